@@ -1,0 +1,17 @@
+//! Tower mode.
+
+use jarvis_registry::flag;
+
+use crate::V2;
+
+flag! {
+    /// Lets several agents work together on one goal, through /tower.
+    pub static TOWER = {
+        id: "tower",
+        title: "Tower mode",
+        env: "JARVIS_CODE_EXPERIMENTAL_TOWER",
+        default: false,
+        engines: [V2],
+        restart: true,
+    };
+}

@@ -1,0 +1,152 @@
+//! `list`, `explain` and `is-enabled`.
+
+use std::io::{self, Write};
+
+use jarvis_registry::{Explanation, Layer, Location, Source};
+use serde::Serialize;
+
+use super::{Context, Failure, Outcome};
+use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
+use crate::table::Table;
+use crate::wording::{engine_names, layer_detail, on_off, summary};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct FlagJson {
+    id: &'static str,
+    title: &'static str,
+    description: String,
+    env: &'static str,
+    engines: Vec<&'static str>,
+    default_enabled: bool,
+    enabled: bool,
+    source: Source,
+    config_value: Option<bool>,
+    restart_required: bool,
+}
+
+impl From<&Explanation> for FlagJson {
+    fn from(state: &Explanation) -> Self {
+        let flag = state.flag();
+        Self {
+            id: flag.id(),
+            title: flag.title(),
+            description: summary(flag),
+            env: flag.env(),
+            engines: engine_names(flag.engines()),
+            default_enabled: flag.default_enabled(),
+            enabled: state.enabled(),
+            source: state.source(),
+            config_value: state.config_value(),
+            restart_required: flag.restart_required(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct WithLayers<'a, Subject, T> {
+    #[serde(flatten)]
+    subject: Subject,
+    layers: Vec<LayerJson<'a, T>>,
+}
+
+#[derive(Serialize)]
+struct LayerJson<'a, T> {
+    source: Source,
+    value: Option<&'a T>,
+    location: Option<&'a Location>,
+    remark: &'a str,
+    wins: bool,
+}
+
+impl<'a, Subject, T> WithLayers<'a, Subject, T> {
+    pub fn new(subject: Subject, layers: &'a [Layer<T>]) -> Self {
+        let layers = with_winner(layers).map(|(layer, wins)| LayerJson {
+            source: layer.source(),
+            value: layer.value(),
+            location: layer.location(),
+            remark: layer.remark(),
+            wins,
+        });
+        Self { subject, layers: layers.collect() }
+    }
+}
+
+fn with_winner<T>(layers: &[Layer<T>]) -> impl Iterator<Item = (&Layer<T>, bool)> {
+    let winner = layers.iter().position(|layer| layer.value().is_some());
+    layers.iter().enumerate().map(move |(index, layer)| (layer, Some(index) == winner))
+}
+
+pub(super) fn write_layers<T>(
+    console: &mut Console,
+    layers: &[Layer<T>],
+    show: impl Fn(&T) -> String,
+) -> io::Result<()> {
+    let mut table = Table::new(["LAYER", "SAYS", "DETAIL"]);
+    for (layer, wins) in with_winner(layers) {
+        let (says, style) = match layer.value() {
+            Some(value) if wins => (format!("{} (wins)", show(value)), BOLD),
+            Some(value) => (show(value), PLAIN),
+            None => ("-".to_owned(), DIM),
+        };
+        table
+            .row([layer.source().to_string(), says, layer_detail(layer)].map(|cell| (cell, style)));
+    }
+    table.write(console)
+}
+
+pub(super) fn list(context: &mut Context) -> Outcome {
+    let snapshot = context.snapshot()?;
+    context.report_warnings();
+    let states = snapshot.explain_all();
+    if context.json {
+        return Ok(context.console.json(&states.iter().map(FlagJson::from).collect::<Vec<_>>())?);
+    }
+    let mut table = Table::new(["FLAG", "STATE", "SOURCE", "ENGINES", "DESCRIPTION"]);
+    for state in states {
+        let flag = state.flag();
+        table.row([
+            (flag.id().to_owned(), BOLD),
+            (on_off(state.enabled()).to_owned(), if state.enabled() { GREEN } else { DIM }),
+            (state.source().to_string(), PLAIN),
+            (engine_names(flag.engines()).join(","), PLAIN),
+            (summary(flag), PLAIN),
+        ]);
+    }
+    Ok(table.write(&mut context.console)?)
+}
+
+pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
+    let flag = context.registry.catalog().find_flag(id)?;
+    let snapshot = context.snapshot()?;
+    context.report_warnings();
+    let state = snapshot.explain(flag).ok_or(Failure::No)?;
+    let console = &mut context.console;
+    if context.json {
+        return Ok(console.json(&WithLayers::new(FlagJson::from(state), state.layers()))?);
+    }
+    writeln!(
+        console,
+        "{BOLD}{} is {}{BOLD:#} (source: {})",
+        flag.id(),
+        on_off(state.enabled()),
+        state.source()
+    )?;
+    console.paragraph("", &format!("{}: {}\n", flag.title(), summary(flag)))?;
+    write_layers(console, state.layers(), |&value| on_off(value).to_owned())?;
+    if let Some(overridden) = state.overridden() {
+        let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
+        console
+            .paragraph("", &format!("\nconfig.toml has no say: {cause}.\nTo free it, {fix}."))?;
+    }
+    Ok(())
+}
+
+pub(super) fn is_enabled(context: &mut Context, id: &str) -> Outcome {
+    let flag = context.registry.catalog().find_flag(id)?;
+    let enabled = context.snapshot()?.enabled(flag);
+    if context.json {
+        context.console.json(&enabled)?;
+    }
+    if enabled { Ok(()) } else { Err(Failure::No) }
+}

@@ -1,0 +1,84 @@
+//! The commands that suit any host.
+
+mod context;
+mod flags;
+mod log;
+mod toggle;
+
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use jarvis_registry::{Builder, Environment, Host, Registry, Toggle};
+
+pub(crate) use self::context::{Context, Failure, Options, Outcome};
+
+/// The generic commands, to mount in a host's `clap` program. Without one, it runs `list`.
+#[derive(Debug, Args)]
+#[command(about = "Show, explain and change feature flags", long_about = None)]
+pub struct Commands {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Commands {
+    /// Runs the command on the process environment. The exit code is 0 for success, 1 for a plain
+    /// "no", and 2 for an error.
+    pub fn run(self, host: &'static Host) -> ExitCode {
+        self.run_with(Registry::builder(host).environment(Environment::capture()))
+    }
+
+    /// Like [`run`](Self::run), for a host that has more to say, such as an unmet prerequisite.
+    pub fn run_with(self, builder: Builder) -> ExitCode {
+        self.options.run(builder, |context| self.command.unwrap_or(Command::List).run(context))
+    }
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// List the flags, with their state and its source (the default)
+    List,
+    /// Show what each layer says about a flag, and which one wins
+    Explain {
+        /// The flag
+        #[arg(value_name = "ID")]
+        id: String,
+    },
+    /// Exit with 0 if a flag is on, and with 1 if it is off
+    IsEnabled {
+        /// The flag
+        #[arg(value_name = "ID")]
+        id: String,
+    },
+    /// Turn flags on in config.toml
+    Enable(Ids),
+    /// Turn flags off in config.toml
+    Disable(Ids),
+    /// Remove flags from config.toml, so that their defaults apply
+    Reset(Ids),
+    /// Write to the log, or read it
+    #[command(subcommand)]
+    Log(log::Command),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Ids {
+    /// The flags: all are saved, or none
+    #[arg(value_name = "ID", required = true)]
+    ids: Vec<String>,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Outcome {
+        match self {
+            Self::List => flags::list(context),
+            Self::Explain { id } => flags::explain(context, &id),
+            Self::IsEnabled { id } => flags::is_enabled(context, &id),
+            Self::Enable(Ids { ids }) => toggle::run(context, &ids, Toggle::Enable),
+            Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable),
+            Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset),
+            Self::Log(command) => command.run(context),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Results to stdout and diagnostics to stderr, in colour where it is wanted.
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use jarvis_registry::{Diagnostic, Environment, Severity};
+use serde::Serialize;
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+
+pub(crate) struct Console {
+    out: BufWriter<AutoStream<Stdout>>,
+    pub errors: Errors,
+}
+
+/// The stderr half, which other threads may hold too.
+#[derive(Clone, Copy)]
+pub(crate) struct Errors {
+    color: Option<bool>,
+}
+
+fn choice(wanted: Option<bool>, stream: &impl IsTerminal) -> ColorChoice {
+    if wanted.unwrap_or_else(|| stream.is_terminal()) {
+        ColorChoice::Always
+    } else {
+        ColorChoice::Never
+    }
+}
+
+impl Console {
+    pub fn new(environment: &Environment) -> Self {
+        let color = environment.color();
+        let out = AutoStream::new(io::stdout(), choice(color, &io::stdout()));
+        Self { out: BufWriter::new(out), errors: Errors { color } }
+    }
+
+    /// The terminal's width, or `None` when the output goes elsewhere.
+    pub fn width(&self) -> Option<usize> {
+        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0))
+    }
+
+    pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        // JSON may hold DEL, C1 and bidi controls as they are, but a terminal acts on them.
+        for c in serde_json::to_string_pretty(value)?.chars() {
+            match c {
+                '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                    write!(self.out, "\\u{:04x}", u32::from(c))?;
+                }
+                _ => self.out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?,
+            }
+        }
+        writeln!(self.out)
+    }
+
+    /// Writes prose, wrapped to the terminal.
+    pub fn paragraph(&mut self, indent: &str, text: &str) -> io::Result<()> {
+        let room = self.width().map_or(usize::MAX, |width| width.saturating_sub(indent.len()));
+        wrap(text, room).iter().try_for_each(|line| writeln!(self.out, "{indent}{line}"))
+    }
+}
+
+impl Write for Console {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+impl Errors {
+    pub fn report(self, diagnostic: &Diagnostic) {
+        let mut stderr = AutoStream::new(io::stderr(), choice(self.color, &io::stderr()));
+        let _nowhere_to_say_so = stderr.write_all(render(diagnostic).as_bytes());
+    }
+
+    /// Notes are left to `doctor`.
+    pub fn report_warnings<'a>(self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+        for diagnostic in diagnostics {
+            if diagnostic.severity() > Severity::Note {
+                self.report(diagnostic);
+            }
+        }
+    }
+}
+
+pub(crate) fn render(diagnostic: &Diagnostic) -> String {
+    let severity = diagnostic.severity();
+    let color = match severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        _ => AnsiColor::Cyan,
+    };
+    let style = color.on_default().bold();
+    let place = diagnostic.location().map(|place| format!("{place}: ")).unwrap_or_default();
+    let fix =
+        diagnostic.fix().map(|fix| format!("  {BOLD}fix:{BOLD:#} {fix}\n")).unwrap_or_default();
+    format!("{style}{severity}:{style:#} {place}{}\n{fix}", diagnostic.message())
+}
+
+/// Breaks only at spaces, so that an id or a path can still be copied.
+pub(crate) fn wrap(text: &str, width: usize) -> Vec<Cow<'_, str>> {
+    let options = textwrap::Options::new(width).break_words(false);
+    textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+}

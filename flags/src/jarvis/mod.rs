@@ -1,0 +1,42 @@
+//! The `jarvis-flags` program: the generic commands, and those that only Jarvis has.
+
+use std::process::ExitCode;
+
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use jarvis_engines::HOST;
+use jarvis_registry::{Environment, Registry};
+
+use crate::commands::{self, Options};
+
+/// Shows, explains and changes Jarvis Code's feature flags.
+#[derive(Debug, Parser)]
+#[command(name = "jarvis-flags", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Generic(commands::Command),
+}
+
+/// Runs the program on the process's arguments and environment.
+pub fn main() -> ExitCode {
+    let environment = Environment::capture();
+    let color = match environment.color() {
+        Some(true) => ColorChoice::Always,
+        Some(false) => ColorChoice::Never,
+        None => ColorChoice::Auto,
+    };
+    let matches = Program::command().color(color).get_matches();
+    let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let builder = Registry::builder(&HOST).environment(environment);
+    program.options.run(builder, |context| match program.command {
+        None => commands::Command::List.run(context),
+        Some(Command::Generic(command)) => command.run(context),
+    })
+}

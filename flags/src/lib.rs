@@ -1,0 +1,30 @@
+//! The commands and panels of the flag registry, for a host to embed.
+//!
+//! They run inside the host's own binary, where `inventory` sees the host's declarations.
+//!
+//! ```
+//! use clap::Parser;
+//! use jarvis_registry::{Engine, Host};
+//!
+//! static MAIN: Engine = Engine::new("main");
+//! static HOST: Host = Host::new("acme", &[&MAIN]);
+//!
+//! #[derive(Parser)]
+//! enum Acme {
+//!     /// Show and change feature flags
+//!     Flags(jarvis_flags::Commands),
+//! }
+//!
+//! let Acme::Flags(commands) = Acme::parse_from(["acme", "flags", "list"]);
+//! assert_eq!(commands.run(&HOST), std::process::ExitCode::SUCCESS);
+//! ```
+
+mod commands;
+mod console;
+#[cfg(feature = "jarvis")]
+#[doc(hidden)]
+pub mod jarvis;
+mod table;
+mod wording;
+
+pub use commands::Commands;

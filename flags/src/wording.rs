@@ -1,0 +1,32 @@
+//! The words for a flag, shared by the commands and the panel.
+
+use jarvis_registry::{Engine, Flag, Layer};
+
+pub(crate) fn on_off(enabled: bool) -> &'static str {
+    if enabled { "on" } else { "off" }
+}
+
+pub(crate) fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
+    engines.iter().map(|engine| engine.name()).collect()
+}
+
+/// The description, with the flag's prerequisite and its need of a restart.
+pub(crate) fn summary(flag: &Flag) -> String {
+    let mut text = flag.description();
+    if let Some(needed) = flag.prerequisite() {
+        text += &format!(" Needs {needed}.");
+    }
+    if flag.restart_required() {
+        text += " Takes effect after a restart.";
+    }
+    text
+}
+
+/// What a layer read, and what it found there.
+pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
+    match (layer.location(), layer.remark()) {
+        (Some(place), "") => place.to_string(),
+        (Some(place), remark) => format!("{place}: {remark}"),
+        (None, remark) => remark.to_owned(),
+    }
+}

@@ -1,0 +1,11 @@
+//! config.toml: reading it as people write it, and changing one entry at a time.
+
+mod document;
+mod edit;
+pub(crate) mod experimental;
+mod splice;
+mod store;
+
+pub(crate) use document::{Document, Item, Value};
+pub use edit::Toggle;
+pub(crate) use store::Store;

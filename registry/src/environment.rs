@@ -1,0 +1,165 @@
+//! The process environment, captured once or injected.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::{Diagnostic, Location, Problem};
+
+pub(crate) const BOOLEAN_WORDS: &str = "1, true, yes or on; or 0, false, no or off";
+
+/// A fixed set of environment variables. `Debug` shows their names alone.
+///
+/// ```
+/// use jarvis_registry::Environment;
+///
+/// let environment = Environment::from_iter([("EDITOR", " vi "), ("PAGER", "")]);
+/// assert_eq!(environment.text("EDITOR"), Some("vi"));
+/// assert_eq!(environment.text("PAGER"), None);
+/// ```
+#[derive(Clone, Default)]
+pub struct Environment {
+    pub(crate) variables: BTreeMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// Copies the environment of this process.
+    pub fn capture() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    /// The value exactly as it was set.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        let value = if cfg!(windows) {
+            self.variables.get(OsStr::new(&name.to_ascii_uppercase()))
+        } else {
+            self.variables.get(OsStr::new(name))
+        };
+        value.map(OsString::as_os_str)
+    }
+
+    /// The trimmed value, or `None` if it is unset, blank or not UTF-8.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.to_str().map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    /// The value as a path, which need not be UTF-8, or `None` if it is unset or blank.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).filter(|value| !is_blank(value)).map(PathBuf::from)
+    }
+
+    /// Whether the user asks for colour or for none; `None` leaves it to the terminal.
+    /// `NO_COLOR` beats `FORCE_COLOR`, which beats `TERM=dumb`.
+    pub fn color(&self) -> Option<bool> {
+        if self.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            return Some(false);
+        }
+        let forced = self.text("FORCE_COLOR").map(|value| parse_bool(value) != Some(false));
+        forced.or((self.text("TERM") == Some("dumb")).then_some(false))
+    }
+
+    pub(crate) fn read<T>(&self, name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Reading<T> {
+        match self.get(name) {
+            Some(value) if !is_blank(value) => {
+                self.text(name).and_then(parse).map_or(Reading::Invalid, Reading::Valid)
+            }
+            _ => Reading::Unset,
+        }
+    }
+
+    /// Reads a boolean, and warns of anything else.
+    pub(crate) fn switch(&self, name: &str, diagnostics: &mut Vec<Diagnostic>) -> Reading<bool> {
+        let reading = self.read(name, parse_bool);
+        if reading == Reading::Invalid {
+            diagnostics.push(ignored_variable(name, BOOLEAN_WORDS));
+        }
+        reading
+    }
+}
+
+impl<N: Into<OsString>, V: Into<OsString>> Extend<(N, V)> for Environment {
+    fn extend<I: IntoIterator<Item = (N, V)>>(&mut self, variables: I) {
+        for (name, value) in variables {
+            let mut name = name.into();
+            if cfg!(windows) {
+                name.make_ascii_uppercase();
+            }
+            self.variables.insert(name, value.into());
+        }
+    }
+}
+
+impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
+        let mut environment = Self::default();
+        environment.extend(variables);
+        environment
+    }
+}
+
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.variables.keys()).finish()
+    }
+}
+
+/// What a variable or a config key holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading<T> {
+    Unset,
+    Invalid,
+    Valid(T),
+}
+
+impl<T> Reading<T> {
+    pub fn valid(self) -> Option<T> {
+        match self {
+            Self::Valid(value) => Some(value),
+            Self::Unset | Self::Invalid => None,
+        }
+    }
+}
+
+fn is_blank(value: &OsStr) -> bool {
+    value.to_str().is_some_and(|text| text.trim().is_empty())
+}
+
+pub(crate) fn parse_bool(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
+
+/// Decimal digits alone: `str::parse` would also take a leading `+`.
+pub(crate) fn parse_digits(text: &str) -> Option<u64> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+/// The value is never shown: it may be a secret that was pasted into the wrong variable.
+pub(crate) fn ignored_variable(name: &str, accepted: &str) -> Diagnostic {
+    Diagnostic::warning(Problem::InvalidValue, "its value is not valid, so it is ignored")
+        .at(Location::variable(name))
+        .with_fix(format!("set it to {accepted}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn debug_shows_no_value() {
+        let environment = Environment::from_iter([("API_KEY", "hunter2")]);
+        assert_eq!(format!("{environment:?}"), r#"{"API_KEY"}"#);
+    }
+
+    #[test]
+    fn integers_are_decimal_digits() {
+        assert_eq!(parse_digits("042"), Some(42));
+        for text in ["", "+1", "-5", "1e3", "0x10", "10MB", "1_000", "99999999999999999999"] {
+            assert_eq!(parse_digits(text), None, "{text}");
+        }
+    }
+}

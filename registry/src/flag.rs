@@ -1,0 +1,156 @@
+//! A flag's declaration.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fmt, ptr};
+
+use crate::{Engine, Prerequisite, names, text};
+
+/// The handle that [`flag!`](crate::flag!) declares. It holds what is known at compile time;
+/// ask a [`Registry`](crate::Registry) for its value. A flag equals only itself.
+#[derive(Debug)]
+pub struct Flag {
+    /// This flag's index in every registry's table of values.
+    slot: AtomicUsize,
+    id: &'static str,
+    title: &'static str,
+    doc: &'static str,
+    env: &'static str,
+    default: bool,
+    engines: &'static [&'static Engine],
+    restart: bool,
+    prerequisite: Option<&'static Prerequisite>,
+    pub(crate) site: Site,
+}
+
+/// Past the end of every table, so a flag that no catalog has taken reads as off.
+const NO_SLOT: usize = usize::MAX;
+
+impl Flag {
+    /// The key under `[experimental]`.
+    pub fn id(&self) -> &'static str {
+        self.id
+    }
+
+    /// A few words for a list.
+    pub fn title(&self) -> &'static str {
+        self.title
+    }
+
+    /// The declaration's doc comment, on one line.
+    pub fn description(&self) -> String {
+        text::unwrapped(self.doc)
+    }
+
+    /// The flag's own environment variable.
+    pub fn env(&self) -> &'static str {
+        self.env
+    }
+
+    /// The value when nothing sets it.
+    pub fn default_enabled(&self) -> bool {
+        self.default
+    }
+
+    /// The engines that have the feature.
+    pub fn engines(&self) -> &'static [&'static Engine] {
+        self.engines
+    }
+
+    /// Whether a change waits for the next start.
+    pub fn restart_required(&self) -> bool {
+        self.restart
+    }
+
+    /// What the host must provide for the flag to be on.
+    pub fn prerequisite(&self) -> Option<&'static Prerequisite> {
+        self.prerequisite
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self) -> usize {
+        self.slot.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn claim_slot(&self) -> usize {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        if self.slot() == NO_SLOT {
+            let fresh = NEXT.fetch_add(1, Ordering::Relaxed);
+            // Losing the race to another catalog only leaves an unused slot.
+            let _ =
+                self.slot.compare_exchange(NO_SLOT, fresh, Ordering::Relaxed, Ordering::Relaxed);
+        }
+        self.slot()
+    }
+}
+
+impl PartialEq for Flag {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self, other)
+    }
+}
+
+impl Eq for Flag {}
+
+/// Where a declaration stands in the source.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub file: &'static str,
+    pub line: u32,
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// What `flag!` was given.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct FlagFields {
+    pub id: Option<&'static str>,
+    pub title: Option<&'static str>,
+    pub env: Option<&'static str>,
+    pub default: Option<bool>,
+    pub engines: Option<&'static [&'static Engine]>,
+    pub restart: Option<bool>,
+    pub prerequisite: Option<&'static Prerequisite>,
+}
+
+#[doc(hidden)]
+impl FlagFields {
+    pub const NONE: Self = Self {
+        id: None,
+        title: None,
+        env: None,
+        default: None,
+        engines: None,
+        restart: None,
+        prerequisite: None,
+    };
+
+    /// Runs in a `static`, so each panic is a compile error.
+    #[track_caller]
+    pub const fn declare(self, doc: &'static str, site: Site) -> Flag {
+        let id = self.id.expect("flag! needs `id: \"...\"`");
+        let env = self.env.expect("flag! needs `env: \"...\"`");
+        let engines = self.engines.expect("flag! needs `engines: [...]`");
+        assert!(!doc.is_empty(), "flag! needs a doc comment: it is the description users see");
+        assert!(names::is_id(id), "`id` takes ASCII letters, digits, `_` and inner `-`");
+        assert!(names::is_variable(env), "`env` must match [A-Za-z_][A-Za-z0-9_]*");
+        assert!(!engines.is_empty(), "`engines` needs at least one engine");
+        Flag {
+            slot: AtomicUsize::new(NO_SLOT),
+            id,
+            title: self.title.expect("flag! needs `title: \"...\"`"),
+            doc,
+            env,
+            default: self.default.expect("flag! needs `default: true` or `default: false`"),
+            engines,
+            restart: matches!(self.restart, Some(true)),
+            prerequisite: self.prerequisite,
+            site,
+        }
+    }
+}

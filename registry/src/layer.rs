@@ -1,0 +1,106 @@
+//! The trail: what each layer said about a value.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Location;
+use crate::environment::Reading;
+
+/// A layer that can decide a value, from the strongest to the weakest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Source {
+    /// The running engine does not have the feature.
+    Engine,
+    /// Something that the feature needs is missing.
+    Prerequisite,
+    /// Its own environment variable.
+    Env,
+    /// The master switch.
+    MasterEnv,
+    /// config.toml.
+    Config,
+    /// The declaration.
+    Default,
+}
+
+impl Source {
+    /// The name in tables, logs and JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Engine => "engine",
+            Self::Prerequisite => "prerequisite",
+            Self::Env => "env",
+            Self::MasterEnv => "master-env",
+            Self::Config => "config",
+            Self::Default => "default",
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Source {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// What one layer said. The first layer that has a value wins.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layer<T = bool> {
+    source: Source,
+    value: Option<T>,
+    location: Option<Location>,
+    remark: Cow<'static, str>,
+}
+
+impl<T> Layer<T> {
+    pub(crate) fn new(
+        source: Source,
+        value: Option<T>,
+        remark: impl Into<Cow<'static, str>>,
+    ) -> Self {
+        Self { source, value, location: None, remark: remark.into() }
+    }
+
+    pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
+        let remark = match reading {
+            Reading::Unset => "not set",
+            Reading::Invalid => "not valid, so ignored",
+            Reading::Valid(_) => "",
+        };
+        Self::new(source, reading.valid(), remark).at(location)
+    }
+
+    pub(crate) fn at(mut self, location: Location) -> Self {
+        self.location = Some(location);
+        self
+    }
+
+    /// Which layer this is.
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    /// The value that it asked for, or `None` if it was silent.
+    pub fn value(&self) -> Option<&T> {
+        self.value.as_ref()
+    }
+
+    /// The variable or the place in the file that it read.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+
+    /// A few words on what it found, such as "not set". Empty when the value says it all.
+    pub fn remark(&self) -> &str {
+        &self.remark
+    }
+}

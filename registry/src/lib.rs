@@ -1,0 +1,83 @@
+//! A feature-flag registry for a command-line tool to embed.
+//!
+//! Each part of a program declares its flags beside its own code. A [`Registry`] collects them,
+//! resolves them from the environment and config.toml, says why each value is what it is, and
+//! starts the [`logs`].
+//!
+//! ```
+//! use jarvis_registry::{Engine, Host, Registry, Source, flag};
+//!
+//! static MAIN: Engine = Engine::new("main");
+//! static HOST: Host = Host::new("acme", &[&MAIN]).home("ACME_HOME", ".acme");
+//!
+//! flag! {
+//!     /// Renders pages on the graphics card.
+//!     pub static FAST_RENDER = {
+//!         id: "fast-render",
+//!         title: "Fast rendering",
+//!         env: "ACME_FAST_RENDER",
+//!         default: false,
+//!         engines: [MAIN],
+//!     };
+//! }
+//!
+//! // A program calls `Registry::load(&HOST)`; the builder reads only what it is given.
+//! let registry = Registry::builder(&HOST).variable("ACME_FAST_RENDER", "on").build()?;
+//! assert!(registry.enabled(&FAST_RENDER));
+//! assert_eq!(registry.explain(&FAST_RENDER).unwrap().source(), Source::Env);
+//! # Ok::<(), jarvis_registry::Diagnostic>(())
+//! ```
+//!
+//! # Design
+//!
+//! - Handles hold metadata and a registry holds values. With no global registry, nothing can be
+//!   read before it is resolved, and tests run in parallel.
+//! - A catalog belongs to a [`Host`], and takes the declarations that name one of its engines.
+//!   The linker drops a crate that nothing mentions, so link a plugin with `use plugin as _;`.
+//! - Problems are data. The crate prints nothing, and returns [`Diagnostic`]s.
+
+mod builder;
+mod catalog;
+mod config;
+mod diagnostic;
+mod environment;
+mod explanation;
+mod files;
+mod flag;
+mod host;
+mod layer;
+pub mod logs;
+mod macros;
+mod names;
+mod redact;
+mod registry;
+mod resolve;
+mod snapshot;
+mod subscribers;
+mod text;
+
+pub use builder::Builder;
+pub use catalog::Catalog;
+pub use config::Toggle;
+pub use diagnostic::{Diagnostic, Location, Problem, Severity};
+pub use environment::Environment;
+pub use explanation::Explanation;
+pub use flag::Flag;
+pub use host::{Engine, Host, Prerequisite};
+pub use layer::{Layer, Source};
+pub use registry::{Registry, Saved};
+pub use snapshot::Snapshot;
+pub use subscribers::{Change, Subscription};
+
+/// For the macros and this project's other crates. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::catalog::Declared;
+    pub use crate::files::{FolderLock, create_private_folder, if_found, read_limited, replace};
+    pub use crate::flag::{FlagFields, Site};
+    pub use crate::names::{closest, is_variable};
+    pub use crate::redact::{MASK, is_credential, masked};
+    pub use crate::text::{printable, quoted};
+}

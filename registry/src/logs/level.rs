@@ -1,0 +1,60 @@
+//! Which events and spans are kept.
+
+use tracing::Metadata;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::{FilterFn, Targets};
+
+pub(crate) const LEVEL_WORDS: &str =
+    "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`";
+
+#[derive(Debug, Clone)]
+pub(crate) struct LevelRules(Targets);
+
+impl Default for LevelRules {
+    fn default() -> Self {
+        Self(Targets::new().with_default(LevelFilter::INFO))
+    }
+}
+
+impl LevelRules {
+    /// `Targets`'s own parser would take a misspelt level for a target, and so log nothing.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut targets = Self::default().0;
+        for rule in text.split(',').map(str::trim).filter(|rule| !rule.is_empty()) {
+            targets = match rule.split_once('=') {
+                None => targets.with_default(parse_level(rule)?),
+                Some((target, level)) => {
+                    let target = target.trim();
+                    let is_path = target.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
+                    (is_path && !target.is_empty()).then_some(())?;
+                    targets.with_target(target, parse_level(level.trim())?)
+                }
+            };
+        }
+        Some(Self(targets))
+    }
+
+    /// Spans down to `info` are kept at every level: they give a warning its context, and carry
+    /// a session to other threads.
+    pub(super) fn filter(&self) -> FilterFn<impl Fn(&Metadata<'_>) -> bool + Send + Sync + use<>> {
+        let targets = self.0.clone();
+        let levels = targets.iter().map(|(_, level)| level).chain(targets.default_level());
+        let widest = match levels.max() {
+            None | Some(LevelFilter::OFF) => LevelFilter::OFF,
+            Some(level) => level.max(LevelFilter::INFO),
+        };
+        let keeps = move |metadata: &Metadata<'_>| {
+            if metadata.is_span() {
+                *metadata.level() <= widest
+            } else {
+                targets.would_enable(metadata.target(), metadata.level())
+            }
+        };
+        FilterFn::new(keeps).with_max_level_hint(widest)
+    }
+}
+
+/// `LevelFilter` alone would also take digits, and nothing at all.
+fn parse_level(word: &str) -> Option<LevelFilter> {
+    word.starts_with(char::is_alphabetic).then(|| word.parse().ok())?
+}

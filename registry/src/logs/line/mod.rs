@@ -1,0 +1,83 @@
+//! One event as one line: `2026-01-02T03:04:05.678Z INFO  message  key=value key="two words"`.
+
+mod clock;
+mod escape;
+mod fields;
+
+use tracing::span::Record;
+use tracing::{Event, Level};
+
+use self::clock::Clock;
+use self::fields::FieldWriter;
+pub(super) use self::fields::SpanFields;
+
+/// With its newline.
+const LONGEST_LINE: usize = 4096;
+const CUT_MARK: &str = "…[truncated]";
+
+/// Buffers that one thread reuses for every line.
+#[derive(Default)]
+pub(super) struct Line {
+    clock: Clock,
+    writer: FieldWriter,
+}
+
+impl Line {
+    pub fn start(&mut self, event: &Event<'_>) {
+        self.begin(*event.metadata().level());
+        event.record(&mut self.writer);
+    }
+
+    fn begin(&mut self, level: Level) {
+        self.writer.clear();
+        self.clock.push_now(&mut self.writer.head);
+        self.writer.head.push_str(match level {
+            Level::ERROR => " ERROR ",
+            Level::WARN => " WARN  ",
+            Level::INFO => " INFO  ",
+            Level::DEBUG => " DEBUG ",
+            Level::TRACE => " TRACE ",
+        });
+    }
+
+    pub fn span_fields(&mut self, values: &Record<'_>) -> SpanFields {
+        SpanFields::record(&mut self.writer, values)
+    }
+
+    pub fn add_span(&mut self, fields: &SpanFields) {
+        fields.push_to(&mut self.writer.fields);
+    }
+
+    pub fn finish(&mut self) -> &str {
+        let FieldWriter { head: line, fields, .. } = &mut self.writer;
+        if !fields.is_empty() {
+            if line.len() == MESSAGE_START {
+                line.pop();
+            } else {
+                line.push(' ');
+            }
+            line.push_str(fields);
+        }
+        if line.len() >= LONGEST_LINE {
+            line.truncate(line.floor_char_boundary(LONGEST_LINE - 1 - CUT_MARK.len()));
+            line.push_str(CUT_MARK);
+        }
+        line.push('\n');
+        line
+    }
+}
+
+const MESSAGE_START: usize = clock::WIDTH + " LEVEL ".len();
+
+pub(super) fn dropped_notice(count: u64) -> String {
+    let mut line = Line::default();
+    line.begin(Level::WARN);
+    line.writer.head += &format!("dropped {count} lines while the log could not be written");
+    line.finish().to_owned()
+}
+
+/// The level of a line of the log, or `None` if something else wrote the line.
+pub fn level_of(line: &str) -> Option<Level> {
+    let word = line.get(clock::WIDTH - 1..)?.strip_prefix("Z ")?.split(' ').next()?;
+    word.starts_with(char::is_alphabetic).then(|| word.parse().ok())?
+}

@@ -1,0 +1,183 @@
+//! Rotating logs that many processes can share, with secrets masked.
+//!
+//! ```no_run
+//! # use jarvis_registry::{Engine, Host, Registry};
+//! # static MAIN: Engine = Engine::new("main");
+//! # static HOST: Host = Host::new("acme", &[&MAIN]).home("ACME_HOME", ".acme");
+//! let registry = Registry::load(&HOST)?;
+//! let logs = registry.start_logs()?;
+//! logs.on_failure(|problem| eprintln!("warning: {problem}"));
+//! tracing::info!(user = "kim", "goes to <home>/logs/acme.log");
+//!
+//! let session = logs.open_session("sessions/42");
+//! session.span().in_scope(|| tracing::info!("goes to sessions/42/logs/acme.log"));
+//! session.close()?;
+//! # Ok::<(), jarvis_registry::Diagnostic>(())
+//! ```
+
+mod archives;
+mod exit;
+mod file;
+mod flusher;
+mod layer;
+mod level;
+mod line;
+mod options;
+mod reader;
+pub(crate) mod record;
+mod session;
+mod sink;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, panic};
+
+use tracing::Subscriber;
+use tracing::level_filters::LevelFilter;
+use tracing_log::{AsLog, LogTracer};
+use tracing_subscriber::Layer;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::registry::LookupSpan;
+
+use self::flusher::Flusher;
+use self::layer::LogLayer;
+pub use self::line::level_of;
+pub(crate) use self::options::{LogOptions, variables};
+pub use self::reader::LogReader;
+pub use self::session::SessionLog;
+use self::sink::{Alarm, Sink};
+use crate::{Diagnostic, Problem, Registry};
+
+impl Registry {
+    /// Installs the global `tracing` subscriber, takes in the `log` crate's records and panics,
+    /// and records the engine, the enabled flags and the diagnostics.
+    ///
+    /// # Errors
+    /// If the process has a global subscriber already. An unwritable log is no error here: see
+    /// [`Logs::on_failure`].
+    pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
+        let logs = Logs::new(self.log_options());
+        // A filter over the whole stack is cheaper than one on the layer.
+        let stack =
+            tracing_subscriber::registry().with(logs.layer()).with(logs.options.level.filter());
+        tracing::subscriber::set_global_default(stack).map_err(|_| {
+            Diagnostic::error(
+                Problem::LogsAlreadyStarted,
+                "this process already has a global tracing subscriber",
+            )
+            .with_fix("start the logs once, or add `Registry::log_layer` to your own subscriber")
+        })?;
+        // A host that has set its own `log` logger keeps it.
+        let _ = LogTracer::init_with_filter(LevelFilter::current().as_log());
+        logs.capture_panics();
+        self.record_start();
+        Ok(logs)
+    }
+
+    /// The bare layer, for a host that has its own subscriber. Its filter affects no other layer.
+    ///
+    /// [`record_start`](Self::record_start) and [`Logs::capture_panics`] are then yours to call.
+    pub fn log_layer<S>(&self) -> (impl Layer<S> + Send + Sync + use<S>, Logs)
+    where
+        S: Subscriber + for<'a> LookupSpan<'a>,
+    {
+        let logs = Logs::new(self.log_options());
+        (logs.layer().with_filter(logs.options.level.filter()), logs)
+    }
+
+    /// Logs the engine, the enabled flags with their sources, and the diagnostics.
+    pub fn record_start(&self) {
+        record::start(&self.snapshot());
+    }
+
+    /// The active file of the global log.
+    ///
+    /// # Errors
+    /// If the registry has no [`home`](Self::home).
+    pub fn log_path(&self) -> Result<PathBuf, Diagnostic> {
+        self.home().map(|home| self.log_options().path_in(home))
+    }
+
+    /// The active file of the log of the session that lives in `session_dir`.
+    pub fn session_log_path(&self, session_dir: impl AsRef<Path>) -> PathBuf {
+        self.log_options().path_in(session_dir.as_ref())
+    }
+}
+
+/// The running logs. Dropping this flushes them; logging goes on.
+#[must_use = "keep it until the end of `main`, so that the last lines are flushed"]
+pub struct Logs {
+    options: LogOptions,
+    global: Option<Arc<Sink>>,
+    flusher: Arc<Flusher>,
+    alarm: Arc<Alarm>,
+}
+
+impl Logs {
+    fn new(options: &LogOptions) -> Self {
+        let mut logs = Self {
+            options: options.clone(),
+            global: None,
+            flusher: Arc::default(),
+            alarm: Arc::default(),
+        };
+        logs.global = options.home.as_deref().map(|home| logs.sink(home, options.global));
+        logs
+    }
+
+    fn sink(&self, folder: &Path, retention: options::Retention) -> Arc<Sink> {
+        let file = file::RotatingFile::new(self.options.path_in(folder), retention);
+        Sink::new(file, self.flusher.clone(), self.alarm.clone())
+    }
+
+    fn layer(&self) -> LogLayer {
+        LogLayer::new(self.global.clone())
+    }
+
+    /// Opens the log of the session that lives in `session_dir`. Its file appears with its first
+    /// event. The subscriber must be installed by now.
+    pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
+        SessionLog::new(self.sink(session_dir.as_ref(), self.options.session))
+    }
+
+    /// The problems with the log variables. [`Registry::diagnostics`] has them too.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.options.diagnostics
+    }
+
+    /// Writes the global log's pending lines.
+    ///
+    /// # Errors
+    /// If it cannot be written now, or has dropped lines since the last call.
+    pub fn flush(&self) -> Result<(), Diagnostic> {
+        self.global.as_ref().map_or(Ok(()), |sink| sink.flush())
+    }
+
+    /// Calls `callback` once each time that a log stops being writable, on the thread that found
+    /// out. If that has happened already, it is called at once.
+    pub fn on_failure(&self, callback: impl Fn(&Diagnostic) + Send + Sync + 'static) {
+        self.alarm.listen(Arc::new(callback));
+    }
+
+    /// Logs each panic and flushes every log, then runs the earlier panic hook.
+    pub fn capture_panics(&self) {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            record::panic(info);
+            exit::flush_all();
+            earlier(info);
+        }));
+    }
+}
+
+impl Drop for Logs {
+    fn drop(&mut self) {
+        let _told_by_the_alarm = self.flush();
+    }
+}
+
+impl fmt::Debug for Logs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Logs").field("options", &self.options).finish_non_exhaustive()
+    }
+}

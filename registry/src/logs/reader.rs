@@ -1,0 +1,142 @@
+//! Reading a log across its archives, and through rotations that happen meanwhile.
+
+use std::collections::{HashSet, VecDeque};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::archives;
+use super::file::{self, FileId, STOPPED_HOLDER, size_if_same};
+use crate::Diagnostic;
+use crate::files::{Patience, if_found, open_regular};
+use crate::text::printable;
+
+/// Keeps well inside the smallest usual limit on descriptors.
+const MOST_OPEN: usize = 64;
+/// A longer line is not ours, and is returned in pieces.
+const LONGEST_LINE: u64 = 64 << 10;
+
+/// Reads a log's lines, oldest first. It creates nothing.
+#[derive(Debug)]
+pub struct LogReader {
+    path: PathBuf,
+    /// Open files with lines still to read, oldest first.
+    queue: VecDeque<(BufReader<File>, FileId)>,
+    finished: HashSet<Version>,
+    /// Whether the first file of the queue is no longer the active one, and so is complete.
+    is_rotated: bool,
+    line: Vec<u8>,
+}
+
+/// A finished file. Its id alone would not do, since a later file may get the same one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Version(FileId, u64, SystemTime);
+
+impl Version {
+    fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        Ok(Self(FileId::of(file)?, metadata.len(), metadata.modified()?))
+    }
+}
+
+impl LogReader {
+    /// Reads the log whose active file is `path`, which need not exist yet.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            queue: VecDeque::new(),
+            finished: HashSet::new(),
+            is_rotated: false,
+            line: Vec::new(),
+        }
+    }
+
+    /// The next whole line, safe to print, or `None` at the log's present end. Call it again later
+    /// to follow the log.
+    ///
+    /// # Errors
+    /// If one of the log's files cannot be read.
+    pub fn next_line(&mut self) -> Result<Option<String>, Diagnostic> {
+        let found =
+            self.read_line().map_err(|error| Diagnostic::io("read the log", &self.path, &error))?;
+        Ok(found.then(|| {
+            let line =
+                printable(String::from_utf8_lossy(&self.line).trim_end_matches(['\r', '\n']));
+            self.line.clear();
+            line
+        }))
+    }
+
+    fn read_line(&mut self) -> io::Result<bool> {
+        loop {
+            if self.queue.is_empty() {
+                self.open_unread()?;
+            }
+            let Some((file, id)) = self.queue.front_mut() else {
+                return Ok(false);
+            };
+            file.take(LONGEST_LINE).read_until(b'\n', &mut self.line)?;
+            if self.line.ends_with(b"\n") || self.line.len() as u64 >= LONGEST_LINE {
+                return Ok(true);
+            }
+            if self.is_rotated {
+                self.finished.insert(Version::of(file.get_ref())?);
+                self.queue.pop_front();
+                self.is_rotated = false;
+                if !self.line.is_empty() {
+                    return Ok(true);
+                }
+                continue;
+            }
+            match size_if_same(&self.path, id)? {
+                // Read once more: lines may have come between the last read and the rotation.
+                None => self.is_rotated = true,
+                // It was emptied from outside.
+                Some(size) if size < file.stream_position()? => {
+                    file.rewind()?;
+                    self.line.clear();
+                }
+                Some(_) => return Ok(false),
+            }
+        }
+    }
+
+    /// Opens the oldest unread files, while the active file's lock holds off rotation.
+    fn open_unread(&mut self) -> io::Result<()> {
+        let open = |path: &Path| if_found(open_regular(path, File::options().read(true)));
+        loop {
+            let active = open(&self.path)?;
+            if let Some(active) = &active {
+                // A stopped holder renames nothing, so reading goes on without the lock.
+                let _ = file::lock(
+                    &self.path,
+                    || active.try_lock_shared(),
+                    &mut Patience::new(STOPPED_HOLDER),
+                    None,
+                );
+                if size_if_same(&self.path, &FileId::of(active)?)?.is_none() {
+                    continue;
+                }
+            }
+            let numbers = archives::numbers(&self.path)?.into_iter().rev();
+            let paths =
+                numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
+            for path in paths {
+                if self.queue.len() < MOST_OPEN
+                    && let Some(file) = open(&path)?
+                {
+                    let version = Version::of(&file)?;
+                    if !self.finished.contains(&version) {
+                        self.queue.push_back((BufReader::new(file), version.0));
+                    }
+                }
+            }
+            // With no file to lock, a writer that came meanwhile may have rotated.
+            if active.is_some() || !self.path.exists() {
+                return Ok(());
+            }
+            self.queue.clear();
+        }
+    }
+}

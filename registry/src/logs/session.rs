@@ -1,0 +1,77 @@
+//! A session's own log.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracing::{Level, Metadata, Span};
+use tracing_core::callsite::DefaultCallsite;
+use tracing_core::metadata::Kind;
+use tracing_subscriber::registry::LookupSpan;
+
+use super::layer;
+use super::sink::Sink;
+use crate::Diagnostic;
+
+static CALLSITE: DefaultCallsite = DefaultCallsite::new(&METADATA);
+static METADATA: Metadata<'static> = tracing_core::metadata! {
+    name: "session",
+    target: module_path!(),
+    level: Level::ERROR,
+    fields: &[],
+    callsite: &CALLSITE,
+    kind: Kind::SPAN,
+};
+
+/// The log of one session. Dropping it closes it.
+#[must_use = "dropping it closes the session's log"]
+pub struct SessionLog {
+    sink: Arc<Sink>,
+    span: Span,
+}
+
+impl SessionLog {
+    pub(super) fn new(sink: Arc<Sink>) -> Self {
+        CALLSITE.register();
+        // Filters must see the span, to ready their layers for it. Unlike `span!`, we ignore their answer.
+        tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
+        let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
+        span.with_subscriber(|(id, dispatch)| {
+            let spans = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
+            layer::route(&spans.span(id)?, sink.clone());
+            Some(())
+        });
+        Self { sink, span }
+    }
+
+    /// Wherever this span is entered or attached with `.instrument`, events go to the session's
+    /// file and not to the global one.
+    pub fn span(&self) -> Span {
+        self.span.clone()
+    }
+
+    /// Writes the pending lines and frees the file. A late event still reaches it.
+    ///
+    /// # Errors
+    /// If the log cannot be written now, or has dropped lines.
+    pub fn close(self) -> Result<(), Diagnostic> {
+        self.finish()
+    }
+
+    fn finish(&self) -> Result<(), Diagnostic> {
+        self.sink.stop_buffering(Instant::now() + Duration::from_secs(1));
+        self.sink.flush()
+    }
+}
+
+impl Drop for SessionLog {
+    fn drop(&mut self) {
+        let _told_by_the_alarm = self.finish();
+    }
+}
+
+impl fmt::Debug for SessionLog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SessionLog").field("span", &self.span).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,195 @@
+//! One log's pending lines, and their way to its file: a group commit.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, mem};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::file::RotatingFile;
+use super::flusher::Flusher;
+use super::{exit, line};
+use crate::{Diagnostic, Problem};
+
+/// A caller that takes the pending lines past a multiple of this writes them.
+const BATCH: usize = 64 << 10;
+/// Callers wait here. The batch being written can be as large again.
+const MOST_PENDING: usize = 512 << 10;
+/// While a log is failing, callers try it no more often than this.
+const RETRY_PAUSE: Duration = Duration::from_millis(1);
+
+pub(super) struct Sink {
+    pending: Mutex<Pending>,
+    /// Taken before `pending`.
+    writer: Mutex<Writer>,
+    flusher: Arc<Flusher>,
+    alarm: Arc<Alarm>,
+}
+
+#[derive(Default)]
+struct Pending {
+    lines: Vec<u8>,
+    /// Lines dropped after those in `lines`.
+    dropped: u64,
+    /// Whether the flusher will come by.
+    scheduled: bool,
+    /// When the last write failed, unless one has worked since.
+    failed_at: Option<Instant>,
+    /// Nothing may stay pending or open any more.
+    closed: bool,
+}
+
+struct Writer {
+    file: RotatingFile,
+    /// Lines taken from `pending` and not yet written.
+    batch: Vec<u8>,
+    dropped_since_flush: u64,
+}
+
+impl Sink {
+    pub fn new(file: RotatingFile, flusher: Arc<Flusher>, alarm: Arc<Alarm>) -> Arc<Self> {
+        let writer = Mutex::new(Writer { file, batch: Vec::new(), dropped_since_flush: 0 });
+        let sink = Arc::new(Self { pending: Mutex::default(), writer, flusher, alarm });
+        exit::register(&sink);
+        sink
+    }
+
+    /// An `urgent` line, and all before it, is in the file when this returns.
+    pub fn push(self: &Arc<Self>, line: &[u8], urgent: bool) {
+        let mut pending = self.pending.lock();
+        while pending.dropped > 0 || pending.lines.len() + line.len() > MOST_PENDING {
+            let is_failing =
+                !urgent && pending.failed_at.is_some_and(|at| at.elapsed() < RETRY_PAUSE);
+            if is_failing
+                || MutexGuard::unlocked(&mut pending, || self.write(self.writer.lock(), None))
+                    .is_err()
+            {
+                pending.dropped += 1;
+                return;
+            }
+        }
+        let before = pending.lines.len();
+        pending.lines.extend_from_slice(line);
+        let fills_batch = pending.lines.len() / BATCH > before / BATCH;
+        let mut writes_now = urgent || pending.closed;
+        let schedules = !writes_now && !mem::replace(&mut pending.scheduled, true);
+        drop(pending);
+
+        if schedules && self.flusher.schedule(self.clone()).is_err() {
+            self.pending.lock().scheduled = false;
+            writes_now = true;
+        }
+        if writes_now {
+            let _told_by_the_alarm = self.write(self.writer.lock(), None);
+        } else if fills_batch && let Some(writer) = self.writer.try_lock() {
+            let _left_to_the_flusher = self.write(writer, Some(Instant::now()));
+        }
+    }
+
+    /// The flusher's turn, kept short for the sake of other logs. True if it must come again.
+    pub fn tend(&self) -> bool {
+        let Some(writer) = self.writer.try_lock() else {
+            return true;
+        };
+        self.pending.lock().scheduled = false;
+        let outcome = self.write(writer, Some(Instant::now() + Duration::from_millis(2)));
+        outcome.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+            && !mem::replace(&mut self.pending.lock().scheduled, true)
+    }
+
+    pub fn flush(&self) -> Result<(), Diagnostic> {
+        let outcome = self.write(self.writer.lock(), None);
+        let mut writer = self.writer.lock();
+        outcome.map_err(|error| writer.failure(&error))?;
+        match mem::take(&mut writer.dropped_since_flush) {
+            0 => Ok(()),
+            count => Err(Diagnostic::error(
+                Problem::Io,
+                format!("{count} lines were dropped while the log could not be written"),
+            )
+            .at(crate::Location::file(&writer.file.path))),
+        }
+    }
+
+    /// From now on each line is written at once, and the file is not kept open.
+    pub fn stop_buffering(&self, deadline: Instant) {
+        if let Some(mut pending) = self.pending.try_lock_until(deadline) {
+            pending.closed = true;
+        }
+    }
+
+    /// For a process that is ending: waits no longer than `deadline`, and runs none of the host's code.
+    pub fn flush_until(&self, deadline: Instant) {
+        if let Some(mut writer) = self.writer.try_lock_until(deadline) {
+            let _nobody_to_tell = self.write_all(&mut writer, Some(deadline));
+        }
+    }
+
+    /// Writes what is pending, and raises the alarm at the start of an outage.
+    fn write(
+        &self,
+        mut writer: MutexGuard<'_, Writer>,
+        deadline: Option<Instant>,
+    ) -> io::Result<()> {
+        let outcome = self.write_all(&mut writer, deadline);
+        let mut pending = self.pending.lock();
+        if pending.closed {
+            writer.file.close();
+        }
+        match &outcome {
+            Ok(()) => pending.failed_at = None,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            Err(error) => {
+                if pending.failed_at.replace(Instant::now()).is_none() {
+                    let failure = writer.failure(error);
+                    drop((pending, writer));
+                    self.alarm.raise(failure);
+                }
+            }
+        }
+        outcome
+    }
+
+    fn write_all(&self, writer: &mut Writer, deadline: Option<Instant>) -> io::Result<()> {
+        writer.file.append(&mut writer.batch, deadline)?;
+        let mut pending = self.pending.lock();
+        mem::swap(&mut pending.lines, &mut writer.batch);
+        let dropped = mem::take(&mut pending.dropped);
+        drop(pending);
+        if dropped > 0 {
+            writer.dropped_since_flush += dropped;
+            writer.batch.extend(line::dropped_notice(dropped).bytes());
+        }
+        writer.file.append(&mut writer.batch, deadline)
+    }
+}
+
+impl Writer {
+    fn failure(&self, error: &io::Error) -> Diagnostic {
+        Diagnostic::io("write the log", &self.file.path, error)
+    }
+}
+
+type Listener = Arc<dyn Fn(&Diagnostic) + Send + Sync>;
+
+/// Tells the host that a log cannot be written.
+#[derive(Default)]
+pub(super) struct Alarm(Mutex<(Option<Listener>, Option<Diagnostic>)>);
+
+impl Alarm {
+    pub fn listen(&self, listener: Listener) {
+        let (_, unheard) = mem::replace(&mut *self.0.lock(), (Some(listener.clone()), None));
+        unheard.iter().for_each(|failure| listener(failure));
+    }
+
+    fn raise(&self, failure: Diagnostic) {
+        let mut state = self.0.lock();
+        match state.0.clone() {
+            Some(listener) => {
+                drop(state);
+                listener(&failure);
+            }
+            None => state.1 = Some(failure),
+        }
+    }
+}

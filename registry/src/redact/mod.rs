@@ -1,0 +1,134 @@
+//! Finding secrets in text.
+//!
+//! One pass looks for anchors: the first bytes of anything that can introduce a secret. Only there
+//! does a rule look closer. The tables are built at compile time, so they cost start-up nothing.
+
+mod names;
+mod values;
+
+use std::ops::Range;
+
+pub use names::is_credential;
+
+/// What stands in a secret's place.
+pub const MASK: &str = "[REDACTED]";
+
+#[derive(Clone, Copy)]
+enum Rule {
+    /// The value after a credential's name.
+    Assignment,
+    /// The argument after an option such as `--password`.
+    Option,
+    Bearer,
+    UrlPassword,
+    PrivateKey,
+    /// A well-known key, with at least this many characters after its prefix.
+    Key(usize),
+}
+
+const ANCHORS: &[(&str, Rule)] = &[
+    ("://", Rule::UrlPassword),
+    ("=", Rule::Assignment),
+    (":", Rule::Assignment),
+    ("\",", Rule::Assignment),
+    ("',", Rule::Assignment),
+    ("-----BEGIN ", Rule::PrivateKey),
+    ("--", Rule::Option),
+    ("Bearer", Rule::Bearer),
+    ("bearer", Rule::Bearer),
+    ("BEARER", Rule::Bearer),
+    ("sk-", Rule::Key(6)),
+    ("sk_live_", Rule::Key(6)),
+    ("sk_test_", Rule::Key(6)),
+    ("rk_live_", Rule::Key(6)),
+    ("ghp_", Rule::Key(6)),
+    ("gho_", Rule::Key(6)),
+    ("ghu_", Rule::Key(6)),
+    ("ghs_", Rule::Key(6)),
+    ("ghr_", Rule::Key(6)),
+    ("github_pat_", Rule::Key(6)),
+    ("glpat-", Rule::Key(6)),
+    ("gsk_", Rule::Key(20)),
+    ("xai-", Rule::Key(20)),
+    ("xoxa-", Rule::Key(6)),
+    ("xoxb-", Rule::Key(6)),
+    ("xoxp-", Rule::Key(6)),
+    ("xapp-", Rule::Key(20)),
+    ("hf_", Rule::Key(30)),
+    ("npm_", Rule::Key(36)),
+    ("pypi-", Rule::Key(40)),
+    ("AKIA", Rule::Key(16)),
+    ("ASIA", Rule::Key(16)),
+    ("AIza", Rule::Key(30)),
+    ("ya29.", Rule::Key(20)),
+    ("eyJ", Rule::Key(20)),
+];
+
+/// For each byte, a bit for every anchor that can have it at `position`.
+const fn anchors_by_byte(position: usize) -> [u64; 256] {
+    let mut table = [0; 256];
+    let mut index = 0;
+    while index < 256 * ANCHORS.len() {
+        let (anchor, byte) = (index / 256, index % 256);
+        let text = ANCHORS[anchor].0.as_bytes();
+        if position >= text.len() || text[position] as usize == byte {
+            table[byte] |= 1 << anchor;
+        }
+        index += 1;
+    }
+    table
+}
+
+static FIRST_BYTE: [u64; 256] = anchors_by_byte(0);
+static SECOND_BYTE: [u64; 256] = anchors_by_byte(1);
+
+/// The first secret whose anchor is at or after `from`.
+#[inline]
+pub(crate) fn next_secret(text: &str, from: usize) -> Option<Range<usize>> {
+    for (offset, pair) in text.as_bytes()[from..].windows(2).enumerate() {
+        let candidates = FIRST_BYTE[usize::from(pair[0])] & SECOND_BYTE[usize::from(pair[1])];
+        if candidates != 0
+            && let Some(secret) = secret_at(text, from + offset, candidates)
+        {
+            return Some(secret);
+        }
+    }
+    None
+}
+
+fn secret_at(text: &str, at: usize, mut candidates: u64) -> Option<Range<usize>> {
+    while candidates != 0 {
+        let (anchor, rule) = ANCHORS[candidates.trailing_zeros() as usize];
+        candidates &= candidates - 1;
+        if !text[at..].starts_with(anchor) {
+            continue;
+        }
+        let after = at + anchor.len();
+        let secret = match rule {
+            Rule::Assignment => values::assigned(text, at),
+            Rule::Option => values::option_argument(text, after),
+            Rule::Bearer => values::bearer_token(text, at..after),
+            Rule::UrlPassword => values::url_password(text, after),
+            Rule::PrivateKey => values::private_key(text, after),
+            Rule::Key(shortest) => values::key(text, at..after, shortest),
+        };
+        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
+            return Some(secret);
+        }
+    }
+    None
+}
+
+/// `text` with every secret replaced by [`MASK`].
+pub fn masked(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut from = 0;
+    while let Some(secret) = next_secret(text, from) {
+        shown.extend([&text[from..secret.start], MASK]);
+        from = secret.end;
+    }
+    shown + &text[from..]
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,123 @@
+use super::*;
+
+#[test]
+fn secrets_are_masked_and_what_surrounds_them_stays() {
+    // The secret is what stands between the angle brackets.
+    let cases = [
+        "api_key=«abc» next=1",
+        "x-api-key: «abc» sent",
+        "MY_API_KEY=«abc»",
+        "STRIPE_KEY=«abc»",
+        "the API key: «abc» failed",
+        "apiKey = \"«two words»\" ok",
+        "password='«it is»' ok",
+        "password=«a,b&c;d(e)f» ok",
+        "password=«ab(c)d» ok",
+        "db.password2=«é♀»",
+        "token => «abc»",
+        "password:\n  «abc»\nnext",
+        "password = \"\"\"«a\nb»\"\"\" ok",
+        r#"{"refresh_token":"«a\"b»","max_tokens":4096}"#,
+        r#"{"password": «1234», "user": "kim"}"#,
+        r#"{"secret":«{"a":"}","b":[1]}»,"user":"kim"}"#,
+        r#"body: "{\"api_key\":\"«a\\\"b c»\",\"n\":1}""#,
+        r#"Login { user: "kim", password: «Some("a ) b")», tries: 2 }"#,
+        "Login {\n    token: «Some(\n        \"abc\",\n    )»,\n}",
+        r#"credentials: «Pair { id: "a", key: "b" }» ok"#,
+        r#"secret: «[1, 2, 3]», n: 1"#,
+        r#"secret: b"«a b»" ok"#,
+        r#"[("authorization", "«Basic abc»"), ("accept", "*/*")]"#,
+        r#"env["API_KEY"] = "«abc»""#,
+        "password=\"«never closed»",
+        "Authorization: «Basic dXNlcjpwYXNz» sent",
+        "authorization=«Bearer abc» status=200",
+        "Authorization: «Digest user=\"a\", response=\"b\"»\nHost: x",
+        "Cookie: «a=1; b=2; c=3» sent",
+        "sent Bearer «abc.def-1» today",
+        r#"{"h":"Bearer «abc»","n":1}"#,
+        "curl --password «abc» --verbose",
+        "https://kim:«p@ss»@example.com/a@b",
+        "postgres://kim:«a/b#c»@db/app",
+        "redis://:«abc»@cache",
+        "https://«0123456789abcdef01234567»@example.com/repo",
+        "https://example.com/?api_key=«abc»&page=2",
+        "key «sk-abcdef0123456789».",
+        "(«sk-ant-api03-a_b-c»)",
+        r"line\n«sk-abcdef0123456789»",
+        "\u{1b}[31m«sk-abcdef0123456789»\u{1b}[0m",
+        "«ghp_abcdefghijklmnopqrstuvwxyz0123456789» and «AKIAABCDEFGHIJKLMNOP»",
+        "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln» ok",
+        "-----BEGIN RSA PRIVATE KEY-----«\nMIIB\nabc\n»-----END RSA PRIVATE KEY-----",
+    ];
+    for case in cases {
+        let parts = || case.split(['«', '»']).enumerate();
+        let text: String = parts().map(|(_, part)| part).collect();
+        let expected: String =
+            parts().map(|(index, part)| if index % 2 == 1 { MASK } else { part }).collect();
+        assert_eq!(masked(&text), expected);
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_secret_stays() {
+    for text in [
+        "max_tokens=4096 token_count=12 tokens=7 tokenizer=bpe",
+        "task-list disk-usage-report risk-assessment sk-learn",
+        "key=value cache_key=abc PWD=/srv oauth=managed",
+        "jarvis::token::refresh failed",
+        "https://example.com:8080/@scope/name ssh://git@example.com/repo http://[::1]:80/a@b",
+        "a bearer token is needed",
+        "sent to Ken: hello",
+        "password= user=kim",
+        "--token --verbose",
+        "-----BEGIN CERTIFICATE-----\nMIIB",
+    ] {
+        assert_eq!(masked(text), text);
+    }
+}
+
+#[test]
+fn any_mix_of_anchors_and_punctuation_is_masked_without_a_panic() {
+    let pieces = [
+        "token",
+        "cookie",
+        "authorization",
+        "Basic",
+        "digest",
+        " ",
+        "\n",
+        "\"",
+        "'",
+        "\"\"\"",
+        "\\",
+        "(",
+        ")",
+        "{",
+        "}",
+        "[",
+        "]",
+        "@",
+        "/",
+        "?",
+        "&",
+        ";",
+        ",",
+        "é",
+        "♀",
+        "x",
+        "b",
+        "%20",
+        ">",
+        "PRIVATE KEY-----",
+        "abcdefgh",
+    ];
+    let pieces: Vec<_> =
+        pieces.into_iter().chain(ANCHORS[..11].iter().map(|(anchor, _)| *anchor)).collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..30_000 {
+        let noise: String =
+            (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let text = format!("api_key=hunter2 {noise}");
+        assert!(!masked(&text).contains("hunter2"), "{text:?}");
+    }
+}
