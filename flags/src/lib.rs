@@ -24,7 +24,10 @@ mod console;
 #[cfg(feature = "jarvis")]
 #[doc(hidden)]
 pub mod jarvis;
+pub mod panel;
 mod table;
 mod wording;
 
 pub use commands::Commands;
+/// The version that the panels are drawn with.
+pub use ratatui;

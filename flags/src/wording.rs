@@ -30,3 +30,14 @@ pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
         (None, remark) => remark.to_owned(),
     }
 }
+
+/// "1 change", "2 changes".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Each layer, and whether it is the one that wins.
+pub(crate) fn with_winner<T>(layers: &[Layer<T>]) -> impl Iterator<Item = (&Layer<T>, bool)> {
+    let winner = layers.iter().position(|layer| layer.value().is_some());
+    layers.iter().enumerate().map(move |(index, layer)| (layer, Some(index) == winner))
+}

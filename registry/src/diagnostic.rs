@@ -1,10 +1,11 @@
 //! Problems as data: what is wrong, where, and how to mend it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fmt, io};
 
 use serde::Serialize;
 
+use crate::Location;
 use crate::text::printable;
 
 /// A warning, a note or an error. It is also the error type of this crate.
@@ -62,36 +63,6 @@ pub enum Problem {
     Io,
     /// The process already has a global `tracing` subscriber.
     LogsAlreadyStarted,
-}
-
-/// Where a value or a problem is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Location {
-    /// An environment variable.
-    Variable(String),
-    /// A file, or a place in it.
-    #[non_exhaustive]
-    File {
-        /// The file.
-        path: PathBuf,
-        /// The line, from 1.
-        line: Option<usize>,
-        /// The column in characters, from 1.
-        column: Option<usize>,
-    },
-}
-
-impl Location {
-    /// The environment variable `name`.
-    pub fn variable(name: &str) -> Self {
-        Self::Variable(name.to_owned())
-    }
-
-    /// A whole file.
-    pub fn file(path: &Path) -> Self {
-        Self::File { path: path.to_owned(), line: None, column: None }
-    }
 }
 
 impl Diagnostic {
@@ -198,24 +169,5 @@ impl fmt::Display for Severity {
             Self::Warning => "warning",
             Self::Error => "error",
         })
-    }
-}
-
-/// The variable's name, or `path:line:column`.
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Variable(name) => f.write_str(&printable(name)),
-            Self::File { path, line, column } => {
-                f.write_str(&printable(&path.to_string_lossy()))?;
-                line.iter().chain(column).try_for_each(|number| write!(f, ":{number}"))
-            }
-        }
-    }
-}
-
-impl Serialize for Location {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
     }
 }

@@ -141,7 +141,7 @@ pub(crate) fn parse_digits(text: &str) -> Option<u64> {
 /// The value is never shown: it may be a secret that was pasted into the wrong variable.
 pub(crate) fn ignored_variable(name: &str, accepted: &str) -> Diagnostic {
     Diagnostic::warning(Problem::InvalidValue, "its value is not valid, so it is ignored")
-        .at(Location::variable(name))
+        .at(Location::variable(name.to_owned()))
         .with_fix(format!("set it to {accepted}"))
 }
 

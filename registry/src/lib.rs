@@ -46,6 +46,7 @@ mod files;
 mod flag;
 mod host;
 mod layer;
+mod location;
 pub mod logs;
 mod macros;
 mod names;
@@ -55,19 +56,24 @@ mod resolve;
 mod snapshot;
 mod subscribers;
 mod text;
+#[cfg(feature = "watch")]
+mod watch;
 
 pub use builder::Builder;
 pub use catalog::Catalog;
 pub use config::Toggle;
-pub use diagnostic::{Diagnostic, Location, Problem, Severity};
+pub use diagnostic::{Diagnostic, Problem, Severity};
 pub use environment::Environment;
 pub use explanation::Explanation;
 pub use flag::Flag;
 pub use host::{Engine, Host, Prerequisite};
 pub use layer::{Layer, Source};
+pub use location::Location;
 pub use registry::{Registry, Saved};
 pub use snapshot::Snapshot;
 pub use subscribers::{Change, Subscription};
+#[cfg(feature = "watch")]
+pub use watch::Watcher;
 
 /// For the macros and this project's other crates. It may change in any release.
 #[doc(hidden)]

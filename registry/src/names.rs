@@ -2,7 +2,9 @@
 
 /// The form in which names are compared: case and `-`/`_` make no difference.
 pub(crate) fn folded(name: &str) -> String {
-    name.to_ascii_lowercase().replace('-', "_")
+    let mut folded = name.replace('-', "_");
+    folded.make_ascii_lowercase();
+    folded
 }
 
 /// The candidate that `typed` most likely stands for.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Context, Failure, Outcome};
 use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
 use crate::table::Table;
-use crate::wording::{engine_names, layer_detail, on_off, summary};
+use crate::wording::{engine_names, layer_detail, on_off, summary, with_winner};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -70,11 +70,6 @@ impl<'a, Subject, T> WithLayers<'a, Subject, T> {
         });
         Self { subject, layers: layers.collect() }
     }
-}
-
-fn with_winner<T>(layers: &[Layer<T>]) -> impl Iterator<Item = (&Layer<T>, bool)> {
-    let winner = layers.iter().position(|layer| layer.value().is_some());
-    layers.iter().enumerate().map(move |(index, layer)| (layer, Some(index) == winner))
 }
 
 pub(super) fn write_layers<T>(

@@ -1,6 +1,7 @@
 //! The commands that suit any host.
 
 mod context;
+mod experiments;
 mod flags;
 mod log;
 mod toggle;
@@ -57,6 +58,8 @@ pub(crate) enum Command {
     Disable(Ids),
     /// Remove flags from config.toml, so that their defaults apply
     Reset(Ids),
+    /// Open a panel to browse and toggle the flags
+    Experiments,
     /// Write to the log, or read it
     #[command(subcommand)]
     Log(log::Command),
@@ -78,6 +81,7 @@ impl Command {
             Self::Enable(Ids { ids }) => toggle::run(context, &ids, Toggle::Enable),
             Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable),
             Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset),
+            Self::Experiments => experiments::run(context),
             Self::Log(command) => command.run(context),
         }
     }

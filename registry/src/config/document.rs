@@ -3,8 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::IntErrorKind::{NegOverflow, PosOverflow};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
 
@@ -13,7 +15,7 @@ use crate::{Diagnostic, Location, Problem};
 
 #[derive(Clone)]
 pub(crate) struct Document {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     pub text: String,
     pub root: Table,
     newlines: Vec<usize>,
@@ -68,12 +70,7 @@ impl Value {
 
 impl Document {
     pub fn empty(path: &Path) -> Self {
-        Self {
-            path: path.to_owned(),
-            text: String::new(),
-            root: Table::new(),
-            newlines: Vec::new(),
-        }
+        Self { path: path.into(), text: String::new(), root: Table::new(), newlines: Vec::new() }
     }
 
     pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
@@ -83,28 +80,25 @@ impl Document {
                 .at(place_after(path, &String::from_utf8_lossy(valid)))
                 .with_fix("save it again with the encoding UTF-8")
         })?;
-        let parsed = DeTable::parse(&text).map_err(|error| {
-            // `message` is made of the parser's own words; `Display` and `Debug` add the input.
-            let message = format!("not valid TOML: {}", error.message());
-            let place = match error.span() {
-                Some(span) => place_after(path, &text[..text.floor_char_boundary(span.start)]),
-                None => Location::file(path),
-            };
-            Diagnostic::error(Problem::BrokenConfig, message)
-                .at(place)
-                .with_fix("correct the file there; text goes in straight quotes, and each key and table appears once")
-        })?;
-        let root = own_table(parsed.into_inner(), &text);
+        // `message` is made of the parser's own words; `Display` and `Debug` add the input.
+        let parsed = DeTable::parse(&text)
+            .map_err(|error| not_toml(path, &text, error.message(), error.span()))?;
+        let root = own_table(parsed.into_inner(), &text)
+            .map_err(|span| not_toml(path, &text, "invalid number", Some(span)))?;
         let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        Ok(Self { path: path.to_owned(), text, root, newlines })
+        Ok(Self { path: path.into(), text, root, newlines })
     }
 
-    pub fn line_of(&self, item: &Item) -> usize {
-        self.newlines.partition_point(|&newline| newline < item.key.start) + 1
+    pub fn line_of(&self, item: &Item) -> u32 {
+        self.newlines.partition_point(|&newline| newline < item.key.start) as u32 + 1
     }
 
     pub fn locate(&self, item: &Item) -> Location {
-        Location::File { path: self.path.clone(), line: Some(self.line_of(item)), column: None }
+        Location::in_file(self.path.clone(), Some(self.line_of(item)), None)
+    }
+
+    pub fn whole_file(&self) -> Location {
+        Location::in_file(self.path.clone(), None, None)
     }
 
     /// Whether `item` is written as `key = value`, rather than by headers or dotted keys.
@@ -122,33 +116,56 @@ impl fmt::Debug for Document {
 fn place_after(path: &Path, before: &str) -> Location {
     let before = before.trim_start_matches('\u{feff}');
     let last_line = before.rsplit('\n').next().unwrap_or_default();
-    Location::File {
-        path: path.to_owned(),
-        line: Some(before.matches('\n').count() + 1),
-        column: Some(last_line.chars().count() + 1),
-    }
+    let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
+    Location::in_file(path.into(), Some(line as u32), Some(column as u32))
 }
 
-fn own_table(table: DeTable<'_>, text: &str) -> Table {
+fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) -> Diagnostic {
+    let error = Diagnostic::error(
+        Problem::BrokenConfig,
+        format!("not valid TOML: {}", cause.trim_end_matches(", expected nothing")),
+    );
+    let Some(span) = span else {
+        return error.at(Location::file(path)).with_fix("correct the file");
+    };
+    let (before, after) = text.split_at(text.floor_char_boundary(span.start));
+    let word = after.split([' ', '\n']).next().unwrap_or_default();
+    // These come with text pasted from a web page, and look right in an editor.
+    let fix = if word.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{3000}', '\u{feff}']) {
+        "there is a no-break space or an invisible character there; type it again with plain spaces"
+    } else if word.contains(['“', '”', '‘', '’']) {
+        "replace the curly quotes there with straight ones"
+    } else {
+        "correct the file at that line and column"
+    };
+    error.at(place_after(path, before)).with_fix(fix)
+}
+
+/// The parser leaves the digits of numbers unchecked. The error is the place of a bad one.
+fn own_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
     let items = table.into_iter().map(|(key, value)| {
-        let item = Item { key: key.span(), span: value.span(), value: own_value(value, text) };
-        (key.into_inner().into_owned(), item)
+        let item = Item { key: key.span(), span: value.span(), value: own_value(value, text)? };
+        Ok((key.into_inner().into_owned(), item))
     });
     items.collect()
 }
 
-fn own_value(value: toml::Spanned<DeValue<'_>>, text: &str) -> Value {
+fn own_value(value: toml::Spanned<DeValue<'_>>, text: &str) -> Result<Value, Range<usize>> {
     let span = value.span();
-    let as_written = || Value::Other(text[span].to_owned());
-    match value.into_inner() {
+    let as_written = || Value::Other(text[span.clone()].to_owned());
+    Ok(match value.into_inner() {
         DeValue::Boolean(value) => Value::Bool(value),
         DeValue::String(value) => Value::Text(value.into_owned()),
-        DeValue::Integer(value) => i64::from_str_radix(value.as_str(), value.radix())
-            .map_or_else(|_| as_written(), Value::Integer),
+        DeValue::Integer(value) => match i64::from_str_radix(value.as_str(), value.radix()) {
+            Ok(number) => Value::Integer(number),
+            Err(error) if matches!(error.kind(), PosOverflow | NegOverflow) => as_written(),
+            Err(_) => return Err(span),
+        },
+        DeValue::Float(value) if value.as_str().parse::<f64>().is_err() => return Err(span),
         DeValue::Float(_) | DeValue::Datetime(_) => as_written(),
-        DeValue::Array(items) => {
-            Value::Array(items.into_iter().map(|item| own_value(item, text)).collect())
-        }
-        DeValue::Table(table) => Value::Table(own_table(table, text)),
-    }
+        DeValue::Array(items) => Value::Array(
+            items.into_iter().map(|item| own_value(item, text)).collect::<Result<_, _>>()?,
+        ),
+        DeValue::Table(table) => Value::Table(own_table(table, text)?),
+    })
 }

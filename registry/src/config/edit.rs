@@ -3,7 +3,7 @@
 use super::document::Table;
 use super::experimental::{self, Entry, TABLE, names_flag};
 use super::{Document, Value, splice};
-use crate::{Diagnostic, Flag, Location, Problem};
+use crate::{Diagnostic, Flag, Problem};
 
 /// A change to one flag's entry in config.toml.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,6 +121,6 @@ fn unsafe_edit(document: &Document) -> Diagnostic {
         Problem::Io,
         "cannot make this change without disturbing the rest of the file",
     )
-    .at(Location::file(&document.path))
+    .at(document.whole_file())
     .with_fix("make the change in an editor")
 }

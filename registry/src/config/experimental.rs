@@ -98,7 +98,7 @@ fn settle(
     match (winner, entries.first()) {
         (Some((value, entry)), _) => (Reading::Valid(value), document.locate(entry.item)),
         (None, Some(entry)) => (Reading::Invalid, document.locate(entry.item)),
-        (None, None) => (Reading::Unset, Location::file(&document.path)),
+        (None, None) => (Reading::Unset, document.whole_file()),
     }
 }
 

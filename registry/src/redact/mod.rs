@@ -64,8 +64,10 @@ const ANCHORS: &[(&str, Rule)] = &[
     ("eyJ", Rule::Key(20)),
 ];
 
+pub(crate) const ANCHOR_COUNT: usize = ANCHORS.len();
+
 /// For each byte, a bit for every anchor that can have it at `position`.
-const fn anchors_by_byte(position: usize) -> [u64; 256] {
+pub(crate) const fn anchors_by_byte(position: usize) -> [u64; 256] {
     let mut table = [0; 256];
     let mut index = 0;
     while index < 256 * ANCHORS.len() {
@@ -83,7 +85,6 @@ static FIRST_BYTE: [u64; 256] = anchors_by_byte(0);
 static SECOND_BYTE: [u64; 256] = anchors_by_byte(1);
 
 /// The first secret whose anchor is at or after `from`.
-#[inline]
 pub(crate) fn next_secret(text: &str, from: usize) -> Option<Range<usize>> {
     for (offset, pair) in text.as_bytes()[from..].windows(2).enumerate() {
         let candidates = FIRST_BYTE[usize::from(pair[0])] & SECOND_BYTE[usize::from(pair[1])];
@@ -96,6 +97,7 @@ pub(crate) fn next_secret(text: &str, from: usize) -> Option<Range<usize>> {
     None
 }
 
+#[inline(never)]
 fn secret_at(text: &str, at: usize, mut candidates: u64) -> Option<Range<usize>> {
     while candidates != 0 {
         let (anchor, rule) = ANCHORS[candidates.trailing_zeros() as usize];

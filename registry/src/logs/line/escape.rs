@@ -1,38 +1,31 @@
 //! Masking and escaping text into a line. Nothing is added once the line is over its limit.
 
 use super::LONGEST_LINE;
+use super::survey::Survey;
 use crate::redact::{self, MASK};
 use crate::text::needs_escape;
 
-/// Without early exits, so that the compiler can use vector instructions.
-#[inline]
-fn any_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
-    text.bytes().fold(false, |found, byte| found | test(byte))
-}
-
 #[inline]
 pub(super) fn push_message(line: &mut String, text: &str) {
-    push_masked(line, text, |line, piece| {
-        if any_byte(piece, |byte| !matches!(byte, b' '..=b'~')) {
-            push_escaped(line, piece, false);
-        } else {
-            line.push_str(piece);
-        }
-    });
+    let survey = Survey::of(text);
+    if survey.is_printable_ascii() {
+        push_masked(line, text, survey, String::push_str);
+    } else {
+        push_masked(line, text, survey, |line, piece| push_escaped(line, piece, false));
+    }
 }
 
 /// In quotes, if it would not read as one value without them.
 #[inline]
 pub(super) fn push_value(line: &mut String, text: &str) {
-    let is_unusual =
-        any_byte(text, |byte| !matches!(byte, b'!'..=b'~') | (byte == b'"') | (byte == b'='));
+    let survey = Survey::of(text);
     let splits = |c: char| c.is_whitespace() || c == '"' || c == '=' || needs_escape(c);
-    if text.is_empty() || (is_unusual && text.contains(splits)) {
+    if text.is_empty() || (!survey.is_one_word() && text.contains(splits)) {
         line.push('"');
-        push_masked(line, text, |line, piece| push_escaped(line, piece, true));
+        push_masked(line, text, survey, |line, piece| push_escaped(line, piece, true));
         line.push('"');
     } else {
-        push_masked(line, text, String::push_str);
+        push_masked(line, text, survey, String::push_str);
     }
 }
 
@@ -52,7 +45,10 @@ pub(super) fn is_quoted(text: &str) -> bool {
 
 /// Secrets are found in the whole text, so the cut can never leave the start of one.
 #[inline]
-fn push_masked(line: &mut String, text: &str, push: impl Fn(&mut String, &str)) {
+fn push_masked(line: &mut String, text: &str, survey: Survey, push: impl Fn(&mut String, &str)) {
+    if !survey.may_hold_secret() && text.len() <= LONGEST_LINE {
+        return push(line, text);
+    }
     let mut from = 0;
     while line.len() < LONGEST_LINE {
         let secret = redact::next_secret(text, from);

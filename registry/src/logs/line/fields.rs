@@ -41,7 +41,7 @@ impl FieldWriter {
     }
 
     /// Writes the field's key, and returns the buffer for its value unless that must be left out.
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, field: &Field, role: Role) -> Option<&mut String> {
         match role {
             Role::Message => return Some(&mut self.head),

@@ -3,6 +3,7 @@
 mod clock;
 mod escape;
 mod fields;
+mod survey;
 
 use tracing::span::Record;
 use tracing::{Event, Level};

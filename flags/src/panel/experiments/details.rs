@@ -1,0 +1,83 @@
+//! The text under the list: any problem, then all about the selected flag.
+
+use jarvis_registry::{Explanation, Layer};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::view::WIDE;
+use super::{ExperimentsPanel, Notice};
+use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, problem, wrapped};
+use crate::wording::{engine_names, layer_detail, on_off, summary, with_winner};
+
+impl ExperimentsPanel {
+    /// The most pressing comes first, since a small panel shows only the top.
+    pub(super) fn detail_lines(&self, width: usize) -> Vec<Line<'static>> {
+        let mut paragraphs: Vec<(String, Style)> = Vec::new();
+        match (&self.notice, self.snapshot.config_error()) {
+            (Some(Notice::NotSaved(error)), _) => {
+                paragraphs.push((problem("Not saved", error), BAD))
+            }
+            (_, Some(error)) => paragraphs.push((problem("config.toml is ignored", error), BAD)),
+            _ => {}
+        }
+        let state = self.selected().map(|index| &self.snapshot.explain_all()[index]);
+        if let Some(state) = state {
+            paragraphs.extend(self.about(state));
+        }
+        let mut lines: Vec<_> =
+            paragraphs.iter().flat_map(|(text, style)| wrapped(text, *style, width)).collect();
+        for (layer, wins) in with_winner(state.map_or(&[], Explanation::layers)) {
+            lines.extend(layer_lines(layer, wins, width));
+        }
+        lines
+    }
+
+    fn about(&self, state: &Explanation) -> Vec<(String, Style)> {
+        let flag = state.flag();
+        let mut paragraphs = Vec::new();
+        if let Some(lock) = state.overridden() {
+            let text = format!(
+                "Locked: {}. To free it, {}.",
+                lock.message(),
+                lock.fix().unwrap_or_default()
+            );
+            paragraphs.push((
+                text,
+                if matches!(self.notice, Some(Notice::Locked)) {
+                    CAUTION.reversed()
+                } else {
+                    CAUTION
+                },
+            ));
+        }
+        if let Some(next) = state.pending() {
+            let (now, next) = (on_off(state.enabled()), on_off(next));
+            paragraphs
+                .push((format!("Restart pending: {now} now, {next} after a restart."), CAUTION));
+        }
+        paragraphs.push((summary(flag), PLAIN));
+        let engines = engine_names(flag.engines()).join(", ");
+        paragraphs.push((format!("Engines: {engines}  Variable: {}\n", flag.env()), QUIET));
+        paragraphs
+    }
+}
+
+fn layer_lines(layer: &Layer, wins: bool, width: usize) -> Vec<Line<'static>> {
+    let says = layer.value().map_or("-", |&value| on_off(value));
+    let style = if wins { PLAIN.bold() } else { QUIET };
+    let head = format!("{:<13}{says:<4}{:<6}", layer.source(), if wins { "wins" } else { "" });
+    let detail = layer_detail(layer);
+    let (mut lines, indent) = if width >= WIDE {
+        (Vec::new(), head.len())
+    } else {
+        (vec![Line::styled(head.clone(), style)], 2)
+    };
+    for line in wrapped(&detail, style, width.saturating_sub(indent)) {
+        if lines.is_empty() {
+            lines.push(Line::styled(format!("{head}{line}"), style));
+        } else if line.width() > 0 {
+            lines.push(Line::styled(format!("{:indent$}{line}", ""), style));
+        }
+    }
+    lines
+}

@@ -1,0 +1,191 @@
+//! The `/experiments` panel's state, and what each key does to it.
+
+mod details;
+mod view;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jarvis_registry::{Diagnostic, Explanation, Registry, Saved, Snapshot, Toggle};
+use ratatui::crossterm::event::{KeyCode, KeyEvent};
+
+use super::cursor::Cursor;
+use super::{Key, Outcome};
+
+/// Lists a registry's flags, and saves the user's toggles in one write.
+///
+/// Draw `&mut panel` as a `ratatui` widget. Each drawing shows the registry as it is then, so
+/// with [`Registry::watch`] running, other processes' changes appear too.
+#[derive(Debug)]
+pub struct ExperimentsPanel {
+    registry: Registry,
+    snapshot: Arc<Snapshot>,
+    filter: String,
+    /// Indices of the flags that match the filter, by title.
+    matches: Vec<usize>,
+    cursor: Cursor,
+    /// By the flag's index. Only these are saved, so changes from outside survive.
+    drafts: BTreeMap<usize, Toggle>,
+    /// Set while the details fill the panel.
+    details: Option<Cursor>,
+    /// The answer to the last key.
+    notice: Option<Notice>,
+}
+
+#[derive(Debug)]
+enum Notice {
+    Locked,
+    NotSaved(Diagnostic),
+}
+
+impl ExperimentsPanel {
+    /// Opens on the first flag, with no drafts.
+    pub fn new(registry: &Registry) -> Self {
+        let mut panel = Self {
+            registry: registry.clone(),
+            snapshot: registry.snapshot(),
+            filter: String::new(),
+            matches: Vec::new(),
+            cursor: Cursor::default(),
+            drafts: BTreeMap::new(),
+            details: None,
+            notice: None,
+        };
+        panel.edit_filter(String::clear);
+        panel
+    }
+
+    /// How many flags have a change that is not saved yet.
+    pub fn change_count(&self) -> usize {
+        self.drafts.len()
+    }
+
+    /// Acts on one key. After a failed save the panel stays open, with the cause and the drafts.
+    pub fn handle_key(&mut self, event: KeyEvent) -> Outcome<Vec<Saved>> {
+        let Some(key) = Key::pressed(event) else {
+            return Outcome::Open;
+        };
+        self.snapshot = self.registry.snapshot();
+        if self.details.is_none() && key != Key::Other(KeyCode::Tab) {
+            self.notice = None;
+        }
+        match (key, &mut self.details) {
+            (Key::Control('c'), _) => return Outcome::Cancelled,
+            (Key::Other(KeyCode::Enter), _) => return self.save(),
+            (Key::Text(' '), _) => self.draft(flipped),
+            (Key::Control('r') | Key::Other(KeyCode::Delete), _) => {
+                self.draft(|state, _| has_entry(state).then_some(Toggle::Reset));
+            }
+            (Key::Other(KeyCode::Tab | KeyCode::Esc), Some(_)) => self.details = None,
+            (Key::Other(code), Some(scroll)) => scroll.travel(code, usize::from(u16::MAX)),
+            (_, Some(_)) => {}
+            (Key::Other(KeyCode::Tab), None) => {
+                self.details = self.selected().map(|_| Cursor::default())
+            }
+            (Key::Other(KeyCode::Esc), None) if self.filter.is_empty() => {
+                return Outcome::Cancelled;
+            }
+            (Key::Other(KeyCode::Esc) | Key::Control('u'), None) => self.edit_filter(String::clear),
+            (Key::Other(KeyCode::Backspace), None) => self.edit_filter(|filter| _ = filter.pop()),
+            (Key::Other(code), None) => self.cursor.travel(code, self.matches.len()),
+            (Key::Text(c), None) => self.handle_paste(c.encode_utf8(&mut [0; 4])),
+            (Key::Control(_), None) => {}
+        }
+        Outcome::Open
+    }
+
+    /// Adds pasted text to the filter.
+    pub fn handle_paste(&mut self, text: &str) {
+        const LONGEST_FILTER: usize = 100;
+        let room = LONGEST_FILTER.saturating_sub(self.filter.chars().count());
+        self.details = None;
+        self.edit_filter(|filter| {
+            filter.extend(text.chars().filter(|c| !c.is_control()).take(room))
+        });
+    }
+
+    fn selected(&self) -> Option<usize> {
+        self.matches.get(self.cursor.row).copied()
+    }
+
+    fn edit_filter(&mut self, edit: impl FnOnce(&mut String)) {
+        let selected = self.selected();
+        edit(&mut self.filter);
+        let wanted = searchable(&self.filter);
+        let flags = self.registry.catalog().flags();
+        let found_in = |text: &str| searchable(text).contains(&wanted);
+        let mut ranked: Vec<_> = (flags.iter().enumerate())
+            .filter_map(|(index, flag)| {
+                let by_name = found_in(flag.id()) || found_in(flag.title());
+                let is_match = by_name
+                    || found_in(&flag.description())
+                    || flag.env().eq_ignore_ascii_case(&self.filter);
+                is_match.then(|| (!by_name, flag.title().to_lowercase(), index))
+            })
+            .collect();
+        ranked.sort_unstable();
+        // Descriptions count only when no name matches.
+        let best = ranked.first().map(|&(by_description, ..)| by_description);
+        ranked.retain(|&(by_description, ..)| Some(by_description) == best);
+        self.matches = ranked.into_iter().map(|(.., index)| index).collect();
+        // Typing goes to the best match; clearing stays on the flag that was found.
+        let kept = self.matches.iter().position(|&index| Some(index) == selected);
+        self.cursor.row = kept.filter(|_| self.filter.is_empty()).unwrap_or(0);
+    }
+
+    fn draft(&mut self, next: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>) {
+        let Some(index) = self.selected() else { return };
+        let state = &self.snapshot.explain_all()[index];
+        let earlier = self.drafts.remove(&index);
+        if state.overridden().is_some() {
+            self.notice = Some(Notice::Locked);
+        } else if let Some(toggle) = next(state, earlier) {
+            self.drafts.insert(index, toggle);
+        }
+    }
+
+    fn save(&mut self) -> Outcome<Vec<Saved>> {
+        let flags = self.registry.catalog().flags();
+        let toggles: Vec<_> =
+            self.drafts.iter().map(|(&index, &toggle)| (flags[index], toggle)).collect();
+        let saved =
+            if toggles.is_empty() { Ok(Vec::new()) } else { self.registry.toggle_all(&toggles) };
+        match saved {
+            Ok(saved) => {
+                self.drafts.clear();
+                Outcome::Saved(saved)
+            }
+            Err(error) => {
+                self.notice = Some(Notice::NotSaved(error));
+                Outcome::Open
+            }
+        }
+    }
+}
+
+/// The value that the flag will have once `draft` is saved, and any restart is done.
+fn drafted_value(state: &Explanation, draft: Option<Toggle>) -> bool {
+    match draft {
+        Some(toggle) => toggle.config_value().unwrap_or(state.flag().default_enabled()),
+        None => state.pending().unwrap_or(state.enabled()),
+    }
+}
+
+fn flipped(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
+    let wanted = !drafted_value(state, draft);
+    (wanted != drafted_value(state, None)).then_some(if wanted {
+        Toggle::Enable
+    } else {
+        Toggle::Disable
+    })
+}
+
+/// Also true of an entry whose value is not valid.
+fn has_entry(state: &Explanation) -> bool {
+    state.layers().iter().any(|layer| layer.location().is_some_and(|place| place.line().is_some()))
+}
+
+/// Space toggles, so the filter must match across the spaces and dashes of a name.
+fn searchable(text: &str) -> String {
+    text.chars().filter(|c| !matches!(c, ' ' | '-' | '_')).flat_map(char::to_lowercase).collect()
+}

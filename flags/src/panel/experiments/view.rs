@@ -1,0 +1,171 @@
+//! Drawing the `/experiments` panel.
+
+use jarvis_registry::{Explanation, Source, Toggle};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+use textwrap::core::display_width;
+
+use super::{ExperimentsPanel, drafted_value};
+use crate::panel::look::{self, CAUTION, GOOD, PLAIN, QUIET, fit};
+use crate::wording::on_off;
+
+/// From here on there is room for longer words.
+pub(super) const WIDE: usize = 70;
+/// What the longest details need, with their rule, on a wide terminal.
+const DETAILS_HEIGHT: usize = 13;
+
+impl Widget for &mut ExperimentsPanel {
+    fn render(self, area: Rect, buffer: &mut Buffer) {
+        self.snapshot = self.registry.snapshot();
+        let (width, height) = (usize::from(area.width), usize::from(area.height));
+        let help = look::key_help(&self.keys(), width);
+        let mut lines = vec![look::header(&self.title(width), self.drafts.len(), width)];
+        let room = height.saturating_sub(1 + help.len());
+        if room >= 12 {
+            lines.push(look::rule("", "", width));
+            lines.extend(self.body(width, room - 2));
+            lines.push(look::rule("", "", width));
+        } else {
+            lines.extend(self.body(width, room.max(1)));
+        }
+        lines.extend(help);
+        look::draw(lines, area, buffer, self.registry.environment().color() != Some(false));
+    }
+}
+
+impl ExperimentsPanel {
+    fn title(&self, width: usize) -> String {
+        match (self.filter.as_str(), width >= WIDE) {
+            ("", true) => {
+                format!("Experiments · engine {} · type to filter", self.snapshot.engine())
+            }
+            ("", false) => "Experiments · type to filter".to_owned(),
+            (filter, true) => format!("Experiments · filter: {filter}"),
+            (filter, false) => format!("Filter: {filter}"),
+        }
+    }
+
+    fn keys(&self) -> [(&'static str, &'static str); 6] {
+        let (arrows, tab, escape) = match (&self.details, self.filter.is_empty()) {
+            (Some(_), _) => ("scroll", "list", "back"),
+            (None, true) => ("move", "details", "cancel"),
+            (None, false) => ("move", "details", "clear"),
+        };
+        [
+            ("↑↓", arrows),
+            ("Space", "toggle"),
+            ("Ctrl-R", "reset"),
+            ("Tab", tab),
+            ("Enter", "save"),
+            ("Esc", escape),
+        ]
+    }
+
+    /// Exactly `height` lines: the list, a rule, and the details.
+    fn body(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
+        let mut lines = Vec::new();
+        if self.details.is_none() {
+            let share =
+                height.saturating_sub(DETAILS_HEIGHT).max(height * 2 / 5).max(height.min(3));
+            // It follows the whole catalog, so that nothing jumps while the user types.
+            let list_height = share.min(self.snapshot.explain_all().len().max(1));
+            lines = self.list(width, list_height);
+            lines.resize(list_height, Line::default());
+        }
+
+        let details = self.detail_lines(width);
+        let room = height.saturating_sub(lines.len() + 1);
+        let shown = match &mut self.details {
+            Some(scroll) => scroll.scroll(details.len(), room),
+            None => 0..details.len().min(room),
+        };
+        let id = self.selected().map_or("", |index| self.snapshot.explain_all()[index].flag().id());
+        let position =
+            format!("{}/{}", self.matches.len().min(self.cursor.row + 1), self.matches.len());
+        let more = match (shown.end < details.len(), &self.details) {
+            (false, _) => "",
+            (true, Some(_)) => "↓ more · ",
+            (true, None) => "Tab: more · ",
+        };
+        lines.push(look::rule(id, &format!("{more}{position}"), width));
+        lines.extend_from_slice(&details[shown]);
+        lines.resize(height, Line::default());
+        lines
+    }
+
+    fn list(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
+        let states = self.snapshot.explain_all();
+        if self.matches.is_empty() {
+            let text = if states.is_empty() {
+                "There are no flags."
+            } else {
+                "No flag matches the filter."
+            };
+            return vec![Line::styled(format!("  {text}"), QUIET)];
+        }
+        let widest = |text: fn(&Explanation) -> &str| {
+            states.iter().map(|state| display_width(text(state))).max().unwrap_or(0)
+        };
+        let is_wide = width >= WIDE;
+        let gap = if is_wide { 2 } else { 1 };
+        let source_width = widest(|state| state.source().name()).max(Source::Default.name().len());
+        let before_title = "> [off] ".len();
+        let least_status = if is_wide { 26 } else { "restart".len() };
+        let title_room = width.saturating_sub(before_title + source_width + least_status + 2 * gap);
+        let title_width = widest(|state| state.flag().title()).min(title_room);
+        let status_width =
+            width.saturating_sub(before_title + title_width + source_width + 2 * gap);
+
+        let rows = self.cursor.window(self.matches.len(), height).map(|row| {
+            let index = self.matches[row];
+            let (state, draft) = (&states[index], self.drafts.get(&index).copied());
+            let value = if draft.is_some() { drafted_value(state, draft) } else { state.enabled() };
+            let (status, status_style) = status(state, draft, is_wide);
+            let is_selected = row == self.cursor.row;
+            let spans = [
+                (if is_selected { "> " } else { "  " }.to_owned(), PLAIN),
+                (format!("[{:3}] ", on_off(value)), if value { GOOD } else { PLAIN }),
+                (fit(state.flag().title(), title_width) + &" ".repeat(gap), PLAIN),
+                (fit(state.source().name(), source_width + gap), QUIET),
+                (fit(&status, status_width), status_style),
+            ];
+            if is_selected {
+                Line::from(spans.map(|(text, _)| text).concat()).reversed()
+            } else {
+                spans.into_iter().map(|(text, style)| Span::styled(text, style)).collect()
+            }
+        });
+        rows.collect()
+    }
+}
+
+fn status(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
+    let flag = state.flag();
+    let (short, detail, style) = match (draft, state.pending(), state.overridden()) {
+        (Some(toggle), ..) => {
+            let needs_restart =
+                flag.restart_required() && drafted_value(state, draft) != state.enabled();
+            let word = if toggle == Toggle::Reset { "reset" } else { "changed" };
+            (word, if needs_restart { ", needs a restart" } else { "" }.to_owned(), CAUTION)
+        }
+        (_, Some(next), _) => ("restart", format!(" to turn it {}", on_off(next)), CAUTION),
+        (_, _, Some(_)) => {
+            let holder = match state.source() {
+                Source::Engine => "the engine",
+                Source::Prerequisite => "its prerequisite",
+                Source::MasterEnv => "the master switch",
+                _ => "its variable",
+            };
+            ("locked", format!(" by {holder}"), QUIET)
+        }
+        _ => (
+            "",
+            flag.prerequisite().map(|needed| format!("needs {needed}")).unwrap_or_default(),
+            QUIET,
+        ),
+    };
+    (if is_wide { short.to_owned() + &detail } else { short.to_owned() }, style)
+}

@@ -1,0 +1,100 @@
+//! What the panels' drawing has in common.
+
+use jarvis_registry::Diagnostic;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Widget};
+use textwrap::core::display_width;
+
+pub(super) const GOOD: Style = Style::new().green();
+pub(super) const CAUTION: Style = Style::new().yellow();
+pub(super) const BAD: Style = Style::new().red().bold();
+pub(super) const QUIET: Style = Style::new().dim();
+pub(super) const PLAIN: Style = Style::new();
+
+/// Draws `lines` from the top of `area`. Words carry every state, so `color` may be off.
+pub(super) fn draw(lines: Vec<Line<'_>>, area: Rect, buffer: &mut Buffer, color: bool) {
+    let area = area.intersection(buffer.area);
+    Clear.render(area, buffer);
+    for (line, row) in lines.into_iter().zip(area.rows()) {
+        line.render(row, buffer);
+    }
+    if !color {
+        buffer.set_style(area, Style::new().fg(Color::Reset));
+    }
+}
+
+/// `text` padded or cut to exactly `width` columns.
+pub(super) fn fit(text: &str, width: usize) -> String {
+    let mut kept = text.to_owned();
+    if display_width(text) > width {
+        let mut used = 1;
+        kept = text
+            .chars()
+            .take_while(|c| {
+                used += display_width(c.encode_utf8(&mut [0; 4]));
+                used <= width
+            })
+            .collect();
+        kept.extend((width > 0).then_some('…'));
+    }
+    let padding = width.saturating_sub(display_width(&kept));
+    kept + &" ".repeat(padding)
+}
+
+pub(super) fn wrapped(
+    text: &str,
+    style: Style,
+    width: usize,
+) -> impl Iterator<Item = Line<'static>> {
+    let options =
+        textwrap::Options::new(width.max(1)).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options)
+        .into_iter()
+        .map(move |line| Line::styled(line.into_owned(), style))
+}
+
+/// A heading on the left, and the count of changes on the right.
+pub(super) fn header(title: &str, changes: usize, width: usize) -> Line<'static> {
+    let count = match changes {
+        0 => "no changes".dim(),
+        _ => Span::styled(crate::wording::counted(changes, "change"), CAUTION.bold()),
+    };
+    Line::from(vec![fit(title, width.saturating_sub(count.width() + 1)).bold(), " ".into(), count])
+}
+
+/// `── left ─────── right ──`
+pub(super) fn rule(left: &str, right: &str, width: usize) -> Line<'static> {
+    let spaced = |text: &str| if text.is_empty() { String::new() } else { format!(" {text} ") };
+    let right = spaced(right);
+    let room = width.saturating_sub(display_width(&right) + 2);
+    let left = spaced(fit(left, room.saturating_sub(2)).trim_end());
+    let fill = "─".repeat(room.saturating_sub(display_width(&left)));
+    Line::from(vec!["─".dim(), left.bold(), fill.dim(), right.into(), "─".dim()])
+}
+
+/// Each key with its action, on as many lines as it takes.
+pub(super) fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'static>> {
+    let mut lines = vec![Line::default()];
+    for &(key, action) in keys {
+        let entry = [key.cyan().bold(), format!(" {action}").into()];
+        match lines.last_mut() {
+            Some(line) if line.width() == 0 => line.extend(entry),
+            Some(line) if line.width() + 3 + display_width(key) + action.len() <= width => {
+                line.push_span("  ");
+                line.extend(entry);
+            }
+            _ => lines.push(Line::from(entry.to_vec())),
+        }
+    }
+    lines
+}
+
+/// The cause first, since a small panel may show no more.
+pub(super) fn problem(lead: &str, diagnostic: &Diagnostic) -> String {
+    let place = diagnostic.location().map(|place| format!(" ({place})")).unwrap_or_default();
+    let fix = diagnostic.fix().map(|fix| format!(" Fix: {fix}.")).unwrap_or_default();
+    format!("{lead}: {}{place}.{fix}", diagnostic.message())
+}

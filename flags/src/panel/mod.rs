@@ -1,0 +1,65 @@
+//! Panels for a host's own terminal interface.
+//!
+//! A panel is a state machine and a widget: hand it keys, act on its [`Outcome`], and draw it.
+//!
+//! ```
+//! use jarvis_flags::panel::{ExperimentsPanel, Outcome};
+//! use jarvis_flags::ratatui::crossterm::event::KeyCode;
+//! use jarvis_flags::ratatui::{Terminal, backend::TestBackend};
+//! # use jarvis_registry::{Engine, Host, Registry};
+//! # static MAIN: Engine = Engine::new("main");
+//! # static HOST: Host = Host::new("acme", &[&MAIN]);
+//! # let registry = Registry::builder(&HOST).build()?;
+//! # let mut terminal = Terminal::new(TestBackend::new(80, 24))?;
+//!
+//! let mut panel = ExperimentsPanel::new(&registry);
+//! terminal.draw(|frame| frame.render_widget(&mut panel, frame.area()))?;
+//! assert!(matches!(panel.handle_key(KeyCode::Esc.into()), Outcome::Cancelled));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cursor;
+mod experiments;
+mod look;
+pub(crate) mod terminal;
+
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+
+pub use self::experiments::ExperimentsPanel;
+
+/// What a key did to a panel.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub enum Outcome<T> {
+    /// The panel is still open: draw it again.
+    Open,
+    /// The user left without saving.
+    Cancelled,
+    /// The changes are saved, and the panel is done.
+    Saved(T),
+}
+
+/// A key press, with the modifiers sorted out.
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    Text(char),
+    Control(char),
+    Other(KeyCode),
+}
+
+impl Key {
+    fn pressed(event: KeyEvent) -> Option<Self> {
+        if event.kind == KeyEventKind::Release {
+            return None;
+        }
+        let held = |modifier| event.modifiers.contains(modifier);
+        match (event.code, held(KeyModifiers::CONTROL), held(KeyModifiers::ALT)) {
+            (KeyCode::Char('h'), true, false) => Some(Self::Other(KeyCode::Backspace)),
+            (KeyCode::Char(c), true, false) => Some(Self::Control(c)),
+            (KeyCode::Char(_), false, true) => None,
+            // Windows reports AltGr as both.
+            (KeyCode::Char(c), ..) => Some(Self::Text(c)),
+            (code, ..) => Some(Self::Other(code)),
+        }
+    }
+}

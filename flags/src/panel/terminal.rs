@@ -1,0 +1,112 @@
+//! Running a panel on the whole terminal, and giving the terminal back however that ends.
+
+use std::io::{self, IsTerminal};
+use std::panic;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use jarvis_registry::{Diagnostic, Environment, Problem};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use ratatui::crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
+use ratatui::crossterm::{cursor, execute};
+use ratatui::layout::Margin;
+use ratatui::widgets::Widget;
+
+use super::Outcome;
+
+/// How soon a change from outside shows.
+const TICK: Duration = Duration::from_millis(50);
+
+pub(crate) fn require(environment: &Environment, instead: &str) -> Result<(), Diagnostic> {
+    if io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && environment.text("TERM") != Some("dumb")
+    {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Problem::Missing, "the panel needs a terminal").with_fix(instead))
+}
+
+/// Hands `step` each event, or `None` at a quiet tick, until the panel closes.
+pub(crate) fn run<P, T>(
+    panel: &mut P,
+    mut step: impl FnMut(&mut P, Option<Event>) -> Outcome<T>,
+) -> io::Result<Option<T>>
+where
+    for<'a> &'a mut P: Widget,
+{
+    let screen = Screen::enter()?;
+    let mut terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
+    let mut shown = None;
+    while screen.signal.load(Ordering::Relaxed) == 0 {
+        // Drawing sends the terminal a few bytes even when nothing differs.
+        terminal.autoresize()?;
+        let mut frame = terminal.get_frame();
+        frame.render_widget(
+            &mut *panel,
+            frame.area().inner(Margin::new(u16::from(frame.area().width > 60), 0)),
+        );
+        if shown.as_ref() != Some(&*terminal.current_buffer_mut()) {
+            let next = terminal.current_buffer_mut().clone();
+            terminal.draw(|frame| frame.buffer_mut().clone_from(&next))?;
+            shown = Some(next);
+        }
+        let event = if event::poll(TICK)? { Some(event::read()?) } else { None };
+        match step(panel, event) {
+            Outcome::Open => {}
+            Outcome::Cancelled => break,
+            Outcome::Saved(saved) => return Ok(Some(saved)),
+        }
+    }
+    Ok(None)
+}
+
+struct Screen {
+    is_restored: Arc<AtomicBool>,
+    /// The signal that asked the process to end, or 0.
+    signal: Arc<AtomicUsize>,
+}
+
+impl Screen {
+    fn enter() -> io::Result<Self> {
+        let screen = Self { is_restored: Arc::default(), signal: Arc::default() };
+        #[cfg(unix)]
+        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, screen.is_restored.clone())?;
+            signal_hook::flag::register_usize(signal, screen.signal.clone(), signal as usize)?;
+        }
+        // The message of a panic would vanish with the alternate screen.
+        let (earlier, is_restored) = (panic::take_hook(), screen.is_restored.clone());
+        panic::set_hook(Box::new(move |info| {
+            restore(&is_restored);
+            earlier(info);
+        }));
+        enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen)?;
+        // Or a pasted space would toggle, and a pasted newline save.
+        let _not_on_old_windows = execute!(io::stdout(), EnableBracketedPaste);
+        Ok(screen)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore(&self.is_restored);
+        #[cfg(unix)]
+        if let signal @ 1.. = self.signal.load(Ordering::Relaxed) {
+            let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+        }
+    }
+}
+
+fn restore(is_restored: &AtomicBool) {
+    if !is_restored.swap(true, Ordering::Relaxed) {
+        let _ = execute!(io::stdout(), LeaveAlternateScreen, cursor::Show, DisableBracketedPaste);
+        let _ = disable_raw_mode();
+    }
+}

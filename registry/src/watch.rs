@@ -1,0 +1,178 @@
+//! Reloading when config.toml changes on the disk.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use notify::event::{ModifyKind, RenameMode};
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use crate::files::folder_of;
+use crate::logs::record;
+use crate::{Diagnostic, Location, Problem, Registry};
+
+/// A half-written file is often valid TOML, so a reload waits for this much quiet.
+const QUIET: Duration = Duration::from_millis(50);
+/// A file that was renamed into place is whole, so a stream of those delays a reload no longer.
+const LONGEST_DELAY: Duration = Duration::from_millis(100);
+
+enum Message {
+    Event(notify::Result<Event>),
+    Stop,
+}
+
+/// Keeps a registry in step with config.toml until it is dropped.
+#[derive(Debug)]
+#[must_use = "watching stops when this is dropped"]
+pub struct Watcher(Option<Sender<Message>>);
+
+impl Registry {
+    /// [Reloads](Self::reload) whenever another process or an editor changes config.toml. Neither
+    /// the file nor the home need exist yet. Needs the cargo feature `watch`.
+    ///
+    /// # Errors
+    /// If the system refuses the watch, as at its limit on them.
+    pub fn watch(&self) -> Result<Watcher, Diagnostic> {
+        let Some(path) = self.config_path() else {
+            return Ok(Watcher(None));
+        };
+        let (sender, messages) = mpsc::channel();
+        let events = sender.clone();
+        let forward = move |event| drop(events.send(Message::Event(event)));
+        // Without opens and reads, or each reload would cause the next.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let system =
+            RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
+        let mut watch =
+            Watch { registry: self.clone(), path: path.to_owned(), route: Vec::new(), system };
+        watch.follow_route()?;
+        let thread = thread::Builder::new()
+            .name("config-watcher".into())
+            .spawn(move || watch.run(&messages));
+        thread.map_err(|error| cannot_watch(path, &error))?;
+        Ok(Watcher(Some(sender)))
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        // Not joined: the thread may be in a subscriber that waits for the one that drops this.
+        if let Some(sender) = &self.0 {
+            let _already_ended = sender.send(Message::Stop);
+        }
+    }
+}
+
+struct Watch {
+    registry: Registry,
+    path: PathBuf,
+    route: Vec<PathBuf>,
+    system: RecommendedWatcher,
+}
+
+impl Watch {
+    fn run(mut self, messages: &Receiver<Message>) {
+        // When the unread changes began, and when to read them. The first reload catches a change
+        // between loading and watching.
+        let mut unread = Some((Instant::now(), Instant::now() + QUIET));
+        loop {
+            let message = match unread {
+                Some((_, due)) => {
+                    messages.recv_timeout(due.saturating_duration_since(Instant::now()))
+                }
+                None => messages.recv().map_err(RecvTimeoutError::from),
+            };
+            let event = match message {
+                Ok(Message::Event(event)) => event,
+                Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    unread = None;
+                    let _among_the_diagnostics = self.registry.reload();
+                    continue;
+                }
+            };
+            // An error means that events were lost.
+            if event.as_ref().is_ok_and(|event| !self.concerns(event)) {
+                continue;
+            }
+            let kind = event.map_or(EventKind::Any, |event| event.kind);
+            if !matches!(kind, EventKind::Modify(ModifyKind::Data(_)))
+                && let Err(error) = self.follow_route()
+            {
+                record::diagnostic(&error);
+            }
+            let now = Instant::now();
+            let began = unread.map_or(now, |(began, _)| began);
+            let is_whole = matches!(
+                kind,
+                EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both))
+            ) && self.path.exists();
+            unread = Some((
+                began,
+                if is_whole { (now + QUIET).min(began + LONGEST_DELAY) } else { now + QUIET },
+            ));
+        }
+    }
+
+    fn concerns(&self, event: &Event) -> bool {
+        let is_on_route = |path: &PathBuf| self.route.iter().any(|step| step.starts_with(path));
+        event.need_rescan() || event.paths.iter().any(is_on_route)
+    }
+
+    /// Watches folders, since a file that is replaced takes its own watch with it.
+    fn follow_route(&mut self) -> Result<(), Diagnostic> {
+        loop {
+            let route = route_to(&self.path);
+            let outcome = route.iter().try_for_each(|step| {
+                self.system.watch(folder_of(step), RecursiveMode::NonRecursive)
+            });
+            for old in self.route.iter().map(|step| folder_of(step)) {
+                if !route.iter().any(|step| folder_of(step) == old) {
+                    let _already_gone = self.system.unwatch(old);
+                }
+            }
+            self.route = route;
+            // Otherwise something moved before its watch began.
+            if self.route == route_to(&self.path) {
+                return outcome.map_err(|error| cannot_watch(&self.path, &error));
+            }
+        }
+    }
+}
+
+/// The names that decide what `path` holds: each symbolic link on the way, and last the file
+/// itself or the first thing that is missing.
+fn route_to(path: &Path) -> Vec<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut route = Vec::new();
+    let (mut reached, mut rest) = (PathBuf::new(), path.to_owned());
+    while route.len() < MOST_LINKS {
+        let mut components = rest.components();
+        let Some(component) = components.next() else { break };
+        let after = components.as_path().to_owned();
+        if component == Component::ParentDir {
+            reached.pop();
+        } else {
+            reached.push(component);
+        }
+        rest = match fs::read_link(&reached) {
+            Ok(target) => {
+                route.push(reached.clone());
+                reached.pop();
+                target.join(after)
+            }
+            Err(_) if reached.is_dir() => after,
+            Err(_) => break,
+        };
+    }
+    route.push(reached);
+    route
+}
+
+fn cannot_watch(path: &Path, error: &dyn std::error::Error) -> Diagnostic {
+    Diagnostic::error(Problem::Io, format!("cannot watch the file for changes: {error}"))
+        .at(Location::file(path))
+        .with_fix("check that its folder is readable, or raise the system's limit on watches")
+}
