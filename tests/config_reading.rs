@@ -1,0 +1,164 @@
+//! config.toml as people write it, and as they break it.
+
+use std::fs;
+
+use jarvis_engines::search::SEARCH_WORKER;
+use jarvis_engines::tower::TOWER;
+use jarvis_registry::Problem;
+
+use crate::support::{SAMPLE, Sandbox};
+
+fn explain_fork(config: &str) -> crate::support::Reply {
+    Sandbox::with_config(config).run("explain subagent-fork --json").exits(0)
+}
+
+#[test]
+fn every_usual_way_to_write_an_entry_is_read() {
+    for config in [
+        "[experimental]\r\nsubagent-fork = true\r\n",
+        "\u{feff}[experimental]\nsubagent_fork = 1",
+        "[Experimental]\n'SUBAGENT_FORK' = \" Yes \"",
+        "experimental = { subagent-fork = \"true\" }",
+        "experimental.Subagent-Fork = 'on'",
+    ] {
+        assert_eq!(explain_fork(config).cleanly().verdict(), "on config", "{config}");
+    }
+    for value in ["0", "\"off\"", "'0'"] {
+        assert_eq!(
+            explain_fork(&format!("experimental.subagent-fork = {value}")).verdict(),
+            "off config"
+        );
+    }
+}
+
+#[test]
+fn of_two_spellings_that_disagree_the_declared_one_wins_with_a_warning() {
+    for config in [
+        "[experimental]\nsubagent_fork = false\nsubagent-fork = true",
+        "[experimental]\nsubagent-fork = true\nSubagent-Fork = false",
+        "[EXPERIMENTAL]\nsubagent-fork = false\n[experimental]\nsubagent-fork = true",
+    ] {
+        assert_eq!(explain_fork(config).warns("disagrees").verdict(), "on config");
+    }
+    explain_fork("[experimental]\nsubagent_fork = 1\nsubagent-fork = true").cleanly();
+}
+
+#[test]
+fn a_bad_value_costs_that_key_alone_and_is_not_quoted() {
+    for value in ["'hunter2'", "['hunter2']", "{ a = 'hunter2' }", "2", "1.0", "''", "2026-01-01"] {
+        let reply = explain_fork(&format!("[experimental]\ntower = {value}\nsubagent-fork = true"));
+        assert_eq!(reply.warns("config.toml:2: `tower`").hides("hunter2").verdict(), "on config");
+    }
+}
+
+#[test]
+fn an_unknown_key_gets_a_suggestion_and_is_safe_to_show() {
+    explain_fork("[experimental]\nsubagent-frok = true").warns("did you mean `subagent-fork`?");
+    explain_fork("[experimental]\nsk-abcdef123456 = true").warns("unknown flag").hides("abcdef");
+    explain_fork("[experimental]\n\"\\u001b[2J\\n\" = true").warns("unknown flag").hides("\u{1b}");
+    let many: String = (0..5000).map(|number| format!("experimental.x{number} = true\n")).collect();
+    assert!(explain_fork(&many).warns("4980 more").stderr.lines().count() < 50);
+}
+
+#[test]
+fn a_flag_in_the_wrong_place_is_pointed_out() {
+    for config in [
+        "subagent-fork = true",
+        "[experimentl]\nsubagent-fork = true",
+        "[experiments]\nsubagent-fork = true",
+        "[mcp]\nexperimental.subagent-fork = true",
+        "experimental = true",
+        "[[experimental]]\nsubagent-fork = true",
+    ] {
+        assert_eq!(explain_fork(config).warns("`[experimental]`").verdict(), "off default");
+    }
+    explain_fork("[secondary_model]\nmodel = 'x'\n[mcp.servers.a]\ntower = true").cleanly();
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_refused_by_place_and_never_quoted() {
+    let cases: [(&[u8], &str); 8] = [
+        (b"hunter2 = [0x]", ":1:12: not valid TOML: invalid number"),
+        ("hunter2 = 1_0\u{660}".as_bytes(), ":1:11: not valid TOML"),
+        (b"a = 1\napi_key = \"hunter2", ":2:19: not valid TOML"),
+        (b"\xef\xbb\xbfapi_key = hunter2", ":1:11: not valid TOML"),
+        (b"hunter2 = 1\r\nhunter2 = 2", ":2:1: not valid TOML: duplicate key"),
+        ("'\u{e9}' = \u{201c}hunter2\u{201d}".as_bytes(), ":1:7: not valid TOML"),
+        (b"a = 'hunter2'\n# caf\xe9", ":2:6: the file is not UTF-8"),
+        (b"\xff\xfea\0=\0", ":1:1: the file is not UTF-8"),
+    ];
+    for (config, place) in cases {
+        let sandbox = Sandbox::with_config(config);
+        for command in ["list", "explain tower", "is-enabled tower", "enable tower", "reset tower"]
+        {
+            let reply = sandbox
+                .run(command)
+                .exits(2)
+                .warns(&format!("{}{place}", sandbox.config.display()));
+            assert_eq!(reply.hides("hunter2").stdout, "");
+        }
+        assert_eq!(fs::read(&sandbox.config).unwrap(), config);
+        assert!(!format!("{:?}", sandbox.registry().snapshot()).contains("hunter2"));
+    }
+}
+
+#[test]
+fn characters_that_look_right_and_are_not_are_named() {
+    for (config, cause) in [
+        ("a\u{a0}= 1", "no-break space"),
+        ("a =\u{a0}1", "no-break space"),
+        ("a = “b c”", "curly quotes"),
+    ] {
+        Sandbox::with_config(config).run("list").exits(2).warns(cause);
+    }
+}
+
+#[test]
+fn a_host_starts_on_environment_and_defaults_when_the_file_is_broken() {
+    let registry =
+        Sandbox::with_config("[experimental").builder().variable(TOWER.env(), "1").build().unwrap();
+    assert!(registry.enabled(&TOWER) && registry.enabled(&SEARCH_WORKER));
+    assert_eq!(registry.diagnostics()[0].problem(), Problem::BrokenConfig);
+}
+
+#[test]
+fn debug_output_holds_nothing_from_the_file() {
+    let builder = Sandbox::new().builder().config_text(SAMPLE);
+    let shown = format!("{builder:?}");
+    let registry = builder.build().unwrap();
+    assert!(!format!("{shown} {registry:?} {:?}", registry.snapshot()).contains("sk-fixture"));
+}
+
+#[test]
+fn a_file_past_8_mib_is_refused_and_one_at_the_limit_is_read() {
+    let sandbox = Sandbox::with_config("#".repeat(8 << 20));
+    sandbox.run("list").cleanly();
+    sandbox.run("enable tower").exits(2).warns("8 MiB");
+    fs::File::options().write(true).open(&sandbox.config).unwrap().set_len(1 << 34).unwrap();
+    sandbox.run("list").exits(2).warns("8 MiB");
+}
+
+#[test]
+fn deep_nesting_is_an_error_and_no_crash() {
+    for config in [format!("a = {}", "[".repeat(100_000)), format!("{}a = 1", "a.".repeat(100_000))]
+    {
+        Sandbox::with_config(config).run("list").exits(2).warns("not valid TOML");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_not_a_regular_file_is_refused_without_waiting() {
+    let makers: [&dyn Fn(&std::path::Path); 3] = [
+        &|path| fs::create_dir(path).unwrap(),
+        &|path| std::os::unix::fs::symlink("/dev/zero", path).unwrap(),
+        &|path| assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success()),
+    ];
+    for make in makers {
+        let sandbox = Sandbox::new();
+        fs::create_dir(&sandbox.home).unwrap();
+        make(&sandbox.config);
+        sandbox.run("list").exits(2).warns("not a regular file");
+        sandbox.run("enable tower").exits(2).warns("not a regular file");
+    }
+}

@@ -1,0 +1,177 @@
+//! The `/experiments` panel as a state machine and a widget.
+
+use jarvis_engines::subagent::SUBAGENT_FORK;
+use jarvis_engines::tower::TOWER;
+use jarvis_flags::panel::{ExperimentsPanel, Outcome};
+use jarvis_registry::{Builder, Engine, Host, Registry, Toggle, flag};
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+
+use crate::support::snapshot::{assert_current, drawn};
+use crate::support::{MASTER, SAMPLE, Sandbox, write};
+
+/// Letters are typed, and a few symbols stand for the other keys.
+pub fn keys(text: &str) -> impl Iterator<Item = KeyEvent> {
+    text.chars().map(|c| match c {
+        '↑' => KeyCode::Up.into(),
+        '↓' => KeyCode::Down.into(),
+        '←' => KeyCode::Left.into(),
+        '⇟' => KeyCode::PageDown.into(),
+        '⇞' => KeyCode::PageUp.into(),
+        '⇲' => KeyCode::End.into(),
+        '⌫' => KeyCode::Backspace.into(),
+        '⎋' => KeyCode::Esc.into(),
+        '\t' => KeyCode::Tab.into(),
+        '\n' => KeyCode::Enter.into(),
+        '\u{1}'..='\u{1a}' => {
+            KeyEvent::new(KeyCode::Char((c as u8 + b'`') as char), KeyModifiers::CONTROL)
+        }
+        _ => KeyCode::Char(c).into(),
+    })
+}
+
+const RESET: &str = "\u{12}";
+
+fn press(panel: &mut ExperimentsPanel, text: &str) -> Outcome<Vec<jarvis_registry::Saved>> {
+    keys(text).map(|key| panel.handle_key(key)).last().unwrap()
+}
+
+fn sample() -> Builder {
+    Registry::builder(&jarvis_engines::HOST).config_text(SAMPLE)
+}
+
+fn after(registry: &Registry, text: &str) -> ExperimentsPanel {
+    let mut panel = ExperimentsPanel::new(registry);
+    assert!(matches!(press(&mut panel, text), Outcome::Open));
+    panel
+}
+
+#[test]
+fn it_is_drawn_as_in_the_snapshots() {
+    let plain = sample().build().unwrap();
+    let forced = sample().variable(MASTER, "1").variable(SUBAGENT_FORK.env(), "0").build().unwrap();
+    let pending = sample().build().unwrap();
+    pending.toggle(&TOWER, Toggle::Disable).unwrap();
+    let scenes = [
+        ("drafts", &plain, format!(" ↓↓{RESET}⇲ ↑↑↑↑↑↑")),
+        ("locked", &forced, "↓↓ ".to_owned()),
+        ("pending", &pending, "tow".to_owned()),
+        ("details", &plain, "⇲↑\t↓↓".to_owned()),
+        ("no-match", &plain, "xyz ".to_owned()),
+    ];
+    for (name, registry, text) in scenes {
+        let mut panel = after(registry, &text);
+        let small = drawn(&mut panel, 40, 10);
+        assert_current(
+            &format!("tests/snapshots/experiments-{name}.txt"),
+            &(drawn(&mut panel, 80, 24) + "\n" + &small),
+        );
+    }
+}
+
+#[test]
+fn enter_saves_the_drafts_and_keeps_what_changed_outside() {
+    let sandbox = Sandbox::with_config(SAMPLE);
+    let mut panel = after(&sandbox.registry(), &format!("tower ⎋search{RESET}⎋minidb  "));
+    assert_eq!((panel.change_count(), sandbox.config_text().as_str()), (2, SAMPLE));
+    sandbox.run("disable subagent-fork").exits(0);
+    assert!(matches!(press(&mut panel, "\n"), Outcome::Saved(saved) if saved.len() == 2));
+    let expected =
+        SAMPLE.replace("tower = true", "tower = false").replace("search_worker = false   ", "");
+    assert_eq!(sandbox.config_text(), expected.replace("fork = true", "fork = false"));
+}
+
+#[test]
+fn escape_clears_the_filter_and_then_cancels() {
+    let sandbox = Sandbox::new();
+    let mut panel = after(&sandbox.registry(), "fork ⎋");
+    assert!(drawn(&mut panel, 80, 24).contains("> [on ] Subagent fork"));
+    assert!(matches!(press(&mut panel, "⎋"), Outcome::Cancelled));
+    assert!(!sandbox.home.exists());
+}
+
+#[test]
+fn a_locked_row_a_needless_reset_and_a_key_release_make_no_draft() {
+    let mut panel =
+        after(&sample().build().unwrap(), &format!("tool-select {RESET}⎋minidb{RESET}"));
+    let _ = panel.handle_key(KeyEvent::new_with_kind(
+        KeyCode::Char(' '),
+        KeyModifiers::NONE,
+        KeyEventKind::Release,
+    ));
+    assert_eq!(panel.change_count(), 0);
+}
+
+#[test]
+fn a_failed_save_shows_the_cause_and_keeps_the_drafts() {
+    let sandbox = Sandbox::new();
+    let mut panel = after(&sandbox.registry(), "fork ");
+    write(&sandbox.config, "key = \"hunter2");
+    assert!(matches!(press(&mut panel, "\n"), Outcome::Open));
+    for screen in [drawn(&mut panel, 40, 10), drawn(&mut panel, 80, 24)] {
+        assert!(
+            screen.contains("Not saved: not valid TOML")
+                && screen.contains("1 change")
+                && !screen.contains("hunter2"),
+            "{screen}"
+        );
+    }
+    write(&sandbox.config, "");
+    assert!(matches!(press(&mut panel, "\n"), Outcome::Saved(_)));
+    sandbox.run("is-enabled subagent-fork").exits(0);
+}
+
+static ENGINE: Engine = Engine::new("main");
+static THOUSAND: Host = Host::new("thousand", &[&ENGINE]);
+
+macro_rules! each_digit {
+    (done $($digit:literal)*) => {
+        const _: () = {
+            flag! {
+                /// One of many.
+                static FLAG = {
+                    id: concat!("f", $($digit),*),
+                    title: concat!("旗 ", $($digit),*, " with a title too long for a narrow panel"),
+                    env: concat!("F", $($digit),*),
+                    default: false,
+                    engines: [ENGINE],
+                };
+            }
+        };
+    };
+    ([] $($digit:literal)*) => { each_digit!(done $($digit)*); };
+    ([$_:tt $($more:tt)*] $($digit:literal)*) => { each_digit!(@ [$($more)*] ($($digit)*) 0 1 2 3 4 5 6 7 8 9); };
+    (@ $more:tt $digits:tt $($next:literal)*) => { $(each_digit!(# $more $digits $next);)* };
+    (# $more:tt ($($digit:literal)*) $next:literal) => { each_digit!($more $($digit)* $next); };
+}
+each_digit!([hundreds tens units]);
+
+#[test]
+fn a_thousand_flags_scroll_by_the_page() {
+    let mut panel = ExperimentsPanel::new(&Registry::builder(&THOUSAND).build().unwrap());
+    drawn(&mut panel, 40, 10);
+    for (text, position) in [("⇟⇟", "f006"), ("⇞", "f003"), ("⇲↓", "1000/1000"), ("f42↓", "2/10")]
+    {
+        let _ = press(&mut panel, text);
+        let screen = drawn(&mut panel, 40, 10);
+        assert!(screen.contains(position) && screen.contains("> [off]"), "{screen}");
+    }
+}
+
+#[test]
+fn random_keys_at_random_sizes_never_lose_the_selected_row() {
+    let alphabet: Vec<char> = "↑↓⇟⇞⇲⌫⎋\t \u{12}\neo♀".chars().collect();
+    let mut panel = ExperimentsPanel::new(&sample().build().unwrap());
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..1500 {
+        let _ = press(&mut panel, &random.choice(&alphabet).unwrap().to_string());
+        let (width, height) = (random.u16(..100), random.u16(..30));
+        let screen = drawn(&mut panel, width, height);
+        if width >= 40 && height >= 10 {
+            assert!(
+                screen.contains("Esc ")
+                    && ["> [", "No flag", "Tab list"].iter().any(|text| screen.contains(text)),
+                "{screen}"
+            );
+        }
+    }
+}

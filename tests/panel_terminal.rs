@@ -1,0 +1,98 @@
+//! The real `experiments` command in a pseudo-terminal.
+
+use crate::support::Sandbox;
+
+#[test]
+fn without_a_terminal_it_points_to_the_plain_commands() {
+    Sandbox::new().run("experiments").exits(2).warns("`list`").warns("`enable`");
+}
+
+#[cfg(unix)]
+mod unix {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    use crate::support::terminal::Terminal;
+    use crate::support::{SAMPLE, Sandbox};
+
+    fn open(sandbox: &Sandbox) -> Terminal {
+        let terminal = Terminal::open(&sandbox.command("experiments"));
+        terminal.shows("Esc cancel");
+        terminal
+    }
+
+    #[test]
+    fn a_toggle_is_saved_beside_a_change_from_outside() {
+        let sandbox = Sandbox::with_config(SAMPLE);
+        let mut terminal = open(&sandbox);
+        terminal.press("\x1b[B\x1b[B ");
+        terminal.shows("1 change");
+        sandbox.run("disable tower").exits(0);
+        terminal.shows("restart to turn it off");
+        terminal.resize(40, 10);
+        terminal.shows("Tab: more");
+        terminal.resize(80, 24);
+        terminal.press("\r");
+        assert!(terminal.ends_restored().success());
+        terminal.shows("search_worker: turned on");
+        let expected = SAMPLE
+            .replace("tower = true", "tower = false")
+            .replace("worker = false", "worker = true");
+        assert_eq!(sandbox.config_text(), expected);
+        assert!(sandbox.messages().last().unwrap().starts_with("flag toggled  flag=search_worker"));
+    }
+
+    #[test]
+    fn a_paste_toggles_nothing_and_ctrl_c_saves_nothing() {
+        let sandbox = Sandbox::new();
+        let mut terminal = open(&sandbox);
+        terminal.press("\x1b[200~tower mode\r\x1b[201~");
+        terminal.shows("filter: tower mode");
+        terminal.shows("no changes");
+        terminal.press(" \x03");
+        assert!(terminal.ends_restored().success());
+        assert!(!sandbox.home.exists());
+    }
+
+    #[test]
+    fn a_signal_restores_the_terminal_and_still_ends_the_process() {
+        let sandbox = Sandbox::new();
+        let mut terminal = open(&sandbox);
+        kill_process(
+            Pid::from_raw(terminal.child.process_id().unwrap() as i32).unwrap(),
+            Signal::TERM,
+        )
+        .unwrap();
+        assert!(terminal.ends_restored().signal().is_some());
+    }
+
+    #[test]
+    fn a_panic_restores_the_terminal_and_its_message_stays_in_view() {
+        use tracing_subscriber::layer::{Context, SubscriberExt};
+
+        /// A host's layer with a bug, which the toggle's log line sets off.
+        struct Buggy;
+        impl<S: tracing::Subscriber> tracing_subscriber::Layer<S> for Buggy {
+            fn on_event(&self, _: &tracing::Event<'_>, _: Context<'_, S>) {
+                panic!("a host's bug");
+            }
+        }
+        #[derive(clap::Parser)]
+        struct Program {
+            #[command(flatten)]
+            commands: jarvis_flags::Commands,
+        }
+        crate::support::child::act(|| {
+            tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Buggy))
+                .unwrap();
+            <Program as clap::Parser>::parse_from(["host", "experiments"])
+                .commands
+                .run(&jarvis_engines::HOST);
+        });
+        let sandbox = Sandbox::new();
+        let mut terminal = Terminal::open(&crate::support::child::command(&sandbox));
+        terminal.shows("Esc cancel");
+        terminal.press(" \r");
+        assert!(!terminal.ends_restored().success());
+        terminal.shows("a host's bug");
+    }
+}

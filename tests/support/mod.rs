@@ -1,0 +1,224 @@
+//! A throwaway home, and the binary run in it.
+
+pub mod child;
+pub mod snapshot;
+#[cfg(unix)]
+pub mod terminal;
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use jarvis_engines::HOST;
+use jarvis_registry::{Builder, Registry};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_jarvis-flags");
+pub const SAMPLE: &str = include_str!("../fixtures/config.toml");
+pub const MASTER: &str = "JARVIS_CODE_EXPERIMENTAL_FLAG";
+pub const LEGACY: &str = "JARVIS_CODE_LEGACY_FLAG";
+
+/// A user's home folder, with no Jarvis home in it yet.
+pub struct Sandbox {
+    _folder: TempDir,
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub log: PathBuf,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let home = root.join(".jarvis-code");
+        let (config, log) = (home.join("config.toml"), home.join("logs/jarvis-code.log"));
+        Self { _folder: folder, root, home, config, log }
+    }
+
+    pub fn with_config(text: impl AsRef<[u8]>) -> Self {
+        let sandbox = Self::new();
+        write(&sandbox.config, text);
+        sandbox
+    }
+
+    pub fn config_text(&self) -> String {
+        fs::read_to_string(&self.config).unwrap()
+    }
+
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("HOME", &self.root)
+            .env("USERPROFILE", &self.root)
+            .current_dir(&self.root);
+        command
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.program(BINARY);
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Reply {
+        self.run_with(&[], arguments)
+    }
+
+    pub fn run_with(&self, variables: &[(&str, &str)], arguments: &str) -> Reply {
+        self.command(arguments).envs(variables.iter().copied()).reply()
+    }
+
+    pub fn builder(&self) -> Builder {
+        Registry::builder(&HOST).variable("JARVIS_CODE_HOME", &self.home)
+    }
+
+    pub fn registry(&self) -> Registry {
+        self.builder().build().unwrap()
+    }
+
+    /// The messages in the global log and its archives, oldest first.
+    pub fn messages(&self) -> Vec<String> {
+        messages(&self.log)
+    }
+}
+
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, contents).unwrap();
+}
+
+/// A log's files, oldest first.
+pub fn log_files(active: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(active.parent().unwrap()).into_iter().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.sort_by_key(|path| {
+        std::cmp::Reverse(path.extension().unwrap().to_str().unwrap().parse::<u64>().unwrap_or(0))
+    });
+    files
+}
+
+/// Each line of a log, after its timestamp and level.
+pub fn messages(active: &Path) -> Vec<String> {
+    let text: String =
+        log_files(active).iter().map(|path| fs::read_to_string(path).unwrap_or_default()).collect();
+    text.lines().map(|line| line.get(31..).unwrap_or(line).to_owned()).collect()
+}
+
+/// The limit only ends a test that would hang; nothing here measures speed.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(30), "never happened: {what}");
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[cfg(unix)]
+pub fn mode(path: &Path) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).unwrap()) & 0o777
+}
+
+#[cfg(unix)]
+pub fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Reply {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Reply {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no {text:?} on stdout: {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn warns(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} on stderr: {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn hides(self, text: &str) -> Self {
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "{text:?} shows: {self:#?}"
+        );
+        self
+    }
+
+    /// Success, with nothing on stderr.
+    #[track_caller]
+    pub fn cleanly(self) -> Self {
+        assert_eq!(self.stderr, "");
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
+
+    /// "on config", from `explain --json`.
+    #[track_caller]
+    pub fn verdict(&self) -> String {
+        let json = self.json();
+        format!(
+            "{} {}",
+            if json["enabled"] == true { "on" } else { "off" },
+            json["source"].as_str().unwrap()
+        )
+    }
+}
+
+pub trait Run {
+    fn reply(&mut self) -> Reply;
+    fn reply_to(&mut self, input: &[u8]) -> Reply;
+}
+
+impl Run for Command {
+    fn reply(&mut self) -> Reply {
+        self.output().unwrap().into()
+    }
+
+    fn reply_to(&mut self, input: &[u8]) -> Reply {
+        let mut child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap().into()
+        })
+    }
+}

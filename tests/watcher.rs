@@ -1,0 +1,129 @@
+//! Changes by other processes and editors reach a running registry.
+
+use std::fs;
+use std::time::Duration;
+
+use jarvis_engines::subagent::SUBAGENT_FORK;
+
+use crate::live::listen;
+use crate::support::{Sandbox, eventually, write};
+
+const ON: &str = "[experimental]\nsubagent-fork = true\n";
+
+/// Each step must flip the flag, starting from off.
+#[track_caller]
+fn assert_each_is_seen(sandbox: &Sandbox, steps: &[&dyn Fn()]) {
+    let registry = sandbox.registry();
+    let _watcher = registry.watch().unwrap();
+    for (number, step) in steps.iter().enumerate() {
+        step();
+        eventually(&format!("step {number} is seen"), || {
+            registry.enabled(&SUBAGENT_FORK) == (number % 2 == 0)
+        });
+    }
+}
+
+#[test]
+fn another_process_reaches_a_subscriber_through_a_home_that_did_not_exist() {
+    let sandbox = Sandbox::new();
+    let home = sandbox.root.join("a/b/c");
+    let registry = sandbox.builder().variable("JARVIS_CODE_HOME", &home).build().unwrap();
+    let (_watcher, (_subscription, changes)) = (registry.watch().unwrap(), listen(&registry));
+    for (command, change) in [
+        ("enable", "false→true config"),
+        ("reset", "true→false default"),
+        ("enable", "false→true config"),
+    ] {
+        sandbox
+            .run_with(
+                &[("JARVIS_CODE_HOME", home.to_str().unwrap())],
+                &format!("{command} subagent-fork"),
+            )
+            .exits(0);
+        assert_eq!(
+            changes.recv_timeout(Duration::from_secs(30)).unwrap(),
+            format!("subagent-fork {change}")
+        );
+    }
+}
+
+#[test]
+fn every_way_that_an_editor_saves_is_seen() {
+    let sandbox = Sandbox::with_config("");
+    let (config, other) = (&sandbox.config, &sandbox.root.join("other"));
+    assert_each_is_seen(
+        &sandbox,
+        &[
+            &|| write(config, ON),
+            &|| write(config, ""),
+            &|| {
+                write(other, ON);
+                fs::rename(other, config).unwrap();
+            },
+            &|| fs::remove_file(config).unwrap(),
+            &|| write(config, ON),
+            &|| fs::remove_dir_all(&sandbox.home).unwrap(),
+            &|| write(config, ON),
+            &|| fs::rename(&sandbox.home, other).unwrap(),
+            &|| fs::rename(other, &sandbox.home).unwrap(),
+            &|| {
+                fs::remove_dir_all(&sandbox.home).unwrap();
+                write(config, "");
+            },
+            &|| write(config, ON),
+        ],
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn changes_behind_and_to_symbolic_links_are_seen() {
+    let sandbox = Sandbox::new();
+    let at = |name: &str| sandbox.root.join(name);
+    let link = |target: &str, name: &str| {
+        std::os::unix::fs::symlink(target, at("new-link")).unwrap();
+        fs::rename(at("new-link"), at(name)).unwrap();
+    };
+    write(&at("dotfiles/jarvis.toml"), "");
+    fs::create_dir(at("real-home")).unwrap();
+    link("real-home", ".jarvis-code");
+    link("../dotfiles/jarvis.toml", "real-home/config.toml");
+    assert_each_is_seen(
+        &sandbox,
+        &[
+            &|| write(&at("dotfiles/jarvis.toml"), ON),
+            &|| _ = sandbox.run("disable subagent-fork"),
+            &|| write(&at("dotfiles/jarvis.toml"), ON),
+            &|| link("../elsewhere/jarvis.toml", "real-home/config.toml"),
+            &|| write(&at("elsewhere/jarvis.toml"), ON),
+            &|| link("second-home", ".jarvis-code"),
+            &|| write(&at("second-home/config.toml"), ON),
+        ],
+    );
+}
+
+#[test]
+fn a_broken_save_raises_a_diagnostic_until_it_is_mended() {
+    let sandbox = Sandbox::with_config(ON);
+    let registry = sandbox.registry();
+    let _watcher = registry.watch().unwrap();
+    write(&sandbox.root.join("broken"), "[experimental");
+    fs::rename(sandbox.root.join("broken"), &sandbox.config).unwrap();
+    eventually("the diagnostic", || registry.snapshot().config_error().is_some());
+    assert!(registry.enabled(&SUBAGENT_FORK));
+    write(&sandbox.config, ON);
+    eventually("the diagnostic goes", || registry.diagnostics().is_empty());
+}
+
+#[test]
+fn a_dropped_watcher_reloads_no_more() {
+    let sandbox = Sandbox::with_config("");
+    let (stopped, running) = (sandbox.registry(), sandbox.registry());
+    drop(stopped.watch().unwrap());
+    let _watcher = running.watch().unwrap();
+    for (text, on) in [(ON, true), ("", false), (ON, true)] {
+        write(&sandbox.config, text);
+        eventually("the running one reloads", || running.enabled(&SUBAGENT_FORK) == on);
+    }
+    assert!(!stopped.enabled(&SUBAGENT_FORK));
+}
