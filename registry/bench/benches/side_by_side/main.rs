@@ -1,0 +1,38 @@
+//! Every measurement beside its peers, in one run. `cargo bench -- query log` runs only those parts.
+
+mod catalogs;
+mod load;
+mod log_speed;
+mod loggers;
+mod losses;
+mod query;
+mod startup;
+mod timing;
+
+use timing::Ratio;
+
+type Part = (&'static str, fn() -> Vec<Ratio>);
+
+const PARTS: [Part; 5] = [
+    ("losses", losses::run),
+    ("load", load::run),
+    ("startup", startup::run),
+    ("query", query::run),
+    ("log", log_speed::run),
+];
+
+fn main() {
+    let arguments: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    if arguments.first().is_some_and(|word| word == loggers::CHILD) {
+        return loggers::child(&arguments[1..]);
+    }
+    let chosen = PARTS
+        .iter()
+        .filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|word| word == name));
+    let ratios: Vec<Ratio> = chosen.flat_map(|(_, run)| run()).collect();
+    println!();
+    for (name, ratio) in ratios {
+        println!("ratio {name} {ratio:.2}");
+    }
+}
