@@ -1,25 +1,50 @@
-//! The Jarvis Code host: its two engines, and a module for each domain's flags.
+//! The Jarvis Code host: its two engines, and a module for each domain's flags and settings.
 //!
 //! ```
-//! use jarvis_engines::{HOST, tower::TOWER};
+//! use jarvis_engines::{HOST, mcp, tower::TOWER};
 //! use jarvis_registry::Registry;
 //!
 //! // Jarvis itself calls `Registry::load(&HOST)`.
-//! let registry = Registry::builder(&HOST).variable("JARVIS_CODE_EXPERIMENTAL_FLAG", "1").build()?;
+//! let registry = Registry::builder(&HOST).flag(&TOWER, true).build()?;
 //! assert!(registry.enabled(&TOWER));
+//! assert_eq!(registry.get(&mcp::TOOL_TIMEOUT_MS), 60_000);
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
+//!
+//! A value that takes several variables and keys is a function of a snapshot or an environment:
+//! [`model::choose`], [`provider::named`], [`service::search`], [`headers::for_request`],
+//! [`proxy::for_url`] and [`system::detect`]. None of them uses the network.
 
+mod address;
+pub mod agent_loop;
 pub mod auth;
+pub mod background;
+pub mod headers;
+pub mod identity;
+pub mod image;
+pub mod mcp;
 pub mod model;
 pub mod persistence;
+pub mod plugins;
+pub mod provider;
+pub mod proxy;
 pub mod search;
+pub mod server;
+pub mod service;
 pub mod session;
+mod sourced;
 pub mod subagent;
+pub mod system;
+pub mod telemetry;
 pub mod tools;
 pub mod tower;
+pub mod tui;
+pub mod update;
 
-use jarvis_registry::{Engine, Host};
+use jarvis_registry::{Diagnostic, Engine, Host, Snapshot};
+
+pub use self::address::Address;
+pub use self::sourced::Sourced;
 
 /// The default engine, `agent-core-v2`.
 pub static V2: Engine = Engine::new("v2");
@@ -31,4 +56,15 @@ pub static LEGACY: Engine = Engine::new("legacy").selected_by("JARVIS_CODE_LEGAC
 pub static HOST: Host = Host::new("jarvis-code", &[&V2, &LEGACY])
     .home("JARVIS_CODE_HOME", ".jarvis-code")
     .master_switch("JARVIS_CODE_EXPERIMENTAL_FLAG")
-    .log_prefix("JARVIS_LOG");
+    .log_prefix("JARVIS_LOG")
+    .variable_prefix("JARVIS_")
+    .check(check);
+
+fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut found = Vec::from_iter(model::check(snapshot));
+    found.extend(provider::check(snapshot));
+    found.extend(service::check(snapshot));
+    found.extend(headers::check(snapshot));
+    found.extend(proxy::check(snapshot.environment()));
+    found
+}

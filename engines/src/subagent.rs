@@ -1,6 +1,6 @@
 //! Subagents and swarms.
 
-use jarvis_registry::flag;
+use jarvis_registry::{Accepts, flag, setting};
 
 use crate::{LEGACY, V2};
 
@@ -12,5 +12,33 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_SUBAGENT_FORK",
         default: false,
         engines: [V2, LEGACY],
+    };
+}
+
+setting! {
+    /// Milliseconds after which an `Agent` subagent is stopped.
+    pub static TIMEOUT_MS: u64 = {
+        env: "JARVIS_SUBAGENT_TIMEOUT_MS",
+        accepts: Accepts::POSITIVE,
+        config: "subagent.timeout_ms",
+        default: 7_200_000,
+        engines: [V2, LEGACY],
+    };
+
+    /// Milliseconds after which an `AgentSwarm` subagent is stopped.
+    pub static SWARM_TIMEOUT_MS: u64 = {
+        env: "JARVIS_CODE_SWARM_TIMEOUT_MS",
+        accepts: Accepts::POSITIVE,
+        config: "swarm.timeout_ms",
+        default: 7_200_000,
+        engines: [V2, LEGACY],
+    };
+
+    /// How many subagents a swarm runs at once while it starts. With no value there is no limit.
+    pub static SWARM_MAX_CONCURRENCY: Option<u64> = {
+        env: "JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY",
+        accepts: Accepts::POSITIVE,
+        engines: [V2, LEGACY],
+        fatal: true,
     };
 }

@@ -1,6 +1,8 @@
-//! The words for a flag, shared by the commands and the panel.
+//! The words for flags and settings, shared by the commands and the panel.
 
-use jarvis_registry::{Engine, Flag, Layer};
+use std::fmt::Display;
+
+use jarvis_registry::{Engine, Flag, Layer, SettingInfo};
 
 pub(crate) fn on_off(enabled: bool) -> &'static str {
     if enabled { "on" } else { "off" }
@@ -36,8 +38,20 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Each layer, and whether it is the one that wins.
-pub(crate) fn with_winner<T>(layers: &[Layer<T>]) -> impl Iterator<Item = (&Layer<T>, bool)> {
-    let winner = layers.iter().position(|layer| layer.value().is_some());
-    layers.iter().enumerate().map(move |(index, layer)| (layer, Some(index) == winner))
+/// What a setting's declaration adds to its description, each sentence after a space.
+pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
+    let former = setting.former_env();
+    let notes = [
+        setting.needs_flag().map(|flag| format!(" Needs the flag `{}`.", flag.id())),
+        setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.env())),
+        setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.env())),
+        setting.is_fatal().then(|| " An invalid value is fatal.".to_owned()),
+        setting.is_secret().then(|| " It is never shown.".to_owned()),
+        (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(former))),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+pub(crate) fn in_backticks(items: impl IntoIterator<Item: Display>) -> String {
+    items.into_iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ")
 }

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::config::{Document, Store};
-use crate::logs::LogOptions;
 use crate::resolve::Inputs;
+use crate::setting::Rule;
 use crate::{
-    Catalog, Diagnostic, Engine, Environment, Host, Prerequisite, Problem, Registry, Severity,
+    Catalog, Diagnostic, Engine, Environment, Flag, Host, Prerequisite, Problem, Registry, Setting,
+    SettingInfo, Severity, Snapshot, Source,
 };
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless its
@@ -24,6 +25,12 @@ pub struct Builder {
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
+    given: Vec<Given>,
+}
+
+enum Given {
+    Flag(&'static Flag, bool),
+    Setting(&'static SettingInfo),
 }
 
 impl Builder {
@@ -35,6 +42,7 @@ impl Builder {
             engine: None,
             prerequisites: Vec::new(),
             config_text: None,
+            given: Vec::new(),
         }
     }
 
@@ -58,6 +66,26 @@ impl Builder {
         self
     }
 
+    /// Turns a flag on or off through its variable. [`build`](Self::build) fails if that has no
+    /// effect, as for a flag of another engine.
+    pub fn flag(mut self, flag: &'static Flag, enabled: bool) -> Self {
+        self.given.retain(|given| !matches!(given, Given::Flag(earlier, _) if *earlier == flag));
+        self.given.push(Given::Flag(flag, enabled));
+        self.variable(flag.env(), if enabled { "1" } else { "0" })
+    }
+
+    /// Gives a setting a value through its variable. [`build`](Self::build) fails if that has no
+    /// effect, as for a value that is not valid.
+    pub fn setting<T>(mut self, setting: &'static Setting<T>, value: impl fmt::Display) -> Self {
+        let info = setting.info();
+        self.given.push(Given::Setting(info));
+        let text = match (info.rule, value.to_string()) {
+            (Rule::ExactlyOne, text) if text == "true" => "1".to_owned(),
+            (_, text) => text,
+        };
+        self.variable(info.env(), text)
+    }
+
     /// Runs `engine`, whatever the environment says.
     pub fn engine(mut self, engine: &'static Engine) -> Self {
         self.engine = Some(engine);
@@ -79,8 +107,8 @@ impl Builder {
     /// Collects the host's declarations and resolves them.
     ///
     /// # Errors
-    /// Only for a mistake in the program, such as two flags with one id. A user's mistakes become
-    /// [`Registry::diagnostics`].
+    /// Only for a mistake in the program, such as two flags with one id. A user's mistakes, even
+    /// fatal ones, become [`Registry::diagnostics`].
     pub fn build(self) -> Result<Registry, Diagnostic> {
         let host = self.host;
         let catalog = Catalog::collect(host)?;
@@ -100,8 +128,6 @@ impl Builder {
             }
             (text, _) => Store::Memory(Mutex::new(text.unwrap_or_default())),
         };
-        let log_options = LogOptions::read(host, home.as_deref().ok(), &self.environment);
-        notices.extend_from_slice(&log_options.diagnostics);
         let (config, config_error) = match store.read() {
             Ok(document) => (document, None),
             Err(error) => (Document::empty(store.name()), Some(error)),
@@ -109,6 +135,7 @@ impl Builder {
         let mut inputs = Inputs {
             catalog: Arc::new(catalog),
             environment: Arc::new(self.environment),
+            home,
             engine: self.engine,
             unmet: Vec::new(),
             config: Arc::new(config),
@@ -118,8 +145,28 @@ impl Builder {
         for (prerequisite, met) in self.prerequisites {
             inputs.set_prerequisite(prerequisite, met);
         }
-        Ok(Registry::new(inputs, home, store, log_options))
+        let registry = Registry::new(inputs, store);
+        ensure_given(&registry.snapshot(), &self.given)?;
+        Ok(registry)
     }
+}
+
+/// A test that did not get the value it asked for would pass or fail for the wrong reason.
+fn ensure_given(snapshot: &Snapshot, given: &[Given]) -> Result<(), Diagnostic> {
+    for given in given {
+        let (name, has_effect) = match *given {
+            Given::Flag(flag, enabled) => (flag.id(), snapshot.enabled(flag) == enabled),
+            Given::Setting(info) => (
+                info.env(),
+                snapshot.explain_setting(info).is_some_and(|state| state.source() == Source::Env),
+            ),
+        };
+        if !has_effect {
+            return Err(Diagnostic::error(Problem::Overridden, format!("the value given for `{name}` has no effect"))
+                .with_fix("check that it is valid, that the engine has it, and that what it needs is given too"));
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Builder {

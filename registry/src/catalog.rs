@@ -1,19 +1,21 @@
 //! A host's declarations, collected and checked as a whole.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::fmt;
+use std::sync::Arc;
 
-use crate::flag::Site;
+use crate::lifecycle::Tombstone;
 use crate::names::{closest, folded};
+use crate::setting::host_settings;
 use crate::text::quoted;
-use crate::{Diagnostic, Flag, Host, Problem, logs};
+use crate::{Diagnostic, Flag, Host, Problem, SettingInfo, Severity, clashes};
 
 /// What the macros hand to `inventory`.
 #[doc(hidden)]
 #[derive(Debug)]
 pub enum Declared {
     Flag(&'static Flag),
+    Setting(&'static SettingInfo),
+    Tombstone(&'static Tombstone),
 }
 
 inventory::collect!(Declared);
@@ -23,7 +25,10 @@ inventory::collect!(Declared);
 pub struct Catalog {
     host: &'static Host,
     flags: Vec<&'static Flag>,
-    /// Folded id to index in `flags`.
+    /// Sorted by variable.
+    pub(crate) settings: Vec<Arc<SettingInfo>>,
+    pub(crate) tombstones: Vec<&'static Tombstone>,
+    /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,
     /// Slot to index in `flags`.
     by_slot: Vec<Option<usize>>,
@@ -31,32 +36,34 @@ pub struct Catalog {
 
 impl Catalog {
     pub(crate) fn collect(host: &'static Host) -> Result<Self, Diagnostic> {
-        let mut flags = Vec::new();
+        let (mut flags, mut settings, mut tombstones) = (Vec::new(), Vec::new(), Vec::new());
         for declared in inventory::iter::<Declared> {
             match *declared {
                 Declared::Flag(flag) if host.owns_any(flag.engines()) => flags.push(flag),
-                Declared::Flag(_) => {}
+                Declared::Setting(info) if host.owns_any(info.engines()) => settings.push(info),
+                Declared::Tombstone(gone) if host.owns_any(gone.engines) => tombstones.push(gone),
+                _ => {}
             }
         }
         flags.sort_unstable_by_key(|flag| (flag.id(), flag.site));
+        settings.sort_unstable_by_key(|info| (info.env(), info.site));
+        tombstones.sort_unstable_by_key(|gone| (gone.id, gone.site));
+        let own_settings = host_settings(host);
+        clashes::reject(&own_settings, &flags, &settings, &tombstones)?;
 
-        let mut ids = Claims::new("id");
-        let mut variables = Claims::new("variable");
-        for (variable, role) in host_variables(host) {
-            variables.claim(&variable, Owner::Host(role, host.site))?;
-        }
+        let own_settings = own_settings.into_iter().map(|(info, _role)| info);
+        let mut settings: Vec<_> =
+            settings.into_iter().cloned().chain(own_settings).map(Arc::new).collect();
+        settings.sort_by(|a, b| a.env().cmp(b.env()));
         let mut by_id = HashMap::with_capacity(flags.len());
         let mut by_slot = Vec::new();
         for (index, flag) in flags.iter().enumerate() {
-            let owner = Owner::Declaration("flag", flag.id(), flag.site);
-            ids.claim(flag.id(), owner)?;
-            variables.claim(flag.env(), owner)?;
-            by_id.insert(folded(flag.id()), index);
+            by_id.extend([flag.id()].iter().chain(flag.former_ids()).map(|id| (folded(id), index)));
             let slot = flag.claim_slot();
             by_slot.resize(by_slot.len().max(slot + 1), None);
             by_slot[slot] = Some(index);
         }
-        Ok(Self { host, flags, by_id, by_slot })
+        Ok(Self { host, flags, settings, tombstones, by_id, by_slot })
     }
 
     /// The host that the catalog belongs to.
@@ -69,15 +76,65 @@ impl Catalog {
         &self.flags
     }
 
-    /// The flag that a user means by `id`, whatever its case and `-`/`_`.
+    /// Every setting, sorted by variable. The host's own variables are among them.
+    pub fn settings(&self) -> impl Iterator<Item = &SettingInfo> {
+        self.settings.iter().map(Arc::as_ref)
+    }
+
+    /// The flag that a user means by `id`, whatever its case and `-`/`_`. A former id works too:
+    /// see [`Flag::deprecation`].
     ///
     /// # Errors
-    /// If there is none. The fix suggests the closest id.
+    /// If there is none. It gives a removed flag's note, or else suggests the closest id.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
-        self.index_of_id(id).map(|index| self.flags[index]).ok_or_else(|| {
-            Diagnostic::error(Problem::UnknownName, format!("no flag is called {}", quoted(id)))
-                .with_fix(self.suggestion(id))
+        match (self.index_of_id(id), self.tombstone(id)) {
+            (Some(index), _) => Ok(self.flags[index]),
+            (_, Some(tombstone)) => Err(tombstone.warning().with_severity(Severity::Error)),
+            _ => Err(Diagnostic::error(
+                Problem::UnknownName,
+                format!("no flag is called {}", quoted(id)),
+            )
+            .with_fix(self.suggestion(id))),
+        }
+    }
+
+    /// The setting that a user means by `name`: its variable, a former one, or its config key.
+    ///
+    /// # Errors
+    /// If there is none. It suggests the closest name.
+    pub fn find_setting(&self, name: &str) -> Result<&SettingInfo, Diagnostic> {
+        fn names(info: &SettingInfo) -> impl Iterator<Item = &str> {
+            [info.env()].into_iter().chain(info.config_key())
+        }
+        let is_meant = |info: &&SettingInfo| {
+            names(info)
+                .chain(info.former_env().iter().copied())
+                .any(|other| folded(other) == folded(name))
+        };
+        self.settings().find(is_meant).ok_or_else(|| {
+            let fix = match closest(name, self.settings().flat_map(names)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "check it against the list of settings".to_owned(),
+            };
+            Diagnostic::error(
+                Problem::UnknownName,
+                format!("no setting is called {}", quoted(name)),
+            )
+            .with_fix(fix)
         })
+    }
+
+    pub(crate) fn tombstone(&self, id: &str) -> Option<&'static Tombstone> {
+        self.tombstones.iter().copied().find(|gone| folded(gone.id) == folded(id))
+    }
+
+    pub(crate) fn index_of_variable(&self, name: &str) -> Option<usize> {
+        self.settings.binary_search_by(|info| info.env().cmp(name)).ok()
+    }
+
+    pub(crate) fn index_of_setting(&self, setting: &SettingInfo) -> Option<usize> {
+        self.index_of_variable(setting.env())
+            .filter(|&index| self.settings[index].engines() == setting.engines())
     }
 
     pub(crate) fn suggestion(&self, typed: &str) -> String {
@@ -111,59 +168,5 @@ impl Catalog {
             Diagnostic::error(Problem::Declaration, format!("`{id}` ({site}) is no flag of {host}"))
                 .with_fix(format!("name one of {host}'s engines in its declaration"))
         })
-    }
-}
-
-/// The variables that the host description names, each with its role.
-fn host_variables(host: &Host) -> Vec<(String, &'static str)> {
-    let home = host.home.map(|home| (home.variable, "home"));
-    let master = host.master_switch.map(|variable| (variable, "master switch"));
-    let engines =
-        host.engines().iter().filter_map(|engine| Some((engine.switch?, "engine switch")));
-    let named = home.into_iter().chain(master).chain(engines);
-    let log = logs::variables(host).map(|variable| (variable, "log option"));
-    named.map(|(variable, role)| (variable.to_owned(), role)).chain(log).collect()
-}
-
-#[derive(Clone, Copy)]
-enum Owner {
-    Host(&'static str, Site),
-    Declaration(&'static str, &'static str, Site),
-}
-
-impl fmt::Display for Owner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Host(role, site) => write!(f, "the host's {role} ({site})"),
-            Self::Declaration(kind, name, site) => write!(f, "{kind} `{name}` ({site})"),
-        }
-    }
-}
-
-/// Names that may have one owner each. Variables are folded too, since Windows ignores their case.
-struct Claims {
-    noun: &'static str,
-    owners: HashMap<String, Owner>,
-}
-
-impl Claims {
-    fn new(noun: &'static str) -> Self {
-        Self { noun, owners: HashMap::new() }
-    }
-
-    fn claim(&mut self, name: &str, owner: Owner) -> Result<(), Diagnostic> {
-        match self.owners.entry(folded(name)) {
-            Entry::Vacant(vacant) => {
-                vacant.insert(owner);
-                Ok(())
-            }
-            Entry::Occupied(first) => {
-                let (first, noun) = (first.get(), self.noun);
-                let message = format!("{first} and {owner} both use the {noun} `{name}`");
-                Err(Diagnostic::error(Problem::Declaration, message).with_fix(format!(
-                    "give one of them another {noun}; case and `-`/`_` make no difference"
-                )))
-            }
-        }
     }
 }

@@ -53,6 +53,8 @@ pub enum Problem {
     UnknownName,
     /// A former name is in use.
     Deprecated,
+    /// A flag that was removed is still set.
+    Removed,
     /// Two spellings of one name disagree.
     Conflict,
     /// A value has no effect, because something else decides.
@@ -61,6 +63,8 @@ pub enum Problem {
     Missing,
     /// A file cannot be read, written, locked or watched.
     Io,
+    /// A secret is where others can read it.
+    Exposed,
     /// The process already has a global `tracing` subscriber.
     LogsAlreadyStarted,
 }

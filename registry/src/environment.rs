@@ -5,8 +5,6 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::{Diagnostic, Location, Problem};
-
 pub(crate) const BOOLEAN_WORDS: &str = "1, true, yes or on; or 0, false, no or off";
 
 /// A fixed set of environment variables. `Debug` shows their names alone.
@@ -59,22 +57,16 @@ impl Environment {
         forced.or((self.text("TERM") == Some("dumb")).then_some(false))
     }
 
-    pub(crate) fn read<T>(&self, name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Reading<T> {
+    /// `read` gets the text untrimmed, and never blank.
+    pub(crate) fn read<T>(&self, name: &str, read: impl FnOnce(&str) -> Reading<T>) -> Reading<T> {
         match self.get(name) {
-            Some(value) if !is_blank(value) => {
-                self.text(name).and_then(parse).map_or(Reading::Invalid, Reading::Valid)
-            }
+            Some(value) if !is_blank(value) => value.to_str().map_or(Reading::Invalid, read),
             _ => Reading::Unset,
         }
     }
 
-    /// Reads a boolean, and warns of anything else.
-    pub(crate) fn switch(&self, name: &str, diagnostics: &mut Vec<Diagnostic>) -> Reading<bool> {
-        let reading = self.read(name, parse_bool);
-        if reading == Reading::Invalid {
-            diagnostics.push(ignored_variable(name, BOOLEAN_WORDS));
-        }
-        reading
+    pub(crate) fn switch(&self, name: &str) -> Reading<bool> {
+        self.read(name, |text| parse_bool(text).into())
     }
 }
 
@@ -109,6 +101,8 @@ impl fmt::Debug for Environment {
 pub(crate) enum Reading<T> {
     Unset,
     Invalid,
+    /// A false word, for a switch that only a true one moves.
+    Neutral,
     Valid(T),
 }
 
@@ -116,8 +110,23 @@ impl<T> Reading<T> {
     pub fn valid(self) -> Option<T> {
         match self {
             Self::Valid(value) => Some(value),
-            Self::Unset | Self::Invalid => None,
+            _ => None,
         }
+    }
+
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Reading<U> {
+        match self {
+            Self::Unset => Reading::Unset,
+            Self::Invalid => Reading::Invalid,
+            Self::Neutral => Reading::Neutral,
+            Self::Valid(value) => Reading::Valid(convert(value)),
+        }
+    }
+}
+
+impl<T> From<Option<T>> for Reading<T> {
+    fn from(parsed: Option<T>) -> Self {
+        parsed.map_or(Self::Invalid, Self::Valid)
     }
 }
 
@@ -136,13 +145,6 @@ pub(crate) fn parse_bool(text: &str) -> Option<bool> {
 /// Decimal digits alone: `str::parse` would also take a leading `+`.
 pub(crate) fn parse_digits(text: &str) -> Option<u64> {
     text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
-}
-
-/// The value is never shown: it may be a secret that was pasted into the wrong variable.
-pub(crate) fn ignored_variable(name: &str, accepted: &str) -> Diagnostic {
-    Diagnostic::warning(Problem::InvalidValue, "its value is not valid, so it is ignored")
-        .at(Location::variable(name.to_owned()))
-        .with_fix(format!("set it to {accepted}"))
 }
 
 #[cfg(test)]

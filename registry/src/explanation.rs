@@ -1,6 +1,6 @@
 //! A flag's value, with the reasons for it.
 
-use crate::{Diagnostic, Flag, Layer, Source};
+use crate::{Diagnostic, Flag, Layer, Source, layer};
 
 /// Whether a flag is on, and why.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,9 +15,10 @@ pub struct Explanation {
 impl Explanation {
     pub(crate) fn new(
         flag: &'static Flag,
-        layers: Vec<Layer>,
+        mut layers: Vec<Layer>,
         overridden: Option<Diagnostic>,
     ) -> Self {
+        layer::pick_winner(&mut layers);
         let mut explanation =
             Self { flag, enabled: false, source: Source::Default, layers, overridden };
         (explanation.enabled, explanation.source) = explanation.verdict();

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt, ptr};
 
-use crate::{Engine, Prerequisite, names, text};
+use crate::{Diagnostic, Engine, Prerequisite, lifecycle, names, resolve, text};
 
 /// The handle that [`flag!`](crate::flag!) declares. It holds what is known at compile time;
 /// ask a [`Registry`](crate::Registry) for its value. A flag equals only itself.
@@ -19,6 +19,9 @@ pub struct Flag {
     engines: &'static [&'static Engine],
     restart: bool,
     prerequisite: Option<&'static Prerequisite>,
+    former_ids: &'static [&'static str],
+    former_env: &'static [&'static str],
+    expires: Option<&'static str>,
     pub(crate) site: Site,
 }
 
@@ -64,6 +67,30 @@ impl Flag {
     /// What the host must provide for the flag to be on.
     pub fn prerequisite(&self) -> Option<&'static Prerequisite> {
         self.prerequisite
+    }
+
+    /// Deprecated ids, which still work.
+    pub fn former_ids(&self) -> &'static [&'static str] {
+        self.former_ids
+    }
+
+    /// Deprecated variables, which still work.
+    pub fn former_env(&self) -> &'static [&'static str] {
+        self.former_env
+    }
+
+    /// The day, as `YYYY-MM-DD`, by which the flag should be gone. It changes no behaviour.
+    pub fn expires(&self) -> Option<&'static str> {
+        self.expires
+    }
+
+    /// The warning for a user who called this flag `typed`, if that is a former id.
+    pub fn deprecation(&self, typed: &str) -> Option<Diagnostic> {
+        self.is_former_id(typed).then(|| resolve::renamed(typed, self.id, true))
+    }
+
+    pub(crate) fn is_former_id(&self, typed: &str) -> bool {
+        self.former_ids.iter().any(|id| names::folded(id) == names::folded(typed))
     }
 
     #[inline]
@@ -112,10 +139,13 @@ pub struct FlagFields {
     pub id: Option<&'static str>,
     pub title: Option<&'static str>,
     pub env: Option<&'static str>,
-    pub default: Option<bool>,
+    pub default: Option<&'static bool>,
     pub engines: Option<&'static [&'static Engine]>,
     pub restart: Option<bool>,
     pub prerequisite: Option<&'static Prerequisite>,
+    pub former_ids: Option<&'static [&'static str]>,
+    pub former_env: Option<&'static [&'static str]>,
+    pub expires: Option<&'static str>,
 }
 
 #[doc(hidden)]
@@ -128,6 +158,9 @@ impl FlagFields {
         engines: None,
         restart: None,
         prerequisite: None,
+        former_ids: None,
+        former_env: None,
+        expires: None,
     };
 
     /// Runs in a `static`, so each panic is a compile error.
@@ -136,20 +169,34 @@ impl FlagFields {
         let id = self.id.expect("flag! needs `id: \"...\"`");
         let env = self.env.expect("flag! needs `env: \"...\"`");
         let engines = self.engines.expect("flag! needs `engines: [...]`");
+        let (former_ids, former_env) =
+            (names::or_none(self.former_ids), names::or_none(self.former_env));
         assert!(!doc.is_empty(), "flag! needs a doc comment: it is the description users see");
-        assert!(names::is_id(id), "`id` takes ASCII letters, digits, `_` and inner `-`");
-        assert!(names::is_variable(env), "`env` must match [A-Za-z_][A-Za-z0-9_]*");
+        assert!(
+            names::are_ids(id, former_ids),
+            "`id` and `former_ids` take ASCII letters, digits, `_` and inner `-`"
+        );
+        assert!(
+            names::are_variables(env, former_env),
+            "`env` and `former_env` must match [A-Za-z_][A-Za-z0-9_]*"
+        );
         assert!(!engines.is_empty(), "`engines` needs at least one engine");
+        if let Some(date) = self.expires {
+            assert!(lifecycle::is_date(date), "`expires` takes a date such as \"2027-03-31\"");
+        }
         Flag {
             slot: AtomicUsize::new(NO_SLOT),
             id,
             title: self.title.expect("flag! needs `title: \"...\"`"),
             doc,
             env,
-            default: self.default.expect("flag! needs `default: true` or `default: false`"),
+            default: *self.default.expect("flag! needs `default: true` or `default: false`"),
             engines,
             restart: matches!(self.restart, Some(true)),
             prerequisite: self.prerequisite,
+            former_ids,
+            former_env,
+            expires: self.expires,
             site,
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, ptr};
 
 use crate::flag::Site;
-use crate::{Diagnostic, Environment, Problem};
+use crate::{Diagnostic, Environment, Problem, Snapshot};
 
 /// Describes the program that embeds the registry: its engines, its home and its variables.
 ///
@@ -25,6 +25,8 @@ pub struct Host {
     pub(crate) home: Option<Home>,
     pub(crate) master_switch: Option<&'static str>,
     pub(crate) log_prefix: Option<&'static str>,
+    pub(crate) variable_prefix: Option<&'static str>,
+    pub(crate) check: Option<fn(&Snapshot) -> Vec<Diagnostic>>,
     pub(crate) site: Site,
 }
 
@@ -46,7 +48,16 @@ impl Host {
         assert!(!engines.is_empty(), "a host needs at least one engine");
         let caller = panic::Location::caller();
         let site = Site { file: caller.file(), line: caller.line() };
-        Self { name, engines, home: None, master_switch: None, log_prefix: None, site }
+        Self {
+            name,
+            engines,
+            home: None,
+            master_switch: None,
+            log_prefix: None,
+            variable_prefix: None,
+            check: None,
+            site,
+        }
     }
 
     /// Keeps config.toml and the logs in the folder that `variable` names, else in `~/<folder>`.
@@ -68,6 +79,20 @@ impl Host {
     #[must_use]
     pub const fn log_prefix(mut self, prefix: &'static str) -> Self {
         self.log_prefix = Some(prefix);
+        self
+    }
+
+    /// Has [`Snapshot::check`] report each variable that starts with `prefix` and that nothing declares.
+    #[must_use]
+    pub const fn variable_prefix(mut self, prefix: &'static str) -> Self {
+        self.variable_prefix = Some(prefix);
+        self
+    }
+
+    /// Adds the host's own findings to [`Snapshot::check`]. An error among them is fatal.
+    #[must_use]
+    pub const fn check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
+        self.check = Some(check);
         self
     }
 

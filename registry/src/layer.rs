@@ -22,6 +22,8 @@ pub enum Source {
     MasterEnv,
     /// config.toml.
     Config,
+    /// Another setting, which this one falls back to.
+    Derived,
     /// The declaration.
     Default,
 }
@@ -35,6 +37,7 @@ impl Source {
             Self::Env => "env",
             Self::MasterEnv => "master-env",
             Self::Config => "config",
+            Self::Derived => "derived",
             Self::Default => "default",
         }
     }
@@ -52,13 +55,22 @@ impl Serialize for Source {
     }
 }
 
-/// What one layer said. The first layer that has a value wins.
+/// What one layer said about a flag or a setting.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Layer<T = bool> {
     source: Source,
     value: Option<T>,
     location: Option<Location>,
     remark: Cow<'static, str>,
+    /// Whether it would win, with no layer above it.
+    decides: bool,
+    wins: bool,
+}
+
+pub(crate) fn pick_winner<T>(layers: &mut [Layer<T>]) {
+    if let Some(first) = layers.iter_mut().find(|layer| layer.decides) {
+        first.wins = true;
+    }
 }
 
 impl<T> Layer<T> {
@@ -67,13 +79,34 @@ impl<T> Layer<T> {
         value: Option<T>,
         remark: impl Into<Cow<'static, str>>,
     ) -> Self {
-        Self { source, value, location: None, remark: remark.into() }
+        Self {
+            source,
+            decides: value.is_some(),
+            value,
+            location: None,
+            remark: remark.into(),
+            wins: false,
+        }
+    }
+
+    /// A layer that settles the matter, even as "no value".
+    pub(crate) fn deciding(
+        source: Source,
+        value: Option<T>,
+        remark: impl Into<Cow<'static, str>>,
+    ) -> Self {
+        Self { decides: true, ..Self::new(source, value, remark) }
+    }
+
+    pub(crate) fn decides(&self) -> bool {
+        self.decides
     }
 
     pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
         let remark = match reading {
             Reading::Unset => "not set",
             Reading::Invalid => "not valid, so ignored",
+            Reading::Neutral => "false, the same as not set",
             Reading::Valid(_) => "",
         };
         Self::new(source, reading.valid(), remark).at(location)
@@ -92,6 +125,11 @@ impl<T> Layer<T> {
     /// The value that it asked for, or `None` if it was silent.
     pub fn value(&self) -> Option<&T> {
         self.value.as_ref()
+    }
+
+    /// Whether this is the layer that decided.
+    pub fn wins(&self) -> bool {
+        self.wins
     }
 
     /// The variable or the place in the file that it read.

@@ -38,6 +38,8 @@
 
 mod builder;
 mod catalog;
+mod check;
+mod clashes;
 mod config;
 mod diagnostic;
 mod environment;
@@ -46,6 +48,7 @@ mod files;
 mod flag;
 mod host;
 mod layer;
+mod lifecycle;
 mod location;
 pub mod logs;
 mod macros;
@@ -53,6 +56,8 @@ mod names;
 mod redact;
 mod registry;
 mod resolve;
+mod secret;
+mod setting;
 mod snapshot;
 mod subscribers;
 mod text;
@@ -61,15 +66,18 @@ mod watch;
 
 pub use builder::Builder;
 pub use catalog::Catalog;
-pub use config::Toggle;
+pub use config::{ConfigValue, Toggle};
 pub use diagnostic::{Diagnostic, Problem, Severity};
 pub use environment::Environment;
 pub use explanation::Explanation;
 pub use flag::Flag;
 pub use host::{Engine, Host, Prerequisite};
 pub use layer::{Layer, Source};
+pub use lifecycle::assert_no_overdue_flags;
 pub use location::Location;
 pub use registry::{Registry, Saved};
+pub use secret::Secret;
+pub use setting::{Accepts, Setting, SettingExplanation, SettingInfo, SettingType, Value};
 pub use snapshot::Snapshot;
 pub use subscribers::{Change, Subscription};
 #[cfg(feature = "watch")]
@@ -83,7 +91,9 @@ pub mod __private {
     pub use crate::catalog::Declared;
     pub use crate::files::{FolderLock, create_private_folder, if_found, read_limited, replace};
     pub use crate::flag::{FlagFields, Site};
+    pub use crate::lifecycle::{Tombstone, TombstoneFields};
     pub use crate::names::{closest, is_variable};
     pub use crate::redact::{MASK, is_credential, masked};
+    pub use crate::setting::SettingFields;
     pub use crate::text::{printable, quoted};
 }

@@ -16,21 +16,63 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed = folded(typed.trim());
     let scored = candidates.into_iter().filter_map(|candidate| {
         let name = folded(candidate);
-        let allowed = (name.len() / 3).clamp(1, 3);
-        let distance = (typed.len().abs_diff(name.len()) <= allowed)
-            .then(|| strsim::osa_distance(&typed, &name))
-            .filter(|&distance| distance <= allowed);
-        let overlaps =
-            typed.len().min(name.len()) >= 4 && (name.contains(&typed) || typed.contains(&name));
+        let overlaps = || {
+            let (short, long) =
+                if typed.len() < name.len() { (&typed, &name) } else { (&name, &typed) };
+            (short.len() >= 4 && long.contains(short.as_str())) || lacks_one_word(short, long)
+        };
         // A slip of the fingers is likelier than a missing or added word.
-        let score = distance.or(overlaps.then(|| 4 + typed.len().abs_diff(name.len())))?;
-        Some((score, candidate))
+        let slips = distance_within(&typed, &name, (name.len() / 3).clamp(1, 3));
+        Some((
+            slips.or_else(|| overlaps().then(|| 4 + typed.len().abs_diff(name.len())))?,
+            candidate,
+        ))
     });
     scored.min().map(|(_, candidate)| candidate)
 }
 
-pub(crate) const fn is_id(text: &str) -> bool {
-    is_word(text.as_bytes(), true)
+/// Stricter than [`closest`]: for where `typed` may well be a name of someone else's.
+pub(crate) fn is_slip(typed: &str, name: &str) -> bool {
+    name.len() >= 6
+        && distance_within(&folded(typed), &folded(name), if name.len() < 12 { 1 } else { 2 })
+            .is_some()
+}
+
+fn distance_within(a: &str, b: &str, most: usize) -> Option<usize> {
+    (a.len().abs_diff(b.len()) <= most)
+        .then(|| strsim::osa_distance(a, b))
+        .filter(|&distance| distance <= most)
+}
+
+/// As `ACME_HOME` does beside `ACME_CODE_HOME`.
+fn lacks_one_word(short: &str, long: &str) -> bool {
+    let words: Vec<_> = long.split('_').collect();
+    words.len() > 2
+        && (0..words.len())
+            .any(|gap| [&words[..gap], &words[gap + 1..]].concat().join("_") == short)
+}
+
+pub(crate) const fn or_none(names: Option<&'static [&'static str]>) -> &'static [&'static str] {
+    match names {
+        Some(names) => names,
+        None => &[],
+    }
+}
+
+pub(crate) const fn are_ids(first: &str, others: &[&str]) -> bool {
+    is_word(first.as_bytes(), true)
+        && match others {
+            [next, rest @ ..] => are_ids(next, rest),
+            [] => true,
+        }
+}
+
+pub(crate) const fn are_variables(first: &str, others: &[&str]) -> bool {
+    is_variable(first)
+        && match others {
+            [next, rest @ ..] => are_variables(next, rest),
+            [] => true,
+        }
 }
 
 /// Whether a shell accepts `text` as the name of a variable: `[A-Za-z_][A-Za-z0-9_]*`.

@@ -9,12 +9,12 @@ use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 
 use crate::config::Store;
-use crate::logs::{LogOptions, record};
+use crate::logs::record;
 use crate::resolve::{Inputs, resolve};
 use crate::subscribers::Subscribers;
 use crate::{
     Builder, Catalog, Change, Diagnostic, Environment, Explanation, Flag, Host, Prerequisite,
-    Snapshot, Subscription, Toggle,
+    Setting, SettingType, Snapshot, Subscription, Toggle,
 };
 
 /// A host's resolved values. Clones are cheap and share them, and any thread may use one.
@@ -30,7 +30,6 @@ struct Shared {
     environment: Arc<Environment>,
     home: Result<PathBuf, Diagnostic>,
     store: Store,
-    log_options: LogOptions,
     current: ArcSwap<Snapshot>,
     /// Held from reading the file to publishing it, so that an older reading never wins.
     updating: Mutex<()>,
@@ -53,9 +52,12 @@ impl Registry {
     /// Resolves the host's declarations from the process environment and config.toml.
     ///
     /// # Errors
-    /// See [`Builder::build`]. A broken config.toml is no error: see [`Snapshot::config_error`].
+    /// If declarations clash, or a value is fatal: see [`Snapshot::ensure_valid`]. A broken
+    /// config.toml is no error: see [`Snapshot::config_error`].
     pub fn load(host: &'static Host) -> Result<Self, Diagnostic> {
-        Self::builder(host).environment(Environment::capture()).build()
+        let registry = Self::builder(host).environment(Environment::capture()).build()?;
+        registry.snapshot().ensure_valid()?;
+        Ok(registry)
     }
 
     /// Starts from an empty environment and no file.
@@ -63,14 +65,9 @@ impl Registry {
         Builder::new(host)
     }
 
-    pub(crate) fn new(
-        inputs: Inputs,
-        home: Result<PathBuf, Diagnostic>,
-        store: Store,
-        log_options: LogOptions,
-    ) -> Self {
-        let (catalog, environment) = (inputs.catalog.clone(), inputs.environment.clone());
-        let snapshot = Arc::new(resolve(inputs));
+    pub(crate) fn new(inputs: Inputs, store: Store) -> Self {
+        let Inputs { catalog, environment, home, .. } = inputs.clone();
+        let snapshot = Arc::new(resolve(inputs, None));
         let registry = Self {
             values: (0..catalog.slot_count()).map(|_| AtomicBool::new(false)).collect(),
             shared: Arc::new(Shared {
@@ -78,7 +75,6 @@ impl Registry {
                 environment,
                 home,
                 store,
-                log_options,
                 current: ArcSwap::new(snapshot.clone()),
                 updating: Mutex::new(()),
                 subscribers: Subscribers::default(),
@@ -95,6 +91,11 @@ impl Registry {
     #[inline]
     pub fn enabled(&self, flag: &Flag) -> bool {
         self.values.get(flag.slot()).is_some_and(|value| value.load(Ordering::Relaxed))
+    }
+
+    /// The value of `setting`. It takes no lock. Another host's setting has its default.
+    pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
+        self.shared.current.load().get(setting)
     }
 
     /// Every value as it is now. It takes no lock.
@@ -143,10 +144,6 @@ impl Registry {
     /// The path of config.toml, or `None` if the registry has no file.
     pub fn config_path(&self) -> Option<&Path> {
         self.shared.store.file()
-    }
-
-    pub(crate) fn log_options(&self) -> &LogOptions {
-        &self.shared.log_options
     }
 
     /// Saves one toggle. See [`toggle_all`](Self::toggle_all).
@@ -218,11 +215,7 @@ impl Registry {
         let old = self.snapshot();
         let mut inputs = old.inputs.clone();
         change(&mut inputs)?;
-        let mut new = resolve(inputs);
-        for (now, earlier) in new.flags.iter_mut().zip(&old.flags) {
-            now.carry_over(earlier);
-        }
-        let new = Arc::new(new);
+        let new = Arc::new(resolve(inputs, Some(&old)));
         self.shared.current.store(new.clone());
         self.store_values(&new);
         let changes = Change::between(&old, &new);

@@ -1,7 +1,10 @@
 //! Every value at one moment.
 
 use crate::resolve::Inputs;
-use crate::{Diagnostic, Engine, Explanation, Flag};
+use crate::{
+    Catalog, ConfigValue, Diagnostic, Engine, Environment, Explanation, Flag, Prerequisite,
+    Setting, SettingExplanation, SettingInfo, SettingType, Severity,
+};
 
 /// One consistent view of every value. It never changes, whatever happens to the file.
 #[derive(Debug)]
@@ -10,6 +13,7 @@ pub struct Snapshot {
     pub(crate) engine: &'static Engine,
     /// In the catalog's order.
     pub(crate) flags: Vec<Explanation>,
+    pub(crate) settings: Vec<SettingExplanation>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
@@ -32,6 +36,57 @@ impl Snapshot {
     /// The ids of the flags that are on, sorted.
     pub fn enabled_ids(&self) -> Vec<&'static str> {
         self.flags.iter().filter(|state| state.enabled()).map(|state| state.flag().id()).collect()
+    }
+
+    /// The value of `setting`. Another host's setting has its default.
+    pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
+        match self.explain_setting(setting.info()) {
+            Some(state) => T::from_value(state.value()),
+            None => T::from_value(setting.info().default_value().as_ref()),
+        }
+    }
+
+    /// Like [`get`](Self::get), for code that must not go on past a fatal value.
+    ///
+    /// # Errors
+    /// If the setting is fatal and its value is not valid.
+    pub fn try_get<T: SettingType>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
+        let mut raised =
+            self.explain_setting(setting.info()).into_iter().flat_map(|state| &state.diagnostics);
+        raised
+            .find(|found| found.severity() == Severity::Error)
+            .cloned()
+            .map_or_else(|| Ok(self.get(setting)), Err)
+    }
+
+    /// Why `setting` has its value, or `None` for another host's setting.
+    pub fn explain_setting(&self, setting: &SettingInfo) -> Option<&SettingExplanation> {
+        self.settings.get(self.catalog().index_of_setting(setting)?)
+    }
+
+    /// Every setting's explanation, sorted by variable. The host's own variables are among them.
+    pub fn explain_all_settings(&self) -> &[SettingExplanation] {
+        &self.settings
+    }
+
+    /// All of config.toml, for tables whose names no declaration can know.
+    pub fn config(&self) -> ConfigValue<'_> {
+        ConfigValue::root(&self.inputs.config)
+    }
+
+    /// The environment that was resolved.
+    pub fn environment(&self) -> &Environment {
+        &self.inputs.environment
+    }
+
+    /// The host's declarations.
+    pub fn catalog(&self) -> &Catalog {
+        &self.inputs.catalog
+    }
+
+    /// False only if the host has reported `prerequisite` as missing.
+    pub fn is_met(&self, prerequisite: &Prerequisite) -> bool {
+        !self.inputs.unmet.contains(&prerequisite)
     }
 
     /// The running engine.

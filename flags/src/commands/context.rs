@@ -8,7 +8,9 @@ use std::sync::Arc;
 use clap::Args;
 use jarvis_registry::__private::{printable, quoted};
 use jarvis_registry::logs::Logs;
-use jarvis_registry::{Builder, Diagnostic, Environment, Problem, Registry, Severity, Snapshot};
+use jarvis_registry::{
+    Builder, Diagnostic, Environment, Flag, Problem, Registry, Severity, Snapshot,
+};
 
 use crate::console::{Console, Errors};
 use crate::wording::engine_names;
@@ -106,8 +108,19 @@ impl Context {
         snapshot.config_error().cloned().map_or(Ok(snapshot), Err)
     }
 
+    /// A value that is fatal to the host is only a warning to a command that goes on.
     pub fn report_warnings(&self) {
-        self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
+        let diagnostics = self.registry.diagnostics().into_iter();
+        let warnings: Vec<_> = diagnostics
+            .map(|found| found.clone().with_severity(found.severity().min(Severity::Warning)))
+            .collect();
+        self.console.errors.report_warnings(&warnings);
+    }
+
+    pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
+        let flag = self.registry.catalog().find_flag(id)?;
+        self.console.errors.report_warnings(&flag.deprecation(id));
+        Ok(flag)
     }
 
     /// A script gets the path's exact bytes; a terminal gets no control character.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Context, Failure, Outcome};
 use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
 use crate::table::Table;
-use crate::wording::{engine_names, layer_detail, on_off, summary, with_winner};
+use crate::wording::{engine_names, layer_detail, on_off, summary};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -61,12 +61,12 @@ struct LayerJson<'a, T> {
 
 impl<'a, Subject, T> WithLayers<'a, Subject, T> {
     pub fn new(subject: Subject, layers: &'a [Layer<T>]) -> Self {
-        let layers = with_winner(layers).map(|(layer, wins)| LayerJson {
+        let layers = layers.iter().map(|layer| LayerJson {
             source: layer.source(),
             value: layer.value(),
             location: layer.location(),
             remark: layer.remark(),
-            wins,
+            wins: layer.wins(),
         });
         Self { subject, layers: layers.collect() }
     }
@@ -78,11 +78,11 @@ pub(super) fn write_layers<T>(
     show: impl Fn(&T) -> String,
 ) -> io::Result<()> {
     let mut table = Table::new(["LAYER", "SAYS", "DETAIL"]);
-    for (layer, wins) in with_winner(layers) {
-        let (says, style) = match layer.value() {
-            Some(value) if wins => (format!("{} (wins)", show(value)), BOLD),
-            Some(value) => (show(value), PLAIN),
-            None => ("-".to_owned(), DIM),
+    for layer in layers {
+        let (says, style) = match (layer.value().map(&show), layer.wins()) {
+            (value, true) => (format!("{} (wins)", value.as_deref().unwrap_or("no value")), BOLD),
+            (Some(value), false) => (value, PLAIN),
+            (None, false) => ("-".to_owned(), DIM),
         };
         table
             .row([layer.source().to_string(), says, layer_detail(layer)].map(|cell| (cell, style)));
@@ -112,7 +112,7 @@ pub(super) fn list(context: &mut Context) -> Outcome {
 }
 
 pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
-    let flag = context.registry.catalog().find_flag(id)?;
+    let flag = context.find_flag(id)?;
     let snapshot = context.snapshot()?;
     context.report_warnings();
     let state = snapshot.explain(flag).ok_or(Failure::No)?;
@@ -120,6 +120,11 @@ pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
     if context.json {
         return Ok(console.json(&WithLayers::new(FlagJson::from(state), state.layers()))?);
     }
+    write_explanation(console, state)
+}
+
+pub(super) fn write_explanation(console: &mut Console, state: &Explanation) -> Outcome {
+    let flag = state.flag();
     writeln!(
         console,
         "{BOLD}{} is {}{BOLD:#} (source: {})",
@@ -138,7 +143,7 @@ pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
 }
 
 pub(super) fn is_enabled(context: &mut Context, id: &str) -> Outcome {
-    let flag = context.registry.catalog().find_flag(id)?;
+    let flag = context.find_flag(id)?;
     let enabled = context.snapshot()?.enabled(flag);
     if context.json {
         context.console.json(&enabled)?;

@@ -1,9 +1,12 @@
 //! The commands that suit any host.
 
 mod context;
+mod doctor;
 mod experiments;
 mod flags;
 mod log;
+mod reference;
+mod settings;
 mod toggle;
 
 use std::process::ExitCode;
@@ -60,6 +63,18 @@ pub(crate) enum Command {
     Reset(Ids),
     /// Open a panel to browse and toggle the flags
     Experiments,
+    /// List every variable with its value and source, or explain one
+    Settings {
+        /// A variable, or its key in config.toml
+        #[arg(value_name = "NAME")]
+        setting: Option<String>,
+    },
+    /// Find out why something that you set has no effect
+    Doctor,
+    /// Print the reference of flags and settings, as Markdown
+    Docs,
+    /// Print a JSON Schema of config.toml, for editors
+    Schema,
     /// Write to the log, or read it
     #[command(subcommand)]
     Log(log::Command),
@@ -82,6 +97,10 @@ impl Command {
             Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable),
             Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset),
             Self::Experiments => experiments::run(context),
+            Self::Settings { setting } => settings::run(context, setting.as_deref()),
+            Self::Doctor => doctor::run(context),
+            Self::Docs => reference::docs(context),
+            Self::Schema => reference::schema(context),
             Self::Log(command) => command.run(context),
         }
     }

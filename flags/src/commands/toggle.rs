@@ -21,7 +21,7 @@ struct SavedJson<'a> {
 pub(super) fn run(context: &mut Context, ids: &[String], toggle: Toggle) -> Outcome {
     let mut toggles = Vec::new();
     for id in ids {
-        let entry = (context.registry.catalog().find_flag(id)?, toggle);
+        let entry = (context.find_flag(id)?, toggle);
         if !toggles.contains(&entry) {
             toggles.push(entry);
         }

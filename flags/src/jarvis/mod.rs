@@ -1,5 +1,8 @@
 //! The `jarvis-flags` program: the generic commands, and those that only Jarvis has.
 
+mod completions;
+mod resolve;
+
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -22,6 +25,11 @@ struct Program {
 enum Command {
     #[command(flatten)]
     Generic(commands::Command),
+    /// Show a value that takes several variables and keys
+    #[command(subcommand)]
+    Resolve(resolve::Command),
+    /// Print a completion script for a shell
+    Completions { shell: completions::Shell },
 }
 
 /// Runs the program on the process's arguments and environment.
@@ -38,5 +46,9 @@ pub fn main() -> ExitCode {
     program.options.run(builder, |context| match program.command {
         None => commands::Command::List.run(context),
         Some(Command::Generic(command)) => command.run(context),
+        Some(Command::Resolve(command)) => command.run(context),
+        Some(Command::Completions { shell }) => {
+            completions::print(context, Program::command(), shell)
+        }
     })
 }

@@ -25,7 +25,7 @@ pub(crate) type Table = BTreeMap<String, Item>;
 
 #[derive(Clone)]
 pub(crate) struct Item {
-    /// The last part of the key.
+    /// The last part of the key; in an array, the value again.
     pub key: Range<usize>,
     /// The value; for a table, its header, its braces or else its key.
     pub span: Range<usize>,
@@ -39,7 +39,7 @@ pub(crate) enum Value {
     Text(String),
     /// A float, a date or an oversized integer, as it was written.
     Other(String),
-    Array(Vec<Value>),
+    Array(Vec<Item>),
     Table(Table),
 }
 
@@ -144,16 +144,20 @@ fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) ->
 /// The parser leaves the digits of numbers unchecked. The error is the place of a bad one.
 fn own_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
     let items = table.into_iter().map(|(key, value)| {
-        let item = Item { key: key.span(), span: value.span(), value: own_value(value, text)? };
+        let item = own_item(key.span(), value, text)?;
         Ok((key.into_inner().into_owned(), item))
     });
     items.collect()
 }
 
-fn own_value(value: toml::Spanned<DeValue<'_>>, text: &str) -> Result<Value, Range<usize>> {
+fn own_item(
+    key: Range<usize>,
+    value: toml::Spanned<DeValue<'_>>,
+    text: &str,
+) -> Result<Item, Range<usize>> {
     let span = value.span();
     let as_written = || Value::Other(text[span.clone()].to_owned());
-    Ok(match value.into_inner() {
+    let value = match value.into_inner() {
         DeValue::Boolean(value) => Value::Bool(value),
         DeValue::String(value) => Value::Text(value.into_owned()),
         DeValue::Integer(value) => match i64::from_str_radix(value.as_str(), value.radix()) {
@@ -164,8 +168,12 @@ fn own_value(value: toml::Spanned<DeValue<'_>>, text: &str) -> Result<Value, Ran
         DeValue::Float(value) if value.as_str().parse::<f64>().is_err() => return Err(span),
         DeValue::Float(_) | DeValue::Datetime(_) => as_written(),
         DeValue::Array(items) => Value::Array(
-            items.into_iter().map(|item| own_value(item, text)).collect::<Result<_, _>>()?,
+            items
+                .into_iter()
+                .map(|item| own_item(item.span(), item, text))
+                .collect::<Result<_, _>>()?,
         ),
         DeValue::Table(table) => Value::Table(own_table(table, text)?),
-    })
+    };
+    Ok(Item { key, span, value })
 }

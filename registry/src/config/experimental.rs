@@ -4,6 +4,7 @@ use super::document::Table;
 use super::{Document, Item, Value};
 use crate::environment::Reading;
 use crate::names::{closest, folded};
+use crate::resolve::renamed;
 use crate::text::quoted;
 use crate::{Catalog, Diagnostic, Flag, Location, Problem};
 
@@ -41,7 +42,7 @@ pub(super) fn entries(document: &Document) -> Vec<Entry<'_>> {
 }
 
 pub(super) fn names_flag(key: &str, flag: &Flag) -> bool {
-    folded(key) == folded(flag.id())
+    folded(key) == folded(flag.id()) || flag.is_former_id(key)
 }
 
 /// What the file says about each flag of the catalog, in the catalog's order, and where.
@@ -55,7 +56,12 @@ pub(crate) fn read(
     for entry in entries(document) {
         match catalog.index_of_id(entry.key) {
             Some(index) => by_flag[index].push(entry),
-            None => unknown.push(entry),
+            None => match catalog.tombstone(entry.key) {
+                Some(tombstone) => {
+                    diagnostics.push(tombstone.warning().at(document.locate(entry.item)))
+                }
+                None => unknown.push(entry),
+            },
         }
     }
     let flags = catalog.flags().iter().zip(by_flag);
@@ -66,16 +72,26 @@ pub(crate) fn read(
     readings
 }
 
-/// Picks one of a flag's spellings: the declared one, else the first.
+/// Picks one of a flag's spellings: the declared one, else the first, and a former id last.
 fn settle(
     document: &Document,
     flag: &Flag,
     mut entries: Vec<Entry<'_>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Reading<bool>, Location) {
-    entries.sort_by_key(|entry| (entry.key != flag.id(), entry.table_name != TABLE));
+    entries.sort_by_key(|entry| {
+        (flag.is_former_id(entry.key), entry.key != flag.id(), entry.table_name != TABLE)
+    });
     let mut winner: Option<(bool, Entry<'_>)> = None;
     for entry in &entries {
+        if flag.is_former_id(entry.key) {
+            diagnostics.push(
+                renamed(entry.key, flag.id(), winner.is_none()).at(document.locate(entry.item)),
+            );
+            if winner.is_some() {
+                continue;
+            }
+        }
         let warning = match (entry.item.value.as_bool(), winner) {
             (None, _) => {
                 let message = format!("`{}` is not true or false, so it is ignored", entry.key);

@@ -4,9 +4,6 @@ use tracing::Metadata;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::{FilterFn, Targets};
 
-pub(crate) const LEVEL_WORDS: &str =
-    "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`";
-
 #[derive(Debug, Clone)]
 pub(crate) struct LevelRules(Targets);
 

@@ -42,11 +42,12 @@ use tracing_subscriber::registry::LookupSpan;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
 pub use self::line::level_of;
-pub(crate) use self::options::{LogOptions, variables};
+pub(crate) use self::options::OPTIONS;
+use self::options::{LogOptions, log_path};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
 use self::sink::{Alarm, Sink};
-use crate::{Diagnostic, Problem, Registry};
+use crate::{Diagnostic, Host, Problem, Registry};
 
 impl Registry {
     /// Installs the global `tracing` subscriber, takes in the `log` crate's records and panics,
@@ -56,7 +57,7 @@ impl Registry {
     /// If the process has a global subscriber already. An unwritable log is no error here: see
     /// [`Logs::on_failure`].
     pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
-        let logs = Logs::new(self.log_options());
+        let logs = Logs::new(self);
         // A filter over the whole stack is cheaper than one on the layer.
         let stack =
             tracing_subscriber::registry().with(logs.layer()).with(logs.options.level.filter());
@@ -81,7 +82,7 @@ impl Registry {
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
-        let logs = Logs::new(self.log_options());
+        let logs = Logs::new(self);
         (logs.layer().with_filter(logs.options.level.filter()), logs)
     }
 
@@ -95,18 +96,19 @@ impl Registry {
     /// # Errors
     /// If the registry has no [`home`](Self::home).
     pub fn log_path(&self) -> Result<PathBuf, Diagnostic> {
-        self.home().map(|home| self.log_options().path_in(home))
+        self.home().map(|home| log_path(self.catalog().host(), home))
     }
 
     /// The active file of the log of the session that lives in `session_dir`.
     pub fn session_log_path(&self, session_dir: impl AsRef<Path>) -> PathBuf {
-        self.log_options().path_in(session_dir.as_ref())
+        log_path(self.catalog().host(), session_dir.as_ref())
     }
 }
 
 /// The running logs. Dropping this flushes them; logging goes on.
 #[must_use = "keep it until the end of `main`, so that the last lines are flushed"]
 pub struct Logs {
+    host: &'static Host,
     options: LogOptions,
     global: Option<Arc<Sink>>,
     flusher: Arc<Flusher>,
@@ -114,19 +116,16 @@ pub struct Logs {
 }
 
 impl Logs {
-    fn new(options: &LogOptions) -> Self {
-        let mut logs = Self {
-            options: options.clone(),
-            global: None,
-            flusher: Arc::default(),
-            alarm: Arc::default(),
-        };
-        logs.global = options.home.as_deref().map(|home| logs.sink(home, options.global));
+    fn new(registry: &Registry) -> Self {
+        let (host, options) = (registry.catalog().host(), LogOptions::read(&registry.snapshot()));
+        let mut logs =
+            Self { host, options, global: None, flusher: Arc::default(), alarm: Arc::default() };
+        logs.global = registry.home().ok().map(|home| logs.sink(home, logs.options.global));
         logs
     }
 
     fn sink(&self, folder: &Path, retention: options::Retention) -> Arc<Sink> {
-        let file = file::RotatingFile::new(self.options.path_in(folder), retention);
+        let file = file::RotatingFile::new(log_path(self.host, folder), retention);
         Sink::new(file, self.flusher.clone(), self.alarm.clone())
     }
 

@@ -2,35 +2,80 @@
 
 use std::path::{Path, PathBuf};
 
-use super::level::{LEVEL_WORDS, LevelRules};
-use crate::environment::{Reading, ignored_variable, parse_digits};
-use crate::{Diagnostic, Environment, Host};
+use super::level::LevelRules;
+use crate::setting::{Literal, Rule, SettingType};
+use crate::{Diagnostic, Host, Snapshot};
 
-const LEVEL: &str = "LEVEL";
-
-/// A number's variable, less the host's prefix, and its default.
-type Number = (&'static str, u64);
-const GLOBAL_MAX_BYTES: Number = ("GLOBAL_MAX_BYTES", 6 << 20);
-const GLOBAL_FILES: Number = ("GLOBAL_FILES", 5);
-const SESSION_MAX_BYTES: Number = ("SESSION_MAX_BYTES", 5 << 20);
-const SESSION_FILES: Number = ("SESSION_FILES", 3);
-
-pub(crate) fn variables(host: &Host) -> impl Iterator<Item = String> {
-    let names = [LEVEL, GLOBAL_MAX_BYTES.0, GLOBAL_FILES.0, SESSION_MAX_BYTES.0, SESSION_FILES.0];
-    host.log_prefix.into_iter().flat_map(move |prefix| names.map(|name| format!("{prefix}_{name}")))
+pub(crate) struct LogOption {
+    /// The variable, less the host's prefix.
+    name: &'static str,
+    pub doc: &'static str,
+    pub rule: Rule,
+    pub default: &'static dyn Literal,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct LogOptions {
-    name: &'static str,
-    pub(super) home: Option<PathBuf>,
-    pub(super) level: LevelRules,
-    pub(super) global: Retention,
-    pub(super) session: Retention,
+const fn count(name: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
+    LogOption { name, doc, rule: Rule::Integer(1, u64::MAX), default }
+}
+
+const LEVEL: LogOption = LogOption {
+    name: "LEVEL",
+    doc: "Which lines the logs keep.",
+    rule: Rule::Parsed(
+        "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`",
+        |text| {
+            LevelRules::parse(text).map(|_| {
+                if text.contains('=') { text.to_owned() } else { text.to_ascii_lowercase() }
+            })
+        },
+    ),
+    default: &"info",
+};
+const GLOBAL_MAX_BYTES: LogOption =
+    count("GLOBAL_MAX_BYTES", "The size at which the global log rotates.", &(6 << 20));
+const GLOBAL_FILES: LogOption = count(
+    "GLOBAL_FILES",
+    "How many files of the global log are kept, the active one included.",
+    &5,
+);
+const SESSION_MAX_BYTES: LogOption =
+    count("SESSION_MAX_BYTES", "The size at which a session's log rotates.", &(5 << 20));
+const SESSION_FILES: LogOption = count(
+    "SESSION_FILES",
+    "How many files of a session's log are kept, the active one included.",
+    &3,
+);
+
+pub(crate) const OPTIONS: [LogOption; 5] =
+    [LEVEL, GLOBAL_MAX_BYTES, GLOBAL_FILES, SESSION_MAX_BYTES, SESSION_FILES];
+
+impl LogOption {
+    pub fn variable(&self, host: &Host) -> Option<String> {
+        host.log_prefix.map(|prefix| format!("{prefix}_{}", self.name))
+    }
+
+    fn get<T: SettingType>(&self, snapshot: &Snapshot, diagnostics: &mut Vec<Diagnostic>) -> T {
+        let catalog = snapshot.catalog();
+        let Some(index) =
+            self.variable(catalog.host()).and_then(|name| catalog.index_of_variable(&name))
+        else {
+            return T::from_value(Some(&self.default.to_value()));
+        };
+        let state = &snapshot.settings[index];
+        diagnostics.extend_from_slice(&state.diagnostics);
+        T::from_value(state.value())
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct LogOptions {
+    pub level: LevelRules,
+    pub global: Retention,
+    pub session: Retention,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Retention {
     pub max_bytes: u64,
     /// The active file counts as one.
@@ -38,55 +83,22 @@ pub(super) struct Retention {
 }
 
 impl LogOptions {
-    pub fn read(host: &Host, home: Option<&Path>, environment: &Environment) -> Self {
-        let mut variables =
-            Variables { prefix: host.log_prefix, environment, diagnostics: Vec::new() };
-        Self {
-            name: host.name(),
-            home: home.map(Path::to_owned),
-            level: variables.read(LEVEL, LevelRules::parse, LEVEL_WORDS).unwrap_or_default(),
-            global: Retention {
-                max_bytes: variables.number(GLOBAL_MAX_BYTES),
-                files: variables.number(GLOBAL_FILES),
-            },
-            session: Retention {
-                max_bytes: variables.number(SESSION_MAX_BYTES),
-                files: variables.number(SESSION_FILES),
-            },
-            diagnostics: variables.diagnostics,
-        }
-    }
-
-    /// Absolute, so that a later change of directory does not move the log.
-    pub(super) fn path_in(&self, folder: &Path) -> PathBuf {
-        let path = folder.join("logs").join(format!("{}.log", self.name));
-        std::path::absolute(&path).unwrap_or(path)
+    pub fn read(snapshot: &Snapshot) -> Self {
+        let mut diagnostics = Vec::new();
+        let level =
+            LevelRules::parse(&LEVEL.get::<String>(snapshot, &mut diagnostics)).unwrap_or_default();
+        let [global, session] =
+            [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]].map(|options| {
+                let [max_bytes, files] =
+                    options.map(|option| option.get(snapshot, &mut diagnostics));
+                Retention { max_bytes, files }
+            });
+        Self { level, global, session, diagnostics }
     }
 }
 
-struct Variables<'a> {
-    prefix: Option<&'static str>,
-    environment: &'a Environment,
-    diagnostics: Vec<Diagnostic>,
-}
-
-impl Variables<'_> {
-    fn read<T>(
-        &mut self,
-        name: &str,
-        parse: impl FnOnce(&str) -> Option<T>,
-        accepted: &str,
-    ) -> Option<T> {
-        let variable = format!("{}_{name}", self.prefix?);
-        let reading = self.environment.read(&variable, parse);
-        if matches!(reading, Reading::Invalid) {
-            self.diagnostics.push(ignored_variable(&variable, accepted));
-        }
-        reading.valid()
-    }
-
-    fn number(&mut self, (name, default): Number) -> u64 {
-        let positive = |text: &str| parse_digits(text).filter(|&number| number > 0);
-        self.read(name, positive, "a whole number from 1, in digits alone").unwrap_or(default)
-    }
+/// Absolute, so that a later change of directory does not move the log.
+pub(super) fn log_path(host: &Host, folder: &Path) -> PathBuf {
+    let path = folder.join("logs").join(format!("{}.log", host.name()));
+    std::path::absolute(&path).unwrap_or(path)
 }

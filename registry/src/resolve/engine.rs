@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use crate::environment::Reading;
-use crate::{Diagnostic, Engine, Layer, Source};
+use crate::{Engine, Layer, Source};
 
 pub(crate) struct RunningEngine {
     pub engine: &'static Engine,
@@ -16,13 +16,13 @@ enum Choice {
 }
 
 impl RunningEngine {
-    pub fn select(inputs: &Inputs, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub fn select(inputs: &Inputs) -> Self {
         let engines = inputs.catalog.host().engines();
         let mut running = Self { engine: engines[0], chosen_by: Choice::Default };
-        // Backwards, so that every switch is checked and the first one wins.
+        // Backwards, so that the first switch wins.
         for &engine in engines.iter().rev() {
             if let Some(variable) = engine.switch
-                && inputs.environment.switch(variable, diagnostics) == Reading::Valid(true)
+                && inputs.environment.switch(variable) == Reading::Valid(true)
             {
                 running = Self { engine, chosen_by: Choice::Variable(variable) };
             }
@@ -35,7 +35,7 @@ impl RunningEngine {
     }
 
     /// The layer that says `outside` when the running engine is not in `scope`.
-    pub fn layer<T>(&self, scope: &[&Engine], outside: T) -> Layer<T> {
+    pub fn layer<T>(&self, scope: &[&Engine], outside: Option<T>) -> Layer<T> {
         let running = match self.chosen_by {
             Choice::Variable(variable) => format!("running {}, by {variable}", self.engine),
             Choice::Host | Choice::Default => format!("running {}", self.engine),
@@ -43,7 +43,11 @@ impl RunningEngine {
         if self.is_in(scope) {
             Layer::new(Source::Engine, None, running)
         } else {
-            Layer::new(Source::Engine, Some(outside), format!("needs {}; {running}", either(scope)))
+            Layer::deciding(
+                Source::Engine,
+                outside,
+                format!("needs the {} engine; {running}", either(scope)),
+            )
         }
     }
 

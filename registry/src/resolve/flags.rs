@@ -1,8 +1,8 @@
 //! The layers of a flag, in their order of precedence.
 
-use super::{Inputs, RunningEngine};
+use super::{Inputs, RunningEngine, variable};
 use crate::config::experimental;
-use crate::environment::Reading;
+use crate::environment::{BOOLEAN_WORDS, Reading, parse_bool};
 use crate::{Diagnostic, Explanation, Flag, Layer, Location, Problem, Source};
 
 pub(super) fn resolve(
@@ -10,12 +10,12 @@ pub(super) fn resolve(
     engine: &RunningEngine,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Explanation> {
-    let master = master_layer(inputs, diagnostics);
+    let master = master_layer(inputs);
     let entries = experimental::read(&inputs.config, &inputs.catalog, diagnostics);
     let mut explanations = Vec::with_capacity(entries.len());
     for (&flag, (reading, place)) in inputs.catalog.flags().iter().zip(entries) {
         let mut layers = Vec::with_capacity(6);
-        layers.push(engine.layer(flag.engines(), false));
+        layers.push(engine.layer(flag.engines(), Some(false)));
         layers.extend(flag.prerequisite().map(|needed| {
             if inputs.unmet.contains(&needed) {
                 Layer::new(
@@ -31,16 +31,17 @@ pub(super) fn resolve(
                 )
             }
         }));
-        let own = inputs.environment.switch(flag.env(), diagnostics);
-        layers.push(Layer::read(Source::Env, own, Location::variable(flag.env())));
+        layers.push(variable::layer(
+            &inputs.environment,
+            flag.env().into(),
+            flag.former_env(),
+            |text| parse_bool(text).into(),
+            || variable::invalid("its value", BOOLEAN_WORDS, false),
+            diagnostics,
+        ));
         layers.extend(master.clone());
-        let overridden = overridden(flag, &layers, engine);
-        layers.push(match (&inputs.config_error, reading) {
-            (Some(_), Reading::Unset) => {
-                Layer::new(Source::Config, None, "cannot be read").at(place.clone())
-            }
-            _ => Layer::read(Source::Config, reading, place.clone()),
-        });
+        let overridden = overridden(flag, &layers, inputs, engine);
+        layers.push(inputs.config_layer(reading, place.clone()));
         layers.push(Layer::new(Source::Default, Some(flag.default_enabled()), ""));
 
         let explanation = Explanation::new(flag, layers, overridden);
@@ -57,22 +58,30 @@ pub(super) fn resolve(
         }
         explanations.push(explanation);
     }
+    for tombstone in &inputs.catalog.tombstones {
+        let in_use = tombstone.env.filter(|name| inputs.environment.path(name).is_some());
+        diagnostics.extend(in_use.map(|name| tombstone.warning().at(Location::variable(name))));
+    }
     explanations
 }
 
-fn master_layer(inputs: &Inputs, diagnostics: &mut Vec<Diagnostic>) -> Option<Layer> {
+/// An invalid value gets its warning from the switch's row among the settings.
+fn master_layer(inputs: &Inputs) -> Option<Layer> {
     let variable = inputs.catalog.host().master_switch?;
-    let location = Location::variable(variable);
-    Some(match inputs.environment.switch(variable, diagnostics) {
-        Reading::Valid(false) => {
-            Layer::new(Source::MasterEnv, None, "false, the same as not set").at(location)
-        }
-        reading => Layer::read(Source::MasterEnv, reading, location),
-    })
+    let reading = match inputs.environment.switch(variable) {
+        Reading::Valid(false) => Reading::Neutral,
+        reading => reading,
+    };
+    Some(Layer::read(Source::MasterEnv, reading, Location::variable(variable)))
 }
 
 /// Names the strongest layer that spoke, and every step that it takes to let the file decide.
-fn overridden(flag: &Flag, above_config: &[Layer], engine: &RunningEngine) -> Option<Diagnostic> {
+fn overridden(
+    flag: &Flag,
+    above_config: &[Layer],
+    inputs: &Inputs,
+    engine: &RunningEngine,
+) -> Option<Diagnostic> {
     let (causes, steps): (Vec<_>, Vec<_>) = above_config
         .iter()
         .filter_map(|layer| {
@@ -82,7 +91,10 @@ fn overridden(flag: &Flag, above_config: &[Layer], engine: &RunningEngine) -> Op
                     (format!("the master switch {switch} keeps it on"), format!("unset {switch}"))
                 }
                 (_, Some(variable), _) => {
-                    (format!("{variable} keeps it {state}"), format!("unset {variable}"))
+                    let names = [flag.env()].into_iter().chain(flag.former_env().iter().copied());
+                    let set: Vec<_> =
+                        names.filter(|name| inputs.environment.path(name).is_some()).collect();
+                    (format!("{variable} keeps it {state}"), format!("unset {}", set.join(" and ")))
                 }
                 (Source::Prerequisite, _, Some(needed)) => {
                     (format!("it needs {needed}, which is missing"), format!("set up {needed}"))

@@ -2,19 +2,27 @@
 
 mod engine;
 mod flags;
+mod settings;
+mod variable;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use engine::RunningEngine;
+pub(crate) use variable::renamed;
 
 use crate::config::Document;
-use crate::{Catalog, Diagnostic, Engine, Environment, Prerequisite, Snapshot};
+use crate::environment::Reading;
+use crate::{
+    Catalog, Diagnostic, Engine, Environment, Layer, Location, Prerequisite, Snapshot, Source,
+};
 
 /// All that resolution reads.
 #[derive(Debug, Clone)]
 pub(crate) struct Inputs {
     pub catalog: Arc<Catalog>,
     pub environment: Arc<Environment>,
+    pub home: Result<PathBuf, Diagnostic>,
     /// Set when the host chose the engine itself.
     pub engine: Option<&'static Engine>,
     pub unmet: Vec<&'static Prerequisite>,
@@ -31,12 +39,27 @@ impl Inputs {
         self.unmet.retain(|&other| other != prerequisite);
         self.unmet.extend((!met).then_some(prerequisite));
     }
+
+    fn config_layer<T>(&self, reading: Reading<T>, place: Location) -> Layer<T> {
+        match (&self.config_error, reading) {
+            (Some(_), Reading::Unset) => {
+                Layer::new(Source::Config, None, "cannot be read").at(place)
+            }
+            (_, reading) => Layer::read(Source::Config, reading, place),
+        }
+    }
 }
 
-pub(crate) fn resolve(inputs: Inputs) -> Snapshot {
+/// `earlier` is the running process's last result, whose restart flags keep their values.
+pub(crate) fn resolve(inputs: Inputs, earlier: Option<&Snapshot>) -> Snapshot {
     let mut diagnostics: Vec<_> =
         inputs.config_error.iter().chain(&inputs.notices).cloned().collect();
-    let engine = RunningEngine::select(&inputs, &mut diagnostics);
-    let flags = flags::resolve(&inputs, &engine, &mut diagnostics);
-    Snapshot { engine: engine.engine, flags, diagnostics, inputs }
+    let engine = RunningEngine::select(&inputs);
+    let mut flags = flags::resolve(&inputs, &engine, &mut diagnostics);
+    for (now, earlier) in flags.iter_mut().zip(earlier.map_or(&[][..], Snapshot::explain_all)) {
+        now.carry_over(earlier);
+    }
+    let settings = settings::resolve(&inputs, &engine, &flags);
+    diagnostics.extend(settings.iter().flat_map(|state| state.diagnostics.iter().cloned()));
+    Snapshot { engine: engine.engine, flags, settings, diagnostics, inputs }
 }

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::view::WIDE;
 use super::{ExperimentsPanel, Notice};
 use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, problem, wrapped};
-use crate::wording::{engine_names, layer_detail, on_off, summary, with_winner};
+use crate::wording::{engine_names, layer_detail, on_off, summary};
 
 impl ExperimentsPanel {
     /// The most pressing comes first, since a small panel shows only the top.
@@ -26,8 +26,8 @@ impl ExperimentsPanel {
         }
         let mut lines: Vec<_> =
             paragraphs.iter().flat_map(|(text, style)| wrapped(text, *style, width)).collect();
-        for (layer, wins) in with_winner(state.map_or(&[], Explanation::layers)) {
-            lines.extend(layer_lines(layer, wins, width));
+        for layer in state.map_or(&[][..], Explanation::layers) {
+            lines.extend(layer_lines(layer, width));
         }
         lines
     }
@@ -62,10 +62,11 @@ impl ExperimentsPanel {
     }
 }
 
-fn layer_lines(layer: &Layer, wins: bool, width: usize) -> Vec<Line<'static>> {
+fn layer_lines(layer: &Layer, width: usize) -> Vec<Line<'static>> {
     let says = layer.value().map_or("-", |&value| on_off(value));
-    let style = if wins { PLAIN.bold() } else { QUIET };
-    let head = format!("{:<13}{says:<4}{:<6}", layer.source(), if wins { "wins" } else { "" });
+    let style = if layer.wins() { PLAIN.bold() } else { QUIET };
+    let head =
+        format!("{:<13}{says:<4}{:<6}", layer.source(), if layer.wins() { "wins" } else { "" });
     let detail = layer_detail(layer);
     let (mut lines, indent) = if width >= WIDE {
         (Vec::new(), head.len())

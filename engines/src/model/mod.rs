@@ -1,0 +1,78 @@
+//! Models and their options.
+
+mod choice;
+mod temporary;
+
+use std::num::NonZeroU64;
+
+use jarvis_registry::{Accepts, flag, setting};
+
+pub use self::choice::{ChosenBy, Model, choose};
+pub(crate) use self::temporary::check;
+use crate::{LEGACY, V2};
+
+flag! {
+    /// Gives subagents models of their own, apart from the main agent's.
+    pub static SECONDARY_MODEL = {
+        id: "secondary-model",
+        title: "Secondary model",
+        env: "JARVIS_CODE_EXPERIMENTAL_SECONDARY_MODEL",
+        default: false,
+        engines: [V2, LEGACY],
+    };
+}
+
+setting! {
+    /// The alias, under `[models]`, of the model that new subagents get.
+    pub static SECONDARY_ALIAS: Option<String> = {
+        env: "JARVIS_SECONDARY_MODEL",
+        config: "secondary_model.model",
+        engines: [LEGACY],
+        needs_flag: SECONDARY_MODEL,
+    };
+
+    /// The secondary model's thinking effort, such as `low`.
+    pub static SECONDARY_EFFORT: Option<String> = {
+        env: "JARVIS_SECONDARY_EFFORT",
+        config: "secondary_model.default_effort",
+        engines: [LEGACY],
+        needs_flag: SECONDARY_MODEL,
+        needs_setting: SECONDARY_ALIAS,
+    };
+
+    /// The most tokens that a kimi provider may generate in one step.
+    pub static MAX_COMPLETION_TOKENS: Option<NonZeroU64> = {
+        env: "JARVIS_MODEL_MAX_COMPLETION_TOKENS",
+        accepts: Accepts::NEGATIVE_TOO,
+        engines: [V2, LEGACY],
+    };
+
+    /// The sampling temperature for every model of a kimi provider.
+    pub static TEMPERATURE: Option<f64> = {
+        env: "JARVIS_MODEL_TEMPERATURE",
+        engines: [V2, LEGACY],
+    };
+
+    /// The `top_p` for every model of a kimi provider.
+    pub static TOP_P: Option<f64> = {
+        env: "JARVIS_MODEL_TOP_P",
+        engines: [V2, LEGACY],
+    };
+
+    /// The thinking effort that a kimi provider is sent, whatever the model claims to support. With
+    /// `JARVIS_MODEL_NAME` it must be low, medium, high, xhigh or max.
+    pub static THINKING_EFFORT: Option<String> = {
+        env: "JARVIS_MODEL_THINKING_EFFORT",
+        engines: [V2, LEGACY],
+    };
+
+    /// How much earlier thinking a kimi or anthropic provider is asked to keep, while thinking is
+    /// on.
+    pub static THINKING_KEEP: Option<String> = {
+        env: "JARVIS_MODEL_THINKING_KEEP",
+        accepts: Accepts::text_or_off(&["false", "0", "no", "off", "none", "null"]),
+        config: "thinking.keep",
+        default: "all",
+        engines: [V2, LEGACY],
+    };
+}

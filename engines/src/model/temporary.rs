@@ -1,0 +1,163 @@
+//! The model that `JARVIS_MODEL_*` describes. It lives in memory alone.
+
+use jarvis_registry::{Accepts, Diagnostic, Location, Problem, Secret, Snapshot, Source, setting};
+
+use super::{ChosenBy, Model, THINKING_EFFORT};
+use crate::provider::{Protocol, Provider};
+use crate::{Address, LEGACY, Sourced, V2};
+
+const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
+
+setting! {
+    /// A model's id. Setting it makes a temporary model from the `JARVIS_MODEL_*` variables, which
+    /// beats `default_model` but not `-m`.
+    static NAME: Option<String> = {
+        env: "JARVIS_MODEL_NAME",
+        engines: [V2, LEGACY],
+        fatal: true,
+    };
+
+    /// The temporary model's API key, which it must have.
+    static API_KEY: Option<Secret> = {
+        env: "JARVIS_MODEL_API_KEY",
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// The temporary model's protocol.
+    static PROVIDER_TYPE: String = {
+        env: "JARVIS_MODEL_PROVIDER_TYPE",
+        accepts: Accepts::one_of(&["kimi", "anthropic", "openai"]),
+        default: "kimi",
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// The temporary model's API. With no value it is the protocol's usual one.
+    static BASE_URL: Option<String> = {
+        env: "JARVIS_MODEL_BASE_URL",
+        accepts: Accepts::parsed("an http or https URL", web_url),
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// The temporary model's context window, in tokens.
+    static MAX_CONTEXT_SIZE: u64 = {
+        env: "JARVIS_MODEL_MAX_CONTEXT_SIZE",
+        accepts: Accepts::POSITIVE,
+        default: 262_144,
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// Comma-separated capabilities of the temporary model, added to those that are detected.
+    static CAPABILITIES: String = {
+        env: "JARVIS_MODEL_CAPABILITIES",
+        default: "image_in,thinking",
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// What `/model` calls the temporary model.
+    static DISPLAY_NAME: Option<String> = {
+        env: "JARVIS_MODEL_DISPLAY_NAME",
+        engines: [V2, LEGACY],
+        fallback: NAME,
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// The most tokens in one reply of a temporary anthropic model, in place of the built-in
+    /// ceiling.
+    static MAX_OUTPUT_SIZE: Option<u64> = {
+        env: "JARVIS_MODEL_MAX_OUTPUT_SIZE",
+        accepts: Accepts::POSITIVE,
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// The field in which a temporary openai model returns its reasoning, if detection gets it
+    /// wrong.
+    static REASONING_KEY: Option<String> = {
+        env: "JARVIS_MODEL_REASONING_KEY",
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+
+    /// Whether a temporary anthropic model thinks adaptively. With no value its name decides.
+    static ADAPTIVE_THINKING: Option<bool> = {
+        env: "JARVIS_MODEL_ADAPTIVE_THINKING",
+        engines: [V2, LEGACY],
+        fatal: true,
+        needs_setting: NAME,
+    };
+}
+
+fn web_url(text: &str) -> Option<String> {
+    let url = url::Url::parse(text).ok()?;
+    matches!(url.scheme(), "http" | "https").then(|| text.to_owned())
+}
+
+pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
+    let Some(name) = snapshot.try_get(&NAME)? else {
+        return Ok(None);
+    };
+    let api_key = snapshot.try_get(&API_KEY)?.ok_or_else(|| {
+        Diagnostic::error(Problem::Missing, format!("it must be set when {} is", NAME.info().env()))
+            .at(Location::variable(API_KEY.info().env()))
+            .with_fix(format!("set it to the model's key, or unset {}", NAME.info().env()))
+    })?;
+    let protocol = Protocol::named(&snapshot.try_get(&PROVIDER_TYPE)?).unwrap_or(Protocol::Kimi);
+    let base_url =
+        snapshot.try_get(&BASE_URL)?.map(|url| Sourced::new(Address::new(url), Source::Env));
+    let mut capabilities: Vec<String> = Vec::new();
+    for tag in
+        snapshot.try_get(&CAPABILITIES)?.split(',').map(|tag| tag.trim().to_ascii_lowercase())
+    {
+        if !tag.is_empty() && !capabilities.contains(&tag) {
+            capabilities.push(tag);
+        }
+    }
+    Ok(Some(Model {
+        chosen_by: ChosenBy::Env,
+        alias: None,
+        model: Some(name),
+        display_name: snapshot.try_get(&DISPLAY_NAME)?,
+        provider: Some(Provider::temporary(protocol, api_key, base_url)),
+        max_context_size: Some(snapshot.try_get(&MAX_CONTEXT_SIZE)?),
+        capabilities,
+        max_output_size: snapshot
+            .try_get(&MAX_OUTPUT_SIZE)?
+            .filter(|_| protocol == Protocol::Anthropic),
+        reasoning_key: snapshot.try_get(&REASONING_KEY)?.filter(|_| protocol == Protocol::OpenAi),
+        thinking_effort: snapshot.get(&THINKING_EFFORT).map(known_effort).transpose()?,
+        adaptive_thinking: snapshot
+            .try_get(&ADAPTIVE_THINKING)?
+            .filter(|_| protocol == Protocol::Anthropic),
+        diagnostics: Vec::new(),
+    }))
+}
+
+fn known_effort(effort: String) -> Result<String, Diagnostic> {
+    let effort = effort.to_ascii_lowercase();
+    if EFFORTS.contains(&effort.as_str()) {
+        return Ok(effort);
+    }
+    Err(Diagnostic::error(
+        Problem::InvalidValue,
+        format!("its value is not valid with {}", NAME.info().env()),
+    )
+    .at(Location::variable(THINKING_EFFORT.info().env()))
+    .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
+}
+
+pub(crate) fn check(snapshot: &Snapshot) -> Option<Diagnostic> {
+    model(snapshot).err()
+}

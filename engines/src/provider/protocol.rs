@@ -1,0 +1,84 @@
+//! The kinds of provider, and the key names that each reads from its `env` table.
+
+use serde::Serialize;
+
+/// A provider's `type`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// `kimi`
+    Kimi,
+    /// `anthropic`
+    Anthropic,
+    /// `openai`
+    OpenAi,
+    /// `openai_responses`
+    OpenAiResponses,
+    /// `google-genai`
+    GoogleGenAi,
+    /// `vertexai`
+    VertexAi,
+}
+
+impl Protocol {
+    pub(super) const ALL: [Self; 6] = [
+        Self::Kimi,
+        Self::Anthropic,
+        Self::OpenAi,
+        Self::OpenAiResponses,
+        Self::GoogleGenAi,
+        Self::VertexAi,
+    ];
+
+    /// The name in config.toml.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kimi => "kimi",
+            Self::Anthropic => "anthropic",
+            Self::OpenAi => "openai",
+            Self::OpenAiResponses => "openai_responses",
+            Self::GoogleGenAi => "google-genai",
+            Self::VertexAi => "vertexai",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let plain = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
+        Self::ALL.into_iter().find(|protocol| plain(protocol.name()) == plain(name))
+    }
+
+    /// The first that is set wins.
+    pub(super) fn api_key_names(self) -> &'static [&'static str] {
+        match self {
+            Self::Kimi => &["JARVIS_API_KEY"],
+            Self::Anthropic => &["ANTHROPIC_API_KEY"],
+            Self::OpenAi | Self::OpenAiResponses => &["OPENAI_API_KEY"],
+            Self::GoogleGenAi => &["GOOGLE_API_KEY"],
+            Self::VertexAi => &["VERTEXAI_API_KEY", "GOOGLE_API_KEY"],
+        }
+    }
+
+    pub(super) fn base_url_name(self) -> Option<&'static str> {
+        match self {
+            Self::Kimi => Some("JARVIS_BASE_URL"),
+            Self::Anthropic => Some("ANTHROPIC_BASE_URL"),
+            Self::OpenAi | Self::OpenAiResponses => Some("OPENAI_BASE_URL"),
+            Self::GoogleGenAi | Self::VertexAi => None,
+        }
+    }
+
+    /// The others are left to their makers' SDKs.
+    pub(super) fn default_base_url(self) -> Option<&'static str> {
+        match self {
+            Self::Kimi => Some("https://api.moonshot.ai/v1"),
+            Self::OpenAi | Self::OpenAiResponses => Some("https://api.openai.com/v1"),
+            _ => None,
+        }
+    }
+}
+
+impl Serialize for Protocol {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

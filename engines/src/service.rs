@@ -1,0 +1,210 @@
+//! The web services behind the `WebSearch` and `FetchURL` tools.
+//!
+//! The settings are private: read one by one, they would let a stored key reach an endpoint that
+//! the environment chose.
+
+use std::collections::BTreeMap;
+
+use jarvis_registry::{
+    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Snapshot, Source, setting,
+};
+use serde::Serialize;
+
+use crate::auth::MANAGED_LOGIN;
+use crate::{Address, LEGACY, Sourced, V2, headers};
+
+setting! {
+    /// The web search API. It turns search on by itself. When the variable sets it, it is sent no
+    /// credential or header from the file.
+    static SEARCH_URL: Option<String> = {
+        env: "JARVIS_WEB_SEARCH_BASE_URL",
+        config: "services.moonshot_search.base_url",
+        engines: [V2, LEGACY],
+    };
+
+    /// The web search API's key. The variable is used in place of OAuth too.
+    static SEARCH_KEY: Option<Secret> = {
+        env: "JARVIS_WEB_SEARCH_API_KEY",
+        config: "services.moonshot_search.api_key",
+        engines: [V2, LEGACY],
+    };
+
+    /// The API that fetches pages. With none, the managed service is tried, then the page itself.
+    /// When the variable sets it, it is sent no credential or header from the file.
+    static FETCH_URL: Option<String> = {
+        env: "JARVIS_WEB_FETCH_BASE_URL",
+        config: "services.moonshot_fetch.base_url",
+        engines: [V2, LEGACY],
+    };
+
+    /// The fetch API's key. The variable is used in place of OAuth too.
+    static FETCH_KEY: Option<Secret> = {
+        env: "JARVIS_WEB_FETCH_API_KEY",
+        config: "services.moonshot_fetch.api_key",
+        engines: [V2, LEGACY],
+    };
+
+    /// The Brave Search API. When the variable sets it, it is sent no credential or header from the
+    /// file.
+    static BRAVE_URL: Option<String> = {
+        env: "JARVIS_BRAVE_BASE_URL",
+        config: "services.brave.base_url",
+        engines: [V2],
+    };
+
+    /// The key for Brave Search, which is used only with `active_search_provider = "brave"`.
+    static BRAVE_KEY: Option<Secret> = {
+        env: "JARVIS_BRAVE_API_KEY",
+        config: "services.brave.api_key",
+        engines: [V2],
+    };
+}
+
+/// How to reach a service.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Service {
+    /// Its table under `[services]`.
+    pub name: &'static str,
+    /// Whether it can be used.
+    pub enabled: bool,
+    /// Why it cannot.
+    pub reason: Option<&'static str>,
+    /// The ways to try, in order.
+    pub routes: Vec<Route>,
+    /// `None` leaves Brave at its client's own default.
+    pub base_url: Option<Sourced<Address>>,
+    /// The key for the endpoint.
+    pub api_key: Option<Sourced<Secret>>,
+    /// Whether the stored OAuth credential may go to the endpoint.
+    pub oauth: bool,
+    /// The headers for the endpoint.
+    pub custom_headers: BTreeMap<String, Secret>,
+}
+
+/// One way to get a service's work done.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Route {
+    /// The service's own API.
+    Endpoint,
+    /// The managed service, under the user's login.
+    ManagedOauth,
+    /// A request from this machine.
+    Direct,
+}
+
+/// The service behind `WebSearch`: Brave where it is the active one, else Moonshot's.
+pub fn search(snapshot: &Snapshot) -> Service {
+    if snapshot.engine() == &V2 && is_brave_active(snapshot) {
+        brave(snapshot)
+    } else {
+        moonshot_search(snapshot)
+    }
+}
+
+/// Moonshot's search, whether or not it is the active one.
+pub fn moonshot_search(snapshot: &Snapshot) -> Service {
+    let service = endpoint(snapshot, "moonshot_search", &SEARCH_URL, &SEARCH_KEY);
+    if service.base_url.is_some() { service } else { service.disabled("it has no base URL") }
+}
+
+/// Brave Search.
+pub fn brave(snapshot: &Snapshot) -> Service {
+    let service = endpoint(snapshot, "brave", &BRAVE_URL, &BRAVE_KEY);
+    match service.api_key {
+        _ if snapshot.engine() != &V2 => service.disabled("it needs the v2 engine"),
+        _ if !is_brave_active(snapshot) => {
+            service.disabled("config.toml needs `active_search_provider = \"brave\"`")
+        }
+        None => service.disabled("it has no API key"),
+        Some(_) => service,
+    }
+}
+
+/// The service behind `FetchURL`.
+pub fn fetch(snapshot: &Snapshot) -> Service {
+    let service = endpoint(snapshot, "moonshot_fetch", &FETCH_URL, &FETCH_KEY);
+    if service.base_url.is_some() {
+        return service;
+    }
+    let managed = snapshot.is_met(&MANAGED_LOGIN).then_some(Route::ManagedOauth);
+    let routes = managed.into_iter().chain([Route::Direct]).collect();
+    Service { name: service.name, enabled: true, routes, ..Service::default() }
+}
+
+impl Service {
+    fn disabled(self, reason: &'static str) -> Self {
+        Self { enabled: false, reason: Some(reason), routes: Vec::new(), ..self }
+    }
+}
+
+fn is_brave_active(snapshot: &Snapshot) -> bool {
+    let tables = [Some(snapshot.config()), snapshot.config().get("services")];
+    let active = tables.into_iter().find_map(|table| table?.get("active_search_provider")?.text());
+    active.is_some_and(|name| name.eq_ignore_ascii_case("brave"))
+}
+
+fn endpoint(
+    snapshot: &Snapshot,
+    name: &'static str,
+    url: &Setting<Option<String>>,
+    key: &Setting<Option<Secret>>,
+) -> Service {
+    let base_url =
+        Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
+    let trusts_the_file = base_url.as_ref().is_none_or(|url| url.source != Source::Env);
+    let api_key =
+        Sourced::of(snapshot, key).filter(|key| trusts_the_file || key.source == Source::Env);
+    let is_read = url.info().engines().contains(&snapshot.engine());
+    let stored = |key| {
+        snapshot
+            .config()
+            .get("services")?
+            .get(name)?
+            .get(key)
+            .filter(|_| trusts_the_file && is_read)
+    };
+    let has_oauth = stored("oauth").is_some_and(|oauth: ConfigValue<'_>| {
+        oauth.entries().next().is_some() || oauth.text().is_some()
+    });
+    Service {
+        name,
+        enabled: true,
+        reason: None,
+        routes: vec![Route::Endpoint],
+        oauth: has_oauth && api_key.as_ref().is_none_or(|key| key.source != Source::Env),
+        custom_headers: headers::in_table(stored("custom_headers"), &mut Vec::new()),
+        base_url,
+        api_key,
+    }
+}
+
+/// What is wrong with the services' headers, and keys that are set in vain.
+pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for (_, table) in snapshot.config().get("services").into_iter().flat_map(ConfigValue::entries) {
+        headers::in_table(table.get("custom_headers"), &mut found);
+    }
+    for (service, key) in [
+        (moonshot_search(snapshot), &SEARCH_KEY),
+        (fetch(snapshot), &FETCH_KEY),
+        (brave(snapshot), &BRAVE_KEY),
+    ] {
+        let is_exported = Sourced::of(snapshot, key).is_some_and(|key| key.source == Source::Env);
+        if is_exported && !service.routes.contains(&Route::Endpoint) {
+            let message = format!(
+                "{} does not use this key: {}",
+                service.name,
+                service.reason.unwrap_or("it has no base URL")
+            );
+            found.push(
+                Diagnostic::note(Problem::Overridden, message)
+                    .at(Location::variable(key.info().env().to_owned())),
+            );
+        }
+    }
+    found
+}

@@ -1,0 +1,17 @@
+//! Usage reports.
+
+use jarvis_registry::{Accepts, setting};
+
+use crate::{LEGACY, V2};
+
+setting! {
+    /// Stops the anonymous usage reports. So does `telemetry = false`, which no value of the
+    /// variable undoes.
+    pub static DISABLED: bool = {
+        env: "JARVIS_DISABLE_TELEMETRY",
+        accepts: Accepts::OPT_OUT,
+        config: "telemetry",
+        default: false,
+        engines: [V2, LEGACY],
+    };
+}

@@ -1,0 +1,15 @@
+//! Self-update.
+
+use jarvis_registry::setting;
+
+use crate::{LEGACY, V2};
+
+setting! {
+    /// Never looks for, installs or offers an update.
+    pub static NO_AUTO_UPDATE: bool = {
+        env: "JARVIS_CODE_NO_AUTO_UPDATE",
+        default: false,
+        engines: [V2, LEGACY],
+        former_env: ["JARVIS_CLI_NO_AUTO_UPDATE"],
+    };
+}

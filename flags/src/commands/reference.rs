@@ -1,0 +1,100 @@
+//! `docs` and `schema`: what the declarations say, for people and for editors.
+
+use std::io::Write;
+
+use jarvis_registry::{Catalog, Flag, SettingInfo};
+use serde_json::{Value as Json, json};
+
+use super::{Context, Outcome};
+use crate::wording::{engine_names, in_backticks, on_off, setting_notes, summary};
+
+pub(super) fn docs(context: &mut Context) -> Outcome {
+    let catalog = context.registry.catalog();
+    let mut page = format!(
+        "# Reference for {}\n\nThe `docs` command generates this page from the declarations.\n\n\
+         ## Flags\n\nEach is a key under `[experimental]` in config.toml.\n\n",
+        catalog.host().name()
+    );
+    page += &table(
+        ["Flag", "Variable", "Default", "Engines", "Description"],
+        catalog.flags().iter().map(|flag| flag_row(flag)),
+    );
+    page += "\n## Settings\n\nThe variable beats the config key, which beats the default. Blank is unset, and an invalid \
+             value is ignored with a warning.\n\n";
+    page += &table(
+        ["Variable", "Config key", "Default", "Valid values", "Engines", "Description"],
+        catalog.settings().map(setting_row),
+    );
+    Ok(context.console.write_all(page.as_bytes())?)
+}
+
+fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let lines = rows
+        .map(|cells| format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")));
+    format!("| {} |\n{}|\n", headings.join(" | "), "|---".repeat(N)) + &lines.collect::<String>()
+}
+
+fn flag_row(flag: &Flag) -> [String; 5] {
+    let mut description = summary(flag);
+    let former = [flag.former_ids(), flag.former_env()].concat();
+    if !former.is_empty() {
+        description += &format!(" Formerly {}.", in_backticks(former));
+    }
+    let default = on_off(flag.default_enabled()).to_owned();
+    [
+        in_backticks([flag.id()]),
+        in_backticks([flag.env()]),
+        default,
+        engine_names(flag.engines()).join(", "),
+        description,
+    ]
+}
+
+fn setting_row(setting: &SettingInfo) -> [String; 6] {
+    [
+        in_backticks([setting.env()]),
+        in_backticks(setting.config_key()),
+        in_backticks(setting.default_value()),
+        setting.accepts(),
+        engine_names(setting.engines()).join(", "),
+        setting.description() + &setting_notes(setting),
+    ]
+}
+
+pub(super) fn schema(context: &mut Context) -> Outcome {
+    let schema = config_schema(context.registry.catalog());
+    Ok(context.console.json(&schema)?)
+}
+
+/// Other keys stay allowed everywhere, since the file is the host's.
+fn config_schema(catalog: &Catalog) -> Json {
+    let mut schema = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": format!("config.toml of {}", catalog.host().name()),
+        "type": "object",
+    });
+    let mut describe = |key: &str, description: Json| {
+        let place = key.split('.').fold(&mut schema, |table, name| {
+            table["type"] = json!("object");
+            &mut table["properties"][name]
+        });
+        *place = description;
+    };
+    for flag in catalog.flags() {
+        let entry = json!({ "type": "boolean", "title": flag.title(), "description": summary(flag), "default": flag.default_enabled() });
+        describe(&format!("experimental.{}", flag.id()), entry);
+        for former in flag.former_ids() {
+            let entry = json!({ "type": "boolean", "deprecated": true, "description": format!("Now `{}`.", flag.id()) });
+            describe(&format!("experimental.{former}"), entry);
+        }
+    }
+    for setting in catalog.settings() {
+        if let Some(key) = setting.config_key() {
+            let mut entry = json!(setting.config_schema());
+            entry["description"] =
+                json!(format!("{} Variable: {}.", setting.description(), setting.env()));
+            describe(key, entry);
+        }
+    }
+    schema
+}

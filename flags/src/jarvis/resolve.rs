@@ -1,0 +1,166 @@
+//! `resolve`: the values that take several variables and keys.
+
+use std::io::Write;
+
+use clap::Subcommand;
+use jarvis_engines::headers::{self, Request};
+use jarvis_engines::{identity, model, provider, proxy, service, system};
+use jarvis_registry::__private::{printable, quoted};
+use jarvis_registry::{Diagnostic, Problem, Snapshot};
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use crate::commands::{Context, Outcome};
+use crate::console::{DIM, PLAIN};
+use crate::table::Table;
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// The model for a run: -m, else JARVIS_MODEL_NAME, else default_model
+    Model {
+        /// An alias under [models]
+        #[arg(short, long = "model", value_name = "ALIAS")]
+        model: Option<String>,
+    },
+    /// A provider's credentials
+    Provider {
+        /// Its table under [providers]
+        name: String,
+    },
+    /// A web service's endpoint and credentials
+    Service {
+        /// search (the active one), fetch, moonshot_search or brave
+        name: String,
+    },
+    /// The headers that a request to a model gets
+    Headers {
+        /// For this provider, not the chosen model's
+        #[arg(long, value_name = "NAME")]
+        provider: Option<String>,
+        /// For the /models listing, not a chat request
+        #[arg(long)]
+        models: bool,
+    },
+    /// The proxy for a URL, or `direct`
+    Proxy {
+        /// The URL to reach
+        url: String,
+    },
+    /// The editor, terminal and tools of this machine
+    System,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Outcome {
+        match self {
+            Self::Model { model } => {
+                let model = model::choose(&*context.snapshot()?, model.as_deref())?;
+                print(context, &model, &model.diagnostics)
+            }
+            Self::Provider { name } => {
+                let provider = provider::named(&*context.snapshot()?, &name)?;
+                print(context, &provider, &provider.diagnostics)
+            }
+            Self::Service { name } => {
+                print(context, &find_service(&*context.snapshot()?, &name)?, &[])
+            }
+            Self::Headers { provider, models } => {
+                let request = if models { Request::Models } else { Request::Chat };
+                let headers = find_headers(&*context.snapshot()?, provider.as_deref(), request)?;
+                print(context, &headers, &headers.diagnostics)
+            }
+            Self::Proxy { url } => print_proxy(context, &url),
+            Self::System => print(context, &system::detect(&context.registry.snapshot()), &[]),
+        }
+    }
+}
+
+fn find_service(snapshot: &Snapshot, name: &str) -> Result<service::Service, Diagnostic> {
+    match name.to_ascii_lowercase().replace('-', "_").as_str() {
+        "search" | "web_search" => Ok(service::search(snapshot)),
+        "moonshot_search" => Ok(service::moonshot_search(snapshot)),
+        "fetch" | "web_fetch" | "moonshot_fetch" => Ok(service::fetch(snapshot)),
+        "brave" => Ok(service::brave(snapshot)),
+        _ => Err(Diagnostic::error(
+            Problem::UnknownName,
+            format!("no service is called {}", quoted(name)),
+        )
+        .with_fix("the services are search, fetch, moonshot_search and brave")),
+    }
+}
+
+fn find_headers(
+    snapshot: &Snapshot,
+    provider: Option<&str>,
+    request: Request,
+) -> Result<headers::Headers, Diagnostic> {
+    let provider = match provider {
+        Some(name) => Some(provider::named(snapshot, name)?),
+        None => model::choose(snapshot, None).ok().and_then(|model| model.provider),
+    };
+    // The agent adds its version and `X-Msh-*`, which only it knows.
+    let product = snapshot
+        .get(&identity::SLUG)
+        .unwrap_or_else(|| snapshot.catalog().host().name().to_owned());
+    Ok(headers::for_request(snapshot, provider.as_ref(), request, &[("User-Agent", &product)]))
+}
+
+fn print_proxy(context: &mut Context, url: &str) -> Outcome {
+    let environment = context.registry.environment();
+    let connection = proxy::for_url(environment, url)?;
+    if context.json {
+        let mut json = json!(connection);
+        json["node"] = proxy::node_variables(environment)
+            .into_iter()
+            .map(|(name, value)| (name, json!(value)))
+            .collect();
+        return Ok(context.console.json(&json)?);
+    }
+    Ok(writeln!(
+        context.console,
+        "{}",
+        connection.proxy.map_or("direct".to_owned(), |proxy| proxy.to_string())
+    )?)
+}
+
+/// The table is made from the JSON, so the two cannot disagree.
+fn print(context: &mut Context, value: &impl Serialize, diagnostics: &[Diagnostic]) -> Outcome {
+    context.report_warnings();
+    context.console.errors.report_warnings(diagnostics);
+    if context.json {
+        return Ok(context.console.json(value)?);
+    }
+    let mut table = Table::new(["FIELD", "VALUE"]);
+    add_rows(&mut table, "", &json!(value));
+    Ok(table.write(&mut context.console)?)
+}
+
+fn add_rows(table: &mut Table<2>, path: &str, json: &Json) {
+    let inner =
+        |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    let text = match json {
+        Json::Object(fields) if fields.contains_key("value") && fields.contains_key("source") => {
+            format!("{} ({})", plain(&json["value"]), plain(&json["source"]))
+        }
+        Json::Object(fields) if !fields.is_empty() => {
+            return fields.iter().for_each(|(name, value)| add_rows(table, &inner(name), value));
+        }
+        Json::Array(items) if items.iter().any(Json::is_object) => {
+            return items
+                .iter()
+                .for_each(|item| add_rows(table, &inner(&plain(&item["name"])), item));
+        }
+        Json::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        other => plain(other),
+    };
+    let value = if text.is_empty() { ("-".to_owned(), DIM) } else { (printable(&text), PLAIN) };
+    table.row([(printable(path), PLAIN), value]);
+}
+
+fn plain(json: &Json) -> String {
+    match json {
+        Json::String(text) => text.clone(),
+        Json::Bool(_) | Json::Number(_) => json.to_string(),
+        _ => String::new(),
+    }
+}

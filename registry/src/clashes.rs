@@ -1,0 +1,107 @@
+//! What makes a catalog invalid: declarations that share a name, or that rest on each other.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fmt;
+
+use crate::flag::Site;
+use crate::lifecycle::Tombstone;
+use crate::names::folded;
+use crate::{Diagnostic, Flag, Problem, SettingInfo};
+
+pub(crate) fn reject(
+    host_settings: &[(SettingInfo, &'static str)],
+    flags: &[&'static Flag],
+    settings: &[&'static SettingInfo],
+    tombstones: &[&'static Tombstone],
+) -> Result<(), Diagnostic> {
+    let count = flags.len() + settings.len();
+    let [mut ids, mut variables, mut keys] =
+        ["id", "variable", "config key"].map(|noun| Claims::new(noun, count));
+    for (info, role) in host_settings {
+        variables.claim(info.env(), Owner::Host(role, info.site))?;
+    }
+    for gone in tombstones {
+        let owner = Owner::Declaration("removed flag", gone.id, gone.site);
+        ids.claim(gone.id, owner)?;
+        variables.claim_all(gone.env.as_slice(), owner)?;
+    }
+    for flag in flags {
+        let owner = Owner::Declaration("flag", flag.id(), flag.site);
+        ids.claim(flag.id(), owner)?;
+        ids.claim_all(flag.former_ids(), owner)?;
+        variables.claim(flag.env(), owner)?;
+        variables.claim_all(flag.former_env(), owner)?;
+    }
+    for info in settings {
+        let owner = Owner::Declaration("setting", info.env(), info.site);
+        variables.claim(info.env(), owner)?;
+        variables.claim_all(info.former_env(), owner)?;
+        keys.claim_all(info.config_key().as_slice(), owner)?;
+        if leads_on(info, settings.len() + 1) {
+            return Err(Diagnostic::error(
+                Problem::Declaration,
+                format!("{owner} leads to a cycle of settings"),
+            )
+            .with_fix("remove one `fallback` or `needs_setting`"));
+        }
+    }
+    Ok(())
+}
+
+/// Whether `steps` references can be followed from `info`. With one step a setting, that takes a cycle.
+fn leads_on(info: &SettingInfo, steps: usize) -> bool {
+    steps == 0
+        || info
+            .fallback()
+            .into_iter()
+            .chain(info.needs_setting())
+            .any(|next| leads_on(next, steps - 1))
+}
+
+#[derive(Clone, Copy)]
+enum Owner {
+    Host(&'static str, Site),
+    Declaration(&'static str, &'static str, Site),
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host(role, site) => write!(f, "the host's {role} ({site})"),
+            Self::Declaration(kind, name, site) => write!(f, "{kind} `{name}` ({site})"),
+        }
+    }
+}
+
+/// Names that may have one owner each. Variables are folded too, since Windows ignores their case.
+struct Claims {
+    noun: &'static str,
+    owners: HashMap<String, Owner>,
+}
+
+impl Claims {
+    fn new(noun: &'static str, capacity: usize) -> Self {
+        Self { noun, owners: HashMap::with_capacity(capacity) }
+    }
+
+    fn claim_all(&mut self, names: &[&str], owner: Owner) -> Result<(), Diagnostic> {
+        names.iter().try_for_each(|name| self.claim(name, owner))
+    }
+
+    fn claim(&mut self, name: &str, owner: Owner) -> Result<(), Diagnostic> {
+        match self.owners.entry(folded(name)) {
+            Entry::Vacant(vacant) => {
+                vacant.insert(owner);
+                Ok(())
+            }
+            Entry::Occupied(first) => {
+                let (first, noun) = (first.get(), self.noun);
+                let message = format!("{first} and {owner} both use the {noun} `{name}`");
+                Err(Diagnostic::error(Problem::Declaration, message).with_fix(format!(
+                    "give one of them another {noun}; case and `-`/`_` make no difference"
+                )))
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Reading the parts of config.toml that no declaration covers.
+
+use std::fmt;
+
+use super::{Document, Item, Value};
+use crate::Location;
+use crate::names::folded;
+
+/// A table or a value in config.toml. `Debug` shows only where it is.
+#[derive(Clone, Copy)]
+pub struct ConfigValue<'a> {
+    document: &'a Document,
+    /// `None` for the whole file.
+    item: Option<&'a Item>,
+}
+
+impl<'a> ConfigValue<'a> {
+    pub(crate) fn root(document: &'a Document) -> Self {
+        Self { document, item: None }
+    }
+
+    pub(crate) fn raw(self) -> Option<&'a Value> {
+        self.item.map(|item| &item.value)
+    }
+
+    /// The entries of a table, by key. Anything else has none.
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
+        let table = self.item.map_or(Some(&self.document.root), |item| item.value.as_table());
+        table
+            .into_iter()
+            .flatten()
+            .map(move |(key, item)| (key.as_str(), Self { item: Some(item), ..self }))
+    }
+
+    /// The items of an array. Anything else has none.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let items = match self.raw() {
+            Some(Value::Array(items)) => items.as_slice(),
+            _ => &[],
+        };
+        items.iter().map(move |item| Self { item: Some(item), ..self })
+    }
+
+    /// The entry `key`, or else one that differs only in case and `-`/`_`.
+    pub fn get(self, key: &str) -> Option<Self> {
+        let is_alike = |other: &str| other.len() == key.len() && folded(other) == folded(key);
+        let alike = self.entries().filter(|(other, _)| is_alike(other));
+        alike.min_by_key(|&(other, _)| other != key).map(|(_, value)| value)
+    }
+
+    /// The trimmed string, unless it is blank or no string.
+    pub fn text(self) -> Option<&'a str> {
+        match self.raw()? {
+            Value::Text(text) => Some(text.trim()).filter(|text| !text.is_empty()),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a string, even a blank one.
+    pub fn is_text(self) -> bool {
+        matches!(self.raw(), Some(Value::Text(_)))
+    }
+
+    /// The whole number, unless it is negative or no such number.
+    pub fn integer(self) -> Option<u64> {
+        match self.raw()? {
+            Value::Integer(number) => u64::try_from(*number).ok(),
+            _ => self.text().and_then(crate::environment::parse_digits),
+        }
+    }
+
+    /// The boolean, in any of the forms that a flag's entry may take.
+    pub fn boolean(self) -> Option<bool> {
+        self.raw()?.as_bool()
+    }
+
+    /// The file and the line.
+    pub fn location(self) -> Location {
+        self.item.map_or_else(|| self.document.whole_file(), |item| self.document.locate(item))
+    }
+}
+
+impl fmt::Debug for ConfigValue<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ConfigValue({})", self.location())
+    }
+}

@@ -1,0 +1,382 @@
+//! Each setting, against the rules that Jarvis Code documents for it.
+
+use std::num::NonZeroU64;
+
+use jarvis_engines::{HOST, LEGACY, agent_loop, mcp, model, server, subagent, tools, tui};
+use jarvis_registry::{Engine, Host, Problem, Registry, setting};
+use serde_json::{Value, json};
+
+use crate::support::snapshot::assert_current;
+use crate::support::{Reply, Run, Sandbox, child};
+
+/// With the secondary model switched on, so that every row is read by one engine or the other.
+fn explain(config: &str, variables: &[(&str, &str)], name: &str, engine: &str) -> Reply {
+    let variables = [variables, &[("JARVIS_CODE_EXPERIMENTAL_SECONDARY_MODEL", "1")]].concat();
+    Sandbox::with_config(config)
+        .run_with(&variables, &format!("settings {name} --json --engine {engine}"))
+}
+
+fn outcome(reply: Reply) -> Value {
+    let json = reply.exits(0).json();
+    json!([json["value"], json["source"]])
+}
+
+fn value_of(name: &str, text: &str) -> Reply {
+    explain("", &[(name, text)], name, "v2")
+}
+
+/// Variable, config key, default, the only engine, a value for the variable, and one for the key.
+const ROWS: &str = r#"
+JARVIS_CODE_BACKGROUND_KEEP_ALIVE_ON_EXIT background.keep_alive_on_exit false - false true
+JARVIS_CODE_BACKGROUND_MAX_RUNNING_TASKS background.max_running_tasks null - 1 2
+JARVIS_IMAGE_MAX_EDGE_PX image.max_edge_px 2000 - 1 2
+JARVIS_IMAGE_READ_BYTE_BUDGET image.read_byte_budget 262144 - 1 2
+JARVIS_CODE_PLUGIN_MARKETPLACE_URL - "https://code.kimi.com/kimi-code/plugins/marketplace.json" - "./local.json" -
+JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY - null - 1 -
+JARVIS_SUBAGENT_TIMEOUT_MS subagent.timeout_ms 7200000 - 1 2
+JARVIS_CODE_SWARM_TIMEOUT_MS swarm.timeout_ms 7200000 - 1 2
+JARVIS_CODE_IDENTITY_NAME identity.name null v2 "A" "B"
+JARVIS_CODE_IDENTITY_SLUG identity.slug null v2 "a" "b"
+JARVIS_CODE_BUILTIN_PRODUCT_SKILLS builtin_product_skills true v2 true false
+JARVIS_SECONDARY_MODEL secondary_model.model null legacy "a" "b"
+JARVIS_MCP_STARTUP_TIMEOUT_MS mcp.startup_timeout_ms 30000 - 1 2147483647
+JARVIS_MCP_TOOL_TIMEOUT_MS mcp.tool_timeout_ms 60000 - 2147483647 1
+JARVIS_LOOP_MAX_STEPS_PER_TURN loop_control.max_steps_per_turn null - 0 2
+JARVIS_LOOP_MAX_ATTEMPTS_PER_STEP loop_control.max_attempts_per_step 10 - 0 2
+JARVIS_CODE_INFINITE_RETRY - false v2 true -
+JARVIS_TOKEN_COUNTING_STRATEGY token_counting.strategy "measured+estimated" - "measured" "estimated"
+JARVIS_WEB_SEARCH_BASE_URL services.moonshot_search.base_url null - "a" "b"
+JARVIS_WEB_FETCH_BASE_URL services.moonshot_fetch.base_url null - "a" "b"
+JARVIS_BRAVE_BASE_URL services.brave.base_url null v2 "a" "b"
+JARVIS_SHELL_PATH - null - "C:\\Git\\bash.exe" -
+JARVIS_MODEL_MAX_COMPLETION_TOKENS - null - 1 -
+JARVIS_MODEL_TEMPERATURE - null - 0.3 -
+JARVIS_MODEL_TOP_P - null - 0.95 -
+JARVIS_MODEL_THINKING_EFFORT - null - "anything" -
+JARVIS_MODEL_THINKING_KEEP thinking.keep "all" - "a" "b"
+JARVIS_VISUAL_MODEL visual_model.model null v2 "a" "b"
+JARVIS_VISUAL_EFFORT visual_model.default_effort null - "low" "high"
+JARVIS_CODE_NO_AUTO_UPDATE - false - true -
+JARVIS_CODE_OAUTH_HOST - "https://auth.kimi.com" - "a" -
+JARVIS_OAUTH_HOST - "https://auth.kimi.com" - "a" -
+JARVIS_CODE_BASE_URL - "https://api.kimi.com/coding/v1" - "a" -
+JARVIS_LOG_LEVEL - "info" - "debug" -
+JARVIS_LOG_GLOBAL_MAX_BYTES - 6291456 - 1 -
+JARVIS_LOG_GLOBAL_FILES - 5 - 1 -
+JARVIS_LOG_SESSION_MAX_BYTES - 5242880 - 1 -
+JARVIS_LOG_SESSION_FILES - 3 - 1 -
+"#;
+
+#[test]
+fn in_each_row_the_variable_beats_the_key_which_beats_the_default() {
+    for row in ROWS.trim().lines() {
+        let [name, key, default, only, exported, stored] = row.split(' ').collect::<Vec<_>>()[..]
+        else {
+            panic!("{row}")
+        };
+        let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+        let text = parse(exported).as_str().unwrap_or(exported).to_owned();
+        let config = if key == "-" { String::new() } else { format!("{key} = {stored}") };
+        for engine in ["v2", "legacy"] {
+            let with = |config: &str, text: &str| {
+                outcome(explain(config, &[(name, text)], name, engine).cleanly())
+            };
+            if only != "-" && only != engine {
+                assert_eq!(with(&config, &text), json!([parse(default), "engine"]), "{row}");
+                continue;
+            }
+            assert_eq!(with("", " "), json!([parse(default), "default"]), "{row}");
+            assert_eq!(with(&config, &text), json!([parse(exported), "env"]), "{row}");
+            if key != "-" {
+                assert_eq!(with(&config, ""), json!([parse(stored), "config"]), "{row}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_invalid_value_falls_to_the_next_layer_with_a_warning() {
+    let name = "JARVIS_MCP_TOOL_TIMEOUT_MS";
+    for text in ["0", "2147483648", "-1", "+5", "1e3", "0x10", "1.0", "5s", "1_000"] {
+        let reply = explain("mcp.tool_timeout_ms = 7", &[(name, text)], name, "v2");
+        assert_eq!(
+            outcome(reply.warns(name).warns("1 to 2147483647")),
+            json!([7, "config"]),
+            "{text}"
+        );
+    }
+    for stored in ["0", "-1", "1.5", "true", "'hunter2'", "[1]"] {
+        let reply = explain(&format!("[mcp]\ntool_timeout_ms = {stored}"), &[], name, "v2");
+        assert_eq!(
+            outcome(reply.warns("config.toml:2: `mcp.tool_timeout_ms`").hides("hunter2")),
+            json!([60000, "default"])
+        );
+    }
+    assert_eq!(
+        outcome(
+            explain("[MCP]\ntool-timeout-ms = '7'", &[], "mcp.tool_timeout_ms", "v2").cleanly()
+        ),
+        json!([7, "config"])
+    );
+    for (name, text) in [
+        ("JARVIS_CODE_BACKGROUND_MAX_RUNNING_TASKS", "0"),
+        ("JARVIS_IMAGE_MAX_EDGE_PX", "0"),
+        ("JARVIS_IMAGE_READ_BYTE_BUDGET", "0"),
+        ("JARVIS_SUBAGENT_TIMEOUT_MS", "0"),
+        ("JARVIS_CODE_SWARM_TIMEOUT_MS", "0"),
+        ("JARVIS_MCP_STARTUP_TIMEOUT_MS", "2147483648"),
+        ("JARVIS_LOOP_MAX_STEPS_PER_TURN", "-1"),
+        ("JARVIS_TOKEN_COUNTING_STRATEGY", "guessed"),
+        ("JARVIS_MODEL_TEMPERATURE", "NaN"),
+        ("JARVIS_MODEL_TOP_P", "0,95"),
+        ("JARVIS_SHELL_PATH", "bash.exe"),
+    ] {
+        assert_eq!(outcome(value_of(name, text).warns(name))[1], "default");
+    }
+    assert_eq!(outcome(value_of("JARVIS_TOKEN_COUNTING_STRATEGY", "MEASURED"))[0], "measured");
+}
+
+#[test]
+fn engine_code_gets_typed_values_and_none_for_no_limit_or_off() {
+    let config = "loop_control.max_steps_per_turn = 9\nmcp.tool_timeout_ms = 120_000";
+    let with = |name: &str, text: &str| {
+        Registry::builder(&HOST).config_text(config).variable(name, text).build().unwrap()
+    };
+    assert_eq!(with("A", "").get(&mcp::TOOL_TIMEOUT_MS), 120_000);
+    assert_eq!(with("A", "").get(&agent_loop::MAX_STEPS_PER_TURN), NonZeroU64::new(9));
+    assert_eq!(
+        with("JARVIS_LOOP_MAX_STEPS_PER_TURN", "0").get(&agent_loop::MAX_STEPS_PER_TURN),
+        None
+    );
+    for text in ["0", "-1"] {
+        let registry = with("JARVIS_MODEL_MAX_COMPLETION_TOKENS", text);
+        assert_eq!(
+            (registry.get(&model::MAX_COMPLETION_TOKENS), registry.diagnostics()),
+            (None, vec![])
+        );
+    }
+    assert_eq!(with("A", "").get(&model::THINKING_KEEP).as_deref(), Some("all"));
+    for text in ["false", "0", "No", "OFF", "none", "null"] {
+        assert_eq!(with("JARVIS_MODEL_THINKING_KEEP", text).get(&model::THINKING_KEEP), None);
+    }
+    assert_eq!(
+        outcome(explain("thinking.keep = false", &[], "thinking.keep", "v2")),
+        json!([false, "config"])
+    );
+}
+
+#[test]
+fn a_bad_swarm_concurrency_is_fatal_to_a_host_but_not_to_the_flag_commands() {
+    let name = "JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY";
+    child::act(|| {
+        assert_eq!(
+            Registry::load(&HOST).unwrap_err().location().unwrap().variable_name(),
+            Some(name)
+        )
+    });
+    let sandbox = Sandbox::new();
+    child::command(&sandbox).env(name, "0").reply().exits(0);
+    sandbox
+        .run_with(&[(name, "many")], "settings --json")
+        .exits(2)
+        .warns(&format!("error: {name}"));
+    sandbox.run_with(&[(name, "many")], "list").exits(0).warns(&format!("warning: {name}"));
+}
+
+#[test]
+fn a_former_name_works_with_a_warning_until_the_current_one_is_set() {
+    let (new, old) = ("JARVIS_LOOP_MAX_ATTEMPTS_PER_STEP", "JARVIS_LOOP_MAX_RETRIES_PER_STEP");
+    let config = "loop_control.max_attempts_per_step = 1";
+    assert_eq!(
+        outcome(explain(config, &[(old, "3")], new, "v2").warns(old).warns(new)),
+        json!([3, "env"])
+    );
+    assert_eq!(
+        outcome(explain(config, &[(old, "3"), (new, "4")], old, "v2").warns("wins")),
+        json!([4, "env"])
+    );
+    let reply =
+        explain("", &[("JARVIS_CLI_NO_AUTO_UPDATE", "yes")], "JARVIS_CODE_NO_AUTO_UPDATE", "v2");
+    assert_eq!(outcome(reply.warns("deprecated")), json!([true, "env"]));
+}
+
+#[test]
+fn telemetry_is_off_if_either_says_so_and_a_false_variable_says_nothing() {
+    let name = "JARVIS_DISABLE_TELEMETRY";
+    for text in ["1", "TRUE", "yes", "Y", "on"] {
+        assert_eq!(
+            outcome(explain("telemetry = true", &[(name, text)], name, "v2").cleanly()),
+            json!([true, "env"])
+        );
+    }
+    for (config, expected) in [
+        ("telemetry = false", json!([true, "config"])),
+        ("telemetry = true", json!([false, "config"])),
+        ("", json!([false, "default"])),
+    ] {
+        assert_eq!(outcome(explain(config, &[(name, "0")], name, "v2").cleanly()), expected);
+    }
+}
+
+#[test]
+fn two_switches_need_exactly_1_and_say_so() {
+    for name in ["JARVIS_CODE_TUI_FULL_SCREEN", "JARVIS_DISABLE_CRON"] {
+        assert_eq!(outcome(value_of(name, "1").cleanly())[0], true);
+        assert_eq!(outcome(value_of(name, "0").cleanly())[0], false);
+        assert_eq!(outcome(value_of(name, "true").warns("exactly 1"))[0], false);
+    }
+}
+
+#[test]
+fn the_slug_is_normalised_and_falls_back_to_the_name() {
+    let (slug, name) = ("JARVIS_CODE_IDENTITY_SLUG", "JARVIS_CODE_IDENTITY_NAME");
+    for (text, expected) in
+        [("--My  Agent_2!", "my-agent-2"), ("Zoë Bot", "zo-bot"), ("助手", "agent")]
+    {
+        assert_eq!(outcome(value_of(slug, text)), json!([expected, "env"]));
+        assert_eq!(outcome(explain("", &[(name, text)], slug, "v2")), json!([expected, "derived"]));
+    }
+    assert_eq!(
+        outcome(explain("identity.slug = 'Own'", &[(name, "x")], slug, "v2")),
+        json!(["own", "config"])
+    );
+}
+
+#[test]
+fn the_oauth_host_falls_back_to_the_shared_one() {
+    let (own, shared) = ("JARVIS_CODE_OAUTH_HOST", "JARVIS_OAUTH_HOST");
+    assert_eq!(outcome(explain("", &[(shared, "b")], own, "v2")), json!(["b", "derived"]));
+    assert_eq!(outcome(explain("", &[(shared, "b"), (own, "a")], own, "v2")), json!(["a", "env"]));
+}
+
+#[test]
+fn the_secondary_model_needs_its_flag_and_the_effort_needs_both() {
+    let read = |flag: bool, alias: &str| {
+        let builder = Registry::builder(&HOST).engine(&LEGACY).flag(&model::SECONDARY_MODEL, flag);
+        let builder = builder
+            .variable("JARVIS_SECONDARY_MODEL", alias)
+            .config_text("secondary_model.default_effort = 'low'");
+        let registry = builder.build().unwrap();
+        json!([registry.get(&model::SECONDARY_ALIAS), registry.get(&model::SECONDARY_EFFORT)])
+    };
+    assert_eq!(read(true, "a"), json!(["a", "low"]));
+    assert_eq!(read(false, "a"), json!([null, null]));
+    assert_eq!(read(true, ""), json!([null, null]));
+}
+
+#[test]
+fn no_output_shows_a_secret_and_code_gets_it_by_asking() {
+    let config = "[services]\nmoonshot_search.api_key = 'hunter2'\nmoonshot_fetch.api_key = 'hunter2'\nbrave.api_key = 'hunter2'";
+    let sandbox = Sandbox::with_config(config);
+    let names = [
+        "JARVIS_CODE_PASSWORD",
+        "JARVIS_CODE_CUSTOM_HEADERS",
+        "JARVIS_MODEL_API_KEY",
+        "JARVIS_WEB_SEARCH_API_KEY",
+        "JARVIS_WEB_FETCH_API_KEY",
+        "JARVIS_BRAVE_API_KEY",
+        "JARVIS_CODE_BASE_URL",
+    ];
+    let variables = names.map(|name| {
+        (name, if name.ends_with("URL") { "https://kim:hunter2@host" } else { " hunter2" })
+    });
+    for command in names
+        .iter()
+        .flat_map(|name| [format!("settings {name}"), format!("settings {name} --json")])
+        .chain(["settings".into(), "settings --json".into()])
+    {
+        sandbox.run_with(&variables, &command).exits(0).prints("[REDACTED]").hides("hunter2");
+    }
+    let registry = variables
+        .iter()
+        .fold(sandbox.builder(), |builder, (name, text)| builder.variable(name, text))
+        .build()
+        .unwrap();
+    let password = registry.get(&server::PASSWORD).unwrap();
+    assert!(!format!("{:?} {password} {password:?}", registry.snapshot()).contains("hunter2"));
+    assert_eq!(password.expose(), " hunter2");
+}
+
+#[test]
+fn the_list_has_the_hosts_own_variables_and_the_flags() {
+    let sandbox = Sandbox::new();
+    let listed =
+        sandbox.run_with(&[("JARVIS_CODE_LEGACY_FLAG", "1")], "settings --json").cleanly().json();
+    let row = |name| {
+        listed
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["env"] == name)
+            .map(|row| json!([row["configKey"], row["value"], row["source"]]))
+    };
+    assert_eq!(row("JARVIS_CODE_HOME"), Some(json!([null, sandbox.home, "default"])));
+    assert_eq!(row("JARVIS_CODE_LEGACY_FLAG"), Some(json!([null, true, "env"])));
+    assert_eq!(
+        row("JARVIS_CODE_EXPERIMENTAL_TOWER"),
+        Some(json!(["experimental.tower", false, "engine"]))
+    );
+    sandbox.run("settings JARVIS_CODE_EXPERIMENTAL_TOWER").prints("tower is off");
+    sandbox.run("settings JARVIS_LOG_LEVL").exits(2).warns("did you mean `JARVIS_LOG_LEVEL`?");
+    sandbox
+        .run_with(&[("JARVIS_CODE_IDENTITY_NAME", "\u{1b}[2J\u{9b}")], "settings")
+        .hides("\u{1b}")
+        .hides("\u{9b}");
+}
+
+#[test]
+fn one_expression_builds_a_registry_for_a_test_and_refuses_values_that_would_not_apply() {
+    let builder = || Registry::builder(&HOST);
+    let registry = builder()
+        .flag(&subagent::SUBAGENT_FORK, true)
+        .setting(&mcp::TOOL_TIMEOUT_MS, 5)
+        .setting(&tui::FULL_SCREEN, true)
+        .build()
+        .unwrap();
+    assert!(registry.enabled(&subagent::SUBAGENT_FORK) && registry.get(&tui::FULL_SCREEN));
+    assert_eq!((registry.get(&mcp::TOOL_TIMEOUT_MS), registry.config_path()), (5, None));
+    for wrong in
+        [builder().flag(&tools::TOOL_SELECT, true), builder().setting(&mcp::TOOL_TIMEOUT_MS, 0)]
+    {
+        assert_eq!(wrong.build().unwrap_err().problem(), Problem::Overridden);
+    }
+}
+
+#[test]
+fn settings_that_share_a_key_or_rest_on_each_other_are_rejected() {
+    static SHARED: Engine = Engine::new("main");
+    static CYCLIC: Engine = Engine::new("main");
+    static HOSTS: [Host; 2] = [Host::new("a", &[&SHARED]), Host::new("b", &[&CYCLIC])];
+    setting! {
+        /// One.
+        static A: Option<u64> = { env: "A", config: "a.b", engines: [SHARED] };
+        /// Two.
+        static B: Option<u64> = { env: "B", config: "a.b", engines: [SHARED] };
+        /// Three.
+        static C: Option<u64> = { env: "C", fallback: D, engines: [CYCLIC] };
+        /// Four.
+        static D: Option<u64> = { env: "D", needs_setting: C, engines: [CYCLIC] };
+    }
+    for (host, cause) in HOSTS.iter().zip(["the config key `a.b`", "cycle"]) {
+        assert!(Registry::builder(host).build().unwrap_err().message().contains(cause));
+    }
+}
+
+#[test]
+fn the_committed_reference_is_current() {
+    assert_current("docs/reference.md", &Sandbox::new().run("docs").cleanly().stdout);
+}
+
+#[test]
+fn the_schema_describes_flags_and_settings_and_forbids_no_other_key() {
+    let schema = Sandbox::new().run("schema").cleanly().hides("additionalProperties").json();
+    let tables = &schema["properties"];
+    assert_eq!(tables["experimental"]["properties"]["search_worker"]["default"], true);
+    let timeout = &tables["mcp"]["properties"]["tool_timeout_ms"];
+    assert_eq!(
+        json!([timeout["type"], timeout["minimum"], timeout["maximum"]]),
+        json!(["integer", 1, i32::MAX])
+    );
+    assert!(timeout["description"].as_str().unwrap().contains("JARVIS_MCP_TOOL_TIMEOUT_MS"));
+    assert_eq!(tables["telemetry"]["default"], true);
+}
