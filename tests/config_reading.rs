@@ -140,6 +140,21 @@ fn a_file_past_8_mib_is_refused_and_one_at_the_limit_is_read() {
 
 #[test]
 fn deep_nesting_is_an_error_and_no_crash() {
+    let nested = |depth: usize| {
+        format!(
+            "x = {{{}{}",
+            format!("{}a = {{", "a.".repeat(depth)).repeat(depth),
+            "}".repeat(depth + 1)
+        )
+    };
+    assert!(Sandbox::with_config(nested(70)).registry().snapshot().config_error().is_some());
+    for allowed in [
+        nested(7),
+        format!("a = {}{}", "[".repeat(64), "]".repeat(64)),
+        format!("a = [{}]", "[0.5], ".repeat(999)),
+    ] {
+        assert_eq!(Sandbox::with_config(allowed).registry().diagnostics(), []);
+    }
     for config in [format!("a = {}", "[".repeat(100_000)), format!("{}a = 1", "a.".repeat(100_000))]
     {
         Sandbox::with_config(config).run("list").exits(2).warns("not valid TOML");

@@ -11,16 +11,29 @@ fn shown(reply: Reply) -> String {
 }
 
 #[test]
-fn write_logs_its_words_or_each_line_of_its_input() {
+fn write_logs_its_message_or_each_line_of_its_input() {
     let sandbox = Sandbox::with_config("a broken config does not matter here");
-    sandbox.run("log write two words").cleanly();
+    sandbox.command("log write").args(["--- two words", "--level", "warn"]).reply().cleanly();
+    sandbox.run("log write two words").exits(2);
     sandbox
         .command("log write")
         .reply_to(b"\xef\xbb\xbfcrlf\r\nbad \xff\napi_key=abc\nunfinished")
         .cleanly();
     assert_eq!(
         sandbox.messages(),
-        ["two words", "crlf", "bad \u{fffd}", "api_key=[REDACTED]", "unfinished"]
+        ["--- two words", "crlf", "bad \u{fffd}", "api_key=[REDACTED]", "unfinished"]
+    );
+}
+
+#[test]
+fn a_private_key_on_standard_input_is_masked_line_by_line() {
+    let sandbox = Sandbox::new();
+    let input =
+        "-----BEGIN EC PRIVATE KEY-----\nMHcC+/\nAw==\n-----END EC PRIVATE KEY-----\ndone\n";
+    sandbox.command("log write").reply_to(input.as_bytes()).cleanly();
+    assert_eq!(
+        sandbox.messages()[1..],
+        ["[REDACTED]", "[REDACTED]", "-----END EC PRIVATE KEY-----", "done"]
     );
 }
 

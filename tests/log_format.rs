@@ -175,3 +175,19 @@ fn a_value_that_logs_while_it_is_formatted_loses_neither_line() {
     child::command(&sandbox).reply().exits(0);
     assert_eq!(sandbox.messages()[1..], ["inner", "outer"]);
 }
+
+#[test]
+fn a_session_entered_inside_another_span_keeps_that_spans_fields() {
+    let sandbox = Sandbox::new();
+    logged(&sandbox, "info", |logs| {
+        let session = logs.open_session(sandbox.root.join("s"));
+        let _request = info_span!("request", id = 7).entered();
+        session.span().in_scope(|| {
+            info_span!("turn", turn = 1).in_scope(|| info!(message = "field", "text"))
+        });
+    });
+    assert_eq!(
+        crate::support::messages(&sandbox.root.join("s/logs/jarvis-code.log")),
+        ["text  message=field turn=1 id=7"]
+    );
+}

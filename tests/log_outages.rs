@@ -90,3 +90,15 @@ fn a_write_that_fails_half_way_leaves_no_broken_line() {
             && fs::read(&sandbox.log).unwrap().last().is_none_or(|&last| last == b'\n')
     );
 }
+
+#[test]
+fn lines_kept_through_an_outage_arrive_with_no_further_event() {
+    let sandbox = Sandbox::new();
+    write(&sandbox.home, "a file in the home's place");
+    crate::log_format::logged(&sandbox, "info", |_| {
+        tracing::warn!("kept");
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        fs::remove_file(&sandbox.home).unwrap();
+        eventually("the line arrives", || sandbox.messages() == ["kept"]);
+    });
+}

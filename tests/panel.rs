@@ -175,3 +175,11 @@ fn random_keys_at_random_sizes_never_lose_the_selected_row() {
         }
     }
 }
+
+#[test]
+fn a_draft_that_another_process_has_saved_is_no_change_any_more() {
+    let registry = sample().build().unwrap();
+    let mut panel = after(&registry, "fork ");
+    registry.toggle(&SUBAGENT_FORK, Toggle::Disable).unwrap();
+    assert!(drawn(&mut panel, 80, 24).contains("no changes"));
+}

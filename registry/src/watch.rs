@@ -1,13 +1,15 @@
 //! Reloading when config.toml changes on the disk.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, mem};
 
 use notify::event::{ModifyKind, RenameMode};
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
 
 use crate::files::folder_of;
 use crate::logs::record;
@@ -19,7 +21,7 @@ const QUIET: Duration = Duration::from_millis(50);
 const LONGEST_DELAY: Duration = Duration::from_millis(100);
 
 enum Message {
-    Event(notify::Result<Event>),
+    Changed(EventKind),
     Stop,
 }
 
@@ -39,14 +41,20 @@ impl Registry {
             return Ok(Watcher(None));
         };
         let (sender, messages) = mpsc::channel();
-        let events = sender.clone();
-        let forward = move |event| drop(events.send(Message::Event(event)));
+        let route = Arc::new(Mutex::new(Vec::new()));
+        let (events, watched) = (sender.clone(), route.clone());
+        // Filtered here, so that a busy neighbour fills no queue. An error means that events were lost.
+        let forward = move |event: notify::Result<Event>| match event {
+            Ok(event) if !concerns(&event, &watched.lock()) => {}
+            event => drop(
+                events.send(Message::Changed(event.map_or(EventKind::Any, |event| event.kind))),
+            ),
+        };
         // Without opens and reads, or each reload would cause the next.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let system =
             RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
-        let mut watch =
-            Watch { registry: self.clone(), path: path.to_owned(), route: Vec::new(), system };
+        let mut watch = Watch { registry: self.clone(), path: path.to_owned(), route, system };
         watch.follow_route()?;
         let thread = thread::Builder::new()
             .name("config-watcher".into())
@@ -68,7 +76,7 @@ impl Drop for Watcher {
 struct Watch {
     registry: Registry,
     path: PathBuf,
-    route: Vec<PathBuf>,
+    route: Arc<Mutex<Vec<PathBuf>>>,
     system: RecommendedWatcher,
 }
 
@@ -84,8 +92,8 @@ impl Watch {
                 }
                 None => messages.recv().map_err(RecvTimeoutError::from),
             };
-            let event = match message {
-                Ok(Message::Event(event)) => event,
+            let kind = match message {
+                Ok(Message::Changed(kind)) => kind,
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Err(RecvTimeoutError::Timeout) => {
                     unread = None;
@@ -93,11 +101,6 @@ impl Watch {
                     continue;
                 }
             };
-            // An error means that events were lost.
-            if event.as_ref().is_ok_and(|event| !self.concerns(event)) {
-                continue;
-            }
-            let kind = event.map_or(EventKind::Any, |event| event.kind);
             if !matches!(kind, EventKind::Modify(ModifyKind::Data(_)))
                 && let Err(error) = self.follow_route()
             {
@@ -116,30 +119,30 @@ impl Watch {
         }
     }
 
-    fn concerns(&self, event: &Event) -> bool {
-        let is_on_route = |path: &PathBuf| self.route.iter().any(|step| step.starts_with(path));
-        event.need_rescan() || event.paths.iter().any(is_on_route)
-    }
-
     /// Watches folders, since a file that is replaced takes its own watch with it.
     fn follow_route(&mut self) -> Result<(), Diagnostic> {
         loop {
             let route = route_to(&self.path);
+            let earlier = mem::replace(&mut *self.route.lock(), route.clone());
             let outcome = route.iter().try_for_each(|step| {
                 self.system.watch(folder_of(step), RecursiveMode::NonRecursive)
             });
-            for old in self.route.iter().map(|step| folder_of(step)) {
+            for old in earlier.iter().map(|step| folder_of(step)) {
                 if !route.iter().any(|step| folder_of(step) == old) {
                     let _already_gone = self.system.unwatch(old);
                 }
             }
-            self.route = route;
             // Otherwise something moved before its watch began.
-            if self.route == route_to(&self.path) {
+            if route == route_to(&self.path) {
                 return outcome.map_err(|error| cannot_watch(&self.path, &error));
             }
         }
     }
+}
+
+fn concerns(event: &Event, route: &[PathBuf]) -> bool {
+    event.need_rescan()
+        || event.paths.iter().any(|path| route.iter().any(|step| step.starts_with(path)))
 }
 
 /// The names that decide what `path` holds: each symbolic link on the way, and last the file

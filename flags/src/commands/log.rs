@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
+use jarvis_registry::__private::MASK;
 use jarvis_registry::logs::{LogReader, level_of};
 use jarvis_registry::{Diagnostic, Problem, Registry};
 use serde::Serialize;
@@ -26,7 +27,8 @@ pub(crate) enum Command {
         #[command(flatten)]
         log: WhichLog,
         /// The text to log
-        message: Vec<OsString>,
+        #[arg(allow_hyphen_values = true)]
+        message: Option<OsString>,
     },
     /// Print the log and its archives, oldest first
     Show {
@@ -97,7 +99,7 @@ impl WhichLog {
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
-            Self::Write { level, log, message } => write(context, &log, level, &message),
+            Self::Write { level, log, message } => write(context, &log, level, message),
             Self::Show { level, lines, follow, log } => {
                 let reader = LogReader::new(log.path(&context.registry)?);
                 show(context, reader, level, lines, follow)
@@ -108,7 +110,7 @@ impl Command {
 }
 
 /// It logs no start-up lines, since a hook may run it for every message.
-fn write(context: &Context, log: &WhichLog, level: Level, message: &[OsString]) -> Outcome {
+fn write(context: &Context, log: &WhichLog, level: Level, message: Option<OsString>) -> Outcome {
     log.path(&context.registry)?;
     let (layer, logs) = context.registry.log_layer();
     let _scope = tracing::subscriber::set_default(tracing_subscriber::registry().with(layer));
@@ -125,12 +127,11 @@ fn write(context: &Context, log: &WhichLog, level: Level, message: &[OsString]) 
 
     let session = log.session_dir.as_ref().map(|folder| logs.open_session(folder));
     let _entered = session.as_ref().map(|session| session.span().entered());
-    if message.is_empty() {
-        for_each_input_line(|line| level.log(line)).map_err(|error| {
+    match message {
+        Some(message) => level.log(&message.to_string_lossy()),
+        None => for_each_input_line(|line| level.log(line)).map_err(|error| {
             Diagnostic::error(Problem::Io, format!("cannot read standard input: {error}"))
-        })?;
-    } else {
-        level.log(&message.join(" ".as_ref()).to_string_lossy());
+        })?,
     }
     let outcome = session.map_or_else(|| logs.flush(), |session| session.close());
     outcome
@@ -142,15 +143,22 @@ fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
     const LONGEST: u64 = 1 << 20;
     let mut input = io::stdin().lock();
     let mut line = Vec::new();
+    let mut in_private_key = false;
     while (&mut input).take(LONGEST).read_until(b'\n', &mut line)? > 0 {
         if line.len() as u64 == LONGEST && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
         }
-        action(
-            String::from_utf8_lossy(&line)
-                .trim_start_matches('\u{feff}')
-                .trim_end_matches(['\r', '\n']),
-        );
+        let text = String::from_utf8_lossy(&line);
+        let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        // Each line is an event of its own, so the layer cannot see that one is part of a key.
+        let is_key_line = in_private_key
+            && text.contains(|c: char| c.is_ascii_alphanumeric())
+            && text.trim().chars().all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
+        if let Some((_, label)) = text.rsplit_once("-----BEGIN ") {
+            in_private_key = label.contains("PRIVATE KEY");
+        }
+        in_private_key &= !text.contains("-----END ");
+        action(if is_key_line { MASK } else { text });
         line.clear();
     }
     Ok(())

@@ -80,6 +80,12 @@ impl Screen {
             signal_hook::flag::register_conditional_default(signal, screen.is_restored.clone())?;
             signal_hook::flag::register_usize(signal, screen.signal.clone(), signal as usize)?;
         }
+        // If a hang-up were ignored, crossterm would read the dead terminal for ever.
+        #[cfg(unix)]
+        signal_hook::flag::register_conditional_default(
+            signal_hook::consts::SIGHUP,
+            Arc::new(true.into()),
+        )?;
         // The message of a panic would vanish with the alternate screen.
         let (earlier, is_restored) = (panic::take_hook(), screen.is_restored.clone());
         panic::set_hook(Box::new(move |info| {

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
+use toml_parser::lexer::TokenKind;
 
 use crate::environment::parse_bool;
 use crate::{Diagnostic, Location, Problem};
@@ -80,6 +81,14 @@ impl Document {
                 .at(place_after(path, &String::from_utf8_lossy(valid)))
                 .with_fix("save it again with the encoding UTF-8")
         })?;
+        if let Some(span) = too_deep(&text) {
+            return Err(not_toml(
+                path,
+                &text,
+                "tables and arrays are nested too deeply",
+                Some(span),
+            ));
+        }
         // `message` is made of the parser's own words; `Display` and `Debug` add the input.
         let parsed = DeTable::parse(&text)
             .map_err(|error| not_toml(path, &text, error.message(), error.span()))?;
@@ -118,6 +127,28 @@ fn place_after(path: &Path, before: &str) -> Location {
     let last_line = before.rsplit('\n').next().unwrap_or_default();
     let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
     Location::in_file(path.into(), Some(line as u32), Some(column as u32))
+}
+
+/// The parser limits dots and brackets each on their own, but together they can overflow the stack.
+fn too_deep(text: &str) -> Option<Range<usize>> {
+    const DEEPEST: usize = 64;
+    let (mut depth, mut enclosing) = (0, Vec::new());
+    for token in toml_parser::Source::new(text).lex() {
+        match token.kind() {
+            TokenKind::Dot => depth += 1,
+            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
+                depth += 1;
+                enclosing.push(depth);
+            }
+            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => _ = enclosing.pop(),
+            TokenKind::Comma | TokenKind::Newline => depth = enclosing.last().copied().unwrap_or(0),
+            _ => {}
+        }
+        if depth > DEEPEST {
+            return Some(token.span().start()..token.span().end());
+        }
+    }
+    None
 }
 
 fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) -> Diagnostic {

@@ -23,7 +23,7 @@ impl FolderLock {
             match file.try_lock() {
                 Ok(()) => return Ok(Self(file)),
                 Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) => patience.observe(Activity::of(&[folder]))?,
+                Err(TryLockError::WouldBlock) => patience.observe(Activity::of(folder))?,
             }
             thread::sleep(Duration::from_millis(2));
         }
@@ -37,17 +37,13 @@ impl Drop for FolderLock {
     }
 }
 
-/// Differs whenever one of some files or folders has been written.
+/// Differs whenever a file or a folder has been written.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Activity(Vec<Option<(u64, SystemTime)>>);
+pub(crate) struct Activity(Option<(u64, SystemTime)>);
 
 impl Activity {
-    pub fn of(paths: &[&Path]) -> Self {
-        let stamp = |path: &&Path| {
-            let metadata = fs::metadata(path).ok()?;
-            Some((metadata.len(), metadata.modified().ok()?))
-        };
-        Self(paths.iter().map(stamp).collect())
+    pub fn of(path: &Path) -> Self {
+        Self(fs::metadata(path).and_then(|found| Ok((found.len(), found.modified()?))).ok())
     }
 }
 

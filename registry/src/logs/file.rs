@@ -133,9 +133,7 @@ pub(super) fn lock(
                 return Ok(true);
             }
             Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) => {
-                patience.observe(Activity::of(&[path, files::folder_of(path)]))?
-            }
+            Err(TryLockError::WouldBlock) => patience.observe(Activity::of(path))?,
         }
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Ok(false);

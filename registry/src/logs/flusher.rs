@@ -2,15 +2,15 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use parking_lot::Mutex;
 
 use super::sink::Sink;
 
-const DELAY: Duration = Duration::from_millis(5);
+pub(super) const DELAY: Duration = Duration::from_millis(5);
 
 /// The thread starts with the first line, sleeps while nothing is pending, and ends with this.
 #[derive(Default)]
@@ -32,13 +32,28 @@ impl Flusher {
 }
 
 fn run(scheduled: &Receiver<Arc<Sink>>) {
-    while let Ok(first) = scheduled.recv() {
-        let mut due = vec![first];
-        while !due.is_empty() {
-            thread::sleep(DELAY);
-            due.extend(scheduled.try_iter());
-            // The host's failure callback runs here, and its panic must not end the flushing.
-            due.retain(|sink| catch_unwind(AssertUnwindSafe(|| sink.tend())).unwrap_or(false));
+    let mut turns: Vec<(Instant, Arc<Sink>)> = Vec::new();
+    loop {
+        let received = match turns.iter().map(|(due, _)| due).min() {
+            Some(due) => scheduled.recv_timeout(due.saturating_duration_since(Instant::now())),
+            None => scheduled.recv().map_err(RecvTimeoutError::from),
+        };
+        let now = Instant::now();
+        match received {
+            Ok(sink) => match turns.iter_mut().find(|(_, other)| Arc::ptr_eq(other, &sink)) {
+                Some((due, _)) => *due = (*due).min(now + DELAY),
+                None => turns.push((now + DELAY, sink)),
+            },
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
         }
+        turns.retain_mut(|(due, sink)| {
+            if *due > now {
+                return true;
+            }
+            // The host's failure callback runs here, and its panic must not end the flushing.
+            let again = catch_unwind(AssertUnwindSafe(|| sink.tend())).unwrap_or(Some(DELAY));
+            again.inspect(|&pause| *due = Instant::now() + pause).is_some()
+        });
     }
 }

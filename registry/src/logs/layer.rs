@@ -22,8 +22,9 @@ struct Session(Arc<Sink>);
 
 thread_local! {
     static LINE: RefCell<Line> = RefCell::default();
-    /// The sessions that this thread is in. A span made elsewhere may be entered inside one.
-    static ENTERED: RefCell<Vec<(Id, Session)>> = const { RefCell::new(Vec::new()) };
+    /// The spans that this thread is in, each with its session. Parents alone do not tell what
+    /// encloses an event: a session has none, and a span made elsewhere may be entered inside one.
+    static ENTERED: RefCell<Vec<(Id, Option<Session>)>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(super) fn route<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, sink: Arc<Sink>) {
@@ -72,10 +73,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
-        if let Some(session) = context.span(id).as_ref().and_then(session_of) {
-            let _thread_is_ending =
-                ENTERED.try_with(|entered| entered.borrow_mut().push((id.clone(), session)));
-        }
+        let session = context.span(id).as_ref().and_then(session_of);
+        let _thread_is_ending =
+            ENTERED.try_with(|entered| entered.borrow_mut().push((id.clone(), session)));
     }
 
     fn on_exit(&self, id: &Id, _context: Context<'_, S>) {
@@ -94,9 +94,17 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
                 extensions.get().into_iter().for_each(|fields| line.add_span(fields));
                 session = session.or_else(|| extensions.get::<Session>().cloned());
             }
-            let innermost_entered =
-                || ENTERED.try_with(|entered| Some(entered.borrow().last()?.1.clone())).ok()?;
-            let session = session.or_else(innermost_entered);
+            let _thread_is_ending = ENTERED.try_with(|entered| {
+                let entered = entered.borrow();
+                if session.is_none() {
+                    session = entered.iter().rev().find_map(|(_, session)| session.clone());
+                    return;
+                }
+                let around = entered.iter().rev().filter(|(_, session)| session.is_none());
+                for span in around.filter_map(|(id, _)| context.span(id)) {
+                    span.extensions().get().into_iter().for_each(|fields| line.add_span(fields));
+                }
+            });
             if let Some(sink) = session.as_ref().map(|session| &session.0).or(self.global.as_ref())
             {
                 let level = *event.metadata().level();

@@ -15,6 +15,7 @@
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
 
+mod alarm;
 mod archives;
 mod exit;
 mod file;
@@ -39,6 +40,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 
+use self::alarm::Alarm;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
 pub use self::line::level_of;
@@ -46,7 +48,7 @@ pub(crate) use self::options::OPTIONS;
 use self::options::{LogOptions, log_path};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
-use self::sink::{Alarm, Sink};
+use self::sink::Sink;
 use crate::{Diagnostic, Host, Problem, Registry};
 
 impl Registry {

@@ -6,10 +6,11 @@ use std::{io, mem};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::alarm::Alarm;
 use super::file::RotatingFile;
-use super::flusher::Flusher;
+use super::flusher::{DELAY, Flusher};
 use super::{exit, line};
-use crate::{Diagnostic, Problem};
+use crate::{Diagnostic, Location, Problem};
 
 /// A caller that takes the pending lines past a multiple of this writes them.
 const BATCH: usize = 64 << 10;
@@ -17,6 +18,8 @@ const BATCH: usize = 64 << 10;
 const MOST_PENDING: usize = 512 << 10;
 /// While a log is failing, callers try it no more often than this.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
+/// For how long the flusher retries an outage by itself.
+const LONGEST_RETRYING: Duration = Duration::from_secs(60);
 
 pub(super) struct Sink {
     pending: Mutex<Pending>,
@@ -33,10 +36,15 @@ struct Pending {
     dropped: u64,
     /// Whether the flusher will come by.
     scheduled: bool,
-    /// When the last write failed, unless one has worked since.
-    failed_at: Option<Instant>,
+    outage: Option<Outage>,
     /// Nothing may stay pending or open any more.
     closed: bool,
+}
+
+/// From a failed write until the next one that works.
+struct Outage {
+    began: Instant,
+    tried: Instant,
 }
 
 struct Writer {
@@ -58,8 +66,11 @@ impl Sink {
     pub fn push(self: &Arc<Self>, line: &[u8], urgent: bool) {
         let mut pending = self.pending.lock();
         while pending.dropped > 0 || pending.lines.len() + line.len() > MOST_PENDING {
-            let is_failing =
-                !urgent && pending.failed_at.is_some_and(|at| at.elapsed() < RETRY_PAUSE);
+            let is_failing = !urgent
+                && pending
+                    .outage
+                    .as_ref()
+                    .is_some_and(|outage| outage.tried.elapsed() < RETRY_PAUSE);
             if is_failing
                 || MutexGuard::unlocked(&mut pending, || self.write(self.writer.lock(), None))
                     .is_err()
@@ -71,30 +82,47 @@ impl Sink {
         let before = pending.lines.len();
         pending.lines.extend_from_slice(line);
         let fills_batch = pending.lines.len() / BATCH > before / BATCH;
-        let mut writes_now = urgent || pending.closed;
-        let schedules = !writes_now && !mem::replace(&mut pending.scheduled, true);
+        let writes_now = urgent || pending.closed;
+        let is_scheduled = pending.scheduled;
         drop(pending);
 
-        if schedules && self.flusher.schedule(self.clone()).is_err() {
-            self.pending.lock().scheduled = false;
-            writes_now = true;
-        }
         if writes_now {
+            if self.write(self.writer.lock(), None).is_err() {
+                self.schedule();
+            }
+        } else if !is_scheduled && !self.schedule() {
             let _told_by_the_alarm = self.write(self.writer.lock(), None);
         } else if fills_batch && let Some(writer) = self.writer.try_lock() {
             let _left_to_the_flusher = self.write(writer, Some(Instant::now()));
         }
     }
 
-    /// The flusher's turn, kept short for the sake of other logs. True if it must come again.
-    pub fn tend(&self) -> bool {
-        let Some(writer) = self.writer.try_lock() else {
+    /// False if the flusher's thread cannot be started.
+    fn schedule(self: &Arc<Self>) -> bool {
+        if mem::replace(&mut self.pending.lock().scheduled, true)
+            || self.flusher.schedule(self.clone()).is_ok()
+        {
             return true;
+        }
+        self.pending.lock().scheduled = false;
+        false
+    }
+
+    /// The flusher's turn, kept short for the sake of other logs. Returns when it should come again.
+    pub fn tend(&self) -> Option<Duration> {
+        let Some(writer) = self.writer.try_lock() else {
+            return Some(DELAY);
         };
         self.pending.lock().scheduled = false;
-        let outcome = self.write(writer, Some(Instant::now() + Duration::from_millis(2)));
-        outcome.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
-            && !mem::replace(&mut self.pending.lock().scheduled, true)
+        match self.write(writer, Some(Instant::now() + Duration::from_millis(2))) {
+            Ok(()) => None,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Some(DELAY),
+            // Ever more rarely, and in the end only when another line comes.
+            Err(_) => {
+                let age = self.pending.lock().outage.as_ref()?.began.elapsed();
+                (age < LONGEST_RETRYING).then(|| (age / 2).max(10 * DELAY))
+            }
+        }
     }
 
     pub fn flush(&self) -> Result<(), Diagnostic> {
@@ -107,7 +135,7 @@ impl Sink {
                 Problem::Io,
                 format!("{count} lines were dropped while the log could not be written"),
             )
-            .at(crate::Location::file(&writer.file.path))),
+            .at(Location::file(&writer.file.path))),
         }
     }
 
@@ -137,10 +165,13 @@ impl Sink {
             writer.file.close();
         }
         match &outcome {
-            Ok(()) => pending.failed_at = None,
+            Ok(()) => pending.outage = None,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             Err(error) => {
-                if pending.failed_at.replace(Instant::now()).is_none() {
+                let (tried, began) =
+                    (Instant::now(), pending.outage.as_ref().map(|outage| outage.began));
+                pending.outage = Some(Outage { began: began.unwrap_or(tried), tried });
+                if began.is_none() {
                     let failure = writer.failure(error);
                     drop((pending, writer));
                     self.alarm.raise(failure);
@@ -167,29 +198,5 @@ impl Sink {
 impl Writer {
     fn failure(&self, error: &io::Error) -> Diagnostic {
         Diagnostic::io("write the log", &self.file.path, error)
-    }
-}
-
-type Listener = Arc<dyn Fn(&Diagnostic) + Send + Sync>;
-
-/// Tells the host that a log cannot be written.
-#[derive(Default)]
-pub(super) struct Alarm(Mutex<(Option<Listener>, Option<Diagnostic>)>);
-
-impl Alarm {
-    pub fn listen(&self, listener: Listener) {
-        let (_, unheard) = mem::replace(&mut *self.0.lock(), (Some(listener.clone()), None));
-        unheard.iter().for_each(|failure| listener(failure));
-    }
-
-    fn raise(&self, failure: Diagnostic) {
-        let mut state = self.0.lock();
-        match state.0.clone() {
-            Some(listener) => {
-                drop(state);
-                listener(&failure);
-            }
-            None => state.1 = Some(failure),
-        }
     }
 }

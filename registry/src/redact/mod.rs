@@ -3,9 +3,12 @@
 //! One pass looks for anchors: the first bytes of anything that can introduce a secret. Only there
 //! does a rule look closer. The tables are built at compile time, so they cost start-up nothing.
 
+mod extent;
+mod named;
 mod names;
-mod values;
+mod shapes;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 pub use names::is_credential;
@@ -19,6 +22,9 @@ enum Rule {
     Assignment,
     /// The argument after an option such as `--password`.
     Option,
+    /// The value beside a credential's name in a list.
+    Pair,
+    UserOption,
     Bearer,
     UrlPassword,
     PrivateKey,
@@ -30,13 +36,16 @@ const ANCHORS: &[(&str, Rule)] = &[
     ("://", Rule::UrlPassword),
     ("=", Rule::Assignment),
     (":", Rule::Assignment),
-    ("\",", Rule::Assignment),
-    ("',", Rule::Assignment),
+    ("\",", Rule::Pair),
+    ("',", Rule::Pair),
     ("-----BEGIN ", Rule::PrivateKey),
     ("--", Rule::Option),
     ("Bearer", Rule::Bearer),
     ("bearer", Rule::Bearer),
     ("BEARER", Rule::Bearer),
+    (":\\/\\/", Rule::UrlPassword),
+    ("-u ", Rule::UserOption),
+    ("--user ", Rule::UserOption),
     ("sk-", Rule::Key(6)),
     ("sk_live_", Rule::Key(6)),
     ("sk_test_", Rule::Key(6)),
@@ -107,12 +116,14 @@ fn secret_at(text: &str, at: usize, mut candidates: u64) -> Option<Range<usize>>
         }
         let after = at + anchor.len();
         let secret = match rule {
-            Rule::Assignment => values::assigned(text, at),
-            Rule::Option => values::option_argument(text, after),
-            Rule::Bearer => values::bearer_token(text, at..after),
-            Rule::UrlPassword => values::url_password(text, after),
-            Rule::PrivateKey => values::private_key(text, after),
-            Rule::Key(shortest) => values::key(text, at..after, shortest),
+            Rule::Assignment => named::assigned(text, at),
+            Rule::Option => named::option_argument(text, after),
+            Rule::Pair => named::paired(text, at),
+            Rule::UserOption => named::user_option(text, after),
+            Rule::Bearer => shapes::bearer_token(text, at..after),
+            Rule::UrlPassword => shapes::url_password(text, after),
+            Rule::PrivateKey => shapes::private_key(text, after),
+            Rule::Key(shortest) => shapes::key(text, at..after, shortest),
         };
         if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
             return Some(secret);
@@ -121,8 +132,26 @@ fn secret_at(text: &str, at: usize, mut candidates: u64) -> Option<Range<usize>>
     None
 }
 
+/// `text` without its colour codes if it holds a secret, since they can stand between a name and its value.
+pub(crate) fn prepared(text: &str) -> Cow<'_, str> {
+    let mut pieces = text.split("\u{1b}[");
+    let first = pieces.next().unwrap_or_default();
+    if first.len() == text.len() {
+        return Cow::Borrowed(text);
+    }
+    let uncoloured = pieces.map(|piece| {
+        piece
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .strip_prefix('m')
+            .unwrap_or(piece)
+    });
+    let plain: String = [first].into_iter().chain(uncoloured).collect();
+    if next_secret(&plain, 0).is_some() { Cow::Owned(plain) } else { Cow::Borrowed(text) }
+}
+
 /// `text` with every secret replaced by [`MASK`].
 pub fn masked(text: &str) -> String {
+    let text = &*prepared(text);
     let mut shown = String::with_capacity(text.len());
     let mut from = 0;
     while let Some(secret) = next_secret(text, from) {

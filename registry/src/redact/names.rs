@@ -1,48 +1,33 @@
 //! Which names stand for a credential.
 
 /// A name that ends in one of these, separators and case aside, is a credential's.
+#[rustfmt::skip]
 const ENDINGS: &[&str] = &[
-    "token",
-    "secret",
-    "secrets",
-    "password",
-    "passwords",
-    "passwd",
-    "passphrase",
-    "authorization",
-    "cookie",
-    "cookies",
-    "credential",
-    "credentials",
-    "apikey",
-    "apikeys",
-    "accesskey",
-    "accountkey",
-    "authkey",
-    "clientkey",
-    "encryptionkey",
-    "licensekey",
-    "masterkey",
-    "privatekey",
-    "secretkey",
-    "sessionkey",
-    "signingkey",
-    "subscriptionkey",
-    "accesstokens",
-    "refreshtokens",
-    "apitokens",
-    "authtokens",
-    "dbpass",
-    "userpass",
-    "smtppass",
+    "token", "secret", "secrets", "password", "passwords", "passwd", "passphrase", "authorization",
+    "cookie", "cookies", "credential", "credentials", "apikeys", "accesstokens", "refreshtokens",
+    "apitokens", "authtokens", "dbpass", "userpass", "smtppass",
 ];
+
+/// So is one that ends in one of these and `key`. `cache_key` is an ordinary field.
+#[rustfmt::skip]
+const KINDS_OF_KEY: &[&str] = &[
+    "api", "access", "account", "auth", "client", "encryption", "license", "master", "private",
+    "secret", "session", "signing", "subscription", "anthropic", "azure", "brave", "gemini", "google",
+    "kimi", "moonshot", "openai", "stripe",
+];
+
+/// A model's tokens are words, not credentials.
+const MODEL_TOKENS: &[&str] = &["firsttoken", "lasttoken", "stoptoken", "eostoken"];
 
 /// These count only as a whole last word: `oauth` and `OLDPWD` are no credentials.
 const LAST_WORDS: &[&str] = &["auth", "pwd", "jwt", "bearer"];
 
 /// These may follow a credential's name and still mean the credential.
-const QUALIFIERS: &[&str] =
-    &["value", "header", "hash", "base", "raw", "str", "string", "new", "old", "confirmation"];
+#[rustfmt::skip]
+const QUALIFIERS: &[&str] = &[
+    "value", "header", "hash", "base", "raw", "str", "string", "new", "old", "confirmation", "prod",
+    "production", "staging", "dev", "test", "live", "local", "ci", "backup", "primary", "secondary",
+];
 
 /// Only a name's end matters.
 const TAIL: usize = 40;
@@ -62,8 +47,14 @@ pub fn is_credential(name: &str) -> bool {
         QUALIFIERS.iter().find_map(|word| letters.strip_suffix(word.as_bytes())).unwrap_or(letters);
     let last_word = name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
 
-    ENDINGS.iter().any(|ending| stem.ends_with(ending.as_bytes()))
+    let ends_in = |letters: &[u8], endings: &[&str]| {
+        endings.iter().any(|ending| letters.ends_with(ending.as_bytes()))
+    };
+
+    (ends_in(stem, ENDINGS) && !ends_in(stem, MODEL_TOKENS) && !name.ends_with("_per_token") && !name.ends_with("PerToken"))
+        || stem.strip_suffix(b"key").is_some_and(|kind| ends_in(kind, KINDS_OF_KEY))
         || (last_word != "PWD" && LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word)))
-        // In capitals these are variables, such as STRIPE_KEY; `cache_key` is an ordinary field.
+        || name == "pass"
+        // In capitals these are variables, such as MAPS_KEY.
         || ["_KEY", "_PASS", "_PAT"].iter().any(|ending| name.ends_with(ending))
 }

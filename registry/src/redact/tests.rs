@@ -7,7 +7,16 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "api_key=«abc» next=1",
         "x-api-key: «abc» sent",
         "MY_API_KEY=«abc»",
-        "STRIPE_KEY=«abc»",
+        "MAPS_KEY=«abc» openai_key=«abc» API_KEY_PROD=«abc» GITHUB_TOKEN_CI=«abc» developer_token=«abc»",
+        r#""curl" "--api-key" "«a b»" "-v""#,
+        "curl -u kim:«abc» https://example.com/?key=«abc»&sig=«abc»&n=1",
+        r#"Cookie: «theme="dark"; session=abc» sent"#,
+        r#"[{"name":"API_KEY","value":"«abc»"},{"type":"password","label":"Sign in"}]"#,
+        r#"{"pass": "«abc»"}"#,
+        r#"const apiKey: string = "«abc»";"#,
+        "**API key:** «abc» and **Password**: «abc»",
+        "postgres://kim:«p@ss/word»@db/app",
+        r#"{"url":"postgres:\/\/kim:«abc»@db.example.com\/app"}"#,
         "the API key: «abc» failed",
         "apiKey = \"«two words»\" ok",
         "password='«it is»' ok",
@@ -44,7 +53,7 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "key «sk-abcdef0123456789».",
         "(«sk-ant-api03-a_b-c»)",
         r"line\n«sk-abcdef0123456789»",
-        "\u{1b}[31m«sk-abcdef0123456789»\u{1b}[0m",
+        r"\u{1b}[31m«sk-abcdef0123456789»\u{1b}[0m",
         "«ghp_abcdefghijklmnopqrstuvwxyz0123456789» and «AKIAABCDEFGHIJKLMNOP»",
         "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln» ok",
         "-----BEGIN RSA PRIVATE KEY-----«\nMIIB\nabc\n»-----END RSA PRIVATE KEY-----",
@@ -59,6 +68,26 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
 }
 
 #[test]
+fn colour_codes_hide_no_secret_and_stay_where_there_is_none() {
+    assert_eq!(
+        masked("\u{1b}[3mapi_key\u{1b}[0m\u{1b}[2m=\u{1b}[0m\"abc\""),
+        "api_key=\"[REDACTED]\""
+    );
+    assert_eq!(masked("\u{1b}[1;31msk-abcdef0123456789\u{1b}[m"), MASK);
+    assert_eq!(masked("\u{1b}[31mn=1"), "\u{1b}[31mn=1");
+}
+
+/// These would take minutes if a rule looked to the end of the text at every anchor.
+#[test]
+fn a_long_run_of_empty_values_is_passed_over() {
+    for piece in ["token=&", "token=true&", "a://", "cookie=true ", "--", "\"token\",\"a\":", "-u "]
+    {
+        let text = format!("?{}", piece.repeat(20_000));
+        assert_eq!(masked(&text), text, "{piece}");
+    }
+}
+
+#[test]
 fn what_only_looks_like_a_secret_stays() {
     for text in [
         "max_tokens=4096 token_count=12 tokens=7 tokenizer=bpe",
@@ -68,6 +97,10 @@ fn what_only_looks_like_a_secret_stays() {
         "https://example.com:8080/@scope/name ssh://git@example.com/repo http://[::1]:80/a@b",
         "a bearer token is needed",
         "sent to Ken: hello",
+        "time_to_first_token=350 cost_per_token=0.00002 pwd=/srv use_auth=false",
+        r#"{"has_token": true, "scopes": ["auth", "billing"]} missing Bearer token"#,
+        "file://C:/app/node_modules/@types/node http://localhost:${PORT}/@vite/client",
+        "docker run -u 1000:1000 && git push -u https://example.com/a",
         "password= user=kim",
         "--token --verbose",
         "-----BEGIN CERTIFICATE-----\nMIIB",
@@ -112,7 +145,7 @@ fn any_mix_of_anchors_and_punctuation_is_masked_without_a_panic() {
         "abcdefgh",
     ];
     let pieces: Vec<_> =
-        pieces.into_iter().chain(ANCHORS[..11].iter().map(|(anchor, _)| *anchor)).collect();
+        pieces.into_iter().chain(ANCHORS[..14].iter().map(|(anchor, _)| *anchor)).collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..30_000 {
         let noise: String =

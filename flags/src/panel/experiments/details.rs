@@ -17,7 +17,9 @@ impl ExperimentsPanel {
             (Some(Notice::NotSaved(error)), _) => {
                 paragraphs.push((problem("Not saved", error), BAD))
             }
-            (_, Some(error)) => paragraphs.push((problem("config.toml is ignored", error), BAD)),
+            (_, Some(error)) => {
+                paragraphs.push((problem("Showing the last good values", error), BAD))
+            }
             _ => {}
         }
         let state = self.selected().map(|index| &self.snapshot.explain_all()[index]);

@@ -65,7 +65,7 @@ impl ExperimentsPanel {
         let Some(key) = Key::pressed(event) else {
             return Outcome::Open;
         };
-        self.snapshot = self.registry.snapshot();
+        self.refresh();
         if self.details.is_none() && key != Key::Other(KeyCode::Tab) {
             self.notice = None;
         }
@@ -101,6 +101,16 @@ impl ExperimentsPanel {
         self.details = None;
         self.edit_filter(|filter| {
             filter.extend(text.chars().filter(|c| !c.is_control()).take(room))
+        });
+    }
+
+    /// Takes in changes from outside, which may have made a draft needless.
+    fn refresh(&mut self) {
+        self.snapshot = self.registry.snapshot();
+        let states = self.snapshot.explain_all();
+        self.drafts.retain(|&index, toggle| match toggle.config_value() {
+            None => has_entry(&states[index]),
+            wanted => states[index].config_value() != wanted,
         });
     }
 

@@ -19,7 +19,7 @@ const DETAILS_HEIGHT: usize = 13;
 
 impl Widget for &mut ExperimentsPanel {
     fn render(self, area: Rect, buffer: &mut Buffer) {
-        self.snapshot = self.registry.snapshot();
+        self.refresh();
         let (width, height) = (usize::from(area.width), usize::from(area.height));
         let help = look::key_help(&self.keys(), width);
         let mut lines = vec![look::header(&self.title(width), self.drafts.len(), width)];

@@ -49,6 +49,7 @@ fn push_masked(line: &mut String, text: &str, survey: Survey, push: impl Fn(&mut
     if !survey.may_hold_secret() && text.len() <= LONGEST_LINE {
         return push(line, text);
     }
+    let text = &*redact::prepared(text);
     let mut from = 0;
     while line.len() < LONGEST_LINE {
         let secret = redact::next_secret(text, from);

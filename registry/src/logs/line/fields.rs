@@ -7,8 +7,8 @@ use std::{iter, ptr};
 use tracing::field::{Field, Visit};
 use tracing::span::Record;
 
-use super::LONGEST_LINE;
 use super::escape::{is_quoted, push_escaped, push_message, push_value};
+use super::{LONGEST_LINE, MESSAGE_START};
 use crate::redact::{self, MASK};
 use crate::text::needs_escape;
 
@@ -35,7 +35,9 @@ impl FieldWriter {
     #[inline]
     fn role(&mut self, field: &Field) -> Role {
         match self.roles.of(field.name()) {
-            Role::Message if self.starts.is_some() => Role::Plain,
+            Role::Message if self.starts.is_some() || self.head.len() > MESSAGE_START => {
+                Role::Plain
+            }
             role => role,
         }
     }
