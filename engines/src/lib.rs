@@ -40,6 +40,7 @@ pub mod tools;
 pub mod tower;
 pub mod tui;
 pub mod update;
+pub mod workspace;
 
 use jarvis_registry::{Diagnostic, Engine, Host, Snapshot};
 

@@ -55,3 +55,17 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
 pub(crate) fn in_backticks(items: impl IntoIterator<Item: Display>) -> String {
     items.into_iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ")
 }
+
+#[cfg(feature = "jarvis")]
+pub(crate) const NO_VARIABLES: &str = "No environment variables are configured.";
+
+/// A workspace variable's value, for a screen that others may see.
+#[cfg(feature = "jarvis")]
+pub(crate) fn shown_value(name: &str, value: &str) -> String {
+    use jarvis_registry::__private::{MASK, is_credential, masked, printable};
+    if is_credential(name) && !value.is_empty() {
+        MASK.to_owned()
+    } else {
+        printable(&masked(value))
+    }
+}

@@ -55,7 +55,7 @@ impl Builder {
     /// registry warns, and refuses to save.
     pub fn environment(mut self, environment: Environment) -> Self {
         let given = std::mem::replace(&mut self.environment, environment);
-        self.environment.extend(given.variables);
+        self.environment.extend(given.iter());
         self.expects_home = true;
         self
     }

@@ -62,7 +62,7 @@ impl Snapshot {
         let family =
             |name: &str| Some(name.get(prefix.len()..)?.split('_').next()?.to_ascii_uppercase());
 
-        let names = environment.variables.keys().filter_map(|name| name.to_str());
+        let names = environment.iter().filter_map(|(name, _)| name.to_str());
         let ours = names.filter(|name| {
             name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
         });

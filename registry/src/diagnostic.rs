@@ -47,6 +47,8 @@ pub enum Problem {
     Declaration,
     /// config.toml cannot be read or does not parse.
     BrokenConfig,
+    /// Saved data is damaged, or the key to it is lost.
+    BrokenStore,
     /// A variable, key or argument holds a value that it cannot take.
     InvalidValue,
     /// A name matches nothing that is declared, or stands in the wrong place.
@@ -55,7 +57,7 @@ pub enum Problem {
     Deprecated,
     /// A flag that was removed is still set.
     Removed,
-    /// Two spellings of one name disagree.
+    /// Two spellings of one name disagree, or one use of a name affects another.
     Conflict,
     /// A value has no effect, because something else decides.
     Overridden,

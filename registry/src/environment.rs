@@ -18,7 +18,7 @@ pub(crate) const BOOLEAN_WORDS: &str = "1, true, yes or on; or 0, false, no or o
 /// ```
 #[derive(Clone, Default)]
 pub struct Environment {
-    pub(crate) variables: BTreeMap<OsString, OsString>,
+    variables: BTreeMap<OsString, OsString>,
 }
 
 impl Environment {
@@ -35,6 +35,11 @@ impl Environment {
             self.variables.get(OsStr::new(name))
         };
         value.map(OsString::as_os_str)
+    }
+
+    /// Every variable, sorted by name.
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.variables.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
     /// The trimmed value, or `None` if it is unset, blank or not UTF-8.

@@ -89,7 +89,7 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::catalog::Declared;
-    pub use crate::files::{FolderLock, create_private_folder, if_found, read_limited, replace};
+    pub use crate::files::{FolderLock, create_private_folder, read_limited, replace};
     pub use crate::flag::{FlagFields, Site};
     pub use crate::lifecycle::{Tombstone, TombstoneFields};
     pub use crate::names::{closest, is_variable};

@@ -1,6 +1,8 @@
 //! A throwaway home, and the binary run in it.
 
 pub mod child;
+#[cfg(unix)]
+pub mod shell;
 pub mod snapshot;
 #[cfg(unix)]
 pub mod terminal;

@@ -3,10 +3,9 @@
 use std::io::Write;
 
 use jarvis_registry::Severity;
-use ratatui::crossterm::event::{Event, KeyCode};
 
 use super::{Context, Outcome, toggle};
-use crate::panel::{self, ExperimentsPanel, terminal};
+use crate::panel::{ExperimentsPanel, terminal};
 
 pub(super) fn run(context: &mut Context) -> Outcome {
     let instead = "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
@@ -18,19 +17,9 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     }
 
     let mut logs = None;
-    let saved = terminal::run(&mut ExperimentsPanel::new(&context.registry), |panel, event| {
-        match event {
-            Some(Event::Key(key)) => {
-                // Only looking creates no file.
-                if key.code == KeyCode::Enter && panel.change_count() > 0 {
-                    logs.get_or_insert_with(|| context.start_logs());
-                }
-                return panel.handle_key(key);
-            }
-            Some(Event::Paste(text)) => panel.handle_paste(&text),
-            _ => {}
-        }
-        panel::Outcome::Open
+    // Only looking creates no file.
+    let saved = terminal::run(&mut ExperimentsPanel::new(&context.registry), || {
+        logs.get_or_insert_with(|| context.start_logs());
     })?;
 
     context.report_warnings();

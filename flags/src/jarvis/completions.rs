@@ -2,18 +2,12 @@
 
 use std::io::Write;
 
+use clap::Command;
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use clap::{Command, ValueEnum};
 use jarvis_registry::Catalog;
 
+use super::Shell;
 use crate::commands::{Context, Outcome};
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub(super) enum Shell {
-    Bash,
-    Zsh,
-    Fish,
-}
 
 pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Outcome {
     let catalog = context.registry.catalog();

@@ -1,11 +1,12 @@
 //! The `jarvis-flags` program: the generic commands, and those that only Jarvis has.
 
 mod completions;
+mod env;
 mod resolve;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use jarvis_engines::HOST;
 use jarvis_registry::{Environment, Registry};
 
@@ -28,8 +29,17 @@ enum Command {
     /// Show a value that takes several variables and keys
     #[command(subcommand)]
     Resolve(resolve::Command),
+    /// Show and change the variables of this directory's workspace
+    Env(env::Arguments),
     /// Print a completion script for a shell
-    Completions { shell: completions::Shell },
+    Completions { shell: Shell },
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Shell {
+    Bash,
+    Zsh,
+    Fish,
 }
 
 /// Runs the program on the process's arguments and environment.
@@ -47,6 +57,7 @@ pub fn main() -> ExitCode {
         None => commands::Command::List.run(context),
         Some(Command::Generic(command)) => command.run(context),
         Some(Command::Resolve(command)) => command.run(context),
+        Some(Command::Env(arguments)) => arguments.run(context),
         Some(Command::Completions { shell }) => {
             completions::print(context, Program::command(), shell)
         }

@@ -14,15 +14,42 @@ pub(super) const BAD: Style = Style::new().red().bold();
 pub(super) const QUIET: Style = Style::new().dim();
 pub(super) const PLAIN: Style = Style::new();
 
-/// Draws `lines` from the top of `area`. Words carry every state, so `color` may be off.
-pub(super) fn draw(lines: Vec<Line<'_>>, area: Rect, buffer: &mut Buffer, color: bool) {
-    let area = area.intersection(buffer.area);
-    Clear.render(area, buffer);
-    for (line, row) in lines.into_iter().zip(area.rows()) {
-        line.render(row, buffer);
-    }
-    if !color {
-        buffer.set_style(area, Style::new().fg(Color::Reset));
+/// What surrounds a panel's body.
+pub(super) struct Frame<'a> {
+    pub title: String,
+    pub changes: usize,
+    pub keys: &'a [(&'static str, &'static str)],
+    /// Words carry every state, so this may be off.
+    pub color: bool,
+}
+
+impl Frame<'_> {
+    /// `body` gets a width and a height to fill.
+    pub fn draw(
+        &self,
+        area: Rect,
+        buffer: &mut Buffer,
+        body: impl FnOnce(usize, usize) -> Vec<Line<'static>>,
+    ) {
+        const ROOM_FOR_RULES: usize = 12;
+        let area = area.intersection(buffer.area);
+        let (width, height) = (usize::from(area.width), usize::from(area.height));
+        let help = key_help(self.keys, width);
+        let room = height.saturating_sub(1 + help.len()).max(1);
+        let border = Vec::from_iter((room >= ROOM_FOR_RULES).then(|| rule("", "", width)));
+        let room = room - 2 * border.len();
+        let mut body = body(width, room);
+        body.resize(room, Line::default());
+
+        let lines =
+            [vec![header(&self.title, self.changes, width)], border.clone(), body, border, help];
+        Clear.render(area, buffer);
+        for (line, row) in lines.into_iter().flatten().zip(area.rows()) {
+            line.render(row, buffer);
+        }
+        if !self.color {
+            buffer.set_style(area, Style::new().fg(Color::Reset));
+        }
     }
 }
 
@@ -57,7 +84,7 @@ pub(super) fn wrapped(
 }
 
 /// A heading on the left, and the count of changes on the right.
-pub(super) fn header(title: &str, changes: usize, width: usize) -> Line<'static> {
+fn header(title: &str, changes: usize, width: usize) -> Line<'static> {
     let count = match changes {
         0 => "no changes".dim(),
         _ => Span::styled(crate::wording::counted(changes, "change"), CAUTION.bold()),
@@ -76,7 +103,7 @@ pub(super) fn rule(left: &str, right: &str, width: usize) -> Line<'static> {
 }
 
 /// Each key with its action, on as many lines as it takes.
-pub(super) fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'static>> {
+fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default()];
     for &(key, action) in keys {
         let entry = [key.cyan().bold(), format!(" {action}").into()];

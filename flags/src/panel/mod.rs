@@ -22,10 +22,14 @@ mod cursor;
 mod experiments;
 mod look;
 pub(crate) mod terminal;
+#[cfg(feature = "jarvis")]
+mod variables;
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 pub use self::experiments::ExperimentsPanel;
+#[cfg(feature = "jarvis")]
+pub use self::variables::VariablesPanel;
 
 /// What a key did to a panel.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -9,7 +9,9 @@ use std::time::Duration;
 use jarvis_registry::{Diagnostic, Environment, Problem};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
-use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use ratatui::crossterm::event::{
+    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEvent,
+};
 use ratatui::crossterm::terminal::{
     EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
 };
@@ -32,11 +34,41 @@ pub(crate) fn require(environment: &Environment, instead: &str) -> Result<(), Di
     Err(Diagnostic::error(Problem::Missing, "the panel needs a terminal").with_fix(instead))
 }
 
-/// Hands `step` each event, or `None` at a quiet tick, until the panel closes.
-pub(crate) fn run<P, T>(
+/// What the loop needs of a panel.
+pub(crate) trait Panel {
+    type Saved;
+    fn key(&mut self, key: KeyEvent) -> Outcome<Self::Saved>;
+    fn paste(&mut self, text: &str);
+    fn has_changes(&self) -> bool;
+}
+
+/// Implements [`Panel`] by a panel's public methods.
+macro_rules! runs_on_the_terminal {
+    ($panel:ty, $saved:ty) => {
+        impl $crate::panel::terminal::Panel for $panel {
+            type Saved = $saved;
+
+            fn key(&mut self, key: KeyEvent) -> Outcome<$saved> {
+                self.handle_key(key)
+            }
+
+            fn paste(&mut self, text: &str) {
+                self.handle_paste(text);
+            }
+
+            fn has_changes(&self) -> bool {
+                self.change_count() > 0
+            }
+        }
+    };
+}
+pub(super) use runs_on_the_terminal;
+
+/// Runs `panel` until it closes, and calls `before_saving` ahead of each attempt to save.
+pub(crate) fn run<P: Panel>(
     panel: &mut P,
-    mut step: impl FnMut(&mut P, Option<Event>) -> Outcome<T>,
-) -> io::Result<Option<T>>
+    mut before_saving: impl FnMut(),
+) -> io::Result<Option<P::Saved>>
 where
     for<'a> &'a mut P: Widget,
 {
@@ -56,11 +88,19 @@ where
             terminal.draw(|frame| frame.buffer_mut().clone_from(&next))?;
             shown = Some(next);
         }
-        let event = if event::poll(TICK)? { Some(event::read()?) } else { None };
-        match step(panel, event) {
-            Outcome::Open => {}
-            Outcome::Cancelled => break,
-            Outcome::Saved(saved) => return Ok(Some(saved)),
+        match event::poll(TICK)?.then(event::read).transpose()? {
+            Some(Event::Key(key)) => {
+                if key.code == KeyCode::Enter && panel.has_changes() {
+                    before_saving();
+                }
+                match panel.key(key) {
+                    Outcome::Open => {}
+                    Outcome::Cancelled => break,
+                    Outcome::Saved(saved) => return Ok(Some(saved)),
+                }
+            }
+            Some(Event::Paste(text)) => panel.paste(&text),
+            _ => {}
         }
     }
     Ok(None)

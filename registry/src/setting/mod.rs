@@ -117,6 +117,7 @@ impl SettingInfo {
     }
 
     /// A JSON Schema of what the config key may hold.
+    #[doc(hidden)]
     pub fn config_schema(&self) -> impl serde::Serialize + use<> {
         self.rule.schema(self.default_value())
     }

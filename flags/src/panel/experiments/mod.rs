@@ -38,6 +38,8 @@ enum Notice {
     NotSaved(Diagnostic),
 }
 
+super::terminal::runs_on_the_terminal!(ExperimentsPanel, Vec<Saved>);
+
 impl ExperimentsPanel {
     /// Opens on the first flag, with no drafts.
     pub fn new(registry: &Registry) -> Self {

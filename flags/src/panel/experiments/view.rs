@@ -20,19 +20,13 @@ const DETAILS_HEIGHT: usize = 13;
 impl Widget for &mut ExperimentsPanel {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         self.refresh();
-        let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let help = look::key_help(&self.keys(), width);
-        let mut lines = vec![look::header(&self.title(width), self.drafts.len(), width)];
-        let room = height.saturating_sub(1 + help.len());
-        if room >= 12 {
-            lines.push(look::rule("", "", width));
-            lines.extend(self.body(width, room - 2));
-            lines.push(look::rule("", "", width));
-        } else {
-            lines.extend(self.body(width, room.max(1)));
-        }
-        lines.extend(help);
-        look::draw(lines, area, buffer, self.registry.environment().color() != Some(false));
+        let frame = look::Frame {
+            title: self.title(area.width.into()),
+            changes: self.drafts.len(),
+            keys: &self.keys(),
+            color: self.registry.environment().color() != Some(false),
+        };
+        frame.draw(area, buffer, |width, height| self.body(width, height));
     }
 }
 
@@ -64,7 +58,7 @@ impl ExperimentsPanel {
         ]
     }
 
-    /// Exactly `height` lines: the list, a rule, and the details.
+    /// The list, a rule, and the details.
     fn body(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
         let mut lines = Vec::new();
         if self.details.is_none() {
@@ -92,7 +86,6 @@ impl ExperimentsPanel {
         };
         lines.push(look::rule(id, &format!("{more}{position}"), width));
         lines.extend_from_slice(&details[shown]);
-        lines.resize(height, Line::default());
         lines
     }
 

@@ -1,0 +1,144 @@
+//! Variables that belong to one project, for every shell and command in it.
+//!
+//! ```
+//! use std::process::Command;
+//!
+//! use jarvis_engines::{HOST, workspace::Workspace};
+//! use jarvis_registry::Registry;
+//!
+//! # let (home, project) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! # let registry = Registry::builder(&HOST).variable("JARVIS_CODE_HOME", home.path()).build()?;
+//! let workspace = Workspace::of(&registry, &project)?;
+//! workspace.set(&[("JARVIS_LOG_LEVEL", "debug")])?;
+//!
+//! let mut build = Command::new("make");
+//! workspace.apply(&mut build)?;
+//! # assert!(build.get_envs().any(|(name, _)| name == "JARVIS_LOG_LEVEL"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod rules;
+mod seal;
+mod shell;
+mod store;
+mod undo;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use jarvis_registry::{Diagnostic, Registry};
+
+pub use self::rules::{is_exported, validate, warnings};
+#[doc(hidden)]
+pub use self::shell::Shell;
+use self::store::Store;
+
+/// A directory, and the variables that are saved for it in the home.
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    registry: Registry,
+    store: Store,
+}
+
+impl Workspace {
+    /// The nearest of `directory` and its ancestors that has saved variables, else `directory`.
+    ///
+    /// # Errors
+    /// If `directory` is none, there is no home, or a store on the way cannot be opened.
+    pub fn of(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
+        let own = Self::at(registry, directory)?;
+        for ancestor in own.directory().ancestors() {
+            let store = Store::new(registry.home()?, ancestor);
+            if !store.variables()?.is_empty() {
+                return Ok(Self { store, ..own });
+            }
+        }
+        Ok(own)
+    }
+
+    /// The workspace of exactly `directory`, with its symbolic links resolved.
+    ///
+    /// # Errors
+    /// If there is no home, or `directory` is none and has no store either.
+    pub fn at(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
+        let (home, directory) = (registry.home()?, directory.as_ref());
+        // The `.` makes a file an error.
+        let store = match directory.join(".").canonicalize() {
+            Ok(real) => Store::new(home, &real),
+            // A deleted project's variables can still be listed and removed.
+            Err(error) => std::path::absolute(directory)
+                .ok()
+                .map(|gone| Store::new(home, &gone.components().collect::<PathBuf>()))
+                .filter(Store::exists)
+                .ok_or_else(|| {
+                    Diagnostic::io("use it as a workspace", directory, &error)
+                        .with_fix("name a directory that exists")
+                })?,
+        };
+        Ok(Self { registry: registry.clone(), store })
+    }
+
+    /// The directory, whose subdirectories share its variables.
+    pub fn directory(&self) -> &Path {
+        &self.store.directory
+    }
+
+    /// The file of `export` lines that a POSIX shell can source. It appears with the first save.
+    pub fn proxy_env_path(&self) -> PathBuf {
+        self.store.proxy_env_path()
+    }
+
+    /// The saved rows as they are now, also those that are not [exported](is_exported).
+    ///
+    /// # Errors
+    /// If the store is damaged or its key is lost.
+    pub fn variables(&self) -> Result<BTreeMap<String, String>, Diagnostic> {
+        self.store.variables()
+    }
+
+    /// Saves all of `variables` or none, and returns the names whose value changed.
+    ///
+    /// # Errors
+    /// If a name is not valid, and as for [`save`](Self::save).
+    pub fn set(&self, variables: &[(&str, &str)]) -> Result<Vec<String>, Diagnostic> {
+        variables.iter().try_for_each(|(name, _)| rules::require_name(name))?;
+        self.save(&variables.iter().map(|&(name, value)| (name, Some(value))).collect::<Vec<_>>())
+    }
+
+    /// Removes `names`, and returns those that were there.
+    ///
+    /// # Errors
+    /// As for [`save`](Self::save).
+    pub fn unset(&self, names: &[&str]) -> Result<Vec<String>, Diagnostic> {
+        self.save(&names.iter().map(|&name| (name, None)).collect::<Vec<_>>())
+    }
+
+    /// Sets or, for `None`, removes each row, and returns the names that changed. Other rows stay
+    /// as other processes left them. A row with an invalid name is kept, and is not exported.
+    ///
+    /// # Errors
+    /// If a row fails [`validate`], the workspace would pass 1 MiB, or the store cannot be opened
+    /// or written.
+    pub fn save(&self, changes: &[(&str, Option<&str>)]) -> Result<Vec<String>, Diagnostic> {
+        changes
+            .iter()
+            .try_for_each(|(name, value)| value.map_or(Ok(()), |value| validate(name, value)))?;
+        let changed = self.store.save(changes)?;
+        if !changed.is_empty() {
+            let workspace = self.directory().display();
+            tracing::info!(%workspace, names = changed.join(","), "workspace variables changed");
+        }
+        Ok(changed)
+    }
+
+    /// Gives `command` the variables as they are now, and takes back those that this process
+    /// inherited from an earlier save or from another workspace. Set the command's own after this.
+    ///
+    /// # Errors
+    /// If the store is damaged or its key is lost.
+    pub fn apply(&self, command: &mut Command) -> Result<(), Diagnostic> {
+        undo::apply(self.registry.environment(), &self.store.exported()?, command);
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+_jarvis_env_hook() {
+  local _jarvis_env_code=$? _jarvis_env_now=
+  emulate -L zsh
+  if [[ -r $_jarvis_env_file ]]; then IFS= read -r _jarvis_env_now < "$_jarvis_env_file"; fi
+  if [[ "$_jarvis_env_now" != "$_jarvis_env_stamp" || "$PWD|${HOME-}|${JARVIS_CODE_HOME-}" != "$_jarvis_env_place" ]]; then
+    _jarvis_env_stamp=$_jarvis_env_now _jarvis_env_place="$PWD|${HOME-}|${JARVIS_CODE_HOME-}"
+    eval "$(@PROGRAM@ env hook zsh --changes-since="$_jarvis_env_digest")"
+  fi
+  return "$_jarvis_env_code"
+}
+() {
+  emulate -L zsh
+  typeset -ga precmd_functions
+  precmd_functions=(_jarvis_env_hook ${precmd_functions:#_jarvis_env_hook})
+}
+typeset -g _jarvis_env_file= _jarvis_env_stamp= _jarvis_env_place= _jarvis_env_digest=
+_jarvis_env_hook

@@ -1,0 +1,74 @@
+//! Real shells, where the machine has them.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, thread};
+
+use super::{BINARY, Sandbox};
+
+#[derive(Debug)]
+pub struct Shell {
+    pub name: &'static str,
+    path: PathBuf,
+}
+
+/// Those of `names` that are installed. With `REQUIRE_SHELLS` set, a missing one fails the test.
+pub fn installed(names: &[&'static str]) -> Vec<Shell> {
+    let find = |&name: &&'static str| {
+        let path = env::split_paths(&env::var_os("PATH")?)
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file());
+        if path.is_none() {
+            assert!(env::var_os("REQUIRE_SHELLS").is_none(), "{name} is not installed");
+            // Written directly, since the test runner hides what `eprintln!` prints.
+            let _ = writeln!(
+                io::stderr(),
+                "skipped: {name} is not installed, in {}",
+                thread::current().name()?
+            );
+        }
+        Some(Shell { name, path: path? })
+    };
+    names.iter().filter_map(find).collect()
+}
+
+impl Shell {
+    /// With no rc files, and with the binary on `PATH`.
+    pub fn command(&self, sandbox: &Sandbox) -> Command {
+        let mut command = sandbox.program(&self.path);
+        let binaries = PathBuf::from(BINARY).with_file_name("");
+        let path = env::join_paths([
+            binaries,
+            self.path.with_file_name(""),
+            "/usr/bin".into(),
+            "/bin".into(),
+        ])
+        .unwrap();
+        command.env("PATH", path).env("LANG", "C.UTF-8").args(match self.name {
+            "bash" => &["--norc", "--noprofile"][..],
+            "zsh" => &["-f"],
+            "fish" => &["--no-config"],
+            _ => &[],
+        });
+        command
+    }
+
+    pub fn script(&self, sandbox: &Sandbox, script: &str) -> Command {
+        let mut command = self.command(sandbox);
+        command.args(["-c", script]);
+        command
+    }
+
+    /// The line for the rc file.
+    pub fn hook(&self) -> String {
+        match self.name {
+            "fish" => "jarvis-flags env hook fish | source".to_owned(),
+            name => format!("eval \"$(jarvis-flags env hook {name})\""),
+        }
+    }
+
+    pub fn pick<'a>(&self, posix: &'a str, fish: &'a str) -> &'a str {
+        if self.name == "fish" { fish } else { posix }
+    }
+}
