@@ -133,6 +133,7 @@ macro_rules! removed_flag {
 #[macro_export]
 macro_rules! __fields {
     ($fields:ident { $($done:tt)* }) => {
+        #[allow(clippy::needless_update)]
         $crate::__private::$fields { $($done)* ..$crate::__private::$fields::NONE }
     };
     ($fields:ident { $($done:tt)* } engines: [$($engine:path),* $(,)?] $(, $($rest:tt)*)?) => {

@@ -19,7 +19,9 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         let overlaps = || {
             let (short, long) =
                 if typed.len() < name.len() { (&typed, &name) } else { (&name, &typed) };
-            (short.len() >= 4 && long.contains(short.as_str())) || lacks_one_word(short, long)
+            (short.len() >= 4 && long.contains(short.as_str()))
+                || (typed.len() >= 3 && name.starts_with(&typed))
+                || lacks_one_word(short, long)
         };
         // A slip of the fingers is likelier than a missing or added word.
         let slips = distance_within(&typed, &name, (name.len() / 3).clamp(1, 3));

@@ -30,22 +30,28 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
         Shell::Zsh => clap_complete::Shell::Zsh,
         Shell::Fish => clap_complete::Shell::Fish,
     };
+    // The generator for bash gives a dashed name's states two spellings, and so completes nothing.
+    let generated_name =
+        if matches!(shell, Shell::Bash) { name.replace('-', "_") } else { name.clone() };
     let mut script = Vec::new();
-    clap_complete::generate(generator, &mut program, &name, &mut script);
+    clap_complete::generate(generator, &mut program, &generated_name, &mut script);
+    let script = String::from_utf8_lossy(&script)
+        .replace(&format!(" {generated_name}\n"), &format!(" {name}\n"));
+    context.console.write_all(script.as_bytes())?;
     // The generator for fish leaves out positional arguments.
     if matches!(shell, Shell::Fish) {
         for command in program.get_subcommands() {
             if let Some(words) = words_for(command, catalog) {
                 let words = words.iter().map(PossibleValue::get_name).collect::<Vec<_>>().join(" ");
                 writeln!(
-                    script,
+                    context.console,
                     "complete -c {name} -n '__fish_seen_subcommand_from {}' -f -a '{words}'",
                     command.get_name()
                 )?;
             }
         }
     }
-    Ok(context.console.write_all(&script)?)
+    Ok(())
 }
 
 /// Ids and variables are checked at compile time, so none needs quoting.

@@ -5,6 +5,7 @@ mod load;
 mod log_speed;
 mod loggers;
 mod losses;
+mod prompt;
 mod query;
 mod startup;
 mod timing;
@@ -13,10 +14,11 @@ use timing::Ratio;
 
 type Part = (&'static str, fn() -> Vec<Ratio>);
 
-const PARTS: [Part; 5] = [
+const PARTS: [Part; 6] = [
     ("losses", losses::run),
     ("load", load::run),
     ("startup", startup::run),
+    ("prompt", prompt::run),
     ("query", query::run),
     ("log", log_speed::run),
 ];

@@ -1,24 +1,29 @@
 //! The whole `list` process, beside a program that does nothing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use crate::timing::{Ratio, compare, per_call};
 
-pub fn run() -> Vec<Ratio> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let target = root.join("target");
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+pub fn release_binary() -> PathBuf {
+    let target = Path::new(ROOT).join("target");
     succeed(
         Command::new(env!("CARGO"))
             .args(["build", "--release", "--quiet", "--target-dir"])
             .arg(&target)
-            .current_dir(&root),
+            .current_dir(ROOT),
     );
+    target.join("release/jarvis-flags")
+}
 
+pub fn run() -> Vec<Ratio> {
+    let binary = release_binary();
     let home = tempfile::tempdir().unwrap();
-    let config =
-        env::var_os("BENCH_CONFIG").map_or(root.join("tests/fixtures/config.toml"), Into::into);
+    let config = env::var_os("BENCH_CONFIG")
+        .map_or(Path::new(ROOT).join("tests/fixtures/config.toml"), Into::into);
     fs::copy(config, home.path().join("config.toml")).unwrap();
     fs::write(home.path().join("empty.rs"), "fn main() {}").unwrap();
     succeed(Command::new("rustc").args(["-O", "empty.rs"]).current_dir(&home));
@@ -36,7 +41,7 @@ pub fn run() -> Vec<Ratio> {
         101,
         [
             ("an empty Rust program", &|| time(&home.path().join("empty"))),
-            ("jarvis-flags list", &|| time(&target.join("release/jarvis-flags"))),
+            ("jarvis-flags list", &|| time(&binary)),
         ],
     );
     vec![("list/empty", list.over(&empty))]

@@ -1,0 +1,39 @@
+//! The core of Acme, a made-up static site generator: its names, and its own flags and settings.
+
+use jarvis_registry::{Accepts, Engine, Host, flag, removed_flag, setting};
+
+/// Acme has one engine. A plugin names it to join Acme's catalog.
+pub static MAIN: Engine = Engine::new("main");
+
+/// Acme's names.
+pub static HOST: Host = Host::new("acme", &[&MAIN])
+    .home("ACME_HOME", ".acme")
+    .master_switch("ACME_EXPERIMENTAL")
+    .log_prefix("ACME_LOG")
+    .variable_prefix("ACME_");
+
+flag! {
+    /// Renders only the pages that changed.
+    pub static INCREMENTAL = {
+        id: "incremental",
+        title: "Incremental builds",
+        env: "ACME_INCREMENTAL",
+        default: false,
+        engines: [MAIN],
+        former_ids: ["fast-build"],
+        former_env: ["ACME_FAST_BUILD"],
+    };
+}
+
+removed_flag!(id: "minify", env: "ACME_MINIFY", engines: [MAIN], note: "pages are always minified");
+
+setting! {
+    /// How many pages are rendered at once.
+    pub static WORKERS: u64 = {
+        env: "ACME_WORKERS",
+        accepts: Accepts::range(1, 64),
+        config: "build.workers",
+        default: 4,
+        engines: [MAIN],
+    };
+}

@@ -1,0 +1,65 @@
+//! The example program, which `cargo test` builds beside this test.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+/// The exit code, and stdout followed by stderr.
+fn acme(home: &Path, arguments: &str) -> (Option<i32>, String) {
+    let program = env::current_exe().unwrap().with_file_name("../examples/acme");
+    let mut command = Command::new(program.with_extension(env::consts::EXE_EXTENSION));
+    command.args(arguments.split(' ')).env_clear().env("ACME_HOME", home);
+    let output = command
+        .env("JARVIS_CODE_EXPERIMENTAL_FLAG", "1")
+        .output()
+        .expect("run all of `cargo test -p acme-host`");
+    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn the_commands_show_the_hosts_and_the_plugins_flags_and_none_of_jarviss() {
+    let home = tempfile::tempdir().unwrap();
+    let listed: serde_json::Value =
+        serde_json::from_str(&acme(home.path(), "flags list --json").1).unwrap();
+    let states: Vec<_> = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|flag| format!("{} {}", flag["id"], flag["enabled"]))
+        .collect();
+    assert_eq!(states, [r#""incremental" false"#, r#""spellcheck" false"#]);
+
+    for (command, expected) in [
+        ("explain spellcheck", "ACME_EXPERIMENTAL"),
+        ("settings", "ACME_LOG_LEVEL"),
+        ("log path", "acme.log"),
+        ("doctor", "No problems"),
+        ("schema", "spellcheck"),
+        ("docs", "Formerly `fast-build`, `ACME_FAST_BUILD`"),
+        ("--help", "experiments"),
+    ] {
+        let (code, text) = acme(home.path(), &format!("flags {command}"));
+        assert!(code == Some(0) && text.contains(expected), "{command}: {text}");
+        assert!(
+            !text.replace(home.path().to_str().unwrap(), "").to_lowercase().contains("jarvis"),
+            "{command}: {text}"
+        );
+    }
+}
+
+#[test]
+fn a_toggle_under_a_former_id_reaches_the_host_and_a_removed_flag_gives_its_note() {
+    let home = tempfile::tempdir().unwrap();
+    let (code, text) = acme(home.path(), "flags enable fast-build");
+    assert!(code == Some(0) && text.contains("it is now `incremental`"), "{text}");
+    assert_eq!(acme(home.path(), "plan").1, "changed pages, 4 at a time\n");
+    assert!(acme(home.path(), "flags log show").1.contains("enabled=incremental(config)"));
+    let (code, text) = acme(home.path(), "flags enable minify");
+    assert!(code == Some(2) && text.contains("pages are always minified"), "{text}");
+}
+
+#[test]
+fn no_flag_is_overdue() {
+    use acme_plugin as _;
+    jarvis_registry::assert_no_overdue_flags(&acme_host::HOST);
+}
