@@ -19,6 +19,7 @@ fn tab_completes_flag_ids_and_setting_names() {
         for (typed, reply) in [
             ("explain tow", "tower is off"),
             ("enable tower suba", "subagent-fork: turned on"),
+            ("resolve service fe", "moonshot_fetch"),
             ("settings JARVIS_MCP_TO", "is 60000"),
         ] {
             terminal.press(&format!("jarvis-flags {typed}\t\r"));

@@ -2,6 +2,9 @@
 
 use crate::support::{LEGACY, MASTER, Reply, Sandbox, write};
 
+const NAME: (&str, &str) = ("JARVIS_MODEL_NAME", "m");
+const KEY: (&str, &str) = ("JARVIS_MODEL_API_KEY", "hunter2");
+
 fn doctor(config: &str, variables: &[(&str, &str)]) -> Reply {
     let sandbox = Sandbox::with_config(config);
     #[cfg(unix)]
@@ -29,6 +32,8 @@ fn a_healthy_set_up_exits_0_even_with_another_tools_key() {
     doctor("providers.openai.api_key = 'hunter2'", &[("OPENAI_API_KEY", "hunter2")])
         .exits(0)
         .hides("OPENAI");
+    doctor("providers.openai.base_url = 'http://localhost:1/v1'", &[("OPENAI_API_KEY", "hunter2")])
+        .exits(0);
     Sandbox::new().run("doctor").cleanly();
 }
 
@@ -56,6 +61,13 @@ fn what_is_hidden_or_ignored_is_a_note() {
             &[("JARVIS_API_KEY", "hunter2")],
             "config.toml decides",
         ),
+        ("default_model = 'a'", &[NAME, KEY], "hidden by JARVIS_MODEL_NAME"),
+        ("", &[NAME, KEY, ("JARVIS_MODEL_MAX_OUTPUT_SIZE", "1")], "provider type anthropic"),
+        (
+            "services.moonshot_fetch.api_key = 'hunter2'",
+            &[("JARVIS_WEB_FETCH_BASE_URL", "https://f")],
+            "stored key",
+        ),
         ("", &[("JARVIS_MY_OWN_SCRIPT", "1")], "nothing reads this variable"),
     ] {
         let reply = doctor(config, variables).exits(0).prints(note);
@@ -69,6 +81,13 @@ fn each_problem_is_named_once_and_exits_1() {
         ("a = 'hunter2", None, "config.toml:1:13"),
         ("experimental.towr = true", None, "did you mean `tower`?"),
         ("mcp.tool_timout_ms = 1", None, "did you mean `tool_timeout_ms`?"),
+        ("[backgroud]\nmax_running_tasks = 1", None, "did you mean `background`?"),
+        ("[identity]\ntelemetry = false", None, "move it above the first table"),
+        ("max_steps_per_turn = 5", None, "move it under [loop_control]"),
+        ("providers.kimi.apikey = 'hunter2'", None, "did you mean `api_key`?"),
+        ("providers.kimi.env.JARVIS_APIKEY = 'hunter2'", None, "did you mean `JARVIS_API_KEY`?"),
+        ("default_model = 'hunter2'\nmodels.a = {}", None, "`default_model` matches no table"),
+        ("", Some("JARVIS_CODE_TOWER"), "did you mean JARVIS_CODE_EXPERIMENTAL_TOWER?"),
         ("providers.kimi.api_key = 5", None, "`api_key` is not text"),
         ("providers.odd.type = 'hunter2'", None, "no known `type`"),
         ("", Some("JARVIS_IMAGE_MAX_EDGE_PX"), "a whole number"),
@@ -109,6 +128,7 @@ fn keys_that_others_can_read_and_a_read_only_home_are_problems() {
     for (config, mode, code) in [
         ("[providers.kimi.env]\nJARVIS_API_KEY = 'k'", 0o640, 1),
         ("[[a]]\ntoken = 'k'", 0o604, 1),
+        ("providers.kimi.custom_headers.X-A = 'k'", 0o644, 1),
         ("api_key = ''", 0o644, 0),
     ] {
         let sandbox = Sandbox::with_config(config);
@@ -120,4 +140,23 @@ fn keys_that_others_can_read_and_a_read_only_home_are_problems() {
     let reply = sandbox.run("doctor");
     set_mode(&sandbox.home, 0o700);
     reply.exits(1).prints("cannot write in the home");
+}
+
+#[test]
+fn every_fatal_value_of_the_temporary_model_is_listed() {
+    doctor(
+        "",
+        &[NAME, ("JARVIS_MODEL_THINKING_EFFORT", "x"), ("JARVIS_MODEL_MAX_CONTEXT_SIZE", "x")],
+    )
+    .prints("3 problems");
+}
+
+#[test]
+fn a_workspace_that_has_not_reached_the_shell_is_a_note_and_a_damaged_one_a_problem() {
+    let sandbox = Sandbox::new();
+    sandbox.run("env set A=1").cleanly();
+    sandbox.run("doctor").exits(0).prints("note: A:").prints("env hook");
+    sandbox.run_with(&[("A", "1")], "doctor").exits(0).hides("note");
+    write(&crate::workspace_store::store(&sandbox).join("secrets.enc"), "");
+    sandbox.run("doctor").exits(1).prints("damaged");
 }

@@ -124,3 +124,14 @@ fn the_real_command_saves_what_is_typed() {
         json!({ "GREETING": "two words\nand a line" })
     );
 }
+
+#[test]
+fn a_secret_under_the_cursor_shows_only_while_it_is_edited() {
+    let sandbox = Sandbox::new();
+    sandbox.run("env set TOKEN=hunter2").exits(0);
+    let mut panel = open(&sandbox, &sandbox.root);
+    for (text, is_shown) in [("↓", false), ("←", true), ("↑", false)] {
+        let _ = press(&mut panel, text);
+        assert_eq!(drawn(&mut panel, 80, 24).contains("hunter2"), is_shown);
+    }
+}

@@ -304,3 +304,12 @@ fn exec_needs_no_shell_and_passes_on_status_and_signals() {
     assert_eq!((shell("exit 42").code(), shell("kill -TERM $$").signal()), (Some(42), Some(15)));
     sandbox.run("env exec -- no-such-program").exits(2).warns("no-such-program");
 }
+
+#[test]
+fn an_exported_prompt_command_does_no_harm_in_a_child_without_the_hook() {
+    for shell in installed(&["bash"]) {
+        let script =
+            format!("{}; export PROMPT_COMMAND; bash -uc 'eval \"$PROMPT_COMMAND\"'", shell.hook());
+        shell.script(&Sandbox::new(), &script).reply().cleanly();
+    }
+}

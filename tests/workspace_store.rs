@@ -115,6 +115,9 @@ fn a_doubtful_row_is_saved_with_a_warning() {
     for (assignment, warning) in [
         ("GITHUB_TOKEN=hunter2", "in the clear"),
         ("DB=postgres://kim:hunter2@db", "in the clear"),
+        ("https_proxy=kim:hunter2@p:1", "in the clear"),
+        ("JARVIS_CODE_CUSTOM_HEADERS=X-A:hunter2", "in the clear"),
+        ("JARVIS_MODEL_NAME=m", "JARVIS_MODEL_API_KEY: it must be set"),
         ("JARVIS_LOG_GLOBAL_FILES=2", "all workspaces share"),
         ("JARVIS_LOG_LEVL=debug", "did you mean JARVIS_LOG_LEVEL?"),
         ("JARVIS_LOG_LEVEL=hunter2", "off, error, warn"),
@@ -134,6 +137,16 @@ fn a_doubtful_row_is_saved_with_a_warning() {
     Sandbox::new()
         .run("env set JARVIS_LOG_LEVEL=debug JARVIS_CODE_EXPERIMENTAL_TOOL_SELECT=1 MAX_TOKENS=5")
         .cleanly();
+}
+
+#[test]
+fn a_row_is_judged_beside_the_others_and_the_shells_own_variables() {
+    let (sandbox, key) = (Sandbox::new(), [("JARVIS_MODEL_API_KEY", "k")]);
+    sandbox.run_with(&key, "env set JARVIS_MODEL_NAME=m").cleanly();
+    sandbox
+        .run_with(&key, "env set JARVIS_MODEL_PROVIDER_TYPE=odd")
+        .warns("not valid")
+        .hides("ignored");
 }
 
 #[test]

@@ -12,8 +12,7 @@ setting! {
         engines: [V2],
     };
 
-    /// The agent's name in protocols: in its User-Agent for other companies' providers, and as an
-    /// MCP client.
+    /// A machine-readable form of the name, which MCP servers and outside providers see.
     pub static SLUG: Option<String> = {
         env: "JARVIS_CODE_IDENTITY_SLUG",
         accepts: Accepts::parsed("any text, which is reduced to a-z, 0-9 and dashes", |text| Some(slug(text))),

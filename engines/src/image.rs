@@ -14,7 +14,7 @@ setting! {
         engines: [V2, LEGACY],
     };
 
-    /// How many bytes one image may take when the model reads it unasked.
+    /// How many bytes an image may take when the model opens it with `ReadMediaFile`.
     pub static READ_BYTE_BUDGET: u64 = {
         env: "JARVIS_IMAGE_READ_BYTE_BUDGET",
         accepts: Accepts::POSITIVE,

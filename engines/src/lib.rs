@@ -62,7 +62,7 @@ pub static HOST: Host = Host::new("jarvis-code", &[&V2, &LEGACY])
     .check(check);
 
 fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::from_iter(model::check(snapshot));
+    let mut found = model::check(snapshot);
     found.extend(provider::check(snapshot));
     found.extend(service::check(snapshot));
     found.extend(headers::check(snapshot));

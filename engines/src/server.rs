@@ -5,8 +5,7 @@ use jarvis_registry::{Accepts, Secret, setting};
 use crate::{LEGACY, V2};
 
 setting! {
-    /// A password that the server accepts as well as its bearer token. Set one if it listens on
-    /// more than loopback.
+    /// Lets clients of `jarvis server` sign in with a password. The token keeps working.
     pub static PASSWORD: Option<Secret> = {
         env: "JARVIS_CODE_PASSWORD",
         accepts: Accepts::UNTRIMMED,

@@ -193,6 +193,18 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         (fetch(snapshot), &FETCH_KEY),
         (brave(snapshot), &BRAVE_KEY),
     ] {
+        let is_withheld =
+            service.base_url.is_some() && service.api_key.is_none() && snapshot.get(key).is_some();
+        if is_withheld {
+            let message = format!(
+                "{} does not get its stored key, since a variable chose its base URL",
+                service.name
+            );
+            found.push(
+                Diagnostic::note(Problem::Overridden, message)
+                    .with_fix(format!("set {} too", key.info().env())),
+            );
+        }
         let is_exported = Sourced::of(snapshot, key).is_some_and(|key| key.source == Source::Env);
         if is_exported && !service.routes.contains(&Route::Endpoint) {
             let message = format!(

@@ -34,7 +34,7 @@ setting! {
         engines: [V2, LEGACY],
     };
 
-    /// How many subagents a swarm runs at once while it starts. With no value there is no limit.
+    /// Throttles a swarm's start to this many subagents. With no value they all start together.
     pub static SWARM_MAX_CONCURRENCY: Option<u64> = {
         env: "JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY",
         accepts: Accepts::POSITIVE,

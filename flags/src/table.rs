@@ -11,7 +11,7 @@ const GAP: usize = 2;
 /// With less room than this, the last column goes on a line of its own.
 const NARROWEST_PROSE: usize = 36;
 /// A longer cell pushes its own row along, rather than every row.
-const WIDEST_COLUMN: usize = 48;
+const WIDEST_COLUMN: usize = 56;
 
 pub(crate) struct Table<const N: usize> {
     rows: Vec<[(String, Style); N]>,

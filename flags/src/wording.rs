@@ -45,7 +45,7 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
         setting.needs_flag().map(|flag| format!(" Needs the flag `{}`.", flag.id())),
         setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.env())),
         setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.env())),
-        setting.is_fatal().then(|| " An invalid value is fatal.".to_owned()),
+        setting.is_fatal().then(|| " A value that cannot be read is fatal.".to_owned()),
         setting.is_secret().then(|| " It is never shown.".to_owned()),
         (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(former))),
     ];
@@ -58,14 +58,3 @@ pub(crate) fn in_backticks(items: impl IntoIterator<Item: Display>) -> String {
 
 #[cfg(feature = "jarvis")]
 pub(crate) const NO_VARIABLES: &str = "No environment variables are configured.";
-
-/// A workspace variable's value, for a screen that others may see.
-#[cfg(feature = "jarvis")]
-pub(crate) fn shown_value(name: &str, value: &str) -> String {
-    use jarvis_registry::__private::{MASK, is_credential, masked, printable};
-    if is_credential(name) && !value.is_empty() {
-        MASK.to_owned()
-    } else {
-        printable(&masked(value))
-    }
-}

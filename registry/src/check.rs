@@ -2,7 +2,7 @@
 
 use crate::names::{closest, is_slip};
 use crate::text::quoted;
-use crate::{ConfigValue, Diagnostic, Layer, Location, Problem, Severity, Snapshot, Source};
+use crate::{Diagnostic, Layer, Location, Problem, Severity, Snapshot, Source};
 
 impl Snapshot {
     /// All of [`diagnostics`](Self::diagnostics), and what takes longer to find: the host's own
@@ -86,24 +86,41 @@ impl Snapshot {
     /// The file holds much that is not ours, so only a near miss of a key that is absent counts.
     fn misspelt_keys(&self) -> Vec<Diagnostic> {
         let keys: Vec<_> = self.catalog().settings().filter_map(|info| info.config_key()).collect();
-        let find = |key: &str| key.split('.').try_fold(self.config(), ConfigValue::get);
+        let uses =
+            |name: &str| keys.iter().filter(|key| key.split('.').any(|part| part == name)).count();
+        let root = self.config();
+        let our_tables = keys.iter().filter_map(|key| root.get(key.split_once('.')?.0));
+        let our_tables: Vec<_> = our_tables.chain([root]).collect();
+
         let mut findings = Vec::new();
-        for key in keys.iter().filter(|key| find(key).is_none()) {
-            let (table, name) = key
+        for key in &keys {
+            let Err((table, absent)) =
+                key.split('.').try_fold(root, |table, name| table.get(name).ok_or((table, name)))
+            else {
+                continue;
+            };
+            let slips =
+                table.entries().filter(|(typed, _)| is_slip(typed, absent) && uses(typed) == 0);
+            let slips =
+                slips.map(|(typed, value)| (typed, value, format!("did you mean `{absent}`?")));
+            // A line added at the end of the file lands in whichever table is last.
+            let (home, name) = key
                 .rsplit_once('.')
-                .map_or((Some(self.config()), *key), |(table, name)| (find(table), name));
-            for (typed, value) in table.into_iter().flat_map(ConfigValue::entries) {
-                if is_slip(typed, name)
-                    && !keys.iter().any(|key| key.split('.').any(|part| part == typed))
-                {
-                    let warning = Diagnostic::warning(
-                        Problem::UnknownName,
-                        format!("no setting reads {}", quoted(typed)),
-                    );
-                    findings.push(
-                        warning.at(value.location()).with_fix(format!("did you mean `{name}`?")),
-                    );
-                }
+                .map_or(("above the first table".to_owned(), *key), |(table, name)| {
+                    (format!("under [{table}]"), name)
+                });
+            let is_distinctive = name.len() >= "telemetry".len() && uses(name) == 1;
+            let strays = our_tables
+                .iter()
+                .filter(|_| is_distinctive)
+                .filter_map(|table| Some((name, table.get(name)?, format!("move it {home}"))));
+            for (typed, value, fix) in slips.chain(strays) {
+                let warning = Diagnostic::warning(
+                    Problem::UnknownName,
+                    format!("no setting reads {} here", quoted(typed)),
+                );
+                let warning = warning.at(value.location()).with_fix(fix);
+                findings.extend((!findings.contains(&warning)).then_some(warning));
             }
         }
         findings

@@ -16,28 +16,30 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     let typed = folded(typed.trim());
     let scored = candidates.into_iter().filter_map(|candidate| {
         let name = folded(candidate);
-        let overlaps = || {
-            let (short, long) =
-                if typed.len() < name.len() { (&typed, &name) } else { (&name, &typed) };
-            (short.len() >= 4 && long.contains(short.as_str()))
-                || (typed.len() >= 3 && name.starts_with(&typed))
-                || lacks_one_word(short, long)
+        let (short, long) =
+            if typed.len() < name.len() { (&typed, &name) } else { (&name, &typed) };
+        let is_part = (short.len() >= 4 && long.contains(short.as_str()))
+            || (typed.len() >= 3 && name.starts_with(&typed));
+        // From the likeliest mistake to the least likely.
+        let rank = match distance_within(&typed, &name, (name.len() / 3).clamp(1, 3)) {
+            Some(slips @ ..=1) => slips,
+            _ if lacks_one_word(short, long) => 2,
+            Some(slips) => slips + 1,
+            None if is_part => 4 + long.len() - short.len(),
+            None => return None,
         };
-        // A slip of the fingers is likelier than a missing or added word.
-        let slips = distance_within(&typed, &name, (name.len() / 3).clamp(1, 3));
-        Some((
-            slips.or_else(|| overlaps().then(|| 4 + typed.len().abs_diff(name.len())))?,
-            candidate,
-        ))
+        Some((rank, candidate))
     });
     scored.min().map(|(_, candidate)| candidate)
 }
 
 /// Stricter than [`closest`]: for where `typed` may well be a name of someone else's.
-pub(crate) fn is_slip(typed: &str, name: &str) -> bool {
+pub fn is_slip(typed: &str, name: &str) -> bool {
     name.len() >= 6
-        && distance_within(&folded(typed), &folded(name), if name.len() < 12 { 1 } else { 2 })
-            .is_some()
+        && matches!(
+            distance_within(&folded(typed), &folded(name), if name.len() < 12 { 1 } else { 2 }),
+            Some(1..)
+        )
 }
 
 fn distance_within(a: &str, b: &str, most: usize) -> Option<usize> {

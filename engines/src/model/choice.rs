@@ -1,7 +1,7 @@
 //! Which model a run uses.
 
 use jarvis_registry::__private::quoted;
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
+use jarvis_registry::{ConfigValue, Diagnostic, Problem, Severity, Snapshot};
 use serde::Serialize;
 
 use super::{THINKING_EFFORT, temporary};
@@ -68,6 +68,34 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
             "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml",
         )),
     }
+}
+
+pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut found = temporary::check(snapshot);
+    match (choose(snapshot, None), snapshot.config().get("default_model")) {
+        (Ok(model), Some(default)) if model.chosen_by == ChosenBy::Env => {
+            found.push(
+                Diagnostic::note(
+                    Problem::Overridden,
+                    "`default_model` is hidden by JARVIS_MODEL_NAME",
+                )
+                .at(default.location()),
+            );
+        }
+        (Ok(model), _) => {
+            // A file with no models at all has yet to be filled in by a login.
+            let severity = if snapshot.config().get("models").is_some() {
+                Severity::Warning
+            } else {
+                Severity::Note
+            };
+            found.extend(
+                model.diagnostics.into_iter().map(|finding| finding.with_severity(severity)),
+            );
+        }
+        _ => {}
+    }
+    found
 }
 
 fn configured(snapshot: &Snapshot, alias: &str, chosen_by: ChosenBy) -> Model {

@@ -7,8 +7,8 @@ use std::num::NonZeroU64;
 
 use jarvis_registry::{Accepts, flag, setting};
 
+pub(crate) use self::choice::check;
 pub use self::choice::{ChosenBy, Model, choose};
-pub(crate) use self::temporary::check;
 use crate::{LEGACY, V2};
 
 flag! {

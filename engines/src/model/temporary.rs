@@ -54,7 +54,7 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// Comma-separated capabilities of the temporary model, added to those that are detected.
+    /// What the temporary model can do beyond what Jarvis detects, as in `a,b`.
     static CAPABILITIES: String = {
         env: "JARVIS_MODEL_CAPABILITIES",
         default: "image_in,thinking",
@@ -158,6 +158,30 @@ fn known_effort(effort: String) -> Result<String, Diagnostic> {
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
-pub(crate) fn check(snapshot: &Snapshot) -> Option<Diagnostic> {
-    model(snapshot).err()
+pub(super) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let model = match model(snapshot) {
+        Ok(None) => return Vec::new(),
+        Ok(Some(model)) => model,
+        Err(first) => {
+            let effort =
+                snapshot.get(&THINKING_EFFORT).and_then(|effort| known_effort(effort).err());
+            return effort.filter(|error| *error != first).into_iter().chain([first]).collect();
+        }
+    };
+    let unused = [
+        (MAX_OUTPUT_SIZE.info(), model.max_output_size.is_none(), Protocol::Anthropic),
+        (REASONING_KEY.info(), model.reasoning_key.is_none(), Protocol::OpenAi),
+        (ADAPTIVE_THINKING.info(), model.adaptive_thinking.is_none(), Protocol::Anthropic),
+    ];
+    let set_in_vain = unused.into_iter().filter(|(info, is_unused, _)| {
+        *is_unused && snapshot.environment().text(info.env()).is_some()
+    });
+    let notes = set_in_vain.map(|(info, _, protocol)| {
+        Diagnostic::note(
+            Problem::Overridden,
+            format!("this variable is ignored: it needs the provider type {}", protocol.name()),
+        )
+        .at(Location::variable(info.env()))
+    });
+    notes.collect()
 }

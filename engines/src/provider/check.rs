@@ -1,9 +1,10 @@
 //! Mistakes in providers' tables, and credentials that are exported in vain.
 
-use jarvis_registry::__private::quoted;
-use jarvis_registry::{Diagnostic, Location, Problem, Severity, Snapshot, Source};
+use jarvis_registry::__private::{is_slip, quoted};
+use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
+use crate::proxy;
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = Vec::new();
@@ -22,6 +23,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         match named(snapshot, name) {
             Ok(mut provider) => {
                 found.append(&mut provider.diagnostics);
+                found.extend(misspelt_key(table, &provider));
                 providers.push((provider, table.get("oauth").is_some()));
             }
             // One bad provider does not stop the others.
@@ -36,6 +38,21 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let exported = names.into_iter().filter(|name| snapshot.environment().path(name).is_some());
     found.extend(exported.filter_map(|name| exported_in_vain(name, &providers)));
     found
+}
+
+fn misspelt_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnostic> {
+    let wanted =
+        [(Some(table), &["api_key"][..]), (table.get("env"), provider.protocol.api_key_names())];
+    wanted.into_iter().filter(|_| provider.api_key.is_none()).find_map(|(table, names)| {
+        let (value, meant) = table?.entries().find_map(|(typed, value)| {
+            Some((value, names.iter().find(|name| is_slip(typed, name))?))
+        })?;
+        let warning = Diagnostic::warning(
+            Problem::UnknownName,
+            "the provider has no key, and nothing reads this one",
+        );
+        Some(warning.at(value.location()).with_fix(format!("did you mean `{meant}`?")))
+    })
 }
 
 fn shell_names(protocol: Protocol) -> impl Iterator<Item = &'static str> {
@@ -53,8 +70,12 @@ fn exported_in_vain(variable: &'static str, providers: &[(Provider, bool)]) -> O
         .collect();
     let wanting = readers.iter().find(|(provider, has_oauth)| {
         if is_key {
-            // Vertex AI can also sign in through Google's own credentials.
-            provider.api_key.is_none() && !has_oauth && provider.project.is_none()
+            // Vertex AI can sign in through Google's own credentials, and a local server needs none.
+            let is_local = provider
+                .base_url
+                .as_ref()
+                .is_some_and(|url| proxy::is_loopback(url.value.expose()));
+            provider.api_key.is_none() && !has_oauth && provider.project.is_none() && !is_local
         } else {
             provider.base_url.as_ref().is_none_or(|url| url.source == Source::Default)
         }

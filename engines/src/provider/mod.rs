@@ -5,7 +5,7 @@ mod protocol;
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::__private::{closest, masked, quoted};
+use jarvis_registry::__private::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Snapshot, Source};
 use serde::Serialize;
 
@@ -91,7 +91,7 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
         location: vertex("location", "GOOGLE_CLOUD_LOCATION"),
         // People paste the file's contents, private key and all, in place of its path.
         google_application_credentials: credentials_file
-            .map(|path| masked(&path.to_string_lossy())),
+            .map(|path| masked_value(&path.to_string_lossy())),
         diagnostics,
         ..Provider::bare(
             protocol,

@@ -89,6 +89,10 @@ pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Ad
     [("NODE_USE_ENV_PROXY", Some(Address::new("1")))].into_iter().chain(both_spellings).collect()
 }
 
+pub(crate) fn is_loopback(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| bypass::is_loopback(&url))
+}
+
 pub(crate) fn check(environment: &Environment) -> Vec<Diagnostic> {
     let errors = [HTTP, HTTPS, ALL]
         .into_iter()

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod advice;
 mod rules;
 mod seal;
 mod shell;
@@ -29,7 +30,8 @@ use std::process::Command;
 
 use jarvis_registry::{Diagnostic, Registry};
 
-pub use self::rules::{is_exported, validate, warnings};
+pub use self::advice::masked;
+pub use self::rules::{is_exported, validate};
 #[doc(hidden)]
 pub use self::shell::Shell;
 use self::store::Store;
@@ -130,6 +132,15 @@ impl Workspace {
             tracing::info!(%workspace, names = changed.join(","), "workspace variables changed");
         }
         Ok(changed)
+    }
+
+    /// What a user should know about the rows `names`, if the workspace held `variables`.
+    pub fn warnings(
+        &self,
+        variables: &BTreeMap<String, String>,
+        names: &[&str],
+    ) -> Vec<Diagnostic> {
+        advice::warnings(self.registry.environment(), variables, names)
     }
 
     /// Gives `command` the variables as they are now, and takes back those that this process

@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::__private::{is_credential, is_variable, masked, quoted};
-use jarvis_registry::{Diagnostic, Location, Problem, Registry, Severity};
-
-use super::Shell;
-use crate::HOST;
+use jarvis_registry::__private::{is_variable, quoted};
+use jarvis_registry::{Diagnostic, Problem};
 
 const LONGEST_NAME: usize = 1024;
 const LONGEST_VALUE: usize = 100 << 10;
@@ -69,52 +66,4 @@ pub(super) fn require_room(variables: &BTreeMap<String, String>) -> Result<(), D
     }
     Err(Diagnostic::error(Problem::InvalidValue, "the workspace would be past its limit of 1 MiB")
         .with_fix("remove some variables, or move long values to files"))
-}
-
-/// What a user should know about a row that can be saved.
-pub fn warnings(name: &str, value: &str) -> Vec<Diagnostic> {
-    if let Err(invalid) = require_name(name) {
-        return vec![invalid.with_severity(Severity::Warning)];
-    }
-    let mut found = Vec::new();
-    let mut warn = |problem, message: &str, fix: &str| {
-        found.push(
-            Diagnostic::warning(problem, message)
-                .at(Location::variable(name.to_owned()))
-                .with_fix(fix),
-        );
-    };
-    if is_credential(name) || masked(value) != value {
-        warn(
-            Problem::Exposed,
-            "this looks like a secret, and it reaches shells in the clear",
-            "keep secrets out of workspace variables",
-        );
-    }
-    if name.starts_with("JARVIS_LOG_GLOBAL_") {
-        warn(
-            Problem::Conflict,
-            "this affects the log that all workspaces share",
-            "set JARVIS_LOG_SESSION_* for one project",
-        );
-    }
-    let refusing: Vec<_> =
-        Shell::ALL.into_iter().filter(|shell| shell.skips(name, value)).map(Shell::name).collect();
-    if !refusing.is_empty() {
-        let message = format!(
-            "this is read-only or special in {}, so it is skipped there",
-            refusing.join(" and ")
-        );
-        warn(Problem::Overridden, &message, "choose another name, or use `env exec`");
-    }
-    if let Ok(alone) = Registry::builder(&HOST).variable(name, value).build() {
-        let is_about_row = |finding: &Diagnostic| {
-            // Whether it is overridden depends on variables that only the shell will know.
-            finding.location().and_then(Location::variable_name) == Some(name)
-                && finding.problem() != Problem::Overridden
-        };
-        let findings = alone.snapshot().check().into_iter().filter(is_about_row);
-        found.extend(findings.map(|finding| finding.with_severity(Severity::Warning)));
-    }
-    found
 }

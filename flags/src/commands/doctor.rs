@@ -10,9 +10,10 @@ use super::{Context, Failure, Outcome};
 use crate::console::render;
 use crate::wording::counted;
 
-pub(super) fn run(context: &mut Context) -> Outcome {
+/// `more` is what the program has found out for itself.
+pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
     let snapshot = context.registry.snapshot();
-    let mut found: Vec<_> = snapshot.check().into_iter().map(as_finding).collect();
+    let mut found: Vec<_> = snapshot.check().into_iter().chain(more).map(as_finding).collect();
     #[cfg(unix)]
     found.extend(
         context.registry.config_path().and_then(|path| exposed::keys(path, snapshot.config())),
@@ -73,7 +74,7 @@ mod exposed {
     use std::os::unix::fs::MetadataExt;
     use std::path::Path;
 
-    use jarvis_registry::__private::{is_credential, masked};
+    use jarvis_registry::__private::{is_credential, masked_value};
     use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem};
 
     pub fn keys(path: &Path, config: ConfigValue<'_>) -> Option<Diagnostic> {
@@ -89,7 +90,8 @@ mod exposed {
     }
 
     fn holds_secret(name: &str, value: ConfigValue<'_>) -> bool {
-        value.text().is_some_and(|text| is_credential(name) || masked(text) != text)
+        (name == "custom_headers" && value.entries().next().is_some())
+            || value.text().is_some_and(|text| is_credential(name) || masked_value(text) != text)
             || value.entries().any(|(key, inner)| holds_secret(key, inner))
             || value.items().any(|item| holds_secret(name, item))
     }

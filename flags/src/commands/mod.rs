@@ -1,7 +1,7 @@
 //! The commands that suit any host.
 
 mod context;
-mod doctor;
+pub(crate) mod doctor;
 mod experiments;
 mod flags;
 mod log;
@@ -98,7 +98,7 @@ impl Command {
             Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset),
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
-            Self::Doctor => doctor::run(context),
+            Self::Doctor => doctor::run(context, Vec::new()),
             Self::Docs => reference::docs(context),
             Self::Schema => reference::schema(context),
             Self::Log(command) => command.run(context),

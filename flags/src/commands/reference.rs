@@ -20,7 +20,7 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
         catalog.flags().iter().map(|flag| flag_row(flag)),
     );
     page += "\n## Settings\n\nThe variable beats the config key, which beats the default. Blank is unset, and an invalid \
-             value is ignored with a warning.\n\n";
+             value is ignored with a warning unless its row calls it fatal.\n\n";
     page += &table(
         ["Variable", "Config key", "Default", "Valid values", "Engines", "Description"],
         catalog.settings().map(setting_row),

@@ -1,12 +1,12 @@
 //! `completions`: scripts that also know the flags' ids and the settings' names.
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use clap::Command;
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{Arg, Command};
 use jarvis_registry::Catalog;
 
-use super::Shell;
+use super::{Shell, resolve};
 use crate::commands::{Context, Outcome};
 
 pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Outcome {
@@ -14,17 +14,8 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
     let engines =
         PossibleValuesParser::new(catalog.host().engines().iter().map(|engine| engine.name()));
     let name = program.get_name().to_owned();
-    let mut program = program
-        .mut_arg("engine", |engine| engine.value_parser(engines))
-        .mut_subcommands(|command| {
-            let words = words_for(&command, catalog);
-            command.mut_args(|argument| match &words {
-                Some(words) if argument.is_positional() => {
-                    argument.value_parser(PossibleValuesParser::new(words.clone()))
-                }
-                _ => argument,
-            })
-        });
+    let mut program =
+        with_words(program.mut_arg("engine", |engine| engine.value_parser(engines)), catalog);
     let generator = match shell {
         Shell::Bash => clap_complete::Shell::Bash,
         Shell::Zsh => clap_complete::Shell::Zsh,
@@ -38,29 +29,44 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
     let script = String::from_utf8_lossy(&script)
         .replace(&format!(" {generated_name}\n"), &format!(" {name}\n"));
     context.console.write_all(script.as_bytes())?;
-    // The generator for fish leaves out positional arguments.
     if matches!(shell, Shell::Fish) {
-        for command in program.get_subcommands() {
-            if let Some(words) = words_for(command, catalog) {
-                let words = words.iter().map(PossibleValue::get_name).collect::<Vec<_>>().join(" ");
-                writeln!(
-                    context.console,
-                    "complete -c {name} -n '__fish_seen_subcommand_from {}' -f -a '{words}'",
-                    command.get_name()
-                )?;
-            }
-        }
+        write_fish_positionals(&mut context.console, &name, &program)?;
     }
     Ok(())
 }
 
 /// Ids and variables are checked at compile time, so none needs quoting.
-fn words_for(command: &Command, catalog: &Catalog) -> Option<Vec<PossibleValue>> {
-    match command.get_positionals().next()?.get_id().as_str() {
-        "id" | "ids" => Some(catalog.flags().iter().map(|flag| flag.id().into()).collect()),
-        "setting" => {
-            Some(catalog.settings().map(|setting| setting.env().to_owned().into()).collect())
-        }
-        _ => None,
+fn with_words(command: Command, catalog: &Catalog) -> Command {
+    let command = command.mut_args(|argument| {
+        let words: Vec<PossibleValue> = match argument.get_id().as_str() {
+            "id" | "ids" => catalog.flags().iter().map(|flag| flag.id().into()).collect(),
+            "setting" => {
+                catalog.settings().map(|setting| setting.env().to_owned().into()).collect()
+            }
+            "service" => resolve::SERVICES.map(PossibleValue::from).to_vec(),
+            _ => return argument,
+        };
+        argument.value_parser(words)
+    });
+    command.mut_subcommands(|inner| with_words(inner, catalog))
+}
+
+/// The generator for fish leaves out positional arguments.
+fn write_fish_positionals(
+    script: &mut impl Write,
+    program: &str,
+    command: &Command,
+) -> io::Result<()> {
+    let values: Vec<_> = command.get_positionals().flat_map(Arg::get_possible_values).collect();
+    if !values.is_empty() {
+        let (name, words) = (
+            command.get_name(),
+            values.iter().map(PossibleValue::get_name).collect::<Vec<_>>().join(" "),
+        );
+        writeln!(
+            script,
+            "complete -c {program} -n '__fish_seen_subcommand_from {name}' -f -a '{words}'"
+        )?;
     }
+    command.get_subcommands().try_for_each(|inner| write_fish_positionals(script, program, inner))
 }

@@ -8,13 +8,13 @@ use std::{env, process};
 use clap::{Args, Subcommand};
 use jarvis_engines::workspace::{self, Workspace, is_exported};
 use jarvis_registry::__private::printable;
-use jarvis_registry::{Diagnostic, Location, Problem, Severity};
+use jarvis_registry::{Diagnostic, Location, Problem, Registry, Severity};
 use serde_json::json;
 
 use super::Shell;
 use crate::commands::{Context, Outcome};
 use crate::panel::{VariablesPanel, terminal};
-use crate::wording::{NO_VARIABLES, shown_value};
+use crate::wording::NO_VARIABLES;
 
 #[derive(Debug, Args)]
 pub(super) struct Arguments {
@@ -109,9 +109,7 @@ fn set(context: &mut Context, workspace: &Workspace, assignments: &[OsString]) -
         .all(|(name, value)| is_exported(name) && workspace::validate(name, value).is_ok());
     let _logs = is_acceptable.then(|| context.start_logs());
     let changed = workspace.set(&variables)?;
-    for (name, value) in variables {
-        context.console.errors.report_warnings(&workspace::warnings(name, value));
-    }
+    warn(context, workspace, &variables.iter().map(|&(name, _)| name).collect::<Vec<_>>())?;
     reply(context, workspace, &changed)
 }
 
@@ -122,10 +120,34 @@ fn edit(context: &mut Context, workspace: &Workspace) -> Outcome {
         logs.get_or_insert_with(|| context.start_logs());
     })?;
     let changed = changed.unwrap_or_default();
-    for (name, value) in workspace.variables()?.iter().filter(|(name, _)| changed.contains(name)) {
-        context.console.errors.report_warnings(&workspace::warnings(name, value));
-    }
+    warn(context, workspace, &changed.iter().map(String::as_str).collect::<Vec<_>>())?;
     reply(context, workspace, &changed)
+}
+
+fn warn(context: &Context, workspace: &Workspace, names: &[&str]) -> Outcome {
+    if !names.is_empty() {
+        context.console.errors.report_warnings(&workspace.warnings(&workspace.variables()?, names));
+    }
+    Ok(())
+}
+
+/// For `doctor`: a store that cannot be opened, or variables that have not reached this shell.
+pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
+    let variables = match Workspace::of(registry, ".").and_then(|workspace| workspace.variables()) {
+        Ok(variables) => variables,
+        Err(error) => {
+            return Vec::from_iter((error.problem() == Problem::BrokenStore).then_some(error));
+        }
+    };
+    let is_missing = |(name, value): &(&String, &String)| {
+        is_exported(name) && registry.environment().get(name) != Some(value.as_ref())
+    };
+    let notes = variables.iter().filter(is_missing).map(|(name, _)| {
+        Diagnostic::note(Problem::Overridden, "this shell does not have the workspace's value")
+            .at(Location::variable(name.clone()))
+            .with_fix("load the output of `env hook` in the shell's rc file, or use `env exec`")
+    });
+    notes.collect()
 }
 
 /// It names the workspace, which may be a directory above the current one.
@@ -153,7 +175,12 @@ fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
     }
     for (name, value) in &variables {
         let remark = if is_exported(name) { "" } else { "  (invalid name, not exported)" };
-        writeln!(context.console, "{}={}{remark}", printable(name), shown_value(name, value))?;
+        writeln!(
+            context.console,
+            "{}={}{remark}",
+            printable(name),
+            printable(&workspace::masked(name, value))
+        )?;
     }
     Ok(())
 }

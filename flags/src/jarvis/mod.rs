@@ -55,6 +55,9 @@ pub fn main() -> ExitCode {
     let builder = Registry::builder(&HOST).environment(environment);
     program.options.run(builder, |context| match program.command {
         None => commands::Command::List.run(context),
+        Some(Command::Generic(commands::Command::Doctor)) => {
+            commands::doctor::run(context, env::check(&context.registry))
+        }
         Some(Command::Generic(command)) => command.run(context),
         Some(Command::Resolve(command)) => command.run(context),
         Some(Command::Env(arguments)) => arguments.run(context),

@@ -14,6 +14,8 @@ use crate::commands::{Context, Outcome};
 use crate::console::{DIM, PLAIN};
 use crate::table::Table;
 
+pub(super) const SERVICES: [&str; 4] = ["search", "fetch", "moonshot_search", "brave"];
+
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
     /// The model for a run: -m, else JARVIS_MODEL_NAME, else default_model
@@ -30,7 +32,8 @@ pub(super) enum Command {
     /// A web service's endpoint and credentials
     Service {
         /// search (the active one), fetch, moonshot_search or brave
-        name: String,
+        #[arg(value_name = "NAME")]
+        service: String,
     },
     /// The headers that a request to a model gets
     Headers {
@@ -61,7 +64,7 @@ impl Command {
                 let provider = provider::named(&*context.snapshot()?, &name)?;
                 print(context, &provider, &provider.diagnostics)
             }
-            Self::Service { name } => {
+            Self::Service { service: name } => {
                 print(context, &find_service(&*context.snapshot()?, &name)?, &[])
             }
             Self::Headers { provider, models } => {
@@ -85,7 +88,7 @@ fn find_service(snapshot: &Snapshot, name: &str) -> Result<service::Service, Dia
             Problem::UnknownName,
             format!("no service is called {}", quoted(name)),
         )
-        .with_fix("the services are search, fetch, moonshot_search and brave")),
+        .with_fix(format!("the services are {}", SERVICES.join(", ")))),
     }
 }
 

@@ -150,7 +150,7 @@ pub(crate) fn prepared(text: &str) -> Cow<'_, str> {
 }
 
 /// `text` with every secret replaced by [`MASK`].
-pub fn masked(text: &str) -> String {
+pub(crate) fn masked(text: &str) -> String {
     let text = &*prepared(text);
     let mut shown = String::with_capacity(text.len());
     let mut from = 0;
@@ -159,6 +159,23 @@ pub fn masked(text: &str) -> String {
         from = secret.end;
     }
     shown + &text[from..]
+}
+
+/// Like [`masked`], for text that is one value. With nothing around it to confuse it with, a URL's
+/// password is found whatever characters it holds, and without a scheme.
+pub fn masked_value(value: &str) -> String {
+    let user = value.find("://").map_or(0, |scheme| scheme + "://".len());
+    let colon = extent::skip(value, user, |c| !c.is_whitespace() && !":/[".contains(c));
+    // The others are a package's scope and an image's digest.
+    let ends_password = |&at: &usize| {
+        at > colon && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
+    };
+    match value.rmatch_indices('@').map(|(at, _)| at).find(ends_password) {
+        Some(at) if value[colon..].starts_with(':') => {
+            format!("{}:{MASK}{}", masked(&value[..colon]), masked(&value[at..]))
+        }
+        _ => masked(value),
+    }
 }
 
 #[cfg(test)]

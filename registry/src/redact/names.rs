@@ -53,7 +53,7 @@ pub fn is_credential(name: &str) -> bool {
 
     (ends_in(stem, ENDINGS) && !ends_in(stem, MODEL_TOKENS) && !name.ends_with("_per_token") && !name.ends_with("PerToken"))
         || stem.strip_suffix(b"key").is_some_and(|kind| ends_in(kind, KINDS_OF_KEY))
-        || (last_word != "PWD" && LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word)))
+        || (name != "PWD" && LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word)))
         || name == "pass"
         // In capitals these are variables, such as MAPS_KEY.
         || ["_KEY", "_PASS", "_PAT"].iter().any(|ending| name.ends_with(ending))

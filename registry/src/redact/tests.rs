@@ -7,7 +7,7 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "api_key=«abc» next=1",
         "x-api-key: «abc» sent",
         "MY_API_KEY=«abc»",
-        "MAPS_KEY=«abc» openai_key=«abc» API_KEY_PROD=«abc» GITHUB_TOKEN_CI=«abc» developer_token=«abc»",
+        "MAPS_KEY=«abc» MYSQL_PWD=«abc» openai_key=«abc» API_KEY_PROD=«abc» GITHUB_TOKEN_CI=«abc» developer_token=«abc»",
         r#""curl" "--api-key" "«a b»" "-v""#,
         "curl -u kim:«abc» https://example.com/?key=«abc»&sig=«abc»&n=1",
         r#"Cookie: «theme="dark"; session=abc» sent"#,
@@ -64,6 +64,27 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         let expected: String =
             parts().map(|(index, part)| if index % 2 == 1 { MASK } else { part }).collect();
         assert_eq!(masked(&text), expected);
+    }
+}
+
+#[test]
+fn a_url_that_is_a_whole_value_loses_any_password() {
+    for password in ["123/a", "a\"b", "a b", "a@b#c?d"] {
+        for scheme in ["https://", ""] {
+            assert_eq!(
+                masked_value(&format!("{scheme}kim:{password}@example.com/v1")),
+                format!("{scheme}kim:{MASK}@example.com/v1")
+            );
+        }
+    }
+    for value in [
+        "git@example.com:a/b",
+        "node:20@sha256:abc",
+        "http://localhost:1/@a/b",
+        "/bin:/opt/a@2/bin",
+        "see a: b@c",
+    ] {
+        assert_eq!(masked_value(value), value);
     }
 }
 

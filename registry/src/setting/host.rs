@@ -7,9 +7,12 @@ use crate::{Host, logs};
 
 /// Each with the role that a clash names it by.
 pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static str)> {
-    let setting = |env: Cow<'static, str>, doc, rule, default: &'static dyn Literal| SettingInfo {
+    let setting = |env: Cow<'static, str>,
+                   doc: &'static str,
+                   rule,
+                   default: &'static dyn Literal| SettingInfo {
         env,
-        doc,
+        doc: doc.into(),
         rule,
         config_key: None,
         default: Some(default),
@@ -28,12 +31,17 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         settings.push((setting(home.variable.into(), doc, Rule::Home, &home.folder), "home"));
     }
     if let Some(variable) = host.master_switch {
-        let doc = "The master switch: turns on every flag that the running engine has.";
+        let doc = "Tries all experiments at once, whatever config.toml says. A flag's own variable still wins.";
         settings.push((setting(variable.into(), doc, Rule::Boolean, &false), "master switch"));
     }
-    for variable in host.engines().iter().filter_map(|engine| engine.switch) {
-        let doc = "Runs its engine in place of the default one.";
-        settings.push((setting(variable.into(), doc, Rule::Boolean, &false), "engine switch"));
+    for (engine, variable) in
+        host.engines().iter().filter_map(|engine| Some((engine, engine.switch?)))
+    {
+        let doc = format!("Runs the {engine} engine in place of {}.", host.engines()[0]);
+        settings.push((
+            SettingInfo { doc: doc.into(), ..setting(variable.into(), "", Rule::Boolean, &false) },
+            "engine switch",
+        ));
     }
     for option in logs::OPTIONS {
         let variable = option.variable(host).map(Cow::Owned);

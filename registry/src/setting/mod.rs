@@ -41,7 +41,7 @@ impl<T> fmt::Debug for Setting<T> {
 #[derive(Clone)]
 pub struct SettingInfo {
     env: Cow<'static, str>,
-    doc: &'static str,
+    doc: Cow<'static, str>,
     pub(crate) rule: Rule,
     config_key: Option<&'static str>,
     default: Option<&'static dyn Literal>,
@@ -63,7 +63,7 @@ impl SettingInfo {
 
     /// The declaration's doc comment, on one line.
     pub fn description(&self) -> String {
-        text::unwrapped(self.doc)
+        text::unwrapped(&self.doc)
     }
 
     /// The valid values, in words.
@@ -189,7 +189,7 @@ impl<T: SettingType> SettingFields<T> {
         );
         let info = SettingInfo {
             env: Cow::Borrowed(env),
-            doc,
+            doc: Cow::Borrowed(doc),
             rule: match &self.accepts {
                 Some(accepts) => accepts.rule,
                 None => <T::Base as BaseType>::ACCEPTS.rule,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Accepts, Rule};
 use crate::Secret;
-use crate::redact::masked;
+use crate::redact::masked_value;
 use crate::text::printable;
 
 /// The value of a setting of any type. `Display`, `Debug` and `Serialize` mask a secret, and also
@@ -44,7 +44,7 @@ impl fmt::Display for Value {
             Self::Bool(value) => value.fmt(f),
             Self::Integer(value) => value.fmt(f),
             Self::Number(value) => value.fmt(f),
-            Self::Text(text) => f.pad(&printable(&masked(text))),
+            Self::Text(text) => f.pad(&printable(&masked_value(text))),
             Self::Secret(secret) => secret.fmt(f),
         }
     }
@@ -62,7 +62,7 @@ impl Serialize for Value {
             Self::Bool(value) => value.serialize(serializer),
             Self::Integer(value) => value.serialize(serializer),
             Self::Number(value) => value.serialize(serializer),
-            Self::Text(text) => masked(text).serialize(serializer),
+            Self::Text(text) => masked_value(text).serialize(serializer),
             Self::Secret(secret) => secret.serialize(serializer),
         }
     }

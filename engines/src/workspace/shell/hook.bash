@@ -8,7 +8,8 @@ _jarvis_env_hook() {
   return "$_jarvis_env_code"
 }
 if [[ "${PROMPT_COMMAND[*]-}" != *_jarvis_env_hook* ]]; then
-  PROMPT_COMMAND="_jarvis_env_hook${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}"
+  # It expands to nothing in a child that inherits PROMPT_COMMAND without the function.
+  PROMPT_COMMAND='${_jarvis_env_place+_jarvis_env_hook}'"${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}"
 fi
 _jarvis_env_file= _jarvis_env_stamp= _jarvis_env_place= _jarvis_env_digest=
 _jarvis_env_hook

@@ -24,6 +24,8 @@ pub struct VariablesPanel {
     rows: Vec<Row>,
     cursor: Cursor,
     is_on_value: bool,
+    /// A value that looks like a secret stays masked until the user edits it.
+    is_typing: bool,
     not_saved: Option<Diagnostic>,
 }
 
@@ -58,6 +60,7 @@ impl VariablesPanel {
             opened_with: variables,
             cursor: Cursor::default(),
             is_on_value: true,
+            is_typing: false,
             not_saved: None,
         })
     }
@@ -73,7 +76,7 @@ impl VariablesPanel {
         let Some(key) = Key::pressed(event) else {
             return Outcome::Open;
         };
-        self.not_saved = None;
+        (self.not_saved, self.is_typing) = (None, false);
         match key {
             Key::Control('c') | Key::Other(KeyCode::Esc) => return Outcome::Cancelled,
             Key::Other(KeyCode::Enter) => match self.save() {
@@ -93,13 +96,17 @@ impl VariablesPanel {
             }
             Key::Text(c) => self.handle_paste(c.encode_utf8(&mut [0; 4])),
             Key::Control('j') if self.is_on_value => self.handle_paste("\n"),
-            _ => self.focused().into_iter().for_each(|field| field.edit(key)),
+            _ => {
+                self.is_typing = true;
+                self.focused().into_iter().for_each(|field| field.edit(key));
+            }
         }
         Outcome::Open
     }
 
     /// Inserts text at the cursor. In a name, `=` moves on to the value.
     pub fn handle_paste(&mut self, text: &str) {
+        self.is_typing = true;
         if self.rows.is_empty() {
             self.add_row();
         }

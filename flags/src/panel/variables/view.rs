@@ -1,6 +1,6 @@
 //! Drawing the workspace variables panel.
 
-use jarvis_engines::workspace::{is_exported, validate, warnings};
+use jarvis_engines::workspace::{is_exported, masked, validate};
 use jarvis_registry::__private::printable;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -12,7 +12,7 @@ use textwrap::core::display_width;
 use super::field::Field;
 use super::{Row, VariablesPanel};
 use crate::panel::look::{self, BAD, QUIET, fit, problem, wrapped};
-use crate::wording::{NO_VARIABLES, shown_value};
+use crate::wording::NO_VARIABLES;
 
 const ORANGE: Style = Style::new().fg(Color::Indexed(208));
 const CAPTION: &str =
@@ -71,11 +71,17 @@ impl VariablesPanel {
                 false => vec![Span::from(fit(text, width))],
             };
         let (name, value) = (row.name.text(), row.value.text());
+        let shown = masked(name, value);
         let spans = [
             vec![if is_selected { "> " } else { "  " }.into()],
             cell(&row.name, !self.is_on_value, &printable(name), name_width),
             vec![Span::styled(" = ", QUIET)],
-            cell(&row.value, self.is_on_value, &shown_value(name, value), value_width),
+            cell(
+                &row.value,
+                self.is_on_value && (self.is_typing || shown == value),
+                &printable(&shown),
+                value_width,
+            ),
             vec![Span::styled(warning, ORANGE)],
         ];
         Line::from(spans.concat())
@@ -100,8 +106,11 @@ impl VariablesPanel {
             self.rows.get(self.cursor.row).filter(|row| remarks.is_empty() && !row.is_blank())
         {
             let (name, value) = (row.name.text(), row.value.text());
-            let found =
-                validate(name, value).map_or_else(|error| vec![error], |()| warnings(name, value));
+            let rows = self.filled_rows().map(|(name, value)| (name.to_owned(), value.to_owned()));
+            let found = validate(name, value).map_or_else(
+                |error| vec![error],
+                |()| self.workspace.warnings(&rows.collect(), &[name]),
+            );
             remarks.extend(found.iter().map(|finding| (problem("Warning", finding), ORANGE)));
         }
         remarks.push((CAPTION.to_owned(), QUIET));

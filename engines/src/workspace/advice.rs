@@ -1,0 +1,96 @@
+//! What a user should know about rows that can be saved.
+
+use std::collections::BTreeMap;
+
+use jarvis_registry::__private::{MASK, is_credential, masked_value};
+use jarvis_registry::{
+    Diagnostic, Environment, Location, Problem, Registry, SettingInfo, Severity,
+};
+
+use super::Shell;
+use super::rules::{is_exported, require_name};
+use crate::HOST;
+
+/// `value` with what looks like a secret masked, for a screen that others may see.
+pub fn masked(name: &str, value: &str) -> String {
+    let is_declared_secret = || {
+        let registry =
+            name.starts_with("JARVIS_").then(|| Registry::builder(&HOST).build().ok()).flatten();
+        registry.is_some_and(|registry| {
+            registry.catalog().find_setting(name).is_ok_and(SettingInfo::is_secret)
+        })
+    };
+    if !value.is_empty() && (is_credential(name) || is_declared_secret()) {
+        MASK.to_owned()
+    } else {
+        masked_value(value)
+    }
+}
+
+pub(super) fn warnings(
+    environment: &Environment,
+    variables: &BTreeMap<String, String>,
+    names: &[&str],
+) -> Vec<Diagnostic> {
+    let rows = variables.iter().filter(|(name, _)| names.contains(&name.as_str()));
+    let mut found: Vec<_> = rows.flat_map(|(name, value)| row_warnings(name, value)).collect();
+
+    // Together and over the present environment, since one variable can make another fatal.
+    let fatal_already = |finding: &Diagnostic| check(environment.clone()).contains(finding);
+    let mut combined = environment.clone();
+    combined.extend(variables.iter().filter(|(name, _)| is_exported(name)));
+    let findings = check(combined).into_iter().filter(|finding| {
+        let is_about_row = finding
+            .location()
+            .and_then(Location::variable_name)
+            .is_some_and(|name| names.contains(&name));
+        // What overrides a row depends on the shell that it ends up in.
+        (is_about_row && finding.problem() != Problem::Overridden)
+            || (finding.severity() == Severity::Error && !fatal_already(finding))
+    });
+    found.extend(findings.map(|finding| finding.with_severity(Severity::Warning)));
+    found
+}
+
+fn check(environment: Environment) -> Vec<Diagnostic> {
+    let registry = Registry::builder(&HOST).environment(environment).config_text("").build();
+    registry.map(|registry| registry.snapshot().check()).unwrap_or_default()
+}
+
+fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
+    if let Err(invalid) = require_name(name) {
+        return vec![invalid.with_severity(Severity::Warning)];
+    }
+    let mut found = Vec::new();
+    let mut warn = |problem, message: &str, fix: &str| {
+        found.push(
+            Diagnostic::warning(problem, message)
+                .at(Location::variable(name.to_owned()))
+                .with_fix(fix),
+        );
+    };
+    if masked(name, value) != value {
+        warn(
+            Problem::Exposed,
+            "this looks like a secret, and it reaches shells in the clear",
+            "keep secrets out of workspace variables",
+        );
+    }
+    if name.starts_with("JARVIS_LOG_GLOBAL_") {
+        warn(
+            Problem::Conflict,
+            "this affects the log that all workspaces share",
+            "set JARVIS_LOG_SESSION_* for one project",
+        );
+    }
+    let refusing: Vec<_> =
+        Shell::ALL.into_iter().filter(|shell| shell.skips(name, value)).map(Shell::name).collect();
+    if !refusing.is_empty() {
+        let message = format!(
+            "this is read-only or special in {}, so it is skipped there",
+            refusing.join(" and ")
+        );
+        warn(Problem::Overridden, &message, "choose another name, or use `env exec`");
+    }
+    found
+}
