@@ -1,9 +1,10 @@
 //! Results to stdout and diagnostics to stderr, in colour where it is wanted.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, Write};
 
-use anstream::{AutoStream, ColorChoice};
+use anstream::AutoStream;
+use anstream::stream::{AsLockedWrite, RawStream};
 use anstyle::{AnsiColor, Style};
 use jarvis_registry::{Diagnostic, Environment, Severity};
 use serde::Serialize;
@@ -14,7 +15,7 @@ pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 
 pub(crate) struct Console {
-    out: BufWriter<AutoStream<Stdout>>,
+    out: Box<dyn Write>,
     pub errors: Errors,
 }
 
@@ -24,19 +25,21 @@ pub(crate) struct Errors {
     color: Option<bool>,
 }
 
-fn choice(wanted: Option<bool>, stream: &impl IsTerminal) -> ColorChoice {
-    if wanted.unwrap_or_else(|| stream.is_terminal()) {
-        ColorChoice::Always
+/// Buffered behind the removal of colour, which would otherwise cost a system call for each style.
+fn writer(stream: impl RawStream + AsLockedWrite + 'static, color: Option<bool>) -> Box<dyn Write> {
+    if color.unwrap_or_else(|| stream.is_terminal()) {
+        Box::new(BufWriter::new(AutoStream::always(stream)))
     } else {
-        ColorChoice::Never
+        Box::new(BufWriter::new(AutoStream::never(
+            Box::new(BufWriter::new(stream)) as Box<dyn Write>
+        )))
     }
 }
 
 impl Console {
     pub fn new(environment: &Environment) -> Self {
         let color = environment.color();
-        let out = AutoStream::new(io::stdout(), choice(color, &io::stdout()));
-        Self { out: BufWriter::new(out), errors: Errors { color } }
+        Self { out: writer(io::stdout(), color), errors: Errors { color } }
     }
 
     /// The terminal's width, or `None` when the output goes elsewhere.
@@ -76,8 +79,8 @@ impl Write for Console {
 
 impl Errors {
     pub fn report(self, diagnostic: &Diagnostic) {
-        let mut stderr = AutoStream::new(io::stderr(), choice(self.color, &io::stderr()));
-        let _nowhere_to_say_so = stderr.write_all(render(diagnostic).as_bytes());
+        let _nowhere_to_say_so =
+            writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
     }
 
     /// Notes are left to `doctor`.
