@@ -1,6 +1,6 @@
 //! Acme's command line, with the generic commands under `acme flags`.
 //!
-//! Run it with `cargo run -p acme-host --example acme -- flags list`.
+//! Run it from its folder with `cargo run --example acme -- flags list`.
 
 use std::process::ExitCode;
 

@@ -12,7 +12,7 @@ fn acme(home: &Path, arguments: &str) -> (Option<i32>, String) {
     let output = command
         .env("JARVIS_CODE_EXPERIMENTAL_FLAG", "1")
         .output()
-        .expect("run all of `cargo test -p acme-host`");
+        .expect("run all of `cargo test`");
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
