@@ -121,6 +121,12 @@ fn follow_shows_each_line_once_through_many_rotations() {
             std::fs::rename(&sandbox.log, sandbox.root.join("moved")).unwrap();
         }
     }
-    follower.kill().unwrap();
+    // With nothing more to print, it still notices that its reader has gone.
+    drop(lines);
+    #[cfg(unix)]
+    crate::support::eventually("it ends quietly", || {
+        follower.try_wait().unwrap().is_some_and(|status| status.success())
+    });
+    let _ = follower.kill();
     follower.wait().unwrap();
 }

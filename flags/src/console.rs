@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
+use std::time::Duration;
 
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -58,6 +59,24 @@ impl Console {
             }
         }
         writeln!(self.out)
+    }
+
+    /// Flushes and waits. It fails if the reader goes, which a program with nothing to write would not notice.
+    pub fn pause(&mut self, duration: Duration) -> io::Result<()> {
+        self.flush()?;
+        std::thread::sleep(duration);
+        #[cfg(unix)]
+        {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let stdout = io::stdout();
+            let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+            if poll(&mut watched, Some(&Timespec::default())).is_ok()
+                && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+            {
+                return Err(io::ErrorKind::BrokenPipe.into());
+            }
+        }
+        Ok(())
     }
 
     /// Writes prose, wrapped to the terminal.

@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::thread;
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
@@ -192,8 +191,7 @@ fn show(
         match next_line()? {
             Some(line) => print_line(context, &line)?,
             None if follow => {
-                context.console.flush()?;
-                thread::sleep(FOLLOW_PAUSE);
+                context.console.pause(FOLLOW_PAUSE)?;
             }
             None => break,
         }
