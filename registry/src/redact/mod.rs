@@ -161,7 +161,7 @@ pub(crate) fn masked(text: &str) -> String {
     shown + &text[from..]
 }
 
-/// Like [`masked`], for text that is one value. With nothing around it to confuse it with, a URL's
+/// Masks text that is one value. With nothing around it to confuse it with, a URL's
 /// password is found whatever characters it holds, and without a scheme.
 pub fn masked_value(value: &str) -> String {
     let user = value.find("://").map_or(0, |scheme| scheme + "://".len());
