@@ -54,3 +54,11 @@ fn a_clash_is_rejected_and_names_both_sites() {
         assert_eq!(error.message().matches(&format!("({}:", file!())).count(), 2, "{error}");
     }
 }
+
+#[test]
+fn a_real_host_without_a_home_refuses_to_save() {
+    let builder = Registry::builder(host!(("one", "ONE")));
+    let registry = builder.environment(jarvis_registry::Environment::default()).build().unwrap();
+    let error = registry.toggle(registry.catalog().flags()[0], Toggle::Enable).unwrap_err();
+    assert!(format!("{error:?}").starts_with("there is no home folder"));
+}

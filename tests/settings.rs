@@ -331,10 +331,13 @@ fn one_expression_builds_a_registry_for_a_test_and_refuses_values_that_would_not
         .flag(&subagent::SUBAGENT_FORK, true)
         .setting(&mcp::TOOL_TIMEOUT_MS, 5)
         .setting(&tui::FULL_SCREEN, true)
+        .setting(&jarvis_engines::telemetry::DISABLED, false)
+        .setting(&server::PASSWORD, "hunter2")
         .build()
         .unwrap();
     assert!(registry.enabled(&subagent::SUBAGENT_FORK) && registry.get(&tui::FULL_SCREEN));
     assert_eq!((registry.get(&mcp::TOOL_TIMEOUT_MS), registry.config_path()), (5, None));
+    assert_eq!(registry.get(&server::PASSWORD).unwrap().expose(), "hunter2");
     for wrong in
         [builder().flag(&tools::TOOL_SELECT, true), builder().setting(&mcp::TOOL_TIMEOUT_MS, 0)]
     {
@@ -358,6 +361,22 @@ fn settings_that_share_a_key_or_rest_on_each_other_are_rejected() {
         static D: Option<u64> = { env: "D", needs_setting: C, engines: [CYCLIC] };
     }
     for (host, cause) in HOSTS.iter().zip(["the config key `a.b`", "cycle"]) {
+        assert!(Registry::builder(host).build().unwrap_err().message().contains(cause));
+    }
+}
+
+#[test]
+fn a_declaration_that_contradicts_itself_is_rejected() {
+    static RANGE: Engine = Engine::new("main");
+    static KEY: Engine = Engine::new("main");
+    static HOSTS: [Host; 2] = [Host::new("a", &[&RANGE]), Host::new("b", &[&KEY])];
+    setting! {
+        /// One.
+        static A: u64 = { env: "A", accepts: jarvis_registry::Accepts::range(1, 64), default: 400, engines: [RANGE] };
+        /// Two.
+        static B: Option<u64> = { env: "B", config: "a..b", engines: [KEY] };
+    }
+    for (host, cause) in HOSTS.iter().zip(["a `default`", "a `config`"]) {
         assert!(Registry::builder(host).build().unwrap_err().message().contains(cause));
     }
 }

@@ -47,7 +47,6 @@ fn chat(terminal: &mut DefaultTerminal, registry: &Registry) -> Result<(), Box<d
         if let Some(open) = &mut panel {
             match open.handle_key(key) {
                 Outcome::Open => continue,
-                Outcome::Cancelled => {}
                 Outcome::Saved(saved) => {
                     for state in saved.iter().map(|saved| &saved.explanation) {
                         if state.pending().is_some() {
@@ -55,6 +54,7 @@ fn chat(terminal: &mut DefaultTerminal, registry: &Registry) -> Result<(), Box<d
                         }
                     }
                 }
+                _ => {}
             }
             panel = None;
             continue;

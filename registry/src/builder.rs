@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::config::{Document, Store};
 use crate::resolve::Inputs;
-use crate::setting::Rule;
+use crate::setting::{BaseType, Literal, SettingType, Value};
 use crate::{
     Catalog, Diagnostic, Engine, Environment, Flag, Host, Prerequisite, Problem, Registry, Setting,
     SettingInfo, Severity, Snapshot, Source,
@@ -30,7 +30,7 @@ pub struct Builder {
 
 enum Given {
     Flag(&'static Flag, bool),
-    Setting(&'static SettingInfo),
+    Setting(&'static SettingInfo, Value),
 }
 
 impl Builder {
@@ -47,12 +47,13 @@ impl Builder {
     }
 
     /// The host that the registry will belong to.
+    #[doc(hidden)]
     pub fn host(&self) -> &'static Host {
         self.host
     }
 
     /// Adds a whole environment, such as [`Environment::capture`]. If it names no home, the
-    /// registry warns, and refuses to save.
+    /// registry refuses to save.
     pub fn environment(mut self, environment: Environment) -> Self {
         let given = std::mem::replace(&mut self.environment, environment);
         self.environment.extend(given.iter());
@@ -75,14 +76,18 @@ impl Builder {
     }
 
     /// Gives a setting a value through its variable. [`build`](Self::build) fails if that has no
-    /// effect, as for a value that is not valid.
-    pub fn setting<T>(mut self, setting: &'static Setting<T>, value: impl fmt::Display) -> Self {
-        let info = setting.info();
-        self.given.push(Given::Setting(info));
-        let text = match (info.rule, value.to_string()) {
-            (Rule::ExactlyOne, text) if text == "true" => "1".to_owned(),
-            (_, text) => text,
+    /// effect, as for a value that is not valid. `value` is written as a `default` would be.
+    pub fn setting<T: SettingType>(
+        mut self,
+        setting: &'static Setting<T>,
+        value: <T::Base as BaseType>::Literal,
+    ) -> Self {
+        let (info, value) = (setting.info(), value.to_value());
+        let text = match value {
+            Value::Bool(on) => u8::from(on).to_string(),
+            ref other => other.exposed(),
         };
+        self.given.push(Given::Setting(info, value));
         self.variable(info.env(), text)
     }
 
@@ -122,8 +127,9 @@ impl Builder {
         let home = host.home_in(&self.environment);
         let store = match (self.config_text, &home) {
             (None, Ok(home)) => Store::in_home(home),
-            (None, Err(homeless)) if self.expects_home && host.home.is_some() => {
-                notices.push(homeless.clone().with_severity(Severity::Warning));
+            (None, Err(homeless)) if self.expects_home => {
+                notices
+                    .extend(host.home.map(|_| homeless.clone().with_severity(Severity::Warning)));
                 Store::Nowhere(homeless.clone())
             }
             (text, _) => Store::Memory(Mutex::new(text.unwrap_or_default())),
@@ -156,10 +162,15 @@ fn ensure_given(snapshot: &Snapshot, given: &[Given]) -> Result<(), Diagnostic> 
     for given in given {
         let (name, has_effect) = match *given {
             Given::Flag(flag, enabled) => (flag.id(), snapshot.enabled(flag) == enabled),
-            Given::Setting(info) => (
-                info.env(),
-                snapshot.explain_setting(info).is_some_and(|state| state.source() == Source::Env),
-            ),
+            Given::Setting(info, ref value) => {
+                let state = snapshot.explain_setting(info);
+                (
+                    info.env(),
+                    state.is_some_and(|state| {
+                        state.source() == Source::Env || state.value() == Some(value)
+                    }),
+                )
+            }
         };
         if !has_effect {
             return Err(Diagnostic::error(Problem::Overridden, format!("the value given for `{name}` has no effect"))

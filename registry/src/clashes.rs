@@ -1,13 +1,15 @@
-//! What makes a catalog invalid: declarations that share a name, or that rest on each other.
+//! What makes a catalog invalid: declarations that share a name, rest on each other,
+//! or contradict themselves.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
 
+use crate::environment::Reading;
 use crate::flag::Site;
 use crate::lifecycle::Tombstone;
-use crate::names::folded;
-use crate::{Diagnostic, Flag, Problem, SettingInfo};
+use crate::names::{self, folded};
+use crate::{Diagnostic, Flag, Problem, SettingInfo, Value};
 
 pub(crate) fn reject(
     host_settings: &[(SettingInfo, &'static str)],
@@ -38,6 +40,10 @@ pub(crate) fn reject(
         variables.claim(info.env(), owner)?;
         variables.claim_all(info.former_env(), owner)?;
         keys.claim_all(info.config_key().as_slice(), owner)?;
+        if let Some(mistake) = mistake_in(info) {
+            return Err(Diagnostic::error(Problem::Declaration, format!("{owner} has {mistake}"))
+                .with_fix("correct the declaration"));
+        }
         if leads_on(info, settings.len() + 1) {
             return Err(Diagnostic::error(
                 Problem::Declaration,
@@ -47,6 +53,16 @@ pub(crate) fn reject(
         }
     }
     Ok(())
+}
+
+/// What cannot be checked at compile time.
+fn mistake_in(info: &SettingInfo) -> Option<&'static str> {
+    if info.config_key().is_some_and(|key| !key.split('.').all(|part| names::are_ids(part, &[]))) {
+        return Some("a `config` that is not bare keys joined by dots");
+    }
+    let default = info.default_value().filter(|default| !matches!(default, Value::Bool(_)))?;
+    matches!(info.rule.read(&default.exposed()), Reading::Invalid)
+        .then_some("a `default` that it does not accept")
 }
 
 /// Whether `steps` references can be followed from `info`. With one step a setting, that takes a cycle.

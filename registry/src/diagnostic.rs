@@ -12,11 +12,11 @@ use crate::text::printable;
 ///
 /// Its text is safe to print: it holds no control character, and no line or value from
 /// config.toml or the environment.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Diagnostic(Box<Parts>);
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
 struct Parts {
     severity: Severity,
     problem: Problem,
@@ -163,6 +163,13 @@ impl fmt::Display for Diagnostic {
         }
         f.write_str(self.message())?;
         self.fix().map_or(Ok(()), |fix| write!(f, " (fix: {fix})"))
+    }
+}
+
+/// The same line, since this is what users see when `main` returns one.
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -54,6 +54,7 @@ impl Environment {
 
     /// Whether the user asks for colour or for none; `None` leaves it to the terminal.
     /// `NO_COLOR` beats `FORCE_COLOR`, which beats `TERM=dumb`.
+    #[doc(hidden)]
     pub fn color(&self) -> Option<bool> {
         if self.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Some(false);

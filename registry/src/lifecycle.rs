@@ -22,7 +22,7 @@ impl Tombstone {
             Problem::Removed,
             format!("the flag `{}` was removed: {}", self.id, self.note),
         )
-        .with_fix("stop setting it")
+        .with_fix("delete its line from config.toml, and unset its variable")
     }
 }
 
@@ -46,6 +46,9 @@ impl TombstoneFields {
         let id = self.id.expect("removed_flag! needs `id: \"...\"`");
         let engines = self.engines.expect("removed_flag! needs `engines: [...]`");
         assert!(names::are_ids(id, &[]), "`id` takes ASCII letters, digits, `_` and inner `-`");
+        if let Some(env) = self.env {
+            assert!(names::is_variable(env), "`env` must match [A-Za-z_][A-Za-z0-9_]*");
+        }
         assert!(!engines.is_empty(), "`engines` needs at least one engine");
         Tombstone {
             id,
@@ -89,11 +92,27 @@ pub(crate) const fn is_date(text: &str) -> bool {
             _ => None,
         }
     }
-    match *text.as_bytes() {
-        [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] => matches!(
-            (number(&[y1, y2, y3, y4]), number(&[m1, m2]), number(&[d1, d2])),
-            (Some(_), Some(1..=12), Some(1..=31))
-        ),
-        _ => false,
+    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text.as_bytes() else {
+        return false;
+    };
+    match (number(&[y1, y2, y3, y4]), number(&[m1, m2]), number(&[d1, d2])) {
+        (Some(year), Some(2), Some(29)) => year % 4 == 0 && (year % 100 != 0 || year % 400 == 0),
+        (_, Some(2), Some(30..)) | (_, Some(4 | 6 | 9 | 11), Some(31)) => false,
+        date => matches!(date, (Some(_), Some(1..=12), Some(1..=31))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_date;
+
+    #[test]
+    fn only_real_days_are_dates() {
+        assert!(["2028-02-29", "2027-12-31"].into_iter().all(is_date));
+        assert!(
+            !["2027-02-29", "2028-02-30", "2027-04-31", "2027-13-01", "2027-1-1", "soon"]
+                .into_iter()
+                .any(is_date)
+        );
     }
 }

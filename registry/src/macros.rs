@@ -17,7 +17,8 @@
 /// }
 /// ```
 ///
-/// The doc comment is the description that users see. The fields come in any order.
+/// The doc comment is the description that users see. The fields come in any order. Put a
+/// `#[cfg]` on the macro call itself.
 ///
 /// | Field | Needed | Value |
 /// |---|---|---|

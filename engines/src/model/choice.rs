@@ -11,7 +11,7 @@ use crate::provider::{self, Provider};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum ChosenBy {
+pub enum ModelSource {
     /// `-m` on the command line.
     Argument,
     /// `JARVIS_MODEL_NAME`.
@@ -26,8 +26,7 @@ pub enum ChosenBy {
 #[non_exhaustive]
 pub struct Model {
     /// What chose it.
-    #[serde(rename = "source")]
-    pub chosen_by: ChosenBy,
+    pub source: ModelSource,
     /// Its table under `[models]`. The temporary model has none.
     pub alias: Option<String>,
     /// The id that the API knows.
@@ -61,9 +60,9 @@ pub struct Model {
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let default = snapshot.config().get("default_model").and_then(ConfigValue::text);
     match (argument, temporary::model(snapshot)?, default) {
-        (Some(alias), ..) => Ok(configured(snapshot, alias, ChosenBy::Argument)),
+        (Some(alias), ..) => Ok(configured(snapshot, alias, ModelSource::Argument)),
         (_, Some(temporary), _) => Ok(temporary),
-        (.., Some(alias)) => Ok(configured(snapshot, alias, ChosenBy::Config)),
+        (.., Some(alias)) => Ok(configured(snapshot, alias, ModelSource::Config)),
         _ => Err(Diagnostic::error(Problem::Missing, "no model is chosen").with_fix(
             "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml",
         )),
@@ -73,7 +72,7 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = temporary::check(snapshot);
     match (choose(snapshot, None), snapshot.config().get("default_model")) {
-        (Ok(model), Some(default)) if model.chosen_by == ChosenBy::Env => {
+        (Ok(model), Some(default)) if model.source == ModelSource::Env => {
             found.push(
                 Diagnostic::note(
                     Problem::Overridden,
@@ -98,12 +97,12 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     found
 }
 
-fn configured(snapshot: &Snapshot, alias: &str, chosen_by: ChosenBy) -> Model {
+fn configured(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Model {
     let mut diagnostics = Vec::new();
     let table = snapshot.config().get("models").and_then(|models| models.get(alias));
     if table.is_none() {
         // A diagnostic never quotes a value from the file.
-        let name = if chosen_by == ChosenBy::Config {
+        let name = if source == ModelSource::Config {
             "`default_model`".to_owned()
         } else {
             quoted(alias)
@@ -137,7 +136,7 @@ fn configured(snapshot: &Snapshot, alias: &str, chosen_by: ChosenBy) -> Model {
     });
     let capabilities = field("capabilities").into_iter().flat_map(ConfigValue::items);
     Model {
-        chosen_by,
+        source,
         alias: Some(alias.to_owned()),
         model: text("model"),
         display_name: text("display_name").or_else(|| text("model")),

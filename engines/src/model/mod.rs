@@ -8,7 +8,7 @@ use std::num::NonZeroU64;
 use jarvis_registry::{Accepts, flag, setting};
 
 pub(crate) use self::choice::check;
-pub use self::choice::{ChosenBy, Model, choose};
+pub use self::choice::{Model, ModelSource, choose};
 use crate::{LEGACY, V2};
 
 flag! {

@@ -2,7 +2,7 @@
 
 use jarvis_registry::{Accepts, Diagnostic, Location, Problem, Secret, Snapshot, Source, setting};
 
-use super::{ChosenBy, Model, THINKING_EFFORT};
+use super::{Model, ModelSource, THINKING_EFFORT};
 use crate::provider::{Protocol, Provider};
 use crate::{Address, LEGACY, Sourced, V2};
 
@@ -126,7 +126,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         }
     }
     Ok(Some(Model {
-        chosen_by: ChosenBy::Env,
+        source: ModelSource::Env,
         alias: None,
         model: Some(name),
         display_name: snapshot.try_get(&DISPLAY_NAME)?,

@@ -30,6 +30,7 @@ use std::process::Command;
 
 use jarvis_registry::{Diagnostic, Registry};
 
+#[doc(hidden)]
 pub use self::advice::masked;
 pub use self::rules::{is_exported, validate};
 #[doc(hidden)]
@@ -135,6 +136,7 @@ impl Workspace {
     }
 
     /// What a user should know about the rows `names`, if the workspace held `variables`.
+    #[doc(hidden)]
     pub fn warnings(
         &self,
         variables: &BTreeMap<String, String>,

@@ -11,18 +11,23 @@ use jarvis_registry::logs::Logs;
 use jarvis_registry::{
     Builder, Diagnostic, Environment, Flag, Problem, Registry, Severity, Snapshot,
 };
+use tracing::subscriber::{DefaultGuard, NoSubscriber};
+use tracing_subscriber::layer::SubscriberExt;
 
 use crate::console::{Console, Errors};
 use crate::wording::engine_names;
 
 const ERROR: u8 = 2;
 
+// clap shares a host's global options with us by id, so ours have ids that no host will use.
+// `json` is meant to be shared.
 #[derive(Debug, Args)]
+#[group(skip)]
 pub(crate) struct Options {
     /// Resolve for this engine, whatever the environment selects
-    #[arg(long, global = true, value_name = "ENGINE")]
+    #[arg(id = "flags.engine", long = "engine", global = true, value_name = "ENGINE")]
     engine: Option<String>,
-    /// Print the result as JSON
+    /// Print a report as JSON
     #[arg(long, global = true)]
     json: bool,
 }
@@ -135,16 +140,28 @@ impl Context {
         Ok(())
     }
 
-    /// For a command that writes. `None` when the host has started its own logs, which then get the lines.
+    /// For a command that writes. `None` when the host has its own subscriber, which then gets the
+    /// lines. Ours lasts only for the command, so the host can still start its own afterwards.
     pub fn start_logs(&self) -> Option<CommandLogs> {
-        let logs = self.registry.start_logs().ok()?;
-        Some(CommandLogs { logs, errors: self.console.errors })
+        let is_unclaimed = tracing::dispatcher::get_default(|current| current.is::<NoSubscriber>());
+        is_unclaimed.then(|| {
+            let (logs, scope) = self.scoped_logs();
+            self.registry.record_start();
+            CommandLogs { logs, _scope: scope, errors: self.console.errors }
+        })
+    }
+
+    /// Sends this thread's events to the logs until the guard drops.
+    pub fn scoped_logs(&self) -> (Logs, DefaultGuard) {
+        let (layer, logs) = self.registry.log_layer();
+        (logs, tracing::subscriber::set_default(tracing_subscriber::registry().with(layer)))
     }
 }
 
 /// Warns at the end of a command if its log could not be written, which is no reason to fail it.
 pub(crate) struct CommandLogs {
     logs: Logs,
+    _scope: DefaultGuard,
     errors: Errors,
 }
 

@@ -12,7 +12,6 @@ use jarvis_registry::__private::MASK;
 use jarvis_registry::logs::{LogReader, level_of};
 use jarvis_registry::{Diagnostic, Problem, Registry};
 use serde::Serialize;
-use tracing_subscriber::layer::SubscriberExt;
 
 use super::{Context, Failure, Outcome};
 
@@ -21,24 +20,30 @@ pub(crate) enum Command {
     /// Log a message, or each line of standard input
     Write {
         /// The level to log at
-        #[arg(long, value_enum, ignore_case = true, default_value_t = Level::Info)]
+        #[arg(id = "flags.level", long = "level", value_name = "LEVEL", value_enum, ignore_case = true, default_value_t = Level::Info)]
         level: Level,
         #[command(flatten)]
         log: WhichLog,
         /// The text to log
-        #[arg(allow_hyphen_values = true)]
+        #[arg(id = "flags.message", value_name = "MESSAGE", allow_hyphen_values = true)]
         message: Option<OsString>,
     },
     /// Print the log and its archives, oldest first
     Show {
         /// Only lines of this level or a graver one
-        #[arg(long, value_enum, ignore_case = true)]
+        #[arg(
+            id = "flags.level",
+            long = "level",
+            value_name = "LEVEL",
+            value_enum,
+            ignore_case = true
+        )]
         level: Option<Level>,
         /// Only the last N lines
-        #[arg(short = 'n', long, value_name = "N")]
+        #[arg(id = "flags.lines", short = 'n', long = "lines", value_name = "N")]
         lines: Option<usize>,
         /// Go on printing new lines
-        #[arg(short, long)]
+        #[arg(id = "flags.follow", short = 'f', long = "follow")]
         follow: bool,
         #[command(flatten)]
         log: WhichLog,
@@ -48,9 +53,10 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
+#[group(skip)]
 pub(crate) struct WhichLog {
     /// Use the log of the session in this folder, not the global one
-    #[arg(long, value_name = "DIR")]
+    #[arg(id = "flags.session-dir", long = "session-dir", value_name = "DIR")]
     session_dir: Option<PathBuf>,
 }
 
@@ -111,8 +117,7 @@ impl Command {
 /// It logs no start-up lines, since a hook may run it for every message.
 fn write(context: &Context, log: &WhichLog, level: Level, message: Option<OsString>) -> Outcome {
     log.path(&context.registry)?;
-    let (layer, logs) = context.registry.log_layer();
-    let _scope = tracing::subscriber::set_default(tracing_subscriber::registry().with(layer));
+    let (logs, _scope) = context.scoped_logs();
     let errors = context.console.errors;
     errors.report_warnings(logs.diagnostics());
     let told = Arc::new(OnceLock::new());

@@ -18,6 +18,7 @@ pub(crate) use self::context::{Context, Failure, Options, Outcome};
 
 /// The generic commands, to mount in a host's `clap` program. Without one, it runs `list`.
 #[derive(Debug, Args)]
+#[group(skip)]
 #[command(about = "Show, explain and change feature flags", long_about = None)]
 pub struct Commands {
     #[command(subcommand)]
@@ -29,6 +30,9 @@ pub struct Commands {
 impl Commands {
     /// Runs the command on the process environment. The exit code is 0 for success, 1 for a plain
     /// "no", and 2 for an error.
+    ///
+    /// It loads a registry of its own, so call it before [`Registry::load`], whose fatal errors
+    /// `doctor` is there to explain.
     pub fn run(self, host: &'static Host) -> ExitCode {
         self.run_with(Registry::builder(host).environment(Environment::capture()))
     }
@@ -46,13 +50,13 @@ pub(crate) enum Command {
     /// Show what each layer says about a flag, and which one wins
     Explain {
         /// The flag
-        #[arg(value_name = "ID")]
+        #[arg(id = "flags.id", value_name = "ID")]
         id: String,
     },
     /// Exit with 0 if a flag is on, and with 1 if it is off
     IsEnabled {
         /// The flag
-        #[arg(value_name = "ID")]
+        #[arg(id = "flags.id", value_name = "ID")]
         id: String,
     },
     /// Turn flags on in config.toml
@@ -66,7 +70,7 @@ pub(crate) enum Command {
     /// List every variable with its value and source, or explain one
     Settings {
         /// A variable, or its key in config.toml
-        #[arg(value_name = "NAME")]
+        #[arg(id = "flags.setting", value_name = "NAME")]
         setting: Option<String>,
     },
     /// Find out why something that you set has no effect
@@ -81,9 +85,10 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
+#[group(skip)]
 pub(crate) struct Ids {
     /// The flags: all are saved, or none
-    #[arg(value_name = "ID", required = true)]
+    #[arg(id = "flags.id", value_name = "ID", required = true)]
     ids: Vec<String>,
 }
 

@@ -15,7 +15,7 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
         PossibleValuesParser::new(catalog.host().engines().iter().map(|engine| engine.name()));
     let name = program.get_name().to_owned();
     let mut program =
-        with_words(program.mut_arg("engine", |engine| engine.value_parser(engines)), catalog);
+        with_words(program.mut_arg("flags.engine", |engine| engine.value_parser(engines)), catalog);
     let generator = match shell {
         Shell::Bash => clap_complete::Shell::Bash,
         Shell::Zsh => clap_complete::Shell::Zsh,
@@ -39,8 +39,8 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
 fn with_words(command: Command, catalog: &Catalog) -> Command {
     let command = command.mut_args(|argument| {
         let words: Vec<PossibleValue> = match argument.get_id().as_str() {
-            "id" | "ids" => catalog.flags().iter().map(|flag| flag.id().into()).collect(),
-            "setting" => {
+            "flags.id" => catalog.flags().iter().map(|flag| flag.id().into()).collect(),
+            "flags.setting" => {
                 catalog.settings().map(|setting| setting.env().to_owned().into()).collect()
             }
             "service" => resolve::SERVICES.map(PossibleValue::from).to_vec(),

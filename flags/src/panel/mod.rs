@@ -34,6 +34,7 @@ pub use self::variables::VariablesPanel;
 /// What a key did to a panel.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
+#[non_exhaustive]
 pub enum Outcome<T> {
     /// The panel is still open: draw it again.
     Open,

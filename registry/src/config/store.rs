@@ -14,7 +14,7 @@ const SIZE_LIMIT: u64 = 8 << 20;
 
 pub(crate) enum Store {
     File(PathBuf),
-    /// For tests, and for a host that has no home.
+    /// For tests.
     Memory(Mutex<String>),
     /// The home could not be found, for this reason.
     Nowhere(Diagnostic),

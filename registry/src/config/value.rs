@@ -57,6 +57,7 @@ impl<'a> ConfigValue<'a> {
     }
 
     /// Whether it is a string, even a blank one.
+    #[doc(hidden)]
     pub fn is_text(self) -> bool {
         matches!(self.raw(), Some(Value::Text(_)))
     }

@@ -43,6 +43,7 @@ use tracing_subscriber::registry::LookupSpan;
 use self::alarm::Alarm;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
+#[doc(hidden)]
 pub use self::line::level_of;
 pub(crate) use self::options::OPTIONS;
 use self::options::{LogOptions, log_path};
@@ -142,6 +143,7 @@ impl Logs {
     }
 
     /// The problems with the log variables. [`Registry::diagnostics`] has them too.
+    #[doc(hidden)]
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.options.diagnostics
     }

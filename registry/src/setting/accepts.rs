@@ -36,7 +36,12 @@ impl Accepts<u64> {
     pub const POSITIVE: Self = Self::range(1, u64::MAX);
 
     /// From `least` to `most`, both included.
+    ///
+    /// # Panics
+    /// If that is no number at all, which in a declaration is a compile error.
+    #[track_caller]
     pub const fn range(least: u64, most: u64) -> Self {
+        assert!(least <= most, "`range` takes its least value first");
         Self::new(Rule::Integer(least, most))
     }
 }
