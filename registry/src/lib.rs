@@ -92,7 +92,7 @@ pub mod __private {
     pub use crate::files::{FolderLock, create_private_folder, read_limited, replace};
     pub use crate::flag::{FlagFields, Site};
     pub use crate::lifecycle::{Tombstone, TombstoneFields};
-    pub use crate::names::{closest, is_slip, is_variable};
+    pub use crate::names::{closest, folded, is_slip, is_variable};
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::setting::SettingFields;
     pub use crate::text::{printable, quoted};

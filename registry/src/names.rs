@@ -1,7 +1,7 @@
 //! When two names are the same, and when one is a slip for another.
 
 /// The form in which names are compared: case and `-`/`_` make no difference.
-pub(crate) fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     let mut folded = name.replace('-', "_");
     folded.make_ascii_lowercase();
     folded

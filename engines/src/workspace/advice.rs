@@ -1,11 +1,11 @@
 //! What a user should know about rows that can be saved.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use jarvis_registry::__private::{MASK, is_credential, masked_value};
-use jarvis_registry::{
-    Diagnostic, Environment, Location, Problem, Registry, SettingInfo, Severity,
-};
+use jarvis_registry::__private::{MASK, folded, is_credential, masked_value};
+use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Severity};
 
 use super::Shell;
 use super::rules::{is_exported, require_name};
@@ -13,18 +13,23 @@ use crate::HOST;
 
 /// `value` with what looks like a secret masked, for a screen that others may see.
 pub fn masked(name: &str, value: &str) -> String {
-    let is_declared_secret = || {
-        let registry =
-            name.starts_with("JARVIS_").then(|| Registry::builder(&HOST).build().ok()).flatten();
-        registry.is_some_and(|registry| {
-            registry.catalog().find_setting(name).is_ok_and(SettingInfo::is_secret)
-        })
-    };
-    if !value.is_empty() && (is_credential(name) || is_declared_secret()) {
+    if !value.is_empty() && (is_credential(name) || is_declared_secret(name)) {
         MASK.to_owned()
     } else {
         masked_value(value)
     }
+}
+
+fn is_declared_secret(name: &str) -> bool {
+    static SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let registry = Registry::builder(&HOST).build();
+        let settings = registry.iter().flat_map(|registry| registry.catalog().settings());
+        let names = settings
+            .filter(|info| info.is_secret())
+            .flat_map(|info| [info.env()].into_iter().chain(info.former_env().iter().copied()));
+        names.map(folded).collect()
+    });
+    name.starts_with("JARVIS_") && SECRETS.contains(&folded(name))
 }
 
 pub(super) fn warnings(
@@ -36,7 +41,7 @@ pub(super) fn warnings(
     let mut found: Vec<_> = rows.flat_map(|(name, value)| row_warnings(name, value)).collect();
 
     // Together and over the present environment, since one variable can make another fatal.
-    let fatal_already = |finding: &Diagnostic| check(environment.clone()).contains(finding);
+    let found_already = LazyCell::new(|| check(environment.clone()));
     let mut combined = environment.clone();
     combined.extend(variables.iter().filter(|(name, _)| is_exported(name)));
     let findings = check(combined).into_iter().filter(|finding| {
@@ -46,7 +51,7 @@ pub(super) fn warnings(
             .is_some_and(|name| names.contains(&name));
         // What overrides a row depends on the shell that it ends up in.
         (is_about_row && finding.problem() != Problem::Overridden)
-            || (finding.severity() == Severity::Error && !fatal_already(finding))
+            || (finding.severity() == Severity::Error && !found_already.contains(finding))
     });
     found.extend(findings.map(|finding| finding.with_severity(Severity::Warning)));
     found

@@ -5,6 +5,7 @@ mod view;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::OnceLock;
 
 use jarvis_engines::workspace::Workspace;
 use jarvis_registry::__private::quoted;
@@ -27,6 +28,8 @@ pub struct VariablesPanel {
     /// A value that looks like a secret stays masked until the user edits it.
     is_typing: bool,
     not_saved: Option<Diagnostic>,
+    /// About the selected row. Finding them resolves a registry, so they last until the next input.
+    findings: OnceLock<Vec<Diagnostic>>,
 }
 
 #[derive(Default)]
@@ -62,6 +65,7 @@ impl VariablesPanel {
             is_on_value: true,
             is_typing: false,
             not_saved: None,
+            findings: OnceLock::new(),
         })
     }
 
@@ -77,6 +81,7 @@ impl VariablesPanel {
             return Outcome::Open;
         };
         (self.not_saved, self.is_typing) = (None, false);
+        self.findings.take();
         match key {
             Key::Control('c') | Key::Other(KeyCode::Esc) => return Outcome::Cancelled,
             Key::Other(KeyCode::Enter) => match self.save() {
@@ -107,6 +112,7 @@ impl VariablesPanel {
     /// Inserts text at the cursor. In a name, `=` moves on to the value.
     pub fn handle_paste(&mut self, text: &str) {
         self.is_typing = true;
+        self.findings.take();
         if self.rows.is_empty() {
             self.add_row();
         }

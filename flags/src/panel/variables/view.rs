@@ -106,11 +106,14 @@ impl VariablesPanel {
             self.rows.get(self.cursor.row).filter(|row| remarks.is_empty() && !row.is_blank())
         {
             let (name, value) = (row.name.text(), row.value.text());
-            let rows = self.filled_rows().map(|(name, value)| (name.to_owned(), value.to_owned()));
-            let found = validate(name, value).map_or_else(
-                |error| vec![error],
-                |()| self.workspace.warnings(&rows.collect(), &[name]),
-            );
+            let found = self.findings.get_or_init(|| {
+                let rows =
+                    self.filled_rows().map(|(name, value)| (name.to_owned(), value.to_owned()));
+                validate(name, value).map_or_else(
+                    |error| vec![error],
+                    |()| self.workspace.warnings(&rows.collect(), &[name]),
+                )
+            });
             remarks.extend(found.iter().map(|finding| (problem("Warning", finding), ORANGE)));
         }
         remarks.push((CAPTION.to_owned(), QUIET));
