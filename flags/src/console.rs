@@ -7,6 +7,7 @@ use std::time::Duration;
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstyle::{AnsiColor, Style};
+use jarvis_registry::__private::needs_escape;
 use jarvis_registry::{Diagnostic, Environment, Severity};
 use serde::Serialize;
 
@@ -51,11 +52,10 @@ impl Console {
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
         // JSON may hold DEL, C1 and bidi controls as they are, but a terminal acts on them.
         for c in serde_json::to_string_pretty(value)?.chars() {
-            match c {
-                '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                    write!(self.out, "\\u{:04x}", u32::from(c))?;
-                }
-                _ => self.out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?,
+            if c > '~' && needs_escape(c) {
+                write!(self.out, "\\u{:04x}", u32::from(c))?;
+            } else {
+                self.out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?;
             }
         }
         writeln!(self.out)
@@ -102,11 +102,11 @@ impl Errors {
             writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
     }
 
-    /// Notes are left to `doctor`.
+    /// For a command that goes on, so an error shows as a warning. Notes are left to `doctor`.
     pub fn report_warnings<'a>(self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
         for diagnostic in diagnostics {
             if diagnostic.severity() > Severity::Note {
-                self.report(diagnostic);
+                self.report(&diagnostic.clone().with_severity(Severity::Warning));
             }
         }
     }

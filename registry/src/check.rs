@@ -66,7 +66,7 @@ impl Snapshot {
         let ours = names.filter(|name| {
             name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
         });
-        let unknown = ours.filter(|name| !is_known(name) && environment.path(name).is_some());
+        let unknown = ours.filter(|name| !is_known(name) && environment.is_set(name));
         let findings = unknown.map(|name| {
             let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
             let finding = match closest(name, current.iter().copied()) {

@@ -47,6 +47,11 @@ impl Environment {
         self.get(name)?.to_str().map(str::trim).filter(|text| !text.is_empty())
     }
 
+    /// Whether it is set to something that is not blank.
+    pub fn is_set(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| !is_blank(value))
+    }
+
     /// The value as a path, which need not be UTF-8, or `None` if it is unset or blank.
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.get(name).filter(|value| !is_blank(value)).map(PathBuf::from)

@@ -27,7 +27,8 @@ impl Explanation {
 
     /// What the layers say now, whether or not it is in effect yet.
     fn verdict(&self) -> (bool, Source) {
-        let spoken = self.layers.iter().find_map(|layer| Some((*layer.value()?, layer.source())));
+        let winner = self.layers.iter().find(|layer| layer.wins());
+        let spoken = winner.and_then(|layer| Some((*layer.value()?, layer.source())));
         spoken.unwrap_or((self.flag.default_enabled(), Source::Default))
     }
 

@@ -95,5 +95,5 @@ pub mod __private {
     pub use crate::names::{closest, folded, is_slip, is_variable};
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::setting::SettingFields;
-    pub use crate::text::{printable, quoted};
+    pub use crate::text::{needs_escape, printable, quoted};
 }

@@ -3,7 +3,7 @@
 use crate::redact;
 
 /// Whether `c` could end a line, drive a terminal or reorder what is shown.
-pub(crate) fn needs_escape(c: char) -> bool {
+pub fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -35,7 +35,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         Protocol::ALL.iter().flat_map(|protocol| shell_names(*protocol)).collect();
     names.sort_unstable();
     names.dedup();
-    let exported = names.into_iter().filter(|name| snapshot.environment().path(name).is_some());
+    let exported = names.into_iter().filter(|name| snapshot.environment().is_set(name));
     found.extend(exported.filter_map(|name| exported_in_vain(name, &providers)));
     found
 }

@@ -102,7 +102,7 @@ pub(crate) fn check(environment: &Environment) -> Vec<Diagnostic> {
 }
 
 fn in_use(environment: &Environment, names: Names) -> Option<&'static str> {
-    names.into_iter().find(|name| environment.path(name).is_some())
+    names.into_iter().find(|name| environment.is_set(name))
 }
 
 fn entries(environment: &Environment) -> impl Iterator<Item = &str> {

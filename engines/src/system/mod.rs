@@ -70,7 +70,7 @@ pub enum GraphicalSession {
 pub fn detect(snapshot: &Snapshot) -> System {
     let environment = snapshot.environment();
     let text = |name| environment.text(name).map(str::to_owned);
-    let is_set = |name| environment.path(name).is_some();
+    let is_set = |name| environment.is_set(name);
     let find = |name| on_path(environment, name).next();
     let session_type = text("XDG_SESSION_TYPE").unwrap_or_default().to_ascii_lowercase();
     let graphical_session = if is_set("WAYLAND_DISPLAY") || session_type == "wayland" {

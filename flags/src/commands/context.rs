@@ -8,9 +8,7 @@ use std::sync::Arc;
 use clap::Args;
 use jarvis_registry::__private::{printable, quoted};
 use jarvis_registry::logs::Logs;
-use jarvis_registry::{
-    Builder, Diagnostic, Environment, Flag, Problem, Registry, Severity, Snapshot,
-};
+use jarvis_registry::{Builder, Diagnostic, Environment, Flag, Problem, Registry, Snapshot};
 use tracing::subscriber::{DefaultGuard, NoSubscriber};
 use tracing_subscriber::layer::SubscriberExt;
 
@@ -115,11 +113,7 @@ impl Context {
 
     /// A value that is fatal to the host is only a warning to a command that goes on.
     pub fn report_warnings(&self) {
-        let diagnostics = self.registry.diagnostics().into_iter();
-        let warnings: Vec<_> = diagnostics
-            .map(|found| found.clone().with_severity(found.severity().min(Severity::Warning)))
-            .collect();
-        self.console.errors.report_warnings(&warnings);
+        self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
     }
 
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
@@ -167,8 +161,6 @@ pub(crate) struct CommandLogs {
 
 impl Drop for CommandLogs {
     fn drop(&mut self) {
-        if let Err(error) = self.logs.flush() {
-            self.errors.report(&error.with_severity(Severity::Warning));
-        }
+        self.errors.report_warnings(&self.logs.flush().err());
     }
 }

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use jarvis_registry::Severity;
-
 use super::{Context, Outcome, toggle};
 use crate::panel::{ExperimentsPanel, terminal};
 
@@ -12,9 +10,7 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     terminal::require(context.registry.environment(), instead)?;
     context.snapshot()?;
     let watcher = context.registry.watch();
-    if let Err(error) = &watcher {
-        context.console.errors.report(&error.clone().with_severity(Severity::Warning));
-    }
+    context.console.errors.report_warnings(watcher.as_ref().err());
 
     let mut logs = None;
     // Only looking creates no file.

@@ -8,7 +8,7 @@ use std::{env, process};
 use clap::{Args, Subcommand};
 use jarvis_engines::workspace::{self, Workspace, is_exported};
 use jarvis_registry::__private::printable;
-use jarvis_registry::{Diagnostic, Location, Problem, Registry, Severity};
+use jarvis_registry::{Diagnostic, Location, Problem, Registry};
 use serde_json::json;
 
 use super::Shell;
@@ -213,10 +213,7 @@ fn hook(context: &mut Context, shell: Shell, known: Option<&str>) -> Outcome {
         Some(known) => {
             let (script, error) =
                 shell.changes(&context.registry, env::current_dir().ok().as_deref(), known);
-            context
-                .console
-                .errors
-                .report_warnings(&error.map(|error| error.with_severity(Severity::Warning)));
+            context.console.errors.report_warnings(&error);
             script
         }
     };

@@ -28,6 +28,11 @@ impl Cursor {
         .min(last);
     }
 
+    /// "3/7".
+    pub fn position(&self, count: usize) -> String {
+        format!("{}/{count}", count.min(self.row + 1))
+    }
+
     /// Scrolls as little as it takes to show the selected row.
     pub fn window(&mut self, count: usize, height: usize) -> Range<usize> {
         self.page = height;

@@ -8,6 +8,9 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 use textwrap::core::display_width;
 
+/// From this width on there is room for longer words.
+pub(super) const WIDE: usize = 70;
+
 pub(super) const GOOD: Style = Style::new().green();
 pub(super) const CAUTION: Style = Style::new().yellow();
 pub(super) const BAD: Style = Style::new().red().bold();

@@ -59,7 +59,7 @@ pub(super) fn resolve(
         explanations.push(explanation);
     }
     for tombstone in &inputs.catalog.tombstones {
-        let in_use = tombstone.env.filter(|name| inputs.environment.path(name).is_some());
+        let in_use = tombstone.env.filter(|name| inputs.environment.is_set(name));
         diagnostics.extend(in_use.map(|name| tombstone.warning().at(Location::variable(name))));
     }
     explanations
@@ -93,7 +93,7 @@ fn overridden(
                 (_, Some(variable), _) => {
                     let names = [flag.env()].into_iter().chain(flag.former_env().iter().copied());
                     let set: Vec<_> =
-                        names.filter(|name| inputs.environment.path(name).is_some()).collect();
+                        names.filter(|name| inputs.environment.is_set(name)).collect();
                     (format!("{variable} keeps it {state}"), format!("unset {}", set.join(" and ")))
                 }
                 (Source::Prerequisite, _, Some(needed)) => {

@@ -23,7 +23,7 @@ pub(super) fn layer<T>(
         Layer::read(Source::Env, reading, location)
     };
     let mut layer = read(current.clone(), diagnostics);
-    for &name in former.iter().filter(|name| environment.path(name).is_some()) {
+    for &name in former.iter().filter(|name| environment.is_set(name)) {
         let is_needed = layer.value().is_none();
         diagnostics.push(renamed(name, &current, is_needed).at(Location::variable(name)));
         if is_needed {

@@ -4,9 +4,8 @@ use jarvis_registry::{Explanation, Layer};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::view::WIDE;
 use super::{ExperimentsPanel, Notice};
-use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, problem, wrapped};
+use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, WIDE, problem, wrapped};
 use crate::wording::{engine_names, layer_detail, on_off, summary};
 
 impl ExperimentsPanel {

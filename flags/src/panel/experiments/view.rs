@@ -9,11 +9,9 @@ use ratatui::widgets::Widget;
 use textwrap::core::display_width;
 
 use super::{ExperimentsPanel, drafted_value};
-use crate::panel::look::{self, CAUTION, GOOD, PLAIN, QUIET, fit};
+use crate::panel::look::{self, CAUTION, GOOD, PLAIN, QUIET, WIDE, fit};
 use crate::wording::on_off;
 
-/// From here on there is room for longer words.
-pub(super) const WIDE: usize = 70;
 /// What the longest details need, with their rule, on a wide terminal.
 const DETAILS_HEIGHT: usize = 13;
 
@@ -77,8 +75,7 @@ impl ExperimentsPanel {
             None => 0..details.len().min(room),
         };
         let id = self.selected().map_or("", |index| self.snapshot.explain_all()[index].flag().id());
-        let position =
-            format!("{}/{}", self.matches.len().min(self.cursor.row + 1), self.matches.len());
+        let position = self.cursor.position(self.matches.len());
         let more = match (shown.end < details.len(), &self.details) {
             (false, _) => "",
             (true, Some(_)) => "↓ more · ",

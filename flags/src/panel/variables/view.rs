@@ -11,7 +11,7 @@ use textwrap::core::display_width;
 
 use super::field::Field;
 use super::{Row, VariablesPanel};
-use crate::panel::look::{self, BAD, QUIET, fit, problem, wrapped};
+use crate::panel::look::{self, BAD, QUIET, WIDE, fit, problem, wrapped};
 use crate::wording::NO_VARIABLES;
 
 const ORANGE: Style = Style::new().fg(Color::Indexed(208));
@@ -53,7 +53,7 @@ impl VariablesPanel {
             ));
         }
         lines.resize(list_height, Line::default());
-        let position = format!("{}/{}", self.rows.len().min(self.cursor.row + 1), self.rows.len());
+        let position = self.cursor.position(self.rows.len());
         lines.push(look::rule("", &position, width));
         lines.extend(self.remarks().iter().flat_map(|(text, style)| wrapped(text, *style, width)));
         lines
@@ -62,7 +62,7 @@ impl VariablesPanel {
     fn row_line(&self, index: usize, name_width: usize, width: usize) -> Line<'static> {
         let (row, is_selected) = (&self.rows[index], index == self.cursor.row);
         let warning =
-            self.warning(row, width >= 70).map(|text| format!(" ! {text}")).unwrap_or_default();
+            self.warning(row, width >= WIDE).map(|text| format!(" ! {text}")).unwrap_or_default();
         let value_width =
             width.saturating_sub("> ".len() + name_width + " = ".len() + warning.len());
         let cell =
