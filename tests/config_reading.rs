@@ -139,6 +139,31 @@ fn a_file_past_8_mib_is_refused_and_one_at_the_limit_is_read() {
 }
 
 #[test]
+fn a_file_may_have_100_000_keys_and_tables_however_they_are_written() {
+    // Each form, with how many entries it shares and how many each repeat adds.
+    for (start, form, end, shared, each) in [
+        ("", "a.b.k$ = 1.5\n", "", 2, 1),
+        ("", "[t.'k$']\nv = [1, 'x']\n", "", 1, 2),
+        ("", "[[rules]]\n[\"rules\".a.b]\n", "", 1, 3),
+        ("list = [", "[[1], 2],", "]", 1, 2),
+        ("list = [\n", "{ a = { b = [] }, c = 1 },\n", "]", 1, 4),
+    ] {
+        let most = (100_000 - shared) / each;
+        for (count, is_refused) in [(most, false), (most + 1, true)] {
+            let body: String =
+                (0..count).map(|n: usize| form.replace('$', &n.to_string())).collect();
+            let registry = Sandbox::new().builder().config_text([start, &body, end].concat());
+            let error = registry.build().unwrap().snapshot().config_error().cloned();
+            let names_limit =
+                error.map(|error| error.message().contains("100,000 keys and tables"));
+            assert_eq!(names_limit, is_refused.then_some(true), "{form}");
+        }
+    }
+    let long_array = format!("a = [{}]", "1,".repeat(1_000_000));
+    Sandbox::with_config(long_array).run("enable tower").exits(2).warns("2,000,000");
+}
+
+#[test]
 fn deep_nesting_is_an_error_and_no_crash() {
     let nested = |depth: usize| {
         format!(

@@ -130,3 +130,29 @@ fn follow_shows_each_line_once_through_many_rotations() {
     let _ = follower.kill();
     follower.wait().unwrap();
 }
+
+#[test]
+fn follow_says_when_rotation_has_outrun_it_and_not_before() {
+    let sandbox = Sandbox::new();
+    let log = |count| {
+        let input = numbered("", count);
+        sandbox.command("log write").envs(limits("100", "4")).reply_to(input.as_bytes()).cleanly();
+    };
+    let mut reader = jarvis_registry::logs::LogReader::new(&sandbox.log);
+    for (count, is_outrun) in [(1, false), (6, false), (60, true), (1, false)] {
+        log(count);
+        let read = std::iter::from_fn(|| reader.next_line().unwrap()).count();
+        assert_eq!((read < count, reader.take_gap().is_some()), (is_outrun, is_outrun));
+    }
+
+    let mut command = sandbox.command("log show --follow -n 1");
+    let mut follower = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut output = BufReader::new(follower.stdout.take().unwrap()).lines();
+    output.next().unwrap().unwrap();
+    std::fs::remove_file(&sandbox.log).unwrap();
+    log(60);
+    let warning = BufReader::new(follower.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(warning.contains("rotation has outrun"), "{warning}");
+    follower.kill().unwrap();
+    follower.wait().unwrap();
+}

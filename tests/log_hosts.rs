@@ -165,6 +165,26 @@ fn a_session_works_under_a_hosts_own_filter() {
     assert!(!sandbox.log.exists());
 }
 
+#[test]
+fn a_question_that_the_level_refuses_does_not_swallow_the_next_event() {
+    /// A host's layer that wants every level.
+    struct Verbose;
+    impl<S: tracing::Subscriber> tracing_subscriber::Layer<S> for Verbose {}
+    child::act(|| {
+        let (layer, _logs) = Registry::load(&HOST).unwrap().log_layer();
+        let stack = tracing_subscriber::registry().with(layer).with(Verbose);
+        tracing::subscriber::set_global_default(stack).unwrap();
+        error!("one");
+        assert!(tracing::enabled!(tracing::Level::DEBUG));
+        error!("two");
+        tracing::debug!("for the other layer");
+        info!("three");
+    });
+    let sandbox = Sandbox::new();
+    child::command(&sandbox).reply().exits(0);
+    assert_eq!(sandbox.messages(), ["one", "two", "three"]);
+}
+
 #[cfg(target_os = "linux")]
 mod resources {
     use std::fs;
@@ -199,6 +219,47 @@ mod resources {
         let sandbox = Sandbox::new();
         child::command(&sandbox).reply().exits(0);
         assert_eq!(session_messages(&sandbox, "s999"), ["hello"]);
+    }
+
+    fn limit_descriptors(most: u64) {
+        use rustix::process::{Resource, Rlimit, setrlimit};
+        setrlimit(Resource::Nofile, Rlimit { current: Some(most), maximum: Some(most) }).unwrap();
+    }
+
+    #[test]
+    fn open_sessions_need_no_descriptor_each_and_lose_no_line_at_exit() {
+        child::act(|| {
+            limit_descriptors(32);
+            let logs = start();
+            let sessions: Vec<_> = (0..2000).map(|n| logs.open_session(format!("s{n}"))).collect();
+            thread::scope(|scope| {
+                for share in sessions.chunks(40) {
+                    scope.spawn(|| share.iter().for_each(|log| log.span().in_scope(|| warn!("a"))));
+                }
+            });
+            fs::File::open(".").unwrap();
+            sessions.iter().for_each(|log| log.span().in_scope(|| info!("b")));
+            process::exit(0);
+        });
+        let sandbox = Sandbox::new();
+        child::command(&sandbox).reply().exits(0);
+        for number in 0..2000 {
+            assert_eq!(session_messages(&sandbox, &format!("s{number}")), ["a", "b"]);
+        }
+    }
+
+    #[test]
+    fn the_global_log_works_when_the_host_has_used_up_its_descriptors() {
+        child::act(|| {
+            limit_descriptors(32);
+            start().flush().unwrap();
+            let _all: Vec<_> = std::iter::from_fn(|| fs::File::open(".").ok()).collect();
+            error!("too many open files");
+            process::exit(0);
+        });
+        let sandbox = Sandbox::new();
+        child::command(&sandbox).reply().exits(0);
+        assert_eq!(sandbox.messages()[1..], ["too many open files"]);
     }
 
     #[test]

@@ -65,6 +65,43 @@ mod unix {
         assert!(terminal.ends_restored().signal().is_some());
     }
 
+    #[derive(clap::Parser)]
+    struct Program {
+        #[command(flatten)]
+        commands: jarvis_flags::Commands,
+    }
+
+    fn run_mounted_panel() {
+        let program = <Program as clap::Parser>::parse_from(["host", "experiments"]);
+        program.commands.run(&jarvis_engines::HOST);
+    }
+
+    #[test]
+    fn after_a_mounted_panel_signals_do_what_the_host_has_arranged() {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+        use std::sync::{Arc, atomic::AtomicUsize, atomic::Ordering};
+        crate::support::child::act(|| {
+            let last = Arc::new(AtomicUsize::new(0));
+            let handle =
+                |signal| signal_hook::flag::register_usize(signal, last.clone(), signal as usize);
+            handle(SIGINT).and_then(|_| handle(SIGUSR1)).unwrap();
+            run_mounted_panel();
+            handle(SIGHUP).unwrap();
+            for signal in [SIGINT, SIGHUP, SIGUSR1] {
+                signal_hook::low_level::raise(signal).unwrap();
+                assert_eq!(last.load(Ordering::SeqCst), signal as usize);
+            }
+            println!("its handlers ran");
+            signal_hook::low_level::raise(SIGTERM).unwrap();
+        });
+        let sandbox = Sandbox::new();
+        let mut terminal = Terminal::open(&crate::support::child::command(&sandbox));
+        terminal.shows("Esc cancel");
+        terminal.press("\x03");
+        assert_eq!(terminal.ends_restored().signal(), Some("Terminated"));
+        terminal.shows("its handlers ran");
+    }
+
     #[test]
     fn a_panic_restores_the_terminal_and_its_message_stays_in_view() {
         use tracing_subscriber::layer::{Context, SubscriberExt};
@@ -76,17 +113,10 @@ mod unix {
                 panic!("a host's bug");
             }
         }
-        #[derive(clap::Parser)]
-        struct Program {
-            #[command(flatten)]
-            commands: jarvis_flags::Commands,
-        }
         crate::support::child::act(|| {
             tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Buggy))
                 .unwrap();
-            <Program as clap::Parser>::parse_from(["host", "experiments"])
-                .commands
-                .run(&jarvis_engines::HOST);
+            run_mounted_panel();
         });
         let sandbox = Sandbox::new();
         let mut terminal = Terminal::open(&crate::support::child::command(&sandbox));

@@ -349,8 +349,21 @@ fn one_expression_builds_a_registry_for_a_test_and_refuses_values_that_would_not
 fn settings_that_share_a_key_or_rest_on_each_other_are_rejected() {
     static SHARED: Engine = Engine::new("main");
     static CYCLIC: Engine = Engine::new("main");
-    static HOSTS: [Host; 2] = [Host::new("a", &[&SHARED]), Host::new("b", &[&CYCLIC])];
+    static NESTED: Engine = Engine::new("main");
+    static AMONG_FLAGS: Engine = Engine::new("main");
+    static HOSTS: [Host; 4] = [
+        Host::new("a", &[&SHARED]),
+        Host::new("b", &[&CYCLIC]),
+        Host::new("c", &[&NESTED]),
+        Host::new("d", &[&AMONG_FLAGS]),
+    ];
     setting! {
+        /// Five.
+        static E: Option<u64> = { env: "E", config: "a.b_c.d", engines: [NESTED] };
+        /// Six.
+        static F: Option<u64> = { env: "F", config: "A.b-c", engines: [NESTED] };
+        /// Seven.
+        static G: Option<u64> = { env: "G", config: "Experimental.tower", engines: [AMONG_FLAGS] };
         /// One.
         static A: Option<u64> = { env: "A", config: "a.b", engines: [SHARED] };
         /// Two.
@@ -360,7 +373,12 @@ fn settings_that_share_a_key_or_rest_on_each_other_are_rejected() {
         /// Four.
         static D: Option<u64> = { env: "D", needs_setting: C, engines: [CYCLIC] };
     }
-    for (host, cause) in HOSTS.iter().zip(["the config key `a.b`", "cycle"]) {
+    for (host, cause) in HOSTS.iter().zip([
+        "the config key `a.b`",
+        "cycle",
+        "needs a table there",
+        "the flags' table",
+    ]) {
         assert!(Registry::builder(host).build().unwrap_err().message().contains(cause));
     }
 }

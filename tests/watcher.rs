@@ -127,3 +127,31 @@ fn a_dropped_watcher_reloads_no_more() {
     }
     assert!(!stopped.enabled(&SUBAGENT_FORK));
 }
+
+#[test]
+fn a_subscriber_that_blocks_holds_up_no_value_and_misses_no_change() {
+    let sandbox = Sandbox::with_config("");
+    let (registry, gate) = (sandbox.registry(), std::sync::Arc::new(std::sync::Mutex::new(())));
+    let (closed, inner) = (gate.lock().unwrap(), gate.clone());
+    let _blocker = registry.subscribe(move |_| drop(inner.lock()));
+    let (_watcher, (_subscription, changes)) = (registry.watch().unwrap(), listen(&registry));
+    for (text, on) in [(ON, true), ("# off", false), (ON, true)] {
+        write(&sandbox.config, text);
+        eventually("the value is current", || registry.enabled(&SUBAGENT_FORK) == on);
+    }
+    drop(closed);
+    assert_eq!(changes.iter().take(3).filter(|change| change.contains("→true")).count(), 2);
+}
+
+#[test]
+fn saves_in_quick_succession_do_not_put_the_reload_off() {
+    let sandbox = Sandbox::with_config("");
+    let registry = sandbox.registry();
+    let _watcher = registry.watch().unwrap();
+    for (text, on) in [(ON, true), ("# off", false), (ON, true)] {
+        eventually("the value is current", || {
+            fs::write(&sandbox.config, text).unwrap();
+            registry.enabled(&SUBAGENT_FORK) == on
+        });
+    }
+}

@@ -130,7 +130,11 @@ fn a_secret_under_the_cursor_shows_only_while_it_is_edited() {
     let sandbox = Sandbox::new();
     sandbox.run("env set TOKEN=hunter2").exits(0);
     let mut panel = open(&sandbox, &sandbox.root);
-    for (text, is_shown) in [("↓", false), ("←", true), ("↑", false)] {
+    let _ = panel.handle_key(ratatui::crossterm::event::KeyCode::F(5).into());
+    assert!(!drawn(&mut panel, 80, 24).contains("hunter2"));
+    for (text, is_shown) in
+        [("↓", false), ("←", true), ("↑", false), ("\u{18}", false), ("\t⌫\t", false)]
+    {
         let _ = press(&mut panel, text);
         assert_eq!(drawn(&mut panel, 80, 24).contains("hunter2"), is_shown);
     }

@@ -25,6 +25,7 @@ pub struct Builder {
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
+    is_strict: bool,
     given: Vec<Given>,
 }
 
@@ -42,6 +43,7 @@ impl Builder {
             engine: None,
             prerequisites: Vec::new(),
             config_text: None,
+            is_strict: false,
             given: Vec::new(),
         }
     }
@@ -109,6 +111,23 @@ impl Builder {
         self
     }
 
+    /// Makes [`build`](Self::build) and [`load`](Self::load) fail if config.toml cannot be used,
+    /// for a host that must not start on its defaults.
+    pub fn strict(mut self) -> Self {
+        self.is_strict = true;
+        self
+    }
+
+    /// Builds the registry for a host that is about to start.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build), and if a value is fatal: see [`Snapshot::ensure_valid`].
+    pub fn load(self) -> Result<Registry, Diagnostic> {
+        let registry = self.build()?;
+        registry.snapshot().ensure_valid()?;
+        Ok(registry)
+    }
+
     /// Collects the host's declarations and resolves them.
     ///
     /// # Errors
@@ -134,8 +153,9 @@ impl Builder {
             }
             (text, _) => Store::Memory(Mutex::new(text.unwrap_or_default())),
         };
-        let (config, config_error) = match store.read() {
+        let (config, config_error) = match store.read(false) {
             Ok(document) => (document, None),
+            Err(error) if self.is_strict => return Err(error),
             Err(error) => (Document::empty(store.name()), Some(error)),
         };
         let mut inputs = Inputs {

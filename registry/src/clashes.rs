@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
 
+use crate::config::experimental::TABLE;
 use crate::environment::Reading;
 use crate::flag::Site;
 use crate::lifecycle::Tombstone;
@@ -52,13 +53,20 @@ pub(crate) fn reject(
             .with_fix("remove one `fallback` or `needs_setting`"));
         }
     }
-    Ok(())
+    settings.iter().try_for_each(|info| keys.reject_nesting(info))
 }
 
 /// What cannot be checked at compile time.
 fn mistake_in(info: &SettingInfo) -> Option<&'static str> {
     if info.config_key().is_some_and(|key| !key.split('.').all(|part| names::are_ids(part, &[]))) {
         return Some("a `config` that is not bare keys joined by dots");
+    }
+    if info
+        .config_key()
+        .and_then(|key| key.split('.').next())
+        .is_some_and(|name| folded(name) == TABLE)
+    {
+        return Some("a `config` in the flags' table, which holds flags alone");
     }
     let default = info.default_value().filter(|default| !matches!(default, Value::Bool(_)))?;
     matches!(info.rule.read(&default.exposed()), Reading::Invalid)
@@ -99,6 +107,22 @@ struct Claims {
 impl Claims {
     fn new(noun: &'static str, capacity: usize) -> Self {
         Self { noun, owners: HashMap::with_capacity(capacity) }
+    }
+
+    /// One key cannot hold a value and be the table of another.
+    fn reject_nesting(&self, info: &SettingInfo) -> Result<(), Diagnostic> {
+        let key = info.config_key().unwrap_or_default();
+        let mut tables = key.match_indices('.').map(|(dot, _)| &key[..dot]);
+        let Some((table, other)) =
+            tables.find_map(|table| Some((table, self.owners.get(&folded(table))?)))
+        else {
+            return Ok(());
+        };
+        let inner = self.owners[&folded(key)];
+        let message =
+            format!("{other} keeps a value in `{table}`, and {inner} needs a table there");
+        Err(Diagnostic::error(Problem::Declaration, message)
+            .with_fix("give one of them another config key"))
     }
 
     fn claim_all(&mut self, names: &[&str], owner: Owner) -> Result<(), Diagnostic> {

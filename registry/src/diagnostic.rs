@@ -6,6 +6,7 @@ use std::{fmt, io};
 use serde::Serialize;
 
 use crate::Location;
+use crate::files::Obstacle;
 use crate::text::printable;
 
 /// A warning, a note or an error. It is also the error type of this crate.
@@ -96,8 +97,14 @@ impl Diagnostic {
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         use io::ErrorKind::*;
         let fix = match error.kind() {
+            Unsupported if Obstacle::of(error).is_some() => {
+                "move the home to a local disk, or mount it with locks (on NFS, `local_lock=flock`)"
+            }
+            PermissionDenied if Obstacle::of(error).is_some() => {
+                "make that folder yours and writable (`chmod u+w`), or move the home to one that is"
+            }
             PermissionDenied => "check the owner and permissions of the file and its folder",
-            ReadOnlyFilesystem => "move it to a writable file system",
+            ReadOnlyFilesystem => "mount it for writing, or move it to a writable file system",
             StorageFull | QuotaExceeded => "free some disk space",
             TimedOut => "resume or end the process that holds the lock",
             NotADirectory | AlreadyExists => "a file stands where a folder is needed; move it away",

@@ -32,9 +32,13 @@ impl Explanation {
         spoken.unwrap_or((self.flag.default_enabled(), Source::Default))
     }
 
-    /// Keeps a restart flag at the value that it has had since start-up.
+    /// Keeps a restart flag at the value that it has had since start-up. A missing prerequisite
+    /// cannot wait for a restart, since the feature does not work without it.
     pub(crate) fn carry_over(&mut self, earlier: &Self) {
-        if self.flag.restart_required() && self.enabled != earlier.enabled {
+        if self.flag.restart_required()
+            && self.enabled != earlier.enabled
+            && self.source != Source::Prerequisite
+        {
             (self.enabled, self.source) = (earlier.enabled, earlier.source);
         }
     }

@@ -73,7 +73,17 @@ pub(crate) fn pick_winner<T>(layers: &mut [Layer<T>]) {
     }
 }
 
+impl Layer<crate::Value> {
+    pub(crate) fn opted_out(self, cause: &str) -> Self {
+        self.with_value(crate::Value::Bool(true), format!("{cause}, so it counts as opting out"))
+    }
+}
+
 impl<T> Layer<T> {
+    pub(crate) fn with_value(self, value: T, remark: String) -> Self {
+        Self { value: Some(value), decides: true, remark: remark.into(), ..self }
+    }
+
     pub(crate) fn new(
         source: Source,
         value: Option<T>,

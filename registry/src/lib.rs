@@ -89,7 +89,10 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::catalog::Declared;
-    pub use crate::files::{FolderLock, create_private_folder, read_limited, replace};
+    pub use crate::files::{
+        FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
+        replace,
+    };
     pub use crate::flag::{FlagFields, Site};
     pub use crate::lifecycle::{Tombstone, TombstoneFields};
     pub use crate::names::{closest, folded, is_slip, is_variable};

@@ -7,6 +7,12 @@ pub fn folded(name: &str) -> String {
     folded
 }
 
+/// Orders names as their [`folded`] forms would.
+pub(crate) fn compare_folded(a: &str, b: &str) -> std::cmp::Ordering {
+    let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+    a.bytes().map(fold).cmp(b.bytes().map(fold))
+}
+
 /// The candidate that `typed` most likely stands for.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST: usize = 128;

@@ -14,7 +14,7 @@ use crate::resolve::{Inputs, resolve};
 use crate::subscribers::Subscribers;
 use crate::{
     Builder, Catalog, Change, Diagnostic, Environment, Explanation, Flag, Host, Prerequisite,
-    Setting, SettingType, Snapshot, Subscription, Toggle,
+    Setting, SettingType, Severity, Snapshot, Subscription, Toggle,
 };
 
 /// A host's resolved values. Clones are cheap and share them, and any thread may use one.
@@ -55,9 +55,15 @@ impl Registry {
     /// If declarations clash, or a value is fatal: see [`Snapshot::ensure_valid`]. A broken
     /// config.toml is no error: see [`Snapshot::config_error`].
     pub fn load(host: &'static Host) -> Result<Self, Diagnostic> {
-        let registry = Self::builder(host).environment(Environment::capture()).build()?;
-        registry.snapshot().ensure_valid()?;
-        Ok(registry)
+        Self::builder(host).environment(Environment::capture()).load()
+    }
+
+    /// Like [`load`](Self::load), for a host that must not start on its defaults.
+    ///
+    /// # Errors
+    /// Also if config.toml cannot be used.
+    pub fn load_strict(host: &'static Host) -> Result<Self, Diagnostic> {
+        Self::builder(host).environment(Environment::capture()).strict().load()
     }
 
     /// Starts from an empty environment and no file.
@@ -178,17 +184,32 @@ impl Registry {
     /// Reads config.toml again. A missing file means the defaults.
     ///
     /// # Errors
-    /// If the file cannot be used. The last good values then stay, and the error is also among the
-    /// [`diagnostics`](Self::diagnostics).
+    /// If the file cannot be used, or a fatal setting in it is not valid. The last good values then
+    /// stay, and the error is also among the [`diagnostics`](Self::diagnostics).
     pub fn reload(&self) -> Result<(), Diagnostic> {
-        let snapshot = self.update(|inputs| {
-            match self.shared.store.read() {
+        let outcome = self.reload_without_delivery();
+        self.deliver_changes();
+        outcome
+    }
+
+    /// Publishes the values, and leaves the subscribers to [`deliver_changes`](Self::deliver_changes).
+    pub(crate) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
+        let snapshot = self.publish(|inputs| {
+            match self.shared.store.read(!inputs.config.text.is_empty()) {
                 Ok(document) => (inputs.config, inputs.config_error) = (Arc::new(document), None),
                 Err(error) => inputs.config_error = Some(error),
             }
             Ok(())
         })?;
-        snapshot.config_error().cloned().map_or(Ok(()), Err)
+        let is_error_in_file = |found: &&Diagnostic| {
+            found.severity() == Severity::Error
+                && found.location().is_some_and(|at| at.path().is_some())
+        };
+        snapshot.diagnostics().iter().find(is_error_in_file).cloned().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn deliver_changes(&self) {
+        self.shared.subscribers.deliver();
     }
 
     /// Reports whether a prerequisite is met, as after a login or a logout.
@@ -201,13 +222,20 @@ impl Registry {
 
     /// Calls `callback` for each flag that turns on or off, in order, until the guard is dropped.
     ///
-    /// It runs on a thread that made a change, with no lock held, so it may query and toggle.
-    /// A restart flag never changes: see [`Explanation::pending`].
+    /// It runs on a thread that made a change, or on one of the watcher's, with no lock held, so it
+    /// may query and toggle. A restart flag's change waits: see [`Explanation::pending`].
     pub fn subscribe(&self, callback: impl Fn(&Change) + Send + Sync + 'static) -> Subscription {
         self.shared.subscribers.add(Box::new(callback))
     }
 
     fn update(
+        &self,
+        change: impl FnOnce(&mut Inputs) -> Result<(), Diagnostic>,
+    ) -> Result<Arc<Snapshot>, Diagnostic> {
+        self.publish(change).inspect(|_| self.deliver_changes())
+    }
+
+    fn publish(
         &self,
         change: impl FnOnce(&mut Inputs) -> Result<(), Diagnostic>,
     ) -> Result<Arc<Snapshot>, Diagnostic> {
@@ -223,7 +251,6 @@ impl Registry {
         drop(updating);
 
         record::update(&old, &new, &changes);
-        self.shared.subscribers.deliver();
         Ok(new)
     }
 

@@ -3,7 +3,7 @@
 use crate::resolve::Inputs;
 use crate::{
     Catalog, ConfigValue, Diagnostic, Engine, Environment, Explanation, Flag, Prerequisite,
-    Setting, SettingExplanation, SettingInfo, SettingType, Severity,
+    Setting, SettingExplanation, SettingInfo, SettingType, Severity, Value,
 };
 
 /// One consistent view of every value. It never changes, whatever happens to the file.
@@ -41,7 +41,13 @@ impl Snapshot {
     /// The value of `setting`. Another host's setting has its default.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         match self.explain_setting(setting.info()) {
-            Some(state) => T::from_value(state.value()),
+            Some(state) => match state.value() {
+                // It falls back to a secret.
+                Some(Value::Secret(secret)) if !state.setting.is_secret() => {
+                    T::from_value(state.setting.rule.read(secret.expose()).valid().as_ref())
+                }
+                value => T::from_value(value),
+            },
             None => T::from_value(setting.info().default_value().as_ref()),
         }
     }

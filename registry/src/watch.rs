@@ -2,22 +2,22 @@
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 use std::{fs, mem};
 
-use notify::event::{ModifyKind, RenameMode};
+use notify::event::ModifyKind;
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 
-use crate::files::folder_of;
+use crate::files::{folder_of, is_mount_point};
 use crate::logs::record;
 use crate::{Diagnostic, Location, Problem, Registry};
 
-/// A half-written file is often valid TOML, so a reload waits for this much quiet.
+/// A save is several events, so a reload waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(50);
-/// A file that was renamed into place is whole, so a stream of those delays a reload no longer.
+/// Saves in quick succession put a reload off no longer than this.
 const LONGEST_DELAY: Duration = Duration::from_millis(100);
 
 enum Message {
@@ -54,19 +54,24 @@ impl Registry {
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let system =
             RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
-        let mut watch = Watch { registry: self.clone(), path: path.to_owned(), route, system };
+        // Subscribers get a thread of their own, so that one that blocks holds up no reload.
+        let (reloaded, reloads) = mpsc::sync_channel(1);
+        let registry = self.clone();
+        let mut watch =
+            Watch { registry: self.clone(), path: path.to_owned(), route, system, reloaded };
         watch.follow_route()?;
-        let thread = thread::Builder::new()
-            .name("config-watcher".into())
-            .spawn(move || watch.run(&messages));
-        thread.map_err(|error| cannot_watch(path, &error))?;
+        let named = |name: &str| thread::Builder::new().name(name.into());
+        named("subscribers")
+            .spawn(move || reloads.iter().for_each(|()| registry.deliver_changes()))
+            .and_then(|_| named("config-watcher").spawn(move || watch.run(&messages)))
+            .map_err(|error| cannot_watch(path, &error))?;
         Ok(Watcher(Some(sender)))
     }
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        // Not joined: the thread may be in a subscriber that waits for the one that drops this.
+        // Not joined: a subscriber may be waiting for the thread that drops this.
         if let Some(sender) = &self.0 {
             let _already_ended = sender.send(Message::Stop);
         }
@@ -78,6 +83,7 @@ struct Watch {
     path: PathBuf,
     route: Arc<Mutex<Vec<PathBuf>>>,
     system: RecommendedWatcher,
+    reloaded: SyncSender<()>,
 }
 
 impl Watch {
@@ -87,6 +93,7 @@ impl Watch {
         let mut unread = Some((Instant::now(), Instant::now() + QUIET));
         loop {
             let message = match unread {
+                Some((_, due)) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
                 Some((_, due)) => {
                     messages.recv_timeout(due.saturating_duration_since(Instant::now()))
                 }
@@ -97,7 +104,8 @@ impl Watch {
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Err(RecvTimeoutError::Timeout) => {
                     unread = None;
-                    let _among_the_diagnostics = self.registry.reload();
+                    let _among_the_diagnostics = self.registry.reload_without_delivery();
+                    let _already_asked = self.reloaded.try_send(());
                     continue;
                 }
             };
@@ -108,14 +116,7 @@ impl Watch {
             }
             let now = Instant::now();
             let began = unread.map_or(now, |(began, _)| began);
-            let is_whole = matches!(
-                kind,
-                EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both))
-            ) && self.path.exists();
-            unread = Some((
-                began,
-                if is_whole { (now + QUIET).min(began + LONGEST_DELAY) } else { now + QUIET },
-            ));
+            unread = Some((began, (now + QUIET).min(began + LONGEST_DELAY)));
         }
     }
 
@@ -127,6 +128,10 @@ impl Watch {
             let outcome = route.iter().try_for_each(|step| {
                 self.system.watch(folder_of(step), RecursiveMode::NonRecursive)
             });
+            // Writes to a file that is mounted alone are not reported to the folder around it.
+            if let Some(file) = route.last().filter(|file| is_mount_point(file)) {
+                let _reported_for_the_folder = self.system.watch(file, RecursiveMode::NonRecursive);
+            }
             for old in earlier.iter().map(|step| folder_of(step)) {
                 if !route.iter().any(|step| folder_of(step) == old) {
                     let _already_gone = self.system.unwatch(old);

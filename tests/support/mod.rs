@@ -1,6 +1,8 @@
 //! A throwaway home, and the binary run in it.
 
 pub mod child;
+#[cfg(target_os = "linux")]
+pub mod privileges;
 #[cfg(unix)]
 pub mod shell;
 pub mod snapshot;
@@ -11,7 +13,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
 use jarvis_engines::HOST;
@@ -93,7 +95,10 @@ impl Sandbox {
 
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, contents).unwrap();
+    let mut file = fs::File::create(path).unwrap();
+    file.write_all(contents.as_ref()).unwrap();
+    // Or a reader would wait to see whether the save is over.
+    file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
 }
 
 /// A log's files, oldest first.
@@ -223,4 +228,13 @@ impl Run for Command {
             child.wait_with_output().unwrap().into()
         })
     }
+}
+
+/// Says that part of a test could not run on this machine. With `REQUIRE_ALL` set, that fails it.
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("REQUIRE_ALL").is_none(), "{reason}");
+    // Written directly, since the test runner hides what `eprintln!` prints.
+    let test = thread::current();
+    let _ =
+        writeln!(std::io::stderr(), "skipped: {reason}, in {}", test.name().unwrap_or_default());
 }

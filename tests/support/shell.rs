@@ -1,9 +1,8 @@
 //! Real shells, where the machine has them.
 
-use std::io::{self, Write};
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, thread};
 
 use super::{BINARY, Sandbox};
 
@@ -13,20 +12,14 @@ pub struct Shell {
     path: PathBuf,
 }
 
-/// Those of `names` that are installed. With `REQUIRE_SHELLS` set, a missing one fails the test.
+/// Those of `names` that are installed.
 pub fn installed(names: &[&'static str]) -> Vec<Shell> {
     let find = |&name: &&'static str| {
         let path = env::split_paths(&env::var_os("PATH")?)
             .map(|folder| folder.join(name))
             .find(|path| path.is_file());
         if path.is_none() {
-            assert!(env::var_os("REQUIRE_SHELLS").is_none(), "{name} is not installed");
-            // Written directly, since the test runner hides what `eprintln!` prints.
-            let _ = writeln!(
-                io::stderr(),
-                "skipped: {name} is not installed, in {}",
-                thread::current().name()?
-            );
+            super::skip(&format!("{name} is not installed"));
         }
         Some(Shell { name, path: path? })
     };

@@ -29,7 +29,7 @@ fn is_declared_secret(name: &str) -> bool {
             .flat_map(|info| [info.env()].into_iter().chain(info.former_env().iter().copied()));
         names.map(folded).collect()
     });
-    name.starts_with("JARVIS_") && SECRETS.contains(&folded(name))
+    SECRETS.contains(&folded(name))
 }
 
 pub(super) fn warnings(

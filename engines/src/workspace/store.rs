@@ -71,8 +71,8 @@ impl Store {
             return Ok(Vec::new());
         }
         // One lock for the home, since the key and the stamp are every workspace's.
-        let locked =
-            create_private_folder(&self.home).and_then(|()| FolderLock::acquire(&self.home));
+        let locked = create_private_folder(&self.home)
+            .and_then(|()| FolderLock::acquire(&self.home, &self.home.join(STAMP)));
         let lock =
             locked.map_err(|error| Diagnostic::io("save in the folder", &self.home, &error))?;
 

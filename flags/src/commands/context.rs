@@ -111,6 +111,20 @@ impl Context {
         snapshot.config_error().cloned().map_or(Ok(snapshot), Err)
     }
 
+    /// For a command that saves. A change to a copy in memory would end with the command.
+    pub fn require_config_file(&self) -> Result<(), Diagnostic> {
+        self.snapshot()?;
+        if self.registry.config_path().is_some() {
+            return Ok(());
+        }
+        self.registry.home()?;
+        Err(Diagnostic::error(
+            Problem::Missing,
+            "there is no file to save to: the program supplies its own configuration",
+        )
+        .with_fix("make the change where the program gets it from"))
+    }
+
     /// A value that is fatal to the host is only a warning to a command that goes on.
     pub fn report_warnings(&self) {
         self.console.errors.report_warnings(self.registry.snapshot().diagnostics());

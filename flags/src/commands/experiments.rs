@@ -7,14 +7,14 @@ use crate::panel::{ExperimentsPanel, terminal};
 
 pub(super) fn run(context: &mut Context) -> Outcome {
     let instead = "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
-    terminal::require(context.registry.environment(), instead)?;
-    context.snapshot()?;
+    let claim = terminal::claim(context.registry.environment(), instead)?;
+    context.require_config_file()?;
     let watcher = context.registry.watch();
     context.console.errors.report_warnings(watcher.as_ref().err());
 
     let mut logs = None;
     // Only looking creates no file.
-    let saved = terminal::run(&mut ExperimentsPanel::new(&context.registry), || {
+    let saved = terminal::run(claim, &mut ExperimentsPanel::new(&context.registry), || {
         logs.get_or_insert_with(|| context.start_logs());
     })?;
 

@@ -176,8 +176,11 @@ fn show(
     follow: bool,
 ) -> Outcome {
     const FOLLOW_PAUSE: Duration = Duration::from_millis(20);
+    let errors = context.console.errors;
     let mut next_line = || loop {
-        match reader.next_line() {
+        let line = reader.next_line();
+        errors.report_warnings(&reader.take_gap());
+        match line {
             Ok(Some(line)) if level.is_some_and(|level| !level.admits(&line)) => {}
             other => return other,
         }

@@ -26,7 +26,7 @@ pub(super) fn run(context: &mut Context, ids: &[String], toggle: Toggle) -> Outc
             toggles.push(entry);
         }
     }
-    context.snapshot()?;
+    context.require_config_file()?;
     let _logs = context.start_logs();
     let saved = context.registry.toggle_all(&toggles)?;
     context.report_warnings();

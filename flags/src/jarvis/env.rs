@@ -114,11 +114,15 @@ fn set(context: &mut Context, workspace: &Workspace, assignments: &[OsString]) -
 }
 
 fn edit(context: &mut Context, workspace: &Workspace) -> Outcome {
-    terminal::require(context.registry.environment(), "use `env list`, `env set` and `env unset`")?;
+    let claim = terminal::claim(
+        context.registry.environment(),
+        "use `env list`, `env set` and `env unset`",
+    )?;
     let mut logs = None;
-    let changed = terminal::run(&mut VariablesPanel::new(&context.registry, workspace)?, || {
-        logs.get_or_insert_with(|| context.start_logs());
-    })?;
+    let changed =
+        terminal::run(claim, &mut VariablesPanel::new(&context.registry, workspace)?, || {
+            logs.get_or_insert_with(|| context.start_logs());
+        })?;
     let changed = changed.unwrap_or_default();
     warn(context, workspace, &changed.iter().map(String::as_str).collect::<Vec<_>>())?;
     reply(context, workspace, &changed)

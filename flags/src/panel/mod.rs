@@ -21,6 +21,8 @@
 mod cursor;
 mod experiments;
 mod look;
+#[cfg(unix)]
+mod signals;
 pub(crate) mod terminal;
 #[cfg(feature = "jarvis")]
 mod variables;

@@ -1,10 +1,10 @@
 //! Running a panel on the whole terminal, and giving the terminal back however that ends.
 
 use std::io::{self, IsTerminal};
-use std::panic;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use std::{panic, thread};
 
 use jarvis_registry::{Diagnostic, Environment, Problem};
 use ratatui::Terminal;
@@ -24,14 +24,38 @@ use super::Outcome;
 /// How soon a change from outside shows.
 const TICK: Duration = Duration::from_millis(50);
 
-pub(crate) fn require(environment: &Environment, instead: &str) -> Result<(), Diagnostic> {
-    if io::stdin().is_terminal()
-        && io::stdout().is_terminal()
-        && environment.text("TERM") != Some("dumb")
+/// Leave to run a panel. Take it before starting a thread, which could otherwise get a signal and
+/// end the process with the terminal still in raw mode.
+pub(crate) struct Claim {
+    #[cfg(unix)]
+    signals: super::signals::HeldSignals,
+}
+
+pub(crate) fn claim(environment: &Environment, instead: &str) -> Result<Claim, Diagnostic> {
+    if !io::stdin().is_terminal()
+        || !io::stdout().is_terminal()
+        || environment.text("TERM") == Some("dumb")
     {
-        return Ok(());
+        return Err(
+            Diagnostic::error(Problem::Missing, "the panel needs a terminal").with_fix(instead)
+        );
     }
-    Err(Diagnostic::error(Problem::Missing, "the panel needs a terminal").with_fix(instead))
+    Ok(Claim {
+        #[cfg(unix)]
+        signals: super::signals::HeldSignals::hold().map_err(|error| {
+            Diagnostic::error(Problem::Io, format!("cannot open the panel: {error}"))
+                .with_fix(instead)
+        })?,
+    })
+}
+
+impl Claim {
+    fn is_interrupted(&self) -> bool {
+        #[cfg(unix)]
+        return self.signals.has_arrived();
+        #[cfg(not(unix))]
+        false
+    }
 }
 
 /// What the loop needs of a panel.
@@ -66,16 +90,17 @@ pub(super) use runs_on_the_terminal;
 
 /// Runs `panel` until it closes, and calls `before_saving` ahead of each attempt to save.
 pub(crate) fn run<P: Panel>(
+    claim: Claim,
     panel: &mut P,
     mut before_saving: impl FnMut(),
 ) -> io::Result<Option<P::Saved>>
 where
     for<'a> &'a mut P: Widget,
 {
-    let screen = Screen::enter()?;
+    let _screen = Screen::enter()?;
     let mut terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
     let mut shown = None;
-    while screen.signal.load(Ordering::Relaxed) == 0 {
+    while !claim.is_interrupted() {
         // Drawing sends the terminal a few bytes even when nothing differs.
         terminal.autoresize()?;
         let mut frame = terminal.get_frame();
@@ -88,7 +113,7 @@ where
             terminal.draw(|frame| frame.buffer_mut().clone_from(&next))?;
             shown = Some(next);
         }
-        match event::poll(TICK)?.then(event::read).transpose()? {
+        match next_event()? {
             Some(Event::Key(key)) => {
                 if key.code == KeyCode::Enter && panel.has_changes() {
                     before_saving();
@@ -106,26 +131,29 @@ where
     Ok(None)
 }
 
+/// Waits for a tick at most. If the host handles or ignores SIGHUP, crossterm's own wait would read
+/// a terminal that has hung up for ever, so it is asked only while the terminal is there.
+fn next_event() -> io::Result<Option<Event>> {
+    const LOOKS: u32 = 10;
+    for _ in 0..LOOKS {
+        if !io::stdin().is_terminal() {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the terminal has hung up"));
+        }
+        if event::poll(Duration::ZERO)? {
+            return event::read().map(Some);
+        }
+        thread::sleep(TICK / LOOKS);
+    }
+    Ok(None)
+}
+
 struct Screen {
     is_restored: Arc<AtomicBool>,
-    /// The signal that asked the process to end, or 0.
-    signal: Arc<AtomicUsize>,
 }
 
 impl Screen {
     fn enter() -> io::Result<Self> {
-        let screen = Self { is_restored: Arc::default(), signal: Arc::default() };
-        #[cfg(unix)]
-        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, screen.is_restored.clone())?;
-            signal_hook::flag::register_usize(signal, screen.signal.clone(), signal as usize)?;
-        }
-        // If a hang-up were ignored, crossterm would read the dead terminal for ever.
-        #[cfg(unix)]
-        signal_hook::flag::register_conditional_default(
-            signal_hook::consts::SIGHUP,
-            Arc::new(true.into()),
-        )?;
+        let screen = Self { is_restored: Arc::default() };
         // The message of a panic would vanish with the alternate screen.
         let (earlier, is_restored) = (panic::take_hook(), screen.is_restored.clone());
         panic::set_hook(Box::new(move |info| {
@@ -143,10 +171,6 @@ impl Screen {
 impl Drop for Screen {
     fn drop(&mut self) {
         restore(&self.is_restored);
-        #[cfg(unix)]
-        if let signal @ 1.. = self.signal.load(Ordering::Relaxed) {
-            let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
-        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The parsed file, with the place of every key. `toml`'s errors quote the input, so none leaves
 //! this module.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::num::IntErrorKind::{NegOverflow, PosOverflow};
 use std::ops::Range;
@@ -9,8 +8,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use toml::de::{DeTable, DeValue};
-use toml_parser::lexer::TokenKind;
 
+use super::{Table, limits};
 use crate::environment::parse_bool;
 use crate::{Diagnostic, Location, Problem};
 
@@ -19,10 +18,8 @@ pub(crate) struct Document {
     pub path: Arc<Path>,
     pub text: String,
     pub root: Table,
-    newlines: Vec<usize>,
+    newlines: Vec<u32>,
 }
-
-pub(crate) type Table = BTreeMap<String, Item>;
 
 #[derive(Clone)]
 pub(crate) struct Item {
@@ -40,7 +37,7 @@ pub(crate) enum Value {
     Text(String),
     /// A float, a date or an oversized integer, as it was written.
     Other(String),
-    Array(Vec<Item>),
+    Array(Box<[Item]>),
     Table(Table),
 }
 
@@ -71,7 +68,12 @@ impl Value {
 
 impl Document {
     pub fn empty(path: &Path) -> Self {
-        Self { path: path.into(), text: String::new(), root: Table::new(), newlines: Vec::new() }
+        Self {
+            path: path.into(),
+            text: String::new(),
+            root: Table::default(),
+            newlines: Vec::new(),
+        }
     }
 
     pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
@@ -81,7 +83,7 @@ impl Document {
                 .at(place_after(path, &String::from_utf8_lossy(valid)))
                 .with_fix("save it again with the encoding UTF-8")
         })?;
-        if let Some(span) = too_deep(&text) {
+        if let Some(span) = limits::too_deep(&text) {
             return Err(not_toml(
                 path,
                 &text,
@@ -89,17 +91,23 @@ impl Document {
                 Some(span),
             ));
         }
+        if let Some(limit) = limits::too_many(&text) {
+            let message = format!("the file is past the limit of {limit}");
+            return Err(Diagnostic::error(Problem::BrokenConfig, message)
+                .at(Location::file(path))
+                .with_fix("remove what does not belong in it"));
+        }
         // `message` is made of the parser's own words; `Display` and `Debug` add the input.
         let parsed = DeTable::parse(&text)
             .map_err(|error| not_toml(path, &text, error.message(), error.span()))?;
         let root = own_table(parsed.into_inner(), &text)
             .map_err(|span| not_toml(path, &text, "invalid number", Some(span)))?;
-        let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect();
         Ok(Self { path: path.into(), text, root, newlines })
     }
 
     pub fn line_of(&self, item: &Item) -> u32 {
-        self.newlines.partition_point(|&newline| newline < item.key.start) as u32 + 1
+        self.newlines.partition_point(|&newline| (newline as usize) < item.key.start) as u32 + 1
     }
 
     pub fn locate(&self, item: &Item) -> Location {
@@ -127,28 +135,6 @@ fn place_after(path: &Path, before: &str) -> Location {
     let last_line = before.rsplit('\n').next().unwrap_or_default();
     let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
     Location::in_file(path.into(), Some(line as u32), Some(column as u32))
-}
-
-/// The parser limits dots and brackets each on their own, but together they can overflow the stack.
-fn too_deep(text: &str) -> Option<Range<usize>> {
-    const DEEPEST: usize = 64;
-    let (mut depth, mut enclosing) = (0, Vec::new());
-    for token in toml_parser::Source::new(text).lex() {
-        match token.kind() {
-            TokenKind::Dot => depth += 1,
-            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
-                depth += 1;
-                enclosing.push(depth);
-            }
-            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => _ = enclosing.pop(),
-            TokenKind::Comma | TokenKind::Newline => depth = enclosing.last().copied().unwrap_or(0),
-            _ => {}
-        }
-        if depth > DEEPEST {
-            return Some(token.span().start()..token.span().end());
-        }
-    }
-    None
 }
 
 fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) -> Diagnostic {

@@ -1,8 +1,7 @@
 //! Applying toggles to the text of config.toml, and checking that nothing else changed.
 
-use super::document::Table;
 use super::experimental::{self, Entry, TABLE, names_flag};
-use super::{Document, Value, splice};
+use super::{Document, Item, splice};
 use crate::{Diagnostic, Flag, Problem};
 
 /// A change to one flag's entry in config.toml.
@@ -47,7 +46,7 @@ pub(super) fn apply(
         }
         changed.push(steps > 0);
     }
-    if all_but(original, toggles) != all_but(&document, toggles) {
+    if !all_but(original, toggles).eq(all_but(&document, toggles)) {
         return Err(unsafe_edit(original));
     }
     Ok((document, changed))
@@ -104,16 +103,18 @@ fn add(document: &Document, assignment: &str) -> Result<String, Diagnostic> {
 }
 
 /// Everything that the toggles must leave as it is.
-fn all_but(document: &Document, toggles: &[(&Flag, Toggle)]) -> Table {
-    let mut root = document.root.clone();
-    root.retain(|name, item| match &mut item.value {
-        Value::Table(table) if name.eq_ignore_ascii_case(TABLE) => {
-            table.retain(|key, _| !toggles.iter().any(|(flag, _)| names_flag(key, flag)));
-            !table.is_empty()
+fn all_but<'a>(
+    document: &'a Document,
+    toggles: &'a [(&Flag, Toggle)],
+) -> impl Iterator<Item = (&'a str, Option<&'a str>, &'a Item)> {
+    let is_toggled = |key: &str| toggles.iter().any(|(flag, _)| names_flag(key, flag));
+    document.root.iter().flat_map(move |(name, item)| match item.value.as_table() {
+        Some(table) if name.eq_ignore_ascii_case(TABLE) => {
+            let others = table.iter().filter(|(key, _)| !is_toggled(key));
+            others.map(|(key, item)| (name, Some(key), item)).collect()
         }
-        _ => true,
-    });
-    root
+        _ => vec![(name, None, item)],
+    })
 }
 
 fn unsafe_edit(document: &Document) -> Diagnostic {

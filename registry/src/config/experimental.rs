@@ -1,7 +1,6 @@
 //! What the `[experimental]` table says about each flag.
 
-use super::document::Table;
-use super::{Document, Item, Value};
+use super::{Document, Item, Table, Value};
 use crate::environment::Reading;
 use crate::names::{closest, folded};
 use crate::resolve::renamed;
@@ -24,8 +23,7 @@ pub(super) struct Entry<'a> {
 
 /// Every top-level item that spells the table's name, the exact spelling first.
 pub(super) fn tables(document: &Document) -> Vec<(&str, &Item)> {
-    let named = document.root.iter().filter(|(name, _)| name.eq_ignore_ascii_case(TABLE));
-    let mut tables: Vec<_> = named.map(|(name, item)| (name.as_str(), item)).collect();
+    let mut tables: Vec<_> = document.root.spellings(TABLE).collect();
     tables.sort_by_key(|(name, item)| (*name != TABLE, item.key.start));
     tables
 }
@@ -34,7 +32,7 @@ pub(super) fn tables(document: &Document) -> Vec<(&str, &Item)> {
 pub(super) fn entries(document: &Document) -> Vec<Entry<'_>> {
     let mut entries = Vec::new();
     for (table_name, table) in tables(document) {
-        let items = table.value.as_table().into_iter().flatten();
+        let items = table.value.as_table().into_iter().flat_map(Table::iter);
         entries.extend(items.map(|(key, item)| Entry { table_name, table, key, item }));
     }
     entries.sort_by_key(|entry| entry.item.key.start);
@@ -181,7 +179,7 @@ fn find_misplaced<'a>(
 ) {
     let is_suspect =
         |name: &str| folded(name).starts_with("experiment") || closest(name, [TABLE]).is_some();
-    for (key, item) in table {
+    for (key, item) in table.iter() {
         match &item.value {
             Value::Table(_) if name.is_none() && key.eq_ignore_ascii_case(TABLE) => {}
             Value::Table(inner) => find_misplaced(inner, Some(key), catalog, found),

@@ -3,11 +3,14 @@
 mod document;
 mod edit;
 pub(crate) mod experimental;
+mod limits;
 mod splice;
 mod store;
+mod table;
 mod value;
 
 pub(crate) use document::{Document, Item, Value};
 pub use edit::Toggle;
 pub(crate) use store::Store;
+pub(crate) use table::Table;
 pub use value::ConfigValue;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Document, Item};
+use super::{Document, Item, Table};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -76,7 +76,7 @@ pub(super) fn remove(document: &Document, table: &Item, item: &Item) -> String {
 /// The `key = value` items written directly in `table`, dotted ones included.
 fn assignments<'a>(document: &Document, table: &'a Item) -> Vec<&'a Item> {
     let mut found = Vec::new();
-    for item in table.value.as_table().into_iter().flat_map(|table| table.values()) {
+    for (_, item) in table.value.as_table().into_iter().flat_map(Table::iter) {
         if document.is_assigned(item) {
             found.push(item);
         } else if item.span == item.key {

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
+use super::limits::MOST_BYTES;
 use super::{Document, Toggle, edit};
-use crate::files::{self, FolderLock, Replacement};
+use crate::files::{self, Access, FolderLock};
 use crate::{Diagnostic, Flag, Location, Problem};
 
 const FILE_NAME: &str = "config.toml";
-const SIZE_LIMIT: u64 = 8 << 20;
 
 pub(crate) enum Store {
     File(PathBuf),
@@ -37,9 +37,12 @@ impl Store {
         self.file().unwrap_or(Path::new(FILE_NAME))
     }
 
-    pub fn read(&self) -> Result<Document, Diagnostic> {
+    /// `had_contents` says that an empty or missing file may be an editor's save under way.
+    pub fn read(&self, had_contents: bool) -> Result<Document, Diagnostic> {
         match self {
-            Self::File(path) => read_file(path),
+            Self::File(path) => {
+                Document::parse(path, read_file(path, had_contents)?.unwrap_or_default())
+            }
             Self::Memory(text) => Document::parse(self.name(), text.lock().clone().into_bytes()),
             Self::Nowhere(_) => Ok(Document::empty(self.name())),
         }
@@ -50,7 +53,7 @@ impl Store {
         match self {
             Self::File(path) => save_file(path, toggles),
             Self::Memory(text) => {
-                let (document, changed) = edit::apply(&self.read()?, toggles)?;
+                let (document, changed) = edit::apply(&self.read(false)?, toggles)?;
                 text.lock().clone_from(&document.text);
                 Ok((document, changed))
             }
@@ -59,8 +62,8 @@ impl Store {
     }
 }
 
-fn read_file(path: &Path) -> Result<Document, Diagnostic> {
-    let bytes = files::read_limited(path, SIZE_LIMIT).map_err(|error| {
+fn read_file(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
+    files::read_settled(path, MOST_BYTES, expects_contents).map_err(|error| {
         let fix = match error.kind() {
             ErrorKind::FileTooLarge => "remove what does not belong in it",
             ErrorKind::InvalidInput => "move it away, or put a regular file in its place",
@@ -69,8 +72,7 @@ fn read_file(path: &Path) -> Result<Document, Diagnostic> {
         Diagnostic::error(Problem::BrokenConfig, format!("cannot read the file: {error}"))
             .at(Location::file(path))
             .with_fix(fix)
-    })?;
-    Document::parse(path, bytes.unwrap_or_default())
+    })
 }
 
 fn save_file(
@@ -80,41 +82,43 @@ fn save_file(
     const MOST_ATTEMPTS: usize = 10;
     let failed = |error| Diagnostic::io("save the file", path, &error);
 
-    // A change that is refused or changes nothing needs no lock, and creates no folder.
-    let mut original = read_file(path)?;
-    let mut edited = edit::apply(&original, toggles)?;
-    if edited.0.text == original.text {
-        return Ok(edited);
-    }
-
     let target = files::follow_links(path).map_err(failed)?;
     let folder = files::folder_of(&target);
-    files::create_private_folder(folder).map_err(failed)?;
-    let lock = FolderLock::acquire(folder).map_err(failed)?;
+    let mut lock = None;
     for _ in 0..MOST_ATTEMPTS {
-        let current = read_file(path)?;
-        if current.text != original.text {
-            edited = edit::apply(&current, toggles)?;
-            original = current;
-        }
+        let old = read_file(path, target.exists() || files::may_be_renamed_away(&target))?;
+        let original = Document::parse(path, old.clone().unwrap_or_default())?;
+        let edited = edit::apply(&original, toggles)?;
         let text = &edited.0.text;
+        // A change that is refused or changes nothing needs no lock, and creates no folder.
         if *text == original.text {
             return Ok(edited);
         }
-        if text.len() as u64 > SIZE_LIMIT {
+        if text.len() as u64 > MOST_BYTES {
             let message = format!(
                 "the change would take the file past its limit of {} MiB",
-                SIZE_LIMIT >> 20
+                MOST_BYTES >> 20
             );
             return Err(Diagnostic::error(Problem::Io, message)
                 .at(Location::file(path))
                 .with_fix("remove what does not belong in it"));
         }
-        let replacement = Replacement::prepare(&lock, &target, text.as_bytes()).map_err(failed)?;
-        // An editor takes no lock, and may have saved while the temporary was being synced.
-        let on_disk = files::read_limited(path, SIZE_LIMIT).map_err(failed)?;
-        if on_disk.unwrap_or_default() == original.text.as_bytes() {
-            replacement.commit().map_err(failed)?;
+        let lock = match &lock {
+            Some(lock) => lock,
+            None => {
+                files::create_folder(folder, Access::Private).map_err(failed)?;
+                lock.insert(FolderLock::acquire(folder, &target).map_err(failed)?)
+            }
+        };
+        if files::replace_if_unchanged(
+            lock,
+            &target,
+            old.as_deref(),
+            text.as_bytes(),
+            Access::Private,
+        )
+        .map_err(failed)?
+        {
             return Ok(edited);
         }
     }

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::{Document, Item, Value};
+use super::{Document, Item, Table, Value};
 use crate::Location;
-use crate::names::folded;
 
 /// A table or a value in config.toml. `Debug` shows only where it is.
 #[derive(Clone, Copy)]
@@ -25,17 +24,18 @@ impl<'a> ConfigValue<'a> {
 
     /// The entries of a table, by key. Anything else has none.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
-        let table = self.item.map_or(Some(&self.document.root), |item| item.value.as_table());
-        table
-            .into_iter()
-            .flatten()
-            .map(move |(key, item)| (key.as_str(), Self { item: Some(item), ..self }))
+        let entries = self.table().into_iter().flat_map(Table::iter);
+        entries.map(move |(key, item)| (key, Self { item: Some(item), ..self }))
+    }
+
+    fn table(self) -> Option<&'a Table> {
+        self.item.map_or(Some(&self.document.root), |item| item.value.as_table())
     }
 
     /// The items of an array. Anything else has none.
     pub fn items(self) -> impl Iterator<Item = Self> {
         let items = match self.raw() {
-            Some(Value::Array(items)) => items.as_slice(),
+            Some(Value::Array(items)) => &items[..],
             _ => &[],
         };
         items.iter().map(move |item| Self { item: Some(item), ..self })
@@ -43,9 +43,7 @@ impl<'a> ConfigValue<'a> {
 
     /// The entry `key`, or else one that differs only in case and `-`/`_`.
     pub fn get(self, key: &str) -> Option<Self> {
-        let is_alike = |other: &str| other.len() == key.len() && folded(other) == folded(key);
-        let alike = self.entries().filter(|(other, _)| is_alike(other));
-        alike.min_by_key(|&(other, _)| other != key).map(|(_, value)| value)
+        Some(Self { item: Some(self.table()?.get(key)?), ..self })
     }
 
     /// The trimmed string, unless it is blank or no string.

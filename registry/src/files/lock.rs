@@ -5,27 +5,42 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
+use super::Obstacle;
+
 /// Holds off other writers of a folder's files until it is dropped.
 #[derive(Debug)]
 pub struct FolderLock(File);
 
 impl FolderLock {
-    /// Waits for the lock for as long as its holders get work done.
-    pub fn acquire(folder: &Path) -> io::Result<Self> {
+    /// Waits for the lock for as long as its holders keep saving the file `target`.
+    pub fn acquire(folder: &Path, target: &Path) -> io::Result<Self> {
         // Locking the folder itself leaves no lock file in a user's dotfiles.
         #[cfg(unix)]
         let file = File::open(folder)?;
         #[cfg(not(unix))]
-        let file = File::options().append(true).create(true).open(folder.join(".lock"))?;
+        let file =
+            File::options().write(true).create(true).truncate(false).open(folder.join(".lock"))?;
+        Self::on(file, target)
+    }
 
-        let mut patience = Patience::new(Duration::from_secs(10));
+    pub(super) fn on(file: File, target: &Path) -> io::Result<Self> {
+        let mut timeout = LockTimeout::new(Duration::from_secs(10));
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Self(file)),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) => patience.observe(Activity::of(folder))?,
+                Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
+                Err(TryLockError::WouldBlock) => timeout.check(FileVersion::of(target))?,
             }
             thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    /// Whether the folder's file system has locks. It neither waits nor writes.
+    #[cfg(unix)]
+    pub fn probe(folder: &Path) -> io::Result<()> {
+        match File::open(folder)?.try_lock() {
+            Err(TryLockError::Error(error)) => Err(Obstacle::no_locks(error)),
+            Ok(()) | Err(TryLockError::WouldBlock) => Ok(()),
         }
     }
 }
@@ -37,11 +52,11 @@ impl Drop for FolderLock {
     }
 }
 
-/// Differs whenever a file or a folder has been written.
+/// Differs whenever a file has been written.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Activity(Option<(u64, SystemTime)>);
+pub(crate) struct FileVersion(Option<(u64, SystemTime)>);
 
-impl Activity {
+impl FileVersion {
     pub fn of(path: &Path) -> Self {
         Self(fs::metadata(path).and_then(|found| Ok((found.len(), found.modified()?))).ok())
     }
@@ -49,32 +64,69 @@ impl Activity {
 
 /// Tells a busy lock, which changes hands, from one whose holder has stopped.
 #[derive(Debug)]
-pub(crate) struct Patience {
+pub(crate) struct LockTimeout {
     limit: Duration,
-    unchanged_since: Option<(Activity, Instant)>,
+    wait: Option<Wait>,
 }
 
-impl Patience {
+#[derive(Debug)]
+struct Wait {
+    began: Instant,
+    version: FileVersion,
+    changed: Instant,
+}
+
+impl LockTimeout {
+    /// Programs that take no lock can change the file too, so no wait is longer than this many limits.
+    const MOST_LIMITS: u32 = 6;
+
     pub fn new(limit: Duration) -> Self {
-        Self { limit, unchanged_since: None }
+        Self { limit, wait: None }
     }
 
-    /// Call it after each failed attempt. It fails once nothing has moved for the whole limit.
-    pub fn observe(&mut self, activity: Activity) -> io::Result<()> {
-        match &self.unchanged_since {
-            Some((last, since)) if *last == activity => {
-                if since.elapsed() > self.limit {
-                    let seconds = self.limit.as_secs();
-                    let message = format!("another process has held its lock for over {seconds} s");
-                    return Err(io::Error::new(io::ErrorKind::TimedOut, message));
-                }
-            }
-            _ => self.unchanged_since = Some((activity, Instant::now())),
+    /// Call it after each failed attempt. It fails once the file has not changed for the whole limit.
+    pub fn check(&mut self, version: FileVersion) -> io::Result<()> {
+        self.check_at(Instant::now(), version)
+    }
+
+    fn check_at(&mut self, now: Instant, version: FileVersion) -> io::Result<()> {
+        let Some(wait) = &mut self.wait else {
+            self.wait = Some(Wait { began: now, version, changed: now });
+            return Ok(());
+        };
+        if wait.version != version {
+            (wait.version, wait.changed) = (version, now);
         }
-        Ok(())
+        if now - wait.changed <= self.limit && now - wait.began <= Self::MOST_LIMITS * self.limit {
+            return Ok(());
+        }
+        let message =
+            format!("another process has held its lock for over {} s", self.limit.as_secs());
+        Err(io::Error::new(io::ErrorKind::TimedOut, message))
     }
 
     pub fn reset(&mut self) {
-        self.unchanged_since = None;
+        self.wait = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The second at which the wait ends, where `size` gives the file's size at each second.
+    fn times_out_at(size: impl Fn(u64) -> u64) -> Option<u64> {
+        let (mut timeout, start) = (LockTimeout::new(Duration::from_secs(10)), Instant::now());
+        (0..1000).find(|&second| {
+            let version = FileVersion(Some((size(second), SystemTime::UNIX_EPOCH)));
+            timeout.check_at(start + Duration::from_secs(second), version).is_err()
+        })
+    }
+
+    #[test]
+    fn a_wait_goes_on_while_the_file_changes_but_not_for_ever() {
+        assert_eq!(times_out_at(|_| 0), Some(11));
+        assert_eq!(times_out_at(|second| second.min(20)), Some(31));
+        assert_eq!(times_out_at(|second| second), Some(61));
     }
 }

@@ -1,33 +1,31 @@
 //! The one way to write a file: lock, re-read, change, write a temporary, sync, rename.
 
+mod create;
 mod lock;
+mod obstacle;
+mod rename;
 mod replace;
+mod settle;
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub use create::create_private_folder;
+pub(crate) use create::{Access, create_file, create_folder};
 pub use lock::FolderLock;
-pub(crate) use lock::{Activity, Patience};
+pub(crate) use lock::{FileVersion, LockTimeout};
+pub use obstacle::Obstacle;
+pub use rename::is_mount_point;
 pub use replace::replace;
-pub(crate) use replace::{Replacement, follow_links};
+pub(crate) use replace::replace_if_unchanged;
+pub(crate) use settle::{may_be_renamed_away, read_settled};
 
-/// Creates `folder` and its parents, for their owner alone.
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
-/// Opens a regular file. One that it creates is for its owner alone.
+/// Opens a regular file that exists.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    // Opening a named pipe would otherwise wait for its other end.
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::OpenOptionsExt;
-        // Opening a named pipe would otherwise wait for its other end.
-        options.mode(0o600).custom_flags(libc::O_NONBLOCK);
-    }
+    std::os::unix::fs::OpenOptionsExt::custom_flags(options, libc::O_NONBLOCK);
     let file = options.open(path)?;
     if file.metadata()?.is_file() {
         Ok(file)
@@ -38,6 +36,11 @@ pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result
 
 /// Reads a regular file of at most `limit` bytes, or `None` if there is no file.
 pub fn read_limited(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    Ok(read_with_metadata(path, limit)?.map(|(bytes, _)| bytes))
+}
+
+/// The metadata is from after the read, so it shows a write that came during it.
+fn read_with_metadata(path: &Path, limit: u64) -> io::Result<Option<(Vec<u8>, Metadata)>> {
     let Some(file) = if_found(open_regular(path, File::options().read(true)))? else {
         return Ok(None);
     };
@@ -45,13 +48,26 @@ pub fn read_limited(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     if size <= limit {
         bytes.reserve(size as usize + 1);
-        file.take(limit + 1).read_to_end(&mut bytes)?;
+        (&file).take(limit + 1).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > limit {
         let message = format!("it is larger than the limit of {} MiB", limit >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
-    Ok(Some(bytes))
+    Ok(Some((bytes, file.metadata()?)))
+}
+
+/// The file that `path` leads to. Unlike `fs::canonicalize`, that file need not exist.
+pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = folder_of(&path).join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
 }
 
 /// Turns "no such file" into `None`.

@@ -2,62 +2,156 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use super::{FolderLock, folder_of, if_found, open_regular, remove_if_found};
+use super::rename::{exchange, is_mount_point, rename_new};
+use super::{
+    Access, FolderLock, Obstacle, create_file, folder_of, if_found, open_regular, read_limited,
+    remove_if_found,
+};
 
-/// Replaces the contents of `path`, whose folder `lock` holds.
+/// Replaces the contents of `path`, which only holders of `lock` write.
 pub fn replace(lock: &FolderLock, path: &Path, contents: &[u8]) -> io::Result<()> {
-    Replacement::prepare(lock, path, contents)?.commit()
+    let temporary = Temporary::write(lock, path, contents, Access::Private)?;
+    fs::rename(&temporary.0, path)?;
+    sync_folder(path);
+    Ok(())
+}
+
+/// Replaces a file that editors write too, without the lock. False, with nothing changed, if it no
+/// longer holds `old`, where `None` is no file.
+pub(crate) fn replace_if_unchanged(
+    lock: &FolderLock,
+    path: &Path,
+    old: Option<&[u8]>,
+    new: &[u8],
+    access: Access,
+) -> io::Result<bool> {
+    let outcome = match old {
+        None => create(&Temporary::write(lock, path, new, access)?, path),
+        // A slow writer may have emptied it and still hold it open. After a rename, all that it
+        // writes would go to a file with no name.
+        Some(old @ []) => overwrite(path, old, new),
+        Some(old) => Temporary::write(lock, path, new, access)
+            .and_then(|temporary| swap(&temporary, path, old, new))
+            .or_else(|error| {
+                let is_mounted = error.kind() == ErrorKind::ResourceBusy || is_mount_point(path);
+                if is_mounted { overwrite(path, old, new) } else { Err(error) }
+            }),
+    };
+    // An editor has renamed it away.
+    Ok(if_found(outcome)?.unwrap_or(false))
+}
+
+fn create(temporary: &Temporary, path: &Path) -> io::Result<bool> {
+    match rename_new(&temporary.0, path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+        other => other?,
+    }
+    sync_folder(path);
+    Ok(true)
+}
+
+fn swap(temporary: &Temporary, path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+    if !holds(path, old) {
+        return Ok(false);
+    }
+    if !exchange(&temporary.0, path)? {
+        fs::rename(&temporary.0, path)?;
+        sync_folder(path);
+        return Ok(true);
+    }
+    // An editor that opened the file just before the exchange writes to the one that went out.
+    if holds(&temporary.0, old) {
+        sync_folder(path);
+        if holds(&temporary.0, old) {
+            return Ok(true);
+        }
+    }
+    // Unless it has saved once more since.
+    if holds(path, new) {
+        exchange(&temporary.0, path)?;
+    }
+    Ok(false)
+}
+
+/// Not atomic. It never empties the file first, and puts `old` back if the disk is full.
+fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+    require_writable(path, &fs::metadata(path)?)?;
+    // Appending to an empty file cannot cover what a slow writer adds at this very moment.
+    let appends = cfg!(unix) && old.is_empty();
+    let mut file = open_regular(path, File::options().read(true).write(true).append(appends))?;
+    // Containers that share this one file have each their own folder, and so their own lock.
+    let _lock = FolderLock::on(file.try_clone()?, path)?;
+    let mut found = Vec::new();
+    (&file).take(old.len() as u64 + 1).read_to_end(&mut found)?;
+    if found != old {
+        return Ok(false);
+    }
+    let mut put = |contents: &[u8]| {
+        file.rewind()?;
+        file.write_all(contents)?;
+        if !appends || contents.is_empty() {
+            file.set_len(contents.len() as u64)?;
+        }
+        file.sync_all()
+    };
+    put(new).inspect_err(|_| _ = put(old))?;
+    Ok(true)
+}
+
+fn holds(path: &Path, contents: &[u8]) -> bool {
+    read_limited(path, contents.len() as u64).is_ok_and(|found| found.as_deref() == Some(contents))
+}
+
+/// Windows cannot open a folder, and some file systems cannot sync one. The file is replaced by
+/// now, so an error here would wrongly report that nothing was saved.
+fn sync_folder(path: &Path) {
+    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+}
+
+/// A rename would get past both of these, and root gets past the second.
+fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    if metadata.permissions().readonly() {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    open_regular(path, File::options().write(true)).map(drop)
 }
 
 /// New contents, on the disk and ready to take a file's place.
-pub(crate) struct Replacement<'a> {
-    path: &'a Path,
-    temporary: PathBuf,
-}
+struct Temporary(PathBuf);
 
-impl<'a> Replacement<'a> {
-    pub fn prepare(_lock: &'a FolderLock, path: &'a Path, contents: &[u8]) -> io::Result<Self> {
+impl Temporary {
+    fn write(_lock: &FolderLock, path: &Path, contents: &[u8], access: Access) -> io::Result<Self> {
         let original = if_found(fs::metadata(path))?;
-        if let Some(original) = &original {
-            // A rename would get past both, and root gets past the second.
-            if original.permissions().readonly() {
-                return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-            }
-            open_regular(path, File::options().write(true))?;
-        }
+        original.iter().try_for_each(|original| require_writable(path, original))?;
 
         // One name under the lock: a copy that a killed writer left goes at the next write.
         let mut name = OsString::from(".");
         name.push(path.file_name().unwrap_or_default());
         name.push(".saving");
-        let replacement = Self { path, temporary: path.with_file_name(name) };
-        remove_if_found(&replacement.temporary)?;
-        let mut file =
-            open_regular(&replacement.temporary, File::options().write(true).create_new(true))?;
+        let temporary = Self(path.with_file_name(name));
+        let access = if original.is_some() { Access::Private } else { access };
+        let mut file = remove_if_found(&temporary.0)
+            .and_then(|()| create_file(&temporary.0, access))
+            .map_err(|error| Obstacle::in_folder(folder_of(path), error))?;
         file.write_all(contents)?;
         if let Some(original) = &original {
             keep_owner(&file, original)?;
             file.set_permissions(original.permissions())?;
         }
+        // Finer than the kernel's own times, so that `settle` can tell this save from a write in place.
+        let _only_costs_a_wait = file.set_modified(SystemTime::now());
         file.sync_all()?;
-        Ok(replacement)
-    }
-
-    pub fn commit(self) -> io::Result<()> {
-        fs::rename(&self.temporary, self.path)?;
-        // Windows cannot open a folder, and some file systems cannot sync one. The file is
-        // replaced by now, so an error here would wrongly report that nothing was saved.
-        let _ = File::open(folder_of(self.path)).and_then(|folder| folder.sync_all());
-        Ok(())
+        Ok(temporary)
     }
 }
 
-impl Drop for Replacement<'_> {
+impl Drop for Temporary {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.temporary);
+        let _ = fs::remove_file(&self.0);
     }
 }
 
@@ -76,17 +170,4 @@ fn keep_owner(file: &File, original: &Metadata) -> io::Result<()> {
 #[cfg(not(unix))]
 fn keep_owner(_file: &File, _original: &Metadata) -> io::Result<()> {
     Ok(())
-}
-
-/// The file that `path` leads to. Unlike `fs::canonicalize`, that file need not exist.
-pub(crate) fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    const MOST_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        match fs::read_link(&path) {
-            Ok(target) => path = folder_of(&path).join(target),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("its symbolic links form a loop"))
 }

@@ -10,32 +10,38 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::archives;
+use super::fork::{self, WritePermit};
 use super::options::Retention;
-use crate::files::{self, Activity, Patience};
+use crate::files::{self, Access, FileVersion, LockTimeout, Obstacle};
 
 pub(super) const STOPPED_HOLDER: Duration = Duration::from_secs(1);
 
-pub(super) struct RotatingFile {
+#[derive(Clone)]
+pub(super) struct FileOptions {
     pub path: PathBuf,
-    retention: Retention,
+    pub retention: Retention,
+    /// The global log stays open, so that it can still tell of a process that has run out of
+    /// descriptors. Sessions can be any number, so theirs do not.
+    pub stays_open: bool,
+}
+
+pub(super) struct RotatingFile {
+    pub options: FileOptions,
     open: Option<OpenFile>,
-    patience: Patience,
+    /// The file that we last wrote, and the size that we left it at.
+    last_write: Option<(FileId, u64)>,
+    timeout: LockTimeout,
 }
 
 struct OpenFile {
     file: File,
     id: FileId,
-    /// The size that we left it at.
-    known_size: u64,
+    child_count: usize,
 }
 
 impl RotatingFile {
-    pub fn new(path: PathBuf, retention: Retention) -> Self {
-        Self { path, retention, open: None, patience: Patience::new(STOPPED_HOLDER) }
-    }
-
-    pub fn close(&mut self) {
-        self.open = None;
+    pub fn new(options: FileOptions) -> Self {
+        Self { options, open: None, last_write: None, timeout: LockTimeout::new(STOPPED_HOLDER) }
     }
 
     /// Writes `lines`, and removes from it what was written. Past `deadline` a busy lock is
@@ -53,28 +59,54 @@ impl RotatingFile {
 
     /// One turn with the lock: fills the active file, and rotates it if lines are left.
     fn append_some(&mut self, lines: &mut &[u8], deadline: Option<Instant>) -> io::Result<()> {
-        let mut open = match self.open.take() {
-            Some(open) => open,
-            None => OpenFile::new(&self.path)?,
-        };
-        if !lock(&self.path, || open.file.try_lock(), &mut self.patience, deadline)? {
-            return Err(io::ErrorKind::WouldBlock.into());
+        let mut backoff = Backoff::default();
+        loop {
+            let permit = WritePermit::acquire(deadline).ok_or(io::ErrorKind::WouldBlock)?;
+            if self.try_append(lines)? {
+                self.timeout.reset();
+                return Ok(());
+            }
+            drop(permit);
+            self.timeout.check(FileVersion::of(&self.options.path))?;
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Err(io::ErrorKind::WouldBlock.into());
+            }
+            backoff.pause();
         }
-        let still_active = self.write_locked(&mut open, lines);
-        open.file.unlock()?;
-        if still_active? {
-            self.open = Some(open);
-        }
-        Ok(())
     }
 
-    fn write_locked(&self, open: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
-        let Some(mut size) = size_if_same(&self.path, &open.id)? else {
+    /// False if another writer has the lock.
+    fn try_append(&mut self, lines: &mut &[u8]) -> io::Result<bool> {
+        let mut open = match self.open.take().filter(|open| open.child_count == fork::child_count())
+        {
+            Some(open) => open,
+            None => OpenFile::new(&self.options.path)?,
+        };
+        let (had_lock, is_still_active) = match open.file.try_lock() {
+            Ok(()) => {
+                let is_still_active = self.write_locked(&mut open, lines);
+                open.file.unlock()?;
+                (true, is_still_active?)
+            }
+            Err(TryLockError::WouldBlock) => {
+                (false, size_if_same(&self.options.path, &open.id)?.is_some())
+            }
+            Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
+        };
+        self.open = Some(open).filter(|_| is_still_active && self.options.stays_open);
+        Ok(had_lock)
+    }
+
+    fn write_locked(&mut self, open: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
+        let FileOptions { path, retention, .. } = &self.options;
+        let Some(mut size) = size_if_same(path, &open.id)? else {
             return Ok(false);
         };
         // A writer that was killed in mid-write leaves a line unfinished.
-        let is_torn = size != open.known_size && size > 0 && last_byte(&open.file, size)? != b'\n';
-        let room = self.retention.max_bytes.saturating_sub(size + u64::from(is_torn));
+        let is_torn = self.last_write != Some((open.id, size))
+            && size > 0
+            && last_byte(&open.file, size)? != b'\n';
+        let room = retention.max_bytes.saturating_sub(size + u64::from(is_torn));
         let fitting = match lines.get(..usize::try_from(room).unwrap_or(usize::MAX)) {
             None => lines.len(),
             Some(head) => match memchr::memrchr(b'\n', head) {
@@ -96,11 +128,11 @@ impl RotatingFile {
                 return Err(error);
             }
             size += (mend.len() + fitting) as u64;
-            open.known_size = size;
+            self.last_write = Some((open.id, size));
             *lines = &lines[fitting..];
         }
         if !lines.is_empty() {
-            archives::rotate(&self.path, self.retention.files)?;
+            archives::rotate(path, retention.files)?;
         }
         Ok(lines.is_empty())
     }
@@ -108,38 +140,32 @@ impl RotatingFile {
 
 impl OpenFile {
     fn new(path: &Path) -> io::Result<Self> {
-        let open =
-            || files::open_regular(path, File::options().read(true).append(true).create(true));
-        let file = match files::if_found(open())? {
-            Some(file) => file,
-            None => files::create_private_folder(files::folder_of(path)).and_then(|()| open())?,
+        let open = || files::open_regular(path, File::options().read(true).append(true));
+        let file = loop {
+            if let Some(file) = files::if_found(open())? {
+                break file;
+            }
+            let target = files::follow_links(path)?;
+            let folder = files::folder_of(&target);
+            files::create_private_folder(folder)?;
+            match files::create_file(&target, Access::Private) {
+                // Another writer was first.
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                created => break created.map_err(|error| Obstacle::in_folder(folder, error))?,
+            }
         };
-        Ok(Self { id: FileId::of(&file)?, file, known_size: 0 })
+        Ok(Self { id: FileId::of(&file)?, file, child_count: fork::child_count() })
     }
 }
 
-/// Repeats `attempt` until it gets the lock, or else `deadline` passes and the answer is false.
-pub(super) fn lock(
-    path: &Path,
-    attempt: impl Fn() -> Result<(), TryLockError>,
-    patience: &mut Patience,
-    deadline: Option<Instant>,
-) -> io::Result<bool> {
-    let mut pause = Duration::from_micros(50);
-    loop {
-        match attempt() {
-            Ok(()) => {
-                patience.reset();
-                return Ok(true);
-            }
-            Err(TryLockError::Error(error)) => return Err(error),
-            Err(TryLockError::WouldBlock) => patience.observe(Activity::of(path))?,
-        }
-        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            return Ok(false);
-        }
-        thread::sleep(pause);
-        pause = (pause * 2).min(Duration::from_millis(1));
+/// Ever longer pauses between attempts at a lock.
+#[derive(Default)]
+pub(super) struct Backoff(Duration);
+
+impl Backoff {
+    pub fn pause(&mut self) {
+        self.0 = (self.0 * 2).clamp(Duration::from_micros(50), Duration::from_millis(1));
+        thread::sleep(self.0);
     }
 }
 

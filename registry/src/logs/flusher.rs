@@ -1,5 +1,6 @@
 //! The one thread that writes lines which no caller has written within a few milliseconds.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -8,17 +9,21 @@ use std::{io, thread};
 
 use parking_lot::Mutex;
 
+use super::fork::PerProcess;
 use super::sink::Sink;
 
 pub(super) const DELAY: Duration = Duration::from_millis(5);
 
 /// The thread starts with the first line, sleeps while nothing is pending, and ends with this.
-#[derive(Default)]
-pub(super) struct Flusher(Mutex<Option<Sender<Arc<Sink>>>>);
+pub(super) struct Flusher(PerProcess<Mutex<Option<Sender<Arc<Sink>>>>>);
 
 impl Flusher {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self(PerProcess::new()))
+    }
+
     pub fn schedule(&self, sink: Arc<Sink>) -> io::Result<()> {
-        let mut slot = self.0.lock();
+        let mut slot = self.0.get_or_init(Mutex::default).lock();
         let sender = match &mut *slot {
             Some(sender) => sender,
             None => {
@@ -32,27 +37,30 @@ impl Flusher {
 }
 
 fn run(scheduled: &Receiver<Arc<Sink>>) {
-    let mut turns: Vec<(Instant, Arc<Sink>)> = Vec::new();
+    let mut turns: HashMap<*const Sink, (Instant, Arc<Sink>)> = HashMap::new();
     loop {
-        let received = match turns.iter().map(|(due, _)| due).min() {
+        let received = match turns.values().map(|(due, _)| due).min() {
             Some(due) => scheduled.recv_timeout(due.saturating_duration_since(Instant::now())),
             None => scheduled.recv().map_err(RecvTimeoutError::from),
         };
         let now = Instant::now();
         match received {
-            Ok(sink) => match turns.iter_mut().find(|(_, other)| Arc::ptr_eq(other, &sink)) {
-                Some((due, _)) => *due = (*due).min(now + DELAY),
-                None => turns.push((now + DELAY, sink)),
-            },
+            Ok(first) => {
+                for sink in [first].into_iter().chain(scheduled.try_iter()) {
+                    let (due, _) = turns.entry(Arc::as_ptr(&sink)).or_insert((now + DELAY, sink));
+                    *due = (*due).min(now + DELAY);
+                }
+            }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
-        turns.retain_mut(|(due, sink)| {
+        turns.retain(|_, (due, sink)| {
             if *due > now {
                 return true;
             }
             // The host's failure callback runs here, and its panic must not end the flushing.
-            let again = catch_unwind(AssertUnwindSafe(|| sink.tend())).unwrap_or(Some(DELAY));
+            let again =
+                catch_unwind(AssertUnwindSafe(|| sink.flush_if_due())).unwrap_or(Some(DELAY));
             again.inspect(|&pause| *due = Instant::now() + pause).is_some()
         });
     }

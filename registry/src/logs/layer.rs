@@ -10,15 +10,15 @@ use tracing_subscriber::layer::Context;
 use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 use super::line::{Line, SpanFields};
-use super::sink::Sink;
+use super::log::Log;
 
 pub(super) struct LogLayer {
-    global: Option<Arc<Sink>>,
+    global: Option<Arc<Log>>,
 }
 
 /// Marks a session's span and its descendants.
 #[derive(Clone)]
-struct Session(Arc<Sink>);
+struct Session(Arc<Log>);
 
 thread_local! {
     static LINE: RefCell<Line> = RefCell::default();
@@ -27,8 +27,8 @@ thread_local! {
     static ENTERED: RefCell<Vec<(Id, Option<Session>)>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) fn route<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, sink: Arc<Sink>) {
-    span.extensions_mut().replace(Session(sink));
+pub(super) fn route<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, log: Arc<Log>) {
+    span.extensions_mut().replace(Session(log));
 }
 
 fn session_of<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>) -> Option<Session> {
@@ -45,7 +45,7 @@ fn with_line(mut work: impl FnMut(&mut Line)) {
 }
 
 impl LogLayer {
-    pub fn new(global: Option<Arc<Sink>>) -> Self {
+    pub fn new(global: Option<Arc<Log>>) -> Self {
         Self { global }
     }
 }
@@ -53,8 +53,8 @@ impl LogLayer {
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        if let Some(Session(sink)) = span.parent().as_ref().and_then(session_of) {
-            route(&span, sink);
+        if let Some(Session(log)) = span.parent().as_ref().and_then(session_of) {
+            route(&span, log);
         }
         self.on_record(id, &Record::new(attributes.values()), context.clone());
     }
@@ -105,10 +105,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
                     span.extensions().get().into_iter().for_each(|fields| line.add_span(fields));
                 }
             });
-            if let Some(sink) = session.as_ref().map(|session| &session.0).or(self.global.as_ref())
-            {
+            if let Some(log) = session.as_ref().map(|session| &session.0).or(self.global.as_ref()) {
                 let level = *event.metadata().level();
-                sink.push(line.finish().as_bytes(), level <= Level::WARN);
+                log.sink().push(line.finish().as_bytes(), level <= Level::WARN);
             }
         });
     }

@@ -2,7 +2,9 @@
 
 use tracing::Metadata;
 use tracing::level_filters::LevelFilter;
+use tracing::subscriber::Interest;
 use tracing_subscriber::filter::{FilterFn, Targets};
+use tracing_subscriber::layer::{Context, Filter};
 
 #[derive(Debug, Clone)]
 pub(crate) struct LevelRules(Targets);
@@ -48,6 +50,33 @@ impl LevelRules {
             }
         };
         FilterFn::new(keeps).with_max_level_hint(widest)
+    }
+
+    /// The same, for one layer among others.
+    pub(super) fn layer_filter<S>(&self) -> impl Filter<S> + Send + Sync + use<S> {
+        AskedEachTime(self.filter())
+    }
+}
+
+/// A layer's filter remembers a refusal until it is next asked. If it had promised to want a call
+/// site always, it would not be asked, and a refused `enabled!` would swallow the next event.
+struct AskedEachTime<F>(F);
+
+impl<S, F: Filter<S>> Filter<S> for AskedEachTime<F> {
+    fn enabled(&self, metadata: &Metadata<'_>, context: &Context<'_, S>) -> bool {
+        self.0.enabled(metadata, context)
+    }
+
+    fn callsite_enabled(&self, metadata: &'static Metadata<'static>) -> Interest {
+        if self.0.callsite_enabled(metadata).is_never() {
+            Interest::never()
+        } else {
+            Interest::sometimes()
+        }
+    }
+
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        self.0.max_level_hint()
     }
 }
 

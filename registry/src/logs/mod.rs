@@ -20,9 +20,11 @@ mod archives;
 mod exit;
 mod file;
 mod flusher;
+mod fork;
 mod layer;
 mod level;
 mod line;
+mod log;
 mod options;
 mod reader;
 pub(crate) mod record;
@@ -41,15 +43,16 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 
 use self::alarm::Alarm;
+use self::file::FileOptions;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
 #[doc(hidden)]
 pub use self::line::level_of;
+use self::log::Log;
 pub(crate) use self::options::OPTIONS;
 use self::options::{LogOptions, log_path};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
-use self::sink::Sink;
 use crate::{Diagnostic, Host, Problem, Registry};
 
 impl Registry {
@@ -86,7 +89,7 @@ impl Registry {
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
         let logs = Logs::new(self);
-        (logs.layer().with_filter(logs.options.level.filter()), logs)
+        (logs.layer().with_filter(logs.options.level.layer_filter()), logs)
     }
 
     /// Logs the engine, the enabled flags with their sources, and the diagnostics.
@@ -113,7 +116,7 @@ impl Registry {
 pub struct Logs {
     host: &'static Host,
     options: LogOptions,
-    global: Option<Arc<Sink>>,
+    global: Option<Arc<Log>>,
     flusher: Arc<Flusher>,
     alarm: Arc<Alarm>,
 }
@@ -122,14 +125,14 @@ impl Logs {
     fn new(registry: &Registry) -> Self {
         let (host, options) = (registry.catalog().host(), LogOptions::read(&registry.snapshot()));
         let mut logs =
-            Self { host, options, global: None, flusher: Arc::default(), alarm: Arc::default() };
-        logs.global = registry.home().ok().map(|home| logs.sink(home, logs.options.global));
+            Self { host, options, global: None, flusher: Flusher::new(), alarm: Arc::default() };
+        logs.global = registry.home().ok().map(|home| logs.log(home, logs.options.global, true));
         logs
     }
 
-    fn sink(&self, folder: &Path, retention: options::Retention) -> Arc<Sink> {
-        let file = file::RotatingFile::new(log_path(self.host, folder), retention);
-        Sink::new(file, self.flusher.clone(), self.alarm.clone())
+    fn log(&self, folder: &Path, retention: options::Retention, stays_open: bool) -> Arc<Log> {
+        let options = FileOptions { path: log_path(self.host, folder), retention, stays_open };
+        Log::new(options, self.flusher.clone(), self.alarm.clone())
     }
 
     fn layer(&self) -> LogLayer {
@@ -139,7 +142,7 @@ impl Logs {
     /// Opens the log of the session that lives in `session_dir`. Its file appears with its first
     /// event. The subscriber must be installed by now.
     pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
-        SessionLog::new(self.sink(session_dir.as_ref(), self.options.session))
+        SessionLog::new(self.log(session_dir.as_ref(), self.options.session, false))
     }
 
     /// The problems with the log variables. [`Registry::diagnostics`] has them too.
@@ -153,7 +156,7 @@ impl Logs {
     /// # Errors
     /// If it cannot be written now, or has dropped lines since the last call.
     pub fn flush(&self) -> Result<(), Diagnostic> {
-        self.global.as_ref().map_or(Ok(()), |sink| sink.flush())
+        self.global.as_ref().map_or(Ok(()), |log| log.sink().flush())
     }
 
     /// Calls `callback` once each time that a log stops being writable, on the thread that found
@@ -167,7 +170,7 @@ impl Logs {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             record::panic(info);
-            exit::flush_all();
+            exit::flush_all(exit::LONGEST_WAIT);
             earlier(info);
         }));
     }

@@ -1,16 +1,16 @@
 //! Reading a log across its archives, and through rotations that happen meanwhile.
 
 use std::collections::{HashSet, VecDeque};
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::archives;
-use super::file::{self, FileId, STOPPED_HOLDER, size_if_same};
-use crate::Diagnostic;
-use crate::files::{Patience, if_found, open_regular};
+use super::file::{Backoff, FileId, STOPPED_HOLDER, size_if_same};
+use crate::files::{FileVersion, LockTimeout, if_found, open_regular};
 use crate::text::printable;
+use crate::{Diagnostic, Location, Problem};
 
 /// Keeps well inside the smallest usual limit on descriptors.
 const MOST_OPEN: usize = 64;
@@ -24,13 +24,16 @@ pub struct LogReader {
     /// Open files with lines still to read, oldest first.
     queue: VecDeque<(BufReader<File>, FileId)>,
     finished: HashSet<Version>,
+    last_finished: Option<Version>,
+    /// Whether rotation deleted the last file that was read before the next one was opened.
+    was_outrun: bool,
     /// Whether the first file of the queue is no longer the active one, and so is complete.
     is_rotated: bool,
     line: Vec<u8>,
 }
 
 /// A finished file. Its id alone would not do, since a later file may get the same one.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Version(FileId, u64, SystemTime);
 
 impl Version {
@@ -47,6 +50,8 @@ impl LogReader {
             path: path.into(),
             queue: VecDeque::new(),
             finished: HashSet::new(),
+            last_finished: None,
+            was_outrun: false,
             is_rotated: false,
             line: Vec::new(),
         }
@@ -68,6 +73,17 @@ impl LogReader {
         }))
     }
 
+    /// A warning, once, if lines may be missing before the last one that was returned, because the
+    /// log was rotated faster than it was read.
+    pub fn take_gap(&mut self) -> Option<Diagnostic> {
+        std::mem::take(&mut self.was_outrun).then(|| {
+            let message = "rotation has outrun the reading, so lines may be missing here";
+            Diagnostic::warning(Problem::Missing, message)
+                .at(Location::file(&self.path))
+                .with_fix("keep more files of the log, or larger ones")
+        })
+    }
+
     fn read_line(&mut self) -> io::Result<bool> {
         loop {
             if self.queue.is_empty() {
@@ -81,7 +97,8 @@ impl LogReader {
                 return Ok(true);
             }
             if self.is_rotated {
-                self.finished.insert(Version::of(file.get_ref())?);
+                self.last_finished = Some(Version::of(file.get_ref())?);
+                self.finished.extend(self.last_finished);
                 self.queue.pop_front();
                 self.is_rotated = false;
                 if !self.line.is_empty() {
@@ -109,12 +126,13 @@ impl LogReader {
             let active = open(&self.path)?;
             if let Some(active) = &active {
                 // A stopped holder renames nothing, so reading goes on without the lock.
-                let _ = file::lock(
-                    &self.path,
-                    || active.try_lock_shared(),
-                    &mut Patience::new(STOPPED_HOLDER),
-                    None,
-                );
+                let (mut timeout, mut backoff) =
+                    (LockTimeout::new(STOPPED_HOLDER), Backoff::default());
+                while matches!(active.try_lock_shared(), Err(TryLockError::WouldBlock))
+                    && timeout.check(FileVersion::of(&self.path)).is_ok()
+                {
+                    backoff.pause();
+                }
                 if size_if_same(&self.path, &FileId::of(active)?)?.is_none() {
                     continue;
                 }
@@ -122,11 +140,13 @@ impl LogReader {
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
             let paths =
                 numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
+            let mut has_last_finished = false;
             for path in paths {
                 if self.queue.len() < MOST_OPEN
                     && let Some(file) = open(&path)?
                 {
                     let version = Version::of(&file)?;
+                    has_last_finished |= self.last_finished == Some(version);
                     if !self.finished.contains(&version) {
                         self.queue.push_back((BufReader::new(file), version.0));
                     }
@@ -134,6 +154,9 @@ impl LogReader {
             }
             // With no file to lock, a writer that came meanwhile may have rotated.
             if active.is_some() || !self.path.exists() {
+                if !self.queue.is_empty() {
+                    self.was_outrun |= self.last_finished.take().is_some() && !has_last_finished;
+                }
                 return Ok(());
             }
             self.queue.clear();

@@ -10,7 +10,7 @@ use tracing_core::metadata::Kind;
 use tracing_subscriber::registry::LookupSpan;
 
 use super::layer;
-use super::sink::Sink;
+use super::log::Log;
 use crate::Diagnostic;
 
 static CALLSITE: DefaultCallsite = DefaultCallsite::new(&METADATA);
@@ -26,22 +26,22 @@ static METADATA: Metadata<'static> = tracing_core::metadata! {
 /// The log of one session. Dropping it closes it.
 #[must_use = "dropping it closes the session's log"]
 pub struct SessionLog {
-    sink: Arc<Sink>,
+    log: Arc<Log>,
     span: Span,
 }
 
 impl SessionLog {
-    pub(super) fn new(sink: Arc<Sink>) -> Self {
+    pub(super) fn new(log: Arc<Log>) -> Self {
         CALLSITE.register();
         // Filters must see the span, to ready their layers for it. Unlike `span!`, we ignore their answer.
         tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
         let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
         span.with_subscriber(|(id, dispatch)| {
             let spans = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
-            layer::route(&spans.span(id)?, sink.clone());
+            layer::route(&spans.span(id)?, log.clone());
             Some(())
         });
-        Self { sink, span }
+        Self { log, span }
     }
 
     /// Wherever this span is entered or attached with `.instrument`, events go to the session's
@@ -50,7 +50,7 @@ impl SessionLog {
         self.span.clone()
     }
 
-    /// Writes the pending lines and frees the file. A late event still reaches it.
+    /// Writes the pending lines. A late event still reaches the file.
     ///
     /// # Errors
     /// If the log cannot be written now, or has dropped lines.
@@ -59,8 +59,8 @@ impl SessionLog {
     }
 
     fn finish(&self) -> Result<(), Diagnostic> {
-        self.sink.stop_buffering(Instant::now() + Duration::from_secs(1));
-        self.sink.flush()
+        self.log.sink().stop_buffering(Instant::now() + Duration::from_secs(1));
+        self.log.sink().flush()
     }
 }
 

@@ -37,7 +37,7 @@ struct Pending {
     /// Whether the flusher will come by.
     scheduled: bool,
     outage: Option<Outage>,
-    /// Nothing may stay pending or open any more.
+    /// Nothing may stay pending any more.
     closed: bool,
 }
 
@@ -109,7 +109,7 @@ impl Sink {
     }
 
     /// The flusher's turn, kept short for the sake of other logs. Returns when it should come again.
-    pub fn tend(&self) -> Option<Duration> {
+    pub fn flush_if_due(&self) -> Option<Duration> {
         let Some(writer) = self.writer.try_lock() else {
             return Some(DELAY);
         };
@@ -135,11 +135,11 @@ impl Sink {
                 Problem::Io,
                 format!("{count} lines were dropped while the log could not be written"),
             )
-            .at(Location::file(&writer.file.path))),
+            .at(Location::file(&writer.file.options.path))),
         }
     }
 
-    /// From now on each line is written at once, and the file is not kept open.
+    /// From now on each line is written at once.
     pub fn stop_buffering(&self, deadline: Instant) {
         if let Some(mut pending) = self.pending.try_lock_until(deadline) {
             pending.closed = true;
@@ -161,9 +161,6 @@ impl Sink {
     ) -> io::Result<()> {
         let outcome = self.write_all(&mut writer, deadline);
         let mut pending = self.pending.lock();
-        if pending.closed {
-            writer.file.close();
-        }
         match &outcome {
             Ok(()) => pending.outage = None,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
@@ -197,6 +194,6 @@ impl Sink {
 
 impl Writer {
     fn failure(&self, error: &io::Error) -> Diagnostic {
-        Diagnostic::io("write the log", &self.file.path, error)
+        Diagnostic::io("write the log", &self.file.options.path, error)
     }
 }

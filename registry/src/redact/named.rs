@@ -57,6 +57,11 @@ pub(super) fn assigned(text: &str, separator: usize) -> Option<Range<usize>> {
         return Some(enclosed);
     }
 
+    // Before the value's end is looked for, or a long run of these would be scanned again and again.
+    if name.text == "pwd" && text[start..].starts_with('/') {
+        return None;
+    }
+
     let end = if name.is_quoted && rest.starts_with(':') {
         skip(text, start, |c| !matches!(c, ',' | '}' | '\n'))
     } else if name.is_in_query {
@@ -66,12 +71,11 @@ pub(super) fn assigned(text: &str, separator: usize) -> Option<Range<usize>> {
     };
     let found = text[start..end].trim_end();
     let is_no_value = ["true", "false", "null", "None"].contains(&found);
-    let is_directory = name.text == "pwd" && found.starts_with('/');
     if text[end..].starts_with(" = ") && rest.starts_with(':') {
         // That was a type, as in `password: str = "..."`.
         return Some(value(text, end + " = ".len()));
     }
-    (!is_no_value && !is_directory).then_some(start..end)
+    (!is_no_value).then_some(start..end)
 }
 
 /// A header's value can be several words.

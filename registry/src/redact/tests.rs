@@ -101,8 +101,16 @@ fn colour_codes_hide_no_secret_and_stay_where_there_is_none() {
 /// These would take minutes if a rule looked to the end of the text at every anchor.
 #[test]
 fn a_long_run_of_empty_values_is_passed_over() {
-    for piece in ["token=&", "token=true&", "a://", "cookie=true ", "--", "\"token\",\"a\":", "-u "]
-    {
+    for piece in [
+        "token=&",
+        "token=true&",
+        "a://",
+        "pwd=/a,",
+        "cookie=true ",
+        "--",
+        "\"token\",\"a\":",
+        "-u ",
+    ] {
         let text = format!("?{}", piece.repeat(20_000));
         assert_eq!(masked(&text), text, "{piece}");
     }

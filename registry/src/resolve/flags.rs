@@ -36,7 +36,7 @@ pub(super) fn resolve(
             flag.env().into(),
             flag.former_env(),
             |text| parse_bool(text).into(),
-            || variable::invalid("its value", BOOLEAN_WORDS, false),
+            || variable::invalid("its value", BOOLEAN_WORDS, variable::Effect::Ignored),
             diagnostics,
         ));
         layers.extend(master.clone());

@@ -59,7 +59,7 @@ pub(crate) fn resolve(inputs: Inputs, earlier: Option<&Snapshot>) -> Snapshot {
     for (now, earlier) in flags.iter_mut().zip(earlier.map_or(&[][..], Snapshot::explain_all)) {
         now.carry_over(earlier);
     }
-    let settings = settings::resolve(&inputs, &engine, &flags);
+    let settings = settings::resolve(&inputs, &engine, &flags, earlier);
     diagnostics.extend(settings.iter().flat_map(|state| state.diagnostics.iter().cloned()));
     Snapshot { engine: engine.engine, flags, settings, diagnostics, inputs }
 }

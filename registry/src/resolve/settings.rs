@@ -2,26 +2,29 @@
 
 use std::sync::Arc;
 
+use super::variable::Effect;
 use super::{Inputs, RunningEngine, variable};
 use crate::environment::Reading;
 use crate::setting::Rule;
 use crate::{
-    ConfigValue, Explanation, Layer, Location, SettingExplanation, SettingInfo, Source, Value,
-    layer,
+    ConfigValue, Explanation, Layer, Location, Secret, SettingExplanation, SettingInfo, Snapshot,
+    Source, Value, layer,
 };
 
 struct Resolver<'a> {
     inputs: &'a Inputs,
     engine: &'a RunningEngine,
     flags: &'a [Explanation],
+    earlier: Option<&'a Snapshot>,
 }
 
 pub(super) fn resolve(
     inputs: &Inputs,
     engine: &RunningEngine,
     flags: &[Explanation],
+    earlier: Option<&Snapshot>,
 ) -> Vec<SettingExplanation> {
-    let resolver = Resolver { inputs, engine, flags };
+    let resolver = Resolver { inputs, engine, flags, earlier };
     inputs.catalog.settings.iter().map(|setting| resolver.explain(setting)).collect()
 }
 
@@ -67,16 +70,24 @@ impl Resolver<'_> {
         layers.push(match setting.rule {
             Rule::Home => self.home_layer(setting),
             rule => {
-                let invalid = || variable::invalid("its value", &rule.in_words(), is_fatal);
+                let invalid = || {
+                    variable::invalid("its value", &rule.in_words(), Effect::on(setting, is_fatal))
+                };
                 let (environment, former) = (&self.inputs.environment, setting.former_env());
-                variable::layer(
+                let layer = variable::layer(
                     environment,
                     setting.name(),
                     former,
                     read,
                     invalid,
                     &mut diagnostics,
-                )
+                );
+                let is_invalid = environment.read(setting.env(), read) == Reading::Invalid;
+                if is_invalid && setting.is_opt_out() {
+                    layer.opted_out("not valid")
+                } else {
+                    layer
+                }
             }
         });
         if let Some(key) = setting.config_key() {
@@ -91,19 +102,34 @@ impl Resolver<'_> {
                 let invalid = variable::invalid(
                     &format!("`{key}`"),
                     &setting.rule.config_in_words(),
-                    is_fatal,
+                    Effect::on(setting, is_fatal),
                 );
                 diagnostics.push(invalid.at(place.clone()));
             }
-            layers.push(
-                self.inputs.config_layer(reading.map(|value| setting.concealed(value)), place),
-            );
+            let is_invalid = matches!(reading, Reading::Invalid);
+            let layer =
+                self.inputs.config_layer(reading.map(|value| setting.concealed(value)), place);
+            layers.push(match self.last_good(setting) {
+                _ if setting.is_opt_out() && self.inputs.config_error.is_some() => {
+                    layer.opted_out("cannot be read")
+                }
+                _ if setting.is_opt_out() && is_invalid => layer.opted_out("not valid"),
+                Some(value) if is_invalid && setting.is_fatal() => {
+                    layer.with_value(value, "not valid, so the last good value stays".to_owned())
+                }
+                _ => layer,
+            });
         }
         layers.extend(setting.fallback().map(|origin| {
             let state = self.other(origin).filter(|state| {
                 matches!(state.source(), Source::Env | Source::Config | Source::Derived)
             });
-            let value = state.and_then(|state| read(&state.value()?.exposed()).valid());
+            let value = state.and_then(|state| {
+                let (origin, value) = (state.value()?, read(&state.value()?.exposed()).valid()?);
+                // A secret stays one, whatever the type of the setting that takes it.
+                let is_secret = matches!(origin, Value::Secret(_));
+                Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
+            });
             Layer::new(Source::Derived, value, format!("from {}", origin.env()))
         }));
         let default = match setting.rule {
@@ -114,6 +140,11 @@ impl Resolver<'_> {
         layers.push(Layer::deciding(Source::Default, default, remark));
         layer::pick_winner(&mut layers);
         SettingExplanation { setting: setting.clone(), layers, diagnostics }
+    }
+
+    fn last_good(&self, setting: &SettingInfo) -> Option<Value> {
+        let layers = self.earlier?.explain_setting(setting)?.layers();
+        layers.iter().find(|layer| layer.source() == Source::Config)?.value().cloned()
     }
 
     /// The catalog has ruled out a cycle.

@@ -45,15 +45,34 @@ pub(crate) fn renamed(former: &str, current: &str, is_used: bool) -> Diagnostic 
     Diagnostic::warning(Problem::Deprecated, message).with_fix(fix)
 }
 
+/// What an invalid value leads to.
+pub(super) enum Effect {
+    Ignored,
+    OptsOut,
+    Fatal,
+}
+
+impl Effect {
+    pub fn on(setting: &crate::SettingInfo, is_fatal: bool) -> Self {
+        match (is_fatal, setting.is_opt_out()) {
+            (true, _) => Self::Fatal,
+            (_, true) => Self::OptsOut,
+            _ => Self::Ignored,
+        }
+    }
+}
+
 /// The value is never shown: it may be a secret that was pasted in the wrong place.
-pub(super) fn invalid(subject: &str, accepted: &str, is_fatal: bool) -> Diagnostic {
-    let diagnostic = if is_fatal {
-        Diagnostic::error(Problem::InvalidValue, format!("{subject} is not valid"))
-    } else {
-        Diagnostic::warning(
-            Problem::InvalidValue,
-            format!("{subject} is not valid, so it is ignored"),
-        )
+pub(super) fn invalid(subject: &str, accepted: &str, effect: Effect) -> Diagnostic {
+    let warning = |effect: &str| {
+        Diagnostic::warning(Problem::InvalidValue, format!("{subject} is not valid, so {effect}"))
+    };
+    let diagnostic = match effect {
+        Effect::Ignored => warning("it is ignored"),
+        Effect::OptsOut => warning("it counts as opting out"),
+        Effect::Fatal => {
+            Diagnostic::error(Problem::InvalidValue, format!("{subject} is not valid"))
+        }
     };
     diagnostic.with_fix(format!("set it to {accepted}"))
 }

@@ -122,6 +122,10 @@ impl SettingInfo {
         self.rule.schema(self.default_value())
     }
 
+    pub(crate) fn is_opt_out(&self) -> bool {
+        matches!(self.rule, Rule::OptOut)
+    }
+
     pub(crate) fn name(&self) -> Cow<'static, str> {
         self.env.clone()
     }

@@ -30,7 +30,8 @@ impl Field {
         self.cursor += text.len();
     }
 
-    pub fn edit(&mut self, key: Key) {
+    /// False for a key that means nothing in a field.
+    pub fn edit(&mut self, key: Key) -> bool {
         let previous = self.text.floor_char_boundary(self.cursor.saturating_sub(1));
         let next = self.text.ceil_char_boundary(self.cursor + 1);
         let removed = match key {
@@ -41,10 +42,11 @@ impl Field {
             Key::Other(KeyCode::Backspace) => previous..self.cursor,
             Key::Other(KeyCode::Delete) => self.cursor..next,
             Key::Control('u') => 0..self.text.len(),
-            _ => return,
+            _ => return false,
         };
         self.cursor = removed.start;
         self.text.drain(removed);
+        true
     }
 
     /// Exactly `width` columns, scrolled so that the cursor shows.

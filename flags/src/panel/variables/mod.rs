@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
 
-use jarvis_engines::workspace::Workspace;
+use jarvis_engines::workspace::{Workspace, masked};
 use jarvis_registry::__private::quoted;
 use jarvis_registry::{Diagnostic, Problem, Registry};
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
@@ -36,9 +36,15 @@ pub struct VariablesPanel {
 struct Row {
     name: Field,
     value: Field,
+    /// The name that it was saved under, so that changing a secret's name does not reveal it.
+    saved_name: String,
 }
 
 impl Row {
+    fn masked_value(&self) -> String {
+        masked(self.name.text(), &masked(&self.saved_name, self.value.text()))
+    }
+
     fn is_blank(&self) -> bool {
         self.name.text().is_empty() && self.value.text().is_empty()
     }
@@ -58,7 +64,11 @@ impl VariablesPanel {
             color: registry.environment().color() != Some(false),
             rows: variables
                 .iter()
-                .map(|(name, value)| Row { name: Field::new(name), value: Field::new(value) })
+                .map(|(name, value)| Row {
+                    name: Field::new(name),
+                    value: Field::new(value),
+                    saved_name: name.clone(),
+                })
                 .collect(),
             opened_with: variables,
             cursor: Cursor::default(),
@@ -101,10 +111,7 @@ impl VariablesPanel {
             }
             Key::Text(c) => self.handle_paste(c.encode_utf8(&mut [0; 4])),
             Key::Control('j') if self.is_on_value => self.handle_paste("\n"),
-            _ => {
-                self.is_typing = true;
-                self.focused().into_iter().for_each(|field| field.edit(key));
-            }
+            _ => self.is_typing = self.focused().is_some_and(|field| field.edit(key)),
         }
         Outcome::Open
     }

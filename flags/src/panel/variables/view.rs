@@ -1,6 +1,6 @@
 //! Drawing the workspace variables panel.
 
-use jarvis_engines::workspace::{is_exported, masked, validate};
+use jarvis_engines::workspace::{is_exported, validate};
 use jarvis_registry::__private::printable;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -71,7 +71,7 @@ impl VariablesPanel {
                 false => vec![Span::from(fit(text, width))],
             };
         let (name, value) = (row.name.text(), row.value.text());
-        let shown = masked(name, value);
+        let shown = row.masked_value();
         let spans = [
             vec![if is_selected { "> " } else { "  " }.into()],
             cell(&row.name, !self.is_on_value, &printable(name), name_width),

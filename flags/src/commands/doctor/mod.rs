@@ -1,0 +1,45 @@
+//! `doctor`: every problem, with its fix.
+
+mod files;
+#[cfg(unix)]
+mod permissions;
+
+use std::cmp::Reverse;
+use std::io::Write;
+
+use jarvis_registry::{Diagnostic, Problem, Severity};
+
+use super::{Context, Failure, Outcome};
+use crate::console::render;
+use crate::wording::counted;
+
+/// `more` is what the program has found out for itself.
+pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
+    let snapshot = context.registry.snapshot();
+    let mut found: Vec<_> = snapshot.check().into_iter().chain(more).map(as_finding).collect();
+    found.extend(files::check(&context.registry));
+    #[cfg(unix)]
+    found.extend(permissions::check(&context.registry));
+    found.sort_by_key(|finding| Reverse(finding.severity()));
+
+    let problems = found.iter().filter(|finding| finding.severity() > Severity::Note).count();
+    let console = &mut context.console;
+    if context.json {
+        console.json(&found)?;
+    } else {
+        found.iter().try_for_each(|finding| console.write_all(render(finding).as_bytes()))?;
+        let verdict =
+            if problems == 0 { "No problems".to_owned() } else { counted(problems, "problem") };
+        writeln!(console, "{}{verdict} found.", if found.is_empty() { "" } else { "\n" })?;
+    }
+    if problems == 0 { Ok(()) } else { Err(Failure::No) }
+}
+
+/// The environment beating the file is how it is meant to work.
+fn as_finding(diagnostic: Diagnostic) -> Diagnostic {
+    if diagnostic.problem() == Problem::Overridden {
+        diagnostic.with_severity(Severity::Note)
+    } else {
+        diagnostic
+    }
+}

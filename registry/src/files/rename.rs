@@ -1,0 +1,93 @@
+//! Renames that do not silently destroy what another program has just written. Where the system
+//! or the file system lacks them, they say so, and the caller makes do with a plain one.
+
+use std::io;
+use std::path::Path;
+
+/// Swaps two files. False if that is not supported.
+pub(super) fn exchange(first: &Path, second: &Path) -> io::Result<bool> {
+    system::exchange(first, second)
+}
+
+/// Fails with `AlreadyExists` if `to` exists.
+pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    match system::rename_new(from, to)? {
+        true => Ok(()),
+        false if to.exists() => Err(io::ErrorKind::AlreadyExists.into()),
+        false => std::fs::rename(from, to),
+    }
+}
+
+/// [`rename_new`] within an open folder.
+#[cfg(unix)]
+pub(super) fn rename_new_in(
+    folder: &std::fs::File,
+    from: &std::ffi::OsStr,
+    to: &std::ffi::OsStr,
+) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    if system::rename_with(folder, from.as_ref(), to.as_ref(), system::RenameFlags::NOREPLACE)? {
+        return Ok(());
+    }
+    Ok(rustix::fs::renameat(folder, from, folder, to)?)
+}
+
+/// Whether the file is mounted by itself, as with Docker's `-v`. No rename can replace it then.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn is_mount_point(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+        statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
+            .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+    }
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+mod system {
+    use std::io;
+    use std::os::fd::AsFd;
+    use std::path::Path;
+
+    pub use rustix::fs::RenameFlags;
+    use rustix::fs::{CWD, renameat_with};
+    use rustix::io::Errno;
+
+    pub fn exchange(first: &Path, second: &Path) -> io::Result<bool> {
+        rename_with(CWD, first, second, RenameFlags::EXCHANGE)
+    }
+
+    pub fn rename_new(from: &Path, to: &Path) -> io::Result<bool> {
+        rename_with(CWD, from, to, RenameFlags::NOREPLACE)
+    }
+
+    pub fn rename_with(
+        folder: impl AsFd,
+        from: &Path,
+        to: &Path,
+        flags: RenameFlags,
+    ) -> io::Result<bool> {
+        match renameat_with(&folder, from, &folder, to, flags) {
+            Ok(()) => Ok(true),
+            // A sandbox's filter answers PERM for a call that it does not know.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::PERM) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+mod system {
+    use std::io;
+    use std::path::Path;
+
+    pub fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    pub fn rename_new(_: &Path, _: &Path) -> io::Result<bool> {
+        Ok(false)
+    }
+}

@@ -1,0 +1,33 @@
+//! One log, as its writers see it.
+
+use std::sync::Arc;
+
+use super::alarm::Alarm;
+use super::file::{FileOptions, RotatingFile};
+use super::flusher::Flusher;
+use super::fork::PerProcess;
+use super::sink::Sink;
+
+pub(super) struct Log {
+    options: FileOptions,
+    flusher: Arc<Flusher>,
+    alarm: Arc<Alarm>,
+    sink: PerProcess<Arc<Sink>>,
+}
+
+impl Log {
+    pub fn new(options: FileOptions, flusher: Arc<Flusher>, alarm: Arc<Alarm>) -> Arc<Self> {
+        let log = Arc::new(Self { options, flusher, alarm, sink: PerProcess::new() });
+        // Now, so that the exit hook knows of it even if its first line comes later than that hook.
+        log.sink();
+        log
+    }
+
+    #[inline]
+    pub fn sink(&self) -> &Arc<Sink> {
+        self.sink.get_or_init(|| {
+            let file = RotatingFile::new(self.options.clone());
+            Sink::new(file, self.flusher.clone(), self.alarm.clone())
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! A toggle while an editor, which takes no lock, is saving the file.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use jarvis_engines::tower::TOWER;
+use jarvis_registry::Toggle;
+
+use crate::support::{SAMPLE, Sandbox};
+
+const KEYS: &str = "[providers.kimi]\napi_key = 'hunter2'\n# a comment that is long enough\n";
+
+/// Starts a toggle, and calls `finish` when the toggle has had `pause` to do harm.
+fn toggle_during(sandbox: &Sandbox, pause: Duration, finish: impl FnOnce()) -> String {
+    let mut toggle = sandbox.command("enable tower").stdout(Stdio::null()).spawn().unwrap();
+    thread::sleep(pause);
+    finish();
+    assert!(toggle.wait().unwrap().success());
+    sandbox.config_text()
+}
+
+#[test]
+fn a_writer_that_has_emptied_the_file_keeps_its_text_however_slow_it_is() {
+    for pause in [80, 700].map(Duration::from_millis) {
+        let sandbox = Sandbox::with_config(SAMPLE);
+        let mut editor = File::create(&sandbox.config).unwrap();
+        let text = toggle_during(&sandbox, pause, || editor.write_all(KEYS.as_bytes()).unwrap());
+        assert!(text.starts_with(KEYS), "{text}");
+    }
+}
+
+#[test]
+fn a_writer_that_has_flushed_one_buffer_keeps_the_rest() {
+    let sandbox = Sandbox::with_config(SAMPLE);
+    let mut editor = File::create(&sandbox.config).unwrap();
+    editor.write_all("#234567\n".repeat(512).as_bytes()).unwrap();
+    let rest = || editor.write_all(KEYS.as_bytes()).unwrap();
+    assert!(toggle_during(&sandbox, Duration::from_millis(40), rest).contains(KEYS));
+}
+
+#[test]
+fn a_file_that_is_really_empty_or_missing_is_saved_to() {
+    let (empty, missing) = (Sandbox::with_config(""), Sandbox::with_config(""));
+    fs::rename(&missing.config, missing.home.join("config.toml~")).unwrap();
+    for sandbox in [empty, missing] {
+        sandbox.run("enable tower").cleanly();
+        assert_eq!(sandbox.config_text(), "[experimental]\ntower = true\n");
+    }
+}
+
+/// Each save is checked after a pause of random length, in which toggles go on.
+fn assert_no_save_is_wiped(save: impl Fn(&Sandbox)) {
+    let sandbox = Sandbox::with_config(KEYS);
+    let (registry, done) = (sandbox.registry(), AtomicBool::new(false));
+    let mut random = fastrand::Rng::with_seed(10);
+    thread::scope(|scope| {
+        let toggler = scope.spawn(|| {
+            let toggles = [Toggle::Enable, Toggle::Disable].into_iter().cycle();
+            let toggles = toggles.take_while(|_| !done.load(Ordering::Relaxed));
+            toggles.filter(|&toggle| registry.toggle(&TOWER, toggle).is_ok()).count()
+        });
+        let wiped = (0..2000).filter(|_| {
+            save(&sandbox);
+            thread::sleep(Duration::from_micros(random.u64(..3000)));
+            !fs::read_to_string(&sandbox.config).is_ok_and(|text| text.contains(KEYS))
+        });
+        let wiped = wiped.count();
+        done.store(true, Ordering::Relaxed);
+        assert_eq!(wiped, 0);
+        assert!(toggler.join().unwrap() > 0);
+    });
+}
+
+/// The old time takes away the help of waiting for quiet, so that the toggles race every save.
+fn write_keys(sandbox: &Sandbox) {
+    crate::support::write(&sandbox.config, KEYS);
+}
+
+#[test]
+fn two_thousand_saves_in_place_survive_a_loop_of_toggles() {
+    assert_no_save_is_wiped(write_keys);
+}
+
+#[test]
+fn two_thousand_saves_that_rename_the_file_away_survive_a_loop_of_toggles() {
+    assert_no_save_is_wiped(|sandbox| {
+        let backup = sandbox.home.join("config.toml~");
+        fs::rename(&sandbox.config, &backup).unwrap();
+        write_keys(sandbox);
+        fs::remove_file(backup).unwrap();
+    });
+}
