@@ -158,7 +158,10 @@ fn admit(
     let mut warn = |cause: &str, fix: &str| {
         let warning =
             Diagnostic::warning(Problem::InvalidValue, format!("{subject} {cause}")).with_fix(fix);
-        diagnostics.push(place.iter().cloned().fold(warning, Diagnostic::at));
+        diagnostics.push(match &place {
+            Some(place) => warning.at(place.clone()),
+            None => warning,
+        });
     };
     // RFC 9110, sections 5.1 and 5.5.
     if name.is_empty()

@@ -182,7 +182,7 @@ fn endpoint(
     }
 }
 
-/// What is wrong with the services' headers, and keys that are set in vain.
+/// What is wrong with the services' headers, and keys that are set but not used.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for (_, table) in snapshot.config().get("services").into_iter().flat_map(ConfigValue::entries) {

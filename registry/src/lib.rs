@@ -36,67 +36,58 @@
 //!   The linker drops a crate that nothing mentions, so link a plugin with `use plugin as _;`.
 //! - Problems are data. The crate prints nothing, and returns [`Diagnostic`]s.
 
-mod builder;
-mod catalog;
-mod check;
-mod clashes;
-mod config;
-mod diagnostic;
-mod environment;
-mod explanation;
-mod files;
-mod flag;
-mod host;
-mod layer;
-mod lifecycle;
-mod location;
-pub mod logs;
-mod macros;
-mod names;
+// Each module uses only those above it; `tests/layout.rs` checks that.
 mod redact;
-mod registry;
-mod resolve;
-mod secret;
-mod setting;
-mod snapshot;
-mod subscribers;
-mod text;
-#[cfg(feature = "watch")]
-mod watch;
 
-pub use builder::Builder;
-pub use catalog::Catalog;
+mod text;
+
+mod files;
+
+mod report;
+
+mod environment;
+
+mod declare;
+
+mod catalog;
+
+mod config;
+
+mod source;
+
+mod resolve;
+
+pub mod logs;
+
+mod live;
+
+pub use catalog::{Catalog, assert_no_overdue_flags};
 pub use config::{ConfigValue, Toggle};
-pub use diagnostic::{Diagnostic, Problem, Severity};
+pub use declare::{
+    Accepts, Engine, Flag, Host, Prerequisite, Setting, SettingInfo, SettingType, Value,
+};
 pub use environment::Environment;
-pub use explanation::Explanation;
-pub use flag::Flag;
-pub use host::{Engine, Host, Prerequisite};
-pub use layer::{Layer, Source};
-pub use lifecycle::assert_no_overdue_flags;
-pub use location::Location;
-pub use registry::{Registry, Saved};
-pub use secret::Secret;
-pub use setting::{Accepts, Setting, SettingExplanation, SettingInfo, SettingType, Value};
-pub use snapshot::Snapshot;
-pub use subscribers::{Change, Subscription};
 #[cfg(feature = "watch")]
-pub use watch::Watcher;
+pub use live::Watcher;
+pub use live::{Builder, Change, Registry, Saved, Subscription};
+pub use redact::Secret;
+pub use report::{Diagnostic, Location, Problem, Severity};
+pub use resolve::{Explanation, SettingExplanation, Snapshot};
+pub use source::{Layer, Source};
 
 /// For the macros and this project's other crates. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use inventory;
 
-    pub use crate::catalog::Declared;
+    pub use crate::declare::{
+        Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site,
+    };
     pub use crate::files::{
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
         replace,
     };
-    pub use crate::flag::{FlagFields, Site};
-    pub use crate::lifecycle::{Tombstone, TombstoneFields};
-    pub use crate::names::{closest, folded, is_slip, is_variable};
     pub use crate::redact::{MASK, is_credential, masked_value};
-    pub use crate::setting::SettingFields;
-    pub use crate::text::{needs_escape, printable, quoted};
+    pub use crate::report::{closest, is_typo};
+    pub use crate::text::{folded, is_variable, needs_escape, printable, quoted};
 }

@@ -173,10 +173,10 @@ pub(super) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         (REASONING_KEY.info(), model.reasoning_key.is_none(), Protocol::OpenAi),
         (ADAPTIVE_THINKING.info(), model.adaptive_thinking.is_none(), Protocol::Anthropic),
     ];
-    let set_in_vain = unused.into_iter().filter(|(info, is_unused, _)| {
+    let set_but_unused = unused.into_iter().filter(|(info, is_unused, _)| {
         *is_unused && snapshot.environment().text(info.env()).is_some()
     });
-    let notes = set_in_vain.map(|(info, _, protocol)| {
+    let notes = set_but_unused.map(|(info, _, protocol)| {
         Diagnostic::note(
             Problem::Overridden,
             format!("this variable is ignored: it needs the provider type {}", protocol.name()),

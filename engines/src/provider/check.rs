@@ -1,6 +1,6 @@
-//! Mistakes in providers' tables, and credentials that are exported in vain.
+//! Mistakes in providers' tables, and credentials that are exported but never read.
 
-use jarvis_registry::__private::{is_slip, quoted};
+use jarvis_registry::__private::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
@@ -36,7 +36,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     names.sort_unstable();
     names.dedup();
     let exported = names.into_iter().filter(|name| snapshot.environment().is_set(name));
-    found.extend(exported.filter_map(|name| exported_in_vain(name, &providers)));
+    found.extend(exported.filter_map(|name| unused_api_key(name, &providers)));
     found
 }
 
@@ -45,7 +45,7 @@ fn misspelt_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnosti
         [(Some(table), &["api_key"][..]), (table.get("env"), provider.protocol.api_key_names())];
     wanted.into_iter().filter(|_| provider.api_key.is_none()).find_map(|(table, names)| {
         let (value, meant) = table?.entries().find_map(|(typed, value)| {
-            Some((value, names.iter().find(|name| is_slip(typed, name))?))
+            Some((value, names.iter().find(|name| is_typo(typed, name))?))
         })?;
         let warning = Diagnostic::warning(
             Problem::UnknownName,
@@ -61,7 +61,7 @@ fn shell_names(protocol: Protocol) -> impl Iterator<Item = &'static str> {
 
 /// Each provider comes with whether it signs in by OAuth. Another company's variable may well be
 /// for another tool, so it matters only when one of these providers is left wanting.
-fn exported_in_vain(variable: &'static str, providers: &[(Provider, bool)]) -> Option<Diagnostic> {
+fn unused_api_key(variable: &'static str, providers: &[(Provider, bool)]) -> Option<Diagnostic> {
     let is_ours = variable.starts_with("JARVIS_");
     let is_key = variable.ends_with("_KEY");
     let readers: Vec<_> = providers

@@ -26,7 +26,7 @@ struct Program {
 enum Command {
     #[command(flatten)]
     Generic(commands::Command),
-    /// Show a value that takes several variables and keys
+    /// Show the model, provider, headers or proxy that Jarvis would use
     #[command(subcommand)]
     Resolve(resolve::Command),
     /// Show and change the variables of this directory's workspace

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 
 use super::{Table, limits};
-use crate::environment::parse_bool;
-use crate::{Diagnostic, Location, Problem};
+use crate::report::{Diagnostic, Location, Problem};
+use crate::text::parse_bool;
 
 #[derive(Clone)]
 pub(crate) struct Document {
@@ -27,11 +27,12 @@ pub(crate) struct Item {
     pub key: Range<usize>,
     /// The value; for a table, its header, its braces or else its key.
     pub span: Range<usize>,
-    pub value: Value,
+    pub value: Node,
 }
 
+/// A TOML value.
 #[derive(Clone, PartialEq)]
-pub(crate) enum Value {
+pub(crate) enum Node {
     Bool(bool),
     Integer(i64),
     Text(String),
@@ -48,7 +49,7 @@ impl PartialEq for Item {
     }
 }
 
-impl Value {
+impl Node {
     pub fn as_bool(&self) -> Option<bool> {
         match self {
             Self::Bool(value) => Some(*value),
@@ -173,24 +174,24 @@ fn own_item(
     text: &str,
 ) -> Result<Item, Range<usize>> {
     let span = value.span();
-    let as_written = || Value::Other(text[span.clone()].to_owned());
+    let as_written = || Node::Other(text[span.clone()].to_owned());
     let value = match value.into_inner() {
-        DeValue::Boolean(value) => Value::Bool(value),
-        DeValue::String(value) => Value::Text(value.into_owned()),
+        DeValue::Boolean(value) => Node::Bool(value),
+        DeValue::String(value) => Node::Text(value.into_owned()),
         DeValue::Integer(value) => match i64::from_str_radix(value.as_str(), value.radix()) {
-            Ok(number) => Value::Integer(number),
+            Ok(number) => Node::Integer(number),
             Err(error) if matches!(error.kind(), PosOverflow | NegOverflow) => as_written(),
             Err(_) => return Err(span),
         },
         DeValue::Float(value) if value.as_str().parse::<f64>().is_err() => return Err(span),
         DeValue::Float(_) | DeValue::Datetime(_) => as_written(),
-        DeValue::Array(items) => Value::Array(
+        DeValue::Array(items) => Node::Array(
             items
                 .into_iter()
                 .map(|item| own_item(item.span(), item, text))
                 .collect::<Result<_, _>>()?,
         ),
-        DeValue::Table(table) => Value::Table(own_table(table, text)?),
+        DeValue::Table(table) => Node::Table(own_table(table, text)?),
     };
     Ok(Item { key, span, value })
 }

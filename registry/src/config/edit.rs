@@ -1,8 +1,9 @@
 //! Applying toggles to the text of config.toml, and checking that nothing else changed.
 
-use super::experimental::{self, Entry, TABLE, names_flag};
+use super::flags_table::{self, Entry, TABLE, names_flag};
 use super::{Document, Item, splice};
-use crate::{Diagnostic, Flag, Problem};
+use crate::declare::Flag;
+use crate::report::{Diagnostic, Problem};
 
 /// A change to one flag's entry in config.toml.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,7 @@ pub(super) fn apply(
 }
 
 fn spellings<'a>(document: &'a Document, flag: &Flag) -> Vec<Entry<'a>> {
-    let mut entries = experimental::entries(document);
+    let mut entries = flags_table::entries(document);
     entries.retain(|entry| names_flag(entry.key, flag));
     entries
 }
@@ -89,7 +90,7 @@ fn next_step(
 }
 
 fn add(document: &Document, assignment: &str) -> Result<String, Diagnostic> {
-    let tables = experimental::tables(document);
+    let tables = flags_table::tables(document);
     match (tables.iter().find(|(_, item)| item.value.as_table().is_some()), tables.first()) {
         (Some((_, table)), _) => Ok(splice::insert(document, table, assignment)),
         (None, Some((TABLE, item))) => Err(Diagnostic::error(

@@ -2,14 +2,15 @@
 
 mod document;
 mod edit;
-pub(crate) mod experimental;
+pub(crate) mod flags_table;
 mod limits;
 mod splice;
 mod store;
 mod table;
+mod typed;
 mod value;
 
-pub(crate) use document::{Document, Item, Value};
+pub(crate) use document::{Document, Item, Node};
 pub use edit::Toggle;
 pub(crate) use store::Store;
 pub(crate) use table::Table;

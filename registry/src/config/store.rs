@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 
 use super::limits::MOST_BYTES;
 use super::{Document, Toggle, edit};
+use crate::declare::Flag;
 use crate::files::{self, Access, FolderLock};
-use crate::{Diagnostic, Flag, Location, Problem};
+use crate::report::{Diagnostic, Location, Problem};
 
 const FILE_NAME: &str = "config.toml";
 

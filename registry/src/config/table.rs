@@ -1,7 +1,7 @@
 //! A TOML table. It is small, since a file may hold very many, and finds a key without a scan.
 
 use super::Item;
-use crate::names::compare_folded;
+use crate::text::compare_folded;
 
 #[derive(Clone, Default)]
 pub(crate) struct Table {

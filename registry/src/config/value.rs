@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::{Document, Item, Table, Value};
-use crate::Location;
+use super::{Document, Item, Node, Table};
+use crate::report::Location;
+use crate::text::parse_digits;
 
 /// A table or a value in config.toml. `Debug` shows only where it is.
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ impl<'a> ConfigValue<'a> {
         Self { document, item: None }
     }
 
-    pub(crate) fn raw(self) -> Option<&'a Value> {
+    pub(crate) fn raw(self) -> Option<&'a Node> {
         self.item.map(|item| &item.value)
     }
 
@@ -35,7 +36,7 @@ impl<'a> ConfigValue<'a> {
     /// The items of an array. Anything else has none.
     pub fn items(self) -> impl Iterator<Item = Self> {
         let items = match self.raw() {
-            Some(Value::Array(items)) => &items[..],
+            Some(Node::Array(items)) => &items[..],
             _ => &[],
         };
         items.iter().map(move |item| Self { item: Some(item), ..self })
@@ -49,7 +50,7 @@ impl<'a> ConfigValue<'a> {
     /// The trimmed string, unless it is blank or no string.
     pub fn text(self) -> Option<&'a str> {
         match self.raw()? {
-            Value::Text(text) => Some(text.trim()).filter(|text| !text.is_empty()),
+            Node::Text(text) => Some(text.trim()).filter(|text| !text.is_empty()),
             _ => None,
         }
     }
@@ -57,14 +58,14 @@ impl<'a> ConfigValue<'a> {
     /// Whether it is a string, even a blank one.
     #[doc(hidden)]
     pub fn is_text(self) -> bool {
-        matches!(self.raw(), Some(Value::Text(_)))
+        matches!(self.raw(), Some(Node::Text(_)))
     }
 
     /// The whole number, unless it is negative or no such number.
     pub fn integer(self) -> Option<u64> {
         match self.raw()? {
-            Value::Integer(number) => u64::try_from(*number).ok(),
-            _ => self.text().and_then(crate::environment::parse_digits),
+            Node::Integer(number) => u64::try_from(*number).ok(),
+            _ => self.text().and_then(parse_digits),
         }
     }
 

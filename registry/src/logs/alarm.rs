@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::Diagnostic;
+use crate::report::Diagnostic;
 
 type Listener = Arc<dyn Fn(&Diagnostic) + Send + Sync>;
 

@@ -7,32 +7,9 @@ use tracing_subscriber::filter::{FilterFn, Targets};
 use tracing_subscriber::layer::{Context, Filter};
 
 #[derive(Debug, Clone)]
-pub(crate) struct LevelRules(Targets);
-
-impl Default for LevelRules {
-    fn default() -> Self {
-        Self(Targets::new().with_default(LevelFilter::INFO))
-    }
-}
+pub(crate) struct LevelRules(pub Targets);
 
 impl LevelRules {
-    /// `Targets`'s own parser would take a misspelt level for a target, and so log nothing.
-    pub fn parse(text: &str) -> Option<Self> {
-        let mut targets = Self::default().0;
-        for rule in text.split(',').map(str::trim).filter(|rule| !rule.is_empty()) {
-            targets = match rule.split_once('=') {
-                None => targets.with_default(parse_level(rule)?),
-                Some((target, level)) => {
-                    let target = target.trim();
-                    let is_path = target.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
-                    (is_path && !target.is_empty()).then_some(())?;
-                    targets.with_target(target, parse_level(level.trim())?)
-                }
-            };
-        }
-        Some(Self(targets))
-    }
-
     /// Spans down to `info` are kept at every level: they give a warning its context, and carry
     /// a session to other threads.
     pub(super) fn filter(&self) -> FilterFn<impl Fn(&Metadata<'_>) -> bool + Send + Sync + use<>> {
@@ -78,9 +55,4 @@ impl<S, F: Filter<S>> Filter<S> for AskedEachTime<F> {
     fn max_level_hint(&self) -> Option<LevelFilter> {
         self.0.max_level_hint()
     }
-}
-
-/// `LevelFilter` alone would also take digits, and nothing at all.
-fn parse_level(word: &str) -> Option<LevelFilter> {
-    word.starts_with(char::is_alphabetic).then(|| word.parse().ok())?
 }

@@ -27,13 +27,12 @@ mod line;
 mod log;
 mod options;
 mod reader;
-pub(crate) mod record;
 mod session;
 mod sink;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, panic};
+use std::{fmt, panic, thread};
 
 use tracing::Subscriber;
 use tracing::level_filters::LevelFilter;
@@ -46,27 +45,41 @@ use self::alarm::Alarm;
 use self::file::FileOptions;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
+pub(crate) use self::level::LevelRules;
 #[doc(hidden)]
 pub use self::line::level_of;
 use self::log::Log;
-pub(crate) use self::options::OPTIONS;
-use self::options::{LogOptions, log_path};
+pub(crate) use self::options::{LogOptions, Retention, log_path};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
-use crate::{Diagnostic, Host, Problem, Registry};
+use crate::report::{Diagnostic, Problem};
 
-impl Registry {
-    /// Installs the global `tracing` subscriber, takes in the `log` crate's records and panics,
-    /// and records the engine, the enabled flags and the diagnostics.
-    ///
-    /// # Errors
-    /// If the process has a global subscriber already. An unwritable log is no error here: see
-    /// [`Logs::on_failure`].
-    pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
-        let logs = Logs::new(self);
+/// The target of the registry's own lines, which users may name in a rule for the level.
+pub(crate) const OWN_TARGET: &str = "jarvis_registry::logs::record";
+
+/// The running logs. Dropping this flushes them; logging goes on.
+#[must_use = "keep it until the end of `main`, so that the last lines are flushed"]
+pub struct Logs {
+    options: LogOptions,
+    global: Option<Arc<Log>>,
+    flusher: Arc<Flusher>,
+    alarm: Arc<Alarm>,
+}
+
+impl Logs {
+    pub(crate) fn new(options: LogOptions) -> Self {
+        let mut logs =
+            Self { options, global: None, flusher: Flusher::new(), alarm: Arc::default() };
+        logs.global =
+            logs.options.global_path.clone().map(|path| logs.log(path, logs.options.global, true));
+        logs
+    }
+
+    /// Becomes the global subscriber, and takes in the `log` crate's records and panics.
+    pub(crate) fn install(&self) -> Result<(), Diagnostic> {
         // A filter over the whole stack is cheaper than one on the layer.
         let stack =
-            tracing_subscriber::registry().with(logs.layer()).with(logs.options.level.filter());
+            tracing_subscriber::registry().with(self.layer()).with(self.options.level.filter());
         tracing::subscriber::set_global_default(stack).map_err(|_| {
             Diagnostic::error(
                 Problem::LogsAlreadyStarted,
@@ -76,62 +89,19 @@ impl Registry {
         })?;
         // A host that has set its own `log` logger keeps it.
         let _ = LogTracer::init_with_filter(LevelFilter::current().as_log());
-        logs.capture_panics();
-        self.record_start();
-        Ok(logs)
+        self.capture_panics();
+        Ok(())
     }
 
-    /// The bare layer, for a host that has its own subscriber. Its filter affects no other layer.
-    ///
-    /// [`record_start`](Self::record_start) and [`Logs::capture_panics`] are then yours to call.
-    pub fn log_layer<S>(&self) -> (impl Layer<S> + Send + Sync + use<S>, Logs)
+    pub(crate) fn filtered_layer<S>(&self) -> impl Layer<S> + Send + Sync + use<S>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
-        let logs = Logs::new(self);
-        (logs.layer().with_filter(logs.options.level.layer_filter()), logs)
+        self.layer().with_filter(self.options.level.layer_filter())
     }
 
-    /// Logs the engine, the enabled flags with their sources, and the diagnostics.
-    pub fn record_start(&self) {
-        record::start(&self.snapshot());
-    }
-
-    /// The active file of the global log.
-    ///
-    /// # Errors
-    /// If the registry has no [`home`](Self::home).
-    pub fn log_path(&self) -> Result<PathBuf, Diagnostic> {
-        self.home().map(|home| log_path(self.catalog().host(), home))
-    }
-
-    /// The active file of the log of the session that lives in `session_dir`.
-    pub fn session_log_path(&self, session_dir: impl AsRef<Path>) -> PathBuf {
-        log_path(self.catalog().host(), session_dir.as_ref())
-    }
-}
-
-/// The running logs. Dropping this flushes them; logging goes on.
-#[must_use = "keep it until the end of `main`, so that the last lines are flushed"]
-pub struct Logs {
-    host: &'static Host,
-    options: LogOptions,
-    global: Option<Arc<Log>>,
-    flusher: Arc<Flusher>,
-    alarm: Arc<Alarm>,
-}
-
-impl Logs {
-    fn new(registry: &Registry) -> Self {
-        let (host, options) = (registry.catalog().host(), LogOptions::read(&registry.snapshot()));
-        let mut logs =
-            Self { host, options, global: None, flusher: Flusher::new(), alarm: Arc::default() };
-        logs.global = registry.home().ok().map(|home| logs.log(home, logs.options.global, true));
-        logs
-    }
-
-    fn log(&self, folder: &Path, retention: options::Retention, stays_open: bool) -> Arc<Log> {
-        let options = FileOptions { path: log_path(self.host, folder), retention, stays_open };
+    fn log(&self, path: PathBuf, retention: Retention, stays_open: bool) -> Arc<Log> {
+        let options = FileOptions { path, retention, stays_open };
         Log::new(options, self.flusher.clone(), self.alarm.clone())
     }
 
@@ -142,7 +112,8 @@ impl Logs {
     /// Opens the log of the session that lives in `session_dir`. Its file appears with its first
     /// event. The subscriber must be installed by now.
     pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
-        SessionLog::new(self.log(session_dir.as_ref(), self.options.session, false))
+        let path = log_path(self.options.name, session_dir.as_ref());
+        SessionLog::new(self.log(path, self.options.session, false))
     }
 
     /// The problems with the log variables. [`Registry::diagnostics`] has them too.
@@ -169,11 +140,17 @@ impl Logs {
     pub fn capture_panics(&self) {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            record::panic(info);
+            log_panic(info);
             exit::flush_all(exit::LONGEST_WAIT);
             earlier(info);
         }));
     }
+}
+
+fn log_panic(info: &panic::PanicHookInfo<'_>) {
+    let cause = info.payload_as_str().unwrap_or("(not text)");
+    let at = info.location().map(tracing::field::display);
+    tracing::error!(target: OWN_TARGET, at, thread = thread::current().name(), "panicked: {cause}");
 }
 
 impl Drop for Logs {

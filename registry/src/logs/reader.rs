@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use super::archives;
 use super::file::{Backoff, FileId, STOPPED_HOLDER, size_if_same};
 use crate::files::{FileVersion, LockTimeout, if_found, open_regular};
+use crate::report::{Diagnostic, Location, Problem};
 use crate::text::printable;
-use crate::{Diagnostic, Location, Problem};
 
 /// Keeps well inside the smallest usual limit on descriptors.
 const MOST_OPEN: usize = 64;

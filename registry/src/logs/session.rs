@@ -11,7 +11,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::layer;
 use super::log::Log;
-use crate::Diagnostic;
+use crate::report::Diagnostic;
 
 static CALLSITE: DefaultCallsite = DefaultCallsite::new(&METADATA);
 static METADATA: Metadata<'static> = tracing_core::metadata! {

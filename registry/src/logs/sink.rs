@@ -10,7 +10,7 @@ use super::alarm::Alarm;
 use super::file::RotatingFile;
 use super::flusher::{DELAY, Flusher};
 use super::{exit, line};
-use crate::{Diagnostic, Location, Problem};
+use crate::report::{Diagnostic, Location, Problem};
 
 /// A caller that takes the pending lines past a multiple of this writes them.
 const BATCH: usize = 64 << 10;

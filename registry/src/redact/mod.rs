@@ -6,12 +6,14 @@
 mod extent;
 mod named;
 mod names;
+mod secret;
 mod shapes;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use names::is_credential;
+pub use secret::Secret;
 
 /// What stands in a secret's place.
 pub const MASK: &str = "[REDACTED]";

@@ -1,8 +1,9 @@
 //! Which engine runs, and what that means for a declaration's scope.
 
 use super::Inputs;
+use crate::declare::Engine;
 use crate::environment::Reading;
-use crate::{Engine, Layer, Source};
+use crate::source::{Layer, Source};
 
 pub(crate) struct RunningEngine {
     pub engine: &'static Engine,

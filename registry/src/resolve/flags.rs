@@ -1,9 +1,12 @@
 //! The layers of a flag, in their order of precedence.
 
-use super::{Inputs, RunningEngine, variable};
-use crate::config::experimental;
-use crate::environment::{BOOLEAN_WORDS, Reading, parse_bool};
-use crate::{Diagnostic, Explanation, Flag, Layer, Location, Problem, Source};
+use super::{Explanation, Inputs, RunningEngine, variable};
+use crate::config::flags_table;
+use crate::declare::Flag;
+use crate::environment::Reading;
+use crate::report::{Diagnostic, Location, Problem};
+use crate::source::{Layer, Source};
+use crate::text::{BOOLEAN_WORDS, parse_bool};
 
 pub(super) fn resolve(
     inputs: &Inputs,
@@ -11,7 +14,7 @@ pub(super) fn resolve(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Explanation> {
     let master = master_layer(inputs);
-    let entries = experimental::read(&inputs.config, &inputs.catalog, diagnostics);
+    let entries = flags_table::read(&inputs.config, &inputs.catalog, diagnostics);
     let mut explanations = Vec::with_capacity(entries.len());
     for (&flag, (reading, place)) in inputs.catalog.flags().iter().zip(entries) {
         let mut layers = Vec::with_capacity(6);
@@ -58,9 +61,9 @@ pub(super) fn resolve(
         }
         explanations.push(explanation);
     }
-    for tombstone in &inputs.catalog.tombstones {
-        let in_use = tombstone.env.filter(|name| inputs.environment.is_set(name));
-        diagnostics.extend(in_use.map(|name| tombstone.warning().at(Location::variable(name))));
+    for removed in &inputs.catalog.removed_flags {
+        let in_use = removed.env.filter(|name| inputs.environment.is_set(name));
+        diagnostics.extend(in_use.map(|name| removed.warning().at(Location::variable(name))));
     }
     explanations
 }

@@ -1,21 +1,28 @@
 //! Resolution: a pure function of the catalog, the environment and the config.
 
+mod check;
 mod engine;
+mod explanation;
 mod flags;
+mod setting_explanation;
 mod settings;
+mod snapshot;
 mod variable;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use engine::RunningEngine;
-pub(crate) use variable::renamed;
+pub use explanation::Explanation;
+pub use setting_explanation::SettingExplanation;
+pub use snapshot::Snapshot;
 
+use crate::catalog::Catalog;
 use crate::config::Document;
-use crate::environment::Reading;
-use crate::{
-    Catalog, Diagnostic, Engine, Environment, Layer, Location, Prerequisite, Snapshot, Source,
-};
+use crate::declare::{Engine, Prerequisite};
+use crate::environment::{Environment, Reading};
+use crate::report::{Diagnostic, Location};
+use crate::source::{Layer, Source};
 
 /// All that resolution reads.
 #[derive(Debug, Clone)]

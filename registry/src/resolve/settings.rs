@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::variable::Effect;
-use super::{Inputs, RunningEngine, variable};
+use super::{Explanation, Inputs, RunningEngine, SettingExplanation, Snapshot, variable};
+use crate::config::ConfigValue;
+use crate::declare::{Rule, SettingInfo, Value};
 use crate::environment::Reading;
-use crate::setting::Rule;
-use crate::{
-    ConfigValue, Explanation, Layer, Location, Secret, SettingExplanation, SettingInfo, Snapshot,
-    Source, Value, layer,
-};
+use crate::redact::Secret;
+use crate::report::Location;
+use crate::source::{Layer, Source, pick_winner};
 
 struct Resolver<'a> {
     inputs: &'a Inputs,
@@ -138,7 +138,7 @@ impl Resolver<'_> {
         };
         let remark = if default.is_some() { "" } else { "there is none" };
         layers.push(Layer::deciding(Source::Default, default, remark));
-        layer::pick_winner(&mut layers);
+        pick_winner(&mut layers);
         SettingExplanation { setting: setting.clone(), layers, diagnostics }
     }
 

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::environment::Reading;
-use crate::{Diagnostic, Environment, Layer, Location, Problem, Source};
+use crate::declare::SettingInfo;
+use crate::environment::{Environment, Reading};
+use crate::report::{Diagnostic, Location, Problem, renamed};
+use crate::source::{Layer, Source};
 
 /// Reads `current`, else the first of `former` that speaks. Each former name in use gets a warning.
 pub(super) fn layer<T>(
@@ -33,18 +35,6 @@ pub(super) fn layer<T>(
     layer
 }
 
-pub(crate) fn renamed(former: &str, current: &str, is_used: bool) -> Diagnostic {
-    let (message, fix) = if is_used {
-        (
-            format!("`{former}` is deprecated; it is now `{current}`"),
-            format!("rename it to `{current}`"),
-        )
-    } else {
-        (format!("`{former}` is deprecated, and `{current}` wins over it"), "remove it".to_owned())
-    };
-    Diagnostic::warning(Problem::Deprecated, message).with_fix(fix)
-}
-
 /// What an invalid value leads to.
 pub(super) enum Effect {
     Ignored,
@@ -53,7 +43,7 @@ pub(super) enum Effect {
 }
 
 impl Effect {
-    pub fn on(setting: &crate::SettingInfo, is_fatal: bool) -> Self {
+    pub fn on(setting: &SettingInfo, is_fatal: bool) -> Self {
         match (is_fatal, setting.is_opt_out()) {
             (true, _) => Self::Fatal,
             (_, true) => Self::OptsOut,

@@ -1,31 +1,31 @@
 //! Masking and escaping text into a line. Nothing is added once the line is over its limit.
 
 use super::LONGEST_LINE;
-use super::survey::Survey;
+use super::scan::ByteScan;
 use crate::redact::{self, MASK};
 use crate::text::needs_escape;
 
 #[inline]
 pub(super) fn push_message(line: &mut String, text: &str) {
-    let survey = Survey::of(text);
-    if survey.is_printable_ascii() {
-        push_masked(line, text, survey, String::push_str);
+    let scan = ByteScan::of(text);
+    if scan.is_printable_ascii() {
+        push_masked(line, text, scan, String::push_str);
     } else {
-        push_masked(line, text, survey, |line, piece| push_escaped(line, piece, false));
+        push_masked(line, text, scan, |line, piece| push_escaped(line, piece, false));
     }
 }
 
 /// In quotes, if it would not read as one value without them.
 #[inline]
 pub(super) fn push_value(line: &mut String, text: &str) {
-    let survey = Survey::of(text);
+    let scan = ByteScan::of(text);
     let splits = |c: char| c.is_whitespace() || c == '"' || c == '=' || needs_escape(c);
-    if text.is_empty() || (!survey.is_one_word() && text.contains(splits)) {
+    if text.is_empty() || (!scan.is_one_word() && text.contains(splits)) {
         line.push('"');
-        push_masked(line, text, survey, |line, piece| push_escaped(line, piece, true));
+        push_masked(line, text, scan, |line, piece| push_escaped(line, piece, true));
         line.push('"');
     } else {
-        push_masked(line, text, survey, String::push_str);
+        push_masked(line, text, scan, String::push_str);
     }
 }
 
@@ -45,8 +45,8 @@ pub(super) fn is_quoted(text: &str) -> bool {
 
 /// Secrets are found in the whole text, so the cut can never leave the start of one.
 #[inline]
-fn push_masked(line: &mut String, text: &str, survey: Survey, push: impl Fn(&mut String, &str)) {
-    if !survey.may_hold_secret() && text.len() <= LONGEST_LINE {
+fn push_masked(line: &mut String, text: &str, scan: ByteScan, push: impl Fn(&mut String, &str)) {
+    if !scan.may_hold_secret() && text.len() <= LONGEST_LINE {
         return push(line, text);
     }
     let text = &*redact::prepared(text);

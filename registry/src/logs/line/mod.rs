@@ -3,7 +3,7 @@
 mod clock;
 mod escape;
 mod fields;
-mod survey;
+mod scan;
 
 use tracing::span::Record;
 use tracing::{Event, Level};

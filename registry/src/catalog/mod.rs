@@ -1,0 +1,165 @@
+//! A host's declarations, collected and checked as a whole.
+
+mod overdue;
+mod validate;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use self::overdue::assert_no_overdue_flags;
+use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, host_settings};
+use crate::report::{Diagnostic, Problem, Severity, closest};
+use crate::text::{folded, quoted};
+
+/// Every linked declaration that names one of a host's engines.
+#[derive(Debug)]
+pub struct Catalog {
+    host: &'static Host,
+    flags: Vec<&'static Flag>,
+    /// Sorted by variable.
+    pub(crate) settings: Vec<Arc<SettingInfo>>,
+    pub(crate) removed_flags: Vec<&'static RemovedFlag>,
+    /// Folded id, current or former, to index in `flags`.
+    by_id: HashMap<String, usize>,
+    /// Slot to index in `flags`.
+    by_slot: Vec<Option<usize>>,
+}
+
+impl Catalog {
+    pub(crate) fn collect(host: &'static Host) -> Result<Self, Diagnostic> {
+        let (mut flags, mut settings, mut removed_flags) = (Vec::new(), Vec::new(), Vec::new());
+        for declared in inventory::iter::<Declared> {
+            match *declared {
+                Declared::Flag(flag) if host.owns_any(flag.engines()) => flags.push(flag),
+                Declared::Setting(info) if host.owns_any(info.engines()) => settings.push(info),
+                Declared::RemovedFlag(gone) if host.owns_any(gone.engines) => {
+                    removed_flags.push(gone)
+                }
+                _ => {}
+            }
+        }
+        flags.sort_unstable_by_key(|flag| (flag.id(), flag.site));
+        settings.sort_unstable_by_key(|info| (info.env(), info.site));
+        removed_flags.sort_unstable_by_key(|gone| (gone.id, gone.site));
+        let own_settings = host_settings(host);
+        validate::reject(&own_settings, &flags, &settings, &removed_flags)?;
+
+        let own_settings = own_settings.into_iter().map(|(info, _role)| info);
+        let mut settings: Vec<_> =
+            settings.into_iter().cloned().chain(own_settings).map(Arc::new).collect();
+        settings.sort_by(|a, b| a.env().cmp(b.env()));
+        let mut by_id = HashMap::with_capacity(flags.len());
+        let mut by_slot = Vec::new();
+        for (index, flag) in flags.iter().enumerate() {
+            by_id.extend([flag.id()].iter().chain(flag.former_ids()).map(|id| (folded(id), index)));
+            let slot = flag.claim_slot();
+            by_slot.resize(by_slot.len().max(slot + 1), None);
+            by_slot[slot] = Some(index);
+        }
+        Ok(Self { host, flags, settings, removed_flags, by_id, by_slot })
+    }
+
+    /// The host that the catalog belongs to.
+    pub fn host(&self) -> &'static Host {
+        self.host
+    }
+
+    /// Every flag, sorted by id.
+    pub fn flags(&self) -> &[&'static Flag] {
+        &self.flags
+    }
+
+    /// Every setting, sorted by variable. The host's own variables are among them.
+    pub fn settings(&self) -> impl Iterator<Item = &SettingInfo> {
+        self.settings.iter().map(Arc::as_ref)
+    }
+
+    /// The flag that a user means by `id`, whatever its case and `-`/`_`. A former id works too:
+    /// see [`Flag::deprecation`].
+    ///
+    /// # Errors
+    /// If there is none. It gives a removed flag's note, or else suggests the closest id.
+    pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
+        match (self.index_of_id(id), self.removed_flag(id)) {
+            (Some(index), _) => Ok(self.flags[index]),
+            (_, Some(removed)) => Err(removed.warning().with_severity(Severity::Error)),
+            _ => Err(Diagnostic::error(
+                Problem::UnknownName,
+                format!("no flag is called {}", quoted(id)),
+            )
+            .with_fix(self.suggestion(id))),
+        }
+    }
+
+    /// The setting that a user means by `name`: its variable, a former one, or its config key.
+    ///
+    /// # Errors
+    /// If there is none. It suggests the closest name.
+    pub fn find_setting(&self, name: &str) -> Result<&SettingInfo, Diagnostic> {
+        fn names(info: &SettingInfo) -> impl Iterator<Item = &str> {
+            [info.env()].into_iter().chain(info.config_key())
+        }
+        let is_meant = |info: &&SettingInfo| {
+            names(info)
+                .chain(info.former_env().iter().copied())
+                .any(|other| folded(other) == folded(name))
+        };
+        self.settings().find(is_meant).ok_or_else(|| {
+            let fix = match closest(name, self.settings().flat_map(names)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "check it against the list of settings".to_owned(),
+            };
+            Diagnostic::error(
+                Problem::UnknownName,
+                format!("no setting is called {}", quoted(name)),
+            )
+            .with_fix(fix)
+        })
+    }
+
+    pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {
+        self.removed_flags.iter().copied().find(|gone| folded(gone.id) == folded(id))
+    }
+
+    pub(crate) fn index_of_variable(&self, name: &str) -> Option<usize> {
+        self.settings.binary_search_by(|info| info.env().cmp(name)).ok()
+    }
+
+    pub(crate) fn index_of_setting(&self, setting: &SettingInfo) -> Option<usize> {
+        self.index_of_variable(setting.env())
+            .filter(|&index| self.settings[index].engines() == setting.engines())
+    }
+
+    pub(crate) fn suggestion(&self, typed: &str) -> String {
+        const MOST_LISTED: usize = 10;
+        let ids = || self.flags.iter().map(|flag| flag.id());
+        let by_variable = self.flags.iter().find(|flag| flag.env().eq_ignore_ascii_case(typed));
+        match by_variable.map(|flag| flag.id()).or_else(|| closest(typed, ids())) {
+            Some(id) => format!("did you mean `{id}`?"),
+            None if (1..=MOST_LISTED).contains(&self.flags.len()) => {
+                format!("the flags are {}", ids().collect::<Vec<_>>().join(", "))
+            }
+            None => "check it against the list of flags".to_owned(),
+        }
+    }
+
+    pub(crate) fn index_of_id(&self, id: &str) -> Option<usize> {
+        self.by_id.get(&folded(id)).copied()
+    }
+
+    pub(crate) fn index_of(&self, flag: &Flag) -> Option<usize> {
+        *self.by_slot.get(flag.slot())?
+    }
+
+    pub(crate) fn slot_count(&self) -> usize {
+        self.by_slot.len()
+    }
+
+    pub(crate) fn require(&self, flag: &Flag) -> Result<usize, Diagnostic> {
+        self.index_of(flag).ok_or_else(|| {
+            let (id, site, host) = (flag.id(), flag.site, self.host.name());
+            Diagnostic::error(Problem::Declaration, format!("`{id}` ({site}) is no flag of {host}"))
+                .with_fix(format!("name one of {host}'s engines in its declaration"))
+        })
+    }
+}

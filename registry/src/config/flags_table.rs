@@ -1,0 +1,196 @@
+//! What the `[experimental]` table says about each flag.
+
+use super::{Document, Item, Node, Table};
+use crate::catalog::Catalog;
+use crate::declare::Flag;
+use crate::environment::Reading;
+use crate::report::{Diagnostic, Location, Problem, closest, renamed};
+use crate::text::{folded, quoted};
+
+pub(crate) const TABLE: &str = "experimental";
+
+/// Past this many, unknown keys are counted and not listed.
+const MOST_UNKNOWN_KEYS: usize = 20;
+
+/// A key of the table, under any spelling of the table's name.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub table_name: &'a str,
+    pub table: &'a Item,
+    pub key: &'a str,
+    pub item: &'a Item,
+}
+
+/// Every top-level item that spells the table's name, the exact spelling first.
+pub(super) fn tables(document: &Document) -> Vec<(&str, &Item)> {
+    let mut tables: Vec<_> = document.root.spellings(TABLE).collect();
+    tables.sort_by_key(|(name, item)| (*name != TABLE, item.key.start));
+    tables
+}
+
+/// In the order of the file.
+pub(super) fn entries(document: &Document) -> Vec<Entry<'_>> {
+    let mut entries = Vec::new();
+    for (table_name, table) in tables(document) {
+        let items = table.value.as_table().into_iter().flat_map(Table::iter);
+        entries.extend(items.map(|(key, item)| Entry { table_name, table, key, item }));
+    }
+    entries.sort_by_key(|entry| entry.item.key.start);
+    entries
+}
+
+pub(super) fn names_flag(key: &str, flag: &Flag) -> bool {
+    folded(key) == folded(flag.id()) || flag.is_former_id(key)
+}
+
+/// What the file says about each flag of the catalog, in the catalog's order, and where.
+pub(crate) fn read(
+    document: &Document,
+    catalog: &Catalog,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<(Reading<bool>, Location)> {
+    let mut by_flag = vec![Vec::new(); catalog.flags().len()];
+    let mut unknown = Vec::new();
+    for entry in entries(document) {
+        match catalog.index_of_id(entry.key) {
+            Some(index) => by_flag[index].push(entry),
+            None => match catalog.removed_flag(entry.key) {
+                Some(removed) => {
+                    diagnostics.push(removed.warning().at(document.locate(entry.item)))
+                }
+                None => unknown.push(entry),
+            },
+        }
+    }
+    let flags = catalog.flags().iter().zip(by_flag);
+    let readings =
+        flags.map(|(flag, entries)| settle(document, flag, entries, diagnostics)).collect();
+    report_unknown(document, catalog, &unknown, diagnostics);
+    report_misplaced(document, catalog, diagnostics);
+    readings
+}
+
+/// Picks one of a flag's spellings: the declared one, else the first, and a former id last.
+fn settle(
+    document: &Document,
+    flag: &Flag,
+    mut entries: Vec<Entry<'_>>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Reading<bool>, Location) {
+    entries.sort_by_key(|entry| {
+        (flag.is_former_id(entry.key), entry.key != flag.id(), entry.table_name != TABLE)
+    });
+    let mut winner: Option<(bool, Entry<'_>)> = None;
+    for entry in &entries {
+        if flag.is_former_id(entry.key) {
+            diagnostics.push(
+                renamed(entry.key, flag.id(), winner.is_none()).at(document.locate(entry.item)),
+            );
+            if winner.is_some() {
+                continue;
+            }
+        }
+        let warning = match (entry.item.value.as_bool(), winner) {
+            (None, _) => {
+                let message = format!("`{}` is not true or false, so it is ignored", entry.key);
+                Diagnostic::warning(Problem::InvalidValue, message)
+                    .with_fix("set it to true or false")
+            }
+            (Some(value), Some((won, by))) if value != won => {
+                let (key, other, line) = (entry.key, by.key, document.line_of(by.item));
+                let message =
+                    format!("`{key}` disagrees with `{other}` on line {line}, which wins");
+                Diagnostic::warning(Problem::Conflict, message).with_fix("remove one of the two")
+            }
+            (Some(value), _) => {
+                winner.get_or_insert((value, *entry));
+                continue;
+            }
+        };
+        diagnostics.push(warning.at(document.locate(entry.item)));
+    }
+    match (winner, entries.first()) {
+        (Some((value, entry)), _) => (Reading::Valid(value), document.locate(entry.item)),
+        (None, Some(entry)) => (Reading::Invalid, document.locate(entry.item)),
+        (None, None) => (Reading::Unset, document.whole_file()),
+    }
+}
+
+fn report_unknown(
+    document: &Document,
+    catalog: &Catalog,
+    unknown: &[Entry<'_>],
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    for entry in unknown.iter().take(MOST_UNKNOWN_KEYS) {
+        let message = format!("unknown flag {} has no effect", quoted(entry.key));
+        diagnostics.push(
+            Diagnostic::warning(Problem::UnknownName, message)
+                .at(document.locate(entry.item))
+                .with_fix(catalog.suggestion(entry.key)),
+        );
+    }
+    if let Some(next) = unknown.get(MOST_UNKNOWN_KEYS) {
+        let more = unknown.len() - MOST_UNKNOWN_KEYS;
+        diagnostics.push(
+            Diagnostic::warning(
+                Problem::UnknownName,
+                format!("{more} more unknown flags start here"),
+            )
+            .at(document.locate(next.item))
+            .with_fix("remove them, or correct their names"),
+        );
+    }
+}
+
+/// Flags that a user meant to set, but wrote where they have no effect.
+fn report_misplaced(document: &Document, catalog: &Catalog, diagnostics: &mut Vec<Diagnostic>) {
+    for (name, item) in tables(document) {
+        if item.value.as_table().is_none() {
+            let message = format!("`{name}` is not a table, so it is ignored");
+            diagnostics.push(
+                Diagnostic::warning(Problem::InvalidValue, message)
+                    .at(document.locate(item))
+                    .with_fix("write a line `[experimental]`, and a line `id = true` under it for each flag"),
+            );
+        }
+    }
+
+    let mut found = Vec::new();
+    find_misplaced(&document.root, None, catalog, &mut found);
+    found.sort_by_key(|(_, item)| item.key.start);
+    for (key, item) in found.into_iter().take(MOST_UNKNOWN_KEYS) {
+        let message = format!("`{key}` is not in the table [experimental], so it has no effect");
+        diagnostics.push(
+            Diagnostic::warning(Problem::UnknownName, message)
+                .at(document.locate(item))
+                .with_fix("move it under a line `[experimental]`"),
+        );
+    }
+}
+
+/// Other tables may use a flag's name for their own ends, so only the top level and tables with
+/// a name close to ours count.
+fn find_misplaced<'a>(
+    table: &'a Table,
+    name: Option<&str>,
+    catalog: &Catalog,
+    found: &mut Vec<(&'a str, &'a Item)>,
+) {
+    let is_suspect =
+        |name: &str| folded(name).starts_with("experiment") || closest(name, [TABLE]).is_some();
+    for (key, item) in table.iter() {
+        match &item.value {
+            Node::Table(_) if name.is_none() && key.eq_ignore_ascii_case(TABLE) => {}
+            Node::Table(inner) => find_misplaced(inner, Some(key), catalog, found),
+            value => {
+                if value.as_bool().is_some()
+                    && catalog.index_of_id(key).is_some()
+                    && name.is_none_or(is_suspect)
+                {
+                    found.push((key, item));
+                }
+            }
+        }
+    }
+}

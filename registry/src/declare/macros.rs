@@ -1,0 +1,170 @@
+//! The declaration macros.
+
+/// Declares a flag and registers it with every host that owns one of its engines.
+///
+/// ```
+/// # use jarvis_registry::{Engine, flag};
+/// # static MAIN: Engine = Engine::new("main");
+/// flag! {
+///     /// Renders pages on the graphics card.
+///     pub static FAST_RENDER = {
+///         id: "fast-render",
+///         title: "Fast rendering",
+///         env: "ACME_FAST_RENDER",
+///         default: false,
+///         engines: [MAIN],
+///     };
+/// }
+/// ```
+///
+/// The doc comment is the description that users see. The fields come in any order. Put a
+/// `#[cfg]` on the macro call itself.
+///
+/// | Field | Needed | Value |
+/// |---|---|---|
+/// | `id` | yes | The key under `[experimental]`: ASCII letters, digits, `-` and `_` |
+/// | `title` | yes | A few words for a list |
+/// | `env` | yes | The flag's own variable |
+/// | `default` | yes | `true` or `false` |
+/// | `engines` | yes | The [`Engine`](crate::Engine)s that have the feature |
+/// | `restart` | | `true` if a change waits for the next start |
+/// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) |
+/// | `former_ids` | | Earlier ids, which keep working with a warning |
+/// | `former_env` | | Earlier variables, likewise |
+/// | `expires` | | `"YYYY-MM-DD"`, for [`assert_no_overdue_flags`](crate::assert_no_overdue_flags) |
+#[macro_export]
+macro_rules! flag {
+    ($($(#[doc = $doc:expr])* $vis:vis static $name:ident = { $($fields:tt)* };)+) => {$(
+        $(#[doc = $doc])*
+        $vis static $name: $crate::Flag = $crate::__private::FlagFields::declare(
+            $crate::__fields!(FlagFields {} $($fields)*),
+            concat!($($doc, "\n"),*),
+            $crate::__private::Site { file: file!(), line: line!() },
+        );
+        $crate::__private::inventory::submit!($crate::__private::Declared::Flag(&$name));
+    )+};
+    ($($other:tt)*) => {
+        compile_error!(
+            "expected a doc comment, then `pub static NAME = { id: \"...\", title: \"...\", \
+             env: \"...\", default: false, engines: [ENGINE] };`"
+        );
+    };
+}
+
+/// Declares a typed setting and registers it with every host that owns one of its engines.
+///
+/// ```
+/// # use jarvis_registry::{Accepts, Engine, Host, Registry, setting};
+/// # static MAIN: Engine = Engine::new("main");
+/// # static HOST: Host = Host::new("acme", &[&MAIN]);
+/// setting! {
+///     /// How many pages are rendered at once.
+///     pub static WORKERS: u64 = {
+///         env: "ACME_WORKERS",
+///         accepts: Accepts::range(1, 64),
+///         config: "render.workers",
+///         default: 4,
+///         engines: [MAIN],
+///     };
+/// }
+///
+/// let registry = Registry::builder(&HOST).config_text("[render]\nworkers = 8").build()?;
+/// assert_eq!(registry.get(&WORKERS), 8);
+/// # Ok::<(), jarvis_registry::Diagnostic>(())
+/// ```
+///
+/// The variable beats the config key, which beats the fallback and the default; blank is unset.
+/// [`SettingType`](crate::SettingType) lists the types. `Option<Secret>` makes a setting secret.
+///
+/// | Field | Needed | Value |
+/// |---|---|---|
+/// | `env` | yes | The variable |
+/// | `engines` | yes | The [`Engine`](crate::Engine)s that read it; under another it has its default |
+/// | `default` | unless the type is an `Option` | The value when nothing sets it |
+/// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
+/// | `config` | | The dotted key in config.toml |
+/// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
+/// | `former_env` | | Earlier variables, which keep working with a warning |
+/// | `needs_flag` | | A flag that must be on for it to be read |
+/// | `needs_setting` | | A setting that must have a value for it to be read |
+/// | `fallback` | | A setting whose value, if the user gave one, stands in for this one's |
+#[macro_export]
+macro_rules! setting {
+    ($($(#[doc = $doc:expr])* $vis:vis static $name:ident: $type:ty = { $($fields:tt)* };)+) => {$(
+        $(#[doc = $doc])*
+        $vis static $name: $crate::Setting<$type> = $crate::__private::SettingFields::<$type>::declare(
+            $crate::__fields!(SettingFields {} $($fields)*),
+            concat!($($doc, "\n"),*),
+            $crate::__private::Site { file: file!(), line: line!() },
+        );
+        $crate::__private::inventory::submit!($crate::__private::Declared::Setting($name.info()));
+    )+};
+    ($($other:tt)*) => {
+        compile_error!(
+            "expected a doc comment, then `pub static NAME: TYPE = { env: \"...\", default: ..., \
+             engines: [ENGINE] };`"
+        );
+    };
+}
+
+/// Records a flag that is gone. Whoever still sets it gets the note, and no other
+/// declaration can take its id or variable. `env` may be left out.
+///
+/// ```
+/// # use jarvis_registry::{Engine, removed_flag};
+/// # static MAIN: Engine = Engine::new("main");
+/// removed_flag!(id: "tabs", env: "ACME_TABS", engines: [MAIN], note: "tabs are always on now");
+/// ```
+#[macro_export]
+macro_rules! removed_flag {
+    ($($fields:tt)*) => {
+        const _: () = {
+            static REMOVED: $crate::__private::RemovedFlag = $crate::__private::RemovedFlagFields::declare(
+                $crate::__fields!(RemovedFlagFields {} $($fields)*),
+                $crate::__private::Site { file: file!(), line: line!() },
+            );
+            $crate::__private::inventory::submit!($crate::__private::Declared::RemovedFlag(&REMOVED));
+        };
+    };
+}
+
+/// Turns `name: value` pairs into a struct literal, so that rustc itself reports a field that is
+/// misspelt, repeated or of the wrong type.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __fields {
+    ($fields:ident { $($done:tt)* }) => {
+        #[allow(clippy::needless_update)]
+        $crate::__private::$fields { $($done)* ..$crate::__private::$fields::NONE }
+    };
+    ($fields:ident { $($done:tt)* } engines: [$($engine:path),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* engines: Some(&[$(&$engine),*]), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } default: $value:expr $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* default: Some(&$value), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } prerequisite: $value:path $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* prerequisite: Some(&$value), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } needs_flag: $value:path $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* needs_flag: Some(&$value), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } needs_setting: $value:path $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* needs_setting: Some($value.info()), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } fallback: $value:path $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* fallback: Some($value.info()), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } $name:ident: [$($item:expr),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* $name: Some(&[$($item),*]), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } $name:ident: $value:expr $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* $name: Some($value), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } $($other:tt)*) => {
+        compile_error!(concat!(
+            "expected fields as `name: value`, separated by commas, at: ",
+            stringify!($($other)*)
+        ))
+    };
+}

@@ -1,0 +1,26 @@
+//! What a program declares: its own names, and its flags and settings.
+
+mod date;
+mod flag;
+mod host;
+pub(crate) mod log_options;
+mod macros;
+mod removed;
+mod setting;
+
+pub use self::flag::{Flag, FlagFields, Site};
+pub use self::host::{Engine, Host, Prerequisite};
+pub use self::removed::{RemovedFlag, RemovedFlagFields};
+pub use self::setting::{Accepts, Setting, SettingFields, SettingInfo, SettingType, Value};
+pub(crate) use self::setting::{BaseType, Literal, Rule, host_settings};
+
+/// What the macros hand to `inventory`.
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum Declared {
+    Flag(&'static Flag),
+    Setting(&'static SettingInfo),
+    RemovedFlag(&'static RemovedFlag),
+}
+
+inventory::collect!(Declared);

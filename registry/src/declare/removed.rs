@@ -1,0 +1,60 @@
+//! Flags that are gone.
+
+use super::{Engine, Site};
+use crate::report::{Diagnostic, Problem};
+use crate::text::{are_ids, is_variable};
+
+/// What `removed_flag!` leaves behind.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct RemovedFlag {
+    pub(crate) id: &'static str,
+    pub(crate) env: Option<&'static str>,
+    pub(crate) engines: &'static [&'static Engine],
+    note: &'static str,
+    pub(crate) site: Site,
+}
+
+impl RemovedFlag {
+    pub(crate) fn warning(&self) -> Diagnostic {
+        Diagnostic::warning(
+            Problem::Removed,
+            format!("the flag `{}` was removed: {}", self.id, self.note),
+        )
+        .with_fix("delete its line from config.toml, and unset its variable")
+    }
+}
+
+/// What `removed_flag!` was given.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct RemovedFlagFields {
+    pub id: Option<&'static str>,
+    pub env: Option<&'static str>,
+    pub engines: Option<&'static [&'static Engine]>,
+    pub note: Option<&'static str>,
+}
+
+#[doc(hidden)]
+impl RemovedFlagFields {
+    pub const NONE: Self = Self { id: None, env: None, engines: None, note: None };
+
+    /// Runs in a `static`, so each panic is a compile error.
+    #[track_caller]
+    pub const fn declare(self, site: Site) -> RemovedFlag {
+        let id = self.id.expect("removed_flag! needs `id: \"...\"`");
+        let engines = self.engines.expect("removed_flag! needs `engines: [...]`");
+        assert!(are_ids(id, &[]), "`id` takes ASCII letters, digits, `_` and inner `-`");
+        if let Some(env) = self.env {
+            assert!(is_variable(env), "`env` must match [A-Za-z_][A-Za-z0-9_]*");
+        }
+        assert!(!engines.is_empty(), "`engines` needs at least one engine");
+        RemovedFlag {
+            id,
+            env: self.env,
+            engines,
+            note: self.note.expect("removed_flag! needs `note: \"...\"`"),
+            site,
+        }
+    }
+}

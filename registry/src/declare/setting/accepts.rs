@@ -1,0 +1,211 @@
+//! Which values a setting takes: how to read them, and how to describe them.
+
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+
+use serde::Serialize;
+
+use super::Value;
+use crate::environment::Reading;
+use crate::redact::Secret;
+use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits};
+
+/// The valid values of a setting of type `T`, where they are fewer than the type's own.
+#[derive(Debug)]
+pub struct Accepts<T> {
+    pub(super) rule: Rule,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T> Accepts<T> {
+    pub(super) const fn new(rule: Rule) -> Self {
+        Self { rule, value: PhantomData }
+    }
+}
+
+impl Accepts<bool> {
+    /// Only `1` turns it on. Another true word gets a warning that says so.
+    pub const EXACTLY_ONE: Self = Self::new(Rule::ExactlyOne);
+
+    /// For a variable such as `X_DISABLE_Y`, whose config key says the opposite. The setting is
+    /// true when the key is false or the variable is true (`y` too); a false variable says nothing.
+    pub const OPT_OUT: Self = Self::new(Rule::OptOut);
+}
+
+impl Accepts<u64> {
+    /// From 1.
+    pub const POSITIVE: Self = Self::range(1, u64::MAX);
+
+    /// From `least` to `most`, both included.
+    ///
+    /// # Panics
+    /// If that is no number at all, which in a declaration is a compile error.
+    #[track_caller]
+    pub const fn range(least: u64, most: u64) -> Self {
+        assert!(least <= most, "`range` takes its least value first");
+        Self::new(Rule::Integer(least, most))
+    }
+}
+
+impl Accepts<NonZeroU64> {
+    /// A negative number lifts the limit, as 0 does.
+    pub const NEGATIVE_TOO: Self = Self::new(Rule::Limit { takes_negative: true });
+}
+
+impl Accepts<String> {
+    /// One of `words`, in any case.
+    pub const fn one_of(words: &'static [&'static str]) -> Self {
+        Self::new(Rule::OneOf(words))
+    }
+
+    /// Any text, but each of `words`, in any case, means `None` even when there is a default.
+    pub const fn text_or_off(words: &'static [&'static str]) -> Self {
+        Self::new(Rule::TextOrOff(words))
+    }
+
+    /// What `parse` makes of the trimmed text. `description` completes "set it to ...".
+    pub const fn parsed(description: &'static str, parse: fn(&str) -> Option<String>) -> Self {
+        Self::new(Rule::Parsed(description, parse))
+    }
+}
+
+impl Accepts<Secret> {
+    /// Keeps the spaces around the text, as a password may have them.
+    pub const UNTRIMMED: Self = Self::new(Rule::Untrimmed);
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Rule {
+    Boolean,
+    ExactlyOne,
+    OptOut,
+    Integer(u64, u64),
+    Limit {
+        takes_negative: bool,
+    },
+    Number,
+    Text,
+    Untrimmed,
+    OneOf(&'static [&'static str]),
+    TextOrOff(&'static [&'static str]),
+    Parsed(&'static str, fn(&str) -> Option<String>),
+    /// The host's home, whose default is this folder under the user's.
+    Home,
+}
+
+impl Rule {
+    /// Reads text that is not blank.
+    pub fn read(self, untrimmed: &str) -> Reading<Value> {
+        let text = untrimmed.trim();
+        let among = |words: &[&'static str]| {
+            words.iter().copied().find(|word| word.eq_ignore_ascii_case(text))
+        };
+        let value = match self {
+            Self::Boolean => parse_bool(text).map(Value::Bool),
+            Self::ExactlyOne => parse_bool(text).filter(|&on| !on || text == "1").map(Value::Bool),
+            Self::OptOut => match parse_bool(text).or(among(&["y", "n"]).map(|word| word == "y")) {
+                Some(false) => return Reading::Neutral,
+                on => on.map(Value::Bool),
+            },
+            Self::Integer(least, most) => parse_digits(text)
+                .filter(|number| (least..=most).contains(number))
+                .map(Value::Integer),
+            Self::Limit { takes_negative } => match text.strip_prefix('-') {
+                Some(digits) if takes_negative => parse_digits(digits).map(|_| Value::Integer(0)),
+                _ => parse_digits(text).map(Value::Integer),
+            },
+            Self::Number => {
+                text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Number)
+            }
+            Self::TextOrOff(words) if among(words).is_some() => Some(Value::Bool(false)),
+            Self::Text | Self::TextOrOff(_) | Self::Home => Some(Value::Text(text.to_owned())),
+            Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
+            Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
+            Self::Parsed(_, parse) => parse(text).map(Value::Text),
+        };
+        value.into()
+    }
+
+    pub fn default_from(self, declared: Value) -> Value {
+        match (self, declared) {
+            (Self::Home, Value::Text(folder)) => Value::Text(format!("~/{folder}")),
+            (_, declared) => declared,
+        }
+    }
+
+    /// Completes "set it to ...".
+    pub fn in_words(self) -> String {
+        match self {
+            Self::Boolean => BOOLEAN_WORDS.to_owned(),
+            Self::ExactlyOne => "exactly 1".to_owned(),
+            Self::OptOut => "1, true, yes, y or on".to_owned(),
+            Self::Integer(least, u64::MAX) => format!("a whole number from {least}, in digits"),
+            Self::Integer(least, most) => {
+                format!("a whole number from {least} to {most}, in digits")
+            }
+            Self::Limit { takes_negative: false } => {
+                "a whole number in digits; 0 for no limit".to_owned()
+            }
+            Self::Limit { takes_negative: true } => {
+                "a whole number in digits; 0 or less for no limit".to_owned()
+            }
+            Self::Number => "a number, such as 0.5".to_owned(),
+            Self::Text | Self::Untrimmed => "any text".to_owned(),
+            Self::OneOf(words) => format!("one of {}", words.join(", ")),
+            Self::TextOrOff(words) => format!("any text; for off, one of {}", words.join(", ")),
+            Self::Parsed(description, _) => description.to_owned(),
+            Self::Home => "a folder's path".to_owned(),
+        }
+    }
+
+    pub fn config_in_words(self) -> String {
+        match self {
+            Self::Boolean | Self::ExactlyOne | Self::OptOut => "true or false".to_owned(),
+            Self::Text | Self::Untrimmed => "text in quotes".to_owned(),
+            _ => self.in_words(),
+        }
+    }
+
+    /// The plain form of each type, which an editor should offer. Reading is more lenient.
+    pub(super) fn schema(self, default: Option<Value>) -> Schema {
+        let kinds: &[&str] = match self {
+            Self::Boolean | Self::ExactlyOne | Self::OptOut => &["boolean"],
+            Self::Integer(..) | Self::Limit { .. } => &["integer"],
+            Self::Number => &["number"],
+            Self::TextOrOff(_) => &["string", "boolean"],
+            _ => &["string"],
+        };
+        let mut schema = Schema { kinds, minimum: None, maximum: None, words: None, default };
+        match (self, &mut schema.default) {
+            (Self::Integer(least, most), _) => {
+                (schema.minimum, schema.maximum) = (Some(least), (most < u64::MAX).then_some(most))
+            }
+            (Self::Limit { takes_negative: false }, _) => schema.minimum = Some(0),
+            (Self::OneOf(words), _) => schema.words = Some(words),
+            (Self::OptOut, Some(Value::Bool(opted_out))) => *opted_out = !*opted_out,
+            _ => {}
+        }
+        schema
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Schema {
+    #[serde(rename = "type", serialize_with = "one_or_many")]
+    kinds: &'static [&'static str],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    minimum: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    maximum: Option<u64>,
+    #[serde(rename = "enum", skip_serializing_if = "Option::is_none")]
+    words: Option<&'static [&'static str]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    default: Option<Value>,
+}
+
+fn one_or_many<S: serde::Serializer>(kinds: &[&str], serializer: S) -> Result<S::Ok, S::Error> {
+    match kinds {
+        [kind] => kind.serialize(serializer),
+        _ => kinds.serialize(serializer),
+    }
+}

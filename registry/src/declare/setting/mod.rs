@@ -1,0 +1,216 @@
+//! A setting's declaration.
+
+mod accepts;
+mod host;
+mod value;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+pub use self::accepts::Accepts;
+pub(crate) use self::accepts::Rule;
+pub(crate) use self::host::host_settings;
+pub use self::value::{BaseType, Literal, SettingType, Value};
+use crate::declare::{Engine, Flag, Site};
+use crate::redact::Secret;
+use crate::text::{are_variables, or_none, unwrapped};
+
+/// The handle that [`setting!`](crate::setting!) declares. [`Registry::get`](crate::Registry::get)
+/// gives its value as a `T`.
+pub struct Setting<T> {
+    info: SettingInfo,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T> Setting<T> {
+    /// What was declared, apart from the type.
+    pub const fn info(&self) -> &SettingInfo {
+        &self.info
+    }
+}
+
+impl<T> fmt::Debug for Setting<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.info.fmt(f)
+    }
+}
+
+/// What is declared about a setting of any type.
+#[derive(Clone)]
+pub struct SettingInfo {
+    env: Cow<'static, str>,
+    doc: Cow<'static, str>,
+    pub(crate) rule: Rule,
+    config_key: Option<&'static str>,
+    default: Option<&'static dyn Literal>,
+    engines: &'static [&'static Engine],
+    fatal: bool,
+    former_env: &'static [&'static str],
+    secret: bool,
+    needs_flag: Option<&'static Flag>,
+    needs_setting: Option<&'static SettingInfo>,
+    fallback: Option<&'static SettingInfo>,
+    pub(crate) site: Site,
+}
+
+impl SettingInfo {
+    /// The environment variable, which is also the setting's name.
+    pub fn env(&self) -> &str {
+        &self.env
+    }
+
+    /// The declaration's doc comment, on one line.
+    pub fn description(&self) -> String {
+        unwrapped(&self.doc)
+    }
+
+    /// The valid values, in words.
+    pub fn accepts(&self) -> String {
+        self.rule.in_words()
+    }
+
+    /// The dotted key in config.toml.
+    pub fn config_key(&self) -> Option<&'static str> {
+        self.config_key
+    }
+
+    /// The value when nothing sets it.
+    pub fn default_value(&self) -> Option<Value> {
+        self.default.map(|default| self.concealed(self.rule.default_from(default.to_value())))
+    }
+
+    /// The engines that read it.
+    pub fn engines(&self) -> &'static [&'static Engine] {
+        self.engines
+    }
+
+    /// Whether an invalid value stops start-up, rather than being ignored with a warning.
+    pub fn is_fatal(&self) -> bool {
+        self.fatal
+    }
+
+    /// Deprecated names of the variable, which still work.
+    pub fn former_env(&self) -> &'static [&'static str] {
+        self.former_env
+    }
+
+    /// Whether its type is [`Secret`](crate::Secret).
+    pub fn is_secret(&self) -> bool {
+        self.secret
+    }
+
+    /// The flag that must be on for it to be read.
+    pub fn needs_flag(&self) -> Option<&'static Flag> {
+        self.needs_flag
+    }
+
+    /// The setting that must have a value for it to be read.
+    pub fn needs_setting(&self) -> Option<&'static SettingInfo> {
+        self.needs_setting
+    }
+
+    /// The setting that it is derived from when nothing else sets it.
+    pub fn fallback(&self) -> Option<&'static SettingInfo> {
+        self.fallback
+    }
+
+    /// A JSON Schema of what the config key may hold.
+    #[doc(hidden)]
+    pub fn config_schema(&self) -> impl serde::Serialize + use<> {
+        self.rule.schema(self.default_value())
+    }
+
+    pub(crate) fn is_opt_out(&self) -> bool {
+        matches!(self.rule, Rule::OptOut)
+    }
+
+    pub(crate) fn name(&self) -> Cow<'static, str> {
+        self.env.clone()
+    }
+
+    pub(crate) fn concealed(&self, value: Value) -> Value {
+        match value {
+            Value::Text(text) if self.secret => Value::Secret(Secret::new(text)),
+            other => other,
+        }
+    }
+}
+
+impl fmt::Debug for SettingInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SettingInfo").field("env", &self.env).finish_non_exhaustive()
+    }
+}
+
+/// What `setting!` was given.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct SettingFields<T: SettingType> {
+    pub env: Option<&'static str>,
+    pub accepts: Option<Accepts<T::Base>>,
+    pub config: Option<&'static str>,
+    pub default: Option<&'static <T::Base as BaseType>::Literal>,
+    pub engines: Option<&'static [&'static Engine]>,
+    pub fatal: Option<bool>,
+    pub former_env: Option<&'static [&'static str]>,
+    pub needs_flag: Option<&'static Flag>,
+    pub needs_setting: Option<&'static SettingInfo>,
+    pub fallback: Option<&'static SettingInfo>,
+}
+
+#[doc(hidden)]
+impl<T: SettingType> SettingFields<T> {
+    pub const NONE: Self = Self {
+        env: None,
+        accepts: None,
+        config: None,
+        default: None,
+        engines: None,
+        fatal: None,
+        former_env: None,
+        needs_flag: None,
+        needs_setting: None,
+        fallback: None,
+    };
+
+    /// Runs in a `static`, so each panic is a compile error.
+    #[track_caller]
+    pub const fn declare(self, doc: &'static str, site: Site) -> Setting<T> {
+        let env = self.env.expect("setting! needs `env: \"...\"`");
+        let engines = self.engines.expect("setting! needs `engines: [...]`");
+        let former_env = or_none(self.former_env);
+        assert!(!doc.is_empty(), "setting! needs a doc comment: it is the description users see");
+        assert!(
+            are_variables(env, former_env),
+            "`env` and `former_env` must match [A-Za-z_][A-Za-z0-9_]*"
+        );
+        assert!(!engines.is_empty(), "`engines` needs at least one engine");
+        assert!(
+            T::IS_OPTIONAL || self.default.is_some(),
+            "a setting needs a `default`, or the type `Option<..>`"
+        );
+        let info = SettingInfo {
+            env: Cow::Borrowed(env),
+            doc: Cow::Borrowed(doc),
+            rule: match &self.accepts {
+                Some(accepts) => accepts.rule,
+                None => <T::Base as BaseType>::ACCEPTS.rule,
+            },
+            config_key: self.config,
+            default: match self.default {
+                Some(default) => Some(default),
+                None => None,
+            },
+            engines,
+            fatal: matches!(self.fatal, Some(true)),
+            former_env,
+            secret: <T::Base as BaseType>::IS_SECRET,
+            needs_flag: self.needs_flag,
+            needs_setting: self.needs_setting,
+            fallback: self.fallback,
+            site,
+        };
+        Setting { info, value: PhantomData }
+    }
+}

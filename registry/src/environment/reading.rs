@@ -1,0 +1,35 @@
+//! The outcome of reading a value that a user wrote.
+
+/// What a variable or a config key holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading<T> {
+    Unset,
+    Invalid,
+    /// A false word, for a switch that only a true one moves.
+    Neutral,
+    Valid(T),
+}
+
+impl<T> Reading<T> {
+    pub fn valid(self) -> Option<T> {
+        match self {
+            Self::Valid(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Reading<U> {
+        match self {
+            Self::Unset => Reading::Unset,
+            Self::Invalid => Reading::Invalid,
+            Self::Neutral => Reading::Neutral,
+            Self::Valid(value) => Reading::Valid(convert(value)),
+        }
+    }
+}
+
+impl<T> From<Option<T>> for Reading<T> {
+    fn from(parsed: Option<T>) -> Self {
+        parsed.map_or(Self::Invalid, Self::Valid)
+    }
+}

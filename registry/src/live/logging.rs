@@ -1,0 +1,94 @@
+//! Starting the logs with a registry's options.
+
+use std::path::{Path, PathBuf};
+
+use tracing::Subscriber;
+use tracing_subscriber::Layer;
+use tracing_subscriber::registry::LookupSpan;
+
+use super::{Registry, record};
+use crate::declare::{SettingType, log_options};
+use crate::logs::{LevelRules, LogOptions, Logs, Retention, log_path};
+use crate::report::Diagnostic;
+use crate::resolve::Snapshot;
+
+impl Registry {
+    /// Installs the global `tracing` subscriber, takes in the `log` crate's records and panics,
+    /// and records the engine, the enabled flags and the diagnostics.
+    ///
+    /// # Errors
+    /// If the process has a global subscriber already. An unwritable log is no error here: see
+    /// [`Logs::on_failure`].
+    pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
+        let logs = Logs::new(self.log_options());
+        logs.install()?;
+        self.record_start();
+        Ok(logs)
+    }
+
+    /// The bare layer, for a host that has its own subscriber. Its filter affects no other layer.
+    ///
+    /// [`record_start`](Self::record_start) and [`Logs::capture_panics`] are then yours to call.
+    pub fn log_layer<S>(&self) -> (impl Layer<S> + Send + Sync + use<S>, Logs)
+    where
+        S: Subscriber + for<'a> LookupSpan<'a>,
+    {
+        let logs = Logs::new(self.log_options());
+        (logs.filtered_layer(), logs)
+    }
+
+    /// Logs the engine, the enabled flags with their sources, and the diagnostics.
+    pub fn record_start(&self) {
+        record::start(&self.snapshot());
+    }
+
+    /// The active file of the global log.
+    ///
+    /// # Errors
+    /// If the registry has no [`home`](Self::home).
+    pub fn log_path(&self) -> Result<PathBuf, Diagnostic> {
+        self.home().map(|home| log_path(self.catalog().host().name(), home))
+    }
+
+    /// The active file of the log of the session that lives in `session_dir`.
+    pub fn session_log_path(&self, session_dir: impl AsRef<Path>) -> PathBuf {
+        log_path(self.catalog().host().name(), session_dir.as_ref())
+    }
+
+    fn log_options(&self) -> LogOptions {
+        use log_options::*;
+        let (snapshot, mut diagnostics) = (self.snapshot(), Vec::new());
+        let level: String = value_of(&LEVEL, &snapshot, &mut diagnostics);
+        let [global, session] =
+            [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]].map(|options| {
+                let [max_bytes, files] =
+                    options.map(|option| value_of(&option, &snapshot, &mut diagnostics));
+                Retention { max_bytes, files }
+            });
+        LogOptions {
+            name: self.catalog().host().name(),
+            global_path: self.log_path().ok(),
+            level: LevelRules(parse_levels(&level).unwrap_or_default()),
+            global,
+            session,
+            diagnostics,
+        }
+    }
+}
+
+/// A host with no log prefix has no such setting, and gets the default.
+fn value_of<T: SettingType>(
+    option: &log_options::LogOption,
+    snapshot: &Snapshot,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> T {
+    let catalog = snapshot.catalog();
+    let Some(index) =
+        option.variable(catalog.host()).and_then(|name| catalog.index_of_variable(&name))
+    else {
+        return T::from_value(Some(&option.default.to_value()));
+    };
+    let state = &snapshot.settings[index];
+    diagnostics.extend_from_slice(&state.diagnostics);
+    T::from_value(state.value())
+}

@@ -1,0 +1,16 @@
+//! The running registry: building it, changing it, and hearing of its changes.
+
+mod builder;
+mod logging;
+mod record;
+mod registry;
+mod subscribers;
+#[cfg(feature = "watch")]
+mod watch;
+
+pub use self::builder::Builder;
+pub use self::registry::{Registry, Saved};
+pub(crate) use self::subscribers::Subscribers;
+pub use self::subscribers::{Change, Subscription};
+#[cfg(feature = "watch")]
+pub use self::watch::Watcher;

@@ -1,0 +1,63 @@
+//! What the registry itself logs.
+
+use std::process;
+
+use super::{Change, Saved};
+use crate::config::Toggle;
+use crate::logs::OWN_TARGET;
+use crate::report::{Diagnostic, Severity};
+use crate::resolve::Snapshot;
+
+pub(crate) fn start(snapshot: &Snapshot) {
+    // Few enough for a line to stay under its limit.
+    const FLAGS_PER_LINE: usize = 40;
+    let enabled = snapshot.explain_all().iter().filter(|state| state.enabled());
+    // No `=` or `:`, after which a flag called `x-token` would have its source masked.
+    let enabled: Vec<_> =
+        enabled.map(|state| format!("{}({})", state.flag().id(), state.source())).collect();
+    let mut lines = enabled.chunks(FLAGS_PER_LINE).map(|flags| flags.join(","));
+    let (engine, pid) = (snapshot.engine().name(), process::id());
+    tracing::info!(target: OWN_TARGET, engine, enabled = lines.next().unwrap_or_default(), pid, "started");
+    lines.for_each(|enabled| tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled"));
+    snapshot.diagnostics().iter().for_each(diagnostic);
+}
+
+pub(crate) fn toggle(saved: &Saved) {
+    let state = &saved.explanation;
+    let action = match saved.toggle {
+        Toggle::Enable => "enable",
+        Toggle::Disable => "disable",
+        Toggle::Reset => "reset",
+    };
+    tracing::info!(target: OWN_TARGET,
+        flag = state.flag().id(),
+        action,
+        changed = saved.changed,
+        enabled = state.enabled(),
+        source = state.source().name(),
+        after_restart = state.pending(),
+        pid = process::id(),
+        "flag toggled"
+    );
+}
+
+pub(crate) fn update(old: &Snapshot, new: &Snapshot, changes: &[Change]) {
+    for change in changes {
+        let (flag, source) = (change.flag.id(), change.source.name());
+        tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, pid = process::id(), "flag changed");
+    }
+    new.diagnostics()
+        .iter()
+        .filter(|found| !old.diagnostics().contains(found))
+        .for_each(diagnostic);
+}
+
+pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
+    let (message, fix) = (diagnostic.message(), diagnostic.fix());
+    let at = diagnostic.location().map(tracing::field::display);
+    match diagnostic.severity() {
+        Severity::Error => tracing::error!(target: OWN_TARGET, at, fix, "{message}"),
+        Severity::Warning => tracing::warn!(target: OWN_TARGET, at, fix, "{message}"),
+        Severity::Note => tracing::info!(target: OWN_TARGET, at, fix, "{message}"),
+    }
+}

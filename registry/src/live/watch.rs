@@ -1,0 +1,186 @@
+//! Reloading when config.toml changes on the disk.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+use std::{fs, mem};
+
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
+
+use super::{Registry, record};
+use crate::files::{folder_of, is_mount_point};
+use crate::report::{Diagnostic, Location, Problem};
+
+/// A save is several events, so a reload waits for this much quiet.
+const QUIET: Duration = Duration::from_millis(50);
+/// Saves in quick succession put a reload off no longer than this.
+const LONGEST_DELAY: Duration = Duration::from_millis(100);
+
+enum Message {
+    Changed(EventKind),
+    Stop,
+}
+
+/// Keeps a registry in step with config.toml until it is dropped.
+#[derive(Debug)]
+#[must_use = "watching stops when this is dropped"]
+pub struct Watcher(Option<Sender<Message>>);
+
+impl Registry {
+    /// [Reloads](Self::reload) whenever another process or an editor changes config.toml. Neither
+    /// the file nor the home need exist yet. Needs the cargo feature `watch`.
+    ///
+    /// # Errors
+    /// If the system refuses the watch, as at its limit on them.
+    pub fn watch(&self) -> Result<Watcher, Diagnostic> {
+        let Some(path) = self.config_path() else {
+            return Ok(Watcher(None));
+        };
+        let (sender, messages) = mpsc::channel();
+        let route = Arc::new(Mutex::new(Vec::new()));
+        let (events, watched) = (sender.clone(), route.clone());
+        // Filtered here, so that a busy neighbour fills no queue. An error means that events were lost.
+        let forward = move |event: notify::Result<Event>| match event {
+            Ok(event) if !concerns(&event, &watched.lock()) => {}
+            event => drop(
+                events.send(Message::Changed(event.map_or(EventKind::Any, |event| event.kind))),
+            ),
+        };
+        // Without opens and reads, or each reload would cause the next.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let system =
+            RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
+        // Subscribers get a thread of their own, so that one that blocks holds up no reload.
+        let (reloaded, reloads) = mpsc::sync_channel(1);
+        let registry = self.clone();
+        let mut watch =
+            Watch { registry: self.clone(), path: path.to_owned(), route, system, reloaded };
+        watch.follow_route()?;
+        let named = |name: &str| thread::Builder::new().name(name.into());
+        named("subscribers")
+            .spawn(move || reloads.iter().for_each(|()| registry.deliver_changes()))
+            .and_then(|_| named("config-watcher").spawn(move || watch.run(&messages)))
+            .map_err(|error| cannot_watch(path, &error))?;
+        Ok(Watcher(Some(sender)))
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        // Not joined: a subscriber may be waiting for the thread that drops this.
+        if let Some(sender) = &self.0 {
+            let _already_ended = sender.send(Message::Stop);
+        }
+    }
+}
+
+struct Watch {
+    registry: Registry,
+    path: PathBuf,
+    route: Arc<Mutex<Vec<PathBuf>>>,
+    system: RecommendedWatcher,
+    reloaded: SyncSender<()>,
+}
+
+impl Watch {
+    fn run(mut self, messages: &Receiver<Message>) {
+        // When the unread changes began, and when to read them. The first reload catches a change
+        // between loading and watching.
+        let mut unread = Some((Instant::now(), Instant::now() + QUIET));
+        loop {
+            let message = match unread {
+                Some((_, due)) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
+                Some((_, due)) => {
+                    messages.recv_timeout(due.saturating_duration_since(Instant::now()))
+                }
+                None => messages.recv().map_err(RecvTimeoutError::from),
+            };
+            let kind = match message {
+                Ok(Message::Changed(kind)) => kind,
+                Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    unread = None;
+                    let _among_the_diagnostics = self.registry.reload_without_delivery();
+                    let _already_asked = self.reloaded.try_send(());
+                    continue;
+                }
+            };
+            if !matches!(kind, EventKind::Modify(ModifyKind::Data(_)))
+                && let Err(error) = self.follow_route()
+            {
+                record::diagnostic(&error);
+            }
+            let now = Instant::now();
+            let began = unread.map_or(now, |(began, _)| began);
+            unread = Some((began, (now + QUIET).min(began + LONGEST_DELAY)));
+        }
+    }
+
+    /// Watches folders, since a file that is replaced takes its own watch with it.
+    fn follow_route(&mut self) -> Result<(), Diagnostic> {
+        loop {
+            let route = route_to(&self.path);
+            let earlier = mem::replace(&mut *self.route.lock(), route.clone());
+            let outcome = route.iter().try_for_each(|step| {
+                self.system.watch(folder_of(step), RecursiveMode::NonRecursive)
+            });
+            // Writes to a file that is mounted alone are not reported to the folder around it.
+            if let Some(file) = route.last().filter(|file| is_mount_point(file)) {
+                let _reported_for_the_folder = self.system.watch(file, RecursiveMode::NonRecursive);
+            }
+            for old in earlier.iter().map(|step| folder_of(step)) {
+                if !route.iter().any(|step| folder_of(step) == old) {
+                    let _already_gone = self.system.unwatch(old);
+                }
+            }
+            // Otherwise something moved before its watch began.
+            if route == route_to(&self.path) {
+                return outcome.map_err(|error| cannot_watch(&self.path, &error));
+            }
+        }
+    }
+}
+
+fn concerns(event: &Event, route: &[PathBuf]) -> bool {
+    event.need_rescan()
+        || event.paths.iter().any(|path| route.iter().any(|step| step.starts_with(path)))
+}
+
+/// The names that decide what `path` holds: each symbolic link on the way, and last the file
+/// itself or the first thing that is missing.
+fn route_to(path: &Path) -> Vec<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut route = Vec::new();
+    let (mut reached, mut rest) = (PathBuf::new(), path.to_owned());
+    while route.len() < MOST_LINKS {
+        let mut components = rest.components();
+        let Some(component) = components.next() else { break };
+        let after = components.as_path().to_owned();
+        if component == Component::ParentDir {
+            reached.pop();
+        } else {
+            reached.push(component);
+        }
+        rest = match fs::read_link(&reached) {
+            Ok(target) => {
+                route.push(reached.clone());
+                reached.pop();
+                target.join(after)
+            }
+            Err(_) if reached.is_dir() => after,
+            Err(_) => break,
+        };
+    }
+    route.push(reached);
+    route
+}
+
+fn cannot_watch(path: &Path, error: &dyn std::error::Error) -> Diagnostic {
+    Diagnostic::error(Problem::Io, format!("cannot watch the file for changes: {error}"))
+        .at(Location::file(path))
+        .with_fix("check that its folder is readable, or raise the system's limit on watches")
+}

@@ -1,0 +1,193 @@
+//! Problems as data: what is wrong, where, and how to mend it.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use serde::Serialize;
+
+use super::Location;
+use crate::files::Obstacle;
+use crate::text::printable;
+
+/// A warning, a note or an error. It is also the error type of this crate.
+///
+/// Its text is safe to print: it holds no control character, and no line or value from
+/// config.toml or the environment.
+#[derive(Clone, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, PartialEq, Eq, Serialize)]
+struct Parts {
+    severity: Severity,
+    problem: Problem,
+    location: Option<Location>,
+    message: String,
+    fix: Option<String>,
+}
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Worth knowing; nothing is wrong.
+    Note,
+    /// Something was ignored or will surprise.
+    Warning,
+    /// Something could not be done.
+    Error,
+}
+
+/// The kind of a [`Diagnostic`], for programs to match on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Problem {
+    /// Declarations clash, or a handle belongs to another host.
+    Declaration,
+    /// config.toml cannot be read or does not parse.
+    BrokenConfig,
+    /// Saved data is damaged, or the key to it is lost.
+    BrokenStore,
+    /// A variable, key or argument holds a value that it cannot take.
+    InvalidValue,
+    /// A name matches nothing that is declared, or stands in the wrong place.
+    UnknownName,
+    /// A former name is in use.
+    Deprecated,
+    /// A flag that was removed is still set.
+    Removed,
+    /// Two spellings of one name disagree, or one use of a name affects another.
+    Conflict,
+    /// A value has no effect, because something else decides.
+    Overridden,
+    /// Something that is needed is not set.
+    Missing,
+    /// A file cannot be read, written, locked or watched.
+    Io,
+    /// A secret is where others can read it.
+    Exposed,
+    /// The process already has a global `tracing` subscriber.
+    LogsAlreadyStarted,
+}
+
+impl Diagnostic {
+    fn new(severity: Severity, problem: Problem, message: &str) -> Self {
+        let message = printable(message);
+        Self(Box::new(Parts { severity, problem, location: None, message, fix: None }))
+    }
+
+    /// A [`Severity::Note`].
+    pub fn note(problem: Problem, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Note, problem, message.as_ref())
+    }
+
+    /// A [`Severity::Warning`].
+    pub fn warning(problem: Problem, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Warning, problem, message.as_ref())
+    }
+
+    /// A [`Severity::Error`].
+    pub fn error(problem: Problem, message: impl AsRef<str>) -> Self {
+        Self::new(Severity::Error, problem, message.as_ref())
+    }
+
+    /// An error that reads "`path`: cannot `action`: `error`", with the fix that suits `error`.
+    pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
+        use io::ErrorKind::*;
+        let fix = match error.kind() {
+            Unsupported if Obstacle::of(error).is_some() => {
+                "move the home to a local disk, or mount it with locks (on NFS, `local_lock=flock`)"
+            }
+            PermissionDenied if Obstacle::of(error).is_some() => {
+                "make that folder yours and writable (`chmod u+w`), or move the home to one that is"
+            }
+            PermissionDenied => "check the owner and permissions of the file and its folder",
+            ReadOnlyFilesystem => "mount it for writing, or move it to a writable file system",
+            StorageFull | QuotaExceeded => "free some disk space",
+            TimedOut => "resume or end the process that holds the lock",
+            NotADirectory | AlreadyExists => "a file stands where a folder is needed; move it away",
+            _ => "check what is at that path",
+        };
+        Self::error(Problem::Io, format!("cannot {action}: {error}"))
+            .at(Location::file(path))
+            .with_fix(fix)
+    }
+
+    /// Says where the problem is.
+    #[must_use]
+    pub fn at(mut self, location: Location) -> Self {
+        self.0.location = Some(location);
+        self
+    }
+
+    /// Says how to mend the problem.
+    #[must_use]
+    pub fn with_fix(mut self, fix: impl AsRef<str>) -> Self {
+        self.0.fix = Some(printable(fix.as_ref()));
+        self
+    }
+
+    /// The same problem, where it matters more or less.
+    #[must_use]
+    pub fn with_severity(mut self, severity: Severity) -> Self {
+        self.0.severity = severity;
+        self
+    }
+
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        self.0.severity
+    }
+
+    /// What kind of problem it is.
+    pub fn problem(&self) -> Problem {
+        self.0.problem
+    }
+
+    /// The cause, without the location or the fix.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Where the problem is.
+    pub fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
+    }
+
+    /// How to mend it.
+    pub fn fix(&self) -> Option<&str> {
+        self.0.fix.as_deref()
+    }
+}
+
+/// One line: `location: message (fix: ...)`.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = self.location() {
+            write!(f, "{location}: ")?;
+        }
+        f.write_str(self.message())?;
+        self.fix().map_or(Ok(()), |fix| write!(f, " (fix: {fix})"))
+    }
+}
+
+/// The same line, since this is what users see when `main` returns one.
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}

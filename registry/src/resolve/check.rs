@@ -1,0 +1,161 @@
+//! The answers to "I set it and nothing happened" that resolution alone does not give.
+
+use super::Snapshot;
+use crate::report::{Diagnostic, Location, Problem, Severity, closest, is_typo};
+use crate::source::{Layer, Source};
+use crate::text::quoted;
+
+impl Snapshot {
+    /// All of [`diagnostics`](Self::diagnostics), and what takes longer to find: the host's own
+    /// checks, misspelt names, and notes on values that have no effect.
+    pub fn check(&self) -> Vec<Diagnostic> {
+        let mut found = self.diagnostics.clone();
+        found.extend(
+            self.host_findings().into_iter().filter(|finding| !self.diagnostics.contains(finding)),
+        );
+        let mut general = self.unknown_variables();
+        general.extend(self.misspelt_keys());
+        for state in &self.flags {
+            general.extend(ignored_values(state.flag().id(), state.layers()));
+        }
+        for state in &self.settings {
+            general.extend(ignored_values(
+                state.setting().config_key().unwrap_or_default(),
+                state.layers(),
+            ));
+        }
+        // What has been said of a place already is the more particular.
+        general.retain(|finding| {
+            !found.iter().any(|earlier| earlier.location() == finding.location())
+        });
+        found.append(&mut general);
+        found
+    }
+
+    /// Whether the host can start.
+    ///
+    /// # Errors
+    /// The first invalid value that is fatal, or the first error of the host's own checks.
+    /// A broken config.toml is not fatal.
+    pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
+        let own = self.settings.iter().flat_map(|state| state.diagnostics.iter().cloned());
+        own.chain(self.host_findings())
+            .find(|found| found.severity() == Severity::Error)
+            .map_or(Ok(()), Err)
+    }
+
+    fn host_findings(&self) -> Vec<Diagnostic> {
+        self.catalog().host().check.map(|check| check(self)).unwrap_or_default()
+    }
+
+    fn unknown_variables(&self) -> Vec<Diagnostic> {
+        let (catalog, environment) = (self.catalog(), self.environment());
+        let Some(prefix) = catalog.host().variable_prefix else {
+            return Vec::new();
+        };
+        let flags = catalog.flags().iter().map(|flag| (flag.env(), flag.former_env()));
+        let (current, former): (Vec<_>, Vec<_>) =
+            flags.chain(catalog.settings().map(|info| (info.env(), info.former_env()))).unzip();
+        let is_known = |name: &str| {
+            current.contains(&name)
+                || former.iter().any(|names| names.contains(&name))
+                || catalog.removed_flags.iter().any(|removed| removed.env == Some(name))
+        };
+        // The prefix and the next word, such as JARVIS_LOG.
+        let family =
+            |name: &str| Some(name.get(prefix.len()..)?.split('_').next()?.to_ascii_uppercase());
+
+        let names = environment.iter().filter_map(|(name, _)| name.to_str());
+        let ours = names.filter(|name| {
+            name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+        });
+        let unknown = ours.filter(|name| !is_known(name) && environment.is_set(name));
+        let findings = unknown.map(|name| {
+            let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
+            let finding = match closest(name, current.iter().copied()) {
+                Some(meant) => warning.with_fix(format!("did you mean {meant}?")),
+                None if current.iter().any(|known| family(known) == family(name)) => {
+                    warning.with_fix("unset it, or correct its name")
+                }
+                None => warning
+                    .with_severity(Severity::Note)
+                    .with_fix("unset it, unless another program needs it"),
+            };
+            finding.at(Location::variable(name.to_owned()))
+        });
+        findings.collect()
+    }
+
+    /// The file holds much that is not ours, so only a near miss of a key that is absent counts.
+    fn misspelt_keys(&self) -> Vec<Diagnostic> {
+        let keys: Vec<_> = self.catalog().settings().filter_map(|info| info.config_key()).collect();
+        let uses =
+            |name: &str| keys.iter().filter(|key| key.split('.').any(|part| part == name)).count();
+        let root = self.config();
+        let our_tables = keys.iter().filter_map(|key| root.get(key.split_once('.')?.0));
+        let our_tables: Vec<_> = our_tables.chain([root]).collect();
+
+        let mut findings = Vec::new();
+        for key in &keys {
+            let Err((table, absent)) =
+                key.split('.').try_fold(root, |table, name| table.get(name).ok_or((table, name)))
+            else {
+                continue;
+            };
+            let typos =
+                table.entries().filter(|(typed, _)| is_typo(typed, absent) && uses(typed) == 0);
+            let typos =
+                typos.map(|(typed, value)| (typed, value, format!("did you mean `{absent}`?")));
+            // A line added at the end of the file lands in whichever table is last.
+            let (home, name) = key
+                .rsplit_once('.')
+                .map_or(("above the first table".to_owned(), *key), |(table, name)| {
+                    (format!("under [{table}]"), name)
+                });
+            let is_distinctive = name.len() >= "telemetry".len() && uses(name) == 1;
+            let strays = our_tables
+                .iter()
+                .filter(|_| is_distinctive)
+                .filter_map(|table| Some((name, table.get(name)?, format!("move it {home}"))));
+            for (typed, value, fix) in typos.chain(strays) {
+                let warning = Diagnostic::warning(
+                    Problem::UnknownName,
+                    format!("no setting reads {} here", quoted(typed)),
+                );
+                let warning = warning.at(value.location()).with_fix(fix);
+                findings.extend((!findings.contains(&warning)).then_some(warning));
+            }
+        }
+        findings
+    }
+}
+
+/// A note for each variable or key that says something other than the layer that wins.
+fn ignored_values<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnostic> {
+    let Some(winner) = layers.iter().find(|layer| layer.wins()) else {
+        return Vec::new();
+    };
+    let notes = layers.iter().filter(|layer| !layer.wins() && layer.value().is_some()).filter_map(
+        |layer| {
+            let subject = match layer.source() {
+                Source::Env => "this variable".to_owned(),
+                Source::Config => format!("`{key}`"),
+                _ => return None,
+            };
+            let note = match winner.location() {
+                Some(_) if layer.value() == winner.value() => return None,
+                Some(variable) => Diagnostic::note(
+                    Problem::Overridden,
+                    format!("{subject} is hidden by {variable}"),
+                )
+                .with_fix(format!("unset {variable} to let the file decide")),
+                None => Diagnostic::note(
+                    Problem::Overridden,
+                    format!("{subject} is ignored: it {}", winner.remark()),
+                ),
+            };
+            Some(note.at(layer.location()?.clone()))
+        },
+    );
+    notes.collect()
+}

@@ -1,0 +1,42 @@
+//! Names, and users' text on its way in, or out to a terminal or a log.
+
+mod names;
+mod words;
+
+pub(crate) use self::names::{are_ids, are_variables, compare_folded, or_none};
+pub use self::names::{folded, is_variable};
+pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
+use crate::redact;
+
+/// Whether `c` could end a line, drive a terminal or reorder what is shown.
+pub fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with its newlines and control characters escaped.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if needs_escape(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// A name that a user typed, in backticks. It may be a pasted secret, or very long.
+pub fn quoted(name: &str) -> String {
+    const LONGEST: usize = 64;
+    let masked = redact::masked(name);
+    let kept = &masked[..masked.floor_char_boundary(LONGEST)];
+    let mark = if kept.len() < masked.len() { "…" } else { "" };
+    // Also shows invisible characters, which make a name look right and be wrong.
+    format!("`{}{mark}`", kept.escape_debug())
+}
+
+/// Joins the lines of a doc comment.
+pub(crate) fn unwrapped(doc: &str) -> String {
+    doc.split_whitespace().collect::<Vec<_>>().join(" ")
+}

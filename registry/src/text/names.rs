@@ -1,0 +1,56 @@
+//! Which names are valid, and when two are the same.
+
+/// The form in which names are compared: case and `-`/`_` make no difference.
+pub fn folded(name: &str) -> String {
+    let mut folded = name.replace('-', "_");
+    folded.make_ascii_lowercase();
+    folded
+}
+
+/// Orders names as their [`folded`] forms would.
+pub(crate) fn compare_folded(a: &str, b: &str) -> std::cmp::Ordering {
+    let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+    a.bytes().map(fold).cmp(b.bytes().map(fold))
+}
+
+pub(crate) const fn or_none(names: Option<&'static [&'static str]>) -> &'static [&'static str] {
+    match names {
+        Some(names) => names,
+        None => &[],
+    }
+}
+
+pub(crate) const fn are_ids(first: &str, others: &[&str]) -> bool {
+    is_word(first.as_bytes(), true)
+        && match others {
+            [next, rest @ ..] => are_ids(next, rest),
+            [] => true,
+        }
+}
+
+pub(crate) const fn are_variables(first: &str, others: &[&str]) -> bool {
+    is_variable(first)
+        && match others {
+            [next, rest @ ..] => are_variables(next, rest),
+            [] => true,
+        }
+}
+
+/// Whether a shell accepts `text` as the name of a variable: `[A-Za-z_][A-Za-z0-9_]*`.
+pub const fn is_variable(text: &str) -> bool {
+    is_word(text.as_bytes(), false) && !text.as_bytes()[0].is_ascii_digit()
+}
+
+const fn is_word(bytes: &[u8], with_dashes: bool) -> bool {
+    let mut index = 0;
+    while index < bytes.len() {
+        let byte = bytes[index];
+        // A leading dash would read as an option on a command line.
+        let is_inner_dash = with_dashes && index > 0 && byte == b'-';
+        if !(byte.is_ascii_alphanumeric() || byte == b'_' || is_inner_dash) {
+            return false;
+        }
+        index += 1;
+    }
+    !bytes.is_empty()
+}

@@ -1,0 +1,29 @@
+//! Booleans and numbers, as users write them.
+
+pub(crate) const BOOLEAN_WORDS: &str = "1, true, yes or on; or 0, false, no or off";
+
+pub(crate) fn parse_bool(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
+}
+
+/// Decimal digits alone: `str::parse` would also take a leading `+`.
+pub(crate) fn parse_digits(text: &str) -> Option<u64> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_are_decimal_digits() {
+        assert_eq!(parse_digits("042"), Some(42));
+        for text in ["", "+1", "-5", "1e3", "0x10", "10MB", "1_000", "99999999999999999999"] {
+            assert_eq!(parse_digits(text), None, "{text}");
+        }
+    }
+}
