@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use jarvis_registry::{
-    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Snapshot, Source, setting,
+    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, SettingExplanation, Snapshot,
+    setting,
 };
 use serde::Serialize;
 
@@ -155,9 +156,11 @@ fn endpoint(
 ) -> Service {
     let base_url =
         Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
-    let trusts_the_file = base_url.as_ref().is_none_or(|url| url.source != Source::Env);
-    let api_key =
-        Sourced::of(snapshot, key).filter(|key| trusts_the_file || key.source == Source::Env);
+    let [url_state, key_state] =
+        [url.info(), key.info()].map(|info| snapshot.explain_setting(info));
+    let trusts_the_file = url_state.is_some_and(SettingExplanation::may_receive_stored_credentials);
+    let may_send_key = key_state.zip(url_state).is_some_and(|(key, url)| key.may_be_sent_to(url));
+    let api_key = Sourced::of(snapshot, key).filter(|_| may_send_key);
     let is_read = url.info().engines().contains(&snapshot.engine());
     let stored = |key| {
         snapshot
@@ -175,11 +178,17 @@ fn endpoint(
         enabled: true,
         reason: None,
         routes: vec![Route::Endpoint],
-        oauth: has_oauth && api_key.as_ref().is_none_or(|key| key.source != Source::Env),
+        oauth: has_oauth && !is_given_for_this_run(snapshot, key),
         custom_headers: headers::in_table(stored("custom_headers"), &mut Vec::new()),
         base_url,
         api_key,
     }
+}
+
+fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> bool {
+    snapshot
+        .explain_setting(key.info())
+        .is_some_and(|key| key.value().is_some() && !key.is_stored())
 }
 
 /// What is wrong with the services' headers, and keys that are set but not used.
@@ -205,8 +214,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
                     .with_fix(format!("set {} too", key.info().env())),
             );
         }
-        let is_exported = Sourced::of(snapshot, key).is_some_and(|key| key.source == Source::Env);
-        if is_exported && !service.routes.contains(&Route::Endpoint) {
+        if is_given_for_this_run(snapshot, key) && !service.routes.contains(&Route::Endpoint) {
             let message = format!(
                 "{} does not use this key: {}",
                 service.name,

@@ -137,7 +137,7 @@ pub(super) fn write_explanation(console: &mut Console, state: &Explanation) -> O
     if let Some(overridden) = state.overridden() {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
         console
-            .paragraph("", &format!("\nconfig.toml has no say: {cause}.\nTo free it, {fix}."))?;
+            .paragraph("", &format!("\nconfig.toml is ignored: {cause}.\nTo unlock it, {fix}."))?;
     }
     Ok(())
 }

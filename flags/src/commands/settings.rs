@@ -93,10 +93,7 @@ fn list(context: &mut Context, rows: &[Row]) -> Outcome {
     }
     let mut table = Table::new(["VARIABLE", "SOURCE", "VALUE"]);
     for row in rows {
-        let is_given = matches!(
-            row.source,
-            Source::Env | Source::MasterEnv | Source::Config | Source::Derived
-        );
+        let is_given = row.source.is_choice();
         let value = row.value.as_ref().map_or("-".to_owned(), Value::to_string);
         let style = if is_given { BOLD } else { DIM };
         table.row([

@@ -1,5 +1,6 @@
 //! A host's declarations, collected and checked as a whole.
 
+mod order;
 mod overdue;
 mod validate;
 
@@ -7,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use self::overdue::assert_no_overdue_flags;
-use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, host_settings};
+use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, Subject, host_settings};
 use crate::report::{Diagnostic, Problem, Severity, closest};
 use crate::text::{folded, quoted};
 
@@ -18,11 +19,20 @@ pub struct Catalog {
     flags: Vec<&'static Flag>,
     /// Sorted by variable.
     pub(crate) settings: Vec<Arc<SettingInfo>>,
+    /// Indices of `settings`, each after those that it depends on.
+    pub(crate) setting_order: Vec<usize>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
     /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,
     /// Slot to index in `flags`.
     by_slot: Vec<Option<usize>>,
+}
+
+/// A declaration's place in its catalog.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Index {
+    Flag(usize),
+    Setting(usize),
 }
 
 impl Catalog {
@@ -56,7 +66,15 @@ impl Catalog {
             by_slot.resize(by_slot.len().max(slot + 1), None);
             by_slot[slot] = Some(index);
         }
-        Ok(Self { host, flags, settings, removed_flags, by_id, by_slot })
+        let setting_order = Vec::new();
+        let mut catalog =
+            Self { host, flags, settings, setting_order, removed_flags, by_id, by_slot };
+        catalog.setting_order = order::dependencies_first(catalog.settings.len(), |index| {
+            catalog.settings[index]
+                .dependencies()
+                .filter_map(|needed| catalog.index_of_setting(needed))
+        });
+        Ok(catalog)
     }
 
     /// The host that the catalog belongs to.
@@ -82,7 +100,7 @@ impl Catalog {
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
         match (self.index_of_id(id), self.removed_flag(id)) {
             (Some(index), _) => Ok(self.flags[index]),
-            (_, Some(removed)) => Err(removed.warning().with_severity(Severity::Error)),
+            (_, Some(removed)) => Err(removed.warning(self.host).with_severity(Severity::Error)),
             _ => Err(Diagnostic::error(
                 Problem::UnknownName,
                 format!("no flag is called {}", quoted(id)),
@@ -115,6 +133,13 @@ impl Catalog {
             )
             .with_fix(fix)
         })
+    }
+
+    pub(crate) fn subject(&self, index: Index) -> Subject<'_> {
+        match index {
+            Index::Flag(index) => Subject::Flag(self.flags[index]),
+            Index::Setting(index) => Subject::Setting(&self.settings[index]),
+        }
     }
 
     pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {

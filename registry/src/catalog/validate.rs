@@ -73,12 +73,7 @@ fn mistake_in(info: &SettingInfo) -> Option<&'static str> {
 
 /// Whether `steps` references can be followed from `info`. A chain longer than the number of settings must be a cycle.
 fn has_chain_of(info: &SettingInfo, steps: usize) -> bool {
-    steps == 0
-        || info
-            .fallback()
-            .into_iter()
-            .chain(info.needs_setting())
-            .any(|next| has_chain_of(next, steps - 1))
+    steps == 0 || info.dependencies().any(|next| has_chain_of(next, steps - 1))
 }
 
 #[derive(Clone, Copy)]

@@ -13,7 +13,6 @@ use super::{Table, limits};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::text::parse_bool;
 
-#[derive(Clone)]
 pub(crate) struct Document {
     pub path: Arc<Path>,
     pub text: String,

@@ -1,11 +1,14 @@
-//! Applying toggles to the text of config.toml, and checking that nothing else changed.
+//! Changing keys in a file's text, and checking that nothing else changed.
 
-use super::flags_table::{self, Entry, TABLE, names_flag};
-use super::{Document, Item, splice};
-use crate::declare::Flag;
+use std::sync::Arc;
+
+use super::splice::{self, Step};
+use super::{Document, Item, Node, Table};
+use crate::declare::{Flag, Host};
 use crate::report::{Diagnostic, Problem};
+use crate::text::compare_folded;
 
-/// A change to one flag's entry in config.toml.
+/// A change to one flag's entry in a config file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Toggle {
     /// Write `true`.
@@ -27,102 +30,165 @@ impl Toggle {
     }
 }
 
-/// The document after `toggles`, and for each of them whether it changed anything.
-pub(super) fn apply(
-    original: &Document,
-    toggles: &[(&Flag, Toggle)],
-) -> Result<(Document, Vec<bool>), Diagnostic> {
+/// Sets or removes one key, under every spelling that the file has for it.
+pub(crate) struct Edit {
+    /// The keys that lead to its table.
+    tables: Vec<&'static str>,
+    /// Its name, and then its former ones.
+    names: Vec<&'static str>,
+    /// `None` removes it.
+    value: Option<NewValue>,
+}
+
+struct NewValue {
+    toml: String,
+    /// Whether an entry says the same already, in whatever form.
+    is_said_by: Box<dyn Fn(&Node) -> bool>,
+}
+
+impl Edit {
+    pub fn toggle(host: &Host, flag: &Flag, toggle: Toggle) -> Self {
+        let value = toggle.config_value().map(|on| NewValue {
+            toml: on.to_string(),
+            is_said_by: Box::new(move |node| node.as_bool() == Some(on)),
+        });
+        Self {
+            tables: vec![host.flags_table],
+            names: [&[flag.id()], flag.former_ids()].concat(),
+            value,
+        }
+    }
+
+    /// Each of its entries, as the steps from the root to it.
+    fn entries<'a>(&self, document: &'a Document) -> Vec<Vec<Step<'a>>> {
+        let last = &self.names[..];
+        let levels = self.tables.iter().map(std::slice::from_ref).chain([last]);
+        levels.fold(vec![Vec::new()], |routes, names| {
+            let longer = routes.iter().flat_map(|route| {
+                let table = table_at(document, route);
+                let steps = table
+                    .into_iter()
+                    .flat_map(|table| names.iter().flat_map(|name| table.spellings(name)));
+                steps.map(|step| [route, &[step][..]].concat())
+            });
+            longer.collect()
+        })
+    }
+
+    /// The text after one more splice, or `None` once the file is as it should be.
+    fn next_text(&self, document: &Document) -> Result<Option<String>, Diagnostic> {
+        let entries = self.entries(document);
+        if let (Some(value), []) = (&self.value, entries.as_slice()) {
+            return self.add(document, &value.toml).map(Some);
+        }
+        let is_wrong =
+            |item: &Item| self.value.as_ref().is_none_or(|new| !(new.is_said_by)(&item.value));
+        let mut entries = entries.iter().filter_map(|route| route.split_last());
+        let Some((&(key, item), route)) = entries.find(|((_, item), _)| is_wrong(item)) else {
+            return Ok(None);
+        };
+        if !document.is_assigned(item) {
+            let message = format!("`{key}` is a table here, and changing it would lose its keys");
+            return Err(Diagnostic::error(Problem::InvalidValue, message)
+                .at(document.locate(item))
+                .with_fix("remove that table, or give it another name"));
+        }
+        Ok(Some(match &self.value {
+            Some(value) => splice::set_value(document, item, &value.toml),
+            None => splice::remove(document, route, item),
+        }))
+    }
+
+    fn add(&self, document: &Document, value: &str) -> Result<String, Diagnostic> {
+        let mut route = Vec::new();
+        for &name in &self.tables {
+            let spellings =
+                || table_at(document, &route).into_iter().flat_map(|table| table.spellings(name));
+            let tables = spellings().filter(|(_, item)| item.value.as_table().is_some());
+            let best = tables.min_by_key(|&(key, item)| (key != name, item.key.start));
+            let in_the_way = spellings().find(|&(key, _)| key == name);
+            match (best, in_the_way) {
+                (Some(step), _) => route.push(step),
+                (None, None) => break,
+                (None, Some((_, item))) => {
+                    let message =
+                        format!("`{name}` is not a table, so it cannot hold `{}`", self.names[0]);
+                    return Err(Diagnostic::error(Problem::InvalidValue, message)
+                        .at(document.locate(item))
+                        .with_fix("remove it, and try again"));
+                }
+            }
+        }
+        let assignment = format!("{} = {value}", self.names[0]);
+        Ok(splice::insert(document, &route, &self.tables[route.len()..], &assignment))
+    }
+}
+
+fn table_at<'a>(document: &'a Document, route: &[Step<'a>]) -> Option<&'a Table> {
+    route.last().map_or(Some(&document.root), |(_, item)| item.value.as_table())
+}
+
+/// The document after `edits`, and for each of them whether it changed anything.
+pub(crate) fn apply(
+    original: &Arc<Document>,
+    edits: &[Edit],
+) -> Result<(Arc<Document>, Vec<bool>), Diagnostic> {
+    let unsafe_edit = || {
+        Diagnostic::error(
+            Problem::Io,
+            "cannot make this change without disturbing the rest of the file",
+        )
+        .at(original.whole_file())
+        .with_fix("make the change in an editor")
+    };
     let mut document = original.clone();
-    let mut changed = Vec::with_capacity(toggles.len());
-    for &(flag, toggle) in toggles {
+    let mut changed = Vec::with_capacity(edits.len());
+    for edit in edits {
         let mut steps = 0;
         // Each step mends one spelling or adds the entry, which bounds their number.
-        let most_steps = spellings(&document, flag).len() + 1;
-        while let Some(text) = next_step(&document, flag, toggle.config_value())? {
+        let most_steps = edit.entries(&document).len() + 1;
+        while let Some(text) = edit.next_text(&document)? {
             steps += 1;
+            // So that a large file is not in memory three times.
+            drop(document);
             match Document::parse(&original.path, text.into_bytes()) {
-                Ok(edited) if steps <= most_steps => document = edited,
-                _ => return Err(unsafe_edit(original)),
+                Ok(edited) if steps <= most_steps => document = Arc::new(edited),
+                _ => return Err(unsafe_edit()),
             }
         }
         changed.push(steps > 0);
     }
-    if !all_but(original, toggles).eq(all_but(&document, toggles)) {
-        return Err(unsafe_edit(original));
+    if untouched(&original.root, &[], edits) != untouched(&document.root, &[], edits) {
+        return Err(unsafe_edit());
     }
     Ok((document, changed))
 }
 
-fn spellings<'a>(document: &'a Document, flag: &Flag) -> Vec<Entry<'a>> {
-    let mut entries = flags_table::entries(document);
-    entries.retain(|entry| names_flag(entry.key, flag));
-    entries
-}
-
-/// The text after one more splice, or `None` once the file says `wanted`.
-fn next_step(
-    document: &Document,
-    flag: &Flag,
-    wanted: Option<bool>,
-) -> Result<Option<String>, Diagnostic> {
-    let entries = spellings(document, flag);
-    if let (Some(value), []) = (wanted, entries.as_slice()) {
-        return add(document, &format!("{} = {value}", flag.id())).map(Some);
-    }
-    let is_wrong = |entry: &&Entry<'_>| wanted.is_none() || entry.item.value.as_bool() != wanted;
-    let Some(entry) = entries.iter().find(is_wrong) else {
-        return Ok(None);
+/// Everything under `path` that the edits must leave as it is.
+fn untouched<'a>(
+    table: &'a Table,
+    path: &[&'a str],
+    edits: &[Edit],
+) -> Vec<(Vec<&'a str>, &'a Item)> {
+    let is_same = |a: &str, b: &str| compare_folded(a, b).is_eq();
+    let leads_to = |edit: &Edit, path: &[&str]| {
+        path.len() <= edit.tables.len() && path.iter().zip(&edit.tables).all(|(a, b)| is_same(a, b))
     };
-    if !document.is_assigned(entry.item) {
-        let message =
-            format!("`{}` is a table here, and changing it would lose its keys", entry.key);
-        return Err(Diagnostic::error(Problem::InvalidValue, message)
-            .at(document.locate(entry.item))
-            .with_fix(format!(
-                "replace it with `{} = true` or `= false` under [experimental]",
-                flag.id()
-            )));
-    }
-    Ok(Some(match wanted {
-        Some(value) => splice::set_value(document, entry.item, &value.to_string()),
-        None => splice::remove(document, entry.table, entry.item),
-    }))
-}
-
-fn add(document: &Document, assignment: &str) -> Result<String, Diagnostic> {
-    let tables = flags_table::tables(document);
-    match (tables.iter().find(|(_, item)| item.value.as_table().is_some()), tables.first()) {
-        (Some((_, table)), _) => Ok(splice::insert(document, table, assignment)),
-        (None, Some((TABLE, item))) => Err(Diagnostic::error(
-            Problem::InvalidValue,
-            "`experimental` is not a table, so it cannot hold flags",
-        )
-        .at(document.locate(item))
-        .with_fix("remove it, and try again")),
-        (None, _) => Ok(splice::append_table(document, TABLE, assignment)),
-    }
-}
-
-/// Everything that the toggles must leave as it is.
-fn all_but<'a>(
-    document: &'a Document,
-    toggles: &'a [(&Flag, Toggle)],
-) -> impl Iterator<Item = (&'a str, Option<&'a str>, &'a Item)> {
-    let is_toggled = |key: &str| toggles.iter().any(|(flag, _)| names_flag(key, flag));
-    document.root.iter().flat_map(move |(name, item)| match item.value.as_table() {
-        Some(table) if name.eq_ignore_ascii_case(TABLE) => {
-            let others = table.iter().filter(|(key, _)| !is_toggled(key));
-            others.map(|(key, item)| (name, Some(key), item)).collect()
+    let mut kept = Vec::new();
+    for (key, item) in table.iter() {
+        let is_edited = edits.iter().any(|edit| {
+            edit.tables.len() == path.len()
+                && leads_to(edit, path)
+                && edit.names.iter().any(|name| is_same(name, key))
+        });
+        let path = [path, &[key]].concat();
+        match item.value.as_table() {
+            _ if is_edited => {}
+            Some(inner) if edits.iter().any(|edit| leads_to(edit, &path)) => {
+                kept.append(&mut untouched(inner, &path, edits));
+            }
+            _ => kept.push((path, item)),
         }
-        _ => vec![(name, None, item)],
-    })
-}
-
-fn unsafe_edit(document: &Document) -> Diagnostic {
-    Diagnostic::error(
-        Problem::Io,
-        "cannot make this change without disturbing the rest of the file",
-    )
-    .at(document.whole_file())
-    .with_fix("make the change in an editor")
+    }
+    kept
 }

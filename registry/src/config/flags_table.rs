@@ -1,4 +1,4 @@
-//! What the `[experimental]` table says about each flag.
+//! What the flags' table, `[experimental]` unless the host names another, says about each flag.
 
 use super::{Document, Item, Node, Table};
 use crate::catalog::Catalog;
@@ -7,56 +7,49 @@ use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem, closest, renamed};
 use crate::text::{folded, quoted};
 
-pub(crate) const TABLE: &str = "experimental";
-
 /// Past this many, unknown keys are counted and not listed.
 const MOST_UNKNOWN_KEYS: usize = 20;
 
 /// A key of the table, under any spelling of the table's name.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
-    pub table_name: &'a str,
-    pub table: &'a Item,
-    pub key: &'a str,
-    pub item: &'a Item,
-}
-
-/// Every top-level item that spells the table's name, the exact spelling first.
-pub(super) fn tables(document: &Document) -> Vec<(&str, &Item)> {
-    let mut tables: Vec<_> = document.root.spellings(TABLE).collect();
-    tables.sort_by_key(|(name, item)| (*name != TABLE, item.key.start));
-    tables
+struct Entry<'a> {
+    is_in_exact_table: bool,
+    key: &'a str,
+    item: &'a Item,
 }
 
 /// In the order of the file.
-pub(super) fn entries(document: &Document) -> Vec<Entry<'_>> {
+fn entries<'a>(root: &'a Table, table_name: &str) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
-    for (table_name, table) in tables(document) {
+    for (name, table) in root.spellings(table_name) {
         let items = table.value.as_table().into_iter().flat_map(Table::iter);
-        entries.extend(items.map(|(key, item)| Entry { table_name, table, key, item }));
+        entries.extend(items.map(|(key, item)| Entry {
+            is_in_exact_table: name == table_name,
+            key,
+            item,
+        }));
     }
     entries.sort_by_key(|entry| entry.item.key.start);
     entries
 }
 
-pub(super) fn names_flag(key: &str, flag: &Flag) -> bool {
-    folded(key) == folded(flag.id()) || flag.is_former_id(key)
-}
-
-/// What the file says about each flag of the catalog, in the catalog's order, and where.
+/// What the flags' table in `root` says about each flag, in the catalog's order, and where.
 pub(crate) fn read(
     document: &Document,
+    root: Option<&Table>,
     catalog: &Catalog,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<(Reading<bool>, Location)> {
+    let (host, no_table) = (catalog.host(), Table::default());
+    let root = root.unwrap_or(&no_table);
     let mut by_flag = vec![Vec::new(); catalog.flags().len()];
     let mut unknown = Vec::new();
-    for entry in entries(document) {
+    for entry in entries(root, host.flags_table) {
         match catalog.index_of_id(entry.key) {
             Some(index) => by_flag[index].push(entry),
             None => match catalog.removed_flag(entry.key) {
                 Some(removed) => {
-                    diagnostics.push(removed.warning().at(document.locate(entry.item)))
+                    diagnostics.push(removed.warning(host).at(document.locate(entry.item)))
                 }
                 None => unknown.push(entry),
             },
@@ -66,7 +59,7 @@ pub(crate) fn read(
     let readings =
         flags.map(|(flag, entries)| settle(document, flag, entries, diagnostics)).collect();
     report_unknown(document, catalog, &unknown, diagnostics);
-    report_misplaced(document, catalog, diagnostics);
+    report_misplaced(document, root, catalog, diagnostics);
     readings
 }
 
@@ -78,7 +71,7 @@ fn settle(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Reading<bool>, Location) {
     entries.sort_by_key(|entry| {
-        (flag.is_former_id(entry.key), entry.key != flag.id(), entry.table_name != TABLE)
+        (flag.is_former_id(entry.key), entry.key != flag.id(), !entry.is_in_exact_table)
     });
     let mut winner: Option<(bool, Entry<'_>)> = None;
     for entry in &entries {
@@ -144,27 +137,35 @@ fn report_unknown(
 }
 
 /// Flags that a user meant to set, but wrote where they have no effect.
-fn report_misplaced(document: &Document, catalog: &Catalog, diagnostics: &mut Vec<Diagnostic>) {
-    for (name, item) in tables(document) {
+fn report_misplaced(
+    document: &Document,
+    root: &Table,
+    catalog: &Catalog,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let table = catalog.host().flags_table;
+    for (name, item) in root.spellings(table) {
         if item.value.as_table().is_none() {
             let message = format!("`{name}` is not a table, so it is ignored");
             diagnostics.push(
                 Diagnostic::warning(Problem::InvalidValue, message)
                     .at(document.locate(item))
-                    .with_fix("write a line `[experimental]`, and a line `id = true` under it for each flag"),
+                    .with_fix(format!(
+                        "write a line `[{table}]`, and a line `id = true` under it for each flag"
+                    )),
             );
         }
     }
 
     let mut found = Vec::new();
-    find_misplaced(&document.root, None, catalog, &mut found);
+    find_misplaced(root, None, catalog, &mut found);
     found.sort_by_key(|(_, item)| item.key.start);
     for (key, item) in found.into_iter().take(MOST_UNKNOWN_KEYS) {
-        let message = format!("`{key}` is not in the table [experimental], so it has no effect");
+        let message = format!("`{key}` is not in the table [{table}], so it has no effect");
         diagnostics.push(
             Diagnostic::warning(Problem::UnknownName, message)
                 .at(document.locate(item))
-                .with_fix("move it under a line `[experimental]`"),
+                .with_fix(format!("move it under a line `[{table}]`")),
         );
     }
 }
@@ -177,11 +178,12 @@ fn find_misplaced<'a>(
     catalog: &Catalog,
     found: &mut Vec<(&'a str, &'a Item)>,
 ) {
+    let ours = catalog.host().flags_table;
     let is_suspect =
-        |name: &str| folded(name).starts_with("experiment") || closest(name, [TABLE]).is_some();
+        |name: &str| folded(name).starts_with("experiment") || closest(name, [ours]).is_some();
     for (key, item) in table.iter() {
         match &item.value {
-            Node::Table(_) if name.is_none() && key.eq_ignore_ascii_case(TABLE) => {}
+            Node::Table(_) if name.is_none() && folded(key) == folded(ours) => {}
             Node::Table(inner) => find_misplaced(inner, Some(key), catalog, found),
             value => {
                 if value.as_bool().is_some()

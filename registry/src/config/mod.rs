@@ -1,7 +1,8 @@
-//! config.toml: reading it as people write it, and changing one entry at a time.
+//! A TOML file: reading it as people write it, and changing any key in place.
 
 mod document;
 mod edit;
+mod file;
 pub(crate) mod flags_table;
 mod limits;
 mod splice;
@@ -10,8 +11,10 @@ mod table;
 mod typed;
 mod value;
 
-pub(crate) use document::{Document, Item, Node};
-pub use edit::Toggle;
-pub(crate) use store::Store;
-pub(crate) use table::Table;
-pub use value::ConfigValue;
+pub(crate) use self::document::{Document, Item, Node};
+pub(crate) use self::edit::Edit;
+pub use self::edit::Toggle;
+pub(crate) use self::file::ConfigFile;
+pub(crate) use self::store::Store;
+pub(crate) use self::table::Table;
+pub use self::value::ConfigValue;

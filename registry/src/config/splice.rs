@@ -4,36 +4,82 @@ use std::ops::Range;
 
 use super::{Document, Item, Table};
 
+/// A key, and what it holds. A list of these leads from the root to a table.
+pub(super) type Step<'a> = (&'a str, &'a Item);
+
 const BLANKS: [char; 2] = [' ', '\t'];
 
 pub(super) fn set_value(document: &Document, item: &Item, value: &str) -> String {
     replaced(&document.text, item.span.clone(), value)
 }
 
-/// Adds `assignment` after the table's last entry, in the form that the table is written in.
-pub(super) fn insert(document: &Document, table: &Item, assignment: &str) -> String {
+/// Adds `assignment` to the table at the end of `route`, or to the tables `missing` below it, in
+/// the form that the file is written in there.
+pub(super) fn insert(
+    document: &Document,
+    route: &[Step<'_>],
+    missing: &[&str],
+    assignment: &str,
+) -> String {
     let text = &document.text;
-    let last = assignments(document, table).into_iter().max_by_key(|item| item.span.end);
-    if document.is_assigned(table) {
-        return match last {
-            Some(last) => inserted(text, last.span.end, &format!(", {assignment}")),
-            None => inserted(text, table.span.start + 1, assignment),
+    // The names from one step on, as the user spells them.
+    let names = |from: usize| {
+        let written = route[from..].iter().map(|(_, item)| &text[item.key.clone()]);
+        written.chain(missing.iter().copied()).collect::<Vec<_>>()
+    };
+    let dotted = |from: usize| [&names(from)[..], &[assignment]].concat().join(".");
+    let enclosing = enclosing(route);
+    let below = enclosing.map_or(0, |index| index + 1);
+    if let Some(inline) =
+        enclosing.map(|index| route[index].1).filter(|item| document.is_assigned(item))
+    {
+        return match last_assignment(document, inline.value.as_table()) {
+            Some(last) => inserted(text, last.span.end, &format!(", {}", dotted(below))),
+            None => inserted(text, inline.span.start + 1, &dotted(below)),
         };
     }
-    let has_header = table.span != table.key;
-    let name = &text[table.key.clone()];
-    let (after, line) = match last {
-        Some(last) if has_header => (last, format!("{}{assignment}", indent(text, last.key.start))),
-        Some(last) => (last, format!("{}{name}.{assignment}", indent(text, last.key.start))),
-        None if has_header => (table, assignment.to_owned()),
+
+    let own = route.last().map(|&(_, item)| item);
+    let table = own.map_or(Some(&document.root), |item| item.value.as_table());
+    let (after, line) = match (last_assignment(document, table), own) {
+        _ if !missing.is_empty() => return append_table(document, &names(0).join("."), assignment),
+        (Some(last), _) => (last, format!("{}{}", indent(text, last.key.start), dotted(below))),
+        (None, None) => return prepend(document, assignment),
+        (None, Some(header)) if below == route.len() => (header, assignment.to_owned()),
         // So far the table exists only as the parent of others.
-        None => return append_table(document, name, assignment),
+        (None, Some(_)) => return append_table(document, &names(0).join("."), assignment),
     };
     let end = line_end(text, after.span.end);
     inserted(text, end, &format!("{}{line}", newline(text, end)))
 }
 
-pub(super) fn append_table(document: &Document, name: &str, assignment: &str) -> String {
+/// The last step that has a header or braces. The keys of those after it are written with dots.
+fn enclosing(route: &[Step<'_>]) -> Option<usize> {
+    route.iter().rposition(|(_, item)| item.span != item.key)
+}
+
+/// The first top-level key goes above the first header, and above the comments on that header.
+fn prepend(document: &Document, assignment: &str) -> String {
+    let text = &document.text;
+    let (mut line_start, mut comments_start) = (line_start(text, 0), None);
+    for line in text[line_start..].split_inclusive('\n') {
+        let content = line.trim_start();
+        if content.starts_with('[') {
+            let newline = newline(text, line_start);
+            let at = comments_start.unwrap_or(line_start);
+            return inserted(text, at, &format!("{assignment}{newline}{newline}"));
+        }
+        // An editor's `#:schema` line must stay first.
+        let is_comment = content.starts_with('#') && !content.starts_with("#:");
+        comments_start = comments_start.or(Some(line_start)).filter(|_| is_comment);
+        line_start += line.len();
+    }
+    let newline = newline(text, text.len());
+    let is_unfinished = !text.trim_start_matches('\u{feff}').is_empty() && !text.ends_with('\n');
+    format!("{text}{}{assignment}{newline}", if is_unfinished { newline } else { "" })
+}
+
+fn append_table(document: &Document, name: &str, assignment: &str) -> String {
     let text = &document.text;
     let newline = newline(text, text.len());
     let body = text.trim_start_matches('\u{feff}');
@@ -46,15 +92,21 @@ pub(super) fn append_table(document: &Document, name: &str, assignment: &str) ->
     format!("{text}{}[{name}]{newline}{assignment}{newline}", newline.repeat(gap))
 }
 
-/// Removes an entry of `table`. A comment beside it stays.
-pub(super) fn remove(document: &Document, table: &Item, item: &Item) -> String {
+/// Removes an entry of the table at the end of `route`. A comment beside it stays.
+pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> String {
     let text = &document.text;
-    if !document.is_assigned(table) {
+    let enclosing = enclosing(route).map(|index| route[index].1);
+    let Some(inline) = enclosing.filter(|table| document.is_assigned(table)) else {
         let start = line_start(text, item.key.start) + indent(text, item.key.start).len();
         return cut(text, start..item.span.end);
-    }
+    };
 
-    let entry = item.key.start..item.span.end;
+    let ends =
+        assignments(document, inline.value.as_table()).into_iter().map(|other| other.span.end);
+    let previous_end = ends.filter(|&end| end <= item.key.start).max();
+    let previous_comma = previous_end.and_then(|end| comma_after(text, end));
+    // A dotted key starts before its last part.
+    let entry = next_token(text, previous_comma.unwrap_or(inline.span.start) + 1)..item.span.end;
     if let Some(comma) = comma_after(text, entry.end) {
         return if text[entry.end..comma].contains('\n') {
             cut(&cut(text, comma..comma + 1), entry)
@@ -62,9 +114,7 @@ pub(super) fn remove(document: &Document, table: &Item, item: &Item) -> String {
             cut(text, entry.start..comma + 1)
         };
     }
-    let ends = assignments(document, table).into_iter().map(|other| other.span.end);
-    let previous_end = ends.filter(|&end| end <= entry.start).max();
-    match previous_end.and_then(|end| comma_after(text, end)) {
+    match previous_comma {
         Some(comma) if text[comma..entry.start].contains('\n') => {
             replaced(&cut(text, entry), comma..comma + 1, "")
         }
@@ -74,25 +124,34 @@ pub(super) fn remove(document: &Document, table: &Item, item: &Item) -> String {
 }
 
 /// The `key = value` items written directly in `table`, dotted ones included.
-fn assignments<'a>(document: &Document, table: &'a Item) -> Vec<&'a Item> {
+fn assignments<'a>(document: &Document, table: Option<&'a Table>) -> Vec<&'a Item> {
     let mut found = Vec::new();
-    for (_, item) in table.value.as_table().into_iter().flat_map(Table::iter) {
+    for (_, item) in table.into_iter().flat_map(Table::iter) {
         if document.is_assigned(item) {
             found.push(item);
         } else if item.span == item.key {
-            found.extend(assignments(document, item));
+            found.extend(assignments(document, item.value.as_table()));
         }
     }
     found
 }
 
-/// The comma that follows a value in an inline table, past any blanks and comments.
+fn last_assignment<'a>(document: &Document, table: Option<&'a Table>) -> Option<&'a Item> {
+    assignments(document, table).into_iter().max_by_key(|item| item.span.end)
+}
+
+/// The comma that follows a value in an inline table.
 fn comma_after(text: &str, value_end: usize) -> Option<usize> {
-    let mut rest = text[value_end..].trim_start();
+    Some(next_token(text, value_end)).filter(|&at| text[at..].starts_with(','))
+}
+
+/// Past any blanks, line ends and comments.
+fn next_token(text: &str, from: usize) -> usize {
+    let mut rest = text[from..].trim_start();
     while rest.starts_with('#') {
-        rest = rest.split_once('\n')?.1.trim_start();
+        rest = rest.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
     }
-    rest.starts_with(',').then(|| text.len() - rest.len())
+    text.len() - rest.len()
 }
 
 /// Removes `range` and the blanks after it, and its line if nothing else is on it.

@@ -29,7 +29,12 @@ impl<'a> ConfigValue<'a> {
         entries.map(move |(key, item)| (key, Self { item: Some(item), ..self }))
     }
 
-    fn table(self) -> Option<&'a Table> {
+    /// The value at the end of a path of keys.
+    pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str>) -> Option<Self> {
+        keys.try_fold(self, Self::get)
+    }
+
+    pub(crate) fn table(self) -> Option<&'a Table> {
         self.item.map_or(Some(&self.document.root), |item| item.value.as_table())
     }
 

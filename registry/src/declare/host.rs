@@ -25,6 +25,8 @@ pub struct Host {
     name: &'static str,
     engines: &'static [&'static Engine],
     pub(crate) home: Option<Home>,
+    pub(crate) config_file: &'static str,
+    pub(crate) flags_table: &'static str,
     pub(crate) master_switch: Option<&'static str>,
     pub(crate) log_prefix: Option<&'static str>,
     pub(crate) variable_prefix: Option<&'static str>,
@@ -55,6 +57,8 @@ impl Host {
             name,
             engines,
             home: None,
+            config_file: "config.toml",
+            flags_table: "experimental",
             master_switch: None,
             log_prefix: None,
             variable_prefix: None,
@@ -107,6 +111,11 @@ impl Host {
     /// The program's engines, the default one first.
     pub fn engines(&self) -> &'static [&'static Engine] {
         self.engines
+    }
+
+    /// The variables of the master switch and of the engines.
+    pub(crate) fn switches(&self) -> impl Iterator<Item = &'static str> {
+        self.master_switch.into_iter().chain(self.engines.iter().filter_map(|engine| engine.switch))
     }
 
     pub(crate) fn owns_any(&self, engines: &[&Engine]) -> bool {

@@ -7,12 +7,14 @@ pub(crate) mod log_options;
 mod macros;
 mod removed;
 mod setting;
+mod subject;
 
 pub use self::flag::{Flag, FlagFields, Site};
 pub use self::host::{Engine, Host, Prerequisite};
 pub use self::removed::{RemovedFlag, RemovedFlagFields};
 pub use self::setting::{Accepts, Setting, SettingFields, SettingInfo, SettingType, Value};
 pub(crate) use self::setting::{BaseType, Literal, Rule, host_settings};
+pub(crate) use self::subject::Subject;
 
 /// What the macros hand to `inventory`.
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! Flags that are gone.
 
-use super::{Engine, Site};
+use super::{Engine, Host, Site};
 use crate::report::{Diagnostic, Problem};
 use crate::text::{are_ids, is_variable};
 
@@ -16,12 +16,12 @@ pub struct RemovedFlag {
 }
 
 impl RemovedFlag {
-    pub(crate) fn warning(&self) -> Diagnostic {
+    pub(crate) fn warning(&self, host: &Host) -> Diagnostic {
         Diagnostic::warning(
             Problem::Removed,
             format!("the flag `{}` was removed: {}", self.id, self.note),
         )
-        .with_fix("delete its line from config.toml, and unset its variable")
+        .with_fix(format!("delete its line from {}, and unset its variable", host.config_file))
     }
 }
 

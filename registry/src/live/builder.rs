@@ -4,18 +4,16 @@ use std::ffi::OsString;
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::Registry;
 use crate::catalog::Catalog;
-use crate::config::{Document, Store};
+use crate::config::{ConfigFile, Store};
 use crate::declare::{
     BaseType, Engine, Flag, Host, Literal, Prerequisite, Setting, SettingInfo, SettingType, Value,
 };
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Problem, Severity};
-use crate::resolve::{Inputs, Snapshot};
-use crate::source::Source;
+use crate::resolve::Snapshot;
+use crate::source::{Inputs, Options, Source};
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless its
 /// environment names a home.
@@ -147,28 +145,30 @@ impl Builder {
 
         let mut notices = Vec::new();
         let home = host.home_in(&self.environment);
-        let store = match (self.config_text, &home) {
-            (None, Ok(home)) => Store::in_home(home),
+        let store = match (&self.config_text, &home) {
+            (None, Ok(home)) => Store::File(home.join(host.config_file)),
             (None, Err(no_home)) if self.expects_home => {
                 notices.extend(host.home.map(|_| no_home.clone().with_severity(Severity::Warning)));
                 Store::Nowhere(no_home.clone())
             }
-            (text, _) => Store::Memory(Mutex::new(text.unwrap_or_default())),
+            _ => Store::Memory,
         };
-        let (config, config_error) = match store.read(false) {
-            Ok(document) => (document, None),
-            Err(error) if self.is_strict => return Err(error),
-            Err(error) => (Document::empty(store.name()), Some(error)),
+        let config = match store.file() {
+            Some(path) => ConfigFile::read(path, None),
+            None => ConfigFile::from_text(
+                host.config_file.as_ref(),
+                self.config_text.unwrap_or_default(),
+            ),
         };
+        if let Some(error) = config.error.as_ref().filter(|_| self.is_strict) {
+            return Err(error.clone());
+        }
+        let options = Options { environment: self.environment, home, engine: self.engine, notices };
         let mut inputs = Inputs {
             catalog: Arc::new(catalog),
-            environment: Arc::new(self.environment),
-            home,
-            engine: self.engine,
+            options: Arc::new(options),
             unmet: Vec::new(),
-            config: Arc::new(config),
-            config_error,
-            notices,
+            config,
         };
         for (prerequisite, met) in self.prerequisites {
             inputs.set_prerequisite(prerequisite, met);

@@ -89,6 +89,6 @@ fn value_of<T: SettingType>(
         return T::from_value(Some(&option.default.to_value()));
     };
     let state = &snapshot.settings[index];
-    diagnostics.extend_from_slice(&state.diagnostics);
+    diagnostics.extend_from_slice(state.diagnostics());
     T::from_value(state.value())
 }

@@ -1,7 +1,7 @@
 //! The live values, and the changes to them.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,11 +10,12 @@ use parking_lot::Mutex;
 
 use super::{Builder, Change, Subscribers, Subscription, record};
 use crate::catalog::Catalog;
-use crate::config::{Store, Toggle};
+use crate::config::{Edit, Store, Toggle};
 use crate::declare::{Flag, Host, Prerequisite, Setting, SettingType};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
-use crate::resolve::{Explanation, Inputs, Snapshot, resolve};
+use crate::resolve::{Explanation, Snapshot, resolve};
+use crate::source::{Inputs, Options, Sources};
 
 /// A host's resolved values. Clones are cheap and share them, and any thread may use one.
 #[derive(Clone)]
@@ -26,8 +27,7 @@ pub struct Registry {
 
 struct Shared {
     catalog: Arc<Catalog>,
-    environment: Arc<Environment>,
-    home: Result<PathBuf, Diagnostic>,
+    options: Arc<Options>,
     store: Store,
     current: ArcSwap<Snapshot>,
     /// Held from reading the file to publishing it, so that an older reading never wins.
@@ -71,14 +71,14 @@ impl Registry {
     }
 
     pub(crate) fn new(inputs: Inputs, store: Store) -> Self {
-        let Inputs { catalog, environment, home, .. } = inputs.clone();
-        let snapshot = Arc::new(resolve(inputs, None));
+        let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
+        let sources = Sources::open(&inputs, None);
+        let snapshot = Arc::new(resolve(inputs, sources, None));
         let registry = Self {
             values: (0..catalog.slot_count()).map(|_| AtomicBool::new(false)).collect(),
             shared: Arc::new(Shared {
                 catalog,
-                environment,
-                home,
+                options,
                 store,
                 current: ArcSwap::new(snapshot.clone()),
                 updating: Mutex::new(()),
@@ -135,7 +135,7 @@ impl Registry {
 
     /// The environment that the registry was built from.
     pub fn environment(&self) -> &Environment {
-        &self.shared.environment
+        &self.shared.options.environment
     }
 
     /// The folder of config.toml and the logs, which need not exist yet.
@@ -143,7 +143,7 @@ impl Registry {
     /// # Errors
     /// If the environment names none.
     pub fn home(&self) -> Result<&Path, Diagnostic> {
-        self.shared.home.as_deref().map_err(Diagnostic::clone)
+        self.shared.options.home.as_deref().map_err(Diagnostic::clone)
     }
 
     /// The path of config.toml, or `None` if the registry has no file.
@@ -164,11 +164,13 @@ impl Registry {
     pub fn toggle_all(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
         let indices = toggles.iter().map(|(flag, _)| self.catalog().require(flag));
         let indices = indices.collect::<Result<Vec<_>, _>>()?;
+        let host = self.catalog().host();
+        let edits: Vec<_> =
+            toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle)).collect();
         let mut changed = Vec::new();
-        let snapshot = self.update(|inputs| {
-            let document;
-            (document, changed) = self.shared.store.save(toggles)?;
-            (inputs.config, inputs.config_error) = (Arc::new(document), None);
+        let snapshot = self.update(|inputs, sources| {
+            (inputs.config, changed) = self.shared.store.save(&inputs.config, &edits)?;
+            *sources = Sources::open(inputs, Some(sources));
             Ok(())
         })?;
         let outcomes = toggles.iter().zip(indices).zip(changed);
@@ -193,11 +195,9 @@ impl Registry {
 
     /// Publishes the values, and leaves the subscribers to [`deliver_changes`](Self::deliver_changes).
     pub(crate) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
-        let snapshot = self.publish(|inputs| {
-            match self.shared.store.read(!inputs.config.text.is_empty()) {
-                Ok(document) => (inputs.config, inputs.config_error) = (Arc::new(document), None),
-                Err(error) => inputs.config_error = Some(error),
-            }
+        let snapshot = self.publish(|inputs, sources| {
+            inputs.config = self.shared.store.read_again(&inputs.config);
+            *sources = Sources::open(inputs, Some(sources));
             Ok(())
         })?;
         let is_error_in_file = |found: &&Diagnostic| {
@@ -213,7 +213,7 @@ impl Registry {
 
     /// Reports whether a prerequisite is met, as after a login or a logout.
     pub fn set_prerequisite(&self, prerequisite: &'static Prerequisite, met: bool) {
-        let _never_fails = self.update(|inputs| {
+        let _never_fails = self.update(|inputs, _| {
             inputs.set_prerequisite(prerequisite, met);
             Ok(())
         });
@@ -229,20 +229,20 @@ impl Registry {
 
     fn update(
         &self,
-        change: impl FnOnce(&mut Inputs) -> Result<(), Diagnostic>,
+        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<(), Diagnostic>,
     ) -> Result<Arc<Snapshot>, Diagnostic> {
         self.publish(change).inspect(|_| self.deliver_changes())
     }
 
     fn publish(
         &self,
-        change: impl FnOnce(&mut Inputs) -> Result<(), Diagnostic>,
+        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<(), Diagnostic>,
     ) -> Result<Arc<Snapshot>, Diagnostic> {
         let updating = self.shared.updating.lock();
         let old = self.snapshot();
-        let mut inputs = old.inputs.clone();
-        change(&mut inputs)?;
-        let new = Arc::new(resolve(inputs, Some(&old)));
+        let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
+        change(&mut inputs, &mut sources)?;
+        let new = Arc::new(resolve(inputs, sources, Some(&old)));
         self.shared.current.store(new.clone());
         self.store_values(&new);
         let changes = Change::between(&old, &new);

@@ -2,8 +2,11 @@
 
 use super::Snapshot;
 use crate::report::{Diagnostic, Location, Problem, Severity, closest, is_typo};
-use crate::source::{Layer, Source};
+use crate::source::{Advice, EntryKind, Layer, winner};
 use crate::text::quoted;
+
+/// A shorter key, such as `model`, may well mean something else in another table.
+const SHORTEST_DISTINCTIVE_KEY: usize = 9;
 
 impl Snapshot {
     /// All of [`diagnostics`](Self::diagnostics), and what takes longer to find: the host's own
@@ -38,7 +41,7 @@ impl Snapshot {
     /// The first invalid value that is fatal, or the first error of the host's own checks.
     /// A broken config.toml is not fatal.
     pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
-        let own = self.settings.iter().flat_map(|state| state.diagnostics.iter().cloned());
+        let own = self.settings.iter().flat_map(|state| state.diagnostics().iter().cloned());
         own.chain(self.host_findings())
             .find(|found| found.severity() == Severity::Error)
             .map_or(Ok(()), Err)
@@ -61,7 +64,7 @@ impl Snapshot {
                 || former.iter().any(|names| names.contains(&name))
                 || catalog.removed_flags.iter().any(|removed| removed.env == Some(name))
         };
-        // The prefix and the next word, such as JARVIS_LOG.
+        // The prefix and the next word, such as ACME_LOG.
         let family =
             |name: &str| Some(name.get(prefix.len()..)?.split('_').next()?.to_ascii_uppercase());
 
@@ -112,7 +115,7 @@ impl Snapshot {
                 .map_or(("above the first table".to_owned(), *key), |(table, name)| {
                     (format!("under [{table}]"), name)
                 });
-            let is_distinctive = name.len() >= "telemetry".len() && uses(name) == 1;
+            let is_distinctive = name.len() >= SHORTEST_DISTINCTIVE_KEY && uses(name) == 1;
             let strays = our_tables
                 .iter()
                 .filter(|_| is_distinctive)
@@ -132,30 +135,27 @@ impl Snapshot {
 
 /// A note for each variable or key that says something other than the layer that wins.
 fn ignored_values<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnostic> {
-    let Some(winner) = layers.iter().find(|layer| layer.wins()) else {
+    let Some(winner) = winner(layers) else {
         return Vec::new();
     };
-    let notes = layers.iter().filter(|layer| !layer.wins() && layer.value().is_some()).filter_map(
-        |layer| {
-            let subject = match layer.source() {
-                Source::Env => "this variable".to_owned(),
-                Source::Config => format!("`{key}`"),
-                _ => return None,
-            };
-            let note = match winner.location() {
-                Some(_) if layer.value() == winner.value() => return None,
-                Some(variable) => Diagnostic::note(
-                    Problem::Overridden,
-                    format!("{subject} is hidden by {variable}"),
-                )
-                .with_fix(format!("unset {variable} to let the file decide")),
-                None => Diagnostic::note(
-                    Problem::Overridden,
-                    format!("{subject} is ignored: it {}", winner.remark()),
-                ),
-            };
-            Some(note.at(layer.location()?.clone()))
-        },
-    );
+    let losers = layers.iter().filter(|layer| !layer.wins() && layer.value().is_some());
+    let notes = losers.filter_map(|layer| {
+        let (subject, owner) = match layer.source().meaning().entry? {
+            EntryKind::Variable => ("this variable".to_owned(), "the variable"),
+            EntryKind::Key => (format!("`{key}`"), "the file"),
+        };
+        let note = match winner.advice.as_deref() {
+            Some(Advice { name: Some(_), .. }) if layer.value() == winner.value() => return None,
+            Some(Advice { name: Some(name), undo, .. }) => {
+                Diagnostic::note(Problem::Overridden, format!("{subject} is hidden by {name}"))
+                    .with_fix(format!("{undo} to let {owner} decide"))
+            }
+            _ => Diagnostic::note(
+                Problem::Overridden,
+                format!("{subject} is ignored: it {}", winner.remark()),
+            ),
+        };
+        Some(note.at(layer.location()?.clone()))
+    });
     notes.collect()
 }

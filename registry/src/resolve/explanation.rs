@@ -1,8 +1,10 @@
 //! A flag's value, with the reasons for it.
 
+use std::sync::Arc;
+
 use crate::declare::Flag;
 use crate::report::Diagnostic;
-use crate::source::{Layer, Source, pick_winner};
+use crate::source::{Layer, Source, overridden, winner};
 
 /// Whether a flag is on, and why.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,39 +12,42 @@ pub struct Explanation {
     flag: &'static Flag,
     enabled: bool,
     source: Source,
+    trail: Arc<Trail>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Trail {
     layers: Vec<Layer>,
     overridden: Option<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Explanation {
     pub(crate) fn new(
         flag: &'static Flag,
-        mut layers: Vec<Layer>,
-        overridden: Option<Diagnostic>,
+        layers: Vec<Layer>,
+        diagnostics: Vec<Diagnostic>,
     ) -> Self {
-        pick_winner(&mut layers);
-        let mut explanation =
-            Self { flag, enabled: false, source: Source::Default, layers, overridden };
-        (explanation.enabled, explanation.source) = explanation.verdict();
-        explanation
+        let (enabled, source) = verdict(&layers);
+        let overridden = overridden(&layers, Source::Config);
+        Self { flag, enabled, source, trail: Arc::new(Trail { layers, overridden, diagnostics }) }
     }
 
-    /// What the layers say now, whether or not it is in effect yet.
-    fn verdict(&self) -> (bool, Source) {
-        let winner = self.layers.iter().find(|layer| layer.wins());
-        let spoken = winner.and_then(|layer| Some((*layer.value()?, layer.source())));
-        spoken.unwrap_or((self.flag.default_enabled(), Source::Default))
-    }
-
-    /// Keeps a restart flag at the value that it has had since start-up. A missing prerequisite
-    /// cannot wait for a restart, since the feature does not work without it.
+    /// Keeps a restart flag at the value that it has had since start-up.
     pub(crate) fn carry_over(&mut self, earlier: &Self) {
         if self.flag.restart_required()
             && self.enabled != earlier.enabled
-            && self.source != Source::Prerequisite
+            && !self
+                .layers()
+                .iter()
+                .any(|layer| layer.decides && layer.source().meaning().is_immediate)
         {
             (self.enabled, self.source) = (earlier.enabled, earlier.source);
         }
+    }
+
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.trail.diagnostics
     }
 
     /// The flag that is explained.
@@ -62,27 +67,44 @@ impl Explanation {
 
     /// The value after a restart, if that differs from the present one.
     pub fn pending(&self) -> Option<bool> {
-        Some(self.verdict().0).filter(|&next| next != self.enabled)
+        Some(verdict(self.layers()).0).filter(|&next| next != self.enabled)
     }
 
     /// The explanation that a process started now would give.
     #[must_use]
     pub fn after_restart(&self) -> Self {
-        Self::new(self.flag, self.layers.clone(), self.overridden.clone())
+        let (enabled, source) = verdict(self.layers());
+        Self { enabled, source, ..self.clone() }
     }
 
     /// What config.toml says, whether or not it wins.
     pub fn config_value(&self) -> Option<bool> {
-        self.layers.iter().find(|layer| layer.source() == Source::Config)?.value().copied()
+        self.config_layer()?.value().copied()
     }
 
-    /// What every layer says now, the strongest first.
+    /// Whether config.toml has an entry for the flag, even one that is not valid.
+    #[doc(hidden)]
+    pub fn is_in_config(&self) -> bool {
+        self.config_layer().is_some_and(|layer| layer.has_entry)
+    }
+
+    fn config_layer(&self) -> Option<&Layer> {
+        self.layers().iter().find(|layer| layer.source() == Source::Config)
+    }
+
+    /// What every source says now, the strongest first.
     pub fn layers(&self) -> &[Layer] {
-        &self.layers
+        &self.trail.layers
     }
 
-    /// If something stronger than config.toml decides the flag: what it is, and how to free the flag.
+    /// If something stronger than config.toml decides the flag: what it is, and how to undo that.
     pub fn overridden(&self) -> Option<&Diagnostic> {
-        self.overridden.as_ref()
+        self.trail.overridden.as_ref()
     }
+}
+
+/// What the layers say now, whether or not it is in effect yet.
+fn verdict(layers: &[Layer]) -> (bool, Source) {
+    winner(layers)
+        .map_or((false, Source::Default), |layer| (layer.value() == Some(&true), layer.source()))
 }

@@ -4,39 +4,73 @@ use std::sync::Arc;
 
 use crate::declare::{SettingInfo, Value};
 use crate::report::Diagnostic;
-use crate::source::{Layer, Source};
+use crate::source::{Layer, Source, winner};
 
 /// What a setting is, and why.
 #[derive(Debug, Clone)]
-pub struct SettingExplanation {
-    pub(crate) setting: Arc<SettingInfo>,
-    pub(crate) layers: Vec<Layer<Value>>,
-    /// The warnings and errors that reading it raised.
-    pub(crate) diagnostics: Vec<Diagnostic>,
+pub struct SettingExplanation(Arc<Trail>);
+
+#[derive(Debug)]
+struct Trail {
+    setting: Arc<SettingInfo>,
+    layers: Vec<Layer<Value>>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl SettingExplanation {
+    pub(crate) fn new(
+        setting: Arc<SettingInfo>,
+        layers: Vec<Layer<Value>>,
+        diagnostics: Vec<Diagnostic>,
+    ) -> Self {
+        Self(Arc::new(Trail { setting, layers, diagnostics }))
+    }
+
     /// The setting that is explained.
     pub fn setting(&self) -> &SettingInfo {
-        &self.setting
+        &self.0.setting
     }
 
     /// The value, or `None` if nothing sets it and it has no default.
     pub fn value(&self) -> Option<&Value> {
-        self.winner()?.value()
+        winner(self.layers())?.value()
     }
 
-    /// The layer that decided the value.
+    /// The source that decided the value.
     pub fn source(&self) -> Source {
-        self.winner().map_or(Source::Default, Layer::source)
+        winner(self.layers()).map_or(Source::Default, Layer::source)
     }
 
-    /// What every layer says, the strongest first.
+    /// What every source says, the strongest first.
     pub fn layers(&self) -> &[Layer<Value>] {
-        &self.layers
+        &self.0.layers
     }
 
-    pub(crate) fn winner(&self) -> Option<&Layer<Value>> {
-        self.layers.iter().find(|layer| layer.wins())
+    /// For a setting that is an endpoint: whether it may be sent the credentials and headers that
+    /// are stored in the user's file.
+    pub fn may_receive_stored_credentials(&self) -> bool {
+        winner(self.layers()).is_some_and(|layer| layer.credentials.may_receive_stored)
+    }
+
+    /// For a setting that is a credential: whether it may be sent to `endpoint`. One from a file
+    /// goes only to an endpoint from that same file, or one that
+    /// [may receive it](Self::may_receive_stored_credentials).
+    pub fn may_be_sent_to(&self, endpoint: &Self) -> bool {
+        fn file(state: &SettingExplanation) -> Option<&std::path::Path> {
+            winner(state.layers())?.location()?.path()
+        }
+        !self.is_stored()
+            || endpoint.may_receive_stored_credentials()
+            || file(self).is_some_and(|own| file(endpoint) == Some(own))
+    }
+
+    /// Whether the value was saved in a file, rather than given for this run.
+    pub fn is_stored(&self) -> bool {
+        winner(self.layers()).is_some_and(|layer| layer.credentials.is_stored)
+    }
+
+    /// The warnings and errors that reading it raised.
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.diagnostics
     }
 }

@@ -1,17 +1,21 @@
 //! Every value at one moment.
 
-use super::{Explanation, Inputs, SettingExplanation};
+use std::sync::Arc;
+
+use super::{Explanation, SettingExplanation};
 use crate::catalog::Catalog;
 use crate::config::ConfigValue;
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
+use crate::source::{Inputs, RunningEngine, Sources};
 
 /// One consistent view of every value. It never changes, whatever happens to the file.
 #[derive(Debug)]
 pub struct Snapshot {
     pub(crate) inputs: Inputs,
-    pub(crate) engine: &'static Engine,
+    pub(crate) sources: Sources,
+    pub(crate) engine: Arc<RunningEngine>,
     /// In the catalog's order.
     pub(crate) flags: Vec<Explanation>,
     pub(crate) settings: Vec<SettingExplanation>,
@@ -44,8 +48,8 @@ impl Snapshot {
         match self.explain_setting(setting.info()) {
             Some(state) => match state.value() {
                 // It falls back to a secret.
-                Some(Value::Secret(secret)) if !state.setting.is_secret() => {
-                    T::from_value(state.setting.rule.read(secret.expose()).valid().as_ref())
+                Some(Value::Secret(secret)) if !state.setting().is_secret() => {
+                    T::from_value(state.setting().rule.read(secret.expose()).valid().as_ref())
                 }
                 value => T::from_value(value),
             },
@@ -58,8 +62,10 @@ impl Snapshot {
     /// # Errors
     /// If the setting is fatal and its value is not valid.
     pub fn try_get<T: SettingType>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
-        let mut raised =
-            self.explain_setting(setting.info()).into_iter().flat_map(|state| &state.diagnostics);
+        let mut raised = self
+            .explain_setting(setting.info())
+            .into_iter()
+            .flat_map(SettingExplanation::diagnostics);
         raised
             .find(|found| found.severity() == Severity::Error)
             .cloned()
@@ -78,12 +84,12 @@ impl Snapshot {
 
     /// All of config.toml, for tables whose names no declaration can know.
     pub fn config(&self) -> ConfigValue<'_> {
-        ConfigValue::root(&self.inputs.config)
+        ConfigValue::root(&self.inputs.config.document)
     }
 
     /// The environment that was resolved.
     pub fn environment(&self) -> &Environment {
-        &self.inputs.environment
+        &self.inputs.options.environment
     }
 
     /// The host's declarations.
@@ -98,7 +104,7 @@ impl Snapshot {
 
     /// The running engine.
     pub fn engine(&self) -> &'static Engine {
-        self.engine
+        self.engine.engine
     }
 
     /// Every problem with the environment and the file.
@@ -108,6 +114,6 @@ impl Snapshot {
 
     /// Why config.toml cannot be used. The values then come from the last file that could be, if any.
     pub fn config_error(&self) -> Option<&Diagnostic> {
-        self.inputs.config_error.as_ref()
+        self.inputs.config.error.as_ref()
     }
 }

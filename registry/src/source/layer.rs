@@ -1,62 +1,14 @@
-//! The trail: what each layer said about a value.
+//! The trail: what each source said about a value.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::sync::Arc;
 
-use serde::Serialize;
-
-use crate::declare::Value;
+use super::{Credentials, Source};
+use crate::declare::{Subject, Value};
 use crate::environment::Reading;
-use crate::report::Location;
+use crate::report::{Diagnostic, Location, Problem};
 
-/// A layer that can decide a value, from the strongest to the weakest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Source {
-    /// The running engine does not have the feature.
-    Engine,
-    /// Something that the feature needs is missing.
-    Prerequisite,
-    /// Its own environment variable.
-    Env,
-    /// The master switch.
-    MasterEnv,
-    /// config.toml.
-    Config,
-    /// Another setting, which this one falls back to.
-    Derived,
-    /// The declaration.
-    Default,
-}
-
-impl Source {
-    /// The name in tables, logs and JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Engine => "engine",
-            Self::Prerequisite => "prerequisite",
-            Self::Env => "env",
-            Self::MasterEnv => "master-env",
-            Self::Config => "config",
-            Self::Derived => "derived",
-            Self::Default => "default",
-        }
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl Serialize for Source {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-/// What one layer said about a flag or a setting.
+/// What one source said about a flag or a setting.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Layer<T = bool> {
     source: Source,
@@ -64,27 +16,58 @@ pub struct Layer<T = bool> {
     location: Option<Location>,
     remark: Cow<'static, str>,
     /// Whether it would win, with no layer above it.
-    decides: bool,
-    wins: bool,
+    pub(crate) decides: bool,
+    pub(crate) wins: bool,
+    /// Whether the source has an entry, even one that is not valid.
+    pub(crate) has_entry: bool,
+    pub(crate) credentials: Credentials,
+    pub(crate) advice: Option<Arc<Advice>>,
 }
 
-pub(crate) fn pick_winner<T>(layers: &mut [Layer<T>]) {
-    if let Some(first) = layers.iter_mut().find(|layer| layer.decides) {
-        first.wins = true;
+/// What to tell a user whose own choice a layer overrides.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Advice {
+    /// Completes "hidden by ...". A condition hides nothing, and has none.
+    pub name: Option<String>,
+    /// Completes "the flag is still off: ...".
+    pub cause: String,
+    /// Completes "to change that, ...".
+    pub undo: String,
+    /// Another way, which is enough if this is the strongest layer.
+    pub alternative: Option<String>,
+}
+
+impl Advice {
+    pub fn condition(cause: String, undo: String) -> Self {
+        Self { name: None, cause, undo, alternative: None }
+    }
+
+    pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
+        let cause = match (subject, value) {
+            (Subject::Flag(_), Some(Value::Bool(true))) => format!("{name} keeps it on"),
+            (Subject::Flag(_), _) => format!("{name} keeps it off"),
+            (Subject::Setting(_), _) => format!("{name} sets it"),
+        };
+        Self { name: Some(name), cause, undo, alternative: None }
     }
 }
 
-impl Layer<Value> {
-    pub(crate) fn opted_out(self, cause: &str) -> Self {
-        self.with_value(Value::Bool(true), format!("{cause}, so it counts as opting out"))
-    }
+pub(crate) fn winner<T>(layers: &[Layer<T>]) -> Option<&Layer<T>> {
+    layers.iter().find(|layer| layer.wins)
+}
+
+/// Names the strongest layer that beats `source`, and every step that it takes to let `source` decide.
+pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagnostic> {
+    let stronger = layers.iter().filter(|layer| layer.decides && layer.source.beats(source));
+    let mut advice = stronger.filter_map(|layer| layer.advice.as_deref()).peekable();
+    let strongest = *advice.peek()?;
+    let mut fix = advice.map(|advice| advice.undo.as_str()).collect::<Vec<_>>().join(", and ");
+    fix.extend(strongest.alternative.iter().map(|alternative| format!(", or {alternative}")));
+    Some(Diagnostic::note(Problem::Overridden, &strongest.cause).with_fix(fix))
 }
 
 impl<T> Layer<T> {
-    pub(crate) fn with_value(self, value: T, remark: String) -> Self {
-        Self { value: Some(value), decides: true, remark: remark.into(), ..self }
-    }
-
+    /// A layer that decides if it has a value.
     pub(crate) fn new(
         source: Source,
         value: Option<T>,
@@ -93,10 +76,13 @@ impl<T> Layer<T> {
         Self {
             source,
             decides: value.is_some(),
+            has_entry: value.is_some(),
             value,
             location: None,
             remark: remark.into(),
             wins: false,
+            credentials: source.meaning().credentials,
+            advice: None,
         }
     }
 
@@ -106,11 +92,7 @@ impl<T> Layer<T> {
         value: Option<T>,
         remark: impl Into<Cow<'static, str>>,
     ) -> Self {
-        Self { decides: true, ..Self::new(source, value, remark) }
-    }
-
-    pub(crate) fn decides(&self) -> bool {
-        self.decides
+        Self { decides: true, has_entry: true, ..Self::new(source, value, remark) }
     }
 
     pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
@@ -120,20 +102,37 @@ impl<T> Layer<T> {
             Reading::Neutral => "false, the same as not set",
             Reading::Valid(_) => "",
         };
-        Self::new(source, reading.valid(), remark).at(location)
+        let has_entry = !matches!(reading, Reading::Unset);
+        Self { has_entry, ..Self::new(source, reading.valid(), remark).at(location) }
     }
 
-    pub(crate) fn at(mut self, location: Location) -> Self {
-        self.location = Some(location);
+    pub(crate) fn at(self, location: Location) -> Self {
+        Self { location: Some(location), ..self }
+    }
+
+    pub(crate) fn saying(self, value: Option<T>, remark: impl Into<Cow<'static, str>>) -> Self {
+        Self { decides: value.is_some(), value, remark: remark.into(), ..self }
+    }
+
+    /// `advice` is called only for a layer that decides.
+    pub(crate) fn advised(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
+        self.advice = self.decides.then(|| Arc::new(advice(&self)));
         self
     }
 
-    /// Which layer this is.
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Layer<U> {
+        let Self { source, value, location, remark, decides, wins, has_entry, credentials, advice } =
+            self;
+        let value = value.map(convert);
+        Layer { source, value, location, remark, decides, wins, has_entry, credentials, advice }
+    }
+
+    /// Which source this is.
     pub fn source(&self) -> Source {
         self.source
     }
 
-    /// The value that it asked for, or `None` if it was silent.
+    /// The value that it asked for, or `None` if it set none.
     pub fn value(&self) -> Option<&T> {
         self.value.as_ref()
     }

@@ -1,6 +1,45 @@
-//! Where values come from.
+//! Where values come from, and which source wins.
+//!
+//! To add a source, write a file with a type that implements [`Provider`], and give it a line in
+//! the list below. Explanations, toggles, the panel, `doctor`, the watcher and the log ask the
+//! source itself for all that they say about it.
 
+mod config;
+mod default;
+mod derived;
+mod engine;
+mod entries;
+mod env;
+mod inputs;
 mod layer;
+mod list;
+mod master_env;
+mod prerequisite;
+mod provider;
+mod query;
 
-pub(crate) use self::layer::pick_winner;
-pub use self::layer::{Layer, Source};
+pub(crate) use self::engine::RunningEngine;
+pub(crate) use self::env::removed_variables;
+pub(crate) use self::inputs::{Inputs, Options};
+pub use self::layer::Layer;
+pub(crate) use self::layer::{Advice, overridden, winner};
+pub(crate) use self::provider::{Credentials, EntryKind, Kind, Meaning, Provider};
+pub(crate) use self::query::{Query, Resolved};
+
+// The strongest first. The numbers only keep casts of `Source` the same in every release.
+list::sources! {
+    /// The running engine does not have the feature.
+    Engine = 0 => engine::EngineScope,
+    /// Something that the feature needs is missing.
+    Prerequisite = 1 => prerequisite::Prerequisites,
+    /// Its own environment variable.
+    Env = 2 => env::Variables,
+    /// The master switch.
+    MasterEnv = 3 => master_env::MasterSwitch,
+    /// The user's config file.
+    Config = 4 => config::UserFile,
+    /// Another setting, which this one falls back to.
+    Derived = 5 => derived::Fallbacks,
+    /// The declaration.
+    Default = 6 => default::Defaults,
+}

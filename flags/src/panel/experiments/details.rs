@@ -38,7 +38,7 @@ impl ExperimentsPanel {
         let mut paragraphs = Vec::new();
         if let Some(lock) = state.overridden() {
             let text = format!(
-                "Locked: {}. To free it, {}.",
+                "Locked: {}. To unlock it, {}.",
                 lock.message(),
                 lock.fix().unwrap_or_default()
             );

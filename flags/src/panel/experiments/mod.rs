@@ -76,7 +76,7 @@ impl ExperimentsPanel {
             (Key::Other(KeyCode::Enter), _) => return self.save(),
             (Key::Text(' '), _) => self.draft(flipped),
             (Key::Control('r') | Key::Other(KeyCode::Delete), _) => {
-                self.draft(|state, _| has_entry(state).then_some(Toggle::Reset));
+                self.draft(|state, _| state.is_in_config().then_some(Toggle::Reset));
             }
             (Key::Other(KeyCode::Tab | KeyCode::Esc), Some(_)) => self.details = None,
             (Key::Other(code), Some(scroll)) => scroll.travel(code, usize::from(u16::MAX)),
@@ -111,7 +111,7 @@ impl ExperimentsPanel {
         self.snapshot = self.registry.snapshot();
         let states = self.snapshot.explain_all();
         self.drafts.retain(|&index, toggle| match toggle.config_value() {
-            None => has_entry(&states[index]),
+            None => states[index].is_in_config(),
             wanted => states[index].config_value() != wanted,
         });
     }
@@ -190,11 +190,6 @@ fn flipped(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
     } else {
         Toggle::Disable
     })
-}
-
-/// Also true of an entry whose value is not valid.
-fn has_entry(state: &Explanation) -> bool {
-    state.layers().iter().any(|layer| layer.location().is_some_and(|place| place.line().is_some()))
 }
 
 /// Space toggles, so the filter must match across the spaces and dashes of a name.

@@ -143,13 +143,7 @@ fn status(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String,
         }
         (_, Some(next), _) => ("restart", format!(" to turn it {}", on_off(next)), CAUTION),
         (_, _, Some(_)) => {
-            let holder = match state.source() {
-                Source::Engine => "the engine",
-                Source::Prerequisite => "its prerequisite",
-                Source::MasterEnv => "the master switch",
-                _ => "its variable",
-            };
-            ("locked", format!(" by {holder}"), QUIET)
+            ("locked", format!(" by {}", state.after_restart().source().phrase()), QUIET)
         }
         _ => (
             "",

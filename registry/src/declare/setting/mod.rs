@@ -121,6 +121,11 @@ impl SettingInfo {
         self.rule.schema(self.default_value())
     }
 
+    /// The settings that must be resolved before it.
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = &'static Self> + use<> {
+        self.fallback.into_iter().chain(self.needs_setting)
+    }
+
     pub(crate) fn is_opt_out(&self) -> bool {
         matches!(self.rule, Rule::OptOut)
     }

@@ -1,0 +1,131 @@
+//! A TOML file on the disk: reading it, and saving a change to it.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Document;
+use super::limits::MOST_BYTES;
+use crate::files::{self, Access, FolderLock};
+use crate::report::{Diagnostic, Location, Problem};
+
+/// A file as it was last read.
+#[derive(Debug, Clone)]
+pub(crate) struct ConfigFile {
+    /// The last contents that could be used. A missing file is empty.
+    pub document: Arc<Document>,
+    /// Why the file, as it is now, cannot be used.
+    pub error: Option<Diagnostic>,
+    pub exists: bool,
+}
+
+impl ConfigFile {
+    pub fn read(path: &Path, earlier: Option<&Self>) -> Self {
+        let earlier = earlier.map(|file| &file.document).filter(|document| *document.path == *path);
+        let bytes = read_bytes(path, earlier.is_some_and(|document| !document.text.is_empty()));
+        let exists = !matches!(bytes, Ok(None));
+        let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), earlier));
+        Self { exists, ..Self::parsed(path, parsed, earlier) }
+    }
+
+    pub fn from_text(name: &Path, text: String) -> Self {
+        Self::parsed(name, parse(name, text.into_bytes(), None), None)
+    }
+
+    pub fn saved(document: Arc<Document>) -> Self {
+        Self { exists: !document.text.is_empty(), document, error: None }
+    }
+
+    fn parsed(
+        path: &Path,
+        parsed: Result<Arc<Document>, Diagnostic>,
+        earlier: Option<&Arc<Document>>,
+    ) -> Self {
+        let last_good = || earlier.cloned().unwrap_or_else(|| Arc::new(Document::empty(path)));
+        match parsed {
+            Ok(document) => Self { document, error: None, exists: true },
+            Err(error) => Self { document: last_good(), error: Some(error), exists: true },
+        }
+    }
+}
+
+/// Most reloads find most files as they were.
+fn parse(
+    path: &Path,
+    bytes: Vec<u8>,
+    known: Option<&Arc<Document>>,
+) -> Result<Arc<Document>, Diagnostic> {
+    match known {
+        Some(known) if known.text.as_bytes() == bytes => Ok(known.clone()),
+        _ => Document::parse(path, bytes).map(Arc::new),
+    }
+}
+
+fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
+    files::read_settled(path, MOST_BYTES, expects_contents).map_err(|error| {
+        let fix = match error.kind() {
+            ErrorKind::FileTooLarge => "remove what does not belong in it",
+            ErrorKind::InvalidInput => "move it away, or put a regular file in its place",
+            _ => "check the file and its folders, and their permissions",
+        };
+        Diagnostic::error(Problem::BrokenConfig, format!("cannot read the file: {error}"))
+            .at(Location::file(path))
+            .with_fix(fix)
+    })
+}
+
+/// What a save did.
+pub(crate) struct Save<T> {
+    pub document: Arc<Document>,
+    /// What the last call of the edit said.
+    pub outcome: T,
+}
+
+/// Saves what `edit` makes of the file. If another program changes it meanwhile, `edit` is called
+/// again. `known` only spares parsing the same text twice.
+pub(crate) fn save<T>(
+    path: &Path,
+    access: Access,
+    known: Option<&Arc<Document>>,
+    edit: impl Fn(&Arc<Document>) -> Result<(Arc<Document>, T), Diagnostic>,
+) -> Result<Save<T>, Diagnostic> {
+    const MOST_ATTEMPTS: usize = 10;
+    let failed = |error| Diagnostic::io("save the file", path, &error);
+    let refused = |message: &str, fix: &str| {
+        Diagnostic::error(Problem::Io, message).at(Location::file(path)).with_fix(fix)
+    };
+
+    let target = files::follow_links(path).map_err(failed)?;
+    let folder = files::folder_of(&target);
+    let mut lock = None;
+    for _ in 0..MOST_ATTEMPTS {
+        let old = read_bytes(path, target.exists() || files::may_be_renamed_away(&target))?;
+        let existed = old.is_some();
+        let original = parse(path, old.unwrap_or_default(), known)?;
+        let (document, outcome) = edit(&original)?;
+        // A change that is refused or changes nothing needs no lock, and creates no folder.
+        if document.text == original.text {
+            return Ok(Save { document, outcome });
+        }
+        if document.text.len() as u64 > MOST_BYTES {
+            let limit = MOST_BYTES >> 20;
+            let message = format!("the change would take the file past its limit of {limit} MiB");
+            return Err(refused(&message, "remove what does not belong in it"));
+        }
+        let lock = match &lock {
+            Some(lock) => lock,
+            None => {
+                files::create_folder(folder, access).map_err(failed)?;
+                lock.insert(FolderLock::acquire(folder, &target).map_err(failed)?)
+            }
+        };
+        let (old, new) = (existed.then_some(original.text.as_bytes()), document.text.as_bytes());
+        if files::replace_if_unchanged(lock, &target, old, new, access).map_err(failed)? {
+            return Ok(Save { document, outcome });
+        }
+    }
+    Err(refused(
+        "cannot save the file: another program keeps rewriting it",
+        "try again when that program has finished",
+    ))
+}

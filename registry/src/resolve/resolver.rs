@@ -1,0 +1,130 @@
+//! The one resolver, for flags and settings alike: the first source that sets a value wins.
+
+use std::sync::Arc;
+
+use super::{Explanation, SettingExplanation, Snapshot};
+use crate::catalog::Index;
+use crate::declare::{Flag, SettingInfo, Value};
+use crate::report::Diagnostic;
+use crate::source::{
+    Inputs, Layer, Provider, Query, Resolved, RunningEngine, Sources, removed_variables,
+};
+
+/// `earlier` is the running process's last result. Restart flags keep their values from it, and so
+/// do fatal settings that are no longer valid.
+pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
+    let catalog = &*inputs.catalog;
+    let mut resolver = Resolver {
+        inputs: &inputs,
+        sources: &sources,
+        earlier,
+        engine: Arc::new(RunningEngine::default_of(catalog.host())),
+        flags: vec![None; catalog.flags().len()],
+        settings: vec![None; catalog.settings.len()],
+    };
+    // The engine and the flags depend on these settings, which depend on nothing.
+    for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
+        resolver.resolve_setting(index);
+    }
+    resolver.engine = Arc::new(RunningEngine::select(&inputs, &resolver));
+    (0..catalog.flags().len()).for_each(|index| resolver.resolve_flag(index));
+    catalog.setting_order.iter().for_each(|&index| resolver.resolve_setting(index));
+    resolver.finish()
+}
+
+struct Resolver<'a> {
+    inputs: &'a Inputs,
+    sources: &'a Sources,
+    earlier: Option<&'a Snapshot>,
+    engine: Arc<RunningEngine>,
+    flags: Vec<Option<Explanation>>,
+    settings: Vec<Option<SettingExplanation>>,
+}
+
+impl Resolver<'_> {
+    fn ask_sources(
+        &self,
+        index: Index,
+        earlier: &[Layer<Value>],
+    ) -> (Vec<Layer<Value>>, Vec<Diagnostic>) {
+        let mut query = Query {
+            subject: self.inputs.catalog.subject(index),
+            index,
+            inputs: self.inputs,
+            engine: &self.engine,
+            resolved: self,
+            earlier,
+            layers: Vec::with_capacity(8),
+            diagnostics: Vec::new(),
+        };
+        self.sources.iter().for_each(|(_, provider)| provider.read(&mut query));
+        if query.subject.setting().is_some() {
+            // Or a user could undo a lock by changing the engine, or a flag that the setting needs.
+            query.layers.sort_by_key(|layer| !layer.source().is_lock());
+        }
+        if let Some(first) = query.layers.iter_mut().find(|layer| layer.decides) {
+            first.wins = true;
+        }
+        let reviews = query.layers.iter().filter(|layer| layer.decides).filter_map(|layer| {
+            let (_, provider) =
+                self.sources.iter().find(|&(source, _)| source == layer.source())?;
+            provider.review(layer, &query)
+        });
+        let mut reviews = reviews.collect();
+        query.diagnostics.append(&mut reviews);
+        (query.layers, query.diagnostics)
+    }
+
+    fn resolve_flag(&mut self, index: usize) {
+        let (layers, diagnostics) = self.ask_sources(Index::Flag(index), &[]);
+        let layers = layers.into_iter().map(|layer| layer.map(|value| value == Value::Bool(true)));
+        let mut state =
+            Explanation::new(self.inputs.catalog.flags()[index], layers.collect(), diagnostics);
+        self.earlier.iter().for_each(|earlier| state.carry_over(&earlier.flags[index]));
+        self.flags[index] = Some(state);
+    }
+
+    fn resolve_setting(&mut self, index: usize) {
+        let earlier = self.earlier.map_or(&[][..], |earlier| earlier.settings[index].layers());
+        let (layers, diagnostics) = self.ask_sources(Index::Setting(index), earlier);
+        let setting = self.inputs.catalog.settings[index].clone();
+        self.settings[index] = Some(SettingExplanation::new(setting, layers, diagnostics));
+    }
+
+    fn layers_at(&self, index: Option<usize>) -> &[Layer<Value>] {
+        index
+            .and_then(|index| self.settings[index].as_ref())
+            .map_or(&[], SettingExplanation::layers)
+    }
+
+    fn finish(self) -> Snapshot {
+        let flags: Vec<_> = self.flags.into_iter().flatten().collect();
+        let settings: Vec<_> = self.settings.into_iter().flatten().collect();
+        let providers = || self.sources.iter().map(|(_, provider)| provider);
+        let diagnostics = (providers().flat_map(Provider::errors))
+            .chain(&self.inputs.options.notices)
+            .chain(providers().flat_map(Provider::warnings))
+            .chain(flags.iter().flat_map(Explanation::diagnostics))
+            .cloned()
+            .chain(removed_variables(self.inputs))
+            .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
+            .collect();
+        let (inputs, sources) = (self.inputs.clone(), self.sources.clone());
+        Snapshot { inputs, sources, engine: self.engine, flags, settings, diagnostics }
+    }
+}
+
+impl Resolved for Resolver<'_> {
+    fn is_on(&self, flag: &Flag) -> bool {
+        let state = self.inputs.catalog.index_of(flag).and_then(|index| self.flags[index].as_ref());
+        state.is_some_and(Explanation::enabled)
+    }
+
+    fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>] {
+        self.layers_at(self.inputs.catalog.index_of_setting(setting))
+    }
+
+    fn layers_of_switch(&self, variable: &str) -> &[Layer<Value>] {
+        self.layers_at(self.inputs.catalog.index_of_variable(variable))
+    }
+}

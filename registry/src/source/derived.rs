@@ -1,0 +1,34 @@
+//! `derived`: the value of the setting that this one falls back to.
+
+use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
+use crate::declare::{SettingInfo, Value};
+use crate::redact::Secret;
+
+pub(crate) struct Fallbacks;
+
+impl Provider for Fallbacks {
+    fn meaning() -> &'static Meaning {
+        &const { Meaning::new("derived", "another setting", Kind::Choice) }
+    }
+
+    fn open(_: &Inputs, _: Option<&Self>) -> Self {
+        Self
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        let Some(other) = query.subject.setting().and_then(SettingInfo::fallback) else {
+            return;
+        };
+        let origin =
+            winner(query.resolved.layers_of(other)).filter(|layer| layer.source().is_choice());
+        let value = origin.and_then(Layer::value).and_then(|given| {
+            let value = query.subject.read(&given.exposed()).valid()?;
+            // A secret stays one, whatever the type of the setting that takes it.
+            let is_secret = matches!(given, Value::Secret(_));
+            Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
+        });
+        let mut layer = Layer::new(Source::Derived, value, format!("from {}", other.env()));
+        layer.credentials = origin.map_or(layer.credentials, |origin| origin.credentials);
+        query.add(layer);
+    }
+}

@@ -1,0 +1,97 @@
+//! `engine`: which engine runs, and whether it has the flag or the setting.
+
+use super::{
+    Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Resolved, Source, winner,
+};
+use crate::declare::{Engine, Host, Value};
+
+pub(crate) struct EngineScope;
+
+impl Provider for EngineScope {
+    fn meaning() -> &'static Meaning {
+        &const { Meaning::new("engine", "the engine", Kind::Condition) }
+    }
+
+    fn open(_: &Inputs, _: Option<&Self>) -> Self {
+        Self
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        let (running, scope) = (query.engine, query.subject.engines());
+        if scope.contains(&running.engine) {
+            return query.add_condition(Source::Engine, running.remark.clone(), None);
+        }
+        let needed = scope.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" or ");
+        let cause = format!("it needs the {needed} engine, and {} is running", running.engine);
+        let way = running.way_into(scope, query.resolved);
+        let advice = Advice::condition(cause, way.unwrap_or(format!("choose the {needed} engine")));
+        let remark = format!("needs the {needed} engine; {}", running.remark);
+        query.add_condition(Source::Engine, remark, Some(advice));
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct RunningEngine {
+    pub engine: &'static Engine,
+    chosen_by: Chooser,
+    remark: String,
+}
+
+#[derive(Debug)]
+enum Chooser {
+    Host,
+    /// With the way to turn that switch off.
+    Switch(String),
+    Default,
+}
+
+impl RunningEngine {
+    pub fn default_of(host: &Host) -> Self {
+        Self::new(host.engines()[0], Chooser::Default)
+    }
+
+    fn new(engine: &'static Engine, chosen_by: Chooser) -> Self {
+        Self { engine, chosen_by, remark: format!("running {engine}") }
+    }
+
+    /// The host's choice, else the first engine whose switch is on.
+    pub fn select(inputs: &Inputs, resolved: &dyn Resolved) -> Self {
+        let switched_on = inputs.host().engines().iter().find_map(|&engine| {
+            let layer = switch_of(engine, resolved)?;
+            (layer.value() == Some(&Value::Bool(true)))
+                .then_some((engine, layer.advice.as_deref()?))
+        });
+        match (inputs.options.engine, switched_on) {
+            (Some(engine), _) => Self::new(engine, Chooser::Host),
+            (None, Some((engine, Advice { name, undo, .. }))) => Self {
+                remark: format!("running {engine}, by {}", name.as_deref().unwrap_or_default()),
+                ..Self::new(engine, Chooser::Switch(undo.clone()))
+            },
+            (None, None) => Self::default_of(inputs.host()),
+        }
+    }
+
+    /// How to get to an engine in `scope`, if switches can do it.
+    fn way_into(&self, scope: &[&Engine], resolved: &dyn Resolved) -> Option<String> {
+        let switch_on = scope.iter().find_map(|engine| {
+            let variable = engine.switch?;
+            // Setting the variable is no use while something stronger turns the switch off.
+            let stronger = switch_of(engine, resolved)
+                .filter(|layer| layer.source().meaning().entry != Some(EntryKind::Variable))
+                .and_then(|layer| layer.advice.as_ref());
+            Some(stronger.map_or_else(|| format!("set {variable}=1"), |advice| advice.undo.clone()))
+        });
+        match (&self.chosen_by, switch_on) {
+            (Chooser::Switch(switch_off), Some(switch_on)) => {
+                Some(format!("{switch_off}, {switch_on}"))
+            }
+            (Chooser::Switch(switch_off), None) => Some(switch_off.clone()),
+            (Chooser::Default, switch_on) => switch_on,
+            (Chooser::Host, _) => None,
+        }
+    }
+}
+
+fn switch_of<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
+    winner(resolved.layers_of_switch(engine.switch?))
+}

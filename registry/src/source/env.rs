@@ -1,0 +1,74 @@
+//! `env`: a flag's or a setting's own variable.
+
+use std::borrow::Cow;
+
+use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::declare::{Rule, Value};
+use crate::environment::Reading;
+use crate::report::{Diagnostic, Location, renamed};
+
+pub(crate) struct Variables;
+
+impl Provider for Variables {
+    fn meaning() -> &'static Meaning {
+        &const {
+            Meaning {
+                entry: Some(EntryKind::Variable),
+                ..Meaning::new("env", "its variable", Kind::Choice)
+            }
+        }
+    }
+
+    fn open(_: &Inputs, _: Option<&Self>) -> Self {
+        Self
+    }
+
+    /// Reads the current name, else the first former one with a value. Each former name in use
+    /// gets a warning.
+    fn read(&self, query: &mut Query<'_>) {
+        let (subject, environment) = (query.subject, query.environment());
+        let mut layer = read_variable(query, subject.variable());
+        let former =
+            || subject.former_variables().iter().copied().filter(|name| environment.is_set(name));
+        for name in former() {
+            let is_needed = layer.value().is_none();
+            let warning = renamed(name, &subject.variable(), is_needed);
+            query.diagnostics.push(warning.at(Location::variable(name)));
+            if is_needed {
+                layer = read_variable(query, name.into());
+            }
+        }
+        query.add(layer.advised(|layer| {
+            let current = subject.variable();
+            let mut set = Vec::from_iter(environment.is_set(&current).then_some(&*current));
+            former().for_each(|name| set.push(name));
+            let name = layer.location().map(Location::to_string).unwrap_or_default();
+            Advice::choice(name, subject, layer.value(), format!("unset {}", set.join(" and ")))
+        }));
+    }
+}
+
+fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value> {
+    let (subject, environment) = (query.subject, query.environment());
+    let reading = match subject.rule() {
+        // A path need not be UTF-8, and may start with a tilde.
+        Rule::Home if environment.is_set(&name) => query.inputs.home_value().into(),
+        _ => environment.read(&name, |text| subject.read(text)),
+    };
+    let location = Location::variable(name);
+    match (reading, subject.rule()) {
+        // A home that cannot be found has been reported at start-up.
+        (Reading::Invalid, rule) if !matches!(rule, Rule::Home) => {
+            query.invalid(Source::Env, "its value", &rule.in_words(), location)
+        }
+        (reading, _) => Layer::read(Source::Env, reading, location),
+    }
+}
+
+/// A warning for each removed flag whose variable is still set.
+pub(crate) fn removed_variables(inputs: &Inputs) -> impl Iterator<Item = Diagnostic> {
+    inputs.catalog.removed_flags.iter().filter_map(|removed| {
+        let name = removed.env.filter(|name| inputs.options.environment.is_set(name))?;
+        Some(removed.warning(inputs.host()).at(Location::variable(name)))
+    })
+}

@@ -1,0 +1,46 @@
+//! What the sources are opened with.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::catalog::Catalog;
+use crate::config::ConfigFile;
+use crate::declare::{Engine, Host, Prerequisite, Value};
+use crate::environment::Environment;
+use crate::report::Diagnostic;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Inputs {
+    pub catalog: Arc<Catalog>,
+    pub options: Arc<Options>,
+    pub unmet: Vec<&'static Prerequisite>,
+    /// The user's file.
+    pub config: ConfigFile,
+}
+
+/// What is fixed when a registry is built.
+#[derive(Debug)]
+pub(crate) struct Options {
+    pub environment: Environment,
+    pub home: Result<PathBuf, Diagnostic>,
+    /// Set when the host chose the engine itself.
+    pub engine: Option<&'static Engine>,
+    /// Problems found at start-up, outside resolution.
+    pub notices: Vec<Diagnostic>,
+}
+
+impl Inputs {
+    pub fn host(&self) -> &'static Host {
+        self.catalog.host()
+    }
+
+    /// The home, as the value of its setting.
+    pub fn home_value(&self) -> Option<Value> {
+        Some(Value::Text(self.options.home.as_ref().ok()?.to_string_lossy().into_owned()))
+    }
+
+    pub fn set_prerequisite(&mut self, prerequisite: &'static Prerequisite, met: bool) {
+        self.unmet.retain(|&other| other != prerequisite);
+        self.unmet.extend((!met).then_some(prerequisite));
+    }
+}

@@ -1,0 +1,94 @@
+//! What follows from the list of sources.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Kind, Source};
+
+/// Defines `Source`, and `Sources`, which holds one open provider for each.
+macro_rules! sources {
+    ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$provider:ident,)*) => {
+        /// Something that can decide a value, from the strongest to the weakest.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Source {
+            $($(#[$doc])* $variant = $number,)*
+        }
+
+        impl Source {
+            const ORDER: &[Self] = &[$(Self::$variant),*];
+
+            pub(crate) fn meaning(self) -> &'static Meaning {
+                match self {
+                    $(Self::$variant => $module::$provider::meaning(),)*
+                }
+            }
+        }
+
+        #[derive(Clone)]
+        pub(crate) struct Sources {
+            $(pub $module: std::sync::Arc<$module::$provider>,)*
+        }
+
+        impl Sources {
+            /// Reads every source's files. What cannot be read now is kept from `earlier`.
+            pub fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+                Self {
+                    $($module: $module::$provider::open(inputs, earlier.map(|all| &*all.$module)).into(),)*
+                }
+            }
+
+            /// The strongest first.
+            pub fn iter(&self) -> impl Iterator<Item = (Source, &dyn Provider)> {
+                [$((Source::$variant, &*self.$module as &dyn Provider)),*].into_iter()
+            }
+        }
+    };
+}
+pub(super) use sources;
+
+impl Source {
+    /// The name in tables, logs and JSON.
+    pub fn name(self) -> &'static str {
+        self.meaning().name
+    }
+
+    /// Whether somebody chose a value from it, as opposed to a default or a missing condition.
+    pub fn is_choice(self) -> bool {
+        matches!(self.meaning().kind, Kind::Choice | Kind::Lock)
+    }
+
+    /// Whether it is an administrator's, which nothing that the user does can override.
+    pub fn is_lock(self) -> bool {
+        self.meaning().kind == Kind::Lock
+    }
+
+    /// Completes "this flag is decided by ...".
+    #[doc(hidden)]
+    pub fn phrase(self) -> &'static str {
+        self.meaning().phrase
+    }
+
+    pub(crate) fn beats(self, other: Self) -> bool {
+        Self::ORDER.iter().take_while(|&&source| source != other).any(|&source| source == self)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Source {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl fmt::Debug for super::Sources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sources").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,66 @@
+//! `master-env`: the switch that turns every flag on. The switch itself is a setting.
+
+use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::declare::{Subject, Value};
+use crate::environment::Reading;
+use crate::report::{Diagnostic, Location, Problem};
+
+pub(crate) struct MasterSwitch;
+
+impl Provider for MasterSwitch {
+    fn meaning() -> &'static Meaning {
+        &const { Meaning::new("master-env", "the master switch", Kind::Choice) }
+    }
+
+    fn open(_: &Inputs, _: Option<&Self>) -> Self {
+        Self
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        let (Subject::Flag(flag), Some(variable)) =
+            (query.subject, query.inputs.host().master_switch)
+        else {
+            return;
+        };
+        let chosen = || {
+            query.resolved.layers_of_switch(variable).iter().filter(|row| row.source().is_choice())
+        };
+        let origin = chosen().find(|row| row.wins).or_else(|| chosen().find(|row| row.has_entry));
+        let reading = match origin.map(Layer::value) {
+            None => Reading::Unset,
+            Some(None) => Reading::Invalid,
+            Some(Some(Value::Bool(true))) => Reading::Valid(Value::Bool(true)),
+            Some(Some(_)) => Reading::Neutral,
+        };
+        let location = origin.and_then(Layer::location).cloned();
+        let layer = Layer::read(
+            Source::MasterEnv,
+            reading,
+            location.unwrap_or(Location::variable(variable)),
+        );
+        query.add(layer.advised(|_| {
+            Advice {
+                name: Some(variable.to_owned()),
+                cause: format!("the master switch {variable} keeps it on"),
+                undo: origin
+                    .and_then(|row| row.advice.as_ref())
+                    .map(|own| own.undo.clone())
+                    .unwrap_or_default(),
+                alternative: Some(format!("set {}=0", flag.env())),
+            }
+        }));
+    }
+
+    /// Whoever turned a flag off had a reason, and may not expect this switch to undo it.
+    fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        let switch = query.inputs.host().master_switch.filter(|_| own.wins)?;
+        let next = query.layers.iter().find(|row| row.decides && !row.wins)?;
+        let is_turned_off =
+            next.source().meaning().entry.is_some() && next.value() == Some(&Value::Bool(false));
+        let (id, variable) = (query.subject.name(), query.subject.variable());
+        let message = format!("{switch} turns `{id}` on, although the file turns it off");
+        let warning = Diagnostic::warning(Problem::Overridden, message)
+            .with_fix(format!("set {variable}=0 to keep it off"));
+        Some(warning.at(next.location().filter(|_| is_turned_off)?.clone()))
+    }
+}

@@ -1,0 +1,58 @@
+//! `prerequisite`: what a flag needs from the host, or a setting from another declaration.
+
+use super::{Advice, Inputs, Kind, Meaning, Provider, Query, Source, winner};
+use crate::declare::Subject;
+
+pub(crate) struct Prerequisites;
+
+impl Provider for Prerequisites {
+    fn meaning() -> &'static Meaning {
+        &const {
+            Meaning {
+                is_immediate: true,
+                ..Meaning::new("prerequisite", "its prerequisite", Kind::Condition)
+            }
+        }
+    }
+
+    fn open(_: &Inputs, _: Option<&Self>) -> Self {
+        Self
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        match query.subject {
+            Subject::Flag(flag) => {
+                if let Some(needed) = flag.prerequisite() {
+                    let is_met = !query.inputs.unmet.contains(&needed);
+                    let state =
+                        if is_met { "; not reported missing" } else { ", which is missing" };
+                    add(query, is_met, format!("needs {needed}{state}"), || {
+                        format!("set up {needed}")
+                    });
+                }
+            }
+            Subject::Setting(info) => {
+                if let Some(flag) = info.needs_flag() {
+                    let (id, is_on) = (flag.id(), query.resolved.is_on(flag));
+                    let state = if is_on { "on" } else { "off" };
+                    let remark = format!("needs the flag `{id}`, which is {state}");
+                    add(query, is_on, remark, || format!("turn `{id}` on"));
+                }
+                if let Some(other) = info.needs_setting() {
+                    let needed = other.env();
+                    let is_set = winner(query.resolved.layers_of(other))
+                        .is_some_and(|layer| layer.value().is_some());
+                    let state = if is_set { "is set" } else { "has no value" };
+                    add(query, is_set, format!("needs {needed}, which {state}"), || {
+                        format!("set {needed}")
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn add(query: &mut Query<'_>, is_met: bool, remark: String, way: impl FnOnce() -> String) {
+    let unmet = (!is_met).then(|| Advice::condition(format!("it {remark}"), way()));
+    query.add_condition(Source::Prerequisite, remark, unmet);
+}

@@ -1,0 +1,84 @@
+//! What a source does, and what it says about itself.
+
+use super::{Inputs, Layer, Query};
+use crate::declare::Value;
+use crate::report::Diagnostic;
+
+pub(crate) trait Provider: Send + Sync {
+    fn meaning() -> &'static Meaning
+    where
+        Self: Sized;
+
+    /// The only place where a source reads a file. It runs at start-up and at each reload.
+    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self
+    where
+        Self: Sized;
+
+    /// Adds this source's rows for one flag or setting. A source that is not in use adds none.
+    fn read(&self, query: &mut Query<'_>);
+
+    /// A warning about its own row, once the winner among `query`'s rows is known.
+    fn review(&self, _own: &Layer<Value>, _query: &Query<'_>) -> Option<Diagnostic> {
+        None
+    }
+
+    /// Why its files cannot be used.
+    fn errors(&self) -> &[Diagnostic] {
+        &[]
+    }
+
+    /// What else is wrong in its files.
+    fn warnings(&self) -> &[Diagnostic] {
+        &[]
+    }
+}
+
+pub(crate) struct Meaning {
+    pub name: &'static str,
+    /// Completes "this flag is decided by ...".
+    pub phrase: &'static str,
+    pub kind: Kind,
+    /// What `doctor` calls an entry that has no effect. With `None` it says nothing of one.
+    pub entry: Option<EntryKind>,
+    pub credentials: Credentials,
+    /// Whether it turns a restart flag off without a restart.
+    pub is_immediate: bool,
+}
+
+impl Meaning {
+    pub const fn new(name: &'static str, phrase: &'static str, kind: Kind) -> Self {
+        // An unmet condition gives the default, and the program's own endpoint is safe.
+        let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
+        let credentials = Credentials { is_stored: false, may_receive_stored };
+        Self { name, phrase, kind, entry: None, credentials, is_immediate: false }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// Without it the feature does not exist, so what lies below is not read.
+    Condition,
+    /// An administrator's choice. What lies below is not read, for a setting it beats the
+    /// conditions too, and the host does not start while it cannot be read.
+    Lock,
+    Choice,
+    Default,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum EntryKind {
+    Variable,
+    Key,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Credentials {
+    /// A secret from here was saved for some endpoint, and must not reach just any other.
+    pub is_stored: bool,
+    /// An endpoint from here may be sent stored secrets.
+    pub may_receive_stored: bool,
+}
+
+impl Credentials {
+    pub const TRUSTED_FILE: Self = Self { is_stored: true, may_receive_stored: true };
+}
