@@ -4,11 +4,12 @@ use std::io;
 
 use serde_json::json;
 
-use crate::support::{LEGACY, MASTER, Run, SAMPLE, Sandbox};
+use crate::support::host::{self, LEGACY, MASTER};
+use crate::support::{Run, SAMPLE};
 
 #[test]
 fn list_is_the_default_and_no_reading_command_creates_a_file() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let table = sandbox.run("").cleanly().prints("Needs managed OAuth login").stdout;
     assert_eq!(table, sandbox.run("list").stdout);
     let rows: Vec<Vec<_>> =
@@ -24,12 +25,12 @@ fn list_is_the_default_and_no_reading_command_creates_a_file() {
 
 #[test]
 fn json_has_the_promised_keys_and_explain_adds_the_layers() {
-    let sandbox = Sandbox::with_config("[experimental]\ntower = true\n");
+    let sandbox = host::with_config("[experimental]\ntower = true\n");
     let mut expected = json!({
         "id": "tower",
         "title": "Tower mode",
         "description": "Lets several agents work together on one goal, through /tower. Takes effect after a restart.",
-        "env": "JARVIS_CODE_EXPERIMENTAL_TOWER",
+        "env": "ACME_TOWER",
         "engines": ["v2"],
         "defaultEnabled": false,
         "enabled": true,
@@ -50,7 +51,7 @@ fn json_has_the_promised_keys_and_explain_adds_the_layers() {
 
 #[test]
 fn explain_marks_the_winner_and_names_every_step_that_frees_the_flag() {
-    let reply = Sandbox::new().run_with(&[(MASTER, "1"), (LEGACY, "1")], "explain tower");
+    let reply = host::sandbox().run_with(&[(MASTER, "1"), (LEGACY, "1")], "explain tower");
     reply
         .prints("tower is off (source: engine)")
         .prints("off (wins)")
@@ -59,7 +60,7 @@ fn explain_marks_the_winner_and_names_every_step_that_frees_the_flag() {
 
 #[test]
 fn is_enabled_answers_by_its_exit_code_alone() {
-    let sandbox = Sandbox::with_config(SAMPLE);
+    let sandbox = host::with_config(SAMPLE);
     for (id, code) in [("tower", 0), ("search-worker", 1)] {
         let reply = sandbox.run(&format!("is-enabled {id}")).exits(code);
         assert_eq!(reply.stdout + &reply.stderr, "");
@@ -68,19 +69,19 @@ fn is_enabled_answers_by_its_exit_code_alone() {
 
 #[test]
 fn an_unknown_id_exits_2_with_a_suggestion_and_saves_none_of_the_others() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     for command in ["explain", "is-enabled", "enable search_worker", "disable", "reset"] {
         sandbox.run(&format!("{command} towre")).exits(2).warns("did you mean `tower`?");
     }
-    sandbox.run("explain JARVIS_CODE_EXPERIMENTAL_TOOL_SELECT").exits(2).warns("`tool-select`");
+    sandbox.run("explain ACME_TOOL_SELECT").exits(2).warns("`tool-select`");
     sandbox.run("explain \u{1b}[2Jsk-abcdef123456").exits(2).hides("\u{1b}");
     assert!(!sandbox.home.exists());
 }
 
 #[test]
 fn a_toggles_reply_names_what_overrides_it_and_the_way_out() {
-    let sandbox = Sandbox::new();
-    let fork = "JARVIS_CODE_EXPERIMENTAL_SUBAGENT_FORK";
+    let sandbox = host::sandbox();
+    let fork = "ACME_SUBAGENT_FORK";
     sandbox
         .run_with(&[(fork, "0")], "enable subagent-fork")
         .exits(0)
@@ -106,7 +107,7 @@ fn a_toggles_reply_names_what_overrides_it_and_the_way_out() {
 
 #[test]
 fn a_toggle_is_logged_after_the_start_up_record() {
-    let sandbox = Sandbox::with_config(SAMPLE);
+    let sandbox = host::with_config(SAMPLE);
     sandbox.run("disable tower").exits(0);
     let messages = sandbox.messages();
     assert!(messages[0].starts_with("started  engine=v2 enabled=persistence_minidb_readmodel(default),subagent-fork(config),tower(config) "));
@@ -116,7 +117,7 @@ fn a_toggle_is_logged_after_the_start_up_record() {
 
 #[test]
 fn colour_follows_the_variables() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     sandbox.run("list").hides("\u{1b}");
     sandbox.run_with(&[("FORCE_COLOR", "1")], "list").prints("\u{1b}[");
     sandbox.run_with(&[("FORCE_COLOR", "1")], "list --json").hides("\u{1b}");
@@ -128,5 +129,5 @@ fn colour_follows_the_variables() {
 fn a_closed_pipe_ends_it_quietly() {
     let (reader, writer) = io::pipe().unwrap();
     drop(reader);
-    Sandbox::new().command("list").stdout(writer).reply().cleanly();
+    crate::support::Sandbox::new().command("list").stdout(writer).reply().cleanly();
 }

@@ -17,8 +17,8 @@ fn tab_completes_flag_ids_and_setting_names() {
         terminal.press(&format!("{load}; printf 'load%s\\n' ed\r"));
         terminal.shows("loaded");
         for (typed, reply) in [
-            ("explain tow", "tower is off"),
-            ("enable tower suba", "subagent-fork: turned on"),
+            ("explain towe", "tower is off"),
+            ("enable tower subagent-for", "subagent-fork: turned on"),
             ("resolve service fe", "moonshot_fetch"),
             ("settings JARVIS_MCP_TO", "is 60000"),
         ] {

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use jarvis_engines::tower::TOWER;
 use jarvis_registry::Toggle;
 
+use crate::support::host::{self, TOWER};
 use crate::support::{SAMPLE, Sandbox};
 
 const KEYS: &str = "[providers.kimi]\napi_key = 'hunter2'\n# a comment that is long enough\n";
@@ -26,7 +26,7 @@ fn toggle_during(sandbox: &Sandbox, pause: Duration, finish: impl FnOnce()) -> S
 #[test]
 fn a_writer_that_has_emptied_the_file_keeps_its_text_however_slow_it_is() {
     for pause in [80, 700].map(Duration::from_millis) {
-        let sandbox = Sandbox::with_config(SAMPLE);
+        let sandbox = host::with_config(SAMPLE);
         let mut editor = File::create(&sandbox.config).unwrap();
         let text = toggle_during(&sandbox, pause, || editor.write_all(KEYS.as_bytes()).unwrap());
         assert!(text.starts_with(KEYS), "{text}");
@@ -35,7 +35,7 @@ fn a_writer_that_has_emptied_the_file_keeps_its_text_however_slow_it_is() {
 
 #[test]
 fn a_writer_that_has_flushed_one_buffer_keeps_the_rest() {
-    let sandbox = Sandbox::with_config(SAMPLE);
+    let sandbox = host::with_config(SAMPLE);
     let mut editor = File::create(&sandbox.config).unwrap();
     editor.write_all("#234567\n".repeat(512).as_bytes()).unwrap();
     let rest = || editor.write_all(KEYS.as_bytes()).unwrap();
@@ -44,7 +44,7 @@ fn a_writer_that_has_flushed_one_buffer_keeps_the_rest() {
 
 #[test]
 fn a_file_that_is_really_empty_or_missing_is_saved_to() {
-    let (empty, missing) = (Sandbox::with_config(""), Sandbox::with_config(""));
+    let (empty, missing) = (host::with_config(""), host::with_config(""));
     fs::rename(&missing.config, missing.home.join("config.toml~")).unwrap();
     for sandbox in [empty, missing] {
         sandbox.run("enable tower").cleanly();
@@ -54,7 +54,7 @@ fn a_file_that_is_really_empty_or_missing_is_saved_to() {
 
 /// Each save is checked after a pause of random length, in which toggles go on.
 fn assert_no_save_is_wiped(save: impl Fn(&Sandbox)) {
-    let sandbox = Sandbox::with_config(KEYS);
+    let sandbox = host::with_config(KEYS);
     let (registry, done) = (sandbox.registry(), AtomicBool::new(false));
     let mut random = fastrand::Rng::with_seed(10);
     thread::scope(|scope| {
@@ -90,6 +90,7 @@ fn two_thousand_saves_that_rename_the_file_away_survive_a_loop_of_toggles() {
     assert_no_save_is_wiped(|sandbox| {
         let backup = sandbox.home.join("config.toml~");
         fs::rename(&sandbox.config, &backup).unwrap();
+        thread::sleep(Duration::from_micros(200));
         write_keys(sandbox);
         fs::remove_file(backup).unwrap();
     });

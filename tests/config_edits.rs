@@ -1,14 +1,14 @@
 //! An edit changes its own entry's bytes, and no others.
 
-use jarvis_engines::subagent::SUBAGENT_FORK;
 use jarvis_registry::Toggle;
 
-use crate::support::{Sandbox, write};
+use crate::support::host::{self, SUBAGENT_FORK};
+use crate::support::write;
 
 #[track_caller]
 fn assert_edits(command: &str, cases: &[(&str, &str)]) {
     for (before, after) in cases {
-        let sandbox = Sandbox::with_config(before);
+        let sandbox = host::with_config(before);
         sandbox.run(command).exits(0);
         assert_eq!(sandbox.config_text(), *after, "from {before:?}");
     }
@@ -98,7 +98,7 @@ fn an_edit_that_would_lose_something_is_refused_with_all_the_others() {
         "[experimental.tower]\nenabled = true",
         "[experimental]\ntower.enabled = true",
     ] {
-        let sandbox = Sandbox::with_config(config);
+        let sandbox = host::with_config(config);
         sandbox.run("enable subagent-fork tower").exits(2).warns("table");
         assert_eq!(sandbox.config_text(), config);
     }
@@ -150,7 +150,7 @@ fn random_file(random: &mut fastrand::Rng) -> (String, String, String) {
 #[test]
 fn in_random_files_an_edit_changes_nothing_else() {
     let mut random = fastrand::Rng::with_seed(7);
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let registry = sandbox.registry();
     let edit = |toggle: Toggle| {
         let saved = registry.toggle(&SUBAGENT_FORK, toggle).unwrap();

@@ -2,14 +2,13 @@
 
 use std::fs;
 
-use jarvis_engines::search::SEARCH_WORKER;
-use jarvis_engines::tower::TOWER;
 use jarvis_registry::Problem;
 
-use crate::support::{SAMPLE, Sandbox};
+use crate::support::SAMPLE;
+use crate::support::host::{self, SEARCH_WORKER, TOWER};
 
 fn explain_fork(config: &str) -> crate::support::Reply {
-    Sandbox::with_config(config).run("explain subagent-fork --json").exits(0)
+    host::with_config(config).run("explain subagent-fork --json").exits(0)
 }
 
 #[test]
@@ -88,7 +87,7 @@ fn a_file_that_does_not_parse_is_refused_by_place_and_never_quoted() {
         (b"\xff\xfea\0=\0", ":1:1: the file is not UTF-8"),
     ];
     for (config, place) in cases {
-        let sandbox = Sandbox::with_config(config);
+        let sandbox = host::with_config(config);
         for command in ["list", "explain tower", "is-enabled tower", "enable tower", "reset tower"]
         {
             let reply = sandbox
@@ -109,21 +108,21 @@ fn characters_that_look_right_and_are_not_are_named() {
         ("a =\u{a0}1", "no-break space"),
         ("a = “b c”", "curly quotes"),
     ] {
-        Sandbox::with_config(config).run("list").exits(2).warns(cause);
+        host::with_config(config).run("list").exits(2).warns(cause);
     }
 }
 
 #[test]
 fn a_host_starts_on_environment_and_defaults_when_the_file_is_broken() {
     let registry =
-        Sandbox::with_config("[experimental").builder().variable(TOWER.env(), "1").build().unwrap();
+        host::with_config("[experimental").builder().variable(TOWER.env(), "1").build().unwrap();
     assert!(registry.enabled(&TOWER) && registry.enabled(&SEARCH_WORKER));
     assert_eq!(registry.diagnostics()[0].problem(), Problem::BrokenConfig);
 }
 
 #[test]
 fn debug_output_holds_nothing_from_the_file() {
-    let builder = Sandbox::new().builder().config_text(SAMPLE);
+    let builder = host::sandbox().builder().config_text(SAMPLE);
     let shown = format!("{builder:?}");
     let registry = builder.build().unwrap();
     assert!(!format!("{shown} {registry:?} {:?}", registry.snapshot()).contains("sk-fixture"));
@@ -131,7 +130,7 @@ fn debug_output_holds_nothing_from_the_file() {
 
 #[test]
 fn a_file_past_8_mib_is_refused_and_one_at_the_limit_is_read() {
-    let sandbox = Sandbox::with_config("#".repeat(8 << 20));
+    let sandbox = host::with_config("#".repeat(8 << 20));
     sandbox.run("list").cleanly();
     sandbox.run("enable tower").exits(2).warns("8 MiB");
     fs::File::options().write(true).open(&sandbox.config).unwrap().set_len(1 << 34).unwrap();
@@ -152,7 +151,7 @@ fn a_file_may_have_100_000_keys_and_tables_however_they_are_written() {
         for (count, is_refused) in [(most, false), (most + 1, true)] {
             let body: String =
                 (0..count).map(|n: usize| form.replace('$', &n.to_string())).collect();
-            let registry = Sandbox::new().builder().config_text([start, &body, end].concat());
+            let registry = host::sandbox().builder().config_text([start, &body, end].concat());
             let error = registry.build().unwrap().snapshot().config_error().cloned();
             let names_limit =
                 error.map(|error| error.message().contains("100,000 keys and tables"));
@@ -160,7 +159,7 @@ fn a_file_may_have_100_000_keys_and_tables_however_they_are_written() {
         }
     }
     let long_array = format!("a = [{}]", "1,".repeat(1_000_000));
-    Sandbox::with_config(long_array).run("enable tower").exits(2).warns("2,000,000");
+    host::with_config(long_array).run("enable tower").exits(2).warns("2,000,000");
 }
 
 #[test]
@@ -172,17 +171,17 @@ fn deep_nesting_is_an_error_and_no_crash() {
             "}".repeat(depth + 1)
         )
     };
-    assert!(Sandbox::with_config(nested(70)).registry().snapshot().config_error().is_some());
+    assert!(host::with_config(nested(70)).registry().snapshot().config_error().is_some());
     for allowed in [
         nested(7),
         format!("a = {}{}", "[".repeat(64), "]".repeat(64)),
         format!("a = [{}]", "[0.5], ".repeat(999)),
     ] {
-        assert_eq!(Sandbox::with_config(allowed).registry().diagnostics(), []);
+        assert_eq!(host::with_config(allowed).registry().diagnostics(), []);
     }
     for config in [format!("a = {}", "[".repeat(100_000)), format!("{}a = 1", "a.".repeat(100_000))]
     {
-        Sandbox::with_config(config).run("list").exits(2).warns("not valid TOML");
+        host::with_config(config).run("list").exits(2).warns("not valid TOML");
     }
 }
 
@@ -195,7 +194,7 @@ fn what_is_not_a_regular_file_is_refused_without_waiting() {
         &|path| assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success()),
     ];
     for make in makers {
-        let sandbox = Sandbox::new();
+        let sandbox = host::sandbox();
         fs::create_dir(&sandbox.home).unwrap();
         make(&sandbox.config);
         sandbox.run("list").exits(2).warns("not a regular file");

@@ -4,27 +4,27 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, thread};
 
-use jarvis_engines::tower::TOWER;
 use jarvis_registry::{Engine, Host, Registry, Toggle, flag};
 
-use crate::support::{SAMPLE, Sandbox, child, eventually};
+use crate::support::host::{self, TOWER};
+use crate::support::{SAMPLE, child, eventually};
 
 #[test]
 fn a_change_that_changes_nothing_leaves_the_file_alone() {
-    let sandbox = Sandbox::with_config("[experimental]\ntower = 'on'\n");
+    let sandbox = host::with_config("[experimental]\ntower = 'on'\n");
     let past = std::time::UNIX_EPOCH + Duration::from_secs(1000);
     fs::File::options().write(true).open(&sandbox.config).unwrap().set_modified(past).unwrap();
     sandbox.run("enable tower tower").exits(0).prints("already on");
     sandbox.run("reset search_worker").exits(0);
     assert_eq!(fs::metadata(&sandbox.config).unwrap().modified().unwrap(), past);
 
-    let empty = Sandbox::new();
+    let empty = host::sandbox();
     empty.run("reset tower").exits(0);
     assert!(!empty.config.exists());
 }
 
 static ENGINE: Engine = Engine::new("main");
-static TWENTY: Host = Host::new("twenty", &[&ENGINE]).home("TWENTY_HOME", ".jarvis-code");
+static TWENTY: Host = Host::new("twenty", &[&ENGINE]).home("TWENTY_HOME", ".acme");
 
 macro_rules! flags {
     ($($number:literal)*) => {$(const _: () = {
@@ -50,7 +50,7 @@ fn twenty_concurrent_writers_lose_no_update() {
             );
         }
     });
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let spawn =
         || child::command(&sandbox).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
     let mut writers = [(); 20].map(|()| spawn());
@@ -70,12 +70,12 @@ fn twenty_concurrent_writers_lose_no_update() {
 #[test]
 fn a_killed_writer_leaves_the_old_file_or_the_new_and_no_lock() {
     child::act(|| {
-        let registry = Registry::load(&jarvis_engines::HOST).unwrap();
+        let registry = Registry::load(&host::HOST).unwrap();
         for toggle in [Toggle::Disable, Toggle::Enable].into_iter().cycle().take(100_000) {
             registry.toggle(&TOWER, toggle).unwrap();
         }
     });
-    let sandbox = Sandbox::with_config(SAMPLE);
+    let sandbox = host::with_config(SAMPLE);
     let disabled = SAMPLE.replace("tower = true", "tower = false");
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..15 {
@@ -106,7 +106,7 @@ mod unix {
 
     #[test]
     fn new_files_and_folders_are_for_their_owner_alone() {
-        let sandbox = Sandbox::new();
+        let sandbox = host::sandbox();
         sandbox.run("enable tower").exits(0);
         let modes = [&sandbox.home, &sandbox.home.join("logs"), &sandbox.config, &sandbox.log]
             .map(|path| mode(path));
@@ -115,8 +115,8 @@ mod unix {
 
     #[test]
     fn a_link_stays_a_link_and_its_target_keeps_its_mode_and_owner() {
-        let sandbox = Sandbox::new();
-        let target = sandbox.root.join("dotfiles/jarvis.toml");
+        let sandbox = host::sandbox();
+        let target = sandbox.root.join("dotfiles/acme.toml");
         write(&target, "# mine\n");
         set_mode(&target, 0o640);
         // Only root can give a file away; for others the owner under test is themselves.
@@ -125,7 +125,7 @@ mod unix {
             || fs::metadata(&target).map(|metadata| (metadata.uid(), metadata.gid())).unwrap();
         let owner_before = owner();
         fs::create_dir(&sandbox.home).unwrap();
-        symlink("dotfiles/jarvis.toml", sandbox.root.join("middle")).unwrap();
+        symlink("dotfiles/acme.toml", sandbox.root.join("middle")).unwrap();
         symlink("../middle", &sandbox.config).unwrap();
 
         sandbox.run("enable tower").exits(0);
@@ -144,7 +144,7 @@ mod unix {
 
     #[test]
     fn a_read_only_file_is_refused_untouched() {
-        let sandbox = Sandbox::with_config(SAMPLE);
+        let sandbox = host::with_config(SAMPLE);
         set_mode(&sandbox.config, 0o444);
         sandbox.run("disable tower").exits(2).warns("read-only");
         assert_eq!(sandbox.config_text(), SAMPLE);

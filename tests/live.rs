@@ -4,12 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::{fs, thread};
 
-use jarvis_engines::model::SECONDARY_MODEL;
-use jarvis_engines::subagent::SUBAGENT_FORK;
-use jarvis_engines::tower::TOWER;
 use jarvis_registry::{Problem, Registry, Source, Subscription, Toggle};
 
-use crate::support::{Sandbox, write};
+use crate::support::host::{self, SECONDARY_MODEL, SUBAGENT_FORK, TOWER};
+use crate::support::write;
 
 /// Each change as "id old→new source".
 pub fn listen(registry: &Registry) -> (Subscription, Receiver<String>) {
@@ -28,7 +26,7 @@ pub fn listen(registry: &Registry) -> (Subscription, Receiver<String>) {
 
 #[test]
 fn a_toggle_is_saved_and_seen_by_clones_but_not_by_an_earlier_snapshot() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let registry = sandbox.registry();
     let (clone, before) = (registry.clone(), registry.snapshot());
     thread::spawn(move || clone.toggle(&SUBAGENT_FORK, Toggle::Enable).unwrap()).join().unwrap();
@@ -38,7 +36,7 @@ fn a_toggle_is_saved_and_seen_by_clones_but_not_by_an_earlier_snapshot() {
 
 #[test]
 fn a_broken_file_keeps_the_last_good_values_and_a_missing_one_means_defaults() {
-    let sandbox = Sandbox::with_config("experimental.subagent-fork = true");
+    let sandbox = host::with_config("experimental.subagent-fork = true");
     let registry = sandbox.registry();
     write(&sandbox.config, "[experimental");
     assert_eq!(registry.reload().unwrap_err().problem(), Problem::BrokenConfig);
@@ -50,7 +48,7 @@ fn a_broken_file_keeps_the_last_good_values_and_a_missing_one_means_defaults() {
 
 #[test]
 fn a_restart_flag_keeps_its_value_and_reports_the_pending_one() {
-    let registry = Sandbox::new().builder().config_text("").build().unwrap();
+    let registry = host::sandbox().builder().config_text("").build().unwrap();
     let (_subscription, changes) = listen(&registry);
     let state = registry.toggle(&TOWER, Toggle::Enable).unwrap().explanation;
     assert_eq!(
@@ -67,7 +65,7 @@ fn a_restart_flag_keeps_its_value_and_reports_the_pending_one() {
 
 #[test]
 fn subscribers_may_toggle_and_panic_and_still_hear_everything_in_order() {
-    let registry = Sandbox::new().builder().config_text("").build().unwrap();
+    let registry = host::sandbox().builder().config_text("").build().unwrap();
     let inner = registry.clone();
     let chain = registry.subscribe(move |change| {
         if *change.flag == SUBAGENT_FORK && inner.enabled(&SUBAGENT_FORK) {
@@ -93,7 +91,7 @@ fn subscribers_may_toggle_and_panic_and_still_hear_everything_in_order() {
 
 #[test]
 fn readers_on_several_threads_never_see_half_a_reload() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let (registry, done) = (sandbox.registry(), AtomicBool::new(false));
     thread::scope(|scope| {
         for _ in 0..3 {
@@ -104,7 +102,7 @@ fn readers_on_several_threads_never_see_half_a_reload() {
                         snapshot.enabled(&SUBAGENT_FORK),
                         snapshot.enabled(&SECONDARY_MODEL)
                     );
-                    assert!(registry.enabled(&jarvis_engines::search::SEARCH_WORKER));
+                    assert!(registry.enabled(&host::SEARCH_WORKER));
                 }
             });
         }

@@ -104,7 +104,12 @@ fn show_makes_foreign_lines_safe_for_a_terminal() {
 #[test]
 fn follow_shows_each_line_once_through_many_rotations() {
     let sandbox = Sandbox::new();
-    let mut follower = sandbox.command("log show --follow").stdout(Stdio::piped()).spawn().unwrap();
+    let mut follower = sandbox
+        .command("log show --follow")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines();
     for (round, files) in ["999", "999", "999", "1"].into_iter().enumerate() {
         // With one file, only what fits in it and the next can be seen.

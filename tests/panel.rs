@@ -1,13 +1,12 @@
 //! The `/experiments` panel as a state machine and a widget.
 
-use jarvis_engines::subagent::SUBAGENT_FORK;
-use jarvis_engines::tower::TOWER;
 use jarvis_flags::panel::{ExperimentsPanel, Outcome};
 use jarvis_registry::{Builder, Engine, Host, Registry, Toggle, flag};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
+use crate::support::host::{self, MASTER, SUBAGENT_FORK, TOWER};
 use crate::support::snapshot::{assert_current, drawn};
-use crate::support::{MASTER, SAMPLE, Sandbox, write};
+use crate::support::{SAMPLE, write};
 
 /// Letters are typed, and a few symbols stand for the other keys.
 pub fn keys(text: &str) -> impl Iterator<Item = KeyEvent> {
@@ -36,7 +35,7 @@ fn press(panel: &mut ExperimentsPanel, text: &str) -> Outcome<Vec<jarvis_registr
 }
 
 fn sample() -> Builder {
-    Registry::builder(&jarvis_engines::HOST).config_text(SAMPLE)
+    Registry::builder(&host::HOST).config_text(SAMPLE)
 }
 
 fn after(registry: &Registry, text: &str) -> ExperimentsPanel {
@@ -70,7 +69,7 @@ fn it_is_drawn_as_in_the_snapshots() {
 
 #[test]
 fn enter_saves_the_drafts_and_keeps_what_changed_outside() {
-    let sandbox = Sandbox::with_config(SAMPLE);
+    let sandbox = host::with_config(SAMPLE);
     let mut panel = after(&sandbox.registry(), &format!("tower ⎋search{RESET}⎋minidb  "));
     assert_eq!((panel.change_count(), sandbox.config_text().as_str()), (2, SAMPLE));
     sandbox.run("disable subagent-fork").exits(0);
@@ -82,7 +81,7 @@ fn enter_saves_the_drafts_and_keeps_what_changed_outside() {
 
 #[test]
 fn escape_clears_the_filter_and_then_cancels() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let mut panel = after(&sandbox.registry(), "fork ⎋");
     assert!(drawn(&mut panel, 80, 24).contains("> [on ] Subagent fork"));
     assert!(matches!(press(&mut panel, "⎋"), Outcome::Cancelled));
@@ -103,7 +102,7 @@ fn a_locked_row_a_needless_reset_and_a_key_release_make_no_draft() {
 
 #[test]
 fn a_failed_save_shows_the_cause_and_keeps_the_drafts() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let mut panel = after(&sandbox.registry(), "fork ");
     write(&sandbox.config, "key = \"hunter2");
     assert!(matches!(press(&mut panel, "\n"), Outcome::Open));

@@ -1,16 +1,17 @@
 //! The real `experiments` command in a pseudo-terminal.
 
-use crate::support::Sandbox;
+use crate::support::host::{self};
 
 #[test]
 fn without_a_terminal_it_points_to_the_plain_commands() {
-    Sandbox::new().run("experiments").exits(2).warns("`list`").warns("`enable`");
+    host::sandbox().run("experiments").exits(2).warns("`list`").warns("`enable`");
 }
 
 #[cfg(unix)]
 mod unix {
     use rustix::process::{Pid, Signal, kill_process};
 
+    use crate::support::host::{self};
     use crate::support::terminal::Terminal;
     use crate::support::{SAMPLE, Sandbox};
 
@@ -22,7 +23,7 @@ mod unix {
 
     #[test]
     fn a_toggle_is_saved_beside_a_change_from_outside() {
-        let sandbox = Sandbox::with_config(SAMPLE);
+        let sandbox = host::with_config(SAMPLE);
         let mut terminal = open(&sandbox);
         terminal.press("\x1b[B\x1b[B ");
         terminal.shows("1 change");
@@ -43,7 +44,7 @@ mod unix {
 
     #[test]
     fn a_paste_toggles_nothing_and_ctrl_c_saves_nothing() {
-        let sandbox = Sandbox::new();
+        let sandbox = host::sandbox();
         let mut terminal = open(&sandbox);
         terminal.press("\x1b[200~tower mode\r\x1b[201~");
         terminal.shows("filter: tower mode");
@@ -55,6 +56,7 @@ mod unix {
 
     #[test]
     fn a_signal_restores_the_terminal_and_still_ends_the_process() {
+        // The real binary, since the test runner's own thread would get the signal.
         let sandbox = Sandbox::new();
         let mut terminal = open(&sandbox);
         kill_process(
@@ -73,7 +75,7 @@ mod unix {
 
     fn run_mounted_panel() {
         let program = <Program as clap::Parser>::parse_from(["host", "experiments"]);
-        program.commands.run(&jarvis_engines::HOST);
+        program.commands.run(&host::HOST);
     }
 
     #[test]
@@ -94,7 +96,7 @@ mod unix {
             println!("its handlers ran");
             signal_hook::low_level::raise(SIGTERM).unwrap();
         });
-        let sandbox = Sandbox::new();
+        let sandbox = host::sandbox();
         let mut terminal = Terminal::open(&crate::support::child::command(&sandbox));
         terminal.shows("Esc cancel");
         terminal.press("\x03");
@@ -118,7 +120,7 @@ mod unix {
                 .unwrap();
             run_mounted_panel();
         });
-        let sandbox = Sandbox::new();
+        let sandbox = host::sandbox();
         let mut terminal = Terminal::open(&crate::support::child::command(&sandbox));
         terminal.shows("Esc cancel");
         terminal.press(" \r");

@@ -1,13 +1,12 @@
 //! Which layer decides a flag.
 
-use jarvis_engines::auth::MANAGED_LOGIN;
-use jarvis_engines::session::AUTO_SESSION_TITLE;
 use jarvis_registry::Source;
 use serde_json::json;
 
-use crate::support::{LEGACY, MASTER, Run, Sandbox, write};
+use crate::support::host::{self, AUTO_SESSION_TITLE, LEGACY, MANAGED_LOGIN, MASTER};
+use crate::support::{Run, write};
 
-const TOWER: &str = "JARVIS_CODE_EXPERIMENTAL_TOWER";
+const TOWER: &str = "ACME_TOWER";
 
 /// Id, default, and the only engine if there is one.
 const FLAGS: [(&str, bool, Option<&str>); 7] = [
@@ -29,15 +28,14 @@ fn every_combination_of_layers_resolves_in_the_stated_order() {
         let own = |index: usize| STATES[(case / 6 + index) % 3];
         let config = |index: usize| STATES[(case / 18 + index / 3) % 3];
 
-        let sandbox = Sandbox::new();
+        let sandbox = host::sandbox();
         let mut command = sandbox.command("list --json");
         command
             .env(LEGACY, (engine == "legacy").to_string())
             .envs(master.map(|on| (MASTER, on.to_string())));
         let mut text = String::from("[experimental]\n");
         for (index, (id, ..)) in FLAGS.iter().enumerate() {
-            let variable =
-                format!("JARVIS_CODE_EXPERIMENTAL_{}", id.to_uppercase().replace('-', "_"));
+            let variable = format!("ACME_{}", id.to_uppercase().replace('-', "_"));
             command.envs(own(index).map(|on| (variable, on.to_string())));
             text.extend(config(index).map(|on| format!("{id} = {on}\n")));
         }
@@ -65,7 +63,7 @@ fn every_combination_of_layers_resolves_in_the_stated_order() {
 
 #[test]
 fn booleans_are_read_in_any_case_and_trimmed_and_blank_is_unset() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let cases = [
         (&["1", "TRUE", " Yes ", "on\r"], "on env"),
         (&["0", "False", "NO", "\toff"], "off env"),
@@ -83,7 +81,7 @@ fn booleans_are_read_in_any_case_and_trimmed_and_blank_is_unset() {
 
 #[test]
 fn any_other_value_is_ignored_with_a_warning_that_does_not_repeat_it() {
-    let sandbox = Sandbox::with_config("[experimental]\ntower = true\n");
+    let sandbox = host::with_config("[experimental]\ntower = true\n");
     for variable in [TOWER, MASTER, LEGACY] {
         let reply = sandbox.run_with(&[(variable, "hunter2")], "explain tower --json");
         assert_eq!(
@@ -98,12 +96,12 @@ fn any_other_value_is_ignored_with_a_warning_that_does_not_repeat_it() {
 fn bytes_that_are_not_utf8_spoil_a_boolean_but_not_a_home() {
     use std::os::unix::ffi::OsStrExt;
     let bytes = std::ffi::OsStr::from_bytes(b"\xff1");
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     write(&sandbox.root.join(bytes).join("config.toml"), "experimental.tower = true");
     let reply = sandbox
         .command("explain tower --json")
         .env(TOWER, bytes)
-        .env("JARVIS_CODE_HOME", bytes)
+        .env("ACME_HOME", bytes)
         .env(bytes, "")
         .reply();
     assert_eq!(reply.warns(TOWER).verdict(), "on config");
@@ -111,7 +109,7 @@ fn bytes_that_are_not_utf8_spoil_a_boolean_but_not_a_home() {
 
 #[test]
 fn the_master_switch_warns_when_it_overrides_an_explicit_false() {
-    let sandbox = Sandbox::with_config("[experimental]\ntower = false\ntool-select = false\n");
+    let sandbox = host::with_config("[experimental]\ntower = false\ntool-select = false\n");
     let reply = sandbox.run_with(&[(MASTER, "1")], "list").exits(0).warns(&format!("{TOWER}=0"));
     assert_eq!(reply.stderr.matches("warning").count(), 1);
     sandbox.run_with(&[(MASTER, "1"), (TOWER, "0")], "list").cleanly();
@@ -119,7 +117,7 @@ fn the_master_switch_warns_when_it_overrides_an_explicit_false() {
 
 #[test]
 fn the_engine_option_beats_the_variable() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     sandbox.run_with(&[(LEGACY, "1"), (MASTER, "1")], "--engine v2 is-enabled tower").exits(0);
     sandbox.run_with(&[(MASTER, "1")], "is-enabled tool-select --engine legacy").exits(0);
     sandbox.run("--engine v3").exits(2).warns("v2, legacy");
@@ -127,7 +125,7 @@ fn the_engine_option_beats_the_variable() {
 
 #[test]
 fn an_unmet_prerequisite_beats_every_variable_until_it_is_met() {
-    let builder = Sandbox::new().builder().variable(AUTO_SESSION_TITLE.env(), "1");
+    let builder = host::sandbox().builder().variable(AUTO_SESSION_TITLE.env(), "1");
     let registry = builder.prerequisite(&MANAGED_LOGIN, false).build().unwrap();
     let state = registry.explain(&AUTO_SESSION_TITLE).unwrap();
     assert_eq!((state.enabled(), state.source()), (false, Source::Prerequisite));
@@ -141,16 +139,16 @@ fn an_unmet_prerequisite_beats_every_variable_until_it_is_met() {
 
 #[test]
 fn the_home_is_the_variable_unless_that_is_blank() {
-    let sandbox = Sandbox::with_config("experimental.tower = true");
+    let sandbox = host::with_config("experimental.tower = true");
     write(&sandbox.root.join("other/config.toml"), "experimental.tower = false");
-    for (home, code) in [(" ", 0), ("other", 1), ("~/other", 1), ("~/.jarvis-code", 0)] {
-        sandbox.run_with(&[("JARVIS_CODE_HOME", home)], "is-enabled tower").exits(code);
+    for (home, code) in [(" ", 0), ("other", 1), ("~/other", 1), ("~/.acme", 0)] {
+        sandbox.run_with(&[("ACME_HOME", home)], "is-enabled tower").exits(code);
     }
 }
 
 #[test]
 fn with_no_home_at_all_flags_resolve_and_saving_says_what_to_set() {
-    let sandbox = Sandbox::new();
-    sandbox.command("list").env_clear().reply().exits(0).warns("JARVIS_CODE_HOME");
-    sandbox.command("enable tower").env_clear().reply().exits(2).warns("JARVIS_CODE_HOME");
+    let sandbox = host::sandbox();
+    sandbox.command("list").env_clear().reply().exits(0).warns("ACME_HOME");
+    sandbox.command("enable tower").env_clear().reply().exits(2).warns("ACME_HOME");
 }

@@ -3,9 +3,8 @@
 use std::fs;
 use std::time::Duration;
 
-use jarvis_engines::subagent::SUBAGENT_FORK;
-
 use crate::live::listen;
+use crate::support::host::{self, SUBAGENT_FORK};
 use crate::support::{Sandbox, eventually, write};
 
 const ON: &str = "[experimental]\nsubagent-fork = true\n";
@@ -25,9 +24,9 @@ fn assert_each_is_seen(sandbox: &Sandbox, steps: &[&dyn Fn()]) {
 
 #[test]
 fn another_process_reaches_a_subscriber_through_a_home_that_did_not_exist() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let home = sandbox.root.join("a/b/c");
-    let registry = sandbox.builder().variable("JARVIS_CODE_HOME", &home).build().unwrap();
+    let registry = sandbox.builder().variable("ACME_HOME", &home).build().unwrap();
     let (_watcher, (_subscription, changes)) = (registry.watch().unwrap(), listen(&registry));
     for (command, change) in [
         ("enable", "false→true config"),
@@ -35,10 +34,7 @@ fn another_process_reaches_a_subscriber_through_a_home_that_did_not_exist() {
         ("enable", "false→true config"),
     ] {
         sandbox
-            .run_with(
-                &[("JARVIS_CODE_HOME", home.to_str().unwrap())],
-                &format!("{command} subagent-fork"),
-            )
+            .run_with(&[("ACME_HOME", home.to_str().unwrap())], &format!("{command} subagent-fork"))
             .exits(0);
         assert_eq!(
             changes.recv_timeout(Duration::from_secs(30)).unwrap(),
@@ -49,7 +45,7 @@ fn another_process_reaches_a_subscriber_through_a_home_that_did_not_exist() {
 
 #[test]
 fn every_way_that_an_editor_saves_is_seen() {
-    let sandbox = Sandbox::with_config("");
+    let sandbox = host::with_config("");
     let (config, other) = (&sandbox.config, &sandbox.root.join("other"));
     assert_each_is_seen(
         &sandbox,
@@ -78,25 +74,25 @@ fn every_way_that_an_editor_saves_is_seen() {
 #[cfg(unix)]
 #[test]
 fn changes_behind_and_to_symbolic_links_are_seen() {
-    let sandbox = Sandbox::new();
+    let sandbox = host::sandbox();
     let at = |name: &str| sandbox.root.join(name);
     let link = |target: &str, name: &str| {
         std::os::unix::fs::symlink(target, at("new-link")).unwrap();
         fs::rename(at("new-link"), at(name)).unwrap();
     };
-    write(&at("dotfiles/jarvis.toml"), "");
+    write(&at("dotfiles/acme.toml"), "");
     fs::create_dir(at("real-home")).unwrap();
-    link("real-home", ".jarvis-code");
-    link("../dotfiles/jarvis.toml", "real-home/config.toml");
+    link("real-home", ".acme");
+    link("../dotfiles/acme.toml", "real-home/config.toml");
     assert_each_is_seen(
         &sandbox,
         &[
-            &|| write(&at("dotfiles/jarvis.toml"), ON),
+            &|| write(&at("dotfiles/acme.toml"), ON),
             &|| _ = sandbox.run("disable subagent-fork"),
-            &|| write(&at("dotfiles/jarvis.toml"), ON),
-            &|| link("../elsewhere/jarvis.toml", "real-home/config.toml"),
-            &|| write(&at("elsewhere/jarvis.toml"), ON),
-            &|| link("second-home", ".jarvis-code"),
+            &|| write(&at("dotfiles/acme.toml"), ON),
+            &|| link("../elsewhere/acme.toml", "real-home/config.toml"),
+            &|| write(&at("elsewhere/acme.toml"), ON),
+            &|| link("second-home", ".acme"),
             &|| write(&at("second-home/config.toml"), ON),
         ],
     );
@@ -104,7 +100,7 @@ fn changes_behind_and_to_symbolic_links_are_seen() {
 
 #[test]
 fn a_broken_save_raises_a_diagnostic_until_it_is_mended() {
-    let sandbox = Sandbox::with_config(ON);
+    let sandbox = host::with_config(ON);
     let registry = sandbox.registry();
     let _watcher = registry.watch().unwrap();
     write(&sandbox.root.join("broken"), "[experimental");
@@ -117,7 +113,7 @@ fn a_broken_save_raises_a_diagnostic_until_it_is_mended() {
 
 #[test]
 fn a_dropped_watcher_reloads_no_more() {
-    let sandbox = Sandbox::with_config("");
+    let sandbox = host::with_config("");
     let (stopped, running) = (sandbox.registry(), sandbox.registry());
     drop(stopped.watch().unwrap());
     let _watcher = running.watch().unwrap();
@@ -130,7 +126,7 @@ fn a_dropped_watcher_reloads_no_more() {
 
 #[test]
 fn a_subscriber_that_blocks_holds_up_no_value_and_misses_no_change() {
-    let sandbox = Sandbox::with_config("");
+    let sandbox = host::with_config("");
     let (registry, gate) = (sandbox.registry(), std::sync::Arc::new(std::sync::Mutex::new(())));
     let (closed, inner) = (gate.lock().unwrap(), gate.clone());
     let _blocker = registry.subscribe(move |_| drop(inner.lock()));
@@ -145,7 +141,7 @@ fn a_subscriber_that_blocks_holds_up_no_value_and_misses_no_change() {
 
 #[test]
 fn saves_in_quick_succession_do_not_put_the_reload_off() {
-    let sandbox = Sandbox::with_config("");
+    let sandbox = host::with_config("");
     let registry = sandbox.registry();
     let _watcher = registry.watch().unwrap();
     for (text, on) in [(ON, true), ("# off", false), (ON, true)] {

@@ -11,6 +11,7 @@ setting! {
     pub static MAX_STEPS_PER_TURN: Option<NonZeroU64> = {
         env: "JARVIS_LOOP_MAX_STEPS_PER_TURN",
         config: "loop_control.max_steps_per_turn",
+        project: true,
         engines: [V2, LEGACY],
     };
 
@@ -18,6 +19,7 @@ setting! {
     pub static MAX_ATTEMPTS_PER_STEP: u64 = {
         env: "JARVIS_LOOP_MAX_ATTEMPTS_PER_STEP",
         config: "loop_control.max_attempts_per_step",
+        project: true,
         default: 10,
         engines: [V2, LEGACY],
         former_env: ["JARVIS_LOOP_MAX_RETRIES_PER_STEP"],

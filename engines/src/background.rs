@@ -18,6 +18,7 @@ setting! {
         env: "JARVIS_CODE_BACKGROUND_MAX_RUNNING_TASKS",
         accepts: Accepts::POSITIVE,
         config: "background.max_running_tasks",
+        project: true,
         engines: [V2, LEGACY],
     };
 

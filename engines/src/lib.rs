@@ -59,6 +59,9 @@ pub static HOST: Host = Host::new("jarvis-code", &[&V2, &LEGACY])
     .master_switch("JARVIS_CODE_EXPERIMENTAL_FLAG")
     .log_prefix("JARVIS_LOG")
     .variable_prefix("JARVIS_")
+    .policy("jarvis-code")
+    .project(".jarvis-code")
+    .command("jarvis-flags")
     .check(check);
 
 fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {

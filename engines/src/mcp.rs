@@ -13,6 +13,7 @@ setting! {
         env: "JARVIS_MCP_STARTUP_TIMEOUT_MS",
         accepts: TIMEOUT,
         config: "mcp.startup_timeout_ms",
+        project: true,
         default: 30_000,
         engines: [V2, LEGACY],
     };
@@ -23,6 +24,7 @@ setting! {
         env: "JARVIS_MCP_TOOL_TIMEOUT_MS",
         accepts: TIMEOUT,
         config: "mcp.tool_timeout_ms",
+        project: true,
         default: 60_000,
         engines: [V2, LEGACY],
     };

@@ -1,7 +1,7 @@
 //! The web services behind the `WebSearch` and `FetchURL` tools.
 //!
 //! The settings are private: read one by one, they would let a stored key reach an endpoint that
-//! the environment chose.
+//! the environment, the command line or a session chose.
 
 use std::collections::BTreeMap;
 
@@ -206,8 +206,9 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
             service.base_url.is_some() && service.api_key.is_none() && snapshot.get(key).is_some();
         if is_withheld {
             let message = format!(
-                "{} does not get its stored key, since a variable chose its base URL",
-                service.name
+                "{} does not get its stored key, since {} chose its base URL",
+                service.name,
+                service.base_url.as_ref().map_or("", |url| url.source.phrase())
             );
             found.push(
                 Diagnostic::note(Problem::Overridden, message)

@@ -21,6 +21,7 @@ setting! {
         env: "JARVIS_SUBAGENT_TIMEOUT_MS",
         accepts: Accepts::POSITIVE,
         config: "subagent.timeout_ms",
+        project: true,
         default: 7_200_000,
         engines: [V2, LEGACY],
     };
@@ -30,6 +31,7 @@ setting! {
         env: "JARVIS_CODE_SWARM_TIMEOUT_MS",
         accepts: Accepts::POSITIVE,
         config: "swarm.timeout_ms",
+        project: true,
         default: 7_200_000,
         engines: [V2, LEGACY],
     };

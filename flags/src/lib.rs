@@ -24,10 +24,12 @@ mod console;
 #[cfg(feature = "jarvis")]
 #[doc(hidden)]
 pub mod jarvis;
+mod overrides;
 pub mod panel;
 mod table;
 mod wording;
 
 pub use commands::Commands;
+pub use overrides::OverrideArgs;
 /// The version that the panels are drawn with.
 pub use ratatui;

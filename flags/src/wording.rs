@@ -46,6 +46,7 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
         setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.env())),
         setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.env())),
         setting.is_fatal().then(|| " A value that cannot be read is fatal.".to_owned()),
+        setting.is_for_projects().then(|| " A project may set it.".to_owned()),
         setting.is_secret().then(|| " It is never shown.".to_owned()),
         (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(former))),
     ];

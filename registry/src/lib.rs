@@ -73,7 +73,7 @@ pub use live::{Builder, Change, Registry, Saved, Subscription};
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
 pub use resolve::{Explanation, SettingExplanation, Snapshot};
-pub use source::{Layer, Source};
+pub use source::{Layer, Overrides, Project, ProjectContents, Source};
 
 /// For the macros and this project's other crates. It may change in any release.
 #[doc(hidden)]

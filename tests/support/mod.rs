@@ -1,6 +1,7 @@
 //! A throwaway home, and the binary run in it.
 
 pub mod child;
+pub mod host;
 #[cfg(target_os = "linux")]
 pub mod privileges;
 #[cfg(unix)]
@@ -16,8 +17,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
-use jarvis_engines::HOST;
-use jarvis_registry::{Builder, Registry};
+use jarvis_registry::{Builder, Host, Registry};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -26,8 +26,9 @@ pub const SAMPLE: &str = include_str!("../fixtures/config.toml");
 pub const MASTER: &str = "JARVIS_CODE_EXPERIMENTAL_FLAG";
 pub const LEGACY: &str = "JARVIS_CODE_LEGACY_FLAG";
 
-/// A user's home folder, with no Jarvis home in it yet.
+/// A user's home folder, in which the host has no home yet.
 pub struct Sandbox {
+    host: &'static Host,
     _folder: TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
@@ -36,12 +37,22 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// For Jarvis and its real binary. See [`host::sandbox`] for the generic parts.
     pub fn new() -> Self {
+        Self::of(&jarvis_engines::HOST, ".jarvis-code")
+    }
+
+    fn of(host: &'static Host, home: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let home = root.join(".jarvis-code");
-        let (config, log) = (home.join("config.toml"), home.join("logs/jarvis-code.log"));
-        Self { _folder: folder, root, home, config, log }
+        let home = root.join(home);
+        let (config, log) =
+            (home.join("config.toml"), home.join(format!("logs/{}.log", host.name())));
+        Self { host, _folder: folder, root, home, config, log }
+    }
+
+    fn is_acme(&self) -> bool {
+        std::ptr::eq(self.host, &host::HOST)
     }
 
     pub fn with_config(text: impl AsRef<[u8]>) -> Self {
@@ -66,7 +77,9 @@ impl Sandbox {
 
     /// `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.program(BINARY);
+        let program = if self.is_acme() { std::env::current_exe().unwrap() } else { BINARY.into() };
+        let mut command = self.program(program);
+        command.args(host::RUNNERS_ARGUMENTS.iter().filter(|_| self.is_acme()));
         command.args(arguments.split_whitespace());
         command
     }
@@ -80,7 +93,10 @@ impl Sandbox {
     }
 
     pub fn builder(&self) -> Builder {
-        Registry::builder(&HOST).variable("JARVIS_CODE_HOME", &self.home)
+        let home = if self.is_acme() { "ACME_HOME" } else { "JARVIS_CODE_HOME" };
+        Registry::builder(self.host)
+            .variable(home, &self.home)
+            .policy_folder(self.root.join("policy"))
     }
 
     pub fn registry(&self) -> Registry {
@@ -149,6 +165,7 @@ impl From<Output> for Reply {
     fn from(output: Output) -> Self {
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let stdout = stdout.strip_prefix(host::RUNNERS_HEADING).unwrap_or(&stdout).to_owned();
         Self { code: output.status.code(), stdout, stderr }
     }
 }

@@ -53,13 +53,16 @@ pub struct Model {
 }
 
 /// The model that `argument` (from `-m`) names, else the temporary one of `JARVIS_MODEL_*`, else
-/// `default_model`.
+/// `default_model`. A temporary model that the policy names beats `argument` too.
 ///
 /// # Errors
 /// If `JARVIS_MODEL_*` lacks its key or has an invalid value, or nothing chooses a model.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let default = snapshot.config().get("default_model").and_then(ConfigValue::text);
     match (argument, temporary::model(snapshot)?, default) {
+        (Some(_), Some(locked), _) if let Some(warning) = temporary::lock(snapshot) => {
+            Ok(Model { diagnostics: vec![warning], ..locked })
+        }
         (Some(alias), ..) => Ok(configured(snapshot, alias, ModelSource::Argument)),
         (_, Some(temporary), _) => Ok(temporary),
         (.., Some(alias)) => Ok(configured(snapshot, alias, ModelSource::Config)),

@@ -1,6 +1,8 @@
 //! The model that `JARVIS_MODEL_*` describes. It lives in memory alone.
 
-use jarvis_registry::{Accepts, Diagnostic, Location, Problem, Secret, Snapshot, Source, setting};
+use jarvis_registry::{
+    Accepts, Diagnostic, Location, Problem, Secret, SettingExplanation, Snapshot, Source, setting,
+};
 
 use super::{Model, ModelSource, THINKING_EFFORT};
 use crate::provider::{Protocol, Provider};
@@ -114,9 +116,24 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             .at(Location::variable(API_KEY.info().env()))
             .with_fix(format!("set it to the model's key, or unset {}", NAME.info().env()))
     })?;
+    let [key_state, url_state] =
+        [API_KEY.info(), BASE_URL.info()].map(|info| snapshot.explain_setting(info));
+    if let Some((key, url)) = key_state.zip(url_state).filter(|(key, url)| !key.may_be_sent_to(url))
+    {
+        let (key, url) = (key.source().phrase(), url.source().phrase());
+        return Err(Diagnostic::error(
+            Problem::Conflict,
+            format!("the model's key from {key} is not sent to a base URL from {url}"),
+        )
+        .with_fix(format!("leave {} out", BASE_URL.info().env())));
+    }
+    let source = |state: Option<&SettingExplanation>| {
+        state.map_or(Source::Default, SettingExplanation::source)
+    };
+    let api_key = Sourced::new(api_key, source(key_state));
     let protocol = Protocol::named(&snapshot.try_get(&PROVIDER_TYPE)?).unwrap_or(Protocol::Kimi);
     let base_url =
-        snapshot.try_get(&BASE_URL)?.map(|url| Sourced::new(Address::new(url), Source::Env));
+        snapshot.try_get(&BASE_URL)?.map(|url| Sourced::new(Address::new(url), source(url_state)));
     let mut capabilities: Vec<String> = Vec::new();
     for tag in
         snapshot.try_get(&CAPABILITIES)?.split(',').map(|tag| tag.trim().to_ascii_lowercase())
@@ -143,6 +160,16 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             .filter(|_| protocol == Protocol::Anthropic),
         diagnostics: Vec::new(),
     }))
+}
+
+/// What to say of `-m`, if an administrator has chosen the model.
+pub(super) fn lock(snapshot: &Snapshot) -> Option<Diagnostic> {
+    let state = snapshot.explain_setting(NAME.info())?;
+    let cause =
+        state.overridden().filter(|_| state.source().is_lock() && state.value().is_some())?;
+    let message =
+        format!("`-m` has no effect: {} locks {}", state.source().phrase(), NAME.info().env());
+    Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
 fn known_effort(effort: String) -> Result<String, Diagnostic> {

@@ -103,10 +103,10 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
 impl Provider {
     pub(crate) fn temporary(
         protocol: Protocol,
-        api_key: Secret,
+        api_key: Sourced<Secret>,
         base_url: Option<Sourced<Address>>,
     ) -> Self {
-        Self { api_key: Some(Sourced::new(api_key, Source::Env)), ..Self::bare(protocol, base_url) }
+        Self { api_key: Some(api_key), ..Self::bare(protocol, base_url) }
     }
 
     fn bare(protocol: Protocol, base_url: Option<Sourced<Address>>) -> Self {

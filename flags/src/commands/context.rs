@@ -8,7 +8,7 @@ use std::sync::Arc;
 use clap::Args;
 use jarvis_registry::__private::{printable, quoted};
 use jarvis_registry::logs::Logs;
-use jarvis_registry::{Builder, Diagnostic, Environment, Flag, Problem, Registry, Snapshot};
+use jarvis_registry::{Builder, Diagnostic, Environment, Flag, Host, Problem, Registry, Snapshot};
 use tracing::subscriber::{DefaultGuard, NoSubscriber};
 use tracing_subscriber::layer::SubscriberExt;
 
@@ -90,11 +90,11 @@ impl Options {
 
     fn build(&self, builder: Builder) -> Result<Registry, Diagnostic> {
         let Some(name) = &self.engine else {
-            return builder.build();
+            return builder.build_despite_files();
         };
         let engines = builder.host().engines();
         match engines.iter().find(|engine| engine.name().eq_ignore_ascii_case(name)) {
-            Some(engine) => builder.engine(engine).build(),
+            Some(engine) => builder.engine(engine).build_despite_files(),
             None => Err(Diagnostic::error(
                 Problem::UnknownName,
                 format!("no engine is called {}", quoted(name)),
@@ -105,15 +105,18 @@ impl Options {
 }
 
 impl Context {
-    /// The values, for a command whose answer would be wrong without config.toml.
+    /// The values, for a command whose answer would be wrong without one of the files.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>, Diagnostic> {
         let snapshot = self.registry.snapshot();
-        snapshot.config_error().cloned().map_or(Ok(snapshot), Err)
+        snapshot.ensure_readable().map(|()| snapshot)
+    }
+
+    pub fn host(&self) -> &'static Host {
+        self.registry.catalog().host()
     }
 
     /// For a command that saves. A change to a copy in memory would end with the command.
     pub fn require_config_file(&self) -> Result<(), Diagnostic> {
-        self.snapshot()?;
         if self.registry.config_path().is_some() {
             return Ok(());
         }

@@ -9,6 +9,7 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     let instead = "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
     let claim = terminal::claim(context.registry.environment(), instead)?;
     context.require_config_file()?;
+    context.snapshot()?;
     let watcher = context.registry.watch();
     context.console.errors.report_warnings(watcher.as_ref().err());
 
@@ -23,5 +24,5 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     if saved.is_empty() && !context.json {
         return Ok(writeln!(context.console, "Nothing was changed.")?);
     }
-    toggle::reply(context, &saved)
+    toggle::reply(context, &saved, toggle::Target::User)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use jarvis_registry::{Explanation, Layer, Location, Source};
+use jarvis_registry::{Diagnostic, Explanation, Layer, Location, Source};
 use serde::Serialize;
 
 use super::{Context, Failure, Outcome};
@@ -77,7 +77,7 @@ pub(super) fn write_layers<T>(
     layers: &[Layer<T>],
     show: impl Fn(&T) -> String,
 ) -> io::Result<()> {
-    let mut table = Table::new(["LAYER", "SAYS", "DETAIL"]);
+    let mut table = Table::new(["SOURCE", "SAYS", "DETAIL"]);
     for layer in layers {
         let (says, style) = match (layer.value().map(&show), layer.wins()) {
             (value, true) => (format!("{} (wins)", value.as_deref().unwrap_or("no value")), BOLD),
@@ -116,15 +116,16 @@ pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
     let snapshot = context.snapshot()?;
     context.report_warnings();
     let state = snapshot.explain(flag).ok_or(Failure::No)?;
-    let console = &mut context.console;
     if context.json {
-        return Ok(console.json(&WithLayers::new(FlagJson::from(state), state.layers()))?);
+        return Ok(context
+            .console
+            .json(&WithLayers::new(FlagJson::from(state), state.layers()))?);
     }
-    write_explanation(console, state)
+    write_explanation(context, state)
 }
 
-pub(super) fn write_explanation(console: &mut Console, state: &Explanation) -> Outcome {
-    let flag = state.flag();
+pub(super) fn write_explanation(context: &mut Context, state: &Explanation) -> Outcome {
+    let (flag, console) = (state.flag(), &mut context.console);
     writeln!(
         console,
         "{BOLD}{} is {}{BOLD:#} (source: {})",
@@ -134,10 +135,16 @@ pub(super) fn write_explanation(console: &mut Console, state: &Explanation) -> O
     )?;
     console.paragraph("", &format!("{}: {}\n", flag.title(), summary(flag)))?;
     write_layers(console, state.layers(), |&value| on_off(value).to_owned())?;
-    if let Some(overridden) = state.overridden() {
+    write_overridden(context, state.overridden())
+}
+
+pub(super) fn write_overridden(context: &mut Context, overridden: Option<&Diagnostic>) -> Outcome {
+    if let Some(overridden) = overridden {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
-        console
-            .paragraph("", &format!("\nconfig.toml is ignored: {cause}.\nTo unlock it, {fix}."))?;
+        let file = context.host().config_file_name();
+        context
+            .console
+            .paragraph("", &format!("\n{file} is ignored: {cause}.\nTo unlock it, {fix}."))?;
     }
     Ok(())
 }

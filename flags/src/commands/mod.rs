@@ -5,6 +5,7 @@ pub(crate) mod doctor;
 mod experiments;
 mod flags;
 mod log;
+mod project;
 mod reference;
 mod settings;
 mod toggle;
@@ -15,6 +16,7 @@ use clap::{Args, Subcommand};
 use jarvis_registry::{Builder, Environment, Host, Registry, Toggle};
 
 pub(crate) use self::context::{Context, Failure, Options, Outcome};
+use self::toggle::Target;
 
 /// The generic commands, to mount in a host's `clap` program. Without one, it runs `list`.
 #[derive(Debug, Args)]
@@ -37,7 +39,8 @@ impl Commands {
         self.run_with(Registry::builder(host).environment(Environment::capture()))
     }
 
-    /// Like [`run`](Self::run), for a host that has more to say, such as an unmet prerequisite.
+    /// Like [`run`](Self::run), for a host that has more to say, such as an unmet prerequisite or
+    /// its [`OverrideArgs`](crate::OverrideArgs).
     pub fn run_with(self, builder: Builder) -> ExitCode {
         self.options.run(builder, |context| self.command.unwrap_or(Command::List).run(context))
     }
@@ -47,7 +50,7 @@ impl Commands {
 pub(crate) enum Command {
     /// List the flags, with their state and its source (the default)
     List,
-    /// Show what each layer says about a flag, and which one wins
+    /// Show what each source says about a flag, and which one wins
     Explain {
         /// The flag
         #[arg(id = "flags.id", value_name = "ID")]
@@ -59,25 +62,28 @@ pub(crate) enum Command {
         #[arg(id = "flags.id", value_name = "ID")]
         id: String,
     },
-    /// Turn flags on in config.toml
+    /// Turn flags on in the config file
     Enable(Ids),
-    /// Turn flags off in config.toml
+    /// Turn flags off in the config file
     Disable(Ids),
-    /// Remove flags from config.toml, so that their defaults apply
+    /// Remove flags from the config file, so that their defaults apply
     Reset(Ids),
     /// Open a panel to browse and toggle the flags
     Experiments,
     /// List every variable with its value and source, or explain one
     Settings {
-        /// A variable, or its key in config.toml
+        /// A variable, or its key in the config file
         #[arg(id = "flags.setting", value_name = "NAME")]
         setting: Option<String>,
     },
+    /// Show, trust and change the config file that this project shares
+    #[command(subcommand)]
+    Project(project::Command),
     /// Find out why something that you set has no effect
     Doctor,
     /// Print the reference of flags and settings, as Markdown
     Docs,
-    /// Print a JSON Schema of config.toml, for editors
+    /// Print a JSON Schema of the config file, for editors
     Schema,
     /// Write to the log, or read it
     #[command(subcommand)]
@@ -98,11 +104,12 @@ impl Command {
             Self::List => flags::list(context),
             Self::Explain { id } => flags::explain(context, &id),
             Self::IsEnabled { id } => flags::is_enabled(context, &id),
-            Self::Enable(Ids { ids }) => toggle::run(context, &ids, Toggle::Enable),
-            Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable),
-            Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset),
+            Self::Enable(Ids { ids }) => toggle::run(context, &ids, Toggle::Enable, Target::User),
+            Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable, Target::User),
+            Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset, Target::User),
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
+            Self::Project(command) => command.run(context),
             Self::Doctor => doctor::run(context, Vec::new()),
             Self::Docs => reference::docs(context),
             Self::Schema => reference::schema(context),

@@ -12,8 +12,10 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
     let catalog = context.registry.catalog();
     let mut page = format!(
         "# Reference for {}\n\nThe `docs` command generates this page from the declarations.\n\n\
-         ## Flags\n\nEach is a key under `[experimental]` in config.toml.\n\n",
-        catalog.host().name()
+         ## Flags\n\nEach is a key under `[{}]` in {}.\n\n",
+        catalog.host().name(),
+        catalog.host().flags_table_name(),
+        catalog.host().config_file_name()
     );
     page += &table(
         ["Flag", "Variable", "Default", "Engines", "Description"],
@@ -36,6 +38,9 @@ fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String
 
 fn flag_row(flag: &Flag) -> [String; 5] {
     let mut description = summary(flag);
+    if !flag.is_for_projects() {
+        description += " A project may not set it.";
+    }
     let former = [flag.former_ids(), flag.former_env()].concat();
     if !former.is_empty() {
         description += &format!(" Formerly {}.", in_backticks(former));
@@ -70,9 +75,10 @@ pub(super) fn schema(context: &mut Context) -> Outcome {
 fn config_schema(catalog: &Catalog) -> Json {
     let mut schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": format!("config.toml of {}", catalog.host().name()),
+        "title": format!("{} of {}", catalog.host().config_file_name(), catalog.host().name()),
         "type": "object",
     });
+    let flags_table = catalog.host().flags_table_name();
     let mut describe = |key: &str, description: Json| {
         let place = key.split('.').fold(&mut schema, |table, name| {
             table["type"] = json!("object");
@@ -82,10 +88,10 @@ fn config_schema(catalog: &Catalog) -> Json {
     };
     for flag in catalog.flags() {
         let entry = json!({ "type": "boolean", "title": flag.title(), "description": summary(flag), "default": flag.default_enabled() });
-        describe(&format!("experimental.{}", flag.id()), entry);
+        describe(&format!("{flags_table}.{}", flag.id()), entry);
         for former in flag.former_ids() {
             let entry = json!({ "type": "boolean", "deprecated": true, "description": format!("Now `{}`.", flag.id()) });
-            describe(&format!("experimental.{former}"), entry);
+            describe(&format!("{flags_table}.{former}"), entry);
         }
     }
     for setting in catalog.settings() {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use jarvis_registry::{Explanation, SettingExplanation, Source, Value};
+use jarvis_registry::{Explanation, Host, SettingExplanation, Source, Value};
 use serde::Serialize;
 
 use super::flags::{self, WithLayers, write_layers};
@@ -41,12 +41,12 @@ impl From<&SettingExplanation> for Row {
 }
 
 /// Flags' variables are listed too, so that one command shows every variable.
-impl From<&Explanation> for Row {
-    fn from(state: &Explanation) -> Self {
+impl Row {
+    fn of_flag(state: &Explanation, host: &Host) -> Self {
         let flag = state.flag();
         Self {
             env: flag.env().to_owned(),
-            config_key: Some(format!("experimental.{}", flag.id())),
+            config_key: Some(format!("{}.{}", host.flags_table_name(), flag.id())),
             value: Some(Value::Bool(state.enabled())),
             source: state.source(),
             default: Some(Value::Bool(flag.default_enabled())),
@@ -58,18 +58,20 @@ impl From<&Explanation> for Row {
 }
 
 pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
-    let snapshot = context.snapshot()?;
+    let (snapshot, host) = (context.snapshot()?, context.host());
     snapshot.ensure_valid()?;
     context.report_warnings();
     let Some(name) = name else {
         let rows = snapshot.explain_all_settings().iter().map(Row::from);
-        let mut rows: Vec<_> = rows.chain(snapshot.explain_all().iter().map(Row::from)).collect();
+        let mut rows: Vec<_> = rows
+            .chain(snapshot.explain_all().iter().map(|state| Row::of_flag(state, host)))
+            .collect();
         rows.sort_by(|a, b| a.env.cmp(&b.env));
         return list(context, &rows);
     };
 
     let names_flag = |state: &&Explanation| {
-        let row = Row::from(*state);
+        let row = Row::of_flag(state, host);
         [Some(row.env), row.config_key]
             .into_iter()
             .flatten()
@@ -77,9 +79,9 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
     };
     match snapshot.explain_all().iter().find(names_flag) {
         Some(state) if context.json => {
-            Ok(context.console.json(&WithLayers::new(Row::from(state), state.layers()))?)
+            Ok(context.console.json(&WithLayers::new(Row::of_flag(state, host), state.layers()))?)
         }
-        Some(state) => flags::write_explanation(&mut context.console, state),
+        Some(state) => flags::write_explanation(context, state),
         None => {
             let setting = snapshot.catalog().find_setting(name)?;
             explain(context, snapshot.explain_setting(setting).ok_or(Failure::No)?)
@@ -106,6 +108,7 @@ fn list(context: &mut Context, rows: &[Row]) -> Outcome {
 }
 
 fn explain(context: &mut Context, state: &SettingExplanation) -> Outcome {
+    let file = context.host().config_file_name();
     let console = &mut context.console;
     if context.json {
         return Ok(console.json(&WithLayers::new(Row::from(state), state.layers()))?);
@@ -116,8 +119,10 @@ fn explain(context: &mut Context, state: &SettingExplanation) -> Outcome {
     console.paragraph("", &format!("{}{}", setting.description(), setting_notes(setting)))?;
     console.paragraph("", &format!("Valid values: {}.", setting.accepts()))?;
     if let Some(key) = setting.config_key() {
-        writeln!(console, "Key in config.toml: {key}")?;
+        writeln!(console, "Key in {file}: {key}")?;
     }
     writeln!(console)?;
-    Ok(write_layers(console, state.layers(), Value::to_string)?)
+    write_layers(console, state.layers(), Value::to_string)?;
+    let is_notable = setting.config_key().is_some() || state.source().is_lock();
+    flags::write_overridden(context, state.overridden().filter(|_| is_notable).as_ref())
 }

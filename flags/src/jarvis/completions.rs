@@ -39,7 +39,9 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
 fn with_words(command: Command, catalog: &Catalog) -> Command {
     let command = command.mut_args(|argument| {
         let words: Vec<PossibleValue> = match argument.get_id().as_str() {
-            "flags.id" => catalog.flags().iter().map(|flag| flag.id().into()).collect(),
+            "flags.id" | "flags.enable" | "flags.disable" => {
+                catalog.flags().iter().map(|flag| flag.id().into()).collect()
+            }
             "flags.setting" => {
                 catalog.settings().map(|setting| setting.env().to_owned().into()).collect()
             }

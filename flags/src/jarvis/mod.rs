@@ -10,6 +10,7 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, Valu
 use jarvis_engines::HOST;
 use jarvis_registry::{Environment, Registry};
 
+use crate::OverrideArgs;
 use crate::commands::{self, Options};
 
 /// Shows, explains and changes Jarvis Code's feature flags.
@@ -20,6 +21,8 @@ struct Program {
     command: Option<Command>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    overrides: OverrideArgs,
 }
 
 #[derive(Debug, Subcommand)]
@@ -52,7 +55,7 @@ pub fn main() -> ExitCode {
     };
     let matches = Program::command().color(color).get_matches();
     let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let builder = Registry::builder(&HOST).environment(environment);
+    let builder = Registry::builder(&HOST).environment(environment).command_line(program.overrides);
     program.options.run(builder, |context| match program.command {
         None => commands::Command::List.run(context),
         Some(Command::Generic(commands::Command::Doctor)) => {

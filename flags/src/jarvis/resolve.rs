@@ -73,7 +73,11 @@ impl Command {
                 print(context, &headers, &headers.diagnostics)
             }
             Self::Proxy { url } => print_proxy(context, &url),
-            Self::System => print(context, &system::detect(&context.registry.snapshot()), &[]),
+            Self::System => {
+                let snapshot = context.registry.snapshot();
+                snapshot.ensure_locks_readable()?;
+                print(context, &system::detect(&snapshot), &[])
+            }
         }
     }
 }

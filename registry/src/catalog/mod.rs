@@ -1,5 +1,6 @@
 //! A host's declarations, collected and checked as a whole.
 
+mod lookup;
 mod order;
 mod overdue;
 mod validate;
@@ -7,10 +8,11 @@ mod validate;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(crate) use self::lookup::Named;
 pub use self::overdue::assert_no_overdue_flags;
 use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, Subject, host_settings};
-use crate::report::{Diagnostic, Problem, Severity, closest};
-use crate::text::{folded, quoted};
+use crate::report::{Diagnostic, Problem};
+use crate::text::folded;
 
 /// Every linked declaration that names one of a host's engines.
 #[derive(Debug)]
@@ -20,7 +22,7 @@ pub struct Catalog {
     /// Sorted by variable.
     pub(crate) settings: Vec<Arc<SettingInfo>>,
     /// Indices of `settings`, each after those that it depends on.
-    pub(crate) setting_order: Vec<usize>,
+    setting_order: Vec<usize>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
     /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,
@@ -29,7 +31,7 @@ pub struct Catalog {
 }
 
 /// A declaration's place in its catalog.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Index {
     Flag(usize),
     Setting(usize),
@@ -52,7 +54,7 @@ impl Catalog {
         settings.sort_unstable_by_key(|info| (info.env(), info.site));
         removed_flags.sort_unstable_by_key(|gone| (gone.id, gone.site));
         let own_settings = host_settings(host);
-        validate::reject(&own_settings, &flags, &settings, &removed_flags)?;
+        validate::reject(host, &own_settings, &flags, &settings, &removed_flags)?;
 
         let own_settings = own_settings.into_iter().map(|(info, _role)| info);
         let mut settings: Vec<_> =
@@ -92,47 +94,19 @@ impl Catalog {
         self.settings.iter().map(Arc::as_ref)
     }
 
-    /// The flag that a user means by `id`, whatever its case and `-`/`_`. A former id works too:
-    /// see [`Flag::deprecation`].
-    ///
-    /// # Errors
-    /// If there is none. It gives a removed flag's note, or else suggests the closest id.
-    pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
-        match (self.index_of_id(id), self.removed_flag(id)) {
-            (Some(index), _) => Ok(self.flags[index]),
-            (_, Some(removed)) => Err(removed.warning(self.host).with_severity(Severity::Error)),
-            _ => Err(Diagnostic::error(
-                Problem::UnknownName,
-                format!("no flag is called {}", quoted(id)),
-            )
-            .with_fix(self.suggestion(id))),
-        }
+    /// Every declaration, each after those that it depends on.
+    pub(crate) fn order(&self) -> impl Iterator<Item = Index> {
+        (0..self.flags.len())
+            .map(Index::Flag)
+            .chain(self.setting_order.iter().copied().map(Index::Setting))
     }
 
-    /// The setting that a user means by `name`: its variable, a former one, or its config key.
-    ///
-    /// # Errors
-    /// If there is none. It suggests the closest name.
-    pub fn find_setting(&self, name: &str) -> Result<&SettingInfo, Diagnostic> {
-        fn names(info: &SettingInfo) -> impl Iterator<Item = &str> {
-            [info.env()].into_iter().chain(info.config_key())
-        }
-        let is_meant = |info: &&SettingInfo| {
-            names(info)
-                .chain(info.former_env().iter().copied())
-                .any(|other| folded(other) == folded(name))
-        };
-        self.settings().find(is_meant).ok_or_else(|| {
-            let fix = match closest(name, self.settings().flat_map(names)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => "check it against the list of settings".to_owned(),
-            };
-            Diagnostic::error(
-                Problem::UnknownName,
-                format!("no setting is called {}", quoted(name)),
-            )
-            .with_fix(fix)
-        })
+    pub(crate) fn dependencies(&self, index: Index) -> impl Iterator<Item = Index> {
+        let info = self.subject(index).setting();
+        let flag = info.and_then(|info| self.index_of(info.needs_flag()?));
+        let settings = info.into_iter().flat_map(SettingInfo::dependencies);
+        let settings = settings.filter_map(|needed| self.index_of_setting(needed));
+        flag.map(Index::Flag).into_iter().chain(settings.map(Index::Setting))
     }
 
     pub(crate) fn subject(&self, index: Index) -> Subject<'_> {
@@ -142,10 +116,6 @@ impl Catalog {
         }
     }
 
-    pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {
-        self.removed_flags.iter().copied().find(|gone| folded(gone.id) == folded(id))
-    }
-
     pub(crate) fn index_of_variable(&self, name: &str) -> Option<usize> {
         self.settings.binary_search_by(|info| info.env().cmp(name)).ok()
     }
@@ -153,19 +123,6 @@ impl Catalog {
     pub(crate) fn index_of_setting(&self, setting: &SettingInfo) -> Option<usize> {
         self.index_of_variable(setting.env())
             .filter(|&index| self.settings[index].engines() == setting.engines())
-    }
-
-    pub(crate) fn suggestion(&self, typed: &str) -> String {
-        const MOST_LISTED: usize = 10;
-        let ids = || self.flags.iter().map(|flag| flag.id());
-        let by_variable = self.flags.iter().find(|flag| flag.env().eq_ignore_ascii_case(typed));
-        match by_variable.map(|flag| flag.id()).or_else(|| closest(typed, ids())) {
-            Some(id) => format!("did you mean `{id}`?"),
-            None if (1..=MOST_LISTED).contains(&self.flags.len()) => {
-                format!("the flags are {}", ids().collect::<Vec<_>>().join(", "))
-            }
-            None => "check it against the list of flags".to_owned(),
-        }
     }
 
     pub(crate) fn index_of_id(&self, id: &str) -> Option<usize> {

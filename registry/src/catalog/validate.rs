@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
 
-use crate::declare::{Flag, RemovedFlag, SettingInfo, Site, Value};
+use crate::declare::{Flag, Host, RemovedFlag, SettingInfo, Site, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
-use crate::text::{are_ids, folded};
+use crate::text::{are_ids, folded, is_same};
 
 pub(crate) fn reject(
+    host: &Host,
     host_settings: &[(SettingInfo, &'static str)],
     flags: &[&'static Flag],
     settings: &[&'static SettingInfo],
@@ -39,7 +40,7 @@ pub(crate) fn reject(
         variables.claim(info.env(), owner)?;
         variables.claim_all(info.former_env(), owner)?;
         keys.claim_all(info.config_key().as_slice(), owner)?;
-        if let Some(mistake) = mistake_in(info) {
+        if let Some(mistake) = mistake_in(info, host) {
             return Err(Diagnostic::error(Problem::Declaration, format!("{owner} has {mistake}"))
                 .with_fix("correct the declaration"));
         }
@@ -55,14 +56,14 @@ pub(crate) fn reject(
 }
 
 /// What cannot be checked at compile time.
-fn mistake_in(info: &SettingInfo) -> Option<&'static str> {
+fn mistake_in(info: &SettingInfo, host: &Host) -> Option<&'static str> {
     if info.config_key().is_some_and(|key| !key.split('.').all(|part| are_ids(part, &[]))) {
         return Some("a `config` that is not bare keys joined by dots");
     }
     if info
         .config_key()
         .and_then(|key| key.split('.').next())
-        .is_some_and(|name| folded(name) == "experimental")
+        .is_some_and(|name| is_same(name, host.flags_table))
     {
         return Some("a `config` in the flags' table, which holds flags alone");
     }

@@ -6,7 +6,7 @@ use super::splice::{self, Step};
 use super::{Document, Item, Node, Table};
 use crate::declare::{Flag, Host};
 use crate::report::{Diagnostic, Problem};
-use crate::text::compare_folded;
+use crate::text::is_same;
 
 /// A change to one flag's entry in a config file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -170,7 +170,6 @@ fn untouched<'a>(
     path: &[&'a str],
     edits: &[Edit],
 ) -> Vec<(Vec<&'a str>, &'a Item)> {
-    let is_same = |a: &str, b: &str| compare_folded(a, b).is_eq();
     let leads_to = |edit: &Edit, path: &[&str]| {
         path.len() <= edit.tables.len() && path.iter().zip(&edit.tables).all(|(a, b)| is_same(a, b))
     };

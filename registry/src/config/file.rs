@@ -79,6 +79,7 @@ pub(crate) struct Save<T> {
     pub document: Arc<Document>,
     /// What the last call of the edit said.
     pub outcome: T,
+    pub created: bool,
 }
 
 /// Saves what `edit` makes of the file. If another program changes it meanwhile, `edit` is called
@@ -105,7 +106,7 @@ pub(crate) fn save<T>(
         let (document, outcome) = edit(&original)?;
         // A change that is refused or changes nothing needs no lock, and creates no folder.
         if document.text == original.text {
-            return Ok(Save { document, outcome });
+            return Ok(Save { document, outcome, created: false });
         }
         if document.text.len() as u64 > MOST_BYTES {
             let limit = MOST_BYTES >> 20;
@@ -121,7 +122,7 @@ pub(crate) fn save<T>(
         };
         let (old, new) = (existed.then_some(original.text.as_bytes()), document.text.as_bytes());
         if files::replace_if_unchanged(lock, &target, old, new, access).map_err(failed)? {
-            return Ok(Save { document, outcome });
+            return Ok(Save { document, outcome, created: !existed });
         }
     }
     Err(refused(

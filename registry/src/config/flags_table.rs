@@ -5,7 +5,7 @@ use crate::catalog::Catalog;
 use crate::declare::Flag;
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem, closest, renamed};
-use crate::text::{folded, quoted};
+use crate::text::{folded, is_same, quoted};
 
 /// Past this many, unknown keys are counted and not listed.
 const MOST_UNKNOWN_KEYS: usize = 20;
@@ -171,7 +171,7 @@ fn report_misplaced(
 }
 
 /// Other tables may use a flag's name for their own ends, so only the top level and tables with
-/// a name close to ours count.
+/// a name close to ours, or usual for flags, count.
 fn find_misplaced<'a>(
     table: &'a Table,
     name: Option<&str>,
@@ -179,11 +179,15 @@ fn find_misplaced<'a>(
     found: &mut Vec<(&'a str, &'a Item)>,
 ) {
     let ours = catalog.host().flags_table;
-    let is_suspect =
-        |name: &str| folded(name).starts_with("experiment") || closest(name, [ours]).is_some();
+    let is_suspect = |name: &str| {
+        ["experiment", "feature", "flags"].iter().any(|usual| folded(name).starts_with(usual))
+            || closest(name, [ours]).is_some()
+    };
+    let is_read =
+        |key: &str| [ours].into_iter().chain(catalog.host().profiles).any(|own| is_same(key, own));
     for (key, item) in table.iter() {
         match &item.value {
-            Node::Table(_) if name.is_none() && folded(key) == folded(ours) => {}
+            Node::Table(_) if name.is_none() && is_read(key) => {}
             Node::Table(inner) => find_misplaced(inner, Some(key), catalog, found),
             value => {
                 if value.as_bool().is_some()

@@ -20,6 +20,7 @@ pub struct Flag {
     default: bool,
     engines: &'static [&'static Engine],
     restart: bool,
+    project: bool,
     prerequisite: Option<&'static Prerequisite>,
     former_ids: &'static [&'static str],
     former_env: &'static [&'static str],
@@ -64,6 +65,11 @@ impl Flag {
     /// Whether a change waits for the next start.
     pub fn restart_required(&self) -> bool {
         self.restart
+    }
+
+    /// Whether a trusted project's file may set it.
+    pub fn is_for_projects(&self) -> bool {
+        self.project
     }
 
     /// What the host must provide for the flag to be on.
@@ -144,6 +150,7 @@ pub struct FlagFields {
     pub default: Option<&'static bool>,
     pub engines: Option<&'static [&'static Engine]>,
     pub restart: Option<bool>,
+    pub project: Option<bool>,
     pub prerequisite: Option<&'static Prerequisite>,
     pub former_ids: Option<&'static [&'static str]>,
     pub former_env: Option<&'static [&'static str]>,
@@ -159,6 +166,7 @@ impl FlagFields {
         default: None,
         engines: None,
         restart: None,
+        project: None,
         prerequisite: None,
         former_ids: None,
         former_env: None,
@@ -194,6 +202,7 @@ impl FlagFields {
             default: *self.default.expect("flag! needs `default: true` or `default: false`"),
             engines,
             restart: matches!(self.restart, Some(true)),
+            project: !matches!(self.project, Some(false)),
             prerequisite: self.prerequisite,
             former_ids,
             former_env,

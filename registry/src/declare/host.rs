@@ -1,13 +1,14 @@
 //! The names that belong to the embedding program.
 
 use std::panic;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fmt, ptr};
 
-use super::Site;
+use super::{Folder, Site};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
+use crate::text::are_ids;
 
 /// Describes the program that embeds the registry: its engines, its home and its variables.
 ///
@@ -24,7 +25,12 @@ use crate::resolve::Snapshot;
 pub struct Host {
     name: &'static str,
     engines: &'static [&'static Engine],
-    pub(crate) home: Option<Home>,
+    pub(crate) home: Option<Folder>,
+    pub(crate) log_folder: Option<Folder>,
+    pub(crate) policy: Option<&'static str>,
+    pub(crate) project: Option<&'static str>,
+    pub(crate) profiles: Option<&'static str>,
+    command: Option<&'static str>,
     pub(crate) config_file: &'static str,
     pub(crate) flags_table: &'static str,
     pub(crate) master_switch: Option<&'static str>,
@@ -34,14 +40,6 @@ pub struct Host {
     pub(crate) check: Option<fn(&Snapshot) -> Vec<Diagnostic>>,
     pub(crate) site: Site,
 }
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Home {
-    pub variable: &'static str,
-    pub folder: &'static str,
-}
-
-const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
 impl Host {
     /// A host whose log is `<name>.log`. The first engine is the default one.
@@ -57,6 +55,11 @@ impl Host {
             name,
             engines,
             home: None,
+            log_folder: None,
+            policy: None,
+            project: None,
+            profiles: None,
+            command: None,
             config_file: "config.toml",
             flags_table: "experimental",
             master_switch: None,
@@ -68,9 +71,69 @@ impl Host {
     }
 
     /// Keeps config.toml and the logs in the folder that `variable` names, else in `~/<folder>`.
+    /// `folder` may start with an XDG variable instead, as in `"$XDG_CONFIG_HOME/acme"`.
     #[must_use]
     pub const fn home(mut self, variable: &'static str, folder: &'static str) -> Self {
-        self.home = Some(Home { variable, folder });
+        self.home = Some(Folder { variable, default: folder });
+        self
+    }
+
+    /// Keeps the global log apart from the home: in the folder that `variable` names, else in
+    /// `folder`, which is written as for [`home`](Self::home), such as `"$XDG_STATE_HOME/acme"`.
+    #[must_use]
+    pub const fn log_folder(mut self, variable: &'static str, folder: &'static str) -> Self {
+        self.log_folder = Some(Folder { variable, default: folder });
+        self
+    }
+
+    /// Calls the user's file, and a project's, `name` in place of `config.toml`.
+    #[must_use]
+    pub const fn config_file(mut self, name: &'static str) -> Self {
+        self.config_file = name;
+        self
+    }
+
+    /// Keeps the flags in the table `name`, in place of `[experimental]`.
+    ///
+    /// # Panics
+    /// If `name` is not a bare key, which in a `static` is a compile error.
+    #[must_use]
+    #[track_caller]
+    pub const fn flags_table(mut self, name: &'static str) -> Self {
+        assert!(are_ids(name, &[]), "a table's name takes ASCII letters, digits, `_` and `-`");
+        self.flags_table = name;
+        self
+    }
+
+    /// Lets an administrator lock values in `policy.toml` and `policy.d/*.toml` in the folder
+    /// `name`: under `/etc`, on macOS under `/Library/Application Support`, and on Windows under
+    /// Program Files.
+    #[must_use]
+    pub const fn policy(mut self, name: &'static str) -> Self {
+        self.policy = Some(name);
+        self
+    }
+
+    /// Reads the nearest `<folder>/config.toml` in the current directory or above, once the user
+    /// trusts it.
+    #[must_use]
+    pub const fn project(mut self, folder: &'static str) -> Self {
+        self.project = Some(folder);
+        self
+    }
+
+    /// Names the table of the user's file whose tables are profiles, for
+    /// [`Builder::profile`](crate::Builder::profile).
+    #[must_use]
+    pub const fn profiles(mut self, table: &'static str) -> Self {
+        self.profiles = Some(table);
+        self
+    }
+
+    /// Says how users run the mounted commands, such as `"acme flags"`, for advice that names one.
+    #[must_use]
+    pub const fn command(mut self, words: &'static str) -> Self {
+        self.command = Some(words);
         self
     }
 
@@ -113,6 +176,22 @@ impl Host {
         self.engines
     }
 
+    /// The name of the user's file.
+    pub fn config_file_name(&self) -> &'static str {
+        self.config_file
+    }
+
+    /// The name of the flags' table.
+    pub fn flags_table_name(&self) -> &'static str {
+        self.flags_table
+    }
+
+    /// What a user types to run the mounted command `words`.
+    #[doc(hidden)]
+    pub fn command_line(&self, words: &str) -> String {
+        self.command.map_or_else(|| words.to_owned(), |command| format!("{command} {words}"))
+    }
+
     /// The variables of the master switch and of the engines.
     pub(crate) fn switches(&self) -> impl Iterator<Item = &'static str> {
         self.master_switch.into_iter().chain(self.engines.iter().filter_map(|engine| engine.switch))
@@ -122,25 +201,14 @@ impl Host {
         engines.iter().any(|engine| self.engines.contains(engine))
     }
 
-    /// Absolute, so that a later change of directory does not move it.
     pub(crate) fn home_in(&self, environment: &Environment) -> Result<PathBuf, Diagnostic> {
         let no_home = |fix: &str| {
-            Diagnostic::error(
-                Problem::Missing,
-                "there is no home folder for config.toml and the logs",
-            )
-            .with_fix(fix)
+            let message = format!("there is no home folder for {} and the logs", self.config_file);
+            Diagnostic::error(Problem::Missing, message).with_fix(fix)
         };
         let home = self.home.ok_or_else(|| no_home("give the host a home with `Host::home`"))?;
-        let in_user_home = |rest: &Path| Some(environment.path(USER_HOME)?.join(rest));
-        let path = match environment.path(home.variable) {
-            // No shell expands the tilde in quotes, in an env file or in a service unit.
-            Some(path) => path.strip_prefix("~").map_or(Some(path.clone()), in_user_home),
-            None => in_user_home(Path::new(home.folder)),
-        };
-        path.and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| {
-            no_home(&format!("set {USER_HOME}, or set {} to a full path", home.variable))
-        })
+        home.locate(environment.path(home.variable), environment)
+            .ok_or_else(|| no_home(&home.way_to_set()))
     }
 }
 

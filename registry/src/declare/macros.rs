@@ -28,6 +28,7 @@
 /// | `default` | yes | `true` or `false` |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that have the feature |
 /// | `restart` | | `true` if a change waits for the next start |
+/// | `project` | | `false` if a project's file may not set it |
 /// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) |
 /// | `former_ids` | | Earlier ids, which keep working with a warning |
 /// | `former_env` | | Earlier variables, likewise |
@@ -84,6 +85,7 @@ macro_rules! flag {
 /// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
 /// | `config` | | The dotted key in config.toml |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
+/// | `project` | | `true` if a trusted project's file may set its key |
 /// | `former_env` | | Earlier variables, which keep working with a warning |
 /// | `needs_flag` | | A flag that must be on for it to be read |
 /// | `needs_setting` | | A setting that must have a value for it to be read |

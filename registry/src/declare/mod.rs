@@ -2,6 +2,7 @@
 
 mod date;
 mod flag;
+mod folder;
 mod host;
 pub(crate) mod log_options;
 mod macros;
@@ -10,6 +11,7 @@ mod setting;
 mod subject;
 
 pub use self::flag::{Flag, FlagFields, Site};
+pub(crate) use self::folder::Folder;
 pub use self::host::{Engine, Host, Prerequisite};
 pub use self::removed::{RemovedFlag, RemovedFlagFields};
 pub use self::setting::{Accepts, Setting, SettingFields, SettingInfo, SettingType, Value};

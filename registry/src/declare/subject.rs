@@ -48,6 +48,13 @@ impl<'a> Subject<'a> {
         }
     }
 
+    pub fn is_for_projects(self) -> bool {
+        match self {
+            Self::Flag(flag) => flag.is_for_projects(),
+            Self::Setting(info) => info.is_for_projects(),
+        }
+    }
+
     pub fn rule(self) -> Rule {
         self.setting().map_or(Rule::Boolean, |info| info.rule)
     }

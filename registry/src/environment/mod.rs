@@ -78,10 +78,6 @@ impl Environment {
             _ => Reading::Unset,
         }
     }
-
-    pub(crate) fn switch(&self, name: &str) -> Reading<bool> {
-        self.read(name, |text| parse_bool(text).into())
-    }
 }
 
 impl<N: Into<OsString>, V: Into<OsString>> Extend<(N, V)> for Environment {

@@ -9,6 +9,8 @@ use std::path::Path;
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Access {
     Private,
+    /// Whatever the umask allows, for a file that is meant to be shared.
+    Usual,
 }
 
 #[cfg(unix)]
@@ -16,6 +18,7 @@ impl Access {
     fn folder_mode(self) -> u32 {
         match self {
             Self::Private => 0o700,
+            Self::Usual => 0o777,
         }
     }
 

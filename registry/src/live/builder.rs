@@ -1,8 +1,9 @@
 //! Building a registry from injected inputs.
 
 use std::ffi::OsString;
-use std::fmt;
+use std::path::{self, PathBuf};
 use std::sync::Arc;
+use std::{fmt, fs};
 
 use super::Registry;
 use crate::catalog::Catalog;
@@ -13,16 +14,21 @@ use crate::declare::{
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
-use crate::source::{Inputs, Options, Source};
+use crate::source::{Assignments, Inputs, Options, Overrides, Profile, Source, system_folder};
 
-/// Builds a [`Registry`] that reads only what it is given. It touches no file unless its
-/// environment names a home.
+/// Builds a [`Registry`] that reads only what it is given. It touches no file unless it is given
+/// a whole [environment](Self::environment), a home or a path.
 #[must_use]
 pub struct Builder {
     host: &'static Host,
     environment: Environment,
-    /// Whether the environment is a real one, which ought to name a home.
-    expects_home: bool,
+    /// Whether the environment is a real one, which ought to name a home, and under which the
+    /// policy and the current directory's project apply.
+    is_real: bool,
+    policy_folder: Option<PathBuf>,
+    directory: Option<PathBuf>,
+    command_line: Vec<Overrides>,
+    profiles: Vec<Profile>,
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
@@ -40,7 +46,11 @@ impl Builder {
         Self {
             host,
             environment: Environment::default(),
-            expects_home: false,
+            is_real: false,
+            policy_folder: None,
+            directory: None,
+            command_line: Vec::new(),
+            profiles: Vec::new(),
             engine: None,
             prerequisites: Vec::new(),
             config_text: None,
@@ -55,12 +65,12 @@ impl Builder {
         self.host
     }
 
-    /// Adds a whole environment, such as [`Environment::capture`]. If it names no home, the
-    /// registry refuses to save.
+    /// Adds a whole environment, such as [`Environment::capture`]. The host's policy and the
+    /// current directory's project then apply. If it names no home, the registry refuses to save.
     pub fn environment(mut self, environment: Environment) -> Self {
         let given = std::mem::replace(&mut self.environment, environment);
         self.environment.extend(given.iter());
-        self.expects_home = true;
+        self.is_real = true;
         self
     }
 
@@ -86,15 +96,46 @@ impl Builder {
         value: <T::Base as BaseType>::Literal,
     ) -> Self {
         let (info, value) = (setting.info(), value.to_value());
-        let text = match value {
-            Value::Bool(on) => u8::from(on).to_string(),
-            ref other => other.exposed(),
-        };
+        let text = value.variable_text();
         self.given.push(Given::Setting(info, value));
         self.variable(info.env(), text)
     }
 
-    /// Runs `engine`, whatever the environment says.
+    /// Adds values for this run alone, as from `--enable`, `--disable` and `--set`.
+    /// [`build`](Self::build) fails for an unknown name, a value that is not valid, or a secret.
+    pub fn command_line(mut self, overrides: impl Into<Overrides>) -> Self {
+        self.command_line.push(overrides.into());
+        self
+    }
+
+    /// Adds the table `name` under the host's [profiles](Host::profiles), which has the shape of
+    /// the whole file. The last profile added wins. One that is not there gets a warning.
+    pub fn profile(mut self, name: impl Into<String>) -> Self {
+        self.profiles.push(Profile { name: name.into(), file: None });
+        self
+    }
+
+    /// Like [`profile`](Self::profile), from a file of its own, which need not exist.
+    pub fn profile_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        self.profiles.push(Profile { name: name.into(), file: Some(absolute(path.into())) });
+        self
+    }
+
+    /// Looks for the project from `directory`, in place of the current one.
+    pub fn directory(mut self, directory: impl Into<PathBuf>) -> Self {
+        let directory = directory.into();
+        self.directory = Some(directory.canonicalize().unwrap_or_else(|_| absolute(directory)));
+        self
+    }
+
+    /// For a test: reads the policy from `folder`, in place of the system's. Never let a user
+    /// choose it.
+    pub fn policy_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.policy_folder = Some(absolute(folder.into()));
+        self
+    }
+
+    /// Runs `engine`, whatever the environment says, unless the policy rules it out.
     pub fn engine(mut self, engine: &'static Engine) -> Self {
         self.engine = Some(engine);
         self
@@ -112,8 +153,8 @@ impl Builder {
         self
     }
 
-    /// Makes [`build`](Self::build) and [`load`](Self::load) fail if config.toml cannot be used,
-    /// for a host that must not start on its defaults.
+    /// Makes [`build`](Self::build) and [`load`](Self::load) fail if config.toml, a trusted
+    /// project's file or a profile cannot be used, for a host that must not start on its defaults.
     pub fn strict(mut self) -> Self {
         self.is_strict = true;
         self
@@ -132,9 +173,20 @@ impl Builder {
     /// Collects the host's declarations and resolves them.
     ///
     /// # Errors
-    /// Only for a mistake in the program, such as two flags with one id. A user's mistakes, even
-    /// fatal ones, become [`Registry::diagnostics`].
+    /// For a mistake in the program, such as two flags with one id, for a bad
+    /// [command line](Self::command_line), and for a policy that cannot be used. A user's other
+    /// mistakes, even fatal ones, become [`Registry::diagnostics`].
     pub fn build(self) -> Result<Registry, Diagnostic> {
+        let is_strict = self.is_strict;
+        let registry = self.build_despite_files()?;
+        let snapshot = registry.snapshot();
+        if is_strict { snapshot.ensure_readable() } else { snapshot.ensure_locks_readable() }?;
+        Ok(registry)
+    }
+
+    /// For commands, which must be able to explain a broken policy.
+    #[doc(hidden)]
+    pub fn build_despite_files(self) -> Result<Registry, Diagnostic> {
         let host = self.host;
         let catalog = Catalog::collect(host)?;
         if let Some(engine) = self.engine.filter(|engine| !host.owns_any(&[engine])) {
@@ -143,11 +195,23 @@ impl Builder {
                 .with_fix("pass one of the engines in the host's description"));
         }
 
+        if host.profiles.is_none() && self.profiles.iter().any(|profile| profile.file.is_none()) {
+            return Err(Diagnostic::error(
+                Problem::Declaration,
+                format!("{} has no table of profiles", host.name()),
+            )
+            .with_fix("name one with `Host::profiles`"));
+        }
+        let mut command_line = Assignments::default();
+        for overrides in &self.command_line {
+            command_line.add_from_command_line(overrides, &catalog)?;
+        }
+
         let mut notices = Vec::new();
         let home = host.home_in(&self.environment);
         let store = match (&self.config_text, &home) {
             (None, Ok(home)) => Store::File(home.join(host.config_file)),
-            (None, Err(no_home)) if self.expects_home => {
+            (None, Err(no_home)) if self.is_real => {
                 notices.extend(host.home.map(|_| no_home.clone().with_severity(Severity::Warning)));
                 Store::Nowhere(no_home.clone())
             }
@@ -160,15 +224,25 @@ impl Builder {
                 self.config_text.unwrap_or_default(),
             ),
         };
-        if let Some(error) = config.error.as_ref().filter(|_| self.is_strict) {
-            return Err(error.clone());
-        }
-        let options = Options { environment: self.environment, home, engine: self.engine, notices };
+        let system_policy = || Some(system_folder().join(host.policy.filter(|_| self.is_real)?));
+        let current_directory =
+            || host.project.filter(|_| self.is_real).and_then(|_| fs::canonicalize(".").ok());
+        let options = Options {
+            environment: self.environment,
+            home,
+            engine: self.engine,
+            policy_folder: self.policy_folder.or_else(system_policy),
+            directory: self.directory.or_else(current_directory),
+            command_line,
+            profiles: self.profiles,
+            notices,
+        };
         let mut inputs = Inputs {
             catalog: Arc::new(catalog),
             options: Arc::new(options),
             unmet: Vec::new(),
             config,
+            session: Arc::default(),
         };
         for (prerequisite, met) in self.prerequisites {
             inputs.set_prerequisite(prerequisite, met);
@@ -177,6 +251,11 @@ impl Builder {
         ensure_given(&registry.snapshot(), &self.given)?;
         Ok(registry)
     }
+}
+
+/// So that a later change of directory does not move it.
+fn absolute(path: PathBuf) -> PathBuf {
+    path::absolute(&path).unwrap_or(path)
 }
 
 /// A test that did not get the value it asked for would pass or fail for the wrong reason.

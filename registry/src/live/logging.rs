@@ -9,8 +9,8 @@ use tracing_subscriber::registry::LookupSpan;
 use super::{Registry, record};
 use crate::declare::{SettingType, log_options};
 use crate::logs::{LevelRules, LogOptions, Logs, Retention, log_path};
-use crate::report::Diagnostic;
-use crate::resolve::Snapshot;
+use crate::report::{Diagnostic, Problem};
+use crate::resolve::{SettingExplanation, Snapshot};
 
 impl Registry {
     /// Installs the global `tracing` subscriber, takes in the `log` crate's records and panics,
@@ -45,9 +45,23 @@ impl Registry {
     /// The active file of the global log.
     ///
     /// # Errors
-    /// If the registry has no [`home`](Self::home).
+    /// If the environment names no folder for it.
     pub fn log_path(&self) -> Result<PathBuf, Diagnostic> {
-        self.home().map(|home| log_path(self.catalog().host().name(), home))
+        let (host, snapshot) = (self.catalog().host(), self.snapshot());
+        let Some(folder) = host.log_folder else {
+            return self.home().map(|home| log_path(host.name(), home));
+        };
+        let state = self
+            .catalog()
+            .index_of_variable(folder.variable)
+            .map(|index| &snapshot.settings[index]);
+        let chosen =
+            state.filter(|state| state.source().is_choice()).and_then(SettingExplanation::value);
+        match folder.locate(chosen.map(|value| value.exposed().into()), self.environment()) {
+            Some(folder) => Ok(folder.join(format!("{}.log", host.name()))),
+            None => Err(Diagnostic::error(Problem::Missing, "there is no folder for the logs")
+                .with_fix(folder.way_to_set())),
+        }
     }
 
     /// The active file of the log of the session that lives in `session_dir`.

@@ -2,14 +2,18 @@
 
 mod builder;
 mod logging;
+mod published;
 mod record;
 mod registry;
+mod saving;
+mod shared;
 mod subscribers;
 #[cfg(feature = "watch")]
 mod watch;
 
 pub use self::builder::Builder;
-pub use self::registry::{Registry, Saved};
+pub use self::registry::Registry;
+pub use self::saving::Saved;
 pub(crate) use self::subscribers::Subscribers;
 pub use self::subscribers::{Change, Subscription};
 #[cfg(feature = "watch")]

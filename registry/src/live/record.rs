@@ -1,5 +1,6 @@
 //! What the registry itself logs.
 
+use std::path::Path;
 use std::process;
 
 use super::{Change, Saved};
@@ -7,6 +8,7 @@ use crate::config::Toggle;
 use crate::logs::OWN_TARGET;
 use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
+use crate::source::{Layer, Source, winner};
 
 pub(crate) fn start(snapshot: &Snapshot) {
     // Few enough for a line to stay under its limit.
@@ -19,10 +21,34 @@ pub(crate) fn start(snapshot: &Snapshot) {
     let (engine, pid) = (snapshot.engine().name(), process::id());
     tracing::info!(target: OWN_TARGET, engine, enabled = lines.next().unwrap_or_default(), pid, "started");
     lines.for_each(|enabled| tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled"));
+    for (source, _) in snapshot.sources.iter().filter(|(source, _)| source.meaning().is_logged) {
+        decisions(snapshot, source);
+    }
     snapshot.diagnostics().iter().for_each(diagnostic);
 }
 
-pub(crate) fn toggle(saved: &Saved) {
+/// A line for each value that `source` decides. A setting's value is left out.
+fn decisions(snapshot: &Snapshot, source: Source) {
+    fn place<T>(layers: &[Layer<T>]) -> Option<impl tracing::Value> {
+        winner(layers)?.location().map(tracing::field::display)
+    }
+    let (phrase, pid) = (source.phrase(), process::id());
+    for state in snapshot.explain_all().iter().filter(|state| state.source() == source) {
+        let (flag, enabled, at) = (state.flag().id(), state.enabled(), place(state.layers()));
+        tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
+    }
+    for state in snapshot.explain_all_settings().iter().filter(|state| state.source() == source) {
+        let (setting, at) = (state.setting().env(), place(state.layers()));
+        tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
+    }
+}
+
+pub(crate) fn trust(root: &Path, trusted: bool, changed: bool) {
+    let (project, pid) = (root.display(), process::id());
+    tracing::info!(target: OWN_TARGET, %project, trusted, changed, pid, "project trust set");
+}
+
+pub(crate) fn toggle(saved: &Saved, file: Source) {
     let state = &saved.explanation;
     let action = match saved.toggle {
         Toggle::Enable => "enable",
@@ -36,6 +62,7 @@ pub(crate) fn toggle(saved: &Saved) {
         enabled = state.enabled(),
         source = state.source().name(),
         after_restart = state.pending(),
+        file = file.name(),
         pid = process::id(),
         "flag toggled"
     );

@@ -5,53 +5,31 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use arc_swap::ArcSwap;
-use parking_lot::Mutex;
-
-use super::{Builder, Change, Subscribers, Subscription, record};
+use super::published::Published;
+use super::shared::Shared;
+use super::{Builder, Change, Subscription};
 use crate::catalog::Catalog;
-use crate::config::{Edit, Store, Toggle};
+use crate::config::Store;
 use crate::declare::{Flag, Host, Prerequisite, Setting, SettingType};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
-use crate::resolve::{Explanation, Snapshot, resolve};
-use crate::source::{Inputs, Options, Sources};
+use crate::resolve::{Explanation, Snapshot};
+use crate::source::{Assignments, Inputs, Overrides};
 
 /// A host's resolved values. Clones are cheap and share them, and any thread may use one.
 #[derive(Clone)]
 pub struct Registry {
-    /// By slot. It sits outside `shared` to spare a query one load.
+    /// The same as in `published`, to spare a query one load.
     values: Arc<[AtomicBool]>,
-    shared: Arc<Shared>,
-}
-
-struct Shared {
-    catalog: Arc<Catalog>,
-    options: Arc<Options>,
-    store: Store,
-    current: ArcSwap<Snapshot>,
-    /// Held from reading the file to publishing it, so that an older reading never wins.
-    updating: Mutex<()>,
-    subscribers: Subscribers,
-}
-
-/// What one toggle did.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Saved {
-    /// What was asked for.
-    pub toggle: Toggle,
-    /// False if the file already said so.
-    pub changed: bool,
-    /// The flag's state afterwards, which something stronger than the file may decide.
-    pub explanation: Explanation,
+    published: Arc<Published>,
+    pub(super) shared: Arc<Shared>,
 }
 
 impl Registry {
     /// Resolves the host's declarations from the process environment and config.toml.
     ///
     /// # Errors
-    /// If declarations clash, or a value is fatal: see [`Snapshot::ensure_valid`]. A broken
+    /// If declarations clash, the policy is broken, or a value is fatal: see [`Snapshot::ensure_valid`]. A broken
     /// config.toml is no error: see [`Snapshot::config_error`].
     pub fn load(host: &'static Host) -> Result<Self, Diagnostic> {
         Self::builder(host).environment(Environment::capture()).load()
@@ -60,7 +38,7 @@ impl Registry {
     /// Like [`load`](Self::load), for a host that must not start on its defaults.
     ///
     /// # Errors
-    /// Also if config.toml cannot be used.
+    /// Also if config.toml, or a trusted project's file, cannot be used.
     pub fn load_strict(host: &'static Host) -> Result<Self, Diagnostic> {
         Self::builder(host).environment(Environment::capture()).strict().load()
     }
@@ -71,22 +49,25 @@ impl Registry {
     }
 
     pub(crate) fn new(inputs: Inputs, store: Store) -> Self {
-        let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
-        let sources = Sources::open(&inputs, None);
-        let snapshot = Arc::new(resolve(inputs, sources, None));
-        let registry = Self {
-            values: (0..catalog.slot_count()).map(|_| AtomicBool::new(false)).collect(),
-            shared: Arc::new(Shared {
-                catalog,
-                options,
-                store,
-                current: ArcSwap::new(snapshot.clone()),
-                updating: Mutex::new(()),
-                subscribers: Subscribers::default(),
-            }),
-        };
-        registry.store_values(&snapshot);
-        registry
+        let shared = Arc::new(Shared::new(inputs, store));
+        Self { values: shared.main.values.clone(), published: shared.main.clone(), shared }
+    }
+
+    /// A registry for one session of a server: this one's values, under `overrides`. It follows
+    /// this one's reloads and toggles, and needs no thread or descriptor. The policy and the engine
+    /// still win. An override of a restart flag applies from the start.
+    ///
+    /// # Errors
+    /// For an unknown name, a value that is not valid, or one of the host's own variables.
+    pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
+        let mut assignments = Assignments::clone(&self.published.snapshot.load().inputs.session);
+        assignments.add_for_session(overrides, self.catalog())?;
+        let published = self.shared.add_session(assignments);
+        Ok(Self { values: published.values.clone(), published, shared: self.shared.clone() })
+    }
+
+    pub(super) fn is_session(&self) -> bool {
+        !Arc::ptr_eq(&self.published, &self.shared.main)
     }
 
     /// Whether `flag` is on. It takes no lock and allocates nothing. Another host's flag is off.
@@ -100,12 +81,12 @@ impl Registry {
 
     /// The value of `setting`. It takes no lock. Another host's setting has its default.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
-        self.shared.current.load().get(setting)
+        self.published.snapshot.load().get(setting)
     }
 
     /// Every value as it is now. It takes no lock.
     pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.shared.current.load_full()
+        self.published.snapshot.load_full()
     }
 
     /// Why `flag` is on or off, or `None` for another host's flag.
@@ -151,55 +132,20 @@ impl Registry {
         self.shared.store.file()
     }
 
-    /// Saves one toggle. See [`toggle_all`](Self::toggle_all).
-    pub fn toggle(&self, flag: &Flag, toggle: Toggle) -> Result<Saved, Diagnostic> {
-        self.toggle_all(&[(flag, toggle)]).map(|mut saved| saved.swap_remove(0))
-    }
-
-    /// Saves the toggles to config.toml in one write, and publishes the result. What other
-    /// processes have saved is kept, and is published too.
+    /// Reads config.toml, the policy, and the files of the project and the profiles again. A missing
+    /// file sets nothing.
     ///
     /// # Errors
-    /// If the file is broken, read-only or cannot be written. Nothing is saved then.
-    pub fn toggle_all(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
-        let indices = toggles.iter().map(|(flag, _)| self.catalog().require(flag));
-        let indices = indices.collect::<Result<Vec<_>, _>>()?;
-        let host = self.catalog().host();
-        let edits: Vec<_> =
-            toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle)).collect();
-        let mut changed = Vec::new();
-        let snapshot = self.update(|inputs, sources| {
-            (inputs.config, changed) = self.shared.store.save(&inputs.config, &edits)?;
-            *sources = Sources::open(inputs, Some(sources));
-            Ok(())
-        })?;
-        let outcomes = toggles.iter().zip(indices).zip(changed);
-        let saved = outcomes.map(|((&(_, toggle), index), changed)| Saved {
-            toggle,
-            changed,
-            explanation: snapshot.flags[index].clone(),
-        });
-        Ok(saved.inspect(record::toggle).collect())
-    }
-
-    /// Reads config.toml again. A missing file means the defaults.
-    ///
-    /// # Errors
-    /// If the file cannot be used, or a fatal setting in it is not valid. The last good values then
+    /// If a file cannot be used, or a fatal setting in it is not valid. The last good values then
     /// stay, and the error is also among the [`diagnostics`](Self::diagnostics).
     pub fn reload(&self) -> Result<(), Diagnostic> {
         let outcome = self.reload_without_delivery();
-        self.deliver_changes();
+        self.shared.deliver();
         outcome
     }
 
-    /// Publishes the values, and leaves the subscribers to [`deliver_changes`](Self::deliver_changes).
-    pub(crate) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
-        let snapshot = self.publish(|inputs, sources| {
-            inputs.config = self.shared.store.read_again(&inputs.config);
-            *sources = Sources::open(inputs, Some(sources));
-            Ok(())
-        })?;
+    pub(super) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
+        let ((), snapshot) = self.shared.reopen(|_| Ok(()))?;
         let is_error_in_file = |found: &&Diagnostic| {
             found.severity() == Severity::Error
                 && found.location().is_some_and(|at| at.path().is_some())
@@ -207,16 +153,13 @@ impl Registry {
         snapshot.diagnostics().iter().find(is_error_in_file).cloned().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn deliver_changes(&self) {
-        self.shared.subscribers.deliver();
-    }
-
     /// Reports whether a prerequisite is met, as after a login or a logout.
     pub fn set_prerequisite(&self, prerequisite: &'static Prerequisite, met: bool) {
-        let _never_fails = self.update(|inputs, _| {
+        let _never_fails = self.shared.publish(|inputs, _| {
             inputs.set_prerequisite(prerequisite, met);
             Ok(())
         });
+        self.shared.deliver();
     }
 
     /// Calls `callback` for each flag that turns on or off, in order, until the guard is dropped.
@@ -224,39 +167,7 @@ impl Registry {
     /// It runs on a thread that made a change, or on one of the watcher's, with no lock held, so it
     /// may query and toggle. A restart flag's change waits: see [`Explanation::pending`].
     pub fn subscribe(&self, callback: impl Fn(&Change) + Send + Sync + 'static) -> Subscription {
-        self.shared.subscribers.add(Box::new(callback))
-    }
-
-    fn update(
-        &self,
-        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<(), Diagnostic>,
-    ) -> Result<Arc<Snapshot>, Diagnostic> {
-        self.publish(change).inspect(|_| self.deliver_changes())
-    }
-
-    fn publish(
-        &self,
-        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<(), Diagnostic>,
-    ) -> Result<Arc<Snapshot>, Diagnostic> {
-        let updating = self.shared.updating.lock();
-        let old = self.snapshot();
-        let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
-        change(&mut inputs, &mut sources)?;
-        let new = Arc::new(resolve(inputs, sources, Some(&old)));
-        self.shared.current.store(new.clone());
-        self.store_values(&new);
-        let changes = Change::between(&old, &new);
-        self.shared.subscribers.enqueue(&changes);
-        drop(updating);
-
-        record::update(&old, &new, &changes);
-        Ok(new)
-    }
-
-    fn store_values(&self, snapshot: &Snapshot) {
-        for state in snapshot.explain_all() {
-            self.values[state.flag().slot()].store(state.enabled(), Ordering::Relaxed);
-        }
+        self.published.subscribers.add(Box::new(callback))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reloading when config.toml changes on the disk.
+//! Reloading when a file changes on the disk.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -25,19 +25,20 @@ enum Message {
     Stop,
 }
 
-/// Keeps a registry in step with config.toml until it is dropped.
+/// Keeps a registry in step with its files until it is dropped.
 #[derive(Debug)]
 #[must_use = "watching stops when this is dropped"]
 pub struct Watcher(Option<Sender<Message>>);
 
 impl Registry {
-    /// [Reloads](Self::reload) whenever another process or an editor changes config.toml. Neither
-    /// the file nor the home need exist yet. Needs the cargo feature `watch`.
+    /// [Reloads](Self::reload) whenever another process or an editor changes one of the files. None
+    /// of them need exist yet, nor their folders. Needs the cargo feature `watch`.
     ///
     /// # Errors
     /// If the system refuses the watch, as at its limit on them.
     pub fn watch(&self) -> Result<Watcher, Diagnostic> {
-        let Some(path) = self.config_path() else {
+        let paths = self.watched_paths();
+        let Some(path) = paths.first() else {
             return Ok(Watcher(None));
         };
         let (sender, messages) = mpsc::channel();
@@ -58,14 +59,21 @@ impl Registry {
         let (reloaded, reloads) = mpsc::sync_channel(1);
         let registry = self.clone();
         let mut watch =
-            Watch { registry: self.clone(), path: path.to_owned(), route, system, reloaded };
+            Watch { registry: self.clone(), paths: paths.clone(), route, system, reloaded };
         watch.follow_route()?;
         let named = |name: &str| thread::Builder::new().name(name.into());
         named("subscribers")
-            .spawn(move || reloads.iter().for_each(|()| registry.deliver_changes()))
+            .spawn(move || reloads.iter().for_each(|()| registry.shared.deliver()))
             .and_then(|_| named("config-watcher").spawn(move || watch.run(&messages)))
             .map_err(|error| cannot_watch(path, &error))?;
         Ok(Watcher(Some(sender)))
+    }
+
+    fn watched_paths(&self) -> Vec<PathBuf> {
+        let snapshot = self.snapshot();
+        let others =
+            snapshot.sources.iter().flat_map(|(_, source)| source.watched_paths(&snapshot.inputs));
+        self.config_path().map(Path::to_owned).into_iter().chain(others).collect()
     }
 }
 
@@ -80,7 +88,7 @@ impl Drop for Watcher {
 
 struct Watch {
     registry: Registry,
-    path: PathBuf,
+    paths: Vec<PathBuf>,
     route: Arc<Mutex<Vec<PathBuf>>>,
     system: RecommendedWatcher,
     reloaded: SyncSender<()>,
@@ -106,6 +114,12 @@ impl Watch {
                     unread = None;
                     let _among_the_diagnostics = self.registry.reload_without_delivery();
                     let _already_asked = self.reloaded.try_send(());
+                    // A file that is new to the list may have changed before its watch began.
+                    let paths = self.registry.watched_paths();
+                    if mem::replace(&mut self.paths, paths) != self.paths {
+                        self.follow_route().unwrap_or_else(|error| record::diagnostic(&error));
+                        unread = Some((Instant::now(), Instant::now() + QUIET));
+                    }
                     continue;
                 }
             };
@@ -122,15 +136,25 @@ impl Watch {
 
     /// Watches folders, since a file that is replaced takes its own watch with it.
     fn follow_route(&mut self) -> Result<(), Diagnostic> {
+        let own_route = self.registry.config_path().map(route_to).unwrap_or_default();
+        let is_ours = |step: &PathBuf| own_route.contains(step);
         loop {
-            let route = route_to(&self.path);
+            let route = self.route();
             let earlier = mem::replace(&mut *self.route.lock(), route.clone());
-            let outcome = route.iter().try_for_each(|step| {
-                self.system.watch(folder_of(step), RecursiveMode::NonRecursive)
-            });
-            // Writes to a file that is mounted alone are not reported to the folder around it.
-            if let Some(file) = route.last().filter(|file| is_mount_point(file)) {
-                let _reported_for_the_folder = self.system.watch(file, RecursiveMode::NonRecursive);
+            let mut outcome = Ok(());
+            for step in &route {
+                match self.system.watch(folder_of(step), RecursiveMode::NonRecursive) {
+                    // A folder above the project may be closed to the user, and is no reason to fail.
+                    Err(error) if is_ours(step) || !is_denied(&error) => {
+                        outcome = outcome.and(Err(cannot_watch(step, &error)));
+                    }
+                    _ => {}
+                }
+                // Writes to a file that is mounted alone are not reported to the folder around it.
+                if step.is_file() && is_mount_point(step) {
+                    let _reported_for_the_folder =
+                        self.system.watch(step, RecursiveMode::NonRecursive);
+                }
             }
             for old in earlier.iter().map(|step| folder_of(step)) {
                 if !route.iter().any(|step| folder_of(step) == old) {
@@ -138,16 +162,26 @@ impl Watch {
                 }
             }
             // Otherwise something moved before its watch began.
-            if route == route_to(&self.path) {
-                return outcome.map_err(|error| cannot_watch(&self.path, &error));
+            if route == self.route() {
+                return outcome;
             }
         }
     }
+
+    fn route(&self) -> Vec<PathBuf> {
+        self.paths.iter().flat_map(|path| route_to(path)).collect()
+    }
+}
+
+fn is_denied(error: &notify::Error) -> bool {
+    matches!(&error.kind, notify::ErrorKind::Io(error) if error.kind() == std::io::ErrorKind::PermissionDenied)
 }
 
 fn concerns(event: &Event, route: &[PathBuf]) -> bool {
-    event.need_rescan()
-        || event.paths.iter().any(|path| route.iter().any(|step| step.starts_with(path)))
+    let is_on_route = |path: &PathBuf| {
+        route.iter().any(|step| step.starts_with(path) || *step == path.with_file_name("*"))
+    };
+    event.need_rescan() || event.paths.iter().any(is_on_route)
 }
 
 /// The names that decide what `path` holds: each symbolic link on the way, and last the file

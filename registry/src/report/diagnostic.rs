@@ -70,6 +70,10 @@ pub enum Problem {
     Exposed,
     /// The process already has a global `tracing` subscriber.
     LogsAlreadyStarted,
+    /// The administrator's policy cannot be read, or holds a value that is not valid.
+    BrokenPolicy,
+    /// A project has a file, and the user has not trusted it.
+    Untrusted,
 }
 
 impl Diagnostic {

@@ -7,6 +7,6 @@ mod setting_explanation;
 mod snapshot;
 
 pub use self::explanation::Explanation;
-pub(crate) use self::resolver::resolve;
+pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::setting_explanation::SettingExplanation;
 pub use self::snapshot::Snapshot;

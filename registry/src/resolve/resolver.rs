@@ -7,7 +7,8 @@ use crate::catalog::Index;
 use crate::declare::{Flag, SettingInfo, Value};
 use crate::report::Diagnostic;
 use crate::source::{
-    Inputs, Layer, Provider, Query, Resolved, RunningEngine, Sources, removed_variables,
+    Assignments, Inputs, Layer, Provider, Query, Resolved, RunningEngine, Sources,
+    removed_variables,
 };
 
 /// `earlier` is the running process's last result. Restart flags keep their values from it, and so
@@ -24,11 +25,54 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
     };
     // The engine and the flags depend on these settings, which depend on nothing.
     for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
-        resolver.resolve_setting(index);
+        resolver.resolve_setting(index, earlier);
     }
-    resolver.engine = Arc::new(RunningEngine::select(&inputs, &resolver));
-    (0..catalog.flags().len()).for_each(|index| resolver.resolve_flag(index));
-    catalog.setting_order.iter().for_each(|&index| resolver.resolve_setting(index));
+    // A process cannot change its engine.
+    resolver.engine = match earlier {
+        Some(earlier) => earlier.engine.clone(),
+        None => Arc::new(RunningEngine::select(&inputs, &resolver)),
+    };
+    for index in catalog.order() {
+        match index {
+            Index::Flag(index) => resolver.resolve_flag(index),
+            Index::Setting(index) => resolver.resolve_setting(index, earlier),
+        }
+    }
+    resolver.finish()
+}
+
+/// Takes from `parent` all that the session's overrides leave alone, which makes it cheap.
+/// `earlier` is this session's last result.
+pub(crate) fn resolve_session(
+    parent: &Snapshot,
+    session: Arc<Assignments>,
+    earlier: Option<&Snapshot>,
+) -> Snapshot {
+    let inputs = Inputs { session, ..parent.inputs.clone() };
+    let (catalog, sources) = (&*inputs.catalog, parent.sources.for_session(&inputs));
+    let mut resolver = Resolver {
+        inputs: &inputs,
+        sources: &sources,
+        earlier,
+        engine: parent.engine.clone(),
+        flags: parent.flags.iter().cloned().map(Some).collect(),
+        settings: parent.settings.iter().cloned().map(Some).collect(),
+    };
+    let mut affected = Vec::new();
+    for index in catalog.order() {
+        if inputs.session.get(index).is_some()
+            || catalog.dependencies(index).any(|needed| affected.contains(&needed))
+        {
+            affected.push(index);
+            match index {
+                Index::Flag(index) => resolver.resolve_flag(index),
+                Index::Setting(index) => {
+                    // A fatal value that the parent holds on to is the session's last good one too.
+                    resolver.resolve_setting(index, earlier.or(Some(parent)))
+                }
+            }
+        }
+    }
     resolver.finish()
 }
 
@@ -84,8 +128,8 @@ impl Resolver<'_> {
         self.flags[index] = Some(state);
     }
 
-    fn resolve_setting(&mut self, index: usize) {
-        let earlier = self.earlier.map_or(&[][..], |earlier| earlier.settings[index].layers());
+    fn resolve_setting(&mut self, index: usize, earlier: Option<&Snapshot>) {
+        let earlier = earlier.map_or(&[][..], |earlier| earlier.settings[index].layers());
         let (layers, diagnostics) = self.ask_sources(Index::Setting(index), earlier);
         let setting = self.inputs.catalog.settings[index].clone();
         self.settings[index] = Some(SettingExplanation::new(setting, layers, diagnostics));
@@ -103,6 +147,7 @@ impl Resolver<'_> {
         let providers = || self.sources.iter().map(|(_, provider)| provider);
         let diagnostics = (providers().flat_map(Provider::errors))
             .chain(&self.inputs.options.notices)
+            .chain(&self.engine.warning)
             .chain(providers().flat_map(Provider::warnings))
             .chain(flags.iter().flat_map(Explanation::diagnostics))
             .cloned()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::declare::{SettingInfo, Value};
 use crate::report::Diagnostic;
-use crate::source::{Layer, Source, winner};
+use crate::source::{Layer, Source, overridden, winner};
 
 /// What a setting is, and why.
 #[derive(Debug, Clone)]
@@ -44,6 +44,11 @@ impl SettingExplanation {
     /// What every source says, the strongest first.
     pub fn layers(&self) -> &[Layer<Value>] {
         &self.0.layers
+    }
+
+    /// If something stronger than config.toml decides the setting: what it is, and how to undo that.
+    pub fn overridden(&self) -> Option<Diagnostic> {
+        overridden(self.layers(), Source::Config)
     }
 
     /// For a setting that is an endpoint: whether it may be sent the credentials and headers that

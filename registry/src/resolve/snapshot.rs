@@ -1,5 +1,6 @@
 //! Every value at one moment.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Explanation, SettingExplanation};
@@ -8,7 +9,7 @@ use crate::config::ConfigValue;
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
-use crate::source::{Inputs, RunningEngine, Sources};
+use crate::source::{Inputs, Project, ProjectContents, RunningEngine, Source, Sources};
 
 /// One consistent view of every value. It never changes, whatever happens to the file.
 #[derive(Debug)]
@@ -110,6 +111,40 @@ impl Snapshot {
     /// Every problem with the environment and the file.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// The project whose file is nearest, trusted or not.
+    pub fn project(&self) -> Option<&Project> {
+        self.sources.project.found.as_ref()
+    }
+
+    /// Reads the project's file, also one that is not trusted, for the user to review.
+    pub fn project_contents(&self) -> Option<ProjectContents> {
+        Some(ProjectContents::read(self.project()?, self.catalog()))
+    }
+
+    /// The policy's files that are in force, the weakest first.
+    pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
+        self.sources.policy.files()
+    }
+
+    /// Whether every file that can set a value could be read, so that the values are the true ones.
+    ///
+    /// # Errors
+    /// The first error among the policy, a trusted project's file, the profiles and config.toml.
+    pub fn ensure_readable(&self) -> Result<(), Diagnostic> {
+        self.first_error(|_| true)
+    }
+
+    /// The same for the policy alone, without which nothing may start.
+    #[doc(hidden)]
+    pub fn ensure_locks_readable(&self) -> Result<(), Diagnostic> {
+        self.first_error(Source::is_lock)
+    }
+
+    fn first_error(&self, counts: fn(Source) -> bool) -> Result<(), Diagnostic> {
+        let mut sources = self.sources.iter().filter(|&(source, _)| counts(source));
+        sources.find_map(|(_, provider)| provider.errors().first()).cloned().map_or(Ok(()), Err)
     }
 
     /// Why config.toml cannot be used. The values then come from the last file that could be, if any.

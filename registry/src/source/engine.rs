@@ -4,6 +4,7 @@ use super::{
     Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Resolved, Source, winner,
 };
 use crate::declare::{Engine, Host, Value};
+use crate::report::{Diagnostic, Problem};
 
 pub(crate) struct EngineScope;
 
@@ -35,6 +36,8 @@ pub(crate) struct RunningEngine {
     pub engine: &'static Engine,
     chosen_by: Chooser,
     remark: String,
+    /// Set if the host asked for another engine than a lock allows.
+    pub warning: Option<Diagnostic>,
 }
 
 #[derive(Debug)]
@@ -51,23 +54,41 @@ impl RunningEngine {
     }
 
     fn new(engine: &'static Engine, chosen_by: Chooser) -> Self {
-        Self { engine, chosen_by, remark: format!("running {engine}") }
+        Self { engine, chosen_by, remark: format!("running {engine}"), warning: None }
     }
 
-    /// The host's choice, else the first engine whose switch is on.
+    /// A lock, else the host's choice, else the first engine whose switch is on.
     pub fn select(inputs: &Inputs, resolved: &dyn Resolved) -> Self {
-        let switched_on = inputs.host().engines().iter().find_map(|&engine| {
-            let layer = switch_of(engine, resolved)?;
-            (layer.value() == Some(&Value::Bool(true)))
-                .then_some((engine, layer.advice.as_deref()?))
+        let switched_on = inputs.host().engines().iter().filter_map(|&engine| {
+            Some((engine, switch_of(engine, resolved).filter(|layer| is_on(layer))?))
         });
-        match (inputs.options.engine, switched_on) {
-            (Some(engine), _) => Self::new(engine, Chooser::Host),
-            (None, Some((engine, Advice { name, undo, .. }))) => Self {
+        let switched_on = switched_on.min_by_key(|(_, layer)| !layer.source().is_lock());
+        let by_switches = match switched_on
+            .and_then(|(engine, layer)| Some((engine, layer.advice.as_deref()?)))
+        {
+            Some((engine, Advice { name, undo, .. })) => Self {
                 remark: format!("running {engine}, by {}", name.as_deref().unwrap_or_default()),
                 ..Self::new(engine, Chooser::Switch(undo.clone()))
             },
-            (None, None) => Self::default_of(inputs.host()),
+            None => Self::default_of(inputs.host()),
+        };
+        let Some(wanted) = inputs.options.engine else {
+            return by_switches;
+        };
+        let locked_on =
+            switched_on.map(|(_, layer)| layer).filter(|layer| layer.source().is_lock());
+        match locked_on.or(locked_off(wanted, resolved)).and_then(|lock| lock.advice.as_deref()) {
+            None => Self::new(wanted, Chooser::Host),
+            Some(_) if wanted == by_switches.engine => by_switches,
+            Some(Advice { name, undo, .. }) => {
+                let name = name.as_deref().unwrap_or_default();
+                let message =
+                    format!("{name} rules out the {wanted} engine, so {} runs", by_switches.engine);
+                Self {
+                    warning: Some(Diagnostic::warning(Problem::Overridden, message).with_fix(undo)),
+                    ..by_switches
+                }
+            }
         }
     }
 
@@ -87,11 +108,20 @@ impl RunningEngine {
             }
             (Chooser::Switch(switch_off), None) => Some(switch_off.clone()),
             (Chooser::Default, switch_on) => switch_on,
-            (Chooser::Host, _) => None,
+            (Chooser::Host, switch_on) => switch_on
+                .filter(|_| scope.iter().all(|engine| locked_off(engine, resolved).is_some())),
         }
     }
 }
 
 fn switch_of<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
     winner(resolved.layers_of_switch(engine.switch?))
+}
+
+fn locked_off<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
+    switch_of(engine, resolved).filter(|layer| layer.source().is_lock() && !is_on(layer))
+}
+
+fn is_on(layer: &Layer<Value>) -> bool {
+    layer.value() == Some(&Value::Bool(true))
 }

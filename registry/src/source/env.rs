@@ -14,7 +14,7 @@ impl Provider for Variables {
         &const {
             Meaning {
                 entry: Some(EntryKind::Variable),
-                ..Meaning::new("env", "its variable", Kind::Choice)
+                ..Meaning::new("env", "a variable", Kind::Choice)
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::{Assignments, Profile};
 use crate::catalog::Catalog;
 use crate::config::ConfigFile;
 use crate::declare::{Engine, Host, Prerequisite, Value};
@@ -16,6 +17,7 @@ pub(crate) struct Inputs {
     pub unmet: Vec<&'static Prerequisite>,
     /// The user's file.
     pub config: ConfigFile,
+    pub session: Arc<Assignments>,
 }
 
 /// What is fixed when a registry is built.
@@ -25,6 +27,11 @@ pub(crate) struct Options {
     pub home: Result<PathBuf, Diagnostic>,
     /// Set when the host chose the engine itself.
     pub engine: Option<&'static Engine>,
+    pub policy_folder: Option<PathBuf>,
+    /// Where the search for a project starts.
+    pub directory: Option<PathBuf>,
+    pub command_line: Assignments,
+    pub profiles: Vec<Profile>,
     /// Problems found at start-up, outside resolution.
     pub notices: Vec<Diagnostic>,
 }

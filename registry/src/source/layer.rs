@@ -114,6 +114,11 @@ impl<T> Layer<T> {
         Self { decides: value.is_some(), value, remark: remark.into(), ..self }
     }
 
+    pub(crate) fn remarked_first(self, words: &str) -> Self {
+        let separator = if self.remark.is_empty() { "" } else { ": " };
+        Self { remark: format!("{words}{separator}{}", self.remark).into(), ..self }
+    }
+
     /// `advice` is called only for a layer that decides.
     pub(crate) fn advised(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
         self.advice = self.decides.then(|| Arc::new(advice(&self)));

@@ -1,6 +1,6 @@
 //! `master-env`: the switch that turns every flag on. The switch itself is a setting.
 
-use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::declare::{Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
@@ -32,12 +32,15 @@ impl Provider for MasterSwitch {
             Some(Some(Value::Bool(true))) => Reading::Valid(Value::Bool(true)),
             Some(Some(_)) => Reading::Neutral,
         };
-        let location = origin.and_then(Layer::location).cloned();
-        let layer = Layer::read(
-            Source::MasterEnv,
-            reading,
-            location.unwrap_or(Location::variable(variable)),
-        );
+        let place =
+            origin.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
+        let layer = Layer::read(Source::MasterEnv, reading, place);
+        let layer = match origin.map(Layer::source) {
+            Some(source) if source.meaning().entry != Some(EntryKind::Variable) => {
+                layer.remarked_first(&format!("set by {}", source.phrase()))
+            }
+            _ => layer,
+        };
         query.add(layer.advised(|_| {
             Advice {
                 name: Some(variable.to_owned()),

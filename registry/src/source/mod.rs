@@ -4,6 +4,7 @@
 //! the list below. Explanations, toggles, the panel, `doctor`, the watcher and the log ask the
 //! source itself for all that they say about it.
 
+mod command_line;
 mod config;
 mod default;
 mod derived;
@@ -14,15 +15,26 @@ mod inputs;
 mod layer;
 mod list;
 mod master_env;
+mod overrides;
+mod policy;
 mod prerequisite;
+mod profile;
+mod project;
 mod provider;
 mod query;
+mod session;
 
 pub(crate) use self::engine::RunningEngine;
 pub(crate) use self::env::removed_variables;
 pub(crate) use self::inputs::{Inputs, Options};
 pub use self::layer::Layer;
 pub(crate) use self::layer::{Advice, overridden, winner};
+pub(crate) use self::overrides::Assignments;
+pub use self::overrides::Overrides;
+pub(crate) use self::policy::system_folder;
+pub(crate) use self::profile::Profile;
+pub(crate) use self::project::set_trust;
+pub use self::project::{Project, ProjectContents};
 pub(crate) use self::provider::{Credentials, EntryKind, Kind, Meaning, Provider};
 pub(crate) use self::query::{Query, Resolved};
 
@@ -32,10 +44,20 @@ list::sources! {
     Engine = 0 => engine::EngineScope,
     /// Something that the feature needs is missing.
     Prerequisite = 1 => prerequisite::Prerequisites,
+    /// The administrator's policy. For a setting it also beats the sources above.
+    Policy = 7 => policy::Policy,
+    /// The overrides of one session.
+    Session = 8 => session::Session,
+    /// The overrides of one run, such as `--enable`.
+    CommandLine = 9 => command_line::CommandLine,
     /// Its own environment variable.
     Env = 2 => env::Variables,
     /// The master switch.
     MasterEnv = 3 => master_env::MasterSwitch,
+    /// A trusted project's file.
+    Project = 10 => project::ProjectFile,
+    /// A named layer that the host added.
+    Profile = 11 => profile::Profiles,
     /// The user's config file.
     Config = 4 => config::UserFile,
     /// Another setting, which this one falls back to.

@@ -1,5 +1,7 @@
 //! What a source does, and what it says about itself.
 
+use std::path::PathBuf;
+
 use super::{Inputs, Layer, Query};
 use crate::declare::Value;
 use crate::report::Diagnostic;
@@ -31,6 +33,12 @@ pub(crate) trait Provider: Send + Sync {
     fn warnings(&self) -> &[Diagnostic] {
         &[]
     }
+
+    /// The files whose change or appearance calls for a reload. The name `*` is any in its folder.
+    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
+    fn watched_paths(&self, _inputs: &Inputs) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 pub(crate) struct Meaning {
@@ -43,6 +51,8 @@ pub(crate) struct Meaning {
     pub credentials: Credentials,
     /// Whether it turns a restart flag off without a restart.
     pub is_immediate: bool,
+    /// Whether the start-up log lists all that it decides, settings and flags that are off too.
+    pub is_logged: bool,
 }
 
 impl Meaning {
@@ -50,7 +60,7 @@ impl Meaning {
         // An unmet condition gives the default, and the program's own endpoint is safe.
         let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
         let credentials = Credentials { is_stored: false, may_receive_stored };
-        Self { name, phrase, kind, entry: None, credentials, is_immediate: false }
+        Self { name, phrase, kind, entry: None, credentials, is_immediate: false, is_logged: false }
     }
 }
 

@@ -7,6 +7,10 @@ pub fn folded(name: &str) -> String {
     folded
 }
 
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && compare_folded(a, b).is_eq()
+}
+
 /// Orders names as their [`folded`] forms would.
 pub(crate) fn compare_folded(a: &str, b: &str) -> std::cmp::Ordering {
     let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };

@@ -2,33 +2,83 @@
 //!
 //! Run it from its folder with `cargo run --example acme -- flags list`.
 
+use std::io;
 use std::process::ExitCode;
 
 use acme_host::{HOST, INCREMENTAL, WORKERS};
 // Without this line the linker drops the plugin, and its flags with it.
 use acme_plugin as _;
-use clap::Parser;
-use jarvis_registry::{Diagnostic, Registry};
+use clap::{Parser, Subcommand};
+use jarvis_flags::{Commands, OverrideArgs};
+use jarvis_registry::{Builder, Diagnostic, Environment, Overrides, Registry};
 
 /// A made-up static site generator.
 #[derive(Parser)]
 #[command(name = "acme")]
-enum Acme {
-    /// Say how the site would be built
-    Plan,
-    /// Show, explain and change feature flags
-    Flags(jarvis_flags::Commands),
+struct Acme {
+    /// Use this table under `[profiles]` in the config file
+    #[arg(long, value_name = "NAME")]
+    profile: Vec<String>,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+    #[command(subcommand)]
+    command: Command,
 }
 
-fn main() -> Result<ExitCode, Diagnostic> {
-    match Acme::parse() {
-        Acme::Flags(commands) => Ok(commands.run(&HOST)),
-        Acme::Plan => {
-            let registry = Registry::load(&HOST)?;
-            let _logs = registry.start_logs()?;
-            let pages = if registry.enabled(&INCREMENTAL) { "changed" } else { "all" };
-            println!("{pages} pages, {} at a time", registry.get(&WORKERS));
-            Ok(ExitCode::SUCCESS)
+#[derive(Subcommand)]
+enum Command {
+    /// Say how the site would be built
+    Plan,
+    /// Plan once for each line of input, which holds that session's KEY=VALUE overrides
+    Serve,
+    /// Show, explain and change feature flags
+    Flags(Commands),
+}
+
+fn main() -> ExitCode {
+    let acme = Acme::parse();
+    let builder = Registry::builder(&HOST).environment(Environment::capture());
+    let builder = acme.profile.iter().fold(builder, Builder::profile).command_line(acme.overrides);
+    let outcome = match acme.command {
+        Command::Flags(commands) => return commands.run_with(builder),
+        Command::Plan => start(builder, |registry| {
+            plan(registry);
+            Ok(())
+        }),
+        Command::Serve => start(builder, serve),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn start(
+    builder: Builder,
+    work: fn(&Registry) -> Result<(), Diagnostic>,
+) -> Result<(), Diagnostic> {
+    let registry = builder.load()?;
+    let _logs = registry.start_logs()?;
+    registry.diagnostics().iter().for_each(|problem| eprintln!("warning: {problem}"));
+    work(&registry)
+}
+
+fn plan(registry: &Registry) {
+    let pages = if registry.enabled(&INCREMENTAL) { "changed" } else { "all" };
+    println!("{pages} pages, {} at a time", registry.get(&WORKERS));
+}
+
+fn serve(registry: &Registry) -> Result<(), Diagnostic> {
+    let _watcher = registry.watch()?;
+    for request in io::stdin().lines().map_while(Result::ok) {
+        let overrides = request.split_whitespace().fold(Overrides::new(), Overrides::assign);
+        match registry.for_session(&overrides) {
+            Ok(session) => plan(&session),
+            Err(error) => println!("refused: {error}"),
         }
     }
+    Ok(())
 }

@@ -5,12 +5,17 @@ use jarvis_registry::{Accepts, Engine, Host, flag, removed_flag, setting};
 /// Acme has one engine. A plugin names it to join Acme's catalog.
 pub static MAIN: Engine = Engine::new("main");
 
-/// Acme's names.
+/// Acme's names, and the sources that it takes.
 pub static HOST: Host = Host::new("acme", &[&MAIN])
     .home("ACME_HOME", ".acme")
     .master_switch("ACME_EXPERIMENTAL")
     .log_prefix("ACME_LOG")
-    .variable_prefix("ACME_");
+    .variable_prefix("ACME_")
+    .flags_table("features")
+    .policy("acme")
+    .project(".acme")
+    .profiles("profiles")
+    .command("acme flags");
 
 flag! {
     /// Renders only the pages that changed.
@@ -33,6 +38,7 @@ setting! {
         env: "ACME_WORKERS",
         accepts: Accepts::range(1, 64),
         config: "build.workers",
+        project: true,
         default: 4,
         engines: [MAIN],
     };

@@ -1,19 +1,25 @@
 //! The example program, which `cargo test` builds beside this test.
 
-use std::env;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
-/// The exit code, and stdout followed by stderr.
-fn acme(home: &Path, arguments: &str) -> (Option<i32>, String) {
+fn command(home: &Path, arguments: &str) -> Command {
     let program = env::current_exe().unwrap().with_file_name("../examples/acme");
     let mut command = Command::new(program.with_extension(env::consts::EXE_EXTENSION));
-    command.args(arguments.split(' ')).env_clear().env("ACME_HOME", home);
-    let output = command
-        .env("JARVIS_CODE_EXPERIMENTAL_FLAG", "1")
-        .output()
-        .expect("run all of `cargo test`");
+    command.args(arguments.split(' ')).env_clear().env("ACME_HOME", home).current_dir(home);
+    command.env("JARVIS_CODE_EXPERIMENTAL_FLAG", "1");
+    command
+}
+
+/// The exit code, and stdout followed by stderr.
+fn reply(command: &mut Command) -> (Option<i32>, String) {
+    let output = command.output().expect("run all of `cargo test`");
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn acme(home: &Path, arguments: &str) -> (Option<i32>, String) {
+    reply(&mut command(home, arguments))
 }
 
 #[test]
@@ -56,6 +62,41 @@ fn a_toggle_under_a_former_id_reaches_the_host_and_a_removed_flag_gives_its_note
     assert!(acme(home.path(), "flags log show").1.contains("enabled=incremental(config)"));
     let (code, text) = acme(home.path(), "flags enable minify");
     assert!(code == Some(2) && text.contains("pages are always minified"), "{text}");
+}
+
+#[test]
+fn each_source_beats_those_before_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    fs::write(home.join("config.toml"), "build.workers = 1\nprofiles.big.build.workers = 2")
+        .unwrap();
+    assert_eq!(acme(home, "plan").1, "all pages, 1 at a time\n");
+    assert_eq!(acme(home, "--profile big plan").1, "all pages, 2 at a time\n");
+
+    fs::create_dir(home.join(".acme")).unwrap();
+    fs::write(home.join(".acme/config.toml"), "build.workers = 3\nfeatures.incremental = true")
+        .unwrap();
+    assert!(acme(home, "plan").1.contains("run `acme flags project trust`"));
+    assert_eq!(acme(home, "flags project trust").0, Some(0));
+    assert_eq!(acme(home, "--profile big plan").1, "changed pages, 3 at a time\n");
+    assert_eq!(
+        acme(home, "--disable incremental --set build.workers=4 plan").1,
+        "all pages, 4 at a time\n"
+    );
+
+    fs::write(home.join("requests"), "build.workers=5\n\nbuild.workers=99\n").unwrap();
+    let mut server = command(home, "--set build.workers=4 serve");
+    let (_, text) = reply(server.stdin(fs::File::open(home.join("requests")).unwrap()));
+    assert!(
+        text.starts_with("changed pages, 5 at a time\nchanged pages, 4 at a time\nrefused: "),
+        "{text}"
+    );
+
+    fs::write(home.join("policy.toml"), "build.workers = 6").unwrap();
+    let locked =
+        jarvis_registry::Registry::builder(&acme_host::HOST).policy_folder(home).build().unwrap();
+    let overrides = jarvis_registry::Overrides::new().setting(&acme_host::WORKERS, 5);
+    assert_eq!(locked.for_session(&overrides).unwrap().get(&acme_host::WORKERS), 6);
 }
 
 #[test]

@@ -35,9 +35,9 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
     if problems == 0 { Ok(()) } else { Err(Failure::No) }
 }
 
-/// The environment beating the file is how it is meant to work.
+/// One source beating another is how it is meant to work, and a clone must not change the exit code.
 fn as_finding(diagnostic: Diagnostic) -> Diagnostic {
-    if diagnostic.problem() == Problem::Overridden {
+    if matches!(diagnostic.problem(), Problem::Overridden | Problem::Untrusted) {
         diagnostic.with_severity(Severity::Note)
     } else {
         diagnostic

@@ -1,4 +1,4 @@
-//! Files that the user cannot use, and keys that others can read.
+//! Files that the user cannot use, keys that others can read, and a policy that they can write.
 
 use std::collections::VecDeque;
 use std::fs::{self, Metadata};
@@ -14,7 +14,30 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let mut found = registry.home().map(unusable_files).unwrap_or_default();
     let snapshot = registry.snapshot();
     found.extend(registry.config_path().and_then(|path| exposed_keys(path, snapshot.config())));
+    for finding in snapshot.policy_files().flat_map(writable_policy) {
+        found.extend((!found.contains(&finding)).then_some(finding));
+    }
     found
+}
+
+/// Whoever can write the file, or the policy's folders around it, can lift its locks.
+fn writable_policy(file: &Path) -> impl Iterator<Item = Diagnostic> {
+    let depth =
+        if file.parent().is_some_and(|folder| folder.ends_with("policy.d")) { 3 } else { 2 };
+    let is_open = |metadata: Metadata| {
+        let by_group = metadata.mode() & 0o020 != 0 && metadata.gid() != 0;
+        metadata.uid() != 0 || by_group || metadata.mode() & 0o002 != 0
+    };
+    file.ancestors().take(depth).filter(move |path| path.metadata().is_ok_and(is_open)).map(
+        |path| {
+            Diagnostic::warning(
+                Problem::Exposed,
+                "ordinary users can write here, and so change the policy",
+            )
+            .at(Location::file(path))
+            .with_fix("as root, run `chown root` and `chmod go-w` on it")
+        },
+    )
 }
 
 /// It follows no link, and does not look inside a folder that it names.

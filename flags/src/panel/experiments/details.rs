@@ -12,7 +12,7 @@ impl ExperimentsPanel {
     /// The most pressing comes first, since a small panel shows only the top.
     pub(super) fn detail_lines(&self, width: usize) -> Vec<Line<'static>> {
         let mut paragraphs: Vec<(String, Style)> = Vec::new();
-        match (&self.notice, self.snapshot.config_error()) {
+        match (&self.notice, &self.snapshot.ensure_readable().err()) {
             (Some(Notice::NotSaved(error)), _) => {
                 paragraphs.push((problem("Not saved", error), BAD))
             }

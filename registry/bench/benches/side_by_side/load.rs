@@ -1,10 +1,10 @@
-//! How loading grows with the catalog and the file.
+//! Loading a registry, how that grows with the catalog and the file, and deriving one for a session.
 
 use std::fs;
 
-use jarvis_registry::{Host, Registry};
+use jarvis_registry::{Host, Overrides, Registry};
 
-use crate::catalogs::{WITH_1_000, WITH_10_000};
+use crate::catalogs::{WITH_1_000, WITH_10_000, WITH_100};
 use crate::timing::{Ratio, compare, per_call};
 
 pub fn run() -> Vec<Ratio> {
@@ -15,7 +15,22 @@ pub fn run() -> Vec<Ratio> {
         11,
         [("1,000 flags", &small), ("10,000 flags", &large)],
     );
-    vec![("load-10000/load-1000", large.over(&small))]
+
+    let parent = Registry::builder(&WITH_100).build().unwrap();
+    let derive = || {
+        let overrides = Overrides::new().disable("flag-07").disable("flag-42").enable("flag-99");
+        parent.for_session(&overrides).unwrap()
+    };
+    assert_eq!(derive().enabled_ids().len(), 98);
+    let [load, derive] = compare(
+        "A registry with 100 flags",
+        31,
+        [
+            ("building it from nothing", &|| per_call(80, || Registry::builder(&WITH_100).build())),
+            ("deriving it for a session, and dropping it", &|| per_call(2000, derive)),
+        ],
+    );
+    vec![("load-10000/load-1000", large.over(&small)), ("build/derive", load.over(&derive))]
 }
 
 fn loader(host: &'static Host, count: usize) -> impl Fn() -> f64 {

@@ -29,6 +29,9 @@ fn main() {
     if arguments.first().is_some_and(|word| word == loggers::CHILD) {
         return loggers::child(&arguments[1..]);
     }
+    if arguments.first().is_some_and(|word| word == startup::CHILD) {
+        return startup::child(arguments[1].as_ref());
+    }
     let chosen = PARTS
         .iter()
         .filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|word| word == name));

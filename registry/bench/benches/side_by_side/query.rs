@@ -7,7 +7,8 @@ use std::sync::{Barrier, RwLock};
 use std::time::Instant;
 use std::{env, thread};
 
-use jarvis_registry::Registry;
+use jarvis_engines::mcp::TOOL_TIMEOUT_MS;
+use jarvis_registry::{Overrides, Registry};
 use open_feature::provider::{FeatureProvider, ProviderMetadata, ResolutionDetails};
 use open_feature::{EvaluationContext, EvaluationResult, OpenFeature, StructValue};
 
@@ -39,6 +40,8 @@ pub fn run() -> Vec<Ratio> {
     let [small, large] =
         [&WITH_7, &WITH_10_000].map(|host| Registry::builder(host).build().unwrap());
     assert_eq!([small.enabled_ids().len(), large.enabled_ids().len()], [7, 10_000]);
+    let session = small.for_session(&Overrides::new().disable("flag-6")).unwrap();
+    let jarvis = Registry::builder(&jarvis_engines::HOST).build().unwrap();
     // Engine code names a `static`, and gets the registry from its caller.
     let query = |registry: &Registry| {
         let flag = *registry.catalog().flags().last().unwrap();
@@ -70,13 +73,17 @@ pub fn run() -> Vec<Ratio> {
         start.elapsed().as_nanos() as f64 / f64::from(SLOW)
     };
 
-    let [load, seven, many, load_2, seven_2, btreeset, ..] = compare(
+    let [load, seven, many, in_session, get, load_2, seven_2, btreeset, ..] = compare(
         "One query",
         31,
         [
             ("relaxed atomic load", &load),
             ("registry, 7 flags", &|| query(&small)),
             ("registry, 10,000 flags", &|| query(&large)),
+            ("a session's registry", &|| query(&session)),
+            ("Registry::get, among Jarvis's settings", &|| {
+                per_call(SLOW, || black_box(&jarvis).get(&TOOL_TIMEOUT_MS))
+            }),
             ("relaxed atomic load, two threads", &|| on_two_threads(load)),
             ("registry, 7 flags, two threads", &|| on_two_threads(|| query(&small))),
             ("BTreeSet of 80 enum values", &btreeset),
@@ -90,6 +97,8 @@ pub fn run() -> Vec<Ratio> {
     vec![
         ("query-10000/atomic", many.over(&load)),
         ("query-two-threads/atomic", seven_2.over(&load_2)),
+        ("query-session/atomic", in_session.over(&load)),
+        ("get/atomic", get.over(&load)),
         ("query/atomic", seven.over(&load)),
         ("btreeset/query", btreeset.over(&seven)),
     ]

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use jarvis_registry::Registry;
+
 use crate::timing::{Ratio, compare, per_call};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -19,32 +21,63 @@ pub fn release_binary() -> PathBuf {
     target.join("release/jarvis-flags")
 }
 
+/// This part runs in a mount namespace of its own, where it can put a policy in /etc.
+pub const CHILD: &str = "startup-child";
+
+const POLICY: &str = "telemetry = false\n[experimental]\nsecondary-model = false\n[env]\nJARVIS_CODE_NO_AUTO_UPDATE = true\n";
+const PROJECT: &str = "[experimental]\nsubagent-fork = true\n[mcp]\ntool_timeout_ms = 90000\n";
+
 pub fn run() -> Vec<Ratio> {
-    let binary = release_binary();
-    let home = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
     let config = env::var_os("BENCH_CONFIG")
         .map_or(Path::new(ROOT).join("tests/fixtures/config.toml"), Into::into);
-    fs::copy(config, home.path().join("config.toml")).unwrap();
-    fs::write(home.path().join("empty.rs"), "fn main() {}").unwrap();
-    succeed(Command::new("rustc").args(["-O", "empty.rs"]).current_dir(&home));
+    for name in ["home", "etc/jarvis-code", "work/.jarvis-code", "work/src"] {
+        fs::create_dir_all(at(name)).unwrap();
+    }
+    fs::copy(config, at("home/config.toml")).unwrap();
+    // The loader needs it, and would otherwise slow both programs.
+    fs::copy("/etc/ld.so.cache", at("etc/ld.so.cache")).unwrap();
+    fs::write(at("etc/jarvis-code/policy.toml"), POLICY).unwrap();
+    fs::write(at("work/.jarvis-code/config.toml"), PROJECT).unwrap();
+    fs::write(at("empty.rs"), "fn main() {}").unwrap();
+    succeed(Command::new("rustc").args(["-O", "empty.rs"]).current_dir(&folder));
 
+    let mut child = Command::new("unshare");
+    child.args(["-rm", "sh", "-ec", r#"mount --bind etc /etc; cd work/src; exec "$@""#, "sh"]);
+    child.arg(env::current_exe().unwrap()).arg(CHILD).arg(release_binary());
+    succeed(
+        child
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .env("JARVIS_CODE_HOME", at("home"))
+            .current_dir(&folder),
+    );
+    vec![("list/empty", fs::read_to_string(at("work/src/ratio")).unwrap().parse().unwrap())]
+}
+
+/// Its environment is nearly empty: Cargo's LD_LIBRARY_PATH would slow both, and so flatter the ratio.
+pub fn child(binary: &Path) {
+    succeed(Command::new(binary).args(["project", "trust"]).stdout(Stdio::null()));
+    let listed = String::from_utf8(Command::new(binary).output().unwrap().stdout).unwrap();
+    assert!(listed.contains(" policy ") && listed.contains(" project "), "{listed}");
     let time = |program: &Path| {
         per_call(16, || {
-            let mut command = Command::new(program);
-            // Cargo's LD_LIBRARY_PATH would slow both, and so flatter the ratio.
-            command.arg("list").env_clear().env("JARVIS_CODE_HOME", home.path());
-            succeed(command.stdout(Stdio::null()).stderr(Stdio::null()));
+            succeed(Command::new(program).arg("list").stdout(Stdio::null()).stderr(Stdio::null()))
         })
     };
-    let [empty, list] = compare(
-        "A whole process",
+    let [empty, list, _] = compare(
+        "Start-up, with a policy and a trusted project",
         101,
         [
-            ("an empty Rust program", &|| time(&home.path().join("empty"))),
-            ("jarvis-flags list", &|| time(&binary)),
+            ("an empty Rust program", &|| time("../../empty".as_ref())),
+            ("jarvis-flags list", &|| time(binary)),
+            ("Registry::load alone, for Jarvis", &|| {
+                per_call(16, || Registry::load(&jarvis_engines::HOST).unwrap())
+            }),
         ],
     );
-    vec![("list/empty", list.over(&empty))]
+    fs::write("ratio", list.over(&empty).to_string()).unwrap();
 }
 
 fn succeed(command: &mut Command) {

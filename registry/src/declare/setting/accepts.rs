@@ -91,6 +91,8 @@ pub(crate) enum Rule {
     Parsed(&'static str, fn(&str) -> Option<String>),
     /// The host's home, whose default is this folder under the user's.
     Home,
+    /// Another of the host's folders, with a default like the home's.
+    Folder,
 }
 
 impl Rule {
@@ -118,7 +120,9 @@ impl Rule {
                 text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Number)
             }
             Self::TextOrOff(words) if among(words).is_some() => Some(Value::Bool(false)),
-            Self::Text | Self::TextOrOff(_) | Self::Home => Some(Value::Text(text.to_owned())),
+            Self::Text | Self::TextOrOff(_) | Self::Home | Self::Folder => {
+                Some(Value::Text(text.to_owned()))
+            }
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
             Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
@@ -128,8 +132,18 @@ impl Rule {
 
     pub fn default_from(self, declared: Value) -> Value {
         match (self, declared) {
-            (Self::Home, Value::Text(folder)) => Value::Text(format!("~/{folder}")),
+            (Self::Home | Self::Folder, Value::Text(folder)) if !folder.starts_with('$') => {
+                Value::Text(format!("~/{folder}"))
+            }
             (_, declared) => declared,
+        }
+    }
+
+    /// A value as the config key says it, or the other way round.
+    pub fn in_file_sense(self, value: Value) -> Value {
+        match (self, value) {
+            (Self::OptOut, Value::Bool(on)) => Value::Bool(!on),
+            (_, value) => value,
         }
     }
 
@@ -154,7 +168,7 @@ impl Rule {
             Self::OneOf(words) => format!("one of {}", words.join(", ")),
             Self::TextOrOff(words) => format!("any text; for off, one of {}", words.join(", ")),
             Self::Parsed(description, _) => description.to_owned(),
-            Self::Home => "a folder's path".to_owned(),
+            Self::Home | Self::Folder => "a folder's path".to_owned(),
         }
     }
 

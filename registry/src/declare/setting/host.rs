@@ -8,11 +8,11 @@ use crate::declare::{Host, log_options};
 /// Each with the role that a clash names it by.
 pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static str)> {
     let setting = |env: Cow<'static, str>,
-                   doc: &'static str,
+                   doc: Cow<'static, str>,
                    rule,
                    default: &'static dyn Literal| SettingInfo {
         env,
-        doc: doc.into(),
+        doc,
         rule,
         config_key: None,
         default: Some(default),
@@ -20,6 +20,8 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         fatal: false,
         former_env: &[],
         secret: false,
+        project: false,
+        is_hosts_own: true,
         needs_flag: None,
         needs_setting: None,
         fallback: None,
@@ -27,28 +29,38 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
     };
     let mut settings = Vec::new();
     if let Some(home) = &host.home {
-        let doc = "The folder for config.toml, the logs and all other data.";
-        settings.push((setting(home.variable.into(), doc, Rule::Home, &home.folder), "home"));
+        let logs = if host.log_folder.is_some() { "" } else { ", the logs" };
+        let doc = format!("The folder for {}{logs} and all other data.", host.config_file);
+        settings
+            .push((setting(home.variable.into(), doc.into(), Rule::Home, &home.default), "home"));
+    }
+    if let Some(folder) = &host.log_folder {
+        let doc = "The folder for the global log.".into();
+        settings.push((
+            setting(folder.variable.into(), doc, Rule::Folder, &folder.default),
+            "log folder",
+        ));
     }
     if let Some(variable) = host.master_switch {
-        let doc = "Tries all experiments at once, whatever config.toml says. A flag's own variable still wins.";
-        settings.push((setting(variable.into(), doc, Rule::Boolean, &false), "master switch"));
+        let doc = format!(
+            "Tries all experiments at once, whatever {} says. A flag's own variable still wins.",
+            host.config_file
+        );
+        settings
+            .push((setting(variable.into(), doc.into(), Rule::Boolean, &false), "master switch"));
     }
     for (engine, variable) in
         host.engines().iter().filter_map(|engine| Some((engine, engine.switch?)))
     {
         let doc = format!("Runs the {engine} engine in place of {}.", host.engines()[0]);
-        settings.push((
-            SettingInfo { doc: doc.into(), ..setting(variable.into(), "", Rule::Boolean, &false) },
-            "engine switch",
-        ));
+        settings
+            .push((setting(variable.into(), doc.into(), Rule::Boolean, &false), "engine switch"));
     }
     for option in log_options::ALL {
         let variable = option.variable(host).map(Cow::Owned);
-        settings.extend(
-            variable
-                .map(|env| (setting(env, option.doc, option.rule, option.default), "log option")),
-        );
+        settings.extend(variable.map(|env| {
+            (setting(env, option.doc.into(), option.rule, option.default), "log option")
+        }));
     }
     settings
 }

@@ -48,6 +48,9 @@ pub struct SettingInfo {
     fatal: bool,
     former_env: &'static [&'static str],
     secret: bool,
+    project: bool,
+    /// Whether it is one of the variables in the host's description.
+    pub(crate) is_hosts_own: bool,
     needs_flag: Option<&'static Flag>,
     needs_setting: Option<&'static SettingInfo>,
     fallback: Option<&'static SettingInfo>,
@@ -98,6 +101,11 @@ impl SettingInfo {
     /// Whether its type is [`Secret`](crate::Secret).
     pub fn is_secret(&self) -> bool {
         self.secret
+    }
+
+    /// Whether a trusted project's file may set it.
+    pub fn is_for_projects(&self) -> bool {
+        self.project
     }
 
     /// The flag that must be on for it to be read.
@@ -158,6 +166,7 @@ pub struct SettingFields<T: SettingType> {
     pub default: Option<&'static <T::Base as BaseType>::Literal>,
     pub engines: Option<&'static [&'static Engine]>,
     pub fatal: Option<bool>,
+    pub project: Option<bool>,
     pub former_env: Option<&'static [&'static str]>,
     pub needs_flag: Option<&'static Flag>,
     pub needs_setting: Option<&'static SettingInfo>,
@@ -173,6 +182,7 @@ impl<T: SettingType> SettingFields<T> {
         default: None,
         engines: None,
         fatal: None,
+        project: None,
         former_env: None,
         needs_flag: None,
         needs_setting: None,
@@ -195,7 +205,14 @@ impl<T: SettingType> SettingFields<T> {
             T::IS_OPTIONAL || self.default.is_some(),
             "a setting needs a `default`, or the type `Option<..>`"
         );
+        let project = matches!(self.project, Some(true));
+        assert!(
+            !project || (self.config.is_some() && !<T::Base as BaseType>::IS_SECRET),
+            "`project: true` needs a `config` key, and is not for a secret"
+        );
         let info = SettingInfo {
+            project,
+            is_hosts_own: false,
             env: Cow::Borrowed(env),
             doc: Cow::Borrowed(doc),
             rule: match &self.accepts {

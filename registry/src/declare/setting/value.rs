@@ -28,6 +28,14 @@ pub enum Value {
 
 impl Value {
     /// The text that would set a variable to this.
+    pub(crate) fn variable_text(&self) -> String {
+        match self {
+            Self::Bool(on) => u8::from(*on).to_string(),
+            other => other.exposed(),
+        }
+    }
+
+    /// As text, with nothing masked.
     pub(crate) fn exposed(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),

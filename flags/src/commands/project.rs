@@ -1,0 +1,106 @@
+//! `project`: the config file that a team commits.
+
+use std::io::Write;
+
+use clap::Subcommand;
+use jarvis_registry::__private::printable;
+use jarvis_registry::{Location, Project, Toggle, Value};
+use serde::Serialize;
+use serde_json::{Map, json};
+
+use super::toggle::{self, Target};
+use super::{Context, Ids, Outcome};
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Show the project's file, whether it is trusted, and what it sets
+    Show,
+    /// Let this project's file set flags and settings, now and after later changes to it
+    Trust,
+    /// Stop this project's file from setting anything
+    Untrust,
+    /// Turn flags on in the project's file, which is created if there is none
+    Enable(Ids),
+    /// Turn flags off in the project's file, which is created if there is none
+    Disable(Ids),
+    /// Remove flags from the project's file
+    Reset(Ids),
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Outcome {
+        match self {
+            Self::Show => show(context, None),
+            Self::Trust => set_trust(context, true),
+            Self::Untrust => set_trust(context, false),
+            Self::Enable(Ids { ids }) => {
+                toggle::run(context, &ids, Toggle::Enable, Target::Project)
+            }
+            Self::Disable(Ids { ids }) => {
+                toggle::run(context, &ids, Toggle::Disable, Target::Project)
+            }
+            Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset, Target::Project),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ProjectJson {
+    root: Option<String>,
+    path: Option<String>,
+    trusted: bool,
+    values: Map<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed: Option<bool>,
+}
+
+fn set_trust(context: &mut Context, trusted: bool) -> Outcome {
+    let _logs = context.start_logs();
+    let changed = context.registry.set_project_trust(trusted)?;
+    show(context, Some(changed))
+}
+
+/// What is wrong in the file is only a warning, since this is how a user reviews it.
+fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
+    let snapshot = context.registry.snapshot();
+    let (project, contents) = (snapshot.project(), snapshot.project_contents());
+    let trusted = project.is_some_and(Project::is_trusted);
+    let values: &[(String, Value)] = contents.as_ref().map_or(&[], |contents| &contents.values);
+    if changed.is_none() || trusted {
+        context
+            .console
+            .errors
+            .report_warnings(contents.iter().flat_map(|contents| &contents.diagnostics));
+    }
+    if context.json {
+        return Ok(context.console.json(&ProjectJson {
+            root: project.map(|project| project.root().to_string_lossy().into_owned()),
+            path: project.map(|project| project.path().to_string_lossy().into_owned()),
+            trusted,
+            values: values.iter().map(|(key, value)| (key.clone(), json!(value))).collect(),
+            changed,
+        })?);
+    }
+
+    let host = context.host();
+    let console = &mut context.console;
+    let Some(project) = project else {
+        return Ok(writeln!(console, "There is no project file in this directory or above it.")?);
+    };
+    let state = match (trusted, changed) {
+        (true, Some(true)) => "is now trusted",
+        (true, _) => "is trusted",
+        (false, Some(true)) => "is no longer trusted",
+        (false, _) => "is not trusted",
+    };
+    writeln!(console, "{} {state}.", Location::file(project.path()))?;
+    let verb = if trusted { "sets" } else { "would set" };
+    writeln!(console, "It {verb}{}", if values.is_empty() { " nothing." } else { ":" })?;
+    values
+        .iter()
+        .try_for_each(|(key, value)| writeln!(console, "  {} = {value}", printable(key)))?;
+    if !trusted && changed.is_none() {
+        writeln!(console, "To let it, run `{}`.", host.command_line("project trust"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! Finding a declaration by the name that a user gives it.
+
+use super::{Catalog, Index};
+use crate::declare::{Flag, RemovedFlag, Rule, SettingInfo, Subject};
+use crate::report::{Diagnostic, Problem, Severity, closest, renamed};
+use crate::text::{is_same, quoted};
+
+/// A declaration, and the kind of name that it was found by.
+pub(crate) struct Named<'a> {
+    pub index: Index,
+    pub subject: Subject<'a>,
+    /// A config key has the file's sense, which for an opt-out is the opposite of the variable's.
+    pub is_key: bool,
+    /// Set for a former name.
+    pub deprecation: Option<Diagnostic>,
+}
+
+impl Named<'_> {
+    /// The current name of the same kind.
+    pub fn name(&self) -> String {
+        if self.is_key {
+            self.subject.name().to_owned()
+        } else {
+            self.subject.variable().into_owned()
+        }
+    }
+}
+
+impl Catalog {
+    /// The flag that a user means by `id`, whatever its case and `-`/`_`. A former id works too:
+    /// see [`Flag::deprecation`].
+    ///
+    /// # Errors
+    /// If there is none. It gives a removed flag's note, or else suggests the closest id.
+    pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
+        match (self.index_of_id(id), self.removed_flag(id)) {
+            (Some(index), _) => Ok(self.flags[index]),
+            (_, Some(removed)) => Err(removed.warning(self.host).with_severity(Severity::Error)),
+            _ => Err(unknown("flag", id, self.suggestion(id))),
+        }
+    }
+
+    /// The setting that a user means by `name`: its variable, a former one, or its config key.
+    ///
+    /// # Errors
+    /// If there is none. It suggests the closest name.
+    pub fn find_setting(&self, name: &str) -> Result<&SettingInfo, Diagnostic> {
+        let is_meant = |info: &&SettingInfo| {
+            names(info).chain(info.former_env().iter().copied()).any(|other| is_same(other, name))
+        };
+        self.settings().find(is_meant).ok_or_else(|| {
+            let fix = match closest(name, self.settings().flat_map(names)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "check it against the list of settings".to_owned(),
+            };
+            unknown("setting", name, fix)
+        })
+    }
+
+    /// By a config key, a flag's id or a variable. Where two have one name, the exact variable
+    /// comes first, and then that order.
+    pub(crate) fn find(&self, name: &str) -> Result<Named<'_>, Diagnostic> {
+        let id = self.id_in(name);
+        let by_exact_variable =
+            self.index_of_variable(name).map(|index| self.named(Index::Setting(index), false));
+        let by_key = || {
+            let index = self
+                .settings()
+                .position(|info| info.config_key().is_some_and(|key| is_same(key, name)))?;
+            Some(self.named(Index::Setting(index), true))
+        };
+        let by_id = || {
+            let index = self.index_of_id(id)?;
+            Some(Named {
+                deprecation: self.flags[index].deprecation(id),
+                ..self.named(Index::Flag(index), true)
+            })
+        };
+        by_exact_variable
+            .or_else(by_key)
+            .or_else(by_id)
+            .or_else(|| self.find_variable(name))
+            .ok_or_else(|| match (self.removed_flag(id), self.closest_name(name)) {
+                (Some(removed), _) => removed.warning(self.host).with_severity(Severity::Error),
+                (_, Some(meant)) => {
+                    unknown("flag or setting", name, format!("did you mean `{meant}`?"))
+                }
+                _ => unknown(
+                    "flag or setting",
+                    name,
+                    format!("`{}` lists them", self.host.command_line("settings")),
+                ),
+            })
+    }
+
+    /// A flag or a setting, by its variable or a former one.
+    pub(crate) fn find_variable(&self, name: &str) -> Option<Named<'_>> {
+        let settings = (0..self.settings.len()).map(Index::Setting);
+        settings.chain((0..self.flags.len()).map(Index::Flag)).find_map(|index| {
+            let subject = self.subject(index);
+            let current = subject.variable();
+            let former = subject.former_variables().iter().find(|former| is_same(former, name));
+            let deprecation = former.map(|former| renamed(former, &current, true));
+            (former.is_some() || is_same(&current, name))
+                .then(|| Named { deprecation, ..self.named(index, false) })
+        })
+    }
+
+    pub(crate) fn named(&self, index: Index, is_key: bool) -> Named<'_> {
+        Named { index, subject: self.subject(index), is_key, deprecation: None }
+    }
+
+    /// `name` without the flags' table before it.
+    fn id_in<'a>(&self, name: &'a str) -> &'a str {
+        name.split_once('.')
+            .filter(|(table, _)| is_same(table, self.host.flags_table))
+            .map_or(name, |(_, id)| id)
+    }
+
+    fn closest_name(&self, name: &str) -> Option<&str> {
+        let flags = self.flags.iter().flat_map(|flag| [flag.id(), flag.env()]);
+        closest(self.id_in(name), self.settings().flat_map(names).chain(flags))
+    }
+
+    /// The fix for a key of a policy that locks nothing.
+    pub(crate) fn suggestion_for_lock(&self, name: &str) -> String {
+        let meant = self.closest_name(name).and_then(|meant| self.find(meant).ok());
+        match meant.filter(|meant| !matches!(meant.subject.rule(), Rule::Home)) {
+            Some(meant) if !meant.is_key => {
+                format!("remove it, or did you mean `{}` under [env]?", meant.name())
+            }
+            Some(Named { subject: Subject::Flag(flag), .. }) => {
+                format!(
+                    "remove it, or did you mean `{}` under [{}]?",
+                    flag.id(),
+                    self.host.flags_table
+                )
+            }
+            Some(meant) => format!("remove it, or did you mean `{}`?", meant.name()),
+            None => "remove it".to_owned(),
+        }
+    }
+
+    pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {
+        self.removed_flags.iter().copied().find(|gone| is_same(gone.id, id))
+    }
+
+    /// The fix for an id that no flag has.
+    pub(crate) fn suggestion(&self, typed: &str) -> String {
+        const MOST_LISTED: usize = 10;
+        let ids = || self.flags.iter().map(|flag| flag.id());
+        let by_variable = self.flags.iter().find(|flag| flag.env().eq_ignore_ascii_case(typed));
+        match by_variable.map(|flag| flag.id()).or_else(|| closest(typed, ids())) {
+            Some(id) => format!("did you mean `{id}`?"),
+            None if (1..=MOST_LISTED).contains(&self.flags.len()) => {
+                format!("the flags are {}", ids().collect::<Vec<_>>().join(", "))
+            }
+            None => "check it against the list of flags".to_owned(),
+        }
+    }
+}
+
+fn names(info: &SettingInfo) -> impl Iterator<Item = &str> {
+    [info.env()].into_iter().chain(info.config_key())
+}
+
+fn unknown(noun: &str, name: &str, fix: String) -> Diagnostic {
+    Diagnostic::error(Problem::UnknownName, format!("no {noun} is called {}", quoted(name)))
+        .with_fix(fix)
+}

@@ -1,0 +1,48 @@
+//! A folder of the host's that a variable can move.
+
+use std::path::{Path, PathBuf};
+
+use crate::environment::Environment;
+
+const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+
+/// The XDG Base Directory variables, each with its default under the user's home.
+const XDG_FOLDERS: [(&str, &str); 4] = [
+    ("$XDG_CONFIG_HOME", ".config"),
+    ("$XDG_DATA_HOME", ".local/share"),
+    ("$XDG_STATE_HOME", ".local/state"),
+    ("$XDG_CACHE_HOME", ".cache"),
+];
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Folder {
+    pub variable: &'static str,
+    /// Under the user's home, or under one of the XDG variables.
+    pub default: &'static str,
+}
+
+impl Folder {
+    /// The fix for a folder that cannot be located.
+    pub fn way_to_set(self) -> String {
+        format!("set {USER_HOME}, or set {} to a full path", self.variable)
+    }
+
+    /// `chosen`, else the default. Absolute, so that a later change of directory does not move it.
+    pub fn locate(self, chosen: Option<PathBuf>, environment: &Environment) -> Option<PathBuf> {
+        let in_user_home = |rest: &Path| Some(environment.path(USER_HOME)?.join(rest));
+        let default = Path::new(self.default);
+        let under_xdg =
+            XDG_FOLDERS.iter().find_map(|entry| Some((entry, default.strip_prefix(entry.0).ok()?)));
+        let path = match (chosen, under_xdg) {
+            // No shell expands the tilde in quotes, in an env file or in a service unit.
+            (Some(path), _) => path.strip_prefix("~").map_or(Some(path.clone()), in_user_home)?,
+            (None, Some(((variable, usual), rest))) => {
+                // The specification has a relative path ignored.
+                let base = environment.path(&variable[1..]).filter(|base| base.is_absolute());
+                base.or_else(|| in_user_home(Path::new(usual)))?.join(rest)
+            }
+            (None, None) => in_user_home(default)?,
+        };
+        std::path::absolute(path).ok()
+    }
+}

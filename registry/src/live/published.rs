@@ -1,0 +1,44 @@
+//! The values that one registry shows, and who is told when they change.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arc_swap::ArcSwap;
+
+use super::{Change, Subscribers};
+use crate::resolve::Snapshot;
+
+pub(super) struct Published {
+    /// By each flag's slot.
+    pub values: Arc<[AtomicBool]>,
+    pub snapshot: ArcSwap<Snapshot>,
+    pub subscribers: Subscribers,
+}
+
+impl Published {
+    pub fn new(snapshot: Snapshot) -> Arc<Self> {
+        let values: Arc<[_]> =
+            (0..snapshot.catalog().slot_count()).map(|_| AtomicBool::new(false)).collect();
+        store_values(&values, &snapshot);
+        Arc::new(Self {
+            values,
+            snapshot: ArcSwap::from_pointee(snapshot),
+            subscribers: Subscribers::default(),
+        })
+    }
+
+    /// The subscribers' calls are only queued.
+    pub fn replace(&self, new: Arc<Snapshot>) -> Vec<Change> {
+        let old = self.snapshot.swap(new.clone());
+        store_values(&self.values, &new);
+        let changes = Change::between(&old, &new);
+        self.subscribers.enqueue(&changes);
+        changes
+    }
+}
+
+fn store_values(values: &[AtomicBool], snapshot: &Snapshot) {
+    for state in snapshot.explain_all() {
+        values[state.flag().slot()].store(state.enabled(), Ordering::Relaxed);
+    }
+}

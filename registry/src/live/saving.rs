@@ -1,0 +1,167 @@
+//! Saving to the user's file and to the project's.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Registry, record};
+use crate::config::{self, Edit, Toggle};
+use crate::declare::Flag;
+use crate::files::Access;
+use crate::report::{Diagnostic, Problem};
+use crate::resolve::{Explanation, Snapshot};
+use crate::source::{Inputs, Layer, Project, Source, Sources, overridden, set_trust};
+
+/// What one toggle did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Saved {
+    /// What was asked for.
+    pub toggle: Toggle,
+    /// False if the file already said so.
+    pub changed: bool,
+    /// The flag's state afterwards, which something stronger than the file may decide.
+    pub explanation: Explanation,
+    /// If the file that was saved to does not decide the flag: why, and how to undo that.
+    pub overridden: Option<Diagnostic>,
+}
+
+impl Registry {
+    /// Saves one toggle. See [`toggle_all`](Self::toggle_all).
+    pub fn toggle(&self, flag: &Flag, toggle: Toggle) -> Result<Saved, Diagnostic> {
+        self.toggle_all(&[(flag, toggle)]).map(|mut saved| saved.swap_remove(0))
+    }
+
+    /// Saves the toggles to config.toml in one write, and publishes the result. What other
+    /// processes have saved is kept, and is published too.
+    ///
+    /// # Errors
+    /// If the file is broken, read-only or cannot be written. Nothing is saved then.
+    pub fn toggle_all(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
+        self.toggle_in(Source::Config, toggles)
+    }
+
+    /// Like [`toggle_all`](Self::toggle_all), in the project's file. With no such file it creates
+    /// one at the repository's root, else in the directory, and trusts it. A file that was there
+    /// already does not become trusted.
+    ///
+    /// # Errors
+    /// Also if a project may not set one of the flags, or a link leads out of the project.
+    pub fn toggle_in_project(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
+        for (flag, _) in toggles.iter().filter(|(_, toggle)| *toggle != Toggle::Reset) {
+            if !flag.is_for_projects() {
+                return Err(not_for_projects(flag.id()));
+            }
+        }
+        self.toggle_in(Source::Project, toggles)
+    }
+
+    fn toggle_in(
+        &self,
+        file: Source,
+        toggles: &[(&Flag, Toggle)],
+    ) -> Result<Vec<Saved>, Diagnostic> {
+        let indices = toggles.iter().map(|(flag, _)| self.catalog().require(flag));
+        let indices = indices.collect::<Result<Vec<_>, _>>()?;
+        let host = self.catalog().host();
+        let edits: Vec<_> =
+            toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle)).collect();
+        let (changed, snapshot) = self.save(file, &edits)?;
+        let outcomes = toggles.iter().zip(indices).zip(changed);
+        let saved = outcomes.map(|((&(_, toggle), index), changed)| {
+            let explanation = snapshot.flags[index].clone();
+            Saved {
+                toggle,
+                changed,
+                overridden: snapshot.obstacle_to(file, explanation.layers()),
+                explanation,
+            }
+        });
+        Ok(saved.inspect(|saved| record::toggle(saved, file)).collect())
+    }
+
+    /// Returns which of `edits` changed the file, and this registry's values just after.
+    fn save(&self, file: Source, edits: &[Edit]) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
+        let shared = &self.shared;
+        let (changed, main) = if file == Source::Project {
+            shared.reopen(|inputs| save_in_project(inputs, edits))?
+        } else {
+            shared.publish(|inputs, sources| {
+                let changed;
+                (inputs.config, changed) = shared.store.save(&inputs.config, edits)?;
+                *sources = Sources::open(inputs, Some(sources));
+                Ok(changed)
+            })?
+        };
+        let snapshot = if self.is_session() { self.snapshot() } else { main };
+        shared.deliver();
+        Ok((changed, snapshot))
+    }
+
+    /// Lets the project's file set values, in every process of this user, or stops that. Returns
+    /// whether that changed anything.
+    ///
+    /// # Errors
+    /// If there is no project to trust, or the list in the home cannot be read or saved.
+    pub fn set_project_trust(&self, trusted: bool) -> Result<bool, Diagnostic> {
+        let ((root, changed), _): ((PathBuf, bool), _) = self.shared.reopen(|inputs| {
+            // Trust can be taken back after the file has gone, so that a new one does not inherit it.
+            let project =
+                Project::find(inputs).or_else(|| Project::new(inputs).filter(|_| !trusted));
+            let root = project.ok_or_else(|| no_project(inputs))?.root().to_owned();
+            set_trust(self.home()?, &root, trusted).map(|changed| (root, changed))
+        })?;
+        record::trust(&root, trusted, changed);
+        self.shared.deliver();
+        Ok(changed)
+    }
+}
+
+impl Snapshot {
+    /// What keeps an entry in `file` from deciding a value with these layers.
+    fn obstacle_to<T>(&self, file: Source, layers: &[Layer<T>]) -> Option<Diagnostic> {
+        let project = self.project().filter(|_| file == Source::Project);
+        overridden(layers, file).or_else(|| project?.distrust(self.catalog().host()))
+    }
+}
+
+fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<bool>, Diagnostic> {
+    let existing = Project::find(inputs);
+    let project =
+        existing.clone().or_else(|| Project::new(inputs)).ok_or_else(|| no_project(inputs))?;
+    project.ensure_inside()?;
+    let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
+    let save = config::save(project.path(), Access::Usual, None, |document| {
+        config::apply(document, edits)
+    })?;
+    if existing.is_none() && save.created {
+        record::trust(project.root(), true, set_trust(home, project.root(), true)?);
+    }
+    Ok(save.outcome)
+}
+
+fn no_project(inputs: &Inputs) -> Diagnostic {
+    let host = inputs.host();
+    let (message, fix) = match (host.project, Project::new(inputs)) {
+        (None, _) => (
+            format!("{} has no project files", host.name()),
+            format!("use your own {}", host.config_file),
+        ),
+        (Some(_), None) => (
+            "this directory cannot be a project".to_owned(),
+            "change to the project's directory".to_owned(),
+        ),
+        (Some(folder), Some(_)) => (
+            format!("there is no {folder}/{} in this directory or above it", host.config_file),
+            format!(
+                "change to the project's directory, or create one with `{}`",
+                host.command_line("project enable ID")
+            ),
+        ),
+    };
+    Diagnostic::error(Problem::Missing, message).with_fix(fix)
+}
+
+fn not_for_projects(name: &str) -> Diagnostic {
+    Diagnostic::error(Problem::InvalidValue, format!("a project may not set `{name}`"))
+        .with_fix("save it in your own config file instead")
+}

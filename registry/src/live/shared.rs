@@ -1,0 +1,99 @@
+//! What a registry shares with those derived from it for sessions, and how a change reaches them all.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::published::Published;
+use super::record;
+use crate::catalog::Catalog;
+use crate::config::Store;
+use crate::report::Diagnostic;
+use crate::resolve::{Snapshot, resolve, resolve_session};
+use crate::source::{Assignments, Inputs, Options, Sources};
+
+pub(super) struct Shared {
+    pub catalog: Arc<Catalog>,
+    pub options: Arc<Options>,
+    pub store: Store,
+    pub main: Arc<Published>,
+    /// Held while a new snapshot is published, so that a new session misses none.
+    sessions: Mutex<Vec<Weak<Published>>>,
+    /// Held from reading the files to publishing them, so that an older reading never wins.
+    updating: Mutex<()>,
+}
+
+impl Shared {
+    pub fn new(inputs: Inputs, store: Store) -> Self {
+        let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
+        let sources = Sources::open(&inputs, None);
+        let main = Published::new(resolve(inputs, sources, None));
+        Self {
+            catalog,
+            options,
+            store,
+            main,
+            sessions: Mutex::default(),
+            updating: Mutex::default(),
+        }
+    }
+
+    pub fn add_session(&self, overrides: Assignments) -> Arc<Published> {
+        let mut sessions = self.sessions.lock();
+        let session =
+            Published::new(resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None));
+        if sessions.len() == sessions.capacity() {
+            sessions.retain(|session| session.strong_count() > 0);
+            // So that the next sweep is as many sessions away as this one was long.
+            let alive = sessions.len();
+            sessions.reserve(alive);
+        }
+        sessions.push(Arc::downgrade(&session));
+        session
+    }
+
+    /// Publishes the result of `change`, and leaves the subscribers to [`deliver`](Self::deliver).
+    pub fn publish<T>(
+        &self,
+        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
+        let updating = self.updating.lock();
+        let old = self.main.snapshot.load_full();
+        let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
+        let outcome = change(&mut inputs, &mut sources)?;
+        let new = Arc::new(resolve(inputs, sources, Some(&old)));
+
+        let sessions = self.sessions.lock();
+        let changes = self.main.replace(new.clone());
+        for session in sessions.iter().filter_map(Weak::upgrade) {
+            let earlier = session.snapshot.load_full();
+            session.replace(Arc::new(resolve_session(
+                &new,
+                earlier.inputs.session.clone(),
+                Some(&earlier),
+            )));
+        }
+        drop((sessions, updating));
+        record::update(&old, &new, &changes);
+        Ok((outcome, new))
+    }
+
+    /// Reads every file again, after `write` has changed any of them.
+    pub fn reopen<T>(
+        &self,
+        write: impl FnOnce(&mut Inputs) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
+        self.publish(|inputs, sources| {
+            let outcome = write(inputs)?;
+            inputs.config = self.store.read_again(&inputs.config);
+            *sources = Sources::open(inputs, Some(sources));
+            Ok(outcome)
+        })
+    }
+
+    pub fn deliver(&self) {
+        self.main.subscribers.deliver();
+        let sessions = self.sessions.lock().clone();
+        sessions.iter().filter_map(Weak::upgrade).for_each(|session| session.subscribers.deliver());
+    }
+}

@@ -1,0 +1,154 @@
+//! Values that a program gives by name, for one run or one session.
+
+use std::fmt;
+
+use super::{Advice, Layer, Query, Source, winner};
+use crate::catalog::{Catalog, Index};
+use crate::declare::{BaseType, Flag, Literal, Setting, SettingInfo, SettingType, Value};
+use crate::report::{Diagnostic, Problem};
+
+/// Values for [`Builder::command_line`](crate::Builder::command_line) or
+/// [`Registry::for_session`](crate::Registry::for_session), which check them. The last one wins.
+///
+/// ```
+/// # use jarvis_registry::Overrides;
+/// let overrides = Overrides::new().enable("fast-render").set("render.workers", "8");
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Overrides(Vec<Override>);
+
+#[derive(Clone)]
+enum Override {
+    Flag { id: String, enabled: bool },
+    Text { name: String, value: String },
+    Malformed,
+}
+
+impl Overrides {
+    /// None yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Turns on the flag that a user calls `id`.
+    pub fn enable(self, id: impl Into<String>) -> Self {
+        self.with(Override::Flag { id: id.into(), enabled: true })
+    }
+
+    /// Turns off the flag that a user calls `id`.
+    pub fn disable(self, id: impl Into<String>) -> Self {
+        self.with(Override::Flag { id: id.into(), enabled: false })
+    }
+
+    /// Sets what a user calls `name`: a config key, a variable or a flag's id. A config key has
+    /// the file's own sense, so `telemetry` set to `false` opts out.
+    pub fn set(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.with(Override::Text { name: name.into(), value: value.into() })
+    }
+
+    /// [`set`](Self::set), from the text `KEY=VALUE`.
+    pub fn assign(self, assignment: &str) -> Self {
+        match assignment.split_once('=') {
+            Some((name, value)) => self.set(name.trim(), value),
+            None => self.with(Override::Malformed),
+        }
+    }
+
+    /// Turns a flag on or off.
+    pub fn flag(self, flag: &Flag, enabled: bool) -> Self {
+        self.with(Override::Flag { id: flag.id().to_owned(), enabled })
+    }
+
+    /// Gives a setting a value, which is written as a `default` would be.
+    pub fn setting<T: SettingType>(
+        self,
+        setting: &Setting<T>,
+        value: <T::Base as BaseType>::Literal,
+    ) -> Self {
+        self.set(setting.info().env(), value.to_value().variable_text())
+    }
+
+    fn with(mut self, entry: Override) -> Self {
+        self.0.push(entry);
+        self
+    }
+}
+
+/// Without the values, which may be secrets.
+impl fmt::Debug for Overrides {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Overrides").field("count", &self.0.len()).finish_non_exhaustive()
+    }
+}
+
+/// Overrides that have been checked against a catalog.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Assignments {
+    values: Vec<(Index, Value)>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Assignments {
+    /// `refusal` gives the cause and the fix for a setting that cannot be given this way.
+    pub fn add(
+        &mut self,
+        overrides: &Overrides,
+        catalog: &Catalog,
+        refusal: fn(&SettingInfo) -> Option<(&'static str, String)>,
+    ) -> Result<(), Diagnostic> {
+        for entry in &overrides.0 {
+            let (index, value) = match entry {
+                Override::Flag { id, enabled } => {
+                    let flag = catalog.find_flag(id)?;
+                    self.warnings.extend(flag.deprecation(id));
+                    (Index::Flag(catalog.require(flag)?), Value::Bool(*enabled))
+                }
+                Override::Text { name, value } => {
+                    let found = catalog.find(name)?;
+                    if let Some((cause, fix)) = found.subject.setting().and_then(refusal) {
+                        let message = format!("`{}` {cause}", found.name());
+                        return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
+                    }
+                    self.warnings.extend(found.deprecation.clone());
+                    (found.index, found.read(value)?)
+                }
+                Override::Malformed => {
+                    // It is not quoted, since it may be a bare secret.
+                    return Err(Diagnostic::error(Problem::InvalidValue, "an override has no `=`")
+                        .with_fix("write it as KEY=VALUE, with no spaces around the `=`"));
+                }
+            };
+            self.values.push((index, value));
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, index: Index) -> Option<&Value> {
+        self.values.iter().rfind(|(other, _)| *other == index).map(|(_, value)| value)
+    }
+
+    /// Only what is named gets a row. `undo` gets the name.
+    pub(super) fn read(&self, source: Source, query: &mut Query<'_>, undo: fn(&str) -> String) {
+        if let Some(value) = self.get(query.index) {
+            let subject = query.subject;
+            query.add(Layer::new(source, Some(value.clone()), "").advised(|layer| {
+                Advice::choice(
+                    source.phrase().to_owned(),
+                    subject,
+                    layer.value(),
+                    undo(subject.name()),
+                )
+            }));
+        }
+    }
+}
+
+/// Whoever gave a value just now expects it to apply.
+pub(super) fn warn_if_overridden(own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+    let winner = winner(&query.layers).filter(|winner| winner.value() != own.value())?;
+    let (advice, name, origin) =
+        (winner.advice.as_ref()?, query.subject.name(), own.source().phrase());
+    let message = format!("`{name}` from {origin} has no effect: {}", advice.cause);
+    Some(Diagnostic::warning(Problem::Overridden, message).with_fix(&advice.undo))
+}

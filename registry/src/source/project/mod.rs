@@ -1,0 +1,173 @@
+//! `project`: a file that a team commits. It sets nothing until the user trusts it, and then only
+//! what is declared safe.
+
+mod search;
+mod trust;
+
+use std::path::PathBuf;
+
+pub use self::search::Project;
+pub(crate) use self::trust::set_trust;
+use super::entries::Entries;
+use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::catalog::Catalog;
+use crate::config::{ConfigFile, ConfigValue, keys};
+use crate::declare::Value;
+use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::text::quoted;
+
+const MOST_WARNINGS: usize = 20;
+
+#[derive(Default)]
+pub(crate) struct ProjectFile {
+    pub found: Option<Project>,
+    /// Only a trusted file is read.
+    entries: Option<Entries>,
+    trust_file: Option<ConfigFile>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Provider for ProjectFile {
+    fn meaning() -> &'static Meaning {
+        &const {
+            Meaning {
+                entry: Some(EntryKind::Key),
+                is_logged: true,
+                ..Meaning::new("project", "the project", Kind::Choice)
+            }
+        }
+    }
+
+    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+        let earlier_file =
+            earlier.and_then(|own| own.entries.as_ref()).map(|entries| &entries.file);
+        // Before the search, which would miss a file that an editor has moved away for a moment.
+        let settled = earlier_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
+        let Some(mut project) = Project::find(inputs) else {
+            return Self::default();
+        };
+        let earlier_trust = earlier.and_then(|own| own.trust_file.as_ref());
+        let home = inputs.options.home.as_ref().ok();
+        let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), earlier_trust));
+
+        let mut own = Self::default();
+        match trust_file.as_ref().map_or(Ok(false), |file| trust::is_trusted(file, project.root()))
+        {
+            Ok(true) => {
+                project.is_trusted = true;
+                let file = ConfigFile::read(project.path(), settled.as_ref());
+                let mut entries = Entries::new(file, Vec::new(), &inputs.catalog);
+                own.warnings = warnings(&mut entries, &inputs.catalog);
+                own.entries = Some(entries);
+            }
+            outcome => {
+                own.warnings
+                    .extend(outcome.err().map(|error| error.with_severity(Severity::Warning)));
+                own.warnings.extend(project.distrust(inputs.host()));
+            }
+        }
+        Self { found: Some(project), trust_file, ..own }
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        let (subject, host) = (query.subject, query.inputs.host());
+        let Some(project) = self.found.as_ref().filter(|_| subject.is_for_projects()) else {
+            return;
+        };
+        let layer = match &self.entries {
+            Some(entries) => entries.layer(Source::Project, query),
+            None => Some(
+                Layer::new(Source::Project, None, "not trusted").at(Location::file(project.path())),
+            ),
+        };
+        query.layers.extend(layer.map(|layer| {
+            layer.advised(|layer| {
+                let place = layer.location().map(Location::to_string).unwrap_or_default();
+                let undo =
+                    format!("change {place} or run `{}`", host.command_line("project untrust"));
+                Advice::choice("the project's file".to_owned(), subject, layer.value(), undo)
+            })
+        }));
+    }
+
+    fn errors(&self) -> &[Diagnostic] {
+        self.entries.as_ref().map_or(&[], |entries| entries.file.error.as_slice())
+    }
+
+    fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The file, and each nearer place where one could appear.
+    fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
+        let Some(last) = self.found.clone().or_else(|| Project::new(inputs)) else {
+            return Vec::new();
+        };
+        let nearer = search::candidates(inputs)
+            .take_while(|project| project.root().starts_with(last.root()));
+        let trust_file = inputs.options.home.iter().map(|home| trust::path(home));
+        nearer.map(|project| project.path().to_owned()).chain(trust_file).collect()
+    }
+}
+
+/// What a project's file sets, or would set if it were trusted.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ProjectContents {
+    /// Each key that a project may set, as it is written, with its value in the file's sense.
+    pub values: Vec<(String, Value)>,
+    /// What is ignored, or why the file cannot be read.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl ProjectContents {
+    pub(crate) fn read(project: &Project, catalog: &Catalog) -> Self {
+        let mut entries = Entries::new(ConfigFile::read(project.path(), None), Vec::new(), catalog);
+        let mut diagnostics = warnings(&mut entries, catalog);
+        diagnostics.extend(entries.file.error.clone());
+        let mut values = Vec::new();
+        for key in keys(ConfigValue::root(&entries.file.document), catalog) {
+            let found = key.index.map(|index| catalog.named(index, true));
+            let Some(found) = found.filter(|found| found.subject.is_for_projects()) else {
+                continue;
+            };
+            match key.value.raw().map_or(Ok(None), |node| found.read_node(node)) {
+                Ok(value) => values.extend(
+                    value.map(|value| (key.name, found.subject.rule().in_file_sense(value))),
+                ),
+                // The flags' table has been checked already.
+                Err(_) if key.is_among_flags => {}
+                Err(error) => diagnostics.push(error.at(key.value.location())),
+            }
+        }
+        Self { values, diagnostics }
+    }
+}
+
+/// Takes those about the flags' table, and adds one for each key that a project may not set.
+fn warnings(entries: &mut Entries, catalog: &Catalog) -> Vec<Diagnostic> {
+    let mut warnings = std::mem::take(&mut entries.warnings);
+    let mut ignored = keys(ConfigValue::root(&entries.file.document), catalog);
+    ignored.retain(|key| match key.index {
+        Some(index) => !catalog.subject(index).is_for_projects(),
+        None => !key.is_among_flags,
+    });
+    for (number, key) in ignored.iter().enumerate().take(MOST_WARNINGS + 1) {
+        let place = key.value.location();
+        let message = match number {
+            _ if key.index.is_none()
+                && warnings.iter().any(|other| other.location() == Some(&place)) =>
+            {
+                continue;
+            }
+            MOST_WARNINGS => format!(
+                "{} more keys that a project may not set start here",
+                ignored.len() - number
+            ),
+            _ => format!("a project may not set {}, so it is ignored", quoted(&key.name)),
+        };
+        let fix = format!("remove it, or move it to your own {}", catalog.host().config_file);
+        warnings.push(Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix));
+    }
+    warnings
+}

@@ -1,0 +1,108 @@
+//! Finding the project's file.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::declare::Host;
+use crate::files::follow_links;
+use crate::report::{Diagnostic, Location, Problem};
+use crate::source::Inputs;
+
+/// A project's config file, which a team can commit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Project {
+    root: PathBuf,
+    path: PathBuf,
+    pub(crate) is_trusted: bool,
+}
+
+impl Project {
+    /// The project's directory, with its symbolic links resolved. Trust is recorded for this path.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the user has let the file set values.
+    pub fn is_trusted(&self) -> bool {
+        self.is_trusted
+    }
+
+    /// Why the file sets nothing, unless it is trusted.
+    pub(crate) fn distrust(&self, host: &Host) -> Option<Diagnostic> {
+        (!self.is_trusted).then(|| {
+            Diagnostic::warning(
+                Problem::Untrusted,
+                "this project is not trusted, so its file sets nothing",
+            )
+            .at(Location::file(&self.path))
+            .with_fix(format!("read the file and run `{}`", host.command_line("project trust")))
+        })
+    }
+
+    /// The nearest one at or above the directory.
+    pub(crate) fn find(inputs: &Inputs) -> Option<Self> {
+        candidates(inputs)
+            .find(|project| project.path.symlink_metadata().is_ok() && !project.is_the_home(inputs))
+    }
+
+    /// Where a new one goes: at the repository's root, else in the directory.
+    pub(crate) fn new(inputs: &Inputs) -> Option<Self> {
+        let repository = candidates(inputs).find(|project| project.root.join(".git").exists());
+        let mut places = repository.into_iter().chain(candidates(inputs).take(1));
+        // A repository's link to the home is not passed over, so that an edit can refuse it.
+        places.find(|project| {
+            let is_link_to_home = project.ensure_inside().is_err()
+                && !homes(inputs).any(|home| project.path.starts_with(home));
+            is_link_to_home || !project.is_the_home(inputs)
+        })
+    }
+
+    /// The user's own file is no project's, also when dotfiles are linked to it.
+    fn is_the_home(&self, inputs: &Inputs) -> bool {
+        let (real, name) = (real_path(&self.path), inputs.host().config_file);
+        real.is_some() && homes(inputs).any(|home| real_path(&home.join(name)) == real)
+    }
+
+    /// A cloned repository must not be able to aim an edit at another of the user's files.
+    pub(crate) fn ensure_inside(&self) -> Result<(), Diagnostic> {
+        if real_path(&self.path).is_some_and(|real| real.starts_with(&self.root)) {
+            return Ok(());
+        }
+        Err(Diagnostic::error(
+            Problem::Io,
+            "a symbolic link leads out of the project, so nothing is saved",
+        )
+        .at(Location::file(&self.path))
+        .with_fix("replace the link with a file or a folder, or edit its target yourself"))
+    }
+}
+
+/// The home, and where it would be without its variable.
+fn homes(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
+    let usual = inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
+    inputs.options.home.iter().cloned().chain(usual)
+}
+
+/// From the directory upwards.
+pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
+    let host = inputs.host();
+    let roots = inputs.options.directory.iter().flat_map(|directory| directory.ancestors());
+    roots.filter_map(|root| {
+        let path = root.join(host.project?).join(host.config_file);
+        Some(Project { root: root.to_owned(), path, is_trusted: false })
+    })
+}
+
+/// Where a write to `path` would land, even if that file and its folders do not exist yet.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let target = follow_links(path).ok()?;
+    let existing = target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let rest = target.strip_prefix(existing).ok()?;
+    let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
+    Some(fs::canonicalize(existing).ok().filter(|_| is_plain)?.join(rest))
+}

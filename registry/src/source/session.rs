@@ -1,0 +1,56 @@
+//! `session`: the overrides of a registry that was derived for one session.
+
+use std::sync::Arc;
+
+use super::overrides::warn_if_overridden;
+use super::{Assignments, Inputs, Kind, Layer, Meaning, Overrides, Provider, Query, Source};
+use crate::catalog::Catalog;
+use crate::declare::Value;
+use crate::report::Diagnostic;
+
+pub(crate) struct Session(Arc<Assignments>);
+
+impl Provider for Session {
+    fn meaning() -> &'static Meaning {
+        &const { Meaning { is_logged: true, ..Meaning::new("session", "the session", Kind::Choice) } }
+    }
+
+    fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
+        Self(inputs.session.clone())
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        self.0.read(Source::Session, query, |name| {
+            format!("start a session that does not set `{name}`")
+        });
+    }
+
+    fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        warn_if_overridden(own, query)
+    }
+
+    fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
+    }
+}
+
+impl Assignments {
+    pub fn add_for_session(
+        &mut self,
+        overrides: &Overrides,
+        catalog: &Catalog,
+    ) -> Result<(), Diagnostic> {
+        self.add(overrides, catalog, |info| {
+            let refusal =
+                || ("belongs to the whole process", "set it when the program starts".to_owned());
+            info.is_hosts_own.then(refusal)
+        })
+    }
+}
+
+impl super::Sources {
+    /// The same open sources, with the session of `inputs`. It reads no file.
+    pub fn for_session(&self, inputs: &Inputs) -> Self {
+        Self { session: Arc::new(Session::open(inputs, None)), ..self.clone() }
+    }
+}
