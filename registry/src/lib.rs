@@ -1,7 +1,7 @@
 //! A feature-flag registry for a command-line tool to embed.
 //!
 //! Each part of a program declares its flags beside its own code. A [`Registry`] collects them,
-//! resolves them from the environment and config.toml, says why each value is what it is, and
+//! resolves them from an ordered list of [`Source`]s, says why each value is what it is, and
 //! starts the [`logs`].
 //!
 //! ```

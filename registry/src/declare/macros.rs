@@ -74,7 +74,7 @@ macro_rules! flag {
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 ///
-/// The variable beats the config key, which beats the fallback and the default; blank is unset.
+/// [`Source`](crate::Source) gives the order of the variable, the key and the rest; blank is unset.
 /// [`SettingType`](crate::SettingType) lists the types. `Option<Secret>` makes a setting secret.
 ///
 /// | Field | Needed | Value |
