@@ -61,6 +61,7 @@ pub static HOST: Host = Host::new("jarvis-code", &[&V2, &LEGACY])
     .variable_prefix("JARVIS_")
     .policy("jarvis-code")
     .project(".jarvis-code")
+    .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
     .command("jarvis-flags")
     .check(check);
 

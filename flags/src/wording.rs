@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use jarvis_registry::{Engine, Flag, Layer, SettingInfo};
+use jarvis_registry::{Engine, Layer, SettingInfo, Value};
 
 pub(crate) fn on_off(enabled: bool) -> &'static str {
     if enabled { "on" } else { "off" }
@@ -12,24 +12,22 @@ pub(crate) fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
     engines.iter().map(|engine| engine.name()).collect()
 }
 
-/// The description, with the flag's prerequisite and its need of a restart.
-pub(crate) fn summary(flag: &Flag) -> String {
-    let mut text = flag.description();
-    if let Some(needed) = flag.prerequisite() {
-        text += &format!(" Needs {needed}.");
-    }
-    if flag.restart_required() {
-        text += " Takes effect after a restart.";
-    }
-    text
-}
-
 /// What a layer read, and what it found there.
 pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
     match (layer.location(), layer.remark()) {
         (Some(place), "") => place.to_string(),
         (Some(place), remark) => format!("{place}: {remark}"),
         (None, remark) => remark.to_owned(),
+    }
+}
+
+/// An opt-out's key and variable have opposite senses, so its value is shown as the file would have it.
+pub(crate) fn setting_value(setting: &SettingInfo, value: &Value) -> String {
+    match (setting.config_key(), value) {
+        (Some(key), Value::Bool(opted_out)) if setting.is_opt_out() => {
+            format!("{key} = {}", !opted_out)
+        }
+        _ => value.to_string(),
     }
 }
 
@@ -46,6 +44,10 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
         setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.env())),
         setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.env())),
         setting.is_fatal().then(|| " A value that cannot be read is fatal.".to_owned()),
+        setting
+            .config_key()
+            .filter(|_| setting.is_opt_out())
+            .map(|key| format!(" The key has the opposite sense: `{key} = false` opts out.")),
         setting.is_for_projects().then(|| " A project may set it.".to_owned()),
         setting.is_secret().then(|| " It is never shown.".to_owned()),
         (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(former))),

@@ -61,15 +61,18 @@ pub mod logs;
 
 mod live;
 
+/// A number of bytes, as the type of a setting.
+pub use bytesize::ByteSize;
 pub use catalog::{Catalog, assert_no_overdue_flags};
 pub use config::{ConfigValue, Toggle};
 pub use declare::{
-    Accepts, Engine, Flag, Host, Prerequisite, Setting, SettingInfo, SettingType, Value,
+    Accepts, CustomType, Engine, Flag, Host, Prerequisite, RuntimeFlag, Setting, SettingEnum,
+    SettingInfo, SettingType, Stage, Value,
 };
 pub use environment::Environment;
 #[cfg(feature = "watch")]
 pub use live::Watcher;
-pub use live::{Builder, Change, Registry, Saved, Subscription};
+pub use live::{Builder, Change, Event, Registry, Saved, SavedValue, Subscription};
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
 pub use resolve::{Explanation, SettingExplanation, Snapshot};
@@ -80,8 +83,9 @@ pub use source::{Layer, Overrides, Project, ProjectContents, Source};
 pub mod __private {
     pub use inventory;
 
+    pub use crate::catalog::Named;
     pub use crate::declare::{
-        Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site,
+        Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, Subject, stages,
     };
     pub use crate::files::{
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
@@ -89,5 +93,6 @@ pub mod __private {
     };
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::report::{closest, is_typo};
+    pub use crate::resolve::{FlagRow, SettingRow};
     pub use crate::text::{folded, is_variable, needs_escape, printable, quoted};
 }

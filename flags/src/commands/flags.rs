@@ -2,75 +2,13 @@
 
 use std::io::{self, Write};
 
-use jarvis_registry::{Diagnostic, Explanation, Layer, Location, Source};
-use serde::Serialize;
+use jarvis_registry::__private::FlagRow;
+use jarvis_registry::{Diagnostic, Explanation, Layer};
 
 use super::{Context, Failure, Outcome};
 use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
 use crate::table::Table;
-use crate::wording::{engine_names, layer_detail, on_off, summary};
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct FlagJson {
-    id: &'static str,
-    title: &'static str,
-    description: String,
-    env: &'static str,
-    engines: Vec<&'static str>,
-    default_enabled: bool,
-    enabled: bool,
-    source: Source,
-    config_value: Option<bool>,
-    restart_required: bool,
-}
-
-impl From<&Explanation> for FlagJson {
-    fn from(state: &Explanation) -> Self {
-        let flag = state.flag();
-        Self {
-            id: flag.id(),
-            title: flag.title(),
-            description: summary(flag),
-            env: flag.env(),
-            engines: engine_names(flag.engines()),
-            default_enabled: flag.default_enabled(),
-            enabled: state.enabled(),
-            source: state.source(),
-            config_value: state.config_value(),
-            restart_required: flag.restart_required(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-pub(super) struct WithLayers<'a, Subject, T> {
-    #[serde(flatten)]
-    subject: Subject,
-    layers: Vec<LayerJson<'a, T>>,
-}
-
-#[derive(Serialize)]
-struct LayerJson<'a, T> {
-    source: Source,
-    value: Option<&'a T>,
-    location: Option<&'a Location>,
-    remark: &'a str,
-    wins: bool,
-}
-
-impl<'a, Subject, T> WithLayers<'a, Subject, T> {
-    pub fn new(subject: Subject, layers: &'a [Layer<T>]) -> Self {
-        let layers = layers.iter().map(|layer| LayerJson {
-            source: layer.source(),
-            value: layer.value(),
-            location: layer.location(),
-            remark: layer.remark(),
-            wins: layer.wins(),
-        });
-        Self { subject, layers: layers.collect() }
-    }
-}
+use crate::wording::{engine_names, layer_detail, on_off};
 
 pub(super) fn write_layers<T>(
     console: &mut Console,
@@ -93,9 +31,9 @@ pub(super) fn write_layers<T>(
 pub(super) fn list(context: &mut Context) -> Outcome {
     let snapshot = context.snapshot()?;
     context.report_warnings();
-    let states = snapshot.explain_all();
+    let states = snapshot.explain_all().iter().filter(|state| state.is_listed());
     if context.json {
-        return Ok(context.console.json(&states.iter().map(FlagJson::from).collect::<Vec<_>>())?);
+        return Ok(context.console.json(&states.map(FlagRow::from).collect::<Vec<_>>())?);
     }
     let mut table = Table::new(["FLAG", "STATE", "SOURCE", "ENGINES", "DESCRIPTION"]);
     for state in states {
@@ -105,7 +43,7 @@ pub(super) fn list(context: &mut Context) -> Outcome {
             (on_off(state.enabled()).to_owned(), if state.enabled() { GREEN } else { DIM }),
             (state.source().to_string(), PLAIN),
             (engine_names(flag.engines()).join(","), PLAIN),
-            (summary(flag), PLAIN),
+            (flag.summary(), PLAIN),
         ]);
     }
     Ok(table.write(&mut context.console)?)
@@ -117,9 +55,7 @@ pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
     context.report_warnings();
     let state = snapshot.explain(flag).ok_or(Failure::No)?;
     if context.json {
-        return Ok(context
-            .console
-            .json(&WithLayers::new(FlagJson::from(state), state.layers()))?);
+        return Ok(context.console.json(state)?);
     }
     write_explanation(context, state)
 }
@@ -133,7 +69,7 @@ pub(super) fn write_explanation(context: &mut Context, state: &Explanation) -> O
         on_off(state.enabled()),
         state.source()
     )?;
-    console.paragraph("", &format!("{}: {}\n", flag.title(), summary(flag)))?;
+    console.paragraph("", &format!("{}: {}\n", flag.title(), flag.summary()))?;
     write_layers(console, state.layers(), |&value| on_off(value).to_owned())?;
     write_overridden(context, state.overridden())
 }

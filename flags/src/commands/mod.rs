@@ -9,6 +9,7 @@ mod project;
 mod reference;
 mod settings;
 mod toggle;
+mod values;
 
 use std::process::ExitCode;
 
@@ -17,6 +18,7 @@ use jarvis_registry::{Builder, Environment, Host, Registry, Toggle};
 
 pub(crate) use self::context::{Context, Failure, Options, Outcome};
 use self::toggle::Target;
+use self::values::{Assignment, Key};
 
 /// The generic commands, to mount in a host's `clap` program. Without one, it runs `list`.
 #[derive(Debug, Args)]
@@ -76,6 +78,12 @@ pub(crate) enum Command {
         #[arg(id = "flags.setting", value_name = "NAME")]
         setting: Option<String>,
     },
+    /// Print the value of a setting or a flag, or exit with 1 if it has none
+    Get(Key),
+    /// Check a value and save it in the config file
+    Set(Assignment),
+    /// Remove a setting or a flag from the config file
+    Unset(Key),
     /// Show, trust and change the config file that this project shares
     #[command(subcommand)]
     Project(project::Command),
@@ -109,6 +117,11 @@ impl Command {
             Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset, Target::User),
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
+            Self::Get(Key { key }) => values::get(context, &key),
+            Self::Set(Assignment { key, value }) => {
+                values::save(context, &key.key, Some(value), Target::User)
+            }
+            Self::Unset(Key { key }) => values::save(context, &key, None, Target::User),
             Self::Project(command) => command.run(context),
             Self::Doctor => doctor::run(context, Vec::new()),
             Self::Docs => reference::docs(context),

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, json};
 
 use super::toggle::{self, Target};
+use super::values::{self, Assignment, Key};
 use super::{Context, Ids, Outcome};
 
 #[derive(Debug, Subcommand)]
@@ -25,11 +26,19 @@ pub(crate) enum Command {
     Disable(Ids),
     /// Remove flags from the project's file
     Reset(Ids),
+    /// Check a value and save it in the project's file, which is created if there is none
+    Set(Assignment),
+    /// Remove a setting or a flag from the project's file
+    Unset(Key),
 }
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
+            Self::Set(Assignment { key, value }) => {
+                values::save(context, &key.key, Some(value), Target::Project)
+            }
+            Self::Unset(Key { key }) => values::save(context, &key, None, Target::Project),
             Self::Show => show(context, None),
             Self::Trust => set_trust(context, true),
             Self::Untrust => set_trust(context, false),

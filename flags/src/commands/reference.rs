@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use jarvis_registry::{Catalog, Flag, SettingInfo};
+use jarvis_registry::{Catalog, Flag, SettingInfo, Stage};
 use serde_json::{Value as Json, json};
 
 use super::{Context, Outcome};
-use crate::wording::{engine_names, in_backticks, on_off, setting_notes, summary};
+use crate::wording::{engine_names, in_backticks, on_off, setting_notes};
 
 pub(super) fn docs(context: &mut Context) -> Outcome {
     let catalog = context.registry.catalog();
@@ -18,7 +18,7 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
         catalog.host().config_file_name()
     );
     page += &table(
-        ["Flag", "Variable", "Default", "Engines", "Description"],
+        ["Flag", "Variable", "Default", "Stage", "Engines", "Description"],
         catalog.flags().iter().map(|flag| flag_row(flag)),
     );
     page += "\n## Settings\n\nThe variable beats the config key, which beats the default. Blank is unset, and an invalid \
@@ -36,8 +36,8 @@ fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String
     format!("| {} |\n{}|\n", headings.join(" | "), "|---".repeat(N)) + &lines.collect::<String>()
 }
 
-fn flag_row(flag: &Flag) -> [String; 5] {
-    let mut description = summary(flag);
+fn flag_row(flag: &Flag) -> [String; 6] {
+    let mut description = flag.summary();
     if !flag.is_for_projects() {
         description += " A project may not set it.";
     }
@@ -50,6 +50,7 @@ fn flag_row(flag: &Flag) -> [String; 5] {
         in_backticks([flag.id()]),
         in_backticks([flag.env()]),
         default,
+        flag.stage().to_string(),
         engine_names(flag.engines()).join(", "),
         description,
     ]
@@ -87,7 +88,10 @@ fn config_schema(catalog: &Catalog) -> Json {
         *place = description;
     };
     for flag in catalog.flags() {
-        let entry = json!({ "type": "boolean", "title": flag.title(), "description": summary(flag), "default": flag.default_enabled() });
+        let mut entry = json!({ "type": "boolean", "title": flag.title(), "description": flag.summary(), "default": flag.default_enabled(), "x-stage": flag.stage() });
+        if flag.stage() == Stage::Deprecated {
+            entry["deprecated"] = json!(true);
+        }
         describe(&format!("{flags_table}.{}", flag.id()), entry);
         for former in flag.former_ids() {
             let entry = json!({ "type": "boolean", "deprecated": true, "description": format!("Now `{}`.", flag.id()) });
@@ -97,8 +101,13 @@ fn config_schema(catalog: &Catalog) -> Json {
     for setting in catalog.settings() {
         if let Some(key) = setting.config_key() {
             let mut entry = json!(setting.config_schema());
-            entry["description"] =
-                json!(format!("{} Variable: {}.", setting.description(), setting.env()));
+            let (description, variable) = (setting.description(), setting.env());
+            entry["description"] = json!(match setting.is_opt_out() {
+                true => format!(
+                    "When false: {description} Variable, with the opposite sense: {variable}."
+                ),
+                false => format!("{description} Variable: {variable}."),
+            });
             describe(key, entry);
         }
     }

@@ -2,20 +2,22 @@
 
 use std::io::Write;
 
-use jarvis_registry::{Diagnostic, Location, Saved, Toggle};
+use jarvis_registry::__private::FlagRow;
+use jarvis_registry::{Diagnostic, Location, Saved, Source, Toggle};
 use serde::Serialize;
 
-use super::flags::FlagJson;
 use super::{Context, Outcome};
 use crate::console::BOLD;
-use crate::wording::on_off;
+use crate::wording::{in_backticks, on_off};
 
 #[derive(Serialize)]
 struct SavedJson<'a> {
     #[serde(flatten)]
-    flag: FlagJson,
+    flag: FlagRow,
     changed: bool,
     overridden: Option<&'a Diagnostic>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    followers: Vec<&'static str>,
 }
 
 /// The file that a command saves to.
@@ -26,6 +28,14 @@ pub(super) enum Target {
 }
 
 impl Target {
+    /// The reply would not be true while a file cannot be read.
+    pub fn ensure_ready(self, context: &Context) -> Result<(), Diagnostic> {
+        if self == Self::User {
+            context.require_config_file()?;
+        }
+        context.snapshot().map(drop)
+    }
+
     /// The project's is named in full, since it may be in a directory far above.
     pub fn name(self, context: &Context) -> String {
         match (self, context.registry.snapshot().project()) {
@@ -49,10 +59,7 @@ pub(super) fn run(
             toggles.push(entry);
         }
     }
-    if target == Target::User {
-        context.require_config_file()?;
-    }
-    context.snapshot()?;
+    target.ensure_ready(context)?;
     let _logs = context.start_logs();
     let saved = match target {
         Target::User => context.registry.toggle_all(&toggles)?,
@@ -67,20 +74,23 @@ pub(super) fn reply(context: &mut Context, saved: &[Saved], target: Target) -> O
     let console = &mut context.console;
     if context.json {
         let replies = saved.iter().map(|saved| SavedJson {
-            flag: FlagJson::from(&saved.explanation.after_restart()),
+            flag: FlagRow::from(&saved.explanation.after_restart()),
             changed: saved.changed,
             overridden: saved.overridden.as_ref(),
+            followers: saved.followers.iter().map(|flag| flag.id()).collect(),
         });
         return Ok(console.json(&replies.collect::<Vec<_>>())?);
     }
     for saved in saved {
         let state = saved.explanation.after_restart();
         let flag = state.flag();
-        // Below the user's file there is only the default.
-        let without = if target == Target::User { flag.default_enabled() } else { state.enabled() };
-        let then = match target {
-            Target::User => format!("its default is {}", on_off(without)),
-            Target::Project => format!("it is {} (source: {})", on_off(without), state.source()),
+        let (without, source) = match target {
+            Target::User => state.without_config(),
+            Target::Project => (state.enabled(), state.source()),
+        };
+        let then = match source {
+            Source::Default => format!("its default is {}", on_off(without)),
+            _ => format!("it is {} (source: {source})", on_off(without)),
         };
         let done = match (saved.toggle.config_value(), saved.changed) {
             (Some(value), true) => format!("turned {} in {file}", on_off(value)),
@@ -112,10 +122,15 @@ fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
             );
         }
     }
+    if !saved.followers.is_empty() {
+        let followers = in_backticks(saved.followers.iter().map(|flag| flag.id()));
+        caveats
+            .push(format!("What needs it went {} with it: {followers}.", on_off(state.enabled())));
+    }
     if let Some(needed) = flag.prerequisite().filter(|_| wanted) {
         caveats.push(format!("It needs {needed}."));
     }
-    if flag.restart_required() {
+    if flag.restart_required() || saved.explanation.pending().is_some() {
         caveats.push(format!("A running {host} sees this only after a restart."));
     }
     caveats

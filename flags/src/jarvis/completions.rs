@@ -35,7 +35,7 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
     Ok(())
 }
 
-/// Ids and variables are checked at compile time, so none needs quoting.
+/// Ids, keys and variables are checked when they are declared, so none needs quoting.
 fn with_words(command: Command, catalog: &Catalog) -> Command {
     let command = command.mut_args(|argument| {
         let words: Vec<PossibleValue> = match argument.get_id().as_str() {
@@ -44,6 +44,10 @@ fn with_words(command: Command, catalog: &Catalog) -> Command {
             }
             "flags.setting" => {
                 catalog.settings().map(|setting| setting.env().to_owned().into()).collect()
+            }
+            "flags.key" => {
+                let keys = catalog.settings().filter_map(|setting| setting.config_key());
+                keys.chain(catalog.flags().iter().map(|flag| flag.id())).map(Into::into).collect()
             }
             "service" => resolve::SERVICES.map(PossibleValue::from).to_vec(),
             _ => return argument,

@@ -8,7 +8,7 @@ use std::{env, process};
 use clap::{Args, Subcommand};
 use jarvis_engines::workspace::{self, Workspace, is_exported};
 use jarvis_registry::__private::printable;
-use jarvis_registry::{Diagnostic, Location, Problem, Registry};
+use jarvis_registry::{Diagnostic, Layer, Location, Problem, Registry, Source};
 use serde_json::json;
 
 use super::Shell;
@@ -74,7 +74,7 @@ impl Arguments {
             }
             Command::List => list(context, &find()?),
             Command::Edit => edit(context, &find()?),
-            Command::Exec { words } => exec(&find()?, &words),
+            Command::Exec { words } => exec(&registry, &find()?, &words),
             Command::Hook { .. } if self.workspace.is_some() => Err(Diagnostic::error(
                 Problem::InvalidValue,
                 "the hook follows the shell's directory",
@@ -189,9 +189,20 @@ fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
     Ok(())
 }
 
-fn exec(workspace: &Workspace, words: &[OsString]) -> Outcome {
+fn exec(registry: &Registry, workspace: &Workspace, words: &[OsString]) -> Outcome {
     let mut command = process::Command::new(&words[0]);
     workspace.apply(command.args(&words[1..]))?;
+    // The command is part of this run, so `--enable`, `--disable` and `--set` reach it.
+    let snapshot = registry.snapshot();
+    for state in snapshot.explain_all() {
+        command
+            .envs(given(state.layers()).map(|&on| (state.flag().env(), u8::from(on).to_string())));
+    }
+    for state in snapshot.explain_all_settings() {
+        command.envs(
+            given(state.layers()).map(|value| (state.setting().env(), value.variable_text())),
+        );
+    }
     // Becoming the command passes on its exit status and every signal.
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
@@ -204,6 +215,10 @@ fn exec(workspace: &Workspace, words: &[OsString]) -> Outcome {
         .at(Location::file(Path::new(&words[0])))
         .with_fix("check its name, and that it is executable and on PATH")
         .into())
+}
+
+fn given<T>(layers: &[Layer<T>]) -> Option<&T> {
+    layers.iter().find(|layer| layer.source() == Source::CommandLine)?.value()
 }
 
 fn hook(context: &mut Context, shell: Shell, known: Option<&str>) -> Outcome {

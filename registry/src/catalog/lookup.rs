@@ -1,13 +1,15 @@
 //! Finding a declaration by the name that a user gives it.
 
 use super::{Catalog, Index};
-use crate::declare::{Flag, RemovedFlag, Rule, SettingInfo, Subject};
+use crate::declare::{Flag, Host, RemovedFlag, Rule, SettingInfo, Stage, Subject};
 use crate::report::{Diagnostic, Problem, Severity, closest, renamed};
 use crate::text::{is_same, quoted};
 
 /// A declaration, and the kind of name that it was found by.
-pub(crate) struct Named<'a> {
-    pub index: Index,
+#[derive(Debug)]
+pub struct Named<'a> {
+    pub(crate) index: Index,
+    /// The declaration.
     pub subject: Subject<'a>,
     /// A config key has the file's sense, which for an opt-out is the opposite of the variable's.
     pub is_key: bool,
@@ -16,6 +18,21 @@ pub(crate) struct Named<'a> {
 }
 
 impl Named<'_> {
+    /// The dotted key in a config file.
+    ///
+    /// # Errors
+    /// If it is a setting that has none.
+    pub fn key(&self, host: &Host) -> Result<String, Diagnostic> {
+        match self.subject {
+            Subject::Flag(flag) => Ok(format!("{}.{}", host.flags_table, flag.id())),
+            Subject::Setting(info) => info.config_key().map(str::to_owned).ok_or_else(|| {
+                let message = format!("{} has no key in {}", info.env(), host.config_file);
+                Diagnostic::error(Problem::UnknownName, message)
+                    .with_fix(format!("export the variable {} instead", info.env()))
+            }),
+        }
+    }
+
     /// The current name of the same kind.
     pub fn name(&self) -> String {
         if self.is_key {
@@ -59,7 +76,8 @@ impl Catalog {
 
     /// By a config key, a flag's id or a variable. Where two have one name, the exact variable
     /// comes first, and then that order.
-    pub(crate) fn find(&self, name: &str) -> Result<Named<'_>, Diagnostic> {
+    #[doc(hidden)]
+    pub fn find(&self, name: &str) -> Result<Named<'_>, Diagnostic> {
         let id = self.id_in(name);
         let by_exact_variable =
             self.index_of_variable(name).map(|index| self.named(Index::Setting(index), false));
@@ -153,7 +171,11 @@ impl Catalog {
         match by_variable.map(|flag| flag.id()).or_else(|| closest(typed, ids())) {
             Some(id) => format!("did you mean `{id}`?"),
             None if (1..=MOST_LISTED).contains(&self.flags.len()) => {
-                format!("the flags are {}", ids().collect::<Vec<_>>().join(", "))
+                let listed = self.flags.iter().filter(|flag| flag.stage() != Stage::Internal);
+                format!(
+                    "the flags are {}",
+                    listed.map(|flag| flag.id()).collect::<Vec<_>>().join(", ")
+                )
             }
             None => "check it against the list of flags".to_owned(),
         }

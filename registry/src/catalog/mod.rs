@@ -3,26 +3,28 @@
 mod lookup;
 mod order;
 mod overdue;
+mod plugins;
 mod validate;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(crate) use self::lookup::Named;
+pub use self::lookup::Named;
 pub use self::overdue::assert_no_overdue_flags;
+pub(crate) use self::plugins::Plugin;
 use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, Subject, host_settings};
 use crate::report::{Diagnostic, Problem};
 use crate::text::folded;
 
-/// Every linked declaration that names one of a host's engines.
+/// Every linked declaration that names one of a host's engines, and its plugins' flags.
 #[derive(Debug)]
 pub struct Catalog {
     host: &'static Host,
     flags: Vec<&'static Flag>,
     /// Sorted by variable.
     pub(crate) settings: Vec<Arc<SettingInfo>>,
-    /// Indices of `settings`, each after those that it depends on.
-    setting_order: Vec<usize>,
+    /// Every declaration, each after those that it depends on.
+    pub(crate) order: Vec<Index>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
     /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,
@@ -37,8 +39,30 @@ pub(crate) enum Index {
     Setting(usize),
 }
 
+impl Index {
+    /// Among the flags, or among the settings.
+    pub fn position(self) -> usize {
+        let (Self::Flag(position) | Self::Setting(position)) = self;
+        position
+    }
+}
+
+/// Under each folded id, current or former.
+fn index_by_id(flags: &[&Flag]) -> HashMap<String, usize> {
+    let mut by_id = HashMap::with_capacity(flags.len());
+    for (index, flag) in flags.iter().enumerate() {
+        by_id.extend([flag.id()].iter().chain(flag.former_ids()).map(|id| (folded(id), index)));
+    }
+    by_id
+}
+
 impl Catalog {
-    pub(crate) fn collect(host: &'static Host) -> Result<Self, Diagnostic> {
+    /// A plugin that cannot be admitted gets one of `warnings`.
+    pub(crate) fn collect(
+        host: &'static Host,
+        plugins: &[Plugin],
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, Diagnostic> {
         let (mut flags, mut settings, mut removed_flags) = (Vec::new(), Vec::new(), Vec::new());
         for declared in inventory::iter::<Declared> {
             match *declared {
@@ -54,29 +78,50 @@ impl Catalog {
         settings.sort_unstable_by_key(|info| (info.env(), info.site));
         removed_flags.sort_unstable_by_key(|gone| (gone.id, gone.site));
         let own_settings = host_settings(host);
-        validate::reject(host, &own_settings, &flags, &settings, &removed_flags)?;
+        let names = validate::reject(host, &own_settings, &flags, &settings, &removed_flags)?;
+        if !plugins.is_empty() {
+            let by_id = index_by_id(&flags);
+            let compiled = |id: &str| by_id.get(&folded(id)).map(|&index| flags[index]);
+            let admitted = plugins::admit(host, plugins, names, compiled, warnings);
+            flags.extend(admitted);
+            flags.sort_by_key(|flag| flag.id());
+        }
 
         let own_settings = own_settings.into_iter().map(|(info, _role)| info);
         let mut settings: Vec<_> =
             settings.into_iter().cloned().chain(own_settings).map(Arc::new).collect();
         settings.sort_by(|a, b| a.env().cmp(b.env()));
-        let mut by_id = HashMap::with_capacity(flags.len());
+        let by_id = index_by_id(&flags);
         let mut by_slot = Vec::new();
         for (index, flag) in flags.iter().enumerate() {
-            by_id.extend([flag.id()].iter().chain(flag.former_ids()).map(|id| (folded(id), index)));
             let slot = flag.claim_slot();
             by_slot.resize(by_slot.len().max(slot + 1), None);
             by_slot[slot] = Some(index);
         }
-        let setting_order = Vec::new();
         let mut catalog =
-            Self { host, flags, settings, setting_order, removed_flags, by_id, by_slot };
-        catalog.setting_order = order::dependencies_first(catalog.settings.len(), |index| {
-            catalog.settings[index]
-                .dependencies()
-                .filter_map(|needed| catalog.index_of_setting(needed))
-        });
+            Self { host, flags, settings, order: Vec::new(), removed_flags, by_id, by_slot };
+        catalog.order = catalog.dependencies_first()?;
         Ok(catalog)
+    }
+
+    /// Flags come first, and no flag depends on a setting.
+    fn dependencies_first(&self) -> Result<Vec<Index>, Diagnostic> {
+        let flags = self.flags.len();
+        let index = |number| {
+            if number < flags { Index::Flag(number) } else { Index::Setting(number - flags) }
+        };
+        let number = |index| match index {
+            Index::Flag(index) => index,
+            Index::Setting(index) => flags + index,
+        };
+        match order::dependencies_first(flags + self.settings.len(), |own| {
+            self.dependencies(index(own)).map(number)
+        }) {
+            Ok(order) => Ok(order.into_iter().map(index).collect()),
+            Err((first, second)) => {
+                Err(validate::cycle(self.subject(index(first)), self.subject(index(second))))
+            }
+        }
     }
 
     /// The host that the catalog belongs to.
@@ -94,19 +139,16 @@ impl Catalog {
         self.settings.iter().map(Arc::as_ref)
     }
 
-    /// Every declaration, each after those that it depends on.
-    pub(crate) fn order(&self) -> impl Iterator<Item = Index> {
-        (0..self.flags.len())
-            .map(Index::Flag)
-            .chain(self.setting_order.iter().copied().map(Index::Setting))
-    }
-
     pub(crate) fn dependencies(&self, index: Index) -> impl Iterator<Item = Index> {
-        let info = self.subject(index).setting();
-        let flag = info.and_then(|info| self.index_of(info.needs_flag()?));
+        let (requires, info) = match self.subject(index) {
+            Subject::Flag(flag) => (flag.requires(), None),
+            Subject::Setting(info) => (&[][..], Some(info)),
+        };
+        let flags = requires.iter().copied().chain(info.and_then(SettingInfo::needs_flag));
         let settings = info.into_iter().flat_map(SettingInfo::dependencies);
-        let settings = settings.filter_map(|needed| self.index_of_setting(needed));
-        flag.map(Index::Flag).into_iter().chain(settings.map(Index::Setting))
+        let settings =
+            settings.filter_map(|needed| self.index_of_setting(needed).map(Index::Setting));
+        flags.filter_map(|needed| self.index_of(needed).map(Index::Flag)).chain(settings)
     }
 
     pub(crate) fn subject(&self, index: Index) -> Subject<'_> {

@@ -5,54 +5,85 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
 
-use crate::declare::{Flag, Host, RemovedFlag, SettingInfo, Site, Value};
+use crate::declare::{Flag, Host, RemovedFlag, SettingInfo, Site, Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
 use crate::text::{are_ids, folded, is_same};
 
+/// Returns the names that are taken.
 pub(crate) fn reject(
     host: &Host,
     host_settings: &[(SettingInfo, &'static str)],
     flags: &[&'static Flag],
     settings: &[&'static SettingInfo],
     removed_flags: &[&'static RemovedFlag],
-) -> Result<(), Diagnostic> {
+) -> Result<Names, Diagnostic> {
     let count = flags.len() + settings.len();
     let [mut ids, mut variables, mut keys] =
         ["id", "variable", "config key"].map(|noun| Claims::new(noun, count));
     for (info, role) in host_settings {
-        variables.claim(info.env(), Owner::Host(role, info.site))?;
+        variables.claim(info.env(), &Owner::Host(role, info.site))?;
     }
     for gone in removed_flags {
         let owner = Owner::Declaration("removed flag", gone.id, gone.site);
-        ids.claim(gone.id, owner)?;
-        variables.claim_all(gone.env.as_slice(), owner)?;
+        ids.claim(gone.id, &owner)?;
+        variables.claim_all(gone.env.as_slice(), &owner)?;
     }
     for flag in flags {
         let owner = Owner::Declaration("flag", flag.id(), flag.site);
-        ids.claim(flag.id(), owner)?;
-        ids.claim_all(flag.former_ids(), owner)?;
-        variables.claim(flag.env(), owner)?;
-        variables.claim_all(flag.former_env(), owner)?;
+        ids.claim(flag.id(), &owner)?;
+        ids.claim_all(flag.former_ids(), &owner)?;
+        variables.claim(flag.env(), &owner)?;
+        variables.claim_all(flag.former_env(), &owner)?;
+        flag.requires().iter().try_for_each(|needed| check_requirement(host, flag, needed))?;
     }
     for info in settings {
         let owner = Owner::Declaration("setting", info.env(), info.site);
-        variables.claim(info.env(), owner)?;
-        variables.claim_all(info.former_env(), owner)?;
-        keys.claim_all(info.config_key().as_slice(), owner)?;
+        variables.claim(info.env(), &owner)?;
+        variables.claim_all(info.former_env(), &owner)?;
+        keys.claim_all(info.config_key().as_slice(), &owner)?;
         if let Some(mistake) = mistake_in(info, host) {
             return Err(Diagnostic::error(Problem::Declaration, format!("{owner} has {mistake}"))
                 .with_fix("correct the declaration"));
         }
-        if has_chain_of(info, settings.len() + 1) {
-            return Err(Diagnostic::error(
-                Problem::Declaration,
-                format!("{owner} leads to a cycle of settings"),
-            )
-            .with_fix("remove one `fallback` or `needs_setting`"));
-        }
     }
-    settings.iter().try_for_each(|info| keys.reject_nesting(info))
+    settings.iter().try_for_each(|info| keys.reject_nesting(info))?;
+    Ok(Names { ids, variables })
+}
+
+fn check_requirement(
+    host: &Host,
+    flag: &'static Flag,
+    needed: &'static Flag,
+) -> Result<(), Diagnostic> {
+    let (cause, fix) = if !host.owns_any(needed.engines()) {
+        (format!("which is no flag of {}", host.name()), "require only flags of the same host")
+    } else if flag.default_enabled() && !needed.default_enabled() {
+        (
+            "which is off by default although the first is on".to_owned(),
+            "change one of the two defaults",
+        )
+    } else {
+        return Ok(());
+    };
+    let [flag, needed] = [flag, needed].map(|flag| described(Subject::Flag(flag)));
+    Err(Diagnostic::error(Problem::Declaration, format!("{flag} requires {needed}, {cause}"))
+        .with_fix(fix))
+}
+
+pub(super) fn cycle(first: Subject<'_>, second: Subject<'_>) -> Diagnostic {
+    let fields =
+        if first.setting().is_some() { "`fallback` or `needs_setting`" } else { "`requires`" };
+    let message =
+        format!("{} depends on {}, which closes a cycle", described(first), described(second));
+    Diagnostic::error(Problem::Declaration, message).with_fix(format!("remove one {fields}"))
+}
+
+fn described(subject: Subject<'_>) -> String {
+    match subject {
+        Subject::Flag(flag) => format!("flag `{}` ({})", flag.id(), flag.site),
+        Subject::Setting(info) => format!("setting `{}` ({})", info.env(), info.site),
+    }
 }
 
 /// What cannot be checked at compile time.
@@ -68,19 +99,15 @@ fn mistake_in(info: &SettingInfo, host: &Host) -> Option<&'static str> {
         return Some("a `config` in the flags' table, which holds flags alone");
     }
     let default = info.default_value().filter(|default| !matches!(default, Value::Bool(_)))?;
-    matches!(info.rule.read(&default.exposed()), Reading::Invalid)
+    matches!(info.rule.read(&default.variable_text()), Reading::Invalid)
         .then_some("a `default` that it does not accept")
 }
 
-/// Whether `steps` references can be followed from `info`. A chain longer than the number of settings must be a cycle.
-fn has_chain_of(info: &SettingInfo, steps: usize) -> bool {
-    steps == 0 || info.dependencies().any(|next| has_chain_of(next, steps - 1))
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Owner {
     Host(&'static str, Site),
     Declaration(&'static str, &'static str, Site),
+    Plugin(String),
 }
 
 impl fmt::Display for Owner {
@@ -88,7 +115,40 @@ impl fmt::Display for Owner {
         match self {
             Self::Host(role, site) => write!(f, "the host's {role} ({site})"),
             Self::Declaration(kind, name, site) => write!(f, "{kind} `{name}` ({site})"),
+            Self::Plugin(described) => f.write_str(described),
         }
+    }
+}
+
+/// The ids and variables that are taken.
+pub(super) struct Names {
+    ids: Claims,
+    variables: Claims,
+}
+
+impl Names {
+    /// Takes both or neither. The error says who has one.
+    pub fn claim_for_plugin(
+        &mut self,
+        id: &str,
+        variable: &str,
+        owner: String,
+    ) -> Result<(), String> {
+        let mut wanted = [(&mut self.ids, id), (&mut self.variables, variable)];
+        for (claims, name) in &wanted {
+            if let Some(other) = claims.owners.get(&folded(name)) {
+                return Err(format!("{other} has the {} `{name}` already", claims.noun));
+            }
+        }
+        for (claims, name) in &mut wanted {
+            claims.owners.insert(folded(name), Owner::Plugin(owner.clone()));
+        }
+        Ok(())
+    }
+
+    pub fn release(&mut self, id: &str, variable: &str) {
+        self.ids.owners.remove(&folded(id));
+        self.variables.owners.remove(&folded(variable));
     }
 }
 
@@ -112,21 +172,21 @@ impl Claims {
         else {
             return Ok(());
         };
-        let inner = self.owners[&folded(key)];
+        let inner = &self.owners[&folded(key)];
         let message =
             format!("{other} keeps a value in `{table}`, and {inner} needs a table there");
         Err(Diagnostic::error(Problem::Declaration, message)
             .with_fix("give one of them another config key"))
     }
 
-    fn claim_all(&mut self, names: &[&str], owner: Owner) -> Result<(), Diagnostic> {
+    fn claim_all(&mut self, names: &[&str], owner: &Owner) -> Result<(), Diagnostic> {
         names.iter().try_for_each(|name| self.claim(name, owner))
     }
 
-    fn claim(&mut self, name: &str, owner: Owner) -> Result<(), Diagnostic> {
+    fn claim(&mut self, name: &str, owner: &Owner) -> Result<(), Diagnostic> {
         match self.owners.entry(folded(name)) {
             Entry::Vacant(vacant) => {
-                vacant.insert(owner);
+                vacant.insert(owner.clone());
                 Ok(())
             }
             Entry::Occupied(first) => {

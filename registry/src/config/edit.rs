@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::splice::{self, Step};
 use super::{Document, Item, Node, Table};
-use crate::declare::{Flag, Host};
+use crate::declare::{Flag, Host, SettingInfo, Value};
+use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
 use crate::text::is_same;
 
@@ -57,6 +58,22 @@ impl Edit {
             names: [&[flag.id()], flag.former_ids()].concat(),
             value,
         }
+    }
+
+    /// `value` has the variable's sense, and comes with the text that the user typed for it.
+    pub fn setting(info: &SettingInfo, value: Option<(&Value, &str)>) -> Self {
+        let mut tables: Vec<_> = info.config_key().unwrap_or_default().split('.').collect();
+        let (names, rule) = (Vec::from_iter(tables.pop()), info.rule);
+        let value = value.map(|(value, typed)| {
+            let (info, wanted) = (info.clone(), Reading::Valid(value.clone()));
+            NewValue {
+                toml: rule.to_toml(value, typed),
+                is_said_by: Box::new(move |node| {
+                    rule.read_config(node).map(|value| info.concealed(value)) == wanted
+                }),
+            }
+        });
+        Self { tables, names, value }
     }
 
     /// Each of its entries, as the steps from the root to it.

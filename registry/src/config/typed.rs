@@ -1,14 +1,17 @@
 //! A value in the file, as the value of a setting.
 
-use super::Node;
+use toml_writer::{ToTomlValue, TomlStringBuilder};
+
+use super::{Document, Node};
 use crate::catalog::Named;
 use crate::declare::{Rule, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
+use crate::text::parse_digits;
 
 impl Rule {
     pub fn read_config(self, value: &Node) -> Reading<Value> {
-        use Node::{Bool, Integer, Other, Text};
+        use Node::{Array, Bool, Integer, Other, Text};
         match (self, value) {
             (_, Text(text)) if text.trim().is_empty() => Reading::Unset,
             (Self::Boolean | Self::ExactlyOne, _) => value.as_bool().map(Value::Bool).into(),
@@ -19,7 +22,38 @@ impl Rule {
                 self.read(&number.to_string())
             }
             (Self::Number, Other(text)) => self.read(&text.replace('_', "")),
+            (Self::Size | Self::Duration | Self::Custom(_), Integer(number)) => {
+                self.read(&number.to_string())
+            }
+            (Self::Custom(_), Bool(on)) => self.read(&on.to_string()),
+            (Self::Custom(_), Other(text)) => self.read(text),
+            (Self::List, Array(items)) => {
+                let texts = items.iter().map(|item| match &item.value {
+                    Text(text) => Some(text.clone()),
+                    _ => None,
+                });
+                texts.collect::<Option<_>>().map(Value::List).into()
+            }
             _ => Reading::Invalid,
+        }
+    }
+
+    /// `value` as TOML, in the file's sense. `typed` keeps the user's units.
+    pub(super) fn to_toml(self, value: &Value, typed: &str) -> String {
+        // Always on one line, so that the file's own line endings are the only ones.
+        let text = |text: &str| TomlStringBuilder::new(text).as_basic().to_toml_value();
+        let has_units = matches!(self, Self::Duration)
+            || (matches!(self, Self::Size) && parse_digits(typed.trim()).is_none());
+        match self.in_file_sense(value.clone()) {
+            _ if has_units => text(typed.trim()),
+            Value::Bool(on) => on.to_string(),
+            Value::Integer(number) if i64::try_from(number).is_ok() => number.to_string(),
+            // `Debug` always has a point or an exponent, and stays short.
+            Value::Number(number) => format!("{number:?}"),
+            Value::List(items) => {
+                format!("[{}]", items.iter().map(|item| text(item)).collect::<Vec<_>>().join(", "))
+            }
+            other => text(&other.exposed()),
         }
     }
 }
@@ -27,11 +61,20 @@ impl Rule {
 impl Named<'_> {
     /// Reads a value that was given under this name. It is never quoted in the error.
     pub fn read(&self, text: &str) -> Result<Value, Diagnostic> {
+        // Only as an array can an item hold a comma.
+        if matches!(self.subject.rule(), Rule::List) && text.trim_start().starts_with('[') {
+            let parsed = Document::parse("".as_ref(), format!("list = {text}").into_bytes()).ok();
+            let array = parsed
+                .as_ref()
+                .and_then(|document| document.root.get("list"))
+                .ok_or_else(|| self.invalid())?;
+            return self.read_node(&array.value)?.ok_or_else(|| self.invalid());
+        }
         self.read_node(&Node::Text(text.to_owned()))?.ok_or_else(|| self.invalid())
     }
 
     /// The result has the variable's sense. A setting that is blank gives `None`.
-    pub fn read_node(&self, node: &Node) -> Result<Option<Value>, Diagnostic> {
+    pub(crate) fn read_node(&self, node: &Node) -> Result<Option<Value>, Diagnostic> {
         let rule = self.subject.rule();
         let reading = match node {
             _ if self.is_key => rule.read_config(node),

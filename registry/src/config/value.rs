@@ -29,9 +29,16 @@ impl<'a> ConfigValue<'a> {
         entries.map(move |(key, item)| (key, Self { item: Some(item), ..self }))
     }
 
-    /// The value at the end of a path of keys.
-    pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str>) -> Option<Self> {
-        keys.try_fold(self, Self::get)
+    /// The value at the end of a path of keys, under any spelling of each. The exact one comes first.
+    pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str> + Clone) -> Option<Self> {
+        let Some(key) = keys.next() else { return Some(self) };
+        let spellings = || self.table().into_iter().flat_map(|table| table.spellings(key));
+        let exact_first = spellings()
+            .filter(|&(own, _)| own == key)
+            .chain(spellings().filter(|&(own, _)| own != key));
+        exact_first
+            .map(|(_, item)| Self { item: Some(item), ..self })
+            .find_map(|inner| inner.find(keys.clone()))
     }
 
     pub(crate) fn table(self) -> Option<&'a Table> {

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt, ptr};
 
-use super::{Engine, Prerequisite};
+use super::{Engine, Prerequisite, Stage};
 use crate::report::{Diagnostic, renamed};
 use crate::text::{are_ids, are_variables, folded, or_none, unwrapped};
 
@@ -19,6 +19,8 @@ pub struct Flag {
     env: &'static str,
     default: bool,
     engines: &'static [&'static Engine],
+    stage: Stage,
+    requires: &'static [&'static Flag],
     restart: bool,
     project: bool,
     prerequisite: Option<&'static Prerequisite>,
@@ -60,6 +62,29 @@ impl Flag {
     /// The engines that have the feature.
     pub fn engines(&self) -> &'static [&'static Engine] {
         self.engines
+    }
+
+    /// How far along it is.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    /// The flags that must be on for it to be on.
+    pub fn requires(&self) -> &'static [&'static Flag] {
+        self.requires
+    }
+
+    /// The description, with what else a user should know before turning it on.
+    #[doc(hidden)]
+    pub fn summary(&self) -> String {
+        let mut text = self.description();
+        if self.stage != Stage::Experimental {
+            text += &format!(" Stage: {}.", self.stage);
+        }
+        text.extend(self.requires.iter().map(|needed| format!(" Needs the flag `{}`.", needed.id)));
+        text.extend(self.prerequisite.map(|needed| format!(" Needs {needed}.")));
+        text.extend(self.restart.then_some(" Takes effect after a restart."));
+        text
     }
 
     /// Whether a change waits for the next start.
@@ -149,6 +174,8 @@ pub struct FlagFields {
     pub env: Option<&'static str>,
     pub default: Option<&'static bool>,
     pub engines: Option<&'static [&'static Engine]>,
+    pub stage: Option<Stage>,
+    pub requires: Option<&'static [&'static Flag]>,
     pub restart: Option<bool>,
     pub project: Option<bool>,
     pub prerequisite: Option<&'static Prerequisite>,
@@ -165,6 +192,8 @@ impl FlagFields {
         env: None,
         default: None,
         engines: None,
+        stage: None,
+        requires: None,
         restart: None,
         project: None,
         prerequisite: None,
@@ -201,6 +230,14 @@ impl FlagFields {
             env,
             default: *self.default.expect("flag! needs `default: true` or `default: false`"),
             engines,
+            stage: match self.stage {
+                Some(stage) => stage,
+                None => Stage::Experimental,
+            },
+            requires: match self.requires {
+                Some(flags) => flags,
+                None => &[],
+            },
             restart: matches!(self.restart, Some(true)),
             project: !matches!(self.project, Some(false)),
             prerequisite: self.prerequisite,

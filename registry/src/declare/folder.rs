@@ -34,8 +34,7 @@ impl Folder {
         let under_xdg =
             XDG_FOLDERS.iter().find_map(|entry| Some((entry, default.strip_prefix(entry.0).ok()?)));
         let path = match (chosen, under_xdg) {
-            // No shell expands the tilde in quotes, in an env file or in a service unit.
-            (Some(path), _) => path.strip_prefix("~").map_or(Some(path.clone()), in_user_home)?,
+            (Some(path), _) => expand_tilde(path, environment)?,
             (None, Some(((variable, usual), rest))) => {
                 // The specification has a relative path ignored.
                 let base = environment.path(&variable[1..]).filter(|base| base.is_absolute());
@@ -44,5 +43,14 @@ impl Folder {
             (None, None) => in_user_home(default)?,
         };
         std::path::absolute(path).ok()
+    }
+}
+
+/// No shell expands the tilde in quotes, in a file or in a service unit. `None` if there is no
+/// home to put in its place.
+pub(crate) fn expand_tilde(path: PathBuf, environment: &Environment) -> Option<PathBuf> {
+    match path.strip_prefix("~") {
+        Ok(rest) => Some(environment.path(USER_HOME)?.join(rest)),
+        Err(_) => Some(path),
     }
 }

@@ -30,6 +30,7 @@ pub struct Host {
     pub(crate) policy: Option<&'static str>,
     pub(crate) project: Option<&'static str>,
     pub(crate) profiles: Option<&'static str>,
+    pub(crate) manifests: Option<Manifests>,
     command: Option<&'static str>,
     pub(crate) config_file: &'static str,
     pub(crate) flags_table: &'static str,
@@ -39,6 +40,12 @@ pub struct Host {
     /// The one place where a declaration names a type from further on, in `resolve`.
     pub(crate) check: Option<fn(&Snapshot) -> Vec<Diagnostic>>,
     pub(crate) site: Site,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Manifests {
+    pub folder: &'static str,
+    pub prefix: &'static str,
 }
 
 impl Host {
@@ -59,6 +66,7 @@ impl Host {
             policy: None,
             project: None,
             profiles: None,
+            manifests: None,
             command: None,
             config_file: "config.toml",
             flags_table: "experimental",
@@ -130,6 +138,14 @@ impl Host {
         self
     }
 
+    /// Takes flags from the manifests `*.toml` in `folder`, under the home. The variable of such a
+    /// flag is `prefix` and then its id in capitals.
+    #[must_use]
+    pub const fn manifests(mut self, folder: &'static str, prefix: &'static str) -> Self {
+        self.manifests = Some(Manifests { folder, prefix });
+        self
+    }
+
     /// Says how users run the mounted commands, such as `"acme flags"`, for advice that names one.
     #[must_use]
     pub const fn command(mut self, words: &'static str) -> Self {
@@ -137,7 +153,7 @@ impl Host {
         self
     }
 
-    /// Names the variable that turns every flag on.
+    /// Names the variable that turns every experimental and beta flag on.
     #[must_use]
     pub const fn master_switch(mut self, variable: &'static str) -> Self {
         self.master_switch = Some(variable);

@@ -27,6 +27,8 @@
 /// | `env` | yes | The flag's own variable |
 /// | `default` | yes | `true` or `false` |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that have the feature |
+/// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
+/// | `requires` | | Flags that must be on for it to be on, as in `[OTHER]` |
 /// | `restart` | | `true` if a change waits for the next start |
 /// | `project` | | `false` if a project's file may not set it |
 /// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) |
@@ -141,6 +143,15 @@ macro_rules! __fields {
     };
     ($fields:ident { $($done:tt)* } engines: [$($engine:path),* $(,)?] $(, $($rest:tt)*)?) => {
         $crate::__fields!($fields { $($done)* engines: Some(&[$(&$engine),*]), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } requires: [$($flag:path),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* requires: Some(&[$(&$flag),*]), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } stage: $word:ident $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* stage: Some($crate::__private::stages::$word), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } default: [$($item:expr),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* default: Some(&(&[$($item),*] as &[&str])), } $($($rest)*)?)
     };
     ($fields:ident { $($done:tt)* } default: $value:expr $(, $($rest:tt)*)?) => {
         $crate::__fields!($fields { $($done)* default: Some(&$value), } $($($rest)*)?)

@@ -7,16 +7,22 @@ mod host;
 pub(crate) mod log_options;
 mod macros;
 mod removed;
+mod runtime;
 mod setting;
+mod stage;
 mod subject;
 
 pub use self::flag::{Flag, FlagFields, Site};
-pub(crate) use self::folder::Folder;
+pub(crate) use self::folder::{Folder, expand_tilde};
 pub use self::host::{Engine, Host, Prerequisite};
 pub use self::removed::{RemovedFlag, RemovedFlagFields};
-pub use self::setting::{Accepts, Setting, SettingFields, SettingInfo, SettingType, Value};
+pub use self::runtime::RuntimeFlag;
+pub use self::setting::{
+    Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingInfo, SettingType, Value,
+};
 pub(crate) use self::setting::{BaseType, Literal, Rule, host_settings};
-pub(crate) use self::subject::Subject;
+pub use self::stage::{Stage, stages};
+pub use self::subject::Subject;
 
 /// What the macros hand to `inventory`.
 #[doc(hidden)]

@@ -5,14 +5,16 @@ use std::borrow::Cow;
 use super::{Engine, Flag, Rule, SettingInfo, Value};
 use crate::environment::Reading;
 
+/// A flag or a setting.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Subject<'a> {
+#[expect(missing_docs)]
+pub enum Subject<'a> {
     Flag(&'static Flag),
     Setting(&'a SettingInfo),
 }
 
 impl<'a> Subject<'a> {
-    pub fn setting(self) -> Option<&'a SettingInfo> {
+    pub(crate) fn setting(self) -> Option<&'a SettingInfo> {
         match self {
             Self::Flag(_) => None,
             Self::Setting(info) => Some(info),
@@ -20,51 +22,51 @@ impl<'a> Subject<'a> {
     }
 
     /// A flag's id, or a setting's key, or else its variable.
-    pub fn name(self) -> &'a str {
+    pub(crate) fn name(self) -> &'a str {
         match self {
             Self::Flag(flag) => flag.id(),
             Self::Setting(info) => info.config_key().unwrap_or(info.env()),
         }
     }
 
-    pub fn variable(self) -> Cow<'static, str> {
+    pub(crate) fn variable(self) -> Cow<'static, str> {
         match self {
             Self::Flag(flag) => flag.env().into(),
             Self::Setting(info) => info.name(),
         }
     }
 
-    pub fn former_variables(self) -> &'static [&'static str] {
+    pub(crate) fn former_variables(self) -> &'static [&'static str] {
         match self {
             Self::Flag(flag) => flag.former_env(),
             Self::Setting(info) => info.former_env(),
         }
     }
 
-    pub fn engines(self) -> &'static [&'static Engine] {
+    pub(crate) fn engines(self) -> &'static [&'static Engine] {
         match self {
             Self::Flag(flag) => flag.engines(),
             Self::Setting(info) => info.engines(),
         }
     }
 
-    pub fn is_for_projects(self) -> bool {
+    pub(crate) fn is_for_projects(self) -> bool {
         match self {
             Self::Flag(flag) => flag.is_for_projects(),
             Self::Setting(info) => info.is_for_projects(),
         }
     }
 
-    pub fn rule(self) -> Rule {
+    pub(crate) fn rule(self) -> Rule {
         self.setting().map_or(Rule::Boolean, |info| info.rule)
     }
 
     /// Reads text as its variable would be read.
-    pub fn read(self, text: &str) -> Reading<Value> {
+    pub(crate) fn read(self, text: &str) -> Reading<Value> {
         self.rule().read(text).map(|value| self.concealed(value))
     }
 
-    pub fn concealed(self, value: Value) -> Value {
+    pub(crate) fn concealed(self, value: Value) -> Value {
         match self {
             Self::Flag(_) => value,
             Self::Setting(info) => info.concealed(value),

@@ -70,6 +70,19 @@ pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symbolic links form a loop"))
 }
 
+/// The `*.toml` in `folder`, in name order. As in a shell, that leaves out hidden files, which
+/// editors keep their locks in. A missing folder has none.
+pub(crate) fn toml_files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = if_found(fs::read_dir(folder))?.into_iter().flatten();
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.ends_with(b".toml") && !name.starts_with(b".")
+    });
+    paths.sort();
+    Ok(paths)
+}
+
 /// Turns "no such file" into `None`.
 pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::{fmt, fs};
 
 use super::Registry;
-use crate::catalog::Catalog;
-use crate::config::{ConfigFile, Store};
+use crate::catalog::{Catalog, Plugin};
+use crate::config::{ConfigFile, Store, read_manifests};
 use crate::declare::{
-    BaseType, Engine, Flag, Host, Literal, Prerequisite, Setting, SettingInfo, SettingType, Value,
+    BaseType, Engine, Flag, Host, Literal, Prerequisite, RuntimeFlag, Setting, SettingInfo,
+    SettingType, Value,
 };
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Problem, Severity};
@@ -29,6 +30,7 @@ pub struct Builder {
     directory: Option<PathBuf>,
     command_line: Vec<Overrides>,
     profiles: Vec<Profile>,
+    plugins: Vec<Plugin>,
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
@@ -51,6 +53,7 @@ impl Builder {
             directory: None,
             command_line: Vec::new(),
             profiles: Vec::new(),
+            plugins: Vec::new(),
             engine: None,
             prerequisites: Vec::new(),
             config_text: None,
@@ -99,6 +102,13 @@ impl Builder {
         let text = value.variable_text();
         self.given.push(Given::Setting(info, value));
         self.variable(info.env(), text)
+    }
+
+    /// Declares the flag of a plugin that is not compiled in. One that is not valid, or clashes with
+    /// another, is left out with a warning among the [`Registry::diagnostics`].
+    pub fn declare(mut self, flag: RuntimeFlag) -> Self {
+        self.plugins.push(Plugin { flags: vec![(flag, None)] });
+        self
     }
 
     /// Adds values for this run alone, as from `--enable`, `--disable` and `--set`.
@@ -188,7 +198,12 @@ impl Builder {
     #[doc(hidden)]
     pub fn build_despite_files(self) -> Result<Registry, Diagnostic> {
         let host = self.host;
-        let catalog = Catalog::collect(host)?;
+        let (home, mut plugins, mut notices) =
+            (host.home_in(&self.environment), self.plugins, Vec::new());
+        if let (Some(manifests), Ok(home)) = (host.manifests, &home) {
+            plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut notices));
+        }
+        let catalog = Catalog::collect(host, &plugins, &mut notices)?;
         if let Some(engine) = self.engine.filter(|engine| !host.owns_any(&[engine])) {
             let message = format!("`{engine}` is no engine of {}", host.name());
             return Err(Diagnostic::error(Problem::Declaration, message)
@@ -207,8 +222,6 @@ impl Builder {
             command_line.add_from_command_line(overrides, &catalog)?;
         }
 
-        let mut notices = Vec::new();
-        let home = host.home_in(&self.environment);
         let store = match (&self.config_text, &home) {
             (None, Ok(home)) => Store::File(home.join(host.config_file)),
             (None, Err(no_home)) if self.is_real => {

@@ -1,20 +1,24 @@
 //! The running registry: building it, changing it, and hearing of its changes.
 
 mod builder;
+mod event;
 mod logging;
 mod published;
 mod record;
 mod registry;
 mod saving;
+mod saving_settings;
 mod shared;
 mod subscribers;
 #[cfg(feature = "watch")]
 mod watch;
 
 pub use self::builder::Builder;
+pub use self::event::{Change, Event};
 pub use self::registry::Registry;
 pub use self::saving::Saved;
+pub use self::saving_settings::SavedValue;
 pub(crate) use self::subscribers::Subscribers;
-pub use self::subscribers::{Change, Subscription};
+pub use self::subscribers::Subscription;
 #[cfg(feature = "watch")]
 pub use self::watch::Watcher;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 
-use super::{Change, Subscribers};
+use super::{Event, Subscribers};
 use crate::resolve::Snapshot;
 
 pub(super) struct Published {
@@ -28,12 +28,12 @@ impl Published {
     }
 
     /// The subscribers' calls are only queued.
-    pub fn replace(&self, new: Arc<Snapshot>) -> Vec<Change> {
+    pub fn replace(&self, new: Arc<Snapshot>) -> Vec<Event> {
         let old = self.snapshot.swap(new.clone());
         store_values(&self.values, &new);
-        let changes = Change::between(&old, &new);
-        self.subscribers.enqueue(&changes);
-        changes
+        let events = Event::between(&old, &new);
+        self.subscribers.enqueue(&events);
+        events
     }
 }
 

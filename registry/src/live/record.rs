@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::process;
 
-use super::{Change, Saved};
+use super::{Event, Saved, SavedValue};
 use crate::config::Toggle;
+use crate::declare::Value;
 use crate::logs::OWN_TARGET;
 use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
@@ -68,10 +69,35 @@ pub(crate) fn toggle(saved: &Saved, file: Source) {
     );
 }
 
-pub(crate) fn update(old: &Snapshot, new: &Snapshot, changes: &[Change]) {
-    for change in changes {
-        let (flag, source) = (change.flag.id(), change.source.name());
-        tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, pid = process::id(), "flag changed");
+pub(crate) fn saved_value(saved: &SavedValue, file: Source) {
+    let action = if saved.saved.is_some() { "set" } else { "unset" };
+    let SavedValue { key: setting, changed, source, .. } = saved;
+    let (source, file, pid) = (source.name(), file.name(), process::id());
+    tracing::info!(target: OWN_TARGET, setting, action, changed, source, file, pid, "setting saved");
+}
+
+pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
+    let pid = process::id();
+    for event in events {
+        match event {
+            Event::Flag(change) => {
+                let (flag, source) = (change.flag.id(), change.source.name());
+                tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, pid, "flag changed");
+            }
+            Event::Setting { new, .. } => {
+                let (setting, source) = (new.setting().env(), new.source().name());
+                let value = new
+                    .value()
+                    .filter(|value| !matches!(value, Value::Secret(_)))
+                    .map(Value::to_string);
+                tracing::info!(target: OWN_TARGET, setting, value, source, pid, "setting changed");
+            }
+            Event::FileMended(path) => {
+                tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
+            }
+            // A broken file is among the diagnostics, and a toggle's own line tells of the restart.
+            Event::FileBroken(_) | Event::RestartPending { .. } => {}
+        }
     }
     new.diagnostics()
         .iter()

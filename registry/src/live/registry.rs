@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::published::Published;
 use super::shared::Shared;
-use super::{Builder, Change, Subscription};
+use super::{Builder, Change, Event, Subscription};
 use crate::catalog::Catalog;
 use crate::config::Store;
 use crate::declare::{Flag, Host, Prerequisite, Setting, SettingType};
 use crate::environment::Environment;
-use crate::report::{Diagnostic, Severity};
+use crate::report::Diagnostic;
 use crate::resolve::{Explanation, Snapshot};
 use crate::source::{Assignments, Inputs, Overrides};
 
@@ -146,11 +146,7 @@ impl Registry {
 
     pub(super) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
         let ((), snapshot) = self.shared.reopen(|_| Ok(()))?;
-        let is_error_in_file = |found: &&Diagnostic| {
-            found.severity() == Severity::Error
-                && found.location().is_some_and(|at| at.path().is_some())
-        };
-        snapshot.diagnostics().iter().find(is_error_in_file).cloned().map_or(Ok(()), Err)
+        snapshot.file_errors().next().map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
     /// Reports whether a prerequisite is met, as after a login or a logout.
@@ -167,7 +163,39 @@ impl Registry {
     /// It runs on a thread that made a change, or on one of the watcher's, with no lock held, so it
     /// may query and toggle. A restart flag's change waits: see [`Explanation::pending`].
     pub fn subscribe(&self, callback: impl Fn(&Change) + Send + Sync + 'static) -> Subscription {
+        self.subscribe_all(move |event| {
+            if let Event::Flag(change) = event {
+                callback(change);
+            }
+        })
+    }
+
+    /// Like [`subscribe`](Self::subscribe), with each new value of `setting`.
+    pub fn subscribe_setting<T: SettingType>(
+        &self,
+        setting: &'static Setting<T>,
+        callback: impl Fn(T) + Send + Sync + 'static,
+    ) -> Subscription {
+        let is_ours = self.catalog().index_of_setting(setting.info()).is_some();
+        self.subscribe_all(move |event| {
+            if let Event::Setting { new, .. } = event
+                && is_ours
+                && new.setting().env() == setting.info().env()
+            {
+                callback(new.typed());
+            }
+        })
+    }
+
+    /// Like [`subscribe`](Self::subscribe), for every [`Event`]: also settings, a restart that
+    /// becomes pending, and a file that breaks or is mended.
+    pub fn subscribe_all(&self, callback: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
         self.published.subscribers.add(Box::new(callback))
+    }
+
+    /// See [`Snapshot::child_variables`].
+    pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
+        self.snapshot().child_variables()
     }
 }
 

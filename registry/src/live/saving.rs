@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Registry, record};
+use crate::catalog::Index;
 use crate::config::{self, Edit, Toggle};
 use crate::declare::Flag;
 use crate::files::Access;
@@ -23,6 +24,8 @@ pub struct Saved {
     pub explanation: Explanation,
     /// If the file that was saved to does not decide the flag: why, and how to undo that.
     pub overridden: Option<Diagnostic>,
+    /// The flags that require this one, and went on or off with it.
+    pub followers: Vec<&'static Flag>,
 }
 
 impl Registry {
@@ -47,24 +50,26 @@ impl Registry {
     /// # Errors
     /// Also if a project may not set one of the flags, or a link leads out of the project.
     pub fn toggle_in_project(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
-        for (flag, _) in toggles.iter().filter(|(_, toggle)| *toggle != Toggle::Reset) {
-            if !flag.is_for_projects() {
-                return Err(not_for_projects(flag.id()));
-            }
-        }
         self.toggle_in(Source::Project, toggles)
     }
 
-    fn toggle_in(
+    pub(super) fn toggle_in(
         &self,
         file: Source,
         toggles: &[(&Flag, Toggle)],
     ) -> Result<Vec<Saved>, Diagnostic> {
+        let is_refused =
+            |(flag, toggle): &&(&Flag, Toggle)| *toggle != Toggle::Reset && !flag.is_for_projects();
+        if let Some((flag, _)) = toggles.iter().find(is_refused).filter(|_| file == Source::Project)
+        {
+            return Err(not_for_projects(flag.id()));
+        }
         let indices = toggles.iter().map(|(flag, _)| self.catalog().require(flag));
         let indices = indices.collect::<Result<Vec<_>, _>>()?;
         let host = self.catalog().host();
         let edits: Vec<_> =
             toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle)).collect();
+        let before = self.snapshot();
         let (changed, snapshot) = self.save(file, &edits)?;
         let outcomes = toggles.iter().zip(indices).zip(changed);
         let saved = outcomes.map(|((&(_, toggle), index), changed)| {
@@ -72,7 +77,8 @@ impl Registry {
             Saved {
                 toggle,
                 changed,
-                overridden: snapshot.obstacle_to(file, explanation.layers()),
+                overridden: snapshot.obstacle_to(file, explanation.layers_after_restart()),
+                followers: followers(index, &before, &snapshot),
                 explanation,
             }
         });
@@ -80,7 +86,11 @@ impl Registry {
     }
 
     /// Returns which of `edits` changed the file, and this registry's values just after.
-    fn save(&self, file: Source, edits: &[Edit]) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
+    pub(super) fn save(
+        &self,
+        file: Source,
+        edits: &[Edit],
+    ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
         let shared = &self.shared;
         let (changed, main) = if file == Source::Project {
             shared.reopen(|inputs| save_in_project(inputs, edits))?
@@ -118,10 +128,28 @@ impl Registry {
 
 impl Snapshot {
     /// What keeps an entry in `file` from deciding a value with these layers.
-    fn obstacle_to<T>(&self, file: Source, layers: &[Layer<T>]) -> Option<Diagnostic> {
+    pub(super) fn obstacle_to<T>(&self, file: Source, layers: &[Layer<T>]) -> Option<Diagnostic> {
         let project = self.project().filter(|_| file == Source::Project);
         overridden(layers, file).or_else(|| project?.distrust(self.catalog().host()))
     }
+}
+
+/// The flags that changed, or will at a restart, through a chain of `requires` to the flag `index`.
+fn followers(index: usize, before: &Snapshot, after: &Snapshot) -> Vec<&'static Flag> {
+    let catalog = after.catalog();
+    let value = |snapshot: &Snapshot, index: usize| snapshot.flags[index].after_restart().enabled();
+    let mut chain = vec![Index::Flag(index)];
+    for &other in &catalog.order {
+        if let Index::Flag(position) = other
+            && catalog.dependencies(other).any(|needed| chain.contains(&needed))
+            && value(before, position) != value(after, position)
+            && value(after, position) == value(after, index)
+            && value(before, index) != value(after, index)
+        {
+            chain.push(other);
+        }
+    }
+    chain[1..].iter().map(|other| catalog.flags()[other.position()]).collect()
 }
 
 fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<bool>, Diagnostic> {
@@ -161,7 +189,7 @@ fn no_project(inputs: &Inputs) -> Diagnostic {
     Diagnostic::error(Problem::Missing, message).with_fix(fix)
 }
 
-fn not_for_projects(name: &str) -> Diagnostic {
+pub(super) fn not_for_projects(name: &str) -> Diagnostic {
     Diagnostic::error(Problem::InvalidValue, format!("a project may not set `{name}`"))
         .with_fix("save it in your own config file instead")
 }

@@ -64,7 +64,7 @@ impl Shared {
         let new = Arc::new(resolve(inputs, sources, Some(&old)));
 
         let sessions = self.sessions.lock();
-        let changes = self.main.replace(new.clone());
+        let events = self.main.replace(new.clone());
         for session in sessions.iter().filter_map(Weak::upgrade) {
             let earlier = session.snapshot.load_full();
             session.replace(Arc::new(resolve_session(
@@ -74,7 +74,7 @@ impl Shared {
             )));
         }
         drop((sessions, updating));
-        record::update(&old, &new, &changes);
+        record::update(&old, &new, &events);
         Ok((outcome, new))
     }
 

@@ -8,40 +8,9 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::declare::Flag;
-use crate::resolve::Snapshot;
-use crate::source::Source;
+use super::Event;
 
-/// A flag that turned on or off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Change {
-    /// The flag.
-    pub flag: &'static Flag,
-    /// Its value before.
-    pub old: bool,
-    /// Its value now.
-    pub new: bool,
-    /// The layer that decided the new value.
-    pub source: Source,
-}
-
-impl Change {
-    pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Vec<Self> {
-        let pairs = old.explain_all().iter().zip(new.explain_all());
-        let changed = pairs.filter(|(old, new)| old.enabled() != new.enabled());
-        changed
-            .map(|(old, new)| Self {
-                flag: new.flag(),
-                old: old.enabled(),
-                new: new.enabled(),
-                source: new.source(),
-            })
-            .collect()
-    }
-}
-
-type Callback = Box<dyn Fn(&Change) + Send + Sync>;
+type Callback = Box<dyn Fn(&Event) + Send + Sync>;
 
 struct Subscriber {
     callback: Callback,
@@ -71,7 +40,7 @@ pub(crate) struct Subscribers(Mutex<State>);
 #[derive(Default)]
 struct State {
     subscribers: Vec<Weak<Subscriber>>,
-    queue: VecDeque<(Weak<Subscriber>, Change)>,
+    queue: VecDeque<(Weak<Subscriber>, Event)>,
     delivering: bool,
 }
 
@@ -84,10 +53,10 @@ impl Subscribers {
         Subscription(subscriber)
     }
 
-    pub fn enqueue(&self, changes: &[Change]) {
+    pub fn enqueue(&self, events: &[Event]) {
         let State { subscribers, queue, .. } = &mut *self.0.lock();
-        for change in changes {
-            queue.extend(subscribers.iter().map(|subscriber| (subscriber.clone(), *change)));
+        for event in events {
+            queue.extend(subscribers.iter().map(|subscriber| (subscriber.clone(), event.clone())));
         }
     }
 
@@ -97,13 +66,13 @@ impl Subscribers {
         if std::mem::replace(&mut state.delivering, true) {
             return;
         }
-        while let Some((subscriber, change)) = state.queue.pop_front() {
+        while let Some((subscriber, event)) = state.queue.pop_front() {
             MutexGuard::unlocked(&mut state, || {
                 if let Some(subscriber) = subscriber.upgrade()
                     && subscriber.active.load(Ordering::Acquire)
                 {
                     // The panic hook has reported it; the other subscribers still need the change.
-                    let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&change)));
+                    let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
                 }
             });
         }

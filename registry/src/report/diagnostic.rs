@@ -54,7 +54,7 @@ pub enum Problem {
     InvalidValue,
     /// A name matches nothing that is declared, or stands in the wrong place.
     UnknownName,
-    /// A former name is in use.
+    /// A former name is in use, or a deprecated flag is turned on.
     Deprecated,
     /// A flag that was removed is still set.
     Removed,
@@ -74,6 +74,8 @@ pub enum Problem {
     BrokenPolicy,
     /// A project has a file, and the user has not trusted it.
     Untrusted,
+    /// An internal flag is turned on.
+    Internal,
 }
 
 impl Diagnostic {

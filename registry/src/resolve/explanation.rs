@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::declare::Flag;
-use crate::report::Diagnostic;
+use crate::declare::{Flag, Stage};
+use crate::report::{Diagnostic, Problem};
 use crate::source::{Layer, Source, overridden, winner};
 
 /// Whether a flag is on, and why.
@@ -13,6 +13,8 @@ pub struct Explanation {
     enabled: bool,
     source: Source,
     trail: Arc<Trail>,
+    /// Set while a flag that this one requires is waiting for a restart.
+    trail_after_restart: Option<Arc<Trail>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -26,11 +28,18 @@ impl Explanation {
     pub(crate) fn new(
         flag: &'static Flag,
         layers: Vec<Layer>,
-        diagnostics: Vec<Diagnostic>,
+        mut diagnostics: Vec<Diagnostic>,
     ) -> Self {
+        diagnostics.extend(stage_warning(flag, &layers));
         let (enabled, source) = verdict(&layers);
         let overridden = overridden(&layers, Source::Config);
-        Self { flag, enabled, source, trail: Arc::new(Trail { layers, overridden, diagnostics }) }
+        Self {
+            flag,
+            enabled,
+            source,
+            trail_after_restart: None,
+            trail: Arc::new(Trail { layers, overridden, diagnostics }),
+        }
     }
 
     /// Keeps a restart flag at the value that it has had since start-up.
@@ -44,6 +53,14 @@ impl Explanation {
         {
             (self.enabled, self.source) = (earlier.enabled, earlier.source);
         }
+    }
+
+    pub(crate) fn set_after_restart(&mut self, then: Self) {
+        self.trail_after_restart = Some(then.trail);
+    }
+
+    pub(crate) fn layers_after_restart(&self) -> &[Layer] {
+        &self.trail_after_restart.as_ref().unwrap_or(&self.trail).layers
     }
 
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
@@ -67,14 +84,15 @@ impl Explanation {
 
     /// The value after a restart, if that differs from the present one.
     pub fn pending(&self) -> Option<bool> {
-        Some(verdict(self.layers()).0).filter(|&next| next != self.enabled)
+        Some(verdict(self.layers_after_restart()).0).filter(|&next| next != self.enabled)
     }
 
     /// The explanation that a process started now would give.
     #[must_use]
     pub fn after_restart(&self) -> Self {
-        let (enabled, source) = verdict(self.layers());
-        Self { enabled, source, ..self.clone() }
+        let (enabled, source) = verdict(self.layers_after_restart());
+        let trail = self.trail_after_restart.as_ref().unwrap_or(&self.trail).clone();
+        Self { flag: self.flag, enabled, source, trail, trail_after_restart: None }
     }
 
     /// What config.toml says, whether or not it wins.
@@ -86,6 +104,27 @@ impl Explanation {
     #[doc(hidden)]
     pub fn is_in_config(&self) -> bool {
         self.config_layer().is_some_and(|layer| layer.has_entry)
+    }
+
+    /// Whether somebody has set this flag itself, whether or not that decides it.
+    pub fn is_set(&self) -> bool {
+        self.layers().iter().any(|layer| {
+            layer.has_entry && layer.source().is_choice() && layer.source() != Source::MasterEnv
+        })
+    }
+
+    /// Whether a list should show it: an internal flag is left out unless it is set.
+    pub fn is_listed(&self) -> bool {
+        self.flag.stage() != Stage::Internal || self.is_set()
+    }
+
+    /// The value and the source that config.toml takes the place of.
+    #[doc(hidden)]
+    pub fn without_config(&self) -> (bool, Source) {
+        let mut weaker = self.layers().iter().filter(|layer| Source::Config.beats(layer.source()));
+        weaker
+            .find_map(|layer| Some((*layer.value()?, layer.source())))
+            .unwrap_or((false, Source::Default))
     }
 
     fn config_layer(&self) -> Option<&Layer> {
@@ -107,4 +146,22 @@ impl Explanation {
 fn verdict(layers: &[Layer]) -> (bool, Source) {
     winner(layers)
         .map_or((false, Source::Default), |layer| (layer.value() == Some(&true), layer.source()))
+}
+
+/// For whoever turns on a flag that is not meant for them.
+fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
+    let (problem, state) = match flag.stage() {
+        Stage::Deprecated => (Problem::Deprecated, "is deprecated, and will be removed"),
+        Stage::Internal => (Problem::Internal, "is internal, and is not meant for general use"),
+        _ => return None,
+    };
+    let choice = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
+    let choice = choice.filter(|layer| layer.value() == Some(&true))?;
+    let fix = choice.advice.as_ref().map_or("reset it, unless you need it", |advice| &advice.undo);
+    let warning =
+        Diagnostic::warning(problem, format!("the flag `{}` {state}", flag.id())).with_fix(fix);
+    Some(match choice.location() {
+        Some(place) => warning.at(place.clone()),
+        None => warning,
+    })
 }

@@ -2,11 +2,13 @@
 
 mod check;
 mod explanation;
+mod json;
 mod resolver;
 mod setting_explanation;
 mod snapshot;
 
 pub use self::explanation::Explanation;
+pub use self::json::{FlagRow, SettingRow};
 pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::setting_explanation::SettingExplanation;
 pub use self::snapshot::Snapshot;

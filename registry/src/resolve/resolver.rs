@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Explanation, SettingExplanation, Snapshot};
 use crate::catalog::Index;
-use crate::declare::{Flag, SettingInfo, Value};
+use crate::declare::{Flag, SettingInfo, Value, expand_tilde};
 use crate::report::Diagnostic;
 use crate::source::{
     Assignments, Inputs, Layer, Provider, Query, Resolved, RunningEngine, Sources,
@@ -19,6 +19,7 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
         inputs: &inputs,
         sources: &sources,
         earlier,
+        is_after_restart: false,
         engine: Arc::new(RunningEngine::default_of(catalog.host())),
         flags: vec![None; catalog.flags().len()],
         settings: vec![None; catalog.settings.len()],
@@ -32,7 +33,7 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
         Some(earlier) => earlier.engine.clone(),
         None => Arc::new(RunningEngine::select(&inputs, &resolver)),
     };
-    for index in catalog.order() {
+    for &index in &catalog.order {
         match index {
             Index::Flag(index) => resolver.resolve_flag(index),
             Index::Setting(index) => resolver.resolve_setting(index, earlier),
@@ -54,12 +55,13 @@ pub(crate) fn resolve_session(
         inputs: &inputs,
         sources: &sources,
         earlier,
+        is_after_restart: false,
         engine: parent.engine.clone(),
         flags: parent.flags.iter().cloned().map(Some).collect(),
         settings: parent.settings.iter().cloned().map(Some).collect(),
     };
     let mut affected = Vec::new();
-    for index in catalog.order() {
+    for &index in &catalog.order {
         if inputs.session.get(index).is_some()
             || catalog.dependencies(index).any(|needed| affected.contains(&needed))
         {
@@ -80,6 +82,8 @@ struct Resolver<'a> {
     inputs: &'a Inputs,
     sources: &'a Sources,
     earlier: Option<&'a Snapshot>,
+    /// Whether flags count with the values that a restart would give them.
+    is_after_restart: bool,
     engine: Arc<RunningEngine>,
     flags: Vec<Option<Explanation>>,
     settings: Vec<Option<SettingExplanation>>,
@@ -102,6 +106,13 @@ impl Resolver<'_> {
             diagnostics: Vec::new(),
         };
         self.sources.iter().for_each(|(_, provider)| provider.read(&mut query));
+        for value in query.layers.iter_mut().filter_map(Layer::value_mut) {
+            if let Value::Path(path) = value
+                && let Some(expanded) = expand_tilde(path.clone(), &self.inputs.options.environment)
+            {
+                *path = expanded;
+            }
+        }
         if query.subject.setting().is_some() {
             // Or a user could undo a lock by changing the engine, or a flag that the setting needs.
             query.layers.sort_by_key(|layer| !layer.source().is_lock());
@@ -120,12 +131,29 @@ impl Resolver<'_> {
     }
 
     fn resolve_flag(&mut self, index: usize) {
-        let (layers, diagnostics) = self.ask_sources(Index::Flag(index), &[]);
-        let layers = layers.into_iter().map(|layer| layer.map(|value| value == Value::Bool(true)));
-        let mut state =
-            Explanation::new(self.inputs.catalog.flags()[index], layers.collect(), diagnostics);
+        let mut state = self.explain_flag(index);
+        if state
+            .flag()
+            .requires()
+            .iter()
+            .any(|needed| self.flag(needed).is_some_and(|needed| needed.pending().is_some()))
+        {
+            self.is_after_restart = true;
+            state.set_after_restart(self.explain_flag(index));
+            self.is_after_restart = false;
+        }
         self.earlier.iter().for_each(|earlier| state.carry_over(&earlier.flags[index]));
         self.flags[index] = Some(state);
+    }
+
+    fn explain_flag(&self, index: usize) -> Explanation {
+        let (layers, diagnostics) = self.ask_sources(Index::Flag(index), &[]);
+        let layers = layers.into_iter().map(|layer| layer.map(|value| value == Value::Bool(true)));
+        Explanation::new(self.inputs.catalog.flags()[index], layers.collect(), diagnostics)
+    }
+
+    fn flag(&self, flag: &Flag) -> Option<&Explanation> {
+        self.flags[self.inputs.catalog.index_of(flag)?].as_ref()
     }
 
     fn resolve_setting(&mut self, index: usize, earlier: Option<&Snapshot>) {
@@ -161,8 +189,13 @@ impl Resolver<'_> {
 
 impl Resolved for Resolver<'_> {
     fn is_on(&self, flag: &Flag) -> bool {
-        let state = self.inputs.catalog.index_of(flag).and_then(|index| self.flags[index].as_ref());
-        state.is_some_and(Explanation::enabled)
+        self.flag(flag).is_some_and(|state| {
+            state.pending().filter(|_| self.is_after_restart).unwrap_or(state.enabled())
+        })
+    }
+
+    fn layers_of_flag(&self, flag: &Flag) -> &[Layer] {
+        self.flag(flag).map_or(&[], Explanation::layers_after_restart)
     }
 
     fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>] {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::declare::{SettingInfo, Value};
-use crate::report::Diagnostic;
+use crate::declare::{SettingInfo, SettingType, Value};
+use crate::report::{Diagnostic, Severity};
 use crate::source::{Layer, Source, overridden, winner};
 
 /// What a setting is, and why.
@@ -72,6 +72,21 @@ impl SettingExplanation {
     /// Whether the value was saved in a file, rather than given for this run.
     pub fn is_stored(&self) -> bool {
         winner(self.layers()).is_some_and(|layer| layer.credentials.is_stored)
+    }
+
+    pub(crate) fn typed<T: SettingType>(&self) -> T {
+        match self.value() {
+            // It falls back to a secret.
+            Some(Value::Secret(secret)) if !self.setting().is_secret() => {
+                T::from_value(self.setting().rule.read(secret.expose()).valid().as_ref())
+            }
+            value => T::from_value(value),
+        }
+    }
+
+    pub(crate) fn ensure_valid(&self) -> Result<(), Diagnostic> {
+        let error = self.diagnostics().iter().find(|found| found.severity() == Severity::Error);
+        error.cloned().map_or(Ok(()), Err)
     }
 
     /// The warnings and errors that reading it raised.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Explanation, SettingExplanation};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Index};
 use crate::config::ConfigValue;
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
@@ -47,13 +47,7 @@ impl Snapshot {
     /// The value of `setting`. Another host's setting has its default.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         match self.explain_setting(setting.info()) {
-            Some(state) => match state.value() {
-                // It falls back to a secret.
-                Some(Value::Secret(secret)) if !state.setting().is_secret() => {
-                    T::from_value(state.setting().rule.read(secret.expose()).valid().as_ref())
-                }
-                value => T::from_value(value),
-            },
+            Some(state) => state.typed(),
             None => T::from_value(setting.info().default_value().as_ref()),
         }
     }
@@ -63,14 +57,34 @@ impl Snapshot {
     /// # Errors
     /// If the setting is fatal and its value is not valid.
     pub fn try_get<T: SettingType>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
-        let mut raised = self
-            .explain_setting(setting.info())
-            .into_iter()
-            .flat_map(SettingExplanation::diagnostics);
-        raised
-            .find(|found| found.severity() == Severity::Error)
-            .cloned()
-            .map_or_else(|| Ok(self.get(setting)), Err)
+        self.explain_setting(setting.info()).map_or(Ok(()), SettingExplanation::ensure_valid)?;
+        Ok(self.get(setting))
+    }
+
+    /// The value of what a user calls `name`: a config key, a variable or a flag's id. A config key
+    /// has the file's own sense.
+    ///
+    /// # Errors
+    /// For an unknown name, or a fatal setting that is not valid.
+    pub fn get_by_name(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
+        let found = self.catalog().find(name)?;
+        let state = match found.index {
+            Index::Flag(index) => return Ok(Some(Value::Bool(self.flags[index].enabled()))),
+            Index::Setting(index) => &self.settings[index],
+        };
+        state.ensure_valid()?;
+        let in_own_sense =
+            |value| if found.is_key { found.subject.rule().in_file_sense(value) } else { value };
+        Ok(state.value().cloned().map(in_own_sense))
+    }
+
+    /// The variables that give a child process the same engine and the same flags, whatever its
+    /// files say: `command.envs(snapshot.child_variables())`. The policy still wins there.
+    pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
+        let engines = self.catalog().host().engines().iter();
+        let engines = engines.filter_map(|&engine| Some((engine.switch?, engine == self.engine())));
+        let flags = self.flags.iter().map(|state| (state.flag().env(), state.enabled()));
+        engines.chain(flags).map(|(variable, on)| (variable, if on { "1" } else { "0" })).collect()
     }
 
     /// Why `setting` has its value, or `None` for another host's setting.
@@ -140,6 +154,12 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn ensure_locks_readable(&self) -> Result<(), Diagnostic> {
         self.first_error(Source::is_lock)
+    }
+
+    /// Each file that cannot be read or holds a fatal value that is not valid, with the error.
+    pub(crate) fn file_errors(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
+        let errors = self.diagnostics.iter().filter(|found| found.severity() == Severity::Error);
+        errors.filter_map(|error| Some((error.location()?.path()?, error)))
     }
 
     fn first_error(&self, counts: fn(Source) -> bool) -> Result<(), Diagnostic> {

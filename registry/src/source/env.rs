@@ -53,6 +53,9 @@ fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value>
     let reading = match subject.rule() {
         // A path need not be UTF-8, and may start with a tilde.
         Rule::Home if environment.is_set(&name) => query.inputs.home_value().into(),
+        Rule::Path if environment.is_set(&name) && environment.text(&name).is_none() => {
+            environment.path(&name).map(Value::Path).into()
+        }
         _ => environment.read(&name, |text| subject.read(text)),
     };
     let location = Location::variable(name);

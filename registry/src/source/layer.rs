@@ -3,24 +3,30 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::{Credentials, Source};
 use crate::declare::{Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
 
 /// What one source said about a flag or a setting.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Layer<T = bool> {
     source: Source,
     value: Option<T>,
     location: Option<Location>,
     remark: Cow<'static, str>,
     /// Whether it would win, with no layer above it.
+    #[serde(skip)]
     pub(crate) decides: bool,
     pub(crate) wins: bool,
     /// Whether the source has an entry, even one that is not valid.
+    #[serde(skip)]
     pub(crate) has_entry: bool,
+    #[serde(skip)]
     pub(crate) credentials: Credentials,
+    #[serde(skip)]
     pub(crate) advice: Option<Arc<Advice>>,
 }
 
@@ -35,11 +41,22 @@ pub(crate) struct Advice {
     pub undo: String,
     /// Another way, which is enough if this is the strongest layer.
     pub alternative: Option<String>,
+    /// The parts of `undo`, if it has several.
+    pub steps: Vec<String>,
 }
 
 impl Advice {
     pub fn condition(cause: String, undo: String) -> Self {
-        Self { name: None, cause, undo, alternative: None }
+        Self { name: None, cause, undo, alternative: None, steps: Vec::new() }
+    }
+
+    pub fn in_steps(cause: String, steps: Vec<String>) -> Self {
+        let condition = Self::condition(cause, steps.join(", and "));
+        Self { steps, ..condition }
+    }
+
+    pub fn each_step(&self) -> impl Iterator<Item = &String> {
+        self.steps.iter().chain(self.steps.is_empty().then_some(&self.undo))
     }
 
     pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
@@ -48,7 +65,7 @@ impl Advice {
             (Subject::Flag(_), _) => format!("{name} keeps it off"),
             (Subject::Setting(_), _) => format!("{name} sets it"),
         };
-        Self { name: Some(name), cause, undo, alternative: None }
+        Self { name: Some(name), cause, undo, alternative: None, steps: Vec::new() }
     }
 }
 
@@ -61,7 +78,11 @@ pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagn
     let stronger = layers.iter().filter(|layer| layer.decides && layer.source.beats(source));
     let mut advice = stronger.filter_map(|layer| layer.advice.as_deref()).peekable();
     let strongest = *advice.peek()?;
-    let mut fix = advice.map(|advice| advice.undo.as_str()).collect::<Vec<_>>().join(", and ");
+    let mut steps = Vec::new();
+    for step in advice.flat_map(Advice::each_step) {
+        steps.extend((!steps.contains(&step.as_str())).then_some(step.as_str()));
+    }
+    let mut fix = steps.join(", and ");
     fix.extend(strongest.alternative.iter().map(|alternative| format!(", or {alternative}")));
     Some(Diagnostic::note(Problem::Overridden, &strongest.cause).with_fix(fix))
 }
@@ -130,6 +151,10 @@ impl<T> Layer<T> {
             self;
         let value = value.map(convert);
         Layer { source, value, location, remark, decides, wins, has_entry, credentials, advice }
+    }
+
+    pub(crate) fn value_mut(&mut self) -> Option<&mut T> {
+        self.value.as_mut()
     }
 
     /// Which source this is.

@@ -1,4 +1,4 @@
-//! `master-env`: the switch that turns every flag on. The switch itself is a setting.
+//! `master-env`: the switch that turns every experimental and beta flag on. The switch itself is a setting.
 
 use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::declare::{Subject, Value};
@@ -22,6 +22,11 @@ impl Provider for MasterSwitch {
         else {
             return;
         };
+        if !flag.stage().is_on_trial() {
+            let remark = format!("does not apply, since the flag is {}", flag.stage());
+            return query
+                .add(Layer::new(Source::MasterEnv, None, remark).at(Location::variable(variable)));
+        }
         let chosen = || {
             query.resolved.layers_of_switch(variable).iter().filter(|row| row.source().is_choice())
         };
@@ -50,6 +55,7 @@ impl Provider for MasterSwitch {
                     .map(|own| own.undo.clone())
                     .unwrap_or_default(),
                 alternative: Some(format!("set {}=0", flag.env())),
+                steps: Vec::new(),
             }
         }));
     }

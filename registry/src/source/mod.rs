@@ -7,6 +7,7 @@
 mod command_line;
 mod config;
 mod default;
+mod dependency;
 mod derived;
 mod engine;
 mod entries;
@@ -44,6 +45,8 @@ list::sources! {
     Engine = 0 => engine::EngineScope,
     /// Something that the feature needs is missing.
     Prerequisite = 1 => prerequisite::Prerequisites,
+    /// A flag that it requires is off.
+    Dependency = 12 => dependency::Dependencies,
     /// The administrator's policy. For a setting it also beats the sources above.
     Policy = 7 => policy::Policy,
     /// The overrides of one session.

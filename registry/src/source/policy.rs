@@ -1,7 +1,6 @@
 //! `policy`: the administrator's files, which lock what they set and fail closed.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +11,7 @@ use crate::catalog::{Catalog, Index};
 use crate::config::{ConfigFile, ConfigValue, keys};
 use crate::declare::{Rule, Value};
 use crate::environment::Reading;
+use crate::files::toml_files_in;
 use crate::report::{Diagnostic, Location, Problem};
 use crate::text::{is_same, quoted};
 
@@ -63,12 +63,7 @@ impl Provider for Policy {
             match &file.error {
                 Some(error) => errors.push(error.clone()),
                 None if file.exists => locks.add(file, &inputs.catalog, &mut errors),
-                None if path.is_symlink() => errors.push(
-                    Diagnostic::error(Problem::Io, "it is a link to nothing")
-                        .at(Location::file(&path))
-                        .with_fix("restore what it leads to, or remove it"),
-                ),
-                None => {}
+                None => errors.extend(link_to_nothing(&path)),
             }
         }
         let last_good = earlier.filter(|_| !errors.is_empty()).map(|policy| policy.locks.clone());
@@ -137,23 +132,13 @@ pub(crate) fn system_folder() -> PathBuf {
 /// editor may have moved it away for a moment.
 fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
     let (main, more) = (folder.join(MAIN_FILE), folder.join(MORE_FILES));
-    let listed =
-        fs::read_dir(&more).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = match listed {
-        Ok(paths) => paths,
-        Err(error) => {
-            let is_absent = error.kind() == std::io::ErrorKind::NotFound
-                && !more.is_symlink()
-                && (folder.exists() || !folder.is_symlink());
-            errors.extend((!is_absent).then(|| Diagnostic::io("read the folder", &more, &error)));
-            Vec::new()
-        }
-    };
-    // As in a shell, `*.toml` leaves out hidden files, which editors keep their locks in.
-    paths.retain(|path| {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        name.ends_with(b".toml") && !name.starts_with(b".")
+    let mut paths = toml_files_in(&more).unwrap_or_else(|error| {
+        errors.push(Diagnostic::io("read the folder", &more, &error));
+        Vec::new()
     });
+    if paths.is_empty() {
+        errors.extend([folder, &more].into_iter().find_map(link_to_nothing));
+    }
     paths.extend(
         earlier.iter().map(|file| file.document.path.to_path_buf()).filter(|path| *path != main),
     );
@@ -161,6 +146,15 @@ fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) ->
     paths.dedup();
     paths.insert(0, main);
     paths
+}
+
+/// As when the share that it leads to is not mounted.
+fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
+    (path.is_symlink() && !path.exists()).then(|| {
+        Diagnostic::error(Problem::Io, "it is a link to nothing")
+            .at(Location::file(path))
+            .with_fix("restore what it leads to, or remove it")
+    })
 }
 
 fn broken(cause: &Diagnostic) -> Diagnostic {

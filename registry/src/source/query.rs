@@ -9,6 +9,7 @@ use crate::report::{Diagnostic, Location, Problem};
 /// The values that others depend on. The catalog's order has them ready in time.
 pub(crate) trait Resolved {
     fn is_on(&self, flag: &Flag) -> bool;
+    fn layers_of_flag(&self, flag: &Flag) -> &[Layer];
     /// Another host's setting has none.
     fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>];
     /// The layers of the master switch or of an engine's.

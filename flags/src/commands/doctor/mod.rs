@@ -9,6 +9,8 @@ use std::io::Write;
 
 use jarvis_registry::{Diagnostic, Problem, Severity};
 
+#[cfg(unix)]
+pub(super) use self::permissions::exposed_keys;
 use super::{Context, Failure, Outcome};
 use crate::console::render;
 use crate::wording::counted;

@@ -6,14 +6,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use jarvis_registry::__private::{is_credential, masked_value};
-use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry};
+use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry, SettingExplanation};
 use rustix::fs::{Access, access};
 use rustix::process::geteuid;
 
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let mut found = registry.home().map(unusable_files).unwrap_or_default();
     let snapshot = registry.snapshot();
-    found.extend(registry.config_path().and_then(|path| exposed_keys(path, snapshot.config())));
+    found.extend(exposed_keys(registry));
     for finding in snapshot.policy_files().flat_map(writable_policy) {
         found.extend((!found.contains(&finding)).then_some(finding));
     }
@@ -95,9 +95,18 @@ fn give_back(user: u32) -> String {
     format!("run `sudo chown -R {user}` on it")
 }
 
-fn exposed_keys(path: &Path, config: ConfigValue<'_>) -> Option<Diagnostic> {
+pub(crate) fn exposed_keys(registry: &Registry) -> Option<Diagnostic> {
+    let (path, snapshot) = (registry.config_path()?, registry.snapshot());
+    let is_declared = |state: &SettingExplanation| {
+        state.setting().is_secret()
+            && state.layers().iter().any(|layer| {
+                layer.value().is_some() && layer.location().and_then(Location::path) == Some(path)
+            })
+    };
+    let has_keys = snapshot.explain_all_settings().iter().any(is_declared)
+        || holds_secret("", snapshot.config());
     let others_can_read = path.metadata().ok()?.mode() & 0o044 != 0;
-    (others_can_read && holds_secret("", config)).then(|| {
+    (others_can_read && has_keys).then(|| {
         Diagnostic::warning(Problem::Exposed, "the file holds keys, and other users can read it")
             .at(Location::file(path))
             .with_fix("run `chmod 600` on it")

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::{ExperimentsPanel, Notice};
 use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, WIDE, problem, wrapped};
-use crate::wording::{engine_names, layer_detail, on_off, summary};
+use crate::wording::{engine_names, layer_detail, on_off};
 
 impl ExperimentsPanel {
     /// The most pressing comes first, since a small panel shows only the top.
@@ -56,7 +56,7 @@ impl ExperimentsPanel {
             paragraphs
                 .push((format!("Restart pending: {now} now, {next} after a restart."), CAUTION));
         }
-        paragraphs.push((summary(flag), PLAIN));
+        paragraphs.push((flag.summary(), PLAIN));
         let engines = engine_names(flag.engines()).join(", ");
         paragraphs.push((format!("Engines: {engines}  Variable: {}\n", flag.env()), QUIET));
         paragraphs

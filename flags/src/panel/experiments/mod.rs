@@ -108,7 +108,10 @@ impl ExperimentsPanel {
 
     /// Takes in changes from outside, which may have made a draft needless.
     fn refresh(&mut self) {
-        self.snapshot = self.registry.snapshot();
+        let earlier = std::mem::replace(&mut self.snapshot, self.registry.snapshot());
+        if !Arc::ptr_eq(&earlier, &self.snapshot) {
+            self.find_matches(true);
+        }
         let states = self.snapshot.explain_all();
         self.drafts.retain(|&index, toggle| match toggle.config_value() {
             None => states[index].is_in_config(),
@@ -121,28 +124,36 @@ impl ExperimentsPanel {
     }
 
     fn edit_filter(&mut self, edit: impl FnOnce(&mut String)) {
-        let selected = self.selected();
         edit(&mut self.filter);
+        // Typing goes to the best match; clearing stays on the flag that was found.
+        self.find_matches(self.filter.is_empty());
+    }
+
+    fn find_matches(&mut self, keeps_selection: bool) {
+        let selected = self.selected();
         let wanted = searchable(&self.filter);
-        let flags = self.registry.catalog().flags();
         let found_in = |text: &str| searchable(text).contains(&wanted);
-        let mut ranked: Vec<_> = (flags.iter().enumerate())
-            .filter_map(|(index, flag)| {
-                let by_name = found_in(flag.id()) || found_in(flag.title());
-                let is_match = by_name
-                    || found_in(&flag.description())
-                    || flag.env().eq_ignore_ascii_case(&self.filter);
-                is_match.then(|| (!by_name, flag.title().to_lowercase(), index))
-            })
-            .collect();
+        let is_offered = |&(index, state): &(usize, &Explanation)| {
+            state.flag().stage().is_on_trial() || state.is_set() || self.drafts.contains_key(&index)
+        };
+        let mut ranked: Vec<_> =
+            (self.snapshot.explain_all().iter().enumerate().filter(is_offered))
+                .filter_map(|(index, state)| {
+                    let flag = state.flag();
+                    let by_name = found_in(flag.id()) || found_in(flag.title());
+                    let is_match = by_name
+                        || found_in(&flag.description())
+                        || flag.env().eq_ignore_ascii_case(&self.filter);
+                    is_match.then(|| (!by_name, flag.title().to_lowercase(), index))
+                })
+                .collect();
         ranked.sort_unstable();
         // Descriptions count only when no name matches.
         let best = ranked.first().map(|&(by_description, ..)| by_description);
         ranked.retain(|&(by_description, ..)| Some(by_description) == best);
         self.matches = ranked.into_iter().map(|(.., index)| index).collect();
-        // Typing goes to the best match; clearing stays on the flag that was found.
         let kept = self.matches.iter().position(|&index| Some(index) == selected);
-        self.cursor.row = kept.filter(|_| self.filter.is_empty()).unwrap_or(0);
+        self.cursor.row = kept.filter(|_| keeps_selection).unwrap_or(0);
     }
 
     fn draft(&mut self, next: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>) {
@@ -178,7 +189,7 @@ impl ExperimentsPanel {
 /// The value that the flag will have once `draft` is saved, and any restart is done.
 fn drafted_value(state: &Explanation, draft: Option<Toggle>) -> bool {
     match draft {
-        Some(toggle) => toggle.config_value().unwrap_or(state.flag().default_enabled()),
+        Some(toggle) => toggle.config_value().unwrap_or(state.without_config().0),
         None => state.pending().unwrap_or(state.enabled()),
     }
 }

@@ -89,8 +89,8 @@ impl ExperimentsPanel {
     fn list(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
         let states = self.snapshot.explain_all();
         if self.matches.is_empty() {
-            let text = if states.is_empty() {
-                "There are no flags."
+            let text = if self.filter.is_empty() {
+                "There are no flags to try."
             } else {
                 "No flag matches the filter."
             };

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
-use serde::Serialize;
+use bytesize::ByteSize;
 
 use super::Value;
 use crate::environment::Reading;
@@ -89,10 +89,23 @@ pub(crate) enum Rule {
     OneOf(&'static [&'static str]),
     TextOrOff(&'static [&'static str]),
     Parsed(&'static str, fn(&str) -> Option<String>),
+    Duration,
+    Size,
+    Path,
+    List,
+    Custom(&'static CustomRule),
     /// The host's home, whose default is this folder under the user's.
     Home,
     /// Another of the host's folders, with a default like the home's.
     Folder,
+}
+
+/// What a [`CustomType`](super::CustomType) says, without the type.
+#[derive(Debug)]
+pub(crate) struct CustomRule {
+    pub valid_values: fn() -> String,
+    pub words: fn() -> Vec<&'static str>,
+    pub normalise: fn(&str) -> Option<String>,
 }
 
 impl Rule {
@@ -126,6 +139,20 @@ impl Rule {
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
             Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
+            Self::Duration => humantime::parse_duration(text).ok().map(Value::Duration),
+            // The parser gives its largest number for whatever is larger.
+            Self::Size => text
+                .parse()
+                .ok()
+                .map(|size: ByteSize| size.as_u64())
+                .filter(|&bytes| bytes < u64::MAX)
+                .map(Value::Integer),
+            Self::Path => Some(Value::Path(text.into())),
+            Self::List => {
+                let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
+                Some(Value::List(items.map(str::to_owned).collect()))
+            }
+            Self::Custom(rule) => (rule.normalise)(text).map(Value::Text),
         };
         value.into()
     }
@@ -135,6 +162,7 @@ impl Rule {
             (Self::Home | Self::Folder, Value::Text(folder)) if !folder.starts_with('$') => {
                 Value::Text(format!("~/{folder}"))
             }
+            (Self::Path, Value::Text(path)) => Value::Path(path.into()),
             (_, declared) => declared,
         }
     }
@@ -167,6 +195,11 @@ impl Rule {
             Self::Text | Self::Untrimmed => "any text".to_owned(),
             Self::OneOf(words) => format!("one of {}", words.join(", ")),
             Self::TextOrOff(words) => format!("any text; for off, one of {}", words.join(", ")),
+            Self::Duration => "a time with its unit, such as 500ms, 30s or 1h 30m".to_owned(),
+            Self::Size => "a number of bytes, or a size such as 64KiB or 1.5MB".to_owned(),
+            Self::Path => "a path".to_owned(),
+            Self::List => "a list with commas, such as a,b".to_owned(),
+            Self::Custom(rule) => (rule.valid_values)(),
             Self::Parsed(description, _) => description.to_owned(),
             Self::Home | Self::Folder => "a folder's path".to_owned(),
         }
@@ -176,50 +209,10 @@ impl Rule {
         match self {
             Self::Boolean | Self::ExactlyOne | Self::OptOut => "true or false".to_owned(),
             Self::Text | Self::Untrimmed => "text in quotes".to_owned(),
+            Self::List => {
+                r#"an array of texts, such as ["a", "b"], or one text with commas"#.to_owned()
+            }
             _ => self.in_words(),
         }
-    }
-
-    /// The plain form of each type, which an editor should offer. Reading is more lenient.
-    pub(super) fn schema(self, default: Option<Value>) -> Schema {
-        let kinds: &[&str] = match self {
-            Self::Boolean | Self::ExactlyOne | Self::OptOut => &["boolean"],
-            Self::Integer(..) | Self::Limit { .. } => &["integer"],
-            Self::Number => &["number"],
-            Self::TextOrOff(_) => &["string", "boolean"],
-            _ => &["string"],
-        };
-        let mut schema = Schema { kinds, minimum: None, maximum: None, words: None, default };
-        match (self, &mut schema.default) {
-            (Self::Integer(least, most), _) => {
-                (schema.minimum, schema.maximum) = (Some(least), (most < u64::MAX).then_some(most))
-            }
-            (Self::Limit { takes_negative: false }, _) => schema.minimum = Some(0),
-            (Self::OneOf(words), _) => schema.words = Some(words),
-            (Self::OptOut, Some(Value::Bool(opted_out))) => *opted_out = !*opted_out,
-            _ => {}
-        }
-        schema
-    }
-}
-
-#[derive(Serialize)]
-pub(super) struct Schema {
-    #[serde(rename = "type", serialize_with = "one_or_many")]
-    kinds: &'static [&'static str],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    minimum: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    maximum: Option<u64>,
-    #[serde(rename = "enum", skip_serializing_if = "Option::is_none")]
-    words: Option<&'static [&'static str]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    default: Option<Value>,
-}
-
-fn one_or_many<S: serde::Serializer>(kinds: &[&str], serializer: S) -> Result<S::Ok, S::Error> {
-    match kinds {
-        [kind] => kind.serialize(serializer),
-        _ => kinds.serialize(serializer),
     }
 }

@@ -2,6 +2,8 @@
 
 mod accepts;
 mod host;
+mod schema;
+mod types;
 mod value;
 
 use std::borrow::Cow;
@@ -11,7 +13,8 @@ use std::marker::PhantomData;
 pub use self::accepts::Accepts;
 pub(crate) use self::accepts::Rule;
 pub(crate) use self::host::host_settings;
-pub use self::value::{BaseType, Literal, SettingType, Value};
+pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
+pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
 use crate::text::{are_variables, or_none, unwrapped};
@@ -134,7 +137,8 @@ impl SettingInfo {
         self.fallback.into_iter().chain(self.needs_setting)
     }
 
-    pub(crate) fn is_opt_out(&self) -> bool {
+    /// Whether its config key says the opposite of its variable: see [`Accepts::OPT_OUT`].
+    pub fn is_opt_out(&self) -> bool {
         matches!(self.rule, Rule::OptOut)
     }
 

@@ -1,11 +1,11 @@
-//! A setting's value, with and without its Rust type.
+//! A setting's value, without its Rust type.
 
 use std::fmt;
-use std::num::NonZeroU64;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Accepts, Rule};
 use crate::redact::{Secret, masked_value};
 use crate::text::printable;
 
@@ -16,7 +16,7 @@ use crate::text::printable;
 pub enum Value {
     /// A switch, or text that is switched off.
     Bool(bool),
-    /// A whole number.
+    /// A whole number, or a size in bytes.
     Integer(u64),
     /// A finite number.
     Number(f64),
@@ -24,22 +24,34 @@ pub enum Value {
     Text(String),
     /// A key or a password.
     Secret(Secret),
+    /// A length of time.
+    Duration(Duration),
+    /// A path.
+    Path(PathBuf),
+    /// A list of texts.
+    List(Vec<String>),
 }
 
 impl Value {
     /// The text that would set a variable to this.
-    pub(crate) fn variable_text(&self) -> String {
+    #[doc(hidden)]
+    pub fn variable_text(&self) -> String {
         match self {
             Self::Bool(on) => u8::from(*on).to_string(),
+            // Blank would be unset.
+            Self::List(items) if items.is_empty() => ",".to_owned(),
             other => other.exposed(),
         }
     }
 
     /// As text, with nothing masked.
-    pub(crate) fn exposed(&self) -> String {
+    #[doc(hidden)]
+    pub fn exposed(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),
             Self::Secret(secret) => secret.expose().to_owned(),
+            Self::Path(path) => path.to_string_lossy().into_owned(),
+            Self::List(items) => items.join(","),
             other => other.to_string(),
         }
     }
@@ -53,6 +65,13 @@ impl fmt::Display for Value {
             Self::Number(value) => value.fmt(f),
             Self::Text(text) => f.pad(&printable(&masked_value(text))),
             Self::Secret(secret) => secret.fmt(f),
+            Self::Duration(duration) => f.pad(&humantime::format_duration(*duration).to_string()),
+            Self::Path(_) => fmt::Display::fmt(&Self::Text(self.exposed()), f),
+            Self::List(items) => {
+                let items: Vec<_> =
+                    items.iter().map(|item| printable(&masked_value(item))).collect();
+                f.pad(&format!("[{}]", items.join(", ")))
+            }
         }
     }
 }
@@ -71,108 +90,11 @@ impl Serialize for Value {
             Self::Number(value) => value.serialize(serializer),
             Self::Text(text) => masked_value(text).serialize(serializer),
             Self::Secret(secret) => secret.serialize(serializer),
-        }
-    }
-}
-
-/// The types that a setting can have: `bool`, `u64`, `f64` and `String`, each with a default or in
-/// an `Option`; `Option<Secret>`; and `Option<NonZeroU64>`, a limit that 0 lifts.
-#[diagnostic::on_unimplemented(
-    message = "a setting cannot have the type `{Self}`",
-    note = "use `bool`, `u64`, `f64` or `String`, or an `Option` of one of them, of `Secret` or of `NonZeroU64`"
-)]
-pub trait SettingType: Sized + 'static {
-    #[doc(hidden)]
-    type Base: BaseType;
-    #[doc(hidden)]
-    const IS_OPTIONAL: bool;
-    #[doc(hidden)]
-    fn from_value(value: Option<&Value>) -> Self;
-}
-
-#[doc(hidden)]
-#[diagnostic::on_unimplemented(
-    message = "a setting cannot hold a `{Self}`",
-    note = "use `bool`, `u64`, `f64`, `String`, `Secret` or `NonZeroU64`"
-)]
-pub trait BaseType: Sized + fmt::Debug + 'static {
-    /// How a declaration writes a default.
-    type Literal: Literal;
-    const ACCEPTS: Accepts<Self>;
-    const IS_SECRET: bool = false;
-    fn from_value(value: &Value) -> Option<Self>;
-}
-
-#[doc(hidden)]
-pub trait Literal: Sync + fmt::Debug + 'static {
-    fn to_value(&self) -> Value;
-}
-
-impl<B: BaseType> SettingType for Option<B> {
-    type Base = B;
-    const IS_OPTIONAL: bool = true;
-
-    fn from_value(value: Option<&Value>) -> Self {
-        value.and_then(B::from_value)
-    }
-}
-
-macro_rules! plain_types {
-    ($($type:ty, written as $literal:ty, in $variant:ident, by $rule:expr;)*) => {$(
-        impl SettingType for $type {
-            type Base = Self;
-            const IS_OPTIONAL: bool = false;
-
-            fn from_value(value: Option<&Value>) -> Self {
-                <Option<Self>>::from_value(value).unwrap_or_default()
+            Self::Duration(_) => serializer.collect_str(self),
+            Self::Path(_) => masked_value(&self.exposed()).serialize(serializer),
+            Self::List(items) => {
+                serializer.collect_seq(items.iter().map(|item| masked_value(item)))
             }
-        }
-
-        impl BaseType for $type {
-            type Literal = $literal;
-            const ACCEPTS: Accepts<Self> = Accepts::new($rule);
-
-            fn from_value(value: &Value) -> Option<Self> {
-                match value {
-                    Value::$variant(value) => Some(value.to_owned()),
-                    _ => None,
-                }
-            }
-        }
-
-        impl Literal for $literal {
-            fn to_value(&self) -> Value {
-                Value::$variant((*self).into())
-            }
-        }
-    )*};
-}
-
-plain_types! {
-    bool, written as bool, in Bool, by Rule::Boolean;
-    u64, written as u64, in Integer, by Rule::Integer(0, u64::MAX);
-    f64, written as f64, in Number, by Rule::Number;
-    String, written as &'static str, in Text, by Rule::Text;
-}
-
-impl BaseType for NonZeroU64 {
-    type Literal = u64;
-    const ACCEPTS: Accepts<Self> = Accepts::new(Rule::Limit { takes_negative: false });
-
-    fn from_value(value: &Value) -> Option<Self> {
-        Self::new(BaseType::from_value(value)?)
-    }
-}
-
-impl BaseType for Secret {
-    type Literal = &'static str;
-    const ACCEPTS: Accepts<Self> = Accepts::new(Rule::Text);
-    const IS_SECRET: bool = true;
-
-    fn from_value(value: &Value) -> Option<Self> {
-        match value {
-            Value::Secret(secret) => Some(secret.clone()),
-            _ => None,
         }
     }
 }

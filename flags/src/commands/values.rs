@@ -1,0 +1,173 @@
+//! `get`, `set` and `unset`.
+
+use std::io::{self, IsTerminal, Read, Write};
+
+use clap::Args;
+use jarvis_registry::__private::{Subject, masked_value, printable};
+use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
+use serde_json::json;
+
+use super::toggle::{self, Target};
+use super::{Context, Failure, Outcome};
+use crate::console::BOLD;
+
+#[derive(Debug, Args)]
+#[group(skip)]
+pub(crate) struct Key {
+    /// A config key, a variable or a flag's id
+    #[arg(id = "flags.key", value_name = "KEY")]
+    pub key: String,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub(crate) struct Assignment {
+    #[command(flatten)]
+    pub key: Key,
+    /// The value, or - to read it from standard input, as a secret must be
+    #[arg(id = "flags.value", value_name = "VALUE", allow_hyphen_values = true)]
+    pub value: String,
+}
+
+/// Without the value, which may be a secret.
+impl std::fmt::Debug for Assignment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Assignment").field("key", &self.key).finish_non_exhaustive()
+    }
+}
+
+pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
+    let snapshot = context.snapshot()?;
+    let found = snapshot.catalog().find(name)?;
+    let value = snapshot.get_by_name(name)?;
+    // A masked value would be a wrong answer to a script.
+    let holds_secret = |text: &String| masked_value(text) != *text;
+    let is_secret = match (found.subject, &value) {
+        (Subject::Setting(setting), _) if setting.is_secret() => true,
+        (_, Some(Value::Secret(_))) => true,
+        (_, Some(Value::List(items))) => items.iter().any(holds_secret),
+        (_, value) => value.as_ref().is_some_and(|value| holds_secret(&value.exposed())),
+    };
+    if is_secret {
+        let name = found.name();
+        return Err(Diagnostic::error(
+            Problem::Exposed,
+            format!("`{name}` holds a secret, which is never printed"),
+        )
+        .with_fix(format!(
+            "`{}` shows where it comes from",
+            context.host().command_line(&format!("settings {name}"))
+        ))
+        .into());
+    }
+    context.report_warnings();
+    match &value {
+        _ if context.json => context.console.json(&value)?,
+        Some(Value::Path(path)) => context.print_path(path)?,
+        Some(value) if io::stdout().is_terminal() => {
+            writeln!(context.console, "{}", printable(&value.exposed()))?
+        }
+        // Past the console, which would strip escape sequences.
+        Some(value) => writeln!(io::stdout(), "{}", value.exposed())?,
+        None => {}
+    }
+    value.map(drop).ok_or(Failure::No)
+}
+
+/// With no `text`, it removes the key.
+pub(super) fn save(
+    context: &mut Context,
+    name: &str,
+    text: Option<String>,
+    target: Target,
+) -> Outcome {
+    let registry = context.registry.clone();
+    let found = registry.catalog().find(name)?;
+    let key = found.key(context.host())?;
+    context.console.errors.report_warnings(&found.deprecation);
+    target.ensure_ready(context)?;
+    let is_secret = matches!(found.subject, Subject::Setting(setting) if setting.is_secret());
+    let text = match text {
+        // The project refuses it, so there is no use in asking.
+        Some(_) if is_secret && target == Target::Project => text,
+        Some(text) if text == "-" => Some(read_input(&key, is_secret)?),
+        Some(_) if is_secret => {
+            return Err(Diagnostic::error(
+                Problem::Exposed,
+                format!("`{key}` is a secret, and a command line is not private"),
+            )
+            .with_fix(format!(
+                "run `{}`, and type it or pipe it in",
+                context.host().command_line(&format!("set {key} -"))
+            ))
+            .into());
+        }
+        other => other,
+    };
+    let value = text.as_deref().map(|text| found.read(text)).transpose()?;
+    if let (Subject::Flag(flag), false) = (found.subject, context.json) {
+        let toggle = value.map_or(Toggle::Reset, |on| {
+            if on == Value::Bool(true) { Toggle::Enable } else { Toggle::Disable }
+        });
+        return toggle::run(context, &[flag.id().to_owned()], toggle, target);
+    }
+
+    let _logs = context.start_logs();
+    let saved = match (target, text.as_deref()) {
+        (Target::User, Some(text)) => registry.set(name, text),
+        (Target::User, None) => registry.unset(name),
+        (Target::Project, Some(text)) => registry.set_in_project(name, text),
+        (Target::Project, None) => registry.unset_in_project(name),
+    }?;
+    context.report_warnings();
+    #[cfg(unix)]
+    if is_secret {
+        context.console.errors.report_warnings(&super::doctor::exposed_keys(&registry));
+    }
+    reply(context, &saved, target)
+}
+
+fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
+    const LONGEST: u64 = 1 << 20;
+    let failed = |cause: String| {
+        Diagnostic::error(Problem::Io, format!("cannot read the value: {cause}"))
+            .with_fix("give it as UTF-8 text of up to 1 MiB")
+    };
+    if is_secret && io::stdin().is_terminal() {
+        return rpassword::prompt_password(format!("Value for {key} (not shown): "))
+            .map_err(|error| failed(error.to_string()));
+    }
+    let text = io::read_to_string(io::stdin().take(LONGEST + 1))
+        .map_err(|error| failed(error.to_string()))?;
+    if text.len() as u64 > LONGEST {
+        return Err(failed("it is too long".to_owned()));
+    }
+    Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn reply(context: &mut Context, saved: &SavedValue, target: Target) -> Outcome {
+    let file = target.name(context);
+    let SavedValue { key, changed, value, source, overridden, .. } = saved;
+    let console = &mut context.console;
+    if context.json {
+        let reply = json!({
+            "key": key, "saved": saved.saved, "changed": changed, "value": value, "source": source, "overridden": overridden,
+        });
+        return Ok(console.json(&reply)?);
+    }
+    let now = value.as_ref().map_or("has no value".to_owned(), |value| format!("is {value}"));
+    let done = match (&saved.saved, changed) {
+        (Some(value), true) => format!("set to {value} in {file}"),
+        (Some(value), false) => format!("already {value} in {file}"),
+        (None, true) => format!("removed from {file}; it {now} (source: {source})"),
+        (None, false) => format!("not in {file}; it {now} (source: {source})"),
+    };
+    writeln!(console, "{BOLD}{key}{BOLD:#}: {done}")?;
+    if let (Some(overridden), Some(_)) = (overridden, &saved.saved) {
+        let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
+        console
+            .paragraph("  ", &format!("But the file does not decide it, and it {now}: {cause}."))?;
+        console.paragraph("  ", &format!("To use the saved value, {fix}."))?;
+    }
+    Ok(())
+}

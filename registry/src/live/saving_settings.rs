@@ -1,0 +1,105 @@
+//! Saving a setting, or a flag, by the name that a user gives it.
+
+use super::saving::not_for_projects;
+use super::{Registry, Saved, record};
+use crate::config::{Edit, Toggle};
+use crate::declare::{Flag, Subject, Value};
+use crate::report::Diagnostic;
+use crate::source::Source;
+
+/// What [`Registry::set`] or one of its like did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SavedValue {
+    /// The dotted key in the file.
+    pub key: String,
+    /// What the file says now, in its own sense. `None` if the key is not there.
+    pub saved: Option<Value>,
+    /// False if the file already said so.
+    pub changed: bool,
+    /// The value that applies now, or for a restart flag after a restart, in the file's sense.
+    pub value: Option<Value>,
+    /// The source of that value.
+    pub source: Source,
+    /// If the file that was saved to does not decide the value: why, and how to undo that.
+    pub overridden: Option<Diagnostic>,
+}
+
+impl Registry {
+    /// Checks `value` and saves it to config.toml, with every guarantee of a [toggle](Self::toggle_all).
+    /// `name` is a config key, a variable or a flag's id. A config key has the file's own sense.
+    ///
+    /// # Errors
+    /// For an unknown name, a setting with no key or a value that is not valid, and as for a toggle.
+    /// Nothing is saved then.
+    pub fn set(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
+        self.save_value(Source::Config, name, Some(value))
+    }
+
+    /// Removes a key from config.toml. See [`set`](Self::set).
+    pub fn unset(&self, name: &str) -> Result<SavedValue, Diagnostic> {
+        self.save_value(Source::Config, name, None)
+    }
+
+    /// Like [`set`](Self::set), in the [project's file](Self::toggle_in_project).
+    pub fn set_in_project(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
+        self.save_value(Source::Project, name, Some(value))
+    }
+
+    /// Like [`unset`](Self::unset), in the [project's file](Self::toggle_in_project).
+    pub fn unset_in_project(&self, name: &str) -> Result<SavedValue, Diagnostic> {
+        self.save_value(Source::Project, name, None)
+    }
+
+    fn save_value(
+        &self,
+        file: Source,
+        name: &str,
+        text: Option<&str>,
+    ) -> Result<SavedValue, Diagnostic> {
+        let found = self.catalog().find(name)?;
+        let key = found.key(self.catalog().host())?;
+        if file == Source::Project && text.is_some() && !found.subject.is_for_projects() {
+            return Err(not_for_projects(&key));
+        }
+        let value = text.map(|text| found.read(text)).transpose()?;
+        let info = match found.subject {
+            Subject::Flag(flag) => return self.save_flag(file, flag, key, value),
+            Subject::Setting(info) => info,
+        };
+
+        let edit = Edit::setting(info, value.as_ref().zip(text));
+        let (changed, snapshot) = self.save(file, &[edit])?;
+        let state = &snapshot.settings[found.index.position()];
+        let in_file_sense = |value| info.rule.in_file_sense(value);
+        let saved = SavedValue {
+            key,
+            saved: value.map(in_file_sense),
+            changed: changed[0],
+            value: state.value().cloned().map(in_file_sense),
+            source: state.source(),
+            overridden: snapshot.obstacle_to(file, state.layers()),
+        };
+        record::saved_value(&saved, file);
+        Ok(saved)
+    }
+
+    fn save_flag(
+        &self,
+        file: Source,
+        flag: &Flag,
+        key: String,
+        saved: Option<Value>,
+    ) -> Result<SavedValue, Diagnostic> {
+        let toggle = match saved {
+            Some(Value::Bool(true)) => Toggle::Enable,
+            Some(_) => Toggle::Disable,
+            None => Toggle::Reset,
+        };
+        let Saved { changed, explanation, overridden, .. } =
+            self.toggle_in(file, &[(flag, toggle)])?.swap_remove(0);
+        let state = explanation.after_restart();
+        let value = Some(Value::Bool(state.enabled()));
+        Ok(SavedValue { key, saved, changed, value, source: state.source(), overridden })
+    }
+}
