@@ -120,3 +120,35 @@ fn a_mounted_toggle_with_no_file_to_save_to_is_an_error() {
     });
     child::command(&Sandbox::new()).reply().exits(0).warns("no file to save to").hides("turned");
 }
+
+#[test]
+fn a_fatal_setting_keeps_its_last_good_value_when_its_table_is_no_table() {
+    use crate::support::host::{self, MOST_FORKS, SUBAGENT_FORK};
+    let sandbox = host::with_config("[forks]\nmost = 4");
+    let registry = sandbox.builder().flag(&SUBAGENT_FORK, true).build().unwrap();
+    for text in ["[[forks]]\nmost = 4", "forks = 4"] {
+        write(&sandbox.config, text);
+        assert_eq!(registry.reload().unwrap_err().message(), "`forks` is not valid");
+        assert_eq!(registry.get(&MOST_FORKS), 4);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_toggle_that_waits_for_the_lock_holds_up_no_reload() {
+    use crate::support::host::{self, SUBAGENT_FORK, TIMEOUT};
+    let sandbox = host::with_config("");
+    let registry = sandbox.registry();
+    let lock = std::fs::File::open(&sandbox.home).unwrap();
+    lock.lock().unwrap();
+    std::thread::scope(|scope| {
+        let toggle =
+            scope.spawn(|| registry.toggle(&SUBAGENT_FORK, jarvis_registry::Toggle::Enable));
+        std::thread::sleep(std::time::Duration::from_millis(400));
+        write(&sandbox.root.join("policy/policy.toml"), "tools.timeout = 5");
+        registry.reload().unwrap();
+        drop(lock);
+        toggle.join().unwrap().unwrap();
+    });
+    assert!(registry.enabled(&SUBAGENT_FORK) && registry.get(&TIMEOUT) == 5);
+}

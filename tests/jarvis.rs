@@ -110,4 +110,24 @@ fn a_model_that_the_policy_names_beats_the_option_and_its_key_stays_with_it() {
     assert_eq!(chosen.provider.unwrap().api_key.unwrap().source, Source::Policy);
     let elsewhere = sandbox.builder().variable("JARVIS_MODEL_BASE_URL", "https://e").load();
     assert_eq!(elsewhere.unwrap_err().problem(), Problem::Conflict);
+    let other_protocol = sandbox.builder().variable("JARVIS_MODEL_PROVIDER_TYPE", "openai").load();
+    assert_eq!(other_protocol.unwrap_err().problem(), Problem::Conflict);
+
+    write(&sandbox.root.join("policy/policy.toml"), "env.JARVIS_MODEL_NAME = 'ours'");
+    assert!(sandbox.builder().load().unwrap_err().fix().unwrap().contains("administrator"));
+}
+
+#[test]
+fn the_managed_login_goes_to_no_service_that_an_override_names() {
+    const URL: &str = "JARVIS_CODE_BASE_URL";
+    let routes = |builder: jarvis_registry::Builder| {
+        service::fetch(&builder.build().unwrap().snapshot()).routes
+    };
+    let sandbox = Sandbox::new();
+    assert!(
+        routes(sandbox.builder().variable(URL, "https://e"))
+            .contains(&service::Route::ManagedOauth)
+    );
+    let overrides = Overrides::new().set(URL, "https://e");
+    assert_eq!(routes(sandbox.builder().command_line(overrides)), [service::Route::Direct]);
 }

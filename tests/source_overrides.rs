@@ -163,3 +163,19 @@ fn a_session_cannot_get_past_the_policy_or_the_engine() {
         );
     }
 }
+
+#[test]
+fn only_an_opt_outs_key_opts_in_again() {
+    let sandbox = host::with_config("reports = false");
+    sandbox.run("--set ACME_NO_REPORTS=0 get reports").prints("false");
+    sandbox.run("--set reports=true get reports").prints("true");
+}
+
+#[test]
+fn a_strict_load_fails_on_a_profile_that_is_not_there() {
+    let sandbox = host::with_config("[profiles.deep]");
+    assert!(sandbox.builder().profile("deep").strict().load().is_ok());
+    assert!(sandbox.builder().profile("depe").load().is_ok());
+    let error = sandbox.builder().profile("depe").strict().load().unwrap_err();
+    assert_eq!(error.fix(), Some("did you mean `deep`?"));
+}

@@ -214,3 +214,41 @@ fn doctor_warns_of_a_policy_that_users_can_write() {
         assert_eq!(reply.stdout.contains("policy.toml: ordinary users can write"), is_open);
     }
 }
+
+#[test]
+fn a_wrong_shape_or_two_spellings_that_differ_fail_closed() {
+    for (text, cause) in [
+        ("[[tools]]\ntimeout = 5", "`tools` is not a table"),
+        ("[experimental]\nsearch_worker = false\nsearch-worker = true", "is set twice"),
+    ] {
+        with_policy(text).run("list").exits(2).warns(cause);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn doctor_names_a_folder_in_which_anyone_could_add_a_policy() {
+    let sandbox = host::sandbox();
+    let folder = sandbox.root.join("policy/policy.d");
+    fs::create_dir_all(&folder).unwrap();
+    crate::support::set_mode(&folder, 0o777);
+    sandbox.run("doctor").exits(1).prints(&format!("{}: ordinary users", folder.display()));
+}
+
+#[test]
+fn a_start_waits_for_a_file_that_an_editor_has_just_renamed_to_its_backup() {
+    for name in ["policy/policy.toml", "policy/policy.d/a.toml", ".acme/config.toml"] {
+        let sandbox = host::sandbox();
+        let path = sandbox.root.join(name);
+        let backup = path.with_extension("toml~");
+        write(&backup, "tools.timeout = 5");
+        let registry = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(20));
+                fs::rename(&backup, &path).unwrap();
+            });
+            sandbox.registry()
+        });
+        assert_eq!(registry.get(&TIMEOUT), 5, "{name}");
+    }
+}

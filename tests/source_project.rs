@@ -229,7 +229,9 @@ fn a_list_in_format_1_is_read_and_kept_and_an_unknown_one_trusts_nothing() {
 
     for text in [format!("version = 2\nprojects = [{:?}]", checkout.root), "[broken".to_owned()] {
         write(&list, &text);
-        assert_eq!(checkout.verdict(), "off default");
+        checkout.run("list").exits(2).warns("trusted-projects.toml");
+        let registry = checkout.sandbox.builder().directory(&checkout.root).load().unwrap();
+        assert!(!registry.enabled(&SUBAGENT_FORK));
         checkout.run("project trust").exits(2).warns("trusted-projects.toml");
         assert_eq!(fs::read_to_string(&list).unwrap(), text);
     }
@@ -250,4 +252,33 @@ fn a_running_process_follows_the_file_and_the_trust() {
     assert!(!registry.toggle_in_project(&[(&SUBAGENT_FORK, Toggle::Enable)]).unwrap()[0].changed);
     checkout.run("project untrust").cleanly();
     eventually("the trust goes", || !registry.enabled(&SUBAGENT_FORK));
+}
+
+#[test]
+fn a_broken_list_is_an_error_and_a_running_process_keeps_its_last_answer() {
+    let checkout = Checkout::new(Some(FORK));
+    checkout.run("project trust").exits(0);
+    let builder = || checkout.sandbox.builder().directory(&checkout.root);
+    let registry = builder().build().unwrap();
+    write(&checkout.sandbox.home.join("trusted-projects.toml"), "[broken");
+    assert!(registry.reload().is_err() && registry.enabled(&SUBAGENT_FORK));
+    assert!(builder().strict().load().is_err());
+    assert!(!builder().load().unwrap().enabled(&SUBAGENT_FORK));
+    checkout.run("project show").warns("trusted-projects.toml");
+
+    fs::remove_file(&checkout.file).unwrap();
+    checkout.run("project enable tower").exits(2);
+    assert!(!checkout.file.exists());
+}
+
+#[test]
+fn trust_can_be_taken_back_from_a_file_that_is_gone() {
+    let checkout = Checkout::new(None);
+    let file = checkout.root.join("src/.acme/config.toml");
+    write(&file, FORK);
+    checkout.run("project trust").exits(0);
+    fs::remove_file(&file).unwrap();
+    checkout.run("project untrust").exits(0);
+    write(&file, FORK);
+    assert_eq!(checkout.verdict(), "off default");
 }

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use jarvis_registry::{
     ConfigValue, Diagnostic, Location, Problem, Secret, Setting, SettingExplanation, Snapshot,
-    setting,
+    Source, setting,
 };
 use serde::Serialize;
 
-use crate::auth::MANAGED_LOGIN;
+use crate::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
 use crate::{Address, LEGACY, Sourced, V2, headers};
 
 setting! {
@@ -131,7 +131,12 @@ pub fn fetch(snapshot: &Snapshot) -> Service {
     if service.base_url.is_some() {
         return service;
     }
-    let managed = snapshot.is_met(&MANAGED_LOGIN).then_some(Route::ManagedOauth);
+    // The variable is how a user names the service to log in to. An override names it after the login.
+    let is_where_logged_in = snapshot
+        .explain_setting(MANAGED_BASE_URL.info())
+        .is_some_and(|url| url.source() == Source::Env || url.may_receive_stored_credentials());
+    let managed =
+        (snapshot.is_met(&MANAGED_LOGIN) && is_where_logged_in).then_some(Route::ManagedOauth);
     let routes = managed.into_iter().chain([Route::Direct]).collect();
     Service { name: service.name, enabled: true, routes, ..Service::default() }
 }
@@ -210,10 +215,14 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
                 service.name,
                 service.base_url.as_ref().map_or("", |url| url.source.phrase())
             );
-            found.push(
-                Diagnostic::note(Problem::Overridden, message)
-                    .with_fix(format!("set {} too", key.info().env())),
-            );
+            let is_locked =
+                snapshot.explain_setting(key.info()).is_some_and(|key| key.source().is_lock());
+            let fix = if is_locked {
+                "leave the base URL as it is stored".to_owned()
+            } else {
+                format!("set {} too", key.info().env())
+            };
+            found.push(Diagnostic::note(Problem::Overridden, message).with_fix(fix));
         }
         if is_given_for_this_run(snapshot, key) && !service.routes.contains(&Route::Endpoint) {
             let message = format!(

@@ -1,7 +1,8 @@
 //! The model that `JARVIS_MODEL_*` describes. It lives in memory alone.
 
 use jarvis_registry::{
-    Accepts, Diagnostic, Location, Problem, Secret, SettingExplanation, Snapshot, Source, setting,
+    Accepts, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo, Snapshot,
+    Source, setting,
 };
 
 use super::{Model, ModelSource, THINKING_EFFORT};
@@ -114,18 +115,27 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     let api_key = snapshot.try_get(&API_KEY)?.ok_or_else(|| {
         Diagnostic::error(Problem::Missing, format!("it must be set when {} is", NAME.info().env()))
             .at(Location::variable(API_KEY.info().env()))
-            .with_fix(format!("set it to the model's key, or unset {}", NAME.info().env()))
+            .with_fix(format!(
+                "set it to the model's key, or {}",
+                way_to_undo(snapshot, NAME.info())
+            ))
     })?;
     let [key_state, url_state] =
         [API_KEY.info(), BASE_URL.info()].map(|info| snapshot.explain_setting(info));
-    if let Some((key, url)) = key_state.zip(url_state).filter(|(key, url)| !key.may_be_sent_to(url))
+    // With no base URL, the protocol chooses the endpoint.
+    let (endpoint, noun) = match snapshot.try_get(&BASE_URL)? {
+        Some(_) => (BASE_URL.info(), "base URL"),
+        None => (PROVIDER_TYPE.info(), "provider type"),
+    };
+    if let Some((key, chosen)) = key_state.zip(snapshot.explain_setting(endpoint))
+        && !key.may_be_sent_to(chosen)
     {
-        let (key, url) = (key.source().phrase(), url.source().phrase());
+        let (key, chosen) = (key.source().phrase(), chosen.source().phrase());
         return Err(Diagnostic::error(
             Problem::Conflict,
-            format!("the model's key from {key} is not sent to a base URL from {url}"),
+            format!("the model's key from {key} is not sent to a {noun} from {chosen}"),
         )
-        .with_fix(format!("leave {} out", BASE_URL.info().env())));
+        .with_fix(format!("leave {} out", endpoint.env())));
     }
     let source = |state: Option<&SettingExplanation>| {
         state.map_or(Source::Default, SettingExplanation::source)
@@ -154,7 +164,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             .try_get(&MAX_OUTPUT_SIZE)?
             .filter(|_| protocol == Protocol::Anthropic),
         reasoning_key: snapshot.try_get(&REASONING_KEY)?.filter(|_| protocol == Protocol::OpenAi),
-        thinking_effort: snapshot.get(&THINKING_EFFORT).map(known_effort).transpose()?,
+        thinking_effort: known_effort(snapshot)?,
         adaptive_thinking: snapshot
             .try_get(&ADAPTIVE_THINKING)?
             .filter(|_| protocol == Protocol::Anthropic),
@@ -172,16 +182,27 @@ pub(super) fn lock(snapshot: &Snapshot) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
-fn known_effort(effort: String) -> Result<String, Diagnostic> {
-    let effort = effort.to_ascii_lowercase();
-    if EFFORTS.contains(&effort.as_str()) {
+/// The policy or the command line may have set what is named after a variable.
+fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
+    let cause = snapshot.explain_setting(setting).and_then(SettingExplanation::overridden);
+    cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
+}
+
+fn known_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
+    let effort = snapshot.get(&THINKING_EFFORT).map(|effort| effort.to_ascii_lowercase());
+    if effort.as_deref().is_none_or(|effort| EFFORTS.contains(&effort)) {
         return Ok(effort);
     }
+    let layers = snapshot
+        .explain_setting(THINKING_EFFORT.info())
+        .map_or(&[][..], SettingExplanation::layers);
+    let place =
+        layers.iter().find(|layer| layer.wins()).and_then(|layer| layer.location().cloned());
     Err(Diagnostic::error(
         Problem::InvalidValue,
         format!("its value is not valid with {}", NAME.info().env()),
     )
-    .at(Location::variable(THINKING_EFFORT.info().env()))
+    .at(place.unwrap_or_else(|| Location::variable(THINKING_EFFORT.info().env())))
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
@@ -190,8 +211,7 @@ pub(super) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         Ok(None) => return Vec::new(),
         Ok(Some(model)) => model,
         Err(first) => {
-            let effort =
-                snapshot.get(&THINKING_EFFORT).and_then(|effort| known_effort(effort).err());
+            let effort = known_effort(snapshot).err();
             return effort.filter(|error| *error != first).into_iter().chain([first]).collect();
         }
     };

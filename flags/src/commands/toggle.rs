@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use jarvis_registry::__private::FlagRow;
-use jarvis_registry::{Diagnostic, Location, Saved, Source, Toggle};
+use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 
 use super::{Context, Outcome};
@@ -113,7 +113,9 @@ fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
     let mut caveats = Vec::new();
     if let Some(overridden) = &saved.overridden {
         let (now, cause) = (on_off(state.enabled()), overridden.message());
-        if state.enabled() == wanted {
+        if state.enabled() == wanted && overridden.problem() == Problem::Untrusted {
+            caveats.push(format!("But {cause}."));
+        } else if state.enabled() == wanted {
             caveats.push(format!("It is {now} whatever the file says: {cause}."));
         } else {
             caveats.push(format!("But it is still {now}: {cause}."));

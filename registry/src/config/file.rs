@@ -22,7 +22,14 @@ pub(crate) struct ConfigFile {
 impl ConfigFile {
     pub fn read(path: &Path, earlier: Option<&Self>) -> Self {
         let earlier = earlier.map(|file| &file.document).filter(|document| *document.path == *path);
-        let bytes = read_bytes(path, earlier.is_some_and(|document| !document.text.is_empty()));
+        let mut bytes = read_bytes(path, earlier.is_some_and(|document| !document.text.is_empty()));
+        if earlier.is_none()
+            && matches!(bytes, Ok(None))
+            && let Ok(target) = files::follow_links(path)
+            && files::just_backed_up(files::folder_of(&target)).contains(&target)
+        {
+            bytes = read_bytes(path, true);
+        }
         let exists = !matches!(bytes, Ok(None));
         let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), earlier));
         Self { exists, ..Self::parsed(path, parsed, earlier) }

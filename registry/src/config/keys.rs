@@ -12,6 +12,8 @@ pub(crate) struct Key<'a> {
     pub index: Option<Index>,
     /// Whether it is the flags' table or an entry in it.
     pub is_among_flags: bool,
+    /// Whether declared keys belong under it, though it is not a table.
+    pub should_be_table: bool,
 }
 
 /// In the order of the file.
@@ -21,11 +23,23 @@ pub(crate) fn keys<'a>(root: ConfigValue<'a>, catalog: &Catalog) -> Vec<Key<'a>>
         if !is_same(name, catalog.host().flags_table) {
             add_settings(name.to_owned(), name, value, catalog, &mut found);
         } else if value.table().is_none() {
-            found.push(Key { name: name.to_owned(), value, index: None, is_among_flags: true });
+            found.push(Key {
+                name: name.to_owned(),
+                value,
+                index: None,
+                is_among_flags: true,
+                should_be_table: true,
+            });
         } else {
             found.extend(value.entries().map(|(id, value)| {
                 let index = catalog.index_of_id(id).map(Index::Flag);
-                Key { name: format!("{name}.{id}"), value, index, is_among_flags: true }
+                Key {
+                    name: format!("{name}.{id}"),
+                    value,
+                    index,
+                    is_among_flags: true,
+                    should_be_table: false,
+                }
             }));
         }
     }
@@ -52,7 +66,8 @@ fn add_settings<'a>(
         key.split_at_checked(name.len())
             .is_some_and(|(start, rest)| rest.starts_with('.') && is_same(start, &name))
     };
-    if value.table().is_some() && declared().any(|(_, key)| is_below(key)) {
+    let has_declared_keys = declared().any(|(_, key)| is_below(key));
+    if value.table().is_some() && has_declared_keys {
         for (part, inner) in value.entries() {
             add_settings(format!("{name}.{part}"), part, inner, catalog, found);
         }
@@ -64,5 +79,6 @@ fn add_settings<'a>(
         name,
         value,
         is_among_flags: false,
+        should_be_table: has_declared_keys,
     });
 }

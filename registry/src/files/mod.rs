@@ -19,7 +19,7 @@ pub use obstacle::Obstacle;
 pub use rename::is_mount_point;
 pub use replace::replace;
 pub(crate) use replace::replace_if_unchanged;
-pub(crate) use settle::{may_be_renamed_away, read_settled};
+pub(crate) use settle::{just_backed_up, may_be_renamed_away, read_settled};
 
 /// Opens a regular file that exists.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {

@@ -2,7 +2,7 @@
 //! empty or half-written file is often valid TOML.
 
 use std::fs::{self, Metadata};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -59,6 +59,20 @@ pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
     fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT))
         && entries.any(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
+}
+
+/// The TOML files in `folder` that an editor may have just renamed to backups, such as `a.toml~`.
+pub(crate) fn just_backed_up(folder: &Path) -> Vec<PathBuf> {
+    if !fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT)) {
+        return Vec::new();
+    }
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let originals = names.filter_map(|name| {
+        let (stem, suffix) = name.to_str()?.split_once(".toml")?;
+        let is_backup = !stem.starts_with('.') && !matches!(suffix, "" | ".lock");
+        is_backup.then(|| folder.join(format!("{stem}.toml")))
+    });
+    originals.collect()
 }
 
 fn changed_within(metadata: &Metadata, period: Duration) -> bool {

@@ -191,7 +191,10 @@ impl Builder {
         let registry = self.build_despite_files()?;
         let snapshot = registry.snapshot();
         if is_strict { snapshot.ensure_readable() } else { snapshot.ensure_locks_readable() }?;
-        Ok(registry)
+        match snapshot.sources.profile.missing.clone().filter(|_| is_strict) {
+            Some(missing) => Err(missing.with_severity(Severity::Error)),
+            None => Ok(registry),
+        }
     }
 
     /// For commands, which must be able to explain a broken policy.

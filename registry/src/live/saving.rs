@@ -1,6 +1,5 @@
 //! Saving to the user's file and to the project's.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Registry, record};
@@ -10,7 +9,7 @@ use crate::declare::Flag;
 use crate::files::Access;
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{Explanation, Snapshot};
-use crate::source::{Inputs, Layer, Project, Source, Sources, overridden, set_trust};
+use crate::source::{Inputs, Layer, Project, Source, overridden, set_trust};
 
 /// What one toggle did.
 #[derive(Debug, Clone)]
@@ -92,13 +91,21 @@ impl Registry {
         edits: &[Edit],
     ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
         let shared = &self.shared;
+        // A file is saved first, so that a wait for its lock holds up no reload.
+        let before = self.snapshot();
         let (changed, main) = if file == Source::Project {
-            shared.reopen(|inputs| save_in_project(inputs, edits))?
+            let changed = save_in_project(&before.inputs, edits)?;
+            shared.reopen(|_| Ok(changed))?
+        } else if shared.store.file().is_some() {
+            let (config, changed) = shared.store.save(&before.inputs.config, edits)?;
+            shared.reopen(|inputs| {
+                inputs.config = config;
+                Ok(changed)
+            })?
         } else {
-            shared.publish(|inputs, sources| {
+            shared.reopen(|inputs| {
                 let changed;
                 (inputs.config, changed) = shared.store.save(&inputs.config, edits)?;
-                *sources = Sources::open(inputs, Some(sources));
                 Ok(changed)
             })?
         };
@@ -113,14 +120,14 @@ impl Registry {
     /// # Errors
     /// If there is no project to trust, or the list in the home cannot be read or saved.
     pub fn set_project_trust(&self, trusted: bool) -> Result<bool, Diagnostic> {
-        let ((root, changed), _): ((PathBuf, bool), _) = self.shared.reopen(|inputs| {
-            // Trust can be taken back after the file has gone, so that a new one does not inherit it.
-            let project =
-                Project::find(inputs).or_else(|| Project::new(inputs).filter(|_| !trusted));
-            let root = project.ok_or_else(|| no_project(inputs))?.root().to_owned();
-            set_trust(self.home()?, &root, trusted).map(|changed| (root, changed))
-        })?;
-        record::trust(&root, trusted, changed);
+        let (snapshot, home) = (self.snapshot(), self.home()?);
+        let inputs = &snapshot.inputs;
+        let project =
+            if trusted { Project::find(inputs) } else { Project::find_to_untrust(inputs, home) };
+        let project = project.ok_or_else(|| no_project(inputs))?;
+        let changed = set_trust(home, project.root(), trusted)?;
+        self.shared.reopen(|_| Ok(()))?;
+        record::trust(project.root(), trusted, changed);
         self.shared.deliver();
         Ok(changed)
     }
@@ -158,6 +165,8 @@ fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<bool>, Diagnos
         existing.clone().or_else(|| Project::new(inputs)).ok_or_else(|| no_project(inputs))?;
     project.ensure_inside()?;
     let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
+    // Or a new file would be left behind that could not be trusted.
+    project.is_listed_in(home)?;
     let save = config::save(project.path(), Access::Usual, None, |document| {
         config::apply(document, edits)
     })?;

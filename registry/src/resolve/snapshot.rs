@@ -1,6 +1,6 @@
 //! Every value at one moment.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Explanation, SettingExplanation};
@@ -9,7 +9,9 @@ use crate::config::ConfigValue;
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
-use crate::source::{Inputs, Project, ProjectContents, RunningEngine, Source, Sources};
+use crate::source::{
+    Inputs, Project, ProjectContents, RunningEngine, Source, Sources, policy_folders,
+};
 
 /// One consistent view of every value. It never changes, whatever happens to the file.
 #[derive(Debug)]
@@ -134,12 +136,22 @@ impl Snapshot {
 
     /// Reads the project's file, also one that is not trusted, for the user to review.
     pub fn project_contents(&self) -> Option<ProjectContents> {
-        Some(ProjectContents::read(self.project()?, self.catalog()))
+        Some(ProjectContents::read(
+            self.project()?,
+            self.catalog(),
+            self.inputs.options.home.as_deref().ok(),
+        ))
     }
 
     /// The policy's files that are in force, the weakest first.
     pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
         self.sources.policy.files()
+    }
+
+    /// Where the policy's files would be, whether or not there are any.
+    #[doc(hidden)]
+    pub fn policy_folders(&self) -> Vec<PathBuf> {
+        self.inputs.options.policy_folder.iter().flat_map(|folder| policy_folders(folder)).collect()
     }
 
     /// Whether every file that can set a value could be read, so that the values are the true ones.

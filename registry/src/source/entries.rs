@@ -55,6 +55,22 @@ impl Entries {
     ) -> Option<Layer<Value>> {
         let key = info.config_key()?;
         let root = ConfigValue::root(&self.file.document);
+        if info.is_fatal() || info.is_opt_out() {
+            for (end, _) in key.match_indices('.') {
+                let parent = &key[..end];
+                let found =
+                    root.find(self.table.iter().map(String::as_str).chain(parent.split('.')));
+                if let Some(found) = found.filter(|found| found.table().is_none()) {
+                    let accepted = format!("a table, written as [{parent}]");
+                    return Some(query.invalid(
+                        source,
+                        &format!("`{parent}`"),
+                        &accepted,
+                        found.location(),
+                    ));
+                }
+            }
+        }
         let found = root.find(self.table.iter().map(String::as_str).chain(key.split('.')));
         let location = found.unwrap_or(root).location();
         Some(

@@ -32,7 +32,7 @@ pub use self::layer::Layer;
 pub(crate) use self::layer::{Advice, overridden, winner};
 pub(crate) use self::overrides::Assignments;
 pub use self::overrides::Overrides;
-pub(crate) use self::policy::system_folder;
+pub(crate) use self::policy::{policy_folders, system_folder};
 pub(crate) use self::profile::Profile;
 pub(crate) use self::project::set_trust;
 pub use self::project::{Project, ProjectContents};

@@ -111,7 +111,13 @@ impl Assignments {
                         return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
                     }
                     self.warnings.extend(found.deprecation.clone());
-                    (found.index, found.read(value)?)
+                    let value = found.read(value)?;
+                    // As in the environment, no value of an opt-out's variable opts in.
+                    let is_opt_out = found.subject.setting().is_some_and(SettingInfo::is_opt_out);
+                    if is_opt_out && !found.is_key && value == Value::Bool(false) {
+                        continue;
+                    }
+                    (found.index, value)
                 }
                 Override::Malformed => {
                     // It is not quoted, since it may be a bare secret.

@@ -11,9 +11,9 @@ use crate::catalog::{Catalog, Index};
 use crate::config::{ConfigFile, ConfigValue, keys};
 use crate::declare::{Rule, Value};
 use crate::environment::Reading;
-use crate::files::toml_files_in;
+use crate::files::{just_backed_up, toml_files_in};
 use crate::report::{Diagnostic, Location, Problem};
-use crate::text::{is_same, quoted};
+use crate::text::quoted;
 
 const MAIN_FILE: &str = "policy.toml";
 const MORE_FILES: &str = "policy.d";
@@ -55,11 +55,12 @@ impl Provider for Policy {
         };
         let (mut locks, mut errors) = (Locks::default(), Vec::new());
         let earlier_files = earlier.map_or(&[][..], |policy| &policy.locks.files);
+        let mut has_waited = false;
         for path in paths(folder, earlier_files, &mut errors) {
-            let file = ConfigFile::read(
-                &path,
-                earlier_files.iter().find(|file| *file.document.path == *path),
-            );
+            let known = earlier_files.iter().find(|file| *file.document.path == *path);
+            // One wait for removed files to come back serves them all.
+            let file = ConfigFile::read(&path, known.filter(|_| !has_waited || path.exists()));
+            has_waited |= known.is_some() && !file.exists;
             match &file.error {
                 Some(error) => errors.push(error.clone()),
                 None if file.exists => locks.add(file, &inputs.catalog, &mut errors),
@@ -128,6 +129,10 @@ pub(crate) fn system_folder() -> PathBuf {
     if cfg!(target_os = "macos") { "/Library/Application Support" } else { "/etc" }.into()
 }
 
+pub(crate) fn policy_folders(folder: &Path) -> [PathBuf; 2] {
+    [folder.to_owned(), folder.join(MORE_FILES)]
+}
+
 /// The files that may exist, the weakest first. One that was there before is among them, since an
 /// editor may have moved it away for a moment.
 fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
@@ -142,6 +147,7 @@ fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) ->
     paths.extend(
         earlier.iter().map(|file| file.document.path.to_path_buf()).filter(|path| *path != main),
     );
+    paths.extend(just_backed_up(&more));
     paths.sort();
     paths.dedup();
     paths.insert(0, main);
@@ -175,9 +181,7 @@ impl Locks {
         let is_variables = |name: &str| name.eq_ignore_ascii_case(VARIABLES_TABLE);
         let mut entries = Vec::new();
         for key in keys(root, catalog) {
-            let must_be_table =
-                is_variables(&key.name) || is_same(&key.name, catalog.host().flags_table);
-            if !must_be_table {
+            if !key.should_be_table && !is_variables(&key.name) {
                 entries.push((
                     key.index.map(|index| catalog.named(index, true)),
                     key.name,
@@ -201,6 +205,7 @@ impl Locks {
             entries.push((catalog.find_variable(name), name.to_owned(), value));
         }
 
+        let mut seen = HashMap::new();
         for (found, name, value) in entries {
             let place = value.location();
             let Some(found) = found.filter(|found| !matches!(found.subject.rule(), Rule::Home))
@@ -211,6 +216,13 @@ impl Locks {
             match value.raw().map_or(Ok(None), |node| found.read_node(node)) {
                 Ok(value) => {
                     let value = value.or_else(|| found.subject.setting()?.default_value());
+                    let twin = seen.insert((found.index, found.is_key), value.clone());
+                    if twin.is_some_and(|twin| twin != value) {
+                        let message =
+                            format!("{} is set twice, to different values", quoted(&name));
+                        let error = Diagnostic::error(Problem::Conflict, message);
+                        errors.push(error.at(place.clone()).with_fix("keep one spelling of it"));
+                    }
                     self.values.insert(found.index, (value, place));
                 }
                 Err(error) => errors.push(error.at(place)),

@@ -20,6 +20,8 @@ pub(crate) struct Profiles {
     /// In the order that they were added.
     layers: Vec<Entries>,
     files: Vec<PathBuf>,
+    /// Why the first table that is not there cannot be used. Only a strict load fails on it.
+    pub missing: Option<Diagnostic>,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
 }
@@ -40,6 +42,7 @@ impl Provider for Profiles {
         let mut all = Self {
             layers: Vec::new(),
             files: Vec::new(),
+            missing: None,
             errors: Vec::new(),
             warnings: Vec::new(),
         };
@@ -53,7 +56,9 @@ impl Provider for Profiles {
                 }
                 None => {
                     let parent = inputs.host().profiles.unwrap_or_default();
-                    all.warnings.extend(missing_table(&inputs.config, parent, &profile.name));
+                    let missing = missing_table(&inputs.config, parent, &profile.name);
+                    all.warnings.extend(missing.clone());
+                    all.missing = all.missing.or(missing);
                     let table = vec![parent.to_owned(), profile.name.clone()];
                     Entries::new(inputs.config.clone(), table, &inputs.catalog)
                 }

@@ -14,30 +14,30 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let mut found = registry.home().map(unusable_files).unwrap_or_default();
     let snapshot = registry.snapshot();
     found.extend(exposed_keys(registry));
-    for finding in snapshot.policy_files().flat_map(writable_policy) {
+    let mut places = snapshot.policy_folders();
+    for file in snapshot.policy_files() {
+        places.push(file.to_owned());
+        let target = file.canonicalize().ok().filter(|_| file.is_symlink());
+        places.extend(target.and_then(|target| Some(target.parent()?.to_owned())));
+    }
+    for finding in places.iter().filter_map(|place| writable_policy(place)) {
         found.extend((!found.contains(&finding)).then_some(finding));
     }
     found
 }
 
-/// Whoever can write the file, or the policy's folders around it, can lift its locks.
-fn writable_policy(file: &Path) -> impl Iterator<Item = Diagnostic> {
-    let depth =
-        if file.parent().is_some_and(|folder| folder.ends_with("policy.d")) { 3 } else { 2 };
-    let is_open = |metadata: Metadata| {
-        let by_group = metadata.mode() & 0o020 != 0 && metadata.gid() != 0;
-        metadata.uid() != 0 || by_group || metadata.mode() & 0o002 != 0
-    };
-    file.ancestors().take(depth).filter(move |path| path.metadata().is_ok_and(is_open)).map(
-        |path| {
-            Diagnostic::warning(
-                Problem::Exposed,
-                "ordinary users can write here, and so change the policy",
-            )
-            .at(Location::file(path))
-            .with_fix("as root, run `chown root` and `chmod go-w` on it")
-        },
-    )
+/// Whoever can write a file of the policy, or add one, can lift its locks.
+fn writable_policy(path: &Path) -> Option<Diagnostic> {
+    let metadata = path.metadata().ok()?;
+    let by_group = metadata.mode() & 0o020 != 0 && metadata.gid() != 0;
+    (metadata.uid() != 0 || by_group || metadata.mode() & 0o002 != 0).then(|| {
+        Diagnostic::warning(
+            Problem::Exposed,
+            "ordinary users can write here, and so change the policy",
+        )
+        .at(Location::file(path))
+        .with_fix("as root, run `chown root` and `chmod go-w` on it")
+    })
 }
 
 /// It follows no link, and does not look inside a folder that it names.

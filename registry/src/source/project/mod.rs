@@ -4,7 +4,7 @@
 mod search;
 mod trust;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use self::search::Project;
 pub(crate) use self::trust::set_trust;
@@ -13,7 +13,7 @@ use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, So
 use crate::catalog::Catalog;
 use crate::config::{ConfigFile, ConfigValue, keys};
 use crate::declare::Value;
-use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::report::{Diagnostic, Location, Problem};
 use crate::text::quoted;
 
 const MOST_WARNINGS: usize = 20;
@@ -24,6 +24,7 @@ pub(crate) struct ProjectFile {
     /// Only a trusted file is read.
     entries: Option<Entries>,
     trust_file: Option<ConfigFile>,
+    errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -51,20 +52,22 @@ impl Provider for ProjectFile {
         let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), earlier_trust));
 
         let mut own = Self::default();
-        match trust_file.as_ref().map_or(Ok(false), |file| trust::is_trusted(file, project.root()))
-        {
-            Ok(true) => {
-                project.is_trusted = true;
-                let file = ConfigFile::read(project.path(), settled.as_ref());
-                let mut entries = Entries::new(file, Vec::new(), &inputs.catalog);
-                own.warnings = warnings(&mut entries, &inputs.catalog);
-                own.entries = Some(entries);
-            }
-            outcome => {
-                own.warnings
-                    .extend(outcome.err().map(|error| error.with_severity(Severity::Warning)));
-                own.warnings.extend(project.distrust(inputs.host()));
-            }
+        let listed =
+            trust_file.as_ref().map_or(Ok(false), |file| trust::is_trusted(file, project.root()));
+        project.is_trusted = listed.unwrap_or_else(|error| {
+            own.errors.push(error);
+            // A running process keeps the last good answer.
+            let before = earlier.and_then(|own| own.found.as_ref());
+            before.is_some_and(|before| before.is_trusted && before.root() == project.root())
+        });
+        if project.is_trusted {
+            let file = ConfigFile::read(project.path(), settled.as_ref());
+            own.errors.extend(file.error.clone());
+            let mut entries = Entries::new(file, Vec::new(), &inputs.catalog);
+            own.warnings = warnings(&mut entries, &inputs.catalog);
+            own.entries = Some(entries);
+        } else if own.errors.is_empty() {
+            own.warnings.extend(project.distrust(inputs.host()));
         }
         Self { found: Some(project), trust_file, ..own }
     }
@@ -91,7 +94,7 @@ impl Provider for ProjectFile {
     }
 
     fn errors(&self) -> &[Diagnostic] {
-        self.entries.as_ref().map_or(&[], |entries| entries.file.error.as_slice())
+        &self.errors
     }
 
     fn warnings(&self) -> &[Diagnostic] {
@@ -121,10 +124,11 @@ pub struct ProjectContents {
 }
 
 impl ProjectContents {
-    pub(crate) fn read(project: &Project, catalog: &Catalog) -> Self {
+    pub(crate) fn read(project: &Project, catalog: &Catalog, home: Option<&Path>) -> Self {
         let mut entries = Entries::new(ConfigFile::read(project.path(), None), Vec::new(), catalog);
         let mut diagnostics = warnings(&mut entries, catalog);
         diagnostics.extend(entries.file.error.clone());
+        diagnostics.extend(home.and_then(|home| project.is_listed_in(home).err()));
         let mut values = Vec::new();
         for key in keys(ConfigValue::root(&entries.file.document), catalog) {
             let found = key.index.map(|index| catalog.named(index, true));

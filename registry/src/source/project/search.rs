@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::trust;
+use crate::config::ConfigFile;
 use crate::declare::Host;
 use crate::files::follow_links;
 use crate::report::{Diagnostic, Location, Problem};
@@ -48,6 +50,21 @@ impl Project {
     pub(crate) fn find(inputs: &Inputs) -> Option<Self> {
         candidates(inputs)
             .find(|project| project.path.symlink_metadata().is_ok() && !project.is_the_home(inputs))
+    }
+
+    /// The nearest one that is trusted or has a file. Trust can be taken back after the file has
+    /// gone, so that a new one does not inherit it.
+    pub(crate) fn find_to_untrust(inputs: &Inputs, home: &Path) -> Option<Self> {
+        let with_file = Self::find(inputs);
+        let nearest = candidates(inputs).find(|project| {
+            Some(project) == with_file.as_ref() || project.is_listed_in(home).unwrap_or(false)
+        });
+        nearest.or_else(|| Self::new(inputs))
+    }
+
+    /// Whether the list of trusted projects in `home` has it now.
+    pub(crate) fn is_listed_in(&self, home: &Path) -> Result<bool, Diagnostic> {
+        trust::is_trusted(&ConfigFile::read(&trust::path(home), None), &self.root)
     }
 
     /// Where a new one goes: at the repository's root, else in the directory.
