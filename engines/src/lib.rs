@@ -54,16 +54,21 @@ pub static V2: Engine = Engine::new("v2");
 pub static LEGACY: Engine = Engine::new("legacy").selected_by("JARVIS_CODE_LEGACY_FLAG");
 
 /// Jarvis Code's names.
-pub static HOST: Host = Host::new("jarvis-code", &[&V2, &LEGACY])
-    .home("JARVIS_CODE_HOME", ".jarvis-code")
-    .master_switch("JARVIS_CODE_EXPERIMENTAL_FLAG")
-    .log_prefix("JARVIS_LOG")
-    .variable_prefix("JARVIS_")
-    .policy("jarvis-code")
-    .project(".jarvis-code")
-    .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
-    .command("jarvis-flags")
-    .check(check);
+pub static HOST: Host = {
+    let host = Host::new("jarvis-code", &[&V2, &LEGACY])
+        .home("JARVIS_CODE_HOME", ".jarvis-code")
+        .master_switch("JARVIS_CODE_EXPERIMENTAL_FLAG")
+        .log_prefix("JARVIS_LOG")
+        .variable_prefix("JARVIS_")
+        .policy("jarvis-code")
+        .project(".jarvis-code")
+        .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
+        .command("jarvis-flags")
+        .check(check);
+    #[cfg(feature = "rollout")]
+    let host = host.rollout("JARVIS_ROLLOUT").rollout_proxy(rollout_proxy);
+    host
+};
 
 fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = model::check(snapshot);
@@ -72,4 +77,12 @@ fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     found.extend(headers::check(snapshot));
     found.extend(proxy::check(snapshot.environment()));
     found
+}
+
+#[cfg(feature = "rollout")]
+fn rollout_proxy(
+    environment: &jarvis_registry::Environment,
+    url: &str,
+) -> Result<Option<String>, Diagnostic> {
+    Ok(proxy::for_url(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
 }

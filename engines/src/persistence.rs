@@ -12,5 +12,6 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_PERSISTENCE_MINIDB_READMODEL",
         default: true,
         engines: [V2, LEGACY],
+        remote: true,
     };
 }

@@ -12,5 +12,6 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_SEARCH_WORKER",
         default: true,
         engines: [V2, LEGACY],
+        remote: true,
     };
 }

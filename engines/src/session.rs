@@ -13,6 +13,7 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_AUTO_SESSION_TITLE",
         default: false,
         engines: [V2, LEGACY],
+        remote: true,
         prerequisite: MANAGED_LOGIN,
     };
 }

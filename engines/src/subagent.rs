@@ -12,6 +12,7 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_SUBAGENT_FORK",
         default: false,
         engines: [V2, LEGACY],
+        remote: true,
     };
 }
 

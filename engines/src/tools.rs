@@ -12,5 +12,6 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_TOOL_SELECT",
         default: false,
         engines: [LEGACY],
+        remote: true,
     };
 }

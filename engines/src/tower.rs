@@ -12,6 +12,7 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_TOWER",
         default: false,
         engines: [V2],
+        remote: true,
         restart: true,
     };
 }

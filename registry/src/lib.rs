@@ -53,6 +53,8 @@ mod catalog;
 
 mod config;
 
+mod rollout;
+
 mod source;
 
 mod resolve;
@@ -76,7 +78,10 @@ pub use live::{Builder, Change, Event, Registry, Saved, SavedValue, Subscription
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
 pub use resolve::{Explanation, SettingExplanation, Snapshot};
+pub use rollout::{RemoteDecision, RolloutFailure, RolloutStatus, VersionSource};
 pub use source::{Layer, Overrides, Project, ProjectContents, Source};
+#[cfg(feature = "rollout")]
+pub use {declare::ChooseProxy, live::Refresher, rollout::refresh::Refreshed};
 
 /// For the macros and this project's other crates. It may change in any release.
 #[doc(hidden)]

@@ -29,6 +29,7 @@ pub static HOST: Host = Host::new("acme", &[&NEW, &OLD])
     .policy("acme-under-test")
     .project(".acme")
     .profiles("profiles")
+    .rollout("ACME_ROLLOUT")
     .command("acme");
 
 flag! {
@@ -51,15 +52,15 @@ flag! {
         project: false,
     };
     /// Moves the global search index off the server's main thread.
-    pub static SEARCH_WORKER = { id: "search_worker", title: "Search worker", env: "ACME_SEARCH_WORKER", default: true, engines: [NEW, OLD] };
+    pub static SEARCH_WORKER = { id: "search_worker", title: "Search worker", env: "ACME_SEARCH_WORKER", default: true, engines: [NEW, OLD], remote: true };
     /// Gives subagents models of their own, apart from the main agent's.
     pub static SECONDARY_MODEL = { id: "secondary-model", title: "Secondary model", env: "ACME_SECONDARY_MODEL", default: false, engines: [NEW, OLD] };
     /// Lets a subagent start with a copy of its caller's conversation.
-    pub static SUBAGENT_FORK = { id: "subagent-fork", title: "Subagent fork", env: "ACME_SUBAGENT_FORK", default: false, engines: [NEW, OLD] };
+    pub static SUBAGENT_FORK = { id: "subagent-fork", title: "Subagent fork", env: "ACME_SUBAGENT_FORK", default: false, engines: [NEW, OLD], remote: true };
     /// Sends an MCP tool's schema only when the model asks for it.
     pub static TOOL_SELECT = { id: "tool-select", title: "Tools on demand", env: "ACME_TOOL_SELECT", default: false, engines: [OLD] };
     /// Lets several agents work together on one goal, through /tower.
-    pub static TOWER = { id: "tower", title: "Tower mode", env: "ACME_TOWER", default: false, engines: [NEW], restart: true };
+    pub static TOWER = { id: "tower", title: "Tower mode", env: "ACME_TOWER", default: false, engines: [NEW], remote: true, restart: true };
 }
 
 setting! {

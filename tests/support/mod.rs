@@ -4,6 +4,7 @@ pub mod child;
 pub mod host;
 #[cfg(target_os = "linux")]
 pub mod privileges;
+pub mod server;
 #[cfg(unix)]
 pub mod shell;
 pub mod snapshot;

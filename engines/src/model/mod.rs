@@ -19,6 +19,7 @@ flag! {
         env: "JARVIS_CODE_EXPERIMENTAL_SECONDARY_MODEL",
         default: false,
         engines: [V2, LEGACY],
+        remote: true,
     };
 }
 

@@ -71,6 +71,14 @@ pub(super) fn write_explanation(context: &mut Context, state: &Explanation) -> O
     )?;
     console.paragraph("", &format!("{}: {}\n", flag.title(), flag.summary()))?;
     write_layers(console, state.layers(), |&value| on_off(value).to_owned())?;
+    if let Some(cause) = state.underlying() {
+        let (other, fix) =
+            (on_off(!state.after_restart().enabled()), cause.fix().unwrap_or_default());
+        console.paragraph(
+            "",
+            &format!("\nYou have not chosen, so {}.\nTo turn it {other}, {fix}.", cause.message()),
+        )?;
+    }
     write_overridden(context, state.overridden())
 }
 

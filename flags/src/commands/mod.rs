@@ -7,6 +7,8 @@ mod flags;
 mod log;
 mod project;
 mod reference;
+#[cfg(feature = "rollout")]
+mod rollout;
 mod settings;
 mod toggle;
 mod values;
@@ -87,6 +89,10 @@ pub(crate) enum Command {
     /// Show, trust and change the config file that this project shares
     #[command(subcommand)]
     Project(project::Command),
+    /// Show and refresh the publisher's roll-outs and kill switches
+    #[cfg(feature = "rollout")]
+    #[command(subcommand)]
+    Rollout(rollout::Command),
     /// Find out why something that you set has no effect
     Doctor,
     /// Print the reference of flags and settings, as Markdown
@@ -123,6 +129,8 @@ impl Command {
             }
             Self::Unset(Key { key }) => values::save(context, &key, None, Target::User),
             Self::Project(command) => command.run(context),
+            #[cfg(feature = "rollout")]
+            Self::Rollout(command) => command.run(context),
             Self::Doctor => doctor::run(context, Vec::new()),
             Self::Docs => reference::docs(context),
             Self::Schema => reference::schema(context),

@@ -55,7 +55,10 @@ pub fn main() -> ExitCode {
     };
     let matches = Program::command().color(color).get_matches();
     let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let builder = Registry::builder(&HOST).environment(environment).command_line(program.overrides);
+    let builder = Registry::builder(&HOST)
+        .environment(environment)
+        .command_line(program.overrides)
+        .fallback_version(env!("CARGO_PKG_VERSION"));
     program.options.run(builder, |context| match program.command {
         None => commands::Command::List.run(context),
         Some(Command::Generic(commands::Command::Doctor)) => {

@@ -23,6 +23,7 @@ pub struct Flag {
     requires: &'static [&'static Flag],
     restart: bool,
     project: bool,
+    remote: bool,
     prerequisite: Option<&'static Prerequisite>,
     former_ids: &'static [&'static str],
     former_env: &'static [&'static str],
@@ -95,6 +96,11 @@ impl Flag {
     /// Whether a trusted project's file may set it.
     pub fn is_for_projects(&self) -> bool {
         self.project
+    }
+
+    /// Whether the publisher's rules may roll it out and switch it off.
+    pub fn is_remote(&self) -> bool {
+        self.remote
     }
 
     /// What the host must provide for the flag to be on.
@@ -178,6 +184,7 @@ pub struct FlagFields {
     pub requires: Option<&'static [&'static Flag]>,
     pub restart: Option<bool>,
     pub project: Option<bool>,
+    pub remote: Option<bool>,
     pub prerequisite: Option<&'static Prerequisite>,
     pub former_ids: Option<&'static [&'static str]>,
     pub former_env: Option<&'static [&'static str]>,
@@ -196,6 +203,7 @@ impl FlagFields {
         requires: None,
         restart: None,
         project: None,
+        remote: None,
         prerequisite: None,
         former_ids: None,
         former_env: None,
@@ -240,6 +248,7 @@ impl FlagFields {
             },
             restart: matches!(self.restart, Some(true)),
             project: !matches!(self.project, Some(false)),
+            remote: matches!(self.remote, Some(true)),
             prerequisite: self.prerequisite,
             former_ids,
             former_env,

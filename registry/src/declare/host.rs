@@ -37,10 +37,18 @@ pub struct Host {
     pub(crate) master_switch: Option<&'static str>,
     pub(crate) log_prefix: Option<&'static str>,
     pub(crate) variable_prefix: Option<&'static str>,
+    #[cfg(feature = "rollout")]
+    pub(crate) rollout_prefix: Option<&'static str>,
+    #[cfg(feature = "rollout")]
+    pub(crate) rollout_proxy: Option<ChooseProxy>,
     /// The one place where a declaration names a type from further on, in `resolve`.
     pub(crate) check: Option<fn(&Snapshot) -> Vec<Diagnostic>>,
     pub(crate) site: Site,
 }
+
+/// Gives the URL of the proxy for a URL, or `None` for a direct connection.
+#[cfg(feature = "rollout")]
+pub type ChooseProxy = fn(&Environment, &str) -> Result<Option<String>, Diagnostic>;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Manifests {
@@ -73,6 +81,10 @@ impl Host {
             master_switch: None,
             log_prefix: None,
             variable_prefix: None,
+            #[cfg(feature = "rollout")]
+            rollout_prefix: None,
+            #[cfg(feature = "rollout")]
+            rollout_proxy: None,
             check: None,
             site,
         }
@@ -165,6 +177,25 @@ impl Host {
     #[must_use]
     pub const fn log_prefix(mut self, prefix: &'static str) -> Self {
         self.log_prefix = Some(prefix);
+        self
+    }
+
+    /// Lets a publisher's rules roll out and switch off the flags that are declared `remote`. It
+    /// adds the settings `rollout.url`, `token`, `id` and `enabled`, whose variables are
+    /// `<prefix>_URL` and so on. Needs a [home](Self::home), and the cargo feature `rollout`.
+    #[cfg(feature = "rollout")]
+    #[must_use]
+    pub const fn rollout(mut self, prefix: &'static str) -> Self {
+        self.rollout_prefix = Some(prefix);
+        self
+    }
+
+    /// Chooses the proxy for the rules as the host does for its own requests. Otherwise the
+    /// process's `ALL_PROXY`, `HTTPS_PROXY` and `NO_PROXY` decide. Loopback is always direct.
+    #[cfg(feature = "rollout")]
+    #[must_use]
+    pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {
+        self.rollout_proxy = Some(choose);
         self
     }
 

@@ -31,6 +31,7 @@
 /// | `requires` | | Flags that must be on for it to be on, as in `[OTHER]` |
 /// | `restart` | | `true` if a change waits for the next start |
 /// | `project` | | `false` if a project's file may not set it |
+/// | `remote` | | `true` if the publisher's rules may roll it out and switch it off |
 /// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) |
 /// | `former_ids` | | Earlier ids, which keep working with a warning |
 /// | `former_env` | | Earlier variables, likewise |

@@ -7,6 +7,8 @@ mod host;
 pub(crate) mod log_options;
 mod macros;
 mod removed;
+#[cfg(feature = "rollout")]
+pub(crate) mod rollout_options;
 mod runtime;
 mod setting;
 mod stage;
@@ -34,3 +36,5 @@ pub enum Declared {
 }
 
 inventory::collect!(Declared);
+#[cfg(feature = "rollout")]
+pub use self::host::ChooseProxy;

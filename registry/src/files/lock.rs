@@ -14,13 +14,27 @@ pub struct FolderLock(File);
 impl FolderLock {
     /// Waits for the lock for as long as its holders keep saving the file `target`.
     pub fn acquire(folder: &Path, target: &Path) -> io::Result<Self> {
-        // Locking the folder itself leaves no lock file in a user's dotfiles.
-        #[cfg(unix)]
-        let file = File::open(folder)?;
-        #[cfg(not(unix))]
-        let file =
-            File::options().write(true).create(true).truncate(false).open(folder.join(".lock"))?;
-        Self::on(file, target)
+        Self::on(Self::open(folder)?, target)
+    }
+
+    /// `None` if it is held.
+    #[cfg(feature = "rollout")]
+    pub(crate) fn try_acquire(folder: &Path) -> io::Result<Option<Self>> {
+        let file = Self::open(folder)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::Error(error)) => Err(Obstacle::no_locks(error)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+        }
+    }
+
+    fn open(folder: &Path) -> io::Result<File> {
+        if cfg!(unix) {
+            // Locking the folder itself leaves no lock file in a user's dotfiles.
+            File::open(folder)
+        } else {
+            File::options().write(true).create(true).truncate(false).open(folder.join(".lock"))
+        }
     }
 
     pub(super) fn on(file: File, target: &Path) -> io::Result<Self> {

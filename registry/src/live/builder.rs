@@ -15,6 +15,7 @@ use crate::declare::{
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
+use crate::rollout::HostContext;
 use crate::source::{Assignments, Inputs, Options, Overrides, Profile, Source, system_folder};
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless it is given
@@ -31,6 +32,7 @@ pub struct Builder {
     command_line: Vec<Overrides>,
     profiles: Vec<Profile>,
     plugins: Vec<Plugin>,
+    pub(super) host_context: HostContext,
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
@@ -54,6 +56,7 @@ impl Builder {
             command_line: Vec::new(),
             profiles: Vec::new(),
             plugins: Vec::new(),
+            host_context: HostContext::default(),
             engine: None,
             prerequisites: Vec::new(),
             config_text: None,
@@ -251,6 +254,7 @@ impl Builder {
             directory: self.directory.or_else(current_directory),
             command_line,
             profiles: self.profiles,
+            host_context: self.host_context,
             notices,
         };
         let mut inputs = Inputs {
@@ -259,6 +263,7 @@ impl Builder {
             unmet: Vec::new(),
             config,
             session: Arc::default(),
+            rollout: None,
         };
         for (prerequisite, met) in self.prerequisites {
             inputs.set_prerequisite(prerequisite, met);

@@ -5,7 +5,11 @@ mod event;
 mod logging;
 mod published;
 mod record;
+#[cfg(feature = "rollout")]
+mod refresher;
 mod registry;
+#[cfg(feature = "rollout")]
+mod rollout;
 mod saving;
 mod saving_settings;
 mod shared;
@@ -15,6 +19,8 @@ mod watch;
 
 pub use self::builder::Builder;
 pub use self::event::{Change, Event};
+#[cfg(feature = "rollout")]
+pub use self::refresher::Refresher;
 pub use self::registry::Registry;
 pub use self::saving::Saved;
 pub use self::saving_settings::SavedValue;

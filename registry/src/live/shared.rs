@@ -27,7 +27,7 @@ impl Shared {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
         let sources = Sources::open(&inputs, None);
-        let main = Published::new(resolve(inputs, sources, None));
+        let main = Published::new(resolve_all(inputs, sources, None));
         Self {
             catalog,
             options,
@@ -61,7 +61,7 @@ impl Shared {
         let old = self.main.snapshot.load_full();
         let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
         let outcome = change(&mut inputs, &mut sources)?;
-        let new = Arc::new(resolve(inputs, sources, Some(&old)));
+        let new = Arc::new(resolve_all(inputs, sources, Some(&old)));
 
         let sessions = self.sessions.lock();
         let events = self.main.replace(new.clone());
@@ -74,6 +74,8 @@ impl Shared {
             )));
         }
         drop((sessions, updating));
+        #[cfg(feature = "rollout")]
+        super::rollout::record_changes(&old, &new);
         record::update(&old, &new, &events);
         Ok((outcome, new))
     }
@@ -96,4 +98,10 @@ impl Shared {
         let sessions = self.sessions.lock().clone();
         sessions.iter().filter_map(Weak::upgrade).for_each(|session| session.subscribers.deliver());
     }
+}
+
+fn resolve_all(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
+    #[cfg(feature = "rollout")]
+    let (inputs, sources) = super::rollout::with_decisions(inputs, sources);
+    resolve(inputs, sources, earlier)
 }

@@ -76,6 +76,8 @@ pub enum Problem {
     Untrusted,
     /// An internal flag is turned on.
     Internal,
+    /// The rules for roll-outs cannot be fetched, or are not rules.
+    Fetch,
 }
 
 impl Diagnostic {

@@ -32,6 +32,9 @@ impl Snapshot {
             !found.iter().any(|earlier| earlier.location() == finding.location())
         });
         found.append(&mut general);
+        found.extend(
+            self.rollout().into_iter().flat_map(|status| status.findings(self.catalog().host())),
+        );
         found
     }
 

@@ -136,6 +136,14 @@ impl Explanation {
         &self.trail.layers
     }
 
+    /// If something weaker than config.toml decides the flag, and that is not its declaration: what
+    /// it is, and how to choose otherwise.
+    pub fn underlying(&self) -> Option<Diagnostic> {
+        let layer = winner(self.layers()).filter(|layer| Source::Config.beats(layer.source()))?;
+        let advice = layer.advice.as_ref()?;
+        Some(Diagnostic::note(Problem::Overridden, &advice.cause).with_fix(&advice.undo))
+    }
+
     /// If something stronger than config.toml decides the flag: what it is, and how to undo that.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.trail.overridden.as_ref()

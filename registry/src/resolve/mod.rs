@@ -9,6 +9,8 @@ mod snapshot;
 
 pub use self::explanation::Explanation;
 pub use self::json::{FlagRow, SettingRow};
+#[cfg(feature = "rollout")]
+pub(crate) use self::resolver::resolve_early;
 pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::setting_explanation::SettingExplanation;
 pub use self::snapshot::Snapshot;

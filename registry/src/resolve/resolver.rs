@@ -15,15 +15,7 @@ use crate::source::{
 /// do fatal settings that are no longer valid.
 pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
     let catalog = &*inputs.catalog;
-    let mut resolver = Resolver {
-        inputs: &inputs,
-        sources: &sources,
-        earlier,
-        is_after_restart: false,
-        engine: Arc::new(RunningEngine::default_of(catalog.host())),
-        flags: vec![None; catalog.flags().len()],
-        settings: vec![None; catalog.settings.len()],
-    };
+    let mut resolver = Resolver::new(&inputs, &sources, earlier);
     // The engine and the flags depend on these settings, which depend on nothing.
     for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
         resolver.resolve_setting(index, earlier);
@@ -40,6 +32,21 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
         }
     }
     resolver.finish()
+}
+
+/// Ahead of the rest, for some of the host's own settings, which depend on nothing.
+#[cfg(feature = "rollout")]
+pub(crate) fn resolve_early<const N: usize>(
+    inputs: &Inputs,
+    sources: &Sources,
+    variables: [Option<String>; N],
+) -> [Option<SettingExplanation>; N] {
+    let mut resolver = Resolver::new(inputs, sources, None);
+    variables.map(|variable| {
+        let index = inputs.catalog.index_of_variable(&variable?)?;
+        resolver.resolve_setting(index, None);
+        resolver.settings[index].take()
+    })
 }
 
 /// Takes from `parent` all that the session's overrides leave alone, which makes it cheap.
@@ -89,7 +96,20 @@ struct Resolver<'a> {
     settings: Vec<Option<SettingExplanation>>,
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
+    fn new(inputs: &'a Inputs, sources: &'a Sources, earlier: Option<&'a Snapshot>) -> Self {
+        let catalog = &inputs.catalog;
+        Self {
+            inputs,
+            sources,
+            earlier,
+            is_after_restart: false,
+            engine: Arc::new(RunningEngine::default_of(catalog.host())),
+            flags: vec![None; catalog.flags().len()],
+            settings: vec![None; catalog.settings.len()],
+        }
+    }
+
     fn ask_sources(
         &self,
         index: Index,

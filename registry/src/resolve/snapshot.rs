@@ -9,6 +9,7 @@ use crate::config::ConfigValue;
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
+use crate::rollout::RolloutStatus;
 use crate::source::{
     Inputs, Project, ProjectContents, RunningEngine, Source, Sources, policy_folders,
 };
@@ -141,6 +142,12 @@ impl Snapshot {
             self.catalog(),
             self.inputs.options.home.as_deref().ok(),
         ))
+    }
+
+    /// What the publisher's rules decide and where they came from, or `None` for a host without
+    /// roll-outs.
+    pub fn rollout(&self) -> Option<&RolloutStatus> {
+        self.inputs.rollout.as_deref()
     }
 
     /// The policy's files that are in force, the weakest first.

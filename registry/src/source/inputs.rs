@@ -9,6 +9,7 @@ use crate::config::ConfigFile;
 use crate::declare::{Engine, Host, Prerequisite, Value};
 use crate::environment::Environment;
 use crate::report::Diagnostic;
+use crate::rollout::{HostContext, RolloutStatus};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Inputs {
@@ -18,6 +19,8 @@ pub(crate) struct Inputs {
     /// The user's file.
     pub config: ConfigFile,
     pub session: Arc<Assignments>,
+    /// `None` for a host without roll-outs.
+    pub rollout: Option<Arc<RolloutStatus>>,
 }
 
 /// What is fixed when a registry is built.
@@ -32,6 +35,8 @@ pub(crate) struct Options {
     pub directory: Option<PathBuf>,
     pub command_line: Assignments,
     pub profiles: Vec<Profile>,
+    #[cfg_attr(not(feature = "rollout"), expect(dead_code))]
+    pub host_context: HostContext,
     /// Problems found at start-up, outside resolution.
     pub notices: Vec<Diagnostic>,
 }

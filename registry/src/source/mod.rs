@@ -13,6 +13,7 @@ mod engine;
 mod entries;
 mod env;
 mod inputs;
+mod kill_switch;
 mod layer;
 mod list;
 mod master_env;
@@ -23,6 +24,7 @@ mod profile;
 mod project;
 mod provider;
 mod query;
+mod rollout;
 mod session;
 
 pub(crate) use self::engine::RunningEngine;
@@ -55,6 +57,8 @@ list::sources! {
     CommandLine = 9 => command_line::CommandLine,
     /// Its own environment variable.
     Env = 2 => env::Variables,
+    /// The publisher has switched it off.
+    KillSwitch = 13 => kill_switch::KillSwitch,
     /// The master switch.
     MasterEnv = 3 => master_env::MasterSwitch,
     /// A trusted project's file.
@@ -63,6 +67,8 @@ list::sources! {
     Profile = 11 => profile::Profiles,
     /// The user's config file.
     Config = 4 => config::UserFile,
+    /// The publisher's roll-out.
+    Rollout = 14 => rollout::Rollout,
     /// Another setting, which this one falls back to.
     Derived = 5 => derived::Fallbacks,
     /// The declaration.

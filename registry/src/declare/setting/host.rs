@@ -62,5 +62,14 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
             (setting(env, option.doc.into(), option.rule, option.default), "log option")
         }));
     }
+    #[cfg(feature = "rollout")]
+    for option in crate::declare::rollout_options::ALL {
+        use crate::declare::rollout_options::{ENABLED, TOKEN};
+        let Some(env) = option.variable(host) else { break };
+        let info = setting(env.into(), option.doc.into(), option.rule, &true);
+        let default = info.default.filter(|_| option.key == ENABLED.key);
+        let (config_key, secret) = (Some(option.key), option.key == TOKEN.key);
+        settings.push((SettingInfo { config_key, default, secret, ..info }, "roll-out option"));
+    }
     settings
 }

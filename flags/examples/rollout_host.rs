@@ -1,0 +1,27 @@
+//! A running host that follows the publisher's rules, and prints each flag that changes.
+//! It stops at the end of its input.
+
+use std::error::Error;
+use std::io;
+use std::time::Duration;
+
+use jarvis_engines::HOST;
+use jarvis_registry::{Environment, Registry};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let registry =
+        Registry::builder(&HOST).environment(Environment::capture()).version("1.3.0").load()?;
+    let _subscription = registry.subscribe(|change| {
+        println!(
+            "{} is {} ({})",
+            change.flag.id(),
+            if change.new { "on" } else { "off" },
+            change.source
+        );
+    });
+    // A real host calls `refresh_rollout_in_background`, and waits 15 minutes.
+    let _refresher = registry.refresh_rollout_every(Duration::from_secs(1))?;
+    println!("started with {:?}", registry.enabled_ids());
+    io::copy(&mut io::stdin(), &mut io::sink())?;
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! `rollout`: what the publisher's rules decide, and fetching them.
+
+use std::io::Write;
+
+use clap::Subcommand;
+use jarvis_registry::__private::{masked_value, printable};
+use jarvis_registry::{Diagnostic, Problem, Refreshed, RolloutStatus, Snapshot, VersionSource};
+use serde::Serialize;
+
+use super::{Context, Outcome};
+use crate::console::{BOLD, PLAIN};
+use crate::table::Table;
+use crate::wording::on_off;
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Show where the rules come from, what they see and what they decide
+    Status,
+    /// Fetch the rules now, and evaluate them
+    Refresh,
+}
+
+#[derive(Serialize)]
+struct StatusJson<'a> {
+    #[serde(flatten)]
+    status: &'a RolloutStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<Refreshed>,
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Outcome {
+        context.snapshot()?;
+        let outcome = match self {
+            Self::Status => None,
+            Self::Refresh => {
+                let _logs = context.start_logs();
+                Some(
+                    context
+                        .registry
+                        .refresh_rollout()
+                        .inspect_err(|_| context.report_warnings())?,
+                )
+            }
+        };
+        context.report_warnings();
+        let snapshot = context.snapshot()?;
+        let status = snapshot.rollout().ok_or_else(|| {
+            Diagnostic::error(
+                Problem::Missing,
+                format!("{} has no roll-outs here", context.host().name()),
+            )
+            .with_fix("check that the program has them, and a home")
+        })?;
+        status.findings(context.host()).iter().for_each(|note| context.console.errors.report(note));
+        if context.json {
+            return Ok(context.console.json(&StatusJson { status, outcome })?);
+        }
+        let url = status.url.as_deref().unwrap_or_default();
+        match outcome {
+            Some(Refreshed::Fetched) => writeln!(context.console, "Fetched the rules from {url}.")?,
+            Some(_) => writeln!(context.console, "The rules at {url} have not changed.")?,
+            None => write_status(context, status)?,
+        }
+        write_decisions(context, status, &snapshot)
+    }
+}
+
+fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
+    let Some(url) = &status.url else {
+        return Ok(writeln!(
+            context.console,
+            "Roll-outs are not in use: `rollout.url` is not set."
+        )?);
+    };
+    let Some(id) = &status.id else {
+        let command = context.host().command_line("settings rollout.enabled");
+        return Ok(writeln!(
+            context.console,
+            "Roll-outs from {url} are turned off: see `{command}`."
+        )?);
+    };
+    let whose = match status.version_source {
+        Some(VersionSource::Recorded) => {
+            format!(" (recorded by {} at its last start)", context.host().name())
+        }
+        Some(VersionSource::Own) => {
+            format!(" (this tool's own, since {} has recorded none)", context.host().name())
+        }
+        _ => String::new(),
+    };
+    let failure = status
+        .last_failure
+        .as_ref()
+        .map(|failure| format!("{}: {}", RolloutStatus::ago(failure.at), failure.cause));
+    let properties: Vec<_> =
+        status.context.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let paused = if status.paused { " (paused: only cached kills apply)" } else { "" };
+    for (label, value) in [
+        ("URL", format!("{url}{paused}")),
+        ("Last success", status.last_success.map_or("never".to_owned(), RolloutStatus::ago)),
+        ("Last failure", failure.unwrap_or("none".to_owned())),
+        ("Id", id.clone()),
+        ("Version", format!("{}{whose}", status.version.as_deref().unwrap_or("none"))),
+        ("Context", masked_value(&properties.join(" ")).to_string()),
+    ] {
+        writeln!(context.console, "{BOLD}{label:<14}{BOLD:#}{}", printable(&value))?;
+    }
+    Ok(())
+}
+
+fn write_decisions(context: &mut Context, status: &RolloutStatus, snapshot: &Snapshot) -> Outcome {
+    if status.last_success.is_none() {
+        return Ok(());
+    }
+    writeln!(context.console)?;
+    if status.decisions.is_empty() {
+        return Ok(writeln!(context.console, "The rules cover none of the flags.")?);
+    }
+    let mut table = Table::new(["FLAG", "ROLL-OUT", "KILL SWITCH", "STATE", "SOURCE"]);
+    for decision in &status.decisions {
+        let Some(state) = snapshot.explain(snapshot.catalog().find_flag(&decision.flag)?) else {
+            continue;
+        };
+        let state = state.after_restart();
+        let kill = if decision.killed == Some(true) { "killed" } else { "-" };
+        let cells = [
+            decision.flag.as_str(),
+            decision.rollout.map_or("-", on_off),
+            kill,
+            on_off(state.enabled()),
+            state.source().name(),
+        ];
+        table.row(cells.map(|cell| (cell.to_owned(), PLAIN)));
+    }
+    Ok(table.write(&mut context.console)?)
+}

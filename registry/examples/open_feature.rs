@@ -1,0 +1,63 @@
+//! A registry as an OpenFeature provider, for code that is written to that standard.
+//! It needs no async runtime: every future here is ready at once.
+
+use jarvis_registry::{Engine, Host, Registry, flag};
+use open_feature::provider::{FeatureProvider, ProviderMetadata, ResolutionDetails};
+use open_feature::{
+    EvaluationContext as Context, EvaluationError, EvaluationErrorCode as Code, EvaluationReason,
+    EvaluationResult, OpenFeature, StructValue, async_trait,
+};
+
+type Answer<T> = EvaluationResult<ResolutionDetails<T>>;
+
+struct Provider(Registry, ProviderMetadata);
+
+fn error(code: Code) -> EvaluationError {
+    EvaluationError { code, message: None }
+}
+
+#[async_trait]
+#[rustfmt::skip]
+impl FeatureProvider for Provider {
+    fn metadata(&self) -> &ProviderMetadata { &self.1 }
+
+    async fn resolve_bool_value(&self, id: &str, _: &Context) -> Answer<bool> {
+        let flag = self.0.catalog().find_flag(id).ok();
+        let state = flag.and_then(|flag| self.0.explain(flag)).ok_or(error(Code::FlagNotFound))?;
+        let reason = Some(EvaluationReason::Other(state.source().to_string()));
+        Ok(ResolutionDetails { reason, ..ResolutionDetails::new(state.enabled()) })
+    }
+
+    async fn resolve_int_value(&self, _: &str, _: &Context) -> Answer<i64> { Err(error(Code::TypeMismatch)) }
+    async fn resolve_float_value(&self, _: &str, _: &Context) -> Answer<f64> { Err(error(Code::TypeMismatch)) }
+    async fn resolve_string_value(&self, _: &str, _: &Context) -> Answer<String> { Err(error(Code::TypeMismatch)) }
+    async fn resolve_struct_value(&self, _: &str, _: &Context) -> Answer<StructValue> { Err(error(Code::TypeMismatch)) }
+}
+
+static MAIN: Engine = Engine::new("main");
+static HOST: Host = Host::new("acme", &[&MAIN]);
+
+flag! {
+    /// Renders pages on the graphics card.
+    static FAST_RENDER = { id: "fast-render", title: "Fast rendering", env: "ACME_FAST_RENDER", default: false, engines: [MAIN] };
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let registry =
+        Registry::builder(&HOST).config_text("experimental.fast-render = true").build()?;
+    pollster::block_on(async {
+        let mut api = OpenFeature::default();
+        api.set_provider(Provider(registry, ProviderMetadata::new(HOST.name()))).await;
+        let client = api.create_client();
+
+        let details = client.get_bool_details("fast-render", None, None).await.unwrap();
+        println!("fast-render is {} ({:?})", details.value, details.reason);
+        assert!(details.value);
+        assert_eq!(details.reason, Some(EvaluationReason::Other("config".to_owned())));
+        assert_eq!(
+            client.get_bool_value("other", None, None).await,
+            Err(error(Code::FlagNotFound))
+        );
+    });
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! `kill-switch`: the publisher has turned a broken feature off.
+
+use super::rollout::rules_for;
+use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::declare::Value;
+
+pub(crate) struct KillSwitch;
+
+impl Provider for KillSwitch {
+    fn meaning() -> &'static Meaning {
+        &const {
+            Meaning {
+                is_logged: true,
+                ..Meaning::new("kill-switch", "a kill switch", Kind::Choice)
+            }
+        }
+    }
+
+    fn open(_: &Inputs, _: Option<&Self>) -> Self {
+        Self
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        let Some((status, decision)) = rules_for(query) else { return };
+        if decision.and_then(|decision| decision.killed) != Some(true) {
+            return query.add(Layer::new(Source::KillSwitch, None, "not set"));
+        }
+        let subject = query.subject;
+        query.add(
+            Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin()).advised(
+                |layer| {
+                    let undo = format!(
+                        "set {}=1, or wait for the publisher to lift it",
+                        subject.variable()
+                    );
+                    Advice::choice(
+                        "the publisher's kill switch".to_owned(),
+                        subject,
+                        layer.value(),
+                        undo,
+                    )
+                },
+            ),
+        );
+    }
+}

@@ -1,0 +1,67 @@
+//! `rollout`: the publisher's rules, as a default that differs between installations.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::declare::{Subject, Value};
+use crate::report::Diagnostic;
+use crate::rollout::{RemoteDecision, RolloutStatus};
+
+pub(crate) struct Rollout(Option<Arc<RolloutStatus>>);
+
+impl Provider for Rollout {
+    fn meaning() -> &'static Meaning {
+        &const { Meaning { is_logged: true, ..Meaning::new("rollout", "a roll-out", Kind::Default) } }
+    }
+
+    /// The registry reads the cache itself, since it takes resolved settings to find it.
+    fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
+        Self(inputs.rollout.clone())
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        let Some((status, decision)) = rules_for(query) else { return };
+        let (subject, host) = (query.subject, query.inputs.host());
+        let value = decision.and_then(|decision| decision.rollout);
+        let remark = match value {
+            Some(_) => status.origin(),
+            None if status.paused => "paused, while `rollout.enabled` cannot be read".to_owned(),
+            None => format!("no rule {}", status.origin()),
+        };
+        query.add(Layer::new(Source::Rollout, value.map(Value::Bool), remark).advised(|layer| {
+            let verb = if value == Some(true) { "disable" } else { "enable" };
+            let undo =
+                format!("run `{}`", host.command_line(&format!("{verb} {}", subject.name())));
+            Advice::choice("the publisher's roll-out".to_owned(), subject, layer.value(), undo)
+        }));
+    }
+
+    fn warnings(&self) -> &[Diagnostic] {
+        self.0.as_ref().map_or(&[], |status| &status.warnings)
+    }
+
+    fn watched_paths(&self, _: &Inputs) -> Vec<PathBuf> {
+        let target = self.0.iter().filter_map(|status| status.target.as_ref());
+        target.flat_map(|target| [target.cache.clone(), target.installation.clone()]).collect()
+    }
+}
+
+/// `None` unless the subject is a remote flag and rules are in use.
+pub(super) fn rules_for<'a>(
+    query: &Query<'a>,
+) -> Option<(&'a RolloutStatus, Option<&'a RemoteDecision>)> {
+    let status = query.inputs.rollout.as_deref().filter(|status| status.target.is_some())?;
+    match query.subject {
+        Subject::Flag(flag) if flag.is_remote() => Some((status, status.decision(flag))),
+        _ => None,
+    }
+}
+
+#[cfg(feature = "rollout")]
+impl super::Sources {
+    /// The same open sources, with the rules of `inputs`. It reads no file.
+    pub fn with_rollout(self, inputs: &Inputs) -> Self {
+        Self { rollout: Arc::new(Rollout::open(inputs, None)), ..self }
+    }
+}
