@@ -45,34 +45,54 @@ pub(super) fn admit(
     compiled: impl Fn(&str) -> Option<&'static Flag>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Vec<&'static Flag> {
-    let mut candidates = Vec::new();
-    for (index, plugin) in plugins.iter().enumerate() {
-        let mut own = Vec::new();
-        let outcome = plugin.flags.iter().try_for_each(|(flag, place)| {
-            let candidate = check(host, index, flag, place.as_ref())
-                .and_then(|candidate| candidate.claim(&mut names).map(|()| candidate))
-                .map_err(|mistake| left_out(flag, place.as_ref(), mistake))?;
-            own.push(candidate);
-            Ok(())
-        });
-        match outcome {
-            Ok(()) => candidates.append(&mut own),
-            Err(warning) => {
-                own.iter().for_each(|candidate| names.release(&candidate.flag.id, &candidate.env));
-                warnings.push(warning);
+    let mut remaining: Vec<_> = plugins.iter().enumerate().collect();
+    loop {
+        let (mut candidates, mut refusals) = (Vec::new(), Vec::new());
+        for &(index, plugin) in &remaining {
+            match check_and_claim(host, index, plugin, &mut names) {
+                Ok(mut own) => candidates.append(&mut own),
+                Err(warning) => refusals.push(warning),
             }
         }
-    }
-    loop {
         match link(&candidates, &compiled) {
-            Ok(flags) => return flags,
+            Ok(flags) => {
+                warnings.append(&mut refusals);
+                return flags;
+            }
             Err((index, mistake)) => {
                 let Candidate { plugin, flag, place, .. } = candidates[index];
                 warnings.push(left_out(flag, place, mistake));
-                candidates.retain(|other| other.plugin != plugin);
+                remaining.retain(|&(other, _)| other != plugin);
+                // Start again, since its names may have kept a sound plugin out.
+                release(&candidates, &mut names);
             }
         }
     }
+}
+
+/// Takes the names of all the plugin's flags, or of none.
+fn check_and_claim<'a>(
+    host: &Host,
+    index: usize,
+    plugin: &'a Plugin,
+    names: &mut Names,
+) -> Result<Vec<Candidate<'a>>, Diagnostic> {
+    let mut own = Vec::new();
+    for (flag, place) in &plugin.flags {
+        let candidate = check(host, index, flag, place.as_ref());
+        match candidate.and_then(|candidate| candidate.claim(names).map(|()| candidate)) {
+            Ok(candidate) => own.push(candidate),
+            Err(mistake) => {
+                release(&own, names);
+                return Err(left_out(flag, place.as_ref(), mistake));
+            }
+        }
+    }
+    Ok(own)
+}
+
+fn release(candidates: &[Candidate<'_>], names: &mut Names) {
+    candidates.iter().for_each(|candidate| names.release(&candidate.flag.id, &candidate.env));
 }
 
 fn check<'a>(

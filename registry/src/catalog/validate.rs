@@ -48,7 +48,7 @@ pub(crate) fn reject(
         }
     }
     settings.iter().try_for_each(|info| keys.reject_nesting(info))?;
-    Ok(Names { ids, variables })
+    Ok(Names { ids, variables, keys })
 }
 
 fn check_requirement(
@@ -120,10 +120,11 @@ impl fmt::Display for Owner {
     }
 }
 
-/// The ids and variables that are taken.
+/// The names that are taken.
 pub(super) struct Names {
     ids: Claims,
     variables: Claims,
+    keys: Claims,
 }
 
 impl Names {
@@ -134,15 +135,15 @@ impl Names {
         variable: &str,
         owner: String,
     ) -> Result<(), String> {
-        let mut wanted = [(&mut self.ids, id), (&mut self.variables, variable)];
-        for (claims, name) in &wanted {
+        // `get`, `set` and `--set` take any kind of name, so an id must not hide one of another kind.
+        let Self { ids, variables, keys } = &*self;
+        for (claims, name) in [(ids, id), (variables, variable), (variables, id), (keys, id)] {
             if let Some(other) = claims.owners.get(&folded(name)) {
                 return Err(format!("{other} has the {} `{name}` already", claims.noun));
             }
         }
-        for (claims, name) in &mut wanted {
-            claims.owners.insert(folded(name), Owner::Plugin(owner.clone()));
-        }
+        self.ids.owners.insert(folded(id), Owner::Plugin(owner.clone()));
+        self.variables.owners.insert(folded(variable), Owner::Plugin(owner));
         Ok(())
     }
 

@@ -24,12 +24,7 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<Diagnostic>) -> V
     });
     let mut plugins = Vec::new();
     for path in paths {
-        let file = ConfigFile::read(&path, None);
-        match file
-            .error
-            .clone()
-            .map_or_else(|| read_plugin(ConfigValue::root(&file.document), warnings), Err)
-        {
+        match read_manifest(&path, warnings) {
             Ok(plugin) => plugins.push(plugin),
             Err(error) => {
                 let message = format!("the manifest is left out: {}", error.message());
@@ -41,6 +36,18 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<Diagnostic>) -> V
         }
     }
     plugins
+}
+
+fn read_manifest(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Plugin, Diagnostic> {
+    let file = ConfigFile::read(path, None);
+    let root = ConfigValue::root(&file.document);
+    match file.error {
+        Some(error) => Err(error),
+        None if !file.exists => {
+            Err(mistake(root, "it is a link to nothing", "remove it, or install the plugin again"))
+        }
+        None => read_plugin(root, warnings),
+    }
 }
 
 fn read_plugin(
