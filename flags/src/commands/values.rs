@@ -39,6 +39,7 @@ impl std::fmt::Debug for Assignment {
 pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
     let found = snapshot.catalog().find(name)?;
+    context.console.errors.report_warnings(&found.deprecation);
     let value = snapshot.get_by_name(name)?;
     // A masked value would be a wrong answer to a script.
     let holds_secret = |text: &String| masked_value(text) != *text;

@@ -2,7 +2,7 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use super::{Document, Node};
+use super::Node;
 use crate::catalog::Named;
 use crate::declare::{Rule, Value};
 use crate::environment::Reading;
@@ -61,16 +61,18 @@ impl Rule {
 impl Named<'_> {
     /// Reads a value that was given under this name. It is never quoted in the error.
     pub fn read(&self, text: &str) -> Result<Value, Diagnostic> {
-        // Only as an array can an item hold a comma.
-        if matches!(self.subject.rule(), Rule::List) && text.trim_start().starts_with('[') {
-            let parsed = Document::parse("".as_ref(), format!("list = {text}").into_bytes()).ok();
-            let array = parsed
-                .as_ref()
-                .and_then(|document| document.root.get("list"))
-                .ok_or_else(|| self.invalid())?;
-            return self.read_node(&array.value)?.ok_or_else(|| self.invalid());
+        if let Ok(Some(value)) = self.read_node(&Node::Text(text.to_owned())) {
+            return Ok(value);
         }
-        self.read_node(&Node::Text(text.to_owned()))?.ok_or_else(|| self.invalid())
+        // The quotes and arrays that a file needs would be wrong advice here.
+        let accepted = match self.subject.rule() {
+            Rule::Text | Rule::Untrimmed => "text that is not blank".to_owned(),
+            rule @ Rule::List => {
+                format!(r#"{}, or an array such as '["a", "b"]'"#, rule.in_words())
+            }
+            _ => return Err(self.invalid()),
+        };
+        Err(self.invalid().with_fix(format!("set it to {accepted}")))
     }
 
     /// The result has the variable's sense. A setting that is blank gives `None`.

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
+use std::panic::catch_unwind;
 
 use bytesize::ByteSize;
 
-use super::Value;
+use super::{Value, list};
 use crate::environment::Reading;
 use crate::redact::Secret;
 use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits};
@@ -139,7 +140,10 @@ impl Rule {
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
             Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
-            Self::Duration => humantime::parse_duration(text).ok().map(Value::Duration),
+            // The parser panics when fractions add up to one second past its largest time.
+            Self::Duration => catch_unwind(|| humantime::parse_duration(text).ok())
+                .unwrap_or_default()
+                .map(Value::Duration),
             // The parser gives its largest number for whatever is larger.
             Self::Size => text
                 .parse()
@@ -148,10 +152,7 @@ impl Rule {
                 .filter(|&bytes| bytes < u64::MAX)
                 .map(Value::Integer),
             Self::Path => Some(Value::Path(text.into())),
-            Self::List => {
-                let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
-                Some(Value::List(items.map(str::to_owned).collect()))
-            }
+            Self::List => list::read(text).map(Value::List),
             Self::Custom(rule) => (rule.normalise)(text).map(Value::Text),
         };
         value.into()

@@ -2,6 +2,7 @@
 
 mod accepts;
 mod host;
+mod list;
 mod schema;
 mod types;
 mod value;

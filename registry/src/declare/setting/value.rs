@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::list;
 use crate::redact::{Secret, masked_value};
 use crate::text::printable;
 
@@ -38,8 +39,7 @@ impl Value {
     pub fn variable_text(&self) -> String {
         match self {
             Self::Bool(on) => u8::from(*on).to_string(),
-            // Blank would be unset.
-            Self::List(items) if items.is_empty() => ",".to_owned(),
+            Self::List(items) => list::write(items),
             other => other.exposed(),
         }
     }
@@ -51,7 +51,8 @@ impl Value {
             Self::Text(text) => text.clone(),
             Self::Secret(secret) => secret.expose().to_owned(),
             Self::Path(path) => path.to_string_lossy().into_owned(),
-            Self::List(items) => items.join(","),
+            Self::List(items) if items.is_empty() => String::new(),
+            Self::List(items) => list::write(items),
             other => other.to_string(),
         }
     }
