@@ -126,8 +126,7 @@ fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
     }
     if !saved.followers.is_empty() {
         let followers = in_backticks(saved.followers.iter().map(|flag| flag.id()));
-        caveats
-            .push(format!("What needs it went {} with it: {followers}.", on_off(state.enabled())));
+        caveats.push(format!("Also {} now, because of it: {followers}.", on_off(state.enabled())));
     }
     if let Some(needed) = flag.prerequisite().filter(|_| wanted) {
         caveats.push(format!("It needs {needed}."));

@@ -4,7 +4,7 @@ use jarvis_registry::{Explanation, Layer};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::{ExperimentsPanel, Notice};
+use super::{ExperimentsPanel, Notice, lock};
 use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, WIDE, problem, wrapped};
 use crate::wording::{engine_names, layer_detail, on_off};
 
@@ -36,7 +36,7 @@ impl ExperimentsPanel {
     fn about(&self, state: &Explanation) -> Vec<(String, Style)> {
         let flag = state.flag();
         let mut paragraphs = Vec::new();
-        if let Some(lock) = state.overridden() {
+        if let Some(lock) = lock(state) {
             let text = format!(
                 "Locked: {}. To unlock it, {}.",
                 lock.message(),

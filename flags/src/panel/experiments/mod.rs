@@ -160,7 +160,7 @@ impl ExperimentsPanel {
         let Some(index) = self.selected() else { return };
         let state = &self.snapshot.explain_all()[index];
         let earlier = self.drafts.remove(&index);
-        if state.overridden().is_some() {
+        if lock(state).is_some() {
             self.notice = Some(Notice::Locked);
         } else if let Some(toggle) = next(state, earlier) {
             self.drafts.insert(index, toggle);
@@ -184,6 +184,11 @@ impl ExperimentsPanel {
             }
         }
     }
+}
+
+/// What keeps a draft from counting. A required flag that only waits for a restart does not.
+fn lock(state: &Explanation) -> Option<Diagnostic> {
+    state.after_restart().overridden().cloned()
 }
 
 /// The value that the flag will have once `draft` is saved, and any restart is done.

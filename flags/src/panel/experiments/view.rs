@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 use textwrap::core::display_width;
 
-use super::{ExperimentsPanel, drafted_value};
+use super::{ExperimentsPanel, drafted_value, lock};
 use crate::panel::look::{self, CAUTION, GOOD, PLAIN, QUIET, WIDE, fit};
 use crate::wording::on_off;
 
@@ -134,10 +134,10 @@ impl ExperimentsPanel {
 
 fn status(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
     let flag = state.flag();
-    let (short, detail, style) = match (draft, state.pending(), state.overridden()) {
+    let (short, detail, style) = match (draft, state.pending(), lock(state)) {
         (Some(toggle), ..) => {
-            let needs_restart =
-                flag.restart_required() && drafted_value(state, draft) != state.enabled();
+            let waits = flag.restart_required() || state.source() == Source::Dependency;
+            let needs_restart = waits && drafted_value(state, draft) != state.enabled();
             let word = if toggle == Toggle::Reset { "reset" } else { "changed" };
             (word, if needs_restart { ", needs a restart" } else { "" }.to_owned(), CAUTION)
         }
