@@ -55,6 +55,11 @@ impl Terminal {
         eventually(text, || self.screen().contains(text));
     }
 
+    /// Whether what is typed shows.
+    pub fn echoes(&self) -> bool {
+        self.master.get_termios().unwrap().local_flags.bits() & libc::ECHO != 0
+    }
+
     /// Waits for the end, and checks that the terminal is as it was found.
     #[track_caller]
     pub fn ends_restored(&mut self) -> ExitStatus {
