@@ -18,7 +18,8 @@
 /// ```
 ///
 /// The doc comment is the description that users see. The fields come in any order. Put a
-/// `#[cfg]` on the macro call itself.
+/// `#[cfg]` on the macro call itself. For a flag that is not known until run time, see
+/// [`RuntimeFlag`](crate::RuntimeFlag) and [`Host::manifests`](crate::Host::manifests).
 ///
 /// | Field | Needed | Value |
 /// |---|---|---|
@@ -28,7 +29,7 @@
 /// | `default` | yes | `true` or `false` |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that have the feature |
 /// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
-/// | `requires` | | Flags that must be on for it to be on, as in `[OTHER]` |
+/// | `requires` | | Flags of the same host that must be on for it to be on, as in `[OTHER]`; they are never turned on for it |
 /// | `restart` | | `true` if a change waits for the next start |
 /// | `project` | | `false` if a project's file may not set it |
 /// | `remote` | | `true` if the publisher's rules may roll it out and switch it off |
@@ -78,7 +79,10 @@ macro_rules! flag {
 /// ```
 ///
 /// [`Source`](crate::Source) gives the order of the variable, the key and the rest; blank is unset.
-/// [`SettingType`](crate::SettingType) lists the types. `Option<Secret>` makes a setting secret.
+/// [`SettingType`](crate::SettingType) lists the types, durations, sizes, paths and lists among them,
+/// and how to write the `default` of each. A host adds its own with
+/// [`SettingEnum`](crate::SettingEnum) or [`CustomType`](crate::CustomType). `Option<Secret>` makes
+/// a setting secret.
 ///
 /// | Field | Needed | Value |
 /// |---|---|---|
@@ -86,7 +90,7 @@ macro_rules! flag {
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that read it; under another it has its default |
 /// | `default` | unless the type is an `Option` | The value when nothing sets it |
 /// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
-/// | `config` | | The dotted key in config.toml |
+/// | `config` | | The dotted key in config.toml, without which `set` cannot save it |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
 /// | `project` | | `true` if a trusted project's file may set its key |
 /// | `former_env` | | Earlier variables, which keep working with a warning |
