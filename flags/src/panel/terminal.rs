@@ -125,6 +125,8 @@ where
                 }
             }
             Some(Event::Paste(text)) => panel.paste(&text),
+            #[cfg(unix)]
+            Some(Event::Resize(..)) => announce_waiting_input(),
             _ => {}
         }
     }
@@ -145,6 +147,16 @@ fn next_event() -> io::Result<Option<Event>> {
         thread::sleep(TICK / LOOKS);
     }
     Ok(None)
+}
+
+/// crossterm forgets that a key is waiting if it came together with a resize. Setting the
+/// terminal's modes, even to what they are, makes Linux say so again.
+#[cfg(unix)]
+fn announce_waiting_input() {
+    use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+    if let Ok(modes) = tcgetattr(io::stdin()) {
+        let _ = tcsetattr(io::stdin(), OptionalActions::Now, &modes);
+    }
 }
 
 struct Screen {
