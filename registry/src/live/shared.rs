@@ -8,6 +8,7 @@ use super::published::Published;
 use super::record;
 use crate::catalog::Catalog;
 use crate::config::Store;
+use crate::logs::LogControl;
 use crate::report::Diagnostic;
 use crate::resolve::{Snapshot, resolve, resolve_session};
 use crate::source::{Assignments, Inputs, Options, Sources};
@@ -17,6 +18,7 @@ pub(super) struct Shared {
     pub options: Arc<Options>,
     pub store: Store,
     pub main: Arc<Published>,
+    pub logs: LogControl,
     /// Held while a new snapshot is published, so that a new session misses none.
     sessions: Mutex<Vec<Weak<Published>>>,
     /// Held from reading the files to publishing them, so that an older reading never wins.
@@ -33,6 +35,7 @@ impl Shared {
             options,
             store,
             main,
+            logs: LogControl::default(),
             sessions: Mutex::default(),
             updating: Mutex::default(),
         }
