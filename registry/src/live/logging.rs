@@ -8,7 +8,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::{Registry, record};
 use crate::declare::{SettingType, log_options};
-use crate::logs::{LevelRules, LogOptions, Logs, Retention, log_path};
+use crate::logs::{LiveOptions, LogOptions, Logs, Masker, Retention, log_path};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{SettingExplanation, Snapshot};
 
@@ -20,7 +20,7 @@ impl Registry {
     /// If the process has a global subscriber already. An unwritable log is no error here: see
     /// [`Logs::on_failure`].
     pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
-        let logs = Logs::new(self.log_options());
+        let logs = self.new_logs();
         logs.install()?;
         self.record_start();
         Ok(logs)
@@ -33,7 +33,7 @@ impl Registry {
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
-        let logs = Logs::new(self.log_options());
+        let logs = self.new_logs();
         (logs.filtered_layer(), logs)
     }
 
@@ -69,25 +69,30 @@ impl Registry {
         log_path(self.catalog().host().name(), session_dir.as_ref())
     }
 
-    fn log_options(&self) -> LogOptions {
-        use log_options::*;
-        let (snapshot, mut diagnostics) = (self.snapshot(), Vec::new());
-        let level: String = value_of(&LEVEL, &snapshot, &mut diagnostics);
-        let [global, session] =
-            [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]].map(|options| {
-                let [max_bytes, files] =
-                    options.map(|option| value_of(&option, &snapshot, &mut diagnostics));
-                Retention { max_bytes, files }
-            });
-        LogOptions {
-            name: self.catalog().host().name(),
-            global_path: self.log_path().ok(),
-            level: LevelRules(parse_levels(&level).unwrap_or_default()),
-            global,
-            session,
-            diagnostics,
-        }
+    /// The logs' masking, to add a secret to or to put on the host's own output.
+    pub fn masker(&self) -> Masker {
+        self.shared.logs.masker().clone()
     }
+
+    fn new_logs(&self) -> Logs {
+        let (live, diagnostics) = live_options(&self.snapshot());
+        let (name, global_path) = (self.catalog().host().name(), self.log_path().ok());
+        Logs::new(LogOptions { name, global_path, live, diagnostics }, &self.shared.logs)
+    }
+}
+
+/// The level and the retention that `snapshot` gives, and the problems with their values.
+pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>) {
+    use log_options::*;
+    let mut diagnostics = Vec::new();
+    let level = value_of(&LEVEL, snapshot, &mut diagnostics);
+    let [global, session] =
+        [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]].map(|options| {
+            let [max_bytes, files] =
+                options.map(|option| value_of(&option, snapshot, &mut diagnostics));
+            Retention { max_bytes, files }
+        });
+    (LiveOptions { level, global, session }, diagnostics)
 }
 
 /// A host with no log prefix has no such setting, and gets the default.

@@ -6,8 +6,11 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
 
 use super::archives;
 use super::fork::{self, WritePermit};
@@ -19,7 +22,7 @@ pub(super) const STOPPED_HOLDER: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub(super) struct FileOptions {
     pub path: PathBuf,
-    pub retention: Retention,
+    pub retention: Arc<ArcSwap<Retention>>,
     /// The global log stays open, so that it can still tell of a process that has run out of
     /// descriptors. Sessions can be any number, so theirs do not.
     pub stays_open: bool,
@@ -98,7 +101,7 @@ impl RotatingFile {
     }
 
     fn write_locked(&mut self, open: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
-        let FileOptions { path, retention, .. } = &self.options;
+        let (path, retention) = (&self.options.path, **self.options.retention.load());
         let Some(mut size) = size_if_same(path, &open.id)? else {
             return Ok(false);
         };

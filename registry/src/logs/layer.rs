@@ -1,7 +1,9 @@
-//! The `tracing` layer: it gives each event its spans' fields, and picks its log.
+//! The `tracing` layer: it makes a line of each event, and picks its log.
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Level, Subscriber};
@@ -11,57 +13,42 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 use super::line::{Line, SpanFields};
 use super::log::Log;
+use super::{panics, spans};
+use crate::redact::Masker;
 
 pub(super) struct LogLayer {
+    /// Tells this layer from others that the same thread uses.
+    id: u64,
     global: Option<Arc<Log>>,
+    masker: Masker,
 }
-
-/// Marks a session's span and its descendants.
-#[derive(Clone)]
-struct Session(Arc<Log>);
 
 thread_local! {
     static LINE: RefCell<Line> = RefCell::default();
-    /// The spans that this thread is in, each with its session. Parents alone do not tell what
-    /// encloses an event: a session has none, and a span made elsewhere may be entered inside one.
-    static ENTERED: RefCell<Vec<(Id, Option<Session>)>> = const { RefCell::new(Vec::new()) };
-}
-
-pub(super) fn route<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, log: Arc<Log>) {
-    span.extensions_mut().replace(Session(log));
-}
-
-fn session_of<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>) -> Option<Session> {
-    span.extensions().get().cloned()
-}
-
-/// Uses this thread's buffers, unless they are gone or busy: a `Debug` impl may log or panic.
-fn with_line(mut work: impl FnMut(&mut Line)) {
-    let reused =
-        LINE.try_with(|line| line.try_borrow_mut().map(|mut line| work(&mut line)).is_ok());
-    if reused != Ok(true) {
-        work(&mut Line::default());
-    }
 }
 
 impl LogLayer {
-    pub fn new(global: Option<Arc<Log>>) -> Self {
-        Self { global }
+    pub fn new(global: Option<Arc<Log>>, masker: Masker) -> Self {
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        Self { id: IDS.fetch_add(1, Relaxed), global, masker }
     }
-}
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
-    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
-        if let Some(Session(log)) = span.parent().as_ref().and_then(session_of) {
-            route(&span, log);
+    /// Uses this thread's buffers, unless they are gone or busy: a `Debug` impl may log or panic.
+    #[inline]
+    fn with_line(&self, mut work: impl FnMut(&mut Line)) {
+        let mut work = |line: &mut Line| {
+            line.use_secrets_of(&self.masker);
+            work(line);
+        };
+        let reused =
+            LINE.try_with(|line| line.try_borrow_mut().map(|mut line| work(&mut line)).is_ok());
+        if reused != Ok(true) {
+            work(&mut Box::default());
         }
-        self.on_record(id, &Record::new(attributes.values()), context.clone());
     }
 
-    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
-        with_line(|line| {
+    fn record<S: for<'a> LookupSpan<'a>>(&self, span: &SpanRef<'_, S>, values: &Record<'_>) {
+        self.with_line(|line| {
             // Formatting runs the host's code, so it comes before the lock.
             let fields = line.span_fields(values);
             let mut extensions = span.extensions_mut();
@@ -72,43 +59,51 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
         });
     }
 
+    /// A user who looks for a crash does not know which session it was in.
+    #[cold]
+    fn copy_to_global(&self, line: &mut Line, session: &Log) {
+        if let Some(global) = &self.global {
+            let text = line.with_field("session_log", &session.path().to_string_lossy());
+            global.sink().push(text.as_bytes(), true);
+        }
+    }
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
+        let Some(span) = context.span(id) else { return };
+        if let Some(log) = span.parent().as_ref().and_then(spans::session_of) {
+            spans::route(&span, log);
+        }
+        self.record(&span, &Record::new(attributes.values()));
+    }
+
+    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
+        let Some(span) = context.span(id) else { return };
+        self.record(&span, values);
+        spans::recorded();
+    }
+
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
-        let session = context.span(id).as_ref().and_then(session_of);
-        let _thread_is_ending =
-            ENTERED.try_with(|entered| entered.borrow_mut().push((id.clone(), session)));
+        spans::enter(id, context.span(id).as_ref().and_then(spans::session_of));
     }
 
     fn on_exit(&self, id: &Id, _context: Context<'_, S>) {
-        let _left = ENTERED.try_with(|entered| {
-            let mut entered = entered.borrow_mut();
-            entered.iter().rposition(|(other, _)| other == id).map(|index| entered.remove(index))
-        });
+        spans::exit(id);
     }
 
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
-        with_line(|line| {
+        self.with_line(|line| {
             line.start(event);
-            let mut session = None;
-            for span in context.event_scope(event).into_iter().flatten() {
-                let extensions = span.extensions();
-                extensions.get().into_iter().for_each(|fields| line.add_span(fields));
-                session = session.or_else(|| extensions.get::<Session>().cloned());
-            }
-            let _thread_is_ending = ENTERED.try_with(|entered| {
-                let entered = entered.borrow();
-                if session.is_none() {
-                    session = entered.iter().rev().find_map(|(_, session)| session.clone());
-                    return;
-                }
-                let around = entered.iter().rev().filter(|(_, session)| session.is_none());
-                for span in around.filter_map(|(id, _)| context.span(id)) {
-                    span.extensions().get().into_iter().for_each(|fields| line.add_span(fields));
-                }
+            let session = spans::around(event, &context, self.id, &self.masker, |fields| {
+                line.add_span_fields(fields);
             });
-            if let Some(log) = session.as_ref().map(|session| &session.0).or(self.global.as_ref()) {
-                let level = *event.metadata().level();
-                log.sink().push(line.finish().as_bytes(), level <= Level::WARN);
+            let Some(log) = session.as_ref().or(self.global.as_ref()) else { return };
+            let is_urgent = *event.metadata().level() <= Level::WARN;
+            if is_urgent && session.is_some() && panics::is_panic(event.metadata()) {
+                self.copy_to_global(line, log);
             }
+            log.sink().push(line.finish().as_bytes(), is_urgent);
         });
     }
 }

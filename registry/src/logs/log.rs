@@ -1,5 +1,6 @@
 //! One log, as its writers see it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::alarm::Alarm;
@@ -21,6 +22,10 @@ impl Log {
         // Now, so that the exit hook knows of it even if its first line comes later than that hook.
         log.sink();
         log
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.options.path
     }
 
     #[inline]

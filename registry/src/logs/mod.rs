@@ -17,6 +17,7 @@
 
 mod alarm;
 mod archives;
+mod control;
 mod exit;
 mod file;
 mod flusher;
@@ -26,33 +27,38 @@ mod level;
 mod line;
 mod log;
 mod options;
+mod panics;
 mod reader;
 mod session;
 mod sink;
+mod spans;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, panic, thread};
 
+use arc_swap::ArcSwap;
 use tracing::Subscriber;
-use tracing::level_filters::LevelFilter;
-use tracing_log::{AsLog, LogTracer};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 
 use self::alarm::Alarm;
+pub(crate) use self::control::LogControl;
+use self::control::Running;
 use self::file::FileOptions;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
-pub(crate) use self::level::LevelRules;
 #[doc(hidden)]
 pub use self::line::level_of;
 use self::log::Log;
-pub(crate) use self::options::{LogOptions, Retention, log_path};
+pub(crate) use self::options::{LiveOptions, LogOptions, Retention, log_path};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
+use crate::declare::log_options::parse_levels;
+pub use crate::redact::{MaskedWriter, Masker};
 use crate::report::{Diagnostic, Problem};
+use crate::text::quoted;
 
 /// The target of the registry's own lines, which users may name in a rule for the level.
 pub(crate) const OWN_TARGET: &str = "jarvis_registry::logs::record";
@@ -61,17 +67,20 @@ pub(crate) const OWN_TARGET: &str = "jarvis_registry::logs::record";
 #[must_use = "keep it until the end of `main`, so that the last lines are flushed"]
 pub struct Logs {
     options: LogOptions,
+    running: Running,
+    masker: Masker,
     global: Option<Arc<Log>>,
     flusher: Arc<Flusher>,
     alarm: Arc<Alarm>,
 }
 
 impl Logs {
-    pub(crate) fn new(options: LogOptions) -> Self {
-        let mut logs =
-            Self { options, global: None, flusher: Flusher::new(), alarm: Arc::default() };
-        logs.global =
-            logs.options.global_path.clone().map(|path| logs.log(path, logs.options.global, true));
+    pub(crate) fn new(options: LogOptions, control: &LogControl) -> Self {
+        let (running, masker) = (control.start(&options.live), control.masker().clone());
+        let (flusher, alarm) = (Flusher::new(), Arc::default());
+        let mut logs = Self { options, running, masker, global: None, flusher, alarm };
+        let path = logs.options.global_path.clone();
+        logs.global = path.map(|path| logs.log(path, &logs.running.global, true));
         logs
     }
 
@@ -79,7 +88,7 @@ impl Logs {
     pub(crate) fn install(&self) -> Result<(), Diagnostic> {
         // A filter over the whole stack is cheaper than one on the layer.
         let stack =
-            tracing_subscriber::registry().with(self.layer()).with(self.options.level.filter());
+            tracing_subscriber::registry().with(self.layer()).with(self.running.level.clone());
         tracing::subscriber::set_global_default(stack).map_err(|_| {
             Diagnostic::error(
                 Problem::LogsAlreadyStarted,
@@ -87,8 +96,7 @@ impl Logs {
             )
             .with_fix("start the logs once, or add `Registry::log_layer` to your own subscriber")
         })?;
-        // A host that has set its own `log` logger keeps it.
-        let _ = LogTracer::init_with_filter(LevelFilter::current().as_log());
+        self.running.level.take_in_log_crate();
         self.capture_panics();
         Ok(())
     }
@@ -97,23 +105,37 @@ impl Logs {
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
-        self.layer().with_filter(self.options.level.layer_filter())
+        self.layer().with_filter(self.running.level.clone())
     }
 
-    fn log(&self, path: PathBuf, retention: Retention, stays_open: bool) -> Arc<Log> {
-        let options = FileOptions { path, retention, stays_open };
+    fn log(&self, path: PathBuf, retention: &Arc<ArcSwap<Retention>>, stays_open: bool) -> Arc<Log> {
+        let options = FileOptions { path, retention: retention.clone(), stays_open };
         Log::new(options, self.flusher.clone(), self.alarm.clone())
     }
 
     fn layer(&self) -> LogLayer {
-        LogLayer::new(self.global.clone())
+        LogLayer::new(self.global.clone(), self.masker.clone())
     }
 
     /// Opens the log of the session that lives in `session_dir`. Its file appears with its first
     /// event. The subscriber must be installed by now.
     pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
         let path = log_path(self.options.name, session_dir.as_ref());
-        SessionLog::new(self.log(path, self.options.session, false))
+        SessionLog::new(self.log(path, &self.running.session, false))
+    }
+
+    /// Changes the level at once, as for `--verbose`. It takes what the level's variable takes, such
+    /// as `debug` or `info,acme::net=trace`, and holds until the configured level next changes.
+    ///
+    /// # Errors
+    /// If `level` is not a level, which then stays as it was.
+    pub fn set_level(&self, level: &str) -> Result<(), Diagnostic> {
+        let targets = parse_levels(level).ok_or_else(|| {
+            Diagnostic::error(Problem::InvalidValue, format!("{} is not a log level", quoted(level)))
+                .with_fix("use off, error, warn, info, debug or trace, or rules such as `info,some::module=debug`")
+        })?;
+        self.running.level.set(&targets);
+        Ok(())
     }
 
     /// The problems with the log variables. [`Registry::diagnostics`] has them too.
@@ -136,21 +158,11 @@ impl Logs {
         self.alarm.listen(Arc::new(callback));
     }
 
-    /// Logs each panic and flushes every log, then runs the earlier panic hook.
+    /// Logs each panic and flushes every log, then runs the earlier panic hook. A panic in a session
+    /// reaches the global log too. Its backtrace follows it if `RUST_BACKTRACE` asks for one.
     pub fn capture_panics(&self) {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            log_panic(info);
-            exit::flush_all(exit::LONGEST_WAIT);
-            earlier(info);
-        }));
+        panics::capture();
     }
-}
-
-fn log_panic(info: &panic::PanicHookInfo<'_>) {
-    let cause = info.payload_as_str().unwrap_or("(not text)");
-    let at = info.location().map(tracing::field::display);
-    tracing::error!(target: OWN_TARGET, at, thread = thread::current().name(), "panicked: {cause}");
 }
 
 impl Drop for Logs {

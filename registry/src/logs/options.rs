@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::level::LevelRules;
 use crate::report::Diagnostic;
 
 #[derive(Debug)]
@@ -11,10 +10,17 @@ pub(crate) struct LogOptions {
     pub name: &'static str,
     /// The global log's active file, if there is to be one.
     pub global_path: Option<PathBuf>,
-    pub level: LevelRules,
+    pub live: LiveOptions,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The options that running logs can take.
+#[derive(Debug)]
+pub(crate) struct LiveOptions {
+    /// A level, with any rules for targets.
+    pub level: String,
     pub global: Retention,
     pub session: Retention,
-    pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -9,8 +9,8 @@ use tracing_core::callsite::DefaultCallsite;
 use tracing_core::metadata::Kind;
 use tracing_subscriber::registry::LookupSpan;
 
-use super::layer;
 use super::log::Log;
+use super::spans;
 use crate::report::Diagnostic;
 
 static CALLSITE: DefaultCallsite = DefaultCallsite::new(&METADATA);
@@ -37,8 +37,8 @@ impl SessionLog {
         tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
         let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
         span.with_subscriber(|(id, dispatch)| {
-            let spans = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
-            layer::route(&spans.span(id)?, log.clone());
+            let registry = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
+            spans::route(&registry.span(id)?, log.clone());
             Some(())
         });
         Self { log, span }

@@ -21,6 +21,72 @@ pub(super) fn nearby(text: &str, from: usize) -> &str {
     &text[..text.floor_char_boundary(from + NEARBY)]
 }
 
+/// What stands on the [`NEARBY`] bytes before `end`.
+pub(super) fn behind(text: &str, end: usize) -> &str {
+    &text[text.ceil_char_boundary(end.saturating_sub(NEARBY))..end]
+}
+
+/// The position after whichever of `options` stands at `at`.
+pub(super) fn after_any(text: &str, at: usize, options: &[&str]) -> Option<usize> {
+    let rest = &text.as_bytes()[at..];
+    let starts = |option: &&&str| {
+        rest.get(..option.len()).is_some_and(|start| start.eq_ignore_ascii_case(option.as_bytes()))
+    };
+    options.iter().find(starts).map(|option| at + option.len())
+}
+
+pub(super) fn after_blanks(text: &str, from: usize) -> usize {
+    skip(text, from, |c| BLANKS.contains(&c))
+}
+
+/// Line breaks, also as JSON and `Debug` write them.
+pub(super) const LINE_BREAKS: [&str; 4] = ["\n", "\r\n", "\\n", "\\r\\n"];
+
+pub(super) fn after_space(text: &str, from: usize) -> usize {
+    let mut at = after_blanks(text, from);
+    while let Some(next) = after_any(text, at, &LINE_BREAKS) {
+        at = after_blanks(text, next);
+    }
+    at
+}
+
+/// Quotes as HTML, URLs and cautious JSON write them.
+const ENCODED_QUOTES: [&str; 5] = ["&quot;", "&#34;", "&#39;", "%22", "\\u0022"];
+
+/// The position after the quote at `at`, however it is escaped, or `at` if there is none.
+pub(super) fn after_quote(text: &str, at: usize) -> usize {
+    let quote = skip(nearby(text, at), at, |c| c == '\\');
+    if text[quote..].starts_with(QUOTES) {
+        return quote + 1;
+    }
+    after_any(text, at, &ENCODED_QUOTES).unwrap_or(at)
+}
+
+/// The word or the quoted text at `start`, as far as it lies nearby. It is for judging a value
+/// before its real end is looked for.
+pub(super) fn preview(text: &str, start: usize) -> &str {
+    let text = nearby(text, start);
+    let word = || start..skip(text, start, |c| !c.is_whitespace() && !"\"'`\\,;&)}]<".contains(c));
+    &text[in_quotes(text, start).unwrap_or_else(word)]
+}
+
+/// The lines from `start` on that are indented at least as far as the first, as in a YAML block.
+pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
+    let indent = |end: usize| end - text[..end].trim_end_matches(BLANKS).len();
+    let is_escaped = text[..start].trim_end_matches(BLANKS).ends_with("\\n");
+    let (line_break, least) = (if is_escaped { "\\n" } else { "\n" }, indent(start).max(1));
+    let mut line = start;
+    loop {
+        let Some(end) = text[line..].find(line_break).map(|offset| line + offset) else {
+            return start..text.len();
+        };
+        line = after_space(text, end);
+        if indent(line) < least {
+            return start..end;
+        }
+    }
+}
+
 /// Up to the next space, less the punctuation that closes what surrounds the word.
 pub(super) fn word_end(text: &str, start: usize) -> usize {
     let word = &text[start..skip(text, start, |c| !c.is_whitespace())];
@@ -67,6 +133,10 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
 
 /// Quotes may be escaped to any depth, as in JSON inside a `Debug` string. Unclosed ones run to the end.
 pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
+    if let Some(open) = after_any(text, start, &ENCODED_QUOTES) {
+        let close = text[open..].find(&text[start..open]);
+        return Some(open..close.map_or(text.len(), |offset| open + offset));
+    }
     let open = skip(nearby(text, start), start, |c| c == '\\');
     let quote = text[open..].chars().next().filter(|c| QUOTES.contains(c))?;
     let depth = open - start;

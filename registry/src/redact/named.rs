@@ -1,144 +1,204 @@
-//! Secrets that a credential's name introduces.
+//! Secrets that a credential's name introduces, in whatever syntax.
 
 use std::ops::Range;
 
+use super::assigned::assigned;
 use super::extent::{
-    BLANKS, NEARBY, QUOTES, enclosed, in_quotes, is_name_char, nearby, skip, value, word_end,
+    after_any, after_blanks, after_quote, after_space, behind, in_quotes, is_name_char, nearby,
+    preview, skip, value,
 };
-use super::is_credential;
+use super::values::{
+    is_common_word, is_one_of, looks_like_password, looks_random, starts_with_reference,
+};
+use super::{is_credential, may_be_credential};
 
-/// The name before a separator.
-struct Name<'a> {
-    text: &'a str,
-    is_quoted: bool,
-    is_in_query: bool,
+pub(super) struct Name<'a> {
+    pub text: &'a str,
+    /// What stands just before it.
+    pub before: &'a str,
+    /// If not, only a value that looks generated is a secret.
+    pub is_certain: bool,
+    pub is_in_query: bool,
 }
 
 impl<'a> Name<'a> {
-    fn before(text: &'a str, separator: usize) -> Option<Self> {
-        let before = text[text.ceil_char_boundary(separator.saturating_sub(NEARBY))..separator]
-            .trim_end_matches(BLANKS);
-        // The stars are Markdown's.
-        let bare = before.trim_end_matches(['"', '\'', '`', '\\', ']', '*']);
-        let last_word = |text: &str| text.trim_end_matches(|c| is_name_char(c) || c == '.').len();
-        let mut start = last_word(bare);
-        let is_in_query = bare[..start].ends_with(['?', '&']);
+    fn new(text: &'a str, range: Range<usize>) -> Option<Self> {
+        let (name, before) = (&text[range.clone()], behind(text, range.start));
+        let is_in_query =
+            ["?", "&", "&amp;", "\\u0026", "%26", "%3F"].iter().any(|mark| before.ends_with(mark));
         let signs_url = is_in_query
-            && ["key", "sig", "signature", "x-amz-signature"]
-                .iter()
-                .any(|name| bare[start..].eq_ignore_ascii_case(name));
+            && name.rsplit('-').next().is_some_and(|last| is_one_of(last, &["sig", "signature"]));
         // As in "API key".
-        if bare[start..].eq_ignore_ascii_case("key") {
-            start = last_word(bare[..start].trim_end_matches(' '));
+        let is_kind_of_key = name.eq_ignore_ascii_case("key")
+            && (is_in_query
+                || before.strip_suffix([' ', '.']).is_some_and(|rest| {
+                    let kind = rest.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();
+                    is_credential(&text[range.start - (before.len() - kind)..range.end])
+                }));
+        let is_certain = signs_url || is_kind_of_key || is_credential(name);
+        let is_possible =
+            || may_be_credential(name) || (is_in_query && is_one_of(name, &["appid", "code"]));
+        (is_certain || is_possible()).then_some(Self { text: name, before, is_certain, is_in_query })
+    }
+
+    pub fn contains(&self, part: &str) -> bool {
+        self.text.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()))
+    }
+
+    pub fn is_password(&self) -> bool {
+        self.is_certain && (self.contains("passw") || self.contains("passphrase"))
+    }
+
+    /// For places where the syntax alone does not say that a value follows.
+    fn fits(&self, word: &str) -> bool {
+        if self.is_password() { looks_like_password(word) } else { looks_random(word) }
+    }
+
+    fn accepts(&self, word: &str) -> bool {
+        if self.is_certain { !starts_with_reference(word) } else { looks_random(word) }
+    }
+}
+
+/// The whole name that the anchor at `at` is part of.
+pub(super) fn name_around(text: &str, at: usize) -> Range<usize> {
+    let before = behind(text, at);
+    let start = at - (before.len() - before.trim_end_matches(is_name_char).len());
+    // The name does not start with the end of an escape.
+    let escape = match text.as_bytes()[start.saturating_sub(1)..] {
+        [b'\\', b'u', ..] => "u0026".len(),
+        [b'\\', b'n' | b'r' | b't', ..] => 1,
+        [b'%', ..] => 2,
+        _ => 0,
+    };
+    let start = if start + escape <= at { start + escape } else { start };
+    start..skip(text, at, is_name_char)
+}
+
+pub(super) fn secret_after(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let end = range.end;
+    let name = Name::new(text, range)?;
+    assigned(text, &name, end)
+        .or_else(|| labelled_value(text, &name, end))
+        .or_else(|| element(text, &name, end))
+        .or_else(|| wrapped(text, &name, end))
+        .or_else(|| next_argument(text, &name, end))
+        .or_else(|| in_sentence(text, &name, end))
+}
+
+/// The name is itself a value, and the secret is called `value`: Kubernetes's `env`, a JSON list
+/// of headers, XML attributes, a property list.
+fn labelled_value(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
+    let mut at = after_quote(text, end);
+    if text[at..].starts_with("</") {
+        at += nearby(text, at)[at..].find('>')? + 1;
+        let start = after_any(text, after_space(text, at), &["<value>", "<string>"])?;
+        return element_text(text, name, start);
+    }
+    at = after_space(text, at + usize::from(text[at..].starts_with(',')));
+    let labels = ["value", "--value", "ParameterValue", "content"];
+    let label_end = after_quote(text, after_any(text, after_quote(text, at), &labels)?);
+    let separator = after_blanks(text, label_end);
+    let start = match after_any(text, separator, &[":", "="]) {
+        Some(start) => after_blanks(text, start),
+        None => text[at..].starts_with("--value ").then_some(separator)?,
+    };
+    if let Some(block) = super::assigned::block_scalar(text, start) {
+        return name.is_certain.then_some(block);
+    }
+    name.accepts(preview(text, start)).then(|| value(text, start))
+}
+
+/// `<password>value</password>`, with any namespace and attributes.
+fn element(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
+    let tag = name.before.strip_suffix(':').map(|rest| rest.trim_end_matches(is_name_char));
+    if !tag.unwrap_or(name.before).ends_with('<') {
+        return None;
+    }
+    let close = end + text[end..].find(['>', '<'])?;
+    let is_open = text[close..].starts_with('>') && !text[..close].ends_with('/');
+    is_open.then(|| element_text(text, name, close + 1))?
+}
+
+fn element_text(text: &str, name: &Name<'_>, start: usize) -> Option<Range<usize>> {
+    let start = after_space(text, start);
+    if let Some(start) = after_any(text, start, &["<![CDATA["]).filter(|_| name.is_certain) {
+        return Some(start..text[start..].find("]]>").map_or(text.len(), |length| start + length));
+    }
+    let end = start + text[start..].find('<')?;
+    let inside = text[start..end].trim_end();
+    (text[end..].starts_with("</") && name.accepts(inside) && !is_common_word(inside))
+        .then_some(start..start + inside.len())
+}
+
+/// `Debug` output such as `ApiKey("value")` and `Secret { inner: "value" }`, or a call.
+fn wrapped(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
+    let inside = after_space(text, after_any(text, end, &["(", " {", "{"])?);
+    // Past the field's name, or more wrappers.
+    let quote = skip(nearby(text, inside), inside, |c| is_name_char(c) || ":( ".contains(c));
+    (after_quote(text, quote) > quote).then_some(())?;
+    let word = preview(text, quote);
+    // A parser's `Token("let")` is no secret.
+    let is_newtype = name.is_certain
+        && name.text.starts_with(char::is_uppercase)
+        && text[end..].starts_with('(')
+        && (name.text != "Token" || word.len() >= 12);
+    (is_newtype || name.fits(word)).then(|| in_quotes(text, quote))?
+}
+
+/// `--password value`, also with each word in quotes, and `("name", "value")`.
+fn next_argument(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
+    let closed = after_quote(text, end);
+    let is_in_list = closed > end && text[closed..].starts_with(',');
+    let gap = closed + usize::from(is_in_list);
+    let mut start = if is_in_list { after_space(text, gap) } else { after_blanks(text, gap) };
+    let is_option = name.text.starts_with('-') && start > closed;
+    if !is_option && !(is_in_list && after_quote(text, start) > start) {
+        return None;
+    }
+    start = after_any(text, start, &["<<< "]).unwrap_or(start);
+    let word = preview(text, start);
+    if is_option {
+        // These take no value, or name a credential that is kept elsewhere.
+        let is_switch = ["--no-", "--with-", "--ask-", "--show-", "--use-"]
+            .iter()
+            .any(|prefix| name.text.starts_with(prefix));
+        let is_help = word.len() > 2 && word.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        let is_value = !word.starts_with("--")
+            && !is_common_word(word)
+            && !(is_help && is_credential(word))
+            && !starts_with_reference(&nearby(text, start)[start..]);
+        let accepts = if is_switch { looks_random(word) } else { name.accepts(word) };
+        return (is_value && accepts).then(|| value(text, start));
+    }
+    let inside = in_quotes(nearby(text, start), start)?;
+    let is_next_key = text[after_quote(text, inside.end)..].starts_with(':');
+    // Elsewhere in a list, the name is likely one word among others.
+    let opens_pair = name.before.trim_end_matches(['"', '\'', '\\']).trim_end().ends_with(['(', '[']);
+    let is_pair = opens_pair && name.text != "auth" && name.accepts(word) && !is_common_word(word);
+    (!is_next_key && (is_pair && !is_credential(word) || name.fits(word)))
+        .then(|| in_quotes(text, start))?
+}
+
+/// `password hunter22`, `the token is ...`, `API key provided: ...`.
+fn in_sentence(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
+    #[rustfmt::skip]
+    const LINKS: &[&str] = &[
+        "is", "was", "to", "as", "now", "set", "provided", "given", "used", "value", "changed",
+        "reset", "created", "generated", "received", "->",
+    ];
+    let mut at = end;
+    for _ in 0..4 {
+        let start = after_blanks(text, at);
+        let word = preview(text, start);
+        if start == at || !name.is_certain {
+            return None;
         }
-        let name = Self {
-            text: &bare[start..],
-            is_quoted: before[bare.len()..].contains(QUOTES),
-            is_in_query,
-        };
-        (signs_url || (name.text.ends_with(is_name_char) && is_credential(name.text)))
-            .then_some(name)
+        if !is_one_of(word.trim_end_matches(':'), LINKS) {
+            let is_sql = name.text == "PASSWORD" && text[start..].starts_with('\'');
+            let is_field = word.trim_end_matches('=').contains('=');
+            return (is_sql || (name.fits(word) && !is_field)).then(|| value(text, start));
+        }
+        at = text.ceil_char_boundary(start + word.len());
     }
-}
-
-/// `name=value`, `name: value`, `"name": value` and `name => value`.
-pub(super) fn assigned(text: &str, separator: usize) -> Option<Range<usize>> {
-    let rest = &text[separator..];
-    let name = Name::before(text, separator).filter(|_| !rest.starts_with("::"))?;
-    let after = skip(text, separator + 1, |c| matches!(c, '=' | '>'));
-    let after = after + if text[after..].starts_with("** ") { 2 } else { 0 };
-    let start = skip(text, after, char::is_whitespace);
-    // After a bare `=`, a space means an empty value and then the next field.
-    let is_tight = rest.starts_with("= ") && !text[..separator].ends_with(BLANKS);
-    if is_tight && text[skip(text, start, is_name_char)..].starts_with('=') {
-        return None;
-    }
-    if let Some(enclosed) = enclosed(text, start) {
-        return Some(enclosed);
-    }
-
-    // Before the value's end is looked for, or a long run of these would be scanned again and again.
-    if name.text == "pwd" && text[start..].starts_with('/') {
-        return None;
-    }
-
-    let end = if name.is_quoted && rest.starts_with(':') {
-        skip(text, start, |c| !matches!(c, ',' | '}' | '\n'))
-    } else if name.is_in_query {
-        word_end(&text[..skip(text, start, |c| c != '&' && !c.is_whitespace())], start)
-    } else {
-        bare_value_end(text, start, &name.text.to_ascii_lowercase())
-    };
-    let found = text[start..end].trim_end();
-    let is_no_value = ["true", "false", "null", "None"].contains(&found);
-    if text[end..].starts_with(" = ") && rest.starts_with(':') {
-        // That was a type, as in `password: str = "..."`.
-        return Some(value(text, end + " = ".len()));
-    }
-    (!is_no_value).then_some(start..end)
-}
-
-/// A header's value can be several words.
-fn bare_value_end(text: &str, start: usize, name: &str) -> usize {
-    const SCHEMES: [&str; 7] = ["basic", "bearer", "token", "apikey", "key", "negotiate", "ntlm"];
-    let next_word = |end| skip(text, end, |c| BLANKS.contains(&c));
-    let line_end = || {
-        memchr::memchr2(b'\r', b'\n', &text.as_bytes()[start..])
-            .map_or(text.len(), |offset| start + offset)
-    };
-    let end = word_end(text, start);
-    let first = text[start..end].to_ascii_lowercase();
-    if name.contains("auth")
-        && (first == "digest" || first == "oauth" || first.starts_with("aws4-"))
-    {
-        return line_end();
-    }
-    let is_own_scheme = name.contains("authorization")
-        && first.len() <= 12
-        && first.chars().all(char::is_alphabetic);
-    if (is_own_scheme || SCHEMES.contains(&first.as_str())) && next_word(end) > end {
-        return value(text, next_word(end)).end;
-    }
-    if name.contains("cookie")
-        && first.contains('=')
-        && let Some(last) = memchr::memrchr(b';', &text.as_bytes()[start..line_end()])
-    {
-        return word_end(text, next_word(start + last + 1)).max(end);
-    }
-    end
-}
-
-/// `("name", "value")` and `{"name": "name", "value": "value"}`, from the name's closing quote.
-pub(super) fn paired(text: &str, quote: usize) -> Option<Range<usize>> {
-    // A list of modules or scopes often has this word in it.
-    Name::before(text, quote).filter(|name| name.text != "auth")?;
-    let next = in_quotes(text, skip(text, quote + 2, char::is_whitespace))?;
-    let after = skip(text, next.end, |c| c == '\\' || QUOTES.contains(&c));
-    match (text[after..].starts_with(':'), &text[next.clone()]) {
-        (false, _) => Some(next),
-        (true, "value") => Some(value(text, skip(text, after + 1, char::is_whitespace))),
-        (true, _) => None,
-    }
-}
-
-/// `--password hunter2`, also with each word in quotes.
-pub(super) fn option_argument(text: &str, name_start: usize) -> Option<Range<usize>> {
-    let name_end = skip(nearby(text, name_start), name_start, is_name_char);
-    let after = name_end + usize::from(text[name_end..].starts_with(QUOTES));
-    if !text[after..].starts_with(BLANKS) || !is_credential(&text[name_start..name_end]) {
-        return None;
-    }
-    let argument = value(text, skip(text, after, |c| BLANKS.contains(&c)));
-    (!text[argument.clone()].starts_with("--")).then_some(argument)
-}
-
-/// curl's `-u user:password`.
-pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
-    let start = start + usize::from(text[start..].starts_with(QUOTES));
-    let colon = skip(nearby(text, start), start, |c| is_name_char(c) || c == '.' || c == '@');
-    // Other programs' `-u` takes a URL, or a uid and a gid.
-    let is_login = text[colon..].starts_with(':')
-        && !text[colon..].starts_with("://")
-        && text[start..].starts_with(char::is_alphabetic);
-    is_login.then(|| colon + 1..word_end(text, colon + 1))
+    None
 }

@@ -16,8 +16,27 @@ const KINDS_OF_KEY: &[&str] = &[
     "kimi", "moonshot", "openai", "stripe",
 ];
 
-/// A model's tokens are words, not credentials.
-const MODEL_TOKENS: &[&str] = &["firsttoken", "lasttoken", "stoptoken", "eostoken"];
+/// A model's or a parser's tokens are words, and the others mark a place in a list or a task.
+#[rustfmt::skip]
+const OTHER_TOKENS: &[&str] = &[
+    "firsttoken", "lasttoken", "stoptoken", "eostoken", "bostoken", "padtoken", "unktoken",
+    "unexpectedtoken", "nexttoken", "pagetoken", "paginationtoken", "continuationtoken",
+    "progresstoken", "canceltoken", "cancellationtoken",
+];
+
+/// Keys that find or order things, and those that are meant to be seen.
+#[rustfmt::skip]
+const OTHER_KEYS: &[&str] = &[
+    "cachekey", "sortkey", "partitionkey", "foreignkey", "idempotencykey", "publickey", "pubkey",
+    "objectkey", "rowkey", "routingkey", "hotkey", "hostkey", "projectkey", "issuekey",
+];
+
+/// After a credential's name, these make it the name of a fact about the credential.
+#[rustfmt::skip]
+const FACTS: &[&str] = &[
+    "id", "ids", "name", "path", "file", "dir", "url", "uri", "endpoint", "type", "env", "arn",
+    "at", "version", "fingerprint", "digest", "sha", "commit", "ref",
+];
 
 /// These count only as a whole last word: `oauth` and `OLDPWD` are no credentials.
 const LAST_WORDS: &[&str] = &["auth", "pwd", "jwt", "bearer"];
@@ -36,25 +55,44 @@ const TAIL: usize = 40;
 /// `refresh_token` does, while `max_tokens` and `token_count` do not.
 pub fn is_credential(name: &str) -> bool {
     let name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-    let mut letters = [0; TAIL];
-    let mut start = TAIL;
-    for byte in name.bytes().rev().filter(u8::is_ascii_alphabetic).take(TAIL) {
-        start -= 1;
-        letters[start] = byte.to_ascii_lowercase();
-    }
-    let letters = &letters[start..];
+    let mut buffer = [0; TAIL];
+    let letters = last_letters(name, &mut buffer);
     let stem =
         QUALIFIERS.iter().find_map(|word| letters.strip_suffix(word.as_bytes())).unwrap_or(letters);
     let last_word = name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
+    let is_rate = name.ends_with("_per_token") || name.ends_with("PerToken");
 
-    let ends_in = |letters: &[u8], endings: &[&str]| {
-        endings.iter().any(|ending| letters.ends_with(ending.as_bytes()))
-    };
-
-    (ends_in(stem, ENDINGS) && !ends_in(stem, MODEL_TOKENS) && !name.ends_with("_per_token") && !name.ends_with("PerToken"))
+    (ends_in(stem, ENDINGS) && !ends_in(stem, OTHER_TOKENS) && !is_rate)
         || stem.strip_suffix(b"key").is_some_and(|kind| ends_in(kind, KINDS_OF_KEY))
         || (name != "PWD" && LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word)))
         || name == "pass"
         // In capitals these are variables, such as MAPS_KEY.
-        || ["_KEY", "_PASS", "_PAT"].iter().any(|ending| name.ends_with(ending))
+        || (["_KEY", "_PASS", "_PAT"].iter().any(|ending| name.ends_with(ending))
+            && !ends_in(stem, OTHER_KEYS))
+}
+
+/// Whether `name` is a credential's if its value looks generated, as `maps_key` and
+/// `GITHUB_TOKEN_READONLY` are.
+pub(crate) fn may_be_credential(name: &str) -> bool {
+    const PARTS: [&[u8]; 5] = [b"token", b"secret", b"passw", b"apikey", b"credential"];
+    let mut buffer = [0; TAIL];
+    let letters = last_letters(name, &mut buffer);
+    let has = |part: &&[u8]| letters.windows(part.len()).any(|window| window == *part);
+    (ends_in(letters, &["key", "keys", "pass", "pat"]) || PARTS.iter().any(has))
+        && ![FACTS, OTHER_KEYS, OTHER_TOKENS].iter().any(|endings| ends_in(letters, endings))
+}
+
+/// In small letters, without separators or digits.
+fn last_letters<'a>(name: &str, buffer: &'a mut [u8; TAIL]) -> &'a [u8] {
+    let mut start = TAIL;
+    for byte in name.bytes().rev().filter(u8::is_ascii_alphabetic).take(TAIL) {
+        start -= 1;
+        buffer[start] = byte.to_ascii_lowercase();
+    }
+    &buffer[start..]
+}
+
+#[inline]
+fn ends_in(letters: &[u8], endings: &[&str]) -> bool {
+    endings.iter().any(|ending| letters.ends_with(ending.as_bytes()))
 }

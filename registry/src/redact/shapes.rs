@@ -2,23 +2,90 @@
 
 use std::ops::Range;
 
-use super::extent::{in_quotes, is_name_char, nearby, skip, word_end};
+use super::extent::{
+    after_blanks, behind, in_quotes, is_name_char, nearby, preview, skip, value, word_end,
+};
+use super::values::{is_prose, looks_random, starts_with_reference, switches};
 
 pub(super) fn bearer_token(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let start = match text[anchor.end..].strip_prefix("%20") {
         Some(_) => anchor.end + 3,
         None => skip(text, anchor.end, char::is_whitespace),
     };
-    if start == anchor.end {
+    let word = preview(text, start);
+    // As in `token_type=bearer expires_in=3600`.
+    let is_next_field = word.trim_end_matches('=').contains('=') && !looks_random(word);
+    if start == anchor.end || is_prose(word) || is_next_field || starts_with_reference(word) {
+        return None;
+    }
+    if word.is_empty() && starts_with_reference(&nearby(text, start)[start..]) {
         return None;
     }
     let token = in_quotes(text, start).unwrap_or_else(|| {
         let end = skip(text, start, |c| !c.is_whitespace() && !matches!(c, '"' | '\'' | '\\'));
         start..word_end(&text[..end], start)
     });
-    // "a bearer token" and "the bearer of" are prose.
-    let is_prose = ["token", "tokens", "of", "auth"].contains(&&text[token.clone()]);
-    (!is_prose).then_some(token)
+    Some(token)
+}
+
+/// Base64 after `Basic`, if it decodes to a user and a password.
+pub(super) fn basic_login(text: &str, start: usize) -> Option<Range<usize>> {
+    const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let end = skip(text, start, |c| c.is_ascii_alphanumeric() || c == '+' || c == '/');
+    let (mut bits, mut count, mut has_colon) = (0, 0, false);
+    for digit in text[start..end].chars() {
+        (bits, count) = (bits << 6 | DIGITS.find(digit)?, count + 6);
+        if count >= 8 {
+            count -= 8;
+            let byte = (bits >> count) as u8;
+            has_colon |= byte == b':';
+            if byte.is_ascii_control() {
+                return None;
+            }
+        }
+    }
+    let is_word = text[start..end].bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    (has_colon && !is_word).then(|| start..skip(text, end, |c| c == '='))
+}
+
+/// `IDENTIFIED BY 'password'`, also with `WITH plugin` between the two words.
+pub(super) fn sql_password(text: &str, start: usize) -> Option<Range<usize>> {
+    let by = nearby(text, start).as_bytes()[start - 1..]
+        .windows(4)
+        .position(|word| word.eq_ignore_ascii_case(b" by "))?;
+    let password = after_blanks(text, start + by + 3);
+    let is_sql = text[..start].ends_with("IDENTIFIED ") || text[password..].starts_with('\'');
+    is_sql.then(|| value(text, password))
+}
+
+/// `jdbc:oracle:thin:user/password@host`.
+pub(super) fn oracle_login(text: &str, start: usize) -> Option<Range<usize>> {
+    let slash = skip(nearby(text, start), start, |c| is_name_char(c) || c == ':');
+    let end = skip(nearby(text, slash), slash, |c| c != '@' && !c.is_whitespace());
+    (text[slash..].starts_with('/') && text[end..].starts_with('@')).then(|| slash + 1..end)
+}
+
+/// `user:password@tcp(host)`, from the `@`.
+pub(super) fn go_login(text: &str, at: usize) -> Option<Range<usize>> {
+    let login = behind(text, at).rsplit([' ', '"', '\n']).next()?;
+    Some(at - login.split_once(':')?.1.len()..at)
+}
+
+/// The last part of a webhook's path is all that a caller needs.
+pub(super) fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
+    const LONGEST_PATH: usize = 400;
+    let window = &text[..text.floor_char_boundary(start + LONGEST_PATH)];
+    let path = &text[start..skip(window, start, |c| is_name_char(c) || c == '/' || c == '@')];
+    let (parents, last) = path.trim_end_matches('/').rsplit_once('/')?;
+    let start = start + parents.len() + 1;
+    (last.len() >= 16).then_some(start..start + last.len())
+}
+
+/// A bot's number, a colon, and a key that starts with `AA`.
+pub(super) fn telegram_token(text: &str, colon: usize) -> Option<Range<usize>> {
+    let end = skip(text, colon + 1, is_name_char);
+    (text[..colon].ends_with(|c: char| c.is_ascii_digit()) && end - colon > 32)
+        .then_some(colon + 1..end)
 }
 
 pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
@@ -40,15 +107,15 @@ pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
             colon + 1..last_at?
         }
         (Some(colon), Some(at)) if colon < at => colon + 1..at,
-        // A long user name with no password is a token.
-        (_, Some(at)) if at >= 20 => 0..at,
+        // A long or generated user name with no password is a token.
+        (_, Some(at)) if at >= 20 || (at >= 10 && switches(&authority[..at]) >= 2) => 0..at,
         // What is not a port is a password with an unescaped `/`, `?` or `#` in it.
         (Some(colon), None) if colon > 1 && authority[colon + 1..].parse::<u16>().is_err() => {
             colon + 1..last_at?
         }
         _ => return None,
     };
-    Some(start + secret.start..start + secret.end)
+    (!starts_with_reference(&url[secret.start..])).then(|| start + secret.start..start + secret.end)
 }
 
 /// The body of a PEM block.
@@ -58,20 +125,4 @@ pub(super) fn private_key(text: &str, label: usize) -> Option<Range<usize>> {
     text[label..body]
         .contains("PRIVATE KEY")
         .then(|| body..text[body..].find("-----END").map_or(text.len(), |offset| body + offset))
-}
-
-/// A prefix such as `sk-` must start a word, or `task-list` would be a key.
-pub(super) fn key(text: &str, prefix: Range<usize>, shortest: usize) -> Option<Range<usize>> {
-    let starts_word = match text.as_bytes()[..prefix.start] {
-        // The end of an escape: `\n`, `%3D`, or a terminal's colour code.
-        [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'] => true,
-        [.., last] => !last.is_ascii_alphabetic(),
-        [] => true,
-    };
-    if !starts_word {
-        return None;
-    }
-    let tail = &text[prefix.end..skip(text, prefix.end, |c| is_name_char(c) || c == '.')];
-    let tail = tail.trim_end_matches('.');
-    (tail.len() >= shortest).then_some(prefix.start..prefix.end + tail.len())
 }

@@ -1,31 +1,40 @@
-//! Masking and escaping text into a line. Nothing is added once the line is over its limit.
+//! Masking and escaping text into a line. Secrets are found in the whole text before it is cut, so
+//! the cut can never leave the start of one.
 
 use super::LONGEST_LINE;
 use super::scan::ByteScan;
-use crate::redact::{self, MASK};
+use crate::redact::{self, HeldSecrets};
 use crate::text::needs_escape;
 
 #[inline]
-pub(super) fn push_message(line: &mut String, text: &str) {
+pub(super) fn push_message(line: &mut String, text: &str, held: &HeldSecrets) {
     let scan = ByteScan::of(text);
-    if scan.is_printable_ascii() {
-        push_masked(line, text, scan, String::push_str);
-    } else {
-        push_masked(line, text, scan, |line, piece| push_escaped(line, piece, false));
+    match without_secrets(text, scan, held) {
+        None if scan.is_printable_ascii() => line.push_str(cut(text)),
+        masked => push_escaped(line, cut(masked.as_deref().unwrap_or(text)), false),
     }
 }
 
 /// In quotes, if it would not read as one value without them.
 #[inline]
-pub(super) fn push_value(line: &mut String, text: &str) {
+pub(super) fn push_value(line: &mut String, text: &str, held: &HeldSecrets) {
     let scan = ByteScan::of(text);
-    let splits = |c: char| c.is_whitespace() || c == '"' || c == '=' || needs_escape(c);
-    if text.is_empty() || (!scan.is_one_word() && text.contains(splits)) {
+    let masked = without_secrets(text, scan, held);
+    let shown = cut(masked.as_deref().unwrap_or(text));
+    let splits = |c: char| c.is_whitespace() || needs_escape(c);
+    if scan.has_separator()
+        || text.is_empty()
+        || (!scan.is_printable_ascii() && text.contains(splits))
+    {
         line.push('"');
-        push_masked(line, text, scan, |line, piece| push_escaped(line, piece, true));
+        if scan.needs_no_escape() {
+            line.push_str(shown);
+        } else {
+            push_escaped(line, shown, true);
+        }
         line.push('"');
     } else {
-        push_masked(line, text, scan, String::push_str);
+        line.push_str(shown);
     }
 }
 
@@ -34,41 +43,64 @@ pub(super) fn is_quoted(text: &str) -> bool {
     let Some(inside) = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return false;
     };
-    let mut chars = inside.chars();
-    while let Some(c) = chars.next() {
-        if c == '"' || (c == '\\' && chars.next().is_none()) {
+    let mut bytes = inside.bytes();
+    while let Some(byte) = bytes.next() {
+        if byte == b'"' || (byte == b'\\' && bytes.next().is_none()) {
             return false;
         }
     }
     true
 }
 
-/// Secrets are found in the whole text, so the cut can never leave the start of one.
 #[inline]
-fn push_masked(line: &mut String, text: &str, scan: ByteScan, push: impl Fn(&mut String, &str)) {
-    if !scan.may_hold_secret() && text.len() <= LONGEST_LINE {
-        return push(line, text);
-    }
-    let text = &*redact::prepared(text);
-    let mut from = 0;
-    while line.len() < LONGEST_LINE {
-        let secret = redact::next_secret(text, from);
-        let piece = &text[from..secret.as_ref().map_or(text.len(), |secret| secret.start)];
-        push(line, &piece[..piece.ceil_char_boundary(LONGEST_LINE)]);
-        let Some(secret) = secret else { return };
-        line.push_str(MASK);
-        from = secret.end;
+fn without_secrets(text: &str, scan: ByteScan, held: &HeldSecrets) -> Option<String> {
+    if scan.is_printable_ascii() {
+        redact::replaced(text, held)
+    } else {
+        redact::without_secrets(text, held)
     }
 }
 
+#[inline]
+fn cut(text: &str) -> &str {
+    if text.len() <= LONGEST_LINE { text } else { &text[..text.ceil_char_boundary(LONGEST_LINE)] }
+}
+
 pub(super) fn push_escaped(line: &mut String, text: &str, in_quotes: bool) {
-    let mut plain_from = 0;
-    for (at, c) in text.char_indices() {
-        if needs_escape(c) || (in_quotes && (c == '"' || c == '\\')) {
-            line.push_str(&text[plain_from..at]);
-            line.extend(c.escape_default());
-            plain_from = at + c.len_utf8();
+    /// Whether a byte can start a character that is escaped. 0xc2 and 0xe2 start the wide ones.
+    static MAY_NEED_ESCAPE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            table[byte] = matches!(byte as u8, ..b' ' | b'"' | b'\\' | 0x7f | 0xc2 | 0xe2);
+            byte += 1;
         }
+        table
+    };
+    let mut rest = text;
+    while let Some(at) = rest.bytes().position(|byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
+        line.push_str(&rest[..at]);
+        let mut chars = rest[at..].chars();
+        match chars.next() {
+            Some('\n') => line.push_str("\\n"),
+            Some('"') if in_quotes => line.push_str("\\\""),
+            Some('\\') if in_quotes => line.push_str("\\\\"),
+            Some(c) if needs_escape(c) => line.extend(c.escape_default()),
+            other => line.extend(other),
+        }
+        rest = chars.as_str();
     }
-    line.push_str(&text[plain_from..]);
+    line.push_str(rest);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_misses_no_character_that_needs_an_escape() {
+        let text: String = ('\0'..'\u{3000}').collect();
+        let mut line = String::new();
+        push_escaped(&mut line, &text, false);
+        assert_eq!(line, crate::text::printable(&text));
+    }
 }

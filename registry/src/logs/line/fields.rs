@@ -2,14 +2,14 @@
 
 use std::error::Error;
 use std::fmt::{self, Write};
+use std::sync::Arc;
 use std::{iter, ptr};
 
 use tracing::field::{Field, Visit};
-use tracing::span::Record;
 
 use super::escape::{is_quoted, push_escaped, push_message, push_value};
 use super::{LONGEST_LINE, MESSAGE_START};
-use crate::redact::{self, MASK};
+use crate::redact::{self, HeldSecrets, MASK};
 use crate::text::needs_escape;
 
 #[derive(Default)]
@@ -22,7 +22,9 @@ pub(super) struct FieldWriter {
     raw: String,
     roles: Roles,
     /// Set for a span: the name of each field, and where it starts in `fields`.
-    starts: Option<Vec<(&'static str, usize)>>,
+    pub starts: Option<Vec<(&'static str, usize)>>,
+    pub held: Arc<HeldSecrets>,
+    pub held_version: u64,
 }
 
 impl FieldWriter {
@@ -42,13 +44,13 @@ impl FieldWriter {
         }
     }
 
-    /// Writes the field's key, and returns the buffer for its value unless that must be left out.
+    /// Writes the field's key, and tells whether its value is to follow.
     #[inline(always)]
-    fn open(&mut self, field: &Field, role: Role) -> Option<&mut String> {
+    fn open(&mut self, field: &Field, role: Role) -> bool {
         match role {
-            Role::Message => return Some(&mut self.head),
-            Role::Hidden => return None,
-            _ if self.fields.len() >= LONGEST_LINE => return None,
+            Role::Message => return true,
+            Role::Hidden => return false,
+            _ if self.fields.len() >= LONGEST_LINE => return false,
             _ => {}
         }
         if let Some(starts) = &mut self.starts {
@@ -63,32 +65,45 @@ impl FieldWriter {
         self.fields.push('=');
         if role == Role::Credential {
             self.fields.push_str(MASK);
-            return None;
         }
-        Some(&mut self.fields)
+        role != Role::Credential
+    }
+
+    /// A number or a boolean, which needs no quotes.
+    #[inline(always)]
+    fn word(&mut self, field: &Field, role: Role, word: &str) {
+        if self.open(field, role) {
+            let out = if role == Role::Message { &mut self.head } else { &mut self.fields };
+            out.push_str(self.held.replaced(word).as_deref().unwrap_or(word));
+        }
     }
 
     #[inline]
     fn integer(&mut self, field: &Field, value: impl itoa::Integer) {
         let role = self.role(field);
-        if let Some(out) = self.open(field, role) {
-            out.push_str(itoa::Buffer::new().format(value));
+        self.word(field, role, itoa::Buffer::new().format(value));
+    }
+
+    #[inline]
+    fn text(&mut self, role: Role, text: &str, is_quoted: bool) {
+        match role {
+            Role::Message => push_message(&mut self.head, text, &self.held),
+            Role::Suspect if redact::looks_random(text) => self.fields.push_str(MASK),
+            _ if is_quoted => push_message(&mut self.fields, text, &self.held),
+            _ => push_value(&mut self.fields, text, &self.held),
         }
     }
 
     #[inline]
     fn formatted(&mut self, field: &Field, format: impl FnOnce(&mut String) -> fmt::Result) {
         let role = self.role(field);
-        let mut raw = std::mem::take(&mut self.raw);
-        if let Some(out) = self.open(field, role) {
-            // A value whose formatting fails is logged as far as it got.
-            let _ = format(&mut raw);
-            if role == Role::Message || is_quoted(&raw) {
-                push_message(out, &raw);
-            } else {
-                push_value(out, &raw);
-            }
+        if !self.open(field, role) {
+            return;
         }
+        let mut raw = std::mem::take(&mut self.raw);
+        // A value whose formatting fails is logged as far as it got.
+        let _ = format(&mut raw);
+        self.text(role, &raw, is_quoted(&raw));
         if raw.capacity() <= 4 * LONGEST_LINE {
             raw.clear();
             self.raw = raw;
@@ -111,17 +126,13 @@ impl Visit for FieldWriter {
             Role::Credential => Role::Escaped,
             role => role,
         };
-        if let Some(out) = self.open(field, role) {
-            out.push_str(if value { "true" } else { "false" });
-        }
+        self.word(field, role, if value { "true" } else { "false" });
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
         let role = self.role(field);
-        match self.open(field, role) {
-            Some(out) if role == Role::Message => push_message(out, value),
-            Some(out) => push_value(out, value),
-            None => {}
+        if self.open(field, role) {
+            self.text(role, value, false);
         }
     }
 
@@ -147,6 +158,8 @@ enum Role {
     /// The name itself needs escaping.
     Escaped,
     Credential,
+    /// A credential if its value looks generated.
+    Suspect,
     /// What `tracing-log` adds to carry a record's origin.
     Hidden,
 }
@@ -176,45 +189,9 @@ impl Roles {
             "message" => Role::Message,
             "log.target" | "log.module_path" | "log.file" | "log.line" => Role::Hidden,
             _ if redact::is_credential(name) => Role::Credential,
+            _ if redact::may_be_credential(name) => Role::Suspect,
             _ if name.contains(needs_escape) => Role::Escaped,
             _ => Role::Plain,
-        }
-    }
-}
-
-/// A span's fields, each masked and written once.
-pub(in crate::logs) struct SpanFields(Vec<(&'static str, Box<str>)>);
-
-impl SpanFields {
-    pub(super) fn record(writer: &mut FieldWriter, values: &Record<'_>) -> Self {
-        writer.clear();
-        writer.starts = Some(Vec::new());
-        values.record(writer);
-        let starts = writer.starts.take().unwrap_or_default();
-        let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([writer.fields.len()]);
-        Self(
-            starts
-                .iter()
-                .zip(ends)
-                .map(|(&(name, start), end)| (name, writer.fields[start..end].into()))
-                .collect(),
-        )
-    }
-
-    pub fn update(&mut self, newer: Self) {
-        for (name, text) in newer.0 {
-            match self.0.iter_mut().find(|(other, _)| *other == name) {
-                Some(field) => field.1 = text,
-                None => self.0.push((name, text)),
-            }
-        }
-    }
-
-    pub(super) fn push_to(&self, fields: &mut String) {
-        for (_, text) in &self.0 {
-            if fields.len() < LONGEST_LINE {
-                fields.push_str(text);
-            }
         }
     }
 }

@@ -4,13 +4,15 @@ mod clock;
 mod escape;
 mod fields;
 mod scan;
+mod span_fields;
 
 use tracing::span::Record;
 use tracing::{Event, Level};
 
 use self::clock::Clock;
 use self::fields::FieldWriter;
-pub(super) use self::fields::SpanFields;
+pub(super) use self::span_fields::SpanFields;
+use crate::redact::Masker;
 
 /// With its newline.
 const LONGEST_LINE: usize = 4096;
@@ -24,6 +26,14 @@ pub(super) struct Line {
 }
 
 impl Line {
+    #[inline]
+    pub fn use_secrets_of(&mut self, masker: &Masker) {
+        let version = masker.version();
+        if self.writer.held_version != version {
+            (self.writer.held_version, self.writer.held) = (version, masker.held());
+        }
+    }
+
     pub fn start(&mut self, event: &Event<'_>) {
         self.begin(*event.metadata().level());
         event.record(&mut self.writer);
@@ -45,8 +55,19 @@ impl Line {
         SpanFields::record(&mut self.writer, values)
     }
 
-    pub fn add_span(&mut self, fields: &SpanFields) {
-        fields.push_to(&mut self.writer.fields);
+    #[inline]
+    pub fn add_span_fields(&mut self, fields: &str) {
+        self.writer.fields.push_str(fields);
+    }
+
+    /// The finished line, with one more field before the others. This line stays as it is.
+    pub fn with_field(&self, name: &str, value: &str) -> String {
+        let mut copy = Self::default();
+        copy.writer.head.clone_from(&self.writer.head);
+        copy.writer.fields = format!(" {name}=");
+        escape::push_value(&mut copy.writer.fields, value, &self.writer.held);
+        copy.add_span_fields(&self.writer.fields);
+        copy.finish().to_owned()
     }
 
     pub fn finish(&mut self) -> &str {

@@ -1,0 +1,141 @@
+//! What the spans around an event give it: their fields, and its session.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use tracing::span::Id;
+use tracing::{Event, Subscriber};
+use tracing_subscriber::layer::Context;
+use tracing_subscriber::registry::{LookupSpan, SpanRef};
+
+use super::line::SpanFields;
+use super::log::Log;
+use crate::redact::Masker;
+
+/// Marks a session's span and its descendants.
+#[derive(Clone)]
+struct Session(Arc<Log>);
+
+/// How often a span has got a new value after its start, on any thread.
+static RECORDS: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static THREAD: RefCell<Thread> = const { RefCell::new(Thread::new()) };
+}
+
+struct Thread {
+    /// The spans that this thread is in, each with its session. Parents alone do not tell what
+    /// encloses an event: a session has none, and a span made elsewhere may be entered inside one.
+    entered: Vec<(Id, Option<Session>)>,
+    /// What the last event got from its spans. The next one gets the same while `stamp` holds,
+    /// which spares it a lock and several atomic counters for each span.
+    fields: String,
+    session: Option<Session>,
+    stamp: Option<Stamp>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    layer: u64,
+    secrets: u64,
+    records: u64,
+}
+
+pub(super) fn route<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, log: Arc<Log>) {
+    span.extensions_mut().replace(Session(log));
+}
+
+pub(super) fn session_of<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>) -> Option<Arc<Log>> {
+    span.extensions().get::<Session>().map(|session| session.0.clone())
+}
+
+/// Call it after a span's fields have changed.
+pub(super) fn recorded() {
+    RECORDS.fetch_add(1, Release);
+}
+
+pub(super) fn enter(id: &Id, session: Option<Arc<Log>>) {
+    change(|entered| entered.push((id.clone(), session.map(Session))));
+}
+
+pub(super) fn exit(id: &Id) {
+    change(|entered| {
+        if let Some(index) = entered.iter().rposition(|(other, _)| other == id) { entered.remove(index); }
+    });
+}
+
+fn change(action: impl FnOnce(&mut Vec<(Id, Option<Session>)>)) {
+    let _thread_is_ending = THREAD.try_with(|thread| {
+        let mut thread = thread.borrow_mut();
+        (thread.stamp, thread.session) = (None, None);
+        action(&mut thread.entered);
+    });
+}
+
+/// Hands `add` the fields of the spans around `event`, and returns its session's log.
+#[inline]
+pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
+    event: &Event<'_>,
+    context: &Context<'_, S>,
+    layer: u64,
+    masker: &Masker,
+    mut add: impl FnMut(&str),
+) -> Option<Arc<Log>> {
+    let stamp = Stamp { layer, secrets: masker.version(), records: RECORDS.load(Acquire) };
+    let stamp = event.is_contextual().then_some(stamp);
+    let mut use_thread = |thread: &mut Thread| {
+        if stamp.is_none() || thread.stamp != stamp {
+            thread.collect(event, context, masker);
+            thread.stamp = stamp;
+        }
+        add(&thread.fields);
+        // A parent that this thread has not entered is never left, so its log is not kept.
+        if stamp.is_some() { thread.session.clone() } else { thread.session.take() }
+    };
+    // It is busy if a span that closes meanwhile makes another layer log.
+    let session = THREAD.try_with(|thread| thread.try_borrow_mut().map(|mut it| use_thread(&mut it)));
+    let session = match session {
+        Ok(Ok(session)) => session,
+        _ => use_thread(&mut Thread::new()),
+    };
+    session.map(|session| session.0)
+}
+
+impl Thread {
+    const fn new() -> Self {
+        Self { entered: Vec::new(), fields: String::new(), session: None, stamp: None }
+    }
+
+    #[inline(never)]
+    fn collect<S: Subscriber + for<'a> LookupSpan<'a>>(
+        &mut self,
+        event: &Event<'_>,
+        context: &Context<'_, S>,
+        masker: &Masker,
+    ) {
+        let Self { entered, fields, session, .. } = self;
+        fields.clear();
+        *session = None;
+        for span in context.event_scope(event).into_iter().flatten() {
+            let extensions = span.extensions();
+            if let Some(own) = extensions.get::<SpanFields>() {
+                own.push_to(fields, masker);
+            }
+            if session.is_none() {
+                *session = extensions.get::<Session>().cloned();
+            }
+        }
+        if session.is_none() {
+            *session = entered.iter().rev().find_map(|(_, session)| session.clone());
+            return;
+        }
+        let outside = entered.iter().rev().filter(|(_, session)| session.is_none());
+        for span in outside.filter_map(|(id, _)| context.span(id)) {
+            if let Some(own) = span.extensions().get::<SpanFields>() {
+                own.push_to(fields, masker);
+            }
+        }
+    }
+}

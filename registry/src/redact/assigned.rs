@@ -1,0 +1,188 @@
+//! The value in `name=value`, `name: value`, `"name": value` and `name => value`.
+
+use std::ops::Range;
+
+use super::extent::{
+    BLANKS, LINE_BREAKS, after_any, after_blanks, after_quote, after_space, enclosed,
+    indented_block, is_name_char, nearby, preview, skip, value, word_end,
+};
+use super::named::Name;
+use super::values::{
+    is_common_word, is_one_of, is_prose, is_version, looks_random, starts_with_reference,
+    starts_with_type,
+};
+
+struct Assignment<'a> {
+    text: &'a str,
+    name: &'a Name<'a>,
+    name_is_quoted: bool,
+    is_colon: bool,
+    /// Whether a space follows the separator, as in prose and code.
+    is_spaced: bool,
+    /// Where the value starts.
+    start: usize,
+}
+
+pub(super) fn assigned(text: &str, name: &Name<'_>, name_end: usize) -> Option<Range<usize>> {
+    let closed = after_quote(text, name_end);
+    // The stars are Markdown's.
+    let bare_end = skip(nearby(text, closed), closed, |c| c == ']' || c == '*');
+    let separator = after_blanks(text, bare_end);
+    let after = after_any(text, separator, &[":=", "?=", "=", ":", "%3D", "%3A", "\\u003d"])?;
+    let (rest, is_colon) = (&text[separator..], text[separator..after] == *":");
+    let after = if is_colon { after } else { skip(text, after, |c| c == '=' || c == '>') };
+    let after = after + if text[after..].starts_with("** ") { 2 } else { 0 };
+    let mut start = after_space(text, after);
+    // After a bare `=`, a space means an empty value and then the next field.
+    let is_empty = rest.starts_with("= ")
+        && separator == bare_end
+        && text[skip(nearby(text, start), start, is_name_char)..].starts_with('=');
+    if rest.starts_with("::") || is_empty {
+        return None;
+    }
+    if is_colon && text[start..].starts_with("!!") {
+        start = after_blanks(text, skip(text, start + 2, is_name_char));
+    }
+    let (name_is_quoted, is_spaced) = (closed > name_end, start > after);
+    let assignment = Assignment { text, name, name_is_quoted, is_colon, is_spaced, start };
+
+    let is_on_next_line = start > after_blanks(text, after) && !text[after..start].contains('!');
+    if !name.is_certain || (is_on_next_line && !text[..start].ends_with(BLANKS)) {
+        return looks_random(preview(text, start)).then(|| assignment.extent());
+    }
+    if is_on_next_line && !name_is_quoted && after_quote(text, start) == start {
+        // These hold settings, and any secret among them has a name of its own.
+        let is_section = is_one_of(name.text, &["auth", "jwt", "cookie"]);
+        return (!is_section).then(|| indented_block(text, start));
+    }
+    if let Some(block) = block_scalar(text, start) {
+        return Some(block);
+    }
+    let ahead = &nearby(text, start)[start..];
+    if is_colon && is_spaced && starts_with_type(ahead) {
+        // As in `password: str = "..."`.
+        let equals = start + ahead.find([',', ')', ';', '\n', '='])?;
+        let literal = after_any(text, equals, &["= "])?;
+        return (after_quote(text, literal) > literal).then(|| value(text, literal));
+    }
+    (!assignment.is_harmless()).then(|| assignment.extent())
+}
+
+/// The lines under YAML's `|` or `>`.
+pub(super) fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
+    let header = after_any(text, start, &["|", ">"])?;
+    let header = skip(text, header, |c| c == '-' || c == '+' || c.is_ascii_digit());
+    let mut end = after_blanks(text, header);
+    if text[end..].starts_with('#') {
+        end = skip(nearby(text, end), end, |c| c != '\n' && c != '\\');
+    }
+    after_any(text, end, &LINE_BREAKS)?;
+    Some(indented_block(text, after_space(text, end)))
+}
+
+impl Assignment<'_> {
+    /// Judged by what lies nearby, or a long run of these would be read again and again.
+    fn is_harmless(&self) -> bool {
+        let Self { text, name, start, .. } = *self;
+        let (ahead, word) = (&nearby(text, start)[start..], preview(text, start));
+        let is_quoted = after_quote(text, start) > start;
+        if starts_with_reference(ahead) || starts_with_reference(word) || is_version(word) {
+            return true;
+        }
+        if looks_random(word) {
+            return false;
+        }
+        let is_whole_value = is_quoted
+            || !ahead[word.len()..].starts_with([',', ';', '&'])
+            || !name.is_password()
+            || is_one_of(word, &["true", "false", "null", "none"]);
+        let has_scheme = is_one_of(word, &SCHEMES) && ahead[word.len()..].starts_with(' ');
+        if has_scheme && !is_quoted {
+            let next = after_blanks(text, start + word.len());
+            let is_header = name.contains("authorization");
+            return starts_with_reference(&nearby(text, next)[next..])
+                || (!is_header && (is_prose(preview(text, next)) || name.text == "auth"));
+        }
+        (is_common_word(word) && is_whole_value)
+            || (name.text == "pwd" && word.starts_with('/'))
+            || (name.text.eq_ignore_ascii_case("token") && self.is_parsers_token(word, ahead))
+            || (!is_quoted && self.is_spaced && self.is_prose_or_code(word, ahead))
+    }
+
+    /// A piece of source code in a compiler's message, or a model's word beside its probability.
+    fn is_parsers_token(&self, word: &str, ahead: &str) -> bool {
+        const ADJECTIVES: [&str; 8] =
+            ["unexpected", "expected", "unrecognized", "illegal", "next", "current", "found", "of"];
+        let is_punctuation = !word.is_empty() && !word.contains(char::is_alphanumeric);
+        is_one_of(self.previous_word(), &ADJECTIVES) || is_punctuation || ahead.contains("logprob")
+    }
+
+    fn is_prose_or_code(&self, word: &str, ahead: &str) -> bool {
+        let name = self.name;
+        if !self.is_colon {
+            let path = skip(ahead, 0, |c| is_name_char(c) || c == '.' || c == ':');
+            let is_call = ahead[path..].starts_with('(') && !ahead.contains(['"', '\'']);
+            return is_call || ["let", "mut", "const", "var", "if"].contains(&self.previous_word());
+        }
+        let is_count = is_one_of(name.text, &["pass", "token", "secrets", "cookies"])
+            && word.len() <= 5
+            && word.parse::<u32>().is_ok();
+        let is_file = name.before.ends_with('/');
+        let is_in_sentence = !self.previous_word().is_empty() && !name.is_password();
+        is_count || is_file || (is_in_sentence && is_prose(word))
+    }
+
+    fn previous_word(&self) -> &str {
+        let before = self.name.before.strip_suffix(' ').unwrap_or_default();
+        &before[before.trim_end_matches(char::is_alphabetic).len()..]
+    }
+
+    fn extent(&self) -> Range<usize> {
+        let Self { text, name, start, .. } = *self;
+        if let Some(enclosed) = enclosed(text, start) {
+            return enclosed;
+        }
+        let end = if self.name_is_quoted && self.is_colon {
+            start + text[start..skip(text, start, |c| !",}\n".contains(c))].trim_end().len()
+        } else if name.is_in_query {
+            word_end(&text[..skip(text, start, |c| c != '&' && !c.is_whitespace())], start)
+        } else {
+            self.bare_value_end()
+        };
+        start..end
+    }
+
+    /// A header's value can be several words, and so can a passphrase.
+    fn bare_value_end(&self) -> usize {
+        let Self { text, name, start, .. } = *self;
+        let line_end = || skip(text, start, |c| c != '\r' && c != '\n');
+        let end = word_end(text, start);
+        let (first, next) = (text[start..end].to_ascii_lowercase(), after_blanks(text, end));
+        let has_parameters = first == "digest" || first.starts_with("aws4-") || first == "oauth";
+        let starts_line = name.before.trim_end_matches(is_name_char).trim_end_matches(BLANKS);
+        let is_yaml = self.is_colon && (starts_line.is_empty() || starts_line.ends_with('\n'));
+        if (name.contains("auth") && has_parameters) || (is_yaml && name.is_password()) {
+            return line_end();
+        }
+        let is_own_scheme = name.contains("authorization")
+            && first.len() <= 12
+            && first.chars().all(char::is_alphabetic);
+        if (is_own_scheme || is_one_of(&first, &SCHEMES)) && next > end {
+            return value(text, next).end;
+        }
+        if name.contains("cookie") && first.contains('=') {
+            // Each `;` is followed by another cookie.
+            let mut last = start;
+            loop {
+                let stop = skip(text, last, |c| !c.is_whitespace());
+                if !text[..stop].ends_with(';') || !text[stop..].starts_with(' ') {
+                    return word_end(text, last);
+                }
+                last = after_blanks(text, stop);
+            }
+        }
+        end
+    }
+}
+
+const SCHEMES: [&str; 7] = ["basic", "bearer", "token", "apikey", "key", "negotiate", "ntlm"];

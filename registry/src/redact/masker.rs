@@ -1,0 +1,79 @@
+//! The masking of one registry: the rules, and the secrets that it holds.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::{fmt, io};
+
+use arc_swap::ArcSwap;
+
+use super::{HeldSecrets, MaskedWriter, json, without_secrets};
+
+/// Masks secrets as the logs do. Clones share the secrets that are held.
+///
+/// ```
+/// # use jarvis_registry::{Engine, Host, Registry};
+/// # static MAIN: Engine = Engine::new("main");
+/// # static HOST: Host = Host::new("acme", &[&MAIN]);
+/// # let registry = Registry::builder(&HOST).build()?;
+/// let masker = registry.masker();
+/// masker.add_secret("correct-horse");
+/// assert_eq!(masker.mask("correct-horse was refused"), "[REDACTED] was refused");
+/// assert_eq!(masker.mask(r#"{"password":1234}"#), r#"{"password":"[REDACTED]"}"#);
+/// # Ok::<(), jarvis_registry::Diagnostic>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Masker(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    held: ArcSwap<HeldSecrets>,
+    version: AtomicU64,
+}
+
+impl Masker {
+    /// Masks `secret` from now on wherever it appears, also when it is escaped. One of fewer than
+    /// 8 characters is ignored.
+    pub fn add_secret(&self, secret: &str) {
+        self.add_secrets([secret]);
+    }
+
+    /// Secrets are never forgotten: one that was replaced may still be valid.
+    pub(crate) fn add_secrets<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
+        static VERSIONS: AtomicU64 = AtomicU64::new(1);
+        let secrets: Vec<_> = secrets.into_iter().collect();
+        self.0.held.rcu(|held| held.with(&secrets).map_or_else(|| held.clone(), Arc::new));
+        // Also if nothing was new, since the thread that added it may not have come this far.
+        self.0.version.store(VERSIONS.fetch_add(1, Relaxed), Release);
+    }
+
+    /// `text` with `[REDACTED]` for each secret. A JSON object or array stays valid.
+    pub fn mask(&self, text: &str) -> String {
+        let held = self.0.held.load();
+        json::masked(text, &held)
+            .or_else(|| without_secrets(text, &held))
+            .unwrap_or_else(|| text.to_owned())
+    }
+
+    /// Masks what is written to `output`, for a layer of the host's own:
+    /// `fmt::layer().with_writer(move || masker.writer(io::stderr()))`.
+    pub fn writer<W: io::Write>(&self, output: W) -> MaskedWriter<W> {
+        MaskedWriter::new(self.clone(), output)
+    }
+
+    /// Differs between any two sets of secrets, of this masker or another. Read it before them.
+    #[inline]
+    pub(crate) fn version(&self) -> u64 {
+        self.0.version.load(Acquire)
+    }
+
+    pub(crate) fn held(&self) -> Arc<HeldSecrets> {
+        self.0.held.load_full()
+    }
+}
+
+impl fmt::Debug for Masker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Masker").finish_non_exhaustive()
+    }
+}

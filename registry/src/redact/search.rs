@@ -1,0 +1,108 @@
+//! One pass over a text, which hands each anchor to its rule.
+//!
+//! The pass is linear because a rule reads far only when it then masks what it read, and anchors
+//! inside a secret are passed over.
+
+use std::ops::Range;
+
+use super::anchors::{self, Rule};
+use super::{HeldSecrets, MASK, commands, keys, named, shapes};
+
+/// `text` with [`MASK`] for every secret, or `None` if it has none.
+pub(crate) fn without_secrets(text: &str, held: &HeldSecrets) -> Option<String> {
+    // Colour codes can stand between a name and its value.
+    uncoloured(text).and_then(|plain| replaced(&plain, held)).or_else(|| replaced(text, held))
+}
+
+/// The same, for text that has no colour codes.
+#[inline]
+pub(crate) fn replaced(text: &str, held: &HeldSecrets) -> Option<String> {
+    let mut search = Search { text, ..Search::default() };
+    anchors::for_each(text.as_bytes(), |at, length, rule| search.apply(rule, at..at + length));
+    held.find(text, &mut search.found);
+    (!search.found.is_empty()).then(|| with_masks(text, search.found))
+}
+
+/// Secrets that overlap share one mask.
+#[cold]
+pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
+    secrets.sort_unstable_by_key(|secret| secret.start);
+    let (mut shown, mut from) = (String::new(), 0);
+    for secret in secrets {
+        if secret.start >= from {
+            shown.extend([&text[from..secret.start], MASK]);
+        }
+        from = from.max(secret.end);
+    }
+    shown + &text[from..]
+}
+
+fn uncoloured(text: &str) -> Option<String> {
+    memchr::memchr(0x1b, text.as_bytes())?;
+    let mut pieces = text.split("\u{1b}[");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| {
+        let after_numbers = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        after_numbers.strip_prefix('m').unwrap_or(piece)
+    });
+    Some(first.into_iter().chain(rest).collect())
+}
+
+#[derive(Default)]
+struct Search<'a> {
+    text: &'a str,
+    found: Vec<Range<usize>>,
+    /// The latest secret that a rule found.
+    latest: Range<usize>,
+    /// Where the last name and the last command that were read end.
+    name_end: usize,
+    command_end: usize,
+    /// Whether the text has an `@`, without which no URL has a password.
+    has_at_sign: Option<bool>,
+}
+
+impl Search<'_> {
+    fn apply(&mut self, rule: Rule, anchor: Range<usize>) {
+        if self.latest.contains(&anchor.start) {
+            return;
+        }
+        let text = self.text;
+        let secret = match rule {
+            Rule::Name if anchor.start < self.name_end => None,
+            Rule::Name => {
+                let name = named::name_around(text, anchor.start);
+                self.name_end = name.end;
+                named::secret_after(text, name)
+            }
+            Rule::Program => {
+                if anchor.start >= self.command_end {
+                    self.command_end = commands::find(text, anchor.start, &mut self.found);
+                }
+                None
+            }
+            Rule::UrlPassword => {
+                let has_at_sign = || memchr::memchr(b'@', text.as_bytes()).is_some();
+                if !*self.has_at_sign.get_or_insert_with(has_at_sign) {
+                    return;
+                }
+                shapes::url_password(text, anchor.end)
+            }
+            Rule::UserOption => commands::user_option(text, anchor.end),
+            Rule::Bearer => shapes::bearer_token(text, anchor),
+            Rule::Basic => shapes::basic_login(text, anchor.end),
+            Rule::SqlPassword => shapes::sql_password(text, anchor.end),
+            Rule::OracleLogin => shapes::oracle_login(text, anchor.end),
+            Rule::GoLogin => shapes::go_login(text, anchor.start),
+            Rule::Webhook => shapes::webhook(text, anchor.end),
+            Rule::TelegramToken => shapes::telegram_token(text, anchor.start),
+            Rule::PrivateKey => shapes::private_key(text, anchor.end),
+            Rule::Key(shortest) => keys::key(text, anchor, shortest),
+        };
+        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
+            if secret.end > self.latest.end {
+                self.latest = secret.clone();
+            }
+            self.found.push(secret);
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Telling a secret from the prose, code and placeholders that also follow a credential's name.
+
+use super::extent::{is_name_char, skip};
+
+/// What an error message, a help text or a setting says after a credential's name.
+#[rustfmt::skip]
+const COMMON_WORDS: &[&str] = &[
+    "a", "access", "an", "and", "are", "argument", "as", "at", "auth", "bad", "basic", "bearer",
+    "can", "cannot", "could", "default", "denied", "disabled", "does", "empty", "enabled", "end",
+    "env", "eof", "error", "expected", "expired", "failed", "false", "file", "flag", "for", "found",
+    "from", "has", "header", "hidden", "http", "if", "in", "include", "incorrect", "inherit",
+    "instead", "invalid", "io", "is", "it", "keychain", "keyring", "missing", "must", "network",
+    "nil", "no", "none", "not", "null", "oauth", "oauth2", "of", "off", "ok", "omit", "on",
+    "optional", "or", "please", "present", "read", "request", "required", "revoked", "same-origin",
+    "scheme", "server", "set", "status", "success", "that", "the", "this", "timeout", "to", "token",
+    "tokens", "too", "true", "unable", "unauthorized", "undefined", "unknown", "unset", "valid",
+    "was", "when", "will", "with", "write", "yes", "you", "your",
+];
+
+#[rustfmt::skip]
+const TYPES: &[&str] = &[
+    "String", "string", "str", "bytes", "bool", "boolean", "int", "number", "any", "char", "u8",
+    "u32", "u64", "usize", "i32", "i64", "Option", "Optional", "Vec", "Box", "Arc", "Cow", "impl",
+];
+
+/// How code and templates name a secret that is kept elsewhere.
+#[rustfmt::skip]
+const REFERENCES: &[&str] = &[
+    "${", "$(", "{{", "process.env", "os.environ", "os.getenv", "os.Getenv", "env::var", "std::env",
+    "env(", "getenv(", "System.getenv", "ENV[", "self.", "this.", "config.", "settings.", "args.",
+    "var.", "await ", "***", super::MASK,
+];
+
+pub(super) fn is_one_of(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|other| word.eq_ignore_ascii_case(other))
+}
+
+pub(super) fn is_common_word(word: &str) -> bool {
+    is_one_of(word.trim_end_matches(['.', ':', '!', '?']), COMMON_WORDS)
+}
+
+/// Also any word with the ending of an English verb or abstract noun.
+pub(super) fn is_prose(word: &str) -> bool {
+    let word = word.trim_end_matches(['.', ':']);
+    is_common_word(word)
+        || (word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+            && word.starts_with(char::is_alphabetic)
+            && ["ed", "ing", "ion", "able", "ly"].iter().any(|ending| word.ends_with(ending)))
+}
+
+/// Whether `text` starts with a type, as a parameter or a field has.
+pub(super) fn starts_with_type(text: &str) -> bool {
+    let bare = text.trim_start_matches(['&', '*']);
+    let (word, rest) = bare.split_at(skip(bare, 0, is_name_char));
+    let is_letters = word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !looks_random(word);
+    let is_type_name = is_letters
+        && word.starts_with(char::is_uppercase)
+        && (rest.starts_with('<')
+            || ["Token", "String", "Key", "Str", "Kind", "Config"]
+                .iter()
+                .any(|ending| word.ends_with(ending)));
+    let is_borrowed = text.starts_with('&') && is_letters;
+    (TYPES.contains(&word) || is_type_name || is_borrowed)
+        && !rest.starts_with('(')
+        && !rest.starts_with(" {")
+}
+
+/// Whether `text` starts with a variable, a template or a placeholder such as `<your key>`.
+pub(super) fn starts_with_reference(text: &str) -> bool {
+    let is_variable = text.strip_prefix('$').is_some_and(|rest| {
+        let name = &rest[..skip(rest, 0, is_name_char)];
+        name.len() > 2 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    });
+    let is_placeholder = text.strip_prefix('<').is_some_and(|rest| {
+        let end = skip(rest, 0, |c| c.is_ascii_alphabetic() || "_- ".contains(c));
+        rest[end..].starts_with('>') && !looks_random(&rest[..end])
+    });
+    // `${NAME:-value}` holds a value.
+    let has_default = text.starts_with("${") && text[skip(text, 2, is_name_char)..].starts_with(':');
+    is_variable
+        || is_placeholder
+        || (!has_default && REFERENCES.iter().any(|start| text.starts_with(start)))
+}
+
+/// As a package called `cookie` or `jsonwebtoken` has.
+pub(super) fn is_version(word: &str) -> bool {
+    let digits = word.trim_start_matches(['^', '~', '=', 'v']);
+    digits.contains('.')
+        && digits.split('.').all(|part| part.len() <= 3 && part.parse::<u16>().is_ok())
+}
+
+/// How often the text goes between letters and digits, or from a small letter to a capital.
+pub(super) fn switches(word: &str) -> usize {
+    let switches = |pair: &&[u8]| match (pair[0], pair[1]) {
+        (b'0'..=b'9', next) => next.is_ascii_alphabetic(),
+        (last, b'0'..=b'9') => last.is_ascii_alphabetic(),
+        (last, next) => last.is_ascii_lowercase() && next.is_ascii_uppercase(),
+    };
+    word.as_bytes().windows(2).filter(switches).count()
+}
+
+/// Whether `word` looks generated, and is no UUID, path or URL.
+pub(crate) fn looks_random(word: &str) -> bool {
+    let is_uuid = word.len() == 36 && word.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    if word.len() < 10 || is_uuid || is_path(word) || word.contains([' ', '(']) {
+        return false;
+    }
+    let per_switch = if word.contains(|c: char| c.is_ascii_digit()) { 8 } else { 4 };
+    switches(word) >= 3.max(word.len().min(64) / per_switch)
+}
+
+/// People choose passwords, so a digit among letters is enough.
+pub(super) fn looks_like_password(word: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
+    looks_random(word)
+        || (word.len() >= 6
+            && has(u8::is_ascii_digit)
+            && has(u8::is_ascii_alphabetic)
+            && !is_path(word)
+            && !word.contains(['=', ' ', '(']))
+}
+
+fn is_path(word: &str) -> bool {
+    word.starts_with(['/', '~', '.'])
+        || word.contains("://")
+        || word.contains(":\\")
+        || (word.contains('/') && word.contains('.'))
+}

@@ -1,0 +1,52 @@
+//! Masking on the way to a host's own output.
+
+use std::io::{self, Write};
+use std::{fmt, mem};
+
+use super::Masker;
+
+/// See [`Masker::writer`]. Text is held back until a write ends with a newline, or until a flush
+/// or the drop, so that a secret that comes in pieces is seen whole.
+pub struct MaskedWriter<W: Write> {
+    masker: Masker,
+    output: W,
+    pending: Vec<u8>,
+}
+
+impl<W: Write> MaskedWriter<W> {
+    pub(super) fn new(masker: Masker, output: W) -> Self {
+        Self { masker, output, pending: Vec::new() }
+    }
+
+    fn write_pending(&mut self) -> io::Result<()> {
+        let pending = mem::take(&mut self.pending);
+        self.output.write_all(self.masker.mask(&String::from_utf8_lossy(&pending)).as_bytes())
+    }
+}
+
+impl<W: Write> Write for MaskedWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.pending.extend_from_slice(bytes);
+        if bytes.ends_with(b"\n") {
+            self.write_pending()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.write_pending()?;
+        self.output.flush()
+    }
+}
+
+impl<W: Write> Drop for MaskedWriter<W> {
+    fn drop(&mut self) {
+        let _nobody_to_tell = self.write_pending();
+    }
+}
+
+impl<W: Write> fmt::Debug for MaskedWriter<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MaskedWriter").finish_non_exhaustive()
+    }
+}
