@@ -1,4 +1,4 @@
-//! The one thread that writes lines which no caller has written within a few milliseconds.
+//! The one thread that writes full batches, and lines which have waited a few milliseconds.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,15 +14,18 @@ use super::sink::Sink;
 
 pub(super) const DELAY: Duration = Duration::from_millis(5);
 
+/// A log, and how soon it is to be written.
+type Turn = (Arc<Sink>, Duration);
+
 /// The thread starts with the first line, sleeps while nothing is pending, and ends with this.
-pub(super) struct Flusher(PerProcess<Mutex<Option<Sender<Arc<Sink>>>>>);
+pub(super) struct Flusher(PerProcess<Mutex<Option<Sender<Turn>>>>);
 
 impl Flusher {
     pub fn new() -> Arc<Self> {
         Arc::new(Self(PerProcess::new()))
     }
 
-    pub fn schedule(&self, sink: Arc<Sink>) -> io::Result<()> {
+    pub fn schedule(&self, sink: Arc<Sink>, delay: Duration) -> io::Result<()> {
         let mut slot = self.0.get_or_init(Mutex::default).lock();
         let sender = match &mut *slot {
             Some(sender) => sender,
@@ -32,11 +35,11 @@ impl Flusher {
                 slot.insert(sender)
             }
         };
-        sender.send(sink).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        sender.send((sink, delay)).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
 
-fn run(scheduled: &Receiver<Arc<Sink>>) {
+fn run(scheduled: &Receiver<Turn>) {
     let mut turns: HashMap<*const Sink, (Instant, Arc<Sink>)> = HashMap::new();
     loop {
         let received = match turns.values().map(|(due, _)| due).min() {
@@ -46,9 +49,9 @@ fn run(scheduled: &Receiver<Arc<Sink>>) {
         let now = Instant::now();
         match received {
             Ok(first) => {
-                for sink in [first].into_iter().chain(scheduled.try_iter()) {
-                    let (due, _) = turns.entry(Arc::as_ptr(&sink)).or_insert((now + DELAY, sink));
-                    *due = (*due).min(now + DELAY);
+                for (sink, delay) in [first].into_iter().chain(scheduled.try_iter()) {
+                    let (due, _) = turns.entry(Arc::as_ptr(&sink)).or_insert((now + delay, sink));
+                    *due = (*due).min(now + delay);
                 }
             }
             Err(RecvTimeoutError::Timeout) => {}

@@ -43,7 +43,7 @@ impl LogLayer {
         let reused =
             LINE.try_with(|line| line.try_borrow_mut().map(|mut line| work(&mut line)).is_ok());
         if reused != Ok(true) {
-            work(&mut Box::default());
+            work(&mut Line::default());
         }
     }
 
@@ -64,7 +64,7 @@ impl LogLayer {
     fn copy_to_global(&self, line: &mut Line, session: &Log) {
         if let Some(global) = &self.global {
             let text = line.with_field("session_log", &session.path().to_string_lossy());
-            global.sink().push(text.as_bytes(), true);
+            global.sink().push(&text, true);
         }
     }
 }
@@ -103,7 +103,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
             if is_urgent && session.is_some() && panics::is_panic(event.metadata()) {
                 self.copy_to_global(line, log);
             }
-            log.sink().push(line.finish().as_bytes(), is_urgent);
+            log.sink().push(line.finish(), is_urgent);
         });
     }
 }

@@ -12,7 +12,7 @@ use super::flusher::{DELAY, Flusher};
 use super::{exit, line};
 use crate::report::{Diagnostic, Location, Problem};
 
-/// A caller that takes the pending lines past a multiple of this writes them.
+/// A caller that takes the pending lines past a multiple of this has the flusher write them now.
 const BATCH: usize = 64 << 10;
 /// Callers wait here. The batch being written can be as large again.
 const MOST_PENDING: usize = 512 << 10;
@@ -92,15 +92,15 @@ impl Sink {
             }
         } else if !is_scheduled && !self.schedule() {
             let _told_by_the_alarm = self.write(self.writer.lock(), None);
-        } else if fills_batch && let Some(writer) = self.writer.try_lock() {
-            let _left_to_the_flusher = self.write(writer, Some(Instant::now()));
+        } else if fills_batch {
+            let _scheduled_already = self.flusher.schedule(self.clone(), Duration::ZERO);
         }
     }
 
     /// False if the flusher's thread cannot be started.
     fn schedule(self: &Arc<Self>) -> bool {
         if mem::replace(&mut self.pending.lock().scheduled, true)
-            || self.flusher.schedule(self.clone()).is_ok()
+            || self.flusher.schedule(self.clone(), DELAY).is_ok()
         {
             return true;
         }
@@ -186,7 +186,7 @@ impl Sink {
         drop(pending);
         if dropped > 0 {
             writer.dropped_since_flush += dropped;
-            writer.batch.extend(line::dropped_notice(dropped).bytes());
+            writer.batch.extend(line::dropped_notice(dropped));
         }
         writer.file.append(&mut writer.batch, deadline)
     }

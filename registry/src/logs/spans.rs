@@ -31,7 +31,7 @@ struct Thread {
     entered: Vec<(Id, Option<Session>)>,
     /// What the last event got from its spans. The next one gets the same while `stamp` holds,
     /// which spares it a lock and several atomic counters for each span.
-    fields: String,
+    fields: Vec<u8>,
     session: Option<Session>,
     stamp: Option<Stamp>,
 }
@@ -81,7 +81,7 @@ pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
     context: &Context<'_, S>,
     layer: u64,
     masker: &Masker,
-    mut add: impl FnMut(&str),
+    mut add: impl FnMut(&[u8]),
 ) -> Option<Arc<Log>> {
     let stamp = Stamp { layer, secrets: masker.version(), records: RECORDS.load(Acquire) };
     let stamp = event.is_contextual().then_some(stamp);
@@ -105,7 +105,7 @@ pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
 
 impl Thread {
     const fn new() -> Self {
-        Self { entered: Vec::new(), fields: String::new(), session: None, stamp: None }
+        Self { entered: Vec::new(), fields: Vec::new(), session: None, stamp: None }
     }
 
     #[inline(never)]

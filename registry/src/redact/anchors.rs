@@ -25,7 +25,7 @@ pub(super) enum Rule {
     Key(usize),
 }
 
-/// These match in any case. A key's prefix does not.
+/// These match in small letters, in capitals, or with a capital first. A key's prefix is exact.
 const WORDS: &[(&str, Rule)] = &[
     ("token", Rule::Name),
     ("secret", Rule::Name),
@@ -71,7 +71,6 @@ const WORDS: &[(&str, Rule)] = &[
 
 const COUNT: usize = WORDS.len() + KEYS.len();
 const _: () = assert!(COUNT < 256, "an anchor's number must fit in a byte");
-const SLOT_BITS: u32 = 14;
 
 const fn anchor(index: usize) -> (&'static str, Rule) {
     if index < WORDS.len() {
@@ -81,67 +80,98 @@ const fn anchor(index: usize) -> (&'static str, Rule) {
     (prefix, Rule::Key(shortest))
 }
 
-/// Ignores case. The factor's low byte is zero, which shifts the fourth byte out.
+/// A hash of three bytes. The factor's low byte is zero, which shifts the fourth one out.
 #[inline(always)]
-const fn slot(bytes: [u8; 4]) -> usize {
-    ((u32::from_le_bytes(bytes) | 0x20_2020).wrapping_mul(0x9e37_7900) >> (32 - SLOT_BITS)) as usize
+const fn hash(bytes: [u8; 4], bits: u32) -> usize {
+    (u32::from_le_bytes(bytes).wrapping_mul(0x9e37_7900) >> (32 - bits)) as usize
 }
 
-/// Lists of the anchors that share a slot. Anchors count from 1, and 0 ends a list.
-struct Table {
-    first: [u8; 1 << SLOT_BITS],
+const FILTER_BITS: u32 = 14;
+
+/// Whether an anchor may start with the three bytes that have this hash.
+static FILTER: [bool; 1 << FILTER_BITS] = {
+    let (mut filter, mut index) = ([false; 1 << FILTER_BITS], 0);
+    while index < COUNT {
+        let text = anchor(index).0.as_bytes();
+        let mut start = [text[0], text[1], text[2], 0];
+        filter[hash(start, FILTER_BITS)] = true;
+        if index < WORDS.len() {
+            start[0].make_ascii_uppercase();
+            filter[hash(start, FILTER_BITS)] = true;
+            start.make_ascii_uppercase();
+            filter[hash(start, FILTER_BITS)] = true;
+        }
+        index += 1;
+    }
+    filter
+};
+
+const LIST_BITS: u32 = 10;
+
+/// Lists of the anchors whose starts have the same hash in any case. Anchors count from 1, and 0
+/// ends a list.
+struct Lists {
+    first: [u8; 1 << LIST_BITS],
     next: [u8; 256],
 }
 
-static TABLE: Table = {
-    let mut table = Table { first: [0; 1 << SLOT_BITS], next: [0; 256] };
-    let mut number = COUNT;
+const fn list_of(text: &[u8]) -> usize {
+    hash([text[0] | 0x20, text[1] | 0x20, text[2] | 0x20, 0], LIST_BITS)
+}
+
+static LISTS: Lists = {
+    let (mut lists, mut number) = (Lists { first: [0; 1 << LIST_BITS], next: [0; 256] }, COUNT);
     while number > 0 {
-        let text = anchor(number - 1).0.as_bytes();
-        let slot = slot([text[0], text[1], text[2], 0]);
-        table.next[number] = table.first[slot];
-        table.first[slot] = number as u8;
+        let list = list_of(anchor(number - 1).0.as_bytes());
+        lists.next[number] = lists.first[list];
+        lists.first[list] = number as u8;
         number -= 1;
     }
-    table
+    lists
 };
 
-/// Calls `visit` with the start, the length and the rule of each anchor, from left to right.
-#[inline]
-pub(super) fn for_each(text: &[u8], mut visit: impl FnMut(usize, usize, Rule)) {
-    let mut probe = |at: usize, bytes: &[u8]| {
-        let number = TABLE.first[slot([bytes[0], bytes[1], bytes[2], bytes[3]])];
-        if number != 0 {
-            confirm(text, at, number, &mut visit);
+#[inline(always)]
+fn passes(bytes: &[u8]) -> bool {
+    FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
+}
+
+/// Eight positions at once, with no branch and no check of bounds.
+#[inline(always)]
+fn any_passes(block: &[u8; 11]) -> bool {
+    (0..8).fold(false, |any, offset| any | passes(&block[offset..]))
+}
+
+/// The first position from `from` at which an anchor may start.
+#[inline(always)]
+pub(super) fn next_candidate(text: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        match text[from..].first_chunk() {
+            Some(block) if !any_passes(block) => from += 8,
+            Some(block) => return Some(from + (0..8).position(|offset| passes(&block[offset..]))?),
+            None if text.last_chunk().is_some_and(|block| !any_passes(block)) => return None,
+            _ => return Some(from + text[from..].windows(4).position(passes)?),
         }
-    };
-    let mut at = 0;
-    // A block of a known size is unrolled, and needs no checks of its bounds.
-    while let Some(block) = text[at..].first_chunk::<11>() {
-        for offset in 0..8 {
-            probe(at + offset, &block[offset..]);
-        }
-        at += 8;
-    }
-    for (offset, bytes) in text[at..].windows(4).enumerate() {
-        probe(at + offset, bytes);
     }
 }
 
-#[cold]
-#[inline(never)]
-fn confirm(text: &[u8], at: usize, mut number: u8, visit: &mut impl FnMut(usize, usize, Rule)) {
-    while number != 0 {
-        let (expected, rule) = anchor(usize::from(number) - 1);
-        let matches = text.get(at..at + expected.len()).is_some_and(|found| {
-            found.eq_ignore_ascii_case(expected.as_bytes())
-                && (!matches!(rule, Rule::Key(_)) || found == expected.as_bytes())
-        });
-        if matches {
-            visit(at, expected.len(), rule);
+/// The length and the rule of each anchor that starts `text`, which has at least four bytes.
+#[inline]
+pub(super) fn at_start(text: &[u8]) -> impl Iterator<Item = (usize, Rule)> {
+    let mut number = LISTS.first[list_of(text)];
+    std::iter::from_fn(move || {
+        while number != 0 {
+            let (expected, rule) = anchor(usize::from(number) - 1);
+            number = LISTS.next[usize::from(number)];
+            let is_same = |found: &[u8]| match rule {
+                Rule::Key(_) => found.iter().eq(expected.as_bytes()),
+                _ => found.eq_ignore_ascii_case(expected.as_bytes()),
+            };
+            if text.get(..expected.len()).is_some_and(is_same) {
+                return Some((expected.len(), rule));
+            }
         }
-        number = TABLE.next[usize::from(number)];
-    }
+        None
+    })
 }
 
 #[cfg(test)]

@@ -86,6 +86,12 @@ impl Assignment<'_> {
         let Self { text, name, start, .. } = *self;
         let (ahead, word) = (&nearby(text, start)[start..], preview(text, start));
         let is_quoted = after_quote(text, start) > start;
+        if !is_quoted && is_one_of(word, &SCHEMES) && ahead[word.len()..].starts_with(' ') {
+            let next = after_blanks(text, start + word.len());
+            let is_header = name.ends_with("authorization");
+            return starts_with_reference(&nearby(text, next)[next..])
+                || (!is_header && (is_prose(preview(text, next)) || name.text == "auth"));
+        }
         if starts_with_reference(ahead) || starts_with_reference(word) || is_version(word) {
             return true;
         }
@@ -96,13 +102,6 @@ impl Assignment<'_> {
             || !ahead[word.len()..].starts_with([',', ';', '&'])
             || !name.is_password()
             || is_one_of(word, &["true", "false", "null", "none"]);
-        let has_scheme = is_one_of(word, &SCHEMES) && ahead[word.len()..].starts_with(' ');
-        if has_scheme && !is_quoted {
-            let next = after_blanks(text, start + word.len());
-            let is_header = name.contains("authorization");
-            return starts_with_reference(&nearby(text, next)[next..])
-                || (!is_header && (is_prose(preview(text, next)) || name.text == "auth"));
-        }
         (is_common_word(word) && is_whole_value)
             || (name.text == "pwd" && word.starts_with('/'))
             || (name.text.eq_ignore_ascii_case("token") && self.is_parsers_token(word, ahead))
@@ -143,7 +142,7 @@ impl Assignment<'_> {
             return enclosed;
         }
         let end = if self.name_is_quoted && self.is_colon {
-            start + text[start..skip(text, start, |c| !",}\n".contains(c))].trim_end().len()
+            start + text[start..skip(text, start, |c| !matches!(c, ',' | '}' | '\n'))].trim_end().len()
         } else if name.is_in_query {
             word_end(&text[..skip(text, start, |c| c != '&' && !c.is_whitespace())], start)
         } else {
@@ -157,7 +156,11 @@ impl Assignment<'_> {
         let Self { text, name, start, .. } = *self;
         let line_end = || skip(text, start, |c| c != '\r' && c != '\n');
         let end = word_end(text, start);
-        let (first, next) = (text[start..end].to_ascii_lowercase(), after_blanks(text, end));
+        let next = after_blanks(text, end);
+        if is_one_of(&text[start..end], &SCHEMES) && next > end && !name.is_password() {
+            return value(text, next).end;
+        }
+        let first = text[start..end].to_ascii_lowercase();
         let has_parameters = first == "digest" || first.starts_with("aws4-") || first == "oauth";
         let starts_line = name.before.trim_end_matches(is_name_char).trim_end_matches(BLANKS);
         let is_yaml = self.is_colon && (starts_line.is_empty() || starts_line.ends_with('\n'));
@@ -167,7 +170,7 @@ impl Assignment<'_> {
         let is_own_scheme = name.contains("authorization")
             && first.len() <= 12
             && first.chars().all(char::is_alphabetic);
-        if (is_own_scheme || is_one_of(&first, &SCHEMES)) && next > end {
+        if is_own_scheme && next > end {
             return value(text, next).end;
         }
         if name.contains("cookie") && first.contains('=') {

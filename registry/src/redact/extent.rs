@@ -8,12 +8,31 @@ pub(super) const BLANKS: [char; 2] = [' ', '\t'];
 /// How far a rule looks for something that may not be there, so that a pass stays linear.
 pub(super) const NEARBY: usize = 80;
 
+#[inline(always)]
 pub(super) fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+    static IS_NAME_CHAR: [bool; 128] = {
+        let (mut table, mut byte) = ([false; 128], 0u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+            byte += 1;
+        }
+        table
+    };
+    IS_NAME_CHAR.get(c as usize) == Some(&true)
 }
 
 /// The first position from `from` whose character fails `keep`.
-pub(super) fn skip(text: &str, from: usize, keep: impl Fn(char) -> bool) -> usize {
+#[inline(always)]
+pub(super) fn skip(text: &str, mut from: usize, keep: impl Fn(char) -> bool) -> usize {
+    // ASCII needs no decoding.
+    let stops = |&byte: &u8| !byte.is_ascii() || !keep(char::from(byte));
+    let Some(length) = text.as_bytes()[from..].iter().position(stops) else { return text.len() };
+    from += length;
+    if text.as_bytes()[from].is_ascii() { from } else { skip_wide(text, from, &keep) }
+}
+
+#[cold]
+fn skip_wide(text: &str, from: usize, keep: &dyn Fn(char) -> bool) -> usize {
     text[from..].find(|c| !keep(c)).map_or(text.len(), |offset| from + offset)
 }
 
@@ -27,6 +46,7 @@ pub(super) fn behind(text: &str, end: usize) -> &str {
 }
 
 /// The position after whichever of `options` stands at `at`.
+#[inline(always)]
 pub(super) fn after_any(text: &str, at: usize, options: &[&str]) -> Option<usize> {
     let rest = &text.as_bytes()[at..];
     let starts = |option: &&&str| {
@@ -44,6 +64,9 @@ pub(super) const LINE_BREAKS: [&str; 4] = ["\n", "\r\n", "\\n", "\\r\\n"];
 
 pub(super) fn after_space(text: &str, from: usize) -> usize {
     let mut at = after_blanks(text, from);
+    if text[at..].starts_with(is_name_char) {
+        return at;
+    }
     while let Some(next) = after_any(text, at, &LINE_BREAKS) {
         at = after_blanks(text, next);
     }
@@ -55,6 +78,9 @@ const ENCODED_QUOTES: [&str; 5] = ["&quot;", "&#34;", "&#39;", "%22", "\\u0022"]
 
 /// The position after the quote at `at`, however it is escaped, or `at` if there is none.
 pub(super) fn after_quote(text: &str, at: usize) -> usize {
+    if !matches!(text.as_bytes().get(at), Some(b'"' | b'\'' | b'`' | b'\\' | b'&' | b'%')) {
+        return at;
+    }
     let quote = skip(nearby(text, at), at, |c| c == '\\');
     if text[quote..].starts_with(QUOTES) {
         return quote + 1;
@@ -66,7 +92,11 @@ pub(super) fn after_quote(text: &str, at: usize) -> usize {
 /// before its real end is looked for.
 pub(super) fn preview(text: &str, start: usize) -> &str {
     let text = nearby(text, start);
-    let word = || start..skip(text, start, |c| !c.is_whitespace() && !"\"'`\\,;&)}]<".contains(c));
+    let ends_word = |c: char| {
+        c.is_whitespace()
+            || matches!(c, '"' | '\'' | '`' | '\\' | ',' | ';' | '&' | ')' | '}' | ']' | '<')
+    };
+    let word = || start..skip(text, skip(text, start, is_name_char), |c| !ends_word(c));
     &text[in_quotes(text, start).unwrap_or_else(word)]
 }
 
@@ -89,7 +119,7 @@ pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
 
 /// Up to the next space, less the punctuation that closes what surrounds the word.
 pub(super) fn word_end(text: &str, start: usize) -> usize {
-    let word = &text[start..skip(text, start, |c| !c.is_whitespace())];
+    let word = &text[start..skip(text, skip(text, start, is_name_char), |c| !c.is_whitespace())];
     start + word.trim_end_matches([',', ';', ')', '}', ']', '"', '\'', '\\']).len()
 }
 
@@ -103,7 +133,7 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
     if let Some(inside) = in_quotes(text, after_prefix) {
         return Some(inside);
     }
-    let after_name = skip(text, start, |c| c.is_ascii_alphanumeric() || c == '_');
+    let after_name = skip(text, start, |c| is_name_char(c) && c != '-');
     let open = after_name + usize::from(text[after_name..].starts_with(" {"));
     if !text[open..].starts_with(['(', '[', '{']) {
         return None;
@@ -133,6 +163,9 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
 
 /// Quotes may be escaped to any depth, as in JSON inside a `Debug` string. Unclosed ones run to the end.
 pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
+    if text.as_bytes().get(start)?.is_ascii_alphanumeric() {
+        return None;
+    }
     if let Some(open) = after_any(text, start, &ENCODED_QUOTES) {
         let close = text[open..].find(&text[start..open]);
         return Some(open..close.map_or(text.len(), |offset| open + offset));

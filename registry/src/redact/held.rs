@@ -64,9 +64,8 @@ impl HeldSecrets {
     }
 
     /// Adds the place of each held secret in `text` to `found`.
-    #[inline]
     pub(super) fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
-        let Some(slots) = &self.slots else { return };
+        let Some(slots) = self.slots.as_ref().filter(|_| self.may_be_in(text)) else { return };
         let mut at = 0;
         while let Some(bytes) = read(text.as_bytes(), at) {
             if slots[slot(bytes)] {
@@ -74,6 +73,16 @@ impl HeldSecrets {
             }
             at += STRIDE;
         }
+    }
+
+    #[inline(always)]
+    fn may_be_in(&self, text: &str) -> bool {
+        let Some(slots) = self.slots.as_ref().filter(|_| text.len() >= SHORTEST) else {
+            return false;
+        };
+        let passes = |bytes: &[u8]| read(bytes, 0).is_some_and(|bytes| slots[slot(bytes)]);
+        let (strides, rest) = text.as_bytes().as_chunks::<STRIDE>();
+        strides.iter().fold(passes(rest), |any, stride| any | passes(stride))
     }
 
     #[cold]
@@ -90,11 +99,13 @@ impl HeldSecrets {
     }
 
     /// `text` with a mask for each held secret, or `None` if it has none.
-    #[inline]
+    #[inline(always)]
     pub fn replaced(&self, text: &str) -> Option<String> {
-        if text.len() < SHORTEST {
-            return None;
-        }
+        if self.may_be_in(text) { self.replaced_slowly(text) } else { None }
+    }
+
+    #[cold]
+    fn replaced_slowly(&self, text: &str) -> Option<String> {
         let mut found = Vec::new();
         self.find(text, &mut found);
         (!found.is_empty()).then(|| search::with_masks(text, found))

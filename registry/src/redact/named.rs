@@ -45,8 +45,14 @@ impl<'a> Name<'a> {
         self.text.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()))
     }
 
+    #[inline]
+    pub fn ends_with(&self, ending: &str) -> bool {
+        let start = self.text.len().saturating_sub(ending.len());
+        self.text[start..].eq_ignore_ascii_case(ending)
+    }
+
     pub fn is_password(&self) -> bool {
-        self.is_certain && (self.contains("passw") || self.contains("passphrase"))
+        self.is_certain && ["password", "passwd", "passphrase"].iter().any(|it| self.ends_with(it))
     }
 
     /// For places where the syntax alone does not say that a value follows.

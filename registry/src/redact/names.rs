@@ -1,5 +1,7 @@
 //! Which names stand for a credential.
 
+use super::values::is_one_of;
+
 /// A name that ends in one of these, separators and case aside, is a credential's.
 #[rustfmt::skip]
 const ENDINGS: &[&str] = &[
@@ -58,13 +60,13 @@ pub fn is_credential(name: &str) -> bool {
     let mut buffer = [0; TAIL];
     let letters = last_letters(name, &mut buffer);
     let stem =
-        QUALIFIERS.iter().find_map(|word| letters.strip_suffix(word.as_bytes())).unwrap_or(letters);
-    let last_word = name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
+        QUALIFIERS.iter().find_map(|word| without(letters, word)).unwrap_or(letters);
+    let last_word = || name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
     let is_rate = name.ends_with("_per_token") || name.ends_with("PerToken");
 
     (ends_in(stem, ENDINGS) && !ends_in(stem, OTHER_TOKENS) && !is_rate)
         || stem.strip_suffix(b"key").is_some_and(|kind| ends_in(kind, KINDS_OF_KEY))
-        || (name != "PWD" && LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word)))
+        || (name != "PWD" && is_one_of(last_word(), LAST_WORDS))
         || name == "pass"
         // In capitals these are variables, such as MAPS_KEY.
         || (["_KEY", "_PASS", "_PAT"].iter().any(|ending| name.ends_with(ending))
@@ -92,7 +94,13 @@ fn last_letters<'a>(name: &str, buffer: &'a mut [u8; TAIL]) -> &'a [u8] {
     &buffer[start..]
 }
 
-#[inline]
+/// The last letter is compared first, since it rules out most endings.
+#[inline(always)]
+fn without<'a>(letters: &'a [u8], ending: &str) -> Option<&'a [u8]> {
+    (letters.last() == ending.as_bytes().last()).then(|| letters.strip_suffix(ending.as_bytes()))?
+}
+
+#[inline(always)]
 fn ends_in(letters: &[u8], endings: &[&str]) -> bool {
-    endings.iter().any(|ending| letters.ends_with(ending.as_bytes()))
+    endings.iter().any(|ending| without(letters, ending).is_some())
 }

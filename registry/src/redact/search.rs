@@ -15,10 +15,27 @@ pub(crate) fn without_secrets(text: &str, held: &HeldSecrets) -> Option<String> 
 }
 
 /// The same, for text that has no colour codes.
-#[inline]
+#[inline(always)]
 pub(crate) fn replaced(text: &str, held: &HeldSecrets) -> Option<String> {
-    let mut search = Search { text, ..Search::default() };
-    anchors::for_each(text.as_bytes(), |at, length, rule| search.apply(rule, at..at + length));
+    match anchors::next_candidate(text.as_bytes(), 0) {
+        None => held.replaced(text),
+        Some(first) => replaced_from(text, first, held),
+    }
+}
+
+#[inline(never)]
+fn replaced_from(text: &str, first: usize, held: &HeldSecrets) -> Option<String> {
+    let (mut search, mut candidate) = (Search { text, ..Search::default() }, Some(first));
+    while let Some(at) = candidate {
+        if search.latest.contains(&at) {
+            candidate = anchors::next_candidate(text.as_bytes(), search.latest.end);
+            continue;
+        }
+        for (length, rule) in anchors::at_start(&text.as_bytes()[at..]) {
+            search.apply(rule, at..at + length);
+        }
+        candidate = anchors::next_candidate(text.as_bytes(), at + 1);
+    }
     held.find(text, &mut search.found);
     (!search.found.is_empty()).then(|| with_masks(text, search.found))
 }
@@ -27,7 +44,7 @@ pub(crate) fn replaced(text: &str, held: &HeldSecrets) -> Option<String> {
 #[cold]
 pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
     secrets.sort_unstable_by_key(|secret| secret.start);
-    let (mut shown, mut from) = (String::new(), 0);
+    let (mut shown, mut from) = (String::with_capacity(text.len() + MASK.len()), 0);
     for secret in secrets {
         if secret.start >= from {
             shown.extend([&text[from..secret.start], MASK]);
@@ -62,10 +79,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    #[inline(never)]
     fn apply(&mut self, rule: Rule, anchor: Range<usize>) {
-        if self.latest.contains(&anchor.start) {
-            return;
-        }
         let text = self.text;
         let secret = match rule {
             Rule::Name if anchor.start < self.name_end => None,

@@ -31,6 +31,7 @@ const REFERENCES: &[&str] = &[
     "var.", "await ", "***", super::MASK,
 ];
 
+#[inline]
 pub(super) fn is_one_of(word: &str, words: &[&str]) -> bool {
     words.iter().any(|other| word.eq_ignore_ascii_case(other))
 }
@@ -67,6 +68,10 @@ pub(super) fn starts_with_type(text: &str) -> bool {
 
 /// Whether `text` starts with a variable, a template or a placeholder such as `<your key>`.
 pub(super) fn starts_with_reference(text: &str) -> bool {
+    // Each has punctuation early on, and a secret seldom has.
+    if skip(&text[..text.floor_char_boundary(8)], 0, is_name_char) == 8 {
+        return false;
+    }
     let is_variable = text.strip_prefix('$').is_some_and(|rest| {
         let name = &rest[..skip(rest, 0, is_name_char)];
         name.len() > 2 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')

@@ -1,6 +1,6 @@
 //! Timestamps in UTC, formatted once a millisecond.
 
-use std::fmt::Write;
+use std::io::Write;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub(super) const WIDTH: usize = "2026-01-02T03:04:05.678Z".len();
@@ -9,17 +9,17 @@ pub(super) const WIDTH: usize = "2026-01-02T03:04:05.678Z".len();
 pub(super) struct Clock {
     /// The millisecond that `text` shows.
     valid: Option<std::ops::Range<SystemTime>>,
-    text: String,
+    text: [u8; WIDTH],
 }
 
 impl Clock {
     #[inline]
-    pub fn push_now(&mut self, line: &mut String) {
+    pub fn push_now(&mut self, line: &mut Vec<u8>) {
         let now = SystemTime::now();
         if !self.valid.as_ref().is_some_and(|valid| valid.contains(&now)) {
             self.set(now);
         }
-        line.push_str(&self.text);
+        line.extend_from_slice(&self.text);
     }
 
     #[cold]
@@ -29,8 +29,7 @@ impl Clock {
         let millis = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
         let start = UNIX_EPOCH + Duration::from_millis(millis.min(LAST_MILLISECOND) as u64);
         self.valid = Some(start..start + Duration::from_millis(1));
-        self.text.clear();
-        let _infallible = write!(self.text, "{}", humantime::format_rfc3339_millis(start));
+        let _infallible = write!(&mut self.text[..], "{}", humantime::format_rfc3339_millis(start));
     }
 }
 
@@ -42,8 +41,8 @@ mod tests {
     fn a_timestamp_is_cut_to_the_millisecond_and_survives_a_wrong_clock() {
         let mut clock = Clock::default();
         clock.set(UNIX_EPOCH + Duration::from_micros(1_767_323_045_678_999));
-        assert_eq!(clock.text, "2026-01-02T03:04:05.678Z");
+        assert_eq!(&clock.text, b"2026-01-02T03:04:05.678Z");
         clock.set(UNIX_EPOCH - Duration::from_secs(1));
-        assert_eq!(clock.text, "1970-01-01T00:00:00.000Z");
+        assert_eq!(&clock.text, b"1970-01-01T00:00:00.000Z");
     }
 }

@@ -7,17 +7,17 @@ use crate::redact::{self, HeldSecrets};
 use crate::text::needs_escape;
 
 #[inline]
-pub(super) fn push_message(line: &mut String, text: &str, held: &HeldSecrets) {
+pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) {
     let scan = ByteScan::of(text);
     match without_secrets(text, scan, held) {
-        None if scan.is_printable_ascii() => line.push_str(cut(text)),
+        None if scan.is_printable_ascii() => line.extend_from_slice(cut(text).as_bytes()),
         masked => push_escaped(line, cut(masked.as_deref().unwrap_or(text)), false),
     }
 }
 
 /// In quotes, if it would not read as one value without them.
 #[inline]
-pub(super) fn push_value(line: &mut String, text: &str, held: &HeldSecrets) {
+pub(super) fn push_value(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) {
     let scan = ByteScan::of(text);
     let masked = without_secrets(text, scan, held);
     let shown = cut(masked.as_deref().unwrap_or(text));
@@ -26,15 +26,15 @@ pub(super) fn push_value(line: &mut String, text: &str, held: &HeldSecrets) {
         || text.is_empty()
         || (!scan.is_printable_ascii() && text.contains(splits))
     {
-        line.push('"');
+        line.push(b'"');
         if scan.needs_no_escape() {
-            line.push_str(shown);
+            line.extend_from_slice(shown.as_bytes());
         } else {
             push_escaped(line, shown, true);
         }
-        line.push('"');
+        line.push(b'"');
     } else {
-        line.push_str(shown);
+        line.extend_from_slice(shown.as_bytes());
     }
 }
 
@@ -52,7 +52,7 @@ pub(super) fn is_quoted(text: &str) -> bool {
     true
 }
 
-#[inline]
+#[inline(always)]
 fn without_secrets(text: &str, scan: ByteScan, held: &HeldSecrets) -> Option<String> {
     if scan.is_printable_ascii() {
         redact::replaced(text, held)
@@ -66,7 +66,7 @@ fn cut(text: &str) -> &str {
     if text.len() <= LONGEST_LINE { text } else { &text[..text.ceil_char_boundary(LONGEST_LINE)] }
 }
 
-pub(super) fn push_escaped(line: &mut String, text: &str, in_quotes: bool) {
+pub(super) fn push_escaped(line: &mut Vec<u8>, text: &str, in_quotes: bool) {
     /// Whether a byte can start a character that is escaped. 0xc2 and 0xe2 start the wide ones.
     static MAY_NEED_ESCAPE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
@@ -76,20 +76,24 @@ pub(super) fn push_escaped(line: &mut String, text: &str, in_quotes: bool) {
         }
         table
     };
-    let mut rest = text;
-    while let Some(at) = rest.bytes().position(|byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
-        line.push_str(&rest[..at]);
-        let mut chars = rest[at..].chars();
-        match chars.next() {
-            Some('\n') => line.push_str("\\n"),
-            Some('"') if in_quotes => line.push_str("\\\""),
-            Some('\\') if in_quotes => line.push_str("\\\\"),
-            Some(c) if needs_escape(c) => line.extend(c.escape_default()),
-            other => line.extend(other),
+    let mut rest = text.as_bytes();
+    while let Some(plain) = rest.iter().position(|&byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
+        line.extend_from_slice(&rest[..plain]);
+        let (byte, mut length) = (rest[plain], 1);
+        match byte {
+            b'\n' => line.extend_from_slice(b"\\n"),
+            b'"' | b'\\' if in_quotes => line.extend_from_slice(&[b'\\', byte]),
+            _ => match text[text.len() - rest.len() + plain..].chars().next() {
+                Some(c) if needs_escape(c) => {
+                    line.extend(c.escape_default().map(|ascii| ascii as u8));
+                    length = c.len_utf8();
+                }
+                _ => line.push(byte),
+            },
         }
-        rest = chars.as_str();
+        rest = &rest[plain + length..];
     }
-    line.push_str(rest);
+    line.extend_from_slice(rest);
 }
 
 #[cfg(test)]
@@ -99,8 +103,8 @@ mod tests {
     #[test]
     fn the_table_misses_no_character_that_needs_an_escape() {
         let text: String = ('\0'..'\u{3000}').collect();
-        let mut line = String::new();
+        let mut line = Vec::new();
         push_escaped(&mut line, &text, false);
-        assert_eq!(line, crate::text::printable(&text));
+        assert_eq!(line, crate::text::printable(&text).as_bytes());
     }
 }

@@ -3,6 +3,7 @@
 mod clock;
 mod escape;
 mod fields;
+mod names;
 mod scan;
 mod span_fields;
 
@@ -42,12 +43,12 @@ impl Line {
     fn begin(&mut self, level: Level) {
         self.writer.clear();
         self.clock.push_now(&mut self.writer.head);
-        self.writer.head.push_str(match level {
-            Level::ERROR => " ERROR ",
-            Level::WARN => " WARN  ",
-            Level::INFO => " INFO  ",
-            Level::DEBUG => " DEBUG ",
-            Level::TRACE => " TRACE ",
+        self.writer.head.extend_from_slice(match level {
+            Level::ERROR => b" ERROR ",
+            Level::WARN => b" WARN  ",
+            Level::INFO => b" INFO  ",
+            Level::DEBUG => b" DEBUG ",
+            Level::TRACE => b" TRACE ",
         });
     }
 
@@ -56,45 +57,48 @@ impl Line {
     }
 
     #[inline]
-    pub fn add_span_fields(&mut self, fields: &str) {
-        self.writer.fields.push_str(fields);
+    pub fn add_span_fields(&mut self, fields: &[u8]) {
+        self.writer.fields.extend_from_slice(fields);
     }
 
     /// The finished line, with one more field before the others. This line stays as it is.
-    pub fn with_field(&self, name: &str, value: &str) -> String {
+    pub fn with_field(&self, name: &str, value: &str) -> Vec<u8> {
         let mut copy = Self::default();
         copy.writer.head.clone_from(&self.writer.head);
-        copy.writer.fields = format!(" {name}=");
+        copy.writer.fields = format!(" {name}=").into_bytes();
         escape::push_value(&mut copy.writer.fields, value, &self.writer.held);
         copy.add_span_fields(&self.writer.fields);
         copy.finish().to_owned()
     }
 
-    pub fn finish(&mut self) -> &str {
+    pub fn finish(&mut self) -> &[u8] {
         let FieldWriter { head: line, fields, .. } = &mut self.writer;
         if !fields.is_empty() {
             if line.len() == MESSAGE_START {
                 line.pop();
             } else {
-                line.push(' ');
+                line.push(b' ');
             }
-            line.push_str(fields);
+            line.extend_from_slice(fields);
         }
         if line.len() >= LONGEST_LINE {
-            line.truncate(line.floor_char_boundary(LONGEST_LINE - 1 - CUT_MARK.len()));
-            line.push_str(CUT_MARK);
+            let starts_character = |byte: &u8| byte & 0xc0 != 0x80;
+            let end = line[..LONGEST_LINE - CUT_MARK.len()].iter().rposition(starts_character);
+            line.truncate(end.unwrap_or_default());
+            line.extend_from_slice(CUT_MARK.as_bytes());
         }
-        line.push('\n');
+        line.push(b'\n');
         line
     }
 }
 
 const MESSAGE_START: usize = clock::WIDTH + " LEVEL ".len();
 
-pub(super) fn dropped_notice(count: u64) -> String {
+pub(super) fn dropped_notice(count: u64) -> Vec<u8> {
     let mut line = Line::default();
     line.begin(Level::WARN);
-    line.writer.head += &format!("dropped {count} lines while the log could not be written");
+    let message = format!("dropped {count} lines while the log could not be written");
+    line.writer.head.extend_from_slice(message.as_bytes());
     line.finish().to_owned()
 }
 

@@ -4,16 +4,20 @@ const UNPRINTABLE_OR_WIDE: u8 = 1;
 const SEPARATOR: u8 = 2;
 const ESCAPED_IN_QUOTES: u8 = 4;
 
+/// With no branch, so that the compiler can do a block of bytes at once.
+#[inline(always)]
+const fn class(byte: u8) -> u8 {
+    let is_quote = byte == b'"';
+    ((byte.wrapping_sub(b' ') > b'~' - b' ') as u8 * UNPRINTABLE_OR_WIDE)
+        | (((byte == b' ') | (byte == b'=') | is_quote) as u8 * SEPARATOR)
+        | (((byte == b'\\') | is_quote) as u8 * ESCAPED_IN_QUOTES)
+}
+
+/// For text that is shorter than a block.
 static CLASSES: [u8; 256] = {
     let (mut table, mut byte) = ([0; 256], 0);
     while byte < 256 {
-        table[byte] = match byte as u8 {
-            b' ' | b'=' => SEPARATOR,
-            b'"' => SEPARATOR | ESCAPED_IN_QUOTES,
-            b'\\' => ESCAPED_IN_QUOTES,
-            b'!'..=b'~' => 0,
-            _ => UNPRINTABLE_OR_WIDE,
-        };
+        table[byte] = class(byte as u8);
         byte += 1;
     }
     table
@@ -23,9 +27,16 @@ static CLASSES: [u8; 256] = {
 pub(super) struct ByteScan(u8);
 
 impl ByteScan {
-    #[inline]
+    #[inline(never)]
     pub fn of(text: &str) -> Self {
-        Self(text.bytes().fold(0, |found, byte| found | CLASSES[usize::from(byte)]))
+        let Some(last) = text.as_bytes().last_chunk::<16>() else {
+            return Self(text.bytes().fold(0, |found, byte| found | CLASSES[usize::from(byte)]));
+        };
+        let mut found = last.map(class);
+        for block in text.as_bytes().as_chunks::<16>().0 {
+            found = std::array::from_fn(|index| found[index] | class(block[index]));
+        }
+        Self(found.into_iter().fold(0, |all, one| all | one))
     }
 
     pub fn is_printable_ascii(self) -> bool {

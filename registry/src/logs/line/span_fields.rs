@@ -20,7 +20,7 @@ impl SpanFields {
         let starts = writer.starts.take().unwrap_or_default();
         let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([writer.fields.len()]);
         let fields = starts.iter().zip(ends);
-        let fields = fields.map(|(&(name, start), end)| (name, writer.fields[start..end].into()));
+        let fields = fields.map(|(&(name, start), end)| (name, String::from_utf8_lossy(&writer.fields[start..end]).into()));
         Self { fields: fields.collect(), held_version: writer.held_version }
     }
 
@@ -33,13 +33,13 @@ impl SpanFields {
         }
     }
 
-    pub fn push_to(&self, line: &mut String, masker: &Masker) {
+    pub fn push_to(&self, line: &mut Vec<u8>, masker: &Masker) {
         // A secret may have arrived since.
         let held = (masker.version() != self.held_version).then(|| masker.held());
         for (_, text) in &self.fields {
             if line.len() < LONGEST_LINE {
                 let masked = held.as_ref().and_then(|held| held.replaced(text));
-                line.push_str(masked.as_deref().unwrap_or(text));
+                line.extend_from_slice(masked.as_deref().unwrap_or(text).as_bytes());
             }
         }
     }
