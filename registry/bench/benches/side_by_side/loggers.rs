@@ -1,16 +1,15 @@
-//! Each logger, set up alike and run in a process of its own.
+//! Each logger, tuned as its documentation advises and run in a process of its own.
 
-use std::collections::HashSet;
-use std::hint::black_box;
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::time::Instant;
-use std::{env, fs, thread};
+use std::time::Duration;
 
 use jarvis_registry::Registry;
 
 use crate::catalogs::WITH_7;
+use crate::log_events::{SECRETS, text_event, tracing_event};
+use crate::log_job::Job;
 use crate::timing::per_call;
 
 pub const CHILD: &str = "child";
@@ -19,76 +18,20 @@ pub const OURS: &str = "jarvis-registry";
 const FILE_BYTES: u64 = 6 << 20;
 /// Room to keep every line.
 const FILES: usize = 100;
-
-/// Starts a process that logs the events `first..first + count` and prints the nanoseconds for each.
-pub fn spawn(logger: &str, folder: &Path, threads: u64, first: u64, count: u64) -> Child {
-    let mut command = Command::new(env::current_exe().unwrap());
-    command
-        .args([CHILD, logger])
-        .arg(folder)
-        .args([threads, first, count].map(|number| number.to_string()));
-    command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
-}
-
-/// How many different events stand whole, each on a line of its own, in the files under `folder`.
-pub fn count_events(folder: &Path) -> u64 {
-    let mut events = HashSet::new();
-    let logs = folder.join("logs");
-    for entry in fs::read_dir(if logs.exists() { &logs } else { folder }).unwrap() {
-        let bytes = fs::read(entry.unwrap().path()).unwrap();
-        events.extend(String::from_utf8_lossy(&bytes).lines().filter_map(|line| {
-            let (_, rest) = line.split_once("request finished")?;
-            let number = rest.split_once("request=")?.1.split(' ').next()?.parse::<u64>().ok()?;
-            (line.ends_with("status=200") && line.matches("request=").count() == 1)
-                .then_some(number)
-        }));
-    }
-    events.len() as u64
-}
-
-/// Hidden from the compiler, which would otherwise fold them into the format string.
-fn path_and_status() -> (&'static str, u16) {
-    black_box(("/v1/chat/completions/stream", 200))
-}
-
-fn tracing_event(request: u64) {
-    let (path, status) = path_and_status();
-    tracing::info!(request, path, status, "request finished and its reply was sent");
-}
-
-/// For loggers without fields, which get the same text.
-macro_rules! text_event {
-    ($write:path, $request:expr) => {{
-        let (path, status) = path_and_status();
-        $write!(
-            "request finished and its reply was sent  request={} path={path} status={status}",
-            $request
-        )
-    }};
-}
+/// The size of our batches, which each peer gets as its buffer.
+const BUFFER: usize = 64 << 10;
 
 pub fn child(arguments: &[String]) {
     let (logger, folder) = (arguments[0].as_str(), Path::new(&arguments[1]));
-    let [threads, first, count] = [2, 3, 4].map(|index| arguments[index].parse::<u64>().unwrap());
+    let job @ Job { events, first, count, .. } = Job::from_arguments(&arguments[2..]);
     let file = folder.join("bench.log");
-    let timed = |event: &(dyn Fn(u64) + Sync), flush: Box<dyn FnOnce() + '_>| {
-        let (start, share) = (Instant::now(), count / threads);
-        thread::scope(|scope| {
-            for thread in 0..threads {
-                scope
-                    .spawn(move || (first + thread * share..).take(share as usize).for_each(event));
-            }
-        });
-        flush();
-        println!("{}", start.elapsed().as_nanos() as f64 / count as f64);
-    };
+    let buffered = || BufWriter::with_capacity(BUFFER, File::create(&file).unwrap());
     // These crates are writers alone: each line is one call.
     let write_lines = |writer: &mut dyn Write| {
         for request in first..first + count {
-            let _a_loss = writer.write_all(
-                format!("2026-01-02T03:04:05.678Z INFO  {}\n", text_event!(format, request))
-                    .as_bytes(),
-            );
+            let text = text_event!(format, events, request);
+            let _a_loss =
+                writer.write_all(format!("2026-01-02T03:04:05.678Z INFO  {text}\n").as_bytes());
         }
         let _a_loss = writer.flush();
     };
@@ -98,7 +41,7 @@ pub fn child(arguments: &[String]) {
     match logger {
         OURS => {
             let logs = start_ours(folder);
-            timed(&tracing_event, Box::new(|| logs.flush().unwrap()));
+            job.run(|request| tracing_event(events, request), || logs.flush().unwrap());
         }
         "ours-filtered" => {
             let _logs = start_ours(folder);
@@ -109,16 +52,15 @@ pub fn child(arguments: &[String]) {
             filtered();
         }
         "tracing-appender" => {
-            let appender = tracing_appender::rolling::never(folder, "bench.log");
             let (writer, guard) = tracing_appender::non_blocking::NonBlockingBuilder::default()
                 .lossy(false)
-                .finish(appender);
+                .finish(buffered());
             tracing_subscriber::fmt()
                 .with_ansi(false)
                 .with_target(false)
                 .with_writer(writer)
                 .init();
-            timed(&tracing_event, Box::new(|| drop(guard)));
+            job.run(|request| tracing_event(events, request), || drop(guard));
         }
         "spdlog-rs" => {
             use spdlog::formatter::{PatternFormatter, pattern};
@@ -127,15 +69,25 @@ pub fn child(arguments: &[String]) {
                 .base_path(file)
                 .rotation_policy(RotationPolicy::FileSize(FILE_BYTES))
                 .max_files(FILES)
+                .capacity(BUFFER)
                 .formatter(PatternFormatter::new(pattern!(
                     "{date}T{time}.{millisecond}Z {level}  {payload}{eol}"
                 )));
             let logger = spdlog::Logger::builder().sink(sink.build_arc().unwrap()).build().unwrap();
-            let event = |request: u64| {
-                let (path, status) = path_and_status();
-                spdlog::info!(logger: logger, "request finished and its reply was sent  request={request} path={path} status={status}");
-            };
-            timed(&event, Box::new(|| logger.flush()));
+            macro_rules! info {
+                ($($arguments:tt)*) => { spdlog::info!(logger: logger, $($arguments)*) };
+            }
+            job.run(|request| text_event!(info, events, request), || logger.flush());
+        }
+        "inqjet" => {
+            let guard = inqjet::InqJetBuilder::default()
+                .with_writer(buffered())
+                .with_log_level(inqjet::LevelFilter::Info)
+                .with_buffer_size(1 << 20)
+                .with_color_mode(inqjet::ColorMode::Never)
+                .build()
+                .unwrap();
+            job.run(|request| text_event!(inqjet::info, events, request), || drop(guard));
         }
         "flexi_logger" => {
             use flexi_logger::{Cleanup, Criterion, FileSpec, Logger, Naming, WriteMode};
@@ -147,14 +99,14 @@ pub fn child(arguments: &[String]) {
                     write!(out, "{} {:5} {}", now.format_rfc3339(), record.level(), record.args())
                 })
                 .rotate(Criterion::Size(FILE_BYTES), Naming::Numbers, Cleanup::KeepLogFiles(FILES))
-                .write_mode(WriteMode::BufferAndFlush)
+                .write_mode(WriteMode::BufferAndFlushWith(BUFFER, Duration::from_secs(1)))
                 .start()
                 .unwrap();
-            timed(&|request| text_event!(log::info, request), Box::new(|| handle.flush()));
+            job.run(|request| text_event!(log::info, events, request), || handle.flush());
         }
         "log4rs" => {
             start_log4rs(&file);
-            timed(&|request| text_event!(log::info, request), Box::new(|| log::logger().flush()));
+            job.run(|request| text_event!(log::info, events, request), || log::logger().flush());
         }
         "rolling-file" => {
             let condition = rolling_file::RollingConditionBasic::new().max_size(FILE_BYTES);
@@ -188,12 +140,9 @@ pub fn child(arguments: &[String]) {
 
 fn start_ours(folder: &Path) -> jarvis_registry::logs::Logs {
     let builder = Registry::builder(&WITH_7).variable("BENCH_HOME", folder);
-    builder
-        .variable("BENCH_LOG_GLOBAL_FILES", FILES.to_string())
-        .build()
-        .unwrap()
-        .start_logs()
-        .unwrap()
+    let registry = builder.variable("BENCH_LOG_GLOBAL_FILES", FILES.to_string()).build().unwrap();
+    SECRETS.iter().for_each(|secret| registry.masker().add_secret(secret));
+    registry.start_logs().unwrap()
 }
 
 fn start_log4rs(file: &Path) {

@@ -2,6 +2,8 @@
 
 mod catalogs;
 mod load;
+mod log_events;
+mod log_job;
 mod log_speed;
 mod loggers;
 mod losses;
