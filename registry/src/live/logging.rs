@@ -8,7 +8,10 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::{Registry, record};
 use crate::declare::{SettingType, log_options};
-use crate::logs::{LiveOptions, LogOptions, Logs, Masker, Retention, log_path};
+use crate::logs::{
+    LiveOptions, LogOptions, LogReader, Logs, Masker, Prune, Pruned, Retention, StoredLogs,
+    log_path,
+};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{SettingExplanation, Snapshot};
 
@@ -69,6 +72,29 @@ impl Registry {
         log_path(self.catalog().host().name(), session_dir.as_ref())
     }
 
+    /// The global log and every session's log under the home, with their sizes.
+    pub fn stored_logs(&self) -> StoredLogs {
+        let name = self.catalog().host().name();
+        StoredLogs::find(name, self.home().ok(), self.log_path().ok().as_deref())
+    }
+
+    /// Removes the oldest files of the sessions' logs under the home. It removes only log files,
+    /// none that was written in the last hour, and follows no link. The global log is left to its
+    /// rotation.
+    pub fn prune_logs(&self, prune: Prune) -> Pruned {
+        prune.run(&self.stored_logs())
+    }
+
+    /// The last `count` lines of the global log, masked again with today's rules and secrets.
+    ///
+    /// # Errors
+    /// If the environment names no folder for the log, or it cannot be read.
+    pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
+        let (lines, masker) =
+            (LogReader::new(self.log_path()?).last_lines(count, |_| true)?, self.masker());
+        Ok(lines.iter().map(|line| masker.mask(line)).collect())
+    }
+
     /// The logs' masking, to add a secret to or to put on the host's own output.
     pub fn masker(&self) -> Masker {
         self.shared.logs.masker().clone()
@@ -86,8 +112,8 @@ pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>
     use log_options::*;
     let mut diagnostics = Vec::new();
     let level = value_of(&LEVEL, snapshot, &mut diagnostics);
-    let [global, session] =
-        [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]].map(|options| {
+    let [global, session] = [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]]
+        .map(|options| {
             let [max_bytes, files] =
                 options.map(|option| value_of(&option, snapshot, &mut diagnostics));
             Retention { max_bytes, files }

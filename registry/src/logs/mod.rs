@@ -28,10 +28,13 @@ mod line;
 mod log;
 mod options;
 mod panics;
+mod prune;
 mod reader;
 mod session;
 mod sink;
 mod spans;
+mod stored;
+mod tail;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -53,8 +56,10 @@ use self::layer::LogLayer;
 pub use self::line::level_of;
 use self::log::Log;
 pub(crate) use self::options::{LiveOptions, LogOptions, Retention, log_path};
+pub use self::prune::{Prune, Pruned};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
+pub use self::stored::{StoredFile, StoredLog, StoredLogs};
 use crate::declare::log_options::parse_levels;
 pub use crate::redact::{MaskedWriter, Masker};
 use crate::report::{Diagnostic, Problem};
@@ -108,7 +113,12 @@ impl Logs {
         self.layer().with_filter(self.running.level.clone())
     }
 
-    fn log(&self, path: PathBuf, retention: &Arc<ArcSwap<Retention>>, stays_open: bool) -> Arc<Log> {
+    fn log(
+        &self,
+        path: PathBuf,
+        retention: &Arc<ArcSwap<Retention>>,
+        stays_open: bool,
+    ) -> Arc<Log> {
         let options = FileOptions { path, retention: retention.clone(), stays_open };
         Log::new(options, self.flusher.clone(), self.alarm.clone())
     }

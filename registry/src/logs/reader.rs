@@ -1,13 +1,14 @@
 //! Reading a log across its archives, and through rotations that happen meanwhile.
 
+use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::fs::{File, TryLockError};
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::archives;
 use super::file::{Backoff, FileId, STOPPED_HOLDER, size_if_same};
+use super::{archives, tail};
 use crate::files::{FileVersion, LockTimeout, if_found, open_regular};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::text::printable;
@@ -66,11 +67,34 @@ impl LogReader {
         let found =
             self.read_line().map_err(|error| Diagnostic::io("read the log", &self.path, &error))?;
         Ok(found.then(|| {
-            let line =
-                printable(String::from_utf8_lossy(&self.line).trim_end_matches(['\r', '\n']));
+            let line = shown(&self.line).into_owned();
             self.line.clear();
             line
         }))
+    }
+
+    /// The last `count` lines that `keep` accepts, oldest first. A new reader finds them from the
+    /// end, however long the log is. [`next_line`](Self::next_line) goes on after them.
+    ///
+    /// # Errors
+    /// If one of the log's files cannot be read.
+    pub fn last_lines(
+        &mut self,
+        count: usize,
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<String>, Diagnostic> {
+        if self.queue.is_empty() && self.finished.is_empty() {
+            self.skip_to_last(count, &keep)
+                .map_err(|error| Diagnostic::io("read the log", &self.path, &error))?;
+        }
+        let mut lines = VecDeque::new();
+        while let Some(line) = self.next_line()? {
+            lines.extend(Some(line).filter(|line| keep(line)));
+            if lines.len() > count {
+                lines.pop_front();
+            }
+        }
+        Ok(lines.into())
     }
 
     /// A warning, once, if lines may be missing before the last one that was returned, because the
@@ -87,7 +111,7 @@ impl LogReader {
     fn read_line(&mut self) -> io::Result<bool> {
         loop {
             if self.queue.is_empty() {
-                self.open_unread()?;
+                self.open_unread(false)?;
             }
             let Some((file, id)) = self.queue.front_mut() else {
                 return Ok(false);
@@ -119,8 +143,31 @@ impl LogReader {
         }
     }
 
-    /// Opens the oldest unread files, while the active file's lock holds off rotation.
-    fn open_unread(&mut self) -> io::Result<()> {
+    /// Passes over all but the last `count` lines that `keep` accepts, or over fewer.
+    fn skip_to_last(&mut self, count: usize, keep: &impl Fn(&str) -> bool) -> io::Result<()> {
+        self.open_unread(true)?;
+        // With none wanted, reading still has to start at the start of a line.
+        let mut wanted = count.max(1);
+        for index in (0..self.queue.len()).rev() {
+            let file = &mut self.queue[index].0;
+            let start = tail::start_of_last(file.get_ref(), &mut wanted, keep)?;
+            file.seek(SeekFrom::Start(start))?;
+            if wanted == 0 {
+                for (older, _) in self.queue.drain(..index) {
+                    self.finished.insert(Version::of(older.get_ref())?);
+                }
+                return Ok(());
+            }
+        }
+        // They may be in files that were too many to open.
+        self.queue.clear();
+        self.finished.clear();
+        Ok(())
+    }
+
+    /// Opens the oldest unread files, while the active file's lock holds off rotation. With
+    /// `only_newest`, it opens the newest and takes the others as read.
+    fn open_unread(&mut self, only_newest: bool) -> io::Result<()> {
         let open = |path: &Path| if_found(open_regular(path, File::options().read(true)));
         loop {
             let active = open(&self.path)?;
@@ -138,16 +185,20 @@ impl LogReader {
                 }
             }
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
+            let skipped =
+                if only_newest { (numbers.len() + 1).saturating_sub(MOST_OPEN) } else { 0 };
             let paths =
                 numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
             let mut has_last_finished = false;
-            for path in paths {
+            for (index, path) in paths.enumerate() {
                 if self.queue.len() < MOST_OPEN
                     && let Some(file) = open(&path)?
                 {
                     let version = Version::of(&file)?;
                     has_last_finished |= self.last_finished == Some(version);
-                    if !self.finished.contains(&version) {
+                    if index < skipped {
+                        self.finished.insert(version);
+                    } else if !self.finished.contains(&version) {
                         self.queue.push_back((BufReader::new(file), version.0));
                     }
                 }
@@ -161,5 +212,15 @@ impl LogReader {
             }
             self.queue.clear();
         }
+    }
+}
+
+/// A line without its ending, safe to print.
+pub(super) fn shown(line: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(line).map(|text| text.trim_end_matches(['\r', '\n'])) {
+        Ok(text) if text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) => {
+            Cow::Borrowed(text)
+        }
+        _ => printable(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])).into(),
     }
 }

@@ -62,7 +62,9 @@ pub(super) fn enter(id: &Id, session: Option<Arc<Log>>) {
 
 pub(super) fn exit(id: &Id) {
     change(|entered| {
-        if let Some(index) = entered.iter().rposition(|(other, _)| other == id) { entered.remove(index); }
+        if let Some(index) = entered.iter().rposition(|(other, _)| other == id) {
+            entered.remove(index);
+        }
     });
 }
 
@@ -95,7 +97,8 @@ pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
         if stamp.is_some() { thread.session.clone() } else { thread.session.take() }
     };
     // It is busy if a span that closes meanwhile makes another layer log.
-    let session = THREAD.try_with(|thread| thread.try_borrow_mut().map(|mut it| use_thread(&mut it)));
+    let session =
+        THREAD.try_with(|thread| thread.try_borrow_mut().map(|mut it| use_thread(&mut it)));
     let session = match session {
         Ok(Ok(session)) => session,
         _ => use_thread(&mut Thread::new()),

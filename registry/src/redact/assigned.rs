@@ -142,7 +142,10 @@ impl Assignment<'_> {
             return enclosed;
         }
         let end = if self.name_is_quoted && self.is_colon {
-            start + text[start..skip(text, start, |c| !matches!(c, ',' | '}' | '\n'))].trim_end().len()
+            start
+                + text[start..skip(text, start, |c| !matches!(c, ',' | '}' | '\n'))]
+                    .trim_end()
+                    .len()
         } else if name.is_in_query {
             word_end(&text[..skip(text, start, |c| c != '&' && !c.is_whitespace())], start)
         } else {

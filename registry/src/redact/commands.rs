@@ -38,7 +38,8 @@ fn takes(program: &str, option: &str) -> Option<Takes> {
 /// Adds the secrets of the command whose program is named at `at`, and returns where it ends.
 pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usize {
     let before = behind(text, at);
-    let start = at - (before.len() - before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
+    let start =
+        at - (before.len() - before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     let start = start + usize::from(start < at && text[..start].ends_with('\\'));
     let name_end = skip(text, at, is_name_char);
     let program = &text[start..name_end];
@@ -51,9 +52,10 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
         let Some((takes, joined)) = option(program, &text[word.clone()]) else { continue };
         let argument = match takes {
             Takes::LastWord => words.by_ref().last(),
-            _ if joined < word.len() => {
-                Some(in_quotes(&text[..word.end], word.start + joined).unwrap_or(word.start + joined..word.end))
-            }
+            _ if joined < word.len() => Some(
+                in_quotes(&text[..word.end], word.start + joined)
+                    .unwrap_or(word.start + joined..word.end),
+            ),
             Takes::JoinedPassword => None,
             _ => words.next(),
         };

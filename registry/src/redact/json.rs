@@ -17,9 +17,10 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
     while let Some(c) = text[at..].chars().next() {
         let is_secret = || {
             // As in `["--token", "..."]` and `{"name": "token", "value": "..."}`.
-            let is_labelled = key.as_deref().map_or(previous.starts_with('-'), |key| {
-                key.eq_ignore_ascii_case("value")
-            }) && !previous.contains([' ', '=']);
+            let is_labelled = key
+                .as_deref()
+                .map_or(previous.starts_with('-'), |key| key.eq_ignore_ascii_case("value"))
+                && !previous.contains([' ', '=']);
             open.last() == Some(&true)
                 || key.as_deref().is_some_and(is_credential)
                 || (is_labelled && is_credential(&previous))

@@ -38,7 +38,12 @@ impl<'a> Name<'a> {
         let is_certain = signs_url || is_kind_of_key || is_credential(name);
         let is_possible =
             || may_be_credential(name) || (is_in_query && is_one_of(name, &["appid", "code"]));
-        (is_certain || is_possible()).then_some(Self { text: name, before, is_certain, is_in_query })
+        (is_certain || is_possible()).then_some(Self {
+            text: name,
+            before,
+            is_certain,
+            is_in_query,
+        })
     }
 
     pub fn contains(&self, part: &str) -> bool {
@@ -179,7 +184,8 @@ fn next_argument(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>
     let inside = in_quotes(nearby(text, start), start)?;
     let is_next_key = text[after_quote(text, inside.end)..].starts_with(':');
     // Elsewhere in a list, the name is likely one word among others.
-    let opens_pair = name.before.trim_end_matches(['"', '\'', '\\']).trim_end().ends_with(['(', '[']);
+    let opens_pair =
+        name.before.trim_end_matches(['"', '\'', '\\']).trim_end().ends_with(['(', '[']);
     let is_pair = opens_pair && name.text != "auth" && name.accepts(word) && !is_common_word(word);
     (!is_next_key && (is_pair && !is_credential(word) || name.fits(word)))
         .then(|| in_quotes(text, start))?

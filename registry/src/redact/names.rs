@@ -59,8 +59,7 @@ pub fn is_credential(name: &str) -> bool {
     let name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
     let mut buffer = [0; TAIL];
     let letters = last_letters(name, &mut buffer);
-    let stem =
-        QUALIFIERS.iter().find_map(|word| without(letters, word)).unwrap_or(letters);
+    let stem = QUALIFIERS.iter().find_map(|word| without(letters, word)).unwrap_or(letters);
     let last_word = || name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
     let is_rate = name.ends_with("_per_token") || name.ends_with("PerToken");
 

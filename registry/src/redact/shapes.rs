@@ -15,10 +15,10 @@ pub(super) fn bearer_token(text: &str, anchor: Range<usize>) -> Option<Range<usi
     let word = preview(text, start);
     // As in `token_type=bearer expires_in=3600`.
     let is_next_field = word.trim_end_matches('=').contains('=') && !looks_random(word);
-    if start == anchor.end || is_prose(word) || is_next_field || starts_with_reference(word) {
+    if start == anchor.end || is_prose(word) || is_next_field {
         return None;
     }
-    if word.is_empty() && starts_with_reference(&nearby(text, start)[start..]) {
+    if starts_with_reference(word) || starts_with_reference(&nearby(text, start)[start..]) {
         return None;
     }
     let token = in_quotes(text, start).unwrap_or_else(|| {

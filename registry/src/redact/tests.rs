@@ -171,10 +171,29 @@ fn any_mix_of_anchors_and_punctuation_is_masked_without_a_panic() {
         "%20",
         ">",
         "PRIVATE KEY-----",
-        "abcdefgh", "=", ":", "-", "--", "<", "</", "|", "!!", "${", "%22", "&quot;", "\\n", "value", "password", " -u", " -p", "sk-", "is", "String", "a1B2c3D4e5",
+        "abcdefgh",
+        "=",
+        ":",
+        "-",
+        "--",
+        "<",
+        "</",
+        "|",
+        "!!",
+        "${",
+        "%22",
+        "&quot;",
+        "\\n",
+        "value",
+        "password",
+        " -u",
+        " -p",
+        "sk-",
+        "is",
+        "String",
+        "a1B2c3D4e5",
     ];
-    let pieces: Vec<_> =
-        pieces.into_iter().chain(anchors::words()).collect();
+    let pieces: Vec<_> = pieces.into_iter().chain(anchors::words()).collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..60_000 {
         let noise: String =

@@ -81,7 +81,8 @@ pub(super) fn starts_with_reference(text: &str) -> bool {
         rest[end..].starts_with('>') && !looks_random(&rest[..end])
     });
     // `${NAME:-value}` holds a value.
-    let has_default = text.starts_with("${") && text[skip(text, 2, is_name_char)..].starts_with(':');
+    let has_default =
+        text.starts_with("${") && text[skip(text, 2, is_name_char)..].starts_with(':');
     is_variable
         || is_placeholder
         || (!has_default && REFERENCES.iter().any(|start| text.starts_with(start)))

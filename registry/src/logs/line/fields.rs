@@ -2,8 +2,8 @@
 
 use std::error::Error;
 use std::fmt::{self, Write};
-use std::sync::Arc;
 use std::iter;
+use std::sync::Arc;
 
 use tracing::field::{Field, Visit};
 
@@ -39,7 +39,9 @@ impl FieldWriter {
     fn open(&mut self, field: &Field) -> Option<Role> {
         let name = self.names.get(field.name());
         let role = match name.role {
-            Role::Message if self.starts.is_some() || self.head.len() > MESSAGE_START => Role::Plain,
+            Role::Message if self.starts.is_some() || self.head.len() > MESSAGE_START => {
+                Role::Plain
+            }
             Role::Message => return Some(Role::Message),
             Role::Hidden => return None,
             role => role,
@@ -86,7 +88,9 @@ impl FieldWriter {
     fn text(&mut self, role: Role, text: &str, is_quoted: bool) {
         match role {
             Role::Message => push_message(&mut self.head, text, &self.held),
-            Role::Suspect if redact::looks_random(text) => self.fields.extend_from_slice(MASK.as_bytes()),
+            Role::Suspect if redact::looks_random(text) => {
+                self.fields.extend_from_slice(MASK.as_bytes())
+            }
             _ if is_quoted => push_message(&mut self.fields, text, &self.held),
             _ => push_value(&mut self.fields, text, &self.held),
         }

@@ -60,24 +60,36 @@ impl Name {
     }
 }
 
+const SLOTS: usize = 256;
+/// How many slots a name may stand in. Two names that took turns in one would be judged each time.
+const CHOICES: usize = 8;
+const VACANT: Name = Name { text: "", role: Role::Plain, key: ([0; LONGEST_KEY], 0) };
+
 /// Recent names, by their address.
-pub(super) struct Names(Box<[Name; 256]>);
+pub(super) struct Names(Box<[Name; SLOTS]>);
 
 impl Default for Names {
     fn default() -> Self {
-        Self(Box::new([Name { text: "", role: Role::Plain, key: ([0; LONGEST_KEY], 0) }; 256]))
+        Self(Box::new([VACANT; SLOTS]))
     }
 }
 
 impl Names {
     #[inline(always)]
     pub fn get(&mut self, text: &'static str) -> &Name {
-        // Literals lie side by side, and the linker may align them.
-        let address = text.as_ptr().addr();
-        let known = &mut self.0[(address ^ address >> 8) % 256];
-        if !ptr::eq(known.text, text) {
-            *known = Name::new(text);
+        let first = ((text.as_ptr().addr() as u32).wrapping_mul(0x9e37_79b1) >> 24) as usize;
+        let slot = if ptr::eq(self.0[first].text, text) { first } else { self.find(text, first) };
+        &self.0[slot % SLOTS]
+    }
+
+    #[cold]
+    fn find(&mut self, text: &'static str, first: usize) -> usize {
+        let fits = |name: &Name| ptr::eq(name.text, text) || name.text.is_empty();
+        let mut choices = (first..first + CHOICES).map(|slot| slot % SLOTS);
+        let slot = choices.find(|&slot| fits(&self.0[slot])).unwrap_or(first);
+        if !ptr::eq(self.0[slot].text, text) {
+            self.0[slot] = Name::new(text);
         }
-        known
+        slot
     }
 }

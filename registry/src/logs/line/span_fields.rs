@@ -20,7 +20,9 @@ impl SpanFields {
         let starts = writer.starts.take().unwrap_or_default();
         let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([writer.fields.len()]);
         let fields = starts.iter().zip(ends);
-        let fields = fields.map(|(&(name, start), end)| (name, String::from_utf8_lossy(&writer.fields[start..end]).into()));
+        let fields = fields.map(|(&(name, start), end)| {
+            (name, String::from_utf8_lossy(&writer.fields[start..end]).into())
+        });
         Self { fields: fields.collect(), held_version: writer.held_version }
     }
 

@@ -1,0 +1,55 @@
+//! Printing a line of a log, with its level in colour or as JSON.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use jarvis_registry::logs::level_of;
+use serde::Serialize;
+use tracing::Level;
+
+use crate::console::{Console, DIM, GREEN};
+
+#[derive(Serialize)]
+pub(super) struct Parts<'a> {
+    pub time: Option<&'a str>,
+    level: Option<String>,
+    text: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    /// A line that something else wrote is all text.
+    pub fn of(line: &'a str) -> Self {
+        match (level_of(line), line.split_once(' ')) {
+            (Some(level), Some((time, rest))) => Self {
+                time: Some(time),
+                level: Some(level.as_str().to_ascii_lowercase()),
+                text: rest.split_once(' ').map_or("", |(_, text)| text.trim_start()),
+            },
+            _ => Self { time: None, level: None, text: line },
+        }
+    }
+}
+
+/// One object a line, which suits `--follow`.
+pub(super) fn print_json(console: &mut Console, line: &impl Serialize) -> io::Result<()> {
+    writeln!(console, "{}", serde_json::to_string(line)?)
+}
+
+pub(super) fn print(console: &mut Console, line: &str) -> io::Result<()> {
+    let (Some(level), Some((time, rest))) = (level_of(line), line.split_once(' ')) else {
+        return writeln!(console, "{line}");
+    };
+    let (word, rest) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
+    let style = style(level);
+    writeln!(console, "{time} {style}{word}{style:#}{rest}")
+}
+
+fn style(level: Level) -> Style {
+    match level {
+        Level::ERROR => AnsiColor::Red.on_default().bold(),
+        Level::WARN => AnsiColor::Yellow.on_default().bold(),
+        Level::INFO => GREEN,
+        Level::DEBUG => AnsiColor::Blue.on_default(),
+        Level::TRACE => DIM,
+    }
+}

@@ -1,0 +1,126 @@
+//! The `log` commands.
+
+mod lines;
+mod own_options;
+mod prune;
+mod search;
+mod sessions;
+mod show;
+mod units;
+mod write;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+use jarvis_registry::logs::level_of;
+use jarvis_registry::{Diagnostic, Registry};
+
+use super::{Context, Outcome};
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Log a message, or each line of standard input
+    Write {
+        /// The level to log at
+        #[arg(id = "flags.level", long = "level", value_name = "LEVEL", value_enum, ignore_case = true, default_value_t = Level::Info)]
+        level: Level,
+        #[command(flatten)]
+        log: WhichLog,
+        /// The text to log
+        #[arg(id = "flags.message", value_name = "MESSAGE", allow_hyphen_values = true)]
+        message: Option<OsString>,
+    },
+    /// Print the log and its archives, oldest first
+    Show {
+        /// Only lines of this level or a graver one
+        #[arg(
+            id = "flags.level",
+            long = "level",
+            value_name = "LEVEL",
+            value_enum,
+            ignore_case = true
+        )]
+        level: Option<Level>,
+        /// Only the last N lines
+        #[arg(id = "flags.lines", short = 'n', long = "lines", value_name = "N")]
+        lines: Option<usize>,
+        /// Go on printing new lines
+        #[arg(id = "flags.follow", short = 'f', long = "follow")]
+        follow: bool,
+        #[command(flatten)]
+        log: WhichLog,
+    },
+    /// Find lines in the global log and every session's log, merged by time
+    Search(search::Arguments),
+    /// List the global log and every session's log, with size and last write
+    Sessions,
+    /// Remove the oldest files of the sessions' logs
+    Prune(prune::Arguments),
+    /// Print the path of the log's active file
+    Path(WhichLog),
+}
+
+#[derive(Debug, Args)]
+#[group(skip)]
+pub(crate) struct WhichLog {
+    /// Use the log of the session in this folder, not the global one
+    #[arg(id = "flags.session-dir", long = "session-dir", value_name = "DIR")]
+    session_dir: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Level {
+    Error,
+    Warn,
+    Info,
+    Debug,
+    Trace,
+}
+
+impl Level {
+    fn log(self, message: &str) {
+        match self {
+            Self::Error => tracing::error!(message),
+            Self::Warn => tracing::warn!(message),
+            Self::Info => tracing::info!(message),
+            Self::Debug => tracing::debug!(message),
+            Self::Trace => tracing::trace!(message),
+        }
+    }
+
+    fn admits(self, line: &str) -> bool {
+        let most_verbose = match self {
+            Self::Error => tracing::Level::ERROR,
+            Self::Warn => tracing::Level::WARN,
+            Self::Info => tracing::Level::INFO,
+            Self::Debug => tracing::Level::DEBUG,
+            Self::Trace => tracing::Level::TRACE,
+        };
+        level_of(line).is_some_and(|level| level <= most_verbose)
+    }
+}
+
+impl WhichLog {
+    fn path(&self, registry: &Registry) -> Result<PathBuf, Diagnostic> {
+        match &self.session_dir {
+            Some(folder) => Ok(registry.session_log_path(folder)),
+            None => registry.log_path(),
+        }
+    }
+}
+
+impl Command {
+    pub fn run(self, context: &mut Context) -> Outcome {
+        match self {
+            Self::Write { level, log, message } => write::run(context, &log, level, message),
+            Self::Show { level, lines, follow, log } => {
+                show::run(context, &log, level, lines, follow)
+            }
+            Self::Search(arguments) => search::run(context, &arguments),
+            Self::Sessions => sessions::run(context),
+            Self::Prune(arguments) => prune::run(context, &arguments),
+            Self::Path(log) => context.print_path(&log.path(&context.registry)?),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! `log prune`.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use clap::{Arg, ArgGroup, ArgMatches, Command};
+use jarvis_registry::__private::printable;
+use jarvis_registry::logs::{Prune, Pruned, StoredFile};
+use jarvis_registry::{Diagnostic, Problem, Severity};
+use serde_json::json;
+
+use super::own_options::{self, deferred_args};
+use super::units;
+use crate::commands::{Context, Failure, Outcome};
+use crate::console::Console;
+use crate::wording::counted;
+
+const OLDER_THAN: &str = "flags.older-than";
+const MAX_SIZE: &str = "flags.max-size";
+
+#[derive(Debug)]
+pub(crate) struct Arguments {
+    older_than: Option<Duration>,
+    max_size: Option<u64>,
+    dry_run: bool,
+}
+
+deferred_args!(Arguments);
+
+impl Arguments {
+    fn add_options(command: Command) -> Command {
+        let older_than = Arg::new(OLDER_THAN)
+            .value_name("AGE")
+            .value_parser(units::parse_age)
+            .help("Remove the files last written longer ago than this, such as 30d");
+        let max_size = Arg::new(MAX_SIZE)
+            .value_name("SIZE")
+            .value_parser(units::parse_size)
+            .help("Remove the oldest files until the rest fit in this, such as 500MiB");
+        let command = own_options::add(command, ["older-than", "log-older-than"], older_than);
+        let command = own_options::add(command, ["max-size", "log-max-size"], max_size);
+        let limits = ArgGroup::new("flags.limits").args([OLDER_THAN, MAX_SIZE]);
+        own_options::add_dry_run(command, "Show which files would go, and remove none")
+            .group(limits.required(true).multiple(true))
+    }
+
+    fn from_matches(matches: &ArgMatches) -> Self {
+        Self {
+            older_than: matches.get_one(OLDER_THAN).copied(),
+            max_size: matches.get_one(MAX_SIZE).copied(),
+            dry_run: own_options::is_dry_run(matches),
+        }
+    }
+}
+
+pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
+    let Arguments { older_than, max_size, dry_run } = *arguments;
+    context.registry.home()?;
+    let prune = Prune::new().dry_run(dry_run);
+    let prune = older_than.map_or(prune, |age| prune.older_than(age));
+    let pruned = context.registry.prune_logs(max_size.map_or(prune, |size| prune.max_bytes(size)));
+
+    let errors = context.console.errors;
+    pruned.diagnostics().iter().for_each(|problem| errors.report(problem));
+    let failed = pruned.diagnostics().iter().any(|problem| problem.severity() == Severity::Error);
+    if !failed && max_size.is_some_and(|limit| pruned.bytes_left() > limit) {
+        let message =
+            "the sessions' logs stay above the limit: files written in the last hour are kept";
+        errors
+            .report(&Diagnostic::warning(Problem::Conflict, message).with_fix("prune again later"));
+    }
+    if context.json {
+        print_json(&mut context.console, &pruned, dry_run)?;
+    } else {
+        print(&mut context.console, &pruned, dry_run)?;
+    }
+    if failed { Err(Failure::Reported) } else { Ok(()) }
+}
+
+fn bytes(pruned: &Pruned) -> u64 {
+    pruned.files().iter().map(StoredFile::bytes).sum()
+}
+
+fn print(console: &mut Console, pruned: &Pruned, dry_run: bool) -> io::Result<()> {
+    for file in pruned.files() {
+        let (time, size) = (units::timestamp(file.last_write()), units::size(file.bytes()));
+        writeln!(console, "{time}  {size:>10}  {}", printable(&file.path().to_string_lossy()))?;
+    }
+    let (files, left) = (counted(pruned.files().len(), "file"), units::size(pruned.bytes_left()));
+    let verb = if dry_run { "Would remove" } else { "Removed" };
+    writeln!(
+        console,
+        "{verb} {files} ({}), leaving {left} of session logs.",
+        units::size(bytes(pruned))
+    )
+}
+
+fn print_json(console: &mut Console, pruned: &Pruned, dry_run: bool) -> io::Result<()> {
+    let entry = |file: &StoredFile| {
+        json!({
+            "path": file.path().to_string_lossy(),
+            "bytes": file.bytes(),
+            "lastWrite": units::timestamp(file.last_write()),
+        })
+    };
+    console.json(&json!({
+        "dryRun": dry_run,
+        "files": pruned.files().iter().map(entry).collect::<Vec<_>>(),
+        "bytes": bytes(pruned),
+        "bytesLeft": pruned.bytes_left(),
+    }))
+}

@@ -1,0 +1,54 @@
+//! `log sessions`.
+
+use std::io::Write;
+
+use jarvis_registry::__private::printable;
+use jarvis_registry::Diagnostic;
+use jarvis_registry::logs::{StoredLog, StoredLogs};
+use serde_json::json;
+
+use super::units;
+use crate::commands::{Context, Outcome};
+use crate::console::PLAIN;
+use crate::table::Table;
+use crate::wording::counted;
+
+pub(super) fn find(context: &Context) -> Result<StoredLogs, Diagnostic> {
+    context.registry.log_path()?;
+    let stored = context.registry.stored_logs();
+    context.console.errors.report_warnings(stored.diagnostics());
+    Ok(stored)
+}
+
+/// In brackets, so that no session's folder is mistaken for it.
+pub(super) fn label(log: &StoredLog) -> &str {
+    log.session().unwrap_or("(global)")
+}
+
+pub(super) fn run(context: &mut Context) -> Outcome {
+    let stored = find(context)?;
+    let logs = stored.logs();
+    if context.json {
+        let entry = |log: &StoredLog| {
+            json!({
+                "session": log.session(),
+                "path": log.path().to_string_lossy(),
+                "bytes": log.bytes(),
+                "lastWrite": units::timestamp(log.last_write()),
+            })
+        };
+        return Ok(context.console.json(&logs.iter().map(entry).collect::<Vec<_>>())?);
+    }
+    if logs.is_empty() {
+        return Ok(writeln!(context.console, "There are no logs yet.")?);
+    }
+    let mut table = Table::new(["LAST WRITE", "SIZE", "SESSION"]);
+    for log in logs {
+        let cells =
+            [units::timestamp(log.last_write()), units::size(log.bytes()), printable(label(log))];
+        table.row(cells.map(|cell| (cell, PLAIN)));
+    }
+    table.write(&mut context.console)?;
+    let total = units::size(stored.bytes());
+    Ok(writeln!(context.console, "\n{}, {total} in all.", counted(logs.len(), "log"))?)
+}

@@ -1,0 +1,72 @@
+//! Ages, times and sizes, as people type and read them.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text)
+        .map_err(|_| "give an age with its unit, such as 90m, 12h or 30d")
+}
+
+/// An age, or a date with any time of day. It is in UTC, like the log, unless it has an offset.
+pub(super) fn parse_since(text: &str) -> Result<SystemTime, &'static str> {
+    if let Ok(age) = parse_age(text) {
+        return Ok(SystemTime::now().checked_sub(age).unwrap_or(UNIX_EPOCH).max(UNIX_EPOCH));
+    }
+    parse_time(text).ok_or("give an age such as 90m, 1h or 2d, or a time in UTC such as 2026-01-02 or 2026-01-02T15:04")
+}
+
+fn parse_time(text: &str) -> Option<SystemTime> {
+    const MIDNIGHT: &str = "0000-00-00T00:00:00";
+    let zone = text.rfind(['+', '-', 'Z']).filter(|&at| at > "0000-00-00".len());
+    let (local, zone) = text.split_at(zone.unwrap_or(text.len()));
+    let missing = match local.len() {
+        length @ (10 | 16) => &MIDNIGHT[length..],
+        _ => "",
+    };
+    let time = humantime::parse_rfc3339_weak(&format!("{local}{missing}")).ok()?;
+    if zone.is_empty() || zone == "Z" {
+        return Some(time);
+    }
+    let (hours, minutes) = zone[1..].split_once(':')?;
+    let minutes =
+        u64::from(hours.parse::<u8>().ok()?) * 60 + u64::from(minutes.parse::<u8>().ok()?);
+    match zone.as_bytes()[0] {
+        b'+' => time.checked_sub(Duration::from_mins(minutes)),
+        b'-' => time.checked_add(Duration::from_mins(minutes)),
+        _ => None,
+    }
+}
+
+pub(super) fn parse_size(text: &str) -> Result<u64, &'static str> {
+    const FIX: &str = "give a size such as 500MiB, 2GB or 1048576";
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let factor: u64 = match unit.to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "k" | "kib" => 1 << 10,
+        "m" | "mib" => 1 << 20,
+        "g" | "gib" => 1 << 30,
+        "t" | "tib" => 1 << 40,
+        "kb" => 1_000,
+        "mb" => 1_000_000,
+        "gb" => 1_000_000_000,
+        "tb" => 1_000_000_000_000,
+        _ => return Err(FIX),
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| number.is_sign_positive());
+    number.map(|number| (number * factor as f64) as u64).ok_or(FIX)
+}
+
+/// "512 B", "1.5 MiB".
+pub(crate) fn size(bytes: u64) -> String {
+    match [(30, "GiB"), (20, "MiB"), (10, "KiB")].iter().find(|(bits, _)| bytes >> bits > 0) {
+        Some((bits, unit)) => format!("{:.1} {unit}", bytes as f64 / f64::from(1 << bits)),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// In UTC, to the millisecond as in a log's lines.
+pub(super) fn timestamp(time: SystemTime) -> String {
+    // `humantime` formats only the years 1970 to 9999.
+    let last = UNIX_EPOCH + Duration::from_secs(253_402_300_799);
+    humantime::format_rfc3339_millis(time.clamp(UNIX_EPOCH, last)).to_string()
+}

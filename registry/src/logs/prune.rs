@@ -1,0 +1,116 @@
+//! Removing the oldest files of the sessions' logs.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::time::{Duration, SystemTime};
+
+use super::stored::{StoredFile, StoredLog, StoredLogs};
+use crate::files::{if_found, open_regular};
+use crate::report::Diagnostic;
+
+/// A file that was written this recently may belong to a running session.
+const IN_USE: Duration = Duration::from_secs(60 * 60);
+
+/// Which files [`Registry::prune_logs`](crate::Registry::prune_logs) removes. With no limit, none.
+#[derive(Debug, Clone, Copy, Default)]
+#[must_use]
+pub struct Prune {
+    older_than: Option<Duration>,
+    max_bytes: Option<u64>,
+    dry_run: bool,
+}
+
+/// What pruning did, or in a dry run would do.
+#[derive(Debug)]
+pub struct Pruned {
+    files: Vec<StoredFile>,
+    bytes_left: u64,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Prune {
+    /// No limit yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Removes the files that were last written longer ago than `age`.
+    pub fn older_than(self, age: Duration) -> Self {
+        Self { older_than: Some(age), ..self }
+    }
+
+    /// Removes the oldest files until the sessions' logs together take at most `bytes`.
+    pub fn max_bytes(self, bytes: u64) -> Self {
+        Self { max_bytes: Some(bytes), ..self }
+    }
+
+    /// Only tells which files would go.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        Self { dry_run, ..self }
+    }
+
+    pub(crate) fn run(self, stored: &StoredLogs) -> Pruned {
+        let sessions = stored.logs().iter().filter(|log| log.session().is_some());
+        let mut files: Vec<_> =
+            sessions.flat_map(|log| log.files.iter().map(move |file| (log, file))).collect();
+        files.sort_by_key(|(_, file)| file.last_write());
+        let bytes_left = files.iter().map(|(_, file)| file.bytes()).sum();
+        let mut pruned =
+            Pruned { files: Vec::new(), bytes_left, diagnostics: stored.diagnostics().to_vec() };
+        let now = SystemTime::now();
+        for (log, file) in files {
+            let age = now.duration_since(file.last_write()).unwrap_or_default();
+            let is_due = self.older_than.is_some_and(|limit| age > limit)
+                || self.max_bytes.is_some_and(|limit| pruned.bytes_left > limit);
+            if !is_due || age < IN_USE {
+                break;
+            }
+            match if self.dry_run { Ok(true) } else { remove_if_unchanged(log, file) } {
+                Ok(true) => {
+                    pruned.bytes_left -= file.bytes();
+                    pruned.files.push(file.clone());
+                }
+                Ok(false) => {}
+                Err(error) => {
+                    pruned.diagnostics.push(Diagnostic::io("remove the log", file.path(), &error));
+                }
+            }
+        }
+        pruned
+    }
+}
+
+/// The writers' lock keeps a session that has just woken from appending or rotating meanwhile.
+fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
+    let has_active = log.files.iter().any(|file| file.path() == log.path());
+    let active = has_active.then(|| open_regular(log.path(), File::options().read(true)).ok());
+    if let Some(Some(active)) = &active
+        && matches!(active.try_lock(), Err(TryLockError::WouldBlock))
+    {
+        return Ok(false);
+    }
+    match if_found(fs::symlink_metadata(file.path()))? {
+        Some(now) if now.is_file() && now.modified()? == file.last_write() => {
+            Ok(if_found(fs::remove_file(file.path()))?.is_some())
+        }
+        _ => Ok(false),
+    }
+}
+
+impl Pruned {
+    /// The files that went, oldest first.
+    pub fn files(&self) -> &[StoredFile] {
+        &self.files
+    }
+
+    /// The size of the sessions' logs afterwards. Recent files can keep it above the limit.
+    pub fn bytes_left(&self) -> u64 {
+        self.bytes_left
+    }
+
+    /// An error for each file that could not be removed, and a warning for each folder that could
+    /// not be read.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+}

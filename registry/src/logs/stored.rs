@@ -1,0 +1,164 @@
+//! Finding the logs on the disk: the global one, and every session's under the home.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use super::archives;
+use super::options::log_path;
+use crate::files::if_found;
+use crate::report::{Diagnostic, Severity};
+
+/// The logs that have a file. See [`Registry::stored_logs`](crate::Registry::stored_logs).
+#[derive(Debug, Default)]
+pub struct StoredLogs {
+    logs: Vec<StoredLog>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// One log, with its archives.
+#[derive(Debug, Clone)]
+pub struct StoredLog {
+    session: Option<String>,
+    path: PathBuf,
+    /// Oldest first, and never empty.
+    pub(super) files: Vec<StoredFile>,
+}
+
+/// The active file of a log, or an archive.
+#[derive(Debug, Clone)]
+pub struct StoredFile {
+    path: PathBuf,
+    bytes: u64,
+    last_write: SystemTime,
+}
+
+impl StoredLogs {
+    /// Follows no link below `home`, so it neither loops nor leaves the home.
+    pub(crate) fn find(name: &str, home: Option<&Path>, global: Option<&Path>) -> Self {
+        let mut found = Self::default();
+        if let Some(global) = global {
+            found.add(None, global, |path| fs::metadata(path));
+        }
+        let global = global.and_then(|path| path.parent()?.canonicalize().ok());
+        let mut sessions = BTreeMap::new();
+        let mut folders = Vec::from_iter(home.map(Path::to_owned));
+        while let Some(folder) = folders.pop() {
+            let children = subfolders(&folder).unwrap_or_else(|error| {
+                found.warn(&folder, &error);
+                Vec::new()
+            });
+            let is_logs = |child: &PathBuf| {
+                child.ends_with("logs") && (global.is_none() || child.canonicalize().ok() != global)
+            };
+            if children.iter().any(is_logs) {
+                let relative = home.and_then(|home| folder.strip_prefix(home).ok());
+                sessions.insert(relative.unwrap_or(&folder).to_owned(), log_path(name, &folder));
+            }
+            folders.extend(children);
+        }
+        for (folder, path) in sessions {
+            let session =
+                if folder == Path::new("") { ".".into() } else { folder.to_string_lossy() };
+            found.add(Some(session.into_owned()), &path, |path| fs::symlink_metadata(path));
+        }
+        found.logs.sort_by_key(StoredLog::last_write);
+        found
+    }
+
+    fn add(&mut self, session: Option<String>, active: &Path, read: ReadMetadata) {
+        match files_of(active, read) {
+            Ok(files) if files.is_empty() => {}
+            Ok(files) => self.logs.push(StoredLog { session, path: active.to_owned(), files }),
+            Err(error) => self.warn(active, &error),
+        }
+    }
+
+    fn warn(&mut self, path: &Path, error: &io::Error) {
+        let problem = Diagnostic::io("look for logs", path, error);
+        self.diagnostics.push(problem.with_severity(Severity::Warning));
+    }
+
+    /// The one that was written last comes last.
+    pub fn logs(&self) -> &[StoredLog] {
+        &self.logs
+    }
+
+    /// The size of them all.
+    pub fn bytes(&self) -> u64 {
+        self.logs.iter().map(StoredLog::bytes).sum()
+    }
+
+    /// A warning for each folder that could not be read.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+}
+
+type ReadMetadata = fn(&Path) -> io::Result<fs::Metadata>;
+
+fn subfolders(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut children = Vec::new();
+    for entry in if_found(fs::read_dir(folder))?.into_iter().flatten() {
+        let entry = entry?;
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            children.push(entry.path());
+        }
+    }
+    Ok(children)
+}
+
+fn files_of(active: &Path, read: ReadMetadata) -> io::Result<Vec<StoredFile>> {
+    let numbers = archives::numbers(active)?.into_iter().rev();
+    let mut files = Vec::new();
+    for path in numbers.map(|number| archives::path(active, number)).chain([active.to_owned()]) {
+        if let Some(metadata) = if_found(read(&path))?.filter(fs::Metadata::is_file) {
+            files.push(StoredFile {
+                path,
+                bytes: metadata.len(),
+                last_write: metadata.modified()?,
+            });
+        }
+    }
+    Ok(files)
+}
+
+impl StoredLog {
+    /// The session's folder, relative to the home. `None` for the global log.
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
+    /// The active file, to hand to a [`LogReader`](super::LogReader).
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The size of its files.
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().map(StoredFile::bytes).sum()
+    }
+
+    /// When any of its files was last written.
+    pub fn last_write(&self) -> SystemTime {
+        self.files.iter().map(StoredFile::last_write).max().unwrap_or(SystemTime::UNIX_EPOCH)
+    }
+}
+
+impl StoredFile {
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its size.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// When it was last written.
+    pub fn last_write(&self) -> SystemTime {
+        self.last_write
+    }
+}

@@ -1,0 +1,44 @@
+//! Counting lines from the end of a file.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+const BLOCK: u64 = 64 << 10;
+
+/// Goes back through `file`, and takes one from `wanted` for each line that `keep` accepts.
+/// Returns where the line that brings it to zero starts, or else 0.
+pub(super) fn start_of_last(
+    mut file: &File,
+    wanted: &mut usize,
+    keep: &impl Fn(&str) -> bool,
+) -> io::Result<u64> {
+    let mut start = file.metadata()?.len();
+    // The end of a line that starts in an earlier block.
+    let mut carried = Vec::new();
+    while start > 0 {
+        let length = start.min(BLOCK);
+        start -= length;
+        let mut block = Vec::new();
+        file.seek(SeekFrom::Start(start))?;
+        file.take(length).read_to_end(&mut block)?;
+        block.append(&mut carried);
+        let mut end = block.len();
+        let starts = memchr::memrchr_iter(b'\n', &block).map(|newline| newline + 1);
+        for line_start in starts.chain((start == 0).then_some(0)) {
+            // The reader leaves an unfinished line for later, so it does not count.
+            if let Some(line) = block[line_start..end].strip_suffix(b"\n")
+                && keep(&super::reader::shown(line))
+            {
+                *wanted -= 1;
+                if *wanted == 0 {
+                    return Ok(start + line_start as u64);
+                }
+            }
+            end = line_start;
+        }
+        // A longer line is not ours, and goes uncounted.
+        block.truncate(end.min(BLOCK as usize));
+        carried = block;
+    }
+    Ok(0)
+}
