@@ -301,3 +301,41 @@ mod resources {
         child::command(&Sandbox::new()).reply().exits(0);
     }
 }
+
+#[test]
+fn a_panic_in_a_session_reaches_the_global_log_too_with_its_backtrace_on_request() {
+    child::act(|| {
+        let logs = start();
+        logs.open_session("s").span().in_scope(|| panic!("boom"));
+    });
+    for backtrace in ["0", "1"] {
+        let sandbox = Sandbox::new();
+        child::command(&sandbox).env("RUST_BACKTRACE", backtrace).reply();
+        let (global, session) = (sandbox.messages(), session_messages(&sandbox, "s"));
+        assert!(global[1].starts_with("panicked: boom  session_log="), "{global:?}");
+        assert!(session[0].starts_with("panicked: boom  at="));
+        for lines in [&global[2..], &session[1..]] {
+            let names_this_test = lines.concat().contains("a_panic_in_a_session");
+            assert_eq!(names_this_test, backtrace == "1", "{lines:?}");
+            assert!(!lines.concat().contains("[truncated]"));
+        }
+    }
+}
+
+#[test]
+fn each_event_gets_the_spans_as_they_are_at_that_moment() {
+    let messages = logged(&Sandbox::new(), "info", |_| {
+        let (outer, other) =
+            (info_span!("outer", n = 1).entered(), info_span!(parent: None, "other", o = 1));
+        info!("a");
+        let span = outer.clone();
+        thread::spawn(move || _ = span.record("n", 2)).join().unwrap();
+        info!("b");
+        info!(parent: &other, "c");
+        info!("d");
+        info_span!("inner", i = 1).in_scope(|| info!("e"));
+        drop(outer);
+        info!("f");
+    });
+    assert_eq!(messages, ["a  n=1", "b  n=2", "c  o=1", "d  n=2", "e  i=1 n=2", "f"]);
+}

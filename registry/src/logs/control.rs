@@ -56,3 +56,44 @@ impl LogControl {
         self.0.running.lock().get_or_insert_with(first).0.clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tracing_subscriber::layer::SubscriberExt;
+
+    use super::*;
+    use crate::logs::{LogOptions, Logs};
+
+    fn options(level: &str, max_bytes: u64) -> LiveOptions {
+        let retention = Retention { max_bytes, files: 9 };
+        LiveOptions { level: level.to_owned(), global: retention, session: retention }
+    }
+
+    #[test]
+    fn running_logs_take_new_options_and_keep_the_hosts_level_until_the_configured_one_changes() {
+        let (folder, control) = (tempfile::tempdir().unwrap(), LogControl::default());
+        let (path, live) = (folder.path().join("a.log"), options("info", 9999));
+        let global_path = Some(path.clone());
+        let logs = Logs::new(
+            LogOptions { name: "a", global_path, live, diagnostics: Vec::new() },
+            &control,
+        );
+        let subscriber = tracing_subscriber::registry().with(logs.filtered_layer());
+        let _scope = tracing::subscriber::set_default(subscriber);
+        let newest_file_after = |word: &str| {
+            tracing::debug!("{word}");
+            logs.flush().unwrap();
+            let text = std::fs::read_to_string(&path).unwrap_or_default();
+            text.lines().map(|line| &line[31..]).collect::<String>()
+        };
+
+        assert_eq!(newest_file_after("a"), "");
+        logs.set_level("debug").unwrap();
+        control.apply(&options("info", 9999));
+        assert_eq!(newest_file_after("b"), "b");
+        control.apply(&options("warn", 9999));
+        assert_eq!(newest_file_after("c"), "b");
+        control.apply(&options("debug", 40));
+        assert_eq!(newest_file_after("d"), "d");
+    }
+}

@@ -8,8 +8,8 @@ use super::extent::{
 };
 use super::named::Name;
 use super::values::{
-    is_common_word, is_one_of, is_prose, is_version, looks_random, starts_with_reference,
-    starts_with_type,
+    is_common_word, is_one_of, is_prose, is_setting_word, is_version, looks_random,
+    starts_with_reference, starts_with_type,
 };
 
 struct Assignment<'a> {
@@ -47,6 +47,9 @@ pub(super) fn assigned(text: &str, name: &Name<'_>, name_end: usize) -> Option<R
     let assignment = Assignment { text, name, name_is_quoted, is_colon, is_spaced, start };
 
     let is_on_next_line = start > after_blanks(text, after) && !text[after..start].contains('!');
+    if is_on_next_line && !name.is_certain && text[start..].starts_with("- ") {
+        return looks_random(preview(text, start + 2)).then(|| indented_block(text, start));
+    }
     if !name.is_certain || (is_on_next_line && !text[..start].ends_with(BLANKS)) {
         return looks_random(preview(text, start)).then(|| assignment.extent());
     }
@@ -98,11 +101,15 @@ impl Assignment<'_> {
         if looks_random(word) {
             return false;
         }
-        let is_whole_value = is_quoted
-            || !ahead[word.len()..].starts_with([',', ';', '&'])
+        // A password can go on after punctuation.
+        let is_whole = is_quoted
             || !name.is_password()
-            || is_one_of(word, &["true", "false", "null", "none"]);
-        (is_common_word(word) && is_whole_value)
+            || ahead[word.len()..].chars().take(2).all(|c| !c.is_alphanumeric())
+            || ahead[word.len()..].starts_with([' ', '\n'])
+            || self.name_is_quoted;
+        (is_setting_word(word) && is_whole)
+            // As in a resource's name.
+            || (self.is_colon && name.text == "secret" && name.before.ends_with(':'))
             || (name.text == "pwd" && word.starts_with('/'))
             || (name.text.eq_ignore_ascii_case("token") && self.is_parsers_token(word, ahead))
             || (!is_quoted && self.is_spaced && self.is_prose_or_code(word, ahead))
@@ -127,8 +134,12 @@ impl Assignment<'_> {
             && word.len() <= 5
             && word.parse::<u32>().is_ok();
         let is_file = name.before.ends_with('/');
-        let is_in_sentence = !self.previous_word().is_empty() && !name.is_password();
-        is_count || is_file || (is_in_sentence && is_prose(word))
+        let is_in_sentence =
+            !self.previous_word().is_empty() || ahead[word.len()..].starts_with(' ');
+        is_count
+            || is_file
+            || is_common_word(word)
+            || (is_in_sentence && !name.is_password() && is_prose(word))
     }
 
     fn previous_word(&self) -> &str {

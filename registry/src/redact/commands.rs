@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::extent::{
-    after_quote, behind, in_quotes, is_name_char, nearby, preview, skip, word_end,
+    after_quote, behind, in_quotes, is_name_char, nearby, preview, skip, value, word_end,
 };
 use super::values::{looks_like_password, looks_random, starts_with_reference};
 
@@ -28,6 +28,7 @@ fn takes(program: &str, option: &str) -> Option<Takes> {
         "p" if is("mysql") || is("mariadb") => Takes::JoinedPassword,
         "p" if is("mongo") || program == "sshpass" || program == "login" => Takes::Password,
         "P" if ["sqlcmd", "zip", "unzip"].contains(&program) => Takes::Password,
+        "U" | "user" if program == "smbclient" => Takes::Login,
         "a" if program == "redis-cli" => Takes::Password,
         "w" if is("ldap") => Takes::Password,
         "b" if program == "htpasswd" => Takes::LastWord,
@@ -44,9 +45,16 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
     let name_end = skip(text, at, is_name_char);
     let program = &text[start..name_end];
     let mut words = Words { text, at: after_quote(text, name_end) };
-    let has_secrets = ["u", "p", "P", "a", "w", "b"].iter().any(|it| takes(program, it).is_some());
+    let has_secrets = ["U", "p", "P", "a", "w", "b"].iter().any(|it| takes(program, it).is_some());
     if !has_secrets || !text[words.at..].starts_with([' ', ',']) {
         return name_end;
+    }
+    if program == "login" {
+        // As in `vault login <token>`.
+        let word = preview(text, words.at + 1);
+        if looks_random(word) && word.len() >= 20 && !word.contains(['.', '@', '=']) {
+            found.push(value(text, words.at + 1));
+        }
     }
     while let Some(word) = words.next() {
         let Some((takes, joined)) = option(program, &text[word.clone()]) else { continue };
@@ -83,7 +91,7 @@ fn option(program: &str, word: &str) -> Option<(Takes, usize)> {
 
 fn secret_in(text: &str, argument: Range<usize>, takes: Takes) -> Option<Range<usize>> {
     let word = &text[argument.clone()];
-    let secret = match (takes, word.split_once(':')) {
+    let secret = match (takes, word.split_once([':', '%'])) {
         (Takes::Login, Some((key, ""))) => argument.start..argument.start + key.len(),
         (Takes::Login, Some((user, _))) if looks_random(user) => argument,
         (Takes::Login, Some((user, _))) => argument.start + user.len() + 1..argument.end,
@@ -122,7 +130,7 @@ impl Iterator for Words<'_> {
     }
 }
 
-/// `-u user:password` for any other program, to many of which it is a user and a group.
+/// `-u user:password` or `-a user:password` for any other program, to many of which it is a user and a group.
 pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
     let start = after_quote(text, start);
     let colon = skip(nearby(text, start), start, |c| is_name_char(c) || c == '.' || c == '@');

@@ -58,6 +58,7 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
                     let is_masked = is_secret() || held.replaced(word).is_some();
                     replacement = is_masked.then(|| MASK.to_owned());
                 }
+                previous.clear();
             }
         }
         match replacement {

@@ -33,7 +33,7 @@ pub(super) const KEYS: &[(&str, usize)] = &[
     ("xoxa-", 6), ("xoxb-", 6), ("xoxp-", 6), ("xoxc-", 20), ("xoxd-", 20), ("xoxe-", 20),
     ("xoxr-", 20), ("xoxs-", 20), ("xapp-", 20), ("SG.", 40), ("xkeysib-", 40), ("key-", 32),
     ("re_", 30), ("ntn_", 30), ("secret_", 40), ("lin_api_", 30), ("figd_", 30), ("PMAK-", 40),
-    ("CFPAT-", 30),
+    ("CFPAT-", 30), ("sl.", 60), ("pat-na1-", 30), ("pat-eu1-", 30),
     // Monitoring
     ("sntrys_", 30), ("sntryu_", 30), ("glsa_", 30), ("glc_", 30), ("NRAK-", 24), ("dt0c01.", 40),
     ("phx_", 30),
@@ -46,7 +46,7 @@ const NOT_KEYS: [&str; 3] = ["sk-learn", "sk-ssh-", "sk-ecdsa-"];
 
 /// A prefix such as `sk-` must start a word, or `task-list` would be a key.
 pub(super) fn key(text: &str, prefix: Range<usize>, shortest: usize) -> Option<Range<usize>> {
-    let is_ambiguous = shortest > 6;
+    let is_ambiguous = shortest > 6 && !text[prefix.clone()].starts_with("pat-");
     let starts_word = match text.as_bytes()[..prefix.start] {
         // The end of an escape: `\n`, `%3D`, or a terminal's colour code.
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'] => true,

@@ -94,12 +94,28 @@ pub(super) fn secret_after(text: &str, range: Range<usize>) -> Option<Range<usiz
         .or_else(|| wrapped(text, &name, end))
         .or_else(|| next_argument(text, &name, end))
         .or_else(|| in_sentence(text, &name, end))
+        .or_else(|| piped(text, &name, end))
+}
+
+/// `echo value | program --password-stdin`.
+fn piped(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
+    const LONGEST_COMMAND: usize = 300;
+    (name.ends_with("-stdin") || name.text == "--with-token").then_some(())?;
+    let from = text.ceil_char_boundary(end.saturating_sub(LONGEST_COMMAND));
+    let pipe = from + text[from..end].rfind('|')?;
+    let start = from + text[from..pipe].rfind("echo ")? + "echo ".len();
+    let start = after_any(text, start, &["-n "]).unwrap_or(start);
+    (!starts_with_reference(preview(text, start))).then(|| value(&text[..pipe], start))
 }
 
 /// The name is itself a value, and the secret is called `value`: Kubernetes's `env`, a JSON list
 /// of headers, XML attributes, a property list.
 fn labelled_value(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
     let mut at = after_quote(text, end);
+    if at > end && text[at..].starts_with('>') {
+        const LONGEST: usize = 4096;
+        return element_text(&text[..text.floor_char_boundary(at + LONGEST)], name, at + 1);
+    }
     if text[at..].starts_with("</") {
         at += nearby(text, at)[at..].find('>')? + 1;
         let start = after_any(text, after_space(text, at), &["<value>", "<string>"])?;
@@ -198,19 +214,26 @@ fn in_sentence(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> 
         "is", "was", "to", "as", "now", "set", "provided", "given", "used", "value", "changed",
         "reset", "created", "generated", "received", "->",
     ];
-    let mut at = end;
-    for _ in 0..4 {
+    // Whether the last word can come just before the value.
+    let (mut at, mut is_linked) = (end, true);
+    for _ in 0..5 {
         let start = after_blanks(text, at);
         let word = preview(text, start);
-        if start == at || !name.is_certain {
+        // Without a certain name, only a setting such as `requirepass value` counts.
+        if start == at || (!name.is_certain && (at > end || name.contains("key"))) {
             return None;
         }
-        if !is_one_of(word.trim_end_matches(':'), LINKS) {
-            let is_sql = name.text == "PASSWORD" && text[start..].starts_with('\'');
-            let is_field = word.trim_end_matches('=').contains('=');
-            return (is_sql || (name.fits(word) && !is_field)).then(|| value(text, start));
+        let is_sql = at == end && name.text == "PASSWORD" && text[start..].starts_with('\'');
+        let is_field = word.trim_end_matches('=').contains('=');
+        if is_sql || (is_linked && name.fits(word) && !is_field) {
+            return Some(value(text, start));
         }
-        at = text.ceil_char_boundary(start + word.len());
+        let bare = word.trim_end_matches(':');
+        if is_field || after_quote(text, start) > start || bare.ends_with('.') {
+            return None;
+        }
+        is_linked = is_one_of(bare, &["is", "was"]) || (is_linked && is_one_of(bare, LINKS));
+        at = start + word.len();
     }
     None
 }

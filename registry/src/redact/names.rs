@@ -37,7 +37,7 @@ const OTHER_KEYS: &[&str] = &[
 #[rustfmt::skip]
 const FACTS: &[&str] = &[
     "id", "ids", "name", "path", "file", "dir", "url", "uri", "endpoint", "type", "env", "arn",
-    "at", "version", "fingerprint", "digest", "sha", "commit", "ref",
+    "version", "fingerprint", "digest", "sha", "commit", "ref",
 ];
 
 /// These count only as a whole last word: `oauth` and `OLDPWD` are no credentials.
@@ -75,7 +75,8 @@ pub fn is_credential(name: &str) -> bool {
 /// Whether `name` is a credential's if its value looks generated, as `maps_key` and
 /// `GITHUB_TOKEN_READONLY` are.
 pub(crate) fn may_be_credential(name: &str) -> bool {
-    const PARTS: [&[u8]; 5] = [b"token", b"secret", b"passw", b"apikey", b"credential"];
+    const PARTS: [&[u8]; 7] =
+        [b"token", b"secret", b"passw", b"apikey", b"credential", b"keydata", b"privatekey"];
     let mut buffer = [0; TAIL];
     let letters = last_letters(name, &mut buffer);
     let has = |part: &&[u8]| letters.windows(part.len()).any(|window| window == *part);

@@ -49,7 +49,9 @@ pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
         if secret.start >= from {
             shown.extend([&text[from..secret.start], MASK]);
         }
-        from = from.max(secret.end);
+        // Text that is masked already stays as it is, though a rule would leave out the bracket.
+        let is_mask = text[secret.start..].starts_with(MASK);
+        from = from.max(secret.end).max(if is_mask { secret.start + MASK.len() } else { 0 });
     }
     shown + &text[from..]
 }

@@ -14,7 +14,8 @@ pub(super) fn bearer_token(text: &str, anchor: Range<usize>) -> Option<Range<usi
     };
     let word = preview(text, start);
     // As in `token_type=bearer expires_in=3600`.
-    let is_next_field = word.trim_end_matches('=').contains('=') && !looks_random(word);
+    let is_next_field =
+        (word.trim_end_matches('=').contains('=') || word == "realm=") && !looks_random(word);
     if start == anchor.end || is_prose(word) || is_next_field {
         return None;
     }

@@ -57,6 +57,30 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "«ghp_abcdefghijklmnopqrstuvwxyz0123456789» and «AKIAABCDEFGHIJKLMNOP»",
         "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln» ok",
         "-----BEGIN RSA PRIVATE KEY-----«\nMIIB\nabc\n»-----END RSA PRIVATE KEY-----",
+        "password=«a» token=«valid» secret=«off-by-one» password=«no,b» api_key: «MyOwnKey»",
+        "signing_key: |-\n  «one\n\n  two»\nport: 80",
+        r"db:\n  password: >\n    «one\n    two»\n  port: 80",
+        "passwords:\n  «- one\n  - two»\nport: 80",
+        "passphrase: «three plain words»\nport: 80",
+        "- name: SMTP_PASSWORD\n  value: «abc»\n- name: PORT\n  value: 25",
+        "<a:ClientSecret lang=\"en\">«a b»</a:ClientSecret>",
+        "<secret><![CDATA[«a<b»]]></secret>",
+        "<key>AuthToken</key> <string>«abc»</string>",
+        "<entry name='db.password'>«abc»</entry> <entry name='token' value='«abc»'/>",
+        "&quot;cookie&quot;: &quot;«a b»&quot; next=%2F%3Ftoken%3D«abc»",
+        r#"Some(RefreshToken("«abc»")) Secret { inner: "«q7Lm2Xv9Rt4K»" }"#,
+        "Password(\n    \"«abc»\",\n)",
+        r#"["run", "--token", "«abc»", "-v"]"#,
+        "curl -sSu «q7Lm2Xv9Rt4K»: -H 'Accept: a' --cookie '«a=b»' example.com",
+        "mysqldump -u kim -p«abc» shop && sshpass -p «abc» ssh -p 22 host",
+        "echo «abc» | podman login --password-stdin",
+        "htpasswd -b users kim «abc»",
+        "create user kim identified by '«abc»'",
+        "kim:«abc»@tcp(db)/shop oracle:thin:kim/«abc»@db",
+        "the password for kim was «hunter22» and API key given: «q7Lm2Xv9Rt4K»",
+        "maps_key=«q7Lm2Xv9Rt4K» CI_TOKEN_DEPLOY=«q7Lm2Xv9Rt4K»",
+        "with Basic «a2ltOmFiYw==» set",
+        "https://discord.com/api/webhooks/12/«q7Lm2Xv9Rt4Kq7Lm2Xv9Rt4K»?wait=true",
     ];
     for case in cases {
         let parts = || case.split(['«', '»']).enumerate();
@@ -64,6 +88,7 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         let expected: String =
             parts().map(|(index, part)| if index % 2 == 1 { MASK } else { part }).collect();
         assert_eq!(masked(&text), expected);
+        assert_eq!(masked(&expected), expected, "masking twice changes it");
     }
 }
 
@@ -110,9 +135,16 @@ fn a_long_run_of_empty_values_is_passed_over() {
         "--",
         "\"token\",\"a\":",
         "-u ",
+        "sk_a-",
+        "curl a ",
+        "<token ",
+        "'token'>",
+        "tokentoken",
+        "Bearer of ",
+        "login ",
     ] {
         let text = format!("?{}", piece.repeat(20_000));
-        assert_eq!(masked(&text), text, "{piece}");
+        assert!(masked(&text) == text, "{piece}");
     }
 }
 
@@ -132,6 +164,16 @@ fn what_only_looks_like_a_secret_stays() {
         "docker run -u 1000:1000 && git push -u https://example.com/a",
         "password= user=kim",
         "--token --verbose",
+        "unexpected token: `)` and expected token: identifier",
+        "cannot read the secret: access denied",
+        "fn check(password: &str, token: Option<Token>) { let token = next; }",
+        "api_key: ${API_KEY} token=$CI_TOKEN Authorization: Bearer <your token>",
+        "cat: /run/secrets: Is a directory",
+        "page_token=q7Lm2Xv9Rt4K SORT_KEY=name key_id=q7Lm2Xv9Rt4K request_id=q7Lm2Xv9Rt4K",
+        "lock_key=123e4567-e89b-12d3-a456-426614174000 token_file=/srv/a1b2/c3d4.txt",
+        "podman run -u app:app image; mysql -p shop; curl -b jar.txt example.com",
+        "Basic setup is done, and Vec<Token> is <b>empty</b>",
+        "npm_config_some_quite_long_option_name_with_many_words",
         "-----BEGIN CERTIFICATE-----\nMIIB",
     ] {
         assert_eq!(masked(text), text);
@@ -201,4 +243,65 @@ fn any_mix_of_anchors_and_punctuation_is_masked_without_a_panic() {
         let text = format!("api_key=hunter2 {noise}");
         assert!(!masked(&text).contains("hunter2"), "{text:?}");
     }
+}
+
+fn random_key(random: &mut fastrand::Rng, length: usize) -> String {
+    (0..length).map(|_| random.alphanumeric()).collect()
+}
+
+#[test]
+fn every_key_in_the_table_is_masked_at_any_place_in_a_text() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for (index, (prefix, shortest)) in keys::KEYS.iter().enumerate() {
+        let (before, key) = (" ".repeat(index % 20), random_key(&mut random, *shortest));
+        assert_eq!(masked(&format!("{before}{prefix}{key}")), format!("{before}{MASK}"));
+    }
+}
+
+#[test]
+fn a_held_secret_is_masked_at_any_place_and_length() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let masker = Masker::default();
+    for length in 8..24 {
+        let secret = random_key(&mut random, length);
+        masker.add_secret(&secret);
+        for (before, after) in (0..12).flat_map(|before| (0..6).map(move |after| (before, after))) {
+            let (before, after) =
+                ("é".repeat(before / 2) + &"x".repeat(before % 2), "y".repeat(after));
+            assert_eq!(
+                masker.mask(&format!("{before}{secret}{after}")),
+                format!("{before}{MASK}{after}")
+            );
+        }
+    }
+    masker.add_secret("7 chars");
+    assert_eq!(masker.mask("7 chars"), "7 chars");
+}
+
+#[test]
+fn a_held_secret_is_masked_in_its_escaped_forms_and_its_parts() {
+    let masker = Masker::default();
+    masker.add_secrets(["a\"b\\c/d é&", "first line\nsecond line", "Bearer abcdefgh"]);
+    for form in [
+        "a\"b\\c/d é&",
+        r#"a\"b\\c/d é&"#,
+        r#"a\\\"b\\\\c/d é&"#,
+        r#"a\"b\\c\/d é&"#,
+        r#"a\"b\\c/d \u00e9&"#,
+        "a%22b%5Cc%2Fd%20%C3%A9%26",
+        "a&quot;b\\c/d é&amp;",
+        r"first line\nsecond line",
+        "second line",
+        "abcdefgh",
+    ] {
+        assert_eq!(masker.mask(&format!("got {form}.")), format!("got {MASK}."), "{form}");
+    }
+}
+
+#[test]
+fn a_held_secret_hides_no_other_from_the_rules() {
+    let masker = Masker::default();
+    masker.add_secrets(["password", "two words", "words again"]);
+    assert_eq!(masker.mask("password=abc"), format!("{MASK}={MASK}"));
+    assert_eq!(masker.mask("token=two words again!"), format!("token={MASK}!"));
 }

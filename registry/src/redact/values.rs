@@ -2,19 +2,24 @@
 
 use super::extent::{is_name_char, skip};
 
-/// What an error message, a help text or a setting says after a credential's name.
+/// What a setting with a credential's name holds when it holds no credential.
+#[rustfmt::skip]
+const SETTING_WORDS: &[&str] = &[
+    "basic", "bearer", "disabled", "enabled", "false", "include", "inherit", "keychain", "keyring",
+    "missing", "nil", "no", "none", "null", "oauth", "oauth2", "off", "omit", "on", "optional",
+    "present", "required", "same-origin", "true", "undefined", "unset", "yes",
+];
+
+/// What an error message or a help text says after a credential's name.
 #[rustfmt::skip]
 const COMMON_WORDS: &[&str] = &[
-    "a", "access", "an", "and", "are", "argument", "as", "at", "auth", "bad", "basic", "bearer",
-    "can", "cannot", "could", "default", "denied", "disabled", "does", "empty", "enabled", "end",
-    "env", "eof", "error", "expected", "expired", "failed", "false", "file", "flag", "for", "found",
-    "from", "has", "header", "hidden", "http", "if", "in", "include", "incorrect", "inherit",
-    "instead", "invalid", "io", "is", "it", "keychain", "keyring", "missing", "must", "network",
-    "nil", "no", "none", "not", "null", "oauth", "oauth2", "of", "off", "ok", "omit", "on",
-    "optional", "or", "please", "present", "read", "request", "required", "revoked", "same-origin",
-    "scheme", "server", "set", "status", "success", "that", "the", "this", "timeout", "to", "token",
-    "tokens", "too", "true", "unable", "unauthorized", "undefined", "unknown", "unset", "valid",
-    "was", "when", "will", "with", "write", "yes", "you", "your",
+    "a", "access", "an", "and", "are", "argument", "as", "at", "auth", "bad", "can", "cannot",
+    "check", "could", "denied", "does", "empty", "end", "env", "eof", "error", "expected",
+    "expired", "failed", "file", "flag", "for", "found", "from", "has", "header", "http", "if",
+    "in", "incorrect", "instead", "invalid", "io", "is", "it", "must", "network", "not", "of", "ok",
+    "or", "please", "read", "request", "revoked", "run", "scheme", "see", "server", "set", "status",
+    "success", "that", "the", "this", "timeout", "to", "token", "tokens", "too", "try", "unable",
+    "unauthorized", "unknown", "use", "valid", "was", "when", "will", "with", "write", "you", "your",
 ];
 
 #[rustfmt::skip]
@@ -36,14 +41,20 @@ pub(super) fn is_one_of(word: &str, words: &[&str]) -> bool {
     words.iter().any(|other| word.eq_ignore_ascii_case(other))
 }
 
-pub(super) fn is_common_word(word: &str) -> bool {
-    is_one_of(word.trim_end_matches(['.', ':', '!', '?']), COMMON_WORDS)
+pub(super) fn is_setting_word(word: &str) -> bool {
+    is_one_of(word, SETTING_WORDS)
 }
 
-/// Also any word with the ending of an English verb or abstract noun.
+pub(super) fn is_common_word(word: &str) -> bool {
+    let word = word.trim_end_matches(['.', ':', '!', '?']);
+    is_setting_word(word) || is_one_of(word, COMMON_WORDS)
+}
+
+/// Also any word with the ending of an English verb or abstract noun, and the name of an error.
 pub(super) fn is_prose(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ':']);
     is_common_word(word)
+        || ["Error", "Exception", "Found", "Denied"].iter().any(|ending| word.ends_with(ending))
         || (word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
             && word.starts_with(char::is_alphabetic)
             && ["ed", "ing", "ion", "able", "ly"].iter().any(|ending| word.ends_with(ending)))
@@ -54,13 +65,13 @@ pub(super) fn starts_with_type(text: &str) -> bool {
     let bare = text.trim_start_matches(['&', '*']);
     let (word, rest) = bare.split_at(skip(bare, 0, is_name_char));
     let is_letters = word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !looks_random(word);
+    // `MySecretKey` at the end of a line may well be a value.
+    let is_in_list = rest.trim_start_matches(' ').starts_with([',', ')', ';', '}', '=']);
+    let endings = ["Token", "String", "Key", "Str", "Kind", "Config"];
     let is_type_name = is_letters
         && word.starts_with(char::is_uppercase)
-        && (rest.starts_with('<')
-            || ["Token", "String", "Key", "Str", "Kind", "Config"]
-                .iter()
-                .any(|ending| word.ends_with(ending)));
-    let is_borrowed = text.starts_with('&') && is_letters;
+        && (rest.starts_with('<') || (is_in_list && endings.iter().any(|it| word.ends_with(it))));
+    let is_borrowed = text.starts_with('&') && is_letters && !rest.starts_with(';') && !word.is_empty();
     (TYPES.contains(&word) || is_type_name || is_borrowed)
         && !rest.starts_with('(')
         && !rest.starts_with(" {")

@@ -1,0 +1,80 @@
+//! Changing the level while the logs run.
+
+use jarvis_engines::HOST;
+use jarvis_registry::logs::Logs;
+use jarvis_registry::{Problem, Registry};
+use tracing::{debug, info};
+use tracing_subscriber::layer::SubscriberExt;
+
+use crate::log_format::logged;
+use crate::support::{Run, Sandbox, child};
+
+/// Runs `events` under the bare layer of `registry`.
+pub fn with_logs(registry: &Registry, events: impl FnOnce(&Registry, &Logs)) {
+    // With one subscriber alive, `tracing` would cache another test's lack of one for these callsites.
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
+    let (layer, logs) = registry.log_layer();
+    let subscriber = tracing_subscriber::registry().with(layer);
+    tracing::subscriber::with_default(subscriber, || events(registry, &logs));
+}
+
+fn log_at_each_level(logs: &Logs) {
+    for level in ["info", "debug", "off", "warn,integration=debug", "info"] {
+        std::thread::scope(|scope| drop(scope.spawn(|| logs.set_level(level).unwrap())));
+        info!("i");
+        debug!("d");
+        log::debug!("l");
+    }
+}
+
+#[test]
+fn a_host_sets_the_level_of_tracing_and_of_the_log_crate() {
+    child::act(|| {
+        let logs = crate::log_hosts::start();
+        log_at_each_level(&logs);
+        assert_eq!(log::max_level(), log::LevelFilter::Info);
+        assert_eq!(tracing::level_filters::LevelFilter::current(), tracing::Level::INFO);
+    });
+    let sandbox = Sandbox::new();
+    child::command(&sandbox).reply().exits(0);
+    assert_eq!(sandbox.messages()[1..].concat(), "iidlidli");
+}
+
+#[test]
+fn a_host_with_its_own_subscriber_sets_the_level_from_any_thread() {
+    child::act(|| {
+        let (layer, logs) = Registry::load(&HOST).unwrap().log_layer();
+        let _scope = tracing::subscriber::set_default(tracing_subscriber::registry().with(layer));
+        log::set_max_level(log::LevelFilter::Info);
+        log_at_each_level(&logs);
+        // The `log` crate follows, but never below where the host put it.
+        for (level, expected) in [("trace", "TRACE"), ("off", "INFO")] {
+            logs.set_level(level).unwrap();
+            assert_eq!(log::max_level().as_str(), expected);
+        }
+    });
+    let sandbox = Sandbox::new();
+    child::command(&sandbox).reply().exits(0);
+    assert_eq!(sandbox.messages().concat(), "iididi");
+}
+
+#[test]
+fn a_level_that_is_none_is_refused() {
+    let messages = logged(&Sandbox::new(), "info", |logs| {
+        let error = logs.set_level("loud").unwrap_err();
+        assert_eq!(error.problem(), Problem::InvalidValue);
+        assert!(error.fix().unwrap().contains("debug"));
+        info!("still here");
+    });
+    assert_eq!(messages, ["still here"]);
+}
+
+#[test]
+fn a_target_with_a_hyphen_matches_the_crate() {
+    let messages = logged(&Sandbox::new(), "my-crate=debug", |_| {
+        debug!(target: "my_crate::net", "crate");
+        debug!(target: "my-crate", "as written");
+        debug!(target: "other", "other");
+    });
+    assert_eq!(messages, ["crate", "as written"]);
+}
