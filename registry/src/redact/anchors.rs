@@ -14,6 +14,8 @@ pub(super) enum Rule {
     /// A program that takes a secret as an argument.
     Program,
     UserOption,
+    /// What follows is a secret if it looks generated.
+    RandomArgument,
     SqlPassword,
     UrlPassword,
     OracleLogin,
@@ -36,6 +38,7 @@ const WORDS: &[(&str, Rule)] = &[
     ("key", Rule::Name),
     ("pwd", Rule::Name),
     ("jwt", Rule::Name),
+    ("_pw", Rule::Name),
     ("_pat", Rule::Name),
     ("sig", Rule::Name),
     ("appid", Rule::Name),
@@ -56,6 +59,9 @@ const WORDS: &[(&str, Rule)] = &[
     ("smbclient", Rule::Program),
     ("htpasswd", Rule::Program),
     ("-u ", Rule::UserOption),
+    ("-p ", Rule::RandomArgument),
+    ("--body ", Rule::RandomArgument),
+    ("SecureString ", Rule::RandomArgument),
     ("-a ", Rule::UserOption),
     ("--user ", Rule::UserOption),
     ("identified ", Rule::SqlPassword),
@@ -151,9 +157,13 @@ pub(super) fn next_candidate(text: &[u8], mut from: usize) -> Option<usize> {
             Some(block) if !any_passes(block) => from += 8,
             Some(block) => return Some(from + (0..8).position(|offset| passes(&block[offset..]))?),
             None if text.last_chunk().is_some_and(|block| !any_passes(block)) => return None,
-            _ => return Some(from + text[from..].windows(4).position(passes)?),
+            None => break,
         }
     }
+    while !passes(text.get(from..from + 4)?) {
+        from += 1;
+    }
+    Some(from)
 }
 
 /// The length and the rule of each anchor that starts `text`, which has at least four bytes.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::extent::{
-    BLANKS, LINE_BREAKS, after_any, after_blanks, after_quote, after_space, enclosed,
+    BLANKS, LINE_BREAKS, after_any, after_blanks, after_quote, after_space, enclosed, in_quotes,
     indented_block, is_name_char, nearby, preview, skip, value, word_end,
 };
 use super::named::Name;
@@ -128,7 +128,13 @@ impl Assignment<'_> {
         if !self.is_colon {
             let path = skip(ahead, 0, |c| is_name_char(c) || c == '.' || c == ':');
             let is_call = ahead[path..].starts_with('(') && !ahead.contains(['"', '\'']);
-            return is_call || ["let", "mut", "const", "var", "if"].contains(&self.previous_word());
+            // As in `self.token = token`, `token = tokens[0]` or `token = form.token`.
+            let is_variable = ahead[path..].starts_with('[')
+                || (name.before.ends_with("self.") || name.before.ends_with("this."))
+                || (word.contains('.') && super::is_credential(word));
+            return is_call
+                || is_variable
+                || ["let", "mut", "const", "var", "if"].contains(&self.previous_word());
         }
         let is_count = is_one_of(name.text, &["pass", "token", "secrets", "cookies"])
             && word.len() <= 5
@@ -150,7 +156,10 @@ impl Assignment<'_> {
     fn extent(&self) -> Range<usize> {
         let Self { text, name, start, .. } = *self;
         if let Some(enclosed) = enclosed(text, start) {
-            return enclosed;
+            // As in `"Bearer " + "..."`.
+            let joined = after_any(text, after_quote(text, enclosed.end), &[" + "]);
+            let rest = joined.and_then(|at| in_quotes(text, at));
+            return enclosed.start..rest.map_or(enclosed.end, |rest| rest.end);
         }
         let end = if self.name_is_quoted && self.is_colon {
             start

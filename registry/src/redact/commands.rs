@@ -140,3 +140,10 @@ pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
         && looks_like_password(preview(text, colon + 1));
     is_login.then(|| colon + 1..word_end(text, colon + 1))
 }
+
+/// To other programs the same option is a port, a package or a commit.
+pub(super) fn random_argument(text: &str, start: usize) -> Option<Range<usize>> {
+    let word = preview(text, start);
+    let is_mixed = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    (is_mixed && looks_random(word)).then(|| value(text, start))
+}

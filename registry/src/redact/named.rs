@@ -123,7 +123,11 @@ fn labelled_value(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize
     }
     at = after_space(text, at + usize::from(text[at..].starts_with(',')));
     let labels = ["value", "--value", "ParameterValue", "content"];
-    let label_end = after_quote(text, after_any(text, after_quote(text, at), &labels)?);
+    let label = after_quote(text, at);
+    // XML may put a namespace first.
+    let in_namespace =
+        || after_any(text, skip(nearby(text, label), label, is_name_char), &[":value"]);
+    let label_end = after_quote(text, after_any(text, label, &labels).or_else(in_namespace)?);
     let separator = after_blanks(text, label_end);
     let start = match after_any(text, separator, &[":", "="]) {
         Some(start) => after_blanks(text, start),
@@ -179,7 +183,8 @@ fn next_argument(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>
     let gap = closed + usize::from(is_in_list);
     let mut start = if is_in_list { after_space(text, gap) } else { after_blanks(text, gap) };
     let is_option = name.text.starts_with('-') && start > closed;
-    if !is_option && !(is_in_list && after_quote(text, start) > start) {
+    let is_item = is_in_list && after_quote(text, start) > start;
+    if !is_option && !is_item {
         return None;
     }
     start = after_any(text, start, &["<<< "]).unwrap_or(start);
@@ -189,10 +194,12 @@ fn next_argument(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>
         let is_switch = ["--no-", "--with-", "--ask-", "--show-", "--use-"]
             .iter()
             .any(|prefix| name.text.starts_with(prefix));
-        let is_help = word.len() > 2 && word.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        let is_help = word.len() > 2
+            && word.chars().all(|c| c.is_ascii_uppercase() || c == '_')
+            && is_credential(word);
         let is_value = !word.starts_with("--")
             && !is_common_word(word)
-            && !(is_help && is_credential(word))
+            && !is_help
             && !starts_with_reference(&nearby(text, start)[start..]);
         let accepts = if is_switch { looks_random(word) } else { name.accepts(word) };
         return (is_value && accepts).then(|| value(text, start));
@@ -219,8 +226,9 @@ fn in_sentence(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> 
     for _ in 0..5 {
         let start = after_blanks(text, at);
         let word = preview(text, start);
-        // Without a certain name, only a setting such as `requirepass value` counts.
-        if start == at || (!name.is_certain && (at > end || name.contains("key"))) {
+        // Without a certain name the value must come next, and a lower-case one may be a hash.
+        let is_doubtful = at > end || !word.contains(char::is_uppercase);
+        if start == at || (!name.is_certain && is_doubtful) {
             return None;
         }
         let is_sql = at == end && name.text == "PASSWORD" && text[start..].starts_with('\'');

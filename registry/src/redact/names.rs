@@ -41,7 +41,7 @@ const FACTS: &[&str] = &[
 ];
 
 /// These count only as a whole last word: `oauth` and `OLDPWD` are no credentials.
-const LAST_WORDS: &[&str] = &["auth", "pwd", "jwt", "bearer"];
+const LAST_WORDS: &[&str] = &["auth", "pwd", "pw", "jwt", "bearer"];
 
 /// These may follow a credential's name and still mean the credential.
 #[rustfmt::skip]
@@ -57,6 +57,10 @@ const TAIL: usize = 40;
 /// `refresh_token` does, while `max_tokens` and `token_count` do not.
 pub fn is_credential(name: &str) -> bool {
     let name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+    // Most credentials in text have one of these names and no more.
+    if is_one_of(name, &["authorization", "token", "password", "api_key"]) {
+        return true;
+    }
     let mut buffer = [0; TAIL];
     let letters = last_letters(name, &mut buffer);
     let stem = QUALIFIERS.iter().find_map(|word| without(letters, word)).unwrap_or(letters);

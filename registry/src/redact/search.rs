@@ -105,6 +105,7 @@ impl Search<'_> {
                 shapes::url_password(text, anchor.end)
             }
             Rule::UserOption => commands::user_option(text, anchor.end),
+            Rule::RandomArgument => commands::random_argument(text, anchor.end),
             Rule::Bearer => shapes::bearer_token(text, anchor),
             Rule::Basic => shapes::basic_login(text, anchor.end),
             Rule::SqlPassword => shapes::sql_password(text, anchor.end),

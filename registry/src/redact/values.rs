@@ -13,13 +13,13 @@ const SETTING_WORDS: &[&str] = &[
 /// What an error message or a help text says after a credential's name.
 #[rustfmt::skip]
 const COMMON_WORDS: &[&str] = &[
-    "a", "access", "an", "and", "are", "argument", "as", "at", "auth", "bad", "can", "cannot",
+    "a", "access", "an", "and", "are", "argument", "as", "at", "attempt", "auth", "bad", "can", "cannot",
     "check", "could", "denied", "does", "empty", "end", "env", "eof", "error", "expected",
     "expired", "failed", "file", "flag", "for", "found", "from", "has", "header", "http", "if",
     "in", "incorrect", "instead", "invalid", "io", "is", "it", "must", "network", "not", "of", "ok",
     "or", "please", "read", "request", "revoked", "run", "scheme", "see", "server", "set", "status",
     "success", "that", "the", "this", "timeout", "to", "token", "tokens", "too", "try", "unable",
-    "unauthorized", "unknown", "use", "valid", "was", "when", "will", "with", "write", "you", "your",
+    "unauthorized", "unknown", "use", "valid", "was", "when", "will", "with", "write", "wrong", "you", "your",
 ];
 
 #[rustfmt::skip]
@@ -71,7 +71,8 @@ pub(super) fn starts_with_type(text: &str) -> bool {
     let is_type_name = is_letters
         && word.starts_with(char::is_uppercase)
         && (rest.starts_with('<') || (is_in_list && endings.iter().any(|it| word.ends_with(it))));
-    let is_borrowed = text.starts_with('&') && is_letters && !rest.starts_with(';') && !word.is_empty();
+    let is_borrowed =
+        text.starts_with('&') && is_letters && !rest.starts_with(';') && !word.is_empty();
     (TYPES.contains(&word) || is_type_name || is_borrowed)
         && !rest.starts_with('(')
         && !rest.starts_with(" {")
