@@ -191,3 +191,11 @@ fn a_session_entered_inside_another_span_keeps_that_spans_fields() {
         ["text  message=field turn=1 id=7"]
     );
 }
+
+#[test]
+fn a_number_of_any_length_is_written_in_full() {
+    let powers = (0..19).map(|exponent| 10_i64.pow(exponent));
+    let numbers: Vec<_> = powers.flat_map(|power| [power - 1, power, power / 7, -power]).collect();
+    let messages = lines(|| numbers.iter().for_each(|&n| info!(n)));
+    assert_eq!(messages, numbers.iter().map(|n| format!("n={n}")).collect::<Vec<_>>());
+}

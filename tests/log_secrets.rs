@@ -27,6 +27,20 @@ fn a_held_secret_is_masked_in_messages_fields_numbers_and_older_spans() {
 }
 
 #[test]
+fn a_message_that_was_harmless_is_masked_once_its_secret_is_held() {
+    let sandbox = Sandbox::new();
+    with_logs(&sandbox.registry(), |registry, _| {
+        for secret in ["", "", "abcdefgh", ""] {
+            if !secret.is_empty() {
+                registry.masker().add_secret(secret);
+            }
+            info!("abcdefgh");
+        }
+    });
+    assert_eq!(sandbox.messages(), ["abcdefgh", "abcdefgh", "[REDACTED]", "[REDACTED]"]);
+}
+
+#[test]
 fn the_length_limit_leaves_no_start_of_a_held_secret() {
     let sandbox = Sandbox::new();
     with_logs(&sandbox.registry(), |registry, _| {

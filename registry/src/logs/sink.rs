@@ -13,7 +13,7 @@ use super::{exit, line};
 use crate::report::{Diagnostic, Location, Problem};
 
 /// A caller that takes the pending lines past a multiple of this has the flusher write them now.
-const BATCH: usize = 64 << 10;
+const BATCH: usize = 256 << 10;
 /// Callers wait here. The batch being written can be as large again.
 const MOST_PENDING: usize = 512 << 10;
 /// While a log is failing, callers try it no more often than this.

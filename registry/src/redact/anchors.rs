@@ -143,22 +143,29 @@ fn passes(bytes: &[u8]) -> bool {
     FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
 }
 
-/// Eight positions at once, with no branch and no check of bounds.
+/// A bit for each of eight positions that passes, found with no branch and no check of bounds.
 #[inline(always)]
-fn any_passes(block: &[u8; 11]) -> bool {
-    (0..8).fold(false, |any, offset| any | passes(&block[offset..]))
+fn passing(block: &[u8; 11]) -> u32 {
+    let mut bits = 0;
+    for offset in (0..8).rev() {
+        bits = bits * 2 + u32::from(passes(&block[offset..]));
+    }
+    bits
 }
 
 /// The first position from `from` at which an anchor may start.
 #[inline(always)]
 pub(super) fn next_candidate(text: &[u8], mut from: usize) -> Option<usize> {
-    loop {
-        match text[from..].first_chunk() {
-            Some(block) if !any_passes(block) => from += 8,
-            Some(block) => return Some(from + (0..8).position(|offset| passes(&block[offset..]))?),
-            None if text.last_chunk().is_some_and(|block| !any_passes(block)) => return None,
-            None => break,
+    let first = |from, bits: u32| (bits != 0).then(|| from + bits.trailing_zeros() as usize);
+    while let Some(block) = text[from..].first_chunk() {
+        if let Some(at) = first(from, passing(block)) {
+            return Some(at);
         }
+        from += 8;
+    }
+    if let Some(block) = text.last_chunk() {
+        // It overlaps what has been read.
+        return first(from, passing(block) >> (from + block.len() - text.len()));
     }
     while !passes(text.get(from..from + 4)?) {
         from += 1;

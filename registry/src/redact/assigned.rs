@@ -40,8 +40,15 @@ pub(super) fn assigned(text: &str, name: &Name<'_>, name_end: usize) -> Option<R
     if rest.starts_with("::") || is_empty {
         return None;
     }
-    if is_colon && text[start..].starts_with("!!") {
-        start = after_blanks(text, skip(text, start + 2, is_name_char));
+    // A YAML tag, such as `!!binary`, stands before the value.
+    if is_colon && text[start..].starts_with('!') {
+        let tag_end = skip(nearby(text, start), start, |c| c == '!' || c.is_ascii_lowercase());
+        let next = after_blanks(text, tag_end);
+        if next > tag_end
+            && (text[start..].starts_with("!!") || text[next..].starts_with(['|', '>']))
+        {
+            start = next;
+        }
     }
     let (name_is_quoted, is_spaced) = (closed > name_end, start > after);
     let assignment = Assignment { text, name, name_is_quoted, is_colon, is_spaced, start };

@@ -59,6 +59,7 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "-----BEGIN RSA PRIVATE KEY-----«\nMIIB\nabc\n»-----END RSA PRIVATE KEY-----",
         "password=«a» token=«valid» secret=«off-by-one» password=«no,b» api_key: «MyOwnKey»",
         "bind_pw=«abc» upload -p «q7Lm2Xv9Rt4K» Authorization: «SharedKey kim:abc»",
+        "password: !vault |\n  «abc»\ntoken: !!str «abc»",
         "signing_key: |-\n  «one\n\n  two»\nport: 80",
         r"db:\n  password: >\n    «one\n    two»\n  port: 80",
         "passwords:\n  «- one\n  - two»\nport: 80",

@@ -19,7 +19,7 @@ const FILE_BYTES: u64 = 6 << 20;
 /// Room to keep every line.
 const FILES: usize = 100;
 /// The size of our batches, which each peer gets as its buffer.
-const BUFFER: usize = 64 << 10;
+const BUFFER: usize = 256 << 10;
 
 pub fn child(arguments: &[String]) {
     let (logger, folder) = (arguments[0].as_str(), Path::new(&arguments[1]));

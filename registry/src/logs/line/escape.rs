@@ -6,13 +6,18 @@ use super::scan::ByteScan;
 use crate::redact::{self, HeldSecrets};
 use crate::text::needs_escape;
 
+/// Tells whether `text` needed no mask and no escape.
 #[inline]
-pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) {
+pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) -> bool {
     let scan = ByteScan::of(text);
-    match without_secrets(text, scan, held) {
-        None if scan.is_printable_ascii() => line.extend_from_slice(cut(text).as_bytes()),
-        masked => push_escaped(line, cut(masked.as_deref().unwrap_or(text)), false),
+    let masked = without_secrets(text, scan, held);
+    let shown = cut(masked.as_deref().unwrap_or(text));
+    if scan.is_printable_ascii() {
+        line.extend_from_slice(shown.as_bytes());
+    } else {
+        push_escaped(line, shown, false);
     }
+    scan.is_printable_ascii() && masked.is_none()
 }
 
 /// In quotes, if it would not read as one value without them.

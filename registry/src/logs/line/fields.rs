@@ -9,6 +9,7 @@ use tracing::field::{Field, Visit};
 
 use super::escape::{is_quoted, push_message, push_value};
 use super::names::{Names, Role};
+use super::recent::RecentMessages;
 use super::{LONGEST_LINE, MESSAGE_START};
 use crate::redact::{self, HeldSecrets, MASK};
 
@@ -21,6 +22,7 @@ pub(super) struct FieldWriter {
     /// A value before it is masked.
     raw: String,
     names: Names,
+    pub recent: RecentMessages,
     /// Set for a span: the name of each field, and where it starts in `fields`.
     pub starts: Option<Vec<(&'static str, usize)>>,
     pub held: Arc<HeldSecrets>,
@@ -77,7 +79,7 @@ impl FieldWriter {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn integer(&mut self, field: &Field, value: impl itoa::Integer) {
         if let Some(role) = self.open_for_value(field) {
             self.word(role, itoa::Buffer::new().format(value));
@@ -87,11 +89,18 @@ impl FieldWriter {
     #[inline]
     fn text(&mut self, role: Role, text: &str, is_quoted: bool) {
         match role {
-            Role::Message => push_message(&mut self.head, text, &self.held),
+            Role::Message if self.recent.contains(text) => {
+                self.head.extend_from_slice(text.as_bytes())
+            }
+            Role::Message => {
+                if push_message(&mut self.head, text, &self.held) {
+                    self.recent.insert(text);
+                }
+            }
             Role::Suspect if redact::looks_random(text) => {
                 self.fields.extend_from_slice(MASK.as_bytes())
             }
-            _ if is_quoted => push_message(&mut self.fields, text, &self.held),
+            _ if is_quoted => _ = push_message(&mut self.fields, text, &self.held),
             _ => push_value(&mut self.fields, text, &self.held),
         }
     }
@@ -110,13 +119,38 @@ impl FieldWriter {
     }
 }
 
+/// Up to eight digits, which are put together in a register and copied as one block.
+#[inline(always)]
+fn push_digits(line: &mut Vec<u8>, mut value: u32) {
+    let (mut digits, mut end) = (0u64, line.len());
+    loop {
+        digits = digits << 8 | u64::from(b'0') | u64::from(value % 10);
+        (value, end) = (value / 10, end + 1);
+        if value == 0 {
+            line.extend_from_slice(&digits.to_le_bytes());
+            return line.truncate(end);
+        }
+    }
+}
+
 impl Visit for FieldWriter {
     fn record_i64(&mut self, field: &Field, value: i64) {
-        self.integer(field, value);
+        match u64::try_from(value) {
+            Ok(value) => self.record_u64(field, value),
+            Err(_) => self.integer(field, value),
+        }
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        self.integer(field, value);
+        // Too short to be a held secret.
+        let Ok(small @ ..10_000_000) = u32::try_from(value) else {
+            return self.integer(field, value);
+        };
+        match self.open_for_value(field) {
+            Some(Role::Message) => push_digits(&mut self.head, small),
+            Some(_) => push_digits(&mut self.fields, small),
+            None => {}
+        }
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {

@@ -4,6 +4,7 @@ mod clock;
 mod escape;
 mod fields;
 mod names;
+mod recent;
 mod scan;
 mod span_fields;
 
@@ -32,6 +33,7 @@ impl Line {
         let version = masker.version();
         if self.writer.held_version != version {
             (self.writer.held_version, self.writer.held) = (version, masker.held());
+            self.writer.recent.clear();
         }
     }
 
