@@ -78,3 +78,50 @@ fn a_target_with_a_hyphen_matches_the_crate() {
     });
     assert_eq!(messages, ["crate", "as written"]);
 }
+
+#[test]
+fn a_level_that_is_saved_reaches_a_running_host_unless_the_variable_wins() {
+    for (variable, expected) in [("", true), ("info", false)] {
+        let sandbox = Sandbox::new();
+        let registry = sandbox.builder().variable("JARVIS_LOG_LEVEL", variable).build().unwrap();
+        with_logs(&registry, |registry, _| {
+            debug!("before");
+            sandbox.run("set log.level debug").exits(0);
+            registry.reload().unwrap();
+            debug!("after");
+        });
+        let has = |word: &str| sandbox.messages().iter().any(|message| message == word);
+        assert_eq!((has("before"), has("after")), (false, expected));
+    }
+}
+
+#[test]
+fn the_file_sets_the_rotation_only_for_a_host_that_opts_in() {
+    let config = "[log]\nglobal_max_bytes = 10\nglobal_files = 2";
+    for (sandbox, files) in
+        [(Sandbox::with_config(config), 2), (crate::support::host::with_config(config), 1)]
+    {
+        sandbox.command("log write").reply_to(b"a\nb\nc\n").cleanly();
+        assert_eq!(crate::support::log_files(&sandbox.log).len(), files);
+    }
+}
+
+#[test]
+fn the_start_and_each_change_name_the_program_the_user_and_the_process() {
+    let sandbox = Sandbox::new();
+    for command in ["enable tower", "set mcp.tool_timeout_ms 5", "env set A=1", "env unset A"] {
+        sandbox.run_with(&[("USER", "kim")], command).exits(0);
+    }
+    let messages = sandbox.messages();
+    for line in &messages {
+        assert!(
+            line.contains(" program=jarvis-flags") && line.contains(" user=kim pid="),
+            "{line}"
+        );
+    }
+    for done in
+        ["started", "flag=tower action=enable", "action=set value=5", " set=A ", " removed=A "]
+    {
+        assert!(messages.iter().any(|line| line.contains(done)), "{done}: {messages:#?}");
+    }
+}

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tracing::{info, info_span};
 
 use crate::log_options::with_logs;
-use crate::support::{Sandbox, write};
+use crate::support::{Run, Sandbox, write};
 
 const SECRET: &str = "plain \"old\" words";
 
@@ -136,4 +136,41 @@ fn the_last_lines_are_masked_again() {
         registry.last_log_lines(2).unwrap(),
         ["refused [REDACTED]", "ApiKey(\"[REDACTED]\") token=[REDACTED]"]
     );
+}
+
+#[test]
+fn every_secret_of_the_file_and_the_variables_is_held_from_the_start() {
+    let sandbox = Sandbox::with_config(
+        "[providers.a]\ntype = 'kimi'\napi_key = 'firstword'\nbase_url = 'https://me:secondword@e/v1'
+        custom_headers = { X-Api-Key = 'thirdword', Accept = 'text/plain' }
+        [providers.b.env]\nOPENAI_API_KEY = 'fourthword'
+        [services.moonshot_search]\napi_key = 'fifthword'",
+    );
+    let variables = [
+        ("JARVIS_WEB_SEARCH_API_KEY", "sixthword"),
+        ("JARVIS_MODEL_API_KEY", "seventhword"),
+        ("https_proxy", "me:eighth%40word@proxy:8080"),
+        ("JARVIS_CODE_CUSTOM_HEADERS", "X-Team: platform\nAuthorization: Bearer ninthword"),
+    ];
+    let line = "firstword secondword thirdword fourthword fifthword sixthword seventhword eighth@word ninthword";
+    sandbox
+        .command("log write")
+        .arg(format!("{line} text/plain platform"))
+        .envs(variables)
+        .reply()
+        .exits(0);
+    assert_eq!(sandbox.messages(), ["[REDACTED] ".repeat(9) + "text/plain platform"]);
+}
+
+#[test]
+fn a_secret_that_arrives_by_reload_or_with_a_session_is_held_and_the_old_one_stays() {
+    let sandbox = Sandbox::with_config("providers.a.api_key = 'firstword'");
+    with_logs(&sandbox.registry(), |registry, _| {
+        write(&sandbox.config, "providers.a.api_key = 'secondword'");
+        registry.reload().unwrap();
+        let overrides = jarvis_registry::Overrides::new().set("JARVIS_BRAVE_API_KEY", "thirdword");
+        let _session = registry.for_session(&overrides).unwrap();
+        info!("Incorrect: firstword secondword thirdword");
+    });
+    assert_eq!(sandbox.messages().last().unwrap(), "Incorrect: [REDACTED] [REDACTED] [REDACTED]");
 }

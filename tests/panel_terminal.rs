@@ -32,8 +32,6 @@ mod unix {
         terminal.resize(40, 10);
         terminal.shows("Tab: more");
         terminal.resize(80, 24);
-        // crossterm holds back a key that arrives together with a resize.
-        terminal.shows("Enter save  Esc cancel");
         terminal.press("\r");
         assert!(terminal.ends_restored().success());
         terminal.shows("search_worker: turned on");

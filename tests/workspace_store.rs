@@ -41,7 +41,7 @@ fn variables_are_set_listed_and_unset_and_the_generation_counts_changes() {
         (sandbox.run("env list --json").json(), generation(&sandbox).as_str()),
         (json!({ "EMPTY": "" }), "2\n")
     );
-    assert!(sandbox.messages().last().unwrap().ends_with(" names=A"));
+    assert!(sandbox.messages().last().unwrap().contains(" names=A removed=A "));
 }
 
 #[test]

@@ -59,6 +59,7 @@ pub static HOST: Host = {
         .home("JARVIS_CODE_HOME", ".jarvis-code")
         .master_switch("JARVIS_CODE_EXPERIMENTAL_FLAG")
         .log_prefix("JARVIS_LOG")
+        .log_table()
         .variable_prefix("JARVIS_")
         .policy("jarvis-code")
         .project(".jarvis-code")

@@ -5,8 +5,7 @@ use jarvis_registry::{Accepts, setting};
 use crate::{LEGACY, V2};
 
 setting! {
-    /// Stops the anonymous usage reports. So does `telemetry = false`, which no value of the
-    /// variable undoes.
+    /// Stops the anonymous usage reports. No value of the variable undoes an opt-out in the file.
     pub static DISABLED: bool = {
         env: "JARVIS_DISABLE_TELEMETRY",
         accepts: Accepts::OPT_OUT,

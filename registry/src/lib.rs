@@ -96,6 +96,7 @@ pub mod __private {
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
         replace,
     };
+    pub use crate::live::Actor;
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::report::{closest, is_typo};
     pub use crate::resolve::{FlagRow, SettingRow};

@@ -28,6 +28,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use jarvis_registry::__private::Actor;
 use jarvis_registry::{Diagnostic, Registry};
 
 #[doc(hidden)]
@@ -130,7 +131,18 @@ impl Workspace {
         let changed = self.store.save(changes)?;
         if !changed.is_empty() {
             let workspace = self.directory().display();
-            tracing::info!(%workspace, names = changed.join(","), "workspace variables changed");
+            let is_removed = |name: &&str| {
+                changes
+                    .iter()
+                    .rfind(|(other, _)| other == name)
+                    .is_some_and(|(_, value)| value.is_none())
+            };
+            let (removed, set): (Vec<_>, Vec<_>) =
+                changed.iter().map(String::as_str).partition(is_removed);
+            let [removed, set] =
+                [removed, set].map(|names| (!names.is_empty()).then(|| names.join(",")));
+            let Actor { program, user, pid } = Actor::current(self.registry.environment());
+            tracing::info!(%workspace, names = changed.join(","), set, removed, program, user, pid, "workspace variables changed");
         }
         Ok(changed)
     }

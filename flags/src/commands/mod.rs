@@ -7,6 +7,7 @@ mod flags;
 mod log;
 mod project;
 mod reference;
+pub(crate) mod report;
 #[cfg(feature = "rollout")]
 mod rollout;
 mod settings;
@@ -95,6 +96,8 @@ pub(crate) enum Command {
     Rollout(rollout::Command),
     /// Find out why something that you set has no effect
     Doctor,
+    /// Print what a bug report needs, as Markdown
+    Report,
     /// Print the reference of flags and settings, as Markdown
     Docs,
     /// Print a JSON Schema of the config file, for editors
@@ -132,6 +135,7 @@ impl Command {
             #[cfg(feature = "rollout")]
             Self::Rollout(command) => command.run(context),
             Self::Doctor => doctor::run(context, Vec::new()),
+            Self::Report => report::run(context, Vec::new()),
             Self::Docs => reference::docs(context),
             Self::Schema => reference::schema(context),
             Self::Log(command) => command.run(context),

@@ -64,6 +64,9 @@ pub fn main() -> ExitCode {
         Some(Command::Generic(commands::Command::Doctor)) => {
             commands::doctor::run(context, env::check(&context.registry))
         }
+        Some(Command::Generic(commands::Command::Report)) => {
+            commands::report::run(context, env::check(&context.registry))
+        }
         Some(Command::Generic(command)) => command.run(context),
         Some(Command::Resolve(command)) => command.run(context),
         Some(Command::Env(arguments)) => arguments.run(context),

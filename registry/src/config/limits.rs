@@ -7,7 +7,7 @@ use std::ops::Range;
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
-pub(super) const MOST_BYTES: u64 = 8 << 20;
+pub(crate) const MOST_BYTES: u64 = 8 << 20;
 const DEEPEST: usize = 64;
 const MOST_ENTRIES: usize = 100_000;
 /// The parser keeps about 50 bytes for each, so long arrays and runs of blank lines count too.

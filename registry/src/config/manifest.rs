@@ -11,8 +11,17 @@ use crate::text::{is_same, quoted};
 
 /// A manifest that names no version is in this one.
 const VERSION: u64 = 1;
-const KEYS: [&str; 8] =
-    ["title", "description", "default", "engines", "stage", "restart", "project", "requires"];
+const KEYS: [&str; 9] = [
+    "title",
+    "description",
+    "default",
+    "engines",
+    "stage",
+    "restart",
+    "project",
+    "remote",
+    "requires",
+];
 
 /// One plugin for each `*.toml` in `folder` that can be read, in name order.
 pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<Plugin> {
@@ -108,6 +117,7 @@ fn read_flag(id: &str, table: ConfigValue<'_>) -> Result<RuntimeFlag, Diagnostic
         .stage(fields.optional("stage", &stages, stage)?.unwrap_or_default())
         .restart(fields.optional("restart", BOOLEAN, ConfigValue::boolean)?.unwrap_or(false))
         .project(fields.optional("project", BOOLEAN, ConfigValue::boolean)?.unwrap_or(true))
+        .remote(fields.optional("remote", BOOLEAN, ConfigValue::boolean)?.unwrap_or(false))
         .requires(fields.optional("requires", NAMES, names)?.unwrap_or_default()))
 }
 

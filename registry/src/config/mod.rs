@@ -18,6 +18,7 @@ pub use self::edit::Toggle;
 pub(crate) use self::edit::{Edit, apply};
 pub(crate) use self::file::{ConfigFile, save};
 pub(crate) use self::keys::keys;
+pub(crate) use self::limits::MOST_BYTES;
 pub(crate) use self::manifest::read_manifests;
 pub(crate) use self::store::Store;
 pub(crate) use self::table::Table;

@@ -36,6 +36,7 @@ pub struct Host {
     pub(crate) flags_table: &'static str,
     pub(crate) master_switch: Option<&'static str>,
     pub(crate) log_prefix: Option<&'static str>,
+    pub(crate) has_log_table: bool,
     pub(crate) variable_prefix: Option<&'static str>,
     #[cfg(feature = "rollout")]
     pub(crate) rollout_prefix: Option<&'static str>,
@@ -80,6 +81,7 @@ impl Host {
             flags_table: "experimental",
             master_switch: None,
             log_prefix: None,
+            has_log_table: false,
             variable_prefix: None,
             #[cfg(feature = "rollout")]
             rollout_prefix: None,
@@ -177,6 +179,14 @@ impl Host {
     #[must_use]
     pub const fn log_prefix(mut self, prefix: &'static str) -> Self {
         self.log_prefix = Some(prefix);
+        self
+    }
+
+    /// Also reads the options of [`log_prefix`](Self::log_prefix) from the table `[log]`, as `level`,
+    /// `global_max_bytes` and so on. Running logs follow each reload.
+    #[must_use]
+    pub const fn log_table(mut self) -> Self {
+        self.has_log_table = true;
         self
     }
 

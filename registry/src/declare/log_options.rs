@@ -6,19 +6,19 @@ use tracing_subscriber::filter::Targets;
 use super::{Host, Literal, Rule};
 
 pub(crate) struct LogOption {
-    /// The variable, less the host's prefix.
-    name: &'static str,
+    /// The variable is the host's prefix and the key's last part, in capitals.
+    pub key: &'static str,
     pub doc: &'static str,
     pub rule: Rule,
     pub default: &'static dyn Literal,
 }
 
-const fn count(name: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
-    LogOption { name, doc, rule: Rule::Integer(1, u64::MAX), default }
+const fn count(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
+    LogOption { key, doc, rule: Rule::Integer(1, u64::MAX), default }
 }
 
 pub(crate) const LEVEL: LogOption = LogOption {
-    name: "LEVEL",
+    key: "log.level",
     doc: "Which lines the logs keep.",
     rule: Rule::Parsed(
         "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`",
@@ -31,16 +31,16 @@ pub(crate) const LEVEL: LogOption = LogOption {
     default: &"info",
 };
 pub(crate) const GLOBAL_MAX_BYTES: LogOption =
-    count("GLOBAL_MAX_BYTES", "The size at which the global log rotates.", &(6 << 20));
+    count("log.global_max_bytes", "The size at which the global log rotates.", &(6 << 20));
 pub(crate) const GLOBAL_FILES: LogOption = count(
-    "GLOBAL_FILES",
+    "log.global_files",
     "How many files of the global log are kept, the active one included.",
     &5,
 );
 pub(crate) const SESSION_MAX_BYTES: LogOption =
-    count("SESSION_MAX_BYTES", "The size at which a session's log rotates.", &(5 << 20));
+    count("log.session_max_bytes", "The size at which a session's log rotates.", &(5 << 20));
 pub(crate) const SESSION_FILES: LogOption = count(
-    "SESSION_FILES",
+    "log.session_files",
     "How many files of a session's log are kept, the active one included.",
     &3,
 );
@@ -50,7 +50,8 @@ pub(crate) const ALL: [LogOption; 5] =
 
 impl LogOption {
     pub fn variable(&self, host: &Host) -> Option<String> {
-        host.log_prefix.map(|prefix| format!("{prefix}_{}", self.name))
+        host.log_prefix
+            .map(|prefix| format!("{prefix}_{}", self.key["log.".len()..].to_ascii_uppercase()))
     }
 }
 

@@ -35,6 +35,7 @@ pub struct RuntimeFlag {
     stage: Stage,
     restart: bool,
     project: bool,
+    remote: bool,
     pub(crate) requires: Vec<String>,
 }
 
@@ -56,6 +57,7 @@ impl RuntimeFlag {
             stage: Stage::default(),
             restart: false,
             project: true,
+            remote: false,
             requires: Vec::new(),
         }
     }
@@ -83,6 +85,11 @@ impl RuntimeFlag {
     /// Whether a trusted project's file may set it.
     pub fn project(self, project: bool) -> Self {
         Self { project, ..self }
+    }
+
+    /// Whether the publisher's rules may roll it out and switch it off.
+    pub fn remote(self, remote: bool) -> Self {
+        Self { remote, ..self }
     }
 
     /// Keeps it off while one of the flags with these ids is.
@@ -117,6 +124,7 @@ impl RuntimeFlag {
                     stage: Some(self.stage),
                     restart: Some(self.restart),
                     project: Some(self.project),
+                    remote: Some(self.remote),
                     requires: Some(requires.leak()),
                     ..FlagFields::NONE
                 };

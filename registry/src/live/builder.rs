@@ -148,6 +148,13 @@ impl Builder {
         self
     }
 
+    /// Gives the host's version, for `report` and for roll-out rules. While roll-outs are in use it is
+    /// recorded in the home, so that a command that gives none explains what the host sees.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.host_context.version = Some(version.into());
+        self
+    }
+
     /// Runs `engine`, whatever the environment says, unless the policy rules it out.
     pub fn engine(mut self, engine: &'static Engine) -> Self {
         self.engine = Some(engine);

@@ -97,13 +97,13 @@ impl Registry {
 
     /// The logs' masking, to add a secret to or to put on the host's own output.
     pub fn masker(&self) -> Masker {
-        self.shared.logs.masker().clone()
+        self.shared.masking_logs().masker().clone()
     }
 
     fn new_logs(&self) -> Logs {
         let (live, diagnostics) = live_options(&self.snapshot());
         let (name, global_path) = (self.catalog().host().name(), self.log_path().ok());
-        Logs::new(LogOptions { name, global_path, live, diagnostics }, &self.shared.logs)
+        Logs::new(LogOptions { name, global_path, live, diagnostics }, self.shared.masking_logs())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The running registry: building it, changing it, and hearing of its changes.
 
+mod actor;
 mod builder;
 mod event;
 mod logging;
@@ -12,11 +13,13 @@ mod registry;
 mod rollout;
 mod saving;
 mod saving_settings;
+mod secrets;
 mod shared;
 mod subscribers;
 #[cfg(feature = "watch")]
 mod watch;
 
+pub use self::actor::Actor;
 pub use self::builder::Builder;
 pub use self::event::{Change, Event};
 #[cfg(feature = "rollout")]

@@ -1,11 +1,11 @@
 //! What the registry itself logs.
 
 use std::path::Path;
-use std::process;
 
-use super::{Event, Saved, SavedValue};
+use super::{Actor, Event, Saved, SavedValue};
 use crate::config::Toggle;
 use crate::declare::Value;
+use crate::environment::Environment;
 use crate::logs::OWN_TARGET;
 use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
@@ -19,8 +19,9 @@ pub(crate) fn start(snapshot: &Snapshot) {
     let enabled: Vec<_> =
         enabled.map(|state| format!("{}({})", state.flag().id(), state.source())).collect();
     let mut lines = enabled.chunks(FLAGS_PER_LINE).map(|flags| flags.join(","));
-    let (engine, pid) = (snapshot.engine().name(), process::id());
-    tracing::info!(target: OWN_TARGET, engine, enabled = lines.next().unwrap_or_default(), pid, "started");
+    let engine = snapshot.engine().name();
+    let Actor { program, user, pid } = Actor::current(snapshot.environment());
+    tracing::info!(target: OWN_TARGET, engine, enabled = lines.next().unwrap_or_default(), program, user, pid, "started");
     lines.for_each(|enabled| tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled"));
     for (source, _) in snapshot.sources.iter().filter(|(source, _)| source.meaning().is_logged) {
         decisions(snapshot, source);
@@ -33,7 +34,7 @@ fn decisions(snapshot: &Snapshot, source: Source) {
     fn place<T>(layers: &[Layer<T>]) -> Option<impl tracing::Value> {
         winner(layers)?.location().map(tracing::field::display)
     }
-    let (phrase, pid) = (source.phrase(), process::id());
+    let (phrase, pid) = (source.phrase(), std::process::id());
     for state in snapshot.explain_all().iter().filter(|state| state.source() == source) {
         let (flag, enabled, at) = (state.flag().id(), state.enabled(), place(state.layers()));
         tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
@@ -44,12 +45,13 @@ fn decisions(snapshot: &Snapshot, source: Source) {
     }
 }
 
-pub(crate) fn trust(root: &Path, trusted: bool, changed: bool) {
-    let (project, pid) = (root.display(), process::id());
-    tracing::info!(target: OWN_TARGET, %project, trusted, changed, pid, "project trust set");
+pub(crate) fn trust(root: &Path, trusted: bool, changed: bool, environment: &Environment) {
+    let (project, Actor { program, user, pid }) = (root.display(), Actor::current(environment));
+    tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
 }
 
-pub(crate) fn toggle(saved: &Saved, file: Source) {
+pub(crate) fn toggle(saved: &Saved, file: Source, environment: &Environment) {
+    let Actor { program, user, pid } = Actor::current(environment);
     let state = &saved.explanation;
     let action = match saved.toggle {
         Toggle::Enable => "enable",
@@ -64,33 +66,33 @@ pub(crate) fn toggle(saved: &Saved, file: Source) {
         source = state.source().name(),
         after_restart = state.pending(),
         file = file.name(),
-        pid = process::id(),
+        program,
+        user,
+        pid,
         "flag toggled"
     );
 }
 
-pub(crate) fn saved_value(saved: &SavedValue, file: Source) {
+pub(crate) fn saved_value(saved: &SavedValue, file: Source, environment: &Environment) {
+    let Actor { program, user, pid } = Actor::current(environment);
     let action = if saved.saved.is_some() { "set" } else { "unset" };
     let SavedValue { key: setting, changed, source, .. } = saved;
-    let (source, file, pid) = (source.name(), file.name(), process::id());
-    tracing::info!(target: OWN_TARGET, setting, action, changed, source, file, pid, "setting saved");
+    let (source, file, value) = (source.name(), file.name(), unless_secret(saved.saved.as_ref()));
+    tracing::info!(target: OWN_TARGET, setting, action, value, changed, source, file, program, user, pid, "setting saved");
 }
 
 pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
-    let pid = process::id();
+    let Actor { program, user, pid } = Actor::current(new.environment());
     for event in events {
         match event {
             Event::Flag(change) => {
                 let (flag, source) = (change.flag.id(), change.source.name());
-                tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, pid, "flag changed");
+                tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, program, user, pid, "flag changed");
             }
             Event::Setting { new, .. } => {
                 let (setting, source) = (new.setting().env(), new.source().name());
-                let value = new
-                    .value()
-                    .filter(|value| !matches!(value, Value::Secret(_)))
-                    .map(Value::to_string);
-                tracing::info!(target: OWN_TARGET, setting, value, source, pid, "setting changed");
+                let value = unless_secret(new.value());
+                tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
             }
             Event::FileMended(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
@@ -103,6 +105,10 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
         .iter()
         .filter(|found| !old.diagnostics().contains(found))
         .for_each(diagnostic);
+}
+
+fn unless_secret(value: Option<&Value>) -> Option<String> {
+    value.filter(|value| !matches!(value, Value::Secret(_))).map(Value::to_string)
 }
 
 pub(crate) fn diagnostic(diagnostic: &Diagnostic) {

@@ -5,7 +5,7 @@ use std::path::{self, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Builder, Registry, record};
+use super::{Actor, Builder, Registry, record};
 use crate::config::ConfigValue;
 use crate::declare::rollout_options::{ENABLED, ID, RolloutOption, TOKEN, URL, as_url};
 use crate::declare::{Value, expand_tilde};
@@ -18,13 +18,6 @@ use crate::source::{Inputs, Layer, Provider, Source, Sources, winner};
 use crate::text::quoted;
 
 impl Builder {
-    /// Gives the host's version, for roll-out rules to test. While roll-outs are in use it is
-    /// recorded in the home, so that a command that gives none explains what the host sees.
-    pub fn version(mut self, version: impl Into<String>) -> Self {
-        self.host_context.version = Some(version.into());
-        self
-    }
-
     /// For a tool beside the host: the version to use if no host has recorded one.
     pub fn fallback_version(mut self, version: &'static str) -> Self {
         self.host_context.fallback_version = Some(version);
@@ -191,8 +184,9 @@ pub(super) fn record_changes(old: &Snapshot, new: &Snapshot) {
     for flag in new.catalog().flags() {
         let (rollout, killed) = values(now.decision(flag));
         if values(before.decision(flag)) != (rollout, killed) {
-            let (flag, from, pid) = (flag.id(), now.url.as_deref(), std::process::id());
-            tracing::info!(target: OWN_TARGET, flag, rollout, killed, from, pid, "remote decision changed");
+            let (flag, from) = (flag.id(), now.url.as_deref());
+            let Actor { program, user, pid } = Actor::current(new.environment());
+            tracing::info!(target: OWN_TARGET, flag, rollout, killed, from, program, user, pid, "remote decision changed");
         }
     }
 }

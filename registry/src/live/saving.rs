@@ -81,7 +81,7 @@ impl Registry {
                 explanation,
             }
         });
-        Ok(saved.inspect(|saved| record::toggle(saved, file)).collect())
+        Ok(saved.inspect(|saved| record::toggle(saved, file, self.environment())).collect())
     }
 
     /// Returns which of `edits` changed the file, and this registry's values just after.
@@ -127,7 +127,7 @@ impl Registry {
         let project = project.ok_or_else(|| no_project(inputs))?;
         let changed = set_trust(home, project.root(), trusted)?;
         self.shared.reopen(|_| Ok(()))?;
-        record::trust(project.root(), trusted, changed);
+        record::trust(project.root(), trusted, changed, self.environment());
         self.shared.deliver();
         Ok(changed)
     }
@@ -171,7 +171,12 @@ fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<bool>, Diagnos
         config::apply(document, edits)
     })?;
     if existing.is_none() && save.created {
-        record::trust(project.root(), true, set_trust(home, project.root(), true)?);
+        record::trust(
+            project.root(),
+            true,
+            set_trust(home, project.root(), true)?,
+            &inputs.options.environment,
+        );
     }
     Ok(save.outcome)
 }

@@ -80,7 +80,7 @@ impl Registry {
             source: state.source(),
             overridden: snapshot.obstacle_to(file, state.layers()),
         };
-        record::saved_value(&saved, file);
+        record::saved_value(&saved, file, self.environment());
         Ok(saved)
     }
 

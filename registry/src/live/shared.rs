@@ -1,11 +1,12 @@
 //! What a registry shares with those derived from it for sessions, and how a change reaches them all.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 
 use parking_lot::Mutex;
 
+use super::logging::live_options;
 use super::published::Published;
-use super::record;
+use super::{record, secrets};
 use crate::catalog::Catalog;
 use crate::config::Store;
 use crate::logs::LogControl;
@@ -18,7 +19,9 @@ pub(super) struct Shared {
     pub options: Arc<Options>,
     pub store: Store,
     pub main: Arc<Published>,
-    pub logs: LogControl,
+    logs: LogControl,
+    /// Done once something masks. Until then, start-up and reloads collect no secrets.
+    masks: Once,
     /// Held while a new snapshot is published, so that a new session misses none.
     sessions: Mutex<Vec<Weak<Published>>>,
     /// Held from reading the files to publishing them, so that an older reading never wins.
@@ -36,15 +39,29 @@ impl Shared {
             store,
             main,
             logs: LogControl::default(),
+            masks: Once::new(),
             sessions: Mutex::default(),
             updating: Mutex::default(),
         }
     }
 
+    /// The logs' control, whose masker from now on holds every snapshot's secrets.
+    pub fn masking_logs(&self) -> &LogControl {
+        if !self.masks.is_completed() {
+            let _no_reload_meanwhile = self.updating.lock();
+            self.masks.call_once(|| secrets::hold(&self.main.snapshot.load(), self.logs.masker()));
+        }
+        &self.logs
+    }
+
     pub fn add_session(&self, overrides: Assignments) -> Arc<Published> {
+        let may_hold_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
         let session =
             Published::new(resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None));
+        if may_hold_secret {
+            secrets::hold_declared(&session.snapshot.load(), self.logs.masker());
+        }
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
             // So that the next sweep is as many sessions away as this one was long.
@@ -65,6 +82,12 @@ impl Shared {
         let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
         let outcome = change(&mut inputs, &mut sources)?;
         let new = Arc::new(resolve_all(inputs, sources, Some(&old)));
+
+        // Before any code can get a new secret, and so log it.
+        if self.masks.is_completed() {
+            secrets::hold(&new, self.logs.masker());
+        }
+        self.logs.apply(&live_options(&new).0);
 
         let sessions = self.sessions.lock();
         let events = self.main.replace(new.clone());

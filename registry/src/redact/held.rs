@@ -1,5 +1,6 @@
 //! Secrets that we hold, which are found with no name or shape to go by.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -41,8 +42,9 @@ fn read(text: &[u8], at: usize) -> Option<u32> {
 impl HeldSecrets {
     /// These and `secrets`, or `None` if that adds nothing.
     pub(super) fn with(&self, secrets: &[&str]) -> Option<Self> {
-        let is_held = |text: &str| self.forms.iter().any(|form| form.expose() == text);
-        let parts = secrets.iter().flat_map(|secret| parts(secret)).filter(|part| !is_held(part));
+        let held: HashSet<_> = self.forms.iter().map(Secret::expose).collect();
+        let parts =
+            secrets.iter().flat_map(|secret| parts(secret)).filter(|part| !held.contains(part));
         let mut added: Vec<String> = parts.flat_map(forms).collect();
         if added.is_empty() {
             return None;

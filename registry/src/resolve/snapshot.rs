@@ -9,7 +9,7 @@ use crate::config::ConfigValue;
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Severity};
-use crate::rollout::RolloutStatus;
+use crate::rollout::{RolloutStatus, VersionSource};
 use crate::source::{
     Inputs, Project, ProjectContents, RunningEngine, Source, Sources, policy_folders,
 };
@@ -142,6 +142,13 @@ impl Snapshot {
             self.catalog(),
             self.inputs.options.home.as_deref().ok(),
         ))
+    }
+
+    /// The version that the host [gave](crate::Builder::version), or else recorded for roll-outs.
+    pub fn host_version(&self) -> Option<&str> {
+        let recorded =
+            self.rollout().filter(|status| status.version_source == Some(VersionSource::Recorded));
+        self.inputs.options.host_context.version.as_deref().or_else(|| recorded?.version.as_deref())
     }
 
     /// What the publisher's rules decide and where they came from, or `None` for a host without

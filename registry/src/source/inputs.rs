@@ -35,7 +35,6 @@ pub(crate) struct Options {
     pub directory: Option<PathBuf>,
     pub command_line: Assignments,
     pub profiles: Vec<Profile>,
-    #[cfg_attr(not(feature = "rollout"), expect(dead_code))]
     pub host_context: HostContext,
     /// Problems found at start-up, outside resolution.
     pub notices: Vec<Diagnostic>,

@@ -130,6 +130,10 @@ impl Assignments {
         Ok(())
     }
 
+    pub fn has_text(&self) -> bool {
+        self.values.iter().any(|(_, value)| matches!(value, Value::Text(_) | Value::Secret(_)))
+    }
+
     pub fn get(&self, index: Index) -> Option<&Value> {
         self.values.iter().rfind(|(other, _)| *other == index).map(|(_, value)| value)
     }

@@ -1,10 +1,11 @@
-//! Whether a save and a log line would get through. Nothing is written to find out.
+//! Whether a save and a log line would get through, and the room that the logs take.
+//! Nothing is written to find out.
 
 use std::io;
 use std::path::Path;
 
 use jarvis_registry::__private::{follow_links, is_mount_point};
-use jarvis_registry::{Diagnostic, Registry};
+use jarvis_registry::{ByteSize, Diagnostic, Problem, Registry};
 
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let config = registry.config_path().and_then(|path| follow_links(path).ok());
@@ -28,6 +29,15 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
         probe(folder).err().map(|error| Diagnostic::io(action, folder, &error))
     });
     failures.collect()
+}
+
+pub(super) fn large_logs(registry: &Registry) -> Option<Diagnostic> {
+    let size = ByteSize(registry.stored_logs().bytes());
+    (size > ByteSize::gib(1)).then(|| {
+        let command = registry.catalog().host().command_line("log prune --older-than 30d");
+        Diagnostic::note(Problem::Io, format!("the logs take {size}"))
+            .with_fix(format!("run `{command}`"))
+    })
 }
 
 fn probe(folder: &Path) -> io::Result<()> {

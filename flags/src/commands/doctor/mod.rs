@@ -7,7 +7,7 @@ mod permissions;
 use std::cmp::Reverse;
 use std::io::Write;
 
-use jarvis_registry::{Diagnostic, Problem, Severity};
+use jarvis_registry::{Diagnostic, Problem, Registry, Severity};
 
 #[cfg(unix)]
 pub(super) use self::permissions::exposed_keys;
@@ -15,15 +15,20 @@ use super::{Context, Failure, Outcome};
 use crate::console::render;
 use crate::wording::counted;
 
-/// `more` is what the program has found out for itself.
-pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
-    let snapshot = context.registry.snapshot();
-    let mut found: Vec<_> = snapshot.check().into_iter().chain(more).map(as_finding).collect();
-    found.extend(files::check(&context.registry));
+/// `more` is what the program has found out for itself. The gravest come first.
+pub(super) fn findings(registry: &Registry, more: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut found: Vec<_> =
+        registry.snapshot().check().into_iter().chain(more).map(as_finding).collect();
+    found.extend(files::check(registry));
+    found.extend(files::large_logs(registry));
     #[cfg(unix)]
-    found.extend(permissions::check(&context.registry));
+    found.extend(permissions::check(registry));
     found.sort_by_key(|finding| Reverse(finding.severity()));
+    found
+}
 
+pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
+    let found = findings(&context.registry, more);
     let problems = found.iter().filter(|finding| finding.severity() > Severity::Note).count();
     let console = &mut context.console;
     if context.json {

@@ -53,7 +53,11 @@ pub fn run() -> Vec<Ratio> {
             .env("JARVIS_CODE_HOME", at("home"))
             .current_dir(&folder),
     );
-    vec![("list/empty", fs::read_to_string(at("work/src/ratio")).unwrap().parse().unwrap())]
+    let ratios = fs::read_to_string(at("work/src/ratios")).unwrap();
+    ["list/empty", "list-decisions/list"]
+        .into_iter()
+        .zip(ratios.lines().map(|line| line.parse().unwrap()))
+        .collect()
 }
 
 /// Its environment is nearly empty: Cargo's LD_LIBRARY_PATH would slow both, and so flatter the ratio.
@@ -77,7 +81,50 @@ pub fn child(binary: &Path) {
             }),
         ],
     );
-    fs::write("ratio", list.over(&empty).to_string()).unwrap();
+    fs::write("ratios", format!("{}\n{}", list.over(&empty), with_decisions(binary))).unwrap();
+}
+
+/// One home with 100 remote flags and a cached decision for each, with and without the rules' URL.
+fn with_decisions(binary: &Path) -> f64 {
+    let home = std::path::absolute("../../fleet").unwrap();
+    fs::create_dir_all(home.join("flags.d")).unwrap();
+    fs::copy("../../home/config.toml", home.join("config.toml")).unwrap();
+    let ids = || (0..100).map(|number| format!("feature-{number}"));
+    let manifest = ids().map(|id| format!("[flags.{id}]\ntitle = 'A feature'\ndescription = 'Does one thing.'\ndefault = false\nremote = true\n"));
+    fs::write(home.join("flags.d/fleet.toml"), manifest.collect::<String>()).unwrap();
+    let rules = ids().map(|id| {
+        format!(r#"{{"name": "{id}", "enabled": true, "strategies": [{{"name": "flexibleRollout", "parameters": {{"rollout": "50", "stickiness": "userId", "groupId": "{id}"}}}}]}}"#)
+    });
+    fs::write(
+        home.join("rules.json"),
+        format!(r#"{{"features": [{}]}}"#, Vec::from_iter(rules).join(",")),
+    )
+    .unwrap();
+
+    let command = |url: &Path, arguments: &[&str]| {
+        let mut command = Command::new(binary);
+        command
+            .args(arguments)
+            .env("JARVIS_CODE_HOME", &home)
+            .env("JARVIS_ROLLOUT_URL", url)
+            .current_dir("/");
+        command
+    };
+    let rules = home.join("rules.json");
+    succeed(command(&rules, &["rollout", "refresh"]).stdout(Stdio::null()));
+    let listed = String::from_utf8(command(&rules, &["list"]).output().unwrap().stdout).unwrap();
+    assert_eq!(listed.matches(" rollout ").count(), 100);
+    let time = |url: &Path| {
+        per_call(16, || {
+            succeed(command(url, &["list"]).stdout(Stdio::null()).stderr(Stdio::null()))
+        })
+    };
+    let [without, with] = compare(
+        "jarvis-flags list, with 100 more flags",
+        101,
+        [("no roll-outs", &|| time("".as_ref())), ("a cached decision for each", &|| time(&rules))],
+    );
+    with.over(&without)
 }
 
 fn succeed(command: &mut Command) {

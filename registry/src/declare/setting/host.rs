@@ -59,7 +59,11 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
     for option in log_options::ALL {
         let variable = option.variable(host).map(Cow::Owned);
         settings.extend(variable.map(|env| {
-            (setting(env, option.doc.into(), option.rule, option.default), "log option")
+            let info = setting(env, option.doc.into(), option.rule, option.default);
+            (
+                SettingInfo { config_key: host.has_log_table.then_some(option.key), ..info },
+                "log option",
+            )
         }));
     }
     #[cfg(feature = "rollout")]

@@ -1,0 +1,161 @@
+//! `report`: one document for a bug report. It works whatever is broken.
+
+use std::env::consts::{ARCH, OS};
+use std::io::{self, Write};
+
+use jarvis_registry::__private::printable;
+use jarvis_registry::logs::Masker;
+use jarvis_registry::{Diagnostic, Layer, Problem, Snapshot, Source};
+use serde::Serialize;
+
+use super::{Context, Outcome, doctor};
+use crate::wording::{layer_detail, on_off, setting_value};
+
+const LOG_LINES: usize = 50;
+const ADVICE: &str = "Secrets are masked as far as they can be found, but paths, names and log lines may still be private.";
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    host: &'static str,
+    host_version: Option<String>,
+    library_version: &'static str,
+    system: String,
+    engine: &'static str,
+    flags: Vec<Difference>,
+    settings: Vec<Difference>,
+    findings: Vec<Diagnostic>,
+    log: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Difference {
+    name: String,
+    value: String,
+    source: Source,
+    detail: String,
+}
+
+pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
+    let (registry, snapshot) = (&context.registry, context.registry.snapshot());
+    let mut findings = doctor::findings(registry, more);
+    let log = registry.last_log_lines(LOG_LINES).unwrap_or_else(|error| {
+        findings.push(error);
+        Vec::new()
+    });
+    let report = Report {
+        host: context.host().name(),
+        host_version: snapshot.host_version().map(str::to_owned),
+        library_version: env!("CARGO_PKG_VERSION"),
+        system: system(),
+        engine: snapshot.engine().name(),
+        flags: changed_flags(&snapshot),
+        settings: changed_settings(&snapshot),
+        findings,
+        log,
+    };
+    // A held secret may stand in any value, so the whole is masked once more.
+    let masker = registry.masker();
+    if context.json {
+        let masked = masker.mask(&serde_json::to_string(&report).map_err(io::Error::from)?);
+        context
+            .console
+            .json(&serde_json::from_str::<serde_json::Value>(&masked).map_err(io::Error::from)?)?;
+    } else {
+        report.write_markdown(&mut context.console, &masker)?;
+    }
+    context.console.flush()?;
+    context.console.errors.report(&Diagnostic::note(
+        Problem::Exposed,
+        format!("read the report before you post it. {ADVICE}"),
+    ));
+    Ok(())
+}
+
+fn system() -> String {
+    #[cfg(unix)]
+    return format!("{OS} {} {ARCH}", rustix::system::uname().release().to_string_lossy());
+    #[cfg(not(unix))]
+    format!("{OS} {ARCH}")
+}
+
+fn detail<T>(layers: &[Layer<T>]) -> String {
+    layers.iter().find(|layer| layer.wins()).map(layer_detail).unwrap_or_default()
+}
+
+fn changed_flags(snapshot: &Snapshot) -> Vec<Difference> {
+    let changed = snapshot
+        .explain_all()
+        .iter()
+        .filter(|state| state.enabled() != state.flag().default_enabled() || state.is_set());
+    let differences = changed.map(|state| Difference {
+        name: state.flag().id().to_owned(),
+        value: on_off(state.enabled()).to_owned(),
+        source: state.source(),
+        detail: detail(state.layers()),
+    });
+    differences.collect()
+}
+
+fn changed_settings(snapshot: &Snapshot) -> Vec<Difference> {
+    let chosen = snapshot.explain_all_settings().iter().filter(|state| state.source().is_choice());
+    let differences = chosen.map(|state| Difference {
+        name: state.setting().env().to_owned(),
+        value: state
+            .value()
+            .map_or("no value".to_owned(), |value| setting_value(state.setting(), value)),
+        source: state.source(),
+        detail: detail(state.layers()),
+    });
+    differences.collect()
+}
+
+impl Report {
+    fn write_markdown(&self, output: &mut impl Write, masker: &Masker) -> io::Result<()> {
+        writeln!(
+            output,
+            "# Report from {}\n\n<!-- Read this before you post it. {ADVICE} -->",
+            self.host
+        )?;
+        let about = vec![
+            format!(
+                "{} {}",
+                self.host,
+                self.host_version.as_deref().unwrap_or("(version not known)")
+            ),
+            format!("jarvis-flags {}", self.library_version),
+            format!("engine {}", self.engine),
+            self.system.clone(),
+        ];
+        let lines = |differences: &[Difference]| {
+            let line = |Difference { name, value, source, detail }: &Difference| {
+                format!("{name} is {value} (source: {source}) {detail}")
+            };
+            differences.iter().map(line).collect()
+        };
+        let finding = |finding: &Diagnostic| format!("{}: {finding}", finding.severity());
+        for (heading, lines) in [
+            ("Versions and system", about),
+            ("Flags that are set, or differ from their defaults", lines(&self.flags)),
+            ("Settings that are set", lines(&self.settings)),
+            ("Findings of doctor", self.findings.iter().map(finding).collect()),
+            ("Last log lines", self.log.clone()),
+        ] {
+            let text: Vec<_> =
+                lines.iter().map(|line| printable(masker.mask(line).trim_end())).collect();
+            writeln!(
+                output,
+                "\n## {heading}\n\n{}",
+                if text.is_empty() { "None.".to_owned() } else { fenced(&text.join("\n")) }
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The fence is longer than any in the text, which so stays text.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
