@@ -143,9 +143,15 @@ fn passes(bytes: &[u8]) -> bool {
     FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
 }
 
-/// A bit for each of eight positions that passes, found with no branch and no check of bounds.
+/// A bit for each of eight positions that passes. Mostly none does, which takes one branch to tell.
 #[inline(always)]
 fn passing(block: &[u8; 11]) -> u32 {
+    let any = (0..8).fold(false, |any, offset| any | passes(&block[offset..]));
+    if any { which_pass(block) } else { 0 }
+}
+
+#[inline(never)]
+fn which_pass(block: &[u8; 11]) -> u32 {
     let mut bits = 0;
     for offset in (0..8).rev() {
         bits = bits * 2 + u32::from(passes(&block[offset..]));
