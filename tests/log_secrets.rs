@@ -174,3 +174,29 @@ fn a_secret_that_arrives_by_reload_or_with_a_session_is_held_and_the_old_one_sta
     });
     assert_eq!(sandbox.messages().last().unwrap(), "Incorrect: [REDACTED] [REDACTED] [REDACTED]");
 }
+
+#[test]
+fn a_hosts_own_text_and_json_layers_print_no_key() {
+    use tracing_subscriber::fmt::layer;
+    use tracing_subscriber::layer::SubscriberExt;
+
+    let sandbox = Sandbox::with_config("providers.a.api_key = 'firstword'");
+    let masker = sandbox.registry().masker();
+    let [text, json] = ["text", "json"].map(|name| sandbox.root.join(name));
+    let writer = |path: &std::path::Path| {
+        let (masker, file) = (masker.clone(), std::fs::File::create(path).unwrap());
+        move || masker.writer(file.try_clone().unwrap())
+    };
+    let subscriber = tracing_subscriber::registry()
+        .with(layer().with_writer(writer(&text)))
+        .with(layer().json().with_writer(writer(&json)));
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
+    tracing::subscriber::with_default(subscriber, || {
+        info!(password = "hunter2", "refused firstword")
+    });
+
+    let [text, json] = [text, json].map(|path| std::fs::read_to_string(path).unwrap());
+    assert!(text.ends_with("refused [REDACTED] password=\"[REDACTED]\"\n"), "{text}");
+    let fields = &serde_json::from_str::<Value>(&json).unwrap()["fields"];
+    assert_eq!(*fields, json!({ "message": "refused [REDACTED]", "password": "[REDACTED]" }));
+}

@@ -51,7 +51,9 @@ impl Commands {
     }
 }
 
+// Deferred, so that a start builds the options of one command alone.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// List the flags, with their state and its source (the default)
     List,

@@ -14,8 +14,6 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
     let engines =
         PossibleValuesParser::new(catalog.host().engines().iter().map(|engine| engine.name()));
     let name = program.get_name().to_owned();
-    let mut program =
-        with_words(program.mut_arg("flags.engine", |engine| engine.value_parser(engines)), catalog);
     let generator = match shell {
         Shell::Bash => clap_complete::Shell::Bash,
         Shell::Zsh => clap_complete::Shell::Zsh,
@@ -24,6 +22,12 @@ pub(super) fn print(context: &mut Context, program: Command, shell: Shell) -> Ou
     // The generator for bash gives a dashed name's states two spellings, and so completes nothing.
     let generated_name =
         if matches!(shell, Shell::Bash) { name.replace('-', "_") } else { name.clone() };
+    let mut program = program
+        .bin_name(&generated_name)
+        .mut_arg("flags.engine", |engine| engine.value_parser(engines));
+    // The subcommands have no arguments until then.
+    program.build();
+    let mut program = with_words(program, catalog);
     let mut script = Vec::new();
     clap_complete::generate(generator, &mut program, &generated_name, &mut script);
     let script = String::from_utf8_lossy(&script)

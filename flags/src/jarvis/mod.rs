@@ -26,6 +26,7 @@ struct Program {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     Generic(commands::Command),
