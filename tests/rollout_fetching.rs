@@ -190,3 +190,13 @@ fn the_background_refresh_goes_on_after_failures_and_stops_with_its_guard() {
         server.requests().len() == before
     });
 }
+
+#[test]
+fn a_host_that_does_not_watch_fetches_nothing_after_the_user_says_no() {
+    let (server, sandbox) = serving(&[]);
+    let registry = sandbox.registry();
+    sandbox.run("set rollout.enabled false").exits(0);
+    let _refresher = registry.refresh_rollout_in_background().unwrap();
+    eventually("it has seen that", || !registry.snapshot().rollout().unwrap().enabled);
+    assert_eq!(server.requests().len(), 0);
+}

@@ -246,7 +246,7 @@ impl Host {
     /// What a user types to run the mounted command `words`.
     #[doc(hidden)]
     pub fn command_line(&self, words: &str) -> String {
-        self.command.map_or_else(|| words.to_owned(), |command| format!("{command} {words}"))
+        self.command.map_or_else(|| words.to_owned(), |command| [command, words].join(" "))
     }
 
     /// The variables of the master switch and of the engines.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Registry;
 use crate::files::FileVersion;
 use crate::report::{Diagnostic, Problem};
+use crate::rollout::refresh::is_due;
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(15 * 60);
 /// How soon another process's fetch shows in a host that does not watch its files.
@@ -22,7 +23,7 @@ pub struct Refresher {
 impl Registry {
     /// Refreshes the roll-out rules on a thread: at once if that is due, then about every 15 minutes.
     /// The processes of a home share each fetch. A failure is logged, and lengthens the wait.
-    /// While roll-outs are not in use it does nothing.
+    /// It [reloads](Self::reload) before and after a fetch, and does nothing while roll-outs are not in use.
     ///
     /// # Errors
     /// If the system refuses the thread.
@@ -53,7 +54,9 @@ fn run(registry: &Registry, interval: Duration, stop: &Receiver<()>) {
         let snapshot = registry.snapshot();
         if let Some(target) = snapshot.rollout().and_then(|status| status.target.as_ref()) {
             // A failure that the cache cannot record must still put off the next attempt.
-            if unsaved.is_none_or(|time| time.elapsed() >= interval) {
+            if unsaved.is_none_or(|time| time.elapsed() >= interval) && is_due(target, interval) {
+                // The user may have said no since the files were last read.
+                let _among_the_diagnostics = registry.reload();
                 let outcome = registry.refresh_rollout_if_due(Some(interval));
                 unsaved =
                     outcome.is_err_and(|error| error.problem() == Problem::Io).then(Instant::now);

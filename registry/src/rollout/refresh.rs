@@ -30,14 +30,6 @@ pub(crate) fn refresh(
     request: &Request<'_>,
     interval: Option<Duration>,
 ) -> Result<Option<Refreshed>, Diagnostic> {
-    let is_wanted = || {
-        interval.is_none_or(|interval| {
-            is_due(&cache::read_header(&target.cache).unwrap_or_default(), interval)
-        })
-    };
-    if !is_wanted() {
-        return Ok(None);
-    }
     let cannot_save = |error| Diagnostic::io("save the roll-out cache", &target.cache, &error);
     let folder = files::folder_of(&target.cache);
     files::create_private_folder(folder).map_err(cannot_save)?;
@@ -45,7 +37,10 @@ pub(crate) fn refresh(
         Some(_) => FolderLock::try_acquire(folder),
         None => FolderLock::acquire(folder, &target.cache).map(Some),
     };
-    let Some(lock) = lock.map_err(cannot_save)?.filter(|_| is_wanted()) else {
+    let Some(lock) = lock
+        .map_err(cannot_save)?
+        .filter(|_| interval.is_none_or(|interval| is_due(target, interval)))
+    else {
         return Ok(None);
     };
 
@@ -94,7 +89,8 @@ fn update(
     Ok(Refreshed::Fetched)
 }
 
-fn is_due(header: &Header, interval: Duration) -> bool {
+pub(crate) fn is_due(target: &Target, interval: Duration) -> bool {
+    let header = &cache::read_header(&target.cache).unwrap_or_default();
     let last = if header.failures_in_a_row > 0 { header.failed_at } else { header.fetched_at };
     // A time in the future means that the clock was set back.
     let age = last.and_then(|last| last.get().elapsed().ok());

@@ -33,7 +33,7 @@ pub struct Layer<T = bool> {
 /// What to tell a user whose own choice a layer overrides.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Advice {
-    /// Completes "hidden by ...". A condition hides nothing, and has none.
+    /// Completes "hidden by ...". A condition or a default hides nothing, and has none.
     pub name: Option<String>,
     /// Completes "the flag is still off: ...".
     pub cause: String,

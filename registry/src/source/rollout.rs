@@ -8,7 +8,11 @@ use crate::declare::{Subject, Value};
 use crate::report::Diagnostic;
 use crate::rollout::{RemoteDecision, RolloutStatus};
 
-pub(crate) struct Rollout(Option<Arc<RolloutStatus>>);
+pub(crate) struct Rollout {
+    status: Option<Arc<RolloutStatus>>,
+    /// The same for every flag, and so put into words once.
+    origin: String,
+}
 
 impl Provider for Rollout {
     fn meaning() -> &'static Meaning {
@@ -17,7 +21,11 @@ impl Provider for Rollout {
 
     /// The registry reads the cache itself, since it takes resolved settings to find it.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
-        Self(inputs.rollout.clone())
+        let in_use = inputs.rollout.as_deref().filter(|status| status.target.is_some());
+        Self {
+            status: inputs.rollout.clone(),
+            origin: in_use.map(RolloutStatus::origin).unwrap_or_default(),
+        }
     }
 
     fn read(&self, query: &mut Query<'_>) {
@@ -25,24 +33,26 @@ impl Provider for Rollout {
         let (subject, host) = (query.subject, query.inputs.host());
         let value = decision.and_then(|decision| decision.rollout);
         let remark = match value {
-            Some(_) => status.origin(),
+            Some(_) => self.origin.clone(),
             None if status.paused => "paused, while `rollout.enabled` cannot be read".to_owned(),
-            None => format!("no rule {}", status.origin()),
+            None => format!("no rule {}", self.origin),
         };
         query.add(Layer::new(Source::Rollout, value.map(Value::Bool), remark).advised(|layer| {
-            let verb = if value == Some(true) { "disable" } else { "enable" };
-            let undo =
-                format!("run `{}`", host.command_line(&format!("{verb} {}", subject.name())));
-            Advice::choice("the publisher's roll-out".to_owned(), subject, layer.value(), undo)
+            let (verb, cause) = match layer.value() {
+                Some(Value::Bool(true)) => ("disable", "the publisher's roll-out turns it on"),
+                _ => ("enable", "the publisher's roll-out turns it off"),
+            };
+            let undo = ["run `", &host.command_line(verb), " ", subject.name(), "`"].concat();
+            Advice::condition(cause.to_owned(), undo)
         }));
     }
 
     fn warnings(&self) -> &[Diagnostic] {
-        self.0.as_ref().map_or(&[], |status| &status.warnings)
+        self.status.as_ref().map_or(&[], |status| &status.warnings)
     }
 
     fn watched_paths(&self, _: &Inputs) -> Vec<PathBuf> {
-        let target = self.0.iter().filter_map(|status| status.target.as_ref());
+        let target = self.status.iter().filter_map(|status| status.target.as_ref());
         target.flat_map(|target| [target.cache.clone(), target.installation.clone()]).collect()
     }
 }

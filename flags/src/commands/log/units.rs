@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use jarvis_registry::ByteSize;
+
 pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text)
         .map_err(|_| "give an age with its unit, such as 90m, 12h or 30d")
@@ -38,30 +40,13 @@ fn parse_time(text: &str) -> Option<SystemTime> {
 }
 
 pub(super) fn parse_size(text: &str) -> Result<u64, &'static str> {
-    const FIX: &str = "give a size such as 500MiB, 2GB or 1048576";
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let factor: u64 = match unit.to_ascii_lowercase().as_str() {
-        "" | "b" => 1,
-        "k" | "kib" => 1 << 10,
-        "m" | "mib" => 1 << 20,
-        "g" | "gib" => 1 << 30,
-        "t" | "tib" => 1 << 40,
-        "kb" => 1_000,
-        "mb" => 1_000_000,
-        "gb" => 1_000_000_000,
-        "tb" => 1_000_000_000_000,
-        _ => return Err(FIX),
-    };
-    let number = number.trim().parse::<f64>().ok().filter(|number| number.is_sign_positive());
-    number.map(|number| (number * factor as f64) as u64).ok_or(FIX)
+    let size = text.parse::<ByteSize>();
+    size.map(|size| size.as_u64()).map_err(|_| "give a size such as 500MiB, 2GB or 1048576")
 }
 
 /// "512 B", "1.5 MiB".
-pub(crate) fn size(bytes: u64) -> String {
-    match [(30, "GiB"), (20, "MiB"), (10, "KiB")].iter().find(|(bits, _)| bytes >> bits > 0) {
-        Some((bits, unit)) => format!("{:.1} {unit}", bytes as f64 / f64::from(1 << bits)),
-        None => format!("{bytes} B"),
-    }
+pub(super) fn size(bytes: u64) -> String {
+    ByteSize(bytes).to_string()
 }
 
 /// In UTC, to the millisecond as in a log's lines.
