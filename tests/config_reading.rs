@@ -107,6 +107,8 @@ fn characters_that_look_right_and_are_not_are_named() {
         ("a\u{a0}= 1", "no-break space"),
         ("a =\u{a0}1", "no-break space"),
         ("a = “b c”", "curly quotes"),
+        ("```toml\na = 1\n```\n", "Markdown code block"),
+        ("a = 1\n```\n", "Markdown code block"),
     ] {
         host::with_config(config).run("list").exits(2).warns(cause);
     }

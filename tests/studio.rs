@@ -1,15 +1,14 @@
 //! A second Acme, with stages, dependencies, manifests and a setting of each type. This test
 //! program is also its command.
 
+use std::env;
 use std::path::PathBuf;
-use std::process::{self, Command, ExitCode};
+use std::process::Command;
 use std::time::Duration;
-use std::{env, ffi::OsString};
 
-use clap::Parser;
 use jarvis_registry::{
-    Accepts, Builder, ByteSize, CustomType, Engine, Environment, Host, Registry, Secret,
-    SettingEnum, flag, setting,
+    Accepts, Builder, ByteSize, CustomType, Engine, Host, Registry, Secret, SettingEnum, flag,
+    setting,
 };
 
 use crate::support::{Reply, Run, Sandbox, host, write};
@@ -139,24 +138,8 @@ pub fn with_enabled(ids: &[&str]) -> Builder {
     Registry::builder(&HOST).config_text(format!("[experimental]\n{entries}"))
 }
 
-#[derive(Parser)]
-struct Arguments {
-    #[command(flatten)]
-    overrides: jarvis_flags::OverrideArgs,
-    #[command(flatten)]
-    commands: jarvis_flags::Commands,
-}
-
 #[test]
 #[ignore = "it is the program that other tests run"]
 fn program() {
-    let words: Vec<OsString> = env::args_os().skip_while(|word| word != "--").collect();
-    if words.is_empty() {
-        return;
-    }
-    let (arguments, environment) = (Arguments::parse_from(words), Environment::capture());
-    let policy = environment.path("HOME").unwrap_or_default().join("policy");
-    let builder = Registry::builder(&HOST).environment(environment).policy_folder(policy);
-    let code = arguments.commands.run_with(builder.command_line(arguments.overrides));
-    process::exit((0..=2).find(|&number| ExitCode::from(number) == code).unwrap().into());
+    crate::support::host::run_commands(&HOST);
 }

@@ -115,6 +115,11 @@ struct Acme {
 #[test]
 #[ignore = "it is the program that other tests run"]
 fn program() {
+    run_commands(&HOST);
+}
+
+/// Runs the arguments after `--` as a command of `host`, if there are any.
+pub fn run_commands(host: &'static Host) {
     let arguments: Vec<OsString> = env::args_os().skip_while(|word| word != "--").collect();
     if arguments.is_empty() {
         return;
@@ -122,7 +127,7 @@ fn program() {
     let (acme, environment) = (Acme::parse_from(arguments), Environment::capture());
     let policy = environment.path("HOME").unwrap_or_default().join("policy");
     let profiles = environment.text("PROFILES").unwrap_or_default().to_owned();
-    let builder = Registry::builder(&HOST).environment(environment).policy_folder(policy);
+    let builder = Registry::builder(host).environment(environment).policy_folder(policy);
     let builder = profiles.split_whitespace().fold(builder, |builder, name| builder.profile(name));
     let code = acme.commands.run_with(builder.command_line(acme.overrides));
     process::exit((0..=2).find(|&number| ExitCode::from(number) == code).unwrap().into());

@@ -152,6 +152,10 @@ fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) ->
         "there is a no-break space or an invisible character there; type it again with plain spaces"
     } else if word.contains(['“', '”', '‘', '’']) {
         "replace the curly quotes there with straight ones"
+    } else if before.rsplit('\n').next().unwrap_or_default().trim_start().starts_with("```")
+        || word.starts_with("```")
+    {
+        "remove that line, which is the fence of a Markdown code block"
     } else {
         "correct the file at that line and column"
     };

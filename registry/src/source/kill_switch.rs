@@ -29,16 +29,14 @@ impl Provider for KillSwitch {
         query.add(
             Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin()).advised(
                 |layer| {
-                    let undo = format!(
-                        "set {}=1, or wait for the publisher to lift it",
-                        subject.variable()
-                    );
-                    Advice::choice(
+                    let undo = "wait until the publisher lifts the switch".to_owned();
+                    let advice = Advice::choice(
                         "the publisher's kill switch".to_owned(),
                         subject,
                         layer.value(),
                         undo,
-                    )
+                    );
+                    Advice { alternative: Some(format!("set {}=1", subject.variable())), ..advice }
                 },
             ),
         );
