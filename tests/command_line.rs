@@ -74,7 +74,7 @@ fn an_unknown_id_exits_2_with_a_suggestion_and_saves_none_of_the_others() {
     for command in ["explain", "is-enabled", "enable search_worker", "disable", "reset"] {
         sandbox.run(&format!("{command} towre")).exits(2).warns("did you mean `tower`?");
     }
-    sandbox.run("explain ACME_TOOL_SELECT").exits(2).warns("`tool-select`");
+    sandbox.run("enable ACME_TOOL_SELECT").exits(2).warns("`tool-select`");
     sandbox.run("explain \u{1b}[2Jsk-abcdef123456").exits(2).hides("\u{1b}");
     assert!(!sandbox.home.exists());
 }

@@ -56,6 +56,7 @@ fn it_is_drawn_as_in_the_snapshots() {
         ("pending", &pending, "tow".to_owned()),
         ("details", &plain, "⇲↑\t↓↓".to_owned()),
         ("no-match", &plain, "xyz ".to_owned()),
+        ("keys", &plain, "?".to_owned()),
     ];
     for (name, registry, text) in scenes {
         let mut panel = after(registry, &text);
@@ -77,6 +78,35 @@ fn enter_saves_the_drafts_and_keeps_what_changed_outside() {
     let expected =
         SAMPLE.replace("tower = true", "tower = false").replace("search_worker = false   ", "");
     assert_eq!(sandbox.config_text(), expected.replace("fork = true", "fork = false"));
+}
+
+#[test]
+fn a_space_between_the_words_of_a_name_is_text_and_any_other_toggles() {
+    let registry = sample().build().unwrap();
+    for (typed, drafts) in [
+        ("search worker", 0),
+        ("Search  W", 0),
+        ("minidb read model", 0),
+        ("minidbread m", 0),
+        ("persistence minidb", 0),
+        ("global search index", 0),
+        ("search worker ", 1),
+        ("search x", 1),
+        ("search ↓w", 1),
+        (" w", 1),
+        ("fork ⎋search w", 1),
+    ] {
+        assert_eq!(after(&registry, typed).change_count(), drafts, "{typed}");
+    }
+    let screen = drawn(&mut after(&registry, "search worker"), 80, 24);
+    assert!(screen.contains("filter: search worker") && screen.contains("1/1"), "{screen}");
+}
+
+#[test]
+fn a_draft_that_the_filter_hides_still_shows_and_the_key_that_closes_the_help_does_nothing() {
+    let mut panel = after(&sample().build().unwrap(), "search x?\n");
+    let screen = drawn(&mut panel, 40, 10);
+    assert!(screen.contains("Enter saves: search_worker on."), "{screen}");
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn it_is_drawn_as_in_the_snapshots() {
     let sandbox = Sandbox::new();
     let mut panel = open(&sandbox, "/");
     for (name, text) in [
-        ("empty", "\t".to_owned()),
+        ("empty", "↓".to_owned()),
         ("rows", format!("JARVIS_LOG_LEVEL=debug{ADD}NPM_TOKEN=abc{ADD}my-name=x")),
     ] {
         let _ = press(&mut panel, &text);
@@ -47,8 +47,8 @@ fn rows_are_added_edited_and_removed_and_a_change_from_outside_stays() {
     let sandbox = Sandbox::new();
     sandbox.run("env set A=1 B=♀2 C=3").cleanly();
     let mut panel = open(&sandbox, &sandbox.root);
-    let _ = press(&mut panel, &format!("{REMOVE}←⌫x{ADD}{ADD}"));
-    panel.handle_paste("D=a=b\rc");
+    let _ = press(&mut panel, &format!("↑↑↑{REMOVE}←⌫x{ADD}{ADD}D="));
+    panel.handle_paste("a=b\rc");
     sandbox.run("env set C=outside E=5").cleanly();
     assert_eq!(
         press(&mut panel, &format!("{ADD}\n")),
@@ -58,6 +58,35 @@ fn rows_are_added_edited_and_removed_and_a_change_from_outside_stays() {
         sandbox.run("env list --json").json(),
         json!({ "B": "x2", "C": "outside", "D": "a=b\nc", "E": "5" })
     );
+}
+
+#[test]
+fn typing_adds_a_row_and_leaves_the_saved_ones_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.run("env set FOO=bar").cleanly();
+    let _ = press(&mut open(&sandbox, &sandbox.root), "NEW=a=1\n");
+    assert_eq!(sandbox.run("env list --json").json(), json!({ "FOO": "bar", "NEW": "a=1" }));
+}
+
+#[test]
+fn a_paste_in_a_name_becomes_rows() {
+    for (typed, pasted, then, expected) in [
+        ("", "A=1\rB=x=y\rC=3", "", json!({ "A": "1", "B": "x=y", "C": "3", "FOO": "bar" })),
+        ("", "# note\r\nexport FOO=\"a b\"\r\n\r\n", "D=4", json!({ "D": "4", "FOO": "a b" })),
+        ("MY_", "A=1", "2", json!({ "FOO": "bar", "MY_A": "12" })),
+        ("", "NAME\n", "=1", json!({ "FOO": "bar", "NAME": "1" })),
+        ("↑\t", "A=1\nB=2", "", json!({ "A": "1", "B": "2", "FOO": "bar" })),
+        ("", "A=1\nbad name=2\nC='", "", json!({ "A": "1", "C": "'", "FOO": "bar" })),
+        ("", "# a=b\n", "A=1", json!({ "A": "1", "FOO": "bar" })),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.run("env set FOO=bar").cleanly();
+        let mut panel = open(&sandbox, &sandbox.root);
+        keys(typed).for_each(|key| _ = panel.handle_key(key));
+        panel.handle_paste(pasted);
+        assert!(matches!(press(&mut panel, &format!("{then}\n")), Outcome::Saved(_)));
+        assert_eq!(sandbox.run("env list --json").json(), expected, "{pasted:?}");
+    }
 }
 
 #[test]
@@ -133,7 +162,7 @@ fn a_secret_under_the_cursor_shows_only_while_it_is_edited() {
     let _ = panel.handle_key(ratatui::crossterm::event::KeyCode::F(5).into());
     assert!(!drawn(&mut panel, 80, 24).contains("hunter2"));
     for (text, is_shown) in
-        [("↓", false), ("←", true), ("↑", false), ("\u{18}", false), ("\t⌫\t", false)]
+        [("↑", false), ("←", true), ("↑", false), ("\u{18}", false), ("\t⌫\t", false)]
     {
         let _ = press(&mut panel, text);
         assert_eq!(drawn(&mut panel, 80, 24).contains("hunter2"), is_shown);

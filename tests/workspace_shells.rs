@@ -6,11 +6,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use crate::support::shell::{Shell, installed};
-use crate::support::terminal::Terminal;
 use crate::support::{BINARY, Run, Sandbox, write};
 use crate::workspace_store::store;
 
-const HOOKED: [&str; 3] = ["bash", "zsh", "fish"];
+pub const HOOKED: [&str; 3] = ["bash", "zsh", "fish"];
 const DUMP: &str = "/usr/bin/env -0";
 
 fn dumped(command: &mut Command) -> BTreeMap<String, String> {
@@ -171,92 +170,6 @@ fn no_directorys_name_is_expanded_or_run() {
             .prints(shell.name);
     }
     assert!(!odd.join("ran").exists());
-}
-
-/// An interactive shell, in which each step is a line and then a look at the next prompt.
-struct Session {
-    terminal: Terminal,
-    steps: usize,
-}
-
-impl Session {
-    #[track_caller]
-    fn step(&mut self, line: &str, expression: &str, expected: &str) {
-        self.steps += 1;
-        let number = self.steps;
-        self.terminal.press(&format!("{line}\rprintf '%s-%s<%s>\\n' step {number} {expression}\r"));
-        self.terminal.shows(&format!("step-{number}<"));
-        let screen = self.terminal.screen();
-        assert!(
-            screen.contains(&format!("step-{number}<{expected}>")),
-            "expected {expected:?} after {line:?}"
-        );
-    }
-}
-
-#[test]
-fn an_open_shell_follows_saves_and_directories_at_its_next_prompt() {
-    for shell in installed(&HOOKED) {
-        let sandbox = Sandbox::new();
-        fs::create_dir_all(sandbox.root.join("project/inner")).unwrap();
-        let save = |arguments: &str| {
-            _ = sandbox.run(&format!("env --workspace project {arguments}")).cleanly()
-        };
-        let mut command = shell.command(&sandbox);
-        let terminal = Terminal::open(command.arg("-i").env("TERM", "dumb").env("KEPT", "mine"));
-        let mut session = Session { terminal, steps: 0 };
-        let other_hook = match shell.name {
-            "bash" => "set -u; LOCAL=own; PROMPT_COMMAND='seen=$?'",
-            "zsh" => "set -u; LOCAL=own; other() { seen=$?; }; precmd_functions=(other)",
-            _ => "set -g LOCAL own; function fish_prompt; set -g seen $status; end",
-        };
-        let (seen, both) =
-            ("\"$seen\"", shell.pick("\"${NEW-}/$KEPT/$LOCAL\"", "\"$NEW/$KEPT/$LOCAL\""));
-        session.step(
-            &format!("{other_hook}; {0}; {0}; cd project", shell.hook()),
-            both,
-            "/mine/own",
-        );
-
-        save("set NEW=1 KEPT=theirs LOCAL=theirs");
-        session.step("sh -c 'exit 7'", &format!("{seen}{both}"), "71/theirs/theirs");
-        session.step("sh -c 'exit 8'", seen, "8");
-        session.step("export NEW=by-hand; cd inner", both, "by-hand/theirs/theirs");
-        save("set NEW=2");
-        save("unset KEPT");
-        session.step("", both, "2/mine/theirs");
-        session.step("cd ../..", both, "/mine/own");
-        session.step(
-            "",
-            shell.pick(
-                "\"$(env | grep -cE '^(NEW|LOCAL|_JARVIS)')\"",
-                "(env | grep -cE '^(NEW|LOCAL|_JARVIS)')",
-            ),
-            "0",
-        );
-        session.step("cd project", both, "2/mine/theirs");
-        session.terminal.child.kill().unwrap();
-    }
-}
-
-#[test]
-fn a_prompt_at_which_nothing_changed_starts_no_process() {
-    for shell in installed(&HOOKED) {
-        let sandbox = Sandbox::new();
-        sandbox.run("env set A=1").cleanly();
-        let counting = sandbox.root.join("counting");
-        write(&counting, format!("echo >> calls; exec '{BINARY}' \"$@\""));
-        let hook = sandbox
-            .run(&format!("env hook {}", shell.name))
-            .stdout
-            .replace(&format!("'{BINARY}'"), "sh counting");
-        let prompts = "_jarvis_env_hook; ".repeat(5);
-        shell
-            .script(&sandbox, &format!("{hook}{prompts} jarvis-flags env set A=2; {prompts}"))
-            .reply()
-            .cleanly();
-        assert_eq!(fs::read_to_string(sandbox.root.join("calls")).unwrap(), "\n\n");
-    }
 }
 
 #[test]

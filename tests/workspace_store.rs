@@ -49,10 +49,10 @@ fn a_directorys_workspace_is_the_nearest_one_that_has_variables() {
     let sandbox = Sandbox::new();
     fs::create_dir_all(sandbox.root.join("project/inner/deep")).unwrap();
     let run_in = |directory: &str, arguments: &str| {
-        sandbox.command(arguments).current_dir(sandbox.root.join(directory)).reply().cleanly()
+        sandbox.command(arguments).current_dir(sandbox.root.join(directory)).reply().exits(0)
     };
-    run_in("project", "env set A=outer");
-    run_in("project/inner", "env set B=outer");
+    run_in("project", "env set A=outer").cleanly();
+    run_in("project/inner", "env set B=outer").warns("project, which is above this directory");
     assert_eq!(run_in("project/inner/deep", "env list").stdout, "A=outer\nB=outer\n");
     assert_eq!(run_in("", "env list --json").json(), json!({}));
     run_in("", "env set --workspace project/inner/ A=inner");
@@ -62,7 +62,7 @@ fn a_directorys_workspace_is_the_nearest_one_that_has_variables() {
     assert_eq!(fs::read_dir(sandbox.root.join("project")).unwrap().count(), 1);
 
     fs::remove_dir_all(sandbox.root.join("project")).unwrap();
-    run_in("", "env --workspace project/ unset A B").prints("Changed A, B");
+    run_in("", "env --workspace project/ unset A B").prints("Removed A, B");
     write(&sandbox.root.join("file"), "");
     for nowhere in ["missing", "file"] {
         sandbox
@@ -122,6 +122,10 @@ fn a_doubtful_row_is_saved_with_a_warning() {
         ("JARVIS_LOG_LEVL=debug", "did you mean JARVIS_LOG_LEVEL?"),
         ("JARVIS_LOG_LEVEL=hunter2", "off, error, warn"),
         ("JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY=0", "a whole number from 1"),
+        ("BIN=$HOME/bin", "nothing is expanded"),
+        ("BIN=a:${B}", "nothing is expanded"),
+        ("BIN=~/bin", "nothing is expanded"),
+        ("PATH=./bin:$PATH", "unset PATH"),
         ("UID=5", "bash and zsh"),
     ] {
         let (sandbox, (name, value)) = (Sandbox::new(), assignment.split_once('=').unwrap());
@@ -135,7 +139,7 @@ fn a_doubtful_row_is_saved_with_a_warning() {
         assert!(!sandbox.messages().concat().contains("hunter2"));
     }
     Sandbox::new()
-        .run("env set JARVIS_LOG_LEVEL=debug JARVIS_CODE_EXPERIMENTAL_TOOL_SELECT=1 MAX_TOKENS=5")
+        .run("env set JARVIS_LOG_LEVEL=debug JARVIS_CODE_EXPERIMENTAL_TOOL_SELECT=1 MAX_TOKENS=5 PRICE=$5")
         .cleanly();
 }
 
@@ -243,7 +247,7 @@ fn the_store_is_for_its_owner_alone_and_a_link_leads_to_the_same_one() {
             .unwrap()
             .map(|entry| mode(&entry.unwrap().path()))
             .collect::<Vec<_>>(),
-        [0o600; 4]
+        [0o600; 5]
     );
     std::os::unix::fs::symlink(".", sandbox.root.join("link")).unwrap();
     assert_eq!(sandbox.run("env list --workspace link").stdout, "A=1\n");
@@ -259,10 +263,31 @@ fn a_store_in_format_1_opens_and_takes_a_save() {
         &sandbox.home.join("workspaces/8a5edab282632443219e051e4ade2d1d/secrets.enc"),
         include_bytes!("fixtures/format-1/secrets.enc"),
     );
-    sandbox.run("env set NEW=1").cleanly().prints("workspace /\n");
+    assert_eq!(sandbox.run("env workspaces --json").json()[0]["workspace"], "/");
+    sandbox.run("env set NEW=1").exits(0).prints("workspace /\n");
     assert_eq!(
         sandbox.run("env list --json").json(),
         json!({ "JARVIS_LOG_LEVEL": "debug", "NEW": "1", "TEXT": "it's ♀\n" })
     );
     assert_eq!(generation(&sandbox), "2\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_record_of_the_directory_in_format_1_is_read_and_a_store_without_one_is_still_listed() {
+    let sandbox = Sandbox::new();
+    write(&sandbox.home.join("workspaces.key"), include_bytes!("fixtures/format-1/workspaces.key"));
+    let folder = sandbox.home.join("workspaces/d4cff9156b2481dc2255da0ba291f3de");
+    write(&folder.join("secrets.enc"), include_bytes!("fixtures/format-1/secrets.enc"));
+    let listed = |key: &str| sandbox.run("env workspaces --json").cleanly().json()[0][key].clone();
+    assert_eq!(
+        (listed("workspace"), listed("names")),
+        (json!(null), json!(["JARVIS_LOG_LEVEL", "TEXT"]))
+    );
+    sandbox.run("env workspaces").prints("(not recorded)");
+
+    write(&folder.join("directory"), include_bytes!("fixtures/workspace-directory-1"));
+    assert_eq!((listed("workspace"), listed("gone")), (json!("/nonexistent/project"), json!(true)));
+    sandbox.run("env move /nonexistent/project .").cleanly();
+    assert_eq!(sandbox.run("env get JARVIS_LOG_LEVEL").stdout, "debug\n");
 }

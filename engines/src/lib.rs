@@ -65,6 +65,7 @@ pub static HOST: Host = {
         .project(".jarvis-code")
         .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
         .command("jarvis-flags")
+        .variable_origins(workspace::origins::find)
         .check(check);
     #[cfg(feature = "rollout")]
     let host = host.rollout("JARVIS_ROLLOUT").rollout_proxy(rollout_proxy);

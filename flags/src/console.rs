@@ -18,6 +18,7 @@ pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 
 pub(crate) struct Console {
     out: Box<dyn Write>,
+    is_stderr: bool,
     pub errors: Errors,
 }
 
@@ -41,12 +42,21 @@ fn writer(stream: impl RawStream + AsLockedWrite + 'static, color: Option<bool>)
 impl Console {
     pub fn new(environment: &Environment) -> Self {
         let color = environment.color();
-        Self { out: writer(io::stdout(), color), errors: Errors { color } }
+        Self { out: writer(io::stdout(), color), is_stderr: false, errors: Errors { color } }
+    }
+
+    /// For a long diagnostic, such as a list of what the user may have meant.
+    pub fn on_stderr(&self) -> Self {
+        Self { out: writer(io::stderr(), self.errors.color), is_stderr: true, errors: self.errors }
     }
 
     /// The terminal's width, or `None` when the output goes elsewhere.
     pub fn width(&self) -> Option<usize> {
-        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0))
+        let size = match self.is_stderr {
+            true => terminal_size::terminal_size_of(io::stderr()),
+            false => terminal_size::terminal_size_of(io::stdout()),
+        };
+        size.map(|(width, _)| usize::from(width.0))
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {

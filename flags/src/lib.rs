@@ -20,6 +20,7 @@
 //! ```
 
 mod commands;
+mod completions;
 mod console;
 #[cfg(feature = "jarvis")]
 #[doc(hidden)]
@@ -30,6 +31,7 @@ mod table;
 mod wording;
 
 pub use commands::Commands;
+pub use completions::Completions;
 pub use overrides::OverrideArgs;
 /// The version that the panels are drawn with.
 pub use ratatui;

@@ -8,7 +8,7 @@ use textwrap::core::display_width;
 use crate::console::{BOLD, Console, wrap};
 
 const GAP: usize = 2;
-/// With less room than this, the last column goes on a line of its own.
+/// With less room than this, a last cell that does not fit goes on a line of its own.
 const NARROWEST_PROSE: usize = 36;
 /// A longer cell pushes its own row along, rather than every row.
 const WIDEST_COLUMN: usize = 56;
@@ -35,7 +35,8 @@ impl<const N: usize> Table<N> {
         let widths: Vec<_> = (0..N - 1).map(|column| widest(column) + GAP).collect();
         let used: usize = widths.iter().sum();
         let room = console.width().map_or(usize::MAX, |width| width.saturating_sub(used));
-        let is_stacked = room < NARROWEST_PROSE.min(widths_in(N - 1).max().unwrap_or(0));
+        let is_stacked = |width: usize| room < NARROWEST_PROSE.min(width);
+        let is_all_stacked = self.rows.len() > 1 && widths_in(N - 1).skip(1).all(is_stacked);
 
         for (index, row) in self.rows.iter().enumerate() {
             let mut padding = 0;
@@ -44,7 +45,7 @@ impl<const N: usize> Table<N> {
                 padding = width.saturating_sub(display_width(text)).max(GAP);
             }
             let (prose, style) = &row[N - 1];
-            if is_stacked || prose.is_empty() {
+            if is_all_stacked || is_stacked(display_width(prose)) || prose.is_empty() {
                 writeln!(console)?;
                 if index > 0 && !prose.is_empty() {
                     console.paragraph("    ", prose)?;

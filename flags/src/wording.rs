@@ -31,6 +31,20 @@ pub(crate) fn setting_value(setting: &SettingInfo, value: &Value) -> String {
     }
 }
 
+/// What the winning layer read.
+pub(crate) fn winning_detail<T>(layers: &[Layer<T>]) -> String {
+    layers.iter().find(|layer| layer.wins()).map(layer_detail).unwrap_or_default()
+}
+
+/// For a search that ignores case, and what stands between the words of a name.
+pub(crate) fn searchable(text: &str) -> String {
+    text.chars().filter(|c| !is_separator(*c)).flat_map(char::to_lowercase).collect()
+}
+
+pub(crate) fn is_separator(c: char) -> bool {
+    matches!(c, ' ' | '-' | '_' | '.')
+}
+
 /// "1 change", "2 changes".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

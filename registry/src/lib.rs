@@ -92,6 +92,7 @@ pub mod __private {
     pub use crate::declare::{
         Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, Subject, stages,
     };
+    pub use crate::environment::Origin;
     pub use crate::files::{
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
         replace,

@@ -81,6 +81,13 @@ fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
             "keep secrets out of workspace variables",
         );
     }
+    if expects_expansion(value) {
+        warn(
+            Problem::InvalidValue,
+            "nothing is expanded, so a `$NAME` or `~` in this value stays as it is written",
+            "write the value out in full, or let your shell expand it when you run `env set`",
+        );
+    }
     if name.starts_with("JARVIS_LOG_GLOBAL_") {
         warn(
             Problem::Conflict,
@@ -98,4 +105,10 @@ fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
         warn(Problem::Overridden, &message, "choose another name, or use `env exec`");
     }
     found
+}
+
+fn expects_expansion(value: &str) -> bool {
+    let starts_name = |c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '(');
+    value.split('$').skip(1).any(|after| after.starts_with(starts_name))
+        || value.split(':').any(|path| path.starts_with("~/"))
 }

@@ -18,6 +18,12 @@
 //! ```
 
 mod advice;
+#[doc(hidden)]
+pub mod all;
+mod directory;
+#[doc(hidden)]
+pub mod dotenv;
+pub(crate) mod origins;
 mod rules;
 mod seal;
 mod shell;
@@ -35,7 +41,7 @@ use jarvis_registry::{Diagnostic, Registry};
 pub use self::advice::masked;
 pub use self::rules::{is_exported, validate};
 #[doc(hidden)]
-pub use self::shell::Shell;
+pub use self::shell::{Shell, is_hook_loaded};
 use self::store::Store;
 
 /// A directory, and the variables that are saved for it in the home.
@@ -52,13 +58,10 @@ impl Workspace {
     /// If `directory` is none, there is no home, or a store on the way cannot be opened.
     pub fn of(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let own = Self::at(registry, directory)?;
-        for ancestor in own.directory().ancestors() {
-            let store = Store::new(registry.home()?, ancestor);
-            if !store.variables()?.is_empty() {
-                return Ok(Self { store, ..own });
-            }
-        }
-        Ok(own)
+        Ok(match Store::nearest(registry.home()?, own.directory())? {
+            Some(store) => Self { store, ..own },
+            None => own,
+        })
     }
 
     /// The workspace of exactly `directory`, with its symbolic links resolved.
@@ -67,13 +70,11 @@ impl Workspace {
     /// If there is no home, or `directory` is none and has no store either.
     pub fn at(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let (home, directory) = (registry.home()?, directory.as_ref());
-        // The `.` makes a file an error.
-        let store = match directory.join(".").canonicalize() {
+        let store = match directory::resolved(directory) {
             Ok(real) => Store::new(home, &real),
             // A deleted project's variables can still be listed and removed.
-            Err(error) => std::path::absolute(directory)
-                .ok()
-                .map(|gone| Store::new(home, &gone.components().collect::<PathBuf>()))
+            Err(error) => directory::former(directory)
+                .map(|gone| Store::new(home, &gone))
                 .filter(Store::exists)
                 .ok_or_else(|| {
                     Diagnostic::io("use it as a workspace", directory, &error)
@@ -129,22 +130,26 @@ impl Workspace {
             .iter()
             .try_for_each(|(name, value)| value.map_or(Ok(()), |value| validate(name, value)))?;
         let changed = self.store.save(changes)?;
-        if !changed.is_empty() {
-            let workspace = self.directory().display();
-            let is_removed = |name: &&str| {
-                changes
-                    .iter()
-                    .rfind(|(other, _)| other == name)
-                    .is_some_and(|(_, value)| value.is_none())
-            };
-            let (removed, set): (Vec<_>, Vec<_>) =
-                changed.iter().map(String::as_str).partition(is_removed);
-            let [removed, set] =
-                [removed, set].map(|names| (!names.is_empty()).then(|| names.join(",")));
-            let Actor { program, user, pid } = Actor::current(self.registry.environment());
-            tracing::info!(%workspace, names = changed.join(","), set, removed, program, user, pid, "workspace variables changed");
-        }
+        record_change(&self.registry, self.directory(), &changed, |name| {
+            changes
+                .iter()
+                .rfind(|(other, _)| *other == name)
+                .is_some_and(|(_, value)| value.is_none())
+        });
         Ok(changed)
+    }
+
+    /// Removes every row, and returns their names.
+    ///
+    /// # Errors
+    /// If the store cannot be opened or written.
+    pub fn clear(&self) -> Result<Vec<String>, Diagnostic> {
+        if !self.store.exists() {
+            return Ok(Vec::new());
+        }
+        let removed = self.store.edit(&self.store.lock()?, BTreeMap::clear)?;
+        record_change(&self.registry, self.directory(), &removed, |_| true);
+        Ok(removed)
     }
 
     /// What a user should know about the rows `names`, if the workspace held `variables`.
@@ -163,7 +168,30 @@ impl Workspace {
     /// # Errors
     /// If the store is damaged or its key is lost.
     pub fn apply(&self, command: &mut Command) -> Result<(), Diagnostic> {
-        undo::apply(self.registry.environment(), &self.store.exported()?, command);
+        undo::apply(
+            self.registry.environment(),
+            self.directory(),
+            &self.store.exported()?,
+            command,
+        );
         Ok(())
     }
+}
+
+/// Logs the names, and never the values.
+fn record_change(
+    registry: &Registry,
+    directory: &Path,
+    changed: &[String],
+    is_removed: impl Fn(&str) -> bool,
+) {
+    if changed.is_empty() {
+        return;
+    }
+    let (removed, set): (Vec<_>, Vec<_>) =
+        changed.iter().map(String::as_str).partition(|name| is_removed(name));
+    let [removed, set] = [removed, set].map(|names| (!names.is_empty()).then(|| names.join(",")));
+    let (workspace, names) = (directory.display(), changed.join(","));
+    let Actor { program, user, pid } = Actor::current(registry.environment());
+    tracing::info!(%workspace, names, set, removed, program, user, pid, "workspace variables changed");
 }

@@ -1,6 +1,6 @@
 //! A workspace's files in the home. `secrets.enc` is the truth, and the others derive from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -20,6 +20,9 @@ pub(super) const STAMP: &str = "workspaces.stamp";
 const BLOB: &str = "secrets.enc";
 const PROXY_ENV: &str = "proxy.env";
 const GENERATION: &str = "env.generation";
+/// Whose store this is, since the folder's name is a hash: a line with the format, then the path.
+const DIRECTORY: &str = "directory";
+const DIRECTORY_FORMAT: &[u8] = b"1\n";
 /// Room for a full workspace in which every character needs escaping.
 const LARGEST_FILE: u64 = 8 << 20;
 
@@ -29,7 +32,7 @@ pub(super) type Variables = BTreeMap<String, String>;
 pub(super) struct Store {
     home: PathBuf,
     pub directory: PathBuf,
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -65,29 +68,71 @@ impl Store {
         self.variables().map(exported)
     }
 
+    /// Every store in `home`. The directory is empty for one that has not recorded it.
+    pub fn all(home: &Path) -> Result<Vec<Self>, Diagnostic> {
+        let stores = home.join(STORES);
+        let entries = match fs::read_dir(&stores).and_then(Iterator::collect::<io::Result<Vec<_>>>)
+        {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            Err(error) => return Err(Diagnostic::io("list the folder", &stores, &error)),
+        };
+        let found = entries.iter().map(fs::DirEntry::path).map(|folder| {
+            let recorded = recorded_directory(&folder).map(|directory| Self::new(home, &directory));
+            recorded.filter(|store| store.folder == folder).unwrap_or_else(|| Self {
+                home: home.to_owned(),
+                directory: PathBuf::new(),
+                folder,
+            })
+        });
+        Ok(found.filter(Self::exists).collect())
+    }
+
+    /// That of the nearest of `directory` and its ancestors that has variables.
+    pub fn nearest(home: &Path, directory: &Path) -> Result<Option<Self>, Diagnostic> {
+        for ancestor in directory.ancestors() {
+            let store = Self::new(home, ancestor);
+            if !store.variables()?.is_empty() {
+                return Ok(Some(store));
+            }
+        }
+        Ok(None)
+    }
+
+    /// One lock for the home, since the key and the stamp are every workspace's.
+    pub fn lock(&self) -> Result<FolderLock, Diagnostic> {
+        create_private_folder(&self.home)
+            .and_then(|()| FolderLock::acquire(&self.home, &self.home.join(STAMP)))
+            .map_err(|error| Diagnostic::io("save in the folder", &self.home, &error))
+    }
+
     /// Returns the names that changed. Even with none, it mends the derived files.
     pub fn save(&self, changes: &[(&str, Option<&str>)]) -> Result<Vec<String>, Diagnostic> {
         if !self.exists() && changes.iter().all(|(_, value)| value.is_none()) {
             return Ok(Vec::new());
         }
-        // One lock for the home, since the key and the stamp are every workspace's.
-        let locked = create_private_folder(&self.home)
-            .and_then(|()| FolderLock::acquire(&self.home, &self.home.join(STAMP)));
-        let lock =
-            locked.map_err(|error| Diagnostic::io("save in the folder", &self.home, &error))?;
+        self.edit(&self.lock()?, |variables| {
+            for &(name, value) in changes {
+                match value {
+                    Some(value) => variables.insert(name.to_owned(), value.to_owned()),
+                    None => variables.remove(name),
+                };
+            }
+        })
+    }
 
+    /// Like [`save`](Self::save), for any change.
+    pub fn edit(
+        &self,
+        lock: &FolderLock,
+        change: impl FnOnce(&mut Variables),
+    ) -> Result<Vec<String>, Diagnostic> {
         let mut contents = self.open()?.unwrap_or_default();
         let before = contents.variables.clone();
-        for &(name, value) in changes {
-            match value {
-                Some(value) => contents.variables.insert(name.to_owned(), value.to_owned()),
-                None => contents.variables.remove(name),
-            };
-        }
-        let mut changed: Vec<_> = changes.iter().map(|&(name, _)| name.to_owned()).collect();
-        changed.retain(|name| before.get(name) != contents.variables.get(name));
-        changed.sort_unstable();
-        changed.dedup();
+        change(&mut contents.variables);
+        let names: BTreeSet<_> = before.keys().chain(contents.variables.keys()).collect();
+        let differs = |name: &&String| before.get(*name) != contents.variables.get(*name);
+        let changed: Vec<_> = names.into_iter().filter(differs).cloned().collect();
 
         if !changed.is_empty() {
             rules::require_room(&contents.variables)?;
@@ -96,32 +141,34 @@ impl Store {
                 .ok()
                 .and_then(|text| text.trim().parse().ok());
             contents.generation = contents.generation.max(published.unwrap_or(0)).saturating_add(1);
-            let key = self.key_for_saving(&lock)?;
-            write(&lock, &self.folder.join(BLOB), || {
+            let key = self.key_for_saving(lock)?;
+            write(lock, &self.folder.join(BLOB), || {
                 seal::seal(&key, &serde_json::to_vec(&contents)?)
             })?;
         }
-        self.publish(&lock, contents)?;
+        self.publish(lock, contents)?;
         Ok(changed)
     }
 
     /// The counter goes last: until it is right, the next save does all of this again.
     fn publish(&self, lock: &FolderLock, contents: Contents) -> Result<(), Diagnostic> {
         let variables = exported(contents.variables);
-        let scripts = [
-            (PROXY_ENV, shell::posix_exports(&variables)),
-            ("proxy.fish", shell::fish_exports(&variables)),
+        let derived = [
+            (DIRECTORY, [DIRECTORY_FORMAT, self.directory.as_os_str().as_encoded_bytes()].concat()),
+            (PROXY_ENV, shell::posix_exports(&variables).into()),
+            ("proxy.fish", shell::fish_exports(&variables).into()),
         ];
         let counter = format!("{}\n", contents.generation);
-        let holds = |name, text: &str| {
-            read(&self.folder.join(name))
-                .is_ok_and(|found| found.as_deref() == Some(text.as_bytes()))
+        let holds = |name, bytes: &[u8]| {
+            read(&self.folder.join(name)).is_ok_and(|found| found.as_deref() == Some(bytes))
         };
-        if holds(GENERATION, &counter) && scripts.iter().all(|(name, text)| holds(name, text)) {
+        if holds(GENERATION, counter.as_bytes())
+            && derived.iter().all(|(name, bytes)| holds(name, bytes))
+        {
             return Ok(());
         }
-        for (name, text) in scripts {
-            write(lock, &self.folder.join(name), || Ok(text.into()))?;
+        for (name, bytes) in derived {
+            write(lock, &self.folder.join(name), || Ok(bytes))?;
         }
         write(lock, &self.home.join(STAMP), || {
             Ok(format!("{}\n", digest(&seal::random::<16>()?)).into())
@@ -178,6 +225,20 @@ impl Store {
                 "restore it from a backup, or move it and the folder `{STORES}` away to start again; each {PROXY_ENV} there has the last values"
             ))
     }
+}
+
+fn recorded_directory(folder: &Path) -> Option<PathBuf> {
+    let record = read(&folder.join(DIRECTORY)).ok()??;
+    let path = record.strip_prefix(DIRECTORY_FORMAT)?;
+    #[cfg(unix)]
+    return Some(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path).into());
+    #[cfg(not(unix))]
+    str::from_utf8(path).ok().map(PathBuf::from)
+}
+
+/// False until a workspace's first save, so that most starts look at one file alone.
+pub(super) fn has_any(home: &Path) -> bool {
+    home.join(KEY).exists()
 }
 
 fn exported(mut variables: Variables) -> Variables {

@@ -5,12 +5,16 @@
 //! Markers are exported, so a child of a stale shell can take its parent's variables back too.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::process::Command;
 
 use jarvis_registry::Environment;
 
 use super::rules::{OWN_PREFIX, is_exported};
 use super::store::Variables;
+
+/// The directory of the workspace whose variables a process has.
+pub(super) const APPLIED: &str = "_JARVIS_ENV_WORKSPACE";
 
 pub(super) enum Earlier {
     Unset,
@@ -20,6 +24,11 @@ pub(super) enum Earlier {
 
 pub(super) fn marker(name: &str) -> String {
     format!("{OWN_PREFIX}_WAS_{name}")
+}
+
+/// Whether taking `name` back leaves a child process without it.
+pub(super) fn was_unset(environment: &Environment, name: &str) -> bool {
+    environment.get(&marker(name)).is_some_and(|state| !state.as_encoded_bytes().starts_with(b"="))
 }
 
 /// The variables that a workspace set in `environment`, and that are not among `wanted`.
@@ -42,7 +51,18 @@ pub(super) fn leftovers<'a>(
     })
 }
 
-pub(super) fn apply(environment: &Environment, wanted: &Variables, command: &mut Command) {
+/// Gives `command` the variables `wanted` of the workspace `directory`, and those of no other.
+pub(super) fn apply(
+    environment: &Environment,
+    directory: &Path,
+    wanted: &Variables,
+    command: &mut Command,
+) {
+    if !wanted.is_empty() {
+        command.env(APPLIED, directory);
+    } else if environment.get(APPLIED).is_some() {
+        command.env_remove(APPLIED);
+    }
     for (name, earlier) in leftovers(environment, wanted) {
         match earlier {
             Earlier::Exported(value) => command.env(name, value),

@@ -19,13 +19,13 @@ const ERROR: u8 = 2;
 
 // clap shares a host's global options with us by id, so ours have ids that no host will use.
 // `json` is meant to be shared.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[group(skip)]
 pub(crate) struct Options {
-    /// Resolve for this engine, whatever the environment selects
+    /// Show the values for this engine, not the one in use
     #[arg(id = "flags.engine", long = "engine", global = true, value_name = "ENGINE")]
     engine: Option<String>,
-    /// Print a report as JSON
+    /// Print JSON, for scripts
     #[arg(long, global = true)]
     json: bool,
 }

@@ -24,5 +24,5 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     if saved.is_empty() && !context.json {
         return Ok(writeln!(context.console, "Nothing was changed.")?);
     }
-    toggle::reply(context, &saved, toggle::Target::User)
+    toggle::reply(context, &saved, &[], toggle::Target::User)
 }

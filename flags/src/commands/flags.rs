@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use jarvis_registry::__private::FlagRow;
+use jarvis_registry::__private::{FlagRow, Subject};
 use jarvis_registry::{Diagnostic, Explanation, Layer};
 
-use super::{Context, Failure, Outcome};
+use super::{Context, Failure, Outcome, settings};
 use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
 use crate::table::Table;
 use crate::wording::{engine_names, layer_detail, on_off};
@@ -15,7 +15,7 @@ pub(super) fn write_layers<T>(
     layers: &[Layer<T>],
     show: impl Fn(&T) -> String,
 ) -> io::Result<()> {
-    let mut table = Table::new(["SOURCE", "SAYS", "DETAIL"]);
+    let mut table = Table::new(["SOURCE", "VALUE", "DETAIL"]);
     for layer in layers {
         let (says, style) = match (layer.value().map(&show), layer.wins()) {
             (value, true) => (format!("{} (wins)", value.as_deref().unwrap_or("no value")), BOLD),
@@ -49,8 +49,15 @@ pub(super) fn list(context: &mut Context) -> Outcome {
     Ok(table.write(&mut context.console)?)
 }
 
-pub(super) fn explain(context: &mut Context, id: &str) -> Outcome {
-    let flag = context.find_flag(id)?;
+/// `name` is a flag's id, or any other name of a flag or a setting.
+pub(super) fn explain(context: &mut Context, name: &str) -> Outcome {
+    let flag = match context.find_flag(name) {
+        Ok(flag) => flag,
+        Err(_) => match settings::find(context, context.registry.catalog(), name)?.subject {
+            Subject::Flag(flag) => context.find_flag(flag.id())?,
+            Subject::Setting(_) => return settings::explain_name(context, name),
+        },
+    };
     let snapshot = context.snapshot()?;
     context.report_warnings();
     let state = snapshot.explain(flag).ok_or(Failure::No)?;

@@ -11,6 +11,7 @@ pub(crate) mod report;
 #[cfg(feature = "rollout")]
 mod rollout;
 mod settings;
+pub(crate) mod status;
 mod toggle;
 mod values;
 
@@ -51,68 +52,94 @@ impl Commands {
     }
 }
 
+/// A command's examples, for its help. `...` stands for the words that run the mounted commands.
+macro_rules! examples {
+    ($($words:literal),+) => {
+        concat!("Examples:", $("\n  ... ", $words),+)
+    };
+}
+pub(crate) use examples;
+
 // Deferred, so that a start builds the options of one command alone.
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// List the flags, with their state and its source (the default)
+    /// List the flags, and whether each is on (the default command)
+    #[command(after_help = examples!("list", "list --json"))]
     List,
-    /// Show what each source says about a flag, and which one wins
+    /// Show what differs from the defaults, and the files in use
+    #[command(after_help = examples!("status"))]
+    Status,
+    /// Show why a flag or a setting has its value
+    #[command(after_help = examples!("explain my-flag", "explain my.setting"))]
     Explain {
-        /// The flag
-        #[arg(id = "flags.id", value_name = "ID")]
-        id: String,
+        /// A flag's id, a key of the config file, or a variable
+        #[arg(id = "flags.name", value_name = "NAME")]
+        name: String,
     },
     /// Exit with 0 if a flag is on, and with 1 if it is off
+    #[command(after_help = examples!("is-enabled my-flag && echo on"))]
     IsEnabled {
         /// The flag
         #[arg(id = "flags.id", value_name = "ID")]
         id: String,
     },
     /// Turn flags on in the config file
+    #[command(after_help = examples!("enable my-flag"))]
     Enable(Ids),
     /// Turn flags off in the config file
+    #[command(after_help = examples!("disable my-flag"))]
     Disable(Ids),
-    /// Remove flags from the config file, so that their defaults apply
+    /// Remove flags from the config file, also unknown ones
+    #[command(after_help = examples!("reset my-flag"))]
     Reset(Ids),
     /// Open a panel to browse and toggle the flags
+    #[command(after_help = examples!("experiments"))]
     Experiments,
-    /// List every variable with its value and source, or explain one
+    /// List the settings, search them, or explain one
+    #[command(after_help = examples!("settings", "settings timeout", "settings my.setting"))]
     Settings {
-        /// A variable, or its key in the config file
+        /// A variable or a key of the config file to explain, or a word to search for
         #[arg(id = "flags.setting", value_name = "NAME")]
         setting: Option<String>,
     },
-    /// Print the value of a setting or a flag, or exit with 1 if it has none
+    /// Print a setting's or a flag's value; exit with 1 if it has none
+    #[command(after_help = examples!("get my.setting"))]
     Get(Key),
     /// Check a value and save it in the config file
+    #[command(after_help = examples!("set my.setting 90000"))]
     Set(Assignment),
     /// Remove a setting or a flag from the config file
+    #[command(after_help = examples!("unset my.setting"))]
     Unset(Key),
     /// Show, trust and change the config file that this project shares
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("project show", "project trust"))]
     Project(project::Command),
     /// Show and refresh the publisher's roll-outs and kill switches
     #[cfg(feature = "rollout")]
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("rollout status"))]
     Rollout(rollout::Command),
     /// Find out why something that you set has no effect
+    #[command(after_help = examples!("doctor"))]
     Doctor,
     /// Print what a bug report needs, as Markdown
+    #[command(after_help = examples!("report > report.md"))]
     Report,
     /// Print the reference of flags and settings, as Markdown
+    #[command(after_help = examples!("docs > reference.md"))]
     Docs,
     /// Print a JSON Schema of the config file, for editors
+    #[command(after_help = examples!("schema > config.schema.json"))]
     Schema,
-    /// Write to the log, or read it
-    #[command(subcommand)]
+    /// Read, search and write the logs
+    #[command(subcommand, after_help = examples!("log show -n 20", "log search --level error"))]
     Log(log::Command),
 }
 
 #[derive(Debug, Args)]
 #[group(skip)]
 pub(crate) struct Ids {
-    /// The flags: all are saved, or none
+    /// The flags. If one is refused, none is saved
     #[arg(id = "flags.id", value_name = "ID", required = true)]
     ids: Vec<String>,
 }
@@ -121,7 +148,8 @@ impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
             Self::List => flags::list(context),
-            Self::Explain { id } => flags::explain(context, &id),
+            Self::Status => status::run(context, None),
+            Self::Explain { name } => flags::explain(context, &name),
             Self::IsEnabled { id } => flags::is_enabled(context, &id),
             Self::Enable(Ids { ids }) => toggle::run(context, &ids, Toggle::Enable, Target::User),
             Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable, Target::User),

@@ -10,25 +10,33 @@ use serde_json::{Map, json};
 
 use super::toggle::{self, Target};
 use super::values::{self, Assignment, Key};
-use super::{Context, Ids, Outcome};
+use super::{Context, Ids, Outcome, examples};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show the project's file, whether it is trusted, and what it sets
+    #[command(after_help = examples!("project show"))]
     Show,
     /// Let this project's file set flags and settings, now and after later changes to it
+    #[command(after_help = examples!("project trust"))]
     Trust,
     /// Stop this project's file from setting anything
+    #[command(after_help = examples!("project untrust"))]
     Untrust,
     /// Turn flags on in the project's file, which is created if there is none
+    #[command(after_help = examples!("project enable my-flag"))]
     Enable(Ids),
     /// Turn flags off in the project's file, which is created if there is none
+    #[command(after_help = examples!("project disable my-flag"))]
     Disable(Ids),
     /// Remove flags from the project's file
+    #[command(after_help = examples!("project reset my-flag"))]
     Reset(Ids),
     /// Check a value and save it in the project's file, which is created if there is none
+    #[command(after_help = examples!("project set my.setting 90000"))]
     Set(Assignment),
     /// Remove a setting or a flag from the project's file
+    #[command(after_help = examples!("project unset my.setting"))]
     Unset(Key),
 }
 

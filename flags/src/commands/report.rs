@@ -5,11 +5,11 @@ use std::io::{self, Write};
 
 use jarvis_registry::__private::printable;
 use jarvis_registry::logs::Masker;
-use jarvis_registry::{Diagnostic, Layer, Problem, Snapshot, Source};
+use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
 use serde::Serialize;
 
 use super::{Context, Outcome, doctor};
-use crate::wording::{layer_detail, on_off, setting_value};
+use crate::wording::{on_off, setting_value, winning_detail};
 
 const LOG_LINES: usize = 50;
 const ADVICE: &str = "Secrets are masked as far as they can be found, but paths, names and log lines may still be private.";
@@ -79,10 +79,6 @@ fn system() -> String {
     format!("{OS} {ARCH}")
 }
 
-fn detail<T>(layers: &[Layer<T>]) -> String {
-    layers.iter().find(|layer| layer.wins()).map(layer_detail).unwrap_or_default()
-}
-
 fn changed_flags(snapshot: &Snapshot) -> Vec<Difference> {
     let changed = snapshot
         .explain_all()
@@ -92,7 +88,7 @@ fn changed_flags(snapshot: &Snapshot) -> Vec<Difference> {
         name: state.flag().id().to_owned(),
         value: on_off(state.enabled()).to_owned(),
         source: state.source(),
-        detail: detail(state.layers()),
+        detail: winning_detail(state.layers()),
     });
     differences.collect()
 }
@@ -105,7 +101,7 @@ fn changed_settings(snapshot: &Snapshot) -> Vec<Difference> {
             .value()
             .map_or("no value".to_owned(), |value| setting_value(state.setting(), value)),
         source: state.source(),
-        detail: detail(state.layers()),
+        detail: winning_detail(state.layers()),
     });
     differences.collect()
 }

@@ -7,7 +7,7 @@ use jarvis_registry::__private::{masked_value, printable};
 use jarvis_registry::{Diagnostic, Problem, Refreshed, RolloutStatus, Snapshot, VersionSource};
 use serde::Serialize;
 
-use super::{Context, Outcome};
+use super::{Context, Outcome, examples};
 use crate::console::{BOLD, PLAIN};
 use crate::table::Table;
 use crate::wording::on_off;
@@ -15,8 +15,10 @@ use crate::wording::on_off;
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Show where the rules come from, what they see and what they decide
+    #[command(after_help = examples!("rollout status"))]
     Status,
     /// Fetch the rules now, and evaluate them
+    #[command(after_help = examples!("rollout refresh"))]
     Refresh,
 }
 

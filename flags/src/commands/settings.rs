@@ -2,23 +2,68 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::{SettingRow, Subject};
-use jarvis_registry::{SettingExplanation, Snapshot, Value};
+use jarvis_registry::__private::{Named, SettingRow, Subject};
+use jarvis_registry::{Catalog, Problem, SettingExplanation, Snapshot, Stage, Value};
 
 use super::flags::{self, write_layers};
 use super::{Context, Failure, Outcome};
 use crate::console::{BOLD, DIM, PLAIN};
 use crate::table::Table;
-use crate::wording::{setting_notes, setting_value};
+use crate::wording::{searchable, setting_notes, setting_value};
 
 pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
     let snapshot = context.snapshot()?;
     snapshot.ensure_valid()?;
-    context.report_warnings();
-    let Some(name) = name else {
-        return list(context, &snapshot);
+    match name {
+        Some(name) => explain_name(context, name),
+        None => list(context, &snapshot),
+    }
+}
+
+/// If `word` is no exact name, this reports that, with everything that has the word in it.
+pub(super) fn find<'a>(
+    context: &Context,
+    catalog: &'a Catalog,
+    word: &str,
+) -> Result<Named<'a>, Failure> {
+    let error = match catalog.find(word) {
+        Ok(found) => return Ok(found),
+        Err(error) => error,
     };
-    let found = snapshot.catalog().find(name)?;
+    let matches = matches(catalog, word);
+    if matches.is_empty() || error.problem() == Problem::Removed {
+        return Err(error.into());
+    }
+    let mut console = context.console.on_stderr();
+    console.errors.report(&error.with_fix("give one of these names, which match it"));
+    for (names, description) in matches {
+        writeln!(console, "\n  {BOLD}{names}{BOLD:#}")?;
+        console.paragraph("      ", &description)?;
+    }
+    Err(Failure::Reported)
+}
+
+/// The names and description of each match. Those that match by name come first.
+fn matches(catalog: &Catalog, word: &str) -> Vec<(String, String)> {
+    let settings = catalog.settings().map(|info| {
+        (Vec::from_iter(info.config_key().into_iter().chain([info.env()])), info.description())
+    });
+    let flags = catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal);
+    let flags = flags
+        .map(|flag| (vec![flag.id(), flag.env()], format!("{}: {}", flag.title(), flag.summary())));
+    let wanted = searchable(word);
+    let has_word = |text: &str| !wanted.is_empty() && searchable(text).contains(&wanted);
+    let mut found: Vec<_> =
+        settings.chain(flags).map(|(names, description)| (names.join(", "), description)).collect();
+    found.retain(|(names, description)| has_word(names) || has_word(description));
+    found.sort_by_key(|(names, _)| !has_word(names));
+    found
+}
+
+pub(super) fn explain_name(context: &mut Context, name: &str) -> Outcome {
+    let snapshot = context.snapshot()?;
+    context.report_warnings();
+    let found = find(context, snapshot.catalog(), name)?;
     match found.subject {
         Subject::Flag(flag) => {
             let state = snapshot.explain(flag).ok_or(Failure::No)?;
@@ -39,6 +84,7 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
 }
 
 fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
+    context.report_warnings();
     let settings = snapshot.explain_all_settings().iter().map(|state| {
         (SettingRow::from(state), state.value().map(|value| setting_value(state.setting(), value)))
     });

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::FlagRow;
+use jarvis_registry::__private::{FlagRow, quoted};
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 
@@ -11,13 +11,21 @@ use crate::console::BOLD;
 use crate::wording::{in_backticks, on_off};
 
 #[derive(Serialize)]
-struct SavedJson<'a> {
-    #[serde(flatten)]
-    flag: FlagRow,
-    changed: bool,
-    overridden: Option<&'a Diagnostic>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    followers: Vec<&'static str>,
+#[serde(untagged)]
+enum SavedJson<'a> {
+    Flag {
+        #[serde(flatten)]
+        flag: FlagRow,
+        changed: bool,
+        overridden: Option<&'a Diagnostic>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        followers: Vec<&'static str>,
+    },
+    Unknown {
+        id: &'a str,
+        changed: bool,
+        unknown: bool,
+    },
 }
 
 /// The file that a command saves to.
@@ -28,6 +36,13 @@ pub(super) enum Target {
 }
 
 impl Target {
+    pub fn source(self) -> Source {
+        match self {
+            Self::User => Source::Config,
+            Self::Project => Source::Project,
+        }
+    }
+
     /// The reply would not be true while a file cannot be read.
     pub fn ensure_ready(self, context: &Context) -> Result<(), Diagnostic> {
         if self == Self::User {
@@ -52,34 +67,53 @@ pub(super) fn run(
     toggle: Toggle,
     target: Target,
 ) -> Outcome {
-    let mut toggles = Vec::new();
+    let (mut toggles, mut unknown) = (Vec::new(), Vec::new());
     for id in ids {
-        let entry = (context.find_flag(id)?, toggle);
-        if !toggles.contains(&entry) {
-            toggles.push(entry);
+        match context.find_flag(id) {
+            Ok(flag) if toggles.contains(&(flag, toggle)) => {}
+            Ok(flag) => toggles.push((flag, toggle)),
+            Err(_)
+                if toggle == Toggle::Reset
+                    && context.registry.has_flag_entry(target.source(), id) =>
+            {
+                unknown.extend((!unknown.contains(&id.as_str())).then_some(id.as_str()));
+            }
+            Err(error) => return Err(error.into()),
         }
     }
     target.ensure_ready(context)?;
     let _logs = context.start_logs();
-    let saved = match target {
-        Target::User => context.registry.toggle_all(&toggles)?,
-        Target::Project => context.registry.toggle_in_project(&toggles)?,
-    };
+    let saved = context.registry.toggle_in(target.source(), &toggles, &unknown)?;
     context.report_warnings();
-    reply(context, &saved, target)
+    reply(context, &saved, &unknown, target)
 }
 
-pub(super) fn reply(context: &mut Context, saved: &[Saved], target: Target) -> Outcome {
+/// `unknown` are the keys that were removed although they are no flag's id.
+pub(super) fn reply(
+    context: &mut Context,
+    saved: &[Saved],
+    unknown: &[&str],
+    target: Target,
+) -> Outcome {
     let (file, host) = (target.name(context), context.host().name());
     let console = &mut context.console;
     if context.json {
-        let replies = saved.iter().map(|saved| SavedJson {
+        let replies = saved.iter().map(|saved| SavedJson::Flag {
             flag: FlagRow::from(&saved.explanation.after_restart()),
             changed: saved.changed,
             overridden: saved.overridden.as_ref(),
             followers: saved.followers.iter().map(|flag| flag.id()).collect(),
         });
-        return Ok(console.json(&replies.collect::<Vec<_>>())?);
+        let unknown =
+            unknown.iter().map(|id| SavedJson::Unknown { id, changed: true, unknown: true });
+        return Ok(console.json(&replies.chain(unknown).collect::<Vec<_>>())?);
+    }
+    for id in unknown {
+        writeln!(
+            console,
+            "{BOLD}{}{BOLD:#}: removed from {file}; no flag has this id",
+            quoted(id)
+        )?;
     }
     for saved in saved {
         let state = saved.explanation.after_restart();

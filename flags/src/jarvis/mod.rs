@@ -1,19 +1,19 @@
 //! The `jarvis-flags` program: the generic commands, and those that only Jarvis has.
 
-mod completions;
 mod env;
+mod help;
 mod resolve;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jarvis_engines::HOST;
 use jarvis_registry::{Environment, Registry};
 
-use crate::OverrideArgs;
-use crate::commands::{self, Options};
+use crate::commands::{self, Options, examples};
+use crate::{Completions, OverrideArgs};
 
-/// Shows, explains and changes Jarvis Code's feature flags.
+/// Show, explain and change Jarvis Code's feature flags and settings
 #[derive(Debug, Parser)]
 #[command(name = "jarvis-flags", version)]
 struct Program {
@@ -31,19 +31,16 @@ enum Command {
     #[command(flatten)]
     Generic(commands::Command),
     /// Show the model, provider, headers or proxy that Jarvis would use
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("resolve model"))]
     Resolve(resolve::Command),
     /// Show and change the variables of this directory's workspace
+    #[command(after_help = examples!("env set JARVIS_LOG_LEVEL=debug", "env list"))]
     Env(env::Arguments),
     /// Print a completion script for a shell
-    Completions { shell: Shell },
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-enum Shell {
-    Bash,
-    Zsh,
-    Fish,
+    Completions(Completions),
+    /// Print the manual page
+    #[command(after_help = examples!("man > jarvis-flags.1"))]
+    Man,
 }
 
 /// Runs the program on the process's arguments and environment.
@@ -54,7 +51,10 @@ pub fn main() -> ExitCode {
         Some(false) => ColorChoice::Never,
         None => ColorChoice::Auto,
     };
-    let matches = Program::command().color(color).get_matches();
+    // Filling in the help takes time, so it is done only when there is something to tell the user.
+    let matches = Program::command()
+        .try_get_matches()
+        .unwrap_or_else(|_| help::complete(Program::command().color(color)).get_matches());
     let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let builder = Registry::builder(&HOST)
         .environment(environment)
@@ -68,11 +68,15 @@ pub fn main() -> ExitCode {
         Some(Command::Generic(commands::Command::Report)) => {
             commands::report::run(context, env::check(&context.registry))
         }
+        Some(Command::Generic(commands::Command::Status)) => {
+            commands::status::run(context, env::file_in_use(&context.registry))
+        }
         Some(Command::Generic(command)) => command.run(context),
         Some(Command::Resolve(command)) => command.run(context),
         Some(Command::Env(arguments)) => arguments.run(context),
-        Some(Command::Completions { shell }) => {
-            completions::print(context, Program::command(), shell)
+        Some(Command::Completions(completions)) => {
+            completions.print(context, Program::command(), &[("service", &resolve::SERVICES)])
         }
+        Some(Command::Man) => Ok(help::write_man_page(Program::command(), &mut context.console)?),
     })
 }

@@ -10,7 +10,7 @@ use jarvis_registry::{Diagnostic, Problem, Snapshot};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::commands::{Context, Outcome};
+use crate::commands::{Context, Outcome, examples};
 use crate::console::{DIM, PLAIN};
 use crate::table::Table;
 
@@ -18,24 +18,28 @@ pub(super) const SERVICES: [&str; 4] = ["search", "fetch", "moonshot_search", "b
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
-    /// The model for a run: -m, else JARVIS_MODEL_NAME, else default_model
+    /// Show the model for a run: -m, else JARVIS_MODEL_NAME, else default_model
+    #[command(after_help = examples!("resolve model"))]
     Model {
         /// An alias under [models]
         #[arg(short, long = "model", value_name = "ALIAS")]
         model: Option<String>,
     },
-    /// A provider's credentials
+    /// Show a provider's URL, and where its key comes from
+    #[command(after_help = examples!("resolve provider my-provider"))]
     Provider {
         /// Its table under [providers]
         name: String,
     },
-    /// A web service's endpoint and credentials
+    /// Show a web service's URL, and where its key comes from
+    #[command(after_help = examples!("resolve service search"))]
     Service {
         /// search (the active one), fetch, moonshot_search or brave
         #[arg(value_name = "NAME")]
         service: String,
     },
-    /// The headers that a request to a model gets
+    /// Show the headers that a request to a model gets
+    #[command(after_help = examples!("resolve headers"))]
     Headers {
         /// For this provider, not the chosen model's
         #[arg(long, value_name = "NAME")]
@@ -44,12 +48,14 @@ pub(super) enum Command {
         #[arg(long)]
         models: bool,
     },
-    /// The proxy for a URL, or `direct`
+    /// Print the proxy for a URL, or `direct`
+    #[command(after_help = examples!("resolve proxy https://api.example.com"))]
     Proxy {
         /// The URL to reach
         url: String,
     },
-    /// The editor, terminal and tools of this machine
+    /// Show the editor, terminal and tools of this machine
+    #[command(after_help = examples!("resolve system"))]
     System,
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Catalog, Index};
 use crate::declare::{Flag, Host, RemovedFlag, Rule, SettingInfo, Stage, Subject};
-use crate::report::{Diagnostic, Problem, Severity, closest, renamed};
+use crate::report::{Diagnostic, Problem, closest, renamed};
 use crate::text::{is_same, quoted};
 
 /// A declaration, and the kind of name that it was found by.
@@ -52,7 +52,7 @@ impl Catalog {
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
         match (self.index_of_id(id), self.removed_flag(id)) {
             (Some(index), _) => Ok(self.flags[index]),
-            (_, Some(removed)) => Err(removed.warning(self.host).with_severity(Severity::Error)),
+            (_, Some(removed)) => Err(removed.error(self.host)),
             _ => Err(unknown("flag", id, self.suggestion(id))),
         }
     }
@@ -99,7 +99,7 @@ impl Catalog {
             .or_else(by_id)
             .or_else(|| self.find_variable(name))
             .ok_or_else(|| match (self.removed_flag(id), self.closest_name(name)) {
-                (Some(removed), _) => removed.warning(self.host).with_severity(Severity::Error),
+                (Some(removed), _) => removed.error(self.host),
                 (_, Some(meant)) => {
                     unknown("flag or setting", name, format!("did you mean `{meant}`?"))
                 }

@@ -32,11 +32,11 @@ impl Toggle {
 }
 
 /// Sets or removes one key, under every spelling that the file has for it.
-pub(crate) struct Edit {
+pub(crate) struct Edit<'n> {
     /// The keys that lead to its table.
     tables: Vec<&'static str>,
     /// Its name, and then its former ones.
-    names: Vec<&'static str>,
+    names: Vec<&'n str>,
     /// `None` removes it.
     value: Option<NewValue>,
 }
@@ -47,7 +47,7 @@ struct NewValue {
     is_said_by: Box<dyn Fn(&Node) -> bool>,
 }
 
-impl Edit {
+impl<'n> Edit<'n> {
     pub fn toggle(host: &Host, flag: &Flag, toggle: Toggle) -> Self {
         let value = toggle.config_value().map(|on| NewValue {
             toml: on.to_string(),
@@ -58,6 +58,15 @@ impl Edit {
             names: [&[flag.id()], flag.former_ids()].concat(),
             value,
         }
+    }
+
+    /// Removes a key of the flags' table that is no flag's id.
+    pub fn remove_unknown(host: &Host, id: &'n str) -> Self {
+        Self { tables: vec![host.flags_table], names: vec![id], value: None }
+    }
+
+    pub fn has_entry_in(&self, document: &Document) -> bool {
+        !self.entries(document).is_empty()
     }
 
     /// `value` has the variable's sense, and comes with the text that the user typed for it.
@@ -78,8 +87,8 @@ impl Edit {
 
     /// Each of its entries, as the steps from the root to it.
     fn entries<'a>(&self, document: &'a Document) -> Vec<Vec<Step<'a>>> {
-        let last = &self.names[..];
-        let levels = self.tables.iter().map(std::slice::from_ref).chain([last]);
+        let tables: &[&str] = &self.tables;
+        let levels = tables.iter().map(std::slice::from_ref).chain([&self.names[..]]);
         levels.fold(vec![Vec::new()], |routes, names| {
             let longer = routes.iter().flat_map(|route| {
                 let table = table_at(document, route);

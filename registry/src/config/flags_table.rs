@@ -2,10 +2,10 @@
 
 use super::{Document, Item, Node, Table};
 use crate::catalog::Catalog;
-use crate::declare::Flag;
+use crate::declare::{Flag, Host};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem, closest, renamed};
-use crate::text::{folded, is_same, quoted};
+use crate::text::{are_ids, folded, is_same, quoted};
 
 /// Past this many, unknown keys are counted and not listed.
 const MOST_UNKNOWN_KEYS: usize = 20;
@@ -16,6 +16,17 @@ struct Entry<'a> {
     is_in_exact_table: bool,
     key: &'a str,
     item: &'a Item,
+}
+
+impl Entry<'_> {
+    fn way_to_remove(&self, host: &Host, reset: Option<&str>) -> String {
+        // The key goes into a command that the user will paste.
+        let is_plain = are_ids(self.key, &[]) && quoted(self.key) == format!("`{}`", self.key);
+        match reset.filter(|_| is_plain && self.item.value.as_table().is_none()) {
+            Some(reset) => format!("run `{} {}`", host.command_line(reset), self.key),
+            None => "delete its line".to_owned(),
+        }
+    }
 }
 
 /// In the order of the file.
@@ -34,10 +45,12 @@ fn entries<'a>(root: &'a Table, table_name: &str) -> Vec<Entry<'a>> {
 }
 
 /// What the flags' table in `root` says about each flag, in the catalog's order, and where.
+/// `reset` is the command that removes an entry from this file, if there is one.
 pub(crate) fn read(
     document: &Document,
     root: Option<&Table>,
     catalog: &Catalog,
+    reset: Option<&str>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<(Reading<bool>, Location)> {
     let (host, no_table) = (catalog.host(), Table::default());
@@ -49,7 +62,8 @@ pub(crate) fn read(
             Some(index) => by_flag[index].push(entry),
             None => match catalog.removed_flag(entry.key) {
                 Some(removed) => {
-                    diagnostics.push(removed.warning(host).at(document.locate(entry.item)))
+                    let removal = entry.way_to_remove(host, reset);
+                    diagnostics.push(removed.warning(removal).at(document.locate(entry.item)))
                 }
                 None => unknown.push(entry),
             },
@@ -58,7 +72,7 @@ pub(crate) fn read(
     let flags = catalog.flags().iter().zip(by_flag);
     let readings =
         flags.map(|(flag, entries)| settle(document, flag, entries, diagnostics)).collect();
-    report_unknown(document, catalog, &unknown, diagnostics);
+    report_unknown(document, catalog, &unknown, reset, diagnostics);
     report_misplaced(document, root, catalog, diagnostics);
     readings
 }
@@ -113,14 +127,18 @@ fn report_unknown(
     document: &Document,
     catalog: &Catalog,
     unknown: &[Entry<'_>],
+    reset: Option<&str>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     for entry in unknown.iter().take(MOST_UNKNOWN_KEYS) {
         let message = format!("unknown flag {} has no effect", quoted(entry.key));
+        let (suggestion, removal) =
+            (catalog.suggestion(entry.key), entry.way_to_remove(catalog.host(), reset));
+        let stop = if suggestion.ends_with('?') { "" } else { "." };
         diagnostics.push(
             Diagnostic::warning(Problem::UnknownName, message)
                 .at(document.locate(entry.item))
-                .with_fix(catalog.suggestion(entry.key)),
+                .with_fix(format!("{suggestion}{stop} To remove it, {removal}")),
         );
     }
     if let Some(next) = unknown.get(MOST_UNKNOWN_KEYS) {

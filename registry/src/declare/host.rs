@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{fmt, ptr};
 
 use super::{Folder, Site};
-use crate::environment::Environment;
+use crate::environment::{Environment, FindOrigins};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::text::are_ids;
@@ -38,6 +38,7 @@ pub struct Host {
     pub(crate) log_prefix: Option<&'static str>,
     pub(crate) has_log_table: bool,
     pub(crate) variable_prefix: Option<&'static str>,
+    pub(crate) find_origins: Option<FindOrigins>,
     #[cfg(feature = "rollout")]
     pub(crate) rollout_prefix: Option<&'static str>,
     #[cfg(feature = "rollout")]
@@ -83,6 +84,7 @@ impl Host {
             log_prefix: None,
             has_log_table: false,
             variable_prefix: None,
+            find_origins: None,
             #[cfg(feature = "rollout")]
             rollout_prefix: None,
             #[cfg(feature = "rollout")]
@@ -213,6 +215,14 @@ impl Host {
     #[must_use]
     pub const fn variable_prefix(mut self, prefix: &'static str) -> Self {
         self.variable_prefix = Some(prefix);
+        self
+    }
+
+    /// Lets explanations and advice name what set a variable, such as a workspace.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn variable_origins(mut self, find: FindOrigins) -> Self {
+        self.find_origins = Some(find);
         self
     }
 

@@ -1,7 +1,7 @@
 //! Flags that are gone.
 
 use super::{Engine, Host, Site};
-use crate::report::{Diagnostic, Problem};
+use crate::report::{Diagnostic, Problem, Severity};
 use crate::text::{are_ids, is_variable};
 
 /// What `removed_flag!` leaves behind.
@@ -16,12 +16,18 @@ pub struct RemovedFlag {
 }
 
 impl RemovedFlag {
-    pub(crate) fn warning(&self, host: &Host) -> Diagnostic {
+    /// For a user who names it in a command.
+    pub(crate) fn error(&self, host: &Host) -> Diagnostic {
+        let fix = format!("stop using it, and remove it from {} if it is there", host.config_file);
+        self.warning(fix).with_severity(Severity::Error)
+    }
+
+    pub(crate) fn warning(&self, fix: impl AsRef<str>) -> Diagnostic {
         Diagnostic::warning(
             Problem::Removed,
             format!("the flag `{}` was removed: {}", self.id, self.note),
         )
-        .with_fix(format!("delete its line from {}, and unset its variable", host.config_file))
+        .with_fix(fix)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The process environment, captured once or injected.
 
+mod origin;
 mod reading;
 
 use std::collections::BTreeMap;
@@ -7,6 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
 
+pub use self::origin::{FindOrigins, Origin};
 pub(crate) use self::reading::Reading;
 use crate::text::parse_bool;
 

@@ -1,5 +1,6 @@
 //! Building a registry from injected inputs.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{self, PathBuf};
 use std::sync::Arc;
@@ -253,12 +254,18 @@ impl Builder {
         let system_policy = || Some(system_folder().join(host.policy.filter(|_| self.is_real)?));
         let current_directory =
             || host.project.filter(|_| self.is_real).and_then(|_| fs::canonicalize(".").ok());
+        let directory = self.directory.or_else(current_directory);
+        let origins = match (host.find_origins, &home) {
+            (Some(find), Ok(home)) => find(&self.environment, home, directory.as_deref()),
+            _ => BTreeMap::new(),
+        };
         let options = Options {
             environment: self.environment,
+            origins,
             home,
             engine: self.engine,
             policy_folder: self.policy_folder.or_else(system_policy),
-            directory: self.directory.or_else(current_directory),
+            directory,
             command_line,
             profiles: self.profiles,
             host_context: self.host_context,

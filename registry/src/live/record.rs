@@ -73,6 +73,11 @@ pub(crate) fn toggle(saved: &Saved, file: Source, environment: &Environment) {
     );
 }
 
+pub(crate) fn unknown_removed(id: &str, file: Source, environment: &Environment) {
+    let (file, Actor { program, user, pid }) = (file.name(), Actor::current(environment));
+    tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
+}
+
 pub(crate) fn saved_value(saved: &SavedValue, file: Source, environment: &Environment) {
     let Actor { program, user, pid } = Actor::current(environment);
     let action = if saved.saved.is_some() { "set" } else { "unset" };

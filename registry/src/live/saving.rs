@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Registry, record};
 use crate::catalog::Index;
-use crate::config::{self, Edit, Toggle};
+use crate::config::{self, ConfigFile, Edit, Toggle};
 use crate::declare::Flag;
 use crate::files::Access;
 use crate::report::{Diagnostic, Problem};
@@ -39,7 +39,7 @@ impl Registry {
     /// # Errors
     /// If the file is broken, read-only or cannot be written. Nothing is saved then.
     pub fn toggle_all(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
-        self.toggle_in(Source::Config, toggles)
+        self.toggle_in(Source::Config, toggles, &[])
     }
 
     /// Like [`toggle_all`](Self::toggle_all), in the project's file. With no such file it creates
@@ -49,13 +49,29 @@ impl Registry {
     /// # Errors
     /// Also if a project may not set one of the flags, or a link leads out of the project.
     pub fn toggle_in_project(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
-        self.toggle_in(Source::Project, toggles)
+        self.toggle_in(Source::Project, toggles, &[])
     }
 
-    pub(super) fn toggle_in(
+    /// Whether the flags' table in `file`, the user's or the project's, has the key `id`.
+    #[doc(hidden)]
+    pub fn has_flag_entry(&self, file: Source, id: &str) -> bool {
+        let snapshot = self.snapshot();
+        let contents = match (file, snapshot.project()) {
+            (Source::Project, Some(project)) => ConfigFile::read(project.path(), None),
+            (Source::Project, None) => return false,
+            _ => snapshot.inputs.config.clone(),
+        };
+        Edit::remove_unknown(self.catalog().host(), id).has_entry_in(&contents.document)
+    }
+
+    /// Saves `toggles` to the user's file or the project's, and in the same write removes the keys
+    /// `unknown`, which are no flag's id.
+    #[doc(hidden)]
+    pub fn toggle_in(
         &self,
         file: Source,
         toggles: &[(&Flag, Toggle)],
+        unknown: &[&str],
     ) -> Result<Vec<Saved>, Diagnostic> {
         let is_refused =
             |(flag, toggle): &&(&Flag, Toggle)| *toggle != Toggle::Reset && !flag.is_for_projects();
@@ -66,10 +82,12 @@ impl Registry {
         let indices = toggles.iter().map(|(flag, _)| self.catalog().require(flag));
         let indices = indices.collect::<Result<Vec<_>, _>>()?;
         let host = self.catalog().host();
-        let edits: Vec<_> =
-            toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle)).collect();
+        let edits = toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle));
+        let removals = unknown.iter().map(|id| Edit::remove_unknown(host, id));
+        let edits: Vec<_> = edits.chain(removals).collect();
         let before = self.snapshot();
         let (changed, snapshot) = self.save(file, &edits)?;
+        unknown.iter().for_each(|id| record::unknown_removed(id, file, self.environment()));
         let outcomes = toggles.iter().zip(indices).zip(changed);
         let saved = outcomes.map(|((&(_, toggle), index), changed)| {
             let explanation = snapshot.flags[index].clone();

@@ -97,7 +97,7 @@ impl Registry {
             None => Toggle::Reset,
         };
         let Saved { changed, explanation, overridden, .. } =
-            self.toggle_in(file, &[(flag, toggle)])?.swap_remove(0);
+            self.toggle_in(file, &[(flag, toggle)], &[])?.swap_remove(0);
         let state = explanation.after_restart();
         let value = Some(Value::Bool(state.enabled()));
         Ok(SavedValue { key, saved, changed, value, source: state.source(), overridden })

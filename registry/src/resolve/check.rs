@@ -31,7 +31,7 @@ impl Snapshot {
         general.retain(|finding| {
             !found.iter().any(|earlier| earlier.location() == finding.location())
         });
-        found.append(&mut general);
+        found.extend(general.into_iter().map(|finding| self.inputs.naming_origin(finding)));
         found.extend(
             self.rollout().into_iter().flat_map(|status| status.findings(self.catalog().host())),
         );

@@ -201,6 +201,7 @@ impl<'a> Resolver<'a> {
             .cloned()
             .chain(removed_variables(self.inputs))
             .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
+            .map(|found| self.inputs.naming_origin(found))
             .collect();
         let (inputs, sources) = (self.inputs.clone(), self.sources.clone());
         Snapshot { inputs, sources, engine: self.engine, flags, settings, diagnostics }

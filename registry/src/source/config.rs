@@ -19,7 +19,7 @@ impl Provider for UserFile {
 
     /// The registry reads and watches this file itself, since it also saves it.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
-        Self(Entries::new(inputs.config.clone(), Vec::new(), &inputs.catalog))
+        Self(Entries::new(inputs.config.clone(), Vec::new(), &inputs.catalog, Some("reset")))
     }
 
     fn read(&self, query: &mut Query<'_>) {

@@ -18,13 +18,20 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    pub fn new(file: ConfigFile, table: Vec<String>, catalog: &Catalog) -> Self {
+    /// `reset` is the command that removes a flag from this table, if there is one.
+    pub fn new(
+        file: ConfigFile,
+        table: Vec<String>,
+        catalog: &Catalog,
+        reset: Option<&str>,
+    ) -> Self {
         let mut warnings = Vec::new();
         let root = ConfigValue::root(&file.document).find(table.iter().map(String::as_str));
         let flags = flags_table::read(
             &file.document,
             root.and_then(ConfigValue::table),
             catalog,
+            reset,
             &mut warnings,
         );
         Self { file, table, flags, warnings }

@@ -1,10 +1,11 @@
 //! `env`: a flag's or a setting's own variable.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::declare::{Rule, Value};
-use crate::environment::Reading;
+use crate::environment::{Origin, Reading};
 use crate::report::{Diagnostic, Location, renamed};
 
 pub(crate) struct Variables;
@@ -38,14 +39,28 @@ impl Provider for Variables {
                 layer = read_variable(query, name.into());
             }
         }
+        let origins = &query.inputs.options.origins;
+        let origin = layer.location().and_then(|place| origins.get(place.variable_name()?));
+        if let Some(origin) = origin {
+            layer = layer.remarked_first(&format!("set by {}", origin.name));
+        }
         query.add(layer.advised(|layer| {
             let current = subject.variable();
             let mut set = Vec::from_iter(environment.is_set(&current).then_some(&*current));
             former().for_each(|name| set.push(name));
-            let name = layer.location().map(Location::to_string).unwrap_or_default();
-            Advice::choice(name, subject, layer.value(), format!("unset {}", set.join(" and ")))
+            let mut name = layer.location().map(Location::to_string).unwrap_or_default();
+            name.extend(origin.map(|origin| format!(" (set by {})", origin.name)));
+            Advice::choice(name, subject, layer.value(), way_to_remove(&set, origins))
         }));
     }
+}
+
+fn way_to_remove(variables: &[&str], origins: &BTreeMap<String, Origin>) -> String {
+    let plain: Vec<_> =
+        variables.iter().copied().filter(|&name| !origins.contains_key(name)).collect();
+    let unset = (!plain.is_empty()).then(|| format!("unset {}", plain.join(" and ")));
+    let others = variables.iter().filter_map(|&name| Some(origins.get(name)?.undo.clone()));
+    others.chain(unset).collect::<Vec<_>>().join(", and ")
 }
 
 fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value> {
@@ -72,6 +87,6 @@ fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value>
 pub(crate) fn removed_variables(inputs: &Inputs) -> impl Iterator<Item = Diagnostic> {
     inputs.catalog.removed_flags.iter().filter_map(|removed| {
         let name = removed.env.filter(|name| inputs.options.environment.is_set(name))?;
-        Some(removed.warning(inputs.host()).at(Location::variable(name)))
+        Some(removed.warning("unset it").at(Location::variable(name)))
     })
 }

@@ -1,5 +1,6 @@
 //! What the sources are opened with.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,8 +8,8 @@ use super::{Assignments, Profile};
 use crate::catalog::Catalog;
 use crate::config::ConfigFile;
 use crate::declare::{Engine, Host, Prerequisite, Value};
-use crate::environment::Environment;
-use crate::report::Diagnostic;
+use crate::environment::{Environment, Origin};
+use crate::report::{Diagnostic, Location};
 use crate::rollout::{HostContext, RolloutStatus};
 
 #[derive(Debug, Clone)]
@@ -27,6 +28,8 @@ pub(crate) struct Inputs {
 #[derive(Debug)]
 pub(crate) struct Options {
     pub environment: Environment,
+    /// By variable.
+    pub origins: BTreeMap<String, Origin>,
     pub home: Result<PathBuf, Diagnostic>,
     /// Set when the host chose the engine itself.
     pub engine: Option<&'static Engine>,
@@ -48,6 +51,21 @@ impl Inputs {
     /// The home, as the value of its setting.
     pub fn home_value(&self) -> Option<Value> {
         Some(Value::Text(self.options.home.as_ref().ok()?.to_string_lossy().into_owned()))
+    }
+
+    /// Adds to a problem with a variable what sets that variable, and so where to mend it.
+    pub fn naming_origin(&self, problem: Diagnostic) -> Diagnostic {
+        let variable = problem.location().and_then(Location::variable_name);
+        let origin = variable.and_then(|name| self.options.origins.get(name));
+        let (Some(Origin { name, undo }), Some(fix)) = (origin, problem.fix()) else {
+            return problem;
+        };
+        let fix = match fix.strip_prefix("unset it") {
+            _ if fix.contains(undo) => return problem,
+            Some(rest) => format!("{undo}{rest}"),
+            None => format!("{fix} (it is set by {name}; to remove it, {undo})"),
+        };
+        problem.with_fix(fix)
     }
 
     pub fn set_prerequisite(&mut self, prerequisite: &'static Prerequisite, met: bool) {

@@ -40,16 +40,20 @@ impl Provider for MasterSwitch {
         let place =
             origin.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
         let layer = Layer::read(Source::MasterEnv, reading, place);
-        let layer = match origin.map(Layer::source) {
-            Some(source) if source.meaning().entry != Some(EntryKind::Variable) => {
-                layer.remarked_first(&format!("set by {}", source.phrase()))
-            }
-            _ => layer,
+        let set_by = origin.map(Layer::source).and_then(|source| match source.meaning().entry {
+            Some(EntryKind::Variable) => Some(&*query.inputs.options.origins.get(variable)?.name),
+            _ => Some(source.phrase()),
+        });
+        let layer = match set_by {
+            Some(name) => layer.remarked_first(&format!("set by {name}")),
+            None => layer,
         };
+        let name = origin.and_then(|row| row.advice.as_ref()?.name.as_deref());
+        let name = name.filter(|name| name.starts_with(variable)).unwrap_or(variable);
         query.add(layer.advised(|_| {
             Advice {
                 name: Some(variable.to_owned()),
-                cause: format!("the master switch {variable} keeps it on"),
+                cause: format!("the master switch {name} keeps it on"),
                 undo: origin
                     .and_then(|row| row.advice.as_ref())
                     .map(|own| own.undo.clone())

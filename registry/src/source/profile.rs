@@ -52,7 +52,7 @@ impl Provider for Profiles {
                     let file = ConfigFile::read(path, earlier.map(|all| &all.layers[index].file));
                     all.files.push(path.clone());
                     all.errors.extend(file.error.clone());
-                    Entries::new(file, Vec::new(), &inputs.catalog)
+                    Entries::new(file, Vec::new(), &inputs.catalog, None)
                 }
                 None => {
                     let parent = inputs.host().profiles.unwrap_or_default();
@@ -60,7 +60,7 @@ impl Provider for Profiles {
                     all.warnings.extend(missing.clone());
                     all.missing = all.missing.or(missing);
                     let table = vec![parent.to_owned(), profile.name.clone()];
-                    Entries::new(inputs.config.clone(), table, &inputs.catalog)
+                    Entries::new(inputs.config.clone(), table, &inputs.catalog, None)
                 }
             };
             all.warnings.append(&mut entries.warnings);

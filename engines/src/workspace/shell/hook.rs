@@ -1,6 +1,6 @@
 //! The prompt hook, and the changes that it asks for.
 //!
-//! At each prompt the hook compares the directory and the home's stamp with what it last saw,
+//! At each prompt, and in zsh and fish at each `cd`, the hook compares the directory and the home's stamp with what it last saw,
 //! using builtins alone. Only on a difference does it run the program and evaluate its answer.
 
 use std::ffi::OsString;
@@ -13,7 +13,7 @@ use super::Shell;
 use super::special::is_number;
 use crate::workspace::Workspace;
 use crate::workspace::store::{STAMP, Variables, digest};
-use crate::workspace::undo::{self, Earlier};
+use crate::workspace::undo::{self, APPLIED, Earlier};
 
 /// `_jarvis_env_takes NAME IS_NUMBER` covers what the user has made read-only, an array or an integer.
 const BASH_GUARD: &str = r#"_jarvis_env_takes() {
@@ -28,15 +28,28 @@ const ZSH_GUARD: &str = r#"_jarvis_env_takes() {
 }
 "#;
 
+/// The `SHLVL` of the innermost shell that has the hook.
+const HOOK_LEVEL: &str = "_JARVIS_ENV_SHLVL";
+const PROGRAM_IS_GONE: &str =
+    "warning: jarvis-flags is gone, so this shell has no workspace variables until it is back";
+
+/// Whether the shell that started this process has the hook, as far as can be told.
+pub fn is_hook_loaded(environment: &Environment) -> bool {
+    let level = |name| environment.text(name).and_then(|text| text.parse::<u32>().ok());
+    environment.get(HOOK_LEVEL).is_some() && level("SHLVL") <= level(HOOK_LEVEL)
+}
+
 impl Shell {
-    /// The hook for the shell's rc file. `program` is the `jarvis-flags` that it will run.
+    /// The hook for the shell's rc file. It runs `program`, or once that is gone, the one on `PATH`.
     pub fn hook(self, program: &Path) -> String {
         let template = match self {
             Self::Bash => include_str!("hook.bash"),
             Self::Zsh => include_str!("hook.zsh"),
             Self::Fish => include_str!("hook.fish"),
         };
-        template.replace("@PROGRAM@", &self.quote(program.as_os_str().as_encoded_bytes()))
+        template
+            .replace("@GONE@", &self.quote(PROGRAM_IS_GONE.as_bytes()))
+            .replace("@PROGRAM@", &self.quote(program.as_os_str().as_encoded_bytes()))
     }
 
     /// What brings a shell in `directory` up to date, where `known` is the digest of what it has.
@@ -50,36 +63,48 @@ impl Shell {
         let stamp_file = registry.home().map(|home| home.join(STAMP)).unwrap_or_default();
         // Read first: a save that comes between the two is then seen at the next prompt.
         let stamp = fs::read_to_string(&stamp_file).unwrap_or_default();
-        let found = directory
-            .filter(|_| registry.home().is_ok())
-            .map(|directory| Workspace::of(registry, directory)?.store.exported());
-        let (wanted, error) = match found.transpose() {
-            Ok(wanted) => (wanted.unwrap_or_default(), None),
-            Err(error) => (Variables::new(), Some(error)),
+        let found = directory.filter(|_| registry.home().is_ok()).map(|directory| {
+            let store = Workspace::of(registry, directory)?.store;
+            Ok((store.exported()?, store.directory))
+        });
+        let ((wanted, workspace), error) = match found.transpose() {
+            Ok(found) => (found.filter(|(wanted, _)| !wanted.is_empty()).unwrap_or_default(), None),
+            Err(error) => (Default::default(), Some(error)),
         };
 
-        let current = digest(format!("{wanted:?}").as_bytes());
+        let current = digest(format!("{workspace:?}{wanted:?}").as_bytes());
         // Otherwise a `cd` within the workspace would undo a variable that the user set by hand.
         let mut script = if current == known {
             String::new()
         } else {
-            self.switch(registry.environment(), &wanted)
+            self.switch(registry.environment(), &workspace, &wanted)
+        };
+        script += &match self {
+            Self::Fish => format!("set -gx {HOOK_LEVEL} \"$SHLVL\"\n"),
+            _ => format!("export {HOOK_LEVEL}=\"${{SHLVL-}}\"\n"),
         };
         let stamp = stamp.lines().next().unwrap_or_default();
-        for (name, value) in [
-            ("file", stamp_file.as_os_str().as_encoded_bytes()),
-            ("stamp", stamp.as_bytes()),
-            ("digest", current.as_bytes()),
-        ] {
-            script += &match self {
-                Self::Fish => format!("set -g _jarvis_env_{name} {}\n", self.quote(value)),
-                _ => format!("_jarvis_env_{name}={}\n", self.quote(value)),
-            };
-        }
+        script += &self.assign("file", stamp_file.as_os_str().as_encoded_bytes());
+        script += &self.assign("stamp", stamp.as_bytes());
+        script += &self.assign("digest", current.as_bytes());
         (script, error)
     }
 
-    fn switch(self, environment: &Environment, wanted: &Variables) -> String {
+    /// Sets one of the hook's own variables.
+    pub(super) fn assign(self, name: &str, value: &[u8]) -> String {
+        match self {
+            Self::Fish => format!("set -g _jarvis_env_{name} {}\n", self.quote(value)),
+            _ => format!("_jarvis_env_{name}={}\n", self.quote(value)),
+        }
+    }
+
+    /// Gives the shell the variables `wanted` of `workspace`, and those of no other.
+    pub(super) fn switch(
+        self,
+        environment: &Environment,
+        workspace: &Path,
+        wanted: &Variables,
+    ) -> String {
         let guard = match self {
             Self::Bash => BASH_GUARD,
             Self::Zsh => ZSH_GUARD,
@@ -88,7 +113,14 @@ impl Shell {
         let restoring = undo::leftovers(environment, wanted)
             .map(|(name, earlier)| self.restore(name, &earlier));
         let setting = wanted.iter().map(|(name, value)| self.set(environment, name, value));
-        guard.to_owned() + &restoring.chain(setting).collect::<String>()
+        let workspace = self.quote(workspace.as_os_str().as_encoded_bytes());
+        let applied = match (self, wanted.is_empty()) {
+            (Self::Fish, true) => format!("set -eg {APPLIED}\n"),
+            (Self::Fish, false) => format!("set -gx {APPLIED} {workspace}\n"),
+            (_, true) => format!("unset -v {APPLIED}\n"),
+            (_, false) => format!("export {APPLIED}={workspace}\n"),
+        };
+        guard.to_owned() + &restoring.chain(setting).collect::<String>() + &applied
     }
 
     /// The shell itself saves the earlier value, since only it sees a variable that is not exported.

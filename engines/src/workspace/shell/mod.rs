@@ -1,10 +1,12 @@
 //! Scripts for shells. Every value and path in them is quoted, so none is expanded or run.
 
+mod direnv;
 mod exports;
 mod hook;
 mod special;
 
 pub(super) use self::exports::{fish_exports, posix_exports};
+pub use self::hook::is_hook_loaded;
 
 /// A shell that has a hook.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +33,7 @@ impl Shell {
     }
 
     /// `bytes` as one word. A path need not be UTF-8, so such bytes are written as escapes.
-    fn quote(self, bytes: &[u8]) -> String {
+    pub fn quote(self, bytes: &[u8]) -> String {
         let mut word = String::new();
         for chunk in bytes.utf8_chunks() {
             if self == Self::Fish {

@@ -8,7 +8,7 @@ const BASH_FIXED: &str = "_ BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARGV BA
 
 /// Setting the ids or `USERNAME` would make zsh change its user.
 const ZSH_FIXED: &str = "_ ARGC EGID EPOCHREALTIME EPOCHSECONDS ERRNO EUID GID HISTCMD LINENO OPTIND PPID RANDOM SECONDS \
-    TRY_BLOCK_ERROR TRY_BLOCK_INTERRUPT TTYIDLE UID USERNAME ZSH_EVAL_CONTEXT ZSH_SUBSHELL aliases argv builtins cdpath \
+    TRY_BLOCK_ERROR TRY_BLOCK_INTERRUPT TTYIDLE UID USERNAME ZSH_EVAL_CONTEXT ZSH_SUBSHELL aliases argv builtins cdpath chpwd_functions \
     commands dirstack dis_aliases dis_builtins dis_functions dis_functions_source dis_galiases dis_patchars dis_reswords \
     dis_saliases fignore fpath funcfiletrace funcsourcetrace funcstack functions functions_source functrace galiases \
     history historywords jobdirs jobstates jobtexts keymaps mailpath manpath module_path modules nameddirs options \

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use acme_host::{HOST, INCREMENTAL, WORKERS};
 // Without this line the linker drops the plugin, and its flags with it.
 use acme_plugin as _;
-use clap::{Parser, Subcommand};
-use jarvis_flags::{Commands, OverrideArgs};
+use clap::{CommandFactory, Parser, Subcommand};
+use jarvis_flags::{Commands, Completions, OverrideArgs};
 use jarvis_registry::{Builder, Diagnostic, Environment, Overrides, Registry};
 
 /// A made-up static site generator.
@@ -33,6 +33,8 @@ enum Command {
     Serve,
     /// Show, explain and change feature flags
     Flags(Commands),
+    /// Print a completion script for a shell
+    Completions(Completions),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
     let builder = acme.profile.iter().fold(builder, Builder::profile).command_line(acme.overrides);
     let outcome = match acme.command {
         Command::Flags(commands) => return commands.run_with(builder),
+        Command::Completions(completions) => return completions.run_with(builder, Acme::command()),
         Command::Plan => start(builder, |registry| {
             plan(registry);
             Ok(())

@@ -100,6 +100,15 @@ fn each_source_beats_those_before_it() {
 }
 
 #[test]
+fn completions_know_the_hosts_commands_and_flags() {
+    let home = tempfile::tempdir().unwrap();
+    for shell in ["bash", "zsh", "fish"] {
+        let (code, script) = acme(home.path(), &format!("completions {shell}"));
+        assert!(code == Some(0) && script.contains("serve") && script.contains("incremental"));
+    }
+}
+
+#[test]
 fn no_flag_is_overdue() {
     use acme_plugin as _;
     jarvis_registry::assert_no_overdue_flags(&acme_host::HOST);

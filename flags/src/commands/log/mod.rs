@@ -16,11 +16,12 @@ use clap::{Args, Subcommand, ValueEnum};
 use jarvis_registry::logs::level_of;
 use jarvis_registry::{Diagnostic, Registry};
 
-use super::{Context, Outcome};
+use super::{Context, Outcome, examples};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// Log a message, or each line of standard input
+    #[command(after_help = examples!("log write --level warn 'the disk is nearly full'"))]
     Write {
         /// The level to log at
         #[arg(id = "flags.level", long = "level", value_name = "LEVEL", value_enum, ignore_case = true, default_value_t = Level::Info)]
@@ -32,8 +33,9 @@ pub(crate) enum Command {
         message: Option<OsString>,
     },
     /// Print the log and its archives, oldest first
+    #[command(after_help = examples!("log show -n 20", "log show --follow --level warn"))]
     Show {
-        /// Only lines of this level or a graver one
+        /// Only lines of this level or a more serious one
         #[arg(
             id = "flags.level",
             long = "level",
@@ -52,12 +54,16 @@ pub(crate) enum Command {
         log: WhichLog,
     },
     /// Find lines in the global log and every session's log, merged by time
+    #[command(after_help = examples!("log search timeout --since 1h"))]
     Search(search::Arguments),
     /// List the global log and every session's log, with size and last write
+    #[command(after_help = examples!("log sessions"))]
     Sessions,
     /// Remove the oldest files of the sessions' logs
+    #[command(after_help = examples!("log prune --older-than 30d --dry-run"))]
     Prune(prune::Arguments),
     /// Print the path of the log's active file
+    #[command(after_help = examples!("log path"))]
     Path(WhichLog),
 }
 

@@ -41,7 +41,7 @@ impl Arguments {
             .value_name("LEVEL")
             .value_parser(value_parser!(Level))
             .ignore_case(true)
-            .help("Only lines of this level or a graver one");
+            .help("Only lines of this level or a more serious one");
         let command = own_options::add(command.arg(text), ["since", "log-since"], since);
         own_options::add(command, ["level", "log-level"], level)
     }

@@ -1,12 +1,14 @@
 //! The text under the list: any problem, then all about the selected flag.
 
-use jarvis_registry::{Explanation, Layer};
+use jarvis_registry::{Explanation, Layer, Toggle};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::{ExperimentsPanel, Notice, lock};
 use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, WIDE, problem, wrapped};
 use crate::wording::{engine_names, layer_detail, on_off};
+
+const MOST_DRAFTS_NAMED: usize = 4;
 
 impl ExperimentsPanel {
     /// The most pressing comes first, since a small panel shows only the top.
@@ -21,6 +23,7 @@ impl ExperimentsPanel {
             }
             _ => {}
         }
+        paragraphs.extend(self.drafts_in_words().map(|text| (text, CAUTION)));
         let state = self.selected().map(|index| &self.snapshot.explain_all()[index]);
         if let Some(state) = state {
             paragraphs.extend(self.about(state));
@@ -31,6 +34,21 @@ impl ExperimentsPanel {
             lines.extend(layer_lines(layer, width));
         }
         lines
+    }
+
+    /// All of them, since the filter may hide a row that Enter would save.
+    fn drafts_in_words(&self) -> Option<String> {
+        let in_words = |(&index, toggle): (&usize, &Toggle)| {
+            let id = self.snapshot.explain_all()[index].flag().id();
+            format!("{id} {}", toggle.config_value().map_or("reset", on_off))
+        };
+        let (selected, others): (Vec<_>, Vec<_>) =
+            self.drafts.iter().partition(|&(&index, _)| Some(index) == self.selected());
+        let drafts: Vec<_> = selected.into_iter().chain(others).map(in_words).collect();
+        let (shown, rest) = drafts.split_at(drafts.len().min(MOST_DRAFTS_NAMED));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        (!shown.is_empty()).then(|| format!("Enter saves: {}{more}.", shown.join(", ")))
     }
 
     fn about(&self, state: &Explanation) -> Vec<(String, Style)> {
@@ -64,10 +82,10 @@ impl ExperimentsPanel {
 }
 
 fn layer_lines(layer: &Layer, width: usize) -> Vec<Line<'static>> {
-    let says = layer.value().map_or("-", |&value| on_off(value));
+    let value = layer.value().map_or("-", |&value| on_off(value));
     let style = if layer.wins() { PLAIN.bold() } else { QUIET };
     let head =
-        format!("{:<13}{says:<4}{:<6}", layer.source(), if layer.wins() { "wins" } else { "" });
+        format!("{:<13}{value:<4}{:<6}", layer.source(), if layer.wins() { "wins" } else { "" });
     let detail = layer_detail(layer);
     let (mut lines, indent) = if width >= WIDE {
         (Vec::new(), head.len())

@@ -11,6 +11,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
 use super::cursor::Cursor;
 use super::{Key, Outcome};
+use crate::wording::{is_separator, searchable};
 
 /// Lists a registry's flags, and saves the user's toggles in one write.
 ///
@@ -30,6 +31,9 @@ pub struct ExperimentsPanel {
     details: Option<Cursor>,
     /// The answer to the last key.
     notice: Option<Notice>,
+    /// Set just after Space, which the next key may show to have been text.
+    before_space: Option<BTreeMap<usize, Toggle>>,
+    is_showing_keys: bool,
 }
 
 #[derive(Debug)]
@@ -52,6 +56,8 @@ impl ExperimentsPanel {
             drafts: BTreeMap::new(),
             details: None,
             notice: None,
+            before_space: None,
+            is_showing_keys: false,
         };
         panel.edit_filter(String::clear);
         panel
@@ -68,13 +74,21 @@ impl ExperimentsPanel {
             return Outcome::Open;
         };
         self.refresh();
+        let before_space = self.before_space.take();
+        if std::mem::take(&mut self.is_showing_keys) && key != Key::Control('c') {
+            return Outcome::Open;
+        }
         if self.details.is_none() && key != Key::Other(KeyCode::Tab) {
             self.notice = None;
         }
         match (key, &mut self.details) {
             (Key::Control('c'), _) => return Outcome::Cancelled,
             (Key::Other(KeyCode::Enter), _) => return self.save(),
-            (Key::Text(' '), _) => self.draft(flipped),
+            (Key::Text(' '), _) => {
+                self.before_space = before_space.or_else(|| Some(self.drafts.clone()));
+                self.draft(flipped);
+            }
+            (Key::Text('?'), _) => self.is_showing_keys = true,
             (Key::Control('r') | Key::Other(KeyCode::Delete), _) => {
                 self.draft(|state, _| state.is_in_config().then_some(Toggle::Reset));
             }
@@ -90,7 +104,13 @@ impl ExperimentsPanel {
             (Key::Other(KeyCode::Esc) | Key::Control('u'), None) => self.edit_filter(String::clear),
             (Key::Other(KeyCode::Backspace), None) => self.edit_filter(|filter| _ = filter.pop()),
             (Key::Other(code), None) => self.cursor.travel(code, self.matches.len()),
-            (Key::Text(c), None) => self.handle_paste(c.encode_utf8(&mut [0; 4])),
+            (Key::Text(c), None) => {
+                if let Some(drafts) = before_space.filter(|_| self.starts_next_word(c)) {
+                    self.drafts = drafts;
+                    self.handle_paste(" ");
+                }
+                self.handle_paste(c.encode_utf8(&mut [0; 4]));
+            }
             (Key::Control(_), None) => {}
         }
         Outcome::Open
@@ -100,10 +120,28 @@ impl ExperimentsPanel {
     pub fn handle_paste(&mut self, text: &str) {
         const LONGEST_FILTER: usize = 100;
         let room = LONGEST_FILTER.saturating_sub(self.filter.chars().count());
-        self.details = None;
+        (self.details, self.before_space, self.is_showing_keys) = (None, None, false);
         self.edit_filter(|filter| {
             filter.extend(text.chars().filter(|c| !c.is_control()).take(room))
         });
+    }
+
+    /// Whether the filter, a space and `letter` are the words of a flag that matches.
+    fn starts_next_word(&self, letter: char) -> bool {
+        let (typed, letter) =
+            (searchable(&self.filter), searchable(letter.encode_utf8(&mut [0; 4])));
+        let continues = |text: &str| {
+            text.match_indices(is_separator).any(|(at, _)| {
+                searchable(&text[..at]).ends_with(&typed)
+                    && searchable(&text[at..]).starts_with(&letter)
+            })
+        };
+        let mut flags = self.matches.iter().map(|&index| self.snapshot.explain_all()[index].flag());
+        !typed.is_empty()
+            && !letter.is_empty()
+            && flags.any(|flag| {
+                continues(flag.title()) || continues(flag.id()) || continues(&flag.description())
+            })
     }
 
     /// Takes in changes from outside, which may have made a draft needless.
@@ -206,9 +244,4 @@ fn flipped(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
     } else {
         Toggle::Disable
     })
-}
-
-/// Space toggles, so the filter must match across the spaces and dashes of a name.
-fn searchable(text: &str) -> String {
-    text.chars().filter(|c| !matches!(c, ' ' | '-' | '_')).flat_map(char::to_lowercase).collect()
 }

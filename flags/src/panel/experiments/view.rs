@@ -15,6 +15,18 @@ use crate::wording::on_off;
 /// What the longest details need, with their rule, on a wide terminal.
 const DETAILS_HEIGHT: usize = 13;
 
+/// They fit in 40 columns and 10 rows.
+const ALL_KEYS: [(&str, &str); 8] = [
+    ("↑↓", "move; PgUp, PgDn, Home, End"),
+    ("letters", "filter; Ctrl-U clears it"),
+    ("Space", "turn the flag on or off"),
+    ("Ctrl-R, Del", "remove it from the file"),
+    ("Tab", "show all of its details"),
+    ("Enter", "save every change, and close"),
+    ("Esc", "clear the filter, or cancel"),
+    ("Ctrl-C", "close without saving"),
+];
+
 impl Widget for &mut ExperimentsPanel {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         self.refresh();
@@ -40,24 +52,31 @@ impl ExperimentsPanel {
         }
     }
 
-    fn keys(&self) -> [(&'static str, &'static str); 6] {
-        let (arrows, tab, escape) = match (&self.details, self.filter.is_empty()) {
-            (Some(_), _) => ("scroll", "list", "back"),
-            (None, true) => ("move", "details", "cancel"),
-            (None, false) => ("move", "details", "clear"),
+    fn keys(&self) -> Vec<(&'static str, &'static str)> {
+        let (tab, escape) = match (&self.details, self.filter.is_empty()) {
+            _ if self.is_showing_keys => return vec![("Esc", "or any key to go back")],
+            (Some(_), _) => ("list", "back"),
+            (None, true) => ("details", "cancel"),
+            (None, false) => ("details", "clear"),
         };
-        [
-            ("↑↓", arrows),
+        vec![
             ("Space", "toggle"),
             ("Ctrl-R", "reset"),
             ("Tab", tab),
             ("Enter", "save"),
             ("Esc", escape),
+            ("?", "keys"),
         ]
     }
 
     /// The list, a rule, and the details.
     fn body(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
+        if self.is_showing_keys {
+            let line = |(key, action): &(&str, &'static str)| {
+                Line::from(vec![format!("{key:<12}").cyan().bold(), (*action).into()])
+            };
+            return ALL_KEYS.iter().map(line).collect();
+        }
         let mut lines = Vec::new();
         if self.details.is_none() {
             let share =

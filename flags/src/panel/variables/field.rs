@@ -1,57 +1,47 @@
 //! One line of text with a cursor in it.
 
 use jarvis_registry::__private::printable;
-use ratatui::crossterm::event::KeyCode;
+use ratatui::crossterm::event::{Event, KeyEvent};
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 use textwrap::core::display_width;
+use tui_input::Input;
+use tui_input::backend::crossterm::to_input_request;
 
-use crate::panel::Key;
 use crate::panel::look::fit;
 
 #[derive(Default)]
-pub(super) struct Field {
-    text: String,
-    /// In bytes.
-    cursor: usize,
-}
+pub(super) struct Field(Input);
 
 impl Field {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), cursor: text.len() }
+        Self(text.into())
     }
 
     pub fn text(&self) -> &str {
-        &self.text
+        self.0.value()
     }
 
+    fn around_cursor(&self) -> (&str, &str) {
+        let text = self.text();
+        text.split_at(text.char_indices().nth(self.0.cursor()).map_or(text.len(), |(at, _)| at))
+    }
+
+    /// At once, since a long paste would be slow one character at a time.
     pub fn insert(&mut self, text: &str) {
-        self.text.insert_str(self.cursor, text);
-        self.cursor += text.len();
+        let (before, after) = self.around_cursor();
+        let cursor = self.0.cursor() + text.chars().count();
+        self.0 = Input::new([before, text, after].concat()).with_cursor(cursor);
     }
 
     /// False for a key that means nothing in a field.
-    pub fn edit(&mut self, key: Key) -> bool {
-        let previous = self.text.floor_char_boundary(self.cursor.saturating_sub(1));
-        let next = self.text.ceil_char_boundary(self.cursor + 1);
-        let removed = match key {
-            Key::Other(KeyCode::Left) => previous..previous,
-            Key::Other(KeyCode::Right) => next..next,
-            Key::Other(KeyCode::Home) | Key::Control('a') => 0..0,
-            Key::Other(KeyCode::End) | Key::Control('e') => self.text.len()..self.text.len(),
-            Key::Other(KeyCode::Backspace) => previous..self.cursor,
-            Key::Other(KeyCode::Delete) => self.cursor..next,
-            Key::Control('u') => 0..self.text.len(),
-            _ => return false,
-        };
-        self.cursor = removed.start;
-        self.text.drain(removed);
-        true
+    pub fn edit(&mut self, key: KeyEvent) -> bool {
+        to_input_request(&Event::Key(key)).map(|request| self.0.handle(request)).is_some()
     }
 
     /// Exactly `width` columns, scrolled so that the cursor shows.
     pub fn spans(&self, width: usize) -> [Span<'static>; 3] {
-        let (before, rest) = self.text.split_at(self.cursor);
+        let (before, rest) = self.around_cursor();
         let (under, after) = rest.split_at(rest.ceil_char_boundary(1));
         let under = if under.is_empty() { " ".to_owned() } else { printable(under) };
         let mut room = width.saturating_sub(display_width(&under));

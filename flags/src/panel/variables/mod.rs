@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
 
-use jarvis_engines::workspace::{Workspace, masked};
+use jarvis_engines::workspace::{Workspace, dotenv, masked};
 use jarvis_registry::__private::quoted;
 use jarvis_registry::{Diagnostic, Problem, Registry};
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
@@ -22,6 +22,7 @@ pub struct VariablesPanel {
     color: bool,
     /// The rows when the panel opened. Only differences from them are saved.
     opened_with: BTreeMap<String, String>,
+    /// Never empty.
     rows: Vec<Row>,
     cursor: Cursor,
     is_on_value: bool,
@@ -41,6 +42,10 @@ struct Row {
 }
 
 impl Row {
+    fn new(name: &str, value: &str) -> Self {
+        Self { name: Field::new(name), value: Field::new(value), saved_name: String::new() }
+    }
+
     fn masked_value(&self) -> String {
         masked(self.name.text(), &masked(&self.saved_name, self.value.text()))
     }
@@ -53,30 +58,28 @@ impl Row {
 super::terminal::runs_on_the_terminal!(VariablesPanel, Vec<String>);
 
 impl VariablesPanel {
-    /// Opens on the first row's value.
+    /// Opens on an empty row under the saved ones, ready for `NAME=value`.
     ///
     /// # Errors
     /// If the workspace's store cannot be opened.
     pub fn new(registry: &Registry, workspace: &Workspace) -> Result<Self, Diagnostic> {
         let variables = workspace.variables()?;
-        Ok(Self {
+        let rows = variables
+            .iter()
+            .map(|(name, value)| Row { saved_name: name.clone(), ..Row::new(name, value) });
+        let mut panel = Self {
             workspace: workspace.clone(),
             color: registry.environment().color() != Some(false),
-            rows: variables
-                .iter()
-                .map(|(name, value)| Row {
-                    name: Field::new(name),
-                    value: Field::new(value),
-                    saved_name: name.clone(),
-                })
-                .collect(),
+            rows: rows.collect(),
             opened_with: variables,
             cursor: Cursor::default(),
-            is_on_value: true,
+            is_on_value: false,
             is_typing: false,
             not_saved: None,
             findings: OnceLock::new(),
-        })
+        };
+        panel.add_row();
+        Ok(panel)
     }
 
     /// How many names are added, changed or removed, and not saved yet.
@@ -99,42 +102,94 @@ impl VariablesPanel {
                 Err(error) => self.not_saved = Some(error),
             },
             Key::Control('n') => self.add_row(),
-            Key::Control('d') if !self.rows.is_empty() => {
-                self.rows.remove(self.cursor.row);
-                self.cursor.travel(KeyCode::Null, self.rows.len());
-            }
+            Key::Control('d') => self.remove_row(),
             Key::Other(KeyCode::Tab | KeyCode::BackTab) => self.is_on_value = !self.is_on_value,
             Key::Other(
                 code @ (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown),
-            ) => {
-                self.cursor.travel(code, self.rows.len());
-            }
-            Key::Text(c) => self.handle_paste(c.encode_utf8(&mut [0; 4])),
-            Key::Control('j') if self.is_on_value => self.handle_paste("\n"),
-            _ => self.is_typing = self.focused().is_some_and(|field| field.edit(key)),
+            ) => self.move_cursor(code),
+            Key::Text('=') if !self.is_on_value => self.is_on_value = true,
+            Key::Text(c) => self.insert(c.encode_utf8(&mut [0; 4])),
+            Key::Control('j') if self.is_on_value => self.insert("\n"),
+            _ => self.is_typing = self.focused().edit(event),
         }
         Outcome::Open
     }
 
-    /// Inserts text at the cursor. In a name, `=` moves on to the value.
+    /// In a value, inserts `text` as it is. In a name, each line of `NAME=value` becomes a row,
+    /// or replaces the value of the row that has that name.
     pub fn handle_paste(&mut self, text: &str) {
-        self.is_typing = true;
+        self.not_saved = None;
         self.findings.take();
-        if self.rows.is_empty() {
-            self.add_row();
-        }
         // Terminals send a pasted newline as a carriage return.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let row = &mut self.rows[self.cursor.row];
-        match text.split_once('=') {
-            _ if self.is_on_value => row.value.insert(&text),
-            None => row.name.insert(&text),
-            Some((name, value)) => {
-                row.name.insert(name);
-                row.value.insert(value);
-                self.is_on_value = true;
+        if self.is_on_value {
+            self.insert(&text);
+        } else if text.contains('=') || text.trim().contains('\n') {
+            self.paste_rows(&text);
+        } else {
+            self.insert(text.trim());
+        }
+    }
+
+    fn paste_rows(&mut self, text: &str) {
+        let row = &self.rows[self.cursor.row];
+        // The start of a new name may have been typed already.
+        let is_unfinished = row.saved_name.is_empty() && row.value.text().is_empty();
+        let text = if is_unfinished {
+            self.rows.remove(self.cursor.row).name.text().to_owned() + text
+        } else {
+            text.to_owned()
+        };
+        // What is not a .env file still shows, as rows that are marked invalid.
+        let pasted = dotenv::parse(&text).unwrap_or_else(|_| {
+            let lines = text
+                .lines()
+                .filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
+            let pairs = lines.map(|line| line.split_once('=').unwrap_or((line, "")));
+            pairs.map(|(name, value)| (name.trim().to_owned(), value.to_owned())).collect()
+        });
+        self.rows.retain(|row| !row.is_blank());
+        if pasted.is_empty() {
+            return self.add_row();
+        }
+        let mut positions: BTreeMap<_, _> = self
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(index, row)| (row.name.text().to_owned(), index))
+            .collect();
+        for (name, value) in pasted {
+            self.cursor.row = *positions.entry(name.clone()).or_insert(self.rows.len());
+            match self.rows.get_mut(self.cursor.row) {
+                Some(row) => row.value = Field::new(&value),
+                None => self.rows.push(Row::new(&name, &value)),
             }
         }
+        (self.is_on_value, self.is_typing) = (true, false);
+        if text.ends_with('\n') {
+            self.add_row();
+        }
+    }
+
+    fn insert(&mut self, text: &str) {
+        self.is_typing = true;
+        self.focused().insert(text);
+    }
+
+    /// An empty row is entered at its name, and left for a value.
+    fn move_cursor(&mut self, key: KeyCode) {
+        let was_blank = self.rows[self.cursor.row].is_blank();
+        self.cursor.travel(key, self.rows.len());
+        self.is_on_value =
+            !self.rows[self.cursor.row].is_blank() && (was_blank || self.is_on_value);
+    }
+
+    fn remove_row(&mut self) {
+        self.rows.remove(self.cursor.row);
+        if self.cursor.row == self.rows.len() {
+            self.add_row();
+        }
+        self.move_cursor(KeyCode::Null);
     }
 
     fn add_row(&mut self) {
@@ -144,9 +199,9 @@ impl VariablesPanel {
         (self.cursor.row, self.is_on_value) = (self.rows.len() - 1, false);
     }
 
-    fn focused(&mut self) -> Option<&mut Field> {
-        let row = self.rows.get_mut(self.cursor.row)?;
-        Some(if self.is_on_value { &mut row.value } else { &mut row.name })
+    fn focused(&mut self) -> &mut Field {
+        let row = &mut self.rows[self.cursor.row];
+        if self.is_on_value { &mut row.value } else { &mut row.name }
     }
 
     fn filled_rows(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -45,12 +45,10 @@ impl VariablesPanel {
         let name_width = widest.max(16).min(width * 2 / 5);
         let mut lines: Vec<_> =
             shown.map(|index| self.row_line(index, name_width, width)).collect();
-        if self.rows.is_empty() {
-            lines.extend(wrapped(
-                &format!("{NO_VARIABLES} Type NAME=value to add one."),
-                QUIET,
-                width,
-            ));
+        if self.rows[self.cursor.row].is_blank() {
+            let lead = if self.rows.len() == 1 { NO_VARIABLES } else { "" };
+            let hint = format!("{lead} Type or paste NAME=value to add one.");
+            lines.extend(wrapped(hint.trim_start(), QUIET, width));
         }
         lines.resize(list_height, Line::default());
         let position = self.cursor.position(self.rows.len());

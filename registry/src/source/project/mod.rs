@@ -63,7 +63,7 @@ impl Provider for ProjectFile {
         if project.is_trusted {
             let file = ConfigFile::read(project.path(), settled.as_ref());
             own.errors.extend(file.error.clone());
-            let mut entries = Entries::new(file, Vec::new(), &inputs.catalog);
+            let mut entries = read_entries(file, &inputs.catalog);
             own.warnings = warnings(&mut entries, &inputs.catalog);
             own.entries = Some(entries);
         } else if own.errors.is_empty() {
@@ -113,6 +113,10 @@ impl Provider for ProjectFile {
     }
 }
 
+fn read_entries(file: ConfigFile, catalog: &Catalog) -> Entries {
+    Entries::new(file, Vec::new(), catalog, Some("project reset"))
+}
+
 /// What a project's file sets, or would set if it were trusted.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -125,7 +129,7 @@ pub struct ProjectContents {
 
 impl ProjectContents {
     pub(crate) fn read(project: &Project, catalog: &Catalog, home: Option<&Path>) -> Self {
-        let mut entries = Entries::new(ConfigFile::read(project.path(), None), Vec::new(), catalog);
+        let mut entries = read_entries(ConfigFile::read(project.path(), None), catalog);
         let mut diagnostics = warnings(&mut entries, catalog);
         diagnostics.extend(entries.file.error.clone());
         diagnostics.extend(home.and_then(|home| project.is_listed_in(home).err()));

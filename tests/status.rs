@@ -1,0 +1,138 @@
+//! `status`, finding a setting, and removing a key that is no flag's.
+
+use serde_json::json;
+
+use crate::support::host::{self, MASTER};
+use crate::support::{Run, write};
+
+#[test]
+fn status_shows_only_what_differs_and_the_files_in_use() {
+    let sandbox = host::sandbox();
+    sandbox
+        .run("status")
+        .cleanly()
+        .prints("has its default value")
+        .prints("config.toml (not there yet)");
+
+    write(
+        &sandbox.config,
+        "reports = false\n[experimental]\ntower = true\nsubagent-fork = false\n[tools]\ntimeout = 60\n[server]\nkey = 'hunter2hunter2'\n",
+    );
+    write(&sandbox.root.join("policy/policy.toml"), "[experimental]\nsearch_worker = false\n");
+    write(&sandbox.root.join("project/.acme/config.toml"), "");
+    let run = |arguments| {
+        let mut command = sandbox.command(arguments);
+        command
+            .current_dir(sandbox.root.join("project"))
+            .env("ACME_LOG_LEVEL", "debug")
+            .env(MASTER, "0");
+        command.reply().exits(0).hides("hunter2")
+    };
+    let text = run("status").prints("not trusted, so ignored").stdout;
+    let rows = text.lines().skip(1).take_while(|line| !line.is_empty());
+    let rows: Vec<_> =
+        rows.map(|line| line.split_whitespace().take(3).collect::<Vec<_>>().join(" ")).collect();
+    assert_eq!(
+        rows,
+        [
+            "search_worker off policy",
+            "tower on config",
+            "server.key [REDACTED] config",
+            "ACME_LOG_LEVEL debug env",
+            "reports false config"
+        ]
+    );
+    let json = run("status --json").json();
+    let column = |table: &str, key: &str| {
+        json[table].as_array().unwrap().iter().map(|row| row[key].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(column("flags", "id"), ["search_worker", "tower"]);
+    assert_eq!(column("settings", "source"), ["config", "env", "config"]);
+    assert_eq!(column("files", "kind"), ["policy", "project", "config", "log"]);
+}
+
+#[test]
+fn a_word_that_is_no_name_lists_what_matches_it_on_stderr() {
+    let sandbox = host::sandbox();
+    for command in ["settings", "explain"] {
+        let reply =
+            sandbox.run(&format!("{command} FORKS")).exits(2).warns("forks.most, ACME_MOST_FORKS");
+        assert_eq!(reply.hides("tools.timeout").stdout, "");
+        sandbox.run(&format!("{command} milliseconds")).exits(2).warns("tools.timeout");
+        sandbox
+            .run(&format!("{command} tools.timeuot"))
+            .exits(2)
+            .warns("did you mean `tools.timeout`?");
+    }
+}
+
+#[test]
+fn explain_takes_any_name_of_a_flag_or_a_setting() {
+    let sandbox = host::with_config("[tools]\ntimeout = 5\n");
+    for name in ["tools.timeout", "ACME_TIMEOUT"] {
+        sandbox.run(&format!("explain {name}")).cleanly().prints("is 5 (source: config)");
+        assert_eq!(
+            sandbox.run(&format!("explain {name} --json")).json(),
+            sandbox.run(&format!("settings {name} --json")).json()
+        );
+    }
+    for name in ["ACME_TOWER", "experimental.tower"] {
+        assert_eq!(
+            sandbox.run(&format!("explain {name} --json")).json(),
+            sandbox.run("explain tower --json").json()
+        );
+    }
+    sandbox
+        .run_with(&[("ACME_SUBAGENT_FORK", "1"), ("ACME_MOST_FORKS", "x")], "explain forks.most")
+        .exits(2)
+        .warns("not valid");
+}
+
+#[test]
+fn reset_removes_an_unknown_id_that_stands_in_the_file_as_the_warning_says() {
+    let kept = "[experimental] # mine\n\"a; b\" = true\n";
+    let sandbox = host::with_config(format!("{kept}towr = true\nOld_One = 1\ntower = true\n"));
+    let before = sandbox.config_text();
+    sandbox
+        .run("list")
+        .warns("did you mean `tower`? To remove it, run `acme reset towr`")
+        .hides("reset a; b");
+    for refused in ["reset towr absent", "disable towr"] {
+        sandbox.run(refused).exits(2).warns("no flag is called");
+        assert_eq!(sandbox.config_text(), before);
+    }
+    let reply = sandbox.run("reset towr old-one tower towr --json").exits(0).json();
+    assert_eq!(reply[1], json!({ "id": "towr", "changed": true, "unknown": true }));
+    assert_eq!((sandbox.config_text().as_str(), reply.as_array().unwrap().len()), (kept, 3));
+}
+
+#[test]
+fn in_a_projects_file_the_warning_names_the_projects_command() {
+    let sandbox = host::sandbox();
+    let file = sandbox.root.join("project/.acme/config.toml");
+    write(&file, "[experimental]\ntowr = true\n");
+    let run =
+        |arguments| sandbox.command(arguments).current_dir(sandbox.root.join("project")).reply();
+    run("project show").warns("run `acme project reset towr`");
+    run("reset towr").exits(2);
+    run("project reset towr").exits(0).prints("removed from");
+    assert_eq!(std::fs::read_to_string(file).unwrap(), "[experimental]\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn at_80_columns_a_setting_takes_one_line_unless_its_value_is_long() {
+    let sandbox = crate::support::Sandbox::new();
+    let mut terminal = crate::support::terminal::Terminal::open(&sandbox.command("settings"));
+    terminal.shows("JARVIS_WEB_SEARCH_BASE_URL");
+    terminal.child.wait().unwrap();
+    let screen = terminal.screen();
+    let words = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    assert!(
+        screen
+            .lines()
+            .any(|line| words(line) == ["JARVIS_SUBAGENT_TIMEOUT_MS", "default", "7200000"]),
+        "{screen}"
+    );
+    assert!(screen.lines().all(|line| line.len() <= 80), "{screen}");
+}
