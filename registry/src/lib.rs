@@ -78,8 +78,8 @@ pub use live::{Builder, Change, Event, Registry, Saved, SavedValue, Subscription
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
 pub use resolve::{Explanation, SettingExplanation, Snapshot};
-pub use rollout::{RemoteDecision, RolloutFailure, RolloutStatus, VersionSource};
-pub use source::{Layer, Overrides, Project, ProjectContents, Source};
+pub use rollout::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
+pub use source::{Layer, Overrides, Project, Source};
 #[cfg(feature = "rollout")]
 pub use {declare::ChooseProxy, live::Refresher, rollout::refresh::Refreshed};
 
@@ -101,5 +101,6 @@ pub mod __private {
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::report::{closest, is_typo};
     pub use crate::resolve::{FlagRow, SettingRow};
+    pub use crate::source::ProjectContents;
     pub use crate::text::{folded, is_variable, needs_escape, printable, quoted};
 }

@@ -24,7 +24,7 @@ use super::Outcome;
 /// How soon a change from outside shows.
 const TICK: Duration = Duration::from_millis(50);
 
-/// Leave to run a panel. Take it before starting a thread, which could otherwise get a signal and
+/// Permission to run a panel. Take it before starting a thread, which could otherwise get a signal and
 /// end the process with the terminal still in raw mode.
 pub(crate) struct Claim {
     #[cfg(unix)]

@@ -244,11 +244,13 @@ impl Host {
     }
 
     /// The name of the user's file.
+    #[doc(hidden)]
     pub fn config_file_name(&self) -> &'static str {
         self.config_file
     }
 
     /// The name of the flags' table.
+    #[doc(hidden)]
     pub fn flags_table_name(&self) -> &'static str {
         self.flags_table
     }

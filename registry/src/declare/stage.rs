@@ -37,6 +37,7 @@ impl Stage {
     }
 
     /// Whether users are invited to try it: the master switch turns it on, and the panel offers it.
+    #[doc(hidden)]
     pub fn is_on_trial(self) -> bool {
         matches!(self, Self::Experimental | Self::Beta)
     }

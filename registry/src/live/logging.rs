@@ -89,6 +89,7 @@ impl Registry {
     ///
     /// # Errors
     /// If the environment names no folder for the log, or it cannot be read.
+    #[doc(hidden)]
     pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
         let (lines, masker) =
             (LogReader::new(self.log_path()?).last_lines(count, |_| true)?, self.masker());

@@ -13,12 +13,13 @@ use crate::logs::OWN_TARGET;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
 use crate::rollout::refresh::{Refreshed, Request, refresh};
-use crate::rollout::{self, FromFile, RemoteDecision, Settings};
+use crate::rollout::{self, FromFile, RolloutDecision, Settings};
 use crate::source::{Inputs, Layer, Provider, Source, Sources, winner};
 use crate::text::quoted;
 
 impl Builder {
     /// For a tool beside the host: the version to use if no host has recorded one.
+    #[doc(hidden)]
     pub fn fallback_version(mut self, version: &'static str) -> Self {
         self.host_context.fallback_version = Some(version);
         self
@@ -178,7 +179,7 @@ fn context_in_file(inputs: &Inputs, warnings: &mut Vec<Diagnostic>) -> BTreeMap<
 /// A line for each decision that changed, even where a stronger source hides it.
 pub(super) fn record_changes(old: &Snapshot, new: &Snapshot) {
     let (Some(before), Some(now)) = (old.rollout(), new.rollout()) else { return };
-    let values = |decision: Option<&RemoteDecision>| {
+    let values = |decision: Option<&RolloutDecision>| {
         decision.map_or((None, false), |decision| (decision.rollout, decision.killed == Some(true)))
     };
     for flag in new.catalog().flags() {

@@ -78,6 +78,7 @@ impl LogReader {
     ///
     /// # Errors
     /// If one of the log's files cannot be read.
+    #[doc(hidden)]
     pub fn last_lines(
         &mut self,
         count: usize,

@@ -114,6 +114,7 @@ impl Explanation {
     }
 
     /// Whether a list should show it: an internal flag is left out unless it is set.
+    #[doc(hidden)]
     pub fn is_listed(&self) -> bool {
         self.flag.stage() != Stage::Internal || self.is_set()
     }
@@ -138,6 +139,7 @@ impl Explanation {
 
     /// If something weaker than config.toml decides the flag, and that is not its declaration: what
     /// it is, and how to choose otherwise.
+    #[doc(hidden)]
     pub fn underlying(&self) -> Option<Diagnostic> {
         let layer = winner(self.layers()).filter(|layer| Source::Config.beats(layer.source()))?;
         let advice = layer.advice.as_ref()?;

@@ -136,6 +136,7 @@ impl Snapshot {
     }
 
     /// Reads the project's file, also one that is not trusted, for the user to review.
+    #[doc(hidden)]
     pub fn project_contents(&self) -> Option<ProjectContents> {
         Some(ProjectContents::read(
             self.project()?,
@@ -145,6 +146,7 @@ impl Snapshot {
     }
 
     /// The version that the host [gave](crate::Builder::version), or else recorded for roll-outs.
+    #[doc(hidden)]
     pub fn host_version(&self) -> Option<&str> {
         let recorded =
             self.rollout().filter(|status| status.version_source == Some(VersionSource::Recorded));

@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use super::fetch::MOST_BYTES;
 use super::rules::Rules;
-use super::status::RemoteDecision;
+use super::status::RolloutDecision;
 use crate::files::{self, FolderLock};
 
 const FORMAT: u32 = 1;
@@ -33,7 +33,7 @@ pub(super) struct Header {
     /// Stretches the wait for the next fetch, the same for every process of the home.
     pub jitter: f64,
     /// By [key](super::status::Target::key), the newest first.
-    results: Vec<(String, Vec<RemoteDecision>)>,
+    results: Vec<(String, Vec<RolloutDecision>)>,
 }
 
 /// Milliseconds since 1970.
@@ -53,12 +53,12 @@ impl Time {
 }
 
 impl Header {
-    pub fn take_result(&mut self, key: &str) -> Option<Vec<RemoteDecision>> {
+    pub fn take_result(&mut self, key: &str) -> Option<Vec<RolloutDecision>> {
         let position = self.results.iter().position(|(other, _)| other == key)?;
         Some(self.results.remove(position).1)
     }
 
-    pub fn add_result(&mut self, key: &str, decisions: Vec<RemoteDecision>) {
+    pub fn add_result(&mut self, key: &str, decisions: Vec<RolloutDecision>) {
         self.take_result(key);
         self.results.insert(0, (key.to_owned(), decisions));
         self.results.truncate(MOST_RESULTS);

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::cache::{self, Cache, Header, Time};
 use super::installation::{self, FromFile, Installation};
 use super::status::{
-    Context, HostContext, RemoteDecision, RolloutFailure, RolloutStatus, Target, VersionSource,
+    Context, HostContext, RolloutDecision, RolloutFailure, RolloutStatus, Target, VersionSource,
 };
 use crate::catalog::Catalog;
 use crate::files::{FolderLock, folder_of};
@@ -162,7 +162,7 @@ fn cached(
     context: &Context,
     catalog: &Catalog,
     earlier: Option<&RolloutStatus>,
-) -> io::Result<(Header, Vec<RemoteDecision>)> {
+) -> io::Result<(Header, Vec<RolloutDecision>)> {
     let mut header = cache::read_header(&target.cache)?;
     let held = earlier.filter(|earlier| {
         let is_same = |other: &Target| other.key == target.key && other.cache == target.cache;

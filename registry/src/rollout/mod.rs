@@ -18,7 +18,7 @@ mod rules;
 mod status;
 
 pub(crate) use self::status::HostContext;
-pub use self::status::{RemoteDecision, RolloutFailure, RolloutStatus, VersionSource};
+pub use self::status::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
 #[cfg(feature = "rollout")]
 pub(crate) use self::{
     installation::FromFile,

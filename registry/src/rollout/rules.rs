@@ -9,7 +9,7 @@ use unleash_yggdrasil::EngineState;
 use unleash_yggdrasil::strategy_parsing::compile_rule;
 use unleash_yggdrasil::strategy_upgrade::upgrade;
 
-use super::status::{Context, RemoteDecision};
+use super::status::{Context, RolloutDecision};
 use crate::catalog::Catalog;
 
 /// Evaluation takes a stack frame for each strategy and constraint.
@@ -36,7 +36,7 @@ impl Rules {
     }
 
     /// For the flags that are declared `remote`, sorted by id.
-    pub fn decide(&self, catalog: &Catalog, context: &Context) -> Vec<RemoteDecision> {
+    pub fn decide(&self, catalog: &Catalog, context: &Context) -> Vec<RolloutDecision> {
         let mut relevant = Vec::new();
         for name in self.features.iter().filter_map(name_of) {
             let id = name.strip_suffix(".kill").unwrap_or(name);
@@ -50,9 +50,9 @@ impl Rules {
         relevant.sort_unstable();
         let values = self.evaluate(&Vec::from_iter(relevant.iter().map(|entry| entry.2)), context);
 
-        let mut decisions = BTreeMap::<&str, RemoteDecision>::new();
+        let mut decisions = BTreeMap::<&str, RolloutDecision>::new();
         for ((_, id, name, is_kill), value) in relevant.into_iter().zip(values) {
-            let new = || RemoteDecision { flag: id.to_owned(), ..RemoteDecision::default() };
+            let new = || RolloutDecision { flag: id.to_owned(), ..RolloutDecision::default() };
             let decision = decisions.entry(id).or_insert_with(new);
             match value {
                 None => decision.broken.push(name.to_owned()),

@@ -48,7 +48,7 @@ pub struct RolloutStatus {
     /// All that the rules see. It never leaves the machine.
     pub context: BTreeMap<String, String>,
     /// One for each flag that the rules cover, sorted by id.
-    pub decisions: Vec<RemoteDecision>,
+    pub decisions: Vec<RolloutDecision>,
     /// Set while the rules apply.
     #[serde(skip)]
     pub(crate) target: Option<Target>,
@@ -94,7 +94,7 @@ pub enum VersionSource {
 /// What the rules say of one flag. A stronger source may still decide it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct RemoteDecision {
+pub struct RolloutDecision {
     /// The flag's id.
     pub flag: String,
     /// What the feature with that id gives, if there is one.
@@ -107,7 +107,7 @@ pub struct RemoteDecision {
 }
 
 impl RolloutStatus {
-    pub(crate) fn decision(&self, flag: &Flag) -> Option<&RemoteDecision> {
+    pub(crate) fn decision(&self, flag: &Flag) -> Option<&RolloutDecision> {
         let position =
             self.decisions.binary_search_by(|decision| decision.flag.as_str().cmp(flag.id()));
         self.decisions.get(position.ok()?)

@@ -60,6 +60,7 @@ impl Source {
     }
 
     /// Whether it is an administrator's, which nothing that the user does can override.
+    #[doc(hidden)]
     pub fn is_lock(self) -> bool {
         self.meaning().kind == Kind::Lock
     }

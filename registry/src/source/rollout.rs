@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::declare::{Subject, Value};
 use crate::report::Diagnostic;
-use crate::rollout::{RemoteDecision, RolloutStatus};
+use crate::rollout::{RolloutDecision, RolloutStatus};
 
 pub(crate) struct Rollout {
     status: Option<Arc<RolloutStatus>>,
@@ -60,7 +60,7 @@ impl Provider for Rollout {
 /// `None` unless the subject is a remote flag and rules are in use.
 pub(super) fn rules_for<'a>(
     query: &Query<'a>,
-) -> Option<(&'a RolloutStatus, Option<&'a RemoteDecision>)> {
+) -> Option<(&'a RolloutStatus, Option<&'a RolloutDecision>)> {
     let status = query.inputs.rollout.as_deref().filter(|status| status.target.is_some())?;
     match query.subject {
         Subject::Flag(flag) if flag.is_remote() => Some((status, status.decision(flag))),

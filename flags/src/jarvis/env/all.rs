@@ -72,7 +72,7 @@ pub(super) fn relocate(context: &mut Context, old: &Path, new: &Path) -> Outcome
     if context.json {
         let rows = moves.iter().map(|moved| {
             let [from, to] = [&moved.from, &moved.to].map(|path| path.to_string_lossy());
-            json!({ "from": from, "workspace": to, "names": moved.names })
+            json!({ "from": from, "to": to, "names": moved.names })
         });
         return Ok(context.console.json(&rows.collect::<Vec<_>>())?);
     }
