@@ -1,6 +1,8 @@
 //! Subagents and swarms.
 
-use jarvis_registry::{Accepts, flag, setting};
+use std::time::Duration;
+
+use jarvis_registry::{Accepts, Setting, Snapshot, Value, flag, setting};
 
 use crate::{LEGACY, V2};
 
@@ -17,20 +19,20 @@ flag! {
 }
 
 setting! {
-    /// Milliseconds after which an `Agent` subagent is stopped.
+    /// Milliseconds after which an `Agent` subagent is stopped. In config.toml, 0 means never.
     pub static TIMEOUT_MS: u64 = {
         env: "JARVIS_SUBAGENT_TIMEOUT_MS",
-        accepts: Accepts::POSITIVE,
+        accepts: Accepts::TIMEOUT_MS,
         config: "subagent.timeout_ms",
         project: true,
         default: 7_200_000,
         engines: [V2, LEGACY],
     };
 
-    /// Milliseconds after which an `AgentSwarm` subagent is stopped.
+    /// Milliseconds after which an `AgentSwarm` subagent is stopped. In config.toml, 0 means never.
     pub static SWARM_TIMEOUT_MS: u64 = {
         env: "JARVIS_CODE_SWARM_TIMEOUT_MS",
-        accepts: Accepts::POSITIVE,
+        accepts: Accepts::TIMEOUT_MS,
         config: "swarm.timeout_ms",
         project: true,
         default: 7_200_000,
@@ -44,4 +46,20 @@ setting! {
         engines: [V2, LEGACY],
         fatal: true,
     };
+}
+
+/// How long an `Agent` subagent may run. `None` is no timeout, which [`TIMEOUT_MS`] can only give as
+/// `i32::MAX`, about 25 days.
+pub fn timeout(snapshot: &Snapshot) -> Option<Duration> {
+    duration(snapshot, &TIMEOUT_MS)
+}
+
+/// Like [`timeout`], for an `AgentSwarm` subagent and [`SWARM_TIMEOUT_MS`].
+pub fn swarm_timeout(snapshot: &Snapshot) -> Option<Duration> {
+    duration(snapshot, &SWARM_TIMEOUT_MS)
+}
+
+fn duration(snapshot: &Snapshot, setting: &Setting<u64>) -> Option<Duration> {
+    let value = snapshot.explain_setting(setting.info()).and_then(|state| state.value());
+    (value != Some(&Value::Integer(0))).then(|| Duration::from_millis(snapshot.get(setting)))
 }

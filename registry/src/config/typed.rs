@@ -16,6 +16,7 @@ impl Rule {
             (_, Text(text)) if text.trim().is_empty() => Reading::Unset,
             (Self::Boolean | Self::ExactlyOne, _) => value.as_bool().map(Value::Bool).into(),
             (Self::OptOut, _) => value.as_bool().map(|allowed| Value::Bool(!allowed)).into(),
+            (Self::TimeoutMs, _) => Self::Integer(0, u64::MAX).read_config(value),
             (_, Text(text)) => self.read(text),
             (Self::TextOrOff(_), Bool(false) | Integer(0)) => Reading::Valid(Value::Bool(false)),
             (Self::Integer(..) | Self::Limit { .. } | Self::Number, Integer(number)) => {
@@ -81,6 +82,7 @@ impl Named<'_> {
         let reading = match node {
             _ if self.is_key => rule.read_config(node),
             Node::Text(text) if !text.trim().is_empty() => rule.read(text),
+            Node::Integer(0) if matches!(rule, Rule::TimeoutMs) => Reading::Invalid,
             _ => rule.read_config(node).map(|value| rule.in_file_sense(value)),
         };
         match reading {

@@ -81,6 +81,9 @@ impl SettingExplanation {
             Some(Value::Secret(secret)) if !self.setting().is_secret() => {
                 T::from_value(self.setting().rule.read(secret.expose()).valid().as_ref())
             }
+            Some(value) if let Some(longest) = self.setting().rule.longest_timeout_for(value) => {
+                T::from_value(Some(&longest))
+            }
             value => T::from_value(value),
         }
     }

@@ -37,6 +37,11 @@ impl Accepts<u64> {
     /// From 1.
     pub const POSITIVE: Self = Self::range(1, u64::MAX);
 
+    /// A timeout in milliseconds from 1, which 0 in the config key lifts. The typed value is then
+    /// `i32::MAX`, never 0.
+    #[doc(hidden)]
+    pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
+
     /// From `least` to `most`, both included.
     ///
     /// # Panics
@@ -81,6 +86,8 @@ pub(crate) enum Rule {
     ExactlyOne,
     OptOut,
     Integer(u64, u64),
+    /// From 1, or in a config key 0 for no timeout.
+    TimeoutMs,
     Limit {
         takes_negative: bool,
     },
@@ -126,6 +133,7 @@ impl Rule {
             Self::Integer(least, most) => parse_digits(text)
                 .filter(|number| (least..=most).contains(number))
                 .map(Value::Integer),
+            Self::TimeoutMs => parse_digits(text).filter(|&ms| ms > 0).map(Value::Integer),
             Self::Limit { takes_negative } => match text.strip_prefix('-') {
                 Some(digits) if takes_negative => parse_digits(digits).map(|_| Value::Integer(0)),
                 _ => parse_digits(text).map(Value::Integer),
@@ -176,6 +184,12 @@ impl Rule {
         }
     }
 
+    /// For a reader that cannot take "no timeout": the longest one that every timer accepts.
+    pub fn longest_timeout_for(self, value: &Value) -> Option<Value> {
+        matches!((self, value), (Self::TimeoutMs, Value::Integer(0)))
+            .then_some(Value::Integer(i32::MAX as u64))
+    }
+
     /// Completes "set it to ...".
     pub fn in_words(self) -> String {
         match self {
@@ -185,6 +199,10 @@ impl Rule {
             Self::Integer(least, u64::MAX) => format!("a whole number from {least}, in digits"),
             Self::Integer(least, most) => {
                 format!("a whole number from {least} to {most}, in digits")
+            }
+            Self::TimeoutMs => {
+                "a whole number from 1, in digits; only the config key takes 0, for no timeout"
+                    .to_owned()
             }
             Self::Limit { takes_negative: false } => {
                 "a whole number in digits; 0 for no limit".to_owned()
@@ -210,6 +228,7 @@ impl Rule {
         match self {
             Self::Boolean | Self::ExactlyOne | Self::OptOut => "true or false".to_owned(),
             Self::Text | Self::Untrimmed => "text in quotes".to_owned(),
+            Self::TimeoutMs => "a whole number in digits; 0 for no timeout".to_owned(),
             Self::List => {
                 r#"an array of texts, such as ["a", "b"], or one text with commas"#.to_owned()
             }

@@ -133,6 +133,12 @@ impl SettingInfo {
         self.rule.schema(self.default_value())
     }
 
+    /// The text that gives its variable `value`, or the nearest value that a variable can have.
+    #[doc(hidden)]
+    pub fn variable_text(&self, value: &Value) -> String {
+        self.rule.longest_timeout_for(value).as_ref().unwrap_or(value).variable_text()
+    }
+
     /// The settings that must be resolved before it.
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = &'static Self> + use<> {
         self.fallback.into_iter().chain(self.needs_setting)

@@ -9,7 +9,7 @@ impl Rule {
     pub(super) fn schema(self, default: Option<Value>) -> Schema {
         let kinds: &[&str] = match self {
             Self::Boolean | Self::ExactlyOne | Self::OptOut => &["boolean"],
-            Self::Integer(..) | Self::Limit { .. } => &["integer"],
+            Self::Integer(..) | Self::TimeoutMs | Self::Limit { .. } => &["integer"],
             Self::Number => &["number"],
             Self::TextOrOff(_) => &["string", "boolean"],
             Self::Size => &["string", "integer"],
@@ -22,7 +22,9 @@ impl Rule {
             (Self::Integer(least, most), _) => {
                 (schema.minimum, schema.maximum) = (Some(least), (most < u64::MAX).then_some(most))
             }
-            (Self::Limit { takes_negative: false }, _) => schema.minimum = Some(0),
+            (Self::TimeoutMs | Self::Limit { takes_negative: false }, _) => {
+                schema.minimum = Some(0)
+            }
             (Self::OneOf(words), _) => schema.words = words.to_vec(),
             (Self::Custom(rule), _) => schema.words = (rule.words)(),
             (Self::List, _) => schema.items = Some(Box::new(Self::Text.schema(None))),
