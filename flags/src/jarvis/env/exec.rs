@@ -19,9 +19,9 @@ pub(super) fn run(registry: &Registry, workspace: &Workspace, words: &[OsString]
             .envs(given(state.layers()).map(|&on| (state.flag().env(), u8::from(on).to_string())));
     }
     for state in snapshot.explain_all_settings() {
-        command.envs(
-            given(state.layers()).map(|value| (state.setting().env(), value.variable_text())),
-        );
+        let setting = state.setting();
+        command
+            .envs(given(state.layers()).map(|value| (setting.env(), setting.variable_text(value))));
     }
     // Becoming the command passes on its exit status and every signal.
     #[cfg(unix)]
