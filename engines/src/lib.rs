@@ -24,6 +24,7 @@ pub mod identity;
 pub mod image;
 pub mod mcp;
 pub mod model;
+mod name_advice;
 pub mod persistence;
 pub mod plugins;
 pub mod provider;
@@ -66,6 +67,7 @@ pub static HOST: Host = {
         .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
         .command("jarvis-flags")
         .variable_origins(workspace::origins::find)
+        .name_advice(name_advice::for_unknown)
         .check(check);
     #[cfg(feature = "rollout")]
     let host = host.rollout("JARVIS_ROLLOUT").rollout_proxy(rollout_proxy);

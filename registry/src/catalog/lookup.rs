@@ -2,7 +2,7 @@
 
 use super::{Catalog, Index};
 use crate::declare::{Flag, Host, RemovedFlag, Rule, SettingInfo, Stage, Subject};
-use crate::report::{Diagnostic, Problem, closest, renamed};
+use crate::report::{Diagnostic, Problem, all_closest, closest, did_you_mean, renamed};
 use crate::text::{is_same, quoted};
 
 /// A declaration, and the kind of name that it was found by.
@@ -66,10 +66,9 @@ impl Catalog {
             names(info).chain(info.former_env().iter().copied()).any(|other| is_same(other, name))
         };
         self.settings().find(is_meant).ok_or_else(|| {
-            let fix = match closest(name, self.settings().flat_map(names)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => "check it against the list of settings".to_owned(),
-            };
+            let fix = self
+                .fix_for_name(name, self.settings().flat_map(names))
+                .unwrap_or_else(|| "check it against the list of settings".to_owned());
             unknown("setting", name, fix)
         })
     }
@@ -98,11 +97,9 @@ impl Catalog {
             .or_else(by_key)
             .or_else(by_id)
             .or_else(|| self.find_variable(name))
-            .ok_or_else(|| match (self.removed_flag(id), self.closest_name(name)) {
+            .ok_or_else(|| match (self.removed_flag(id), self.fix_for_name(id, self.all_names())) {
                 (Some(removed), _) => removed.error(self.host),
-                (_, Some(meant)) => {
-                    unknown("flag or setting", name, format!("did you mean `{meant}`?"))
-                }
+                (_, Some(fix)) => unknown("flag or setting", name, fix),
                 _ => unknown(
                     "flag or setting",
                     name,
@@ -135,14 +132,27 @@ impl Catalog {
             .map_or(name, |(_, id)| id)
     }
 
-    fn closest_name(&self, name: &str) -> Option<&str> {
+    fn all_names(&self) -> impl Iterator<Item = &str> {
         let flags = self.flags.iter().flat_map(|flag| [flag.id(), flag.env()]);
-        closest(self.id_in(name), self.settings().flat_map(names).chain(flags))
+        self.settings().flat_map(names).chain(flags)
+    }
+
+    fn fix_for_name<'a>(
+        &self,
+        typed: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Option<String> {
+        let advice = self.host.advice_for(typed).map(str::to_owned);
+        advice.or_else(|| did_you_mean(&all_closest(typed, known)))
     }
 
     /// The fix for a key of a policy that locks nothing.
     pub(crate) fn suggestion_for_lock(&self, name: &str) -> String {
-        let meant = self.closest_name(name).and_then(|meant| self.find(meant).ok());
+        if let Some(advice) = self.host.advice_for(name) {
+            return format!("remove it; {advice}");
+        }
+        let meant = closest(self.id_in(name), self.all_names());
+        let meant = meant.and_then(|meant| self.find(meant).ok());
         match meant.filter(|meant| !matches!(meant.subject.rule(), Rule::Home)) {
             Some(meant) if !meant.is_key => {
                 format!("remove it, or did you mean `{}` under [env]?", meant.name())

@@ -43,10 +43,15 @@ pub struct Host {
     pub(crate) rollout_prefix: Option<&'static str>,
     #[cfg(feature = "rollout")]
     pub(crate) rollout_proxy: Option<ChooseProxy>,
-    /// The one place where a declaration names a type from further on, in `resolve`.
-    pub(crate) check: Option<fn(&Snapshot) -> Vec<Diagnostic>>,
+    pub(crate) check: Option<Check>,
+    pub(crate) doctor_check: Option<Check>,
+    pub(crate) other_keys: &'static [&'static str],
+    name_advice: Option<fn(&str) -> Option<&'static str>>,
     pub(crate) site: Site,
 }
+
+/// The one place where a declaration names a type from further on, in `resolve`.
+type Check = fn(&Snapshot) -> Vec<Diagnostic>;
 
 /// Gives the URL of the proxy for a URL, or `None` for a direct connection.
 #[cfg(feature = "rollout")]
@@ -90,6 +95,9 @@ impl Host {
             #[cfg(feature = "rollout")]
             rollout_proxy: None,
             check: None,
+            doctor_check: None,
+            other_keys: &[],
+            name_advice: None,
             site,
         }
     }
@@ -233,6 +241,31 @@ impl Host {
         self
     }
 
+    /// Like [`check`](Self::check), for findings that are never fatal, so start-up skips them.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn doctor_check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
+        self.doctor_check = Some(check);
+        self
+    }
+
+    /// Lists the dotted keys of the user's file that are valid without a declaration; `*` is any
+    /// name. [`Snapshot::check`] then searches their tables too, and is stricter about near misses.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn other_keys(mut self, keys: &'static [&'static str]) -> Self {
+        self.other_keys = keys;
+        self
+    }
+
+    /// Gives the fix for an unknown name whose closest spelling would be the wrong advice.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn name_advice(mut self, advise: fn(&str) -> Option<&'static str>) -> Self {
+        self.name_advice = Some(advise);
+        self
+    }
+
     /// The program's name.
     pub fn name(&self) -> &'static str {
         self.name
@@ -259,6 +292,10 @@ impl Host {
     #[doc(hidden)]
     pub fn command_line(&self, words: &str) -> String {
         self.command.map_or_else(|| words.to_owned(), |command| [command, words].join(" "))
+    }
+
+    pub(crate) fn advice_for(&self, unknown_name: &str) -> Option<&'static str> {
+        self.name_advice?(unknown_name)
     }
 
     /// The variables of the master switch and of the engines.

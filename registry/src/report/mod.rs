@@ -6,6 +6,7 @@ mod suggest;
 
 pub use self::diagnostic::{Diagnostic, Problem, Severity};
 pub use self::location::Location;
+pub(crate) use self::suggest::{all_closest, did_you_mean};
 pub use self::suggest::{closest, is_typo};
 
 /// The warning for a former name. It `is_used` unless the current name is set too.

@@ -1,7 +1,7 @@
 //! The answers to "I set it and nothing happened" that resolution alone does not give.
 
 use super::Snapshot;
-use crate::report::{Diagnostic, Location, Problem, Severity, closest, is_typo};
+use crate::report::{Diagnostic, Location, Problem, Severity, all_closest, is_typo};
 use crate::source::{Advice, EntryKind, Layer, winner};
 use crate::text::quoted;
 
@@ -78,8 +78,13 @@ impl Snapshot {
         let unknown = ours.filter(|name| !is_known(name) && environment.is_set(name));
         let findings = unknown.map(|name| {
             let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
-            let finding = match closest(name, current.iter().copied()) {
-                Some(meant) => warning.with_fix(format!("did you mean {meant}?")),
+            let advice = catalog.host().advice_for(name).map(str::to_owned);
+            let suggestion = || {
+                let meant = all_closest(name, current.iter().copied());
+                (!meant.is_empty()).then(|| format!("did you mean {}?", meant.join(" or ")))
+            };
+            let finding = match advice.or_else(suggestion) {
+                Some(fix) => warning.with_fix(fix),
                 None if current.iter().any(|known| family(known) == family(name)) => {
                     warning.with_fix("unset it, or correct its name")
                 }

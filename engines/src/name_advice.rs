@@ -1,0 +1,26 @@
+//! The fix for names that users expect to work, and that look like a different setting's.
+
+use jarvis_registry::__private::folded;
+
+pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
+    let name = folded(name);
+    let table = name.split('.').next().unwrap_or_default();
+    if ["providers", "models", "default_model", "active_search_provider"].contains(&table) {
+        return Some("it is not a setting, so edit config.toml to change it");
+    }
+    let name = name.trim_start_matches("jarvis_").trim_start_matches("code_");
+    let vendors =
+        ["kimi_", "moonshot_", "anthropic_", "openai_", "google_", "gemini_", "vertexai_"];
+    match vendors.iter().find_map(|vendor| name.strip_prefix(vendor)).unwrap_or(name) {
+        "api_key" | "apikey" | "key" | "token" | "api_token" | "auth_token" => {
+            Some("a provider's key is `api_key` in its table under [providers] in config.toml")
+        }
+        "base_url" | "url" | "api_url" | "api_base" | "api_base_url" | "endpoint" => {
+            Some("a provider's URL is `base_url` in its table under [providers] in config.toml")
+        }
+        "model" | "model_id" | "default_model" => Some(
+            "did you mean `JARVIS_MODEL_NAME`? The usual model is `default_model` in config.toml",
+        ),
+        _ => None,
+    }
+}
