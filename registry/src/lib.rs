@@ -99,7 +99,7 @@ pub mod __private {
     };
     pub use crate::live::Actor;
     pub use crate::redact::{MASK, is_credential, masked_value};
-    pub use crate::report::{closest, is_typo};
+    pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::resolve::{FlagRow, SettingRow};
     pub use crate::source::ProjectContents;
     pub use crate::text::{folded, is_variable, needs_escape, printable, quoted};

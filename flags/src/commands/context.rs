@@ -1,5 +1,6 @@
 //! What every command starts from, and how it ends.
 
+use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -34,6 +35,8 @@ pub(crate) struct Context {
     pub registry: Registry,
     pub console: Console,
     pub json: bool,
+    writes_files: Cell<bool>,
+    has_reported_warnings: Cell<bool>,
 }
 
 pub(crate) type Outcome = Result<(), Failure>;
@@ -69,8 +72,15 @@ impl Options {
             }
         };
         let console = Console::new(registry.environment());
-        let mut context = Context { registry, console, json: self.json };
+        let mut context = Context {
+            registry,
+            console,
+            json: self.json,
+            writes_files: Cell::new(false),
+            has_reported_warnings: Cell::new(false),
+        };
         let outcome = command(&mut context);
+        context.report_folder_warnings();
         let flushed = context.console.flush();
         let error = match outcome.and(flushed.map_err(Failure::Output)) {
             Ok(()) => return ExitCode::SUCCESS,
@@ -130,7 +140,16 @@ impl Context {
 
     /// A value that is fatal to the host is only a warning to a command that goes on.
     pub fn report_warnings(&self) {
+        self.has_reported_warnings.set(true);
         self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
+    }
+
+    /// Even a command that reports no other warning must say that it wrote to a folder `${HOME}`.
+    fn report_folder_warnings(&self) {
+        if self.writes_files.get() && !self.has_reported_warnings.get() {
+            let warnings = self.host().folder_warnings(self.registry.environment());
+            self.console.errors.report_warnings(&warnings);
+        }
     }
 
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
@@ -154,6 +173,7 @@ impl Context {
     /// For a command that writes. `None` when the host has its own subscriber, which then gets the
     /// lines. Ours lasts only for the command, so the host can still start its own afterwards.
     pub fn start_logs(&self) -> Option<CommandLogs> {
+        self.writes_files.set(true);
         let is_unclaimed = tracing::dispatcher::get_default(|current| current.is::<NoSubscriber>());
         is_unclaimed.then(|| {
             let (logs, scope) = self.scoped_logs();
@@ -164,6 +184,7 @@ impl Context {
 
     /// Sends this thread's events to the logs until the guard drops.
     pub fn scoped_logs(&self) -> (Logs, DefaultGuard) {
+        self.writes_files.set(true);
         let (layer, logs) = self.registry.log_layer();
         (logs, tracing::subscriber::set_default(tracing_subscriber::registry().with(layer)))
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::environment::Environment;
+use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
 const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
@@ -25,6 +26,19 @@ impl Folder {
     /// The fix for a folder that cannot be located.
     pub fn way_to_set(self) -> String {
         format!("set {USER_HOME}, or set {} to a full path", self.variable)
+    }
+
+    /// A warning if its variable would put quotes or `${NAME}` in the name of a folder.
+    pub fn shell_syntax(self, environment: &Environment) -> Option<Diagnostic> {
+        let text = environment.text(self.variable)?;
+        let warning = leftover_quotes(text).or_else(|| {
+            let message = "this path has a variable such as `${HOME}` in it, which is not expanded and becomes the name of a folder";
+            unexpanded_variable(text).map(|_| {
+                Diagnostic::warning(Problem::InvalidValue, message)
+                    .with_fix("write the full path, or start it with `~/`")
+            })
+        });
+        Some(warning?.at(Location::variable(self.variable)))
     }
 
     /// `chosen`, else the default. Absolute, so that a later change of directory does not move it.

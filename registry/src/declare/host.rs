@@ -294,6 +294,13 @@ impl Host {
         self.command.map_or_else(|| words.to_owned(), |command| [command, words].join(" "))
     }
 
+    /// What is wrong with the variables that name the home and the log folder.
+    #[doc(hidden)]
+    pub fn folder_warnings(&self, environment: &Environment) -> Vec<Diagnostic> {
+        let folders = self.home.into_iter().chain(self.log_folder);
+        folders.filter_map(|folder| folder.shell_syntax(environment)).collect()
+    }
+
     pub(crate) fn advice_for(&self, unknown_name: &str) -> Option<&'static str> {
         self.name_advice?(unknown_name)
     }

@@ -2,10 +2,12 @@
 
 mod diagnostic;
 mod location;
+mod shell_syntax;
 mod suggest;
 
 pub use self::diagnostic::{Diagnostic, Problem, Severity};
 pub use self::location::Location;
+pub use self::shell_syntax::{leftover_quotes, unexpanded_variable};
 pub(crate) use self::suggest::{all_closest, did_you_mean};
 pub use self::suggest::{closest, is_typo};
 

@@ -199,6 +199,7 @@ impl<'a> Resolver<'a> {
             .chain(providers().flat_map(Provider::warnings))
             .chain(flags.iter().flat_map(Explanation::diagnostics))
             .cloned()
+            .chain(self.inputs.host().folder_warnings(&self.inputs.options.environment))
             .chain(removed_variables(self.inputs))
             .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
             .map(|found| self.inputs.naming_origin(found))

@@ -4,7 +4,7 @@ use super::{Advice, Inputs, Kind, Layer, RunningEngine, Source};
 use crate::catalog::Index;
 use crate::declare::{Flag, SettingInfo, Subject, Value};
 use crate::environment::{Environment, Reading};
-use crate::report::{Diagnostic, Location, Problem};
+use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
 /// The values that others depend on. The catalog's order has them ready in time.
 pub(crate) trait Resolved {
@@ -79,7 +79,14 @@ impl<'a> Query<'a> {
         } else {
             Diagnostic::warning(Problem::InvalidValue, format!("{name} is not valid, so {effect}"))
         };
-        self.diagnostics.push(diagnostic.at(at).with_fix(format!("set it to {accepted}")));
+        let text = at.variable_name().and_then(|variable| self.environment().text(variable));
+        let cause =
+            text.and_then(|text| leftover_quotes(text).or_else(|| unexpanded_variable(text)));
+        let fix = match cause {
+            Some(cause) => format!("set it to {accepted}; {}", cause.fix().unwrap_or_default()),
+            None => format!("set it to {accepted}"),
+        };
+        self.diagnostics.push(diagnostic.at(at).with_fix(fix));
         layer
     }
 

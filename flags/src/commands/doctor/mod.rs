@@ -15,7 +15,7 @@ use super::{Context, Failure, Outcome};
 use crate::console::render;
 use crate::wording::counted;
 
-/// `more` is what the program has found out for itself. The gravest come first.
+/// `more` is what the program has found out for itself. Errors come first.
 pub(super) fn findings(registry: &Registry, more: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut found: Vec<_> =
         registry.snapshot().check().into_iter().chain(more).map(as_finding).collect();
@@ -35,11 +35,20 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
         console.json(&found)?;
     } else {
         found.iter().try_for_each(|finding| console.write_all(render(finding).as_bytes()))?;
-        let verdict =
-            if problems == 0 { "No problems".to_owned() } else { counted(problems, "problem") };
-        writeln!(console, "{}{verdict} found.", if found.is_empty() { "" } else { "\n" })?;
+        let gap = if found.is_empty() { "" } else { "\n" };
+        writeln!(console, "{gap}{}", summary(problems, found.len() - problems))?;
     }
     if problems == 0 { Ok(()) } else { Err(Failure::No) }
+}
+
+/// A note may be the very thing that the user is looking for, so this never says that all is well.
+fn summary(problems: usize, notes: usize) -> String {
+    match (problems, notes) {
+        (0, 0) => "No problems found.".to_owned(),
+        (0, _) => format!("No errors or warnings, but see the {} above.", counted(notes, "note")),
+        (_, 0) => format!("{} found.", counted(problems, "problem")),
+        _ => format!("{} found, and {}.", counted(problems, "problem"), counted(notes, "note")),
+    }
 }
 
 /// One source beating another is how it is meant to work, and a clone must not change the exit code.

@@ -1,0 +1,50 @@
+//! The answers to "I set it and nothing happened" that resolution alone does not give.
+
+mod keys;
+mod known_keys;
+mod near_miss;
+mod values;
+mod variables;
+
+use std::collections::HashSet;
+
+use self::keys::KeyCheck;
+use super::Snapshot;
+use crate::report::{Diagnostic, Location, Severity};
+
+impl Snapshot {
+    /// All of [`diagnostics`](Self::diagnostics), and what takes longer to find: the host's own
+    /// checks, misspelt and misplaced names, and notes on values that have no effect. The warning
+    /// about an unknown flag gets a better fix here if the key is a misplaced setting.
+    pub fn check(&self) -> Vec<Diagnostic> {
+        let (host, keys) = (self.catalog().host(), KeyCheck::new(self));
+        let mut found = self.diagnostics.clone();
+        keys.correct_unknown_flags(&mut found);
+
+        let host_checks = host.check.into_iter().chain(host.doctor_check);
+        let findings = host_checks.flat_map(|check| check(self)).chain(values::shell_syntax(self));
+        let with_origin = |finding| self.inputs.naming_origin(finding);
+        found.extend(findings.map(with_origin).filter(|new| !self.diagnostics.contains(new)));
+
+        // An earlier finding about the same place is the more exact one.
+        let place = |finding: &Diagnostic| finding.location().map(Location::to_string);
+        let reported: HashSet<_> = found.iter().map(place).collect();
+        let general = [variables::unknown(self), keys.unread_keys(), values::ignored(self)];
+        let general = general.into_iter().flatten().map(with_origin);
+        found.extend(general.filter(|finding| !reported.contains(&place(finding))));
+        found.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
+        found
+    }
+
+    /// Whether the host can start.
+    ///
+    /// # Errors
+    /// The first invalid value that is fatal, or the first error of the host's own checks.
+    /// A broken config.toml is not fatal.
+    pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
+        let own = self.settings.iter().flat_map(|state| state.diagnostics().iter().cloned());
+        own.chain(self.catalog().host().check.into_iter().flat_map(|check| check(self)))
+            .find(|found| found.severity() == Severity::Error)
+            .map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,47 @@
+//! Variables that have the host's prefix and that nothing reads.
+
+use crate::report::{Diagnostic, Location, Problem, Severity, all_closest};
+use crate::resolve::Snapshot;
+
+pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let (catalog, environment) = (snapshot.catalog(), snapshot.environment());
+    let Some(prefix) = catalog.host().variable_prefix else {
+        return Vec::new();
+    };
+    let flags = catalog.flags().iter().map(|flag| (flag.env(), flag.former_env()));
+    let (current, former): (Vec<_>, Vec<_>) =
+        flags.chain(catalog.settings().map(|info| (info.env(), info.former_env()))).unzip();
+    let is_known = |name: &str| {
+        current.contains(&name)
+            || former.iter().any(|names| names.contains(&name))
+            || catalog.removed_flags.iter().any(|removed| removed.env == Some(name))
+    };
+    // The prefix and the next word, such as ACME_LOG.
+    let family =
+        |name: &str| Some(name.get(prefix.len()..)?.split('_').next()?.to_ascii_uppercase());
+
+    let names = environment.iter().filter_map(|(name, _)| name.to_str());
+    let ours = names.filter(|name| {
+        name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    });
+    let unknown = ours.filter(|name| !is_known(name) && environment.is_set(name));
+    let findings = unknown.map(|name| {
+        let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
+        let advice = catalog.host().advice_for(name).map(str::to_owned);
+        let suggestion = || {
+            let meant = all_closest(name, current.iter().copied());
+            (!meant.is_empty()).then(|| format!("did you mean {}?", meant.join(" or ")))
+        };
+        let finding = match advice.or_else(suggestion) {
+            Some(fix) => warning.with_fix(fix),
+            None if current.iter().any(|known| family(known) == family(name)) => {
+                warning.with_fix("unset it, or correct its name")
+            }
+            None => warning
+                .with_severity(Severity::Note)
+                .with_fix("unset it, unless another program needs it"),
+        };
+        finding.at(Location::variable(name.to_owned()))
+    });
+    findings.collect()
+}
