@@ -1,4 +1,4 @@
-//! Hosts that go past the proxy.
+//! Hosts that are reached without the proxy.
 
 use std::net::IpAddr;
 
@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use url::{Host, Url};
 
 /// In lower case, without brackets or a trailing dot.
-fn plain(host: &str) -> String {
+fn normalised(host: &str) -> String {
     let host = host.trim_matches(['[', ']']).trim_end_matches('.');
     match Host::parse(host) {
         Ok(Host::Domain(ascii)) => ascii,
@@ -15,7 +15,7 @@ fn plain(host: &str) -> String {
 }
 
 fn host_of(url: &Url) -> (String, Option<IpAddr>) {
-    let host = plain(url.host_str().unwrap_or_default());
+    let host = normalised(url.host_str().unwrap_or_default());
     let address = host.parse().ok().map(|address: IpAddr| address.to_canonical());
     (host, address)
 }
@@ -27,28 +27,64 @@ pub(super) fn is_loopback(url: &Url) -> bool {
         || address.is_some_and(|address| address.is_loopback())
 }
 
-/// Whether one entry of `NO_PROXY` covers `url`.
-pub(super) fn matches(entry: &str, url: &Url) -> bool {
-    let (host, address) = host_of(url);
-    if let Ok(network) = entry.replace(['[', ']'], "").parse::<IpNet>() {
-        return address.is_some_and(|address| network.contains(&address));
-    }
-    let name = match entry.rsplit_once(':') {
-        // The colons of an IPv6 address are no port's.
-        Some((name, port)) if name.ends_with(']') || !name.contains(':') => {
-            if port.parse().ok() != url.port_or_known_default() {
-                return false;
-            }
-            name
+/// One entry of `NO_PROXY`.
+pub(super) struct Entry {
+    pub hosts: Hosts,
+    /// `None` is every port.
+    pub port: Option<u16>,
+}
+
+pub(super) enum Hosts {
+    All,
+    Range(IpNet),
+    Address(IpAddr),
+    /// With its subdomains.
+    Domain(String),
+}
+
+impl Entry {
+    /// `None` if no URL could match it.
+    pub fn parse(text: &str) -> Option<Self> {
+        if let Ok(range) = text.replace(['[', ']'], "").parse() {
+            return Some(Self { hosts: Hosts::Range(range), port: None });
         }
-        _ => entry,
-    };
-    if name == "*" {
-        return true;
+        let (name, port) = match text.rsplit_once(':') {
+            // The colons of a bare IPv6 address do not start a port.
+            Some((name, port)) if name.ends_with(']') || !name.contains(':') => {
+                (name, Some(port.parse().ok()?))
+            }
+            _ => (text, None),
+        };
+        let host = normalised(name.trim_start_matches("*.").trim_start_matches('.'));
+        let hosts = match host.parse() {
+            _ if name == "*" => Hosts::All,
+            Ok(address) => Hosts::Address(address),
+            Err(_) if is_domain(&host) => Hosts::Domain(host),
+            Err(_) => return None,
+        };
+        Some(Self { hosts, port })
     }
-    let name = plain(name.trim_start_matches("*.").trim_start_matches('.'));
-    match address {
-        Some(address) => name.parse() == Ok(address),
-        None => host.strip_suffix(&name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')),
+
+    pub fn is_range(&self) -> bool {
+        matches!(self.hosts, Hosts::Range(_))
     }
+
+    pub fn matches(&self, url: &Url) -> bool {
+        let (host, address) = host_of(url);
+        let is_host = match &self.hosts {
+            Hosts::All => true,
+            Hosts::Range(range) => address.is_some_and(|address| range.contains(&address)),
+            Hosts::Address(own) => address == Some(own.to_canonical()),
+            Hosts::Domain(domain) => {
+                host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+            }
+        };
+        is_host && (self.port.is_none() || self.port == url.port_or_known_default())
+    }
+}
+
+/// The parser rules out a part of an address, such as `192.168`, but takes `*` and `;`.
+fn is_domain(host: &str) -> bool {
+    matches!(Host::parse(host), Ok(Host::Domain(_)))
+        && host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }

@@ -1,11 +1,17 @@
 //! Which proxy a request goes through.
 
 mod bypass;
+mod check;
+mod node;
 
-use jarvis_registry::{Diagnostic, Environment, Location, Problem, Severity};
+use jarvis_registry::__private::{leftover_quotes, unexpanded_variable};
+use jarvis_registry::{Diagnostic, Environment, Location, Problem};
 use serde::Serialize;
 use url::{Position, Url};
 
+use self::bypass::Entry;
+pub(crate) use self::check::check;
+pub use self::node::node_variables;
 use crate::Address;
 
 /// A variable's two spellings. The lower-case one wins.
@@ -41,10 +47,17 @@ pub fn for_url(environment: &Environment, url: &str) -> Result<Connection, Diagn
     if bypass::is_loopback(&url) {
         return direct(None, "loopback is always direct");
     }
-    if let Some(variable) = in_use(environment, NO)
-        && entries(environment).any(|entry| bypass::matches(entry, &url))
-    {
-        return direct(Some(variable), "the host is exempt");
+    let matching =
+        entries(environment).filter_map(Entry::parse).filter(|entry| entry.matches(&url));
+    match matching.map(|entry| entry.is_range()).min() {
+        Some(false) => return direct(in_use(environment, NO), "the host is exempt"),
+        Some(true) => {
+            return direct(
+                in_use(environment, NO),
+                "the host is exempt by a CIDR range, which a Node child ignores",
+            );
+        }
+        None => {}
     }
     let own = match url.scheme() {
         "http" | "ws" => in_use(environment, HTTP),
@@ -62,43 +75,8 @@ pub fn for_url(environment: &Environment, url: &str) -> Result<Connection, Diagn
     Ok(Connection { proxy: Some(read(environment, variable)?), variable: Some(variable), reason })
 }
 
-/// The variables that make a Node child use the same proxies: each to set, or to remove if it is
-/// `None`. Node has no SOCKS, so with only that, or no proxy, there are none.
-pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Address>)> {
-    let usable = |names| {
-        let proxy = read(environment, in_use(environment, names)?).ok();
-        proxy.filter(|proxy| proxy.expose().starts_with("http"))
-    };
-    let [http, https] = [HTTP, HTTPS]
-        .map(|names| usable(if in_use(environment, names).is_some() { names } else { ALL }));
-    if http.is_none() && https.is_none() {
-        return Vec::new();
-    }
-    // Node compares an IPv6 host without its brackets.
-    let mut exempt: Vec<_> = entries(environment)
-        .map(|entry| if entry.ends_with(']') { entry.trim_matches(['[', ']']) } else { entry })
-        .collect();
-    for loopback in ["localhost", "127.0.0.1", "::1"] {
-        exempt.extend((!exempt.contains(&loopback)).then_some(loopback));
-    }
-    let exempt =
-        Some(Address::new(if exempt.contains(&"*") { "*".to_owned() } else { exempt.join(",") }));
-    let pairs = [(HTTP, http), (HTTPS, https), (NO, exempt), (ALL, None)];
-    let both_spellings =
-        pairs.into_iter().flat_map(|(names, value)| names.map(|name| (name, value.clone())));
-    [("NODE_USE_ENV_PROXY", Some(Address::new("1")))].into_iter().chain(both_spellings).collect()
-}
-
 pub(crate) fn is_loopback(url: &str) -> bool {
     Url::parse(url).is_ok_and(|url| bypass::is_loopback(&url))
-}
-
-pub(crate) fn check(environment: &Environment) -> Vec<Diagnostic> {
-    let errors = [HTTP, HTTPS, ALL]
-        .into_iter()
-        .filter_map(|names| read(environment, in_use(environment, names)?).err());
-    // It stops only the requests that need it.
-    errors.map(|error| error.with_severity(Severity::Warning)).collect()
 }
 
 fn in_use(environment: &Environment, names: Names) -> Option<&'static str> {
@@ -111,13 +89,20 @@ fn entries(environment: &Environment) -> impl Iterator<Item = &str> {
 }
 
 fn read(environment: &Environment, variable: &'static str) -> Result<Address, Diagnostic> {
-    environment.text(variable).and_then(normalised).map(Address::new).ok_or_else(|| {
+    let text = environment.text(variable).unwrap_or_default();
+    let quotes = leftover_quotes(text);
+    normalised(text).filter(|_| quotes.is_none()).map(Address::new).ok_or_else(|| {
+        let cause = quotes.or_else(|| unexpanded_variable(text));
+        let fix = cause.as_ref().and_then(Diagnostic::fix).unwrap_or(
+            "write it as http://host:port, or with https, socks4, socks5 or socks5h; percent-encode `/`, `?` and `#` in a password",
+        );
         Diagnostic::error(Problem::InvalidValue, "its value is not the URL of a proxy")
             .at(Location::variable(variable))
-            .with_fix("write it as http://host:port, or with https, socks4, socks5 or socks5h; percent-encode `/`, `?` and `#` in a password")
+            .with_fix(fix)
     })
 }
 
+/// With its scheme, and without a path.
 fn normalised(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
     let scheme = match scheme.to_ascii_lowercase().as_str() {
@@ -129,6 +114,10 @@ fn normalised(text: &str) -> Option<String> {
     };
     // Under a scheme that has no default port, the parser keeps a `:80` that was typed.
     let url = Url::parse(&format!("proxy://{rest}")).ok()?;
-    let is_bare = url.has_host() && matches!(&url[Position::BeforePath..], "" | "/");
-    is_bare.then(|| format!("{scheme}://{}", &url[Position::BeforeUsername..Position::AfterPort]))
+    let path = &url[Position::BeforePath..];
+    // In `kim:1/x@proxy` and `http:/proxy` the real host is in what looks like a path.
+    let is_host_in_path = path.contains('@')
+        || (path.len() > 1 && url.port().is_none() && (rest == text || path.starts_with("//")));
+    (url.has_host() && !is_host_in_path)
+        .then(|| format!("{scheme}://{}", &url[Position::BeforeUsername..Position::AfterPort]))
 }

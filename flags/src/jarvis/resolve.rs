@@ -6,7 +6,7 @@ use clap::Subcommand;
 use jarvis_engines::headers::{self, Request};
 use jarvis_engines::{identity, model, provider, proxy, service, system};
 use jarvis_registry::__private::{printable, quoted};
-use jarvis_registry::{Diagnostic, Problem, Snapshot};
+use jarvis_registry::{Diagnostic, Location, Problem, Snapshot};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -129,11 +129,16 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
             .collect();
         return Ok(context.console.json(&json)?);
     }
-    Ok(writeln!(
-        context.console,
-        "{}",
-        connection.proxy.map_or("direct".to_owned(), |proxy| proxy.to_string())
-    )?)
+    let answer = connection.proxy.map_or("direct".to_owned(), |proxy| proxy.to_string());
+    writeln!(context.console, "{answer}")?;
+    context.console.flush()?;
+    // On stderr, so that a script gets the answer alone.
+    let mut reason = Diagnostic::note(Problem::Overridden, connection.reason);
+    if let Some(variable) = connection.variable {
+        reason = reason.at(Location::variable(variable));
+    }
+    context.console.errors.report(&reason);
+    Ok(())
 }
 
 /// The table is made from the JSON, so the two cannot disagree.
