@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use jarvis_registry::__private::folded;
 use jarvis_registry::{
     ConfigValue, Diagnostic, Location, Problem, Secret, Setting, SettingExplanation, Snapshot,
     Source, setting,
@@ -131,12 +132,11 @@ pub fn fetch(snapshot: &Snapshot) -> Service {
     if service.base_url.is_some() {
         return service;
     }
-    // The variable is how a user names the service to log in to. An override names it after the login.
-    let is_where_logged_in = snapshot
+    // The login was made to the URL in the variable. An override comes later, and must not get it.
+    let is_login_url = snapshot
         .explain_setting(MANAGED_BASE_URL.info())
         .is_some_and(|url| url.source() == Source::Env || url.may_receive_stored_credentials());
-    let managed =
-        (snapshot.is_met(&MANAGED_LOGIN) && is_where_logged_in).then_some(Route::ManagedOauth);
+    let managed = (snapshot.is_met(&MANAGED_LOGIN) && is_login_url).then_some(Route::ManagedOauth);
     let routes = managed.into_iter().chain([Route::Direct]).collect();
     Service { name: service.name, enabled: true, routes, ..Service::default() }
 }
@@ -147,9 +147,13 @@ impl Service {
     }
 }
 
-fn is_brave_active(snapshot: &Snapshot) -> bool {
+fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigValue<'_>> {
     let tables = [Some(snapshot.config()), snapshot.config().get("services")];
-    let active = tables.into_iter().find_map(|table| table?.get("active_search_provider")?.text());
+    tables.into_iter().filter_map(|table| table?.get("active_search_provider"))
+}
+
+fn is_brave_active(snapshot: &Snapshot) -> bool {
+    let active = active_search_provider(snapshot).find_map(ConfigValue::text);
     active.is_some_and(|name| name.eq_ignore_ascii_case("brave"))
 }
 
@@ -163,7 +167,7 @@ fn endpoint(
         Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
     let [url_state, key_state] =
         [url.info(), key.info()].map(|info| snapshot.explain_setting(info));
-    let trusts_the_file = url_state.is_some_and(SettingExplanation::may_receive_stored_credentials);
+    let may_send_stored = url_state.is_some_and(SettingExplanation::may_receive_stored_credentials);
     let may_send_key = key_state.zip(url_state).is_some_and(|(key, url)| key.may_be_sent_to(url));
     let api_key = Sourced::of(snapshot, key).filter(|_| may_send_key);
     let is_read = url.info().engines().contains(&snapshot.engine());
@@ -173,7 +177,7 @@ fn endpoint(
             .get("services")?
             .get(name)?
             .get(key)
-            .filter(|_| trusts_the_file && is_read)
+            .filter(|_| may_send_stored && is_read)
     };
     let has_oauth = stored("oauth").is_some_and(|oauth: ConfigValue<'_>| {
         oauth.entries().next().is_some() || oauth.text().is_some()
@@ -196,11 +200,28 @@ fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> 
         .is_some_and(|key| key.value().is_some() && !key.is_stored())
 }
 
-/// What is wrong with the services' headers, and keys that are set but not used.
+fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
+    let is_known = match value.text() {
+        Some(name) => ["brave", "moonshot", "moonshot_search"].contains(&folded(name).as_str()),
+        None => value.is_text(),
+    };
+    (!is_known).then(|| {
+        Diagnostic::warning(
+            Problem::InvalidValue,
+            "`active_search_provider` names no search service",
+        )
+        .at(value.location())
+        .with_fix("set it to \"brave\", or remove it to use Moonshot's search")
+    })
+}
+
+/// What is wrong in the services' tables, and keys that are set but not used.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
+    let mut found: Vec<_> =
+        active_search_provider(snapshot).filter_map(unknown_search_provider).collect();
     for (_, table) in snapshot.config().get("services").into_iter().flat_map(ConfigValue::entries) {
         headers::in_table(table.get("custom_headers"), &mut found);
+        found.extend(headers::check_table(table));
     }
     for (service, key) in [
         (moonshot_search(snapshot), &SEARCH_KEY),

@@ -4,7 +4,7 @@ use jarvis_registry::__private::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
-use crate::proxy;
+use crate::{headers, proxy};
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = Vec::new();
@@ -20,6 +20,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
                 .with_fix("put its value in quotes")
             }));
         }
+        found.extend(headers::check_table(table));
         match named(snapshot, name) {
             Ok(mut provider) => {
                 found.append(&mut provider.diagnostics);

@@ -1,12 +1,16 @@
 //! The HTTP headers of requests to a model.
 
+mod check;
+
 use std::collections::BTreeMap;
 
+use http::{HeaderName, HeaderValue};
 use jarvis_registry::{
     Accepts, ConfigValue, Diagnostic, Location, Problem, Secret, Snapshot, setting,
 };
 use serde::Serialize;
 
+pub(crate) use self::check::{check, check_table};
 use crate::provider::{Protocol, Provider};
 use crate::{LEGACY, V2};
 
@@ -87,7 +91,7 @@ pub fn for_request(
     };
     add(in_variable(snapshot, &mut diagnostics), HeaderSource::Env);
     let identity = identity.iter().filter_map(|(name, value)| {
-        admit(name, value, "an identity header", None, &mut diagnostics)
+        validated(name, value, "an identity header", None, &mut diagnostics)
     });
     add(identity.collect(), HeaderSource::Identity);
     if let Some(provider) = provider {
@@ -105,10 +109,6 @@ pub fn for_request(
     Headers { headers: merged.into_values().collect(), replaces_bearer_token, diagnostics }
 }
 
-pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    for_request(snapshot, None, Request::Chat, &[]).diagnostics
-}
-
 fn in_variable(snapshot: &Snapshot, diagnostics: &mut Vec<Diagnostic>) -> BTreeMap<String, Secret> {
     let Some(text) = snapshot.get(&CUSTOM_HEADERS) else {
         return BTreeMap::new();
@@ -116,7 +116,7 @@ fn in_variable(snapshot: &Snapshot, diagnostics: &mut Vec<Diagnostic>) -> BTreeM
     let headers = text.expose().lines().zip(1..).filter_map(|(line, number)| {
         let (name, value) = line.split_once(':').filter(|(name, _)| !name.trim().is_empty())?;
         let place = Location::variable(CUSTOM_HEADERS.info().env());
-        admit(name, value, &format!("the header on line {number}"), Some(place), diagnostics)
+        validated(name, value, &format!("the header on line {number}"), Some(place), diagnostics)
     });
     headers.collect()
 }
@@ -135,7 +135,7 @@ pub(crate) fn in_table(
             diagnostics.push(warning.at(value.location()).with_fix("put it in quotes"));
             return None;
         }
-        admit(
+        validated(
             name,
             value.text().unwrap_or_default(),
             "a header",
@@ -147,7 +147,7 @@ pub(crate) fn in_table(
 }
 
 /// A warning names neither part, since a bad name is often a secret on the wrong side of the colon.
-fn admit(
+fn validated(
     name: &str,
     value: &str,
     subject: &str,
@@ -163,17 +163,14 @@ fn admit(
             None => warning,
         });
     };
-    // RFC 9110, sections 5.1 and 5.5.
-    if name.is_empty()
-        || !name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
-    {
+    if HeaderName::try_from(name).is_err() {
         warn(
             "has a name that HTTP forbids, so it is dropped",
             "use only ASCII letters, digits and `-` in the name",
         );
         return None;
     }
-    if value.contains(|c: char| c.is_ascii_control() && c != '\t') {
+    if HeaderValue::try_from(value).is_err() {
         warn(
             "has a value that HTTP forbids, so it is dropped",
             "remove the control characters from the value",
