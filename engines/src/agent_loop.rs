@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use jarvis_registry::{Accepts, setting};
+use jarvis_registry::{Accepts, Diagnostic, Problem, Snapshot, setting};
 
 use crate::{LEGACY, V2};
 
@@ -41,4 +41,23 @@ setting! {
         default: "measured+estimated",
         engines: [V2, LEGACY],
     };
+}
+
+/// Unlike a former variable, a former key is not read.
+pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let renamed = [
+        ("max_retries_per_step", "max_attempts_per_step"),
+        ("max_steps_per_run", "max_steps_per_turn"),
+    ];
+    let warnings = renamed.into_iter().filter_map(|(former, current)| {
+        let table = snapshot.config().get("loop_control")?;
+        let place = table.get(former)?.location();
+        let fix = match table.get(current) {
+            Some(_) => "remove it".to_owned(),
+            None => format!("rename it to `{current}`"),
+        };
+        let message = format!("`{former}` is no longer read; it is now `{current}`");
+        Some(Diagnostic::warning(Problem::Deprecated, message).at(place).with_fix(fix))
+    });
+    warnings.collect()
 }

@@ -19,6 +19,8 @@ mod address;
 pub mod agent_loop;
 pub mod auth;
 pub mod background;
+mod credentials;
+mod doctor;
 pub mod headers;
 pub mod identity;
 pub mod image;
@@ -36,6 +38,7 @@ pub mod session;
 mod sourced;
 pub mod subagent;
 pub mod system;
+mod table_names;
 pub mod telemetry;
 pub mod tools;
 pub mod tower;
@@ -43,7 +46,7 @@ pub mod tui;
 pub mod update;
 pub mod workspace;
 
-use jarvis_registry::{Diagnostic, Engine, Host, Snapshot};
+use jarvis_registry::{Engine, Host};
 
 pub use self::address::Address;
 pub use self::sourced::Sourced;
@@ -68,25 +71,18 @@ pub static HOST: Host = {
         .command("jarvis-flags")
         .variable_origins(workspace::origins::find)
         .name_advice(name_advice::for_unknown)
-        .check(check);
+        .other_keys(doctor::OTHER_KEYS)
+        .check(model::check_temporary)
+        .doctor_check(doctor::check);
     #[cfg(feature = "rollout")]
     let host = host.rollout("JARVIS_ROLLOUT").rollout_proxy(rollout_proxy);
     host
 };
 
-fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = model::check(snapshot);
-    found.extend(provider::check(snapshot));
-    found.extend(service::check(snapshot));
-    found.extend(headers::check(snapshot));
-    found.extend(proxy::check(snapshot.environment()));
-    found
-}
-
 #[cfg(feature = "rollout")]
 fn rollout_proxy(
     environment: &jarvis_registry::Environment,
     url: &str,
-) -> Result<Option<String>, Diagnostic> {
+) -> Result<Option<String>, jarvis_registry::Diagnostic> {
     Ok(proxy::for_url(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
 }

@@ -1,14 +1,17 @@
 //! Models and their options.
 
+mod check;
 mod choice;
+mod configured;
 mod temporary;
 
 use std::num::NonZeroU64;
 
 use jarvis_registry::{Accepts, flag, setting};
 
-pub(crate) use self::choice::check;
+pub(crate) use self::check::check;
 pub use self::choice::{Model, ModelSource, choose};
+pub(crate) use self::temporary::check as check_temporary;
 use crate::{LEGACY, V2};
 
 flag! {

@@ -1,4 +1,4 @@
-//! The model that `JARVIS_MODEL_*` describes. It lives in memory alone.
+//! The model that `JARVIS_MODEL_*` describes. It is never saved.
 
 use jarvis_registry::{
     Accepts, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo, Snapshot,
@@ -172,8 +172,8 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     }))
 }
 
-/// What to say of `-m`, if an administrator has chosen the model.
-pub(super) fn lock(snapshot: &Snapshot) -> Option<Diagnostic> {
+/// The warning that `-m` is ignored, if an administrator has chosen the model.
+pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
     let state = snapshot.explain_setting(NAME.info())?;
     let cause =
         state.overridden().filter(|_| state.source().is_lock() && state.value().is_some())?;
@@ -182,7 +182,7 @@ pub(super) fn lock(snapshot: &Snapshot) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
-/// The policy or the command line may have set what is named after a variable.
+/// Not always "unset it": the policy or the command line may have set it.
 fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
     let cause = snapshot.explain_setting(setting).and_then(SettingExplanation::overridden);
     cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
@@ -206,7 +206,7 @@ fn known_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
-pub(super) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let model = match model(snapshot) {
         Ok(None) => return Vec::new(),
         Ok(Some(model)) => model,

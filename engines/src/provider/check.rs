@@ -4,26 +4,26 @@ use jarvis_registry::__private::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
-use crate::{headers, proxy};
+use crate::{credentials, headers, proxy, table_names};
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let mut providers = Vec::new();
     for (name, table) in tables(snapshot) {
-        for key in ["api_key", "base_url"] {
-            found.extend(table.get(key).filter(|value| !value.is_text()).map(|value| {
-                Diagnostic::warning(
-                    Problem::InvalidValue,
-                    format!("`{key}` is not text, so it is ignored"),
-                )
-                .at(value.location())
-                .with_fix("put its value in quotes")
-            }));
+        let split = table_names::split_names("providers", name, table);
+        let is_only_first_part = !split.is_empty() && !table_names::has_own_keys(table);
+        found.extend(split);
+        if is_only_first_part {
+            continue;
         }
+        found.extend(credentials::check_table(table));
+        found.extend(misplaced_default_model(snapshot, table));
         found.extend(headers::check_table(table));
         match named(snapshot, name) {
             Ok(mut provider) => {
                 found.append(&mut provider.diagnostics);
+                found
+                    .extend(shell_names(provider.protocol).filter_map(|key| env_entry(table, key)));
                 found.extend(misspelt_key(table, &provider));
                 providers.push((provider, table.get("oauth").is_some()));
             }
@@ -37,8 +37,27 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     names.sort_unstable();
     names.dedup();
     let exported = names.into_iter().filter(|name| snapshot.environment().is_set(name));
-    found.extend(exported.filter_map(|name| unused_api_key(name, &providers)));
+    found.extend(exported.filter_map(|name| unused_variable(name, &providers)));
     found
+}
+
+/// A provider may have a `default_model` of its own, but only the one at the top chooses a model.
+fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Option<Diagnostic> {
+    let value =
+        table.get("default_model").filter(|_| snapshot.config().get("default_model").is_none())?;
+    let warning =
+        Diagnostic::warning(Problem::UnknownName, "`default_model` chooses no model here");
+    Some(warning.at(value.location()).with_fix("move it above the first table"))
+}
+
+fn env_entry(table: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
+    let Some(misplaced) = table.get(key) else {
+        return credentials::check_value(key, table.get("env")?.get(key)?);
+    };
+    let own_key = if key.ends_with("_KEY") { "api_key" } else { "base_url" };
+    let message = format!("`{key}` is read only in the provider's `env` table");
+    let warning = Diagnostic::warning(Problem::UnknownName, message);
+    Some(warning.at(misplaced.location()).with_fix(format!("call it `{own_key}`")))
 }
 
 fn misspelt_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnostic> {
@@ -57,19 +76,19 @@ fn misspelt_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnosti
 }
 
 fn shell_names(protocol: Protocol) -> impl Iterator<Item = &'static str> {
-    protocol.api_key_names().iter().copied().chain(protocol.base_url_name())
+    protocol.api_key_names().iter().copied().chain([protocol.base_url_name()])
 }
 
 /// Each provider comes with whether it signs in by OAuth. Another company's variable may well be
-/// for another tool, so it matters only when one of these providers is left wanting.
-fn unused_api_key(variable: &'static str, providers: &[(Provider, bool)]) -> Option<Diagnostic> {
+/// for another tool, so it matters only when one of these providers lacks the value.
+fn unused_variable(variable: &'static str, providers: &[(Provider, bool)]) -> Option<Diagnostic> {
     let is_ours = variable.starts_with("JARVIS_");
     let is_key = variable.ends_with("_KEY");
     let readers: Vec<_> = providers
         .iter()
         .filter(|(provider, _)| shell_names(provider.protocol).any(|name| name == variable))
         .collect();
-    let wanting = readers.iter().find(|(provider, has_oauth)| {
+    let lacking = readers.iter().find(|(provider, has_oauth)| {
         if is_key {
             // Vertex AI can sign in through Google's own credentials, and a local server needs none.
             let is_local = provider
@@ -83,7 +102,7 @@ fn unused_api_key(variable: &'static str, providers: &[(Provider, bool)]) -> Opt
     });
     let message = "providers never read the shell's variables";
     let key = if is_key { "api_key" } else { "base_url" };
-    let finding = match wanting.and_then(|(provider, _)| provider.name.as_deref()) {
+    let finding = match lacking.and_then(|(provider, _)| provider.name.as_deref()) {
         Some(name) => Diagnostic::warning(
             Problem::Missing,
             format!("{message}, and {} has no `{key}` in config.toml", quoted(name)),

@@ -6,19 +6,19 @@ mod protocol;
 use std::collections::BTreeMap;
 
 use jarvis_registry::__private::{closest, masked_value, quoted};
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Snapshot, Source};
+use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot, Source};
 use serde::Serialize;
 
 pub(crate) use self::check::check;
 pub use self::protocol::Protocol;
-use crate::{Address, Sourced, headers};
+use crate::{Address, Sourced, headers, table_names};
 
 /// A provider and its credentials.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Provider {
-    /// Its table under `[providers]`. The temporary provider has none.
+    /// Its table under `[providers]`. A temporary or stand-alone model's provider has none.
     pub name: Option<String>,
     /// How to talk to it.
     #[serde(rename = "type")]
@@ -45,21 +45,18 @@ pub struct Provider {
 /// # Errors
 /// If there is no such table, or it has no known `type`.
 pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
-    let table =
-        snapshot.config().get("providers").and_then(|providers| providers.get(name)).ok_or_else(
-            || {
-                let fix = match closest(name, tables(snapshot).map(|(name, _)| name)) {
-                    Some(meant) => format!("did you mean {}?", quoted(meant)),
-                    None => "add its table under [providers]".to_owned(),
-                };
-                Diagnostic::error(
-                    Problem::UnknownName,
-                    format!("no provider is called {}", quoted(name)),
-                )
-                .at(snapshot.config().location())
-                .with_fix(fix)
-            },
-        )?;
+    let table = table(snapshot, name).ok_or_else(|| {
+        if let Some(warning) = table_names::split_name(snapshot.config(), "providers", name) {
+            return warning.with_severity(Severity::Error);
+        }
+        let fix = match closest(name, tables(snapshot).map(|(name, _)| name)) {
+            Some(meant) => format!("did you mean {}?", quoted(meant)),
+            None => "add its table under [providers]".to_owned(),
+        };
+        Diagnostic::error(Problem::UnknownName, format!("no provider is called {}", quoted(name)))
+            .at(snapshot.config().location())
+            .with_fix(fix)
+    })?;
     let protocol = Protocol::named(table.get("type").and_then(ConfigValue::text).unwrap_or(name))
         .ok_or_else(|| {
         Diagnostic::error(
@@ -67,7 +64,7 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
             format!("the provider {} has no known `type`", quoted(name)),
         )
         .at(table.get("type").unwrap_or(table).location())
-        .with_fix(format!("set `type` to one of {}", Protocol::ALL.map(Protocol::name).join(", ")))
+        .with_fix(format!("set `type` to {}", Protocol::choices()))
     })?;
 
     let read = |key: &str, env_names: &[&str]| {
@@ -77,10 +74,11 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
     let vertex = |key, env_name| {
         read(key, &[env_name]).filter(|_| protocol == Protocol::VertexAi).map(str::to_owned)
     };
-    let is_google = matches!(protocol, Protocol::GoogleGenAi | Protocol::VertexAi);
-    let credentials_file =
-        snapshot.environment().path("GOOGLE_APPLICATION_CREDENTIALS").filter(|_| is_google);
-    let base_url = read("base_url", protocol.base_url_name().as_slice());
+    let credentials_file = snapshot
+        .environment()
+        .path("GOOGLE_APPLICATION_CREDENTIALS")
+        .filter(|_| protocol.is_google());
+    let base_url = read("base_url", &[protocol.base_url_name()]);
     let mut diagnostics = Vec::new();
     Ok(Provider {
         name: Some(name.to_owned()),
@@ -93,7 +91,7 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
         google_application_credentials: credentials_file
             .map(|path| masked_value(&path.to_string_lossy())),
         diagnostics,
-        ..Provider::bare(
+        ..Provider::without_key(
             protocol,
             base_url.map(|url| Sourced::new(Address::new(url), Source::Config)),
         )
@@ -106,10 +104,10 @@ impl Provider {
         api_key: Sourced<Secret>,
         base_url: Option<Sourced<Address>>,
     ) -> Self {
-        Self { api_key: Some(api_key), ..Self::bare(protocol, base_url) }
+        Self { api_key: Some(api_key), ..Self::without_key(protocol, base_url) }
     }
 
-    fn bare(protocol: Protocol, base_url: Option<Sourced<Address>>) -> Self {
+    pub(crate) fn without_key(protocol: Protocol, base_url: Option<Sourced<Address>>) -> Self {
         let default = || {
             protocol.default_base_url().map(|url| Sourced::new(Address::new(url), Source::Default))
         };
@@ -125,6 +123,10 @@ impl Provider {
             diagnostics: Vec::new(),
         }
     }
+}
+
+fn table<'a>(snapshot: &'a Snapshot, name: &str) -> Option<ConfigValue<'a>> {
+    snapshot.config().get("providers")?.get(name)
 }
 
 fn tables(snapshot: &Snapshot) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {

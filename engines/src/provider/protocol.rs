@@ -43,8 +43,17 @@ impl Protocol {
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let plain = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
-        Self::ALL.into_iter().find(|protocol| plain(protocol.name()) == plain(name))
+        let letters = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
+        Self::ALL.into_iter().find(|protocol| letters(protocol.name()) == letters(name))
+    }
+
+    /// "one of kimi, anthropic, ...".
+    pub(crate) fn choices() -> String {
+        format!("one of {}", Self::ALL.map(Self::name).join(", "))
+    }
+
+    pub(crate) fn is_google(self) -> bool {
+        matches!(self, Self::GoogleGenAi | Self::VertexAi)
     }
 
     /// The first that is set wins.
@@ -58,12 +67,13 @@ impl Protocol {
         }
     }
 
-    pub(super) fn base_url_name(self) -> Option<&'static str> {
+    pub(super) fn base_url_name(self) -> &'static str {
         match self {
-            Self::Kimi => Some("JARVIS_BASE_URL"),
-            Self::Anthropic => Some("ANTHROPIC_BASE_URL"),
-            Self::OpenAi | Self::OpenAiResponses => Some("OPENAI_BASE_URL"),
-            Self::GoogleGenAi | Self::VertexAi => None,
+            Self::Kimi => "JARVIS_BASE_URL",
+            Self::Anthropic => "ANTHROPIC_BASE_URL",
+            Self::OpenAi | Self::OpenAiResponses => "OPENAI_BASE_URL",
+            Self::GoogleGenAi => "GOOGLE_GEMINI_BASE_URL",
+            Self::VertexAi => "GOOGLE_VERTEX_BASE_URL",
         }
     }
 
