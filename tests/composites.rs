@@ -109,6 +109,8 @@ fn credentials_are_the_tables_then_its_env_tables_and_never_the_shells() {
     for (protocol, key_name, url_name, default) in [
         ("kimi", "JARVIS_API_KEY", "JARVIS_BASE_URL", Some("https://api.moonshot.ai/v1")),
         ("anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", None),
+        ("google-genai", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", None),
+        ("vertexai", "VERTEXAI_API_KEY", "GOOGLE_VERTEX_BASE_URL", None),
         ("openai", "OPENAI_API_KEY", "OPENAI_BASE_URL", Some("https://api.openai.com/v1")),
         (
             "openai_responses",
@@ -135,7 +137,8 @@ fn credentials_are_the_tables_then_its_env_tables_and_never_the_shells() {
             json!(["k1", "u1"])
         );
         assert_eq!(read(&format!("api_key = ''\n{env_table}")), json!(["k2", "u2"]));
-        assert_eq!(read("env.GOOGLE_API_KEY = 'another protocol'"), json!([null, default]));
+        let foreign = if protocol == "kimi" { "GOOGLE_API_KEY" } else { "JARVIS_API_KEY" };
+        assert_eq!(read(&format!("env.{foreign} = 'k3'")), json!([null, default]));
     }
 }
 
@@ -276,12 +279,16 @@ fn authorization_replaces_a_bearer_token_only_in_chat_and_by_its_exact_name() {
 #[test]
 fn a_header_that_http_forbids_is_dropped_with_a_warning() {
     let reply = Sandbox::new().run_with(
-        &[(HEADERS, "X-Good: hunter2\nBearer hunter2: x\nX-Bad: a\rhunter2")],
+        &[(
+            HEADERS,
+            "X-Good: hunter2\nBearer hunter2: x\nX-Bad: a\rhunter2\n\"X-Bad: x\nX-Name: Zoë",
+        )],
         "resolve headers",
     );
     reply
         .exits(0)
         .prints("X-Good")
+        .prints("X-Name")
         .hides("X-Bad")
         .hides("hunter2")
         .warns("line 2 has a name")

@@ -5,7 +5,7 @@ use crate::support::{LEGACY, MASTER, Reply, Sandbox, write};
 const NAME: (&str, &str) = ("JARVIS_MODEL_NAME", "m");
 const KEY: (&str, &str) = ("JARVIS_MODEL_API_KEY", "hunter2");
 
-fn doctor(config: &str, variables: &[(&str, &str)]) -> Reply {
+pub fn doctor(config: &str, variables: &[(&str, &str)]) -> Reply {
     let sandbox = Sandbox::with_config(config);
     #[cfg(unix)]
     crate::support::set_mode(&sandbox.config, 0o600);
@@ -20,6 +20,11 @@ fn doctor(config: &str, variables: &[(&str, &str)]) -> Reply {
     );
     assert!(!sandbox.home.join("logs").exists());
     reply
+}
+
+#[track_caller]
+pub fn finds_one_problem(config: &str, variables: &[(&str, &str)], words: &str) {
+    doctor(config, variables).exits(1).prints(words).prints("\n1 problem found");
 }
 
 #[test]
@@ -72,6 +77,7 @@ fn what_is_hidden_or_ignored_is_a_note() {
     ] {
         let reply = doctor(config, variables).exits(0).prints(note);
         assert_eq!(reply.stdout.matches("note:").count(), 1, "{reply:?}");
+        reply.hides("No problems").prints("see the 1 note above");
     }
 }
 

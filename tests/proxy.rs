@@ -36,6 +36,9 @@ fn a_proxy_is_written_with_its_scheme() {
         ("SOCKS5H://p:1080", "socks5h://p:1080"),
         ("socks4://p:1", "socks4://p:1"),
         (" p:80/ ", "http://p:80"),
+        ("http://kim:pw@p:1/path?a=b", "http://kim:pw@p:1"),
+        ("https://p/path", "https://p"),
+        ("p:1/path", "http://p:1"),
         ("https://kim:a b@[2001:db8::1]:1", "https://kim:a%20b@[2001:db8::1]:1"),
     ] {
         assert_eq!(via(&[("ALL_PROXY", text)], "https://example.com"), expected);
@@ -94,14 +97,20 @@ fn the_command_prints_one_word_and_never_a_password() {
         run("kim:a@'hunter2@p:1", "https://example.com --json").json()["node"]["NODE_USE_ENV_PROXY"],
         "1"
     );
-    for bad in ["ftp://kim:hunter2@p", "http://kim:1/hunter2@p", "http://"] {
+    for bad in [
+        "ftp://kim:hunter2@p",
+        "http://kim:1/hunter2@p",
+        "http://",
+        "http:/p:1",
+        "http://http://p:1",
+    ] {
         run(bad, "https://example.com").exits(2).warns("the URL of a proxy");
     }
     run("", "example.com").exits(2).warns("not a URL");
 }
 
 #[test]
-fn a_node_child_gets_http_proxies_and_loopback_without_brackets_but_no_socks() {
+fn a_node_child_gets_http_proxies_and_loopback_but_no_socks() {
     let node = |variables: &[(&str, &str)]| {
         let variables = proxy::node_variables(&Environment::from_iter(variables.iter().copied()));
         let upper = variables.iter().filter(|(name, _)| name.starts_with(char::is_uppercase));
@@ -119,6 +128,29 @@ fn a_node_child_gets_http_proxies_and_loopback_without_brackets_but_no_socks() {
             ("ALL_PROXY", "socks://p:1"),
             ("NO_PROXY", "x.test, [::1]")
         ]),
-        "NODE_USE_ENV_PROXY=1 HTTP_PROXY= HTTPS_PROXY=http://kim:pw@p:1 NO_PROXY=x.test,::1,localhost,127.0.0.1 ALL_PROXY="
+        "NODE_USE_ENV_PROXY=1 HTTP_PROXY= HTTPS_PROXY=http://kim:pw@p:1 NO_PROXY=x.test,.x.test,::1,[::1],localhost,.localhost,127.0.0.1 ALL_PROXY="
     );
+}
+
+#[test]
+fn a_node_child_gets_each_exemption_as_both_fetch_and_http_get_need_it() {
+    let list = "*.A.test., [2001:db8::1]:8, bücher.test, 192.0.2.0/24";
+    let environment = Environment::from_iter([("HTTP_PROXY", "p:1"), ("NO_PROXY", list)]);
+    let (_, value) = proxy::node_variables(&environment)
+        .into_iter()
+        .find(|(name, _)| *name == "NO_PROXY")
+        .unwrap();
+    let expected = "a.test,.a.test,2001:db8::1:8,[2001:db8::1]:8,xn--bcher-kva.test,.xn--bcher-kva.test,192.0.2.0/24,";
+    assert!(value.as_ref().unwrap().expose().starts_with(expected), "{value:?}");
+}
+
+#[test]
+fn the_command_gives_its_reason_on_stderr() {
+    let variables = [("HTTPS_PROXY", "p:1"), ("NO_PROXY", "x.test,192.0.2.0/24")];
+    let run =
+        |arguments| Sandbox::new().run_with(&variables, &format!("resolve proxy {arguments}"));
+    assert_eq!(run("https://x.test").warns("the host is exempt").hides("Node").stdout, "direct\n");
+    run("https://192.0.2.1").warns("a Node child ignores");
+    run("https://y.test").warns("the scheme has its own proxy");
+    run("https://y.test --json").cleanly();
 }

@@ -1,15 +1,16 @@
 //! Each setting, against the rules that Jarvis Code documents for it.
 
 use std::num::NonZeroU64;
+use std::time::Duration;
 
 use jarvis_engines::{HOST, LEGACY, agent_loop, mcp, model, server, subagent, tools, tui};
-use jarvis_registry::{Engine, Host, Problem, Registry, setting};
+use jarvis_registry::{Engine, Host, Problem, Registry, Source, setting};
 use serde_json::{Value, json};
 
 use crate::support::snapshot::assert_current;
 use crate::support::{Reply, Run, Sandbox, child};
 
-/// With the secondary model switched on, so that every row is read by one engine or the other.
+/// With the secondary model switched on, so that every setting is read by one engine or the other.
 fn explain(config: &str, variables: &[(&str, &str)], name: &str, engine: &str) -> Reply {
     let variables = [variables, &[("JARVIS_CODE_EXPERIMENTAL_SECONDARY_MODEL", "1")]].concat();
     Sandbox::with_config(config)
@@ -25,73 +26,77 @@ fn value_of(name: &str, text: &str) -> Reply {
     explain("", &[(name, text)], name, "v2")
 }
 
-/// Variable, config key, default, the only engine, a value for the variable, and one for the key.
-const ROWS: &str = r#"
-JARVIS_CODE_BACKGROUND_KEEP_ALIVE_ON_EXIT background.keep_alive_on_exit false - false true
-JARVIS_CODE_BACKGROUND_MAX_RUNNING_TASKS background.max_running_tasks null - 1 2
-JARVIS_IMAGE_MAX_EDGE_PX image.max_edge_px 2000 - 1 2
-JARVIS_IMAGE_READ_BYTE_BUDGET image.read_byte_budget 262144 - 1 2
-JARVIS_CODE_PLUGIN_MARKETPLACE_URL - "https://code.kimi.com/kimi-code/plugins/marketplace.json" - "./local.json" -
-JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY - null - 1 -
-JARVIS_SUBAGENT_TIMEOUT_MS subagent.timeout_ms 7200000 - 1 2
-JARVIS_CODE_SWARM_TIMEOUT_MS swarm.timeout_ms 7200000 - 1 2
-JARVIS_CODE_IDENTITY_NAME identity.name null v2 "A" "B"
-JARVIS_CODE_IDENTITY_SLUG identity.slug null v2 "a" "b"
-JARVIS_CODE_BUILTIN_PRODUCT_SKILLS builtin_product_skills true v2 true false
-JARVIS_SECONDARY_MODEL secondary_model.model null legacy "a" "b"
-JARVIS_MCP_STARTUP_TIMEOUT_MS mcp.startup_timeout_ms 30000 - 1 2147483647
-JARVIS_MCP_TOOL_TIMEOUT_MS mcp.tool_timeout_ms 60000 - 2147483647 1
-JARVIS_LOOP_MAX_STEPS_PER_TURN loop_control.max_steps_per_turn null - 0 2
-JARVIS_LOOP_MAX_ATTEMPTS_PER_STEP loop_control.max_attempts_per_step 10 - 0 2
-JARVIS_CODE_INFINITE_RETRY - false v2 true -
-JARVIS_TOKEN_COUNTING_STRATEGY token_counting.strategy "measured+estimated" - "measured" "estimated"
-JARVIS_WEB_SEARCH_BASE_URL services.moonshot_search.base_url null - "a" "b"
-JARVIS_WEB_FETCH_BASE_URL services.moonshot_fetch.base_url null - "a" "b"
-JARVIS_BRAVE_BASE_URL services.brave.base_url null v2 "a" "b"
-JARVIS_SHELL_PATH - null - "C:\\Git\\bash.exe" -
-JARVIS_MODEL_MAX_COMPLETION_TOKENS - null - 1 -
-JARVIS_MODEL_TEMPERATURE - null - 0.3 -
-JARVIS_MODEL_TOP_P - null - 0.95 -
-JARVIS_MODEL_THINKING_EFFORT - null - "anything" -
-JARVIS_MODEL_THINKING_KEEP thinking.keep "all" - "a" "b"
-JARVIS_VISUAL_MODEL visual_model.model null v2 "a" "b"
-JARVIS_VISUAL_EFFORT visual_model.default_effort null - "low" "high"
-JARVIS_CODE_NO_AUTO_UPDATE - false - true -
-JARVIS_CODE_OAUTH_HOST - "https://auth.kimi.com" - "a" -
-JARVIS_OAUTH_HOST - "https://auth.kimi.com" - "a" -
-JARVIS_CODE_BASE_URL - "https://api.kimi.com/coding/v1" - "a" -
-JARVIS_LOG_LEVEL - "info" - "debug" -
-JARVIS_LOG_GLOBAL_MAX_BYTES - 6291456 - 1 -
-JARVIS_LOG_GLOBAL_FILES - 5 - 1 -
-JARVIS_LOG_SESSION_MAX_BYTES - 5242880 - 1 -
-JARVIS_LOG_SESSION_FILES - 3 - 1 -
-"#;
-
+/// The generated reference pins each name and default. This finds a declaration that cannot be used.
 #[test]
-fn in_each_row_the_variable_beats_the_key_which_beats_the_default() {
-    for row in ROWS.trim().lines() {
-        let [name, key, default, only, exported, stored] = row.split(' ').collect::<Vec<_>>()[..]
-        else {
-            panic!("{row}")
-        };
-        let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
-        let text = parse(exported).as_str().unwrap_or(exported).to_owned();
-        let config = if key == "-" { String::new() } else { format!("{key} = {stored}") };
-        for engine in ["v2", "legacy"] {
-            let with = |config: &str, text: &str| {
-                outcome(explain(config, &[(name, text)], name, engine).cleanly())
+fn each_key_is_read_in_its_engines_yields_to_its_variable_and_passes_doctor() {
+    let all = Registry::builder(&HOST).build().unwrap();
+    for info in all.catalog().settings() {
+        let Some(key) = info.config_key() else { continue };
+        let is_valid = |text: &&str| all.set(key, text).is_ok();
+        let text =
+            ["1", "info", "measured", "https://e.test"].into_iter().find(is_valid).expect(key);
+        for &engine in HOST.engines() {
+            let builder = || {
+                let builder = Registry::builder(&HOST)
+                    .engine(engine)
+                    .config_text(format!("{key} = '{text}'"));
+                let needed = info
+                    .needs_flag()
+                    .map(|flag| flag.env())
+                    .into_iter()
+                    .chain(info.needs_setting().map(|other| other.env()));
+                needed.fold(builder, |builder, name| builder.variable(name, "1"))
             };
-            if only != "-" && only != engine {
-                assert_eq!(with(&config, &text), json!([parse(default), "engine"]), "{row}");
-                continue;
-            }
-            assert_eq!(with("", " "), json!([parse(default), "default"]), "{row}");
-            assert_eq!(with(&config, &text), json!([parse(exported), "env"]), "{row}");
-            if key != "-" {
-                assert_eq!(with(&config, ""), json!([parse(stored), "config"]), "{row}");
-            }
+            let snapshots = [builder(), builder().variable(info.env(), text)]
+                .map(|builder| builder.build().unwrap().snapshot());
+            let expected = match info.engines().contains(&engine) {
+                true => [Source::Config, Source::Env],
+                false => [Source::Engine; 2],
+            };
+            let sources = snapshots
+                .each_ref()
+                .map(|snapshot| snapshot.explain_setting(info).unwrap().source());
+            assert_eq!(sources, expected, "{key} in {engine}");
+            assert!(
+                snapshots[0]
+                    .check()
+                    .iter()
+                    .all(|finding| finding.problem() != Problem::UnknownName),
+                "{key}"
+            );
         }
     }
+}
+
+#[test]
+fn a_subagent_timeout_of_0_is_none_in_the_file_and_invalid_in_the_variable() {
+    type Read = fn(&jarvis_registry::Snapshot) -> Option<Duration>;
+    for (setting, timeout) in [
+        (&subagent::TIMEOUT_MS, subagent::timeout as Read),
+        (&subagent::SWARM_TIMEOUT_MS, subagent::swarm_timeout),
+    ] {
+        let (key, variable) = (setting.info().config_key().unwrap(), setting.info().env());
+        let sandbox = Sandbox::new();
+        let read =
+            |text| timeout(&sandbox.builder().variable(variable, text).build().unwrap().snapshot());
+        assert_eq!(read("0"), Some(Duration::from_secs(7200)));
+        sandbox.run(&format!("set {variable} 0")).exits(2).warns("only the config key");
+        sandbox.run(&format!("set {key} 0")).cleanly();
+        assert_eq!((read(""), read("5")), (None, Some(Duration::from_millis(5))));
+        assert_eq!(sandbox.registry().get(setting), i32::MAX as u64);
+        assert_eq!(sandbox.run(&format!("get {key}")).cleanly().stdout, "0\n");
+        sandbox.run(&format!("settings {key}")).cleanly().prints("no timeout");
+    }
+    let schema = Sandbox::new().run("schema").json();
+    assert_eq!(schema["properties"]["subagent"]["properties"]["timeout_ms"]["minimum"], 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_lifted_timeout_reaches_a_child_as_the_longest_one() {
+    Sandbox::new()
+        .run("--set subagent.timeout_ms=0 env exec /usr/bin/env")
+        .prints("JARVIS_SUBAGENT_TIMEOUT_MS=2147483647");
 }
 
 #[test]
