@@ -5,12 +5,12 @@ use std::io::Write;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jarvis_registry::Toggle;
 
 use crate::support::host::{self, TOWER};
-use crate::support::{SAMPLE, Sandbox};
+use crate::support::{SAMPLE, Sandbox, SetOnDrop, eventually};
 
 const KEYS: &str = "[providers.kimi]\napi_key = 'hunter2'\n# a comment that is long enough\n";
 
@@ -28,18 +28,28 @@ fn a_writer_that_has_emptied_the_file_keeps_its_text_however_slow_it_is() {
     for pause in [80, 700].map(Duration::from_millis) {
         let sandbox = host::with_config(SAMPLE);
         let mut editor = File::create(&sandbox.config).unwrap();
-        let text = toggle_during(&sandbox, pause, || editor.write_all(KEYS.as_bytes()).unwrap());
+        let finish = move || editor.write_all(KEYS.as_bytes()).unwrap();
+        let text = toggle_during(&sandbox, pause, finish);
         assert!(text.starts_with(KEYS), "{text}");
     }
 }
 
 #[test]
 fn a_writer_that_has_flushed_one_buffer_keeps_the_rest() {
-    let sandbox = host::with_config(SAMPLE);
-    let mut editor = File::create(&sandbox.config).unwrap();
-    editor.write_all("#234567\n".repeat(512).as_bytes()).unwrap();
-    let rest = || editor.write_all(KEYS.as_bytes()).unwrap();
-    assert!(toggle_during(&sandbox, Duration::from_millis(40), rest).contains(KEYS));
+    // A save waits 300 ms for the rest. If a busy machine makes the editor slower, it tries again.
+    eventually("the editor is in time", || {
+        let (sandbox, start) = (host::with_config(SAMPLE), Instant::now());
+        let mut editor = File::create(&sandbox.config).unwrap();
+        editor.write_all("#234567\n".repeat(512).as_bytes()).unwrap();
+        let mut is_in_time = false;
+        let text = toggle_during(&sandbox, Duration::from_millis(40), || {
+            editor.write_all(KEYS.as_bytes()).unwrap();
+            drop(editor);
+            is_in_time = start.elapsed() < Duration::from_millis(250);
+        });
+        assert!(!is_in_time || text.contains(KEYS), "{text}");
+        is_in_time
+    });
 }
 
 #[test]
@@ -63,13 +73,14 @@ fn assert_no_save_is_wiped(save: impl Fn(&Sandbox)) {
             let toggles = toggles.take_while(|_| !done.load(Ordering::Relaxed));
             toggles.filter(|&toggle| registry.toggle(&TOWER, toggle).is_ok()).count()
         });
+        let end_toggles = SetOnDrop(&done);
         let wiped = (0..2000).filter(|_| {
             save(&sandbox);
             thread::sleep(Duration::from_micros(random.u64(..3000)));
             !fs::read_to_string(&sandbox.config).is_ok_and(|text| text.contains(KEYS))
         });
         let wiped = wiped.count();
-        done.store(true, Ordering::Relaxed);
+        drop(end_toggles);
         assert_eq!(wiped, 0);
         assert!(toggler.join().unwrap() > 0);
     });
@@ -85,6 +96,8 @@ fn two_thousand_saves_in_place_survive_a_loop_of_toggles() {
     assert_no_save_is_wiped(write_keys);
 }
 
+/// It takes an exchange of two files in one step, which Windows lacks.
+#[cfg(unix)]
 #[test]
 fn two_thousand_saves_that_rename_the_file_away_survive_a_loop_of_toggles() {
     assert_no_save_is_wiped(|sandbox| {

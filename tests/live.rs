@@ -1,13 +1,13 @@
 //! Toggles, reloads and subscribers within one process.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::{fs, thread};
 
 use jarvis_registry::{Problem, Registry, Source, Subscription, Toggle};
 
-use crate::support::host::{self, SECONDARY_MODEL, SUBAGENT_FORK, TOWER};
-use crate::support::write;
+use crate::support::host::{self, SECONDARY_MODEL, SUBAGENT_FORK, TIMEOUT, TOWER};
+use crate::support::{SetOnDrop, eventually, write};
 
 /// Each change as "id old→new source".
 pub fn listen(registry: &Registry) -> (Subscription, Receiver<String>) {
@@ -91,29 +91,39 @@ fn subscribers_may_toggle_and_panic_and_still_hear_everything_in_order() {
 
 #[test]
 fn readers_on_several_threads_never_see_half_a_reload() {
-    let sandbox = host::sandbox();
+    // No mix of two rounds, or of a round and the defaults, is itself a round.
+    let text = |round: u64| {
+        let is_even = round.is_multiple_of(2);
+        format!(
+            "tools.timeout = {round}\n[experimental]\nsearch_worker = false\n\
+             subagent-fork = {is_even}\nsecondary-model = {}",
+            !is_even
+        )
+    };
+    let sandbox = host::with_config(text(1));
     let (registry, done) = (sandbox.registry(), AtomicBool::new(false));
+    let last_seen = [(); 3].map(|()| AtomicU64::new(0));
     thread::scope(|scope| {
-        for _ in 0..3 {
+        let _end_readers = SetOnDrop(&done);
+        for last in &last_seen {
             scope.spawn(|| {
                 while !done.load(Ordering::Relaxed) {
                     let snapshot = registry.snapshot();
-                    assert_eq!(
-                        snapshot.enabled(&SUBAGENT_FORK),
-                        snapshot.enabled(&SECONDARY_MODEL)
-                    );
-                    assert!(registry.enabled(&host::SEARCH_WORKER));
+                    let round = snapshot.get(&TIMEOUT);
+                    assert_eq!(snapshot.enabled(&SUBAGENT_FORK), round.is_multiple_of(2));
+                    assert_ne!(snapshot.enabled(&SECONDARY_MODEL), round.is_multiple_of(2));
+                    assert!(!registry.enabled(&host::SEARCH_WORKER));
+                    assert!(last.swap(round, Ordering::Relaxed) <= round);
                 }
             });
         }
-        let all_seen = (0..200).map(|round| round % 2 == 0).all(|on| {
-            write(
-                &sandbox.config,
-                format!("[experimental]\nsubagent-fork = {on}\nsecondary-model = {on}"),
-            );
-            registry.reload().is_ok() && registry.enabled(&SUBAGENT_FORK) == on
-        });
-        done.store(true, Ordering::Relaxed);
-        assert!(all_seen);
+        for round in 1..=100 {
+            write(&sandbox.config, text(round));
+            registry.reload().unwrap();
+            assert_eq!(registry.enabled(&SUBAGENT_FORK), round.is_multiple_of(2));
+            eventually("every reader sees this round", || {
+                last_seen.iter().all(|last| last.load(Ordering::Relaxed) == round)
+            });
+        }
     });
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::support::{Run, Sandbox, child, write};
 
 fn session_log(sandbox: &Sandbox, session: &str) -> PathBuf {
-    sandbox.home.join(session).join("logs/jarvis-code.log")
+    sandbox.home.join(session).join("logs").join("jarvis-code.log")
 }
 
 fn write_aged(path: &Path, bytes: usize, minutes: u64) {

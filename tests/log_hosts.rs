@@ -270,7 +270,8 @@ mod resources {
             info!("{}", "x".repeat(10 << 20));
             let line = "y".repeat(1000);
             (0..10_000).for_each(|_| info!("{line}"));
-            assert!(status("/proc/self/status", "RssAnon:") - before < 4096);
+            let after = status("/proc/self/status", "RssAnon:");
+            assert!(after < before + 4096, "it grew from {before} KiB to {after} KiB");
         });
         let sandbox = Sandbox::new();
         child::command(&sandbox).reply().exits(0);

@@ -9,13 +9,18 @@ use crate::support::{Run, Sandbox, child, eventually, write};
 fn assert_outage_is_survived_and_counted(sandbox: &Sandbox, cause: &str, mend: impl FnOnce()) {
     const LINES: usize = 5000;
     let prefix = "x".repeat(500);
+    let numbers = |messages: &[String]| -> Vec<usize> {
+        messages.iter().filter_map(|message| message.strip_prefix(&prefix)?.parse().ok()).collect()
+    };
     let mut writer = Writer::start(sandbox, &[]);
     // This would never return if the writer hung.
     writer.send(&numbered(&prefix, LINES));
     mend();
+    let mut sent = LINES;
     eventually("writing resumes", || {
-        writer.send("after\n");
-        sandbox.messages().last().is_some_and(|last| last == "after")
+        writer.send(&format!("{prefix}{sent}\n"));
+        sent += 1;
+        numbers(&sandbox.messages()).last().is_some_and(|&last| last >= LINES)
     });
     let reply = writer.finish().exits(2).warns("lines were dropped");
     assert_eq!(reply.stderr.matches(cause).count(), 1, "{reply:?}");
@@ -25,13 +30,9 @@ fn assert_outage_is_survived_and_counted(sandbox: &Sandbox, cause: &str, mend: i
         messages.iter().filter_map(|message| message.strip_prefix("dropped ")).collect();
     assert_eq!(notices.len(), 1);
     let dropped: usize = notices[0].split(' ').next().unwrap().parse().unwrap();
-    let kept: Vec<_> = messages
-        .iter()
-        .filter_map(|message| message.strip_prefix(&prefix)?.parse::<usize>().ok())
-        .collect();
-    assert!(kept[0] == 0 && kept.is_sorted());
-    // An "after" or two may be dropped as well.
-    assert!((LINES..LINES + 3).contains(&(kept.len() + dropped)), "{} + {dropped}", kept.len());
+    let kept = numbers(&messages);
+    assert!(kept[0] == 0 && kept.is_sorted_by(|one, next| one < next));
+    assert_eq!(kept.len() + dropped, sent);
 }
 
 #[test]
@@ -55,7 +56,7 @@ fn hold_lock(sandbox: &Sandbox) -> File {
 fn a_lock_that_is_never_released_stops_nobody() {
     let sandbox = Sandbox::new();
     let holder = hold_lock(&sandbox);
-    assert_outage_is_survived_and_counted(&sandbox, "held its lock", || holder.unlock().unwrap());
+    assert_outage_is_survived_and_counted(&sandbox, "held its lock", || drop(holder));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::host::{
     self, LEGACY, MASTER, MOST_FORKS, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT,
 };
-use crate::support::{Sandbox, eventually, write};
+use crate::support::{Sandbox, eventually, remove_folder, write};
 
 pub fn with_policy(text: &str) -> Sandbox {
     let sandbox = host::sandbox();
@@ -21,7 +21,7 @@ fn every_command_says_that_the_policy_decides_and_whom_to_ask() {
     let sandbox = with_policy("[experimental]\nsubagent-fork = false\n[tools]\ntimeout = 5");
     let advice = format!(
         "ask your administrator to change {}:2",
-        sandbox.root.join("policy/policy.toml").display()
+        sandbox.root.join("policy").join("policy.toml").display()
     );
     sandbox.run("explain subagent-fork").prints("(source: policy)").prints(&advice).hides("unset");
     sandbox.run("enable subagent-fork").exits(0).prints("still off").prints(&advice);
@@ -182,7 +182,7 @@ fn a_running_process_follows_the_policy_and_keeps_the_last_good_one() {
     write(&extra, "tools.timeout = 'typo'");
     assert_eq!(registry.reload().unwrap_err().problem(), Problem::BrokenPolicy);
     assert_eq!(registry.get(&TIMEOUT), 3);
-    fs::remove_dir_all(sandbox.root.join("policy")).unwrap();
+    remove_folder(&sandbox.root.join("policy"));
     eventually("the lock goes", || {
         registry.get(&TIMEOUT) == 9 && registry.diagnostics().is_empty()
     });

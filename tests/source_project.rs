@@ -23,7 +23,7 @@ impl Checkout {
         let sandbox = host::sandbox();
         let root = sandbox.root.join("work");
         ["src", ".git"].iter().for_each(|name| fs::create_dir_all(root.join(name)).unwrap());
-        let file = root.join(".acme/config.toml");
+        let file = root.join(".acme").join("config.toml");
         text.iter().for_each(|text| write(&file, text));
         Self { sandbox, root, file }
     }

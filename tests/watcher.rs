@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::live::listen;
 use crate::support::host::{self, SUBAGENT_FORK};
-use crate::support::{Sandbox, eventually, write};
+use crate::support::{Sandbox, eventually, remove_folder, rename, write};
 
 const ON: &str = "[experimental]\nsubagent-fork = true\n";
 
@@ -54,16 +54,16 @@ fn every_way_that_an_editor_saves_is_seen() {
             &|| write(config, ""),
             &|| {
                 write(other, ON);
-                fs::rename(other, config).unwrap();
+                rename(other, config);
             },
             &|| fs::remove_file(config).unwrap(),
             &|| write(config, ON),
-            &|| fs::remove_dir_all(&sandbox.home).unwrap(),
+            &|| remove_folder(&sandbox.home),
             &|| write(config, ON),
-            &|| fs::rename(&sandbox.home, other).unwrap(),
-            &|| fs::rename(other, &sandbox.home).unwrap(),
+            &|| rename(&sandbox.home, other),
+            &|| rename(other, &sandbox.home),
             &|| {
-                fs::remove_dir_all(&sandbox.home).unwrap();
+                remove_folder(&sandbox.home);
                 write(config, "");
             },
             &|| write(config, ON),
@@ -104,7 +104,7 @@ fn a_broken_save_raises_a_diagnostic_until_it_is_mended() {
     let registry = sandbox.registry();
     let _watcher = registry.watch().unwrap();
     write(&sandbox.root.join("broken"), "[experimental");
-    fs::rename(sandbox.root.join("broken"), &sandbox.config).unwrap();
+    rename(&sandbox.root.join("broken"), &sandbox.config);
     eventually("the diagnostic", || registry.snapshot().config_error().is_some());
     assert!(registry.enabled(&SUBAGENT_FORK));
     write(&sandbox.config, ON);

@@ -79,7 +79,8 @@ impl Console {
         {
             use rustix::event::{PollFd, PollFlags, Timespec, poll};
             let stdout = io::stdout();
-            let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+            // macOS reports nothing, not even a closed pipe, unless some event is asked for.
+            let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
             if poll(&mut watched, Some(&Timespec::default())).is_ok()
                 && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
             {

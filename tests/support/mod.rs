@@ -15,6 +15,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
@@ -30,6 +31,7 @@ pub const LEGACY: &str = "JARVIS_CODE_LEGACY_FLAG";
 /// A user's home folder, in which the host has no home yet.
 pub struct Sandbox {
     host: &'static Host,
+    children: child::Children,
     _folder: TempDir,
     pub root: PathBuf,
     pub home: PathBuf,
@@ -45,11 +47,19 @@ impl Sandbox {
 
     fn of(host: &'static Host, home: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         let home = root.join(home);
         let (config, log) =
-            (home.join("config.toml"), home.join(format!("logs/{}.log", host.name())));
-        Self { host, _folder: folder, root, home, config, log }
+            (home.join("config.toml"), home.join("logs").join(format!("{}.log", host.name())));
+        Self {
+            host,
+            children: child::Children::default(),
+            _folder: folder,
+            root,
+            home,
+            config,
+            log,
+        }
     }
 
     fn is_acme(&self) -> bool {
@@ -118,10 +128,24 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
     file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
 }
 
+/// Windows refuses while another thread or process is reading the target.
+#[track_caller]
+pub fn rename(from: &Path, to: &Path) {
+    eventually("the rename works", || fs::rename(from, to).is_ok());
+}
+
+/// Windows refuses while another thread or process is listing the folder.
+#[track_caller]
+pub fn remove_folder(folder: &Path) {
+    eventually("the folder is removed", || fs::remove_dir_all(folder).is_ok() || !folder.exists());
+}
+
 /// A log's files, oldest first.
 pub fn log_files(active: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(active.parent().unwrap()).into_iter().flatten();
     let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    // On Windows, a file that was deleted while a reader has it open.
+    files.retain(|path| !path.extension().unwrap().to_str().unwrap().starts_with("deleted-"));
     files.sort_by_key(|path| {
         std::cmp::Reverse(path.extension().unwrap().to_str().unwrap().parse::<u64>().unwrap_or(0))
     });
@@ -142,6 +166,15 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     while !holds() {
         assert!(start.elapsed() < Duration::from_secs(30), "never happened: {what}");
         thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Sets the flag that ends other threads' loops, also after a panic, so that a failure is no hang.
+pub struct SetOnDrop<'a>(pub &'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
     }
 }
 
@@ -166,6 +199,7 @@ impl From<Output> for Reply {
     fn from(output: Output) -> Self {
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(!stdout.starts_with("\nrunning 0 tests"), "the test program ran no test");
         let stdout = stdout.strip_prefix(host::RUNNERS_HEADING).unwrap_or(&stdout).to_owned();
         Self { code: output.status.code(), stdout, stderr }
     }
@@ -249,6 +283,7 @@ impl Run for Command {
 }
 
 /// Says that part of a test could not run on this machine. With `REQUIRE_ALL` set, that fails it.
+#[cfg(unix)]
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("REQUIRE_ALL").is_none(), "{reason}");
     // Written directly, since the test runner hides what `eprintln!` prints.

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::{self, Path, PathBuf};
 
-/// With its links resolved. A file is an error.
+/// With its links resolved, and on Windows without `\\?\`. A file is an error.
 pub(super) fn resolved(directory: &Path) -> io::Result<PathBuf> {
-    directory.join(".").canonicalize()
+    let real = dunce::canonicalize(directory)?;
+    if real.is_dir() { Ok(real) } else { Err(io::ErrorKind::NotADirectory.into()) }
 }
 
 /// The path that a directory had before it was moved or deleted, even if a link stands there now.

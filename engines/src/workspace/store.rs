@@ -48,6 +48,8 @@ pub(super) fn digest(bytes: &[u8]) -> String {
 
 impl Store {
     pub fn new(home: &Path, directory: &Path) -> Self {
+        // On Windows, `\\?\C:\x` and `C:\x` must get one id.
+        let directory = dunce::simplified(directory);
         let folder = home.join(STORES).join(digest(directory.as_os_str().as_encoded_bytes()));
         Self { home: home.to_owned(), directory: directory.to_owned(), folder }
     }

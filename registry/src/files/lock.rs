@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
-use super::Obstacle;
+use super::{Obstacle, advisory};
 
 /// Holds off other writers of a folder's files until it is dropped.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl FolderLock {
     #[cfg(feature = "rollout")]
     pub(crate) fn try_acquire(folder: &Path) -> io::Result<Option<Self>> {
         let file = Self::open(folder)?;
-        match file.try_lock() {
+        match advisory::try_lock(&file) {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::Error(error)) => Err(Obstacle::no_locks(error)),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -33,6 +33,7 @@ impl FolderLock {
             // Locking the folder itself leaves no lock file in a user's dotfiles.
             File::open(folder)
         } else {
+            // Windows locks no folder, and no file that is open only for appending.
             File::options().write(true).create(true).truncate(false).open(folder.join(".lock"))
         }
     }
@@ -40,10 +41,10 @@ impl FolderLock {
     pub(super) fn on(file: File, target: &Path) -> io::Result<Self> {
         let mut timeout = LockTimeout::new(Duration::from_secs(10));
         loop {
-            match file.try_lock() {
+            match advisory::try_lock(&file) {
                 Ok(()) => return Ok(Self(file)),
                 Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
-                Err(TryLockError::WouldBlock) => timeout.check(FileVersion::of(target))?,
+                Err(TryLockError::WouldBlock) => timeout.check(target)?,
             }
             thread::sleep(Duration::from_millis(2));
         }
@@ -62,7 +63,7 @@ impl FolderLock {
 impl Drop for FolderLock {
     fn drop(&mut self) {
         // Closing is not enough while a child between fork and exec shares the descriptor.
-        let _ = self.0.unlock();
+        let _ = advisory::unlock(&self.0);
     }
 }
 
@@ -88,10 +89,12 @@ struct Wait {
     began: Instant,
     version: FileVersion,
     changed: Instant,
+    looked: Instant,
 }
 
 impl LockTimeout {
-    /// Programs that take no lock can change the file too, so no wait is longer than this many limits.
+    /// Programs that take no lock can change the file too, so the whole wait is at most this many
+    /// times the limit.
     const MOST_LIMITS: u32 = 6;
 
     pub fn new(limit: Duration) -> Self {
@@ -99,17 +102,22 @@ impl LockTimeout {
     }
 
     /// Call it after each failed attempt. It fails once the file has not changed for the whole limit.
-    pub fn check(&mut self, version: FileVersion) -> io::Result<()> {
-        self.check_at(Instant::now(), version)
+    pub fn check(&mut self, path: &Path) -> io::Result<()> {
+        self.check_at(Instant::now(), || FileVersion::of(path))
     }
 
-    fn check_at(&mut self, now: Instant, version: FileVersion) -> io::Result<()> {
+    fn check_at(&mut self, now: Instant, look: impl FnOnce() -> FileVersion) -> io::Result<()> {
         let Some(wait) = &mut self.wait else {
-            self.wait = Some(Wait { began: now, version, changed: now });
+            self.wait = Some(Wait { began: now, version: look(), changed: now, looked: now });
             return Ok(());
         };
-        if wait.version != version {
-            (wait.version, wait.changed) = (version, now);
+        // Seldom, since on Windows a look opens the file, which can keep the holder from replacing it.
+        if now - wait.looked >= self.limit / 10 || now - wait.changed > self.limit {
+            let version = look();
+            wait.looked = now;
+            if wait.version != version {
+                (wait.version, wait.changed) = (version, now);
+            }
         }
         if now - wait.changed <= self.limit && now - wait.began <= Self::MOST_LIMITS * self.limit {
             return Ok(());
@@ -133,7 +141,7 @@ mod tests {
         let (mut timeout, start) = (LockTimeout::new(Duration::from_secs(10)), Instant::now());
         (0..1000).find(|&second| {
             let version = FileVersion(Some((size(second), SystemTime::UNIX_EPOCH)));
-            timeout.check_at(start + Duration::from_secs(second), version).is_err()
+            timeout.check_at(start + Duration::from_secs(second), || version).is_err()
         })
     }
 

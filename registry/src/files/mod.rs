@@ -1,6 +1,9 @@
 //! The one way to write a file: lock, re-read, change, write a temporary, sync, rename.
 
+pub(crate) mod advisory;
 mod create;
+mod identity;
+mod in_use;
 mod lock;
 mod obstacle;
 mod rename;
@@ -10,9 +13,12 @@ mod settle;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use create::create_private_folder;
 pub(crate) use create::{Access, create_file, create_folder};
+pub(crate) use identity::FileId;
+pub(crate) use in_use::is_in_use;
 pub use lock::FolderLock;
 pub(crate) use lock::{FileVersion, LockTimeout};
 pub use obstacle::Obstacle;
@@ -21,11 +27,21 @@ pub use replace::replace;
 pub(crate) use replace::replace_if_unchanged;
 pub(crate) use settle::{just_backed_up, may_be_renamed_away, read_settled};
 
-/// Opens a regular file that exists.
+/// Opens a regular file that exists, and waits a moment for one that is in use.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    in_use::retry_while_in_use(Duration::from_secs(1), || try_open_regular(path, options))
+}
+
+pub(crate) fn try_open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     // Opening a named pipe would otherwise wait for its other end.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(options, libc::O_NONBLOCK);
+    // Opening a folder would otherwise fail with "access denied".
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::custom_flags(
+        options,
+        windows_sys::Win32::Storage::FileSystem::FILE_FLAG_BACKUP_SEMANTICS,
+    );
     let file = options.open(path)?;
     if file.metadata()?.is_file() {
         Ok(file)
@@ -73,6 +89,10 @@ pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
 /// The `*.toml` in `folder`, in name order. As in a shell, that leaves out hidden files, which
 /// editors keep their locks in. A missing folder has none.
 pub(crate) fn toml_files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    // Windows calls a folder missing when a file stands in the place of one of its parents.
+    if cfg!(windows) && folder.ancestors().find(|path| path.exists()).is_some_and(Path::is_file) {
+        return Err(io::ErrorKind::NotADirectory.into());
+    }
     let entries = if_found(fs::read_dir(folder))?.into_iter().flatten();
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.retain(|path| {
@@ -93,6 +113,31 @@ pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 pub(crate) fn remove_if_found(path: &Path) -> io::Result<()> {
     if_found(fs::remove_file(path)).map(drop)
+}
+
+/// Cuts `file`, which was opened at `path` and may be open for appending, to `size`.
+pub(crate) fn truncate(file: &File, path: &Path, size: u64) -> io::Result<()> {
+    if !cfg!(windows) {
+        return file.set_len(size);
+    }
+    // Windows lets a handle for appending do nothing else to the contents.
+    let writable = File::options().write(true).open(path)?;
+    if FileId::of(&writable)? != FileId::of(file)? {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    writable.set_len(size)
+}
+
+/// Like `fs::canonicalize`, in the form that users know.
+pub(crate) fn canonical(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).map(|path| simplified(&path).to_owned())
+}
+
+/// `C:\x` for `\\?\C:\x`, where the two mean the same.
+pub(crate) fn simplified(path: &Path) -> &Path {
+    #[cfg(windows)]
+    let path = dunce::simplified(path);
+    path
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

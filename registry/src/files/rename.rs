@@ -1,5 +1,5 @@
 //! Renames that do not silently destroy what another program has just written. Where the system
-//! or the file system lacks them, they say so, and the caller makes do with a plain one.
+//! or the file system lacks them, they say so, and the caller uses a plain one.
 
 use std::io;
 use std::path::Path;
@@ -9,10 +9,12 @@ pub(super) fn exchange(first: &Path, second: &Path) -> io::Result<bool> {
     system::exchange(first, second)
 }
 
-/// Fails with `AlreadyExists` if `to` exists.
+/// Fails with `AlreadyExists` if `to` exists. The caller removes `from` if it is still there.
 pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match system::rename_new(from, to)? {
         true => Ok(()),
+        // A hard link never replaces a file either, but not every file system has them.
+        false if std::fs::hard_link(from, to).is_ok() => Ok(()),
         false if to.exists() => Err(io::ErrorKind::AlreadyExists.into()),
         false => std::fs::rename(from, to),
     }

@@ -4,18 +4,22 @@ use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use super::in_use::retry_while_in_use;
 use super::rename::{exchange, is_mount_point, rename_new};
 use super::{
     Access, FolderLock, Obstacle, create_file, folder_of, if_found, open_regular, read_limited,
-    remove_if_found,
+    remove_if_found, truncate,
 };
+
+/// How long a save waits for other programs to close the file, where it cannot be replaced before.
+const IN_USE_LIMIT: Duration = Duration::from_secs(5);
 
 /// Replaces the contents of `path`, which only holders of `lock` write.
 pub fn replace(lock: &FolderLock, path: &Path, contents: &[u8]) -> io::Result<()> {
     let temporary = Temporary::write(lock, path, contents, Access::Private)?;
-    fs::rename(&temporary.0, path)?;
+    retry_while_in_use(IN_USE_LIMIT, || fs::rename(&temporary.0, path))?;
     sync_folder(path);
     Ok(())
 }
@@ -59,9 +63,7 @@ fn swap(temporary: &Temporary, path: &Path, old: &[u8], new: &[u8]) -> io::Resul
         return Ok(false);
     }
     if !exchange(&temporary.0, path)? {
-        fs::rename(&temporary.0, path)?;
-        sync_folder(path);
-        return Ok(true);
+        return swap_by_rename(temporary, path, old, new);
     }
     // An editor that opened the file just before the exchange writes to the one that went out.
     if holds(&temporary.0, old) {
@@ -77,11 +79,33 @@ fn swap(temporary: &Temporary, path: &Path, old: &[u8], new: &[u8]) -> io::Resul
     Ok(false)
 }
 
+/// For systems that cannot exchange two files. A second name keeps the file that goes out, so that
+/// what an editor writes to it at the last moment can be put back.
+fn swap_by_rename(temporary: &Temporary, path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+    let outgoing = Temporary::beside(path, "replaced");
+    let is_kept =
+        remove_if_found(&outgoing.0).and_then(|()| fs::hard_link(path, &outgoing.0)).is_ok();
+    if !retry_while_in_use(IN_USE_LIMIT, || rename_if_holds(&temporary.0, path, old))? {
+        return Ok(false);
+    }
+    sync_folder(path);
+    if !is_kept || holds(&outgoing.0, old) {
+        return Ok(true);
+    }
+    // Unless the editor has saved once more since.
+    retry_while_in_use(IN_USE_LIMIT, || rename_if_holds(&outgoing.0, path, new))?;
+    Ok(false)
+}
+
+fn rename_if_holds(from: &Path, to: &Path, contents: &[u8]) -> io::Result<bool> {
+    if holds(to, contents) { fs::rename(from, to).map(|()| true) } else { Ok(false) }
+}
+
 /// Not atomic. It never empties the file first, and puts `old` back if the disk is full.
 fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     require_writable(path, &fs::metadata(path)?)?;
     // Appending to an empty file cannot cover what a slow writer adds at this very moment.
-    let appends = cfg!(unix) && old.is_empty();
+    let appends = old.is_empty();
     let mut file = open_regular(path, File::options().read(true).write(true).append(appends))?;
     // Containers that share this one file have each their own folder, and so their own lock.
     let _lock = FolderLock::on(file.try_clone()?, path)?;
@@ -94,7 +118,7 @@ fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
         file.rewind()?;
         file.write_all(contents)?;
         if !appends || contents.is_empty() {
-            file.set_len(contents.len() as u64)?;
+            truncate(&file, path, contents.len() as u64)?;
         }
         file.sync_all()
     };
@@ -112,7 +136,7 @@ fn sync_folder(path: &Path) {
     let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
 }
 
-/// A rename would get past both of these, and root gets past the second.
+/// A rename ignores the file's permissions, and root can open a file that is read-only.
 fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
@@ -120,19 +144,22 @@ fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     open_regular(path, File::options().write(true)).map(drop)
 }
 
-/// New contents, on the disk and ready to take a file's place.
+/// Contents on the disk that are ready to take a file's place. Dropping this removes them.
 struct Temporary(PathBuf);
 
 impl Temporary {
+    /// The name is always the same, so a copy that a killed writer left goes at the next write.
+    fn beside(path: &Path, extension: &str) -> Self {
+        let mut name = OsString::from(".");
+        name.push(path.file_name().unwrap_or_default());
+        Self(path.with_file_name(name).with_added_extension(extension))
+    }
+
     fn write(_lock: &FolderLock, path: &Path, contents: &[u8], access: Access) -> io::Result<Self> {
         let original = if_found(fs::metadata(path))?;
         original.iter().try_for_each(|original| require_writable(path, original))?;
 
-        // One name under the lock: a copy that a killed writer left goes at the next write.
-        let mut name = OsString::from(".");
-        name.push(path.file_name().unwrap_or_default());
-        name.push(".saving");
-        let temporary = Self(path.with_file_name(name));
+        let temporary = Self::beside(path, "saving");
         let access = if original.is_some() { Access::Private } else { access };
         let mut file = remove_if_found(&temporary.0)
             .and_then(|()| create_file(&temporary.0, access))

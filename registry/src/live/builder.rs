@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fmt;
 use std::path::{self, PathBuf};
 use std::sync::Arc;
-use std::{fmt, fs};
 
 use super::Registry;
 use crate::catalog::{Catalog, Plugin};
@@ -14,6 +14,7 @@ use crate::declare::{
     SettingType, Value,
 };
 use crate::environment::Environment;
+use crate::files::canonical;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
 use crate::rollout::HostContext;
@@ -138,7 +139,7 @@ impl Builder {
     /// Looks for the project from `directory`, in place of the current one.
     pub fn directory(mut self, directory: impl Into<PathBuf>) -> Self {
         let directory = directory.into();
-        self.directory = Some(directory.canonicalize().unwrap_or_else(|_| absolute(directory)));
+        self.directory = Some(canonical(&directory).unwrap_or_else(|_| absolute(directory)));
         self
     }
 
@@ -253,7 +254,7 @@ impl Builder {
         };
         let system_policy = || Some(system_folder().join(host.policy.filter(|_| self.is_real)?));
         let current_directory =
-            || host.project.filter(|_| self.is_real).and_then(|_| fs::canonicalize(".").ok());
+            || host.project.filter(|_| self.is_real).and_then(|_| canonical(".".as_ref()).ok());
         let directory = self.directory.or_else(current_directory);
         let origins = match (host.find_origins, &home) {
             (Some(find), Ok(home)) => find(&self.environment, home, directory.as_deref()),

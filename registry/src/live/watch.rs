@@ -169,7 +169,16 @@ impl Watch {
     }
 
     fn route(&self) -> Vec<PathBuf> {
-        self.paths.iter().flat_map(|path| route_to(path)).collect()
+        let mut route: Vec<_> = self.paths.iter().flat_map(|path| route_to(path)).collect();
+        if cfg!(windows) {
+            // Only the folder around a watched one hears that it was renamed. Windows lets no
+            // folder further up be renamed.
+            let folders: Vec<_> = route.iter().map(|step| folder_of(step).to_owned()).collect();
+            route.extend(folders);
+            route.sort();
+            route.dedup();
+        }
+        route
     }
 }
 
@@ -205,7 +214,8 @@ fn route_to(path: &Path) -> Vec<PathBuf> {
                 reached.pop();
                 target.join(after)
             }
-            Err(_) if reached.is_dir() => after,
+            // A prefix such as `\\?\C:` is no folder until the root has followed it.
+            Err(_) if matches!(component, Component::Prefix(_)) || reached.is_dir() => after,
             Err(_) => break,
         };
     }

@@ -5,6 +5,9 @@ use std::{fs, io};
 
 use crate::files::{folder_of, if_found, remove_if_found};
 
+/// As many files as a reader keeps open.
+const MOST_BEING_DELETED: usize = 64;
+
 pub(super) fn path(active: &Path, number: u64) -> PathBuf {
     active.with_added_extension(number.to_string())
 }
@@ -37,13 +40,28 @@ pub(super) fn rotate(active: &Path, files: u64) -> io::Result<()> {
     let free = (unbroken as u64 + 1).min(last_kept);
     // Renaming over a file would make ext4 write the whole of it to the disk first.
     for &number in numbers.iter().filter(|&&number| number > last_kept || number == free) {
-        remove_if_found(&path(active, number))?;
+        remove(&path(active, number))?;
     }
     if last_kept == 0 {
-        return remove_if_found(active);
+        return remove(active);
     }
     for number in (1..free).rev() {
         if_found(fs::rename(path(active, number), path(active, number + 1)))?;
     }
     if_found(fs::rename(active, path(active, 1))).map(drop)
+}
+
+/// On some of Windows's file systems, a deleted file keeps its name until its last reader has
+/// closed it. So there it first gets a name that no rotation needs.
+fn remove(path: &Path) -> io::Result<()> {
+    if !cfg!(windows) {
+        return remove_if_found(path);
+    }
+    // Each name is tried in turn, which also clears one that a killed writer left.
+    let names = (0..MOST_BEING_DELETED).map(|n| path.with_added_extension(format!("deleted-{n}")));
+    let mut free = names.filter(|name| remove_if_found(name).is_ok() && !name.exists());
+    match free.next() {
+        Some(name) => if_found(fs::rename(path, &name)).and_then(|_| remove_if_found(&name)),
+        None => remove_if_found(path),
+    }
 }

@@ -15,16 +15,18 @@ use arc_swap::ArcSwap;
 use super::archives;
 use super::fork::{self, WritePermit};
 use super::options::Retention;
-use crate::files::{self, Access, FileVersion, LockTimeout, Obstacle};
+use crate::files::{self, Access, FileId, LockTimeout, Obstacle, advisory};
 
+/// A lock's holder counts as stopped when the file has not changed for this long.
 pub(super) const STOPPED_HOLDER: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(super) struct FileOptions {
     pub path: PathBuf,
     pub retention: Arc<ArcSwap<Retention>>,
-    /// The global log stays open, so that it can still tell of a process that has run out of
-    /// descriptors. Sessions can be any number, so theirs do not.
+    /// The global log stays open, so that it still works when the process has no descriptor left.
+    /// Sessions can be any number, so theirs do not. Nor does any on Windows, where an open file
+    /// keeps its folder from being moved.
     pub stays_open: bool,
 }
 
@@ -65,12 +67,19 @@ impl RotatingFile {
         let mut backoff = Backoff::default();
         loop {
             let permit = WritePermit::acquire(deadline).ok_or(io::ErrorKind::WouldBlock)?;
-            if self.try_append(lines)? {
-                self.timeout.reset();
-                return Ok(());
-            }
+            let in_use = match self.try_append(lines) {
+                Ok(true) => {
+                    self.timeout.reset();
+                    return Ok(());
+                }
+                Ok(false) => None,
+                Err(error) if files::is_in_use(&error) => Some(error),
+                Err(error) => return Err(error),
+            };
             drop(permit);
-            self.timeout.check(FileVersion::of(&self.options.path))?;
+            self.timeout
+                .check(&self.options.path)
+                .map_err(|timed_out| in_use.unwrap_or(timed_out))?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Err(io::ErrorKind::WouldBlock.into());
             }
@@ -85,14 +94,14 @@ impl RotatingFile {
             Some(open) => open,
             None => OpenFile::new(&self.options.path)?,
         };
-        let (had_lock, is_still_active) = match open.file.try_lock() {
+        let (had_lock, is_still_active) = match advisory::try_lock(&open.file) {
             Ok(()) => {
                 let is_still_active = self.write_locked(&mut open, lines);
-                open.file.unlock()?;
+                advisory::unlock(&open.file)?;
                 (true, is_still_active?)
             }
             Err(TryLockError::WouldBlock) => {
-                (false, size_if_same(&self.options.path, &open.id)?.is_some())
+                (false, open.id.size_at(&self.options.path)?.is_some())
             }
             Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
         };
@@ -100,50 +109,63 @@ impl RotatingFile {
         Ok(had_lock)
     }
 
+    /// Returns whether the file is still the active one.
     fn write_locked(&mut self, open: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
         let (path, retention) = (&self.options.path, **self.options.retention.load());
-        let Some(mut size) = size_if_same(path, &open.id)? else {
+        let Some(mut size) = open.id.size_at(path)? else {
             return Ok(false);
         };
         // A writer that was killed in mid-write leaves a line unfinished.
-        let is_torn = self.last_write != Some((open.id, size))
+        let mut is_torn = self.last_write != Some((open.id, size))
             && size > 0
             && last_byte(&open.file, size)? != b'\n';
         let room = retention.max_bytes.saturating_sub(size + u64::from(is_torn));
-        let fitting = match lines.get(..usize::try_from(room).unwrap_or(usize::MAX)) {
-            None => lines.len(),
-            Some(head) => match memchr::memrchr(b'\n', head) {
-                Some(newline) => newline + 1,
-                // A line longer than the cap gets a file to itself.
-                None if size == 0 => {
-                    memchr::memchr(b'\n', lines).map_or(lines.len(), |newline| newline + 1)
+        let mut length = fitting_length(lines, room, size == 0);
+        loop {
+            if length > 0 {
+                let newline: &[u8] = if is_torn { b"\n" } else { b"" };
+                let file = &mut open.file;
+                let written =
+                    file.write_all(newline).and_then(|()| file.write_all(&lines[..length]));
+                if let Err(error) = written {
+                    // Take back what a full disk let through: all of it is written again later.
+                    let _ = files::truncate(file, path, size);
+                    return Err(error);
                 }
-                None => 0,
-            },
-        };
-        if fitting > 0 {
-            let mend: &[u8] = if is_torn { b"\n" } else { b"" };
-            if let Err(error) =
-                open.file.write_all(mend).and_then(|()| open.file.write_all(&lines[..fitting]))
-            {
-                // Take back what a full disk let through: all of it is written again later.
-                let _ = open.file.set_len(size);
-                return Err(error);
+                (size, is_torn) = (size + (newline.len() + length) as u64, false);
+                self.last_write = Some((open.id, size));
+                *lines = &lines[length..];
             }
-            size += (mend.len() + fitting) as u64;
-            self.last_write = Some((open.id, size));
-            *lines = &lines[fitting..];
+            if lines.is_empty() {
+                return Ok(true);
+            }
+            match archives::rotate(path, retention.files) {
+                // A viewer can hold off rotation for hours. A file that is too large loses no line.
+                Err(error) if files::is_in_use(&error) => length = lines.len(),
+                rotated => return rotated.map(|()| false),
+            }
         }
-        if !lines.is_empty() {
-            archives::rotate(path, retention.files)?;
+    }
+}
+
+/// The length of the whole lines that fit in `room`.
+fn fitting_length(lines: &[u8], room: u64, is_file_empty: bool) -> usize {
+    let Some(head) = lines.get(..usize::try_from(room).unwrap_or(usize::MAX)) else {
+        return lines.len();
+    };
+    match memchr::memrchr(b'\n', head) {
+        Some(newline) => newline + 1,
+        // A line longer than the cap gets a file to itself.
+        None if is_file_empty => {
+            memchr::memchr(b'\n', lines).map_or(lines.len(), |newline| newline + 1)
         }
-        Ok(lines.is_empty())
+        None => 0,
     }
 }
 
 impl OpenFile {
     fn new(path: &Path) -> io::Result<Self> {
-        let open = || files::open_regular(path, File::options().read(true).append(true));
+        let open = || files::try_open_regular(path, File::options().read(true).append(true));
         let file = loop {
             if let Some(file) = files::if_found(open())? {
                 break file;
@@ -177,37 +199,4 @@ fn last_byte(mut file: &File, size: u64) -> io::Result<u8> {
     let mut byte = [b'\n'];
     file.seek(SeekFrom::Start(size - 1))?;
     file.read(&mut byte).map(|_| byte[0])
-}
-
-/// Which file a handle is, whatever its name has become.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FileId(u64, u64);
-
-impl FileId {
-    #[cfg(unix)]
-    pub fn of(file: &File) -> io::Result<Self> {
-        Ok(Self::from_metadata(&file.metadata()?))
-    }
-
-    #[cfg(unix)]
-    fn from_metadata(metadata: &std::fs::Metadata) -> Self {
-        use std::os::unix::fs::MetadataExt;
-        Self(metadata.dev(), metadata.ino())
-    }
-
-    #[cfg(windows)]
-    pub fn of(file: &File) -> io::Result<Self> {
-        let information = winapi_util::file::information(file)?;
-        Ok(Self(information.volume_serial_number(), information.file_index()))
-    }
-}
-
-/// The size of the file at `path`, if that is still the file `id`.
-pub(super) fn size_if_same(path: &Path, id: &FileId) -> io::Result<Option<u64>> {
-    #[cfg(unix)]
-    let found =
-        std::fs::metadata(path).map(|metadata| (FileId::from_metadata(&metadata), metadata.len()));
-    #[cfg(windows)]
-    let found = File::open(path).and_then(|file| Ok((FileId::of(&file)?, file.metadata()?.len())));
-    Ok(files::if_found(found)?.and_then(|(found, size)| (found == *id).then_some(size)))
 }

@@ -61,7 +61,7 @@ pub(super) fn child_count() -> usize {
     CHILDREN.load(SeqCst)
 }
 
-/// Leave to open and lock a log. No fork happens while one is held, and their number is fixed,
+/// Permission to open and lock a log. No fork happens while one is held, and their number is fixed,
 /// which bounds the descriptors in use.
 pub(super) struct WritePermit(());
 

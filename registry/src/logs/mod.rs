@@ -85,7 +85,7 @@ impl Logs {
         let (flusher, alarm) = (Flusher::new(), Arc::default());
         let mut logs = Self { options, running, masker, global: None, flusher, alarm };
         let path = logs.options.global_path.clone();
-        logs.global = path.map(|path| logs.log(path, &logs.running.global, true));
+        logs.global = path.map(|path| logs.log(path, &logs.running.global, !cfg!(windows)));
         logs
     }
 

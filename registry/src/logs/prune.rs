@@ -5,7 +5,7 @@ use std::io;
 use std::time::{Duration, SystemTime};
 
 use super::stored::{StoredFile, StoredLog, StoredLogs};
-use crate::files::{if_found, open_regular};
+use crate::files::{advisory, if_found, open_regular};
 use crate::report::Diagnostic;
 
 /// A file that was written this recently may belong to a running session.
@@ -85,7 +85,7 @@ fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
     let has_active = log.files.iter().any(|file| file.path() == log.path());
     let active = has_active.then(|| open_regular(log.path(), File::options().read(true)).ok());
     if let Some(Some(active)) = &active
-        && matches!(active.try_lock(), Err(TryLockError::WouldBlock))
+        && matches!(advisory::try_lock(active), Err(TryLockError::WouldBlock))
     {
         return Ok(false);
     }

@@ -7,9 +7,9 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::file::{Backoff, FileId, STOPPED_HOLDER, size_if_same};
+use super::file::{Backoff, STOPPED_HOLDER};
 use super::{archives, tail};
-use crate::files::{FileVersion, LockTimeout, if_found, open_regular};
+use crate::files::{FileId, LockTimeout, advisory, if_found, open_regular};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::text::printable;
 
@@ -131,7 +131,7 @@ impl LogReader {
                 }
                 continue;
             }
-            match size_if_same(&self.path, id)? {
+            match id.size_at(&self.path)? {
                 // Read once more: lines may have come between the last read and the rotation.
                 None => self.is_rotated = true,
                 // It was emptied from outside.
@@ -169,19 +169,21 @@ impl LogReader {
     /// Opens the oldest unread files, while the active file's lock holds off rotation. With
     /// `only_newest`, it opens the newest and takes the others as read.
     fn open_unread(&mut self, only_newest: bool) -> io::Result<()> {
-        let open = |path: &Path| if_found(open_regular(path, File::options().read(true)));
         loop {
             let active = open(&self.path)?;
+            // With no file to lock, a writer may come and rotate meanwhile.
+            let archives_before =
+                if active.is_none() { self.archive_versions()? } else { Vec::new() };
             if let Some(active) = &active {
                 // A stopped holder renames nothing, so reading goes on without the lock.
                 let (mut timeout, mut backoff) =
                     (LockTimeout::new(STOPPED_HOLDER), Backoff::default());
-                while matches!(active.try_lock_shared(), Err(TryLockError::WouldBlock))
-                    && timeout.check(FileVersion::of(&self.path)).is_ok()
+                while matches!(advisory::try_lock_shared(active), Err(TryLockError::WouldBlock))
+                    && timeout.check(&self.path).is_ok()
                 {
                     backoff.pause();
                 }
-                if size_if_same(&self.path, &FileId::of(active)?)?.is_none() {
+                if FileId::of(active)?.size_at(&self.path)?.is_none() {
                     continue;
                 }
             }
@@ -204,8 +206,9 @@ impl LogReader {
                     }
                 }
             }
-            // With no file to lock, a writer that came meanwhile may have rotated.
-            if active.is_some() || !self.path.exists() {
+            if active.is_some()
+                || (!self.path.exists() && self.archive_versions()? == archives_before)
+            {
                 if !self.queue.is_empty() {
                     self.was_outrun |= self.last_finished.take().is_some() && !has_last_finished;
                 }
@@ -214,6 +217,18 @@ impl LogReader {
             self.queue.clear();
         }
     }
+
+    fn archive_versions(&self) -> io::Result<Vec<(u64, Option<Version>)>> {
+        let version = |number| {
+            let file = open(&archives::path(&self.path, number))?;
+            Ok((number, file.as_ref().map(Version::of).transpose()?))
+        };
+        archives::numbers(&self.path)?.into_iter().map(version).collect()
+    }
+}
+
+fn open(path: &Path) -> io::Result<Option<File>> {
+    if_found(open_regular(path, File::options().read(true)))
 }
 
 /// A line without its ending, safe to print.

@@ -1,12 +1,11 @@
 //! Finding the project's file.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::trust;
 use crate::config::ConfigFile;
 use crate::declare::Host;
-use crate::files::follow_links;
+use crate::files::{canonical, follow_links, simplified};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::source::Inputs;
 
@@ -109,7 +108,7 @@ fn homes(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
 pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
     let host = inputs.host();
     let roots = inputs.options.directory.iter().flat_map(|directory| directory.ancestors());
-    roots.filter_map(|root| {
+    roots.map(simplified).filter_map(|root| {
         let path = root.join(host.project?).join(host.config_file);
         Some(Project { root: root.to_owned(), path, is_trusted: false })
     })
@@ -121,5 +120,5 @@ fn real_path(path: &Path) -> Option<PathBuf> {
     let existing = target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let rest = target.strip_prefix(existing).ok()?;
     let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
-    Some(fs::canonicalize(existing).ok().filter(|_| is_plain)?.join(rest))
+    Some(canonical(existing).ok().filter(|_| is_plain)?.join(rest))
 }
