@@ -170,7 +170,7 @@ fn validated(
         );
         return None;
     }
-    if HeaderValue::try_from(value).is_err() {
+    if HeaderValue::from_bytes(value.as_bytes()).is_err() {
         warn(
             "has a value that HTTP forbids, so it is dropped",
             "remove the control characters from the value",

@@ -16,7 +16,7 @@ const IN_USE: Duration = Duration::from_secs(60 * 60);
 #[must_use]
 pub struct Prune {
     older_than: Option<Duration>,
-    max_bytes: Option<u64>,
+    max_size: Option<u64>,
     dry_run: bool,
 }
 
@@ -40,8 +40,8 @@ impl Prune {
     }
 
     /// Removes the oldest files until the sessions' logs together take at most `bytes`.
-    pub fn max_bytes(self, bytes: u64) -> Self {
-        Self { max_bytes: Some(bytes), ..self }
+    pub fn max_size(self, bytes: u64) -> Self {
+        Self { max_size: Some(bytes), ..self }
     }
 
     /// Only tells which files would go.
@@ -61,7 +61,7 @@ impl Prune {
         for (log, file) in files {
             let age = now.duration_since(file.last_write()).unwrap_or_default();
             let is_due = self.older_than.is_some_and(|limit| age > limit)
-                || self.max_bytes.is_some_and(|limit| pruned.bytes_left > limit);
+                || self.max_size.is_some_and(|limit| pruned.bytes_left > limit);
             if !is_due || age < IN_USE {
                 break;
             }

@@ -58,7 +58,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     context.registry.home()?;
     let prune = Prune::new().dry_run(dry_run);
     let prune = older_than.map_or(prune, |age| prune.older_than(age));
-    let pruned = context.registry.prune_logs(max_size.map_or(prune, |size| prune.max_bytes(size)));
+    let pruned = context.registry.prune_logs(max_size.map_or(prune, |size| prune.max_size(size)));
 
     let errors = context.console.errors;
     pruned.diagnostics().iter().for_each(|problem| errors.report(problem));
