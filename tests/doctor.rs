@@ -135,7 +135,7 @@ fn keys_that_others_can_read_and_a_read_only_home_are_problems() {
         ("[providers.kimi.env]\nJARVIS_API_KEY = 'k'", 0o640, 1),
         ("[[a]]\ntoken = 'k'", 0o604, 1),
         ("providers.kimi.custom_headers.X-A = 'k'", 0o644, 1),
-        ("api_key = ''", 0o644, 0),
+        ("providers.kimi.api_key = ''", 0o644, 0),
     ] {
         let sandbox = Sandbox::with_config(config);
         set_mode(&sandbox.config, mode);

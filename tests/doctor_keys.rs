@@ -3,6 +3,7 @@
 use jarvis_registry::{Engine, Host, Registry, setting};
 
 use crate::doctor::{doctor, finds_one_problem};
+use crate::support::Sandbox;
 
 #[test]
 fn a_near_miss_gets_the_key_that_was_meant() {
@@ -22,6 +23,16 @@ fn a_near_miss_gets_the_key_that_was_meant() {
         ("JARVIS_DISABLE_CRON = 1", "export it"),
         ("[loop_control]\nmax_retries_per_step = 3", "rename it to `max_attempts_per_step`"),
         ("[providers.kimi]\nJARVIS_API_KEY = 'hunter2'", "call it `api_key`"),
+        ("[log]\nlog_level = 'debug'", "did you mean `level`?"),
+        ("[logging]\nlevel = 'debug'", "did you mean `log`?"),
+        ("[env]\nJARVIS_LOG_LEVEL = 'debug'", "export it"),
+        ("disable_telemetry = true", "`telemetry = false`"),
+        ("model = 'hunter2'", "`default_model`"),
+        ("api_key = 'hunter2'", "under [providers]"),
+        ("[providers.openai.env]\nbase_url = 'https://hunter2'", "own table, as `base_url`"),
+        ("[providers.openai.env]\nOPENAI_API_BASE = 'https://hunter2'", "as `base_url`"),
+        ("[providers.google-genai.env]\nGEMINI_BASE_URL = 'https://hunter2'", "as `base_url`"),
+        ("[providers.openai.custom_headers]\napi_key = 'hunter2'", "own table, as `api_key`"),
         ("[models.a.overrides]\nbase_url = 'hunter2'", "the model's own table"),
     ] {
         finds_one_problem(config, &[], fix);
@@ -50,8 +61,30 @@ fn a_line_added_at_the_end_is_found_under_whichever_table_is_last() {
 }
 
 #[test]
+fn no_command_advises_removing_a_setting_that_fell_among_the_flags() {
+    let text = "[experimental]\ntelemetry = false\nmcp.tool_timeout_ms = 5";
+    let reply = Sandbox::with_config(text).run("status").hides("remove").hides("delete");
+    reply.warns("move it above the first table").warns("move it under [mcp]");
+    let sandbox = crate::source_policy::with_policy("[experimental]\ntools.timeout = 5");
+    sandbox.run("doctor").exits(1).prints("move it under [tools]").hides("remove");
+}
+
+#[test]
+fn what_makes_a_model_or_a_service_unusable_is_a_problem() {
+    for (config, fix) in [
+        ("[models.a]\nprovider = 'hunter2'", "names no usable table"),
+        ("[models.a]\nmax_context_size = '128k'", "a number of tokens"),
+        ("[providers.openai]\nbase_url = 'hunter2.test/v1'", "starting with https://"),
+        ("active_search_provider = 'brave'", "set services.brave.api_key"),
+    ] {
+        finds_one_problem(config, &[], fix);
+    }
+}
+
+#[test]
 fn a_name_with_a_dot_needs_quotes() {
     for (config, fix) in [
+        ("[models.m-2.7.overrides]\ndisplay_name = 'm'", r#"[models."m-2.7".overrides]"#),
         ("default_model = 'm-2.7'\n[models.m-2.7]\nmodel = 'm'", r#"[models."m-2.7"]"#),
         ("[models.m-2]\nmodel = 'm'\n[models.m-2.7.1]\nmodel = 'm'", r#"[models."m-2.7.1"]"#),
         (
@@ -71,6 +104,7 @@ fn keys_that_only_the_agent_reads_and_tables_of_others_are_no_problem() {
         default_permission_mode = "manual"
         default_provider = "kimi"
         active_search_provider = "brave"
+        services.brave.api_key = "hunter2"
         extra_skill_dirs = ["a"]
         thinking = { enabled = true, effort = "high", mode = "auto" }
         loop_control = { reserved_context_size = 1, compaction_max_attempts = 5 }

@@ -29,7 +29,7 @@ impl Listener {
             }
             Event::RestartPending { flag, pending, .. } => format!("{} {pending:?}", flag.id()),
             Event::FileBroken(error) => format!("broken at {:?}", error.location().unwrap().line()),
-            Event::FileMended(path) => format!("mended {}", path.file_name().unwrap().display()),
+            Event::FileFixed(path) => format!("fixed {}", path.file_name().unwrap().display()),
             other => panic!("{other:?}"),
         });
         described.collect()
@@ -89,7 +89,7 @@ fn a_restart_is_reported_when_it_becomes_pending_and_when_it_no_longer_is() {
 }
 
 #[test]
-fn a_file_is_reported_once_when_it_breaks_and_once_when_it_is_mended() {
+fn a_file_is_reported_once_when_it_breaks_and_once_when_it_is_fixed() {
     let studio = Studio::with_config("jobs = 2");
     let registry = studio.registry();
     let listener = Listener::to(&registry);
@@ -101,7 +101,7 @@ fn a_file_is_reported_once_when_it_breaks_and_once_when_it_is_mended() {
         assert_eq!(registry.get(&JOBS), 2);
         write(&studio.0.config, "jobs = 2");
         registry.reload().unwrap();
-        assert_eq!(listener.news(), ["mended config.toml"]);
+        assert_eq!(listener.news(), ["fixed config.toml"]);
     }
 }
 

@@ -95,6 +95,18 @@ fn show_reads_across_the_archives_and_filters_before_it_counts() {
 }
 
 #[test]
+fn a_log_of_the_first_release_is_read_whole_and_written_on() {
+    let (sandbox, released) = (Sandbox::new(), include_str!("fixtures/released.log"));
+    write(&sandbox.log, released);
+    assert_eq!(sandbox.run("log show").cleanly().stdout, released);
+    let error = sandbox.run("log search second --level error --json").json();
+    assert_eq!(error["text"], r"first\nsecond é");
+    sandbox.run("log write later").cleanly();
+    let both = sandbox.run("log show").stdout;
+    assert!(both.starts_with(released) && both.ends_with(" later\n"), "{both}");
+}
+
+#[test]
 fn show_makes_foreign_lines_safe_for_a_terminal() {
     let sandbox = Sandbox::new();
     write(&sandbox.log, b"\x1b[2J\xff\n");

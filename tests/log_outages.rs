@@ -6,7 +6,7 @@ use crate::log_rotation::{Writer, numbered};
 use crate::support::{Run, Sandbox, child, eventually, write};
 
 /// Logs far more than fits in memory during an outage, then ends the outage.
-fn assert_outage_is_survived_and_counted(sandbox: &Sandbox, cause: &str, mend: impl FnOnce()) {
+fn assert_outage_is_survived_and_counted(sandbox: &Sandbox, cause: &str, repair: impl FnOnce()) {
     const LINES: usize = 5000;
     let prefix = "x".repeat(500);
     let numbers = |messages: &[String]| -> Vec<usize> {
@@ -15,7 +15,7 @@ fn assert_outage_is_survived_and_counted(sandbox: &Sandbox, cause: &str, mend: i
     let mut writer = Writer::start(sandbox, &[]);
     // This would never return if the writer hung.
     writer.send(&numbered(&prefix, LINES));
-    mend();
+    repair();
     let mut sent = LINES;
     eventually("writing resumes", || {
         writer.send(&format!("{prefix}{sent}\n"));

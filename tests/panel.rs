@@ -90,6 +90,7 @@ fn a_space_between_the_words_of_a_name_is_text_and_any_other_toggles() {
         ("minidbread m", 0),
         ("persistence minidb", 0),
         ("global search index", 0),
+        ("search ⌫", 0),
         ("search worker ", 1),
         ("search x", 1),
         ("search ↓w", 1),

@@ -135,6 +135,7 @@ fn offline_is_an_error_that_hides_the_urls_password() {
         sandbox.run(command).hides("hunter2");
     }
     assert!(!sandbox.messages().concat().contains("hunter2"));
+    sandbox.run("doctor").prints("the last fetch failed");
 }
 
 #[test]

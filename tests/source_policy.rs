@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::host::{
     self, LEGACY, MASTER, MOST_FORKS, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT,
 };
-use crate::support::{Sandbox, eventually, remove_folder, write};
+use crate::support::{Sandbox, eventually, write};
 
 pub fn with_policy(text: &str) -> Sandbox {
     let sandbox = host::sandbox();
@@ -129,7 +129,7 @@ fn a_policy_that_cannot_be_used_fails_closed_and_doctor_explains() {
                 ""
             );
         }
-        sandbox.run("doctor").exits(1).prints("ask your administrator to mend it").hides("hunter2");
+        sandbox.run("doctor").exits(1).prints("ask your administrator to fix it").hides("hunter2");
     }
 }
 
@@ -182,7 +182,12 @@ fn a_running_process_follows_the_policy_and_keeps_the_last_good_one() {
     write(&extra, "tools.timeout = 'typo'");
     assert_eq!(registry.reload().unwrap_err().problem(), Problem::BrokenPolicy);
     assert_eq!(registry.get(&TIMEOUT), 3);
-    remove_folder(&sandbox.root.join("policy"));
+    if cfg!(windows) {
+        // Wine keeps a watched folder after it is deleted, so `remove_dir_all` would never return.
+        [main, extra].iter().for_each(|path| fs::remove_file(path).unwrap());
+    } else {
+        fs::remove_dir_all(sandbox.root.join("policy")).unwrap();
+    }
     eventually("the lock goes", || {
         registry.get(&TIMEOUT) == 9 && registry.diagnostics().is_empty()
     });

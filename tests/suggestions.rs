@@ -15,10 +15,12 @@ fn each_command_gives_the_advice_that_works() {
         ("JARVIS_MCP_TIMEOUT_MS", "JARVIS_MCP_TOOL_TIMEOUT_MS", "SUBAGENT"),
         ("JARVIS_MCP_TIMEOUT_MS", "JARVIS_MCP_STARTUP_TIMEOUT_MS", "SUBAGENT"),
         ("JARVIS_MODEL_TOP_K", "JARVIS_MODEL_TOP_K", "TOP_P"),
+        ("JARVIS_TELEMETRY", "JARVIS_DISABLE_TELEMETRY=1", "did you mean"),
         ("JARVIS_CODE_MODE", "JARVIS_CODE_MODE", "JARVIS_CODE_HOME"),
     ] {
         sandbox.run_with(&[(name, "x")], "doctor").prints(advice).hides(wrong);
         sandbox.run(&format!("get {name}")).exits(2).warns(advice).hides(wrong);
     }
+    sandbox.run("reset mcp.tool_timeout_ms").exits(2).warns("`jarvis-flags unset`");
     sandbox.run("set providers.kimi.api_key x").exits(2).warns("edit config.toml").hides("brave");
 }

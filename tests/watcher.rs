@@ -99,7 +99,7 @@ fn changes_behind_and_to_symbolic_links_are_seen() {
 }
 
 #[test]
-fn a_broken_save_raises_a_diagnostic_until_it_is_mended() {
+fn a_broken_save_raises_a_diagnostic_until_it_is_fixed() {
     let sandbox = host::with_config(ON);
     let registry = sandbox.registry();
     let _watcher = registry.watch().unwrap();

@@ -66,6 +66,8 @@ fn typing_adds_a_row_and_leaves_the_saved_ones_alone() {
     sandbox.run("env set FOO=bar").cleanly();
     let _ = press(&mut open(&sandbox, &sandbox.root), "NEW=a=1\n");
     assert_eq!(sandbox.run("env list --json").json(), json!({ "FOO": "bar", "NEW": "a=1" }));
+    let _ = press(&mut open(&sandbox, &sandbox.root), "export A =1\n");
+    assert_eq!(sandbox.run("env get A").stdout, "1\n");
 }
 
 #[test]

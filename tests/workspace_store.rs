@@ -124,12 +124,18 @@ fn a_doubtful_row_is_saved_with_a_warning() {
         ("JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY=0", "a whole number from 1"),
         ("BIN=$HOME/bin", "nothing is expanded"),
         ("BIN=a:${B}", "nothing is expanded"),
+        ("A='hunter2'", "the quotes around this value"),
         ("BIN=~/bin", "nothing is expanded"),
         ("PATH=./bin:$PATH", "unset PATH"),
         ("UID=5", "bash and zsh"),
     ] {
         let (sandbox, (name, value)) = (Sandbox::new(), assignment.split_once('=').unwrap());
-        sandbox.run(&format!("env set {assignment}")).exits(0).warns(warning).hides("hunter2");
+        sandbox
+            .run(&format!("env set {assignment}"))
+            .exits(0)
+            .warns(warning)
+            .hides("hunter2")
+            .hides("unset it in the shell");
         sandbox.run("env list").prints(name).hides(if warning == "in the clear" {
             "hunter2"
         } else {
@@ -173,7 +179,7 @@ fn twenty_concurrent_saves_lose_nothing() {
 }
 
 #[test]
-fn after_a_crash_between_the_files_any_save_mends_the_derived_ones() {
+fn after_a_crash_between_the_files_any_save_repairs_the_derived_ones() {
     let sandbox = Sandbox::new();
     sandbox.run("env set A=old").cleanly();
     let folder = store(&sandbox);
@@ -191,8 +197,8 @@ fn after_a_crash_between_the_files_any_save_mends_the_derived_ones() {
     for written in 0..paths.len() {
         paths.iter().zip(&old).skip(written).for_each(|(path, contents)| write(path, contents));
         sandbox.run("env set A=new").prints("Nothing was changed");
-        let mended = read_all();
-        assert!([0, 1, 3].iter().all(|&index| mended[index] == new[index]) && mended[2] != old[2]);
+        let fixed = read_all();
+        assert!([0, 1, 3].iter().all(|&index| fixed[index] == new[index]) && fixed[2] != old[2]);
     }
 }
 

@@ -41,3 +41,9 @@ impl Serialize for Address {
         self.shown().serialize(serializer)
     }
 }
+
+/// `text`, if it is an http or https URL.
+pub(crate) fn web_url(text: &str) -> Option<String> {
+    let url = url::Url::parse(text).ok()?;
+    matches!(url.scheme(), "http" | "https").then(|| text.to_owned())
+}

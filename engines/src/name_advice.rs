@@ -21,6 +21,10 @@ pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
         "model" | "model_id" | "default_model" => Some(
             "did you mean `JARVIS_MODEL_NAME`? The usual model is `default_model` in config.toml",
         ),
+        // The closest name has the opposite sense.
+        "telemetry" | "enable_telemetry" | "telemetry_enabled" | "disable_telemetry" => Some(
+            "to opt out, put `telemetry = false` at the top of config.toml, or set JARVIS_DISABLE_TELEMETRY=1",
+        ),
         _ => None,
     }
 }

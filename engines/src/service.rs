@@ -219,6 +219,11 @@ fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found: Vec<_> =
         active_search_provider(snapshot).filter_map(unknown_search_provider).collect();
+    if snapshot.engine() == &V2 && is_brave_active(snapshot) && snapshot.get(&BRAVE_KEY).is_none() {
+        let message = "web search is off: Brave is the active provider, and it has no API key";
+        let fix = "run `jarvis-flags set services.brave.api_key -`";
+        found.push(Diagnostic::warning(Problem::Missing, message).with_fix(fix));
+    }
     for (_, table) in snapshot.config().get("services").into_iter().flat_map(ConfigValue::entries) {
         headers::in_table(table.get("custom_headers"), &mut found);
         found.extend(headers::check_table(table));

@@ -51,10 +51,15 @@ pub(crate) fn has_own_keys(table: ConfigValue<'_>) -> bool {
 
 fn warning(section: &str, name: &str, table: ConfigValue<'_>) -> Diagnostic {
     let name = printable(&masked_value(name));
+    // The header may be that of an inner table, such as `[models.m-2.7.overrides]`.
+    let inner = match Vec::from_iter(table.entries().take(2))[..] {
+        [(only, _)] if INNER_TABLES.contains(&only) => format!(".{only}"),
+        _ => String::new(),
+    };
     Diagnostic::warning(
         Problem::UnknownName,
         "this table's name has a dot and no quotes, so TOML splits it in two",
     )
     .at(table.location())
-    .with_fix(format!("write it as [{section}.\"{name}\"]"))
+    .with_fix(format!("write it as [{section}.\"{name}\"{inner}]"))
 }

@@ -2,8 +2,7 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Severity, Snapshot};
 
-use super::configured::OwnEndpoint;
-use super::{ModelSource, choose};
+use super::{ModelSource, choose, configured};
 use crate::{credentials, table_names};
 
 /// These say which model it is and where, so `overrides` cannot change them.
@@ -15,7 +14,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     {
         found.extend(table_names::split_names("models", alias, table));
         found.extend(credentials::check_table(table));
-        found.extend(OwnEndpoint::read(table).1);
+        found.extend(configured::model(snapshot, alias, ModelSource::Argument).diagnostics);
         found.extend(FIXED_KEYS.into_iter().filter_map(|key| {
             let value = table.get("overrides")?.get(key)?;
             let warning = Diagnostic::warning(

@@ -23,6 +23,15 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     let list = |key| -> Vec<_> {
         values(key).take(1).flat_map(ConfigValue::items).filter_map(ConfigValue::text).collect()
     };
+    let mut size = |key| {
+        let value = values(key).find(|value| {
+            let is_valid = value.integer().is_some();
+            diagnostics.extend((!is_valid).then(|| invalid_size(key, *value)));
+            is_valid
+        });
+        value?.integer()
+    };
+    let (max_context_size, max_output_size) = (size("max_context_size"), size("max_output_size"));
     let supported = list("support_efforts");
     let chosen_effort =
         snapshot.config().get("thinking").and_then(|table| table.get("effort")?.text());
@@ -35,14 +44,20 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         model: id.map(str::to_owned),
         display_name: text("display_name").or(id).map(str::to_owned),
         provider,
-        max_context_size: values("max_context_size").find_map(ConfigValue::integer),
+        max_context_size,
         capabilities: list("capabilities").into_iter().map(str::to_owned).collect(),
-        max_output_size: values("max_output_size").find_map(ConfigValue::integer),
+        max_output_size,
         reasoning_key: text("reasoning_key").map(str::to_owned),
         thinking_effort: snapshot.get(&THINKING_EFFORT).or_else(|| effort.map(str::to_owned)),
         adaptive_thinking: values("adaptive_thinking").find_map(ConfigValue::boolean),
         diagnostics,
     }
+}
+
+fn invalid_size(key: &str, value: ConfigValue<'_>) -> Diagnostic {
+    Diagnostic::warning(Problem::InvalidValue, format!("`{key}` is not valid, so it is ignored"))
+        .at(value.location())
+        .with_fix("set it to a number of tokens, in digits")
 }
 
 fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagnostic {
@@ -123,7 +138,7 @@ fn named_provider(snapshot: &Snapshot, name: ConfigValue<'_>) -> Result<Provider
 }
 
 /// What a model says in place of its provider.
-pub(super) struct OwnEndpoint<'a> {
+struct OwnEndpoint<'a> {
     protocol: Option<Protocol>,
     /// Only with a protocol.
     base_url: Option<&'a str>,
@@ -131,7 +146,7 @@ pub(super) struct OwnEndpoint<'a> {
 
 impl<'a> OwnEndpoint<'a> {
     /// With a warning if a part is ignored or missing.
-    pub fn read(table: ConfigValue<'a>) -> (Self, Option<Diagnostic>) {
+    fn read(table: ConfigValue<'a>) -> (Self, Option<Diagnostic>) {
         let given = |key| table.get(key).filter(|value| value.text().is_some());
         let (named, url) = (given("protocol"), given("base_url"));
         let protocol = named.and_then(|name| Protocol::named(name.text()?));

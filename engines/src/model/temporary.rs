@@ -6,6 +6,7 @@ use jarvis_registry::{
 };
 
 use super::{Model, ModelSource, THINKING_EFFORT};
+use crate::address::web_url;
 use crate::provider::{Protocol, Provider};
 use crate::{Address, LEGACY, Sourced, V2};
 
@@ -101,11 +102,6 @@ setting! {
         fatal: true,
         needs_setting: NAME,
     };
-}
-
-fn web_url(text: &str) -> Option<String> {
-    let url = url::Url::parse(text).ok()?;
-    matches!(url.scheme(), "http" | "https").then(|| text.to_owned())
 }
 
 pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {

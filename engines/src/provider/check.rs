@@ -1,6 +1,6 @@
 //! Mistakes in providers' tables, and credentials that are exported but never read.
 
-use jarvis_registry::__private::{is_typo, quoted};
+use jarvis_registry::__private::{folded, is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
@@ -24,7 +24,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
                 found.append(&mut provider.diagnostics);
                 found
                     .extend(shell_names(provider.protocol).filter_map(|key| env_entry(table, key)));
-                found.extend(misspelt_key(table, &provider));
+                found.extend(unread_credentials(table, &provider));
                 providers.push((provider, table.get("oauth").is_some()));
             }
             // One bad provider does not stop the others.
@@ -60,10 +60,28 @@ fn env_entry(table: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
     Some(warning.at(misplaced.location()).with_fix(format!("call it `{own_key}`")))
 }
 
-fn misspelt_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnostic> {
-    let wanted =
-        [(Some(table), &["api_key"][..]), (table.get("env"), provider.protocol.api_key_names())];
-    wanted.into_iter().filter(|_| provider.api_key.is_none()).find_map(|(table, names)| {
+/// A key or a URL that the provider lacks, and that stands in its tables where nothing reads it.
+fn unread_credentials(table: ConfigValue<'_>, provider: &Provider) -> Vec<Diagnostic> {
+    const URL_ENDINGS: [&str; 4] = ["baseurl", "apibase", "apiurl", "endpoint"];
+    let mut found = Vec::new();
+    if provider.api_key.is_none() {
+        let misplaced = || misplaced_entry(table, "api_key", &["apikey"]);
+        found.extend(misspelt_key(table, provider.protocol).or_else(misplaced));
+    }
+    // The key would go to the protocol's maker, and not to the gateway that it is for.
+    if has_default_url(provider) {
+        found.extend(misplaced_entry(table, "base_url", &URL_ENDINGS));
+    }
+    found
+}
+
+fn has_default_url(provider: &Provider) -> bool {
+    provider.base_url.as_ref().is_none_or(|url| url.source == Source::Default)
+}
+
+fn misspelt_key(table: ConfigValue<'_>, protocol: Protocol) -> Option<Diagnostic> {
+    let wanted = [(Some(table), &["api_key"][..]), (table.get("env"), protocol.api_key_names())];
+    wanted.into_iter().find_map(|(table, names)| {
         let (value, meant) = table?.entries().find_map(|(typed, value)| {
             Some((value, names.iter().find(|name| is_typo(typed, name))?))
         })?;
@@ -73,6 +91,20 @@ fn misspelt_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnosti
         );
         Some(warning.at(value.location()).with_fix(format!("did you mean `{meant}`?")))
     })
+}
+
+/// `key` itself among the headers, or a name in the `env` table that has one of `endings`.
+fn misplaced_entry(table: ConfigValue<'_>, key: &str, endings: &[&str]) -> Option<Diagnostic> {
+    let entries = |name| table.get(name).into_iter().flat_map(ConfigValue::entries);
+    let in_env = entries("env").filter(|(name, _)| {
+        let letters = folded(name).replace('_', "");
+        endings.iter().any(|ending| letters.ends_with(ending))
+    });
+    let in_headers = entries("custom_headers").filter(|&(name, _)| name == key);
+    let (name, value) = in_env.chain(in_headers).find(|(_, value)| value.text().is_some())?;
+    let message = format!("the provider has no `{key}`, and {} does not set it here", quoted(name));
+    let warning = Diagnostic::warning(Problem::UnknownName, message).at(value.location());
+    Some(warning.with_fix(format!("move it to the provider's own table, as `{key}`")))
 }
 
 fn shell_names(protocol: Protocol) -> impl Iterator<Item = &'static str> {
@@ -97,7 +129,7 @@ fn unused_variable(variable: &'static str, providers: &[(Provider, bool)]) -> Op
                 .is_some_and(|url| proxy::is_loopback(url.value.expose()));
             provider.api_key.is_none() && !has_oauth && provider.project.is_none() && !is_local
         } else {
-            provider.base_url.as_ref().is_none_or(|url| url.source == Source::Default)
+            has_default_url(provider)
         }
     });
     let message = "providers never read the shell's variables";

@@ -36,7 +36,7 @@ pub struct Connection {
 /// The scheme's proxy, else `ALL_PROXY`, unless the host is loopback or is in `NO_PROXY`.
 ///
 /// # Errors
-/// If `url` is none, or the proxy that it needs is not valid: going direct instead could send
+/// If `url` is not a URL, or the proxy that it needs is not valid: going direct instead could send
 /// traffic where the user does not want it.
 pub fn for_url(environment: &Environment, url: &str) -> Result<Connection, Diagnostic> {
     let direct = |variable, reason| Ok(Connection { proxy: None, variable, reason });

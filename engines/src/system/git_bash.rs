@@ -15,7 +15,7 @@ pub(super) fn candidates(
     let usual = usual
         .into_iter()
         .filter_map(|(variable, folder)| Some(environment.path(variable)?.join(folder)));
-    let installations = gits.filter_map(|git| installation(&behind_shim(git))).chain(usual);
+    let installations = gits.filter_map(|git| installation(&shim_target(git))).chain(usual);
     let mut candidates = Vec::from_iter(chosen.map(PathBuf::from));
     for bash in
         installations.flat_map(|root| [root.join("bin/bash.exe"), root.join("usr/bin/bash.exe")])
@@ -28,7 +28,7 @@ pub(super) fn candidates(
 }
 
 /// Scoop puts a stand-in on `PATH`, and names the real program in a file beside it.
-fn behind_shim(git: PathBuf) -> PathBuf {
+fn shim_target(git: PathBuf) -> PathBuf {
     let shim = fs::read_to_string(git.with_extension("shim")).unwrap_or_default();
     let target = shim
         .lines()

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use jarvis_registry::__private::{MASK, folded, is_credential, masked_value};
+use jarvis_registry::__private::{MASK, folded, is_credential, leftover_quotes, masked_value};
 use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Severity};
 
 use super::Shell;
@@ -44,6 +44,9 @@ pub(super) fn warnings(
     let found_already = LazyCell::new(|| check(environment.clone()));
     let mut combined = environment.clone();
     combined.extend(variables.iter().filter(|(name, _)| is_exported(name)));
+    // As the hook would mark them, so that no advice is to unset what the shell never had.
+    let new_names = names.iter().filter(|name| environment.get(name).is_none());
+    combined.extend(new_names.map(|name| (super::undo::marker(name), "")));
     let findings = check(combined).into_iter().filter(|finding| {
         let is_about_row = finding
             .location()
@@ -86,6 +89,13 @@ fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
             Problem::InvalidValue,
             "nothing is expanded, so a `$NAME` or `~` in this value stays as it is written",
             "write the value out in full, or let your shell expand it when you run `env set`",
+        );
+    }
+    if leftover_quotes(value).is_some() {
+        warn(
+            Problem::InvalidValue,
+            "the quotes around this value are part of it",
+            "remove them, unless programs should get them",
         );
     }
     if name.starts_with("JARVIS_LOG_GLOBAL_") {

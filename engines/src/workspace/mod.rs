@@ -55,7 +55,7 @@ impl Workspace {
     /// The nearest of `directory` and its ancestors that has saved variables, else `directory`.
     ///
     /// # Errors
-    /// If `directory` is none, there is no home, or a store on the way cannot be opened.
+    /// If `directory` is not a directory, there is no home, or a store on the way cannot be opened.
     pub fn of(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let own = Self::at(registry, directory)?;
         Ok(match Store::nearest(registry.home()?, own.directory())? {
@@ -67,7 +67,7 @@ impl Workspace {
     /// The workspace of exactly `directory`, with its symbolic links resolved.
     ///
     /// # Errors
-    /// If there is no home, or `directory` is none and has no store either.
+    /// If there is no home, or `directory` is not a directory and has no store either.
     pub fn at(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let (home, directory) = (registry.home()?, directory.as_ref());
         let store = match directory::resolved(directory) {

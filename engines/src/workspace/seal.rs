@@ -10,7 +10,7 @@ const MAGIC: &[u8] = b"JARVISWS";
 const VERSION: u8 = 1;
 const NONCE: usize = 24;
 
-pub(super) enum Unopened {
+pub(super) enum OpenError {
     /// Or sealed under another key.
     Damaged,
     Newer(u8),
@@ -29,13 +29,15 @@ pub(super) fn seal(key: &Key, contents: &[u8]) -> std::io::Result<Vec<u8>> {
     Ok([&header, &nonce[..], &sealed.map_err(std::io::Error::other)?].concat())
 }
 
-pub(super) fn open(key: &Key, blob: &[u8]) -> Result<Vec<u8>, Unopened> {
+pub(super) fn open(key: &Key, blob: &[u8]) -> Result<Vec<u8>, OpenError> {
     let rest = match blob.strip_prefix(MAGIC) {
         Some([VERSION, rest @ ..]) => rest,
-        Some(&[version, ..]) if version > VERSION => return Err(Unopened::Newer(version)),
-        _ => return Err(Unopened::Damaged),
+        Some(&[version, ..]) if version > VERSION => return Err(OpenError::Newer(version)),
+        _ => return Err(OpenError::Damaged),
     };
-    let (nonce, sealed) = rest.split_first_chunk::<NONCE>().ok_or(Unopened::Damaged)?;
+    let (nonce, sealed) = rest.split_first_chunk::<NONCE>().ok_or(OpenError::Damaged)?;
     let payload = Payload { msg: sealed, aad: &blob[..=MAGIC.len()] };
-    XChaCha20Poly1305::new(key.into()).decrypt(nonce.into(), payload).map_err(|_| Unopened::Damaged)
+    XChaCha20Poly1305::new(key.into())
+        .decrypt(nonce.into(), payload)
+        .map_err(|_| OpenError::Damaged)
 }

@@ -1,4 +1,4 @@
-//! A workspace's files in the home. `secrets.enc` is the truth, and the others derive from it.
+//! A workspace's files in the home. `secrets.enc` is the original, and the others are made from it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::rules::{self, is_exported};
-use super::seal::{self, Key, Unopened};
+use super::seal::{self, Key, OpenError};
 use super::shell;
 
 const STORES: &str = "workspaces";
@@ -108,7 +108,7 @@ impl Store {
             .map_err(|error| Diagnostic::io("save in the folder", &self.home, &error))
     }
 
-    /// Returns the names that changed. Even with none, it mends the derived files.
+    /// Returns the names that changed. Even with none, it repairs the derived files.
     pub fn save(&self, changes: &[(&str, Option<&str>)]) -> Result<Vec<String>, Diagnostic> {
         if !self.exists() && changes.iter().all(|(_, value)| value.is_none()) {
             return Ok(Vec::new());
@@ -186,14 +186,14 @@ impl Store {
         let key = self.key()?.ok_or_else(|| self.lost_key("is missing"))?;
         // serde's errors would quote the contents.
         let contents = seal::open(&key, &blob)
-            .and_then(|json| serde_json::from_slice(&json).map_err(|_| Unopened::Damaged));
+            .and_then(|json| serde_json::from_slice(&json).map_err(|_| OpenError::Damaged));
         contents.map(Some).map_err(|unopened| {
             let (message, fix) = match unopened {
-                Unopened::Damaged => (
+                OpenError::Damaged => (
                     format!("the workspace's store is damaged, or {KEY} is not the key that it was saved with"),
                     format!("restore both from a backup, or delete this file to start again; {PROXY_ENV} beside it has the last values"),
                 ),
-                Unopened::Newer(version) => (
+                OpenError::Newer(version) => (
                     format!("the workspace's store is damaged, or is in a later format ({version})"),
                     "use the version that saved it, or restore it from a backup".to_owned(),
                 ),

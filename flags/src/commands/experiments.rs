@@ -14,7 +14,7 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     context.console.errors.report_warnings(watcher.as_ref().err());
 
     let mut logs = None;
-    // Only looking creates no file.
+    // Opening the panel creates no file.
     let saved = terminal::run(claim, &mut ExperimentsPanel::new(&context.registry), || {
         logs.get_or_insert_with(|| context.start_logs());
     })?;

@@ -68,7 +68,7 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(&value.exposed()))?
         }
-        // Past the console, which would strip escape sequences.
+        // Not through the console, which would strip escape sequences.
         Some(value) => writeln!(io::stdout(), "{}", value.exposed())?,
         None => {}
     }

@@ -15,7 +15,7 @@ use crate::{Completions, OverrideArgs};
 
 /// Show, explain and change Jarvis Code's feature flags and settings
 #[derive(Debug, Parser)]
-#[command(name = "jarvis-flags", version)]
+#[command(name = "jarvis-flags", bin_name = "jarvis-flags", version)]
 struct Program {
     #[command(subcommand)]
     command: Option<Command>,

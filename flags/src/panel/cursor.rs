@@ -14,7 +14,7 @@ pub(super) struct Cursor {
 
 impl Cursor {
     /// Moves within `count` rows, if `key` is one that moves.
-    pub fn travel(&mut self, key: KeyCode, count: usize) {
+    pub fn move_by_key(&mut self, key: KeyCode, count: usize) {
         let (last, page) = (count.saturating_sub(1), self.page.max(1));
         self.row = match key {
             KeyCode::Up => self.row.saturating_sub(1),

@@ -22,7 +22,7 @@ pub(super) struct Frame<'a> {
     pub title: String,
     pub changes: usize,
     pub keys: &'a [(&'static str, &'static str)],
-    /// Words carry every state, so this may be off.
+    /// Every state is also shown in words, so colour may be off.
     pub color: bool,
 }
 

@@ -136,15 +136,15 @@ where
 /// Waits for a tick at most. If the host handles or ignores SIGHUP, crossterm's own wait would read
 /// a terminal that has hung up for ever, so it is asked only while the terminal is there.
 fn next_event() -> io::Result<Option<Event>> {
-    const LOOKS: u32 = 10;
-    for _ in 0..LOOKS {
+    const POLLS_PER_TICK: u32 = 10;
+    for _ in 0..POLLS_PER_TICK {
         if !io::stdin().is_terminal() {
             return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the terminal has hung up"));
         }
         if event::poll(Duration::ZERO)? {
             return event::read().map(Some);
         }
-        thread::sleep(TICK / LOOKS);
+        thread::sleep(TICK / POLLS_PER_TICK);
     }
     Ok(None)
 }

@@ -53,6 +53,10 @@ impl Catalog {
         match (self.index_of_id(id), self.removed_flag(id)) {
             (Some(index), _) => Ok(self.flags[index]),
             (_, Some(removed)) => Err(removed.error(self.host)),
+            _ if self.find_setting(id).is_ok() => {
+                let [set, unset] = ["set", "unset"].map(|verb| self.host.command_line(verb));
+                Err(unknown("flag", id, format!("it is a setting, so use `{set}` or `{unset}`")))
+            }
             _ => Err(unknown("flag", id, self.suggestion(id))),
         }
     }
@@ -148,6 +152,9 @@ impl Catalog {
 
     /// The fix for a key of a policy that locks nothing.
     pub(crate) fn suggestion_for_lock(&self, name: &str) -> String {
+        if let Some(fix) = name.rsplit_once('.').and_then(|(_, key)| self.fix_for_misplaced(key)) {
+            return fix;
+        }
         if let Some(advice) = self.host.advice_for(name) {
             return format!("remove it; {advice}");
         }
@@ -167,6 +174,16 @@ impl Catalog {
             Some(meant) => format!("remove it, or did you mean `{}`?", meant.name()),
             None => "remove it".to_owned(),
         }
+    }
+
+    /// The fix for `key` inside some table, if settings are read from that key at the top level.
+    pub(crate) fn fix_for_misplaced(&self, key: &str) -> Option<String> {
+        self.settings().filter_map(SettingInfo::config_key).find_map(|declared| {
+            match declared.split_once('.') {
+                None => is_same(declared, key).then(|| "move it above the first table".to_owned()),
+                Some((table, _)) => is_same(table, key).then(|| format!("move it under [{table}]")),
+            }
+        })
     }
 
     pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {

@@ -20,7 +20,7 @@ pub(crate) struct Plugin {
     pub flags: Vec<(RuntimeFlag, Option<Location>)>,
 }
 
-/// A flag whose own fields and names are in order.
+/// A flag whose own fields and names are valid.
 struct Candidate<'a> {
     plugin: usize,
     flag: &'a RuntimeFlag,
@@ -63,7 +63,7 @@ pub(super) fn admit(
                 let Candidate { plugin, flag, place, .. } = candidates[index];
                 warnings.push(left_out(flag, place, mistake));
                 remaining.retain(|&(other, _)| other != plugin);
-                // Start again, since its names may have kept a sound plugin out.
+                // Start again, since its names may have kept a valid plugin out.
                 release(&candidates, &mut names);
             }
         }

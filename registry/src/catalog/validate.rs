@@ -1,4 +1,4 @@
-//! What makes a catalog invalid: declarations that share a name, rest on each other,
+//! What makes a catalog invalid: declarations that share a name, depend on each other,
 //! or contradict themselves.
 
 use std::collections::HashMap;

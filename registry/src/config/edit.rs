@@ -78,7 +78,7 @@ impl<'n> Edit<'n> {
             NewValue {
                 toml: rule.to_toml(value, typed),
                 is_said_by: Box::new(move |node| {
-                    rule.read_config(node).map(|value| info.concealed(value)) == wanted
+                    rule.read_config(node).map(|value| info.wrap_if_secret(value)) == wanted
                 }),
             }
         });
@@ -171,7 +171,7 @@ pub(crate) fn apply(
     let mut changed = Vec::with_capacity(edits.len());
     for edit in edits {
         let mut steps = 0;
-        // Each step mends one spelling or adds the entry, which bounds their number.
+        // Each step repairs one spelling or adds the entry, which bounds their number.
         let most_steps = edit.entries(&document).len() + 1;
         while let Some(text) = edit.next_text(&document)? {
             steps += 1;

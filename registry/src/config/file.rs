@@ -90,7 +90,7 @@ pub(crate) struct Save<T> {
 }
 
 /// Saves what `edit` makes of the file. If another program changes it meanwhile, `edit` is called
-/// again. `known` only spares parsing the same text twice.
+/// again. `known` only avoids parsing the same text twice.
 pub(crate) fn save<T>(
     path: &Path,
     access: Access,

@@ -132,13 +132,20 @@ fn report_unknown(
 ) {
     for entry in unknown.iter().take(MOST_UNKNOWN_KEYS) {
         let message = format!("unknown flag {} has no effect", quoted(entry.key));
-        let (suggestion, removal) =
-            (catalog.suggestion(entry.key), entry.way_to_remove(catalog.host(), reset));
-        let stop = if suggestion.ends_with('?') { "" } else { "." };
+        let fix = match catalog.fix_for_misplaced(entry.key) {
+            // Removing it could cost the user an opt-out.
+            Some(fix) => format!("it is a setting, so {fix}"),
+            None => {
+                let suggestion = catalog.suggestion(entry.key);
+                let stop = if suggestion.ends_with('?') { "" } else { "." };
+                let removal = entry.way_to_remove(catalog.host(), reset);
+                format!("{suggestion}{stop} To remove it, {removal}")
+            }
+        };
         diagnostics.push(
             Diagnostic::warning(Problem::UnknownName, message)
                 .at(document.locate(entry.item))
-                .with_fix(format!("{suggestion}{stop} To remove it, {removal}")),
+                .with_fix(fix),
         );
     }
     if let Some(next) = unknown.get(MOST_UNKNOWN_KEYS) {

@@ -86,7 +86,7 @@ impl Named<'_> {
             _ => rule.read_config(node).map(|value| rule.in_file_sense(value)),
         };
         match reading {
-            Reading::Valid(value) => Ok(Some(self.subject.concealed(value))),
+            Reading::Valid(value) => Ok(Some(self.subject.wrap_if_secret(value))),
             Reading::Neutral => Ok(Some(Value::Bool(false))),
             Reading::Unset if self.subject.setting().is_some() => Ok(None),
             Reading::Unset | Reading::Invalid => Err(self.invalid()),

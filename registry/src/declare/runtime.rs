@@ -113,7 +113,7 @@ impl RuntimeFlag {
         let addresses = addresses.chain(requires.iter().map(|&flag| ptr::from_ref(flag).addr()));
         HANDLES.lock().entry((self.clone(), env.to_owned(), addresses.collect())).or_insert_with(
             || {
-                // It is a stranger's text, and goes to terminals.
+                // The text comes from a plugin, and goes to terminals.
                 let shown = |text: &str| &*printable(&unwrapped(text)).leak();
                 let fields = FlagFields {
                     id: Some(self.id.clone().leak()),

@@ -63,13 +63,13 @@ impl<'a> Subject<'a> {
 
     /// Reads text as its variable would be read.
     pub(crate) fn read(self, text: &str) -> Reading<Value> {
-        self.rule().read(text).map(|value| self.concealed(value))
+        self.rule().read(text).map(|value| self.wrap_if_secret(value))
     }
 
-    pub(crate) fn concealed(self, value: Value) -> Value {
+    pub(crate) fn wrap_if_secret(self, value: Value) -> Value {
         match self {
             Self::Flag(_) => value,
-            Self::Setting(info) => info.concealed(value),
+            Self::Setting(info) => info.wrap_if_secret(value),
         }
     }
 }

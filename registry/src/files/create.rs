@@ -107,7 +107,7 @@ mod as_root {
             let flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE | OFlags::EXCL;
             let (name, mode) = (path.file_name().unwrap_or_default(), mode(access.file_mode()));
             let file = File::from(openat(&self.folder, name, flags | OFlags::CLOEXEC, mode)?);
-            self.give_away(&file);
+            self.set_owner(&file);
             Ok(file)
         }
 
@@ -120,7 +120,7 @@ mod as_root {
             let new = openat(&self.folder, &temporary, FOLDER | OFlags::NOFOLLOW, Mode::empty())?;
             // One that holds more than `.` and `..` is not the one that was just made.
             if Dir::read_from(&new)?.count() <= 2 {
-                self.give_away(&File::from(new));
+                self.set_owner(&File::from(new));
             }
             let name = path.file_name().unwrap_or_default();
             rename_new_in(&self.folder, temporary.as_ref(), name).or_else(|error| {
@@ -129,7 +129,7 @@ mod as_root {
             })
         }
 
-        fn give_away(&self, file: &File) {
+        fn set_owner(&self, file: &File) {
             // Some file systems have no owners to change, and the file is of use without it.
             let _ = fchown(file, Some(self.uid), Some(self.gid));
         }

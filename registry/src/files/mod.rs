@@ -19,8 +19,10 @@ pub use create::create_private_folder;
 pub(crate) use create::{Access, create_file, create_folder};
 pub(crate) use identity::FileId;
 pub(crate) use in_use::is_in_use;
+#[cfg(feature = "rollout")]
+pub(crate) use lock::FileVersion;
 pub use lock::FolderLock;
-pub(crate) use lock::{FileVersion, LockTimeout};
+pub(crate) use lock::LockTimeout;
 pub use obstacle::Obstacle;
 pub use rename::is_mount_point;
 pub use replace::replace;
@@ -142,4 +144,22 @@ pub(crate) fn simplified(path: &Path) -> &Path {
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_open_for_appending_can_be_cut_and_written_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        let mut file = create_file(&path, Access::Private).unwrap();
+        file.write_all(b"whole\nhal").unwrap();
+        truncate(&file, &path, 6).unwrap();
+        file.write_all(b"next\n").unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "whole\nnext\n");
+    }
 }

@@ -155,14 +155,25 @@ impl Temporary {
         Self(path.with_file_name(name).with_added_extension(extension))
     }
 
+    /// On Windows a deleted file can keep its name for as long as another program has it open.
+    fn create(&self, access: Access) -> io::Result<File> {
+        retry_while_in_use(IN_USE_LIMIT, || {
+            remove_if_found(&self.0)?;
+            create_file(&self.0, access).map_err(|error| match error.kind() {
+                ErrorKind::AlreadyExists if cfg!(windows) => ErrorKind::PermissionDenied.into(),
+                _ => error,
+            })
+        })
+    }
+
     fn write(_lock: &FolderLock, path: &Path, contents: &[u8], access: Access) -> io::Result<Self> {
         let original = if_found(fs::metadata(path))?;
         original.iter().try_for_each(|original| require_writable(path, original))?;
 
         let temporary = Self::beside(path, "saving");
         let access = if original.is_some() { Access::Private } else { access };
-        let mut file = remove_if_found(&temporary.0)
-            .and_then(|()| create_file(&temporary.0, access))
+        let mut file = temporary
+            .create(access)
             .map_err(|error| Obstacle::in_folder(folder_of(path), error))?;
         file.write_all(contents)?;
         if let Some(original) = &original {

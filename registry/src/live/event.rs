@@ -46,7 +46,7 @@ pub enum Event {
     /// A file cannot be read, or a fatal value in it is not valid. Its last good values stay.
     FileBroken(Diagnostic),
     /// The file at this path can be used again.
-    FileMended(PathBuf),
+    FileFixed(PathBuf),
 }
 
 impl Event {
@@ -56,10 +56,9 @@ impl Event {
         for (path, _) in
             old.file_errors().filter(|&(path, _)| new.file_errors().all(|(other, _)| other != path))
         {
-            let is_told = events
-                .iter()
-                .any(|event| matches!(event, Self::FileMended(other) if other == path));
-            events.extend((!is_told).then(|| Self::FileMended(path.to_owned())));
+            let is_told =
+                events.iter().any(|event| matches!(event, Self::FileFixed(other) if other == path));
+            events.extend((!is_told).then(|| Self::FileFixed(path.to_owned())));
         }
         let broken =
             new.file_errors().filter(|error| old.file_errors().all(|other| other != *error));

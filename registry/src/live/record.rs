@@ -99,7 +99,7 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
                 let value = unless_secret(new.value());
                 tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
             }
-            Event::FileMended(path) => {
+            Event::FileFixed(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
             }
             // A broken file is among the diagnostics, and a toggle's own line tells of the restart.

@@ -19,7 +19,7 @@ use crate::source::{Assignments, Inputs, Overrides};
 /// A host's resolved values. Clones are cheap and share them, and any thread may use one.
 #[derive(Clone)]
 pub struct Registry {
-    /// The same as in `published`, to spare a query one load.
+    /// The same as in `published`, to save a query one load.
     values: Arc<[AtomicBool]>,
     published: Arc<Published>,
     pub(super) shared: Arc<Shared>,
@@ -188,7 +188,7 @@ impl Registry {
     }
 
     /// Like [`subscribe`](Self::subscribe), for every [`Event`]: also settings, a restart that
-    /// becomes pending, and a file that breaks or is mended.
+    /// becomes pending, and a file that breaks or is fixed.
     pub fn subscribe_all(&self, callback: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
         self.published.subscribers.add(Box::new(callback))
     }

@@ -7,7 +7,7 @@ use crate::declare::{Flag, Subject, Value};
 use crate::report::Diagnostic;
 use crate::source::Source;
 
-/// What [`Registry::set`] or one of its like did.
+/// What [`Registry::set`] or a similar call did.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct SavedValue {

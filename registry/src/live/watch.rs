@@ -46,7 +46,7 @@ impl Registry {
         let (events, watched) = (sender.clone(), route.clone());
         // Filtered here, so that a busy neighbour fills no queue. An error means that events were lost.
         let forward = move |event: notify::Result<Event>| match event {
-            Ok(event) if !concerns(&event, &watched.lock()) => {}
+            Ok(event) if !is_relevant(&event, &watched.lock()) => {}
             event => drop(
                 events.send(Message::Changed(event.map_or(EventKind::Any, |event| event.kind))),
             ),
@@ -186,7 +186,7 @@ fn is_denied(error: &notify::Error) -> bool {
     matches!(&error.kind, notify::ErrorKind::Io(error) if error.kind() == std::io::ErrorKind::PermissionDenied)
 }
 
-fn concerns(event: &Event, route: &[PathBuf]) -> bool {
+fn is_relevant(event: &Event, route: &[PathBuf]) -> bool {
     let is_on_route = |path: &PathBuf| {
         route.iter().any(|step| step.starts_with(path) || *step == path.with_file_name("*"))
     };

@@ -183,7 +183,7 @@ impl OpenFile {
     }
 }
 
-/// Ever longer pauses between attempts at a lock.
+/// Growing pauses between attempts at a lock.
 #[derive(Default)]
 pub(super) struct Backoff(Duration);
 

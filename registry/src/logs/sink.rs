@@ -34,7 +34,7 @@ struct Pending {
     lines: Vec<u8>,
     /// Lines dropped after those in `lines`.
     dropped: u64,
-    /// Whether the flusher will come by.
+    /// Whether a flush is scheduled.
     scheduled: bool,
     outage: Option<Outage>,
     /// Nothing may stay pending any more.

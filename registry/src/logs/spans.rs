@@ -30,7 +30,7 @@ struct Thread {
     /// encloses an event: a session has none, and a span made elsewhere may be entered inside one.
     entered: Vec<(Id, Option<Session>)>,
     /// What the last event got from its spans. The next one gets the same while `stamp` holds,
-    /// which spares it a lock and several atomic counters for each span.
+    /// which saves it a lock and several atomic counters for each span.
     fields: Vec<u8>,
     session: Option<Session>,
     stamp: Option<Stamp>,

@@ -147,11 +147,11 @@ fn passes(bytes: &[u8]) -> bool {
 #[inline(always)]
 fn passing(block: &[u8; 11]) -> u32 {
     let any = (0..8).fold(false, |any, offset| any | passes(&block[offset..]));
-    if any { which_pass(block) } else { 0 }
+    if any { candidate_positions(block) } else { 0 }
 }
 
 #[inline(never)]
-fn which_pass(block: &[u8; 11]) -> u32 {
+fn candidate_positions(block: &[u8; 11]) -> u32 {
     let mut bits = 0;
     for offset in (0..8).rev() {
         bits = bits * 2 + u32::from(passes(&block[offset..]));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::extent::{
-    after_quote, behind, in_quotes, is_name_char, nearby, preview, skip, value, word_end,
+    after_quote, in_quotes, is_name_char, nearby, preview, skip, text_before, value, word_end,
 };
 use super::values::{looks_like_password, looks_random, starts_with_reference};
 
@@ -38,7 +38,7 @@ fn takes(program: &str, option: &str) -> Option<Takes> {
 
 /// Adds the secrets of the command whose program is named at `at`, and returns where it ends.
 pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usize {
-    let before = behind(text, at);
+    let before = text_before(text, at);
     let start =
         at - (before.len() - before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     let start = start + usize::from(start < at && text[..start].ends_with('\\'));

@@ -41,7 +41,7 @@ pub(super) fn nearby(text: &str, from: usize) -> &str {
 }
 
 /// What stands on the [`NEARBY`] bytes before `end`.
-pub(super) fn behind(text: &str, end: usize) -> &str {
+pub(super) fn text_before(text: &str, end: usize) -> &str {
     &text[text.ceil_char_boundary(end.saturating_sub(NEARBY))..end]
 }
 

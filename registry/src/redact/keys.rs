@@ -1,4 +1,4 @@
-//! Well-known keys, which their prefix gives away.
+//! Well-known keys, found by their prefix.
 
 use std::ops::Range;
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::assigned::assigned;
 use super::extent::{
-    after_any, after_blanks, after_quote, after_space, behind, in_quotes, is_name_char, nearby,
-    preview, skip, value,
+    after_any, after_blanks, after_quote, after_space, in_quotes, is_name_char, nearby, preview,
+    skip, text_before, value,
 };
 use super::values::{
     is_common_word, is_one_of, looks_like_password, looks_random, starts_with_reference,
@@ -23,7 +23,7 @@ pub(super) struct Name<'a> {
 
 impl<'a> Name<'a> {
     fn new(text: &'a str, range: Range<usize>) -> Option<Self> {
-        let (name, before) = (&text[range.clone()], behind(text, range.start));
+        let (name, before) = (&text[range.clone()], text_before(text, range.start));
         let is_in_query =
             ["?", "&", "&amp;", "\\u0026", "%26", "%3F"].iter().any(|mark| before.ends_with(mark));
         let signs_url = is_in_query
@@ -72,7 +72,7 @@ impl<'a> Name<'a> {
 
 /// The whole name that the anchor at `at` is part of.
 pub(super) fn name_around(text: &str, at: usize) -> Range<usize> {
-    let before = behind(text, at);
+    let before = text_before(text, at);
     let start = at - (before.len() - before.trim_end_matches(is_name_char).len());
     // The name does not start with the end of an escape.
     let escape = match text.as_bytes()[start.saturating_sub(1)..] {

@@ -1,9 +1,9 @@
-//! Secrets that their own shape gives away.
+//! Secrets that are found by their shape.
 
 use std::ops::Range;
 
 use super::extent::{
-    after_blanks, behind, in_quotes, is_name_char, nearby, preview, skip, value, word_end,
+    after_blanks, in_quotes, is_name_char, nearby, preview, skip, text_before, value, word_end,
 };
 use super::values::{is_prose, looks_random, starts_with_reference, switches};
 
@@ -68,7 +68,7 @@ pub(super) fn oracle_login(text: &str, start: usize) -> Option<Range<usize>> {
 
 /// `user:password@tcp(host)`, from the `@`.
 pub(super) fn go_login(text: &str, at: usize) -> Option<Range<usize>> {
-    let login = behind(text, at).rsplit([' ', '"', '\n']).next()?;
+    let login = text_before(text, at).rsplit([' ', '"', '\n']).next()?;
     Some(at - login.split_once(':')?.1.len()..at)
 }
 

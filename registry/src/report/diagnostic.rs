@@ -1,4 +1,4 @@
-//! Problems as data: what is wrong, where, and how to mend it.
+//! Problems as data: what is wrong, where, and how to fix it.
 
 use std::path::Path;
 use std::{fmt, io};
@@ -130,7 +130,7 @@ impl Diagnostic {
         self
     }
 
-    /// Says how to mend the problem.
+    /// Says how to fix the problem.
     #[must_use]
     pub fn with_fix(mut self, fix: impl AsRef<str>) -> Self {
         self.0.fix = Some(printable(fix.as_ref()));
@@ -164,7 +164,7 @@ impl Diagnostic {
         self.0.location.as_ref()
     }
 
-    /// How to mend it.
+    /// How to fix it.
     pub fn fix(&self) -> Option<&str> {
         self.0.fix.as_deref()
     }

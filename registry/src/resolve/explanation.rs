@@ -31,7 +31,7 @@ impl Explanation {
         mut diagnostics: Vec<Diagnostic>,
     ) -> Self {
         diagnostics.extend(stage_warning(flag, &layers));
-        let (enabled, source) = verdict(&layers);
+        let (enabled, source) = winning_value(&layers);
         let overridden = overridden(&layers, Source::Config);
         Self {
             flag,
@@ -84,13 +84,13 @@ impl Explanation {
 
     /// The value after a restart, if that differs from the present one.
     pub fn pending(&self) -> Option<bool> {
-        Some(verdict(self.layers_after_restart()).0).filter(|&next| next != self.enabled)
+        Some(winning_value(self.layers_after_restart()).0).filter(|&next| next != self.enabled)
     }
 
     /// The explanation that a process started now would give.
     #[must_use]
     pub fn after_restart(&self) -> Self {
-        let (enabled, source) = verdict(self.layers_after_restart());
+        let (enabled, source) = winning_value(self.layers_after_restart());
         let trail = self.trail_after_restart.as_ref().unwrap_or(&self.trail).clone();
         Self { flag: self.flag, enabled, source, trail, trail_after_restart: None }
     }
@@ -153,7 +153,7 @@ impl Explanation {
 }
 
 /// What the layers say now, whether or not it is in effect yet.
-fn verdict(layers: &[Layer]) -> (bool, Source) {
+fn winning_value(layers: &[Layer]) -> (bool, Source) {
     winner(layers)
         .map_or((false, Source::Default), |layer| (layer.value() == Some(&true), layer.source()))
 }

@@ -21,6 +21,8 @@ pub(super) const MOST_BYTES: u64 = 8 << 20;
 const TIMEOUT: Duration = Duration::from_secs(8);
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
 const CHECK_NETWORK: &str = "check the network, the proxy variables and `rollout.url`";
+const CHECK_CERTIFICATES: &str = "check `rollout.url`; if its certificate is from your company's own \
+    authority, add that to the system's certificates, or on Linux name its file in SSL_CERT_FILE";
 
 pub(crate) struct Request<'a> {
     pub token: Option<&'a Secret>,
@@ -143,6 +145,12 @@ fn from_ureq(error: ureq::Error) -> Diagnostic {
         ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
             failure("the answer is cut off", CHECK_NETWORK)
         }
+        ureq::Error::Io(error)
+            if error.get_ref().is_some_and(|cause| cause.is::<rustls::Error>()) =>
+        {
+            failure(&error.to_string(), CHECK_CERTIFICATES)
+        }
+        ureq::Error::Rustls(error) => failure(&error.to_string(), CHECK_CERTIFICATES),
         ureq::Error::Io(error) => failure(&error.to_string(), CHECK_NETWORK),
         other => failure(&other.to_string(), CHECK_NETWORK),
     }

@@ -21,7 +21,7 @@ pub(crate) struct Settings<'a> {
     pub id: Option<String>,
     /// `None` if nobody has chosen.
     pub enabled: Option<bool>,
-    /// Whether a choice to turn roll-outs off may be out of sight.
+    /// Whether a choice to turn roll-outs off may be in a file that cannot be read.
     pub is_uncertain: bool,
     /// `None` if the user's file cannot be read.
     pub from_file: Option<FromFile>,

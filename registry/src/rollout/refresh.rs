@@ -22,7 +22,7 @@ pub enum Refreshed {
     NotModified,
 }
 
-/// With an `interval` it fetches only if that is due and no other process is at it.
+/// With an `interval` it fetches only if that is due and no other process is fetching.
 pub(crate) fn refresh(
     status: &RolloutStatus,
     target: &Target,

@@ -147,9 +147,16 @@ impl RolloutStatus {
             self.last_success.is_none_or(|time| time.elapsed().is_ok_and(|age| age > WEEK));
         let stale = (is_stale && self.target.is_some()).then(|| {
             let age = if self.last_success.is_some() { "more than a week old" } else { "missing" };
+            let failure =
+                self.last_failure.as_ref().filter(|last| Some(last.at) > self.last_success);
+            let cause = failure.map(|last| format!("; the last fetch failed: {}", last.cause));
             Diagnostic::note(
                 Problem::Missing,
-                format!("the roll-out rules are {age}: {}", self.origin()),
+                format!(
+                    "the roll-out rules are {age}: {}{}",
+                    self.origin(),
+                    cause.unwrap_or_default()
+                ),
             )
             .with_fix(format!("run `{}`", host.command_line("rollout refresh")))
         });

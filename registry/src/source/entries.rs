@@ -50,7 +50,7 @@ impl Entries {
             _ if self.file.error.is_none() => layer,
             Some(info) if info.is_opt_out() => opted_out(layer, "cannot be read"),
             _ if layer.has_entry => layer,
-            _ => layer.saying(None, "cannot be read"),
+            _ => layer.with_value_and_remark(None, "cannot be read"),
         })
     }
 
@@ -92,7 +92,7 @@ impl Entries {
                     location,
                 ),
                 reading => {
-                    Layer::read(source, reading.map(|value| info.concealed(value)), location)
+                    Layer::read(source, reading.map(|value| info.wrap_if_secret(value)), location)
                 }
             },
         )

@@ -42,9 +42,9 @@ impl Provider for Variables {
         let origins = &query.inputs.options.origins;
         let origin = layer.location().and_then(|place| origins.get(place.variable_name()?));
         if let Some(origin) = origin {
-            layer = layer.remarked_first(&format!("set by {}", origin.name));
+            layer = layer.with_remark_prefix(&format!("set by {}", origin.name));
         }
-        query.add(layer.advised(|layer| {
+        query.add(layer.with_advice(|layer| {
             let current = subject.variable();
             let mut set = Vec::from_iter(environment.is_set(&current).then_some(&*current));
             former().for_each(|name| set.push(name));

@@ -53,7 +53,7 @@ impl Inputs {
         Some(Value::Text(self.options.home.as_ref().ok()?.to_string_lossy().into_owned()))
     }
 
-    /// Adds to a problem with a variable what sets that variable, and so where to mend it.
+    /// Adds to a problem with a variable what sets that variable, and so where to fix it.
     pub fn naming_origin(&self, problem: Diagnostic) -> Diagnostic {
         let variable = problem.location().and_then(Location::variable_name);
         let origin = variable.and_then(|name| self.options.origins.get(name));

@@ -27,7 +27,7 @@ impl Provider for KillSwitch {
         }
         let subject = query.subject;
         query.add(
-            Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin()).advised(
+            Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin()).with_advice(
                 |layer| {
                     let undo = "wait until the publisher lifts the switch".to_owned();
                     let advice = Advice::choice(

@@ -131,17 +131,21 @@ impl<T> Layer<T> {
         Self { location: Some(location), ..self }
     }
 
-    pub(crate) fn saying(self, value: Option<T>, remark: impl Into<Cow<'static, str>>) -> Self {
+    pub(crate) fn with_value_and_remark(
+        self,
+        value: Option<T>,
+        remark: impl Into<Cow<'static, str>>,
+    ) -> Self {
         Self { decides: value.is_some(), value, remark: remark.into(), ..self }
     }
 
-    pub(crate) fn remarked_first(self, words: &str) -> Self {
+    pub(crate) fn with_remark_prefix(self, words: &str) -> Self {
         let separator = if self.remark.is_empty() { "" } else { ": " };
         Self { remark: format!("{words}{separator}{}", self.remark).into(), ..self }
     }
 
     /// `advice` is called only for a layer that decides.
-    pub(crate) fn advised(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
+    pub(crate) fn with_advice(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
         self.advice = self.decides.then(|| Arc::new(advice(&self)));
         self
     }

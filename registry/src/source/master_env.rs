@@ -45,12 +45,12 @@ impl Provider for MasterSwitch {
             _ => Some(source.phrase()),
         });
         let layer = match set_by {
-            Some(name) => layer.remarked_first(&format!("set by {name}")),
+            Some(name) => layer.with_remark_prefix(&format!("set by {name}")),
             None => layer,
         };
         let name = origin.and_then(|row| row.advice.as_ref()?.name.as_deref());
         let name = name.filter(|name| name.starts_with(variable)).unwrap_or(variable);
-        query.add(layer.advised(|_| {
+        query.add(layer.with_advice(|_| {
             Advice {
                 name: Some(variable.to_owned()),
                 cause: format!("the master switch {name} keeps it on"),

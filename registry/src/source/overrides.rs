@@ -142,7 +142,7 @@ impl Assignments {
     pub(super) fn read(&self, source: Source, query: &mut Query<'_>, undo: fn(&str) -> String) {
         if let Some(value) = self.get(query.index) {
             let subject = query.subject;
-            query.add(Layer::new(source, Some(value.clone()), "").advised(|layer| {
+            query.add(Layer::new(source, Some(value.clone()), "").with_advice(|layer| {
                 Advice::choice(
                     source.phrase().to_owned(),
                     subject,

@@ -85,7 +85,7 @@ impl Provider for Policy {
             None => Layer::read(Source::Policy, Reading::Unset, first.document.whole_file()),
             Some((value, place)) => Layer::deciding(Source::Policy, value.clone(), "")
                 .at(place.clone())
-                .advised(|layer| {
+                .with_advice(|layer| {
                     let undo = format!("ask your administrator to change {place}");
                     Advice::choice(
                         "the administrator's policy".to_owned(),
@@ -168,7 +168,7 @@ fn broken(cause: &Diagnostic) -> Diagnostic {
         Problem::BrokenPolicy,
         format!("the policy cannot be used: {}", cause.message()),
     )
-    .with_fix(format!("ask your administrator to mend it: {}", cause.fix().unwrap_or_default()));
+    .with_fix(format!("ask your administrator to fix it: {}", cause.fix().unwrap_or_default()));
     match cause.location() {
         Some(place) => error.at(place.clone()),
         None => error,

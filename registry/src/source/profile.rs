@@ -77,7 +77,7 @@ impl Provider for Profiles {
                 layer.credentials = Credentials::TRUSTED_FILE;
             }
             let name = format!("the profile {}", quoted(&profile.name));
-            query.add(layer.remarked_first(&name).advised(|layer| {
+            query.add(layer.with_remark_prefix(&name).with_advice(|layer| {
                 let place = layer.location().map(Location::to_string).unwrap_or_default();
                 Advice::choice(
                     name.clone(),

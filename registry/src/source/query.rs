@@ -42,10 +42,10 @@ impl<'a> Query<'a> {
         self.add(match (unmet, self.subject) {
             (None, _) => Layer::new(source, None, remark),
             (Some(advice), Subject::Flag(_)) => {
-                Layer::deciding(source, Some(Value::Bool(false)), remark).advised(|_| advice)
+                Layer::deciding(source, Some(Value::Bool(false)), remark).with_advice(|_| advice)
             }
             (Some(advice), Subject::Setting(info)) => {
-                Layer::deciding(source, info.default_value(), remark).advised(|_| advice)
+                Layer::deciding(source, info.default_value(), remark).with_advice(|_| advice)
             }
         });
     }
@@ -67,7 +67,8 @@ impl<'a> Query<'a> {
             effect = "it counts as opting out";
             layer = opted_out(layer, "not valid");
         } else if is_fatal && let Some(value) = self.last_good_value(&layer) {
-            layer = layer.saying(Some(value), "not valid, so the last good value stays");
+            layer =
+                layer.with_value_and_remark(Some(value), "not valid, so the last good value stays");
         }
 
         // What is not read cannot stop start-up.
@@ -99,5 +100,8 @@ impl<'a> Query<'a> {
 }
 
 pub(super) fn opted_out(layer: Layer<Value>, cause: &str) -> Layer<Value> {
-    layer.saying(Some(Value::Bool(true)), format!("{cause}, so it counts as opting out"))
+    layer.with_value_and_remark(
+        Some(Value::Bool(true)),
+        format!("{cause}, so it counts as opting out"),
+    )
 }

@@ -37,14 +37,16 @@ impl Provider for Rollout {
             None if status.paused => "paused, while `rollout.enabled` cannot be read".to_owned(),
             None => format!("no rule {}", self.origin),
         };
-        query.add(Layer::new(Source::Rollout, value.map(Value::Bool), remark).advised(|layer| {
-            let (verb, cause) = match layer.value() {
-                Some(Value::Bool(true)) => ("disable", "the publisher's roll-out turns it on"),
-                _ => ("enable", "the publisher's roll-out turns it off"),
-            };
-            let undo = ["run `", &host.command_line(verb), " ", subject.name(), "`"].concat();
-            Advice::condition(cause.to_owned(), undo)
-        }));
+        query.add(Layer::new(Source::Rollout, value.map(Value::Bool), remark).with_advice(
+            |layer| {
+                let (verb, cause) = match layer.value() {
+                    Some(Value::Bool(true)) => ("disable", "the publisher's roll-out turns it on"),
+                    _ => ("enable", "the publisher's roll-out turns it off"),
+                };
+                let undo = ["run `", &host.command_line(verb), " ", subject.name(), "`"].concat();
+                Advice::condition(cause.to_owned(), undo)
+            },
+        ));
     }
 
     fn warnings(&self) -> &[Diagnostic] {

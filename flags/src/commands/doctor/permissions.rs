@@ -55,7 +55,7 @@ fn unusable_files(home: &Path) -> Vec<Diagnostic> {
             match unusable(&path, &metadata, user) {
                 Some(_) if found.len() == MOST_NAMED => {
                     let more = Diagnostic::warning(Problem::Io, "more files here cannot be used");
-                    found.push(more.at(Location::file(home)).with_fix(give_back(user)));
+                    found.push(more.at(Location::file(home)).with_fix(chown_advice(user)));
                     return found;
                 }
                 Some(finding) => found.push(finding.at(Location::file(&path))),
@@ -81,7 +81,7 @@ fn unusable(path: &Path, metadata: &Metadata, user: u32) -> Option<Diagnostic> {
         _ if !metadata.is_file() && !metadata.is_dir() => return None,
         owner if owner != user && !may(Access::READ_OK | Access::WRITE_OK | search) => {
             let owner = if owner == 0 { "root".to_owned() } else { format!("user {owner}") };
-            (format!("it belongs to {owner}, so the home's user cannot use it"), give_back(user))
+            (format!("it belongs to {owner}, so the home's user cannot use it"), chown_advice(user))
         }
         _ if !may(Access::READ_OK | search) => {
             ("its owner may not read it".to_owned(), "run `chmod u+rwX` on it".to_owned())
@@ -91,7 +91,7 @@ fn unusable(path: &Path, metadata: &Metadata, user: u32) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Io, message).with_fix(fix))
 }
 
-fn give_back(user: u32) -> String {
+fn chown_advice(user: u32) -> String {
     format!("run `sudo chown -R {user}` on it")
 }
 

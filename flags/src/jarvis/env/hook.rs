@@ -37,7 +37,7 @@ pub(super) fn run(
             script.into()
         }
     };
-    // Past the console, which would strip escape sequences from the values.
+    // Not through the console, which would strip escape sequences from the values.
     Ok(io::stdout().write_all(&script)?)
 }
 

@@ -24,7 +24,7 @@ pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> O
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(value))?;
         }
-        // Past the console, which would strip escape sequences.
+        // Not through the console, which would strip escape sequences.
         Some(value) => writeln!(io::stdout(), "{value}")?,
         None => {}
     }

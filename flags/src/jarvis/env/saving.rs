@@ -114,9 +114,9 @@ impl Saving {
                 "this changed the workspace {}, which is above this directory, and so every folder in it",
                 Location::file(directory)
             );
-            context.console.errors.report(&Diagnostic::warning(Problem::Conflict, message).with_fix(
-                "to give this directory variables of its own, use `env set --workspace . NAME=VALUE`",
-            ));
+            let fix = "to change this directory's own variables, add `--workspace .`";
+            let warning = Diagnostic::warning(Problem::Conflict, message).with_fix(fix);
+            context.console.errors.report(&warning);
         }
         let directory = directory.to_string_lossy();
         if context.json {

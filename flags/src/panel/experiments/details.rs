@@ -11,7 +11,7 @@ use crate::wording::{engine_names, layer_detail, on_off};
 const MOST_DRAFTS_NAMED: usize = 4;
 
 impl ExperimentsPanel {
-    /// The most pressing comes first, since a small panel shows only the top.
+    /// The most urgent comes first, since a small panel shows only the top.
     pub(super) fn detail_lines(&self, width: usize) -> Vec<Line<'static>> {
         let mut paragraphs: Vec<(String, Style)> = Vec::new();
         match (&self.notice, &self.snapshot.ensure_readable().err()) {

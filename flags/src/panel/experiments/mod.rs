@@ -93,7 +93,7 @@ impl ExperimentsPanel {
                 self.draft(|state, _| state.is_in_config().then_some(Toggle::Reset));
             }
             (Key::Other(KeyCode::Tab | KeyCode::Esc), Some(_)) => self.details = None,
-            (Key::Other(code), Some(scroll)) => scroll.travel(code, usize::from(u16::MAX)),
+            (Key::Other(code), Some(scroll)) => scroll.move_by_key(code, usize::from(u16::MAX)),
             (_, Some(_)) => {}
             (Key::Other(KeyCode::Tab), None) => {
                 self.details = self.selected().map(|_| Cursor::default())
@@ -102,8 +102,12 @@ impl ExperimentsPanel {
                 return Outcome::Cancelled;
             }
             (Key::Other(KeyCode::Esc) | Key::Control('u'), None) => self.edit_filter(String::clear),
-            (Key::Other(KeyCode::Backspace), None) => self.edit_filter(|filter| _ = filter.pop()),
-            (Key::Other(code), None) => self.cursor.travel(code, self.matches.len()),
+            (Key::Other(KeyCode::Backspace), None) => match before_space {
+                // The Space was typed as a part of the filter, and is what the user takes back.
+                Some(drafts) if !self.filter.is_empty() => self.drafts = drafts,
+                _ => self.edit_filter(|filter| _ = filter.pop()),
+            },
+            (Key::Other(code), None) => self.cursor.move_by_key(code, self.matches.len()),
             (Key::Text(c), None) => {
                 if let Some(drafts) = before_space.filter(|_| self.starts_next_word(c)) {
                     self.drafts = drafts;

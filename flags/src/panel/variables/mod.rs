@@ -107,7 +107,7 @@ impl VariablesPanel {
             Key::Other(
                 code @ (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown),
             ) => self.move_cursor(code),
-            Key::Text('=') if !self.is_on_value => self.is_on_value = true,
+            Key::Text('=') if !self.is_on_value => self.end_name(),
             Key::Text(c) => self.insert(c.encode_utf8(&mut [0; 4])),
             Key::Control('j') if self.is_on_value => self.insert("\n"),
             _ => self.is_typing = self.focused().edit(event),
@@ -171,6 +171,14 @@ impl VariablesPanel {
         }
     }
 
+    /// People type `export NAME=` and `NAME =` too.
+    fn end_name(&mut self) {
+        let typed = self.focused().text().trim();
+        let name = Field::new(typed.strip_prefix("export ").unwrap_or(typed).trim());
+        *self.focused() = name;
+        self.is_on_value = true;
+    }
+
     fn insert(&mut self, text: &str) {
         self.is_typing = true;
         self.focused().insert(text);
@@ -179,7 +187,7 @@ impl VariablesPanel {
     /// An empty row is entered at its name, and left for a value.
     fn move_cursor(&mut self, key: KeyCode) {
         let was_blank = self.rows[self.cursor.row].is_blank();
-        self.cursor.travel(key, self.rows.len());
+        self.cursor.move_by_key(key, self.rows.len());
         self.is_on_value =
             !self.rows[self.cursor.row].is_blank() && (was_blank || self.is_on_value);
     }

@@ -96,7 +96,7 @@ impl VariablesPanel {
         }
     }
 
-    /// The most pressing comes first, since a small panel shows only the top.
+    /// The most urgent comes first, since a small panel shows only the top.
     fn remarks(&self) -> Vec<(String, Style)> {
         let mut remarks =
             Vec::from_iter(self.not_saved.as_ref().map(|error| (problem("Not saved", error), BAD)));

@@ -84,7 +84,7 @@ impl SettingInfo {
 
     /// The value when nothing sets it.
     pub fn default_value(&self) -> Option<Value> {
-        self.default.map(|default| self.concealed(self.rule.default_from(default.to_value())))
+        self.default.map(|default| self.wrap_if_secret(self.rule.default_from(default.to_value())))
     }
 
     /// The engines that read it.
@@ -153,7 +153,7 @@ impl SettingInfo {
         self.env.clone()
     }
 
-    pub(crate) fn concealed(&self, value: Value) -> Value {
+    pub(crate) fn wrap_if_secret(&self, value: Value) -> Value {
         match value {
             Value::Text(text) if self.secret => Value::Secret(Secret::new(text)),
             other => other,

@@ -88,6 +88,8 @@ impl<'a> KeyCheck<'a> {
                 }
                 // The user names these entries, so only our exact spelling counts.
                 (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
+                _ if self.is_root(known) && is_same(name, "env") => found
+                    .extend(value.entries().filter_map(|(name, value)| self.variable(name, value))),
                 _ => {
                     let misplaced = self.under_wrong_table(name, value);
                     if misplaced.is_empty() && known.any_child().is_none() {
@@ -135,6 +137,11 @@ impl<'a> KeyCheck<'a> {
         Some(unread(name, value, fix))
     }
 
+    fn variable(&self, name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
+        let fix = || "it is a variable, so export it in the shell".to_owned();
+        self.catalog.index_of_variable(name).map(|_| unread(name, value, fix()))
+    }
+
     fn misspelt(
         &self,
         name: &str,
@@ -142,23 +149,39 @@ impl<'a> KeyCheck<'a> {
         table: ConfigValue<'_>,
         known: &KnownKey,
     ) -> Option<Diagnostic> {
-        if self.catalog.index_of_variable(name).is_some() {
-            return Some(unread(
-                name,
-                value,
-                "it is a variable, so export it in the shell".to_owned(),
-            ));
+        if let Some(finding) = self.variable(name, value) {
+            return Some(finding);
+        }
+        if self.is_root(known)
+            && value.table().is_none()
+            && let Some(advice) = self.catalog.host().advice_for(name)
+        {
+            return Some(unread(name, value, advice.to_owned()));
         }
         let candidates = known.children().filter(|key| {
             key.is_table() == value.table().is_some()
                 && (self.knows_all_keys || table.get(key.name).is_none())
         });
         let one_word_counts = self.knows_all_keys && !self.is_root(known);
-        match did_you_mean(&meant_keys(name, &Vec::from_iter(candidates), one_word_counts)) {
+        let candidates = Vec::from_iter(candidates);
+        let mut meant = meant_keys(name, &candidates, one_word_counts);
+        if meant.is_empty() {
+            let longer = candidates.iter().filter(|key| is_longer_name(name, value, known, key));
+            meant.extend(longer.map(|key| key.name));
+        }
+        match did_you_mean(&meant) {
             Some(fix) => Some(unread(name, value, fix)),
             None => self.without_its_table(name, value),
         }
     }
+}
+
+/// Such as `log_level` under `[log]`, or a table `[logging]` that has a key of `[log]`.
+fn is_longer_name(typed: &str, value: ConfigValue<'_>, table: &KnownKey, key: &KnownKey) -> bool {
+    let letters = letters_of(typed);
+    letters == letters_of(&[table.name, key.name].concat())
+        || (letters.starts_with(&letters_of(key.name))
+            && value.entries().any(|(inner, _)| key.child(inner).is_some()))
 }
 
 /// Each known key at or below `value`, with its dotted name.

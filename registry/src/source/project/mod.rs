@@ -84,7 +84,7 @@ impl Provider for ProjectFile {
             ),
         };
         query.layers.extend(layer.map(|layer| {
-            layer.advised(|layer| {
+            layer.with_advice(|layer| {
                 let place = layer.location().map(Location::to_string).unwrap_or_default();
                 let undo =
                     format!("change {place} or run `{}`", host.command_line("project untrust"));
