@@ -56,6 +56,8 @@ impl FileId {
     }
 
     fn from_information(information: &winapi_util::file::Information) -> Self {
-        Self { device: information.volume_serial_number(), number: information.file_index() }
+        // We compare only files of one folder. The volume's number would add nothing, and Wine
+        // gives a wrong one while the file is being renamed.
+        Self { device: 0, number: information.file_index() }
     }
 }

@@ -171,21 +171,13 @@ impl LogReader {
     fn open_unread(&mut self, only_newest: bool) -> io::Result<()> {
         loop {
             let active = open(&self.path)?;
-            // With no file to lock, a writer may come and rotate meanwhile.
-            let archives_before =
-                if active.is_none() { self.archive_versions()? } else { Vec::new() };
-            if let Some(active) = &active {
-                // A stopped holder renames nothing, so reading goes on without the lock.
-                let (mut timeout, mut backoff) =
-                    (LockTimeout::new(STOPPED_HOLDER), Backoff::default());
-                while matches!(advisory::try_lock_shared(active), Err(TryLockError::WouldBlock))
-                    && timeout.check(&self.path).is_ok()
-                {
-                    backoff.pause();
-                }
-                if FileId::of(active)?.size_at(&self.path)?.is_none() {
-                    continue;
-                }
+            let is_locked = active.as_ref().is_some_and(|active| self.lock(active));
+            // Without the lock, a writer may rotate meanwhile.
+            let before = if is_locked { None } else { Some(self.file_ids()?) };
+            if let Some(active) = &active
+                && FileId::of(active)?.size_at(&self.path)?.is_none()
+            {
+                continue;
             }
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
             let skipped =
@@ -206,9 +198,7 @@ impl LogReader {
                     }
                 }
             }
-            if active.is_some()
-                || (!self.path.exists() && self.archive_versions()? == archives_before)
-            {
+            if before.is_none() || before == Some(self.file_ids()?) {
                 if !self.queue.is_empty() {
                     self.was_outrun |= self.last_finished.take().is_some() && !has_last_finished;
                 }
@@ -218,12 +208,29 @@ impl LogReader {
         }
     }
 
-    fn archive_versions(&self) -> io::Result<Vec<(u64, Option<Version>)>> {
-        let version = |number| {
-            let file = open(&archives::path(&self.path, number))?;
-            Ok((number, file.as_ref().map(Version::of).transpose()?))
+    /// False if the file system has no locks, or the holder has stopped or is very slow.
+    fn lock(&self, active: &File) -> bool {
+        let (mut timeout, mut backoff) = (LockTimeout::new(STOPPED_HOLDER), Backoff::default());
+        loop {
+            match advisory::try_lock_shared(active) {
+                Err(TryLockError::WouldBlock) if timeout.check(&self.path).is_ok() => {
+                    backoff.pause()
+                }
+                outcome => return outcome.is_ok(),
+            }
+        }
+    }
+
+    /// Which file has each of the log's names.
+    fn file_ids(&self) -> io::Result<Vec<(PathBuf, Option<FileId>)>> {
+        let numbers = archives::numbers(&self.path)?.into_iter();
+        let paths =
+            numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
+        let with_id = |path: PathBuf| {
+            let id = open(&path)?.as_ref().map(FileId::of).transpose()?;
+            Ok((path, id))
         };
-        archives::numbers(&self.path)?.into_iter().map(version).collect()
+        paths.map(with_id).collect()
     }
 }
 
