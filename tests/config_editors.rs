@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use jarvis_registry::Toggle;
 
 use crate::support::host::{self, TOWER};
-use crate::support::{SAMPLE, Sandbox, SetOnDrop, eventually};
+use crate::support::{SAMPLE, Sandbox, SetOnDrop, eventually, rename};
 
 const KEYS: &str = "[providers.kimi]\napi_key = 'hunter2'\n# a comment that is long enough\n";
 
@@ -96,13 +96,11 @@ fn two_thousand_saves_in_place_survive_a_loop_of_toggles() {
     assert_no_save_is_wiped(write_keys);
 }
 
-/// It takes an exchange of two files in one step, which Windows lacks.
-#[cfg(unix)]
 #[test]
 fn two_thousand_saves_that_rename_the_file_away_survive_a_loop_of_toggles() {
     assert_no_save_is_wiped(|sandbox| {
         let backup = sandbox.home.join("config.toml~");
-        fs::rename(&sandbox.config, &backup).unwrap();
+        rename(&sandbox.config, &backup);
         thread::sleep(Duration::from_micros(200));
         write_keys(sandbox);
         fs::remove_file(backup).unwrap();

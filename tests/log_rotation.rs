@@ -48,7 +48,8 @@ fn names(sandbox: &Sandbox) -> Vec<String> {
 
 #[test]
 fn eight_processes_lose_no_line_and_overfill_no_file() {
-    const LINES: usize = 50_000;
+    // Wine takes over a second to rename 250 archives, and so would pass for a stopped holder.
+    const LINES: usize = if cfg!(windows) { 5_000 } else { 50_000 };
     let sandbox = Sandbox::new();
     thread::scope(|scope| {
         for writer in 0..8 {

@@ -1,6 +1,7 @@
 //! The administrator's policy.
 
-use std::fs;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use jarvis_registry::{Problem, Registry, Source};
 use serde_json::json;
@@ -243,17 +244,23 @@ fn doctor_names_a_folder_in_which_anyone_could_add_a_policy() {
 #[test]
 fn a_start_waits_for_a_file_that_an_editor_has_just_renamed_to_its_backup() {
     for name in ["policy/policy.toml", "policy/policy.d/a.toml", ".acme/config.toml"] {
-        let sandbox = host::sandbox();
-        let path = sandbox.root.join(name);
-        let backup = path.with_extension("toml~");
-        write(&backup, "tools.timeout = 5");
-        let registry = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                std::thread::sleep(std::time::Duration::from_millis(20));
-                fs::rename(&backup, &path).unwrap();
-            });
-            sandbox.registry()
+        // A start waits 300 ms. If a busy machine makes the editor slower, it tries again.
+        eventually("the editor is in time", || {
+            let (sandbox, start) = (host::sandbox(), Instant::now());
+            let path = sandbox.root.join(name);
+            let backup = path.with_extension("toml~");
+            write(&backup, "tools.timeout = 5");
+            thread::scope(|scope| {
+                let editor = scope.spawn(|| {
+                    thread::sleep(Duration::from_millis(20));
+                    fs::rename(&backup, &path).unwrap();
+                    start.elapsed() < Duration::from_millis(250)
+                });
+                let timeout = sandbox.registry().get(&TIMEOUT);
+                let is_in_time = editor.join().unwrap();
+                assert!(!is_in_time || timeout == 5, "{name}");
+                is_in_time
+            })
         });
-        assert_eq!(registry.get(&TIMEOUT), 5, "{name}");
     }
 }

@@ -62,6 +62,7 @@ pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
 }
 
 /// The TOML files in `folder` that an editor may have just renamed to backups, such as `a.toml~`.
+/// Those that exist are included, since one may have come back after the caller's own listing.
 pub(crate) fn just_backed_up(folder: &Path) -> Vec<PathBuf> {
     if !fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT)) {
         return Vec::new();
@@ -69,8 +70,7 @@ pub(crate) fn just_backed_up(folder: &Path) -> Vec<PathBuf> {
     let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let originals = names.filter_map(|name| {
         let (stem, suffix) = name.to_str()?.split_once(".toml")?;
-        let is_backup = !stem.starts_with('.') && !matches!(suffix, "" | ".lock");
-        is_backup.then(|| folder.join(format!("{stem}.toml")))
+        (!stem.starts_with('.') && suffix != ".lock").then(|| folder.join(format!("{stem}.toml")))
     });
     originals.collect()
 }
