@@ -25,7 +25,7 @@ pub fn rules(features: &[Value]) -> String {
     json!({ "version": 2, "features": features }).to_string()
 }
 
-fn refreshed(more_config: &str, features: &[Value]) -> Sandbox {
+pub fn refreshed(more_config: &str, features: &[Value]) -> Sandbox {
     let sandbox = host::with_config(format!("{URL}{more_config}"));
     write(&sandbox.home.join("rules.json"), rules(features));
     sandbox.run("rollout refresh").exits(0);
@@ -36,11 +36,11 @@ pub fn verdict(sandbox: &Sandbox, id: &str) -> String {
     sandbox.run(&format!("explain {id} --json")).verdict()
 }
 
+/// The rules of the one token that has fetched any.
 pub fn cache_file(sandbox: &Sandbox) -> PathBuf {
-    let paths = fs::read_dir(sandbox.home.join("rollout-cache"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths.max().unwrap()
+    let entries = fs::read_dir(sandbox.home.join("rollout-cache")).unwrap();
+    let paths = entries.map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_none()).max().unwrap()
 }
 
 #[test]

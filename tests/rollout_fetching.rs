@@ -13,7 +13,7 @@ use crate::support::{Sandbox, eventually};
 
 const TOKEN: &str = "default:development.hunter2";
 
-fn serving(features: &[serde_json::Value]) -> (Server, Sandbox) {
+pub fn serving(features: &[serde_json::Value]) -> (Server, Sandbox) {
     let server = Server::start();
     server.answer("200 OK\r\nETag: \"one\"", &rules(features));
     let config =

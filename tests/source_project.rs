@@ -203,7 +203,8 @@ fn trust_is_for_one_canonical_path_whatever_its_bytes() {
     let at = |name: &[u8]| sandbox.root.join(std::ffi::OsStr::from_bytes(name));
     let is_trusted = |name: &[u8]| {
         write(&at(name).join(".acme/config.toml"), FORK);
-        sandbox.builder().directory(at(name)).build().unwrap().enabled(&SUBAGENT_FORK)
+        let registry = sandbox.builder().directory(at(name)).build().unwrap();
+        registry.snapshot().project().unwrap().is_trusted()
     };
     let odd: &[u8] = b"a \"\\\n\xff ";
     assert!(!is_trusted(odd));

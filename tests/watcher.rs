@@ -90,9 +90,15 @@ fn changes_behind_and_to_symbolic_links_are_seen() {
             &|| write(&at("dotfiles/acme.toml"), ON),
             &|| _ = sandbox.run("disable subagent-fork"),
             &|| write(&at("dotfiles/acme.toml"), ON),
-            &|| link("../elsewhere/acme.toml", "real-home/config.toml"),
+            &|| {
+                write(&at("elsewhere/acme.toml"), "");
+                link("../elsewhere/acme.toml", "real-home/config.toml");
+            },
             &|| write(&at("elsewhere/acme.toml"), ON),
-            &|| link("second-home", ".acme"),
+            &|| {
+                fs::create_dir(at("second-home")).unwrap();
+                link("second-home", ".acme");
+            },
             &|| write(&at("second-home/config.toml"), ON),
         ],
     );

@@ -1,5 +1,5 @@
 //! A running host that follows the publisher's rules, and prints each flag that changes.
-//! It stops at the end of its input.
+//! It stops at the end of its input, however soon that comes.
 
 use std::error::Error;
 use std::io;

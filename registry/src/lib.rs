@@ -53,6 +53,10 @@ mod catalog;
 
 mod config;
 
+#[cfg_attr(not(feature = "rollout"), allow(dead_code))]
+mod decisions;
+
+#[cfg(feature = "rollout")]
 mod rollout;
 
 mod source;
@@ -67,6 +71,7 @@ mod live;
 pub use bytesize::ByteSize;
 pub use catalog::{Catalog, assert_no_overdue_flags};
 pub use config::{ConfigValue, Toggle};
+pub use decisions::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
 pub use declare::{
     Accepts, CustomType, Engine, Flag, Host, Prerequisite, RuntimeFlag, Setting, SettingEnum,
     SettingInfo, SettingType, Stage, Value,
@@ -78,10 +83,9 @@ pub use live::{Builder, Change, Event, Registry, Saved, SavedValue, Subscription
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
 pub use resolve::{Explanation, SettingExplanation, Snapshot};
-pub use rollout::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
 pub use source::{Layer, Overrides, Project, Source};
 #[cfg(feature = "rollout")]
-pub use {declare::ChooseProxy, live::Refresher, rollout::refresh::Refreshed};
+pub use {declare::ChooseProxy, live::RefreshOptions, live::Refresher, rollout::Refreshed};
 
 /// For the macros and this project's other crates. It may change in any release.
 #[doc(hidden)]

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 pub struct Server {
     pub url: String,
@@ -14,6 +15,7 @@ pub struct Server {
 struct State {
     /// With none, the connection stays open and silent.
     answer: Option<Vec<u8>>,
+    delay: Duration,
     requests: Vec<String>,
 }
 
@@ -30,8 +32,14 @@ impl Server {
                 let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 let mut state = shared.lock().unwrap();
                 state.requests.push(request.join("\n").to_lowercase());
-                match &state.answer {
-                    Some(answer) => drop(stream.write_all(answer)),
+                match state.answer.clone() {
+                    Some(answer) => {
+                        let delay = state.delay;
+                        thread::spawn(move || {
+                            thread::sleep(delay);
+                            stream.write_all(&answer)
+                        });
+                    }
                     None => stalled.push(stream),
                 }
             }
@@ -45,6 +53,10 @@ impl Server {
         self.send(Some(format!(
             "HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}"
         )));
+    }
+
+    pub fn delay_answers(&self, delay: Duration) {
+        self.state.lock().unwrap().delay = delay;
     }
 
     pub fn send(&self, answer: Option<String>) {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jarvis_registry::__private::{FlagRow, Subject};
-use jarvis_registry::{Diagnostic, Explanation, Layer};
+use jarvis_registry::{Diagnostic, Explanation, Layer, RolloutStatus, Source};
 
 use super::{Context, Failure, Outcome, settings};
 use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
@@ -78,6 +78,12 @@ pub(super) fn write_explanation(context: &mut Context, state: &Explanation) -> O
     )?;
     console.paragraph("", &format!("{}: {}\n", flag.title(), flag.summary()))?;
     write_layers(console, state.layers(), |&value| on_off(value).to_owned())?;
+    let snapshot = context.registry.snapshot();
+    if matches!(state.source(), Source::Rollout | Source::KillSwitch)
+        && let Some(time) = snapshot.rollout().and_then(|status| status.last_success)
+    {
+        writeln!(console, "\nThe rules were fetched {}.", RolloutStatus::ago(time))?;
+    }
     if let Some(cause) = state.underlying() {
         let (other, fix) =
             (on_off(!state.after_restart().enabled()), cause.fix().unwrap_or_default());

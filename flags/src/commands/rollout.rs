@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Context, Outcome, examples};
 use crate::console::{BOLD, PLAIN};
 use crate::table::Table;
-use crate::wording::on_off;
+use crate::wording::{counted, on_off};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
@@ -32,21 +32,16 @@ struct StatusJson<'a> {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
-        context.snapshot()?;
+        // A broken file must not keep a kill away where something stronger turns roll-outs on.
+        if context.registry.snapshot().rollout().is_none_or(|status| status.paused) {
+            context.snapshot()?;
+        }
         let outcome = match self {
             Self::Status => None,
-            Self::Refresh => {
-                let _logs = context.start_logs();
-                Some(
-                    context
-                        .registry
-                        .refresh_rollout()
-                        .inspect_err(|_| context.report_warnings())?,
-                )
-            }
+            Self::Refresh => Some(refresh(context)?),
         };
         context.report_warnings();
-        let snapshot = context.snapshot()?;
+        let snapshot = context.registry.snapshot();
         let status = snapshot.rollout().ok_or_else(|| {
             Diagnostic::error(
                 Problem::Missing,
@@ -66,6 +61,15 @@ impl Command {
         }
         write_decisions(context, status, &snapshot)
     }
+}
+
+fn refresh(context: &Context) -> Result<Refreshed, Diagnostic> {
+    let _logs = context.start_logs();
+    let outcome = context.registry.refresh_rollout().inspect_err(|_| context.report_warnings())?;
+    if let Some(status) = context.registry.snapshot().rollout() {
+        status.ensure_saved()?;
+    }
+    Ok(outcome)
 }
 
 fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
@@ -95,6 +99,10 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
         .last_failure
         .as_ref()
         .map(|failure| format!("{}: {}", RolloutStatus::ago(failure.at), failure.cause));
+    let unfinished = match status.unfinished_attempts {
+        0 => "none".to_owned(),
+        count => format!("{} in a row", counted(count as usize, "attempt")),
+    };
     let properties: Vec<_> =
         status.context.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let paused = if status.paused { " (paused: only cached kills apply)" } else { "" };
@@ -102,6 +110,7 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
         ("URL", format!("{url}{paused}")),
         ("Last success", status.last_success.map_or("never".to_owned(), RolloutStatus::ago)),
         ("Last failure", failure.unwrap_or("none".to_owned())),
+        ("Unfinished", unfinished),
         ("Id", id.clone()),
         ("Version", format!("{}{whose}", status.version.as_deref().unwrap_or("none"))),
         ("Context", masked_value(&properties.join(" ")).to_string()),
@@ -112,7 +121,7 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
 }
 
 fn write_decisions(context: &mut Context, status: &RolloutStatus, snapshot: &Snapshot) -> Outcome {
-    if status.last_success.is_none() {
+    if status.last_success.is_none() && status.decisions.is_empty() {
         return Ok(());
     }
     writeln!(context.console)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Document;
 use super::limits::MOST_BYTES;
 use crate::files::{self, Access, FolderLock};
-use crate::report::{Diagnostic, Location, Problem};
+use crate::report::{Diagnostic, Location, Problem, Severity};
 
 /// A file as it was last read.
 #[derive(Debug, Clone)]
@@ -31,6 +31,9 @@ impl ConfigFile {
             bytes = read_bytes(path, true);
         }
         let exists = !matches!(bytes, Ok(None));
+        if !exists && let Some(warning) = link_to_nothing(path) {
+            return Self::parsed(path, Err(warning), earlier);
+        }
         let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), earlier));
         Self { exists, ..Self::parsed(path, parsed, earlier) }
     }
@@ -54,6 +57,19 @@ impl ConfigFile {
             Err(error) => Self { document: last_good(), error: Some(error), exists: true },
         }
     }
+}
+
+/// The file may well be back soon, with the user's opt-outs in it, so this is not the same as no file.
+/// It is only a warning, since a save can create the file that a new link leads to.
+pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
+    let link = files::link_to_nothing(path)?;
+    let message = if link == path {
+        "it is a link to nothing".to_owned()
+    } else {
+        format!("its folder {} is a link to nothing", link.display())
+    };
+    let warning = Diagnostic::warning(Problem::BrokenConfig, message).at(Location::file(path));
+    Some(warning.with_fix("restore what the link leads to, or remove the link"))
 }
 
 /// Most reloads find most files as they were.
@@ -123,6 +139,12 @@ pub(crate) fn save<T>(
         let lock = match &lock {
             Some(lock) => lock,
             None => {
+                // A new folder where the link leads would hide that the user's own has moved.
+                if !folder.is_dir()
+                    && let Some(warning) = link_to_nothing(path)
+                {
+                    return Err(warning.with_severity(Severity::Error));
+                }
                 files::create_folder(folder, access).map_err(failed)?;
                 lock.insert(FolderLock::acquire(folder, &target).map_err(failed)?)
             }

@@ -53,7 +53,7 @@ fn read_manifest(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Plugin, 
     match file.error {
         Some(error) => Err(error),
         None if !file.exists => {
-            Err(mistake(root, "it is a link to nothing", "remove it, or install the plugin again"))
+            Err(mistake(root, "it has just been removed", "install the plugin again"))
         }
         None => read_plugin(root, warnings),
     }

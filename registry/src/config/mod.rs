@@ -16,7 +16,7 @@ mod value;
 pub(crate) use self::document::{Document, Item, Node};
 pub use self::edit::Toggle;
 pub(crate) use self::edit::{Edit, apply};
-pub(crate) use self::file::{ConfigFile, save};
+pub(crate) use self::file::{ConfigFile, link_to_nothing, save};
 pub(crate) use self::keys::keys;
 pub(crate) use self::limits::MOST_BYTES;
 pub(crate) use self::manifest::read_manifests;

@@ -17,17 +17,6 @@ impl FolderLock {
         Self::on(Self::open(folder)?, target)
     }
 
-    /// `None` if it is held.
-    #[cfg(feature = "rollout")]
-    pub(crate) fn try_acquire(folder: &Path) -> io::Result<Option<Self>> {
-        let file = Self::open(folder)?;
-        match advisory::try_lock(&file) {
-            Ok(()) => Ok(Some(Self(file))),
-            Err(TryLockError::Error(error)) => Err(Obstacle::no_locks(error)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-        }
-    }
-
     fn open(folder: &Path) -> io::Result<File> {
         if cfg!(unix) {
             // Locking the folder itself leaves no lock file in a user's dotfiles.

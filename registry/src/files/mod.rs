@@ -9,6 +9,8 @@ mod obstacle;
 mod rename;
 mod replace;
 mod settle;
+#[cfg(feature = "rollout")]
+mod unlocked;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read};
@@ -19,8 +21,6 @@ pub use create::create_private_folder;
 pub(crate) use create::{Access, create_file, create_folder};
 pub(crate) use identity::FileId;
 pub(crate) use in_use::is_in_use;
-#[cfg(feature = "rollout")]
-pub(crate) use lock::FileVersion;
 pub use lock::FolderLock;
 pub(crate) use lock::LockTimeout;
 pub use obstacle::Obstacle;
@@ -28,6 +28,8 @@ pub use rename::is_mount_point;
 pub use replace::replace;
 pub(crate) use replace::replace_if_unchanged;
 pub(crate) use settle::{just_backed_up, may_be_renamed_away, read_settled};
+#[cfg(feature = "rollout")]
+pub(crate) use {lock::FileVersion, unlocked::Draft, unlocked::open_in_place};
 
 /// Opens a regular file that exists, and waits a moment for one that is in use.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
@@ -86,6 +88,13 @@ pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
         }
     }
     Err(io::Error::other("its symbolic links form a loop"))
+}
+
+/// The symbolic link on the way to `path` that leads nowhere, if that is why `path` is missing.
+pub(crate) fn link_to_nothing(path: &Path) -> Option<&Path> {
+    let (nearest, metadata) =
+        path.ancestors().find_map(|step| Some((step, step.symlink_metadata().ok()?)))?;
+    (metadata.is_symlink() && !nearest.exists()).then_some(nearest)
 }
 
 /// The `*.toml` in `folder`, in name order. As in a shell, that leaves out hidden files, which

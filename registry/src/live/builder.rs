@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::Registry;
 use crate::catalog::{Catalog, Plugin};
 use crate::config::{ConfigFile, Store, read_manifests};
+use crate::decisions::HostContext;
 use crate::declare::{
     BaseType, Engine, Flag, Host, Literal, Prerequisite, RuntimeFlag, Setting, SettingInfo,
     SettingType, Value,
@@ -17,7 +18,6 @@ use crate::environment::Environment;
 use crate::files::canonical;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
-use crate::rollout::HostContext;
 use crate::source::{Assignments, Inputs, Options, Overrides, Profile, Source, system_folder};
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless it is given
@@ -203,9 +203,10 @@ impl Builder {
         let registry = self.build_despite_files()?;
         let snapshot = registry.snapshot();
         if is_strict { snapshot.ensure_readable() } else { snapshot.ensure_locks_readable() }?;
-        match snapshot.sources.profile.missing.clone().filter(|_| is_strict) {
-            Some(missing) => Err(missing.with_severity(Severity::Error)),
-            None => Ok(registry),
+        let mut unusable = snapshot.sources.iter().flat_map(|(_, source)| source.errors());
+        match unusable.next().or(snapshot.sources.profile.missing.as_ref()) {
+            Some(warning) if is_strict => Err(warning.clone().with_severity(Severity::Error)),
+            _ => Ok(registry.clone()),
         }
     }
 

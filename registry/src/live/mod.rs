@@ -6,10 +6,8 @@ mod event;
 mod logging;
 mod published;
 mod record;
-#[cfg(feature = "rollout")]
-mod refresher;
 mod registry;
-#[cfg(feature = "rollout")]
+#[cfg_attr(not(feature = "rollout"), path = "no_rollout.rs")]
 mod rollout;
 mod saving;
 mod saving_settings;
@@ -22,9 +20,9 @@ mod watch;
 pub use self::actor::Actor;
 pub use self::builder::Builder;
 pub use self::event::{Change, Event};
-#[cfg(feature = "rollout")]
-pub use self::refresher::Refresher;
 pub use self::registry::Registry;
+#[cfg(feature = "rollout")]
+pub use self::rollout::{RefreshOptions, Refresher};
 pub use self::saving::Saved;
 pub use self::saving_settings::SavedValue;
 pub(crate) use self::subscribers::Subscribers;

@@ -149,6 +149,16 @@ impl Registry {
         snapshot.file_errors().next().map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
+    /// Starts a thread that calls the subscribers at each message, so that one that blocks holds up
+    /// neither a reload nor a fetch. It ends when the sender is dropped.
+    #[cfg(any(feature = "watch", feature = "rollout"))]
+    pub(super) fn deliver_in_background(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
+        let ((sender, messages), shared) = (std::sync::mpsc::sync_channel(1), self.shared.clone());
+        let thread = std::thread::Builder::new().name("subscribers".into());
+        thread.spawn(move || messages.iter().for_each(|()| shared.deliver()))?;
+        Ok(sender)
+    }
+
     /// Reports whether a prerequisite is met, as after a login or a logout.
     pub fn set_prerequisite(&self, prerequisite: &'static Prerequisite, met: bool) {
         let _never_fails = self.shared.publish(|inputs, _| {

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::logging::live_options;
 use super::published::Published;
+use super::rollout::Rollouts;
 use super::{record, secrets};
 use crate::catalog::Catalog;
 use crate::config::Store;
@@ -19,6 +20,7 @@ pub(super) struct Shared {
     pub options: Arc<Options>,
     pub store: Store,
     pub main: Arc<Published>,
+    pub rollouts: Rollouts,
     logs: LogControl,
     /// Done once something masks. Until then, start-up and reloads collect no secrets.
     masks: Once,
@@ -32,12 +34,18 @@ impl Shared {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
         let sources = Sources::open(&inputs, None);
-        let main = Published::new(resolve_all(inputs, sources, None));
+        let rollouts = Rollouts::default();
+        let mut first = resolve_all(inputs, sources, &rollouts, None);
+        if rollouts.save_installation() {
+            first = resolve_all(first.inputs, first.sources, &rollouts, None);
+        }
+        let main = Published::new(first);
         Self {
             catalog,
             options,
             store,
             main,
+            rollouts,
             logs: LogControl::default(),
             masks: Once::new(),
             sessions: Mutex::default(),
@@ -77,11 +85,22 @@ impl Shared {
         &self,
         change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
+        let (outcome, mut snapshot) = self.publish_once(change)?;
+        if self.rollouts.save_installation() {
+            ((), snapshot) = self.publish_once(|_, _| Ok(()))?;
+        }
+        Ok((outcome, snapshot))
+    }
+
+    fn publish_once<T>(
+        &self,
+        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let updating = self.updating.lock();
         let old = self.main.snapshot.load_full();
         let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
         let outcome = change(&mut inputs, &mut sources)?;
-        let new = Arc::new(resolve_all(inputs, sources, Some(&old)));
+        let new = Arc::new(resolve_all(inputs, sources, &self.rollouts, Some(&old)));
 
         // Before any code can get a new secret, and so log it.
         if self.masks.is_completed() {
@@ -100,8 +119,7 @@ impl Shared {
             )));
         }
         drop((sessions, updating));
-        #[cfg(feature = "rollout")]
-        super::rollout::record_changes(&old, &new);
+        self.rollouts.record_changes(&old, &new);
         record::update(&old, &new, &events);
         Ok((outcome, new))
     }
@@ -126,8 +144,12 @@ impl Shared {
     }
 }
 
-fn resolve_all(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
-    #[cfg(feature = "rollout")]
-    let (inputs, sources) = super::rollout::with_decisions(inputs, sources);
+fn resolve_all(
+    mut inputs: Inputs,
+    mut sources: Sources,
+    rollouts: &Rollouts,
+    earlier: Option<&Snapshot>,
+) -> Snapshot {
+    rollouts.add_decisions(&mut inputs, &mut sources);
     resolve(inputs, sources, earlier)
 }

@@ -55,17 +55,12 @@ impl Registry {
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let system =
             RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
-        // Subscribers get a thread of their own, so that one that blocks holds up no reload.
-        let (reloaded, reloads) = mpsc::sync_channel(1);
-        let registry = self.clone();
+        let reloaded = self.deliver_in_background().map_err(|error| cannot_watch(path, &error))?;
         let mut watch =
             Watch { registry: self.clone(), paths: paths.clone(), route, system, reloaded };
         watch.follow_route()?;
-        let named = |name: &str| thread::Builder::new().name(name.into());
-        named("subscribers")
-            .spawn(move || reloads.iter().for_each(|()| registry.shared.deliver()))
-            .and_then(|_| named("config-watcher").spawn(move || watch.run(&messages)))
-            .map_err(|error| cannot_watch(path, &error))?;
+        let thread = thread::Builder::new().name("config-watcher".into());
+        thread.spawn(move || watch.run(&messages)).map_err(|error| cannot_watch(path, &error))?;
         Ok(Watcher(Some(sender)))
     }
 

@@ -15,7 +15,7 @@ use crate::source::{
 /// do fatal settings that are no longer valid.
 pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
     let catalog = &*inputs.catalog;
-    let mut resolver = Resolver::new(&inputs, &sources, earlier);
+    let mut resolver = Resolver::new(&inputs, &sources);
     // The engine and the flags depend on these settings, which depend on nothing.
     for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
         resolver.resolve_setting(index, earlier);
@@ -27,7 +27,7 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
     };
     for &index in &catalog.order {
         match index {
-            Index::Flag(index) => resolver.resolve_flag(index),
+            Index::Flag(index) => resolver.resolve_flag(index, earlier),
             Index::Setting(index) => resolver.resolve_setting(index, earlier),
         }
     }
@@ -41,7 +41,7 @@ pub(crate) fn resolve_early<const N: usize>(
     sources: &Sources,
     variables: [Option<String>; N],
 ) -> [Option<SettingExplanation>; N] {
-    let mut resolver = Resolver::new(inputs, sources, None);
+    let mut resolver = Resolver::new(inputs, sources);
     variables.map(|variable| {
         let index = inputs.catalog.index_of_variable(&variable?)?;
         resolver.resolve_setting(index, None);
@@ -61,7 +61,6 @@ pub(crate) fn resolve_session(
     let mut resolver = Resolver {
         inputs: &inputs,
         sources: &sources,
-        earlier,
         is_after_restart: false,
         engine: parent.engine.clone(),
         flags: parent.flags.iter().cloned().map(Some).collect(),
@@ -74,7 +73,15 @@ pub(crate) fn resolve_session(
         {
             affected.push(index);
             match index {
-                Index::Flag(index) => resolver.resolve_flag(index),
+                Index::Flag(position) => {
+                    // Unless the session changes a restart flag, it has the value that the process
+                    // started with, and not the one that is waiting for a restart.
+                    let mut requires = catalog.flags()[position].requires().iter();
+                    let is_changed = inputs.session.get(index).is_some()
+                        || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed));
+                    let earlier = if is_changed { earlier } else { earlier.or(Some(parent)) };
+                    resolver.resolve_flag(position, earlier);
+                }
                 Index::Setting(index) => {
                     // A fatal value that the parent holds on to is the session's last good one too.
                     resolver.resolve_setting(index, earlier.or(Some(parent)))
@@ -88,7 +95,6 @@ pub(crate) fn resolve_session(
 struct Resolver<'a> {
     inputs: &'a Inputs,
     sources: &'a Sources,
-    earlier: Option<&'a Snapshot>,
     /// Whether flags count with the values that a restart would give them.
     is_after_restart: bool,
     engine: Arc<RunningEngine>,
@@ -97,12 +103,11 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(inputs: &'a Inputs, sources: &'a Sources, earlier: Option<&'a Snapshot>) -> Self {
+    fn new(inputs: &'a Inputs, sources: &'a Sources) -> Self {
         let catalog = &inputs.catalog;
         Self {
             inputs,
             sources,
-            earlier,
             is_after_restart: false,
             engine: Arc::new(RunningEngine::default_of(catalog.host())),
             flags: vec![None; catalog.flags().len()],
@@ -150,7 +155,7 @@ impl<'a> Resolver<'a> {
         (query.layers, query.diagnostics)
     }
 
-    fn resolve_flag(&mut self, index: usize) {
+    fn resolve_flag(&mut self, index: usize, earlier: Option<&Snapshot>) {
         let mut state = self.explain_flag(index);
         if state
             .flag()
@@ -162,7 +167,9 @@ impl<'a> Resolver<'a> {
             state.set_after_restart(self.explain_flag(index));
             self.is_after_restart = false;
         }
-        self.earlier.iter().for_each(|earlier| state.carry_over(&earlier.flags[index]));
+        if let Some(earlier) = earlier {
+            state.carry_over(&earlier.flags[index]);
+        }
         self.flags[index] = Some(state);
     }
 

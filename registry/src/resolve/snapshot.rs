@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::{Explanation, SettingExplanation};
 use crate::catalog::{Catalog, Index};
 use crate::config::ConfigValue;
+use crate::decisions::{RolloutStatus, VersionSource};
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
-use crate::report::{Diagnostic, Severity};
-use crate::rollout::{RolloutStatus, VersionSource};
+use crate::report::{Diagnostic, Problem, Severity};
 use crate::source::{
     Inputs, Project, ProjectContents, RunningEngine, Source, Sources, policy_folders,
 };
@@ -186,13 +186,17 @@ impl Snapshot {
 
     /// Each file that cannot be read or holds a fatal value that is not valid, with the error.
     pub(crate) fn file_errors(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
-        let errors = self.diagnostics.iter().filter(|found| found.severity() == Severity::Error);
+        let errors = self.diagnostics.iter().filter(|found| {
+            found.severity() == Severity::Error || found.problem() == Problem::BrokenConfig
+        });
         errors.filter_map(|error| Some((error.location()?.path()?, error)))
     }
 
     fn first_error(&self, counts: fn(Source) -> bool) -> Result<(), Diagnostic> {
         let mut sources = self.sources.iter().filter(|&(source, _)| counts(source));
-        sources.find_map(|(_, provider)| provider.errors().first()).cloned().map_or(Ok(()), Err)
+        let is_error = |found: &&Diagnostic| found.severity() == Severity::Error;
+        let first = sources.find_map(|(_, provider)| provider.errors().iter().find(is_error));
+        first.cloned().map_or(Ok(()), Err)
     }
 
     /// Why config.toml cannot be used. The values then come from the last file that could be, if any.

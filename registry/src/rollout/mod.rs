@@ -1,26 +1,21 @@
-//! Roll-outs and kill switches: a publisher's rules, and what they decide for this installation.
+//! Fetching, caching and evaluating a publisher's rules. It is all behind the cargo feature `rollout`.
 //!
 //! Only `fetch` uses the network. Everything else reads the cache.
 
-#[cfg(feature = "rollout")]
+mod attempts;
 mod cache;
-#[cfg(feature = "rollout")]
+mod client;
+mod features;
 mod fetch;
-#[cfg(feature = "rollout")]
 mod installation;
-#[cfg(feature = "rollout")]
-mod load;
-#[cfg(feature = "rollout")]
-pub(crate) mod refresh;
-#[cfg(feature = "rollout")]
+mod kept;
+mod refresh;
+mod results;
 mod rules;
-#[cfg_attr(not(feature = "rollout"), allow(dead_code))]
-mod status;
+mod time;
+mod version;
 
-pub(crate) use self::status::HostContext;
-pub use self::status::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
-#[cfg(feature = "rollout")]
-pub(crate) use self::{
-    installation::FromFile,
-    load::{Settings, load},
-};
+pub(crate) use self::client::{Client, Settings, SourceSettings};
+pub(crate) use self::installation::{FileName, FromFile};
+pub(crate) use self::refresh::Attempt;
+pub use self::refresh::Refreshed;

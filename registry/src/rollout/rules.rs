@@ -1,50 +1,70 @@
 //! Unleash's client-features JSON, which `unleash-yggdrasil` evaluates.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unleash_types::client_features::{self, ClientFeature, ClientFeatures, Segment};
+use unleash_types::client_features::{self, ClientFeatures};
 use unleash_yggdrasil::EngineState;
-use unleash_yggdrasil::strategy_parsing::compile_rule;
-use unleash_yggdrasil::strategy_upgrade::upgrade;
 
-use super::status::{Context, RolloutDecision};
+use super::features::{Features, name_of};
+use super::version;
 use crate::catalog::Catalog;
+use crate::decisions::{Context, RolloutDecision};
+use crate::text::folded;
 
-/// Evaluation takes a stack frame for each strategy and constraint.
-const MOST_CONDITIONS: usize = 500;
+const KILL_SUFFIX: &str = ".kill";
 
 /// Each feature is read only when it is needed, so a faulty one costs no other.
-#[derive(Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Rules {
     features: Vec<Value>,
     segments: Option<Vec<Value>>,
 }
 
 impl Rules {
-    /// The error completes "the rules cannot be used: ...". It quotes none of the text.
+    /// The error says why the bytes are not rules. It quotes none of them.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        const NO_LIST: &str = "their JSON has no list of `features`";
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        serde_json::from_slice(bytes).map_err(|error| match bytes.trim_ascii_start().first() {
-            None => "they are empty".to_owned(),
-            Some(b'<') => "they are a web page, perhaps one to log in".to_owned(),
-            _ if error.is_eof() => "their JSON is cut off".to_owned(),
-            _ if error.is_data() => "their JSON has no list of `features`".to_owned(),
-            _ => format!("they are not JSON at line {}, column {}", error.line(), error.column()),
-        })
+        let json: Value =
+            serde_json::from_slice(bytes).map_err(|error| why_not_json(bytes, &error))?;
+        if !json.is_object() {
+            return Err(NO_LIST.to_owned());
+        }
+        if json.get("featureStrategies").or(json.get("featureEnvironments")).is_some() {
+            return Err("they are an export from Unleash's admin pages".to_owned());
+        }
+        let rules: Self = serde_json::from_value(json).map_err(|_| NO_LIST)?;
+        let is_feature = |json: &Value| name_of(json).is_some() && json.get("enabled").is_some();
+        if !rules.features.is_empty() && !rules.features.iter().any(is_feature) {
+            return Err("none of their `features` has both `name` and `enabled`".to_owned());
+        }
+        Ok(rules)
+    }
+
+    fn features(&self) -> Features<'_> {
+        Features::new(&self.features, self.segments.as_deref().unwrap_or_default())
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.features.iter().filter_map(name_of)
+    }
+
+    fn kill_names(&self) -> impl Iterator<Item = &str> {
+        self.names().filter(|name| name.ends_with(KILL_SUFFIX))
     }
 
     /// For the flags that are declared `remote`, sorted by id.
     pub fn decide(&self, catalog: &Catalog, context: &Context) -> Vec<RolloutDecision> {
         let mut relevant = Vec::new();
-        for name in self.features.iter().filter_map(name_of) {
-            let id = name.strip_suffix(".kill").unwrap_or(name);
-            let flag = catalog.index_of_id(id).map(|index| catalog.flags()[index]);
-            relevant.extend(
-                flag.filter(|flag| flag.is_remote())
-                    .map(|flag| (flag.id() == id, flag.id(), name, id != name)),
-            );
+        for name in self.names() {
+            let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
+            if let Some(flag) = catalog.index_of_id(id).map(|index| catalog.flags()[index])
+                && flag.is_remote()
+            {
+                relevant.push((flag.id() == id, flag.id(), name, id != name));
+            }
         }
         // The flag's exact id comes last, and so beats another spelling and a former id.
         relevant.sort_unstable();
@@ -55,64 +75,75 @@ impl Rules {
             let new = || RolloutDecision { flag: id.to_owned(), ..RolloutDecision::default() };
             let decision = decisions.entry(id).or_insert_with(new);
             match value {
-                None => decision.broken.push(name.to_owned()),
-                Some(_) if is_kill => decision.killed = decision.killed.max(value),
-                Some(_) => decision.rollout = value,
+                Ok(on) if is_kill => decision.killed = decision.killed.max(Some(on)),
+                Ok(on) => decision.rollout = Some(on),
+                Err(cause) => {
+                    decision.broken.push(name.to_owned());
+                    decision.causes.push(cause);
+                }
             }
         }
         decisions.into_values().collect()
     }
 
-    /// `None` for a feature that is not there or cannot be compiled.
-    fn evaluate(&self, names: &[&str], context: &Context) -> Vec<Option<bool>> {
-        let segments =
-            self.segments.iter().flatten().filter_map(|json| Segment::deserialize(json).ok());
-        let segments: HashMap<_, _> = segments.map(|segment| (segment.id, segment)).collect();
-        let by_name: HashMap<_, _> =
-            self.features.iter().filter_map(|json| Some((name_of(json)?, json))).collect();
-        let usable = |name: &str| {
-            let feature = ClientFeature::deserialize(*by_name.get(name)?).ok()?;
-            // One that is switched off needs no strategy.
-            let feature = ClientFeature {
-                strategies: feature.strategies.filter(|_| feature.enabled),
-                ..feature
-            };
-            can_be_compiled(&feature, &segments).then_some(feature)
-        };
-
-        let own: Vec<_> = names.iter().map(|name| usable(name)).collect();
-        let parents =
-            own.iter().flatten().flat_map(|feature| feature.dependencies.iter().flatten());
-        let parents = parents.filter_map(|parent| usable(&parent.feature));
-        let features = own.iter().flatten().cloned().chain(parents).collect();
+    /// The error says why a feature is not understood.
+    fn evaluate(&self, names: &[&str], context: &Context) -> Vec<Result<bool, String>> {
+        let features = self.features();
+        let checked: Vec<_> = names.iter().map(|name| features.check(name)).collect();
         let engine = EngineState::default();
-        let segments = Some(segments.values().cloned().collect());
         engine.apply_client_features(ClientFeatures {
-            features,
-            segments,
+            features: checked.iter().flatten().flat_map(|own| own.with_parents.clone()).collect(),
+            segments: Some(features.segments()),
             ..ClientFeatures::default()
         });
-        let context = unleash_context(context);
-        own.iter()
-            .map(|feature| Some(engine.is_enabled(&feature.as_ref()?.name, &context, &None)))
-            .collect()
+        let context = unleash_context(&version::with_semver(context));
+        let results = names.iter().zip(checked).map(|(name, feature)| {
+            match (feature?.doubt, engine.is_enabled(name, &context, &None)) {
+                (Some(doubt), false) => Err(doubt),
+                (_, on) => Ok(on),
+            }
+        });
+        results.collect()
+    }
+
+    /// The kills that these rules must not lift, since we do not understand what they say of them.
+    /// Each is taken from the `earlier` rules, or else from the kills that were `kept` beside those.
+    pub fn kills_to_keep(&self, earlier: &Self, kept: &[Self]) -> Vec<Self> {
+        let (features, earlier_features) = (self.features(), earlier.features());
+        let unclear: HashSet<_> =
+            self.kill_names().filter(|name| !features.is_understood(name)).map(folded).collect();
+        let present: HashSet<_> = self.kill_names().map(folded).collect();
+        // An entry whose name cannot be read may be any kill that is missing.
+        let has_nameless = self.names().count() < self.features.len();
+        let must_keep = |name: &str| {
+            let name = folded(name);
+            unclear.contains(&name) || (has_nameless && !present.contains(&name))
+        };
+
+        let mut kills = BTreeMap::new();
+        for excerpt in kept {
+            if let Some(name) = excerpt.names().next().filter(|name| must_keep(name)) {
+                kills.insert(name, excerpt.clone());
+            }
+        }
+        for name in earlier.kill_names().filter(|name| must_keep(name)) {
+            let Ok(feature) = earlier_features.check(name) else { continue };
+            if feature.doubt.is_none() || !kills.contains_key(name) {
+                let (features, segments) = earlier_features.excerpt(&feature);
+                kills.insert(name, Self { features, segments: Some(segments) });
+            }
+        }
+        kills.into_values().collect()
     }
 }
 
-fn name_of(feature: &Value) -> Option<&str> {
-    feature.get("name")?.as_str()
-}
-
-/// The engine itself would call such a feature off, which would turn off a flag that is on by default.
-fn can_be_compiled(feature: &ClientFeature, segments: &HashMap<i32, Segment>) -> bool {
-    let strategies = feature.strategies.as_deref().unwrap_or_default();
-    let conditions = strategies.iter().map(|strategy| {
-        let shared = strategy.segments.iter().flatten().filter_map(|id| segments.get(id));
-        1 + strategy.constraints.as_ref().map_or(0, Vec::len)
-            + shared.map(|segment| segment.constraints.len()).sum::<usize>()
-    });
-    conditions.sum::<usize>() <= MOST_CONDITIONS
-        && upgrade(strategies, segments).is_ok_and(|rule| compile_rule(&rule).is_ok())
+fn why_not_json(bytes: &[u8], error: &serde_json::Error) -> String {
+    match bytes.trim_ascii_start().first() {
+        None => "they are empty".to_owned(),
+        Some(b'<') => "they are a web page, perhaps one to log in".to_owned(),
+        _ if error.is_eof() => "their JSON is cut off".to_owned(),
+        _ => format!("they are not JSON at line {}, column {}", error.line(), error.column()),
+    }
 }
 
 fn unleash_context(context: &Context) -> client_features::Context {
@@ -156,8 +187,8 @@ mod tests {
                 let entries = objects.into_iter().filter_map(Value::as_object).flatten();
                 let context = entries
                     .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
-                let value =
-                    rules.evaluate(&[case["toggleName"].as_str().unwrap()], &context.collect())[0];
+                let name = case["toggleName"].as_str().unwrap();
+                let value = rules.evaluate(&[name], &context.collect()).remove(0);
                 assert_eq!(
                     value.unwrap_or(false),
                     case["expectedResult"],

@@ -39,13 +39,14 @@ impl Entries {
 
     /// `None` for a setting that has no key.
     pub fn layer(&self, source: Source, query: &mut Query<'_>) -> Option<Layer<Value>> {
-        let layer = match (query.index, query.subject) {
+        let mut layer = match (query.index, query.subject) {
             (Index::Flag(index), _) => {
                 let (reading, location) = self.flags[index].clone();
                 Layer::read(source, reading.map(Value::Bool), location)
             }
             (_, subject) => self.setting_layer(source, subject.setting()?, query)?,
         };
+        layer.is_unreadable = self.file.error.is_some();
         Some(match query.subject.setting() {
             _ if self.file.error.is_none() => layer,
             Some(info) if info.is_opt_out() => opted_out(layer, "cannot be read"),

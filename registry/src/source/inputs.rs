@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::{Assignments, Profile};
 use crate::catalog::Catalog;
 use crate::config::ConfigFile;
+use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::{Engine, Host, Prerequisite, Value};
 use crate::environment::{Environment, Origin};
 use crate::report::{Diagnostic, Location};
-use crate::rollout::{HostContext, RolloutStatus};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Inputs {

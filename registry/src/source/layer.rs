@@ -24,6 +24,9 @@ pub struct Layer<T = bool> {
     /// Whether the source has an entry, even one that is not valid.
     #[serde(skip)]
     pub(crate) has_entry: bool,
+    /// Whether its file cannot be read now. A value is then the last good one.
+    #[serde(skip)]
+    pub(crate) is_unreadable: bool,
     #[serde(skip)]
     pub(crate) credentials: Credentials,
     #[serde(skip)]
@@ -102,6 +105,7 @@ impl<T> Layer<T> {
             location: None,
             remark: remark.into(),
             wins: false,
+            is_unreadable: false,
             credentials: source.meaning().credentials,
             advice: None,
         }
@@ -151,10 +155,18 @@ impl<T> Layer<T> {
     }
 
     pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Layer<U> {
-        let Self { source, value, location, remark, decides, wins, has_entry, credentials, advice } =
-            self;
-        let value = value.map(convert);
-        Layer { source, value, location, remark, decides, wins, has_entry, credentials, advice }
+        Layer {
+            value: self.value.map(convert),
+            source: self.source,
+            location: self.location,
+            remark: self.remark,
+            decides: self.decides,
+            wins: self.wins,
+            has_entry: self.has_entry,
+            is_unreadable: self.is_unreadable,
+            credentials: self.credentials,
+            advice: self.advice,
+        }
     }
 
     pub(crate) fn value_mut(&mut self) -> Option<&mut T> {

@@ -8,7 +8,7 @@ use super::{
     Advice, Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source,
 };
 use crate::catalog::{Catalog, Index};
-use crate::config::{ConfigFile, ConfigValue, keys};
+use crate::config::{ConfigFile, ConfigValue, keys, link_to_nothing};
 use crate::declare::{Rule, Value};
 use crate::environment::Reading;
 use crate::files::{just_backed_up, toml_files_in};
@@ -63,8 +63,14 @@ impl Provider for Policy {
             has_waited |= known.is_some() && !file.exists;
             match &file.error {
                 Some(error) => errors.push(error.clone()),
-                None if file.exists => locks.add(file, &inputs.catalog, &mut errors),
-                None => errors.extend(link_to_nothing(&path)),
+                None if !file.exists => {}
+                // A download empties the file first, and may take a while to fill it again.
+                None if file.document.text.is_empty()
+                    && let Some(known) = known =>
+                {
+                    locks.add(known.clone(), &inputs.catalog, &mut errors);
+                }
+                None => locks.add(file, &inputs.catalog, &mut errors),
             }
         }
         let last_good = earlier.filter(|_| !errors.is_empty()).map(|policy| policy.locks.clone());
@@ -114,6 +120,15 @@ impl Provider for Policy {
 }
 
 impl Policy {
+    /// For `doctor`: a file with no bytes is most likely a download that failed.
+    pub fn empty_files(&self) -> impl Iterator<Item = Diagnostic> {
+        self.locks.files.iter().filter(|file| file.document.text.is_empty()).map(|file| {
+            Diagnostic::warning(Problem::Missing, "this policy file is empty, so it locks nothing")
+                .at(file.document.whole_file())
+                .with_fix("ask your administrator to write it again, or to remove it")
+        })
+    }
+
     /// The files that are in force, the weakest first.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.locks.files.iter().map(|file| &*file.document.path)
@@ -141,8 +156,8 @@ fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) ->
         errors.push(Diagnostic::io("read the folder", &more, &error));
         Vec::new()
     });
-    if paths.is_empty() {
-        errors.extend([folder, &more].into_iter().find_map(link_to_nothing));
+    if paths.is_empty() && folder.exists() {
+        errors.extend(link_to_nothing(&more));
     }
     paths.extend(
         earlier.iter().map(|file| file.document.path.to_path_buf()).filter(|path| *path != main),
@@ -152,15 +167,6 @@ fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) ->
     paths.dedup();
     paths.insert(0, main);
     paths
-}
-
-/// As when the share that it leads to is not mounted.
-fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
-    (path.is_symlink() && !path.exists()).then(|| {
-        Diagnostic::error(Problem::Io, "it is a link to nothing")
-            .at(Location::file(path))
-            .with_fix("restore what it leads to, or remove it")
-    })
 }
 
 fn broken(cause: &Diagnostic) -> Diagnostic {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::decisions::{RolloutDecision, RolloutStatus};
 use crate::declare::{Subject, Value};
 use crate::report::Diagnostic;
-use crate::rollout::{RolloutDecision, RolloutStatus};
 
 pub(crate) struct Rollout {
     status: Option<Arc<RolloutStatus>>,
@@ -55,7 +55,9 @@ impl Provider for Rollout {
 
     fn watched_paths(&self, _: &Inputs) -> Vec<PathBuf> {
         let target = self.status.iter().filter_map(|status| status.target.as_ref());
-        target.flat_map(|target| [target.cache.clone(), target.installation.clone()]).collect()
+        let paths =
+            target.flat_map(|own| own.cache.watched().into_iter().chain([&own.installation]));
+        paths.cloned().collect()
     }
 }
 
@@ -72,8 +74,8 @@ pub(super) fn rules_for<'a>(
 
 #[cfg(feature = "rollout")]
 impl super::Sources {
-    /// The same open sources, with the rules of `inputs`. It reads no file.
-    pub fn with_rollout(self, inputs: &Inputs) -> Self {
-        Self { rollout: Arc::new(Rollout::open(inputs, None)), ..self }
+    /// Takes the rules of `inputs`. It reads no file.
+    pub fn reopen_rollout(&mut self, inputs: &Inputs) {
+        self.rollout = Arc::new(Rollout::open(inputs, None));
     }
 }

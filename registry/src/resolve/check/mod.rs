@@ -32,6 +32,7 @@ impl Snapshot {
         let general = [variables::unknown(self), keys.unread_keys(), values::ignored(self)];
         let general = general.into_iter().flatten().map(with_origin);
         found.extend(general.filter(|finding| !reported.contains(&place(finding))));
+        found.extend(self.sources.policy.empty_files());
         found.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
         found
     }

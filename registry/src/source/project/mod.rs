@@ -20,8 +20,10 @@ const MOST_WARNINGS: usize = 20;
 
 #[derive(Default)]
 pub(crate) struct ProjectFile {
+    /// The nearest one, which the `project` commands mean.
     pub found: Option<Project>,
-    /// Only a trusted file is read.
+    /// The nearest one that is trusted. Only its file is read.
+    trusted: Option<Project>,
     entries: Option<Entries>,
     trust_file: Option<ConfigFile>,
     errors: Vec<Diagnostic>,
@@ -44,52 +46,66 @@ impl Provider for ProjectFile {
             earlier.and_then(|own| own.entries.as_ref()).map(|entries| &entries.file);
         // Before the search, which would miss a file that an editor has moved away for a moment.
         let settled = earlier_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
-        let Some(mut project) = Project::find(inputs) else {
+        let mut projects = Project::find_all(inputs).peekable();
+        if projects.peek().is_none() {
             return Self::default();
-        };
+        }
         let earlier_trust = earlier.and_then(|own| own.trust_file.as_ref());
         let home = inputs.options.home.as_ref().ok();
         let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), earlier_trust));
 
         let mut own = Self::default();
-        let listed =
-            trust_file.as_ref().map_or(Ok(false), |file| trust::is_trusted(file, project.root()));
-        project.is_trusted = listed.unwrap_or_else(|error| {
-            own.errors.push(error);
-            // A running process keeps the last good answer.
-            let before = earlier.and_then(|own| own.found.as_ref());
-            before.is_some_and(|before| before.is_trusted && before.root() == project.root())
-        });
-        if project.is_trusted {
+        for mut project in projects {
+            let listed = match &trust_file {
+                Some(file) => trust::is_trusted(file, project.root()),
+                None => Ok(false),
+            };
+            project.is_trusted = listed.unwrap_or_else(|error| {
+                own.errors = vec![error];
+                // A running process keeps the last good answer.
+                let before = earlier.and_then(|own| own.trusted.as_ref());
+                before.is_some_and(|before| before.root() == project.root())
+            });
+            own.found.get_or_insert_with(|| project.clone());
+            if project.is_trusted {
+                own.trusted = Some(project);
+                break;
+            }
+        }
+        if let Some(nearest) = &own.found
+            && own.errors.is_empty()
+        {
+            own.warnings.extend(nearest.distrust(inputs.host()));
+        }
+        if let Some(project) = &own.trusted {
             let file = ConfigFile::read(project.path(), settled.as_ref());
             own.errors.extend(file.error.clone());
             let mut entries = read_entries(file, &inputs.catalog);
-            own.warnings = warnings(&mut entries, &inputs.catalog);
+            own.warnings.extend(warnings(&mut entries, &inputs.catalog));
             own.entries = Some(entries);
-        } else if own.errors.is_empty() {
-            own.warnings.extend(project.distrust(inputs.host()));
         }
-        Self { found: Some(project), trust_file, ..own }
+        Self { trust_file, ..own }
     }
 
     fn read(&self, query: &mut Query<'_>) {
         let (subject, host) = (query.subject, query.inputs.host());
-        let Some(project) = self.found.as_ref().filter(|_| subject.is_for_projects()) else {
+        if !subject.is_for_projects() {
             return;
-        };
-        let layer = match &self.entries {
-            Some(entries) => entries.layer(Source::Project, query),
-            None => Some(
-                Layer::new(Source::Project, None, "not trusted").at(Location::file(project.path())),
-            ),
-        };
-        query.layers.extend(layer.map(|layer| {
-            layer.with_advice(|layer| {
-                let place = layer.location().map(Location::to_string).unwrap_or_default();
-                let undo =
-                    format!("change {place} or run `{}`", host.command_line("project untrust"));
-                Advice::choice("the project's file".to_owned(), subject, layer.value(), undo)
-            })
+        }
+        if let Some(nearest) = self.found.as_ref().filter(|nearest| !nearest.is_trusted) {
+            let place = Location::file(nearest.path());
+            query.add(Layer::new(Source::Project, None, "not trusted").at(place));
+        }
+        let (Some(project), Some(entries)) = (&self.trusted, &self.entries) else { return };
+        let Some(layer) = entries.layer(Source::Project, query) else { return };
+        query.add(layer.with_advice(|layer| {
+            let place = layer.location().map(Location::to_string).unwrap_or_default();
+            let mut undo =
+                format!("change {place} or run `{}`", host.command_line("project untrust"));
+            if self.found != self.trusted {
+                undo += &format!(" in {}", Location::file(project.root()));
+            }
+            Advice::choice("the project's file".to_owned(), subject, layer.value(), undo)
         }));
     }
 
@@ -103,7 +119,8 @@ impl Provider for ProjectFile {
 
     /// The file, and each nearer place where one could appear.
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
-        let Some(last) = self.found.clone().or_else(|| Project::new(inputs)) else {
+        let farthest = self.trusted.clone().or_else(|| Project::find_all(inputs).last());
+        let Some(last) = farthest.or_else(|| Project::new(inputs)) else {
             return Vec::new();
         };
         let nearer = search::candidates(inputs)

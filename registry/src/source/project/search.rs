@@ -47,8 +47,14 @@ impl Project {
 
     /// The nearest one at or above the directory.
     pub(crate) fn find(inputs: &Inputs) -> Option<Self> {
-        candidates(inputs)
-            .find(|project| project.path.symlink_metadata().is_ok() && !project.is_the_home(inputs))
+        Self::find_all(inputs).next()
+    }
+
+    /// Each one at or above the directory, the nearest first.
+    pub(super) fn find_all(inputs: &Inputs) -> impl Iterator<Item = Self> {
+        candidates(inputs).filter(|project| {
+            project.path.symlink_metadata().is_ok() && !project.is_the_home(inputs)
+        })
     }
 
     /// The nearest one that is trusted or has a file. Trust can be taken back after the file has

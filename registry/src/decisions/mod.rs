@@ -1,4 +1,5 @@
-//! What the rules decide, and where they came from.
+//! What a publisher's rules decide, and where they came from. Without the cargo feature `rollout`
+//! these types still exist, and no snapshot has any.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -39,6 +40,8 @@ pub struct RolloutStatus {
     pub last_success: Option<SystemTime>,
     /// The last fetch that failed, which may be before the last success.
     pub last_failure: Option<RolloutFailure>,
+    /// How many attempts to fetch in a row were cut short, as by an exit or a crash.
+    pub unfinished_attempts: u32,
     /// The installation's id. There is none until there is a URL.
     pub id: Option<String>,
     /// The version that the rules see.
@@ -54,17 +57,47 @@ pub struct RolloutStatus {
     pub(crate) target: Option<Target>,
     #[serde(skip)]
     pub(crate) warnings: Vec<Diagnostic>,
+    /// Why the rules that this process has fetched are only in its memory.
+    #[serde(skip)]
+    pub(crate) save_error: Option<Diagnostic>,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Target {
     /// The URL or the absolute path, which may hold a password.
     pub address: Secret,
-    pub cache: PathBuf,
+    pub token: Token,
+    pub cache: CachePaths,
     /// The file with the id and the host's version.
     pub installation: PathBuf,
     /// Stands for the context and the flags that the decisions are for.
     pub key: String,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Token {
+    /// What is sent.
+    pub value: Option<Secret>,
+    /// False if a file that cannot be read may hold another.
+    pub is_known: bool,
+    /// False if it is given for this run alone, in place of the one that the home has stored.
+    pub is_usual: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct CachePaths {
+    /// The rules of this URL and this token.
+    pub rules: PathBuf,
+    pub attempts: PathBuf,
+    /// The rules of this URL that version 0.1.1 reads.
+    pub shared: PathBuf,
+}
+
+impl CachePaths {
+    /// The files whose change calls for a reload.
+    pub fn watched(&self) -> [&PathBuf; 3] {
+        [&self.rules, &self.attempts, &self.shared]
+    }
 }
 
 /// A fetch that failed.
@@ -101,9 +134,13 @@ pub struct RolloutDecision {
     pub rollout: Option<bool>,
     /// What the feature `<id>.kill` gives, if there is one.
     pub killed: Option<bool>,
-    /// The names of those features whose rules cannot be compiled, and so give nothing.
+    /// The names of those features whose rules are not understood. Such a kill keeps its last
+    /// result, and any other feature gives nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub broken: Vec<String>,
+    /// What is wrong with each of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<String>,
 }
 
 impl RolloutStatus {
@@ -115,9 +152,11 @@ impl RolloutStatus {
 
     /// Completes "the rules ...".
     pub(crate) fn origin(&self) -> String {
-        let when = self
-            .last_success
-            .map_or("not fetched yet".to_owned(), |time| format!("fetched {}", Self::ago(time)));
+        let when = match self.last_success {
+            Some(time) => format!("fetched {}", humantime::format_rfc3339_seconds(time)),
+            None if self.decisions.is_empty() => "not fetched yet".to_owned(),
+            None => "as last fetched with any token".to_owned(),
+        };
         format!("from {}, {when}", self.url.as_deref().unwrap_or_default())
     }
 
@@ -134,33 +173,60 @@ impl RolloutStatus {
         format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
     }
 
+    /// For a command, whose fetch is of no use unless it is saved.
+    #[doc(hidden)]
+    pub fn ensure_saved(&self) -> Result<(), Diagnostic> {
+        self.save_error.clone().map_or(Ok(()), Err)
+    }
+
     /// What is worth telling when the user asks, though not at each start.
     #[doc(hidden)]
     pub fn findings(&self, host: &Host) -> Vec<Diagnostic> {
+        let mut notes = Vec::new();
+        for decision in &self.decisions {
+            for (name, cause) in decision.broken.iter().zip(&decision.causes) {
+                let effect = match decision.killed {
+                    Some(true) if name.ends_with(".kill") => "the kill stays in force",
+                    _ => "it is ignored",
+                };
+                let message =
+                    format!("the rule for `{name}` cannot be compiled, so {effect}: {cause}");
+                let note = Diagnostic::note(Problem::InvalidValue, message);
+                notes.push(note.with_fix("tell the publisher of the rules"));
+            }
+        }
+        let refresh = format!("run `{}`", host.command_line("rollout refresh"));
+        if self.unfinished_attempts > 0 {
+            let message = format!(
+                "{} to fetch the roll-out rules did not finish: the program ended or was stopped first",
+                match self.unfinished_attempts {
+                    1 => "the last attempt".to_owned(),
+                    count => format!("the last {count} attempts"),
+                }
+            );
+            notes.push(Diagnostic::note(Problem::Fetch, message).with_fix(&refresh));
+        }
+        if let Some(message) = self.staleness() {
+            notes.push(Diagnostic::note(Problem::Missing, message).with_fix(&refresh));
+        }
+        notes
+    }
+
+    fn staleness(&self) -> Option<String> {
         const WEEK: Duration = Duration::from_secs(7 * 86_400);
-        let broken = self.decisions.iter().flat_map(|decision| &decision.broken).map(|name| {
-            let message = format!("the rule for `{name}` cannot be compiled, so it is ignored");
-            Diagnostic::note(Problem::InvalidValue, message)
-                .with_fix("tell the publisher of the rules")
-        });
-        let is_stale =
-            self.last_success.is_none_or(|time| time.elapsed().is_ok_and(|age| age > WEEK));
-        let stale = (is_stale && self.target.is_some()).then(|| {
-            let age = if self.last_success.is_some() { "more than a week old" } else { "missing" };
-            let failure =
-                self.last_failure.as_ref().filter(|last| Some(last.at) > self.last_success);
-            let cause = failure.map(|last| format!("; the last fetch failed: {}", last.cause));
-            Diagnostic::note(
-                Problem::Missing,
-                format!(
-                    "the roll-out rules are {age}: {}{}",
-                    self.origin(),
-                    cause.unwrap_or_default()
-                ),
-            )
-            .with_fix(format!("run `{}`", host.command_line("rollout refresh")))
-        });
-        broken.chain(stale).collect()
+        self.target.as_ref()?;
+        let state = match self.last_success {
+            None => "missing",
+            Some(time) if time.elapsed().is_ok_and(|age| age > WEEK) => "more than a week old",
+            Some(_) => return None,
+        };
+        let mut message = format!("the roll-out rules are {state}: {}", self.origin());
+        if let Some(failure) = &self.last_failure
+            && Some(failure.at) > self.last_success
+        {
+            message += &format!("; the last fetch failed: {}", failure.cause);
+        }
+        Some(message)
     }
 }
 

@@ -1,0 +1,94 @@
+//! Fetching a registry's rules, and publishing what they decide.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use crate::decisions::{RolloutStatus, Target};
+use crate::declare::rollout_options::ENABLED;
+use crate::live::{Registry, record};
+use crate::report::{Diagnostic, Problem, Severity};
+use crate::resolve::Snapshot;
+use crate::rollout::{Attempt, Refreshed};
+
+/// An attempt that is recorded, with the snapshot whose settings it uses.
+pub(super) struct Fetch {
+    pub attempt: Attempt,
+    snapshot: Arc<Snapshot>,
+}
+
+impl Registry {
+    /// Fetches the roll-out rules now, evaluates them and publishes the result. It blocks for up to
+    /// 8 s, and as long again behind another process's fetch. Rules that cannot be saved apply to
+    /// this process alone, with a warning among the [`diagnostics`](Self::diagnostics).
+    ///
+    /// # Errors
+    /// If roll-outs are not in use, or the rules cannot be had. The last good ones then stay.
+    pub fn refresh_rollout(&self) -> Result<Refreshed, Diagnostic> {
+        loop {
+            match self.begin_fetch(None)? {
+                Some(fetch) => {
+                    let outcome = self.finish_fetch(fetch);
+                    self.shared.deliver();
+                    return outcome;
+                }
+                None => thread::sleep(Duration::from_millis(20)),
+            }
+        }
+    }
+
+    /// `None` if another fetch is under way, or if none is due after `interval`.
+    pub(super) fn begin_fetch(
+        &self,
+        interval: Option<Duration>,
+    ) -> Result<Option<Fetch>, Diagnostic> {
+        let snapshot = self.shared.main.snapshot.load_full();
+        let (_, target) = target_of(&snapshot)?;
+        let attempt = self.shared.rollouts.client.begin(target, interval);
+        Ok(attempt.map(|attempt| Fetch { attempt, snapshot }))
+    }
+
+    /// The subscribers are left to the caller.
+    pub(super) fn finish_fetch(&self, fetch: Fetch) -> Result<Refreshed, Diagnostic> {
+        let (status, _) = target_of(&fetch.snapshot)?;
+        let client = &self.shared.rollouts.client;
+        let outcome = client.finish(fetch.attempt, status, self.catalog(), self.environment());
+        if let Err(error) = &outcome {
+            record::diagnostic(&error.clone().with_severity(Severity::Warning));
+        }
+        // A file that cannot be read is among the diagnostics.
+        let _ = self.reload_without_delivery();
+        outcome
+    }
+}
+
+/// The error says why nothing may be fetched.
+fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnostic> {
+    let refusal = |cause: &str, fix: &str| {
+        Diagnostic::error(Problem::Missing, format!("nothing is fetched: {cause}")).with_fix(fix)
+    };
+    let status = snapshot.rollout().ok_or_else(|| {
+        refusal("there are no roll-outs here", "check that the program has them, and a home")
+    })?;
+    if status.paused {
+        snapshot.ensure_readable()?;
+        let fix = "set it to true or false, and correct any file that cannot be read";
+        return Err(refusal("`rollout.enabled` is not valid, or cannot be read", fix));
+    }
+    if let Some(target) = &status.target {
+        return Ok((status, target));
+    }
+    let mut settings = snapshot.explain_all_settings().iter();
+    match settings.find(|state| state.setting().config_key() == Some(ENABLED.key)) {
+        Some(enabled) if !status.enabled => {
+            let overridden = enabled.overridden();
+            let fix = overridden.as_ref().and_then(Diagnostic::fix);
+            let cause = format!("{} turns roll-outs off", enabled.source().phrase());
+            Err(refusal(&cause, fix.unwrap_or("set `rollout.enabled` to true")))
+        }
+        _ => {
+            let command = snapshot.catalog().host().command_line("set rollout.url URL");
+            Err(refusal("`rollout.url` is not set", &format!("run `{command}`")))
+        }
+    }
+}
