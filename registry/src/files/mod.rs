@@ -1,5 +1,7 @@
 //! The one way to write a file: lock, re-read, change, write a temporary, sync, rename.
 
+#[cfg(target_os = "linux")]
+mod acl;
 pub(crate) mod advisory;
 mod create;
 mod identity;
@@ -9,6 +11,7 @@ mod obstacle;
 mod rename;
 mod replace;
 mod settle;
+mod sync;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read};

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::in_use::retry_while_in_use;
 use super::rename::{exchange, is_mount_point, rename_new};
+use super::sync::sync;
 use super::{
     Access, FolderLock, Obstacle, create_file, folder_of, if_found, open_regular, read_limited,
     remove_if_found, truncate,
@@ -120,7 +121,7 @@ fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
         if !appends || contents.is_empty() {
             truncate(&file, path, contents.len() as u64)?;
         }
-        file.sync_all()
+        sync(&file)
     };
     put(new).inspect_err(|_| _ = put(old))?;
     Ok(true)
@@ -133,7 +134,7 @@ fn holds(path: &Path, contents: &[u8]) -> bool {
 /// Windows cannot open a folder, and some file systems cannot sync one. The file is replaced by
 /// now, so an error here would wrongly report that nothing was saved.
 fn sync_folder(path: &Path) {
-    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+    let _ = File::open(folder_of(path)).and_then(|folder| sync(&folder));
 }
 
 /// A rename ignores the file's permissions, and root can open a file that is read-only.
@@ -178,11 +179,14 @@ impl Temporary {
         file.write_all(contents)?;
         if let Some(original) = &original {
             keep_owner(&file, original)?;
+            // Before the mode, which would bring a list from the folder into force.
+            #[cfg(target_os = "linux")]
+            super::acl::keep_acl(&file, path)?;
             file.set_permissions(original.permissions())?;
         }
         // Finer than the kernel's own times, so that `settle` can tell this save from a write in place.
         let _only_costs_a_wait = file.set_modified(SystemTime::now());
-        file.sync_all()?;
+        sync(&file)?;
         Ok(temporary)
     }
 }
