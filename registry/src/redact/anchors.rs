@@ -43,6 +43,8 @@ const WORDS: &[(&str, Rule)] = &[
     ("sig", Rule::Name),
     ("appid", Rule::Name),
     ("code=", Rule::Name),
+    // The end of `instance_id`, since far more words have its start.
+    ("ce_id", Rule::Name),
     ("bearer", Rule::Name),
     ("bearer", Rule::Bearer),
     ("basic ", Rule::Basic),

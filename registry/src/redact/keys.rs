@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::extent::{is_name_char, skip};
 
 /// Each prefix, with the fewest characters that follow it in a key. A prefix has three or more.
+/// A 6 marks a prefix that starts nothing else, so its key is masked even if it reads like words.
 #[rustfmt::skip]
 pub(super) const KEYS: &[(&str, usize)] = &[
     // Models and search
@@ -13,12 +14,15 @@ pub(super) const KEYS: &[(&str, usize)] = &[
     ("pcsk_", 30), ("lsv2_", 30), ("fc-", 32), ("ABSK", 60),
     // Code, builds and packages
     ("ghp_", 6), ("gho_", 6), ("ghu_", 6), ("ghs_", 6), ("ghr_", 6), ("github_pat_", 6),
-    ("glpat-", 6), ("glptt-", 20), ("glrt-", 20), ("gldt-", 20), ("glcbt-", 20), ("gloas-", 20),
+    ("glpat-", 6), ("glptt-", 6), ("glrt-", 6), ("glrtr-", 6), ("gldt-", 6), ("glcbt-", 6),
+    ("gloas-", 6), ("glffct-", 6), ("glft-", 6), ("glimt-", 6), ("glagent-", 6), ("glsoat-", 6),
+    ("glwt-", 6),
     ("ATATT", 30), ("ATCTT", 30), ("ATBB", 24), ("npm_", 36), ("pypi-", 40), ("rubygems_", 40),
     ("dckr_pat_", 20), ("dckr_oat_", 20), ("AKCp", 40), ("CCIPAT_", 30), ("bkua_", 30),
     ("sqp_", 36), ("squ_", 36), ("sqa_", 36), ("sgp_", 36),
     // Clouds and databases
     ("AKIA", 16), ("ASIA", 16), ("AIza", 30), ("ya29.", 20), ("GOCSPX-", 20), ("1//0", 30),
+    ("AQ.", 30), ("AQ.Ab8", 6),
     ("LTAI", 16), ("AKID", 32), ("dop_v1_", 40), ("doo_v1_", 40), ("dor_v1_", 40), ("dapi", 32),
     ("HRKU-", 30), ("fo1_", 30), ("fm2_", 40), ("nfp_", 30), ("rnd_", 24), ("vcp_", 24),
     ("sbp_", 36), ("sb_secret_", 20), ("pscale_", 30), ("AVNS_", 16), ("pul-", 40), ("tskey-", 20),

@@ -35,7 +35,9 @@ impl<'a> Name<'a> {
                     let kind = rest.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();
                     is_credential(&text[range.start - (before.len() - kind)..range.end])
                 }));
-        let is_certain = signs_url || is_kind_of_key || is_credential(name);
+        // GitLab's feature flags take it as their only credential. Elsewhere it names a machine.
+        let is_gitlab_id = is_in_query && name.eq_ignore_ascii_case("instance_id");
+        let is_certain = signs_url || is_gitlab_id || is_kind_of_key || is_credential(name);
         let is_possible =
             || may_be_credential(name) || (is_in_query && is_one_of(name, &["appid", "code"]));
         (is_certain || is_possible()).then_some(Self {
