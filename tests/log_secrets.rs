@@ -200,3 +200,31 @@ fn a_hosts_own_text_and_json_layers_print_no_key() {
     let fields = &serde_json::from_str::<Value>(&json).unwrap()["fields"];
     assert_eq!(*fields, json!({ "message": "refused [REDACTED]", "password": "[REDACTED]" }));
 }
+
+#[test]
+fn a_sessions_secret_is_held_while_it_lives_and_until_many_more_have_ended() {
+    let registry = Sandbox::with_config("providers.a.api_key = 'configured'").registry();
+    let masker = registry.masker();
+    let is_held = |secret: &str| masker.mask(secret) == "[REDACTED]";
+    let open = |secret: &str| {
+        let overrides = jarvis_registry::Overrides::new().set("JARVIS_BRAVE_API_KEY", secret);
+        registry.for_session(&overrides).unwrap()
+    };
+    let _living = open("shared by two");
+    let _nested = open("the parent's").for_session(&Default::default()).unwrap();
+    for secret in ["shared by two", "configured", "added later"] {
+        drop(open(secret));
+    }
+    masker.add_secret("added later");
+
+    let secrets: Vec<_> = (0..2000).map(|number| format!("word-{number:04}")).collect();
+    for secret in &secrets {
+        let _session = open(secret);
+        assert!(is_held(secret));
+    }
+    assert!(secrets[2000 - 256..].iter().all(|secret| is_held(secret)));
+    assert!(!secrets[..1000].iter().any(|secret| is_held(secret)));
+    for secret in ["shared by two", "the parent's", "configured", "added later"] {
+        assert!(is_held(secret), "{secret}");
+    }
+}

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use arc_swap::ArcSwap;
 
 use super::{Event, Subscribers};
+use crate::redact::SessionSecrets;
 use crate::resolve::Snapshot;
 
 pub(super) struct Published {
@@ -13,10 +14,12 @@ pub(super) struct Published {
     pub values: Arc<[AtomicBool]>,
     pub snapshot: ArcSwap<Snapshot>,
     pub subscribers: Subscribers,
+    /// A session's own secrets stay masked for as long as it shows them.
+    _secrets: Option<SessionSecrets>,
 }
 
 impl Published {
-    pub fn new(snapshot: Snapshot) -> Arc<Self> {
+    pub fn new(snapshot: Snapshot, secrets: Option<SessionSecrets>) -> Arc<Self> {
         let values: Arc<[_]> =
             (0..snapshot.catalog().slot_count()).map(|_| AtomicBool::new(false)).collect();
         store_values(&values, &snapshot);
@@ -24,6 +27,7 @@ impl Published {
             values,
             snapshot: ArcSwap::from_pointee(snapshot),
             subscribers: Subscribers::default(),
+            _secrets: secrets,
         })
     }
 

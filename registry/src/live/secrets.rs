@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use crate::config::{ConfigValue, MOST_BYTES};
 use crate::declare::Value;
 use crate::files::read_limited;
-use crate::redact::{Masker, is_credential};
+use crate::redact::{Masker, SessionSecrets, is_credential};
 use crate::resolve::Snapshot;
 
 pub(super) fn hold(snapshot: &Snapshot, masker: &Masker) {
@@ -24,10 +24,10 @@ pub(super) fn hold(snapshot: &Snapshot, masker: &Masker) {
 }
 
 /// For a session, which shares the files and the environment with its parent.
-pub(super) fn hold_declared(snapshot: &Snapshot, masker: &Masker) {
+pub(super) fn hold_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
     let mut found = Secrets::default();
     found.add_declared(snapshot);
-    masker.add_secrets(found.0.iter().map(String::as_str));
+    masker.add_session_secrets(found.0.iter().map(String::as_str))
 }
 
 #[derive(Default)]

@@ -32,7 +32,7 @@ impl Shared {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
         let sources = Sources::open(&inputs, None);
-        let main = Published::new(resolve_all(inputs, sources, None));
+        let main = Published::new(resolve_all(inputs, sources, None), None);
         Self {
             catalog,
             options,
@@ -57,11 +57,10 @@ impl Shared {
     pub fn add_session(&self, overrides: Assignments) -> Arc<Published> {
         let may_hold_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
-        let session =
-            Published::new(resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None));
-        if may_hold_secret {
-            secrets::hold_declared(&session.snapshot.load(), self.logs.masker());
-        }
+        let snapshot = resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None);
+        let secrets =
+            may_hold_secret.then(|| secrets::hold_for_session(&snapshot, self.logs.masker()));
+        let session = Published::new(snapshot, secrets);
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
             // So that the next sweep is as many sessions away as this one was long.

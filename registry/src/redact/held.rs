@@ -1,31 +1,38 @@
 //! Secrets that we hold, which are found with no name or shape to go by.
 
-use std::collections::HashSet;
-use std::fmt::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Secret, json, search};
+use super::forms::{Form, SHORTEST};
+use super::search;
 
-/// A shorter one would too often be an ordinary word or number.
-const SHORTEST: usize = 8;
 /// Four bytes are read at every fifth position, so one reading lies within any eight bytes.
 const STRIDE: usize = SHORTEST - 3;
 const SLOT_BITS: u32 = 13;
 
+/// Whether any reading has this hash.
+type Slots = Box<[bool; 1 << SLOT_BITS]>;
+
+/// It never changes, so a thread that logs takes no lock. A larger set shares most of its tables.
 #[derive(Default)]
 pub(crate) struct HeldSecrets {
-    /// Each secret, and its escaped forms.
-    forms: Vec<Secret>,
-    /// The readings within each form's last eight bytes, sorted. Keys differ least at their start.
-    readings: Vec<Reading>,
-    /// Whether any reading has this hash.
-    slots: Option<Box<[bool; 1 << SLOT_BITS]>>,
+    /// Each is more than twice as large as the next. So there are few of them, and adding a secret
+    /// seldom copies a large one.
+    tables: Vec<Arc<Table>>,
+    /// Those of all the tables together.
+    slots: Option<Slots>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Table {
+    /// The readings within each form's last eight bytes, sorted. Keys differ least at their start.
+    readings: Vec<Reading>,
+    slots: Slots,
+}
+
+#[derive(Clone)]
 struct Reading {
     bytes: u32,
-    form: usize,
+    form: Form,
     offset: usize,
 }
 
@@ -40,29 +47,18 @@ fn read(text: &[u8], at: usize) -> Option<u32> {
 }
 
 impl HeldSecrets {
-    /// These and `secrets`, or `None` if that adds nothing.
-    pub(super) fn with(&self, secrets: &[&str]) -> Option<Self> {
-        let held: HashSet<_> = self.forms.iter().map(Secret::expose).collect();
-        let parts =
-            secrets.iter().flat_map(|secret| parts(secret)).filter(|part| !held.contains(part));
-        let mut added: Vec<String> = parts.flat_map(forms).collect();
-        if added.is_empty() {
-            return None;
+    /// These and `forms`.
+    pub(super) fn with<'a>(&self, forms: impl IntoIterator<Item = &'a Form>) -> Self {
+        let mut readings: Vec<_> = forms.into_iter().flat_map(readings_of).collect();
+        let mut slots = self.slots.clone().unwrap_or_else(empty_slots);
+        mark(&mut slots, &readings);
+
+        let mut tables = self.tables.clone();
+        while let Some(table) = tables.pop_if(|last| last.readings.len() <= 2 * readings.len()) {
+            readings.extend_from_slice(&table.readings);
         }
-        added.sort_unstable();
-        added.dedup();
-        let forms: Vec<_> =
-            self.forms.iter().cloned().chain(added.into_iter().map(Secret::new)).collect();
-        let (mut readings, mut slots) = (Vec::new(), Box::new([false; 1 << SLOT_BITS]));
-        for (form, text) in forms.iter().map(|form| form.expose().as_bytes()).enumerate() {
-            for offset in text.len() - SHORTEST..=text.len() - 4 {
-                let bytes = read(text, offset)?;
-                slots[slot(bytes)] = true;
-                readings.push(Reading { bytes, form, offset });
-            }
-        }
-        readings.sort_unstable();
-        Some(Self { forms, readings, slots: Some(slots) })
+        tables.push(Arc::new(Table::new(readings)));
+        Self { tables, slots: Some(slots) }
     }
 
     /// Adds the place of each held secret in `text` to `found`.
@@ -89,13 +85,14 @@ impl HeldSecrets {
 
     #[cold]
     fn confirm(&self, text: &[u8], at: usize, bytes: u32, found: &mut Vec<Range<usize>>) {
-        let first = self.readings.partition_point(|reading| reading.bytes < bytes);
-        for reading in self.readings[first..].iter().take_while(|reading| reading.bytes == bytes) {
-            let form = self.forms[reading.form].expose().as_bytes();
-            if let Some(start) = at.checked_sub(reading.offset)
-                && text[start..].starts_with(form)
-            {
-                found.push(start..start + form.len());
+        for table in &self.tables {
+            for reading in table.readings_with(bytes) {
+                let form = reading.form.text().as_bytes();
+                if let Some(start) = at.checked_sub(reading.offset)
+                    && text[start..].starts_with(form)
+                {
+                    found.push(start..start + form.len());
+                }
             }
         }
     }
@@ -114,42 +111,35 @@ impl HeldSecrets {
     }
 }
 
-/// The secret, each of its lines, and a header's value without its scheme: each may come alone.
-fn parts(secret: &str) -> impl Iterator<Item = &str> {
-    let token = secret.trim().split_once(' ').and_then(|(scheme, token)| {
-        super::values::is_one_of(scheme, &["bearer", "basic", "token"]).then_some(token)
-    });
-    let parts = secret.lines().chain(token).map(str::trim).chain([secret]);
-    parts.filter(|part| part.chars().count() >= SHORTEST && !part.trim().is_empty())
+impl Table {
+    fn new(mut readings: Vec<Reading>) -> Self {
+        // The stable sort is quick on parts that are sorted already.
+        readings.sort_by_key(|reading| reading.bytes);
+        let mut slots = empty_slots();
+        mark(&mut slots, &readings);
+        Self { readings, slots }
+    }
+
+    fn readings_with(&self, bytes: u32) -> impl Iterator<Item = &Reading> {
+        let readings = if self.slots[slot(bytes)] { &self.readings[..] } else { &[] };
+        let first = readings.partition_point(|reading| reading.bytes < bytes);
+        readings[first..].iter().take_while(move |reading| reading.bytes == bytes)
+    }
 }
 
-/// As it stands, and as `Debug`, JSON, a URL, a form and XML write it.
-fn forms(secret: &str) -> Vec<String> {
-    let mut forms = vec![secret.to_owned()];
-    if secret.bytes().all(is_unreserved) {
-        return forms;
-    }
-    let debug = |text: &str| {
-        let quoted = format!("{text:?}");
-        quoted[1..quoted.len() - 1].to_owned()
-    };
-    let json = json::escaped(secret, false);
-    let once = [debug(secret), json.replace('/', "\\/"), json::escaped(secret, true), json];
-    forms.extend(once.iter().map(|form| debug(form)));
-    forms.extend(once);
-    let mut url = String::new();
-    for byte in secret.bytes() {
-        let _infallible = match byte {
-            _ if is_unreserved(byte) => url.write_char(char::from(byte)),
-            _ => write!(url, "%{byte:02X}"),
-        };
-    }
-    let xml = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    forms.extend([url.replace("%20", "+"), url.replace("%2F", "/"), url]);
-    forms.extend([xml.replace('"', "&quot;"), xml]);
-    forms
+fn readings_of(form: &Form) -> impl Iterator<Item = Reading> {
+    let text = form.text().as_bytes();
+    (text.len() - SHORTEST..text.len()).map_while(|offset| {
+        Some(Reading { bytes: read(text, offset)?, form: form.clone(), offset })
+    })
 }
 
-fn is_unreserved(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte)
+fn empty_slots() -> Slots {
+    Box::new([false; 1 << SLOT_BITS])
+}
+
+fn mark(slots: &mut Slots, readings: &[Reading]) {
+    for reading in readings {
+        slots[slot(reading.bytes)] = true;
+    }
 }

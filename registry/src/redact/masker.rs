@@ -3,10 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::{fmt, io};
+use std::{fmt, io, mem};
 
 use arc_swap::ArcSwap;
+use parking_lot::Mutex;
 
+use super::forms::Form;
+use super::holders::Holders;
 use super::{HeldSecrets, MaskedWriter, json, without_secrets};
 
 /// Masks secrets as the logs do. Clones share the secrets that are held.
@@ -29,6 +32,14 @@ pub struct Masker(Arc<Shared>);
 struct Shared {
     held: ArcSwap<HeldSecrets>,
     version: AtomicU64,
+    /// Locked while `held` is replaced. Masking never locks it.
+    holders: Mutex<Holders>,
+}
+
+/// Keeps a session's secrets masked. Dropping it ends the session.
+pub(crate) struct SessionSecrets {
+    masker: Masker,
+    forms: Vec<Form>,
 }
 
 impl Masker {
@@ -38,12 +49,33 @@ impl Masker {
         self.add_secrets([secret]);
     }
 
-    /// Secrets are never forgotten: one that was replaced may still be valid.
+    /// These secrets are never forgotten: one that was replaced may still be valid.
     pub(crate) fn add_secrets<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
+        let forms = Form::all_of(secrets);
+        let mut holders = self.0.holders.lock();
+        self.add_forms(&holders.add_for_process(forms));
+    }
+
+    /// Masks `secrets` until the result is dropped, and many more sessions have ended after it.
+    pub(crate) fn add_session_secrets<'a>(
+        &self,
+        secrets: impl IntoIterator<Item = &'a str>,
+    ) -> SessionSecrets {
+        let mut forms = Form::all_of(secrets);
+        let mut holders = self.0.holders.lock();
+        self.add_forms(&holders.add_for_session(&mut forms));
+        SessionSecrets { masker: self.clone(), forms }
+    }
+
+    fn add_forms(&self, forms: &[Form]) {
+        if !forms.is_empty() {
+            self.replace_held(self.held().with(forms));
+        }
+    }
+
+    fn replace_held(&self, held: HeldSecrets) {
         static VERSIONS: AtomicU64 = AtomicU64::new(1);
-        let secrets: Vec<_> = secrets.into_iter().collect();
-        self.0.held.rcu(|held| held.with(&secrets).map_or_else(|| held.clone(), Arc::new));
-        // Also if nothing was new, since the thread that added it may not have come this far.
+        self.0.held.store(Arc::new(held));
         self.0.version.store(VERSIONS.fetch_add(1, Relaxed), Release);
     }
 
@@ -69,6 +101,18 @@ impl Masker {
 
     pub(crate) fn held(&self) -> Arc<HeldSecrets> {
         self.0.held.load_full()
+    }
+}
+
+impl Drop for SessionSecrets {
+    fn drop(&mut self) {
+        if self.forms.is_empty() {
+            return;
+        }
+        let mut holders = self.masker.0.holders.lock();
+        if let Some(fewer) = holders.end_session(mem::take(&mut self.forms)) {
+            self.masker.replace_held(fewer);
+        }
     }
 }
 

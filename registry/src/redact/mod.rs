@@ -4,7 +4,9 @@ mod anchors;
 mod assigned;
 mod commands;
 mod extent;
+mod forms;
 mod held;
+mod holders;
 mod json;
 mod keys;
 mod masker;
@@ -18,6 +20,7 @@ mod writer;
 
 pub(crate) use held::HeldSecrets;
 pub use masker::Masker;
+pub(crate) use masker::SessionSecrets;
 pub use names::is_credential;
 pub(crate) use names::may_be_credential;
 pub(crate) use search::{replaced, without_secrets};

@@ -313,3 +313,16 @@ fn a_held_secret_hides_no_other_from_the_rules() {
     assert_eq!(masker.mask("password=abc"), format!("{MASK}={MASK}"));
     assert_eq!(masker.mask("token=two words again!"), format!("token={MASK}!"));
 }
+
+/// This would take hours if each session copied the secrets of all the others.
+#[test]
+fn the_secrets_of_very_many_sessions_are_masked_and_then_freed() {
+    let (masker, mut random) = (Masker::default(), fastrand::Rng::with_seed(4));
+    let secrets: Vec<_> = (0..50_000).map(|_| random_key(&mut random, 12)).collect();
+    let count_masked = || secrets.iter().filter(|it| masker.held().replaced(it).is_some()).count();
+    let sessions: Vec<_> =
+        secrets.iter().map(|secret| masker.add_session_secrets([secret.as_str()])).collect();
+    assert_eq!(count_masked(), secrets.len());
+    drop(sessions);
+    assert!((256..=512).contains(&count_masked()));
+}
