@@ -10,7 +10,7 @@ use super::{Registry, record};
 use crate::declare::{SettingType, log_options};
 use crate::logs::{
     LiveOptions, LogOptions, LogReader, Logs, Masker, Prune, Pruned, Retention, StoredLogs,
-    log_path,
+    log_path, without_wire_dump,
 };
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{SettingExplanation, Snapshot};
@@ -93,7 +93,8 @@ impl Registry {
     pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
         let (lines, masker) =
             (LogReader::new(self.log_path()?).last_lines(count, |_| true)?, self.masker());
-        Ok(lines.iter().map(|line| masker.mask(line)).collect())
+        let masked = |line: &String| without_wire_dump(line).unwrap_or_else(|| masker.mask(line));
+        Ok(lines.iter().map(masked).collect())
     }
 
     /// The logs' masking, to add a secret to or to put on the host's own output.

@@ -14,6 +14,8 @@ use tracing_log::{AsLog, LogTracer, log};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Filter, Layer};
 
+use super::wire_dump;
+
 struct Rules {
     targets: Targets,
     /// Spans down to `info` are kept at every level: they give a warning its context, and carry
@@ -26,6 +28,7 @@ impl Rules {
         // Cargo turns a package's `-` into `_`. A rule as it was written still wins.
         let for_crates = written.iter().map(|(target, level)| (target.replace('-', "_"), level));
         let targets = written.clone().with_targets(for_crates).with_targets(written.iter());
+        let targets = wire_dump::left_out_unless_named(targets);
         let levels = targets.iter().map(|(_, level)| level).chain(targets.default_level());
         let widest = match levels.max() {
             None | Some(LevelFilter::OFF) => LevelFilter::OFF,

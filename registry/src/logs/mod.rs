@@ -35,6 +35,7 @@ mod sink;
 mod spans;
 mod stored;
 mod tail;
+mod wire_dump;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -60,6 +61,7 @@ pub use self::prune::{Prune, Pruned};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
 pub use self::stored::{StoredFile, StoredLog, StoredLogs};
+pub(crate) use self::wire_dump::without_wire_dump;
 use crate::declare::log_options::parse_levels;
 pub use crate::redact::{MaskedWriter, Masker};
 use crate::report::{Diagnostic, Problem};

@@ -1,0 +1,35 @@
+//! At `trace`, the HTTP client ureq logs every byte that it sends and receives, 16 bytes a line.
+//! That cuts a token into pieces which no masking can find, and repeats it in hexadecimal.
+
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+
+use super::line::level_of;
+use crate::redact::MASK;
+
+const CRATE: &str = "ureq_proto";
+const TARGET: &str = "ureq_proto::util";
+
+/// A rule for `ureq` also matches the dump's target, as a prefix, but it does not name it.
+pub(super) fn left_out_unless_named(targets: Targets) -> Targets {
+    let is_named =
+        targets.iter().any(|(target, _)| target.starts_with(CRATE) && TARGET.starts_with(target));
+    if is_named || !targets.would_enable(TARGET, &Level::TRACE) {
+        return targets;
+    }
+    targets.with_target(TARGET, Level::DEBUG)
+}
+
+/// `line` with a mask for its text if it is a row of the dump, which starts with eight groups of
+/// four hexadecimal digits. The last row is filled up with dashes.
+pub(crate) fn without_wire_dump(line: &str) -> Option<String> {
+    if level_of(line) != Some(Level::TRACE) {
+        return None;
+    }
+    let (time, text) = line.split_once(" TRACE ")?;
+    let is_group = |word: &&str| {
+        word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+    };
+    let groups = text.split(' ').take_while(is_group).count();
+    (groups == 8).then(|| format!("{time} TRACE {MASK}"))
+}
