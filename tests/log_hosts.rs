@@ -340,3 +340,40 @@ fn each_event_gets_the_spans_as_they_are_at_that_moment() {
     });
     assert_eq!(messages, ["a  n=1", "b  n=2", "c  o=1", "d  n=2", "e  i=1 n=2", "f"]);
 }
+
+#[test]
+fn a_session_that_was_opened_while_the_level_was_off_keeps_its_lines() {
+    child::act(|| {
+        let (layer, logs) = Registry::load(&HOST).unwrap().log_layer();
+        let screen = tracing_subscriber::fmt::layer().with_writer(std::io::sink);
+        let stack = tracing_subscriber::registry().with(layer).with(screen);
+        tracing::subscriber::set_global_default(stack).unwrap();
+        let session = logs.open_session("s");
+        let entered = session.span().entered();
+        let task = info_span!("task", n = 1);
+        logs.set_level("info").unwrap();
+        info!("entered before");
+        drop(entered);
+        session.span().in_scope(|| info!("entered after"));
+        thread::spawn(move || task.in_scope(|| info!("on a thread"))).join().unwrap();
+        info!("global");
+    });
+    let sandbox = Sandbox::new();
+    child::command(&sandbox).env("JARVIS_LOG_LEVEL", "off").reply().exits(0);
+    let expected = ["entered before", "entered after", "on a thread  n=1"];
+    assert_eq!(session_messages(&sandbox, "s"), expected);
+    assert_eq!(sandbox.messages(), ["global"]);
+}
+
+#[test]
+fn a_session_outlasts_the_level_off_when_ours_is_the_only_layer() {
+    let sandbox = Sandbox::new();
+    let global = logged(&sandbox, "off", |logs| {
+        let session = logs.open_session(sandbox.root.join("s"));
+        logs.set_level("info").unwrap();
+        session.span().in_scope(|| info!("routed"));
+        info!("global");
+    });
+    assert_eq!(session_messages(&sandbox, "s"), ["routed"]);
+    assert_eq!(global, ["global"]);
+}

@@ -19,7 +19,10 @@ use super::wire_dump;
 struct Rules {
     targets: Targets,
     /// Spans down to `info` are kept at every level: they give a warning its context, and carry
-    /// a session to other threads.
+    /// a session to other threads. That holds for `off` too, since a span can outlast the level.
+    spans: LevelFilter,
+    /// The most that we ask `tracing` for. At `off` that is nothing, so the only spans are the
+    /// sessions' own and those that another layer wants.
     widest: LevelFilter,
 }
 
@@ -34,7 +37,7 @@ impl Rules {
             None | Some(LevelFilter::OFF) => LevelFilter::OFF,
             Some(level) => level.max(LevelFilter::INFO),
         };
-        Self { targets, widest }
+        Self { targets, spans: widest.max(LevelFilter::INFO), widest }
     }
 }
 
@@ -79,7 +82,7 @@ impl LiveLevel {
     fn keeps(&self, metadata: &Metadata<'_>) -> bool {
         let rules = self.0.rules.load();
         if metadata.is_span() {
-            *metadata.level() <= rules.widest
+            *metadata.level() <= rules.spans
         } else {
             rules.targets.would_enable(metadata.target(), metadata.level())
         }
