@@ -7,7 +7,7 @@ use tracing::{debug, info};
 use tracing_subscriber::layer::SubscriberExt;
 
 use crate::log_format::logged;
-use crate::support::{Run, Sandbox, child};
+use crate::support::{Run, Sandbox, child, write};
 
 /// Runs `events` under the bare layer of `registry`.
 pub fn with_logs(registry: &Registry, events: impl FnOnce(&Registry, &Logs)) {
@@ -123,5 +123,37 @@ fn the_start_and_each_change_name_the_program_the_user_and_the_process() {
         ["started", "flag=tower action=enable", "action=set value=5", " set=A ", " removed=A "]
     {
         assert!(messages.iter().any(|line| line.contains(done)), "{done}: {messages:#?}");
+    }
+}
+
+#[test]
+fn a_host_cannot_set_a_level_that_the_policy_locks() {
+    for lock in ["log.level = 'info'", "env.JARVIS_LOG_LEVEL = 'info'", "env.JARVIS_LOG_LEVEL = ''"]
+    {
+        let sandbox = Sandbox::new();
+        let policy = sandbox.root.join("policy/policy.toml");
+        write(&policy, lock);
+        with_logs(&sandbox.registry(), |registry, logs| {
+            let set_policy = |text: &str| {
+                write(&policy, text);
+                registry.reload().unwrap();
+            };
+            logs.set_level("debug").unwrap();
+            debug!("step: locked");
+            logs.set_level("off").unwrap();
+            info!("step: still on");
+            assert!(logs.set_level("loud").is_err());
+
+            set_policy("# no lock");
+            debug!("step: lifted");
+            logs.set_level("debug").unwrap();
+            debug!("step: free");
+            // The configured level stays `info`, and only its source changes.
+            set_policy(lock);
+            debug!("step: locked again");
+        });
+        let mut steps = sandbox.messages();
+        steps.retain(|message| message.starts_with("step"));
+        assert_eq!(steps, ["step: still on", "step: free"], "{lock}");
     }
 }

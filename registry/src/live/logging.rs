@@ -120,7 +120,8 @@ pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>
                 options.map(|option| value_of(&option, snapshot, &mut diagnostics));
             Retention { max_bytes, files }
         });
-    (LiveOptions { level, global, session }, diagnostics)
+    let is_level_locked = state_of(&LEVEL, snapshot).is_some_and(|state| state.source().is_lock());
+    (LiveOptions { level, is_level_locked, global, session }, diagnostics)
 }
 
 /// A host with no log prefix has no such setting, and gets the default.
@@ -129,13 +130,18 @@ fn value_of<T: SettingType>(
     snapshot: &Snapshot,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> T {
-    let catalog = snapshot.catalog();
-    let Some(index) =
-        option.variable(catalog.host()).and_then(|name| catalog.index_of_variable(&name))
-    else {
+    let Some(state) = state_of(option, snapshot) else {
         return T::from_value(Some(&option.default.to_value()));
     };
-    let state = &snapshot.settings[index];
     diagnostics.extend_from_slice(state.diagnostics());
     T::from_value(state.value())
+}
+
+fn state_of<'a>(
+    option: &log_options::LogOption,
+    snapshot: &'a Snapshot,
+) -> Option<&'a SettingExplanation> {
+    let catalog = snapshot.catalog();
+    let index = catalog.index_of_variable(&option.variable(catalog.host())?)?;
+    Some(&snapshot.settings[index])
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
+use tracing_subscriber::filter::Targets;
 
 use super::level::LiveLevel;
 use super::options::{LiveOptions, Retention};
@@ -17,8 +18,14 @@ pub(crate) struct LogControl(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     masker: Masker,
-    /// With the level as it was last configured. `None` until logs start.
-    running: Mutex<Option<(Running, String)>>,
+    /// `None` until logs start.
+    started: Mutex<Option<Started>>,
+}
+
+struct Started {
+    running: Running,
+    configured_level: String,
+    is_level_locked: bool,
 }
 
 #[derive(Clone)]
@@ -34,14 +41,25 @@ impl LogControl {
     }
 
     /// Hands running logs their options. A level that the host has set stays until the configured
-    /// one changes.
+    /// one changes, or a policy locks it.
     pub fn apply(&self, options: &LiveOptions) {
-        let Some((running, configured)) = &mut *self.0.running.lock() else { return };
-        running.global.store(Arc::new(options.global));
-        running.session.store(Arc::new(options.session));
-        if *configured != options.level {
-            configured.clone_from(&options.level);
-            running.level.set(&parse_levels(configured).unwrap_or_default());
+        let Some(started) = &mut *self.0.started.lock() else { return };
+        started.running.global.store(Arc::new(options.global));
+        started.running.session.store(Arc::new(options.session));
+        let is_newly_locked = options.is_level_locked && !started.is_level_locked;
+        started.is_level_locked = options.is_level_locked;
+        if is_newly_locked || started.configured_level != options.level {
+            started.configured_level.clone_from(&options.level);
+            started.running.level.set(&parse_levels(&options.level).unwrap_or_default());
+        }
+    }
+
+    /// Sets the host's own level, unless a policy locks the configured one.
+    pub(super) fn set_level(&self, targets: &Targets) {
+        if let Some(started) = &*self.0.started.lock()
+            && !started.is_level_locked
+        {
+            started.running.level.set(targets);
         }
     }
 
@@ -51,9 +69,13 @@ impl LogControl {
             let level = LiveLevel::new(&parse_levels(&options.level).unwrap_or_default());
             let [global, session] =
                 [options.global, options.session].map(|kept| Arc::new(ArcSwap::from_pointee(kept)));
-            (Running { level, global, session }, options.level.clone())
+            Started {
+                running: Running { level, global, session },
+                configured_level: options.level.clone(),
+                is_level_locked: options.is_level_locked,
+            }
         };
-        self.0.running.lock().get_or_insert_with(first).0.clone()
+        self.0.started.lock().get_or_insert_with(first).running.clone()
     }
 }
 
@@ -66,7 +88,12 @@ mod tests {
 
     fn options(level: &str, max_bytes: u64) -> LiveOptions {
         let retention = Retention { max_bytes, files: 9 };
-        LiveOptions { level: level.to_owned(), global: retention, session: retention }
+        LiveOptions {
+            level: level.to_owned(),
+            is_level_locked: false,
+            global: retention,
+            session: retention,
+        }
     }
 
     #[test]

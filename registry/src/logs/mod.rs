@@ -75,7 +75,7 @@ pub(crate) const OWN_TARGET: &str = "jarvis_registry::logs::record";
 pub struct Logs {
     options: LogOptions,
     running: Running,
-    masker: Masker,
+    control: LogControl,
     global: Option<Arc<Log>>,
     flusher: Arc<Flusher>,
     alarm: Arc<Alarm>,
@@ -83,9 +83,9 @@ pub struct Logs {
 
 impl Logs {
     pub(crate) fn new(options: LogOptions, control: &LogControl) -> Self {
-        let (running, masker) = (control.start(&options.live), control.masker().clone());
+        let (running, control) = (control.start(&options.live), control.clone());
         let (flusher, alarm) = (Flusher::new(), Arc::default());
-        let mut logs = Self { options, running, masker, global: None, flusher, alarm };
+        let mut logs = Self { options, running, control, global: None, flusher, alarm };
         let path = logs.options.global_path.clone();
         logs.global = path.map(|path| logs.log(path, &logs.running.global, !cfg!(windows)));
         logs
@@ -126,7 +126,7 @@ impl Logs {
     }
 
     fn layer(&self) -> LogLayer {
-        LogLayer::new(self.global.clone(), self.masker.clone())
+        LogLayer::new(self.global.clone(), self.control.masker().clone())
     }
 
     /// Opens the log of the session that lives in `session_dir`. Its file appears with its first
@@ -138,6 +138,7 @@ impl Logs {
 
     /// Changes the level at once, as for `--verbose`. It takes what the level's variable takes, such
     /// as `debug` or `info,acme::net=trace`, and holds until the configured level next changes.
+    /// While a policy locks the level, this returns `Ok` and changes nothing.
     ///
     /// # Errors
     /// If `level` is not a level, which then stays as it was.
@@ -146,7 +147,7 @@ impl Logs {
             Diagnostic::error(Problem::InvalidValue, format!("{} is not a log level", quoted(level)))
                 .with_fix("use off, error, warn, info, debug or trace, or rules such as `info,some::module=debug`")
         })?;
-        self.running.level.set(&targets);
+        self.control.set_level(&targets);
         Ok(())
     }
 

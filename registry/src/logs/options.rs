@@ -19,6 +19,8 @@ pub(crate) struct LogOptions {
 pub(crate) struct LiveOptions {
     /// A level, with any rules for targets.
     pub level: String,
+    /// Whether a policy sets the level, so that the host may not change it.
+    pub is_level_locked: bool,
     pub global: Retention,
     pub session: Retention,
 }
