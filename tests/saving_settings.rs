@@ -303,3 +303,20 @@ fn the_library_saves_in_the_files_sense_and_gets_in_the_variables() {
     assert_eq!((saved.value, saved.source), (Some(Value::Bool(false)), Source::Policy));
     assert!(saved.overridden.is_some());
 }
+
+#[test]
+fn a_value_of_several_words_is_refused_and_none_of_them_is_shown() {
+    let sandbox = Sandbox::new();
+    for command in ["set", "project set"] {
+        for value in
+            ["Bearer Qword", "- Qword", "Bearer -Qword", "Bearer --Qword", "a --json Qword b"]
+        {
+            let reply = sandbox.run(&format!("{command} rollout.token {value}"));
+            reply.exits(2).warns("one value").hides("Q");
+        }
+    }
+    sandbox.run("set mcp.tool_timeout_ms 5 000").exits(2).warns("quotes");
+    assert!(!sandbox.home.exists());
+    assert_eq!(sandbox.run("set mcp.tool_timeout_ms 5 --json").cleanly().json()["saved"], 5);
+    sandbox.run("set mcp.tool_timeout_ms 5 --help").cleanly().prints("<KEY> <VALUE>\n");
+}

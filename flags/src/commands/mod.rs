@@ -157,9 +157,7 @@ impl Command {
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
             Self::Get(Key { key }) => values::get(context, &key),
-            Self::Set(Assignment { key, value }) => {
-                values::save(context, &key.key, Some(value), Target::User)
-            }
+            Self::Set(assignment) => assignment.save(context, Target::User),
             Self::Unset(Key { key }) => values::save(context, &key, None, Target::User),
             Self::Project(command) => command.run(context),
             #[cfg(feature = "rollout")]

@@ -43,9 +43,7 @@ pub(crate) enum Command {
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
-            Self::Set(Assignment { key, value }) => {
-                values::save(context, &key.key, Some(value), Target::Project)
-            }
+            Self::Set(assignment) => assignment.save(context, Target::Project),
             Self::Unset(Key { key }) => values::save(context, &key, None, Target::Project),
             Self::Show => show(context, None),
             Self::Trust => set_trust(context, true),

@@ -1,5 +1,6 @@
 //! `get`, `set` and `unset`.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
@@ -23,10 +24,29 @@ pub(crate) struct Key {
 #[group(skip)]
 pub(crate) struct Assignment {
     #[command(flatten)]
-    pub key: Key,
+    key: Key,
     /// The value, or - to read it from standard input, as a secret must be
     #[arg(id = "flags.value", value_name = "VALUE", allow_hyphen_values = true)]
-    pub value: String,
+    value: String,
+    // We take these only to refuse them. clap's own error would print one, and it may be a secret.
+    #[arg(id = "flags.extra-words", value_name = "WORD", hide = true, allow_hyphen_values = true)]
+    extra_words: Vec<OsString>,
+}
+
+impl Assignment {
+    pub(super) fn save(self, context: &mut Context, target: Target) -> Outcome {
+        if !self.extra_words.is_empty() {
+            return Err(Diagnostic::error(
+                Problem::InvalidValue,
+                "`set` takes one value, but more words follow it",
+            )
+            .with_fix(
+                "put the value in quotes; for a secret, give only `-`, and type it or pipe it in",
+            )
+            .into());
+        }
+        save(context, &self.key.key, Some(self.value), target)
+    }
 }
 
 /// Without the value, which may be a secret.
