@@ -7,7 +7,7 @@ use jarvis_registry::{Builder, ByteSize, Engine, Host, Overrides, Registry, Sett
 use serde_json::json;
 
 use crate::studio::{ACCESS, Access, DISABLED, HOST, LIMIT, OUT, PORT, Port, Studio, WAIT};
-use crate::support::Run;
+use crate::support::{Run, Sandbox, child};
 
 fn builder() -> Builder {
     Registry::builder(&HOST).variable("HOME", "/u").variable("USERPROFILE", "/u").config_text("")
@@ -186,4 +186,15 @@ fn a_default_that_an_enum_has_no_word_for_is_rejected() {
     }
     let error = Registry::builder(&HOST).build().unwrap_err();
     assert!(error.message().contains("a `default` that it does not accept"), "{error}");
+}
+
+#[test]
+fn a_duration_that_is_too_long_does_not_end_a_host_that_aborts_on_a_panic() {
+    child::act(|| {
+        std::panic::set_hook(Box::new(|_| std::process::abort()));
+        let text = "tools.wait = '18446744073709551615s 1000ms'";
+        assert_eq!(builder().config_text(text).build().unwrap().diagnostics().len(), 1);
+    });
+    let sandbox = Sandbox::new();
+    child::command(&sandbox).reply().exits(0);
 }

@@ -102,5 +102,5 @@ pub mod __private {
     pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::resolve::{FlagRow, SettingRow};
     pub use crate::source::ProjectContents;
-    pub use crate::text::{folded, is_variable, needs_escape, printable, quoted};
+    pub use crate::text::{folded, is_variable, needs_escape, parse_duration, printable, quoted};
 }

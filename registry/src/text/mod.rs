@@ -1,8 +1,10 @@
 //! Names, and users' text on its way in, or out to a terminal or a log.
 
+mod duration;
 mod names;
 mod words;
 
+pub use self::duration::parse_duration;
 pub(crate) use self::names::{are_ids, are_variables, compare_folded, is_same, or_none};
 pub use self::names::{folded, is_variable};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};

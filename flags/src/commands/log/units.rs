@@ -2,11 +2,11 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use jarvis_registry::__private::parse_duration;
 use jarvis_registry::ByteSize;
 
 pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
-    humantime::parse_duration(text)
-        .map_err(|_| "give an age with its unit, such as 90m, 12h or 30d")
+    parse_duration(text).ok_or("give an age with its unit, such as 90m, 12h or 30d")
 }
 
 /// An age, or a date with any time of day. It is in UTC, like the log, unless it has an offset.

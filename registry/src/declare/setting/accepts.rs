@@ -2,14 +2,13 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
-use std::panic::catch_unwind;
 
 use bytesize::ByteSize;
 
 use super::{Value, list};
 use crate::environment::Reading;
 use crate::redact::Secret;
-use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits};
+use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits, parse_duration};
 
 /// The valid values of a setting of type `T`, where they are fewer than the type's own.
 #[derive(Debug)]
@@ -148,10 +147,7 @@ impl Rule {
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
             Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
-            // The parser panics when fractions add up to one second past its largest time.
-            Self::Duration => catch_unwind(|| humantime::parse_duration(text).ok())
-                .unwrap_or_default()
-                .map(Value::Duration),
+            Self::Duration => parse_duration(text).map(Value::Duration),
             // The parser gives its largest number for whatever is larger.
             Self::Size => text
                 .parse()
