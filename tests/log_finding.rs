@@ -220,3 +220,35 @@ fn a_session_folder_that_does_not_exist_gets_a_warning() {
     fs::create_dir(sandbox.root.join("quiet")).unwrap();
     sandbox.run("log show --session-dir quiet").cleanly();
 }
+
+#[test]
+fn an_age_past_the_longest_duration_is_refused() {
+    for command in ["log search --since", "log prune --older-than"] {
+        let reply = Sandbox::new().command(command).arg("18446744073709551615s 1000ms").reply();
+        reply.exits(2).warns("such as 90m").hides("panicked");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn search_sorts_more_matches_than_fit_in_its_memory() {
+    const LINES: usize = 10_000;
+    let (sandbox, padding) = (Sandbox::new(), "x".repeat(4000));
+    let line = |number: usize| {
+        let (seconds, milliseconds) = (number / 1000, number % 1000);
+        format!("2020-01-01T10:00:{seconds:02}.{milliseconds:03}Z INFO  {padding}\n")
+    };
+    write(&sandbox.log, (0..LINES).step_by(2).map(line).collect::<String>());
+    write(&session_log(&sandbox, "a"), (1..LINES).step_by(2).rev().map(line).collect::<String>());
+
+    // The matches take 40 MB. With no folder for temporary files, the home has to serve.
+    let script = r#"ulimit -d 24000 && exec "$0" log search"#;
+    let mut command = sandbox.program("/bin/sh");
+    command.args(["-c", script, crate::support::BINARY]).env("TMPDIR", sandbox.root.join("none"));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let labels = ["(global)", "a       "];
+    let expected: String = (0..LINES).map(|n| format!("{}  {}", labels[n % 2], line(n))).collect();
+    assert!(output.stdout == expected.as_bytes());
+    assert_eq!(fs::read_dir(&sandbox.home).unwrap().count(), 2);
+}

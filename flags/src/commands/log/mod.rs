@@ -6,6 +6,7 @@ mod prune;
 mod search;
 mod sessions;
 mod show;
+mod sorter;
 mod units;
 mod write;
 

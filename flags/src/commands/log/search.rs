@@ -1,16 +1,17 @@
 //! `log search`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use jarvis_registry::__private::printable;
-use jarvis_registry::Diagnostic;
 use jarvis_registry::logs::{LogReader, StoredLog};
+use jarvis_registry::{Diagnostic, Problem};
 use serde::Serialize;
 
 use super::lines::{self, Parts};
 use super::own_options::{self, deferred_args};
+use super::sorter::{Match, Sorter};
 use super::{Level, sessions, units};
 use crate::commands::{Context, Failure, Outcome};
 use crate::console::{DIM, Errors};
@@ -60,13 +61,6 @@ impl Arguments {
     }
 }
 
-struct Match<'a> {
-    /// Timestamps have one width, so they sort as text.
-    time: String,
-    log: &'a StoredLog,
-    line: String,
-}
-
 #[derive(Serialize)]
 struct MatchJson<'a> {
     session: Option<&'a str>,
@@ -76,54 +70,75 @@ struct MatchJson<'a> {
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     let (stored, errors) = (sessions::find(context)?, context.console.errors);
-    let (mut matches, mut is_complete) = (Vec::new(), stored.diagnostics().is_empty());
-    for log in stored.logs() {
-        if let Err(error) = search(log, arguments, errors, &mut matches) {
-            errors.report(&error);
-            is_complete = false;
+    let labels: Vec<_> = stored.logs().iter().map(|log| printable(sessions::label(log))).collect();
+    let mut sorter = Sorter::new(context.registry.home().ok());
+    let (mut width, mut has_match, mut is_complete) = (0, false, stored.diagnostics().is_empty());
+    for (index, log) in stored.logs().iter().enumerate() {
+        let label_width = labels[index].chars().count();
+        let outcome = search(log, arguments, errors, |time, line| {
+            (width, has_match) = (width.max(label_width), true);
+            sorter.push(Match { time: time.to_owned(), log: index, line })
+        });
+        match outcome {
+            Ok(()) => {}
+            Err(Stop::Unreadable(error)) => {
+                errors.report(&error);
+                is_complete = false;
+            }
+            Err(Stop::CannotSort(error)) => return Err(cannot_sort(error).into()),
         }
     }
-    // Even one log is not quite in order, since its writers each collect lines for a while.
-    matches.sort_by(|one, other| one.time.cmp(&other.time));
 
-    let label = |found: &Match<'_>| printable(sessions::label(found.log));
-    let width = matches.iter().map(|found| label(found).chars().count()).max().unwrap_or(0);
-    for found in &matches {
+    for found in sorter.finish().map_err(cannot_sort)? {
+        let Match { log, line, .. } = found.map_err(cannot_sort)?;
         if context.json {
-            let json = MatchJson { session: found.log.session(), line: Parts::of(&found.line) };
+            let json = MatchJson { session: stored.logs()[log].session(), line: Parts::of(&line) };
             lines::print_json(&mut context.console, &json)?;
         } else {
-            write!(context.console, "{DIM}{:width$}{DIM:#}  ", label(found))?;
-            lines::print(&mut context.console, &found.line)?;
+            write!(context.console, "{DIM}{:width$}{DIM:#}  ", labels[log])?;
+            lines::print(&mut context.console, &line)?;
         }
     }
-    match (is_complete, matches.is_empty()) {
+    match (is_complete, has_match) {
         (false, _) => Err(Failure::Reported),
-        (true, true) => Err(Failure::No),
-        (true, false) => Ok(()),
+        (true, false) => Err(Failure::No),
+        (true, true) => Ok(()),
     }
 }
 
-fn search<'a>(
-    log: &'a StoredLog,
+/// Why the search of one log ended early.
+enum Stop {
+    Unreadable(Diagnostic),
+    CannotSort(io::Error),
+}
+
+/// Hands `keep` the time and the text of each line that matches.
+fn search(
+    log: &StoredLog,
     arguments: &Arguments,
     errors: Errors,
-    matches: &mut Vec<Match<'a>>,
-) -> Result<(), Diagnostic> {
+    mut keep: impl FnMut(&str, String) -> io::Result<()>,
+) -> Result<(), Stop> {
     if arguments.since.is_some_and(|since| log.last_write() < since - FILE_TIME_ERROR) {
         return Ok(());
     }
     let since = arguments.since.map(units::timestamp).unwrap_or_default();
     let (mut reader, mut time) = (LogReader::new(log.path()), String::new());
-    while let Some(line) = reader.next_line()? {
+    while let Some(line) = reader.next_line().map_err(Stop::Unreadable)? {
         errors.report_warnings(&reader.take_gap());
         // A line that something else wrote stays after the line before it.
         if let Some(own) = Parts::of(&line).time {
             own.clone_into(&mut time);
         }
         if time >= since && arguments.matches(&line) {
-            matches.push(Match { time: time.clone(), log, line });
+            keep(&time, line).map_err(Stop::CannotSort)?;
         }
     }
     Ok(())
+}
+
+fn cannot_sort(error: io::Error) -> Diagnostic {
+    let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+    Diagnostic::error(Problem::Io, format!("cannot sort the matches in a temporary file: {error}"))
+        .with_fix(format!("narrow the search, or set {variable} to a folder with room for them"))
 }
