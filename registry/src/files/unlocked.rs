@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::in_use::retry_while_in_use;
+use super::sync::sync;
 use super::{Access, Obstacle, create_file, create_private_folder, folder_of};
 
 const EXTENSION: &str = "draft";
@@ -26,7 +27,7 @@ impl Draft {
 
     pub fn write_and_sync(target: &Path, contents: &[u8]) -> io::Result<Self> {
         let (draft, file) = Self::create(target, contents)?;
-        file.sync_all()?;
+        sync(&file)?;
         Ok(draft)
     }
 

@@ -10,7 +10,7 @@ use super::{Registry, record};
 use crate::declare::{SettingType, log_options};
 use crate::logs::{
     LiveOptions, LogOptions, LogReader, Logs, Masker, Prune, Pruned, Retention, StoredLogs,
-    log_path,
+    log_path, without_wire_dump,
 };
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{SettingExplanation, Snapshot};
@@ -93,7 +93,8 @@ impl Registry {
     pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
         let (lines, masker) =
             (LogReader::new(self.log_path()?).last_lines(count, |_| true)?, self.masker());
-        Ok(lines.iter().map(|line| masker.mask(line)).collect())
+        let masked = |line: &String| without_wire_dump(line).unwrap_or_else(|| masker.mask(line));
+        Ok(lines.iter().map(masked).collect())
     }
 
     /// The logs' masking, to add a secret to or to put on the host's own output.
@@ -119,7 +120,8 @@ pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>
                 options.map(|option| value_of(&option, snapshot, &mut diagnostics));
             Retention { max_bytes, files }
         });
-    (LiveOptions { level, global, session }, diagnostics)
+    let is_level_locked = state_of(&LEVEL, snapshot).is_some_and(|state| state.source().is_lock());
+    (LiveOptions { level, is_level_locked, global, session }, diagnostics)
 }
 
 /// A host with no log prefix has no such setting, and gets the default.
@@ -128,13 +130,18 @@ fn value_of<T: SettingType>(
     snapshot: &Snapshot,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> T {
-    let catalog = snapshot.catalog();
-    let Some(index) =
-        option.variable(catalog.host()).and_then(|name| catalog.index_of_variable(&name))
-    else {
+    let Some(state) = state_of(option, snapshot) else {
         return T::from_value(Some(&option.default.to_value()));
     };
-    let state = &snapshot.settings[index];
     diagnostics.extend_from_slice(state.diagnostics());
     T::from_value(state.value())
+}
+
+fn state_of<'a>(
+    option: &log_options::LogOption,
+    snapshot: &'a Snapshot,
+) -> Option<&'a SettingExplanation> {
+    let catalog = snapshot.catalog();
+    let index = catalog.index_of_variable(&option.variable(catalog.host())?)?;
+    Some(&snapshot.settings[index])
 }

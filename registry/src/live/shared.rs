@@ -39,7 +39,7 @@ impl Shared {
         if rollouts.save_installation() {
             first = resolve_all(first.inputs, first.sources, &rollouts, None);
         }
-        let main = Published::new(first);
+        let main = Published::new(first, None);
         Self {
             catalog,
             options,
@@ -65,11 +65,10 @@ impl Shared {
     pub fn add_session(&self, overrides: Assignments) -> Arc<Published> {
         let may_hold_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
-        let session =
-            Published::new(resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None));
-        if may_hold_secret {
-            secrets::hold_declared(&session.snapshot.load(), self.logs.masker());
-        }
+        let snapshot = resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None);
+        let secrets =
+            may_hold_secret.then(|| secrets::hold_for_session(&snapshot, self.logs.masker()));
+        let session = Published::new(snapshot, secrets);
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
             // So that the next sweep is as many sessions away as this one was long.

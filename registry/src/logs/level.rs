@@ -14,10 +14,15 @@ use tracing_log::{AsLog, LogTracer, log};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Filter, Layer};
 
+use super::wire_dump;
+
 struct Rules {
     targets: Targets,
     /// Spans down to `info` are kept at every level: they give a warning its context, and carry
-    /// a session to other threads.
+    /// a session to other threads. That holds for `off` too, since a span can outlast the level.
+    spans: LevelFilter,
+    /// The most that we ask `tracing` for. At `off` that is nothing, so the only spans are the
+    /// sessions' own and those that another layer wants.
     widest: LevelFilter,
 }
 
@@ -26,12 +31,13 @@ impl Rules {
         // Cargo turns a package's `-` into `_`. A rule as it was written still wins.
         let for_crates = written.iter().map(|(target, level)| (target.replace('-', "_"), level));
         let targets = written.clone().with_targets(for_crates).with_targets(written.iter());
+        let targets = wire_dump::left_out_unless_named(targets);
         let levels = targets.iter().map(|(_, level)| level).chain(targets.default_level());
         let widest = match levels.max() {
             None | Some(LevelFilter::OFF) => LevelFilter::OFF,
             Some(level) => level.max(LevelFilter::INFO),
         };
-        Self { targets, widest }
+        Self { targets, spans: widest.max(LevelFilter::INFO), widest }
     }
 }
 
@@ -76,7 +82,7 @@ impl LiveLevel {
     fn keeps(&self, metadata: &Metadata<'_>) -> bool {
         let rules = self.0.rules.load();
         if metadata.is_span() {
-            *metadata.level() <= rules.widest
+            *metadata.level() <= rules.spans
         } else {
             rules.targets.would_enable(metadata.target(), metadata.level())
         }

@@ -50,6 +50,10 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "redis://:«abc»@cache",
         "https://«0123456789abcdef01234567»@example.com/repo",
         "https://example.com/?api_key=«abc»&page=2",
+        "https://example.com/unleash/42?instance_id=«abc»&app_name=production",
+        r"/features?app_name=a\u0026instance_id=«abc» /features?a=b&amp;INSTANCE_ID=«abc»",
+        "sent «glffct-q7Lm2X-v9Rt4K_q7Lm2X» and «glrt-q7Lm2X-v9Rt4K_q7Lm2X»",
+        "sent «AQ.Ab8RN6-q7Lm2Xv_9Rt4Kq7-Lm2Xv9Rt_4Kq7Lm2Xv-9Rt4Kq7L».",
         "key «sk-abcdef0123456789».",
         "(«sk-ant-api03-a_b-c»)",
         r"line\n«sk-abcdef0123456789»",
@@ -156,6 +160,8 @@ fn what_only_looks_like_a_secret_stays() {
         "max_tokens=4096 token_count=12 tokens=7 tokenizer=bpe",
         "task-list disk-usage-report risk-assessment sk-learn",
         "key=value cache_key=abc PWD=/srv oauth=managed",
+        "instance_id=i-0a1b2c3d4e5f6a7b8 /spans?trace_id=q7Lm2Xv9Rt4K",
+        "FAQ.q7Lm2Xv9Rt4Kq7Lm2Xv9Rt4Kq7Lm2Xv9Rt4K AQ.md",
         "jarvis::token::refresh failed",
         "https://example.com:8080/@scope/name ssh://git@example.com/repo http://[::1]:80/a@b",
         "a bearer token is needed",
@@ -306,4 +312,17 @@ fn a_held_secret_hides_no_other_from_the_rules() {
     masker.add_secrets(["password", "two words", "words again"]);
     assert_eq!(masker.mask("password=abc"), format!("{MASK}={MASK}"));
     assert_eq!(masker.mask("token=two words again!"), format!("token={MASK}!"));
+}
+
+/// This would take hours if each session copied the secrets of all the others.
+#[test]
+fn the_secrets_of_very_many_sessions_are_masked_and_then_freed() {
+    let (masker, mut random) = (Masker::default(), fastrand::Rng::with_seed(4));
+    let secrets: Vec<_> = (0..50_000).map(|_| random_key(&mut random, 12)).collect();
+    let count_masked = || secrets.iter().filter(|it| masker.held().replaced(it).is_some()).count();
+    let sessions: Vec<_> =
+        secrets.iter().map(|secret| masker.add_session_secrets([secret.as_str()])).collect();
+    assert_eq!(count_masked(), secrets.len());
+    drop(sessions);
+    assert!((256..=512).contains(&count_masked()));
 }
