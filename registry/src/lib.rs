@@ -47,6 +47,9 @@ mod report;
 
 mod environment;
 
+#[cfg(feature = "proxy")]
+mod proxy;
+
 mod declare;
 
 mod catalog;
@@ -103,4 +106,9 @@ pub mod __private {
     pub use crate::resolve::{FlagRow, SettingRow};
     pub use crate::source::ProjectContents;
     pub use crate::text::{folded, is_variable, needs_escape, printable, quoted};
+
+    #[cfg(feature = "proxy")]
+    pub mod proxy {
+        pub use crate::proxy::*;
+    }
 }

@@ -1,10 +1,12 @@
 //! Mistakes in the proxy variables.
 
+use jarvis_registry::__private::proxy::{
+    ALL, Entry, HTTP, HTTPS, Hosts, NO, Names, entries, in_use, normalised, read,
+};
 use jarvis_registry::__private::{leftover_quotes, unexpanded_variable};
 use jarvis_registry::{Diagnostic, Environment, Location, Problem, Severity};
 
-use super::bypass::{Entry, Hosts};
-use super::{ALL, HTTP, HTTPS, NO, Names, entries, in_use, node_variables, normalised, read};
+use super::node_variables;
 
 pub(crate) fn check(environment: &Environment) -> Vec<Diagnostic> {
     let mut found = Vec::new();

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::net::IpAddr;
 
+use jarvis_registry::__private::proxy::{
+    ALL, Entry, HTTP, HTTPS, Hosts, NO, entries, in_use, read,
+};
 use jarvis_registry::Environment;
 
-use super::bypass::{Entry, Hosts};
-use super::{ALL, HTTP, HTTPS, NO, entries, in_use, read};
 use crate::Address;
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
@@ -16,8 +17,8 @@ const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 /// either, so it uses the proxy for a host that only a range exempts.
 pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Address>)> {
     let usable = |names| {
-        let proxy = read(environment, in_use(environment, names)?).ok();
-        proxy.filter(|proxy| proxy.expose().starts_with("http"))
+        let proxy = read(environment, in_use(environment, names)?).ok()?;
+        proxy.expose().starts_with("http").then(|| Address::new(proxy.expose()))
     };
     let [http, https] = [HTTP, HTTPS]
         .map(|names| usable(if in_use(environment, names).is_some() { names } else { ALL }));

@@ -20,7 +20,8 @@ fn host_of(url: &Url) -> (String, Option<IpAddr>) {
     (host, address)
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
+/// Whether `url` is on this machine.
+pub fn is_loopback(url: &Url) -> bool {
     let (host, address) = host_of(url);
     host == "localhost"
         || host.ends_with(".localhost")
@@ -28,17 +29,24 @@ pub(super) fn is_loopback(url: &Url) -> bool {
 }
 
 /// One entry of `NO_PROXY`.
-pub(super) struct Entry {
+#[derive(Debug)]
+pub struct Entry {
+    /// The hosts that it exempts.
     pub hosts: Hosts,
     /// `None` is every port.
     pub port: Option<u16>,
 }
 
-pub(super) enum Hosts {
+/// The hosts that an entry names.
+#[derive(Debug)]
+pub enum Hosts {
+    /// Every host, written as `*`.
     All,
+    /// A CIDR range.
     Range(IpNet),
+    /// One address.
     Address(IpAddr),
-    /// With its subdomains.
+    /// A domain, with its subdomains.
     Domain(String),
 }
 
@@ -65,11 +73,11 @@ impl Entry {
         Some(Self { hosts, port })
     }
 
-    pub fn is_range(&self) -> bool {
+    pub(super) fn is_range(&self) -> bool {
         matches!(self.hosts, Hosts::Range(_))
     }
 
-    pub fn matches(&self, url: &Url) -> bool {
+    pub(super) fn matches(&self, url: &Url) -> bool {
         let (host, address) = host_of(url);
         let is_host = match &self.hosts {
             Hosts::All => true,

@@ -1,0 +1,70 @@
+//! Reading the proxy variables.
+
+use url::{Position, Url};
+
+use crate::environment::Environment;
+use crate::redact::Secret;
+use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
+
+/// A variable's two spellings. The lower-case one wins.
+pub type Names = [&'static str; 2];
+/// The proxy for http.
+pub const HTTP: Names = ["http_proxy", "HTTP_PROXY"];
+/// The proxy for https.
+pub const HTTPS: Names = ["https_proxy", "HTTPS_PROXY"];
+/// The proxy for a scheme that has none of its own.
+pub const ALL: Names = ["all_proxy", "ALL_PROXY"];
+/// The hosts that are reached directly.
+pub const NO: Names = ["no_proxy", "NO_PROXY"];
+
+/// The spelling that counts, if either is set.
+pub fn in_use(environment: &Environment, names: Names) -> Option<&'static str> {
+    names.into_iter().find(|name| environment.is_set(name))
+}
+
+/// The entries of `NO_PROXY`, as they are written.
+pub fn entries(environment: &Environment) -> impl Iterator<Item = &str> {
+    let list = in_use(environment, NO).and_then(|name| environment.text(name)).unwrap_or_default();
+    list.split(|c: char| c == ',' || c.is_whitespace()).filter(|entry| !entry.is_empty())
+}
+
+/// The proxy's URL in `variable`. It is a secret because it may hold a password.
+///
+/// # Errors
+/// If the value is not the URL of a proxy.
+pub fn read(environment: &Environment, variable: &'static str) -> Result<Secret, Diagnostic> {
+    let text = environment.text(variable).unwrap_or_default();
+    let quotes = leftover_quotes(text);
+    if quotes.is_none()
+        && let Some(url) = normalised(text)
+    {
+        return Ok(Secret::new(url));
+    }
+    let cause = quotes.or_else(|| unexpanded_variable(text));
+    let fix = cause.as_ref().and_then(Diagnostic::fix).unwrap_or(
+        "write it as http://host:port, or with https, socks4, socks5 or socks5h; percent-encode `/`, `?` and `#` in a password",
+    );
+    Err(Diagnostic::error(Problem::InvalidValue, "its value is not the URL of a proxy")
+        .at(Location::variable(variable))
+        .with_fix(fix))
+}
+
+/// A proxy's URL with its scheme and without a path, or `None` if `text` is not one.
+pub fn normalised(text: &str) -> Option<String> {
+    let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
+    let scheme = match scheme.to_ascii_lowercase().as_str() {
+        "socks" => "socks5".to_owned(),
+        known @ ("http" | "https" | "socks4" | "socks4a" | "socks5" | "socks5h") => {
+            known.to_owned()
+        }
+        _ => return None,
+    };
+    // Under a scheme that has no default port, the parser keeps a `:80` that was typed.
+    let url = Url::parse(&format!("proxy://{rest}")).ok()?;
+    let path = &url[Position::BeforePath..];
+    // In `kim:1/x@proxy` and `http:/proxy` the real host is in what looks like a path.
+    let is_host_in_path = path.contains('@')
+        || (path.len() > 1 && url.port().is_none() && (rest == text || path.starts_with("//")));
+    (url.has_host() && !is_host_in_path)
+        .then(|| format!("{scheme}://{}", &url[Position::BeforeUsername..Position::AfterPort]))
+}
