@@ -75,14 +75,6 @@ pub static HOST: Host = {
         .check(model::check_temporary)
         .doctor_check(doctor::check);
     #[cfg(feature = "rollout")]
-    let host = host.rollout("JARVIS_ROLLOUT").rollout_proxy(rollout_proxy);
+    let host = host.rollout("JARVIS_ROLLOUT");
     host
 };
-
-#[cfg(feature = "rollout")]
-fn rollout_proxy(
-    environment: &jarvis_registry::Environment,
-    url: &str,
-) -> Result<Option<String>, jarvis_registry::Diagnostic> {
-    Ok(proxy::for_url(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
-}

@@ -210,8 +210,9 @@ impl Host {
         self
     }
 
-    /// Chooses the proxy for the rules as the host does for its own requests. Otherwise the
-    /// process's `ALL_PROXY`, `HTTPS_PROXY` and `NO_PROXY` decide. Loopback is always direct.
+    /// Chooses the proxy for the rules as the host does for its own requests. It is asked again
+    /// after each redirect. Otherwise `HTTPS_PROXY`, else `ALL_PROXY`, and `NO_PROXY` decide, from
+    /// the registry's environment. Loopback is always direct.
     #[cfg(feature = "rollout")]
     #[must_use]
     pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {

@@ -3,22 +3,26 @@
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use ureq::config::RedirectAuthHeaders;
-use ureq::http::{HeaderValue, StatusCode, Uri, header};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use percent_encoding::percent_decode_str;
+use ureq::http::{HeaderValue, Response, StatusCode, Uri, header};
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Proxy, ResponseExt};
+use ureq::{Agent, Body, Proxy};
+use url::Url;
 
 use crate::declare::{Host, rollout_options};
 use crate::environment::Environment;
 use crate::files;
+use crate::proxy;
 use crate::redact::{Secret, masked_value};
-use crate::report::{Diagnostic, Problem};
+use crate::report::{Diagnostic, Location, Problem};
 
 pub(super) const MOST_BYTES: u64 = 8 << 20;
 /// Shorter than the wait for the cache's lock, which is held meanwhile.
 const TIMEOUT: Duration = Duration::from_secs(8);
+const MAX_REDIRECTS: usize = 10;
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
 const CHECK_NETWORK: &str = "check the network, the proxy variables and `rollout.url`";
 const CHECK_CERTIFICATES: &str = "check `rollout.url`; if its certificate is from your company's own \
@@ -43,22 +47,7 @@ pub(super) fn fetch(
     let Some(url) = rollout_options::as_url(address) else {
         return read_file(Path::new(address));
     };
-    let mut call = agent(&url, request)?.get(&url).header(header::ACCEPT, "application/json");
-    if let Some(token) = request.token {
-        let mut value = HeaderValue::from_str(token.expose()).map_err(|_| {
-            failure("`rollout.token` holds a character that a header cannot", "set it again")
-        })?;
-        value.set_sensitive(true);
-        call = call.header(header::AUTHORIZATION, value);
-    }
-    if let Some(etag) = etag {
-        call = call.header(header::IF_NONE_MATCH, etag);
-    }
-    let mut response = call.call().map_err(from_ureq)?;
-    if !response.get_redirect_history().unwrap_or_default().iter().all(rollout_options::is_private)
-    {
-        return Err(failure("the server redirects to plain http", TRY_LATER));
-    }
+    let mut response = follow_redirects(&url, etag, request)?;
     let answered = |fix| failure(&format!("the server answered {}", response.status()), fix);
     match response.status() {
         StatusCode::OK => {}
@@ -105,15 +94,123 @@ fn read_file(path: &Path) -> Result<Answer, Diagnostic> {
     }
 }
 
-fn agent(url: &Uri, request: &Request<'_>) -> Result<Agent, Diagnostic> {
-    let proxy = match request.host.rollout_proxy {
-        _ if rollout_options::is_loopback(url) => None,
-        None => Proxy::try_from_env(),
-        Some(choose) => {
-            let proxy = choose(request.environment, &url.to_string())?;
-            proxy.map(|proxy| Proxy::new(&proxy)).transpose().map_err(from_ureq)?
+/// ureq would follow them through the first URL's proxy, and to any host before we could check it.
+fn follow_redirects(
+    url: &Uri,
+    etag: Option<&str>,
+    request: &Request<'_>,
+) -> Result<Response<Body>, Diagnostic> {
+    let deadline = Instant::now() + TIMEOUT;
+    let (mut url, user) = split_user(url)?;
+    let mut authorization = authorization(request.token, user)?;
+    for _ in 0..=MAX_REDIRECTS {
+        let proxy = proxy_for(&url, request)?;
+        let time_left = deadline.saturating_duration_since(Instant::now());
+        let mut call = agent(request.host, proxy, time_left)
+            .get(&url)
+            .header(header::ACCEPT, "application/json");
+        // Only the first request carries it, since whoever answers chooses where the next one goes.
+        if let Some(value) = authorization.take() {
+            call = call.header(header::AUTHORIZATION, value);
         }
+        if let Some(etag) = etag {
+            call = call.header(header::IF_NONE_MATCH, etag);
+        }
+        let response = call.call().map_err(from_ureq)?;
+        let status = response.status();
+        let is_redirect = status.is_redirection() && status != StatusCode::NOT_MODIFIED;
+        match response.headers().get(header::LOCATION) {
+            Some(location) if is_redirect => url = redirect_target(&url, location.as_bytes())?,
+            _ => return Ok(response),
+        }
+    }
+    Err(failure(&format!("the server redirects more than {MAX_REDIRECTS} times"), TRY_LATER))
+}
+
+/// Where a redirect from `from` leads, if that may be requested.
+fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
+    let resolve = || {
+        let url = Url::parse(&from.to_string()).ok()?.join(str::from_utf8(location).ok()?).ok()?;
+        url.as_str().parse::<Uri>().ok()
     };
+    let cause = match resolve() {
+        Some(url) if url.scheme_str() == Some("http") && from.scheme_str() == Some("https") => {
+            "the server redirects to plain http"
+        }
+        Some(url) if rollout_options::is_private(&url) => return Ok(split_user(&url)?.0),
+        Some(url) if url.scheme_str() == Some("http") => "the server redirects to plain http",
+        _ => "the server redirects to something that is not an https URL",
+    };
+    Err(failure(cause, TRY_LATER))
+}
+
+/// The URL without its `user:password`, and that part. ureq would send it without decoding it.
+fn split_user(url: &Uri) -> Result<(Uri, Option<&str>), Diagnostic> {
+    let authority = url.authority().map_or("", |authority| authority.as_str());
+    let Some((user, host)) = authority.rsplit_once('@') else {
+        return Ok((url.clone(), None));
+    };
+    let bare = url.to_string().replacen(authority, host, 1).parse();
+    Ok((bare.map_err(|_| failure("the URL's host is not valid", CHECK_NETWORK))?, Some(user)))
+}
+
+/// The token, else the URL's user and password.
+fn authorization(
+    token: Option<&Secret>,
+    user: Option<&str>,
+) -> Result<Option<HeaderValue>, Diagnostic> {
+    let text = match (token, user) {
+        (Some(token), _) => token.expose().to_owned(),
+        (None, Some(user)) => {
+            let (name, password) = user.split_once(':').unwrap_or((user, ""));
+            let decoded: Vec<u8> = percent_decode_str(&format!("{name}:{password}")).collect();
+            format!("Basic {}", BASE64_STANDARD.encode(decoded))
+        }
+        (None, None) => return Ok(None),
+    };
+    let mut value = HeaderValue::from_str(&text).map_err(|_| {
+        failure("`rollout.token` holds a character that a header cannot", "set it again")
+    })?;
+    value.set_sensitive(true);
+    Ok(Some(value))
+}
+
+fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnostic> {
+    if rollout_options::is_loopback(url) {
+        return Ok(None);
+    }
+    let choose = request.host.rollout_proxy.unwrap_or(proxy_from_variables);
+    let Some(mut proxy) = choose(request.environment, &url.to_string()).map_err(naming_variable)?
+    else {
+        return Ok(None);
+    };
+    // Behind a proxy there may be no DNS here, and with SOCKS5 ureq asks the proxy only for `socks5h`.
+    if let Some((scheme, rest)) = proxy.split_once("://")
+        && matches!(scheme.to_ascii_lowercase().as_str(), "socks" | "socks5")
+    {
+        proxy = format!("socks5h://{rest}");
+    }
+    Proxy::new(&proxy).map(Some).map_err(from_ureq)
+}
+
+fn proxy_from_variables(
+    environment: &Environment,
+    url: &str,
+) -> Result<Option<String>, Diagnostic> {
+    Ok(proxy::choose(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
+}
+
+/// The cache keeps only a failure's message, so the message has to say which variable is wrong.
+fn naming_variable(error: Diagnostic) -> Diagnostic {
+    match error.location().and_then(Location::variable_name) {
+        Some(name) => {
+            failure(&format!("{name}: {}", error.message()), error.fix().unwrap_or(CHECK_NETWORK))
+        }
+        None => error,
+    }
+}
+
+fn agent(host: &Host, proxy: Option<Proxy>, time_left: Duration) -> Agent {
     #[allow(
         deprecated,
         reason = "ring has no post-quantum key exchange, but is far quicker to build"
@@ -124,13 +221,11 @@ fn agent(url: &Uri, request: &Request<'_>) -> Result<Agent, Diagnostic> {
     let config = Agent::config_builder()
         .tls_config(tls.build())
         .proxy(proxy)
-        .https_only(url.scheme_str() == Some("https"))
-        .redirect_auth_headers(RedirectAuthHeaders::Never)
-        .save_redirect_history(true)
+        .max_redirects(0)
         .http_status_as_error(false)
-        .timeout_global(Some(TIMEOUT))
-        .user_agent(request.host.name());
-    Ok(config.build().new_agent())
+        .timeout_global(Some(time_left))
+        .user_agent(host.name());
+    config.build().new_agent()
 }
 
 fn from_ureq(error: ureq::Error) -> Diagnostic {
@@ -139,9 +234,6 @@ fn from_ureq(error: ureq::Error) -> Diagnostic {
             &format!("there was no whole answer within {} s", TIMEOUT.as_secs()),
             CHECK_NETWORK,
         ),
-        ureq::Error::RequireHttpsOnly(_) => {
-            failure("the server redirects to plain http", TRY_LATER)
-        }
         ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
             failure("the answer is cut off", CHECK_NETWORK)
         }
@@ -162,4 +254,31 @@ pub(super) fn unusable(cause: String) -> Diagnostic {
 
 fn failure(cause: &str, fix: &str) -> Diagnostic {
     Diagnostic::error(Problem::Fetch, masked_value(cause)).with_fix(fix)
+}
+
+/// These cases would need a real name or a certificate if they opened a connection.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::declare::Engine;
+
+    #[test]
+    fn no_proxy_covers_subdomains_and_ranges_for_every_host() {
+        static MAIN: Engine = Engine::new("main");
+        let host = &Host::new("acme", const { &[&MAIN] });
+        let variables = [("HTTPS_PROXY", "proxy.test:1"), ("NO_PROXY", "corp.test, 192.0.2.0/24")];
+        let request =
+            Request { token: None, host, environment: &Environment::from_iter(variables) };
+        let is_direct = |url| proxy_for(&Uri::from_static(url), &request).unwrap().is_none();
+        assert!(is_direct("https://rules.corp.test/a") && is_direct("https://192.0.2.9/a"));
+        assert!(!is_direct("https://notcorp.test/a"));
+    }
+
+    #[test]
+    fn https_is_never_left_for_plain_http_even_on_loopback() {
+        let from = Uri::from_static("https://rules.test/a/b");
+        assert_eq!(redirect_target(&from, b"//cdn.test/c").unwrap(), "https://cdn.test/c");
+        let error = redirect_target(&from, b"http://127.0.0.1/c").unwrap_err();
+        assert_eq!(error.message(), "the server redirects to plain http");
+    }
 }

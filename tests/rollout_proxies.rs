@@ -1,0 +1,305 @@
+//! The way to the roll-out rules: proxies, redirects and passwords.
+//!
+//! Every server and proxy is on loopback. A name under `.test` is only ever given to a proxy, which
+//! refuses it, so nothing looks it up.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
+
+use jarvis_registry::{Diagnostic, Engine, Environment, Host, Refreshed, Registry};
+
+use crate::support::{Sandbox, host};
+
+const REMOTE: &str = "https://rules.corp.test/a";
+const RULES: &str = r#"{"version": 2, "features": []}"#;
+/// `kim@corp:p@ss/w%rd` in Base64.
+const BASIC: &str = "Basic a2ltQGNvcnA6cEBzcy93JXJk";
+const USER_AND_PASSWORD: &str = "kim%40corp:p%40ss%2Fw%25rd";
+
+/// A server or a proxy, which records what each connection asks for before it answers.
+struct Mock {
+    address: String,
+    asked: Receiver<String>,
+}
+
+impl Mock {
+    fn start(
+        serve: impl Fn(&mut TcpStream) -> io::Result<(String, Vec<u8>)> + Send + 'static,
+    ) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        let (record, asked) = mpsc::channel();
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                if let Ok((request, answer)) = serve(&mut stream) {
+                    let _ = record.send(request);
+                    let _ = stream.write_all(&answer);
+                }
+            }
+        });
+        Self { address, asked }
+    }
+
+    /// `status_for` gets the request's target, and gives the status and any headers after it.
+    fn http(status_for: impl Fn(&str) -> String + Send + 'static) -> Self {
+        Self::start(move |stream| {
+            let lines = BufReader::new(stream).lines().map_while(Result::ok);
+            let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
+            let status = status_for(head.split(' ').nth(1).unwrap_or_default());
+            let body = if status.starts_with("200") { RULES } else { "" };
+            let length = body.len();
+            let answer = format!(
+                "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}"
+            );
+            Ok((head, answer.into_bytes()))
+        })
+    }
+
+    fn http_proxy() -> Self {
+        Self::http(|_| "403 Forbidden".to_owned())
+    }
+
+    fn redirecting_to(url: &str) -> Self {
+        let status = format!("302 Found\r\nLocation: {url}");
+        Self::http(move |_| status.clone())
+    }
+
+    /// It records the name and the port, after the user and the password if the client has them.
+    fn socks_proxy() -> Self {
+        fn bytes<const N: usize>(stream: &mut TcpStream) -> io::Result<[u8; N]> {
+            let mut bytes = [0; N];
+            stream.read_exact(&mut bytes)?;
+            Ok(bytes)
+        }
+        fn counted(stream: &mut TcpStream) -> io::Result<String> {
+            let [length] = bytes(stream)?;
+            io::read_to_string(stream.take(length.into()))
+        }
+        const PASSWORD_METHOD: u8 = 2;
+        const NAME_TYPE: u8 = 3;
+        Self::start(|stream| {
+            let [_version] = bytes(stream)?;
+            let mut asked = String::new();
+            if counted(stream)?.as_bytes().contains(&PASSWORD_METHOD) {
+                stream.write_all(&[5, PASSWORD_METHOD])?;
+                let [_version] = bytes(stream)?;
+                asked = format!("{}:{} ", counted(stream)?, counted(stream)?);
+                stream.write_all(&[1, 0])?;
+            } else {
+                stream.write_all(&[5, 0])?;
+            }
+            if let [_, _, _, NAME_TYPE] = bytes(stream)? {
+                asked += &format!("{}:{}", counted(stream)?, u16::from_be_bytes(bytes(stream)?));
+            }
+            let refusal = vec![5, 2, 0, 1, 0, 0, 0, 0, 0, 0];
+            Ok((asked, refusal))
+        })
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    /// What was asked for since the last call.
+    fn requests(&self) -> Vec<String> {
+        self.asked.try_iter().collect()
+    }
+
+    fn first_lines(&self) -> Vec<String> {
+        let first = |head: &String| head.lines().next().unwrap_or_default().to_owned();
+        self.requests().iter().map(first).collect()
+    }
+}
+
+fn header<'a>(head: &'a str, name: &str) -> Option<&'a str> {
+    let mut headers = head.lines().filter_map(|line| line.split_once(": "));
+    headers.find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+}
+
+/// In this process, with a host that has no `rollout_proxy`. Only the registry has `variables`.
+fn refresh(url: &str, variables: &[(&str, &str)]) -> Result<Refreshed, Diagnostic> {
+    let sandbox = host::sandbox();
+    let mut builder = sandbox.builder().variable("ACME_ROLLOUT_URL", url);
+    for (name, value) in variables {
+        builder = builder.variable(name, value);
+    }
+    builder.build().unwrap().refresh_rollout()
+}
+
+#[track_caller]
+fn assert_fails(outcome: Result<Refreshed, Diagnostic>, cause: &str) {
+    let error = outcome.unwrap_err();
+    assert!(error.message().contains(cause), "no {cause:?} in {error}");
+}
+
+#[test]
+fn every_host_takes_the_schemes_proxy_before_all_proxy_from_its_own_environment() {
+    let (own, other) = (Mock::http_proxy(), Mock::http_proxy());
+    let variables = [
+        ("HTTPS_PROXY", &*own.address),
+        ("HTTP_PROXY", &other.address),
+        ("ALL_PROXY", &other.address),
+        ("NO_PROXY", "orp.test,rules.corp.test:8"),
+    ];
+    assert_fails(refresh(REMOTE, &variables), "403");
+    assert_eq!(own.first_lines(), ["CONNECT rules.corp.test:443 HTTP/1.1"]);
+    assert_eq!(other.requests().len(), 0);
+}
+
+#[test]
+fn an_invalid_proxy_is_an_error_that_names_its_variable_and_no_other_way_is_tried() {
+    let other = Mock::http_proxy();
+    let variables = [
+        ("ACME_ROLLOUT_URL", REMOTE),
+        ("https_proxy", "ftp://kim:hunter2@127.0.0.1"),
+        ("ALL_PROXY", &other.address),
+    ];
+    let sandbox = host::sandbox();
+    sandbox
+        .run_with(&variables, "rollout refresh")
+        .exits(2)
+        .warns("https_proxy: its value is not the URL of a proxy")
+        .warns("write it as http://host:port")
+        .hides("hunter2");
+    assert_eq!(other.requests().len(), 0);
+}
+
+#[test]
+fn a_socks5_proxy_is_given_the_name_to_look_up() {
+    let proxy = Mock::socks_proxy();
+    for scheme in ["socks5", "socks", "SOCKS5", "socks5h"] {
+        let url = format!("{scheme}://{}", proxy.address);
+        let variables = [("JARVIS_ROLLOUT_URL", REMOTE), ("ALL_PROXY", &url)];
+        Sandbox::new().run_with(&variables, "rollout refresh").exits(2);
+        refresh(REMOTE, &variables).unwrap_err();
+        assert_eq!(proxy.requests(), ["rules.corp.test:443"; 2], "{scheme}");
+    }
+}
+
+#[test]
+fn a_proxys_password_is_sent_decoded() {
+    let (http, socks) = (Mock::http_proxy(), Mock::socks_proxy());
+    for (scheme, proxy) in [("http", &http), ("socks5", &socks)] {
+        let url = format!("{scheme}://{USER_AND_PASSWORD}@{}", proxy.address);
+        refresh(REMOTE, &[("HTTPS_PROXY", &url)]).unwrap_err();
+    }
+    assert_eq!(header(&http.requests()[0], "proxy-authorization"), Some(BASIC));
+    assert_eq!(socks.requests(), ["kim@corp:p@ss/w%rd rules.corp.test:443"]);
+}
+
+#[test]
+fn the_proxy_is_chosen_again_after_a_redirect() {
+    let (server, proxy) = (Mock::redirecting_to(REMOTE), Mock::http_proxy());
+    let variables = [("JARVIS_ROLLOUT_URL", &*server.url("/a")), ("ALL_PROXY", &proxy.address)];
+    Sandbox::new().run_with(&variables, "rollout refresh").exits(2);
+    assert_eq!(server.first_lines(), ["GET /a HTTP/1.1"]);
+    assert_eq!(proxy.first_lines(), ["CONNECT rules.corp.test:443 HTTP/1.1"]);
+}
+
+#[test]
+fn a_hosts_own_choice_replaces_the_variables_but_not_for_loopback() {
+    fn choose(environment: &Environment, url: &str) -> Result<Option<String>, Diagnostic> {
+        assert_eq!(url, REMOTE);
+        Ok(environment.text("OWN_PROXY").map(str::to_owned))
+    }
+    static MAIN: Engine = Engine::new("main");
+    static HOST: Host =
+        Host::new("own", &[&MAIN]).home("OWN_HOME", ".own").rollout("OWN").rollout_proxy(choose);
+
+    let (own, other) = (Mock::socks_proxy(), Mock::http_proxy());
+    let (server, home) = (Mock::redirecting_to(REMOTE), tempfile::tempdir().unwrap());
+    let builder = Registry::builder(&HOST)
+        .variable("OWN_HOME", home.path())
+        .variable("OWN_URL", server.url("/a"))
+        .variable("OWN_PROXY", format!("socks://{}", own.address))
+        .variable("ALL_PROXY", &other.address);
+    builder.build().unwrap().refresh_rollout().unwrap_err();
+    assert_eq!(own.requests(), ["rules.corp.test:443"]);
+    assert_eq!(other.requests().len(), 0);
+}
+
+#[test]
+fn a_redirect_to_anything_but_https_or_loopback_is_refused_before_it_is_requested() {
+    let proxy = Mock::http_proxy();
+    for (location, cause) in [
+        ("http://rules.corp.test/a", "redirects to plain http"),
+        ("//rules.corp.test/a", "redirects to plain http"),
+        ("http://127.0.0.1@rules.corp.test/a", "redirects to plain http"),
+        ("ftp://rules.corp.test/a", "not an https URL"),
+        ("file:///rules.json", "not an https URL"),
+        ("https://", "not an https URL"),
+    ] {
+        let server = Mock::redirecting_to(location);
+        assert_fails(refresh(&server.url("/a"), &[("ALL_PROXY", &proxy.address)]), cause);
+        assert_eq!(proxy.requests().len(), 0, "{location}");
+    }
+}
+
+#[test]
+fn each_kind_of_redirect_is_followed_with_the_etag() {
+    let server = Mock::http(|path| {
+        let status = match path {
+            "/a/one" => "301 Moved Permanently\r\nLocation: two",
+            "/a/two" => "302 Found\r\nLocation: ../three",
+            "/three" => "303 See Other\r\nLocation: ?four#part",
+            "/three?four" => "307 Temporary Redirect\r\nLocation: /fünf und",
+            "/f%C3%BCnf%20und" => "308 Permanent Redirect\r\nLocation: /rules",
+            "/rules" => "200 OK\r\nETag: \"one\"",
+            _ => "404 Not Found",
+        };
+        status.to_owned()
+    });
+    let sandbox = host::with_config(format!("rollout.url = '{}'", server.url("/a/one")));
+    let registry = sandbox.registry();
+    assert_eq!(registry.refresh_rollout().unwrap(), Refreshed::Fetched);
+    assert_eq!(server.requests().len(), 6);
+    registry.refresh_rollout().unwrap();
+    assert_eq!(header(&server.requests()[5], "if-none-match"), Some("\"one\""));
+}
+
+#[test]
+fn a_circle_of_redirects_and_a_redirect_to_nowhere_are_errors() {
+    let circle = Mock::redirecting_to("/a");
+    assert_fails(refresh(&circle.url("/a"), &[]), "more than 10 times");
+    assert_eq!(circle.requests().len(), 11);
+    let nowhere = Mock::http(|_| "302 Found".to_owned());
+    assert_fails(refresh(&nowhere.url("/a"), &[]), "302");
+}
+
+#[test]
+fn all_the_redirects_share_one_time_limit() {
+    let server = Mock::http(|path| {
+        // One such wait is within the limit, and two are not.
+        thread::sleep(Duration::from_secs(5));
+        let status = if path == "/a" { "302 Found\r\nLocation: /rules" } else { "200 OK" };
+        status.to_owned()
+    });
+    assert_fails(refresh(&server.url("/a"), &[]), "within 8 s");
+}
+
+#[test]
+fn a_urls_password_is_sent_decoded_and_neither_it_nor_a_token_follows_a_redirect() {
+    let server = Mock::http(|path| {
+        let status = if path == "/a" { "302 Found\r\nLocation: /rules" } else { "200 OK" };
+        status.to_owned()
+    });
+    for (user, token, expected) in [
+        (USER_AND_PASSWORD, "", BASIC),
+        ("kim", "", "Basic a2ltOg=="),
+        (":%FF", "", "Basic Ov8="),
+        (USER_AND_PASSWORD, "Bearer hunter2", "Bearer hunter2"),
+    ] {
+        let url = format!("http://{user}@{}/a", server.address);
+        refresh(&url, &[("ACME_ROLLOUT_TOKEN", token)]).unwrap();
+        let requests = server.requests();
+        let sent = Vec::from_iter(requests.iter().map(|head| header(head, "authorization")));
+        assert_eq!(sent, [Some(expected), None]);
+    }
+
+    let first = Mock::redirecting_to(&format!("http://kim:hunter2@{}/rules", server.address));
+    refresh(&first.url("/a"), &[]).unwrap();
+    assert_eq!(header(&server.requests()[0], "authorization"), None);
+}
