@@ -101,7 +101,7 @@ fn with_words(command: Command, catalog: &Catalog, more: MoreWords<'_>) -> Comma
         catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal).map(|flag| flag.id())
     };
     let keys = || catalog.settings().filter_map(|setting| setting.config_key());
-    let variables = || catalog.settings().map(|setting| setting.env());
+    let variables = || catalog.settings().filter_map(|setting| setting.variable());
     let command = command.mut_args(|argument| {
         let words: Vec<&str> = match argument.get_id().as_str() {
             "flags.id" | "flags.enable" | "flags.disable" => flags().collect(),

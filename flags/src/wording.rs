@@ -55,12 +55,12 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
     let former = setting.former_env();
     let notes = [
         setting.needs_flag().map(|flag| format!(" Needs the flag `{}`.", flag.id())),
-        setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.env())),
-        setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.env())),
+        setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.name())),
+        setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.name())),
         setting.is_fatal().then(|| " A value that cannot be read is fatal.".to_owned()),
         setting
             .config_key()
-            .filter(|_| setting.is_opt_out())
+            .filter(|_| setting.is_opt_out() && setting.variable().is_some())
             .map(|key| format!(" The key has the opposite sense: `{key} = false` opts out.")),
         setting.is_for_projects().then(|| " A project may set it.".to_owned()),
         setting.is_secret().then(|| " It is never shown.".to_owned()),

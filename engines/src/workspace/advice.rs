@@ -26,7 +26,7 @@ fn is_declared_secret(name: &str) -> bool {
         let settings = registry.iter().flat_map(|registry| registry.catalog().settings());
         let names = settings
             .filter(|info| info.is_secret())
-            .flat_map(|info| [info.env()].into_iter().chain(info.former_env().iter().copied()));
+            .flat_map(|info| info.variable().into_iter().chain(info.former_env().iter().copied()));
         names.map(folded).collect()
     });
     SECRETS.contains(&folded(name))

@@ -48,7 +48,7 @@ fn flag_row(flag: &Flag) -> [String; 6] {
     let default = on_off(flag.default_enabled()).to_owned();
     [
         in_backticks([flag.id()]),
-        in_backticks([flag.env()]),
+        in_backticks(flag.variable()),
         default,
         flag.stage().to_string(),
         engine_names(flag.engines()).join(", "),
@@ -57,13 +57,19 @@ fn flag_row(flag: &Flag) -> [String; 6] {
 }
 
 fn setting_row(setting: &SettingInfo) -> [String; 6] {
+    // With no variable the row is about the key, and an opt-out's key says the opposite.
+    let (lead, accepts) = if setting.is_opt_out() && setting.variable().is_none() {
+        ("When false: ", "true or false".to_owned())
+    } else {
+        ("", setting.accepts())
+    };
     [
-        in_backticks([setting.env()]),
+        in_backticks(setting.variable()),
         in_backticks(setting.config_key()),
-        in_backticks(setting.default_value()),
-        setting.accepts(),
+        in_backticks(setting.default_value().map(|value| setting.value_for_name(value))),
+        accepts,
         engine_names(setting.engines()).join(", "),
-        setting.description() + &setting_notes(setting),
+        format!("{lead}{}{}", setting.description(), setting_notes(setting)),
     ]
 }
 
@@ -101,12 +107,14 @@ fn config_schema(catalog: &Catalog) -> Json {
     for setting in catalog.settings() {
         if let Some(key) = setting.config_key() {
             let mut entry = json!(setting.config_schema());
-            let (description, variable) = (setting.description(), setting.env());
-            entry["description"] = json!(match setting.is_opt_out() {
-                true => format!(
+            let description = setting.description();
+            entry["description"] = json!(match (setting.is_opt_out(), setting.variable()) {
+                (true, Some(variable)) => format!(
                     "When false: {description} Variable, with the opposite sense: {variable}."
                 ),
-                false => format!("{description} Variable: {variable}."),
+                (true, None) => format!("When false: {description}"),
+                (false, Some(variable)) => format!("{description} Variable: {variable}."),
+                (false, None) => description,
             });
             describe(key, entry);
         }

@@ -96,7 +96,7 @@ fn changed_flags(snapshot: &Snapshot) -> Vec<Difference> {
 fn changed_settings(snapshot: &Snapshot) -> Vec<Difference> {
     let chosen = snapshot.explain_all_settings().iter().filter(|state| state.source().is_choice());
     let differences = chosen.map(|state| Difference {
-        name: state.setting().env().to_owned(),
+        name: state.setting().name().to_owned(),
         value: state
             .value()
             .map_or("no value".to_owned(), |value| setting_value(state.setting(), value)),

@@ -46,11 +46,13 @@ pub(super) fn find<'a>(
 /// The names and description of each match. Those that match by name come first.
 fn matches(catalog: &Catalog, word: &str) -> Vec<(String, String)> {
     let settings = catalog.settings().map(|info| {
-        (Vec::from_iter(info.config_key().into_iter().chain([info.env()])), info.description())
+        (Vec::from_iter(info.config_key().into_iter().chain(info.variable())), info.description())
     });
     let flags = catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal);
-    let flags = flags
-        .map(|flag| (vec![flag.id(), flag.env()], format!("{}: {}", flag.title(), flag.summary())));
+    let flags = flags.map(|flag| {
+        let names = Vec::from_iter([flag.id()].into_iter().chain(flag.variable()));
+        (names, format!("{}: {}", flag.title(), flag.summary()))
+    });
     let wanted = searchable(word);
     let has_word = |text: &str| !wanted.is_empty() && searchable(text).contains(&wanted);
     let mut found: Vec<_> =
@@ -93,16 +95,18 @@ fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
         (SettingRow::of_flag(state, context.host()), Some(state.enabled().to_string()))
     });
     let mut rows: Vec<_> = settings.chain(flags).collect();
-    rows.sort_by(|(a, _), (b, _)| a.env.cmp(&b.env));
+    rows.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
     if context.json {
         return Ok(context.console.json(&Vec::from_iter(rows.iter().map(|(row, _)| row)))?);
     }
-    let mut table = Table::new(["VARIABLE", "SOURCE", "VALUE"]);
+    let has_keys = rows.iter().any(|(row, _)| row.env.is_empty());
+    let heading = if has_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
+    let mut table = Table::new([heading, "SOURCE", "VALUE"]);
     for (row, value) in rows {
         let is_given = row.source.is_choice();
         let style = if is_given { BOLD } else { DIM };
         table.row([
-            (row.env, if is_given { BOLD } else { PLAIN }),
+            (row.name().to_owned(), if is_given { BOLD } else { PLAIN }),
             (row.source.to_string(), style),
             (value.unwrap_or("-".to_owned()), style),
         ]);

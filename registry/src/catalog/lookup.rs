@@ -35,10 +35,9 @@ impl Named<'_> {
 
     /// The current name of the same kind.
     pub fn name(&self) -> String {
-        if self.is_key {
-            self.subject.name().to_owned()
-        } else {
-            self.subject.variable().into_owned()
+        match self.subject.variable() {
+            Some(variable) if !self.is_key => variable.into_owned(),
+            _ => self.subject.name().to_owned(),
         }
     }
 }
@@ -117,7 +116,7 @@ impl Catalog {
         let settings = (0..self.settings.len()).map(Index::Setting);
         settings.chain((0..self.flags.len()).map(Index::Flag)).find_map(|index| {
             let subject = self.subject(index);
-            let current = subject.variable();
+            let current = subject.variable()?;
             let former = subject.former_variables().iter().find(|former| is_same(former, name));
             let deprecation = former.map(|former| renamed(former, &current, true));
             (former.is_some() || is_same(&current, name))
@@ -137,7 +136,8 @@ impl Catalog {
     }
 
     fn all_names(&self) -> impl Iterator<Item = &str> {
-        let flags = self.flags.iter().flat_map(|flag| [flag.id(), flag.env()]);
+        let flags =
+            self.flags.iter().flat_map(|flag| [flag.id()].into_iter().chain(flag.variable()));
         self.settings().flat_map(names).chain(flags)
     }
 
@@ -194,7 +194,10 @@ impl Catalog {
     pub(crate) fn suggestion(&self, typed: &str) -> String {
         const MOST_LISTED: usize = 10;
         let ids = || self.flags.iter().map(|flag| flag.id());
-        let by_variable = self.flags.iter().find(|flag| flag.env().eq_ignore_ascii_case(typed));
+        let by_variable = self
+            .flags
+            .iter()
+            .find(|flag| flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed)));
         match by_variable.map(|flag| flag.id()).or_else(|| closest(typed, ids())) {
             Some(id) => format!("did you mean `{id}`?"),
             None if (1..=MOST_LISTED).contains(&self.flags.len()) => {
@@ -210,7 +213,7 @@ impl Catalog {
 }
 
 fn names(info: &SettingInfo) -> impl Iterator<Item = &str> {
-    [info.env()].into_iter().chain(info.config_key())
+    info.variable().into_iter().chain(info.config_key())
 }
 
 fn unknown(noun: &str, name: &str, fix: String) -> Diagnostic {

@@ -21,7 +21,7 @@ use crate::text::folded;
 pub struct Catalog {
     host: &'static Host,
     flags: Vec<&'static Flag>,
-    /// Sorted by variable.
+    /// Sorted by name.
     pub(crate) settings: Vec<Arc<SettingInfo>>,
     /// Every declaration, each after those that it depends on.
     pub(crate) order: Vec<Index>,
@@ -75,7 +75,7 @@ impl Catalog {
             }
         }
         flags.sort_unstable_by_key(|flag| (flag.id(), flag.site));
-        settings.sort_unstable_by_key(|info| (info.env(), info.site));
+        settings.sort_unstable_by_key(|info| (info.name(), info.site));
         removed_flags.sort_unstable_by_key(|gone| (gone.id, gone.site));
         let own_settings = host_settings(host);
         let names = validate::reject(host, &own_settings, &flags, &settings, &removed_flags)?;
@@ -90,7 +90,7 @@ impl Catalog {
         let own_settings = own_settings.into_iter().map(|(info, _role)| info);
         let mut settings: Vec<_> =
             settings.into_iter().cloned().chain(own_settings).map(Arc::new).collect();
-        settings.sort_by(|a, b| a.env().cmp(b.env()));
+        settings.sort_by(|a, b| a.name().cmp(b.name()));
         let by_id = index_by_id(&flags);
         let mut by_slot = Vec::new();
         for (index, flag) in flags.iter().enumerate() {
@@ -134,7 +134,7 @@ impl Catalog {
         &self.flags
     }
 
-    /// Every setting, sorted by variable. The host's own variables are among them.
+    /// Every setting, sorted by [name](SettingInfo::name). The host's own variables are among them.
     pub fn settings(&self) -> impl Iterator<Item = &SettingInfo> {
         self.settings.iter().map(Arc::as_ref)
     }
@@ -158,12 +158,16 @@ impl Catalog {
         }
     }
 
+    fn index_of_name(&self, name: &str) -> Option<usize> {
+        self.settings.binary_search_by(|info| info.name().cmp(name)).ok()
+    }
+
     pub(crate) fn index_of_variable(&self, name: &str) -> Option<usize> {
-        self.settings.binary_search_by(|info| info.env().cmp(name)).ok()
+        self.index_of_name(name).filter(|&index| self.settings[index].variable().is_some())
     }
 
     pub(crate) fn index_of_setting(&self, setting: &SettingInfo) -> Option<usize> {
-        self.index_of_variable(setting.env())
+        self.index_of_name(setting.name())
             .filter(|&index| self.settings[index].engines() == setting.engines())
     }
 

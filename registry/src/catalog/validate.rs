@@ -10,7 +10,7 @@ use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
 use crate::text::{are_ids, folded, is_same};
 
-/// Returns the names that are taken.
+/// `settings` are sorted by name. Returns the names that are taken.
 pub(crate) fn reject(
     host: &Host,
     host_settings: &[(SettingInfo, &'static str)],
@@ -33,13 +33,13 @@ pub(crate) fn reject(
         let owner = Owner::Declaration("flag", flag.id(), flag.site);
         ids.claim(flag.id(), &owner)?;
         ids.claim_all(flag.former_ids(), &owner)?;
-        variables.claim(flag.env(), &owner)?;
+        variables.claim_all(flag.variable().as_slice(), &owner)?;
         variables.claim_all(flag.former_env(), &owner)?;
         flag.requires().iter().try_for_each(|needed| check_requirement(host, flag, needed))?;
     }
     for info in settings {
-        let owner = Owner::Declaration("setting", info.env(), info.site);
-        variables.claim(info.env(), &owner)?;
+        let owner = Owner::Declaration("setting", info.name(), info.site);
+        variables.claim_all(info.variable().as_slice(), &owner)?;
         variables.claim_all(info.former_env(), &owner)?;
         keys.claim_all(info.config_key().as_slice(), &owner)?;
         if let Some(mistake) = mistake_in(info, host) {
@@ -48,7 +48,34 @@ pub(crate) fn reject(
         }
     }
     settings.iter().try_for_each(|info| keys.reject_nesting(info))?;
+    reject_shared_names(host_settings, settings)?;
     Ok(Names { ids, variables, keys })
+}
+
+/// A setting with no variable is found by its key alone, so that must lead to no other setting.
+fn reject_shared_names(
+    host_settings: &[(SettingInfo, &'static str)],
+    settings: &[&'static SettingInfo],
+) -> Result<(), Diagnostic> {
+    let owner = |info: &'static SettingInfo| Owner::Declaration("setting", info.name(), info.site);
+    let clash = |first: Owner, second: &'static SettingInfo| {
+        let message =
+            format!("{first} and {} both use the name `{}`", owner(second), second.name());
+        Err(Diagnostic::error(Problem::Declaration, message)
+            .with_fix("give the setting that has no `env` another config key"))
+    };
+    if let Some(pair) = settings.windows(2).find(|pair| pair[0].name() == pair[1].name()) {
+        return clash(owner(pair[0]), pair[1]);
+    }
+    for info in settings.iter().filter(|info| info.variable().is_none()) {
+        for (own, role) in host_settings {
+            let has_same_key = own.config_key().is_some_and(|key| is_same(key, info.name()));
+            if has_same_key || own.name() == info.name() {
+                return clash(Owner::Host(role, own.site), info);
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_requirement(
@@ -82,7 +109,7 @@ pub(super) fn cycle(first: Subject<'_>, second: Subject<'_>) -> Diagnostic {
 fn described(subject: Subject<'_>) -> String {
     match subject {
         Subject::Flag(flag) => format!("flag `{}` ({})", flag.id(), flag.site),
-        Subject::Setting(info) => format!("setting `{}` ({})", info.env(), info.site),
+        Subject::Setting(info) => format!("setting `{}` ({})", info.name(), info.site),
     }
 }
 

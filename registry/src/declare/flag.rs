@@ -5,7 +5,7 @@ use std::{fmt, ptr};
 
 use super::{Engine, Prerequisite, Stage};
 use crate::report::{Diagnostic, renamed};
-use crate::text::{are_ids, are_variables, folded, or_none, unwrapped};
+use crate::text::{are_ids, declared_variable, folded, or_none, unwrapped};
 
 /// The handle that [`flag!`](crate::flag!) declares. It holds what is known at compile time;
 /// ask a [`Registry`](crate::Registry) for its value. A flag equals only itself.
@@ -50,9 +50,15 @@ impl Flag {
         unwrapped(self.doc)
     }
 
-    /// The flag's own environment variable.
+    /// The flag's own environment variable, or `""` if it has none.
     pub fn env(&self) -> &'static str {
         self.env
+    }
+
+    /// [`env`](Self::env), if it has one.
+    #[doc(hidden)]
+    pub fn variable(&self) -> Option<&'static str> {
+        if self.env.is_empty() { None } else { Some(self.env) }
     }
 
     /// The value when nothing sets it.
@@ -214,7 +220,6 @@ impl FlagFields {
     #[track_caller]
     pub const fn declare(self, doc: &'static str, site: Site) -> Flag {
         let id = self.id.expect("flag! needs `id: \"...\"`");
-        let env = self.env.expect("flag! needs `env: \"...\"`");
         let engines = self.engines.expect("flag! needs `engines: [...]`");
         let (former_ids, former_env) = (or_none(self.former_ids), or_none(self.former_env));
         assert!(!doc.is_empty(), "flag! needs a doc comment: it is the description users see");
@@ -222,10 +227,7 @@ impl FlagFields {
             are_ids(id, former_ids),
             "`id` and `former_ids` take ASCII letters, digits, `_` and inner `-`"
         );
-        assert!(
-            are_variables(env, former_env),
-            "`env` and `former_env` must match [A-Za-z_][A-Za-z0-9_]*"
-        );
+        let env = declared_variable(self.env, former_env);
         assert!(!engines.is_empty(), "`engines` needs at least one engine");
         if let Some(date) = self.expires {
             assert!(super::date::is_date(date), "`expires` takes a date such as \"2027-03-31\"");

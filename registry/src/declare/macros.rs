@@ -25,9 +25,9 @@
 /// |---|---|---|
 /// | `id` | yes | The key under `[experimental]`: ASCII letters, digits, `-` and `_` |
 /// | `title` | yes | A few words for a list |
-/// | `env` | yes | The flag's own variable |
 /// | `default` | yes | `true` or `false` |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that have the feature |
+/// | `env` | | The flag's own variable; without one, [`child_variables`](crate::Snapshot::child_variables) cannot pass it on |
 /// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
 /// | `requires` | | Flags of the same host that must be on for it to be on, as in `[OTHER]`; they are never turned on for it |
 /// | `restart` | | `true` if a change waits for the next start |
@@ -35,7 +35,7 @@
 /// | `remote` | | `true` if the publisher's rules may roll it out and switch it off |
 /// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) |
 /// | `former_ids` | | Earlier ids, which keep working with a warning |
-/// | `former_env` | | Earlier variables, likewise |
+/// | `former_env` | | Earlier variables, likewise; needs `env` |
 /// | `expires` | | `"YYYY-MM-DD"`, for [`assert_no_overdue_flags`](crate::assert_no_overdue_flags) |
 #[macro_export]
 macro_rules! flag {
@@ -86,14 +86,14 @@ macro_rules! flag {
 ///
 /// | Field | Needed | Value |
 /// |---|---|---|
-/// | `env` | yes | The variable |
+/// | `env` | unless it has `config` | The variable; without one, messages and logs call the setting by its key |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that read it; under another it has its default |
 /// | `default` | unless the type is an `Option` | The value when nothing sets it |
 /// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
-/// | `config` | | The dotted key in config.toml, without which `set` cannot save it |
+/// | `config` | unless it has `env` | The dotted key in config.toml, without which `set` cannot save it |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
 /// | `project` | | `true` if a trusted project's file may set its key |
-/// | `former_env` | | Earlier variables, which keep working with a warning |
+/// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
 /// | `needs_flag` | | A flag that must be on for it to be read |
 /// | `needs_setting` | | A setting that must have a value for it to be read |
 /// | `fallback` | | A setting whose value, if the user gave one, stands in for this one's |

@@ -29,10 +29,10 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub(crate) fn variable(self) -> Cow<'static, str> {
+    pub(crate) fn variable(self) -> Option<Cow<'static, str>> {
         match self {
-            Self::Flag(flag) => flag.env().into(),
-            Self::Setting(info) => info.name(),
+            Self::Flag(flag) => flag.variable().map(Cow::Borrowed),
+            Self::Setting(info) => info.owned_variable(),
         }
     }
 

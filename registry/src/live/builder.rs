@@ -7,7 +7,7 @@ use std::path::{self, PathBuf};
 use std::sync::Arc;
 
 use super::Registry;
-use crate::catalog::{Catalog, Plugin};
+use crate::catalog::{Catalog, Index, Plugin};
 use crate::config::{ConfigFile, Store, read_manifests};
 use crate::declare::{
     BaseType, Engine, Flag, Host, Literal, Prerequisite, RuntimeFlag, Setting, SettingInfo,
@@ -40,6 +40,8 @@ pub struct Builder {
     config_text: Option<String>,
     is_strict: bool,
     given: Vec<Given>,
+    /// The values among `given` that no variable can carry.
+    without_variables: Overrides,
 }
 
 enum Given {
@@ -64,6 +66,7 @@ impl Builder {
             config_text: None,
             is_strict: false,
             given: Vec::new(),
+            without_variables: Overrides::new(),
         }
     }
 
@@ -88,25 +91,33 @@ impl Builder {
         self
     }
 
-    /// Turns a flag on or off through its variable. [`build`](Self::build) fails if that has no
-    /// effect, as for a flag of another engine.
+    /// Turns a flag on or off through its variable, or if it has none, as the command line would.
+    /// [`build`](Self::build) fails if that has no effect, as for a flag of another engine.
     pub fn flag(mut self, flag: &'static Flag, enabled: bool) -> Self {
         self.given.retain(|given| !matches!(given, Given::Flag(earlier, _) if *earlier == flag));
         self.given.push(Given::Flag(flag, enabled));
-        self.variable(flag.env(), if enabled { "1" } else { "0" })
+        match flag.variable() {
+            Some(variable) => self.variable(variable, if enabled { "1" } else { "0" }),
+            None => Self { without_variables: self.without_variables.flag(flag, enabled), ..self },
+        }
     }
 
-    /// Gives a setting a value through its variable. [`build`](Self::build) fails if that has no
-    /// effect, as for a value that is not valid. `value` is written as a `default` would be.
+    /// Gives a setting a value through its variable, or if it has none, as the command line would.
+    /// [`build`](Self::build) fails if that has no effect, as for a value that is not valid.
+    /// `value` is written as a `default` would be.
     pub fn setting<T: SettingType>(
         mut self,
         setting: &'static Setting<T>,
         value: <T::Base as BaseType>::Literal,
     ) -> Self {
-        let (info, value) = (setting.info(), value.to_value());
-        let text = value.variable_text();
-        self.given.push(Given::Setting(info, value));
-        self.variable(info.env(), text)
+        let info = setting.info();
+        self.given.push(Given::Setting(info, value.to_value()));
+        match info.variable() {
+            Some(variable) => self.variable(variable, value.to_value().variable_text()),
+            None => {
+                Self { without_variables: self.without_variables.setting(setting, value), ..self }
+            }
+        }
     }
 
     /// Declares the flag of a plugin that is not compiled in. One that is not valid, or clashes with
@@ -232,7 +243,10 @@ impl Builder {
             )
             .with_fix("name one with `Host::profiles`"));
         }
-        let mut command_line = Assignments::default();
+        // These never were on a real command line, so a secret is allowed among them.
+        let mut without_variables = Assignments::default();
+        without_variables.add(&self.without_variables, &catalog, |_| None)?;
+        let mut command_line = without_variables.clone();
         for overrides in &self.command_line {
             command_line.add_from_command_line(overrides, &catalog)?;
         }
@@ -284,7 +298,7 @@ impl Builder {
             inputs.set_prerequisite(prerequisite, met);
         }
         let registry = Registry::new(inputs, store);
-        ensure_given(&registry.snapshot(), &self.given)?;
+        ensure_given(&registry.snapshot(), &self.given, &without_variables)?;
         Ok(registry)
     }
 }
@@ -295,18 +309,28 @@ fn absolute(path: PathBuf) -> PathBuf {
 }
 
 /// A test that did not get the value it asked for would pass or fail for the wrong reason.
-fn ensure_given(snapshot: &Snapshot, given: &[Given]) -> Result<(), Diagnostic> {
+fn ensure_given(
+    snapshot: &Snapshot,
+    given: &[Given],
+    without_variables: &Assignments,
+) -> Result<(), Diagnostic> {
     for given in given {
         let (name, has_effect) = match *given {
             Given::Flag(flag, enabled) => (flag.id(), snapshot.enabled(flag) == enabled),
             Given::Setting(info, ref value) => {
-                let state = snapshot.explain_setting(info);
-                (
-                    info.env(),
-                    state.is_some_and(|state| {
-                        state.source() == Source::Env || state.value() == Some(value)
-                    }),
-                )
+                let has_effect = snapshot.catalog().index_of_setting(info).is_some_and(|index| {
+                    let (state, index) = (&snapshot.settings[index], Index::Setting(index));
+                    let command_line = &snapshot.inputs.options.command_line;
+                    let wins = match state.source() {
+                        Source::Env => true,
+                        Source::CommandLine => {
+                            command_line.get(index) == without_variables.get(index)
+                        }
+                        _ => false,
+                    };
+                    wins || state.value() == Some(value)
+                });
+                (info.name(), has_effect)
             }
         };
         if !has_effect {

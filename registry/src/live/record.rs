@@ -40,7 +40,7 @@ fn decisions(snapshot: &Snapshot, source: Source) {
         tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
     }
     for state in snapshot.explain_all_settings().iter().filter(|state| state.source() == source) {
-        let (setting, at) = (state.setting().env(), place(state.layers()));
+        let (setting, at) = (state.setting().name(), place(state.layers()));
         tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
     }
 }
@@ -95,8 +95,9 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
                 tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, program, user, pid, "flag changed");
             }
             Event::Setting { new, .. } => {
-                let (setting, source) = (new.setting().env(), new.source().name());
-                let value = unless_secret(new.value());
+                let (setting, source) = (new.setting().name(), new.source().name());
+                let value = new.value().map(|value| new.setting().value_for_name(value.clone()));
+                let value = unless_secret(value.as_ref());
                 tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
             }
             Event::FileFixed(path) => {

@@ -180,7 +180,7 @@ impl Registry {
         self.subscribe_all(move |event| {
             if let Event::Setting { new, .. } = event
                 && is_ours
-                && new.setting().env() == setting.info().env()
+                && new.setting().name() == setting.info().name()
             {
                 callback(new.typed());
             }

@@ -72,6 +72,14 @@ impl From<&SettingExplanation> for SettingRow {
 }
 
 impl SettingRow {
+    /// The variable, or else the config key.
+    pub fn name(&self) -> &str {
+        match &self.config_key {
+            Some(key) if self.env.is_empty() => key,
+            _ => &self.env,
+        }
+    }
+
     /// Flags' variables are listed too, so that one command shows every variable.
     pub fn of_flag(state: &Explanation, host: &Host) -> Self {
         let flag = state.flag();

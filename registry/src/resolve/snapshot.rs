@@ -83,10 +83,12 @@ impl Snapshot {
 
     /// The variables that give a child process the same engine and the same flags, whatever its
     /// files say: `command.envs(snapshot.child_variables())`. The policy still wins there.
+    /// A flag that has no variable is left out, so the child resolves it for itself.
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
         let engines = self.catalog().host().engines().iter();
         let engines = engines.filter_map(|&engine| Some((engine.switch?, engine == self.engine())));
-        let flags = self.flags.iter().map(|state| (state.flag().env(), state.enabled()));
+        let flags =
+            self.flags.iter().filter_map(|state| Some((state.flag().variable()?, state.enabled())));
         engines.chain(flags).map(|(variable, on)| (variable, if on { "1" } else { "0" })).collect()
     }
 
@@ -95,7 +97,7 @@ impl Snapshot {
         self.settings.get(self.catalog().index_of_setting(setting)?)
     }
 
-    /// Every setting's explanation, sorted by variable. The host's own variables are among them.
+    /// Every setting's explanation, sorted by [name](SettingInfo::name). The host's own variables are among them.
     pub fn explain_all_settings(&self) -> &[SettingExplanation] {
         &self.settings
     }

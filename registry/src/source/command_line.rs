@@ -52,7 +52,14 @@ impl Assignments {
                 _ if info.is_secret() => "is a secret, and other users can read a command line",
                 _ => return None,
             };
-            Some((cause, format!("set the variable {} instead", info.env())))
+            let fix = match info.variable() {
+                Some(variable) => format!("set the variable {variable} instead"),
+                None => {
+                    let command = catalog.host().command_line(&format!("set {} -", info.name()));
+                    format!("save it with `{command}` instead")
+                }
+            };
+            Some((cause, fix))
         })
     }
 }

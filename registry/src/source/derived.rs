@@ -31,7 +31,7 @@ impl Provider for Fallbacks {
             let is_secret = matches!(given, Value::Secret(_));
             Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
         });
-        let mut layer = Layer::new(Source::Derived, value, format!("from {}", other.env()));
+        let mut layer = Layer::new(Source::Derived, value, format!("from {}", other.name()));
         layer.credentials = origin.map_or(layer.credentials, |origin| origin.credentials);
         query.add(layer);
     }

@@ -28,12 +28,13 @@ impl Provider for Variables {
     /// gets a warning.
     fn read(&self, query: &mut Query<'_>) {
         let (subject, environment) = (query.subject, query.environment());
-        let mut layer = read_variable(query, subject.variable());
+        let Some(current) = subject.variable() else { return };
+        let mut layer = read_variable(query, current.clone());
         let former =
             || subject.former_variables().iter().copied().filter(|name| environment.is_set(name));
         for name in former() {
             let is_needed = layer.value().is_none();
-            let warning = renamed(name, &subject.variable(), is_needed);
+            let warning = renamed(name, &current, is_needed);
             query.diagnostics.push(warning.at(Location::variable(name)));
             if is_needed {
                 layer = read_variable(query, name.into());
@@ -45,7 +46,6 @@ impl Provider for Variables {
             layer = layer.with_remark_prefix(&format!("set by {}", origin.name));
         }
         query.add(layer.with_advice(|layer| {
-            let current = subject.variable();
             let mut set = Vec::from_iter(environment.is_set(&current).then_some(&*current));
             former().for_each(|name| set.push(name));
             let mut name = layer.location().map(Location::to_string).unwrap_or_default();

@@ -36,7 +36,8 @@ impl Provider for KillSwitch {
                         layer.value(),
                         undo,
                     );
-                    Advice { alternative: Some(format!("set {}=1", subject.variable())), ..advice }
+                    let alternative = subject.variable().map(|name| format!("set {name}=1"));
+                    Advice { alternative, ..advice }
                 },
             ),
         );

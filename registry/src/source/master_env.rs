@@ -58,7 +58,7 @@ impl Provider for MasterSwitch {
                     .and_then(|row| row.advice.as_ref())
                     .map(|own| own.undo.clone())
                     .unwrap_or_default(),
-                alternative: Some(format!("set {}=0", flag.env())),
+                alternative: flag.variable().map(|name| format!("set {name}=0")),
                 steps: Vec::new(),
             }
         }));
@@ -70,10 +70,14 @@ impl Provider for MasterSwitch {
         let next = query.layers.iter().find(|row| row.decides && !row.wins)?;
         let is_turned_off =
             next.source().meaning().entry.is_some() && next.value() == Some(&Value::Bool(false));
-        let (id, variable) = (query.subject.name(), query.subject.variable());
+        let id = query.subject.name();
+        let way = match query.subject.variable() {
+            Some(variable) => format!("set {variable}=0"),
+            None => own.advice.as_ref()?.undo.clone(),
+        };
         let message = format!("{switch} turns `{id}` on, although the file turns it off");
         let warning = Diagnostic::warning(Problem::Overridden, message)
-            .with_fix(format!("set {variable}=0 to keep it off"));
+            .with_fix(format!("{way} to keep it off"));
         Some(warning.at(next.location().filter(|_| is_turned_off)?.clone()))
     }
 }

@@ -66,7 +66,8 @@ impl Overrides {
         setting: &Setting<T>,
         value: <T::Base as BaseType>::Literal,
     ) -> Self {
-        self.set(setting.info().env(), value.to_value().variable_text())
+        let info = setting.info();
+        self.set(info.name(), info.value_for_name(value.to_value()).variable_text())
     }
 
     fn with(mut self, entry: Override) -> Self {
@@ -95,7 +96,7 @@ impl Assignments {
         &mut self,
         overrides: &Overrides,
         catalog: &Catalog,
-        refusal: fn(&SettingInfo) -> Option<(&'static str, String)>,
+        refusal: impl Fn(&SettingInfo) -> Option<(&'static str, String)>,
     ) -> Result<(), Diagnostic> {
         for entry in &overrides.0 {
             let (index, value) = match entry {
@@ -106,7 +107,7 @@ impl Assignments {
                 }
                 Override::Text { name, value } => {
                     let found = catalog.find(name)?;
-                    if let Some((cause, fix)) = found.subject.setting().and_then(refusal) {
+                    if let Some((cause, fix)) = found.subject.setting().and_then(&refusal) {
                         let message = format!("`{}` {cause}", found.name());
                         return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
                     }

@@ -39,7 +39,7 @@ impl Provider for Prerequisites {
                     add(query, is_on, remark, || format!("turn `{id}` on"));
                 }
                 if let Some(other) = info.needs_setting() {
-                    let needed = other.env();
+                    let needed = other.name();
                     let is_set = winner(query.resolved.layers_of(other))
                         .is_some_and(|layer| layer.value().is_some());
                     let state = if is_set { "is set" } else { "has no value" };

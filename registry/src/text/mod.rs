@@ -3,7 +3,7 @@
 mod names;
 mod words;
 
-pub(crate) use self::names::{are_ids, are_variables, compare_folded, is_same, or_none};
+pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same, or_none};
 pub use self::names::{folded, is_variable};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;

@@ -32,7 +32,21 @@ pub(crate) const fn are_ids(first: &str, others: &[&str]) -> bool {
         }
 }
 
-pub(crate) const fn are_variables(first: &str, others: &[&str]) -> bool {
+/// The `env` of a declaration, or `""` if it has none.
+///
+/// # Panics
+/// If a name is not valid, which in a `static` is a compile error.
+#[track_caller]
+pub(crate) const fn declared_variable(env: Option<&'static str>, former: &[&str]) -> &'static str {
+    let Some(env) = env else {
+        assert!(former.is_empty(), "`former_env` needs `env`, the name that replaces it");
+        return "";
+    };
+    assert!(are_variables(env, former), "`env` and `former_env` must match [A-Za-z_][A-Za-z0-9_]*");
+    env
+}
+
+const fn are_variables(first: &str, others: &[&str]) -> bool {
     is_variable(first)
         && match others {
             [next, rest @ ..] => are_variables(next, rest),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process;
 
 use jarvis_engines::workspace::Workspace;
-use jarvis_registry::{Diagnostic, Layer, Location, Problem, Registry, Source};
+use jarvis_registry::{Diagnostic, Layer, Location, Problem, Registry, Snapshot, Source};
 
 use crate::commands::Outcome;
 
@@ -16,16 +16,7 @@ pub(super) fn run(registry: &Registry, workspace: &Workspace, words: &[OsString]
     let mut command = process::Command::new(program);
     workspace.apply(command.args(&words[1..]))?;
     // The command is part of this run, so `--enable`, `--disable` and `--set` reach it.
-    let snapshot = registry.snapshot();
-    for state in snapshot.explain_all() {
-        command
-            .envs(given(state.layers()).map(|&on| (state.flag().env(), u8::from(on).to_string())));
-    }
-    for state in snapshot.explain_all_settings() {
-        let setting = state.setting();
-        command
-            .envs(given(state.layers()).map(|value| (setting.env(), setting.variable_text(value))));
-    }
+    command.envs(command_line_variables(&registry.snapshot()));
     // Becoming the command passes on its exit status and every signal.
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
@@ -55,6 +46,48 @@ fn find_program(
     Ok(which::which_in(name, path, ".").unwrap_or_else(|_| name.into()))
 }
 
+/// What has no variable cannot be passed on.
+fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
+    let flags = snapshot.explain_all().iter().filter_map(|state| {
+        Some((state.flag().variable()?, u8::from(*given(state.layers())?).to_string()))
+    });
+    let settings = snapshot.explain_all_settings().iter().filter_map(|state| {
+        let setting = state.setting();
+        Some((setting.variable()?, setting.variable_text(given(state.layers())?)))
+    });
+    flags.chain(settings).collect()
+}
+
 fn given<T>(layers: &[Layer<T>]) -> Option<&T> {
     layers.iter().find(|layer| layer.source() == Source::CommandLine)?.value()
+}
+
+/// All of Jarvis's declarations have a variable, so its program cannot show this.
+#[cfg(test)]
+mod tests {
+    use jarvis_registry::{Engine, Host, Overrides, flag, setting};
+
+    use super::*;
+
+    static MAIN: Engine = Engine::new("main");
+    static HOST: Host = Host::new("acme", &[&MAIN]);
+
+    flag! {
+        /// Has a variable.
+        static ONE = { id: "one", title: "One", env: "ACME_ONE", default: false, engines: [MAIN] };
+        /// Has none.
+        static TWO = { id: "two", title: "Two", default: false, engines: [MAIN] };
+    }
+
+    setting! {
+        /// Has none.
+        static THREE: u64 = { config: "three", default: 1, engines: [MAIN] };
+    }
+
+    #[test]
+    fn only_what_has_a_variable_is_passed_on() {
+        let overrides = Overrides::new().flag(&ONE, true).flag(&TWO, true).setting(&THREE, 3);
+        let registry = Registry::builder(&HOST).command_line(overrides).build().unwrap();
+        assert_eq!(command_line_variables(&registry.snapshot()), [("ACME_ONE", "1".to_owned())]);
+    }
 }

@@ -76,7 +76,9 @@ impl ExperimentsPanel {
         }
         paragraphs.push((flag.summary(), PLAIN));
         let engines = engine_names(flag.engines()).join(", ");
-        paragraphs.push((format!("Engines: {engines}  Variable: {}\n", flag.env()), QUIET));
+        let variable =
+            flag.variable().map(|name| format!("  Variable: {name}")).unwrap_or_default();
+        paragraphs.push((format!("Engines: {engines}{variable}\n"), QUIET));
         paragraphs
     }
 }

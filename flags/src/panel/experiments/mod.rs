@@ -185,7 +185,9 @@ impl ExperimentsPanel {
                     let by_name = found_in(flag.id()) || found_in(flag.title());
                     let is_match = by_name
                         || found_in(&flag.description())
-                        || flag.env().eq_ignore_ascii_case(&self.filter);
+                        || flag
+                            .variable()
+                            .is_some_and(|name| name.eq_ignore_ascii_case(&self.filter));
                     is_match.then(|| (!by_name, flag.title().to_lowercase(), index))
                 })
                 .collect();

@@ -18,7 +18,7 @@ pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
 pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
-use crate::text::{are_variables, or_none, unwrapped};
+use crate::text::{declared_variable, or_none, unwrapped};
 
 /// The handle that [`setting!`](crate::setting!) declares. [`Registry::get`](crate::Registry::get)
 /// gives its value as a `T`.
@@ -62,9 +62,20 @@ pub struct SettingInfo {
 }
 
 impl SettingInfo {
-    /// The environment variable, which is also the setting's name.
+    /// Its variable, or else its config key. No other setting of its host has the same name.
+    pub fn name(&self) -> &str {
+        self.variable().or(self.config_key).unwrap_or_default()
+    }
+
+    /// The environment variable, or `""` if it has none.
     pub fn env(&self) -> &str {
         &self.env
+    }
+
+    /// [`env`](Self::env), if it has one.
+    #[doc(hidden)]
+    pub fn variable(&self) -> Option<&str> {
+        if self.env.is_empty() { None } else { Some(&self.env) }
     }
 
     /// The declaration's doc comment, on one line.
@@ -149,8 +160,14 @@ impl SettingInfo {
         matches!(self.rule, Rule::OptOut)
     }
 
-    pub(crate) fn name(&self) -> Cow<'static, str> {
-        self.env.clone()
+    /// `value` as it goes with [`name`](Self::name), since an opt-out's key says the opposite.
+    #[doc(hidden)]
+    pub fn value_for_name(&self, value: Value) -> Value {
+        if self.env.is_empty() { self.rule.in_file_sense(value) } else { value }
+    }
+
+    pub(crate) fn owned_variable(&self) -> Option<Cow<'static, str>> {
+        if self.env.is_empty() { None } else { Some(self.env.clone()) }
     }
 
     pub(crate) fn wrap_if_secret(&self, value: Value) -> Value {
@@ -163,7 +180,7 @@ impl SettingInfo {
 
 impl fmt::Debug for SettingInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SettingInfo").field("env", &self.env).finish_non_exhaustive()
+        f.debug_struct("SettingInfo").field("name", &self.name()).finish_non_exhaustive()
     }
 }
 
@@ -203,13 +220,13 @@ impl<T: SettingType> SettingFields<T> {
     /// Runs in a `static`, so each panic is a compile error.
     #[track_caller]
     pub const fn declare(self, doc: &'static str, site: Site) -> Setting<T> {
-        let env = self.env.expect("setting! needs `env: \"...\"`");
         let engines = self.engines.expect("setting! needs `engines: [...]`");
         let former_env = or_none(self.former_env);
         assert!(!doc.is_empty(), "setting! needs a doc comment: it is the description users see");
+        let env = declared_variable(self.env, former_env);
         assert!(
-            are_variables(env, former_env),
-            "`env` and `former_env` must match [A-Za-z_][A-Za-z0-9_]*"
+            self.env.is_some() || self.config.is_some(),
+            "setting! needs `env: \"...\"`, `config: \"...\"` or both"
         );
         assert!(!engines.is_empty(), "`engines` needs at least one engine");
         assert!(

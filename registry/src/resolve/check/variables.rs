@@ -8,9 +8,11 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let Some(prefix) = catalog.host().variable_prefix else {
         return Vec::new();
     };
-    let flags = catalog.flags().iter().map(|flag| (flag.env(), flag.former_env()));
-    let (current, former): (Vec<_>, Vec<_>) =
-        flags.chain(catalog.settings().map(|info| (info.env(), info.former_env()))).unzip();
+    let flags =
+        catalog.flags().iter().filter_map(|flag| Some((flag.variable()?, flag.former_env())));
+    let settings =
+        catalog.settings().filter_map(|info| Some((info.variable()?, info.former_env())));
+    let (current, former): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
     let is_known = |name: &str| {
         current.contains(&name)
             || former.iter().any(|names| names.contains(&name))
