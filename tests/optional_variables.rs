@@ -1,4 +1,4 @@
-//! Flags and settings that have no variable.
+//! Flags and settings that have no variable, and variables that have no declaration.
 
 use std::sync::mpsc;
 
@@ -19,6 +19,7 @@ static HOST: Host = Host::new("quill", &[&MAIN])
     .command("quill")
     .master_switch("QUILL_ALL")
     .variable_prefix("QUILL_")
+    .own_variables(&["QUILL_TRACE", "QUILL_hook_pid"])
     .policy("quill-under-test")
     .rollout("QUILL_ROLLOUT");
 
@@ -278,4 +279,19 @@ fn the_panel_shows_a_variable_only_for_a_flag_that_has_one() {
     assert!(details("style\t").contains("Engines: main  Variable: QUILL_STYLE"));
     let grammar = details("grammar\t");
     assert!(grammar.contains("Engines: main") && !grammar.contains("Variable"), "{grammar}");
+}
+
+#[test]
+fn doctor_leaves_the_hosts_own_variables_alone_and_suggests_them() {
+    let sandbox = host::sandbox();
+    let doctor = |variables: &[(&str, &str)]| run_with(&sandbox, variables, "doctor");
+    doctor(&[("QUILL_TRACE", "1"), ("QUILL_hook_pid", "7")]).exits(0).hides("QUILL_");
+    doctor(&[("QUILL_TRAEC", "1")]).prints("did you mean QUILL_TRACE?");
+    doctor(&[("QUILL_UNRELATED", "1")]).prints("nothing reads this variable");
+}
+
+#[test]
+#[should_panic = "a variable must match"]
+fn a_pattern_is_not_the_name_of_a_variable() {
+    let _ = Host::new("quill", HOST.engines()).own_variables(&["QUILL_TRACE", "QUILL_HOOK_*"]);
 }

@@ -8,7 +8,7 @@ use super::{Folder, Site};
 use crate::environment::{Environment, FindOrigins};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
-use crate::text::are_ids;
+use crate::text::{are_ids, is_variable};
 
 /// Describes the program that embeds the registry: its engines, its home and its variables.
 ///
@@ -38,6 +38,7 @@ pub struct Host {
     pub(crate) log_prefix: Option<&'static str>,
     pub(crate) has_log_table: bool,
     pub(crate) variable_prefix: Option<&'static str>,
+    pub(crate) own_variables: &'static [&'static str],
     pub(crate) find_origins: Option<FindOrigins>,
     #[cfg(feature = "rollout")]
     pub(crate) rollout_prefix: Option<&'static str>,
@@ -89,6 +90,7 @@ impl Host {
             log_prefix: None,
             has_log_table: false,
             variable_prefix: None,
+            own_variables: &[],
             find_origins: None,
             #[cfg(feature = "rollout")]
             rollout_prefix: None,
@@ -224,6 +226,24 @@ impl Host {
     #[must_use]
     pub const fn variable_prefix(mut self, prefix: &'static str) -> Self {
         self.variable_prefix = Some(prefix);
+        self
+    }
+
+    /// Lists the variables under the [prefix](Self::variable_prefix) that the host reads or sets
+    /// itself, with no declaration. [`Snapshot::check`] does not report them, and suggests them for
+    /// a misspelt name.
+    ///
+    /// # Panics
+    /// If one is not the name of a variable, which in a `static` is a compile error.
+    #[must_use]
+    #[track_caller]
+    pub const fn own_variables(mut self, names: &'static [&'static str]) -> Self {
+        let mut index = 0;
+        while index < names.len() {
+            assert!(is_variable(names[index]), "a variable must match [A-Za-z_][A-Za-z0-9_]*");
+            index += 1;
+        }
+        self.own_variables = names;
         self
     }
 

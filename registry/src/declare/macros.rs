@@ -82,7 +82,8 @@ macro_rules! flag {
 /// [`SettingType`](crate::SettingType) lists the types, durations, sizes, paths and lists among them,
 /// and how to write the `default` of each. A host adds its own with
 /// [`SettingEnum`](crate::SettingEnum) or [`CustomType`](crate::CustomType). `Option<Secret>` makes
-/// a setting secret.
+/// a setting secret. A variable that the host reads for itself needs no declaration: list it in
+/// [`Host::own_variables`](crate::Host::own_variables), so that `doctor` knows it.
 ///
 /// | Field | Needed | Value |
 /// |---|---|---|

@@ -12,11 +12,15 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
         catalog.flags().iter().filter_map(|flag| Some((flag.variable()?, flag.former_env())));
     let settings =
         catalog.settings().filter_map(|info| Some((info.variable()?, info.former_env())));
-    let (current, former): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
+    let (mut current, former): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
+    current.extend(catalog.host().own_variables);
     let is_known = |name: &str| {
-        current.contains(&name)
-            || former.iter().any(|names| names.contains(&name))
-            || catalog.removed_flags.iter().any(|removed| removed.env == Some(name))
+        // Windows ignores the case of a variable, so the environment has every name in capitals.
+        let is_same = |known: &str| {
+            if cfg!(windows) { known.eq_ignore_ascii_case(name) } else { known == name }
+        };
+        current.iter().chain(former.iter().copied().flatten()).any(|known| is_same(known))
+            || catalog.removed_flags.iter().any(|removed| removed.env.is_some_and(is_same))
     };
     // The prefix and the next word, such as ACME_LOG.
     let family =
