@@ -11,9 +11,9 @@ mod obstacle;
 mod rename;
 mod replace;
 mod settle;
+mod sync;
 #[cfg(feature = "rollout")]
 mod unlocked;
-mod sync;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read};
