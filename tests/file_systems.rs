@@ -47,7 +47,7 @@ fn root_gives_away_nothing_that_a_link_leads_to() {
     give_to_user(&sandbox);
     write(&roots.root.join("jarvis-code.log"), "");
     symlink(&roots.root, sandbox.home.join("logs")).unwrap();
-    symlink(roots.root.join("new/file"), &sandbox.config).unwrap();
+    symlink(roots.root.join("file"), &sandbox.config).unwrap();
     sandbox.run_with(&limits("100", "9"), "enable tower").cleanly();
     let reached = tree(&roots.root);
     assert!(reached.len() > 4 && reached.iter().all(|path| owner(path) == (0, 0)), "{reached:?}");
