@@ -104,11 +104,11 @@ pub mod __private {
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
         replace,
     };
-    pub use crate::live::Actor;
+    pub use crate::live::{Actor, Destination};
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::resolve::{FlagRow, SettingRow};
-    pub use crate::source::ProjectContents;
+    pub use crate::source::{ConfigLayer, ProjectContents, Writers};
     pub use crate::text::{folded, is_variable, needs_escape, parse_duration, printable, quoted};
 
     #[cfg(feature = "proxy")]

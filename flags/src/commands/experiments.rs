@@ -4,6 +4,7 @@ use std::io::Write;
 
 use super::{Context, Outcome, toggle};
 use crate::panel::{ExperimentsPanel, terminal};
+use jarvis_registry::__private::Destination;
 
 pub(super) fn run(context: &mut Context) -> Outcome {
     let instead = "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
@@ -24,5 +25,5 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     if saved.is_empty() && !context.json {
         return Ok(writeln!(context.console, "Nothing was changed.")?);
     }
-    toggle::reply(context, &saved, &[], toggle::Target::User)
+    toggle::reply(context, &saved, &[], Destination::User)
 }

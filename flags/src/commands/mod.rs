@@ -18,10 +18,10 @@ mod values;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
+use jarvis_registry::__private::Destination;
 use jarvis_registry::{Builder, Environment, Host, Registry, Toggle};
 
 pub(crate) use self::context::{Context, Failure, Options, Outcome};
-use self::toggle::Target;
 use self::values::{Assignment, Key};
 
 /// The generic commands, to mount in a host's `clap` program. Without one, it runs `list`.
@@ -151,14 +151,20 @@ impl Command {
             Self::Status => status::run(context, None),
             Self::Explain { name } => flags::explain(context, &name),
             Self::IsEnabled { id } => flags::is_enabled(context, &id),
-            Self::Enable(Ids { ids }) => toggle::run(context, &ids, Toggle::Enable, Target::User),
-            Self::Disable(Ids { ids }) => toggle::run(context, &ids, Toggle::Disable, Target::User),
-            Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset, Target::User),
+            Self::Enable(Ids { ids }) => {
+                toggle::run(context, &ids, Toggle::Enable, Destination::User)
+            }
+            Self::Disable(Ids { ids }) => {
+                toggle::run(context, &ids, Toggle::Disable, Destination::User)
+            }
+            Self::Reset(Ids { ids }) => {
+                toggle::run(context, &ids, Toggle::Reset, Destination::User)
+            }
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
             Self::Get(Key { key }) => values::get(context, &key),
-            Self::Set(assignment) => assignment.save(context, Target::User),
-            Self::Unset(Key { key }) => values::save(context, &key, None, Target::User),
+            Self::Set(assignment) => assignment.save(context, Destination::User),
+            Self::Unset(Key { key }) => values::save(context, &key, None, Destination::User),
             Self::Project(command) => command.run(context),
             #[cfg(feature = "rollout")]
             Self::Rollout(command) => command.run(context),

@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use clap::Subcommand;
-use jarvis_registry::__private::printable;
+use jarvis_registry::__private::{Destination, printable};
 use jarvis_registry::{Location, Project, Toggle, Value};
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use super::toggle::{self, Target};
+use super::toggle;
 use super::values::{self, Assignment, Key};
 use super::{Context, Ids, Outcome, examples};
 
@@ -43,18 +43,20 @@ pub(crate) enum Command {
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
-            Self::Set(assignment) => assignment.save(context, Target::Project),
-            Self::Unset(Key { key }) => values::save(context, &key, None, Target::Project),
+            Self::Set(assignment) => assignment.save(context, Destination::Project),
+            Self::Unset(Key { key }) => values::save(context, &key, None, Destination::Project),
             Self::Show => show(context, None),
             Self::Trust => set_trust(context, true),
             Self::Untrust => set_trust(context, false),
             Self::Enable(Ids { ids }) => {
-                toggle::run(context, &ids, Toggle::Enable, Target::Project)
+                toggle::run(context, &ids, Toggle::Enable, Destination::Project)
             }
             Self::Disable(Ids { ids }) => {
-                toggle::run(context, &ids, Toggle::Disable, Target::Project)
+                toggle::run(context, &ids, Toggle::Disable, Destination::Project)
             }
-            Self::Reset(Ids { ids }) => toggle::run(context, &ids, Toggle::Reset, Target::Project),
+            Self::Reset(Ids { ids }) => {
+                toggle::run(context, &ids, Toggle::Reset, Destination::Project)
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use jarvis_registry::__private::{FlagRow, SettingRow, printable};
-use jarvis_registry::{Explanation, Layer, Registry, SettingExplanation, Snapshot, Source};
+use jarvis_registry::{Layer, Registry, SettingExplanation, Snapshot, Source};
 use serde::Serialize;
 use serde_json::json;
 
@@ -104,19 +104,12 @@ fn differs(state: &SettingExplanation) -> bool {
 
 /// The strongest first.
 fn files(registry: &Registry, snapshot: &Snapshot) -> Vec<FileInUse> {
-    let mut files: Vec<_> =
-        snapshot.policy_files().map(|path| FileInUse::new("policy", path, "")).collect();
-    files.reverse();
-    files.extend(snapshot.project().map(|project| {
-        let remark = if project.is_trusted() { "trusted" } else { "not trusted, so ignored" };
-        FileInUse::new("project", project.path(), remark)
-    }));
-    let layers = snapshot.explain_all().first().map_or(&[][..], Explanation::layers);
-    let profiles = layers.iter().filter(|layer| layer.source() == Source::Profile);
-    let profiles = profiles.filter_map(|layer| layer.location()?.path());
-    let own_files = profiles.filter(|&path| Some(path) != registry.config_path());
-    files.extend(own_files.map(|path| FileInUse::maybe_missing("profile", path)));
-    files.extend(registry.config_path().map(|path| FileInUse::maybe_missing("config", path)));
+    let mut files = Vec::new();
+    for layer in snapshot.layers() {
+        if let Some((path, remark)) = layer.listing() {
+            files.push(FileInUse::new(layer.source().name(), path, remark));
+        }
+    }
     files.extend(registry.log_path().ok().map(|path| FileInUse::maybe_missing("log", &path)));
     files
 }

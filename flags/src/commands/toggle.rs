@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::{FlagRow, quoted};
+use jarvis_registry::__private::{Destination, FlagRow, quoted};
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 
@@ -28,36 +28,21 @@ enum SavedJson<'a> {
     },
 }
 
-/// The file that a command saves to.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Target {
-    User,
-    Project,
+/// The reply would not be true while a file cannot be read.
+pub(super) fn ensure_ready(context: &Context, file: Destination) -> Result<(), Diagnostic> {
+    if file == Destination::User {
+        context.require_config_file()?;
+    }
+    context.snapshot().map(drop)
 }
 
-impl Target {
-    pub fn source(self) -> Source {
-        match self {
-            Self::User => Source::Config,
-            Self::Project => Source::Project,
-        }
-    }
-
-    /// The reply would not be true while a file cannot be read.
-    pub fn ensure_ready(self, context: &Context) -> Result<(), Diagnostic> {
-        if self == Self::User {
-            context.require_config_file()?;
-        }
-        context.snapshot().map(drop)
-    }
-
-    /// The project's is named in full, since it may be in a directory far above.
-    pub fn name(self, context: &Context) -> String {
-        match (self, context.registry.snapshot().project()) {
-            (Self::User, _) => context.host().config_file_name().to_owned(),
-            (Self::Project, Some(project)) => Location::file(project.path()).to_string(),
-            (Self::Project, None) => "a project's file".to_owned(),
-        }
+/// The project's is named in full, since it may be in a directory far above.
+pub(super) fn file_name(context: &Context, file: Destination) -> String {
+    let snapshot = context.registry.snapshot();
+    match (file, snapshot.project()) {
+        (Destination::User, _) => snapshot.config_name(),
+        (Destination::Project, Some(project)) => Location::file(project.path()).to_string(),
+        (Destination::Project, None) => "a project's file".to_owned(),
     }
 }
 
@@ -65,25 +50,22 @@ pub(super) fn run(
     context: &mut Context,
     ids: &[String],
     toggle: Toggle,
-    target: Target,
+    target: Destination,
 ) -> Outcome {
     let (mut toggles, mut unknown) = (Vec::new(), Vec::new());
     for id in ids {
         match context.find_flag(id) {
             Ok(flag) if toggles.contains(&(flag, toggle)) => {}
             Ok(flag) => toggles.push((flag, toggle)),
-            Err(_)
-                if toggle == Toggle::Reset
-                    && context.registry.has_flag_entry(target.source(), id) =>
-            {
+            Err(_) if toggle == Toggle::Reset && context.registry.has_flag_entry(target, id) => {
                 unknown.extend((!unknown.contains(&id.as_str())).then_some(id.as_str()));
             }
             Err(error) => return Err(error.into()),
         }
     }
-    target.ensure_ready(context)?;
+    ensure_ready(context, target)?;
     let _logs = context.start_logs();
-    let saved = context.registry.toggle_in(target.source(), &toggles, &unknown)?;
+    let saved = context.registry.toggle_in(target, &toggles, &unknown)?;
     context.report_warnings();
     reply(context, &saved, &unknown, target)
 }
@@ -93,9 +75,9 @@ pub(super) fn reply(
     context: &mut Context,
     saved: &[Saved],
     unknown: &[&str],
-    target: Target,
+    target: Destination,
 ) -> Outcome {
-    let (file, host) = (target.name(context), context.host().name());
+    let (file, host) = (file_name(context, target), context.host().name());
     let console = &mut context.console;
     if context.json {
         let replies = saved.iter().map(|saved| SavedJson::Flag {
@@ -119,8 +101,8 @@ pub(super) fn reply(
         let state = saved.explanation.after_restart();
         let flag = state.flag();
         let (without, source) = match target {
-            Target::User => state.without_config(),
-            Target::Project => (state.enabled(), state.source()),
+            Destination::User => state.without_config(),
+            Destination::Project => (state.enabled(), state.source()),
         };
         let then = match source {
             Source::Default => format!("its default is {}", on_off(without)),

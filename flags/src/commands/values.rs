@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
-use jarvis_registry::__private::{Subject, masked_value, printable};
+use jarvis_registry::__private::{Destination, Subject, masked_value, printable};
 use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
 
-use super::toggle::{self, Target};
+use super::toggle;
 use super::{Context, Failure, Outcome};
 use crate::console::BOLD;
 
@@ -34,7 +34,7 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
-    pub(super) fn save(self, context: &mut Context, target: Target) -> Outcome {
+    pub(super) fn save(self, context: &mut Context, target: Destination) -> Outcome {
         if !self.extra_words.is_empty() {
             return Err(Diagnostic::error(
                 Problem::InvalidValue,
@@ -100,17 +100,17 @@ pub(super) fn save(
     context: &mut Context,
     name: &str,
     text: Option<String>,
-    target: Target,
+    target: Destination,
 ) -> Outcome {
     let registry = context.registry.clone();
     let found = registry.catalog().find(name)?;
     let key = found.key(context.host())?;
     context.console.errors.report_warnings(&found.deprecation);
-    target.ensure_ready(context)?;
+    toggle::ensure_ready(context, target)?;
     let is_secret = matches!(found.subject, Subject::Setting(setting) if setting.is_secret());
     let text = match text {
         // The project refuses it, so there is no use in asking.
-        Some(_) if is_secret && target == Target::Project => text,
+        Some(_) if is_secret && target == Destination::Project => text,
         Some(text) if text == "-" => Some(read_input(&key, is_secret)?),
         Some(_) if is_secret => {
             return Err(Diagnostic::error(
@@ -135,10 +135,10 @@ pub(super) fn save(
 
     let _logs = context.start_logs();
     let saved = match (target, text.as_deref()) {
-        (Target::User, Some(text)) => registry.set(name, text),
-        (Target::User, None) => registry.unset(name),
-        (Target::Project, Some(text)) => registry.set_in_project(name, text),
-        (Target::Project, None) => registry.unset_in_project(name),
+        (Destination::User, Some(text)) => registry.set(name, text),
+        (Destination::User, None) => registry.unset(name),
+        (Destination::Project, Some(text)) => registry.set_in_project(name, text),
+        (Destination::Project, None) => registry.unset_in_project(name),
     }?;
     context.report_warnings();
     #[cfg(unix)]
@@ -166,8 +166,8 @@ fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
-fn reply(context: &mut Context, saved: &SavedValue, target: Target) -> Outcome {
-    let file = target.name(context);
+fn reply(context: &mut Context, saved: &SavedValue, target: Destination) -> Outcome {
+    let file = toggle::file_name(context, target);
     let SavedValue { key, changed, value, source, overridden, .. } = saved;
     let console = &mut context.console;
     if context.json {

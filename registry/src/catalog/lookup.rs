@@ -56,7 +56,10 @@ impl Catalog {
                 let [set, unset] = ["set", "unset"].map(|verb| self.host.command_line(verb));
                 Err(unknown("flag", id, format!("it is a setting, so use `{set}` or `{unset}`")))
             }
-            _ => Err(unknown("flag", id, self.suggestion(id))),
+            _ => {
+                let fix = did_you_mean(self.meant_flag(id).as_slice());
+                Err(unknown("flag", id, fix.unwrap_or_else(|| self.list_of_flags())))
+            }
         }
     }
 
@@ -150,30 +153,22 @@ impl Catalog {
         advice.or_else(|| did_you_mean(&all_closest(typed, known)))
     }
 
-    /// The fix for a key of a policy that locks nothing.
-    pub(crate) fn suggestion_for_lock(&self, name: &str) -> String {
+    /// The fix for a key of a policy that locks nothing, if another is likely to be meant.
+    pub(crate) fn suggestion_for_lock(&self, name: &str) -> Option<String> {
         if let Some(fix) = name.rsplit_once('.').and_then(|(_, key)| self.fix_for_misplaced(key)) {
-            return fix;
+            return Some(fix);
         }
         if let Some(advice) = self.host.advice_for(name) {
-            return format!("remove it; {advice}");
+            return Some(format!("remove it; {advice}"));
         }
-        let meant = closest(self.id_in(name), self.all_names());
-        let meant = meant.and_then(|meant| self.find(meant).ok());
-        match meant.filter(|meant| !matches!(meant.subject.rule(), Rule::Home)) {
-            Some(meant) if !meant.is_key => {
-                format!("remove it, or did you mean `{}` under [env]?", meant.name())
-            }
-            Some(Named { subject: Subject::Flag(flag), .. }) => {
-                format!(
-                    "remove it, or did you mean `{}` under [{}]?",
-                    flag.id(),
-                    self.host.flags_table
-                )
-            }
-            Some(meant) => format!("remove it, or did you mean `{}`?", meant.name()),
-            None => "remove it".to_owned(),
-        }
+        let meant = self.find(closest(self.id_in(name), self.all_names())?).ok()?;
+        let table = match meant.subject {
+            _ if matches!(meant.subject.rule(), Rule::Home) => return None,
+            _ if !meant.is_key => " under [env]".to_owned(),
+            Subject::Flag(_) => format!(" under [{}]", self.host.flags_table),
+            Subject::Setting(_) => String::new(),
+        };
+        Some(format!("remove it, or did you mean `{}`{table}?", meant.name()))
     }
 
     /// The fix for `key` inside some table, if settings are read from that key at the top level.
@@ -190,25 +185,22 @@ impl Catalog {
         self.removed_flags.iter().copied().find(|gone| is_same(gone.id, id))
     }
 
-    /// The fix for an id that no flag has.
-    pub(crate) fn suggestion(&self, typed: &str) -> String {
-        const MOST_LISTED: usize = 10;
-        let ids = || self.flags.iter().map(|flag| flag.id());
-        let by_variable = self
-            .flags
-            .iter()
-            .find(|flag| flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed)));
-        match by_variable.map(|flag| flag.id()).or_else(|| closest(typed, ids())) {
-            Some(id) => format!("did you mean `{id}`?"),
-            None if (1..=MOST_LISTED).contains(&self.flags.len()) => {
-                let listed = self.flags.iter().filter(|flag| flag.stage() != Stage::Internal);
-                format!(
-                    "the flags are {}",
-                    listed.map(|flag| flag.id()).collect::<Vec<_>>().join(", ")
-                )
-            }
-            None => "check it against the list of flags".to_owned(),
+    /// The id that a user most likely meant by one that no flag has.
+    pub(crate) fn meant_flag(&self, typed: &str) -> Option<&'static str> {
+        let has_variable =
+            |flag: &&&Flag| flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed));
+        let by_variable = self.flags.iter().find(has_variable).map(|flag| flag.id());
+        by_variable.or_else(|| closest(typed, self.flags.iter().map(|flag| flag.id())))
+    }
+
+    /// The fix for an id that is like no flag's.
+    pub(crate) fn list_of_flags(&self) -> String {
+        const MAX_LISTED: usize = 10;
+        if !(1..=MAX_LISTED).contains(&self.flags.len()) {
+            return "check it against the list of flags".to_owned();
         }
+        let listed = self.flags.iter().filter(|flag| flag.stage() != Stage::Internal);
+        format!("the flags are {}", Vec::from_iter(listed.map(|flag| flag.id())).join(", "))
     }
 }
 

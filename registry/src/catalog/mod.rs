@@ -1,5 +1,6 @@
 //! A host's declarations, collected and checked as a whole.
 
+mod known_keys;
 mod lookup;
 mod order;
 mod overdue;
@@ -9,6 +10,7 @@ mod validate;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(crate) use self::known_keys::KnownKey;
 pub use self::lookup::Named;
 pub use self::overdue::assert_no_overdue_flags;
 pub(crate) use self::plugins::Plugin;
@@ -26,6 +28,8 @@ pub struct Catalog {
     /// Every declaration, each after those that it depends on.
     pub(crate) order: Vec<Index>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
+    /// The settings' keys.
+    pub(crate) keys: KnownKey,
     /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,
     /// Slot to index in `flags`.
@@ -33,7 +37,7 @@ pub struct Catalog {
 }
 
 /// A declaration's place in its catalog.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Index {
     Flag(usize),
     Setting(usize),
@@ -98,9 +102,18 @@ impl Catalog {
             by_slot.resize(by_slot.len().max(slot + 1), None);
             by_slot[slot] = Some(index);
         }
-        let mut catalog =
-            Self { host, flags, settings, order: Vec::new(), removed_flags, by_id, by_slot };
+        let mut catalog = Self {
+            host,
+            flags,
+            settings,
+            order: Vec::new(),
+            keys: KnownKey::default(),
+            removed_flags,
+            by_id,
+            by_slot,
+        };
         catalog.order = catalog.dependencies_first()?;
+        catalog.keys = KnownKey::of_settings(&catalog);
         Ok(catalog)
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Document;
 use super::limits::MOST_BYTES;
 use crate::files::{self, Access, FolderLock};
+use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, Severity};
 
 /// A file as it was last read.
@@ -16,7 +17,11 @@ pub(crate) struct ConfigFile {
     pub document: Arc<Document>,
     /// Why the file, as it is now, cannot be used.
     pub error: Option<Diagnostic>,
+    /// The text that does not parse, for the secrets in it.
+    pub broken_text: Option<Secret>,
     pub exists: bool,
+    /// Whether the program gave it as text, so that its path is only a name.
+    pub is_text: bool,
 }
 
 impl ConfigFile {
@@ -35,15 +40,39 @@ impl ConfigFile {
             return Self::parsed(path, Err(warning), earlier);
         }
         let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), earlier));
-        Self { exists, ..Self::parsed(path, parsed, earlier) }
+        let mut file = Self { exists, ..Self::parsed(path, parsed, earlier) };
+        // It is read again, since keeping a copy of every file would slow down the usual case.
+        if file.error.is_some()
+            && let Ok(Some(bytes)) = files::read_limited(path, MOST_BYTES)
+        {
+            file.broken_text = Some(Secret::new(String::from_utf8_lossy(&bytes)));
+        }
+        file
     }
 
     pub fn from_text(name: &Path, text: String) -> Self {
-        Self::parsed(name, parse(name, text.into_bytes(), None), None)
+        let file = Self::parsed(name, parse(name, text.clone().into_bytes(), None), None);
+        let broken_text = file.error.is_some().then(|| Secret::new(text));
+        Self { broken_text, is_text: true, ..file }
     }
 
-    pub fn saved(document: Arc<Document>) -> Self {
-        Self { exists: !document.text.is_empty(), document, error: None }
+    /// A file that is there, and must not be read.
+    pub fn unread(path: &Path) -> Self {
+        Self::parsed(path, Ok(Arc::new(Document::empty(path))), None)
+    }
+
+    pub fn broken(path: &Path, error: Diagnostic) -> Self {
+        Self::parsed(path, Err(error), None)
+    }
+
+    pub fn is_at(&self, path: &Path) -> bool {
+        *self.document.path == *path
+    }
+
+    /// This file, once `document` has been saved to it.
+    pub fn saved(&self, document: Arc<Document>) -> Self {
+        let exists = !document.text.is_empty();
+        Self { document, error: None, broken_text: None, exists, is_text: self.is_text }
     }
 
     fn parsed(
@@ -52,10 +81,11 @@ impl ConfigFile {
         earlier: Option<&Arc<Document>>,
     ) -> Self {
         let last_good = || earlier.cloned().unwrap_or_else(|| Arc::new(Document::empty(path)));
-        match parsed {
-            Ok(document) => Self { document, error: None, exists: true },
-            Err(error) => Self { document: last_good(), error: Some(error), exists: true },
-        }
+        let (document, error) = match parsed {
+            Ok(document) => (document, None),
+            Err(error) => (last_good(), Some(error)),
+        };
+        Self { document, error, broken_text: None, exists: true, is_text: false }
     }
 }
 

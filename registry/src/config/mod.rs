@@ -3,8 +3,6 @@
 mod document;
 mod edit;
 mod file;
-pub(crate) mod flags_table;
-mod keys;
 mod limits;
 mod manifest;
 mod splice;
@@ -17,8 +15,6 @@ pub(crate) use self::document::{Document, Item, Node};
 pub use self::edit::Toggle;
 pub(crate) use self::edit::{Edit, apply};
 pub(crate) use self::file::{ConfigFile, link_to_nothing, save};
-pub(crate) use self::keys::keys;
-pub(crate) use self::limits::MOST_BYTES;
 pub(crate) use self::manifest::read_manifests;
 pub(crate) use self::store::Store;
 pub(crate) use self::table::Table;

@@ -42,6 +42,6 @@ impl Store {
             (Self::Memory, None) => apply(&earlier.document)?,
             (Self::Memory, Some(error)) | (Self::Nowhere(error), _) => return Err(error.clone()),
         };
-        Ok((ConfigFile::saved(document), changed))
+        Ok((earlier.saved(document), changed))
     }
 }

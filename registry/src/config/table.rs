@@ -16,6 +16,11 @@ impl Table {
         self.entries.iter().map(|(key, item)| (key.as_str(), item))
     }
 
+    /// By its position in [`iter`](Self::iter).
+    pub fn entry_at(&self, position: usize) -> Option<(&str, &Item)> {
+        self.entries.get(position).map(|(key, item)| (key.as_str(), item))
+    }
+
     /// The entries that differ from `key` in no more than case and `-`/`_`, by key.
     pub fn spellings(&self, key: &str) -> impl Iterator<Item = (&str, &Item)> {
         let entry = |&index: &u32| {

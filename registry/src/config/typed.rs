@@ -93,7 +93,7 @@ impl Named<'_> {
         }
     }
 
-    fn invalid(&self) -> Diagnostic {
+    pub(crate) fn invalid(&self) -> Diagnostic {
         let rule = self.subject.rule();
         let accepted = if self.is_key { rule.config_in_words() } else { rule.in_words() };
         Diagnostic::error(

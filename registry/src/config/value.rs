@@ -29,6 +29,17 @@ impl<'a> ConfigValue<'a> {
         entries.map(move |(key, item)| (key, Self { item: Some(item), ..self }))
     }
 
+    /// By its position in [`entries`](Self::entries).
+    pub(crate) fn entry_at(self, position: usize) -> Option<(&'a str, Self)> {
+        let (key, item) = self.table()?.entry_at(position)?;
+        Some((key, Self { item: Some(item), ..self }))
+    }
+
+    /// Where its key starts in the text.
+    pub(crate) fn offset(self) -> usize {
+        self.item.map_or(0, |item| item.key.start)
+    }
+
     /// The value at the end of a path of keys, under any spelling of each. The exact one comes first.
     pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str> + Clone) -> Option<Self> {
         let Some(key) = keys.next() else { return Some(self) };

@@ -4,7 +4,7 @@ use std::panic;
 use std::path::PathBuf;
 use std::{fmt, ptr};
 
-use super::{Folder, Site};
+use super::{Folder, PrefixedOption, Site};
 use crate::environment::{Environment, FindOrigins};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
@@ -40,9 +40,9 @@ pub struct Host {
     pub(crate) variable_prefix: Option<&'static str>,
     pub(crate) own_variables: &'static [&'static str],
     pub(crate) find_origins: Option<FindOrigins>,
-    #[cfg(feature = "rollout")]
     pub(crate) rollout_prefix: Option<&'static str>,
-    #[cfg(feature = "rollout")]
+    pub(crate) rollout_options: &'static [PrefixedOption],
+    #[allow(dead_code, reason = "only the cargo feature `rollout` reads it")]
     pub(crate) rollout_proxy: Option<ChooseProxy>,
     pub(crate) check: Option<Check>,
     pub(crate) doctor_check: Option<Check>,
@@ -55,7 +55,6 @@ pub struct Host {
 type Check = fn(&Snapshot) -> Vec<Diagnostic>;
 
 /// Gives the URL of the proxy for a URL, or `None` for a direct connection.
-#[cfg(feature = "rollout")]
 pub type ChooseProxy = fn(&Environment, &str) -> Result<Option<String>, Diagnostic>;
 
 #[derive(Debug, Clone, Copy)]
@@ -92,9 +91,8 @@ impl Host {
             variable_prefix: None,
             own_variables: &[],
             find_origins: None,
-            #[cfg(feature = "rollout")]
             rollout_prefix: None,
-            #[cfg(feature = "rollout")]
+            rollout_options: &[],
             rollout_proxy: None,
             check: None,
             doctor_check: None,
@@ -199,26 +197,6 @@ impl Host {
     #[must_use]
     pub const fn log_table(mut self) -> Self {
         self.has_log_table = true;
-        self
-    }
-
-    /// Lets a publisher's rules roll out and switch off the flags that are declared `remote`. It
-    /// adds the settings `rollout.url`, `token`, `id` and `enabled`, whose variables are
-    /// `<prefix>_URL` and so on. Needs a [home](Self::home), and the cargo feature `rollout`.
-    #[cfg(feature = "rollout")]
-    #[must_use]
-    pub const fn rollout(mut self, prefix: &'static str) -> Self {
-        self.rollout_prefix = Some(prefix);
-        self
-    }
-
-    /// Chooses the proxy for the rules as the host does for its own requests. It is asked again
-    /// after each redirect. Otherwise `HTTPS_PROXY`, else `ALL_PROXY`, and `NO_PROXY` decide, from
-    /// the registry's environment. Loopback is always direct.
-    #[cfg(feature = "rollout")]
-    #[must_use]
-    pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {
-        self.rollout_proxy = Some(choose);
         self
     }
 

@@ -22,7 +22,7 @@ pub use self::runtime::RuntimeFlag;
 pub use self::setting::{
     Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingInfo, SettingType, Value,
 };
-pub(crate) use self::setting::{BaseType, Literal, Rule, host_settings};
+pub(crate) use self::setting::{BaseType, Literal, PrefixedOption, Rule, host_settings};
 pub use self::stage::{Stage, stages};
 pub use self::subject::Subject;
 

@@ -4,46 +4,66 @@ use std::net::IpAddr;
 
 use ureq::http::Uri;
 
-use super::{Host, Rule};
+use super::{ChooseProxy, Host, PrefixedOption, Rule};
 
-pub(crate) struct RolloutOption {
-    suffix: &'static str,
-    pub key: &'static str,
-    pub doc: &'static str,
-    pub rule: Rule,
+impl Host {
+    /// Lets a publisher's rules roll out and switch off the flags that are declared `remote`. It
+    /// adds the settings `rollout.url`, `token`, `id` and `enabled`, whose variables are
+    /// `<prefix>_URL` and so on. Needs a [home](Self::home), and the cargo feature `rollout`.
+    #[must_use]
+    pub const fn rollout(mut self, prefix: &'static str) -> Self {
+        self.rollout_prefix = Some(prefix);
+        self.rollout_options = &[URL, TOKEN, ID, ENABLED];
+        self
+    }
+
+    /// Chooses the proxy for the rules as the host does for its own requests. It is asked again
+    /// after each redirect. Otherwise `HTTPS_PROXY`, else `ALL_PROXY`, and `NO_PROXY` decide, from
+    /// the registry's environment. Loopback is always direct.
+    #[must_use]
+    pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {
+        self.rollout_proxy = Some(choose);
+        self
+    }
 }
 
-pub(crate) const URL: RolloutOption = RolloutOption {
+const TEXT: PrefixedOption = PrefixedOption {
+    suffix: "",
+    key: "",
+    doc: "",
+    rule: Rule::Text,
+    default: None,
+    is_secret: false,
+};
+
+pub(crate) const URL: PrefixedOption = PrefixedOption {
     suffix: "URL",
     key: "rollout.url",
     doc: "Where the rules for roll-outs and kill switches are. With none, nothing is fetched.",
     rule: Rule::Parsed("an https URL, an http URL on loopback, or a path", address),
+    ..TEXT
 };
-pub(crate) const TOKEN: RolloutOption = RolloutOption {
+pub(crate) const TOKEN: PrefixedOption = PrefixedOption {
     suffix: "TOKEN",
     key: "rollout.token",
     doc: "The `Authorization` header for the roll-out rules.",
-    rule: Rule::Text,
+    is_secret: true,
+    ..TEXT
 };
-pub(crate) const ID: RolloutOption = RolloutOption {
+pub(crate) const ID: PrefixedOption = PrefixedOption {
     suffix: "ID",
     key: "rollout.id",
     doc: "The id that roll-outs see, in place of the random one.",
-    rule: Rule::Text,
+    ..TEXT
 };
-pub(crate) const ENABLED: RolloutOption = RolloutOption {
+pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
     suffix: "ENABLED",
     key: "rollout.enabled",
     doc: "Whether roll-outs and kill switches apply. It has nothing to do with telemetry.",
     rule: Rule::Boolean,
+    default: Some(&true),
+    ..TEXT
 };
-pub(crate) const ALL: [RolloutOption; 4] = [URL, TOKEN, ID, ENABLED];
-
-impl RolloutOption {
-    pub fn variable(&self, host: &Host) -> Option<String> {
-        Some(format!("{}_{}", host.rollout_prefix?, self.suffix))
-    }
-}
 
 fn address(text: &str) -> Option<String> {
     let is_valid = !text.contains("://") || as_url(text).is_some();

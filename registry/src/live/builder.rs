@@ -214,11 +214,15 @@ impl Builder {
         let registry = self.build_despite_files()?;
         let snapshot = registry.snapshot();
         if is_strict { snapshot.ensure_readable() } else { snapshot.ensure_locks_readable() }?;
-        let mut unusable = snapshot.sources.iter().flat_map(|(_, source)| source.errors());
-        match unusable.next().or(snapshot.sources.profile.missing.as_ref()) {
-            Some(warning) if is_strict => Err(warning.clone().with_severity(Severity::Error)),
-            _ => Ok(registry.clone()),
+        if is_strict {
+            let needed = snapshot.layers().filter(|layer| layer.is_needed());
+            let mut warnings =
+                needed.flat_map(|layer| &layer.errors).chain(&snapshot.sources.profile.missing);
+            if let Some(warning) = warnings.next() {
+                return Err(warning.clone().with_severity(Severity::Error));
+            }
         }
+        Ok(registry)
     }
 
     /// For commands, which must be able to explain a broken policy.

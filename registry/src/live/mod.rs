@@ -1,31 +1,33 @@
-//! The running registry: building it, changing it, and hearing of its changes.
+//! The running registry.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `builder`, `registry` | what a host calls |
+//! | `state/` | the current snapshots, and how a change reaches them all; it has the order of the locks |
+//! | `saving/` | changes to the user's file, to a project's and to its trust |
+//! | `events/`, `watch` | telling subscribers of a change, and hearing of one on the disk |
+//! | `logging/` | starting the logs, what the registry logs, and the secrets that the logs mask |
+//! | `rollout/` | following a publisher's rules |
 
-mod actor;
 mod builder;
-mod event;
+mod events;
 mod logging;
-mod published;
-mod record;
 mod registry;
 #[cfg_attr(not(feature = "rollout"), path = "no_rollout.rs")]
 mod rollout;
 mod saving;
-mod saving_settings;
-mod secrets;
-mod shared;
-mod subscribers;
+mod state;
 #[cfg(feature = "watch")]
 mod watch;
 
-pub use self::actor::Actor;
 pub use self::builder::Builder;
-pub use self::event::{Change, Event};
+use self::events::Subscribers;
+pub use self::events::{Change, Event, Subscription};
+pub use self::logging::Actor;
+use self::logging::record;
 pub use self::registry::Registry;
 #[cfg(feature = "rollout")]
 pub use self::rollout::{RefreshOptions, Refresher};
-pub use self::saving::Saved;
-pub use self::saving_settings::SavedValue;
-pub(crate) use self::subscribers::Subscribers;
-pub use self::subscribers::Subscription;
+pub use self::saving::{Destination, Saved, SavedValue};
 #[cfg(feature = "watch")]
 pub use self::watch::Watcher;

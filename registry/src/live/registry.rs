@@ -5,8 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::published::Published;
-use super::shared::Shared;
+use super::state::{Published, State};
 use super::{Builder, Change, Event, Subscription};
 use crate::catalog::Catalog;
 use crate::config::Store;
@@ -22,7 +21,7 @@ pub struct Registry {
     /// The same as in `published`, to save a query one load.
     values: Arc<[AtomicBool]>,
     published: Arc<Published>,
-    pub(super) shared: Arc<Shared>,
+    pub(super) state: Arc<State>,
 }
 
 impl Registry {
@@ -49,8 +48,8 @@ impl Registry {
     }
 
     pub(crate) fn new(inputs: Inputs, store: Store) -> Self {
-        let shared = Arc::new(Shared::new(inputs, store));
-        Self { values: shared.main.values.clone(), published: shared.main.clone(), shared }
+        let state = Arc::new(State::new(inputs, store));
+        Self { values: state.main.values.clone(), published: state.main.clone(), state }
     }
 
     /// A registry for one session of a server: this one's values, under `overrides`. It follows
@@ -62,12 +61,12 @@ impl Registry {
     pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
         let mut assignments = Assignments::clone(&self.published.snapshot.load().inputs.session);
         assignments.add_for_session(overrides, self.catalog())?;
-        let published = self.shared.add_session(assignments);
-        Ok(Self { values: published.values.clone(), published, shared: self.shared.clone() })
+        let published = self.state.add_session(assignments);
+        Ok(Self { values: published.values.clone(), published, state: self.state.clone() })
     }
 
     pub(super) fn is_session(&self) -> bool {
-        !Arc::ptr_eq(&self.published, &self.shared.main)
+        !Arc::ptr_eq(&self.published, &self.state.main)
     }
 
     /// Whether `flag` is on. It takes no lock and allocates nothing. Another host's flag is off.
@@ -111,12 +110,12 @@ impl Registry {
 
     /// The host's declarations.
     pub fn catalog(&self) -> &Catalog {
-        &self.shared.catalog
+        &self.state.catalog
     }
 
     /// The environment that the registry was built from.
     pub fn environment(&self) -> &Environment {
-        &self.shared.options.environment
+        &self.state.options.environment
     }
 
     /// The folder of config.toml and the logs, which need not exist yet.
@@ -124,12 +123,12 @@ impl Registry {
     /// # Errors
     /// If the environment names none.
     pub fn home(&self) -> Result<&Path, Diagnostic> {
-        self.shared.options.home.as_deref().map_err(Diagnostic::clone)
+        self.state.options.home.as_deref().map_err(Diagnostic::clone)
     }
 
     /// The path of config.toml, or `None` if the registry has no file.
     pub fn config_path(&self) -> Option<&Path> {
-        self.shared.store.file()
+        self.state.store.file()
     }
 
     /// Reads config.toml, the policy, and the files of the project and the profiles again. A missing
@@ -140,12 +139,12 @@ impl Registry {
     /// stay, and the error is also among the [`diagnostics`](Self::diagnostics).
     pub fn reload(&self) -> Result<(), Diagnostic> {
         let outcome = self.reload_without_delivery();
-        self.shared.deliver();
+        self.state.deliver();
         outcome
     }
 
     pub(super) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
-        let ((), snapshot) = self.shared.reopen(|_| Ok(()))?;
+        let ((), snapshot) = self.state.reopen(|_| Ok(()))?;
         snapshot.file_errors().next().map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 
@@ -153,19 +152,19 @@ impl Registry {
     /// neither a reload nor a fetch. It ends when the sender is dropped.
     #[cfg(any(feature = "watch", feature = "rollout"))]
     pub(super) fn deliver_in_background(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
-        let ((sender, messages), shared) = (std::sync::mpsc::sync_channel(1), self.shared.clone());
+        let ((sender, messages), state) = (std::sync::mpsc::sync_channel(1), self.state.clone());
         let thread = std::thread::Builder::new().name("subscribers".into());
-        thread.spawn(move || messages.iter().for_each(|()| shared.deliver()))?;
+        thread.spawn(move || messages.iter().for_each(|()| state.deliver()))?;
         Ok(sender)
     }
 
     /// Reports whether a prerequisite is met, as after a login or a logout.
     pub fn set_prerequisite(&self, prerequisite: &'static Prerequisite, met: bool) {
-        let _never_fails = self.shared.publish(|inputs, _| {
+        let _never_fails = self.state.publish(|inputs, _| {
             inputs.set_prerequisite(prerequisite, met);
             Ok(())
         });
-        self.shared.deliver();
+        self.state.deliver();
     }
 
     /// Calls `callback` for each flag that turns on or off, in order, until the guard is dropped.

@@ -66,9 +66,14 @@ impl Registry {
 
     fn watched_paths(&self) -> Vec<PathBuf> {
         let snapshot = self.snapshot();
-        let others =
-            snapshot.sources.iter().flat_map(|(_, source)| source.watched_paths(&snapshot.inputs));
-        self.config_path().map(Path::to_owned).into_iter().chain(others).collect()
+        let layers = snapshot.layers().chain(snapshot.present_layers());
+        let mut paths = Vec::from_iter(layers.filter_map(|layer| Some(layer.path()?.to_owned())));
+        for (_, source) in snapshot.sources.iter() {
+            paths.extend(source.watched_paths(&snapshot.inputs));
+        }
+        paths.sort();
+        paths.dedup();
+        paths
     }
 }
 

@@ -24,6 +24,20 @@ struct Parts {
     location: Option<Location>,
     message: String,
     fix: Option<String>,
+    #[serde(skip)]
+    fix_kind: FixKind,
+}
+
+/// What the fix for a problem with a variable says about removing it. Something such as a workspace
+/// may set the variable again and again, and the fix must then name that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FixKind {
+    Plain,
+    /// It says to unset the variable, and goes on with `rest`.
+    Unset {
+        rest: &'static str,
+    },
+    NamesOrigin,
 }
 
 /// How much a [`Diagnostic`] matters.
@@ -83,7 +97,14 @@ pub enum Problem {
 impl Diagnostic {
     fn new(severity: Severity, problem: Problem, message: &str) -> Self {
         let message = printable(message);
-        Self(Box::new(Parts { severity, problem, location: None, message, fix: None }))
+        Self(Box::new(Parts {
+            severity,
+            problem,
+            location: None,
+            message,
+            fix: None,
+            fix_kind: FixKind::Plain,
+        }))
     }
 
     /// A [`Severity::Note`].
@@ -132,9 +153,22 @@ impl Diagnostic {
 
     /// Says how to fix the problem.
     #[must_use]
-    pub fn with_fix(mut self, fix: impl AsRef<str>) -> Self {
-        self.0.fix = Some(printable(fix.as_ref()));
+    pub fn with_fix(self, fix: impl AsRef<str>) -> Self {
+        self.with_fix_of_kind(fix, FixKind::Plain)
+    }
+
+    pub(crate) fn with_fix_of_kind(mut self, fix: impl AsRef<str>, kind: FixKind) -> Self {
+        (self.0.fix, self.0.fix_kind) = (Some(printable(fix.as_ref())), kind);
         self
+    }
+
+    /// Says to unset the variable, and goes on with `rest`.
+    pub(crate) fn with_unset_fix(self, rest: &'static str) -> Self {
+        self.with_fix_of_kind(format!("unset it{rest}"), FixKind::Unset { rest })
+    }
+
+    pub(crate) fn fix_kind(&self) -> FixKind {
+        self.0.fix_kind
     }
 
     /// The same problem, where it matters more or less.

@@ -5,6 +5,7 @@ mod location;
 mod shell_syntax;
 mod suggest;
 
+pub(crate) use self::diagnostic::FixKind;
 pub use self::diagnostic::{Diagnostic, Problem, Severity};
 pub use self::location::Location;
 pub use self::shell_syntax::{leftover_quotes, unexpanded_variable};

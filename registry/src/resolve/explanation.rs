@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::trail::Trail;
 use crate::declare::{Flag, Stage};
-use crate::report::{Diagnostic, Problem};
-use crate::source::{Layer, Source, overridden, winner};
+use crate::report::{Diagnostic, FixKind, Problem};
+use crate::source::{Layer, Source};
 
 /// Whether a flag is on, and why.
 #[derive(Debug, Clone, PartialEq)]
@@ -12,16 +13,9 @@ pub struct Explanation {
     flag: &'static Flag,
     enabled: bool,
     source: Source,
-    trail: Arc<Trail>,
+    trail: Arc<Trail<bool>>,
     /// Set while a flag that this one requires is waiting for a restart.
-    trail_after_restart: Option<Arc<Trail>>,
-}
-
-#[derive(Debug, PartialEq)]
-struct Trail {
-    layers: Vec<Layer>,
-    overridden: Option<Diagnostic>,
-    diagnostics: Vec<Diagnostic>,
+    trail_after_restart: Option<Arc<Trail<bool>>>,
 }
 
 impl Explanation {
@@ -31,15 +25,16 @@ impl Explanation {
         mut diagnostics: Vec<Diagnostic>,
     ) -> Self {
         diagnostics.extend(stage_warning(flag, &layers));
-        let (enabled, source) = winning_value(&layers);
-        let overridden = overridden(&layers, Source::Config);
-        Self {
-            flag,
-            enabled,
-            source,
-            trail_after_restart: None,
-            trail: Arc::new(Trail { layers, overridden, diagnostics }),
-        }
+        Self::from_trail(flag, Arc::new(Trail::new(layers, diagnostics)))
+    }
+
+    fn from_trail(flag: &'static Flag, trail: Arc<Trail<bool>>) -> Self {
+        let (enabled, source) = (trail.value() == Some(&true), trail.source());
+        Self { flag, enabled, source, trail, trail_after_restart: None }
+    }
+
+    fn trail_after_restart(&self) -> &Arc<Trail<bool>> {
+        self.trail_after_restart.as_ref().unwrap_or(&self.trail)
     }
 
     /// Keeps a restart flag at the value that it has had since start-up.
@@ -60,7 +55,7 @@ impl Explanation {
     }
 
     pub(crate) fn layers_after_restart(&self) -> &[Layer] {
-        &self.trail_after_restart.as_ref().unwrap_or(&self.trail).layers
+        &self.trail_after_restart().layers
     }
 
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
@@ -84,15 +79,14 @@ impl Explanation {
 
     /// The value after a restart, if that differs from the present one.
     pub fn pending(&self) -> Option<bool> {
-        Some(winning_value(self.layers_after_restart()).0).filter(|&next| next != self.enabled)
+        let next = self.trail_after_restart().value() == Some(&true);
+        (next != self.enabled).then_some(next)
     }
 
     /// The explanation that a process started now would give.
     #[must_use]
     pub fn after_restart(&self) -> Self {
-        let (enabled, source) = winning_value(self.layers_after_restart());
-        let trail = self.trail_after_restart.as_ref().unwrap_or(&self.trail).clone();
-        Self { flag: self.flag, enabled, source, trail, trail_after_restart: None }
+        Self::from_trail(self.flag, self.trail_after_restart().clone())
     }
 
     /// What config.toml says, whether or not it wins.
@@ -141,21 +135,16 @@ impl Explanation {
     /// it is, and how to choose otherwise.
     #[doc(hidden)]
     pub fn underlying(&self) -> Option<Diagnostic> {
-        let layer = winner(self.layers()).filter(|layer| Source::Config.beats(layer.source()))?;
+        let layer = self.trail.winner().filter(|layer| Source::Config.beats(layer.source()))?;
         let advice = layer.advice.as_ref()?;
-        Some(Diagnostic::note(Problem::Overridden, &advice.cause).with_fix(&advice.undo))
+        let fix = advice.alternative.as_ref().unwrap_or(&advice.undo);
+        Some(Diagnostic::note(Problem::Overridden, &advice.cause).with_fix(fix))
     }
 
     /// If something stronger than config.toml decides the flag: what it is, and how to undo that.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.trail.overridden.as_ref()
     }
-}
-
-/// What the layers say now, whether or not it is in effect yet.
-fn winning_value(layers: &[Layer]) -> (bool, Source) {
-    winner(layers)
-        .map_or((false, Source::Default), |layer| (layer.value() == Some(&true), layer.source()))
 }
 
 /// For whoever turns on a flag that is not meant for them.
@@ -167,9 +156,13 @@ fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
     };
     let choice = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
     let choice = choice.filter(|layer| layer.value() == Some(&true))?;
-    let fix = choice.advice.as_ref().map_or("reset it, unless you need it", |advice| &advice.undo);
-    let warning =
-        Diagnostic::warning(problem, format!("the flag `{}` {state}", flag.id())).with_fix(fix);
+    let fix = match &choice.advice {
+        Some(advice) if choice.source().beats(Source::Config) => &advice.undo,
+        Some(advice) if let Some(toggle) = &advice.alternative => toggle,
+        _ => "reset it, unless you need it",
+    };
+    let warning = Diagnostic::warning(problem, format!("the flag `{}` {state}", flag.id()))
+        .with_fix_of_kind(fix, FixKind::NamesOrigin);
     Some(match choice.location() {
         Some(place) => warning.at(place.clone()),
         None => warning,

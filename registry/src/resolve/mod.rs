@@ -6,6 +6,7 @@ mod json;
 mod resolver;
 mod setting_explanation;
 mod snapshot;
+mod trail;
 
 pub use self::explanation::Explanation;
 pub use self::json::{FlagRow, SettingRow};

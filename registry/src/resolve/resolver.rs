@@ -7,8 +7,7 @@ use crate::catalog::Index;
 use crate::declare::{Flag, SettingInfo, Value, expand_tilde};
 use crate::report::Diagnostic;
 use crate::source::{
-    Assignments, Inputs, Layer, Provider, Query, Resolved, RunningEngine, Sources,
-    removed_variables,
+    Assignments, Inputs, Layer, Query, Resolved, RunningEngine, Sources, removed_variables,
 };
 
 /// `earlier` is the running process's last result. Restart flags keep their values from it, and so
@@ -200,10 +199,10 @@ impl<'a> Resolver<'a> {
         let flags: Vec<_> = self.flags.into_iter().flatten().collect();
         let settings: Vec<_> = self.settings.into_iter().flatten().collect();
         let providers = || self.sources.iter().map(|(_, provider)| provider);
-        let diagnostics = (providers().flat_map(Provider::errors))
+        let diagnostics = (providers().flat_map(|source| source.all_errors()))
             .chain(&self.inputs.options.notices)
             .chain(&self.engine.warning)
-            .chain(providers().flat_map(Provider::warnings))
+            .chain(providers().flat_map(|source| source.all_warnings()))
             .chain(flags.iter().flat_map(Explanation::diagnostics))
             .cloned()
             .chain(self.inputs.host().folder_warnings(&self.inputs.options.environment))

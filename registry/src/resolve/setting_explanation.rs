@@ -2,19 +2,16 @@
 
 use std::sync::Arc;
 
+use super::trail::Trail;
 use crate::declare::{SettingInfo, SettingType, Value};
 use crate::report::{Diagnostic, Severity};
-use crate::source::{Layer, Source, overridden, winner};
+use crate::source::{Layer, Source};
 
 /// What a setting is, and why.
 #[derive(Debug, Clone)]
-pub struct SettingExplanation(Arc<Trail>);
-
-#[derive(Debug)]
-struct Trail {
+pub struct SettingExplanation {
     setting: Arc<SettingInfo>,
-    layers: Vec<Layer<Value>>,
-    diagnostics: Vec<Diagnostic>,
+    trail: Arc<Trail<Value>>,
 }
 
 impl SettingExplanation {
@@ -23,38 +20,38 @@ impl SettingExplanation {
         layers: Vec<Layer<Value>>,
         diagnostics: Vec<Diagnostic>,
     ) -> Self {
-        Self(Arc::new(Trail { setting, layers, diagnostics }))
+        Self { setting, trail: Arc::new(Trail::new(layers, diagnostics)) }
     }
 
     /// The setting that is explained.
     pub fn setting(&self) -> &SettingInfo {
-        &self.0.setting
+        &self.setting
     }
 
     /// The value, or `None` if nothing sets it and it has no default.
     pub fn value(&self) -> Option<&Value> {
-        winner(self.layers())?.value()
+        self.trail.value()
     }
 
     /// The source that decided the value.
     pub fn source(&self) -> Source {
-        winner(self.layers()).map_or(Source::Default, Layer::source)
+        self.trail.source()
     }
 
     /// What every source says, the strongest first.
     pub fn layers(&self) -> &[Layer<Value>] {
-        &self.0.layers
+        &self.trail.layers
     }
 
     /// If something stronger than config.toml decides the setting: what it is, and how to undo that.
     pub fn overridden(&self) -> Option<Diagnostic> {
-        overridden(self.layers(), Source::Config)
+        self.trail.overridden.clone()
     }
 
     /// For a setting that is an endpoint: whether it may be sent the credentials and headers that
     /// are stored in the user's file.
     pub fn may_receive_stored_credentials(&self) -> bool {
-        winner(self.layers()).is_some_and(|layer| layer.credentials.may_receive_stored)
+        self.trail.winner().is_some_and(|layer| layer.credentials.may_receive_stored)
     }
 
     /// For a setting that is a credential: whether it may be sent to `endpoint`. One from a file
@@ -62,7 +59,7 @@ impl SettingExplanation {
     /// [may receive it](Self::may_receive_stored_credentials).
     pub fn may_be_sent_to(&self, endpoint: &Self) -> bool {
         fn file(state: &SettingExplanation) -> Option<&std::path::Path> {
-            winner(state.layers())?.location()?.path()
+            state.trail.winner()?.location()?.path()
         }
         !self.is_stored()
             || endpoint.may_receive_stored_credentials()
@@ -72,7 +69,7 @@ impl SettingExplanation {
     /// Whether the value was saved in a file, rather than given for this run.
     #[doc(hidden)]
     pub fn is_stored(&self) -> bool {
-        winner(self.layers()).is_some_and(|layer| layer.credentials.is_stored)
+        self.trail.winner().is_some_and(|layer| layer.credentials.is_stored)
     }
 
     pub(crate) fn typed<T: SettingType>(&self) -> T {
@@ -95,6 +92,6 @@ impl SettingExplanation {
 
     /// The warnings and errors that reading it raised.
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
-        &self.0.diagnostics
+        &self.trail.diagnostics
     }
 }

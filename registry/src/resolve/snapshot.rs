@@ -11,7 +11,7 @@ use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingTy
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::source::{
-    Inputs, Project, ProjectContents, RunningEngine, Source, Sources, policy_folders,
+    ConfigLayer, Inputs, Project, ProjectContents, RunningEngine, Source, Sources, Writers,
 };
 
 /// One consistent view of every value. It never changes, whatever happens to the file.
@@ -107,6 +107,12 @@ impl Snapshot {
         ConfigValue::root(&self.inputs.config.document)
     }
 
+    /// What messages call the user's file.
+    #[doc(hidden)]
+    pub fn config_name(&self) -> String {
+        self.inputs.config_name()
+    }
+
     /// The environment that was resolved.
     pub fn environment(&self) -> &Environment {
         &self.inputs.options.environment
@@ -163,13 +169,26 @@ impl Snapshot {
 
     /// The policy's files that are in force, the weakest first.
     pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
-        self.sources.policy.files()
+        let policies = self.layers().filter(|layer| layer.source() == Source::Policy);
+        Vec::from_iter(policies.filter_map(ConfigLayer::path)).into_iter().rev()
     }
 
-    /// Where the policy's files would be, whether or not there are any.
+    /// Every file and text with the config's shape that is in force, the strongest first.
     #[doc(hidden)]
-    pub fn policy_folders(&self) -> Vec<PathBuf> {
-        self.inputs.options.policy_folder.iter().flat_map(|folder| policy_folders(folder)).collect()
+    pub fn layers(&self) -> impl Iterator<Item = &ConfigLayer> {
+        self.sources.layers()
+    }
+
+    /// The same as they are on the disk now, where an earlier policy is still in force.
+    #[doc(hidden)]
+    pub fn present_layers(&self) -> impl Iterator<Item = &ConfigLayer> {
+        self.sources.iter().flat_map(|(_, source)| source.present_layers())
+    }
+
+    /// The folders in which a new file would be a layer, whether or not they exist.
+    #[doc(hidden)]
+    pub fn layer_folders(&self) -> Vec<(PathBuf, Writers)> {
+        self.sources.iter().flat_map(|(_, source)| source.folders(&self.inputs)).collect()
     }
 
     /// Whether every file that can set a value could be read, so that the values are the true ones.
@@ -197,7 +216,7 @@ impl Snapshot {
     fn first_error(&self, counts: fn(Source) -> bool) -> Result<(), Diagnostic> {
         let mut sources = self.sources.iter().filter(|&(source, _)| counts(source));
         let is_error = |found: &&Diagnostic| found.severity() == Severity::Error;
-        let first = sources.find_map(|(_, provider)| provider.errors().iter().find(is_error));
+        let first = sources.find_map(|(_, provider)| provider.all_errors().find(is_error));
         first.cloned().map_or(Ok(()), Err)
     }
 

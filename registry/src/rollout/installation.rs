@@ -72,7 +72,14 @@ impl Installation {
     pub fn remembered(&self, file: &FileName) -> Option<&FromFile> {
         match file {
             FileName::Usual => Some(&self.from_file),
-            FileName::Other(name) => self.from_other_files.get(name),
+            FileName::Other(name) => self.from_other_files.get(name).or_else(|| {
+                // A folder that cannot be listed stands for the files in it.
+                let mut files = self.from_other_files.iter().rev();
+                let inside = files.find(|(path, values)| {
+                    Path::new(path).starts_with(name) && values.url.is_some()
+                });
+                inside.map(|(_, values)| values)
+            }),
         }
     }
 

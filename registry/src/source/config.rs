@@ -1,37 +1,37 @@
 //! `config`: the user's own file.
 
-use super::entries::Entries;
-use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Query, Source};
-use crate::report::Diagnostic;
+use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
+use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
 
-pub(crate) struct UserFile(Entries);
+pub(super) static KIND: LayerKind = LayerKind {
+    source: Source::Config,
+    may_set: MaySet::All,
+    when_broken: WhenBroken::Error,
+    credentials: Credentials::TRUSTED_FILE,
+    writers: Writers::Unchecked,
+    is_read_by_host: true,
+    reset: Some("reset"),
+};
+
+pub(crate) struct UserFile([ConfigLayer; 1]);
 
 impl Provider for UserFile {
     fn meaning() -> &'static Meaning {
         &const {
             Meaning {
                 entry: Some(EntryKind::Key),
-                credentials: Credentials::TRUSTED_FILE,
                 ..Meaning::new("config", "the config file", Kind::Choice)
             }
         }
     }
 
-    /// The registry reads and watches this file itself, since it also saves it.
+    /// The registry reads this file itself, since it also saves it.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
-        Self(Entries::new(inputs.config.clone(), Vec::new(), &inputs.catalog, Some("reset")))
+        let contents = Contents::new(inputs.config.clone(), inputs.config_name());
+        Self([ConfigLayer::new(&KIND, contents, &inputs.catalog)])
     }
 
-    fn read(&self, query: &mut Query<'_>) {
-        let layer = self.0.layer(Source::Config, query);
-        query.layers.extend(layer);
-    }
-
-    fn errors(&self) -> &[Diagnostic] {
-        self.0.file.error.as_slice()
-    }
-
-    fn warnings(&self) -> &[Diagnostic] {
-        &self.0.warnings
+    fn layers(&self) -> &[ConfigLayer] {
+        &self.0
     }
 }

@@ -46,10 +46,12 @@ fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
         .filter(|layer| layer.decides)
         .take_while(|layer| layer.value() == Some(&false))
     {
-        let Some(advice) = &layer.advice else {
+        // The user's file and all that is weaker give way to a toggle.
+        if !layer.source().beats(Source::Config) {
             steps.push(format!("enable `{}`", flag.id()));
             break;
-        };
+        }
+        let Some(advice) = &layer.advice else { continue };
         let more: Vec<_> =
             advice.each_step().filter(|step| !steps.contains(step)).cloned().collect();
         steps.extend(more);

@@ -87,6 +87,6 @@ fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value>
 pub(crate) fn removed_variables(inputs: &Inputs) -> impl Iterator<Item = Diagnostic> {
     inputs.catalog.removed_flags.iter().filter_map(|removed| {
         let name = removed.env.filter(|name| inputs.options.environment.is_set(name))?;
-        Some(removed.warning("unset it").at(Location::variable(name)))
+        Some(removed.warning("").with_unset_fix("").at(Location::variable(name)))
     })
 }

@@ -10,7 +10,7 @@ use crate::config::ConfigFile;
 use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::{Engine, Host, Prerequisite, Value};
 use crate::environment::{Environment, Origin};
-use crate::report::{Diagnostic, Location};
+use crate::report::{Diagnostic, FixKind, Location};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Inputs {
@@ -60,12 +60,17 @@ impl Inputs {
         let (Some(Origin { name, undo }), Some(fix)) = (origin, problem.fix()) else {
             return problem;
         };
-        let fix = match fix.strip_prefix("unset it") {
-            _ if fix.contains(undo) => return problem,
-            Some(rest) => format!("{undo}{rest}"),
-            None => format!("{fix} (it is set by {name}; to remove it, {undo})"),
+        let fix = match problem.fix_kind() {
+            FixKind::Plain => format!("{fix} (it is set by {name}; to remove it, {undo})"),
+            FixKind::Unset { rest } => format!("{undo}{rest}"),
+            FixKind::NamesOrigin => return problem,
         };
-        problem.with_fix(fix)
+        problem.with_fix_of_kind(fix, FixKind::NamesOrigin)
+    }
+
+    /// What messages call the user's file.
+    pub fn config_name(&self) -> String {
+        self.host().config_file.to_owned()
     }
 
     pub fn set_prerequisite(&mut self, prerequisite: &'static Prerequisite, met: bool) {

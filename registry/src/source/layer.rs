@@ -27,6 +27,9 @@ pub struct Layer<T = bool> {
     /// Whether its file cannot be read now. A value is then the last good one.
     #[serde(skip)]
     pub(crate) is_unreadable: bool,
+    /// Whether the start-up log has a line for it if it wins.
+    #[serde(skip)]
+    pub(crate) is_logged: bool,
     #[serde(skip)]
     pub(crate) credentials: Credentials,
     #[serde(skip)]
@@ -106,6 +109,7 @@ impl<T> Layer<T> {
             remark: remark.into(),
             wins: false,
             is_unreadable: false,
+            is_logged: source.meaning().is_logged,
             credentials: source.meaning().credentials,
             advice: None,
         }
@@ -164,6 +168,7 @@ impl<T> Layer<T> {
             wins: self.wins,
             has_entry: self.has_entry,
             is_unreadable: self.is_unreadable,
+            is_logged: self.is_logged,
             credentials: self.credentials,
             advice: self.advice,
         }

@@ -17,7 +17,9 @@ macro_rules! sources {
         }
 
         impl Source {
-            const ORDER: &[Self] = &[$(Self::$variant),*];
+            /// Every source, the strongest first.
+            #[doc(hidden)]
+            pub const ORDER: &[Self] = &[$(Self::$variant),*];
 
             pub(crate) fn meaning(self) -> &'static Meaning {
                 match self {
@@ -73,6 +75,13 @@ impl Source {
 
     pub(crate) fn beats(self, other: Self) -> bool {
         Self::ORDER.iter().take_while(|&&source| source != other).any(|&source| source == self)
+    }
+}
+
+impl super::Sources {
+    /// The strongest first.
+    pub fn layers(&self) -> impl Iterator<Item = &super::ConfigLayer> {
+        self.iter().flat_map(|(_, source)| source.layers())
     }
 }
 

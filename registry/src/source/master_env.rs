@@ -48,8 +48,10 @@ impl Provider for MasterSwitch {
             Some(name) => layer.with_remark_prefix(&format!("set by {name}")),
             None => layer,
         };
-        let name = origin.and_then(|row| row.advice.as_ref()?.name.as_deref());
-        let name = name.filter(|name| name.starts_with(variable)).unwrap_or(variable);
+        // The variable's own row also names what set it.
+        let own_row =
+            origin.filter(|row| row.source().meaning().entry == Some(EntryKind::Variable));
+        let name = own_row.and_then(|row| row.advice.as_ref()?.name.as_deref()).unwrap_or(variable);
         query.add(layer.with_advice(|_| {
             Advice {
                 name: Some(variable.to_owned()),

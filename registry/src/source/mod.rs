@@ -2,15 +2,15 @@
 //!
 //! To add a source, write a file with a type that implements [`Provider`], and give it a line in
 //! the list below. Explanations, toggles, the panel, `doctor`, the watcher and the log ask the
-//! source itself for all that they say about it.
+//! source itself for all that they say about it. A source with config files lists them as layers.
 
 mod command_line;
 mod config;
+mod config_layer;
 mod default;
 mod dependency;
 mod derived;
 mod engine;
-mod entries;
 mod env;
 mod inputs;
 mod kill_switch;
@@ -27,6 +27,7 @@ mod query;
 mod rollout;
 mod session;
 
+pub use self::config_layer::{ConfigLayer, Writers};
 pub(crate) use self::engine::RunningEngine;
 pub(crate) use self::env::removed_variables;
 pub(crate) use self::inputs::{Inputs, Options};
@@ -34,7 +35,7 @@ pub use self::layer::Layer;
 pub(crate) use self::layer::{Advice, overridden, winner};
 pub(crate) use self::overrides::Assignments;
 pub use self::overrides::Overrides;
-pub(crate) use self::policy::{policy_folders, system_folder};
+pub(crate) use self::policy::system_folder;
 pub(crate) use self::profile::Profile;
 pub(crate) use self::project::set_trust;
 pub use self::project::{Project, ProjectContents};

@@ -1,40 +1,33 @@
 //! `policy`: the administrator's files, which lock what they set and fail closed.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use super::{
-    Advice, Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source,
+use super::config_layer::{
+    ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers, read_folder,
 };
-use crate::catalog::{Catalog, Index};
-use crate::config::{ConfigFile, ConfigValue, keys, link_to_nothing};
-use crate::declare::{Rule, Value};
+use super::{Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use crate::config::ConfigFile;
 use crate::environment::Reading;
-use crate::files::{just_backed_up, toml_files_in};
-use crate::report::{Diagnostic, Location, Problem};
-use crate::text::quoted;
 
 const MAIN_FILE: &str = "policy.toml";
 const MORE_FILES: &str = "policy.d";
-/// Locks settings by their variables, since many have no key.
-const VARIABLES_TABLE: &str = "env";
-const MOST_WARNINGS: usize = 20;
+
+const KIND: LayerKind = LayerKind {
+    source: Source::Policy,
+    may_set: MaySet::Locks,
+    when_broken: WhenBroken::NothingStarts,
+    credentials: Credentials::TRUSTED_FILE,
+    writers: Writers::Administrator,
+    is_read_by_host: false,
+    reset: None,
+};
 
 #[derive(Default)]
 pub(crate) struct Policy {
-    /// The last that could be read as a whole, or at start-up what could be read of it.
-    locks: Arc<Locks>,
-    errors: Vec<Diagnostic>,
-}
-
-#[derive(Default)]
-struct Locks {
-    /// The weakest first.
-    files: Vec<ConfigFile>,
-    /// `None` keeps a setting without a value.
-    values: HashMap<Index, (Option<Value>, Location)>,
-    warnings: Vec<Diagnostic>,
+    /// The last valid policy. At start-up it may be partial.
+    layers: Vec<ConfigLayer>,
+    /// The files as they are now, while they cannot be used.
+    rejected: Vec<ConfigLayer>,
 }
 
 impl Provider for Policy {
@@ -42,7 +35,6 @@ impl Provider for Policy {
         &const {
             Meaning {
                 entry: Some(EntryKind::Key),
-                credentials: Credentials::TRUSTED_FILE,
                 is_logged: true,
                 ..Meaning::new("policy", "the policy", Kind::Lock)
             }
@@ -50,88 +42,49 @@ impl Provider for Policy {
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let Some(folder) = &inputs.options.policy_folder else {
-            return Self::default();
-        };
-        let (mut locks, mut errors) = (Locks::default(), Vec::new());
-        let earlier_files = earlier.map_or(&[][..], |policy| &policy.locks.files);
-        let mut has_waited = false;
-        for path in paths(folder, earlier_files, &mut errors) {
-            let known = earlier_files.iter().find(|file| *file.document.path == *path);
-            // One wait for removed files to come back serves them all.
-            let file = ConfigFile::read(&path, known.filter(|_| !has_waited || path.exists()));
-            has_waited |= known.is_some() && !file.exists;
-            match &file.error {
-                Some(error) => errors.push(error.clone()),
-                None if !file.exists => {}
-                // A download empties the file first, and may take a while to fill it again.
-                None if file.document.text.is_empty()
-                    && let Some(known) = known =>
-                {
-                    locks.add(known.clone(), &inputs.catalog, &mut errors);
-                }
-                None => locks.add(file, &inputs.catalog, &mut errors),
+        let earlier_layers = earlier.map_or(&[][..], |policy| &policy.layers);
+        let earlier_files = Vec::from_iter(earlier_layers.iter().map(|own| &own.contents.file));
+        let mut layers = Vec::new();
+        for file in machine_files(inputs, &earlier_files).into_iter().rev() {
+            let contents =
+                Contents::new(unless_emptied(file, &earlier_files), "the administrator's policy");
+            layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
+        }
+        if layers.iter().all(|layer| layer.errors.is_empty()) {
+            return Self { layers, rejected: Vec::new() };
+        }
+        let in_force = match earlier {
+            Some(earlier) => earlier.layers.clone(),
+            None => {
+                layers.iter().filter(|own| own.contents.file.error.is_none()).cloned().collect()
             }
-        }
-        let last_good = earlier.filter(|_| !errors.is_empty()).map(|policy| policy.locks.clone());
-        Self {
-            locks: last_good.unwrap_or(Arc::new(locks)),
-            errors: errors.iter().map(broken).collect(),
-        }
-    }
-
-    fn read(&self, query: &mut Query<'_>) {
-        let subject = query.subject;
-        let Some(first) =
-            self.locks.files.first().filter(|_| !matches!(subject.rule(), Rule::Home))
-        else {
-            return;
         };
-        query.add(match self.locks.values.get(&query.index) {
-            None => Layer::read(Source::Policy, Reading::Unset, first.document.whole_file()),
-            Some((value, place)) => Layer::deciding(Source::Policy, value.clone(), "")
-                .at(place.clone())
-                .with_advice(|layer| {
-                    let undo = format!("ask your administrator to change {place}");
-                    Advice::choice(
-                        "the administrator's policy".to_owned(),
-                        subject,
-                        layer.value(),
-                        undo,
-                    )
-                }),
-        });
+        Self { layers: in_force, rejected: layers }
     }
 
-    fn errors(&self) -> &[Diagnostic] {
-        &self.errors
+    /// The machine's files share one row.
+    fn read(&self, query: &mut Query<'_>) {
+        if KIND.may_set.allows(query.subject) {
+            add_row(&self.layers, query);
+        }
     }
 
-    fn warnings(&self) -> &[Diagnostic] {
-        &self.locks.warnings
+    fn layers(&self) -> &[ConfigLayer] {
+        &self.layers
+    }
+
+    fn rejected_layers(&self) -> &[ConfigLayer] {
+        &self.rejected
+    }
+
+    fn folders(&self, inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
+        let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
+        vec![(folder.clone(), KIND.writers), (folder.join(MORE_FILES), KIND.writers)]
     }
 
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
-        let folder = inputs.options.policy_folder.iter();
-        let possible =
-            folder.flat_map(|folder| [folder.join(MAIN_FILE), folder.join(MORE_FILES).join("*")]);
-        possible.chain(self.files().map(Path::to_owned)).collect()
-    }
-}
-
-impl Policy {
-    /// For `doctor`: a file with no bytes is most likely a download that failed.
-    pub fn empty_files(&self) -> impl Iterator<Item = Diagnostic> {
-        self.locks.files.iter().filter(|file| file.document.text.is_empty()).map(|file| {
-            Diagnostic::warning(Problem::Missing, "this policy file is empty, so it locks nothing")
-                .at(file.document.whole_file())
-                .with_fix("ask your administrator to write it again, or to remove it")
-        })
-    }
-
-    /// The files that are in force, the weakest first.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.locks.files.iter().map(|file| &*file.document.path)
+        let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
+        vec![folder.join(MAIN_FILE), folder.join(MORE_FILES).join("*")]
     }
 }
 
@@ -144,109 +97,41 @@ pub(crate) fn system_folder() -> PathBuf {
     if cfg!(target_os = "macos") { "/Library/Application Support" } else { "/etc" }.into()
 }
 
-pub(crate) fn policy_folders(folder: &Path) -> [PathBuf; 2] {
-    [folder.to_owned(), folder.join(MORE_FILES)]
+/// Those that exist, the weakest first.
+fn machine_files(inputs: &Inputs, earlier: &[&ConfigFile]) -> Vec<ConfigFile> {
+    let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
+    let path = folder.join(MAIN_FILE);
+    let main = ConfigFile::read(&path, earlier.iter().copied().find(|file| file.is_at(&path)));
+    let mut files = read_folder(&folder.join(MORE_FILES), earlier);
+    if main.exists {
+        files.insert(0, main);
+    }
+    files
 }
 
-/// The files that may exist, the weakest first. One that was there before is among them, since an
-/// editor may have moved it away for a moment.
-fn paths(folder: &Path, earlier: &[ConfigFile], errors: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
-    let (main, more) = (folder.join(MAIN_FILE), folder.join(MORE_FILES));
-    let mut paths = toml_files_in(&more).unwrap_or_else(|error| {
-        errors.push(Diagnostic::io("read the folder", &more, &error));
-        Vec::new()
-    });
-    if paths.is_empty() && folder.exists() {
-        errors.extend(link_to_nothing(&more));
+/// A download empties the file first, and may take a while to fill it again.
+fn unless_emptied(file: ConfigFile, earlier: &[&ConfigFile]) -> ConfigFile {
+    if file.error.is_none()
+        && file.document.text.is_empty()
+        && let Some(&known) = earlier.iter().find(|known| known.is_at(&file.document.path))
+    {
+        return known.clone();
     }
-    paths.extend(
-        earlier.iter().map(|file| file.document.path.to_path_buf()).filter(|path| *path != main),
-    );
-    paths.extend(just_backed_up(&more));
-    paths.sort();
-    paths.dedup();
-    paths.insert(0, main);
-    paths
+    file
 }
 
-fn broken(cause: &Diagnostic) -> Diagnostic {
-    let error = Diagnostic::error(
-        Problem::BrokenPolicy,
-        format!("the policy cannot be used: {}", cause.message()),
-    )
-    .with_fix(format!("ask your administrator to fix it: {}", cause.fix().unwrap_or_default()));
-    match cause.location() {
-        Some(place) => error.at(place.clone()),
-        None => error,
+/// One row for all of `layers`, of which the first is the strongest.
+fn add_row(layers: &[ConfigLayer], query: &mut Query<'_>) {
+    let Some(weakest) = layers.last() else { return };
+    let mut row = match layers.iter().find_map(|layer| Some((layer, layer.entry(query.index)?))) {
+        Some((layer, (value, place))) => Layer::deciding(Source::Policy, value.cloned(), "")
+            .at(place.clone())
+            .with_advice(|row| layer.advice(row, query)),
+        None => Layer::read(Source::Policy, Reading::Unset, weakest.whole_file().location()),
+    };
+    row.credentials = KIND.credentials;
+    if weakest.contents.shows_name {
+        row = row.with_remark_prefix(&weakest.contents.name);
     }
-}
-
-impl Locks {
-    fn add(&mut self, file: ConfigFile, catalog: &Catalog, errors: &mut Vec<Diagnostic>) {
-        let root = ConfigValue::root(&file.document);
-        let is_variables = |name: &str| name.eq_ignore_ascii_case(VARIABLES_TABLE);
-        let mut entries = Vec::new();
-        for key in keys(root, catalog) {
-            if !key.should_be_table && !is_variables(&key.name) {
-                entries.push((
-                    key.index.map(|index| catalog.named(index, true)),
-                    key.name,
-                    key.value,
-                ));
-            } else if key.value.table().is_none() {
-                let error = Diagnostic::error(
-                    Problem::InvalidValue,
-                    format!("`{}` is not a table", key.name),
-                );
-                errors.push(
-                    error
-                        .at(key.value.location())
-                        .with_fix("write its name in brackets, above its entries"),
-                );
-            }
-        }
-        // Last, so that a variable beats its key here too.
-        let tables = root.entries().filter(|(name, _)| is_variables(name));
-        for (name, value) in tables.flat_map(|(_, table)| table.entries()) {
-            entries.push((catalog.find_variable(name), name.to_owned(), value));
-        }
-
-        let mut seen = HashMap::new();
-        for (found, name, value) in entries {
-            let place = value.location();
-            let Some(found) = found.filter(|found| !matches!(found.subject.rule(), Rule::Home))
-            else {
-                self.warn_not_enforced(&name, place, catalog);
-                continue;
-            };
-            match value.raw().map_or(Ok(None), |node| found.read_node(node)) {
-                Ok(value) => {
-                    let value = value.or_else(|| found.subject.setting()?.default_value());
-                    let twin = seen.insert((found.index, found.is_key), value.clone());
-                    if twin.is_some_and(|twin| twin != value) {
-                        let message =
-                            format!("{} is set twice, to different values", quoted(&name));
-                        let error = Diagnostic::error(Problem::Conflict, message);
-                        errors.push(error.at(place.clone()).with_fix("keep one spelling of it"));
-                    }
-                    self.values.insert(found.index, (value, place));
-                }
-                Err(error) => errors.push(error.at(place)),
-            }
-        }
-        self.files.push(file);
-    }
-
-    fn warn_not_enforced(&mut self, name: &str, place: Location, catalog: &Catalog) {
-        let (cause, fix) = match self.warnings.len() {
-            ..MOST_WARNINGS => (format!("{} is", quoted(name)), catalog.suggestion_for_lock(name)),
-            MOST_WARNINGS => ("more keys from here on are".to_owned(), "remove them".to_owned()),
-            _ => return,
-        };
-        let message = format!(
-            "{cause} not enforced: a policy locks only declared flags and settings, and not the home"
-        );
-        self.warnings
-            .push(Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix));
-    }
+    query.add(row);
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::entries::Entries;
-use super::{Advice, Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Query, Source};
+use super::config_layer::{ConfigLayer, Contents, LayerKind};
+use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source, config};
 use crate::config::{ConfigFile, ConfigValue};
-use crate::report::{Diagnostic, Location, Problem, closest};
+use crate::report::{Diagnostic, Problem, closest};
 use crate::text::quoted;
 
 /// A profile that the host has asked for.
@@ -16,14 +16,17 @@ pub(crate) struct Profile {
     pub file: Option<PathBuf>,
 }
 
+static TABLE: LayerKind = LayerKind { source: Source::Profile, reset: None, ..config::KIND };
+static FILE: LayerKind = LayerKind {
+    credentials: Credentials { is_stored: true, may_receive_stored: false },
+    is_read_by_host: false,
+    ..TABLE
+};
+
 pub(crate) struct Profiles {
-    /// In the order that they were added.
-    layers: Vec<Entries>,
-    files: Vec<PathBuf>,
-    /// Why the first table that is not there cannot be used. Only a strict load fails on it.
-    pub missing: Option<Diagnostic>,
-    errors: Vec<Diagnostic>,
-    warnings: Vec<Diagnostic>,
+    layers: Vec<ConfigLayer>,
+    /// A warning for each table that is not there. Only a strict load fails on it.
+    pub missing: Vec<Diagnostic>,
 }
 
 impl Provider for Profiles {
@@ -31,7 +34,6 @@ impl Provider for Profiles {
         &const {
             Meaning {
                 entry: Some(EntryKind::Key),
-                credentials: Credentials { is_stored: true, may_receive_stored: false },
                 is_logged: true,
                 ..Meaning::new("profile", "a profile", Kind::Choice)
             }
@@ -39,66 +41,35 @@ impl Provider for Profiles {
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let mut all = Self {
-            layers: Vec::new(),
-            files: Vec::new(),
-            missing: None,
-            errors: Vec::new(),
-            warnings: Vec::new(),
-        };
-        for (index, profile) in inputs.options.profiles.iter().enumerate() {
-            let mut entries = match &profile.file {
+        let (mut layers, mut missing) = (Vec::new(), Vec::new());
+        for (index, profile) in inputs.options.profiles.iter().rev().enumerate() {
+            let (kind, file, table) = match &profile.file {
                 Some(path) => {
-                    let file = ConfigFile::read(path, earlier.map(|all| &all.layers[index].file));
-                    all.files.push(path.clone());
-                    all.errors.extend(file.error.clone());
-                    Entries::new(file, Vec::new(), &inputs.catalog, None)
+                    let known = earlier.map(|all| &all.layers[index].contents.file);
+                    (&FILE, ConfigFile::read(path, known), Vec::new())
                 }
                 None => {
                     let parent = inputs.host().profiles.unwrap_or_default();
-                    let missing = missing_table(&inputs.config, parent, &profile.name);
-                    all.warnings.extend(missing.clone());
-                    all.missing = all.missing.or(missing);
-                    let table = vec![parent.to_owned(), profile.name.clone()];
-                    Entries::new(inputs.config.clone(), table, &inputs.catalog, None)
+                    missing.extend(missing_table(&inputs.config, parent, &profile.name));
+                    (&TABLE, inputs.config.clone(), vec![parent.to_owned(), profile.name.clone()])
                 }
             };
-            all.warnings.append(&mut entries.warnings);
-            all.layers.push(entries);
-        }
-        all
-    }
-
-    fn read(&self, query: &mut Query<'_>) {
-        let subject = query.subject;
-        for (profile, entries) in query.inputs.options.profiles.iter().zip(&self.layers).rev() {
-            let Some(mut layer) = entries.layer(Source::Profile, query) else { return };
-            if profile.file.is_none() {
-                layer.credentials = Credentials::TRUSTED_FILE;
-            }
             let name = format!("the profile {}", quoted(&profile.name));
-            query.add(layer.with_remark_prefix(&name).with_advice(|layer| {
-                let place = layer.location().map(Location::to_string).unwrap_or_default();
-                Advice::choice(
-                    name.clone(),
-                    subject,
-                    layer.value(),
-                    format!("change {place} or leave {name} out"),
-                )
-            }));
+            let way_out = Some(format!("leave {name} out"));
+            let contents =
+                Contents { table, shows_name: true, way_out, ..Contents::new(file, name) };
+            layers.push(ConfigLayer::new(kind, contents, &inputs.catalog));
         }
+        missing.reverse();
+        Self { layers, missing }
     }
 
-    fn errors(&self) -> &[Diagnostic] {
-        &self.errors
+    fn layers(&self) -> &[ConfigLayer] {
+        &self.layers
     }
 
     fn warnings(&self) -> &[Diagnostic] {
-        &self.warnings
-    }
-
-    fn watched_paths(&self, _: &Inputs) -> Vec<PathBuf> {
-        self.files.clone()
+        &self.missing
     }
 }
 

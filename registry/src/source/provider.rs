@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Inputs, Layer, Query};
+use super::{ConfigLayer, Inputs, Layer, Query, Writers};
 use crate::declare::Value;
 use crate::report::Diagnostic;
 
@@ -17,27 +17,65 @@ pub(crate) trait Provider: Send + Sync {
         Self: Sized;
 
     /// Adds this source's rows for one flag or setting. A source that is not in use adds none.
-    fn read(&self, query: &mut Query<'_>);
+    fn read(&self, query: &mut Query<'_>) {
+        self.layers().iter().for_each(|layer| layer.add_row(query));
+    }
+
+    /// Its files and texts that have the config's shape, the strongest first.
+    fn layers(&self) -> &[ConfigLayer] {
+        &[]
+    }
+
+    /// Set while it keeps earlier [`layers`](Self::layers) in force, because these cannot be used.
+    fn rejected_layers(&self) -> &[ConfigLayer] {
+        &[]
+    }
+
+    /// The folders in which a new file would be a layer.
+    fn folders(&self, _inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
+        Vec::new()
+    }
 
     /// A warning about its own row, once the winner among `query`'s rows is known.
     fn review(&self, _own: &Layer<Value>, _query: &Query<'_>) -> Option<Diagnostic> {
         None
     }
 
-    /// Why its files cannot be used.
+    /// Why it cannot be used, apart from what its layers say.
     fn errors(&self) -> &[Diagnostic] {
         &[]
     }
 
-    /// What else is wrong in its files.
+    /// What else is wrong, apart from what its layers say.
     fn warnings(&self) -> &[Diagnostic] {
         &[]
     }
 
-    /// The files whose change or appearance calls for a reload. The name `*` is any in its folder.
+    /// Beside its layers' files, those whose change or appearance calls for a reload. The name `*`
+    /// is any in its folder.
     #[cfg_attr(not(feature = "watch"), expect(dead_code))]
     fn watched_paths(&self, _inputs: &Inputs) -> Vec<PathBuf> {
         Vec::new()
+    }
+}
+
+impl dyn Provider + '_ {
+    /// Its layers as they are on the disk now, whether or not they are in force.
+    pub fn present_layers(&self) -> &[ConfigLayer] {
+        match self.rejected_layers() {
+            [] => self.layers(),
+            rejected => rejected,
+        }
+    }
+
+    pub fn all_errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        let of_layers = self.present_layers().iter().rev().flat_map(|layer| &layer.errors);
+        self.errors().iter().chain(of_layers)
+    }
+
+    pub fn all_warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        let of_layers = self.layers().iter().rev().flat_map(|layer| &layer.warnings);
+        self.warnings().iter().chain(of_layers)
     }
 }
 

@@ -1,5 +1,7 @@
 //! One flag or setting on its way through the sources.
 
+use std::path::Path;
+
 use super::{Advice, Inputs, Kind, Layer, RunningEngine, Source};
 use crate::catalog::Index;
 use crate::declare::{Flag, SettingInfo, Subject, Value};
@@ -91,11 +93,14 @@ impl<'a> Query<'a> {
         layer
     }
 
-    /// A source may have several rows, so this is the one that was in the same position.
+    /// One file may have several rows, so this is the one that was in the same position among them.
     fn last_good_value(&self, layer: &Layer<Value>) -> Option<Value> {
-        let is_same_source = |other: &&Layer<Value>| other.source() == layer.source();
-        let position = self.layers.iter().filter(is_same_source).count();
-        self.earlier.iter().filter(is_same_source).nth(position)?.value().cloned()
+        fn origin(layer: &Layer<Value>) -> (Source, Option<&Path>) {
+            (layer.source(), layer.location().and_then(Location::path))
+        }
+        let has_same_origin = |other: &&Layer<Value>| origin(other) == origin(layer);
+        let position = self.layers.iter().filter(has_same_origin).count();
+        self.earlier.iter().filter(has_same_origin).nth(position)?.value().cloned()
     }
 }
 

@@ -71,11 +71,3 @@ pub(super) fn rules_for<'a>(
         _ => None,
     }
 }
-
-#[cfg(feature = "rollout")]
-impl super::Sources {
-    /// Takes the rules of `inputs`. It reads no file.
-    pub fn reopen_rollout(&mut self, inputs: &Inputs) {
-        self.rollout = Arc::new(Rollout::open(inputs, None));
-    }
-}

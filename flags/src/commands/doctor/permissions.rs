@@ -1,43 +1,66 @@
-//! Files that the user cannot use, keys that others can read, and a policy that they can write.
+//! Files that the user cannot use, keys that others can read, and files that they can write.
 
 use std::collections::VecDeque;
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use jarvis_registry::__private::{is_credential, masked_value};
-use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry, SettingExplanation};
+use jarvis_registry::__private::{Writers, is_credential, masked_value};
+use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry};
 use rustix::fs::{Access, access};
-use rustix::process::geteuid;
+use rustix::process::{getegid, geteuid};
 
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let mut found = registry.home().map(unusable_files).unwrap_or_default();
     let snapshot = registry.snapshot();
     found.extend(exposed_keys(registry));
-    let mut places = snapshot.policy_folders();
-    for file in snapshot.policy_files() {
-        places.push(file.to_owned());
-        let target = file.canonicalize().ok().filter(|_| file.is_symlink());
-        places.extend(target.and_then(|target| Some(target.parent()?.to_owned())));
+    let mut places = snapshot.layer_folders();
+    for layer in snapshot.present_layers() {
+        let Some(file) = layer.path() else { continue };
+        places.push((file.to_owned(), layer.writers()));
+        if file.is_symlink()
+            && let Ok(target) = file.canonicalize()
+        {
+            places.extend(target.parent().map(|folder| (folder.to_owned(), layer.writers())));
+        }
     }
-    for finding in places.iter().filter_map(|place| writable_policy(place)) {
-        found.extend((!found.contains(&finding)).then_some(finding));
+    for finding in places.iter().filter_map(|(place, writers)| writable_by_others(place, *writers))
+    {
+        if !found.contains(&finding) {
+            found.push(finding);
+        }
     }
     found
 }
 
-/// Whoever can write a file of the policy, or add one, can lift its locks.
-fn writable_policy(path: &Path) -> Option<Diagnostic> {
+/// Whoever can write such a file, or add one, can lift its locks or have stored keys sent to them.
+fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
+    const STICKY: u32 = 0o1000;
     let metadata = path.metadata().ok()?;
-    let by_group = metadata.mode() & 0o020 != 0 && metadata.gid() != 0;
-    (metadata.uid() != 0 || by_group || metadata.mode() & 0o002 != 0).then(|| {
-        Diagnostic::warning(
-            Problem::Exposed,
-            "ordinary users can write here, and so change the policy",
-        )
-        .at(Location::file(path))
-        .with_fix("as root, run `chown root` and `chmod go-w` on it")
-    })
+    let (owner, group, mode) = (metadata.uid(), metadata.gid(), metadata.mode());
+    let (by_group, by_all) = (mode & 0o020 != 0 && group != 0, mode & 0o002 != 0);
+    let (message, fix) = match writers {
+        Writers::Administrator if owner != 0 || by_group || by_all => (
+            "ordinary users can write here, and so change the policy or the defaults of all",
+            "as root, run `chown root` and `chmod go-w` on it",
+        ),
+        Writers::User => {
+            // Root may be looking at another user's home, and many users have a group of their own.
+            let by_owner = owner != 0 && owner != geteuid().as_raw() && !geteuid().is_root();
+            let by_group = by_group && group != getegid().as_raw();
+            // Such a folder, as Nix's store is, lets nobody replace another's file.
+            let is_store = metadata.is_dir() && mode & STICKY != 0 && !by_all;
+            if !(by_owner || by_all || (by_group && !is_store)) {
+                return None;
+            }
+            (
+                "other users can write here, and so change your settings and where your keys go",
+                "make it yours, and run `chmod go-w` on it",
+            )
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::warning(Problem::Exposed, message).at(Location::file(path)).with_fix(fix))
 }
 
 /// It follows no link, and does not look inside a folder that it names.
@@ -95,22 +118,37 @@ fn chown_advice(user: u32) -> String {
     format!("run `sudo chown -R {user}` on it")
 }
 
-pub(crate) fn exposed_keys(registry: &Registry) -> Option<Diagnostic> {
-    let (path, snapshot) = (registry.config_path()?, registry.snapshot());
-    let is_declared = |state: &SettingExplanation| {
-        state.setting().is_secret()
-            && state.layers().iter().any(|layer| {
-                layer.value().is_some() && layer.location().and_then(Location::path) == Some(path)
-            })
-    };
-    let has_keys = snapshot.explain_all_settings().iter().any(is_declared)
-        || holds_secret("", snapshot.config());
-    let others_can_read = path.metadata().ok()?.mode() & 0o044 != 0;
-    (others_can_read && has_keys).then(|| {
-        Diagnostic::warning(Problem::Exposed, "the file holds keys, and other users can read it")
-            .at(Location::file(path))
-            .with_fix("run `chmod 600` on it")
-    })
+pub(crate) fn exposed_keys(registry: &Registry) -> Vec<Diagnostic> {
+    let snapshot = registry.snapshot();
+    let mut found = Vec::new();
+    for layer in snapshot.present_layers() {
+        // A table of the user's file counts as that file.
+        let place = layer.whole_file().location();
+        let Some(path) =
+            layer.path().or(registry.config_path().filter(|&own| place.path() == Some(own)))
+        else {
+            continue;
+        };
+        let others_can_read = path.metadata().is_ok_and(|metadata| metadata.mode() & 0o044 != 0);
+        if !others_can_read
+            || !(layer.has_declared_secret() || holds_secret("", layer.whole_file()))
+        {
+            continue;
+        }
+        let message = "the file holds keys, and other users can read it";
+        let finding = if layer.writers() == Writers::Administrator {
+            // Every user must be able to read it, and a key in it may be meant for them all.
+            Diagnostic::note(Problem::Exposed, message)
+                .with_fix("ask your administrator to keep in it only keys that all users may have")
+        } else {
+            Diagnostic::warning(Problem::Exposed, message).with_fix("run `chmod 600` on it")
+        };
+        let finding = finding.at(place);
+        if !found.contains(&finding) {
+            found.push(finding);
+        }
+    }
+    found
 }
 
 fn holds_secret(name: &str, value: ConfigValue<'_>) -> bool {

@@ -5,6 +5,23 @@ use std::borrow::Cow;
 use super::{Literal, Rule, SettingInfo};
 use crate::declare::{Host, log_options};
 
+/// One of the roll-outs' settings, whose variable is the host's prefix and then `suffix`.
+#[derive(Debug)]
+pub(crate) struct PrefixedOption {
+    pub suffix: &'static str,
+    pub key: &'static str,
+    pub doc: &'static str,
+    pub rule: Rule,
+    pub default: Option<&'static dyn Literal>,
+    pub is_secret: bool,
+}
+
+impl PrefixedOption {
+    pub fn variable(&self, host: &Host) -> Option<String> {
+        Some(format!("{}_{}", host.rollout_prefix?, self.suffix))
+    }
+}
+
 /// Each with the role that a clash names it by.
 pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static str)> {
     let setting = |env: Cow<'static, str>,
@@ -66,13 +83,10 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
             )
         }));
     }
-    #[cfg(feature = "rollout")]
-    for option in crate::declare::rollout_options::ALL {
-        use crate::declare::rollout_options::{ENABLED, TOKEN};
+    for option in host.rollout_options {
         let Some(env) = option.variable(host) else { break };
         let info = setting(env.into(), option.doc.into(), option.rule, &true);
-        let default = info.default.filter(|_| option.key == ENABLED.key);
-        let (config_key, secret) = (Some(option.key), option.key == TOKEN.key);
+        let (config_key, default, secret) = (Some(option.key), option.default, option.is_secret);
         settings.push((SettingInfo { config_key, default, secret, ..info }, "roll-out option"));
     }
     settings

@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 
 pub use self::accepts::Accepts;
 pub(crate) use self::accepts::Rule;
-pub(crate) use self::host::host_settings;
+pub(crate) use self::host::{PrefixedOption, host_settings};
 pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
 pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};

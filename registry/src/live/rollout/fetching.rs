@@ -29,7 +29,7 @@ impl Registry {
             match self.begin_fetch(None)? {
                 Some(fetch) => {
                     let outcome = self.finish_fetch(fetch);
-                    self.shared.deliver();
+                    self.state.deliver();
                     return outcome;
                 }
                 None => thread::sleep(Duration::from_millis(20)),
@@ -42,16 +42,16 @@ impl Registry {
         &self,
         interval: Option<Duration>,
     ) -> Result<Option<Fetch>, Diagnostic> {
-        let snapshot = self.shared.main.snapshot.load_full();
+        let snapshot = self.state.main.snapshot.load_full();
         let (_, target) = target_of(&snapshot)?;
-        let attempt = self.shared.rollouts.client.begin(target, interval);
+        let attempt = self.state.rollouts.client.begin(target, interval);
         Ok(attempt.map(|attempt| Fetch { attempt, snapshot }))
     }
 
     /// The subscribers are left to the caller.
     pub(super) fn finish_fetch(&self, fetch: Fetch) -> Result<Refreshed, Diagnostic> {
         let (status, _) = target_of(&fetch.snapshot)?;
-        let client = &self.shared.rollouts.client;
+        let client = &self.state.rollouts.client;
         let outcome = client.finish(fetch.attempt, status, self.catalog(), self.environment());
         if let Err(error) = &outcome {
             record::diagnostic(&error.clone().with_severity(Severity::Warning));

@@ -182,7 +182,7 @@ impl Worker {
     fn begin_if_due(&self) -> Option<Fetch> {
         let snapshot = self.registry.snapshot();
         let target = snapshot.rollout()?.target.as_ref()?;
-        if !self.registry.shared.rollouts.client.is_due(target, self.interval) {
+        if !self.registry.state.rollouts.client.is_due(target, self.interval) {
             return None;
         }
         // The user may have said no since the files were last read.

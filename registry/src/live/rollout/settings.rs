@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
 
+use crate::catalog::Index;
 use crate::config::ConfigValue;
 use crate::decisions::Token;
 use crate::declare::rollout_options::{ENABLED, ID, TOKEN, URL, as_url};
-use crate::declare::{Value, expand_tilde};
-use crate::report::{Diagnostic, Problem};
+use crate::declare::{Subject, Value, expand_tilde};
+use crate::report::{Diagnostic, Location, Problem};
 use crate::resolve::{SettingExplanation, resolve_early};
 use crate::rollout::{FileName, FromFile, Settings, SourceSettings};
-use crate::source::{Inputs, Layer, Provider, Source, Sources};
+use crate::source::{ConfigLayer, Inputs, Layer, Provider, Source, Sources};
 use crate::text::quoted;
 
 /// `None` for a host without roll-outs.
@@ -25,31 +26,44 @@ pub(super) fn read<'a>(
     let (url, id, enabled, token) = (url?, id?, enabled?, token?);
 
     let mut by_source = Vec::new();
-    for (source, _) in sources.iter().filter(|(source, _)| source.is_choice()) {
-        let [urls, ids, switches] = [&url, &id, &enabled].map(|state| {
-            Vec::from_iter(state.layers().iter().filter(|row| row.source() == source))
-        });
-        for index in 0..urls.len().max(ids.len()).max(switches.len()) {
-            let url = urls.get(index).copied();
+    for (source, provider) in sources.iter() {
+        // Nothing starts while a policy is broken, so its values need not be remembered.
+        if provider.layers().is_empty() || source.is_lock() {
             let mut values = FromFile {
-                url: url.and_then(|row| address(row, inputs)),
-                id: ids.get(index).and_then(|row| row.value()).map(Value::exposed),
-                enabled: switches.get(index).and_then(|row| row.value()).map(is_true),
+                url: first_row(&url, source)
+                    .and_then(|row| address(row.value()?, row.location(), inputs)),
+                id: first_row(&id, source).and_then(Layer::value).map(Value::exposed),
+                enabled: first_row(&enabled, source).and_then(Layer::value).map(is_true),
                 context: BTreeMap::new(),
             };
-            let file = match source {
-                Source::Config => {
-                    values.context = context_in_file(inputs, warnings);
-                    Some(FileName::Usual)
-                }
-                Source::Profile => {
-                    let path = url.and_then(|row| row.location()?.path());
-                    path.map(|path| FileName::Other(format!("{index} {}", path.display())))
-                }
-                _ => None,
+            for layer in provider.layers().iter().rev() {
+                values.context.extend(context_in(layer, warnings));
+            }
+            by_source.push(SourceSettings { values, file: None, is_unreadable: false });
+            continue;
+        }
+        for layer in provider
+            .layers()
+            .iter()
+            .filter(|layer| layer.kind.may_set.allows(Subject::Setting(url.setting())))
+        {
+            let value = |state: &SettingExplanation| {
+                let index = Index::Setting(inputs.catalog.index_of_setting(state.setting())?);
+                let (value, place) = layer.entry(index)?;
+                Some((value?, place))
             };
-            let is_unreadable = url.is_some_and(|row| row.is_unreadable);
-            by_source.push(SourceSettings { values, file, is_unreadable });
+            let values = FromFile {
+                url: value(&url).and_then(|(url, place)| address(url, Some(place), inputs)),
+                id: value(&id).map(|(id, _)| id.exposed()),
+                enabled: value(&enabled).map(|(enabled, _)| is_true(enabled)),
+                context: context_in(layer, warnings),
+            };
+            let is_unreadable = layer.contents.file.error.is_some();
+            by_source.push(SourceSettings {
+                values,
+                file: file_name(layer, inputs),
+                is_unreadable,
+            });
         }
     }
     let has_invalid_switch = above_winner(&enabled).any(|row| row.has_entry);
@@ -60,9 +74,29 @@ pub(super) fn read<'a>(
         token: read_token(&token, &url),
         is_paused: has_invalid_switch
             || is_switch_unreadable
-            || !sources.policy.errors().is_empty(),
+            || !sources.policy.rejected_layers().is_empty(),
         host: &inputs.options.host_context,
     })
+}
+
+/// The strongest row of `source` that decides.
+fn first_row(state: &SettingExplanation, source: Source) -> Option<&Layer<Value>> {
+    state.layers().iter().find(|row| row.source() == source && row.decides)
+}
+
+/// The name under which a layer's values are remembered. A text needs none.
+fn file_name(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileName> {
+    let (file, table) = (&layer.contents.file, &layer.contents.table);
+    let usual = inputs.options.home.as_ref().ok()?.join(inputs.host().config_file);
+    if file.is_text {
+        None
+    } else if !table.is_empty() {
+        Some(FileName::Other(format!("{}#{}", file.document.path.display(), table.join("."))))
+    } else if file.is_at(&usual) {
+        Some(FileName::Usual)
+    } else {
+        Some(FileName::Other(file.document.path.display().to_string()))
+    }
 }
 
 fn is_true(value: &Value) -> bool {
@@ -88,21 +122,22 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
 }
 
 /// A relative path starts from the file that holds it, else from the current directory.
-fn address(row: &Layer<Value>, inputs: &Inputs) -> Option<String> {
-    let text = row.value()?.exposed();
+fn address(value: &Value, place: Option<&Location>, inputs: &Inputs) -> Option<String> {
+    let text = value.exposed();
     if as_url(&text).is_some() {
         return Some(text);
     }
     let path =
         expand_tilde(text.clone().into(), &inputs.options.environment).unwrap_or(text.into());
-    let folder = row.location().and_then(|place| place.path()?.parent());
+    let folder = place.and_then(|place| place.path()?.parent());
     let path = folder.map(PathBuf::from).unwrap_or_default().join(path);
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
 }
 
-fn context_in_file(inputs: &Inputs, warnings: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
+fn context_in(layer: &ConfigLayer, warnings: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
     const FIXED: [&str; 5] = ["userId", "sessionId", "version", "os", "arch"];
-    let table = ConfigValue::root(&inputs.config.document).find(["rollout", "context"].into_iter());
+    let table =
+        layer.contents.root().and_then(|root| root.find(["rollout", "context"].into_iter()));
     let mut context = BTreeMap::new();
     for (name, value) in table.into_iter().flat_map(ConfigValue::entries) {
         let text = value.text().map(str::to_owned);

@@ -1,14 +1,10 @@
 //! The answers to "I set it and nothing happened" that resolution alone does not give.
 
-mod keys;
-mod known_keys;
-mod near_miss;
 mod values;
 mod variables;
 
 use std::collections::HashSet;
 
-use self::keys::KeyCheck;
 use super::Snapshot;
 use crate::report::{Diagnostic, Location, Severity};
 
@@ -17,9 +13,12 @@ impl Snapshot {
     /// checks, misspelt and misplaced names, and notes on values that have no effect. The warning
     /// about an unknown flag gets a better fix here if the key is a misplaced setting.
     pub fn check(&self) -> Vec<Diagnostic> {
-        let (host, keys) = (self.catalog().host(), KeyCheck::new(self));
+        let host = self.catalog().host();
         let mut found = self.diagnostics.clone();
-        keys.correct_unknown_flags(&mut found);
+        let mut in_layers = Vec::new();
+        for layer in self.layers() {
+            in_layers.extend(layer.check(self.catalog(), &mut found));
+        }
 
         let host_checks = host.check.into_iter().chain(host.doctor_check);
         let findings = host_checks.flat_map(|check| check(self)).chain(values::shell_syntax(self));
@@ -29,10 +28,9 @@ impl Snapshot {
         // An earlier finding about the same place is the more exact one.
         let place = |finding: &Diagnostic| finding.location().map(Location::to_string);
         let reported: HashSet<_> = found.iter().map(place).collect();
-        let general = [variables::unknown(self), keys.unread_keys(), values::ignored(self)];
+        let general = [variables::unknown(self), in_layers, values::ignored(self)];
         let general = general.into_iter().flatten().map(with_origin);
         found.extend(general.filter(|finding| !reported.contains(&place(finding))));
-        found.extend(self.sources.policy.empty_files());
         found.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
         found
     }

@@ -41,11 +41,11 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
         let finding = match advice.or_else(suggestion) {
             Some(fix) => warning.with_fix(fix),
             None if current.iter().any(|known| family(known) == family(name)) => {
-                warning.with_fix("unset it, or correct its name")
+                warning.with_unset_fix(", or correct its name")
             }
             None => warning
                 .with_severity(Severity::Note)
-                .with_fix("unset it, unless another program needs it"),
+                .with_unset_fix(", unless another program needs it"),
         };
         finding.at(Location::variable(name.to_owned()))
     });

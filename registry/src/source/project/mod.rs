@@ -8,15 +8,23 @@ use std::path::{Path, PathBuf};
 
 pub use self::search::Project;
 pub(crate) use self::trust::set_trust;
-use super::entries::Entries;
-use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
+use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
 use crate::catalog::Catalog;
-use crate::config::{ConfigFile, ConfigValue, keys};
+use crate::config::ConfigFile;
 use crate::declare::Value;
-use crate::report::{Diagnostic, Location, Problem};
-use crate::text::quoted;
+use crate::report::{Diagnostic, Location};
 
-const MOST_WARNINGS: usize = 20;
+static KIND: LayerKind = LayerKind {
+    source: Source::Project,
+    may_set: MaySet::ProjectKeys,
+    when_broken: WhenBroken::Error,
+    credentials: Credentials { is_stored: false, may_receive_stored: false },
+    writers: Writers::Unchecked,
+    is_read_by_host: false,
+    reset: Some("project reset"),
+};
+const NAME: &str = "the project's file";
 
 #[derive(Default)]
 pub(crate) struct ProjectFile {
@@ -24,7 +32,7 @@ pub(crate) struct ProjectFile {
     pub found: Option<Project>,
     /// The nearest one that is trusted. Only its file is read.
     trusted: Option<Project>,
-    entries: Option<Entries>,
+    layers: Vec<ConfigLayer>,
     trust_file: Option<ConfigFile>,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
@@ -42,8 +50,8 @@ impl Provider for ProjectFile {
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let earlier_file =
-            earlier.and_then(|own| own.entries.as_ref()).map(|entries| &entries.file);
+        let earlier_layer = earlier.and_then(|own| own.trusted.as_ref().and(own.layers.last()));
+        let earlier_file = earlier_layer.map(|layer| &layer.contents.file);
         // Before the search, which would miss a file that an editor has moved away for a moment.
         let settled = earlier_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
         let mut projects = Project::find_all(inputs).peekable();
@@ -72,41 +80,28 @@ impl Provider for ProjectFile {
                 break;
             }
         }
-        if let Some(nearest) = &own.found
-            && own.errors.is_empty()
-        {
-            own.warnings.extend(nearest.distrust(inputs.host()));
+        if let Some(nearest) = own.found.as_ref().filter(|nearest| !nearest.is_trusted) {
+            if own.errors.is_empty() {
+                own.warnings.extend(nearest.distrust(inputs.host()));
+            }
+            let unread = Contents::new(ConfigFile::unread(nearest.path()), NAME);
+            let contents = Contents { is_trusted: Some(false), ..unread };
+            own.layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
         }
         if let Some(project) = &own.trusted {
-            let file = ConfigFile::read(project.path(), settled.as_ref());
-            own.errors.extend(file.error.clone());
-            let mut entries = read_entries(file, &inputs.catalog);
-            own.warnings.extend(warnings(&mut entries, &inputs.catalog));
-            own.entries = Some(entries);
+            let mut way_out = format!("run `{}`", inputs.host().command_line("project untrust"));
+            if own.found != own.trusted {
+                way_out += &format!(" in {}", Location::file(project.root()));
+            }
+            let read = Contents::new(ConfigFile::read(project.path(), settled.as_ref()), NAME);
+            let contents = Contents { is_trusted: Some(true), way_out: Some(way_out), ..read };
+            own.layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
         }
         Self { trust_file, ..own }
     }
 
-    fn read(&self, query: &mut Query<'_>) {
-        let (subject, host) = (query.subject, query.inputs.host());
-        if !subject.is_for_projects() {
-            return;
-        }
-        if let Some(nearest) = self.found.as_ref().filter(|nearest| !nearest.is_trusted) {
-            let place = Location::file(nearest.path());
-            query.add(Layer::new(Source::Project, None, "not trusted").at(place));
-        }
-        let (Some(project), Some(entries)) = (&self.trusted, &self.entries) else { return };
-        let Some(layer) = entries.layer(Source::Project, query) else { return };
-        query.add(layer.with_advice(|layer| {
-            let place = layer.location().map(Location::to_string).unwrap_or_default();
-            let mut undo =
-                format!("change {place} or run `{}`", host.command_line("project untrust"));
-            if self.found != self.trusted {
-                undo += &format!(" in {}", Location::file(project.root()));
-            }
-            Advice::choice("the project's file".to_owned(), subject, layer.value(), undo)
-        }));
+    fn layers(&self) -> &[ConfigLayer] {
+        &self.layers
     }
 
     fn errors(&self) -> &[Diagnostic] {
@@ -130,10 +125,6 @@ impl Provider for ProjectFile {
     }
 }
 
-fn read_entries(file: ConfigFile, catalog: &Catalog) -> Entries {
-    Entries::new(file, Vec::new(), catalog, Some("project reset"))
-}
-
 /// What a project's file sets, or would set if it were trusted.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -146,53 +137,17 @@ pub struct ProjectContents {
 
 impl ProjectContents {
     pub(crate) fn read(project: &Project, catalog: &Catalog, home: Option<&Path>) -> Self {
-        let mut entries = read_entries(ConfigFile::read(project.path(), None), catalog);
-        let mut diagnostics = warnings(&mut entries, catalog);
-        diagnostics.extend(entries.file.error.clone());
+        let contents = Contents::new(ConfigFile::read(project.path(), None), NAME);
+        let layer = ConfigLayer::new(&KIND, contents, catalog);
+        let mut diagnostics = [&layer.warnings[..], &layer.errors].concat();
         diagnostics.extend(home.and_then(|home| project.is_listed_in(home).err()));
         let mut values = Vec::new();
-        for key in keys(ConfigValue::root(&entries.file.document), catalog) {
-            let found = key.index.map(|index| catalog.named(index, true));
-            let Some(found) = found.filter(|found| found.subject.is_for_projects()) else {
-                continue;
-            };
-            match key.value.raw().map_or(Ok(None), |node| found.read_node(node)) {
-                Ok(value) => values.extend(
-                    value.map(|value| (key.name, found.subject.rule().in_file_sense(value))),
-                ),
-                // The flags' table has been checked already.
-                Err(_) if key.is_among_flags => {}
-                Err(error) => diagnostics.push(error.at(key.value.location())),
+        for value in layer.values(catalog) {
+            match value {
+                Ok(value) => values.push(value),
+                Err(error) => diagnostics.push(error),
             }
         }
         Self { values, diagnostics }
     }
-}
-
-/// Takes those about the flags' table, and adds one for each key that a project may not set.
-fn warnings(entries: &mut Entries, catalog: &Catalog) -> Vec<Diagnostic> {
-    let mut warnings = std::mem::take(&mut entries.warnings);
-    let mut ignored = keys(ConfigValue::root(&entries.file.document), catalog);
-    ignored.retain(|key| match key.index {
-        Some(index) => !catalog.subject(index).is_for_projects(),
-        None => !key.is_among_flags,
-    });
-    for (number, key) in ignored.iter().enumerate().take(MOST_WARNINGS + 1) {
-        let place = key.value.location();
-        let message = match number {
-            _ if key.index.is_none()
-                && warnings.iter().any(|other| other.location() == Some(&place)) =>
-            {
-                continue;
-            }
-            MOST_WARNINGS => format!(
-                "{} more keys that a project may not set start here",
-                ignored.len() - number
-            ),
-            _ => format!("a project may not set {}, so it is ignored", quoted(&key.name)),
-        };
-        let fix = format!("remove it, or move it to your own {}", catalog.host().config_file);
-        warnings.push(Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix));
-    }
-    warnings
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Event;
+use crate::live::Event;
 
 type Callback = Box<dyn Fn(&Event) + Send + Sync>;
 

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{Actor, Event, Saved, SavedValue};
 use crate::config::Toggle;
 use crate::declare::Value;
 use crate::environment::Environment;
+use crate::live::{Actor, Destination, Event, Saved, SavedValue};
 use crate::logs::OWN_TARGET;
 use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
@@ -23,25 +23,31 @@ pub(crate) fn start(snapshot: &Snapshot) {
     let Actor { program, user, pid } = Actor::current(snapshot.environment());
     tracing::info!(target: OWN_TARGET, engine, enabled = lines.next().unwrap_or_default(), program, user, pid, "started");
     lines.for_each(|enabled| tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled"));
-    for (source, _) in snapshot.sources.iter().filter(|(source, _)| source.meaning().is_logged) {
-        decisions(snapshot, source);
-    }
+    decisions(snapshot);
     snapshot.diagnostics().iter().for_each(diagnostic);
 }
 
-/// A line for each value that `source` decides. A setting's value is left out.
-fn decisions(snapshot: &Snapshot, source: Source) {
-    fn place<T>(layers: &[Layer<T>]) -> Option<impl tracing::Value> {
-        winner(layers)?.location().map(tracing::field::display)
+/// A line for each value that a source decides which the user may not think of. A setting's value
+/// is left out.
+fn decisions(snapshot: &Snapshot) {
+    fn logged<T>(layers: &[Layer<T>], source: Source) -> Option<&Layer<T>> {
+        winner(layers).filter(|layer| layer.is_logged && layer.source() == source)
     }
-    let (phrase, pid) = (source.phrase(), std::process::id());
-    for state in snapshot.explain_all().iter().filter(|state| state.source() == source) {
-        let (flag, enabled, at) = (state.flag().id(), state.enabled(), place(state.layers()));
-        tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
-    }
-    for state in snapshot.explain_all_settings().iter().filter(|state| state.source() == source) {
-        let (setting, at) = (state.setting().name(), place(state.layers()));
-        tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
+    let pid = std::process::id();
+    for &source in Source::ORDER {
+        let phrase = source.phrase();
+        for state in snapshot.explain_all() {
+            let Some(layer) = logged(state.layers(), source) else { continue };
+            let (flag, enabled) = (state.flag().id(), state.enabled());
+            let at = layer.location().map(tracing::field::display);
+            tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
+        }
+        for state in snapshot.explain_all_settings() {
+            let Some(layer) = logged(state.layers(), source) else { continue };
+            let (setting, at) =
+                (state.setting().name(), layer.location().map(tracing::field::display));
+            tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
+        }
     }
 }
 
@@ -50,7 +56,7 @@ pub(crate) fn trust(root: &Path, trusted: bool, changed: bool, environment: &Env
     tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
 }
 
-pub(crate) fn toggle(saved: &Saved, file: Source, environment: &Environment) {
+pub(crate) fn toggle(saved: &Saved, file: Destination, environment: &Environment) {
     let Actor { program, user, pid } = Actor::current(environment);
     let state = &saved.explanation;
     let action = match saved.toggle {
@@ -65,7 +71,7 @@ pub(crate) fn toggle(saved: &Saved, file: Source, environment: &Environment) {
         enabled = state.enabled(),
         source = state.source().name(),
         after_restart = state.pending(),
-        file = file.name(),
+        file = file.source().name(),
         program,
         user,
         pid,
@@ -73,16 +79,17 @@ pub(crate) fn toggle(saved: &Saved, file: Source, environment: &Environment) {
     );
 }
 
-pub(crate) fn unknown_removed(id: &str, file: Source, environment: &Environment) {
-    let (file, Actor { program, user, pid }) = (file.name(), Actor::current(environment));
+pub(crate) fn unknown_removed(id: &str, file: Destination, environment: &Environment) {
+    let (file, Actor { program, user, pid }) = (file.source().name(), Actor::current(environment));
     tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
 }
 
-pub(crate) fn saved_value(saved: &SavedValue, file: Source, environment: &Environment) {
+pub(crate) fn saved_value(saved: &SavedValue, file: Destination, environment: &Environment) {
     let Actor { program, user, pid } = Actor::current(environment);
     let action = if saved.saved.is_some() { "set" } else { "unset" };
     let SavedValue { key: setting, changed, source, .. } = saved;
-    let (source, file, value) = (source.name(), file.name(), unless_secret(saved.saved.as_ref()));
+    let (source, file, value) =
+        (source.name(), file.source().name(), unless_secret(saved.saved.as_ref()));
     tracing::info!(target: OWN_TARGET, setting, action, value, changed, source, file, program, user, pid, "setting saved");
 }
 

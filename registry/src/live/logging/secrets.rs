@@ -2,18 +2,19 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::config::{ConfigValue, MOST_BYTES};
+use crate::config::ConfigValue;
 use crate::declare::Value;
-use crate::files::read_limited;
 use crate::redact::{Masker, SessionSecrets, is_credential};
 use crate::resolve::Snapshot;
 
-pub(super) fn hold(snapshot: &Snapshot, masker: &Masker) {
+pub(in crate::live) fn hold(snapshot: &Snapshot, masker: &Masker) {
     let mut found = Secrets::default();
     found.add_declared(snapshot);
-    found.add_table("", snapshot.config());
-    if snapshot.config_error().is_some() {
-        found.add_broken_file(snapshot);
+    for layer in snapshot.present_layers().filter(|layer| layer.contents.table.is_empty()) {
+        found.add_table("", layer.whole_file());
+        if let Some(text) = &layer.contents.file.broken_text {
+            found.add_broken_file(text.expose());
+        }
     }
     for (name, value) in snapshot.environment().iter() {
         if name.to_ascii_lowercase().as_encoded_bytes().ends_with(b"_proxy") {
@@ -24,7 +25,7 @@ pub(super) fn hold(snapshot: &Snapshot, masker: &Masker) {
 }
 
 /// For a session, which shares the files and the environment with its parent.
-pub(super) fn hold_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
+pub(in crate::live) fn hold_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
     let mut found = Secrets::default();
     found.add_declared(snapshot);
     masker.add_session_secrets(found.0.iter().map(String::as_str))
@@ -51,7 +52,7 @@ impl Secrets {
         }
     }
 
-    /// The file holds keys that no declaration can name, such as each provider's.
+    /// A file holds keys that no declaration can name, such as each provider's.
     fn add_table(&mut self, name: &str, value: ConfigValue<'_>) {
         value.text().iter().for_each(|text| self.add_named(name, text));
         value.entries().for_each(|(key, inner)| self.add_table(key, inner));
@@ -59,10 +60,8 @@ impl Secrets {
     }
 
     /// A bug report is most likely written while the file does not parse.
-    fn add_broken_file(&mut self, snapshot: &Snapshot) {
-        let bytes = read_limited(&snapshot.inputs.config.document.path, MOST_BYTES);
-        let bytes = bytes.ok().flatten().unwrap_or_default();
-        for entry in String::from_utf8_lossy(&bytes).split(['\n', ',', '{']) {
+    fn add_broken_file(&mut self, text: &str) {
+        for entry in text.split(['\n', ',', '{']) {
             let Some((name, rest)) = entry.split_once('=') else { continue };
             let value = rest.trim_start_matches([' ', '\t', '"', '\'']).split(['"', '\'']).next();
             self.add_named(name.trim(), value.unwrap_or_default().trim());

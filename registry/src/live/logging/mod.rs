@@ -1,12 +1,17 @@
 //! Starting the logs with a registry's options.
 
+mod actor;
+pub(super) mod record;
+pub(super) mod secrets;
+
 use std::path::{Path, PathBuf};
 
 use tracing::Subscriber;
 use tracing_subscriber::Layer;
 use tracing_subscriber::registry::LookupSpan;
 
-use super::{Registry, record};
+pub use self::actor::Actor;
+use super::Registry;
 use crate::declare::{SettingType, log_options};
 use crate::logs::{
     LiveOptions, LogOptions, LogReader, Logs, Masker, Prune, Pruned, Retention, StoredLogs,
@@ -99,13 +104,13 @@ impl Registry {
 
     /// The logs' masking, to add a secret to or to put on the host's own output.
     pub fn masker(&self) -> Masker {
-        self.shared.masking_logs().masker().clone()
+        self.state.masking_logs().masker().clone()
     }
 
     fn new_logs(&self) -> Logs {
         let (live, diagnostics) = live_options(&self.snapshot());
         let (name, global_path) = (self.catalog().host().name(), self.log_path().ok());
-        Logs::new(LogOptions { name, global_path, live, diagnostics }, self.shared.masking_logs())
+        Logs::new(LogOptions { name, global_path, live, diagnostics }, self.state.masking_logs())
     }
 }
 

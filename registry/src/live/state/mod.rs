@@ -1,21 +1,33 @@
 //! What a registry shares with those derived from it for sessions, and how a change reaches them all.
+//!
+//! Locks are taken in this order, and any may be left out:
+//!
+//! 1. a folder's lock on the disk, for a save;
+//! 2. `updating`;
+//! 3. the roll-outs' memory, or `sessions`;
+//! 4. the masker's, the logs' options, or one registry's subscribers.
+//!
+//! Reloads need `updating`, so nothing that holds it waits for another process's lock, for a write to
+//! reach the disk, or for the network. A subscriber is called with no lock held.
+
+mod published;
 
 use std::sync::{Arc, Once, Weak};
 
 use parking_lot::Mutex;
 
-use super::logging::live_options;
-use super::published::Published;
-use super::rollout::Rollouts;
-use super::{record, secrets};
+pub(super) use self::published::Published;
+use super::logging::{live_options, secrets};
 use crate::catalog::Catalog;
 use crate::config::Store;
+use crate::live::record;
+use crate::live::rollout::Rollouts;
 use crate::logs::LogControl;
 use crate::report::Diagnostic;
 use crate::resolve::{Snapshot, resolve, resolve_session};
 use crate::source::{Assignments, Inputs, Options, Sources};
 
-pub(super) struct Shared {
+pub(super) struct State {
     pub catalog: Arc<Catalog>,
     pub options: Arc<Options>,
     pub store: Store,
@@ -30,7 +42,7 @@ pub(super) struct Shared {
     updating: Mutex<()>,
 }
 
-impl Shared {
+impl State {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
         let sources = Sources::open(&inputs, None);

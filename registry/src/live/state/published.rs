@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 
-use super::{Event, Subscribers};
+use crate::live::{Event, Subscribers};
 use crate::redact::SessionSecrets;
 use crate::resolve::Snapshot;
 
-pub(super) struct Published {
+pub(in crate::live) struct Published {
     /// By each flag's slot.
     pub values: Arc<[AtomicBool]>,
     pub snapshot: ArcSwap<Snapshot>,

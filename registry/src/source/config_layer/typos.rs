@@ -1,20 +1,19 @@
-//! Keys of the user's file that are misspelt or in the wrong table. A table that is not known may
+//! Keys of a layer that are misspelt or in the wrong table. A table that is not known may
 //! hold anything, and is not searched.
 
 use std::collections::HashMap;
 
-use super::known_keys::KnownKey;
+use super::Route;
 use super::near_miss::{letters_of, meant_keys};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, KnownKey};
 use crate::config::ConfigValue;
 use crate::report::{Diagnostic, Problem, did_you_mean};
-use crate::resolve::Snapshot;
 use crate::text::{folded, is_same, quoted};
 
 /// A shorter key, such as `model`, may well mean something else in another table.
-const SHORTEST_DISTINCTIVE_KEY: usize = 9;
+const MIN_DISTINCTIVE_LEN: usize = 9;
 
-pub(super) struct KeyCheck<'a> {
+pub(super) struct TypoCheck<'a> {
     catalog: &'a Catalog,
     file: ConfigValue<'a>,
     root: KnownKey,
@@ -26,77 +25,94 @@ pub(super) struct KeyCheck<'a> {
     knows_all_keys: bool,
 }
 
-impl<'a> KeyCheck<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        let catalog = snapshot.catalog();
+impl<'a> TypoCheck<'a> {
+    pub fn new(catalog: &'a Catalog, file: ConfigValue<'a>) -> Self {
         let (mut by_letters, mut by_last_part) = (HashMap::new(), HashMap::new());
         for key in catalog.settings().filter_map(|info| info.config_key()) {
             let Some((_, last)) = key.rsplit_once('.') else { continue };
             by_letters.insert(letters_of(key), key);
-            if last.len() >= SHORTEST_DISTINCTIVE_KEY {
+            if last.len() >= MIN_DISTINCTIVE_LEN {
                 by_last_part.entry(folded(last)).and_modify(|key| *key = None).or_insert(Some(key));
             }
         }
         Self {
             catalog,
-            file: snapshot.config(),
-            root: KnownKey::root(catalog),
+            file,
+            root: KnownKey::with_other_keys(catalog),
             by_letters,
             by_last_part,
             knows_all_keys: !catalog.host().other_keys.is_empty(),
         }
     }
 
-    /// A setting in the flags' table was reported as an unknown flag, whose fix does not help.
-    pub fn correct_unknown_flags(&self, found: &mut Vec<Diagnostic>) {
-        let table = self.file.get(self.catalog.host().flags_table);
-        for (name, value) in table.into_iter().flat_map(ConfigValue::entries) {
-            if self.catalog.index_of_id(name).is_some() || self.catalog.removed_flag(name).is_some()
-            {
-                continue;
-            }
-            let mut better = self.under_wrong_table(name, value);
-            if better.is_empty() {
-                better.extend(self.without_its_table(name, value));
-            }
-            if !better.is_empty() {
-                let (place, name) = (value.location(), quoted(name));
-                found
-                    .retain(|old| old.location() != Some(&place) || !old.message().contains(&name));
-                found.append(&mut better);
-            }
+    /// The findings for a key of the flags' table that is meant to be a setting.
+    pub fn setting_among_flags(&self, route: &Route) -> Vec<Diagnostic> {
+        let Some((name, value)) = route.steps(self.file).last() else { return Vec::new() };
+        let mut found = self.under_wrong_table(name, value);
+        if found.is_empty() {
+            found.extend(self.without_its_table(name, value));
         }
-    }
-
-    pub fn unread_keys(&self) -> Vec<Diagnostic> {
-        let mut found = Vec::new();
-        self.search(self.file, &self.root, &mut found);
-        found.sort_by_key(|finding| finding.location().and_then(|place| place.line()));
         found
     }
 
+    /// The findings at and below a key that is no flag's and no setting's.
+    pub fn key(&self, route: &Route) -> Vec<Diagnostic> {
+        let mut steps = Vec::from_iter(route.steps(self.file));
+        let Some((name, value)) = steps.pop() else { return Vec::new() };
+        let table = steps.last().map_or(self.file, |&(_, table)| table);
+        let mut found = Vec::new();
+        if let Some(known) = steps.iter().try_fold(&self.root, |known, (name, _)| known.child(name))
+        {
+            self.search_entry(name, value, table, known, &mut found);
+        }
+        found
+    }
+
+    /// The first finding for such a key, unless it is one that the host knows, or a table of variables.
+    pub fn mistake_in(&self, route: &Route) -> Option<Diagnostic> {
+        let names = Vec::from_iter(route.steps(self.file).map(|(name, _)| name));
+        let is_known = names.iter().try_fold(&self.root, |known, name| known.child(name)).is_some();
+        if is_known || matches!(names[..], [name] if is_same(name, "env")) {
+            return None;
+        }
+        self.key(route).into_iter().next()
+    }
+
     fn search(&self, table: ConfigValue<'_>, known: &KnownKey, found: &mut Vec<Diagnostic>) {
-        if !known.is_table() && !self.is_root(known) {
+        if !known.is_table() {
             return;
         }
         table.items().for_each(|item| self.search(item, known, found));
         for (name, value) in table.entries() {
-            match (known.child(name), known.any_child()) {
-                (Some(child), _) => self.search(value, child, found),
-                (_, Some(any)) if any.is_table() && value.table().is_some() => {
-                    self.search(value, any, found)
+            self.search_entry(name, value, table, known, found);
+        }
+    }
+
+    /// `name` is an entry of `table`, whose keys should be those of `known`.
+    fn search_entry(
+        &self,
+        name: &str,
+        value: ConfigValue<'_>,
+        table: ConfigValue<'_>,
+        known: &KnownKey,
+        found: &mut Vec<Diagnostic>,
+    ) {
+        match (known.child(name), known.any_child()) {
+            (Some(child), _) => self.search(value, child, found),
+            (_, Some(any)) if any.is_table() && value.table().is_some() => {
+                self.search(value, any, found)
+            }
+            // The user names these entries, so only our exact spelling counts.
+            (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
+            _ if self.is_root(known) && is_same(name, "env") => {
+                found.extend(value.entries().filter_map(|(name, value)| self.variable(name, value)))
+            }
+            _ => {
+                let misplaced = self.under_wrong_table(name, value);
+                if misplaced.is_empty() && known.any_child().is_none() {
+                    found.extend(self.misspelt(name, value, table, known));
                 }
-                // The user names these entries, so only our exact spelling counts.
-                (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
-                _ if self.is_root(known) && is_same(name, "env") => found
-                    .extend(value.entries().filter_map(|(name, value)| self.variable(name, value))),
-                _ => {
-                    let misplaced = self.under_wrong_table(name, value);
-                    if misplaced.is_empty() && known.any_child().is_none() {
-                        found.extend(self.misspelt(name, value, table, known));
-                    }
-                    found.extend(misplaced);
-                }
+                found.extend(misplaced);
             }
         }
     }
@@ -109,7 +125,7 @@ impl<'a> KeyCheck<'a> {
     fn under_wrong_table(&self, name: &str, value: ConfigValue<'_>) -> Vec<Diagnostic> {
         let mut keys = Vec::new();
         if let Some(known) = self.root.child(name)
-            && (known.is_table() || name.len() >= SHORTEST_DISTINCTIVE_KEY)
+            && (known.is_table() || name.len() >= MIN_DISTINCTIVE_LEN)
         {
             add_known_keys(known.name.to_owned(), value, known, &mut keys);
         }

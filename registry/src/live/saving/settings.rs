@@ -1,9 +1,9 @@
 //! Saving a setting, or a flag, by the name that a user gives it.
 
-use super::saving::not_for_projects;
-use super::{Registry, Saved, record};
+use super::project::not_for_projects;
 use crate::config::{Edit, Toggle};
 use crate::declare::{Flag, Subject, Value};
+use crate::live::{Destination, Registry, Saved, record};
 use crate::report::Diagnostic;
 use crate::source::Source;
 
@@ -33,33 +33,33 @@ impl Registry {
     /// For an unknown name, a setting with no key or a value that is not valid, and as for a toggle.
     /// Nothing is saved then.
     pub fn set(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
-        self.save_value(Source::Config, name, Some(value))
+        self.save_value(Destination::User, name, Some(value))
     }
 
     /// Removes a key from config.toml. See [`set`](Self::set).
     pub fn unset(&self, name: &str) -> Result<SavedValue, Diagnostic> {
-        self.save_value(Source::Config, name, None)
+        self.save_value(Destination::User, name, None)
     }
 
     /// Like [`set`](Self::set), in the [project's file](Self::toggle_in_project).
     pub fn set_in_project(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
-        self.save_value(Source::Project, name, Some(value))
+        self.save_value(Destination::Project, name, Some(value))
     }
 
     /// Like [`unset`](Self::unset), in the [project's file](Self::toggle_in_project).
     pub fn unset_in_project(&self, name: &str) -> Result<SavedValue, Diagnostic> {
-        self.save_value(Source::Project, name, None)
+        self.save_value(Destination::Project, name, None)
     }
 
     fn save_value(
         &self,
-        file: Source,
+        file: Destination,
         name: &str,
         text: Option<&str>,
     ) -> Result<SavedValue, Diagnostic> {
         let found = self.catalog().find(name)?;
         let key = found.key(self.catalog().host())?;
-        if file == Source::Project && text.is_some() && !found.subject.is_for_projects() {
+        if file == Destination::Project && text.is_some() && !found.subject.is_for_projects() {
             return Err(not_for_projects(&key));
         }
         let value = text.map(|text| found.read(text)).transpose()?;
@@ -86,7 +86,7 @@ impl Registry {
 
     fn save_flag(
         &self,
-        file: Source,
+        file: Destination,
         flag: &Flag,
         key: String,
         saved: Option<Value>,

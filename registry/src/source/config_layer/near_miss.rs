@@ -1,7 +1,7 @@
 //! Which key of a table the user meant. The table may hold keys that we do not know, so this is
 //! stricter than the suggestions for a name that must be ours.
 
-use super::known_keys::KnownKey;
+use crate::catalog::KnownKey;
 use crate::report::is_typo;
 use crate::text::folded;
 

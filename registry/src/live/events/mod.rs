@@ -1,7 +1,11 @@
 //! What differs between two snapshots.
 
+mod subscribers;
+
 use std::path::PathBuf;
 
+pub(super) use self::subscribers::Subscribers;
+pub use self::subscribers::Subscription;
 use crate::declare::Flag;
 use crate::report::Diagnostic;
 use crate::resolve::{SettingExplanation, Snapshot};

@@ -1,0 +1,75 @@
+//! Saving to the user's file and to the project's.
+
+mod flags;
+mod project;
+mod settings;
+
+use std::sync::Arc;
+
+pub use self::flags::Saved;
+use self::project::save_in_project;
+pub use self::settings::SavedValue;
+use super::Registry;
+use crate::config::Edit;
+use crate::report::Diagnostic;
+use crate::resolve::Snapshot;
+use crate::source::{Layer, Source, overridden};
+
+/// The file that a change is saved to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    /// The user's own file.
+    User,
+    /// The nearest project's file.
+    Project,
+}
+
+impl Destination {
+    /// The source that reads that file.
+    pub fn source(self) -> Source {
+        match self {
+            Self::User => Source::Config,
+            Self::Project => Source::Project,
+        }
+    }
+}
+
+impl Registry {
+    /// Returns which of `edits` changed the file, and this registry's values just after.
+    fn save(
+        &self,
+        file: Destination,
+        edits: &[Edit],
+    ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
+        let state = &self.state;
+        // A file is saved first, so that a wait for its lock holds up no reload.
+        let before = self.snapshot();
+        let (changed, main) = if file == Destination::Project {
+            let changed = save_in_project(&before.inputs, edits)?;
+            state.reopen(|_| Ok(changed))?
+        } else if state.store.file().is_some() {
+            let (config, changed) = state.store.save(&before.inputs.config, edits)?;
+            state.reopen(|inputs| {
+                inputs.config = config;
+                Ok(changed)
+            })?
+        } else {
+            state.reopen(|inputs| {
+                let changed;
+                (inputs.config, changed) = state.store.save(&inputs.config, edits)?;
+                Ok(changed)
+            })?
+        };
+        let snapshot = if self.is_session() { self.snapshot() } else { main };
+        state.deliver();
+        Ok((changed, snapshot))
+    }
+}
+
+impl Snapshot {
+    /// What keeps an entry in `file` from deciding a value with these layers.
+    fn obstacle_to<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
+        let project = self.project().filter(|_| file == Destination::Project);
+        overridden(layers, file.source()).or_else(|| project?.distrust(self.catalog().host()))
+    }
+}

@@ -1,0 +1,76 @@
+//! Saving to a project's file, and trusting it.
+
+use crate::config::{self, Edit};
+use crate::files::Access;
+use crate::live::{Registry, record};
+use crate::report::{Diagnostic, Problem};
+use crate::source::{Inputs, Project, set_trust};
+
+impl Registry {
+    /// Lets the project's file set values, in every process of this user, or stops that. Returns
+    /// whether that changed anything.
+    ///
+    /// # Errors
+    /// If there is no project to trust, or the list in the home cannot be read or saved.
+    pub fn set_project_trust(&self, trusted: bool) -> Result<bool, Diagnostic> {
+        let (snapshot, home) = (self.snapshot(), self.home()?);
+        let inputs = &snapshot.inputs;
+        let project =
+            if trusted { Project::find(inputs) } else { Project::find_to_untrust(inputs, home) };
+        let project = project.ok_or_else(|| no_project(inputs))?;
+        let changed = set_trust(home, project.root(), trusted)?;
+        self.state.reopen(|_| Ok(()))?;
+        record::trust(project.root(), trusted, changed, self.environment());
+        self.state.deliver();
+        Ok(changed)
+    }
+}
+
+pub(super) fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<bool>, Diagnostic> {
+    let existing = Project::find(inputs);
+    let project =
+        existing.clone().or_else(|| Project::new(inputs)).ok_or_else(|| no_project(inputs))?;
+    project.ensure_inside()?;
+    let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
+    // Check the trust list first, so that a failure creates no file.
+    project.is_listed_in(home)?;
+    let save = config::save(project.path(), Access::Usual, None, |document| {
+        config::apply(document, edits)
+    })?;
+    if existing.is_none() && save.created {
+        record::trust(
+            project.root(),
+            true,
+            set_trust(home, project.root(), true)?,
+            &inputs.options.environment,
+        );
+    }
+    Ok(save.outcome)
+}
+
+fn no_project(inputs: &Inputs) -> Diagnostic {
+    let host = inputs.host();
+    let (message, fix) = match (host.project, Project::new(inputs)) {
+        (None, _) => (
+            format!("{} has no project files", host.name()),
+            format!("use your own {}", host.config_file),
+        ),
+        (Some(_), None) => (
+            "this directory cannot be a project".to_owned(),
+            "change to the project's directory".to_owned(),
+        ),
+        (Some(folder), Some(_)) => (
+            format!("there is no {folder}/{} in this directory or above it", host.config_file),
+            format!(
+                "change to the project's directory, or create one with `{}`",
+                host.command_line("project enable ID")
+            ),
+        ),
+    };
+    Diagnostic::error(Problem::Missing, message).with_fix(fix)
+}
+
+pub(super) fn not_for_projects(name: &str) -> Diagnostic {
+    Diagnostic::error(Problem::InvalidValue, format!("a project may not set `{name}`"))
+        .with_fix("save it in your own config file instead")
+}

@@ -1,0 +1,225 @@
+//! A file, or a part of one, that has the shape of config.toml.
+//!
+//! The user's file, a profile, a project's file and a policy differ only in their [`LayerKind`]. Each
+//! source lists its layers, and whatever reports on files loops over [`Snapshot::layers`].
+//!
+//! [`Snapshot::layers`]: crate::Snapshot::layers
+
+mod entries;
+mod folder;
+mod kind;
+mod near_miss;
+mod row;
+mod typos;
+mod unread;
+mod walk;
+
+use std::path::Path;
+
+use self::entries::Entries;
+pub(super) use self::folder::read_folder;
+pub use self::kind::Writers;
+pub(crate) use self::kind::{LayerKind, MaySet, WhenBroken};
+use self::typos::TypoCheck;
+use self::walk::{Key, KeyKind, Route};
+use super::Source;
+use crate::catalog::{Catalog, Index};
+use crate::config::{ConfigFile, ConfigValue};
+use crate::declare::Value;
+use crate::report::{Diagnostic, Location, Problem, Severity};
+
+/// One file or text with the shape of config.toml, and what it sets.
+#[derive(Debug, Clone)]
+pub struct ConfigLayer {
+    pub(crate) kind: &'static LayerKind,
+    pub(crate) contents: Contents,
+    entries: Entries,
+    /// The keys that are no flag's and no setting's.
+    other_keys: Vec<Route>,
+    /// The keys of the flags' table that are no flag's, each with its warning unless there are too many.
+    unknown_flags: Vec<(Route, Option<Diagnostic>)>,
+    /// Why it cannot be used.
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+/// What a source says about one of its layers.
+#[derive(Debug, Clone)]
+pub(crate) struct Contents {
+    pub file: ConfigFile,
+    /// The keys that lead to the layer's table. A whole file has none.
+    pub table: Vec<String>,
+    /// Completes "hidden by ...".
+    pub name: String,
+    /// Whether its rows give that name, since their file does not tell which layer they are from.
+    pub shows_name: bool,
+    /// Completes "change this line or ...".
+    pub way_out: Option<String>,
+    /// Its trust, if it needs any. A layer that is not trusted has not been read.
+    pub is_trusted: Option<bool>,
+}
+
+impl Contents {
+    pub fn new(file: ConfigFile, name: impl Into<String>) -> Self {
+        Self {
+            file,
+            table: Vec::new(),
+            name: name.into(),
+            shows_name: false,
+            way_out: None,
+            is_trusted: None,
+        }
+    }
+
+    pub fn root(&self) -> Option<ConfigValue<'_>> {
+        ConfigValue::root(&self.file.document).find(self.table.iter().map(String::as_str))
+    }
+}
+
+impl ConfigLayer {
+    pub(crate) fn new(kind: &'static LayerKind, contents: Contents, catalog: &Catalog) -> Self {
+        let mut layer = Self {
+            kind,
+            contents: contents.clone(),
+            entries: Entries::default(),
+            other_keys: Vec::new(),
+            unknown_flags: Vec::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        };
+        // A table shares its file with another layer, which reports what is wrong with that file.
+        if contents.table.is_empty() {
+            layer.errors.extend(contents.file.error.as_ref().map(|cause| kind.broken(cause)));
+        }
+        if let Some(root) = contents.root() {
+            let keys = walk::keys(root, kind, catalog);
+            layer.read_entries(&keys, catalog);
+            layer.check_unread_keys(root, &keys, catalog);
+        }
+        layer
+    }
+
+    /// The source whose layer it is.
+    pub fn source(&self) -> Source {
+        self.kind.source
+    }
+
+    /// Its file, which need not exist. A text, and a table in another layer's file, have none.
+    pub fn path(&self) -> Option<&Path> {
+        let is_own_file = self.contents.table.is_empty() && !self.contents.file.is_text;
+        is_own_file.then_some(&self.contents.file.document.path)
+    }
+
+    /// What `status` shows: the file or the text's name, and a few words on its state.
+    pub fn listing(&self) -> Option<(&Path, &'static str)> {
+        let Contents { file, table, shows_name, is_trusted, .. } = &self.contents;
+        let remark = match is_trusted {
+            _ if !table.is_empty() => return None,
+            _ if file.is_text && !shows_name => return None,
+            _ if file.error.is_some() => "cannot be read",
+            _ if file.is_text => "given by the program",
+            Some(true) => "trusted",
+            Some(false) => "not trusted, so ignored",
+            None if file.exists => "",
+            None => "not there yet",
+        };
+        Some((&file.document.path, remark))
+    }
+
+    /// Whether a host that must not start on its defaults needs it.
+    pub(crate) fn is_needed(&self) -> bool {
+        self.kind.when_broken != WhenBroken::Warning
+    }
+
+    /// Who alone should be able to write its file.
+    pub fn writers(&self) -> Writers {
+        self.kind.writers
+    }
+
+    /// All of its file, as it could last be read.
+    pub fn whole_file(&self) -> ConfigValue<'_> {
+        ConfigValue::root(&self.contents.file.document)
+    }
+
+    /// Whether it sets a setting that is declared secret.
+    pub fn has_declared_secret(&self) -> bool {
+        self.entries.iter().any(|(_, entry)| matches!(entry.value, Ok(Some(Value::Secret(_)))))
+    }
+
+    /// Its valid entry for `index`, and where that is. A setting that is blank has no value.
+    pub(crate) fn entry(&self, index: Index) -> Option<(Option<&Value>, &Location)> {
+        let entry = self.entries.get(index)?;
+        Some((entry.value.as_ref().ok()?.as_ref(), &entry.location))
+    }
+
+    /// Each key that it may set, as it is written and in the file's order, with its value in the
+    /// file's sense. An error is about a setting's value.
+    pub(crate) fn values(&self, catalog: &Catalog) -> Vec<Result<(String, Value), Diagnostic>> {
+        let mut entries = Vec::from_iter(self.entries.iter());
+        entries.retain(|&(index, _)| self.kind.may_set.allows(catalog.subject(index)));
+        entries.sort_by_key(|(_, entry)| entry.location.line());
+        let mut values = Vec::new();
+        for (index, entry) in entries {
+            let named = catalog.named(index, true);
+            match (&entry.value, index) {
+                (Ok(Some(value)), _) => {
+                    let value = named.subject.rule().in_file_sense(value.clone());
+                    values.push(Ok((self.written_name(&entry.route), value)));
+                }
+                (Err(_), Index::Setting(_)) => {
+                    values.push(Err(named.invalid().at(entry.location.clone())));
+                }
+                _ => {}
+            }
+        }
+        values
+    }
+
+    /// The dotted key at `route`.
+    fn written_name(&self, route: &Route) -> String {
+        let steps = self.contents.root().into_iter().flat_map(|root| route.steps(root));
+        Vec::from_iter(steps.map(|(name, _)| name)).join(".")
+    }
+
+    /// Reports a mistake that stops a policy, and only costs any other layer one value.
+    fn reject(&mut self, problem: Diagnostic) {
+        if self.kind.when_broken == WhenBroken::NothingStarts {
+            self.errors.push(self.kind.broken(&problem));
+        } else {
+            self.warnings.push(problem.with_severity(Severity::Warning));
+        }
+    }
+
+    /// What takes longer to find, for `doctor`. `found` has this layer's warnings already.
+    pub(crate) fn check(&self, catalog: &Catalog, found: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let Some(root) = self.contents.root() else { return Vec::new() };
+        let file = &self.contents.file;
+        if self.kind.when_broken == WhenBroken::NothingStarts
+            && file.error.is_none()
+            && file.document.text.is_empty()
+        {
+            // It is most likely a download that failed.
+            let message = "this policy file is empty, so it locks nothing";
+            let warning = Diagnostic::warning(Problem::Missing, message).at(root.location());
+            return vec![
+                warning.with_fix("ask your administrator to write it again, or to remove it"),
+            ];
+        }
+        if self.other_keys.is_empty() && self.unknown_flags.is_empty() {
+            return Vec::new();
+        }
+
+        let check = TypoCheck::new(catalog, root);
+        // A setting in the flags' table was reported as an unknown flag, whose fix does not help.
+        for (route, warning) in &self.unknown_flags {
+            let mut better = check.setting_among_flags(route);
+            if !better.is_empty() {
+                found.retain(|old| Some(old) != warning.as_ref());
+                found.append(&mut better);
+            }
+        }
+        let mut typos = Vec::from_iter(self.other_keys.iter().flat_map(|key| check.key(key)));
+        typos.sort_by_key(|finding| finding.location().and_then(Location::line));
+        typos
+    }
+}

@@ -1,0 +1,85 @@
+//! A layer's row in an explanation.
+
+use super::entries::Invalid;
+use super::{ConfigLayer, Writers};
+use crate::declare::{SettingInfo, Subject, Value};
+use crate::environment::Reading;
+use crate::report::Location;
+use crate::source::query::opted_out;
+use crate::source::{Advice, Layer, Query, Source};
+
+impl ConfigLayer {
+    /// Adds no row for a setting that has no key, or that this layer may not set.
+    pub(crate) fn add_row(&self, query: &mut Query<'_>) {
+        let (subject, contents) = (query.subject, &self.contents);
+        let setting = subject.setting();
+        if !self.kind.may_set.allows(subject)
+            || setting.is_some_and(|info| info.config_key().is_none())
+        {
+            return;
+        }
+        let mut row = self.read(query);
+        if contents.is_trusted == Some(false) {
+            row = row.with_value_and_remark(None, "not trusted");
+        } else if contents.file.error.is_some() {
+            row.is_unreadable = true;
+            if setting.is_some_and(SettingInfo::is_opt_out) {
+                row = opted_out(row, "cannot be read");
+            } else if !row.has_entry {
+                row = row.with_value_and_remark(None, "cannot be read");
+            }
+        }
+        row.credentials = self.kind.credentials;
+        if contents.shows_name {
+            row = row.with_remark_prefix(&contents.name);
+            row.is_logged = true;
+        }
+        let row = row.with_advice(|row| self.advice(row, query));
+        query.add(row);
+    }
+
+    fn read(&self, query: &mut Query<'_>) -> Layer<Value> {
+        let source = self.kind.source;
+        let Some(entry) = self.entries.get(query.index) else {
+            return Layer::read(source, Reading::Unset, self.contents.file.document.whole_file());
+        };
+        let place = entry.location.clone();
+        match (&entry.value, query.subject) {
+            (Ok(Some(value)), _) => Layer::read(source, Reading::Valid(value.clone()), place),
+            (Ok(None), _) => Layer::read(source, Reading::Unset, place),
+            (Err(_), Subject::Flag(_)) => Layer::read(source, Reading::Invalid, place),
+            (Err(Invalid::Value), subject) => {
+                let accepted = subject.rule().config_in_words();
+                query.invalid(source, &format!("`{}`", subject.name()), &accepted, place)
+            }
+            (Err(Invalid::Table), _) => {
+                let table = self.written_name(&entry.route);
+                let accepted = format!("a table, written as [{table}]");
+                query.invalid(source, &format!("`{table}`"), &accepted, place)
+            }
+        }
+    }
+
+    pub(crate) fn advice(&self, row: &Layer<Value>, query: &Query<'_>) -> Advice {
+        let place = row.location().map(Location::to_string).unwrap_or_default();
+        let undo = if self.kind.source.is_lock() || self.kind.writers == Writers::Administrator {
+            format!("ask your administrator to change {place}")
+        } else if let Some(way_out) = &self.contents.way_out {
+            format!("change {place} or {way_out}")
+        } else {
+            format!("change {place}")
+        };
+        let mut advice =
+            Advice::choice(self.contents.name.clone(), query.subject, row.value(), undo);
+        if let Subject::Flag(flag) = query.subject
+            && Source::Config.beats(self.kind.source)
+        {
+            let is_on = row.value() == Some(&Value::Bool(true));
+            let (state, verb) = if is_on { ("on", "disable") } else { ("off", "enable") };
+            let command = query.inputs.host().command_line(verb);
+            advice.cause = format!("{} turns it {state}", self.contents.name);
+            advice.alternative = Some(format!("run `{command} {}`", flag.id()));
+        }
+        advice
+    }
+}

@@ -1,0 +1,219 @@
+//! The warnings about a layer's keys that set nothing.
+
+use super::{ConfigLayer, Key, KeyKind, MaySet, TypoCheck};
+use crate::catalog::Catalog;
+use crate::config::ConfigValue;
+use crate::report::{Diagnostic, Location, Problem, closest};
+use crate::text::{are_ids, folded, is_same, quoted};
+
+/// Past this many of one kind, keys are counted and not listed.
+const MAX_WARNINGS: usize = 20;
+
+impl ConfigLayer {
+    pub(super) fn check_unread_keys(
+        &mut self,
+        root: ConfigValue<'_>,
+        keys: &[Key<'_>],
+        catalog: &Catalog,
+    ) {
+        let is_policy = self.kind.may_set == MaySet::Locks;
+        let (mut unknown_flags, mut misplaced_flags, mut unread) =
+            (Vec::new(), Vec::new(), Vec::new());
+        for key in keys {
+            match key.kind {
+                KeyKind::Declared(index, _) if self.kind.may_set.allows(catalog.subject(index)) => {
+                }
+                KeyKind::Declared(..) => unread.push(key),
+                KeyKind::RemovedFlag(removed) => {
+                    let warning = removed.warning(self.way_to_remove(key, catalog));
+                    self.warnings.push(warning.at(key.value.location()));
+                }
+                KeyKind::UnknownFlag if is_policy => unread.push(key),
+                KeyKind::UnknownFlag => unknown_flags.push(key),
+                KeyKind::NotATable(_) if is_policy => {
+                    let message = format!("`{}` is not a table", self.written_name(&key.route));
+                    let error = Diagnostic::error(Problem::InvalidValue, message)
+                        .with_fix("write its name in brackets, above its entries");
+                    self.reject(error.at(key.value.location()));
+                }
+                KeyKind::NotATable(None) => self.warnings.push(flags_are_no_table(key, catalog)),
+                KeyKind::Other if self.is_rollout_context(key, catalog) => {}
+                KeyKind::NotATable(Some(_)) | KeyKind::Other => {
+                    self.other_keys.push(key.route.clone());
+                    let before = misplaced_flags.len();
+                    if !is_policy {
+                        find_flags(key.name, key.value, key.table, catalog, &mut misplaced_flags);
+                    }
+                    let is_reported = misplaced_flags.len() > before && key.value.table().is_none();
+                    if !self.kind.is_read_by_host && !is_reported {
+                        unread.push(key);
+                    }
+                }
+            }
+        }
+        self.report_unknown_flags(&unknown_flags, catalog);
+        self.report_misplaced_flags(misplaced_flags, catalog);
+        self.report_unread(root, &unread, catalog);
+    }
+
+    /// The roll-outs read that table themselves, since the user names its keys.
+    fn is_rollout_context(&self, key: &Key<'_>, catalog: &Catalog) -> bool {
+        catalog.host().rollout_prefix.is_some()
+            && self.kind.may_set != MaySet::ProjectKeys
+            && is_same(key.name, "context")
+            && is_same(&self.written_name(&key.route), "rollout.context")
+    }
+
+    fn way_to_remove(&self, key: &Key<'_>, catalog: &Catalog) -> String {
+        // The key goes into a command that the user will paste.
+        let is_plain = are_ids(key.name, &[]) && quoted(key.name) == format!("`{}`", key.name);
+        match self.kind.reset {
+            Some(reset) if is_plain && key.value.table().is_none() => {
+                format!("run `{} {}`", catalog.host().command_line(reset), key.name)
+            }
+            _ => "delete its line".to_owned(),
+        }
+    }
+
+    fn report_unknown_flags(&mut self, keys: &[&Key<'_>], catalog: &Catalog) {
+        for (number, key) in keys.iter().enumerate() {
+            let mut warning = None;
+            if number < MAX_WARNINGS {
+                let fix = match catalog.fix_for_misplaced(key.name) {
+                    // Removing it could cost the user an opt-out.
+                    Some(fix) => format!("it is a setting, so {fix}"),
+                    None => {
+                        let removal = self.way_to_remove(key, catalog);
+                        match catalog.meant_flag(key.name) {
+                            Some(id) => format!("did you mean `{id}`? To remove it, {removal}"),
+                            None => format!("{}. To remove it, {removal}", catalog.list_of_flags()),
+                        }
+                    }
+                };
+                let message = format!("unknown flag {} has no effect", quoted(key.name));
+                warning = Some(unknown(message, key.value.location(), &fix));
+            }
+            self.warnings.extend(warning.clone());
+            self.unknown_flags.push((key.route.clone(), warning));
+        }
+        if let Some(next) = keys.get(MAX_WARNINGS) {
+            let message = format!("{} more unknown flags start here", keys.len() - MAX_WARNINGS);
+            let fix = "remove them, or correct their names";
+            self.warnings.push(unknown(message, next.value.location(), fix));
+        }
+    }
+
+    fn report_misplaced_flags(
+        &mut self,
+        mut found: Vec<(&str, ConfigValue<'_>)>,
+        catalog: &Catalog,
+    ) {
+        let table = catalog.host().flags_table;
+        found.sort_by_key(|(_, value)| value.offset());
+        for (id, value) in found.into_iter().take(MAX_WARNINGS) {
+            let message = format!("`{id}` is not in the table [{table}], so it has no effect");
+            let fix = format!("move it under a line `[{table}]`");
+            self.warnings.push(unknown(message, value.location(), &fix));
+        }
+    }
+
+    fn report_unread(&mut self, root: ConfigValue<'_>, keys: &[&Key<'_>], catalog: &Catalog) {
+        if keys.is_empty() {
+            return;
+        }
+        let typos = TypoCheck::new(catalog, root);
+        for key in keys.iter().take(MAX_WARNINGS) {
+            let warning = self.unread_warning(key, &typos, catalog);
+            self.warnings.push(warning);
+        }
+        if let Some(next) = keys.get(MAX_WARNINGS) {
+            let what = match self.kind.may_set {
+                MaySet::All => "that are not read",
+                MaySet::Locks => "that are not enforced",
+                MaySet::ProjectKeys => "that a project may not set",
+            };
+            let message = format!("{} more keys {what} start here", keys.len() - MAX_WARNINGS);
+            self.warnings.push(unknown(message, next.value.location(), "remove them"));
+        }
+    }
+
+    fn unread_warning(
+        &self,
+        key: &Key<'_>,
+        typos: &TypoCheck<'_>,
+        catalog: &Catalog,
+    ) -> Diagnostic {
+        let (written, place) = (self.written_name(&key.route), key.value.location());
+        let (name, own_file) = (quoted(&written), catalog.host().config_file);
+        let typo = match key.kind {
+            KeyKind::Other => typos.mistake_in(&key.route),
+            KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().next(),
+            _ => None,
+        };
+        match (self.kind.may_set, typo) {
+            (MaySet::Locks, typo) => {
+                let is_variable = key.table.is_some_and(|table| is_same(table, "env"));
+                let written = if is_variable { key.name } else { &written };
+                let message = format!(
+                    "{} is not enforced: a policy locks only what is declared, and not the home",
+                    quoted(written)
+                );
+                let fix = catalog.suggestion_for_lock(written);
+                let other_fix = typo.as_ref().and_then(Diagnostic::fix);
+                unknown(message, place, fix.as_deref().or(other_fix).unwrap_or("remove it"))
+            }
+            (_, Some(typo)) => typo,
+            (MaySet::ProjectKeys, None) => {
+                let message = format!("a project may not set {name}, so it is ignored");
+                unknown(message, place, &format!("remove it, or move it to your own {own_file}"))
+            }
+            (MaySet::All, None) if matches!(key.kind, KeyKind::NotATable(_)) => {
+                let message = format!("{name} is not a table, so it is not read");
+                unknown(message, place, "write its name in brackets, above its entries")
+            }
+            (MaySet::All, None) => {
+                let message = format!("{name} is not read from this file");
+                let fix = format!(
+                    "move it to your own {own_file}: other files set only the keys that the program declares"
+                );
+                unknown(message, place, &fix)
+            }
+        }
+    }
+}
+
+fn unknown(message: String, place: Location, fix: &str) -> Diagnostic {
+    Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix)
+}
+
+fn flags_are_no_table(key: &Key<'_>, catalog: &Catalog) -> Diagnostic {
+    let table = catalog.host().flags_table;
+    let message = format!("`{}` is not a table, so it is ignored", key.name);
+    let fix = format!("write a line `[{table}]`, and a line `id = true` under it for each flag");
+    Diagnostic::warning(Problem::InvalidValue, message).at(key.value.location()).with_fix(fix)
+}
+
+/// Finds the flags that a user meant to set at or below a key. Other tables may use a flag's name
+/// for their own ends, so only the top level and tables with a name close to ours, or usual for
+/// flags, count.
+fn find_flags<'a>(
+    name: &'a str,
+    value: ConfigValue<'a>,
+    table: Option<&str>,
+    catalog: &Catalog,
+    found: &mut Vec<(&'a str, ConfigValue<'a>)>,
+) {
+    let is_suspect = |table: &str| {
+        ["experiment", "feature", "flags"].iter().any(|usual| folded(table).starts_with(usual))
+            || closest(table, [catalog.host().flags_table]).is_some()
+    };
+    for (inner_name, inner) in value.entries() {
+        find_flags(inner_name, inner, Some(name), catalog, found);
+    }
+    if value.boolean().is_some()
+        && catalog.index_of_id(name).is_some()
+        && table.is_none_or(is_suspect)
+    {
+        found.push((name, value));
+    }
+}
