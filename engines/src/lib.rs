@@ -66,6 +66,7 @@ pub static HOST: Host = {
         .log_table()
         .variable_prefix("JARVIS_")
         .policy("jarvis-code")
+        .system_defaults()
         .project(".jarvis-code")
         .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
         .command("jarvis-flags")

@@ -28,6 +28,7 @@ pub struct Host {
     pub(crate) home: Option<Folder>,
     pub(crate) log_folder: Option<Folder>,
     pub(crate) policy: Option<&'static str>,
+    pub(crate) has_system_defaults: bool,
     pub(crate) project: Option<&'static str>,
     pub(crate) profiles: Option<&'static str>,
     pub(crate) manifests: Option<Manifests>,
@@ -79,6 +80,7 @@ impl Host {
             home: None,
             log_folder: None,
             policy: None,
+            has_system_defaults: false,
             project: None,
             profiles: None,
             manifests: None,
@@ -143,6 +145,14 @@ impl Host {
     #[must_use]
     pub const fn policy(mut self, name: &'static str) -> Self {
         self.policy = Some(name);
+        self
+    }
+
+    /// Reads an administrator's defaults, which users may change, from `config.toml` in the
+    /// [policy's](Self::policy) folder.
+    #[must_use]
+    pub const fn system_defaults(mut self) -> Self {
+        self.has_system_defaults = true;
         self
     }
 

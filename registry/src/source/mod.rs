@@ -26,6 +26,7 @@ mod provider;
 mod query;
 mod rollout;
 mod session;
+mod system;
 
 pub use self::config_layer::{ConfigLayer, Writers};
 pub(crate) use self::engine::RunningEngine;
@@ -68,6 +69,8 @@ list::sources! {
     Profile = 11 => profile::Profiles,
     /// The user's config file.
     Config = 4 => config::UserFile,
+    /// The administrator's defaults, which users may change.
+    System = 15 => system::SystemDefaults,
     /// The publisher's roll-out.
     Rollout = 14 => rollout::Rollout,
     /// Another setting, which this one falls back to.

@@ -1,0 +1,40 @@
+//! `system`: the administrator's defaults, beside the policy. Users may change them.
+
+use std::path::PathBuf;
+
+use super::config_layer::{ConfigLayer, Contents, LayerKind, Writers};
+use super::{Inputs, Kind, Meaning, Provider, Source};
+use crate::config::ConfigFile;
+
+static KIND: LayerKind = LayerKind::optional_file(Source::System, Writers::Administrator);
+
+pub(crate) struct SystemDefaults(Option<ConfigLayer>);
+
+impl Provider for SystemDefaults {
+    fn meaning() -> &'static Meaning {
+        &const {
+            Meaning { is_logged: true, ..Meaning::new("system", "the system's file", Kind::Choice) }
+        }
+    }
+
+    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+        let known = earlier.and_then(|own| own.0.as_ref()).map(|layer| &layer.contents.file);
+        let file = path(inputs).map(|path| ConfigFile::read(&path, known));
+        let contents =
+            file.filter(|file| file.exists).map(|file| Contents::new(file, "the system's file"));
+        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, &inputs.catalog)))
+    }
+
+    fn layers(&self) -> &[ConfigLayer] {
+        self.0.as_slice()
+    }
+
+    fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
+        Vec::from_iter(path(inputs))
+    }
+}
+
+fn path(inputs: &Inputs) -> Option<PathBuf> {
+    let (host, folder) = (inputs.host(), inputs.options.policy_folder.as_ref()?);
+    host.has_system_defaults.then(|| folder.join(host.config_file))
+}
