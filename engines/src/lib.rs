@@ -67,6 +67,7 @@ pub static HOST: Host = {
         .variable_prefix("JARVIS_")
         .policy("jarvis-code")
         .system_defaults()
+        .drop_ins("config.d")
         .project(".jarvis-code")
         .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
         .command("jarvis-flags")

@@ -85,11 +85,15 @@ pub(super) fn write_explanation(context: &mut Context, state: &Explanation) -> O
         writeln!(console, "\nThe rules were fetched {}.", RolloutStatus::ago(time))?;
     }
     if let Some(cause) = state.underlying() {
+        let file = snapshot.config_name();
         let (other, fix) =
             (on_off(!state.after_restart().enabled()), cause.fix().unwrap_or_default());
         console.paragraph(
             "",
-            &format!("\nYou have not chosen, so {}.\nTo turn it {other}, {fix}.", cause.message()),
+            &format!(
+                "\n{file} does not set it, so {}.\nTo turn it {other}, {fix}.",
+                cause.message()
+            ),
         )?;
     }
     write_overridden(context, state.overridden())
@@ -98,7 +102,7 @@ pub(super) fn write_explanation(context: &mut Context, state: &Explanation) -> O
 pub(super) fn write_overridden(context: &mut Context, overridden: Option<&Diagnostic>) -> Outcome {
     if let Some(overridden) = overridden {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
-        let file = context.host().config_file_name();
+        let file = context.registry.snapshot().config_name();
         context
             .console
             .paragraph("", &format!("\n{file} is ignored: {cause}.\nTo unlock it, {fix}."))?;

@@ -97,8 +97,7 @@ pub(crate) fn run(
 
 /// A default may be worked out at run time, as the home's is.
 fn differs(state: &SettingExplanation) -> bool {
-    let is_default = |layer: &Layer<_>| layer.source() == Source::Default;
-    let default = state.layers().iter().find(|layer| is_default(layer)).and_then(Layer::value);
+    let default = state.layers().last().and_then(Layer::value);
     state.value() != default.cloned().or_else(|| state.setting().default_value()).as_ref()
 }
 

@@ -29,6 +29,7 @@ pub struct Host {
     pub(crate) log_folder: Option<Folder>,
     pub(crate) policy: Option<&'static str>,
     pub(crate) has_system_defaults: bool,
+    pub(crate) drop_ins: Option<&'static str>,
     pub(crate) project: Option<&'static str>,
     pub(crate) profiles: Option<&'static str>,
     pub(crate) manifests: Option<Manifests>,
@@ -81,6 +82,7 @@ impl Host {
             log_folder: None,
             policy: None,
             has_system_defaults: false,
+            drop_ins: None,
             project: None,
             profiles: None,
             manifests: None,
@@ -153,6 +155,14 @@ impl Host {
     #[must_use]
     pub const fn system_defaults(mut self) -> Self {
         self.has_system_defaults = true;
+        self
+    }
+
+    /// Reads the `*.toml` in `folder`, under the home, in name order and below the user's file.
+    /// Nothing is ever saved there, so they can be shared or read-only.
+    #[must_use]
+    pub const fn drop_ins(mut self, folder: &'static str) -> Self {
+        self.drop_ins = Some(folder);
         self
     }
 

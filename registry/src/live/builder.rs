@@ -18,7 +18,9 @@ use crate::environment::Environment;
 use crate::files::canonical;
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
-use crate::source::{Assignments, Inputs, Options, Overrides, Profile, Source, system_folder};
+use crate::source::{
+    Assignments, Inputs, NamedLayer, Options, Overrides, Profile, Source, system_folder,
+};
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless it is given
 /// a whole [environment](Self::environment), a home or a path.
@@ -33,11 +35,14 @@ pub struct Builder {
     directory: Option<PathBuf>,
     command_line: Vec<Overrides>,
     profiles: Vec<Profile>,
+    named_defaults: Vec<NamedLayer>,
+    named_policies: Vec<NamedLayer>,
     plugins: Vec<Plugin>,
     pub(super) host_context: HostContext,
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
+    config_path: Option<PathBuf>,
     is_strict: bool,
     given: Vec<Given>,
     /// The values among `given` that no variable can carry.
@@ -59,11 +64,14 @@ impl Builder {
             directory: None,
             command_line: Vec::new(),
             profiles: Vec::new(),
+            named_defaults: Vec::new(),
+            named_policies: Vec::new(),
             plugins: Vec::new(),
             host_context: HostContext::default(),
             engine: None,
             prerequisites: Vec::new(),
             config_text: None,
+            config_path: None,
             is_strict: false,
             given: Vec::new(),
             without_variables: Overrides::new(),
@@ -182,7 +190,40 @@ impl Builder {
 
     /// Uses `text` in place of config.toml. Toggles then change a copy in memory.
     pub fn config_text(mut self, text: impl Into<String>) -> Self {
-        self.config_text = Some(text.into());
+        (self.config_text, self.config_path) = (Some(text.into()), None);
+        self
+    }
+
+    /// Reads, saves and watches `path` in place of the home's config.toml, as for `--config PATH`.
+    /// The file need not exist yet. Drop-ins and the logs stay in the home.
+    pub fn config_path(mut self, path: impl Into<PathBuf>) -> Self {
+        (self.config_text, self.config_path) = (None, Some(absolute(path.into())));
+        self
+    }
+
+    /// Adds defaults in the shape of config.toml, which explanations call `name`. They beat only the
+    /// declarations' own, and the last ones added win. The file need not exist.
+    pub fn defaults_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        self.named_defaults.push(NamedLayer::file(name.into(), absolute(path.into())));
+        self
+    }
+
+    /// Like [`defaults_file`](Self::defaults_file), from TOML text.
+    pub fn defaults_text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.named_defaults.push(NamedLayer::text(name.into(), text.into()));
+        self
+    }
+
+    /// Adds a policy, which explanations call `name`. It locks what it sets, below the machine's own
+    /// policy, and the last one added wins. The file need not exist, but nothing starts while it is broken.
+    pub fn policy_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        self.named_policies.push(NamedLayer::file(name.into(), absolute(path.into())));
+        self
+    }
+
+    /// Like [`policy_file`](Self::policy_file), from TOML text.
+    pub fn policy_text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.named_policies.push(NamedLayer::text(name.into(), text.into()));
         self
     }
 
@@ -241,6 +282,11 @@ impl Builder {
                 .with_fix("pass one of the engines in the host's description"));
         }
 
+        if host.has_system_defaults && host.policy.is_none() {
+            let message = format!("{} has no folder for the system's defaults", host.name());
+            return Err(Diagnostic::error(Problem::Declaration, message)
+                .with_fix("name one with `Host::policy`"));
+        }
         if host.profiles.is_none() && self.profiles.iter().any(|profile| profile.file.is_none()) {
             return Err(Diagnostic::error(
                 Problem::Declaration,
@@ -257,6 +303,7 @@ impl Builder {
         }
 
         let store = match (&self.config_text, &home) {
+            _ if let Some(path) = &self.config_path => Store::File(path.clone()),
             (None, Ok(home)) => Store::File(home.join(host.config_file)),
             (None, Err(no_home)) if self.is_real => {
                 notices.extend(host.home.map(|_| no_home.clone().with_severity(Severity::Warning)));
@@ -288,6 +335,9 @@ impl Builder {
             directory,
             command_line,
             profiles: self.profiles,
+            named_defaults: self.named_defaults,
+            named_policies: self.named_policies,
+            config_path: self.config_path,
             host_context: self.host_context,
             notices,
         };

@@ -9,7 +9,7 @@ use crate::config::ConfigValue;
 use crate::decisions::{RolloutStatus, VersionSource};
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
-use crate::report::{Diagnostic, Problem, Severity};
+use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::source::{
     ConfigLayer, Inputs, Project, ProjectContents, RunningEngine, Source, Sources, Writers,
 };
@@ -113,6 +113,18 @@ impl Snapshot {
         self.inputs.config_name()
     }
 
+    /// For a user whose file is read-only, if drop-ins are a way out of that.
+    #[doc(hidden)]
+    pub fn advice_for_read_only_config(&self) -> Option<String> {
+        let (folder, file) = (self.inputs.drop_in_folder()?, self.config_name());
+        Some(format!(
+            "move the read-only file into {}, and let {file} be a file of your own for keys and toggles. \
+             A key that the program does not declare must stay in {file}: `{}` names any that you moved",
+            Location::file(&folder),
+            self.catalog().host().command_line("doctor")
+        ))
+    }
+
     /// The environment that was resolved.
     pub fn environment(&self) -> &Environment {
         &self.inputs.options.environment
@@ -169,7 +181,9 @@ impl Snapshot {
 
     /// The policy's files that are in force, the weakest first.
     pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
-        let policies = self.layers().filter(|layer| layer.source() == Source::Policy);
+        let policies = self
+            .layers()
+            .filter(|layer| layer.source() == Source::Policy && layer.contents.file.exists);
         Vec::from_iter(policies.filter_map(ConfigLayer::path)).into_iter().rev()
     }
 

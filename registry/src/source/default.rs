@@ -1,20 +1,32 @@
-//! `default`: the declaration.
+//! `default`: the host's named defaults, and then the declaration.
 
+use super::config_layer::{ConfigLayer, LayerKind, Writers};
 use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::declare::{Rule, Subject, Value};
 
-pub(crate) struct Defaults;
+static KIND: LayerKind = LayerKind::optional_file(Source::Default, Writers::User);
+
+pub(crate) struct Defaults(Vec<ConfigLayer>);
 
 impl Provider for Defaults {
     fn meaning() -> &'static Meaning {
         &const { Meaning::new("default", "its default", Kind::Default) }
     }
 
-    fn open(_: &Inputs, _: Option<&Self>) -> Self {
-        Self
+    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+        let earlier = earlier.into_iter().flat_map(|own| &own.0);
+        let earlier = Vec::from_iter(earlier.map(|layer| &layer.contents.file));
+        let named = inputs.options.named_defaults.iter().rev();
+        let contents = named.map(|named| named.read("set of defaults", &earlier));
+        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, &inputs.catalog)).collect())
+    }
+
+    fn layers(&self) -> &[ConfigLayer] {
+        &self.0
     }
 
     fn read(&self, query: &mut Query<'_>) {
+        self.0.iter().for_each(|layer| layer.add_row(query));
         let value = match query.subject {
             Subject::Flag(flag) => Some(Value::Bool(flag.default_enabled())),
             Subject::Setting(info) if matches!(info.rule, Rule::Home) => query.inputs.home_value(),

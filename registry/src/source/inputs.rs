@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Assignments, Profile};
+use super::{Assignments, NamedLayer, Profile};
 use crate::catalog::Catalog;
 use crate::config::ConfigFile;
 use crate::decisions::{HostContext, RolloutStatus};
@@ -38,6 +38,11 @@ pub(crate) struct Options {
     pub directory: Option<PathBuf>,
     pub command_line: Assignments,
     pub profiles: Vec<Profile>,
+    /// The last of each is the strongest.
+    pub named_defaults: Vec<NamedLayer>,
+    pub named_policies: Vec<NamedLayer>,
+    /// Set when the host chose the user's file itself.
+    pub config_path: Option<PathBuf>,
     pub host_context: HostContext,
     /// Problems found at start-up, outside resolution.
     pub notices: Vec<Diagnostic>,
@@ -70,7 +75,14 @@ impl Inputs {
 
     /// What messages call the user's file.
     pub fn config_name(&self) -> String {
-        self.host().config_file.to_owned()
+        match &self.options.config_path {
+            Some(path) => Location::file(path).to_string(),
+            None => self.host().config_file.to_owned(),
+        }
+    }
+
+    pub fn drop_in_folder(&self) -> Option<PathBuf> {
+        Some(self.options.home.as_ref().ok()?.join(self.host().drop_ins?))
     }
 
     pub fn set_prerequisite(&mut self, prerequisite: &'static Prerequisite, met: bool) {

@@ -10,6 +10,7 @@ mod config_layer;
 mod default;
 mod dependency;
 mod derived;
+mod drop_in;
 mod engine;
 mod env;
 mod inputs;
@@ -17,6 +18,7 @@ mod kill_switch;
 mod layer;
 mod list;
 mod master_env;
+mod named;
 mod overrides;
 mod policy;
 mod prerequisite;
@@ -34,6 +36,7 @@ pub(crate) use self::env::removed_variables;
 pub(crate) use self::inputs::{Inputs, Options};
 pub use self::layer::Layer;
 pub(crate) use self::layer::{Advice, overridden, winner};
+pub(crate) use self::named::NamedLayer;
 pub(crate) use self::overrides::Assignments;
 pub use self::overrides::Overrides;
 pub(crate) use self::policy::system_folder;
@@ -69,12 +72,14 @@ list::sources! {
     Profile = 11 => profile::Profiles,
     /// The user's config file.
     Config = 4 => config::UserFile,
+    /// A file in the home's folder of drop-ins.
+    DropIn = 16 => drop_in::DropIns,
     /// The administrator's defaults, which users may change.
     System = 15 => system::SystemDefaults,
     /// The publisher's roll-out.
     Rollout = 14 => rollout::Rollout,
     /// Another setting, which this one falls back to.
     Derived = 5 => derived::Fallbacks,
-    /// The declaration.
+    /// The host's named defaults, and then the declaration.
     Default = 6 => default::Defaults,
 }

@@ -22,7 +22,9 @@ const KIND: LayerKind = LayerKind {
     reset: None,
 };
 
-#[derive(Default)]
+/// The host says where it is, which may well be a cache in the user's home.
+const NAMED_KIND: LayerKind = LayerKind { writers: Writers::User, ..KIND };
+
 pub(crate) struct Policy {
     /// The last valid policy. At start-up it may be partial.
     layers: Vec<ConfigLayer>,
@@ -50,6 +52,11 @@ impl Provider for Policy {
                 Contents::new(unless_emptied(file, &earlier_files), "the administrator's policy");
             layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
         }
+        for named in inputs.options.named_policies.iter().rev() {
+            let mut contents = named.read("policy", &earlier_files);
+            contents.file = unless_emptied(contents.file, &earlier_files);
+            layers.push(ConfigLayer::new(&NAMED_KIND, contents, &inputs.catalog));
+        }
         if layers.iter().all(|layer| layer.errors.is_empty()) {
             return Self { layers, rejected: Vec::new() };
         }
@@ -62,10 +69,13 @@ impl Provider for Policy {
         Self { layers: in_force, rejected: layers }
     }
 
-    /// The machine's files share one row.
+    /// The machine's files share one row, and each of the host's named policies has its own.
     fn read(&self, query: &mut Query<'_>) {
         if KIND.may_set.allows(query.subject) {
-            add_row(&self.layers, query);
+            let (machine, named) =
+                self.layers.split_at(self.layers.partition_point(|own| !own.contents.shows_name));
+            add_row(machine, query);
+            named.chunks(1).for_each(|layer| add_row(layer, query));
         }
     }
 
@@ -111,7 +121,8 @@ fn machine_files(inputs: &Inputs, earlier: &[&ConfigFile]) -> Vec<ConfigFile> {
 
 /// A download empties the file first, and may take a while to fill it again.
 fn unless_emptied(file: ConfigFile, earlier: &[&ConfigFile]) -> ConfigFile {
-    if file.error.is_none()
+    if file.exists
+        && file.error.is_none()
         && file.document.text.is_empty()
         && let Some(&known) = earlier.iter().find(|known| known.is_at(&file.document.path))
     {

@@ -5,10 +5,14 @@ use std::io;
 use std::path::Path;
 
 use jarvis_registry::__private::{follow_links, is_mount_point};
-use jarvis_registry::{ByteSize, Diagnostic, Problem, Registry};
+use jarvis_registry::{ByteSize, Diagnostic, Location, Problem, Registry, Severity};
 
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
-    let config = registry.config_path().and_then(|path| follow_links(path).ok());
+    let read_only = read_only_config(registry);
+    let mut config = None;
+    if read_only.is_none() {
+        config = registry.config_path().and_then(|path| follow_links(path).ok());
+    }
     // A file that is mounted alone is saved in place.
     let config = config.filter(|path| !is_mount_point(path));
     let log = registry.log_path().ok();
@@ -28,7 +32,23 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let failures = folders.into_iter().filter_map(|(folder, action)| {
         probe(folder).err().map(|error| Diagnostic::io(action, folder, &error))
     });
-    failures.collect()
+    failures.chain(read_only).collect()
+}
+
+/// Nix and dotfiles managers keep a file read-only on purpose, so `chmod` is no fix for it.
+fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
+    let (path, advice) =
+        (registry.config_path()?, registry.snapshot().advice_for_read_only_config()?);
+    let is_read_only = path.metadata().ok()?.permissions().readonly();
+    let target = follow_links(path).ok()?;
+    let in_read_only_folder = target != path && probe(target.parent()?).is_err();
+    let severity = match (in_read_only_folder, is_read_only) {
+        (true, _) => Severity::Error,
+        (false, true) => Severity::Note,
+        (false, false) => return None,
+    };
+    let finding = Diagnostic::error(Problem::Io, "the file is read-only, so nothing can be saved");
+    Some(finding.with_severity(severity).at(Location::file(path)).with_fix(advice))
 }
 
 pub(super) fn large_logs(registry: &Registry) -> Option<Diagnostic> {

@@ -11,7 +11,7 @@ use self::project::save_in_project;
 pub use self::settings::SavedValue;
 use super::Registry;
 use crate::config::Edit;
-use crate::report::Diagnostic;
+use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::source::{Layer, Source, overridden};
 
@@ -48,7 +48,10 @@ impl Registry {
             let changed = save_in_project(&before.inputs, edits)?;
             state.reopen(|_| Ok(changed))?
         } else if state.store.file().is_some() {
-            let (config, changed) = state.store.save(&before.inputs.config, edits)?;
+            let (config, changed) = state
+                .store
+                .save(&before.inputs.config, edits)
+                .map_err(|error| self.with_read_only_advice(error))?;
             state.reopen(|inputs| {
                 inputs.config = config;
                 Ok(changed)
@@ -63,6 +66,18 @@ impl Registry {
         let snapshot = if self.is_session() { self.snapshot() } else { main };
         state.deliver();
         Ok((changed, snapshot))
+    }
+
+    /// A file that Nix or a dotfiles manager keeps read-only is not meant to be made writable.
+    fn with_read_only_advice(&self, error: Diagnostic) -> Diagnostic {
+        let metadata = self.config_path().and_then(|path| path.metadata().ok());
+        let is_read_only = metadata.is_some_and(|metadata| metadata.permissions().readonly());
+        match self.snapshot().advice_for_read_only_config() {
+            Some(advice) if is_read_only && error.problem() == Problem::Io => {
+                error.with_fix(advice)
+            }
+            _ => error,
+        }
     }
 }
 

@@ -195,6 +195,8 @@ impl ConfigLayer {
         let Some(root) = self.contents.root() else { return Vec::new() };
         let file = &self.contents.file;
         if self.kind.when_broken == WhenBroken::NothingStarts
+            && file.exists
+            && !file.is_text
             && file.error.is_none()
             && file.document.text.is_empty()
         {

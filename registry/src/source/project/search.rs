@@ -87,7 +87,9 @@ impl Project {
     /// The user's own file is no project's, also when dotfiles are linked to it.
     fn is_the_home(&self, inputs: &Inputs) -> bool {
         let (real, name) = (real_path(&self.path), inputs.host().config_file);
-        real.is_some() && homes(inputs).any(|home| real_path(&home.join(name)) == real)
+        let mut own_files =
+            homes(inputs).map(|home| home.join(name)).chain(inputs.options.config_path.clone());
+        real.is_some() && own_files.any(|file| real_path(&file) == real)
     }
 
     /// A cloned repository must not be able to aim an edit at another of the user's files.
