@@ -39,6 +39,7 @@ mod sourced;
 pub mod subagent;
 pub mod system;
 mod table_names;
+pub mod tables;
 pub mod telemetry;
 pub mod tools;
 pub mod tower;
@@ -73,7 +74,6 @@ pub static HOST: Host = {
         .command("jarvis-flags")
         .variable_origins(workspace::origins::find)
         .name_advice(name_advice::for_unknown)
-        .other_keys(doctor::OTHER_KEYS)
         .check(model::check_temporary)
         .doctor_check(doctor::check);
     #[cfg(feature = "rollout")]

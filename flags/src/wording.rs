@@ -52,7 +52,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// What a setting's declaration adds to its description, each sentence after a space.
 pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
-    let former = setting.former_env();
+    let former = [setting.former_env(), setting.former_config()].concat();
     let notes = [
         setting.needs_flag().map(|flag| format!(" Needs the flag `{}`.", flag.id())),
         setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.name())),
@@ -64,7 +64,7 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
             .map(|key| format!(" The key has the opposite sense: `{key} = false` opts out.")),
         setting.is_for_projects().then(|| " A project may set it.".to_owned()),
         setting.is_secret().then(|| " It is never shown.".to_owned()),
-        (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(former))),
+        (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(&former))),
     ];
     notes.into_iter().flatten().collect()
 }

@@ -56,6 +56,8 @@ mod catalog;
 
 mod config;
 
+mod tables;
+
 #[cfg_attr(not(feature = "rollout"), allow(dead_code))]
 mod decisions;
 
@@ -77,16 +79,19 @@ pub use config::{ConfigValue, Toggle};
 pub use decisions::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
 pub use declare::{
     Accepts, CustomType, Engine, Flag, Host, Prerequisite, RuntimeFlag, Setting, SettingEnum,
-    SettingInfo, SettingType, Stage, Value,
+    SettingInfo, SettingType, Stage, Value, ValueKind,
 };
 pub use environment::Environment;
 #[cfg(feature = "watch")]
 pub use live::Watcher;
-pub use live::{Builder, Change, Event, Registry, Saved, SavedValue, Subscription};
+pub use live::{
+    Builder, Change, Event, KeyChange, Registry, Saved, SavedValue, Subscription, TableChange,
+};
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
-pub use resolve::{Explanation, SettingExplanation, Snapshot};
+pub use resolve::{Explanation, KeyExplanation, SettingExplanation, Snapshot};
 pub use source::{Layer, Overrides, Project, Source};
+pub use tables::{Table, TableInfo, Untyped};
 #[cfg(feature = "rollout")]
 pub use {declare::ChooseProxy, live::RefreshOptions, live::Refresher, rollout::Refreshed};
 
@@ -107,8 +112,9 @@ pub mod __private {
     pub use crate::live::{Actor, Destination};
     pub use crate::redact::{MASK, is_credential, masked_value};
     pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
-    pub use crate::resolve::{FlagRow, SettingRow};
+    pub use crate::resolve::{FlagRow, SettingRow, TableLeaf};
     pub use crate::source::{ConfigLayer, ProjectContents, Writers};
+    pub use crate::tables::{DeclaredTable, TableFields};
     pub use crate::text::{folded, is_variable, needs_escape, parse_duration, printable, quoted};
 
     #[cfg(feature = "proxy")]

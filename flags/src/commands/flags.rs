@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jarvis_registry::__private::{FlagRow, Subject};
 use jarvis_registry::{Diagnostic, Explanation, Layer, RolloutStatus, Source};
 
-use super::{Context, Failure, Outcome, settings};
+use super::{Context, Failure, Outcome, settings, table_keys};
 use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
 use crate::table::Table;
 use crate::wording::{engine_names, layer_detail, on_off};
@@ -51,6 +51,9 @@ pub(super) fn list(context: &mut Context) -> Outcome {
 
 /// `name` is a flag's id, or any other name of a flag or a setting.
 pub(super) fn explain(context: &mut Context, name: &str) -> Outcome {
+    if let Some(state) = context.registry.snapshot().explain_key(name)? {
+        return table_keys::explain(context, &state);
+    }
     let flag = match context.find_flag(name) {
         Ok(flag) => flag,
         Err(_) => match settings::find(context, context.registry.catalog(), name)?.subject {

@@ -12,6 +12,7 @@ pub(crate) mod report;
 mod rollout;
 mod settings;
 pub(crate) mod status;
+mod table_keys;
 mod toggle;
 mod values;
 

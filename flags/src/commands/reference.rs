@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use jarvis_registry::{Catalog, Flag, SettingInfo, Stage};
+use jarvis_registry::{
+    Diagnostic, Flag, Problem, SettingInfo, Snapshot, Stage, TableInfo, ValueKind,
+};
 use serde_json::{Value as Json, json};
 
 use super::{Context, Outcome};
@@ -27,6 +29,12 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
         ["Variable", "Config key", "Default", "Valid values", "Engines", "Description"],
         catalog.settings().map(setting_row),
     );
+    let snapshot = context.registry.snapshot();
+    if !snapshot.declared_tables().is_empty() {
+        page += "\n## Tables\n\nEvery source can set their keys, and `*` is any name.\n\n";
+        let rows = snapshot.declared_tables().iter().map(|table| table_row(table));
+        page += &table(["Keys", "Variables", "A project may set", "Description"], rows);
+    }
     Ok(context.console.write_all(page.as_bytes())?)
 }
 
@@ -73,26 +81,41 @@ fn setting_row(setting: &SettingInfo) -> [String; 6] {
     ]
 }
 
+fn table_row(table: &TableInfo) -> [String; 4] {
+    let full = |key: &str| [table.config_key(), key].join(".").trim_matches('.').to_owned();
+    let known = table.known_keys().iter().filter(|(_, kind)| *kind != ValueKind::UserFileOnly);
+    let keys = match table.config_key() {
+        _ if !table.known_keys().is_empty() => in_backticks(known.map(|(key, _)| full(key))),
+        "" => "the rest of the file".to_owned(),
+        key => in_backticks([key]),
+    };
+    [
+        keys,
+        in_backticks(table.env_prefix().map(|prefix| format!("{prefix}*"))),
+        in_backticks(table.project_keys().iter().map(|key| full(key))),
+        table.description(),
+    ]
+}
+
 pub(super) fn schema(context: &mut Context) -> Outcome {
-    let schema = config_schema(context.registry.catalog());
+    let schema = config_schema(&context.registry.snapshot())?;
     Ok(context.console.json(&schema)?)
 }
 
 /// Other keys stay allowed everywhere, since the file is the host's.
-fn config_schema(catalog: &Catalog) -> Json {
+fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
+    let catalog = snapshot.catalog();
     let mut schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": format!("{} of {}", catalog.host().config_file_name(), catalog.host().name()),
         "type": "object",
     });
     let flags_table = catalog.host().flags_table_name();
-    let mut describe = |key: &str, description: Json| {
-        let place = key.split('.').fold(&mut schema, |table, name| {
-            table["type"] = json!("object");
-            &mut table["properties"][name]
-        });
-        *place = description;
-    };
+    for table in snapshot.declared_tables() {
+        add_table(&mut schema, table)?;
+    }
+    let mut describe =
+        |key: &str, description: Json| merge(place_of(&mut schema, key), description);
     for flag in catalog.flags() {
         let mut entry = json!({ "type": "boolean", "title": flag.title(), "description": flag.summary(), "default": flag.default_enabled(), "x-stage": flag.stage() });
         if flag.stage() == Stage::Deprecated {
@@ -117,7 +140,60 @@ fn config_schema(catalog: &Catalog) -> Json {
                 (false, None) => description,
             });
             describe(key, entry);
+            for former in setting.former_config() {
+                describe(
+                    former,
+                    json!({ "deprecated": true, "description": format!("Now `{key}`.") }),
+                );
+            }
         }
     }
-    schema
+    for flag in catalog.flags() {
+        let entry = &mut schema["properties"][flags_table]["properties"][flag.id()];
+        let key = format!("{flags_table}.{}", flag.id());
+        let has_table = snapshot.declared_tables().iter().any(|table| table.config_key() == key);
+        if has_table || entry.get("properties").is_some() {
+            entry["type"] = json!(["boolean", "object"]);
+            entry["properties"]["enabled"] = json!({ "type": "boolean" });
+        }
+    }
+    Ok(schema)
+}
+
+fn place_of<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
+    key.split('.').filter(|name| !name.is_empty()).fold(schema, |table, name| {
+        merge(table, json!({ "type": "object" }));
+        &mut table["properties"][name]
+    })
+}
+
+/// A setting may lie inside a table's own schema, so what is there already stays.
+fn merge(schema: &mut Json, more: Json) {
+    match (schema, more) {
+        (Json::Object(schema), Json::Object(more)) => schema.extend(more),
+        (schema, more) => *schema = more,
+    }
+}
+
+fn add_table(schema: &mut Json, table: &TableInfo) -> Result<(), Diagnostic> {
+    let Some(text) = table.schema() else { return Ok(()) };
+    let Ok(Json::Object(mut own)) = serde_json::from_str(&text) else {
+        let message =
+            format!("the `schema` of table `{}` is not a JSON object", table.config_key());
+        return Err(
+            Diagnostic::error(Problem::Declaration, message).with_fix("correct the declaration")
+        );
+    };
+    // References start from the top of the whole schema.
+    for name in ["definitions", "$defs"] {
+        if let Some(definitions) = own.remove(name) {
+            merge(&mut schema[name], definitions);
+        }
+    }
+    // One file need not have every key, since other layers may set them.
+    for name in ["$schema", "title", "required"] {
+        own.remove(name);
+    }
+    merge(place_of(schema, table.config_key()), Json::Object(own));
+    Ok(())
 }

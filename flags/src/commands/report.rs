@@ -8,7 +8,7 @@ use jarvis_registry::logs::Masker;
 use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
 use serde::Serialize;
 
-use super::{Context, Outcome, doctor};
+use super::{Context, Outcome, doctor, status};
 use crate::wording::{on_off, setting_value, winning_detail};
 
 const LOG_LINES: usize = 50;
@@ -24,6 +24,7 @@ struct Report {
     engine: &'static str,
     flags: Vec<Difference>,
     settings: Vec<Difference>,
+    tables: Vec<Difference>,
     findings: Vec<Diagnostic>,
     log: Vec<String>,
 }
@@ -51,6 +52,7 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
         engine: snapshot.engine().name(),
         flags: changed_flags(&snapshot),
         settings: changed_settings(&snapshot),
+        tables: changed_table_keys(&snapshot),
         findings,
         log,
     };
@@ -106,6 +108,16 @@ fn changed_settings(snapshot: &Snapshot) -> Vec<Difference> {
     differences.collect()
 }
 
+fn changed_table_keys(snapshot: &Snapshot) -> Vec<Difference> {
+    let differences = status::chosen_table_keys(snapshot).into_iter().map(|leaf| Difference {
+        value: leaf.value.unless_private().unwrap_or("set".to_owned()),
+        name: leaf.key,
+        source: leaf.source,
+        detail: leaf.location.to_string(),
+    });
+    differences.collect()
+}
+
 impl Report {
     fn write_markdown(&self, output: &mut impl Write, masker: &Masker) -> io::Result<()> {
         writeln!(
@@ -133,7 +145,7 @@ impl Report {
         for (heading, lines) in [
             ("Versions and system", about),
             ("Flags that are set, or differ from their defaults", lines(&self.flags)),
-            ("Settings that are set", lines(&self.settings)),
+            ("Settings that are set", [lines(&self.settings), lines(&self.tables)].concat()),
             ("Findings of doctor", self.findings.iter().map(finding).collect()),
             ("Last log lines", self.log.clone()),
         ] {

@@ -6,7 +6,7 @@ use jarvis_registry::__private::{Named, SettingRow, Subject};
 use jarvis_registry::{Catalog, Problem, SettingExplanation, Snapshot, Stage, Value};
 
 use super::flags::{self, write_layers};
-use super::{Context, Failure, Outcome};
+use super::{Context, Failure, Outcome, table_keys};
 use crate::console::{BOLD, DIM, PLAIN};
 use crate::table::Table;
 use crate::wording::{searchable, setting_notes, setting_value};
@@ -15,6 +15,9 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
     let snapshot = context.snapshot()?;
     snapshot.ensure_valid()?;
     match name {
+        Some(name) if let Some(state) = snapshot.explain_key(name)? => {
+            table_keys::explain(context, &state)
+        }
         Some(name) => explain_name(context, name),
         None => list(context, &snapshot),
     }

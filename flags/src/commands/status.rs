@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use jarvis_registry::__private::{FlagRow, SettingRow, printable};
+use jarvis_registry::__private::{FlagRow, SettingRow, TableLeaf, masked_value, printable};
 use jarvis_registry::{Layer, Registry, SettingExplanation, Snapshot, Source};
 use serde::Serialize;
 use serde_json::json;
@@ -44,6 +44,7 @@ pub(crate) fn run(
         .collect();
     let settings: Vec<_> =
         snapshot.explain_all_settings().iter().filter(|state| differs(state)).collect();
+    let keys = chosen_table_keys(&snapshot);
     let mut files = files(&context.registry, &snapshot);
     files.extend(more_files);
 
@@ -53,6 +54,7 @@ pub(crate) fn run(
             "engine": snapshot.engine().name(),
             "flags": flags.into_iter().map(FlagRow::from).collect::<Vec<_>>(),
             "settings": settings.into_iter().map(SettingRow::from).collect::<Vec<_>>(),
+            "tables": keys.iter().map(table_key_json).collect::<Vec<_>>(),
             "files": files,
         }))?);
     }
@@ -77,7 +79,15 @@ pub(crate) fn run(
         let value = value.map_or("-".to_owned(), |value| value.to_string());
         add(name, value, state.source(), winning_detail(state.layers()));
     }
-    if flags.is_empty() && settings.is_empty() {
+    for leaf in &keys {
+        add(
+            &printable(&masked_value(&leaf.key)),
+            leaf.value.to_string(),
+            leaf.source,
+            leaf.location.to_string(),
+        );
+    }
+    if flags.is_empty() && settings.is_empty() && keys.is_empty() {
         writeln!(console, "Every flag and setting has its default value.")?;
     } else {
         table.write(console)?;
@@ -93,6 +103,17 @@ pub(crate) fn run(
         table.write(console)?;
     }
     Ok(())
+}
+
+/// The tables' values, but for the host's own defaults.
+pub(super) fn chosen_table_keys(snapshot: &Snapshot) -> Vec<TableLeaf> {
+    let mut leaves = snapshot.table_leaves();
+    leaves.retain(|leaf| leaf.source.is_choice());
+    leaves
+}
+
+fn table_key_json(leaf: &TableLeaf) -> serde_json::Value {
+    json!({ "key": masked_value(&leaf.key), "value": leaf.value, "source": leaf.source, "location": leaf.location })
 }
 
 /// A default may be worked out at run time, as the home's is.

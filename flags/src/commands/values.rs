@@ -9,7 +9,7 @@ use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
 
 use super::toggle;
-use super::{Context, Failure, Outcome};
+use super::{Context, Failure, Outcome, table_keys};
 use crate::console::BOLD;
 
 #[derive(Debug, Args)]
@@ -58,19 +58,21 @@ impl std::fmt::Debug for Assignment {
 
 pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
-    let found = snapshot.catalog().find(name)?;
-    context.console.errors.report_warnings(&found.deprecation);
+    let (shown_name, is_secret) = match snapshot.explain_key(name)? {
+        Some(state) => (masked_value(&state.key()), state.is_secret()),
+        None => {
+            let found = snapshot.catalog().find(name)?;
+            context.console.errors.report_warnings(&found.deprecation);
+            (
+                found.name(),
+                matches!(found.subject, Subject::Setting(setting) if setting.is_secret()),
+            )
+        }
+    };
     let value = snapshot.get_by_name(name)?;
     // A masked value would be a wrong answer to a script.
-    let holds_secret = |text: &String| masked_value(text) != *text;
-    let is_secret = match (found.subject, &value) {
-        (Subject::Setting(setting), _) if setting.is_secret() => true,
-        (_, Some(Value::Secret(_))) => true,
-        (_, Some(Value::List(items))) => items.iter().any(holds_secret),
-        (_, value) => value.as_ref().is_some_and(|value| holds_secret(&value.exposed())),
-    };
-    if is_secret {
-        let name = found.name();
+    if is_secret || value.as_ref().is_some_and(Value::holds_secret) {
+        let name = shown_name;
         return Err(Diagnostic::error(
             Problem::Exposed,
             format!("`{name}` holds a secret, which is never printed"),
@@ -103,6 +105,19 @@ pub(super) fn save(
     target: Destination,
 ) -> Outcome {
     let registry = context.registry.clone();
+    let snapshot = registry.snapshot();
+    match snapshot.explain_key(name) {
+        Ok(Some(state)) => return table_keys::save(context, name, Some(&state), text, target),
+        Err(error) if text.is_some() => return Err(error.into()),
+        // A table's key that nothing reads can be removed all the same.
+        _ if text.is_none()
+            && !snapshot.declared_tables().is_empty()
+            && registry.catalog().find(name).is_err() =>
+        {
+            return table_keys::save(context, name, None, None, target);
+        }
+        _ => {}
+    }
     let found = registry.catalog().find(name)?;
     let key = found.key(context.host())?;
     context.console.errors.report_warnings(&found.deprecation);
@@ -133,8 +148,17 @@ pub(super) fn save(
         return toggle::run(context, &[flag.id().to_owned()], toggle, target);
     }
 
-    let _logs = context.start_logs();
-    let saved = match (target, text.as_deref()) {
+    save_and_reply(context, name, text.as_deref(), target)
+}
+
+pub(super) fn save_and_reply(
+    context: &mut Context,
+    name: &str,
+    text: Option<&str>,
+    target: Destination,
+) -> Outcome {
+    let (registry, _logs) = (context.registry.clone(), context.start_logs());
+    let saved = match (target, text) {
         (Destination::User, Some(text)) => registry.set(name, text),
         (Destination::User, None) => registry.unset(name),
         (Destination::Project, Some(text)) => registry.set_in_project(name, text),
@@ -142,13 +166,13 @@ pub(super) fn save(
     }?;
     context.report_warnings();
     #[cfg(unix)]
-    if is_secret {
+    if saved.saved.as_ref().is_some_and(Value::holds_secret) {
         context.console.errors.report_warnings(&super::doctor::exposed_keys(&registry));
     }
     reply(context, &saved, target)
 }
 
-fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
+pub(super) fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
     const LONGEST: u64 = 1 << 20;
     let failed = |cause: String| {
         Diagnostic::error(Problem::Io, format!("cannot read the value: {cause}"))
@@ -183,7 +207,7 @@ fn reply(context: &mut Context, saved: &SavedValue, target: Destination) -> Outc
         (None, true) => format!("removed from {file}; it {now} (source: {source})"),
         (None, false) => format!("not in {file}; it {now} (source: {source})"),
     };
-    writeln!(console, "{BOLD}{key}{BOLD:#}: {done}")?;
+    writeln!(console, "{BOLD}{}{BOLD:#}: {done}", printable(&masked_value(key)))?;
     if let (Some(overridden), Some(_)) = (overridden, &saved.saved) {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
         console

@@ -92,6 +92,13 @@ impl Catalog {
                 .position(|info| info.config_key().is_some_and(|key| is_same(key, name)))?;
             Some(self.named(Index::Setting(index), true))
         };
+        let by_former_key = || {
+            self.settings().enumerate().find_map(|(index, info)| {
+                let former = info.former_config().iter().find(|key| is_same(key, name))?;
+                let deprecation = Some(renamed(former, info.config_key()?, true));
+                Some(Named { deprecation, ..self.named(Index::Setting(index), true) })
+            })
+        };
         let by_id = || {
             let index = self.index_of_id(id)?;
             Some(Named {
@@ -101,6 +108,7 @@ impl Catalog {
         };
         by_exact_variable
             .or_else(by_key)
+            .or_else(by_former_key)
             .or_else(by_id)
             .or_else(|| self.find_variable(name))
             .ok_or_else(|| match (self.removed_flag(id), self.fix_for_name(id, self.all_names())) {
@@ -125,6 +133,13 @@ impl Catalog {
             (former.is_some() || is_same(&current, name))
                 .then(|| Named { deprecation, ..self.named(index, false) })
         })
+    }
+
+    /// Whether a declaration or the host itself reads the variable `name`, or once did.
+    pub(crate) fn has_variable(&self, name: &str) -> bool {
+        let removed = self.removed_flags.iter().filter_map(|removed| removed.env);
+        self.find_variable(name).is_some()
+            || removed.chain(self.host.own_variables.iter().copied()).any(|own| is_same(own, name))
     }
 
     pub(crate) fn named(&self, index: Index, is_key: bool) -> Named<'_> {

@@ -28,7 +28,7 @@ pub struct Catalog {
     /// Every declaration, each after those that it depends on.
     pub(crate) order: Vec<Index>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
-    /// The settings' keys.
+    /// The settings' keys, and the keys that lead to the tables.
     pub(crate) keys: KnownKey,
     /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,

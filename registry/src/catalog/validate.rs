@@ -42,7 +42,8 @@ pub(crate) fn reject(
         variables.claim_all(info.variable().as_slice(), &owner)?;
         variables.claim_all(info.former_env(), &owner)?;
         keys.claim_all(info.config_key().as_slice(), &owner)?;
-        if let Some(mistake) = mistake_in(info, host) {
+        keys.claim_all(info.former_config(), &owner)?;
+        if let Some(mistake) = mistake_in(info, host, flags) {
             return Err(Diagnostic::error(Problem::Declaration, format!("{owner} has {mistake}"))
                 .with_fix("correct the declaration"));
         }
@@ -114,16 +115,25 @@ fn described(subject: Subject<'_>) -> String {
 }
 
 /// What cannot be checked at compile time.
-fn mistake_in(info: &SettingInfo, host: &Host) -> Option<&'static str> {
-    if info.config_key().is_some_and(|key| !key.split('.').all(|part| are_ids(part, &[]))) {
-        return Some("a `config` that is not bare keys joined by dots");
-    }
-    if info
-        .config_key()
-        .and_then(|key| key.split('.').next())
-        .is_some_and(|name| is_same(name, host.flags_table))
-    {
-        return Some("a `config` in the flags' table, which holds flags alone");
+fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'static str> {
+    let is_flag =
+        |id: &str| flags.iter().any(|flag| is_same(flag.id(), id) || flag.is_former_id(id));
+    for key in info.config_key().iter().chain(info.former_config()) {
+        let names = Vec::from_iter(key.split('.'));
+        if !names.iter().all(|name| are_ids(name, &[])) {
+            return Some("a `config` that is not bare keys joined by dots");
+        }
+        let is_allowed = match names[1..] {
+            _ if !is_same(names[0], host.flags_table) => true,
+            [] => false,
+            [id] => info.config_key() != Some(key) && !is_flag(id),
+            [id, option, ..] => is_flag(id) && !is_same(option, Flag::ENABLED_KEY),
+        };
+        if !is_allowed {
+            return Some(
+                "a `config` in the flags' table, which holds only flags and their options",
+            );
+        }
     }
     let default = info.default_value().filter(|default| !matches!(default, Value::Bool(_)))?;
     matches!(info.rule.read(&default.variable_text()), Reading::Invalid)

@@ -27,6 +27,29 @@ pub(crate) struct Item {
     /// The value; for a table, its header, its braces or else its key.
     pub span: Range<usize>,
     pub value: Node,
+    /// In a merged table: the number of the origin, unless that is its parent's.
+    pub origin: Option<u32>,
+    /// In a merged table: its place in the order of the keys, since they come from several files.
+    pub position: u32,
+}
+
+impl Item {
+    /// An item that is in no file.
+    pub fn new(value: Node) -> Self {
+        Self { key: 0..0, span: 0..0, value, origin: None, position: 0 }
+    }
+
+    /// An item in the same place.
+    pub fn with_value(&self, value: Node) -> Self {
+        Self { key: self.key.clone(), span: self.span.clone(), value, ..*self }
+    }
+}
+
+/// Without the value, which may be a secret.
+impl fmt::Debug for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Item").field("span", &self.span).finish_non_exhaustive()
+    }
 }
 
 /// A TOML value.
@@ -37,7 +60,7 @@ pub(crate) enum Node {
     Text(String),
     /// A float, a date or an oversized integer, as it was written.
     Other(String),
-    Array(Box<[Item]>),
+    Array(Arc<[Item]>),
     Table(Table),
 }
 
@@ -196,5 +219,5 @@ fn own_item(
         ),
         DeValue::Table(table) => Node::Table(own_table(table, text)?),
     };
-    Ok(Item { key, span, value })
+    Ok(Item { key, span, value, origin: None, position: 0 })
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Document, Item, Table};
+use super::{Document, Item, Node, Table};
 
 /// A key, and what it holds. A list of these leads from the root to a table.
 pub(super) type Step<'a> = (&'a str, &'a Item);
@@ -123,6 +123,48 @@ pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> St
     }
 }
 
+/// Removes an entry that is written with headers or dotted keys, and all that is below it. Comments
+/// stay. Inside braces it removes only one of the keys, and must be called again.
+pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item) -> String {
+    let text = &document.text;
+    if enclosing(route).is_some_and(|index| document.is_assigned(route[index].1))
+        && let Some(last) = last_assignment(document, item.value.as_table())
+    {
+        return remove(document, route, last);
+    }
+    let mut ranges = Vec::new();
+    add_lines_of(document, item, &mut ranges);
+    ranges.sort_by_key(|range| range.start);
+    let (mut kept, mut from) = (String::with_capacity(text.len()), 0);
+    for range in ranges {
+        let cut = extent_of_cut(text, range);
+        kept += &text[from..cut.start.max(from)];
+        from = cut.end;
+    }
+    kept + &text[from..]
+}
+
+/// The headers and the assignments of `item`, which is not inside braces.
+fn add_lines_of(document: &Document, item: &Item, ranges: &mut Vec<Range<usize>>) {
+    let text = &document.text;
+    let from_line_start = |at: usize| line_start(text, at) + indent(text, at).len();
+    if document.is_assigned(item) {
+        return ranges.push(from_line_start(item.key.start)..item.span.end);
+    }
+    match &item.value {
+        Node::Array(tables) => {
+            tables.iter().for_each(|table| add_lines_of(document, table, ranges))
+        }
+        Node::Table(table) => {
+            if text[item.span.clone()].starts_with('[') {
+                ranges.push(item.span.clone());
+            }
+            table.iter().for_each(|(_, inner)| add_lines_of(document, inner, ranges));
+        }
+        _ => {}
+    }
+}
+
 /// The `key = value` items written directly in `table`, dotted ones included.
 fn assignments<'a>(document: &Document, table: Option<&'a Table>) -> Vec<&'a Item> {
     let mut found = Vec::new();
@@ -156,15 +198,19 @@ fn next_token(text: &str, from: usize) -> usize {
 
 /// Removes `range` and the blanks after it, and its line if nothing else is on it.
 fn cut(text: &str, range: Range<usize>) -> String {
+    replaced(text, extent_of_cut(text, range), "")
+}
+
+fn extent_of_cut(text: &str, range: Range<usize>) -> Range<usize> {
     let (start, end) = (line_start(text, range.start), line_end(text, range.end));
     let after = text[range.end..end].trim_start_matches(BLANKS);
     if !after.is_empty() || !text[start..range.start].trim().is_empty() {
-        return replaced(text, range.start..end - after.len(), "");
+        return range.start..end - after.len();
     }
     match text[end..].find('\n') {
-        Some(newline) => replaced(text, start..end + newline + 1, ""),
+        Some(newline) => start..end + newline + 1,
         // The file had no final newline, and keeps having none.
-        None => without_newline(&text[..start]).to_owned(),
+        None => without_newline(&text[..start]).len()..text.len(),
     }
 }
 

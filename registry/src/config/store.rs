@@ -2,10 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::edit::{self, Edit};
+use std::sync::Arc;
+
+use super::Document;
 use super::file::{self, ConfigFile};
 use crate::files::Access;
 use crate::report::Diagnostic;
+
+/// Gives the edited document, and for each of its edits whether it changed anything.
+pub(crate) type EditFn<'a> =
+    &'a dyn Fn(&Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic>;
 
 pub(crate) enum Store {
     File(PathBuf),
@@ -27,13 +33,12 @@ impl Store {
         self.file().map_or_else(|| earlier.clone(), |path| ConfigFile::read(path, Some(earlier)))
     }
 
-    /// Saves all of `edits` or none. Returns the new file, and which of them changed it.
+    /// Saves what `apply` makes of the file. Returns the new file, and which edits changed it.
     pub fn save(
         &self,
         earlier: &ConfigFile,
-        edits: &[Edit],
+        apply: EditFn<'_>,
     ) -> Result<(ConfigFile, Vec<bool>), Diagnostic> {
-        let apply = |document: &_| edit::apply(document, edits);
         let (document, changed) = match (self, &earlier.error) {
             (Self::File(path), _) => {
                 let save = file::save(path, Access::Private, Some(&earlier.document), apply)?;

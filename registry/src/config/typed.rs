@@ -1,8 +1,7 @@
 //! A value in the file, as the value of a setting.
 
-use toml_writer::{ToTomlValue, TomlStringBuilder};
-
 use super::Node;
+use super::written::written_text;
 use crate::catalog::Named;
 use crate::declare::{Rule, Value};
 use crate::environment::Reading;
@@ -41,20 +40,21 @@ impl Rule {
 
     /// `value` as TOML, in the file's sense. `typed` keeps the user's units.
     pub(super) fn to_toml(self, value: &Value, typed: &str) -> String {
-        // Always on one line, so that the file's own line endings are the only ones.
-        let text = |text: &str| TomlStringBuilder::new(text).as_basic().to_toml_value();
         let has_units = matches!(self, Self::Duration)
             || (matches!(self, Self::Size) && parse_digits(typed.trim()).is_none());
         match self.in_file_sense(value.clone()) {
-            _ if has_units => text(typed.trim()),
+            _ if has_units => written_text(typed.trim()),
             Value::Bool(on) => on.to_string(),
             Value::Integer(number) if i64::try_from(number).is_ok() => number.to_string(),
             // `Debug` always has a point or an exponent, and stays short.
             Value::Number(number) => format!("{number:?}"),
             Value::List(items) => {
-                format!("[{}]", items.iter().map(|item| text(item)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items.iter().map(|item| written_text(item)).collect::<Vec<_>>().join(", ")
+                )
             }
-            other => text(&other.exposed()),
+            other => written_text(&other.exposed()),
         }
     }
 }

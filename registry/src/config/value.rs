@@ -1,22 +1,61 @@
-//! Reading the parts of config.toml that no declaration covers.
+//! Reading a file, or the merge of several, without a declaration for each key.
 
 use std::fmt;
+use std::sync::Arc;
 
-use super::{Document, Item, Node, Table};
+use super::{Document, Item, Node, Origin, Table};
 use crate::report::Location;
 use crate::text::parse_digits;
 
-/// A table or a value in config.toml. `Debug` shows only where it is.
+/// A table or a value in config.toml, or in a [merged](crate::Snapshot::merged) table. `Debug`
+/// shows only where it is.
 #[derive(Clone, Copy)]
 pub struct ConfigValue<'a> {
-    document: &'a Document,
+    home: Home<'a>,
+    /// Those of a merged table, by number.
+    origins: &'a [Arc<Origin>],
     /// `None` for the whole file.
     item: Option<&'a Item>,
 }
 
+#[derive(Clone, Copy)]
+enum Home<'a> {
+    File(&'a Document),
+    Origin(&'a Origin),
+}
+
 impl<'a> ConfigValue<'a> {
     pub(crate) fn root(document: &'a Document) -> Self {
-        Self { document, item: None }
+        Self { home: Home::File(document), origins: &[], item: None }
+    }
+
+    pub(crate) fn from_origin(item: &'a Item, origin: &'a Origin) -> Self {
+        Self { home: Home::Origin(origin), origins: &[], item: Some(item) }
+    }
+
+    /// `whole` stands for the top of a table, which is in no one file.
+    pub(crate) fn merged(root: &'a Item, origins: &'a [Arc<Origin>], whole: &'a Origin) -> Self {
+        let top = Self { origins, ..Self::from_origin(root, whole) };
+        if root.value.as_table().is_some() { top } else { top.child(root) }
+    }
+
+    fn child(self, item: &'a Item) -> Self {
+        let number = item.origin.or_else(|| self.item?.origin);
+        let origin = number.and_then(|number| self.origins.get(number as usize));
+        let home = origin.map_or(self.home, |origin| Home::Origin(origin));
+        Self { home, item: Some(item), ..self }
+    }
+
+    pub(crate) fn item(self) -> Option<&'a Item> {
+        self.item
+    }
+
+    /// `None` in a file that is read alone.
+    pub(crate) fn origin(self) -> Option<&'a Origin> {
+        match self.home {
+            Home::File(_) => None,
+            Home::Origin(origin) => Some(origin),
+        }
     }
 
     pub(crate) fn raw(self) -> Option<&'a Node> {
@@ -26,13 +65,24 @@ impl<'a> ConfigValue<'a> {
     /// The entries of a table, by key. Anything else has none.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.table().into_iter().flat_map(Table::iter);
-        entries.map(move |(key, item)| (key, Self { item: Some(item), ..self }))
+        entries.map(move |(key, item)| (key, self.child(item)))
+    }
+
+    pub(crate) fn exact_entry(self, key: &str) -> Option<(&'a str, Self)> {
+        let (key, item) = self.table()?.exact(key)?;
+        Some((key, self.child(item)))
+    }
+
+    /// The entries that differ from `key` in no more than case and `-`/`_`.
+    pub(crate) fn spellings(self, key: &str) -> impl Iterator<Item = (&'a str, Self)> {
+        let entries = self.table().into_iter().flat_map(move |table| table.spellings(key));
+        entries.map(move |(key, item)| (key, self.child(item)))
     }
 
     /// By its position in [`entries`](Self::entries).
     pub(crate) fn entry_at(self, position: usize) -> Option<(&'a str, Self)> {
         let (key, item) = self.table()?.entry_at(position)?;
-        Some((key, Self { item: Some(item), ..self }))
+        Some((key, self.child(item)))
     }
 
     /// Where its key starts in the text.
@@ -47,13 +97,14 @@ impl<'a> ConfigValue<'a> {
         let exact_first = spellings()
             .filter(|&(own, _)| own == key)
             .chain(spellings().filter(|&(own, _)| own != key));
-        exact_first
-            .map(|(_, item)| Self { item: Some(item), ..self })
-            .find_map(|inner| inner.find(keys.clone()))
+        exact_first.map(|(_, item)| self.child(item)).find_map(|inner| inner.find(keys.clone()))
     }
 
     pub(crate) fn table(self) -> Option<&'a Table> {
-        self.item.map_or(Some(&self.document.root), |item| item.value.as_table())
+        match (self.item, self.home) {
+            (None, Home::File(document)) => Some(&document.root),
+            (item, _) => item?.value.as_table(),
+        }
     }
 
     /// The items of an array. Anything else has none.
@@ -62,12 +113,12 @@ impl<'a> ConfigValue<'a> {
             Some(Node::Array(items)) => &items[..],
             _ => &[],
         };
-        items.iter().map(move |item| Self { item: Some(item), ..self })
+        items.iter().map(move |item| self.child(item))
     }
 
     /// The entry `key`, or else one that differs only in case and `-`/`_`.
     pub fn get(self, key: &str) -> Option<Self> {
-        Some(Self { item: Some(self.table()?.get(key)?), ..self })
+        Some(self.child(self.table()?.get(key)?))
     }
 
     /// The trimmed string, unless it is blank or no string.
@@ -97,9 +148,24 @@ impl<'a> ConfigValue<'a> {
         self.raw()?.as_bool()
     }
 
-    /// The file and the line.
+    /// The file and the line. In a merged table it may be a variable, or the command line.
     pub fn location(self) -> Location {
-        self.item.map_or_else(|| self.document.whole_file(), |item| self.document.locate(item))
+        match (self.home, self.item) {
+            (Home::File(document), Some(item)) => document.locate(item),
+            (Home::File(document), None) => document.whole_file(),
+            (Home::Origin(origin), Some(item)) => origin.locate(item),
+            (Home::Origin(origin), None) => origin.whole(),
+        }
+    }
+
+    /// For a credential in a merged table: whether it may be sent to the endpoint that `endpoint`
+    /// chose. The rule is that of [`SettingExplanation::may_be_sent_to`](crate::SettingExplanation::may_be_sent_to).
+    pub fn may_be_sent_to(self, endpoint: ConfigValue<'_>) -> bool {
+        match (self.origin(), endpoint.origin()) {
+            (Some(own), Some(other)) => own.may_send_secrets_to(other),
+            (None, Some(other)) => other.may_receive_stored,
+            (_, None) => true,
+        }
     }
 }
 

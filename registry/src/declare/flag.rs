@@ -35,6 +35,9 @@ pub struct Flag {
 const NO_SLOT: usize = usize::MAX;
 
 impl Flag {
+    /// Where a flag's entry is a table of options, this key of it turns the flag on or off.
+    pub(crate) const ENABLED_KEY: &str = "enabled";
+
     /// The key under `[experimental]`.
     pub fn id(&self) -> &'static str {
         self.id

@@ -48,7 +48,6 @@ pub struct Host {
     pub(crate) rollout_proxy: Option<ChooseProxy>,
     pub(crate) check: Option<Check>,
     pub(crate) doctor_check: Option<Check>,
-    pub(crate) other_keys: &'static [&'static str],
     name_advice: Option<fn(&str) -> Option<&'static str>>,
     pub(crate) site: Site,
 }
@@ -100,7 +99,6 @@ impl Host {
             rollout_proxy: None,
             check: None,
             doctor_check: None,
-            other_keys: &[],
             name_advice: None,
             site,
         }
@@ -265,15 +263,6 @@ impl Host {
     #[must_use]
     pub const fn doctor_check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
         self.doctor_check = Some(check);
-        self
-    }
-
-    /// Lists the dotted keys of the user's file that are valid without a declaration; `*` is any
-    /// name. [`Snapshot::check`] then searches their tables too, and is stricter about near misses.
-    #[doc(hidden)]
-    #[must_use]
-    pub const fn other_keys(mut self, keys: &'static [&'static str]) -> Self {
-        self.other_keys = keys;
         self
     }
 

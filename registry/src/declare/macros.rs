@@ -95,6 +95,7 @@ macro_rules! flag {
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
 /// | `project` | | `true` if a trusted project's file may set its key |
 /// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
+/// | `former_config` | | Earlier config keys, likewise; one may be the entry of a flag that is gone |
 /// | `needs_flag` | | A flag that must be on for it to be read |
 /// | `needs_setting` | | A setting that must have a value for it to be read |
 /// | `fallback` | | A setting whose value, if the user gave one, stands in for this one's |
@@ -113,6 +114,88 @@ macro_rules! setting {
         compile_error!(
             "expected a doc comment, then `pub static NAME: TYPE = { env: \"...\", default: ..., \
              engines: [ENGINE] };`"
+        );
+    };
+}
+
+/// Declares a table: the merge of every source at one key, read into a serde type of the host's.
+///
+/// ```
+/// # use jarvis_registry::{Engine, Host, Registry, table};
+/// # use std::collections::BTreeMap;
+/// # static MAIN: Engine = Engine::new("main");
+/// # static HOST: Host = Host::new("acme", &[&MAIN]);
+/// #[derive(serde::Deserialize)]
+/// struct Server {
+///     command: String,
+///     timeout: Option<u64>,
+/// }
+///
+/// table! {
+///     /// The servers to start, by name.
+///     static SERVERS: BTreeMap<String, Server> = {
+///         config: "servers",
+///         engines: [MAIN],
+///         project: ["*.timeout"],
+///         defined_by: ["*.command"],
+///     };
+/// }
+///
+/// let registry = Registry::builder(&HOST)
+///     .config_text("[servers.docs]\ncommand = 'serve'")
+///     .policy_text("company", "servers.docs.timeout = 5")
+///     .build()?;
+/// let docs = &registry.table(&SERVERS)["docs"];
+/// assert_eq!((docs.command.as_str(), docs.timeout), ("serve", Some(5)));
+/// # Ok::<(), jarvis_registry::Diagnostic>(())
+/// ```
+///
+/// The type needs only `DeserializeOwned + Send + Sync`. Tables merge by key, and arrays and single
+/// values replace. No invalid value is dropped: [`build`](crate::Builder::build) fails instead. The
+/// type never sees the flags' table, the library's own tables, or a setting's key or variable.
+///
+/// A pattern is a dotted key from the table down, in which `*` is any one name. It covers all below it.
+///
+/// | Field | Needed | Value |
+/// |---|---|---|
+/// | `config` | yes | The dotted key in config.toml, or `""` for the rest of the file |
+/// | `engines` | yes | [`Engine`](crate::Engine)s of its host; it is read whichever of the host's is running |
+/// | `env_prefix` | | With `"ACME_"`, `ACME_SYNC__RECORDS` sets `sync.records` |
+/// | `project` | | Patterns of the keys that a trusted project may set; never a secret |
+/// | `secrets` | | Patterns of the keys that are secrets, beside those with a credential's name |
+/// | `defined_by` | | Patterns of the keys that say what an entry is. A source that changes one starts the entry anew, and an entry with none is left out |
+/// | `schema` | | A function that gives its JSON Schema as text, for the `schema` command |
+/// | `keys` | without a type | Each key as a pattern, with its [`ValueKind`](crate::ValueKind) |
+///
+/// Without a type, as in `static PROVIDERS = { config: "providers", keys: [("*.url", ValueKind::Text)], .. }`,
+/// the table is read with [`Snapshot::merged`](crate::Snapshot::merged). Its keys are then read in any
+/// case, and only a policy's invalid value is fatal.
+#[macro_export]
+macro_rules! table {
+    () => {};
+    ($(#[doc = $doc:expr])* $vis:vis static $name:ident: $type:ty = { $($fields:tt)* }; $($rest:tt)*) => {
+        $(#[doc = $doc])*
+        $vis static $name: $crate::Table<$type> = $crate::__private::TableFields::declare::<$type>(
+            $crate::__fields!(TableFields {} $($fields)*),
+            concat!($($doc, "\n"),*),
+            $crate::__private::Site { file: file!(), line: line!() },
+        );
+        $crate::__private::inventory::submit!($crate::__private::DeclaredTable($name.info()));
+        $crate::table! { $($rest)* }
+    };
+    ($(#[doc = $doc:expr])* $vis:vis static $name:ident = { $($fields:tt)* }; $($rest:tt)*) => {
+        $(#[doc = $doc])*
+        $vis static $name: $crate::Table<$crate::Untyped> = $crate::__private::TableFields::declare_untyped(
+            $crate::__fields!(TableFields {} $($fields)*),
+            concat!($($doc, "\n"),*),
+            $crate::__private::Site { file: file!(), line: line!() },
+        );
+        $crate::__private::inventory::submit!($crate::__private::DeclaredTable($name.info()));
+        $crate::table! { $($rest)* }
+    };
+    ($($other:tt)*) => {
+        compile_error!(
+            "expected a doc comment, then `pub static NAME: TYPE = { config: \"...\", engines: [ENGINE] };`"
         );
     };
 }

@@ -13,6 +13,7 @@ mod runtime;
 mod setting;
 mod stage;
 mod subject;
+mod value_kind;
 
 pub use self::flag::{Flag, FlagFields, Site};
 pub(crate) use self::folder::{Folder, expand_tilde};
@@ -25,6 +26,7 @@ pub use self::setting::{
 pub(crate) use self::setting::{BaseType, Literal, PrefixedOption, Rule, host_settings};
 pub use self::stage::{Stage, stages};
 pub use self::subject::Subject;
+pub use self::value_kind::ValueKind;
 
 /// What the macros hand to `inventory`.
 #[doc(hidden)]

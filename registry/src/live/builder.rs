@@ -21,6 +21,7 @@ use crate::resolve::Snapshot;
 use crate::source::{
     Assignments, Inputs, NamedLayer, Options, Overrides, Profile, Source, system_folder,
 };
+use crate::tables::Tables;
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless it is given
 /// a whole [environment](Self::environment), a home or a path.
@@ -248,13 +249,15 @@ impl Builder {
     ///
     /// # Errors
     /// For a mistake in the program, such as two flags with one id, for a bad
-    /// [command line](Self::command_line), and for a policy that cannot be used. A user's other
+    /// [command line](Self::command_line), for a policy that cannot be used, and while a typed
+    /// [table](crate::table!) has an invalid value or a broken file. A user's other
     /// mistakes, even fatal ones, become [`Registry::diagnostics`].
     pub fn build(self) -> Result<Registry, Diagnostic> {
         let is_strict = self.is_strict;
         let registry = self.build_despite_files()?;
         let snapshot = registry.snapshot();
         if is_strict { snapshot.ensure_readable() } else { snapshot.ensure_locks_readable() }?;
+        snapshot.ensure_tables_valid()?;
         if is_strict {
             let needed = snapshot.layers().filter(|layer| layer.is_needed());
             let mut warnings =
@@ -275,7 +278,8 @@ impl Builder {
         if let (Some(manifests), Ok(home)) = (host.manifests, &home) {
             plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut notices));
         }
-        let catalog = Catalog::collect(host, &plugins, &mut notices)?;
+        let mut catalog = Catalog::collect(host, &plugins, &mut notices)?;
+        let tables = Tables::collect(&mut catalog)?;
         if let Some(engine) = self.engine.filter(|engine| !host.owns_any(&[engine])) {
             let message = format!("`{engine}` is no engine of {}", host.name());
             return Err(Diagnostic::error(Problem::Declaration, message)
@@ -296,10 +300,10 @@ impl Builder {
         }
         // These never were on a real command line, so a secret is allowed among them.
         let mut without_variables = Assignments::default();
-        without_variables.add(&self.without_variables, &catalog, |_| None)?;
+        without_variables.add(&self.without_variables, &catalog, &tables, |_| None)?;
         let mut command_line = without_variables.clone();
         for overrides in &self.command_line {
-            command_line.add_from_command_line(overrides, &catalog)?;
+            command_line.add_from_command_line(overrides, &catalog, &tables)?;
         }
 
         let store = match (&self.config_text, &home) {
@@ -343,6 +347,7 @@ impl Builder {
         };
         let mut inputs = Inputs {
             catalog: Arc::new(catalog),
+            tables: Arc::new(tables),
             options: Arc::new(options),
             unmet: Vec::new(),
             config,

@@ -22,7 +22,7 @@ mod watch;
 
 pub use self::builder::Builder;
 use self::events::Subscribers;
-pub use self::events::{Change, Event, Subscription};
+pub use self::events::{Change, Event, KeyChange, Subscription, TableChange};
 pub use self::logging::Actor;
 use self::logging::record;
 pub use self::registry::Registry;

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde::de::DeserializeOwned;
+
 use super::state::{Published, State};
 use super::{Builder, Change, Event, Subscription};
 use crate::catalog::Catalog;
@@ -14,6 +16,7 @@ use crate::environment::Environment;
 use crate::report::Diagnostic;
 use crate::resolve::{Explanation, Snapshot};
 use crate::source::{Assignments, Inputs, Overrides};
+use crate::tables::Table;
 
 /// A host's resolved values. Clones are cheap and share them, and any thread may use one.
 #[derive(Clone)]
@@ -59,9 +62,10 @@ impl Registry {
     /// # Errors
     /// For an unknown name, a value that is not valid, or one of the host's own variables.
     pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
-        let mut assignments = Assignments::clone(&self.published.snapshot.load().inputs.session);
-        assignments.add_for_session(overrides, self.catalog())?;
-        let published = self.state.add_session(assignments);
+        let snapshot = self.published.snapshot.load_full();
+        let mut assignments = Assignments::clone(&snapshot.inputs.session);
+        assignments.add_for_session(overrides, self.catalog(), &snapshot.inputs.tables)?;
+        let published = self.state.add_session(assignments)?;
         Ok(Self { values: published.values.clone(), published, state: self.state.clone() })
     }
 
@@ -81,6 +85,18 @@ impl Registry {
     /// The value of `setting`. It takes no lock. Another host's setting has its default.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         self.published.snapshot.load().get(setting)
+    }
+
+    /// The value of `table`: the merge of every source, read as its type. It takes no lock, and is
+    /// a pointer's clone.
+    ///
+    /// # Panics
+    /// If the table is another host's.
+    pub fn table<T>(&self, table: &Table<T>) -> Arc<T>
+    where
+        T: DeserializeOwned + Send + Sync + 'static,
+    {
+        self.published.snapshot.load().table(table)
     }
 
     /// Every value as it is now. It takes no lock.
@@ -196,7 +212,25 @@ impl Registry {
         })
     }
 
-    /// Like [`subscribe`](Self::subscribe), for every [`Event`]: also settings, a restart that
+    /// Like [`subscribe`](Self::subscribe), with each new value of `table`.
+    pub fn subscribe_table<T>(
+        &self,
+        table: &'static Table<T>,
+        callback: impl Fn(Arc<T>) + Send + Sync + 'static,
+    ) -> Subscription
+    where
+        T: DeserializeOwned + Send + Sync + 'static,
+    {
+        self.subscribe_all(move |event| {
+            if let Event::Table(change) = event
+                && let Some(value) = change.value_of(table)
+            {
+                callback(value);
+            }
+        })
+    }
+
+    /// Like [`subscribe`](Self::subscribe), for every [`Event`]: also settings, tables, a restart that
     /// becomes pending, and a file that breaks or is fixed.
     pub fn subscribe_all(&self, callback: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
         self.published.subscribers.add(Box::new(callback))

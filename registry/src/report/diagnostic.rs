@@ -151,6 +151,11 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn without_location(mut self) -> Self {
+        self.0.location = None;
+        self
+    }
+
     /// Says how to fix the problem.
     #[must_use]
     pub fn with_fix(self, fix: impl AsRef<str>) -> Self {

@@ -9,14 +9,20 @@ use serde::Serialize;
 
 use crate::text::printable;
 
-/// An environment variable, a file, or a place in a file.
+/// An environment variable, a file, a place in a file, or the overrides of a run or a session.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location(Place);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Place {
     Variable(Cow<'static, str>),
-    File { path: Arc<Path>, line: Option<u32>, column: Option<u32> },
+    /// Such as "the command line".
+    Given(&'static str),
+    File {
+        path: Arc<Path>,
+        line: Option<u32>,
+        column: Option<u32>,
+    },
 }
 
 impl Location {
@@ -30,6 +36,10 @@ impl Location {
         Self::in_file(path.into(), None, None)
     }
 
+    pub(crate) fn given(by: &'static str) -> Self {
+        Self(Place::Given(by))
+    }
+
     pub(crate) fn in_file(path: Arc<Path>, line: Option<u32>, column: Option<u32>) -> Self {
         Self(Place::File { path, line, column })
     }
@@ -38,14 +48,14 @@ impl Location {
     pub fn variable_name(&self) -> Option<&str> {
         match &self.0 {
             Place::Variable(name) => Some(name),
-            Place::File { .. } => None,
+            Place::File { .. } | Place::Given(_) => None,
         }
     }
 
     /// The file, if this is one.
     pub fn path(&self) -> Option<&Path> {
         match &self.0 {
-            Place::Variable(_) => None,
+            Place::Variable(_) | Place::Given(_) => None,
             Place::File { path, .. } => Some(path),
         }
     }
@@ -53,7 +63,7 @@ impl Location {
     /// The line in the file, from 1.
     pub fn line(&self) -> Option<u32> {
         match self.0 {
-            Place::Variable(_) => None,
+            Place::Variable(_) | Place::Given(_) => None,
             Place::File { line, .. } => line,
         }
     }
@@ -61,7 +71,7 @@ impl Location {
     /// The column in characters, from 1.
     pub fn column(&self) -> Option<u32> {
         match self.0 {
-            Place::Variable(_) => None,
+            Place::Variable(_) | Place::Given(_) => None,
             Place::File { column, .. } => column,
         }
     }
@@ -72,6 +82,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Place::Variable(name) => f.write_str(&printable(name)),
+            Place::Given(by) => f.write_str(by),
             Place::File { path, line, column } => {
                 f.write_str(&printable(&path.to_string_lossy()))?;
                 line.iter().chain(column).try_for_each(|number| write!(f, ":{number}"))

@@ -6,6 +6,8 @@ mod json;
 mod resolver;
 mod setting_explanation;
 mod snapshot;
+mod table_keys;
+mod tables;
 mod trail;
 
 pub use self::explanation::Explanation;
@@ -15,3 +17,5 @@ pub(crate) use self::resolver::resolve_early;
 pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::setting_explanation::SettingExplanation;
 pub use self::snapshot::Snapshot;
+pub use self::table_keys::{KeyExplanation, TableLeaf};
+pub(crate) use self::tables::TableState;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Explanation, SettingExplanation, Snapshot};
+use super::{Explanation, SettingExplanation, Snapshot, TableState, tables};
 use crate::catalog::Index;
 use crate::declare::{Flag, SettingInfo, Value, expand_tilde};
 use crate::report::Diagnostic;
@@ -30,7 +30,11 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
             Index::Setting(index) => resolver.resolve_setting(index, earlier),
         }
     }
-    resolver.finish()
+    let tables = (0..inputs.tables.all().len()).map(|position| {
+        let earlier = earlier.map(|earlier| &*earlier.tables[position]);
+        Arc::new(tables::resolve(position, &inputs, &sources, earlier))
+    });
+    resolver.finish(tables.collect())
 }
 
 /// Ahead of the rest, for some of the host's own settings, which depend on nothing.
@@ -88,7 +92,11 @@ pub(crate) fn resolve_session(
             }
         }
     }
-    resolver.finish()
+    let tables = parent.tables.iter().enumerate().map(|(position, table)| {
+        let earlier = earlier.map(|earlier| &*earlier.tables[position]);
+        tables::resolve_session(position, table, &inputs, earlier)
+    });
+    resolver.finish(tables.collect())
 }
 
 struct Resolver<'a> {
@@ -195,7 +203,7 @@ impl<'a> Resolver<'a> {
             .map_or(&[], SettingExplanation::layers)
     }
 
-    fn finish(self) -> Snapshot {
+    fn finish(self, tables: Vec<Arc<TableState>>) -> Snapshot {
         let flags: Vec<_> = self.flags.into_iter().flatten().collect();
         let settings: Vec<_> = self.settings.into_iter().flatten().collect();
         let providers = || self.sources.iter().map(|(_, provider)| provider);
@@ -208,10 +216,11 @@ impl<'a> Resolver<'a> {
             .chain(self.inputs.host().folder_warnings(&self.inputs.options.environment))
             .chain(removed_variables(self.inputs))
             .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
+            .chain(tables.iter().flat_map(|table| table.diagnostics()).cloned())
             .map(|found| self.inputs.naming_origin(found))
             .collect();
         let (inputs, sources) = (self.inputs.clone(), self.sources.clone());
-        Snapshot { inputs, sources, engine: self.engine, flags, settings, diagnostics }
+        Snapshot { inputs, sources, engine: self.engine, flags, settings, tables, diagnostics }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Explanation, SettingExplanation};
+use super::{Explanation, SettingExplanation, TableState};
 use crate::catalog::{Catalog, Index};
 use crate::config::ConfigValue;
 use crate::decisions::{RolloutStatus, VersionSource};
@@ -23,6 +23,7 @@ pub struct Snapshot {
     /// In the catalog's order.
     pub(crate) flags: Vec<Explanation>,
     pub(crate) settings: Vec<SettingExplanation>,
+    pub(crate) tables: Vec<Arc<TableState>>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
@@ -70,6 +71,9 @@ impl Snapshot {
     /// # Errors
     /// For an unknown name, or a fatal setting that is not valid.
     pub fn get_by_name(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
+        if let Some(key) = self.inputs.tables.lookup(name, self.catalog())? {
+            return self.get_table_key(key);
+        }
         let found = self.catalog().find(name)?;
         let state = match found.index {
             Index::Flag(index) => return Ok(Some(Value::Bool(self.flags[index].enabled()))),
@@ -102,7 +106,7 @@ impl Snapshot {
         &self.settings
     }
 
-    /// All of config.toml, for tables whose names no declaration can know.
+    /// All of the user's file, and no other source. A [`table!`](crate::table!) has them all.
     pub fn config(&self) -> ConfigValue<'_> {
         ConfigValue::root(&self.inputs.config.document)
     }
@@ -158,11 +162,7 @@ impl Snapshot {
     /// Reads the project's file, also one that is not trusted, for the user to review.
     #[doc(hidden)]
     pub fn project_contents(&self) -> Option<ProjectContents> {
-        Some(ProjectContents::read(
-            self.project()?,
-            self.catalog(),
-            self.inputs.options.home.as_deref().ok(),
-        ))
+        Some(ProjectContents::read(self.project()?, &self.inputs))
     }
 
     /// The version that the host [gave](crate::Builder::version), or else recorded for roll-outs.

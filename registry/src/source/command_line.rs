@@ -5,10 +5,13 @@ use std::sync::Arc;
 use super::overrides::warn_if_overridden;
 use super::{
     Assignments, Inputs, Kind, Layer, Meaning, Options, Overrides, Provider, Query, Source,
+    TableQuery,
 };
 use crate::catalog::Catalog;
 use crate::declare::{Rule, Value};
-use crate::report::Diagnostic;
+use crate::report::{Diagnostic, Problem};
+use crate::tables::{Part, Tables};
+use crate::text::quoted;
 
 pub(crate) struct CommandLine(Arc<Options>);
 
@@ -31,6 +34,10 @@ impl Provider for CommandLine {
         self.0.command_line.read(Source::CommandLine, query, undo);
     }
 
+    fn table_parts(&self, query: &TableQuery<'_>) -> Vec<Part> {
+        self.0.command_line.table_parts(query.position, Source::CommandLine)
+    }
+
     fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
         warn_if_overridden(own, query).filter(|_| query.inputs.session.get(query.index).is_none())
     }
@@ -45,8 +52,10 @@ impl Assignments {
         &mut self,
         overrides: &Overrides,
         catalog: &Catalog,
+        tables: &Tables,
     ) -> Result<(), Diagnostic> {
-        self.add(overrides, catalog, |info| {
+        let known_keys = self.keys.len();
+        self.add(overrides, catalog, tables, |info| {
             let cause = match info.rule {
                 Rule::Home => "is needed before the command line is read",
                 _ if info.is_secret() => "is a secret, and other users can read a command line",
@@ -60,6 +69,18 @@ impl Assignments {
                 }
             };
             Some((cause, fix))
-        })
+        })?;
+        match self.keys[known_keys..].iter().find(|(key, item)| key.holds_secret(&item.value)) {
+            None => Ok(()),
+            Some((key, _)) => {
+                let message = format!(
+                    "{} takes a secret, and other users can read a command line",
+                    quoted(&key.name())
+                );
+                let command = catalog.host().command_line(&format!("set {} -", key.name()));
+                Err(Diagnostic::error(Problem::InvalidValue, message)
+                    .with_fix(format!("save it with `{command}` instead")))
+            }
+        }
     }
 }

@@ -28,7 +28,7 @@ impl Provider for UserFile {
     /// The registry reads this file itself, since it also saves it.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
         let contents = Contents::new(inputs.config.clone(), inputs.config_name());
-        Self([ConfigLayer::new(&KIND, contents, &inputs.catalog)])
+        Self([ConfigLayer::new(&KIND, contents, inputs)])
     }
 
     fn layers(&self) -> &[ConfigLayer] {

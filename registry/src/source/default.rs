@@ -18,7 +18,7 @@ impl Provider for Defaults {
         let earlier = Vec::from_iter(earlier.map(|layer| &layer.contents.file));
         let named = inputs.options.named_defaults.iter().rev();
         let contents = named.map(|named| named.read("set of defaults", &earlier));
-        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, &inputs.catalog)).collect())
+        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, inputs)).collect())
     }
 
     fn layers(&self) -> &[ConfigLayer] {

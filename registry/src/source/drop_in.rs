@@ -28,7 +28,7 @@ impl Provider for DropIns {
         let layers = read_folder(&folder, &earlier).into_iter().rev().map(|file| {
             let name = file.document.path.file_name().unwrap_or_default().to_string_lossy();
             let name = format!("the drop-in {}", quoted(&name));
-            ConfigLayer::new(&KIND, Contents::new(file, name), &inputs.catalog)
+            ConfigLayer::new(&KIND, Contents::new(file, name), inputs)
         });
         Self(layers.collect())
     }

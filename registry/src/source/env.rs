@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source, TableQuery};
+use crate::config::{self, Place};
 use crate::declare::{Rule, Value};
 use crate::environment::{Origin, Reading};
 use crate::report::{Diagnostic, Location, renamed};
+use crate::tables::{Part, nested};
 
 pub(crate) struct Variables;
 
@@ -52,6 +55,22 @@ impl Provider for Variables {
             name.extend(origin.map(|origin| format!(" (set by {})", origin.name)));
             Advice::choice(name, subject, layer.value(), way_to_remove(&set, origins))
         }));
+    }
+
+    fn table_parts(&self, query: &TableQuery<'_>) -> Vec<Part> {
+        let (options, catalog) = (&query.inputs.options, &query.inputs.catalog);
+        let variables = query.table.variables(&options.environment, catalog, query.files);
+        // In reverse, so that `ACME_SYNC__RECORDS` beats a whole table in `ACME_SYNC`.
+        let parts = variables.into_iter().rev().map(|(name, path, node)| {
+            let origin = config::Origin {
+                place: Place::Whole(Location::variable(name.clone())),
+                undo: ("unset ".to_owned(), String::new()),
+                name,
+                ..Source::Env.origin()
+            };
+            Part { origin: Arc::new(origin), item: Some(nested(&path, node)) }
+        });
+        parts.collect()
     }
 }
 

@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Assignments, NamedLayer, Profile};
+use super::config_layer::{ConfigLayer, Contents};
+use super::{Assignments, NamedLayer, Profile, Source, config, project};
 use crate::catalog::Catalog;
-use crate::config::ConfigFile;
+use crate::config::{ConfigFile, Document};
 use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::{Engine, Host, Prerequisite, Value};
 use crate::environment::{Environment, Origin};
 use crate::report::{Diagnostic, FixKind, Location};
+use crate::tables::Tables;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Inputs {
     pub catalog: Arc<Catalog>,
+    pub tables: Arc<Tables>,
     pub options: Arc<Options>,
     pub unmet: Vec<&'static Prerequisite>,
     /// The user's file.
@@ -79,6 +82,15 @@ impl Inputs {
             Some(path) => Location::file(path).to_string(),
             None => self.host().config_file.to_owned(),
         }
+    }
+
+    /// The layer that the user's file or a trusted project's would be, if it held `document`.
+    pub fn layer_of(&self, source: Source, document: &Arc<Document>) -> ConfigLayer {
+        let (kind, name) = match source {
+            Source::Project => (&project::KIND, project::NAME.to_owned()),
+            _ => (&config::KIND, self.config_name()),
+        };
+        ConfigLayer::new(kind, Contents::new(self.config.saved(document.clone()), name), self)
     }
 
     pub fn drop_in_folder(&self) -> Option<PathBuf> {

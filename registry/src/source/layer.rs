@@ -65,6 +65,10 @@ impl Advice {
         self.steps.iter().chain(self.steps.is_empty().then_some(&self.undo))
     }
 
+    pub fn for_key(name: &str, undo: String) -> Self {
+        Self { name: Some(name.to_owned()), ..Self::condition(format!("{name} sets it"), undo) }
+    }
+
     pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
         let cause = match (subject, value) {
             (Subject::Flag(_), Some(Value::Bool(true))) => format!("{name} keeps it on"),

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Kind, Source};
+use crate::config::{ConfigValue, Origin, Place};
+use crate::report::Location;
 
 /// Defines `Source`, and `Sources`, which holds one open provider for each.
 macro_rules! sources {
@@ -73,6 +75,26 @@ impl Source {
         self.meaning().phrase
     }
 
+    /// Its position in the order of sources.
+    pub(crate) fn rank(self) -> usize {
+        Self::ORDER.iter().take_while(|&&source| source != self).count()
+    }
+
+    /// The origin of what it gives a table, for a source that has no files.
+    pub(crate) fn origin(self) -> Origin {
+        let meaning = self.meaning();
+        Origin {
+            source: self.rank(),
+            name: meaning.phrase.to_owned(),
+            place: Place::Whole(Location::given(meaning.phrase)),
+            undo: ("take it out of ".to_owned(), String::new()),
+            is_lock: self.is_lock(),
+            is_logged: meaning.is_logged,
+            is_stored: meaning.credentials.is_stored,
+            may_receive_stored: meaning.credentials.may_receive_stored,
+        }
+    }
+
     pub(crate) fn beats(self, other: Self) -> bool {
         Self::ORDER.iter().take_while(|&&source| source != other).any(|&source| source == self)
     }
@@ -82,6 +104,14 @@ impl super::Sources {
     /// The strongest first.
     pub fn layers(&self) -> impl Iterator<Item = &super::ConfigLayer> {
         self.iter().flat_map(|(_, source)| source.layers())
+    }
+}
+
+impl ConfigValue<'_> {
+    /// The source that it comes from. For a table, that is the strongest one that adds to it.
+    pub fn source(self) -> Source {
+        let source = self.origin().and_then(|origin| Source::ORDER.get(origin.source));
+        source.copied().unwrap_or(Source::Config)
     }
 }
 

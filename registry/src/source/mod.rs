@@ -44,7 +44,7 @@ pub(crate) use self::profile::Profile;
 pub(crate) use self::project::set_trust;
 pub use self::project::{Project, ProjectContents};
 pub(crate) use self::provider::{Credentials, EntryKind, Kind, Meaning, Provider};
-pub(crate) use self::query::{Query, Resolved};
+pub(crate) use self::query::{Query, Resolved, TableQuery};
 
 // The strongest first. The numbers only keep casts of `Source` the same in every release.
 list::sources! {

@@ -1,11 +1,14 @@
 //! Values that a program gives by name, for one run or one session.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::{Advice, Layer, Query, Source, winner};
 use crate::catalog::{Catalog, Index};
+use crate::config::{Item, Node};
 use crate::declare::{BaseType, Flag, Literal, Setting, SettingInfo, SettingType, Value};
 use crate::report::{Diagnostic, Problem};
+use crate::tables::{Part, TableKey, Tables, nested};
 
 /// Values for [`Builder::command_line`](crate::Builder::command_line) or
 /// [`Registry::for_session`](crate::Registry::for_session), which check them. The last one wins.
@@ -41,7 +44,7 @@ impl Overrides {
         self.with(Override::Flag { id: id.into(), enabled: false })
     }
 
-    /// Sets what a user calls `name`: a config key, a variable or a flag's id. A config key has
+    /// Sets what a user calls `name`: a config key, also a table's, a variable or a flag's id. A key has
     /// the file's own sense, so `telemetry` set to `false` opts out.
     pub fn set(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(Override::Text { name: name.into(), value: value.into() })
@@ -87,6 +90,8 @@ impl fmt::Debug for Overrides {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Assignments {
     values: Vec<(Index, Value)>,
+    /// The keys of tables.
+    pub(super) keys: Vec<(TableKey, Item)>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -96,6 +101,7 @@ impl Assignments {
         &mut self,
         overrides: &Overrides,
         catalog: &Catalog,
+        tables: &Tables,
         refusal: impl Fn(&SettingInfo) -> Option<(&'static str, String)>,
     ) -> Result<(), Diagnostic> {
         for entry in &overrides.0 {
@@ -106,6 +112,11 @@ impl Assignments {
                     (Index::Flag(catalog.require(flag)?), Value::Bool(*enabled))
                 }
                 Override::Text { name, value } => {
+                    if let Some(key) = tables.lookup(name, catalog)? {
+                        let node = key.read(value)?;
+                        self.keys.push((key, Item::new(node)));
+                        continue;
+                    }
                     let found = catalog.find(name)?;
                     if let Some((cause, fix)) = found.subject.setting().and_then(&refusal) {
                         let message = format!("`{}` {cause}", found.name());
@@ -132,7 +143,29 @@ impl Assignments {
     }
 
     pub fn has_text(&self) -> bool {
-        self.values.iter().any(|(_, value)| matches!(value, Value::Text(_) | Value::Secret(_)))
+        !self.keys.is_empty()
+            || self
+                .values
+                .iter()
+                .any(|(_, value)| matches!(value, Value::Text(_) | Value::Secret(_)))
+    }
+
+    /// The keys that it sets in the table at `position`, with their values.
+    pub fn table_keys(
+        &self,
+        position: usize,
+    ) -> impl DoubleEndedIterator<Item = (&[String], &Node)> {
+        let own = self.keys.iter().filter(move |(key, _)| key.position == position);
+        own.map(|(key, item)| (&key.path[..], &item.value))
+    }
+
+    /// The last one comes first, since it wins.
+    pub fn table_parts(&self, position: usize, source: Source) -> Vec<Part> {
+        let part = |(path, node): (&[String], &Node)| Part {
+            origin: Arc::new(source.origin()),
+            item: Some(nested(path, node.clone())),
+        };
+        self.table_keys(position).rev().map(part).collect()
     }
 
     pub fn get(&self, index: Index) -> Option<&Value> {

@@ -50,12 +50,12 @@ impl Provider for Policy {
         for file in machine_files(inputs, &earlier_files).into_iter().rev() {
             let contents =
                 Contents::new(unless_emptied(file, &earlier_files), "the administrator's policy");
-            layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
+            layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         for named in inputs.options.named_policies.iter().rev() {
             let mut contents = named.read("policy", &earlier_files);
             contents.file = unless_emptied(contents.file, &earlier_files);
-            layers.push(ConfigLayer::new(&NAMED_KIND, contents, &inputs.catalog));
+            layers.push(ConfigLayer::new(&NAMED_KIND, contents, inputs));
         }
         if layers.iter().all(|layer| layer.errors.is_empty()) {
             return Self { layers, rejected: Vec::new() };

@@ -58,7 +58,7 @@ impl Provider for Profiles {
             let way_out = Some(format!("leave {name} out"));
             let contents =
                 Contents { table, shows_name: true, way_out, ..Contents::new(file, name) };
-            layers.push(ConfigLayer::new(kind, contents, &inputs.catalog));
+            layers.push(ConfigLayer::new(kind, contents, inputs));
         }
         missing.reverse();
         Self { layers, missing }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{ConfigLayer, Inputs, Layer, Query, Writers};
+use super::{ConfigLayer, Inputs, Layer, Query, TableQuery, Writers};
 use crate::declare::Value;
 use crate::report::Diagnostic;
+use crate::tables::Part;
 
 pub(crate) trait Provider: Send + Sync {
     fn meaning() -> &'static Meaning
@@ -19,6 +20,11 @@ pub(crate) trait Provider: Send + Sync {
     /// Adds this source's rows for one flag or setting. A source that is not in use adds none.
     fn read(&self, query: &mut Query<'_>) {
         self.layers().iter().for_each(|layer| layer.add_row(query));
+    }
+
+    /// What it gives a table apart from its layers, the strongest first.
+    fn table_parts(&self, _query: &TableQuery<'_>) -> Vec<Part> {
+        Vec::new()
     }
 
     /// Its files and texts that have the config's shape, the strongest first.

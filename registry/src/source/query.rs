@@ -7,6 +7,7 @@ use crate::catalog::Index;
 use crate::declare::{Flag, SettingInfo, Subject, Value};
 use crate::environment::{Environment, Reading};
 use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
+use crate::tables::{Part, TableInfo};
 
 /// The values that others depend on. The catalog's order has them ready in time.
 pub(crate) trait Resolved {
@@ -28,6 +29,16 @@ pub(crate) struct Query<'a> {
     pub earlier: &'a [Layer<Value>],
     pub layers: Vec<Layer<Value>>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One table on its way through the sources.
+pub(crate) struct TableQuery<'a> {
+    /// Among the host's tables.
+    pub position: usize,
+    pub table: &'static TableInfo,
+    pub inputs: &'a Inputs,
+    /// What the layers give it.
+    pub files: &'a [Part],
 }
 
 impl<'a> Query<'a> {

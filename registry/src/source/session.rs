@@ -7,6 +7,7 @@ use super::{Assignments, Inputs, Kind, Layer, Meaning, Overrides, Provider, Quer
 use crate::catalog::Catalog;
 use crate::declare::Value;
 use crate::report::Diagnostic;
+use crate::tables::Tables;
 
 pub(crate) struct Session(Arc<Assignments>);
 
@@ -39,8 +40,9 @@ impl Assignments {
         &mut self,
         overrides: &Overrides,
         catalog: &Catalog,
+        tables: &Tables,
     ) -> Result<(), Diagnostic> {
-        self.add(overrides, catalog, |info| {
+        self.add(overrides, catalog, tables, |info| {
             let refusal =
                 || ("belongs to the whole process", "set it when the program starts".to_owned());
             info.is_hosts_own.then(refusal)

@@ -22,7 +22,7 @@ impl Provider for SystemDefaults {
         let file = path(inputs).map(|path| ConfigFile::read(&path, known));
         let contents =
             file.filter(|file| file.exists).map(|file| Contents::new(file, "the system's file"));
-        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, &inputs.catalog)))
+        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, inputs)))
     }
 
     fn layers(&self) -> &[ConfigLayer] {

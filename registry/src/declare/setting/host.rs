@@ -36,6 +36,7 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         engines: host.engines(),
         fatal: false,
         former_env: &[],
+        former_config: &[],
         secret: false,
         project: false,
         is_hosts_own: true,

@@ -51,6 +51,7 @@ pub struct SettingInfo {
     engines: &'static [&'static Engine],
     fatal: bool,
     former_env: &'static [&'static str],
+    former_config: &'static [&'static str],
     secret: bool,
     project: bool,
     /// Whether it is one of the variables in the host's description.
@@ -111,6 +112,11 @@ impl SettingInfo {
     /// Deprecated names of the variable, which still work.
     pub fn former_env(&self) -> &'static [&'static str] {
         self.former_env
+    }
+
+    /// Deprecated config keys, which still work.
+    pub fn former_config(&self) -> &'static [&'static str] {
+        self.former_config
     }
 
     /// Whether its type is [`Secret`](crate::Secret).
@@ -196,6 +202,7 @@ pub struct SettingFields<T: SettingType> {
     pub fatal: Option<bool>,
     pub project: Option<bool>,
     pub former_env: Option<&'static [&'static str]>,
+    pub former_config: Option<&'static [&'static str]>,
     pub needs_flag: Option<&'static Flag>,
     pub needs_setting: Option<&'static SettingInfo>,
     pub fallback: Option<&'static SettingInfo>,
@@ -212,6 +219,7 @@ impl<T: SettingType> SettingFields<T> {
         fatal: None,
         project: None,
         former_env: None,
+        former_config: None,
         needs_flag: None,
         needs_setting: None,
         fallback: None,
@@ -232,6 +240,10 @@ impl<T: SettingType> SettingFields<T> {
         assert!(
             T::IS_OPTIONAL || self.default.is_some(),
             "a setting needs a `default`, or the type `Option<..>`"
+        );
+        assert!(
+            self.config.is_some() || self.former_config.is_none(),
+            "`former_config` needs a `config` key"
         );
         let project = matches!(self.project, Some(true));
         assert!(
@@ -255,6 +267,7 @@ impl<T: SettingType> SettingFields<T> {
             engines,
             fatal: matches!(self.fatal, Some(true)),
             former_env,
+            former_config: or_none(self.former_config),
             secret: <T::Base as BaseType>::IS_SECRET,
             needs_flag: self.needs_flag,
             needs_setting: self.needs_setting,

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
+use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
 use super::list;
 use crate::redact::{Secret, masked_value};
 use crate::text::printable;
 
-/// The value of a setting of any type. `Display`, `Debug` and `Serialize` mask a secret, and also
+/// The value of a setting of any type, or of a table's key. `Display`, `Debug` and `Serialize` mask a secret, and also
 /// what looks like one inside text, such as a URL's password.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -31,6 +32,12 @@ pub enum Value {
     Path(PathBuf),
     /// A list of texts.
     List(Vec<String>),
+    /// A whole number below 0. Only a table's key has one.
+    Negative(i64),
+    /// An array that is not all texts. Only a table's key has one.
+    Array(Vec<Value>),
+    /// The entries of a table, by key.
+    Table(Vec<(String, Value)>),
 }
 
 impl Value {
@@ -44,7 +51,53 @@ impl Value {
         }
     }
 
-    /// As text, with nothing masked.
+    /// Whether any of it is masked when it is shown.
+    #[doc(hidden)]
+    pub fn holds_secret(&self) -> bool {
+        let is_masked = |text: &String| masked_value(text) != *text;
+        match self {
+            Self::Secret(_) => true,
+            Self::List(items) => items.iter().any(is_masked),
+            Self::Array(items) => items.iter().any(Self::holds_secret),
+            Self::Table(entries) => {
+                entries.iter().any(|(key, value)| is_masked(key) || value.holds_secret())
+            }
+            other => is_masked(&other.exposed()),
+        }
+    }
+
+    /// A switch or a number. Nobody has declared what a table's texts and arrays may hold, so they
+    /// stay out of logs and reports.
+    #[doc(hidden)]
+    pub fn unless_private(&self) -> Option<String> {
+        matches!(self, Self::Bool(_) | Self::Integer(_) | Self::Negative(_) | Self::Number(_))
+            .then(|| self.to_string())
+    }
+
+    /// As it stands inside an array or a table, which is TOML but for what is masked.
+    fn inline(&self) -> String {
+        let text =
+            |text: &str| TomlStringBuilder::new(&masked_value(text)).as_basic().to_toml_value();
+        let joined = |parts: Vec<String>| parts.join(", ");
+        match self {
+            Self::Text(own) => text(own),
+            Self::Number(number) => format!("{number:?}"),
+            Self::List(items) => {
+                format!("[{}]", joined(items.iter().map(|item| text(item)).collect()))
+            }
+            Self::Array(items) => format!("[{}]", joined(items.iter().map(Self::inline).collect())),
+            Self::Table(entries) if entries.is_empty() => "{}".to_owned(),
+            Self::Table(entries) => {
+                let entry = |(key, value): &(String, Self)| {
+                    format!("{} = {}", masked_value(key).to_toml_key(), value.inline())
+                };
+                format!("{{ {} }}", joined(entries.iter().map(entry).collect()))
+            }
+            other => other.to_string(),
+        }
+    }
+
+    /// As text, with nothing masked but inside an array or a table.
     #[doc(hidden)]
     pub fn exposed(&self) -> String {
         match self {
@@ -64,6 +117,8 @@ impl fmt::Display for Value {
             Self::Bool(value) => value.fmt(f),
             Self::Integer(value) => value.fmt(f),
             Self::Number(value) => value.fmt(f),
+            Self::Negative(value) => value.fmt(f),
+            Self::Array(_) | Self::Table(_) => f.pad(&printable(&self.inline())),
             Self::Text(text) => f.pad(&printable(&masked_value(text))),
             Self::Secret(secret) => secret.fmt(f),
             Self::Duration(duration) => f.pad(&humantime::format_duration(*duration).to_string()),
@@ -89,6 +144,10 @@ impl Serialize for Value {
             Self::Bool(value) => value.serialize(serializer),
             Self::Integer(value) => value.serialize(serializer),
             Self::Number(value) => value.serialize(serializer),
+            Self::Negative(value) => value.serialize(serializer),
+            Self::Array(items) => items.serialize(serializer),
+            Self::Table(entries) => serializer
+                .collect_map(entries.iter().map(|(key, value)| (masked_value(key), value))),
             Self::Text(text) => masked_value(text).serialize(serializer),
             Self::Secret(secret) => secret.serialize(serializer),
             Self::Duration(_) => serializer.collect_str(self),

@@ -1,11 +1,13 @@
 //! What differs between two snapshots.
 
 mod subscribers;
+mod tables;
 
 use std::path::PathBuf;
 
 pub(super) use self::subscribers::Subscribers;
 pub use self::subscribers::Subscription;
+pub use self::tables::{KeyChange, TableChange};
 use crate::declare::Flag;
 use crate::report::Diagnostic;
 use crate::resolve::{SettingExplanation, Snapshot};
@@ -51,6 +53,8 @@ pub enum Event {
     FileBroken(Diagnostic),
     /// The file at this path can be used again.
     FileFixed(PathBuf),
+    /// Keys of a table have other values.
+    Table(TableChange),
 }
 
 impl Event {
@@ -86,6 +90,9 @@ impl Event {
         let changed = settings.filter(|(old, new)| old.value() != new.value());
         events
             .extend(changed.map(|(old, new)| Self::Setting { old: old.clone(), new: new.clone() }));
+        for (old, new) in old.tables.iter().zip(&new.tables) {
+            events.extend(TableChange::between(old, new).map(Self::Table));
+        }
         events
     }
 }

@@ -11,6 +11,9 @@ use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
 use crate::source::{Layer, Source, winner};
 
+/// A large table must not push everything else out of the log.
+const MAX_KEY_LINES: usize = 100;
+
 pub(crate) fn start(snapshot: &Snapshot) {
     // Few enough for a line to stay under its limit.
     const FLAGS_PER_LINE: usize = 40;
@@ -49,6 +52,17 @@ fn decisions(snapshot: &Snapshot) {
             tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
         }
     }
+    let leaves = Vec::from_iter(snapshot.table_leaves().into_iter().filter(|leaf| leaf.is_logged));
+    for leaf in leaves.iter().take(MAX_KEY_LINES) {
+        tracing::info!(target: OWN_TARGET, setting = leaf.key, at = %leaf.location, pid, "set by {}", leaf.source.phrase());
+    }
+    count_more_keys(leaves.len(), "set");
+}
+
+fn count_more_keys(count: usize, verb: &str) {
+    if count > MAX_KEY_LINES {
+        tracing::info!(target: OWN_TARGET, count = count - MAX_KEY_LINES, pid = std::process::id(), "more keys of tables {verb}");
+    }
 }
 
 pub(crate) fn trust(root: &Path, trusted: bool, changed: bool, environment: &Environment) {
@@ -85,11 +99,28 @@ pub(crate) fn unknown_removed(id: &str, file: Destination, environment: &Environ
 }
 
 pub(crate) fn saved_value(saved: &SavedValue, file: Destination, environment: &Environment) {
+    saved_with_value(saved, unless_secret(saved.saved.as_ref()), file, environment);
+}
+
+pub(crate) fn saved_table_key(saved: &SavedValue, file: Destination, environment: &Environment) {
+    saved_with_value(
+        saved,
+        saved.saved.as_ref().and_then(Value::unless_private),
+        file,
+        environment,
+    );
+}
+
+fn saved_with_value(
+    saved: &SavedValue,
+    value: Option<String>,
+    file: Destination,
+    environment: &Environment,
+) {
     let Actor { program, user, pid } = Actor::current(environment);
     let action = if saved.saved.is_some() { "set" } else { "unset" };
     let SavedValue { key: setting, changed, source, .. } = saved;
-    let (source, file, value) =
-        (source.name(), file.source().name(), unless_secret(saved.saved.as_ref()));
+    let (source, file) = (source.name(), file.source().name());
     tracing::info!(target: OWN_TARGET, setting, action, value, changed, source, file, program, user, pid, "setting saved");
 }
 
@@ -106,6 +137,14 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
                 let value = new.value().map(|value| new.setting().value_for_name(value.clone()));
                 let value = unless_secret(value.as_ref());
                 tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
+            }
+            Event::Table(change) => {
+                for change in change.keys().iter().take(MAX_KEY_LINES) {
+                    let (setting, source) = (&change.key, change.source.name());
+                    let value = change.new.as_ref().and_then(Value::unless_private);
+                    tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
+                }
+                count_more_keys(change.keys().len(), "changed");
             }
             Event::FileFixed(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");

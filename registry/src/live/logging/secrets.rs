@@ -10,6 +10,9 @@ use crate::resolve::Snapshot;
 pub(in crate::live) fn hold(snapshot: &Snapshot, masker: &Masker) {
     let mut found = Secrets::default();
     found.add_declared(snapshot);
+    for layer in snapshot.present_layers() {
+        found.0.extend(layer.table_secrets());
+    }
     for layer in snapshot.present_layers().filter(|layer| layer.contents.table.is_empty()) {
         found.add_table("", layer.whole_file());
         if let Some(text) = &layer.contents.file.broken_text {
@@ -48,6 +51,13 @@ impl Secrets {
                 }
                 Value::Text(text) => self.add_named("", text),
                 _ => {}
+            }
+        }
+        for state in &snapshot.tables {
+            let given = state.parts.iter().filter(|part| !part.origin.is_file());
+            for root in given.filter_map(|part| part.root()) {
+                self.0.extend(state.table.secrets_in(&[], root));
+                self.add_table("", root);
             }
         }
     }

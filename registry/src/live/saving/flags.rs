@@ -3,7 +3,7 @@
 use super::Destination;
 use super::project::not_for_projects;
 use crate::catalog::Index;
-use crate::config::{ConfigFile, Edit, Toggle};
+use crate::config::{Edit, Toggle};
 use crate::declare::Flag;
 use crate::live::{Registry, record};
 use crate::report::Diagnostic;
@@ -53,13 +53,8 @@ impl Registry {
     /// Whether the flags' table in `file`, the user's or the project's, has the key `id`.
     #[doc(hidden)]
     pub fn has_flag_entry(&self, file: Destination, id: &str) -> bool {
-        let snapshot = self.snapshot();
-        let contents = match (file, snapshot.project()) {
-            (Destination::Project, Some(project)) => ConfigFile::read(project.path(), None),
-            (Destination::Project, None) => return false,
-            _ => snapshot.inputs.config.clone(),
-        };
-        Edit::remove_unknown(self.catalog().host(), id).has_entry_in(&contents.document)
+        let edit = Edit::remove_unknown(self.catalog().host(), id);
+        self.contents_of(file).is_some_and(|contents| edit.has_entry_in(&contents.document))
     }
 
     /// Saves `toggles` to the user's file or the project's, and in the same write removes the keys

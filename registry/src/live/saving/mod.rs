@@ -3,6 +3,7 @@
 mod flags;
 mod project;
 mod settings;
+mod tables;
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ pub use self::flags::Saved;
 use self::project::save_in_project;
 pub use self::settings::SavedValue;
 use super::Registry;
-use crate::config::Edit;
+use crate::config::{self, ConfigFile, Edit, EditFn};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::source::{Layer, Source, overridden};
@@ -41,16 +42,24 @@ impl Registry {
         file: Destination,
         edits: &[Edit],
     ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
+        self.save_with(file, &|document| config::apply(document, edits))
+    }
+
+    fn save_with(
+        &self,
+        file: Destination,
+        edit: EditFn<'_>,
+    ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
         let state = &self.state;
         // A file is saved first, so that a wait for its lock holds up no reload.
         let before = self.snapshot();
         let (changed, main) = if file == Destination::Project {
-            let changed = save_in_project(&before.inputs, edits)?;
+            let changed = save_in_project(&before.inputs, edit)?;
             state.reopen(|_| Ok(changed))?
         } else if state.store.file().is_some() {
             let (config, changed) = state
                 .store
-                .save(&before.inputs.config, edits)
+                .save(&before.inputs.config, edit)
                 .map_err(|error| self.with_read_only_advice(error))?;
             state.reopen(|inputs| {
                 inputs.config = config;
@@ -59,13 +68,22 @@ impl Registry {
         } else {
             state.reopen(|inputs| {
                 let changed;
-                (inputs.config, changed) = state.store.save(&inputs.config, edits)?;
+                (inputs.config, changed) = state.store.save(&inputs.config, edit)?;
                 Ok(changed)
             })?
         };
         let snapshot = if self.is_session() { self.snapshot() } else { main };
         state.deliver();
         Ok((changed, snapshot))
+    }
+
+    /// A project's file is read here, since it need not be trusted.
+    fn contents_of(&self, file: Destination) -> Option<ConfigFile> {
+        let snapshot = self.snapshot();
+        match file {
+            Destination::User => Some(snapshot.inputs.config.clone()),
+            Destination::Project => Some(ConfigFile::read(snapshot.project()?.path(), None)),
+        }
     }
 
     /// A file that Nix or a dotfiles manager keeps read-only is not meant to be made writable.

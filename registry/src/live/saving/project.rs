@@ -1,6 +1,6 @@
 //! Saving to a project's file, and trusting it.
 
-use crate::config::{self, Edit};
+use crate::config::{self, EditFn};
 use crate::files::Access;
 use crate::live::{Registry, record};
 use crate::report::{Diagnostic, Problem};
@@ -26,7 +26,7 @@ impl Registry {
     }
 }
 
-pub(super) fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<bool>, Diagnostic> {
+pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<bool>, Diagnostic> {
     let existing = Project::find(inputs);
     let project =
         existing.clone().or_else(|| Project::new(inputs)).ok_or_else(|| no_project(inputs))?;
@@ -34,9 +34,7 @@ pub(super) fn save_in_project(inputs: &Inputs, edits: &[Edit]) -> Result<Vec<boo
     let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
     // Check the trust list first, so that a failure creates no file.
     project.is_listed_in(home)?;
-    let save = config::save(project.path(), Access::Usual, None, |document| {
-        config::apply(document, edits)
-    })?;
+    let save = config::save(project.path(), Access::Usual, None, edit)?;
     if existing.is_none() && save.created {
         record::trust(
             project.root(),

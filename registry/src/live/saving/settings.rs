@@ -29,6 +29,9 @@ impl Registry {
     /// Checks `value` and saves it to config.toml, with every guarantee of a [toggle](Self::toggle_all).
     /// `name` is a config key, a variable or a flag's id. A config key has the file's own sense.
     ///
+    /// For a table's key, `value` is text where the type asks for text, else TOML, else text. An inline
+    /// table replaces the whole entry. A change that brings in an error, or a key that nothing reads, is refused.
+    ///
     /// # Errors
     /// For an unknown name, a setting with no key or a value that is not valid, and as for a toggle.
     /// Nothing is saved then.
@@ -57,6 +60,9 @@ impl Registry {
         name: &str,
         text: Option<&str>,
     ) -> Result<SavedValue, Diagnostic> {
+        if let Some(key) = self.table_key_to_save(file, name, text.is_none())? {
+            return self.save_table_key(file, key, text);
+        }
         let found = self.catalog().find(name)?;
         let key = found.key(self.catalog().host())?;
         if file == Destination::Project && text.is_some() && !found.subject.is_for_projects() {
@@ -68,14 +74,14 @@ impl Registry {
             Subject::Setting(info) => info,
         };
 
-        let edit = Edit::setting(info, value.as_ref().zip(text));
-        let (changed, snapshot) = self.save(file, &[edit])?;
+        let edits = Edit::setting(info, value.as_ref().zip(text), self.catalog());
+        let (changed, snapshot) = self.save(file, &edits)?;
         let state = &snapshot.settings[found.index.position()];
         let in_file_sense = |value| info.rule.in_file_sense(value);
         let saved = SavedValue {
             key,
             saved: value.map(in_file_sense),
-            changed: changed[0],
+            changed: changed.contains(&true),
             value: state.value().cloned().map(in_file_sense),
             source: state.source(),
             overridden: snapshot.obstacle_to(file, state.layers()),

@@ -74,10 +74,17 @@ impl State {
         &self.logs
     }
 
-    pub fn add_session(&self, overrides: Assignments) -> Arc<Published> {
+    pub fn add_session(&self, overrides: Assignments) -> Result<Arc<Published>, Diagnostic> {
         let may_hold_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
-        let snapshot = resolve_session(&self.main.snapshot.load(), Arc::new(overrides), None);
+        let parent = self.main.snapshot.load();
+        let snapshot = resolve_session(&parent, Arc::new(overrides), None);
+        // The parent merges last good versions, so an error without a value is the session's own.
+        for (own, parent) in snapshot.tables.iter().zip(&parent.tables) {
+            if let (Some(error), None, Some(_)) = (&own.error, &own.value, &parent.value) {
+                return Err(error.clone());
+            }
+        }
         let secrets =
             may_hold_secret.then(|| secrets::hold_for_session(&snapshot, self.logs.masker()));
         let session = Published::new(snapshot, secrets);
@@ -88,7 +95,7 @@ impl State {
             sessions.reserve(alive);
         }
         sessions.push(Arc::downgrade(&session));
-        session
+        Ok(session)
     }
 
     /// Publishes the result of `change`, and leaves the subscribers to [`deliver`](Self::deliver).

@@ -17,11 +17,19 @@ impl Snapshot {
         let mut found = self.diagnostics.clone();
         let mut in_layers = Vec::new();
         for layer in self.layers() {
-            in_layers.extend(layer.check(self.catalog(), &mut found));
+            in_layers.extend(layer.check(&self.inputs, &mut found));
+            for (position, table) in self.tables.iter().enumerate() {
+                in_layers.extend(layer.unread_typed_keys(position, &table.merged, &self.inputs));
+            }
         }
 
-        let host_checks = host.check.into_iter().chain(host.doctor_check);
-        let findings = host_checks.flat_map(|check| check(self)).chain(values::shell_syntax(self));
+        let mut host_checks = Vec::from_iter(host.check.into_iter().chain(host.doctor_check));
+        // The host's checks may read its tables, and one that has never been valid has no value.
+        if self.tables.iter().any(|state| state.table.is_typed() && state.value.is_none()) {
+            host_checks.clear();
+        }
+        let findings =
+            host_checks.into_iter().flat_map(|check| check(self)).chain(values::shell_syntax(self));
         let with_origin = |finding| self.inputs.naming_origin(finding);
         found.extend(findings.map(with_origin).filter(|new| !self.diagnostics.contains(new)));
 
@@ -39,8 +47,9 @@ impl Snapshot {
     ///
     /// # Errors
     /// The first invalid value that is fatal, or the first error of the host's own checks.
-    /// A broken config.toml is not fatal.
+    /// A broken config.toml is fatal only for a host with a typed table.
     pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
+        self.ensure_tables_valid()?;
         let own = self.settings.iter().flat_map(|state| state.diagnostics().iter().cloned());
         own.chain(self.catalog().host().check.into_iter().flat_map(|check| check(self)))
             .find(|found| found.severity() == Severity::Error)

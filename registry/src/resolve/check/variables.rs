@@ -30,7 +30,11 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let ours = names.filter(|name| {
         name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     });
-    let unknown = ours.filter(|name| !is_known(name) && environment.is_set(name));
+    let parts = snapshot.tables.iter().flat_map(|table| &table.parts);
+    let of_tables = Vec::from_iter(parts.map(|part| part.origin.whole()));
+    let is_tables = |name: &str| of_tables.iter().any(|place| place.variable_name() == Some(name));
+    let unknown =
+        ours.filter(|name| !is_known(name) && !is_tables(name) && environment.is_set(name));
     let findings = unknown.map(|name| {
         let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
         let advice = catalog.host().advice_for(name).map(str::to_owned);

@@ -87,7 +87,13 @@ impl ConfigLayer {
     /// The resolver reports an invalid value, since what that costs depends on the other sources.
     fn choose_setting(&mut self, same: &[Candidate<'_>], catalog: &Catalog) -> Entry {
         let (index, _, key) = same[0];
-        Entry::new(key, read(&catalog.named(index, true), key))
+        let named = catalog.named(index, true);
+        for (number, (_, spelling, key)) in same.iter().enumerate() {
+            if spelling.is_former {
+                self.warn_of_former_name(key, &named, number == 0);
+            }
+        }
+        Entry::new(key, read(&named, key))
     }
 
     /// The first valid key wins.
@@ -161,7 +167,10 @@ impl ConfigLayer {
     }
 
     fn warn_of_former_name(&mut self, key: &Key<'_>, current: &Named<'_>, is_used: bool) {
-        self.warnings.push(renamed(key.name, &current.name(), is_used).at(key.value.location()));
+        let is_settings_key = current.is_key && current.subject.setting().is_some();
+        let former =
+            if is_settings_key { self.written_name(&key.route) } else { key.name.to_owned() };
+        self.warnings.push(renamed(&former, &current.name(), is_used).at(key.value.location()));
     }
 }
 

@@ -10,6 +10,7 @@ mod folder;
 mod kind;
 mod near_miss;
 mod row;
+mod tables;
 mod typos;
 mod unread;
 mod walk;
@@ -20,9 +21,10 @@ use self::entries::Entries;
 pub(super) use self::folder::read_folder;
 pub use self::kind::Writers;
 pub(crate) use self::kind::{LayerKind, MaySet, WhenBroken};
+use self::tables::OwnedKey;
 use self::typos::TypoCheck;
 use self::walk::{Key, KeyKind, Route};
-use super::Source;
+use super::{Inputs, Source};
 use crate::catalog::{Catalog, Index};
 use crate::config::{ConfigFile, ConfigValue};
 use crate::declare::Value;
@@ -34,7 +36,9 @@ pub struct ConfigLayer {
     pub(crate) kind: &'static LayerKind,
     pub(crate) contents: Contents,
     entries: Entries,
-    /// The keys that are no flag's and no setting's.
+    /// The keys that a table takes.
+    owned_keys: Vec<OwnedKey>,
+    /// The keys to search for typos: those of an untyped table, and those that nothing declares.
     other_keys: Vec<Route>,
     /// The keys of the flags' table that are no flag's, each with its warning unless there are too many.
     unknown_flags: Vec<(Route, Option<Diagnostic>)>,
@@ -77,11 +81,13 @@ impl Contents {
 }
 
 impl ConfigLayer {
-    pub(crate) fn new(kind: &'static LayerKind, contents: Contents, catalog: &Catalog) -> Self {
+    pub(crate) fn new(kind: &'static LayerKind, contents: Contents, inputs: &Inputs) -> Self {
+        let catalog = &*inputs.catalog;
         let mut layer = Self {
             kind,
             contents: contents.clone(),
             entries: Entries::default(),
+            owned_keys: Vec::new(),
             other_keys: Vec::new(),
             unknown_flags: Vec::new(),
             errors: Vec::new(),
@@ -94,7 +100,7 @@ impl ConfigLayer {
         if let Some(root) = contents.root() {
             let keys = walk::keys(root, kind, catalog);
             layer.read_entries(&keys, catalog);
-            layer.check_unread_keys(root, &keys, catalog);
+            layer.check_unread_keys(root, &keys, inputs);
         }
         layer
     }
@@ -141,9 +147,10 @@ impl ConfigLayer {
         ConfigValue::root(&self.contents.file.document)
     }
 
-    /// Whether it sets a setting that is declared secret.
+    /// Whether it sets a setting or a table's key that is a secret.
     pub fn has_declared_secret(&self) -> bool {
         self.entries.iter().any(|(_, entry)| matches!(entry.value, Ok(Some(Value::Secret(_)))))
+            || !self.table_secrets().is_empty()
     }
 
     /// Its valid entry for `index`, and where that is. A setting that is blank has no value.
@@ -172,6 +179,7 @@ impl ConfigLayer {
                 _ => {}
             }
         }
+        values.extend(self.table_values().into_iter().map(Ok));
         values
     }
 
@@ -191,7 +199,7 @@ impl ConfigLayer {
     }
 
     /// What takes longer to find, for `doctor`. `found` has this layer's warnings already.
-    pub(crate) fn check(&self, catalog: &Catalog, found: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
+    pub(crate) fn check(&self, inputs: &Inputs, found: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
         let Some(root) = self.contents.root() else { return Vec::new() };
         let file = &self.contents.file;
         if self.kind.when_broken == WhenBroken::NothingStarts
@@ -211,7 +219,7 @@ impl ConfigLayer {
             return Vec::new();
         }
 
-        let check = TypoCheck::new(catalog, root);
+        let check = TypoCheck::new(inputs, root);
         // A setting in the flags' table was reported as an unknown flag, whose fix does not help.
         for (route, warning) in &self.unknown_flags {
             let mut better = check.setting_among_flags(route);

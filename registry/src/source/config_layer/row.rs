@@ -60,15 +60,19 @@ impl ConfigLayer {
         }
     }
 
+    /// How a user takes one of its values away: the words before that value's place, and those after.
+    pub(super) fn undo(&self) -> (String, String) {
+        if self.kind.source.is_lock() || self.kind.writers == Writers::Administrator {
+            return ("ask your administrator to change ".to_owned(), String::new());
+        }
+        let way_out = self.contents.way_out.as_ref().map(|way| format!(" or {way}"));
+        ("change ".to_owned(), way_out.unwrap_or_default())
+    }
+
     pub(crate) fn advice(&self, row: &Layer<Value>, query: &Query<'_>) -> Advice {
         let place = row.location().map(Location::to_string).unwrap_or_default();
-        let undo = if self.kind.source.is_lock() || self.kind.writers == Writers::Administrator {
-            format!("ask your administrator to change {place}")
-        } else if let Some(way_out) = &self.contents.way_out {
-            format!("change {place} or {way_out}")
-        } else {
-            format!("change {place}")
-        };
+        let (before, after) = self.undo();
+        let undo = format!("{before}{place}{after}");
         let mut advice =
             Advice::choice(self.contents.name.clone(), query.subject, row.value(), undo);
         if let Subject::Flag(flag) = query.subject

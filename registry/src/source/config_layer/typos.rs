@@ -8,6 +8,7 @@ use super::near_miss::{letters_of, meant_keys};
 use crate::catalog::{Catalog, KnownKey};
 use crate::config::ConfigValue;
 use crate::report::{Diagnostic, Problem, did_you_mean};
+use crate::source::Inputs;
 use crate::text::{folded, is_same, quoted};
 
 /// A shorter key, such as `model`, may well mean something else in another table.
@@ -21,12 +22,15 @@ pub(super) struct TypoCheck<'a> {
     by_letters: HashMap<String, &'static str>,
     /// The same, by its folded last part. `None` if several have that part.
     by_last_part: HashMap<String, Option<&'static str>>,
-    /// Unless the host lists its other keys, a similar one beside ours is likely to be the host's.
+    /// Unless a table is the rest of the file, a similar one beside ours is likely to be the host's.
     knows_all_keys: bool,
 }
 
 impl<'a> TypoCheck<'a> {
-    pub fn new(catalog: &'a Catalog, file: ConfigValue<'a>) -> Self {
+    pub fn new(inputs: &'a Inputs, file: ConfigValue<'a>) -> Self {
+        let (catalog, tables) = (&*inputs.catalog, inputs.tables.all());
+        let mut root = catalog.keys.clone();
+        tables.iter().for_each(|table| root.add_table(table.config_key(), table.known_keys()));
         let (mut by_letters, mut by_last_part) = (HashMap::new(), HashMap::new());
         for key in catalog.settings().filter_map(|info| info.config_key()) {
             let Some((_, last)) = key.rsplit_once('.') else { continue };
@@ -38,10 +42,10 @@ impl<'a> TypoCheck<'a> {
         Self {
             catalog,
             file,
-            root: KnownKey::with_other_keys(catalog),
+            root,
             by_letters,
             by_last_part,
-            knows_all_keys: !catalog.host().other_keys.is_empty(),
+            knows_all_keys: tables.iter().any(|table| table.config_key().is_empty()),
         }
     }
 
@@ -175,7 +179,10 @@ impl<'a> TypoCheck<'a> {
             return Some(unread(name, value, advice.to_owned()));
         }
         let candidates = known.children().filter(|key| {
-            key.is_table() == value.table().is_some()
+            // A typed table's keys are not in the tree.
+            let is_table = key.is_table() || (key.setting.is_none() && key.value_kind.is_none());
+            is_table == value.table().is_some()
+                && !key.is_former
                 && (self.knows_all_keys || table.get(key.name).is_none())
         });
         let one_word_counts = self.knows_all_keys && !self.is_root(known);

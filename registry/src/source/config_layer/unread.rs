@@ -1,22 +1,25 @@
 //! The warnings about a layer's keys that set nothing.
 
+use super::walk::VARIABLES_TABLE;
 use super::{ConfigLayer, Key, KeyKind, MaySet, TypoCheck};
 use crate::catalog::Catalog;
 use crate::config::ConfigValue;
+use crate::declare::Flag;
 use crate::report::{Diagnostic, Location, Problem, closest};
+use crate::source::Inputs;
 use crate::text::{are_ids, folded, is_same, quoted};
 
 /// Past this many of one kind, keys are counted and not listed.
-const MAX_WARNINGS: usize = 20;
+pub(super) const MAX_WARNINGS: usize = 20;
 
 impl ConfigLayer {
     pub(super) fn check_unread_keys(
         &mut self,
         root: ConfigValue<'_>,
         keys: &[Key<'_>],
-        catalog: &Catalog,
+        inputs: &Inputs,
     ) {
-        let is_policy = self.kind.may_set == MaySet::Locks;
+        let (catalog, is_policy) = (&*inputs.catalog, self.kind.may_set == MaySet::Locks);
         let (mut unknown_flags, mut misplaced_flags, mut unread) =
             (Vec::new(), Vec::new(), Vec::new());
         for key in keys {
@@ -39,13 +42,23 @@ impl ConfigLayer {
                 KeyKind::NotATable(None) => self.warnings.push(flags_are_no_table(key, catalog)),
                 KeyKind::Other if self.is_rollout_context(key, catalog) => {}
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
-                    self.other_keys.push(key.route.clone());
-                    let before = misplaced_flags.len();
-                    if !is_policy {
-                        find_flags(key.name, key.value, key.table, catalog, &mut misplaced_flags);
+                    let first = key.route.steps(root).next().map_or("", |(name, _)| name);
+                    let is_variable = is_policy && is_same(first, VARIABLES_TABLE);
+                    let is_option = is_same(first, catalog.host().flags_table);
+                    let mut flags = Vec::new();
+                    if !is_policy && !is_option {
+                        find_flags(key.name, key.value, key.table, catalog, &mut flags);
                     }
-                    let is_reported = misplaced_flags.len() > before && key.value.table().is_none();
-                    if !self.kind.is_read_by_host && !is_reported {
+                    if !is_variable && self.give_to_table(root, key, inputs) {
+                        if !flags.is_empty() && !self.is_last_owned_key_read() {
+                            misplaced_flags.append(&mut flags);
+                        }
+                        continue;
+                    }
+                    let is_reported = !flags.is_empty() && key.value.table().is_none();
+                    misplaced_flags.append(&mut flags);
+                    self.other_keys.push(key.route.clone());
+                    if is_option || !(self.kind.is_read_by_host || is_reported) {
                         unread.push(key);
                     }
                 }
@@ -53,7 +66,7 @@ impl ConfigLayer {
         }
         self.report_unknown_flags(&unknown_flags, catalog);
         self.report_misplaced_flags(misplaced_flags, catalog);
-        self.report_unread(root, &unread, catalog);
+        self.report_unread(root, &unread, inputs);
     }
 
     /// The roll-outs read that table themselves, since the user names its keys.
@@ -117,11 +130,11 @@ impl ConfigLayer {
         }
     }
 
-    fn report_unread(&mut self, root: ConfigValue<'_>, keys: &[&Key<'_>], catalog: &Catalog) {
+    fn report_unread(&mut self, root: ConfigValue<'_>, keys: &[&Key<'_>], inputs: &Inputs) {
         if keys.is_empty() {
             return;
         }
-        let typos = TypoCheck::new(catalog, root);
+        let (catalog, typos) = (&*inputs.catalog, TypoCheck::new(inputs, root));
         for key in keys.iter().take(MAX_WARNINGS) {
             let warning = self.unread_warning(key, &typos, catalog);
             self.warnings.push(warning);
@@ -152,7 +165,7 @@ impl ConfigLayer {
         };
         match (self.kind.may_set, typo) {
             (MaySet::Locks, typo) => {
-                let is_variable = key.table.is_some_and(|table| is_same(table, "env"));
+                let is_variable = key.table.is_some_and(|table| is_same(table, VARIABLES_TABLE));
                 let written = if is_variable { key.name } else { &written };
                 let message = format!(
                     "{} is not enforced: a policy locks only what is declared, and not the home",
@@ -163,6 +176,22 @@ impl ConfigLayer {
                 unknown(message, place, fix.as_deref().or(other_fix).unwrap_or("remove it"))
             }
             (_, Some(typo)) => typo,
+            (MaySet::All, None)
+                if written
+                    .split('.')
+                    .next()
+                    .is_some_and(|first| is_same(first, catalog.host().flags_table)) =>
+            {
+                let fix = format!(
+                    "remove it; in a flag's table, `{}` turns it on or off",
+                    Flag::ENABLED_KEY
+                );
+                unknown(
+                    format!("{name} is no option of that flag, so it has no effect"),
+                    place,
+                    &fix,
+                )
+            }
             (MaySet::ProjectKeys, None) => {
                 let message = format!("a project may not set {name}, so it is ignored");
                 unknown(message, place, &format!("remove it, or move it to your own {own_file}"))

@@ -3,11 +3,11 @@
 use super::{LayerKind, MaySet};
 use crate::catalog::{Catalog, Index, KnownKey};
 use crate::config::ConfigValue;
-use crate::declare::RemovedFlag;
+use crate::declare::{Flag, RemovedFlag};
 use crate::text::is_same;
 
 /// In a policy, this table locks settings by their variables, since many have no key.
-const VARIABLES_TABLE: &str = "env";
+pub(super) const VARIABLES_TABLE: &str = "env";
 
 pub(super) struct Key<'a> {
     /// Its last part, as it is written.
@@ -41,6 +41,8 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
+    const OF_KEY: Self = Self { is_key: true, is_former: false, differences: 0 };
+
     fn then(self, typed: &str, declared: &str) -> Self {
         Self { differences: self.differences << 1 | u32::from(typed != declared), ..self }
     }
@@ -75,7 +77,6 @@ pub(super) fn keys<'a>(
     catalog: &'a Catalog,
 ) -> Vec<Key<'a>> {
     let (host, mut walk) = (catalog.host(), Walk { catalog, keys: Vec::new() });
-    let as_key = Spelling { is_key: true, ..Spelling::default() };
     for key in entries(root, None, &Route::default()) {
         let is_flags = is_same(key.name, host.flags_table);
         let is_variables = kind.may_set == MaySet::Locks && is_same(key.name, VARIABLES_TABLE);
@@ -88,7 +89,7 @@ pub(super) fn keys<'a>(
         } else if kind.is_read_by_host && host.profiles.is_some_and(|own| is_same(own, key.name)) {
             // Each profile that is in use is a layer of its own.
         } else {
-            walk.setting(key, &catalog.keys, as_key);
+            walk.setting(key, &catalog.keys, Spelling::OF_KEY);
         }
     }
     walk.keys.sort_by_key(|key| key.value.offset());
@@ -132,7 +133,11 @@ impl<'a> Walk<'a> {
         };
         let spelling = spelling.then(key.name, known.name);
         if let Some(position) = known.setting {
+            let spelling = Spelling { is_former: known.is_former, ..spelling };
             self.add(key, KeyKind::Declared(Index::Setting(position), spelling));
+        } else if !known.is_table() {
+            // It is a declared table's own key.
+            self.add(key, KeyKind::Other);
         } else if key.value.table().is_some() {
             key.entries().for_each(|inner| self.setting(inner, known, spelling));
         } else {
@@ -142,18 +147,40 @@ impl<'a> Walk<'a> {
 
     fn flags(&mut self, table: &Key<'a>) {
         let catalog = self.catalog;
+        let known = catalog.keys.child(catalog.host().flags_table);
         for key in table.entries() {
             let Some(position) = catalog.index_of_id(key.name) else {
+                // A setting may once have been a flag.
+                if let Some(known) = known.filter(|known| known.child(key.name).is_some()) {
+                    self.setting(key, known, Spelling::OF_KEY);
+                    continue;
+                }
                 let removed = catalog.removed_flag(key.name);
                 self.add(key, removed.map_or(KeyKind::UnknownFlag, KeyKind::RemovedFlag));
                 continue;
             };
             let flag = catalog.flags()[position];
             let is_former = flag.is_former_id(key.name);
-            let spelling = Spelling { is_key: true, is_former, differences: 0 }
+            let spelling = Spelling { is_former, ..Spelling::OF_KEY }
                 .then(key.name, flag.id())
                 .then(table.name, catalog.host().flags_table);
-            self.add(key, KeyKind::Declared(Index::Flag(position), spelling));
+            let kind = KeyKind::Declared(Index::Flag(position), spelling);
+            if key.value.table().is_none() {
+                self.add(key, kind);
+                continue;
+            }
+            let mut ids = [flag.id()].into_iter().chain(flag.former_ids().iter().copied());
+            let options = ids.find_map(|id| known?.child(id));
+            for option in key.entries() {
+                match options {
+                    // Messages about it name the flag.
+                    _ if is_same(option.name, Flag::ENABLED_KEY) => {
+                        self.add(Key { name: key.name, ..option }, kind)
+                    }
+                    Some(options) => self.setting(option, options, Spelling::OF_KEY),
+                    None => self.add(option, KeyKind::Other),
+                }
+            }
         }
     }
 

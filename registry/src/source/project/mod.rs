@@ -4,18 +4,17 @@
 mod search;
 mod trust;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use self::search::Project;
 pub(crate) use self::trust::set_trust;
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
 use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
-use crate::catalog::Catalog;
 use crate::config::ConfigFile;
 use crate::declare::Value;
 use crate::report::{Diagnostic, Location};
 
-static KIND: LayerKind = LayerKind {
+pub(super) static KIND: LayerKind = LayerKind {
     source: Source::Project,
     may_set: MaySet::ProjectKeys,
     when_broken: WhenBroken::Error,
@@ -24,7 +23,7 @@ static KIND: LayerKind = LayerKind {
     is_read_by_host: false,
     reset: Some("project reset"),
 };
-const NAME: &str = "the project's file";
+pub(super) const NAME: &str = "the project's file";
 
 #[derive(Default)]
 pub(crate) struct ProjectFile {
@@ -86,7 +85,7 @@ impl Provider for ProjectFile {
             }
             let unread = Contents::new(ConfigFile::unread(nearest.path()), NAME);
             let contents = Contents { is_trusted: Some(false), ..unread };
-            own.layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
+            own.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         if let Some(project) = &own.trusted {
             let mut way_out = format!("run `{}`", inputs.host().command_line("project untrust"));
@@ -95,7 +94,7 @@ impl Provider for ProjectFile {
             }
             let read = Contents::new(ConfigFile::read(project.path(), settled.as_ref()), NAME);
             let contents = Contents { is_trusted: Some(true), way_out: Some(way_out), ..read };
-            own.layers.push(ConfigLayer::new(&KIND, contents, &inputs.catalog));
+            own.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         Self { trust_file, ..own }
     }
@@ -136,13 +135,14 @@ pub struct ProjectContents {
 }
 
 impl ProjectContents {
-    pub(crate) fn read(project: &Project, catalog: &Catalog, home: Option<&Path>) -> Self {
+    pub(crate) fn read(project: &Project, inputs: &Inputs) -> Self {
+        let home = inputs.options.home.as_deref().ok();
         let contents = Contents::new(ConfigFile::read(project.path(), None), NAME);
-        let layer = ConfigLayer::new(&KIND, contents, catalog);
+        let layer = ConfigLayer::new(&KIND, contents, inputs);
         let mut diagnostics = [&layer.warnings[..], &layer.errors].concat();
         diagnostics.extend(home.and_then(|home| project.is_listed_in(home).err()));
         let mut values = Vec::new();
-        for value in layer.values(catalog) {
+        for value in layer.values(&inputs.catalog) {
             match value {
                 Ok(value) => values.push(value),
                 Err(error) => diagnostics.push(error),

@@ -1,0 +1,158 @@
+//! Saving a key of a declared table.
+
+use std::sync::Arc;
+
+use super::project::not_for_projects;
+use super::{Destination, SavedValue};
+use crate::config::{self, ConfigValue, Document, Edit, Item, Node, Origin};
+use crate::live::{Registry, record};
+use crate::report::{Diagnostic, Problem};
+use crate::resolve::{Snapshot, TableState};
+use crate::tables::{Part, TableKey, for_each_leaf};
+use crate::text::quoted;
+
+impl Registry {
+    /// The table's key that `name` means. One that nothing reads can still be removed, if the file has it.
+    pub(super) fn table_key_to_save(
+        &self,
+        file: Destination,
+        name: &str,
+        is_removal: bool,
+    ) -> Result<Option<TableKey>, Diagnostic> {
+        let (snapshot, catalog) = (self.snapshot(), self.catalog());
+        let known = snapshot.inputs.tables.lookup(name, catalog);
+        if is_removal
+            && catalog.find(name).is_err()
+            && let Some(key) = snapshot.inputs.tables.find(name, catalog)
+            && let Some(contents) = self.contents_of(file)
+            && Edit::table_key(&key.names_in(&contents.document), None, catalog)
+                .has_entry_in(&contents.document)
+        {
+            return Ok(Some(key));
+        }
+        known
+    }
+
+    /// With no `text`, it removes the key.
+    pub(super) fn save_table_key(
+        &self,
+        file: Destination,
+        key: TableKey,
+        text: Option<&str>,
+    ) -> Result<SavedValue, Diagnostic> {
+        let node = text.map(|text| key.read(text)).transpose()?;
+        if file == Destination::Project
+            && let Some(node) = &node
+        {
+            ensure_for_projects(&key, node)?;
+        }
+        let before = self.state.main.snapshot.load_full();
+        let change = Change { snapshot: &before, file, key: &key, node: node.as_ref() };
+        let (changed, snapshot) = self.save_with(file, &|document| change.apply(document))?;
+
+        let saved = node.map(|node| key.table.to_value(&mut key.path.clone(), &node));
+        let state = snapshot.explain_table_key(key);
+        let saved = SavedValue {
+            key: state.key(),
+            saved,
+            changed: changed[0],
+            value: state.value().cloned(),
+            source: state.source(),
+            overridden: snapshot.obstacle_to(file, state.layers()),
+        };
+        record::saved_table_key(&saved, file, self.environment());
+        Ok(saved)
+    }
+}
+
+fn ensure_for_projects(key: &TableKey, node: &Node) -> Result<(), Diagnostic> {
+    let (item, origin, mut refused) = (Item::new(node.clone()), Origin::unnamed(), None);
+    for_each_leaf(
+        ConfigValue::from_origin(&item, &origin),
+        &mut key.path.clone(),
+        &mut |path, leaf| {
+            if !key.table.is_for_projects(path, leaf) {
+                refused.get_or_insert_with(|| not_for_projects(&key.table.full_key(path)));
+            }
+        },
+    );
+    refused.map_or(Ok(()), Err)
+}
+
+struct Change<'a> {
+    snapshot: &'a Snapshot,
+    file: Destination,
+    key: &'a TableKey,
+    node: Option<&'a Node>,
+}
+
+impl Change<'_> {
+    /// It is given the file as it is at the moment of the save, so it checks what will really be there.
+    fn apply(&self, document: &Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic> {
+        let edit = Edit::table_key(
+            &self.key.names_in(document),
+            self.node.cloned(),
+            self.snapshot.catalog(),
+        );
+        let (edited, changed) = config::apply(document, &[edit])?;
+        if changed[0] {
+            self.check(self.part_of(document), self.part_of(&edited))?;
+        }
+        Ok((edited, changed))
+    }
+
+    fn part_of(&self, document: &Arc<Document>) -> Option<Part> {
+        let layer = self.snapshot.inputs.layer_of(self.file.source(), document);
+        layer.part(self.key.position, self.key.table)
+    }
+
+    /// Refuses a change that brings in an error, or a key that nothing reads. An error that was there
+    /// before stops nothing, or a file with two mistakes could never be repaired.
+    fn check(&self, old: Option<Part>, new: Option<Part>) -> Result<(), Diagnostic> {
+        let (table, path) = (self.key.table, &self.key.path);
+        let own_rank = self.file.source().rank();
+        // The second time without the stronger sources, which may hide the value only for now.
+        for strongest in [0, own_rank] {
+            let state_with = |part: &Option<Part>| {
+                let mut parts = self.snapshot.tables[self.key.position].parts.clone();
+                parts.retain(|other| {
+                    other.origin.source != own_rank && other.origin.source >= strongest
+                });
+                parts.extend(part.clone());
+                parts.sort_by_key(|part| part.origin.source);
+                TableState::new(table, parts, &self.snapshot.inputs, None)
+            };
+            let after = state_with(&new);
+            if let Some(error) = &after.error
+                && state_with(&old).error.is_none()
+            {
+                return Err(self.refusal(error));
+            }
+            let Some(value) = new.as_ref().and_then(|part| table.find(part.root()?, path)) else {
+                continue;
+            };
+            if let Some(unread) = table.unread_keys(value, path, Some(&after.merged)).first() {
+                return Err(self.key.unread(&unread.path, &unread.meant));
+            }
+            if strongest == 0
+                && let Some(entry) = after.merged.undefined_entry_with(path)
+            {
+                return Err(self.refusal(entry));
+            }
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, cause: &Diagnostic) -> Diagnostic {
+        let fix = match (cause.problem(), self.node) {
+            (Problem::Missing, Some(_)) => {
+                r#"set the whole entry at once, as an inline table: '{ key = "value", ... }'"#
+            }
+            (Problem::Missing, None) => "remove the whole entry",
+            _ => cause.fix().unwrap_or_default(),
+        };
+        let message =
+            format!("{} is not saved, since then {}", quoted(&self.key.name()), cause.message());
+        Diagnostic::error(cause.problem(), message).with_fix(fix)
+    }
+}

@@ -1,0 +1,269 @@
+//! Reading a snapshot's tables, and explaining their keys.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+
+use super::Snapshot;
+use super::tables::TableState;
+use super::trail::Trail;
+use crate::config::ConfigValue;
+use crate::declare::Value;
+use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::source::{Advice, Layer, Source};
+use crate::tables::{Table, TableInfo, TableKey, for_each_leaf};
+use crate::text::quoted;
+
+/// What a key of a [`Table`] is, and why.
+#[derive(Debug, Clone)]
+pub struct KeyExplanation {
+    key: TableKey,
+    value: Option<Value>,
+    trail: Arc<Trail<Value>>,
+}
+
+/// A value of a table that is not itself a table.
+#[derive(Debug)]
+#[expect(missing_docs)]
+pub struct TableLeaf {
+    pub key: String,
+    pub value: Value,
+    pub source: Source,
+    pub location: Location,
+    pub(crate) is_logged: bool,
+}
+
+impl Snapshot {
+    /// The value of `table`: the merge of every source, read as its type. It is a pointer's clone.
+    ///
+    /// # Panics
+    /// If the table is another host's.
+    pub fn table<T>(&self, table: &Table<T>) -> Arc<T>
+    where
+        T: DeserializeOwned + Send + Sync + 'static,
+    {
+        // `build` fails unless each of the host's tables has a value, and a reload keeps the last one.
+        let value =
+            self.table_state(table.info()).value.clone().and_then(|value| value.downcast().ok());
+        value.expect("the table has never been valid")
+    }
+
+    /// The merge of every source at `table`, in which each value knows its [source](ConfigValue::source),
+    /// file and line. An untyped table is read in this way.
+    ///
+    /// # Panics
+    /// If the table is another host's.
+    pub fn merged<T>(&self, table: &Table<T>) -> ConfigValue<'_> {
+        self.table_state(table.info()).merged.root()
+    }
+
+    #[track_caller]
+    fn table_state(&self, table: &TableInfo) -> &TableState {
+        match self.inputs.tables.position_of(table) {
+            Some(position) => &self.tables[position],
+            None => panic!(
+                "table `{}` names no engine of {}",
+                table.config_key(),
+                self.catalog().host().name()
+            ),
+        }
+    }
+
+    /// The host's tables, sorted by key.
+    #[doc(hidden)]
+    pub fn declared_tables(&self) -> &[&'static TableInfo] {
+        self.inputs.tables.all()
+    }
+
+    /// Why the table's key `name`, such as `mcp."a.b".enabled`, has its value. `None` if the name is
+    /// a flag's, a setting's, or nobody's.
+    ///
+    /// # Errors
+    /// If the name is in a table that has no such key.
+    pub fn explain_key(&self, name: &str) -> Result<Option<KeyExplanation>, Diagnostic> {
+        let key = self.inputs.tables.lookup(name, self.catalog())?;
+        Ok(key.map(|key| self.explain_table_key(key)))
+    }
+
+    pub(crate) fn explain_table_key(&self, key: TableKey) -> KeyExplanation {
+        let (state, table) = (&self.tables[key.position], key.table);
+        let to_value =
+            |value: ConfigValue<'_>| Some(table.to_value(&mut key.path.clone(), value.raw()?));
+        let in_force = table.find(state.merged.root(), &key.path);
+        let mut rows: Vec<Layer<Value>> = Vec::new();
+        for part in &state.parts {
+            let (origin, source) = (&*part.origin, Source::ORDER[part.origin.source]);
+            let Some(own) = part.root().and_then(|root| table.find(root, &key.path)) else {
+                if origin.is_file() {
+                    rows.push(Layer::new(source, None, "not set").at(origin.whole()));
+                }
+                continue;
+            };
+            // The table as a whole has no one origin, so there the strongest part stands for it.
+            let winner = in_force.and_then(ConfigValue::origin);
+            let is_first = rows.iter().all(|row| !row.decides);
+            let wins = winner.is_some_and(|winner| {
+                std::ptr::eq(winner, origin) || (key.path.is_empty() && is_first)
+            });
+            let is_left_out = !wins && rows.iter().all(|row| !row.wins);
+            let remark = if is_left_out { "left out of the merge" } else { "" };
+            let mut row = Layer::new(source, to_value(own), remark);
+            if origin.is_file() || origin.whole().variable_name().is_some() {
+                row = row.at(own.location());
+            }
+            (row.wins, row.decides) = (wins, !is_left_out);
+            rows.push(row.with_advice(|_| {
+                Advice::for_key(&origin.name, origin.way_to_undo(&own.location()))
+            }));
+        }
+        let notes = state.merged.notes.clone();
+        KeyExplanation {
+            value: in_force.and_then(to_value),
+            trail: Arc::new(Trail::new(rows, notes)),
+            key,
+        }
+    }
+
+    /// Every value of every table, with its source.
+    #[doc(hidden)]
+    pub fn table_leaves(&self) -> Vec<TableLeaf> {
+        self.tables.iter().flat_map(|state| state.leaves()).collect()
+    }
+
+    /// Whether each typed table is what its files say, and so whether the host can start.
+    pub(crate) fn ensure_tables_valid(&self) -> Result<(), Diagnostic> {
+        let typed = Vec::from_iter(self.declared_tables().iter().filter(|table| table.is_typed()));
+        let has_project_keys = typed.iter().any(|table| !table.project_keys().is_empty());
+        for (source, provider) in self.sources.iter() {
+            let may_feed = !typed.is_empty() && (source != Source::Project || has_project_keys);
+            if may_feed && let Some(error) = provider.all_errors().next() {
+                return Err(error.clone().with_severity(Severity::Error));
+            }
+        }
+        self.tables.iter().find_map(|state| state.error.clone()).map_or(Ok(()), Err)
+    }
+
+    /// Like [`get_by_name`](Self::get_by_name), for a table's key.
+    pub(super) fn get_table_key(&self, key: TableKey) -> Result<Option<Value>, Diagnostic> {
+        let state = &self.tables[key.position];
+        match (&state.error, &state.value) {
+            (Some(error), None) => Err(error.clone()),
+            _ => Ok(self.explain_table_key(key).value),
+        }
+    }
+}
+
+impl TableState {
+    fn leaves(&self) -> Vec<TableLeaf> {
+        let mut leaves = Vec::new();
+        for_each_leaf(self.merged.root(), &mut Vec::new(), &mut |path, leaf| {
+            let (Some(node), Some(origin)) = (leaf.raw(), leaf.origin()) else { return };
+            if path.is_empty() && leaf.table().is_some() {
+                return;
+            }
+            leaves.push(TableLeaf {
+                key: self.table.full_key(path),
+                value: self.table.to_value(&mut path.to_vec(), node),
+                source: leaf.source(),
+                location: leaf.location(),
+                is_logged: origin.is_logged,
+            });
+        });
+        leaves
+    }
+
+    /// The keys whose values differ from those in `old`, each with its old value and its new leaf.
+    pub(crate) fn changes_since(
+        &self,
+        old: &Self,
+    ) -> Vec<(String, Option<Value>, Option<TableLeaf>)> {
+        if self.merged.has_same_values(&old.merged) {
+            return Vec::new();
+        }
+        let mut before: BTreeMap<_, _> =
+            old.leaves().into_iter().map(|leaf| (leaf.key, leaf.value)).collect();
+        let mut changes = Vec::new();
+        for leaf in self.leaves() {
+            let old = before.remove(&leaf.key);
+            if old.as_ref() != Some(&leaf.value) {
+                changes.push((leaf.key.clone(), old, Some(leaf)));
+            }
+        }
+        changes.extend(before.into_iter().map(|(key, old)| (key, Some(old), None)));
+        changes
+    }
+}
+
+impl KeyExplanation {
+    /// The dotted key.
+    pub fn key(&self) -> String {
+        self.key.name()
+    }
+
+    /// The table that it belongs to.
+    pub fn table(&self) -> &'static TableInfo {
+        self.key.table
+    }
+
+    /// The value, or `None` if no source sets it. A type's own default cannot be seen.
+    pub fn value(&self) -> Option<&Value> {
+        self.value.as_ref()
+    }
+
+    /// The source that decided the value. For a table, that is the strongest one that adds to it.
+    pub fn source(&self) -> Source {
+        self.trail.source()
+    }
+
+    /// What every source says, the strongest first.
+    pub fn layers(&self) -> &[Layer<Value>] {
+        &self.trail.layers
+    }
+
+    /// If something stronger than config.toml decides the key: what it is, and how to undo that.
+    pub fn overridden(&self) -> Option<&Diagnostic> {
+        self.trail.overridden.as_ref()
+    }
+
+    /// Whether the key itself is a secret.
+    pub fn is_secret(&self) -> bool {
+        self.key.table.is_secret(&self.key.path)
+    }
+
+    /// If a source's value was left out of the merge: the notes on its table, which say why.
+    #[doc(hidden)]
+    pub fn notes(&self) -> &[Diagnostic] {
+        let is_left_out = self.layers().iter().any(|row| row.value().is_some() && !row.decides);
+        if is_left_out { &self.trail.diagnostics } else { &[] }
+    }
+
+    /// Fails if `text`, as this key's value, has a secret in it. `fix` says how else to give it.
+    #[doc(hidden)]
+    pub fn ensure_no_secret_in(&self, text: &str, fix: &str) -> Result<(), Diagnostic> {
+        if !self.key.holds_secret(&self.key.parse(text)) {
+            return Ok(());
+        }
+        let message =
+            format!("{} takes a secret, and a command line is not private", quoted(&self.key()));
+        Err(Diagnostic::error(Problem::Exposed, message).with_fix(fix))
+    }
+}
+
+/// What `explain KEY --json` prints. Secrets are masked.
+impl Serialize for KeyExplanation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            key: String,
+            value: Option<&'a Value>,
+            source: Source,
+            secret: bool,
+            layers: &'a [Layer<Value>],
+        }
+        let (key, value, source) = (self.key(), self.value(), self.source());
+        Json { key, value, source, secret: self.is_secret(), layers: self.layers() }
+            .serialize(serializer)
+    }
+}

@@ -1,0 +1,199 @@
+//! A table's declaration.
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, OnceLock};
+
+use serde::de::DeserializeOwned;
+
+use super::deserializer::ValueDeserializer;
+use super::error::ReadError;
+use super::probe::{Probe, ProbeFn};
+use super::rules::Rules;
+use crate::declare::{Engine, Site, ValueKind};
+use crate::text::{is_variable, or_none, unwrapped};
+
+/// A table's value, with its type erased.
+pub(crate) type TypedValue = Arc<dyn Any + Send + Sync>;
+pub(super) type ReadFn = fn(ValueDeserializer<'_>) -> Result<TypedValue, ReadError>;
+
+/// The handle that [`table!`](crate::table!) declares. [`Registry::table`](crate::Registry::table)
+/// gives its value as a `T`.
+pub struct Table<T> {
+    info: TableInfo,
+    value: PhantomData<fn() -> T>,
+}
+
+/// The type of a [`Table`] that is declared without one. Read it with
+/// [`Snapshot::merged`](crate::Snapshot::merged).
+#[derive(Debug)]
+pub enum Untyped {}
+
+impl<T> Table<T> {
+    /// What was declared, apart from the type.
+    pub const fn info(&self) -> &TableInfo {
+        &self.info
+    }
+}
+
+impl<T> fmt::Debug for Table<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.info.fmt(f)
+    }
+}
+
+/// What is declared about a table of any type.
+pub struct TableInfo {
+    key: &'static str,
+    doc: &'static str,
+    pub(super) engines: &'static [&'static Engine],
+    env_prefix: Option<&'static str>,
+    pub(super) project: &'static [&'static str],
+    pub(super) secrets: &'static [&'static str],
+    pub(super) defined_by: &'static [&'static str],
+    pub(super) keys: &'static [(&'static str, ValueKind)],
+    schema: Option<fn() -> String>,
+    /// `None` for an untyped table.
+    pub(super) typed: Option<(ReadFn, ProbeFn)>,
+    pub(super) site: Site,
+    pub(super) rules: OnceLock<Rules>,
+}
+
+impl TableInfo {
+    /// Its dotted key in the config file. It is empty for a table that is the rest of the file.
+    pub fn config_key(&self) -> &'static str {
+        self.key
+    }
+
+    /// The declaration's doc comment, on one line.
+    pub fn description(&self) -> String {
+        unwrapped(self.doc)
+    }
+
+    /// What the names of its variables start with.
+    pub fn env_prefix(&self) -> Option<&'static str> {
+        self.env_prefix
+    }
+
+    /// The patterns of the keys that a trusted project may set.
+    #[doc(hidden)]
+    pub fn project_keys(&self) -> &'static [&'static str] {
+        self.project
+    }
+
+    /// An untyped table's keys.
+    #[doc(hidden)]
+    pub fn known_keys(&self) -> &'static [(&'static str, ValueKind)] {
+        self.keys
+    }
+
+    /// The JSON Schema that the host gave for it.
+    #[doc(hidden)]
+    pub fn schema(&self) -> Option<String> {
+        self.schema.map(|schema| schema())
+    }
+
+    pub(crate) fn is_typed(&self) -> bool {
+        self.typed.is_some()
+    }
+
+    /// The names that lead to it.
+    pub(crate) fn prefix(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+        self.key.split('.').filter(|name| !name.is_empty())
+    }
+}
+
+impl fmt::Debug for TableInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableInfo").field("config", &self.key).finish_non_exhaustive()
+    }
+}
+
+/// What `table!` hands to `inventory`.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct DeclaredTable(pub &'static TableInfo);
+
+inventory::collect!(DeclaredTable);
+
+/// What `table!` was given.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct TableFields {
+    pub config: Option<&'static str>,
+    pub engines: Option<&'static [&'static Engine]>,
+    pub env_prefix: Option<&'static str>,
+    pub project: Option<&'static [&'static str]>,
+    pub secrets: Option<&'static [&'static str]>,
+    pub defined_by: Option<&'static [&'static str]>,
+    pub keys: Option<&'static [(&'static str, ValueKind)]>,
+    pub schema: Option<fn() -> String>,
+}
+
+/// These run in a `static`, so each panic is a compile error.
+#[doc(hidden)]
+impl TableFields {
+    pub const NONE: Self = Self {
+        config: None,
+        engines: None,
+        env_prefix: None,
+        project: None,
+        secrets: None,
+        defined_by: None,
+        keys: None,
+        schema: None,
+    };
+
+    #[track_caller]
+    pub const fn declare<T>(self, doc: &'static str, site: Site) -> Table<T>
+    where
+        T: DeserializeOwned + Send + Sync + 'static,
+    {
+        assert!(self.keys.is_none(), "`keys` is for a table that is declared without a type");
+        let read: ReadFn = |value| Ok(Arc::new(T::deserialize(value)?));
+        // A probe always ends in an error, once it has learnt what it came for.
+        let probe: ProbeFn = |probe: Probe<'_>| drop(T::deserialize(probe));
+        Table { info: self.info(doc, site, Some((read, probe))), value: PhantomData }
+    }
+
+    #[track_caller]
+    pub const fn declare_untyped(self, doc: &'static str, site: Site) -> Table<Untyped> {
+        assert!(self.keys.is_some(), "table! needs a type, or `keys: [...]`");
+        Table { info: self.info(doc, site, None), value: PhantomData }
+    }
+
+    #[track_caller]
+    const fn info(
+        self,
+        doc: &'static str,
+        site: Site,
+        typed: Option<(ReadFn, ProbeFn)>,
+    ) -> TableInfo {
+        let engines = self.engines.expect("table! needs `engines: [...]`");
+        assert!(!doc.is_empty(), "table! needs a doc comment: it is the description users see");
+        assert!(!engines.is_empty(), "`engines` needs at least one engine");
+        if let Some(prefix) = self.env_prefix {
+            assert!(is_variable(prefix), "`env_prefix` must match [A-Za-z_][A-Za-z0-9_]*");
+        }
+        TableInfo {
+            key: self
+                .config
+                .expect("table! needs `config: \"...\"`, which is empty for the whole file"),
+            doc,
+            engines,
+            env_prefix: self.env_prefix,
+            project: or_none(self.project),
+            secrets: or_none(self.secrets),
+            defined_by: or_none(self.defined_by),
+            keys: match self.keys {
+                Some(keys) => keys,
+                None => &[],
+            },
+            schema: self.schema,
+            typed,
+            site,
+            rules: OnceLock::new(),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Why a table does not fit its type. serde's own messages quote the value, and these do not.
+
+use std::fmt;
+
+use serde::de::{self, Expected, Unexpected};
+
+use super::key::dotted;
+use super::values::for_each_leaf;
+use super::{Merged, TableInfo};
+use crate::config::{ConfigValue, Node};
+use crate::redact::{MASK, masked};
+use crate::report::{Diagnostic, Problem, all_closest, did_you_mean};
+use crate::text::quoted;
+
+#[derive(Debug)]
+pub struct ReadError {
+    cause: Cause,
+    /// The way to the value, the last step first.
+    steps: Vec<Step>,
+}
+
+#[derive(Debug)]
+enum Cause {
+    Expected(String),
+    UnknownKey(String, &'static [&'static str]),
+    MissingKey(&'static str),
+    SetTwice(&'static str),
+    /// The type's own words.
+    Custom(String),
+    /// A probe has finished.
+    Stopped,
+}
+
+#[derive(Debug)]
+pub(super) enum Step {
+    Key(String),
+    Item(usize),
+}
+
+impl ReadError {
+    fn new(cause: Cause) -> Self {
+        Self { cause, steps: Vec::new() }
+    }
+
+    pub(super) fn stopped() -> Self {
+        Self::new(Cause::Stopped)
+    }
+
+    pub(super) fn expected(what: &str) -> Self {
+        Self::new(Cause::Expected(what.to_owned()))
+    }
+
+    pub(super) fn inside(mut self, step: Step) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    /// Whether a value that is `depth` keys down is wrong in itself, whatever other layers add to it.
+    pub(super) fn is_about_value_at(&self, depth: usize) -> bool {
+        let is_in_array = self.steps.iter().any(|step| matches!(step, Step::Item(_)));
+        let may_be_incomplete = matches!(self.cause, Cause::MissingKey(_)) && !is_in_array;
+        self.steps.len() >= depth && !may_be_incomplete
+    }
+
+    pub(super) fn is_custom(&self) -> bool {
+        matches!(self.cause, Cause::Custom(_))
+    }
+
+    /// Names the key, its file and its line. For a table it also names the other files that add to it.
+    pub(super) fn report(&self, table: &TableInfo, merged: &Merged) -> Diagnostic {
+        let (mut value, mut path) = (merged.root(), Vec::new());
+        let mut key = dotted(table.prefix());
+        let unknown = match &self.cause {
+            Cause::UnknownKey(name, _) => Some(Step::Key(name.clone())),
+            _ => None,
+        };
+        for step in self.steps.iter().rev().chain(&unknown) {
+            let inner = match step {
+                Step::Key(name) => value.get(name),
+                Step::Item(index) => value.items().nth(*index),
+            };
+            let Some(inner) = inner else { break };
+            value = inner;
+            match step {
+                Step::Key(name) => {
+                    key = [key, dotted([name])].join(".").trim_start_matches('.').to_owned();
+                    path.push(name.clone());
+                }
+                Step::Item(index) => key += &format!("[{index}]"),
+            }
+        }
+
+        let subject = if key.is_empty() {
+            "the configuration".to_owned()
+        } else {
+            format!("`{}`", masked(&key))
+        };
+        let (problem, mut message, fix) = match &self.cause {
+            Cause::Expected(what) => (
+                Problem::InvalidValue,
+                format!("{subject} is not valid: expected {what}"),
+                "correct it, or remove it".to_owned(),
+            ),
+            Cause::UnknownKey(name, known) => {
+                let meant = did_you_mean(&all_closest(name, known.iter().copied()));
+                let message = format!("{} is not a known key", quoted(&key));
+                (Problem::UnknownName, message, meant.unwrap_or("remove it".to_owned()))
+            }
+            Cause::MissingKey(name) => {
+                (Problem::Missing, format!("{subject} has no `{name}`"), "add that key".to_owned())
+            }
+            Cause::SetTwice(name) => {
+                let message = format!("{subject} has `{name}` under two names");
+                (Problem::Conflict, message, "keep one of them".to_owned())
+            }
+            Cause::Custom(_) | Cause::Stopped => {
+                let reason = self.words_without_secrets(table, &mut path, value);
+                (
+                    Problem::InvalidValue,
+                    format!("{subject} is not valid{reason}"),
+                    "correct it, or remove it".to_owned(),
+                )
+            }
+        };
+        let mut places = Vec::new();
+        add_places(value, &mut places);
+        if places.len() > 1 {
+            message += &format!("; its keys come from {}", places.join(" and "));
+        }
+        Diagnostic::error(problem, message).at(value.location()).with_fix(fix)
+    }
+
+    /// A type may quote what it was given, in any form. So where that has a secret which could be
+    /// changed beyond recognition, its words are left out.
+    fn words_without_secrets(
+        &self,
+        table: &TableInfo,
+        path: &mut Vec<String>,
+        value: ConfigValue<'_>,
+    ) -> String {
+        let Cause::Custom(words) = &self.cause else { return String::new() };
+        let (mut words, depth, mut is_secret) = (words.clone(), path.len(), false);
+        for_each_leaf(value, path, &mut |path, leaf| {
+            for secret in table.secrets_in(path, leaf) {
+                is_secret |= path.len() == depth;
+                for form in [secret.escape_debug().to_string(), secret.trim().to_owned()] {
+                    if !form.is_empty() {
+                        words = words.replace(&form, MASK);
+                    }
+                }
+            }
+        });
+        if is_secret { String::new() } else { format!(": {}", masked(&words)) }
+    }
+}
+
+/// The files and variables that the keys at and below `value` come from.
+fn add_places(value: ConfigValue<'_>, places: &mut Vec<String>) {
+    if let Some(Node::Table(_)) = value.raw() {
+        return value.entries().for_each(|(_, inner)| add_places(inner, places));
+    }
+    if let Some(place) = value.origin().map(|origin| origin.whole().to_string())
+        && !places.contains(&place)
+    {
+        places.push(place);
+    }
+}
+
+impl de::Error for ReadError {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::new(Cause::Custom(message.to_string()))
+    }
+
+    fn invalid_type(_: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::expected(&in_plain_words(expected.to_string()))
+    }
+
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::invalid_type(found, expected)
+    }
+
+    fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
+        Self::expected(&format!("one of {}", expected.join(", ")))
+    }
+
+    fn unknown_field(name: &str, expected: &'static [&'static str]) -> Self {
+        Self::new(Cause::UnknownKey(name.to_owned(), expected))
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        Self::new(Cause::MissingKey(name))
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        Self::new(Cause::SetTwice(name))
+    }
+}
+
+/// serde names Rust's types, which mean little to whoever edits the file.
+fn in_plain_words(expected: String) -> String {
+    let plain = match expected.as_str() {
+        "a boolean" => "true or false",
+        "a string" | "path string" => "text in quotes",
+        "a sequence" => "an array",
+        "a map" => "a table",
+        "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
+        "u32" => "a whole number from 0 to 4294967295",
+        "u64" | "usize" | "u128" => "a whole number from 0",
+        "i64" | "isize" | "i128" => "a whole number",
+        "i8" | "i16" | "i32" => "a whole number that is not too large",
+        "f32" | "f64" => "a number",
+        other if other.starts_with("struct ") => "a table",
+        _ => return expected,
+    };
+    plain.to_owned()
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A type may wrap this error in one of its own, and so it has to say something.
+        match &self.cause {
+            Cause::Expected(what) => write!(f, "expected {what}"),
+            Cause::UnknownKey(name, _) => write!(f, "{} is not a known key", quoted(name)),
+            Cause::MissingKey(name) => write!(f, "`{name}` is missing"),
+            Cause::SetTwice(name) => write!(f, "`{name}` is set twice"),
+            Cause::Custom(words) => f.write_str(words),
+            Cause::Stopped => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}

@@ -1,0 +1,46 @@
+//! A path of keys as TOML writes it, such as `mcp."a.b".enabled`.
+
+use std::path::Path;
+
+use crate::config::{Document, Node, written_key};
+
+/// Quotes the names that need it.
+pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+    Vec::from_iter(names.into_iter().map(|name| written_key(name.as_ref()))).join(".")
+}
+
+/// `None` if `text` is no dotted key.
+pub(super) fn parse(text: &str) -> Option<Vec<String>> {
+    // A name such as `kimi/k2` needs quotes in a file, and a user need not type them through a shell.
+    if !text.contains(['"', '\'', '=', '#', '[']) && !text.contains(char::is_whitespace) {
+        let names = Vec::from_iter(text.split('.').map(str::to_owned));
+        return names.iter().all(|name| !name.is_empty()).then_some(names);
+    }
+    let line = format!("{text} = 0");
+    let document = Document::parse(Path::new(""), line.clone().into_bytes()).ok()?;
+    let (mut table, mut names) = (&document.root, Vec::new());
+    loop {
+        let [(name, item)] = Vec::from_iter(table.iter())[..] else { return None };
+        names.push(name.to_owned());
+        match &item.value {
+            Node::Table(inner) => table = inner,
+            // Anything else means that the text had a value or a comment of its own.
+            _ => return (item.span.end == line.len() && !text.contains('\n')).then_some(names),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_read_as_toml_reads_it() {
+        assert_eq!(parse(r#"mcp."a.b".enabled"#).unwrap(), ["mcp", "a.b", "enabled"]);
+        assert_eq!(dotted(["mcp", "a.b", "", "é"]), r#"mcp."a.b".""."é""#);
+        assert_eq!(parse("models.kimi/k2").unwrap(), ["models", "kimi/k2"]);
+        for text in ["", "a.", "a b", "a = 1 #", "[a]\nb"] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Learning what a type asks for at a key, without any value to give it.
+//!
+//! The probe leads the type down one path of keys, notes what it asks for there, and stops it.
+
+use std::cell::Cell;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem;
+
+use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, VariantAccess, Visitor};
+
+use super::deserializer::{KeyDeserializer, TOML_DATETIME};
+use super::error::ReadError;
+use super::shape::Wanted;
+
+pub(super) type ProbeFn = fn(Probe<'_>);
+type Outcome<T> = Result<T, ReadError>;
+
+/// What the type asked for at the end of the path.
+#[derive(Clone, Copy)]
+pub(super) struct Finding {
+    pub wanted: Wanted,
+    /// Set if the last key names a field or a variant. A name and its aliases have the same number.
+    pub field: Option<u64>,
+}
+
+/// `None` if the type takes no such key.
+pub(super) fn probe(run: ProbeFn, path: &[String]) -> Option<Finding> {
+    let (wanted, field) = (Cell::new(None), Cell::new(None));
+    run(Probe { path, wanted: &wanted, field: &field });
+    Some(Finding { wanted: wanted.get()?, field: field.get() })
+}
+
+#[derive(Clone, Copy)]
+pub struct Probe<'a> {
+    /// The keys that are left to follow.
+    path: &'a [String],
+    wanted: &'a Cell<Option<Wanted>>,
+    field: &'a Cell<Option<u64>>,
+}
+
+impl<'de> Probe<'de> {
+    fn stop<T>(self, wanted: Wanted) -> Outcome<T> {
+        if self.path.is_empty() {
+            self.wanted.set(Some(wanted));
+        }
+        Err(ReadError::stopped())
+    }
+
+    fn table<V: Visitor<'de>>(self, wanted: Wanted, visitor: V) -> Outcome<V::Value> {
+        if self.path.is_empty() { self.stop(wanted) } else { visitor.visit_map(self) }
+    }
+
+    /// serde's derive reads a name into an enum with a variant for each field, so the variant tells
+    /// which names are aliases. `Shape` checks that the type really has such an enum.
+    fn give_key<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
+        let name = self.path.first().ok_or_else(ReadError::stopped)?;
+        let is_identifier = Cell::new(false);
+        let key = seed.deserialize(KeyDeserializer { name, is_identifier: &is_identifier })?;
+        let mut hasher = DefaultHasher::new();
+        mem::discriminant(&key).hash(&mut hasher);
+        self.field.set(is_identifier.get().then(|| hasher.finish()));
+        Ok(key)
+    }
+
+    fn below_key(self) -> Self {
+        Self { path: self.path.get(1..).unwrap_or_default(), ..self }
+    }
+}
+
+macro_rules! stop_at {
+    ($wanted:ident: $($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, _: V) -> Outcome<V::Value> {
+            self.stop(Wanted::$wanted)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Probe<'de> {
+    type Error = ReadError;
+
+    stop_at!(Any: deserialize_any deserialize_unit deserialize_ignored_any);
+    stop_at!(Boolean: deserialize_bool);
+    stop_at!(Number: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    stop_at!(Number: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+    stop_at!(Number: deserialize_f32 deserialize_f64);
+    stop_at!(Text: deserialize_char deserialize_str deserialize_string deserialize_identifier);
+    stop_at!(Text: deserialize_bytes deserialize_byte_buf);
+    stop_at!(Array: deserialize_seq);
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &'static str, _: V) -> Outcome<V::Value> {
+        self.stop(Wanted::Any)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, _: V) -> Outcome<V::Value> {
+        self.stop(Wanted::Array)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: usize,
+        _: V,
+    ) -> Outcome<V::Value> {
+        self.stop(Wanted::Array)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.table(Wanted::Map, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        if name == TOML_DATETIME {
+            return self.stop(Wanted::Any);
+        }
+        self.table(Wanted::Struct(fields), visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        if self.path.is_empty() {
+            self.stop(Wanted::Enum(variants))
+        } else {
+            visitor.visit_enum(self)
+        }
+    }
+}
+
+impl<'de> MapAccess<'de> for Probe<'de> {
+    type Error = ReadError;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
+        self.give_key(seed).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
+        // A type that ignores errors must not be given the same key again and again.
+        let below = self.below_key();
+        self.path = &[];
+        seed.deserialize(below)
+    }
+}
+
+impl<'de> EnumAccess<'de> for Probe<'de> {
+    type Error = ReadError;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<(S::Value, Self)> {
+        Ok((self.give_key(seed)?, self.below_key()))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Probe<'de> {
+    type Error = ReadError;
+
+    fn unit_variant(self) -> Outcome<()> {
+        self.stop(Wanted::Struct(&[]))
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, _: V) -> Outcome<V::Value> {
+        self.stop(Wanted::Array)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        self.table(Wanted::Struct(fields), visitor)
+    }
+}

@@ -1,0 +1,60 @@
+//! The variables that set a table's keys: `ACME_SYNC__RECORDS` is `sync.records`.
+
+use super::shape::{Shape, Wanted};
+use super::values::from_text;
+use super::{Part, TableInfo};
+use crate::catalog::Catalog;
+use crate::config::Node;
+use crate::environment::Environment;
+use crate::text::is_same;
+
+impl TableInfo {
+    /// The variables that name one of its keys, each with that key and its value. `files` are the
+    /// table's other parts, which tell how a map's keys are spelt.
+    pub(crate) fn variables(
+        &self,
+        environment: &Environment,
+        catalog: &Catalog,
+        files: &[Part],
+    ) -> Vec<(String, Vec<String>, Node)> {
+        let Some(prefix) = self.env_prefix() else { return Vec::new() };
+        let mut found = Vec::new();
+        for (name, value) in environment.iter() {
+            let Some(name) = name.to_str() else { continue };
+            let Some((start, rest)) = name.split_at_checked(prefix.len()) else { continue };
+            if !start.eq_ignore_ascii_case(prefix) || catalog.has_variable(name) {
+                continue;
+            }
+            let Some((path, shape, is_field)) = self.key_of_variable(rest, files) else { continue };
+            let text = value.to_string_lossy();
+            let node = from_text(&text, &shape);
+            let needs_table = matches!(shape.wanted(), Wanted::Struct(_) | Wanted::Map);
+            let is_blank = text.trim().is_empty() && shape.wanted() != Wanted::Text;
+            if is_blank || (needs_table && !is_field && node.as_table().is_none()) {
+                continue;
+            }
+            found.push((name.to_owned(), path, node));
+        }
+        found
+    }
+
+    /// For `SYNC__RECORDS`: the path, its shape, and whether it ends in a field and not a map's key.
+    fn key_of_variable(&self, words: &str, files: &[Part]) -> Option<(Vec<String>, Shape, bool)> {
+        let (mut shape, mut path, mut is_field) = (self.shape().clone(), Vec::new(), false);
+        for word in words.split("__") {
+            let field = shape.names().into_iter().find(|name| is_same(name, word));
+            let in_files = || {
+                let mut tables = files.iter().filter_map(|part| self.find(part.root()?, &path));
+                tables.find_map(|table| Some(table.spellings(word).next()?.0))
+            };
+            let name =
+                field.or_else(in_files).map_or_else(|| word.to_ascii_lowercase(), str::to_owned);
+            if name.is_empty() {
+                return None;
+            }
+            (shape, is_field) = (shape.child(&name)?, field.is_some());
+            path.push(name);
+        }
+        Some((path, shape, is_field))
+    }
+}
