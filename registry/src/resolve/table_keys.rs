@@ -14,7 +14,7 @@ use crate::declare::Value;
 use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::source::{Advice, Layer, Source};
 use crate::tables::{Table, TableInfo, TableKey, for_each_leaf};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 /// What a key of a [`Table`] is, and why.
 #[derive(Debug, Clone)]
@@ -245,8 +245,10 @@ impl KeyExplanation {
         if !self.key.holds_secret(&self.key.parse(text)) {
             return Ok(());
         }
-        let message =
-            format!("{} takes a secret, and a command line is not private", quoted(&self.key()));
+        let message = format!(
+            "{} takes a secret, and a command line is not private",
+            quoted_key(&self.key())
+        );
         Err(Diagnostic::error(Problem::Exposed, message).with_fix(fix))
     }
 }

@@ -11,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::declare::{Rule, Value};
 use crate::report::{Diagnostic, Problem};
 use crate::tables::{Part, Tables};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 pub(crate) struct CommandLine(Arc<Options>);
 
@@ -75,7 +75,7 @@ impl Assignments {
             Some((key, _)) => {
                 let message = format!(
                     "{} takes a secret, and other users can read a command line",
-                    quoted(&key.name())
+                    quoted_key(&key.name())
                 );
                 let command = catalog.host().command_line(&format!("set {} -", key.name()));
                 Err(Diagnostic::error(Problem::InvalidValue, message)

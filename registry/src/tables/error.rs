@@ -10,7 +10,7 @@ use super::{Merged, TableInfo};
 use crate::config::{ConfigValue, Node};
 use crate::redact::{MASK, masked};
 use crate::report::{Diagnostic, Problem, all_closest, did_you_mean};
-use crate::text::quoted;
+use crate::text::{quoted, quoted_key};
 
 #[derive(Debug)]
 pub struct ReadError {
@@ -90,11 +90,8 @@ impl ReadError {
             }
         }
 
-        let subject = if key.is_empty() {
-            "the configuration".to_owned()
-        } else {
-            format!("`{}`", masked(&key))
-        };
+        let subject =
+            if key.is_empty() { "the configuration".to_owned() } else { quoted_key(&key) };
         let (problem, mut message, fix) = match &self.cause {
             Cause::Expected(what) => (
                 Problem::InvalidValue,
@@ -103,7 +100,7 @@ impl ReadError {
             ),
             Cause::UnknownKey(name, known) => {
                 let meant = did_you_mean(&all_closest(name, known.iter().copied()));
-                let message = format!("{} is not a known key", quoted(&key));
+                let message = format!("{} is not a known key", quoted_key(&key));
                 (Problem::UnknownName, message, meant.unwrap_or("remove it".to_owned()))
             }
             Cause::MissingKey(name) => {

@@ -10,7 +10,7 @@ use super::values::retain_leaves;
 use super::{TableInfo, TypedValue};
 use crate::config::{ConfigValue, Item, Node, Origin, Table};
 use crate::report::{Diagnostic, Location, Problem};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 /// What one layer, variable or override gives a table.
 #[derive(Debug, Clone)]
@@ -330,7 +330,7 @@ impl Merger<'_> {
     }
 
     fn name(&self) -> String {
-        quoted(&self.table.full_key(&self.path))
+        quoted_key(&self.table.full_key(&self.path))
     }
 
     fn note(&mut self, problem: Problem, message: String, part: Candidate<'_>, fix: &str) {

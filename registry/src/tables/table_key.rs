@@ -7,7 +7,7 @@ use super::values::{from_text, nested};
 use super::{Merged, Part, TableInfo, UnreadKey};
 use crate::config::{ConfigValue, Document, Node, Origin};
 use crate::report::{Diagnostic, Problem, all_closest, did_you_mean};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 /// A key that a table owns.
 #[derive(Debug, Clone)]
@@ -57,7 +57,7 @@ impl TableKey {
     }
 
     pub fn unread(&self, path: &[String], meant: &[&str]) -> Diagnostic {
-        let message = format!("nothing reads {}", quoted(&self.table.full_key(path)));
+        let message = format!("nothing reads {}", quoted_key(&self.table.full_key(path)));
         let fix = did_you_mean(meant).unwrap_or("check the key's name".to_owned());
         Diagnostic::error(Problem::UnknownName, message).with_fix(fix)
     }

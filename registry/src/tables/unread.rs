@@ -6,7 +6,7 @@ use super::values::mismatch;
 use super::{Merged, TableInfo};
 use crate::config::{ConfigValue, Item, Node};
 use crate::report::{Diagnostic, Location, Problem, all_closest};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 #[derive(Debug)]
 pub(crate) struct UnreadKey {
@@ -44,7 +44,7 @@ impl TableInfo {
     ) -> Vec<Diagnostic> {
         let Some(shape @ Shape::Untyped(_)) = self.shape().at(path) else { return Vec::new() };
         if let Some(expected) = mismatch(value, shape.wanted()) {
-            let message = format!("{} is not valid", quoted(&self.full_key(path)));
+            let message = format!("{} is not valid", quoted_key(&self.full_key(path)));
             let error = Diagnostic::error(Problem::InvalidValue, message).at(value.location());
             return vec![error.with_fix(format!("set it to {expected}"))];
         }

@@ -38,6 +38,15 @@ pub fn quoted(name: &str) -> String {
     format!("`{}{mark}`", kept.escape_debug())
 }
 
+/// Like [`quoted`], for a dotted key that is written as TOML, and so has its own quotes and escapes.
+pub(crate) fn quoted_key(key: &str) -> String {
+    const MAX_LEN: usize = 200;
+    let masked = redact::masked(key);
+    let kept = &masked[..masked.floor_char_boundary(MAX_LEN)];
+    let mark = if kept.len() < masked.len() { "…" } else { "" };
+    format!("`{}{mark}`", printable(kept))
+}
+
 /// Joins the lines of a doc comment.
 pub(crate) fn unwrapped(doc: &str) -> String {
     doc.split_whitespace().collect::<Vec<_>>().join(" ")

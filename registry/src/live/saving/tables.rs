@@ -9,7 +9,7 @@ use crate::live::{Registry, record};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{Snapshot, TableState};
 use crate::tables::{Part, TableKey, for_each_leaf};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 impl Registry {
     /// The table's key that `name` means. One that nothing reads can still be removed, if the file has it.
@@ -151,8 +151,11 @@ impl Change<'_> {
             (Problem::Missing, None) => "remove the whole entry",
             _ => cause.fix().unwrap_or_default(),
         };
-        let message =
-            format!("{} is not saved, since then {}", quoted(&self.key.name()), cause.message());
+        let message = format!(
+            "{} is not saved, since then {}",
+            quoted_key(&self.key.name()),
+            cause.message()
+        );
         Diagnostic::error(cause.problem(), message).with_fix(fix)
     }
 }

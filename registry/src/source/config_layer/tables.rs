@@ -9,7 +9,7 @@ use crate::declare::Value;
 use crate::report::{Diagnostic, Problem, did_you_mean};
 use crate::source::Inputs;
 use crate::tables::{Merged, Part, TableInfo, TableKey, UnreadKey, for_each_leaf, retain_leaves};
-use crate::text::quoted;
+use crate::text::quoted_key;
 
 /// A key of the layer that a table owns.
 #[derive(Debug, Clone)]
@@ -67,7 +67,7 @@ impl ConfigLayer {
             if is_project && !table.is_for_projects(path, leaf) {
                 let message = format!(
                     "a project may not set {}, so it is ignored",
-                    quoted(&table.full_key(path))
+                    quoted_key(&table.full_key(path))
                 );
                 let warning =
                     Diagnostic::warning(Problem::UnknownName, message).at(leaf.location());
@@ -171,7 +171,7 @@ impl ConfigLayer {
     }
 
     fn unread_table_key(&self, table: &TableInfo, unread: &UnreadKey) -> Diagnostic {
-        let name = quoted(&table.full_key(&unread.path));
+        let name = quoted_key(&table.full_key(&unread.path));
         let message = match self.kind.may_set {
             MaySet::Locks => format!("{name} is not enforced: nothing reads it"),
             _ => format!("nothing reads {name}"),
