@@ -94,7 +94,7 @@ fn changed_flags(snapshot: &Snapshot) -> Vec<Difference> {
 }
 
 fn changed_settings(snapshot: &Snapshot) -> Vec<Difference> {
-    let chosen = snapshot.explain_all_settings().iter().filter(|state| state.source().is_choice());
+    let chosen = snapshot.explain_all_settings().iter().filter(|state| state.is_given());
     let differences = chosen.map(|state| Difference {
         name: state.setting().name().to_owned(),
         value: state

@@ -38,6 +38,16 @@ impl SettingExplanation {
         self.trail.source()
     }
 
+    /// Whether somebody gave the value: a choice, or one of the host's named defaults.
+    #[doc(hidden)]
+    pub fn is_given(&self) -> bool {
+        match self.source() {
+            // The declaration's own default is the only one that has no place.
+            Source::Default => self.trail.winner().is_some_and(|row| row.location().is_some()),
+            source => source.is_choice(),
+        }
+    }
+
     /// What every source says, the strongest first.
     pub fn layers(&self) -> &[Layer<Value>] {
         &self.trail.layers

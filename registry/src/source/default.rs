@@ -1,8 +1,9 @@
 //! `default`: the host's named defaults, and then the declaration.
 
 use super::config_layer::{ConfigLayer, LayerKind, Writers};
-use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source};
-use crate::declare::{Rule, Subject, Value};
+use super::derived::fallback_row;
+use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
+use crate::declare::{Rule, SettingInfo, Subject, Value};
 
 static KIND: LayerKind = LayerKind::optional_file(Source::Default, Writers::User);
 
@@ -27,6 +28,7 @@ impl Provider for Defaults {
 
     fn read(&self, query: &mut Query<'_>) {
         self.0.iter().for_each(|layer| layer.add_row(query));
+        add_fallback(query);
         let value = match query.subject {
             Subject::Flag(flag) => Some(Value::Bool(flag.default_enabled())),
             Subject::Setting(info) if matches!(info.rule, Rule::Home) => query.inputs.home_value(),
@@ -34,5 +36,19 @@ impl Provider for Defaults {
         };
         let remark = if value.is_some() { "" } else { "there is none" };
         query.add(Layer::deciding(Source::Default, value, remark));
+    }
+}
+
+/// A setting follows the named default of the one that it falls back to. That row is here and not
+/// under `derived`, so that the setting's own named default beats it.
+fn add_fallback(query: &mut Query<'_>) {
+    let Some(other) = query.subject.setting().and_then(SettingInfo::fallback) else { return };
+    if let Some(origin) = winner(query.resolved.layers_of(other))
+        && origin.source() == Source::Default
+        && let Some(place) = origin.location()
+    {
+        query.add(
+            fallback_row(Source::Default, other, Some(origin), query.subject).at(place.clone()),
+        );
     }
 }

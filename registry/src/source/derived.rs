@@ -1,7 +1,7 @@
 //! `derived`: the value of the setting that this one falls back to.
 
 use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
-use crate::declare::{Rule, SettingInfo, Value};
+use crate::declare::{Rule, SettingInfo, Subject, Value};
 use crate::redact::Secret;
 
 pub(crate) struct Fallbacks;
@@ -21,18 +21,28 @@ impl Provider for Fallbacks {
         };
         let origin =
             winner(query.resolved.layers_of(other)).filter(|layer| layer.source().is_choice());
-        let value = origin.and_then(Layer::value).and_then(|given| {
-            let value = match (given, query.subject.rule()) {
-                // Text could not carry an item with a comma, or a path that is not UTF-8.
-                (Value::List(_), Rule::List) | (Value::Path(_), Rule::Path) => given.clone(),
-                _ => query.subject.read(&given.exposed()).valid()?,
-            };
-            // A secret stays one, whatever the type of the setting that takes it.
-            let is_secret = matches!(given, Value::Secret(_));
-            Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
-        });
-        let mut layer = Layer::new(Source::Derived, value, format!("from {}", other.name()));
-        layer.credentials = origin.map_or(layer.credentials, |origin| origin.credentials);
-        query.add(layer);
+        query.add(fallback_row(Source::Derived, other, origin, query.subject));
     }
+}
+
+/// The row that gives `subject` the value which the setting `other` has from `origin`.
+pub(super) fn fallback_row(
+    source: Source,
+    other: &SettingInfo,
+    origin: Option<&Layer<Value>>,
+    subject: Subject<'_>,
+) -> Layer<Value> {
+    let value = origin.and_then(Layer::value).and_then(|given| {
+        let value = match (given, subject.rule()) {
+            // Text could not carry an item with a comma, or a path that is not UTF-8.
+            (Value::List(_), Rule::List) | (Value::Path(_), Rule::Path) => given.clone(),
+            _ => subject.read(&given.exposed()).valid()?,
+        };
+        // A secret stays one, whatever the type of the setting that takes it.
+        let is_secret = matches!(given, Value::Secret(_));
+        Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
+    });
+    let mut layer = Layer::new(source, value, format!("from {}", other.name()));
+    layer.credentials = origin.map_or(layer.credentials, |origin| origin.credentials);
+    layer
 }
