@@ -57,25 +57,25 @@ impl Provider for Policy {
             contents.file = unless_emptied(contents.file, &earlier_files);
             layers.push(ConfigLayer::new(&NAMED_KIND, contents, &inputs.catalog));
         }
-        if layers.iter().all(|layer| layer.errors.is_empty()) {
+        if is_valid(&layers) {
             return Self { layers, rejected: Vec::new() };
         }
-        let in_force = match earlier {
-            Some(earlier) => earlier.layers.clone(),
-            None => {
-                layers.iter().filter(|own| own.contents.file.error.is_none()).cloned().collect()
+        // Each policy stands alone, so a broken one from the host holds back no new lock of the machine's.
+        let mut in_force = Vec::new();
+        let mut earlier_policies = earlier.map(|own| policies(&own.layers));
+        for policy in policies(&layers) {
+            let last_good = earlier_policies.as_mut().and_then(Iterator::next);
+            match last_good {
+                Some(last_good) if !is_valid(policy) => in_force.extend_from_slice(last_good),
+                _ => in_force.extend(policy.iter().filter(|own| is_kept(own)).cloned()),
             }
-        };
+        }
         Self { layers: in_force, rejected: layers }
     }
 
-    /// The machine's files share one row, and each of the host's named policies has its own.
     fn read(&self, query: &mut Query<'_>) {
         if KIND.may_set.allows(query.subject) {
-            let (machine, named) =
-                self.layers.split_at(self.layers.partition_point(|own| !own.contents.shows_name));
-            add_row(machine, query);
-            named.chunks(1).for_each(|layer| add_row(layer, query));
+            policies(&self.layers).for_each(|policy| add_row(policy, query));
         }
     }
 
@@ -105,6 +105,21 @@ pub(crate) fn system_folder() -> PathBuf {
         .unwrap_or_else(|| r"C:\Program Files".into());
     #[cfg(not(windows))]
     if cfg!(target_os = "macos") { "/Library/Application Support" } else { "/etc" }.into()
+}
+
+/// The layers of the machine's policy, which may be none, and then of each named one.
+fn policies(layers: &[ConfigLayer]) -> impl Iterator<Item = &[ConfigLayer]> {
+    let (machine, named) = layers.split_at(layers.partition_point(|own| !own.contents.shows_name));
+    [machine].into_iter().chain(named.chunks(1))
+}
+
+fn is_valid(layers: &[ConfigLayer]) -> bool {
+    layers.iter().all(|layer| layer.errors.is_empty())
+}
+
+/// A named policy keeps its place even if it cannot be read, since the next reload finds it by that.
+fn is_kept(layer: &ConfigLayer) -> bool {
+    layer.contents.shows_name || layer.contents.file.error.is_none()
 }
 
 /// Those that exist, the weakest first.
