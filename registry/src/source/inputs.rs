@@ -10,6 +10,7 @@ use crate::config::ConfigFile;
 use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::{Engine, Host, Prerequisite, Value};
 use crate::environment::{Environment, Origin};
+use crate::files::canonical;
 use crate::report::{Diagnostic, FixKind, Location};
 
 #[derive(Debug, Clone)]
@@ -79,6 +80,16 @@ impl Inputs {
             Some(path) => Location::file(path).to_string(),
             None => self.host().config_file.to_owned(),
         }
+    }
+
+    /// Whether `file` is the user's own under another name, as through a link or `--config`. It
+    /// must not count twice, or its undeclared keys would be reported as not read.
+    pub fn is_user_file(&self, file: &ConfigFile) -> bool {
+        if !file.exists || !self.config.exists || self.config.is_text {
+            return false;
+        }
+        let (own, other) = (&self.config.document, &file.document);
+        matches!((canonical(&own.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
     }
 
     pub fn drop_in_folder(&self) -> Option<PathBuf> {

@@ -20,8 +20,8 @@ impl Provider for SystemDefaults {
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
         let known = earlier.and_then(|own| own.0.as_ref()).map(|layer| &layer.contents.file);
         let file = path(inputs).map(|path| ConfigFile::read(&path, known));
-        let contents =
-            file.filter(|file| file.exists).map(|file| Contents::new(file, "the system's file"));
+        let file = file.filter(|file| file.exists && !inputs.is_user_file(file));
+        let contents = file.map(|file| Contents::new(file, "the system's file"));
         Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, &inputs.catalog)))
     }
 
