@@ -21,6 +21,8 @@ use crate::text::{printable, quoted};
 pub(crate) struct Settings<'a> {
     /// The strongest first.
     pub sources: Vec<SourceSettings>,
+    /// The folders in which every file is a layer.
+    pub folders: Vec<PathBuf>,
     pub token: Token,
     /// Whether a choice to turn roll-outs off may be somewhere that cannot be read.
     pub is_paused: bool,
@@ -57,7 +59,9 @@ impl Client {
         let installation_path = installation::path(home);
         let stored = Installation::read(&installation_path).ok().flatten();
         let known = stored.clone().or_else(|| memory.installation.take());
-        let (chosen, files) = merge(settings.sources, known.as_ref());
+        let removed = known.as_ref().map(|own| removed_files(&settings, own)).unwrap_or_default();
+        let (chosen, mut files) = merge(settings.sources, known.as_ref());
+        files.extend(removed.into_iter().map(|file| (file, FromFile::default())));
 
         let mut status = RolloutStatus {
             paused: settings.is_paused,
@@ -146,19 +150,35 @@ fn merge(
         match file {
             Some(file) if !is_unreadable => to_remember.push((file, values.clone())),
             Some(file) if values == FromFile::default() => {
-                let remembered = installation.and_then(|own| own.remembered(&file));
-                values = remembered.cloned().unwrap_or_default();
+                values = installation.map(|own| own.remembered(&file)).unwrap_or_default();
             }
             _ => {}
         }
-        chosen.url = chosen.url.or(values.url);
-        chosen.id = chosen.id.or(values.id);
-        chosen.enabled = chosen.enabled.or(values.enabled);
-        for (name, value) in values.context {
-            chosen.context.entry(name).or_insert(value);
-        }
+        chosen.add_weaker(values);
     }
     (chosen, to_remember)
+}
+
+/// The remembered files that have left their folder. Their values would otherwise come back on a
+/// day when the folder cannot be listed.
+fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<FileName> {
+    let is_layer = |name: String| {
+        let name = Some(FileName::Other(name));
+        settings.sources.iter().any(|source| source.file == name)
+    };
+    let mut removed = Vec::new();
+    for folder in &settings.folders {
+        // A folder is a layer itself only while it cannot be listed.
+        if is_layer(folder.display().to_string()) {
+            continue;
+        }
+        for (name, _) in installation.files_in(folder) {
+            if !is_layer(name.clone()) {
+                removed.push(FileName::Other(name.clone()));
+            }
+        }
+    }
+    removed
 }
 
 impl RolloutStatus {

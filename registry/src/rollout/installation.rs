@@ -40,6 +40,18 @@ pub(crate) struct FromFile {
     pub context: Context,
 }
 
+impl FromFile {
+    /// Takes from `weaker` what is not set yet.
+    pub(super) fn add_weaker(&mut self, weaker: Self) {
+        self.url = self.url.take().or(weaker.url);
+        self.id = self.id.take().or(weaker.id);
+        self.enabled = self.enabled.or(weaker.enabled);
+        for (name, value) in weaker.context {
+            self.context.entry(name).or_insert(value);
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum FileName {
     /// The user's file in the home.
@@ -69,18 +81,24 @@ impl Installation {
         bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
     }
 
-    pub fn remembered(&self, file: &FileName) -> Option<&FromFile> {
-        match file {
-            FileName::Usual => Some(&self.from_file),
-            FileName::Other(name) => self.from_other_files.get(name).or_else(|| {
-                // A folder that cannot be listed stands for the files in it.
-                let mut files = self.from_other_files.iter().rev();
-                let inside = files.find(|(path, values)| {
-                    Path::new(path).starts_with(name) && values.url.is_some()
-                });
-                inside.map(|(_, values)| values)
-            }),
+    pub fn remembered(&self, file: &FileName) -> FromFile {
+        let FileName::Other(name) = file else { return self.from_file.clone() };
+        if let Some(values) = self.from_other_files.get(name) {
+            return values.clone();
         }
+        // A folder that cannot be listed stands for the files in it, of which the last wins.
+        let mut merged = FromFile::default();
+        for (_, values) in self.files_in(Path::new(name)).rev() {
+            merged.add_weaker(values.clone());
+        }
+        merged
+    }
+
+    /// What is remembered of the files in `folder`, in name order.
+    pub fn files_in(&self, folder: &Path) -> impl DoubleEndedIterator<Item = (&String, &FromFile)> {
+        self.from_other_files
+            .iter()
+            .filter(move |(path, _)| Path::new(path).parent() == Some(folder))
     }
 
     pub fn apply(&mut self, update: &Update) {

@@ -25,8 +25,11 @@ pub(super) fn read<'a>(
     let [url, id, enabled, token] = resolve_early(inputs, sources, variables);
     let (url, id, enabled, token) = (url?, id?, enabled?, token?);
 
-    let mut by_source = Vec::new();
+    let (mut by_source, mut folders) = (Vec::new(), Vec::new());
     for (source, provider) in sources.iter() {
+        if !source.is_lock() {
+            folders.extend(provider.folders(inputs).into_iter().map(|(folder, _)| folder));
+        }
         // Nothing starts while a policy is broken, so its values need not be remembered.
         if provider.layers().is_empty() || source.is_lock() {
             let mut values = FromFile {
@@ -71,6 +74,7 @@ pub(super) fn read<'a>(
         || above_winner(&enabled).any(|row| row.is_unreadable);
     Some(Settings {
         sources: by_source,
+        folders,
         token: read_token(&token, &url),
         is_paused: has_invalid_switch
             || is_switch_unreadable
