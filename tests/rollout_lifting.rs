@@ -150,6 +150,29 @@ fn rules_and_etag_belong_to_their_token_and_a_new_token_gets_only_the_kills() {
 }
 
 #[test]
+fn a_kill_that_version_0_1_1_fetched_later_applies_until_the_next_fetch() {
+    let (server, sandbox) = serving(&[]);
+    sandbox.run("rollout refresh").cleanly();
+    let running = sandbox.registry();
+    let shared = cache_files(&sandbox).remove(0);
+    let text = fs::read_to_string(&shared).unwrap();
+    let mut header: Value = serde_json::from_str(text.lines().next().unwrap()).unwrap();
+    header["fetchedAt"] = json!(header["fetchedAt"].as_u64().unwrap() + 1);
+    write(&shared, format!("{header}\n{}", rules(&[on(KILL), on("tower")])));
+    assert_eq!(verdicts_with(&sandbox, ""), [KILLED, "off default"]);
+    running.reload().unwrap();
+    assert!(!running.enabled(&host::SEARCH_WORKER));
+    running.refresh_rollout().unwrap();
+    assert!(running.enabled(&host::SEARCH_WORKER));
+
+    // The copy of another token's rules is no fetch of that version's.
+    server.answer("200 OK", &rules(&[on(KILL)]));
+    fs::remove_file(&shared).unwrap();
+    sandbox.run_with(&[("ACME_ROLLOUT_TOKEN", "other-secret")], "rollout refresh").cleanly();
+    assert_eq!(verdicts_with(&sandbox, ""), ["on default", "off default"]);
+}
+
+#[test]
 fn the_files_of_old_tokens_do_not_pile_up() {
     let (_server, sandbox) = serving(&[]);
     for number in 0..12 {

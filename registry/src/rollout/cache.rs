@@ -76,6 +76,15 @@ impl CachePaths {
         paths
     }
 
+    /// Whether version 0.1.1 has fetched since `time`. A copy that this version wrote has the time of
+    /// one of the tokens' files.
+    pub(super) fn has_shared_fetch_after(&self, time: Time) -> bool {
+        fetched_at(&self.shared).is_some_and(|shared| {
+            shared.is_after(time)
+                && self.rules_of_all_tokens().iter().all(|path| fetched_at(path) != Some(shared))
+        })
+    }
+
     fn files_of_all_tokens(&self) -> Vec<PathBuf> {
         let prefix = format!("{}-", self.shared.file_name().unwrap_or_default().display());
         let mut found = Vec::new();
@@ -121,6 +130,11 @@ fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
         Ok(header) if matches!(header.format, SHARED_FORMAT | FORMAT) => Ok(Some((header, reader))),
         _ => Err(damaged()),
     }
+}
+
+/// It reads only the file's header.
+fn fetched_at(path: &Path) -> Option<Time> {
+    open(path).ok()??.0.fetched_at
 }
 
 impl Fetched {
@@ -182,8 +196,7 @@ impl Fetched {
         let draft = Draft::write_and_sync(path, &bytes)?;
 
         // This process may have been stopped since it asked, and others may have fetched meanwhile.
-        let present = open(path).ok().flatten().and_then(|(header, _)| header.fetched_at);
-        if present.is_some_and(|present| present.is_after(asked_at)) {
+        if fetched_at(path).is_some_and(|present| present.is_after(asked_at)) {
             return Ok(());
         }
         draft.publish()

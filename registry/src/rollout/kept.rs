@@ -24,6 +24,8 @@ pub(super) struct Kept {
     others: Vec<Arc<Fetched>>,
     /// Whether those are a cache of version 0.1.1's that no good fetch has followed yet.
     others_are_whole: bool,
+    /// What version 0.1.1 fetched after `own`. Its token is not known, so only its kills count.
+    later: Option<Arc<Fetched>>,
     /// This process's own latest attempt, which the disk may not have.
     pub attempts: Option<Attempts>,
     pub save_error: Option<Diagnostic>,
@@ -47,6 +49,7 @@ impl Kept {
             own_on_disk: None,
             others,
             others_are_whole: false,
+            later: None,
             attempts: None,
             save_error: None,
             result: Default::default(),
@@ -71,7 +74,14 @@ impl Kept {
             self.own_on_disk = Some(fetched.clone());
             self.own = Some(fetched);
         }
-        if self.own.is_some() && target.token.is_known {
+        if let Some(own) = &self.own
+            && target.token.is_known
+        {
+            if self.paths.has_shared_fetch_after(own.at)
+                && let Some(later) = read(&self.paths.shared)
+            {
+                self.later = Some(later);
+            }
             return;
         }
         let tokens = self.paths.rules_of_all_tokens();
@@ -109,10 +119,13 @@ impl Kept {
         }
     }
 
-    /// All the rules whose kills apply.
+    /// All the rules whose kills apply. Those that apply in full come first.
     pub fn in_force(&self, target: &Target) -> Vec<Arc<Fetched>> {
         match self.whole(target) {
-            Some(whole) => vec![whole.clone()],
+            Some(whole) => match &self.later {
+                Some(later) if later.at.is_after(whole.at) => vec![whole.clone(), later.clone()],
+                _ => vec![whole.clone()],
+            },
             None => self.own.iter().chain(&self.others).cloned().collect(),
         }
     }
@@ -144,10 +157,12 @@ impl Kept {
         }
 
         let (mut decisions, mut is_complete) = (Vec::new(), true);
-        for fetched in &in_force {
+        for (position, fetched) in in_force.iter().enumerate() {
             match fetched.decide(catalog, context) {
-                Some(own) if is_whole => decisions = own,
+                Some(own) if is_whole && position == 0 => decisions = own,
                 Some(other) => add_kills(&mut decisions, &other),
+                // Damage to what version 0.1.1 wrote must not be laid to this token's own file.
+                None if is_whole && position > 0 => {}
                 None => is_complete = false,
             }
         }
