@@ -121,7 +121,7 @@ fn explain(
     name: &str,
     value: Option<Value>,
 ) -> Outcome {
-    let (setting, file) = (state.setting(), context.host().config_file_name());
+    let (setting, file) = (state.setting(), context.registry.snapshot().config_name());
     let console = &mut context.console;
     let value = value.map_or("has no value".to_owned(), |value| format!("is {value}"));
     writeln!(console, "{BOLD}{name} {value}{BOLD:#} (source: {})", state.source())?;

@@ -27,11 +27,13 @@ fn overview() -> String {
 
 Files (`jarvis-flags status` shows those in use):
   ~/.jarvis-code/config.toml    your flags and settings
+  ~/.jarvis-code/config.d/      more of them, shared or read-only
   ~/.jarvis-code/logs/          the log
   ~/.jarvis-code/flags.d/       the flags of plugins
   ~/.jarvis-code/workspaces/    the variables of `env`
   .jarvis-code/config.toml      a project's file, once you trust it
   {POLICY}  what your administrator has locked
+  config.toml beside that file  your administrator's defaults
   Set JARVIS_CODE_HOME to use another folder than ~/.jarvis-code.
 
 Exit status:

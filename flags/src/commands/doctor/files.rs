@@ -39,14 +39,13 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
 fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
     let (path, advice) =
         (registry.config_path()?, registry.snapshot().advice_for_read_only_config()?);
-    let is_read_only = path.metadata().ok()?.permissions().readonly();
+    if !path.metadata().ok()?.permissions().readonly() {
+        return None;
+    }
     let target = follow_links(path).ok()?;
+    // This takes the place of the error about that folder, so the exit code stays the same.
     let in_read_only_folder = target != path && probe(target.parent()?).is_err();
-    let severity = match (in_read_only_folder, is_read_only) {
-        (true, _) => Severity::Error,
-        (false, true) => Severity::Note,
-        (false, false) => return None,
-    };
+    let severity = if in_read_only_folder { Severity::Error } else { Severity::Note };
     let finding = Diagnostic::error(Problem::Io, "the file is read-only, so nothing can be saved");
     Some(finding.with_severity(severity).at(Location::file(path)).with_fix(advice))
 }

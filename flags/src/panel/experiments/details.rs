@@ -1,6 +1,6 @@
 //! The text under the list: any problem, then all about the selected flag.
 
-use jarvis_registry::{Explanation, Layer, Toggle};
+use jarvis_registry::{Diagnostic, Explanation, Layer, Problem, Toggle};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -21,6 +21,10 @@ impl ExperimentsPanel {
             (_, Some(error)) => {
                 paragraphs.push((problem("Showing the last good values", error), BAD))
             }
+            // Such a file stops no save, but its values may be missing or old.
+            _ if let Some(warning) = self.broken_file() => {
+                paragraphs.push((problem("A file cannot be used", warning), CAUTION))
+            }
             _ => {}
         }
         paragraphs.extend(self.drafts_in_words().map(|text| (text, CAUTION)));
@@ -34,6 +38,10 @@ impl ExperimentsPanel {
             lines.extend(layer_lines(layer, width));
         }
         lines
+    }
+
+    fn broken_file(&self) -> Option<&Diagnostic> {
+        self.snapshot.diagnostics().iter().find(|found| found.problem() == Problem::BrokenConfig)
     }
 
     /// All of them, since the filter may hide a row that Enter would save.

@@ -39,7 +39,9 @@ fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnosti
     let Some(winner) = winner(layers) else {
         return Vec::new();
     };
-    let losers = layers.iter().filter(|layer| !layer.wins() && layer.value().is_some());
+    // A broken file counts as opting out, though it may have no such key.
+    let is_written = |layer: &Layer<T>| layer.has_entry && layer.value().is_some();
+    let losers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
     let notes = losers.filter_map(|layer| {
         let (subject, owner) = match layer.source().meaning().entry? {
             EntryKind::Variable => ("this variable".to_owned(), "the variable"),
