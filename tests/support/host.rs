@@ -6,10 +6,10 @@ use std::{env, ffi::OsString};
 
 use clap::Parser;
 use jarvis_registry::{
-    Accepts, Engine, Environment, Host, Prerequisite, Registry, Secret, flag, setting,
+    Accepts, Engine, Environment, Host, Prerequisite, Registry, Secret, flag, removed_flag, setting,
 };
 
-use super::{Sandbox, write};
+use super::{Sandbox, layers, write};
 
 pub const MASTER: &str = "ACME_ALL";
 pub const LEGACY: &str = "ACME_LEGACY";
@@ -56,7 +56,7 @@ flag! {
     /// Moves the global search index off the server's main thread.
     pub static SEARCH_WORKER = { id: "search_worker", title: "Search worker", env: "ACME_SEARCH_WORKER", default: true, engines: [NEW, OLD], remote: true };
     /// Gives subagents models of their own, apart from the main agent's.
-    pub static SECONDARY_MODEL = { id: "secondary-model", title: "Secondary model", env: "ACME_SECONDARY_MODEL", default: false, engines: [NEW, OLD] };
+    pub static SECONDARY_MODEL = { id: "secondary-model", title: "Secondary model", env: "ACME_SECONDARY_MODEL", default: false, engines: [NEW, OLD], former_ids: ["second-model"] };
     /// Lets a subagent start with a copy of its caller's conversation.
     pub static SUBAGENT_FORK = { id: "subagent-fork", title: "Subagent fork", env: "ACME_SUBAGENT_FORK", default: false, engines: [NEW, OLD], remote: true };
     /// Sends an MCP tool's schema only when the model asks for it.
@@ -64,6 +64,8 @@ flag! {
     /// Lets several agents work together on one goal, through /tower.
     pub static TOWER = { id: "tower", title: "Tower mode", env: "ACME_TOWER", default: false, engines: [NEW], remote: true, restart: true };
 }
+
+removed_flag!(id: "side-notes", env: "ACME_SIDE_NOTES", engines: [NEW, OLD], note: "it is always on");
 
 setting! {
     /// Milliseconds that a tool may take.
@@ -128,9 +130,8 @@ pub fn run_commands(host: &'static Host) {
     }
     let (acme, environment) = (Acme::parse_from(arguments), Environment::capture());
     let policy = environment.path("HOME").unwrap_or_default().join("policy");
-    let profiles = environment.text("PROFILES").unwrap_or_default().to_owned();
-    let builder = Registry::builder(host).environment(environment).policy_folder(policy);
-    let builder = profiles.split_whitespace().fold(builder, |builder, name| builder.profile(name));
+    let builder = layers::add_from(&environment, Registry::builder(host));
+    let builder = builder.environment(environment).policy_folder(policy);
     let code = acme.commands.run_with(builder.command_line(acme.overrides));
     process::exit((0..=2).find(|&number| ExitCode::from(number) == code).unwrap().into());
 }

@@ -2,6 +2,7 @@
 
 pub mod child;
 pub mod host;
+pub mod layers;
 #[cfg(target_os = "linux")]
 pub mod privileges;
 pub mod server;
