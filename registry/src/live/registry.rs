@@ -131,8 +131,7 @@ impl Registry {
         self.state.store.file()
     }
 
-    /// Reads config.toml, the policy, and the files of the project and the profiles again. A missing
-    /// file sets nothing.
+    /// Reads config.toml and every other source's files again. A missing file sets nothing.
     ///
     /// # Errors
     /// If a file cannot be used, or a fatal setting in it is not valid. The last good values then

@@ -11,8 +11,8 @@ use crate::text::printable;
 
 /// A warning, a note or an error. It is also the error type of this crate.
 ///
-/// Its text is safe to print: it holds no control character, and no line or value from
-/// config.toml or the environment.
+/// Its text is safe to print: it holds no control character, no line of a file and no secret. It
+/// may name keys and paths, but never quotes a value that was rejected.
 #[derive(Clone, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Diagnostic(Box<Parts>);

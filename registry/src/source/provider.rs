@@ -11,7 +11,7 @@ pub(crate) trait Provider: Send + Sync {
     where
         Self: Sized;
 
-    /// The only place where a source reads a file. It runs at start-up and at each reload.
+    /// Reads the files, so that `read` needs none. It runs at start-up and at each reload.
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self
     where
         Self: Sized;
