@@ -80,7 +80,7 @@ impl Client {
             update.host = Some(HostContext { fallback_version: None, ..settings.host.clone() });
         }
         memory.has_recorded_host = true;
-        let mut installation = known.unwrap_or_else(Installation::new);
+        let mut installation = known.unwrap_or_else(Installation::with_new_id);
         installation.apply(&update);
         let has_failed = memory.failed_update.as_ref().is_some_and(|old| old.files == update.files);
         if stored.as_ref() != Some(&installation) && !has_failed {

@@ -71,7 +71,7 @@ pub(super) fn path(home: &Path) -> PathBuf {
 }
 
 impl Installation {
-    pub fn new() -> Self {
+    pub fn with_new_id() -> Self {
         Self { format: FORMAT, id: uuid::Uuid::new_v4().to_string(), ..Self::default() }
     }
 
