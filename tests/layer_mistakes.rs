@@ -66,6 +66,15 @@ const MISTAKES: &[Mistake] = &[
         expected: |_| Some(("warning", "unknown-name", "experimental")),
     },
     Mistake {
+        name: "a flag in another table",
+        make: |layer| write(layer, "features.tower = true"),
+        line: Some(2),
+        expected: |kind| match kind.source() {
+            "policy" => Some(("warning", "unknown-name", "not enforced")),
+            _ => Some(("warning", "unknown-name", "move it under a line `[experimental]`")),
+        },
+    },
+    Mistake {
         name: "a setting in another table",
         make: |layer| write(layer, "server.tools.timeout = 5"),
         line: Some(2),

@@ -44,7 +44,10 @@ impl ConfigLayer {
                     if !is_policy {
                         find_flags(key.name, key.value, key.table, catalog, &mut misplaced_flags);
                     }
-                    let is_reported = misplaced_flags.len() > before && key.value.table().is_none();
+                    // A table that holds only such flags needs no warning of its own.
+                    let is_flat = key.value.entries().all(|(_, inner)| inner.table().is_none());
+                    let count = key.value.entries().count().max(1);
+                    let is_reported = is_flat && misplaced_flags.len() - before == count;
                     if !self.kind.is_read_by_host && !is_reported {
                         unread.push(key);
                     }
