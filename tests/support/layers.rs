@@ -90,14 +90,16 @@ impl Layered {
     /// The layer's file is not there yet, unless it is a project's, which is trusted.
     pub fn new(kind: Kind) -> Self {
         let sandbox = host::sandbox();
-        let path = sandbox.root.join(match kind {
+        let name = match kind {
             Kind::Policy => "policy/policy.toml",
             Kind::Project => "work/.acme/config.toml",
             Kind::Config | Kind::ProfileTable => ".acme/config.toml",
             Kind::DropIn => ".acme/config.d/team.toml",
             Kind::System => "policy/config.toml",
             _ => "given/own.toml",
-        });
+        };
+        // Part by part, so that it has the separators that the commands print.
+        let path = name.split('/').fold(sandbox.root.clone(), |path, part| path.join(part));
         std::fs::create_dir(sandbox.root.join("work")).unwrap();
         let layered = Self { kind, sandbox, path };
         if kind == Kind::Project {

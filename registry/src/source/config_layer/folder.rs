@@ -29,7 +29,7 @@ pub(in crate::source) fn read_folder(folder: &Path, earlier: &[&ConfigFile]) -> 
     paths.sort();
     paths.dedup();
 
-    let mut has_waited = false;
+    let (is_broken, mut has_waited) = (!files.is_empty(), false);
     for path in paths {
         let mut known = earlier.iter().copied().find(|file| file.is_at(&path));
         // One wait for removed files to come back serves them all.
@@ -39,6 +39,9 @@ pub(in crate::source) fn read_folder(folder: &Path, earlier: &[&ConfigFile]) -> 
         let file = ConfigFile::read(&path, known);
         if file.exists {
             files.push(file);
+        } else if is_broken && let Some(known) = known {
+            // Windows calls a file missing when something else stands in its folder's place.
+            files.push(known.clone());
         } else if known.is_some() {
             has_waited = true;
         }
