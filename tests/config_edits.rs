@@ -95,8 +95,8 @@ fn reset_removes_every_spelling_and_keeps_every_comment() {
 fn an_edit_that_would_lose_something_is_refused_with_all_the_others() {
     for config in [
         "experimental = 5",
-        "[experimental.tower]\nenabled = true",
-        "[experimental]\ntower.enabled = true",
+        "[experimental.tower.enabled]\nalways = true",
+        "[experimental]\ntower.enabled.always = true",
     ] {
         let sandbox = host::with_config(config);
         sandbox.run("enable subagent-fork tower").exits(2).warns("table");

@@ -312,7 +312,7 @@ fn a_table_may_be_a_map_or_an_array_at_any_key() {
     host!(HOST);
     table! {
         /// Servers.
-        static SERVERS: Map = { config: "tools.servers", engines: [ENGINE] };
+        static SERVERS: Map = { config: "tools.servers", engines: [ENGINE], secrets: ["tools.servers.*.env", "*.url"] };
         /// Hooks.
         static HOOKS: Vec<Hook> = { config: "hooks", engines: [ENGINE] };
     }
@@ -324,6 +324,9 @@ fn a_table_may_be_a_map_or_an_array_at_any_key() {
         (registry.table(&SERVERS)["a.b"].timeout, &registry.table(&HOOKS)[..]),
         (3, &[Hook::Exit][..])
     );
+    for key in ["tools.servers.x.env.A", "tools.servers.x.url"] {
+        assert!(registry.snapshot().explain_key(key).unwrap().unwrap().is_secret());
+    }
     registry.set("hooks", "[]").unwrap();
     registry.set(r#"tools.servers."a.b".timeout"#, "4").unwrap();
     assert_eq!((registry.table(&SERVERS)["a.b"].timeout, registry.table(&HOOKS).len()), (4, 0));
@@ -358,8 +361,8 @@ fn declarations_that_overlap_or_match_nothing_fail_the_catalog() {
     fails_with!(
         "matches none of its keys",
         table! {
-            /// A pattern starts below the table's key.
-            static MCP: Map = { config: "mcp", engines: [ENGINE], secrets: ["mcp.*.env"] };
+            /// With a typo.
+            static MCP: Map = { config: "mcp", engines: [ENGINE], secrets: ["mcp.*.evn"] };
         }
     );
     fails_with!("the key of setting", table! {

@@ -11,6 +11,7 @@ use crate::config::{ConfigFile, Document};
 use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::{Engine, Host, Prerequisite, Value};
 use crate::environment::{Environment, Origin};
+use crate::files::canonical;
 use crate::report::{Diagnostic, FixKind, Location};
 use crate::tables::Tables;
 
@@ -91,6 +92,16 @@ impl Inputs {
             _ => (&config::KIND, self.config_name()),
         };
         ConfigLayer::new(kind, Contents::new(self.config.saved(document.clone()), name), self)
+    }
+
+    /// Whether `file` is the user's own under another name, as through a link or `--config`. It
+    /// must not count twice, or its undeclared keys would be reported as not read.
+    pub fn is_user_file(&self, file: &ConfigFile) -> bool {
+        if !file.exists || !self.config.exists || self.config.is_text {
+            return false;
+        }
+        let (own, other) = (&self.config.document, &file.document);
+        matches!((canonical(&own.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
     }
 
     pub fn drop_in_folder(&self) -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use super::shape::Wanted;
+use super::shape::{Shape, Wanted};
 use super::{DeclaredTable, TableInfo, TableKey, key};
 use crate::catalog::Catalog;
 use crate::declare::{Flag, Host};
@@ -170,9 +170,9 @@ fn mistake_in(table: &TableInfo, catalog: &Catalog) -> Option<String> {
     }
     // A mistake in one of these would leave a secret or an entry unprotected.
     let mut patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
-    if let Some(pattern) = patterns.find(|pattern| !table.may_match(pattern)) {
+    if let Some(pattern) = patterns.find(|pattern| !may_match(table.shape(), table.relative(pattern, table.shape()))) {
         return Some(format!(
-            "has the pattern `{pattern}`, which matches none of its keys; a pattern starts below `config`"
+            "has the pattern `{pattern}`, which matches none of its keys"
         ));
     }
     let first = names.first()?;
@@ -197,18 +197,19 @@ fn mistake_in(table: &TableInfo, catalog: &Catalog) -> Option<String> {
     None
 }
 
-impl TableInfo {
-    fn may_match(&self, pattern: &str) -> bool {
-        let mut shape = self.shape().clone();
-        for name in pattern.split('.') {
-            match shape.child(name) {
-                Some(child) => shape = child,
-                // An array's items and a map's other keys cannot be probed.
-                None => return name == "*" || matches!(shape.wanted(), Wanted::Array),
-            }
-        }
-        true
+fn may_match(shape: &Shape, pattern: &str) -> bool {
+    let (name, rest) = pattern.split_once('.').unwrap_or((pattern, ""));
+    let is_listed = matches!(shape.wanted(), Wanted::Struct(_) | Wanted::Enum(_));
+    let mut names = vec![name];
+    if name == "*" {
+        names.extend(shape.names());
     }
+    let mut children = names.into_iter().filter_map(|name| shape.child(name)).peekable();
+    if children.peek().is_none() {
+        // An array's items cannot be probed, nor a map whose keys are not text.
+        return shape.wanted() == Wanted::Array || (name == "*" && !is_listed);
+    }
+    rest.is_empty() || children.any(|child| may_match(&child, rest))
 }
 
 fn overlap(first: &TableInfo, second: &TableInfo, host: &Host) -> bool {

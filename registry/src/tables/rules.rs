@@ -62,7 +62,7 @@ impl TableInfo {
                 None => Shape::Untyped(Box::leak(Box::new(KnownKey::of_table(self.keys)))),
             };
             let patterns = |texts: &[&'static str]| {
-                texts.iter().map(|text| Pattern::new(text, &shape, self.is_typed())).collect()
+                texts.iter().map(|text| Pattern::new(self.relative(text, &shape), &shape, self.is_typed())).collect()
             };
             Rules {
                 project: patterns(self.project),
@@ -71,6 +71,15 @@ impl TableInfo {
                 shape,
             }
         })
+    }
+
+    /// A pattern starts below the table's key, and may also have that key before it.
+    pub(super) fn relative(&self, pattern: &'static str, shape: &Shape) -> &'static str {
+        let is_own_field = self.prefix().next().is_some_and(|first| shape.names().contains(&first));
+        match pattern.strip_prefix(self.config_key()).and_then(|rest| rest.strip_prefix('.')) {
+            Some(rest) if !is_own_field => rest,
+            _ => pattern,
+        }
     }
 
     pub(super) fn shape(&self) -> &Shape {

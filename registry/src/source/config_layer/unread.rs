@@ -55,7 +55,9 @@ impl ConfigLayer {
                         }
                         continue;
                     }
-                    let is_reported = !flags.is_empty() && key.value.table().is_none();
+                    // A table that holds only such flags needs no warning of its own.
+                    let is_flat = key.value.entries().all(|(_, inner)| inner.table().is_none());
+                    let is_reported = is_flat && flags.len() == key.value.entries().count().max(1);
                     misplaced_flags.append(&mut flags);
                     self.other_keys.push(key.route.clone());
                     if is_option || !(self.kind.is_read_by_host || is_reported) {
@@ -134,9 +136,9 @@ impl ConfigLayer {
         if keys.is_empty() {
             return;
         }
-        let (catalog, typos) = (&*inputs.catalog, TypoCheck::new(inputs, root));
+        let typos = TypoCheck::new(inputs, root);
         for key in keys.iter().take(MAX_WARNINGS) {
-            let warning = self.unread_warning(key, &typos, catalog);
+            let warning = self.unread_warning(key, &typos, inputs);
             self.warnings.push(warning);
         }
         if let Some(next) = keys.get(MAX_WARNINGS) {
@@ -154,10 +156,11 @@ impl ConfigLayer {
         &self,
         key: &Key<'_>,
         typos: &TypoCheck<'_>,
-        catalog: &Catalog,
+        inputs: &Inputs,
     ) -> Diagnostic {
+        let catalog = &*inputs.catalog;
         let (written, place) = (self.written_name(&key.route), key.value.location());
-        let (name, own_file) = (quoted(&written), catalog.host().config_file);
+        let (name, own_file) = (quoted(&written), inputs.config_name());
         let typo = match key.kind {
             KeyKind::Other => typos.mistake_in(&key.route),
             KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().next(),
