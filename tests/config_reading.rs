@@ -44,7 +44,9 @@ fn of_two_spellings_that_disagree_the_declared_one_wins_with_a_warning() {
 
 #[test]
 fn a_bad_value_costs_that_key_alone_and_is_not_quoted() {
-    for value in ["'hunter2'", "['hunter2']", "{ enabled = 'hunter2' }", "2", "1.0", "''", "2026-01-01"] {
+    for value in
+        ["'hunter2'", "['hunter2']", "{ enabled = 'hunter2' }", "2", "1.0", "''", "2026-01-01"]
+    {
         let reply = explain_fork(&format!("[experimental]\ntower = {value}\nsubagent-fork = true"));
         assert_eq!(reply.warns("config.toml:2: `tower`").hides("hunter2").verdict(), "on config");
     }

@@ -73,6 +73,19 @@ fn a_profiles_no_to_roll_outs_stays_while_its_file_is_broken() {
 }
 
 #[test]
+fn the_remembered_url_of_a_broken_profile_gets_no_stored_token() {
+    let ((_, sandbox), (other, _)) = (serving(&[]), serving(&[]));
+    let file = sandbox.root.join("other.toml");
+    let builder =
+        || sandbox.builder().variable("ACME_ROLLOUT_ENABLED", "1").profile_file("other", &file);
+    write(&file, format!("rollout.url = '{}'", other.url));
+    builder().build().unwrap();
+    write(&file, "[broken");
+    builder().build().unwrap().refresh_rollout().unwrap();
+    assert!(!other.requests()[0].contains("authorization"));
+}
+
+#[test]
 fn a_session_gets_no_value_that_is_waiting_for_a_restart() {
     let sandbox = host::with_config("experimental.subagent-fork = true");
     let lint = jarvis_registry::RuntimeFlag::new("lint", "Lint", "Lints.", false);

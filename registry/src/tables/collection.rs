@@ -170,10 +170,10 @@ fn mistake_in(table: &TableInfo, catalog: &Catalog) -> Option<String> {
     }
     // A mistake in one of these would leave a secret or an entry unprotected.
     let mut patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
-    if let Some(pattern) = patterns.find(|pattern| !may_match(table.shape(), table.relative(pattern, table.shape()))) {
-        return Some(format!(
-            "has the pattern `{pattern}`, which matches none of its keys"
-        ));
+    if let Some(pattern) =
+        patterns.find(|pattern| !may_match(table.shape(), table.relative(pattern, table.shape())))
+    {
+        return Some(format!("has the pattern `{pattern}`, which matches none of its keys"));
     }
     let first = names.first()?;
     let host = catalog.host();

@@ -62,7 +62,10 @@ impl TableInfo {
                 None => Shape::Untyped(Box::leak(Box::new(KnownKey::of_table(self.keys)))),
             };
             let patterns = |texts: &[&'static str]| {
-                texts.iter().map(|text| Pattern::new(self.relative(text, &shape), &shape, self.is_typed())).collect()
+                texts
+                    .iter()
+                    .map(|text| Pattern::new(self.relative(text, &shape), &shape, self.is_typed()))
+                    .collect()
             };
             Rules {
                 project: patterns(self.project),

@@ -112,14 +112,19 @@ fn above_winner(state: &SettingExplanation) -> impl Iterator<Item = &Layer<Value
 }
 
 fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
+    // The URL may be the remembered one of a broken file, which the resolver knows nothing of.
+    let may_be_untrusted = token.is_stored()
+        && above_winner(url).any(|row| row.is_unreadable && !row.credentials.may_receive_stored);
     let value = match token.value() {
-        Some(Value::Secret(secret)) if token.may_be_sent_to(url) => Some(secret.clone()),
+        Some(Value::Secret(secret)) if token.may_be_sent_to(url) && !may_be_untrusted => {
+            Some(secret.clone())
+        }
         _ => None,
     };
     let mut rows = token.layers().iter();
     let stored = rows.find(|row| row.credentials.is_stored && row.value().is_some());
     Token {
-        is_known: !above_winner(token).any(|row| row.is_unreadable),
+        is_known: !may_be_untrusted && !above_winner(token).any(|row| row.is_unreadable),
         is_usual: stored.is_none_or(|stored| stored.value() == token.value()),
         value,
     }

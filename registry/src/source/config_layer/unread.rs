@@ -152,12 +152,7 @@ impl ConfigLayer {
         }
     }
 
-    fn unread_warning(
-        &self,
-        key: &Key<'_>,
-        typos: &TypoCheck<'_>,
-        inputs: &Inputs,
-    ) -> Diagnostic {
+    fn unread_warning(&self, key: &Key<'_>, typos: &TypoCheck<'_>, inputs: &Inputs) -> Diagnostic {
         let catalog = &*inputs.catalog;
         let (written, place) = (self.written_name(&key.route), key.value.location());
         let (name, own_file) = (quoted(&written), inputs.config_name());
