@@ -181,3 +181,9 @@ fn advice_about_a_workspaces_variable_names_the_workspace_and_env_unset() {
         .prints(&advice("JARVIS_CODE_EXPERIMENTAL_FLAG"))
         .prints("set by the workspace");
 }
+
+#[test]
+fn exec_refuses_an_override_that_it_cannot_pass_on() {
+    let reply = Sandbox::new().run("--set default_model=other env exec -- no-such-program");
+    reply.exits(2).warns("`default_model` has no variable");
+}

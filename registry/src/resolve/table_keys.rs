@@ -32,7 +32,7 @@ pub struct TableLeaf {
     pub value: Value,
     pub source: Source,
     pub location: Location,
-    pub(crate) is_logged: bool,
+    is_logged: bool,
 }
 
 impl Snapshot {
@@ -130,6 +130,15 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn table_leaves(&self) -> Vec<TableLeaf> {
         self.tables.iter().flat_map(|state| state.leaves()).collect()
+    }
+
+    /// The values that the start-up log names, since the user may not think of their source.
+    pub(crate) fn logged_table_leaves(&self) -> Vec<TableLeaf> {
+        let has_logged_part = |state: &&Arc<TableState>| {
+            state.parts.iter().any(|part| part.origin.is_logged && part.item.is_some())
+        };
+        let leaves = self.tables.iter().filter(has_logged_part).flat_map(|state| state.leaves());
+        leaves.filter(|leaf| leaf.is_logged).collect()
     }
 
     /// Whether each typed table is what its files say, and so whether the host can start.

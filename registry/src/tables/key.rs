@@ -4,6 +4,9 @@ use std::path::Path;
 
 use crate::config::{Document, Node, written_key};
 
+/// As deep as a file may nest its tables.
+pub(super) const MAX_NAMES: usize = 64;
+
 /// Quotes the names that need it.
 pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     Vec::from_iter(names.into_iter().map(|name| written_key(name.as_ref()))).join(".")
@@ -14,7 +17,8 @@ pub(super) fn parse(text: &str) -> Option<Vec<String>> {
     // A name such as `kimi/k2` needs quotes in a file, and a user need not type them through a shell.
     if !text.contains(['"', '\'', '=', '#', '[']) && !text.contains(char::is_whitespace) {
         let names = Vec::from_iter(text.split('.').map(str::to_owned));
-        return names.iter().all(|name| !name.is_empty()).then_some(names);
+        let is_key = names.len() <= MAX_NAMES && names.iter().all(|name| !name.is_empty());
+        return is_key.then_some(names);
     }
     let line = format!("{text} = 0");
     let document = Document::parse(Path::new(""), line.clone().into_bytes()).ok()?;
@@ -39,7 +43,7 @@ mod tests {
         assert_eq!(parse(r#"mcp."a.b".enabled"#).unwrap(), ["mcp", "a.b", "enabled"]);
         assert_eq!(dotted(["mcp", "a.b", "", "é"]), r#"mcp."a.b".""."é""#);
         assert_eq!(parse("models.kimi/k2").unwrap(), ["models", "kimi/k2"]);
-        for text in ["", "a.", "a b", "a = 1 #", "[a]\nb"] {
+        for text in ["", "a.", "a b", "a = 1 #", "[a]\nb", &["a"; 100].join(".")] {
             assert_eq!(parse(text), None, "{text}");
         }
     }

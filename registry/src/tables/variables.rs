@@ -1,5 +1,6 @@
 //! The variables that set a table's keys: `ACME_SYNC__RECORDS` is `sync.records`.
 
+use super::key::MAX_NAMES;
 use super::shape::{Shape, Wanted};
 use super::values::from_text;
 use super::{Part, TableInfo};
@@ -49,7 +50,7 @@ impl TableInfo {
             };
             let name =
                 field.or_else(in_files).map_or_else(|| word.to_ascii_lowercase(), str::to_owned);
-            if name.is_empty() {
+            if name.is_empty() || path.len() == MAX_NAMES {
                 return None;
             }
             (shape, is_field) = (shape.child(&name)?, field.is_some());

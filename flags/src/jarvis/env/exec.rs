@@ -10,6 +10,7 @@ use jarvis_registry::{Diagnostic, Layer, Location, Problem, Registry, Snapshot, 
 use crate::commands::Outcome;
 
 pub(super) fn run(registry: &Registry, workspace: &Workspace, words: &[OsString]) -> Outcome {
+    ensure_no_table_key_is_given(&registry.snapshot())?;
     let program = &words[0];
     #[cfg(windows)]
     let program = find_program(registry, workspace, program)?;
@@ -44,6 +45,17 @@ fn find_program(
     let changed = command.get_envs().find(|(variable, _)| variable.eq_ignore_ascii_case("PATH"));
     let path = changed.map_or_else(|| registry.environment().get("PATH"), |(_, value)| value);
     Ok(which::which_in(name, path, ".").unwrap_or_else(|_| name.into()))
+}
+
+/// The command would otherwise run with another provider or model than the user asked for.
+fn ensure_no_table_key_is_given(snapshot: &Snapshot) -> Result<(), Diagnostic> {
+    let leaves = snapshot.table_leaves();
+    let Some(given) = leaves.iter().find(|leaf| leaf.source == Source::CommandLine) else {
+        return Ok(());
+    };
+    let key = jarvis_registry::Value::Text(given.key.clone());
+    let message = format!("`{key}` has no variable, so `--set` cannot pass it to the command");
+    Err(Diagnostic::error(Problem::InvalidValue, message).with_fix("save it with `set` instead"))
 }
 
 /// What has no variable cannot be passed on.

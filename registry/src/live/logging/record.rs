@@ -52,7 +52,7 @@ fn decisions(snapshot: &Snapshot) {
             tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
         }
     }
-    let leaves = Vec::from_iter(snapshot.table_leaves().into_iter().filter(|leaf| leaf.is_logged));
+    let leaves = snapshot.logged_table_leaves();
     for leaf in leaves.iter().take(MAX_KEY_LINES) {
         tracing::info!(target: OWN_TARGET, setting = leaf.key, at = %leaf.location, pid, "set by {}", leaf.source.phrase());
     }
