@@ -115,7 +115,9 @@ fn figment(home: &Path) -> Settings {
 }
 
 fn config_rs(home: &Path) -> Settings {
-    let files = FILES.iter().map(|name| config::File::from(home.join(name)).format(config::FileFormat::Toml));
+    let files = FILES
+        .iter()
+        .map(|name| config::File::from(home.join(name)).format(config::FileFormat::Toml));
     let variables = config::Environment::with_prefix("QUILL").prefix_separator("_").separator("__");
     let all = files.fold(config::Config::builder(), |all, file| all.add_source(file));
     all.add_source(variables).build().unwrap().try_deserialize().unwrap()
@@ -125,7 +127,11 @@ fn config_rs(home: &Path) -> Settings {
 fn instructions(loader: &str, home: &Path) -> f64 {
     let counts = home.join("callgrind.out");
     let mut command = Command::new("valgrind");
-    command.args(["--tool=callgrind", "--quiet", &format!("--callgrind-out-file={}", counts.display())]);
+    command.args([
+        "--tool=callgrind",
+        "--quiet",
+        &format!("--callgrind-out-file={}", counts.display()),
+    ]);
     let status = command.arg(env::current_exe().unwrap()).args([CHILD, loader]).status();
     assert!(status.expect("this part needs valgrind").success());
     let text = fs::read_to_string(counts).unwrap();
@@ -165,19 +171,28 @@ fn on_its_own() -> Vec<Ratio> {
         [
             ("Registry::table", &|| per_call(80_000, || black_box(&registry).table(&SETTINGS))),
             ("Arc::clone", &|| per_call(80_000, || black_box(&value).clone())),
-            ("a session that overrides none of it", &|| per_call(800, || session(Overrides::new()))),
-            ("a session that overrides one key", &|| per_call(80, || session(Overrides::new().set("sync.timeout", "1")))),
+            ("a session that overrides none of it", &|| {
+                per_call(800, || session(Overrides::new()))
+            }),
+            ("a session that overrides one key", &|| {
+                per_call(80, || session(Overrides::new().set("sync.timeout", "1")))
+            }),
         ],
     );
 
     let [small, large] = [1_000, 10_000].map(|count| {
         let (mut entries, mut patches) = (String::new(), String::new());
         for number in 0..count {
-            writeln!(entries, "[all.entry-{number}]\nurl = 'https://example.com'\ntimeout = 30\ntags = ['a']").unwrap();
+            writeln!(
+                entries,
+                "[all.entry-{number}]\nurl = 'https://example.com'\ntimeout = 30\ntags = ['a']"
+            )
+            .unwrap();
             writeln!(patches, "all.entry-{number}.timeout = 5").unwrap();
         }
         move || {
-            let builder = || Registry::builder(&MANY_HOST).config_text(&entries).policy_text("all", &patches);
+            let builder =
+                || Registry::builder(&MANY_HOST).config_text(&entries).policy_text("all", &patches);
             per_call(8, || assert_eq!(builder().build().unwrap().table(&ENTRIES).len(), count))
         }
     });
@@ -205,7 +220,11 @@ fn main() {
     }
     let home = tempfile::tempdir().unwrap();
     write_files(home.path());
-    let variables = [("QUILL_SYNC__RETRIES", "7"), ("QUILL_STYLE__NAME", "dark"), ("QUILL_CACHE__ENABLED", "false")];
+    let variables = [
+        ("QUILL_SYNC__RETRIES", "7"),
+        ("QUILL_STYLE__NAME", "dark"),
+        ("QUILL_CACHE__ENABLED", "false"),
+    ];
     // SAFETY: this is the only thread. The peers can read no other environment than the process's.
     unsafe {
         env::set_var(HOME, home.path());

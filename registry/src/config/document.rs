@@ -187,11 +187,11 @@ fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) ->
 
 /// The parser leaves the digits of numbers unchecked. The error is the place of a bad one.
 fn own_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
-    let items = table.into_iter().map(|(key, value)| {
-        let item = own_item(key.span(), value, text)?;
-        Ok((key.into_inner().into_owned(), item))
-    });
-    items.collect()
+    let mut entries = Vec::with_capacity(table.len());
+    for (key, value) in table {
+        entries.push((Arc::from(&**key.get_ref()), own_item(key.span(), value, text)?));
+    }
+    Ok(entries.into())
 }
 
 fn own_item(
@@ -211,12 +211,13 @@ fn own_item(
         },
         DeValue::Float(value) if value.as_str().parse::<f64>().is_err() => return Err(span),
         DeValue::Float(_) | DeValue::Datetime(_) => as_written(),
-        DeValue::Array(items) => Node::Array(
-            items
-                .into_iter()
-                .map(|item| own_item(item.span(), item, text))
-                .collect::<Result<_, _>>()?,
-        ),
+        DeValue::Array(items) => {
+            let mut own = Vec::with_capacity(items.len());
+            for item in items {
+                own.push(own_item(item.span(), item, text)?);
+            }
+            Node::Array(own.into())
+        }
         DeValue::Table(table) => Node::Table(own_table(table, text)?),
     };
     Ok(Item { key, span, value, origin: None, position: 0 })

@@ -15,6 +15,10 @@ const MOST_TOKENS: usize = 2_000_000;
 
 /// The parser limits dots and brackets each on their own, but together they can overflow the stack.
 pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
+    if depth_at_most(text) <= DEEPEST { None } else { first_too_deep(text) }
+}
+
+fn first_too_deep(text: &str) -> Option<Range<usize>> {
     let (mut depth, mut enclosing) = (0, Vec::new());
     for token in Source::new(text).lex() {
         match token.kind() {
@@ -34,9 +38,35 @@ pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
     None
 }
 
+/// A bound on the depth that takes no lexer, and that most files are far below. It takes every
+/// bracket as one that is never closed, but for those of a plain header.
+fn depth_at_most(text: &str) -> usize {
+    let (mut left_open, mut deepest_line) = (0, 0);
+    for line in text.lines() {
+        let (mut marks, mut has_bracket) = (0, false);
+        for position in memchr::memchr3_iter(b'.', b'[', b'{', line.as_bytes()) {
+            marks += 1;
+            has_bracket |= line.as_bytes()[position] != b'.';
+        }
+        let name = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let is_bare =
+            |name: &str| name.bytes().all(|c| c.is_ascii_alphanumeric() || b"._-".contains(&c));
+        if has_bracket && !name.is_some_and(is_bare) {
+            left_open += marks;
+        }
+        deepest_line = deepest_line.max(marks);
+        if left_open > DEEPEST {
+            break;
+        }
+    }
+    left_open + deepest_line
+}
+
 /// What the file has too many of, in words.
 pub(super) fn too_many(text: &str) -> Option<&'static str> {
-    if text.len() <= MOST_ENTRIES {
+    // Each key and table takes one of these marks, and each token at least a byte.
+    let marks = || text.bytes().filter(|byte| matches!(byte, b'=' | b'.' | b'[' | b'{')).count();
+    if text.len() <= MOST_ENTRIES || (text.len() <= MOST_TOKENS && marks() <= MOST_ENTRIES) {
         return None;
     }
     let (source, mut entries) = (Source::new(text), EntryCounter::default());
@@ -128,5 +158,27 @@ impl<'a> EntryCounter<'a> {
         self.count += 1;
         self.entry = self.count;
         self.numbers.insert(self.last_key.clone(), self.entry);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_bound_lets_no_deep_text_through() {
+        let pieces =
+            ["[", "[", "{", "a.", "a.a.", "]", "}", ",", "\n", "\n[a.b]\n", "#", "'", " = "];
+        let mut random = fastrand::Rng::with_seed(7);
+        let (mut deep, mut shallow) = (0, 0);
+        for _ in 0..3000 {
+            let kinds = Vec::from_iter((0..4).map(|_| pieces[random.usize(..pieces.len())]));
+            let text =
+                String::from_iter((0..random.usize(..200)).map(|_| kinds[random.usize(..4)]));
+            assert_eq!(too_deep(&text), first_too_deep(&text), "{text}");
+            deep += usize::from(too_deep(&text).is_some());
+            shallow += usize::from(depth_at_most(&text) <= DEEPEST);
+        }
+        assert!(deep > 300 && shallow > 300, "{deep} deep, {shallow} shallow");
     }
 }

@@ -1,5 +1,6 @@
 //! A TOML table. It is small, since a file may hold very many, and finds a key without a scan.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::Item;
@@ -9,17 +10,12 @@ use crate::text::compare_folded;
 #[derive(Clone, Default)]
 pub(crate) struct Table {
     /// Sorted by key.
-    entries: Arc<[(String, Item)]>,
-    /// Indices of `entries`, sorted without regard to case and `-`/`_`.
-    by_folded_key: Arc<[u32]>,
+    entries: Arc<[(Arc<str>, Item)]>,
+    /// Indices of `entries`, sorted without regard to case and `-`/`_`. `None` if that is their order.
+    by_folded_key: Option<Arc<[u32]>>,
 }
 
 impl Table {
-    /// A table whose [order](Self::in_file_order) is that of `entries`.
-    pub fn in_order(entries: Vec<(String, Item)>) -> Self {
-        (0..).zip(entries).map(|(position, (key, item))| (key, Item { position, ..item })).collect()
-    }
-
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
@@ -31,29 +27,37 @@ impl Table {
     }
 
     pub fn exact(&self, key: &str) -> Option<(&str, &Item)> {
-        self.entry_at(self.entries.binary_search_by(|(own, _)| own.as_str().cmp(key)).ok()?)
+        self.entry_at(self.entries.binary_search_by(|(own, _)| (**own).cmp(key)).ok()?)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Item)> {
-        self.entries.iter().map(|(key, item)| (key.as_str(), item))
+        self.entries.iter().map(|(key, item)| (&**key, item))
+    }
+
+    /// Like [`iter`](Self::iter), with keys that another table can share.
+    pub fn shared_entries(&self) -> &[(Arc<str>, Item)] {
+        &self.entries
     }
 
     /// By its position in [`iter`](Self::iter).
     pub fn entry_at(&self, position: usize) -> Option<(&str, &Item)> {
-        self.entries.get(position).map(|(key, item)| (key.as_str(), item))
+        self.entries.get(position).map(|(key, item)| (&**key, item))
     }
 
     /// The entries that differ from `key` in no more than case and `-`/`_`, by key.
     pub fn spellings(&self, key: &str) -> impl Iterator<Item = (&str, &Item)> {
-        let entry = |&index: &u32| {
-            let (key, item) = &self.entries[index as usize];
-            (key.as_str(), item)
+        let entry = move |rank: usize| {
+            let index = self.by_folded_key.as_ref().map_or(rank, |indices| indices[rank] as usize);
+            let (key, item) = &self.entries[index];
+            (&**key, item)
         };
-        let first =
-            self.by_folded_key.partition_point(|index| compare_folded(entry(index).0, key).is_lt());
-        let rest = &self.by_folded_key[first..];
-        let count = rest.partition_point(|index| compare_folded(entry(index).0, key).is_eq());
-        rest[..count].iter().map(entry)
+        let count_while = |holds: fn(Ordering) -> bool| match &self.by_folded_key {
+            Some(indices) => indices.partition_point(|&index| {
+                holds(compare_folded(&self.entries[index as usize].0, key))
+            }),
+            None => self.entries.partition_point(|(own, _)| holds(compare_folded(own, key))),
+        };
+        (count_while(Ordering::is_lt)..count_while(Ordering::is_le)).map(entry)
     }
 
     /// The entry `key`, or else its first other spelling.
@@ -62,14 +66,23 @@ impl Table {
     }
 }
 
+impl From<Vec<(Arc<str>, Item)>> for Table {
+    fn from(mut entries: Vec<(Arc<str>, Item)>) -> Self {
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut by_folded_key = None;
+        if !entries.is_sorted_by(|a, b| compare_folded(&a.0, &b.0).is_le()) {
+            let mut indices = Vec::from_iter(0..entries.len() as u32);
+            indices
+                .sort_by(|&a, &b| compare_folded(&entries[a as usize].0, &entries[b as usize].0));
+            by_folded_key = Some(indices.into());
+        }
+        Self { entries: entries.into(), by_folded_key }
+    }
+}
+
 impl FromIterator<(String, Item)> for Table {
     fn from_iter<I: IntoIterator<Item = (String, Item)>>(entries: I) -> Self {
-        let mut entries: Vec<_> = entries.into_iter().collect();
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let mut by_folded_key: Vec<u32> = (0..entries.len() as u32).collect();
-        by_folded_key
-            .sort_by(|&a, &b| compare_folded(&entries[a as usize].0, &entries[b as usize].0));
-        Self { entries: entries.into(), by_folded_key: by_folded_key.into() }
+        Vec::from_iter(entries.into_iter().map(|(key, item)| (key.into(), item))).into()
     }
 }
 

@@ -101,7 +101,8 @@ impl Inputs {
             return false;
         }
         let (own, other) = (&self.config.document, &file.document);
-        matches!((canonical(&own.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
+        own.text == other.text
+            && matches!((canonical(&own.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
     }
 
     pub fn drop_in_folder(&self) -> Option<PathBuf> {

@@ -163,9 +163,17 @@ struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
-        let entries = self.item.value.as_table().into_iter().flat_map(Table::iter);
-        entries.map(move |(name, item)| (name, Self { item, ..self }))
+    fn entries(self) -> impl ExactSizeIterator<Item = (&'a Arc<str>, Self)> {
+        let entries = self.item.value.as_table().map_or(&[][..], Table::shared_entries);
+        entries.iter().map(move |(name, item)| (name, Self { item, ..self }))
+    }
+
+    /// A key keeps the place that the weakest part gives it, as if the parts were read in turn.
+    fn position(self) -> u32 {
+        // A file has at most 8 MiB, so an offset takes 23 bits.
+        const OFFSET_BITS: u32 = 23;
+        let weakness = (u32::MAX >> OFFSET_BITS).saturating_sub(self.rank);
+        weakness << OFFSET_BITS | self.item.key.start as u32
     }
 
     /// A table shares its entries with the copy, so this is cheap.
@@ -221,48 +229,43 @@ impl Merger<'_> {
         if tables.len() == 1 && !has_entries_below {
             return tables[0].to_item();
         }
-        let all = tables.iter().flat_map(|table| table.entries());
-        let mut all = Vec::from_iter(all.map(|(name, value)| (shape.id_of(name), name, value)));
+        let mut all = Vec::with_capacity(tables.iter().map(|table| table.entries().len()).sum());
+        for table in tables {
+            all.extend(table.entries().map(|(name, value)| (shape.id_of(name), name, value)));
+        }
         all.sort_by(|a, b| a.0.cmp(&b.0));
 
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(all.len());
         for same in all.chunk_by(|a, b| a.0 == b.0) {
-            let (_, name, strongest) = same[0];
-            // A key keeps the place that the weakest part gives it, as if the parts were read in turn.
-            let (_, _, weakest) = same[same.len() - 1];
-            let position = (std::cmp::Reverse(weakest.rank), weakest.item.key.start);
-            let twins = Vec::from_iter(same[1..].iter().filter(|own| own.2.rank == strongest.rank));
+            let ((_, name, strongest), others) = (&same[0], &same[1..]);
+            let position = same[same.len() - 1].2.position();
+            let mut add =
+                |name: &Arc<str>, item| entries.push((name.clone(), Item { position, ..item }));
+
             // One file's two names for a key stay apart. A type refuses them, and an untyped table's
             // reader takes the exact one.
-            let stay_apart = self.table.is_typed() || twins.len() + 1 == same.len();
-            if stay_apart {
-                entries.extend(
-                    twins
-                        .iter()
-                        .map(|(_, name, own)| (position, (*name).to_owned(), own.to_item())),
-                );
+            let twins = others.iter().take_while(|own| own.2.rank == strongest.rank).count();
+            let apart = if self.table.is_typed() || twins == others.len() { twins } else { 0 };
+            others[..apart].iter().for_each(|(_, name, own)| add(name, own.to_item()));
+
+            let may_be_blank = !self.table.is_typed() && !others.is_empty();
+            if strongest.item.value.as_table().is_none() && !may_be_blank {
+                add(name, strongest.to_item());
+                continue;
             }
-            let merged = if strongest.item.value.as_table().is_none() && same.len() == 1 {
-                Some(strongest.to_item())
-            } else {
-                let others = same[1..]
-                    .iter()
-                    .map(|own| own.2)
-                    .filter(|own| !stay_apart || own.rank != strongest.rank);
-                self.path.push(name.to_owned());
-                let merged = self.merge(
-                    [strongest].into_iter().chain(others).collect(),
-                    &shape.child_or_unknown(name),
-                );
-                self.path.pop();
-                merged
-            };
-            entries.extend(merged.map(|item| (position, name.to_owned(), item)));
+            let candidates =
+                [*strongest].into_iter().chain(others[apart..].iter().map(|own| own.2));
+            self.path.push(name.to_string());
+            let merged = self.merge(candidates.collect(), &shape.child_or_unknown(name));
+            self.path.pop();
+            if let Some(item) = merged {
+                add(name, item);
+            }
         }
-        entries.sort_by_key(|entry| entry.0);
-        let table =
-            Table::in_order(entries.into_iter().map(|(_, name, item)| (name, item)).collect());
-        Item { origin: Some(tables[0].rank), ..tables[0].item.with_value(Node::Table(table)) }
+        Item {
+            origin: Some(tables[0].rank),
+            ..tables[0].item.with_value(Node::Table(entries.into()))
+        }
     }
 
     /// A part that changes a defining key starts the entry anew, and stronger parts only patch it.

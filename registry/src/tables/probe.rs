@@ -3,9 +3,10 @@
 //! The probe leads the type down one path of keys, notes what it asks for there, and stops it.
 
 use std::cell::Cell;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::mem;
 
+use serde::de::value::U64Deserializer;
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, VariantAccess, Visitor};
 
 use super::deserializer::{KeyDeserializer, TOML_DATETIME};
@@ -23,10 +24,17 @@ pub(super) struct Finding {
     pub field: Option<u64>,
 }
 
-/// `None` if the type takes no such key.
-pub(super) fn probe(run: ProbeFn, path: &[String]) -> Option<Finding> {
+#[derive(Clone, Copy)]
+pub(super) enum Name<'a> {
+    Text(&'a str),
+    /// A field by its number, as a binary format would name it.
+    Number(usize),
+}
+
+/// Follows `path`, and then `last`. `None` if the type takes no such key.
+pub(super) fn probe(run: ProbeFn, path: &[String], last: Option<Name<'_>>) -> Option<Finding> {
     let (wanted, field) = (Cell::new(None), Cell::new(None));
-    run(Probe { path, wanted: &wanted, field: &field });
+    run(Probe { path, last, wanted: &wanted, field: &field });
     Some(Finding { wanted: wanted.get()?, field: field.get() })
 }
 
@@ -34,36 +42,65 @@ pub(super) fn probe(run: ProbeFn, path: &[String]) -> Option<Finding> {
 pub struct Probe<'a> {
     /// The keys that are left to follow.
     path: &'a [String],
+    last: Option<Name<'a>>,
     wanted: &'a Cell<Option<Wanted>>,
     field: &'a Cell<Option<u64>>,
 }
 
 impl<'de> Probe<'de> {
+    fn is_at_end(self) -> bool {
+        self.path.is_empty() && self.last.is_none()
+    }
+
     fn stop<T>(self, wanted: Wanted) -> Outcome<T> {
-        if self.path.is_empty() {
+        if self.is_at_end() {
             self.wanted.set(Some(wanted));
         }
         Err(ReadError::stopped())
     }
 
     fn table<V: Visitor<'de>>(self, wanted: Wanted, visitor: V) -> Outcome<V::Value> {
-        if self.path.is_empty() { self.stop(wanted) } else { visitor.visit_map(self) }
+        if self.is_at_end() { self.stop(wanted) } else { visitor.visit_map(self) }
     }
 
     /// serde's derive reads a name into an enum with a variant for each field, so the variant tells
     /// which names are aliases. `Shape` checks that the type really has such an enum.
     fn give_key<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
-        let name = self.path.first().ok_or_else(ReadError::stopped)?;
         let is_identifier = Cell::new(false);
-        let key = seed.deserialize(KeyDeserializer { name, is_identifier: &is_identifier })?;
-        let mut hasher = DefaultHasher::new();
-        mem::discriminant(&key).hash(&mut hasher);
-        self.field.set(is_identifier.get().then(|| hasher.finish()));
+        let key = match self.path.first().map(|name| Name::Text(name)).or(self.last) {
+            Some(Name::Text(name)) => {
+                seed.deserialize(KeyDeserializer { name, is_identifier: &is_identifier })?
+            }
+            Some(Name::Number(number)) => {
+                is_identifier.set(true);
+                seed.deserialize(U64Deserializer::<ReadError>::new(number as u64))?
+            }
+            None => return Err(ReadError::stopped()),
+        };
+        let mut number = VariantNumber(0);
+        mem::discriminant(&key).hash(&mut number);
+        self.field.set(is_identifier.get().then_some(number.0));
         Ok(key)
     }
 
     fn below_key(self) -> Self {
-        Self { path: self.path.get(1..).unwrap_or_default(), ..self }
+        match self.path {
+            [_, path @ ..] => Self { path, ..self },
+            [] => Self { last: None, ..self },
+        }
+    }
+}
+
+/// Hashing is the only way to get a number out of a `Discriminant`. This keeps it as it is.
+struct VariantNumber(u64);
+
+impl Hasher for VariantNumber {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |number, &byte| number.rotate_left(8) ^ u64::from(byte));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
     }
 }
 
@@ -138,11 +175,7 @@ impl<'de> Deserializer<'de> for Probe<'de> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Outcome<V::Value> {
-        if self.path.is_empty() {
-            self.stop(Wanted::Enum(variants))
-        } else {
-            visitor.visit_enum(self)
-        }
+        if self.is_at_end() { self.stop(Wanted::Enum(variants)) } else { visitor.visit_enum(self) }
     }
 }
 
@@ -156,7 +189,7 @@ impl<'de> MapAccess<'de> for Probe<'de> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
         // A type that ignores errors must not be given the same key again and again.
         let below = self.below_key();
-        self.path = &[];
+        (self.path, self.last) = (&[], None);
         seed.deserialize(below)
     }
 }

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::probe::{Finding, ProbeFn, probe};
+use super::probe::{Finding, Name, ProbeFn, probe};
 use crate::catalog::KnownKey;
 use crate::declare::ValueKind;
 use crate::text::folded;
@@ -117,12 +117,13 @@ pub(super) struct TypeShape {
     unlisted: Mutex<Vec<Arc<Self>>>,
     /// What a name that is no field's is read as.
     no_field: OnceLock<Option<u64>>,
+    may_have_aliases: OnceLock<bool>,
 }
 
 impl TypeShape {
     pub fn root(run: ProbeFn) -> Arc<Self> {
         let any = Finding { wanted: Wanted::Any, field: None };
-        Self::new(run, Vec::new(), probe(run, &[]).unwrap_or(any))
+        Self::new(run, Vec::new(), probe(run, &[], None).unwrap_or(any))
     }
 
     fn new(run: ProbeFn, path: Vec<String>, found: Finding) -> Arc<Self> {
@@ -138,43 +139,65 @@ impl TypeShape {
             listed,
             unlisted: Mutex::default(),
             no_field: OnceLock::new(),
+            may_have_aliases: OnceLock::new(),
         })
     }
 
-    fn probe_child(&self, name: &str) -> Option<(Vec<String>, Finding)> {
-        let mut path = self.path.clone();
-        path.push(name.to_owned());
-        let found = probe(self.run, &path)?;
-        Some((path, found))
+    fn probe_child(&self, name: Name<'_>) -> Option<Finding> {
+        probe(self.run, &self.path, Some(name))
+    }
+
+    fn new_child(&self, name: &str, found: Finding) -> Arc<Self> {
+        Self::new(self.run, [&self.path[..], &[name.to_owned()]].concat(), found)
     }
 
     fn child(&self, name: &str) -> Option<Arc<Self>> {
         match self.found.wanted {
             Wanted::Struct(names) | Wanted::Enum(names) => {
                 let position = names.iter().position(|&own| own == name)?;
-                let child = self.listed[position].get_or_init(|| {
-                    let (path, found) = self.probe_child(name)?;
-                    Some(Self::new(self.run, path, found))
-                });
-                child.clone()
+                let new = || Some(self.new_child(name, self.probe_child(Name::Text(name))?));
+                self.listed[position].get_or_init(new).clone()
             }
             Wanted::Map => {
-                let (path, found) = self.probe_child(name)?;
+                let found = self.probe_child(Name::Text(name))?;
                 let mut known = self.unlisted.lock().unwrap_or_else(PoisonError::into_inner);
                 if let Some(same) = known.iter().find(|other| other.found.field == found.field) {
                     return Some(same.clone());
                 }
-                known.push(Self::new(self.run, path, found));
+                known.push(self.new_child(name, found));
                 known.last().cloned()
             }
             _ => None,
         }
     }
 
-    /// `None` for a map's key, and for a name that is no field's.
+    /// `None` for a map's key, for a name that is no field's, and where no field has an alias.
     fn field_of(&self, name: &str) -> Option<u64> {
-        let field = self.child(name)?.found.field?;
-        let no_field = self.no_field.get_or_init(|| self.probe_child(NO_FIELD)?.1.field);
-        (Some(field) != *no_field).then_some(field)
+        if !*self.may_have_aliases.get_or_init(|| self.find_aliases()) {
+            return None;
+        }
+        self.real_field(self.child(name)?.found)
+    }
+
+    fn real_field(&self, found: Finding) -> Option<u64> {
+        let no_field = self.no_field.get_or_init(|| self.probe_child(Name::Text(NO_FIELD))?.field);
+        if found.field == *no_field { None } else { found.field }
+    }
+
+    /// Most types have none, and this saves them a probe for each of their keys.
+    fn find_aliases(&self) -> bool {
+        match self.found.wanted {
+            // With as many fields as names, each field has one name.
+            Wanted::Struct(names) if !names.is_empty() => {
+                let last = self.probe_child(Name::Number(names.len() - 1));
+                last.and_then(|last| self.real_field(last)).is_none()
+            }
+            // A struct with `flatten` takes any name as a field's, and a map takes none.
+            Wanted::Map => {
+                self.probe_child(Name::Text(NO_FIELD)).is_some_and(|found| found.field.is_some())
+            }
+            Wanted::Enum(_) => true,
+            _ => false,
+        }
     }
 }

@@ -67,10 +67,8 @@ pub(super) fn float_of(text: &str) -> Option<f64> {
 /// Text where the type asks for text, else TOML, else text.
 pub(super) fn from_text(text: &str, shape: &Shape) -> Node {
     let wanted = shape.wanted();
-    let node = match parse_toml(text.trim()) {
-        Some(node) if wanted != Wanted::Text => node,
-        _ => Node::Text(text.to_owned()),
-    };
+    let parsed = if wanted == Wanted::Text { None } else { parse_toml(text.trim()) };
+    let node = parsed.unwrap_or_else(|| Node::Text(text.to_owned()));
     match node.as_bool() {
         Some(on) if wanted == Wanted::Boolean => Node::Bool(on),
         _ => node,

@@ -21,11 +21,14 @@ impl TableInfo {
         let Some(prefix) = self.env_prefix() else { return Vec::new() };
         let mut found = Vec::new();
         for (name, value) in environment.iter() {
-            let Some(name) = name.to_str() else { continue };
-            let Some((start, rest)) = name.split_at_checked(prefix.len()) else { continue };
-            if !start.eq_ignore_ascii_case(prefix) || catalog.has_variable(name) {
+            let start = name.as_encoded_bytes().get(..prefix.len());
+            if !start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes())) {
                 continue;
             }
+            let Some(name) = name.to_str().filter(|name| !catalog.has_variable(name)) else {
+                continue;
+            };
+            let rest = &name[prefix.len()..];
             let Some((path, shape, is_field)) = self.key_of_variable(rest, files) else { continue };
             let text = value.to_string_lossy();
             let node = from_text(&text, &shape);

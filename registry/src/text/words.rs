@@ -3,10 +3,14 @@
 pub(crate) const BOOLEAN_WORDS: &str = "1, true, yes or on; or 0, false, no or off";
 
 pub(crate) fn parse_bool(text: &str) -> Option<bool> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Some(true),
-        "0" | "false" | "no" | "off" => Some(false),
-        _ => None,
+    let text = text.trim();
+    let is_one_of = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if is_one_of(["1", "true", "yes", "on"]) {
+        Some(true)
+    } else if is_one_of(["0", "false", "no", "off"]) {
+        Some(false)
+    } else {
+        None
     }
 }
 
