@@ -158,6 +158,18 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
+    /// Whether it comes from a stronger source, or a stronger file of one source, than `other` in
+    /// the same merged table. With this a host chooses between two keys that mean the same.
+    pub fn beats(self, other: ConfigValue<'_>) -> bool {
+        let (Some(own), Some(other)) = (self.origin(), other.origin()) else { return false };
+        let position =
+            |origin: &Origin| self.origins.iter().position(|part| std::ptr::eq(&**part, origin));
+        match (position(own), position(other)) {
+            (Some(first), Some(second)) => first < second && !own.is_same_source_as(other),
+            _ => false,
+        }
+    }
+
     /// For a credential in a merged table: whether it may be sent to the endpoint that `endpoint`
     /// chose. The rule is that of [`SettingExplanation::may_be_sent_to`](crate::SettingExplanation::may_be_sent_to).
     pub fn may_be_sent_to(self, endpoint: ConfigValue<'_>) -> bool {

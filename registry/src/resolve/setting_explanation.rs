@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::trail::Trail;
+use crate::config::ConfigValue;
 use crate::declare::{SettingInfo, SettingType, Value};
 use crate::report::{Diagnostic, Severity};
 use crate::source::{Layer, Source};
@@ -64,6 +65,15 @@ impl SettingExplanation {
         !self.is_stored()
             || endpoint.may_receive_stored_credentials()
             || file(self).is_some_and(|own| file(endpoint) == Some(own))
+    }
+
+    /// For a setting that is an endpoint: whether it may be sent `credential`, which is a value of a
+    /// [merged](crate::Snapshot::merged) table. The rule is that of [`may_be_sent_to`](Self::may_be_sent_to).
+    pub fn may_receive(&self, credential: ConfigValue<'_>) -> bool {
+        let own_file = self.trail.winner().and_then(|layer| layer.location()?.path());
+        credential.origin().is_some_and(|origin| !origin.is_stored)
+            || self.may_receive_stored_credentials()
+            || (own_file.is_some() && own_file == credential.location().path())
     }
 
     /// Whether the value was saved in a file, rather than given for this run.

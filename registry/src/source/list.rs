@@ -95,7 +95,8 @@ impl Source {
         }
     }
 
-    pub(crate) fn beats(self, other: Self) -> bool {
+    /// Whether it comes before `other` in the order of sources.
+    pub fn beats(self, other: Self) -> bool {
         Self::ORDER.iter().take_while(|&&source| source != other).any(|&source| source == self)
     }
 }
