@@ -31,6 +31,7 @@ pub mod persistence;
 pub mod plugins;
 pub mod provider;
 pub mod proxy;
+mod ranking;
 pub mod search;
 pub mod server;
 pub mod service;

@@ -7,13 +7,16 @@ use std::collections::BTreeMap;
 
 use jarvis_registry::__private::folded;
 use jarvis_registry::{
-    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, SettingExplanation, Snapshot,
-    Source, setting,
+    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Snapshot, Source, setting,
 };
 use serde::Serialize;
 
 use crate::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
+use crate::ranking::strongest_first;
+use crate::tables::CONFIG;
 use crate::{Address, LEGACY, Sourced, V2, headers};
+
+const LEAVE_URL: &str = "leave the base URL as it is stored";
 
 setting! {
     /// The web search API. It turns search on by itself. When the variable sets it, it is sent no
@@ -83,6 +86,9 @@ pub struct Service {
     pub oauth: bool,
     /// The headers for the endpoint.
     pub custom_headers: BTreeMap<String, Secret>,
+    /// A note for each kind of stored credential that the endpoint may not be sent.
+    #[serde(skip)]
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// One way to get a service's work done.
@@ -145,11 +151,22 @@ impl Service {
     fn disabled(self, reason: &'static str) -> Self {
         Self { enabled: false, reason: Some(reason), routes: Vec::new(), ..self }
     }
+
+    fn note_withheld(&mut self, noun: &str, fix: &str) {
+        let Some(url) = &self.base_url else { return };
+        let message = format!(
+            "{} does not get its stored {noun}, since {} chose its base URL",
+            self.name,
+            url.source.phrase()
+        );
+        self.diagnostics.push(Diagnostic::note(Problem::Overridden, message).with_fix(fix));
+    }
 }
 
 fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigValue<'_>> {
-    let tables = [Some(snapshot.config()), snapshot.config().get("services")];
-    tables.into_iter().filter_map(|table| table?.get("active_search_provider"))
+    let config = snapshot.merged(&CONFIG);
+    let tables = [Some(config), config.get("services")];
+    strongest_first(tables.map(|table| table?.get("active_search_provider"))).into_iter()
 }
 
 fn is_brave_active(snapshot: &Snapshot) -> bool {
@@ -163,35 +180,43 @@ fn endpoint(
     url: &Setting<Option<String>>,
     key: &Setting<Option<Secret>>,
 ) -> Service {
-    let base_url =
-        Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
-    let [url_state, key_state] =
-        [url.info(), key.info()].map(|info| snapshot.explain_setting(info));
-    let may_send_stored = url_state.is_some_and(SettingExplanation::may_receive_stored_credentials);
-    let may_send_key = key_state.zip(url_state).is_some_and(|(key, url)| key.may_be_sent_to(url));
-    let api_key = Sourced::of(snapshot, key).filter(|_| may_send_key);
-    let is_read = url.info().engines().contains(&snapshot.engine());
-    let stored = |key| {
-        snapshot
-            .config()
-            .get("services")?
-            .get(name)?
-            .get(key)
-            .filter(|_| may_send_stored && is_read)
+    let mut service =
+        Service { name, enabled: true, routes: vec![Route::Endpoint], ..Service::default() };
+    let [Some(url_state), Some(key_state)] =
+        [url.info(), key.info()].map(|info| snapshot.explain_setting(info))
+    else {
+        return service;
     };
-    let has_oauth = stored("oauth").is_some_and(|oauth: ConfigValue<'_>| {
-        oauth.entries().next().is_some() || oauth.text().is_some()
-    });
-    Service {
-        name,
-        enabled: true,
-        reason: None,
-        routes: vec![Route::Endpoint],
-        oauth: has_oauth && !is_given_for_this_run(snapshot, key),
-        custom_headers: headers::in_table(stored("custom_headers"), &mut Vec::new()),
-        base_url,
-        api_key,
+    service.base_url =
+        Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
+    if key_state.may_be_sent_to(url_state) {
+        service.api_key = Sourced::of(snapshot, key);
+    } else if key_state.source().is_lock() {
+        service.note_withheld("key", LEAVE_URL);
+    } else {
+        service.note_withheld("key", &format!("set {} too", key.info().env()));
     }
+    if !url.info().engines().contains(&snapshot.engine()) {
+        return service;
+    }
+
+    let entry = |key| snapshot.merged(&CONFIG).get("services")?.get(name)?.get(key);
+    let has_login = entry("oauth").is_some_and(|oauth: ConfigValue<'_>| {
+        let is_replaced = is_given_for_this_run(snapshot, key) && !oauth.source().is_lock();
+        (oauth.entries().next().is_some() || oauth.text().is_some()) && !is_replaced
+    });
+    // `oauth` only names a login. Whoever sets it, the login itself is stored by the user.
+    service.oauth = has_login && url_state.may_receive_stored_credentials();
+    if has_login && !service.oauth {
+        service.note_withheld("login", LEAVE_URL);
+    }
+    let mut headers = headers::in_table(entry("custom_headers"), &mut Vec::new());
+    if headers.values().any(|header| !url_state.may_receive(header.entry)) {
+        service.note_withheld("headers", LEAVE_URL);
+        headers.retain(|_, header| url_state.may_receive(header.entry));
+    }
+    service.custom_headers = headers.into_iter().map(|(name, own)| (name, own.value)).collect();
+    service
 }
 
 fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> bool {
@@ -224,7 +249,9 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         let fix = "run `jarvis-flags set services.brave.api_key -`";
         found.push(Diagnostic::warning(Problem::Missing, message).with_fix(fix));
     }
-    for (_, table) in snapshot.config().get("services").into_iter().flat_map(ConfigValue::entries) {
+    // Only the user's file has the services that the agent alone knows.
+    let sections = [snapshot.config(), snapshot.merged(&CONFIG)].map(|all| all.get("services"));
+    for (_, table) in sections.into_iter().flatten().flat_map(ConfigValue::entries) {
         headers::in_table(table.get("custom_headers"), &mut found);
         found.extend(headers::check_table(table));
     }
@@ -233,23 +260,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         (fetch(snapshot), &FETCH_KEY),
         (brave(snapshot), &BRAVE_KEY),
     ] {
-        let is_withheld =
-            service.base_url.is_some() && service.api_key.is_none() && snapshot.get(key).is_some();
-        if is_withheld {
-            let message = format!(
-                "{} does not get its stored key, since {} chose its base URL",
-                service.name,
-                service.base_url.as_ref().map_or("", |url| url.source.phrase())
-            );
-            let is_locked =
-                snapshot.explain_setting(key.info()).is_some_and(|key| key.source().is_lock());
-            let fix = if is_locked {
-                "leave the base URL as it is stored".to_owned()
-            } else {
-                format!("set {} too", key.info().env())
-            };
-            found.push(Diagnostic::note(Problem::Overridden, message).with_fix(fix));
-        }
+        found.extend_from_slice(&service.diagnostics);
         if is_given_for_this_run(snapshot, key) && !service.routes.contains(&Route::Endpoint) {
             let message = format!(
                 "{} does not use this key: {}",

@@ -1,4 +1,9 @@
 //! The keys of config.toml whose names the user chooses, or that no setting declares.
+//!
+//! With `snapshot.merged(&CONFIG)`, Jarvis lists the models and reads the keys that this crate does
+//! not, such as `secondary_model.models`. For an endpoint and its credentials it must use
+//! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or
+//! [`service`](crate::service), which enforce the locks and withhold stored keys.
 
 use jarvis_registry::ValueKind::{Any, Boolean, Integer, List, Text, UserFileOnly};
 use jarvis_registry::table;
@@ -32,7 +37,7 @@ table! {
             ("providers.*.location", Text),
             ("providers.*.default_model", Text),
             ("providers.*.env.*", Text),
-            ("providers.*.oauth.*", Any),
+            ("providers.*.oauth", Any),
             ("providers.*.custom_headers.*", Text),
             ("models.*.provider", Text),
             ("models.*.provider_id", Text),
@@ -60,11 +65,11 @@ table! {
             ("models.*.overrides.default_effort", Text),
             ("models.*.overrides.support_efforts", List),
             ("services.active_search_provider", Text),
-            ("services.brave.oauth.*", Any),
+            ("services.brave.oauth", Any),
             ("services.brave.custom_headers.*", Text),
-            ("services.moonshot_fetch.oauth.*", Any),
+            ("services.moonshot_fetch.oauth", Any),
             ("services.moonshot_fetch.custom_headers.*", Text),
-            ("services.moonshot_search.oauth.*", Any),
+            ("services.moonshot_search.oauth", Any),
             ("services.moonshot_search.custom_headers.*", Text),
             // The agent's own tables, in which a line added at the end of the file often lands.
             ("hooks.*", UserFileOnly),

@@ -3,6 +3,7 @@
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Severity, Snapshot};
 
 use super::{ModelSource, choose, configured};
+use crate::tables::CONFIG;
 use crate::{credentials, table_names};
 
 /// These say which model it is and where, so `overrides` cannot change them.
@@ -10,7 +11,8 @@ const FIXED_KEYS: [&str; 6] = ["provider", "model", "name", "protocol", "base_ur
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = default_model(snapshot);
-    for (alias, table) in snapshot.config().get("models").into_iter().flat_map(ConfigValue::entries)
+    for (alias, table) in
+        snapshot.merged(&CONFIG).get("models").into_iter().flat_map(ConfigValue::entries)
     {
         found.extend(table_names::split_names("models", alias, table));
         found.extend(credentials::check_table(table));
@@ -28,8 +30,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
 }
 
 fn default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    match (choose(snapshot, None), snapshot.config().get("default_model")) {
-        (Ok(model), Some(default)) if model.source == ModelSource::Env => {
+    match (choose(snapshot, None), snapshot.merged(&CONFIG).get("default_model")) {
+        (Ok(model), Some(default)) if model.alias.is_none() => {
             let note = Diagnostic::note(
                 Problem::Overridden,
                 "`default_model` is hidden by JARVIS_MODEL_NAME",
@@ -38,7 +40,7 @@ fn default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
         (Ok(model), _) => {
             // A login will add the models to a file that has none.
-            let has_models = snapshot.config().get("models").is_some();
+            let has_models = snapshot.merged(&CONFIG).get("models").is_some();
             let severity = if has_models { Severity::Warning } else { Severity::Note };
             model.diagnostics.into_iter().map(|finding| finding.with_severity(severity)).collect()
         }

@@ -1,22 +1,56 @@
 //! Which model a run uses.
 
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
+use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
 use serde::Serialize;
 
 use super::{configured, temporary};
 use crate::provider::Provider;
+use crate::tables::CONFIG;
 
-/// What chose the model.
+/// What chose the model: `-m`, or the source of `JARVIS_MODEL_NAME` or `default_model`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ModelSource {
     /// `-m` on the command line.
     Argument,
-    /// `JARVIS_MODEL_NAME`.
+    /// The variable `JARVIS_MODEL_NAME`.
     Env,
     /// `default_model` in config.toml.
     Config,
+    /// The administrator's policy.
+    Policy,
+    /// The overrides of one session.
+    Session,
+    /// The overrides of one run, such as `--set`.
+    CommandLine,
+    /// A trusted project's file.
+    Project,
+    /// A named layer that the host added.
+    Profile,
+    /// A file in the home's folder of drop-ins.
+    DropIn,
+    /// The administrator's defaults.
+    System,
+    /// The host's named defaults.
+    Default,
+}
+
+impl ModelSource {
+    pub(super) fn of(source: Source) -> Self {
+        match source {
+            Source::Policy => Self::Policy,
+            Source::Session => Self::Session,
+            Source::CommandLine => Self::CommandLine,
+            Source::Env => Self::Env,
+            Source::Project => Self::Project,
+            Source::Profile => Self::Profile,
+            Source::DropIn => Self::DropIn,
+            Source::System => Self::System,
+            Source::Default => Self::Default,
+            _ => Self::Config,
+        }
+    }
 }
 
 /// The model for a run. A `None` is left to the engine's own detection.
@@ -46,27 +80,57 @@ pub struct Model {
     pub thinking_effort: Option<String>,
     /// Whether it thinks adaptively.
     pub adaptive_thinking: Option<bool>,
-    /// What config.toml lacks for it.
+    /// What its table lacks, what is ignored, and the credentials that are withheld.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// The model that `argument` (from `-m`) names, else the temporary one of `JARVIS_MODEL_*`, else
-/// `default_model`. A temporary model that the policy names beats `argument` too.
+/// `default_model`. A `default_model` from a stronger source beats the temporary model, and a model
+/// that the policy names in either way beats `argument` too.
 ///
 /// # Errors
 /// If `JARVIS_MODEL_*` lacks its key or has an invalid value, or nothing chooses a model.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
-    let default = snapshot.config().get("default_model").and_then(ConfigValue::text);
-    match (argument, temporary::model(snapshot)?, default) {
+    let temporary = temporary::model(snapshot)?;
+    let default = snapshot.merged(&CONFIG).get("default_model");
+    let default = default.and_then(|value| Some((value.text()?, value.source())));
+    let beats_temporary = |source: Source| source.beats(temporary::source(snapshot));
+    match (argument, temporary, default) {
         (Some(_), Some(locked), _) if let Some(warning) = temporary::lock_warning(snapshot) => {
             Ok(Model { diagnostics: vec![warning], ..locked })
         }
+        (Some(other), _, Some((alias, source))) if source.is_lock() => {
+            let mut model = configured::model(snapshot, alias, ModelSource::of(source));
+            if other != alias {
+                model.diagnostics.push(no_effect(snapshot, "`-m`", source));
+            }
+            Ok(model)
+        }
         (Some(alias), ..) => Ok(configured::model(snapshot, alias, ModelSource::Argument)),
+        (_, Some(_), Some((alias, source))) if beats_temporary(source) => {
+            let mut model = configured::model(snapshot, alias, ModelSource::of(source));
+            model.diagnostics.push(no_effect(snapshot, "JARVIS_MODEL_NAME", source));
+            Ok(model)
+        }
         (_, Some(temporary), _) => Ok(temporary),
-        (.., Some(alias)) => Ok(configured::model(snapshot, alias, ModelSource::Config)),
+        (.., Some((alias, source))) => {
+            Ok(configured::model(snapshot, alias, ModelSource::of(source)))
+        }
         _ => Err(Diagnostic::error(Problem::Missing, "no model is chosen").with_fix(
             "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml",
         )),
+    }
+}
+
+/// The warning that `default_model` from `source` beats `what`.
+fn no_effect(snapshot: &Snapshot, what: &str, source: Source) -> Diagnostic {
+    let verb = if source.is_lock() { "locks" } else { "sets" };
+    let message = format!("{what} has no effect: {} {verb} `default_model`", source.phrase());
+    let warning = Diagnostic::warning(Problem::Overridden, message);
+    let state = snapshot.explain_key("default_model").ok().flatten();
+    match state.as_ref().and_then(|state| state.overridden()?.fix()) {
+        Some(fix) => warning.with_fix(fix),
+        None => warning,
     }
 }

@@ -3,6 +3,8 @@
 mod check;
 mod choice;
 mod configured;
+mod effort;
+mod served_by;
 mod temporary;
 
 use std::num::NonZeroU64;

@@ -5,7 +5,7 @@ use jarvis_registry::{
     Source, setting,
 };
 
-use super::{Model, ModelSource, THINKING_EFFORT};
+use super::{Model, ModelSource, THINKING_EFFORT, effort};
 use crate::address::web_url;
 use crate::provider::{Protocol, Provider};
 use crate::{Address, LEGACY, Sourced, V2};
@@ -116,14 +116,14 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
                 way_to_undo(snapshot, NAME.info())
             ))
     })?;
-    let [key_state, url_state] =
-        [API_KEY.info(), BASE_URL.info()].map(|info| snapshot.explain_setting(info));
+    let key_state = snapshot.explain_setting(API_KEY.info());
     // With no base URL, the protocol chooses the endpoint.
     let (endpoint, noun) = match snapshot.try_get(&BASE_URL)? {
         Some(_) => (BASE_URL.info(), "base URL"),
         None => (PROVIDER_TYPE.info(), "provider type"),
     };
-    if let Some((key, chosen)) = key_state.zip(snapshot.explain_setting(endpoint))
+    let endpoint_state = snapshot.explain_setting(endpoint);
+    if let Some((key, chosen)) = key_state.zip(endpoint_state)
         && !key.may_be_sent_to(chosen)
     {
         let (key, chosen) = (key.source().phrase(), chosen.source().phrase());
@@ -133,13 +133,16 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         )
         .with_fix(format!("leave {} out", endpoint.env())));
     }
-    let source = |state: Option<&SettingExplanation>| {
-        state.map_or(Source::Default, SettingExplanation::source)
-    };
-    let api_key = Sourced::new(api_key, source(key_state));
     let protocol = Protocol::named(&snapshot.try_get(&PROVIDER_TYPE)?).unwrap_or(Protocol::Kimi);
-    let base_url =
-        snapshot.try_get(&BASE_URL)?.map(|url| Sourced::new(Address::new(url), source(url_state)));
+    let base_url = Sourced::of(snapshot, &BASE_URL)
+        .map(|url| Sourced::new(Address::new(url.value), url.source));
+    let key_source = key_state.map_or(Source::Default, SettingExplanation::source);
+    let provider = Provider {
+        api_key: Some(Sourced::new(api_key, key_source)),
+        may_receive_stored: endpoint_state
+            .is_some_and(SettingExplanation::may_receive_stored_credentials),
+        ..Provider::without_key(protocol, base_url)
+    };
     let mut capabilities: Vec<String> = Vec::new();
     for tag in
         snapshot.try_get(&CAPABILITIES)?.split(',').map(|tag| tag.trim().to_ascii_lowercase())
@@ -149,11 +152,11 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         }
     }
     Ok(Some(Model {
-        source: ModelSource::Env,
+        source: ModelSource::of(source(snapshot)),
         alias: None,
         model: Some(name),
         display_name: snapshot.try_get(&DISPLAY_NAME)?,
-        provider: Some(Provider::temporary(protocol, api_key, base_url)),
+        provider: Some(provider),
         max_context_size: Some(snapshot.try_get(&MAX_CONTEXT_SIZE)?),
         capabilities,
         max_output_size: snapshot
@@ -166,6 +169,11 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             .filter(|_| protocol == Protocol::Anthropic),
         diagnostics: Vec::new(),
     }))
+}
+
+/// Where the temporary model's name comes from.
+pub(super) fn source(snapshot: &Snapshot) -> Source {
+    snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
 }
 
 /// The warning that `-m` is ignored, if an administrator has chosen the model.
@@ -185,6 +193,9 @@ fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
 }
 
 fn known_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
+    if let Some(stronger) = effort::over_variable(snapshot) {
+        return Ok(stronger.text().map(str::to_owned));
+    }
     let effort = snapshot.get(&THINKING_EFFORT).map(|effort| effort.to_ascii_lowercase());
     if effort.as_deref().is_none_or(|effort| EFFORTS.contains(&effort)) {
         return Ok(effort);

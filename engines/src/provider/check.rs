@@ -4,6 +4,7 @@ use jarvis_registry::__private::{folded, is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
+use crate::tables::CONFIG;
 use crate::{credentials, headers, proxy, table_names};
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
@@ -43,8 +44,10 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
 
 /// A provider may have a `default_model` of its own, but only the one at the top chooses a model.
 fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Option<Diagnostic> {
-    let value =
-        table.get("default_model").filter(|_| snapshot.config().get("default_model").is_none())?;
+    if snapshot.merged(&CONFIG).get("default_model").is_some() {
+        return None;
+    }
+    let value = table.get("default_model")?;
     let warning =
         Diagnostic::warning(Problem::UnknownName, "`default_model` chooses no model here");
     Some(warning.at(value.location()).with_fix("move it above the first table"))

@@ -1,17 +1,21 @@
-//! Model providers. Their credentials come from config.toml, never from the shell.
+//! Model providers. Their credentials come from files or a session, never from the shell.
 
 mod check;
+mod draft;
+mod endpoint;
 mod protocol;
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::__private::{closest, masked_value, quoted};
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot, Source};
+use jarvis_registry::{ConfigValue, Diagnostic, Secret, Snapshot, Source};
 use serde::Serialize;
 
 pub(crate) use self::check::check;
+pub(crate) use self::draft::{Draft, sourced_address, sourced_key};
+pub(crate) use self::endpoint::Endpoint;
 pub use self::protocol::Protocol;
-use crate::{Address, Sourced, headers, table_names};
+use crate::tables::CONFIG;
+use crate::{Address, Sourced};
 
 /// A provider and its credentials.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -35,76 +39,31 @@ pub struct Provider {
     pub location: Option<String>,
     /// The shell's `GOOGLE_APPLICATION_CREDENTIALS`, which Google's SDK reads for itself.
     pub google_application_credentials: Option<String>,
-    /// Headers that were dropped.
+    /// Headers that were dropped, and credentials that its endpoint may not be sent.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(skip)]
+    pub(crate) header_sources: BTreeMap<String, Source>,
+    #[serde(skip)]
+    pub(crate) may_receive_stored: bool,
 }
 
-/// The provider `[providers.<name>]`: its own keys, then its `env` table, then the defaults.
+/// The provider `[providers.<name>]`, from every source. Within one source its own keys come first,
+/// then its `env` table. It has only the key and the headers that its endpoint may be sent.
 ///
 /// # Errors
 /// If there is no such table, or it has no known `type`.
 pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
-    let table = table(snapshot, name).ok_or_else(|| {
-        if let Some(warning) = table_names::split_name(snapshot.config(), "providers", name) {
-            return warning.with_severity(Severity::Error);
-        }
-        let fix = match closest(name, tables(snapshot).map(|(name, _)| name)) {
-            Some(meant) => format!("did you mean {}?", quoted(meant)),
-            None => "add its table under [providers]".to_owned(),
-        };
-        Diagnostic::error(Problem::UnknownName, format!("no provider is called {}", quoted(name)))
-            .at(snapshot.config().location())
-            .with_fix(fix)
-    })?;
-    let protocol = Protocol::named(table.get("type").and_then(ConfigValue::text).unwrap_or(name))
-        .ok_or_else(|| {
-        Diagnostic::error(
-            Problem::InvalidValue,
-            format!("the provider {} has no known `type`", quoted(name)),
-        )
-        .at(table.get("type").unwrap_or(table).location())
-        .with_fix(format!("set `type` to {}", Protocol::choices()))
-    })?;
-
-    let read = |key: &str, env_names: &[&str]| {
-        let in_env_table = env_names.iter().map(|name| table.get("env")?.get(name));
-        [table.get(key)].into_iter().chain(in_env_table).find_map(|value| value?.text())
-    };
-    let vertex = |key, env_name| {
-        read(key, &[env_name]).filter(|_| protocol == Protocol::VertexAi).map(str::to_owned)
-    };
-    let credentials_file = snapshot
-        .environment()
-        .path("GOOGLE_APPLICATION_CREDENTIALS")
-        .filter(|_| protocol.is_google());
-    let base_url = read("base_url", &[protocol.base_url_name()]);
-    let mut diagnostics = Vec::new();
-    Ok(Provider {
-        name: Some(name.to_owned()),
-        api_key: read("api_key", protocol.api_key_names())
-            .map(|key| Sourced::new(Secret::new(key), Source::Config)),
-        custom_headers: headers::in_table(table.get("custom_headers"), &mut diagnostics),
-        project: vertex("project", "GOOGLE_CLOUD_PROJECT"),
-        location: vertex("location", "GOOGLE_CLOUD_LOCATION"),
-        // People paste the file's contents, private key and all, in place of its path.
-        google_application_credentials: credentials_file
-            .map(|path| masked_value(&path.to_string_lossy())),
-        diagnostics,
-        ..Provider::without_key(
-            protocol,
-            base_url.map(|url| Sourced::new(Address::new(url), Source::Config)),
-        )
-    })
+    let (provider, _) = Draft::named(snapshot, name)?.finish(snapshot);
+    Ok(provider)
 }
 
 impl Provider {
-    pub(crate) fn temporary(
-        protocol: Protocol,
-        api_key: Sourced<Secret>,
-        base_url: Option<Sourced<Address>>,
-    ) -> Self {
-        Self { api_key: Some(api_key), ..Self::without_key(protocol, base_url) }
+    /// Whether its endpoint may be sent the credentials that the host finds by itself: the login that
+    /// `oauth` names, the variable that `api_key_env` names, and Google's credentials. It may not if
+    /// a variable, the command line, a session or a profile's file chose it.
+    pub fn may_receive_stored_credentials(&self) -> bool {
+        self.may_receive_stored
     }
 
     pub(crate) fn without_key(protocol: Protocol, base_url: Option<Sourced<Address>>) -> Self {
@@ -121,14 +80,12 @@ impl Provider {
             location: None,
             google_application_credentials: None,
             diagnostics: Vec::new(),
+            header_sources: BTreeMap::new(),
+            may_receive_stored: true,
         }
     }
 }
 
-fn table<'a>(snapshot: &'a Snapshot, name: &str) -> Option<ConfigValue<'a>> {
-    snapshot.config().get("providers")?.get(name)
-}
-
 fn tables(snapshot: &Snapshot) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {
-    snapshot.config().get("providers").into_iter().flat_map(ConfigValue::entries)
+    snapshot.merged(&CONFIG).get("providers").into_iter().flat_map(ConfigValue::entries)
 }

@@ -71,7 +71,9 @@ impl Command {
                 print(context, &provider, &provider.diagnostics)
             }
             Self::Service { service: name } => {
-                print(context, &find_service(&*context.snapshot()?, &name)?, &[])
+                let service = find_service(&*context.snapshot()?, &name)?;
+                service.diagnostics.iter().for_each(|note| context.console.errors.report(note));
+                print(context, &service, &[])
             }
             Self::Headers { provider, models } => {
                 let request = if models { Request::Models } else { Request::Chat };
