@@ -92,7 +92,7 @@ fn table_row(table: &TableInfo) -> [String; 4] {
     [
         keys,
         in_backticks(table.env_prefix().map(|prefix| format!("{prefix}*"))),
-        in_backticks(table.project_keys().iter().map(|key| full(key))),
+        in_backticks(table.project_keys()),
         table.description(),
     ]
 }

@@ -154,7 +154,7 @@ macro_rules! setting {
 /// values replace. No invalid value is dropped: [`build`](crate::Builder::build) fails instead. The
 /// type never sees the flags' table, the library's own tables, or a setting's key or variable.
 ///
-/// A pattern is a dotted key from the table down, in which `*` is any one name. It covers all below it.
+/// A pattern is a dotted key from the table down, with or without `config` before it, in which `*` is any one name. It covers all below it.
 ///
 /// | Field | Needed | Value |
 /// |---|---|---|

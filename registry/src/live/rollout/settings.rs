@@ -25,8 +25,11 @@ pub(super) fn read<'a>(
     let [url, id, enabled, token] = resolve_early(inputs, sources, variables);
     let (url, id, enabled, token) = (url?, id?, enabled?, token?);
 
-    let mut by_source = Vec::new();
+    let (mut by_source, mut folders) = (Vec::new(), Vec::new());
     for (source, provider) in sources.iter() {
+        if !source.is_lock() {
+            folders.extend(provider.folders(inputs).into_iter().map(|(folder, _)| folder));
+        }
         // Nothing starts while a policy is broken, so its values need not be remembered.
         if provider.layers().is_empty() || source.is_lock() {
             let mut values = FromFile {
@@ -71,6 +74,7 @@ pub(super) fn read<'a>(
         || above_winner(&enabled).any(|row| row.is_unreadable);
     Some(Settings {
         sources: by_source,
+        folders,
         token: read_token(&token, &url),
         is_paused: has_invalid_switch
             || is_switch_unreadable
@@ -108,14 +112,19 @@ fn above_winner(state: &SettingExplanation) -> impl Iterator<Item = &Layer<Value
 }
 
 fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
+    // The URL may be the remembered one of a broken file, which the resolver knows nothing of.
+    let may_be_untrusted = token.is_stored()
+        && above_winner(url).any(|row| row.is_unreadable && !row.credentials.may_receive_stored);
     let value = match token.value() {
-        Some(Value::Secret(secret)) if token.may_be_sent_to(url) => Some(secret.clone()),
+        Some(Value::Secret(secret)) if token.may_be_sent_to(url) && !may_be_untrusted => {
+            Some(secret.clone())
+        }
         _ => None,
     };
     let mut rows = token.layers().iter();
     let stored = rows.find(|row| row.credentials.is_stored && row.value().is_some());
     Token {
-        is_known: !above_winner(token).any(|row| row.is_unreadable),
+        is_known: !may_be_untrusted && !above_winner(token).any(|row| row.is_unreadable),
         is_usual: stored.is_none_or(|stored| stored.value() == token.value()),
         value,
     }
