@@ -150,7 +150,7 @@ impl ConfigLayer {
     /// Whether it sets a setting or a table's key that is a secret.
     pub fn has_declared_secret(&self) -> bool {
         self.entries.iter().any(|(_, entry)| matches!(entry.value, Ok(Some(Value::Secret(_)))))
-            || !self.table_secrets().is_empty()
+            || self.table_secrets().iter().any(|secret| !secret.trim().is_empty())
     }
 
     /// Its valid entry for `index`, and where that is. A setting that is blank has no value.
