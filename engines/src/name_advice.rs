@@ -6,7 +6,7 @@ pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
     let name = folded(name);
     let table = name.split('.').next().unwrap_or_default();
     if ["providers", "models", "default_model", "active_search_provider"].contains(&table) {
-        return Some("it is not a setting, so edit config.toml to change it");
+        return Some("write it as a dotted key, such as `providers.NAME.base_url`");
     }
     let name = name.trim_start_matches("jarvis_").trim_start_matches("code_");
     let vendors =

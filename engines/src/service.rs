@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use jarvis_registry::__private::folded;
 use jarvis_registry::{
-    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Snapshot, Source, setting,
+    ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Severity, Snapshot, Source,
+    setting,
 };
 use serde::Serialize;
 
@@ -86,7 +87,7 @@ pub struct Service {
     pub oauth: bool,
     /// The headers for the endpoint.
     pub custom_headers: BTreeMap<String, Secret>,
-    /// A note for each kind of stored credential that the endpoint may not be sent.
+    /// The stored credentials that the endpoint may not be sent.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -152,14 +153,17 @@ impl Service {
         Self { enabled: false, reason: Some(reason), routes: Vec::new(), ..self }
     }
 
-    fn note_withheld(&mut self, noun: &str, fix: &str) {
+    fn report_withheld(&mut self, noun: &str, fix: &str) {
         let Some(url) = &self.base_url else { return };
         let message = format!(
             "{} does not get its stored {noun}, since {} chose its base URL",
             self.name,
             url.source.phrase()
         );
-        self.diagnostics.push(Diagnostic::note(Problem::Overridden, message).with_fix(fix));
+        // The variables are there to try another endpoint without the stored credentials.
+        let severity = if url.source == Source::Env { Severity::Note } else { Severity::Warning };
+        let finding = Diagnostic::note(Problem::Overridden, message).with_fix(fix);
+        self.diagnostics.push(finding.with_severity(severity));
     }
 }
 
@@ -192,9 +196,9 @@ fn endpoint(
     if key_state.may_be_sent_to(url_state) {
         service.api_key = Sourced::of(snapshot, key);
     } else if key_state.source().is_lock() {
-        service.note_withheld("key", LEAVE_URL);
+        service.report_withheld("key", LEAVE_URL);
     } else {
-        service.note_withheld("key", &format!("set {} too", key.info().env()));
+        service.report_withheld("key", &format!("set {} too", key.info().env()));
     }
     if !url.info().engines().contains(&snapshot.engine()) {
         return service;
@@ -208,11 +212,11 @@ fn endpoint(
     // `oauth` only names a login. Whoever sets it, the login itself is stored by the user.
     service.oauth = has_login && url_state.may_receive_stored_credentials();
     if has_login && !service.oauth {
-        service.note_withheld("login", LEAVE_URL);
+        service.report_withheld("login", LEAVE_URL);
     }
     let mut headers = headers::in_table(entry("custom_headers"), &mut Vec::new());
     if headers.values().any(|header| !url_state.may_receive(header.entry)) {
-        service.note_withheld("headers", LEAVE_URL);
+        service.report_withheld("headers", LEAVE_URL);
         headers.retain(|_, header| url_state.may_receive(header.entry));
     }
     service.custom_headers = headers.into_iter().map(|(name, own)| (name, own.value)).collect();
@@ -260,7 +264,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         (fetch(snapshot), &FETCH_KEY),
         (brave(snapshot), &BRAVE_KEY),
     ] {
-        found.extend_from_slice(&service.diagnostics);
+        let withheld = service.diagnostics.iter().cloned();
+        found.extend(withheld.map(|finding| finding.with_severity(Severity::Note)));
         if is_given_for_this_run(snapshot, key) && !service.routes.contains(&Route::Endpoint) {
             let message = format!(
                 "{} does not use this key: {}",

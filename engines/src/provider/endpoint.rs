@@ -20,6 +20,6 @@ impl<'a> Endpoint<'a> {
         let message =
             format!("a stored {noun} is not sent, since `{name}` from {source} chose the endpoint");
         let warning = Diagnostic::warning(Problem::Overridden, message).at(credential.location());
-        Some(warning.with_fix(format!("set `{name}` in config.toml, and not in {source}")))
+        Some(warning.with_fix(format!("take `{name}` out of {source}, and set it in config.toml")))
     }
 }

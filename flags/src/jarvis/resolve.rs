@@ -72,8 +72,7 @@ impl Command {
             }
             Self::Service { service: name } => {
                 let service = find_service(&*context.snapshot()?, &name)?;
-                service.diagnostics.iter().for_each(|note| context.console.errors.report(note));
-                print(context, &service, &[])
+                print(context, &service, &service.diagnostics)
             }
             Self::Headers { provider, models } => {
                 let request = if models { Request::Models } else { Request::Chat };
