@@ -159,7 +159,7 @@ fn every_secret_of_the_file_and_the_variables_is_held_from_the_start() {
         .envs(variables)
         .reply()
         .exits(0);
-    assert_eq!(sandbox.messages(), ["[REDACTED] ".repeat(9) + "text/plain platform"]);
+    assert_eq!(sandbox.messages(), ["[REDACTED] ".repeat(10) + "platform"]);
 }
 
 #[test]
