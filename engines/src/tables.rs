@@ -1,4 +1,9 @@
 //! The keys of config.toml whose names the user chooses, or that no setting declares.
+//!
+//! With `snapshot.merged(&CONFIG)`, Jarvis lists the models and reads the keys that this crate does
+//! not, such as `secondary_model.models`. For an endpoint and its credentials it must use
+//! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or
+//! [`service`](crate::service), which enforce the locks and withhold stored keys.
 
 use jarvis_registry::ValueKind::{Any, Boolean, Integer, List, Text, UserFileOnly};
 use jarvis_registry::table;

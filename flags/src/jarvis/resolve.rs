@@ -71,7 +71,8 @@ impl Command {
                 print(context, &provider, &provider.diagnostics)
             }
             Self::Service { service: name } => {
-                print(context, &find_service(&*context.snapshot()?, &name)?, &[])
+                let service = find_service(&*context.snapshot()?, &name)?;
+                print(context, &service, &service.diagnostics)
             }
             Self::Headers { provider, models } => {
                 let request = if models { Request::Models } else { Request::Chat };
