@@ -23,5 +23,6 @@ fn each_command_gives_the_advice_that_works() {
     }
     sandbox.run("reset mcp.tool_timeout_ms").exits(2).warns("`jarvis-flags unset`");
     sandbox.run("set providers.kimi.api_key x").exits(2).warns("api_key -`").hides("brave");
+    sandbox.run("set model big").exits(2).warns("`default_model`").hides("`models`");
     sandbox.run("get providers..api_key").exits(2).warns("a dotted key").hides("brave");
 }

@@ -1,5 +1,6 @@
 //! `docs` and `schema`: what the declarations say, for people and for editors.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use jarvis_registry::{
@@ -82,10 +83,8 @@ fn setting_row(setting: &SettingInfo) -> [String; 6] {
 }
 
 fn table_row(table: &TableInfo) -> [String; 4] {
-    let full = |key: &str| [table.config_key(), key].join(".").trim_matches('.').to_owned();
-    let known = table.known_keys().iter().filter(|(_, kind)| *kind != ValueKind::UserFileOnly);
     let keys = match table.config_key() {
-        _ if !table.known_keys().is_empty() => in_backticks(known.map(|(key, _)| full(key))),
+        _ if !table.known_keys().is_empty() => keys_by_parent(table),
         "" => "the rest of the file".to_owned(),
         key => in_backticks([key]),
     };
@@ -95,6 +94,24 @@ fn table_row(table: &TableInfo) -> [String; 4] {
         in_backticks(table.project_keys()),
         table.description(),
     ]
+}
+
+/// A line for each table that holds known keys.
+fn keys_by_parent(table: &TableInfo) -> String {
+    let mut by_parent: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (key, kind) in table.known_keys() {
+        if *kind != ValueKind::UserFileOnly {
+            let full = [table.config_key(), key].join(".");
+            let (parent, name) = full.trim_end_matches(".*").rsplit_once('.').unwrap_or_default();
+            let parent = parent.trim_start_matches('.');
+            by_parent.entry(parent.to_owned()).or_default().push(name.to_owned());
+        }
+    }
+    let lines = by_parent.into_iter().map(|(parent, names)| match parent.as_str() {
+        "" => in_backticks(names),
+        _ => format!("In `[{parent}]`: {}", in_backticks(names)),
+    });
+    Vec::from_iter(lines).join("<br>")
 }
 
 pub(super) fn schema(context: &mut Context) -> Outcome {

@@ -100,6 +100,9 @@ impl Tables {
                 Err(_) => {}
             }
         }
+        if catalog.host().advice_for(name).is_some() {
+            return Ok(None);
+        }
         let first = name.split('.').next().unwrap_or_default();
         let mut names = self.0.iter().flat_map(|table| {
             table.prefix().next().map_or_else(|| table.shape().names(), |own| vec![own])
