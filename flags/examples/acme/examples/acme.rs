@@ -5,7 +5,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use acme_host::{HOST, INCREMENTAL, WORKERS};
+use acme_host::{HOST, INCREMENTAL, SERVERS, WORKERS};
 // Without this line the linker drops the plugin, and its flags with it.
 use acme_plugin as _;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -65,13 +65,19 @@ fn start(
 ) -> Result<(), Diagnostic> {
     let registry = builder.load()?;
     let _logs = registry.start_logs()?;
-    registry.diagnostics().iter().for_each(|problem| eprintln!("warning: {problem}"));
+    for problem in registry.diagnostics() {
+        eprintln!("{}: {problem}", problem.severity());
+    }
     work(&registry)
 }
 
 fn plan(registry: &Registry) {
     let pages = if registry.enabled(&INCREMENTAL) { "changed" } else { "all" };
     println!("{pages} pages, {} at a time", registry.get(&WORKERS));
+    for (name, server) in registry.table(&SERVERS).iter() {
+        let login = if server.token.is_some() { "with a token" } else { "without a token" };
+        println!("publish to {name} at {}, {login}, retries: {}", server.url, server.retries);
+    }
 }
 
 fn serve(registry: &Registry) -> Result<(), Diagnostic> {

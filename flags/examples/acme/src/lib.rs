@@ -1,6 +1,9 @@
-//! The core of Acme, a made-up static site generator: its names, and its own flags and settings.
+//! The core of Acme, a made-up static site generator: its names, flags, settings and tables.
 
-use jarvis_registry::{Accepts, Engine, Host, flag, removed_flag, setting};
+use std::collections::BTreeMap;
+
+use jarvis_registry::{Accepts, Engine, Host, flag, removed_flag, setting, table};
+use serde::Deserialize;
 
 /// Acme has one engine. A plugin names it to join Acme's catalog.
 pub static MAIN: Engine = Engine::new("main");
@@ -40,6 +43,29 @@ setting! {
         config: "build.workers",
         project: true,
         default: 4,
+        engines: [MAIN],
+    };
+}
+
+/// A server that the site is published to.
+#[derive(Deserialize)]
+pub struct Server {
+    /// Where the pages are sent.
+    pub url: String,
+    /// The credential for it. Its name makes it a secret.
+    pub token: Option<String>,
+    /// How often a failed upload is tried again.
+    #[serde(default)]
+    pub retries: u8,
+}
+
+table! {
+    /// The servers that the site is published to, by name.
+    pub static SERVERS: BTreeMap<String, Server> = {
+        config: "servers",
+        env_prefix: "ACME_SERVERS__",
+        project: ["*.retries"],
+        defined_by: ["*.url"],
         engines: [MAIN],
     };
 }

@@ -100,6 +100,42 @@ fn each_source_beats_those_before_it() {
 }
 
 #[test]
+fn a_server_is_merged_from_its_sources_and_its_token_goes_only_to_its_own_url() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    assert_eq!(acme(home, "flags set servers.live.url https://live.example").0, Some(0));
+    fs::write(home.join("token"), "swordfish").unwrap();
+    let mut set_token = command(home, "flags set servers.live.token -");
+    let (code, text) = reply(set_token.stdin(fs::File::open(home.join("token")).unwrap()));
+    assert!(code == Some(0) && !text.contains("swordfish"), "{text}");
+
+    fs::create_dir(home.join(".acme")).unwrap();
+    let project = "[servers.live]\nretries = 3\nurl = 'https://project.example'";
+    fs::write(home.join(".acme/config.toml"), project).unwrap();
+    assert_eq!(acme(home, "flags project trust").0, Some(0));
+    let (_, text) = acme(home, "plan");
+    assert!(text.contains("live at https://live.example, with a token, retries: 3"), "{text}");
+
+    let mut plan = command(home, "plan");
+    let (_, text) = reply(plan.env("ACME_SERVERS__LIVE__URL", "https://other.example"));
+    assert!(text.contains("live at https://other.example, without a token, retries: 0"), "{text}");
+}
+
+#[test]
+fn an_invalid_server_stops_the_start_until_set_corrects_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    let config = "[servers.live]\nurl = 'https://live.example'\nretries = 'many'\n";
+    fs::write(home.join("config.toml"), config).unwrap();
+    let (code, text) = acme(home, "plan");
+    assert!(code == Some(2) && text.contains("config.toml:3"), "{text}");
+    assert!(text.contains("`servers.live.retries` is not valid"), "{text}");
+
+    assert_eq!(acme(home, "flags set servers.live.retries 2").0, Some(0));
+    assert!(acme(home, "plan").1.contains("retries: 2"));
+}
+
+#[test]
 fn completions_know_the_hosts_commands_and_flags() {
     let home = tempfile::tempdir().unwrap();
     for shell in ["bash", "zsh", "fish"] {
