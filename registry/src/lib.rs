@@ -28,6 +28,10 @@
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
 //!
+//! A [`setting!`] is one value with a type. A [`table!`] reads a part of the config file, or all of
+//! it, into a serde type that the program already has. [`Registry::table`] gives the merge of every
+//! source, and each key in it can be explained, saved and locked as a setting can.
+//!
 //! # Design
 //!
 //! - Handles hold metadata and a registry holds values. With no global registry, nothing can be
