@@ -196,3 +196,15 @@ fn the_schema_includes_a_tables_own() {
         (&json!(["boolean", "object"]), &json!("boolean"))
     );
 }
+
+#[test]
+fn a_key_of_an_entry_that_a_stronger_source_defines_says_why_it_has_no_effect() {
+    let quill = Quill::with_config("");
+    quill.write("policy/policy.toml", "mcp.docs.url = 'https://corp'\nmcp.absent.timeout = 1");
+    quill.set("mcp.docs.timeout", "5").prints("defines `mcp.docs`").prints("the same `url`");
+    quill.run("explain mcp.docs.timeout").prints("defines `mcp.docs`").hides("mcp.absent");
+    quill.run("get mcp.docs.timeout").exits(1);
+
+    quill.write(".acme/config.toml", "mcp.docs = { url = 'https://corp', timeout = 5 }");
+    assert_eq!(quill.run("get mcp.docs.timeout").stdout, "5\n");
+}

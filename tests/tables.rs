@@ -143,9 +143,7 @@ fn a_source_that_changes_a_defining_key_starts_the_entry_anew() {
     let servers = &registry.table(&CONFIG).mcp;
     assert_eq!((servers.len(), servers["docs"].timeout, servers["docs"].env.len()), (1, 2, 1));
     let [note] = &registry.diagnostics()[..] else { panic!("{:?}", registry.diagnostics()) };
-    assert!(
-        note.severity() == Severity::Note && note.message().contains("`mcp.absent` is left out")
-    );
+    assert!(note.severity() == Severity::Note && note.message().contains("`mcp.absent` has no"));
 
     quill.write(POLICY, "mcp.docs.url = 'https://corp'");
     for text in [DOCS.to_owned(), format!("{DOCS}url = 'https://corp'")] {
@@ -372,4 +370,21 @@ fn declarations_that_overlap_or_match_nothing_fail_the_catalog() {
         /// A value.
         static MCP: bool = { config: "mcp", default: false, engines: [ENGINE] };
     });
+}
+
+#[test]
+fn peek_reads_the_merge_as_another_type_before_it_fits_the_tables_own() {
+    #[derive(Debug, serde::Deserialize)]
+    struct OnlyName {
+        name: u8,
+    }
+    let quill = Quill::with_config("name = 'x'\nstyle.width = 'wide'");
+    let builder = quill.builder().variable("QUILL_NAME", "7");
+    assert_eq!(builder.peek::<OnlyName>(&CONFIG).unwrap().name, 7);
+    assert_eq!(builder.peek::<Settings>(&CONFIG).unwrap_err(), builder.build().unwrap_err());
+
+    let error = quill.builder().peek::<OnlyName>(&CONFIG).unwrap_err().to_string();
+    assert!(error.contains("config.toml:1") && error.contains("`name`"), "{error}");
+    quill.write(".acme/config.toml", "name = 7").write(DROP_IN, "name = ");
+    assert!(quill.builder().peek::<OnlyName>(&CONFIG).is_err());
 }

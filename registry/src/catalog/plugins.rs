@@ -14,7 +14,7 @@ const LONGEST_TITLE: usize = 200;
 const LONGEST_DESCRIPTION: usize = 2000;
 
 /// Flags that are admitted together or not at all.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Plugin {
     /// Each with its place, if it is in a manifest.
     pub flags: Vec<(RuntimeFlag, Option<Location>)>,

@@ -6,6 +6,8 @@ use std::fmt;
 use std::path::{self, PathBuf};
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use super::Registry;
 use crate::catalog::{Catalog, Index, Plugin};
 use crate::config::{ConfigFile, Store, read_manifests};
@@ -21,10 +23,11 @@ use crate::resolve::Snapshot;
 use crate::source::{
     Assignments, Inputs, NamedLayer, Options, Overrides, Profile, Source, system_folder,
 };
-use crate::tables::Tables;
+use crate::tables::{Table, Tables};
 
 /// Builds a [`Registry`] that reads only what it is given. It touches no file unless it is given
 /// a whole [environment](Self::environment), a home or a path.
+#[derive(Clone)]
 #[must_use]
 pub struct Builder {
     host: &'static Host,
@@ -50,6 +53,7 @@ pub struct Builder {
     without_variables: Overrides,
 }
 
+#[derive(Clone)]
 enum Given {
     Flag(&'static Flag, bool),
     Setting(&'static SettingInfo, Value),
@@ -267,6 +271,18 @@ impl Builder {
             }
         }
         Ok(registry)
+    }
+
+    /// Reads the merge at `table` once, as any type, and keeps no registry. The merge need not fit
+    /// the table's own type yet, so this can read a key that the host's defaults depend on.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build), but a value is invalid only if `T` refuses it.
+    ///
+    /// # Panics
+    /// If the table is another host's.
+    pub fn peek<T: DeserializeOwned>(&self, table: &Table<impl Sized>) -> Result<T, Diagnostic> {
+        self.clone().build_despite_files()?.snapshot().read_table_as(table.info())
     }
 
     /// For commands, which must be able to explain a broken policy.

@@ -118,12 +118,14 @@ impl Snapshot {
                 Advice::for_key(&origin.name, origin.way_to_undo(&own.location()))
             }));
         }
-        let notes = state.merged.notes.clone();
-        KeyExplanation {
-            value: in_force.and_then(to_value),
-            trail: Arc::new(Trail::new(rows, notes)),
-            key,
+        let is_users_left_out = rows
+            .iter()
+            .any(|row| row.source() == Source::Config && row.value().is_some() && !row.decides);
+        let mut trail = Trail::new(rows, state.merged.notes_about(&key.path).cloned().collect());
+        if is_users_left_out && trail.overridden.is_none() {
+            trail.overridden = state.merged.restart_of(&key.path).cloned();
         }
+        KeyExplanation { value: in_force.and_then(to_value), trail: Arc::new(trail), key }
     }
 
     /// Every value of every table, with its source.
@@ -143,6 +145,21 @@ impl Snapshot {
 
     /// Whether each typed table is what its files say, and so whether the host can start.
     pub(crate) fn ensure_tables_valid(&self) -> Result<(), Diagnostic> {
+        self.ensure_tables_readable()?;
+        self.tables.iter().find_map(|state| state.error.clone()).map_or(Ok(()), Err)
+    }
+
+    /// The merge at `table` as a `T`, whether or not it fits the table's own type.
+    pub(crate) fn read_table_as<T: DeserializeOwned>(
+        &self,
+        table: &TableInfo,
+    ) -> Result<T, Diagnostic> {
+        self.ensure_locks_readable()?;
+        self.ensure_tables_readable()?;
+        self.table_state(table).merged.read_as(table)
+    }
+
+    fn ensure_tables_readable(&self) -> Result<(), Diagnostic> {
         let typed = Vec::from_iter(self.declared_tables().iter().filter(|table| table.is_typed()));
         let has_project_keys = typed.iter().any(|table| !table.project_keys().is_empty());
         for (source, provider) in self.sources.iter() {
@@ -151,7 +168,7 @@ impl Snapshot {
                 return Err(error.clone().with_severity(Severity::Error));
             }
         }
-        self.tables.iter().find_map(|state| state.error.clone()).map_or(Ok(()), Err)
+        Ok(())
     }
 
     /// Like [`get_by_name`](Self::get_by_name), for a table's key.
@@ -241,7 +258,7 @@ impl KeyExplanation {
         self.key.table.is_secret(&self.key.path)
     }
 
-    /// If a source's value was left out of the merge: the notes on its table, which say why.
+    /// If a source's value was left out of the merge: the notes on its entry, which say why.
     #[doc(hidden)]
     pub fn notes(&self) -> &[Diagnostic] {
         let is_left_out = self.layers().iter().any(|row| row.value().is_some() && !row.decides);

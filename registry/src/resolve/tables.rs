@@ -145,7 +145,7 @@ impl TableState {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.error.iter().chain(&self.warnings).chain(&self.merged.notes)
+        self.error.iter().chain(&self.warnings).chain(self.merged.notes_about(&[]))
     }
 }
 

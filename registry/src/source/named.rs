@@ -6,13 +6,13 @@ use super::config_layer::Contents;
 use crate::config::ConfigFile;
 use crate::text::quoted;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct NamedLayer {
     name: String,
     origin: Origin,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 enum Origin {
     File(PathBuf),
     /// It is parsed once, since it cannot change.

@@ -9,7 +9,7 @@ use crate::report::{Diagnostic, Problem, closest};
 use crate::text::quoted;
 
 /// A profile that the host has asked for.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Profile {
     pub name: String,
     /// With none, it is a table of the user's file.

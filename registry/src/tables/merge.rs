@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use super::deserializer::ValueDeserializer;
 use super::error::ReadError;
 use super::key::dotted;
@@ -35,9 +37,21 @@ pub(crate) struct Merged {
     /// Stands for the table as a whole, which no one file holds.
     whole: Arc<Origin>,
     /// About entries and secrets that were left out.
-    pub notes: Vec<Diagnostic>,
-    /// The path of each entry that nothing defines, with the position of its note.
-    undefined: Vec<(Vec<String>, usize)>,
+    notes: Vec<EntryNote>,
+    /// About entries that a source started anew. That is no fault, so only explanations say it.
+    restarts: Vec<EntryNote>,
+}
+
+#[derive(Debug)]
+struct EntryNote {
+    path: Vec<String>,
+    note: Diagnostic,
+}
+
+/// The notes on the entries at, above or below `path`.
+fn about<'a>(notes: &'a [EntryNote], path: &[String]) -> impl Iterator<Item = &'a Diagnostic> {
+    let is_about = |own: &&EntryNote| own.path.starts_with(path) || path.starts_with(&own.path);
+    notes.iter().filter(is_about).map(|own| &own.note)
 }
 
 impl Merged {
@@ -48,7 +62,7 @@ impl Merged {
             candidates.extend(part.item.as_ref().map(|item| Candidate { rank, item }));
         }
         let mut merger =
-            Merger { table, parts, path: Vec::new(), notes: Vec::new(), undefined: Vec::new() };
+            Merger { table, parts, path: Vec::new(), notes: Vec::new(), restarts: Vec::new() };
         let root =
             if candidates.is_empty() { None } else { merger.merge(candidates, table.shape()) };
         Self {
@@ -57,7 +71,7 @@ impl Merged {
             origins: parts.iter().map(|part| part.origin.clone()).collect(),
             whole,
             notes: merger.notes,
-            undefined: merger.undefined,
+            restarts: merger.restarts,
         }
     }
 
@@ -70,17 +84,22 @@ impl Merged {
             origins: Vec::new(),
             whole: part.origin.clone(),
             notes: Vec::new(),
-            undefined: Vec::new(),
+            restarts: Vec::new(),
         }
     }
 
     /// The note on the entry at, above or below `path` that is left out since nothing defines it.
     pub fn undefined_entry_with(&self, path: &[String]) -> Option<&Diagnostic> {
-        let (_, position) = self
-            .undefined
-            .iter()
-            .find(|(own, _)| own.starts_with(path) || path.starts_with(own))?;
-        self.notes.get(*position)
+        self.notes_about(path).find(|note| note.problem() == Problem::Missing)
+    }
+
+    pub fn notes_about(&self, path: &[String]) -> impl Iterator<Item = &Diagnostic> {
+        about(&self.notes, path)
+    }
+
+    /// Why weaker sources do not count for the entry at, above or below `path`.
+    pub fn restart_of(&self, path: &[String]) -> Option<&Diagnostic> {
+        about(&self.restarts, path).next()
     }
 
     pub fn root(&self) -> ConfigValue<'_> {
@@ -98,9 +117,16 @@ impl Merged {
     }
 
     pub(super) fn try_read(&self, table: &TableInfo) -> Result<Option<TypedValue>, ReadError> {
-        let value =
-            ValueDeserializer { node: &self.root.value, is_absent: self.is_absent, spoilt: None };
-        table.typed.map(|(read, _)| read(value)).transpose()
+        table.typed.map(|(read, _)| read(self.deserializer())).transpose()
+    }
+
+    /// Like [`read`](Self::read), as a type other than the table's own.
+    pub fn read_as<T: DeserializeOwned>(&self, table: &TableInfo) -> Result<T, Diagnostic> {
+        T::deserialize(self.deserializer()).map_err(|error| error.report(table, self))
+    }
+
+    fn deserializer(&self) -> ValueDeserializer<'_> {
+        ValueDeserializer { node: &self.root.value, is_absent: self.is_absent, spoilt: None }
     }
 }
 
@@ -186,8 +212,8 @@ struct Merger<'a> {
     table: &'a TableInfo,
     parts: &'a [Part],
     path: Vec<String>,
-    notes: Vec<Diagnostic>,
-    undefined: Vec<(Vec<String>, usize)>,
+    notes: Vec<EntryNote>,
+    restarts: Vec<EntryNote>,
 }
 
 impl Merger<'_> {
@@ -278,11 +304,15 @@ impl Merger<'_> {
         let (mut definer, mut definition) = (None, Vec::new());
         for &part in parts.iter().rev() {
             let keys = part.entries().filter(|(name, _)| rules.defines(&self.path, name));
-            let keys = Vec::from_iter(keys.map(|(name, own)| (shape.id_of(name), own.item)));
+            let keys =
+                Vec::from_iter(keys.map(|(name, own)| (&**name, shape.id_of(name), own.item)));
+            let is_known = |(_, id, value): &(_, _, _)| {
+                definition.iter().any(|(_, own_id, own)| (own_id, own) == (id, value))
+            };
             // Copying a policy's `url` must not let the user keep a `command` beside it.
             let is_partial_lock =
                 self.origin(part).is_lock && (1..definition.len()).contains(&keys.len());
-            if is_partial_lock || keys.iter().any(|key| !definition.contains(key)) {
+            if is_partial_lock || !keys.iter().all(is_known) {
                 (definer, definition) = (Some(part), keys);
             }
         }
@@ -291,15 +321,26 @@ impl Merger<'_> {
                 return Some(parts.iter().map(|part| (part.rank, part.item.clone())).collect());
             }
             let keys = rules.defining_keys(&self.path).join("` or `");
-            let message = format!("{} is left out, since it has no `{keys}`", self.name());
-            self.undefined.push((self.path.clone(), self.notes.len()));
+            let message = format!("{} has no `{keys}`, and is left out", self.name());
             self.note(Problem::Missing, message, parts[0], "add that key, if you want the entry");
             return None;
         };
-        let origin = self.origin(definer).clone();
+        let (origin, count) = (self.origin(definer).clone(), parts.len());
         parts.retain(|&part| {
             part.rank <= definer.rank || self.origin(part).is_same_source_as(&origin)
         });
+        if parts.len() < count {
+            let keys = Vec::from_iter(definition.iter().map(|(name, _, _)| *name)).join("` and `");
+            let message = format!(
+                "{} defines {}, so weaker sources do not count for it",
+                origin.name,
+                self.name()
+            );
+            let note = Diagnostic::note(Problem::Overridden, message).with_fix(format!(
+                "give the entry the same `{keys}` in your file, and define it by nothing else"
+            ));
+            self.restarts.push(EntryNote { path: self.path.clone(), note });
+        }
 
         let mut kept = Vec::new();
         for part in parts {
@@ -338,7 +379,8 @@ impl Merger<'_> {
 
     fn note(&mut self, problem: Problem, message: String, part: Candidate<'_>, fix: &str) {
         let place: Location = self.origin(part).locate(part.item);
-        self.notes.push(Diagnostic::note(problem, message).at(place).with_fix(fix));
+        let note = Diagnostic::note(problem, message).at(place).with_fix(fix);
+        self.notes.push(EntryNote { path: self.path.clone(), note });
     }
 }
 

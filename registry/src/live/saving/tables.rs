@@ -58,7 +58,10 @@ impl Registry {
             changed: changed[0],
             value: state.value().cloned(),
             source: state.source(),
-            overridden: snapshot.obstacle_to(file, state.layers()),
+            overridden: match file {
+                Destination::User => state.overridden().cloned(),
+                Destination::Project => snapshot.obstacle_to(file, state.layers()),
+            },
         };
         record::saved_table_key(&saved, file, self.environment());
         Ok(saved)
