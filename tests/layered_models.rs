@@ -301,6 +301,8 @@ fn no_header_replaces_or_joins_a_locked_one() {
     let config = "providers.work.custom_headers = { Authorization = 'Bearer b', X-A = 'h' }";
     let policy = ("policy", "providers.work.api_key = 'locked'");
     assert_eq!(sent_headers(&[policy, ("config", config), ("drop-in", WORK)]), ["X-A: h (config)"]);
+    let provider = chosen(&[policy, ("config", config), ("drop-in", WORK)]).provider.unwrap();
+    assert_eq!(Vec::from_iter(provider.custom_headers.keys()), ["X-A"]);
 }
 
 #[test]
@@ -323,6 +325,11 @@ fn a_locked_default_model_beats_the_option_and_the_variable() {
         assert!(model.diagnostics[0].fix().unwrap().contains("administrator"), "{model:?}");
     }
     assert_eq!(model::choose(&locked, Some("a")).unwrap().diagnostics, []);
+
+    let blank = snapshot(&[("policy", "default_model = ''"), ("config", WORK), ("env", TEMPORARY)]);
+    for argument in [Some("a"), None] {
+        assert!(model::choose(&blank, argument).unwrap_err().message().contains("locks"));
+    }
 
     let given = snapshot(&[("env", TEMPORARY), ("command-line", "default_model=a")]);
     let source = |argument| json!(model::choose(&given, argument).unwrap().source);
@@ -411,7 +418,8 @@ fn set_alone_sets_up_a_provider_its_key_and_a_model() {
 
 #[test]
 fn the_secrets_of_headers_env_and_oauth_show_in_no_command_and_no_log() {
-    let text = "default_model = 'a'\nmodels.a.provider = 'kimi'\n[providers.kimi]
+    let text = "default_model = 'a'\nmodels.a.provider = 'kimi'
+        models.a.custom_headers.X-A = 'hushmisplaced'\n[providers.kimi]\nheaders.X = 'hushmisspelt'
         custom_headers.X-A = 'hushfirst'\nenv.OTHER = 'hushsecond'\noauth.inner.name = 'hushthird'
         [services.brave]\ncustom_headers.X-A = 'hushfourth'\noauth.name = 'hushfifth'";
     for file in ["config.toml", "config.d/a.toml"] {
@@ -423,6 +431,8 @@ fn the_secrets_of_headers_env_and_oauth_show_in_no_command_and_no_log() {
             "report",
             "doctor",
             "explain providers",
+            "explain models.a",
+            "get models.a",
             "explain services.brave",
             "get providers.kimi.env",
             "get services.brave.oauth.name",

@@ -8,7 +8,7 @@ use crate::provider::Provider;
 /// The headers in which the protocols send a provider's key.
 const KEY_HEADERS: [&str; 3] = [AUTHORIZATION, "x-api-key", "x-goog-api-key"];
 
-pub(super) fn enforce(
+pub(crate) fn enforce(
     headers: &mut Vec<Header>,
     provider: Option<&Provider>,
     diagnostics: &mut Vec<Diagnostic>,

@@ -1,7 +1,7 @@
 //! The HTTP headers of requests to a model.
 
 mod check;
-mod locks;
+pub(crate) mod locks;
 
 use std::collections::BTreeMap;
 
@@ -91,7 +91,7 @@ pub enum HeaderSource {
 }
 
 impl HeaderSource {
-    fn of(source: Source) -> Self {
+    pub(crate) fn of(source: Source) -> Self {
         match source {
             Source::Policy => Self::Policy,
             Source::Session => Self::Session,

@@ -94,6 +94,13 @@ pub struct Model {
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let temporary = temporary::model(snapshot)?;
     let default = snapshot.merged(&CONFIG).get("default_model");
+    if let Some(blank) = default.filter(|value| value.source().is_lock() && value.text().is_none())
+        && temporary::lock_warning(snapshot).is_none()
+    {
+        let error =
+            Diagnostic::error(Problem::Missing, "the policy locks `default_model` with no model");
+        return Err(error.at(blank.location()).with_fix("ask your administrator to name one"));
+    }
     let default = default.and_then(|value| Some((value.text()?, value.source())));
     let beats_temporary = |source: Source| source.beats(temporary::source(snapshot));
     match (argument, temporary, default) {

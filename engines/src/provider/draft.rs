@@ -4,6 +4,7 @@ use jarvis_registry::__private::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
 
 use super::{Endpoint, Protocol, Provider, tables};
+use crate::headers::{Header, HeaderSource};
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::tables::CONFIG;
 use crate::{Address, Sourced, headers, table_names};
@@ -100,15 +101,20 @@ impl<'a> Draft<'a> {
                 None => provider.api_key = sourced_key(key),
             }
         }
+        let (mut own, mut dropped) = (Vec::new(), Vec::new());
         for (name, header) in headers::in_table(entry("custom_headers"), &mut provider.diagnostics)
         {
             if let Some(warning) = endpoint.refusal("header", header.entry) {
                 withheld.push(warning);
                 continue;
             }
-            provider.header_sources.insert(name.clone(), header.entry.source());
-            provider.custom_headers.insert(name, header.value);
+            let source = header.entry.source();
+            provider.header_sources.insert(name.clone(), source);
+            own.push(Header { name, value: header.value, source: HeaderSource::of(source) });
         }
+        headers::locks::enforce(&mut own, Some(&provider), &mut dropped);
+        provider.custom_headers = own.into_iter().map(|own| (own.name, own.value)).collect();
+        provider.diagnostics.append(&mut dropped);
         // `oauth` only names a login. Whoever sets it, the login itself is stored by the user.
         if let Some(warning) = endpoint.refusal("login", snapshot.config()) {
             provider.may_receive_stored = false;
