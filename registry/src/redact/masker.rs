@@ -1,12 +1,11 @@
 //! The masking of one registry: the rules, and the secrets that it holds.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io, mem};
 
 use arc_swap::ArcSwap;
-use parking_lot::Mutex;
 
 use super::forms::Form;
 use super::holders::Holders;
@@ -32,7 +31,8 @@ pub struct Masker(Arc<Shared>);
 struct Shared {
     held: ArcSwap<HeldSecrets>,
     version: AtomicU64,
-    /// Locked while `held` is replaced. Masking never locks it.
+    /// Locked while `held` is replaced. Masking never locks it. It is the standard library's
+    /// mutex, which keeps a `Masker` usable inside `catch_unwind`.
     holders: Mutex<Holders>,
 }
 
@@ -52,7 +52,7 @@ impl Masker {
     /// These secrets are never forgotten: one that was replaced may still be valid.
     pub(crate) fn add_secrets<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
         let forms = Form::all_of(secrets);
-        let mut holders = self.0.holders.lock();
+        let mut holders = self.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
         self.add_forms(&holders.add_for_process(forms));
     }
 
@@ -62,7 +62,7 @@ impl Masker {
         secrets: impl IntoIterator<Item = &'a str>,
     ) -> SessionSecrets {
         let mut forms = Form::all_of(secrets);
-        let mut holders = self.0.holders.lock();
+        let mut holders = self.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
         self.add_forms(&holders.add_for_session(&mut forms));
         SessionSecrets { masker: self.clone(), forms }
     }
@@ -109,7 +109,7 @@ impl Drop for SessionSecrets {
         if self.forms.is_empty() {
             return;
         }
-        let mut holders = self.masker.0.holders.lock();
+        let mut holders = self.masker.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(fewer) = holders.end_session(mem::take(&mut self.forms)) {
             self.masker.replace_held(fewer);
         }

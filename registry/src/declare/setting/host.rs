@@ -1,6 +1,7 @@
 //! The variables of the host's description, as settings like any other.
 
 use std::borrow::Cow;
+use std::panic::RefUnwindSafe;
 
 use super::{Literal, Rule, SettingInfo};
 use crate::declare::{Host, log_options};
@@ -12,7 +13,8 @@ pub(crate) struct PrefixedOption {
     pub key: &'static str,
     pub doc: &'static str,
     pub rule: Rule,
-    pub default: Option<&'static dyn Literal>,
+    /// A `Host` holds it, and hosts may use theirs inside `catch_unwind`.
+    pub default: Option<&'static (dyn Literal + RefUnwindSafe)>,
     pub is_secret: bool,
 }
 
@@ -87,7 +89,8 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
     for option in host.rollout_options {
         let Some(env) = option.variable(host) else { break };
         let info = setting(env.into(), option.doc.into(), option.rule, &true);
-        let (config_key, default, secret) = (Some(option.key), option.default, option.is_secret);
+        let default = option.default.map(|value| value as &dyn Literal);
+        let (config_key, secret) = (Some(option.key), option.is_secret);
         settings.push((SettingInfo { config_key, default, secret, ..info }, "roll-out option"));
     }
     settings
