@@ -31,7 +31,7 @@ pub struct Provider {
     pub api_key: Option<Sourced<Secret>>,
     /// `None` leaves it to the protocol's SDK.
     pub base_url: Option<Sourced<Address>>,
-    /// Its own headers. [`headers::for_request`] gives all that a request gets.
+    /// Its own headers. [`for_request`](crate::headers::for_request) gives all that a request gets.
     pub custom_headers: BTreeMap<String, Secret>,
     /// The Google Cloud project, for Vertex AI.
     pub project: Option<String>,
