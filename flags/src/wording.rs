@@ -58,10 +58,12 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
         setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.name())),
         setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.name())),
         setting.is_fatal().then(|| " A value that cannot be read is fatal.".to_owned()),
-        setting
-            .config_key()
-            .filter(|_| setting.is_opt_out() && setting.variable().is_some())
-            .map(|key| format!(" The key has the opposite sense: `{key} = false` opts out.")),
+        match setting.config_key() {
+            Some(key) if setting.is_opt_out() && setting.variable().is_some() => {
+                Some(format!(" The key has the opposite sense: `{key} = false` opts out."))
+            }
+            _ => None,
+        },
         setting.is_for_projects().then(|| " A project may set it.".to_owned()),
         setting.is_secret().then(|| " It is never shown.".to_owned()),
         (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(&former))),

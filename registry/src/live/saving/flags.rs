@@ -68,8 +68,8 @@ impl Registry {
     ) -> Result<Vec<Saved>, Diagnostic> {
         let is_refused =
             |(flag, toggle): &&(&Flag, Toggle)| *toggle != Toggle::Reset && !flag.is_for_projects();
-        if let Some((flag, _)) =
-            toggles.iter().find(is_refused).filter(|_| file == Destination::Project)
+        if file == Destination::Project
+            && let Some((flag, _)) = toggles.iter().find(is_refused)
         {
             return Err(not_for_projects(flag.id()));
         }

@@ -102,7 +102,9 @@ impl Registry {
 impl Snapshot {
     /// What keeps an entry in `file` from deciding a value with these layers.
     fn obstacle_to<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
-        let project = self.project().filter(|_| file == Destination::Project);
-        overridden(layers, file.source()).or_else(|| project?.distrust(self.catalog().host()))
+        match overridden(layers, file.source()) {
+            None if file == Destination::Project => self.project()?.distrust(self.catalog().host()),
+            stronger => stronger,
+        }
     }
 }
