@@ -320,3 +320,40 @@ fn a_value_of_several_words_is_refused_and_none_of_them_is_shown() {
     assert_eq!(sandbox.run("set mcp.tool_timeout_ms 5 --json").cleanly().json()["saved"], 5);
     sandbox.run("set mcp.tool_timeout_ms 5 --help").cleanly().prints("<KEY> <VALUE>\n");
 }
+
+#[test]
+fn a_number_with_a_declared_unit_takes_a_time_or_a_size_and_saves_the_number() {
+    let sandbox = Sandbox::new();
+    for (key, typed, number) in [
+        ("mcp.tool_timeout_ms", "2m", "120000"),
+        ("JARVIS_MCP_STARTUP_TIMEOUT_MS", "1.5s", "1500"),
+        ("subagent.timeout_ms", "0s", "0"),
+        ("log.global_max_bytes", "10MB", "10000000"),
+        ("image.read_byte_budget", "1MiB", "1048576"),
+    ] {
+        sandbox.run(&format!("set {key} {typed}")).cleanly().prints(&format!("set to {number} "));
+        assert!(sandbox.config_text().contains(&format!(" = {number}\n")));
+    }
+    sandbox.run("--set swarm.timeout_ms=1h get swarm.timeout_ms").prints("3600000");
+
+    let before = sandbox.config_text();
+    for typed in ["10MB", "1500us", "30d", "0s", "1.5", "-1s"] {
+        sandbox.run(&format!("set mcp.tool_timeout_ms {typed}")).exits(2).warns("30s or 2m");
+    }
+    for typed in ["1h", "1.5", "99999999EiB"] {
+        sandbox.run(&format!("set log.global_max_bytes {typed}")).exits(2).warns("10MB");
+    }
+    sandbox.run("set log.global_files 1kB").exits(2);
+    assert_eq!(sandbox.config_text(), before);
+}
+
+#[test]
+fn quotes_that_become_part_of_a_value_get_a_warning() {
+    let sandbox = Sandbox::new();
+    for command in [r#"set identity.name "Jo""#, "set default_model 'Jo'"] {
+        sandbox.run(command).exits(0).warns("the quotes around this value are part of it");
+    }
+    let secret = sandbox.command("set services.brave.api_key -").reply_to(b"\"hunter2\"");
+    secret.exits(0).warns("the quotes around").hides("hunter2");
+    sandbox.run(r#"set identity.name "a"and"b""#).cleanly();
+}

@@ -1,6 +1,6 @@
 //! Images, and the model that looks at them.
 
-use jarvis_registry::{Accepts, setting};
+use jarvis_registry::{Accepts, Unit, setting};
 
 use crate::{LEGACY, V2};
 
@@ -18,6 +18,7 @@ setting! {
     pub static READ_BYTE_BUDGET: u64 = {
         env: "JARVIS_IMAGE_READ_BYTE_BUDGET",
         accepts: Accepts::POSITIVE,
+        unit: Unit::Bytes,
         config: "image.read_byte_budget",
         default: 262_144,
         engines: [V2, LEGACY],

@@ -1,6 +1,6 @@
 //! MCP servers.
 
-use jarvis_registry::{Accepts, setting};
+use jarvis_registry::{Accepts, Unit, setting};
 
 use crate::{LEGACY, V2};
 
@@ -12,6 +12,7 @@ setting! {
     pub static STARTUP_TIMEOUT_MS: u64 = {
         env: "JARVIS_MCP_STARTUP_TIMEOUT_MS",
         accepts: TIMEOUT,
+        unit: Unit::Milliseconds,
         config: "mcp.startup_timeout_ms",
         project: true,
         default: 30_000,
@@ -23,6 +24,7 @@ setting! {
     pub static TOOL_TIMEOUT_MS: u64 = {
         env: "JARVIS_MCP_TOOL_TIMEOUT_MS",
         accepts: TIMEOUT,
+        unit: Unit::Milliseconds,
         config: "mcp.tool_timeout_ms",
         project: true,
         default: 60_000,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jarvis_registry::{Accepts, Setting, Snapshot, Value, flag, setting};
+use jarvis_registry::{Accepts, Setting, Snapshot, Unit, Value, flag, setting};
 
 use crate::{LEGACY, V2};
 
@@ -23,6 +23,7 @@ setting! {
     pub static TIMEOUT_MS: u64 = {
         env: "JARVIS_SUBAGENT_TIMEOUT_MS",
         accepts: Accepts::TIMEOUT_MS,
+        unit: Unit::Milliseconds,
         config: "subagent.timeout_ms",
         project: true,
         default: 7_200_000,
@@ -33,6 +34,7 @@ setting! {
     pub static SWARM_TIMEOUT_MS: u64 = {
         env: "JARVIS_CODE_SWARM_TIMEOUT_MS",
         accepts: Accepts::TIMEOUT_MS,
+        unit: Unit::Milliseconds,
         config: "swarm.timeout_ms",
         project: true,
         default: 7_200_000,

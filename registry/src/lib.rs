@@ -83,7 +83,7 @@ pub use config::{ConfigValue, Toggle};
 pub use decisions::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
 pub use declare::{
     Accepts, CustomType, Engine, Flag, Host, Prerequisite, RuntimeFlag, Setting, SettingEnum,
-    SettingInfo, SettingType, Stage, Value, ValueKind,
+    SettingInfo, SettingType, Stage, Unit, Value, ValueKind,
 };
 pub use environment::Environment;
 #[cfg(feature = "watch")]

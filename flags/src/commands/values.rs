@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
-use jarvis_registry::__private::{Destination, Subject, masked_value, printable};
+use jarvis_registry::__private::{Destination, Subject, leftover_quotes, masked_value, printable};
 use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
 
@@ -165,11 +165,25 @@ pub(super) fn save_and_reply(
         (Destination::Project, None) => registry.unset_in_project(name),
     }?;
     context.report_warnings();
+    warn_of_quotes(context, &saved);
     #[cfg(unix)]
     if saved.saved.as_ref().is_some_and(Value::holds_secret) {
         context.console.errors.report_warnings(&super::doctor::exposed_keys(&registry));
     }
     reply(context, &saved, target)
+}
+
+/// Whoever is used to TOML may type `'"value"'`. A text may really need its quotes, so they are kept.
+fn warn_of_quotes(context: &Context, saved: &SavedValue) {
+    let texts = match &saved.saved {
+        Some(Value::List(items)) => items.clone(),
+        Some(value) => vec![value.exposed()],
+        None => Vec::new(),
+    };
+    if let Some(warning) = texts.iter().find_map(|text| leftover_quotes(text)) {
+        let fix = "if that is not what you meant, set it again without them";
+        context.console.errors.report(&warning.with_fix(fix));
+    }
 }
 
 pub(super) fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {

@@ -3,7 +3,7 @@
 use super::Node;
 use super::written::written_text;
 use crate::catalog::Named;
-use crate::declare::{Rule, Value};
+use crate::declare::{Rule, SettingInfo, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
 use crate::text::parse_digits;
@@ -62,7 +62,12 @@ impl Rule {
 impl Named<'_> {
     /// Reads a value that was given under this name. It is never quoted in the error.
     pub fn read(&self, text: &str) -> Result<Value, Diagnostic> {
-        if let Ok(Some(value)) = self.read_node(&Node::Text(text.to_owned())) {
+        let unit = self.subject.setting().and_then(SettingInfo::unit);
+        let text = match unit.and_then(|unit| unit.count_in(text)) {
+            Some(number) => number.to_string(),
+            None => text.to_owned(),
+        };
+        if let Ok(Some(value)) = self.read_node(&Node::Text(text)) {
             return Ok(value);
         }
         // The quotes and arrays that a file needs would be wrong advice here.
@@ -71,7 +76,8 @@ impl Named<'_> {
             rule @ Rule::List => {
                 format!(r#"{}, or an array such as '["a", "b"]'"#, rule.in_words())
             }
-            _ => return Err(self.invalid()),
+            _ if let Some(unit) = unit => format!("{}; or {}", self.accepted(), unit.in_words()),
+            _ => self.accepted(),
         };
         Err(self.invalid().with_fix(format!("set it to {accepted}")))
     }
@@ -94,12 +100,15 @@ impl Named<'_> {
     }
 
     pub(crate) fn invalid(&self) -> Diagnostic {
-        let rule = self.subject.rule();
-        let accepted = if self.is_key { rule.config_in_words() } else { rule.in_words() };
         Diagnostic::error(
             Problem::InvalidValue,
             format!("the value for `{}` is not valid", self.name()),
         )
-        .with_fix(format!("set it to {accepted}"))
+        .with_fix(format!("set it to {}", self.accepted()))
+    }
+
+    fn accepted(&self) -> String {
+        let rule = self.subject.rule();
+        if self.is_key { rule.config_in_words() } else { rule.in_words() }
     }
 }

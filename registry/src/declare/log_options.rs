@@ -3,18 +3,23 @@
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 
-use super::{Host, Literal, Rule};
+use super::{Host, Literal, Rule, Unit};
 
 pub(crate) struct LogOption {
     /// The variable is the host's prefix and the key's last part, in capitals.
     pub key: &'static str,
     pub doc: &'static str,
     pub rule: Rule,
+    pub unit: Option<Unit>,
     pub default: &'static dyn Literal,
 }
 
 const fn count(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
-    LogOption { key, doc, rule: Rule::Integer(1, u64::MAX), default }
+    LogOption { key, doc, rule: Rule::Integer(1, u64::MAX), unit: None, default }
+}
+
+const fn size(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
+    LogOption { unit: Some(Unit::Bytes), ..count(key, doc, default) }
 }
 
 pub(crate) const LEVEL: LogOption = LogOption {
@@ -28,17 +33,18 @@ pub(crate) const LEVEL: LogOption = LogOption {
             })
         },
     ),
+    unit: None,
     default: &"info",
 };
 pub(crate) const GLOBAL_MAX_BYTES: LogOption =
-    count("log.global_max_bytes", "The size at which the global log rotates.", &(6 << 20));
+    size("log.global_max_bytes", "The size at which the global log rotates.", &(6 << 20));
 pub(crate) const GLOBAL_FILES: LogOption = count(
     "log.global_files",
     "How many files of the global log are kept, the active one included.",
     &5,
 );
 pub(crate) const SESSION_MAX_BYTES: LogOption =
-    count("log.session_max_bytes", "The size at which a session's log rotates.", &(5 << 20));
+    size("log.session_max_bytes", "The size at which a session's log rotates.", &(5 << 20));
 pub(crate) const SESSION_FILES: LogOption = count(
     "log.session_files",
     "How many files of a session's log are kept, the active one included.",

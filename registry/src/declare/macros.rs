@@ -91,6 +91,7 @@ macro_rules! flag {
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that read it; under another it has its default |
 /// | `default` | unless the type is an `Option` | The value when nothing sets it |
 /// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
+/// | `unit` | | The [`Unit`](crate::Unit) of a whole number, so that `set` takes `2m` or `10MB` for it |
 /// | `config` | unless it has `env` | The dotted key in config.toml, without which `set` cannot save it |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
 /// | `project` | | `true` if a trusted project's file may set its key |

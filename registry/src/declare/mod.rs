@@ -21,7 +21,7 @@ pub use self::host::{Engine, Host, Prerequisite};
 pub use self::removed::{RemovedFlag, RemovedFlagFields};
 pub use self::runtime::RuntimeFlag;
 pub use self::setting::{
-    Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingInfo, SettingType, Value,
+    Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingInfo, SettingType, Unit, Value,
 };
 pub(crate) use self::setting::{BaseType, Literal, PrefixedOption, Rule, host_settings};
 pub use self::stage::{Stage, stages};

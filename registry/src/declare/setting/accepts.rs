@@ -3,8 +3,7 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
-use bytesize::ByteSize;
-
+use super::unit::parse_size;
 use super::{Value, list};
 use crate::environment::Reading;
 use crate::redact::Secret;
@@ -148,13 +147,7 @@ impl Rule {
             Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
             Self::Duration => parse_duration(text).map(Value::Duration),
-            // The parser gives its largest number for whatever is larger.
-            Self::Size => text
-                .parse()
-                .ok()
-                .map(|size: ByteSize| size.as_u64())
-                .filter(|&bytes| bytes < u64::MAX)
-                .map(Value::Integer),
+            Self::Size => parse_size(text).map(Value::Integer),
             Self::Path => Some(Value::Path(text.into())),
             Self::List => list::read(text).map(Value::List),
             Self::Custom(rule) => (rule.normalise)(text).map(Value::Text),

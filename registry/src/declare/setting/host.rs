@@ -33,6 +33,7 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         env,
         doc,
         rule,
+        unit: None,
         config_key: None,
         default: Some(default),
         engines: host.engines(),
@@ -80,10 +81,8 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         let variable = option.variable(host).map(Cow::Owned);
         settings.extend(variable.map(|env| {
             let info = setting(env, option.doc.into(), option.rule, option.default);
-            (
-                SettingInfo { config_key: host.has_log_table.then_some(option.key), ..info },
-                "log option",
-            )
+            let config_key = host.has_log_table.then_some(option.key);
+            (SettingInfo { config_key, unit: option.unit, ..info }, "log option")
         }));
     }
     for option in host.rollout_options {

@@ -5,6 +5,7 @@ mod host;
 mod list;
 mod schema;
 mod types;
+mod unit;
 mod value;
 
 use std::borrow::Cow;
@@ -15,6 +16,7 @@ pub use self::accepts::Accepts;
 pub(crate) use self::accepts::Rule;
 pub(crate) use self::host::{PrefixedOption, host_settings};
 pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
+pub use self::unit::Unit;
 pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
@@ -46,6 +48,7 @@ pub struct SettingInfo {
     env: Cow<'static, str>,
     doc: Cow<'static, str>,
     pub(crate) rule: Rule,
+    unit: Option<Unit>,
     config_key: Option<&'static str>,
     default: Option<&'static dyn Literal>,
     engines: &'static [&'static Engine],
@@ -87,6 +90,11 @@ impl SettingInfo {
     /// The valid values, in words.
     pub fn accepts(&self) -> String {
         self.rule.in_words()
+    }
+
+    /// What its number counts, if that was declared.
+    pub fn unit(&self) -> Option<Unit> {
+        self.unit
     }
 
     /// The dotted key in config.toml.
@@ -196,6 +204,7 @@ impl fmt::Debug for SettingInfo {
 pub struct SettingFields<T: SettingType> {
     pub env: Option<&'static str>,
     pub accepts: Option<Accepts<T::Base>>,
+    pub unit: Option<Unit>,
     pub config: Option<&'static str>,
     pub default: Option<&'static <T::Base as BaseType>::Literal>,
     pub engines: Option<&'static [&'static Engine]>,
@@ -213,6 +222,7 @@ impl<T: SettingType> SettingFields<T> {
     pub const NONE: Self = Self {
         env: None,
         accepts: None,
+        unit: None,
         config: None,
         default: None,
         engines: None,
@@ -250,15 +260,22 @@ impl<T: SettingType> SettingFields<T> {
             !project || (self.config.is_some() && !<T::Base as BaseType>::IS_SECRET),
             "`project: true` needs a `config` key, and is not for a secret"
         );
+        let rule = match &self.accepts {
+            Some(accepts) => accepts.rule,
+            None => <T::Base as BaseType>::ACCEPTS.rule,
+        };
+        assert!(
+            self.unit.is_none()
+                || matches!(rule, Rule::Integer(..) | Rule::TimeoutMs | Rule::Limit { .. }),
+            "`unit` is only for a whole number"
+        );
         let info = SettingInfo {
             project,
             is_hosts_own: false,
             env: Cow::Borrowed(env),
             doc: Cow::Borrowed(doc),
-            rule: match &self.accepts {
-                Some(accepts) => accepts.rule,
-                None => <T::Base as BaseType>::ACCEPTS.rule,
-            },
+            rule,
+            unit: self.unit,
             config_key: self.config,
             default: match self.default {
                 Some(default) => Some(default),

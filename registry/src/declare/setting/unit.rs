@@ -1,0 +1,54 @@
+//! What a whole number counts.
+
+use bytesize::ByteSize;
+
+use crate::text::parse_duration;
+
+/// The unit of a setting that is a whole number. `set` and `--set` then also take a value such as
+/// `2m` or `10MB`, and turn it into the number. Variables and files still hold only the number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// A time in milliseconds.
+    Milliseconds,
+    /// A time in seconds.
+    Seconds,
+    /// A size in bytes.
+    Bytes,
+}
+
+impl Unit {
+    /// How many of this unit `text` is. `None` if `text` has no unit of the right kind, or is a time
+    /// that does not come to a whole number.
+    pub(crate) fn count_in(self, text: &str) -> Option<u64> {
+        let text = text.trim();
+        if !text.ends_with(char::is_alphabetic) {
+            return None;
+        }
+        let nanoseconds_each = match self {
+            Self::Milliseconds => 1_000_000,
+            Self::Seconds => 1_000_000_000,
+            Self::Bytes => return parse_size(text),
+        };
+        let nanoseconds = parse_duration(text)?.as_nanos();
+        if nanoseconds % nanoseconds_each != 0 {
+            return None;
+        }
+        u64::try_from(nanoseconds / nanoseconds_each).ok()
+    }
+
+    /// What a user may type in place of the number.
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Milliseconds => "a time in whole milliseconds, such as 500ms, 30s or 2m",
+            Self::Seconds => "a time in whole seconds, such as 30s or 2m",
+            Self::Bytes => "a size such as 64KiB or 10MB",
+        }
+    }
+}
+
+pub(super) fn parse_size(text: &str) -> Option<u64> {
+    let bytes = text.parse::<ByteSize>().ok()?.as_u64();
+    // The parser gives its largest number for whatever is larger.
+    (bytes < u64::MAX).then_some(bytes)
+}
