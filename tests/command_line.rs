@@ -107,16 +107,6 @@ fn a_toggles_reply_names_what_overrides_it_and_the_way_out() {
 }
 
 #[test]
-fn a_toggle_is_logged_after_the_start_up_record() {
-    let sandbox = host::with_config(SAMPLE);
-    sandbox.run("disable tower").exits(0);
-    let messages = sandbox.messages();
-    assert!(messages[0].starts_with("started  engine=v2 enabled=persistence_minidb_readmodel(default),subagent-fork(config),tower(config) "));
-    assert!(messages[1].starts_with("unknown flag `old_planner`"));
-    assert!(messages[2].starts_with("flag toggled  flag=tower action=disable changed=true"));
-}
-
-#[test]
 fn colour_follows_the_variables() {
     let sandbox = host::sandbox();
     sandbox.run("list").hides("\u{1b}");

@@ -115,17 +115,6 @@ fn the_watcher_reports_what_another_process_saves() {
 }
 
 #[test]
-fn a_changed_setting_is_logged_without_its_value_if_it_is_secret() {
-    let studio = Studio::new();
-    studio.run("set jobs 5").cleanly();
-    studio.command("set server.key -").reply_to(b"plain words").cleanly();
-    let log = studio.0.messages().join("\n");
-    assert!(log.contains("setting changed  setting=ACME_JOBS value=5 source=config"), "{log}");
-    assert!(log.contains("setting changed  setting=ACME_KEY source=config"), "{log}");
-    assert!(!log.contains("plain words"), "{log}");
-}
-
-#[test]
 fn explanations_serialize_as_the_commands_print_them() {
     let studio =
         Studio::with_config("tools.wait = '2s'\nserver.key = 'mine'\nexperimental.search = true");

@@ -107,7 +107,7 @@ fn the_file_sets_the_rotation_only_for_a_host_that_opts_in() {
 }
 
 #[test]
-fn the_start_and_each_change_name_the_program_the_user_and_the_process() {
+fn each_change_names_the_program_the_user_and_the_process() {
     let sandbox = Sandbox::new();
     for command in ["enable tower", "set mcp.tool_timeout_ms 5", "env set A=1", "env unset A"] {
         sandbox.run_with(&[("USER", "kim")], command).exits(0);
@@ -119,9 +119,7 @@ fn the_start_and_each_change_name_the_program_the_user_and_the_process() {
             "{line}"
         );
     }
-    for done in
-        ["started", "flag=tower action=enable", "action=set value=5", " set=A ", " removed=A "]
-    {
+    for done in ["flag=tower action=enable", "new=5", " set=A ", " removed=A "] {
         assert!(messages.iter().any(|line| line.contains(done)), "{done}: {messages:#?}");
     }
 }

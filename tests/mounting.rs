@@ -45,5 +45,5 @@ fn a_hosts_global_options_do_not_clash_and_its_logs_can_start_afterwards() {
     let messages = sandbox.messages();
     let first_words: Vec<_> =
         messages.iter().map(|message| message.split(' ').next().unwrap()).collect();
-    assert_eq!(first_words, ["hi", "started", "flag", "started", "flag"]);
+    assert_eq!(first_words, ["hi", "flag", "started", "flag"]);
 }

@@ -258,12 +258,20 @@ fn completions_offer_the_keys_and_no_empty_word() {
 }
 
 #[test]
-fn the_log_names_a_setting_by_its_key_and_in_the_keys_sense() {
+fn a_host_with_no_log_options_gets_a_log_only_from_log_write() {
     let sandbox = host::sandbox();
-    run(&sandbox, "--set page.width=90 set reports false").exits(0);
-    let log = messages(&sandbox.root.join(".quill/logs/quill.log")).join("\n");
-    assert!(log.contains("set by the command line  setting=page.width"), "{log}");
-    assert!(log.contains("setting changed  setting=reports value=false"), "{log}");
+    let log = sandbox.root.join(".quill/logs/quill.log");
+    for command in ["set page.width 90", "enable style", "unset page.width"] {
+        run(&sandbox, command).cleanly();
+    }
+    assert!(!log.parent().unwrap().exists());
+
+    run(&sandbox, "log write hello").cleanly();
+    run(&sandbox, "set page.width 90").cleanly();
+    run(&sandbox, "set reports false").cleanly();
+    let log = messages(&log).join("\n");
+    assert!(log.contains("setting changed  setting=page.height old=24 new=90"), "{log}");
+    assert!(log.contains("setting=reports action=set old=(unset) new=false"), "{log}");
 }
 
 #[test]

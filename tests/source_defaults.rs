@@ -11,7 +11,7 @@ use crate::rollout::{on, rules};
 use crate::support::host::{self, KEY, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT, UPLOADS};
 use crate::support::layers::{Kind, Layered};
 use crate::support::snapshot::drawn;
-use crate::support::{Sandbox, eventually, remove_folder, rename, write};
+use crate::support::{Sandbox, eventually, remove_folder, rename, start_record, write};
 
 const FILES: [Kind; 3] = [Kind::DropIn, Kind::System, Kind::NamedDefaults];
 const VALUES: &str = "tools.timeout = 5\nexperimental.subagent-fork = true";
@@ -58,13 +58,13 @@ fn the_commands_and_the_log_name_the_file_and_the_user_may_change_its_values() {
         assert!(status["files"].as_array().unwrap().contains(&file), "{status}");
         assert_eq!(layer.run("report --json").json()["settings"][0]["name"], "ACME_TIMEOUT");
 
-        layer.run("disable subagent-fork").cleanly().hides("still");
-        assert_eq!(layer.run("explain subagent-fork --json").verdict(), "off config");
-        let logged = layer.sandbox.messages();
+        let logged = start_record(&layer.registry());
         for name in ["flag=subagent-fork", "setting=ACME_TIMEOUT"] {
             let is_line = |line: &String| line.contains(name) && line.contains("toml:");
             assert!(logged.iter().any(is_line), "{logged:#?}");
         }
+        layer.run("disable subagent-fork").cleanly().hides("still");
+        assert_eq!(layer.run("explain subagent-fork --json").verdict(), "off config");
         layer.run("reset subagent-fork").cleanly().prints(" is on");
         layer.run("set tools.timeout 7").cleanly().hides("But");
         layer.run("unset tools.timeout").prints(&format!("is 5 (source: {})", kind.source()));

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::host::{
     self, LEGACY, MASTER, MOST_FORKS, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT,
 };
-use crate::support::{Sandbox, eventually, write};
+use crate::support::{Sandbox, eventually, start_record, write};
 
 pub fn with_policy(text: &str) -> Sandbox {
     let sandbox = host::sandbox();
@@ -39,7 +39,7 @@ fn every_command_says_that_the_policy_decides_and_whom_to_ask() {
         .run_with(&[("ACME_TIMEOUT", "9")], "settings tools.timeout")
         .prints("is 5 (source: policy)")
         .prints("administrator");
-    let log = sandbox.messages().join("\n");
+    let log = start_record(&sandbox.registry()).join("\n");
     assert!(log.contains("set by the policy  flag=subagent-fork enabled=false at="), "{log}");
     assert!(log.contains("set by the policy  setting=ACME_TIMEOUT at="), "{log}");
     assert_eq!(sandbox.run("explain subagent-fork --json").json()["configValue"], true);

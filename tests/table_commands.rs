@@ -146,7 +146,9 @@ fn a_secret_is_taken_only_from_stdin_and_never_shown() {
     }
     let log = quill.0.messages().concat();
     assert!(
-        log.contains("mcp.new.command") && !log.contains(SECRET) && !log.contains("private-text"),
+        log.contains("command = (hidden)")
+            && !log.contains(SECRET)
+            && !log.contains("private-text"),
         "{log}"
     );
 }

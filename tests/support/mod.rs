@@ -121,6 +121,16 @@ impl Sandbox {
     }
 }
 
+/// The global log's messages, after a host with this registry has started.
+pub fn start_record(registry: &Registry) -> Vec<String> {
+    use tracing_subscriber::layer::SubscriberExt;
+    let (layer, logs) = registry.log_layer();
+    let subscriber = tracing_subscriber::registry().with(layer);
+    tracing::subscriber::with_default(subscriber, || registry.record_start());
+    logs.flush().unwrap();
+    messages(&registry.log_path().unwrap())
+}
+
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     let mut file = fs::File::create(path).unwrap();

@@ -170,16 +170,16 @@ impl Context {
         Ok(())
     }
 
-    /// For a command that writes. `None` when the host has its own subscriber, which then gets the
-    /// lines. Ours lasts only for the command, so the host can still start its own afterwards.
+    /// For a command that writes. `None` when the host keeps no log, or has its own subscriber, which
+    /// then gets the lines. Ours lasts only for the command, so the host can still start its own afterwards.
     pub fn start_logs(&self) -> Option<CommandLogs> {
         self.writes_files.set(true);
         let is_unclaimed = tracing::dispatcher::get_default(|current| current.is::<NoSubscriber>());
-        is_unclaimed.then(|| {
-            let (logs, scope) = self.scoped_logs();
-            self.registry.record_start();
-            CommandLogs { logs, _scope: scope, errors: self.console.errors }
-        })
+        if !is_unclaimed || !self.registry.has_log() {
+            return None;
+        }
+        let (logs, scope) = self.scoped_logs();
+        Some(CommandLogs { logs, _scope: scope, errors: self.console.errors })
     }
 
     /// Sends this thread's events to the logs until the guard drops.

@@ -3,6 +3,7 @@
 mod actor;
 pub(super) mod record;
 pub(super) mod secrets;
+mod shown;
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::registry::LookupSpan;
 
 pub use self::actor::Actor;
+pub(super) use self::shown::Shown;
 use super::Registry;
 use crate::declare::{SettingType, log_options};
 use crate::logs::{
@@ -70,6 +72,13 @@ impl Registry {
             None => Err(Diagnostic::error(Problem::Missing, "there is no folder for the logs")
                 .with_fix(folder.way_to_set())),
         }
+    }
+
+    /// Whether the host keeps a global log: it has log options, or the file is there already.
+    #[doc(hidden)]
+    pub fn has_log(&self) -> bool {
+        self.catalog().host().log_prefix.is_some()
+            || self.log_path().is_ok_and(|path| path.exists())
     }
 
     /// The active file of the log of the session that lives in `session_dir`.

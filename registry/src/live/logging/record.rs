@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use super::Shown;
 use crate::config::Toggle;
-use crate::declare::Value;
+use crate::declare::{Flag, Host, Value};
 use crate::environment::Environment;
-use crate::live::{Actor, Destination, Event, Saved, SavedValue};
+use crate::live::{Actor, Destination, Event, KeyChange, Saved, SavedValue};
 use crate::logs::OWN_TARGET;
 use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
@@ -70,7 +71,8 @@ pub(crate) fn trust(root: &Path, trusted: bool, changed: bool, environment: &Env
     tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
 }
 
-pub(crate) fn toggle(saved: &Saved, file: Destination, environment: &Environment) {
+/// `old` is what the file said before.
+pub(crate) fn toggle(saved: &Saved, old: &Shown, file: Destination, environment: &Environment) {
     let Actor { program, user, pid } = Actor::current(environment);
     let state = &saved.explanation;
     let action = match saved.toggle {
@@ -78,13 +80,15 @@ pub(crate) fn toggle(saved: &Saved, file: Destination, environment: &Environment
         Toggle::Disable => "disable",
         Toggle::Reset => "reset",
     };
+    let new = Shown::of(saved.toggle.config_value().map(Value::Bool).as_ref());
     tracing::info!(target: OWN_TARGET,
         flag = state.flag().id(),
         action,
+        %old,
+        %new,
         changed = saved.changed,
-        enabled = state.enabled(),
-        source = state.source().name(),
-        after_restart = state.pending(),
+        needs_restart = state.pending().map(|_| true),
+        decided_by = saved.overridden.as_ref().map(|_| state.after_restart().source().name()),
         file = file.source().name(),
         program,
         user,
@@ -98,53 +102,65 @@ pub(crate) fn unknown_removed(id: &str, file: Destination, environment: &Environ
     tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
 }
 
-pub(crate) fn saved_value(saved: &SavedValue, file: Destination, environment: &Environment) {
-    saved_with_value(saved, unless_secret(saved.saved.as_ref()), file, environment);
-}
-
-pub(crate) fn saved_table_key(saved: &SavedValue, file: Destination, environment: &Environment) {
-    saved_with_value(
-        saved,
-        saved.saved.as_ref().and_then(Value::unless_private),
-        file,
-        environment,
-    );
-}
-
-fn saved_with_value(
+/// `old` and `new` are what the file said before, and says now.
+pub(crate) fn saved_value(
     saved: &SavedValue,
-    value: Option<String>,
+    old: &Shown,
+    new: &Shown,
     file: Destination,
     environment: &Environment,
 ) {
     let Actor { program, user, pid } = Actor::current(environment);
-    let action = if saved.saved.is_some() { "set" } else { "unset" };
-    let SavedValue { key: setting, changed, source, .. } = saved;
-    let (source, file) = (source.name(), file.source().name());
-    tracing::info!(target: OWN_TARGET, setting, action, value, changed, source, file, program, user, pid, "setting saved");
+    tracing::info!(target: OWN_TARGET,
+        setting = saved.key,
+        action = if saved.saved.is_some() { "set" } else { "unset" },
+        %old,
+        %new,
+        changed = saved.changed,
+        decided_by = saved.overridden.as_ref().map(|_| saved.source.name()),
+        file = file.source().name(),
+        program,
+        user,
+        pid,
+        "setting saved"
+    );
 }
 
-pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
+/// A line for each change, except those of `saved_keys`, for which the save writes a line itself.
+pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event], saved_keys: &[String]) {
     let Actor { program, user, pid } = Actor::current(new.environment());
+    let host = new.catalog().host();
+    let is_saved = |key: &str| saved_keys.iter().any(|saved| saved == key);
     for event in events {
         match event {
+            Event::Flag(change) if is_saved(&flag_key(host, change.flag)) => {}
             Event::Flag(change) => {
                 let (flag, source) = (change.flag.id(), change.source.name());
-                tracing::info!(target: OWN_TARGET, flag, enabled = change.new, source, program, user, pid, "flag changed");
+                tracing::info!(target: OWN_TARGET, flag, old = change.old, new = change.new, source, program, user, pid, "flag changed");
             }
-            Event::Setting { new, .. } => {
-                let (setting, source) = (new.setting().name(), new.source().name());
-                let value = new.value().map(|value| new.setting().value_for_name(value.clone()));
-                let value = unless_secret(value.as_ref());
-                tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
+            Event::Setting { new, .. } if new.setting().config_key().is_some_and(is_saved) => {}
+            Event::Setting { old, new } => {
+                let (info, source) = (new.setting(), new.source().name());
+                let [old, new] = [old, new].map(|state| {
+                    Shown::of(
+                        state.value().map(|value| info.value_for_name(value.clone())).as_ref(),
+                    )
+                });
+                tracing::info!(target: OWN_TARGET, setting = info.name(), %old, %new, source, program, user, pid, "setting changed");
             }
             Event::Table(change) => {
-                for change in change.keys().iter().take(MAX_KEY_LINES) {
+                let is_other = |change: &&KeyChange| {
+                    !saved_keys.iter().any(|saved| is_at_or_below(&change.key, saved))
+                };
+                let changes = Vec::from_iter(change.keys().iter().filter(is_other));
+                for change in changes.iter().take(MAX_KEY_LINES) {
                     let (setting, source) = (&change.key, change.source.name());
-                    let value = change.new.as_ref().and_then(Value::unless_private);
-                    tracing::info!(target: OWN_TARGET, setting, value, source, program, user, pid, "setting changed");
+                    let key = new.inputs.tables.find(setting, new.catalog());
+                    let [old, new] = [&change.old, &change.new]
+                        .map(|value| Shown::in_table(key.as_ref(), value.as_ref()));
+                    tracing::info!(target: OWN_TARGET, setting, %old, %new, source, program, user, pid, "setting changed");
                 }
-                count_more_keys(change.keys().len(), "changed");
+                count_more_keys(changes.len(), "changed");
             }
             Event::FileFixed(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
@@ -159,8 +175,13 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event]) {
         .for_each(diagnostic);
 }
 
-fn unless_secret(value: Option<&Value>) -> Option<String> {
-    value.filter(|value| !matches!(value, Value::Secret(_))).map(Value::to_string)
+/// The dotted key of `flag` in a config file.
+pub(crate) fn flag_key(host: &Host, flag: &Flag) -> String {
+    format!("{}.{}", host.flags_table, flag.id())
+}
+
+fn is_at_or_below(key: &str, table: &str) -> bool {
+    key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 pub(crate) fn diagnostic(diagnostic: &Diagnostic) {

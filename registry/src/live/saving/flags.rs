@@ -3,7 +3,7 @@
 use super::Destination;
 use super::project::not_for_projects;
 use crate::catalog::Index;
-use crate::config::{Edit, Toggle};
+use crate::config::{self, Edit, Toggle};
 use crate::declare::Flag;
 use crate::live::{Registry, record};
 use crate::report::Diagnostic;
@@ -80,20 +80,25 @@ impl Registry {
         let removals = unknown.iter().map(|id| Edit::remove_unknown(host, id));
         let edits: Vec<_> = edits.chain(removals).collect();
         let before = self.snapshot();
-        let (changed, snapshot) = self.save(file, &edits)?;
+        let keys = Vec::from_iter(toggles.iter().map(|(flag, _)| record::flag_key(host, flag)));
+        let written = self.save(file, &keys, &|document| config::apply(document, &edits))?;
+        let snapshot = &written.snapshot;
         unknown.iter().for_each(|id| record::unknown_removed(id, file, self.environment()));
-        let outcomes = toggles.iter().zip(indices).zip(changed);
-        let saved = outcomes.map(|((&(_, toggle), index), changed)| {
+        let outcomes = toggles.iter().zip(indices).zip(&written.changed);
+        let saved = outcomes.map(|((&(_, toggle), index), &changed)| {
             let explanation = snapshot.flags[index].clone();
-            Saved {
+            let saved = Saved {
                 toggle,
                 changed,
                 overridden: snapshot.obstacle_to(file, explanation.layers_after_restart()),
-                followers: followers(index, &before, &snapshot),
+                followers: followers(index, &before, snapshot),
                 explanation,
-            }
+            };
+            let old = written.old_value(Index::Flag(index));
+            record::toggle(&saved, &old, file, self.environment());
+            saved
         });
-        Ok(saved.inspect(|saved| record::toggle(saved, file, self.environment())).collect())
+        Ok(saved.collect())
     }
 }
 

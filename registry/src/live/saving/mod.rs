@@ -5,16 +5,19 @@ mod project;
 mod settings;
 mod tables;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 pub use self::flags::Saved;
 use self::project::save_in_project;
 pub use self::settings::SavedValue;
 use super::Registry;
-use crate::config::{self, ConfigFile, Edit, EditFn};
+use super::logging::Shown;
+use crate::catalog::Index;
+use crate::config::{ConfigFile, EditFn};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
-use crate::source::{Layer, Source, overridden};
+use crate::source::{ConfigLayer, Layer, Source, overridden};
 
 /// The file that a change is saved to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,38 +38,59 @@ impl Destination {
     }
 }
 
+/// What a save did.
+struct Written {
+    /// Which of the edits changed the file.
+    changed: Vec<bool>,
+    /// The file as the save found it, which may be newer than the registry's copy.
+    old: ConfigLayer,
+    /// This registry's values just after.
+    snapshot: Arc<Snapshot>,
+}
+
+impl Written {
+    /// What the file said of a flag or a setting before, in the file's sense.
+    fn old_value(&self, index: Index) -> Shown {
+        let rule = self.snapshot.catalog().subject(index).rule();
+        match self.old.entry(index) {
+            Some((Some(value), _)) => Shown::Value(rule.in_file_sense(value.clone())),
+            None if self.old.has_entry(index) => Shown::Invalid,
+            _ => Shown::Unset,
+        }
+    }
+}
+
 impl Registry {
-    /// Returns which of `edits` changed the file, and this registry's values just after.
+    /// `keys` are the dotted keys that `edit` is about. The caller logs their changes.
     fn save(
         &self,
         file: Destination,
-        edits: &[Edit],
-    ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
-        self.save_with(file, &|document| config::apply(document, edits))
-    }
-
-    fn save_with(
-        &self,
-        file: Destination,
+        keys: &[String],
         edit: EditFn<'_>,
-    ) -> Result<(Vec<bool>, Arc<Snapshot>), Diagnostic> {
+    ) -> Result<Written, Diagnostic> {
+        // A save that meets another program's change starts again, so the last document counts.
+        let found = Cell::new(None);
+        let edit: EditFn<'_> = &|document| {
+            found.set(Some(document.clone()));
+            edit(document)
+        };
         let state = &self.state;
         // A file is saved first, so that a wait for its lock holds up no reload.
         let before = self.snapshot();
         let (changed, main) = if file == Destination::Project {
             let changed = save_in_project(&before.inputs, edit)?;
-            state.reopen(|_| Ok(changed))?
+            state.reopen_after_save(keys, |_| Ok(changed))?
         } else if state.store.file().is_some() {
             let (config, changed) = state
                 .store
                 .save(&before.inputs.config, edit)
                 .map_err(|error| self.with_read_only_advice(error))?;
-            state.reopen(|inputs| {
+            state.reopen_after_save(keys, |inputs| {
                 inputs.config = config;
                 Ok(changed)
             })?
         } else {
-            state.reopen(|inputs| {
+            state.reopen_after_save(keys, |inputs| {
                 let changed;
                 (inputs.config, changed) = state.store.save(&inputs.config, edit)?;
                 Ok(changed)
@@ -74,7 +98,8 @@ impl Registry {
         };
         let snapshot = if self.is_session() { self.snapshot() } else { main };
         state.deliver();
-        Ok((changed, snapshot))
+        let found = found.take().expect("a save that succeeds has read the file");
+        Ok(Written { changed, old: before.inputs.layer_of(file.source(), &found), snapshot })
     }
 
     /// A project's file is read here, since it need not be trusted.

@@ -1,8 +1,11 @@
 //! Saving a setting, or a flag, by the name that a user gives it.
 
+use std::slice;
+
 use super::project::not_for_projects;
-use crate::config::{Edit, Toggle};
+use crate::config::{self, Edit, Toggle};
 use crate::declare::{Flag, Subject, Value};
+use crate::live::logging::Shown;
 use crate::live::{Destination, Registry, Saved, record};
 use crate::report::Diagnostic;
 use crate::source::Source;
@@ -75,18 +78,21 @@ impl Registry {
         };
 
         let edits = Edit::setting(info, value.as_ref().zip(text), self.catalog());
-        let (changed, snapshot) = self.save(file, &edits)?;
+        let written =
+            self.save(file, slice::from_ref(&key), &|document| config::apply(document, &edits))?;
+        let snapshot = &written.snapshot;
         let state = &snapshot.settings[found.index.position()];
         let in_file_sense = |value| info.rule.in_file_sense(value);
         let saved = SavedValue {
             key,
             saved: value.map(in_file_sense),
-            changed: changed.contains(&true),
+            changed: written.changed.contains(&true),
             value: state.value().cloned().map(in_file_sense),
             source: state.source(),
             overridden: snapshot.obstacle_to(file, state.layers()),
         };
-        record::saved_value(&saved, file, self.environment());
+        let (old, new) = (written.old_value(found.index), Shown::of(saved.saved.as_ref()));
+        record::saved_value(&saved, &old, &new, file, self.environment());
         Ok(saved)
     }
 

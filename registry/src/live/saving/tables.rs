@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::project::not_for_projects;
-use super::{Destination, SavedValue};
+use super::{Destination, SavedValue, Written};
 use crate::config::{self, ConfigValue, Document, Edit, Item, Node, Origin};
+use crate::live::logging::Shown;
 use crate::live::{Registry, record};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{Snapshot, TableState};
@@ -48,9 +49,14 @@ impl Registry {
         }
         let before = self.state.main.snapshot.load_full();
         let change = Change { snapshot: &before, file, key: &key, node: node.as_ref() };
-        let (changed, snapshot) = self.save_with(file, &|document| change.apply(document))?;
+        let Written { changed, old, snapshot } =
+            self.save(file, &[key.name()], &|document| change.apply(document))?;
 
-        let saved = node.map(|node| key.table.to_value(&mut key.path.clone(), &node));
+        let to_value = |node: &Node| key.table.to_value(&mut key.path.clone(), node);
+        let old = old.part(key.position, key.table);
+        let old = old.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.raw());
+        let (old, saved) = (old.map(to_value), node.as_ref().map(to_value));
+        let [old, new] = [&old, &saved].map(|value| Shown::in_table(Some(&key), value.as_ref()));
         let state = snapshot.explain_table_key(key);
         let saved = SavedValue {
             key: state.key(),
@@ -63,7 +69,7 @@ impl Registry {
                 Destination::Project => snapshot.obstacle_to(file, state.layers()),
             },
         };
-        record::saved_table_key(&saved, file, self.environment());
+        record::saved_value(&saved, &old, &new, file, self.environment());
         Ok(saved)
     }
 }

@@ -103,15 +103,24 @@ impl State {
         &self,
         change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
-        let (outcome, mut snapshot) = self.publish_once(change)?;
+        self.publish_saved(&[], change)
+    }
+
+    fn publish_saved<T>(
+        &self,
+        saved_keys: &[String],
+        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
+        let (outcome, mut snapshot) = self.publish_once(saved_keys, change)?;
         if self.rollouts.save_installation() {
-            ((), snapshot) = self.publish_once(|_, _| Ok(()))?;
+            ((), snapshot) = self.publish_once(&[], |_, _| Ok(()))?;
         }
         Ok((outcome, snapshot))
     }
 
     fn publish_once<T>(
         &self,
+        saved_keys: &[String],
         change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let updating = self.updating.lock();
@@ -138,7 +147,7 @@ impl State {
         }
         drop((sessions, updating));
         self.rollouts.record_changes(&old, &new);
-        record::update(&old, &new, &events);
+        record::update(&old, &new, &events, saved_keys);
         Ok((outcome, new))
     }
 
@@ -147,7 +156,16 @@ impl State {
         &self,
         write: impl FnOnce(&mut Inputs) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
-        self.publish(|inputs, sources| {
+        self.reopen_after_save(&[], write)
+    }
+
+    /// Like [`reopen`](Self::reopen), but the caller logs the changes of the dotted `saved_keys`.
+    pub fn reopen_after_save<T>(
+        &self,
+        saved_keys: &[String],
+        write: impl FnOnce(&mut Inputs) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
+        self.publish_saved(saved_keys, |inputs, sources| {
             let outcome = write(inputs)?;
             inputs.config = self.store.read_again(&inputs.config);
             *sources = Sources::open(inputs, Some(sources));

@@ -159,6 +159,11 @@ impl ConfigLayer {
         Some((entry.value.as_ref().ok()?.as_ref(), &entry.location))
     }
 
+    /// Whether it has an entry for `index`, valid or not.
+    pub(crate) fn has_entry(&self, index: Index) -> bool {
+        self.entries.get(index).is_some()
+    }
+
     /// Each key that it may set, as it is written and in the file's order, with its value in the
     /// file's sense. An error is about a setting's value.
     pub(crate) fn values(&self, catalog: &Catalog) -> Vec<Result<(String, Value), Diagnostic>> {
