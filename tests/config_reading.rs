@@ -11,6 +11,10 @@ fn explain_fork(config: &str) -> crate::support::Reply {
     host::with_config(config).run("explain subagent-fork --json").exits(0)
 }
 
+fn list(config: &str) -> crate::support::Reply {
+    host::with_config(config).run("list").exits(0)
+}
+
 #[test]
 fn every_usual_way_to_write_an_entry_is_read() {
     for config in [
@@ -47,18 +51,19 @@ fn a_bad_value_costs_that_key_alone_and_is_not_quoted() {
     for value in
         ["'hunter2'", "['hunter2']", "{ enabled = 'hunter2' }", "2", "1.0", "''", "2026-01-01"]
     {
-        let reply = explain_fork(&format!("[experimental]\ntower = {value}\nsubagent-fork = true"));
-        assert_eq!(reply.warns("config.toml:2: `tower`").hides("hunter2").verdict(), "on config");
+        let config = format!("[experimental]\ntower = {value}\nsubagent-fork = true");
+        list(&config).warns("config.toml:2: `tower`").hides("hunter2");
+        assert_eq!(explain_fork(&config).verdict(), "on config");
     }
 }
 
 #[test]
 fn an_unknown_key_gets_a_suggestion_and_is_safe_to_show() {
     explain_fork("[experimental]\nsubagent-frok = true").warns("did you mean `subagent-fork`?");
-    explain_fork("[experimental]\nsk-abcdef123456 = true").warns("unknown flag").hides("abcdef");
-    explain_fork("[experimental]\n\"\\u001b[2J\\n\" = true").warns("unknown flag").hides("\u{1b}");
+    list("[experimental]\nsk-abcdef123456 = true").warns("unknown flag").hides("abcdef");
+    list("[experimental]\n\"\\u001b[2J\\n\" = true").warns("unknown flag").hides("\u{1b}");
     let many: String = (0..5000).map(|number| format!("experimental.x{number} = true\n")).collect();
-    assert!(explain_fork(&many).warns("4980 more").stderr.lines().count() < 50);
+    assert!(list(&many).warns("4980 more").stderr.lines().count() < 50);
 }
 
 #[test]

@@ -30,10 +30,10 @@ fn every_command_has_an_example_that_it_accepts_and_a_place_in_the_manual_page()
             !examples.is_empty() && examples.iter().all(|line| line.starts_with(&words)),
             "{help}"
         );
-        // One would never end, and the other would run a program.
-        for example in
-            examples.into_iter().filter(|line| !line.contains("--follow") && !line.contains("exec"))
-        {
+        // Two would never end, and the third would run a program.
+        let can_run =
+            |line: &&str| !["--follow", "watch", "exec"].iter().any(|word| line.contains(word));
+        for example in examples.into_iter().filter(can_run) {
             let (arguments, text) = example.split_once('\'').unwrap_or((example, ""));
             let mut command = sandbox.command(arguments.split(['>', '&', '|']).next().unwrap());
             let reply = command.args(text.strip_suffix('\'')).reply();

@@ -142,6 +142,71 @@ fn a_manifest_that_is_left_out_frees_its_names_and_takes_along_those_that_need_i
 }
 
 #[test]
+fn each_of_many_manifests_that_cannot_be_admitted_gets_its_own_warning() {
+    let flag = |id: &str, needs: &str| RuntimeFlag::new(id, "T", "D.", false).requires([needs]);
+    let mut builder = with_enabled(&[]).declare(flag("valid", "index"));
+    for number in 0..300 {
+        builder = builder
+            .declare(flag(&format!("lone{number}"), "nothing"))
+            .declare(flag("twin", "nothing"))
+            .declare(flag(&format!("chain{number}"), &format!("chain{}", number + 1)))
+            .declare(RuntimeFlag::new(format!("on{number}"), "T", "D.", true).requires(["index"]));
+    }
+    let registry = builder.build().unwrap();
+    assert_eq!(plugin_ids(&registry), ["valid"]);
+    assert_eq!(registry.diagnostics().len(), 1200);
+}
+
+#[test]
+fn a_manifest_that_waited_for_a_name_still_meets_the_needs_of_a_later_one() {
+    let studio = Studio::new();
+    studio.add_manifest("a.toml", manifest("x", "requires = ['index']").replace("false", "true"));
+    studio.add_manifest("b.toml", manifest("x", "") + &manifest("y", ""));
+    studio.add_manifest("c.toml", manifest("z", "requires = ['y']"));
+    assert_eq!(plugin_ids(&studio.registry()), ["x", "y", "z"]);
+}
+
+#[test]
+fn each_unknown_key_and_table_of_a_manifest_gets_a_warning() {
+    let studio = Studio::new();
+    let text = "name = 'lint'\n".to_owned()
+        + &manifest("x", "require = ['index']\ncolour = 1")
+        + &manifest("y", "[flags.y.options]\na = 1")
+        + &manifest("z", "").replace("[flags.", "[flag.");
+    studio.add_manifest("a.toml", text);
+    let registry = studio.registry();
+    assert_eq!(plugin_ids(&registry), ["x", "y"]);
+    let warnings = registry.diagnostics();
+    let expected =
+        ["key `name`", "key `require`", "key `colour`", "table `options`", "table `flag`"];
+    assert_eq!(
+        Vec::from_iter(warnings.iter().map(|warning| warning.message())),
+        expected.map(|what| format!("the {what} has no effect"))
+    );
+    assert_eq!(warnings[1].fix(), Some("did you mean `requires`?"));
+    studio.run("is-enabled x").exits(1).warns("`require`").hides("`options`");
+    studio.run("is-enabled z").exits(2).warns("did you mean `flags`?");
+
+    let keys: String = (0..25).map(|number| format!("key{number} = 1\n")).collect();
+    studio.add_manifest("a.toml", manifest("x", &keys));
+    studio.run("list").exits(0).warns("`key19`").warns("5 more unknown keys");
+}
+
+#[test]
+fn a_flag_that_is_missing_is_traced_to_the_manifests_that_may_declare_it() {
+    let studio = Studio::new();
+    studio.add_manifest("needy.toml", manifest("x", "requires = ['nothing']") + &manifest("y", ""));
+    studio.add_manifest("invalid.toml", manifest("z", "stage = 'alpha'"));
+    studio.add_manifest("broken.toml", "[flags");
+    for command in ["is-enabled", "get", "explain", "watch"] {
+        let ask = |id: &str| studio.run(&format!("{command} {id}")).exits(2).warns("broken.toml");
+        ask("y").warns("needy.toml").hides("invalid.toml");
+        ask("z").warns("invalid.toml").hides("needy.toml");
+    }
+    assert_eq!(studio.run("is-enabled index").exits(1).stderr, "");
+}
+
+#[test]
 fn a_manifest_cannot_name_its_variable_or_write_to_the_terminal() {
     let studio = Studio::new();
     studio.add_manifest("a.toml", manifest("x", "env = 'PATH'").replace("'D.'", r#""\u001b[2J""#));

@@ -60,8 +60,17 @@ impl Console {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.write_json(&serde_json::to_string_pretty(value)?)
+    }
+
+    /// One object a line, for output that goes on.
+    pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.write_json(&serde_json::to_string(value)?)
+    }
+
+    fn write_json(&mut self, text: &str) -> io::Result<()> {
         // JSON may hold DEL, C1 and bidi controls as they are, but a terminal acts on them.
-        for c in serde_json::to_string_pretty(value)?.chars() {
+        for c in text.chars() {
             if c > '~' && needs_escape(c) {
                 write!(self.out, "\\u{:04x}", u32::from(c))?;
             } else {
@@ -76,16 +85,8 @@ impl Console {
         self.flush()?;
         std::thread::sleep(duration);
         #[cfg(unix)]
-        {
-            use rustix::event::{PollFd, PollFlags, Timespec, poll};
-            let stdout = io::stdout();
-            // macOS reports nothing, not even a closed pipe, unless some event is asked for.
-            let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
-            if poll(&mut watched, Some(&Timespec::default())).is_ok()
-                && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
-            {
-                return Err(io::ErrorKind::BrokenPipe.into());
-            }
+        if wait_for_reader_to_go(Some(&rustix::event::Timespec::default())) {
+            return Err(io::ErrorKind::BrokenPipe.into());
         }
         Ok(())
     }
@@ -95,6 +96,19 @@ impl Console {
         let room = self.width().map_or(usize::MAX, |width| width.saturating_sub(indent.len()));
         wrap(text, room).iter().try_for_each(|line| writeln!(self.out, "{indent}{line}"))
     }
+}
+
+/// Returns true when whatever reads stdout has gone. It returns false after `timeout`, and where the
+/// system cannot tell.
+#[cfg(unix)]
+pub(crate) fn wait_for_reader_to_go(timeout: Option<&rustix::event::Timespec>) -> bool {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let stdout = io::stdout();
+    // macOS reports nothing, not even a closed pipe, unless some event is asked for. This one never
+    // happens on an output.
+    let mut watched = [PollFd::new(&stdout, PollFlags::RDBAND)];
+    rustix::io::retry_on_intr(|| poll(&mut watched, timeout)).is_ok()
+        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
 }
 
 impl Write for Console {

@@ -62,7 +62,7 @@ pub(super) fn explain(context: &mut Context, name: &str) -> Outcome {
         },
     };
     let snapshot = context.snapshot()?;
-    context.report_warnings();
+    context.console.errors.report_warnings(snapshot.diagnostics_about(Subject::Flag(flag)));
     let state = snapshot.explain(flag).ok_or(Failure::No)?;
     if context.json {
         return Ok(context.console.json(state)?);
@@ -113,9 +113,24 @@ pub(super) fn write_overridden(context: &mut Context, overridden: Option<&Diagno
     Ok(())
 }
 
+/// For a name that nothing has: says which manifest may have declared it, and why that is left out.
+pub(super) fn warn_of_plugin(context: &Context, name: &str) {
+    let catalog = context.registry.catalog();
+    if catalog.find(name).is_err() {
+        context.console.errors.report_warnings(catalog.warnings_about_plugin(name));
+    }
+}
+
 pub(super) fn is_enabled(context: &mut Context, id: &str) -> Outcome {
-    let flag = context.find_flag(id)?;
-    let enabled = context.snapshot()?.enabled(flag);
+    let flag = context.find_flag(id).inspect_err(|_| warn_of_plugin(context, id))?;
+    let snapshot = context.snapshot()?;
+    let mut warnings = snapshot.diagnostics_about(Subject::Flag(flag));
+    warnings.retain(|warning| {
+        warning.problem() != jarvis_registry::Problem::Deprecated
+            || flag.stage() != jarvis_registry::Stage::Deprecated
+    });
+    context.console.errors.report_warnings(warnings);
+    let enabled = snapshot.enabled(flag);
     if context.json {
         context.console.json(&enabled)?;
     }

@@ -15,6 +15,7 @@ pub(crate) mod status;
 mod table_keys;
 mod toggle;
 mod values;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -107,6 +108,13 @@ pub(crate) enum Command {
     /// Print a setting's or a flag's value; exit with 1 if it has none
     #[command(after_help = examples!("get my.setting"))]
     Get(Key),
+    /// Print values, and then each change to them, until the reader goes
+    #[command(after_help = examples!("watch", "watch my-flag my.setting --json"))]
+    Watch {
+        /// Flags' ids, keys of the config file, or variables. With none, every flag and setting
+        #[arg(id = "flags.name", value_name = "NAME")]
+        names: Vec<String>,
+    },
     /// Check a value and save it in the config file
     #[command(after_help = examples!("set my.setting 90000"))]
     Set(Assignment),
@@ -164,6 +172,7 @@ impl Command {
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
             Self::Get(Key { key }) => values::get(context, &key),
+            Self::Watch { names } => watch::run(context, &names),
             Self::Set(assignment) => assignment.save(context, Destination::User),
             Self::Unset(Key { key }) => values::save(context, &key, None, Destination::User),
             Self::Project(command) => command.run(context),

@@ -33,6 +33,7 @@ pub(super) fn find<'a>(
         Ok(found) => return Ok(found),
         Err(error) => error,
     };
+    flags::warn_of_plugin(context, word);
     let matches = matches(catalog, word);
     if matches.is_empty() || error.problem() == Problem::Removed {
         return Err(error.into());
@@ -67,8 +68,8 @@ fn matches(catalog: &Catalog, word: &str) -> Vec<(String, String)> {
 
 pub(super) fn explain_name(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
-    context.report_warnings();
     let found = find(context, snapshot.catalog(), name)?;
+    context.console.errors.report_warnings(snapshot.diagnostics_about(found.subject));
     match found.subject {
         Subject::Flag(flag) => {
             let state = snapshot.explain(flag).ok_or(Failure::No)?;

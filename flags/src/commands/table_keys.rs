@@ -10,8 +10,8 @@ use super::{Context, Outcome, toggle, values};
 use crate::console::BOLD;
 
 pub(super) fn explain(context: &mut Context, state: &KeyExplanation) -> Outcome {
-    context.snapshot()?;
-    context.report_warnings();
+    let snapshot = context.snapshot()?;
+    context.console.errors.report_warnings(snapshot.diagnostics_about_key(state));
     if context.json {
         return Ok(context.console.json(state)?);
     }

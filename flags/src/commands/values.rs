@@ -8,6 +8,7 @@ use jarvis_registry::__private::{Destination, Subject, leftover_quotes, masked_v
 use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
 
+use super::flags::warn_of_plugin;
 use super::toggle;
 use super::{Context, Failure, Outcome, table_keys};
 use crate::console::BOLD;
@@ -58,14 +59,18 @@ impl std::fmt::Debug for Assignment {
 
 pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
-    let (shown_name, is_secret) = match snapshot.explain_key(name)? {
-        Some(state) => (masked_value(&state.key()), state.is_secret()),
+    let (shown_name, is_secret, warnings) = match snapshot.explain_key(name)? {
+        Some(state) => {
+            (masked_value(&state.key()), state.is_secret(), snapshot.diagnostics_about_key(&state))
+        }
         None => {
-            let found = snapshot.catalog().find(name)?;
+            let found =
+                snapshot.catalog().find(name).inspect_err(|_| warn_of_plugin(context, name))?;
             context.console.errors.report_warnings(&found.deprecation);
             (
                 found.name(),
                 matches!(found.subject, Subject::Setting(setting) if setting.is_secret()),
+                snapshot.diagnostics_about(found.subject),
             )
         }
     };
@@ -83,7 +88,7 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
         ))
         .into());
     }
-    context.report_warnings();
+    context.console.errors.report_warnings(warnings);
     match &value {
         _ if context.json => context.console.json(&value)?,
         Some(Value::Path(path)) => context.print_path(path)?,

@@ -122,6 +122,19 @@ impl Catalog {
             })
     }
 
+    /// The warnings about the plugin that declares the flag `name`. If no flag has that name, they
+    /// include the manifests that cannot be read, since any of those may have it.
+    #[doc(hidden)]
+    pub fn warnings_about_plugin(&self, name: &str) -> impl Iterator<Item = &Diagnostic> {
+        let id = self.id_in(name);
+        let is_unknown = self.index_of_id(id).is_none();
+        let relevant = self.plugin_warnings.iter().filter(move |own| match &own.ids {
+            Some(ids) => ids.iter().any(|other| is_same(other, id)),
+            None => is_unknown,
+        });
+        relevant.map(|own| &own.warning)
+    }
+
     /// A flag or a setting, by its variable or a former one.
     pub(crate) fn find_variable(&self, name: &str) -> Option<Named<'_>> {
         let settings = (0..self.settings.len()).map(Index::Setting);

@@ -5,6 +5,7 @@ mod lookup;
 mod order;
 mod overdue;
 mod plugins;
+mod unmet;
 mod validate;
 
 use std::collections::HashMap;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 pub(crate) use self::known_keys::KnownKey;
 pub use self::lookup::Named;
 pub use self::overdue::assert_no_overdue_flags;
-pub(crate) use self::plugins::Plugin;
+pub(crate) use self::plugins::{Plugin, PluginWarning};
 use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, Subject, host_settings};
 use crate::report::{Diagnostic, Problem};
 use crate::text::folded;
@@ -30,6 +31,8 @@ pub struct Catalog {
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
     /// The settings' keys, and the keys that lead to the tables.
     pub(crate) keys: KnownKey,
+    /// What is wrong with the plugins, whether or not they were admitted.
+    pub(crate) plugin_warnings: Vec<PluginWarning>,
     /// Folded id, current or former, to index in `flags`.
     by_id: HashMap<String, usize>,
     /// Slot to index in `flags`.
@@ -61,11 +64,11 @@ fn index_by_id(flags: &[&Flag]) -> HashMap<String, usize> {
 }
 
 impl Catalog {
-    /// A plugin that cannot be admitted gets one of `warnings`.
+    /// `plugin_warnings` are those from reading the plugins. One that cannot be admitted gets another.
     pub(crate) fn collect(
         host: &'static Host,
         plugins: &[Plugin],
-        warnings: &mut Vec<Diagnostic>,
+        mut plugin_warnings: Vec<PluginWarning>,
     ) -> Result<Self, Diagnostic> {
         let (mut flags, mut settings, mut removed_flags) = (Vec::new(), Vec::new(), Vec::new());
         for declared in inventory::iter::<Declared> {
@@ -86,7 +89,7 @@ impl Catalog {
         if !plugins.is_empty() {
             let by_id = index_by_id(&flags);
             let compiled = |id: &str| by_id.get(&folded(id)).map(|&index| flags[index]);
-            let admitted = plugins::admit(host, plugins, names, compiled, warnings);
+            let admitted = plugins::admit(host, plugins, names, compiled, &mut plugin_warnings);
             flags.extend(admitted);
             flags.sort_by_key(|flag| flag.id());
         }
@@ -109,6 +112,7 @@ impl Catalog {
             order: Vec::new(),
             keys: KnownKey::default(),
             removed_flags,
+            plugin_warnings,
             by_id,
             by_slot,
         };

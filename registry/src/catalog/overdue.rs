@@ -11,8 +11,7 @@ use crate::declare::{Flag, Host};
 /// If not, with the file and line of each overdue flag. Also if declarations clash.
 #[track_caller]
 pub fn assert_no_overdue_flags(host: &'static Host) {
-    let catalog =
-        Catalog::collect(host, &[], &mut Vec::new()).unwrap_or_else(|error| panic!("{error}"));
+    let catalog = Catalog::collect(host, &[], Vec::new()).unwrap_or_else(|error| panic!("{error}"));
     let now = humantime::format_rfc3339(SystemTime::now()).to_string();
     let overdue = overdue(catalog.flags(), &now[.."2026-01-02".len()]);
     assert!(overdue.is_empty(), "remove these flags, or give them a later `expires`:\n{overdue}");

@@ -1,9 +1,10 @@
 //! Admitting the flags of plugins that are not compiled in. A plugin with a mistake is left out,
 //! and costs nothing but the plugins that need it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::order::dependencies_first;
+use super::unmet::unmet_requirements;
 use super::validate::Names;
 use crate::declare::{Engine, Flag, Host, RuntimeFlag};
 use crate::report::{Diagnostic, Location, Problem};
@@ -18,6 +19,14 @@ const LONGEST_DESCRIPTION: usize = 2000;
 pub(crate) struct Plugin {
     /// Each with its place, if it is in a manifest.
     pub flags: Vec<(RuntimeFlag, Option<Location>)>,
+}
+
+/// Something wrong with a plugin, and the flags that it bears on.
+#[derive(Debug)]
+pub(crate) struct PluginWarning {
+    /// `None` if the plugin's flags are not known, because its manifest cannot be read.
+    pub ids: Option<Vec<String>>,
+    pub warning: Diagnostic,
 }
 
 /// A flag whose own fields and names are valid.
@@ -43,30 +52,53 @@ pub(super) fn admit(
     plugins: &[Plugin],
     mut names: Names,
     compiled: impl Fn(&str) -> Option<&'static Flag>,
-    warnings: &mut Vec<Diagnostic>,
+    warnings: &mut Vec<PluginWarning>,
 ) -> Vec<&'static Flag> {
-    let mut remaining: Vec<_> = plugins.iter().enumerate().collect();
+    let mut remaining = Vec::from_iter(plugins);
     loop {
+        let mut gone = HashSet::new();
+        for unmet in unmet_requirements(&remaining, |id| compiled(id).is_some()) {
+            let plugin = remaining[unmet.plugin];
+            let (flag, place) = &plugin.flags[unmet.flag];
+            warnings.push(left_out(plugin, flag, place.as_ref(), no_such_flag(unmet.id)));
+            gone.insert(unmet.plugin);
+        }
+
         let (mut candidates, mut refusals) = (Vec::new(), Vec::new());
-        for &(index, plugin) in &remaining {
-            match check_and_claim(host, index, plugin, &mut names) {
-                Ok(mut own) => candidates.append(&mut own),
-                Err(warning) => refusals.push(warning),
+        for (index, plugin) in remaining.iter().enumerate() {
+            if !gone.contains(&index) {
+                match check_and_claim(host, index, plugin, &mut names) {
+                    Ok(mut own) => candidates.append(&mut own),
+                    Err(warning) => refusals.push(warning),
+                }
             }
         }
-        match link(&candidates, &compiled) {
+        let mistakes = match link(&candidates, &compiled) {
             Ok(flags) => {
                 warnings.append(&mut refusals);
                 return flags;
             }
-            Err((index, mistake)) => {
-                let Candidate { plugin, flag, place, .. } = candidates[index];
-                warnings.push(left_out(flag, place, mistake));
-                remaining.retain(|&(other, _)| other != plugin);
-                // Start again, since its names may have kept a valid plugin out.
-                release(&candidates, &mut names);
+            Err(mistakes) => mistakes,
+        };
+
+        let refused_ids = refusals.iter().flat_map(|refusal| refusal.ids.iter().flatten());
+        let refused_ids: HashSet<_> = refused_ids.map(|id| folded(id)).collect();
+        for (index, mistake) in mistakes {
+            let Candidate { plugin, flag, place, .. } = candidates[index];
+            if !gone.insert(plugin) {
+                continue;
+            }
+            let plugin = remaining[plugin];
+            warnings.push(left_out(plugin, flag, place, mistake));
+            // It may have kept out a valid plugin, which those after it need.
+            if plugin.flags.iter().any(|(own, _)| refused_ids.contains(&folded(&own.id))) {
+                break;
             }
         }
+        // Start again, since the names of those that are gone are free.
+        release(&candidates, &mut names);
+        let kept = remaining.into_iter().enumerate().filter(|(index, _)| !gone.contains(index));
+        remaining = kept.map(|(_, plugin)| plugin).collect();
     }
 }
 
@@ -76,7 +108,7 @@ fn check_and_claim<'a>(
     index: usize,
     plugin: &'a Plugin,
     names: &mut Names,
-) -> Result<Vec<Candidate<'a>>, Diagnostic> {
+) -> Result<Vec<Candidate<'a>>, PluginWarning> {
     let mut own = Vec::new();
     for (flag, place) in &plugin.flags {
         let candidate = check(host, index, flag, place.as_ref());
@@ -84,7 +116,7 @@ fn check_and_claim<'a>(
             Ok(candidate) => own.push(candidate),
             Err(mistake) => {
                 release(&own, names);
-                return Err(left_out(flag, place.as_ref(), mistake));
+                return Err(left_out(plugin, flag, place.as_ref(), mistake));
             }
         }
     }
@@ -156,36 +188,36 @@ impl Candidate<'_> {
     }
 }
 
-/// The handles, or the first candidate whose `requires` cannot be met.
+/// The handles, or the candidates whose `requires` cannot be met.
 fn link(
     candidates: &[Candidate<'_>],
     compiled: impl Fn(&str) -> Option<&'static Flag>,
-) -> Result<Vec<&'static Flag>, (usize, Mistake)> {
+) -> Result<Vec<&'static Flag>, Vec<(usize, Mistake)>> {
     let by_id: HashMap<_, _> =
         candidates.iter().enumerate().map(|(index, own)| (folded(&own.flag.id), index)).collect();
-    let mut needs = Vec::with_capacity(candidates.len());
+    let (mut needs, mut mistakes) = (Vec::with_capacity(candidates.len()), Vec::new());
     for (index, Candidate { flag, .. }) in candidates.iter().enumerate() {
         let find = |id: &String| {
             let (needed, default) = match (compiled(id), by_id.get(&folded(id))) {
                 (Some(other), _) => (Needed::Compiled(other), other.default_enabled()),
                 (_, Some(&other)) => (Needed::Candidate(other), candidates[other].flag.default),
-                _ => {
-                    return Err((
-                        format!("it requires {}, which is no flag", quoted(id)),
-                        "add the plugin that has it, or correct the id",
-                    ));
-                }
+                _ => return Err(no_such_flag(id)),
             };
             match flag.default && !default {
                 true => Err((
                     format!("it is on by default and requires {}, which is not", quoted(id)),
-                    "make it off by default",
+                    "make it off by default".to_owned(),
                 )),
                 false => Ok(needed),
             }
         };
-        let found = flag.requires.iter().map(find).collect::<Result<Vec<_>, _>>();
-        needs.push(found.map_err(|(cause, fix)| (index, (cause, fix.to_owned())))?);
+        match flag.requires.iter().map(find).collect::<Result<Vec<_>, _>>() {
+            Ok(found) => needs.push(found),
+            Err(mistake) => mistakes.push((index, mistake)),
+        }
+    }
+    if !mistakes.is_empty() {
+        return Err(mistakes);
     }
     let order = dependencies_first(candidates.len(), |index| {
         needs[index].iter().filter_map(|needed| match *needed {
@@ -195,7 +227,7 @@ fn link(
     });
     let order = order.map_err(|(index, other)| {
         let cause = format!("it requires `{}`, which leads back to it", candidates[other].flag.id);
-        (index, (cause, "remove one `requires` of the cycle".to_owned()))
+        vec![(index, (cause, "remove one `requires` of the cycle".to_owned()))]
     })?;
 
     let mut handles: Vec<Option<&'static Flag>> = vec![None; candidates.len()];
@@ -210,13 +242,26 @@ fn link(
     Ok(handles.into_iter().flatten().collect())
 }
 
-fn left_out(flag: &RuntimeFlag, place: Option<&Location>, (cause, fix): Mistake) -> Diagnostic {
+fn no_such_flag(id: &str) -> Mistake {
+    let fix = "add the plugin that has it, or correct the id";
+    (format!("it requires {}, which is no flag", quoted(id)), fix.to_owned())
+}
+
+/// All of `plugin` is left out for a mistake in `flag`.
+fn left_out(
+    plugin: &Plugin,
+    flag: &RuntimeFlag,
+    place: Option<&Location>,
+    (cause, fix): Mistake,
+) -> PluginWarning {
     let id = quoted(&flag.id);
     let warning =
         |message: String| Diagnostic::warning(Problem::Declaration, message).with_fix(&fix);
-    match place {
+    let warning = match place {
         Some(place) => warning(format!("the manifest is left out for its flag {id}: {cause}"))
             .at(place.clone()),
         None => warning(format!("the flag {id} is left out: {cause}")),
-    }
+    };
+    let ids = plugin.flags.iter().map(|(own, _)| own.id.clone()).collect();
+    PluginWarning { ids: Some(ids), warning }
 }

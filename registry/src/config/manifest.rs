@@ -3,15 +3,18 @@
 use std::path::Path;
 
 use super::{ConfigFile, ConfigValue, Node};
-use crate::catalog::Plugin;
+use crate::catalog::{Plugin, PluginWarning};
 use crate::declare::{RuntimeFlag, Stage};
 use crate::files::toml_files_in;
-use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::report::{Diagnostic, Location, Problem, Severity, closest};
 use crate::text::{is_same, quoted};
 
 /// A manifest that names no version is in this one.
 const VERSION: u64 = 1;
-const KEYS: [&str; 9] = [
+/// Past this many in one manifest, unknown keys are counted and not listed.
+const MAX_UNKNOWN_KEYS: usize = 20;
+const TOP_KEYS: [&str; 2] = ["version", "flags"];
+const FLAG_KEYS: [&str; 9] = [
     "title",
     "description",
     "default",
@@ -24,45 +27,93 @@ const KEYS: [&str; 9] = [
 ];
 
 /// One plugin for each `*.toml` in `folder` that can be read, in name order.
-pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<Plugin> {
+pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<Plugin> {
     let paths = toml_files_in(folder).unwrap_or_else(|error| {
-        warnings.push(
-            Diagnostic::io("read the manifests", folder, &error).with_severity(Severity::Warning),
-        );
+        let error = Diagnostic::io("read the manifests", folder, &error);
+        warnings.push(PluginWarning { ids: None, warning: error.with_severity(Severity::Warning) });
         Vec::new()
     });
     let mut plugins = Vec::new();
     for path in paths {
-        match read_manifest(&path, warnings) {
-            Ok(plugin) => plugins.push(plugin),
+        let file = ConfigFile::read(&path, None);
+        let root = ConfigValue::root(&file.document);
+        let plugin = match &file.error {
+            Some(error) => Err(error.clone()),
+            None if !file.exists => {
+                Err(mistake(root, "it has just been removed", "install the plugin again"))
+            }
+            None => read_plugin(root),
+        };
+        match plugin {
+            Ok(plugin) => {
+                plugins.push(plugin);
+                warnings.extend(unknown_keys(root));
+            }
             Err(error) => {
                 let message = format!("the manifest is left out: {}", error.message());
                 let warning = Diagnostic::warning(Problem::Declaration, message)
-                    .with_fix(error.fix().unwrap_or_default());
-                warnings
-                    .push(warning.at(error.location().cloned().unwrap_or(Location::file(&path))));
+                    .with_fix(error.fix().unwrap_or_default())
+                    .at(error.location().cloned().unwrap_or(Location::file(&path)));
+                warnings.push(PluginWarning { ids: ids_in(root), warning });
             }
         }
     }
     plugins
 }
 
-fn read_manifest(path: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Plugin, Diagnostic> {
-    let file = ConfigFile::read(path, None);
-    let root = ConfigValue::root(&file.document);
-    match file.error {
-        Some(error) => Err(error),
-        None if !file.exists => {
-            Err(mistake(root, "it has just been removed", "install the plugin again"))
-        }
-        None => read_plugin(root, warnings),
-    }
+/// `None` if the manifest has no table of flags.
+fn ids_in(root: ConfigValue<'_>) -> Option<Vec<String>> {
+    let flags = root.get("flags").filter(|flags| flags.table().is_some())?;
+    Some(flags.entries().map(|(id, _)| id.to_owned()).collect())
 }
 
-fn read_plugin(
-    root: ConfigValue<'_>,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Plugin, Diagnostic> {
+/// A later release may know more keys, so one of those does not cost the manifest.
+fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
+    let is_among = |known: &[&str], key: &str| known.iter().any(|own| is_same(own, key));
+    // Each with the id of the flag whose table it is in.
+    let mut unknown = Vec::new();
+    for (key, value) in root.entries().filter(|(key, _)| !is_among(&TOP_KEYS, key)) {
+        unknown.push((None, key, value));
+    }
+    for (id, table) in root.get("flags").into_iter().flat_map(ConfigValue::entries) {
+        for (key, value) in table.entries().filter(|(key, _)| !is_among(&FLAG_KEYS, key)) {
+            unknown.push((Some(id), key, value));
+        }
+    }
+    unknown.sort_by_key(|(_, _, value)| value.offset());
+
+    let listed = unknown.iter().take(MAX_UNKNOWN_KEYS);
+    let mut warnings = Vec::from_iter(listed.map(|&(id, key, value)| unknown_key(id, key, value)));
+    if let Some((_, _, next)) = unknown.get(MAX_UNKNOWN_KEYS) {
+        let message = format!("{} more unknown keys start here", unknown.len() - MAX_UNKNOWN_KEYS);
+        let warning = Diagnostic::warning(Problem::UnknownName, message)
+            .at(next.location())
+            .with_fix("remove them, or correct their names");
+        warnings.push(PluginWarning { ids: ids_in(root), warning });
+    }
+    warnings
+}
+
+fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWarning {
+    let (known, ids): (&[&str], _) = match id {
+        Some(id) => (&FLAG_KEYS, vec![id.to_owned()]),
+        // `[flag.ID]` was meant to declare that flag.
+        None => (&TOP_KEYS, value.entries().map(|(id, _)| id.to_owned()).collect()),
+    };
+    let fix = match (closest(key, known.iter().copied()), id) {
+        (Some(meant), _) => format!("did you mean `{meant}`?"),
+        (None, Some(_)) => format!("the keys are {}", known.join(", ")),
+        (None, None) => {
+            "a manifest has only `version`, and a table `[flags.ID]` for each flag".to_owned()
+        }
+    };
+    let noun = if value.table().is_some() { "table" } else { "key" };
+    let message = format!("the {noun} {} has no effect", quoted(key));
+    let warning = Diagnostic::warning(Problem::UnknownName, message).at(value.location());
+    PluginWarning { ids: Some(ids), warning: warning.with_fix(fix) }
+}
+
+fn read_plugin(root: ConfigValue<'_>) -> Result<Plugin, Diagnostic> {
     if let Some(version) = root.get("version").filter(|version| version.integer() != Some(VERSION))
     {
         let fix = format!(
@@ -76,21 +127,7 @@ fn read_plugin(
     })?;
     let flags =
         tables.entries().map(|(id, table)| Ok((read_flag(id, table)?, Some(table.location()))));
-    let flags = flags.collect::<Result<_, _>>()?;
-
-    // A later release may know more keys, so one of those does not cost the manifest.
-    let mut keys = tables.entries().flat_map(|(_, table)| table.entries());
-    if let Some((key, value)) = keys.find(|(key, _)| !KEYS.iter().any(|known| is_same(known, key)))
-    {
-        let warning = Diagnostic::warning(
-            Problem::UnknownName,
-            format!("the key {} has no effect", quoted(key)),
-        );
-        warnings.push(
-            warning.at(value.location()).with_fix(format!("the keys are {}", KEYS.join(", "))),
-        );
-    }
-    Ok(Plugin { flags })
+    Ok(Plugin { flags: flags.collect::<Result<_, _>>()? })
 }
 
 fn read_flag(id: &str, table: ConfigValue<'_>) -> Result<RuntimeFlag, Diagnostic> {

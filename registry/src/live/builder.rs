@@ -289,12 +289,14 @@ impl Builder {
     #[doc(hidden)]
     pub fn build_despite_files(self) -> Result<Registry, Diagnostic> {
         let host = self.host;
-        let (home, mut plugins, mut notices) =
+        let (home, mut plugins, mut plugin_warnings) =
             (host.home_in(&self.environment), self.plugins, Vec::new());
         if let (Some(manifests), Ok(home)) = (host.manifests, &home) {
-            plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut notices));
+            plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut plugin_warnings));
         }
-        let mut catalog = Catalog::collect(host, &plugins, &mut notices)?;
+        let mut catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
+        let mut notices =
+            Vec::from_iter(catalog.plugin_warnings.iter().map(|own| own.warning.clone()));
         let tables = Tables::collect(&mut catalog)?;
         if let Some(engine) = self.engine.filter(|engine| !host.owns_any(&[engine])) {
             let message = format!("`{engine}` is no engine of {}", host.name());

@@ -3,6 +3,7 @@
 mod check;
 mod explanation;
 mod json;
+mod relevance;
 mod resolver;
 mod setting_explanation;
 mod snapshot;

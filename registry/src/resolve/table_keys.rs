@@ -19,7 +19,7 @@ use crate::text::quoted_key;
 /// What a key of a [`Table`] is, and why.
 #[derive(Debug, Clone)]
 pub struct KeyExplanation {
-    key: TableKey,
+    pub(super) key: TableKey,
     value: Option<Value>,
     trail: Arc<Trail<Value>>,
 }

@@ -1,0 +1,202 @@
+//! Which of a snapshot's diagnostics bear on one flag, setting or key.
+
+use super::{KeyExplanation, Snapshot};
+use crate::catalog::{Catalog, Index};
+use crate::config::ConfigValue;
+use crate::declare::Subject;
+use crate::report::{Diagnostic, Location, closest};
+use crate::source::{Layer, Source};
+
+/// What a question is about.
+#[derive(Default)]
+struct Topic<'a> {
+    /// The flag or setting, and all that its value depends on.
+    declarations: Vec<Index>,
+    /// Each key that could set one of them, in parts.
+    keys: Vec<Vec<&'a str>>,
+    /// The sources that have a say in it.
+    sources: Vec<Source>,
+    /// The variables and lines that were read for it.
+    places: Vec<Location>,
+    /// The diagnostics that are known to be about it.
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Snapshot {
+    /// Those of [`diagnostics`](Self::diagnostics) that may explain the value of `subject`: about
+    /// itself, what it depends on, a key that may be meant for it, or a file that could set it.
+    #[doc(hidden)]
+    pub fn diagnostics_about(&self, subject: Subject<'_>) -> Vec<&Diagnostic> {
+        let catalog = self.catalog();
+        let index = match subject {
+            Subject::Flag(flag) => catalog.index_of(flag).map(Index::Flag),
+            Subject::Setting(info) => catalog.index_of_setting(info).map(Index::Setting),
+        };
+        match index {
+            Some(index) if !self.diagnostics.is_empty() => self.select(self.topic_of(index)),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The same for a table's key.
+    #[doc(hidden)]
+    pub fn diagnostics_about_key(&self, state: &KeyExplanation) -> Vec<&Diagnostic> {
+        let (key, mut topic) = (&state.key, Topic::default());
+        let mut parts: Vec<&str> = key.table.prefix().collect();
+        parts.extend(key.path.iter().map(String::as_str));
+        topic.keys.push(parts);
+        topic.add_rows(state.layers());
+        // An error anywhere in a table keeps all of it from being read.
+        let table = &self.tables[key.position];
+        topic.diagnostics.extend(table.error.clone());
+        // These are about what was given for this run, which has no line to go by.
+        let without_place = table.warnings.iter().filter(|found| found.location().is_none());
+        topic.diagnostics.extend(without_place.cloned());
+        topic.diagnostics.extend_from_slice(state.notes());
+        self.select(topic)
+    }
+
+    fn topic_of(&self, subject: Index) -> Topic<'_> {
+        let (catalog, mut topic) = (self.catalog(), Topic::default());
+        topic.diagnostics.extend(self.engine.warning.clone());
+        let mut pending = vec![subject];
+        while let Some(index) = pending.pop() {
+            if topic.declarations.contains(&index) {
+                continue;
+            }
+            topic.declarations.push(index);
+            pending.extend(catalog.dependencies(index));
+            pending.extend(host_settings_behind(catalog, index));
+            match index {
+                Index::Flag(position) => {
+                    let state = &self.flags[position];
+                    let flag = state.flag();
+                    for &id in [flag.id()].iter().chain(flag.former_ids()) {
+                        topic.keys.extend([vec![id], vec![catalog.host().flags_table, id]]);
+                    }
+                    topic.add_rows(state.layers());
+                    topic.diagnostics.extend_from_slice(state.diagnostics());
+                    topic.diagnostics.extend(catalog.warnings_about_plugin(flag.id()).cloned());
+                }
+                Index::Setting(position) => {
+                    let state = &self.settings[position];
+                    let info = state.setting();
+                    for key in info.config_key().iter().chain(info.former_config()) {
+                        topic.keys.push(key.split('.').collect());
+                    }
+                    topic.add_rows(state.layers());
+                    topic.diagnostics.extend_from_slice(state.diagnostics());
+                }
+            }
+        }
+        topic
+    }
+
+    fn select(&self, mut topic: Topic<'_>) -> Vec<&Diagnostic> {
+        let (catalog, options) = (self.catalog(), &self.inputs.options);
+        for (source, provider) in self.sources.iter() {
+            if topic.sources.contains(&source) {
+                topic.diagnostics.extend(provider.all_errors().chain(provider.warnings()).cloned());
+            }
+        }
+        // Without the right home, no file of the user's is read.
+        topic.places.extend(catalog.host().home.map(|home| Location::variable(home.variable)));
+        let has_no_home = |found: &Diagnostic| {
+            options.home.as_ref().is_err_and(|error| error.message() == found.message())
+        };
+
+        let mut search = KeySearch { catalog, topic: &topic, path: Vec::new(), places: Vec::new() };
+        for root in self.layers().filter_map(|layer| layer.contents.root()) {
+            search.search_table(root);
+        }
+        let places = [search.places, topic.places].concat();
+        let known = topic.diagnostics.into_iter().map(|found| self.inputs.naming_origin(found));
+        let known = Vec::from_iter(known);
+        let selected = self.diagnostics.iter().filter(|found| {
+            known.contains(found)
+                || has_no_home(found)
+                || found.location().is_some_and(|place| places.contains(place))
+        });
+        selected.collect()
+    }
+}
+
+impl Topic<'_> {
+    fn add_rows<T>(&mut self, rows: &[Layer<T>]) {
+        for row in rows {
+            self.sources.push(row.source());
+            // A row that found nothing is at a whole file, whose other problems are not the topic's.
+            if let Some(place) = row.location()
+                && (place.line().is_some() || place.path().is_none())
+            {
+                self.places.push(place.clone());
+            }
+        }
+    }
+}
+
+/// The host's own settings that can decide `index`, though its declaration does not name them.
+fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
+    let host = catalog.host();
+    let engine_switches = host.engines().iter().filter_map(|engine| engine.switch);
+    let mut variables = Vec::from_iter(engine_switches.map(str::to_owned));
+    if let Subject::Flag(flag) = catalog.subject(index) {
+        variables.extend(host.master_switch.map(str::to_owned));
+        if flag.is_remote() {
+            variables.extend(host.rollout_options.iter().filter_map(|own| own.variable(host)));
+        }
+    }
+    let positions = variables.iter().filter_map(|name| catalog.index_of_variable(name));
+    positions.map(Index::Setting).collect()
+}
+
+/// Finds the lines that may be meant for a topic, even if they are misspelt or in the wrong table.
+struct KeySearch<'a> {
+    catalog: &'a Catalog,
+    topic: &'a Topic<'a>,
+    /// The names that lead to the entry in hand.
+    path: Vec<&'a str>,
+    places: Vec<Location>,
+}
+
+impl<'a> KeySearch<'a> {
+    fn search_table(&mut self, table: ConfigValue<'a>) {
+        for key in &self.topic.keys {
+            self.follow(table, key);
+        }
+        for (name, value) in table.entries().filter(|(_, value)| value.table().is_some()) {
+            self.path.push(name);
+            self.search_table(value);
+            self.path.pop();
+        }
+    }
+
+    /// Adds each entry of `table` that is like `key`, and returns whether there was one.
+    fn follow(&mut self, table: ConfigValue<'a>, key: &[&str]) -> bool {
+        let mut has_match = false;
+        for (name, value) in table.entries() {
+            if key.first().is_some_and(|&wanted| closest(name, [wanted]).is_none()) {
+                continue;
+            }
+            self.path.push(name);
+            let rest = key.get(1..).unwrap_or_default();
+            if !self.is_at_other_declaration()
+                && (self.follow(value, rest) || rest.is_empty() || value.table().is_none())
+            {
+                has_match = true;
+                // A dotted key shares its line with its first entry, which may be another's.
+                let place = value.location();
+                if value.entries().all(|(_, inner)| inner.location() != place) {
+                    self.places.push(place);
+                }
+            }
+            self.path.pop();
+        }
+        has_match
+    }
+
+    fn is_at_other_declaration(&self) -> bool {
+        let found = self.catalog.find(&self.path.join("."));
+        found.is_ok_and(|found| !self.topic.declarations.contains(&found.index))
+    }
+}
