@@ -346,3 +346,12 @@ fn tools_are_the_executables_on_the_given_path() {
         json!({ "rg": null, "fd": sandbox.root.join("fdfind"), "git": sandbox.root.join("git") })
     );
 }
+
+#[test]
+fn the_models_table_starts_with_the_model_and_leaves_out_minor_fields_that_are_empty() {
+    let sandbox = Sandbox::new();
+    let table = sandbox.run_with(&TEMPORARY, "resolve model").cleanly().hides("google").stdout;
+    let fields = Vec::from_iter(table.lines().map(|line| line.split(' ').next().unwrap()));
+    assert_eq!(fields[..5], ["FIELD", "model", "alias", "source", "provider.name"]);
+    assert!(fields.contains(&"maxContextSize") && !fields.contains(&"reasoningKey"), "{table}");
+}

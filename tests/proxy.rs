@@ -154,3 +154,24 @@ fn the_command_gives_its_reason_on_stderr() {
     run("https://y.test").warns("the scheme has its own proxy");
     run("https://y.test --json").cleanly();
 }
+
+#[test]
+fn any_other_child_gets_socks_too_and_no_exemption_that_python_fails_on() {
+    let other = |variables: &[(&str, &str)]| {
+        let reply = Sandbox::new().run_with(variables, "resolve proxy https://a.test --json");
+        reply.exits(0).hides("hunter2").json()["other"].clone()
+    };
+    assert_eq!(other(&[("NO_PROXY", "x.test")]), serde_json::json!({}));
+
+    let variables = other(&[
+        ("HTTPS_PROXY", "kim:hunter2@p:1"),
+        ("ALL_PROXY", "socks://q:1"),
+        ("NO_PROXY", "*.x.test:80 [::2],[::3]:80,fd00::/8,10.0.0.0/8,x:y,<local>"),
+    ]);
+    assert_eq!([&variables["http_proxy"], &variables["ALL_PROXY"]], ["socks5://q:1"; 2]);
+    assert_eq!(variables["no_proxy"], "x.test:80,::2,10.0.0.0/8,<local>,localhost,127.0.0.1,::1");
+    assert_eq!(variables.get("NODE_USE_ENV_PROXY"), None);
+
+    let with_invalid = other(&[("HTTPS_PROXY", "p:1"), ("HTTP_PROXY", "ftp://p:1")]);
+    assert_eq!(with_invalid.get("http_proxy"), None);
+}

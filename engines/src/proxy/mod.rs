@@ -1,7 +1,9 @@
 //! Which proxy a request goes through.
 
 mod check;
+mod no_proxy;
 mod node;
+mod other;
 
 use jarvis_registry::__private::proxy::{self as rules, Choice, Reason};
 use jarvis_registry::{Diagnostic, Environment};
@@ -10,6 +12,7 @@ use url::Url;
 
 pub(crate) use self::check::check;
 pub use self::node::node_variables;
+pub use self::other::other_variables;
 use crate::Address;
 
 /// The way to a URL.

@@ -1,20 +1,18 @@
 //! The proxy variables for a Node child, whose `fetch` and `http.get` read `NO_PROXY` differently.
 
-use std::collections::HashSet;
 use std::net::IpAddr;
 
-use jarvis_registry::__private::proxy::{
-    ALL, Entry, HTTP, HTTPS, Hosts, NO, entries, in_use, read,
-};
+use jarvis_registry::__private::proxy::{ALL, Entry, HTTP, HTTPS, Hosts, NO, in_use, read};
 use jarvis_registry::Environment;
 
+use super::no_proxy::no_proxy;
 use crate::Address;
-
-const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
 /// The variables that make a Node child use the same proxies: each to set, or to remove if it is
 /// `None`. Node has no SOCKS, so with only that, or no proxy, there are none. It has no CIDR ranges
 /// either, so it uses the proxy for a host that only a range exempts.
+///
+/// They can make another child fail, so give that one [`other_variables`](super::other_variables).
 pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Address>)> {
     let usable = |names| {
         let proxy = read(environment, in_use(environment, names)?).ok()?;
@@ -25,25 +23,16 @@ pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Ad
     if http.is_none() && https.is_none() {
         return Vec::new();
     }
-    let exempt = Some(Address::new(no_proxy(environment)));
+    let exempt = Some(Address::new(no_proxy(environment, spellings)));
     let pairs = [(HTTP, http), (HTTPS, https), (NO, exempt), (ALL, None)];
     let both_spellings =
         pairs.into_iter().flat_map(|(names, value)| names.map(|name| (name, value.clone())));
     [("NODE_USE_ENV_PROXY", Some(Address::new("1")))].into_iter().chain(both_spellings).collect()
 }
 
-fn no_proxy(environment: &Environment) -> String {
-    let spelt = entries(environment).chain(LOOPBACK).flat_map(|text| {
-        // An entry that means nothing here may mean something to the child.
-        Entry::parse(text).map_or_else(|| vec![text.to_owned()], spellings)
-    });
-    let mut seen = HashSet::new();
-    let list: Vec<_> = spelt.filter(|entry| seen.insert(entry.clone())).collect();
-    // `fetch` takes `*` only as the whole value.
-    if seen.contains("*") { "*".to_owned() } else { list.join(",") }
-}
-
-fn spellings(entry: Entry) -> Vec<String> {
+fn spellings(text: &str) -> Vec<String> {
+    // An entry that means nothing here may mean something to the child.
+    let Some(entry) = Entry::parse(text) else { return vec![text.to_owned()] };
     let hosts = match entry.hosts {
         Hosts::All => vec!["*".to_owned()],
         Hosts::Range(range) => vec![range.to_string()],

@@ -16,6 +16,21 @@ use crate::table::Table;
 
 pub(super) const SERVICES: [&str; 4] = ["search", "fetch", "moonshot_search", "brave"];
 
+// The fields that are shown first, and even when they have no value.
+const MODEL_FIELDS: &[&str] = &[
+    "model",
+    "alias",
+    "source",
+    "provider",
+    "provider.name",
+    "provider.type",
+    "provider.baseUrl",
+    "provider.apiKey",
+];
+const PROVIDER_FIELDS: &[&str] = &["name", "type", "baseUrl", "apiKey"];
+const SERVICE_FIELDS: &[&str] = &["name", "enabled", "baseUrl", "apiKey"];
+const SYSTEM_FIELDS: &[&str] = &["editor", "tools.fd", "tools.git", "tools.rg", "term"];
+
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
     /// Show the model for a run: -m, else JARVIS_MODEL_NAME, else default_model
@@ -64,26 +79,26 @@ impl Command {
         match self {
             Self::Model { model } => {
                 let model = model::choose(&*context.snapshot()?, model.as_deref())?;
-                print(context, &model, &model.diagnostics)
+                print(context, &model, MODEL_FIELDS, &model.diagnostics)
             }
             Self::Provider { name } => {
                 let provider = provider::named(&*context.snapshot()?, &name)?;
-                print(context, &provider, &provider.diagnostics)
+                print(context, &provider, PROVIDER_FIELDS, &provider.diagnostics)
             }
             Self::Service { service: name } => {
                 let service = find_service(&*context.snapshot()?, &name)?;
-                print(context, &service, &service.diagnostics)
+                print(context, &service, SERVICE_FIELDS, &service.diagnostics)
             }
             Self::Headers { provider, models } => {
                 let request = if models { Request::Models } else { Request::Chat };
                 let headers = find_headers(&*context.snapshot()?, provider.as_deref(), request)?;
-                print(context, &headers, &headers.diagnostics)
+                print(context, &headers, &[], &headers.diagnostics)
             }
             Self::Proxy { url } => print_proxy(context, &url),
             Self::System => {
                 let snapshot = context.registry.snapshot();
                 snapshot.ensure_locks_readable()?;
-                print(context, &system::detect(&snapshot), &[])
+                print(context, &system::detect(&snapshot), SYSTEM_FIELDS, &[])
             }
         }
     }
@@ -124,10 +139,12 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     let connection = proxy::for_url(environment, url)?;
     if context.json {
         let mut json = json!(connection);
-        json["node"] = proxy::node_variables(environment)
-            .into_iter()
-            .map(|(name, value)| (name, json!(value)))
-            .collect();
+        for (child, variables) in [
+            ("node", proxy::node_variables(environment)),
+            ("other", proxy::other_variables(environment)),
+        ] {
+            json[child] = variables.into_iter().map(|(name, value)| (name, json!(value))).collect();
+        }
         return Ok(context.console.json(&json)?);
     }
     let answer = connection.proxy.map_or("direct".to_owned(), |proxy| proxy.to_string());
@@ -142,19 +159,35 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     Ok(())
 }
 
-/// The table is made from the JSON, so the two cannot disagree.
-fn print(context: &mut Context, value: &impl Serialize, diagnostics: &[Diagnostic]) -> Outcome {
+/// The table is made from the JSON, so the two cannot disagree. It has `main_fields` first, in that
+/// order, and then those of the other fields that have a value.
+fn print(
+    context: &mut Context,
+    value: &impl Serialize,
+    main_fields: &[&str],
+    diagnostics: &[Diagnostic],
+) -> Outcome {
     context.report_warnings();
     context.console.errors.report_warnings(diagnostics);
     if context.json {
         return Ok(context.console.json(value)?);
     }
+    let mut rows = Vec::new();
+    add_rows(&mut rows, "", &json!(value));
+    let rank = |path: &str| main_fields.iter().position(|field| *field == path);
+    rows.retain(|(path, text)| !text.is_empty() || rank(path).is_some());
+    rows.sort_by_key(|(path, _)| rank(path).unwrap_or(main_fields.len()));
+
     let mut table = Table::new(["FIELD", "VALUE"]);
-    add_rows(&mut table, "", &json!(value));
+    for (path, text) in rows {
+        let value = if text.is_empty() { ("-".to_owned(), DIM) } else { (printable(&text), PLAIN) };
+        table.row([(printable(&path), PLAIN), value]);
+    }
     Ok(table.write(&mut context.console)?)
 }
 
-fn add_rows(table: &mut Table<2>, path: &str, json: &Json) {
+/// Adds the dotted path and the text of each value in `json`.
+fn add_rows(rows: &mut Vec<(String, String)>, path: &str, json: &Json) {
     let inner =
         |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let text = match json {
@@ -162,18 +195,17 @@ fn add_rows(table: &mut Table<2>, path: &str, json: &Json) {
             format!("{} ({})", plain(&json["value"]), plain(&json["source"]))
         }
         Json::Object(fields) if !fields.is_empty() => {
-            return fields.iter().for_each(|(name, value)| add_rows(table, &inner(name), value));
+            return fields.iter().for_each(|(name, value)| add_rows(rows, &inner(name), value));
         }
         Json::Array(items) if items.iter().any(Json::is_object) => {
             return items
                 .iter()
-                .for_each(|item| add_rows(table, &inner(&plain(&item["name"])), item));
+                .for_each(|item| add_rows(rows, &inner(&plain(&item["name"])), item));
         }
         Json::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
         other => plain(other),
     };
-    let value = if text.is_empty() { ("-".to_owned(), DIM) } else { (printable(&text), PLAIN) };
-    table.row([(printable(path), PLAIN), value]);
+    rows.push((path.to_owned(), text));
 }
 
 fn plain(json: &Json) -> String {
