@@ -1,13 +1,18 @@
 //! `report`: one document for a bug report. It works whatever is broken.
 
+mod identity;
+mod sessions;
+
 use std::env::consts::{ARCH, OS};
 use std::io::{self, Write};
 
 use jarvis_registry::__private::printable;
-use jarvis_registry::logs::Masker;
 use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
 use serde::Serialize;
+use serde_json::Value as Json;
 
+use self::identity::{Identity, without_user_field};
+use self::sessions::SessionLine;
 use super::{Context, Outcome, doctor, status};
 use crate::wording::{on_off, setting_value, winning_detail};
 
@@ -27,6 +32,7 @@ struct Report {
     tables: Vec<Difference>,
     findings: Vec<Diagnostic>,
     log: Vec<String>,
+    session_log: Vec<SessionLine>,
 }
 
 #[derive(Serialize)]
@@ -44,6 +50,7 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
         findings.push(error);
         Vec::new()
     });
+    let session_log = sessions::latest_problems(registry, &mut findings);
     let report = Report {
         host: context.host().name(),
         host_version: snapshot.host_version().map(str::to_owned),
@@ -54,17 +61,19 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
         settings: changed_settings(&snapshot),
         tables: changed_table_keys(&snapshot),
         findings,
-        log,
+        log: log.iter().map(|line| without_user_field(line)).collect(),
+        session_log,
     };
-    // A held secret may stand in any value, so the whole is masked once more.
-    let masker = registry.masker();
+    // A held secret may stand in any value, so the whole is masked once more. That comes first,
+    // since a secret that has the user's name in it would not be found afterwards.
+    let (masker, identity) = (registry.masker(), Identity::of(registry.environment()));
+    let clean = |text: &str| identity.hide(&masker.mask(text));
     if context.json {
-        let masked = masker.mask(&serde_json::to_string(&report).map_err(io::Error::from)?);
-        context
-            .console
-            .json(&serde_json::from_str::<serde_json::Value>(&masked).map_err(io::Error::from)?)?;
+        let mut json = serde_json::to_value(&report).map_err(io::Error::from)?;
+        clean_json(&mut json, &clean);
+        context.console.json(&json)?;
     } else {
-        report.write_markdown(&mut context.console, &masker)?;
+        report.write_markdown(&mut context.console, clean)?;
     }
     context.console.flush()?;
     context.console.errors.report(&Diagnostic::note(
@@ -72,6 +81,23 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
         format!("read the report before you post it. {ADVICE}"),
     ));
     Ok(())
+}
+
+/// Applies `clean` to the free text in `json`. The other texts are fixed words that scripts match on.
+fn clean_json(json: &mut Json, clean: &impl Fn(&str) -> String) {
+    const FIXED_WORDS: [&str; 5] = ["host", "engine", "source", "severity", "problem"];
+    match json {
+        Json::String(text) => *text = clean(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| clean_json(item, clean)),
+        Json::Object(fields) => {
+            for (name, value) in fields {
+                if !FIXED_WORDS.contains(&name.as_str()) {
+                    clean_json(value, clean);
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 fn system() -> String {
@@ -119,7 +145,11 @@ fn changed_table_keys(snapshot: &Snapshot) -> Vec<Difference> {
 }
 
 impl Report {
-    fn write_markdown(&self, output: &mut impl Write, masker: &Masker) -> io::Result<()> {
+    fn write_markdown(
+        &self,
+        output: &mut impl Write,
+        clean: impl Fn(&str) -> String,
+    ) -> io::Result<()> {
         writeln!(
             output,
             "# Report from {}\n\n<!-- Read this before you post it. {ADVICE} -->",
@@ -142,15 +172,19 @@ impl Report {
             differences.iter().map(line).collect()
         };
         let finding = |finding: &Diagnostic| format!("{}: {finding}", finding.severity());
+        let in_session = |SessionLine { session, line }: &SessionLine| format!("{session}  {line}");
         for (heading, lines) in [
             ("Versions and system", about),
             ("Flags that are set, or differ from their defaults", lines(&self.flags)),
             ("Settings that are set", [lines(&self.settings), lines(&self.tables)].concat()),
             ("Findings of doctor", self.findings.iter().map(finding).collect()),
-            ("Last log lines", self.log.clone()),
+            ("Last lines of the global log", self.log.clone()),
+            (
+                "Latest warnings and errors of the sessions",
+                self.session_log.iter().map(in_session).collect(),
+            ),
         ] {
-            let text: Vec<_> =
-                lines.iter().map(|line| printable(masker.mask(line).trim_end())).collect();
+            let text: Vec<_> = lines.iter().map(|line| printable(clean(line).trim_end())).collect();
             writeln!(
                 output,
                 "\n## {heading}\n\n{}",

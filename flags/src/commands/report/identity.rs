@@ -1,0 +1,68 @@
+//! Keeping the user's name out of a report.
+
+use jarvis_registry::Environment;
+
+/// These say nothing about a person, and are ordinary words in a message.
+const COMMON_NAMES: [&str; 4] = ["root", "user", "admin", "administrator"];
+
+/// The user's home and name, in the spellings that a report may have.
+pub(super) struct Identity {
+    homes: Vec<String>,
+    names: Vec<String>,
+}
+
+impl Identity {
+    pub fn of(environment: &Environment) -> Self {
+        let mut homes = Vec::new();
+        for home in ["HOME", "USERPROFILE"].into_iter().filter_map(|name| environment.path(name)) {
+            for path in home.canonicalize().into_iter().chain([home]) {
+                // A home of `/` is no part of a name.
+                if path.parent().is_some() && path.is_absolute() {
+                    let text = path.to_string_lossy().trim_end_matches(['/', '\\']).to_owned();
+                    // A quoted field of a log line doubles each backslash.
+                    homes.extend([text.replace('\\', r"\\"), text]);
+                }
+            }
+        }
+        let names = ["USER", "LOGNAME", "USERNAME", "SUDO_USER"].into_iter();
+        let names = names.filter_map(|variable| environment.text(variable));
+        let names = names.filter(|name| !COMMON_NAMES.contains(&name.to_lowercase().as_str()));
+        Self { homes, names: names.map(str::to_owned).collect() }
+    }
+
+    /// `text` with `~` for the home, and `<user>` for the name.
+    pub fn hide(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for home in &self.homes {
+            text = replace_whole(&text, home, "~");
+        }
+        for name in &self.names {
+            text = replace_whole(&text, name, "<user>");
+        }
+        text
+    }
+}
+
+/// Replaces `word` only where it is not part of a longer name, so `/home/kim` leaves `/home/kim-2` alone.
+fn replace_whole(text: &str, word: &str, replacement: &str) -> String {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let (mut result, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(word) {
+        let end = start + word.len();
+        if !text[..start].ends_with(is_in_name) && !text[end..].starts_with(is_in_name) {
+            result.push_str(&text[done..start]);
+            result.push_str(replacement);
+            done = end;
+        }
+    }
+    result + &text[done..]
+}
+
+/// A log line without the field that says who made the change, which may be another user.
+pub(super) fn without_user_field(line: &str) -> String {
+    let Some((before, rest)) = line.rsplit_once(" user=") else { return line.to_owned() };
+    match rest.split_once(" pid=") {
+        Some((_, after)) => format!("{before} pid={after}"),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,44 @@
+//! The latest warnings and errors in the sessions' logs.
+
+use jarvis_registry::logs::{LogReader, level_of};
+use jarvis_registry::{Diagnostic, Registry};
+use serde::Serialize;
+use tracing::Level;
+
+use super::identity::without_user_field;
+
+const MAX_LINES: usize = 30;
+/// A log with no warning must be read to its start, and a home may have thousands.
+const MAX_SESSIONS: usize = 50;
+
+#[derive(Serialize)]
+pub(super) struct SessionLine {
+    pub session: String,
+    pub line: String,
+}
+
+/// Oldest first. A log that cannot be read adds to `findings`.
+pub(super) fn latest_problems(
+    registry: &Registry,
+    findings: &mut Vec<Diagnostic>,
+) -> Vec<SessionLine> {
+    let is_problem = |line: &str| level_of(line).is_some_and(|level| level <= Level::WARN);
+    let stored = registry.stored_logs();
+    let sessions = stored.logs().iter().rev().filter_map(|log| Some((log.session()?, log.path())));
+    let mut found = Vec::new();
+    for (session, path) in sessions.take(MAX_SESSIONS) {
+        match LogReader::new(path).last_lines(MAX_LINES, is_problem) {
+            Ok(lines) => found.extend(lines.iter().map(|line| SessionLine {
+                session: session.to_owned(),
+                line: without_user_field(line),
+            })),
+            Err(error) => findings.push(error),
+        }
+    }
+    found.sort_by(|a, b| time_of(&a.line).cmp(time_of(&b.line)));
+    found.split_off(found.len().saturating_sub(MAX_LINES))
+}
+
+fn time_of(line: &str) -> &str {
+    line.split_once(' ').map_or(line, |(time, _)| time)
+}
