@@ -187,3 +187,16 @@ fn exec_refuses_an_override_that_it_cannot_pass_on() {
     let reply = Sandbox::new().run("--set default_model=other env exec -- no-such-program");
     reply.exits(2).warns("`default_model` has no variable");
 }
+
+#[test]
+fn exec_passes_on_the_engine_and_that_beats_the_workspace() {
+    let sandbox = Sandbox::new();
+    let engine = |options: &str| {
+        let mut command = sandbox.command(&format!("{options} env exec --"));
+        command.args([BINARY, "status", "--json"]).reply().json()["engine"].clone()
+    };
+    assert_eq!(engine("--engine legacy"), "legacy");
+    assert_eq!(engine("--set JARVIS_CODE_LEGACY_FLAG=1 --engine v2"), "v2");
+    sandbox.run("env set JARVIS_CODE_LEGACY_FLAG=1").exits(0);
+    assert_eq!([engine(""), engine("--engine v2")], ["legacy", "v2"]);
+}

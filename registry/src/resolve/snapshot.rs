@@ -89,11 +89,23 @@ impl Snapshot {
     /// files say: `command.envs(snapshot.child_variables())`. The policy still wins there.
     /// A flag that has no variable is left out, so the child resolves it for itself.
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
-        let engines = self.catalog().host().engines().iter();
-        let engines = engines.filter_map(|&engine| Some((engine.switch?, engine == self.engine())));
+        let engines = self.engine_switches();
         let flags =
             self.flags.iter().filter_map(|state| Some((state.flag().variable()?, state.enabled())));
         engines.chain(flags).map(|(variable, on)| (variable, if on { "1" } else { "0" })).collect()
+    }
+
+    /// Each engine's variable, and whether that engine is running.
+    #[doc(hidden)]
+    pub fn engine_switches(&self) -> impl Iterator<Item = (&'static str, bool)> {
+        let engines = self.catalog().host().engines().iter();
+        engines.filter_map(|&engine| Some((engine.switch?, engine == self.engine())))
+    }
+
+    /// The engine that the builder was given. A policy may have put another in its place.
+    #[doc(hidden)]
+    pub fn requested_engine(&self) -> Option<&'static Engine> {
+        self.inputs.options.engine
     }
 
     /// Why `setting` has its value, or `None` for another host's setting.

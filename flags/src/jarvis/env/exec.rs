@@ -5,19 +5,24 @@ use std::path::Path;
 use std::process;
 
 use jarvis_engines::workspace::Workspace;
-use jarvis_registry::{Diagnostic, Layer, Location, Problem, Registry, Snapshot, Source};
+use jarvis_registry::{Diagnostic, Layer, Location, Problem, Snapshot, Source};
 
-use crate::commands::Outcome;
+use crate::commands::{Context, Outcome};
 
-pub(super) fn run(registry: &Registry, workspace: &Workspace, words: &[OsString]) -> Outcome {
-    ensure_no_table_key_is_given(&registry.snapshot())?;
+pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) -> Outcome {
+    let snapshot = context.registry.snapshot();
+    ensure_no_table_key_is_given(&snapshot)?;
+    if snapshot.requested_engine().is_some_and(|engine| engine != snapshot.engine()) {
+        // One of them says that the policy rules that engine out.
+        context.report_warnings();
+    }
     let program = &words[0];
     #[cfg(windows)]
-    let program = find_program(registry, workspace, program)?;
+    let program = find_program(&context.registry, workspace, program)?;
     let mut command = process::Command::new(program);
     workspace.apply(command.args(&words[1..]))?;
-    // The command is part of this run, so `--enable`, `--disable` and `--set` reach it.
-    command.envs(command_line_variables(&registry.snapshot()));
+    // The command is part of this run, so `--enable`, `--disable`, `--set` and `--engine` reach it.
+    command.envs(command_line_variables(&snapshot));
     // Becoming the command passes on its exit status and every signal.
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
@@ -36,7 +41,7 @@ pub(super) fn run(registry: &Registry, workspace: &Workspace, words: &[OsString]
 /// it quotes the arguments so that `cmd.exe` takes them as text, and refuses those that it cannot.
 #[cfg(windows)]
 fn find_program(
-    registry: &Registry,
+    registry: &jarvis_registry::Registry,
     workspace: &Workspace,
     name: &OsString,
 ) -> Result<std::path::PathBuf, Diagnostic> {
@@ -67,7 +72,13 @@ fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
         let setting = state.setting();
         Some((setting.variable()?, setting.variable_text(given(state.layers())?)))
     });
-    flags.chain(settings).collect()
+    let mut variables = Vec::from_iter(flags.chain(settings));
+    // These come last, since `--engine` beats a switch from `--set`.
+    if snapshot.requested_engine().is_some() {
+        let switches = snapshot.engine_switches();
+        variables.extend(switches.map(|(variable, on)| (variable, u8::from(on).to_string())));
+    }
+    variables
 }
 
 fn given<T>(layers: &[Layer<T>]) -> Option<&T> {
@@ -77,7 +88,7 @@ fn given<T>(layers: &[Layer<T>]) -> Option<&T> {
 /// All of Jarvis's declarations have a variable, so its program cannot show this.
 #[cfg(test)]
 mod tests {
-    use jarvis_registry::{Engine, Host, Overrides, flag, setting};
+    use jarvis_registry::{Engine, Host, Overrides, Registry, flag, setting};
 
     use super::*;
 

@@ -128,7 +128,7 @@ impl Arguments {
             Command::Path => context.print_path(&find()?.proxy_env_path()),
             Command::Workspaces => all::list(context),
             Command::Move { old, new } => all::relocate(context, &old, &new),
-            Command::Exec { words } => exec::run(&registry, &find()?, &words),
+            Command::Exec { words } => exec::run(context, &find()?, &words),
             Command::Hook { shell, changes_since, direnv } => {
                 hook::run(context, shell, changes_since.as_deref(), direnv)
             }
