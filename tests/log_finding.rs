@@ -252,3 +252,38 @@ fn search_sorts_more_matches_than_fit_in_its_memory() {
     assert!(output.stdout == expected.as_bytes());
     assert_eq!(fs::read_dir(&sandbox.home).unwrap().count(), 2);
 }
+
+#[test]
+fn a_session_can_be_named_as_the_list_prints_it() {
+    let sandbox = with_three_logs();
+    sandbox.run("log write --session-dir a more").cleanly();
+    sandbox.run("log show --session-dir a").cleanly().prints("disk low").prints("more");
+    sandbox.run("log show --session-dir (global)").cleanly().prints("Disk full");
+    assert_eq!(
+        sandbox.run("log path --session-dir b --json").json()["path"],
+        json!(session_log(&sandbox, "b"))
+    );
+    sandbox.run("log show --session-dir c").warns("does not exist");
+
+    fs::create_dir(sandbox.root.join("b")).unwrap();
+    sandbox.run("log write --session-dir b here").cleanly();
+    sandbox.run("log show --session-dir b").prints("here").hides("done");
+}
+
+#[test]
+fn a_search_that_starts_in_the_future_says_so() {
+    let reply = with_three_logs().run("log search --since 2999-01-01T10:00");
+    reply.exits(1).warns("in the future, at 2999-01-01T10:00:00.000Z").warns("+02:00");
+}
+
+#[test]
+fn prune_spells_out_the_age_and_warns_that_m_is_not_months() {
+    let sandbox = Sandbox::new();
+    let prune = |age: &str| sandbox.run(&format!("log prune --older-than {age}")).exits(0);
+    prune("6m").prints("older than 6 minutes").warns("`6months`");
+    for (age, words) in
+        [("6months", "6 months"), ("90d", "90 days"), ("90m", "90 minutes"), ("1y", "1 year,")]
+    {
+        prune(age).cleanly().prints(&format!("older than {words}"));
+    }
+}

@@ -11,7 +11,7 @@ mod units;
 mod write;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
 use jarvis_registry::logs::level_of;
@@ -71,7 +71,7 @@ pub(crate) enum Command {
 #[derive(Debug, Args)]
 #[group(skip)]
 pub(crate) struct WhichLog {
-    /// Use the log of the session in this folder, not the global one
+    /// Use a session's log: its folder, or its name in `log sessions`
     #[arg(id = "flags.session-dir", long = "session-dir", value_name = "DIR")]
     session_dir: Option<PathBuf>,
 }
@@ -110,9 +110,26 @@ impl Level {
 
 impl WhichLog {
     fn path(&self, registry: &Registry) -> Result<PathBuf, Diagnostic> {
-        match &self.session_dir {
+        match self.session_folder(registry) {
             Some(folder) => Ok(registry.session_log_path(folder)),
             None => registry.log_path(),
+        }
+    }
+
+    /// `None` is the global log. A folder that exists beats a name from `log sessions`.
+    fn session_folder(&self, registry: &Registry) -> Option<PathBuf> {
+        let given = self.session_dir.as_deref()?;
+        if given.exists() {
+            return Some(given.to_owned());
+        }
+        if given == Path::new(sessions::GLOBAL_LABEL) {
+            return None;
+        }
+        let has_logs =
+            |folder: &Path| registry.session_log_path(folder).parent().is_some_and(Path::is_dir);
+        match registry.home().map(|home| home.join(given)) {
+            Ok(in_home) if has_logs(&in_home) => Some(in_home),
+            _ => Some(given.to_owned()),
         }
     }
 }

@@ -21,6 +21,8 @@ const MAX_SIZE: &str = "flags.max-size";
 #[derive(Debug)]
 pub(crate) struct Arguments {
     older_than: Option<Duration>,
+    /// The 6 of an age that was typed as `6m`.
+    number_before_m: Option<u64>,
     max_size: Option<u64>,
     dry_run: bool,
 }
@@ -32,7 +34,7 @@ impl Arguments {
         let older_than = Arg::new(OLDER_THAN)
             .value_name("AGE")
             .value_parser(units::parse_age)
-            .help("Remove the files last written longer ago than this, such as 30d");
+            .help("Remove the files last written longer ago than this, such as 30d or 6months");
         let max_size = Arg::new(MAX_SIZE)
             .value_name("SIZE")
             .value_parser(units::parse_size)
@@ -45,8 +47,10 @@ impl Arguments {
     }
 
     fn from_matches(matches: &ArgMatches) -> Self {
+        let typed_age = matches.get_raw(OLDER_THAN).and_then(|mut values| values.next()?.to_str());
         Self {
             older_than: matches.get_one(OLDER_THAN).copied(),
+            number_before_m: typed_age.and_then(|age| age.strip_suffix('m')?.trim().parse().ok()),
             max_size: matches.get_one(MAX_SIZE).copied(),
             dry_run: own_options::is_dry_run(matches),
         }
@@ -54,13 +58,19 @@ impl Arguments {
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
-    let Arguments { older_than, max_size, dry_run } = *arguments;
+    let Arguments { older_than, number_before_m, max_size, dry_run } = *arguments;
     context.registry.home()?;
+    let errors = context.console.errors;
+    // The last hour's files are always kept, so hardly anybody means fewer minutes than that.
+    if let Some(number @ 1..60) = number_before_m {
+        let message = format!("`{number}m` is in minutes, not months");
+        let fix = format!("for months, write `{number}months`");
+        errors.report(&Diagnostic::warning(Problem::InvalidValue, message).with_fix(fix));
+    }
     let prune = Prune::new().dry_run(dry_run);
     let prune = older_than.map_or(prune, |age| prune.older_than(age));
     let pruned = context.registry.prune_logs(max_size.map_or(prune, |size| prune.max_size(size)));
 
-    let errors = context.console.errors;
     pruned.diagnostics().iter().for_each(|problem| errors.report(problem));
     let failed = pruned.diagnostics().iter().any(|problem| problem.severity() == Severity::Error);
     if !failed && max_size.is_some_and(|limit| pruned.bytes_left() > limit) {
@@ -72,7 +82,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     if context.json {
         print_json(&mut context.console, &pruned, dry_run)?;
     } else {
-        print(&mut context.console, &pruned, dry_run)?;
+        print(&mut context.console, &pruned, arguments)?;
     }
     if failed { Err(Failure::Reported) } else { Ok(()) }
 }
@@ -81,18 +91,23 @@ fn bytes(pruned: &Pruned) -> u64 {
     pruned.files().iter().map(StoredFile::bytes).sum()
 }
 
-fn print(console: &mut Console, pruned: &Pruned, dry_run: bool) -> io::Result<()> {
+fn print(console: &mut Console, pruned: &Pruned, arguments: &Arguments) -> io::Result<()> {
     for file in pruned.files() {
         let (time, size) = (units::timestamp(file.last_write()), units::size(file.bytes()));
         writeln!(console, "{time}  {size:>10}  {}", printable(&file.path().to_string_lossy()))?;
     }
     let (files, left) = (counted(pruned.files().len(), "file"), units::size(pruned.bytes_left()));
-    let verb = if dry_run { "Would remove" } else { "Removed" };
-    writeln!(
-        console,
-        "{verb} {files} ({}), leaving {left} of session logs.",
+    let verb = if arguments.dry_run { "Would remove" } else { "Removed" };
+    let reason = match (arguments.older_than.map(units::age_in_words), arguments.max_size) {
+        (Some(age), None) => format!(" older than {age}"),
+        (Some(age), Some(size)) => format!(" older than {age} or past {}", units::size(size)),
+        (None, _) => String::new(),
+    };
+    let summary = format!(
+        "{verb} {files} ({}){reason}, leaving {left} of session logs.",
         units::size(bytes(pruned))
-    )
+    );
+    console.paragraph("", &summary)
 }
 
 fn print_json(console: &mut Console, pruned: &Pruned, dry_run: bool) -> io::Result<()> {

@@ -70,6 +70,9 @@ struct MatchJson<'a> {
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     let (stored, errors) = (sessions::find(context)?, context.console.errors);
+    if let Some(since) = arguments.since {
+        errors.report_warnings(&warning_if_in_future(since));
+    }
     let labels: Vec<_> = stored.logs().iter().map(|log| printable(sessions::label(log))).collect();
     let mut sorter = Sorter::new(context.registry.home().ok());
     let (mut width, mut has_match, mut is_complete) = (0, false, stored.diagnostics().is_empty());
@@ -104,6 +107,19 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
         (true, false) => Err(Failure::No),
         (true, true) => Ok(()),
     }
+}
+
+/// East of UTC, a recent local time is in the future when it is read as UTC.
+fn warning_if_in_future(since: SystemTime) -> Option<Diagnostic> {
+    let now = SystemTime::now();
+    if since <= now {
+        return None;
+    }
+    let [since, now] = [since, now].map(units::timestamp);
+    let message = format!("the search starts in the future, at {since}; in UTC it is now {now}");
+    let fix =
+        "end a local time with its offset, as in 2026-01-02T15:04+02:00, or give an age such as 1h";
+    Some(Diagnostic::warning(Problem::InvalidValue, message).with_fix(fix))
 }
 
 /// Why the search of one log ended early.

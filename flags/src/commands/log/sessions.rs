@@ -13,6 +13,9 @@ use crate::console::PLAIN;
 use crate::table::Table;
 use crate::wording::counted;
 
+/// In brackets, so that no session's folder is mistaken for it.
+pub(super) const GLOBAL_LABEL: &str = "(global)";
+
 pub(super) fn find(context: &Context) -> Result<StoredLogs, Diagnostic> {
     context.registry.log_path()?;
     let stored = context.registry.stored_logs();
@@ -20,9 +23,8 @@ pub(super) fn find(context: &Context) -> Result<StoredLogs, Diagnostic> {
     Ok(stored)
 }
 
-/// In brackets, so that no session's folder is mistaken for it.
 pub(super) fn label(log: &StoredLog) -> &str {
-    log.session().unwrap_or("(global)")
+    log.session().unwrap_or(GLOBAL_LABEL)
 }
 
 pub(super) fn run(context: &mut Context) -> Outcome {

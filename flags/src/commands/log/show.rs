@@ -20,10 +20,10 @@ pub(super) fn run(
     follow: bool,
 ) -> Outcome {
     let errors = context.console.errors;
-    if let Some(folder) = log.session_dir.as_ref().filter(|folder| !folder.exists()) {
+    if let Some(folder) = log.session_folder(&context.registry).filter(|folder| !folder.exists()) {
         errors.report(
             &Diagnostic::warning(Problem::Missing, "this session folder does not exist")
-                .at(Location::file(folder))
+                .at(Location::file(&folder))
                 .with_fix("check the path; `log sessions` lists the sessions under the home"),
         );
     }

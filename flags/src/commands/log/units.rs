@@ -6,7 +6,26 @@ use jarvis_registry::__private::parse_duration;
 use jarvis_registry::ByteSize;
 
 pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
-    parse_duration(text).ok_or("give an age with its unit, such as 90m, 12h or 30d")
+    parse_duration(text).ok_or("give an age with its unit, such as 90m, 30d or 6months")
+}
+
+/// In the largest unit that gives a whole number: "6 minutes", "90 days".
+pub(super) fn age_in_words(age: Duration) -> String {
+    // A year and a month are as long as `humantime` takes them to be.
+    const UNITS: [(&str, u64); 6] = [
+        ("year", 31_557_600),
+        ("month", 2_630_016),
+        ("day", 86_400),
+        ("hour", 3_600),
+        ("minute", 60),
+        ("second", 1),
+    ];
+    let seconds = age.as_secs();
+    match UNITS.iter().find(|&&(_, length)| seconds >= length && seconds.is_multiple_of(length)) {
+        Some((unit, length)) if seconds == *length => format!("1 {unit}"),
+        Some((unit, length)) => format!("{} {unit}s", seconds / length),
+        None => format!("{} seconds", age.as_secs_f64()),
+    }
 }
 
 /// An age, or a date with any time of day. It is in UTC, like the log, unless it has an offset.

@@ -10,7 +10,6 @@ use jarvis_registry::{Diagnostic, Problem};
 use super::{Level, WhichLog};
 use crate::commands::{Context, Failure, Outcome};
 
-/// It logs no start-up lines, since a hook may run it for every message.
 pub(super) fn run(
     context: &Context,
     log: &WhichLog,
@@ -30,7 +29,7 @@ pub(super) fn run(
         }
     });
 
-    let session = log.session_dir.as_ref().map(|folder| logs.open_session(folder));
+    let session = log.session_folder(&context.registry).map(|folder| logs.open_session(folder));
     let _entered = session.as_ref().map(|session| session.span().entered());
     match message {
         Some(message) => level.log(&message.to_string_lossy()),
