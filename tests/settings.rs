@@ -411,8 +411,11 @@ fn the_committed_reference_is_current() {
 
 #[test]
 fn the_schema_describes_flags_and_settings_and_forbids_no_other_key() {
-    let schema = Sandbox::new().run("schema").cleanly().hides("additionalProperties").json();
+    let schema = Sandbox::new().run("schema").cleanly().json();
     let tables = &schema["properties"];
+    for table in [&schema, &tables["mcp"], &tables["services"]["properties"]["brave"]] {
+        assert_eq!(table["additionalProperties"], true);
+    }
     assert_eq!(tables["experimental"]["properties"]["search_worker"]["default"], true);
     let timeout = &tables["mcp"]["properties"]["tool_timeout_ms"];
     assert_eq!(

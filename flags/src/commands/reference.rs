@@ -174,7 +174,30 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
             entry["properties"]["enabled"] = json!({ "type": "boolean" });
         }
     }
+    allow_other_keys(&mut schema);
     Ok(schema)
+}
+
+/// JSON Schema allows other keys unless it says otherwise, but tombi warns of them unless it says so.
+fn allow_other_keys(schema: &mut Json) {
+    let Json::Object(keywords) = schema else { return };
+    let is_table = keywords.contains_key("properties")
+        || keywords.get("type").is_some_and(|kind| kind == "object");
+    if is_table && !keywords.contains_key("unevaluatedProperties") {
+        keywords.entry("additionalProperties").or_insert(json!(true));
+    }
+    for (keyword, value) in keywords {
+        match (keyword.as_str(), value) {
+            ("properties" | "patternProperties" | "definitions" | "$defs", Json::Object(named)) => {
+                named.values_mut().for_each(allow_other_keys)
+            }
+            ("allOf" | "anyOf" | "oneOf", Json::Array(schemas)) => {
+                schemas.iter_mut().for_each(allow_other_keys)
+            }
+            ("additionalProperties" | "items", inner) => allow_other_keys(inner),
+            _ => {}
+        }
+    }
 }
 
 fn place_of<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
