@@ -37,9 +37,9 @@ fn json_has_the_promised_keys_and_explain_adds_the_layers() {
         "source": "config",
         "configValue": true,
         "restartRequired": true,
+        "stage": "experimental",
     });
     assert_eq!(sandbox.run("list --json").json()[6], expected);
-    expected["stage"] = json!("experimental");
     expected["layers"] = json!([
         { "source": "engine", "value": null, "location": null, "remark": "running v2", "wins": false },
         { "source": "env", "value": null, "location": expected["env"], "remark": "not set", "wins": false },

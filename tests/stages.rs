@@ -4,9 +4,10 @@ use jarvis_flags::panel::ExperimentsPanel;
 use jarvis_registry::{Problem, Registry, Stage, Toggle};
 use serde_json::json;
 
+use crate::rollout::{on, rules};
 use crate::studio::{DUMP, INDEX, JAIL, Studio, with_enabled};
-use crate::support::Sandbox;
 use crate::support::snapshot::drawn;
+use crate::support::{Sandbox, write};
 
 #[test]
 fn the_master_switch_turns_on_experimental_and_beta_flags_only() {
@@ -91,4 +92,26 @@ fn explain_the_docs_and_the_schema_give_the_stage() {
 fn a_flag_that_names_no_stage_is_experimental() {
     assert_eq!(INDEX.stage(), Stage::Experimental);
     assert_eq!(Sandbox::new().run("explain tower --json").json()["stage"], "experimental");
+}
+
+#[test]
+fn the_list_gives_each_flags_stage_as_json() {
+    let list = Studio::new().run("list --json").json();
+    let search = list.as_array().unwrap().iter().find(|flag| flag["id"] == "search").unwrap();
+    assert_eq!(search["stage"], "beta");
+}
+
+#[test]
+fn a_kill_does_not_bring_an_internal_flag_into_the_list_or_the_panel() {
+    let studio = Studio::with_config("rollout.url = 'rules.json'");
+    write(&studio.0.home.join("rules.json"), rules(&[on("dump.kill")]));
+    studio.run("rollout refresh").exits(0);
+    assert_eq!(studio.run("explain dump --json").verdict(), "off kill-switch");
+    for command in ["list", "list --json", "settings"] {
+        studio.run(command).cleanly().hides("dump").hides("DUMP");
+    }
+    let screen = drawn(&mut ExperimentsPanel::new(&studio.registry()), 100, 40);
+    assert!(screen.contains("File index") && !screen.contains("Frame dumps"), "{screen}");
+    studio.run("enable dump").exits(0);
+    studio.run("list").prints("dump");
 }

@@ -22,11 +22,12 @@ pub static HOST: Host = Host::new("acme", &[&MAIN, &LITE])
     .policy("acme-under-test")
     .project(".acme")
     .manifests("flags.d", "ACME_X_")
+    .rollout("ACME_ROLLOUT")
     .command("acme");
 
 flag! {
     /// Dumps frames.
-    pub static DUMP = { id: "dump", title: "Frame dumps", env: "ACME_DUMP", default: false, engines: [MAIN, LITE], stage: internal };
+    pub static DUMP = { id: "dump", title: "Frame dumps", env: "ACME_DUMP", default: false, engines: [MAIN, LITE], stage: internal, remote: true };
     /// Indexes files.
     pub static INDEX = { id: "index", title: "File index", env: "ACME_INDEX", default: false, engines: [MAIN, LITE] };
     /// Searches the index.

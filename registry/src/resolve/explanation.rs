@@ -102,15 +102,20 @@ impl Explanation {
 
     /// Whether somebody has set this flag itself, whether or not that decides it.
     pub fn is_set(&self) -> bool {
-        self.layers().iter().any(|layer| {
-            layer.has_entry && layer.source().is_choice() && layer.source() != Source::MasterEnv
-        })
+        self.sources_that_set_it().next().is_some()
     }
 
-    /// Whether a list should show it: an internal flag is left out unless it is set.
+    /// Whether a list should show it. An internal flag is left out unless it is set on this machine:
+    /// a kill reaches every user, and most have never heard of the flag.
     #[doc(hidden)]
     pub fn is_listed(&self) -> bool {
-        self.flag.stage() != Stage::Internal || self.is_set()
+        self.flag.stage() != Stage::Internal
+            || self.sources_that_set_it().any(|source| source != Source::KillSwitch)
+    }
+
+    fn sources_that_set_it(&self) -> impl Iterator<Item = Source> {
+        let sources = self.layers().iter().filter(|layer| layer.has_entry).map(Layer::source);
+        sources.filter(|&source| source.is_choice() && source != Source::MasterEnv)
     }
 
     /// The value and the source that config.toml takes the place of.

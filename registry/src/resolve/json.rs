@@ -20,6 +20,7 @@ pub struct FlagRow {
     source: Source,
     config_value: Option<bool>,
     restart_required: bool,
+    stage: Stage,
 }
 
 impl From<&Explanation> for FlagRow {
@@ -36,6 +37,7 @@ impl From<&Explanation> for FlagRow {
             source: state.source(),
             config_value: state.config_value(),
             restart_required: flag.restart_required(),
+            stage: flag.stage(),
         }
     }
 }
@@ -118,11 +120,9 @@ impl Serialize for Explanation {
         struct Full<'a> {
             #[serde(flatten)]
             row: FlagRow,
-            stage: Stage,
             layers: &'a [Layer],
         }
-        Full { row: self.into(), stage: self.flag().stage(), layers: self.layers() }
-            .serialize(serializer)
+        Full { row: self.into(), layers: self.layers() }.serialize(serializer)
     }
 }
 

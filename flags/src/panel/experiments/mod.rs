@@ -176,7 +176,9 @@ impl ExperimentsPanel {
         let wanted = searchable(&self.filter);
         let found_in = |text: &str| searchable(text).contains(&wanted);
         let is_offered = |&(index, state): &(usize, &Explanation)| {
-            state.flag().stage().is_on_trial() || state.is_set() || self.drafts.contains_key(&index)
+            state.flag().stage().is_on_trial()
+                || (state.is_set() && state.is_listed())
+                || self.drafts.contains_key(&index)
         };
         let mut ranked: Vec<_> =
             (self.snapshot.explain_all().iter().enumerate().filter(is_offered))
