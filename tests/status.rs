@@ -57,7 +57,7 @@ fn a_word_that_is_no_name_lists_what_matches_it_on_stderr() {
     for command in ["settings", "explain"] {
         let reply =
             sandbox.run(&format!("{command} FORKS")).exits(2).warns("forks.most, ACME_MOST_FORKS");
-        assert_eq!(reply.hides("tools.timeout").stdout, "");
+        assert_eq!(reply.hides("tools.timeout").hides("error:").stdout, "");
         sandbox.run(&format!("{command} milliseconds")).exits(2).warns("tools.timeout");
         sandbox
             .run(&format!("{command} tools.timeuot"))
@@ -121,18 +121,16 @@ fn in_a_projects_file_the_warning_names_the_projects_command() {
 
 #[cfg(unix)]
 #[test]
-fn at_80_columns_a_setting_takes_one_line_unless_its_value_is_long() {
+fn at_80_columns_each_setting_has_its_value_on_its_own_line() {
     let sandbox = crate::support::Sandbox::new();
-    let mut terminal = crate::support::terminal::Terminal::open(&sandbox.command("settings"));
+    let mut command = sandbox.command("settings");
+    command.env("JARVIS_WEB_FETCH_BASE_URL", format!("https://a.test/{}", "長".repeat(40)));
+    let mut terminal = crate::support::terminal::Terminal::open(&command);
     terminal.shows("JARVIS_WEB_SEARCH_BASE_URL");
     terminal.child.wait().unwrap();
     let screen = terminal.screen();
-    let words = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
-    assert!(
-        screen
-            .lines()
-            .any(|line| words(line) == ["JARVIS_SUBAGENT_TIMEOUT_MS", "default", "7200000"]),
-        "{screen}"
-    );
-    assert!(screen.lines().all(|line| line.len() <= 80), "{screen}");
+    let rows = Vec::from_iter(screen.lines().map(|line| Vec::from_iter(line.split_whitespace())));
+    assert!(rows.iter().all(|row| row[0].starts_with("JARVIS_") && row.len() > 1), "{screen}");
+    assert!(rows.contains(&vec!["JARVIS_OAUTH_HOST", "https://auth.kimi.com"]), "{screen}");
+    assert!(screen.contains("長… (env)"), "{screen}");
 }

@@ -26,6 +26,13 @@ impl<const N: usize> Table<N> {
         self.rows.push(cells);
     }
 
+    /// How many columns it takes if no cell is wrapped.
+    pub fn width(&self) -> usize {
+        let widest =
+            |column: usize| self.rows.iter().map(|row| display_width(&row[column].0)).max();
+        (0..N).filter_map(widest).sum::<usize>() + GAP * (N - 1)
+    }
+
     /// Off a terminal each row is one line, for `grep`.
     pub fn write(&self, console: &mut Console) -> io::Result<()> {
         let widths_in =

@@ -54,6 +54,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
     let former = [setting.former_env(), setting.former_config()].concat();
     let notes = [
+        setting.unit().map(|unit| format!(" `set` also takes {}.", unit.in_words())),
         setting.needs_flag().map(|flag| format!(" Needs the flag `{}`.", flag.id())),
         setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.name())),
         setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.name())),

@@ -1,13 +1,15 @@
 //! `settings`.
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use jarvis_registry::__private::{Named, SettingRow, Subject};
-use jarvis_registry::{Catalog, Problem, SettingExplanation, Snapshot, Stage, Value};
+use anstyle::Style;
+use jarvis_registry::__private::{Named, SettingRow, Subject, quoted};
+use jarvis_registry::{Catalog, Problem, SettingExplanation, Snapshot, Source, Stage, Value};
+use textwrap::core::display_width;
 
 use super::flags::{self, write_layers};
 use super::{Context, Failure, Outcome, table_keys};
-use crate::console::{BOLD, DIM, PLAIN};
+use crate::console::{BOLD, Console, DIM, PLAIN};
 use crate::table::Table;
 use crate::wording::{searchable, setting_notes, setting_value};
 
@@ -23,7 +25,7 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
     }
 }
 
-/// If `word` is no exact name, this reports that, with everything that has the word in it.
+/// If `word` is no exact name, this fails, and lists on stderr everything that has the word in it.
 pub(super) fn find<'a>(
     context: &Context,
     catalog: &'a Catalog,
@@ -39,7 +41,7 @@ pub(super) fn find<'a>(
         return Err(error.into());
     }
     let mut console = context.console.on_stderr();
-    console.errors.report(&error.with_fix("give one of these names, which match it"));
+    writeln!(console, "These match {}. Give one of their names to see its value.", quoted(word))?;
     for (names, description) in matches {
         writeln!(console, "\n  {BOLD}{names}{BOLD:#}")?;
         console.paragraph("      ", &description)?;
@@ -106,16 +108,60 @@ fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
     let has_keys = rows.iter().any(|(row, _)| row.env.is_empty());
     let heading = if has_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
     let mut table = Table::new([heading, "SOURCE", "VALUE"]);
-    for (row, value) in rows {
-        let is_given = row.source.is_choice();
-        let style = if is_given { BOLD } else { DIM };
+    for (row, value) in &rows {
+        let (name_style, style) = styles(row.source);
         table.row([
-            (row.name().to_owned(), if is_given { BOLD } else { PLAIN }),
+            (row.name().to_owned(), name_style),
             (row.source.to_string(), style),
-            (value.unwrap_or("-".to_owned()), style),
+            (value.as_deref().unwrap_or("-").to_owned(), style),
         ]);
     }
-    Ok(table.write(&mut context.console)?)
+    match context.console.width() {
+        Some(width) if table.width() > width => {
+            Ok(write_narrow(&mut context.console, heading, &rows, width)?)
+        }
+        _ => Ok(table.write(&mut context.console)?),
+    }
+}
+
+/// Of a row's name, and of its other cells.
+fn styles(source: Source) -> (Style, Style) {
+    if source.is_choice() { (BOLD, BOLD) } else { (PLAIN, DIM) }
+}
+
+/// Keeps each value on its name's line. The source has no column, and a long value is cut.
+fn write_narrow(
+    console: &mut Console,
+    heading: &str,
+    rows: &[(SettingRow, Option<String>)],
+    width: usize,
+) -> io::Result<()> {
+    const MIN_VALUE_WIDTH: usize = 12;
+    let name_widths = rows.iter().map(|(row, _)| row.name().len());
+    let column = name_widths.filter(|&own| own <= width / 2).max().unwrap_or(0);
+    writeln!(console, "{BOLD}{heading:column$}  VALUE (SOURCE, IF NOT THE DEFAULT){BOLD:#}")?;
+    for (row, value) in rows {
+        let source = match row.source {
+            Source::Default => String::new(),
+            source => format!(" ({source})"),
+        };
+        let name = format!("{:column$}  ", row.name());
+        let room = width.saturating_sub(name.len() + source.len()).max(MIN_VALUE_WIDTH);
+        let value = shortened(value.as_deref().unwrap_or("-"), room);
+        let (name_style, style) = styles(row.source);
+        writeln!(console, "{name_style}{name}{name_style:#}{style}{value}{source}{style:#}")?;
+    }
+    Ok(())
+}
+
+/// `text`, or as much of it as fits in `width` columns with an ellipsis.
+fn shortened(text: &str, width: usize) -> String {
+    if display_width(text) <= width {
+        return text.to_owned();
+    }
+    let starts = text.char_indices().map(|(end, _)| &text[..end]);
+    let start = starts.take_while(|start| display_width(start) < width).last();
+    format!("{}…", start.unwrap_or_default())
 }
 
 /// `value` has the sense of `name`.

@@ -38,7 +38,8 @@ impl Unit {
     }
 
     /// What a user may type in place of the number.
-    pub(crate) fn in_words(self) -> &'static str {
+    #[doc(hidden)]
+    pub fn in_words(self) -> &'static str {
         match self {
             Self::Milliseconds => "a time in whole milliseconds, such as 500ms, 30s or 2m",
             Self::Seconds => "a time in whole seconds, such as 30s or 2m",
