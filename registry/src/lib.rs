@@ -80,16 +80,19 @@ mod live;
 pub use bytesize::ByteSize;
 pub use catalog::{Catalog, assert_no_overdue_flags};
 pub use config::{ConfigValue, Toggle};
-pub use decisions::{RolloutDecision, RolloutFailure, RolloutStatus, VersionSource};
+pub use decisions::{
+    FlagShare, RolloutDecision, RolloutFailure, RolloutStatus, Simulation, VersionSource,
+};
 pub use declare::{
-    Accepts, CustomType, Engine, Flag, Host, Prerequisite, RuntimeFlag, Setting, SettingEnum,
-    SettingInfo, SettingType, Stage, Unit, Value, ValueKind,
+    Accepts, CustomType, Engine, FileKind, Flag, Host, Prerequisite, RuntimeFlag, Setting,
+    SettingEnum, SettingInfo, SettingType, Stage, Unit, Value, ValueKind,
 };
 pub use environment::Environment;
 #[cfg(feature = "watch")]
 pub use live::Watcher;
 pub use live::{
-    Builder, Change, Event, KeyChange, Registry, Saved, SavedValue, Subscription, TableChange,
+    Builder, Change, CheckReport, Event, KeyChange, Registry, Saved, SavedValue, Subscription,
+    TableChange,
 };
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};

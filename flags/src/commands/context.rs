@@ -28,7 +28,7 @@ pub(crate) struct Options {
     engine: Option<String>,
     /// Print JSON, for scripts
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
 }
 
 pub(crate) struct Context {
@@ -64,7 +64,7 @@ impl From<io::Error> for Failure {
 
 impl Options {
     pub fn run(&self, builder: Builder, command: impl FnOnce(&mut Context) -> Outcome) -> ExitCode {
-        let registry = match self.build(builder) {
+        let registry = match self.with_engine(builder).and_then(Builder::build_despite_files) {
             Ok(registry) => registry,
             Err(error) => {
                 Console::new(&Environment::capture()).errors.report(&error);
@@ -81,30 +81,30 @@ impl Options {
         };
         let outcome = command(&mut context);
         context.report_folder_warnings();
-        let flushed = context.console.flush();
-        let error = match outcome.and(flushed.map_err(Failure::Output)) {
-            Ok(()) => return ExitCode::SUCCESS,
-            Err(Failure::No) => return ExitCode::FAILURE,
-            Err(Failure::Reported) => return ExitCode::from(ERROR),
-            Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
-            Err(Failure::Output(error)) => {
-                Diagnostic::error(Problem::Io, format!("cannot write the output: {error}"))
-            }
-            Err(Failure::Error(error)) => error,
-        };
-        context.console.errors.report(&error);
-        ExitCode::from(ERROR)
+        finish(outcome, &mut context.console)
     }
 
-    fn build(&self, builder: Builder) -> Result<Registry, Diagnostic> {
+    /// For a command that must not read this machine's files.
+    pub fn run_without_registry(
+        &self,
+        builder: Builder,
+        command: impl FnOnce(Builder, &mut Console) -> Outcome,
+    ) -> ExitCode {
+        let mut console = Console::new(&Environment::capture());
+        let outcome = match self.with_engine(builder) {
+            Ok(builder) => command(builder, &mut console),
+            Err(error) => Err(error.into()),
+        };
+        finish(outcome, &mut console)
+    }
+
+    fn with_engine(&self, builder: Builder) -> Result<Builder, Diagnostic> {
         let Some(name) = &self.engine else {
-            return builder.build_despite_files();
+            return Ok(builder);
         };
         let engines = builder.host().engines();
         match engines.iter().find(|engine| engine.name().eq_ignore_ascii_case(name)) {
-            Some(engine) => builder.engine(engine).build_despite_files(),
+            Some(engine) => Ok(builder.engine(engine)),
             None => Err(Diagnostic::error(
                 Problem::UnknownName,
                 format!("no engine is called {}", quoted(name)),
@@ -112,6 +112,25 @@ impl Options {
             .with_fix(format!("the engines are {}", engine_names(engines).join(", ")))),
         }
     }
+}
+
+/// Flushes the output, reports any error, and gives the exit code.
+fn finish(outcome: Outcome, console: &mut Console) -> ExitCode {
+    let flushed = console.flush();
+    let error = match outcome.and(flushed.map_err(Failure::Output)) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::No) => return ExitCode::FAILURE,
+        Err(Failure::Reported) => return ExitCode::from(ERROR),
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Output(error)) => {
+            Diagnostic::error(Problem::Io, format!("cannot write the output: {error}"))
+        }
+        Err(Failure::Error(error)) => error,
+    };
+    console.errors.report(&error);
+    ExitCode::from(ERROR)
 }
 
 impl Context {

@@ -1,5 +1,6 @@
 //! The commands that suit any host.
 
+mod check;
 mod context;
 pub(crate) mod doctor;
 mod experiments;
@@ -23,6 +24,7 @@ use clap::{Args, Subcommand};
 use jarvis_registry::__private::Destination;
 use jarvis_registry::{Builder, Environment, Host, Registry, Toggle};
 
+pub(crate) use self::check::Check;
 pub(crate) use self::context::{Context, Failure, Options, Outcome};
 use self::values::{Assignment, Key};
 
@@ -32,7 +34,7 @@ use self::values::{Assignment, Key};
 #[command(about = "Show, explain and change feature flags", long_about = None)]
 pub struct Commands {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Mounted>,
     #[command(flatten)]
     options: Options,
 }
@@ -50,8 +52,22 @@ impl Commands {
     /// Like [`run`](Self::run), for a host that has more to say, such as an unmet prerequisite or
     /// its [`OverrideArgs`](crate::OverrideArgs).
     pub fn run_with(self, builder: Builder) -> ExitCode {
-        self.options.run(builder, |context| self.command.unwrap_or(Command::List).run(context))
+        match self.command.unwrap_or(Mounted::WithRegistry(Command::List)) {
+            Mounted::WithRegistry(command) => {
+                self.options.run(builder, |context| command.run(context))
+            }
+            Mounted::Check(check) => check.run(&self.options, builder),
+        }
     }
+}
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+enum Mounted {
+    #[command(flatten)]
+    WithRegistry(Command),
+    /// Check a file before it ships; exit with 1 if it has a problem
+    Check(Check),
 }
 
 /// A command's examples, for its help. `...` stands for the words that run the mounted commands.

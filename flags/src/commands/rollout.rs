@@ -105,9 +105,15 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
     };
     let properties: Vec<_> =
         status.context.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let paused = if status.paused { " (paused: only cached kills apply)" } else { "" };
+    let remark = if status.paused {
+        " (paused: only cached kills apply)"
+    } else if status.kills_only {
+        " (only kills apply: see `rollout.kills_only`)"
+    } else {
+        ""
+    };
     for (label, value) in [
-        ("URL", format!("{url}{paused}")),
+        ("URL", format!("{url}{remark}")),
         ("Last success", status.last_success.map_or("never".to_owned(), RolloutStatus::ago)),
         ("Last failure", failure.unwrap_or("none".to_owned())),
         ("Unfinished", unfinished),

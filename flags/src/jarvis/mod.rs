@@ -10,7 +10,7 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jarvis_engines::HOST;
 use jarvis_registry::{Environment, Registry};
 
-use crate::commands::{self, Options, examples};
+use crate::commands::{self, Check, Context, Options, Outcome, examples};
 use crate::{Completions, OverrideArgs};
 
 /// Show, explain and change Jarvis Code's feature flags and settings
@@ -30,6 +30,8 @@ struct Program {
 enum Command {
     #[command(flatten)]
     Generic(commands::Command),
+    /// Check a file before it ships; exit with 1 if it has a problem
+    Check(Check),
     /// Show the model, provider, headers or proxy that Jarvis would use
     #[command(subcommand, after_help = examples!("resolve model"))]
     Resolve(resolve::Command),
@@ -60,23 +62,29 @@ pub fn main() -> ExitCode {
         .environment(environment)
         .command_line(program.overrides)
         .fallback_version(env!("CARGO_PKG_VERSION"));
-    program.options.run(builder, |context| match program.command {
-        None => commands::Command::List.run(context),
-        Some(Command::Generic(commands::Command::Doctor)) => {
-            commands::doctor::run(context, env::check(&context.registry))
-        }
-        Some(Command::Generic(commands::Command::Report)) => {
-            commands::report::run(context, env::check(&context.registry))
-        }
-        Some(Command::Generic(commands::Command::Status)) => {
+    let options = program.options;
+    match program.command.unwrap_or(Command::Generic(commands::Command::List)) {
+        Command::Generic(command) => options.run(builder, |context| run_generic(command, context)),
+        Command::Check(check) => check.run(&options, builder),
+        Command::Resolve(command) => options.run(builder, |context| command.run(context)),
+        Command::Env(arguments) => options.run(builder, |context| arguments.run(context)),
+        Command::Completions(completions) => options.run(builder, |context| {
+            completions.print(context, Program::command(), &[("service", &resolve::SERVICES)])
+        }),
+        Command::Man => options.run(builder, |context| {
+            Ok(help::write_man_page(Program::command(), &mut context.console)?)
+        }),
+    }
+}
+
+/// Some of them also cover Jarvis's workspaces.
+fn run_generic(command: commands::Command, context: &mut Context) -> Outcome {
+    match command {
+        commands::Command::Doctor => commands::doctor::run(context, env::check(&context.registry)),
+        commands::Command::Report => commands::report::run(context, env::check(&context.registry)),
+        commands::Command::Status => {
             commands::status::run(context, env::file_in_use(&context.registry))
         }
-        Some(Command::Generic(command)) => command.run(context),
-        Some(Command::Resolve(command)) => command.run(context),
-        Some(Command::Env(arguments)) => arguments.run(context),
-        Some(Command::Completions(completions)) => {
-            completions.print(context, Program::command(), &[("service", &resolve::SERVICES)])
-        }
-        Some(Command::Man) => Ok(help::write_man_page(Program::command(), &mut context.console)?),
-    })
+        command => command.run(context),
+    }
 }

@@ -23,6 +23,13 @@ pub(crate) fn reject(
         ["id", "variable", "config key"].map(|noun| Claims::new(noun, count));
     for (info, role) in host_settings {
         variables.claim(info.env(), &Owner::Host(role, info.site))?;
+        // No other default of the host's own settings is the host's to choose.
+        if host.rollout_url.is_some() && info.config_key().is_some() && has_invalid_default(info) {
+            let message =
+                format!("the roll-out URL of {} ({}) is not valid", host.name(), info.site);
+            return Err(Diagnostic::error(Problem::Declaration, message)
+                .with_fix("give `Host::rollout_url` an https URL"));
+        }
     }
     for gone in removed_flags {
         let owner = Owner::Declaration("removed flag", gone.id, gone.site);
@@ -135,9 +142,14 @@ fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'stat
             );
         }
     }
-    let default = info.default_value().filter(|default| !matches!(default, Value::Bool(_)))?;
-    matches!(info.rule.read(&default.variable_text()), Reading::Invalid)
-        .then_some("a `default` that it does not accept")
+    has_invalid_default(info).then_some("a `default` that it does not accept")
+}
+
+fn has_invalid_default(info: &SettingInfo) -> bool {
+    match info.default_value() {
+        None | Some(Value::Bool(_)) => false,
+        Some(default) => matches!(info.rule.read(&default.variable_text()), Reading::Invalid),
+    }
 }
 
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! Manifests, in which a plugin in any language declares its flags.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{ConfigFile, ConfigValue, Node};
 use crate::catalog::{Plugin, PluginWarning};
@@ -13,6 +13,8 @@ use crate::text::{is_same, quoted};
 const VERSION: u64 = 1;
 /// Past this many in one manifest, unknown keys are counted and not listed.
 const MAX_UNKNOWN_KEYS: usize = 20;
+/// Each warning lists the manifest's ids, so one for each flag of a huge manifest would stall a start.
+const MAX_MISTAKES: usize = 100;
 const TOP_KEYS: [&str; 2] = ["version", "flags"];
 const FLAG_KEYS: [&str; 9] = [
     "title",
@@ -26,39 +28,85 @@ const FLAG_KEYS: [&str; 9] = [
     "requires",
 ];
 
+/// What could be read of one manifest.
+#[derive(Default)]
+struct Manifest {
+    /// Those that have no mistake.
+    flags: Vec<(RuntimeFlag, Option<Location>)>,
+    /// Any one of them leaves all of it out.
+    mistakes: Vec<PluginWarning>,
+    unknown_keys: Vec<PluginWarning>,
+}
+
 /// One plugin for each `*.toml` in `folder` that can be read, in name order.
 pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<Plugin> {
-    let paths = toml_files_in(folder).unwrap_or_else(|error| {
-        let error = Diagnostic::io("read the manifests", folder, &error);
-        warnings.push(PluginWarning { ids: None, warning: error.with_severity(Severity::Warning) });
-        Vec::new()
-    });
     let mut plugins = Vec::new();
-    for path in paths {
-        let file = ConfigFile::read(&path, None);
-        let root = ConfigValue::root(&file.document);
-        let plugin = match &file.error {
-            Some(error) => Err(error.clone()),
-            None if !file.exists => {
-                Err(mistake(root, "it has just been removed", "install the plugin again"))
-            }
-            None => read_plugin(root),
-        };
-        match plugin {
-            Ok(plugin) => {
-                plugins.push(plugin);
-                warnings.extend(unknown_keys(root));
-            }
-            Err(error) => {
-                let message = format!("the manifest is left out: {}", error.message());
-                let warning = Diagnostic::warning(Problem::Declaration, message)
-                    .with_fix(error.fix().unwrap_or_default())
-                    .at(error.location().cloned().unwrap_or(Location::file(&path)));
-                warnings.push(PluginWarning { ids: ids_in(root), warning });
+    for path in manifests_in(folder, warnings) {
+        let manifest = read_manifest(&path);
+        // A user needs to know only that it is left out. `check` gives its author the rest.
+        match manifest.mistakes.into_iter().next() {
+            Some(first) => warnings.push(first),
+            None => {
+                plugins.push(Plugin { flags: manifest.flags });
+                warnings.extend(manifest.unknown_keys);
             }
         }
     }
     plugins
+}
+
+impl Plugin {
+    /// Reads a manifest, or a folder of them, with a warning for every mistake. Each flag is a plugin
+    /// of its own, so that one which is not admitted hides nothing of the next.
+    pub(crate) fn read_to_check(path: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<Self> {
+        let paths = if path.is_dir() { manifests_in(path, warnings) } else { vec![path.into()] };
+        let mut plugins = Vec::new();
+        for manifest in paths.iter().map(|path| read_manifest(path)) {
+            plugins.extend(manifest.flags.into_iter().map(|flag| Self { flags: vec![flag] }));
+            warnings.extend(manifest.mistakes.into_iter().chain(manifest.unknown_keys));
+        }
+        plugins
+    }
+}
+
+fn manifests_in(folder: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<PathBuf> {
+    toml_files_in(folder).unwrap_or_else(|error| {
+        let error = Diagnostic::io("read the manifests", folder, &error);
+        warnings.push(PluginWarning { ids: None, warning: error.with_severity(Severity::Warning) });
+        Vec::new()
+    })
+}
+
+fn read_manifest(path: &Path) -> Manifest {
+    let file = ConfigFile::read(path, None);
+    let root = ConfigValue::root(&file.document);
+    let tables = match &file.error {
+        Some(error) => Err(error.clone()),
+        None if !file.exists => {
+            Err(mistake(root, "it has just been removed", "install the plugin again"))
+        }
+        None => flag_tables(root),
+    };
+    let (mut manifest, mut errors) = (Manifest::default(), Vec::new());
+    match tables {
+        Ok(tables) => {
+            for (id, table) in tables.entries() {
+                if let Some(flag) = read_flag(id, table, &mut errors) {
+                    manifest.flags.push((flag, Some(table.location())));
+                }
+            }
+            manifest.unknown_keys = unknown_keys(root);
+        }
+        Err(error) => errors.push(error),
+    }
+    for error in errors.into_iter().take(MAX_MISTAKES) {
+        let message = format!("the manifest is left out: {}", error.message());
+        let warning = Diagnostic::warning(Problem::Declaration, message)
+            .with_fix(error.fix().unwrap_or_default())
+            .at(error.location().cloned().unwrap_or(Location::file(path)));
+        manifest.mistakes.push(PluginWarning { ids: ids_in(root), warning });
+    }
+    manifest
 }
 
 /// `None` if the manifest has no table of flags.
@@ -113,7 +161,8 @@ fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWar
     PluginWarning { ids: Some(ids), warning: warning.with_fix(fix) }
 }
 
-fn read_plugin(root: ConfigValue<'_>) -> Result<Plugin, Diagnostic> {
+/// The table that has one for each flag.
+fn flag_tables(root: ConfigValue<'_>) -> Result<ConfigValue<'_>, Diagnostic> {
     if let Some(version) = root.get("version").filter(|version| version.integer() != Some(VERSION))
     {
         let fix = format!(
@@ -122,26 +171,26 @@ fn read_plugin(root: ConfigValue<'_>) -> Result<Plugin, Diagnostic> {
         return Err(mistake(version, "its format is unknown", &fix));
     }
     let tables = root.get("flags").filter(|flags| flags.table().is_some());
-    let tables = tables.ok_or_else(|| {
-        mistake(root, "it declares no flags", "add a table `[flags.ID]` for each")
-    })?;
-    let flags =
-        tables.entries().map(|(id, table)| Ok((read_flag(id, table)?, Some(table.location()))));
-    Ok(Plugin { flags: flags.collect::<Result<_, _>>()? })
+    tables.ok_or_else(|| mistake(root, "it declares no flags", "add a table `[flags.ID]` for each"))
 }
 
-fn read_flag(id: &str, table: ConfigValue<'_>) -> Result<RuntimeFlag, Diagnostic> {
+/// `None` if it adds to `errors`.
+fn read_flag(
+    id: &str,
+    table: ConfigValue<'_>,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<RuntimeFlag> {
     const TEXT: &str = "text in quotes";
     const BOOLEAN: &str = "true or false";
     const NAMES: &str = "an array of names in quotes";
-    let fields = Fields { id, table };
+    let mut fields = Fields { id, table, errors: Vec::new() };
     let mut flag = RuntimeFlag::new(
         id,
-        fields.required("title", TEXT, ConfigValue::text)?,
-        fields.required("description", TEXT, ConfigValue::text)?,
-        fields.required("default", BOOLEAN, ConfigValue::boolean)?,
+        fields.required("title", TEXT, ConfigValue::text).unwrap_or_default(),
+        fields.required("description", TEXT, ConfigValue::text).unwrap_or_default(),
+        fields.required("default", BOOLEAN, ConfigValue::boolean).unwrap_or_default(),
     );
-    if let Some(engines) = fields.optional("engines", NAMES, names)? {
+    if let Some(engines) = fields.optional("engines", NAMES, names) {
         flag = flag.engines(engines);
     }
     let stages = format!("one of {}", Stage::ALL.map(Stage::name).join(", "));
@@ -150,12 +199,17 @@ fn read_flag(id: &str, table: ConfigValue<'_>) -> Result<RuntimeFlag, Diagnostic
             .into_iter()
             .find(|stage| value.text().is_some_and(|text| is_same(text, stage.name())))
     };
-    Ok(flag
-        .stage(fields.optional("stage", &stages, stage)?.unwrap_or_default())
-        .restart(fields.optional("restart", BOOLEAN, ConfigValue::boolean)?.unwrap_or(false))
-        .project(fields.optional("project", BOOLEAN, ConfigValue::boolean)?.unwrap_or(true))
-        .remote(fields.optional("remote", BOOLEAN, ConfigValue::boolean)?.unwrap_or(false))
-        .requires(fields.optional("requires", NAMES, names)?.unwrap_or_default()))
+    flag = flag
+        .stage(fields.optional("stage", &stages, stage).unwrap_or_default())
+        .restart(fields.optional("restart", BOOLEAN, ConfigValue::boolean).unwrap_or(false))
+        .project(fields.optional("project", BOOLEAN, ConfigValue::boolean).unwrap_or(true))
+        .remote(fields.optional("remote", BOOLEAN, ConfigValue::boolean).unwrap_or(false))
+        .requires(fields.optional("requires", NAMES, names).unwrap_or_default());
+    if fields.errors.is_empty() {
+        return Some(flag);
+    }
+    errors.append(&mut fields.errors);
+    None
 }
 
 fn names(value: ConfigValue<'_>) -> Option<Vec<&str>> {
@@ -168,34 +222,36 @@ fn names(value: ConfigValue<'_>) -> Option<Vec<&str>> {
 struct Fields<'a> {
     id: &'a str,
     table: ConfigValue<'a>,
+    errors: Vec<Diagnostic>,
 }
 
 impl<'a> Fields<'a> {
     fn optional<T>(
-        &self,
+        &mut self,
         key: &str,
         accepted: &str,
         read: impl Fn(ConfigValue<'a>) -> Option<T>,
-    ) -> Result<Option<T>, Diagnostic> {
-        let invalid = |value| {
-            mistake(value, &format!("`{key}` is not valid"), &format!("set it to {accepted}"))
-        };
-        self.table.get(key).map(|value| read(value).ok_or_else(|| invalid(value))).transpose()
+    ) -> Option<T> {
+        let written = self.table.get(key)?;
+        let value = read(written);
+        if value.is_none() {
+            let cause = format!("`{key}` is not valid");
+            self.errors.push(mistake(written, &cause, &format!("set it to {accepted}")));
+        }
+        value
     }
 
     fn required<T>(
-        &self,
+        &mut self,
         key: &str,
         accepted: &str,
         read: impl Fn(ConfigValue<'a>) -> Option<T>,
-    ) -> Result<T, Diagnostic> {
-        self.optional(key, accepted, read)?.ok_or_else(|| {
-            mistake(
-                self.table,
-                &format!("{} has no `{key}`", quoted(self.id)),
-                &format!("add one, set to {accepted}"),
-            )
-        })
+    ) -> Option<T> {
+        if self.table.get(key).is_none() {
+            let cause = format!("{} has no `{key}`", quoted(self.id));
+            self.errors.push(mistake(self.table, &cause, &format!("add one, set to {accepted}")));
+        }
+        self.optional(key, accepted, read)
     }
 }
 

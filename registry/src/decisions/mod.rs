@@ -1,12 +1,15 @@
 //! What a publisher's rules decide, and where they came from. Without the cargo feature `rollout`
 //! these types still exist, and no snapshot has any.
 
+mod simulation;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize, Serializer};
 
+pub use self::simulation::{FlagShare, Simulation};
 use crate::declare::{Flag, Host};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Problem};
@@ -35,6 +38,9 @@ pub struct RolloutStatus {
     pub enabled: bool,
     /// True while that cannot be read. Nothing is fetched then, and only cached kills apply.
     pub paused: bool,
+    /// True if experiments are refused, so that only kills apply. It is also true while
+    /// `rollout.kills_only` is not valid or cannot be read.
+    pub kills_only: bool,
     /// When the rules were last fetched, or found unchanged.
     #[serde(serialize_with = "optional_time")]
     pub last_success: Option<SystemTime>,
@@ -134,6 +140,9 @@ pub struct RolloutDecision {
     pub rollout: Option<bool>,
     /// What the feature `<id>.kill` gives, if there is one.
     pub killed: Option<bool>,
+    /// Why it is killed: the kill's description, as one printable line of at most 200 characters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The names of those features whose rules are not understood. Such a kill keeps its last
     /// result, and any other feature gives nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -44,6 +44,7 @@ pub struct Host {
     pub(crate) find_origins: Option<FindOrigins>,
     pub(crate) rollout_prefix: Option<&'static str>,
     pub(crate) rollout_options: &'static [PrefixedOption],
+    pub(crate) rollout_url: Option<&'static str>,
     #[allow(dead_code, reason = "only the cargo feature `rollout` reads it")]
     pub(crate) rollout_proxy: Option<ChooseProxy>,
     pub(crate) check: Option<Check>,
@@ -96,6 +97,7 @@ impl Host {
             find_origins: None,
             rollout_prefix: None,
             rollout_options: &[],
+            rollout_url: None,
             rollout_proxy: None,
             check: None,
             doctor_check: None,

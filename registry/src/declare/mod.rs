@@ -1,5 +1,6 @@
 //! What a program declares: its own names, and its flags and settings.
 
+mod checked;
 mod date;
 mod flag;
 mod folder;
@@ -15,6 +16,8 @@ mod stage;
 mod subject;
 mod value_kind;
 
+pub(crate) use self::checked::CheckedFile;
+pub use self::checked::FileKind;
 pub use self::flag::{Flag, FlagFields, Site};
 pub(crate) use self::folder::{Folder, expand_tilde};
 pub use self::host::{Engine, Host, Prerequisite};

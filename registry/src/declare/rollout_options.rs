@@ -8,12 +8,20 @@ use super::{ChooseProxy, Host, PrefixedOption, Rule};
 
 impl Host {
     /// Lets a publisher's rules roll out and switch off the flags that are declared `remote`. It
-    /// adds the settings `rollout.url`, `token`, `id` and `enabled`, whose variables are
-    /// `<prefix>_URL` and so on. Needs a [home](Self::home), and the cargo feature `rollout`.
+    /// adds the settings `rollout.url`, `token`, `id`, `enabled` and `kills_only`, whose variables
+    /// are `<prefix>_URL` and so on. Needs a [home](Self::home), and the cargo feature `rollout`.
     #[must_use]
     pub const fn rollout(mut self, prefix: &'static str) -> Self {
         self.rollout_prefix = Some(prefix);
-        self.rollout_options = &[URL, TOKEN, ID, ENABLED];
+        self.rollout_options = &[URL, TOKEN, ID, ENABLED, KILLS_ONLY];
+        self
+    }
+
+    /// Gives `rollout.url` a default, so that [roll-outs](Self::rollout) reach users who have set
+    /// nothing up. Users and administrators can still replace it, or turn roll-outs off.
+    #[must_use]
+    pub const fn rollout_url(mut self, url: &'static str) -> Self {
+        self.rollout_url = Some(url);
         self
     }
 
@@ -62,6 +70,14 @@ pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
     doc: "Whether roll-outs and kill switches apply. It has nothing to do with telemetry.",
     rule: Rule::Boolean,
     default: Some(&true),
+    ..TEXT
+};
+pub(crate) const KILLS_ONLY: PrefixedOption = PrefixedOption {
+    suffix: "KILLS_ONLY",
+    key: "rollout.kills_only",
+    doc: "Refuses the publisher's experiments, and keeps the kill switches.",
+    rule: Rule::Boolean,
+    default: Some(&false),
     ..TEXT
 };
 

@@ -13,8 +13,8 @@ use crate::catalog::{Catalog, Index, Plugin};
 use crate::config::{ConfigFile, Store, read_manifests};
 use crate::decisions::HostContext;
 use crate::declare::{
-    BaseType, Engine, Flag, Host, Literal, Prerequisite, RuntimeFlag, Setting, SettingInfo,
-    SettingType, Value,
+    BaseType, CheckedFile, Engine, FileKind, Flag, Host, Literal, Prerequisite, RuntimeFlag,
+    Setting, SettingInfo, SettingType, Value,
 };
 use crate::environment::Environment;
 use crate::files::canonical;
@@ -51,6 +51,7 @@ pub struct Builder {
     given: Vec<Given>,
     /// The values among `given` that no variable can carry.
     without_variables: Overrides,
+    checked: Option<CheckedFile>,
 }
 
 #[derive(Clone)]
@@ -80,7 +81,27 @@ impl Builder {
             is_strict: false,
             given: Vec::new(),
             without_variables: Overrides::new(),
+            checked: None,
         }
+    }
+
+    /// Keeps only what is part of the program. `checked` takes the place of this machine's files.
+    pub(super) fn isolated(self, checked: Option<CheckedFile>) -> Self {
+        let Self { host, named_defaults, plugins, host_context, engine, .. } = self;
+        let mut builder = Self { named_defaults, plugins, host_context, engine, ..Self::new(host) };
+        if let Some(CheckedFile { kind, path }) = checked.clone() {
+            match kind {
+                FileKind::Config => builder.config_path = Some(path),
+                FileKind::Policy if path.is_dir() => builder.policy_folder = Some(path),
+                FileKind::Policy => {
+                    let name = path.display().to_string();
+                    builder.named_policies.push(NamedLayer::file(name, path));
+                }
+                // Their readers look for `checked`.
+                _ => {}
+            }
+        }
+        Self { checked, ..builder }
     }
 
     /// The host that the registry will belong to.
@@ -294,6 +315,9 @@ impl Builder {
         if let (Some(manifests), Ok(home)) = (host.manifests, &home) {
             plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut plugin_warnings));
         }
+        if let Some(CheckedFile { kind: FileKind::Manifest, path }) = &self.checked {
+            plugins.append(&mut Plugin::read_to_check(path, &mut plugin_warnings));
+        }
         let mut catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
         let mut notices =
             Vec::from_iter(catalog.plugin_warnings.iter().map(|own| own.warning.clone()));
@@ -361,6 +385,7 @@ impl Builder {
             named_policies: self.named_policies,
             config_path: self.config_path,
             host_context: self.host_context,
+            checked: self.checked,
             notices,
         };
         let mut inputs = Inputs {

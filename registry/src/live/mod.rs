@@ -3,6 +3,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | `builder`, `registry` | what a host calls |
+//! | `check` | checking one file before it ships, apart from this machine's own |
 //! | `state/` | the current snapshots, and how a change reaches them all; it has the order of the locks |
 //! | `saving/` | changes to the user's file, to a project's and to its trust |
 //! | `events/`, `watch` | telling subscribers of a change, and hearing of one on the disk |
@@ -10,6 +11,7 @@
 //! | `rollout/` | following a publisher's rules |
 
 mod builder;
+mod check;
 mod events;
 mod logging;
 mod registry;
@@ -21,6 +23,7 @@ mod state;
 mod watch;
 
 pub use self::builder::Builder;
+pub use self::check::CheckReport;
 use self::events::Subscribers;
 pub use self::events::{Change, Event, KeyChange, Subscription, TableChange};
 pub use self::logging::Actor;

@@ -1,7 +1,12 @@
 //! Takes the place of `rollout/` without the cargo feature `rollout`.
 
+use crate::report::Diagnostic;
 use crate::resolve::Snapshot;
 use crate::source::{Inputs, Sources};
+
+pub(super) fn context_warnings(_: &Snapshot) -> Vec<Diagnostic> {
+    Vec::new()
+}
 
 #[derive(Default)]
 pub(super) struct Rollouts {}

@@ -26,6 +26,7 @@ pub(crate) struct Settings<'a> {
     pub token: Token,
     /// Whether a choice to turn roll-outs off may be somewhere that cannot be read.
     pub is_paused: bool,
+    pub is_kills_only: bool,
     pub host: &'a HostContext,
 }
 
@@ -65,6 +66,7 @@ impl Client {
 
         let mut status = RolloutStatus {
             paused: settings.is_paused,
+            kills_only: settings.is_kills_only,
             enabled: chosen.enabled.unwrap_or(true),
             url: chosen.url.as_deref().map(|url| printable(&masked_value(url))),
             ..RolloutStatus::default()
@@ -226,7 +228,7 @@ impl RolloutStatus {
         kept.read_disk(target, &mut damage);
         let attempts = Attempts::read(&target.cache.attempts).or_own(kept.attempts.as_ref());
         self.decisions = kept.decisions(target, &attempts, catalog, &self.context, &mut damage);
-        if self.paused {
+        if self.paused || self.kills_only {
             self.decisions.iter_mut().for_each(|decision| decision.rollout = None);
         }
 

@@ -18,12 +18,22 @@ use crate::text::{is_same, quoted};
 /// Evaluation takes a stack frame for each strategy and constraint.
 const MAX_CONDITIONS: usize = 500;
 
-/// The keys whose loss changes a result, each with its singular.
-type Keys = &'static [(&'static str, &'static str)];
-const FEATURE_KEYS: Keys = &[("strategies", "strategy"), ("dependencies", "dependency")];
-const STRATEGY_KEYS: Keys =
-    &[("constraints", "constraint"), ("segments", "segment"), ("parameters", "parameter")];
-const CONSTRAINT_KEYS: Keys = &[("inverted", "invert"), ("caseInsensitive", "case_insensitive")];
+/// The keys whose loss changes a result.
+const FEATURE_KEYS: &[&str] = &["strategies", "dependencies"];
+const STRATEGY_KEYS: &[&str] = &["constraints", "segments", "parameters"];
+const CONSTRAINT_KEYS: &[&str] = &["inverted", "caseInsensitive"];
+
+/// The strategies that the engine knows, each with the parameters without which it never matches.
+pub(super) const STRATEGIES: [(&str, &[&str]); 8] = [
+    ("default", &[]),
+    ("flexibleRollout", &["rollout"]),
+    ("gradualRolloutRandom", &["percentage"]),
+    ("gradualRolloutUserId", &["percentage", "groupId"]),
+    ("gradualRolloutSessionId", &["percentage", "groupId"]),
+    ("userWithId", &["userIds"]),
+    ("remoteAddress", &["IPs"]),
+    ("applicationHostname", &["hostNames"]),
+];
 
 /// The features and the segments of one set of rules.
 pub(super) struct Features<'a> {
@@ -167,12 +177,25 @@ fn items<'a>(json: &'a Value, key: &str) -> &'a [Value] {
     json[key].as_array().map_or(&[], Vec::as_slice)
 }
 
-fn reject_near_misses(json: &Value, keys: Keys) -> Result<(), String> {
+/// Whether whoever wrote the key `typed` must have meant `key`.
+pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
+    // These are too far from their keys to count as typos.
+    const OTHER_FORMS: [(&str, &str); 3] =
+        [("strategy", "strategies"), ("dependency", "dependencies"), ("invert", "inverted")];
+    is_same(typed, key)
+        || is_typo(typed, key)
+        || OTHER_FORMS.iter().any(|&(form, meant)| meant == key && is_same(typed, form))
+}
+
+pub(super) fn is_share(parameter: &str) -> bool {
+    matches!(parameter, "rollout" | "percentage")
+}
+
+fn reject_near_misses(json: &Value, keys: &[&str]) -> Result<(), String> {
     let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
-    for &(key, singular) in keys.iter().filter(|(key, _)| is_empty(&json[key])) {
+    for key in keys.iter().filter(|key| is_empty(&json[key])) {
         for (typed, value) in json.as_object().into_iter().flatten() {
-            let is_near = is_same(typed, key) || is_same(typed, singular) || is_typo(typed, key);
-            if is_near && !is_empty(value) {
+            if is_near_miss(typed, key) && !is_empty(value) {
                 return Err(format!("{} should be `{key}`", quoted(typed)));
             }
         }
@@ -181,21 +204,13 @@ fn reject_near_misses(json: &Value, keys: Keys) -> Result<(), String> {
 }
 
 fn doubt_about_strategy(strategy: &Strategy) -> Option<String> {
-    let needed: &[&str] = match strategy.name.as_str() {
-        "default" => &[],
-        "flexibleRollout" => &["rollout"],
-        "gradualRolloutRandom" => &["percentage"],
-        "gradualRolloutUserId" | "gradualRolloutSessionId" => &["percentage", "groupId"],
-        "userWithId" => &["userIds"],
-        "remoteAddress" => &["IPs"],
-        "applicationHostname" => &["hostNames"],
-        other => return Some(format!("the strategy {} is unknown", quoted(other))),
+    let Some((_, needed)) = STRATEGIES.iter().find(|(name, _)| *name == strategy.name) else {
+        return Some(format!("the strategy {} is unknown", quoted(&strategy.name)));
     };
     needed.iter().find_map(|&name| {
-        let is_share = matches!(name, "rollout" | "percentage");
         match strategy.parameters.as_ref().and_then(|parameters| parameters.get(name)) {
             None => Some(format!("the parameter `{name}` is missing")),
-            Some(share) if is_share && share.parse::<usize>().is_err() => {
+            Some(share) if is_share(name) && share.parse::<usize>().is_err() => {
                 Some(format!("the parameter `{name}` is not a whole number"))
             }
             Some(_) => None,

@@ -199,6 +199,10 @@ fn add_kills(decisions: &mut Vec<RolloutDecision>, other: &[RolloutDecision]) {
             decisions.insert(position, new);
             position
         });
-        decisions[position].killed = Some(true);
+        let decision = &mut decisions[position];
+        decision.killed = Some(true);
+        if decision.reason.is_none() {
+            decision.reason.clone_from(&kill.reason);
+        }
     }
 }

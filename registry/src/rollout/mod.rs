@@ -4,7 +4,9 @@
 
 mod attempts;
 mod cache;
+mod check;
 mod client;
+mod decider;
 mod features;
 mod fetch;
 mod installation;
@@ -15,6 +17,7 @@ mod rules;
 mod time;
 mod version;
 
+pub(crate) use self::check::{Audience, check_file, made_up_context};
 pub(crate) use self::client::{Client, Settings, SourceSettings};
 pub(crate) use self::installation::{FileName, FromFile};
 pub(crate) use self::refresh::Attempt;

@@ -4,16 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unleash_types::client_features::{self, ClientFeatures};
-use unleash_yggdrasil::EngineState;
 
+use super::decider::Decider;
 use super::features::{Features, name_of};
-use super::version;
 use crate::catalog::Catalog;
 use crate::decisions::{Context, RolloutDecision};
 use crate::text::folded;
 
-const KILL_SUFFIX: &str = ".kill";
+pub(super) const KILL_SUFFIX: &str = ".kill";
 
 /// Each feature is read only when it is needed, so a faulty one costs no other.
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,11 +41,11 @@ impl Rules {
         Ok(rules)
     }
 
-    fn features(&self) -> Features<'_> {
+    pub fn features(&self) -> Features<'_> {
         Features::new(&self.features, self.segments.as_deref().unwrap_or_default())
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.features.iter().filter_map(name_of)
     }
 
@@ -57,53 +55,7 @@ impl Rules {
 
     /// For the flags that are declared `remote`, sorted by id.
     pub fn decide(&self, catalog: &Catalog, context: &Context) -> Vec<RolloutDecision> {
-        let mut relevant = Vec::new();
-        for name in self.names() {
-            let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
-            if let Some(flag) = catalog.index_of_id(id).map(|index| catalog.flags()[index])
-                && flag.is_remote()
-            {
-                relevant.push((flag.id() == id, flag.id(), name, id != name));
-            }
-        }
-        // The flag's exact id comes last, and so beats another spelling and a former id.
-        relevant.sort_unstable();
-        let values = self.evaluate(&Vec::from_iter(relevant.iter().map(|entry| entry.2)), context);
-
-        let mut decisions = BTreeMap::<&str, RolloutDecision>::new();
-        for ((_, id, name, is_kill), value) in relevant.into_iter().zip(values) {
-            let new = || RolloutDecision { flag: id.to_owned(), ..RolloutDecision::default() };
-            let decision = decisions.entry(id).or_insert_with(new);
-            match value {
-                Ok(on) if is_kill => decision.killed = decision.killed.max(Some(on)),
-                Ok(on) => decision.rollout = Some(on),
-                Err(cause) => {
-                    decision.broken.push(name.to_owned());
-                    decision.causes.push(cause);
-                }
-            }
-        }
-        decisions.into_values().collect()
-    }
-
-    /// The error says why a feature is not understood.
-    fn evaluate(&self, names: &[&str], context: &Context) -> Vec<Result<bool, String>> {
-        let features = self.features();
-        let checked: Vec<_> = names.iter().map(|name| features.check(name)).collect();
-        let engine = EngineState::default();
-        engine.apply_client_features(ClientFeatures {
-            features: checked.iter().flatten().flat_map(|own| own.with_parents.clone()).collect(),
-            segments: Some(features.segments()),
-            ..ClientFeatures::default()
-        });
-        let context = unleash_context(&version::with_semver(context));
-        let results = names.iter().zip(checked).map(|(name, feature)| {
-            match (feature?.doubt, engine.is_enabled(name, &context, &None)) {
-                (Some(doubt), false) => Err(doubt),
-                (_, on) => Ok(on),
-            }
-        });
-        results.collect()
+        Decider::new(self, catalog).decide(context)
     }
 
     /// The kills that these rules must not lift, since we do not understand what they say of them.
@@ -146,25 +98,13 @@ fn why_not_json(bytes: &[u8], error: &serde_json::Error) -> String {
     }
 }
 
-fn unleash_context(context: &Context) -> client_features::Context {
-    let field = |name: &str| context.get(name).cloned();
-    client_features::Context {
-        user_id: field("userId"),
-        session_id: field("sessionId"),
-        environment: field("environment"),
-        app_name: field("appName"),
-        current_time: field("currentTime"),
-        remote_address: field("remoteAddress"),
-        properties: Some(context.clone().into_iter().collect()),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::path::PathBuf;
     use std::{env, fs};
 
     use super::*;
+    use crate::rollout::decider::Compiled;
 
     #[test]
     #[ignore = "it needs Unleash's conformance suite, which .ci/unleash installs"]
@@ -188,7 +128,8 @@ mod tests {
                 let context = entries
                     .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
                 let name = case["toggleName"].as_str().unwrap();
-                let value = rules.evaluate(&[name], &context.collect()).remove(0);
+                let compiled = Compiled::new(&rules.features(), &[name]);
+                let value = compiled.evaluate(&context.collect()).remove(0);
                 assert_eq!(
                     value.unwrap_or(false),
                     case["expectedResult"],

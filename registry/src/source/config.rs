@@ -2,6 +2,7 @@
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
 use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
+use crate::declare::FileKind;
 
 pub(super) static KIND: LayerKind = LayerKind {
     source: Source::Config,
@@ -12,6 +13,9 @@ pub(super) static KIND: LayerKind = LayerKind {
     is_read_by_host: true,
     reset: Some("reset"),
 };
+
+/// `reset` would change this machine's own file, and not the one that is checked.
+static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 
 pub(crate) struct UserFile([ConfigLayer; 1]);
 
@@ -28,7 +32,9 @@ impl Provider for UserFile {
     /// The registry reads this file itself, since it also saves it.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
         let contents = Contents::new(inputs.config.clone(), inputs.config_name());
-        Self([ConfigLayer::new(&KIND, contents, inputs)])
+        let is_checked = inputs.options.checked_path(FileKind::Config).is_some();
+        let kind = if is_checked { &CHECKED_KIND } else { &KIND };
+        Self([ConfigLayer::new(kind, contents, inputs)])
     }
 
     fn layers(&self) -> &[ConfigLayer] {

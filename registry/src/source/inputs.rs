@@ -1,7 +1,7 @@
 //! What the sources are opened with.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::config_layer::{ConfigLayer, Contents};
@@ -9,7 +9,7 @@ use super::{Assignments, NamedLayer, Profile, Source, config, project};
 use crate::catalog::Catalog;
 use crate::config::{ConfigFile, Document};
 use crate::decisions::{HostContext, RolloutStatus};
-use crate::declare::{Engine, Host, Prerequisite, Value};
+use crate::declare::{CheckedFile, Engine, FileKind, Host, Prerequisite, Value};
 use crate::environment::{Environment, Origin};
 use crate::files::canonical;
 use crate::report::{Diagnostic, FixKind, Location};
@@ -48,8 +48,16 @@ pub(crate) struct Options {
     /// Set when the host chose the user's file itself.
     pub config_path: Option<PathBuf>,
     pub host_context: HostContext,
+    /// Set in a registry that exists only to check that file.
+    pub checked: Option<CheckedFile>,
     /// Problems found at start-up, outside resolution.
     pub notices: Vec<Diagnostic>,
+}
+
+impl Options {
+    pub fn checked_path(&self, kind: FileKind) -> Option<&Path> {
+        self.checked.as_ref().filter(|file| file.kind == kind).map(|file| &*file.path)
+    }
 }
 
 impl Inputs {

@@ -1,8 +1,9 @@
 //! `kill-switch`: the publisher has turned a broken feature off.
 
 use super::rollout::rules_for;
-use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
 use crate::declare::Value;
+use crate::report::{Diagnostic, FixKind, Problem};
 
 pub(crate) struct KillSwitch;
 
@@ -25,21 +26,41 @@ impl Provider for KillSwitch {
         if decision.and_then(|decision| decision.killed) != Some(true) {
             return query.add(Layer::new(Source::KillSwitch, None, "not set"));
         }
-        let subject = query.subject;
-        query.add(
-            Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin()).with_advice(
-                |layer| {
-                    let undo = "wait until the publisher lifts the switch".to_owned();
-                    let advice = Advice::choice(
-                        "the publisher's kill switch".to_owned(),
-                        subject,
-                        layer.value(),
-                        undo,
-                    );
-                    let alternative = subject.variable().map(|name| format!("set {name}=1"));
-                    Advice { alternative, ..advice }
-                },
-            ),
+        let (subject, reason) = (query.subject, reason(query));
+        let row =
+            Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin() + &reason);
+        query.add(row.with_advice(|row| {
+            let name = "the publisher's kill switch".to_owned();
+            let undo = "wait until the publisher lifts the switch".to_owned();
+            let mut advice = Advice::choice(name, subject, row.value(), undo);
+            advice.cause += &reason;
+            advice.alternative = subject.variable().map(|name| format!("set {name}=1"));
+            advice
+        }));
+    }
+
+    /// Whoever forced a flag on may have done so long before it was found to be broken.
+    fn review(&self, _own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        let row = winner(&query.layers).filter(|row| row.value() == Some(&Value::Bool(true)))?;
+        let advice = row.advice.as_ref()?;
+        let (id, reason) = (query.subject.name(), reason(query));
+        let message = format!("the publisher has killed `{id}`{reason}, but {}", advice.cause);
+        let note = Diagnostic::note(Problem::Overridden, message).with_fix_of_kind(
+            format!("{} to let the kill switch turn it off", advice.undo),
+            FixKind::NamesOrigin,
         );
+        Some(match row.location() {
+            Some(place) => note.at(place.clone()),
+            None => note,
+        })
+    }
+}
+
+/// The publisher's reason for the kill, as an aside in a sentence. It is empty if there is none.
+fn reason(query: &Query<'_>) -> String {
+    let decision = rules_for(query).and_then(|(_, decision)| decision);
+    match decision.and_then(|decision| decision.reason.as_deref()) {
+        Some(reason) => format!(" (reason: \"{reason}\")"),
+        None => String::new(),
     }
 }

@@ -35,6 +35,9 @@ impl Provider for Rollout {
         let remark = match value {
             Some(_) => self.origin.clone(),
             None if status.paused => "paused, while `rollout.enabled` cannot be read".to_owned(),
+            None if status.kills_only => {
+                "refused: `rollout.kills_only` is true, or cannot be read".to_owned()
+            }
             None => format!("no rule {}", self.origin),
         };
         query.add(Layer::new(Source::Rollout, value.map(Value::Bool), remark).with_advice(

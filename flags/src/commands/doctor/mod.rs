@@ -5,14 +5,14 @@ mod files;
 mod permissions;
 
 use std::cmp::Reverse;
-use std::io::Write;
+use std::io::{self, Write};
 
 use jarvis_registry::{Diagnostic, Problem, Registry, Severity};
 
 #[cfg(unix)]
 pub(super) use self::permissions::exposed_keys;
 use super::{Context, Failure, Outcome};
-use crate::console::render;
+use crate::console::{Console, render};
 use crate::wording::counted;
 
 /// `more` is what the program has found out for itself. Errors come first.
@@ -29,16 +29,23 @@ pub(super) fn findings(registry: &Registry, more: Vec<Diagnostic>) -> Vec<Diagno
 
 pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
     let found = findings(&context.registry, more);
-    let problems = found.iter().filter(|finding| finding.severity() > Severity::Note).count();
-    let console = &mut context.console;
     if context.json {
-        console.json(&found)?;
+        context.console.json(&found)?;
     } else {
-        found.iter().try_for_each(|finding| console.write_all(render(finding).as_bytes()))?;
-        let gap = if found.is_empty() { "" } else { "\n" };
-        writeln!(console, "{gap}{}", summary(problems, found.len() - problems))?;
+        write_findings(&mut context.console, &found)?;
     }
-    if problems == 0 { Ok(()) } else { Err(Failure::No) }
+    if count_problems(&found) == 0 { Ok(()) } else { Err(Failure::No) }
+}
+
+/// Each with its fix, and then a line that sums them up.
+pub(super) fn write_findings(console: &mut Console, found: &[Diagnostic]) -> io::Result<()> {
+    found.iter().try_for_each(|finding| console.write_all(render(finding).as_bytes()))?;
+    let (problems, gap) = (count_problems(found), if found.is_empty() { "" } else { "\n" });
+    writeln!(console, "{gap}{}", summary(problems, found.len() - problems))
+}
+
+fn count_problems(found: &[Diagnostic]) -> usize {
+    found.iter().filter(|finding| finding.severity() > Severity::Note).count()
 }
 
 /// A note may be the very thing that the user is looking for, so this never says that all is well.

@@ -18,6 +18,9 @@ pub(crate) struct PrefixedOption {
     pub is_secret: bool,
 }
 
+/// The one whose default is the host's to give.
+const ROLLOUT_URL_KEY: &str = "rollout.url";
+
 impl PrefixedOption {
     pub fn variable(&self, host: &Host) -> Option<String> {
         Some(format!("{}_{}", host.rollout_prefix?, self.suffix))
@@ -88,7 +91,10 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
     for option in host.rollout_options {
         let Some(env) = option.variable(host) else { break };
         let info = setting(env.into(), option.doc.into(), option.rule, &true);
-        let default = option.default.map(|value| value as &dyn Literal);
+        let default = match (option.key, &host.rollout_url) {
+            (ROLLOUT_URL_KEY, Some(url)) => Some(url as &dyn Literal),
+            _ => option.default.map(|value| value as &dyn Literal),
+        };
         let (config_key, secret) = (Some(option.key), option.is_secret);
         settings.push((SettingInfo { config_key, default, secret, ..info }, "roll-out option"));
     }

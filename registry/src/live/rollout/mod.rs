@@ -1,5 +1,6 @@
 //! A running registry's roll-outs. `no_rollout.rs` takes this folder's place without the cargo feature.
 
+mod check;
 mod fetching;
 mod refresher;
 mod settings;
@@ -7,6 +8,7 @@ mod settings;
 use std::sync::Arc;
 
 pub use self::refresher::{RefreshOptions, Refresher};
+pub(super) use self::settings::context_warnings;
 use super::{Actor, Builder};
 use crate::decisions::RolloutDecision;
 use crate::logs::OWN_TARGET;

@@ -6,10 +6,10 @@ use std::path::{self, PathBuf};
 use crate::catalog::Index;
 use crate::config::ConfigValue;
 use crate::decisions::Token;
-use crate::declare::rollout_options::{ENABLED, ID, TOKEN, URL, as_url};
+use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, as_url};
 use crate::declare::{Subject, Value, expand_tilde};
 use crate::report::{Diagnostic, Location, Problem};
-use crate::resolve::{SettingExplanation, resolve_early};
+use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
 use crate::rollout::{FileName, FromFile, Settings, SourceSettings};
 use crate::source::{ConfigLayer, Inputs, Layer, Provider, Source, Sources};
 use crate::text::quoted;
@@ -21,9 +21,10 @@ pub(super) fn read<'a>(
     warnings: &mut Vec<Diagnostic>,
 ) -> Option<Settings<'a>> {
     inputs.host().rollout_prefix?;
-    let variables = [URL, ID, ENABLED, TOKEN].map(|option| option.variable(inputs.host()));
-    let [url, id, enabled, token] = resolve_early(inputs, sources, variables);
-    let (url, id, enabled, token) = (url?, id?, enabled?, token?);
+    let variables =
+        [URL, ID, ENABLED, KILLS_ONLY, TOKEN].map(|option| option.variable(inputs.host()));
+    let [url, id, enabled, kills_only, token] = resolve_early(inputs, sources, variables);
+    let (url, id, enabled, kills_only, token) = (url?, id?, enabled?, kills_only?, token?);
 
     let (mut by_source, mut folders) = (Vec::new(), Vec::new());
     for (source, provider) in sources.iter() {
@@ -69,16 +70,17 @@ pub(super) fn read<'a>(
             });
         }
     }
-    let has_invalid_switch = above_winner(&enabled).any(|row| row.has_entry);
-    let is_switch_unreadable = enabled.layers().iter().any(|row| row.wins() && row.is_unreadable)
-        || above_winner(&enabled).any(|row| row.is_unreadable);
+    // The host's own URL is in no layer, and is weaker than any of its named defaults.
+    if let Some(default) = url.setting().default_value() {
+        let values = FromFile { url: address(&default, None, inputs), ..FromFile::default() };
+        by_source.push(SourceSettings { values, file: None, is_unreadable: false });
+    }
     Some(Settings {
         sources: by_source,
         folders,
         token: read_token(&token, &url),
-        is_paused: has_invalid_switch
-            || is_switch_unreadable
-            || !sources.policy.rejected_layers().is_empty(),
+        is_paused: is_in_doubt(&enabled) || !sources.policy.rejected_layers().is_empty(),
+        is_kills_only: is_in_doubt(&kills_only) || kills_only.value().is_some_and(is_true),
         host: &inputs.options.host_context,
     })
 }
@@ -105,6 +107,12 @@ fn file_name(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileName> {
 
 fn is_true(value: &Value) -> bool {
     *value == Value::Bool(true)
+}
+
+/// Whether the user's real choice may be a value that is not valid, or in a file that cannot be read.
+fn is_in_doubt(switch: &SettingExplanation) -> bool {
+    above_winner(switch).any(|row| row.has_entry || row.is_unreadable)
+        || switch.layers().iter().any(|row| row.wins() && row.is_unreadable)
 }
 
 fn above_winner(state: &SettingExplanation) -> impl Iterator<Item = &Layer<Value>> {
@@ -143,10 +151,26 @@ fn address(value: &Value, place: Option<&Location>, inputs: &Inputs) -> Option<S
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
 }
 
-fn context_in(layer: &ConfigLayer, warnings: &mut Vec<Diagnostic>) -> BTreeMap<String, String> {
+/// What is wrong with the layers' `[rollout.context]`, for a registry without a home. In any other
+/// these are among the diagnostics.
+pub(in crate::live) fn context_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    read(&snapshot.inputs, &snapshot.sources, &mut warnings);
+    warnings
+}
+
+pub(super) fn context_in(
+    layer: &ConfigLayer,
+    warnings: &mut Vec<Diagnostic>,
+) -> BTreeMap<String, String> {
     const FIXED: [&str; 5] = ["userId", "sessionId", "version", "os", "arch"];
     let table =
         layer.contents.root().and_then(|root| root.find(["rollout", "context"].into_iter()));
+    if let Some(value) = table.filter(|value| value.table().is_none()) {
+        let message = "`rollout.context` is not a table, so it is ignored";
+        let warning = Diagnostic::warning(Problem::InvalidValue, message).at(value.location());
+        warnings.push(warning.with_fix("write a line `[rollout.context]`, above its entries"));
+    }
     let mut context = BTreeMap::new();
     for (name, value) in table.into_iter().flat_map(ConfigValue::entries) {
         let text = value.text().map(str::to_owned);

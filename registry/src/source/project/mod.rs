@@ -11,7 +11,7 @@ pub(crate) use self::trust::set_trust;
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
 use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
 use crate::config::ConfigFile;
-use crate::declare::Value;
+use crate::declare::{FileKind, Value};
 use crate::report::{Diagnostic, Location};
 
 pub(super) static KIND: LayerKind = LayerKind {
@@ -23,6 +23,8 @@ pub(super) static KIND: LayerKind = LayerKind {
     is_read_by_host: false,
     reset: Some("project reset"),
 };
+/// `project reset` would change the current directory's project, and not the file that is checked.
+static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 pub(super) const NAME: &str = "the project's file";
 
 #[derive(Default)]
@@ -49,6 +51,11 @@ impl Provider for ProjectFile {
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+        if let Some(path) = inputs.options.checked_path(FileKind::Project) {
+            let contents = Contents::new(ConfigFile::read(path, None), NAME);
+            let layers = vec![ConfigLayer::new(&CHECKED_KIND, contents, inputs)];
+            return Self { layers, ..Self::default() };
+        }
         let earlier_layer = earlier.and_then(|own| own.trusted.as_ref().and(own.layers.last()));
         let earlier_file = earlier_layer.map(|layer| &layer.contents.file);
         // Before the search, which would miss a file that an editor has moved away for a moment.

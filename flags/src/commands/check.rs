@@ -1,0 +1,124 @@
+//! `check`: what is wrong with a file, before it reaches any user.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use jarvis_registry::__private::{masked_value, printable};
+use jarvis_registry::{Builder, CheckReport, Diagnostic, FileKind, Simulation};
+
+use super::{Failure, Options, doctor, examples};
+use crate::console::{Console, PLAIN};
+use crate::table::Table;
+
+#[derive(Debug, Args)]
+#[group(skip)]
+#[command(after_help = examples!("check policy policy.toml", "check config config.toml --json"))]
+pub(crate) struct Check {
+    #[command(subcommand)]
+    kind: Kind,
+}
+
+#[derive(Debug, Subcommand)]
+enum Kind {
+    /// Check one file of a policy, or the folder that holds them all
+    #[command(after_help = examples!("check policy policy.toml", "check policy deploy/etc"))]
+    Policy(File),
+    /// Check a project's file, trusted or not
+    #[command(after_help = examples!("check project config.toml"))]
+    Project(File),
+    /// Check a user's config file
+    #[command(after_help = examples!("check config config.toml"))]
+    Config(File),
+    /// Check a plugin's manifest, or a folder of them
+    #[command(after_help = examples!("check manifest my-plugin.toml"))]
+    Manifest(File),
+    /// Check the rules for roll-outs, and show what share of installations gets each flag
+    #[cfg(feature = "rollout")]
+    #[command(after_help = examples!("check rules rules.json", "check rules rules.json os=windows version=1.4.0"))]
+    Rules {
+        #[command(flatten)]
+        file: File,
+        /// What the installations give the rules to test
+        #[arg(id = "flags.context", value_name = "NAME=VALUE")]
+        context: Vec<String>,
+    },
+}
+
+#[derive(Debug, Args)]
+#[group(skip)]
+struct File {
+    /// The file. This machine's own config and policy are not read
+    #[arg(id = "flags.file", value_name = "FILE")]
+    path: PathBuf,
+}
+
+impl Check {
+    /// It takes no `Context`, whose registry would read this machine's files and could write in the home.
+    pub fn run(self, options: &Options, builder: Builder) -> ExitCode {
+        options.run_without_registry(builder, |builder, console| {
+            let report = self.kind.check(builder)?;
+            let written =
+                if options.json { console.json(&report) } else { write_report(console, &report) };
+            // A reader that leaves early, such as `head`, must not turn a problem into a success.
+            if report.has_problems() { Err(Failure::No) } else { Ok(written?) }
+        })
+    }
+}
+
+impl Kind {
+    fn check(self, builder: Builder) -> Result<CheckReport, Diagnostic> {
+        match self {
+            Self::Policy(file) => builder.check_file(FileKind::Policy, file.path),
+            Self::Project(file) => builder.check_file(FileKind::Project, file.path),
+            Self::Config(file) => builder.check_file(FileKind::Config, file.path),
+            Self::Manifest(file) => builder.check_file(FileKind::Manifest, file.path),
+            #[cfg(feature = "rollout")]
+            Self::Rules { file, context } => builder.check_rules(file.path, pairs(&context)?),
+        }
+    }
+}
+
+#[cfg(feature = "rollout")]
+fn pairs(arguments: &[String]) -> Result<Vec<(&str, &str)>, Diagnostic> {
+    use jarvis_registry::__private::quoted;
+    use jarvis_registry::Problem;
+
+    let mut pairs = Vec::new();
+    for argument in arguments {
+        let Some(pair) = argument.split_once('=').filter(|(name, _)| !name.is_empty()) else {
+            let message = format!("{} is not NAME=VALUE", quoted(argument));
+            return Err(Diagnostic::error(Problem::InvalidValue, message)
+                .with_fix("give one file, and then values such as os=windows"));
+        };
+        pairs.push(pair);
+    }
+    Ok(pairs)
+}
+
+fn write_report(console: &mut Console, report: &CheckReport) -> io::Result<()> {
+    doctor::write_findings(console, &report.findings)?;
+    match &report.simulation {
+        Some(simulation) => write_simulation(console, simulation),
+        None => Ok(()),
+    }
+}
+
+fn write_simulation(console: &mut Console, simulation: &Simulation) -> io::Result<()> {
+    let context = simulation.context.iter().map(|(name, value)| format!("{name}={value}"));
+    let context = printable(&masked_value(&Vec::from_iter(context).join(" ")));
+    let count = simulation.installations;
+    console.paragraph("", &format!("\nOf {count} made-up installations with {context}:\n"))?;
+    let mut table = Table::new(["FLAG", "ON", "KILLED"]);
+    for share in &simulation.flags {
+        let killed = match share.percent_killed {
+            0.0 => "no".to_owned(),
+            100.0 => "yes".to_owned(),
+            percent => format!("for {percent}%"),
+        };
+        let cells = [share.flag.clone(), format!("{}%", share.percent_on), killed];
+        table.row(cells.map(|cell| (cell, PLAIN)));
+    }
+    table.write(console)
+}

@@ -1,0 +1,164 @@
+//! Checking one file before it ships. It goes to the readers of a running program, in a registry that
+//! has nothing of this machine's: no variable, no home and no policy.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Builder;
+use super::rollout::context_warnings;
+use crate::config::ConfigValue;
+use crate::decisions::Simulation;
+use crate::declare::{CheckedFile, FileKind, Host};
+use crate::files::{open_regular, toml_files_in};
+use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::resolve::Snapshot;
+use crate::source::Source;
+
+/// What a check found in a file. It serializes as `check --json`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// Every error, warning and note, by file and line.
+    pub findings: Vec<Diagnostic>,
+    /// What a file of rules would do. Other files have none, and nor have rules that cannot be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub simulation: Option<Simulation>,
+}
+
+impl CheckReport {
+    /// Whether any finding is more than a note.
+    pub fn has_problems(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity() > Severity::Note)
+    }
+}
+
+impl Builder {
+    /// Checks the file at `path` as if it were the only one, for CI. It writes nothing, and needs
+    /// no network, root or trust.
+    ///
+    /// Of this builder, only what is part of the program counts: its [declared](Self::declare) flags,
+    /// its [named defaults](Self::defaults_text), its engine, its version and its roll-out context.
+    ///
+    /// ```
+    /// use jarvis_registry::{Engine, FileKind, Host, Registry};
+    ///
+    /// static MAIN: Engine = Engine::new("main");
+    /// static HOST: Host = Host::new("acme", &[&MAIN]).policy("acme");
+    ///
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("policy.toml");
+    /// std::fs::write(&path, "[experimental]\nno-such-flag = false").unwrap();
+    /// let report = Registry::builder(&HOST).check_file(FileKind::Policy, &path)?;
+    /// assert!(report.has_problems());
+    /// # Ok::<(), jarvis_registry::Diagnostic>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the file cannot be opened, if the host reads no such files, and for a mistake in the
+    /// program's declarations. What is wrong inside the file is in the report.
+    pub fn check_file(
+        self,
+        kind: FileKind,
+        path: impl AsRef<Path>,
+    ) -> Result<CheckReport, Diagnostic> {
+        let path = path.as_ref();
+        #[cfg(feature = "rollout")]
+        if kind == FileKind::Rules {
+            return self.check_rules(path, std::iter::empty::<(String, String)>());
+        }
+        ensure_checkable(self.host(), kind, path)?;
+        let without_file = self.clone().isolated(None).snapshot()?.check();
+        let builder = self.isolated(Some(CheckedFile { kind, path: path.to_owned() }));
+        let snapshot = builder.clone().snapshot()?;
+
+        let mut findings = findings_in(&snapshot);
+        if path.is_dir() {
+            findings.extend(empty_folder(kind, path, &snapshot));
+        }
+        for name in profile_names(&snapshot) {
+            for finding in findings_in(&*builder.clone().profile(name).snapshot()?) {
+                // A profile is there to hide the file's own values.
+                if finding.severity() > Severity::Note && !findings.contains(&finding) {
+                    findings.push(finding);
+                }
+            }
+        }
+        // What the program reports with no file at all is not this file's fault. The exception is
+        // a key that the user's file must have.
+        findings.retain(|finding| {
+            let is_in_file = finding.location().and_then(Location::path) == Some(path);
+            (kind == FileKind::Config && is_in_file) || !without_file.contains(finding)
+        });
+        findings.sort_by_cached_key(|finding| {
+            let place = finding.location();
+            (place.and_then(Location::path).map(Path::to_owned), place.and_then(Location::line))
+        });
+        Ok(CheckReport { findings, simulation: None })
+    }
+
+    pub(super) fn snapshot(self) -> Result<Arc<Snapshot>, Diagnostic> {
+        Ok(self.build_despite_files()?.snapshot())
+    }
+}
+
+pub(super) fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {
+    let (is_read, noun) = match kind {
+        FileKind::Policy => (true, "policies"),
+        FileKind::Project => (host.project.is_some(), "projects"),
+        FileKind::Config => (true, "config files"),
+        FileKind::Manifest => (host.manifests.is_some(), "manifests"),
+        #[cfg(feature = "rollout")]
+        FileKind::Rules => (host.rollout_prefix.is_some(), "roll-outs"),
+    };
+    if !is_read {
+        let message = format!("{} has no {noun}, so there is nothing to check", host.name());
+        return Err(Diagnostic::error(Problem::Missing, message)
+            .with_fix("check the file with the program that it is for"));
+    }
+    let opened = if path.is_dir() && matches!(kind, FileKind::Policy | FileKind::Manifest) {
+        fs::read_dir(path).map(drop)
+    } else {
+        open_regular(path, File::options().read(true)).map(drop)
+    };
+    opened.map_err(|error| {
+        let diagnostic = Diagnostic::io("open it", path, &error);
+        match error.kind() {
+            io::ErrorKind::InvalidInput => diagnostic.with_fix("give the path of the file itself"),
+            _ => diagnostic,
+        }
+    })
+}
+
+fn findings_in(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut findings = snapshot.check();
+    findings.extend(context_warnings(snapshot));
+    findings
+}
+
+/// A check of the wrong folder must not pass.
+fn empty_folder(kind: FileKind, folder: &Path, snapshot: &Snapshot) -> Option<Diagnostic> {
+    let (has_files, fix) = if kind == FileKind::Policy {
+        let has_files = snapshot
+            .present_layers()
+            .any(|layer| matches!(layer.source(), Source::Policy | Source::System));
+        (has_files, "give one file, or the folder that holds policy.toml and policy.d")
+    } else {
+        let has_files = toml_files_in(folder).is_ok_and(|files| !files.is_empty());
+        (has_files, "give one manifest, or a folder with some named *.toml")
+    };
+    if has_files {
+        return None;
+    }
+    let warning = Diagnostic::warning(Problem::Missing, "this folder has no file that is read");
+    Some(warning.at(Location::file(folder)).with_fix(fix))
+}
+
+/// A running program reads only the profiles that it is asked for.
+fn profile_names(snapshot: &Snapshot) -> Vec<&str> {
+    let table = snapshot.catalog().host().profiles.and_then(|name| snapshot.config().get(name));
+    table.into_iter().flat_map(ConfigValue::entries).map(|(name, _)| name).collect()
+}

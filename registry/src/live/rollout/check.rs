@@ -1,0 +1,43 @@
+//! Checking a file of rules against a host's flags.
+
+use std::path::Path;
+
+use super::settings::context_in;
+use crate::decisions::Context;
+use crate::declare::FileKind;
+use crate::live::check::ensure_checkable;
+use crate::live::{Builder, CheckReport};
+use crate::report::Diagnostic;
+use crate::rollout::{Audience, check_file, made_up_context};
+
+impl Builder {
+    /// Like [`check_file`](Self::check_file) for rules, with the `context` of the installations to
+    /// simulate. Its names count as given, so rules may test them. `os`, `arch` and `version` are
+    /// this program's own unless they are among them.
+    ///
+    /// # Errors
+    /// As for `check_file`, and for an `os`, an `arch` or a `version` that no installation can have.
+    pub fn check_rules(
+        self,
+        path: impl AsRef<Path>,
+        context: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<CheckReport, Diagnostic> {
+        let (path, host) = (path.as_ref(), self.host());
+        ensure_checkable(host, FileKind::Rules, path)?;
+        let snapshot = self.isolated(None).snapshot()?;
+
+        let mut from_defaults = Context::new();
+        for layer in Vec::from_iter(snapshot.layers()).into_iter().rev() {
+            from_defaults.extend(context_in(layer, &mut Vec::new()));
+        }
+        let given = context.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let own = &snapshot.inputs.options.host_context;
+        let audience = Audience {
+            catalog: snapshot.catalog(),
+            defaults: snapshot.explain_all().iter().map(|flag| flag.without_config().0).collect(),
+            context: made_up_context(host, from_defaults, own, given)?,
+        };
+        let (findings, simulation) = check_file(path, &audience);
+        Ok(CheckReport { findings, simulation })
+    }
+}

@@ -1,0 +1,105 @@
+//! JSON whose every value knows its place in the file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub(super) struct Node<'a> {
+    pub value: &'a Value,
+    /// In bytes, from the start of the file.
+    pub offset: usize,
+    pub items: Vec<Self>,
+    pub entries: BTreeMap<String, Self>,
+    /// The keys that it has more than once. The last one counts.
+    pub repeated_keys: Vec<String>,
+}
+
+impl<'a> Node<'a> {
+    /// `value` is what `file` parses to.
+    pub fn root(file: &str, value: &'a Value) -> Self {
+        Self::new(file, file.trim_start(), value)
+    }
+
+    /// `text` is a slice of `file`, and the parser lends slices of that in turn. So the address of
+    /// each value's text gives its place.
+    fn new(file: &str, text: &str, value: &'a Value) -> Self {
+        let offset = text.as_ptr().addr() - file.as_ptr().addr();
+        let (mut items, mut entries) = (Vec::new(), BTreeMap::new());
+        let mut repeated_keys = Vec::new();
+        match value {
+            Value::Array(values) => {
+                let texts: Vec<&RawValue> = serde_json::from_str(text).unwrap_or_default();
+                for (text, value) in texts.into_iter().zip(values) {
+                    items.push(Self::new(file, text.get(), value));
+                }
+            }
+            Value::Object(_) => {
+                let Entries(texts) = serde_json::from_str(text).unwrap_or_default();
+                for (key, text) in texts.into_iter().rev() {
+                    if entries.contains_key(&key) {
+                        repeated_keys.push(key);
+                    } else {
+                        let node = Self::new(file, text.get(), &value[&key]);
+                        entries.insert(key, node);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Self { value, offset, items, entries, repeated_keys }
+    }
+
+    /// A `null` counts as missing.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries.get(key).filter(|node| !node.value.is_null())
+    }
+
+    /// The value of `key` with its text, if it is a string.
+    pub fn text(&self, key: &str) -> Option<(&Self, &'a str)> {
+        let node = self.get(key)?;
+        Some((node, node.value.as_str()?))
+    }
+
+    /// The items of the list under `key`, if there is one.
+    pub fn list(&self, key: &str) -> &[Self] {
+        self.get(key).map_or(&[], |node| &node.items)
+    }
+
+    /// Unleash writes such values for what is not in use.
+    pub fn is_blank(&self) -> bool {
+        match self.value {
+            Value::Null => true,
+            Value::String(text) => text.is_empty(),
+            Value::Array(_) | Value::Object(_) => self.items.is_empty() && self.entries.is_empty(),
+            Value::Bool(_) | Value::Number(_) => false,
+        }
+    }
+}
+
+/// An object's entries as they are written. A map would drop a repeated key.
+#[derive(Default)]
+struct Entries<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'a> Deserialize<'a> for Entries<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for Entries<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,81 @@
+//! Which flag a feature's name stands for, or was meant to.
+
+use crate::catalog::Catalog;
+use crate::declare::Flag;
+use crate::report::{closest, is_typo};
+use crate::rollout::rules::KILL_SUFFIX;
+
+pub(super) enum Named {
+    /// A running program finds the flag by this name. `index` is its place in the catalog.
+    Flag {
+        index: usize,
+        is_kill: bool,
+    },
+    /// Nothing reads it, and it is close to the name that is given here.
+    Misspelt(String),
+    /// An earlier release may still have the flag.
+    Removed,
+    Other,
+}
+
+/// What people write for `.kill`, without any separator. A longer one comes before its parts.
+const KILL_WORDS: [&str; 4] = ["killswitch", "killed", "kill", "kil"];
+
+pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
+    let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
+    let is_kill = id != name;
+    if let Some(index) = catalog.index_of_id(id) {
+        return Named::Flag { index, is_kill };
+    }
+    if catalog.removed_flag(id).is_some() {
+        return Named::Removed;
+    }
+    let as_kill = |id: &str| Named::Misspelt(format!("{id}{KILL_SUFFIX}"));
+    if is_kill {
+        // The suffix is ours, so a looser likeness is enough than for any other name.
+        let likely = || closest(id, catalog.flags().iter().map(|flag| flag.id()));
+        return similar_id(id, catalog).or_else(likely).map_or(Named::Other, as_kill);
+    }
+
+    let letters = letters_of(name);
+    let mut stems = Vec::new();
+    for word in KILL_WORDS {
+        stems.extend(letters.strip_suffix(word).or(letters.strip_prefix(word)));
+    }
+    // Only a kill has anything after a dot.
+    stems.extend(name.rsplit_once('.').map(|(stem, _)| stem));
+    if let Some(id) = stems.into_iter().find_map(|stem| similar_id(stem, catalog)) {
+        return as_kill(id);
+    }
+    similar_id(name, catalog).map_or(Named::Other, |id| Named::Misspelt(id.to_owned()))
+}
+
+/// The server may hold other products' features too, so this takes a close likeness.
+fn similar_id(typed: &str, catalog: &Catalog) -> Option<&'static str> {
+    let typed = letters_of(typed);
+    let find = |is_like: &dyn Fn(&str) -> bool| {
+        let mut flags = catalog.flags().iter().copied();
+        flags.find(|flag| ids_of(flag).any(|id| is_like(&letters_of(id))))
+    };
+    let has_variable = |flag: &&Flag| flag.variable().is_some_and(|name| letters_of(name) == typed);
+    let flag = find(&|id| id == typed)
+        .or_else(|| catalog.flags().iter().copied().find(has_variable))
+        .or_else(|| find(&|id| is_typo(&typed, id) || is_typo_of_short_id(&typed, id)));
+    flag.map(Flag::id)
+}
+
+fn ids_of(flag: &'static Flag) -> impl Iterator<Item = &'static str> {
+    [flag.id()].into_iter().chain(flag.former_ids().iter().copied())
+}
+
+/// With another first letter, a short id is likely to be another word: `power` is not `tower`.
+fn is_typo_of_short_id(typed: &str, id: &str) -> bool {
+    id.len() >= 4
+        && typed.len().abs_diff(id.len()) <= 1
+        && typed.chars().next() == id.chars().next()
+        && strsim::osa_distance(typed, id) == 1
+}
+
+fn letters_of(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,89 @@
+//! What the rules would do to a fleet of made-up installations.
+
+use std::env::consts::{ARCH, OS};
+
+use super::Audience;
+use super::platforms::Platforms;
+use crate::catalog::Index;
+use crate::decisions::{Context, FlagShare, HostContext, Simulation};
+use crate::declare::Host;
+use crate::report::{Diagnostic, Problem};
+use crate::rollout::decider::Decider;
+use crate::rollout::rules::Rules;
+use crate::rollout::version;
+use crate::text::quoted;
+
+const INSTALLATIONS: u32 = 10_000;
+
+/// The context of an installation like this one, without its id, and with `given` on top.
+/// `from_files` is what the host's own defaults have under `[rollout.context]`.
+///
+/// # Errors
+/// For a given value that no installation can have, since the shares would then mislead.
+pub(crate) fn made_up_context(
+    host: &Host,
+    from_files: Context,
+    own: &HostContext,
+    given: Context,
+) -> Result<Context, Diagnostic> {
+    for (name, value) in &given {
+        let fix = match Platforms::of(name) {
+            Some(all) if !all.names().any(|known| known == value) => all.suggestion(value),
+            None if name == "version" && version::as_semver(value).is_none() => {
+                "give one such as 1.4.0".to_owned()
+            }
+            _ => continue,
+        };
+        let message = format!("the value given for {} is not valid", quoted(name));
+        return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
+    }
+    let mut context = Context::from([("appName".to_owned(), host.name().to_owned())]);
+    context.extend(from_files);
+    context.extend(own.properties.clone());
+    context.extend([("os".to_owned(), OS.to_owned()), ("arch".to_owned(), ARCH.to_owned())]);
+    if let Some(version) = own.version.as_deref().or(own.fallback_version) {
+        context.insert("version".to_owned(), version.to_owned());
+    }
+    context.extend(given);
+    Ok(context)
+}
+
+pub(super) fn run(rules: &Rules, audience: &Audience<'_>) -> Simulation {
+    let (catalog, flags) = (audience.catalog, audience.catalog.flags());
+    let decider = Decider::new(rules, catalog);
+    let (mut times_on, mut times_killed) = (vec![0; flags.len()], vec![0; flags.len()]);
+    let mut context = audience.context.clone();
+    for number in 0..INSTALLATIONS {
+        // The ids are the same in every run, so that the shares change only with the rules.
+        let given_id = audience.context.get("userId").or(audience.context.get("sessionId"));
+        let id = given_id.cloned().unwrap_or_else(|| format!("installation-{number}"));
+        context.extend([("userId".to_owned(), id.clone()), ("sessionId".to_owned(), id)]);
+
+        let mut is_on = audience.defaults.clone();
+        for decision in decider.decide(&context) {
+            let Some(index) = catalog.index_of_id(&decision.flag) else { continue };
+            let is_killed = decision.killed == Some(true);
+            is_on[index] = !is_killed && decision.rollout.unwrap_or(is_on[index]);
+            times_killed[index] += u32::from(is_killed);
+        }
+        for &entry in &catalog.order {
+            let Index::Flag(index) = entry else { continue };
+            let has_needs_met = catalog.dependencies(entry).all(|needed| is_on[needed.position()]);
+            is_on[index] &= has_needs_met;
+            times_on[index] += u32::from(is_on[index]);
+        }
+    }
+
+    let percent = |count: u32| f64::from(count) * 100.0 / f64::from(INSTALLATIONS);
+    let shares = flags.iter().enumerate().map(|(index, flag)| FlagShare {
+        flag: flag.id().to_owned(),
+        percent_on: percent(times_on[index]),
+        percent_killed: percent(times_killed[index]),
+        killed: times_killed[index] > 0,
+    });
+    Simulation {
+        installations: INSTALLATIONS,
+        context: audience.context.clone(),
+        flags: shares.collect(),
+    }
+}

@@ -1,0 +1,149 @@
+//! A strategy: its name, its parameters and its segments.
+
+use super::json::Node;
+use super::{Checker, keys};
+use crate::report::{Problem, all_closest, did_you_mean};
+use crate::rollout::features::{STRATEGIES, is_near_miss, is_share};
+use crate::text::quoted;
+
+const STICKINESS: &str = "stickiness";
+const STICK_TO_ID: &str = "use `flexibleRollout` with the stickiness `userId`";
+
+impl<'a> Checker<'a> {
+    pub(super) fn check_strategy(&mut self, strategy: &'a Node<'a>) {
+        self.check_keys(strategy, &keys::STRATEGY);
+        // The server leaves a disabled strategy out, so the engine knows no such key.
+        for (key, value) in [("disabled", true), ("enabled", false)] {
+            if let Some(switch) = strategy.get(key).filter(|switch| *switch.value == value) {
+                let message =
+                    format!("`{key}` is ignored in a strategy, so this one still applies");
+                self.found.warn(switch, Problem::UnknownName, &message, "remove the strategy");
+            }
+        }
+        if let Some((place, name)) = strategy.text("name") {
+            self.check_kind(strategy, place, name);
+        }
+        self.check_constraints(strategy);
+        for reference in strategy.list("segments") {
+            self.check_segment(reference);
+        }
+    }
+
+    fn check_kind(&mut self, strategy: &Node<'_>, place: &Node<'_>, name: &str) {
+        let Some(&(_, needed)) = STRATEGIES.iter().find(|(known, _)| *known == name) else {
+            let names = STRATEGIES.map(|(known, _)| known);
+            let message = format!("the strategy {} is unknown, so it never matches", quoted(name));
+            let fix = did_you_mean(&all_closest(name, names))
+                .unwrap_or_else(|| format!("the strategies are {}", names.join(", ")));
+            return self.found.warn(place, Problem::UnknownName, &message, &fix);
+        };
+        match name {
+            "gradualRolloutRandom" => self.warn_of_random(place),
+            "remoteAddress" => self.check_context_name(place, name),
+            _ => {}
+        }
+
+        let parameters = strategy.get("parameters");
+        let misspelt = match parameters {
+            Some(parameters) => self.check_parameters(parameters, name, needed),
+            None => Vec::new(),
+        };
+        for key in needed.iter().filter(|key| !misspelt.contains(key)) {
+            let value = parameters.and_then(|parameters| parameters.get(key));
+            // An empty group is a group like any other.
+            if value.is_none_or(|value| value.is_blank() && *key != "groupId") {
+                let message = format!("`{name}` never matches without the parameter `{key}`");
+                let fix = "give it a value in quotes, in the strategy's `parameters`";
+                self.found.warn(value.unwrap_or(place), Problem::Missing, &message, fix);
+            }
+        }
+    }
+
+    /// Returns the parameters that are there under a wrong name.
+    fn check_parameters(
+        &mut self,
+        parameters: &Node<'_>,
+        strategy: &str,
+        needed: &[&'static str],
+    ) -> Vec<&'static str> {
+        self.check_repeated_keys(parameters);
+        let mut known = needed.to_vec();
+        if strategy == "flexibleRollout" {
+            known.extend([STICKINESS, "groupId"]);
+        }
+        let mut misspelt = Vec::new();
+        for (key, node) in &parameters.entries {
+            let Some(text) = node.value.as_str() else {
+                let message = format!("the parameter {} is not text", quoted(key));
+                self.found.warn(node, Problem::InvalidValue, &message, "write it in quotes");
+                continue;
+            };
+            if known.contains(&key.as_str()) {
+                self.check_parameter(node, key, text);
+                continue;
+            }
+            let message = format!("`{strategy}` ignores the parameter {}", quoted(key));
+            let is_meant = |own: &&&str| is_near_miss(key, own) || (is_share(key) && is_share(own));
+            if let Some(&meant) = known.iter().find(is_meant) {
+                misspelt.push(meant);
+                let fix = format!("did you mean `{meant}`?");
+                self.found.warn(node, Problem::UnknownName, &message, &fix);
+            } else if let Some(owner) = strategy_that_narrows_by(key, text) {
+                let fix = format!("use the strategy `{owner}`, or remove the parameter");
+                self.found.warn(node, Problem::UnknownName, &message, &fix);
+            }
+        }
+        misspelt
+    }
+
+    fn check_parameter(&mut self, node: &Node<'_>, key: &str, text: &str) {
+        if is_share(key) && !text.is_empty() && !matches!(text.parse::<u8>(), Ok(..=100)) {
+            let message = format!("the share `{key}` is not a whole number from 0 to 100");
+            let fix = "write only the number, as in \"25\"";
+            self.found.warn(node, Problem::InvalidValue, &message, fix);
+        }
+        if key != STICKINESS {
+            return;
+        }
+        match text {
+            "default" => {}
+            "random" | "currentTime" => self.warn_of_random(node),
+            "os" | "arch" | "version" | "appName" => {
+                let message = format!("all installations with one `{text}` land on the same side");
+                self.found.warn(node, Problem::InvalidValue, &message, STICK_TO_ID);
+            }
+            _ => self.check_context_name(node, text),
+        }
+    }
+
+    fn warn_of_random(&mut self, place: &Node<'_>) {
+        let message = "this draws anew at each fetch, so the flag would come and go";
+        self.found.warn(place, Problem::InvalidValue, message, STICK_TO_ID);
+    }
+
+    fn check_segment(&mut self, reference: &Node<'_>) {
+        let Some(id) = reference.value.as_i64() else { return };
+        let Some(&segment) = self.segments.get(&id) else {
+            let message = format!("there is no segment {id}");
+            let fix = "add it to the file's `segments`, or remove it from the strategy";
+            return self.found.warn(reference, Problem::Missing, &message, fix);
+        };
+        if self.seen.insert(segment.offset) {
+            let outer = std::mem::replace(&mut self.found.subject, format!("segment {id}"));
+            self.check_keys(segment, &keys::SEGMENT);
+            self.check_constraints(segment);
+            self.found.subject = outer;
+        }
+    }
+}
+
+/// The strategy in which this parameter would leave some installations out.
+fn strategy_that_narrows_by(key: &str, value: &str) -> Option<&'static str> {
+    if value.is_empty() || (is_share(key) && value == "100") {
+        return None;
+    }
+    if is_share(key) {
+        return Some("flexibleRollout");
+    }
+    STRATEGIES.iter().find(|(_, needed)| *needed == [key]).map(|&(name, _)| name)
+}

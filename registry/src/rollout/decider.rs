@@ -1,0 +1,137 @@
+//! Compiling the rules for a host's flags, and evaluating them for an installation.
+
+use std::collections::BTreeMap;
+
+use unleash_types::client_features::{self, ClientFeatures};
+use unleash_yggdrasil::EngineState;
+
+use super::features::Features;
+use super::rules::{KILL_SUFFIX, Rules};
+use super::version;
+use crate::catalog::Catalog;
+use crate::decisions::{Context, RolloutDecision};
+use crate::redact;
+use crate::text::{printable, unwrapped};
+
+/// In characters.
+pub(super) const MAX_REASON_LEN: usize = 200;
+
+/// The rules for the flags that are declared `remote`.
+pub(super) struct Decider<'a> {
+    /// The id of each compiled feature's flag.
+    flags: Vec<&'static str>,
+    compiled: Compiled<'a>,
+}
+
+impl<'a> Decider<'a> {
+    pub fn new(rules: &'a Rules, catalog: &Catalog) -> Self {
+        let mut relevant = Vec::new();
+        for name in rules.names() {
+            let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
+            if let Some(flag) = catalog.index_of_id(id).map(|index| catalog.flags()[index])
+                && flag.is_remote()
+            {
+                relevant.push((flag.id() == id, flag.id(), name));
+            }
+        }
+        // The flag's exact id comes last, and so beats another spelling and a former id.
+        relevant.sort_unstable();
+        let (flags, names): (_, Vec<_>) =
+            relevant.into_iter().map(|(_, id, name)| (id, name)).unzip();
+        Self { flags, compiled: Compiled::new(&rules.features(), &names) }
+    }
+
+    /// Sorted by id.
+    pub fn decide(&self, context: &Context) -> Vec<RolloutDecision> {
+        let mut decisions = BTreeMap::<&str, RolloutDecision>::new();
+        let features = self.flags.iter().zip(&self.compiled.features);
+        for ((&id, feature), value) in features.zip(self.compiled.evaluate(context)) {
+            let new = || RolloutDecision { flag: id.to_owned(), ..RolloutDecision::default() };
+            let decision = decisions.entry(id).or_insert_with(new);
+            match value {
+                Ok(on) if feature.name.ends_with(KILL_SUFFIX) => {
+                    decision.killed = decision.killed.max(Some(on));
+                    if on && feature.reason.is_some() {
+                        decision.reason.clone_from(&feature.reason);
+                    }
+                }
+                Ok(on) => decision.rollout = Some(on),
+                Err(cause) => {
+                    decision.broken.push(feature.name.to_owned());
+                    decision.causes.push(cause);
+                }
+            }
+        }
+        decisions.into_values().collect()
+    }
+}
+
+/// Some features of the rules, in the engine.
+pub(super) struct Compiled<'a> {
+    engine: EngineState,
+    features: Vec<Feature<'a>>,
+}
+
+struct Feature<'a> {
+    name: &'a str,
+    /// Why its "off" cannot be trusted. One that cannot be compiled is always off.
+    doubt: Option<String>,
+    reason: Option<String>,
+}
+
+impl<'a> Compiled<'a> {
+    pub fn new(all: &Features<'_>, names: &[&'a str]) -> Self {
+        let (mut features, mut with_parents) = (Vec::new(), Vec::new());
+        for &name in names {
+            match all.check(name) {
+                Ok(checked) => {
+                    let reason = checked.with_parents[0].description.as_deref().and_then(as_reason);
+                    features.push(Feature { name, doubt: checked.doubt, reason });
+                    with_parents.extend(checked.with_parents);
+                }
+                Err(cause) => features.push(Feature { name, doubt: Some(cause), reason: None }),
+            }
+        }
+        let engine = EngineState::default();
+        engine.apply_client_features(ClientFeatures {
+            features: with_parents,
+            segments: Some(all.segments()),
+            ..ClientFeatures::default()
+        });
+        Self { engine, features }
+    }
+
+    /// One result for each name. The error says why a feature is not understood.
+    pub fn evaluate(&self, context: &Context) -> Vec<Result<bool, String>> {
+        let context = unleash_context(version::with_semver(context));
+        let results = self.features.iter().map(|feature| {
+            match (&feature.doubt, self.engine.is_enabled(feature.name, &context, &None)) {
+                (Some(doubt), false) => Err(doubt.clone()),
+                (_, on) => Ok(on),
+            }
+        });
+        results.collect()
+    }
+}
+
+/// A description comes from the network, and goes to terminals and logs.
+fn as_reason(description: &str) -> Option<String> {
+    let mut reason = printable(&unwrapped(&redact::masked(description)));
+    if reason.chars().count() > MAX_REASON_LEN {
+        reason = reason.chars().take(MAX_REASON_LEN - 1).chain(['…']).collect();
+    }
+    if reason.is_empty() { None } else { Some(reason) }
+}
+
+fn unleash_context(context: Context) -> client_features::Context {
+    let field = |name: &str| context.get(name).cloned();
+    client_features::Context {
+        user_id: field("userId"),
+        session_id: field("sessionId"),
+        environment: field("environment"),
+        app_name: field("appName"),
+        current_time: field("currentTime"),
+        remote_address: field("remoteAddress"),
+        properties: Some(context.into_iter().collect()),
+    }
+}
