@@ -6,6 +6,7 @@ use jarvis_registry::{FileKind, Registry, RuntimeFlag};
 
 use crate::rollout::{on, rules};
 use crate::support::{Reply, Sandbox, host, write};
+use crate::table_host;
 
 const KINDS: [&str; 5] = ["policy", "project", "config", "manifest", "rules"];
 const MANIFEST: &str =
@@ -150,4 +151,16 @@ fn the_library_call_knows_the_flags_that_the_program_declares_at_run_time() {
     let builder =
         builder.declare(RuntimeFlag::new("late", "Late", "It is late.", false).env("LATE"));
     assert_eq!(builder.check_file(FileKind::Config, &sandbox.config).unwrap().findings, []);
+}
+
+#[test]
+fn a_hosts_typed_table_is_read_as_its_type() {
+    let sandbox = host::sandbox();
+    let path = sandbox.root.join("file");
+    write(&path, "style.width = 'wide'\nstyle.thmee = 'dark'\n");
+    for kind in [FileKind::Config, FileKind::Policy] {
+        let report = Registry::builder(&table_host::HOST).check_file(kind, &path).unwrap();
+        let lines = report.findings.iter().map(|finding| finding.location().unwrap().line());
+        assert_eq!(Vec::from_iter(lines), [Some(1), Some(2)], "{report:#?}");
+    }
 }
