@@ -20,6 +20,19 @@ const QUIET: Duration = Duration::from_millis(50);
 /// Saves in quick succession put a reload off no longer than this.
 const LONGEST_DELAY: Duration = Duration::from_millis(100);
 
+/// How many of the folders above a file can be moved or removed unheard, unless they are watched for.
+///
+/// Linux watches a folder, whatever its path becomes, and reports its removal only once no process
+/// is in it. Windows lets no folder above a watched one be renamed. macOS watches paths, and each
+/// watch there hears all that happens below it.
+const FOLDERS_ABOVE: usize = if cfg!(any(target_os = "linux", target_os = "android")) {
+    usize::MAX
+} else if cfg!(windows) {
+    1
+} else {
+    0
+};
+
 enum Message {
     Changed(EventKind),
     Stop,
@@ -144,7 +157,7 @@ impl Watch {
             let mut outcome = Ok(());
             for step in &route {
                 match self.system.watch(folder_of(step), RecursiveMode::NonRecursive) {
-                    // A folder above the project may be closed to the user, and is no reason to fail.
+                    // A folder further up may be closed to the user, and is no reason to fail.
                     Err(error) if is_ours(step) || !is_denied(&error) => {
                         outcome = outcome.and(Err(cannot_watch(step, &error)));
                     }
@@ -170,14 +183,12 @@ impl Watch {
 
     fn route(&self) -> Vec<PathBuf> {
         let mut route: Vec<_> = self.paths.iter().flat_map(|path| route_to(path)).collect();
-        if cfg!(windows) {
-            // Only the folder around a watched one hears that it was renamed. Windows lets no
-            // folder further up be renamed.
-            let folders: Vec<_> = route.iter().map(|step| folder_of(step).to_owned()).collect();
-            route.extend(folders);
-            route.sort();
-            route.dedup();
-        }
+        // Only the folder around a watched one is sure to hear that it was moved or removed.
+        let folders = route.iter().flat_map(|step| step.ancestors().skip(1).take(FOLDERS_ABOVE));
+        let folders: Vec<_> = folders.map(Path::to_owned).collect();
+        route.extend(folders);
+        route.sort();
+        route.dedup();
         route
     }
 }
