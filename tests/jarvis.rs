@@ -30,9 +30,12 @@ fn each_documented_flag_has_its_default_engines_and_variable() {
 }
 
 #[test]
-fn a_project_may_set_timeouts_and_limits_and_nothing_else() {
+fn a_project_may_set_timeouts_and_limits_and_opt_out_and_nothing_else() {
     let registry = jarvis_registry::Registry::builder(&HOST).build().unwrap();
-    let open = registry.catalog().settings().filter(|info| info.is_for_projects());
+    let open = registry
+        .catalog()
+        .settings()
+        .filter(|info| info.is_for_projects() && !info.is_project_opt_out());
     let keys: Vec<_> = open.filter_map(|info| info.config_key()).collect();
     assert!(
         keys.contains(&"mcp.tool_timeout_ms") && keys.contains(&"loop_control.max_steps_per_turn")
@@ -53,7 +56,7 @@ fn the_binary_takes_overrides_and_a_project_under_jarviss_names() {
     );
     let run = |arguments| sandbox.command(arguments).current_dir(&repository).reply();
     run("list").exits(0).warns("`jarvis-flags project trust`");
-    run("project trust").exits(0).warns("may not set `telemetry`");
+    run("project trust").exits(0).warns("may set `telemetry` only to false");
     assert_eq!(run("explain tower --json").verdict(), "on project");
     assert_eq!(run("--disable tower explain tower --json").verdict(), "off command-line");
 }

@@ -64,7 +64,7 @@ fn turning_on_a_deprecated_or_internal_flag_warns() {
     studio.run("--enable dump list").exits(0).warns("`dump` is internal");
     studio.run_with(&[("ACME_JAIL", "1")], "list").exits(0).warns("unset ACME_JAIL");
     studio.run("enable jail").exits(0).warns("config.toml:2: the flag `jail` is deprecated");
-    studio.run("is-enabled jail").cleanly();
+    studio.run("is-enabled jail").exits(0).warns("is deprecated");
     studio.run("disable jail").cleanly();
 }
 

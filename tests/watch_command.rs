@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, rename, write};
+use crate::support::{Run, Sandbox, rename, write};
 
 /// A running `watch` of Jarvis's real binary.
 struct Watch {
@@ -78,6 +78,18 @@ fn it_prints_the_present_values_and_then_each_change_from_any_file() {
     assert_eq!(watch.line(), "telemetry = false (source: drop-in)");
     replace_config(&sandbox, "default_model = \"a\\nb\"\nexperimental.subagent-fork = true");
     assert_eq!(watch.line(), r"default_model = a\nb (source: config)");
+}
+
+#[test]
+fn a_kill_that_another_process_fetches_gets_a_line() {
+    let sandbox = Sandbox::new();
+    let watch = Watch::start(&sandbox, "search_worker");
+    assert_eq!(watch.line(), "search_worker = true (source: default)");
+    let rules = sandbox.root.join("rules.json");
+    write(&rules, r#"{"features": [{"name": "search_worker.kill", "enabled": true}]}"#);
+    sandbox.command("set rollout.url").arg(rules).reply().exits(0);
+    sandbox.run("rollout refresh").exits(0);
+    assert_eq!(watch.line(), "search_worker = false (source: kill-switch)");
 }
 
 #[test]

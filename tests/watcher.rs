@@ -71,6 +71,51 @@ fn every_way_that_an_editor_saves_is_seen() {
     );
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_home_that_is_removed_while_in_use_or_moved_with_its_parent_is_followed() {
+    let sandbox = host::sandbox();
+    let (parent, home) = (sandbox.root.join("a"), sandbox.root.join("a/b/home"));
+    let config = home.join("config.toml");
+    write(&config, ON);
+    let registry = sandbox.builder().variable("ACME_HOME", &home).build().unwrap();
+    let _watcher = registry.watch().unwrap();
+    let becomes =
+        |on: bool| eventually("the change is seen", || registry.enabled(&SUBAGENT_FORK) == on);
+
+    // A shell that sits in the folder holds it just as this does.
+    let _in_use = fs::File::open(&home).unwrap();
+    fs::remove_file(&config).unwrap();
+    becomes(false);
+    fs::remove_dir(&home).unwrap();
+    write(&config, ON);
+    becomes(true);
+
+    rename(&parent, &sandbox.root.join("aside"));
+    becomes(false);
+    write(&config, ON);
+    becomes(true);
+}
+
+/// Windows does not let a folder with a watched one in it be moved.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_project_that_is_moved_aside_and_made_again_is_followed() {
+    let checkout = crate::source_project::Checkout::new(Some(ON));
+    checkout.run("project trust").exits(0);
+    let directory = checkout.root.join("src");
+    let registry = checkout.sandbox.builder().directory(&directory).build().unwrap();
+    let _watcher = registry.watch().unwrap();
+    for aside in ["first", "second"] {
+        rename(&checkout.root, &checkout.sandbox.root.join(aside));
+        eventually("the project goes", || !registry.enabled(&SUBAGENT_FORK));
+        // As from an archive: it has no `.git`, and its file comes last.
+        fs::create_dir_all(&directory).unwrap();
+        write(&checkout.file, ON);
+        eventually("the new one applies", || registry.enabled(&SUBAGENT_FORK));
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn changes_behind_and_to_symbolic_links_are_seen() {

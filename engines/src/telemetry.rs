@@ -10,6 +10,7 @@ setting! {
         env: "JARVIS_DISABLE_TELEMETRY",
         accepts: Accepts::OPT_OUT,
         config: "telemetry",
+        project_opt_out: true,
         default: false,
         engines: [V2, LEGACY],
     };

@@ -65,7 +65,11 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
             }
             _ => None,
         },
-        setting.is_for_projects().then(|| " A project may set it.".to_owned()),
+        match (setting.is_project_opt_out(), setting.is_for_projects()) {
+            (true, _) => Some(" A project may opt out, but never in.".to_owned()),
+            (false, true) => Some(" A project may set it.".to_owned()),
+            (false, false) => None,
+        },
         setting.is_secret().then(|| " It is never shown.".to_owned()),
         (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(&former))),
     ];

@@ -6,7 +6,7 @@ use jarvis_registry::__private::{FlagRow, Subject};
 use jarvis_registry::{Diagnostic, Explanation, Layer, RolloutStatus, Source};
 
 use super::{Context, Failure, Outcome, settings, table_keys};
-use crate::console::{BOLD, Console, DIM, GREEN, PLAIN};
+use crate::console::{BOLD, Console, DIM, GREEN, PLAIN, render};
 use crate::table::Table;
 use crate::wording::{engine_names, layer_detail, on_off};
 
@@ -51,6 +51,21 @@ pub(super) fn list(context: &mut Context) -> Outcome {
 
 /// `name` is a flag's id, or any other name of a flag or a setting.
 pub(super) fn explain(context: &mut Context, name: &str) -> Outcome {
+    explain_value(context, name)?;
+    write_notes(context, &context.registry.snapshot().hidden_project_keys(Some(name)))
+}
+
+/// They go to stderr if stdout is for JSON.
+pub(super) fn write_notes(context: &mut Context, notes: &[Diagnostic]) -> Outcome {
+    if context.json {
+        notes.iter().for_each(|note| context.console.errors.report(note));
+    } else if !notes.is_empty() {
+        write!(context.console, "\n{}", String::from_iter(notes.iter().map(render)))?;
+    }
+    Ok(())
+}
+
+fn explain_value(context: &mut Context, name: &str) -> Outcome {
     if let Some(state) = context.registry.snapshot().explain_key(name)? {
         return table_keys::explain(context, &state);
     }
@@ -124,12 +139,7 @@ pub(super) fn warn_of_plugin(context: &Context, name: &str) {
 pub(super) fn is_enabled(context: &mut Context, id: &str) -> Outcome {
     let flag = context.find_flag(id).inspect_err(|_| warn_of_plugin(context, id))?;
     let snapshot = context.snapshot()?;
-    let mut warnings = snapshot.diagnostics_about(Subject::Flag(flag));
-    warnings.retain(|warning| {
-        warning.problem() != jarvis_registry::Problem::Deprecated
-            || flag.stage() != jarvis_registry::Stage::Deprecated
-    });
-    context.console.errors.report_warnings(warnings);
+    context.console.errors.report_warnings(snapshot.diagnostics_about(Subject::Flag(flag)));
     let enabled = snapshot.enabled(flag);
     if context.json {
         context.console.json(&enabled)?;

@@ -1,16 +1,20 @@
 //! `project`: the config file that a team commits.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use jarvis_registry::__private::{Destination, printable};
-use jarvis_registry::{Location, Project, Toggle, Value};
+use jarvis_registry::{Diagnostic, Location, Project, Toggle, Value};
 use serde::Serialize;
 use serde_json::{Map, json};
 
+use super::flags::write_notes;
 use super::toggle;
 use super::values::{self, Assignment, Key};
-use super::{Context, Ids, Outcome, examples};
+use super::{Context, Failure, Ids, Outcome, examples};
+use crate::console::{DIM, PLAIN};
+use crate::table::Table;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
@@ -20,9 +24,16 @@ pub(crate) enum Command {
     /// Let this project's file set flags and settings, now and after later changes to it
     #[command(after_help = examples!("project trust"))]
     Trust,
-    /// Stop this project's file from setting anything
-    #[command(after_help = examples!("project untrust"))]
-    Untrust,
+    /// Stop a project's file from setting anything
+    #[command(after_help = examples!("project untrust", "project untrust ../old-clone"))]
+    Untrust {
+        /// The project's folder, which need not exist any more. Without it, this project
+        #[arg(id = "flags.path", value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+        path: Option<PathBuf>,
+    },
+    /// List the trusted projects, and mark those that are gone
+    #[command(after_help = examples!("project list"))]
+    List,
     /// Turn flags on in the project's file, which is created if there is none
     #[command(after_help = examples!("project enable my-flag"))]
     Enable(Ids),
@@ -47,7 +58,9 @@ impl Command {
             Self::Unset(Key { key }) => values::save(context, &key, None, Destination::Project),
             Self::Show => show(context, None),
             Self::Trust => set_trust(context, true),
-            Self::Untrust => set_trust(context, false),
+            Self::Untrust { path: None } => set_trust(context, false),
+            Self::Untrust { path: Some(path) } => untrust_folder(context, &path),
+            Self::List => list(context),
             Self::Enable(Ids { ids }) => {
                 toggle::run(context, &ids, Toggle::Enable, Destination::Project)
             }
@@ -62,19 +75,142 @@ impl Command {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct ProjectJson {
     root: Option<String>,
     path: Option<String>,
     trusted: bool,
-    values: Map<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trusted_through: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    values: Option<Map<String, serde_json::Value>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hidden: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "Option::is_none")]
     changed: Option<bool>,
+}
+
+impl ProjectJson {
+    fn new(project: Option<&Project>, changed: Option<bool>) -> Self {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        Self {
+            root: project.map(Project::root).map(text),
+            path: project.map(Project::path).map(text),
+            trusted: project.is_some_and(Project::is_trusted),
+            trusted_through: project.and_then(Project::trusted_through).map(text),
+            values: None,
+            hidden: Vec::new(),
+            changed,
+        }
+    }
 }
 
 fn set_trust(context: &mut Context, trusted: bool) -> Outcome {
     let _logs = context.start_logs();
     let changed = context.registry.set_project_trust(trusted)?;
-    show(context, Some(changed))
+    show(context, Some(changed))?;
+    // A script must not take a worktree for untrusted while its main checkout is trusted.
+    let snapshot = context.registry.snapshot();
+    if snapshot.project().and_then(Project::trusted_through).is_some() {
+        return Err(Failure::No);
+    }
+    Ok(())
+}
+
+/// The answer is "no" for a folder that is not in the list, since its name may be mistyped.
+fn untrust_folder(context: &mut Context, folder: &Path) -> Outcome {
+    let (registry, _logs) = (context.registry.clone(), context.start_logs());
+    let listed = registry.project_in(folder)?;
+    let changed = registry.untrust_project(&listed)?;
+    let now = registry.project_in(listed.root())?;
+    // If the folder has become a link, its target is another project.
+    let inherited = if now.root() == listed.root() { now.trusted_through() } else { None };
+    let root = Location::file(listed.root());
+    if context.json {
+        let mut reply = ProjectJson::new(Some(&listed), Some(changed));
+        reply.trusted = inherited.is_some();
+        reply.trusted_through = inherited.map(|folder| folder.to_string_lossy().into_owned());
+        context.console.json(&reply)?;
+    } else if let Some(inherited) = inherited {
+        writeln!(context.console, "{root} is still trusted.")?;
+        write_inherited_trust(context, inherited)?;
+    } else if changed {
+        writeln!(context.console, "{root} is no longer trusted.")?;
+    } else {
+        let list = context.host().command_line("project list");
+        writeln!(context.console, "{root} is not among the trusted projects: see `{list}`.")?;
+    }
+    if changed && inherited.is_none() { Ok(()) } else { Err(Failure::No) }
+}
+
+fn write_inherited_trust(context: &mut Context, folder: &Path) -> Outcome {
+    let (folder, untrust) =
+        (Location::file(folder), context.host().command_line("project untrust"));
+    let text = format!(
+        "It is in a git worktree, and its trust comes from the main checkout's {folder}.\n\
+         To take that back from every worktree, run `{untrust}` there."
+    );
+    Ok(context.console.paragraph("", &text)?)
+}
+
+fn list(context: &mut Context) -> Outcome {
+    let projects = context.registry.trusted_projects()?;
+    if context.json {
+        let rows = projects.iter().map(|project| {
+            let (root, path) = (project.root().to_string_lossy(), project.path().to_string_lossy());
+            json!({ "root": root, "path": path, "state": Presence::of(project) })
+        });
+        return Ok(context.console.json(&Vec::from_iter(rows))?);
+    }
+    if projects.is_empty() {
+        return Ok(writeln!(context.console, "No project is trusted.")?);
+    }
+    let (mut table, mut is_any_gone) = (Table::new(["STATE", "FOLDER"]), false);
+    for project in &projects {
+        let presence = Presence::of(project);
+        let (state, style) = match presence {
+            Presence::Present => ("present", PLAIN),
+            Presence::NoFile => ("no file", DIM),
+            Presence::Gone => ("gone", DIM),
+        };
+        is_any_gone |= presence == Presence::Gone;
+        table.row([(state.to_owned(), style), (Location::file(project.root()).to_string(), style)]);
+    }
+    table.write(&mut context.console)?;
+    if is_any_gone {
+        let untrust = context.host().command_line("project untrust PATH");
+        let advice = format!(
+            "\nA new folder in the place of one that is gone is trusted, until `{untrust}`."
+        );
+        context.console.paragraph("", &advice)?;
+    }
+    Ok(())
+}
+
+/// How much of a trusted project is still on the disk.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Presence {
+    Present,
+    NoFile,
+    Gone,
+}
+
+impl Presence {
+    /// What cannot be looked at may well be there.
+    fn of(project: &Project) -> Self {
+        let is_missing = |path: &Path| {
+            let kind = path.metadata().err().map(|error| error.kind());
+            matches!(kind, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
+        };
+        if is_missing(project.root()) {
+            Self::Gone
+        } else if is_missing(project.path()) {
+            Self::NoFile
+        } else {
+            Self::Present
+        }
+    }
 }
 
 /// What is wrong in the file is only a warning, since this is how a user reviews it.
@@ -89,14 +225,12 @@ fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
             .errors
             .report_warnings(contents.iter().flat_map(|contents| &contents.diagnostics));
     }
+    let hidden = if trusted { snapshot.hidden_project_keys(None) } else { Vec::new() };
     if context.json {
-        return Ok(context.console.json(&ProjectJson {
-            root: project.map(|project| project.root().to_string_lossy().into_owned()),
-            path: project.map(|project| project.path().to_string_lossy().into_owned()),
-            trusted,
-            values: values.iter().map(|(key, value)| (key.clone(), json!(value))).collect(),
-            changed,
-        })?);
+        let values = values.iter().map(|(key, value)| (key.clone(), json!(value))).collect();
+        let reply =
+            ProjectJson { values: Some(values), hidden, ..ProjectJson::new(project, changed) };
+        return Ok(context.console.json(&reply)?);
     }
 
     let host = context.host();
@@ -105,6 +239,7 @@ fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
         return Ok(writeln!(console, "There is no project file in this directory or above it.")?);
     };
     let state = match (trusted, changed) {
+        (true, Some(_)) if project.trusted_through().is_some() => "is still trusted",
         (true, Some(true)) => "is now trusted",
         (true, _) => "is trusted",
         (false, Some(true)) => "is no longer trusted",
@@ -119,5 +254,8 @@ fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
     if !trusted && changed.is_none() {
         writeln!(console, "To let it, run `{}`.", host.command_line("project trust"))?;
     }
-    Ok(())
+    if let Some(folder) = project.trusted_through() {
+        write_inherited_trust(context, folder)?;
+    }
+    write_notes(context, &hidden)
 }

@@ -39,7 +39,7 @@ pub(super) fn ensure_ready(context: &Context, file: Destination) -> Result<(), D
 /// The project's is named in full, since it may be in a directory far above.
 pub(super) fn file_name(context: &Context, file: Destination) -> String {
     let snapshot = context.registry.snapshot();
-    match (file, snapshot.project()) {
+    match (file, snapshot.project_to_edit()) {
         (Destination::User, _) => snapshot.config_name(),
         (Destination::Project, Some(project)) => Location::file(project.path()).to_string(),
         (Destination::Project, None) => "a project's file".to_owned(),

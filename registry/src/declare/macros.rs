@@ -95,6 +95,7 @@ macro_rules! flag {
 /// | `config` | unless it has `env` | The dotted key in config.toml, without which `set` cannot save it |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
 /// | `project` | | `true` if a trusted project's file may set its key |
+/// | `project_opt_out` | | For an [opt-out](crate::Accepts::OPT_OUT), in place of `project`: `true` if that file may opt out, but never in |
 /// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
 /// | `former_config` | | Earlier config keys, likewise; one may be the entry of a flag that is gone |
 /// | `needs_flag` | | A flag that must be on for it to be read |

@@ -57,6 +57,11 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Whether `value`, in the variable's sense, would undo an opt-out that a project may only take.
+    pub(crate) fn is_refused_in_project(self, value: &Value) -> bool {
+        self.setting().is_some_and(SettingInfo::is_project_opt_out) && *value != Value::Bool(true)
+    }
+
     pub(crate) fn rule(self) -> Rule {
         self.setting().map_or(Rule::Boolean, |info| info.rule)
     }

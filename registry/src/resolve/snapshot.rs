@@ -171,6 +171,19 @@ impl Snapshot {
         self.sources.project.found.as_ref()
     }
 
+    /// The same, unless it is above the repository's root, where an edit stops.
+    #[doc(hidden)]
+    pub fn project_to_edit(&self) -> Option<&Project> {
+        self.project().filter(|project| project.is_within_repository(&self.inputs))
+    }
+
+    /// Reads the projects above the one that applies, and gives a note for each key that is hidden
+    /// there. With a `name`, only the notes about that.
+    #[doc(hidden)]
+    pub fn hidden_project_keys(&self, name: Option<&str>) -> Vec<Diagnostic> {
+        self.sources.project.hidden_keys(&self.inputs, name)
+    }
+
     /// Reads the project's file, also one that is not trusted, for the user to review.
     #[doc(hidden)]
     pub fn project_contents(&self) -> Option<ProjectContents> {

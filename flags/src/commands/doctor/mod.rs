@@ -19,6 +19,7 @@ use crate::wording::counted;
 pub(super) fn findings(registry: &Registry, more: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut found: Vec<_> =
         registry.snapshot().check().into_iter().chain(more).map(as_finding).collect();
+    found.extend(registry.snapshot().hidden_project_keys(None));
     found.extend(files::check(registry));
     found.extend(files::large_logs(registry));
     #[cfg(unix)]

@@ -45,6 +45,7 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         former_config: &[],
         secret: false,
         project: false,
+        project_opt_out: false,
         is_hosts_own: true,
         needs_flag: None,
         needs_setting: None,

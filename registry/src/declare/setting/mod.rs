@@ -57,6 +57,7 @@ pub struct SettingInfo {
     former_config: &'static [&'static str],
     secret: bool,
     project: bool,
+    project_opt_out: bool,
     /// Whether it is one of the variables in the host's description.
     pub(crate) is_hosts_own: bool,
     needs_flag: Option<&'static Flag>,
@@ -134,7 +135,12 @@ impl SettingInfo {
 
     /// Whether a trusted project's file may set it.
     pub fn is_for_projects(&self) -> bool {
-        self.project
+        self.project || self.project_opt_out
+    }
+
+    /// Whether a trusted project's file may only opt out, by setting its key to false.
+    pub fn is_project_opt_out(&self) -> bool {
+        self.project_opt_out
     }
 
     /// The flag that must be on for it to be read.
@@ -210,6 +216,7 @@ pub struct SettingFields<T: SettingType> {
     pub engines: Option<&'static [&'static Engine]>,
     pub fatal: Option<bool>,
     pub project: Option<bool>,
+    pub project_opt_out: Option<bool>,
     pub former_env: Option<&'static [&'static str]>,
     pub former_config: Option<&'static [&'static str]>,
     pub needs_flag: Option<&'static Flag>,
@@ -228,6 +235,7 @@ impl<T: SettingType> SettingFields<T> {
         engines: None,
         fatal: None,
         project: None,
+        project_opt_out: None,
         former_env: None,
         former_config: None,
         needs_flag: None,
@@ -269,8 +277,15 @@ impl<T: SettingType> SettingFields<T> {
                 || matches!(rule, Rule::Integer(..) | Rule::TimeoutMs | Rule::Limit { .. }),
             "`unit` is only for a whole number"
         );
+        let project_opt_out = matches!(self.project_opt_out, Some(true));
+        let is_opt_out = matches!(&self.accepts, Some(Accepts { rule: Rule::OptOut, .. }));
+        assert!(
+            !project_opt_out || (is_opt_out && self.config.is_some() && !project),
+            "`project_opt_out: true` needs `Accepts::OPT_OUT` and a `config` key, and replaces `project`"
+        );
         let info = SettingInfo {
             project,
+            project_opt_out,
             is_hosts_own: false,
             env: Cow::Borrowed(env),
             doc: Cow::Borrowed(doc),

@@ -24,7 +24,7 @@ use crate::source::{ConfigLayer, Layer, Source, overridden};
 pub enum Destination {
     /// The user's own file.
     User,
-    /// The nearest project's file.
+    /// The nearest project's file, up to the repository's root.
     Project,
 }
 
@@ -107,7 +107,9 @@ impl Registry {
         let snapshot = self.snapshot();
         match file {
             Destination::User => Some(snapshot.inputs.config.clone()),
-            Destination::Project => Some(ConfigFile::read(snapshot.project()?.path(), None)),
+            Destination::Project => {
+                Some(ConfigFile::read(snapshot.project_to_edit()?.path(), None))
+            }
         }
     }
 
@@ -128,7 +130,9 @@ impl Snapshot {
     /// What keeps an entry in `file` from deciding a value with these layers.
     fn obstacle_to<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
         match overridden(layers, file.source()) {
-            None if file == Destination::Project => self.project()?.distrust(self.catalog().host()),
+            None if file == Destination::Project => {
+                self.project_to_edit()?.distrust(self.catalog().host())
+            }
             stronger => stronger,
         }
     }

@@ -1,5 +1,7 @@
 //! Saving to a project's file, and trusting it.
 
+use std::path::{self, Path};
+
 use crate::config::{self, EditFn};
 use crate::files::Access;
 use crate::live::{Registry, record};
@@ -8,7 +10,8 @@ use crate::source::{Inputs, Project, set_trust};
 
 impl Registry {
     /// Lets the project's file set values, in every process of this user, or stops that. Returns
-    /// whether that changed anything.
+    /// whether that changed anything. A worktree keeps the trust that it has
+    /// [from its main checkout](Project::trusted_through).
     ///
     /// # Errors
     /// If there is no project to trust, or the list in the home cannot be read or saved.
@@ -18,7 +21,38 @@ impl Registry {
         let project =
             if trusted { Project::find(inputs) } else { Project::find_to_untrust(inputs, home) };
         let project = project.ok_or_else(|| no_project(inputs))?;
-        let changed = set_trust(home, project.root(), trusted)?;
+        self.save_trust(&project, trusted)
+    }
+
+    /// The projects in the user's list, sorted, also those whose folder is gone.
+    ///
+    /// # Errors
+    /// If the list in the home cannot be read.
+    pub fn trusted_projects(&self) -> Result<Vec<Project>, Diagnostic> {
+        Project::all_listed(self.catalog().host(), self.home()?)
+    }
+
+    /// The project in `folder` and its trust. Neither the folder nor its file need exist.
+    ///
+    /// # Errors
+    /// If the host has no projects, or the list in the home cannot be read.
+    pub fn project_in(&self, folder: &Path) -> Result<Project, Diagnostic> {
+        let folder = path::absolute(folder)
+            .map_err(|error| Diagnostic::io("find the folder", folder, &error))?;
+        let project = Project::at(self.catalog().host(), self.home()?, &folder)?;
+        project.ok_or_else(|| no_project(&self.snapshot().inputs))
+    }
+
+    /// Takes `project` off the user's list, wherever it is. Returns whether it was there.
+    ///
+    /// # Errors
+    /// If the list in the home cannot be read or saved.
+    pub fn untrust_project(&self, project: &Project) -> Result<bool, Diagnostic> {
+        self.save_trust(project, false)
+    }
+
+    fn save_trust(&self, project: &Project, trusted: bool) -> Result<bool, Diagnostic> {
+        let changed = set_trust(self.home()?, project.root(), trusted)?;
         self.state.reopen(|_| Ok(()))?;
         record::trust(project.root(), trusted, changed, self.environment());
         self.state.deliver();
@@ -27,7 +61,7 @@ impl Registry {
 }
 
 pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<bool>, Diagnostic> {
-    let existing = Project::find(inputs);
+    let existing = Project::find_to_edit(inputs);
     let project =
         existing.clone().or_else(|| Project::new(inputs)).ok_or_else(|| no_project(inputs))?;
     project.ensure_inside()?;
@@ -71,4 +105,9 @@ fn no_project(inputs: &Inputs) -> Diagnostic {
 pub(super) fn not_for_projects(name: &str) -> Diagnostic {
     Diagnostic::error(Problem::InvalidValue, format!("a project may not set `{name}`"))
         .with_fix("save it in your own config file instead")
+}
+
+pub(super) fn only_opts_out(key: &str) -> Diagnostic {
+    Diagnostic::error(Problem::InvalidValue, format!("a project may set `{key}` only to false"))
+        .with_fix("unset it in the project's file, and each user decides")
 }

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::project::not_for_projects;
+use super::project::{not_for_projects, only_opts_out};
 use crate::config::{self, Edit, Toggle};
 use crate::declare::{Flag, Subject, Value};
 use crate::live::logging::Shown;
@@ -72,6 +72,11 @@ impl Registry {
             return Err(not_for_projects(&key));
         }
         let value = text.map(|text| found.read(text)).transpose()?;
+        if file == Destination::Project
+            && value.as_ref().is_some_and(|value| found.subject.is_refused_in_project(value))
+        {
+            return Err(only_opts_out(&key));
+        }
         let info = match found.subject {
             Subject::Flag(flag) => return self.save_flag(file, flag, key, value),
             Subject::Setting(info) => info,

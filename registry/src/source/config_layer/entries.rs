@@ -50,7 +50,14 @@ impl ConfigLayer {
     pub(super) fn read_entries(&mut self, keys: &[Key<'_>], catalog: &Catalog) {
         let mut candidates = Vec::new();
         for key in keys {
-            if let KeyKind::Declared(index, spelling) = key.kind {
+            let KeyKind::Declared(index, spelling) = key.kind else { continue };
+            if self.opts_project_in(key, &catalog.named(index, true)) {
+                let name = quoted(&self.written_name(&key.route));
+                let message = format!("a project may set {name} only to false, so it is ignored");
+                let warning = Diagnostic::warning(Problem::InvalidValue, message)
+                    .with_fix("remove it, and each user decides");
+                self.warnings.push(warning.at(key.value.location()));
+            } else {
                 candidates.push((index, spelling, key));
             }
         }
@@ -70,6 +77,11 @@ impl ConfigLayer {
                 self.mark_settings_below(key, known, catalog);
             }
         }
+    }
+
+    fn opts_project_in(&self, key: &Key<'_>, named: &Named<'_>) -> bool {
+        self.kind.may_set == MaySet::ProjectKeys
+            && matches!(read(named, key), Ok(Some(value)) if named.subject.is_refused_in_project(&value))
     }
 
     /// An opt-out or a fatal setting must not be lost in silence because its table is something else.

@@ -1,17 +1,21 @@
 //! `project`: a file that a team commits. It sets nothing until the user trusts it, and then only
 //! what is declared safe.
 
+mod hidden;
 mod search;
 mod trust;
+mod worktree;
 
 use std::path::PathBuf;
 
 pub use self::search::Project;
+use self::trust::Trust;
 pub(crate) use self::trust::set_trust;
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
-use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
+use super::query::opted_out;
+use super::{Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::config::ConfigFile;
-use crate::declare::{FileKind, Value};
+use crate::declare::{FileKind, SettingInfo, Value};
 use crate::report::{Diagnostic, Location};
 
 pub(super) static KIND: LayerKind = LayerKind {
@@ -31,7 +35,7 @@ pub(super) const NAME: &str = "the project's file";
 pub(crate) struct ProjectFile {
     /// The nearest one, which the `project` commands mean.
     pub found: Option<Project>,
-    /// The nearest one that is trusted. Only its file is read.
+    /// The nearest one that is trusted. Only its file counts.
     trusted: Option<Project>,
     layers: Vec<ConfigLayer>,
     trust_file: Option<ConfigFile>,
@@ -70,23 +74,25 @@ impl Provider for ProjectFile {
 
         let mut own = Self::default();
         for mut project in projects {
-            let listed = match &trust_file {
-                Some(file) => trust::is_trusted(file, project.root()),
-                None => Ok(false),
+            let trust = match &trust_file {
+                Some(file) => trust::of(file, project.root()),
+                None => Ok(Trust::None),
             };
-            project.is_trusted = listed.unwrap_or_else(|error| {
+            project.trust = trust.unwrap_or_else(|error| {
                 own.errors = vec![error];
                 // A running process keeps the last good answer.
-                let before = earlier.and_then(|own| own.trusted.as_ref());
-                before.is_some_and(|before| before.root() == project.root())
+                match earlier.and_then(|own| own.trusted.as_ref()) {
+                    Some(before) if before.root() == project.root() => before.trust.clone(),
+                    _ => Trust::None,
+                }
             });
             own.found.get_or_insert_with(|| project.clone());
-            if project.is_trusted {
+            if project.is_trusted() {
                 own.trusted = Some(project);
                 break;
             }
         }
-        if let Some(nearest) = own.found.as_ref().filter(|nearest| !nearest.is_trusted) {
+        if let Some(nearest) = own.found.as_ref().filter(|nearest| !nearest.is_trusted()) {
             if own.errors.is_empty() {
                 own.warnings.extend(nearest.distrust(inputs.host()));
             }
@@ -96,14 +102,27 @@ impl Provider for ProjectFile {
         }
         if let Some(project) = &own.trusted {
             let mut way_out = format!("run `{}`", inputs.host().command_line("project untrust"));
-            if own.found != own.trusted {
-                way_out += &format!(" in {}", Location::file(project.root()));
+            if own.found != own.trusted || project.trusted_through().is_some() {
+                let listed = project.trusted_through().unwrap_or(project.root());
+                way_out += &format!(" in {}", Location::file(listed));
             }
             let read = Contents::new(ConfigFile::read(project.path(), settled.as_ref()), NAME);
             let contents = Contents { is_trusted: Some(true), way_out: Some(way_out), ..read };
             own.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         Self { trust_file, ..own }
+    }
+
+    fn read(&self, query: &mut Query<'_>) {
+        self.layers.iter().for_each(|layer| layer.add_row(query));
+        // The project may be trusted, and may have opted out.
+        if !self.errors.is_empty()
+            && self.trusted.is_none()
+            && query.subject.setting().is_some_and(SettingInfo::is_project_opt_out)
+        {
+            let row = Layer::new(Source::Project, None, "");
+            query.add(opted_out(row, "the list of trusted projects cannot be read"));
+        }
     }
 
     fn layers(&self) -> &[ConfigLayer] {
@@ -118,17 +137,30 @@ impl Provider for ProjectFile {
         &self.warnings
     }
 
-    /// The file, and each nearer place where one could appear.
+    /// The file, each nearer place where one could appear, and what its trust rests on.
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
-        let farthest = self.trusted.clone().or_else(|| Project::find_all(inputs).last());
-        let Some(last) = farthest.or_else(|| Project::new(inputs)) else {
+        let Some(last) = self.trusted.clone().or_else(|| farthest_to_watch(inputs)) else {
             return Vec::new();
         };
         let nearer = search::candidates(inputs)
             .take_while(|project| project.root().starts_with(last.root()));
-        let trust_file = inputs.options.home.iter().map(|home| trust::path(home));
-        nearer.map(|project| project.path().to_owned()).chain(trust_file).collect()
+        let mut paths = Vec::from_iter(nearer.map(|project| project.path().to_owned()));
+        paths.extend(inputs.options.home.iter().map(|home| trust::path(home)));
+        if let Trust::MainCheckout { pointers, .. } = last.trust {
+            paths.extend(pointers);
+        }
+        paths
     }
+}
+
+/// While no project applies. A trusted folder counts even if it is gone, since it may be cloned again.
+fn farthest_to_watch(inputs: &Inputs) -> Option<Project> {
+    let home = inputs.options.home.as_deref().ok();
+    let listed = home.and_then(|home| trust::listed(&trust::read(home)).ok()).unwrap_or_default();
+    let trusted =
+        search::candidates(inputs).filter(|own| listed.iter().any(|root| root == own.root()));
+    let places = trusted.chain(Project::find_all(inputs)).chain(Project::new(inputs));
+    places.min_by_key(|project| project.root().components().count())
 }
 
 /// What a project's file sets, or would set if it were trusted.

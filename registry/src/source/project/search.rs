@@ -2,8 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::trust;
-use crate::config::ConfigFile;
+use super::trust::{self, Trust};
 use crate::declare::Host;
 use crate::files::{canonical, follow_links, simplified};
 use crate::report::{Diagnostic, Location, Problem};
@@ -14,7 +13,7 @@ use crate::source::Inputs;
 pub struct Project {
     root: PathBuf,
     path: PathBuf,
-    pub(crate) is_trusted: bool,
+    pub(super) trust: Trust,
 }
 
 impl Project {
@@ -30,12 +29,21 @@ impl Project {
 
     /// Whether the user has let the file set values.
     pub fn is_trusted(&self) -> bool {
-        self.is_trusted
+        self.trust != Trust::None
+    }
+
+    /// If it is in a git worktree, and is trusted only because the same folder of the main checkout
+    /// is: that folder.
+    pub fn trusted_through(&self) -> Option<&Path> {
+        match &self.trust {
+            Trust::MainCheckout { folder, .. } => Some(folder),
+            Trust::None | Trust::Listed => None,
+        }
     }
 
     /// Why the file sets nothing, unless it is trusted.
     pub(crate) fn distrust(&self, host: &Host) -> Option<Diagnostic> {
-        (!self.is_trusted).then(|| {
+        (!self.is_trusted()).then(|| {
             Diagnostic::warning(
                 Problem::Untrusted,
                 "this project is not trusted, so its file sets nothing",
@@ -48,6 +56,48 @@ impl Project {
     /// The nearest one at or above the directory.
     pub(crate) fn find(inputs: &Inputs) -> Option<Self> {
         Self::find_all(inputs).next()
+    }
+
+    /// The nearest one up to the repository's root. A file above that is someone else's.
+    pub(crate) fn find_to_edit(inputs: &Inputs) -> Option<Self> {
+        Self::find(inputs).filter(|project| project.is_within_repository(inputs))
+    }
+
+    /// False if the directory is in a repository, and the project is above that.
+    pub(crate) fn is_within_repository(&self, inputs: &Inputs) -> bool {
+        let mut nearer = candidates(inputs).take_while(|other| other.root != self.root);
+        !nearer.any(|other| other.is_repository())
+    }
+
+    /// A worktree's or a submodule's `.git` is a file.
+    pub(super) fn is_repository(&self) -> bool {
+        self.root.join(".git").exists()
+    }
+
+    /// Each one in the list of trusted projects in `home`, whether or not it still exists.
+    pub(crate) fn all_listed(host: &Host, home: &Path) -> Result<Vec<Self>, Diagnostic> {
+        let roots = trust::listed(&trust::read(home))?;
+        let projects = roots.iter().filter_map(|root| Self::in_folder(host, root));
+        Ok(projects.map(|project| Self { trust: Trust::Listed, ..project }).collect())
+    }
+
+    /// The one in `folder`, which need not exist, with the trust that the list in `home` gives it.
+    pub(crate) fn at(host: &Host, home: &Path, folder: &Path) -> Result<Option<Self>, Diagnostic> {
+        let list = trust::read(home);
+        let given = PathBuf::from_iter(folder.components());
+        // A folder in the list may have been replaced by a link since.
+        let root = match trust::of(&list, &given)? {
+            Trust::Listed => given,
+            _ => real_path(&given).map_or(given, |real| real.components().collect()),
+        };
+        let trust = trust::of(&list, &root)?;
+        Ok(Self::in_folder(host, &root).map(|project| Self { trust, ..project }))
+    }
+
+    /// `None` for a host without projects.
+    fn in_folder(host: &Host, root: &Path) -> Option<Self> {
+        let path = root.join(host.project?).join(host.config_file);
+        Some(Self { root: root.to_owned(), path, trust: Trust::None })
     }
 
     /// Each one at or above the directory, the nearest first.
@@ -69,12 +119,12 @@ impl Project {
 
     /// Whether the list of trusted projects in `home` has it now.
     pub(crate) fn is_listed_in(&self, home: &Path) -> Result<bool, Diagnostic> {
-        trust::is_trusted(&ConfigFile::read(&trust::path(home), None), &self.root)
+        Ok(trust::of(&trust::read(home), &self.root)? == Trust::Listed)
     }
 
     /// Where a new one goes: at the repository's root, else in the directory.
     pub(crate) fn new(inputs: &Inputs) -> Option<Self> {
-        let repository = candidates(inputs).find(|project| project.root.join(".git").exists());
+        let repository = candidates(inputs).find(Self::is_repository);
         let mut places = repository.into_iter().chain(candidates(inputs).take(1));
         // A repository's link to the home is not passed over, so that an edit can refuse it.
         places.find(|project| {
@@ -116,10 +166,7 @@ fn homes(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
 pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
     let host = inputs.host();
     let roots = inputs.options.directory.iter().flat_map(|directory| directory.ancestors());
-    roots.map(simplified).filter_map(|root| {
-        let path = root.join(host.project?).join(host.config_file);
-        Some(Project { root: root.to_owned(), path, is_trusted: false })
-    })
+    roots.map(simplified).filter_map(|root| Project::in_folder(host, root))
 }
 
 /// Where a write to `path` would land, even if that file and its folders do not exist yet.

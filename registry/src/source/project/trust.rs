@@ -8,20 +8,70 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use percent_encoding::percent_decode_str;
+
+use super::worktree::Worktree;
 use crate::config::{self, ConfigFile, ConfigValue, Document, Node};
 use crate::files::Access;
 use crate::report::{Diagnostic, Problem};
 
 const VERSION: u64 = 1;
 
+/// Whether a project is trusted, and why.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Trust {
+    None,
+    /// Its own folder is in the list.
+    Listed,
+    /// It is in a git worktree, and the same folder of the main checkout is in the list.
+    MainCheckout {
+        folder: PathBuf,
+        /// The files that make it a worktree.
+        pointers: [PathBuf; 2],
+    },
+}
+
 pub(super) fn path(home: &Path) -> PathBuf {
     home.join("trusted-projects.toml")
 }
 
-pub(super) fn is_trusted(file: &ConfigFile, root: &Path) -> Result<bool, Diagnostic> {
+pub(super) fn read(home: &Path) -> ConfigFile {
+    ConfigFile::read(&path(home), None)
+}
+
+/// The folders in the list.
+pub(super) fn listed(file: &ConfigFile) -> Result<Vec<PathBuf>, Diagnostic> {
+    Ok(entries(file)?.into_iter().map(decoded).collect())
+}
+
+pub(super) fn of(file: &ConfigFile, root: &Path) -> Result<Trust, Diagnostic> {
+    let entries = entries(file)?;
+    if entries.contains(&*encoded(root)) {
+        return Ok(Trust::Listed);
+    }
+    Ok(through_main_checkout(&entries, root).unwrap_or(Trust::None))
+}
+
+fn through_main_checkout(entries: &BTreeSet<&str>, root: &Path) -> Option<Trust> {
+    let worktree = Worktree::around(root)?;
+    let inside = root.strip_prefix(&worktree.root).ok()?;
+    let is_same_folder = |folder: &PathBuf| {
+        let checkout = folder.ancestors().nth(inside.components().count());
+        folder.ends_with(inside)
+            && checkout.is_some_and(|checkout| match worktree.usual_checkout() {
+                // This spares a look at every trusted folder, of which one may be on a slow disk.
+                Some(usual) => usual == checkout,
+                None => worktree.belongs_to(checkout),
+            })
+    };
+    let folder = entries.iter().map(|entry| decoded(entry)).find(is_same_folder)?;
+    Some(Trust::MainCheckout { folder, pointers: worktree.pointers })
+}
+
+fn entries(file: &ConfigFile) -> Result<BTreeSet<&str>, Diagnostic> {
     match &file.error {
         Some(error) => Err(error.clone()),
-        None => Ok(projects(&file.document)?.contains(&*encoded(root))),
+        None => projects(&file.document),
     }
 }
 
@@ -77,4 +127,15 @@ fn encoded(path: &Path) -> String {
         chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
     }
     text
+}
+
+fn decoded(text: &str) -> PathBuf {
+    path_from_bytes(percent_decode_str(text).collect())
+}
+
+pub(super) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into();
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(&bytes).into_owned().into()
 }
