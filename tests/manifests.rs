@@ -198,7 +198,7 @@ fn a_flag_that_is_missing_is_traced_to_the_manifests_that_may_declare_it() {
     studio.add_manifest("needy.toml", manifest("x", "requires = ['nothing']") + &manifest("y", ""));
     studio.add_manifest("invalid.toml", manifest("z", "stage = 'alpha'"));
     studio.add_manifest("broken.toml", "[flags");
-    for command in ["is-enabled", "get", "explain", "watch"] {
+    for command in ["is-enabled", "get", "explain", "watch", "enable"] {
         let ask = |id: &str| studio.run(&format!("{command} {id}")).exits(2).warns("broken.toml");
         ask("y").warns("needy.toml").hides("invalid.toml");
         ask("z").warns("invalid.toml").hides("needy.toml");

@@ -66,6 +66,17 @@ fn a_worktree_is_trusted_while_its_main_checkout_is_and_says_so() {
 }
 
 #[test]
+fn a_worktree_inside_its_main_checkout_has_its_own_file_and_hides_nothing() {
+    let main = Checkout::trusted();
+    let worktree = main.add_folder("work/trees/fix");
+    write(&worktree.join(".git"), "gitdir: ../../.git/worktrees/fix\n");
+    write(&main.root.join(".git/worktrees/fix/gitdir"), "../../../trees/fix/.git\n");
+    write(&worktree.join(".acme/config.toml"), "");
+    assert!(!main.applies_in(&worktree));
+    main.run_in(&worktree, "project show").cleanly().prints("is trusted").hides("is hidden");
+}
+
+#[test]
 fn only_the_same_folder_of_a_worktree_has_the_trust() {
     let main = Checkout::new(None);
     write(&main.root.join("src/.acme/config.toml"), FORK);

@@ -6,6 +6,7 @@ use jarvis_registry::__private::{Destination, FlagRow, quoted};
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 
+use super::flags::warn_of_plugin;
 use super::{Context, Outcome};
 use crate::console::BOLD;
 use crate::wording::{in_backticks, on_off};
@@ -60,7 +61,10 @@ pub(super) fn run(
             Err(_) if toggle == Toggle::Reset && context.registry.has_flag_entry(target, id) => {
                 unknown.extend((!unknown.contains(&id.as_str())).then_some(id.as_str()));
             }
-            Err(error) => return Err(error.into()),
+            Err(error) => {
+                warn_of_plugin(context, id);
+                return Err(error.into());
+            }
         }
     }
     ensure_ready(context, target)?;

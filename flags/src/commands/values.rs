@@ -123,7 +123,7 @@ pub(super) fn save(
         }
         _ => {}
     }
-    let found = registry.catalog().find(name)?;
+    let found = registry.catalog().find(name).inspect_err(|_| warn_of_plugin(context, name))?;
     let key = found.key(context.host())?;
     context.console.errors.report_warnings(&found.deprecation);
     toggle::ensure_ready(context, target)?;

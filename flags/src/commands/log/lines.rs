@@ -30,11 +30,6 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// One object a line, which suits `--follow`.
-pub(super) fn print_json(console: &mut Console, line: &impl Serialize) -> io::Result<()> {
-    writeln!(console, "{}", serde_json::to_string(line)?)
-}
-
 pub(super) fn print(console: &mut Console, line: &str) -> io::Result<()> {
     let (Some(level), Some((time, rest))) = (level_of(line), line.split_once(' ')) else {
         return writeln!(console, "{line}");

@@ -96,7 +96,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
         let Match { log, line, .. } = found.map_err(cannot_sort)?;
         if context.json {
             let json = MatchJson { session: stored.logs()[log].session(), line: Parts::of(&line) };
-            lines::print_json(&mut context.console, &json)?;
+            context.console.json_line(&json)?;
         } else {
             write!(context.console, "{DIM}{:width$}{DIM:#}  ", labels[log])?;
             lines::print(&mut context.console, &line)?;

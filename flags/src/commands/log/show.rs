@@ -49,7 +49,7 @@ pub(super) fn run(
 
 fn print(context: &mut Context, line: &str) -> io::Result<()> {
     if context.json {
-        lines::print_json(&mut context.console, &Parts::of(line))
+        context.console.json_line(&Parts::of(line))
     } else {
         lines::print(&mut context.console, line)
     }

@@ -59,7 +59,9 @@ impl ProjectFile {
         };
         let above =
             Project::find_all(inputs).filter(|other| !other.root().starts_with(nearest.root()));
-        above.filter(|other| is_in_repository(other) || is_trusted(other)).collect()
+        // A worktree may lie inside its main checkout, whose file is only another version of its own.
+        let others = above.filter(|other| Some(other.root()) != nearest.trusted_through());
+        others.filter(|other| is_in_repository(other) || is_trusted(other)).collect()
     }
 }
 
