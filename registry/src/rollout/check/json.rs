@@ -1,6 +1,6 @@
 //! JSON whose every value knows its place in the file.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -39,11 +39,12 @@ impl<'a> Node<'a> {
             Value::Object(_) => {
                 let Entries(texts) = serde_json::from_str(text).unwrap_or_default();
                 for (key, text) in texts.into_iter().rev() {
-                    if entries.contains_key(&key) {
-                        repeated_keys.push(key);
-                    } else {
-                        let node = Self::new(file, text.get(), &value[&key]);
-                        entries.insert(key, node);
+                    let value = &value[&key];
+                    match entries.entry(key) {
+                        Entry::Occupied(later) => repeated_keys.push(String::clone(later.key())),
+                        Entry::Vacant(entry) => {
+                            _ = entry.insert(Self::new(file, text.get(), value))
+                        }
                     }
                 }
             }
