@@ -252,7 +252,7 @@ fn the_reference_and_the_schema_describe_the_key_alone() {
 #[test]
 fn completions_offer_the_keys_and_no_empty_word() {
     let script = run(&host::sandbox(), "completions").stdout;
-    let line = script.lines().find(|line| line.contains("from settings' -f -a '")).unwrap();
+    let line = script.lines().find(|line| line.contains(r"flags settings\' 0 0' -f -a")).unwrap();
     let words = Vec::from_iter(line.rsplit('\'').nth(1).unwrap().split(' '));
     assert!(words.contains(&"page.width") && !words.contains(&""), "{line}");
 }

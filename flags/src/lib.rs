@@ -22,6 +22,7 @@
 mod commands;
 mod completions;
 mod console;
+mod fit;
 #[cfg(feature = "jarvis")]
 #[doc(hidden)]
 pub mod jarvis;
@@ -32,6 +33,7 @@ mod wording;
 
 pub use commands::Commands;
 pub use completions::Completions;
+pub use fit::{fit_help, parse};
 pub use overrides::OverrideArgs;
 /// The version that the panels are drawn with.
 pub use ratatui;

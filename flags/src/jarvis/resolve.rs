@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use clap::Subcommand;
+use clap::{Subcommand, ValueHint};
 use jarvis_engines::headers::{self, Request};
 use jarvis_engines::{identity, model, provider, proxy, service, system};
 use jarvis_registry::__private::{printable, quoted};
@@ -37,13 +37,14 @@ pub(super) enum Command {
     #[command(after_help = examples!("resolve model"))]
     Model {
         /// An alias under [models]
-        #[arg(short, long = "model", value_name = "ALIAS")]
+        #[arg(short, long = "model", value_name = "ALIAS", value_hint = ValueHint::Other)]
         model: Option<String>,
     },
     /// Show a provider's URL, and where its key comes from
     #[command(after_help = examples!("resolve provider my-provider"))]
     Provider {
         /// Its table under [providers]
+        #[arg(value_hint = ValueHint::Other)]
         name: String,
     },
     /// Show a web service's URL, and where its key comes from
@@ -57,7 +58,7 @@ pub(super) enum Command {
     #[command(after_help = examples!("resolve headers"))]
     Headers {
         /// For this provider, not the chosen model's
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_hint = ValueHint::Other)]
         provider: Option<String>,
         /// For the /models listing, not a chat request
         #[arg(long)]
@@ -67,6 +68,7 @@ pub(super) enum Command {
     #[command(after_help = examples!("resolve proxy https://api.example.com"))]
     Proxy {
         /// The URL to reach
+        #[arg(value_hint = ValueHint::Url)]
         url: String,
     },
     /// Show the editor, terminal and tools of this machine

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::TableInfo;
 use super::probe::{Finding, Name, ProbeFn, probe};
 use crate::catalog::KnownKey;
 use crate::declare::ValueKind;
@@ -104,6 +105,29 @@ impl Shape {
             _ if self.is_typed() => KeyId::Name(name.into()),
             _ => KeyId::Name(folded(name).into()),
         }
+    }
+}
+
+impl TableInfo {
+    /// The dotted keys of its values, for completions. Those below a name that the user chooses
+    /// are left out.
+    #[doc(hidden)]
+    pub fn fixed_keys(&self) -> Vec<String> {
+        // A type may contain itself.
+        const MAX_DEPTH: usize = 5;
+        let (mut keys, mut waiting) = (Vec::new(), vec![(Vec::new(), self.shape().clone())]);
+        while let Some((path, shape)) = waiting.pop() {
+            if !matches!(shape.wanted(), Wanted::Struct(_) | Wanted::Map) {
+                keys.push(self.full_key(&path));
+            } else if path.len() < MAX_DEPTH {
+                for name in shape.names() {
+                    let path = [&path[..], &[name.to_owned()]].concat();
+                    waiting.extend(shape.child(name).map(|child| (path, child)));
+                }
+            }
+        }
+        keys.retain(|key| !key.is_empty());
+        keys
     }
 }
 

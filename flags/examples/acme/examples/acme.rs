@@ -38,7 +38,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let acme = Acme::parse();
+    let acme: Acme = jarvis_flags::parse(&HOST);
     let builder = Registry::builder(&HOST).environment(Environment::capture());
     let builder = acme.profile.iter().fold(builder, Builder::profile).command_line(acme.overrides);
     let outcome = match acme.command {

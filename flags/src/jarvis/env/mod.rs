@@ -9,7 +9,7 @@ mod saving;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueHint};
 use jarvis_engines::workspace::Workspace;
 use jarvis_registry::{Diagnostic, Problem};
 
@@ -33,20 +33,21 @@ enum Command {
     #[command(after_help = examples!("env set JARVIS_LOG_LEVEL=debug NODE_ENV=development"))]
     Set {
         /// A name and its value. Nothing in the value is expanded
-        #[arg(value_name = "NAME=VALUE", required = true)]
+        #[arg(value_name = "NAME=VALUE", required = true, value_hint = ValueHint::Other)]
         assignments: Vec<OsString>,
     },
     /// Print one variable's value, or exit with 1 if the workspace does not have it
     #[command(after_help = examples!("env get NODE_ENV"))]
     Get {
         /// The variable
+        #[arg(value_hint = ValueHint::Other)]
         name: String,
     },
     /// Remove variables
     #[command(after_help = examples!("env unset NODE_ENV"))]
     Unset {
         /// The variables
-        #[arg(value_name = "NAME", required = true)]
+        #[arg(value_name = "NAME", required = true, value_hint = ValueHint::Other)]
         names: Vec<String>,
     },
     /// List the variables

@@ -1,0 +1,164 @@
+//! The script for fish.
+//!
+//! clap's generator for fish has no positional arguments and stops two commands deep. It also loses
+//! track of the command while an option waits for its value. This script follows the whole line.
+
+use std::io::{self, Write};
+
+use clap::builder::StyledStr;
+use clap::{Arg, Command, ValueHint};
+
+/// The function that tells where on the command line the cursor is. A command's path has a space
+/// before each of its names, and is empty for the program itself.
+const FUNCTION: &str = r#"# Succeeds in the command $argv[1], after $argv[2] to $argv[3] of its positional arguments.
+function {function}
+    set -l words (commandline -opc)
+    set -e words[1]
+    set -l path ''
+    set -l count 0
+    set -l is_value false
+    for word in $words
+        if test $is_value = true
+            set is_value false
+            continue
+        end
+        switch "$path $word"
+{cases}            case '*'
+                string match -qr -- '^-.' $word; or set count (math $count + 1)
+        end
+    end
+    test "$path" = "$argv[1]"; or return 1
+    not set -q argv[2]; or test $count -ge $argv[2]; or return 1
+    not set -q argv[3]; or test $count -le $argv[3]
+end
+"#;
+
+/// `program` must be built.
+pub(super) fn write(output: &mut impl Write, program: &Command) -> io::Result<()> {
+    let name = program.get_name();
+    let mut script = Script {
+        program: quote(name),
+        function: format!("__fish_{}_is_at", name.replace(|c: char| !c.is_alphanumeric(), "_")),
+        cases: String::new(),
+        rules: Vec::new(),
+    };
+    script.add_command(program, "");
+    let function = FUNCTION.replace("{function}", &script.function);
+    writeln!(output, "{}", function.replace("{cases}", &script.cases))?;
+    script.rules.iter().try_for_each(|rule| writeln!(output, "{rule}"))
+}
+
+struct Script {
+    program: String,
+    function: String,
+    /// The branches of the function's `switch`.
+    cases: String,
+    /// The `complete` lines.
+    rules: Vec<String>,
+}
+
+impl Script {
+    fn add_command(&mut self, command: &Command, path: &str) {
+        let arguments = command.get_arguments().filter(|argument| !argument.is_hide_set());
+        let (positionals, options): (Vec<_>, Vec<_>) =
+            arguments.partition(|argument| argument.is_positional());
+        for option in options {
+            self.add_option(option, path);
+        }
+        let mut is_open_ended = command.is_allow_external_subcommands_set();
+        for (position, argument) in positionals.iter().enumerate() {
+            let is_repeated = argument.get_num_args().is_some_and(|range| range.max_values() > 1);
+            let last = if is_repeated { String::new() } else { format!(" {position}") };
+            self.add_rule(path, &format!(" {position}{last}"), &values(argument));
+            is_open_ended |= is_repeated;
+        }
+        if !is_open_ended {
+            self.add_rule(path, &format!(" {}", positionals.len()), "-f");
+        }
+
+        for inner in command.get_subcommands() {
+            let inner_path = format!("{path} {}", inner.get_name());
+            let names = inner.get_name_and_visible_aliases();
+            let words = Vec::from_iter(names.iter().map(|name| (*name, inner.get_about())));
+            self.add_rule(path, " 0 0", &offer(&words));
+            self.add_case(path, &names, &format!("set path {}; set count 0", quote(&inner_path)));
+            self.add_command(inner, &inner_path);
+        }
+    }
+
+    fn add_option(&mut self, option: &Arg, path: &str) {
+        let (mut rule, mut spellings) = (Vec::new(), Vec::new());
+        for short in option.get_short_and_visible_aliases().unwrap_or_default() {
+            rule.push(format!("-s {}", quote(&short.to_string())));
+            spellings.push(format!("-{short}"));
+        }
+        for long in option.get_long_and_visible_aliases().unwrap_or_default() {
+            rule.push(format!("-l {}", quote(long)));
+            spellings.push(format!("--{long}"));
+        }
+        if let Some(help) = option.get_help() {
+            rule.push(format!("-d {}", quote(&on_one_line(help))));
+        }
+        if option.get_action().takes_values() {
+            if option.get_num_args().is_none_or(|range| range.min_values() > 0) {
+                rule.push("-r".to_owned());
+                self.add_case(path, &spellings, "set is_value true");
+            }
+            rule.push(values(option));
+        }
+        self.add_rule(path, "", &rule.join(" "));
+    }
+
+    /// `counts` are the function's last two arguments, each after a space.
+    fn add_rule(&mut self, path: &str, counts: &str, rule: &str) {
+        let condition = quote(&format!("{} {}{counts}", self.function, quote(path)));
+        self.rules.push(format!("complete -c {} -n {condition} {rule}", self.program));
+    }
+
+    fn add_case(&mut self, path: &str, words: &[impl AsRef<str>], action: &str) {
+        let patterns = words.iter().map(|word| quote(&format!("{path} {}", word.as_ref())));
+        let patterns = Vec::from_iter(patterns).join(" ");
+        self.cases.push_str(&format!("            case {patterns}\n                {action}\n"));
+    }
+}
+
+/// The options of `complete` that offer a value for `argument`.
+fn values(argument: &Arg) -> String {
+    let possible = argument.get_possible_values();
+    let visible = possible.iter().filter(|value| !value.is_hide_set());
+    let words = Vec::from_iter(visible.map(|value| (value.get_name(), value.get_help())));
+    if !words.is_empty() {
+        return format!("-f {}", offer(&words));
+    }
+    let options = match argument.get_value_hint() {
+        ValueHint::DirPath => "-f -a '(__fish_complete_directories)'",
+        ValueHint::CommandName | ValueHint::CommandString => "-f -a '(__fish_complete_command)'",
+        ValueHint::Username => "-f -a '(__fish_complete_users)'",
+        ValueHint::Hostname => "-f -a '(__fish_print_hostnames)'",
+        ValueHint::Other | ValueHint::Url | ValueHint::EmailAddress => "-f",
+        _ => "-F",
+    };
+    options.to_owned()
+}
+
+/// The option that offers each word, with its description. fish reads its value as code once more.
+fn offer(words: &[(&str, Option<&StyledStr>)]) -> String {
+    let words = words.iter().map(|(word, help)| match help {
+        Some(help) => format!(r"{}\t{}", quote(word), quote(&on_one_line(help))),
+        None => quote(word),
+    });
+    format!("-a {}", quote(&Vec::from_iter(words).join(" ")))
+}
+
+fn on_one_line(text: &StyledStr) -> String {
+    text.to_string().replace('\n', " ")
+}
+
+/// `text` as one word of fish.
+fn quote(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'"))
+}
