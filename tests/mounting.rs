@@ -1,5 +1,7 @@
 //! The generic commands inside a program with options and logs of its own.
 
+mod fitting;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};

@@ -23,7 +23,7 @@ const ERROR: u8 = 2;
 #[derive(Debug, Default, Args)]
 #[group(skip)]
 pub(crate) struct Options {
-    /// Show the values for this engine, not the one in use
+    /// Use this engine, not the one that would run
     #[arg(id = "flags.engine", long = "engine", global = true, value_name = "ENGINE")]
     engine: Option<String>,
     /// Print JSON, for scripts

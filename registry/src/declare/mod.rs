@@ -7,6 +7,7 @@ mod folder;
 mod host;
 pub(crate) mod log_options;
 mod macros;
+mod parts;
 mod removed;
 #[cfg(feature = "rollout")]
 pub(crate) mod rollout_options;

@@ -64,8 +64,9 @@ fn the_help_shows_only_what_the_host_has_and_the_rest_still_parses() {
     assert!(top.contains("--set") && !top.contains("--enable"), "{top}");
     assert_eq!(
         commands_in(&help(builder(&sandbox), "tiny help config")),
-        "status explain watch settings get set unset doctor report docs schema help"
+        "status explain settings get watch set unset doctor report docs schema check help"
     );
+    assert_eq!(commands_in(&help(builder(&sandbox), "tiny config check --help")), "config help");
     assert!(!help(builder(&sandbox), "tiny config get --help").contains("--engine"));
     let words = "tiny config project enable x --engine main".split(' ');
     assert!(fit_help(Tiny::command(), builder(&sandbox)).try_get_matches_from(words).is_ok());
@@ -78,7 +79,12 @@ fn the_help_shows_only_what_the_host_has_and_the_rest_still_parses() {
 #[test]
 fn a_host_that_has_everything_loses_nothing() {
     let sandbox = Sandbox::new();
-    for words in ["tiny --help", "tiny config --help", "tiny config project --help"] {
+    for words in [
+        "tiny --help",
+        "tiny config --help",
+        "tiny config project --help",
+        "tiny config check --help",
+    ] {
         let whole = Tiny::command().try_get_matches_from(words.split(' ')).unwrap_err();
         assert_eq!(help(sandbox.builder(), words), whole.to_string());
     }
