@@ -59,13 +59,9 @@ fn fish_offers_each_argument_its_own_words_and_files_only_for_a_path() {
         for line in ["env set ", "env get ", "--set ", "list ", "get tower ", "log search "] {
             assert_eq!(offered(line), [""; 0], "{line}");
         }
-        for line in [
-            "env import a",
-            "check rules a",
-            "project untrust a",
-            "set rollout.url a",
-            "log show --session-dir a",
-        ] {
+        for line in
+            ["env import a", "check rules a", "set rollout.url a", "log show --session-dir a"]
+        {
             assert_eq!(offered(line), ["a-file"], "{line}");
         }
     }

@@ -132,3 +132,26 @@ fn fish_follows_a_hosts_aliases_and_options_and_takes_its_words_as_text() {
         assert_eq!(offered("tiny config --mode ").lines().count(), 2);
     }
 }
+
+#[test]
+fn parse_prints_the_fitted_help_for_the_processs_own_arguments() {
+    /// Its options are those that the test runner is started with.
+    #[derive(Parser)]
+    struct Runner {
+        #[arg(long)]
+        exact: String,
+        #[arg(long)]
+        nocapture: bool,
+        #[command(subcommand)]
+        command: TinyCommand,
+    }
+    child::act(|| {
+        let runner: Runner = jarvis_flags::parse(&HOST);
+        assert!(matches!(runner.command, TinyCommand::Config(_)));
+    });
+    let sandbox = Sandbox::new();
+    let run = |words: [&str; 2]| child::command(&sandbox).args(words).reply();
+    run(["help", "config"]).cleanly().prints("doctor").hides("is-enabled");
+    run(["config", "list"]).cleanly();
+    run(["config", "nothing"]).exits(2).warns("unrecognized subcommand");
+}
