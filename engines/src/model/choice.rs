@@ -1,6 +1,6 @@
 //! Which model a run uses.
 
-use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
+use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Severity, Snapshot, Source};
 use serde::Serialize;
 
 use super::{configured, temporary};
@@ -87,12 +87,43 @@ pub struct Model {
 
 /// The model that `argument` (from `-m`) names, else the temporary one of `JARVIS_MODEL_*`, else
 /// `default_model`. A `default_model` from a stronger source beats the temporary model, and a model
-/// that the policy names in either way beats `argument` too.
+/// that the policy names in either way beats `argument` too. The policy's rule for `default_model`
+/// binds `argument`, and rules out the temporary model.
 ///
 /// # Errors
 /// If `JARVIS_MODEL_*` lacks its key or has an invalid value, or nothing chooses a model.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
-    let temporary = temporary::model(snapshot)?;
+    let (mut argument, mut temporary) = (argument, temporary::model(snapshot)?);
+    let state = snapshot.explain_key("default_model")?;
+    let is_locked = state.as_ref().is_some_and(KeyExplanation::is_locked);
+    let mut refusals = Vec::new();
+    if let Some(state) = state.filter(|state| !state.is_locked())
+        && let Some(rule) = state.rule()
+    {
+        if argument.take_if(|alias| !state.allows(alias)).is_some() {
+            refusals.push(refused("`-m`", &rule));
+        }
+        if temporary::lock_warning(snapshot).is_none() && temporary.take().is_some() {
+            refusals.push(refused("JARVIS_MODEL_NAME", &rule));
+        }
+    }
+    match (choose_among(snapshot, argument, temporary, is_locked), refusals.first()) {
+        (Ok(mut model), _) => {
+            model.diagnostics.append(&mut refusals);
+            Ok(model)
+        }
+        (Err(_), Some(refusal)) => Err(refusal.clone().with_severity(Severity::Error)),
+        (Err(error), None) => Err(error),
+    }
+}
+
+/// `is_locked` is about `default_model`. A value that a rule of the policy gives is no lock.
+fn choose_among(
+    snapshot: &Snapshot,
+    argument: Option<&str>,
+    temporary: Option<Model>,
+    is_locked: bool,
+) -> Result<Model, Diagnostic> {
     let default = snapshot.merged(&CONFIG).get("default_model");
     if let Some(blank) = default.filter(|value| value.source().is_lock() && value.text().is_none())
         && temporary::lock_warning(snapshot).is_none()
@@ -107,7 +138,7 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
         (Some(_), Some(locked), _) if let Some(warning) = temporary::lock_warning(snapshot) => {
             Ok(Model { diagnostics: vec![warning], ..locked })
         }
-        (Some(other), _, Some((alias, source))) if source.is_lock() => {
+        (Some(other), _, Some((alias, source))) if is_locked => {
             let mut model = configured::model(snapshot, alias, ModelSource::of(source));
             if other != alias {
                 model.diagnostics.push(no_effect(snapshot, "`-m`", source));
@@ -128,6 +159,11 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
             "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml",
         )),
     }
+}
+
+fn refused(what: &str, rule: &Diagnostic) -> Diagnostic {
+    let message = format!("{what} has no effect: for `default_model`, {}", rule.message());
+    Diagnostic::warning(Problem::Overridden, message).with_fix(rule.fix().unwrap_or_default())
 }
 
 /// The warning that `default_model` from `source` beats `what`.

@@ -22,4 +22,4 @@ pub(crate) use self::origin::{Origin, Place};
 pub(crate) use self::store::{EditFn, Store};
 pub(crate) use self::table::Table;
 pub use self::value::ConfigValue;
-pub(crate) use self::written::written_key;
+pub(crate) use self::written::{written_key, written_text};

@@ -15,6 +15,8 @@ pub(crate) struct Origin {
     /// How a user takes a value of it away: the words before its place, and those after.
     pub undo: (String, String),
     pub is_lock: bool,
+    /// Whether it is one of the host's named defaults.
+    pub is_default: bool,
     pub is_logged: bool,
     /// A secret from here was saved for some endpoint, and must not reach just any other.
     pub is_stored: bool,
@@ -38,6 +40,7 @@ impl Origin {
             place: Place::Whole(Location::given("")),
             undo: Default::default(),
             is_lock: false,
+            is_default: false,
             is_logged: false,
             is_stored: false,
             may_receive_stored: false,

@@ -9,7 +9,7 @@ pub(crate) fn written_key(name: &str) -> String {
     key.as_unquoted().unwrap_or_else(|| key.as_basic()).to_toml_key()
 }
 
-pub(super) fn written_text(text: &str) -> String {
+pub(crate) fn written_text(text: &str) -> String {
     TomlStringBuilder::new(text).as_basic().to_toml_value()
 }
 

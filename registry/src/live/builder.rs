@@ -240,6 +240,18 @@ impl Builder {
         self
     }
 
+    /// Like [`defaults_text`](Self::defaults_text), from pairs of a dotted key and a single value, such as
+    /// the paths that a host works out. Each value is text, which converts as it does in a file.
+    pub fn defaults<K: Into<String>, V: Into<String>>(
+        mut self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        let values = values.into_iter().map(|(key, value)| (key.into(), value.into()));
+        self.named_defaults.push(NamedLayer::values(name.into(), values));
+        self
+    }
+
     /// Adds a policy, which explanations call `name`. It locks what it sets, below the machine's own
     /// policy, and the last one added wins. The file need not exist, but nothing starts while it is broken.
     pub fn policy_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {

@@ -50,6 +50,8 @@ pub struct SettingRow {
     pub env: String,
     config_key: Option<String>,
     value: Option<Value>,
+    /// `value` as the key would have it, which for an opt-out is the opposite.
+    key_value: Option<Value>,
     pub source: Source,
     default: Option<Value>,
     engines: Vec<&'static str>,
@@ -64,6 +66,10 @@ impl From<&SettingExplanation> for SettingRow {
             env: setting.env().to_owned(),
             config_key: setting.config_key().map(str::to_owned),
             value: state.value().cloned(),
+            key_value: setting
+                .config_key()
+                .and(state.value())
+                .map(|value| state.as_key_says(value)),
             source: state.source(),
             default: setting.default_value(),
             engines: names(setting.engines()),
@@ -89,6 +95,7 @@ impl SettingRow {
             env: flag.env().to_owned(),
             config_key: Some(format!("{}.{}", host.flags_table, flag.id())),
             value: Some(Value::Bool(state.enabled())),
+            key_value: Some(Value::Bool(state.enabled())),
             source: state.source(),
             default: Some(Value::Bool(flag.default_enabled())),
             engines: names(flag.engines()),

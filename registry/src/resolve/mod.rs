@@ -3,6 +3,7 @@
 mod check;
 mod explanation;
 mod json;
+mod key_trail;
 mod relevance;
 mod resolver;
 mod setting_explanation;

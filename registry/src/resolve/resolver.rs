@@ -149,10 +149,12 @@ impl<'a> Resolver<'a> {
             // Or a user could undo a lock by changing the engine, or a flag that the setting needs.
             query.layers.sort_by_key(|layer| !layer.source().is_lock());
         }
+        self.sources.policy.limits.narrow(&mut query);
         if let Some(first) = query.layers.iter_mut().find(|layer| layer.decides) {
             first.wins = true;
         }
-        let reviews = query.layers.iter().filter(|layer| layer.decides).filter_map(|layer| {
+        let asked = query.layers.iter().filter(|layer| layer.decides || layer.is_refused());
+        let reviews = asked.filter_map(|layer| {
             let (_, provider) =
                 self.sources.iter().find(|&(source, _)| source == layer.source())?;
             provider.review(layer, &query)

@@ -34,6 +34,16 @@ impl SettingExplanation {
         self.trail.value()
     }
 
+    /// `value` as the config key says it, or as the variable does if there is no key. An opt-out's key
+    /// says the opposite of its variable.
+    #[doc(hidden)]
+    pub fn as_key_says(&self, value: &Value) -> Value {
+        match self.setting.config_key() {
+            Some(_) => self.setting.rule.in_file_sense(value.clone()),
+            None => value.clone(),
+        }
+    }
+
     /// The source that decided the value.
     pub fn source(&self) -> Source {
         self.trail.source()

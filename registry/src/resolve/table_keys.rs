@@ -1,19 +1,20 @@
 //! Reading a snapshot's tables, and explaining their keys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 
 use super::Snapshot;
+use super::key_trail::KeyTrail;
 use super::tables::TableState;
 use super::trail::Trail;
 use crate::config::ConfigValue;
 use crate::declare::Value;
 use crate::report::{Diagnostic, Location, Problem, Severity};
-use crate::source::{Advice, Layer, Source};
-use crate::tables::{Table, TableInfo, TableKey, for_each_leaf};
+use crate::source::{Layer, Source};
+use crate::tables::{Narrowed, Table, TableInfo, TableKey, TableLimit, for_each_leaf};
 use crate::text::quoted_key;
 
 /// What a key of a [`Table`] is, and why.
@@ -22,6 +23,8 @@ pub struct KeyExplanation {
     pub(super) key: TableKey,
     value: Option<Value>,
     trail: Arc<Trail<Value>>,
+    /// The policy's rules on its table.
+    limits: Arc<[TableLimit]>,
 }
 
 /// A value of a table that is not itself a table.
@@ -88,44 +91,27 @@ impl Snapshot {
     }
 
     pub(crate) fn explain_table_key(&self, key: TableKey) -> KeyExplanation {
-        let (state, table) = (&self.tables[key.position], key.table);
-        let to_value =
-            |value: ConfigValue<'_>| Some(table.to_value(&mut key.path.clone(), value.raw()?));
-        let in_force = table.find(state.merged.root(), &key.path);
-        let mut rows: Vec<Layer<Value>> = Vec::new();
-        for part in &state.parts {
-            let (origin, source) = (&*part.origin, Source::ORDER[part.origin.source]);
-            let Some(own) = part.root().and_then(|root| table.find(root, &key.path)) else {
-                if origin.is_file() {
-                    rows.push(Layer::new(source, None, "not set").at(origin.whole()));
+        let state = &self.tables[key.position];
+        let (value, trail) = KeyTrail::explain(state, &key.path);
+        KeyExplanation { key, value, trail: Arc::new(trail), limits: state.limits.clone() }
+    }
+
+    /// The keys that a policy gives a value, and those of which one of its rules refuses a value.
+    #[doc(hidden)]
+    pub fn explain_imposed_keys(&self) -> Vec<KeyExplanation> {
+        let mut explained = Vec::new();
+        for (position, state) in self.tables.iter().enumerate() {
+            let mut paths = BTreeSet::from_iter(state.refusals.iter().map(|own| own.path.clone()));
+            for_each_leaf(state.merged.root(), &mut Vec::new(), &mut |path, leaf| {
+                if leaf.source().is_lock() {
+                    paths.insert(path.to_vec());
                 }
-                continue;
-            };
-            // The table as a whole has no one origin, so there the strongest part stands for it.
-            let winner = in_force.and_then(ConfigValue::origin);
-            let is_first = rows.iter().all(|row| !row.decides);
-            let wins = winner.is_some_and(|winner| {
-                std::ptr::eq(winner, origin) || (key.path.is_empty() && is_first)
             });
-            let is_left_out = !wins && rows.iter().all(|row| !row.wins);
-            let remark = if is_left_out { "left out of the merge" } else { "" };
-            let mut row = Layer::new(source, to_value(own), remark);
-            if origin.is_file() || origin.whole().variable_name().is_some() {
-                row = row.at(own.location());
-            }
-            (row.wins, row.decides) = (wins, !is_left_out);
-            rows.push(row.with_advice(|_| {
-                Advice::for_key(&origin.name, origin.way_to_undo(&own.location()))
-            }));
+            let keys =
+                paths.into_iter().map(|path| TableKey { position, table: state.table, path });
+            explained.extend(keys.map(|key| self.explain_table_key(key)));
         }
-        let is_users_left_out = rows
-            .iter()
-            .any(|row| row.source() == Source::Config && row.value().is_some() && !row.decides);
-        let mut trail = Trail::new(rows, state.merged.notes_about(&key.path).cloned().collect());
-        if is_users_left_out && trail.overridden.is_none() {
-            trail.overridden = state.merged.restart_of(&key.path).cloned();
-        }
-        KeyExplanation { value: in_force.and_then(to_value), trail: Arc::new(trail), key }
+        explained
     }
 
     /// Every value of every table, with its source.
@@ -253,16 +239,35 @@ impl KeyExplanation {
         self.trail.overridden.as_ref()
     }
 
+    /// Whether a policy sets it. A value that a policy's rule puts in the place of another is no lock.
+    pub fn is_locked(&self) -> bool {
+        self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
+    }
+
+    /// If a policy has a rule on it: what that allows, and whom to ask.
+    pub fn rule(&self) -> Option<Diagnostic> {
+        let mut strongest_first = self.limits.iter().rev();
+        let limit =
+            strongest_first.find(|own| self.table().pattern_covers(&own.pattern, &self.key.path));
+        limit.map(|limit| limit.text.note())
+    }
+
+    /// Whether the policy's rules allow the value `text`, which is read as `set` reads it. With this a
+    /// host binds an option of its own that takes the key's place.
+    pub fn allows(&self, text: &str) -> bool {
+        let part = self.key.part_with(self.key.parse(text));
+        Narrowed::new(self.table(), &[part], &self.limits).refusals.is_empty()
+    }
+
     /// Whether the key itself is a secret.
     pub fn is_secret(&self) -> bool {
         self.key.table.is_secret(&self.key.path)
     }
 
-    /// If a source's value was left out of the merge: the notes on its entry, which say why.
+    /// Why a source's value, or a key inside it, is left out of the merge.
     #[doc(hidden)]
     pub fn notes(&self) -> &[Diagnostic] {
-        let is_left_out = self.layers().iter().any(|row| row.value().is_some() && !row.decides);
-        if is_left_out { &self.trail.diagnostics } else { &[] }
+        &self.trail.diagnostics
     }
 
     /// Fails if `text`, as this key's value, has a secret in it. `fix` says how else to give it.

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 
 use crate::config::{Node, Origin, Place};
-use crate::report::{Diagnostic, Problem};
+use crate::report::{Diagnostic, Problem, Severity};
 use crate::source::{Inputs, Source, Sources, TableQuery};
-use crate::tables::{Merged, Part, TableInfo, TypedValue};
+use crate::tables::{Merged, Narrowed, Part, Refusal, TableInfo, TableLimit, TypedValue};
+use crate::text::quoted_key;
 
 #[derive(Debug)]
 pub(crate) struct TableState {
     pub table: &'static TableInfo,
     /// Those in force, the strongest first. While there is an error, some are last good versions.
     pub parts: Vec<Part>,
+    /// The policy's rules, which were applied to `parts` before the merge.
+    pub limits: Arc<[TableLimit]>,
+    pub refusals: Vec<Refusal>,
     pub merged: Merged,
     /// `None` for an untyped table, and for one that has never been valid.
     pub value: Option<TypedValue>,
@@ -34,7 +38,9 @@ pub(super) fn resolve(
     parts.extend(files);
     parts.sort_by_key(|part| part.origin.source);
 
-    let mut state = TableState::keeping_last_good(table, parts, inputs, earlier);
+    let limits = sources.policy.limits.for_table(position).into();
+    let mut state = TableState::keeping_last_good(table, parts, &limits, inputs, earlier);
+    state.warn_of_unseen_defaults();
     for policy in sources.layers().filter(|layer| layer.source().is_lock()) {
         state.warnings.extend(policy.unread_typed_keys(position, &state.merged, inputs));
     }
@@ -55,7 +61,8 @@ pub(super) fn resolve_session(
     }
     let mut parts = [parent.parts.clone(), own].concat();
     parts.sort_by_key(|part| part.origin.source);
-    let mut state = TableState::keeping_last_good(parent.table, parts, inputs, earlier);
+    let mut state =
+        TableState::keeping_last_good(parent.table, parts, &parent.limits, inputs, earlier);
     state.error = state.error.or_else(|| parent.error.clone());
     state.warnings = parent.warnings.clone();
     state.warn_of_overridden(inputs.session.table_keys(position));
@@ -66,6 +73,7 @@ impl TableState {
     pub fn new(
         table: &'static TableInfo,
         parts: Vec<Part>,
+        limits: &Arc<[TableLimit]>,
         inputs: &Inputs,
         earlier: Option<&Self>,
     ) -> Self {
@@ -73,16 +81,18 @@ impl TableState {
             place: Place::Whole(inputs.config.document.whole_file()),
             ..Source::Config.origin()
         };
-        let merged = Merged::new(table, &parts, Arc::new(whole));
+        let Narrowed { parts: narrowed, refusals } = Narrowed::new(table, &parts, limits);
+        let merged = Merged::new(table, &narrowed, Arc::new(whole));
         // The type need not be comparable, so the trees are compared.
         let unchanged = earlier
             .filter(|earlier| earlier.value.is_some() && earlier.merged.has_same_values(&merged));
         let (value, error) =
             match unchanged.map_or_else(|| merged.read(table), |same| Ok(same.value.clone())) {
                 Ok(value) => (value, None),
-                Err(error) => (None, Some(error)),
+                Err(error) => (None, Some(naming_rule(error, &refusals))),
             };
-        Self { table, parts, merged, value, error, warnings: Vec::new() }
+        let limits = limits.clone();
+        Self { table, parts, limits, refusals, merged, value, error, warnings: Vec::new() }
     }
 
     /// No invalid value is dropped. So if `parts` do not fit the type, a running process merges the
@@ -90,10 +100,11 @@ impl TableState {
     fn keeping_last_good(
         table: &'static TableInfo,
         parts: Vec<Part>,
+        limits: &Arc<[TableLimit]>,
         inputs: &Inputs,
         earlier: Option<&Self>,
     ) -> Self {
-        let state = Self::new(table, parts, inputs, earlier);
+        let state = Self::new(table, parts, limits, inputs, earlier);
         let Some(earlier) =
             earlier.filter(|earlier| state.error.is_some() && earlier.value.is_some())
         else {
@@ -105,7 +116,7 @@ impl TableState {
                 .iter()
                 .enumerate()
                 .filter_map(|(index, own)| if old.contains(&index) { own.old } else { own.new });
-            Self::new(table, chosen.cloned().collect(), inputs, Some(earlier))
+            Self::new(table, chosen.cloned().collect(), limits, inputs, Some(earlier))
         };
         let mut old =
             Vec::from_iter((0..versions.len()).filter(|&index| versions[index].has_changed()));
@@ -113,7 +124,7 @@ impl TableState {
         // Usually one file is at fault. The weakest is tried first, so that a new lock arrives.
         let with_one_old =
             old.iter().rev().map(|&index| with_old(&[index])).find(|own| own.error.is_none());
-        let kept = with_one_old.unwrap_or_else(|| {
+        let mut kept = with_one_old.unwrap_or_else(|| {
             for index in old.clone() {
                 let fewer = Vec::from_iter(old.iter().copied().filter(|&other| other != index));
                 if with_old(&fewer).error.is_none() {
@@ -122,12 +133,56 @@ impl TableState {
             }
             with_old(&old)
         });
+        // A new rule may take a key that the type needs from every version of a file.
+        if kept.error.is_some() {
+            kept = Self::new(table, earlier.parts.clone(), &earlier.limits, inputs, Some(earlier));
+        }
         Self { error: state.error, ..kept }
+    }
+
+    /// A rule cannot judge the value that serde gives a key which no source sets.
+    fn warn_of_unseen_defaults(&mut self) {
+        for limit in self.limits.iter() {
+            if self.table.has_unseen_default(limit, &self.parts) {
+                let name = quoted_key(&self.table.full_pattern(&limit.pattern));
+                let message =
+                    format!("the rule for {name} does not bind the program's own default");
+                let warning = Diagnostic::warning(Problem::Missing, message).with_fix(
+                    "check that default, or lock the key; the program's author can give it as a named default",
+                );
+                self.warnings.push(warning.at(limit.text.origin.whole()));
+            }
+        }
+    }
+
+    /// The refusals of the key at `path`, of a table above it, and of the keys below it.
+    pub fn refusals_about(&self, path: &[String]) -> impl Iterator<Item = &Refusal> {
+        let key = self.table.in_one_spelling(path);
+        self.refusals.iter().filter(move |refusal| refusal.is_about(&key))
+    }
+
+    /// For `doctor`: a note on each value that a rule refuses.
+    pub fn refusal_notes(&self) -> impl Iterator<Item = Diagnostic> {
+        // An override has had a warning already.
+        let stored = self.refusals.iter().filter(|refusal| !is_of_override(refusal));
+        stored.map(|refusal| self.note_on(refusal))
+    }
+
+    pub fn note_on(&self, refusal: &Refusal) -> Diagnostic {
+        let name = quoted_key(&self.table.full_key(&refusal.path));
+        let message = format!("{name} has no effect: {}", refusal.rule.cause());
+        let note = Diagnostic::note(Problem::Overridden, message).at(refusal.location.clone());
+        note.with_fix(refusal.rule.way_to_undo())
     }
 
     /// Whoever gave a value just now expects it to apply.
     fn warn_of_overridden<'a>(&mut self, given: impl Iterator<Item = (&'a [String], &'a Node)>) {
         for (path, node) in given {
+            let refusal = self.refusals_about(path).find(|refusal| is_of_override(refusal));
+            if let Some(note) = refusal.map(|refusal| self.note_on(refusal)) {
+                self.warnings.push(note.with_severity(Severity::Warning));
+                continue;
+            }
             let Some(found) = self.table.find(self.merged.root(), path) else { continue };
             let Some(origin) =
                 found.origin().filter(|origin| origin.is_lock && found.raw() != Some(node))
@@ -146,6 +201,25 @@ impl TableState {
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.error.iter().chain(&self.warnings).chain(self.merged.notes_about(&[]))
+    }
+}
+
+fn is_of_override(refusal: &Refusal) -> bool {
+    matches!(Source::ORDER[refusal.origin.source], Source::Session | Source::CommandLine)
+}
+
+/// A key may be missing only because a rule took it out, which the user cannot see in the file.
+fn naming_rule(error: Diagnostic, refusals: &[Refusal]) -> Diagnostic {
+    match refusals.first() {
+        Some(Refusal { location, rule, .. }) if error.problem() == Problem::Missing => {
+            let fix = format!(
+                "{}; the value at {location} does not count, since {}",
+                error.fix().unwrap_or_default(),
+                rule.cause()
+            );
+            error.with_fix(fix)
+        }
+        _ => error,
     }
 }
 

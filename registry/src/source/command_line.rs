@@ -8,9 +8,10 @@ use super::{
     TableQuery,
 };
 use crate::catalog::Catalog;
+use crate::config::Item;
 use crate::declare::{Rule, Value};
 use crate::report::{Diagnostic, Problem};
-use crate::tables::{Part, Tables};
+use crate::tables::{Part, TableKey, Tables};
 use crate::text::quoted_key;
 
 pub(crate) struct CommandLine(Arc<Options>);
@@ -70,7 +71,10 @@ impl Assignments {
             };
             Some((cause, fix))
         })?;
-        match self.keys[known_keys..].iter().find(|(key, item)| key.holds_secret(&item.value)) {
+        let holds_secret = |(key, item): &&(TableKey, Option<Item>)| {
+            item.as_ref().is_some_and(|item| key.holds_secret(&item.value))
+        };
+        match self.keys[known_keys..].iter().find(holds_secret) {
             None => Ok(()),
             Some((key, _)) => {
                 let message = format!(

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config_layer::{ConfigLayer, Contents, LayerKind, Writers, read_folder};
+use super::config_layer::{ConfigLayer, Contents, LayerKind, Writers, files_not_toml, read_folder};
 use super::{EntryKind, Inputs, Kind, Meaning, Provider, Source};
 use crate::config::{ConfigFile, link_to_nothing};
+use crate::report::Diagnostic;
 use crate::text::quoted;
 
 static KIND: LayerKind = LayerKind::optional_file(Source::DropIn, Writers::User);
@@ -40,6 +41,10 @@ impl Provider for DropIns {
 
     fn folders(&self, inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
         Vec::from_iter(inputs.drop_in_folder().map(|folder| (folder, KIND.writers)))
+    }
+
+    fn stray_files(&self, inputs: &Inputs) -> Vec<Diagnostic> {
+        inputs.drop_in_folder().map(|folder| files_not_toml(&folder)).unwrap_or_default()
     }
 
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {

@@ -68,7 +68,7 @@ impl Provider for Variables {
                 name,
                 ..Source::Env.origin()
             };
-            Part { origin: Arc::new(origin), item: Some(nested(&path, node)) }
+            Part::new(Arc::new(origin), Some(nested(&path, node)))
         });
         parts.collect()
     }

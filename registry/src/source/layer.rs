@@ -9,6 +9,7 @@ use super::{Credentials, Source};
 use crate::declare::{Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
+use crate::tables::RuleText;
 
 /// What one source said about a flag or a setting.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -24,6 +25,9 @@ pub struct Layer<T = bool> {
     /// Whether the source has an entry, even one that is not valid.
     #[serde(skip)]
     pub(crate) has_entry: bool,
+    /// Whether a rule of the policy does not allow its value. It then has that rule's advice.
+    #[serde(skip)]
+    is_refused: bool,
     /// Whether its file cannot be read now. A value is then the last good one.
     #[serde(skip)]
     pub(crate) is_unreadable: bool,
@@ -69,6 +73,12 @@ impl Advice {
         Self { name: Some(name.to_owned()), ..Self::condition(format!("{name} sets it"), undo) }
     }
 
+    pub fn of_rule(rule: &RuleText) -> Self {
+        let name = Some(rule.origin.name.clone());
+        let alternative = rule.alternative.map(str::to_owned);
+        Self { name, alternative, ..Self::condition(rule.cause(), rule.way_to_undo()) }
+    }
+
     pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
         let cause = match (subject, value) {
             (Subject::Flag(_), Some(Value::Bool(true))) => format!("{name} keeps it on"),
@@ -85,7 +95,13 @@ pub(crate) fn winner<T>(layers: &[Layer<T>]) -> Option<&Layer<T>> {
 
 /// Names the strongest layer that beats `source`, and every step that it takes to let `source` decide.
 pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagnostic> {
-    let stronger = layers.iter().filter(|layer| layer.decides && layer.source.beats(source));
+    // A rule that refuses the source's own value is the one obstacle that matters.
+    let is_refused = |layer: &&Layer<T>| layer.source == source && layer.is_refused;
+    let refused = layers.iter().find(is_refused);
+    let stronger = layers.iter().filter(|layer| match refused {
+        Some(refused) => std::ptr::eq(*layer, refused),
+        None => layer.decides && layer.source.beats(source),
+    });
     let mut advice = stronger.filter_map(|layer| layer.advice.as_deref()).peekable();
     let strongest = *advice.peek()?;
     let mut steps = Vec::new();
@@ -112,6 +128,7 @@ impl<T> Layer<T> {
             location: None,
             remark: remark.into(),
             wins: false,
+            is_refused: false,
             is_unreadable: false,
             is_logged: source.meaning().is_logged,
             credentials: source.meaning().credentials,
@@ -126,6 +143,28 @@ impl<T> Layer<T> {
         remark: impl Into<Cow<'static, str>>,
     ) -> Self {
         Self { decides: true, has_entry: true, ..Self::new(source, value, remark) }
+    }
+
+    /// The row of a policy's rule that lets a weaker source decide.
+    pub(crate) fn of_rule(rule: &RuleText) -> Self {
+        let remark = match &rule.contact {
+            Some(contact) => format!("{} (contact: {contact})", rule.words),
+            None => rule.words.clone(),
+        };
+        Self::new(Source::Policy, None, remark).at(rule.origin.whole())
+    }
+
+    /// The row of a policy's rule that gives the value. It is no entry, since nobody set that value.
+    pub(crate) fn deciding_by_rule(rule: &RuleText, value: Option<T>) -> Self {
+        let row = Self::deciding(Source::Policy, value, rule.words.clone()).at(rule.origin.whole());
+        Self { has_entry: false, ..row }.with_advice(|_| Advice::of_rule(rule))
+    }
+
+    /// It keeps its value, so that an explanation shows what was asked for.
+    pub(crate) fn refuse(&mut self, rule: &RuleText) {
+        (self.decides, self.is_refused) = (false, true);
+        self.remark = "not allowed by the policy".into();
+        self.advice = Some(Arc::new(Advice::of_rule(rule)));
     }
 
     pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
@@ -171,6 +210,7 @@ impl<T> Layer<T> {
             decides: self.decides,
             wins: self.wins,
             has_entry: self.has_entry,
+            is_refused: self.is_refused,
             is_unreadable: self.is_unreadable,
             is_logged: self.is_logged,
             credentials: self.credentials,
@@ -195,6 +235,19 @@ impl<T> Layer<T> {
     /// Whether this is the layer that decided.
     pub fn wins(&self) -> bool {
         self.wins
+    }
+
+    /// Whether its value does not count because a rule of the policy does not list it.
+    pub fn is_refused(&self) -> bool {
+        self.is_refused
+    }
+
+    /// Whether somebody set a value here, and `winner` hides it with another.
+    pub fn is_hidden_by(&self, winner: &Self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.source.is_chosen() && self.value.is_some() && self.value != winner.value
     }
 
     /// The variable or the place in the file that it read.

@@ -63,6 +63,11 @@ impl Source {
         matches!(self.meaning().kind, Kind::Choice | Kind::Lock)
     }
 
+    /// Whether a user, an administrator or the publisher chose a value from it.
+    pub(crate) fn is_chosen(self) -> bool {
+        self.is_choice() || self == Self::Rollout
+    }
+
     /// Whether it is an administrator's, which nothing that the user does can override.
     #[doc(hidden)]
     pub fn is_lock(self) -> bool {
@@ -89,6 +94,7 @@ impl Source {
             place: Place::Whole(Location::given(meaning.phrase)),
             undo: ("take it out of ".to_owned(), String::new()),
             is_lock: self.is_lock(),
+            is_default: self == Self::Default,
             is_logged: meaning.is_logged,
             is_stored: meaning.credentials.is_stored,
             may_receive_stored: meaning.credentials.may_receive_stored,

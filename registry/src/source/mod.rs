@@ -16,6 +16,7 @@ mod env;
 mod inputs;
 mod kill_switch;
 mod layer;
+mod limits;
 mod list;
 mod master_env;
 mod named;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::config_layer::Contents;
-use crate::config::ConfigFile;
+use crate::config::{ConfigFile, written_text};
+use crate::tables::{dotted, parse_key};
 use crate::text::quoted;
 
 #[derive(Debug, Clone)]
@@ -26,6 +27,16 @@ impl NamedLayer {
 
     pub fn text(name: String, text: String) -> Self {
         Self { origin: Origin::Text(ConfigFile::from_text(Path::new(&name), text)), name }
+    }
+
+    /// Each value is written as text, which the key's own reader converts.
+    pub fn values(name: String, values: impl Iterator<Item = (String, String)>) -> Self {
+        let mut text = String::new();
+        for (key, value) in values {
+            let names = parse_key(&key).unwrap_or_else(|| vec![key]);
+            text += &format!("{} = {}\n", dotted(names), written_text(&value));
+        }
+        Self::text(name, text)
     }
 
     /// `noun` completes "the ... `name`". `earlier` are the files of the last reading.

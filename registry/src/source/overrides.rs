@@ -25,6 +25,7 @@ pub struct Overrides(Vec<Override>);
 enum Override {
     Flag { id: String, enabled: bool },
     Text { name: String, value: String },
+    Unset { key: String },
     Malformed,
 }
 
@@ -48,6 +49,12 @@ impl Overrides {
     /// the file's own sense, so `telemetry` set to `false` opts out.
     pub fn set(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(Override::Text { name: name.into(), value: value.into() })
+    }
+
+    /// Leaves a key of a [table](crate::table!), and all that is below it, to the host's defaults. It
+    /// then has no value if they give none. Like every override, this does not lift a lock.
+    pub fn unset(self, key: impl Into<String>) -> Self {
+        self.with(Override::Unset { key: key.into() })
     }
 
     /// [`set`](Self::set), from the text `KEY=VALUE`.
@@ -79,6 +86,13 @@ impl Overrides {
     }
 }
 
+/// Each pair is a name and its value, as for [`set`](Overrides::set).
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Overrides {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        pairs.into_iter().fold(Self::new(), |overrides, (name, value)| overrides.set(name, value))
+    }
+}
+
 /// Without the values, which may be secrets.
 impl fmt::Debug for Overrides {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -90,8 +104,8 @@ impl fmt::Debug for Overrides {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Assignments {
     values: Vec<(Index, Value)>,
-    /// The keys of tables.
-    pub(super) keys: Vec<(TableKey, Item)>,
+    /// The keys of tables. One that is unset has no value.
+    pub(super) keys: Vec<(TableKey, Option<Item>)>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -114,7 +128,7 @@ impl Assignments {
                 Override::Text { name, value } => {
                     if let Some(key) = tables.lookup(name, catalog)? {
                         let node = key.read(value)?;
-                        self.keys.push((key, Item::new(node)));
+                        self.keys.push((key, Some(Item::new(node))));
                         continue;
                     }
                     let found = catalog.find(name)?;
@@ -130,6 +144,17 @@ impl Assignments {
                         continue;
                     }
                     (found.index, value)
+                }
+                Override::Unset { key } => {
+                    let Some(key) = tables.lookup(key, catalog)? else {
+                        let message =
+                            format!("`{}` is no key of a table", catalog.find(key)?.name());
+                        return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(
+                            "give it a value: an override cannot unset a flag or a setting",
+                        ));
+                    };
+                    self.keys.push((key, None));
+                    continue;
                 }
                 Override::Malformed => {
                     // It is not quoted, since it may be a bare secret.
@@ -151,21 +176,21 @@ impl Assignments {
     }
 
     /// The keys that it sets in the table at `position`, with their values.
-    pub fn table_keys(
-        &self,
-        position: usize,
-    ) -> impl DoubleEndedIterator<Item = (&[String], &Node)> {
+    pub fn table_keys(&self, position: usize) -> impl Iterator<Item = (&[String], &Node)> {
         let own = self.keys.iter().filter(move |(key, _)| key.position == position);
-        own.map(|(key, item)| (&key.path[..], &item.value))
+        own.filter_map(|(key, item)| Some((&key.path[..], &item.as_ref()?.value)))
     }
 
     /// The last one comes first, since it wins.
     pub fn table_parts(&self, position: usize, source: Source) -> Vec<Part> {
-        let part = |(path, node): (&[String], &Node)| Part {
-            origin: Arc::new(source.origin()),
-            item: Some(nested(path, node.clone())),
+        let part = |(key, item): &(TableKey, Option<Item>)| {
+            let origin = Arc::new(source.origin());
+            match item {
+                Some(item) => Part::new(origin, Some(nested(&key.path, item.value.clone()))),
+                None => Part { unsets: Some(key.path.clone()), ..Part::new(origin, None) },
+            }
         };
-        self.table_keys(position).rev().map(part).collect()
+        self.keys.iter().rev().filter(|(key, _)| key.position == position).map(part).collect()
     }
 
     pub fn get(&self, index: Index) -> Option<&Value> {
@@ -190,9 +215,12 @@ impl Assignments {
 
 /// Whoever gave a value just now expects it to apply.
 pub(super) fn warn_if_overridden(own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-    let winner = winner(&query.layers).filter(|winner| winner.value() != own.value())?;
-    let (advice, name, origin) =
-        (winner.advice.as_ref()?, query.subject.name(), own.source().phrase());
+    let advice = if own.is_refused() {
+        own.advice.as_ref()?
+    } else {
+        winner(&query.layers).filter(|winner| winner.value() != own.value())?.advice.as_ref()?
+    };
+    let (name, origin) = (query.subject.name(), own.source().phrase());
     let message = format!("`{name}` from {origin} has no effect: {}", advice.cause);
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(&advice.undo))
 }

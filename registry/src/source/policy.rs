@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use super::config_layer::{
-    ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers, read_folder,
+    ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers, files_not_toml, read_folder,
+    stray_files,
 };
+use super::limits::Limits;
 use super::{Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
 use crate::config::ConfigFile;
 use crate::environment::Reading;
+use crate::report::Diagnostic;
 
 const MAIN_FILE: &str = "policy.toml";
 const MORE_FILES: &str = "policy.d";
@@ -30,6 +33,22 @@ pub(crate) struct Policy {
     layers: Vec<ConfigLayer>,
     /// The files as they are now, while they cannot be used.
     rejected: Vec<ConfigLayer>,
+    /// The rules of `layers`.
+    pub limits: Limits,
+}
+
+impl Policy {
+    fn new(mut layers: Vec<ConfigLayer>, rejected: Vec<ConfigLayer>) -> Self {
+        // The machine's files share one contact, and a named policy that gives none has it too.
+        let own_contact = |layer: &ConfigLayer| layer.policy_table.as_ref()?.contact.clone();
+        let of_machine = layers.iter().filter(|own| !own.contents.shows_name).find_map(own_contact);
+        for layer in &mut layers {
+            let own = if layer.contents.shows_name { own_contact(layer) } else { None };
+            layer.contact = own.or_else(|| of_machine.clone());
+        }
+        let limits = Limits::new(&Vec::from_iter(policies(&layers).filter(|own| !own.is_empty())));
+        Self { layers, rejected, limits }
+    }
 }
 
 impl Provider for Policy {
@@ -58,7 +77,7 @@ impl Provider for Policy {
             layers.push(ConfigLayer::new(&NAMED_KIND, contents, inputs));
         }
         if is_valid(&layers) {
-            return Self { layers, rejected: Vec::new() };
+            return Self::new(layers, Vec::new());
         }
         // Each policy stands alone, so a broken one from the host holds back no new lock of the machine's.
         let mut in_force = Vec::new();
@@ -70,7 +89,7 @@ impl Provider for Policy {
                 _ => in_force.extend(policy.iter().filter(|own| is_kept(own)).cloned()),
             }
         }
-        Self { layers: in_force, rejected: layers }
+        Self::new(in_force, layers)
     }
 
     fn read(&self, query: &mut Query<'_>) {
@@ -90,6 +109,20 @@ impl Provider for Policy {
     fn folders(&self, inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
         let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
         vec![(folder.clone(), KIND.writers), (folder.join(MORE_FILES), KIND.writers)]
+    }
+
+    fn stray_files(&self, inputs: &Inputs) -> Vec<Diagnostic> {
+        let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
+        // The program itself may be installed in this folder, so only a name like a policy's counts.
+        let is_stray = |name: &str| {
+            name.to_ascii_lowercase().starts_with("polic")
+                && name != MAIN_FILE
+                && name != MORE_FILES
+        };
+        let fix = format!(
+            "name it {MAIN_FILE}, or move it to {MORE_FILES} with a name that ends in .toml"
+        );
+        [stray_files(folder, is_stray, &fix), files_not_toml(&folder.join(MORE_FILES))].concat()
     }
 
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {

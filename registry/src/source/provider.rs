@@ -42,6 +42,11 @@ pub(crate) trait Provider: Send + Sync {
         Vec::new()
     }
 
+    /// For `doctor`: a warning for each file in its folders that is not read. This looks at the disk.
+    fn stray_files(&self, _inputs: &Inputs) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
     /// A warning about its own row, once the winner among `query`'s rows is known.
     fn review(&self, _own: &Layer<Value>, _query: &Query<'_>) -> Option<Diagnostic> {
         None

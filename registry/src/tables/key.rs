@@ -13,7 +13,7 @@ pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
 }
 
 /// `None` if `text` is no dotted key.
-pub(super) fn parse(text: &str) -> Option<Vec<String>> {
+pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
     // A name such as `kimi/k2` needs quotes in a file, and a user need not type them through a shell.
     if !text.contains(['"', '\'', '=', '#', '[']) && !text.contains(char::is_whitespace) {
         let names = Vec::from_iter(text.split('.').map(str::to_owned));

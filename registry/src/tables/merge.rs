@@ -20,9 +20,15 @@ pub(crate) struct Part {
     pub origin: Arc<Origin>,
     /// `None` for a layer that has nothing at the table's key.
     pub item: Option<Item>,
+    /// For an override that unsets a key: its path. Of the weaker parts only defaults count there.
+    pub unsets: Option<Vec<String>>,
 }
 
 impl Part {
+    pub fn new(origin: Arc<Origin>, item: Option<Item>) -> Self {
+        Self { origin, item, unsets: None }
+    }
+
     pub fn root(&self) -> Option<ConfigValue<'_>> {
         Some(ConfigValue::from_origin(self.item.as_ref()?, &self.origin))
     }

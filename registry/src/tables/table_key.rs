@@ -70,10 +70,15 @@ impl TableKey {
     pub fn read(&self, text: &str) -> Result<Node, Diagnostic> {
         self.ensure_known()?;
         let node = self.parse(text);
-        let origin = Arc::new(Origin::unnamed());
-        let part = Part { origin: origin.clone(), item: Some(nested(&self.path, node.clone())) };
+        self.check(&node)?;
+        Ok(node)
+    }
+
+    /// Checks what can be checked of a value of this key alone.
+    pub fn check(&self, node: &Node) -> Result<(), Diagnostic> {
+        let part = self.part_with(node.clone());
         let Some(value) = part.root().and_then(|root| self.table.find(root, &self.path)) else {
-            return Ok(node);
+            return Ok(());
         };
         if let Some(error) = self.table.invalid_values(value, &self.path).into_iter().next() {
             return Err(error.without_location());
@@ -95,8 +100,18 @@ impl TableKey {
                     .without_location()
                     .with_fix("give a value of that kind"))
             }
-            _ => Ok(node),
+            _ => Ok(()),
         }
+    }
+
+    /// A part from nowhere that sets only this key.
+    pub fn part_with(&self, node: Node) -> Part {
+        Part::new(Arc::new(Origin::unnamed()), Some(nested(&self.path, node)))
+    }
+
+    pub fn may_be_number(&self) -> bool {
+        let wanted = self.table.shape().at(&self.path).map(|shape| shape.wanted());
+        matches!(wanted, Some(Wanted::Number | Wanted::Any))
     }
 
     pub fn parse(&self, text: &str) -> Node {

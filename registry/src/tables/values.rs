@@ -50,6 +50,23 @@ pub(crate) fn nested(path: &[String], value: Node) -> Item {
     })
 }
 
+/// Tables that hold each of `values` at its path, or `None` if there are none. No path leads to another.
+pub(super) fn nested_all(mut values: Vec<(Vec<String>, Node)>) -> Option<Item> {
+    fn below(values: &[(Vec<String>, Node)], depth: usize) -> Item {
+        if let Some((_, value)) = values.iter().find(|(path, _)| path.len() == depth) {
+            return Item::new(value.clone());
+        }
+        let groups = values.chunk_by(|a, b| a.0[depth] == b.0[depth]);
+        let entries = groups.map(|same| (same[0].0[depth].clone(), below(same, depth + 1)));
+        Item::new(Node::Table(entries.collect()))
+    }
+    if values.is_empty() {
+        return None;
+    }
+    values.sort_by(|a, b| a.0.cmp(&b.0));
+    Some(below(&values, 0))
+}
+
 /// `None` for an array or a table.
 pub(super) fn scalar_text(node: &Node) -> Option<String> {
     match node {

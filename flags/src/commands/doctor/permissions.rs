@@ -24,13 +24,28 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
             places.extend(target.parent().map(|folder| (folder.to_owned(), layer.writers())));
         }
     }
-    for finding in places.iter().filter_map(|(place, writers)| writable_by_others(place, *writers))
-    {
-        if !found.contains(&finding) {
-            found.push(finding);
+    for (place, writers) in places {
+        let findings = [writable_by_others(&place, writers), closed_to_users(&place, writers)];
+        for finding in findings.into_iter().flatten() {
+            if !found.contains(&finding) {
+                found.push(finding);
+            }
         }
     }
     found
+}
+
+/// The administrator who runs this can read such a file, and so would not notice.
+fn closed_to_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
+    let metadata = path.metadata().ok()?;
+    let needed = if metadata.is_dir() { 0o005 } else { 0o004 };
+    if writers != Writers::Administrator || metadata.mode() & needed == needed {
+        return None;
+    }
+    let message =
+        "ordinary users cannot read this, and nothing starts for a user who cannot read the policy";
+    let warning = Diagnostic::warning(Problem::Io, message).at(Location::file(path));
+    Some(warning.with_fix("as root, run `chmod a+rX` on it"))
 }
 
 /// Whoever can write such a file, or add one, can lift its locks or have stored keys sent to them.

@@ -57,17 +57,22 @@ impl Registry {
         let old = old.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.raw());
         let (old, saved) = (old.map(to_value), node.as_ref().map(to_value));
         let [old, new] = [&old, &saved].map(|value| Shown::in_table(Some(&key), value.as_ref()));
+        let table = &snapshot.tables[key.position];
+        let refusal =
+            table.refusals_about(&key.path).find(|own| own.origin.source == file.source().rank());
+        let refusal = refusal.map(|refusal| table.note_on(refusal).without_location());
         let state = snapshot.explain_table_key(key);
+        let obstacle = match file {
+            Destination::User => state.overridden().cloned(),
+            Destination::Project => snapshot.obstacle_to(file, state.layers()),
+        };
         let saved = SavedValue {
             key: state.key(),
             saved,
             changed: changed[0],
             value: state.value().cloned(),
             source: state.source(),
-            overridden: match file {
-                Destination::User => state.overridden().cloned(),
-                Destination::Project => snapshot.obstacle_to(file, state.layers()),
-            },
+            overridden: obstacle.or(refusal),
         };
         record::saved_value(&saved, &old, &new, file, self.environment());
         Ok(saved)
@@ -121,15 +126,16 @@ impl Change<'_> {
         let (table, path) = (self.key.table, &self.key.path);
         let own_rank = self.file.source().rank();
         // The second time without the stronger sources, which may hide the value only for now.
-        for strongest in [0, own_rank] {
+        let state = &self.snapshot.tables[self.key.position];
+        for (strongest, limits) in [(0, state.limits.clone()), (own_rank, Arc::default())] {
             let state_with = |part: &Option<Part>| {
-                let mut parts = self.snapshot.tables[self.key.position].parts.clone();
+                let mut parts = state.parts.clone();
                 parts.retain(|other| {
                     other.origin.source != own_rank && other.origin.source >= strongest
                 });
                 parts.extend(part.clone());
                 parts.sort_by_key(|part| part.origin.source);
-                TableState::new(table, parts, &self.snapshot.inputs, None)
+                TableState::new(table, parts, &limits, &self.snapshot.inputs, None)
             };
             let after = state_with(&new);
             if let Some(error) = &after.error
@@ -143,7 +149,9 @@ impl Change<'_> {
             if let Some(unread) = table.unread_keys(value, path, Some(&after.merged)).first() {
                 return Err(self.key.unread(&unread.path, &unread.meant));
             }
+            // An entry whose defining key the policy refuses is saved, and the reply says why it has no effect.
             if strongest == 0
+                && after.refusals_about(path).next().is_none()
                 && let Some(entry) = after.merged.undefined_entry_with(path)
             {
                 return Err(self.refusal(entry));

@@ -1,5 +1,6 @@
 //! The answers to "I set it and nothing happened" that resolution alone does not give.
 
+mod locks;
 mod values;
 mod variables;
 
@@ -23,6 +24,8 @@ impl Snapshot {
             }
         }
 
+        in_layers.extend(self.tables.iter().flat_map(|table| table.refusal_notes()));
+
         let mut host_checks = Vec::from_iter(host.check.into_iter().chain(host.doctor_check));
         // The host's checks may read its tables, and one that has never been valid has no value.
         if self.tables.iter().any(|state| state.table.is_typed() && state.value.is_none()) {
@@ -39,6 +42,8 @@ impl Snapshot {
         let general = [variables::unknown(self), in_layers, values::ignored(self)];
         let general = general.into_iter().flatten().map(with_origin);
         found.extend(general.filter(|finding| !reported.contains(&place(finding))));
+        found.extend(locks::undoable(self));
+        found.extend(self.sources.iter().flat_map(|(_, source)| source.stray_files(&self.inputs)));
         found.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
         found
     }

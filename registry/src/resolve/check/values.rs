@@ -48,6 +48,10 @@ fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnosti
             EntryKind::Key => (format!("`{key}`"), "the file"),
         };
         let note = match winner.advice.as_deref() {
+            _ if let (true, Some(rule)) = (layer.is_refused(), &layer.advice) => {
+                let message = format!("{subject} has no effect: {}", rule.cause);
+                Diagnostic::note(Problem::Overridden, message).with_fix(&rule.undo)
+            }
             Some(Advice { name: Some(_), .. }) if layer.value() == winner.value() => return None,
             Some(Advice { name: Some(name), undo, .. }) => {
                 Diagnostic::note(Problem::Overridden, format!("{subject} is hidden by {name}"))

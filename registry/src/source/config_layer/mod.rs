@@ -10,20 +10,24 @@ mod folder;
 mod kind;
 mod near_miss;
 mod row;
+mod stray;
 mod tables;
 mod typos;
 mod unread;
 mod walk;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use self::entries::Entries;
 pub(super) use self::folder::read_folder;
 pub use self::kind::Writers;
 pub(crate) use self::kind::{LayerKind, MaySet, WhenBroken};
+pub(super) use self::stray::{files_not_toml, stray_files};
 use self::tables::OwnedKey;
 use self::typos::TypoCheck;
 use self::walk::{Key, KeyKind, Route};
+use super::limits::PolicyTable;
 use super::{Inputs, Source};
 use crate::catalog::{Catalog, Index};
 use crate::config::{ConfigFile, ConfigValue};
@@ -42,6 +46,10 @@ pub struct ConfigLayer {
     other_keys: Vec<Route>,
     /// The keys of the flags' table that are no flag's, each with its warning unless there are too many.
     unknown_flags: Vec<(Route, Option<Diagnostic>)>,
+    /// What a policy's file has under `[policy]`.
+    pub(super) policy_table: Option<Arc<PolicyTable>>,
+    /// Whom to ask about a policy. Another of its files may give it.
+    pub(super) contact: Option<String>,
     /// Why it cannot be used.
     pub(crate) errors: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -90,6 +98,8 @@ impl ConfigLayer {
             owned_keys: Vec::new(),
             other_keys: Vec::new(),
             unknown_flags: Vec::new(),
+            policy_table: None,
+            contact: None,
             errors: Vec::new(),
             warnings: Vec::new(),
         };
@@ -100,9 +110,27 @@ impl ConfigLayer {
         if let Some(root) = contents.root() {
             let keys = walk::keys(root, kind, catalog);
             layer.read_entries(&keys, catalog);
+            layer.read_policy_table(&keys, inputs);
             layer.check_unread_keys(root, &keys, inputs);
         }
         layer
+    }
+
+    fn read_policy_table(&mut self, keys: &[Key<'_>], inputs: &Inputs) {
+        let mut own = keys.iter().filter(|key| matches!(key.kind, KeyKind::OfPolicy)).peekable();
+        if own.peek().is_none() {
+            return;
+        }
+        let mut table = PolicyTable::default();
+        for key in own {
+            for problem in table.read(key.name, key.value, inputs) {
+                match problem.severity() {
+                    Severity::Error => self.reject(problem),
+                    _ => self.warnings.push(problem),
+                }
+            }
+        }
+        self.policy_table = Some(Arc::new(table));
     }
 
     /// The source whose layer it is.

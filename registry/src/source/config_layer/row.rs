@@ -63,7 +63,9 @@ impl ConfigLayer {
     /// How a user takes one of its values away: the words before that value's place, and those after.
     pub(super) fn undo(&self) -> (String, String) {
         if self.kind.source.is_lock() || self.kind.writers == Writers::Administrator {
-            return ("ask your administrator to change ".to_owned(), String::new());
+            let contact = self.contact.as_ref().map(|contact| format!(" ({contact})"));
+            let words = format!("ask your administrator{} to change ", contact.unwrap_or_default());
+            return (words, String::new());
         }
         let way_out = self.contents.way_out.as_ref().map(|way| format!(" or {way}"));
         ("change ".to_owned(), way_out.unwrap_or_default())

@@ -99,10 +99,10 @@ impl ConfigLayer {
             Vec::from_iter(self.owned_keys.iter().filter(|own| own.key.position == position));
         keys.sort_by(|a, b| a.key.path.cmp(&b.key.path));
         let item = self.contents.root().and_then(|root| nest(root, &keys, 0));
-        Some(Part { origin: Arc::new(self.origin()), item })
+        Some(Part::new(Arc::new(self.origin()), item))
     }
 
-    fn origin(&self) -> Origin {
+    pub(in crate::source) fn origin(&self) -> Origin {
         let (kind, contents) = (self.kind, &self.contents);
         Origin {
             name: contents.name.clone(),

@@ -5,8 +5,9 @@ use super::{ConfigLayer, Key, KeyKind, MaySet, TypoCheck};
 use crate::catalog::Catalog;
 use crate::config::ConfigValue;
 use crate::declare::Flag;
-use crate::report::{Diagnostic, Location, Problem, closest};
+use crate::report::{Diagnostic, Location, Problem, all_closest, closest, did_you_mean};
 use crate::source::Inputs;
+use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::{are_ids, folded, is_same, quoted};
 
 /// Past this many of one kind, keys are counted and not listed.
@@ -27,6 +28,7 @@ impl ConfigLayer {
                 KeyKind::Declared(index, _) if self.kind.may_set.allows(catalog.subject(index)) => {
                 }
                 KeyKind::Declared(..) => unread.push(key),
+                KeyKind::OfPolicy => {}
                 KeyKind::RemovedFlag(removed) => {
                     let warning = removed.warning(self.way_to_remove(key, catalog));
                     self.warnings.push(warning.at(key.value.location()));
@@ -162,6 +164,11 @@ impl ConfigLayer {
             _ => None,
         };
         match (self.kind.may_set, typo) {
+            (MaySet::Locks, _) if key.table.is_some_and(|table| is_same(table, POLICY_TABLE)) => {
+                let fix = did_you_mean(&all_closest(key.name, POLICY_KEYS))
+                    .unwrap_or(format!("remove it; [policy] has {}", POLICY_KEYS.join(", ")));
+                unknown(format!("{name} is not enforced: nothing reads it"), place, &fix)
+            }
             (MaySet::Locks, typo) => {
                 let is_variable = key.table.is_some_and(|table| is_same(table, VARIABLES_TABLE));
                 let written = if is_variable { key.name } else { &written };

@@ -4,6 +4,7 @@ use super::{LayerKind, MaySet};
 use crate::catalog::{Catalog, Index, KnownKey};
 use crate::config::ConfigValue;
 use crate::declare::{Flag, RemovedFlag};
+use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::is_same;
 
 /// In a policy, this table locks settings by their variables, since many have no key.
@@ -26,6 +27,8 @@ pub(super) enum KeyKind<'a> {
     UnknownFlag,
     /// Declared keys belong under it. For the flags' table and the variables', none are given.
     NotATable(Option<&'a KnownKey>),
+    /// A key of a policy's own table `[policy]`.
+    OfPolicy,
     /// No flag or setting is at or below it.
     Other,
 }
@@ -86,6 +89,11 @@ pub(super) fn keys<'a>(
             walk.flags(&key);
         } else if is_variables {
             walk.variables(&key);
+        } else if kind.may_set == MaySet::Locks
+            && is_same(key.name, POLICY_TABLE)
+            && key.value.table().is_some()
+        {
+            walk.policy(&key);
         } else if kind.is_read_by_host && host.profiles.is_some_and(|own| is_same(own, key.name)) {
             // Each profile that is in use is a layer of its own.
         } else {
@@ -180,6 +188,22 @@ impl<'a> Walk<'a> {
                     Some(options) => self.setting(option, options, Spelling::OF_KEY),
                     None => self.add(option, KeyKind::Other),
                 }
+            }
+        }
+    }
+
+    /// A host may have settings of its own in a table of this name, and those keep their keys.
+    fn policy(&mut self, table: &Key<'a>) {
+        let known = self.catalog.keys.child(POLICY_TABLE);
+        for key in table.entries() {
+            match known {
+                Some(known) if known.child(key.name).is_some() => {
+                    self.setting(key, known, Spelling::OF_KEY.then(table.name, known.name))
+                }
+                _ if POLICY_KEYS.iter().any(|own| is_same(own, key.name)) => {
+                    self.add(key, KeyKind::OfPolicy)
+                }
+                _ => self.add(key, KeyKind::Other),
             }
         }
     }

@@ -1,0 +1,128 @@
+//! The rows that explain one key of a table: what each part and each rule of the policy says about it.
+
+use std::ptr;
+use std::sync::Arc;
+
+use super::tables::TableState;
+use super::trail::Trail;
+use crate::config::{ConfigValue, Origin};
+use crate::declare::Value;
+use crate::source::{Advice, Layer, Source};
+use crate::tables::{Part, Refusal, TableLimit};
+
+const MAX_NOTES: usize = 20;
+
+pub(super) struct KeyTrail<'a> {
+    state: &'a TableState,
+    path: &'a [String],
+    in_force: Option<ConfigValue<'a>>,
+    /// Those of the key itself, of a table above it, and of keys below it.
+    refusals: Vec<&'a Refusal>,
+    rows: Vec<Layer<Value>>,
+}
+
+impl<'a> KeyTrail<'a> {
+    /// The value of the key at `path`, and the reasons for it.
+    pub fn explain(state: &'a TableState, path: &'a [String]) -> (Option<Value>, Trail<Value>) {
+        let in_force = state.table.find(state.merged.root(), path);
+        let refusals = state.refusals_about(path).collect();
+        let mut trail = Self { state, path, in_force, refusals, rows: Vec::new() };
+
+        let covers = |limit: &&TableLimit| state.table.pattern_covers(&limit.pattern, path);
+        let mut limits = state.limits.iter().rev().filter(covers).peekable();
+        for part in &state.parts {
+            while let Some(limit) = limits.next_if(|limit| limit.binds(&part.origin)) {
+                trail.add_rule(limit);
+            }
+            trail.add_part(part);
+        }
+        limits.for_each(|limit| trail.add_rule(limit));
+        (in_force.and_then(|value| trail.to_value(value)), trail.finish())
+    }
+
+    fn to_value(&self, value: ConfigValue<'_>) -> Option<Value> {
+        Some(self.state.table.to_value(&mut self.path.to_vec(), value.raw()?))
+    }
+
+    fn is_winner(&self, origin: &Origin) -> bool {
+        self.in_force.and_then(ConfigValue::origin).is_some_and(|winner| ptr::eq(winner, origin))
+    }
+
+    fn has_winner(&self) -> bool {
+        self.rows.iter().any(Layer::wins)
+    }
+
+    /// A rule decides if it gave the value, or if it took away every value that the key had.
+    fn add_rule(&mut self, limit: &TableLimit) {
+        let is_own = |refusal: &&Refusal| Arc::ptr_eq(&refusal.rule, &limit.text);
+        let has_emptied = self.in_force.is_none() && self.refusals.iter().any(is_own);
+        if self.has_winner() || !(has_emptied || self.is_winner(&limit.text.origin)) {
+            return self.rows.push(Layer::of_rule(&limit.text));
+        }
+        let value = self.in_force.and_then(|value| self.to_value(value));
+        let mut row = Layer::deciding_by_rule(&limit.text, value);
+        row.wins = true;
+        self.rows.push(row);
+    }
+
+    fn add_part(&mut self, part: &Part) {
+        let (origin, table) = (&part.origin, self.state.table);
+        let source = Source::ORDER[origin.source];
+        if part.unsets.as_ref().is_some_and(|unset| table.pattern_covers(unset, self.path)) {
+            let advice = Advice::for_key(&origin.name, origin.way_to_undo(&origin.whole()));
+            let advice = Advice { cause: format!("{} unsets it", origin.name), ..advice };
+            return self
+                .rows
+                .push(Layer::deciding(source, None, "unsets it").with_advice(|_| advice));
+        }
+        let Some(own) = part.root().and_then(|root| table.find(root, self.path)) else {
+            if origin.is_file() {
+                self.rows.push(Layer::new(source, None, "not set").at(origin.whole()));
+            }
+            return;
+        };
+
+        // The table as a whole has no one origin, so there the strongest part stands for it.
+        let stands_for_table = self.path.is_empty()
+            && self.in_force.is_some()
+            && self.rows.iter().all(|row| !row.decides);
+        let wins = self.is_winner(origin) || stands_for_table;
+        let is_left_out = !wins && !self.has_winner();
+        let remark = if is_left_out { "left out of the merge" } else { "" };
+        let mut row = Layer::new(source, self.to_value(own), remark);
+        if origin.is_file() || origin.whole().variable_name().is_some() {
+            row = row.at(own.location());
+        }
+        (row.wins, row.decides) = (wins, !is_left_out);
+        row =
+            row.with_advice(|_| Advice::for_key(&origin.name, origin.way_to_undo(&own.location())));
+
+        let is_of_key = |refusal: &&&Refusal| {
+            Arc::ptr_eq(&refusal.origin, origin) && refusal.path.len() <= self.path.len()
+        };
+        if let Some(refusal) = self.refusals.iter().find(is_of_key) {
+            row.refuse(&refusal.rule);
+        }
+        self.rows.push(row);
+    }
+
+    fn finish(self) -> Trail<Value> {
+        let Self { state, path, refusals, rows, .. } = self;
+        let is_left_out = |row: &Layer<Value>| row.value().is_some() && !row.decides;
+        let mut notes = Vec::new();
+        if rows.iter().any(is_left_out) {
+            notes.extend(state.merged.notes_about(path).cloned());
+        }
+        // An entry may count, and still have keys in it that do not.
+        let inside = refusals.into_iter().filter(|refusal| refusal.path.len() > path.len());
+        notes.extend(inside.take(MAX_NOTES).map(|refusal| state.note_on(refusal)));
+
+        let is_users_left_out =
+            rows.iter().any(|row| row.source() == Source::Config && is_left_out(row));
+        let mut trail = Trail::new(rows, notes);
+        if is_users_left_out && trail.overridden.is_none() {
+            trail.overridden = state.merged.restart_of(path).cloned();
+        }
+        trail
+    }
+}

@@ -1,0 +1,63 @@
+//! Files that lie in a folder of layers and are not read, which their writer may not know.
+
+use std::fs;
+use std::path::Path;
+
+use crate::report::{Diagnostic, Location, Problem};
+
+const MAX_WARNINGS: usize = 20;
+
+/// What package managers, editors and patches leave behind, and the usual ways to switch a file off.
+const LEFTOVER_ENDINGS: [&str; 16] = [
+    "~",
+    "#",
+    ".bak",
+    ".old",
+    ".orig",
+    ".rej",
+    ".swp",
+    ".tmp",
+    ".disabled",
+    ".rpmnew",
+    ".rpmsave",
+    ".rpmorig",
+    ".pacnew",
+    ".pacsave",
+    ".apk-new",
+    ".example",
+];
+const LEFTOVER_PARTS: [&str; 2] = [".dpkg-", ".ucf-"];
+
+/// A warning for each entry of `folder` whose name `is_stray` accepts, unless it is a leftover.
+pub(in crate::source) fn stray_files(
+    folder: &Path,
+    is_stray: impl Fn(&str) -> bool,
+    fix: &str,
+) -> Vec<Diagnostic> {
+    // A folder that cannot be listed has been reported by its source.
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names = Vec::from_iter(entries.map(|entry| entry.file_name()));
+    names.retain(|name| {
+        let name = name.to_string_lossy();
+        is_stray(&name) && !is_leftover(&name.to_ascii_lowercase())
+    });
+    names.sort();
+    let warning = |name| {
+        let warning = Diagnostic::warning(Problem::UnknownName, "this file is not read");
+        warning.at(Location::file(&folder.join(name))).with_fix(fix)
+    };
+    names.into_iter().take(MAX_WARNINGS).map(warning).collect()
+}
+
+/// For a folder whose `*.toml` are read.
+pub(in crate::source) fn files_not_toml(folder: &Path) -> Vec<Diagnostic> {
+    let fix = "make it a file of this folder whose name ends in .toml, or remove it";
+    stray_files(folder, |name| !name.ends_with(".toml"), fix)
+}
+
+fn is_leftover(name: &str) -> bool {
+    name.starts_with('.')
+        || name.starts_with("readme")
+        || LEFTOVER_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || LEFTOVER_PARTS.iter().any(|part| name.contains(part))
+}

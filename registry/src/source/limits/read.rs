@@ -1,0 +1,173 @@
+//! Reading the table `[policy]` of one file.
+
+use super::targets::{Target, WrittenRule};
+use crate::config::{ConfigValue, Item, Node};
+use crate::declare::Stage;
+use crate::report::{Diagnostic, Location, Problem, all_closest, did_you_mean};
+use crate::source::Inputs;
+use crate::tables::{Allowed, dotted_pattern, parse_key};
+use crate::text::{is_same, needs_escape, quoted, quoted_key};
+
+pub(in crate::source) const POLICY_TABLE: &str = "policy";
+pub(in crate::source) const POLICY_KEYS: [&str; 3] = ["contact", "stages", "allow"];
+
+const MAX_CONTACT_LEN: usize = 200;
+
+/// What one file's `[policy]` says.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct PolicyTable {
+    pub contact: Option<String>,
+    pub(super) stages: Option<Stages>,
+    pub(super) allow: Vec<Rule>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Stages {
+    pub allowed: Vec<Stage>,
+    pub words: String,
+    pub place: Location,
+}
+
+/// A valid entry of `[policy.allow]`.
+#[derive(Debug, Clone)]
+pub(super) struct Rule {
+    /// What it names, in one spelling.
+    pub key: String,
+    /// Completes "the policy ...".
+    pub words: String,
+    pub alternative: Option<&'static str>,
+    pub place: Location,
+    pub targets: Vec<Target>,
+}
+
+impl PolicyTable {
+    /// `name` is one of [`POLICY_KEYS`], in any spelling. Returns what is wrong, in the file's order.
+    pub(in crate::source) fn read(
+        &mut self,
+        name: &str,
+        value: ConfigValue<'_>,
+        inputs: &Inputs,
+    ) -> Vec<Diagnostic> {
+        if is_same(name, "contact") {
+            Vec::from_iter(self.read_contact(value).err())
+        } else if is_same(name, "stages") {
+            Vec::from_iter(self.read_stages(value).err())
+        } else {
+            self.read_allow(value, inputs)
+        }
+    }
+
+    fn read_contact(&mut self, value: ConfigValue<'_>) -> Result<(), Diagnostic> {
+        let text = value.text().unwrap_or_default();
+        if !value.is_text() || text.chars().count() > MAX_CONTACT_LEN || text.contains(needs_escape)
+        {
+            let fix =
+                format!("set it to one line in quotes, of at most {MAX_CONTACT_LEN} characters");
+            return Err(invalid("`policy.contact`", value, fix));
+        }
+        self.contact = value.text().map(str::to_owned);
+        Ok(())
+    }
+
+    fn read_stages(&mut self, value: ConfigValue<'_>) -> Result<(), Diagnostic> {
+        let names = Stage::ALL.map(Stage::name);
+        let error = |place: ConfigValue<'_>| {
+            let meant = place.text().and_then(|typed| did_you_mean(&all_closest(typed, names)));
+            let fix = format!(r#"set it to an array such as ["stable"], of {}"#, names.join(", "));
+            let is_item = !value.is_text();
+            invalid("`policy.stages`", place, if is_item { meant.unwrap_or(fix) } else { fix })
+        };
+        if !matches!(value.raw(), Some(Node::Array(_))) {
+            return Err(error(value));
+        }
+        let mut allowed = Vec::new();
+        for item in value.items() {
+            let is_named =
+                |stage: &Stage| item.text().is_some_and(|name| is_same(name, stage.name()));
+            allowed.push(Stage::ALL.into_iter().find(is_named).ok_or_else(|| error(item))?);
+        }
+        let words = match Vec::from_iter(allowed.iter().map(|stage| stage.name())) {
+            names if names.is_empty() => "lets no flag be turned on".to_owned(),
+            names => format!("lets only {} flags be turned on", names.join(" and ")),
+        };
+        self.stages = Some(Stages { allowed, words, place: value.location() });
+        Ok(())
+    }
+
+    fn read_allow(&mut self, table: ConfigValue<'_>, inputs: &Inputs) -> Vec<Diagnostic> {
+        if table.table().is_none() {
+            let fix = "write a line [policy.allow] above the rules";
+            return vec![invalid("`policy.allow`", table, fix)];
+        }
+        let mut entries = Vec::new();
+        for (name, value) in table.entries() {
+            // A key in quotes is a whole dotted key. Without them, TOML has made tables of its parts.
+            let names = parse_key(name).unwrap_or_else(|| vec![name.to_owned()]);
+            find_rules(names, value, &mut entries);
+        }
+        entries.sort_by_key(|(_, value)| value.offset());
+
+        let mut problems = Vec::new();
+        for (names, value) in entries {
+            let written = allowed_by(&names, value).map(|allowed| WrittenRule {
+                names,
+                allowed,
+                place: value.location(),
+            });
+            match written.and_then(|written| written.into_rule(inputs)) {
+                Ok(rule) => self.allow.push(rule),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        problems
+    }
+}
+
+fn find_rules<'a>(
+    names: Vec<String>,
+    value: ConfigValue<'a>,
+    found: &mut Vec<(Vec<String>, ConfigValue<'a>)>,
+) {
+    if !leads_to_rules(value) {
+        return found.push((names, value));
+    }
+    for (name, inner) in value.entries() {
+        find_rules([&names[..], &[name.to_owned()]].concat(), inner, found);
+    }
+}
+
+/// Whether `value` is a part of a dotted key. A range is a table too, but one with a single value in it.
+fn leads_to_rules(value: ConfigValue<'_>) -> bool {
+    let is_bound = |(name, inner): (&str, ConfigValue<'_>)| {
+        let is_single = !matches!(inner.raw(), Some(Node::Array(_) | Node::Table(_)));
+        is_single && (is_same(name, "min") || is_same(name, "max"))
+    };
+    value.entries().next().is_some() && !value.entries().any(is_bound)
+}
+
+fn allowed_by(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Node>, Diagnostic> {
+    let rule = format!("the rule for {}", quoted_key(&dotted_pattern(names)));
+    let node = |item: &Item| item.value.clone();
+    match value.raw() {
+        Some(Node::Array(items)) if items.is_empty() => Ok(Allowed::Nothing),
+        Some(Node::Array(items)) => Ok(Allowed::OneOf(items.iter().map(node).collect())),
+        Some(Node::Table(table)) if !table.is_empty() => {
+            let mut names = value.entries().map(|(name, _)| name);
+            if let Some(other) = names.find(|name| !is_same(name, "min") && !is_same(name, "max")) {
+                let fix = format!("a range has only `min` and `max`, so remove {}", quoted(other));
+                return Err(invalid(&rule, value, fix));
+            }
+            Ok(Allowed::Range { min: table.get("min").map(node), max: table.get("max").map(node) })
+        }
+        _ => Err(invalid(
+            &rule,
+            value,
+            r#"set it to a list, as in ["a", "b"], or to a range, as in { min = 1, max = 9 }"#,
+        )),
+    }
+}
+
+fn invalid(what: &str, value: ConfigValue<'_>, fix: impl Into<String>) -> Diagnostic {
+    let error = Diagnostic::error(Problem::InvalidValue, format!("{what} is not valid"));
+    error.at(value.location()).with_fix(fix.into())
+}

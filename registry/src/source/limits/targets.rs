@@ -1,0 +1,338 @@
+//! The flags, settings and keys of tables that an entry of `[policy.allow]` names, with its values
+//! read as each of them reads its own.
+
+use super::read::Rule;
+use super::rows::size_of;
+use crate::catalog::{Catalog, Index, Named};
+use crate::config::Node;
+use crate::declare::{Rule as ValueRule, Subject, Value};
+use crate::report::{Diagnostic, Location, Problem};
+use crate::source::Inputs;
+use crate::source::config_layer::MaySet;
+use crate::tables::{ANY_NAME, Allowed, TableInfo, TableKey, dotted, dotted_pattern, number_in};
+use crate::text::{folded, is_same, quoted_key};
+
+#[derive(Debug, Clone)]
+pub(super) enum Target {
+    Declared { index: Index, allowed: Allowed<Value> },
+    Table { position: usize, pattern: Vec<String>, allowed: Allowed<Node>, is_on_entries: bool },
+}
+
+impl Target {
+    /// Whether its rule can put a value of its own in the place of one that it refuses.
+    pub fn may_give_value(&self) -> bool {
+        !matches!(
+            self,
+            Self::Declared { allowed: Allowed::Nothing, .. }
+                | Self::Table { allowed: Allowed::Nothing, .. }
+                | Self::Table { is_on_entries: true, .. }
+        )
+    }
+}
+
+/// An entry of `[policy.allow]`, before it is known what it names.
+pub(super) struct WrittenRule {
+    pub names: Vec<String>,
+    pub allowed: Allowed<Node>,
+    pub place: Location,
+}
+
+/// How a rule's key stands to a key that is read.
+enum Relation<'a> {
+    /// The rule is on that key, or with these further names on keys below it.
+    AtOrBelow(&'a [String]),
+    /// The rule is on a table above that key, in which this is the entry that leads to it.
+    Above(&'a str),
+    Unrelated,
+}
+
+/// What a rule is found to name.
+#[derive(Default)]
+struct Findings {
+    targets: Vec<Target>,
+    /// Set once it has named anything. A list of a table's entries may allow them all, and so have no target.
+    words: Option<String>,
+}
+
+impl WrittenRule {
+    /// The error is a warning about an unknown name if the rule names nothing.
+    pub fn into_rule(self, inputs: &Inputs) -> Result<Rule, Diagnostic> {
+        let (catalog, name) = (&*inputs.catalog, dotted(&self.names));
+        let (mut findings, mut key) = (Findings::default(), name.clone());
+        if let Ok(named) = catalog.find(&name) {
+            key = named.key(catalog.host()).unwrap_or_else(|_| named.name());
+            self.add_declared(&named, &mut findings)?;
+        } else {
+            self.add_declared_by_pattern(catalog, &mut findings)?;
+            for (position, table) in inputs.tables.all().iter().enumerate() {
+                self.add_table(position, table, &mut findings)?;
+            }
+        }
+        let Findings { targets, words } = findings;
+        let words = words.ok_or_else(|| self.names_nothing(inputs))?;
+        // A typed table's names are exact, so two spellings are two keys there.
+        let is_exact = targets.iter().any(|target| {
+            matches!(target, Target::Table { position, .. } if inputs.tables.all()[*position].is_typed())
+        });
+        let key = if is_exact { key } else { folded(&key) };
+        let alternative = match &self.allowed {
+            Allowed::Range { .. } => Some("choose a value in that range"),
+            Allowed::OneOf(values)
+                if values.len() > 1 && targets.iter().all(Target::may_give_value) =>
+            {
+                Some("choose one of those")
+            }
+            _ => None,
+        };
+        Ok(Rule { key, words, alternative, place: self.place, targets })
+    }
+
+    fn relation_to<'a>(&'a self, key: &[&'a str]) -> Relation<'a> {
+        let agrees = |(own, name): (&String, &&str)| own == ANY_NAME || is_same(own, name);
+        if !self.names.iter().zip(key).all(agrees) {
+            return Relation::Unrelated;
+        }
+        match key.get(self.names.len()) {
+            Some(entry) => Relation::Above(entry),
+            None => Relation::AtOrBelow(&self.names[key.len()..]),
+        }
+    }
+
+    /// For a rule with `*`, and for one on a table of flags or settings.
+    fn add_declared_by_pattern(
+        &self,
+        catalog: &Catalog,
+        findings: &mut Findings,
+    ) -> Result<(), Diagnostic> {
+        for &index in &catalog.order {
+            let named = catalog.named(index, true);
+            let Ok(key) = named.key(catalog.host()) else { continue };
+            match self.relation_to(&Vec::from_iter(key.split('.'))) {
+                Relation::AtOrBelow([]) => self.add_declared(&named, findings)?,
+                Relation::Above(entry) => {
+                    let target = Target::Declared { index, allowed: Allowed::Nothing };
+                    self.add_unless_listed(entry, target, findings)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add_declared(&self, named: &Named<'_>, findings: &mut Findings) -> Result<(), Diagnostic> {
+        if !MaySet::Locks.allows(named.subject) {
+            return Ok(());
+        }
+        let rule = named.subject.rule();
+        let read = |node: &Node| match named.read_node(node) {
+            Ok(Some(value)) => Ok(value),
+            Ok(None) => Err(self.invalid("give it no blank value; [] lets only the policy set it")),
+            Err(error) => Err(self.invalid_value(&error)),
+        };
+        let allowed = match &self.allowed {
+            Allowed::Nothing => Allowed::Nothing,
+            Allowed::OneOf(nodes) => {
+                Allowed::OneOf(nodes.iter().map(read).collect::<Result<_, _>>()?)
+            }
+            Allowed::Range { .. } if !is_number(named.subject) => return Err(self.no_number()),
+            Allowed::Range { min, max } => {
+                let (mut min, max) =
+                    (min.as_ref().map(read).transpose()?, max.as_ref().map(read).transpose()?);
+                // Where 0 means no limit, it is the largest value, and `min = 0` is meant as no least one.
+                min.take_if(|min| size_of(rule, min).is_infinite());
+                if let (Some(min), Some(max)) = (&min, &max) {
+                    self.ensure_ordered(size_of(rule, min), size_of(rule, max))?;
+                }
+                Allowed::Range { min, max }
+            }
+        };
+        findings.words = Some(words(&allowed, |value| {
+            let shown =
+                if named.is_key { rule.in_file_sense(value.clone()) } else { value.clone() };
+            shown.to_string()
+        }));
+        findings.targets.push(Target::Declared { index: named.index, allowed });
+        Ok(())
+    }
+
+    fn add_table(
+        &self,
+        position: usize,
+        table: &'static TableInfo,
+        findings: &mut Findings,
+    ) -> Result<(), Diagnostic> {
+        let pattern = match self.relation_to(&Vec::from_iter(table.prefix())) {
+            Relation::AtOrBelow(pattern) => pattern.to_vec(),
+            Relation::Above(entry) => {
+                let (pattern, allowed) = (Vec::new(), Allowed::Nothing);
+                let target = Target::Table { position, pattern, allowed, is_on_entries: false };
+                return self.add_unless_listed(entry, target, findings);
+            }
+            Relation::Unrelated => return Ok(()),
+        };
+        let keys = table.keys_named_by(&pattern);
+        let Some(first) = keys.first() else { return Ok(()) };
+        let is_on_entries = table.is_table_at(first);
+        findings.words = Some(if is_on_entries {
+            self.words_for_entries()?
+        } else {
+            words(&self.allowed, |node| table.to_value(&mut first.clone(), node).to_string())
+        });
+        for path in keys {
+            if table.is_table_at(&path) {
+                self.entry_names()?;
+            } else {
+                self.check_values(&TableKey { position, table, path })?;
+            }
+        }
+        let allowed = self.allowed.clone();
+        findings.targets.push(Target::Table { position, pattern, allowed, is_on_entries });
+        Ok(())
+    }
+
+    /// A value that the rule may put in must be one that the table takes.
+    fn check_values(&self, key: &TableKey) -> Result<(), Diagnostic> {
+        let values = match &self.allowed {
+            Allowed::Nothing => Vec::new(),
+            Allowed::OneOf(values) => values.iter().collect(),
+            Allowed::Range { min, max } => {
+                let number = |bound: &Option<Node>, absent: f64| match bound {
+                    Some(bound) => number_in(bound).ok_or_else(|| self.no_number()),
+                    None => Ok(absent),
+                };
+                if !key.may_be_number() {
+                    return Err(self.no_number());
+                }
+                self.ensure_ordered(number(min, f64::NEG_INFINITY)?, number(max, f64::INFINITY)?)?;
+                min.iter().chain(max).collect()
+            }
+        };
+        for value in values {
+            key.check(value).map_err(|error| self.invalid_value(&error))?;
+        }
+        Ok(())
+    }
+
+    /// For a rule on a table above `target`: only the policy may set an `entry` that is not listed.
+    fn add_unless_listed(
+        &self,
+        entry: &str,
+        target: Target,
+        findings: &mut Findings,
+    ) -> Result<(), Diagnostic> {
+        findings.words = Some(self.words_for_entries()?);
+        if !self.entry_names()?.iter().any(|name| is_same(name, entry)) {
+            findings.targets.push(target);
+        }
+        Ok(())
+    }
+
+    fn entry_names(&self) -> Result<Vec<&str>, Diagnostic> {
+        let error = || self.invalid(r#"it is a table, so list its entries, as in ["a", "b"]"#);
+        let mut names = Vec::new();
+        match &self.allowed {
+            Allowed::Nothing => {}
+            Allowed::Range { .. } => return Err(error()),
+            Allowed::OneOf(nodes) => {
+                for node in nodes {
+                    let Node::Text(name) = node else { return Err(error()) };
+                    names.push(name.as_str());
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    fn words_for_entries(&self) -> Result<String, Diagnostic> {
+        let names = Vec::from_iter(self.entry_names()?.into_iter().map(quoted_key));
+        let table = quoted_key(&self.name());
+        Ok(match names.is_empty() {
+            true => format!("lets nobody else set {table}"),
+            false => format!("allows only {} in {table}", listed(names, "and")),
+        })
+    }
+
+    fn ensure_ordered(&self, min: f64, max: f64) -> Result<(), Diagnostic> {
+        if min > max {
+            return Err(self.invalid("make `min` no larger than `max`"));
+        }
+        Ok(())
+    }
+
+    fn name(&self) -> String {
+        dotted_pattern(&self.names)
+    }
+
+    fn names_nothing(&self, inputs: &Inputs) -> Diagnostic {
+        let (catalog, name) = (&*inputs.catalog, self.name());
+        let fix = match (inputs.tables.lookup(&name, catalog), catalog.find(&name)) {
+            (Err(error), _) | (_, Err(error)) => error.fix().map(str::to_owned),
+            _ => None,
+        };
+        let message = format!(
+            "the rule for {} is not enforced: it names nothing that a policy can set",
+            quoted_key(&name)
+        );
+        let warning = Diagnostic::warning(Problem::UnknownName, message).at(self.place.clone());
+        warning.with_fix(fix.unwrap_or("remove it".to_owned()))
+    }
+
+    fn no_number(&self) -> Diagnostic {
+        self.invalid(r#"a range is for numbers; otherwise list the values, as in ["a", "b"]"#)
+    }
+
+    fn invalid_value(&self, cause: &Diagnostic) -> Diagnostic {
+        match cause.fix().and_then(|fix| fix.strip_prefix("set it to ")) {
+            Some(accepted) => self.invalid(&format!("make each of its values {accepted}")),
+            None => self.invalid(&format!("correct its values: {}", cause.message())),
+        }
+    }
+
+    fn invalid(&self, fix: &str) -> Diagnostic {
+        let message = format!("the rule for {} is not valid", quoted_key(&self.name()));
+        Diagnostic::error(Problem::InvalidValue, message).at(self.place.clone()).with_fix(fix)
+    }
+}
+
+fn is_number(subject: Subject<'_>) -> bool {
+    matches!(
+        subject.rule(),
+        ValueRule::Integer(..)
+            | ValueRule::TimeoutMs
+            | ValueRule::Limit { .. }
+            | ValueRule::Number
+            | ValueRule::Duration
+            | ValueRule::Size
+    )
+}
+
+/// Completes "the policy ...".
+fn words<T>(allowed: &Allowed<T>, show: impl Fn(&T) -> String) -> String {
+    match allowed {
+        Allowed::Nothing => "lets nobody else set it".to_owned(),
+        Allowed::OneOf(values) => {
+            format!("allows only {}", listed(values.iter().map(show).collect(), "or"))
+        }
+        Allowed::Range { min, max } => match (min.as_ref().map(&show), max.as_ref().map(&show)) {
+            (Some(min), Some(max)) => format!("allows only {min} to {max}"),
+            (Some(min), None) => format!("allows no less than {min}"),
+            (None, Some(max)) => format!("allows no more than {max}"),
+            (None, None) => "allows any value".to_owned(),
+        },
+    }
+}
+
+/// "a, b or c". A long list is cut short, since its line is given too.
+fn listed(mut items: Vec<String>, conjunction: &str) -> String {
+    const MAX_LISTED: usize = 10;
+    if items.len() > MAX_LISTED {
+        let more = items.split_off(MAX_LISTED - 1).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => {
+            format!("{} {conjunction} {last}", others.join(", "))
+        }
+        _ => items.concat(),
+    }
+}

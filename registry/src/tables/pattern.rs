@@ -1,0 +1,134 @@
+//! Finding the keys that a pattern from a policy or an override names. In it `*` is any one name.
+
+use super::TableInfo;
+use super::shape::{Shape, Wanted};
+use crate::config::{Item, Node, written_key};
+use crate::text::folded;
+
+pub(crate) const ANY_NAME: &str = "*";
+
+/// A value that a pattern names.
+pub(super) struct Found<'a> {
+    pub path: &'a [String],
+    pub item: &'a Item,
+    pub shape: &'a Shape,
+    /// Set for an array or a text in the place of a table on the pattern's way. A type may read the
+    /// key from it, as from `server = "command"`.
+    pub is_shorthand: bool,
+}
+
+impl TableInfo {
+    /// A copy of `root` in which each value that `pattern` names is what `change` makes of it. `None`
+    /// removes the value, and with it each table that had nothing else.
+    pub(super) fn rewrite(
+        &self,
+        root: &Item,
+        pattern: &[String],
+        change: &mut dyn FnMut(Found<'_>) -> Option<Item>,
+    ) -> Option<Item> {
+        rewrite(root, pattern, self.shape(), &mut Vec::new(), change)
+    }
+
+    /// Whether `pattern` names the key at `path`, or a table above it.
+    pub(crate) fn pattern_covers(&self, pattern: &[String], path: &[String]) -> bool {
+        let mut shape = self.shape().clone();
+        for (wanted, name) in pattern.iter().zip(path) {
+            if !matches(wanted, name, &shape) {
+                return false;
+            }
+            shape = shape.child_or_unknown(name);
+        }
+        pattern.len() <= path.len()
+    }
+
+    /// Two paths that lead to one key, by any alias or spelling, give the same names.
+    pub(crate) fn in_one_spelling(&self, path: &[String]) -> Vec<String> {
+        let (mut shape, mut names) = (self.shape().clone(), Vec::new());
+        for name in path {
+            let field = shape.names().into_iter().find(|own| shape.id_of(own) == shape.id_of(name));
+            names.push(match field {
+                Some(field) => field.to_owned(),
+                None if self.is_typed() => name.clone(),
+                None => folded(name),
+            });
+            shape = shape.child_or_unknown(name);
+        }
+        names
+    }
+
+    /// `pattern` as a policy writes it.
+    pub(crate) fn full_pattern(&self, pattern: &[String]) -> String {
+        dotted_pattern(self.prefix().map(str::to_owned).chain(pattern.iter().cloned()))
+    }
+
+    /// The keys that `pattern` can name. A map's entries keep the name `*`.
+    pub(crate) fn keys_named_by(&self, pattern: &[String]) -> Vec<Vec<String>> {
+        let mut found = vec![(Vec::new(), self.shape().clone())];
+        for wanted in pattern {
+            let mut below = Vec::new();
+            for (path, shape) in found {
+                let mut names = vec![wanted.as_str()];
+                if wanted == ANY_NAME {
+                    names.extend(shape.names());
+                }
+                for name in names {
+                    if let Some(child) = shape.child(name) {
+                        below.push(([&path[..], &[name.to_owned()]].concat(), child));
+                    }
+                }
+            }
+            found = below;
+        }
+        found.into_iter().map(|(path, _)| path).collect()
+    }
+
+    /// Whether the key at `path` is known to be a table.
+    pub(crate) fn is_table_at(&self, path: &[String]) -> bool {
+        let wanted = self.shape().at(path).map(|shape| shape.wanted());
+        matches!(wanted, Some(Wanted::Map | Wanted::Struct(_)))
+    }
+}
+
+/// Quotes the names that need it, but for `*`.
+pub(crate) fn dotted_pattern(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let written = |name: &str| if name == ANY_NAME { name.to_owned() } else { written_key(name) };
+    Vec::from_iter(names.into_iter().map(|name| written(name.as_ref()))).join(".")
+}
+
+fn matches(wanted: &str, name: &str, table: &Shape) -> bool {
+    wanted == ANY_NAME || table.id_of(wanted) == table.id_of(name)
+}
+
+fn rewrite(
+    item: &Item,
+    pattern: &[String],
+    shape: &Shape,
+    path: &mut Vec<String>,
+    change: &mut dyn FnMut(Found<'_>) -> Option<Item>,
+) -> Option<Item> {
+    let [wanted, rest @ ..] = pattern else {
+        return change(Found { path, item, shape, is_shorthand: false });
+    };
+    let table = match (&item.value, shape.wanted()) {
+        (Node::Table(table), _) if !table.is_empty() => table,
+        (Node::Array(_), Wanted::Any | Wanted::Struct(_)) | (Node::Text(_), Wanted::Any) => {
+            return change(Found { path, item, shape, is_shorthand: true });
+        }
+        _ => return Some(item.clone()),
+    };
+    let mut entries = Vec::new();
+    for (name, inner) in table.shared_entries() {
+        let mut kept = Some(inner.clone());
+        if matches(wanted, name, shape)
+            && let Some(child) = shape.child(name)
+        {
+            path.push(name.to_string());
+            kept = rewrite(inner, rest, &child, path, change);
+            path.pop();
+        }
+        if let Some(kept) = kept {
+            entries.push((name.clone(), kept));
+        }
+    }
+    if entries.is_empty() { None } else { Some(item.with_value(Node::Table(entries.into()))) }
+}
