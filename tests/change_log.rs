@@ -27,9 +27,13 @@ fn a_save_writes_one_line_with_the_old_and_the_new_value() {
         ("set mcp.startup_timeout_ms 1", "old=(invalid) new=1"),
         ("set telemetry false", "old=(unset) new=false"),
         ("set JARVIS_DISABLE_TELEMETRY false", "setting=telemetry action=set old=false new=true"),
-        ("set default_model small", "old=(unset) new=small"),
-        ("set default_model large", "setting=default_model action=set old=small new=large"),
-        (r#"set providers.work {type="openai"}"#, r#"old=(unset) new="{ type = openai }""#),
+        ("set default_model small", "old=(unset) new=(hidden)"),
+        (
+            "set default_model large",
+            "setting=default_model action=set old=(hidden) new=(hidden) changed=true",
+        ),
+        ("set models.a.max_output_size 5", "old=(unset) new=5"),
+        (r#"set providers.work {type="openai"}"#, r#"old=(unset) new="{ type = (hidden) }""#),
     ];
     for (done, (command, expected)) in cases.into_iter().enumerate() {
         sandbox.run(command).exits(0);
@@ -93,7 +97,7 @@ fn a_running_host_logs_an_edit_by_hand_and_takes_the_old_value_from_the_disk() {
         changes(&sandbox)[1..],
         [
             "setting changed  setting=JARVIS_MCP_TOOL_TIMEOUT_MS old=60000 new=5 source=config",
-            "setting changed  setting=default_model old=a new=b source=config",
+            "setting changed  setting=default_model old=(hidden) new=(hidden) source=config",
             "flag toggled  flag=tower action=disable old=true new=false changed=true file=config",
         ]
     );

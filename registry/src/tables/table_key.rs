@@ -24,10 +24,6 @@ impl TableKey {
         self.table.full_key(&self.path)
     }
 
-    pub fn child(&self, name: &str) -> Self {
-        Self { path: [&self.path[..], &[name.to_owned()]].concat(), ..*self }
-    }
-
     /// All its names from the top of the file, as `document` spells those that it has.
     pub fn names_in(&self, document: &Document) -> Vec<String> {
         let (mut value, mut names) = (Some(ConfigValue::root(document)), Vec::new());
@@ -117,12 +113,6 @@ impl TableKey {
     pub fn parse(&self, text: &str) -> Node {
         let unknown = Shape::Unknown { is_typed: self.table.is_typed() };
         from_text(text, &self.table.shape().at(&self.path).unwrap_or(unknown))
-    }
-
-    /// Whether the host has listed this key as a text. A serde type's keys are never listed.
-    pub fn is_declared_as_text(&self) -> bool {
-        let is_text = |shape: Shape| shape.wanted() == Wanted::Text;
-        !self.table.is_typed() && self.table.shape().at(&self.path).is_some_and(is_text)
     }
 
     pub fn holds_secret(&self, node: &Node) -> bool {

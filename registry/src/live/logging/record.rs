@@ -155,9 +155,8 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event], saved_key
                 let changes = Vec::from_iter(change.keys().iter().filter(is_other));
                 for change in changes.iter().take(MAX_KEY_LINES) {
                     let (setting, source) = (&change.key, change.source.name());
-                    let key = new.inputs.tables.find(setting, new.catalog());
-                    let [old, new] = [&change.old, &change.new]
-                        .map(|value| Shown::in_table(key.as_ref(), value.as_ref()));
+                    let [old, new] =
+                        [&change.old, &change.new].map(|value| Shown::in_table(value.as_ref()));
                     tracing::info!(target: OWN_TARGET, setting, %old, %new, source, program, user, pid, "setting changed");
                 }
                 count_more_keys(changes.len(), "changed");

@@ -4,7 +4,6 @@ use std::fmt;
 
 use crate::declare::Value;
 use crate::redact::masked_value;
-use crate::tables::TableKey;
 
 pub(crate) enum Shown {
     /// Its `Display` masks a secret.
@@ -12,7 +11,7 @@ pub(crate) enum Shown {
     Unset,
     /// It is left out, since it may be a secret in the wrong place.
     Invalid,
-    /// A table's value of which nobody has declared what it may hold.
+    /// A table's text or array. Nobody has declared what it may hold, so it may be a secret.
     Hidden,
     /// The entries of a table, by key.
     Table(Vec<(String, Shown)>),
@@ -23,16 +22,12 @@ impl Shown {
         value.cloned().map_or(Self::Unset, Self::Value)
     }
 
-    pub fn in_table(key: Option<&TableKey>, value: Option<&Value>) -> Self {
+    pub fn in_table(value: Option<&Value>) -> Self {
         match value {
-            Some(Value::Text(_)) if key.is_some_and(TableKey::is_declared_as_text) => {
-                Self::of(value)
-            }
             Some(Value::Table(entries)) => {
-                let shown = entries.iter().map(|(name, value)| {
-                    let inner = key.map(|key| key.child(name));
-                    (masked_value(name), Self::in_table(inner.as_ref(), Some(value)))
-                });
+                let shown = entries
+                    .iter()
+                    .map(|(name, value)| (masked_value(name), Self::in_table(Some(value))));
                 Self::Table(shown.collect())
             }
             Some(value) if value.unless_private().is_none() => Self::Hidden,

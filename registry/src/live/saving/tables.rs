@@ -56,7 +56,7 @@ impl Registry {
         let old = old.part(key.position, key.table);
         let old = old.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.raw());
         let (old, saved) = (old.map(to_value), node.as_ref().map(to_value));
-        let [old, new] = [&old, &saved].map(|value| Shown::in_table(Some(&key), value.as_ref()));
+        let [old, new] = [&old, &saved].map(|value| Shown::in_table(value.as_ref()));
         let table = &snapshot.tables[key.position];
         let refusal =
             table.refusals_about(&key.path).find(|own| own.origin.source == file.source().rank());
