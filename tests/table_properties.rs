@@ -183,3 +183,43 @@ fn set_and_unset_change_that_key_alone_and_keep_every_comment() {
     }
     assert!(saves > 100);
 }
+
+#[test]
+fn a_rule_gives_each_entry_the_value_that_the_model_does() {
+    let mut random = Rng::with_seed(22);
+    for case in 0..400 {
+        let (min, max) = (random.i64(0..4), random.i64(4..8));
+        let is_range = random.bool();
+        let rule = if is_range {
+            format!("{{ min = {min}, max = {max} }}")
+        } else {
+            format!("[{max}, {min}]")
+        };
+        // The strongest first: a session, the user's file and the host's defaults.
+        let layers = [(); 3].map(|()| NAMES.map(|_| random.bool().then(|| random.i64(-1..9))));
+        let pairs = |layer: usize| {
+            let values = NAMES.into_iter().zip(layers[layer]);
+            values.filter_map(|(name, value)| Some((dotted(&[name, "n"]), value?.to_string())))
+        };
+        let text = |layer| String::from_iter(pairs(layer).map(|(key, n)| format!("{key} = {n}\n")));
+        let registry = Registry::builder(&HOST)
+            .policy_text("own", format!("policy.allow.'*.n' = {rule}"))
+            .config_text(text(1))
+            .defaults_text("own", text(2))
+            .build()
+            .and_then(|registry| registry.for_session(&Overrides::from_iter(pairs(0))));
+        let merged = registry.unwrap().table(&ALL);
+
+        for (position, name) in NAMES.into_iter().enumerate() {
+            let asked = Vec::from_iter(layers.iter().filter_map(|layer| layer[position]));
+            let listed = asked.iter().copied().find(|value| [min, max].contains(value));
+            let expected = match asked.first() {
+                None => None,
+                Some(&strongest) if is_range => Some(strongest.clamp(min, max)),
+                Some(_) => listed.or(Some(max)),
+            };
+            let found = merged.get(name).and_then(|entry| entry["n"].as_integer());
+            assert_eq!(found, expected, "case {case}: {name} of {layers:?} under {rule}");
+        }
+    }
+}

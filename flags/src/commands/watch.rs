@@ -182,9 +182,7 @@ impl<'a> Watched<'a> {
             Target::Declared { subject: Subject::Setting(info), is_key } => {
                 let state = snapshot.explain_setting(info)?;
                 let value = match state.value() {
-                    Some(Value::Bool(is_taken)) if is_key && info.is_opt_out() => {
-                        Some(Value::Bool(!is_taken))
-                    }
+                    Some(value) if is_key => Some(state.as_key_says(value)),
                     value => value.cloned(),
                 };
                 Some(State { value, source: state.source(), pending: None })
