@@ -210,3 +210,19 @@ fn a_key_of_an_entry_that_a_stronger_source_defines_says_why_it_has_no_effect() 
     quill.write(".acme/config.toml", "mcp.docs = { url = 'https://corp', timeout = 5 }");
     assert_eq!(quill.run("get mcp.docs.timeout").stdout, "5\n");
 }
+
+#[test]
+fn the_text_of_a_misspelt_key_is_masked_since_it_may_be_a_secret() {
+    let config = "api_tokne = 'q-opensesame'\nmcp.a = { url = 'u', evn.A = 'swordfish' }\nhooks = [{ on = 'save', run = 'make' }]";
+    let quill = Quill::with_config(config);
+    for command in ["status", "status --json"] {
+        quill.run(command).exits(0).hides("opensesame").hides("swordfish").prints("make");
+    }
+}
+
+#[test]
+fn a_name_with_a_dot_gets_the_key_in_quotes_as_its_fix() {
+    let quill = Quill::with_config("");
+    quill.set("mcp.docs-4.1.2b.url", "u").exits(2).warns(r#"in quotes: `mcp."docs-4.1.2b".url`"#);
+    quill.set("mcp.docs.urll", "u").exits(2).warns("did you mean `url`");
+}

@@ -49,11 +49,28 @@ impl TableKey {
     pub fn ensure_known(&self) -> Result<(), Diagnostic> {
         let mut shape = self.table.shape().clone();
         for name in &self.path {
-            shape = shape
-                .child(name)
-                .ok_or_else(|| self.unread(&self.path, &all_closest(name, shape.names())))?;
+            let Some(child) = shape.child(name) else {
+                let error = self.unread(&self.path, &all_closest(name, shape.names()));
+                return Err(match self.with_dotted_name() {
+                    Some(key) => error
+                        .with_fix(format!("put a name with a dot in quotes: {}", quoted_key(&key))),
+                    None => error,
+                });
+            };
+            shape = child;
         }
         Ok(())
+    }
+
+    /// The key that is meant if some of the names are one name with dots, as `gpt-4.1` is.
+    fn with_dotted_name(&self) -> Option<String> {
+        // Only a name that goes on with a digit is guessed, or each misspelt field would look like one.
+        let path = &self.path;
+        let goes_on = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
+        let start = path.iter().skip(1).position(goes_on)?;
+        let end = start + 1 + path[start + 1..].iter().take_while(|name| goes_on(name)).count();
+        let joined = [&path[..start], &[path[start..end].join(".")], &path[end..]].concat();
+        if self.table.may_read(&joined) { Some(self.table.full_key(&joined)) } else { None }
     }
 
     pub fn unread(&self, path: &[String], meant: &[&str]) -> Diagnostic {

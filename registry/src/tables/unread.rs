@@ -57,6 +57,20 @@ impl TableInfo {
     pub(crate) fn may_read(&self, path: &[String]) -> bool {
         self.shape().at(path).is_some()
     }
+
+    /// Whether it is certain that nothing reads the key at `path`. A type does not tell what it reads
+    /// inside an array.
+    pub(super) fn is_unknown(&self, path: &[String]) -> bool {
+        let mut shape = self.shape().clone();
+        for name in path {
+            match shape.child(name) {
+                Some(child) => shape = child,
+                None if self.is_typed() => return matches!(shape.wanted(), Wanted::Struct(_)),
+                None => return true,
+            }
+        }
+        false
+    }
 }
 
 struct Search<'a> {

@@ -151,9 +151,7 @@ impl TableInfo {
                 u64::try_from(*number).map_or(Value::Negative(*number), Value::Integer)
             }
             // What an unknown key holds is unknown too: it may be a secret in the wrong place.
-            Node::Text(text) if !self.is_typed() && !self.may_read(path) => {
-                Value::Secret(Secret::new(text.clone()))
-            }
+            Node::Text(text) if self.is_unknown(path) => Value::Secret(Secret::new(text.clone())),
             Node::Text(text) => Value::Text(text.clone()),
             Node::Other(text) => match text.replace('_', "") {
                 digits if let Ok(number) = digits.parse() => Value::Integer(number),
