@@ -141,3 +141,21 @@ fn a_policy_puts_a_machine_in_a_ring_that_its_user_cannot_leave() {
         ["off rollout", "on rollout"]
     );
 }
+
+#[test]
+fn rules_come_only_from_a_url_that_the_policy_allows() {
+    let (corp, other) = ("https://corp.example/", "https://other.example/");
+    let sandbox = host::with_config(format!("rollout.url = '{other}'"));
+    let url_under = |policy: &str| {
+        write(&sandbox.root.join("policy/policy.toml"), policy);
+        let [plain, with_variable] = [&[][..], &[("ACME_ROLLOUT_URL", other)]]
+            .map(|variables| sandbox.run_with(variables, "rollout status --json").json());
+        assert_eq!(plain["url"], with_variable["url"]);
+        plain["url"].clone()
+    };
+    assert_eq!(url_under("policy.allow.'rollout.url' = []"), Value::Null);
+    let list = format!("policy.allow.'rollout.url' = ['https://first.example/', '{corp}']");
+    assert_eq!(url_under(&list), "https://first.example/");
+    write(&sandbox.root.join("policy/config.toml"), format!("rollout.url = '{corp}'"));
+    assert_eq!(url_under(&list), corp);
+}

@@ -54,7 +54,7 @@ pub(super) fn read<'a>(
             let value = |state: &SettingExplanation| {
                 let index = Index::Setting(inputs.catalog.index_of_setting(state.setting())?);
                 let (value, place) = layer.entry(index)?;
-                Some((value?, place))
+                if is_ruled_out(state, place) { None } else { Some((value?, place)) }
             };
             let values = FromFile {
                 url: value(&url).and_then(|(url, place)| address(url, Some(place), inputs)),
@@ -87,7 +87,21 @@ pub(super) fn read<'a>(
 
 /// The strongest row of `source` that decides.
 fn first_row(state: &SettingExplanation, source: Source) -> Option<&Layer<Value>> {
+    if is_locked_without_value(state) {
+        return None;
+    }
     state.layers().iter().find(|row| row.source() == source && row.decides)
+}
+
+/// Whether the policy does not allow the valid value at `place`.
+fn is_ruled_out(state: &SettingExplanation, place: &Location) -> bool {
+    is_locked_without_value(state)
+        || state.layers().iter().any(|row| row.location() == Some(place) && !row.decides)
+}
+
+/// A weaker source must not fill in what the policy has left empty.
+fn is_locked_without_value(state: &SettingExplanation) -> bool {
+    state.source().is_lock() && state.value().is_none()
 }
 
 /// The name under which a layer's values are remembered. A text needs none.
