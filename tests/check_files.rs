@@ -33,7 +33,7 @@ fn valid_file(kind: &str) -> String {
     match kind {
         "manifest" => MANIFEST.to_owned(),
         "rules" => rules(&[on("tower")]),
-        _ => "[experimental]\ntower = true\n[mcp]\ntool_timeout_ms = 5000\n".to_owned(),
+        _ => "[experimental]\ntower = false\n[mcp]\ntool_timeout_ms = 5000\n".to_owned(),
     }
 }
 
@@ -54,7 +54,7 @@ fn this_machines_files_and_variables_have_no_effect_and_nothing_is_written() {
     let sandbox = Sandbox::with_config("rollout.url = 'rules.json'\nmcp.tool_timeout_ms = 'x'");
     write(&sandbox.home.join("flags.d/mine.toml"), MANIFEST);
     write(&sandbox.home.join("config.d/broken.toml"), "[");
-    let variables = [("JARVIS_CODE_EXPERIMENTAL_TOWER", "0"), ("JARVIS_LOG_LEVL", "x")];
+    let variables = [("JARVIS_CODE_EXPERIMENTAL_TOWER", "1"), ("JARVIS_LOG_LEVL", "x")];
     for kind in KINDS {
         write(&sandbox.root.join("file"), valid_file(kind));
         let reply = sandbox.run_with(&variables, &format!("check {kind} file"));
@@ -163,4 +163,19 @@ fn a_hosts_typed_table_is_read_as_its_type() {
         let lines = report.findings.iter().map(|finding| finding.location().unwrap().line());
         assert_eq!(Vec::from_iter(lines), [Some(1), Some(2)], "{report:#?}");
     }
+}
+
+#[test]
+fn a_policys_rules_and_its_files_that_are_not_read_are_checked() {
+    let sandbox = Sandbox::new();
+    let valid = "[policy]\ncontact = 'it@example.com'\nstages = ['stable']\n\
+                 [policy.allow]\n'mcp.tool_timeout_ms' = { min = 1000, max = 2000 }\n";
+    check(&sandbox, "policy", valid).cleanly();
+    let text = "[policy.allow]\n'mcp.tool_timeout_ms' = { min = 9, max = 1 }\n'no.such.key' = []\n";
+    write(&sandbox.root.join("etc/policy.toml"), text);
+    let in_file = ["etc/policy.toml:2", "etc/policy.toml:3"];
+    assert_eq!(problems(&sandbox, "policy etc/policy.toml"), in_file);
+    write(&sandbox.root.join("etc/policy.d/10-lock.conf"), "telemetry = false");
+    let in_folder = problems(&sandbox, "policy etc");
+    assert_eq!(in_folder, [&["etc/policy.d/10-lock.conf"], &in_file[..]].concat());
 }

@@ -55,18 +55,19 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -
     plugins
 }
 
-impl Plugin {
-    /// Reads a manifest, or a folder of them, with a warning for every mistake. Each flag is a plugin
-    /// of its own, so that one which is not admitted hides nothing of the next.
-    pub(crate) fn read_to_check(path: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<Self> {
-        let paths = if path.is_dir() { manifests_in(path, warnings) } else { vec![path.into()] };
-        let mut plugins = Vec::new();
-        for manifest in paths.iter().map(|path| read_manifest(path)) {
-            plugins.extend(manifest.flags.into_iter().map(|flag| Self { flags: vec![flag] }));
-            warnings.extend(manifest.mistakes.into_iter().chain(manifest.unknown_keys));
-        }
-        plugins
+/// Reads a manifest, or a folder of them, with a warning for every mistake. Each flag is a plugin of
+/// its own, so that one which is not admitted hides nothing of the next.
+pub(crate) fn read_checked_manifests(
+    path: &Path,
+    warnings: &mut Vec<PluginWarning>,
+) -> Vec<Plugin> {
+    let paths = if path.is_dir() { manifests_in(path, warnings) } else { vec![path.into()] };
+    let mut plugins = Vec::new();
+    for manifest in paths.iter().map(|path| read_manifest(path)) {
+        plugins.extend(manifest.flags.into_iter().map(|flag| Plugin { flags: vec![flag] }));
+        warnings.extend(manifest.mistakes.into_iter().chain(manifest.unknown_keys));
     }
+    plugins
 }
 
 fn manifests_in(folder: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<PathBuf> {

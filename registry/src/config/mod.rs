@@ -17,7 +17,7 @@ pub(crate) use self::document::{Document, Item, Node};
 pub use self::edit::Toggle;
 pub(crate) use self::edit::{Edit, apply};
 pub(crate) use self::file::{ConfigFile, link_to_nothing, save};
-pub(crate) use self::manifest::read_manifests;
+pub(crate) use self::manifest::{read_checked_manifests, read_manifests};
 pub(crate) use self::origin::{Origin, Place};
 pub(crate) use self::store::{EditFn, Store};
 pub(crate) use self::table::Table;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::Registry;
 use crate::catalog::{Catalog, Index, Plugin};
-use crate::config::{ConfigFile, Store, read_manifests};
+use crate::config::{ConfigFile, Store, read_checked_manifests, read_manifests};
 use crate::decisions::HostContext;
 use crate::declare::{
     BaseType, CheckedFile, Engine, FileKind, Flag, Host, Literal, Prerequisite, RuntimeFlag,
@@ -328,7 +328,7 @@ impl Builder {
             plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut plugin_warnings));
         }
         if let Some(CheckedFile { kind: FileKind::Manifest, path }) = &self.checked {
-            plugins.append(&mut Plugin::read_to_check(path, &mut plugin_warnings));
+            plugins.append(&mut read_checked_manifests(path, &mut plugin_warnings));
         }
         let mut catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
         let mut notices =
