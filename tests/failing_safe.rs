@@ -123,13 +123,13 @@ fn a_mounted_toggle_with_no_file_to_save_to_is_an_error() {
 
 #[test]
 fn a_fatal_setting_keeps_its_last_good_value_when_its_table_is_no_table() {
-    use crate::support::host::{self, MOST_FORKS, SUBAGENT_FORK};
-    let sandbox = host::with_config("[forks]\nmost = 4");
+    use crate::support::host::{self, MAX_FORKS, SUBAGENT_FORK};
+    let sandbox = host::with_config("[forks]\nmax = 4");
     let registry = sandbox.builder().flag(&SUBAGENT_FORK, true).build().unwrap();
-    for text in ["[[forks]]\nmost = 4", "forks = 4"] {
+    for text in ["[[forks]]\nmax = 4", "forks = 4"] {
         write(&sandbox.config, text);
         assert_eq!(registry.reload().unwrap_err().message(), "`forks` is not valid");
-        assert_eq!(registry.get(&MOST_FORKS), 4);
+        assert_eq!(registry.get(&MAX_FORKS), 4);
     }
 }
 

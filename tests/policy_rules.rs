@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::source_policy::with_policy;
 use crate::support::host::{
-    self, LEGACY, MASTER, MOST_FORKS, NO_REPORTS, SEARCH_WORKER, SERVER, SUBAGENT_FORK, TIMEOUT,
+    self, LEGACY, MASTER, MAX_FORKS, NO_REPORTS, SEARCH_WORKER, SERVER, SUBAGENT_FORK, TIMEOUT,
     TOWER, UPLOADS,
 };
 use crate::support::{Sandbox, write};
@@ -111,11 +111,11 @@ fn a_list_on_the_flags_table_names_the_flags_that_users_may_set() {
 
 #[test]
 fn a_rule_holds_against_a_session_an_unmet_condition_and_the_choice_of_engine() {
-    let registry = allowing("tools.timeout = { max = 30 }\nforks.most = [2, 3]").build().unwrap();
+    let registry = allowing("tools.timeout = { max = 30 }\nforks.max = [2, 3]").build().unwrap();
     let session = registry.for_session(&Overrides::new().set("tools.timeout", "99")).unwrap();
     assert_eq!(session.get(&TIMEOUT), 30);
     assert!(session.diagnostics()[0].message().contains("allows no more than 30"));
-    assert_eq!(registry.get(&MOST_FORKS), 2);
+    assert_eq!(registry.get(&MAX_FORKS), 2);
 
     for rule in ["[]", "[false]"] {
         let registry = allowing(&format!("{LEGACY} = {rule}")).engine(&host::OLD).build().unwrap();

@@ -47,7 +47,7 @@ fn a_variable_is_named_for_what_it_can_decide() {
         ("ACME_TOWER", "tower", "subagent-fork"),
         ("ACME_TIMEOUT", "tools.timeout", "tower"),
         (host::MASTER, "tower", "tools.timeout"),
-        ("ACME_SUBAGENT_FORK", "forks.most", "tools.timeout"),
+        ("ACME_SUBAGENT_FORK", "forks.max", "tools.timeout"),
         ("ACME_ROLLOUT_ENABLED", "tower", "secondary-model"),
     ] {
         for question in ["get", "explain"] {

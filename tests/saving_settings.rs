@@ -127,7 +127,7 @@ fn set_says_what_hides_the_new_value() {
         reply,
         json!({ "key": "tools.timeout", "saved": 90, "changed": false, "value": 5, "source": "env", "overridden": null })
     );
-    sandbox.run("set forks.most 3").cleanly().prints("subagent-fork");
+    sandbox.run("set forks.max 3").cleanly().prints("subagent-fork");
 }
 
 #[test]

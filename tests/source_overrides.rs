@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::live::listen;
 use crate::source_policy::with_policy;
 use crate::support::host::{
-    self, KEY, MOST_FORKS, SEARCH_WORKER, SERVER, SUBAGENT_FORK, TIMEOUT, TOOL_SELECT, TOWER,
+    self, KEY, MAX_FORKS, SEARCH_WORKER, SERVER, SUBAGENT_FORK, TIMEOUT, TOOL_SELECT, TOWER,
     UPLOADS,
 };
 use crate::support::{eventually, write};
@@ -111,7 +111,7 @@ fn a_profiles_file_is_watched_and_its_credentials_stay_with_its_own_endpoint() {
 
 #[test]
 fn a_session_has_its_own_values_and_follows_its_parent() {
-    let sandbox = host::with_config("forks.most = 4");
+    let sandbox = host::with_config("forks.max = 4");
     let parent = sandbox.registry();
     let overrides =
         Overrides::new().flag(&SUBAGENT_FORK, true).enable("tower").setting(&SERVER, "mine");
@@ -119,7 +119,7 @@ fn a_session_has_its_own_values_and_follows_its_parent() {
     let inner =
         session.for_session(&Overrides::new().disable("tower").set("server.key", "k")).unwrap();
     let values = |registry: &Registry| {
-        (registry.enabled(&TOWER), registry.get(&MOST_FORKS), registry.get(&UPLOADS))
+        (registry.enabled(&TOWER), registry.get(&MAX_FORKS), registry.get(&UPLOADS))
     };
     assert_eq!(values(&parent), (false, 1, None));
     assert_eq!(values(&session), (true, 4, Some("mine".into())));
@@ -135,9 +135,9 @@ fn a_session_has_its_own_values_and_follows_its_parent() {
 
     let _watcher = parent.watch().unwrap();
     drop(parent);
-    write(&sandbox.config, "forks.most = 5");
+    write(&sandbox.config, "forks.max = 5");
     eventually("the reload arrives", || {
-        inner.get(&MOST_FORKS) == 5 && inner.enabled(&SEARCH_WORKER)
+        inner.get(&MAX_FORKS) == 5 && inner.enabled(&SEARCH_WORKER)
     });
 }
 

@@ -7,7 +7,7 @@ use jarvis_registry::{Problem, Registry, Source};
 use serde_json::json;
 
 use crate::support::host::{
-    self, LEGACY, MASTER, MOST_FORKS, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT,
+    self, LEGACY, MASTER, MAX_FORKS, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT,
 };
 use crate::support::{Sandbox, eventually, start_record, write};
 
@@ -94,11 +94,11 @@ fn the_env_table_locks_the_engine_the_master_switch_and_a_setting_at_its_default
 
 #[test]
 fn a_locked_setting_survives_another_engine_a_flag_that_is_off_and_a_fatal_typo() {
-    let sandbox = with_policy("forks.most = 7");
+    let sandbox = with_policy("forks.max = 7");
     for (engine, fork) in [("1", "1"), ("0", "0"), ("0", "1")] {
         let builder =
             sandbox.builder().variable(LEGACY, engine).variable(SUBAGENT_FORK.env(), fork);
-        assert_eq!(builder.variable("ACME_MOST_FORKS", "many").load().unwrap().get(&MOST_FORKS), 7);
+        assert_eq!(builder.variable("ACME_MAX_FORKS", "many").load().unwrap().get(&MAX_FORKS), 7);
     }
 }
 

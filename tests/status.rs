@@ -56,7 +56,7 @@ fn a_word_that_is_no_name_lists_what_matches_it_on_stderr() {
     let sandbox = host::sandbox();
     for command in ["settings", "explain"] {
         let reply =
-            sandbox.run(&format!("{command} FORKS")).exits(2).warns("forks.most, ACME_MOST_FORKS");
+            sandbox.run(&format!("{command} FORKS")).exits(2).warns("forks.max, ACME_MAX_FORKS");
         assert_eq!(reply.hides("tools.timeout").hides("error:").stdout, "");
         sandbox.run(&format!("{command} milliseconds")).exits(2).warns("tools.timeout");
         sandbox
@@ -83,7 +83,7 @@ fn explain_takes_any_name_of_a_flag_or_a_setting() {
         );
     }
     sandbox
-        .run_with(&[("ACME_SUBAGENT_FORK", "1"), ("ACME_MOST_FORKS", "x")], "explain forks.most")
+        .run_with(&[("ACME_SUBAGENT_FORK", "1"), ("ACME_MAX_FORKS", "x")], "explain forks.max")
         .exits(2)
         .warns("not valid");
 }

@@ -11,7 +11,7 @@ const GAP: usize = 2;
 /// With less room than this, a last cell that does not fit goes on a line of its own.
 const NARROWEST_PROSE: usize = 36;
 /// A longer cell pushes its own row along, rather than every row.
-const WIDEST_COLUMN: usize = 56;
+const MAX_COLUMN_WIDTH: usize = 56;
 
 pub(crate) struct Table<const N: usize> {
     rows: Vec<[(String, Style); N]>,
@@ -37,8 +37,9 @@ impl<const N: usize> Table<N> {
     pub fn write(&self, console: &mut Console) -> io::Result<()> {
         let widths_in =
             |column: usize| self.rows.iter().map(move |row| display_width(&row[column].0));
-        let widest =
-            |column| widths_in(column).filter(|&width| width <= WIDEST_COLUMN).max().unwrap_or(0);
+        let widest = |column| {
+            widths_in(column).filter(|&width| width <= MAX_COLUMN_WIDTH).max().unwrap_or(0)
+        };
         let widths: Vec<_> = (0..N - 1).map(|column| widest(column) + GAP).collect();
         let used: usize = widths.iter().sum();
         let room = console.width().map_or(usize::MAX, |width| width.saturating_sub(used));

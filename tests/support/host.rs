@@ -78,9 +78,9 @@ setting! {
         engines: [NEW, OLD],
     };
     /// How many forks may run.
-    pub static MOST_FORKS: u64 = {
-        env: "ACME_MOST_FORKS",
-        config: "forks.most",
+    pub static MAX_FORKS: u64 = {
+        env: "ACME_MAX_FORKS",
+        config: "forks.max",
         project: true,
         default: 1,
         engines: [NEW],

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jarvis_registry::__private::{is_variable, quoted};
 use jarvis_registry::{Diagnostic, Problem};
 
-const LONGEST_NAME: usize = 1024;
-const LONGEST_VALUE: usize = 100 << 10;
-const LARGEST_WORKSPACE: usize = 1 << 20;
+const MAX_NAME_LEN: usize = 1024;
+const MAX_VALUE_LEN: usize = 100 << 10;
+const MAX_WORKSPACE_BYTES: usize = 1 << 20;
 
 /// The start of every name that the hook uses, in either case.
 pub(super) const OWN_PREFIX: &str = "_JARVIS_ENV";
@@ -46,8 +46,8 @@ pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
         Some(reason) => {
             (reason, "set it in your shell's own start-up file, or choose another name")
         }
-        None if name.len() > LONGEST_NAME => ("the name is past the limit of 1 KiB", "shorten it"),
-        None if value.len() > LONGEST_VALUE => (
+        None if name.len() > MAX_NAME_LEN => ("the name is past the limit of 1 KiB", "shorten it"),
+        None if value.len() > MAX_VALUE_LEN => (
             "the value is past the limit of 100 KiB",
             "put it in a file, and save that file's path",
         ),
@@ -61,7 +61,7 @@ pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
 pub(super) fn require_room(variables: &BTreeMap<String, String>) -> Result<(), Diagnostic> {
     // What a row takes in a process's environment, with its undo marker.
     let size: usize = variables.iter().map(|(name, value)| 2 * name.len() + value.len() + 36).sum();
-    if size <= LARGEST_WORKSPACE {
+    if size <= MAX_WORKSPACE_BYTES {
         return Ok(());
     }
     Err(Diagnostic::error(Problem::InvalidValue, "the workspace would be past its limit of 1 MiB")

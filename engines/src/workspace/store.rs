@@ -24,7 +24,7 @@ const GENERATION: &str = "env.generation";
 const DIRECTORY: &str = "directory";
 const DIRECTORY_FORMAT: &[u8] = b"1\n";
 /// Room for a full workspace in which every character needs escaping.
-const LARGEST_FILE: u64 = 8 << 20;
+const MAX_FILE_BYTES: u64 = 8 << 20;
 
 pub(super) type Variables = BTreeMap<String, String>;
 
@@ -249,7 +249,8 @@ fn exported(mut variables: Variables) -> Variables {
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Diagnostic> {
-    read_limited(path, LARGEST_FILE).map_err(|error| Diagnostic::io("read the file", path, &error))
+    read_limited(path, MAX_FILE_BYTES)
+        .map_err(|error| Diagnostic::io("read the file", path, &error))
 }
 
 fn write(

@@ -192,7 +192,7 @@ fn warn_of_quotes(context: &Context, saved: &SavedValue) {
 }
 
 pub(super) fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
-    const LONGEST: u64 = 1 << 20;
+    const MAX_INPUT_BYTES: u64 = 1 << 20;
     let failed = |cause: String| {
         Diagnostic::error(Problem::Io, format!("cannot read the value: {cause}"))
             .with_fix("give it as UTF-8 text of up to 1 MiB")
@@ -201,9 +201,9 @@ pub(super) fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnosti
         return rpassword::prompt_password(format!("Value for {key} (not shown): "))
             .map_err(|error| failed(error.to_string()));
     }
-    let text = io::read_to_string(io::stdin().take(LONGEST + 1))
+    let text = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES + 1))
         .map_err(|error| failed(error.to_string()))?;
-    if text.len() as u64 > LONGEST {
+    if text.len() as u64 > MAX_INPUT_BYTES {
         return Err(failed("it is too long".to_owned()));
     }
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())

@@ -10,9 +10,9 @@ use crate::declare::{Engine, Flag, Host, RuntimeFlag};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::text::{are_ids, folded, is_variable, quoted};
 
-const LONGEST_ID: usize = 64;
-const LONGEST_TITLE: usize = 200;
-const LONGEST_DESCRIPTION: usize = 2000;
+const MAX_ID_LEN: usize = 64;
+const MAX_TITLE_LEN: usize = 200;
+const MAX_DESCRIPTION_LEN: usize = 2000;
 
 /// Flags that are admitted together or not at all.
 #[derive(Debug, Clone)]
@@ -134,15 +134,15 @@ fn check<'a>(
     place: Option<&'a Location>,
 ) -> Result<Candidate<'a>, Mistake> {
     let mistake = |cause: &str, fix: String| Err((cause.to_owned(), fix));
-    if !are_ids(&flag.id, &[]) || flag.id.len() > LONGEST_ID {
+    if !are_ids(&flag.id, &[]) || flag.id.len() > MAX_ID_LEN {
         return mistake(
             "its id is not valid",
-            format!("use up to {LONGEST_ID} ASCII letters, digits, `_` and inner `-`"),
+            format!("use up to {MAX_ID_LEN} ASCII letters, digits, `_` and inner `-`"),
         );
     }
     for (name, text, most) in [
-        ("title", &flag.title, LONGEST_TITLE),
-        ("description", &flag.description, LONGEST_DESCRIPTION),
+        ("title", &flag.title, MAX_TITLE_LEN),
+        ("description", &flag.description, MAX_DESCRIPTION_LEN),
     ] {
         if text.trim().is_empty() || text.chars().count() > most {
             return mistake(

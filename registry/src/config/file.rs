@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Document;
-use super::limits::MOST_BYTES;
+use super::limits::MAX_BYTES;
 use crate::files::{self, Access, FolderLock};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, Severity};
@@ -43,7 +43,7 @@ impl ConfigFile {
         let mut file = Self { exists, ..Self::parsed(path, parsed, earlier) };
         // It is read again, since keeping a copy of every file would slow down the usual case.
         if file.error.is_some()
-            && let Ok(Some(bytes)) = files::read_limited(path, MOST_BYTES)
+            && let Ok(Some(bytes)) = files::read_limited(path, MAX_BYTES)
         {
             file.broken_text = Some(Secret::new(String::from_utf8_lossy(&bytes)));
         }
@@ -115,7 +115,7 @@ fn parse(
 }
 
 fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
-    files::read_settled(path, MOST_BYTES, expects_contents).map_err(|error| {
+    files::read_settled(path, MAX_BYTES, expects_contents).map_err(|error| {
         let fix = match error.kind() {
             ErrorKind::FileTooLarge => "remove what does not belong in it",
             ErrorKind::InvalidInput => "move it away, or put a regular file in its place",
@@ -143,7 +143,7 @@ pub(crate) fn save<T>(
     known: Option<&Arc<Document>>,
     edit: impl Fn(&Arc<Document>) -> Result<(Arc<Document>, T), Diagnostic>,
 ) -> Result<Save<T>, Diagnostic> {
-    const MOST_ATTEMPTS: usize = 10;
+    const MAX_ATTEMPTS: usize = 10;
     let failed = |error| Diagnostic::io("save the file", path, &error);
     let refused = |message: &str, fix: &str| {
         Diagnostic::error(Problem::Io, message).at(Location::file(path)).with_fix(fix)
@@ -152,7 +152,7 @@ pub(crate) fn save<T>(
     let target = files::follow_links(path).map_err(failed)?;
     let folder = files::folder_of(&target);
     let mut lock = None;
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MAX_ATTEMPTS {
         let old = read_bytes(path, target.exists() || files::may_be_renamed_away(&target))?;
         let existed = old.is_some();
         let original = parse(path, old.unwrap_or_default(), known)?;
@@ -161,8 +161,8 @@ pub(crate) fn save<T>(
         if document.text == original.text {
             return Ok(Save { document, outcome, created: false });
         }
-        if document.text.len() as u64 > MOST_BYTES {
-            let limit = MOST_BYTES >> 20;
+        if document.text.len() as u64 > MAX_BYTES {
+            let limit = MAX_BYTES >> 20;
             let message = format!("the change would take the file past its limit of {limit} MiB");
             return Err(refused(&message, "remove what does not belong in it"));
         }

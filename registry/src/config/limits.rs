@@ -7,15 +7,15 @@ use std::ops::Range;
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
-pub(crate) const MOST_BYTES: u64 = 8 << 20;
-const DEEPEST: usize = 64;
-const MOST_ENTRIES: usize = 100_000;
+pub(crate) const MAX_BYTES: u64 = 8 << 20;
+const MAX_DEPTH: usize = 64;
+const MAX_ENTRIES: usize = 100_000;
 /// The parser keeps about 50 bytes for each, so long arrays and runs of blank lines count too.
-const MOST_TOKENS: usize = 2_000_000;
+const MAX_TOKENS: usize = 2_000_000;
 
 /// The parser limits dots and brackets each on their own, but together they can overflow the stack.
 pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
-    if depth_at_most(text) <= DEEPEST { None } else { first_too_deep(text) }
+    if depth_at_most(text) <= MAX_DEPTH { None } else { first_too_deep(text) }
 }
 
 fn first_too_deep(text: &str) -> Option<Range<usize>> {
@@ -31,7 +31,7 @@ fn first_too_deep(text: &str) -> Option<Range<usize>> {
             TokenKind::Comma | TokenKind::Newline => depth = enclosing.last().copied().unwrap_or(0),
             _ => {}
         }
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Some(token.span().start()..token.span().end());
         }
     }
@@ -55,7 +55,7 @@ fn depth_at_most(text: &str) -> usize {
             left_open += marks;
         }
         deepest_line = deepest_line.max(marks);
-        if left_open > DEEPEST {
+        if left_open > MAX_DEPTH {
             break;
         }
     }
@@ -66,7 +66,7 @@ fn depth_at_most(text: &str) -> usize {
 pub(super) fn too_many(text: &str) -> Option<&'static str> {
     // Each key and table takes one of these marks, and each token at least a byte.
     let marks = || text.bytes().filter(|byte| matches!(byte, b'=' | b'.' | b'[' | b'{')).count();
-    if text.len() <= MOST_ENTRIES || (text.len() <= MOST_TOKENS && marks() <= MOST_ENTRIES) {
+    if text.len() <= MAX_ENTRIES || (text.len() <= MAX_TOKENS && marks() <= MAX_ENTRIES) {
         return None;
     }
     let (source, mut entries) = (Source::new(text), EntryCounter::default());
@@ -76,10 +76,10 @@ pub(super) fn too_many(text: &str) -> Option<&'static str> {
             source.get(token).iter().for_each(|raw| raw.decode_key(&mut name, &mut ()));
             name
         });
-        if entries.count > MOST_ENTRIES {
+        if entries.count > MAX_ENTRIES {
             return Some("100,000 keys and tables");
         }
-        if index > MOST_TOKENS {
+        if index > MAX_TOKENS {
             return Some("2,000,000 words, marks and line ends");
         }
     }
@@ -177,7 +177,7 @@ mod tests {
                 String::from_iter((0..random.usize(..200)).map(|_| kinds[random.usize(..4)]));
             assert_eq!(too_deep(&text), first_too_deep(&text), "{text}");
             deep += usize::from(too_deep(&text).is_some());
-            shallow += usize::from(depth_at_most(&text) <= DEEPEST);
+            shallow += usize::from(depth_at_most(&text) <= MAX_DEPTH);
         }
         assert!(deep > 300 && shallow > 300, "{deep} deep, {shallow} shallow");
     }

@@ -42,7 +42,7 @@ impl Rule {
     pub(super) fn to_toml(self, value: &Value, typed: &str) -> String {
         let has_units = matches!(self, Self::Duration)
             || (matches!(self, Self::Size) && parse_digits(typed.trim()).is_none());
-        match self.in_file_sense(value.clone()) {
+        match self.inverted_for_opt_out(value.clone()) {
             _ if has_units => written_text(typed.trim()),
             Value::Bool(on) => on.to_string(),
             Value::Integer(number) if i64::try_from(number).is_ok() => number.to_string(),
@@ -89,7 +89,7 @@ impl Named<'_> {
             _ if self.is_key => rule.read_config(node),
             Node::Text(text) if !text.trim().is_empty() => rule.read(text),
             Node::Integer(0) if matches!(rule, Rule::TimeoutMs) => Reading::Invalid,
-            _ => rule.read_config(node).map(|value| rule.in_file_sense(value)),
+            _ => rule.read_config(node).map(|value| rule.inverted_for_opt_out(value)),
         };
         match reading {
             Reading::Valid(value) => Ok(Some(self.subject.wrap_if_secret(value))),

@@ -5,7 +5,7 @@ use std::{fmt, ptr};
 
 use super::{Engine, Prerequisite, Stage};
 use crate::report::{Diagnostic, renamed};
-use crate::text::{are_ids, declared_variable, folded, or_none, unwrapped};
+use crate::text::{are_ids, declared_variable, folded, or_empty, unwrapped};
 
 /// The handle that [`flag!`](crate::flag!) declares. It holds what is known at compile time;
 /// ask a [`Registry`](crate::Registry) for its value. A flag equals only itself.
@@ -224,7 +224,7 @@ impl FlagFields {
     pub const fn declare(self, doc: &'static str, site: Site) -> Flag {
         let id = self.id.expect("flag! needs `id: \"...\"`");
         let engines = self.engines.expect("flag! needs `engines: [...]`");
-        let (former_ids, former_env) = (or_none(self.former_ids), or_none(self.former_env));
+        let (former_ids, former_env) = (or_empty(self.former_ids), or_empty(self.former_env));
         assert!(!doc.is_empty(), "flag! needs a doc comment: it is the description users see");
         assert!(
             are_ids(id, former_ids),

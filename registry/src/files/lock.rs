@@ -84,7 +84,7 @@ struct Wait {
 impl LockTimeout {
     /// Programs that take no lock can change the file too, so the whole wait is at most this many
     /// times the limit.
-    const MOST_LIMITS: u32 = 6;
+    const MAX_WAITS: u32 = 6;
 
     pub fn new(limit: Duration) -> Self {
         Self { limit, wait: None }
@@ -108,7 +108,7 @@ impl LockTimeout {
                 (wait.version, wait.changed) = (version, now);
             }
         }
-        if now - wait.changed <= self.limit && now - wait.began <= Self::MOST_LIMITS * self.limit {
+        if now - wait.changed <= self.limit && now - wait.began <= Self::MAX_WAITS * self.limit {
             return Ok(());
         }
         let message =

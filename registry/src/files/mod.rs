@@ -82,9 +82,9 @@ fn read_with_metadata(path: &Path, limit: u64) -> io::Result<Option<(Vec<u8>, Me
 
 /// The file that `path` leads to. Unlike `fs::canonicalize`, that file need not exist.
 pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    const MOST_LINKS: usize = 40;
+    const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         match fs::read_link(&path) {
             Ok(target) => path = folder_of(&path).join(target),
             Err(_) => return Ok(path),

@@ -12,7 +12,7 @@ use super::{folder_of, read_with_metadata};
 const LONG_WAIT: Duration = Duration::from_millis(300);
 /// For any other that was just written in place.
 const SHORT_WAIT: Duration = Duration::from_millis(20);
-const SMALLEST_BUFFER: usize = 512;
+const MIN_BUFFER_BYTES: usize = 512;
 
 /// Like [`read_limited`](super::read_limited), but gives a save that is under way time to end.
 /// A file that nobody is saving is read at once, unless it is empty or missing and the caller
@@ -42,7 +42,7 @@ pub(crate) fn read_settled(
 fn longest_wait(bytes: &[u8], metadata: &Metadata) -> Duration {
     let is_being_written = |quiet| was_last_written(metadata) && changed_within(metadata, quiet);
     if bytes.len() as u64 != metadata.len()
-        || (bytes.len().is_multiple_of(SMALLEST_BUFFER) && is_being_written(LONG_WAIT))
+        || (bytes.len().is_multiple_of(MIN_BUFFER_BYTES) && is_being_written(LONG_WAIT))
     {
         LONG_WAIT
     } else if is_being_written(SHORT_WAIT) {

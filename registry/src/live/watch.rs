@@ -18,7 +18,7 @@ use crate::report::{Diagnostic, Location, Problem};
 /// A save is several events, so a reload waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(50);
 /// Saves in quick succession put a reload off no longer than this.
-const LONGEST_DELAY: Duration = Duration::from_millis(100);
+const MAX_DELAY: Duration = Duration::from_millis(100);
 
 /// How many of the folders above a file can be moved or removed unheard, unless they are watched for.
 ///
@@ -143,7 +143,7 @@ impl Watch {
             }
             let now = Instant::now();
             let began = unread.map_or(now, |(began, _)| began);
-            unread = Some((began, (now + QUIET).min(began + LONGEST_DELAY)));
+            unread = Some((began, (now + QUIET).min(began + MAX_DELAY)));
         }
     }
 
@@ -207,10 +207,10 @@ fn is_relevant(event: &Event, route: &[PathBuf]) -> bool {
 /// The names that decide what `path` holds: each symbolic link on the way, and last the file
 /// itself or the first thing that is missing.
 fn route_to(path: &Path) -> Vec<PathBuf> {
-    const MOST_LINKS: usize = 40;
+    const MAX_LINKS: usize = 40;
     let mut route = Vec::new();
     let (mut reached, mut rest) = (PathBuf::new(), path.to_owned());
-    while route.len() < MOST_LINKS {
+    while route.len() < MAX_LINKS {
         let mut components = rest.components();
         let Some(component) = components.next() else { break };
         let after = components.as_path().to_owned();

@@ -23,9 +23,9 @@ pub(crate) fn all_closest<'a>(
     typed: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
-    const LONGEST: usize = 128;
-    const MOST: usize = 3;
-    if typed.len() > LONGEST {
+    const MAX_NAME_LEN: usize = 128;
+    const MAX_SUGGESTIONS: usize = 3;
+    if typed.len() > MAX_NAME_LEN {
         return Vec::new();
     }
     let typed = folded(typed.trim());
@@ -34,7 +34,7 @@ pub(crate) fn all_closest<'a>(
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_unstable();
     let best = ranked.chunk_by(|a, b| a.0 == b.0).next().unwrap_or_default();
-    best.iter().take(MOST).map(|&(_, name)| name).collect()
+    best.iter().take(MAX_SUGGESTIONS).map(|&(_, name)| name).collect()
 }
 
 /// "did you mean `a` or `b`?", or `None` without a name.

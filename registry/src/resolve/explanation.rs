@@ -44,7 +44,7 @@ impl Explanation {
             && !self
                 .layers()
                 .iter()
-                .any(|layer| layer.decides && layer.source().meaning().is_immediate)
+                .any(|layer| layer.decides && layer.source().info().is_immediate)
         {
             (self.enabled, self.source) = (earlier.enabled, earlier.source);
         }

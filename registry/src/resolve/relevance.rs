@@ -94,9 +94,9 @@ impl Snapshot {
 
     fn select(&self, mut topic: Topic<'_>) -> Vec<&Diagnostic> {
         let (catalog, options) = (self.catalog(), &self.inputs.options);
-        for (source, provider) in self.sources.iter() {
+        for (source, reader) in self.sources.iter() {
             if topic.sources.contains(&source) {
-                topic.diagnostics.extend(provider.all_errors().chain(provider.warnings()).cloned());
+                topic.diagnostics.extend(reader.all_errors().chain(reader.warnings()).cloned());
             }
         }
         // Without the right home, no file of the user's is read.

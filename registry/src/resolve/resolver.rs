@@ -137,7 +137,7 @@ impl<'a> Resolver<'a> {
             layers: Vec::with_capacity(8),
             diagnostics: Vec::new(),
         };
-        self.sources.iter().for_each(|(_, provider)| provider.read(&mut query));
+        self.sources.iter().for_each(|(_, reader)| reader.read(&mut query));
         for value in query.layers.iter_mut().filter_map(Layer::value_mut) {
             if let Value::Path(path) = value
                 && let Some(expanded) = expand_tilde(path.clone(), &self.inputs.options.environment)
@@ -155,9 +155,8 @@ impl<'a> Resolver<'a> {
         }
         let asked = query.layers.iter().filter(|layer| layer.decides || layer.is_refused());
         let reviews = asked.filter_map(|layer| {
-            let (_, provider) =
-                self.sources.iter().find(|&(source, _)| source == layer.source())?;
-            provider.review(layer, &query)
+            let (_, reader) = self.sources.iter().find(|&(source, _)| source == layer.source())?;
+            reader.review(layer, &query)
         });
         let mut reviews = reviews.collect();
         query.diagnostics.append(&mut reviews);
@@ -208,11 +207,11 @@ impl<'a> Resolver<'a> {
     fn finish(self, tables: Vec<Arc<TableState>>) -> Snapshot {
         let flags: Vec<_> = self.flags.into_iter().flatten().collect();
         let settings: Vec<_> = self.settings.into_iter().flatten().collect();
-        let providers = || self.sources.iter().map(|(_, provider)| provider);
-        let diagnostics = (providers().flat_map(|source| source.all_errors()))
+        let readers = || self.sources.iter().map(|(_, reader)| reader);
+        let diagnostics = (readers().flat_map(|source| source.all_errors()))
             .chain(&self.inputs.options.notices)
             .chain(&self.engine.warning)
-            .chain(providers().flat_map(|source| source.all_warnings()))
+            .chain(readers().flat_map(|source| source.all_warnings()))
             .chain(flags.iter().flat_map(Explanation::diagnostics))
             .cloned()
             .chain(self.inputs.host().folder_warnings(&self.inputs.options.environment))

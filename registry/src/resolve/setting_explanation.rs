@@ -39,7 +39,7 @@ impl SettingExplanation {
     #[doc(hidden)]
     pub fn as_key_says(&self, value: &Value) -> Value {
         match self.setting.config_key() {
-            Some(_) => self.setting.rule.in_file_sense(value.clone()),
+            Some(_) => self.setting.rule.inverted_for_opt_out(value.clone()),
             None => value.clone(),
         }
     }

@@ -80,8 +80,9 @@ impl Snapshot {
             Index::Setting(index) => &self.settings[index],
         };
         state.ensure_valid()?;
-        let in_own_sense =
-            |value| if found.is_key { found.subject.rule().in_file_sense(value) } else { value };
+        let in_own_sense = |value| {
+            if found.is_key { found.subject.rule().inverted_for_opt_out(value) } else { value }
+        };
         Ok(state.value().cloned().map(in_own_sense))
     }
 
@@ -255,7 +256,7 @@ impl Snapshot {
     fn first_error(&self, counts: fn(Source) -> bool) -> Result<(), Diagnostic> {
         let mut sources = self.sources.iter().filter(|&(source, _)| counts(source));
         let is_error = |found: &&Diagnostic| found.severity() == Severity::Error;
-        let first = sources.find_map(|(_, provider)| provider.all_errors().find(is_error));
+        let first = sources.find_map(|(_, reader)| reader.all_errors().find(is_error));
         first.cloned().map_or(Ok(()), Err)
     }
 

@@ -148,9 +148,9 @@ impl Snapshot {
     fn ensure_tables_readable(&self) -> Result<(), Diagnostic> {
         let typed = Vec::from_iter(self.declared_tables().iter().filter(|table| table.is_typed()));
         let has_project_keys = typed.iter().any(|table| !table.project_keys().is_empty());
-        for (source, provider) in self.sources.iter() {
+        for (source, reader) in self.sources.iter() {
             let may_feed = !typed.is_empty() && (source != Source::Project || has_project_keys);
-            if may_feed && let Some(error) = provider.all_errors().next() {
+            if may_feed && let Some(error) = reader.all_errors().next() {
                 return Err(error.clone().with_severity(Severity::Error));
             }
         }

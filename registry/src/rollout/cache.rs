@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
-use super::fetch::MOST_BYTES;
+use super::fetch::MAX_BYTES;
 use super::rules::Rules;
 use super::time::Time;
 use crate::decisions::{CachePaths, RolloutDecision};
@@ -124,7 +124,7 @@ fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
     let Some(file) = files::if_found(files::open_regular(path, File::options().read(true)))? else {
         return Ok(None);
     };
-    let (mut reader, mut line) = (BufReader::new(file.take(4 * MOST_BYTES)), Vec::new());
+    let (mut reader, mut line) = (BufReader::new(file.take(4 * MAX_BYTES)), Vec::new());
     reader.read_until(b'\n', &mut line)?;
     match serde_json::from_slice::<Header>(&line) {
         Ok(header) if matches!(header.format, SHARED_FORMAT | FORMAT) => Ok(Some((header, reader))),
@@ -146,7 +146,7 @@ impl Fetched {
         let Some(at) = header.fetched_at else {
             return Ok(None);
         };
-        let mut served = Vec::with_capacity(header.length.unwrap_or(0).min(MOST_BYTES as usize));
+        let mut served = Vec::with_capacity(header.length.unwrap_or(0).min(MAX_BYTES as usize));
         rest.read_to_end(&mut served)?;
         if header.length.is_some_and(|length| length != served.len()) {
             return Err(damaged());

@@ -19,7 +19,7 @@ use crate::proxy;
 use crate::redact::{Secret, masked_value};
 use crate::report::{Diagnostic, Location, Problem};
 
-pub(super) const MOST_BYTES: u64 = 8 << 20;
+pub(super) const MAX_BYTES: u64 = 8 << 20;
 /// Shorter than the wait for the cache's lock, which is held meanwhile.
 const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_REDIRECTS: usize = 10;
@@ -73,12 +73,12 @@ pub(super) fn fetch(
     response
         .body_mut()
         .as_reader()
-        .take(MOST_BYTES + 1)
+        .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| from_ureq(error.into()))?;
-    if bytes.len() as u64 > MOST_BYTES {
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(failure(
-            &format!("they are larger than the limit of {} MiB", MOST_BYTES >> 20),
+            &format!("they are larger than the limit of {} MiB", MAX_BYTES >> 20),
             TRY_LATER,
         ));
     }
@@ -87,7 +87,7 @@ pub(super) fn fetch(
 
 fn read_file(path: &Path) -> Result<Answer, Diagnostic> {
     let fix = "check `rollout.url`: a URL starts with https://, and anything else is a path";
-    match files::read_limited(path, MOST_BYTES) {
+    match files::read_limited(path, MAX_BYTES) {
         Ok(Some(bytes)) => Ok(Answer::Rules { bytes, etag: None }),
         Ok(None) => Err(failure("there is no such file", fix)),
         Err(error) => Err(failure(&error.to_string(), fix)),

@@ -99,7 +99,7 @@ impl Client {
     fn lock_if_writable(&self, target: &Target) -> io::Result<Option<(AttemptsLock, Attempts)>> {
         let saved = self.with_kept(target, |kept| Some(kept.own.as_ref()?.served.len())).flatten();
         let unsaved = Attempts::read(&target.cache.attempts).unsaved_bytes;
-        let size = saved.max(unsaved).unwrap_or(0).clamp(1, super::fetch::MOST_BYTES as usize);
+        let size = saved.max(unsaved).unwrap_or(0).clamp(1, super::fetch::MAX_BYTES as usize);
         drop(Draft::write(&target.cache.rules, &vec![b' '; size])?);
         AttemptsLock::acquire(&target.cache.attempts)
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::cache::FORMAT;
-use super::fetch::MOST_BYTES;
+use super::fetch::MAX_BYTES;
 use crate::decisions::RolloutDecision;
 use crate::files::{Draft, read_limited};
 
@@ -25,7 +25,7 @@ pub(super) struct Results {
 impl Results {
     /// A file that cannot be used has none.
     pub fn read(path: &Path) -> Self {
-        let bytes = read_limited(path, MOST_BYTES).ok().flatten().unwrap_or_default();
+        let bytes = read_limited(path, MAX_BYTES).ok().flatten().unwrap_or_default();
         match serde_json::from_slice::<Self>(&bytes) {
             Ok(results) if results.format == FORMAT => results,
             _ => Self::default(),

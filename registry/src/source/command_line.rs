@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::overrides::warn_if_overridden;
 use super::{
-    Assignments, Inputs, Kind, Layer, Meaning, Options, Overrides, Provider, Query, Source,
+    Assignments, Inputs, Kind, Layer, Options, Overrides, Query, Source, SourceInfo, SourceReader,
     TableQuery,
 };
 use crate::catalog::Catalog;
@@ -16,12 +16,12 @@ use crate::text::quoted_key;
 
 pub(crate) struct CommandLine(Arc<Options>);
 
-impl Provider for CommandLine {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for CommandLine {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 is_logged: true,
-                ..Meaning::new("command-line", "the command line", Kind::Choice)
+                ..SourceInfo::new("command-line", "the command line", Kind::Choice)
             }
         }
     }

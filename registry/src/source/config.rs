@@ -1,7 +1,7 @@
 //! `config`: the user's own file.
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
-use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source};
+use super::{Credentials, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
 use crate::declare::FileKind;
 
 pub(super) static KIND: LayerKind = LayerKind {
@@ -19,12 +19,12 @@ static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 
 pub(crate) struct UserFile([ConfigLayer; 1]);
 
-impl Provider for UserFile {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for UserFile {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 entry: Some(EntryKind::Key),
-                ..Meaning::new("config", "the config file", Kind::Choice)
+                ..SourceInfo::new("config", "the config file", Kind::Choice)
             }
         }
     }

@@ -2,16 +2,16 @@
 
 use super::config_layer::{ConfigLayer, LayerKind, Writers};
 use super::derived::fallback_row;
-use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
+use super::{Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::{Rule, SettingInfo, Subject, Value};
 
 static KIND: LayerKind = LayerKind::optional_file(Source::Default, Writers::User);
 
 pub(crate) struct Defaults(Vec<ConfigLayer>);
 
-impl Provider for Defaults {
-    fn meaning() -> &'static Meaning {
-        &const { Meaning::new("default", "its default", Kind::Default) }
+impl SourceReader for Defaults {
+    fn info() -> &'static SourceInfo {
+        &const { SourceInfo::new("default", "its default", Kind::Default) }
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {

@@ -1,16 +1,16 @@
 //! `dependency`: a flag stays off while one that it requires is off. Nothing is turned on for it.
 
-use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::declare::{Flag, Subject};
 
 pub(crate) struct Dependencies;
 
-impl Provider for Dependencies {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for Dependencies {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 is_immediate: true,
-                ..Meaning::new("dependency", "a flag it needs", Kind::Condition)
+                ..SourceInfo::new("dependency", "a flag it needs", Kind::Condition)
             }
         }
     }
@@ -39,7 +39,7 @@ impl Provider for Dependencies {
 
 /// Every step, since the flag may itself be held off by others.
 fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
-    const MOST_STEPS: usize = 10;
+    const MAX_STEPS: usize = 10;
     let mut steps = Vec::new();
     for layer in layers
         .iter()
@@ -59,6 +59,6 @@ fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
     if steps.is_empty() {
         steps.push(format!("restart, which turns `{}` on", flag.id()));
     }
-    steps.truncate(MOST_STEPS);
+    steps.truncate(MAX_STEPS);
     steps
 }

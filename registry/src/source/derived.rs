@@ -1,14 +1,14 @@
 //! `derived`: the value of the setting that this one falls back to.
 
-use super::{Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
+use super::{Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::{Rule, SettingInfo, Subject, Value};
 use crate::redact::Secret;
 
 pub(crate) struct Fallbacks;
 
-impl Provider for Fallbacks {
-    fn meaning() -> &'static Meaning {
-        &const { Meaning::new("derived", "another setting", Kind::Choice) }
+impl SourceReader for Fallbacks {
+    fn info() -> &'static SourceInfo {
+        &const { SourceInfo::new("derived", "another setting", Kind::Choice) }
     }
 
     fn open(_: &Inputs, _: Option<&Self>) -> Self {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind, Writers, files_not_toml, read_folder};
-use super::{EntryKind, Inputs, Kind, Meaning, Provider, Source};
+use super::{EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
 use crate::config::{ConfigFile, link_to_nothing};
 use crate::report::Diagnostic;
 use crate::text::quoted;
@@ -12,13 +12,13 @@ static KIND: LayerKind = LayerKind::optional_file(Source::DropIn, Writers::User)
 
 pub(crate) struct DropIns(Vec<ConfigLayer>);
 
-impl Provider for DropIns {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for DropIns {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..Meaning::new("drop-in", "a drop-in", Kind::Choice)
+                ..SourceInfo::new("drop-in", "a drop-in", Kind::Choice)
             }
         }
     }

@@ -1,16 +1,17 @@
 //! `engine`: which engine runs, and whether it has the flag or the setting.
 
 use super::{
-    Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Resolved, Source, winner,
+    Advice, EntryKind, Inputs, Kind, Layer, Query, Resolved, Source, SourceInfo, SourceReader,
+    winner,
 };
 use crate::declare::{Engine, Host, Value};
 use crate::report::{Diagnostic, Problem};
 
 pub(crate) struct EngineScope;
 
-impl Provider for EngineScope {
-    fn meaning() -> &'static Meaning {
-        &const { Meaning::new("engine", "the engine", Kind::Condition) }
+impl SourceReader for EngineScope {
+    fn info() -> &'static SourceInfo {
+        &const { SourceInfo::new("engine", "the engine", Kind::Condition) }
     }
 
     fn open(_: &Inputs, _: Option<&Self>) -> Self {
@@ -98,7 +99,7 @@ impl RunningEngine {
             let variable = engine.switch?;
             // Setting the variable is no use while something stronger turns the switch off.
             let stronger = switch_of(engine, resolved)
-                .filter(|layer| layer.source().meaning().entry != Some(EntryKind::Variable))
+                .filter(|layer| layer.source().info().entry != Some(EntryKind::Variable))
                 .and_then(|layer| layer.advice.as_ref());
             Some(stronger.map_or_else(|| format!("set {variable}=1"), |advice| advice.undo.clone()))
         });

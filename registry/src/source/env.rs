@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source, TableQuery};
+use super::{
+    Advice, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, TableQuery,
+};
 use crate::config::{self, Place};
 use crate::declare::{Rule, Value};
 use crate::environment::{Origin, Reading};
@@ -13,12 +15,12 @@ use crate::tables::{Part, nested};
 
 pub(crate) struct Variables;
 
-impl Provider for Variables {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for Variables {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 entry: Some(EntryKind::Variable),
-                ..Meaning::new("env", "a variable", Kind::Choice)
+                ..SourceInfo::new("env", "a variable", Kind::Choice)
             }
         }
     }

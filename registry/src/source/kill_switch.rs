@@ -1,18 +1,18 @@
 //! `kill-switch`: the publisher has turned a broken feature off.
 
 use super::rollout::rules_for;
-use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source, winner};
+use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::Value;
 use crate::report::{Diagnostic, FixKind, Problem};
 
 pub(crate) struct KillSwitch;
 
-impl Provider for KillSwitch {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for KillSwitch {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 is_logged: true,
-                ..Meaning::new("kill-switch", "a kill switch", Kind::Choice)
+                ..SourceInfo::new("kill-switch", "a kill switch", Kind::Choice)
             }
         }
     }

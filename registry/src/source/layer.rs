@@ -130,8 +130,8 @@ impl<T> Layer<T> {
             wins: false,
             is_refused: false,
             is_unreadable: false,
-            is_logged: source.meaning().is_logged,
-            credentials: source.meaning().credentials,
+            is_logged: source.info().is_logged,
+            credentials: source.info().credentials,
             advice: None,
         }
     }

@@ -8,9 +8,9 @@ use super::{Kind, Source};
 use crate::config::{ConfigValue, Origin, Place};
 use crate::report::Location;
 
-/// Defines `Source`, and `Sources`, which holds one open provider for each.
+/// Defines `Source`, and `Sources`, which holds one open reader for each.
 macro_rules! sources {
-    ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$provider:ident,)*) => {
+    ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$reader:ident,)*) => {
         /// Something that can decide a value, from the strongest to the weakest.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -23,29 +23,29 @@ macro_rules! sources {
             #[doc(hidden)]
             pub const ORDER: &[Self] = &[$(Self::$variant),*];
 
-            pub(crate) fn meaning(self) -> &'static Meaning {
+            pub(crate) fn info(self) -> &'static SourceInfo {
                 match self {
-                    $(Self::$variant => $module::$provider::meaning(),)*
+                    $(Self::$variant => $module::$reader::info(),)*
                 }
             }
         }
 
         #[derive(Clone)]
         pub(crate) struct Sources {
-            $(pub $module: std::sync::Arc<$module::$provider>,)*
+            $(pub $module: std::sync::Arc<$module::$reader>,)*
         }
 
         impl Sources {
             /// Reads every source's files. What cannot be read now is kept from `earlier`.
             pub fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
                 Self {
-                    $($module: $module::$provider::open(inputs, earlier.map(|all| &*all.$module)).into(),)*
+                    $($module: $module::$reader::open(inputs, earlier.map(|all| &*all.$module)).into(),)*
                 }
             }
 
             /// The strongest first.
-            pub fn iter(&self) -> impl Iterator<Item = (Source, &dyn Provider)> {
-                [$((Source::$variant, &*self.$module as &dyn Provider)),*].into_iter()
+            pub fn iter(&self) -> impl Iterator<Item = (Source, &dyn SourceReader)> {
+                [$((Source::$variant, &*self.$module as &dyn SourceReader)),*].into_iter()
             }
         }
     };
@@ -55,12 +55,12 @@ pub(super) use sources;
 impl Source {
     /// The name in tables, logs and JSON.
     pub fn name(self) -> &'static str {
-        self.meaning().name
+        self.info().name
     }
 
     /// Whether somebody chose a value from it, as opposed to a default or a missing condition.
     pub fn is_choice(self) -> bool {
-        matches!(self.meaning().kind, Kind::Choice | Kind::Lock)
+        matches!(self.info().kind, Kind::Choice | Kind::Lock)
     }
 
     /// Whether a user, an administrator or the publisher chose a value from it.
@@ -71,13 +71,13 @@ impl Source {
     /// Whether it is an administrator's, which nothing that the user does can override.
     #[doc(hidden)]
     pub fn is_lock(self) -> bool {
-        self.meaning().kind == Kind::Lock
+        self.info().kind == Kind::Lock
     }
 
     /// Completes "this flag is decided by ...".
     #[doc(hidden)]
     pub fn phrase(self) -> &'static str {
-        self.meaning().phrase
+        self.info().phrase
     }
 
     /// Its position in the order of sources.
@@ -87,17 +87,17 @@ impl Source {
 
     /// The origin of what it gives a table, for a source that has no files.
     pub(crate) fn origin(self) -> Origin {
-        let meaning = self.meaning();
+        let info = self.info();
         Origin {
             source: self.rank(),
-            name: meaning.phrase.to_owned(),
-            place: Place::Whole(Location::given(meaning.phrase)),
+            name: info.phrase.to_owned(),
+            place: Place::Whole(Location::given(info.phrase)),
             undo: ("take it out of ".to_owned(), String::new()),
             is_lock: self.is_lock(),
             is_default: self == Self::Default,
-            is_logged: meaning.is_logged,
-            is_stored: meaning.credentials.is_stored,
-            may_receive_stored: meaning.credentials.may_receive_stored,
+            is_logged: info.is_logged,
+            is_stored: info.credentials.is_stored,
+            may_receive_stored: info.credentials.may_receive_stored,
         }
     }
 

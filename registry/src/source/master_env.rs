@@ -1,15 +1,15 @@
 //! `master-env`: the switch that turns every experimental and beta flag on. The switch itself is a setting.
 
-use super::{Advice, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Advice, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::declare::{Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
 
 pub(crate) struct MasterSwitch;
 
-impl Provider for MasterSwitch {
-    fn meaning() -> &'static Meaning {
-        &const { Meaning::new("master-env", "the master switch", Kind::Choice) }
+impl SourceReader for MasterSwitch {
+    fn info() -> &'static SourceInfo {
+        &const { SourceInfo::new("master-env", "the master switch", Kind::Choice) }
     }
 
     fn open(_: &Inputs, _: Option<&Self>) -> Self {
@@ -40,7 +40,7 @@ impl Provider for MasterSwitch {
         let place =
             origin.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
         let layer = Layer::read(Source::MasterEnv, reading, place);
-        let set_by = origin.map(Layer::source).and_then(|source| match source.meaning().entry {
+        let set_by = origin.map(Layer::source).and_then(|source| match source.info().entry {
             Some(EntryKind::Variable) => Some(&*query.inputs.options.origins.get(variable)?.name),
             _ => Some(source.phrase()),
         });
@@ -49,8 +49,7 @@ impl Provider for MasterSwitch {
             None => layer,
         };
         // The variable's own row also names what set it.
-        let own_row =
-            origin.filter(|row| row.source().meaning().entry == Some(EntryKind::Variable));
+        let own_row = origin.filter(|row| row.source().info().entry == Some(EntryKind::Variable));
         let name = own_row.and_then(|row| row.advice.as_ref()?.name.as_deref()).unwrap_or(variable);
         query.add(layer.with_advice(|_| {
             Advice {
@@ -71,7 +70,7 @@ impl Provider for MasterSwitch {
         let switch = query.inputs.host().master_switch.filter(|_| own.wins)?;
         let next = query.layers.iter().find(|row| row.decides && !row.wins)?;
         let is_turned_off =
-            next.source().meaning().entry.is_some() && next.value() == Some(&Value::Bool(false));
+            next.source().info().entry.is_some() && next.value() == Some(&Value::Bool(false));
         let id = query.subject.name();
         let way = match query.subject.variable() {
             Some(variable) => format!("set {variable}=0"),

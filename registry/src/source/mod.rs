@@ -1,6 +1,6 @@
 //! Where values come from, and which source wins.
 //!
-//! To add a source, write a file with a type that implements [`Provider`], and give it a line in
+//! To add a source, write a file with a type that implements [`SourceReader`], and give it a line in
 //! the list below. Explanations, toggles, the panel, `doctor`, the watcher and the log ask the
 //! source itself for all that they say about it. A source with config files lists them as layers.
 
@@ -25,8 +25,8 @@ mod policy;
 mod prerequisite;
 mod profile;
 mod project;
-mod provider;
 mod query;
+mod reader;
 mod rollout;
 mod session;
 mod system;
@@ -44,8 +44,8 @@ pub(crate) use self::policy::system_folder;
 pub(crate) use self::profile::Profile;
 pub(crate) use self::project::set_trust;
 pub use self::project::{Project, ProjectContents};
-pub(crate) use self::provider::{Credentials, EntryKind, Kind, Meaning, Provider};
 pub(crate) use self::query::{Query, Resolved, TableQuery};
+pub(crate) use self::reader::{Credentials, EntryKind, Kind, SourceInfo, SourceReader};
 
 // The strongest first. The numbers only keep casts of `Source` the same in every release.
 list::sources! {

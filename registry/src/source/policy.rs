@@ -7,7 +7,7 @@ use super::config_layer::{
     stray_files,
 };
 use super::limits::Limits;
-use super::{Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Credentials, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::config::ConfigFile;
 use crate::environment::Reading;
 use crate::report::Diagnostic;
@@ -51,13 +51,13 @@ impl Policy {
     }
 }
 
-impl Provider for Policy {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for Policy {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..Meaning::new("policy", "the policy", Kind::Lock)
+                ..SourceInfo::new("policy", "the policy", Kind::Lock)
             }
         }
     }

@@ -1,16 +1,16 @@
 //! `prerequisite`: what a flag needs from the host, or a setting from another declaration.
 
-use super::{Advice, Inputs, Kind, Meaning, Provider, Query, Source, winner};
+use super::{Advice, Inputs, Kind, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::Subject;
 
 pub(crate) struct Prerequisites;
 
-impl Provider for Prerequisites {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for Prerequisites {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 is_immediate: true,
-                ..Meaning::new("prerequisite", "its prerequisite", Kind::Condition)
+                ..SourceInfo::new("prerequisite", "its prerequisite", Kind::Condition)
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind};
-use super::{Credentials, EntryKind, Inputs, Kind, Meaning, Provider, Source, config};
+use super::{Credentials, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader, config};
 use crate::config::{ConfigFile, ConfigValue};
 use crate::report::{Diagnostic, Problem, closest};
 use crate::text::quoted;
@@ -29,13 +29,13 @@ pub(crate) struct Profiles {
     pub missing: Vec<Diagnostic>,
 }
 
-impl Provider for Profiles {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for Profiles {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..Meaning::new("profile", "a profile", Kind::Choice)
+                ..SourceInfo::new("profile", "a profile", Kind::Choice)
             }
         }
     }

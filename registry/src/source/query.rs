@@ -86,7 +86,7 @@ impl<'a> Query<'a> {
 
         // What is not read cannot stop start-up.
         let is_unread = self.layers.iter().any(|layer| {
-            layer.decides && matches!(layer.source().meaning().kind, Kind::Condition | Kind::Lock)
+            layer.decides && matches!(layer.source().info().kind, Kind::Condition | Kind::Lock)
         });
         let diagnostic = if is_fatal && !is_unread {
             Diagnostic::error(Problem::InvalidValue, format!("{name} is not valid"))

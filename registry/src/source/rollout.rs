@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Advice, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::decisions::{RolloutDecision, RolloutStatus};
 use crate::declare::{Subject, Value};
 use crate::report::Diagnostic;
@@ -14,9 +14,14 @@ pub(crate) struct Rollout {
     origin: String,
 }
 
-impl Provider for Rollout {
-    fn meaning() -> &'static Meaning {
-        &const { Meaning { is_logged: true, ..Meaning::new("rollout", "a roll-out", Kind::Default) } }
+impl SourceReader for Rollout {
+    fn info() -> &'static SourceInfo {
+        &const {
+            SourceInfo {
+                is_logged: true,
+                ..SourceInfo::new("rollout", "a roll-out", Kind::Default)
+            }
+        }
     }
 
     /// The registry reads the cache itself, since it takes resolved settings to find it.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::overrides::warn_if_overridden;
-use super::{Assignments, Inputs, Kind, Layer, Meaning, Overrides, Provider, Query, Source};
+use super::{Assignments, Inputs, Kind, Layer, Overrides, Query, Source, SourceInfo, SourceReader};
 use crate::catalog::Catalog;
 use crate::declare::Value;
 use crate::report::Diagnostic;
@@ -11,9 +11,14 @@ use crate::tables::Tables;
 
 pub(crate) struct Session(Arc<Assignments>);
 
-impl Provider for Session {
-    fn meaning() -> &'static Meaning {
-        &const { Meaning { is_logged: true, ..Meaning::new("session", "the session", Kind::Choice) } }
+impl SourceReader for Session {
+    fn info() -> &'static SourceInfo {
+        &const {
+            SourceInfo {
+                is_logged: true,
+                ..SourceInfo::new("session", "the session", Kind::Choice)
+            }
+        }
     }
 
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {

@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind, Writers};
-use super::{Inputs, Kind, Meaning, Provider, Source};
+use super::{Inputs, Kind, Source, SourceInfo, SourceReader};
 use crate::config::ConfigFile;
 
 static KIND: LayerKind = LayerKind::optional_file(Source::System, Writers::Administrator);
 
 pub(crate) struct SystemDefaults(Option<ConfigLayer>);
 
-impl Provider for SystemDefaults {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for SystemDefaults {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning { is_logged: true, ..Meaning::new("system", "the system's file", Kind::Choice) }
+            SourceInfo {
+                is_logged: true,
+                ..SourceInfo::new("system", "the system's file", Kind::Choice)
+            }
         }
     }
 

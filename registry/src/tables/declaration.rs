@@ -12,7 +12,7 @@ use super::error::ReadError;
 use super::probe::{Probe, ProbeFn};
 use super::rules::Rules;
 use crate::declare::{Engine, Site, ValueKind};
-use crate::text::{is_variable, or_none, unwrapped};
+use crate::text::{is_variable, or_empty, unwrapped};
 
 /// A table's value, with its type erased.
 pub(crate) type TypedValue = Arc<dyn Any + Send + Sync>;
@@ -183,9 +183,9 @@ impl TableFields {
             doc,
             engines,
             env_prefix: self.env_prefix,
-            project: or_none(self.project),
-            secrets: or_none(self.secrets),
-            defined_by: or_none(self.defined_by),
+            project: or_empty(self.project),
+            secrets: or_empty(self.secrets),
+            defined_by: or_empty(self.defined_by),
             keys: match self.keys {
                 Some(keys) => keys,
                 None => &[],

@@ -5,7 +5,7 @@ mod names;
 mod words;
 
 pub use self::duration::parse_duration;
-pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same, or_none};
+pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same, or_empty};
 pub use self::names::{folded, is_variable};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
@@ -30,9 +30,9 @@ pub fn printable(text: &str) -> String {
 
 /// A name that a user typed, in backticks. It may be a pasted secret, or very long.
 pub fn quoted(name: &str) -> String {
-    const LONGEST: usize = 64;
+    const MAX_CHARS: usize = 64;
     let masked = redact::masked(name);
-    let kept = &masked[..masked.floor_char_boundary(LONGEST)];
+    let kept = &masked[..masked.floor_char_boundary(MAX_CHARS)];
     let mark = if kept.len() < masked.len() { "…" } else { "" };
     // Also shows invisible characters, which make a name look right and be wrong.
     format!("`{}{mark}`", kept.escape_debug())

@@ -17,7 +17,7 @@ pub(crate) fn compare_folded(a: &str, b: &str) -> std::cmp::Ordering {
     a.bytes().map(fold).cmp(b.bytes().map(fold))
 }
 
-pub(crate) const fn or_none(names: Option<&'static [&'static str]>) -> &'static [&'static str] {
+pub(crate) const fn or_empty(names: Option<&'static [&'static str]>) -> &'static [&'static str] {
     match names {
         Some(names) => names,
         None => &[],

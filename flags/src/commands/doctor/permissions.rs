@@ -80,7 +80,7 @@ fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
 
 /// It follows no link, and does not look inside a folder that it names.
 fn unusable_files(home: &Path) -> Vec<Diagnostic> {
-    const MOST_NAMED: usize = 50;
+    const MAX_NAMED_FILES: usize = 50;
     // Root can use anything, so it asks on behalf of the home's owner.
     let user = match home.metadata() {
         Ok(metadata) if geteuid().is_root() => metadata.uid(),
@@ -91,7 +91,7 @@ fn unusable_files(home: &Path) -> Vec<Diagnostic> {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else { continue };
             match unusable(&path, &metadata, user) {
-                Some(_) if found.len() == MOST_NAMED => {
+                Some(_) if found.len() == MAX_NAMED_FILES => {
                     let more = Diagnostic::warning(Problem::Io, "more files here cannot be used");
                     found.push(more.at(Location::file(home)).with_fix(chown_advice(user)));
                     return found;

@@ -44,12 +44,12 @@ pub(super) fn run(
 
 fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
     // Far past what the log keeps of a line, yet a bound on memory.
-    const LONGEST: u64 = 1 << 20;
+    const MAX_LINE_BYTES: u64 = 1 << 20;
     let mut input = io::stdin().lock();
     let mut line = Vec::new();
     let mut in_private_key = false;
-    while (&mut input).take(LONGEST).read_until(b'\n', &mut line)? > 0 {
-        if line.len() as u64 == LONGEST && !line.ends_with(b"\n") {
+    while (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+        if line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
         }
         let text = String::from_utf8_lossy(&line);

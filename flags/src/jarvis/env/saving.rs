@@ -145,17 +145,19 @@ impl Saving {
 }
 
 fn read_text(file: &Path) -> Result<String, Diagnostic> {
-    const LARGEST: u64 = 4 << 20;
+    const MAX_INPUT_BYTES: u64 = 4 << 20;
     let mut bytes = Vec::new();
     let read = match file.to_str() {
-        Some("-") => io::stdin().take(LARGEST + 1).read_to_end(&mut bytes),
-        _ => File::open(file).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes)),
+        Some("-") => io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes),
+        _ => {
+            File::open(file).and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
+        }
     };
     read.map_err(|error| Diagnostic::io("read the file", file, &error))?;
     let refusal = |cause, fix| {
         Diagnostic::error(Problem::InvalidValue, cause).at(Location::file(file)).with_fix(fix)
     };
-    if bytes.len() as u64 > LARGEST {
+    if bytes.len() as u64 > MAX_INPUT_BYTES {
         return Err(refusal("the file is past the limit of 4 MiB", "check that it is a .env file"));
     }
     String::from_utf8(bytes).map_err(|_| {

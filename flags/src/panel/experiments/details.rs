@@ -8,7 +8,7 @@ use super::{ExperimentsPanel, Notice, lock};
 use crate::panel::look::{BAD, CAUTION, PLAIN, QUIET, WIDE, problem, wrapped};
 use crate::wording::{engine_names, layer_detail, on_off};
 
-const MOST_DRAFTS_NAMED: usize = 4;
+const MAX_NAMED_DRAFTS: usize = 4;
 
 impl ExperimentsPanel {
     /// The most urgent comes first, since a small panel shows only the top.
@@ -53,7 +53,7 @@ impl ExperimentsPanel {
         let (selected, others): (Vec<_>, Vec<_>) =
             self.drafts.iter().partition(|&(&index, _)| Some(index) == self.selected());
         let drafts: Vec<_> = selected.into_iter().chain(others).map(in_words).collect();
-        let (shown, rest) = drafts.split_at(drafts.len().min(MOST_DRAFTS_NAMED));
+        let (shown, rest) = drafts.split_at(drafts.len().min(MAX_NAMED_DRAFTS));
         let more =
             if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
         (!shown.is_empty()).then(|| format!("Enter saves: {}{more}.", shown.join(", ")))

@@ -122,8 +122,8 @@ impl ExperimentsPanel {
 
     /// Adds pasted text to the filter.
     pub fn handle_paste(&mut self, text: &str) {
-        const LONGEST_FILTER: usize = 100;
-        let room = LONGEST_FILTER.saturating_sub(self.filter.chars().count());
+        const MAX_FILTER_LEN: usize = 100;
+        let room = MAX_FILTER_LEN.saturating_sub(self.filter.chars().count());
         (self.details, self.before_space, self.is_showing_keys) = (None, None, false);
         self.edit_filter(|filter| {
             filter.extend(text.chars().filter(|c| !c.is_control()).take(room))

@@ -166,7 +166,7 @@ impl Rule {
     }
 
     /// A value as the config key says it, or the other way round.
-    pub fn in_file_sense(self, value: Value) -> Value {
+    pub fn inverted_for_opt_out(self, value: Value) -> Value {
         match (self, value) {
             (Self::OptOut, Value::Bool(on)) => Value::Bool(!on),
             (_, value) => value,

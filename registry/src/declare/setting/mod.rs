@@ -20,7 +20,7 @@ pub use self::unit::Unit;
 pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
-use crate::text::{declared_variable, or_none, unwrapped};
+use crate::text::{declared_variable, or_empty, unwrapped};
 
 /// The handle that [`setting!`](crate::setting!) declares. [`Registry::get`](crate::Registry::get)
 /// gives its value as a `T`.
@@ -183,7 +183,7 @@ impl SettingInfo {
     /// `value` as it goes with [`name`](Self::name), since an opt-out's key says the opposite.
     #[doc(hidden)]
     pub fn value_for_name(&self, value: Value) -> Value {
-        if self.env.is_empty() { self.rule.in_file_sense(value) } else { value }
+        if self.env.is_empty() { self.rule.inverted_for_opt_out(value) } else { value }
     }
 
     pub(crate) fn owned_variable(&self) -> Option<Cow<'static, str>> {
@@ -247,7 +247,7 @@ impl<T: SettingType> SettingFields<T> {
     #[track_caller]
     pub const fn declare(self, doc: &'static str, site: Site) -> Setting<T> {
         let engines = self.engines.expect("setting! needs `engines: [...]`");
-        let former_env = or_none(self.former_env);
+        let former_env = or_empty(self.former_env);
         assert!(!doc.is_empty(), "setting! needs a doc comment: it is the description users see");
         let env = declared_variable(self.env, former_env);
         assert!(
@@ -299,7 +299,7 @@ impl<T: SettingType> SettingFields<T> {
             engines,
             fatal: matches!(self.fatal, Some(true)),
             former_env,
-            former_config: or_none(self.former_config),
+            former_config: or_empty(self.former_config),
             secret: <T::Base as BaseType>::IS_SECRET,
             needs_flag: self.needs_flag,
             needs_setting: self.needs_setting,

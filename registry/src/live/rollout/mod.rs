@@ -14,7 +14,7 @@ use crate::decisions::RolloutDecision;
 use crate::logs::OWN_TARGET;
 use crate::resolve::Snapshot;
 use crate::rollout::Client;
-use crate::source::{Inputs, Provider, Sources};
+use crate::source::{Inputs, SourceReader, Sources};
 
 impl Builder {
     /// For a tool beside the host: the version to use if no host has recorded one.
@@ -46,7 +46,7 @@ impl Rollouts {
         let mut status = self.client.load(settings, home, &inputs.catalog);
         status.warnings.append(&mut warnings);
         inputs.rollout = Some(Arc::new(status));
-        sources.rollout = Arc::new(Provider::open(inputs, None));
+        sources.rollout = Arc::new(SourceReader::open(inputs, None));
     }
 
     /// Returns whether the decisions must be read again. It may wait for the home's lock.

@@ -11,7 +11,7 @@ use crate::declare::{Subject, Value, expand_tilde};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
 use crate::rollout::{FileName, FromFile, Settings, SourceSettings};
-use crate::source::{ConfigLayer, Inputs, Layer, Provider, Source, Sources};
+use crate::source::{ConfigLayer, Inputs, Layer, Source, SourceReader, Sources};
 use crate::text::quoted;
 
 /// `None` for a host without roll-outs.
@@ -27,12 +27,12 @@ pub(super) fn read<'a>(
     let (url, id, enabled, kills_only, token) = (url?, id?, enabled?, kills_only?, token?);
 
     let (mut by_source, mut folders) = (Vec::new(), Vec::new());
-    for (source, provider) in sources.iter() {
+    for (source, reader) in sources.iter() {
         if !source.is_lock() {
-            folders.extend(provider.folders(inputs).into_iter().map(|(folder, _)| folder));
+            folders.extend(reader.folders(inputs).into_iter().map(|(folder, _)| folder));
         }
         // Nothing starts while a policy is broken, so its values need not be remembered.
-        if provider.layers().is_empty() || source.is_lock() {
+        if reader.layers().is_empty() || source.is_lock() {
             let mut values = FromFile {
                 url: first_row(&url, source)
                     .and_then(|row| address(row.value()?, row.location(), inputs)),
@@ -40,13 +40,13 @@ pub(super) fn read<'a>(
                 enabled: first_row(&enabled, source).and_then(Layer::value).map(is_true),
                 context: BTreeMap::new(),
             };
-            for layer in provider.layers().iter().rev() {
+            for layer in reader.layers().iter().rev() {
                 values.context.extend(context_in(layer, warnings));
             }
             by_source.push(SourceSettings { values, file: None, is_unreadable: false });
             continue;
         }
-        for layer in provider
+        for layer in reader
             .layers()
             .iter()
             .filter(|layer| layer.kind.may_set.allows(Subject::Setting(url.setting())))

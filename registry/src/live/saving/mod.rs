@@ -53,7 +53,7 @@ impl Written {
     fn old_value(&self, index: Index) -> Shown {
         let rule = self.snapshot.catalog().subject(index).rule();
         match self.old.entry(index) {
-            Some((Some(value), _)) => Shown::Value(rule.in_file_sense(value.clone())),
+            Some((Some(value), _)) => Shown::Value(rule.inverted_for_opt_out(value.clone())),
             None if self.old.has_entry(index) => Shown::Invalid,
             _ => Shown::Unset,
         }
@@ -131,7 +131,7 @@ impl Snapshot {
     fn obstacle_to<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
         match overridden(layers, file.source()) {
             None if file == Destination::Project => {
-                self.project_to_edit()?.distrust(self.catalog().host())
+                self.project_to_edit()?.untrusted_warning(self.catalog().host())
             }
             stronger => stronger,
         }

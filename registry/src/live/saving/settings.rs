@@ -87,12 +87,12 @@ impl Registry {
             self.save(file, slice::from_ref(&key), &|document| config::apply(document, &edits))?;
         let snapshot = &written.snapshot;
         let state = &snapshot.settings[found.index.position()];
-        let in_file_sense = |value| info.rule.in_file_sense(value);
+        let inverted_for_opt_out = |value| info.rule.inverted_for_opt_out(value);
         let saved = SavedValue {
             key,
-            saved: value.map(in_file_sense),
+            saved: value.map(inverted_for_opt_out),
             changed: written.changed.contains(&true),
-            value: state.value().cloned().map(in_file_sense),
+            value: state.value().cloned().map(inverted_for_opt_out),
             source: state.source(),
             overridden: snapshot.obstacle_to(file, state.layers()),
         };

@@ -43,7 +43,7 @@ fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnosti
     let is_written = |layer: &Layer<T>| layer.has_entry && layer.value().is_some();
     let losers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
     let notes = losers.filter_map(|layer| {
-        let (subject, owner) = match layer.source().meaning().entry? {
+        let (subject, owner) = match layer.source().info().entry? {
             EntryKind::Variable => ("this variable".to_owned(), "the variable"),
             EntryKind::Key => (format!("`{key}`"), "the file"),
         };

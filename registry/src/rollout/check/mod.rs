@@ -21,7 +21,7 @@ use self::findings::Findings;
 use self::json::Node;
 pub(crate) use self::simulation::made_up_context;
 use super::features::Features;
-use super::fetch::MOST_BYTES;
+use super::fetch::MAX_BYTES;
 use super::rules::Rules;
 use crate::catalog::Catalog;
 use crate::decisions::{Context, Simulation};
@@ -42,7 +42,7 @@ pub(crate) fn check_file(
     path: &Path,
     audience: &Audience<'_>,
 ) -> (Vec<Diagnostic>, Option<Simulation>) {
-    let bytes = match read_limited(path, MOST_BYTES) {
+    let bytes = match read_limited(path, MAX_BYTES) {
         Ok(bytes) => bytes.unwrap_or_default(),
         Err(error) => return (vec![not_rules(path, &error.to_string(), None)], None),
     };

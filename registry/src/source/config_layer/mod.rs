@@ -203,7 +203,7 @@ impl ConfigLayer {
             let named = catalog.named(index, true);
             match (&entry.value, index) {
                 (Ok(Some(value)), _) => {
-                    let value = named.subject.rule().in_file_sense(value.clone());
+                    let value = named.subject.rule().inverted_for_opt_out(value.clone());
                     values.push(Ok((self.written_name(&entry.route), value)));
                 }
                 (Err(_), Index::Setting(_)) => {

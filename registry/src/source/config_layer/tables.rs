@@ -108,7 +108,7 @@ impl ConfigLayer {
             name: contents.name.clone(),
             place: Place::Lines(contents.file.document.clone()),
             undo: self.undo(),
-            is_logged: contents.shows_name || kind.source.meaning().is_logged,
+            is_logged: contents.shows_name || kind.source.info().is_logged,
             is_stored: kind.credentials.is_stored,
             may_receive_stored: kind.credentials.may_receive_stored,
             ..kind.source.origin()

@@ -97,7 +97,7 @@ fn keep_listed(
             None => break,
         }
         // What lies below a condition that is not met is not read.
-        if row.source().meaning().kind == Kind::Condition {
+        if row.source().info().kind == Kind::Condition {
             break;
         }
     }

@@ -148,7 +148,7 @@ impl WrittenRule {
         };
         findings.words = Some(words(&allowed, |value| {
             let shown =
-                if named.is_key { rule.in_file_sense(value.clone()) } else { value.clone() };
+                if named.is_key { rule.inverted_for_opt_out(value.clone()) } else { value.clone() };
             shown.to_string()
         }));
         findings.targets.push(Target::Declared { index: named.index, allowed });

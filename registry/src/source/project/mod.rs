@@ -13,7 +13,7 @@ use self::trust::Trust;
 pub(crate) use self::trust::set_trust;
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
 use super::query::opted_out;
-use super::{Credentials, EntryKind, Inputs, Kind, Layer, Meaning, Provider, Query, Source};
+use super::{Credentials, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::config::ConfigFile;
 use crate::declare::{FileKind, SettingInfo, Value};
 use crate::report::{Diagnostic, Location};
@@ -43,13 +43,13 @@ pub(crate) struct ProjectFile {
     warnings: Vec<Diagnostic>,
 }
 
-impl Provider for ProjectFile {
-    fn meaning() -> &'static Meaning {
+impl SourceReader for ProjectFile {
+    fn info() -> &'static SourceInfo {
         &const {
-            Meaning {
+            SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..Meaning::new("project", "the project", Kind::Choice)
+                ..SourceInfo::new("project", "the project", Kind::Choice)
             }
         }
     }
@@ -94,7 +94,7 @@ impl Provider for ProjectFile {
         }
         if let Some(nearest) = own.found.as_ref().filter(|nearest| !nearest.is_trusted()) {
             if own.errors.is_empty() {
-                own.warnings.extend(nearest.distrust(inputs.host()));
+                own.warnings.extend(nearest.untrusted_warning(inputs.host()));
             }
             let unread = Contents::new(ConfigFile::unread(nearest.path()), NAME);
             let contents = Contents { is_trusted: Some(false), ..unread };

@@ -42,7 +42,7 @@ impl Project {
     }
 
     /// Why the file sets nothing, unless it is trusted.
-    pub(crate) fn distrust(&self, host: &Host) -> Option<Diagnostic> {
+    pub(crate) fn untrusted_warning(&self, host: &Host) -> Option<Diagnostic> {
         (!self.is_trusted()).then(|| {
             Diagnostic::warning(
                 Problem::Untrusted,

@@ -7,8 +7,8 @@ use crate::declare::Value;
 use crate::report::Diagnostic;
 use crate::tables::Part;
 
-pub(crate) trait Provider: Send + Sync {
-    fn meaning() -> &'static Meaning
+pub(crate) trait SourceReader: Send + Sync {
+    fn info() -> &'static SourceInfo
     where
         Self: Sized;
 
@@ -70,7 +70,7 @@ pub(crate) trait Provider: Send + Sync {
     }
 }
 
-impl dyn Provider + '_ {
+impl dyn SourceReader + '_ {
     /// Its layers as they are on the disk now, whether or not they are in force.
     pub fn present_layers(&self) -> &[ConfigLayer] {
         match self.rejected_layers() {
@@ -90,7 +90,7 @@ impl dyn Provider + '_ {
     }
 }
 
-pub(crate) struct Meaning {
+pub(crate) struct SourceInfo {
     pub name: &'static str,
     /// Completes "this flag is decided by ...".
     pub phrase: &'static str,
@@ -104,7 +104,7 @@ pub(crate) struct Meaning {
     pub is_logged: bool,
 }
 
-impl Meaning {
+impl SourceInfo {
     pub const fn new(name: &'static str, phrase: &'static str, kind: Kind) -> Self {
         // An unmet condition gives the default, and the program's own endpoint is safe.
         let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
