@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::log_rotation::{limits, numbered};
+use crate::logs::rotation::{limits, numbered};
 use crate::support::host::{self, SUBAGENT_FORK};
 use crate::support::{BINARY, Run, Sandbox, eventually, log_files, write};
 

@@ -1,6 +1,7 @@
 //! A throwaway home, and the binary run in it.
 
 pub mod child;
+pub mod full_host;
 pub mod host;
 pub mod layers;
 #[cfg(target_os = "linux")]
@@ -9,6 +10,7 @@ pub mod server;
 #[cfg(unix)]
 pub mod shell;
 pub mod snapshot;
+pub mod table_host;
 #[cfg(unix)]
 pub mod terminal;
 

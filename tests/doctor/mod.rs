@@ -1,0 +1,5 @@
+//! The `doctor` command.
+
+mod findings;
+mod keys;
+mod values;

@@ -1,0 +1,8 @@
+//! Jarvis's own flags and settings, and the values that it works out from them.
+
+mod flags;
+mod layered_models;
+mod models;
+mod proxy;
+mod resolve_command;
+mod settings;

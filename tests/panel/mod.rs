@@ -1,0 +1,4 @@
+//! The `/experiments` panel.
+
+mod terminal;
+pub mod widget;
