@@ -1,9 +1,10 @@
 //! Mistakes in the `api_key` and `base_url` of a provider or a model.
 
-use jarvis_registry::__private::{folded, leftover_quotes, unexpanded_variable};
+use jarvis_registry::user_text::{leftover_quotes, unexpanded_variable};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
 use crate::address::web_url;
+use crate::names::normalised;
 
 pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {
     ["api_key", "base_url"].into_iter().filter_map(move |key| check_value(key, table.get(key)?))
@@ -12,7 +13,7 @@ pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagno
 pub(crate) fn check_value(key: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
     let finding = if value.is_text() {
         let text = value.text()?;
-        let is_url = folded(key).ends_with("base_url");
+        let is_url = normalised(key).ends_with("base_url");
         leftover_quotes(text).or_else(|| unexpanded_variable(text)).or_else(|| {
             (is_url && web_url(text).is_none()).then(|| {
                 Diagnostic::warning(Problem::InvalidValue, format!("`{key}` is not a web address"))

@@ -27,6 +27,7 @@ pub mod image;
 pub mod mcp;
 pub mod model;
 mod name_advice;
+mod names;
 pub mod persistence;
 pub mod plugins;
 pub mod provider;

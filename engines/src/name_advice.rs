@@ -1,9 +1,9 @@
 //! The fix for names that users expect to work, and that look like a different setting's.
 
-use jarvis_registry::__private::folded;
+use crate::names::normalised;
 
 pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
-    let name = folded(name);
+    let name = normalised(name);
     let table = name.split('.').next().unwrap_or_default();
     if ["providers", "models", "default_model", "active_search_provider"].contains(&table) {
         return Some("write it as a dotted key, such as `providers.NAME.base_url`");

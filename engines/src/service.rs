@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::__private::folded;
 use jarvis_registry::{
     ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Severity, Snapshot, Source,
     setting,
@@ -13,6 +12,7 @@ use jarvis_registry::{
 use serde::Serialize;
 
 use crate::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
+use crate::names::normalised;
 use crate::ranking::strongest_first;
 use crate::tables::CONFIG;
 use crate::{Address, LEGACY, Sourced, V2, headers};
@@ -231,7 +231,7 @@ fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> 
 
 fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
     let is_known = match value.text() {
-        Some(name) => ["brave", "moonshot", "moonshot_search"].contains(&folded(name).as_str()),
+        Some(name) => ["brave", "moonshot", "moonshot_search"].contains(&normalised(name).as_str()),
         None => value.is_text(),
     };
     (!is_known).then(|| {

@@ -1,6 +1,6 @@
 //! A model's or a provider's name that has a dot and no quotes, which TOML splits into tables.
 
-use jarvis_registry::__private::{masked_value, printable};
+use jarvis_registry::user_text::masked_value;
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
 /// A table with one of these keys describes a model or a provider.
@@ -50,7 +50,7 @@ pub(crate) fn has_own_keys(table: ConfigValue<'_>) -> bool {
 }
 
 fn warning(section: &str, name: &str, table: ConfigValue<'_>) -> Diagnostic {
-    let name = printable(&masked_value(name));
+    let name = masked_value(name);
     // The header may be that of an inner table, such as `[models.m-2.7.overrides]`.
     let inner = match Vec::from_iter(table.entries().take(2))[..] {
         [(only, _)] if INNER_TABLES.contains(&only) => format!(".{only}"),

@@ -52,7 +52,7 @@ mod report;
 mod environment;
 
 #[cfg(feature = "proxy")]
-mod proxy;
+pub mod proxy;
 
 mod declare;
 
@@ -87,12 +87,12 @@ pub use declare::{
     Accepts, CustomType, Engine, FileKind, Flag, Host, Prerequisite, RuntimeFlag, Setting,
     SettingEnum, SettingInfo, SettingType, Stage, Unit, Value, ValueKind,
 };
-pub use environment::Environment;
+pub use environment::{Environment, VariableOrigin};
 #[cfg(feature = "watch")]
 pub use live::Watcher;
 pub use live::{
-    Builder, Change, CheckReport, Event, KeyChange, Registry, Saved, SavedValue, Subscription,
-    TableChange,
+    Actor, Builder, Change, CheckReport, Event, KeyChange, Registry, Saved, SavedValue,
+    Subscription, TableChange,
 };
 pub use redact::Secret;
 pub use report::{Diagnostic, Location, Problem, Severity};
@@ -101,6 +101,24 @@ pub use source::{Layer, Overrides, Project, Source};
 pub use tables::{Table, TableInfo, Untyped};
 #[cfg(feature = "rollout")]
 pub use {declare::ChooseProxy, live::RefreshOptions, live::Refresher, rollout::Refreshed};
+
+/// Checks text that a user wrote, and makes it safe to print.
+///
+/// The registry uses these functions for its own diagnostics. A host can use them in its
+/// [checks](Host::check) and its commands.
+///
+/// ```
+/// use jarvis_registry::user_text::{closest, masked_value, quoted};
+///
+/// assert_eq!(closest("sepai", ["dark", "sepia"]), Some("sepia"));
+/// assert_eq!(quoted("two\nlines"), r"`two\nlines`");
+/// assert_eq!(masked_value("https://kim:hunter2@example.com"), "https://kim:[REDACTED]@example.com");
+/// ```
+pub mod user_text {
+    pub use crate::redact::{is_credential, masked_value};
+    pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
+    pub use crate::text::{printable, quoted};
+}
 
 /// For the macros and this project's other crates. It may change in any release.
 #[doc(hidden)]
@@ -111,21 +129,14 @@ pub mod __private {
     pub use crate::declare::{
         Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, Subject, stages,
     };
-    pub use crate::environment::Origin;
     pub use crate::files::{
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
         replace,
     };
-    pub use crate::live::{Actor, Destination};
-    pub use crate::redact::{MASK, is_credential, masked_value};
-    pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
+    pub use crate::live::Destination;
+    pub use crate::redact::{MASK, masked_value};
     pub use crate::resolve::{FlagRow, SettingRow, TableLeaf};
     pub use crate::source::{ConfigLayer, ProjectContents, Writers};
     pub use crate::tables::{DeclaredTable, TableFields};
-    pub use crate::text::{folded, is_variable, needs_escape, parse_duration, printable, quoted};
-
-    #[cfg(feature = "proxy")]
-    pub mod proxy {
-        pub use crate::proxy::*;
-    }
+    pub use crate::text::{needs_escape, parse_duration, printable, quoted};
 }

@@ -1,7 +1,7 @@
 //! Custom headers that HTTP allows, and that still break a request or have no effect.
 
 use http::header::{CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
-use jarvis_registry::__private::unexpanded_variable;
+use jarvis_registry::user_text::unexpanded_variable;
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Snapshot};
 
 use super::{CUSTOM_HEADERS, in_variable};

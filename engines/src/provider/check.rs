@@ -1,9 +1,10 @@
 //! Mistakes in providers' tables, and credentials that are exported but never read.
 
-use jarvis_registry::__private::{folded, is_typo, quoted};
+use jarvis_registry::user_text::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
 use super::{Protocol, Provider, named, tables};
+use crate::names::normalised;
 use crate::tables::CONFIG;
 use crate::{credentials, headers, proxy, table_names};
 
@@ -100,7 +101,7 @@ fn misspelt_key(table: ConfigValue<'_>, protocol: Protocol) -> Option<Diagnostic
 fn misplaced_entry(table: ConfigValue<'_>, key: &str, endings: &[&str]) -> Option<Diagnostic> {
     let entries = |name| table.get(name).into_iter().flat_map(ConfigValue::entries);
     let in_env = entries("env").filter(|(name, _)| {
-        let letters = folded(name).replace('_', "");
+        let letters = normalised(name).replace('_', "");
         endings.iter().any(|ending| letters.ends_with(ending))
     });
     let in_headers = entries("custom_headers").filter(|&(name, _)| name == key);

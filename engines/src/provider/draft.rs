@@ -1,6 +1,6 @@
 //! A provider before it gets its credentials, which depend on the endpoint that is chosen in the end.
 
-use jarvis_registry::__private::{closest, masked_value, quoted};
+use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
 
 use super::{Endpoint, Protocol, Provider, tables};

@@ -2,19 +2,21 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::iter;
 use std::sync::LazyLock;
 
-use jarvis_registry::__private::{MASK, folded, is_credential, leftover_quotes, masked_value};
-use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Severity};
+use jarvis_registry::user_text::{is_credential, leftover_quotes, masked_value};
+use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Secret, Severity};
 
 use super::Shell;
 use super::rules::{is_exported, require_name};
 use crate::HOST;
+use crate::names::normalised;
 
 /// `value` with what looks like a secret masked, for a screen that others may see.
 pub fn masked(name: &str, value: &str) -> String {
     if !value.is_empty() && (is_credential(name) || is_declared_secret(name)) {
-        MASK.to_owned()
+        Secret::new(value).to_string()
     } else {
         masked_value(value)
     }
@@ -26,10 +28,11 @@ fn is_declared_secret(name: &str) -> bool {
         let settings = registry.iter().flat_map(|registry| registry.catalog().settings());
         let names = settings
             .filter(|info| info.is_secret())
-            .flat_map(|info| info.variable().into_iter().chain(info.former_env().iter().copied()));
-        names.map(folded).collect()
+            .flat_map(|info| iter::once(info.env()).chain(info.former_env().iter().copied()))
+            .filter(|name| !name.is_empty());
+        names.map(normalised).collect()
     });
-    SECRETS.contains(&folded(name))
+    SECRETS.contains(&normalised(name))
 }
 
 pub(super) fn warnings(

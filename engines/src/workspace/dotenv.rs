@@ -1,7 +1,8 @@
 //! Reading a .env file. Nothing in it is expanded or run, which the usual crate cannot promise.
 
-use jarvis_registry::__private::is_variable;
 use jarvis_registry::{Diagnostic, Problem};
+
+use crate::names::is_variable_name;
 
 /// A cause, and its fix. Neither quotes the line, which may hold a secret.
 type Mistake = (&'static str, &'static str);
@@ -45,7 +46,7 @@ fn take_assignment(rest: &mut &str) -> Result<(String, String), Mistake> {
     let after_export =
         left.trim_end().strip_prefix("export").filter(|name| name.starts_with(BLANKS));
     let name = after_export.unwrap_or(left).trim();
-    if !is_variable(name) {
+    if !is_variable_name(name) {
         return Err((
             "has no valid name before its `=`",
             "use ASCII letters, digits and `_`, and start with no digit",
@@ -59,7 +60,7 @@ fn take_assignment(rest: &mut &str) -> Result<(String, String), Mistake> {
     };
     // A shell would set two variables here, and most other programs one.
     let is_assignment =
-        |word: &str| word.split_once('=').is_some_and(|(name, _)| is_variable(name));
+        |word: &str| word.split_once('=').is_some_and(|(name, _)| is_variable_name(name));
     if after_export.is_some()
         && !starts_quoted(right.trim_start_matches(BLANKS))
         && value.split(BLANKS).skip(1).any(is_assignment)

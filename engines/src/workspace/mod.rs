@@ -34,8 +34,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use jarvis_registry::__private::Actor;
-use jarvis_registry::{Diagnostic, Registry};
+use jarvis_registry::{Actor, Diagnostic, Registry};
 
 #[doc(hidden)]
 pub use self::advice::masked;
@@ -192,6 +191,6 @@ fn record_change(
         changed.iter().map(String::as_str).partition(|name| is_removed(name));
     let [removed, set] = [removed, set].map(|names| (!names.is_empty()).then(|| names.join(",")));
     let (workspace, names) = (directory.display(), changed.join(","));
-    let Actor { program, user, pid } = Actor::current(registry.environment());
+    let Actor { program, user, pid, .. } = Actor::current(registry.environment());
     tracing::info!(%workspace, names, set, removed, program, user, pid, "workspace variables changed");
 }

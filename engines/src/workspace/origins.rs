@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use jarvis_registry::__private::Origin;
-use jarvis_registry::{Environment, Location};
+use jarvis_registry::{Environment, Location, VariableOrigin};
 
 use super::store::{self, Store};
 use super::undo::{self, APPLIED};
@@ -13,7 +12,7 @@ pub(crate) fn find(
     environment: &Environment,
     home: &Path,
     directory: Option<&Path>,
-) -> BTreeMap<String, Origin> {
+) -> BTreeMap<String, VariableOrigin> {
     let store = match (environment.path(APPLIED), directory) {
         (Some(applied), _) => Some(Store::new(home, &applied)),
         // A shell that sourced proxy.env does not say so.
@@ -34,7 +33,7 @@ pub(crate) fn find(
         if !undo::was_unset(environment, &name) {
             undo += ", and then unset it in the shell";
         }
-        (name, Origin { name: workspace.clone(), undo })
+        (name, VariableOrigin::new(&workspace, undo))
     });
     origins.collect()
 }

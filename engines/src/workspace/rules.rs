@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::__private::{is_variable, quoted};
+use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Problem};
+
+use crate::names::is_variable_name;
 
 const MAX_NAME_LEN: usize = 1024;
 const MAX_VALUE_LEN: usize = 100 << 10;
@@ -14,7 +16,7 @@ pub(super) const OWN_PREFIX: &str = "_JARVIS_ENV";
 
 /// Whether a row called `name` reaches shells and commands: `[A-Za-z_][A-Za-z0-9_]*`, and not reserved.
 pub fn is_exported(name: &str) -> bool {
-    is_variable(name) && reservation(name).is_none()
+    is_variable_name(name) && reservation(name).is_none()
 }
 
 fn reservation(name: &str) -> Option<&'static str> {
@@ -30,7 +32,7 @@ fn reservation(name: &str) -> Option<&'static str> {
 }
 
 pub(super) fn require_name(name: &str) -> Result<(), Diagnostic> {
-    if is_variable(name) {
+    if is_variable_name(name) {
         return Ok(());
     }
     Err(Diagnostic::error(Problem::InvalidValue, format!("{} is not a valid name", quoted(name)))

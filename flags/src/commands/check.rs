@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use jarvis_registry::__private::{masked_value, printable};
+use jarvis_registry::user_text::{masked_value, printable};
 use jarvis_registry::{Builder, CheckReport, Diagnostic, FileKind, Simulation};
 
 use super::{Failure, Options, doctor, examples};
@@ -82,8 +82,8 @@ impl Kind {
 
 #[cfg(feature = "rollout")]
 fn pairs(arguments: &[String]) -> Result<Vec<(&str, &str)>, Diagnostic> {
-    use jarvis_registry::__private::quoted;
     use jarvis_registry::Problem;
+    use jarvis_registry::user_text::quoted;
 
     let mut pairs = Vec::new();
     for argument in arguments {

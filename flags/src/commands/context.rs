@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Args;
-use jarvis_registry::__private::{printable, quoted};
 use jarvis_registry::logs::Logs;
+use jarvis_registry::user_text::{printable, quoted};
 use jarvis_registry::{Builder, Diagnostic, Environment, Flag, Host, Problem, Registry, Snapshot};
 use tracing::subscriber::{DefaultGuard, NoSubscriber};
 use tracing_subscriber::layer::SubscriberExt;

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Subcommand;
-use jarvis_registry::__private::{masked_value, printable};
+use jarvis_registry::user_text::{masked_value, printable};
 use jarvis_registry::{Diagnostic, Problem, Refreshed, RolloutStatus, Snapshot, VersionSource};
 use serde::Serialize;
 

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use jarvis_registry::__private::{Named, SettingRow, Subject, quoted};
+use jarvis_registry::__private::{Named, SettingRow, Subject};
+use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Catalog, Problem, SettingExplanation, Snapshot, Source, Stage, Value};
 use textwrap::core::display_width;
 

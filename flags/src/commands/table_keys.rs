@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::{Destination, masked_value, printable};
+use jarvis_registry::__private::Destination;
+use jarvis_registry::user_text::{masked_value, printable};
 use jarvis_registry::{KeyExplanation, Value};
 
 use super::flags::{write_layers, write_overridden};

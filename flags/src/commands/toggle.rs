@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::{Destination, FlagRow, quoted};
+use jarvis_registry::__private::{Destination, FlagRow};
+use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
-use jarvis_registry::__private::{Destination, Subject, leftover_quotes, masked_value, printable};
+use jarvis_registry::__private::{Destination, Subject};
+use jarvis_registry::user_text::{leftover_quotes, masked_value, printable};
 use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
 

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::sync::mpsc::{self, SyncSender};
 
-use jarvis_registry::__private::{Subject, masked_value, printable};
+use jarvis_registry::__private::Subject;
+use jarvis_registry::user_text::{masked_value, printable};
 use jarvis_registry::{Diagnostic, Snapshot, Source, Value};
 use serde::Serialize;
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::{Subcommand, ValueHint};
 use jarvis_engines::headers::{self, Request};
 use jarvis_engines::{identity, model, provider, proxy, service, system};
-use jarvis_registry::__private::{printable, quoted};
+use jarvis_registry::user_text::{printable, quoted};
 use jarvis_registry::{Diagnostic, Location, Problem, Snapshot};
 use serde::Serialize;
 use serde_json::{Value as Json, json};

@@ -129,8 +129,7 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// Whether it is a string, even a blank one.
-    #[doc(hidden)]
+    /// Whether the value is a string. Unlike [`text`](Self::text), this counts a blank string too.
     pub fn is_text(self) -> bool {
         matches!(self.raw(), Some(Node::Text(_)))
     }

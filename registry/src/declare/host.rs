@@ -245,8 +245,11 @@ impl Host {
         self
     }
 
-    /// Lets explanations and advice name what set a variable, such as a workspace.
-    #[doc(hidden)]
+    /// Lets explanations and advice say what set an environment variable, such as your shell hook.
+    ///
+    /// `find` is called once, when the registry is built. It gets the environment, the home, and the
+    /// working directory if the registry has one. It returns each [origin](crate::VariableOrigin)
+    /// that it knows, by the variable's name.
     #[must_use]
     pub const fn variable_origins(mut self, find: FindOrigins) -> Self {
         self.find_origins = Some(find);
@@ -260,16 +263,18 @@ impl Host {
         self
     }
 
-    /// Like [`check`](Self::check), for findings that are never fatal, so start-up skips them.
-    #[doc(hidden)]
+    /// Like [`check`](Self::check), for findings that are never fatal. Start-up skips this function,
+    /// so it may be slow. [`Snapshot::check`] and the `doctor` command run it.
     #[must_use]
     pub const fn doctor_check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
         self.doctor_check = Some(check);
         self
     }
 
-    /// Gives the fix for an unknown name whose closest spelling would be the wrong advice.
-    #[doc(hidden)]
+    /// Replaces the "did you mean" hint for names that users often guess wrongly.
+    ///
+    /// `advise` gets an unknown name, key or variable as the user wrote it. It returns the fix to
+    /// show, or `None` to let the registry suggest the most similar declared name.
     #[must_use]
     pub const fn name_advice(mut self, advise: fn(&str) -> Option<&'static str>) -> Self {
         self.name_advice = Some(advise);

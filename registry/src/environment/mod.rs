@@ -8,7 +8,8 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
 
-pub use self::origin::{FindOrigins, Origin};
+pub(crate) use self::origin::FindOrigins;
+pub use self::origin::VariableOrigin;
 pub(crate) use self::reading::Reading;
 use crate::text::parse_bool;
 
@@ -62,9 +63,8 @@ impl Environment {
         self.get(name).filter(|value| !is_blank(value)).map(PathBuf::from)
     }
 
-    /// Whether the user asks for colour or for none; `None` leaves it to the terminal.
-    /// `NO_COLOR` beats `FORCE_COLOR`, which beats `TERM=dumb`.
-    #[doc(hidden)]
+    /// Returns `Some(true)` if the user asks for coloured output, `Some(false)` if they refuse it,
+    /// and `None` if they do neither. `NO_COLOR` beats `FORCE_COLOR`, which beats `TERM=dumb`.
     pub fn color(&self) -> Option<bool> {
         if self.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Some(false);

@@ -1,20 +1,27 @@
-//! What put a variable into the environment, where the host can tell.
+//! Describes what put a variable into the environment, when the host knows that.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Environment;
 
-/// Finds the origins by variable, given the home and the current directory.
-#[doc(hidden)]
-pub type FindOrigins = fn(&Environment, &Path, Option<&Path>) -> BTreeMap<String, Origin>;
+/// The function that a host gives to `Host::variable_origins`.
+pub(crate) type FindOrigins =
+    fn(&Environment, &Path, Option<&Path>) -> BTreeMap<String, VariableOrigin>;
 
-/// Something that sets a variable again and again, so that `unset` does not remove it for long.
-#[doc(hidden)]
+/// Something that keeps setting an environment variable, such as a shell hook. Telling the user to
+/// `unset` such a variable would not help, so advice names its origin instead.
+///
+/// A host reports origins with [`Host::variable_origins`](crate::Host::variable_origins).
 #[derive(Debug, Clone)]
-pub struct Origin {
-    /// Completes "set by ...".
-    pub name: String,
-    /// Completes "to remove it, ...".
-    pub undo: String,
+pub struct VariableOrigin {
+    pub(crate) name: String,
+    pub(crate) undo: String,
+}
+
+impl VariableOrigin {
+    /// `name` completes the sentence "It is set by ...", and `undo` completes "To remove it, ...".
+    pub fn new(name: impl Into<String>, undo: impl Into<String>) -> Self {
+        Self { name: name.into(), undo: undo.into() }
+    }
 }

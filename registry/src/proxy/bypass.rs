@@ -21,7 +21,7 @@ fn host_of(url: &Url) -> (String, Option<IpAddr>) {
 }
 
 /// Whether `url` is on this machine.
-pub fn is_loopback(url: &Url) -> bool {
+pub(super) fn is_loopback(url: &Url) -> bool {
     let (host, address) = host_of(url);
     host == "localhost"
         || host.ends_with(".localhost")
@@ -30,7 +30,7 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// One entry of `NO_PROXY`.
 #[derive(Debug)]
-pub struct Entry {
+pub(super) struct Entry {
     /// The hosts that it exempts.
     pub hosts: Hosts,
     /// `None` is every port.
@@ -39,7 +39,7 @@ pub struct Entry {
 
 /// The hosts that an entry names.
 #[derive(Debug)]
-pub enum Hosts {
+pub(super) enum Hosts {
     /// Every host, written as `*`.
     All,
     /// A CIDR range.

@@ -3,24 +3,29 @@
 use url::Url;
 
 use super::bypass::{Entry, is_loopback};
-use super::variables::{ALL, HTTP, HTTPS, NO, entries, in_use, read};
+use super::variables::{
+    ALL_PROXY, HTTP_PROXY, HTTPS_PROXY, NO_PROXY, no_proxy_entries, read_proxy_url, spelling_in_use,
+};
 use crate::environment::Environment;
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Problem};
 
-/// The way to a URL.
-#[derive(Debug)]
+/// How a request reaches a URL: through a proxy, or directly.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Choice {
-    /// The proxy's URL, or `None` for a direct connection.
+    /// The proxy's URL, or `None` for a direct connection. It is a secret because it may hold a
+    /// password.
     pub proxy: Option<Secret>,
-    /// The variable that decided, if one did.
+    /// The environment variable that decided this, if any did.
     pub variable: Option<&'static str>,
     /// The rule that decided.
     pub reason: Reason,
 }
 
 /// Why a URL has its proxy, or has none.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reason {
     /// The host is this machine.
     Loopback,
@@ -29,18 +34,33 @@ pub enum Reason {
     /// Only a CIDR range in `NO_PROXY` covers the host.
     ExemptByRange,
     /// Neither the scheme's variable nor `ALL_PROXY` is set.
-    NoneSet,
-    /// The scheme's own variable is set.
-    OwnProxy,
+    NotConfigured,
+    /// The variable for the URL's scheme, such as `HTTPS_PROXY`, is set.
+    SchemeProxy,
     /// Only `ALL_PROXY` is set.
     AllProxy,
 }
 
-/// The scheme's proxy, else `ALL_PROXY`, unless the host is loopback or is in `NO_PROXY`.
+impl Reason {
+    /// Returns the reason as a phrase for users, such as "loopback is always direct".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Loopback => "loopback is always direct",
+            Self::Exempt => "the host is exempt",
+            Self::ExemptByRange => "the host is exempt by a CIDR range, which a Node child ignores",
+            Self::NotConfigured => "no proxy is set for the scheme",
+            Self::SchemeProxy => "the scheme has its own proxy",
+            Self::AllProxy => "the scheme has no proxy of its own",
+        }
+    }
+}
+
+/// Chooses the proxy for `url`: the one for its scheme, such as `HTTPS_PROXY`, or else `ALL_PROXY`.
+/// A loopback host, or a host in `NO_PROXY`, is reached directly.
 ///
 /// # Errors
-/// If `url` is not a URL, or the proxy that it needs is not valid: going direct instead could send
-/// traffic where the user does not want it.
+/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. Connecting
+/// directly instead could send traffic where the user does not want it.
 pub fn choose(environment: &Environment, url: &str) -> Result<Choice, Diagnostic> {
     let direct = |variable, reason| Ok(Choice { proxy: None, variable, reason });
     let url = Url::parse(url.trim()).ok().filter(Url::has_host).ok_or_else(|| {
@@ -50,22 +70,28 @@ pub fn choose(environment: &Environment, url: &str) -> Result<Choice, Diagnostic
     if is_loopback(&url) {
         return direct(None, Reason::Loopback);
     }
-    let matching: Vec<_> =
-        entries(environment).filter_map(Entry::parse).filter(|entry| entry.matches(&url)).collect();
+    let matching: Vec<_> = no_proxy_entries(environment)
+        .filter_map(Entry::parse)
+        .filter(|entry| entry.matches(&url))
+        .collect();
     if !matching.is_empty() {
         let only_ranges = matching.iter().all(Entry::is_range);
         let reason = if only_ranges { Reason::ExemptByRange } else { Reason::Exempt };
-        return direct(in_use(environment, NO), reason);
+        return direct(spelling_in_use(environment, NO_PROXY), reason);
     }
-    let own = match url.scheme() {
-        "http" | "ws" => in_use(environment, HTTP),
-        "https" | "wss" => in_use(environment, HTTPS),
+    let scheme_variable = match url.scheme() {
+        "http" | "ws" => spelling_in_use(environment, HTTP_PROXY),
+        "https" | "wss" => spelling_in_use(environment, HTTPS_PROXY),
         _ => None,
     };
-    let (variable, reason) = match (own, in_use(environment, ALL)) {
-        (Some(own), _) => (own, Reason::OwnProxy),
+    let (variable, reason) = match (scheme_variable, spelling_in_use(environment, ALL_PROXY)) {
+        (Some(variable), _) => (variable, Reason::SchemeProxy),
         (None, Some(all)) => (all, Reason::AllProxy),
-        (None, None) => return direct(None, Reason::NoneSet),
+        (None, None) => return direct(None, Reason::NotConfigured),
     };
-    Ok(Choice { proxy: Some(read(environment, variable)?), variable: Some(variable), reason })
+    Ok(Choice {
+        proxy: Some(read_proxy_url(environment, variable)?),
+        variable: Some(variable),
+        reason,
+    })
 }

@@ -1,9 +1,29 @@
-//! Which proxy a request goes through, by the usual variables. Nothing here uses the network.
+//! Chooses the proxy for a request, from `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`.
+//!
+//! Each variable is also read in lower case, and that spelling wins. Nothing here uses the network.
+//! This module needs the cargo feature `proxy`.
+//!
+//! ```
+//! use jarvis_registry::{Environment, proxy};
+//!
+//! let environment = Environment::from_iter([
+//!     ("HTTPS_PROXY", "proxy.example:8080"),
+//!     ("NO_PROXY", "internal.example"),
+//! ]);
+//! let outside = proxy::choose(&environment, "https://api.example/v1")?;
+//! assert_eq!(outside.proxy.unwrap().expose(), "http://proxy.example:8080");
+//!
+//! let inside = proxy::choose(&environment, "https://wiki.internal.example")?;
+//! assert!(inside.proxy.is_none());
+//! # Ok::<(), jarvis_registry::Diagnostic>(())
+//! ```
 
 mod bypass;
+mod check;
+mod children;
 mod choice;
 mod variables;
 
-pub use self::bypass::{Entry, Hosts, is_loopback};
+pub use self::check::check;
+pub use self::children::{node_variables, other_variables};
 pub use self::choice::{Choice, Reason, choose};
-pub use self::variables::{ALL, HTTP, HTTPS, NO, Names, entries, in_use, normalised, read};

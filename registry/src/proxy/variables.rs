@@ -7,24 +7,26 @@ use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
 /// A variable's two spellings. The lower-case one wins.
-pub type Names = [&'static str; 2];
+pub(super) type Spellings = [&'static str; 2];
 /// The proxy for http.
-pub const HTTP: Names = ["http_proxy", "HTTP_PROXY"];
+pub(super) const HTTP_PROXY: Spellings = ["http_proxy", "HTTP_PROXY"];
 /// The proxy for https.
-pub const HTTPS: Names = ["https_proxy", "HTTPS_PROXY"];
+pub(super) const HTTPS_PROXY: Spellings = ["https_proxy", "HTTPS_PROXY"];
 /// The proxy for a scheme that has none of its own.
-pub const ALL: Names = ["all_proxy", "ALL_PROXY"];
+pub(super) const ALL_PROXY: Spellings = ["all_proxy", "ALL_PROXY"];
 /// The hosts that are reached directly.
-pub const NO: Names = ["no_proxy", "NO_PROXY"];
+pub(super) const NO_PROXY: Spellings = ["no_proxy", "NO_PROXY"];
 
 /// The spelling that counts, if either is set.
-pub fn in_use(environment: &Environment, names: Names) -> Option<&'static str> {
+pub(super) fn spelling_in_use(environment: &Environment, names: Spellings) -> Option<&'static str> {
     names.into_iter().find(|name| environment.is_set(name))
 }
 
 /// The entries of `NO_PROXY`, as they are written.
-pub fn entries(environment: &Environment) -> impl Iterator<Item = &str> {
-    let list = in_use(environment, NO).and_then(|name| environment.text(name)).unwrap_or_default();
+pub(super) fn no_proxy_entries(environment: &Environment) -> impl Iterator<Item = &str> {
+    let list = spelling_in_use(environment, NO_PROXY)
+        .and_then(|name| environment.text(name))
+        .unwrap_or_default();
     list.split(|c: char| c == ',' || c.is_whitespace()).filter(|entry| !entry.is_empty())
 }
 
@@ -32,11 +34,14 @@ pub fn entries(environment: &Environment) -> impl Iterator<Item = &str> {
 ///
 /// # Errors
 /// If the value is not the URL of a proxy.
-pub fn read(environment: &Environment, variable: &'static str) -> Result<Secret, Diagnostic> {
+pub(super) fn read_proxy_url(
+    environment: &Environment,
+    variable: &'static str,
+) -> Result<Secret, Diagnostic> {
     let text = environment.text(variable).unwrap_or_default();
     let quotes = leftover_quotes(text);
     if quotes.is_none()
-        && let Some(url) = normalised(text)
+        && let Some(url) = normalised_proxy_url(text)
     {
         return Ok(Secret::new(url));
     }
@@ -50,7 +55,7 @@ pub fn read(environment: &Environment, variable: &'static str) -> Result<Secret,
 }
 
 /// A proxy's URL with its scheme and without a path, or `None` if `text` is not one.
-pub fn normalised(text: &str) -> Option<String> {
+pub(super) fn normalised_proxy_url(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
     let scheme = match scheme.to_ascii_lowercase().as_str() {
         "socks" => "socks5".to_owned(),

@@ -3,7 +3,10 @@
 use super::{Diagnostic, Problem};
 use crate::text::is_variable;
 
-/// A warning if `text` is in quotes.
+/// Returns a warning if the value `text` starts and ends with a quote. That happens when a line
+/// written for a shell is read by something else, such as `docker --env-file`.
+///
+/// The warning has no location. Add one with [`Diagnostic::at`].
 pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
     let is_in = |quote: char| {
         let inside = text.trim().strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
@@ -15,7 +18,10 @@ pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
     })
 }
 
-/// A warning if `text` has `${NAME}`, or if it or its first folder is `$NAME` or `%NAME%`.
+/// Returns a warning if the value `text` refers to a variable that no shell has expanded: it
+/// contains `${NAME}`, or the whole value or its first path component is `$NAME` or `%NAME%`.
+///
+/// The warning has no location. Add one with [`Diagnostic::at`].
 pub fn unexpanded_variable(text: &str) -> Option<Diagnostic> {
     let has_braces = text.split("${").skip(1).any(|rest| {
         // The name may be followed by a default, as in `${NAME:-x}`.

@@ -13,7 +13,8 @@ enum Mistake {
     Part(usize),
 }
 
-/// The candidate that `typed` most likely stands for.
+/// Returns the candidate that the user most likely meant by `typed`, for a "did you mean" hint.
+/// Returns `None` if no candidate is similar.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     all_closest(typed, candidates).first().copied()
 }
@@ -69,7 +70,10 @@ fn typos(typed: &str, name: &str) -> Option<usize> {
     (count <= allowed).then_some(count)
 }
 
-/// Stricter than [`closest`]: for where `typed` may well be a name of someone else's.
+/// Whether `typed` is almost certainly a misspelling of `name`.
+///
+/// This is stricter than [`closest`]. Use it where an unknown name may be correct, for example
+/// because it belongs to another program. A difference in case or in `-` and `_` is not a typo.
 pub fn is_typo(typed: &str, name: &str) -> bool {
     name.len() >= 6
         && matches!(

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::config::{self, Place};
 use crate::declare::{Rule, Value};
-use crate::environment::{Origin, Reading};
+use crate::environment::{Reading, VariableOrigin};
 use crate::report::{Diagnostic, Location, renamed};
 use crate::tables::{Part, nested};
 
@@ -76,7 +76,7 @@ impl SourceReader for Variables {
     }
 }
 
-fn way_to_remove(variables: &[&str], origins: &BTreeMap<String, Origin>) -> String {
+fn way_to_remove(variables: &[&str], origins: &BTreeMap<String, VariableOrigin>) -> String {
     let plain: Vec<_> =
         variables.iter().copied().filter(|&name| !origins.contains_key(name)).collect();
     let unset = (!plain.is_empty()).then(|| format!("unset {}", plain.join(" and ")));

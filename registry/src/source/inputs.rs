@@ -10,7 +10,7 @@ use crate::catalog::Catalog;
 use crate::config::{ConfigFile, Document};
 use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::{CheckedFile, Engine, FileKind, Host, Prerequisite, Value};
-use crate::environment::{Environment, Origin};
+use crate::environment::{Environment, VariableOrigin};
 use crate::files::canonical;
 use crate::report::{Diagnostic, FixKind, Location};
 use crate::tables::Tables;
@@ -33,7 +33,7 @@ pub(crate) struct Inputs {
 pub(crate) struct Options {
     pub environment: Environment,
     /// By variable.
-    pub origins: BTreeMap<String, Origin>,
+    pub origins: BTreeMap<String, VariableOrigin>,
     pub home: Result<PathBuf, Diagnostic>,
     /// Set when the host chose the engine itself.
     pub engine: Option<&'static Engine>,
@@ -74,7 +74,7 @@ impl Inputs {
     pub fn naming_origin(&self, problem: Diagnostic) -> Diagnostic {
         let variable = problem.location().and_then(Location::variable_name);
         let origin = variable.and_then(|name| self.options.origins.get(name));
-        let (Some(Origin { name, undo }), Some(fix)) = (origin, problem.fix()) else {
+        let (Some(VariableOrigin { name, undo }), Some(fix)) = (origin, problem.fix()) else {
             return problem;
         };
         let fix = match problem.fix_kind() {

@@ -68,14 +68,12 @@ impl Source {
         self.is_choice() || self == Self::Rollout
     }
 
-    /// Whether it is an administrator's, which nothing that the user does can override.
-    #[doc(hidden)]
+    /// Whether a value from this source is locked by an administrator, so that no user can override it.
     pub fn is_lock(self) -> bool {
         self.info().kind == Kind::Lock
     }
 
-    /// Completes "this flag is decided by ...".
-    #[doc(hidden)]
+    /// Returns the words for this source in a message. They complete "This value is decided by ...".
     pub fn phrase(self) -> &'static str {
         self.info().phrase
     }

@@ -6,7 +6,7 @@ mod words;
 
 pub use self::duration::parse_duration;
 pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same, or_empty};
-pub use self::names::{folded, is_variable};
+pub(crate) use self::names::{folded, is_variable};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
 
@@ -15,7 +15,8 @@ pub fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` with its newlines and control characters escaped.
+/// Escapes the newlines and control characters in `text`, so that it prints as one line and cannot
+/// send commands to a terminal. It does not mask secrets; [`masked_value`](redact::masked_value) does.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -28,7 +29,8 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// A name that a user typed, in backticks. It may be a pasted secret, or very long.
+/// Puts a name that a user typed in backticks, for use in a message. The user may have pasted
+/// anything, so this also masks secrets, escapes invisible characters and shortens a long name.
 pub fn quoted(name: &str) -> String {
     const MAX_CHARS: usize = 64;
     let masked = redact::masked(name);

@@ -5,7 +5,8 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use jarvis_registry::__private::{Writers, is_credential, masked_value};
+use jarvis_registry::__private::Writers;
+use jarvis_registry::user_text::{is_credential, masked_value};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry};
 use rustix::fs::{Access, access};
 use rustix::process::{getegid, geteuid};

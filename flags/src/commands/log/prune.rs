@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use clap::{Arg, ArgGroup, ArgMatches, Command};
-use jarvis_registry::__private::printable;
 use jarvis_registry::logs::{Prune, Pruned, StoredFile};
+use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem, Severity};
 use serde_json::json;
 

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use jarvis_registry::__private::printable;
 use jarvis_registry::logs::{LogReader, StoredLog};
+use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem};
 use serde::Serialize;
 

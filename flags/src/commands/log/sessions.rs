@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::printable;
 use jarvis_registry::Diagnostic;
 use jarvis_registry::logs::{StoredLog, StoredLogs};
+use jarvis_registry::user_text::printable;
 use serde_json::json;
 
 use super::units;

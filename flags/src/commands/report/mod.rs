@@ -6,7 +6,7 @@ mod sessions;
 use std::env::consts::{ARCH, OS};
 use std::io::{self, Write};
 
-use jarvis_registry::__private::printable;
+use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
 use serde::Serialize;
 use serde_json::Value as Json;

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use jarvis_engines::workspace::all::{self, Listed};
-use jarvis_registry::__private::printable;
 use jarvis_registry::Location;
+use jarvis_registry::user_text::printable;
 use serde_json::json;
 
 use crate::commands::{Context, Outcome};

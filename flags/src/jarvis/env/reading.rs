@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use jarvis_engines::workspace::{self, Workspace, is_exported, is_hook_loaded};
-use jarvis_registry::__private::{printable, quoted};
+use jarvis_registry::user_text::{printable, quoted};
 use jarvis_registry::{Diagnostic, Location, Problem, Registry};
 
 use crate::commands::status::FileInUse;

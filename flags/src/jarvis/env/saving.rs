@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use jarvis_engines::workspace::{self, Shell, Workspace, dotenv, is_exported, is_hook_loaded};
-use jarvis_registry::__private::printable;
+use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Location, Problem};
 use serde_json::json;
 

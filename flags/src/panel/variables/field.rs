@@ -1,6 +1,6 @@
 //! One line of text with a cursor in it.
 
-use jarvis_registry::__private::printable;
+use jarvis_registry::user_text::printable;
 use ratatui::crossterm::event::{Event, KeyEvent};
 use ratatui::style::Stylize;
 use ratatui::text::Span;

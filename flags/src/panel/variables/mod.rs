@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use jarvis_engines::workspace::{Workspace, dotenv, masked};
-use jarvis_registry::__private::quoted;
+use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Problem, Registry};
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 

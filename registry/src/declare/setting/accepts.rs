@@ -35,9 +35,10 @@ impl Accepts<u64> {
     /// From 1.
     pub const POSITIVE: Self = Self::range(1, u64::MAX);
 
-    /// A timeout in milliseconds from 1, which 0 in the config key lifts. The typed value is then
-    /// `i32::MAX`, never 0.
-    #[doc(hidden)]
+    /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
+    ///
+    /// For 0, `get` returns `i32::MAX`, about 25 days, so that the value is safe to give to any
+    /// timer. [`SettingExplanation::value`](crate::SettingExplanation::value) still has the 0.
     pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
 
     /// From `least` to `most`, both included.

@@ -4,19 +4,24 @@ use std::{env, process};
 
 use crate::environment::Environment;
 
-/// The fields `program`, `user` and `pid` of a log line.
-#[derive(Debug)]
+/// The program, user and process that made a change.
+///
+/// The registry logs these as the fields `program`, `user` and `pid` whenever it saves something.
+/// Add the same fields to the log lines about your own changes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Actor {
     /// The file name of the executable.
     pub program: String,
-    /// The user's name, or else number.
+    /// The user's name from the environment. Without one, this is the user id on Unix and empty
+    /// on other systems.
     pub user: String,
-    /// The process.
+    /// The process id.
     pub pid: u32,
 }
 
 impl Actor {
-    /// This process.
+    /// Describes the current process.
     pub fn current(environment: &Environment) -> Self {
         let path = env::current_exe().unwrap_or_default();
         let program = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
