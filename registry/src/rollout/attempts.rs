@@ -1,8 +1,10 @@
-//! The record of a home's attempts to fetch, which says when the next one is due.
+//! The record of attempts to fetch the roll-out rules, which says when the next attempt is due. All
+//! processes with the same home folder share it.
 //!
-//! An attempt is recorded before it is made, so one that a crash or an exit cuts short still counts.
-//! Its process locks the record's file meanwhile. The system frees that lock when the process ends,
-//! and if the process is only stopped, another one replaces the file after a while.
+//! An attempt is recorded before it is made, so it counts even if the process crashes or exits
+//! during it. The process keeps the record's file locked during the attempt. The operating system
+//! frees the lock when the process ends. If the process is only suspended, the lock stays, so after
+//! a while another process replaces the file.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
@@ -16,9 +18,10 @@ use super::cache::FORMAT;
 use super::time::Time;
 use crate::files::{self, advisory};
 
-/// A little longer than a fetch may take.
+/// An attempt older than this is no longer running. It is a little longer than the timeout of a
+/// fetch.
 const MAX_DURATION: Duration = Duration::from_secs(9);
-/// How often an attempt that did not finish is made again at once.
+/// How many times in a row an interrupted attempt is retried without waiting.
 pub(super) const MAX_QUICK_RETRIES: u32 = 3;
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -26,20 +29,21 @@ const MAX_BYTES: u64 = 1 << 20;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Attempts {
     format: u32,
-    /// Of the latest attempt.
+    /// When the latest attempt started.
     pub started_at: Option<Time>,
-    /// How many in a row have begun and not ended. One that is under way counts.
+    /// How many attempts in a row have started but not ended, including one that is running now.
     pub unfinished: u32,
     pub failures_in_a_row: u32,
     pub last_failure: Option<(Time, String)>,
-    /// Stretches the wait for the next attempt, the same for every process of the home.
+    /// A random factor near 1 for the wait before the next attempt, so that installations do not
+    /// all fetch at once. It is stored, so that every process computes the same wait.
     jitter: f64,
-    /// The size of the latest answer, if it could not be saved.
+    /// The size of the last fetched rules, if they could not be saved.
     pub unsaved_bytes: Option<usize>,
 }
 
 impl Attempts {
-    /// A record that is missing or damaged is an empty one, which makes a fetch due.
+    /// Reads the record. A missing or damaged file gives an empty record, which makes a fetch due.
     pub fn read(path: &Path) -> Self {
         match files::open_regular(path, File::options().read(true)) {
             Ok(file) => Self::read_from(&file),
@@ -50,7 +54,8 @@ impl Attempts {
     fn read_from(mut file: &File) -> Self {
         let mut bytes = Vec::new();
         let _ = file.rewind().and_then(|()| file.take(MAX_BYTES).read_to_end(&mut bytes));
-        // The file is rewritten in place, so the end of a longer record may still follow.
+        // Parse only the first JSON value. The file is rewritten in place, so the end of an older,
+        // longer record may still follow it.
         match serde_json::Deserializer::from_slice(&bytes).into_iter::<Self>().next() {
             Some(Ok(record)) if record.format == FORMAT && record.age().is_some() => record,
             _ => Self::default(),
@@ -61,9 +66,12 @@ impl Attempts {
         self.started_at?.age()
     }
 
-    /// The home's record, unless this process has a later one of its `own`. An answer that was not
-    /// saved is of no use to other processes, so each of them then goes by its own record.
-    pub fn or_own(self, own: Option<&Self>) -> Self {
+    /// Chooses between this record, which was read from the file, and `own`, the record of this
+    /// process's last attempt. Normally the later one wins.
+    ///
+    /// If the last fetched rules could not be saved, other processes cannot use them. Each process
+    /// then follows its own record, and one without a record fetches at once.
+    pub fn or_newer_own(self, own: Option<&Self>) -> Self {
         match own {
             Some(own) if self.unsaved_bytes.is_some() || own.started_at >= self.started_at => {
                 own.clone()
@@ -86,8 +94,8 @@ impl Attempts {
         if (1..=MAX_QUICK_RETRIES).contains(&self.unfinished) {
             return 0.0;
         }
-        let given_up = self.unfinished.saturating_sub(MAX_QUICK_RETRIES);
-        let back_off = match self.failures_in_a_row.saturating_add(given_up) {
+        let beyond_quick_retries = self.unfinished.saturating_sub(MAX_QUICK_RETRIES);
+        let back_off = match self.failures_in_a_row.saturating_add(beyond_quick_retries) {
             0 | 1 => 1.0,
             2 => 2.0,
             _ => 4.0,
@@ -95,8 +103,9 @@ impl Attempts {
         back_off * self.jitter.clamp(0.9, 1.1)
     }
 
-    /// How many in a row were cut short. One that is under way does not count.
-    pub fn cut_short(&self, path: &Path) -> u32 {
+    /// How many attempts in a row were interrupted. An attempt that is still running does not
+    /// count.
+    pub fn interrupted_count(&self, path: &Path) -> u32 {
         let is_locked = || {
             let Ok(file) = files::open_regular(path, File::options().read(true)) else {
                 return false;
@@ -114,7 +123,7 @@ impl Attempts {
 
     pub fn begin(&mut self) {
         self.format = FORMAT;
-        self.started_at = Some(Time::now_but_not(self.started_at));
+        self.started_at = Some(Time::now_distinct_from(self.started_at));
         self.unfinished = self.unfinished.saturating_add(1);
         self.jitter = 0.9 + 0.2 * fastrand::f64();
         self.unsaved_bytes = None;
@@ -132,19 +141,20 @@ impl Attempts {
     }
 }
 
-/// The record's file, locked by this process until it is dropped.
+/// An exclusive lock on the record's file. Dropping the value unlocks the file.
 pub(super) struct AttemptsLock(File);
 
 impl AttemptsLock {
     /// Returns the lock and the record, or `None` while another attempt is under way.
     pub fn acquire(path: &Path) -> io::Result<Option<(Self, Attempts)>> {
-        const TRIES: u32 = 50;
+        const MAX_TRIES: u32 = 50;
         let file = files::open_in_place(path)?;
-        // A reader, or a process that is about to record its attempt, has the lock for a moment.
-        for tries in 1..=TRIES {
-            let is_locked = Self::try_lock(&file);
+        // Try several times, because the lock may be held only briefly: by a reader, or by a
+        // process that has not recorded its attempt yet.
+        for tries in 1..=MAX_TRIES {
+            let got_lock = Self::try_lock(&file);
             let record = Attempts::read_from(&file);
-            if is_locked {
+            if got_lock {
                 return Ok(Some((Self(file), record)));
             }
             if tries > 2 && record.may_be_under_way() {
@@ -153,7 +163,8 @@ impl AttemptsLock {
             thread::sleep(Duration::from_millis(2));
         }
 
-        // The holder is stopped, or has left the lock to a child of its own.
+        // No attempt is running, yet the lock is still held. Its owner is suspended, or a child
+        // process has inherited it. Replace the file with a new one, which can be locked.
         let record = Attempts::read_from(&file);
         drop(file);
         files::if_found(fs::remove_file(path))?;
@@ -166,12 +177,13 @@ impl AttemptsLock {
         Ok(Some((lock, record)))
     }
 
-    /// On a file system without locks every process gets it, which only costs more requests.
+    /// Returns whether this process got the lock. On a file system without locks every process gets
+    /// it, which only causes extra requests.
     fn try_lock(file: &File) -> bool {
         !matches!(advisory::try_lock(file), Err(TryLockError::WouldBlock))
     }
 
-    /// It is not synced: a power cut only makes the next fetch come sooner.
+    /// Writes the record without a sync. If a power cut loses it, the next fetch only comes sooner.
     pub fn write(&self, record: &Attempts) -> io::Result<()> {
         let (mut file, bytes) = (&self.0, serde_json::to_vec(record)?);
         file.rewind()?;
@@ -182,7 +194,8 @@ impl AttemptsLock {
 
 impl Drop for AttemptsLock {
     fn drop(&mut self) {
-        // Closing is not enough while a child between fork and exec shares the descriptor.
+        // Closing the file would not free the lock while a child process, between fork and exec,
+        // still has a copy of the descriptor.
         let _ = advisory::unlock(&self.0);
     }
 }
@@ -191,19 +204,22 @@ impl Drop for AttemptsLock {
 mod tests {
     use super::*;
 
-    fn wait(unfinished: u32, failures_in_a_row: u32) -> f64 {
+    fn intervals(unfinished: u32, failures_in_a_row: u32) -> f64 {
         Attempts { unfinished, failures_in_a_row, jitter: 1.0, ..Attempts::default() }
             .intervals_to_wait()
     }
 
     #[test]
     fn the_wait_doubles_with_failures_up_to_four_intervals() {
-        assert_eq!([0, 1, 2, 3, 99].map(|failures| wait(0, failures)), [1.0, 1.0, 2.0, 4.0, 4.0]);
+        assert_eq!(
+            [0, 1, 2, 3, 99].map(|failures| intervals(0, failures)),
+            [1.0, 1.0, 2.0, 4.0, 4.0]
+        );
     }
 
     #[test]
-    fn an_unfinished_attempt_is_retried_at_once_three_times_and_then_as_a_failure_is() {
-        let waits = [1, 2, 3, 4, 5, 6].map(|unfinished| wait(unfinished, 0));
+    fn an_unfinished_attempt_is_retried_at_once_three_times_and_then_backs_off() {
+        let waits = [1, 2, 3, 4, 5, 6].map(|unfinished| intervals(unfinished, 0));
         assert_eq!(waits, [0.0, 0.0, 0.0, 1.0, 2.0, 4.0]);
     }
 }

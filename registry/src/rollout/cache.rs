@@ -1,8 +1,12 @@
-//! The rules that were last fetched, in `rollout-cache` in the home.
+//! The cache of the last fetched roll-out rules, in the folder `rollout-cache` in the program's
+//! home.
 //!
-//! A server picks the rules by the token, so each token of a URL has a file of its own. In format 2
-//! that is a line of JSON, the [`Header`], and then the rules as they were served. The URL's shared
-//! file has the same shape, in format 1, and is the one that version 0.1.1 reads and writes.
+//! A server may send different rules for different access tokens, so each pair of URL and token has
+//! its own file. That file is in format 2: one line of JSON (the [`Header`]), followed by the rules
+//! exactly as they were served.
+//!
+//! Each URL also has one "shared" file, in format 1, which has the same layout. Version 0.1.1 of
+//! this crate reads and writes only that file, whatever its token is.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -21,18 +25,22 @@ use crate::files::{self, Draft};
 
 const SHARED_FORMAT: u32 = 1;
 pub(super) const FORMAT: u32 = 2;
-/// Tokens get replaced, and the files of the old ones must not pile up.
+/// How many tokens' files are kept for one URL. Without a limit, the files of replaced tokens would
+/// pile up.
 const MAX_TOKENS: usize = 8;
 
-/// The answer of one good fetch.
+/// The rules from one successful fetch.
 #[derive(Clone)]
 pub(super) struct Fetched {
     pub at: Time,
     pub etag: Option<String>,
+    /// The body of the server's response, unchanged.
     pub served: Vec<u8>,
-    /// The earlier rule of each kill that `served` has in a form that we do not understand.
+    /// Kill switches copied from earlier rules, because their new form in `served` cannot be
+    /// evaluated. A mistake in the rules must not lift a kill switch.
     pub last_good_kills: Vec<Rules>,
-    /// Only version 0.1.1 keeps its last failure beside the rules.
+    /// The time and cause of the last failed fetch. It is set only for a file that version 0.1.1
+    /// wrote, since later versions record failures in the attempts file.
     pub failure: Option<(Time, String)>,
 }
 
@@ -40,10 +48,10 @@ pub(super) struct Fetched {
 #[serde(rename_all = "camelCase")]
 struct Header {
     format: u32,
-    /// With none, there are no rules.
+    /// `None` means that the file holds no rules.
     fetched_at: Option<Time>,
     etag: Option<String>,
-    /// Of the rules, so that a file that is cut off is noticed without parsing them.
+    /// The length of the rules in bytes, which reveals a truncated file without parsing it.
     length: Option<usize>,
     #[serde(default)]
     last_good_kills: Vec<Rules>,
@@ -53,31 +61,34 @@ struct Header {
     failure: Option<String>,
 }
 
+/// A hash of `text` that is the same in every version, and can be part of a file name.
 pub(super) fn digest(text: &str) -> String {
     Uuid::new_v5(&Uuid::NAMESPACE_URL, text.as_bytes()).simple().to_string()
 }
 
 impl CachePaths {
     pub(super) fn new(home: &Path, address: &str, token: Option<&str>) -> Self {
-        let (folder, url) = (home.join("rollout-cache"), digest(address));
-        let token = digest(&format!("{address}\n{}", token.unwrap_or_default()));
-        let rules = folder.join(format!("{url}-{token}"));
-        Self { shared: folder.join(url), attempts: rules.with_extension("attempts"), rules }
+        let folder = home.join("rollout-cache");
+        let url_hash = digest(address);
+        let token_hash = digest(&format!("{address}\n{}", token.unwrap_or_default()));
+        let rules = folder.join(format!("{url_hash}-{token_hash}"));
+        Self { shared: folder.join(url_hash), attempts: rules.with_extension("attempts"), rules }
     }
 
     pub(super) fn results(&self) -> PathBuf {
         self.rules.with_extension("results")
     }
 
-    /// The file of each token that has had a good fetch from this URL, the latest first.
+    /// The rules file of each token that has fetched from this URL, the newest first.
     pub(super) fn rules_of_all_tokens(&self) -> Vec<PathBuf> {
         let mut paths = self.files_of_all_tokens();
         paths.retain(|path| path.extension().is_none());
         paths
     }
 
-    /// Whether version 0.1.1 has fetched since `time`. A copy that this version wrote has the time of
-    /// one of the tokens' files.
+    /// Whether version 0.1.1 has written the shared file after `time`. This version writes the
+    /// shared file too, but its copy can be recognised: it has the same fetch time as one of the
+    /// tokens' files.
     pub(super) fn has_shared_fetch_after(&self, time: Time) -> bool {
         fetched_at(&self.shared).is_some_and(|shared| {
             shared.is_after(time)
@@ -98,8 +109,9 @@ impl CachePaths {
         found.into_iter().map(|(_, path)| path).collect()
     }
 
-    /// Removes what no process needs any more. A failure only costs room.
-    pub(super) fn tidy(&self) {
+    /// Removes abandoned temporary files, and the files of all but the most recently used tokens.
+    /// Errors are ignored, since a file that stays only wastes disk space.
+    pub(super) fn remove_unused_files(&self) {
         Draft::remove_abandoned(files::folder_of(&self.rules));
         let mut latest_tokens = vec![self.rules.clone()];
         for path in self.files_of_all_tokens() {
@@ -116,10 +128,12 @@ impl CachePaths {
     }
 }
 
-pub(super) fn damaged() -> io::Error {
+pub(super) fn damaged_error() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "it is damaged, or in an unknown format")
 }
 
+/// Reads a cache file's header, and returns it with a reader for the rules that follow. Returns
+/// `None` if there is no such file.
 fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
     let Some(file) = files::if_found(files::open_regular(path, File::options().read(true)))? else {
         return Ok(None);
@@ -128,17 +142,17 @@ fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
     reader.read_until(b'\n', &mut line)?;
     match serde_json::from_slice::<Header>(&line) {
         Ok(header) if matches!(header.format, SHARED_FORMAT | FORMAT) => Ok(Some((header, reader))),
-        _ => Err(damaged()),
+        _ => Err(damaged_error()),
     }
 }
 
-/// It reads only the file's header.
+/// When the rules in the file were fetched. Only the header is read.
 fn fetched_at(path: &Path) -> Option<Time> {
     open(path).ok()??.0.fetched_at
 }
 
 impl Fetched {
-    /// `None` if the file has no rules.
+    /// Reads a cache file. Returns `None` if it does not exist or holds no rules.
     pub fn read(path: &Path) -> io::Result<Option<Self>> {
         let Some((header, mut rest)) = open(path)? else {
             return Ok(None);
@@ -149,14 +163,15 @@ impl Fetched {
         let mut served = Vec::with_capacity(header.length.unwrap_or(0).min(MAX_BYTES as usize));
         rest.read_to_end(&mut served)?;
         if header.length.is_some_and(|length| length != served.len()) {
-            return Err(damaged());
+            return Err(damaged_error());
         }
         let Header { etag, last_good_kills, failed_at, failure, .. } = header;
         Ok(Some(Self { at, etag, served, last_good_kills, failure: failed_at.zip(failure) }))
     }
 
-    /// Saves the rules as their token's. `asked_at` is when the request for them was made.
-    pub fn save(&self, paths: &CachePaths, asked_at: Time) -> io::Result<()> {
+    /// Saves the rules in the token's own file. `requested_at` is when the request for them was
+    /// sent.
+    pub fn save(&self, paths: &CachePaths, requested_at: Time) -> io::Result<()> {
         let header = Header {
             format: FORMAT,
             fetched_at: Some(self.at),
@@ -166,15 +181,16 @@ impl Fetched {
             failed_at: None,
             failure: None,
         };
-        self.write(&paths.rules, &header, asked_at)
+        self.write(&paths.rules, &header, requested_at)
     }
 
-    /// Saves them for version 0.1.1, with the `decisions` that it finds under `key`. It gets no
-    /// ETag, since its token may be another.
+    /// Saves the rules in the shared file, for version 0.1.1, which looks the `decisions` up under
+    /// `key`. The ETag is left out, because that version may use another token, which gets other
+    /// rules.
     pub fn save_shared(
         &self,
         paths: &CachePaths,
-        asked_at: Time,
+        requested_at: Time,
         key: &str,
         decisions: &[RolloutDecision],
     ) -> io::Result<()> {
@@ -186,17 +202,18 @@ impl Fetched {
             "results": [[key, decisions]],
             "lastGoodKills": self.last_good_kills,
         });
-        self.write(&paths.shared, &header, asked_at)
+        self.write(&paths.shared, &header, requested_at)
     }
 
-    fn write(&self, path: &Path, header: &impl Serialize, asked_at: Time) -> io::Result<()> {
+    fn write(&self, path: &Path, header: &impl Serialize, requested_at: Time) -> io::Result<()> {
         let mut bytes = serde_json::to_vec(header)?;
         bytes.push(b'\n');
         bytes.extend(&self.served);
         let draft = Draft::write_and_sync(path, &bytes)?;
 
-        // This process may have been stopped since it asked, and others may have fetched meanwhile.
-        if fetched_at(path).is_some_and(|present| present.is_after(asked_at)) {
+        // This process may have been suspended since its request, while another one fetched newer
+        // rules. Those must not be overwritten.
+        if fetched_at(path).is_some_and(|on_disk| on_disk.is_after(requested_at)) {
             return Ok(());
         }
         draft.publish()

@@ -1,4 +1,6 @@
-//! One registry's roll-outs: finding its decisions at start-up and at each reload, without the network.
+//! The roll-out client of one registry. At start-up and at each reload it works out, from the
+//! settings and the cached rules, what the rules decide for each flag. It never uses the network
+//! for that.
 
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
@@ -7,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::attempts::Attempts;
 use super::installation::{self, FileName, FromFile, Installation, Update};
-use super::kept::Kept;
+use super::loaded::LoadedRules;
 use super::{cache, version};
 use crate::catalog::Catalog;
 use crate::decisions::{
@@ -17,165 +19,181 @@ use crate::redact::{Secret, masked_value};
 use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::text::{printable, quoted};
 
-/// What the sources say about roll-outs.
+/// The roll-out settings of all sources, before they are merged.
 pub(crate) struct Settings<'a> {
-    /// The strongest first.
+    /// The settings of each source, highest precedence first.
     pub sources: Vec<SourceSettings>,
-    /// The folders in which every file is a layer.
+    /// The folders from which every file is read as a config file, such as a drop-in folder.
     pub folders: Vec<PathBuf>,
     pub token: Token,
-    /// Whether a choice to turn roll-outs off may be somewhere that cannot be read.
+    /// Whether roll-outs are paused, because the user may have turned them off in a file or value
+    /// that cannot be read.
     pub is_paused: bool,
+    /// Whether only kill switches apply, and gradual roll-outs do not.
     pub is_kills_only: bool,
     pub host: &'a HostContext,
 }
 
+/// The roll-out settings of one source, or of one of its files.
 pub(crate) struct SourceSettings {
     pub values: FromFile,
-    /// Set for a file whose values are remembered.
+    /// The name under which the values are remembered in `rollout.json`, or `None` if they are not
+    /// remembered.
     pub file: Option<FileName>,
     pub is_unreadable: bool,
 }
 
-/// Its lock is never held across a request, or a write that waits.
+/// Loads and fetches the rules for one registry. The mutex is never held during a request, or
+/// during a write that may wait for a file lock.
 #[derive(Default)]
-pub(crate) struct Client(pub(super) Mutex<Memory>);
+pub(crate) struct Client(pub(super) Mutex<ClientState>);
 
 #[derive(Default)]
-pub(super) struct Memory {
-    pub kept: Option<Kept>,
+pub(super) struct ClientState {
+    pub loaded: Option<LoadedRules>,
     installation: Option<Installation>,
     has_recorded_host: bool,
-    /// What [`Client::save_installation`] has yet to save, and where.
+    /// The path of `rollout.json`, and the changes that [`Client::save_installation`] has yet to
+    /// save in it.
     pending: Option<(PathBuf, Update)>,
-    /// What it could not save. That is not tried again at every reload.
+    /// The changes that could not be saved. They are kept so that a reload does not try them again.
     pub failed_update: Option<Update>,
     installation_warning: Option<Diagnostic>,
 }
 
 impl Client {
-    /// Call [`save_installation`](Self::save_installation) afterwards.
+    /// Merges the settings and evaluates the cached rules. It does not write `rollout.json`, so
+    /// call [`save_installation`](Self::save_installation) afterwards.
     pub fn load(&self, settings: Settings<'_>, home: &Path, catalog: &Catalog) -> RolloutStatus {
-        let memory = &mut *self.0.lock();
+        let state = &mut *self.0.lock();
         let installation_path = installation::path(home);
         let stored = Installation::read(&installation_path).ok().flatten();
-        let known = stored.clone().or_else(|| memory.installation.take());
-        let removed = known.as_ref().map(|own| removed_files(&settings, own)).unwrap_or_default();
-        let (chosen, mut files) = merge(settings.sources, known.as_ref());
+        let known = stored.clone().or_else(|| state.installation.take());
+        let removed =
+            known.as_ref().map(|known| removed_files(&settings, known)).unwrap_or_default();
+        let (effective, mut files) = merge(settings.sources, known.as_ref());
         files.extend(removed.into_iter().map(|file| (file, FromFile::default())));
 
         let mut status = RolloutStatus {
             paused: settings.is_paused,
             kills_only: settings.is_kills_only,
-            enabled: chosen.enabled.unwrap_or(true),
-            url: chosen.url.as_deref().map(|url| printable(&masked_value(url))),
+            enabled: effective.enabled.unwrap_or(true),
+            url: effective.url.as_deref().map(|url| printable(&masked_value(url))),
             ..RolloutStatus::default()
         };
-        let address = if status.enabled { chosen.url } else { None };
+        let address = if status.enabled { effective.url } else { None };
         if address.is_none() && known.is_none() {
             return status;
         }
 
-        // Only once, or two versions that run side by side would answer each other's writes for ever.
         let mut update = Update { host: None, files };
-        if !memory.has_recorded_host && settings.host.version.is_some() {
+        // The version is recorded only once per process. Otherwise two running versions would each
+        // reload after the other's write, and overwrite it, for ever.
+        if !state.has_recorded_host && settings.host.version.is_some() {
             update.host = Some(HostContext { fallback_version: None, ..settings.host.clone() });
         }
-        memory.has_recorded_host = true;
+        state.has_recorded_host = true;
         let mut installation = known.unwrap_or_else(Installation::with_new_id);
         installation.apply(&update);
-        let has_failed = memory.failed_update.as_ref().is_some_and(|old| old.files == update.files);
-        if stored.as_ref() != Some(&installation) && !has_failed {
-            memory.pending = Some((installation_path.clone(), update));
+        let already_failed =
+            state.failed_update.as_ref().is_some_and(|old| old.files == update.files);
+        if stored.as_ref() != Some(&installation) && !already_failed {
+            state.pending = Some((installation_path.clone(), update));
         }
-        memory.installation = Some(installation.clone());
-        status.warnings.extend(memory.installation_warning.clone());
+        state.installation = Some(installation.clone());
+        status.warnings.extend(state.installation_warning.clone());
         let Some(address) = address else { return status };
 
-        status.context = chosen.context;
-        let id = chosen.id.unwrap_or(installation.id);
-        status.describe(id, settings.host, installation.host, catalog);
+        status.context = effective.context;
+        let id = effective.id.unwrap_or(installation.id);
+        status.complete_context(id, settings.host, installation.host, catalog);
         let token = settings.token.value.as_ref().map(Secret::expose);
         let target = Target {
             cache: CachePaths::new(home, &address, token),
             address: Secret::new(address),
             token: settings.token,
             installation: installation_path,
-            key: key(&status.context, catalog),
+            key: decisions_key(&status.context, catalog),
         };
-        let kept = match memory.kept.take() {
-            Some(kept) if kept.paths == target.cache => kept,
-            earlier => Kept::new(target.cache.clone(), earlier),
+        let loaded = match state.loaded.take() {
+            Some(loaded) if loaded.paths == target.cache => loaded,
+            earlier => LoadedRules::new(target.cache.clone(), earlier),
         };
-        status.add_decisions(memory.kept.insert(kept), &target, catalog);
-        // One warning that the home cannot be written is enough.
-        if memory.failed_update.is_none() {
-            let error = status.save_error.clone();
-            status.warnings.extend(error.map(|error| error.with_severity(Severity::Warning)));
+        status.add_decisions(state.loaded.insert(loaded), &target, catalog);
+        // If `rollout.json` could not be saved either, the user already has a warning that the home
+        // folder cannot be written.
+        if state.failed_update.is_none()
+            && let Some(error) = status.save_error.clone()
+        {
+            status.warnings.push(error.with_severity(Severity::Warning));
         }
         RolloutStatus { target: Some(target), ..status }
     }
 
-    /// Saves what [`load`](Self::load) has found to be new, which may wait for the home's lock.
-    /// Returns whether `load` would now give another result.
+    /// Saves in `rollout.json` the changes that [`load`](Self::load) found. This may wait for the
+    /// home folder's lock. Returns whether `load` would now give a different result.
     pub fn save_installation(&self) -> bool {
-        let mut memory = self.0.lock();
-        let Some((path, update)) = memory.pending.take() else { return false };
-        let Some(own) = memory.installation.clone() else { return false };
-        drop(memory);
-        let outcome = own.clone().save(&path, &update);
+        let mut state = self.0.lock();
+        let Some((path, update)) = state.pending.take() else { return false };
+        let Some(in_memory) = state.installation.clone() else { return false };
+        drop(state);
+        let outcome = in_memory.clone().save(&path, &update);
 
-        let mut memory = self.0.lock();
+        let mut state = self.0.lock();
         let (has_other_id, warning) = match outcome {
-            Ok((saved, warning)) => (saved.id != own.id, warning),
+            Ok((saved, warning)) => (saved.id != in_memory.id, warning),
             Err(error) => {
-                memory.failed_update = Some(update);
+                state.failed_update = Some(update);
                 let action = "save the id and the rules of roll-outs, so they last only while this process runs";
                 let error = Diagnostic::io(action, &path, &error);
                 (false, Some(error.with_severity(Severity::Warning)))
             }
         };
-        let has_other_warning = memory.installation_warning != warning;
-        memory.installation_warning = warning;
+        let has_other_warning = state.installation_warning != warning;
+        state.installation_warning = warning;
         has_other_id || has_other_warning
     }
 }
 
-/// Returns the values that apply, and those to remember. A file that cannot be read says what it
-/// said when it last could.
+/// Merges the sources' settings. Returns the settings that apply, and each readable file's
+/// settings, which are to be remembered. For a file that cannot be read, its remembered settings
+/// are used.
 fn merge(
     sources: Vec<SourceSettings>,
     installation: Option<&Installation>,
 ) -> (FromFile, Vec<(FileName, FromFile)>) {
-    let (mut chosen, mut to_remember) = (FromFile::default(), Vec::new());
+    let (mut effective, mut to_remember) = (FromFile::default(), Vec::new());
     for SourceSettings { mut values, file, is_unreadable } in sources {
         match file {
             Some(file) if !is_unreadable => to_remember.push((file, values.clone())),
             Some(file) if values == FromFile::default() => {
-                values = installation.map(|own| own.remembered(&file)).unwrap_or_default();
+                values = installation
+                    .map(|installation| installation.remembered(&file))
+                    .unwrap_or_default();
             }
             _ => {}
         }
-        chosen.add_weaker(values);
+        effective.add_weaker(values);
     }
-    (chosen, to_remember)
+    (effective, to_remember)
 }
 
-/// The remembered files that have left their folder. Their values would otherwise come back on a
-/// day when the folder cannot be listed.
+/// The files that are remembered but no longer exist in their folder. They must be forgotten, or
+/// their settings would apply again whenever the folder cannot be listed.
 fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<FileName> {
-    let is_layer = |name: String| {
+    let is_source = |name: String| {
         let name = Some(FileName::Other(name));
         settings.sources.iter().any(|source| source.file == name)
     };
     let mut removed = Vec::new();
     for folder in &settings.folders {
-        // A folder is a layer itself only while it cannot be listed.
-        if is_layer(folder.display().to_string()) {
+        // The folder itself appears among the sources only when it cannot be listed. Which of its
+        // files still exist is then unknown.
+        if is_source(folder.display().to_string()) {
             continue;
         }
         for (name, _) in installation.files_in(folder) {
-            if !is_layer(name.clone()) {
+            if !is_source(name.clone()) {
                 removed.push(FileName::Other(name.clone()));
             }
         }
@@ -184,8 +202,12 @@ fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<Fi
 }
 
 impl RolloutStatus {
-    /// Adds the host's part of the context to the user's, and then what neither may change.
-    fn describe(
+    /// Completes the context, which so far holds only the user's properties. It adds the program's
+    /// properties, and then those that neither may override: the id, the OS, the architecture and
+    /// the version.
+    ///
+    /// `given` is what the program gave in this run, and `recorded` is what an earlier run saved.
+    fn complete_context(
         &mut self,
         id: String,
         given: &HostContext,
@@ -205,10 +227,12 @@ impl RolloutStatus {
         ];
         (self.version, self.version_source) =
             versions.into_iter().find_map(|(version, source)| Some((version?, source))).unzip();
-        let fixed = [("userId", &*id), ("sessionId", &id), ("os", OS), ("arch", ARCH)];
-        let fixed =
-            fixed.into_iter().chain(self.version.as_deref().map(|version| ("version", version)));
-        self.context.extend(fixed.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        for (name, value) in [("userId", &*id), ("sessionId", &id), ("os", OS), ("arch", ARCH)] {
+            self.context.insert(name.to_owned(), value.to_owned());
+        }
+        if let Some(version) = &self.version {
+            self.context.insert("version".to_owned(), version.clone());
+        }
         self.id = Some(id);
 
         if let Some(version) = self.version.as_deref()
@@ -223,23 +247,27 @@ impl RolloutStatus {
         }
     }
 
-    fn add_decisions(&mut self, kept: &mut Kept, target: &Target, catalog: &Catalog) {
-        let mut damage = Vec::new();
-        kept.read_disk(target, &mut damage);
-        let attempts = Attempts::read(&target.cache.attempts).or_own(kept.attempts.as_ref());
-        self.decisions = kept.decisions(target, &attempts, catalog, &self.context, &mut damage);
+    /// Reads the cache, and fills in the decisions, the outcome of the last fetches, and a warning
+    /// for each damaged file.
+    fn add_decisions(&mut self, loaded: &mut LoadedRules, target: &Target, catalog: &Catalog) {
+        let mut damaged_files = Vec::new();
+        loaded.read_disk(target, &mut damaged_files);
+        let attempts =
+            Attempts::read(&target.cache.attempts).or_newer_own(loaded.attempts.as_ref());
+        self.decisions =
+            loaded.decisions(target, &attempts, catalog, &self.context, &mut damaged_files);
         if self.paused || self.kills_only {
             self.decisions.iter_mut().for_each(|decision| decision.rollout = None);
         }
 
-        let fetched = kept.whole(target).or(kept.own.as_ref());
-        self.last_success = fetched.map(|fetched| fetched.at.get());
+        let fetched = loaded.fully_applied(target).or(loaded.this_token.as_ref());
+        self.last_success = fetched.map(|fetched| fetched.at.to_system_time());
         let failure = attempts.last_failure.as_ref().or_else(|| fetched?.failure.as_ref());
-        self.last_failure =
-            failure.map(|(at, cause)| RolloutFailure { at: at.get(), cause: printable(cause) });
-        self.unfinished_attempts = attempts.cut_short(&target.cache.attempts);
-        self.save_error = kept.save_error.clone();
-        for (path, error) in damage {
+        self.last_failure = failure
+            .map(|(at, cause)| RolloutFailure { at: at.to_system_time(), cause: printable(cause) });
+        self.unfinished_attempts = attempts.interrupted_count(&target.cache.attempts);
+        self.save_error = loaded.save_error.clone();
+        for (path, error) in damaged_files {
             let message = format!("this file of the roll-out cache counts as empty: {error}");
             let fix = format!("run `{}`", catalog.host().command_line("rollout refresh"));
             let warning = Diagnostic::warning(Problem::BrokenStore, message);
@@ -248,9 +276,11 @@ impl RolloutStatus {
     }
 }
 
-/// Only the rules for a program's own flags are evaluated, so those are part of the key. Version
-/// 0.1.1 works it out in the same way, and looks its results up by it.
-fn key(context: &Context, catalog: &Catalog) -> String {
+/// A hash of what the decisions depend on, apart from the rules: the context, and the ids of the
+/// flags that follow roll-outs.
+///
+/// Version 0.1.1 computes the same hash to look up its results, so the formula must not change.
+fn decisions_key(context: &Context, catalog: &Catalog) -> String {
     let flags = catalog.flags().iter().filter(|flag| flag.is_remote());
     let ids: Vec<_> =
         flags.flat_map(|flag| flag.former_ids().iter().copied().chain([flag.id()])).collect();

@@ -13,14 +13,14 @@ use crate::decisions::{Context, RolloutDecision};
 use crate::redact;
 use crate::text::{printable, unwrapped};
 
-/// In characters.
+/// The longest reason for a kill switch that is shown, in characters.
 pub(super) const MAX_REASON_LEN: usize = 200;
 
-/// The rules for the flags that are declared `remote`.
+/// Decides, from the rules, the state of each flag that is declared `remote`.
 pub(super) struct Decider<'a> {
-    /// The id of each compiled feature's flag.
+    /// For each feature in `compiled`, in the same order, the id of the flag that it controls.
     flags: Vec<&'static str>,
-    compiled: Compiled<'a>,
+    compiled: CompiledFeatures<'a>,
 }
 
 impl<'a> Decider<'a> {
@@ -34,20 +34,22 @@ impl<'a> Decider<'a> {
                 relevant.push((flag.id() == id, flag.id(), name));
             }
         }
-        // The flag's exact id comes last, and so beats another spelling and a former id.
+        // When several features name one flag, the last one wins. Sorting puts the feature with the
+        // flag's exact id last, after those with another spelling or a former id.
         relevant.sort_unstable();
         let (flags, names): (_, Vec<_>) =
             relevant.into_iter().map(|(_, id, name)| (id, name)).unzip();
-        Self { flags, compiled: Compiled::new(&rules.features(), &names) }
+        Self { flags, compiled: CompiledFeatures::new(&rules.features(), &names) }
     }
 
-    /// Sorted by id.
+    /// One decision for each flag that the rules mention, sorted by the flag's id.
     pub fn decide(&self, context: &Context) -> Vec<RolloutDecision> {
         let mut decisions = BTreeMap::<&str, RolloutDecision>::new();
         let features = self.flags.iter().zip(&self.compiled.features);
         for ((&id, feature), value) in features.zip(self.compiled.evaluate(context)) {
-            let new = || RolloutDecision { flag: id.to_owned(), ..RolloutDecision::default() };
-            let decision = decisions.entry(id).or_insert_with(new);
+            let undecided =
+                || RolloutDecision { flag: id.to_owned(), ..RolloutDecision::default() };
+            let decision = decisions.entry(id).or_insert_with(undecided);
             match value {
                 Ok(on) if feature.name.ends_with(KILL_SUFFIX) => {
                     decision.killed = decision.killed.max(Some(on));
@@ -66,47 +68,61 @@ impl<'a> Decider<'a> {
     }
 }
 
-/// Some features of the rules, in the engine.
-pub(super) struct Compiled<'a> {
+/// A selection of the rules' features, compiled by Unleash's engine.
+pub(super) struct CompiledFeatures<'a> {
     engine: EngineState,
     features: Vec<Feature<'a>>,
 }
 
 struct Feature<'a> {
     name: &'a str,
-    /// Why its "off" cannot be trusted. One that cannot be compiled is always off.
-    doubt: Option<String>,
+    /// Set if the feature has a mistake that can make it off. A feature that cannot be compiled is
+    /// always off.
+    why_off_is_unreliable: Option<String>,
+    /// The feature's description, which is shown as the reason when the feature is a kill switch.
     reason: Option<String>,
 }
 
-impl<'a> Compiled<'a> {
-    pub fn new(all: &Features<'_>, names: &[&'a str]) -> Self {
+impl<'a> CompiledFeatures<'a> {
+    pub fn new(available: &Features<'_>, names: &[&'a str]) -> Self {
         let (mut features, mut with_parents) = (Vec::new(), Vec::new());
         for &name in names {
-            match all.check(name) {
+            match available.check(name) {
                 Ok(checked) => {
                     let reason = checked.with_parents[0].description.as_deref().and_then(as_reason);
-                    features.push(Feature { name, doubt: checked.doubt, reason });
+                    features.push(Feature {
+                        name,
+                        why_off_is_unreliable: checked.never_matches,
+                        reason,
+                    });
                     with_parents.extend(checked.with_parents);
                 }
-                Err(cause) => features.push(Feature { name, doubt: Some(cause), reason: None }),
+                Err(cause) => features.push(Feature {
+                    name,
+                    why_off_is_unreliable: Some(cause),
+                    reason: None,
+                }),
             }
         }
         let engine = EngineState::default();
         engine.apply_client_features(ClientFeatures {
             features: with_parents,
-            segments: Some(all.segments()),
+            segments: Some(available.segments()),
             ..ClientFeatures::default()
         });
         Self { engine, features }
     }
 
-    /// One result for each name. The error says why a feature is not understood.
+    /// Whether each feature is on, in the order of the names given to `new`. An error says why the
+    /// feature has no reliable result.
     pub fn evaluate(&self, context: &Context) -> Vec<Result<bool, String>> {
         let context = unleash_context(version::with_semver(context));
         let results = self.features.iter().map(|feature| {
-            match (&feature.doubt, self.engine.is_enabled(feature.name, &context, &None)) {
-                (Some(doubt), false) => Err(doubt.clone()),
+            match (
+                &feature.why_off_is_unreliable,
+                self.engine.is_enabled(feature.name, &context, &None),
+            ) {
+                (Some(cause), false) => Err(cause.clone()),
                 (_, on) => Ok(on),
             }
         });
@@ -114,7 +130,8 @@ impl<'a> Compiled<'a> {
     }
 }
 
-/// A description comes from the network, and goes to terminals and logs.
+/// Makes a description safe to show: without secrets or control characters, on one line, and short.
+/// It comes from the network, and is written to terminals and logs.
 fn as_reason(description: &str) -> Option<String> {
     let mut reason = printable(&unwrapped(&redact::masked(description)));
     if reason.chars().count() > MAX_REASON_LEN {

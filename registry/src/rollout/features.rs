@@ -1,7 +1,9 @@
-//! Whether we understand a feature of the rules.
+//! Checking that a feature in the roll-out rules can be evaluated reliably. "Feature" is Unleash's
+//! word for the rule of one flag.
 //!
-//! The engine calls a feature off if it cannot compile it, and skips keys that it does not know. That
-//! would lift a kill, turn off a flag that is on by default, or give a 0% rule to everybody.
+//! Unleash's engine treats a feature that it cannot compile as off, and ignores keys that it does
+//! not know. Without these checks, a mistake in the rules could therefore lift a kill switch, turn
+//! off a flag that is on by default, or turn a flag on for every user when it was meant for none.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,15 +17,18 @@ use super::version;
 use crate::report::is_typo;
 use crate::text::{is_same, quoted};
 
-/// Evaluation takes a stack frame for each strategy and constraint.
+/// The most strategies and constraints that one feature may have. The engine uses a stack frame for
+/// each of them, so a very large feature could overflow the stack.
 const MAX_CONDITIONS: usize = 500;
 
-/// The keys whose loss changes a result.
+// The next three lists hold the keys that are checked for typos. The engine would ignore a
+/// misspelt one, and that would change the result.
 const FEATURE_KEYS: &[&str] = &["strategies", "dependencies"];
 const STRATEGY_KEYS: &[&str] = &["constraints", "segments", "parameters"];
 const CONSTRAINT_KEYS: &[&str] = &["inverted", "caseInsensitive"];
 
-/// The strategies that the engine knows, each with the parameters without which it never matches.
+/// The strategies that the engine knows, each with its required parameters. A strategy that lacks
+/// one of them never matches.
 pub(super) const STRATEGIES: [(&str, &[&str]); 8] = [
     ("default", &[]),
     ("flexibleRollout", &["rollout"]),
@@ -43,11 +48,12 @@ pub(super) struct Features<'a> {
 }
 
 /// A feature that the engine can evaluate.
-pub(super) struct Checked {
-    /// The feature comes first.
+pub(super) struct CheckedFeature {
+    /// The feature itself, followed by the features that it depends on (its parents).
     pub with_parents: Vec<ClientFeature>,
-    /// Set if a part of it can never match. "On" is then still right, but "off" may not be.
-    pub doubt: Option<String>,
+    /// Why a strategy or constraint of the feature can never match, if that is so. A result of "on"
+    /// is then still right, but "off" may be caused by the mistake.
+    pub never_matches: Option<String>,
 }
 
 pub(super) fn name_of(feature: &Value) -> Option<&str> {
@@ -57,63 +63,69 @@ pub(super) fn name_of(feature: &Value) -> Option<&str> {
 impl<'a> Features<'a> {
     pub fn new(features: &'a [Value], segments: &'a [Value]) -> Self {
         let by_name = features.iter().filter_map(|json| Some((name_of(json)?, json))).collect();
-        let mut all = Self { by_name, segments: HashMap::new(), segments_json: HashMap::new() };
+        let mut this = Self { by_name, segments: HashMap::new(), segments_json: HashMap::new() };
         for json in segments {
             if let Ok(mut segment) = Segment::deserialize(json) {
                 segment.constraints.iter_mut().for_each(version::compare_as_semver);
-                all.segments_json.insert(segment.id, json);
-                all.segments.insert(segment.id, segment);
+                this.segments_json.insert(segment.id, json);
+                this.segments.insert(segment.id, segment);
             }
         }
-        all
+        this
     }
 
     pub fn segments(&self) -> Vec<Segment> {
         self.segments.values().cloned().collect()
     }
 
+    /// Whether the feature can be evaluated, and both "on" and "off" can be trusted.
     pub fn is_understood(&self, name: &str) -> bool {
-        self.check(name).is_ok_and(|feature| feature.doubt.is_none())
+        self.check(name).is_ok_and(|feature| feature.never_matches.is_none())
     }
 
-    /// The error says what is wrong with it.
-    pub fn check(&self, name: &str) -> Result<Checked, String> {
+    /// Reads the feature called `name`, and its parents. The error says why the feature cannot be
+    /// evaluated.
+    pub fn check(&self, name: &str) -> Result<CheckedFeature, String> {
         let feature = self.read(name)?;
-        let mut doubt = self.doubt_about(&feature);
+        let mut never_matches = self.why_part_never_matches(&feature);
         let mut parents = Vec::new();
         for dependency in feature.dependencies.iter().flatten() {
-            let of_parent =
+            let blame_parent =
                 |cause: String| format!("it depends on {}: {cause}", quoted(&dependency.feature));
-            let parent = self.read(&dependency.feature).map_err(of_parent)?;
+            let parent = self.read(&dependency.feature).map_err(blame_parent)?;
             if parent.dependencies.iter().flatten().next().is_some() {
-                return Err(of_parent("a parent may not have a parent of its own".to_owned()));
+                return Err(blame_parent("a parent may not have a parent of its own".to_owned()));
             }
-            match self.doubt_about(&parent).map(of_parent) {
-                // The doubtful "off" of such a parent would turn this feature on.
+            match self.why_part_never_matches(&parent).map(blame_parent) {
+                // This feature is on when the parent is off, and the parent may be off only because
+                // of its mistake.
                 Some(cause) if dependency.enabled == Some(false) => return Err(cause),
-                cause => doubt = doubt.or(cause),
+                cause => never_matches = never_matches.or(cause),
             }
             parents.push(parent);
         }
         parents.insert(0, feature);
-        Ok(Checked { with_parents: parents, doubt })
+        Ok(CheckedFeature { with_parents: parents, never_matches })
     }
 
-    /// The JSON of the features and of the segments that it takes to evaluate `feature`.
-    pub fn excerpt(&self, feature: &Checked) -> (Vec<Value>, Vec<Value>) {
-        let features = feature.with_parents.iter();
-        let strategies = features.clone().flat_map(|own| own.strategies.iter().flatten());
-        let ids: BTreeSet<_> =
-            strategies.flat_map(|strategy| strategy.segments.iter().flatten()).collect();
-        (
-            features.map(|own| self.by_name[own.name.as_str()].clone()).collect(),
-            ids.into_iter().map(|id| self.segments_json[id].clone()).collect(),
-        )
+    /// Copies out of the rules the JSON that is required to evaluate `checked`: first the features,
+    /// then the segments.
+    pub fn excerpt(&self, checked: &CheckedFeature) -> (Vec<Value>, Vec<Value>) {
+        let mut features = Vec::new();
+        let mut segment_ids = BTreeSet::new();
+        for feature in &checked.with_parents {
+            features.push(self.by_name[feature.name.as_str()].clone());
+            for strategy in feature.strategies.iter().flatten() {
+                segment_ids.extend(strategy.segments.iter().flatten().copied());
+            }
+        }
+        let segments = segment_ids.iter().map(|id| self.segments_json[id].clone()).collect();
+        (features, segments)
     }
 
     fn read(&self, name: &str) -> Result<ClientFeature, String> {
         let json = *self.by_name.get(name).ok_or("there is no such feature")?;
-        // The parser's own error could quote a value.
+        // The parser's error is replaced, because it could quote a secret value.
         let mut feature = ClientFeature::deserialize(json)
             .map_err(|_| "one of its keys is missing, or has a value of the wrong type")?;
         if !feature.enabled {
@@ -124,7 +136,8 @@ impl<'a> Features<'a> {
         for strategy in strategies.iter_mut() {
             strategy.constraints.iter_mut().flatten().for_each(version::compare_as_semver);
         }
-        let conditions = strategies.iter().map(|own| 1 + self.constraints_of(own).count());
+        let conditions =
+            strategies.iter().map(|strategy| 1 + self.constraints_of(strategy).count());
         if conditions.sum::<usize>() > MAX_CONDITIONS {
             return Err(format!("it has more than {MAX_CONDITIONS} strategies and constraints"));
         }
@@ -136,50 +149,53 @@ impl<'a> Features<'a> {
         Ok(feature)
     }
 
+    /// The strategy's own constraints, followed by those of the segments that it uses.
     fn constraints_of<'s>(
         &'s self,
         strategy: &'s Strategy,
     ) -> impl Iterator<Item = &'s Constraint> {
         let segments = strategy.segments.iter().flatten().filter_map(|id| self.segments.get(id));
-        let shared = segments.flat_map(|segment| &segment.constraints);
-        strategy.constraints.iter().flatten().chain(shared)
+        let of_segments = segments.flat_map(|segment| &segment.constraints);
+        strategy.constraints.iter().flatten().chain(of_segments)
     }
 
-    /// Unleash adds keys of its own, so only those that must be a mistake count.
+    /// Fails if a key is misspelt or in the wrong place. Other unknown keys are allowed, because
+    /// Unleash adds keys that do not affect the result.
     fn check_keys(&self, feature: &Value) -> Result<(), String> {
         reject_near_misses(feature, FEATURE_KEYS)?;
         for key in ["constraints", "segments"] {
-            if !items(feature, key).is_empty() {
+            if !array_at(feature, key).is_empty() {
                 return Err(format!("`{key}` belongs inside a strategy"));
             }
         }
-        for strategy in items(feature, "strategies") {
+        for strategy in array_at(feature, "strategies") {
             reject_near_misses(strategy, STRATEGY_KEYS)?;
-            let ids = items(strategy, "segments").iter().filter_map(|id| i32::deserialize(id).ok());
+            let ids =
+                array_at(strategy, "segments").iter().filter_map(|id| i32::deserialize(id).ok());
             let segments = ids.filter_map(|id| self.segments_json.get(&id).copied());
-            let holders = segments.take(MAX_CONDITIONS).chain([strategy]);
-            for constraint in holders.flat_map(|holder| items(holder, "constraints")) {
+            let constraint_owners = segments.take(MAX_CONDITIONS).chain([strategy]);
+            for constraint in constraint_owners.flat_map(|owner| array_at(owner, "constraints")) {
                 reject_near_misses(constraint, CONSTRAINT_KEYS)?;
             }
         }
         Ok(())
     }
 
-    fn doubt_about(&self, feature: &ClientFeature) -> Option<String> {
+    fn why_part_never_matches(&self, feature: &ClientFeature) -> Option<String> {
         feature.strategies.iter().flatten().find_map(|strategy| {
-            doubt_about_strategy(strategy)
-                .or_else(|| self.constraints_of(strategy).find_map(doubt_about_constraint))
+            why_strategy_never_matches(strategy)
+                .or_else(|| self.constraints_of(strategy).find_map(why_constraint_never_matches))
         })
     }
 }
 
-fn items<'a>(json: &'a Value, key: &str) -> &'a [Value] {
+fn array_at<'a>(json: &'a Value, key: &str) -> &'a [Value] {
     json[key].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Whether whoever wrote the key `typed` must have meant `key`.
+/// Whether the key `typed` is so close to `key` that it is almost certainly a mistake for it.
 pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
-    // These are too far from their keys to count as typos.
+    // These likely mistakes differ from the right key by more letters than `is_typo` allows.
     const OTHER_FORMS: [(&str, &str); 3] =
         [("strategy", "strategies"), ("dependency", "dependencies"), ("invert", "inverted")];
     is_same(typed, key)
@@ -187,10 +203,11 @@ pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
         || OTHER_FORMS.iter().any(|&(form, meant)| meant == key && is_same(typed, form))
 }
 
-pub(super) fn is_share(parameter: &str) -> bool {
+pub(super) fn is_percentage(parameter: &str) -> bool {
     matches!(parameter, "rollout" | "percentage")
 }
 
+/// Fails if `json` has no value for one of `keys`, but has a value under a misspelling of that key.
 fn reject_near_misses(json: &Value, keys: &[&str]) -> Result<(), String> {
     let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
     for key in keys.iter().filter(|key| is_empty(&json[key])) {
@@ -203,14 +220,14 @@ fn reject_near_misses(json: &Value, keys: &[&str]) -> Result<(), String> {
     Ok(())
 }
 
-fn doubt_about_strategy(strategy: &Strategy) -> Option<String> {
-    let Some((_, needed)) = STRATEGIES.iter().find(|(name, _)| *name == strategy.name) else {
+fn why_strategy_never_matches(strategy: &Strategy) -> Option<String> {
+    let Some((_, required)) = STRATEGIES.iter().find(|(name, _)| *name == strategy.name) else {
         return Some(format!("the strategy {} is unknown", quoted(&strategy.name)));
     };
-    needed.iter().find_map(|&name| {
+    required.iter().find_map(|&name| {
         match strategy.parameters.as_ref().and_then(|parameters| parameters.get(name)) {
             None => Some(format!("the parameter `{name}` is missing")),
-            Some(share) if is_share(name) && share.parse::<usize>().is_err() => {
+            Some(percentage) if is_percentage(name) && percentage.parse::<usize>().is_err() => {
                 Some(format!("the parameter `{name}` is not a whole number"))
             }
             Some(_) => None,
@@ -218,7 +235,7 @@ fn doubt_about_strategy(strategy: &Strategy) -> Option<String> {
     })
 }
 
-fn doubt_about_constraint(constraint: &Constraint) -> Option<String> {
+fn why_constraint_never_matches(constraint: &Constraint) -> Option<String> {
     use Operator::{In, InCidr, StrContains, StrEndsWith, StrStartsWith};
     let takes_list =
         matches!(constraint.operator, In | InCidr | StrContains | StrEndsWith | StrStartsWith);

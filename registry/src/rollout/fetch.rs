@@ -1,4 +1,5 @@
-//! Getting the rules from a URL or a file. The request carries neither the id nor the context.
+//! Getting the roll-out rules from a URL or a file. The rules are evaluated locally, so the request
+//! sends neither the installation's id nor its properties.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -20,7 +21,8 @@ use crate::redact::{Secret, masked_value};
 use crate::report::{Diagnostic, Location, Problem};
 
 pub(super) const MAX_BYTES: u64 = 8 << 20;
-/// Shorter than the wait for the cache's lock, which is held meanwhile.
+/// The time limit for a whole fetch. It must stay below `attempts::MAX_DURATION`, after which other
+/// processes take over the cache's lock.
 const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_REDIRECTS: usize = 10;
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
@@ -48,34 +50,35 @@ pub(super) fn fetch(
         return read_file(Path::new(address));
     };
     let mut response = follow_redirects(&url, etag, request)?;
-    let answered = |fix| failure(&format!("the server answered {}", response.status()), fix);
+    let status_error = |fix| failure(&format!("the server answered {}", response.status()), fix);
     match response.status() {
         StatusCode::OK => {}
         StatusCode::NOT_MODIFIED if etag.is_some() => return Ok(Answer::NotModified),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            return Err(answered(
+            return Err(status_error(
                 "check `rollout.token`; it follows no redirect, and a stored one goes only to a stored URL",
             ));
         }
         StatusCode::NOT_FOUND => {
-            return Err(answered(
+            return Err(status_error(
                 "set `rollout.url` to the full URL, which for Unleash ends in /api/client/features",
             ));
         }
-        _ => return Err(answered(TRY_LATER)),
+        _ => return Err(status_error(TRY_LATER)),
     }
     let etag = response
         .headers()
         .get(header::ETAG)
         .and_then(|value| Some(value.to_str().ok()?.to_owned()));
-    // ureq's own limit counts bytes before they are decompressed.
+    // The size is limited here, because ureq's own limit counts the bytes before they are
+    // decompressed.
     let mut bytes = Vec::new();
     response
         .body_mut()
         .as_reader()
         .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
-        .map_err(|error| from_ureq(error.into()))?;
+        .map_err(|error| describe_request_error(error.into()))?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(failure(
             &format!("they are larger than the limit of {} MiB", MAX_BYTES >> 20),
@@ -94,29 +97,30 @@ fn read_file(path: &Path) -> Result<Answer, Diagnostic> {
     }
 }
 
-/// ureq would follow them through the first URL's proxy, and to any host before we could check it.
+/// Sends the request and follows redirects. ureq could follow them itself, but it would use the
+/// first URL's proxy for all of them, and would not let us check each target first.
 fn follow_redirects(
     url: &Uri,
     etag: Option<&str>,
     request: &Request<'_>,
 ) -> Result<Response<Body>, Diagnostic> {
     let deadline = Instant::now() + TIMEOUT;
-    let (mut url, user) = split_user(url)?;
-    let mut authorization = authorization(request.token, user)?;
+    let (mut url, credentials) = split_credentials(url)?;
+    let mut authorization = authorization(request.token, credentials)?;
     for _ in 0..=MAX_REDIRECTS {
         let proxy = proxy_for(&url, request)?;
         let time_left = deadline.saturating_duration_since(Instant::now());
         let mut call = agent(request.host, proxy, time_left)
             .get(&url)
             .header(header::ACCEPT, "application/json");
-        // Only the first request carries it, since whoever answers chooses where the next one goes.
+        // Only the first request carries the credentials, since a redirect may lead to any host.
         if let Some(value) = authorization.take() {
             call = call.header(header::AUTHORIZATION, value);
         }
         if let Some(etag) = etag {
             call = call.header(header::IF_NONE_MATCH, etag);
         }
-        let response = call.call().map_err(from_ureq)?;
+        let response = call.call().map_err(describe_request_error)?;
         let status = response.status();
         let is_redirect = status.is_redirection() && status != StatusCode::NOT_MODIFIED;
         match response.headers().get(header::LOCATION) {
@@ -127,7 +131,8 @@ fn follow_redirects(
     Err(failure(&format!("the server redirects more than {MAX_REDIRECTS} times"), TRY_LATER))
 }
 
-/// Where a redirect from `from` leads, if that may be requested.
+/// The URL that a redirect from `from` leads to. Fails unless it is safe to request: it must use
+/// https, or go from plain http to this machine.
 fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
     let resolve = || {
         let url = Url::parse(&from.to_string()).ok()?.join(str::from_utf8(location).ok()?).ok()?;
@@ -137,32 +142,37 @@ fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
         Some(url) if url.scheme_str() == Some("http") && from.scheme_str() == Some("https") => {
             "the server redirects to plain http"
         }
-        Some(url) if rollout_options::is_private(&url) => return Ok(split_user(&url)?.0),
+        Some(url) if rollout_options::is_private(&url) => return Ok(split_credentials(&url)?.0),
         Some(url) if url.scheme_str() == Some("http") => "the server redirects to plain http",
         _ => "the server redirects to something that is not an https URL",
     };
     Err(failure(cause, TRY_LATER))
 }
 
-/// The URL without its `user:password`, and that part. ureq would send it without decoding it.
-fn split_user(url: &Uri) -> Result<(Uri, Option<&str>), Diagnostic> {
+/// Splits a URL into the URL without `user:password@`, and that `user:password`. If it were left
+/// in, ureq would send it without percent-decoding it.
+fn split_credentials(url: &Uri) -> Result<(Uri, Option<&str>), Diagnostic> {
     let authority = url.authority().map_or("", |authority| authority.as_str());
-    let Some((user, host)) = authority.rsplit_once('@') else {
+    let Some((credentials, host)) = authority.rsplit_once('@') else {
         return Ok((url.clone(), None));
     };
-    let bare = url.to_string().replacen(authority, host, 1).parse();
-    Ok((bare.map_err(|_| failure("the URL's host is not valid", CHECK_NETWORK))?, Some(user)))
+    let without_credentials = url.to_string().replacen(authority, host, 1).parse();
+    Ok((
+        without_credentials.map_err(|_| failure("the URL's host is not valid", CHECK_NETWORK))?,
+        Some(credentials),
+    ))
 }
 
-/// The token, else the URL's user and password.
+/// The value of the `Authorization` header: the token if there is one, or else the URL's user name
+/// and password.
 fn authorization(
     token: Option<&Secret>,
-    user: Option<&str>,
+    credentials: Option<&str>,
 ) -> Result<Option<HeaderValue>, Diagnostic> {
-    let text = match (token, user) {
+    let text = match (token, credentials) {
         (Some(token), _) => token.expose().to_owned(),
-        (None, Some(user)) => {
-            let (name, password) = user.split_once(':').unwrap_or((user, ""));
+        (None, Some(credentials)) => {
+            let (name, password) = credentials.split_once(':').unwrap_or((credentials, ""));
             let decoded: Vec<u8> = percent_decode_str(&format!("{name}:{password}")).collect();
             format!("Basic {}", BASE64_STANDARD.encode(decoded))
         }
@@ -180,17 +190,19 @@ fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnost
         return Ok(None);
     }
     let choose = request.host.rollout_proxy.unwrap_or(proxy_from_variables);
-    let Some(mut proxy) = choose(request.environment, &url.to_string()).map_err(naming_variable)?
+    let Some(mut proxy) =
+        choose(request.environment, &url.to_string()).map_err(with_variable_name)?
     else {
         return Ok(None);
     };
-    // Behind a proxy there may be no DNS here, and with SOCKS5 ureq asks the proxy only for `socks5h`.
+    // This machine may have no DNS behind a proxy. The scheme `socks5h` makes ureq leave the name
+    // lookup to the SOCKS proxy.
     if let Some((scheme, rest)) = proxy.split_once("://")
         && matches!(scheme.to_ascii_lowercase().as_str(), "socks" | "socks5")
     {
         proxy = format!("socks5h://{rest}");
     }
-    Proxy::new(&proxy).map(Some).map_err(from_ureq)
+    Proxy::new(&proxy).map(Some).map_err(describe_request_error)
 }
 
 fn proxy_from_variables(
@@ -200,8 +212,9 @@ fn proxy_from_variables(
     Ok(proxy::choose(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
 }
 
-/// The cache keeps only a failure's message, so the message has to say which variable is wrong.
-fn naming_variable(error: Diagnostic) -> Diagnostic {
+/// Moves the name of the faulty variable from the error's location into its message, because the
+/// cache stores only the message.
+fn with_variable_name(error: Diagnostic) -> Diagnostic {
     match error.location().and_then(Location::variable_name) {
         Some(name) => {
             failure(&format!("{name}: {}", error.message()), error.fix().unwrap_or(CHECK_NETWORK))
@@ -228,7 +241,7 @@ fn agent(host: &Host, proxy: Option<Proxy>, time_left: Duration) -> Agent {
     config.build().new_agent()
 }
 
-fn from_ureq(error: ureq::Error) -> Diagnostic {
+fn describe_request_error(error: ureq::Error) -> Diagnostic {
     match error {
         ureq::Error::Timeout(_) => failure(
             &format!("there was no whole answer within {} s", TIMEOUT.as_secs()),
@@ -248,7 +261,7 @@ fn from_ureq(error: ureq::Error) -> Diagnostic {
     }
 }
 
-pub(super) fn unusable(cause: String) -> Diagnostic {
+pub(super) fn invalid_rules_error(cause: String) -> Diagnostic {
     failure(&cause, "check that `rollout.url` leads to Unleash's client-features JSON")
 }
 
@@ -256,7 +269,8 @@ fn failure(cause: &str, fix: &str) -> Diagnostic {
     Diagnostic::error(Problem::Fetch, masked_value(cause)).with_fix(fix)
 }
 
-/// These cases would need a real name or a certificate if they opened a connection.
+/// These tests call private functions, because a real connection would need a DNS name or a
+/// certificate.
 #[cfg(test)]
 mod tests {
     use super::*;

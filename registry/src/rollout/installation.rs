@@ -1,4 +1,6 @@
-//! What outlives the cache, in `rollout.json` in the home. Format 1 is [`Installation`] as JSON.
+//! The file `rollout.json` in the program's home folder, which holds the installation's id and its
+//! last known roll-out settings. It is separate from the cache of rules, so that deleting the cache
+//! does not lose them. Format 1 of the file is [`Installation`] as JSON.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,21 +19,24 @@ const MAX_BYTES: u64 = 16 << 20;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Installation {
     format: u32,
-    /// Random, and made once.
+    /// The installation's id, which decides its place in a gradual roll-out. It is random, and is
+    /// generated once.
     pub id: String,
-    /// From the host's last start.
+    /// The version and the properties that the program gave when it last started.
     #[serde(default)]
     pub host: HostContext,
-    /// Of the user's file in the home.
+    /// The last known settings of the user's config file in the home folder.
     #[serde(default)]
     from_file: FromFile,
-    /// By the name that [`FileName::Other`] has.
+    /// The last known settings of every other config file, by the name in its [`FileName::Other`].
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     from_other_files: BTreeMap<String, FromFile>,
 }
 
-/// What a file said when it could last be read. Without it, a start with a broken file could not
-/// tell which kills are its own, nor that the user has said no.
+/// The roll-out settings that one config file, or another source, gives.
+///
+/// A file's settings are remembered for the case that it breaks later. The program then still knows
+/// which URL's kill switches apply, and whether the user has turned roll-outs off.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FromFile {
     pub url: Option<String>,
@@ -41,7 +46,7 @@ pub(crate) struct FromFile {
 }
 
 impl FromFile {
-    /// Takes from `weaker` what is not set yet.
+    /// Fills each setting that has no value yet from `weaker`, a source with lower precedence.
     pub(super) fn add_weaker(&mut self, weaker: Self) {
         self.url = self.url.take().or(weaker.url);
         self.id = self.id.take().or(weaker.id);
@@ -52,14 +57,16 @@ impl FromFile {
     }
 }
 
+/// The name under which a config file's settings are remembered.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum FileName {
     /// The user's file in the home.
     Usual,
+    /// Any other file, by its path. For a table inside a file, `#` and the table's key follow.
     Other(String),
 }
 
-/// What a process has to record.
+/// The changes that this process needs to save in `rollout.json`.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Update {
     pub host: Option<HostContext>,
@@ -81,12 +88,14 @@ impl Installation {
         bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
     }
 
+    /// The last known settings of `file`.
     pub fn remembered(&self, file: &FileName) -> FromFile {
         let FileName::Other(name) = file else { return self.from_file.clone() };
         if let Some(values) = self.from_other_files.get(name) {
             return values.clone();
         }
-        // A folder that cannot be listed stands for the files in it, of which the last wins.
+        // The name may be that of a folder which cannot be listed. In that case, merge what is
+        // remembered of the files in it. The last file in name order wins.
         let mut merged = FromFile::default();
         for (_, values) in self.files_in(Path::new(name)).rev() {
             merged.add_weaker(values.clone());
@@ -94,7 +103,7 @@ impl Installation {
         merged
     }
 
-    /// What is remembered of the files in `folder`, in name order.
+    /// The remembered settings of each file in `folder`, in name order.
     pub fn files_in(&self, folder: &Path) -> impl DoubleEndedIterator<Item = (&String, &FromFile)> {
         self.from_other_files
             .iter()
@@ -118,8 +127,11 @@ impl Installation {
         }
     }
 
-    /// Applies `update` to what the file holds now, so that processes that start together get one
-    /// id. Only a file that is missing or damaged is replaced by `self`, the latter with a warning.
+    /// Reads the file again under a lock, applies `update` and saves it, so that processes that
+    /// start at the same time end up with the same id. `self` is used only if the file is missing
+    /// or damaged.
+    ///
+    /// Returns the updated installation, and a warning if the file was damaged.
     pub fn save(self, path: &Path, update: &Update) -> io::Result<(Self, Option<Diagnostic>)> {
         let home = files::folder_of(path);
         files::create_private_folder(home)?;
@@ -134,7 +146,8 @@ impl Installation {
             Err(error) => return Err(error),
         };
         installation.apply(update);
-        // A later format has more in it than we would write back.
+        // A file in a newer format is not rewritten, since the fields that this version does not
+        // know would be lost.
         if installation.format <= FORMAT {
             files::replace(&lock, path, &serde_json::to_vec_pretty(&installation)?)?;
         }

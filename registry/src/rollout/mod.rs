@@ -1,6 +1,8 @@
-//! Fetching, caching and evaluating a publisher's rules. It is all behind the cargo feature `rollout`.
+//! Fetching, caching and evaluating roll-out rules, which a program's publisher serves to turn
+//! flags on gradually, or to kill them (force them off). The module needs the cargo feature
+//! `rollout`.
 //!
-//! Only `fetch` uses the network. Everything else reads the cache.
+//! Only the module `fetch` uses the network. The others read the rules from the cache.
 
 mod attempts;
 mod cache;
@@ -10,7 +12,7 @@ mod decider;
 mod features;
 mod fetch;
 mod installation;
-mod kept;
+mod loaded;
 mod refresh;
 mod results;
 mod rules;

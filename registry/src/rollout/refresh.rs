@@ -1,4 +1,5 @@
-//! Fetching into the cache, once for all the processes of a home.
+//! Fetching the roll-out rules into the cache. Processes that share a home folder coordinate
+//! through a lock, so that only one of them fetches.
 
 use std::io;
 use std::sync::Arc;
@@ -7,8 +8,8 @@ use std::time::Duration;
 use super::attempts::{Attempts, AttemptsLock, MAX_QUICK_RETRIES};
 use super::cache::Fetched;
 use super::client::Client;
-use super::fetch::{Answer, Request, fetch, unusable};
-use super::kept::Kept;
+use super::fetch::{Answer, Request, fetch, invalid_rules_error};
+use super::loaded::LoadedRules;
 use super::rules::Rules;
 use super::time::Time;
 use crate::catalog::Catalog;
@@ -17,77 +18,93 @@ use crate::environment::Environment;
 use crate::files::Draft;
 use crate::report::{Diagnostic, Problem};
 
-/// What a refresh found.
+/// The outcome of a successful refresh of the roll-out rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Refreshed {
-    /// The rules were read in full.
+    /// The rules were downloaded, or read from their file.
     Fetched,
-    /// The server answered 304. The kept rules were evaluated again, since they may hold dates.
+    /// The server answered 304 Not Modified. The cached rules were evaluated again, since a rule
+    /// may depend on the date.
     NotModified,
 }
 
-/// An attempt that is recorded, and has yet to be made.
+/// An attempt to fetch that is already in the attempts file, but whose request has not been sent
+/// yet.
 pub(crate) struct Attempt {
     target: Target,
     record: Attempts,
-    /// `None` if the cache cannot be written.
+    /// The lock on the attempts file, or `None` if the cache cannot be written.
     lock: Option<AttemptsLock>,
 }
 
 impl Attempt {
+    /// How many attempts in a row were interrupted before this one.
     fn unfinished_before(&self) -> u32 {
         self.record.unfinished - 1
     }
 
-    /// Whether the program should wait a little for the answer before it exits. The last quick
-    /// retry gets no wait, so that a server that never answers costs only a few seconds in all.
+    /// Whether the program should wait briefly for the response before it exits.
+    ///
+    /// After an interrupted attempt, the next few runs retry at once. The last of those retries
+    /// does not wait, so that a server that never answers delays the user by only a few seconds in
+    /// total.
     pub fn is_worth_a_wait(&self) -> bool {
         self.lock.is_some() && self.unfinished_before() != MAX_QUICK_RETRIES
     }
 
-    /// Whether the program should wait for the answer before it goes on, since it seems to crash.
+    /// Whether the program should wait for the response before it continues. Several interrupted
+    /// attempts in a row suggest that it crashes early, and the new rules may kill the flag that
+    /// causes the crash.
     pub fn is_urgent(&self) -> bool {
         self.is_worth_a_wait() && self.unfinished_before() >= 2
     }
 }
 
 impl Client {
-    /// `None` if the settings have changed since `target` was found.
-    fn with_kept<T>(&self, target: &Target, access: impl FnOnce(&mut Kept) -> T) -> Option<T> {
-        self.0.lock().kept.as_mut().filter(|kept| kept.paths == target.cache).map(access)
+    /// Calls `access` with the rules in memory. Returns `None` if those belong to another URL or
+    /// token, because the settings have changed since `target` was computed.
+    fn with_loaded<T>(
+        &self,
+        target: &Target,
+        access: impl FnOnce(&mut LoadedRules) -> T,
+    ) -> Option<T> {
+        self.0.lock().loaded.as_mut().filter(|loaded| loaded.paths == target.cache).map(access)
     }
 
     pub fn is_due(&self, target: &Target, interval: Duration) -> bool {
-        self.is_due_after(Attempts::read(&target.cache.attempts), target, interval)
+        self.is_due_by_record(Attempts::read(&target.cache.attempts), target, interval)
     }
 
-    fn is_due_after(&self, stored: Attempts, target: &Target, interval: Duration) -> bool {
-        let is_due = self.with_kept(target, |kept| {
-            let attempts = stored.or_own(kept.attempts.as_ref());
-            if attempts.has_succeeded() && kept.own.is_none() {
-                // Either another process has only just fetched them, or the rules have been lost.
-                kept.read_disk(target, &mut Vec::new());
-                return kept.own.is_none();
+    fn is_due_by_record(&self, stored: Attempts, target: &Target, interval: Duration) -> bool {
+        let is_due = self.with_loaded(target, |loaded| {
+            let attempts = stored.or_newer_own(loaded.attempts.as_ref());
+            if attempts.has_succeeded() && loaded.this_token.is_none() {
+                // The last attempt succeeded, but this process has no rules. Either another process
+                // has just fetched them, or the file was lost and a fetch is due.
+                loaded.read_disk(target, &mut Vec::new());
+                return loaded.this_token.is_none();
             }
             attempts.is_due(interval)
         });
         is_due.unwrap_or(false)
     }
 
-    /// Records an attempt, unless another is under way. With an `interval` it must also be due.
+    /// Records a new attempt and returns it. Returns `None` if another attempt is running, or if
+    /// `interval` is given and no attempt is due yet.
     pub fn begin(&self, target: &Target, interval: Option<Duration>) -> Option<Attempt> {
         let (mut lock, stored) = match self.lock_if_writable(target) {
             Ok(None) => return None,
             Ok(Some((lock, stored))) => (Some(lock), stored),
             Err(_) => (None, Attempts::read(&target.cache.attempts)),
         };
-        if interval.is_some_and(|interval| !self.is_due_after(stored.clone(), target, interval)) {
+        if interval.is_some_and(|interval| !self.is_due_by_record(stored.clone(), target, interval))
+        {
             return None;
         }
-        let own = self.with_kept(target, |kept| kept.attempts.clone()).flatten();
-        let mut record = stored.or_own(own.as_ref());
+        let own_record = self.with_loaded(target, |loaded| loaded.attempts.clone()).flatten();
+        let mut record = stored.or_newer_own(own_record.as_ref());
         record.begin();
         if lock.as_ref().is_some_and(|lock| lock.write(&record).is_err()) {
             lock = None;
@@ -95,16 +112,21 @@ impl Client {
         Some(Attempt { target: target.clone(), record, lock })
     }
 
-    /// Fails unless there is room for an answer as large as the last one.
+    /// Locks the attempts file, after checking that the disk has room for rules as large as the
+    /// last ones. Returns `Ok(None)` if another attempt holds the lock.
     fn lock_if_writable(&self, target: &Target) -> io::Result<Option<(AttemptsLock, Attempts)>> {
-        let saved = self.with_kept(target, |kept| Some(kept.own.as_ref()?.served.len())).flatten();
+        let saved = self
+            .with_loaded(target, |loaded| Some(loaded.this_token.as_ref()?.served.len()))
+            .flatten();
         let unsaved = Attempts::read(&target.cache.attempts).unsaved_bytes;
         let size = saved.max(unsaved).unwrap_or(0).clamp(1, super::fetch::MAX_BYTES as usize);
+        // Test for room by writing a temporary file of that size. Dropping the draft deletes it.
         drop(Draft::write(&target.cache.rules, &vec![b' '; size])?);
         AttemptsLock::acquire(&target.cache.attempts)
     }
 
-    /// Makes the attempt. An answer that cannot be saved is no error, since it stays in memory.
+    /// Sends the request and saves the rules. A failure to save them is not an error, since this
+    /// process can still use them from memory.
     pub fn finish(
         &self,
         attempt: Attempt,
@@ -113,19 +135,20 @@ impl Client {
         environment: &Environment,
     ) -> Result<Refreshed, Diagnostic> {
         let Attempt { target, mut record, lock } = attempt;
-        let earlier = self.with_kept(&target, |kept| {
-            kept.read_disk(&target, &mut Vec::new());
-            (kept.own.clone(), kept.in_force(&target))
+        let earlier = self.with_loaded(&target, |loaded| {
+            loaded.read_disk(&target, &mut Vec::new());
+            (loaded.this_token.clone(), loaded.active_rules(&target))
         });
-        let (own, in_force) = earlier.unwrap_or_default();
+        let (previous, active_rules) = earlier.unwrap_or_default();
         let token = target.token.value.as_ref();
         let request = Request { token, host: catalog.host(), environment };
-        let asked_at = Time::now_but_not(own.as_ref().map(|own| own.at));
-        let outcome = ask(target.address.expose(), &request, own.as_deref(), &in_force);
+        let requested_at = Time::now_distinct_from(previous.as_ref().map(|previous| previous.at));
+        let outcome =
+            request_rules(target.address.expose(), &request, previous.as_deref(), &active_rules);
         record.end(outcome.as_ref().err().map(Diagnostic::message));
 
         if let Ok((fetched, _)) = &outcome {
-            let saved = save(fetched, &target, asked_at, status, catalog);
+            let saved = save(fetched, &target, requested_at, status, catalog);
             match saved {
                 Ok(()) => self.0.lock().failed_update = None,
                 Err(_) => record.unsaved_bytes = Some(fetched.served.len()),
@@ -133,44 +156,50 @@ impl Client {
             let action = "save the roll-out rules, so they last only while this process runs";
             let error =
                 saved.err().map(|error| Diagnostic::io(action, &target.cache.rules, &error));
-            self.with_kept(&target, |kept| kept.take_answer(fetched.clone(), asked_at, error));
+            self.with_loaded(&target, |loaded| {
+                loaded.accept_fetched(fetched.clone(), requested_at, error)
+            });
         }
         if let Some(lock) = lock {
-            // If this fails, the attempt only counts as unfinished.
+            // The error is ignored: the file then just shows the attempt as interrupted.
             let _ = lock.write(&record);
         }
-        self.with_kept(&target, |kept| kept.attempts = Some(record));
+        self.with_loaded(&target, |loaded| loaded.attempts = Some(record));
 
         outcome.map(|(_, refreshed)| refreshed).map_err(|error| {
             let url = status.url.as_deref().unwrap_or_default();
-            let kept = if in_force.is_empty() { "" } else { "; the last good ones stay" };
-            let message = format!("cannot get the rules from {url} ({}){kept}", error.message());
+            let suffix = if active_rules.is_empty() { "" } else { "; the last good ones stay" };
+            let message = format!("cannot get the rules from {url} ({}){suffix}", error.message());
             Diagnostic::error(Problem::Fetch, message).with_fix(error.fix().unwrap_or_default())
         })
     }
 }
 
-/// `own` are this token's earlier rules, and `in_force` all those whose kills apply now.
-fn ask(
+/// Fetches and parses the rules. `previous` is the last rules for this token. `active_rules`
+/// is every set of rules whose kill switches apply now; a kill switch is copied from there if its
+/// new form cannot be evaluated.
+fn request_rules(
     address: &str,
     request: &Request<'_>,
-    own: Option<&Fetched>,
-    in_force: &[Arc<Fetched>],
+    previous: Option<&Fetched>,
+    active_rules: &[Arc<Fetched>],
 ) -> Result<(Arc<Fetched>, Refreshed), Diagnostic> {
-    // A 304 for rules that are damaged would keep them so for ever.
-    let intact = own.filter(|own| Rules::parse(&own.served).is_ok());
-    let answer = fetch(address, intact.and_then(|own| own.etag.as_deref()), request)?;
-    let at = Time::now_but_not(own.map(|own| own.at));
-    let (served, etag) = match (answer, intact) {
+    // Do not send the ETag of damaged rules. The server would answer 304, and they would never be
+    // replaced.
+    let valid_previous = previous.filter(|previous| Rules::parse(&previous.served).is_ok());
+    let answer =
+        fetch(address, valid_previous.and_then(|previous| previous.etag.as_deref()), request)?;
+    let at = Time::now_distinct_from(previous.map(|previous| previous.at));
+    let (served, etag) = match (answer, valid_previous) {
         (Answer::Rules { bytes, etag }, _) => (bytes, etag),
-        (Answer::NotModified, Some(own)) => {
-            return Ok((Arc::new(Fetched { at, ..own.clone() }), Refreshed::NotModified));
+        (Answer::NotModified, Some(previous)) => {
+            return Ok((Arc::new(Fetched { at, ..previous.clone() }), Refreshed::NotModified));
         }
         (Answer::NotModified, None) => (Vec::new(), None),
     };
-    let rules = Rules::parse(&served).map_err(unusable)?;
+    let rules = Rules::parse(&served).map_err(invalid_rules_error)?;
     let mut last_good_kills = Vec::new();
-    for earlier in in_force {
+    for earlier in active_rules {
         if let Ok(earlier_rules) = Rules::parse(&earlier.served) {
             last_good_kills.extend(rules.kills_to_keep(&earlier_rules, &earlier.last_good_kills));
         }
@@ -182,18 +211,20 @@ fn ask(
 fn save(
     fetched: &Fetched,
     target: &Target,
-    asked_at: Time,
+    requested_at: Time,
     status: &RolloutStatus,
     catalog: &Catalog,
 ) -> io::Result<()> {
     let paths = &target.cache;
-    fetched.save(paths, asked_at)?;
-    // One run with another environment's token must not lift the kills that version 0.1.1 reads.
+    fetched.save(paths, requested_at)?;
+    // Also write the shared file, which version 0.1.1 reads. An existing one is replaced only when
+    // the usual token was used: a single run with another token may get other rules, and those must
+    // not lift that version's kill switches.
     if (target.token.is_known && target.token.is_usual) || !paths.shared.exists() {
         let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
         // This version does not need that copy, so a failure to write it is not reported.
-        let _ = fetched.save_shared(paths, asked_at, &target.key, &decisions);
+        let _ = fetched.save_shared(paths, requested_at, &target.key, &decisions);
     }
-    paths.tidy();
+    paths.remove_unused_files();
     Ok(())
 }

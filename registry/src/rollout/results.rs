@@ -1,7 +1,8 @@
-//! What the rules last decided, so that start-up need not parse and evaluate them.
+//! A cache of what the roll-out rules decided, so that start-up need not parse and evaluate them.
 //!
-//! Each result has a key that stands for all that it was worked out from. So any process may replace
-//! the file at any time, and a result that is lost is just worked out again.
+//! Each result is stored under a hash of all the inputs that it was computed from, so it can never
+//! be out of date. Any process may therefore replace the file at any time, and a result that is
+//! lost is computed again.
 
 use std::path::Path;
 
@@ -12,18 +13,19 @@ use super::fetch::MAX_BYTES;
 use crate::decisions::RolloutDecision;
 use crate::files::{Draft, read_limited};
 
-/// This many versions or contexts can share a home without evaluating at each start.
+/// How many results are kept. Several versions of a program may share one home folder, and each has
+/// its own result.
 const MAX_RESULTS: usize = 8;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Results {
     format: u32,
-    /// By key, the newest first.
+    /// Each result with its key, the newest first.
     results: Vec<(String, Vec<RolloutDecision>)>,
 }
 
 impl Results {
-    /// A file that cannot be used has none.
+    /// Reads the file. If it is missing, damaged or in another format, there are no results.
     pub fn read(path: &Path) -> Self {
         let bytes = read_limited(path, MAX_BYTES).ok().flatten().unwrap_or_default();
         match serde_json::from_slice::<Self>(&bytes) {
@@ -37,7 +39,8 @@ impl Results {
         Some(self.results.remove(position).1)
     }
 
-    /// It waits neither for a lock nor for the disk. A failure only costs the next start some time.
+    /// Adds a result and saves the file, without a lock or a sync. Errors are ignored, since the
+    /// next start can evaluate the rules again.
     pub fn add_and_save(mut self, path: &Path, key: String, decisions: Vec<RolloutDecision>) {
         self.format = FORMAT;
         self.results.insert(0, (key, decisions));

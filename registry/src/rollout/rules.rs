@@ -1,4 +1,5 @@
-//! Unleash's client-features JSON, which `unleash-yggdrasil` evaluates.
+//! A set of roll-out rules. The format is Unleash's client-features JSON, and the crate
+//! `unleash-yggdrasil` evaluates it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -11,9 +12,11 @@ use crate::catalog::Catalog;
 use crate::decisions::{Context, RolloutDecision};
 use crate::text::folded;
 
+/// A feature whose name is a flag's id with this suffix is that flag's kill switch.
 pub(super) const KILL_SUFFIX: &str = ".kill";
 
-/// Each feature is read only when it is needed, so a faulty one costs no other.
+/// The rules as raw JSON. Each feature is deserialized only when it is needed, so a mistake in one
+/// does not affect the others.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Rules {
     features: Vec<Value>,
@@ -21,7 +24,8 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    /// The error says why the bytes are not rules. It quotes none of them.
+    /// Parses the rules. The error says why the bytes are not valid, and never quotes them, since
+    /// they may hold a secret.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         const NO_LIST: &str = "their JSON has no list of `features`";
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
@@ -53,34 +57,39 @@ impl Rules {
         self.names().filter(|name| name.ends_with(KILL_SUFFIX))
     }
 
-    /// For the flags that are declared `remote`, sorted by id.
+    /// Evaluates the rules for each flag that is declared `remote`. The result is sorted by flag
+    /// id.
     pub fn decide(&self, catalog: &Catalog, context: &Context) -> Vec<RolloutDecision> {
         Decider::new(self, catalog).decide(context)
     }
 
-    /// The kills that these rules must not lift, since we do not understand what they say of them.
-    /// Each is taken from the `earlier` rules, or else from the kills that were `kept` beside those.
-    pub fn kills_to_keep(&self, earlier: &Self, kept: &[Self]) -> Vec<Self> {
+    /// The earlier kill switches that must stay active, because their form in these rules cannot be
+    /// evaluated. Each is returned as a small set of rules that holds only that kill switch.
+    ///
+    /// A kill switch is copied from the `earlier` rules, or else from `kept_earlier`, which is what
+    /// this function returned for those rules.
+    pub fn kills_to_keep(&self, earlier: &Self, kept_earlier: &[Self]) -> Vec<Self> {
         let (features, earlier_features) = (self.features(), earlier.features());
-        let unclear: HashSet<_> =
+        let not_understood: HashSet<_> =
             self.kill_names().filter(|name| !features.is_understood(name)).map(folded).collect();
         let present: HashSet<_> = self.kill_names().map(folded).collect();
-        // An entry whose name cannot be read may be any kill that is missing.
+        // If a feature has no readable name, it could be any of the kill switches that seem to be
+        // gone.
         let has_nameless = self.names().count() < self.features.len();
         let must_keep = |name: &str| {
             let name = folded(name);
-            unclear.contains(&name) || (has_nameless && !present.contains(&name))
+            not_understood.contains(&name) || (has_nameless && !present.contains(&name))
         };
 
         let mut kills = BTreeMap::new();
-        for excerpt in kept {
+        for excerpt in kept_earlier {
             if let Some(name) = excerpt.names().next().filter(|name| must_keep(name)) {
                 kills.insert(name, excerpt.clone());
             }
         }
         for name in earlier.kill_names().filter(|name| must_keep(name)) {
             let Ok(feature) = earlier_features.check(name) else { continue };
-            if feature.doubt.is_none() || !kills.contains_key(name) {
+            if feature.never_matches.is_none() || !kills.contains_key(name) {
                 let (features, segments) = earlier_features.excerpt(&feature);
                 kills.insert(name, Self { features, segments: Some(segments) });
             }
@@ -104,7 +113,7 @@ mod tests {
     use std::{env, fs};
 
     use super::*;
-    use crate::rollout::decider::Compiled;
+    use crate::rollout::decider::CompiledFeatures;
 
     #[test]
     #[ignore = "it needs Unleash's conformance suite, which .ci/unleash installs"]
@@ -117,7 +126,8 @@ mod tests {
         for file in read("index.json").as_array().unwrap() {
             let specification = read(file.as_str().unwrap());
             for case in specification["tests"].as_array().into_iter().flatten() {
-                // A delta is the answer of another endpoint, which we never ask.
+                // Skip the cases for Unleash's delta format. Only another endpoint sends it, and
+                // this crate never calls that endpoint.
                 if specification["state"].get("events").is_some() {
                     deltas += 1;
                     continue;
@@ -128,7 +138,7 @@ mod tests {
                 let context = entries
                     .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
                 let name = case["toggleName"].as_str().unwrap();
-                let compiled = Compiled::new(&rules.features(), &[name]);
+                let compiled = CompiledFeatures::new(&rules.features(), &[name]);
                 let value = compiled.evaluate(&context.collect()).remove(0);
                 assert_eq!(
                     value.unwrap_or(false),

@@ -1,4 +1,4 @@
-//! A moment, as the cache stores it.
+//! A point in time, in the form that the roll-out cache stores.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -13,27 +13,33 @@ impl Time {
         Self(UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
     }
 
-    /// For a time that also tells one version of a file from the next.
-    pub fn now_but_not(previous: Option<Self>) -> Self {
+    /// The current time, plus one millisecond if it would equal `previous`. These times also
+    /// identify the versions of a file, so two versions must not have the same one.
+    pub fn now_distinct_from(previous: Option<Self>) -> Self {
         let now = Self::now();
         if previous == Some(now) { Self(now.0 + 1) } else { now }
     }
 
-    pub fn get(self) -> SystemTime {
-        // A damaged number must still be a time that can be shown.
+    pub fn to_system_time(self) -> SystemTime {
+        // A damaged file may hold a huge number, which could not be printed as a date.
         const YEAR_9999: u64 = 253_370_764_800_000;
         UNIX_EPOCH + Duration::from_millis(self.0.min(YEAR_9999))
     }
 
-    /// A time from before the clock was set back is not after any other.
+    /// Whether this time is later than `other`. A time in the future never counts as later, since
+    /// it was recorded before the clock was set back.
     pub fn is_after(self, other: Self) -> bool {
         self > other && self.age().is_some()
     }
 
-    /// `None` for a time that is well in the future, which means that the clock was set back.
+    /// How long ago this time was. Returns `None` if it is in the future, which means that the
+    /// clock has been set back.
     pub fn age(self) -> Option<Duration> {
         const TOLERANCE_MS: u64 = 10;
         let now = Self::now().0;
-        (self.0 <= now + TOLERANCE_MS).then(|| Duration::from_millis(now.saturating_sub(self.0)))
+        if self.0 > now + TOLERANCE_MS {
+            return None;
+        }
+        Some(Duration::from_millis(now.saturating_sub(self.0)))
     }
 }

@@ -1,21 +1,31 @@
-//! The host's version, for the `SEMVER_` operators, which take only the form `1.2.3`.
+//! Converting the program's version to the form `1.2.3`, which is the only form that Unleash's
+//! `SEMVER_` operators can compare.
 
 use unleash_types::client_features::{Constraint, Operator};
 
 use crate::decisions::Context;
 
+/// The context property that holds the version as the program wrote it.
 const VERSION: &str = "version";
-/// Other operators go on seeing the version as the host wrote it.
+/// The context property that holds the converted version. It is separate from `version`, so that
+/// operators such as `IN` still compare the original text.
 const AS_SEMVER: &str = "versionAsSemver";
 
-/// Also reads `v1.2.3`, `1.2`, `2026.01.5` and `1.2.3 (abc123)`.
+/// Converts a version to strict semver, or returns `None` if that is not possible. It accepts loose
+/// forms such as `v1.2.3`, `1.2`, `2026.01.5` and `1.2.3 (abc123)`.
 pub(super) fn as_semver(version: &str) -> Option<String> {
     let word = version.trim_start().trim_start_matches(['v', 'V']).split([' ', '(']).next()?;
     let (numbers, suffix) = word.split_at(word.find(['-', '+']).unwrap_or(word.len()));
     let mut numbers = numbers.split('.').map(|part| part.parse::<u64>().ok());
-    let [major, minor, patch] = [(); 3].map(|()| numbers.next().unwrap_or(Some(0)));
-    let text = format!("{}.{}.{}{suffix}", major?, minor?, patch?);
-    (numbers.next().is_none() && semver::Version::parse(&text).is_ok()).then_some(text)
+    // A number that is left out counts as 0.
+    let major = numbers.next().unwrap_or(Some(0))?;
+    let minor = numbers.next().unwrap_or(Some(0))?;
+    let patch = numbers.next().unwrap_or(Some(0))?;
+    let text = format!("{major}.{minor}.{patch}{suffix}");
+    if numbers.next().is_some() || semver::Version::parse(&text).is_err() {
+        return None;
+    }
+    Some(text)
 }
 
 pub(super) fn is_semver_operator(operator: &Operator) -> bool {
@@ -23,13 +33,15 @@ pub(super) fn is_semver_operator(operator: &Operator) -> bool {
     matches!(operator, SemverEq | SemverGt | SemverGte | SemverLt | SemverLte)
 }
 
-/// Points a `SEMVER_` constraint on the version at the property that [`with_semver`] adds.
+/// If `constraint` applies a `SEMVER_` operator to the version, makes it use the converted version
+/// that [`with_semver`] adds.
 pub(super) fn compare_as_semver(constraint: &mut Constraint) {
     if constraint.context_name == VERSION && is_semver_operator(&constraint.operator) {
         constraint.context_name = AS_SEMVER.to_owned();
     }
 }
 
+/// A copy of `context` that also holds the converted version.
 pub(super) fn with_semver(context: &Context) -> Context {
     let mut context = context.clone();
     if let Some(version) = context.get(VERSION).and_then(|version| as_semver(version)) {
@@ -44,7 +56,7 @@ mod tests {
 
     #[test]
     fn the_usual_forms_of_a_version_are_read() {
-        for (written, read) in [
+        for (written, expected) in [
             ("v1.2.3", "1.2.3"),
             ("1.2", "1.2.0"),
             ("7", "7.0.0"),
@@ -52,7 +64,7 @@ mod tests {
             ("2026.01.5", "2026.1.5"),
             ("V1.2-rc.1+build", "1.2.0-rc.1+build"),
         ] {
-            assert_eq!(as_semver(written).as_deref(), Some(read));
+            assert_eq!(as_semver(written).as_deref(), Some(expected));
         }
         for written in ["", "nightly", "1.2.3.4", "1..2", "1.2.3-", "1.2.x"] {
             assert_eq!(as_semver(written), None, "{written}");

@@ -1,5 +1,5 @@
-//! Constraints: whether each can match at all. The engine itself is asked, so that the answer is the
-//! one that installations will get.
+//! Checking that each constraint in the roll-out rules can match at least one installation. Test
+//! values are run through Unleash's own engine, so the result is the same as in a running program.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -13,15 +13,15 @@ use super::platforms::Platforms;
 use super::{Checker, keys};
 use crate::decisions::Context;
 use crate::report::{Problem, all_closest, did_you_mean};
-use crate::rollout::decider::Compiled;
+use crate::rollout::decider::CompiledFeatures;
 use crate::rollout::features::Features;
 use crate::text::quoted;
 
-/// The names that every installation gives. The engine adds the last.
-const BUILT_IN: [&str; 7] =
+/// The context properties that every installation has. The engine itself adds `currentTime`.
+const BUILT_IN_PROPERTIES: [&str; 7] =
     ["userId", "sessionId", "version", "os", "arch", "appName", "currentTime"];
 
-/// What an operator compares with.
+/// The kind of value that an operator compares a property with.
 #[derive(Clone, Copy, PartialEq)]
 enum Operand {
     Texts,
@@ -54,22 +54,24 @@ const OPERATORS: [(&str, Operand); 19] = [
     ("SEMVER_LTE", Operand::Version),
 ];
 
-/// A constraint whose keys are valid.
+/// A constraint whose JSON keys have passed the check.
 struct Constraint<'a> {
     node: &'a Node<'a>,
+    /// The context property that the constraint tests.
     name: &'a str,
     operator: &'a str,
     operand: Operand,
 }
 
 impl<'a> Checker<'a> {
-    /// `holder` is a strategy or a segment, which takes all its constraints to match.
-    pub(super) fn check_constraints(&mut self, holder: &'a Node<'a>) {
+    /// Checks each constraint of `owner`, which is a strategy or a segment. It matches only if all
+    /// its constraints do, so this also warns about constraints that contradict each other.
+    pub(super) fn check_constraints(&mut self, owner: &'a Node<'a>) {
         let mut valid_by_name = HashMap::<&str, Vec<_>>::new();
-        for node in holder.list("constraints") {
-            let problems_before = self.found.problems();
+        for node in owner.list("constraints") {
+            let warnings_before = self.findings.warning_count();
             if let Some(constraint) = self.check_constraint(node)
-                && self.found.problems() == problems_before
+                && self.findings.warning_count() == warnings_before
             {
                 valid_by_name.entry(constraint.name).or_default().push(constraint);
             }
@@ -82,15 +84,16 @@ impl<'a> Checker<'a> {
                     format!("no `{name}` matches both this and the constraints before it");
                 let fix =
                     "all of them must match: list the values in one, or use a strategy for each";
-                self.found.warn(last.node, Problem::Conflict, &message, fix);
+                self.findings.warn(last.node, Problem::Conflict, &message, fix);
             }
         }
     }
 
+    /// Warns if installations have no context property called `name`.
     pub(super) fn check_context_name(&mut self, place: &Node<'_>, name: &str) {
         let given = self.audience.context.keys().map(String::as_str);
-        let mut known = BUILT_IN.to_vec();
-        known.extend(given.filter(|name| !BUILT_IN.contains(name)));
+        let mut known = BUILT_IN_PROPERTIES.to_vec();
+        known.extend(given.filter(|name| !BUILT_IN_PROPERTIES.contains(name)));
         if known.contains(&name) {
             return;
         }
@@ -101,13 +104,13 @@ impl<'a> Checker<'a> {
                 known.join(", ")
             )
         });
-        self.found.warn(place, Problem::UnknownName, &message, &fix);
+        self.findings.warn(place, Problem::UnknownName, &message, &fix);
     }
 
     fn check_constraint(&mut self, node: &'a Node<'a>) -> Option<Constraint<'a>> {
-        let problems_before = self.found.problems();
+        let warnings_before = self.findings.warning_count();
         self.check_keys(node, &keys::CONSTRAINT);
-        let has_valid_keys = self.found.problems() == problems_before;
+        let has_valid_keys = self.findings.warning_count() == warnings_before;
         let name = node.text("contextName");
         if let Some((place, name)) = name {
             self.check_context_name(place, name);
@@ -118,7 +121,7 @@ impl<'a> Checker<'a> {
             let message = format!("the operator {} is unknown", quoted(operator));
             let fix = did_you_mean(&all_closest(operator, names))
                 .unwrap_or_else(|| format!("the operators are {}", names.join(", ")));
-            self.found.warn(place, Problem::UnknownName, &message, &fix);
+            self.findings.warn(place, Problem::UnknownName, &message, &fix);
             return None;
         };
         if !has_valid_keys {
@@ -137,18 +140,18 @@ impl<'a> Checker<'a> {
         } else {
             ("value", "values", "one text, as in \"value\": \"...\"")
         };
-        let written = |key| node.get(key).filter(|value| !value.is_blank());
-        let Some(operand_node) = written(key) else {
-            let (place, message) = match written(other_key) {
+        let non_blank = |key| node.get(key).filter(|value| !value.is_blank());
+        let Some(operand_node) = non_blank(key) else {
+            let (place, message) = match non_blank(other_key) {
                 Some(other) => (other, format!("`{operator}` reads `{key}`, not `{other_key}`")),
                 None => (node, format!("`{operator}` has no `{key}` to compare with")),
             };
-            return self.found.warn(place, Problem::Missing, &message, &format!("write {form}"));
+            return self.findings.warn(place, Problem::Missing, &message, &format!("write {form}"));
         };
-        if let Some(fitting) = operators_for(name, operand) {
+        if let Some(better) = better_operators(name, operand) {
             let message = format!("`{operator}` cannot compare `{name}`");
-            let fix = format!("use {fitting}");
-            return self.found.warn(
+            let fix = format!("use {better}");
+            return self.findings.warn(
                 &node.entries["operator"],
                 Problem::InvalidValue,
                 &message,
@@ -156,11 +159,11 @@ impl<'a> Checker<'a> {
             );
         }
         if matches!(operator, "IN" | "NOT_IN")
-            && let Some(switch) = node.get("caseInsensitive").filter(|own| *own.value == true)
+            && let Some(switch) = node.get("caseInsensitive").filter(|switch| *switch.value == true)
         {
             let message = format!("`{operator}` ignores `caseInsensitive`");
             let fix = "list each spelling that should match";
-            self.found.note(switch, Problem::InvalidValue, &message, fix);
+            self.findings.note(switch, Problem::InvalidValue, &message, fix);
         }
 
         let values =
@@ -168,44 +171,45 @@ impl<'a> Checker<'a> {
         for value in values {
             let text = value.value.as_str().unwrap_or_default();
             if let Some((message, fix)) = self.mistake_in_value(constraint, text) {
-                self.found.warn(value, Problem::InvalidValue, &message, &fix);
+                self.findings.warn(value, Problem::InvalidValue, &message, &fix);
             }
         }
-        // One server may hold a rule for several programs, so any one value is enough.
+        // A rule may list several programs, so it is enough that one of the values names this
+        // program.
         if name == "appName"
-            && let Some(own) = self.audience.context.get(name)
+            && let Some(app_name) = self.audience.context.get(name)
             && operator == "IN"
             && node.value["inverted"] != true
-            && !values.iter().any(|value| value.value == own)
+            && !values.iter().any(|value| value.value == app_name)
         {
-            let fix = format!("this program's is {}", quoted(own));
+            let fix = format!("this program's is {}", quoted(app_name));
             let message = "none of these is this program's `appName`";
-            self.found.warn(operand_node, Problem::InvalidValue, message, &fix);
+            self.findings.warn(operand_node, Problem::InvalidValue, message, &fix);
         }
     }
 
-    /// What is wrong with one of the constraint's values, and the fix.
+    /// Checks one of the constraint's values. Returns a message and a fix if it is wrong.
     fn mistake_in_value(
         &self,
         constraint: &Constraint<'_>,
         text: &str,
     ) -> Option<(String, String)> {
         let &Constraint { name, operator, operand, .. } = constraint;
-        if let Some(form) = form_that_is_missed(operand, text) {
+        if let Some(form) = expected_form_if_invalid(operand, text) {
             return Some((
                 format!("this value does not suit `{operator}`"),
                 format!("write {form}"),
             ));
         }
         if let Some(platforms) = Platforms::of(name) {
-            let alone = json!({
+            let single_value_constraint = json!({
                 "contextName": name,
                 "operator": if operator == "NOT_IN" { "IN" } else { operator },
                 "caseInsensitive": constraint.node.value["caseInsensitive"] == true,
                 "value": text,
                 "values": [text],
             });
-            if !matches_any(&[&alone], name, platforms.names()) {
+            if !matches_any(&[&single_value_constraint], name, platforms.names()) {
                 let message = format!("no installation's `{name}` matches this value");
                 return Some((message, platforms.suggestion(text)));
             }
@@ -213,7 +217,7 @@ impl<'a> Checker<'a> {
         let is_version = |text: &str| Version::parse(text).is_ok();
         if name == "version"
             && matches!(operator, "IN" | "NOT_IN")
-            && self.audience.context.get(name).is_none_or(|own| is_version(own))
+            && self.audience.context.get(name).is_none_or(|version| is_version(version))
             && !is_version(text)
         {
             let message =
@@ -224,8 +228,9 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The operators to use instead, if none that takes `operand` can match what `name` holds.
-fn operators_for(name: &str, operand: Operand) -> Option<&'static str> {
+/// If the property `name` cannot be compared with this kind of operand, returns the operators to
+/// suggest instead.
+fn better_operators(name: &str, operand: Operand) -> Option<&'static str> {
     let is_text = matches!(operand, Operand::Texts | Operand::Pattern);
     match name {
         "version" if !is_text && operand != Operand::Version => Some("one such as `SEMVER_GTE`"),
@@ -235,8 +240,9 @@ fn operators_for(name: &str, operand: Operand) -> Option<&'static str> {
     }
 }
 
-/// How to write a value of that kind, unless `text` is one.
-fn form_that_is_missed(operand: Operand, text: &str) -> Option<&'static str> {
+/// Returns `None` if `text` is a valid operand of this kind, or else a description of the valid
+/// form.
+fn expected_form_if_invalid(operand: Operand, text: &str) -> Option<&'static str> {
     let engine_accepts = |operator: &str, value: &str, given: &str| {
         let probe = json!({ "contextName": "probe", "operator": operator, "value": value });
         matches_any(&[&probe], "probe", [given])
@@ -247,7 +253,8 @@ fn form_that_is_missed(operand: Operand, text: &str) -> Option<&'static str> {
             text.parse::<IpNet>().is_ok() || text.parse::<IpAddr>().is_ok(),
             "an address, or a range such as \"10.0.0.0/8\"",
         ),
-        // The engine gives an invalid pattern no error. With `|` added, a valid one matches anything.
+        // The engine reports no error for an invalid pattern; it just never matches. A valid
+        // pattern with `|` appended matches everything, which tells the two apart.
         Operand::Pattern => (
             engine_accepts("REGEX", &format!("{text}|"), ""),
             "a regular expression without look-around or back-references",
@@ -256,7 +263,8 @@ fn form_that_is_missed(operand: Operand, text: &str) -> Option<&'static str> {
             text.parse::<f64>().is_ok() && engine_accepts("NUM_EQ", text, text),
             "a number, such as \"2\"",
         ),
-        // The engine tells a date from a number by its form, and has no operator for an equal date.
+        // The engine has no operator for equal dates, but `NUM_EQ` also compares two dates. A valid
+        // date therefore equals itself, and the colon rules out a plain number.
         Operand::Date => (
             text.contains(':') && engine_accepts("NUM_EQ", text, text),
             "a date with its time and zone, such as \"2030-01-31T09:00:00Z\"",
@@ -269,22 +277,25 @@ fn form_that_is_missed(operand: Operand, text: &str) -> Option<&'static str> {
     if is_valid { None } else { Some(form) }
 }
 
-/// Whether no value of `name` can meet all of `constraints`. It is false where that is hard to tell.
+/// Whether no value of the property `name` can meet all of `constraints`. When that is too hard to
+/// decide, the result is `false`.
 fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
     const MAX_CONSTRAINTS: usize = 20;
-    let all = Vec::from_iter(constraints.iter().map(|own| own.node.value));
+    let all = Vec::from_iter(constraints.iter().map(|constraint| constraint.node.value));
     if all.len() > MAX_CONSTRAINTS {
         return false;
     }
     if let Some(platforms) = Platforms::of(name) {
         return !matches_any(&all, name, platforms.names());
     }
-    // Whatever meets an `IN` is in its list.
-    if let Some(list) = all.iter().find(|own| own["operator"] == "IN" && own["inverted"] != true) {
+    // If there is an `IN` constraint, only the values in its list need to be tried.
+    if let Some(list) = all.iter().find(|json| json["operator"] == "IN" && json["inverted"] != true)
+    {
         let values = list["values"].as_array().into_iter().flatten();
         return !matches_any(&all, name, values.filter_map(Value::as_str));
     }
-    // If any release meets some bounds, then the first release, a bound or the one after a bound does.
+    // For version ranges, it is enough to try 0.0.0, each bound, and the patch release after each
+    // bound. If any release is in all the ranges, one of those is.
     let mut releases = vec![Version::new(0, 0, 0).to_string()];
     for constraint in constraints {
         let bound = constraint.node.value["value"].as_str().map(Version::parse);
@@ -299,7 +310,7 @@ fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
     !matches_any(&all, name, releases.iter().map(String::as_str))
 }
 
-/// Whether one of `values`, as the context's `name`, meets all of `constraints`.
+/// Whether the engine finds all of `constraints` met when the property `name` is one of `values`.
 fn matches_any<'v>(
     constraints: &[&Value],
     name: &str,
@@ -307,7 +318,7 @@ fn matches_any<'v>(
 ) -> bool {
     let strategy = json!({ "name": "default", "constraints": constraints });
     let features = [json!({ "name": "probe", "enabled": true, "strategies": [strategy] })];
-    let compiled = Compiled::new(&Features::new(&features, &[]), &["probe"]);
+    let compiled = CompiledFeatures::new(&Features::new(&features, &[]), &["probe"]);
     values.into_iter().any(|value| {
         compiled.evaluate(&Context::from([(name.to_owned(), value.to_owned())])) == [Ok(true)]
     })

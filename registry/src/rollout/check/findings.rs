@@ -1,4 +1,4 @@
-//! What has been found in the rules, and where.
+//! The warnings and notes that a check of the rules collects, with their places in the file.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,17 +8,17 @@ use crate::report::{Diagnostic, Location, Problem, Severity};
 
 #[derive(Default)]
 pub(super) struct Findings {
-    /// The feature or the segment that is being checked. Unleash serves all on one line, so a place
-    /// alone would tell a reader little.
+    /// The name of the feature or segment that is being checked, which starts each message. Unleash
+    /// serves the whole file as one line, so a line number alone would not help.
     pub subject: String,
-    /// Each with its offset in the file.
+    /// Each finding with its byte offset in the file.
     list: Vec<(usize, Diagnostic)>,
-    problems: usize,
+    warning_count: usize,
 }
 
 impl Findings {
     pub fn warn(&mut self, node: &Node<'_>, problem: Problem, message: &str, fix: &str) {
-        self.problems += 1;
+        self.warning_count += 1;
         let warning = Diagnostic::warning(problem, format!("{}: {message}", self.subject));
         self.list.push((node.offset, warning.with_fix(fix)));
     }
@@ -28,14 +28,15 @@ impl Findings {
         self.list.push((node.offset, note.with_fix(fix)));
     }
 
-    /// How many are more than notes.
-    pub fn problems(&self) -> usize {
-        self.problems
+    /// How many warnings there are so far. Notes are not counted.
+    pub fn warning_count(&self) -> usize {
+        self.warning_count
     }
 
-    /// Gives each its line and column in `text`, which is read only once.
-    pub fn in_order(mut self, path: &Path, text: &str) -> Vec<Diagnostic> {
-        self.list.sort_by_key(|(offset, found)| (*offset, found.severity() == Severity::Note));
+    /// Returns the findings in file order, each with its line and column in `text`. Sorting them
+    /// first means that `text` is scanned only once.
+    pub fn into_diagnostics(mut self, path: &Path, text: &str) -> Vec<Diagnostic> {
+        self.list.sort_by_key(|(offset, finding)| (*offset, finding.severity() == Severity::Note));
         let path = Arc::<Path>::from(path);
         let (mut position, mut line, mut column) = (0, 1, 1);
         let mut findings = Vec::new();

@@ -1,4 +1,4 @@
-//! JSON whose every value knows its place in the file.
+//! A JSON tree in which each value has its position in the file, for error messages.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt;
@@ -9,22 +9,24 @@ use serde_json::value::RawValue;
 
 pub(super) struct Node<'a> {
     pub value: &'a Value,
-    /// In bytes, from the start of the file.
+    /// Where the value starts, in bytes from the start of the file.
     pub offset: usize,
+    /// The items, if the value is an array.
     pub items: Vec<Self>,
+    /// The entries, if the value is an object.
     pub entries: BTreeMap<String, Self>,
-    /// The keys that it has more than once. The last one counts.
+    /// The keys that occur more than once in the object. `entries` has the last value of each.
     pub repeated_keys: Vec<String>,
 }
 
 impl<'a> Node<'a> {
-    /// `value` is what `file` parses to.
+    /// Builds the tree from the text of a `file` and its parsed `value`.
     pub fn root(file: &str, value: &'a Value) -> Self {
         Self::new(file, file.trim_start(), value)
     }
 
-    /// `text` is a slice of `file`, and the parser lends slices of that in turn. So the address of
-    /// each value's text gives its place.
+    /// `text` must be the slice of `file` that holds `value`. `RawValue` borrows slices of `text`
+    /// for the children, so each value's offset can be computed from the address of its slice.
     fn new(file: &str, text: &str, value: &'a Value) -> Self {
         let offset = text.as_ptr().addr() - file.as_ptr().addr();
         let (mut items, mut entries) = (Vec::new(), BTreeMap::new());
@@ -43,7 +45,7 @@ impl<'a> Node<'a> {
                     match entries.entry(key) {
                         Entry::Occupied(later) => repeated_keys.push(String::clone(later.key())),
                         Entry::Vacant(entry) => {
-                            _ = entry.insert(Self::new(file, text.get(), value))
+                            entry.insert(Self::new(file, text.get(), value));
                         }
                     }
                 }
@@ -53,7 +55,7 @@ impl<'a> Node<'a> {
         Self { value, offset, items, entries, repeated_keys }
     }
 
-    /// A `null` counts as missing.
+    /// The value of `key`, unless it is missing or `null`.
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries.get(key).filter(|node| !node.value.is_null())
     }
@@ -69,7 +71,7 @@ impl<'a> Node<'a> {
         self.get(key).map_or(&[], |node| &node.items)
     }
 
-    /// Unleash writes such values for what is not in use.
+    /// Whether the value is `null` or empty, which is how Unleash writes a key that is not in use.
     pub fn is_blank(&self) -> bool {
         match self.value {
             Value::Null => true,
@@ -80,7 +82,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// An object's entries as they are written. A map would drop a repeated key.
+/// An object's entries in file order. A map cannot be used, since it would hide a repeated key.
 #[derive(Default)]
 struct Entries<'a>(Vec<(String, &'a RawValue)>);
 

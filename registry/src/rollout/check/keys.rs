@@ -1,4 +1,5 @@
-//! The keys of each kind of object in the rules, and the types of their values.
+//! Checking the keys of each kind of JSON object in the roll-out rules, and the types of their
+//! values.
 
 use serde_json::Value;
 
@@ -8,12 +9,14 @@ use crate::report::Problem;
 use crate::rollout::features::is_near_miss;
 use crate::text::quoted;
 
-/// Unleash adds keys of its own, so an unknown key is a mistake only if it is close to one of these.
-pub(super) struct Shape {
+/// The keys that one kind of object may have. Unleash adds keys that do not affect the result, so
+/// an unknown key is reported only if it resembles a known one or is misplaced.
+pub(super) struct ObjectKeys {
+    /// What messages call the object.
     noun: &'static str,
     required: &'static [(&'static str, Type)],
     optional: &'static [(&'static str, Type)],
-    /// Keys that mean something elsewhere, each with where that is.
+    /// Keys that belong in another kind of object, each with the place where it belongs.
     misplaced: &'static [(&'static str, &'static str)],
 }
 
@@ -32,13 +35,13 @@ const IN_FEATURE: &str = "the feature";
 const IN_STRATEGY: &str = "a strategy";
 const IN_PARAMETERS: &str = "a strategy's `parameters`";
 
-pub(super) const FILE: Shape = Shape {
+pub(super) const FILE: ObjectKeys = ObjectKeys {
     noun: "the file",
     required: &[("features", Type::List)],
     optional: &[("segments", Type::List)],
     misplaced: &[],
 };
-pub(super) const FEATURE: Shape = Shape {
+pub(super) const FEATURE: ObjectKeys = ObjectKeys {
     noun: "a feature",
     required: &[("name", Type::Text), ("enabled", Type::Boolean)],
     optional: &[
@@ -54,7 +57,7 @@ pub(super) const FEATURE: Shape = Shape {
         ("percentage", IN_PARAMETERS),
     ],
 };
-pub(super) const STRATEGY: Shape = Shape {
+pub(super) const STRATEGY: ObjectKeys = ObjectKeys {
     noun: "a strategy",
     required: &[("name", Type::Text)],
     optional: &[
@@ -72,7 +75,7 @@ pub(super) const STRATEGY: Shape = Shape {
         ("dependencies", IN_FEATURE),
     ],
 };
-pub(super) const CONSTRAINT: Shape = Shape {
+pub(super) const CONSTRAINT: ObjectKeys = ObjectKeys {
     noun: "a constraint",
     required: &[("contextName", Type::Text), ("operator", Type::Text)],
     optional: &[
@@ -83,13 +86,13 @@ pub(super) const CONSTRAINT: Shape = Shape {
     ],
     misplaced: &[],
 };
-pub(super) const SEGMENT: Shape = Shape {
+pub(super) const SEGMENT: ObjectKeys = ObjectKeys {
     noun: "a segment",
     required: &[("id", Type::Integer), ("constraints", Type::List)],
     optional: &[],
     misplaced: &[],
 };
-pub(super) const DEPENDENCY: Shape = Shape {
+pub(super) const DEPENDENCY: ObjectKeys = ObjectKeys {
     noun: "a dependency",
     required: &[("feature", Type::Text)],
     optional: &[("enabled", Type::Boolean), ("variants", Type::ListOfText)],
@@ -126,41 +129,42 @@ impl Type {
 }
 
 impl Checker<'_> {
-    pub(super) fn check_keys(&mut self, node: &Node<'_>, shape: &Shape) {
+    pub(super) fn check_keys(&mut self, node: &Node<'_>, expected_keys: &ObjectKeys) {
         if !node.value.is_object() {
-            let message = format!("{} must be an object", shape.noun);
-            let fix = format!("write it in braces, with the key `{}`", shape.required[0].0);
-            return self.found.warn(node, Problem::InvalidValue, &message, &fix);
+            let message = format!("{} must be an object", expected_keys.noun);
+            let fix = format!("write it in braces, with the key `{}`", expected_keys.required[0].0);
+            return self.findings.warn(node, Problem::InvalidValue, &message, &fix);
         }
         self.check_repeated_keys(node);
-        let known = || shape.required.iter().chain(shape.optional);
+        let known = || expected_keys.required.iter().chain(expected_keys.optional);
         let mut misspelt = Vec::new();
         for (typed, entry) in node.entries.iter().filter(|(_, entry)| !entry.value.is_null()) {
             if let Some((key, expected)) = known().find(|(key, _)| key == typed) {
                 if !expected.accepts(entry.value) {
                     let message = format!("`{key}` has a value of the wrong type");
                     let fix = format!("write {}", expected.in_words());
-                    self.found.warn(entry, Problem::InvalidValue, &message, &fix);
+                    self.findings.warn(entry, Problem::InvalidValue, &message, &fix);
                 }
             } else if entry.is_blank() {
-                // Nothing is lost with it.
+                // An unknown key with an empty value does no harm when it is ignored.
             } else if let Some((key, _)) = known().find(|(key, _)| is_near_miss(typed, key)) {
                 misspelt.push(key);
                 let message = format!("the key {} is ignored", quoted(typed));
                 let fix = format!("did you mean `{key}`?");
-                self.found.warn(entry, Problem::UnknownName, &message, &fix);
-            } else if let Some((key, place)) = shape.misplaced.iter().find(|(key, _)| key == typed)
+                self.findings.warn(entry, Problem::UnknownName, &message, &fix);
+            } else if let Some((key, place)) =
+                expected_keys.misplaced.iter().find(|(key, _)| key == typed)
             {
-                let message = format!("`{key}` is ignored in {}", shape.noun);
+                let message = format!("`{key}` is ignored in {}", expected_keys.noun);
                 let fix = format!("move it into {place}");
-                self.found.warn(entry, Problem::UnknownName, &message, &fix);
+                self.findings.warn(entry, Problem::UnknownName, &message, &fix);
             }
         }
-        for (key, expected) in shape.required {
+        for (key, expected) in expected_keys.required {
             if node.get(key).is_none() && !misspelt.contains(&key) {
-                let message = format!("{} needs the key `{key}`", shape.noun);
+                let message = format!("{} needs the key `{key}`", expected_keys.noun);
                 let fix = format!("add it, with {}", expected.in_words());
-                self.found.warn(node, Problem::Missing, &message, &fix);
+                self.findings.warn(node, Problem::Missing, &message, &fix);
             }
         }
     }
@@ -168,7 +172,7 @@ impl Checker<'_> {
     pub(super) fn check_repeated_keys(&mut self, node: &Node<'_>) {
         for key in &node.repeated_keys {
             let message = format!("the key {} is repeated, and only this one counts", quoted(key));
-            self.found.warn(&node.entries[key], Problem::Conflict, &message, "keep one of them");
+            self.findings.warn(&node.entries[key], Problem::Conflict, &message, "keep one of them");
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Checking a file of rules before it is published.
 //!
-//! The engine accepts nearly anything, and calls off what it cannot make sense of. `features` decides
-//! which features a running program trusts. This folder finds the exact place of each such mistake,
-//! and of those that no program could notice, such as a misspelt name.
+//! Unleash's engine accepts nearly any file, and treats what it cannot understand as off. In a
+//! running program, the module `rollout::features` detects such features and ignores them. This
+//! module goes further: it reports the line and column of each mistake, and also finds mistakes
+//! that a running program cannot notice, such as a misspelt flag name.
 
 mod constraint;
 mod feature;
@@ -28,46 +29,48 @@ use crate::decisions::{Context, Simulation};
 use crate::files::read_limited;
 use crate::report::{Diagnostic, Location, Problem};
 
-/// What a file of rules is checked against.
+/// The program and the installations that a file of rules is checked against.
 pub(crate) struct Audience<'a> {
     pub catalog: &'a Catalog,
     /// Each flag's value without any rules, in the catalog's order.
     pub defaults: Vec<bool>,
-    /// What the rules see. Without a `userId`, each made-up installation gets its own.
+    /// The properties that constraints are evaluated on. If there is no `userId`, each simulated
+    /// installation gets a different one.
     pub context: Context,
 }
 
-/// The findings are in the order of the file. There is no simulation of a file that is not rules.
+/// Checks the rules in the file at `path`. Returns the findings in file order, and a simulation of
+/// the rules' effect, which is `None` if the file cannot be parsed as rules.
 pub(crate) fn check_file(
     path: &Path,
     audience: &Audience<'_>,
 ) -> (Vec<Diagnostic>, Option<Simulation>) {
     let bytes = match read_limited(path, MAX_BYTES) {
         Ok(bytes) => bytes.unwrap_or_default(),
-        Err(error) => return (vec![not_rules(path, &error.to_string(), None)], None),
+        Err(error) => return (vec![unusable_file_error(path, &error.to_string(), None)], None),
     };
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let json = serde_json::from_slice(bytes);
     let rules = match Rules::parse(bytes) {
         Ok(rules) => rules,
-        Err(cause) => return (vec![not_rules(path, &cause, json.err())], None),
+        Err(cause) => return (vec![unusable_file_error(path, &cause, json.err())], None),
     };
     let (text, json) = (String::from_utf8_lossy(bytes), json.unwrap_or_default());
     let root = Node::root(&text, &json);
 
     let mut checker = Checker {
         audience,
-        reader: rules.features(),
+        runtime_features: rules.features(),
         features: HashMap::new(),
         segments: HashMap::new(),
-        seen: HashSet::new(),
-        found: Findings::default(),
+        checked_offsets: HashSet::new(),
+        findings: Findings::default(),
     };
     checker.check_all(&root);
-    (checker.found.in_order(path, &text), Some(simulation::run(&rules, audience)))
+    (checker.findings.into_diagnostics(path, &text), Some(simulation::run(&rules, audience)))
 }
 
-fn not_rules(path: &Path, cause: &str, syntax: Option<serde_json::Error>) -> Diagnostic {
+fn unusable_file_error(path: &Path, cause: &str, syntax: Option<serde_json::Error>) -> Diagnostic {
     let (place, fix) = match syntax {
         Some(error) => {
             let (line, column) = (error.line() as u32, error.column().max(1) as u32);
@@ -80,15 +83,18 @@ fn not_rules(path: &Path, cause: &str, syntax: Option<serde_json::Error>) -> Dia
         .with_fix(fix)
 }
 
-/// Each of this folder's files adds the methods for one part of the rules.
+/// The state of one check. Its methods are spread over this folder, with one file for each part of
+/// the rules.
 struct Checker<'a> {
     audience: &'a Audience<'a>,
-    /// What a running program makes of the same rules.
-    reader: Features<'a>,
-    /// Of two with one name or id, these have the later, as the reader does.
+    /// The same rules as a running program reads them.
+    runtime_features: Features<'a>,
+    /// The features by name. If a name is repeated, the last feature wins, as in a running program.
     features: HashMap<&'a str, &'a Node<'a>>,
+    /// The segments by id. If an id is repeated, the last segment wins.
     segments: HashMap<i64, &'a Node<'a>>,
-    /// The offsets of the features and segments that have been checked, since many may share one.
-    seen: HashSet<usize>,
-    found: Findings,
+    /// The file offsets of the features and segments that have been checked. Many features may
+    /// refer to the same one, and its mistakes should be reported once.
+    checked_offsets: HashSet<usize>,
+    findings: Findings,
 }

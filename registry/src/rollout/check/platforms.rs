@@ -3,10 +3,11 @@
 use crate::report::closest;
 use crate::text::is_same;
 
+/// The possible values of one property, `os` or `arch`.
 pub(super) struct Platforms {
-    /// Separated by spaces, the usual three first.
+    /// The values, separated by spaces. The three most common come first, for use in suggestions.
     names: &'static str,
-    /// What Node, Go and `uname` call them.
+    /// Names that Node, Go or `uname` use, each with Rust's name for the same platform.
     aliases: &'static [(&'static str, &'static str)],
 }
 
@@ -31,7 +32,7 @@ const ARCHITECTURES: Platforms = Platforms {
 };
 
 impl Platforms {
-    /// `None` for a name of the context that can have any value.
+    /// The possible values of a context property, or `None` if it can have any value.
     pub fn of(context_name: &str) -> Option<&'static Self> {
         match context_name {
             "os" => Some(&SYSTEMS),
@@ -44,7 +45,7 @@ impl Platforms {
         self.names.split(' ')
     }
 
-    /// The fix for a value that is none of them.
+    /// The fix to suggest when `typed` is not one of the possible values.
     pub fn suggestion(&self, typed: &str) -> String {
         let alias = self.aliases.iter().find(|(alias, _)| is_same(alias, typed));
         match alias.map(|&(_, name)| name).or_else(|| closest(typed, self.names())) {

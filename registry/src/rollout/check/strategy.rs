@@ -1,27 +1,29 @@
-//! A strategy: its name, its parameters and its segments.
+//! Checking one strategy in the roll-out rules: its name, parameters and segments.
 
 use super::json::Node;
 use super::{Checker, keys};
 use crate::report::{Problem, all_closest, did_you_mean};
-use crate::rollout::features::{STRATEGIES, is_near_miss, is_share};
+use crate::rollout::features::{STRATEGIES, is_near_miss, is_percentage};
 use crate::text::quoted;
 
+/// The parameter that names the property which is hashed to place an installation in a roll-out.
 const STICKINESS: &str = "stickiness";
-const STICK_TO_ID: &str = "use `flexibleRollout` with the stickiness `userId`";
+const FIX_USE_ID: &str = "use `flexibleRollout` with the stickiness `userId`";
 
 impl<'a> Checker<'a> {
     pub(super) fn check_strategy(&mut self, strategy: &'a Node<'a>) {
         self.check_keys(strategy, &keys::STRATEGY);
-        // The server leaves a disabled strategy out, so the engine knows no such key.
+        // An Unleash server omits disabled strategies from what it serves, so the engine has no key
+        // for disabling one. In a hand-written file, such a key has no effect.
         for (key, value) in [("disabled", true), ("enabled", false)] {
             if let Some(switch) = strategy.get(key).filter(|switch| *switch.value == value) {
                 let message =
                     format!("`{key}` is ignored in a strategy, so this one still applies");
-                self.found.warn(switch, Problem::UnknownName, &message, "remove the strategy");
+                self.findings.warn(switch, Problem::UnknownName, &message, "remove the strategy");
             }
         }
         if let Some((place, name)) = strategy.text("name") {
-            self.check_kind(strategy, place, name);
+            self.check_name_and_parameters(strategy, place, name);
         }
         self.check_constraints(strategy);
         for reference in strategy.list("segments") {
@@ -29,13 +31,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn check_kind(&mut self, strategy: &Node<'_>, place: &Node<'_>, name: &str) {
-        let Some(&(_, needed)) = STRATEGIES.iter().find(|(known, _)| *known == name) else {
+    fn check_name_and_parameters(&mut self, strategy: &Node<'_>, place: &Node<'_>, name: &str) {
+        let Some(&(_, required)) = STRATEGIES.iter().find(|(known, _)| *known == name) else {
             let names = STRATEGIES.map(|(known, _)| known);
             let message = format!("the strategy {} is unknown, so it never matches", quoted(name));
             let fix = did_you_mean(&all_closest(name, names))
                 .unwrap_or_else(|| format!("the strategies are {}", names.join(", ")));
-            return self.found.warn(place, Problem::UnknownName, &message, &fix);
+            return self.findings.warn(place, Problem::UnknownName, &message, &fix);
         };
         match name {
             "gradualRolloutRandom" => self.warn_of_random(place),
@@ -45,29 +47,30 @@ impl<'a> Checker<'a> {
 
         let parameters = strategy.get("parameters");
         let misspelt = match parameters {
-            Some(parameters) => self.check_parameters(parameters, name, needed),
+            Some(parameters) => self.check_parameters(parameters, name, required),
             None => Vec::new(),
         };
-        for key in needed.iter().filter(|key| !misspelt.contains(key)) {
+        for key in required.iter().filter(|key| !misspelt.contains(key)) {
             let value = parameters.and_then(|parameters| parameters.get(key));
-            // An empty group is a group like any other.
+            // `groupId` is the only parameter for which an empty value is valid.
             if value.is_none_or(|value| value.is_blank() && *key != "groupId") {
                 let message = format!("`{name}` never matches without the parameter `{key}`");
                 let fix = "give it a value in quotes, in the strategy's `parameters`";
-                self.found.warn(value.unwrap_or(place), Problem::Missing, &message, fix);
+                self.findings.warn(value.unwrap_or(place), Problem::Missing, &message, fix);
             }
         }
     }
 
-    /// Returns the parameters that are there under a wrong name.
+    /// Checks the parameters that are given. Returns the correct names of those that are misspelt,
+    /// so that they are not also reported as missing.
     fn check_parameters(
         &mut self,
         parameters: &Node<'_>,
         strategy: &str,
-        needed: &[&'static str],
+        required: &[&'static str],
     ) -> Vec<&'static str> {
         self.check_repeated_keys(parameters);
-        let mut known = needed.to_vec();
+        let mut known = required.to_vec();
         if strategy == "flexibleRollout" {
             known.extend([STICKINESS, "groupId"]);
         }
@@ -75,7 +78,7 @@ impl<'a> Checker<'a> {
         for (key, node) in &parameters.entries {
             let Some(text) = node.value.as_str() else {
                 let message = format!("the parameter {} is not text", quoted(key));
-                self.found.warn(node, Problem::InvalidValue, &message, "write it in quotes");
+                self.findings.warn(node, Problem::InvalidValue, &message, "write it in quotes");
                 continue;
             };
             if known.contains(&key.as_str()) {
@@ -83,24 +86,26 @@ impl<'a> Checker<'a> {
                 continue;
             }
             let message = format!("`{strategy}` ignores the parameter {}", quoted(key));
-            let is_meant = |own: &&&str| is_near_miss(key, own) || (is_share(key) && is_share(own));
+            let is_meant = |name: &&&str| {
+                is_near_miss(key, name) || (is_percentage(key) && is_percentage(name))
+            };
             if let Some(&meant) = known.iter().find(is_meant) {
                 misspelt.push(meant);
                 let fix = format!("did you mean `{meant}`?");
-                self.found.warn(node, Problem::UnknownName, &message, &fix);
-            } else if let Some(owner) = strategy_that_narrows_by(key, text) {
+                self.findings.warn(node, Problem::UnknownName, &message, &fix);
+            } else if let Some(owner) = strategy_restricted_by(key, text) {
                 let fix = format!("use the strategy `{owner}`, or remove the parameter");
-                self.found.warn(node, Problem::UnknownName, &message, &fix);
+                self.findings.warn(node, Problem::UnknownName, &message, &fix);
             }
         }
         misspelt
     }
 
     fn check_parameter(&mut self, node: &Node<'_>, key: &str, text: &str) {
-        if is_share(key) && !text.is_empty() && !matches!(text.parse::<u8>(), Ok(..=100)) {
+        if is_percentage(key) && !text.is_empty() && !matches!(text.parse::<u8>(), Ok(..=100)) {
             let message = format!("the share `{key}` is not a whole number from 0 to 100");
             let fix = "write only the number, as in \"25\"";
-            self.found.warn(node, Problem::InvalidValue, &message, fix);
+            self.findings.warn(node, Problem::InvalidValue, &message, fix);
         }
         if key != STICKINESS {
             return;
@@ -110,7 +115,7 @@ impl<'a> Checker<'a> {
             "random" | "currentTime" => self.warn_of_random(node),
             "os" | "arch" | "version" | "appName" => {
                 let message = format!("all installations with one `{text}` land on the same side");
-                self.found.warn(node, Problem::InvalidValue, &message, STICK_TO_ID);
+                self.findings.warn(node, Problem::InvalidValue, &message, FIX_USE_ID);
             }
             _ => self.check_context_name(node, text),
         }
@@ -118,7 +123,7 @@ impl<'a> Checker<'a> {
 
     fn warn_of_random(&mut self, place: &Node<'_>) {
         let message = "this draws anew at each fetch, so the flag would come and go";
-        self.found.warn(place, Problem::InvalidValue, message, STICK_TO_ID);
+        self.findings.warn(place, Problem::InvalidValue, message, FIX_USE_ID);
     }
 
     fn check_segment(&mut self, reference: &Node<'_>) {
@@ -126,24 +131,26 @@ impl<'a> Checker<'a> {
         let Some(&segment) = self.segments.get(&id) else {
             let message = format!("there is no segment {id}");
             let fix = "add it to the file's `segments`, or remove it from the strategy";
-            return self.found.warn(reference, Problem::Missing, &message, fix);
+            return self.findings.warn(reference, Problem::Missing, &message, fix);
         };
-        if self.seen.insert(segment.offset) {
-            let outer = std::mem::replace(&mut self.found.subject, format!("segment {id}"));
+        if self.checked_offsets.insert(segment.offset) {
+            let outer_subject =
+                std::mem::replace(&mut self.findings.subject, format!("segment {id}"));
             self.check_keys(segment, &keys::SEGMENT);
             self.check_constraints(segment);
-            self.found.subject = outer;
+            self.findings.subject = outer_subject;
         }
     }
 }
 
-/// The strategy in which this parameter would leave some installations out.
-fn strategy_that_narrows_by(key: &str, value: &str) -> Option<&'static str> {
-    if value.is_empty() || (is_share(key) && value == "100") {
+/// The strategy in which this parameter would exclude some installations. If there is one, the
+/// author probably meant to use that strategy.
+fn strategy_restricted_by(key: &str, value: &str) -> Option<&'static str> {
+    if value.is_empty() || (is_percentage(key) && value == "100") {
         return None;
     }
-    if is_share(key) {
+    if is_percentage(key) {
         return Some("flexibleRollout");
     }
-    STRATEGIES.iter().find(|(_, needed)| *needed == [key]).map(|&(name, _)| name)
+    STRATEGIES.iter().find(|(_, required)| *required == [key]).map(|&(name, _)| name)
 }
