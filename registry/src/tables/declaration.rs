@@ -1,4 +1,4 @@
-//! A table's declaration.
+//! The types that the `table!` macro creates.
 
 use std::any::Any;
 use std::fmt;
@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::deserializer::ValueDeserializer;
 use super::error::ReadError;
 use super::probe::{Probe, ProbeFn};
-use super::rules::Rules;
+use super::rules::KeyRules;
 use crate::declare::{Engine, Site, ValueKind};
 use crate::text::{is_variable, or_empty, unwrapped};
 
@@ -18,20 +18,20 @@ use crate::text::{is_variable, or_empty, unwrapped};
 pub(crate) type TypedValue = Arc<dyn Any + Send + Sync>;
 pub(super) type ReadFn = fn(ValueDeserializer<'_>) -> Result<TypedValue, ReadError>;
 
-/// The handle that [`table!`](crate::table!) declares. [`Registry::table`](crate::Registry::table)
-/// gives its value as a `T`.
+/// A table that was declared with [`table!`](crate::table!). Pass it to
+/// [`Registry::table`](crate::Registry::table) to get its current value as a `T`.
 pub struct Table<T> {
     info: TableInfo,
     value: PhantomData<fn() -> T>,
 }
 
-/// The type of a [`Table`] that is declared without one. Read it with
-/// [`Snapshot::merged`](crate::Snapshot::merged).
+/// Stands in for `T` in a [`Table`] that was declared with a list of keys and no Rust type. Read
+/// such a table with [`Snapshot::merged`](crate::Snapshot::merged).
 #[derive(Debug)]
 pub enum Untyped {}
 
 impl<T> Table<T> {
-    /// What was declared, apart from the type.
+    /// The table's declaration, such as its key and description.
     pub const fn info(&self) -> &TableInfo {
         &self.info
     }
@@ -43,7 +43,7 @@ impl<T> fmt::Debug for Table<T> {
     }
 }
 
-/// What is declared about a table of any type.
+/// The parts of a table's declaration that do not depend on its Rust type.
 pub struct TableInfo {
     key: &'static str,
     doc: &'static str,
@@ -54,14 +54,15 @@ pub struct TableInfo {
     pub(super) defined_by: &'static [&'static str],
     pub(super) keys: &'static [(&'static str, ValueKind)],
     schema: Option<fn() -> String>,
-    /// `None` for an untyped table.
+    /// The functions that deserialize and probe the table's Rust type. An untyped table has none.
     pub(super) typed: Option<(ReadFn, ProbeFn)>,
     pub(super) site: Site,
-    pub(super) rules: OnceLock<Rules>,
+    pub(super) rules: OnceLock<KeyRules>,
 }
 
 impl TableInfo {
-    /// Its dotted key in the config file. It is empty for a table that is the rest of the file.
+    /// The table's dotted key in the config file. It is empty for a table that takes every
+    /// top-level key that is not a flag's or a setting's.
     pub fn config_key(&self) -> &'static str {
         self.key
     }
@@ -71,7 +72,7 @@ impl TableInfo {
         unwrapped(self.doc)
     }
 
-    /// What the names of its variables start with.
+    /// The prefix of the environment variables that set the table's keys, if it has any.
     pub fn env_prefix(&self) -> Option<&'static str> {
         self.env_prefix
     }
@@ -82,13 +83,13 @@ impl TableInfo {
         self.project
     }
 
-    /// An untyped table's keys.
+    /// The declared keys of an untyped table, each with the kind of its value.
     #[doc(hidden)]
     pub fn known_keys(&self) -> &'static [(&'static str, ValueKind)] {
         self.keys
     }
 
-    /// The JSON Schema that the host gave for it.
+    /// The table's JSON Schema, if the declaration gives one.
     #[doc(hidden)]
     pub fn schema(&self) -> Option<String> {
         self.schema.map(|schema| schema())
@@ -98,7 +99,7 @@ impl TableInfo {
         self.typed.is_some()
     }
 
-    /// The names that lead to it.
+    /// The parts of the table's dotted key.
     pub(crate) fn prefix(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
         self.key.split('.').filter(|name| !name.is_empty())
     }
@@ -110,14 +111,14 @@ impl fmt::Debug for TableInfo {
     }
 }
 
-/// What `table!` hands to `inventory`.
+/// The entry that `table!` registers with the `inventory` crate.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct DeclaredTable(pub &'static TableInfo);
 
 inventory::collect!(DeclaredTable);
 
-/// What `table!` was given.
+/// The fields that were written in a call of `table!`.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct TableFields {
@@ -131,7 +132,7 @@ pub struct TableFields {
     pub schema: Option<fn() -> String>,
 }
 
-/// These run in a `static`, so each panic is a compile error.
+/// These functions run while a `static` is initialised, so each panic is a compile error.
 #[doc(hidden)]
 impl TableFields {
     pub const NONE: Self = Self {
@@ -152,7 +153,7 @@ impl TableFields {
     {
         assert!(self.keys.is_none(), "`keys` is for a table that is declared without a type");
         let read: ReadFn = |value| Ok(Arc::new(T::deserialize(value)?));
-        // A probe always ends in an error, once it has learnt what it came for.
+        // A probe always stops deserializing with an error, so the result is dropped.
         let probe: ProbeFn = |probe: Probe<'_>| drop(T::deserialize(probe));
         Table { info: self.info(doc, site, Some((read, probe))), value: PhantomData }
     }

@@ -1,5 +1,5 @@
-//! Reading a merged table into a host's type. A single value converts when the type asks for another
-//! kind, so that `"20"` is a number and `0` a text.
+//! The serde `Deserializer` that reads a merged table into a program's own type. It converts single
+//! values where the type asks for another kind: `"20"` can be read as a number, and `0` as text.
 
 use std::cell::Cell;
 use std::ptr;
@@ -16,7 +16,7 @@ use super::values::{float_of, scalar_text};
 use crate::config::{Item, Node};
 use crate::text::parse_bool;
 
-/// How the `toml` crate's `Datetime` asks for a date.
+/// The struct name with which the `toml` crate's `Datetime` asks a deserializer for a date.
 pub(super) const TOML_DATETIME: &str = "$__toml_private_Datetime";
 
 type Outcome<T> = Result<T, ReadError>;
@@ -24,25 +24,26 @@ type Outcome<T> = Result<T, ReadError>;
 #[derive(Clone, Copy)]
 pub struct ValueDeserializer<'de> {
     pub(super) node: &'de Node,
-    /// Whether no layer has the table at all, so that an array is empty and an `Option` is `None`.
+    /// Whether no source sets the table at all. It is then read as an empty array or as `None`, if
+    /// the type asks for one of those.
     pub(super) is_absent: bool,
-    /// A value that is given as one that no type accepts. If the type is read all the same, nothing
-    /// reads that key.
-    pub(super) spoilt: Option<&'de Node>,
+    /// A node that is replaced by a value that no type accepts. This finds unused keys: if
+    /// deserializing still succeeds, the type does not read that node.
+    pub(super) poisoned: Option<&'de Node>,
 }
 
 impl<'de> ValueDeserializer<'de> {
-    fn of(self, item: &'de Item) -> Self {
+    fn for_item(self, item: &'de Item) -> Self {
         Self { node: &item.value, is_absent: false, ..self }
     }
 
-    fn is_spoilt(self) -> bool {
-        self.spoilt.is_some_and(|spoilt| ptr::eq(spoilt, self.node))
+    fn is_poisoned(self) -> bool {
+        self.poisoned.is_some_and(|poisoned| ptr::eq(poisoned, self.node))
     }
 
-    /// The node, unless it must not be converted.
+    /// The node, or `None` if it is the poisoned one, which must not be converted to a valid value.
     fn convertible(self) -> Option<&'de Node> {
-        if self.is_spoilt() { None } else { Some(self.node) }
+        if self.is_poisoned() { None } else { Some(self.node) }
     }
 
     fn integer<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
@@ -51,7 +52,7 @@ impl<'de> ValueDeserializer<'de> {
             Some(Node::Text(text) | Node::Other(text)) => match text.trim().replace('_', "") {
                 digits if let Ok(number) = digits.parse() => visitor.visit_i64(number),
                 digits if let Ok(number) = digits.parse() => visitor.visit_u64(number),
-                // Such as `30.0`.
+                // A float with no fraction, such as `30.0`, counts as an integer.
                 digits
                     if let Some(number) = float_of(&digits).filter(|n| *n == *n as i64 as f64) =>
                 {
@@ -95,8 +96,9 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         match self.node {
-            // Bytes that are not UTF-8 get through the buffer of `flatten`, and into no field.
-            _ if self.is_spoilt() => visitor.visit_bytes(&[0xff]),
+            // The poison is bytes that are not UTF-8. serde's buffer for `flatten` accepts them,
+            // but no ordinary field does.
+            _ if self.is_poisoned() => visitor.visit_bytes(&[0xff]),
             Node::Bool(on) => visitor.visit_bool(*on),
             Node::Integer(number) => visitor.visit_i64(*number),
             Node::Text(text) => visitor.visit_borrowed_str(text),
@@ -174,7 +176,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
             Some(Node::Table(table))
                 if let (Some((name, item)), None) = (table.entry_at(0), table.entry_at(1)) =>
             {
-                visitor.visit_enum(Variant { name, value: self.of(item) })
+                visitor.visit_enum(Variant { name, value: self.for_item(item) })
             }
             Some(node) if let Some(text) = scalar_text(node) => {
                 visitor.visit_enum(serde::de::value::StringDeserializer::new(text))
@@ -203,7 +205,7 @@ impl<'de> SeqAccess<'de> for Items<'de> {
         let index = self.next;
         let Some(item) = self.items.get(index) else { return Ok(None) };
         self.next += 1;
-        let value = seed.deserialize(self.parent.of(item));
+        let value = seed.deserialize(self.parent.for_item(item));
         value.map(Some).map_err(|error| error.inside(Step::Item(index)))
     }
 
@@ -212,7 +214,7 @@ impl<'de> SeqAccess<'de> for Items<'de> {
     }
 }
 
-/// It gives the keys in the order of the file, which an ordered map keeps.
+/// Gives serde a table's entries in file order, so that an ordered map keeps that order.
 struct Entries<'de> {
     parent: ValueDeserializer<'de>,
     entries: Vec<(&'de str, &'de Item)>,
@@ -230,7 +232,7 @@ impl<'de> MapAccess<'de> for Entries<'de> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
         let (name, item) = *self.entries.get(self.next).ok_or_else(ReadError::stopped)?;
         self.next += 1;
-        let value = seed.deserialize(self.parent.of(item));
+        let value = seed.deserialize(self.parent.for_item(item));
         value.map_err(|error| error.inside(Step::Key(name.to_owned())))
     }
 }
@@ -283,7 +285,7 @@ impl<'de> VariantAccess<'de> for Variant<'de> {
     }
 }
 
-/// A table's key, which a map may want as a number, a boolean or an enum.
+/// Deserializes a table's key. A map may ask for its keys as numbers, booleans or enum variants.
 pub(super) struct KeyDeserializer<'de, 'a> {
     pub name: &'de str,
     /// Set if the type asks for the name of a field, and not for a map's key.

@@ -1,4 +1,5 @@
-//! Why a table does not fit its type. serde's own messages quote the value, and these do not.
+//! The error for a table that cannot be read into its type. serde's usual messages quote the value,
+//! which may be a secret, so this type writes its own.
 
 use std::fmt;
 
@@ -15,7 +16,7 @@ use crate::text::{quoted, quoted_key};
 #[derive(Debug)]
 pub struct ReadError {
     cause: Cause,
-    /// The way to the value, the last step first.
+    /// The path to the faulty value, innermost step first.
     steps: Vec<Step>,
 }
 
@@ -25,9 +26,9 @@ enum Cause {
     UnknownKey(String, &'static [&'static str]),
     MissingKey(&'static str),
     SetTwice(&'static str),
-    /// The type's own words.
+    /// A message from the type's own `Deserialize` implementation.
     Custom(String),
-    /// A probe has finished.
+    /// Not a real error: a probe (see `probe.rs`) uses it to stop deserializing early.
     Stopped,
 }
 
@@ -50,12 +51,15 @@ impl ReadError {
         Self::new(Cause::Expected(what.to_owned()))
     }
 
+    /// Adds the key or index of the enclosing value to the error's path.
     pub(super) fn inside(mut self, step: Step) -> Self {
         self.steps.push(step);
         self
     }
 
-    /// Whether a value that is `depth` keys down is wrong in itself, whatever other layers add to it.
+    /// Whether the error is about a value at least `depth` keys deep, and merging other files could
+    /// not cure it. A missing key could still come from another file, except inside an array, since
+    /// arrays are not merged.
     pub(super) fn is_about_value_at(&self, depth: usize) -> bool {
         let is_in_array = self.steps.iter().any(|step| matches!(step, Step::Item(_)));
         let may_be_incomplete = matches!(self.cause, Cause::MissingKey(_)) && !is_in_array;
@@ -66,7 +70,8 @@ impl ReadError {
         matches!(self.cause, Cause::Custom(_))
     }
 
-    /// Names the key, its file and its line. For a table it also names the other files that add to it.
+    /// Converts the error to a diagnostic with the key, the file and the line. If the value is a
+    /// table whose keys come from several files, the message lists those.
     pub(super) fn report(&self, table: &TableInfo, merged: &Merged) -> Diagnostic {
         let (mut value, mut path) = (merged.root(), Vec::new());
         let mut key = dotted(table.prefix());
@@ -111,7 +116,7 @@ impl ReadError {
                 (Problem::Conflict, message, "keep one of them".to_owned())
             }
             Cause::Custom(_) | Cause::Stopped => {
-                let reason = self.words_without_secrets(table, &mut path, value);
+                let reason = self.masked_custom_message(table, &mut path, value);
                 (
                     Problem::InvalidValue,
                     format!("{subject} is not valid{reason}"),
@@ -127,31 +132,33 @@ impl ReadError {
         Diagnostic::error(problem, message).at(value.location()).with_fix(fix)
     }
 
-    /// A type may quote what it was given, in any form. So where that has a secret which could be
-    /// changed beyond recognition, its words are left out.
-    fn words_without_secrets(
+    /// The type's own message with its secrets masked, and `": "` before it.
+    ///
+    /// If the faulty value is itself a secret, the result is empty. The message could quote that
+    /// secret in a changed form, which masking would miss.
+    fn masked_custom_message(
         &self,
         table: &TableInfo,
         path: &mut Vec<String>,
         value: ConfigValue<'_>,
     ) -> String {
-        let Cause::Custom(words) = &self.cause else { return String::new() };
-        let (mut words, depth, mut is_secret) = (words.clone(), path.len(), false);
+        let Cause::Custom(message_text) = &self.cause else { return String::new() };
+        let (mut message_text, depth, mut is_secret) = (message_text.clone(), path.len(), false);
         for_each_leaf(value, path, &mut |path, leaf| {
             for secret in table.secrets_in(path, leaf) {
                 is_secret |= path.len() == depth;
                 for form in [secret.escape_debug().to_string(), secret.trim().to_owned()] {
                     if !form.is_empty() {
-                        words = words.replace(&form, MASK);
+                        message_text = message_text.replace(&form, MASK);
                     }
                 }
             }
         });
-        if is_secret { String::new() } else { format!(": {}", masked(&words)) }
+        if is_secret { String::new() } else { format!(": {}", masked(&message_text)) }
     }
 }
 
-/// The files and variables that the keys at and below `value` come from.
+/// Adds to `places` each file or variable that sets a key at or below `value`.
 fn add_places(value: ConfigValue<'_>, places: &mut Vec<String>) {
     if let Some(Node::Table(_)) = value.raw() {
         return value.entries().for_each(|(_, inner)| add_places(inner, places));
@@ -193,7 +200,8 @@ impl de::Error for ReadError {
     }
 }
 
-/// serde names Rust's types, which mean little to whoever edits the file.
+/// Replaces serde's names for Rust types with words that make sense to someone who edits a config
+/// file.
 fn in_plain_words(expected: String) -> String {
     let plain = match expected.as_str() {
         "a boolean" => "true or false",
@@ -215,13 +223,14 @@ fn in_plain_words(expected: String) -> String {
 
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A type may wrap this error in one of its own, and so it has to say something.
+        // A type may include this error in a message of its own, so the text must make sense
+        // without a key's name.
         match &self.cause {
             Cause::Expected(what) => write!(f, "expected {what}"),
             Cause::UnknownKey(name, _) => write!(f, "{} is not a known key", quoted(name)),
             Cause::MissingKey(name) => write!(f, "`{name}` is missing"),
             Cause::SetTwice(name) => write!(f, "`{name}` is set twice"),
-            Cause::Custom(words) => f.write_str(words),
+            Cause::Custom(message_text) => f.write_str(message_text),
             Cause::Stopped => Ok(()),
         }
     }

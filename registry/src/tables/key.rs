@@ -1,25 +1,27 @@
-//! A path of keys as TOML writes it, such as `mcp."a.b".enabled`.
+//! Parsing and printing dotted keys in TOML's syntax, such as `mcp."a.b".enabled`.
 
 use std::path::Path;
 
 use crate::config::{Document, Node, written_key};
 
-/// As deep as a file may nest its tables.
+/// The most parts that a dotted key may have. It equals the limit on nested tables in a file.
 pub(super) const MAX_NAMES: usize = 64;
 
-/// Quotes the names that need it.
+/// Joins `names` with dots, and puts quotes around each name that needs them.
 pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     Vec::from_iter(names.into_iter().map(|name| written_key(name.as_ref()))).join(".")
 }
 
-/// `None` if `text` is no dotted key.
+/// Splits a dotted key into its names. Returns `None` if `text` is not a valid key.
 pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
-    // A name such as `kimi/k2` needs quotes in a file, and a user need not type them through a shell.
+    // A key with no special characters is simply split at its dots. This accepts names such as
+    // `kimi/k2`, for which TOML requires quotes that are awkward to type in a shell.
     if !text.contains(['"', '\'', '=', '#', '[']) && !text.contains(char::is_whitespace) {
         let names = Vec::from_iter(text.split('.').map(str::to_owned));
         let is_key = names.len() <= MAX_NAMES && names.iter().all(|name| !name.is_empty());
         return is_key.then_some(names);
     }
+    // Otherwise let the TOML parser read the key, as part of an assignment.
     let line = format!("{text} = 0");
     let document = Document::parse(Path::new(""), line.clone().into_bytes()).ok()?;
     let (mut table, mut names) = (&document.root, Vec::new());
@@ -28,7 +30,8 @@ pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
         names.push(name.to_owned());
         match &item.value {
             Node::Table(inner) => table = inner,
-            // Anything else means that the text had a value or a comment of its own.
+            // The value must be the `0` added above, at the end of the line. If it is not, `text`
+            // contained more than a key.
             _ => return (item.span.end == line.len() && !text.contains('\n')).then_some(names),
         }
     }

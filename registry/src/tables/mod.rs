@@ -1,4 +1,6 @@
-//! Tables: the merge of every layer at one key, which a host reads as its own serde type or untyped.
+//! Tables: parts of the configuration, declared with `table!`, whose keys a program reads as a
+//! whole. What every source gives at the table's key is merged. The program reads the result as its
+//! own serde type (a typed table), or key by key (an untyped table).
 
 mod collection;
 mod declaration;
@@ -6,7 +8,9 @@ mod deserializer;
 mod error;
 mod key;
 mod limit;
+mod lookup;
 mod merge;
+mod merger;
 mod narrow;
 mod pattern;
 mod probe;
@@ -14,6 +18,7 @@ mod rules;
 mod shape;
 mod table_key;
 mod unread;
+mod validation;
 mod values;
 mod variables;
 

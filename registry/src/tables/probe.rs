@@ -1,6 +1,8 @@
-//! Learning what a type asks for at a key, without any value to give it.
+//! Probing: finding out what kind of value a Rust type expects at a key, without having a value for
+//! it.
 //!
-//! The probe leads the type down one path of keys, notes what it asks for there, and stops it.
+//! A [`Probe`] is a fake deserializer. It offers the type one key at each level of a path, records
+//! which `deserialize_*` method the type calls at the end of it, and then stops with an error.
 
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
@@ -20,10 +22,12 @@ type Outcome<T> = Result<T, ReadError>;
 #[derive(Clone, Copy)]
 pub(super) struct Finding {
     pub wanted: Wanted,
-    /// Set if the last key names a field or a variant. A name and its aliases have the same number.
+    /// The number of the field or variant that the last key names, if it names one. A name and its
+    /// aliases have the same number.
     pub field: Option<u64>,
 }
 
+/// A key to offer to the type.
 #[derive(Clone, Copy)]
 pub(super) enum Name<'a> {
     Text(&'a str),
@@ -31,10 +35,11 @@ pub(super) enum Name<'a> {
     Number(usize),
 }
 
-/// Follows `path`, and then `last`. `None` if the type takes no such key.
-pub(super) fn probe(run: ProbeFn, path: &[String], last: Option<Name<'_>>) -> Option<Finding> {
+/// Probes the key at `path`, followed by `last` if that is given. Returns `None` if the type does
+/// not accept such a key.
+pub(super) fn probe(probe_fn: ProbeFn, path: &[String], last: Option<Name<'_>>) -> Option<Finding> {
     let (wanted, field) = (Cell::new(None), Cell::new(None));
-    run(Probe { path, last, wanted: &wanted, field: &field });
+    probe_fn(Probe { path, last, wanted: &wanted, field: &field });
     Some(Finding { wanted: wanted.get()?, field: field.get() })
 }
 
@@ -63,9 +68,12 @@ impl<'de> Probe<'de> {
         if self.is_at_end() { self.stop(wanted) } else { visitor.visit_map(self) }
     }
 
-    /// serde's derive reads a name into an enum with a variant for each field, so the variant tells
-    /// which names are aliases. `Shape` checks that the type really has such an enum.
-    fn give_key<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
+    /// Offers the next key to the type, and records which field it names.
+    ///
+    /// Code from `#[derive(Deserialize)]` reads a key into a hidden enum with one variant for each
+    /// field, so two names that give the same variant are aliases. A hand-written type may have no
+    /// such enum, which `Shape` detects by probing an unknown name.
+    fn offer_key<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
         let is_identifier = Cell::new(false);
         let key = match self.path.first().map(|name| Name::Text(name)).or(self.last) {
             Some(Name::Text(name)) => {
@@ -83,7 +91,7 @@ impl<'de> Probe<'de> {
         Ok(key)
     }
 
-    fn below_key(self) -> Self {
+    fn after_key(self) -> Self {
         match self.path {
             [_, path @ ..] => Self { path, ..self },
             [] => Self { last: None, ..self },
@@ -91,7 +99,8 @@ impl<'de> Probe<'de> {
     }
 }
 
-/// Hashing is the only way to get a number out of a `Discriminant`. This keeps it as it is.
+/// A `Hasher` that only collects the bytes that it is given. Hashing is the only way to get a
+/// number out of a `Discriminant`.
 struct VariantNumber(u64);
 
 impl Hasher for VariantNumber {
@@ -183,12 +192,12 @@ impl<'de> MapAccess<'de> for Probe<'de> {
     type Error = ReadError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        self.give_key(seed).map(Some)
+        self.offer_key(seed).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
-        // A type that ignores errors must not be given the same key again and again.
-        let below = self.below_key();
+        // Clear the path, so that a type that ignores errors is not offered the same key for ever.
+        let below = self.after_key();
         (self.path, self.last) = (&[], None);
         seed.deserialize(below)
     }
@@ -199,7 +208,7 @@ impl<'de> EnumAccess<'de> for Probe<'de> {
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<(S::Value, Self)> {
-        Ok((self.give_key(seed)?, self.below_key()))
+        Ok((self.offer_key(seed)?, self.after_key()))
     }
 }
 

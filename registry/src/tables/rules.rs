@@ -1,5 +1,9 @@
-//! What a table's declaration says about each of its keys: whether it is a secret, whether a project
-//! may set it, and whether it defines its entry.
+//! What a table's declaration says about each of its keys: whether it is a secret, whether a
+//! project may set it, and whether it is a defining key.
+//!
+//! A defining key (`defined_by`) gives an entry its identity, as `url` or `command` does for a
+//! server. A source that changes one replaces the whole entry, and is not merged with the earlier
+//! one.
 
 use super::TableInfo;
 use super::shape::{Shape, TypeShape, Wanted};
@@ -9,22 +13,25 @@ use crate::config::{ConfigValue, Node};
 use crate::redact::is_credential;
 use crate::text::is_same;
 
-pub(super) struct Rules {
+/// A table's shape, and the parsed patterns of its declaration.
+pub(super) struct KeyRules {
     pub shape: Shape,
     project: Vec<Pattern>,
     secrets: Vec<Pattern>,
     defined_by: Vec<Pattern>,
 }
 
-/// A dotted key in which `*` is any one name. It covers all that is below it.
+/// A dotted key in which `*` matches any one name. It also matches every key below it.
 struct Pattern {
-    /// Each part has its aliases too, so that none of them gets round the pattern. `*` has no names.
+    /// The names that each part matches: the declared name and its serde aliases, so that an alias
+    /// cannot bypass the pattern. The list for `*` is empty.
     parts: Vec<Vec<&'static str>>,
-    is_exact: bool,
+    /// If this is false, differences in case and between `-` and `_` are ignored.
+    is_spelling_exact: bool,
 }
 
 impl Pattern {
-    fn new(text: &'static str, root: &Shape, is_exact: bool) -> Self {
+    fn new(text: &'static str, root: &Shape, is_spelling_exact: bool) -> Self {
         let (mut shape, mut parts) = (root.clone(), Vec::new());
         for name in text.split('.') {
             let mut names = shape.names();
@@ -35,39 +42,45 @@ impl Pattern {
             parts.push(names);
             shape = shape.child_or_unknown(name);
         }
-        Self { parts, is_exact }
+        Self { parts, is_spelling_exact }
     }
 
-    /// Whether the two agree as far as the shorter one goes.
+    /// Whether the pattern and `path` match up to the end of the shorter of the two.
     fn agrees_with(&self, path: &[String]) -> bool {
         self.parts.iter().zip(path).all(|(names, name)| self.part_matches(names, name))
     }
 
     fn part_matches(&self, names: &[&str], name: &str) -> bool {
         names.is_empty()
-            || names.iter().any(|&own| own == name || (!self.is_exact && is_same(own, name)))
+            || names
+                .iter()
+                .any(|&known| known == name || (!self.is_spelling_exact && is_same(known, name)))
     }
 
+    /// Whether `path` is at or below a key that the pattern matches.
     fn covers(&self, path: &[String]) -> bool {
         self.parts.len() <= path.len() && self.agrees_with(path)
     }
 }
 
 impl TableInfo {
-    pub(super) fn rules(&self) -> &Rules {
+    pub(super) fn rules(&self) -> &KeyRules {
         self.rules.get_or_init(|| {
             let shape = match self.typed {
                 Some((_, probe)) => Shape::Typed(TypeShape::root(probe)),
-                // It is made once, and lives as long as the declaration does.
+                // Leaking is harmless here: this runs once for each table, and the declaration is a
+                // `static`.
                 None => Shape::Untyped(Box::leak(Box::new(KnownKey::of_table(self.keys)))),
             };
             let patterns = |texts: &[&'static str]| {
                 texts
                     .iter()
-                    .map(|text| Pattern::new(self.relative(text, &shape), &shape, self.is_typed()))
+                    .map(|text| {
+                        Pattern::new(self.without_table_key(text, &shape), &shape, self.is_typed())
+                    })
                     .collect()
             };
-            Rules {
+            KeyRules {
                 project: patterns(self.project),
                 secrets: patterns(self.secrets),
                 defined_by: patterns(self.defined_by),
@@ -76,11 +89,13 @@ impl TableInfo {
         })
     }
 
-    /// A pattern starts below the table's key, and may also have that key before it.
-    pub(super) fn relative(&self, pattern: &'static str, shape: &Shape) -> &'static str {
-        let is_own_field = self.prefix().next().is_some_and(|first| shape.names().contains(&first));
+    /// A pattern may be written with or without the table's own key in front. This removes that
+    /// key, unless the table has a field of the same name.
+    pub(super) fn without_table_key(&self, pattern: &'static str, shape: &Shape) -> &'static str {
+        let has_field_of_same_name =
+            self.prefix().next().is_some_and(|first| shape.names().contains(&first));
         match pattern.strip_prefix(self.config_key()).and_then(|rest| rest.strip_prefix('.')) {
-            Some(rest) if !is_own_field => rest,
+            Some(rest) if !has_field_of_same_name => rest,
             _ => pattern,
         }
     }
@@ -89,7 +104,8 @@ impl TableInfo {
         &self.rules().shape
     }
 
-    /// Whether the value at `path` is a secret, by a pattern or by its name.
+    /// Whether the value at `path` is a secret, because a `secrets` pattern covers it or because
+    /// its name is like `token` or `password`.
     pub(crate) fn is_secret(&self, path: &[String]) -> bool {
         let takes_text = || {
             let wanted = self.shape().at(path).map_or(Wanted::Any, |shape| shape.wanted());
@@ -119,29 +135,34 @@ impl TableInfo {
     pub(crate) fn is_for_projects(&self, path: &[String], leaf: ConfigValue<'_>) -> bool {
         let rules = self.rules();
         let is_empty_table = leaf.table().is_some();
-        // This also refuses an array or a text that takes the place of a whole entry.
-        let is_named_if_defining = |defining: &Pattern| {
+        // A project may set a defining key only if a `project` pattern names that key explicitly,
+        // without `*` as its last part. This also stops a project from replacing a whole entry with
+        // an array or a text.
+        let is_unaffected_or_allowed = |defining: &Pattern| {
             let depth = defining.parts.len();
-            let names_it = |own: &Pattern| {
-                own.parts.len() == depth && own.covers(path) && !own.parts[depth - 1].is_empty()
+            let names_key_explicitly = |pattern: &Pattern| {
+                pattern.parts.len() == depth
+                    && pattern.covers(path)
+                    && !pattern.parts[depth - 1].is_empty()
             };
             !defining.agrees_with(path)
                 || (is_empty_table && path.len() < depth)
-                || rules.project.iter().any(names_it)
+                || rules.project.iter().any(names_key_explicitly)
         };
         rules.project.iter().any(|pattern| pattern.covers(path))
-            && rules.defined_by.iter().all(is_named_if_defining)
+            && rules.defined_by.iter().all(is_unaffected_or_allowed)
             && !self.is_secret(path)
             && self.secrets_in(path, leaf).is_empty()
     }
 }
 
-impl Rules {
-    /// Whether keys of the table at `path` define it.
+impl KeyRules {
+    /// Whether the table at `path` is an entry that has defining keys.
     pub fn is_entry(&self, path: &[String]) -> bool {
         self.entry_patterns(path).next().is_some()
     }
 
+    /// Whether an entry with defining keys can lie somewhere below `path`.
     pub fn has_entries_below(&self, path: &[String]) -> bool {
         let mut patterns = self.defined_by.iter();
         patterns.any(|pattern| pattern.parts.len() > path.len() + 1 && pattern.agrees_with(path))
@@ -153,7 +174,7 @@ impl Rules {
             .any(|pattern| pattern.part_matches(&pattern.parts[path.len()], name))
     }
 
-    /// The keys of which the entry at `path` needs one.
+    /// The defining keys of the entry at `path`. The entry must have at least one of them.
     pub fn defining_keys(&self, path: &[String]) -> Vec<&'static str> {
         self.entry_patterns(path)
             .filter_map(|pattern| pattern.parts.last()?.last().copied())

@@ -1,5 +1,6 @@
-//! Which keys a table has, and what kind of value each takes. An untyped table declares that, and a
-//! type is probed for it, one key at a time as the need arises.
+//! The shape of a table: which keys it has, and what kind of value each takes. An untyped table
+//! declares its shape. For a typed table it is discovered by probing the Rust type (see
+//! `probe.rs`), one key at a time as each is needed.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -10,9 +11,11 @@ use crate::catalog::KnownKey;
 use crate::declare::ValueKind;
 use crate::text::folded;
 
-/// No type has a field of this name.
+/// A name that no real field has. Probing with it shows how a type treats unknown keys.
 const NO_FIELD: &str = "\0";
 
+/// The kind of value that a key takes. `Struct` and `Enum` hold the names of their fields or
+/// variants.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
     Text,
@@ -23,21 +26,23 @@ pub(super) enum Wanted {
     Enum(&'static [&'static str]),
     /// A map, or a struct with `flatten`, which does not list its fields.
     Map,
-    /// The type decides by the value, as an untagged enum does.
+    /// Any kind may be valid, because the type looks at the value first, as an untagged enum does.
     Any,
 }
 
+/// The shape of a table, or of one value inside it.
 #[derive(Clone)]
 pub(super) enum Shape {
     Typed(Arc<TypeShape>),
     Untyped(&'static KnownKey),
-    /// Nothing is known, as below an untagged enum.
+    /// The shape cannot be discovered, as inside an untagged enum.
     Unknown {
         is_typed: bool,
     },
 }
 
-/// Two keys of one table with the same id are one key.
+/// Identifies a key within one table. Two names with the same id, such as a field's name and its
+/// alias, mean the same key.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum KeyId<'a> {
     Field(u64),
@@ -64,7 +69,7 @@ impl Shape {
         matches!(self, Self::Typed(_) | Self::Unknown { is_typed: true })
     }
 
-    /// `None` if nothing reads that key.
+    /// The shape of the key `name` in this table, or `None` if nothing reads such a key.
     pub fn child(&self, name: &str) -> Option<Self> {
         match self {
             _ if self.wanted() == Wanted::Any => Some(self.unknown()),
@@ -85,11 +90,12 @@ impl Shape {
         Self::Unknown { is_typed: self.is_typed() }
     }
 
+    /// The shape of the key at `path` below this table, or `None` if nothing reads such a key.
     pub fn at(&self, path: &[impl AsRef<str>]) -> Option<Self> {
         path.iter().try_fold(self.clone(), |shape, name| shape.child(name.as_ref()))
     }
 
-    /// The names of its fields, as far as they are known. Aliases are among them.
+    /// The known names of the table's fields, including aliases.
     pub fn names(&self) -> Vec<&'static str> {
         match (self, self.wanted()) {
             (Self::Untyped(known), _) => known.children().map(|child| child.name).collect(),
@@ -98,10 +104,11 @@ impl Shape {
         }
     }
 
-    /// A type's keys are exact, but for its aliases. An untyped table's are read in any case.
+    /// The id of the key `name`. In a typed table, only a field's aliases share its id. In an
+    /// untyped table, so do names that differ in case or in `-` and `_`.
     pub fn id_of<'a>(&self, name: &'a str) -> KeyId<'a> {
         match self {
-            Self::Typed(shape) if let Some(field) = shape.field_of(name) => KeyId::Field(field),
+            Self::Typed(shape) if let Some(field) = shape.field_id(name) => KeyId::Field(field),
             _ if self.is_typed() => KeyId::Name(name.into()),
             _ => KeyId::Name(folded(name).into()),
         }
@@ -109,20 +116,20 @@ impl Shape {
 }
 
 impl TableInfo {
-    /// The dotted keys of its values, for completions. Those below a name that the user chooses
-    /// are left out.
+    /// The dotted keys of the table's values, for shell completion. Keys inside a map are left out,
+    /// since the user chooses the names in a map.
     #[doc(hidden)]
     pub fn fixed_keys(&self) -> Vec<String> {
-        // A type may contain itself.
+        // A recursive type would otherwise have no end.
         const MAX_DEPTH: usize = 5;
-        let (mut keys, mut waiting) = (Vec::new(), vec![(Vec::new(), self.shape().clone())]);
-        while let Some((path, shape)) = waiting.pop() {
+        let (mut keys, mut to_visit) = (Vec::new(), vec![(Vec::new(), self.shape().clone())]);
+        while let Some((path, shape)) = to_visit.pop() {
             if !matches!(shape.wanted(), Wanted::Struct(_) | Wanted::Map) {
                 keys.push(self.full_key(&path));
             } else if path.len() < MAX_DEPTH {
                 for name in shape.names() {
                     let path = [&path[..], &[name.to_owned()]].concat();
-                    waiting.extend(shape.child(name).map(|child| (path, child)));
+                    to_visit.extend(shape.child(name).map(|child| (path, child)));
                 }
             }
         }
@@ -131,60 +138,62 @@ impl TableInfo {
     }
 }
 
+/// What probing has found out about a Rust type at one path. Its children are probed on first use,
+/// and cached.
 pub(super) struct TypeShape {
-    run: ProbeFn,
+    probe_fn: ProbeFn,
     path: Vec<String>,
     found: Finding,
-    /// One for each name that a struct or an enum lists.
-    listed: Vec<OnceLock<Option<Arc<Self>>>>,
-    /// A map's entry, and each field of a struct with `flatten`.
-    unlisted: Mutex<Vec<Arc<Self>>>,
-    /// What a name that is no field's is read as.
-    no_field: OnceLock<Option<u64>>,
+    /// The shape of each field or variant that a struct or an enum lists, in the same order.
+    named_children: Vec<OnceLock<Option<Arc<Self>>>>,
+    /// The shape of a map's values, or of each field of a struct with `flatten`.
+    map_children: Mutex<Vec<Arc<Self>>>,
+    /// The field id that the type gives to a name that it does not know.
+    unknown_field_id: OnceLock<Option<u64>>,
     may_have_aliases: OnceLock<bool>,
 }
 
 impl TypeShape {
-    pub fn root(run: ProbeFn) -> Arc<Self> {
+    pub fn root(probe_fn: ProbeFn) -> Arc<Self> {
         let any = Finding { wanted: Wanted::Any, field: None };
-        Self::new(run, Vec::new(), probe(run, &[], None).unwrap_or(any))
+        Self::new(probe_fn, Vec::new(), probe(probe_fn, &[], None).unwrap_or(any))
     }
 
-    fn new(run: ProbeFn, path: Vec<String>, found: Finding) -> Arc<Self> {
+    fn new(probe_fn: ProbeFn, path: Vec<String>, found: Finding) -> Arc<Self> {
         let count = match found.wanted {
             Wanted::Struct(names) | Wanted::Enum(names) => names.len(),
             _ => 0,
         };
-        let listed = (0..count).map(|_| OnceLock::new()).collect();
+        let named_children = (0..count).map(|_| OnceLock::new()).collect();
         Arc::new(Self {
-            run,
+            probe_fn,
             path,
             found,
-            listed,
-            unlisted: Mutex::default(),
-            no_field: OnceLock::new(),
+            named_children,
+            map_children: Mutex::default(),
+            unknown_field_id: OnceLock::new(),
             may_have_aliases: OnceLock::new(),
         })
     }
 
     fn probe_child(&self, name: Name<'_>) -> Option<Finding> {
-        probe(self.run, &self.path, Some(name))
+        probe(self.probe_fn, &self.path, Some(name))
     }
 
     fn new_child(&self, name: &str, found: Finding) -> Arc<Self> {
-        Self::new(self.run, [&self.path[..], &[name.to_owned()]].concat(), found)
+        Self::new(self.probe_fn, [&self.path[..], &[name.to_owned()]].concat(), found)
     }
 
     fn child(&self, name: &str) -> Option<Arc<Self>> {
         match self.found.wanted {
             Wanted::Struct(names) | Wanted::Enum(names) => {
-                let position = names.iter().position(|&own| own == name)?;
+                let position = names.iter().position(|&listed_name| listed_name == name)?;
                 let new = || Some(self.new_child(name, self.probe_child(Name::Text(name))?));
-                self.listed[position].get_or_init(new).clone()
+                self.named_children[position].get_or_init(new).clone()
             }
             Wanted::Map => {
                 let found = self.probe_child(Name::Text(name))?;
-                let mut known = self.unlisted.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut known = self.map_children.lock().unwrap_or_else(PoisonError::into_inner);
                 if let Some(same) = known.iter().find(|other| other.found.field == found.field) {
                     return Some(same.clone());
                 }
@@ -195,28 +204,34 @@ impl TypeShape {
         }
     }
 
-    /// `None` for a map's key, for a name that is no field's, and where no field has an alias.
-    fn field_of(&self, name: &str) -> Option<u64> {
-        if !*self.may_have_aliases.get_or_init(|| self.find_aliases()) {
+    /// A number that is the same for a field's name and all its aliases. Returns `None` for a map's
+    /// key or an unknown name, and also if the type has no aliases, since names can then be
+    /// compared directly.
+    fn field_id(&self, name: &str) -> Option<u64> {
+        if !*self.may_have_aliases.get_or_init(|| self.detect_aliases()) {
             return None;
         }
-        self.real_field(self.child(name)?.found)
+        self.known_field_id(self.child(name)?.found)
     }
 
-    fn real_field(&self, found: Finding) -> Option<u64> {
-        let no_field = self.no_field.get_or_init(|| self.probe_child(Name::Text(NO_FIELD))?.field);
-        if found.field == *no_field { None } else { found.field }
+    fn known_field_id(&self, found: Finding) -> Option<u64> {
+        let unknown_field_id =
+            self.unknown_field_id.get_or_init(|| self.probe_child(Name::Text(NO_FIELD))?.field);
+        if found.field == *unknown_field_id { None } else { found.field }
     }
 
-    /// Most types have none, and this saves them a probe for each of their keys.
-    fn find_aliases(&self) -> bool {
+    /// Whether the type may have aliases. Most types have none, and knowing that saves a probe for
+    /// each key.
+    fn detect_aliases(&self) -> bool {
         match self.found.wanted {
-            // With as many fields as names, each field has one name.
+            // `names` includes aliases. So if the last index in `names` is a real field's number,
+            // there are as many fields as names, and no aliases.
             Wanted::Struct(names) if !names.is_empty() => {
                 let last = self.probe_child(Name::Number(names.len() - 1));
-                last.and_then(|last| self.real_field(last)).is_none()
+                last.and_then(|last| self.known_field_id(last)).is_none()
             }
-            // A struct with `flatten` takes any name as a field's, and a map takes none.
+            // A struct with `flatten` asks for its keys as field names, and may have aliases. A
+            // real map does not.
             Wanted::Map => {
                 self.probe_child(Name::Text(NO_FIELD)).is_some_and(|found| found.field.is_some())
             }

@@ -1,24 +1,29 @@
-//! Finding the keys of a table that nothing reads, and the values that are not of their kind.
+//! Finding the keys of a table that the program never reads, and the values that are of the wrong
+//! kind.
 
 use super::deserializer::ValueDeserializer;
 use super::shape::{Shape, Wanted};
-use super::values::mismatch;
+use super::values::expected_if_mismatched;
 use super::{Merged, TableInfo};
 use crate::config::{ConfigValue, Item, Node};
 use crate::report::{Diagnostic, Location, Problem, all_closest};
 use crate::text::quoted_key;
 
+/// A key that is set in a table, but that the program never reads.
 #[derive(Debug)]
 pub(crate) struct UnreadKey {
     pub path: Vec<String>,
     pub location: Location,
-    /// The names that it may be a mistake for.
+    /// The known names that it may be a misspelling of.
     pub meant: Vec<&'static str>,
 }
 
 impl TableInfo {
-    /// The keys at and below `value`, which is at `path`, that nothing reads. Under `flatten`, in an
-    /// untagged enum and in an array that can only be told from `merged`, if the value is in it.
+    /// Finds the unread keys at and below `value`, which is at `path`.
+    ///
+    /// A type's shape does not list the keys under `flatten`, in an untagged enum or in an array.
+    /// Those are checked by trial deserialization, which needs the `merged` table with `value` in
+    /// it.
     pub(crate) fn unread_keys(
         &self,
         value: ConfigValue<'_>,
@@ -27,9 +32,9 @@ impl TableInfo {
     ) -> Vec<UnreadKey> {
         let mut search = Search { table: self, merged, path: path.to_vec(), found: Vec::new() };
         match path.split_last() {
-            None => search.below(value, self.shape()),
+            None => search.search_entries(value, self.shape()),
             Some((name, parents)) => match self.shape().at(parents) {
-                Some(parent) => search.key(name, value, &parent),
+                Some(parent) => search.search_key(name, value, &parent),
                 None => search.add(name, value, Vec::new()),
             },
         }
@@ -43,7 +48,7 @@ impl TableInfo {
         path: &[String],
     ) -> Vec<Diagnostic> {
         let Some(shape @ Shape::Untyped(_)) = self.shape().at(path) else { return Vec::new() };
-        if let Some(expected) = mismatch(value, shape.wanted()) {
+        if let Some(expected) = expected_if_mismatched(value, shape.wanted()) {
             let message = format!("{} is not valid", quoted_key(&self.full_key(path)));
             let error = Diagnostic::error(Problem::InvalidValue, message).at(value.location());
             return vec![error.with_fix(format!("set it to {expected}"))];
@@ -53,13 +58,13 @@ impl TableInfo {
         inner.flat_map(|(path, inner)| self.invalid_values(inner, &path)).collect()
     }
 
-    /// Whether anything may read the key at `path`.
+    /// Whether the table's shape allows a key at `path`.
     pub(crate) fn may_read(&self, path: &[String]) -> bool {
         self.shape().at(path).is_some()
     }
 
-    /// Whether it is certain that nothing reads the key at `path`. A type does not tell what it reads
-    /// inside an array.
+    /// Whether it is certain that nothing reads the key at `path`. For a typed table that is never
+    /// certain inside an array, whose items cannot be probed.
     pub(super) fn is_unknown(&self, path: &[String]) -> bool {
         let mut shape = self.shape().clone();
         for name in path {
@@ -73,6 +78,7 @@ impl TableInfo {
     }
 }
 
+/// The state of one search for unread keys.
 struct Search<'a> {
     table: &'a TableInfo,
     merged: Option<&'a Merged>,
@@ -81,25 +87,26 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn below(&mut self, table: ConfigValue<'_>, shape: &Shape) {
-        // A table in the place of a single value is an invalid value, and is reported as one.
+    fn search_entries(&mut self, table: ConfigValue<'_>, shape: &Shape) {
+        // If a single value is expected here, a table is reported elsewhere as an invalid value.
+        // Its keys need no warnings of their own.
         if matches!(shape.wanted(), Wanted::Text | Wanted::Boolean | Wanted::Number | Wanted::Array)
         {
             return;
         }
         for (name, value) in table.entries() {
             self.path.push(name.to_owned());
-            self.key(name, value, shape);
+            self.search_key(name, value, shape);
             self.path.pop();
         }
     }
 
-    fn key(&mut self, name: &str, value: ConfigValue<'_>, parent: &Shape) {
+    fn search_key(&mut self, name: &str, value: ConfigValue<'_>, parent: &Shape) {
         let Some(shape) = parent.child(name) else {
             return self.add(name, value, parent.names());
         };
-        let is_listed = matches!(parent.wanted(), Wanted::Struct(_) | Wanted::Enum(_));
-        let may_be_unread = !is_listed && shape.wanted() == Wanted::Any;
+        let has_fixed_names = matches!(parent.wanted(), Wanted::Struct(_) | Wanted::Enum(_));
+        let may_be_unread = !has_fixed_names && shape.wanted() == Wanted::Any;
         let has_tables = value.items().any(|item| item.table().is_some());
         if (may_be_unread || has_tables)
             && let Some(trial) = self.trial()
@@ -108,20 +115,21 @@ impl<'a> Search<'a> {
                 return self.add(name, value, Vec::new());
             }
             if has_tables && Some(trial.value()) == value.raw() {
-                self.in_arrays(value, trial.value(), &trial);
+                self.search_arrays(value, trial.value(), &trial);
             }
         }
-        self.below(value, &shape);
+        self.search_entries(value, &shape);
     }
 
-    /// `node` is the trial's own copy of `value`.
-    fn in_arrays(&mut self, value: ConfigValue<'_>, node: &Node, trial: &Trial<'_>) {
-        // Each key costs one reading of the whole array.
+    /// Searches the tables inside an array. `node` is the copy of `value` in the trial's tree.
+    fn search_arrays(&mut self, value: ConfigValue<'_>, node: &Node, trial: &Trial<'_>) {
+        // The limit bounds the time, since each key is tested by deserializing the whole array
+        // again.
         const MAX_ITEMS: usize = 200;
         match node {
             Node::Array(items) => {
                 for (value, item) in value.items().zip(items.iter()).take(MAX_ITEMS) {
-                    self.in_arrays(value, &item.value, trial);
+                    self.search_arrays(value, &item.value, trial);
                 }
             }
             Node::Table(table) => {
@@ -130,7 +138,7 @@ impl<'a> Search<'a> {
                     if trial.is_unread(&item.value) {
                         self.add(name, value, Vec::new());
                     } else {
-                        self.in_arrays(value, &item.value, trial);
+                        self.search_arrays(value, &item.value, trial);
                     }
                     self.path.pop();
                 }
@@ -144,20 +152,27 @@ impl<'a> Search<'a> {
         self.found.push(UnreadKey { path: self.path.clone(), location: value.location(), meant });
     }
 
-    /// `None` if the key is not in the merged table, or that is not valid as it is.
+    /// Prepares a trial for the current key. Returns `None` if the key is not in the merged table,
+    /// or if that table does not deserialize even unchanged.
     fn trial(&self) -> Option<Trial<'a>> {
         let root = self.merged?.root().item()?;
-        self.table.typed?;
-        // Without the other entries of each map on the way, a large table is still searched in linear time.
+        if !self.table.is_typed() {
+            return None;
+        }
+        // First try a copy without the other entries of each map along the path. Each trial is then
+        // cheap, so the search of a large table takes linear time. If that copy is not valid, use
+        // the whole table.
         [without_other_entries(root, &self.path, self.table.shape())?, root.clone()]
             .into_iter()
             .find_map(|root| {
                 let trial = Trial { table: self.table, root, path: self.path.clone() };
-                (trial.find().is_some() && trial.reads(None)).then_some(trial)
+                (trial.find().is_some() && trial.deserializes(None)).then_some(trial)
             })
     }
 }
 
+/// A copy of `item` in which each map along `path`, except the last table, keeps only the entry
+/// that `path` names.
 fn without_other_entries(item: &Item, path: &[String], shape: &Shape) -> Option<Item> {
     let [name, rest @ ..] = path else { return Some(item.clone()) };
     if rest.is_empty() {
@@ -173,7 +188,8 @@ fn without_other_entries(item: &Item, path: &[String], shape: &Shape) -> Option<
     Some(item.with_value(Node::Table(entries.into_iter().collect())))
 }
 
-/// A valid table, in which one value at a time is replaced by one that no type accepts.
+/// A test for unread keys. One value of a valid table is replaced by a value that no type accepts.
+/// If the table still deserializes, the type does not read that value.
 struct Trial<'a> {
     table: &'a TableInfo,
     root: Item,
@@ -191,12 +207,12 @@ impl Trial<'_> {
         self.find().unwrap_or(&self.root.value)
     }
 
-    fn reads(&self, spoilt: Option<&Node>) -> bool {
-        let value = ValueDeserializer { node: &self.root.value, is_absent: false, spoilt };
+    fn deserializes(&self, poisoned: Option<&Node>) -> bool {
+        let value = ValueDeserializer { node: &self.root.value, is_absent: false, poisoned };
         self.table.typed.is_some_and(|(read, _)| read(value).is_ok())
     }
 
     fn is_unread(&self, node: &Node) -> bool {
-        self.reads(Some(node))
+        self.deserializes(Some(node))
     }
 }

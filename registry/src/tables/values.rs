@@ -1,4 +1,5 @@
-//! A table's values: walking them, reading one from text, and showing one without its secrets.
+//! Helpers for a table's values: walking a tree of them, parsing one from text, and converting one
+//! for display with its secrets hidden.
 
 use std::path::Path;
 
@@ -8,7 +9,8 @@ use crate::config::{ConfigValue, Document, Item, Node};
 use crate::declare::Value;
 use crate::redact::Secret;
 
-/// Calls `visit` for each value that is no table, and for each empty table. `path` leads to `value`.
+/// Calls `visit` with the path and value of each leaf at or below `value`, which is at `path`. A
+/// leaf is any value other than a table that has entries.
 pub(crate) fn for_each_leaf<'a>(
     value: ConfigValue<'a>,
     path: &mut Vec<String>,
@@ -32,7 +34,7 @@ pub(crate) fn retain_leaves<'a>(
 ) -> Option<Item> {
     let item = value.item()?;
     if value.table().is_none_or(|table| table.is_empty()) {
-        return keep(path, value).then(|| item.clone());
+        return if keep(path, value) { Some(item.clone()) } else { None };
     }
     let mut entries = Vec::new();
     for (name, inner) in value.entries() {
@@ -40,34 +42,38 @@ pub(crate) fn retain_leaves<'a>(
         entries.extend(retain_leaves(inner, path, keep).map(|kept| (name.to_owned(), kept)));
         path.pop();
     }
-    (!entries.is_empty()).then(|| item.with_value(Node::Table(entries.into_iter().collect())))
+    if entries.is_empty() {
+        return None;
+    }
+    Some(item.with_value(Node::Table(entries.into_iter().collect())))
 }
 
-/// Tables that hold `value` at `path`, and nothing else.
+/// Wraps `value` in nested tables, so that it is at `path`.
 pub(crate) fn nested(path: &[String], value: Node) -> Item {
     path.iter().rev().fold(Item::new(value), |inner, name| {
         Item::new(Node::Table([(name.clone(), inner)].into_iter().collect()))
     })
 }
 
-/// Tables that hold each of `values` at its path, or `None` if there are none. No path leads to another.
+/// Builds nested tables that hold each of `values` at its path. Returns `None` if `values` is
+/// empty. No path may be a prefix of another.
 pub(super) fn nested_all(mut values: Vec<(Vec<String>, Node)>) -> Option<Item> {
-    fn below(values: &[(Vec<String>, Node)], depth: usize) -> Item {
+    fn build(values: &[(Vec<String>, Node)], depth: usize) -> Item {
         if let Some((_, value)) = values.iter().find(|(path, _)| path.len() == depth) {
             return Item::new(value.clone());
         }
         let groups = values.chunk_by(|a, b| a.0[depth] == b.0[depth]);
-        let entries = groups.map(|same| (same[0].0[depth].clone(), below(same, depth + 1)));
+        let entries = groups.map(|group| (group[0].0[depth].clone(), build(group, depth + 1)));
         Item::new(Node::Table(entries.collect()))
     }
     if values.is_empty() {
         return None;
     }
     values.sort_by(|a, b| a.0.cmp(&b.0));
-    Some(below(&values, 0))
+    Some(build(&values, 0))
 }
 
-/// `None` for an array or a table.
+/// A single value as text. Returns `None` for an array or a table.
 pub(super) fn scalar_text(node: &Node) -> Option<String> {
     match node {
         Node::Bool(on) => Some(on.to_string()),
@@ -81,7 +87,8 @@ pub(super) fn float_of(text: &str) -> Option<f64> {
     text.parse().ok()
 }
 
-/// Text where the type asks for text, else TOML, else text.
+/// Converts the text of a variable or a command-line argument to a value. If `shape` expects text,
+/// it stays text. Otherwise it is parsed as a TOML value, and stays text only if that fails.
 pub(super) fn from_text(text: &str, shape: &Shape) -> Node {
     let wanted = shape.wanted();
     let parsed = if wanted == Wanted::Text { None } else { parse_toml(text.trim()) };
@@ -96,13 +103,18 @@ fn parse_toml(text: &str) -> Option<Node> {
     let line = format!("value = {text}");
     let length = line.len();
     let document = Document::parse(Path::new(""), line.into_bytes()).ok()?;
-    // Otherwise a comment or another key follows the value.
+    // The value must reach the end of the text. If it does not, a comment or another key follows
+    // it.
     let item = document.root.get("value").filter(|item| item.span.end == length)?;
     Some(item.value.clone())
 }
 
-/// For an untyped table: what the value should have been, if it is not of the kind `wanted`.
-pub(super) fn mismatch(value: ConfigValue<'_>, wanted: Wanted) -> Option<&'static str> {
+/// Checks a value of an untyped table. If it is not of the kind `wanted`, returns a description of
+/// that kind for the error message.
+pub(super) fn expected_if_mismatched(
+    value: ConfigValue<'_>,
+    wanted: Wanted,
+) -> Option<&'static str> {
     let is_blank = value.is_text() && value.text().is_none();
     let is_list =
         matches!(value.raw(), Some(Node::Array(_))) && value.items().all(ConfigValue::is_text);
@@ -118,7 +130,8 @@ pub(super) fn mismatch(value: ConfigValue<'_>, wanted: Wanted) -> Option<&'stati
 }
 
 impl TableInfo {
-    /// `node`, which is at `path`, with each secret in it wrapped so that it never shows.
+    /// Converts `node`, which is at `path`, to a [`Value`]. Each secret in it is wrapped, so that
+    /// it is never printed.
     pub(crate) fn to_value(&self, path: &mut Vec<String>, node: &Node) -> Value {
         match node {
             Node::Bool(on) => Value::Bool(*on),
@@ -150,7 +163,8 @@ impl TableInfo {
             Node::Integer(number) => {
                 u64::try_from(*number).map_or(Value::Negative(*number), Value::Integer)
             }
-            // What an unknown key holds is unknown too: it may be a secret in the wrong place.
+            // The text of an unknown key is hidden too, since it may be a secret under a misspelt
+            // name.
             Node::Text(text) if self.is_unknown(path) => Value::Secret(Secret::new(text.clone())),
             Node::Text(text) => Value::Text(text.clone()),
             Node::Other(text) => match text.replace('_', "") {

@@ -1,4 +1,5 @@
-//! The variables that set a table's keys: `ACME_SYNC__RECORDS` is `sync.records`.
+//! The environment variables that set a table's keys. With the prefix `ACME_`, for example,
+//! `ACME_SYNC__RECORDS` sets `sync.records`.
 
 use super::key::MAX_NAMES;
 use super::shape::{Shape, Wanted};
@@ -10,8 +11,11 @@ use crate::environment::Environment;
 use crate::text::is_same;
 
 impl TableInfo {
-    /// The variables that name one of its keys, each with that key and its value. `files` are the
-    /// table's other parts, which tell how a map's keys are spelt.
+    /// Finds the variables that set a key of this table. Returns each one's name, the key's path
+    /// and the value.
+    ///
+    /// `files` is what the config files give the table. A variable's name is in capitals, so the
+    /// spelling of a map's key is taken from there.
     pub(crate) fn variables(
         &self,
         environment: &Environment,
@@ -42,17 +46,20 @@ impl TableInfo {
         found
     }
 
-    /// For `SYNC__RECORDS`: the path, its shape, and whether it ends in a field and not a map's key.
+    /// Converts the part of a variable's name after the prefix, such as `SYNC__RECORDS`, to a key.
+    /// Returns the key's path, its shape, and whether it is a declared field (as opposed to a key
+    /// of a map, which the user names).
     fn key_of_variable(&self, words: &str, files: &[Part]) -> Option<(Vec<String>, Shape, bool)> {
         let (mut shape, mut path, mut is_field) = (self.shape().clone(), Vec::new(), false);
         for word in words.split("__") {
             let field = shape.names().into_iter().find(|name| is_same(name, word));
-            let in_files = || {
+            let spelling_in_files = || {
                 let mut tables = files.iter().filter_map(|part| self.find(part.root()?, &path));
                 tables.find_map(|table| Some(table.spellings(word).next()?.0))
             };
-            let name =
-                field.or_else(in_files).map_or_else(|| word.to_ascii_lowercase(), str::to_owned);
+            let name = field
+                .or_else(spelling_in_files)
+                .map_or_else(|| word.to_ascii_lowercase(), str::to_owned);
             if name.is_empty() || path.len() == MAX_NAMES {
                 return None;
             }

@@ -147,7 +147,7 @@ impl Change<'_> {
                 continue;
             };
             if let Some(unread) = table.unread_keys(value, path, Some(&after.merged)).first() {
-                return Err(self.key.unread(&unread.path, &unread.meant));
+                return Err(self.key.unread_error(&unread.path, &unread.meant));
             }
             // An entry whose defining key the policy refuses is saved, and the reply says why it has no effect.
             if strongest == 0

@@ -1,0 +1,272 @@
+//! The rules for merging what the sources give a table. Tables are merged key by key. For any other
+//! value, the source with the highest precedence (the "strongest") wins.
+
+use std::sync::Arc;
+
+use super::shape::{Shape, Wanted};
+use super::values::retain_leaves;
+use super::{Part, TableInfo};
+use crate::config::{ConfigValue, Item, Node, Origin, Table};
+use crate::report::{Diagnostic, Location, Problem};
+use crate::text::quoted_key;
+
+/// A note about the entry at `path`.
+#[derive(Debug)]
+pub(super) struct EntryNote {
+    pub path: Vec<String>,
+    pub note: Diagnostic,
+}
+
+/// One part's value at the key that is being merged.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    /// The part's index in the list of parts. 0 has the highest precedence.
+    rank: u32,
+    item: &'a Item,
+}
+
+impl<'a> Candidate<'a> {
+    fn entries(self) -> impl ExactSizeIterator<Item = (&'a Arc<str>, Self)> {
+        let entries = self.item.value.as_table().map_or(&[][..], Table::shared_entries);
+        entries.iter().map(move |(name, item)| (name, Self { item, ..self }))
+    }
+
+    /// A number for ordering the keys of the merged table. Keys from weaker parts come first, and
+    /// the keys of one part keep their file order, as if the files were read one after another.
+    fn position(self) -> u32 {
+        // A file has at most 8 MiB, so an offset takes 23 bits.
+        const OFFSET_BITS: u32 = 23;
+        let weakness = (u32::MAX >> OFFSET_BITS).saturating_sub(self.rank);
+        weakness << OFFSET_BITS | self.item.key.start as u32
+    }
+
+    /// Copies the value and records its part as its origin. The copy is cheap, since a table's
+    /// entries are reference-counted.
+    fn to_item(self) -> Item {
+        Item { origin: Some(self.rank), ..self.item.clone() }
+    }
+}
+
+/// The state of one merge.
+pub(super) struct Merger<'a> {
+    table: &'a TableInfo,
+    parts: &'a [Part],
+    /// The key that is being merged.
+    path: Vec<String>,
+    /// Notes about the entries and secrets that were left out.
+    pub notes: Vec<EntryNote>,
+    /// Notes about the entries that a source redefined.
+    pub redefinitions: Vec<EntryNote>,
+}
+
+impl<'a> Merger<'a> {
+    pub fn new(table: &'a TableInfo, parts: &'a [Part]) -> Self {
+        Self { table, parts, path: Vec::new(), notes: Vec::new(), redefinitions: Vec::new() }
+    }
+
+    /// Merges all the parts. Returns `None` if none of them sets the table.
+    pub fn merge_parts(&mut self) -> Option<Item> {
+        let mut candidates = Vec::new();
+        for (rank, part) in (0..).zip(self.parts) {
+            if let Some(item) = &part.item {
+                candidates.push(Candidate { rank, item });
+            }
+        }
+        if candidates.is_empty() {
+            return None;
+        }
+        self.merge(candidates, self.table.shape())
+    }
+
+    fn origin(&self, candidate: Candidate<'_>) -> &Arc<Origin> {
+        &self.parts[candidate.rank as usize].origin
+    }
+
+    /// Merges the values that the parts have for the key at `self.path`. There is at least one
+    /// candidate, and the strongest comes first. Returns `None` if the key is to be left out.
+    fn merge(&mut self, mut candidates: Vec<Candidate<'_>>, shape: &Shape) -> Option<Item> {
+        if !self.table.is_typed() {
+            // As with settings, a blank value counts as not set, so a weaker value applies. Only in
+            // a policy does a blank value hide the weaker ones.
+            let is_unset = |candidate: &Candidate<'_>| {
+                matches!(&candidate.item.value, Node::Text(text) if text.trim().is_empty())
+                    && !self.origin(*candidate).is_lock
+            };
+            if !candidates.iter().all(is_unset) {
+                candidates.retain(|candidate| !is_unset(candidate));
+            }
+        }
+        // A value that is not a table hides everything that is weaker.
+        let is_table = |candidate: &&Candidate<'_>| candidate.item.value.as_table().is_some();
+        let table_count = candidates.iter().take_while(is_table).count();
+        if table_count == 0 {
+            return Some(candidates[0].to_item());
+        }
+        candidates.truncate(table_count);
+        if let Wanted::Enum(_) = shape.wanted() {
+            keep_strongest_variant(&mut candidates, shape);
+        }
+        if self.table.rules().is_entry(&self.path) {
+            let kept = self.keep_one_definition(candidates, shape)?;
+            let kept = kept.iter().map(|(rank, item)| Candidate { rank: *rank, item });
+            return Some(self.merge_tables(&Vec::from_iter(kept), shape));
+        }
+        Some(self.merge_tables(&candidates, shape))
+    }
+
+    fn merge_tables(&mut self, tables: &[Candidate<'_>], shape: &Shape) -> Item {
+        let has_entries_below = self.table.rules().has_entries_below(&self.path);
+        if tables.len() == 1 && !has_entries_below {
+            return tables[0].to_item();
+        }
+        let mut all = Vec::with_capacity(tables.iter().map(|table| table.entries().len()).sum());
+        for table in tables {
+            all.extend(table.entries().map(|(name, value)| (shape.id_of(name), name, value)));
+        }
+        all.sort_by(|a, b| a.0.cmp(&b.0));
+
+        let mut entries = Vec::with_capacity(all.len());
+        for same_key in all.chunk_by(|a, b| a.0 == b.0) {
+            let (_, name, strongest) = &same_key[0];
+            let others = &same_key[1..];
+            let (_, _, weakest) = &same_key[same_key.len() - 1];
+            let position = weakest.position();
+            let mut add =
+                |name: &Arc<str>, item| entries.push((name.clone(), Item { position, ..item }));
+
+            // If one file sets a key under two names, both entries are kept and not merged. A Rust
+            // type then reports the duplicate, and an untyped table uses the exact spelling.
+            let duplicates =
+                others.iter().take_while(|(_, _, other)| other.rank == strongest.rank).count();
+            let keeps_duplicates = self.table.is_typed() || duplicates == others.len();
+            let (unmerged, weaker) = others.split_at(if keeps_duplicates { duplicates } else { 0 });
+            for (_, name, duplicate) in unmerged {
+                add(name, duplicate.to_item());
+            }
+
+            let may_fall_back_if_blank = !self.table.is_typed() && !others.is_empty();
+            if strongest.item.value.as_table().is_none() && !may_fall_back_if_blank {
+                add(name, strongest.to_item());
+                continue;
+            }
+            let candidates =
+                [*strongest].into_iter().chain(weaker.iter().map(|&(_, _, other)| other));
+            self.path.push(name.to_string());
+            let merged = self.merge(candidates.collect(), &shape.child_or_unknown(name));
+            self.path.pop();
+            if let Some(item) = merged {
+                add(name, item);
+            }
+        }
+        Item {
+            origin: Some(tables[0].rank),
+            ..tables[0].item.with_value(Node::Table(entries.into()))
+        }
+    }
+
+    /// Chooses the parts that count for an entry with defining keys, such as a server's `url` or
+    /// `command`.
+    ///
+    /// The strongest part that changes a defining key defines the entry. Weaker sources are
+    /// dropped, and stronger parts only add to it. Stored secrets are removed if the defining part
+    /// is not trusted with them. Returns each remaining part's rank and value, or `None` if no part
+    /// defines the entry.
+    fn keep_one_definition(
+        &mut self,
+        mut parts: Vec<Candidate<'_>>,
+        shape: &Shape,
+    ) -> Option<Vec<(u32, Item)>> {
+        let rules = self.table.rules();
+        let (mut definer, mut definition) = (None, Vec::new());
+        for &part in parts.iter().rev() {
+            let keys = part.entries().filter(|(name, _)| rules.defines(&self.path, name));
+            let keys =
+                Vec::from_iter(keys.map(|(name, value)| (&**name, shape.id_of(name), value.item)));
+            let is_unchanged = |(_, id, value): &(_, _, _)| {
+                definition.iter().any(|(_, old_id, old_value)| (old_id, old_value) == (id, value))
+            };
+            // A policy that has only some of the earlier defining keys also redefines the entry.
+            // Otherwise a user could copy the policy's `url`, and keep a `command` beside it.
+            let is_lock_with_fewer_keys =
+                self.origin(part).is_lock && (1..definition.len()).contains(&keys.len());
+            if is_lock_with_fewer_keys || !keys.iter().all(is_unchanged) {
+                (definer, definition) = (Some(part), keys);
+            }
+        }
+        let Some(definer) = definer else {
+            if self.path.is_empty() {
+                return Some(parts.iter().map(|part| (part.rank, part.item.clone())).collect());
+            }
+            let keys = rules.defining_keys(&self.path).join("` or `");
+            let message = format!("{} has no `{keys}`, and is left out", self.name());
+            self.note(Problem::Missing, message, parts[0], "add that key, if you want the entry");
+            return None;
+        };
+        let (origin, count) = (self.origin(definer).clone(), parts.len());
+        parts.retain(|&part| {
+            part.rank <= definer.rank || self.origin(part).is_same_source_as(&origin)
+        });
+        if parts.len() < count {
+            let keys = Vec::from_iter(definition.iter().map(|(name, _, _)| *name)).join("` and `");
+            let message = format!(
+                "{} defines {}, so weaker sources do not count for it",
+                origin.name,
+                self.name()
+            );
+            let note = Diagnostic::note(Problem::Overridden, message).with_fix(format!(
+                "give the entry the same `{keys}` in your file, and define it by nothing else"
+            ));
+            self.redefinitions.push(EntryNote { path: self.path.clone(), note });
+        }
+
+        let mut kept = Vec::new();
+        for part in parts {
+            if self.origin(part).may_send_secrets_to(&origin) {
+                kept.push((part.rank, part.item.clone()));
+                continue;
+            }
+            let (part_origin, mut has_secret) = (self.origin(part).clone(), false);
+            let value = ConfigValue::from_origin(part.item, &part_origin);
+            let item = retain_leaves(value, &mut self.path.clone(), &mut |path, leaf| {
+                let is_secret = !self.table.secrets_in(path, leaf).is_empty();
+                has_secret |= is_secret;
+                !is_secret
+            });
+            kept.extend(item.map(|item| (part.rank, item)));
+            if has_secret {
+                let message = format!(
+                    "{} does not get its stored secrets, since {} defines it",
+                    self.name(),
+                    origin.name
+                );
+                self.note(
+                    Problem::Overridden,
+                    message,
+                    part,
+                    "give the secrets in the same way, or define the entry in your own file",
+                );
+            }
+        }
+        Some(kept)
+    }
+
+    fn name(&self) -> String {
+        quoted_key(&self.table.full_key(&self.path))
+    }
+
+    fn note(&mut self, problem: Problem, message: String, part: Candidate<'_>, fix: &str) {
+        let place: Location = self.origin(part).locate(part.item);
+        let note = Diagnostic::note(problem, message).at(place).with_fix(fix);
+        self.notes.push(EntryNote { path: self.path.clone(), note });
+    }
+}
+
+/// An enum is written as a table with one key, its variant. Different variants cannot be merged, so
+/// this keeps only the leading tables that have the strongest one's variant.
+fn keep_strongest_variant(tables: &mut Vec<Candidate<'_>>, shape: &Shape) {
+    let mut variants =
+        tables.iter().map(|table| table.entries().next().map(|(name, _)| shape.id_of(name)));
+    let strongest = variants.next().flatten();
+    let count = 1 + variants.take_while(|variant| *variant == strongest).count();
+    tables.truncate(count);
+}

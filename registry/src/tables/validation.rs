@@ -1,0 +1,118 @@
+//! Checking a program's table declarations, against each other and against its flags and settings.
+
+use super::TableInfo;
+use super::shape::{Shape, Wanted};
+use crate::catalog::Catalog;
+use crate::declare::{Flag, Host};
+use crate::report::{Diagnostic, Problem};
+use crate::text::{are_ids, is_same};
+
+/// Fails on the first mistake in the declarations of `tables`.
+pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), Diagnostic> {
+    for (position, table) in tables.iter().enumerate() {
+        let mistake = mistake_in_declaration(table, catalog).or_else(|| {
+            let other =
+                tables[..position].iter().find(|other| overlap(other, table, catalog.host()))?;
+            Some(format!(
+                "shares keys or variables with table `{}` ({})",
+                other.config_key(),
+                other.site
+            ))
+        });
+        if let Some(mistake) = mistake {
+            let message = format!("table `{}` ({}) {mistake}", table.config_key(), table.site);
+            return Err(Diagnostic::error(Problem::Declaration, message)
+                .with_fix("correct the declaration"));
+        }
+    }
+    Ok(())
+}
+
+/// If the path `names` starts with the flags' table and a flag's id, returns that flag's index.
+pub(super) fn flag_index_of(names: &[&str], catalog: &Catalog) -> Option<usize> {
+    match names {
+        [table, id, ..] if is_same(table, catalog.host().flags_table) => catalog.index_of_id(id),
+        _ => None,
+    }
+}
+
+/// Whether this library itself reads the top-level table `name`.
+pub(super) fn is_reserved_table(name: &str, host: &Host) -> bool {
+    (host.has_log_table && is_same(name, "log"))
+        || (host.rollout_prefix.is_some() && is_same(name, "rollout"))
+        || host.profiles.is_some_and(|profiles| is_same(name, profiles))
+}
+
+/// What is wrong with a table's declaration, as the end of a sentence that starts with its name.
+fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String> {
+    let (key, names) = (table.config_key(), Vec::from_iter(table.prefix()));
+    let is_bare_key = |text: &str, allows_wildcard| {
+        text.split('.').all(|name| are_ids(name, &[]) || (allows_wildcard && name == "*"))
+    };
+    let patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
+    let mut patterns = patterns.chain(table.keys.iter().map(|(key, _)| key));
+    if !key.is_empty() && !is_bare_key(key, false) {
+        return Some("has a `config` that is not bare keys joined by dots".to_owned());
+    }
+    if let Some(pattern) = patterns.find(|pattern| !is_bare_key(pattern, true)) {
+        return Some(format!("has `{pattern}`, which is not bare keys and `*` joined by dots"));
+    }
+    // Each pattern must match some key. A misspelt one would silently leave a secret or an entry
+    // unprotected.
+    let mut patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
+    if let Some(pattern) = patterns
+        .find(|pattern| !may_match(table.shape(), table.without_table_key(pattern, table.shape())))
+    {
+        return Some(format!("has the pattern `{pattern}`, which matches none of its keys"));
+    }
+    let first = names.first()?;
+    let host = catalog.host();
+    let is_below_flag = flag_index_of(&names, catalog).is_some()
+        && names.get(2).is_none_or(|name| !is_same(name, Flag::ENABLED_KEY));
+    if is_reserved_table(first, host) || (is_same(first, host.flags_table) && !is_below_flag) {
+        return Some(format!("is in `[{first}]`, which the library reads itself"));
+    }
+    let mut known = &catalog.keys;
+    for name in names {
+        known = known.child(name)?;
+        if let Some(position) = known.setting {
+            let setting = &catalog.settings[position];
+            return Some(format!(
+                "is at or below the key of setting `{}` ({})",
+                setting.name(),
+                setting.site
+            ));
+        }
+    }
+    None
+}
+
+/// Whether a table of this `shape` can have a key that matches `pattern`.
+fn may_match(shape: &Shape, pattern: &str) -> bool {
+    let (name, rest) = pattern.split_once('.').unwrap_or((pattern, ""));
+    let has_fixed_names = matches!(shape.wanted(), Wanted::Struct(_) | Wanted::Enum(_));
+    let mut names = vec![name];
+    if name == "*" {
+        names.extend(shape.names());
+    }
+    let mut children = names.into_iter().filter_map(|name| shape.child(name)).peekable();
+    if children.peek().is_none() {
+        // The shape is unknown inside an array, and inside a map whose keys are not text. The
+        // pattern may match there.
+        return shape.wanted() == Wanted::Array || (name == "*" && !has_fixed_names);
+    }
+    rest.is_empty() || children.any(|child| may_match(&child, rest))
+}
+
+/// Whether two tables would read the same keys or the same variables.
+fn overlap(first: &TableInfo, second: &TableInfo, host: &Host) -> bool {
+    let is_below_flag = |table: &TableInfo| {
+        table.prefix().next().is_some_and(|name| is_same(name, host.flags_table))
+    };
+    let share_keys = is_below_flag(first) == is_below_flag(second)
+        && first.prefix().zip(second.prefix()).all(|(a, b)| is_same(a, b));
+    share_keys
+        || first
+            .env_prefix()
+            .is_some_and(|prefix| second.env_prefix().is_some_and(|other| is_same(prefix, other)))
+}
