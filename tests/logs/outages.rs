@@ -1,6 +1,7 @@
 //! While a log cannot be written.
 
 use std::fs::{self, File};
+use std::sync::mpsc;
 
 use crate::logs::rotation::{Writer, numbered};
 use crate::support::{Run, Sandbox, child, eventually, write};
@@ -92,14 +93,21 @@ fn a_write_that_fails_half_way_leaves_no_broken_line() {
     );
 }
 
+/// A warning is written by the caller, and an `info` line by the flusher's thread. The test makes
+/// each of these writes fail once.
 #[test]
 fn lines_kept_through_an_outage_arrive_with_no_further_event() {
-    let sandbox = Sandbox::new();
-    write(&sandbox.home, "a file in the home's place");
-    crate::logs::format::logged(&sandbox, "info", |_| {
-        tracing::warn!("kept");
-        std::thread::sleep(std::time::Duration::from_millis(30));
-        fs::remove_file(&sandbox.home).unwrap();
-        eventually("the line arrives", || sandbox.messages() == ["kept"]);
-    });
+    let events: [fn(); 2] = [|| tracing::warn!("kept"), || tracing::info!("kept")];
+    for log_one_line in events {
+        let sandbox = Sandbox::new();
+        write(&sandbox.home, "a file in the home's place");
+        crate::logs::format::logged(&sandbox, "info", |logs| {
+            let (sender, failures) = mpsc::channel();
+            logs.on_failure(move |_| _ = sender.send(()));
+            log_one_line();
+            eventually("a write fails", || failures.try_recv().is_ok());
+            fs::remove_file(&sandbox.home).unwrap();
+            eventually("the line arrives", || sandbox.messages() == ["kept"]);
+        });
+    }
 }

@@ -133,7 +133,14 @@ fn a_fatal_setting_keeps_its_last_good_value_when_its_table_is_no_table() {
     }
 }
 
-#[cfg(unix)]
+/// How many of this process's descriptors are open on `path`.
+#[cfg(target_os = "linux")]
+fn open_count(path: &std::path::Path) -> usize {
+    let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().flatten();
+    descriptors.filter(|entry| entry.path().read_link().is_ok_and(|target| target == path)).count()
+}
+
+#[cfg(target_os = "linux")]
 #[test]
 fn a_toggle_that_waits_for_the_lock_holds_up_no_reload() {
     use crate::support::host::{self, SUBAGENT_FORK, TIMEOUT};
@@ -142,11 +149,13 @@ fn a_toggle_that_waits_for_the_lock_holds_up_no_reload() {
     let lock = std::fs::File::open(&sandbox.home).unwrap();
     lock.lock().unwrap();
     std::thread::scope(|scope| {
-        let toggle =
-            scope.spawn(|| registry.toggle(&SUBAGENT_FORK, jarvis_registry::Toggle::Enable));
-        std::thread::sleep(std::time::Duration::from_millis(400));
+        let toggle = scope.spawn(|| registry.toggle(&SUBAGENT_FORK, Toggle::Enable));
+        // The toggle opens the folder to lock it, and keeps it open while it waits.
+        crate::support::eventually("the toggle waits", || open_count(&sandbox.home) == 2);
         write(&sandbox.root.join("policy/policy.toml"), "tools.timeout = 5");
         registry.reload().unwrap();
+        assert_eq!(registry.get(&TIMEOUT), 5);
+        assert!(!toggle.is_finished(), "the reload waited until the toggle gave up");
         drop(lock);
         toggle.join().unwrap().unwrap();
     });
