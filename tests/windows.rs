@@ -12,7 +12,8 @@ use crate::support::{BINARY, Run, Sandbox, eventually, log_files, write};
 
 const PREFIX: &str = r"\\?\";
 
-/// As most editors and viewers open a file: others may read and write it, but not rename it.
+/// Opens a file as most editors and viewers do: other programs may read and write the file, but may
+/// not rename it.
 fn open_like_a_viewer(path: &std::path::Path) -> File {
     const SHARE_READ_AND_WRITE: u32 = 0b11;
     File::options().read(true).share_mode(SHARE_READ_AND_WRITE).open(path).unwrap()

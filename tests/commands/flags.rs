@@ -51,7 +51,7 @@ fn json_has_the_promised_keys_and_explain_adds_the_layers() {
 }
 
 #[test]
-fn explain_marks_the_winner_and_names_every_step_that_frees_the_flag() {
+fn explain_marks_the_deciding_source_and_says_how_to_remove_each_override() {
     let reply = host::sandbox().run_with(&[(MASTER, "1"), (LEGACY, "1")], "explain tower");
     reply
         .prints("tower is off (source: engine)")
@@ -80,7 +80,7 @@ fn an_unknown_id_exits_2_with_a_suggestion_and_saves_none_of_the_others() {
 }
 
 #[test]
-fn a_toggles_reply_names_what_overrides_it_and_the_way_out() {
+fn a_toggles_reply_names_what_overrides_it_and_how_to_undo_that() {
     let sandbox = host::sandbox();
     let fork = "ACME_SUBAGENT_FORK";
     sandbox
@@ -117,7 +117,7 @@ fn colour_follows_the_variables() {
 }
 
 #[test]
-fn a_closed_pipe_ends_it_quietly() {
+fn a_closed_pipe_ends_the_command_quietly() {
     let (reader, writer) = io::pipe().unwrap();
     drop(reader);
     crate::support::Sandbox::new().command("list").stdout(writer).reply().cleanly();

@@ -2,7 +2,7 @@
 
 use crate::support::{Run, Sandbox};
 
-/// Each command's words and help, found by following the help itself.
+/// Returns the name and the help of a command and of all its subcommands.
 fn helps(sandbox: &Sandbox, words: &str) -> Vec<(String, String)> {
     let help = sandbox.run(&format!("{words} --help")).cleanly().stdout;
     let listed = help.split_once("Commands:\n").map_or("", |(_, rest)| rest);
@@ -30,7 +30,7 @@ fn every_command_has_an_example_that_it_accepts_and_a_place_in_the_manual_page()
             !examples.is_empty() && examples.iter().all(|line| line.starts_with(&words)),
             "{help}"
         );
-        // Two would never end, and the third would run a program.
+        // `--follow` and `watch` would never end, and `exec` would run a program.
         let can_run =
             |line: &&str| !["--follow", "watch", "exec"].iter().any(|word| line.contains(word));
         for example in examples.into_iter().filter(can_run) {

@@ -9,7 +9,8 @@ use jarvis_engines::HOST;
 
 use crate::support::{Run, Sandbox, child};
 
-/// Its fields have the names that our arguments might have had, and other types.
+/// A host's global options. Each field has a name that one of our arguments could have too, so clap
+/// would report any clash.
 #[derive(Parser)]
 struct Options {
     #[arg(long = "verbosity", global = true, default_value_t = 1)]

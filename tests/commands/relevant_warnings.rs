@@ -1,4 +1,4 @@
-//! A question about one flag or setting gets the warnings that bear on it, and no others.
+//! A question about one flag or setting gets only the warnings that concern that flag or setting.
 
 use crate::sources::project::Checkout;
 use crate::support::full_host::FullHost;
@@ -7,7 +7,7 @@ use crate::support::{Sandbox, host, write};
 const QUESTIONS: [&str; 3] = ["is-enabled", "get", "explain"];
 
 #[test]
-fn an_untrusted_project_is_named_for_what_it_could_set() {
+fn an_untrusted_project_is_mentioned_only_for_values_that_it_could_set() {
     let checkout = Checkout::new(Some("[experimental]\nsubagent-fork = true\n"));
     checkout.run("is-enabled subagent-fork").exits(1).warns("`acme project trust`");
     checkout.run("get tools.timeout").exits(0).warns("`acme project trust`");
@@ -18,7 +18,7 @@ fn an_untrusted_project_is_named_for_what_it_could_set() {
 }
 
 #[test]
-fn a_mistake_in_a_file_is_named_for_the_flag_that_was_meant() {
+fn a_mistake_in_a_file_is_mentioned_only_for_the_flag_that_was_meant() {
     for (text, warning) in [
         ("[experimental]\nsecondary-model = 'yes please'", "is not true or false"),
         ("[experimental]\nsecondary-modle = true", "did you mean `secondary-model`?"),
@@ -41,7 +41,7 @@ fn a_mistake_in_a_file_is_named_for_the_flag_that_was_meant() {
 }
 
 #[test]
-fn a_variable_is_named_for_what_it_can_decide() {
+fn a_variable_is_mentioned_only_for_values_that_it_can_decide() {
     let sandbox = host::sandbox();
     for (variable, bears_on, spares) in [
         ("ACME_TOWER", "tower", "subagent-fork"),
@@ -62,7 +62,7 @@ fn a_variable_is_named_for_what_it_can_decide() {
 }
 
 #[test]
-fn a_mistake_in_a_required_flag_bears_on_those_that_need_it() {
+fn a_mistake_in_a_required_flag_is_mentioned_for_the_flags_that_need_it() {
     let acme = FullHost::new();
     write(&acme.0.config, "[experimental]\nindex = 'perhaps'\nsearch = true\nreplace = true");
     acme.run("is-enabled replace").exits(1).warns("`index` is not true or false");
@@ -70,7 +70,7 @@ fn a_mistake_in_a_required_flag_bears_on_those_that_need_it() {
 }
 
 #[test]
-fn a_broken_drop_in_bears_on_all_that_it_could_set() {
+fn a_broken_drop_in_is_mentioned_for_every_value_that_it_could_set() {
     let sandbox = host::sandbox();
     write(&sandbox.home.join("config.d/a.toml"), "[broken");
     sandbox.run("is-enabled tower").exits(1).warns("a.toml");

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::{host, write};
 
 #[test]
-fn it_says_what_differs_and_why_with_the_findings_and_the_last_lines() {
+fn the_report_has_the_changed_values_the_findings_and_the_last_log_lines() {
     let sandbox = host::with_config(
         "[experimental]\ntower = true\ntowr = 1\n[server]\nkey = 'plainwords'\nurl = 'e/plainwords'",
     );
@@ -36,7 +36,7 @@ fn it_says_what_differs_and_why_with_the_findings_and_the_last_lines() {
 }
 
 #[test]
-fn it_works_with_a_broken_file_and_still_masks_that_files_keys() {
+fn the_report_works_with_a_broken_file_and_still_masks_that_files_keys() {
     let sandbox = host::with_config(
         "[providers.a\napi_key = \"plainwords\" # mine\nb = { token = 'otherwords' }",
     );
@@ -57,7 +57,7 @@ fn doctor_notes_logs_of_over_a_gibibyte() {
 }
 
 #[test]
-fn it_has_the_latest_warnings_and_errors_of_the_sessions() {
+fn the_report_has_the_latest_warnings_and_errors_of_the_sessions() {
     let sandbox = host::with_config("server.key = 'plainwords'");
     let log = |session: &str| sandbox.home.join(session).join("logs/acme.log");
     let old: String =
@@ -74,7 +74,7 @@ fn it_has_the_latest_warnings_and_errors_of_the_sessions() {
 }
 
 #[test]
-fn it_has_neither_the_users_home_nor_their_name() {
+fn the_report_has_neither_the_users_home_nor_their_name() {
     let sandbox = host::with_config("[experimental]\ntowr = 1\n[server]\nkey = 'kim.plainwords'");
     sandbox.run_with(&[("USER", "sam")], "enable tower").exits(0);
     sandbox.run("log write /mnt/c/Users/kim/a,kim@box,kim.plainwords,kimi").exits(0);

@@ -107,7 +107,7 @@ fn what_is_refused_exits_2_and_saves_nothing() {
 }
 
 #[test]
-fn set_mends_a_fatal_value() {
+fn set_can_replace_a_value_that_stops_the_host_from_starting() {
     let acme = FullHost::with_config("jobs = 0\n");
     acme.run("get jobs").exits(2);
     acme.run("set jobs 4").cleanly();
@@ -268,7 +268,7 @@ fn saving_a_secret_warns_if_others_can_read_the_file() {
 }
 
 #[test]
-fn the_key_of_an_opt_out_has_the_files_sense_and_its_variable_the_opposite() {
+fn an_opt_outs_key_is_false_when_its_variable_is_true() {
     let sandbox = Sandbox::new();
     let get = |arguments: &str| sandbox.run(arguments).cleanly().stdout;
     assert_eq!(get("get telemetry"), "true\n");
@@ -290,7 +290,7 @@ fn the_key_of_an_opt_out_has_the_files_sense_and_its_variable_the_opposite() {
 }
 
 #[test]
-fn the_library_saves_in_the_files_sense_and_gets_in_the_variables() {
+fn the_library_saves_an_opt_out_as_its_key_and_reads_it_as_its_variable() {
     let sandbox = host::sandbox();
     let registry = sandbox.registry();
     assert_eq!(registry.set("reports", "false").unwrap().value, Some(Value::Bool(false)));

@@ -52,7 +52,7 @@ fn status_shows_only_what_differs_and_the_files_in_use() {
 }
 
 #[test]
-fn a_word_that_is_no_name_lists_what_matches_it_on_stderr() {
+fn an_unknown_name_lists_the_names_that_match_it_on_stderr() {
     let sandbox = host::sandbox();
     for command in ["settings", "explain"] {
         let reply =

@@ -51,20 +51,20 @@ fn lines_of(stream: impl Read + Send + 'static) -> Receiver<String> {
     lines
 }
 
-/// The limit only ends a test that would hang.
+/// Waits for the next line. The time limit only ends a test that would otherwise hang.
 #[track_caller]
 fn next(lines: &Receiver<String>) -> String {
     lines.recv_timeout(Duration::from_secs(30)).unwrap()
 }
 
-/// In one step, so that no reader sees half of it.
+/// Replaces the config file with a rename, so that no reader sees a half-written file.
 fn replace_config(sandbox: &Sandbox, text: &str) {
     write(&sandbox.root.join("draft"), text);
     rename(&sandbox.root.join("draft"), &sandbox.config);
 }
 
 #[test]
-fn it_prints_the_present_values_and_then_each_change_from_any_file() {
+fn watch_prints_the_present_values_and_then_each_change_from_any_file() {
     let sandbox = Sandbox::new();
     let watch = Watch::start(&sandbox, "subagent-fork telemetry default_model subagent-fork");
     assert_eq!(watch.line(), "subagent-fork = false (source: default)");
@@ -93,7 +93,7 @@ fn a_kill_that_another_process_fetches_gets_a_line() {
 }
 
 #[test]
-fn without_names_it_follows_every_flag_and_setting() {
+fn without_names_watch_follows_every_flag_and_setting() {
     let sandbox = Sandbox::new();
     let count = sandbox.run("settings --json").json().as_array().unwrap().len();
     let watch = Watch::start(&sandbox, "--json");
@@ -155,7 +155,7 @@ fn an_unknown_name_is_an_error_before_any_line() {
 /// Node gives a child a socket, and most other programs give it a pipe.
 #[cfg(unix)]
 #[test]
-fn it_ends_when_its_reader_goes_though_nothing_changes() {
+fn watch_ends_when_its_reader_goes_even_if_nothing_changes() {
     use std::os::fd::OwnedFd;
     let (pipe, socket) =
         (std::io::pipe().unwrap(), std::os::unix::net::UnixStream::pair().unwrap());

@@ -9,7 +9,8 @@ use crate::support::{Sandbox, mode, set_mode, skip};
 const OWN: &str = "system.posix_acl_access";
 const FOR_NEW_FILES: &str = "system.posix_acl_default";
 
-/// Lets the owner and one named user read and write, and nobody else, in the kernel's format.
+/// An access control list in the kernel's format. Only the owner and one named user may read and
+/// write.
 fn list() -> Vec<u8> {
     // In a user namespace, the only id that is sure to be valid is our own.
     let (user, no_id) = (rustix::process::getuid().as_raw(), u32::MAX);
@@ -55,7 +56,7 @@ fn a_save_keeps_the_list_so_the_group_gains_nothing() {
 }
 
 #[test]
-fn a_file_with_no_list_does_not_get_its_folders() {
+fn a_file_with_no_list_does_not_inherit_the_list_of_its_folder() {
     let sandbox = Sandbox::with_config("# mine\n");
     set_mode(&sandbox.config, 0o640);
     if !try_set_list(&sandbox.home, FOR_NEW_FILES) {

@@ -92,7 +92,7 @@ fn reset_removes_every_spelling_and_keeps_every_comment() {
 }
 
 #[test]
-fn an_edit_that_would_lose_something_is_refused_with_all_the_others() {
+fn if_one_edit_would_lose_data_none_of_the_edits_is_saved() {
     for config in [
         "experimental = 5",
         "[experimental.tower.enabled]\nalways = true",
@@ -104,7 +104,8 @@ fn an_edit_that_would_lose_something_is_refused_with_all_the_others() {
     }
 }
 
-/// A file in two halves, around the place of an entry for `subagent-fork`.
+/// Returns a random file in three parts: the text before the entry of `subagent-fork`, the entry
+/// with `$` for its value, and the text after the entry.
 fn random_file(random: &mut fastrand::Rng) -> (String, String, String) {
     let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
     let noise = [

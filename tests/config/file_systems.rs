@@ -38,7 +38,7 @@ fn what_root_creates_in_a_users_home_belongs_to_that_user() {
 }
 
 #[test]
-fn root_gives_away_nothing_that_a_link_leads_to() {
+fn root_does_not_change_the_owner_of_a_links_target() {
     if !is_root() {
         return;
     }
@@ -133,7 +133,7 @@ fn a_file_system_without_locks_is_named_as_the_cause() {
 }
 
 #[test]
-fn a_stopped_holder_ends_a_save_although_a_neighbour_keeps_changing_the_folder() {
+fn a_save_gives_up_on_a_held_lock_even_while_other_files_in_the_folder_change() {
     let sandbox = Sandbox::with_config(SAMPLE);
     let holder = File::open(&sandbox.home).unwrap();
     holder.lock().unwrap();

@@ -14,7 +14,8 @@ use crate::support::{SAMPLE, Sandbox, SetOnDrop, eventually, rename};
 
 const KEYS: &str = "[providers.kimi]\napi_key = 'hunter2'\n# a comment that is long enough\n";
 
-/// Starts a toggle, and calls `finish` when the toggle has had `pause` to do harm.
+/// Starts a toggle, waits for `pause`, and then calls `finish` to end the editor's save. Returns
+/// the file's final text.
 fn toggle_during(sandbox: &Sandbox, pause: Duration, finish: impl FnOnce()) -> String {
     let mut toggle = sandbox.command("enable tower").stdout(Stdio::null()).spawn().unwrap();
     thread::sleep(pause);
@@ -36,7 +37,8 @@ fn a_writer_that_has_emptied_the_file_keeps_its_text_however_slow_it_is() {
 
 #[test]
 fn a_writer_that_has_flushed_one_buffer_keeps_the_rest() {
-    // A save waits 300 ms for the rest. If a busy machine makes the editor slower, it tries again.
+    // A toggle waits 300 ms for the rest of the file. If a busy machine makes the editor slower
+    // than that, the test tries again.
     eventually("the editor is in time", || {
         let (sandbox, start) = (host::with_config(SAMPLE), Instant::now());
         let mut editor = File::create(&sandbox.config).unwrap();
@@ -62,7 +64,8 @@ fn a_file_that_is_really_empty_or_missing_is_saved_to() {
     }
 }
 
-/// Each save is checked after a pause of random length, in which toggles go on.
+/// Calls `save` many times while another thread toggles a flag. After a pause of random length, the
+/// file must still have the saved text.
 fn assert_no_save_is_wiped(save: impl Fn(&Sandbox)) {
     let sandbox = host::with_config(KEYS);
     let (registry, done) = (sandbox.registry(), AtomicBool::new(false));
@@ -86,7 +89,8 @@ fn assert_no_save_is_wiped(save: impl Fn(&Sandbox)) {
     });
 }
 
-/// The old time takes away the help of waiting for quiet, so that the toggles race every save.
+/// Saves the file with a modification time in the past. A toggle then does not wait for the file to
+/// settle, and so it races every save.
 fn write_keys(sandbox: &Sandbox) {
     crate::support::write(&sandbox.config, KEYS);
 }

@@ -47,7 +47,7 @@ fn of_two_spellings_that_disagree_the_declared_one_wins_with_a_warning() {
 }
 
 #[test]
-fn a_bad_value_costs_that_key_alone_and_is_not_quoted() {
+fn a_bad_value_affects_only_its_key_and_is_not_quoted() {
     for value in
         ["'hunter2'", "['hunter2']", "{ enabled = 'hunter2' }", "2", "1.0", "''", "2026-01-01"]
     {
@@ -82,7 +82,7 @@ fn a_flag_in_the_wrong_place_is_pointed_out() {
 }
 
 #[test]
-fn a_file_that_does_not_parse_is_refused_by_place_and_never_quoted() {
+fn a_syntax_error_is_reported_with_its_location_and_never_quoted() {
     let cases: [(&[u8], &str); 8] = [
         (b"hunter2 = [0x]", ":1:12: not valid TOML: invalid number"),
         ("hunter2 = 1_0\u{660}".as_bytes(), ":1:11: not valid TOML"),
@@ -109,7 +109,7 @@ fn a_file_that_does_not_parse_is_refused_by_place_and_never_quoted() {
 }
 
 #[test]
-fn characters_that_look_right_and_are_not_are_named() {
+fn look_alike_characters_are_named_in_the_error() {
     for (config, cause) in [
         ("a\u{a0}= 1", "no-break space"),
         ("a =\u{a0}1", "no-break space"),
@@ -148,7 +148,8 @@ fn a_file_past_8_mib_is_refused_and_one_at_the_limit_is_read() {
 
 #[test]
 fn a_file_may_have_100_000_keys_and_tables_however_they_are_written() {
-    // Each form, with how many entries it shares and how many each repeat adds.
+    // `form` is repeated. All repeats together add `shared` entries, and each repeat adds `each`
+    // more.
     for (start, form, end, shared, each) in [
         ("", "a.b.k$ = 1.5\n", "", 2, 1),
         ("", "[t.'k$']\nv = [1, 'x']\n", "", 1, 2),

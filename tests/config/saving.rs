@@ -29,7 +29,7 @@ static TWENTY: Host = Host::new("twenty", &[&ENGINE]).home("TWENTY_HOME", ".acme
 macro_rules! flags {
     ($($number:literal)*) => {$(const _: () = {
         flag! {
-            /// One for each writer.
+            /// Each writer has a flag of its own.
             static FLAG = { id: concat!("f", $number), title: "F", env: concat!("F", $number), default: false, engines: [ENGINE] };
         }
     };)*};
@@ -40,7 +40,7 @@ flags!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
 fn twenty_concurrent_writers_lose_no_update() {
     child::act(|| {
         let registry = Registry::load(&TWENTY).unwrap();
-        // They all start when their input ends.
+        // Each writer waits for the end of its input, so that all writers start together.
         let id = std::io::read_to_string(std::io::stdin()).unwrap();
         let flag = registry.catalog().find_flag(&id).unwrap();
         for toggle in [Toggle::Enable, Toggle::Reset, Toggle::Disable, Toggle::Enable] {
@@ -119,7 +119,7 @@ mod unix {
         let target = sandbox.root.join("dotfiles/acme.toml");
         write(&target, "# mine\n");
         set_mode(&target, 0o640);
-        // Only root can give a file away; for others the owner under test is themselves.
+        // Only root can change a file's owner. For other users this fails, and they stay the owner.
         let _ = chown(&target, Some(1234), Some(5678));
         let owner =
             || fs::metadata(&target).map(|metadata| (metadata.uid(), metadata.gid())).unwrap();

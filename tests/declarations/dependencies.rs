@@ -81,7 +81,7 @@ fn subscribers_hear_of_the_flag_and_of_those_that_need_it() {
 }
 
 #[test]
-fn a_flag_waits_with_the_restart_flag_that_it_needs() {
+fn a_flag_stays_off_while_a_flag_that_it_needs_waits_for_a_restart() {
     let state = |registry: &Registry| {
         let state = registry.explain(&BLUR).unwrap();
         (registry.enabled(&BLUR), state.pending())
@@ -138,7 +138,7 @@ fn a_restart_flag_goes_off_at_once_with_what_it_needs_and_comes_back_at_a_restar
 }
 
 #[test]
-fn the_catalog_rejects_a_cycle_a_stranger_and_a_default_that_cannot_hold() {
+fn the_catalog_rejects_a_cycle_another_hosts_flag_and_an_impossible_default() {
     static CYCLE: Engine = Engine::new("main");
     static STRANGER: Engine = Engine::new("main");
     static DEFAULTS: Engine = Engine::new("main");

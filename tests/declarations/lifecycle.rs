@@ -23,7 +23,7 @@ flag! {
 
 removed_flag!(id: "tabs", env: "ACME_TABS", engines: [MAIN], note: "tabs are always on");
 
-/// Whether the flag is on, and the messages of every finding.
+/// Returns whether `PANES` is on, and the messages of all findings.
 fn outcome(builder: Builder) -> (bool, String) {
     let snapshot = builder.build().unwrap().snapshot();
     (
@@ -59,7 +59,7 @@ fn former_names_work_with_a_warning_and_the_current_name_wins() {
 }
 
 #[test]
-fn freeing_a_flag_names_its_former_variable_too() {
+fn the_advice_to_unset_a_flags_variable_names_its_former_variable_too() {
     let registry = with_config("")
         .variable("ACME_SPLIT_VIEW", "1")
         .variable("ACME_PANES", "0")

@@ -21,7 +21,7 @@ fn with_linter() -> FullHost {
     acme
 }
 
-/// The ids that are not compiled in.
+/// Returns the ids of the flags that are not compiled in.
 fn plugin_ids(registry: &Registry) -> Vec<&'static str> {
     let compiled = with_enabled(&[]).build().unwrap();
     let flags = registry.catalog().flags().iter();
@@ -92,7 +92,7 @@ fn jarvis_reads_flags_d_under_its_own_prefix() {
 }
 
 #[test]
-fn a_broken_or_clashing_manifest_costs_only_itself() {
+fn a_broken_or_clashing_manifest_does_not_affect_the_others() {
     let cases = [
         ("[flags".to_owned(), "not valid TOML"),
         (String::new(), "declares no flags"),
@@ -126,7 +126,7 @@ fn a_broken_or_clashing_manifest_costs_only_itself() {
 }
 
 #[test]
-fn a_manifest_that_is_left_out_frees_its_names_and_takes_along_those_that_need_it() {
+fn a_rejected_manifest_frees_its_names_and_manifests_that_need_it_are_rejected_too() {
     let acme = FullHost::new();
     acme.add_manifest("a.toml", manifest("x", "requires = ['nothing']") + &manifest("y", ""));
     acme.add_manifest("b.toml", manifest("x", ""));
@@ -259,7 +259,7 @@ fn a_builder_declares_flags_at_run_time() {
     assert!(!registry.enabled(late));
 }
 
-/// In a process of its own, where no other test allocates.
+/// The loads run in a child process, so that other tests' allocations are not counted.
 #[test]
 #[cfg(target_os = "linux")]
 fn loading_the_same_manifests_10_000_times_does_not_grow_memory() {
@@ -283,7 +283,7 @@ fn loading_the_same_manifests_10_000_times_does_not_grow_memory() {
         };
         let (first, before) = (load(), kib());
         (0..10_000).for_each(|_| assert_eq!(load(), first));
-        // The smallest allocation, lost at each load, would come to over 300 KiB.
+        // If each load leaked even the smallest allocation, memory would grow by over 300 KiB.
         assert!(kib() < before + 200, "from {before} KiB to {} KiB", kib());
     });
     let acme = FullHost::new();

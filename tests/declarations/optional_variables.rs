@@ -91,7 +91,7 @@ fn builder() -> Builder {
 }
 
 #[test]
-fn each_has_its_own_value_and_no_env_row() {
+fn declarations_without_a_variable_have_separate_values_and_no_env_row() {
     let text = "page = { width = 100, height = 50 }\nexperimental.spelling = true";
     let registry = builder().config_text(text).variable("", "1").build().unwrap();
     assert_eq!((registry.get(&WIDTH), registry.get(&HEIGHT)), (100, 50));

@@ -15,7 +15,7 @@ fn builder() -> Builder {
     Registry::builder(&HOST).variable("HOME", "/u").variable("USERPROFILE", "/u").config_text("")
 }
 
-/// Each setting's variable, key, a value as it is typed, and that value as TOML.
+/// Each row has a setting's variable, its key, a value as a user types it, and that value as TOML.
 const VALUES: [(&str, &str, &str, &str); 6] = [
     ("ACME_WAIT", "tools.wait", "1m 30s", r#""1m 30s""#),
     ("ACME_LIMIT", "tools.limit", "64KiB", r#""64KiB""#),
@@ -127,7 +127,7 @@ fn an_invalid_value_is_ignored_or_refused_with_the_valid_ones() {
 }
 
 #[test]
-fn any_list_survives_every_way_in() {
+fn any_list_arrives_unchanged_from_every_source() {
     let lists: [&[&str]; 6] =
         [&[], &[""], &["a,b", "c"], &[" a", "\"b\"\n"], &["[::1]", "[::2]"], &["[", "[]"]];
     for list in lists {

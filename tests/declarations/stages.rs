@@ -32,7 +32,7 @@ fn the_list_leaves_out_an_internal_flag_until_it_is_set() {
 }
 
 #[test]
-fn the_panel_offers_flags_on_trial_and_those_that_are_set() {
+fn the_panel_offers_experimental_and_beta_flags_and_those_that_are_set() {
     let offered = |panel: &mut ExperimentsPanel| {
         let screen = drawn(panel, 100, 40);
         let titles = ["File index", "Quick search", "Frame dumps", "Soft wrap", "Old jail"];

@@ -6,7 +6,7 @@ use crate::doctor::findings::{doctor, finds_one_problem};
 use crate::support::Sandbox;
 
 #[test]
-fn a_near_miss_gets_the_key_that_was_meant() {
+fn a_misspelt_key_gets_the_right_key_as_a_suggestion() {
     for (config, fix) in [
         ("[mcp]\ntimeout_ms = 1", "`startup_timeout_ms` or `tool_timeout_ms`?"),
         ("[mcp]\ntool_timeout = 1", "did you mean `tool_timeout_ms`?"),

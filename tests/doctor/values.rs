@@ -61,7 +61,7 @@ fn a_no_proxy_entry_that_can_never_match_gets_the_form_that_does() {
     doctor("", &[valid, ("HTTP_PROXY", "p:1")]).exits(0).prints("entry 8 is a CIDR range");
 }
 
-/// Windows has one variable for both spellings.
+/// This cannot happen on Windows, where both spellings name the same variable.
 #[cfg(unix)]
 #[test]
 fn a_lower_case_proxy_variable_that_hides_a_different_one_is_a_problem() {

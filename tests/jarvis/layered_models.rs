@@ -16,7 +16,8 @@ const WORK: &str = "default_model = 'a'
 
 const TEMPORARY: &str = "JARVIS_MODEL_NAME=trial\nJARVIS_MODEL_API_KEY=key";
 
-/// Each layer is a source's name and its text. One that is no file has a `KEY=VALUE` on each line.
+/// Each of `layers` is a source's name and its text. For a source that is not a file, the text has
+/// one `KEY=VALUE` on each line.
 fn builder(sandbox: &Sandbox, layers: &[(&str, &str)]) -> (Builder, Overrides) {
     let (mut builder, mut session) = (sandbox.builder(), Overrides::new());
     for (number, &(source, text)) in layers.iter().enumerate() {
@@ -107,7 +108,7 @@ fn a_policys_gateway_gets_the_users_own_key() {
 }
 
 #[test]
-fn no_stored_credential_follows_a_key_that_moves_the_endpoint() {
+fn no_stored_credential_is_sent_to_an_overridden_endpoint() {
     let stored = "api_key = 'users', custom_headers.X-A = 'h', oauth.key = 'login'";
     for (provider, model, given) in [
         ("type = 'openai'", "", "providers.p.base_url = 'u'"),
@@ -131,7 +132,7 @@ fn no_stored_credential_follows_a_key_that_moves_the_endpoint() {
             ("command-line", &assignment, false),
             ("profile", given, false),
         ] {
-            // The command line takes no secret, and so nothing of the `env` table.
+            // The command line refuses secrets, and every key of the `env` table counts as one.
             if source == "command-line" && given.contains(".env.") {
                 continue;
             }
@@ -258,7 +259,7 @@ fn no_spelling_gets_round_a_lock_on_an_endpoint_or_a_key() {
 }
 
 #[test]
-fn the_stronger_layer_wins_among_keys_of_one_meaning() {
+fn the_stronger_layer_wins_among_keys_that_mean_the_same() {
     let plain = "services.active_search_provider = 'brave'
         models.a = { model = 'plain', max_context_size = 1, capabilities = ['plain'] }";
     let preferred = "active_search_provider = 'moonshot'

@@ -38,7 +38,7 @@ fn overrides_beat_the_models_own_fields_but_not_its_identity() {
 }
 
 #[test]
-fn the_effort_is_the_variables_then_the_users_if_supported_then_the_models() {
+fn the_effort_comes_from_the_variable_then_the_user_if_supported_then_the_model() {
     let effort = |wanted, variable| {
         let config = format!(
             "thinking.effort = '{wanted}'\nmodels.a = {{ default_effort = 'low', support_efforts = ['low', 'high'] }}"

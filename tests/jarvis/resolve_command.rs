@@ -18,7 +18,7 @@ fn snapshot(config: &str, variables: &[(&str, &str)]) -> Arc<Snapshot> {
         .snapshot()
 }
 
-/// The values at some JSON pointers.
+/// Returns an array of the values at `pointers`, which are JSON pointers separated by spaces.
 fn pick(json: &Value, pointers: &str) -> Value {
     pointers.split(' ').map(|pointer| json.pointer(pointer).cloned().unwrap_or_default()).collect()
 }
@@ -33,7 +33,7 @@ fn temporary(more: &[(&str, &str)]) -> crate::support::Reply {
 }
 
 #[test]
-fn the_model_is_the_option_then_the_variables_then_the_file() {
+fn the_model_comes_from_the_option_then_the_variables_then_the_file() {
     let sandbox = Sandbox::with_config(SAMPLE);
     let chosen = |variables, options| {
         pick(
@@ -105,7 +105,7 @@ fn a_missing_key_or_an_invalid_value_is_fatal_only_with_a_model_name() {
 }
 
 #[test]
-fn credentials_are_the_tables_then_its_env_tables_and_never_the_shells() {
+fn credentials_come_from_the_provider_then_its_env_table_and_never_from_the_shell() {
     for (protocol, key_name, url_name, default) in [
         ("kimi", "JARVIS_API_KEY", "JARVIS_BASE_URL", Some("https://api.moonshot.ai/v1")),
         ("anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", None),
@@ -198,7 +198,7 @@ fn a_services_stored_credentials_stay_with_its_stored_endpoint() {
 }
 
 #[test]
-fn search_needs_a_url_or_an_active_brave_and_fetch_always_has_a_way() {
+fn search_needs_a_url_or_an_active_brave_and_fetch_is_always_available() {
     let search = |config, variables| {
         pick(&json!(service::search(&snapshot(config, variables))), "/name /enabled")
     };

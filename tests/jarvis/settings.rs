@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::snapshot::assert_current;
 use crate::support::{Reply, Run, Sandbox, child};
 
-/// With the secondary model switched on, so that every setting is read by one engine or the other.
+/// Explains one setting. The secondary model is switched on, so that every setting is read by at
+/// least one engine.
 fn explain(config: &str, variables: &[(&str, &str)], name: &str, engine: &str) -> Reply {
     let variables = [variables, &[("JARVIS_CODE_EXPERIMENTAL_SECONDARY_MODEL", "1")]].concat();
     Sandbox::with_config(config)
@@ -26,7 +27,8 @@ fn value_of(name: &str, text: &str) -> Reply {
     explain("", &[(name, text)], name, "v2")
 }
 
-/// The generated reference pins each name and default. This finds a declaration that cannot be used.
+/// Names and defaults are checked through the generated reference. This test finds a declaration
+/// that cannot be used.
 #[test]
 fn each_key_is_read_in_its_engines_yields_to_its_variable_and_passes_doctor() {
     let all = Registry::builder(&HOST).build().unwrap();
@@ -206,7 +208,7 @@ fn a_former_name_works_with_a_warning_until_the_current_one_is_set() {
 }
 
 #[test]
-fn telemetry_is_off_if_either_says_so_and_a_false_variable_says_nothing() {
+fn the_key_or_the_variable_turns_telemetry_off_and_a_false_variable_has_no_effect() {
     let name = "JARVIS_DISABLE_TELEMETRY";
     for text in ["1", "TRUE", "yes", "Y", "on"] {
         assert_eq!(
@@ -224,7 +226,7 @@ fn telemetry_is_off_if_either_says_so_and_a_false_variable_says_nothing() {
 }
 
 #[test]
-fn two_switches_need_exactly_1_and_say_so() {
+fn two_switches_accept_only_the_value_1_and_say_so() {
     for name in ["JARVIS_CODE_TUI_FULL_SCREEN", "JARVIS_DISABLE_CRON"] {
         assert_eq!(outcome(value_of(name, "1").cleanly())[0], true);
         assert_eq!(outcome(value_of(name, "0").cleanly())[0], false);
@@ -351,7 +353,7 @@ fn one_expression_builds_a_registry_for_a_test_and_refuses_values_that_would_not
 }
 
 #[test]
-fn settings_that_share_a_key_or_rest_on_each_other_are_rejected() {
+fn settings_that_share_a_key_or_depend_on_each_other_are_rejected() {
     static SHARED: Engine = Engine::new("main");
     static CYCLIC: Engine = Engine::new("main");
     static NESTED: Engine = Engine::new("main");

@@ -56,7 +56,8 @@ fn a_hosts_start_is_logged_with_its_flags_and_then_its_warnings() {
 fn neither_value_of_a_secret_is_logged() {
     let sandbox = Sandbox::new();
     for key in ["services.brave.api_key", "providers.work.api_key"] {
-        // They are too short for the masker to hold.
+        // These secrets are too short for the masker, so only the code that logs the change can
+        // hide them.
         for secret in ["uno", "dos"] {
             sandbox.command(&format!("set {key} -")).reply_to(secret.as_bytes()).exits(0);
         }

@@ -49,7 +49,7 @@ fn a_session_dir_keeps_every_command_off_the_global_log() {
 }
 
 #[test]
-fn off_creates_no_file() {
+fn the_level_off_creates_no_file() {
     let sandbox = Sandbox::new();
     for command in ["log write --level error x", "log write --session-dir s x", "enable tower"] {
         sandbox.run_with(&[("JARVIS_LOG_LEVEL", "OFF")], command).cleanly();
@@ -95,7 +95,7 @@ fn show_reads_across_the_archives_and_filters_before_it_counts() {
 }
 
 #[test]
-fn a_log_of_the_first_release_is_read_whole_and_written_on() {
+fn a_log_of_the_first_release_is_read_whole_and_appended_to() {
     let (sandbox, released) = (Sandbox::new(), include_str!("../fixtures/released.log"));
     write(&sandbox.log, released);
     assert_eq!(sandbox.run("log show").cleanly().stdout, released);
@@ -124,7 +124,8 @@ fn follow_shows_each_line_once_through_many_rotations() {
         .unwrap();
     let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines();
     for (round, files) in ["999", "999", "999", "1"].into_iter().enumerate() {
-        // With one file, only what fits in it and the next can be seen.
+        // When only one file is kept, the follower can see no more lines than fit in that file and
+        // the next.
         let input = numbered(&format!("{round} "), if files == "1" { 30 } else { 1000 });
         sandbox
             .command("log write")
@@ -138,7 +139,7 @@ fn follow_shows_each_line_once_through_many_rotations() {
             std::fs::rename(&sandbox.log, sandbox.root.join("moved")).unwrap();
         }
     }
-    // With nothing more to print, it still notices that its reader has gone.
+    // The follower has nothing more to print, and must still notice that its reader has gone.
     drop(lines);
     #[cfg(unix)]
     crate::support::eventually("it ends quietly", || {

@@ -167,7 +167,7 @@ fn a_hosts_global_options_keep_their_meaning_and_its_dry_run_removes_nothing() {
 }
 
 #[test]
-fn the_last_lines_are_those_that_reading_it_all_gives() {
+fn reading_from_the_end_gives_the_same_lines_as_reading_the_whole_log() {
     let mut random = fastrand::Rng::with_seed(1);
     for archives in [0, 2, 70] {
         let sandbox = Sandbox::new();
@@ -241,7 +241,8 @@ fn search_sorts_more_matches_than_fit_in_its_memory() {
     write(&sandbox.log, (0..LINES).step_by(2).map(line).collect::<String>());
     write(&session_log(&sandbox, "a"), (1..LINES).step_by(2).rev().map(line).collect::<String>());
 
-    // The matches take 40 MB. With no folder for temporary files, the home has to serve.
+    // The matches take 40 MB, which is over the memory limit. `TMPDIR` does not exist, so the
+    // temporary files must go in the home.
     let script = r#"ulimit -d 24000 && exec "$0" log search"#;
     let mut command = sandbox.program("/bin/sh");
     command.args(["-c", script, crate::support::BINARY]).env("TMPDIR", sandbox.root.join("none"));

@@ -13,14 +13,15 @@ use crate::logs::hosts::start;
 use crate::support::{Run, Sandbox, child, eventually, messages};
 
 fn fork_is_child() -> bool {
-    // SAFETY: the process's other threads are the test runner's, which waits, and the log's own.
+    // SAFETY: the only other threads are the test runner's thread, which is waiting, and the log's
+    // own thread.
     let pid = unsafe { libc::fork() };
     assert!(pid >= 0);
     pid == 0
 }
 
 fn exit_without_hooks() -> ! {
-    // SAFETY: it has no preconditions.
+    // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(0) }
 }
 

@@ -7,13 +7,14 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use crate::support::{Run, Sandbox, child};
 
-/// Runs `events` under the bare layer, and returns the messages of the global log.
+/// Runs `events` with our log layer as the only layer, and returns the messages of the global log.
 pub fn logged(
     sandbox: &Sandbox,
     level: &str,
     events: impl FnOnce(&jarvis_registry::logs::Logs),
 ) -> Vec<String> {
-    // With one subscriber alive, `tracing` would cache another test's lack of one for these callsites.
+    // While only one subscriber exists, `tracing` asks the current thread whether a callsite is
+    // enabled, and caches the answer. A test with no subscriber could then disable our events.
     let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let registry = sandbox.builder().variable("JARVIS_LOG_LEVEL", level).build().unwrap();
     let (layer, logs) = registry.log_layer();

@@ -166,7 +166,7 @@ fn a_session_works_under_a_hosts_own_filter() {
 }
 
 #[test]
-fn a_question_that_the_level_refuses_does_not_swallow_the_next_event() {
+fn asking_whether_a_disabled_level_is_enabled_does_not_lose_the_next_event() {
     /// A host's layer that wants every level.
     struct Verbose;
     impl<S: tracing::Subscriber> tracing_subscriber::Layer<S> for Verbose {}

@@ -9,9 +9,10 @@ use tracing_subscriber::layer::SubscriberExt;
 use crate::logs::format::logged;
 use crate::support::{Run, Sandbox, child, write};
 
-/// Runs `events` under the bare layer of `registry`.
+/// Runs `events` with the log layer of `registry` as the only layer.
 pub fn with_logs(registry: &Registry, events: impl FnOnce(&Registry, &Logs)) {
-    // With one subscriber alive, `tracing` would cache another test's lack of one for these callsites.
+    // While only one subscriber exists, `tracing` asks the current thread whether a callsite is
+    // enabled, and caches the answer. A test with no subscriber could then disable our events.
     let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let (layer, logs) = registry.log_layer();
     let subscriber = tracing_subscriber::registry().with(layer);
@@ -47,7 +48,8 @@ fn a_host_with_its_own_subscriber_sets_the_level_from_any_thread() {
         let _scope = tracing::subscriber::set_default(tracing_subscriber::registry().with(layer));
         log::set_max_level(log::LevelFilter::Info);
         log_at_each_level(&logs);
-        // The `log` crate follows, but never below where the host put it.
+        // The `log` crate's level follows ours, but it never goes below the level that the host
+        // set.
         for (level, expected) in [("trace", "TRACE"), ("off", "INFO")] {
             logs.set_level(level).unwrap();
             assert_eq!(log::max_level().as_str(), expected);
@@ -59,7 +61,7 @@ fn a_host_with_its_own_subscriber_sets_the_level_from_any_thread() {
 }
 
 #[test]
-fn a_level_that_is_none_is_refused() {
+fn an_invalid_level_is_refused() {
     let messages = logged(&Sandbox::new(), "info", |logs| {
         let error = logs.set_level("loud").unwrap_err();
         assert_eq!(error.problem(), Problem::InvalidValue);

@@ -1,4 +1,4 @@
-//! While a log cannot be written.
+//! What happens while a log cannot be written.
 
 use std::fs::{self, File};
 use std::sync::mpsc;
@@ -54,7 +54,7 @@ fn hold_lock(sandbox: &Sandbox) -> File {
 }
 
 #[test]
-fn a_lock_that_is_never_released_stops_nobody() {
+fn a_lock_that_is_never_released_does_not_block_the_writer() {
     let sandbox = Sandbox::new();
     let holder = hold_lock(&sandbox);
     assert_outage_is_survived_and_counted(&sandbox, "held its lock", || drop(holder));

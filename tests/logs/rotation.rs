@@ -1,4 +1,4 @@
-//! Rotation, with many writers and with meddling from outside.
+//! Rotation, with many writers, and while other programs change the files.
 
 use std::io::Write;
 use std::process::{Child, Stdio};
@@ -48,7 +48,8 @@ fn names(sandbox: &Sandbox) -> Vec<String> {
 
 #[test]
 fn eight_processes_lose_no_line_and_overfill_no_file() {
-    // Wine takes over a second to rename 250 archives, and so would pass for a stopped holder.
+    // Wine takes over a second to rename 250 archives, so other writers would think that the lock's
+    // holder has stopped.
     const LINES: usize = if cfg!(windows) { 5_000 } else { 50_000 };
     let sandbox = Sandbox::new();
     thread::scope(|scope| {

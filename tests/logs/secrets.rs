@@ -57,7 +57,7 @@ fn the_length_limit_leaves_no_start_of_a_held_secret() {
 }
 
 #[test]
-fn one_registrys_secrets_are_not_anothers() {
+fn registries_do_not_share_their_secrets() {
     let sandbox = Sandbox::new();
     for holds in [true, false] {
         with_logs(&sandbox.registry(), |registry, _| {

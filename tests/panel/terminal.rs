@@ -3,7 +3,7 @@
 use crate::support::host::{self};
 
 #[test]
-fn without_a_terminal_it_points_to_the_plain_commands() {
+fn without_a_terminal_the_panel_points_to_the_plain_commands() {
     host::sandbox().run("experiments").exits(2).warns("`list`").warns("`enable`");
 }
 
@@ -56,7 +56,8 @@ mod unix {
 
     #[test]
     fn a_signal_restores_the_terminal_and_still_ends_the_process() {
-        // The real binary, since the test runner's own thread would get the signal.
+        // This uses the real binary. In the test program, the runner's own thread would get the
+        // signal.
         let sandbox = Sandbox::new();
         let mut terminal = open(&sandbox);
         kill_process(
@@ -108,7 +109,7 @@ mod unix {
     fn a_panic_restores_the_terminal_and_its_message_stays_in_view() {
         use tracing_subscriber::layer::{Context, SubscriberExt};
 
-        /// A host's layer with a bug, which the toggle's log line sets off.
+        /// A host's tracing layer that panics when the toggle is logged.
         struct Buggy;
         impl<S: tracing::Subscriber> tracing_subscriber::Layer<S> for Buggy {
             fn on_event(&self, _: &tracing::Event<'_>, _: Context<'_, S>) {

@@ -8,7 +8,7 @@ use crate::support::host::{self, MASTER, SUBAGENT_FORK, TOWER};
 use crate::support::snapshot::{assert_current, drawn};
 use crate::support::{SAMPLE, write};
 
-/// Letters are typed, and a few symbols stand for the other keys.
+/// Turns `text` into key presses. A few symbols stand for the arrows and other special keys.
 pub fn keys(text: &str) -> impl Iterator<Item = KeyEvent> {
     text.chars().map(|c| match c {
         '↑' => KeyCode::Up.into(),
@@ -45,7 +45,7 @@ fn after(registry: &Registry, text: &str) -> ExperimentsPanel {
 }
 
 #[test]
-fn it_is_drawn_as_in_the_snapshots() {
+fn the_panel_is_drawn_as_in_the_snapshots() {
     let plain = sample().build().unwrap();
     let forced = sample().variable(MASTER, "1").variable(SUBAGENT_FORK.env(), "0").build().unwrap();
     let pending = sample().build().unwrap();

@@ -1,4 +1,4 @@
-//! What a running host hears of, and what it can hand on.
+//! The events that a running host gets, and the values that it can pass to other programs.
 
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -20,7 +20,7 @@ impl Listener {
         Self { heard, _guard: registry.subscribe_all(move |event| _ = sender.send(event.clone())) }
     }
 
-    /// The events since the last call, each in a few words.
+    /// Returns a short description of each event since the last call.
     fn news(&self) -> Vec<String> {
         let described = self.heard.try_iter().map(|event| match event {
             Event::Flag(change) => format!("{} {}", change.flag.id(), change.new),

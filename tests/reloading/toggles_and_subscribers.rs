@@ -9,7 +9,7 @@ use jarvis_registry::{Problem, Registry, Source, Subscription, Toggle};
 use crate::support::host::{self, SECONDARY_MODEL, SUBAGENT_FORK, TIMEOUT, TOWER};
 use crate::support::{SetOnDrop, eventually, write};
 
-/// Each change as "id old→new source".
+/// Subscribes to `registry`. Each change arrives as the text "id old→new source".
 pub fn listen(registry: &Registry) -> (Subscription, Receiver<String>) {
     let (sender, changes) = mpsc::channel();
     let subscription = registry.subscribe(move |change| {
@@ -91,7 +91,8 @@ fn subscribers_may_toggle_and_panic_and_still_hear_everything_in_order() {
 
 #[test]
 fn readers_on_several_threads_never_see_half_a_reload() {
-    // No mix of two rounds, or of a round and the defaults, is itself a round.
+    // The values are chosen so that a reader can detect a mix of two rounds, or of a round and the
+    // defaults.
     let text = |round: u64| {
         let is_even = round.is_multiple_of(2);
         format!(

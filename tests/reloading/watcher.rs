@@ -9,7 +9,8 @@ use crate::support::{Sandbox, eventually, remove_folder, rename, write};
 
 const ON: &str = "[experimental]\nsubagent-fork = true\n";
 
-/// Each step must flip the flag, starting from off.
+/// Runs each step, and waits for the registry to see it. The flag starts off, and each step must
+/// flip it.
 #[track_caller]
 fn assert_each_is_seen(sandbox: &Sandbox, steps: &[&dyn Fn()]) {
     let registry = sandbox.registry();
@@ -83,7 +84,7 @@ fn a_home_that_is_removed_while_in_use_or_moved_with_its_parent_is_followed() {
     let becomes =
         |on: bool| eventually("the change is seen", || registry.enabled(&SUBAGENT_FORK) == on);
 
-    // A shell that sits in the folder holds it just as this does.
+    // This keeps the folder open, as a shell does with its current folder.
     let _in_use = fs::File::open(&home).unwrap();
     fs::remove_file(&config).unwrap();
     becomes(false);
@@ -97,7 +98,7 @@ fn a_home_that_is_removed_while_in_use_or_moved_with_its_parent_is_followed() {
     becomes(true);
 }
 
-/// Windows does not let a folder with a watched one in it be moved.
+/// This cannot happen on Windows, which refuses to move a folder that contains a watched folder.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_project_that_is_moved_aside_and_made_again_is_followed() {
@@ -109,7 +110,8 @@ fn a_project_that_is_moved_aside_and_made_again_is_followed() {
     for aside in ["first", "second"] {
         rename(&checkout.root, &checkout.sandbox.root.join(aside));
         eventually("the project goes", || !registry.enabled(&SUBAGENT_FORK));
-        // As from an archive: it has no `.git`, and its file comes last.
+        // The project comes back as if from an archive: it has no `.git`, and its config file is
+        // written last.
         fs::create_dir_all(&directory).unwrap();
         write(&checkout.file, ON);
         eventually("the new one applies", || registry.enabled(&SUBAGENT_FORK));
@@ -191,7 +193,7 @@ fn a_subscriber_that_blocks_holds_up_no_value_and_misses_no_change() {
 }
 
 #[test]
-fn saves_in_quick_succession_do_not_put_the_reload_off() {
+fn saves_in_quick_succession_do_not_delay_the_reload() {
     let sandbox = host::with_config("");
     let registry = sandbox.registry();
     let _watcher = registry.watch().unwrap();

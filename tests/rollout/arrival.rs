@@ -13,7 +13,7 @@ use crate::support::host::{self, HOST, SEARCH_WORKER, SUBAGENT_FORK};
 use crate::support::server::Server;
 use crate::support::{Run, Sandbox, child, eventually, remove_folder, write};
 
-/// So long that no test depends on the machine's speed.
+/// A wait that is so long that no test depends on the machine's speed.
 const PATIENT: Duration = Duration::from_secs(30);
 const CRASHED: i32 = 99;
 
@@ -136,7 +136,7 @@ fn nobody_waits_for_an_answer_that_cannot_be_saved() {
     server.send(None);
     let (_sandbox, registry) = without_a_writable_home(&server);
     drop(registry.refresh_rollout_with(RefreshOptions::new().wait_at_stop(PATIENT)));
-    // A wait would have lasted until the fetch had failed.
+    // If the drop had waited, the fetch would have failed by now.
     assert_eq!(registry.snapshot().rollout().unwrap().last_failure, None);
 }
 
@@ -174,7 +174,7 @@ fn a_policy_that_turns_roll_outs_on_gets_its_kills_past_a_broken_config_file() {
 }
 
 #[test]
-fn a_subscriber_that_blocks_keeps_no_kill_away() {
+fn a_subscriber_that_blocks_does_not_delay_a_kill() {
     let (server, sandbox) = serving(&[on("subagent-fork")]);
     let registry = sandbox.registry();
     let gate = Arc::new(Mutex::new(()));
@@ -191,7 +191,7 @@ fn a_kill_by_date_fires_while_fetches_fail() {
     let kill = on_if("search_worker.kill", "currentTime", "DATE_AFTER", "2999-01-01T00:00:00Z");
     let (server, sandbox) = serving(&[kill]);
     sandbox.run("rollout refresh").cleanly();
-    // As if the date had come.
+    // Move the rule's date into the past, as if that date had come.
     let cache = cache_file(&sandbox);
     fs::write(&cache, fs::read_to_string(&cache).unwrap().replace("2999-", "1999-")).unwrap();
     let registry = sandbox.registry();

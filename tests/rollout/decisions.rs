@@ -36,7 +36,7 @@ pub fn verdict(sandbox: &Sandbox, id: &str) -> String {
     sandbox.run(&format!("explain {id} --json")).verdict()
 }
 
-/// The rules of the one token that has fetched any.
+/// Returns the file with the cached rules. Only one token may have fetched rules.
 pub fn cache_file(sandbox: &Sandbox) -> PathBuf {
     let entries = fs::read_dir(sandbox.home.join("rollout-cache")).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
@@ -53,7 +53,7 @@ fn with_no_url_there_is_no_row_and_no_file() {
 }
 
 #[test]
-fn a_roll_out_is_just_above_the_default_and_only_for_remote_flags() {
+fn a_roll_out_beats_only_the_default_and_applies_only_to_remote_flags() {
     let off = json!({ "name": "search_worker", "enabled": false });
     let sandbox = refreshed("", &[on("subagent-fork"), off, on("secondary-model"), on("unknown")]);
     assert_eq!(
@@ -111,7 +111,7 @@ fn a_remote_change_is_logged_reaches_sessions_and_waits_for_a_restart_where_it_m
 }
 
 #[test]
-fn the_user_or_the_policy_can_say_no_and_a_project_has_no_say() {
+fn the_user_or_the_policy_can_turn_roll_outs_off_and_a_project_cannot() {
     let sandbox = refreshed("", &[on("tower"), on("search_worker.kill")]);
     let verdicts = || ["tower", "search_worker"].map(|id| verdict(&sandbox, id));
     sandbox.run("set reports false").exits(0);
@@ -207,7 +207,7 @@ fn processes_that_start_together_get_one_id() {
 }
 
 #[test]
-fn a_rule_that_cannot_be_compiled_costs_only_its_feature() {
+fn a_rule_that_cannot_be_compiled_affects_only_its_feature() {
     let many = vec![json!({ "name": "default" }); 20_000];
     for broken in [
         json!({ "name": "search_worker", "enabled": "yes" }),

@@ -78,7 +78,7 @@ fn after_a_304_the_kept_rules_are_evaluated_again() {
         serving(&[on_if("subagent-fork", "currentTime", "DATE_AFTER", "2999-01-01T00:00:00Z")]);
     let registry = sandbox.registry();
     assert_eq!(registry.refresh_rollout().unwrap(), Refreshed::Fetched);
-    // As if the date had come.
+    // Move the rule's date into the past, as if that date had come.
     let cache = cache_file(&sandbox);
     fs::write(&cache, fs::read_to_string(&cache).unwrap().replace("2999-", "1999-")).unwrap();
     registry.reload().unwrap();
@@ -193,7 +193,7 @@ fn the_background_refresh_goes_on_after_failures_and_stops_with_its_guard() {
 }
 
 #[test]
-fn a_host_that_does_not_watch_fetches_nothing_after_the_user_says_no() {
+fn a_host_that_does_not_watch_fetches_nothing_after_the_user_turns_roll_outs_off() {
     let (server, sandbox) = serving(&[]);
     let registry = sandbox.registry();
     sandbox.run("set rollout.enabled false").exits(0);

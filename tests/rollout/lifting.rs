@@ -23,7 +23,7 @@ fn with(name: &str, more: Value) -> Value {
     feature
 }
 
-/// Each with what `doctor` says of it.
+/// Returns features that we cannot understand, each with a part of what `doctor` says about it.
 fn not_understood(name: &str) -> Vec<(Value, &'static str)> {
     let nobody = json!([{ "name": "flexibleRollout", "parameters": { "rollout": "0" } }]);
     let never = json!([{ "contextName": "os", "operator": "IN", "values": ["none"] }]);
@@ -99,7 +99,7 @@ fn any_other_feature_that_is_not_understood_decides_nothing() {
 }
 
 #[test]
-fn unleashs_own_extra_keys_are_welcome() {
+fn the_extra_keys_that_unleash_sends_are_accepted() {
     let strategy =
         json!({ "id": "1", "name": "default", "title": "", "sortOrder": 0, "variants": [] });
     let extra = json!({
@@ -165,7 +165,8 @@ fn a_kill_that_version_0_1_1_fetched_later_applies_until_the_next_fetch() {
     running.refresh_rollout().unwrap();
     assert!(running.enabled(&host::SEARCH_WORKER));
 
-    // The copy of another token's rules is no fetch of that version's.
+    // We copy another token's rules to the shared file. That copy must not count as a fetch by
+    // version 0.1.1.
     server.answer("200 OK", &rules(&[on(KILL)]));
     fs::remove_file(&shared).unwrap();
     sandbox.run_with(&[("ACME_ROLLOUT_TOKEN", "other-secret")], "rollout refresh").cleanly();

@@ -67,7 +67,8 @@ impl Mock {
         Self::http(move |_| status.clone())
     }
 
-    /// It records the name and the port, after the user and the password if the client has them.
+    /// A SOCKS5 proxy that refuses every request. It records `user:password name:port`, or only
+    /// `name:port` if the client has no password.
     fn socks_proxy() -> Self {
         fn bytes<const N: usize>(stream: &mut TcpStream) -> io::Result<[u8; N]> {
             let mut bytes = [0; N];
@@ -103,7 +104,7 @@ impl Mock {
         format!("http://{}{path}", self.address)
     }
 
-    /// What was asked for since the last call.
+    /// Returns the requests since the last call.
     fn requests(&self) -> Vec<String> {
         self.asked.try_iter().collect()
     }
@@ -119,7 +120,8 @@ fn header<'a>(head: &'a str, name: &str) -> Option<&'a str> {
     headers.find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value)
 }
 
-/// In this process, with a host that has no `rollout_proxy`. Only the registry has `variables`.
+/// Fetches the rules in this process, for a host that has no `rollout_proxy`. `variables` are given
+/// to the registry, and the process environment stays as it is.
 fn refresh(url: &str, variables: &[(&str, &str)]) -> Result<Refreshed, Diagnostic> {
     let sandbox = host::sandbox();
     let mut builder = sandbox.builder().variable("ACME_ROLLOUT_URL", url);

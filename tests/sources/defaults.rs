@@ -107,7 +107,8 @@ fn a_running_process_follows_a_file_that_appears_breaks_and_goes() {
         let (folder, away) = (layer.path.parent().unwrap(), layer.sandbox.root.join("away"));
         layer.write(VALUES);
         becomes("it appears with its folder", (5, false));
-        // In one step, so that the empty file is never the last good one.
+        // Replace the file with a rename. A write would empty it first, and the empty file could
+        // become the last good version.
         write(&away, BROKEN);
         rename(&away, &layer.path);
         becomes("it breaks", (5, true));
@@ -127,7 +128,7 @@ fn a_running_process_follows_a_file_that_appears_breaks_and_goes() {
 }
 
 #[test]
-fn a_broken_file_costs_only_itself_and_counts_as_opting_out() {
+fn a_broken_file_does_not_affect_the_others_and_counts_as_opting_out() {
     for kind in [Kind::DropIn, Kind::System, Kind::NamedDefaults, Kind::DefaultsText] {
         let layer = Layered::with(kind, BROKEN);
         write(&layer.sandbox.home.join("config.d/other.toml"), "tools.timeout = 5");
@@ -162,7 +163,7 @@ fn cached_kills_stay_while_the_file_with_the_url_is_broken() {
 }
 
 #[test]
-fn a_folder_that_cannot_be_listed_stands_for_the_drop_ins_that_it_last_had() {
+fn a_folder_that_cannot_be_listed_keeps_its_last_known_drop_ins() {
     let sandbox = host::with_config("experimental.subagent-fork = true");
     let folder = sandbox.home.join("config.d");
     write(&sandbox.home.join("rules.json"), rules(&[on("subagent-fork.kill")]));
@@ -197,7 +198,7 @@ fn only_visible_toml_files_are_drop_ins() {
 }
 
 #[test]
-fn their_endpoints_get_stored_keys_and_their_keys_go_to_no_variables_endpoint() {
+fn endpoints_in_defaults_get_stored_keys_and_keys_in_defaults_go_to_no_variables_endpoint() {
     let may_send = |registry: Registry| {
         let snapshot = registry.snapshot();
         let [key, server] = [KEY.info(), SERVER.info()].map(|own| snapshot.explain_setting(own));
@@ -215,7 +216,7 @@ fn their_endpoints_get_stored_keys_and_their_keys_go_to_no_variables_endpoint() 
 }
 
 #[test]
-fn a_setting_falls_back_to_a_value_from_any_of_them() {
+fn a_setting_falls_back_to_a_value_from_any_file_of_defaults() {
     for kind in FILES {
         let layer = Layered::with(kind, "server.url = 'https://a.test'");
         assert_eq!(layer.registry().get(&UPLOADS).as_deref(), Some("https://a.test"), "{kind:?}");
@@ -279,7 +280,7 @@ fn a_read_only_config_gets_the_advice_to_use_a_drop_in_and_following_it_works() 
         sandbox.run("enable tower").exits(0).warns("`permission` is not read from this file");
         sandbox.run("get tools.timeout").prints("5");
         if is_linked {
-            // Or the sandbox could not be removed.
+            // Make the folder writable again, so that the sandbox can be removed.
             set_mode(&store, 0o755);
         }
     }

@@ -59,7 +59,7 @@ fn a_running_process_keeps_the_locks_of_a_policy_file_while_it_has_no_bytes() {
 }
 
 #[test]
-fn a_profiles_no_to_roll_outs_stays_while_its_file_is_broken() {
+fn roll_outs_stay_off_while_the_profile_that_turned_them_off_is_broken() {
     let (server, sandbox) = serving(&[on("search_worker.kill")]);
     sandbox.run("rollout refresh").cleanly();
     let file = sandbox.root.join("offline.toml");

@@ -44,7 +44,7 @@ struct Program {
 }
 
 #[test]
-fn an_opt_out_counts_as_taken_while_it_cannot_be_read() {
+fn an_opt_out_that_cannot_be_read_counts_as_opting_out() {
     for text in ["telemetry = false\n[broken", "telemetry = 'flase'"] {
         assert!(Sandbox::with_config(text).registry().get(&telemetry::DISABLED), "{text}");
     }
@@ -98,7 +98,7 @@ fn a_missing_prerequisite_turns_a_restart_flag_off_at_once() {
 }
 
 #[test]
-fn a_setting_that_falls_back_to_a_secret_gives_it_to_code_alone() {
+fn a_setting_that_falls_back_to_a_secret_gives_it_to_code_and_never_prints_it() {
     let registry = Registry::builder(&HOST).variable("PIN", "987654").build().unwrap();
     assert_eq!(
         (registry.get(&AS_TEXT).unwrap().as_str(), registry.get(&AS_NUMBER)),

@@ -3,7 +3,7 @@
 use crate::logs::options::with_logs;
 use crate::support::layers::{Kind, Layered};
 
-/// It has no shape that would give it away, so only its key can get it masked.
+/// This text does not look like a secret, so it is masked only because of its key.
 const SECRET: &str = "plain old words";
 
 /// What `doctor` finds: the severity, the problem, and words of the message or the fix.
@@ -15,7 +15,7 @@ struct Mistake {
     make: fn(&Layered) -> bool,
     /// The line that the finding names.
     line: Option<u32>,
-    /// `None` where it is no mistake.
+    /// Returns `None` if this is not a mistake in that kind of layer.
     expected: fn(Kind) -> Option<Finding>,
 }
 
@@ -146,7 +146,7 @@ const MISTAKES: &[Mistake] = &[
         },
         line: None,
         expected: |kind| match kind {
-            // Every user must be able to read these.
+            // Every user must be able to read these files, so this is only a note.
             Kind::Policy | Kind::System => Some(("note", "exposed", "other users can read it")),
             _ => Some(("warning", "exposed", "other users can read it")),
         },

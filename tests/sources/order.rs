@@ -62,7 +62,7 @@ enum Subject {
     Setting,
 }
 
-/// A source, and which of its layers is meant. Its strongest is 0.
+/// A source, and the number of one of its layers. The strongest layer is number 0.
 type Place = (Source, usize);
 
 /// The places that can decide `subject`, the strongest first.
@@ -89,7 +89,8 @@ fn places(subject: Subject) -> Vec<Place> {
 
 const DECLARATION: Place = (Source::Default, 2);
 
-/// What `place` says, as text. Most can say anything, and some have only one answer.
+/// Returns a value for `place`, as text. The value is random, unless that source can give only one
+/// value.
 fn value(place: Place, subject: Subject, random: &mut fastrand::Rng) -> String {
     use Source::*;
     let gives_default =

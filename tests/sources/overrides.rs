@@ -38,7 +38,7 @@ fn the_last_option_wins_for_one_run_and_nothing_is_saved() {
         .run("--enable tool-select list")
         .exits(0)
         .warns("has no effect: it needs the legacy engine");
-    // A key has the file's sense, and a variable its own.
+    // For an opt-out, `reports=false` means the same as `ACME_NO_REPORTS=1`.
     for (option, value) in
         [("reports=false", true), ("ACME_NO_REPORTS=1", true), ("reports=true", false)]
     {

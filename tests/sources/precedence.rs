@@ -8,7 +8,7 @@ use crate::support::{Run, write};
 
 const TOWER: &str = "ACME_TOWER";
 
-/// Id, default, and the only engine if there is one.
+/// Each row has a flag's id, its default, and its engine if only one engine has the flag.
 const FLAGS: [(&str, bool, Option<&str>); 7] = [
     ("auto_session_title", false, None),
     ("persistence_minidb_readmodel", true, None),
@@ -24,7 +24,8 @@ fn every_combination_of_layers_resolves_in_the_stated_order() {
     const STATES: [Option<bool>; 3] = [None, Some(true), Some(false)];
     for case in 0..2 * 3 * 3 * 3 {
         let (engine, master) = (["v2", "legacy"][case % 2], STATES[case / 2 % 3]);
-        // Shifted for each flag, so that a flag which read its neighbour's value would fail.
+        // The states are shifted for each flag, so the test fails if a flag reads its neighbour's
+        // value.
         let own = |index: usize| STATES[(case / 6 + index) % 3];
         let config = |index: usize| STATES[(case / 18 + index / 3) % 3];
 

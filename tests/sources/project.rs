@@ -105,7 +105,7 @@ fn a_project_sets_only_what_is_declared_safe() {
 }
 
 #[test]
-fn the_users_own_file_is_never_a_projects() {
+fn the_users_own_file_never_counts_as_a_projects_file() {
     let sandbox = host::with_config(FORK);
     write(&sandbox.root.join("other/.acme/config.toml"), FORK);
     let in_other = |home: &str, arguments| {
@@ -120,7 +120,8 @@ fn the_users_own_file_is_never_a_projects() {
     sandbox.run("project trust").exits(2);
     assert_eq!(sandbox.config_text(), FORK);
 
-    // A home that is a repository of dotfiles is not the root for a directory below it.
+    // The user's home may be a repository of dotfiles. It still does not count as the project's
+    // root for a folder below it.
     ["plain", ".git"].iter().for_each(|name| fs::create_dir(sandbox.root.join(name)).unwrap());
     sandbox
         .command("project enable tower")
@@ -218,7 +219,7 @@ fn trust_is_for_one_canonical_path_whatever_its_bytes() {
     }
 }
 
-/// The fixture is never regenerated.
+/// Never regenerate the fixture: it stands for the files that users already have.
 #[cfg(unix)]
 #[test]
 fn a_list_in_format_1_is_read_and_kept_and_an_unknown_one_trusts_nothing() {

@@ -11,7 +11,8 @@ use super::Sandbox;
 /// Names an empty file, which the child fills to prove that it has run.
 const PROOF: &str = "RUNS_AS_CHILD";
 
-/// Makes this a host's `main`, if this process is the one that [`command`] started.
+/// In a process that [`command`] started, this runs `host` and exits. In any other process it does
+/// nothing.
 pub fn act(host: impl FnOnce()) {
     if let Some(proof) = env::var_os(PROOF) {
         fs::write(proof, "acted").unwrap();
@@ -20,7 +21,8 @@ pub fn act(host: impl FnOnce()) {
     }
 }
 
-/// Runs the calling test again, for it to [`act`]. The test fails at its end if the child has not.
+/// A command that runs the calling test again in a child process. The test fails at its end unless
+/// the child has reached [`act`].
 pub fn command(sandbox: &Sandbox) -> Command {
     let proof = NamedTempFile::new().unwrap().into_temp_path();
     let mut command = sandbox.program(env::current_exe().unwrap());
@@ -29,7 +31,8 @@ pub fn command(sandbox: &Sandbox) -> Command {
     command
 }
 
-/// The test runner also exits with 0 when no test has the name that it was given.
+/// The proof files of a test's children. An exit code is not proof enough, because the test runner
+/// also exits with 0 when no test has the given name.
 #[derive(Default)]
 pub(super) struct Children(Mutex<Vec<TempPath>>);
 

@@ -59,7 +59,8 @@ impl Kind {
 /// What the host calls each of its own layers.
 pub const NAME: &str = "cloud";
 
-/// Adds the layers that the host's own options would, which these variables stand for.
+/// Adds the layers that the variables `PROFILES`, `LAYER` and `LAYER_KIND` describe. A real host
+/// would have options for them.
 pub fn add_from(environment: &Environment, mut builder: Builder) -> Builder {
     for name in environment.text("PROFILES").unwrap_or_default().split_whitespace() {
         builder = builder.profile(name);
@@ -82,12 +83,14 @@ pub fn add_from(environment: &Environment, mut builder: Builder) -> Builder {
 pub struct Layered {
     pub kind: Kind,
     pub sandbox: Sandbox,
-    /// The layer's file. A text is read from it at the start.
+    /// The layer's file. For a layer that is given as text, the host reads this file once, at its
+    /// start.
     pub path: PathBuf,
 }
 
 impl Layered {
-    /// The layer's file is not there yet, unless it is a project's, which is trusted.
+    /// The layer's file does not exist yet. The exception is a project's file, which is created
+    /// empty and trusted.
     pub fn new(kind: Kind) -> Self {
         let sandbox = host::sandbox();
         let name = match kind {
@@ -98,7 +101,7 @@ impl Layered {
             Kind::System => "policy/config.toml",
             _ => "given/own.toml",
         };
-        // Part by part, so that it has the separators that the commands print.
+        // Join the parts one by one, so that the path has the separators that the commands print.
         let path = name.split('/').fold(sandbox.root.clone(), |path, part| path.join(part));
         std::fs::create_dir(sandbox.root.join("work")).unwrap();
         let layered = Self { kind, sandbox, path };
@@ -124,7 +127,7 @@ impl Layered {
         write(&self.path, format!("{first_line}\n{text}\n"));
     }
 
-    /// What locations call the layer.
+    /// The layer's name in the location of a diagnostic.
     pub fn place(&self) -> String {
         if self.kind.is_text() { NAME.to_owned() } else { self.path.display().to_string() }
     }

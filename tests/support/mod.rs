@@ -43,7 +43,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// For Jarvis and its real binary. See [`host::sandbox`] for the generic parts.
+    /// A sandbox for Jarvis and its real binary. Tests of the generic parts use [`host::sandbox`].
     pub fn new() -> Self {
         Self::of(&jarvis_engines::HOST, ".jarvis-code")
     }
@@ -137,17 +137,20 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     let mut file = fs::File::create(path).unwrap();
     file.write_all(contents.as_ref()).unwrap();
-    // Or a reader would wait to see whether the save is over.
+    // Give the file an older time. A reader waits for a file that has just changed, in case the
+    // save is not over.
     file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
 }
 
-/// Windows refuses while another thread or process is reading the target.
+/// Renames a file, and tries again on failure: Windows refuses while another thread or process is
+/// reading the target.
 #[track_caller]
 pub fn rename(from: &Path, to: &Path) {
     eventually("the rename works", || fs::rename(from, to).is_ok());
 }
 
-/// Windows refuses while another thread or process is listing the folder.
+/// Removes a folder, and tries again on failure: Windows refuses while another thread or process is
+/// listing the folder.
 #[track_caller]
 pub fn remove_folder(folder: &Path) {
     eventually("the folder is removed", || fs::remove_dir_all(folder).is_ok() || !folder.exists());
@@ -157,7 +160,7 @@ pub fn remove_folder(folder: &Path) {
 pub fn log_files(active: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(active.parent().unwrap()).into_iter().flatten();
     let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    // On Windows, a file that was deleted while a reader has it open.
+    // On Windows, a deleted file stays under such a name while a reader has it open.
     files.retain(|path| !path.extension().unwrap().to_str().unwrap().starts_with("deleted-"));
     files.sort_by_key(|path| {
         std::cmp::Reverse(path.extension().unwrap().to_str().unwrap().parse::<u64>().unwrap_or(0))
@@ -172,7 +175,7 @@ pub fn messages(active: &Path) -> Vec<String> {
     text.lines().map(|line| line.get(31..).unwrap_or(line).to_owned()).collect()
 }
 
-/// The limit only ends a test that would hang; nothing here measures speed.
+/// Waits until `holds` returns true. The time limit only ends a test that would otherwise hang.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -182,7 +185,8 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// Sets the flag that ends other threads' loops, also after a panic, so that a failure is no hang.
+/// Sets a flag when it is dropped. Other threads' loops then end after a panic too, so a failing
+/// test does not hang.
 pub struct SetOnDrop<'a>(pub &'a AtomicBool);
 
 impl Drop for SetOnDrop<'_> {
@@ -246,7 +250,7 @@ impl Reply {
         self
     }
 
-    /// Success, with nothing on stderr.
+    /// Asserts that the command succeeded and printed nothing on stderr.
     #[track_caller]
     pub fn cleanly(self) -> Self {
         assert_eq!(self.stderr, "");
@@ -258,7 +262,7 @@ impl Reply {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
     }
 
-    /// "on config", from `explain --json`.
+    /// Returns the state and the source from the output of `explain --json`, such as "on config".
     #[track_caller]
     pub fn verdict(&self) -> String {
         let json = self.json();
@@ -299,7 +303,7 @@ impl Run for Command {
 #[cfg(unix)]
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("REQUIRE_ALL").is_none(), "{reason}");
-    // Written directly, since the test runner hides what `eprintln!` prints.
+    // Write to stderr directly, because the test runner hides what `eprintln!` prints.
     let test = thread::current();
     let _ =
         writeln!(std::io::stderr(), "skipped: {reason}, in {}", test.name().unwrap_or_default());

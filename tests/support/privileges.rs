@@ -17,7 +17,8 @@ pub fn is_root() -> bool {
 
 /// Gives the sandbox to [`USER`], with a copy of the binary that this user can run.
 pub fn give_to_user(sandbox: &Sandbox) {
-    // `cp`, since a file that this process had open for writing could be busy when it is run.
+    // Copy with `cp`. If this process opened the copy for writing, running the copy could fail with
+    // "text file busy".
     sandbox.program("/bin/cp").args([BINARY, "program"]).reply().cleanly();
     sandbox.program("/bin/chown").args(["-R", &format!("{USER}:{USER}"), "."]).reply().cleanly();
 }

@@ -13,7 +13,7 @@ pub struct Server {
 
 #[derive(Default)]
 struct State {
-    /// With none, the connection stays open and silent.
+    /// With `None`, the server keeps the connection open and sends nothing.
     answer: Option<Vec<u8>>,
     delay: Duration,
     requests: Vec<String>,
@@ -63,7 +63,7 @@ impl Server {
         self.state.lock().unwrap().answer = answer.map(String::into_bytes);
     }
 
-    /// The head of each, in lower case.
+    /// Returns the first line and the headers of each request so far, in lower case.
     pub fn requests(&self) -> Vec<String> {
         self.state.lock().unwrap().requests.clone()
     }

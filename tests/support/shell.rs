@@ -12,7 +12,7 @@ pub struct Shell {
     path: PathBuf,
 }
 
-/// Those of `names` that are installed.
+/// Returns the shells among `names` that are installed.
 pub fn installed(names: &[&'static str]) -> Vec<Shell> {
     let find = |&name: &&'static str| {
         let path = env::split_paths(&env::var_os("PATH")?)
@@ -27,7 +27,7 @@ pub fn installed(names: &[&'static str]) -> Vec<Shell> {
 }
 
 impl Shell {
-    /// With no rc files, and with the binary on `PATH`.
+    /// A command that starts this shell with no rc files, and with our binary on `PATH`.
     pub fn command(&self, sandbox: &Sandbox) -> Command {
         let mut command = sandbox.program(&self.path);
         let binaries = PathBuf::from(BINARY).with_file_name("");
@@ -53,7 +53,7 @@ impl Shell {
         command
     }
 
-    /// The line for the rc file.
+    /// The line that loads our hook in this shell's rc file.
     pub fn hook(&self) -> String {
         match self.name {
             "fish" => "jarvis-flags env hook fish | source".to_owned(),

@@ -7,7 +7,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::widgets::Widget;
 
-/// `path` is from the root of the repository.
+/// Asserts that the file at `path` holds `text`. `path` is relative to the repository's root.
 #[track_caller]
 pub fn assert_current(path: &str, text: &str) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
@@ -21,7 +21,7 @@ pub fn assert_current(path: &str, text: &str) {
     );
 }
 
-/// The characters alone, so whatever a test finds here does not rest on colour.
+/// Draws `widget` and returns only the characters, so that no test depends on colour.
 pub fn drawn(widget: impl Widget, width: u16, height: u16) -> String {
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
     widget.render(buffer.area, &mut buffer);

@@ -96,7 +96,7 @@ pub enum Address {
     Socket { socket: PathBuf },
 }
 
-/// Its error quotes what it was given, as many types' do.
+/// A type whose error message quotes the invalid value, as the messages of many types do.
 #[derive(Debug, PartialEq)]
 pub struct Token(String);
 
@@ -166,7 +166,7 @@ impl Quill {
         Self(host::with_config(text))
     }
 
-    /// `name` starts from the user's home folder.
+    /// Writes a file. `name` is relative to the user's home folder.
     pub fn write(&self, name: &str, text: &str) -> &Self {
         write(&self.0.root.join(name), text);
         self

@@ -55,12 +55,12 @@ impl Terminal {
         eventually(text, || self.screen().contains(text));
     }
 
-    /// Whether what is typed shows.
+    /// Whether the terminal shows what is typed.
     pub fn echoes(&self) -> bool {
         self.master.get_termios().unwrap().local_flags.bits() & libc::ECHO != 0
     }
 
-    /// Waits for the end, and checks that the terminal is as it was found.
+    /// Waits for the program to end, and checks that it has restored the terminal.
     #[track_caller]
     pub fn ends_restored(&mut self) -> ExitStatus {
         eventually("the program ends", || self.child.try_wait().unwrap().is_some());

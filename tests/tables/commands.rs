@@ -188,7 +188,7 @@ fn doctor_names_a_key_that_nothing_reads_in_any_file() {
 }
 
 #[test]
-fn the_schema_includes_a_tables_own() {
+fn the_schema_includes_the_schema_of_each_table() {
     let schema = Quill::with_config("").run("schema").json();
     assert_eq!(schema["properties"]["style"], json!({ "$ref": "#/$defs/Style" }));
     assert_eq!(schema["$defs"], json!({ "Style": {} }));

@@ -230,7 +230,7 @@ fn a_running_process_merges_a_files_last_good_version_so_a_new_lock_still_arrive
             let settings = registry.table(&CONFIG);
             assert_eq!((settings.deny.len(), &*settings.name, settings.style.width), (1, "", 2));
         }
-        // A second broken file costs only its own changes too.
+        // When a second file breaks, the changes in the other files still apply.
         quill.write(DROP_IN, "sync = 5").write(POLICY, "style.width = 3");
         registry.reload().unwrap_err();
         assert_eq!(registry.table(&CONFIG).style.width, 3);
@@ -375,7 +375,7 @@ fn declarations_that_overlap_or_match_nothing_fail_the_catalog() {
 }
 
 #[test]
-fn peek_reads_the_merge_as_another_type_before_it_fits_the_tables_own() {
+fn peek_reads_the_merge_as_another_type_even_if_it_does_not_fit_the_tables_type() {
     #[derive(Debug, serde::Deserialize)]
     struct OnlyName {
         name: u8,

@@ -94,7 +94,7 @@ fn random_path(random: &mut Rng) -> Vec<&'static str> {
 }
 
 #[test]
-fn the_merge_is_that_of_the_model() {
+fn merging_gives_the_same_result_as_a_simple_model() {
     let mut random = Rng::with_seed(21);
     for case in 0..400 {
         let [defaults, config, policy] = [(); 3].map(|()| random_table(&mut random, 0));
@@ -115,14 +115,16 @@ fn the_merge_is_that_of_the_model() {
     }
 }
 
-/// `None` if something that is no table stands in the way.
+/// Returns the table at `path`, and creates missing tables. Returns `None` if a key on the path
+/// holds another kind of value.
 fn table_at<'a>(root: &'a mut Table, path: &[&str]) -> Option<&'a mut Table> {
     path.iter().try_fold(root, |table, name| {
         table.entry(*name).or_insert(Table::new().into()).as_table_mut()
     })
 }
 
-/// A table that is left with nothing may stay or go, by how it was written.
+/// An edit may keep or remove a table that becomes empty, depending on how the table was written.
+/// So comparisons leave empty tables out.
 fn without_empty_tables(table: Table) -> Table {
     let entries = table.into_iter().filter_map(|(name, value)| match value {
         Value::Table(inner) => Some(without_empty_tables(inner))
@@ -195,7 +197,8 @@ fn a_rule_gives_each_entry_the_value_that_the_model_does() {
         } else {
             format!("[{max}, {min}]")
         };
-        // The strongest first: a session, the user's file and the host's defaults.
+        // The layers are a session, the user's file and the host's defaults, with the strongest
+        // first.
         let layers = [(); 3].map(|()| NAMES.map(|_| random.bool().then(|| random.i64(-1..9))));
         let pairs = |layer: usize| {
             let values = NAMES.into_iter().zip(layers[layer]);

@@ -50,7 +50,7 @@ A=last
         assert_eq!(variables(&sandbox, "."), expected);
         assert!(!sandbox.root.join("ran").exists());
 
-        // The file that is left when a store is lost.
+        // When a store is lost, the user imports this file to get the values back.
         let last_values = fs::read(sandbox.run("env path").stdout.trim_end()).unwrap();
         let fresh = Sandbox::new();
         fresh.command("env import -").reply_to(&last_values).exits(0);

@@ -10,7 +10,8 @@ use crate::support::terminal::Terminal;
 use crate::support::{BINARY, Run, Sandbox, write};
 use crate::workspace::shells::HOOKED;
 
-/// By another process, since a file that this one had open for writing could be busy when it is run.
+/// Copies `program` with another process. If this process opened the copy for writing, running the
+/// copy could fail with "text file busy".
 fn install(program: &Path, path: &Path) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     assert!(Command::new("install").arg(program).arg(path).status().unwrap().success());
@@ -26,7 +27,7 @@ fn with_workspaces(workspaces: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-/// An interactive shell, in which each step is a line and then a look at the next prompt.
+/// An interactive shell. Each step types a line, and then checks a value at the next prompt.
 struct Session {
     terminal: Terminal,
     steps: usize,
@@ -210,7 +211,7 @@ fn beside_direnv_the_workspace_wins_and_nothing_leaks_out_of_the_project() {
 }
 
 #[test]
-fn a_save_says_so_only_if_this_shell_has_no_hook() {
+fn a_save_mentions_the_hook_only_if_this_shell_has_none() {
     const NOTE: &str = "Nothing will happen in this shell";
     for shell in installed(&HOOKED) {
         let run = |script: &str| shell.script(&Sandbox::new(), script).reply().cleanly();
@@ -222,7 +223,7 @@ fn a_save_says_so_only_if_this_shell_has_no_hook() {
 }
 
 #[test]
-fn the_way_back_from_a_broken_path_works() {
+fn the_suggested_command_repairs_a_broken_path_variable() {
     for shell in installed(&HOOKED) {
         let sandbox = Sandbox::new();
         let warning = sandbox.run("env set PATH=./bin:$PATH").exits(0).stderr;

@@ -26,7 +26,7 @@ fn press(panel: &mut VariablesPanel, text: &str) -> Outcome<Vec<String>> {
 
 #[cfg(unix)]
 #[test]
-fn it_is_drawn_as_in_the_snapshots() {
+fn the_panel_is_drawn_as_in_the_snapshots() {
     let sandbox = Sandbox::new();
     let mut panel = open(&sandbox, "/");
     for (name, text) in [

@@ -147,7 +147,8 @@ fn no_directorys_name_is_expanded_or_run() {
     let odd = sandbox.root.join("it's \"$(touch ran)\" `touch ran` \\ *\n!");
     let program = odd.join("jarvis-flags");
     fs::create_dir(&odd).unwrap();
-    // `cp`, since a file that this process had open for writing could be busy when it is run.
+    // Copy with `cp`. If this process opened the copy for writing, running the copy could fail with
+    // "text file busy".
     assert!(Command::new("cp").arg(BINARY).arg(&program).status().unwrap().success());
     sandbox
         .command("env set A=1")
@@ -173,7 +174,7 @@ fn no_directorys_name_is_expanded_or_run() {
 }
 
 #[test]
-fn children_of_a_stale_shell_take_back_what_was_removed() {
+fn children_of_a_stale_shell_unset_the_variables_that_were_removed() {
     for shell in installed(&HOOKED) {
         let child = format!("{} -c '{}; {DUMP}'", shell.name, shell.hook());
         for child in [format!("jarvis-flags env exec -- {DUMP}"), child] {

@@ -183,7 +183,7 @@ fn after_a_crash_between_the_files_any_save_repairs_the_derived_ones() {
     let sandbox = Sandbox::new();
     sandbox.run("env set A=old").cleanly();
     let folder = store(&sandbox);
-    // In the order that a save writes them.
+    // The paths are in the order in which a save writes them.
     let paths = [
         folder.join("proxy.env"),
         folder.join("proxy.fish"),

@@ -77,7 +77,7 @@ fn the_help_shows_only_what_the_host_has_and_the_rest_still_parses() {
 }
 
 #[test]
-fn a_host_that_has_everything_loses_nothing() {
+fn a_host_that_uses_every_part_keeps_its_whole_help() {
     let sandbox = Sandbox::new();
     for words in [
         "tiny --help",
@@ -134,8 +134,8 @@ fn fish_follows_a_hosts_aliases_and_options_and_takes_its_words_as_text() {
 }
 
 #[test]
-fn parse_prints_the_fitted_help_for_the_processs_own_arguments() {
-    /// Its options are those that the test runner is started with.
+fn parse_reads_the_real_arguments_and_prints_the_fitted_help() {
+    /// A command line that accepts the options which the test runner is started with.
     #[derive(Parser)]
     struct Runner {
         #[arg(long)]

@@ -24,7 +24,7 @@ impl Checkout {
         self.sandbox.builder().directory(folder).build().unwrap().enabled(&SUBAGENT_FORK)
     }
 
-    /// A folder beside the checkout, with a project's file.
+    /// Creates a folder beside the checkout, with a project's file in it.
     fn add_folder(&self, name: &str) -> PathBuf {
         let folder = self.sandbox.root.join(name);
         write(&folder.join(".acme/config.toml"), FORK);
@@ -115,7 +115,8 @@ fn a_folder_with_a_forged_git_file_gains_nothing() {
             forged.join(".git").to_str().unwrap(),
         );
     };
-    // Its author can write records in the folder itself, and in what the trusted checkout tracks.
+    // The author of the forged folder can write worktree records in that folder, and among the
+    // files that the trusted checkout tracks.
     let records = ["forged/x/.git/worktrees/a", "work/worktrees/a", "work/src/.git/worktrees/a"];
     records.into_iter().for_each(name_forged);
     for target in records.into_iter().chain(["work/.git/worktrees/real", "work/.git", "nothing"]) {
@@ -228,7 +229,7 @@ fn an_edit_stops_at_the_repositorys_root() {
 }
 
 #[test]
-fn what_the_roots_file_loses_to_a_nearer_one_is_named() {
+fn keys_of_the_roots_file_that_a_nearer_file_hides_are_named() {
     let text = "tools.timeout = 5\n[experimental]\nSubagent_Fork = true\nsecondary-model = true";
     let monorepo = Checkout::new(Some(text));
     write(&monorepo.root.join("src/.acme/config.toml"), "experimental.secondary-model = true");
