@@ -3,6 +3,8 @@
 //! It is a program of its own, since the other benchmark links 11,000 flags that every load would
 //! have to pass over.
 
+#[path = "side_by_side/instructions.rs"]
+mod instructions;
 #[path = "side_by_side/timing.rs"]
 mod timing;
 
@@ -10,7 +12,6 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
@@ -124,18 +125,8 @@ fn config_rs(home: &Path) -> Settings {
 }
 
 /// The instructions of a process that loads once, as a real start does.
-fn instructions(loader: &str, home: &Path) -> f64 {
-    let counts = home.join("callgrind.out");
-    let mut command = Command::new("valgrind");
-    command.args([
-        "--tool=callgrind",
-        "--quiet",
-        &format!("--callgrind-out-file={}", counts.display()),
-    ]);
-    let status = command.arg(env::current_exe().unwrap()).args([CHILD, loader]).status();
-    assert!(status.expect("this part needs valgrind").success());
-    let text = fs::read_to_string(counts).unwrap();
-    text.lines().find_map(|line| line.strip_prefix("totals: ")?.parse().ok()).unwrap()
+fn count_one_load(loader: &str) -> f64 {
+    instructions::count(&env::current_exe().unwrap(), |child| child.args([CHILD, loader]))
 }
 
 fn beside_peers(home: &Path) -> Vec<Ratio> {
@@ -150,10 +141,10 @@ fn beside_peers(home: &Path) -> Vec<Ratio> {
         ],
     );
     println!("\nThe same once, in instructions");
-    let nothing = instructions("nothing", home);
+    let nothing = count_one_load("nothing");
     let counts = ["this registry", "figment", "config-rs"].map(|name| {
-        let count = instructions(name, home) - nothing;
-        println!("  {name:<44}{:>10.2} M", count / 1e6);
+        let count = count_one_load(name) - nothing;
+        instructions::print(name, count);
         count
     });
     vec![

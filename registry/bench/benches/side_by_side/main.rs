@@ -1,6 +1,7 @@
 //! Every measurement beside its peers, in one run. `cargo bench -- query log` runs only those parts.
 
 mod catalogs;
+mod instructions;
 mod load;
 mod log_events;
 mod log_job;
@@ -33,6 +34,9 @@ fn main() {
     }
     if arguments.first().is_some_and(|word| word == startup::CHILD) {
         return startup::child(arguments[1].as_ref());
+    }
+    if arguments.first().is_some_and(|word| word == load::CHILD) {
+        return load::child(&arguments[1], arguments[2].as_ref());
     }
     let chosen = PARTS
         .iter()

@@ -1,4 +1,4 @@
-//! The whole `list` process, beside a program that does nothing.
+//! The whole process of a command, beside a program that does nothing.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use jarvis_registry::Registry;
 
+use crate::instructions;
 use crate::timing::{Ratio, compare, per_call};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -43,9 +44,12 @@ pub fn run() -> Vec<Ratio> {
     fs::write(at("empty.rs"), "fn main() {}").unwrap();
     succeed(Command::new("rustc").args(["-O", "empty.rs"]).current_dir(&folder));
 
+    let binary = release_binary();
+    print_instructions(&binary, folder.path());
+
     let mut child = Command::new("unshare");
     child.args(["-rm", "sh", "-ec", r#"mount --bind etc /etc; cd work/src; exec "$@""#, "sh"]);
-    child.arg(env::current_exe().unwrap()).arg(CHILD).arg(release_binary());
+    child.arg(env::current_exe().unwrap()).arg(CHILD).arg(binary);
     succeed(
         child
             .env_clear()
@@ -58,6 +62,22 @@ pub fn run() -> Vec<Ratio> {
         .into_iter()
         .zip(ratios.lines().map(|line| line.parse().unwrap()))
         .collect()
+}
+
+/// Each command runs with the user's file alone, and with no variable but the one that finds it.
+fn print_instructions(binary: &Path, folder: &Path) {
+    println!("\nStart-up with the user's file alone, in instructions");
+    let count = |program: &Path, arguments: &[&str]| {
+        instructions::count(program, |command| {
+            command.args(arguments).current_dir(folder);
+            command.env_clear().env("JARVIS_CODE_HOME", folder.join("home"))
+        })
+    };
+    instructions::print("an empty Rust program", count(&folder.join("empty"), &[]));
+    for arguments in [&["--version"][..], &["is-enabled", "tower"], &["list"]] {
+        let name = format!("jarvis-flags {}", arguments.join(" "));
+        instructions::print(&name, count(binary, arguments));
+    }
 }
 
 /// Its environment is nearly empty: Cargo's LD_LIBRARY_PATH would slow both, and so flatter the ratio.
