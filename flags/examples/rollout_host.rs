@@ -1,5 +1,5 @@
 //! A running host that follows the publisher's rules, and prints each flag that changes.
-//! It stops at the end of its input, however soon that comes.
+//! It runs until its standard input is closed.
 
 use std::error::Error;
 use std::io;
@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             change.source
         );
     });
-    // A real host calls `refresh_rollout_in_background`, and waits 15 minutes.
+    // A real host calls `refresh_rollout_in_background`, which fetches every 15 minutes.
     let _refresher = registry.refresh_rollout_every(Duration::from_secs(1))?;
     println!("started with {:?}", registry.enabled_ids());
     io::copy(&mut io::stdin(), &mut io::sink())?;

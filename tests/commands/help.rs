@@ -3,13 +3,13 @@
 use crate::support::{Run, Sandbox};
 
 /// Returns the name and the help of a command and of all its subcommands.
-fn helps(sandbox: &Sandbox, words: &str) -> Vec<(String, String)> {
+fn all_help_pages(sandbox: &Sandbox, words: &str) -> Vec<(String, String)> {
     let help = sandbox.run(&format!("{words} --help")).cleanly().stdout;
     let listed = help.split_once("Commands:\n").map_or("", |(_, rest)| rest);
     let names = listed.lines().map_while(|line| line.split_whitespace().next());
     let inner = names
         .filter(|&name| name != "help")
-        .flat_map(|name| helps(sandbox, format!("{words} {name}").trim()));
+        .flat_map(|name| all_help_pages(sandbox, format!("{words} {name}").trim()));
     inner.chain([(words.to_owned(), help.clone())]).collect()
 }
 
@@ -17,7 +17,7 @@ fn helps(sandbox: &Sandbox, words: &str) -> Vec<(String, String)> {
 fn every_command_has_an_example_that_it_accepts_and_a_place_in_the_manual_page() {
     let sandbox = Sandbox::new();
     let (helps, manual) =
-        (helps(&sandbox, ""), sandbox.run("man").cleanly().stdout.replace(r"\-", "-"));
+        (all_help_pages(&sandbox, ""), sandbox.run("man").cleanly().stdout.replace(r"\-", "-"));
     assert!(helps.iter().any(|(words, _)| words == "env import"));
     for (words, help) in helps {
         assert!(manual.contains(&format!("jarvis-flags {words}")), "{words}");

@@ -43,7 +43,7 @@ fn a_mistake_in_a_file_is_mentioned_only_for_the_flag_that_was_meant() {
 #[test]
 fn a_variable_is_mentioned_only_for_values_that_it_can_decide() {
     let sandbox = host::sandbox();
-    for (variable, bears_on, spares) in [
+    for (variable, affected, unaffected) in [
         ("ACME_TOWER", "tower", "subagent-fork"),
         ("ACME_TIMEOUT", "tools.timeout", "tower"),
         (host::MASTER, "tower", "tools.timeout"),
@@ -52,8 +52,8 @@ fn a_variable_is_mentioned_only_for_values_that_it_can_decide() {
     ] {
         for question in ["get", "explain"] {
             let ask = |name| sandbox.run_with(&[(variable, "?")], &format!("{question} {name}"));
-            ask(bears_on).exits(0).warns(variable);
-            ask(spares).cleanly();
+            ask(affected).exits(0).warns(variable);
+            ask(unaffected).cleanly();
         }
     }
     sandbox.run_with(&[(host::LEGACY, "?")], "is-enabled tower").warns(host::LEGACY);

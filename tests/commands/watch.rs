@@ -28,7 +28,7 @@ impl Watch {
 
     #[track_caller]
     fn line(&self) -> String {
-        next(&self.lines)
+        next_line(&self.lines)
     }
 
     #[track_caller]
@@ -53,7 +53,7 @@ fn lines_of(stream: impl Read + Send + 'static) -> Receiver<String> {
 
 /// Waits for the next line. The time limit only ends a test that would otherwise hang.
 #[track_caller]
-fn next(lines: &Receiver<String>) -> String {
+fn next_line(lines: &Receiver<String>) -> String {
     lines.recv_timeout(Duration::from_secs(30)).unwrap()
 }
 
@@ -140,7 +140,7 @@ fn a_file_that_breaks_gets_a_warning_and_keeps_its_values() {
     let watch = Watch::start(&sandbox, "subagent-fork");
     assert_eq!(watch.line(), "subagent-fork = true (source: config)");
     replace_config(&sandbox, "[broken");
-    assert!(next(&watch.warnings).contains("not valid TOML"));
+    assert!(next_line(&watch.warnings).contains("not valid TOML"));
     sandbox.run("watch subagent-fork").exits(2).warns("not valid TOML");
     replace_config(&sandbox, "experimental.subagent-fork = false");
     assert_eq!(watch.line(), "subagent-fork = false (source: config)");

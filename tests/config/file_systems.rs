@@ -10,9 +10,9 @@ use crate::logs::rotation::limits;
 use crate::support::privileges::{USER, as_user, give_to_user, is_root, with_own_mounts};
 use crate::support::{Reply, Run, SAMPLE, Sandbox, set_mode, write};
 
-fn tree(path: &Path) -> Vec<PathBuf> {
+fn all_paths_in(path: &Path) -> Vec<PathBuf> {
     let inner = fs::read_dir(path).into_iter().flatten();
-    inner.flat_map(|entry| tree(&entry.unwrap().path())).chain([path.to_owned()]).collect()
+    inner.flat_map(|entry| all_paths_in(&entry.unwrap().path())).chain([path.to_owned()]).collect()
 }
 
 fn owner(path: &Path) -> (u32, u32) {
@@ -29,7 +29,7 @@ fn what_root_creates_in_a_users_home_belongs_to_that_user() {
     for command in ["enable tower", "env set A=1", "log write --session-dir .jarvis-code/s/1 x"] {
         sandbox.run_with(&limits("100", "9"), command).cleanly();
     }
-    let created = tree(&sandbox.home);
+    let created = all_paths_in(&sandbox.home);
     assert!(created.contains(&sandbox.log.with_added_extension("1")));
     assert!(created.iter().all(|path| owner(path) == (USER, USER)), "{created:?}");
     for command in ["disable tower", "env set A=2", "log write x", "doctor"] {
@@ -49,7 +49,7 @@ fn root_does_not_change_the_owner_of_a_links_target() {
     symlink(&roots.root, sandbox.home.join("logs")).unwrap();
     symlink(roots.root.join("file"), &sandbox.config).unwrap();
     sandbox.run_with(&limits("100", "9"), "enable tower").cleanly();
-    let reached = tree(&roots.root);
+    let reached = all_paths_in(&roots.root);
     assert!(reached.len() > 4 && reached.iter().all(|path| owner(path) == (0, 0)), "{reached:?}");
 }
 

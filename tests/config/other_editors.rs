@@ -77,12 +77,14 @@ fn assert_no_save_is_wiped(save: impl Fn(&Sandbox)) {
             toggles.filter(|&toggle| registry.toggle(&TOWER, toggle).is_ok()).count()
         });
         let end_toggles = SetOnDrop(&done);
-        let wiped = (0..2000).filter(|_| {
+        let mut wiped = 0;
+        for _ in 0..2000 {
             save(&sandbox);
             thread::sleep(Duration::from_micros(random.u64(..3000)));
-            !fs::read_to_string(&sandbox.config).is_ok_and(|text| text.contains(KEYS))
-        });
-        let wiped = wiped.count();
+            if !fs::read_to_string(&sandbox.config).is_ok_and(|text| text.contains(KEYS)) {
+                wiped += 1;
+            }
+        }
         drop(end_toggles);
         assert_eq!(wiped, 0);
         assert!(toggler.join().unwrap() > 0);

@@ -157,15 +157,16 @@ fn a_file_may_have_100_000_keys_and_tables_however_they_are_written() {
         ("list = [", "[[1], 2],", "]", 1, 2),
         ("list = [\n", "{ a = { b = [] }, c = 1 },\n", "]", 1, 4),
     ] {
-        let most = (100_000 - shared) / each;
-        for (count, is_refused) in [(most, false), (most + 1, true)] {
+        let max_count = (100_000 - shared) / each;
+        for (count, is_refused) in [(max_count, false), (max_count + 1, true)] {
             let body: String =
                 (0..count).map(|n: usize| form.replace('$', &n.to_string())).collect();
             let registry = host::sandbox().builder().config_text([start, &body, end].concat());
             let error = registry.build().unwrap().snapshot().config_error().cloned();
-            let names_limit =
-                error.map(|error| error.message().contains("100,000 keys and tables"));
-            assert_eq!(names_limit, is_refused.then_some(true), "{form}");
+            assert_eq!(error.is_some(), is_refused, "{form}");
+            if let Some(error) = error {
+                assert!(error.message().contains("100,000 keys and tables"), "{form}");
+            }
         }
     }
     let long_array = format!("a = [{}]", "1,".repeat(1_000_000));

@@ -24,7 +24,7 @@ flag! {
 removed_flag!(id: "tabs", env: "ACME_TABS", engines: [MAIN], note: "tabs are always on");
 
 /// Returns whether `PANES` is on, and the messages of all findings.
-fn outcome(builder: Builder) -> (bool, String) {
+fn state_and_findings(builder: Builder) -> (bool, String) {
     let snapshot = builder.build().unwrap().snapshot();
     (
         snapshot.enabled(&PANES),
@@ -39,19 +39,19 @@ fn with_config(entries: &str) -> Builder {
 #[test]
 fn former_names_work_with_a_warning_and_the_current_name_wins() {
     assert_eq!(
-        outcome(with_config("Split_View = true")),
+        state_and_findings(with_config("Split_View = true")),
         (true, "`Split_View` is deprecated; it is now `panes`".into())
     );
     assert_eq!(
-        outcome(with_config("split-view = true\nPANES = false")),
+        state_and_findings(with_config("split-view = true\nPANES = false")),
         (false, "`split-view` is deprecated, and `panes` wins over it".into())
     );
     let old = || with_config("").variable("ACME_SPLIT_VIEW", "1");
     assert_eq!(
-        outcome(old()),
+        state_and_findings(old()),
         (true, "`ACME_SPLIT_VIEW` is deprecated; it is now `ACME_PANES`".into())
     );
-    assert!(!outcome(old().variable("ACME_PANES", "0")).0);
+    assert!(!state_and_findings(old().variable("ACME_PANES", "0")).0);
     assert_eq!(
         old().build().unwrap().explain(&PANES).unwrap().overridden().unwrap().fix(),
         Some("unset ACME_SPLIT_VIEW")
@@ -83,8 +83,8 @@ fn toggles_reach_an_entry_under_its_former_id() {
 #[test]
 fn whoever_sets_a_removed_flag_gets_its_note_and_it_is_not_listed() {
     let note = "the flag `tabs` was removed: tabs are always on";
-    assert_eq!(outcome(with_config("Tabs = true")).1, note);
-    assert_eq!(outcome(with_config("").variable("ACME_TABS", "0")).1, note);
+    assert_eq!(state_and_findings(with_config("Tabs = true")).1, note);
+    assert_eq!(state_and_findings(with_config("").variable("ACME_TABS", "0")).1, note);
     let registry = with_config("").build().unwrap();
     assert_eq!(registry.catalog().find_flag("tabs").unwrap_err().problem(), Problem::Removed);
     assert_eq!(registry.catalog().flags(), [&PANES]);

@@ -51,7 +51,7 @@ fn snapshot(layers: &[(&str, &str)]) -> Arc<Snapshot> {
     builder.build().unwrap().for_session(&session).unwrap().snapshot()
 }
 
-fn chosen(layers: &[(&str, &str)]) -> Model {
+fn chosen_model(layers: &[(&str, &str)]) -> Model {
     model::choose(&snapshot(layers), None).unwrap()
 }
 
@@ -74,7 +74,7 @@ fn sent_headers(layers: &[(&str, &str)]) -> Vec<String> {
         .collect()
 }
 
-fn says(diagnostics: &[Diagnostic], text: &str) -> bool {
+fn any_message_contains(diagnostics: &[Diagnostic], text: &str) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.message().contains(text))
 }
 
@@ -86,19 +86,19 @@ fn each_value_has_its_true_source() {
         providers.kimi.api_key=k\nproviders.kimi.custom_headers.X-A=h";
     for source in ["policy", "session", "profile", "config", "drop-in", "default"] {
         let layers = [(source, if source == "session" { session } else { file })];
-        let json = json!(chosen(&layers));
+        let json = json!(chosen_model(&layers));
         for part in [&json, &json["provider"]["baseUrl"], &json["provider"]["apiKey"]] {
             assert_eq!(part["source"], source, "{json}");
         }
         assert_eq!(sent_headers(&layers), [format!("X-A: h ({source})")]);
     }
     let locked = "[env]\nJARVIS_MODEL_NAME = 'm'\nJARVIS_MODEL_API_KEY = 'k'";
-    assert_eq!(json!(chosen(&[("policy", locked)]).source), "policy");
+    assert_eq!(json!(chosen_model(&[("policy", locked)]).source), "policy");
 }
 
 #[test]
 fn a_policys_gateway_gets_the_users_own_key() {
-    let model = chosen(&[
+    let model = chosen_model(&[
         ("policy", "providers.Corp = { type = 'openai', base_url = 'https://corp.test' }"),
         ("drop-in", "default_model = 'a'\nmodels.a.provider = 'CORP'"),
         ("config", "providers.corp.api_key = 'users'"),
@@ -136,7 +136,7 @@ fn no_stored_credential_is_sent_to_an_overridden_endpoint() {
             if source == "command-line" && given.contains(".env.") {
                 continue;
             }
-            let model = chosen(&[("config", &config), (source, text)]);
+            let model = chosen_model(&[("config", &config), (source, text)]);
             let provider = model.provider.unwrap();
             let sent = [
                 provider.api_key.is_some(),
@@ -146,7 +146,11 @@ fn no_stored_credential_is_sent_to_an_overridden_endpoint() {
             assert_eq!(sent, [is_sent; 3], "{given} from {source}");
             for noun in ["key", "header", "login"] {
                 let warning = format!("a stored {noun} is not sent");
-                assert_eq!(says(&model.diagnostics, &warning), !is_sent, "{given} from {source}");
+                assert_eq!(
+                    any_message_contains(&model.diagnostics, &warning),
+                    !is_sent,
+                    "{given} from {source}"
+                );
             }
         }
     }
@@ -160,7 +164,7 @@ fn an_override_that_leaves_the_server_alone_keeps_the_key() {
         ("providers.work.base_url=", "openai https://work.test users"),
         ("default_model=b\nmodels.b.provider=work", "openai https://work.test users"),
     ] {
-        assert_eq!(request(&chosen(&[("config", WORK), ("command-line", given)])), expected);
+        assert_eq!(request(&chosen_model(&[("config", WORK), ("command-line", given)])), expected);
     }
     let vertex = snapshot(&[
         ("config", "providers.vertexai.api_key = 'users'"),
@@ -181,14 +185,17 @@ fn a_models_own_key_stays_with_the_endpoint_that_it_was_saved_for() {
         ("default_model=b\nmodels.b.base_url=u", "kimi u -"),
         ("default_model=b\nmodels.b.protocol=odd", "kimi one -"),
     ] {
-        let model = chosen(&[("config", config), ("command-line", given)]);
+        let model = chosen_model(&[("config", config), ("command-line", given)]);
         assert_eq!(request(&model), expected, "{given}");
-        assert!(says(&model.diagnostics, "a stored key is not sent"), "{given}");
+        assert!(any_message_contains(&model.diagnostics, "a stored key is not sent"), "{given}");
     }
     let vendor = "models.a = { protocol = 'kimi', base_url = 'vendor', api_key = 'vendors' }";
     let config =
         "default_model = 'a'\nmodels.a.provider = 'openai'\nproviders.openai.api_key = 'k'";
-    assert_eq!(request(&chosen(&[("config", config), ("drop-in", vendor)])), "kimi vendor vendors");
+    assert_eq!(
+        request(&chosen_model(&[("config", config), ("drop-in", vendor)])),
+        "kimi vendor vendors"
+    );
 }
 
 #[test]
@@ -205,7 +212,10 @@ fn an_endpoint_gets_the_credentials_that_came_with_it() {
         let brave = service::brave(&snapshot);
         assert_eq!(Vec::from_iter(brave.custom_headers.keys()), ["X-Given"]);
         assert!(!brave.oauth, "`oauth` only names a login, which the user has stored");
-        assert!(says(&brave.diagnostics, "stored headers") && says(&brave.diagnostics, "login"));
+        assert!(
+            any_message_contains(&brave.diagnostics, "stored headers")
+                && any_message_contains(&brave.diagnostics, "login")
+        );
     }
 }
 
@@ -251,11 +261,14 @@ fn no_spelling_gets_round_a_lock_on_an_endpoint_or_a_key() {
             "openai https://work.test users",
         ),
     ] {
-        let model = chosen(&[("policy", policy), ("config", attempt), ("drop-in", WORK)]);
+        let model = chosen_model(&[("policy", policy), ("config", attempt), ("drop-in", WORK)]);
         assert_eq!(request(&model), expected, "{policy} against {attempt}");
     }
-    let model = chosen(&[("policy", URL), ("config", OWN), ("drop-in", WORK)]);
-    assert!(says(&model.diagnostics, "`base_url` is ignored: its provider's, from the policy"));
+    let model = chosen_model(&[("policy", URL), ("config", OWN), ("drop-in", WORK)]);
+    assert!(any_message_contains(
+        &model.diagnostics,
+        "`base_url` is ignored: its provider's, from the policy"
+    ));
 }
 
 #[test]
@@ -302,7 +315,7 @@ fn no_header_replaces_or_joins_a_locked_one() {
     let config = "providers.work.custom_headers = { Authorization = 'Bearer b', X-A = 'h' }";
     let policy = ("policy", "providers.work.api_key = 'locked'");
     assert_eq!(sent_headers(&[policy, ("config", config), ("drop-in", WORK)]), ["X-A: h (config)"]);
-    let provider = chosen(&[policy, ("config", config), ("drop-in", WORK)]).provider.unwrap();
+    let provider = chosen_model(&[policy, ("config", config), ("drop-in", WORK)]).provider.unwrap();
     assert_eq!(Vec::from_iter(provider.custom_headers.keys()), ["X-A"]);
 }
 
@@ -322,7 +335,7 @@ fn a_locked_default_model_beats_the_option_and_the_variable() {
     for (argument, warning) in [(Some("b"), "`-m` has no"), (None, "JARVIS_MODEL_NAME has no")] {
         let model = model::choose(&locked, argument).unwrap();
         assert_eq!(json!([model.alias, model.source]), json!(["a", "policy"]));
-        assert!(says(&model.diagnostics, warning), "{model:?}");
+        assert!(any_message_contains(&model.diagnostics, warning), "{model:?}");
         assert!(model.diagnostics[0].fix().unwrap().contains("administrator"), "{model:?}");
     }
     assert_eq!(model::choose(&locked, Some("a")).unwrap().diagnostics, []);
@@ -335,7 +348,7 @@ fn a_locked_default_model_beats_the_option_and_the_variable() {
     let given = snapshot(&[("env", TEMPORARY), ("command-line", "default_model=a")]);
     let source = |argument| json!(model::choose(&given, argument).unwrap().source);
     assert_eq!([source(None), source(Some("b"))], ["command-line", "argument"]);
-    assert_eq!(json!(chosen(&[("env", TEMPORARY), ("profile", WORK)]).source), "env");
+    assert_eq!(json!(chosen_model(&[("env", TEMPORARY), ("profile", WORK)]).source), "env");
 }
 
 #[test]
@@ -344,10 +357,10 @@ fn a_locked_effort_beats_the_variable_and_what_the_user_says_is_supported() {
     let config =
         "default_model = 'a'\nmodels.a = { support_efforts = ['max'], default_effort = 'max' }";
     for variables in ["", "JARVIS_MODEL_THINKING_EFFORT=max", TEMPORARY] {
-        let model = chosen(&[policy, ("config", config), ("env", variables)]);
+        let model = chosen_model(&[policy, ("config", config), ("env", variables)]);
         assert_eq!(model.thinking_effort.as_deref(), Some("low"), "{variables}");
     }
-    assert_eq!(chosen(&[policy, ("policy", config)]).thinking_effort.as_deref(), Some("max"));
+    assert_eq!(chosen_model(&[policy, ("policy", config)]).thinking_effort.as_deref(), Some("max"));
 }
 
 #[test]
@@ -381,7 +394,7 @@ fn only_a_policys_invalid_value_keeps_jarvis_from_starting() {
     const INVALID: &str = "providers.work.base_url = 5";
     for layer in [("config", "[providers"), ("config", "thinking.effort = 5"), ("drop-in", INVALID)]
     {
-        let model = chosen(&[("drop-in", WORK), layer]);
+        let model = chosen_model(&[("drop-in", WORK), layer]);
         assert_eq!(request(&model), "openai https://work.test users", "{layer:?}");
     }
     let sandbox = Sandbox::new();
@@ -395,7 +408,11 @@ fn the_agents_own_tables_get_a_warning_in_any_other_file() {
     for source in ["policy", "profile", "drop-in", "config"] {
         let snapshot = snapshot(&[(source, text)]);
         for name in ["`hooks", "`permission"] {
-            assert_eq!(says(snapshot.diagnostics(), name), source != "config", "{source}");
+            assert_eq!(
+                any_message_contains(snapshot.diagnostics(), name),
+                source != "config",
+                "{source}"
+            );
         }
     }
 }

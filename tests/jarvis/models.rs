@@ -9,7 +9,7 @@ use crate::support::Sandbox;
 const PROVIDERS: &str =
     "providers.kimi.api_key = 'providers'\nproviders.anthropic.api_key = 'providers'";
 
-fn chosen(config: &str, variables: &[(&str, &str)]) -> model::Model {
+fn chosen_model(config: &str, variables: &[(&str, &str)]) -> model::Model {
     let builder = Registry::builder(&HOST).config_text(config);
     let builder =
         variables.iter().fold(builder, |builder, (name, text)| builder.variable(name, text));
@@ -23,7 +23,7 @@ fn overrides_beat_the_models_own_fields_but_not_its_identity() {
     let overrides = "[models.a.overrides]\nmodel = 'new'\nmax_context_size = 2\nmax_output_size = 3\ncapabilities = []
         display_name = 'new'\nreasoning_key = 'why'\nadaptive_thinking = false\ndefault_effort = 'max'";
     let fields = |config: &str| -> Value {
-        let json = json!(chosen(config, &[]));
+        let json = json!(chosen_model(config, &[]));
         let names = "model maxContextSize maxOutputSize capabilities displayName reasoningKey adaptiveThinking thinkingEffort";
         names.split(' ').map(|name| json[name].clone()).collect()
     };
@@ -43,7 +43,9 @@ fn the_effort_comes_from_the_variable_then_the_user_if_supported_then_the_model(
         let config = format!(
             "thinking.effort = '{wanted}'\nmodels.a = {{ default_effort = 'low', support_efforts = ['low', 'high'] }}"
         );
-        chosen(&config, &[("JARVIS_MODEL_THINKING_EFFORT", variable)]).thinking_effort.unwrap()
+        chosen_model(&config, &[("JARVIS_MODEL_THINKING_EFFORT", variable)])
+            .thinking_effort
+            .unwrap()
     };
     assert_eq!(
         [effort("high", "max"), effort("high", ""), effort("medium", "")],
@@ -76,7 +78,7 @@ fn a_models_own_endpoint_beats_its_providers_and_no_key_goes_to_a_server_that_no
         ("protocol = 'kimi', base_url = 'u'", json!(["kimi", "u", null]), 0),
         ("protocol = 'openai', api_key = 'own'", json!(null), 1),
     ] {
-        let model = chosen(&format!("{PROVIDERS}\nmodels.a = {{ {keys} }}"), &[]);
+        let model = chosen_model(&format!("{PROVIDERS}\nmodels.a = {{ {keys} }}"), &[]);
         let endpoint = model.provider.map(|provider| {
             let (url, key) = (provider.base_url.as_ref(), provider.api_key.as_ref());
             json!([

@@ -5,7 +5,7 @@ use jarvis_registry::Environment;
 
 use crate::support::Sandbox;
 
-fn via(variables: &[(&str, &str)], url: &str) -> String {
+fn proxy_for(variables: &[(&str, &str)], url: &str) -> String {
     let connection = proxy::for_url(&variables.iter().copied().collect(), url).unwrap();
     connection.proxy.map_or("direct".to_owned(), |proxy| proxy.expose().to_owned())
 }
@@ -23,10 +23,10 @@ fn the_schemes_variable_beats_all_proxy_and_lower_case_beats_upper() {
     for (skipped, expected) in
         ["http://a:1", "http://b:1", "http://c:1", "http://d:1", "direct"].into_iter().enumerate()
     {
-        assert_eq!(via(&all[skipped..], "https://example.com"), expected);
+        assert_eq!(proxy_for(&all[skipped..], "https://example.com"), expected);
     }
-    assert_eq!(via(&all, "http://example.com"), "http://e:1");
-    assert_eq!(via(&[("https_proxy", " "), all[1]], "wss://example.com"), "http://b:1");
+    assert_eq!(proxy_for(&all, "http://example.com"), "http://e:1");
+    assert_eq!(proxy_for(&[("https_proxy", " "), all[1]], "wss://example.com"), "http://b:1");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_proxy_is_written_with_its_scheme() {
         ("p:1/path", "http://p:1"),
         ("https://kim:a b@[2001:db8::1]:1", "https://kim:a%20b@[2001:db8::1]:1"),
     ] {
-        assert_eq!(via(&[("ALL_PROXY", text)], "https://example.com"), expected);
+        assert_eq!(proxy_for(&[("ALL_PROXY", text)], "https://example.com"), expected);
     }
 }
 
@@ -74,7 +74,10 @@ fn loopback_and_the_entries_of_no_proxy_are_direct() {
         for (hosts, expected) in [(exempt, "direct"), (proxied, "http://p:1")] {
             for host in hosts.split_whitespace() {
                 assert_eq!(
-                    via(&[("ALL_PROXY", "p:1"), ("NO_PROXY", list)], &format!("https://{host}/")),
+                    proxy_for(
+                        &[("ALL_PROXY", "p:1"), ("NO_PROXY", list)],
+                        &format!("https://{host}/")
+                    ),
                     expected,
                     "{host} in {list}"
                 );

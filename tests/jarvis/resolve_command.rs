@@ -19,14 +19,14 @@ fn snapshot(config: &str, variables: &[(&str, &str)]) -> Arc<Snapshot> {
 }
 
 /// Returns an array of the values at `pointers`, which are JSON pointers separated by spaces.
-fn pick(json: &Value, pointers: &str) -> Value {
+fn values_at(json: &Value, pointers: &str) -> Value {
     pointers.split(' ').map(|pointer| json.pointer(pointer).cloned().unwrap_or_default()).collect()
 }
 
 const TEMPORARY: [(&str, &str); 2] =
     [("JARVIS_MODEL_NAME", "trial"), ("JARVIS_MODEL_API_KEY", "hunter2")];
 
-fn temporary(more: &[(&str, &str)]) -> crate::support::Reply {
+fn resolve_temporary_model(more: &[(&str, &str)]) -> crate::support::Reply {
     Sandbox::with_config(SAMPLE)
         .run_with(&[&TEMPORARY, more].concat(), "resolve model --json")
         .hides("hunter2")
@@ -36,7 +36,7 @@ fn temporary(more: &[(&str, &str)]) -> crate::support::Reply {
 fn the_model_comes_from_the_option_then_the_variables_then_the_file() {
     let sandbox = Sandbox::with_config(SAMPLE);
     let chosen = |variables, options| {
-        pick(
+        values_at(
             &sandbox.run_with(variables, &format!("resolve model --json {options}")).json(),
             "/source /model /provider/type",
         )
@@ -54,8 +54,8 @@ fn the_model_comes_from_the_option_then_the_variables_then_the_file() {
 
 #[test]
 fn the_temporary_model_has_its_defaults_and_only_its_protocols_options() {
-    let defaults = pick(
-        &temporary(&[]).json(),
+    let defaults = values_at(
+        &resolve_temporary_model(&[]).json(),
         "/displayName /maxContextSize /capabilities /provider/baseUrl/value",
     );
     assert_eq!(
@@ -66,7 +66,7 @@ fn the_temporary_model_has_its_defaults_and_only_its_protocols_options() {
         ("OpenAI", json!(["https://api.openai.com/v1", null, "why", null, "max", ["a", "b"]])),
         ("anthropic", json!([null, 9, null, false, "max", ["a", "b"]])),
     ] {
-        let reply = temporary(&[
+        let reply = resolve_temporary_model(&[
             ("JARVIS_MODEL_PROVIDER_TYPE", protocol),
             ("JARVIS_MODEL_MAX_OUTPUT_SIZE", "9"),
             ("JARVIS_MODEL_REASONING_KEY", "why"),
@@ -75,7 +75,7 @@ fn the_temporary_model_has_its_defaults_and_only_its_protocols_options() {
             ("JARVIS_MODEL_CAPABILITIES", " a,,b, a"),
         ]);
         assert_eq!(
-            pick(
+            values_at(
                 &reply.json(),
                 "/provider/baseUrl/value /maxOutputSize /reasoningKey /adaptiveThinking /thinkingEffort /capabilities"
             ),
@@ -98,7 +98,7 @@ fn a_missing_key_or_an_invalid_value_is_fatal_only_with_a_model_name() {
         ("JARVIS_MODEL_THINKING_EFFORT", "extreme"),
         ("JARVIS_MODEL_ADAPTIVE_THINKING", "maybe"),
     ] {
-        temporary(&[(name, text)]).exits(2).warns(&format!("error: {name}"));
+        resolve_temporary_model(&[(name, text)]).exits(2).warns(&format!("error: {name}"));
         assert!(snapshot("", &[TEMPORARY[0], TEMPORARY[1], (name, text)]).ensure_valid().is_err());
         snapshot("", &[(name, text)]).ensure_valid().unwrap();
     }
@@ -155,7 +155,7 @@ fn google_providers_have_their_own_keys_and_report_the_credentials_file() {
     ] {
         let provider = provider::named(&snapshot, name).unwrap();
         assert_eq!(
-            pick(&json!(provider), "/project /location /googleApplicationCredentials"),
+            values_at(&json!(provider), "/project /location /googleApplicationCredentials"),
             rest
         );
         assert_eq!(provider.api_key.unwrap().value.expose(), key);
@@ -188,7 +188,7 @@ fn a_services_stored_credentials_stay_with_its_stored_endpoint() {
             let reply = sandbox
                 .run_with(variables, &format!("resolve service {name} --json"))
                 .hides("hunter2");
-            pick(&reply.json(), "/baseUrl/value /apiKey/source /oauth /customHeaders/X-A")
+            values_at(&reply.json(), "/baseUrl/value /apiKey/source /oauth /customHeaders/X-A")
         };
         assert_eq!(resolved(&[]), json!(["https://stored", "config", true, "[REDACTED]"]));
         assert_eq!(resolved(&[url]), json!(["https://other", null, false, null]));
@@ -200,7 +200,7 @@ fn a_services_stored_credentials_stay_with_its_stored_endpoint() {
 #[test]
 fn search_needs_a_url_or_an_active_brave_and_fetch_is_always_available() {
     let search = |config, variables| {
-        pick(&json!(service::search(&snapshot(config, variables))), "/name /enabled")
+        values_at(&json!(service::search(&snapshot(config, variables))), "/name /enabled")
     };
     let (active, key) = ("active_search_provider = 'brave'", ("JARVIS_BRAVE_API_KEY", "k"));
     let (with_key, in_legacy) = ([key], [key, ("JARVIS_CODE_LEGACY_FLAG", "1")]);
@@ -298,7 +298,7 @@ fn a_header_that_http_forbids_is_dropped_with_a_warning() {
 #[test]
 fn the_system_is_read_from_its_usual_variables() {
     let system = |variables| {
-        pick(
+        values_at(
             &Sandbox::new().run_with(variables, "resolve system --json").cleanly().json(),
             "/editor /color /ci /tmux /graphicalSession /wsl /term",
         )

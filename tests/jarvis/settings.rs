@@ -18,12 +18,12 @@ fn explain(config: &str, variables: &[(&str, &str)], name: &str, engine: &str) -
         .run_with(&variables, &format!("settings {name} --json --engine {engine}"))
 }
 
-fn outcome(reply: Reply) -> Value {
+fn value_and_source(reply: Reply) -> Value {
     let json = reply.exits(0).json();
     json!([json["value"], json["source"]])
 }
 
-fn value_of(name: &str, text: &str) -> Reply {
+fn explain_variable(name: &str, text: &str) -> Reply {
     explain("", &[(name, text)], name, "v2")
 }
 
@@ -107,7 +107,7 @@ fn an_invalid_value_falls_to_the_next_layer_with_a_warning() {
     for text in ["0", "2147483648", "-1", "+5", "1e3", "0x10", "1.0", "5s", "1_000"] {
         let reply = explain("mcp.tool_timeout_ms = 7", &[(name, text)], name, "v2");
         assert_eq!(
-            outcome(reply.warns(name).warns("1 to 2147483647")),
+            value_and_source(reply.warns(name).warns("1 to 2147483647")),
             json!([7, "config"]),
             "{text}"
         );
@@ -115,12 +115,12 @@ fn an_invalid_value_falls_to_the_next_layer_with_a_warning() {
     for stored in ["0", "-1", "1.5", "true", "'hunter2'", "[1]"] {
         let reply = explain(&format!("[mcp]\ntool_timeout_ms = {stored}"), &[], name, "v2");
         assert_eq!(
-            outcome(reply.warns("config.toml:2: `mcp.tool_timeout_ms`").hides("hunter2")),
+            value_and_source(reply.warns("config.toml:2: `mcp.tool_timeout_ms`").hides("hunter2")),
             json!([60000, "default"])
         );
     }
     assert_eq!(
-        outcome(
+        value_and_source(
             explain("[MCP]\ntool-timeout-ms = '7'", &[], "mcp.tool_timeout_ms", "v2").cleanly()
         ),
         json!([7, "config"])
@@ -138,9 +138,12 @@ fn an_invalid_value_falls_to_the_next_layer_with_a_warning() {
         ("JARVIS_MODEL_TOP_P", "0,95"),
         ("JARVIS_SHELL_PATH", "bash.exe"),
     ] {
-        assert_eq!(outcome(value_of(name, text).warns(name))[1], "default");
+        assert_eq!(value_and_source(explain_variable(name, text).warns(name))[1], "default");
     }
-    assert_eq!(outcome(value_of("JARVIS_TOKEN_COUNTING_STRATEGY", "MEASURED"))[0], "measured");
+    assert_eq!(
+        value_and_source(explain_variable("JARVIS_TOKEN_COUNTING_STRATEGY", "MEASURED"))[0],
+        "measured"
+    );
 }
 
 #[test]
@@ -167,7 +170,7 @@ fn engine_code_gets_typed_values_and_none_for_no_limit_or_off() {
         assert_eq!(with("JARVIS_MODEL_THINKING_KEEP", text).get(&model::THINKING_KEEP), None);
     }
     assert_eq!(
-        outcome(explain("thinking.keep = false", &[], "thinking.keep", "v2")),
+        value_and_source(explain("thinking.keep = false", &[], "thinking.keep", "v2")),
         json!([false, "config"])
     );
 }
@@ -195,16 +198,16 @@ fn a_former_name_works_with_a_warning_until_the_current_one_is_set() {
     let (new, old) = ("JARVIS_LOOP_MAX_ATTEMPTS_PER_STEP", "JARVIS_LOOP_MAX_RETRIES_PER_STEP");
     let config = "loop_control.max_attempts_per_step = 1";
     assert_eq!(
-        outcome(explain(config, &[(old, "3")], new, "v2").warns(old).warns(new)),
+        value_and_source(explain(config, &[(old, "3")], new, "v2").warns(old).warns(new)),
         json!([3, "env"])
     );
     assert_eq!(
-        outcome(explain(config, &[(old, "3"), (new, "4")], old, "v2").warns("wins")),
+        value_and_source(explain(config, &[(old, "3"), (new, "4")], old, "v2").warns("wins")),
         json!([4, "env"])
     );
     let reply =
         explain("", &[("JARVIS_CLI_NO_AUTO_UPDATE", "yes")], "JARVIS_CODE_NO_AUTO_UPDATE", "v2");
-    assert_eq!(outcome(reply.warns("deprecated")), json!([true, "env"]));
+    assert_eq!(value_and_source(reply.warns("deprecated")), json!([true, "env"]));
 }
 
 #[test]
@@ -212,7 +215,7 @@ fn the_key_or_the_variable_turns_telemetry_off_and_a_false_variable_has_no_effec
     let name = "JARVIS_DISABLE_TELEMETRY";
     for text in ["1", "TRUE", "yes", "Y", "on"] {
         assert_eq!(
-            outcome(explain("telemetry = true", &[(name, text)], name, "v2").cleanly()),
+            value_and_source(explain("telemetry = true", &[(name, text)], name, "v2").cleanly()),
             json!([true, "env"])
         );
     }
@@ -221,16 +224,19 @@ fn the_key_or_the_variable_turns_telemetry_off_and_a_false_variable_has_no_effec
         ("telemetry = true", json!([false, "config"])),
         ("", json!([false, "default"])),
     ] {
-        assert_eq!(outcome(explain(config, &[(name, "0")], name, "v2").cleanly()), expected);
+        assert_eq!(
+            value_and_source(explain(config, &[(name, "0")], name, "v2").cleanly()),
+            expected
+        );
     }
 }
 
 #[test]
 fn two_switches_accept_only_the_value_1_and_say_so() {
     for name in ["JARVIS_CODE_TUI_FULL_SCREEN", "JARVIS_DISABLE_CRON"] {
-        assert_eq!(outcome(value_of(name, "1").cleanly())[0], true);
-        assert_eq!(outcome(value_of(name, "0").cleanly())[0], false);
-        assert_eq!(outcome(value_of(name, "true").warns("exactly 1"))[0], false);
+        assert_eq!(value_and_source(explain_variable(name, "1").cleanly())[0], true);
+        assert_eq!(value_and_source(explain_variable(name, "0").cleanly())[0], false);
+        assert_eq!(value_and_source(explain_variable(name, "true").warns("exactly 1"))[0], false);
     }
 }
 
@@ -240,11 +246,14 @@ fn the_slug_is_normalised_and_falls_back_to_the_name() {
     for (text, expected) in
         [("--My  Agent_2!", "my-agent-2"), ("Zoë Bot", "zo-bot"), ("助手", "agent")]
     {
-        assert_eq!(outcome(value_of(slug, text)), json!([expected, "env"]));
-        assert_eq!(outcome(explain("", &[(name, text)], slug, "v2")), json!([expected, "derived"]));
+        assert_eq!(value_and_source(explain_variable(slug, text)), json!([expected, "env"]));
+        assert_eq!(
+            value_and_source(explain("", &[(name, text)], slug, "v2")),
+            json!([expected, "derived"])
+        );
     }
     assert_eq!(
-        outcome(explain("identity.slug = 'Own'", &[(name, "x")], slug, "v2")),
+        value_and_source(explain("identity.slug = 'Own'", &[(name, "x")], slug, "v2")),
         json!(["own", "config"])
     );
 }
@@ -252,8 +261,11 @@ fn the_slug_is_normalised_and_falls_back_to_the_name() {
 #[test]
 fn the_oauth_host_falls_back_to_the_shared_one() {
     let (own, shared) = ("JARVIS_CODE_OAUTH_HOST", "JARVIS_OAUTH_HOST");
-    assert_eq!(outcome(explain("", &[(shared, "b")], own, "v2")), json!(["b", "derived"]));
-    assert_eq!(outcome(explain("", &[(shared, "b"), (own, "a")], own, "v2")), json!(["a", "env"]));
+    assert_eq!(value_and_source(explain("", &[(shared, "b")], own, "v2")), json!(["b", "derived"]));
+    assert_eq!(
+        value_and_source(explain("", &[(shared, "b"), (own, "a")], own, "v2")),
+        json!(["a", "env"])
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use crate::logs::rotation::{limits, numbered};
 use crate::support::{Reply, Run, Sandbox, write};
 
-fn shown(reply: Reply) -> String {
+fn printed_messages(reply: Reply) -> String {
     reply.cleanly().stdout.lines().map(|line| line[31..].to_owned() + "\n").collect()
 }
 
@@ -41,7 +41,7 @@ fn a_private_key_on_standard_input_is_masked_line_by_line() {
 fn a_session_dir_keeps_every_command_off_the_global_log() {
     let sandbox = Sandbox::new();
     sandbox.run("log write --session-dir s hello").cleanly();
-    assert_eq!(shown(sandbox.run("log show --session-dir s")), "hello\n");
+    assert_eq!(printed_messages(sandbox.run("log show --session-dir s")), "hello\n");
     let path = sandbox.root.join("s").join("logs").join("jarvis-code.log");
     assert_eq!(sandbox.run("log path --session-dir s").stdout.trim_end(), path.to_str().unwrap());
     assert_eq!(sandbox.run("log path --json").json()["path"], sandbox.log.to_str().unwrap());
@@ -86,10 +86,13 @@ fn show_reads_across_the_archives_and_filters_before_it_counts() {
     let variables = limits("100", "999");
     sandbox.run_with(&variables, "log write --level WARN careful").cleanly();
     sandbox.command("log write").envs(variables).reply_to(numbered("", 300).as_bytes()).cleanly();
-    assert_eq!(shown(sandbox.run("log show")), "careful\n".to_owned() + &numbered("", 300));
-    assert_eq!(shown(sandbox.run("log show -n 2")), "298\n299\n");
-    assert_eq!(shown(sandbox.run("log show -n 0")), "");
-    assert_eq!(shown(sandbox.run("log show -n 2 --level warn")), "careful\n");
+    assert_eq!(
+        printed_messages(sandbox.run("log show")),
+        "careful\n".to_owned() + &numbered("", 300)
+    );
+    assert_eq!(printed_messages(sandbox.run("log show -n 2")), "298\n299\n");
+    assert_eq!(printed_messages(sandbox.run("log show -n 0")), "");
+    assert_eq!(printed_messages(sandbox.run("log show -n 2 --level warn")), "careful\n");
     let json = sandbox.run("log show --level warn --json").json();
     assert_eq!([&json["level"], &json["text"]], ["warn", "careful"]);
 }

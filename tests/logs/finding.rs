@@ -15,7 +15,7 @@ fn session_log(sandbox: &Sandbox, session: &str) -> PathBuf {
     sandbox.home.join(session).join("logs").join("jarvis-code.log")
 }
 
-fn write_aged(path: &Path, bytes: usize, minutes: u64) {
+fn write_old_file(path: &Path, bytes: usize, minutes: u64) {
     write(path, "x".repeat(bytes));
     let file = fs::File::options().write(true).open(path).unwrap();
     file.set_modified(SystemTime::now() - Duration::from_mins(minutes)).unwrap();
@@ -70,10 +70,10 @@ fn search_keeps_to_a_level_and_a_time() {
 fn sessions_lists_each_log_with_the_size_of_its_files() {
     Sandbox::new().run("log sessions").cleanly().prints("no logs yet");
     let sandbox = Sandbox::new();
-    write_aged(&sandbox.log, 1, 1);
-    write_aged(&session_log(&sandbox, "a"), 1024, 9);
-    write_aged(&session_log(&sandbox, "a").with_added_extension("1"), 512, 10);
-    write_aged(&sandbox.home.join("b/logs/other.log"), 1, 1);
+    write_old_file(&sandbox.log, 1, 1);
+    write_old_file(&session_log(&sandbox, "a"), 1024, 9);
+    write_old_file(&session_log(&sandbox, "a").with_added_extension("1"), 512, 10);
+    write_old_file(&sandbox.home.join("b/logs/other.log"), 1, 1);
     let listed = sandbox.run("log sessions --json").json();
     let row = |log: &Value| json!([log["session"], log["bytes"]]);
     let rows: Vec<_> = listed.as_array().unwrap().iter().map(row).collect();
@@ -89,10 +89,10 @@ fn prune_removes_the_oldest_session_files_and_nothing_else() {
     let [old, middle, young, running] = ["a", "b", "c", "d"].map(|it| session_log(&sandbox, it));
     let others = ["gz", "01"].map(|ending| old.with_added_extension(ending));
     for path in others.iter().chain([&sandbox.log, &sandbox.home.join("a/jarvis-code.log"), &old]) {
-        write_aged(path, 1000, 40 * DAY);
+        write_old_file(path, 1000, 40 * DAY);
     }
     for (path, minutes) in [(&middle, 3 * DAY), (&young, 61), (&running, 59)] {
-        write_aged(path, 1000, minutes);
+        write_old_file(path, 1000, minutes);
     }
     let left = || [&old, &middle, &young, &running].map(|path| path.exists());
 
@@ -118,8 +118,8 @@ fn prune_follows_no_link_and_leaves_a_locked_log() {
     let sandbox = Sandbox::new();
     let (outside, locked) =
         (sandbox.root.join("out/logs/jarvis-code.log"), session_log(&sandbox, "d"));
-    write_aged(&outside, 1, 999);
-    write_aged(&locked, 1, 999);
+    write_old_file(&outside, 1, 999);
+    write_old_file(&locked, 1, 999);
     fs::create_dir_all(sandbox.home.join("b")).unwrap();
     fs::create_dir_all(sandbox.home.join("c/logs")).unwrap();
     symlink(sandbox.root.join("out"), sandbox.home.join("a")).unwrap();
@@ -161,7 +161,7 @@ fn a_hosts_global_options_keep_their_meaning_and_its_dry_run_removes_nothing() {
         assert!(!run("host flags log prune --max-size 0"));
     });
     let sandbox = Sandbox::new();
-    write_aged(&session_log(&sandbox, "a"), 1, 999);
+    write_old_file(&session_log(&sandbox, "a"), 1, 999);
     write(&sandbox.log, "2021-01-01T10:00:00.000Z INFO  x\n");
     child::command(&sandbox).reply().exits(0);
 }

@@ -66,14 +66,16 @@ fn an_idle_child_keeps_no_lock_when_its_parent_is_killed_in_mid_write() {
         if !fork_is_child() {
             fs::write("forked", "").unwrap();
         }
-        let _until_the_test_ends = std::io::Read::read(&mut std::io::stdin(), &mut [0]);
+        // Both processes wait here until the test closes their input.
+        let _ = std::io::Read::read(&mut std::io::stdin(), &mut [0]);
         exit_without_hooks();
     });
     for _ in 0..15 {
         let sandbox = Sandbox::new();
         let mut command = child::command(&sandbox);
         let mut parent = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-        let _keeps_the_child_alive = parent.stdin.take();
+        // The forked child lives for as long as its input stays open.
+        let _input = parent.stdin.take();
         eventually("the fork", || sandbox.root.join("forked").exists() && sandbox.log.exists());
         parent.kill().unwrap();
         parent.wait().unwrap();

@@ -192,7 +192,7 @@ mod resources {
 
     use super::*;
 
-    fn status(path: &str, name: &str) -> u64 {
+    fn status_field(path: &str, name: &str) -> u64 {
         let text = fs::read_to_string(path).unwrap();
         let line = text.lines().find_map(|line| line.strip_prefix(name)).unwrap();
         line.split_whitespace().next().unwrap().parse().unwrap()
@@ -221,9 +221,9 @@ mod resources {
         assert_eq!(session_messages(&sandbox, "s999"), ["hello"]);
     }
 
-    fn limit_descriptors(most: u64) {
+    fn limit_descriptors(max: u64) {
         use rustix::process::{Resource, Rlimit, setrlimit};
-        setrlimit(Resource::Nofile, Rlimit { current: Some(most), maximum: Some(most) }).unwrap();
+        setrlimit(Resource::Nofile, Rlimit { current: Some(max), maximum: Some(max) }).unwrap();
     }
 
     #[test]
@@ -266,11 +266,11 @@ mod resources {
     fn a_huge_message_and_a_burst_leave_little_memory_held() {
         child::act(|| {
             let _logs = start();
-            let before = status("/proc/self/status", "RssAnon:");
+            let before = status_field("/proc/self/status", "RssAnon:");
             info!("{}", "x".repeat(10 << 20));
             let line = "y".repeat(1000);
             (0..10_000).for_each(|_| info!("{line}"));
-            let after = status("/proc/self/status", "RssAnon:");
+            let after = status_field("/proc/self/status", "RssAnon:");
             assert!(after < before + 4096, "it grew from {before} KiB to {after} KiB");
         });
         let sandbox = Sandbox::new();
@@ -290,7 +290,7 @@ mod resources {
                     fs::read_to_string(format!("{task}/comm")).unwrap() == "log-flusher\n"
                 });
                 flusher
-                    .map(|task| status(&format!("{task}/status"), "voluntary_ctxt_switches:"))
+                    .map(|task| status_field(&format!("{task}/status"), "voluntary_ctxt_switches:"))
                     .next()
             };
             eventually("the flusher sleeps through 600 ms", || {

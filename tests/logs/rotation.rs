@@ -39,7 +39,7 @@ impl Writer {
     }
 }
 
-fn names(sandbox: &Sandbox) -> Vec<String> {
+fn file_extensions(sandbox: &Sandbox) -> Vec<String> {
     log_files(&sandbox.log)
         .iter()
         .map(|path| path.extension().unwrap().display().to_string())
@@ -102,7 +102,7 @@ fn a_count_of_one_keeps_only_the_active_file() {
         .envs(limits("70", "1"))
         .reply_to(numbered("", 10).as_bytes())
         .cleanly();
-    assert_eq!(names(&sandbox), ["log"]);
+    assert_eq!(file_extensions(&sandbox), ["log"]);
     assert_eq!(sandbox.messages(), ["8", "9"]);
 }
 
@@ -125,9 +125,9 @@ fn surplus_archives_go_at_the_next_rotation_and_a_gap_is_filled() {
         write(&sandbox.log.with_added_extension(number), format!("was {number}\n"));
     }
     sandbox.run_with(&limits("50", "4"), "log write a").cleanly();
-    assert_eq!(names(&sandbox), ["9", "4", "3", "1", "log"]);
+    assert_eq!(file_extensions(&sandbox), ["9", "4", "3", "1", "log"]);
     sandbox.run_with(&limits("50", "4"), "log write b").cleanly();
-    assert_eq!(names(&sandbox), ["3", "2", "1", "log"]);
+    assert_eq!(file_extensions(&sandbox), ["3", "2", "1", "log"]);
     assert_eq!(sandbox.messages(), ["was 3", "was 1", "a", "b"]);
 }
 

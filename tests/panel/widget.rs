@@ -38,7 +38,7 @@ fn sample() -> Builder {
     Registry::builder(&host::HOST).config_text(SAMPLE)
 }
 
-fn after(registry: &Registry, text: &str) -> ExperimentsPanel {
+fn panel_after_keys(registry: &Registry, text: &str) -> ExperimentsPanel {
     let mut panel = ExperimentsPanel::new(registry);
     assert!(matches!(press(&mut panel, text), Outcome::Open));
     panel
@@ -59,7 +59,7 @@ fn the_panel_is_drawn_as_in_the_snapshots() {
         ("keys", &plain, "?".to_owned()),
     ];
     for (name, registry, text) in scenes {
-        let mut panel = after(registry, &text);
+        let mut panel = panel_after_keys(registry, &text);
         let small = drawn(&mut panel, 40, 10);
         assert_current(
             &format!("tests/snapshots/experiments-{name}.txt"),
@@ -71,7 +71,8 @@ fn the_panel_is_drawn_as_in_the_snapshots() {
 #[test]
 fn enter_saves_the_drafts_and_keeps_what_changed_outside() {
     let sandbox = host::with_config(SAMPLE);
-    let mut panel = after(&sandbox.registry(), &format!("tower ⎋search{RESET}⎋minidb  "));
+    let mut panel =
+        panel_after_keys(&sandbox.registry(), &format!("tower ⎋search{RESET}⎋minidb  "));
     assert_eq!((panel.change_count(), sandbox.config_text().as_str()), (2, SAMPLE));
     sandbox.run("disable subagent-fork").exits(0);
     assert!(matches!(press(&mut panel, "\n"), Outcome::Saved(saved) if saved.len() == 2));
@@ -97,15 +98,15 @@ fn a_space_between_the_words_of_a_name_is_text_and_any_other_toggles() {
         (" w", 1),
         ("fork ⎋search w", 1),
     ] {
-        assert_eq!(after(&registry, typed).change_count(), drafts, "{typed}");
+        assert_eq!(panel_after_keys(&registry, typed).change_count(), drafts, "{typed}");
     }
-    let screen = drawn(&mut after(&registry, "search worker"), 80, 24);
+    let screen = drawn(&mut panel_after_keys(&registry, "search worker"), 80, 24);
     assert!(screen.contains("filter: search worker") && screen.contains("1/1"), "{screen}");
 }
 
 #[test]
 fn a_draft_that_the_filter_hides_still_shows_and_the_key_that_closes_the_help_does_nothing() {
-    let mut panel = after(&sample().build().unwrap(), "search x?\n");
+    let mut panel = panel_after_keys(&sample().build().unwrap(), "search x?\n");
     let screen = drawn(&mut panel, 40, 10);
     assert!(screen.contains("Enter saves: search_worker on."), "{screen}");
 }
@@ -113,7 +114,7 @@ fn a_draft_that_the_filter_hides_still_shows_and_the_key_that_closes_the_help_do
 #[test]
 fn escape_clears_the_filter_and_then_cancels() {
     let sandbox = host::sandbox();
-    let mut panel = after(&sandbox.registry(), "fork ⎋");
+    let mut panel = panel_after_keys(&sandbox.registry(), "fork ⎋");
     assert!(drawn(&mut panel, 80, 24).contains("> [on ] Subagent fork"));
     assert!(matches!(press(&mut panel, "⎋"), Outcome::Cancelled));
     assert!(!sandbox.home.exists());
@@ -122,7 +123,7 @@ fn escape_clears_the_filter_and_then_cancels() {
 #[test]
 fn a_locked_row_a_needless_reset_and_a_key_release_make_no_draft() {
     let mut panel =
-        after(&sample().build().unwrap(), &format!("tool-select {RESET}⎋minidb{RESET}"));
+        panel_after_keys(&sample().build().unwrap(), &format!("tool-select {RESET}⎋minidb{RESET}"));
     let _ = panel.handle_key(KeyEvent::new_with_kind(
         KeyCode::Char(' '),
         KeyModifiers::NONE,
@@ -134,7 +135,7 @@ fn a_locked_row_a_needless_reset_and_a_key_release_make_no_draft() {
 #[test]
 fn a_failed_save_shows_the_cause_and_keeps_the_drafts() {
     let sandbox = host::sandbox();
-    let mut panel = after(&sandbox.registry(), "fork ");
+    let mut panel = panel_after_keys(&sandbox.registry(), "fork ");
     write(&sandbox.config, "key = \"hunter2");
     assert!(matches!(press(&mut panel, "\n"), Outcome::Open));
     for screen in [drawn(&mut panel, 40, 10), drawn(&mut panel, 80, 24)] {
@@ -209,7 +210,7 @@ fn random_keys_at_random_sizes_never_lose_the_selected_row() {
 #[test]
 fn a_draft_that_another_process_has_saved_is_no_change_any_more() {
     let registry = sample().build().unwrap();
-    let mut panel = after(&registry, "fork ");
+    let mut panel = panel_after_keys(&registry, "fork ");
     registry.toggle(&SUBAGENT_FORK, Toggle::Disable).unwrap();
     assert!(drawn(&mut panel, 80, 24).contains("no changes"));
 }

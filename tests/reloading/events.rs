@@ -21,7 +21,7 @@ impl Listener {
     }
 
     /// Returns a short description of each event since the last call.
-    fn news(&self) -> Vec<String> {
+    fn new_events(&self) -> Vec<String> {
         let described = self.heard.try_iter().map(|event| match event {
             Event::Flag(change) => format!("{} {}", change.flag.id(), change.new),
             Event::Setting { old, new, .. } => {
@@ -44,12 +44,12 @@ fn a_setting_is_reported_when_its_value_changes() {
     let guard = registry.subscribe_setting(&WAIT, move |wait| sender.send(wait).unwrap());
 
     registry.set("tools.wait", "30s").unwrap();
-    assert_eq!(listener.news(), [""; 0]);
+    assert_eq!(listener.new_events(), [""; 0]);
     registry.set("tools.wait", "2s").unwrap();
     write(&acme.0.config, "jobs = 3");
     registry.reload().unwrap();
     assert_eq!(
-        listener.news(),
+        listener.new_events(),
         [r#"ACME_WAIT "30s" to "2s""#, "ACME_JOBS 1 to 3", r#"ACME_WAIT "2s" to "30s""#]
     );
     drop(guard);
@@ -64,7 +64,7 @@ fn a_session_hears_only_of_its_own_values() {
     let listener = Listener::to(&session);
     registry.set("jobs", "2").unwrap();
     registry.set("heat", "1.5").unwrap();
-    assert_eq!(listener.news(), ["ACME_HEAT 0.5 to 1.5"]);
+    assert_eq!(listener.new_events(), ["ACME_HEAT 0.5 to 1.5"]);
 }
 
 #[test]
@@ -82,10 +82,10 @@ fn a_restart_is_reported_when_it_becomes_pending_and_when_it_no_longer_is() {
     let registry = with_enabled(&["blur"]).build().unwrap();
     let listener = Listener::to(&registry);
     registry.toggle(&GPU, Toggle::Enable).unwrap();
-    assert_eq!(listener.news(), ["blur Some(true)", "gpu Some(true)"]);
+    assert_eq!(listener.new_events(), ["blur Some(true)", "gpu Some(true)"]);
     registry.reload().unwrap();
     registry.toggle(&GPU, Toggle::Reset).unwrap();
-    assert_eq!(listener.news(), ["blur None", "gpu None"]);
+    assert_eq!(listener.new_events(), ["blur None", "gpu None"]);
 }
 
 #[test]
@@ -97,11 +97,11 @@ fn a_file_is_reported_once_when_it_breaks_and_once_when_it_is_fixed() {
         write(&acme.0.config, broken);
         registry.reload().unwrap_err();
         registry.reload().unwrap_err();
-        assert_eq!(listener.news(), ["broken at Some(2)"]);
+        assert_eq!(listener.new_events(), ["broken at Some(2)"]);
         assert_eq!(registry.get(&JOBS), 2);
         write(&acme.0.config, "jobs = 2");
         registry.reload().unwrap();
-        assert_eq!(listener.news(), ["fixed config.toml"]);
+        assert_eq!(listener.new_events(), ["fixed config.toml"]);
     }
 }
 
@@ -111,7 +111,7 @@ fn the_watcher_reports_what_another_process_saves() {
     let registry = acme.registry();
     let (listener, _watcher) = (Listener::to(&registry), registry.watch().unwrap());
     acme.run("set jobs 5").cleanly();
-    eventually("the event", || listener.news() == ["ACME_JOBS 2 to 5"]);
+    eventually("the event", || listener.new_events() == ["ACME_JOBS 2 to 5"]);
 }
 
 #[test]

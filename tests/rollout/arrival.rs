@@ -14,7 +14,7 @@ use crate::support::server::Server;
 use crate::support::{Run, Sandbox, child, eventually, remove_folder, write};
 
 /// A wait that is so long that no test depends on the machine's speed.
-const PATIENT: Duration = Duration::from_secs(30);
+const LONG_WAIT: Duration = Duration::from_secs(30);
 const CRASHED: i32 = 99;
 
 fn start_host() -> Registry {
@@ -32,7 +32,7 @@ fn a_short_run_waits_for_its_fetch_and_the_next_one_has_the_kill() {
     child::act(|| {
         let registry = start_host();
         println!("was on: {}", registry.enabled(&SEARCH_WORKER));
-        drop(registry.refresh_rollout_with(RefreshOptions::new().wait_at_stop(PATIENT)));
+        drop(registry.refresh_rollout_with(RefreshOptions::new().wait_at_stop(LONG_WAIT)));
     });
     let (server, sandbox) = slowly_serving_a_kill();
     for is_on in [true, false, false, false] {
@@ -46,7 +46,7 @@ fn after_two_crashes_a_host_fetches_before_it_goes_on() {
     child::act(|| {
         let registry = start_host();
         let _refresher =
-            registry.refresh_rollout_with(RefreshOptions::new().wait_at_start(PATIENT));
+            registry.refresh_rollout_with(RefreshOptions::new().wait_at_start(LONG_WAIT));
         if registry.enabled(&SEARCH_WORKER) {
             process::exit(CRASHED);
         }
@@ -135,7 +135,7 @@ fn nobody_waits_for_an_answer_that_cannot_be_saved() {
     let (server, _) = serving(&[]);
     server.send(None);
     let (_sandbox, registry) = without_a_writable_home(&server);
-    drop(registry.refresh_rollout_with(RefreshOptions::new().wait_at_stop(PATIENT)));
+    drop(registry.refresh_rollout_with(RefreshOptions::new().wait_at_stop(LONG_WAIT)));
     // If the drop had waited, the fetch would have failed by now.
     assert_eq!(registry.snapshot().rollout().unwrap().last_failure, None);
 }

@@ -17,21 +17,24 @@ fn publish(sandbox: &Sandbox, features: &[Value]) {
     sandbox.run("rollout refresh").exits(0);
 }
 
-fn with(name: &str, more: Value) -> Value {
+fn feature_with(name: &str, more: Value) -> Value {
     let mut feature = on(name);
     feature.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     feature
 }
 
 /// Returns features that we cannot understand, each with a part of what `doctor` says about it.
-fn not_understood(name: &str) -> Vec<(Value, &'static str)> {
+fn invalid_features(name: &str) -> Vec<(Value, &'static str)> {
     let nobody = json!([{ "name": "flexibleRollout", "parameters": { "rollout": "0" } }]);
     let never = json!([{ "contextName": "os", "operator": "IN", "values": ["none"] }]);
-    let strategy = |strategy: Value| with(name, json!({ "strategies": [strategy] }));
+    let strategy = |strategy: Value| feature_with(name, json!({ "strategies": [strategy] }));
     vec![
-        (with(name, json!({ "strategy": nobody })), "`strategy` should be `strategies`"),
-        (with(name, json!({ "stratgies": nobody, "strategies": [] })), "should be `strategies`"),
-        (with(name, json!({ "constraints": never })), "belongs inside a strategy"),
+        (feature_with(name, json!({ "strategy": nobody })), "`strategy` should be `strategies`"),
+        (
+            feature_with(name, json!({ "stratgies": nobody, "strategies": [] })),
+            "should be `strategies`",
+        ),
+        (feature_with(name, json!({ "constraints": never })), "belongs inside a strategy"),
         (strategy(json!({ "name": "default", "constraint": never })), "should be `constraints`"),
         (strategy(json!({ "name": "default", "segments": [7] })), "a segment"),
         (strategy(json!({ "name": "flexibleRolout" })), "`flexibleRolout` is unknown"),
@@ -40,9 +43,12 @@ fn not_understood(name: &str) -> Vec<(Value, &'static str)> {
             "not a whole number",
         ),
         (on_if(name, "version", "SEMVER_LT", "soon"), "does not suit its operator"),
-        (with(name, json!({ "enabled": "no" })), "wrong type"),
-        (with(name, json!({ "dependencies": [{ "feature": "broken" }] })), "depends on `broken`"),
-        (with(name, json!({ "dependencies": [{ "feature": "gone" }] })), "no such feature"),
+        (feature_with(name, json!({ "enabled": "no" })), "wrong type"),
+        (
+            feature_with(name, json!({ "dependencies": [{ "feature": "broken" }] })),
+            "depends on `broken`",
+        ),
+        (feature_with(name, json!({ "dependencies": [{ "feature": "gone" }] })), "no such feature"),
     ]
 }
 
@@ -70,7 +76,7 @@ fn json_that_only_looks_like_rules_is_refused() {
 #[test]
 fn a_kill_that_is_not_understood_keeps_its_last_result() {
     let sandbox = refreshed("", &[on_if(KILL, "userId", "NOT_IN", "spared")]);
-    for (kill, cause) in not_understood(KILL) {
+    for (kill, cause) in invalid_features(KILL) {
         publish(&sandbox, &[kill.clone(), broken_parent()]);
         assert_eq!(verdict(&sandbox, "search_worker"), KILLED, "{kill}");
         sandbox.run("doctor").prints("the kill stays in force").prints(cause);
@@ -90,7 +96,7 @@ fn a_kill_that_is_not_understood_keeps_its_last_result() {
 fn any_other_feature_that_is_not_understood_decides_nothing() {
     let sandbox = refreshed("", &[]);
     for ((off, _), (on, _)) in
-        not_understood("tower").into_iter().zip(not_understood("search_worker"))
+        invalid_features("tower").into_iter().zip(invalid_features("search_worker"))
     {
         publish(&sandbox, &[off, on.clone(), broken_parent()]);
         let verdicts = ["tower", "search_worker"].map(|id| verdict(&sandbox, id));
@@ -105,7 +111,7 @@ fn the_extra_keys_that_unleash_sends_are_accepted() {
     let extra = json!({
         "strategies": [strategy], "strategy": "default", "parameters": {}, "stale": false, "tags": [],
     });
-    assert_eq!(verdict(&refreshed("", &[with("tower", extra)]), "tower"), "on rollout");
+    assert_eq!(verdict(&refreshed("", &[feature_with("tower", extra)]), "tower"), "on rollout");
 }
 
 fn verdicts_with(sandbox: &Sandbox, token: &str) -> [String; 2] {

@@ -70,30 +70,34 @@ impl Mock {
     /// A SOCKS5 proxy that refuses every request. It records `user:password name:port`, or only
     /// `name:port` if the client has no password.
     fn socks_proxy() -> Self {
-        fn bytes<const N: usize>(stream: &mut TcpStream) -> io::Result<[u8; N]> {
+        fn read_bytes<const N: usize>(stream: &mut TcpStream) -> io::Result<[u8; N]> {
             let mut bytes = [0; N];
             stream.read_exact(&mut bytes)?;
             Ok(bytes)
         }
-        fn counted(stream: &mut TcpStream) -> io::Result<String> {
-            let [length] = bytes(stream)?;
+        fn read_prefixed_text(stream: &mut TcpStream) -> io::Result<String> {
+            let [length] = read_bytes(stream)?;
             io::read_to_string(stream.take(length.into()))
         }
         const PASSWORD_METHOD: u8 = 2;
         const NAME_TYPE: u8 = 3;
         Self::start(|stream| {
-            let [_version] = bytes(stream)?;
+            let [_version] = read_bytes(stream)?;
             let mut asked = String::new();
-            if counted(stream)?.as_bytes().contains(&PASSWORD_METHOD) {
+            if read_prefixed_text(stream)?.as_bytes().contains(&PASSWORD_METHOD) {
                 stream.write_all(&[5, PASSWORD_METHOD])?;
-                let [_version] = bytes(stream)?;
-                asked = format!("{}:{} ", counted(stream)?, counted(stream)?);
+                let [_version] = read_bytes(stream)?;
+                asked = format!("{}:{} ", read_prefixed_text(stream)?, read_prefixed_text(stream)?);
                 stream.write_all(&[1, 0])?;
             } else {
                 stream.write_all(&[5, 0])?;
             }
-            if let [_, _, _, NAME_TYPE] = bytes(stream)? {
-                asked += &format!("{}:{}", counted(stream)?, u16::from_be_bytes(bytes(stream)?));
+            if let [_, _, _, NAME_TYPE] = read_bytes(stream)? {
+                asked += &format!(
+                    "{}:{}",
+                    read_prefixed_text(stream)?,
+                    u16::from_be_bytes(read_bytes(stream)?)
+                );
             }
             let refusal = vec![5, 2, 0, 1, 0, 0, 0, 0, 0, 0];
             Ok((asked, refusal))

@@ -129,15 +129,15 @@ fn fetched_rules(sandbox: &Sandbox, rollout: Option<bool>, is_killed: bool) -> P
     path
 }
 
-/// A registry in which each of `says` has its value, and no other place has one.
-fn registry(sandbox: &Sandbox, subject: Subject, says: &[(Place, String)]) -> Registry {
+/// A registry in which only the places in `values` have a value.
+fn registry(sandbox: &Sandbox, subject: Subject, values: &[(Place, String)]) -> Registry {
     let (key, variable) = match subject {
         Subject::Flag => ("experimental.search", "ACME_SEARCH"),
         Subject::Setting => ("jobs", "ACME_JOBS"),
     };
     let text = |place: Place, prefix: &str| {
         let mut text = "# A file.\n".to_owned();
-        if let Some((_, value)) = says.iter().find(|(own, _)| *own == place) {
+        if let Some((_, value)) = values.iter().find(|(own, _)| *own == place) {
             writeln!(text, "{prefix}{key} = {value}").unwrap();
         }
         text
@@ -163,7 +163,7 @@ fn registry(sandbox: &Sandbox, subject: Subject, says: &[(Place, String)]) -> Re
         .defaults_file("first", file("defaults.toml", (Source::Default, 1)))
         .defaults_text("last", text((Source::Default, 0), ""));
     let (mut session, mut rollout, mut is_killed) = (Overrides::new(), None, false);
-    for ((source, _), value) in says {
+    for ((source, _), value) in values {
         use Source::*;
         match source {
             Engine => builder = builder.variable("ACME_OLD", "1"),
@@ -197,21 +197,21 @@ fn the_first_source_that_sets_a_value_wins() {
         for first in 0..places.len() {
             // In the first round every weaker place has a value too.
             for round in 0..8 {
-                let mut says = Vec::new();
+                let mut values = Vec::new();
                 for &place in &places[first..] {
-                    if says.is_empty() || round == 0 || place == DECLARATION || random.bool() {
-                        says.push((place, value(place, subject, &mut random)));
+                    if values.is_empty() || round == 0 || place == DECLARATION || random.bool() {
+                        values.push((place, value(place, subject, &mut random)));
                     }
                 }
-                let snapshot = registry(&sandbox, subject, &says).snapshot();
+                let snapshot = registry(&sandbox, subject, &values).snapshot();
                 let flag = snapshot.explain(&SEARCH).unwrap();
                 let setting = snapshot.explain_setting(JOBS.info()).unwrap();
                 let found = match subject {
                     Subject::Flag => (flag.source(), flag.enabled().to_string()),
                     Subject::Setting => (setting.source(), snapshot.get(&JOBS).to_string()),
                 };
-                let ((source, _), value) = says[0].clone();
-                assert_eq!(found, (source, value), "{subject:?}: {says:?}");
+                let ((source, _), value) = values[0].clone();
+                assert_eq!(found, (source, value), "{subject:?}: {values:?}");
                 winners.insert(found.0);
             }
         }

@@ -93,7 +93,10 @@ fn a_profiles_file_is_watched_and_its_credentials_stay_with_its_own_endpoint() {
             [KEY.info(), UPLOADS.info()].map(|info| snapshot.explain_setting(info).unwrap());
         let server = snapshot.explain_setting(SERVER.info()).unwrap();
         assert_eq!(url.may_receive_stored_credentials(), server.may_receive_stored_credentials());
-        key.may_be_sent_to(server).then(|| snapshot.get(&KEY).unwrap().expose().to_owned())
+        if !key.may_be_sent_to(server) {
+            return None;
+        }
+        Some(snapshot.get(&KEY).unwrap().expose().to_owned())
     };
     assert_eq!(sent_key().as_deref(), Some("users"));
     for (text, url, key) in [

@@ -26,7 +26,9 @@ impl Checkout {
         let root = sandbox.root.join("work");
         ["src", ".git"].iter().for_each(|name| fs::create_dir_all(root.join(name)).unwrap());
         let file = root.join(".acme").join("config.toml");
-        text.iter().for_each(|text| write(&file, text));
+        if let Some(text) = text {
+            write(&file, text);
+        }
         Self { sandbox, root, file }
     }
 

@@ -1,5 +1,5 @@
-//! A second Acme, with stages, dependencies, manifests and a setting of each type. This test
-//! program is also its command.
+//! A host with what the one in `host.rs` lacks: stages, dependencies, manifests and a setting of
+//! each type. It is also called Acme, and this test program acts as its command.
 
 use std::env;
 use std::path::PathBuf;

@@ -93,7 +93,9 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let program = if self.is_acme() { std::env::current_exe().unwrap() } else { BINARY.into() };
         let mut command = self.program(program);
-        command.args(host::RUNNERS_ARGUMENTS.iter().filter(|_| self.is_acme()));
+        if self.is_acme() {
+            command.args(host::RUNNERS_ARGUMENTS);
+        }
         command.args(arguments.split_whitespace());
         command
     }

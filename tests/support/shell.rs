@@ -14,16 +14,16 @@ pub struct Shell {
 
 /// Returns the shells among `names` that are installed.
 pub fn installed(names: &[&'static str]) -> Vec<Shell> {
-    let find = |&name: &&'static str| {
-        let path = env::split_paths(&env::var_os("PATH")?)
-            .map(|folder| folder.join(name))
-            .find(|path| path.is_file());
-        if path.is_none() {
-            super::skip(&format!("{name} is not installed"));
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let mut shells = Vec::new();
+    for &name in names {
+        let mut candidates = env::split_paths(&folders).map(|folder| folder.join(name));
+        match candidates.find(|path| path.is_file()) {
+            Some(path) => shells.push(Shell { name, path }),
+            None => super::skip(&format!("{name} is not installed")),
         }
-        Some(Shell { name, path: path? })
-    };
-    names.iter().filter_map(find).collect()
+    }
+    shells
 }
 
 impl Shell {

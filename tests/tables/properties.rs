@@ -49,14 +49,17 @@ fn inline(value: &Value) -> String {
 }
 
 /// Writes each table in one of TOML's forms: in braces, with dotted keys, or under a header.
-fn written(random: &mut Rng, path: &[&str], table: &Table) -> String {
+fn random_toml_text(random: &mut Rng, path: &[&str], table: &Table) -> String {
     let (mut lines, mut sections) = (String::new(), String::new());
     for (name, value) in table {
         let full = [path, &[name]].concat();
         match (value, random.u8(..3)) {
             (Value::Table(inner), 0) => {
-                sections +=
-                    &format!("[{}] # Kept.\n{}", dotted(&full), written(random, &full, inner))
+                sections += &format!(
+                    "[{}] # Kept.\n{}",
+                    dotted(&full),
+                    random_toml_text(random, &full, inner)
+                )
             }
             (Value::Table(inner), 1) if !inner.is_empty() => {
                 lines.extend(
@@ -70,7 +73,7 @@ fn written(random: &mut Rng, path: &[&str], table: &Table) -> String {
                     sections += &format!(
                         "[[{}]]\n{}",
                         dotted(&full),
-                        written(random, &full, item.as_table().unwrap())
+                        random_toml_text(random, &full, item.as_table().unwrap())
                     );
                 }
             }
@@ -101,9 +104,9 @@ fn merging_gives_the_same_result_as_a_simple_model() {
         let (path, value) = (random_path(&mut random), random_value(&mut random, 2));
         let session: Table = format!("{} = {}", dotted(&path), inline(&value)).parse().unwrap();
         let registry = Registry::builder(&HOST)
-            .defaults_text("own", written(&mut random, &[], &defaults))
-            .config_text(written(&mut random, &[], &config))
-            .policy_text("own", written(&mut random, &[], &policy))
+            .defaults_text("own", random_toml_text(&mut random, &[], &defaults))
+            .config_text(random_toml_text(&mut random, &[], &config))
+            .policy_text("own", random_toml_text(&mut random, &[], &policy))
             .build()
             .and_then(|registry| {
                 registry.for_session(&Overrides::new().set(dotted(&path), inline(&value)))
@@ -141,7 +144,7 @@ fn set_and_unset_change_that_key_alone_and_keep_every_comment() {
     let mut saves = 0;
     for case in 0..300 {
         let mut model = random_table(&mut random, 0);
-        let text = written(&mut random, &[], &model)
+        let text = random_toml_text(&mut random, &[], &model)
             .replace('\n', if random.bool() { "\n" } else { "\r\n" });
         crate::support::write(&sandbox.config, &text);
         let registry = Registry::builder(&HOST).config_path(&sandbox.config).build().unwrap();

@@ -12,7 +12,7 @@ use crate::workspace::store::store;
 pub const HOOKED: [&str; 3] = ["bash", "zsh", "fish"];
 const DUMP: &str = "/usr/bin/env -0";
 
-fn dumped(command: &mut Command) -> BTreeMap<String, String> {
+fn environment_of(command: &mut Command) -> BTreeMap<String, String> {
     let output = command.reply().cleanly().stdout;
     output
         .split('\0')
@@ -74,7 +74,7 @@ fn random_values_arrive_byte_for_byte_by_every_route() {
         [
             ("TRAILING", "a\n\n".into()),
             ("EMPTY", String::new()),
-            ("LONGEST", "'".repeat(100 << 10)),
+            ("MAX_LENGTH", "'".repeat(100 << 10)),
         ]
         .map(|(name, value)| (name.to_owned(), value)),
     );
@@ -88,13 +88,12 @@ fn random_values_arrive_byte_for_byte_by_every_route() {
     let mut routes = vec![sandbox.command(&format!("env exec -- {DUMP}"))];
     for shell in installed(&["sh", "bash", "zsh", "fish"]) {
         routes.push(shell.script(&sandbox, &format!("{}; {DUMP}", source(&shell, &sandbox))));
-        routes.extend(
-            (shell.name != "sh")
-                .then(|| shell.script(&sandbox, &format!("{}; {DUMP}", shell.hook()))),
-        );
+        if HOOKED.contains(&shell.name) {
+            routes.push(shell.script(&sandbox, &format!("{}; {DUMP}", shell.hook())));
+        }
     }
     for mut route in routes {
-        let arrived = dumped(&mut route);
+        let arrived = environment_of(&mut route);
         for (name, value) in &rows {
             assert_eq!(arrived.get(name), Some(value), "{name} by {route:?}");
         }
@@ -110,8 +109,11 @@ fn a_name_that_the_shell_keeps_is_skipped_there_with_a_warning_and_nothing_runs(
         ["UID", "OPTIND", "HISTSIZE", "MAILCHECK", "SHELLOPTS", "status", "path", "version", "zzz"];
     sandbox.command("env set").args(names.map(|name| format!("{name}={attack}"))).reply().exits(0);
     for shell in installed(&["sh", "bash", "zsh", "fish"]) {
-        let loads = [Some(source(&shell, &sandbox)), (shell.name != "sh").then(|| shell.hook())];
-        for load in loads.into_iter().flatten() {
+        let mut loads = vec![source(&shell, &sandbox)];
+        if HOOKED.contains(&shell.name) {
+            loads.push(shell.hook());
+        }
+        for load in loads {
             let reply = shell
                 .script(&sandbox, &format!("{load}; printenv zzz"))
                 .reply()
@@ -182,7 +184,7 @@ fn children_of_a_stale_shell_unset_the_variables_that_were_removed() {
             sandbox.run("env set GONE=1 KEPT=theirs STAYS=1").cleanly();
             let script =
                 format!("{}; jarvis-flags env unset GONE KEPT >/dev/null; {child}", shell.hook());
-            let arrived = dumped(shell.script(&sandbox, &script).env("KEPT", "mine\n"));
+            let arrived = environment_of(shell.script(&sandbox, &script).env("KEPT", "mine\n"));
             assert_eq!(
                 ["GONE", "KEPT", "STAYS"].map(|name| arrived.get(name).map(String::as_str)),
                 [None, Some("mine\n"), Some("1")]

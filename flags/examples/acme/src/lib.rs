@@ -8,7 +8,7 @@ use serde::Deserialize;
 /// Acme has one engine. A plugin names it to join Acme's catalog.
 pub static MAIN: Engine = Engine::new("main");
 
-/// Acme's names, and the sources that it takes.
+/// Acme's names, and the sources that it reads values from.
 pub static HOST: Host = Host::new("acme", &[&MAIN])
     .home("ACME_HOME", ".acme")
     .master_switch("ACME_EXPERIMENTAL")
@@ -52,7 +52,7 @@ setting! {
 pub struct Server {
     /// Where the pages are sent.
     pub url: String,
-    /// The credential for it. Its name makes it a secret.
+    /// The credential for the server. A key called `token` is treated as a secret.
     pub token: Option<String>,
     /// How often a failed upload is tried again.
     #[serde(default)]
