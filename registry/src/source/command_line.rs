@@ -1,4 +1,5 @@
-//! `command-line`: `--enable`, `--disable` and `--set`, for one run.
+//! The source `command-line`: the options `--enable`, `--disable` and `--set`, which apply to one
+//! run.
 
 use std::sync::Arc;
 
@@ -40,7 +41,11 @@ impl SourceReader for CommandLine {
     }
 
     fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-        warn_if_overridden(own, query).filter(|_| query.inputs.session.get(query.index).is_none())
+        // A session overrides the command line on purpose, so that needs no warning.
+        if query.inputs.session.get(query.index).is_some() {
+            return None;
+        }
+        warn_if_overridden(own, query)
     }
 
     fn warnings(&self) -> &[Diagnostic] {
@@ -49,13 +54,15 @@ impl SourceReader for CommandLine {
 }
 
 impl Assignments {
+    /// Checks and adds overrides from the command line. Secrets are refused, and so is the home
+    /// folder.
     pub fn add_from_command_line(
         &mut self,
         overrides: &Overrides,
         catalog: &Catalog,
         tables: &Tables,
     ) -> Result<(), Diagnostic> {
-        let known_keys = self.keys.len();
+        let earlier_key_count = self.keys.len();
         self.add(overrides, catalog, tables, |info| {
             let cause = match info.rule {
                 Rule::Home => "is needed before the command line is read",
@@ -74,7 +81,7 @@ impl Assignments {
         let holds_secret = |(key, item): &&(TableKey, Option<Item>)| {
             item.as_ref().is_some_and(|item| key.holds_secret(&item.value))
         };
-        match self.keys[known_keys..].iter().find(holds_secret) {
+        match self.keys[earlier_key_count..].iter().find(holds_secret) {
             None => Ok(()),
             Some((key, _)) => {
                 let message = format!(

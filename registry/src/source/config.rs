@@ -1,4 +1,4 @@
-//! `config`: the user's own file.
+//! The source `config`: the user's own config file.
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
 use super::{Credentials, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
@@ -14,7 +14,8 @@ pub(super) static KIND: LayerKind = LayerKind {
     reset: Some("reset"),
 };
 
-/// `reset` would change this machine's own file, and not the one that is checked.
+/// The kind of a file that is given to the `check` command. Its messages do not suggest `reset`,
+/// which would change the user's real file and not the checked one.
 static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 
 pub(crate) struct UserFile([ConfigLayer; 1]);
@@ -29,7 +30,7 @@ impl SourceReader for UserFile {
         }
     }
 
-    /// The registry reads this file itself, since it also saves it.
+    /// This reads no file. The registry reads the user's file itself, since it also saves it.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
         let contents = Contents::new(inputs.config.clone(), inputs.config_name());
         let is_checked = inputs.options.checked_path(FileKind::Config).is_some();

@@ -1,4 +1,5 @@
-//! `default`: the host's named defaults, and then the declaration.
+//! The source `default`: first the named sets of defaults that the program supplies, and then the
+//! default in the declaration.
 
 use super::config_layer::{ConfigLayer, LayerKind, Writers};
 use super::derived::fallback_row;
@@ -15,10 +16,10 @@ impl SourceReader for Defaults {
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let earlier = earlier.into_iter().flat_map(|own| &own.0);
-        let earlier = Vec::from_iter(earlier.map(|layer| &layer.contents.file));
+        let earlier_layers = earlier.map_or(&[][..], |defaults| &defaults.0);
+        let earlier_files = Vec::from_iter(earlier_layers.iter().map(|layer| &layer.contents.file));
         let named = inputs.options.named_defaults.iter().rev();
-        let contents = named.map(|named| named.read("set of defaults", &earlier));
+        let contents = named.map(|named| named.read("set of defaults", &earlier_files));
         Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, inputs)).collect())
     }
 
@@ -39,8 +40,9 @@ impl SourceReader for Defaults {
     }
 }
 
-/// A setting follows the named default of the one that it falls back to. That row is here and not
-/// under `derived`, so that the setting's own named default beats it.
+/// If the setting's fallback has its value from a named set of defaults, adds a row with that
+/// value. The source `derived` does not add this row, because the setting's own named default must
+/// take precedence over it.
 fn add_fallback(query: &mut Query<'_>) {
     let Some(other) = query.subject.setting().and_then(SettingInfo::fallback) else { return };
     if let Some(origin) = winner(query.resolved.layers_of(other))

@@ -1,4 +1,5 @@
-//! `dependency`: a flag stays off while one that it requires is off. Nothing is turned on for it.
+//! The source `dependency`: a flag is off while a flag that it requires is off. The required flag
+//! is never turned on automatically.
 
 use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::declare::{Flag, Subject};
@@ -28,16 +29,19 @@ impl SourceReader for Dependencies {
                 needed.id(),
                 if is_on { "on" } else { "off" }
             );
-            let unmet = (!is_on).then(|| {
+            let unmet = if is_on {
+                None
+            } else {
                 let steps = steps_to_enable(needed, query.resolved.layers_of_flag(needed));
-                Advice::in_steps(format!("it {remark}"), steps)
-            });
+                Some(Advice::in_steps(format!("it {remark}"), steps))
+            };
             query.add_condition(Source::Dependency, remark, unmet);
         }
     }
 }
 
-/// Every step, since the flag may itself be held off by others.
+/// All the steps that are needed to turn `flag` on. Several sources may be keeping it off,
+/// including flags that it requires in turn.
 fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
     const MAX_STEPS: usize = 10;
     let mut steps = Vec::new();
@@ -46,7 +50,8 @@ fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
         .filter(|layer| layer.decides)
         .take_while(|layer| layer.value() == Some(&false))
     {
-        // The user's file and all that is weaker give way to a toggle.
+        // Enabling the flag writes the user's file, which overrides this source and every weaker
+        // one.
         if !layer.source().beats(Source::Config) {
             steps.push(format!("enable `{}`", flag.id()));
             break;

@@ -1,4 +1,5 @@
-//! `derived`: the value of the setting that this one falls back to.
+//! The source `derived`: a setting that is declared with a fallback takes the value of that other
+//! setting.
 
 use super::{Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::{Rule, SettingInfo, Subject, Value};
@@ -25,7 +26,8 @@ impl SourceReader for Fallbacks {
     }
 }
 
-/// The row that gives `subject` the value which the setting `other` has from `origin`.
+/// The row in which `subject` takes its value from its fallback, the setting `other`. `origin` is
+/// the row that decided `other`.
 pub(super) fn fallback_row(
     source: Source,
     other: &SettingInfo,
@@ -34,11 +36,12 @@ pub(super) fn fallback_row(
 ) -> Layer<Value> {
     let value = origin.and_then(Layer::value).and_then(|given| {
         let value = match (given, subject.rule()) {
-            // Text could not carry an item with a comma, or a path that is not UTF-8.
+            // Lists and paths are copied directly. Converting them through text would break an item
+            // with a comma, or a path that is not UTF-8.
             (Value::List(_), Rule::List) | (Value::Path(_), Rule::Path) => given.clone(),
             _ => subject.read(&given.exposed()).valid()?,
         };
-        // A secret stays one, whatever the type of the setting that takes it.
+        // A secret remains a secret, even if the setting that receives it has a plain type.
         let is_secret = matches!(given, Value::Secret(_));
         Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
     });

@@ -1,4 +1,5 @@
-//! `drop-in`: files in a folder of the home, for shared or read-only settings. We never write there.
+//! The source `drop-in`: extra config files in a folder inside the program's home, for shared or
+//! read-only settings. The library never writes to them.
 
 use std::path::{Path, PathBuf};
 
@@ -25,9 +26,9 @@ impl SourceReader for DropIns {
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
         let Some(folder) = inputs.drop_in_folder() else { return Self(Vec::new()) };
-        let earlier = earlier.into_iter().flat_map(|own| &own.0);
-        let earlier = Vec::from_iter(earlier.map(|layer| &layer.contents.file));
-        let layers = read_files(&folder, &earlier, inputs).into_iter().rev().map(|file| {
+        let earlier_layers = earlier.map_or(&[][..], |drop_ins| &drop_ins.0);
+        let earlier_files = Vec::from_iter(earlier_layers.iter().map(|layer| &layer.contents.file));
+        let layers = read_files(&folder, &earlier_files, inputs).into_iter().rev().map(|file| {
             let name = file.document.path.file_name().unwrap_or_default().to_string_lossy();
             let name = format!("the drop-in {}", quoted(&name));
             ConfigLayer::new(&KIND, Contents::new(file, name), inputs)
@@ -52,15 +53,17 @@ impl SourceReader for DropIns {
     }
 }
 
-/// The weakest first.
+/// Reads the drop-ins, lowest precedence first.
 fn read_files(folder: &Path, earlier: &[&ConfigFile], inputs: &Inputs) -> Vec<ConfigFile> {
     let Ok(home) = &inputs.options.home else { return Vec::new() };
-    // A file in the home's place holds no drop-ins, so no opt-out can be hidden there.
+    // If the home is a file and not a folder, there can be no drop-ins. Do not report the folder as
+    // broken, which would make every opt-out count as taken.
     if earlier.is_empty() && home.is_file() {
         return Vec::new();
     }
     let mut files = read_folder(folder, earlier);
-    // If the home is a link to nothing, the user's file reports that only when it is in the home.
+    // The home may be a broken symbolic link. Reading the user's file reports that, unless that
+    // file is outside the home, in which case it is reported here.
     if files.is_empty()
         && !inputs.config.document.path.starts_with(home)
         && let Some(warning) = link_to_nothing(folder)

@@ -1,4 +1,5 @@
-//! `engine`: which engine runs, and whether it has the flag or the setting.
+//! The source `engine`: it turns a flag off, or leaves a setting at its default, if the running
+//! engine does not support it. This file also decides which engine runs.
 
 use super::{
     Advice, EntryKind, Inputs, Kind, Layer, Query, Resolved, Source, SourceInfo, SourceReader,
@@ -25,102 +26,118 @@ impl SourceReader for EngineScope {
         }
         let needed = scope.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" or ");
         let cause = format!("it needs the {needed} engine, and {} is running", running.engine);
-        let way = running.way_into(scope, query.resolved);
-        let advice = Advice::condition(cause, way.unwrap_or(format!("choose the {needed} engine")));
+        let steps = running.how_to_switch_to(scope, query.resolved);
+        let advice =
+            Advice::condition(cause, steps.unwrap_or(format!("choose the {needed} engine")));
         let remark = format!("needs the {needed} engine; {}", running.remark);
         query.add_condition(Source::Engine, remark, Some(advice));
     }
 }
 
+/// The engine that this process runs, and how it was chosen.
 #[derive(Debug)]
 pub(crate) struct RunningEngine {
     pub engine: &'static Engine,
-    chosen_by: Chooser,
+    chosen_by: ChosenBy,
     remark: String,
-    /// Set if the host asked for another engine than a lock allows.
+    /// A warning if the program asked for an engine that the policy does not allow.
     pub warning: Option<Diagnostic>,
 }
 
 #[derive(Debug)]
-enum Chooser {
+enum ChosenBy {
     Host,
-    /// With the way to turn that switch off.
+    /// An engine's switch (its variable) is on. The text says how to turn it off.
     Switch(String),
     Default,
 }
 
 impl RunningEngine {
     pub fn default_of(host: &Host) -> Self {
-        Self::new(host.engines()[0], Chooser::Default)
+        Self::new(host.engines()[0], ChosenBy::Default)
     }
 
-    fn new(engine: &'static Engine, chosen_by: Chooser) -> Self {
+    fn new(engine: &'static Engine, chosen_by: ChosenBy) -> Self {
         Self { engine, chosen_by, remark: format!("running {engine}"), warning: None }
     }
 
-    /// A lock, else the host's choice, else the first engine whose switch is on.
+    /// Chooses the engine. A policy's lock comes first, then the program's own choice, then the
+    /// first engine whose switch is on, and last the default engine.
     pub fn select(inputs: &Inputs, resolved: &dyn Resolved) -> Self {
-        let switched_on = inputs.host().engines().iter().filter_map(|&engine| {
-            Some((engine, switch_of(engine, resolved).filter(|layer| is_on(layer))?))
+        let all_switched_on = inputs.host().engines().iter().filter_map(|&engine| {
+            Some((engine, winning_switch_row(engine, resolved).filter(|layer| is_on(layer))?))
         });
-        let switched_on = switched_on.min_by_key(|(_, layer)| !layer.source().is_lock());
-        let by_switches = match switched_on
+        // Take the first one, but prefer one that a policy has switched on.
+        let switched_on = all_switched_on.min_by_key(|(_, layer)| !layer.source().is_lock());
+        let chosen_by_switches = match switched_on
             .and_then(|(engine, layer)| Some((engine, layer.advice.as_deref()?)))
         {
             Some((engine, Advice { name, undo, .. })) => Self {
                 remark: format!("running {engine}, by {}", name.as_deref().unwrap_or_default()),
-                ..Self::new(engine, Chooser::Switch(undo.clone()))
+                ..Self::new(engine, ChosenBy::Switch(undo.clone()))
             },
             None => Self::default_of(inputs.host()),
         };
         let Some(wanted) = inputs.options.engine else {
-            return by_switches;
+            return chosen_by_switches;
         };
         let locked_on =
             switched_on.map(|(_, layer)| layer).filter(|layer| layer.source().is_lock());
-        match locked_on.or(locked_off(wanted, resolved)).and_then(|lock| lock.advice.as_deref()) {
-            None => Self::new(wanted, Chooser::Host),
-            Some(_) if wanted == by_switches.engine => by_switches,
+        match locked_on
+            .or(row_locking_off(wanted, resolved))
+            .and_then(|lock| lock.advice.as_deref())
+        {
+            None => Self::new(wanted, ChosenBy::Host),
+            Some(_) if wanted == chosen_by_switches.engine => chosen_by_switches,
             Some(Advice { name, undo, .. }) => {
                 let name = name.as_deref().unwrap_or_default();
-                let message =
-                    format!("{name} rules out the {wanted} engine, so {} runs", by_switches.engine);
+                let message = format!(
+                    "{name} rules out the {wanted} engine, so {} runs",
+                    chosen_by_switches.engine
+                );
                 Self {
                     warning: Some(Diagnostic::warning(Problem::Overridden, message).with_fix(undo)),
-                    ..by_switches
+                    ..chosen_by_switches
                 }
             }
         }
     }
 
-    /// How to get to an engine in `scope`, if switches can do it.
-    fn way_into(&self, scope: &[&Engine], resolved: &dyn Resolved) -> Option<String> {
+    /// What the user must do to run one of the engines in `scope`. Returns `None` if changing
+    /// switches cannot achieve that.
+    fn how_to_switch_to(&self, scope: &[&Engine], resolved: &dyn Resolved) -> Option<String> {
         let switch_on = scope.iter().find_map(|engine| {
             let variable = engine.switch?;
-            // Setting the variable is no use while something stronger turns the switch off.
-            let stronger = switch_of(engine, resolved)
+            // If another source, such as a policy, decides the switch, give that source's advice.
+            // Setting the variable might not help.
+            let stronger = winning_switch_row(engine, resolved)
                 .filter(|layer| layer.source().info().entry != Some(EntryKind::Variable))
                 .and_then(|layer| layer.advice.as_ref());
             Some(stronger.map_or_else(|| format!("set {variable}=1"), |advice| advice.undo.clone()))
         });
         match (&self.chosen_by, switch_on) {
-            (Chooser::Switch(switch_off), Some(switch_on)) => {
+            (ChosenBy::Switch(switch_off), Some(switch_on)) => {
                 Some(format!("{switch_off}, {switch_on}"))
             }
-            (Chooser::Switch(switch_off), None) => Some(switch_off.clone()),
-            (Chooser::Default, switch_on) => switch_on,
-            (Chooser::Host, switch_on) => switch_on
-                .filter(|_| scope.iter().all(|engine| locked_off(engine, resolved).is_some())),
+            (ChosenBy::Switch(switch_off), None) => Some(switch_off.clone()),
+            (ChosenBy::Default, switch_on) => switch_on,
+            (ChosenBy::Host, switch_on) => {
+                // The program's own choice beats the switches, so they only matter if a policy has
+                // locked all of these engines off.
+                let all_locked_off =
+                    scope.iter().all(|engine| row_locking_off(engine, resolved).is_some());
+                if all_locked_off { switch_on } else { None }
+            }
         }
     }
 }
 
-fn switch_of<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
+fn winning_switch_row<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
     winner(resolved.layers_of_switch(engine.switch?))
 }
 
-fn locked_off<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
-    switch_of(engine, resolved).filter(|layer| layer.source().is_lock() && !is_on(layer))
+fn row_locking_off<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
+    winning_switch_row(engine, resolved).filter(|layer| layer.source().is_lock() && !is_on(layer))
 }
 
 fn is_on(layer: &Layer<Value>) -> bool {

@@ -1,4 +1,4 @@
-//! `env`: a flag's or a setting's own variable.
+//! The source `env`: the environment variable of each flag and setting.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -29,8 +29,8 @@ impl SourceReader for Variables {
         Self
     }
 
-    /// Reads the current name, else the first former one with a value. Each former name in use
-    /// gets a warning.
+    /// Reads the variable under its current name, or else under the first former name that has a
+    /// value. Each former name that is set causes a warning.
     fn read(&self, query: &mut Query<'_>) {
         let (subject, environment) = (query.subject, query.environment());
         let Some(current) = subject.variable() else { return };
@@ -51,18 +51,26 @@ impl SourceReader for Variables {
             layer = layer.with_remark_prefix(&format!("set by {}", origin.name));
         }
         query.add(layer.with_advice(|layer| {
-            let mut set = Vec::from_iter(environment.is_set(&current).then_some(&*current));
-            former().for_each(|name| set.push(name));
+            let mut variables_set = Vec::new();
+            if environment.is_set(&current) {
+                variables_set.push(&*current);
+            }
+            for name in former() {
+                variables_set.push(name);
+            }
             let mut name = layer.location().map(Location::to_string).unwrap_or_default();
-            name.extend(origin.map(|origin| format!(" (set by {})", origin.name)));
-            Advice::choice(name, subject, layer.value(), way_to_remove(&set, origins))
+            if let Some(origin) = origin {
+                name += &format!(" (set by {})", origin.name);
+            }
+            Advice::choice(name, subject, layer.value(), way_to_remove(&variables_set, origins))
         }));
     }
 
     fn table_parts(&self, query: &TableQuery<'_>) -> Vec<Part> {
         let (options, catalog) = (&query.inputs.options, &query.inputs.catalog);
         let variables = query.table.variables(&options.environment, catalog, query.files);
-        // In reverse, so that `ACME_SYNC__RECORDS` beats a whole table in `ACME_SYNC`.
+        // The variables are sorted by name. Reverse them, so that `ACME_SYNC__RECORDS` takes
+        // precedence over a whole table in `ACME_SYNC`.
         let parts = variables.into_iter().rev().map(|(name, path, node)| {
             let origin = config::Origin {
                 place: Place::Whole(Location::variable(name.clone())),
@@ -76,18 +84,26 @@ impl SourceReader for Variables {
     }
 }
 
+/// Tells the user how to remove all of `variables`. One with a known origin has its own advice, and
+/// the others are simply unset.
 fn way_to_remove(variables: &[&str], origins: &BTreeMap<String, VariableOrigin>) -> String {
-    let plain: Vec<_> =
-        variables.iter().copied().filter(|&name| !origins.contains_key(name)).collect();
-    let unset = (!plain.is_empty()).then(|| format!("unset {}", plain.join(" and ")));
-    let others = variables.iter().filter_map(|&name| Some(origins.get(name)?.undo.clone()));
-    others.chain(unset).collect::<Vec<_>>().join(", and ")
+    let (mut steps, mut to_unset) = (Vec::new(), Vec::new());
+    for &name in variables {
+        match origins.get(name) {
+            Some(origin) => steps.push(origin.undo.clone()),
+            None => to_unset.push(name),
+        }
+    }
+    if !to_unset.is_empty() {
+        steps.push(format!("unset {}", to_unset.join(" and ")));
+    }
+    steps.join(", and ")
 }
 
 fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value> {
     let (subject, environment) = (query.subject, query.environment());
     let reading = match subject.rule() {
-        // A path need not be UTF-8, and may start with a tilde.
+        // Paths are read separately, because they need not be UTF-8 and may start with a tilde.
         Rule::Home if environment.is_set(&name) => query.inputs.home_value().into(),
         Rule::Path if environment.is_set(&name) && environment.text(&name).is_none() => {
             environment.path(&name).map(Value::Path).into()
@@ -96,7 +112,8 @@ fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value>
     };
     let location = Location::variable(name);
     match (reading, subject.rule()) {
-        // A home that cannot be found has been reported at start-up.
+        // A problem with the home folder was already reported at start-up, so it is not reported
+        // again.
         (Reading::Invalid, rule) if !matches!(rule, Rule::Home) => {
             query.invalid(Source::Env, "its value", &rule.in_words(), location)
         }

@@ -1,4 +1,4 @@
-//! What the sources are opened with.
+//! [`Inputs`]: everything that the sources need in order to read their values.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,35 +20,38 @@ pub(crate) struct Inputs {
     pub catalog: Arc<Catalog>,
     pub tables: Arc<Tables>,
     pub options: Arc<Options>,
+    /// The prerequisites that the program has reported as missing.
     pub unmet: Vec<&'static Prerequisite>,
     /// The user's file.
     pub config: ConfigFile,
+    /// The overrides of the session, which are empty in the main registry.
     pub session: Arc<Assignments>,
-    /// `None` for a host without roll-outs.
+    /// What the roll-out rules decide, or `None` for a program without roll-outs.
     pub rollout: Option<Arc<RolloutStatus>>,
 }
 
-/// What is fixed when a registry is built.
+/// The inputs that are set when a registry is built, and never change.
 #[derive(Debug)]
 pub(crate) struct Options {
     pub environment: Environment,
-    /// By variable.
+    /// What set each variable, by the variable's name, where the program has said so.
     pub origins: BTreeMap<String, VariableOrigin>,
     pub home: Result<PathBuf, Diagnostic>,
-    /// Set when the host chose the engine itself.
+    /// The engine, if the program chose it in code.
     pub engine: Option<&'static Engine>,
     pub policy_folder: Option<PathBuf>,
     /// Where the search for a project starts.
     pub directory: Option<PathBuf>,
     pub command_line: Assignments,
     pub profiles: Vec<Profile>,
-    /// The last of each is the strongest.
+    /// Defaults that the program supplies as named files or texts. Later ones take precedence.
     pub named_defaults: Vec<NamedLayer>,
+    /// Policies that the program supplies in the same way. Later ones take precedence.
     pub named_policies: Vec<NamedLayer>,
-    /// Set when the host chose the user's file itself.
+    /// The path of the user's config file, if the program chose it in code.
     pub config_path: Option<PathBuf>,
     pub host_context: HostContext,
-    /// Set in a registry that exists only to check that file.
+    /// The file that is being checked, if the registry was built only for the `check` command.
     pub checked: Option<CheckedFile>,
     /// Problems found at start-up, outside resolution.
     pub notices: Vec<Diagnostic>,
@@ -65,12 +68,13 @@ impl Inputs {
         self.catalog.host()
     }
 
-    /// The home, as the value of its setting.
+    /// The program's home folder, as the value of the setting that names it.
     pub fn home_value(&self) -> Option<Value> {
         Some(Value::Text(self.options.home.as_ref().ok()?.to_string_lossy().into_owned()))
     }
 
-    /// Adds to a problem with a variable what sets that variable, and so where to fix it.
+    /// If `problem` is about a variable whose origin is known, rewrites its fix to say what sets
+    /// the variable and how to change it there.
     pub fn naming_origin(&self, problem: Diagnostic) -> Diagnostic {
         let variable = problem.location().and_then(Location::variable_name);
         let origin = variable.and_then(|name| self.options.origins.get(name));
@@ -93,7 +97,8 @@ impl Inputs {
         }
     }
 
-    /// The layer that the user's file or a trusted project's would be, if it held `document`.
+    /// Builds the config layer that the user's file, or a trusted project's file, would have if it
+    /// contained `document`.
     pub fn layer_of(&self, source: Source, document: &Arc<Document>) -> ConfigLayer {
         let (kind, name) = match source {
             Source::Project => (&project::KIND, project::NAME.to_owned()),
@@ -102,15 +107,16 @@ impl Inputs {
         ConfigLayer::new(kind, Contents::new(self.config.saved(document.clone()), name), self)
     }
 
-    /// Whether `file` is the user's own under another name, as through a link or `--config`. It
-    /// must not count twice, or its undeclared keys would be reported as not read.
+    /// Whether `file` is the user's config file under another path, for example through a symbolic
+    /// link or `--config`. It must not be read a second time as another kind of file, which would
+    /// report its undeclared keys as unread.
     pub fn is_user_file(&self, file: &ConfigFile) -> bool {
         if !file.exists || !self.config.exists || self.config.is_text {
             return false;
         }
-        let (own, other) = (&self.config.document, &file.document);
-        own.text == other.text
-            && matches!((canonical(&own.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
+        let (user, other) = (&self.config.document, &file.document);
+        user.text == other.text
+            && matches!((canonical(&user.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
     }
 
     pub fn drop_in_folder(&self) -> Option<PathBuf> {
@@ -119,6 +125,8 @@ impl Inputs {
 
     pub fn set_prerequisite(&mut self, prerequisite: &'static Prerequisite, met: bool) {
         self.unmet.retain(|&other| other != prerequisite);
-        self.unmet.extend((!met).then_some(prerequisite));
+        if !met {
+            self.unmet.push(prerequisite);
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! `kill-switch`: the publisher has turned a broken feature off.
+//! The source `kill-switch`: the program's publisher has turned a broken feature off through the
+//! roll-out rules.
 
 use super::rollout::rules_for;
 use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
@@ -39,7 +40,8 @@ impl SourceReader for KillSwitch {
         }));
     }
 
-    /// Whoever forced a flag on may have done so long before it was found to be broken.
+    /// Tells the user if a stronger source keeps a killed flag on. They may have set it long before
+    /// the feature was found to be broken.
     fn review(&self, _own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
         let row = winner(&query.layers).filter(|row| row.value() == Some(&Value::Bool(true)))?;
         let advice = row.advice.as_ref()?;
@@ -56,7 +58,8 @@ impl SourceReader for KillSwitch {
     }
 }
 
-/// The publisher's reason for the kill, as an aside in a sentence. It is empty if there is none.
+/// The publisher's reason, formatted as ` (reason: "...")` for the end of a sentence. It is empty
+/// if there is no reason.
 fn reason(query: &Query<'_>) -> String {
     let decision = rules_for(query).and_then(|(_, decision)| decision);
     match decision.and_then(|decision| decision.reason.as_deref()) {

@@ -1,4 +1,4 @@
-//! The trail: what each source said about a value.
+//! [`Layer`]: one row in the explanation of a value, which shows what one source said.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,27 +11,29 @@ use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
 use crate::tables::RuleText;
 
-/// What one source said about a flag or a setting.
+/// One row in the explanation of a flag or a setting: what one source said about it, and whether
+/// that decided the value.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Layer<T = bool> {
     source: Source,
     value: Option<T>,
     location: Option<Location>,
     remark: Cow<'static, str>,
-    /// Whether it would win, with no layer above it.
+    /// Whether this row would win if no stronger row did.
     #[serde(skip)]
     pub(crate) decides: bool,
     pub(crate) wins: bool,
     /// Whether the source has an entry, even one that is not valid.
     #[serde(skip)]
     pub(crate) has_entry: bool,
-    /// Whether a rule of the policy does not allow its value. It then has that rule's advice.
+    /// Whether a policy rule forbids this row's value. If so, `advice` is about that rule.
     #[serde(skip)]
     is_refused: bool,
-    /// Whether its file cannot be read now. A value is then the last good one.
+    /// Whether the source's file cannot be read now. If so, `value` is from the last time that it
+    /// could.
     #[serde(skip)]
     pub(crate) is_unreadable: bool,
-    /// Whether the start-up log has a line for it if it wins.
+    /// Whether the start-up log reports this row when it wins.
     #[serde(skip)]
     pub(crate) is_logged: bool,
     #[serde(skip)]
@@ -40,18 +42,19 @@ pub struct Layer<T = bool> {
     pub(crate) advice: Option<Arc<Advice>>,
 }
 
-/// What to tell a user whose own choice a layer overrides.
+/// The phrases that tell a user why a row overrides their choice, and how to change that.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Advice {
-    /// Completes "hidden by ...". A condition or a default hides nothing, and has none.
+    /// The name of what overrides the choice, as in "hidden by NAME". Conditions and defaults have
+    /// none, since they are never said to hide a value.
     pub name: Option<String>,
-    /// Completes "the flag is still off: ...".
+    /// The reason, as in "the flag is still off: CAUSE".
     pub cause: String,
-    /// Completes "to change that, ...".
+    /// What to do, as in "to change that, UNDO".
     pub undo: String,
-    /// Another way, which is enough if this is the strongest layer.
+    /// Another thing that the user could do. It is offered only for the strongest overriding row.
     pub alternative: Option<String>,
-    /// The parts of `undo`, if it has several.
+    /// The separate steps of `undo`. It is empty if `undo` is a single step.
     pub steps: Vec<String>,
 }
 
@@ -66,7 +69,11 @@ impl Advice {
     }
 
     pub fn each_step(&self) -> impl Iterator<Item = &String> {
-        self.steps.iter().chain(self.steps.is_empty().then_some(&self.undo))
+        if self.steps.is_empty() {
+            std::slice::from_ref(&self.undo).iter()
+        } else {
+            self.steps.iter()
+        }
     }
 
     pub fn for_key(name: &str, undo: String) -> Self {
@@ -93,9 +100,11 @@ pub(crate) fn winner<T>(layers: &[Layer<T>]) -> Option<&Layer<T>> {
     layers.iter().find(|layer| layer.wins)
 }
 
-/// Names the strongest layer that beats `source`, and every step that it takes to let `source` decide.
+/// If something overrides `source`, returns a note that names the strongest such row. Its fix lists
+/// every step that is needed for `source` to decide.
 pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagnostic> {
-    // A rule that refuses the source's own value is the one obstacle that matters.
+    // If a policy rule forbids the source's own value, report only that. Removing the stronger rows
+    // would not help.
     let is_refused = |layer: &&Layer<T>| layer.source == source && layer.is_refused;
     let refused = layers.iter().find(is_refused);
     let stronger = layers.iter().filter(|layer| match refused {
@@ -106,15 +115,19 @@ pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagn
     let strongest = *advice.peek()?;
     let mut steps = Vec::new();
     for step in advice.flat_map(Advice::each_step) {
-        steps.extend((!steps.contains(&step.as_str())).then_some(step.as_str()));
+        if !steps.contains(&step.as_str()) {
+            steps.push(step.as_str());
+        }
     }
     let mut fix = steps.join(", and ");
-    fix.extend(strongest.alternative.iter().map(|alternative| format!(", or {alternative}")));
+    if let Some(alternative) = &strongest.alternative {
+        fix += &format!(", or {alternative}");
+    }
     Some(Diagnostic::note(Problem::Overridden, &strongest.cause).with_fix(fix))
 }
 
 impl<T> Layer<T> {
-    /// A layer that decides if it has a value.
+    /// A row that can win only if it has a value.
     pub(crate) fn new(
         source: Source,
         value: Option<T>,
@@ -136,7 +149,8 @@ impl<T> Layer<T> {
         }
     }
 
-    /// A layer that settles the matter, even as "no value".
+    /// A row that can win even without a value. The setting then has no value, whatever weaker
+    /// sources say.
     pub(crate) fn deciding(
         source: Source,
         value: Option<T>,
@@ -145,7 +159,8 @@ impl<T> Layer<T> {
         Self { decides: true, has_entry: true, ..Self::new(source, value, remark) }
     }
 
-    /// The row of a policy's rule that lets a weaker source decide.
+    /// The row for a policy rule that only restricts the value, and leaves the choice to a weaker
+    /// source.
     pub(crate) fn of_rule(rule: &RuleText) -> Self {
         let remark = match &rule.contact {
             Some(contact) => format!("{} (contact: {contact})", rule.words),
@@ -154,13 +169,15 @@ impl<T> Layer<T> {
         Self::new(Source::Policy, None, remark).at(rule.origin.whole())
     }
 
-    /// The row of a policy's rule that gives the value. It is no entry, since nobody set that value.
+    /// The row for a policy rule that supplies the value. It does not count as an entry, since
+    /// nobody set that value directly.
     pub(crate) fn deciding_by_rule(rule: &RuleText, value: Option<T>) -> Self {
         let row = Self::deciding(Source::Policy, value, rule.words.clone()).at(rule.origin.whole());
         Self { has_entry: false, ..row }.with_advice(|_| Advice::of_rule(rule))
     }
 
-    /// It keeps its value, so that an explanation shows what was asked for.
+    /// Marks the row's value as forbidden by `rule`. The value stays in the row, so that an
+    /// explanation shows what was asked for.
     pub(crate) fn refuse(&mut self, rule: &RuleText) {
         (self.decides, self.is_refused) = (false, true);
         self.remark = "not allowed by the policy".into();
@@ -195,9 +212,9 @@ impl<T> Layer<T> {
         Self { remark: format!("{words}{separator}{}", self.remark).into(), ..self }
     }
 
-    /// `advice` is called only for a layer that decides.
+    /// Adds advice to the row if it can win. Otherwise `advice` is not called.
     pub(crate) fn with_advice(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
-        self.advice = self.decides.then(|| Arc::new(advice(&self)));
+        self.advice = if self.decides { Some(Arc::new(advice(&self))) } else { None };
         self
     }
 
@@ -222,27 +239,27 @@ impl<T> Layer<T> {
         self.value.as_mut()
     }
 
-    /// Which source this is.
+    /// The source that this row is about.
     pub fn source(&self) -> Source {
         self.source
     }
 
-    /// The value that it asked for, or `None` if it set none.
+    /// The value that the source gave, or `None` if it gave none.
     pub fn value(&self) -> Option<&T> {
         self.value.as_ref()
     }
 
-    /// Whether this is the layer that decided.
+    /// Whether this row decided the final value.
     pub fn wins(&self) -> bool {
         self.wins
     }
 
-    /// Whether its value does not count because a rule of the policy does not list it.
+    /// Whether the value is ignored because a policy rule does not allow it.
     pub fn is_refused(&self) -> bool {
         self.is_refused
     }
 
-    /// Whether somebody set a value here, and `winner` hides it with another.
+    /// Whether somebody set a value in this source, and `winner` overrides it with a different one.
     pub fn is_hidden_by(&self, winner: &Self) -> bool
     where
         T: PartialEq,
@@ -250,12 +267,13 @@ impl<T> Layer<T> {
         self.source.is_chosen() && self.value.is_some() && self.value != winner.value
     }
 
-    /// The variable or the place in the file that it read.
+    /// The variable, or the place in a file, that the source read.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
     }
 
-    /// A few words on what it found, such as "not set". Empty when the value says it all.
+    /// A short comment on what the source found, such as "not set". It is empty if there is nothing
+    /// to add to the value.
     pub fn remark(&self) -> &str {
         &self.remark
     }

@@ -1,4 +1,4 @@
-//! What follows from the list of sources.
+//! The macro that turns the list of sources in `mod.rs` into types, and the methods of those types.
 
 use std::fmt;
 
@@ -11,7 +11,8 @@ use crate::report::Location;
 /// Defines `Source`, and `Sources`, which holds one open reader for each.
 macro_rules! sources {
     ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$reader:ident,)*) => {
-        /// Something that can decide a value, from the strongest to the weakest.
+        /// A place that the value of a flag or a setting can come from. The variants are listed
+        /// from the highest precedence to the lowest.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Source {
@@ -36,14 +37,15 @@ macro_rules! sources {
         }
 
         impl Sources {
-            /// Reads every source's files. What cannot be read now is kept from `earlier`.
+            /// Reads every source's files. If a file cannot be read now, its contents are kept from
+            /// `earlier`.
             pub fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
                 Self {
                     $($module: $module::$reader::open(inputs, earlier.map(|all| &*all.$module)).into(),)*
                 }
             }
 
-            /// The strongest first.
+            /// Every source with its reader, highest precedence first.
             pub fn iter(&self) -> impl Iterator<Item = (Source, &dyn SourceReader)> {
                 [$((Source::$variant, &*self.$module as &dyn SourceReader)),*].into_iter()
             }
@@ -53,17 +55,19 @@ macro_rules! sources {
 pub(super) use sources;
 
 impl Source {
-    /// The name in tables, logs and JSON.
+    /// The source's name as it appears in command output, logs and JSON, such as `env`.
     pub fn name(self) -> &'static str {
         self.info().name
     }
 
-    /// Whether somebody chose a value from it, as opposed to a default or a missing condition.
+    /// Whether values from this source are set on purpose, as opposed to being a default or the
+    /// result of an unmet condition. A roll-out counts as a default.
     pub fn is_choice(self) -> bool {
         matches!(self.info().kind, Kind::Choice | Kind::Lock)
     }
 
-    /// Whether a user, an administrator or the publisher chose a value from it.
+    /// Like [`is_choice`](Self::is_choice), but a roll-out counts too, since the publisher chose
+    /// it.
     pub(crate) fn is_chosen(self) -> bool {
         self.is_choice() || self == Self::Rollout
     }
@@ -78,12 +82,13 @@ impl Source {
         self.info().phrase
     }
 
-    /// Its position in the order of sources.
+    /// The source's index in [`ORDER`](Self::ORDER).
     pub(crate) fn rank(self) -> usize {
         Self::ORDER.iter().take_while(|&&source| source != self).count()
     }
 
-    /// The origin of what it gives a table, for a source that has no files.
+    /// The origin to record for the values that this source gives a table. A source with files
+    /// overrides the name and the place.
     pub(crate) fn origin(self) -> Origin {
         let info = self.info();
         Origin {
@@ -99,21 +104,22 @@ impl Source {
         }
     }
 
-    /// Whether it comes before `other` in the order of sources.
+    /// Whether this source has higher precedence than `other`.
     pub fn beats(self, other: Self) -> bool {
         Self::ORDER.iter().take_while(|&&source| source != other).any(|&source| source == self)
     }
 }
 
 impl super::Sources {
-    /// The strongest first.
+    /// The config layers of all sources, highest precedence first.
     pub fn layers(&self) -> impl Iterator<Item = &super::ConfigLayer> {
         self.iter().flat_map(|(_, source)| source.layers())
     }
 }
 
 impl ConfigValue<'_> {
-    /// The source that it comes from. For a table, that is the strongest one that adds to it.
+    /// The source that this value comes from. For a table, it is the strongest source that sets one
+    /// of its keys.
     pub fn source(self) -> Source {
         let source = self.origin().and_then(|origin| Source::ORDER.get(origin.source));
         source.copied().unwrap_or(Source::Config)

@@ -1,4 +1,5 @@
-//! `master-env`: the switch that turns every experimental and beta flag on. The switch itself is a setting.
+//! The source `master-env`: the master switch, one variable that turns on every experimental and
+//! beta flag. The switch is resolved as a setting, so a policy can also set it.
 
 use super::{Advice, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::declare::{Subject, Value};
@@ -27,20 +28,21 @@ impl SourceReader for MasterSwitch {
             return query
                 .add(Layer::new(Source::MasterEnv, None, remark).at(Location::variable(variable)));
         }
-        let chosen = || {
+        let switch_rows = || {
             query.resolved.layers_of_switch(variable).iter().filter(|row| row.source().is_choice())
         };
-        let origin = chosen().find(|row| row.wins).or_else(|| chosen().find(|row| row.has_entry));
-        let reading = match origin.map(Layer::value) {
+        let switch_row =
+            switch_rows().find(|row| row.wins).or_else(|| switch_rows().find(|row| row.has_entry));
+        let reading = match switch_row.map(Layer::value) {
             None => Reading::Unset,
             Some(None) => Reading::Invalid,
             Some(Some(Value::Bool(true))) => Reading::Valid(Value::Bool(true)),
             Some(Some(_)) => Reading::Neutral,
         };
         let place =
-            origin.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
+            switch_row.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
         let layer = Layer::read(Source::MasterEnv, reading, place);
-        let set_by = origin.map(Layer::source).and_then(|source| match source.info().entry {
+        let set_by = switch_row.map(Layer::source).and_then(|source| match source.info().entry {
             Some(EntryKind::Variable) => Some(&*query.inputs.options.origins.get(variable)?.name),
             _ => Some(source.phrase()),
         });
@@ -48,16 +50,19 @@ impl SourceReader for MasterSwitch {
             Some(name) => layer.with_remark_prefix(&format!("set by {name}")),
             None => layer,
         };
-        // The variable's own row also names what set it.
-        let own_row = origin.filter(|row| row.source().info().entry == Some(EntryKind::Variable));
-        let name = own_row.and_then(|row| row.advice.as_ref()?.name.as_deref()).unwrap_or(variable);
+        // If the switch was set by its variable, take the name from that row, which also says what
+        // set the variable.
+        let variable_row =
+            switch_row.filter(|row| row.source().info().entry == Some(EntryKind::Variable));
+        let name =
+            variable_row.and_then(|row| row.advice.as_ref()?.name.as_deref()).unwrap_or(variable);
         query.add(layer.with_advice(|_| {
             Advice {
                 name: Some(variable.to_owned()),
                 cause: format!("the master switch {name} keeps it on"),
-                undo: origin
+                undo: switch_row
                     .and_then(|row| row.advice.as_ref())
-                    .map(|own| own.undo.clone())
+                    .map(|advice| advice.undo.clone())
                     .unwrap_or_default(),
                 alternative: flag.variable().map(|name| format!("set {name}=0")),
                 steps: Vec::new(),
@@ -65,20 +70,25 @@ impl SourceReader for MasterSwitch {
         }));
     }
 
-    /// Whoever turned a flag off had a reason, and may not expect this switch to undo it.
+    /// Warns if the master switch turns on a flag that a file turns off. The user may not expect
+    /// the switch to override that choice.
     fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-        let switch = query.inputs.host().master_switch.filter(|_| own.wins)?;
-        let next = query.layers.iter().find(|row| row.decides && !row.wins)?;
-        let is_turned_off =
-            next.source().info().entry.is_some() && next.value() == Some(&Value::Bool(false));
+        if !own.wins {
+            return None;
+        }
+        let switch = query.inputs.host().master_switch?;
+        let hidden = query.layers.iter().find(|row| row.decides && !row.wins)?;
+        if hidden.source().info().entry.is_none() || hidden.value() != Some(&Value::Bool(false)) {
+            return None;
+        }
         let id = query.subject.name();
-        let way = match query.subject.variable() {
+        let action = match query.subject.variable() {
             Some(variable) => format!("set {variable}=0"),
             None => own.advice.as_ref()?.undo.clone(),
         };
         let message = format!("{switch} turns `{id}` on, although the file turns it off");
         let warning = Diagnostic::warning(Problem::Overridden, message)
-            .with_fix(format!("{way} to keep it off"));
-        Some(warning.at(next.location().filter(|_| is_turned_off)?.clone()))
+            .with_fix(format!("{action} to keep it off"));
+        Some(warning.at(hidden.location()?.clone()))
     }
 }

@@ -1,4 +1,5 @@
-//! Defaults and policies that a host gets from its package, its cloud or device management.
+//! Defaults and policies that a program supplies itself, under a name. They may come from its
+//! package, from a cloud service or from device management.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,7 @@ pub(crate) struct NamedLayer {
 #[derive(Debug, Clone)]
 enum Origin {
     File(PathBuf),
-    /// It is parsed once, since it cannot change.
+    /// A text that is already parsed. It cannot change, so a reload does not parse it again.
     Text(ConfigFile),
 }
 
@@ -29,7 +30,8 @@ impl NamedLayer {
         Self { origin: Origin::Text(ConfigFile::from_text(Path::new(&name), text)), name }
     }
 
-    /// Each value is written as text, which the key's own reader converts.
+    /// Builds a layer from pairs of key and value. Every value is stored as text, and is converted
+    /// when its setting is read.
     pub fn values(name: String, values: impl Iterator<Item = (String, String)>) -> Self {
         let mut text = String::new();
         for (key, value) in values {
@@ -39,7 +41,8 @@ impl NamedLayer {
         Self::text(name, text)
     }
 
-    /// `noun` completes "the ... `name`". `earlier` are the files of the last reading.
+    /// Reads the layer. Messages call it "the `noun` `name`". `earlier` holds the files from the
+    /// previous load, whose contents are kept if the file is now broken.
     pub(super) fn read(&self, noun: &str, earlier: &[&ConfigFile]) -> Contents {
         let file = match &self.origin {
             Origin::Text(file) => file.clone(),

@@ -10,8 +10,11 @@ use crate::declare::{BaseType, Flag, Literal, Setting, SettingInfo, SettingType,
 use crate::report::{Diagnostic, Problem};
 use crate::tables::{Part, TableKey, Tables, nested};
 
-/// Values for [`Builder::command_line`](crate::Builder::command_line) or
-/// [`Registry::for_session`](crate::Registry::for_session), which check them. The last one wins.
+/// A list of values that override flags and settings for one run or one session.
+///
+/// Pass it to [`Builder::command_line`](crate::Builder::command_line) or
+/// [`Registry::for_session`](crate::Registry::for_session), which check the names and values. If a
+/// name is set twice, the last value wins.
 ///
 /// ```
 /// # use jarvis_registry::Overrides;
@@ -23,41 +26,54 @@ pub struct Overrides(Vec<Override>);
 
 #[derive(Clone)]
 enum Override {
-    Flag { id: String, enabled: bool },
-    Text { name: String, value: String },
-    Unset { key: String },
+    Flag {
+        id: String,
+        enabled: bool,
+    },
+    Text {
+        name: String,
+        value: String,
+    },
+    Unset {
+        key: String,
+    },
+    /// An assignment without `=`. It is reported when the overrides are checked.
     Malformed,
 }
 
 impl Overrides {
-    /// None yet.
+    /// Creates an empty list.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Turns on the flag that a user calls `id`.
+    /// Turns on the flag `id`, which may be written in any form that a user could type.
     pub fn enable(self, id: impl Into<String>) -> Self {
         self.with(Override::Flag { id: id.into(), enabled: true })
     }
 
-    /// Turns off the flag that a user calls `id`.
+    /// Turns off the flag `id`, which may be written in any form that a user could type.
     pub fn disable(self, id: impl Into<String>) -> Self {
         self.with(Override::Flag { id: id.into(), enabled: false })
     }
 
-    /// Sets what a user calls `name`: a config key, also a table's, a variable or a flag's id. A key has
-    /// the file's own sense, so `telemetry` set to `false` opts out.
+    /// Sets a value by name. `name` may be a config key (including a key inside a table), an
+    /// environment variable or a flag's id.
+    ///
+    /// With a config key, `value` means what it would in the file. For example, setting `telemetry`
+    /// to `false` opts out, although the matching opt-out variable would be set to `true`.
     pub fn set(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(Override::Text { name: name.into(), value: value.into() })
     }
 
-    /// Leaves a key of a [table](crate::table!), and all that is below it, to the host's defaults. It
-    /// then has no value if they give none. Like every override, this does not lift a lock.
+    /// Resets a key of a [table](crate::table!), and everything below it, to the program's
+    /// defaults. If there is no default, the key has no value. Like every override, this cannot
+    /// change a key that a policy locks.
     pub fn unset(self, key: impl Into<String>) -> Self {
         self.with(Override::Unset { key: key.into() })
     }
 
-    /// [`set`](Self::set), from the text `KEY=VALUE`.
+    /// Like [`set`](Self::set), but takes one text of the form `KEY=VALUE`.
     pub fn assign(self, assignment: &str) -> Self {
         match assignment.split_once('=') {
             Some((name, value)) => self.set(name.trim(), value),
@@ -70,7 +86,7 @@ impl Overrides {
         self.with(Override::Flag { id: flag.id().to_owned(), enabled })
     }
 
-    /// Gives a setting a value, which is written as a `default` would be.
+    /// Sets a setting. `value` has the same form as the `default` in the setting's declaration.
     pub fn setting<T: SettingType>(
         self,
         setting: &Setting<T>,
@@ -93,7 +109,7 @@ impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Overrides {
     }
 }
 
-/// Without the values, which may be secrets.
+/// The values are not shown, since they may be secrets.
 impl fmt::Debug for Overrides {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Overrides").field("count", &self.0.len()).finish_non_exhaustive()
@@ -104,13 +120,14 @@ impl fmt::Debug for Overrides {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Assignments {
     values: Vec<(Index, Value)>,
-    /// The keys of tables. One that is unset has no value.
+    /// The overridden keys of tables, each with its value, or with `None` if it is unset.
     pub(super) keys: Vec<(TableKey, Option<Item>)>,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Assignments {
-    /// `refusal` gives the cause and the fix for a setting that cannot be given this way.
+    /// Checks `overrides` and adds them. `refusal` is called for each setting, and returns a reason
+    /// and a fix if that setting may not be overridden in this way.
     pub fn add(
         &mut self,
         overrides: &Overrides,
@@ -138,7 +155,8 @@ impl Assignments {
                     }
                     self.warnings.extend(found.deprecation.clone());
                     let value = found.read(value)?;
-                    // As in the environment, no value of an opt-out's variable opts in.
+                    // Setting an opt-out's variable to false does not opt in. It has no effect, as
+                    // in the environment.
                     let is_opt_out = found.subject.setting().is_some_and(SettingInfo::is_opt_out);
                     if is_opt_out && !found.is_key && value == Value::Bool(false) {
                         continue;
@@ -157,7 +175,8 @@ impl Assignments {
                     continue;
                 }
                 Override::Malformed => {
-                    // It is not quoted, since it may be a bare secret.
+                    // The text is not quoted, since it may be a secret that was given without a
+                    // name.
                     return Err(Diagnostic::error(Problem::InvalidValue, "an override has no `=`")
                         .with_fix("write it as KEY=VALUE, with no spaces around the `=`"));
                 }
@@ -167,6 +186,7 @@ impl Assignments {
         Ok(())
     }
 
+    /// Whether any override is a text, a secret or a table's key.
     pub fn has_text(&self) -> bool {
         !self.keys.is_empty()
             || self
@@ -175,13 +195,14 @@ impl Assignments {
                 .any(|(_, value)| matches!(value, Value::Text(_) | Value::Secret(_)))
     }
 
-    /// The keys that it sets in the table at `position`, with their values.
+    /// The keys that are set in the table with the index `position`, with their values.
     pub fn table_keys(&self, position: usize) -> impl Iterator<Item = (&[String], &Node)> {
-        let own = self.keys.iter().filter(move |(key, _)| key.position == position);
-        own.filter_map(|(key, item)| Some((&key.path[..], &item.as_ref()?.value)))
+        let in_table = self.keys.iter().filter(move |(key, _)| key.position == position);
+        in_table.filter_map(|(key, item)| Some((&key.path[..], &item.as_ref()?.value)))
     }
 
-    /// The last one comes first, since it wins.
+    /// One part for each override of the table with the index `position`. The last override comes
+    /// first, since it has the highest precedence.
     pub fn table_parts(&self, position: usize, source: Source) -> Vec<Part> {
         let part = |(key, item): &(TableKey, Option<Item>)| {
             let origin = Arc::new(source.origin());
@@ -197,7 +218,8 @@ impl Assignments {
         self.values.iter().rfind(|(other, _)| *other == index).map(|(_, value)| value)
     }
 
-    /// Only what is named gets a row. `undo` gets the name.
+    /// Adds a row if the query's flag or setting is overridden. `undo` is given its name, and
+    /// returns the advice for removing the override.
     pub(super) fn read(&self, source: Source, query: &mut Query<'_>, undo: fn(&str) -> String) {
         if let Some(value) = self.get(query.index) {
             let subject = query.subject;
@@ -213,7 +235,8 @@ impl Assignments {
     }
 }
 
-/// Whoever gave a value just now expects it to apply.
+/// Warns if the override in the row `own` has no effect. The user has only just given it, and
+/// expects it to apply.
 pub(super) fn warn_if_overridden(own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
     let advice = if own.is_refused() {
         own.advice.as_ref()?

@@ -1,4 +1,6 @@
-//! `prerequisite`: what a flag needs from the host, or a setting from another declaration.
+//! The source `prerequisite`: it turns a flag off if the program reports that something the flag
+//! needs is missing. It leaves a setting at its default if the flag or setting that it needs is off
+//! or unset.
 
 use super::{Advice, Inputs, Kind, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::Subject;
@@ -26,7 +28,7 @@ impl SourceReader for Prerequisites {
                     let is_met = !query.inputs.unmet.contains(&needed);
                     let state =
                         if is_met { "; not reported missing" } else { ", which is missing" };
-                    add(query, is_met, format!("needs {needed}{state}"), || {
+                    add_row(query, is_met, format!("needs {needed}{state}"), || {
                         format!("set up {needed}")
                     });
                 }
@@ -36,14 +38,14 @@ impl SourceReader for Prerequisites {
                     let (id, is_on) = (flag.id(), query.resolved.is_on(flag));
                     let state = if is_on { "on" } else { "off" };
                     let remark = format!("needs the flag `{id}`, which is {state}");
-                    add(query, is_on, remark, || format!("turn `{id}` on"));
+                    add_row(query, is_on, remark, || format!("turn `{id}` on"));
                 }
                 if let Some(other) = info.needs_setting() {
                     let needed = other.name();
                     let is_set = winner(query.resolved.layers_of(other))
                         .is_some_and(|layer| layer.value().is_some());
                     let state = if is_set { "is set" } else { "has no value" };
-                    add(query, is_set, format!("needs {needed}, which {state}"), || {
+                    add_row(query, is_set, format!("needs {needed}, which {state}"), || {
                         format!("set {needed}")
                     });
                 }
@@ -52,7 +54,13 @@ impl SourceReader for Prerequisites {
     }
 }
 
-fn add(query: &mut Query<'_>, is_met: bool, remark: String, way: impl FnOnce() -> String) {
-    let unmet = (!is_met).then(|| Advice::condition(format!("it {remark}"), way()));
+fn add_row(
+    query: &mut Query<'_>,
+    is_met: bool,
+    remark: String,
+    how_to_meet: impl FnOnce() -> String,
+) {
+    let unmet =
+        if is_met { None } else { Some(Advice::condition(format!("it {remark}"), how_to_meet())) };
     query.add_condition(Source::Prerequisite, remark, unmet);
 }

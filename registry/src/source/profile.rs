@@ -1,4 +1,5 @@
-//! `profile`: named layers that a host adds, each a file or a table of the user's file.
+//! The source `profile`: named sets of values that a program selects. Each is a file of its own, or
+//! a table in the user's config file.
 
 use std::path::PathBuf;
 
@@ -12,20 +13,21 @@ use crate::text::quoted;
 #[derive(Debug, Clone)]
 pub(crate) struct Profile {
     pub name: String,
-    /// With none, it is a table of the user's file.
+    /// The profile's file. If this is `None`, the profile is a table in the user's config file.
     pub file: Option<PathBuf>,
 }
 
-static TABLE: LayerKind = LayerKind { source: Source::Profile, reset: None, ..config::KIND };
-static FILE: LayerKind = LayerKind {
+static TABLE_KIND: LayerKind = LayerKind { source: Source::Profile, reset: None, ..config::KIND };
+static FILE_KIND: LayerKind = LayerKind {
     credentials: Credentials { is_stored: true, may_receive_stored: false },
     is_read_by_host: false,
-    ..TABLE
+    ..TABLE_KIND
 };
 
 pub(crate) struct Profiles {
     layers: Vec<ConfigLayer>,
-    /// A warning for each table that is not there. Only a strict load fails on it.
+    /// A warning for each selected profile whose table does not exist. Only a strict load treats
+    /// these as errors.
     pub missing: Vec<Diagnostic>,
 }
 
@@ -45,13 +47,18 @@ impl SourceReader for Profiles {
         for (index, profile) in inputs.options.profiles.iter().rev().enumerate() {
             let (kind, file, table) = match &profile.file {
                 Some(path) => {
-                    let known = earlier.map(|all| &all.layers[index].contents.file);
-                    (&FILE, ConfigFile::read(path, known), Vec::new())
+                    let earlier_file =
+                        earlier.map(|profiles| &profiles.layers[index].contents.file);
+                    (&FILE_KIND, ConfigFile::read(path, earlier_file), Vec::new())
                 }
                 None => {
                     let parent = inputs.host().profiles.unwrap_or_default();
                     missing.extend(missing_table(&inputs.config, parent, &profile.name));
-                    (&TABLE, inputs.config.clone(), vec![parent.to_owned(), profile.name.clone()])
+                    (
+                        &TABLE_KIND,
+                        inputs.config.clone(),
+                        vec![parent.to_owned(), profile.name.clone()],
+                    )
                 }
             };
             let name = format!("the profile {}", quoted(&profile.name));
@@ -76,7 +83,7 @@ impl SourceReader for Profiles {
 fn missing_table(file: &ConfigFile, parent: &str, name: &str) -> Option<Diagnostic> {
     let root = ConfigValue::root(&file.document);
     let profiles = root.get(parent);
-    if file.error.is_some() || profiles.and_then(|all| all.get(name)?.table()).is_some() {
+    if file.error.is_some() || profiles.and_then(|profiles| profiles.get(name)?.table()).is_some() {
         return None;
     }
     let others = profiles.into_iter().flat_map(ConfigValue::entries).map(|(other, _)| other);

@@ -1,4 +1,5 @@
-//! One flag or setting on its way through the sources.
+//! The requests that the resolver passes to each source in turn: one for a flag or a setting, and
+//! one for a table.
 
 use std::path::Path;
 
@@ -9,35 +10,37 @@ use crate::environment::{Environment, Reading};
 use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 use crate::tables::{Part, TableInfo};
 
-/// The values that others depend on. The catalog's order has them ready in time.
+/// Access to the flags and settings that are already resolved. The resolver works in dependency
+/// order, so everything that the current one depends on is available.
 pub(crate) trait Resolved {
     fn is_on(&self, flag: &Flag) -> bool;
     fn layers_of_flag(&self, flag: &Flag) -> &[Layer];
-    /// Another host's setting has none.
+    /// The rows of `setting`. They are empty if it belongs to another program.
     fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>];
-    /// The layers of the master switch or of an engine's.
+    /// The rows of the setting behind `variable`, which is the master switch or an engine's switch.
     fn layers_of_switch(&self, variable: &str) -> &[Layer<Value>];
 }
 
+/// The resolution of one flag or setting. Each source adds its rows to `layers`.
 pub(crate) struct Query<'a> {
     pub subject: Subject<'a>,
     pub index: Index,
     pub inputs: &'a Inputs,
     pub engine: &'a RunningEngine,
     pub resolved: &'a dyn Resolved,
-    /// A setting's layers before this reload.
+    /// The setting's rows before this reload, from which a last valid value can be taken.
     pub earlier: &'a [Layer<Value>],
     pub layers: Vec<Layer<Value>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// One table on its way through the sources.
+/// A request to a source for its parts of one table.
 pub(crate) struct TableQuery<'a> {
-    /// Among the host's tables.
+    /// The table's index in the program's list of tables.
     pub position: usize,
     pub table: &'static TableInfo,
     pub inputs: &'a Inputs,
-    /// What the layers give it.
+    /// The parts that the config files give the table.
     pub files: &'a [Part],
 }
 
@@ -50,7 +53,8 @@ impl<'a> Query<'a> {
         &self.inputs.options.environment
     }
 
-    /// Adds the row of a condition. If it is `unmet`, a flag is off and a setting has its default.
+    /// Adds the row for a condition. Pass advice in `unmet` if the condition is not met: a flag is
+    /// then off, and a setting has its default.
     pub fn add_condition(&mut self, source: Source, remark: String, unmet: Option<Advice>) {
         self.add(match (unmet, self.subject) {
             (None, _) => Layer::new(source, None, remark),
@@ -63,8 +67,10 @@ impl<'a> Query<'a> {
         });
     }
 
-    /// Reports a value that is not valid, and returns the row for it, which is on the safe side.
-    /// The value is never shown: it may be a secret that was pasted in the wrong place.
+    /// Reports a value that is not valid, and returns a row for it. Usually the value is ignored.
+    /// An opt-out counts as taken, and a fatal setting keeps its last valid value.
+    ///
+    /// The value is never quoted, since it may be a secret that was pasted in the wrong place.
     pub fn invalid(
         &mut self,
         source: Source,
@@ -84,11 +90,12 @@ impl<'a> Query<'a> {
                 layer.with_value_and_remark(Some(value), "not valid, so the last good value stays");
         }
 
-        // What is not read cannot stop start-up.
-        let is_unread = self.layers.iter().any(|layer| {
+        // If an unmet condition or a lock has already decided, this value is not used, so it must
+        // not stop start-up.
+        let is_overruled = self.layers.iter().any(|layer| {
             layer.decides && matches!(layer.source().info().kind, Kind::Condition | Kind::Lock)
         });
-        let diagnostic = if is_fatal && !is_unread {
+        let diagnostic = if is_fatal && !is_overruled {
             Diagnostic::error(Problem::InvalidValue, format!("{name} is not valid"))
         } else {
             Diagnostic::warning(Problem::InvalidValue, format!("{name} is not valid, so {effect}"))
@@ -104,7 +111,9 @@ impl<'a> Query<'a> {
         layer
     }
 
-    /// One file may have several rows, so this is the one that was in the same position among them.
+    /// The value that this source gave before the reload. One file can give several rows, for
+    /// example one for each profile in it, so the row is matched by its position among that file's
+    /// rows.
     fn last_good_value(&self, layer: &Layer<Value>) -> Option<Value> {
         fn origin(layer: &Layer<Value>) -> (Source, Option<&Path>) {
             (layer.source(), layer.location().and_then(Location::path))
@@ -115,6 +124,8 @@ impl<'a> Query<'a> {
     }
 }
 
+/// Turns `layer` into a row that opts out. This is the safe choice when the user's real one cannot
+/// be read.
 pub(super) fn opted_out(layer: Layer<Value>, cause: &str) -> Layer<Value> {
     layer.with_value_and_remark(
         Some(Value::Bool(true)),

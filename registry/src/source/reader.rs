@@ -1,4 +1,4 @@
-//! What a source does, and what it says about itself.
+//! The trait that every source of values implements, and the facts that describe a source.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,17 @@ use crate::declare::Value;
 use crate::report::Diagnostic;
 use crate::tables::Part;
 
+/// One source of values for flags and settings, such as the environment or the user's file.
+///
+/// Two similar words are used here. A [`ConfigLayer`] is one config file or text. A [`Layer`], also
+/// called a row, is what one source says about one flag or setting in an explanation.
 pub(crate) trait SourceReader: Send + Sync {
     fn info() -> &'static SourceInfo
     where
         Self: Sized;
 
-    /// Reads the files, so that `read` needs none. It runs at start-up and at each reload.
+    /// Reads the source's files, so that `read` does no I/O. It runs at start-up and at each
+    /// reload, when `earlier` is the result of the previous call.
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self
     where
         Self: Sized;
@@ -22,48 +27,53 @@ pub(crate) trait SourceReader: Send + Sync {
         self.layers().iter().for_each(|layer| layer.add_row(query));
     }
 
-    /// What it gives a table apart from its layers, the strongest first.
+    /// The values that the source gives a table from anywhere other than its config layers, highest
+    /// precedence first.
     fn table_parts(&self, _query: &TableQuery<'_>) -> Vec<Part> {
         Vec::new()
     }
 
-    /// Its files and texts that have the config's shape, the strongest first.
+    /// The source's config files and texts that are in force, highest precedence first.
     fn layers(&self) -> &[ConfigLayer] {
         &[]
     }
 
-    /// Set while it keeps earlier [`layers`](Self::layers) in force, because these cannot be used.
+    /// The config layers that were just read but are not valid. While there are any,
+    /// [`layers`](Self::layers) returns the last valid ones.
     fn rejected_layers(&self) -> &[ConfigLayer] {
         &[]
     }
 
-    /// The folders in which a new file would be a layer.
+    /// The folders in which the source would read any new file, and who should be able to write
+    /// there.
     fn folders(&self, _inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
         Vec::new()
     }
 
-    /// For `doctor`: a warning for each file in its folders that is not read. This looks at the disk.
+    /// A warning for each file in the source's folders that is not read. This lists the folders, so
+    /// only `doctor` calls it.
     fn stray_files(&self, _inputs: &Inputs) -> Vec<Diagnostic> {
         Vec::new()
     }
 
-    /// A warning about its own row, once the winner among `query`'s rows is known.
+    /// Lets the source warn about its `own` row after the winning row is known, for example because
+    /// its value has no effect.
     fn review(&self, _own: &Layer<Value>, _query: &Query<'_>) -> Option<Diagnostic> {
         None
     }
 
-    /// Why it cannot be used, apart from what its layers say.
+    /// The errors that make the source unusable, other than those of its config layers.
     fn errors(&self) -> &[Diagnostic] {
         &[]
     }
 
-    /// What else is wrong, apart from what its layers say.
+    /// The source's warnings, other than those of its config layers.
     fn warnings(&self) -> &[Diagnostic] {
         &[]
     }
 
-    /// Beside its layers' files, those whose change or appearance calls for a reload. The name `*`
-    /// is any in its folder.
+    /// More paths whose change or creation should cause a reload. The files of the config layers
+    /// are watched already. The file name `*` stands for every file in its folder.
     #[cfg_attr(not(feature = "watch"), expect(dead_code))]
     fn watched_paths(&self, _inputs: &Inputs) -> Vec<PathBuf> {
         Vec::new()
@@ -71,7 +81,7 @@ pub(crate) trait SourceReader: Send + Sync {
 }
 
 impl dyn SourceReader + '_ {
-    /// Its layers as they are on the disk now, whether or not they are in force.
+    /// The source's config layers as they were last read, even if they were rejected as not valid.
     pub fn present_layers(&self) -> &[ConfigLayer] {
         match self.rejected_layers() {
             [] => self.layers(),
@@ -90,37 +100,47 @@ impl dyn SourceReader + '_ {
     }
 }
 
+/// The fixed facts about a source.
 pub(crate) struct SourceInfo {
     pub name: &'static str,
-    /// Completes "this flag is decided by ...".
+    /// The source's name in a sentence, such as "a variable" in "this flag is decided by a
+    /// variable".
     pub phrase: &'static str,
     pub kind: Kind,
-    /// What `doctor` calls an entry that has no effect. With `None` it says nothing of one.
+    /// Whether users set values here with variables or with keys. `doctor` uses this word when it
+    /// reports an entry that has no effect, and reports none if this is `None`.
     pub entry: Option<EntryKind>,
     pub credentials: Credentials,
-    /// Whether it turns a restart flag off without a restart.
+    /// Whether the source can turn a flag off at once, even if the flag normally changes only at a
+    /// restart.
     pub is_immediate: bool,
-    /// Whether the start-up log lists all that it decides, settings and flags that are off too.
+    /// Whether the start-up log lists every value that the source decides, including settings and
+    /// flags that are off.
     pub is_logged: bool,
 }
 
 impl SourceInfo {
     pub const fn new(name: &'static str, phrase: &'static str, kind: Kind) -> Self {
-        // An unmet condition gives the default, and the program's own endpoint is safe.
+        // Conditions and defaults can only give an endpoint that the program itself declares, which
+        // is safe to send stored secrets to.
         let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
         let credentials = Credentials { is_stored: false, may_receive_stored };
         Self { name, phrase, kind, entry: None, credentials, is_immediate: false, is_logged: false }
     }
 }
 
+/// The role of a source in resolution.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
-    /// Without it the feature does not exist, so what lies below is not read.
+    /// A requirement, such as the right engine. If it is not met, the feature is unavailable and
+    /// weaker sources are ignored.
     Condition,
-    /// An administrator's choice. What lies below is not read, for a setting it beats the
-    /// conditions too, and the host does not start while it cannot be read.
+    /// An administrator's policy. Weaker sources are ignored, and for a setting it also overrides
+    /// the conditions. The program does not start if it cannot be read.
     Lock,
+    /// A value that somebody chose, such as a variable or a key in a file.
     Choice,
+    /// A value that applies when nobody has chosen one.
     Default,
 }
 
@@ -130,11 +150,13 @@ pub(crate) enum EntryKind {
     Key,
 }
 
+/// How a source takes part in the rule that a stored secret is sent only to a trusted endpoint.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Credentials {
-    /// A secret from here was saved for some endpoint, and must not reach just any other.
+    /// Whether a secret from this source counts as stored. It was saved for one endpoint, so it
+    /// must not be sent to an arbitrary other one.
     pub is_stored: bool,
-    /// An endpoint from here may be sent stored secrets.
+    /// Whether an endpoint from this source is trusted to receive stored secrets.
     pub may_receive_stored: bool,
 }
 

@@ -1,4 +1,5 @@
-//! `rollout`: the publisher's rules, as a default that differs between installations.
+//! The source `rollout`: the publisher's roll-out rules, which act as a default that can differ
+//! between installations.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,7 +11,8 @@ use crate::report::Diagnostic;
 
 pub(crate) struct Rollout {
     status: Option<Arc<RolloutStatus>>,
-    /// The same for every flag, and so put into words once.
+    /// Where the rules came from, in words. It is the same for every flag, so it is formatted only
+    /// once.
     origin: String,
 }
 
@@ -24,7 +26,8 @@ impl SourceReader for Rollout {
         }
     }
 
-    /// The registry reads the cache itself, since it takes resolved settings to find it.
+    /// This reads no file. The registry has already read the cache of rules, because it must
+    /// resolve the roll-out settings to find that cache.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
         let in_use = inputs.rollout.as_deref().filter(|status| status.target.is_some());
         Self {
@@ -62,14 +65,15 @@ impl SourceReader for Rollout {
     }
 
     fn watched_paths(&self, _: &Inputs) -> Vec<PathBuf> {
-        let target = self.status.iter().filter_map(|status| status.target.as_ref());
-        let paths =
-            target.flat_map(|own| own.cache.watched().into_iter().chain([&own.installation]));
-        paths.cloned().collect()
+        let Some(target) = self.status.as_ref().and_then(|status| status.target.as_ref()) else {
+            return Vec::new();
+        };
+        target.cache.watched().into_iter().chain([&target.installation]).cloned().collect()
     }
 }
 
-/// `None` unless the subject is a remote flag and rules are in use.
+/// The status of the rules, and their decision for the query's flag if they have one. Returns
+/// `None` unless the query is for a `remote` flag and rules are in use.
 pub(super) fn rules_for<'a>(
     query: &Query<'a>,
 ) -> Option<(&'a RolloutStatus, Option<&'a RolloutDecision>)> {

@@ -1,4 +1,4 @@
-//! `session`: the overrides of a registry that was derived for one session.
+//! The source `session`: overrides that apply only to one session, from `Registry::for_session`.
 
 use std::sync::Arc;
 
@@ -48,15 +48,16 @@ impl Assignments {
         tables: &Tables,
     ) -> Result<(), Diagnostic> {
         self.add(overrides, catalog, tables, |info| {
-            let refusal =
-                || ("belongs to the whole process", "set it when the program starts".to_owned());
-            info.is_hosts_own.then(refusal)
+            if !info.is_hosts_own {
+                return None;
+            }
+            Some(("belongs to the whole process", "set it when the program starts".to_owned()))
         })
     }
 }
 
 impl super::Sources {
-    /// The same open sources, with the session of `inputs`. It reads no file.
+    /// A copy of these sources with the session overrides of `inputs`. No file is read.
     pub fn for_session(&self, inputs: &Inputs) -> Self {
         Self { session: Arc::new(Session::open(inputs, None)), ..self.clone() }
     }

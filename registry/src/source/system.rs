@@ -1,4 +1,5 @@
-//! `system`: the administrator's defaults, beside the policy. Users may change them.
+//! The source `system`: defaults that an administrator puts in the policy's folder. Unlike the
+//! policy, they can be overridden by users.
 
 use std::path::PathBuf;
 
@@ -21,11 +22,14 @@ impl SourceReader for SystemDefaults {
     }
 
     fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let known = earlier.and_then(|own| own.0.as_ref()).map(|layer| &layer.contents.file);
-        let file = path(inputs).map(|path| ConfigFile::read(&path, known));
-        let file = file.filter(|file| file.exists && !inputs.is_user_file(file));
-        let contents = file.map(|file| Contents::new(file, "the system's file"));
-        Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, inputs)))
+        let earlier_file =
+            earlier.and_then(|system| system.0.as_ref()).map(|layer| &layer.contents.file);
+        let Some(path) = path(inputs) else { return Self(None) };
+        let file = ConfigFile::read(&path, earlier_file);
+        if !file.exists || inputs.is_user_file(&file) {
+            return Self(None);
+        }
+        Self(Some(ConfigLayer::new(&KIND, Contents::new(file, "the system's file"), inputs)))
     }
 
     fn layers(&self) -> &[ConfigLayer] {
@@ -39,5 +43,5 @@ impl SourceReader for SystemDefaults {
 
 fn path(inputs: &Inputs) -> Option<PathBuf> {
     let (host, folder) = (inputs.host(), inputs.options.policy_folder.as_ref()?);
-    host.has_system_defaults.then(|| folder.join(host.config_file))
+    if host.has_system_defaults { Some(folder.join(host.config_file)) } else { None }
 }

@@ -1,4 +1,5 @@
-//! What a layer says about each flag and setting.
+//! Reading the value that a config file gives each flag and setting, and choosing between several
+//! keys for the same one.
 
 use super::walk::Spelling;
 use super::{ConfigLayer, Key, KeyKind, MaySet, Route};
@@ -7,13 +8,14 @@ use crate::declare::{Subject, Value};
 use crate::report::{Diagnostic, Location, Problem, renamed};
 use crate::text::quoted;
 
-/// Sorted by index.
+/// A file's entries, sorted by the index of their flag or setting in the catalog.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Entries(Vec<(Index, Entry)>);
 
 #[derive(Debug, Clone)]
 pub(super) struct Entry {
-    /// In the variable's sense. A setting that is blank has `None`.
+    /// The value, or `None` if a setting is blank. For an opt-out, it is stored as the variable
+    /// would state it: `true` means opted out.
     pub value: Result<Option<Value>, Invalid>,
     pub location: Location,
     pub route: Route,
@@ -22,13 +24,13 @@ pub(super) struct Entry {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Invalid {
     Value,
-    /// One of the tables that lead to the key is something else.
+    /// A key that should be a table around this setting has another kind of value.
     Table,
 }
 
 impl Entries {
     pub fn get(&self, index: Index) -> Option<&Entry> {
-        let position = self.0.binary_search_by_key(&index, |&(own, _)| own).ok()?;
+        let position = self.0.binary_search_by_key(&index, |&(other, _)| other).ok()?;
         Some(&self.0[position].1)
     }
 
@@ -43,7 +45,7 @@ impl Entry {
     }
 }
 
-/// A key of a declaration.
+/// A key that sets a flag or setting, with that declaration's index and the key's spelling.
 type Candidate<'a> = (Index, Spelling, &'a Key<'a>);
 
 impl ConfigLayer {
@@ -51,7 +53,7 @@ impl ConfigLayer {
         let mut candidates = Vec::new();
         for key in keys {
             let KeyKind::Declared(index, spelling) = key.kind else { continue };
-            if self.opts_project_in(key, &catalog.named(index, true)) {
+            if self.is_project_opting_in(key, &catalog.named(index, true)) {
                 let name = quoted(&self.written_name(&key.route));
                 let message = format!("a project may set {name} only to false, so it is ignored");
                 let warning = Diagnostic::warning(Problem::InvalidValue, message)
@@ -62,13 +64,13 @@ impl ConfigLayer {
             }
         }
         candidates.sort_by_key(|&(index, spelling, _)| (index, spelling));
-        for same in candidates.chunk_by(|a, b| a.0 == b.0) {
-            let (index, subject) = (same[0].0, catalog.subject(same[0].0));
+        for rivals in candidates.chunk_by(|a, b| a.0 == b.0) {
+            let (index, subject) = (rivals[0].0, catalog.subject(rivals[0].0));
             let entry = match self.kind.may_set {
                 MaySet::Locks if !MaySet::Locks.allows(subject) => continue,
-                MaySet::Locks => self.choose_lock(same, catalog),
-                _ if subject.setting().is_some() => self.choose_setting(same, catalog),
-                _ => self.choose_flag(same, catalog),
+                MaySet::Locks => self.choose_lock(rivals, catalog),
+                _ if subject.setting().is_some() => self.choose_setting(rivals, catalog),
+                _ => self.choose_flag(rivals, catalog),
             };
             self.entries.0.push((index, entry));
         }
@@ -79,28 +81,31 @@ impl ConfigLayer {
         }
     }
 
-    fn opts_project_in(&self, key: &Key<'_>, named: &Named<'_>) -> bool {
+    /// Whether a project's file tries to opt the user in to something that it may only opt out of.
+    fn is_project_opting_in(&self, key: &Key<'_>, named: &Named<'_>) -> bool {
         self.kind.may_set == MaySet::ProjectKeys
             && matches!(read(named, key), Ok(Some(value)) if named.subject.is_refused_in_project(&value))
     }
 
-    /// An opt-out or a fatal setting must not be lost in silence because its table is something else.
+    /// `key` should be a table but is not. This marks each opt-out and fatal setting in that table
+    /// as not valid, so that the mistake is not silently ignored.
     fn mark_settings_below(&mut self, key: &Key<'_>, known: &KnownKey, catalog: &Catalog) {
         for position in known.settings_below() {
             let (info, index) = (&catalog.settings[position], Index::Setting(position));
             if (info.is_fatal() || info.is_opt_out())
-                && let Err(place) = self.entries.0.binary_search_by_key(&index, |&(own, _)| own)
+                && let Err(place) = self.entries.0.binary_search_by_key(&index, |&(other, _)| other)
             {
                 self.entries.0.insert(place, (index, Entry::new(key, Err(Invalid::Table))));
             }
         }
     }
 
-    /// The resolver reports an invalid value, since what that costs depends on the other sources.
-    fn choose_setting(&mut self, same: &[Candidate<'_>], catalog: &Catalog) -> Entry {
-        let (index, _, key) = same[0];
+    /// Chooses among the keys for one setting: the one with the best spelling wins. An invalid
+    /// value is reported later by the resolver, since its effect depends on the other sources.
+    fn choose_setting(&mut self, rivals: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+        let (index, _, key) = rivals[0];
         let named = catalog.named(index, true);
-        for (number, (_, spelling, key)) in same.iter().enumerate() {
+        for (number, (_, spelling, key)) in rivals.iter().enumerate() {
             if spelling.is_former {
                 self.warn_of_former_name(key, &named, number == 0);
             }
@@ -108,11 +113,11 @@ impl ConfigLayer {
         Entry::new(key, read(&named, key))
     }
 
-    /// The first valid key wins.
-    fn choose_flag(&mut self, same: &[Candidate<'_>], catalog: &Catalog) -> Entry {
-        let named = catalog.named(same[0].0, true);
+    /// Chooses among the keys for one flag: the first valid one wins.
+    fn choose_flag(&mut self, rivals: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+        let named = catalog.named(rivals[0].0, true);
         let mut winner: Option<(Option<Value>, &Key<'_>)> = None;
-        for &(_, spelling, key) in same {
+        for &(_, spelling, key) in rivals {
             if spelling.is_former {
                 self.warn_of_former_name(key, &named, winner.is_none());
                 if winner.is_some() {
@@ -126,8 +131,9 @@ impl ConfigLayer {
                     Diagnostic::warning(Problem::InvalidValue, message)
                         .with_fix("set it to true or false")
                 }
-                (Ok(value), Some((won, by))) if value != *won => {
-                    let (other, line) = (by.name, by.value.location().line().unwrap_or_default());
+                (Ok(value), Some((winning_value, winning_key))) if value != *winning_value => {
+                    let (other, line) =
+                        (winning_key.name, winning_key.value.location().line().unwrap_or_default());
                     let message =
                         format!("`{name}` disagrees with `{other}` on line {line}, which wins");
                     Diagnostic::warning(Problem::Conflict, message)
@@ -142,14 +148,16 @@ impl ConfigLayer {
         }
         match winner {
             Some((value, key)) => Entry::new(key, Ok(value)),
-            None => Entry::new(same[0].2, Err(Invalid::Value)),
+            None => Entry::new(rivals[0].2, Err(Invalid::Value)),
         }
     }
 
-    /// Every key must be valid, and agree with the others of its kind. A variable beats a key here too.
-    fn choose_lock(&mut self, same: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+    /// Chooses among a policy's keys for one flag or setting. Each must be valid, and two config
+    /// keys (or two variables) must have the same value. As in other sources, a variable takes
+    /// precedence over a config key.
+    fn choose_lock(&mut self, rivals: &[Candidate<'_>], catalog: &Catalog) -> Entry {
         let mut valid: Vec<(bool, Option<Value>, &Key<'_>)> = Vec::new();
-        for &(index, spelling, key) in same {
+        for &(index, spelling, key) in rivals {
             let (named, place) = (catalog.named(index, spelling.is_key), key.value.location());
             if spelling.is_former {
                 self.warn_of_former_name(key, &named, true);
@@ -162,7 +170,7 @@ impl ConfigLayer {
                 value = info.default_value();
             }
             match valid.iter().find(|(is_key, ..)| *is_key == spelling.is_key) {
-                Some((_, twin, _)) if *twin != value => {
+                Some((_, earlier_value, _)) if *earlier_value != value => {
                     let name = quoted(&self.written_name(&key.route));
                     let message = format!("{name} is set twice, to different values");
                     let error = Diagnostic::error(Problem::Conflict, message).at(place);
@@ -174,14 +182,14 @@ impl ConfigLayer {
         }
         match valid.into_iter().next() {
             Some((_, value, key)) => Entry::new(key, Ok(value)),
-            None => Entry::new(same[0].2, Err(Invalid::Value)),
+            None => Entry::new(rivals[0].2, Err(Invalid::Value)),
         }
     }
 
     fn warn_of_former_name(&mut self, key: &Key<'_>, current: &Named<'_>, is_used: bool) {
-        let is_settings_key = current.is_key && current.subject.setting().is_some();
+        let is_setting_key = current.is_key && current.subject.setting().is_some();
         let former =
-            if is_settings_key { self.written_name(&key.route) } else { key.name.to_owned() };
+            if is_setting_key { self.written_name(&key.route) } else { key.name.to_owned() };
         self.warnings.push(renamed(&former, &current.name(), is_used).at(key.value.location()));
     }
 }

@@ -1,5 +1,6 @@
-//! Which key of a table the user meant. The table may hold keys that we do not know, so this is
-//! stricter than the suggestions for a name that must be ours.
+//! Guessing which known key a user meant by an unknown one. The unknown key may be valid, because
+//! the program can read keys that it does not declare. The guesses are therefore stricter than
+//! those for a flag's name.
 
 use crate::catalog::KnownKey;
 use crate::report::is_typo;
@@ -8,11 +9,12 @@ use crate::text::folded;
 const UNITS: [&str; 10] =
     ["ms", "millis", "s", "sec", "secs", "seconds", "minutes", "px", "bytes", "mb"];
 
-/// With `one_word_counts`, `timeout` is close to a declared `tool_timeout_ms`.
+/// The `candidates` that `typed` may be a mistake for. If `last_word_is_enough` is set, a single
+/// word matches a declared key that ends in it, as `timeout` matches `tool_timeout_ms`.
 pub(super) fn meant_keys(
     typed: &str,
     candidates: &[&KnownKey],
-    one_word_counts: bool,
+    last_word_is_enough: bool,
 ) -> Vec<&'static str> {
     let matching = |is_meant: &dyn Fn(&KnownKey) -> bool| -> Vec<_> {
         candidates.iter().filter(|key| is_meant(key)).map(|key| key.name).collect()
@@ -23,12 +25,13 @@ pub(super) fn meant_keys(
         return misspelt;
     }
     matching(&|key| {
-        let all = words_of(key.name);
+        let key_words = words_of(key.name);
         match &words[..] {
-            _ if words == all => true,
-            [word] => one_word_counts && key.is_declared && all.last() == Some(word),
+            _ if words == key_words => true,
+            [word] => last_word_is_enough && key.is_declared && key_words.last() == Some(word),
             _ => {
-                let mut rest = all.iter();
+                // Every typed word must occur in the key, in the same order.
+                let mut rest = key_words.iter();
                 words.iter().all(|word| rest.any(|other| other == word))
             }
         }
@@ -40,7 +43,7 @@ pub(super) fn letters_of(name: &str) -> String {
     folded(name).replace(['_', '.'], "")
 }
 
-/// Without a unit at the end.
+/// The words of `name`, without a unit such as `ms` at the end.
 fn words_of(name: &str) -> Vec<String> {
     let mut words: Vec<_> = folded(name).split('_').map(str::to_owned).collect();
     if words.len() > 1 {

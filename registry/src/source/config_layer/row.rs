@@ -1,4 +1,4 @@
-//! A layer's row in an explanation.
+//! The row that a config file adds to the explanation of a flag or a setting.
 
 use super::entries::Invalid;
 use super::{ConfigLayer, Writers};
@@ -9,7 +9,8 @@ use crate::source::query::opted_out;
 use crate::source::{Advice, Layer, Query, Source};
 
 impl ConfigLayer {
-    /// Adds no row for a setting that has no key, or that this layer may not set.
+    /// Adds this file's row to `query`. No row is added for a setting that has no config key, or
+    /// for anything that this kind of file may not set.
     pub(crate) fn add_row(&self, query: &mut Query<'_>) {
         let (subject, contents) = (query.subject, &self.contents);
         let setting = subject.setting();
@@ -60,7 +61,8 @@ impl ConfigLayer {
         }
     }
 
-    /// How a user takes one of its values away: the words before that value's place, and those after.
+    /// The advice for removing a value from this file, as the text before the value's location and
+    /// the text after it.
     pub(super) fn undo(&self) -> (String, String) {
         if self.kind.source.is_lock() || self.kind.writers == Writers::Administrator {
             let contact = self.contact.as_ref().map(|contact| format!(" ({contact})"));

@@ -1,4 +1,4 @@
-//! What a layer gives the host's tables.
+//! The values that a config file gives the program's declared tables.
 
 use std::sync::Arc;
 
@@ -11,17 +11,18 @@ use crate::source::Inputs;
 use crate::tables::{Merged, Part, TableInfo, TableKey, UnreadKey, for_each_leaf, retain_leaves};
 use crate::text::quoted_key;
 
-/// A key of the layer that a table owns.
+/// A key in the file that belongs to a declared table.
 #[derive(Debug, Clone)]
 pub(super) struct OwnedKey {
     route: Route,
     key: TableKey,
-    /// What the layer may set of its value.
+    /// The key's value, without the parts that this kind of file may not set.
     item: Item,
 }
 
 impl ConfigLayer {
-    /// Returns false if no table takes any of `key`.
+    /// Passes `key` to the table that it belongs to. Returns false if there is no such table, or if
+    /// a project may set no part of the key; the caller then reports it.
     pub(super) fn give_to_table(
         &mut self,
         root: ConfigValue<'_>,
@@ -34,7 +35,8 @@ impl ConfigLayer {
         let names = Vec::from_iter(key.route.steps(root).map(|(name, _)| name));
         let Some(owner) = inputs.tables.owner_of(&names, &inputs.catalog) else { return false };
         let Some(item) = self.allowed_part(key.value, &owner) else {
-            // Invalid values have been reported, and what a project may not set is left to the caller.
+            // Nothing of the value is left. Invalid values have already been reported, but a key
+            // that a project may not set has not.
             return self.kind.may_set != MaySet::ProjectKeys;
         };
         if !owner.table.is_typed() && self.kind.is_read_by_host {
@@ -50,13 +52,14 @@ impl ConfigLayer {
         true
     }
 
-    /// Whether the table that has just been given a key has a use for it.
+    /// Whether the key that was last passed to a table is one that the table may read.
     pub(super) fn is_last_owned_key_read(&self) -> bool {
-        self.owned_keys.last().is_some_and(|own| own.key.table.may_read(&own.key.path))
+        self.owned_keys.last().is_some_and(|owned| owned.key.table.may_read(&owned.key.path))
     }
 
-    /// `value` without what this layer may not set, and for an untyped table without what is not
-    /// valid. The user's file stays whole, since the host has always read that one leniently.
+    /// A copy of `value` without the keys that this kind of file may not set and, for an untyped
+    /// table, without invalid values. Nothing is removed from the user's own file, since the
+    /// program decides how strictly to read that.
     fn allowed_part(&mut self, value: ConfigValue<'_>, owner: &TableKey) -> Option<Item> {
         let (table, is_project) = (owner.table, self.kind.may_set == MaySet::ProjectKeys);
         if !is_project && (table.is_typed() || self.kind.is_read_by_host) {
@@ -90,13 +93,14 @@ impl ConfigLayer {
         self.warnings.extend(warnings.into_iter().take(room));
     }
 
-    /// What it gives the table at `position`. A project that may set none of that table gives no part.
+    /// The file's part of the table with the index `position`. Returns `None` for a project's file
+    /// if projects may set none of that table.
     pub(crate) fn part(&self, position: usize, table: &TableInfo) -> Option<Part> {
         if self.kind.may_set == MaySet::ProjectKeys && table.project_keys().is_empty() {
             return None;
         }
         let mut keys =
-            Vec::from_iter(self.owned_keys.iter().filter(|own| own.key.position == position));
+            Vec::from_iter(self.owned_keys.iter().filter(|owned| owned.key.position == position));
         keys.sort_by(|a, b| a.key.path.cmp(&b.key.path));
         let item = self.contents.root().and_then(|root| nest(root, &keys, 0));
         Some(Part::new(Arc::new(self.origin()), item))
@@ -115,7 +119,7 @@ impl ConfigLayer {
         }
     }
 
-    /// Each key of a table that it sets, with its value.
+    /// Each table key that the file sets, with its value.
     pub(super) fn table_values(&self) -> Vec<(String, Value)> {
         let (mut values, origin) = (Vec::new(), self.origin());
         for OwnedKey { key, item, .. } in &self.owned_keys {
@@ -131,17 +135,18 @@ impl ConfigLayer {
         values
     }
 
-    /// The secrets of its tables, also those that it may not set.
+    /// The secrets in the file's table keys, including keys that the file may not set.
     pub(crate) fn table_secrets(&self) -> Vec<String> {
         let Some(root) = self.contents.root() else { return Vec::new() };
         let values = self
             .owned_keys
             .iter()
-            .filter_map(|own| Some((&own.key, own.route.steps(root).last()?.1)));
+            .filter_map(|owned| Some((&owned.key, owned.route.steps(root).last()?.1)));
         values.flat_map(|(key, value)| key.table.secrets_in(&key.path, value)).collect()
     }
 
-    /// A warning for each of its keys that the typed table at `position` does not read.
+    /// A warning for each key in the file that the typed table with the index `position` does not
+    /// read.
     pub(crate) fn unread_typed_keys(
         &self,
         position: usize,
@@ -157,7 +162,7 @@ impl ConfigLayer {
             let Some((_, value)) = route.steps(root).last() else { continue };
             for unread in key.table.unread_keys(value, &key.path, Some(merged)) {
                 let mut warning = self.unread_table_key(key.table, &unread);
-                // It may be a mistake for a setting's key, of which the type knows nothing.
+                // The table has no suggestion, but the key may be a misspelt setting.
                 if unread.meant.is_empty() && unread.path == key.path {
                     let typos = typos.get_or_insert_with(|| TypoCheck::new(inputs, root));
                     if let Some(fix) = typos.mistake_in(route).as_ref().and_then(Diagnostic::fix) {
@@ -182,22 +187,31 @@ impl ConfigLayer {
     }
 }
 
-/// Puts `keys` together again. They are sorted, and the first `depth` names of their paths are the same.
+/// Builds one nested table from `keys`. They must be sorted by path, and their paths must share the
+/// first `depth` names.
 fn nest(root: ConfigValue<'_>, keys: &[&OwnedKey], depth: usize) -> Option<Item> {
     let first = keys.first()?;
     if first.key.path.len() == depth {
         return Some(first.item.clone());
     }
     let groups = keys.chunk_by(|a, b| a.key.path.get(depth) == b.key.path.get(depth));
-    let entries = groups.filter_map(|same| {
-        Some((same[0].key.path.get(depth)?.clone(), nest(root, same, depth + 1)?))
+    let entries = groups.filter_map(|group| {
+        Some((group[0].key.path.get(depth)?.clone(), nest(root, group, depth + 1)?))
     });
     let table = Node::Table(entries.collect());
 
-    // The file's own table gives the new one its line. The top of the file has none.
-    let above = first.route.steps(root).count() + depth - first.key.path.len();
-    Some(match first.route.steps(root).take(above).last().and_then(|(_, own)| own.item()) {
-        Some(own) => own.with_value(table),
-        None => Item::new(table),
-    })
+    // Copy the line number from the matching table in the file. The top level has no line number.
+    let enclosing_depth = first.route.steps(root).count() + depth - first.key.path.len();
+    Some(
+        match first
+            .route
+            .steps(root)
+            .take(enclosing_depth)
+            .last()
+            .and_then(|(_, in_file)| in_file.item())
+        {
+            Some(in_file) => in_file.with_value(table),
+            None => Item::new(table),
+        },
+    )
 }

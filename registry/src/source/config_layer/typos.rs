@@ -1,5 +1,5 @@
-//! Keys of a layer that are misspelt or in the wrong table. A table that is not known may
-//! hold anything, and is not searched.
+//! Finding the keys in a config file that are misspelt or in the wrong table. An unknown table is
+//! not searched, since the program may keep anything in it.
 
 use std::collections::HashMap;
 
@@ -11,18 +11,23 @@ use crate::report::{Diagnostic, Problem, did_you_mean};
 use crate::source::Inputs;
 use crate::text::{folded, is_same, quoted};
 
-/// A shorter key, such as `model`, may well mean something else in another table.
+/// The shortest key that is reported as misplaced when it is found in another table. A shorter one,
+/// such as `model`, may have its own meaning there.
 const MIN_DISTINCTIVE_LEN: usize = 9;
 
 pub(super) struct TypoCheck<'a> {
     catalog: &'a Catalog,
     file: ConfigValue<'a>,
+    /// The tree of all declared keys.
     root: KnownKey,
-    /// Each dotted key of a setting, by its [`letters_of`].
+    /// Each setting's dotted key, indexed by [`letters_of`] that key.
     by_letters: HashMap<String, &'static str>,
-    /// The same, by its folded last part. `None` if several have that part.
+    /// Each setting's dotted key, indexed by its normalised last part. The value is `None` if
+    /// several keys end in that part.
     by_last_part: HashMap<String, Option<&'static str>>,
-    /// Unless a table is the rest of the file, a similar one beside ours is likely to be the host's.
+    /// Whether every key that the program reads is declared, because one table covers the rest of
+    /// the file. If not, an unknown key next to a similar declared one is probably the program's
+    /// own, and is not reported.
     knows_all_keys: bool,
 }
 
@@ -49,7 +54,7 @@ impl<'a> TypoCheck<'a> {
         }
     }
 
-    /// The findings for a key of the flags' table that is meant to be a setting.
+    /// Warnings for a key in the flags' table that seems to be a misplaced setting.
     pub fn setting_among_flags(&self, route: &Route) -> Vec<Diagnostic> {
         let Some((name, value)) = route.steps(self.file).last() else { return Vec::new() };
         let mut found = self.under_wrong_table(name, value);
@@ -59,7 +64,7 @@ impl<'a> TypoCheck<'a> {
         found
     }
 
-    /// The findings at and below a key that is no flag's and no setting's.
+    /// Warnings for the key at `route`, which sets no flag or setting, and for the keys below it.
     pub fn key(&self, route: &Route) -> Vec<Diagnostic> {
         let mut steps = Vec::from_iter(route.steps(self.file));
         let Some((name, value)) = steps.pop() else { return Vec::new() };
@@ -72,7 +77,8 @@ impl<'a> TypoCheck<'a> {
         found
     }
 
-    /// The first finding for such a key, unless it is one that the host knows, or a table of variables.
+    /// The first warning that [`key`](Self::key) gives. Returns `None` for a declared key, and for
+    /// the table `[env]`.
     pub fn mistake_in(&self, route: &Route) -> Option<Diagnostic> {
         let names = Vec::from_iter(route.steps(self.file).map(|(name, _)| name));
         let is_known = names.iter().try_fold(&self.root, |known, name| known.child(name)).is_some();
@@ -92,7 +98,7 @@ impl<'a> TypoCheck<'a> {
         }
     }
 
-    /// `name` is an entry of `table`, whose keys should be those of `known`.
+    /// Checks the entry `name` of `table`. `known` has the keys that are declared for that table.
     fn search_entry(
         &self,
         name: &str,
@@ -106,7 +112,8 @@ impl<'a> TypoCheck<'a> {
             (_, Some(any)) if any.is_table() && value.table().is_some() => {
                 self.search(value, any, found)
             }
-            // The user names these entries, so only our exact spelling counts.
+            // The user chooses the names in this table, so a name is only suspect if it is exactly
+            // that of a declared top-level key.
             (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
             _ if self.is_root(known) && is_same(name, "env") => {
                 found.extend(value.entries().filter_map(|(name, value)| self.variable(name, value)))
@@ -125,7 +132,8 @@ impl<'a> TypoCheck<'a> {
         std::ptr::eq(known, &self.root)
     }
 
-    /// A line added at the end of the file lands in whichever table is last.
+    /// Warns about a declared top-level key that is inside another table. This happens easily,
+    /// since a line that is added at the end of a file belongs to the last table.
     fn under_wrong_table(&self, name: &str, value: ConfigValue<'_>) -> Vec<Diagnostic> {
         let mut keys = Vec::new();
         if let Some(known) = self.root.child(name)
@@ -136,11 +144,15 @@ impl<'a> TypoCheck<'a> {
         keys.iter().filter_map(|(key, value)| self.misplaced(key, *value, key)).collect()
     }
 
-    /// `tool_timeout_ms` or `mcp_tool_timeout_ms` for `mcp.tool_timeout_ms`.
+    /// Warns about a setting that is written without its table, such as `tool_timeout_ms` or
+    /// `mcp_tool_timeout_ms` for `mcp.tool_timeout_ms`.
     fn without_its_table(&self, name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
+        if value.table().is_some() {
+            return None;
+        }
         let by_last_part = || *self.by_last_part.get(&folded(name))?;
         let key = self.by_letters.get(&letters_of(name)).copied().or_else(by_last_part)?;
-        self.misplaced(name, value, key).filter(|_| value.table().is_none())
+        self.misplaced(name, value, key)
     }
 
     fn misplaced(&self, name: &str, value: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
@@ -154,12 +166,13 @@ impl<'a> TypoCheck<'a> {
             Some(_) => return None,
             None => {}
         }
-        Some(unread(name, value, fix))
+        Some(unread_warning(name, value, fix))
     }
 
+    /// Warns if `name` is an environment variable, which cannot be set in this file.
     fn variable(&self, name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
-        let fix = || "it is a variable, so export it in the shell".to_owned();
-        self.catalog.index_of_variable(name).map(|_| unread(name, value, fix()))
+        self.catalog.index_of_variable(name)?;
+        Some(unread_warning(name, value, "it is a variable, so export it in the shell".to_owned()))
     }
 
     fn misspelt(
@@ -176,30 +189,32 @@ impl<'a> TypoCheck<'a> {
             && value.table().is_none()
             && let Some(advice) = self.catalog.host().advice_for(name)
         {
-            return Some(unread(name, value, advice.to_owned()));
+            return Some(unread_warning(name, value, advice.to_owned()));
         }
         let candidates = known.children().filter(|key| {
-            // A typed table's keys are not in the tree.
+            // A typed table has no children in the tree, so it is recognised by being neither a
+            // setting nor a value.
             let is_table = key.is_table() || (key.setting.is_none() && key.value_kind.is_none());
             is_table == value.table().is_some()
                 && !key.is_former
                 && (self.knows_all_keys || table.get(key.name).is_none())
         });
-        let one_word_counts = self.knows_all_keys && !self.is_root(known);
+        let last_word_is_enough = self.knows_all_keys && !self.is_root(known);
         let candidates = Vec::from_iter(candidates);
-        let mut meant = meant_keys(name, &candidates, one_word_counts);
+        let mut meant = meant_keys(name, &candidates, last_word_is_enough);
         if meant.is_empty() {
             let longer = candidates.iter().filter(|key| is_longer_name(name, value, known, key));
             meant.extend(longer.map(|key| key.name));
         }
         match did_you_mean(&meant) {
-            Some(fix) => Some(unread(name, value, fix)),
+            Some(fix) => Some(unread_warning(name, value, fix)),
             None => self.without_its_table(name, value),
         }
     }
 }
 
-/// Such as `log_level` under `[log]`, or a table `[logging]` that has a key of `[log]`.
+/// Whether `typed` is a longer form of `key`. Examples are `log_level` in `[log]` for `level`, and
+/// a table `[logging]` that holds one of the keys of `[log]`.
 fn is_longer_name(typed: &str, value: ConfigValue<'_>, table: &KnownKey, key: &KnownKey) -> bool {
     let letters = letters_of(typed);
     letters == letters_of(&[table.name, key.name].concat())
@@ -207,7 +222,7 @@ fn is_longer_name(typed: &str, value: ConfigValue<'_>, table: &KnownKey, key: &K
             && value.entries().any(|(inner, _)| key.child(inner).is_some()))
 }
 
-/// Each known key at or below `value`, with its dotted name.
+/// Adds to `keys` each declared key at or below `value`, with its dotted name.
 fn add_known_keys<'a>(
     key: String,
     value: ConfigValue<'a>,
@@ -224,7 +239,7 @@ fn add_known_keys<'a>(
     }
 }
 
-fn unread(name: &str, value: ConfigValue<'_>, fix: String) -> Diagnostic {
+fn unread_warning(name: &str, value: ConfigValue<'_>, fix: String) -> Diagnostic {
     Diagnostic::warning(Problem::UnknownName, format!("no setting reads {} here", quoted(name)))
         .at(value.location())
         .with_fix(fix)

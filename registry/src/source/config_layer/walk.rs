@@ -1,4 +1,5 @@
-//! The one walk over a layer's keys, which finds the declaration that each stands for.
+//! Walking a config file's keys, and finding the flag or setting that each one sets. All later
+//! checks use the result, so the file is walked only once.
 
 use super::{LayerKind, MaySet};
 use crate::catalog::{Catalog, Index, KnownKey};
@@ -7,13 +8,15 @@ use crate::declare::{Flag, RemovedFlag};
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::is_same;
 
-/// In a policy, this table locks settings by their variables, since many have no key.
+/// The table in which a policy can lock settings by the names of their variables. It exists because
+/// many settings have no config key.
 pub(super) const VARIABLES_TABLE: &str = "env";
 
+/// One key that the walk found.
 pub(super) struct Key<'a> {
-    /// Its last part, as it is written.
+    /// The last part of the key's name, as it is written.
     pub name: &'a str,
-    /// The last part of its table's name, unless it is at the top.
+    /// The last part of the enclosing table's name, or `None` at the top level.
     pub table: Option<&'a str>,
     pub value: ConfigValue<'a>,
     pub route: Route,
@@ -22,21 +25,24 @@ pub(super) struct Key<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum KeyKind<'a> {
+    /// The key sets this flag or setting.
     Declared(Index, Spelling),
     RemovedFlag(&'static RemovedFlag),
     UnknownFlag,
-    /// Declared keys belong under it. For the flags' table and the variables', none are given.
+    /// The key should be a table, but has another kind of value. It holds the keys that belong in
+    /// it, except for the flags' table and a policy's `[env]`.
     NotATable(Option<&'a KnownKey>),
-    /// A key of a policy's own table `[policy]`.
+    /// A key in the table `[policy]` of a policy file.
     OfPolicy,
     /// No flag or setting is at or below it.
     Other,
 }
 
-/// How a key names its declaration. Of two keys for one declaration, the smaller spelling wins.
+/// How a key refers to its flag or setting. If two keys set the same one, the key whose `Spelling`
+/// sorts first wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Spelling {
-    /// Otherwise it is a variable.
+    /// True for a config key, and false for a variable's name in a policy's `[env]`.
     pub is_key: bool,
     pub is_former: bool,
     /// One bit for each part that differs from the declared one in case or `-`/`_`.
@@ -46,21 +52,22 @@ pub(super) struct Spelling {
 impl Spelling {
     const OF_KEY: Self = Self { is_key: true, is_former: false, differences: 0 };
 
-    fn then(self, typed: &str, declared: &str) -> Self {
+    /// Extends the spelling by one more part of the key.
+    fn with_part(self, typed: &str, declared: &str) -> Self {
         Self { differences: self.differences << 1 | u32::from(typed != declared), ..self }
     }
 }
 
-/// The way from a layer's root to a key: its position in each table.
+/// The path from a config layer's root to a key, as the index of the entry in each table.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Route(Vec<u32>);
 
 impl Route {
-    fn then(&self, position: usize) -> Self {
+    fn child(&self, position: usize) -> Self {
         Self([&self.0[..], &[position as u32]].concat())
     }
 
-    /// The name and the value of each table on the way, and last of the key itself.
+    /// The name and value of each table along the route, followed by those of the key itself.
     pub fn steps<'a>(
         &self,
         root: ConfigValue<'a>,
@@ -73,7 +80,7 @@ impl Route {
     }
 }
 
-/// In the order of the file.
+/// All the keys below `root`, in file order.
 pub(super) fn keys<'a>(
     root: ConfigValue<'a>,
     kind: &LayerKind,
@@ -86,18 +93,19 @@ pub(super) fn keys<'a>(
         if (is_flags || is_variables) && key.value.table().is_none() {
             walk.add(key, KeyKind::NotATable(None));
         } else if is_flags {
-            walk.flags(&key);
+            walk.visit_flags(&key);
         } else if is_variables {
-            walk.variables(&key);
+            walk.visit_variables(&key);
         } else if kind.may_set == MaySet::Locks
             && is_same(key.name, POLICY_TABLE)
             && key.value.table().is_some()
         {
-            walk.policy(&key);
-        } else if kind.is_read_by_host && host.profiles.is_some_and(|own| is_same(own, key.name)) {
-            // Each profile that is in use is a layer of its own.
+            walk.visit_policy(&key);
+        } else if kind.is_read_by_host && host.profiles.is_some_and(|name| is_same(name, key.name))
+        {
+            // Skip the profiles' table. Each selected profile is walked as a separate config layer.
         } else {
-            walk.setting(key, &catalog.keys, Spelling::OF_KEY);
+            walk.visit_setting(key, &catalog.keys, Spelling::OF_KEY);
         }
     }
     walk.keys.sort_by_key(|key| key.value.offset());
@@ -113,7 +121,7 @@ fn entries<'a>(
         name,
         table: table_name,
         value,
-        route: route.then(position),
+        route: route.child(position),
         kind: KeyKind::Other,
     })
 }
@@ -134,33 +142,34 @@ impl<'a> Walk<'a> {
         self.keys.push(Key { kind, ..key });
     }
 
-    /// `key` is an entry of a table that has the keys `known`, and is spelt as `spelling` says.
-    fn setting(&mut self, key: Key<'a>, known: &'a KnownKey, spelling: Spelling) {
+    /// Classifies `key` and everything below it. `known` has the declared keys of the enclosing
+    /// table, and `spelling` describes the path to that table.
+    fn visit_setting(&mut self, key: Key<'a>, known: &'a KnownKey, spelling: Spelling) {
         let Some(known) = known.child(key.name) else {
             return self.add(key, KeyKind::Other);
         };
-        let spelling = spelling.then(key.name, known.name);
+        let spelling = spelling.with_part(key.name, known.name);
         if let Some(position) = known.setting {
             let spelling = Spelling { is_former: known.is_former, ..spelling };
             self.add(key, KeyKind::Declared(Index::Setting(position), spelling));
         } else if !known.is_table() {
-            // It is a declared table's own key.
+            // This is the key of a `table!`, whose contents are handled elsewhere.
             self.add(key, KeyKind::Other);
         } else if key.value.table().is_some() {
-            key.entries().for_each(|inner| self.setting(inner, known, spelling));
+            key.entries().for_each(|inner| self.visit_setting(inner, known, spelling));
         } else {
             self.add(key, KeyKind::NotATable(Some(known)));
         }
     }
 
-    fn flags(&mut self, table: &Key<'a>) {
+    fn visit_flags(&mut self, table: &Key<'a>) {
         let catalog = self.catalog;
         let known = catalog.keys.child(catalog.host().flags_table);
         for key in table.entries() {
             let Some(position) = catalog.index_of_id(key.name) else {
-                // A setting may once have been a flag.
+                // A setting that used to be a flag may still have a key in the flags' table.
                 if let Some(known) = known.filter(|known| known.child(key.name).is_some()) {
-                    self.setting(key, known, Spelling::OF_KEY);
+                    self.visit_setting(key, known, Spelling::OF_KEY);
                     continue;
                 }
                 let removed = catalog.removed_flag(key.name);
@@ -170,8 +179,8 @@ impl<'a> Walk<'a> {
             let flag = catalog.flags()[position];
             let is_former = flag.is_former_id(key.name);
             let spelling = Spelling { is_former, ..Spelling::OF_KEY }
-                .then(key.name, flag.id())
-                .then(table.name, catalog.host().flags_table);
+                .with_part(key.name, flag.id())
+                .with_part(table.name, catalog.host().flags_table);
             let kind = KeyKind::Declared(Index::Flag(position), spelling);
             if key.value.table().is_none() {
                 self.add(key, kind);
@@ -181,26 +190,29 @@ impl<'a> Walk<'a> {
             let options = ids.find_map(|id| known?.child(id));
             for option in key.entries() {
                 match options {
-                    // Messages about it name the flag.
+                    // Use the flag's name for its `enabled` key, so that messages name the flag.
                     _ if is_same(option.name, Flag::ENABLED_KEY) => {
                         self.add(Key { name: key.name, ..option }, kind)
                     }
-                    Some(options) => self.setting(option, options, Spelling::OF_KEY),
+                    Some(options) => self.visit_setting(option, options, Spelling::OF_KEY),
                     None => self.add(option, KeyKind::Other),
                 }
             }
         }
     }
 
-    /// A host may have settings of its own in a table of this name, and those keep their keys.
-    fn policy(&mut self, table: &Key<'a>) {
+    /// Classifies the keys of `[policy]`. A program may have declared settings in a table of that
+    /// name, and those take precedence.
+    fn visit_policy(&mut self, table: &Key<'a>) {
         let known = self.catalog.keys.child(POLICY_TABLE);
         for key in table.entries() {
             match known {
-                Some(known) if known.child(key.name).is_some() => {
-                    self.setting(key, known, Spelling::OF_KEY.then(table.name, known.name))
-                }
-                _ if POLICY_KEYS.iter().any(|own| is_same(own, key.name)) => {
+                Some(known) if known.child(key.name).is_some() => self.visit_setting(
+                    key,
+                    known,
+                    Spelling::OF_KEY.with_part(table.name, known.name),
+                ),
+                _ if POLICY_KEYS.iter().any(|name| is_same(name, key.name)) => {
                     self.add(key, KeyKind::OfPolicy)
                 }
                 _ => self.add(key, KeyKind::Other),
@@ -208,7 +220,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn variables(&mut self, table: &Key<'a>) {
+    fn visit_variables(&mut self, table: &Key<'a>) {
         for key in table.entries() {
             let kind = match self.catalog.find_variable(key.name) {
                 Some(found) => {

@@ -1,5 +1,6 @@
-//! `project`: a file that a team commits. It sets nothing until the user trusts it, and then only
-//! what is declared safe.
+//! The source `project`: a config file that a team commits to its repository. It has no effect
+//! until the user trusts it. Even then it can set only the flags, settings and keys that are
+//! declared safe for projects.
 
 mod hidden;
 mod search;
@@ -27,15 +28,16 @@ pub(super) static KIND: LayerKind = LayerKind {
     is_read_by_host: false,
     reset: Some("project reset"),
 };
-/// `project reset` would change the current directory's project, and not the file that is checked.
+/// The kind of a file that is given to the `check` command. Its messages do not suggest
+/// `project reset`, which would change the current directory's project and not the checked file.
 static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 pub(super) const NAME: &str = "the project's file";
 
 #[derive(Default)]
 pub(crate) struct ProjectFile {
-    /// The nearest one, which the `project` commands mean.
+    /// The nearest project, trusted or not. The `project` commands act on it.
     pub found: Option<Project>,
-    /// The nearest one that is trusted. Only its file counts.
+    /// The nearest trusted project. Only its file applies.
     trusted: Option<Project>,
     layers: Vec<ConfigLayer>,
     trust_file: Option<ConfigFile>,
@@ -60,62 +62,64 @@ impl SourceReader for ProjectFile {
             let layers = vec![ConfigLayer::new(&CHECKED_KIND, contents, inputs)];
             return Self { layers, ..Self::default() };
         }
-        let earlier_layer = earlier.and_then(|own| own.trusted.as_ref().and(own.layers.last()));
+        let earlier_layer = earlier.and_then(|old| old.trusted.as_ref().and(old.layers.last()));
         let earlier_file = earlier_layer.map(|layer| &layer.contents.file);
-        // Before the search, which would miss a file that an editor has moved away for a moment.
-        let settled = earlier_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
+        // Read the earlier file again before searching. An editor may move it away for a moment
+        // while saving; this read waits for it to return, and the search would not.
+        let reread = earlier_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
         let mut projects = Project::find_all(inputs).peekable();
         if projects.peek().is_none() {
             return Self::default();
         }
-        let earlier_trust = earlier.and_then(|own| own.trust_file.as_ref());
+        let earlier_trust = earlier.and_then(|old| old.trust_file.as_ref());
         let home = inputs.options.home.as_ref().ok();
         let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), earlier_trust));
 
-        let mut own = Self::default();
+        let mut source = Self::default();
         for mut project in projects {
             let trust = match &trust_file {
                 Some(file) => trust::of(file, project.root()),
                 None => Ok(Trust::None),
             };
             project.trust = trust.unwrap_or_else(|error| {
-                own.errors = vec![error];
-                // A running process keeps the last good answer.
-                match earlier.and_then(|own| own.trusted.as_ref()) {
+                source.errors = vec![error];
+                // The trust list cannot be read, so a running process keeps the trust that it had.
+                match earlier.and_then(|old| old.trusted.as_ref()) {
                     Some(before) if before.root() == project.root() => before.trust.clone(),
                     _ => Trust::None,
                 }
             });
-            own.found.get_or_insert_with(|| project.clone());
+            source.found.get_or_insert_with(|| project.clone());
             if project.is_trusted() {
-                own.trusted = Some(project);
+                source.trusted = Some(project);
                 break;
             }
         }
-        if let Some(nearest) = own.found.as_ref().filter(|nearest| !nearest.is_trusted()) {
-            if own.errors.is_empty() {
-                own.warnings.extend(nearest.untrusted_warning(inputs.host()));
+        if let Some(nearest) = source.found.as_ref().filter(|nearest| !nearest.is_trusted()) {
+            if source.errors.is_empty() {
+                source.warnings.extend(nearest.untrusted_warning(inputs.host()));
             }
             let unread = Contents::new(ConfigFile::unread(nearest.path()), NAME);
             let contents = Contents { is_trusted: Some(false), ..unread };
-            own.layers.push(ConfigLayer::new(&KIND, contents, inputs));
+            source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
-        if let Some(project) = &own.trusted {
+        if let Some(project) = &source.trusted {
             let mut way_out = format!("run `{}`", inputs.host().command_line("project untrust"));
-            if own.found != own.trusted || project.trusted_through().is_some() {
+            if source.found != source.trusted || project.trusted_through().is_some() {
                 let listed = project.trusted_through().unwrap_or(project.root());
                 way_out += &format!(" in {}", Location::file(listed));
             }
-            let read = Contents::new(ConfigFile::read(project.path(), settled.as_ref()), NAME);
+            let read = Contents::new(ConfigFile::read(project.path(), reread.as_ref()), NAME);
             let contents = Contents { is_trusted: Some(true), way_out: Some(way_out), ..read };
-            own.layers.push(ConfigLayer::new(&KIND, contents, inputs));
+            source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
-        Self { trust_file, ..own }
+        Self { trust_file, ..source }
     }
 
     fn read(&self, query: &mut Query<'_>) {
         self.layers.iter().for_each(|layer| layer.add_row(query));
-        // The project may be trusted, and may have opted out.
+        // The trust list cannot be read. The project might be trusted and might have opted out, so
+        // count the opt-out as taken.
         if !self.errors.is_empty()
             && self.trusted.is_none()
             && query.subject.setting().is_some_and(SettingInfo::is_project_opt_out)
@@ -137,7 +141,8 @@ impl SourceReader for ProjectFile {
         &self.warnings
     }
 
-    /// The file, each nearer place where one could appear, and what its trust rests on.
+    /// The project's file, each nearer path where a project file could appear, the trust list, and
+    /// a worktree's git files if the trust depends on them.
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
         let Some(last) = self.trusted.clone().or_else(|| farthest_to_watch(inputs)) else {
             return Vec::new();
@@ -153,12 +158,13 @@ impl SourceReader for ProjectFile {
     }
 }
 
-/// While no project applies. A trusted folder counts even if it is gone, since it may be cloned again.
+/// The highest folder to watch while no trusted project applies. A trusted folder counts even if it
+/// has no file now, since the repository may be cloned there again.
 fn farthest_to_watch(inputs: &Inputs) -> Option<Project> {
     let home = inputs.options.home.as_deref().ok();
     let listed = home.and_then(|home| trust::listed(&trust::read(home)).ok()).unwrap_or_default();
-    let trusted =
-        search::candidates(inputs).filter(|own| listed.iter().any(|root| root == own.root()));
+    let trusted = search::candidates(inputs)
+        .filter(|project| listed.iter().any(|root| root == project.root()));
     let places = trusted.chain(Project::find_all(inputs)).chain(Project::new(inputs));
     places.min_by_key(|project| project.root().components().count())
 }
@@ -167,9 +173,9 @@ fn farthest_to_watch(inputs: &Inputs) -> Option<Project> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ProjectContents {
-    /// Each key that a project may set, as it is written, with its value in the file's sense.
+    /// Each key that a project may set, spelt as in the file, with its value as the file states it.
     pub values: Vec<(String, Value)>,
-    /// What is ignored, or why the file cannot be read.
+    /// Warnings about the keys that are ignored, or the reason why the file cannot be read.
     pub diagnostics: Vec<Diagnostic>,
 }
 

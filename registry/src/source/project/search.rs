@@ -1,4 +1,4 @@
-//! Finding the project's file.
+//! Finding a project's config file, by searching upwards from the working directory.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -22,18 +22,18 @@ impl Project {
         &self.root
     }
 
-    /// The file.
+    /// The path of the project's config file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Whether the user has let the file set values.
+    /// Whether the user has trusted the project, so that its file can set values.
     pub fn is_trusted(&self) -> bool {
         self.trust != Trust::None
     }
 
-    /// If it is in a git worktree, and is trusted only because the same folder of the main checkout
-    /// is: that folder.
+    /// For a project in a git worktree that inherits its trust from the main checkout, returns the
+    /// trusted folder in that checkout. Otherwise returns `None`.
     pub fn trusted_through(&self) -> Option<&Path> {
         match &self.trust {
             Trust::MainCheckout { folder, .. } => Some(folder),
@@ -41,51 +41,55 @@ impl Project {
         }
     }
 
-    /// Why the file sets nothing, unless it is trusted.
+    /// The warning that the file is ignored, or `None` if the project is trusted.
     pub(crate) fn untrusted_warning(&self, host: &Host) -> Option<Diagnostic> {
-        (!self.is_trusted()).then(|| {
-            Diagnostic::warning(
-                Problem::Untrusted,
-                "this project is not trusted, so its file sets nothing",
-            )
-            .at(Location::file(&self.path))
-            .with_fix(format!("read the file and run `{}`", host.command_line("project trust")))
-        })
+        if self.is_trusted() {
+            return None;
+        }
+        let message = "this project is not trusted, so its file sets nothing";
+        let fix = format!("read the file and run `{}`", host.command_line("project trust"));
+        let warning = Diagnostic::warning(Problem::Untrusted, message);
+        Some(warning.at(Location::file(&self.path)).with_fix(fix))
     }
 
-    /// The nearest one at or above the directory.
+    /// The nearest project with a file, at or above the working directory.
     pub(crate) fn find(inputs: &Inputs) -> Option<Self> {
         Self::find_all(inputs).next()
     }
 
-    /// The nearest one up to the repository's root. A file above that is someone else's.
+    /// Like [`find`](Self::find), but stops at the repository's root. A file above that belongs to
+    /// another project, and must not be edited.
     pub(crate) fn find_to_edit(inputs: &Inputs) -> Option<Self> {
         Self::find(inputs).filter(|project| project.is_within_repository(inputs))
     }
 
-    /// False if the directory is in a repository, and the project is above that.
+    /// Returns false only if the working directory is in a repository and this project is above
+    /// that repository.
     pub(crate) fn is_within_repository(&self, inputs: &Inputs) -> bool {
         let mut nearer = candidates(inputs).take_while(|other| other.root != self.root);
         !nearer.any(|other| other.is_repository())
     }
 
-    /// A worktree's or a submodule's `.git` is a file.
+    /// Whether this folder is the root of a git repository. `.git` may be a file, as in a worktree
+    /// or a submodule.
     pub(super) fn is_repository(&self) -> bool {
         self.root.join(".git").exists()
     }
 
-    /// Each one in the list of trusted projects in `home`, whether or not it still exists.
+    /// Every project in the trust list in `home`, whether or not it still exists.
     pub(crate) fn all_listed(host: &Host, home: &Path) -> Result<Vec<Self>, Diagnostic> {
         let roots = trust::listed(&trust::read(home))?;
         let projects = roots.iter().filter_map(|root| Self::in_folder(host, root));
         Ok(projects.map(|project| Self { trust: Trust::Listed, ..project }).collect())
     }
 
-    /// The one in `folder`, which need not exist, with the trust that the list in `home` gives it.
+    /// The project in `folder`, which need not exist, with its trust according to the list in
+    /// `home`. Returns `None` if the program does not support projects.
     pub(crate) fn at(host: &Host, home: &Path, folder: &Path) -> Result<Option<Self>, Diagnostic> {
         let list = trust::read(home);
         let given = PathBuf::from_iter(folder.components());
-        // A folder in the list may have been replaced by a link since.
+        // Try the path as it was given before resolving links, since a trusted folder may have been
+        // replaced by a link.
         let root = match trust::of(&list, &given)? {
             Trust::Listed => given,
             _ => real_path(&given).map_or(given, |real| real.components().collect()),
@@ -94,21 +98,21 @@ impl Project {
         Ok(Self::in_folder(host, &root).map(|project| Self { trust, ..project }))
     }
 
-    /// `None` for a host without projects.
+    /// An untrusted project at `root`, or `None` if the program does not support projects.
     fn in_folder(host: &Host, root: &Path) -> Option<Self> {
         let path = root.join(host.project?).join(host.config_file);
         Some(Self { root: root.to_owned(), path, trust: Trust::None })
     }
 
-    /// Each one at or above the directory, the nearest first.
+    /// Every project with a file at or above the working directory, the nearest first.
     pub(super) fn find_all(inputs: &Inputs) -> impl Iterator<Item = Self> {
         candidates(inputs).filter(|project| {
-            project.path.symlink_metadata().is_ok() && !project.is_the_home(inputs)
+            project.path.symlink_metadata().is_ok() && !project.is_user_config(inputs)
         })
     }
 
-    /// The nearest one that is trusted or has a file. Trust can be taken back after the file has
-    /// gone, so that a new one does not inherit it.
+    /// The nearest project that has a file or is in the trust list. A project can be untrusted
+    /// after its file is gone, so that a future file there is not trusted.
     pub(crate) fn find_to_untrust(inputs: &Inputs, home: &Path) -> Option<Self> {
         let with_file = Self::find(inputs);
         let nearest = candidates(inputs).find(|project| {
@@ -117,32 +121,37 @@ impl Project {
         nearest.or_else(|| Self::new(inputs))
     }
 
-    /// Whether the list of trusted projects in `home` has it now.
+    /// Reads the trust list in `home`, and returns whether this project's own folder is in it.
     pub(crate) fn is_listed_in(&self, home: &Path) -> Result<bool, Diagnostic> {
         Ok(trust::of(&trust::read(home), &self.root)? == Trust::Listed)
     }
 
-    /// Where a new one goes: at the repository's root, else in the directory.
+    /// The place for a new project file: the repository's root, or else the working directory.
     pub(crate) fn new(inputs: &Inputs) -> Option<Self> {
         let repository = candidates(inputs).find(Self::is_repository);
         let mut places = repository.into_iter().chain(candidates(inputs).take(1));
-        // A repository's link to the home is not passed over, so that an edit can refuse it.
+        // Skip a place whose file is the user's own config file. But keep it if that is only
+        // because the repository has a link into the home, so that the edit is refused with an
+        // error.
         places.find(|project| {
             let is_link_to_home = project.ensure_inside().is_err()
-                && !homes(inputs).any(|home| project.path.starts_with(home));
-            is_link_to_home || !project.is_the_home(inputs)
+                && !home_folders(inputs).any(|home| project.path.starts_with(home));
+            is_link_to_home || !project.is_user_config(inputs)
         })
     }
 
-    /// The user's own file is no project's, also when dotfiles are linked to it.
-    fn is_the_home(&self, inputs: &Inputs) -> bool {
+    /// Whether the project's file is really the user's own config file, directly or through a link.
+    /// That file never counts as a project's.
+    fn is_user_config(&self, inputs: &Inputs) -> bool {
         let (real, name) = (real_path(&self.path), inputs.host().config_file);
-        let mut own_files =
-            homes(inputs).map(|home| home.join(name)).chain(inputs.options.config_path.clone());
-        real.is_some() && own_files.any(|file| real_path(&file) == real)
+        let mut user_files = home_folders(inputs)
+            .map(|home| home.join(name))
+            .chain(inputs.options.config_path.clone());
+        real.is_some() && user_files.any(|file| real_path(&file) == real)
     }
 
-    /// A cloned repository must not be able to aim an edit at another of the user's files.
+    /// Fails if a symbolic link takes the file outside the project. Otherwise a cloned repository
+    /// could make an edit overwrite any of the user's files.
     pub(crate) fn ensure_inside(&self) -> Result<(), Diagnostic> {
         if real_path(&self.path).is_some_and(|real| real.starts_with(&self.root)) {
             return Ok(());
@@ -156,13 +165,14 @@ impl Project {
     }
 }
 
-/// The home, and where it would be without its variable.
-fn homes(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
+/// The program's home folder, and the default home that it would have if no variable moved it.
+fn home_folders(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
     let usual = inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
     inputs.options.home.iter().cloned().chain(usual)
 }
 
-/// From the directory upwards.
+/// A possible project for the working directory and for each folder above it, whether or not it has
+/// a file.
 pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
     let host = inputs.host();
     let roots = inputs.options.directory.iter().flat_map(|directory| directory.ancestors());
@@ -175,5 +185,8 @@ fn real_path(path: &Path) -> Option<PathBuf> {
     let existing = target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let rest = target.strip_prefix(existing).ok()?;
     let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
-    Some(canonical(existing).ok().filter(|_| is_plain)?.join(rest))
+    if !is_plain {
+        return None;
+    }
+    Some(canonical(existing).ok()?.join(rest))
 }

@@ -21,12 +21,13 @@ const VERSION: u64 = 1;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Trust {
     None,
-    /// Its own folder is in the list.
+    /// The project's own folder is in the trust list.
     Listed,
-    /// It is in a git worktree, and the same folder of the main checkout is in the list.
+    /// The project is in a git worktree, and the matching folder of the main checkout is in the
+    /// trust list.
     MainCheckout {
         folder: PathBuf,
-        /// The files that make it a worktree.
+        /// The two git files that link the worktree and the main checkout.
         pointers: [PathBuf; 2],
     },
 }
@@ -44,6 +45,7 @@ pub(super) fn listed(file: &ConfigFile) -> Result<Vec<PathBuf>, Diagnostic> {
     Ok(entries(file)?.into_iter().map(decoded).collect())
 }
 
+/// Whether the trust list in `file` trusts the project at `root`.
 pub(super) fn of(file: &ConfigFile, root: &Path) -> Result<Trust, Diagnostic> {
     let entries = entries(file)?;
     if entries.contains(&*encoded(root)) {
@@ -52,6 +54,8 @@ pub(super) fn of(file: &ConfigFile, root: &Path) -> Result<Trust, Diagnostic> {
     Ok(through_main_checkout(&entries, root).unwrap_or(Trust::None))
 }
 
+/// The trust that `root` inherits, if it is in a git worktree and the matching folder of the main
+/// checkout is among `entries`.
 fn through_main_checkout(entries: &BTreeSet<&str>, root: &Path) -> Option<Trust> {
     let worktree = Worktree::around(root)?;
     let inside = root.strip_prefix(&worktree.root).ok()?;
@@ -59,7 +63,8 @@ fn through_main_checkout(entries: &BTreeSet<&str>, root: &Path) -> Option<Trust>
         let checkout = folder.ancestors().nth(inside.components().count());
         folder.ends_with(inside)
             && checkout.is_some_and(|checkout| match worktree.usual_checkout() {
-                // This spares a look at every trusted folder, of which one may be on a slow disk.
+                // Comparing paths avoids reading every trusted folder, one of which may be on a
+                // slow disk.
                 Some(usual) => usual == checkout,
                 None => worktree.belongs_to(checkout),
             })
@@ -75,7 +80,7 @@ fn entries(file: &ConfigFile) -> Result<BTreeSet<&str>, Diagnostic> {
     }
 }
 
-/// Returns whether that changed anything.
+/// Adds the project at `root` to the trust list, or removes it. Returns whether the list changed.
 pub(crate) fn set_trust(home: &Path, root: &Path, trusted: bool) -> Result<bool, Diagnostic> {
     let (path, root) = (path(home), encoded(root));
     let save = config::save(&path, Access::Private, None, |document| {
@@ -108,7 +113,7 @@ fn projects(document: &Document) -> Result<BTreeSet<&str>, Diagnostic> {
     }
     let items = root.get("projects").into_iter().flat_map(ConfigValue::items);
     let paths = items.filter_map(|item| match item.raw()? {
-        // Untrimmed, since a folder's name may end in a space.
+        // The text is not trimmed, since a folder's name may end in a space.
         Node::Text(path) => Some(path.as_str()),
         _ => None,
     });

@@ -1,8 +1,8 @@
-//! Recognising a git worktree from its files alone.
+//! Recognising a git worktree by reading its files, without running git.
 //!
-//! A worktree's `.git` is a file that points to a record, `worktrees/NAME` in the main checkout's
-//! git folder. That record's file `gitdir` points back. Anyone can write the first pointer, so only
-//! the second proves anything.
+//! A worktree's `.git` is a file that points to its record, the folder `worktrees/NAME` in the main
+//! checkout's git folder. The file `gitdir` in that record points back. Any folder can contain a
+//! forged `.git` file, so only the pointer back proves that it is a real worktree.
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
@@ -11,56 +11,60 @@ use crate::files::{canonical, folder_of, read_limited};
 
 const MAX_POINTER_SIZE: u64 = 64 * 1024;
 
-/// A folder whose `.git` and whose record point to each other.
+/// A folder whose `.git` file and git record point to each other.
 pub(super) struct Worktree {
     pub root: PathBuf,
-    /// The git folder that holds the record. Whose it is has not been checked.
+    /// The git folder that holds the record. Which checkout it belongs to has not been checked yet.
     git_folder: PathBuf,
-    /// The two files that make it a worktree.
+    /// The worktree's `.git` file, and the record's `gitdir` file.
     pub pointers: [PathBuf; 2],
 }
 
 impl Worktree {
-    /// The nearest one at or above `folder`, which is canonical. A submodule may lie between them.
+    /// The nearest worktree at or above `folder`, which must be a canonical path. The search
+    /// continues past a submodule.
     pub fn around(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(Self::at)
     }
 
     fn at(root: &Path) -> Option<Self> {
-        let own_pointer = root.join(".git");
-        let record = canonical(&read_pointer(&own_pointer, "gitdir:")?).ok()?;
+        let forward_pointer = root.join(".git");
+        let record = canonical(&read_pointer(&forward_pointer, "gitdir:")?).ok()?;
         let records = record.parent().filter(|folder| folder.ends_with("worktrees"))?;
         let back_pointer = record.join("gitdir");
-        let named = read_pointer(&back_pointer, "")?;
-        // The last name is not resolved, or a link to a real worktree's `.git` would pass.
-        let names_root = named.ends_with(".git") && canonical(folder_of(&named)).ok()? == root;
-        if !names_root || !have_same_owner(&own_pointer, &back_pointer) {
+        let back_target = read_pointer(&back_pointer, "")?;
+        // Resolve links only in the folder, not in `.git` itself. Otherwise a link to a real
+        // worktree's `.git` would pass this check.
+        let points_back_to_root =
+            back_target.ends_with(".git") && canonical(folder_of(&back_target)).ok()? == root;
+        if !points_back_to_root || !have_same_owner(&forward_pointer, &back_pointer) {
             return None;
         }
         let git_folder = records.parent()?.to_owned();
-        Some(Self { root: root.to_owned(), git_folder, pointers: [own_pointer, back_pointer] })
+        Some(Self { root: root.to_owned(), git_folder, pointers: [forward_pointer, back_pointer] })
     }
 
-    /// The main checkout, if its git folder is in the usual place.
+    /// The main checkout, if the git folder is its `.git` folder, as it usually is.
     pub fn usual_checkout(&self) -> Option<&Path> {
         if self.git_folder.ends_with(".git") { self.git_folder.parent() } else { None }
     }
 
-    /// Whether the `.git` of `checkout` is, or points to, the folder with this worktree's record.
-    /// A submodule's points to it.
+    /// Whether this is a worktree of `checkout`. The `.git` of `checkout` may be the git folder
+    /// itself or, in a submodule, a file that points to it.
     pub fn belongs_to(&self, checkout: &Path) -> bool {
-        let own = checkout.join(".git");
-        let folder = read_pointer(&own, "gitdir:").unwrap_or(own);
+        let dot_git = checkout.join(".git");
+        let folder = read_pointer(&dot_git, "gitdir:").unwrap_or(dot_git);
         canonical(&folder).is_ok_and(|folder| folder == self.git_folder)
     }
 }
 
-/// The path after `prefix` in `file`. A relative one starts at the file's folder.
+/// Reads the path that follows `prefix` in `file`. A relative path is taken from the file's folder.
 fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let bytes = read_limited(file, MAX_POINTER_SIZE).ok()??;
     let text = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii();
     let target = folder_of(file).join(path_from_bytes(text.to_vec()));
-    // Windows would send the user's credentials to any server that a forged file names.
+    // Refuse a path on another network server. On opening it, Windows would send the user's
+    // credentials to a server that a forged file chose.
     let server = server_of(&target);
     if server.is_some() && server != server_of(file) {
         return None;
@@ -68,7 +72,7 @@ fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     Some(target)
 }
 
-/// The start of a Windows path that is not on a drive.
+/// The network server or device that a Windows path starts with, or `None` for a path on a drive.
 fn server_of(path: &Path) -> Option<Prefix<'_>> {
     let Component::Prefix(prefix) = path.components().next()? else { return None };
     match prefix.kind() {
@@ -78,7 +82,8 @@ fn server_of(path: &Path) -> Option<Prefix<'_>> {
     }
 }
 
-/// A record outlives a worktree that was only deleted, and another user may then take its path.
+/// Whether one user owns both files. Git keeps the record of a worktree whose folder was deleted,
+/// so another user could create a folder at that path and inherit its trust.
 #[cfg(unix)]
 fn have_same_owner(first: &Path, second: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
