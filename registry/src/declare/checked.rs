@@ -1,17 +1,17 @@
-//! A file that is read only to be checked, in place of those that this machine has.
+//! Describes the file that `Builder::check_file` checks.
 
 use std::path::PathBuf;
 
-/// What [`Builder::check_file`](crate::Builder::check_file) takes a file to be.
+/// The kind of file that [`Builder::check_file`](crate::Builder::check_file) is asked to check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FileKind {
-    /// One file of a policy, or the folder that holds `policy.toml`, `policy.d` and the system's
+    /// One policy file, or the whole folder with `policy.toml`, `policy.d` and the system's
     /// defaults.
     Policy,
-    /// A project's file. It needs no trust.
+    /// A project's config file. It can be checked without being trusted.
     Project,
-    /// A user's file, with all its profiles.
+    /// A user's config file. All its profiles are checked too.
     Config,
     /// A plugin's manifest, or a folder of them.
     Manifest,
@@ -20,6 +20,8 @@ pub enum FileKind {
     Rules,
 }
 
+/// The file under check. The registry reads it instead of the files that are installed on this
+/// machine.
 #[derive(Debug, Clone)]
 pub(crate) struct CheckedFile {
     pub kind: FileKind,

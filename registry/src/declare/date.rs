@@ -1,12 +1,13 @@
 //! Dates that are checked at compile time.
 
-/// `YYYY-MM-DD`, in which form dates compare as text.
+/// Whether `text` is a real date in the form `YYYY-MM-DD`. Dates in this form can be compared as
+/// text.
 pub(crate) const fn is_date(text: &str) -> bool {
     const fn number(digits: &[u8]) -> Option<u16> {
         match digits {
             [] => Some(0),
             [rest @ .., last @ b'0'..=b'9'] => match number(rest) {
-                Some(tens) => Some(tens * 10 + (*last - b'0') as u16),
+                Some(leading) => Some(leading * 10 + (*last - b'0') as u16),
                 None => None,
             },
             _ => None,
@@ -16,6 +17,7 @@ pub(crate) const fn is_date(text: &str) -> bool {
         return false;
     };
     match (number(&[y1, y2, y3, y4]), number(&[m1, m2]), number(&[d1, d2])) {
+        // February 29 exists only in a leap year.
         (Some(year), Some(2), Some(29)) => year % 4 == 0 && (year % 100 != 0 || year % 400 == 0),
         (_, Some(2), Some(30..)) | (_, Some(4 | 6 | 9 | 11), Some(31)) => false,
         date => matches!(date, (Some(_), Some(1..=12), Some(1..=31))),

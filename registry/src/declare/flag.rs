@@ -7,8 +7,10 @@ use super::{Engine, Prerequisite, Stage};
 use crate::report::{Diagnostic, renamed};
 use crate::text::{are_ids, declared_variable, folded, or_empty, unwrapped};
 
-/// The handle that [`flag!`](crate::flag!) declares. It holds what is known at compile time;
-/// ask a [`Registry`](crate::Registry) for its value. A flag equals only itself.
+/// A feature flag, as declared by [`flag!`](crate::flag!).
+///
+/// A `Flag` holds only what is known at compile time. Ask a [`Registry`](crate::Registry) whether
+/// it is on. Flags are compared by address, so a flag equals only itself.
 #[derive(Debug)]
 pub struct Flag {
     /// This flag's index in every registry's table of values.
@@ -31,19 +33,21 @@ pub struct Flag {
     pub(crate) site: Site,
 }
 
-/// Past the end of every table, so a flag that no catalog has taken reads as off.
+/// The slot of a flag that is in no catalog yet. This index is past the end of every table of
+/// values, so such a flag reads as off.
 const NO_SLOT: usize = usize::MAX;
 
 impl Flag {
-    /// Where a flag's entry is a table of options, this key of it turns the flag on or off.
+    /// In a config file, a flag's entry may be a table of options. This key of that table turns the
+    /// flag on or off.
     pub(crate) const ENABLED_KEY: &str = "enabled";
 
-    /// The key under `[experimental]`.
+    /// The flag's id, which is also its key under `[experimental]` in the config file.
     pub fn id(&self) -> &'static str {
         self.id
     }
 
-    /// A few words for a list.
+    /// A short title, which is shown in lists of flags.
     pub fn title(&self) -> &'static str {
         self.title
     }
@@ -58,56 +62,63 @@ impl Flag {
         self.env
     }
 
-    /// [`env`](Self::env), if it has one.
+    /// The flag's own environment variable, or `None` if it has none.
     #[doc(hidden)]
     pub fn variable(&self) -> Option<&'static str> {
         if self.env.is_empty() { None } else { Some(self.env) }
     }
 
-    /// The value when nothing sets it.
+    /// Whether the flag is on when no source sets it.
     pub fn default_enabled(&self) -> bool {
         self.default
     }
 
-    /// The engines that have the feature.
+    /// The engines that support the feature.
     pub fn engines(&self) -> &'static [&'static Engine] {
         self.engines
     }
 
-    /// How far along it is.
+    /// How mature the feature is.
     pub fn stage(&self) -> Stage {
         self.stage
     }
 
-    /// The flags that must be on for it to be on.
+    /// The other flags that this flag depends on. This flag is off while any of them is off.
     pub fn requires(&self) -> &'static [&'static Flag] {
         self.requires
     }
 
-    /// The description, with what else a user should know before turning it on.
+    /// The description, followed by the flag's stage, what the flag needs, and whether a change
+    /// needs a restart.
     #[doc(hidden)]
     pub fn summary(&self) -> String {
         let mut text = self.description();
         if self.stage != Stage::Experimental {
             text += &format!(" Stage: {}.", self.stage);
         }
-        text.extend(self.requires.iter().map(|needed| format!(" Needs the flag `{}`.", needed.id)));
-        text.extend(self.prerequisite.map(|needed| format!(" Needs {needed}.")));
-        text.extend(self.restart.then_some(" Takes effect after a restart."));
+        for required in self.requires {
+            text += &format!(" Needs the flag `{}`.", required.id);
+        }
+        if let Some(prerequisite) = self.prerequisite {
+            text += &format!(" Needs {prerequisite}.");
+        }
+        if self.restart {
+            text += " Takes effect after a restart.";
+        }
         text
     }
 
-    /// Whether a change waits for the next start.
+    /// Whether a change to the flag takes effect only after the program restarts.
     pub fn restart_required(&self) -> bool {
         self.restart
     }
 
-    /// Whether a trusted project's file may set it.
+    /// Whether the config file of a trusted project may set the flag.
     pub fn is_for_projects(&self) -> bool {
         self.project
     }
 
-    /// Whether the publisher's rules may roll it out and switch it off.
+    /// Whether the program's publisher may turn the flag on or off remotely, with roll-out rules.
     pub fn is_remote(&self) -> bool {
         self.remote
     }
@@ -117,24 +128,26 @@ impl Flag {
         self.prerequisite
     }
 
-    /// Deprecated ids, which still work.
+    /// The flag's earlier ids. They are deprecated, but still work.
     pub fn former_ids(&self) -> &'static [&'static str] {
         self.former_ids
     }
 
-    /// Deprecated variables, which still work.
+    /// The earlier names of the flag's variable. They are deprecated, but still work.
     pub fn former_env(&self) -> &'static [&'static str] {
         self.former_env
     }
 
-    /// The day, as `YYYY-MM-DD`, by which the flag should be gone. It changes no behaviour.
+    /// The date, as `YYYY-MM-DD`, by which the flag should be removed from the code. The flag keeps
+    /// working after that date.
     pub fn expires(&self) -> Option<&'static str> {
         self.expires
     }
 
-    /// The warning for a user who called this flag `typed`, if that is a former id.
+    /// Returns a deprecation warning if `typed`, the name that a user typed, is one of the flag's
+    /// former ids.
     pub fn deprecation(&self, typed: &str) -> Option<Diagnostic> {
-        self.is_former_id(typed).then(|| renamed(typed, self.id, true))
+        if self.is_former_id(typed) { Some(renamed(typed, self.id, true)) } else { None }
     }
 
     pub(crate) fn is_former_id(&self, typed: &str) -> bool {
@@ -146,13 +159,14 @@ impl Flag {
         self.slot.load(Ordering::Relaxed)
     }
 
+    /// Returns the flag's slot, after giving it one if it has none yet.
     pub(crate) fn claim_slot(&self) -> usize {
-        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        static NEXT_SLOT: AtomicUsize = AtomicUsize::new(0);
         if self.slot() == NO_SLOT {
-            let fresh = NEXT.fetch_add(1, Ordering::Relaxed);
-            // Losing the race to another catalog only leaves an unused slot.
+            let new_slot = NEXT_SLOT.fetch_add(1, Ordering::Relaxed);
+            // Another thread may set the slot first. That is harmless: `new_slot` stays unused.
             let _ =
-                self.slot.compare_exchange(NO_SLOT, fresh, Ordering::Relaxed, Ordering::Relaxed);
+                self.slot.compare_exchange(NO_SLOT, new_slot, Ordering::Relaxed, Ordering::Relaxed);
         }
         self.slot()
     }
@@ -166,7 +180,7 @@ impl PartialEq for Flag {
 
 impl Eq for Flag {}
 
-/// Where a declaration stands in the source.
+/// The file and line of a declaration in the source code.
 #[doc(hidden)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
@@ -180,7 +194,7 @@ impl fmt::Display for Site {
     }
 }
 
-/// What `flag!` was given.
+/// The fields that were written in a call of `flag!`. A field that was left out is `None`.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct FlagFields {
@@ -219,7 +233,8 @@ impl FlagFields {
         expires: None,
     };
 
-    /// Runs in a `static`, so each panic is a compile error.
+    /// Checks the fields and builds the flag. This runs in the initialiser of a `static`, so each
+    /// panic is a compile error.
     #[track_caller]
     pub const fn declare(self, doc: &'static str, site: Site) -> Flag {
         let id = self.id.expect("flag! needs `id: \"...\"`");

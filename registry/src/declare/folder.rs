@@ -1,11 +1,12 @@
-//! A folder of the host's that a variable can move.
+//! Finds a folder of the host, such as its home. An environment variable can override the folder's
+//! default path.
 
 use std::path::{Path, PathBuf};
 
 use crate::environment::Environment;
 use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
-const USER_HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+const USER_HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
 /// The XDG Base Directory variables, each with its default under the user's home.
 const XDG_FOLDERS: [(&str, &str); 4] = [
@@ -17,54 +18,66 @@ const XDG_FOLDERS: [(&str, &str); 4] = [
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Folder {
+    /// The environment variable that overrides the default path.
     pub variable: &'static str,
-    /// Under the user's home, or under one of the XDG variables.
+    /// The default path. It is relative to the user's home, unless it starts with an XDG variable.
     pub default: &'static str,
 }
 
 impl Folder {
-    /// The fix for a folder that cannot be located.
+    /// Advice for the user when the folder cannot be located.
     pub fn way_to_set(self) -> String {
-        format!("set {USER_HOME}, or set {} to a full path", self.variable)
+        format!("set {USER_HOME_VARIABLE}, or set {} to a full path", self.variable)
     }
 
-    /// A warning if its variable would put quotes or `${NAME}` in the name of a folder.
-    pub fn shell_syntax(self, environment: &Environment) -> Option<Diagnostic> {
+    /// Returns a warning if the folder's variable still holds quotes or `${NAME}`. No shell will
+    /// remove them, so they would become part of the folder's name.
+    pub fn shell_syntax_warning(self, environment: &Environment) -> Option<Diagnostic> {
         let text = environment.text(self.variable)?;
-        let warning = leftover_quotes(text).or_else(|| {
+        let warning = if let Some(warning) = leftover_quotes(text) {
+            warning
+        } else if unexpanded_variable(text).is_some() {
             let message = "this path has a variable such as `${HOME}` in it, which is not expanded and becomes the name of a folder";
-            unexpanded_variable(text).map(|_| {
-                Diagnostic::warning(Problem::InvalidValue, message)
-                    .with_fix("write the full path, or start it with `~/`")
-            })
-        });
-        Some(warning?.at(Location::variable(self.variable)))
+            Diagnostic::warning(Problem::InvalidValue, message)
+                .with_fix("write the full path, or start it with `~/`")
+        } else {
+            return None;
+        };
+        Some(warning.at(Location::variable(self.variable)))
     }
-
-    /// `chosen`, else the default. Absolute, so that a later change of directory does not move it.
+    /// Returns `chosen` if it is given, and otherwise the default path. The result is absolute, so
+    /// it stays correct if the current directory changes later.
     pub fn locate(self, chosen: Option<PathBuf>, environment: &Environment) -> Option<PathBuf> {
-        let in_user_home = |rest: &Path| Some(environment.path(USER_HOME)?.join(rest));
-        let default = Path::new(self.default);
-        let under_xdg =
-            XDG_FOLDERS.iter().find_map(|entry| Some((entry, default.strip_prefix(entry.0).ok()?)));
-        let path = match (chosen, under_xdg) {
-            (Some(path), _) => expand_tilde(path, environment)?,
-            (None, Some(((variable, usual), rest))) => {
-                // The specification has a relative path ignored.
-                let base = environment.path(&variable[1..]).filter(|base| base.is_absolute());
-                base.or_else(|| in_user_home(Path::new(usual)))?.join(rest)
-            }
-            (None, None) => in_user_home(default)?,
+        let path = match chosen {
+            Some(path) => expand_tilde(path, environment)?,
+            None => self.default_path(environment)?,
         };
         std::path::absolute(path).ok()
     }
+
+    fn default_path(self, environment: &Environment) -> Option<PathBuf> {
+        let user_home = || environment.path(USER_HOME_VARIABLE);
+        for (xdg_variable, xdg_default) in XDG_FOLDERS {
+            if let Ok(rest) = Path::new(self.default).strip_prefix(xdg_variable) {
+                let base = match environment.path(xdg_variable.trim_start_matches('$')) {
+                    // The XDG specification says to ignore a relative path.
+                    Some(base) if base.is_absolute() => base,
+                    _ => user_home()?.join(xdg_default),
+                };
+                return Some(base.join(rest));
+            }
+        }
+        Some(user_home()?.join(self.default))
+    }
 }
 
-/// No shell expands the tilde in quotes, in a file or in a service unit. `None` if there is no
-/// home to put in its place.
+/// Replaces a leading `~` with the user's home. Returns `None` if the home is needed but not known.
+///
+/// A path still has its `~` when it was in quotes, in a file or in a service unit, because no shell
+/// expands it there.
 pub(crate) fn expand_tilde(path: PathBuf, environment: &Environment) -> Option<PathBuf> {
     match path.strip_prefix("~") {
-        Ok(rest) => Some(environment.path(USER_HOME)?.join(rest)),
+        Ok(rest) => Some(environment.path(USER_HOME_VARIABLE)?.join(rest)),
         Err(_) => Some(path),
     }
 }

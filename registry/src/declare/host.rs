@@ -1,16 +1,18 @@
-//! The names that belong to the embedding program.
+//! The description of the host, which is the program that embeds the registry.
 
 use std::panic;
 use std::path::PathBuf;
-use std::{fmt, ptr};
 
-use super::{Folder, PrefixedOption, Site};
+use super::{Engine, Folder, PrefixedOption, Site};
 use crate::environment::{Environment, FindOrigins};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::text::{are_ids, is_variable};
 
-/// Describes the program that embeds the registry: its engines, its home and its variables.
+/// Describes the host, which is the program that embeds the registry: its engines, its home folder
+/// and its environment variables.
+///
+/// Start with [`Host::new`]. Each other method that returns a `Host` turns on one optional part.
 ///
 /// ```
 /// use jarvis_registry::{Engine, Host};
@@ -27,12 +29,17 @@ pub struct Host {
     engines: &'static [&'static Engine],
     pub(crate) home: Option<Folder>,
     pub(crate) log_folder: Option<Folder>,
+    /// The name of the folder that holds the administrator's policy.
     pub(crate) policy: Option<&'static str>,
     pub(crate) has_system_defaults: bool,
+    /// The folder of extra config files, under the home.
     pub(crate) drop_ins: Option<&'static str>,
+    /// The name of the folder in which a project keeps its config file.
     pub(crate) project: Option<&'static str>,
+    /// The name of the table that holds the profiles.
     pub(crate) profiles: Option<&'static str>,
     pub(crate) manifests: Option<Manifests>,
+    /// What users type to reach the registry's commands, such as `acme flags`.
     command: Option<&'static str>,
     pub(crate) config_file: &'static str,
     pub(crate) flags_table: &'static str,
@@ -50,26 +57,33 @@ pub struct Host {
     pub(crate) check: Option<Check>,
     pub(crate) doctor_check: Option<Check>,
     name_advice: Option<fn(&str) -> Option<&'static str>>,
+    /// Where in the source code the host is declared.
     pub(crate) site: Site,
 }
 
-/// The one place where a declaration names a type from further on, in `resolve`.
+/// A check that the host supplies. `Snapshot` is the only type of a later module that `declare`
+/// uses.
 type Check = fn(&Snapshot) -> Vec<Diagnostic>;
 
-/// Gives the URL of the proxy for a URL, or `None` for a direct connection.
+/// A function that chooses the proxy for a request. It takes the request's URL, and returns the
+/// proxy's URL, or `None` for a direct connection.
 pub type ChooseProxy = fn(&Environment, &str) -> Result<Option<String>, Diagnostic>;
 
+/// Where the manifests of plugins are, and how the variables of their flags are named.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Manifests {
+    /// The folder of the manifests, under the home.
     pub folder: &'static str,
+    /// The start of the variable of each flag that a manifest declares.
     pub prefix: &'static str,
 }
 
 impl Host {
-    /// A host whose log is `<name>.log`. The first engine is the default one.
+    /// Creates a host called `name`. Its log file is `<name>.log`, and the first of `engines` runs
+    /// by default.
     ///
     /// # Panics
-    /// If `engines` is empty, which in a `static` is a compile error.
+    /// If `engines` is empty. In a `static`, the panic is a compile error.
     #[track_caller]
     pub const fn new(name: &'static str, engines: &'static [&'static Engine]) -> Self {
         assert!(!engines.is_empty(), "a host needs at least one engine");
@@ -106,33 +120,38 @@ impl Host {
         }
     }
 
-    /// Keeps config.toml and the logs in the folder that `variable` names, else in `~/<folder>`.
-    /// `folder` may start with an XDG variable instead, as in `"$XDG_CONFIG_HOME/acme"`.
+    /// Sets the home, which is the folder for config.toml and the logs. The home is the path in the
+    /// environment variable `variable`, or `~/<folder>` if that variable is not set.
+    ///
+    /// `folder` may also start with an XDG variable, as in `"$XDG_CONFIG_HOME/acme"`.
     #[must_use]
     pub const fn home(mut self, variable: &'static str, folder: &'static str) -> Self {
         self.home = Some(Folder { variable, default: folder });
         self
     }
 
-    /// Keeps the global log apart from the home: in the folder that `variable` names, else in
-    /// `folder`, which is written as for [`home`](Self::home), such as `"$XDG_STATE_HOME/acme"`.
+    /// Moves the global log out of the home. The log goes to the path in the environment variable
+    /// `variable`, or to `folder` if that variable is not set.
+    ///
+    /// `folder` has the same form as in [`home`](Self::home), such as `"$XDG_STATE_HOME/acme"`.
     #[must_use]
     pub const fn log_folder(mut self, variable: &'static str, folder: &'static str) -> Self {
         self.log_folder = Some(Folder { variable, default: folder });
         self
     }
 
-    /// Calls the user's file, and a project's, `name` in place of `config.toml`.
+    /// Sets the name of the config file, for both the user and projects. The default is
+    /// `config.toml`.
     #[must_use]
     pub const fn config_file(mut self, name: &'static str) -> Self {
         self.config_file = name;
         self
     }
 
-    /// Keeps the flags in the table `name`, in place of `[experimental]`.
+    /// Sets the name of the TOML table that holds the flags. The default is `experimental`.
     ///
     /// # Panics
-    /// If `name` is not a bare key, which in a `static` is a compile error.
+    /// If `name` is not a bare TOML key. In a `static`, the panic is a compile error.
     #[must_use]
     #[track_caller]
     pub const fn flags_table(mut self, name: &'static str) -> Self {
@@ -141,63 +160,68 @@ impl Host {
         self
     }
 
-    /// Lets an administrator lock values in `policy.toml` and `policy.d/*.toml` in the folder
-    /// `name`: under `/etc`, on macOS under `/Library/Application Support`, and on Windows under
-    /// Program Files.
+    /// Lets an administrator lock values, with the files `policy.toml` and `policy.d/*.toml`.
+    ///
+    /// The files are read from a folder called `name`. That folder is under
+    /// `/Library/Application Support` on macOS, under Program Files on Windows, and under `/etc` on
+    /// other systems.
     #[must_use]
     pub const fn policy(mut self, name: &'static str) -> Self {
         self.policy = Some(name);
         self
     }
 
-    /// Reads an administrator's defaults, which users may change, from `config.toml` in the
-    /// [policy's](Self::policy) folder.
+    /// Reads an administrator's defaults from `config.toml` in the [policy's folder](Self::policy).
+    /// Users may override these defaults.
     #[must_use]
     pub const fn system_defaults(mut self) -> Self {
         self.has_system_defaults = true;
         self
     }
 
-    /// Reads the `*.toml` in `folder`, under the home, in name order and below the user's file.
-    /// Nothing is ever saved there, so they can be shared or read-only.
+    /// Reads extra config files, called drop-ins, from `<home>/<folder>/*.toml`, in the order of
+    /// their names. The user's config file overrides them. Nothing is ever saved to a drop-in, so
+    /// drop-ins can be shared or read-only.
     #[must_use]
     pub const fn drop_ins(mut self, folder: &'static str) -> Self {
         self.drop_ins = Some(folder);
         self
     }
 
-    /// Reads the nearest `<folder>/config.toml` in the current directory or above, once the user
-    /// trusts it.
+    /// Reads a project's config file, which is the nearest `<folder>/config.toml` in the current
+    /// directory or above it. The file applies only after the user has trusted it.
     #[must_use]
     pub const fn project(mut self, folder: &'static str) -> Self {
         self.project = Some(folder);
         self
     }
 
-    /// Names the table of the user's file whose tables are profiles, for
-    /// [`Builder::profile`](crate::Builder::profile).
+    /// Sets the table of the user's config file that holds the profiles. Each `[<table>.<name>]` is
+    /// one profile, which [`Builder::profile`](crate::Builder::profile) can select.
     #[must_use]
     pub const fn profiles(mut self, table: &'static str) -> Self {
         self.profiles = Some(table);
         self
     }
 
-    /// Takes flags from the manifests `*.toml` in `folder`, under the home. The variable of such a
-    /// flag is `prefix` and then its id in capitals.
+    /// Lets plugins declare flags in manifest files, which are read from `<home>/<folder>/*.toml`.
+    /// The environment variable of such a flag is `prefix` followed by the flag's id in capitals.
     #[must_use]
     pub const fn manifests(mut self, folder: &'static str, prefix: &'static str) -> Self {
         self.manifests = Some(Manifests { folder, prefix });
         self
     }
 
-    /// Says how users run the mounted commands, such as `"acme flags"`, for advice that names one.
+    /// Sets what users type to reach the registry's commands in this program, such as
+    /// `"acme flags"`. Messages use these words when they suggest a command.
     #[must_use]
     pub const fn command(mut self, words: &'static str) -> Self {
         self.command = Some(words);
         self
     }
 
-    /// Names the variable that turns every experimental and beta flag on.
+    /// Sets the master switch: the environment variable that turns on every experimental and beta
+    /// flag.
     #[must_use]
     pub const fn master_switch(mut self, variable: &'static str) -> Self {
         self.master_switch = Some(variable);
@@ -212,27 +236,29 @@ impl Host {
         self
     }
 
-    /// Also reads the options of [`log_prefix`](Self::log_prefix) from the table `[log]`, as `level`,
-    /// `global_max_bytes` and so on. Running logs follow each reload.
+    /// Reads the [log options](Self::log_prefix) from the config file's `[log]` table too. The keys
+    /// are `level`, `global_max_bytes` and so on. After a reload, logs that are already running use
+    /// the new values.
     #[must_use]
     pub const fn log_table(mut self) -> Self {
         self.has_log_table = true;
         self
     }
 
-    /// Has [`Snapshot::check`] report each variable that starts with `prefix` and that nothing declares.
+    /// Makes [`Snapshot::check`] report each environment variable that starts with `prefix` but is
+    /// not declared.
     #[must_use]
     pub const fn variable_prefix(mut self, prefix: &'static str) -> Self {
         self.variable_prefix = Some(prefix);
         self
     }
 
-    /// Lists the variables under the [prefix](Self::variable_prefix) that the host reads or sets
-    /// itself, with no declaration. [`Snapshot::check`] does not report them, and suggests them for
-    /// a misspelt name.
+    /// Lists the undeclared variables with the host's [prefix](Self::variable_prefix) that the host
+    /// reads or sets itself. [`Snapshot::check`] does not report these variables, and may suggest
+    /// one of them as the fix for a misspelt name.
     ///
     /// # Panics
-    /// If one is not the name of a variable, which in a `static` is a compile error.
+    /// If a name is not valid for a variable. In a `static`, the panic is a compile error.
     #[must_use]
     #[track_caller]
     pub const fn own_variables(mut self, names: &'static [&'static str]) -> Self {
@@ -256,7 +282,8 @@ impl Host {
         self
     }
 
-    /// Adds the host's own findings to [`Snapshot::check`]. An error among them is fatal.
+    /// Adds the host's own check to [`Snapshot::check`]. If the check returns an error, the host
+    /// does not start.
     #[must_use]
     pub const fn check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
         self.check = Some(check);
@@ -286,49 +313,81 @@ impl Host {
         self.name
     }
 
-    /// The program's engines, the default one first.
+    /// The program's engines. The first is the default engine.
     pub fn engines(&self) -> &'static [&'static Engine] {
         self.engines
     }
 
-    /// The name of the user's file.
+    /// The name of the user's config file.
     #[doc(hidden)]
     pub fn config_file_name(&self) -> &'static str {
         self.config_file
     }
 
-    /// The name of the flags' table.
+    /// The name of the TOML table that holds the flags.
     #[doc(hidden)]
     pub fn flags_table_name(&self) -> &'static str {
         self.flags_table
     }
 
-    /// What a user types to run the mounted command `words`.
+    /// The full command that a user types to run the subcommand `words`, such as `acme flags list`
+    /// for `list`.
     #[doc(hidden)]
     pub fn command_line(&self, words: &str) -> String {
-        self.command.map_or_else(|| words.to_owned(), |command| [command, words].join(" "))
+        match self.command {
+            Some(command) => [command, words].join(" "),
+            None => words.to_owned(),
+        }
     }
 
-    /// What is wrong with the variables that name the home and the log folder.
+    /// Warnings about mistakes in the variables that set the home and the log folder.
     #[doc(hidden)]
     pub fn folder_warnings(&self, environment: &Environment) -> Vec<Diagnostic> {
         let folders = self.home.into_iter().chain(self.log_folder);
-        folders.filter_map(|folder| folder.shell_syntax(environment)).collect()
+        folders.filter_map(|folder| folder.shell_syntax_warning(environment)).collect()
     }
 
+    /// Whether an administrator can set a [policy](Self::policy).
+    #[doc(hidden)]
+    pub fn has_policy(&self) -> bool {
+        self.policy.is_some()
+    }
+
+    /// Whether the host reads the config files of [projects](Self::project).
+    #[doc(hidden)]
+    pub fn has_projects(&self) -> bool {
+        self.project.is_some()
+    }
+
+    /// Whether the host reads the [manifests](Self::manifests) of plugins.
+    #[doc(hidden)]
+    pub fn has_manifests(&self) -> bool {
+        self.manifests.is_some()
+    }
+
+    /// Whether the host follows roll-out rules.
+    #[doc(hidden)]
+    pub fn has_rollout(&self) -> bool {
+        self.rollout_prefix.is_some()
+    }
+
+    /// The host's own advice for an unknown name, if it has any.
     pub(crate) fn advice_for(&self, unknown_name: &str) -> Option<&'static str> {
-        self.name_advice?(unknown_name)
+        let advise = self.name_advice?;
+        advise(unknown_name)
     }
 
-    /// The variables of the master switch and of the engines.
+    /// The master switch's variable, and the variables that select an engine.
     pub(crate) fn switches(&self) -> impl Iterator<Item = &'static str> {
         self.master_switch.into_iter().chain(self.engines.iter().filter_map(|engine| engine.switch))
     }
 
+    /// Whether at least one of `engines` belongs to this host.
     pub(crate) fn owns_any(&self, engines: &[&Engine]) -> bool {
         engines.iter().any(|engine| self.engines.contains(engine))
     }
 
+    /// The path of the home folder, as `environment` gives it.
     pub(crate) fn home_in(&self, environment: &Environment) -> Result<PathBuf, Diagnostic> {
         let no_home = |fix: &str| {
             let message = format!("there is no home folder for {} and the logs", self.config_file);
@@ -337,78 +396,5 @@ impl Host {
         let home = self.home.ok_or_else(|| no_home("give the host a home with `Host::home`"))?;
         home.locate(environment.path(home.variable), environment)
             .ok_or_else(|| no_home(&home.way_to_set()))
-    }
-}
-
-/// One way that a host can run. Declare it as a `static`: an engine equals only itself.
-#[derive(Debug)]
-pub struct Engine {
-    name: &'static str,
-    pub(crate) switch: Option<&'static str>,
-}
-
-impl Engine {
-    /// An engine that users know as `name`.
-    pub const fn new(name: &'static str) -> Self {
-        Self { name, switch: None }
-    }
-
-    /// Runs this engine, in place of the default one, when `variable` is true.
-    #[must_use]
-    pub const fn selected_by(mut self, variable: &'static str) -> Self {
-        self.switch = Some(variable);
-        self
-    }
-
-    /// The name that users know.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-}
-
-impl PartialEq for Engine {
-    fn eq(&self, other: &Self) -> bool {
-        ptr::eq(self, other)
-    }
-}
-
-impl Eq for Engine {}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name)
-    }
-}
-
-/// Something that a flag needs and only the host can check, such as a login.
-/// Declare it as a `static`. It counts as met until the host reports otherwise.
-#[derive(Debug)]
-pub struct Prerequisite {
-    name: &'static str,
-}
-
-impl Prerequisite {
-    /// `name` completes the sentence "This flag needs ...".
-    pub const fn new(name: &'static str) -> Self {
-        Self { name }
-    }
-
-    /// What is needed.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-}
-
-impl PartialEq for Prerequisite {
-    fn eq(&self, other: &Self) -> bool {
-        ptr::eq(self, other)
-    }
-}
-
-impl Eq for Prerequisite {}
-
-impl fmt::Display for Prerequisite {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name)
     }
 }

@@ -1,12 +1,15 @@
-//! The settings that every host with logs has.
+//! The settings that control a host's logs.
 
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 
 use super::{Host, Literal, Rule, Unit};
 
+const MIB: u64 = 1024 * 1024;
+
+/// The description of one log setting.
 pub(crate) struct LogOption {
-    /// The variable is the host's prefix and the key's last part, in capitals.
+    /// The config key, such as `log.level`. The name of the variable is derived from it.
     pub key: &'static str,
     pub doc: &'static str,
     pub rule: Rule,
@@ -14,12 +17,12 @@ pub(crate) struct LogOption {
     pub default: &'static dyn Literal,
 }
 
-const fn count(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
+const fn count_option(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
     LogOption { key, doc, rule: Rule::Integer(1, u64::MAX), unit: None, default }
 }
 
-const fn size(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
-    LogOption { unit: Some(Unit::Bytes), ..count(key, doc, default) }
+const fn size_option(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
+    LogOption { unit: Some(Unit::Bytes), ..count_option(key, doc, default) }
 }
 
 pub(crate) const LEVEL: LogOption = LogOption {
@@ -27,25 +30,21 @@ pub(crate) const LEVEL: LogOption = LogOption {
     doc: "Which lines the logs keep.",
     rule: Rule::Parsed(
         "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`",
-        |text| {
-            parse_levels(text).map(|_| {
-                if text.contains('=') { text.to_owned() } else { text.to_ascii_lowercase() }
-            })
-        },
+        normalise_levels,
     ),
     unit: None,
     default: &"info",
 };
 pub(crate) const GLOBAL_MAX_BYTES: LogOption =
-    size("log.global_max_bytes", "The size at which the global log rotates.", &(6 << 20));
-pub(crate) const GLOBAL_FILES: LogOption = count(
+    size_option("log.global_max_bytes", "The size at which the global log rotates.", &(6 * MIB));
+pub(crate) const GLOBAL_FILES: LogOption = count_option(
     "log.global_files",
     "How many files of the global log are kept, the active one included.",
     &5,
 );
 pub(crate) const SESSION_MAX_BYTES: LogOption =
-    size("log.session_max_bytes", "The size at which a session's log rotates.", &(5 << 20));
-pub(crate) const SESSION_FILES: LogOption = count(
+    size_option("log.session_max_bytes", "The size at which a session's log rotates.", &(5 * MIB));
+pub(crate) const SESSION_FILES: LogOption = count_option(
     "log.session_files",
     "How many files of a session's log are kept, the active one included.",
     &3,
@@ -55,13 +54,26 @@ pub(crate) const ALL: [LogOption; 5] =
     [LEVEL, GLOBAL_MAX_BYTES, GLOBAL_FILES, SESSION_MAX_BYTES, SESSION_FILES];
 
 impl LogOption {
+    /// The option's environment variable: the host's log prefix, then the last part of the key in
+    /// capitals. Returns `None` if the host has no log prefix.
     pub fn variable(&self, host: &Host) -> Option<String> {
-        host.log_prefix
-            .map(|prefix| format!("{prefix}_{}", self.key["log.".len()..].to_ascii_uppercase()))
+        let prefix = host.log_prefix?;
+        let name = &self.key["log.".len()..];
+        Some(format!("{prefix}_{}", name.to_ascii_uppercase()))
     }
 }
 
-/// `Targets`'s own parser would take a misspelt level for a target, and so log nothing.
+/// Returns the form in which a log filter is stored, or `None` if the filter is not valid.
+fn normalise_levels(text: &str) -> Option<String> {
+    parse_levels(text)?;
+    // The names of modules are case-sensitive, so a filter that has one keeps its case.
+    Some(if text.contains('=') { text.to_owned() } else { text.to_ascii_lowercase() })
+}
+
+/// Parses a log filter such as `info,some::module=debug`.
+///
+/// The parser of `Targets` is not used. It would read a misspelt level as the name of a module, and
+/// then nothing would be logged.
 pub(crate) fn parse_levels(text: &str) -> Option<Targets> {
     let mut targets = Targets::new().with_default(LevelFilter::INFO);
     for rule in text.split(',').map(str::trim).filter(|rule| !rule.is_empty()) {
@@ -70,7 +82,9 @@ pub(crate) fn parse_levels(text: &str) -> Option<Targets> {
             Some((target, level)) => {
                 let target = target.trim();
                 let is_path = target.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
-                (is_path && !target.is_empty()).then_some(())?;
+                if !is_path || target.is_empty() {
+                    return None;
+                }
                 targets.with_target(target, parse_level(level.trim())?)
             }
         };
@@ -78,7 +92,8 @@ pub(crate) fn parse_levels(text: &str) -> Option<Targets> {
     Some(targets)
 }
 
-/// `LevelFilter` alone would also take digits, and nothing at all.
+/// Parses the name of a level. The parser of `LevelFilter` also accepts digits and empty text, so
+/// those are rejected first.
 fn parse_level(word: &str) -> Option<LevelFilter> {
-    word.starts_with(char::is_alphabetic).then(|| word.parse().ok())?
+    if word.starts_with(char::is_alphabetic) { word.parse().ok() } else { None }
 }

@@ -21,22 +21,22 @@
 /// `#[cfg]` on the macro call itself. For a flag that is not known until run time, see
 /// [`RuntimeFlag`](crate::RuntimeFlag) and [`Host::manifests`](crate::Host::manifests).
 ///
-/// | Field | Needed | Value |
+/// | Field | Required | Value |
 /// |---|---|---|
 /// | `id` | yes | The key under `[experimental]`: ASCII letters, digits, `-` and `_` |
-/// | `title` | yes | A few words for a list |
+/// | `title` | yes | A short title, which is shown in lists of flags |
 /// | `default` | yes | `true` or `false` |
-/// | `engines` | yes | The [`Engine`](crate::Engine)s that have the feature |
-/// | `env` | | The flag's own variable; without one, [`child_variables`](crate::Snapshot::child_variables) cannot pass it on |
+/// | `engines` | yes | The [`Engine`](crate::Engine)s that support the feature |
+/// | `env` | | The flag's own environment variable. Without one, [`child_variables`](crate::Snapshot::child_variables) cannot pass the flag to a child process |
 /// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
-/// | `requires` | | Flags of the same host that must be on for it to be on, as in `[OTHER]`; they are never turned on for it |
-/// | `restart` | | `true` if a change waits for the next start |
-/// | `project` | | `false` if a project's file may not set it |
-/// | `remote` | | `true` if the publisher's rules may roll it out and switch it off |
-/// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) |
+/// | `requires` | | Other flags of the same host, as in `[OTHER]`. This flag is off while any of them is off. Turning this flag on does not turn them on |
+/// | `restart` | | `true` if a change takes effect only after the program restarts |
+/// | `project` | | `false` if a project's config file may not set the flag |
+/// | `remote` | | `true` if the program's publisher may turn the flag on or off with roll-out rules |
+/// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) that must be met for the flag to be on |
 /// | `former_ids` | | Earlier ids, which keep working with a warning |
-/// | `former_env` | | Earlier variables, likewise; needs `env` |
-/// | `expires` | | `"YYYY-MM-DD"`, for [`assert_no_overdue_flags`](crate::assert_no_overdue_flags) |
+/// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
+/// | `expires` | | The date by which the flag should be removed, as `"YYYY-MM-DD"`: see [`assert_no_overdue_flags`](crate::assert_no_overdue_flags) |
 #[macro_export]
 macro_rules! flag {
     ($($(#[doc = $doc:expr])* $vis:vis static $name:ident = { $($fields:tt)* };)+) => {$(
@@ -78,29 +78,34 @@ macro_rules! flag {
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 ///
-/// [`Source`](crate::Source) gives the order of the variable, the key and the rest; blank is unset.
-/// [`SettingType`](crate::SettingType) lists the types, durations, sizes, paths and lists among them,
-/// and how to write the `default` of each. A host adds its own with
-/// [`SettingEnum`](crate::SettingEnum) or [`CustomType`](crate::CustomType). `Option<Secret>` makes
-/// a setting secret. A variable that the host reads for itself needs no declaration: list it in
-/// [`Host::own_variables`](crate::Host::own_variables), so that `doctor` knows it.
+/// When several sources set a value, [`Source`](crate::Source) says which one wins. A blank value
+/// counts as not set.
 ///
-/// | Field | Needed | Value |
+/// [`SettingType`](crate::SettingType) lists the supported types, which include durations, sizes,
+/// paths and lists, and shows how to write a `default` for each. A host can add its own types with
+/// [`SettingEnum`](crate::SettingEnum) or [`CustomType`](crate::CustomType). The type
+/// `Option<Secret>` makes a setting secret.
+///
+/// A variable that the host reads by itself needs no declaration. List it in
+/// [`Host::own_variables`](crate::Host::own_variables), so that the `doctor` command does not
+/// report it as unknown.
+///
+/// | Field | Required | Value |
 /// |---|---|---|
-/// | `env` | unless it has `config` | The variable; without one, messages and logs call the setting by its key |
-/// | `engines` | yes | The [`Engine`](crate::Engine)s that read it; under another it has its default |
-/// | `default` | unless the type is an `Option` | The value when nothing sets it |
+/// | `env` | unless it has `config` | The environment variable. Without one, messages and logs name the setting by its config key |
+/// | `engines` | yes | The [`Engine`](crate::Engine)s that read the setting. While any other engine runs, the setting has its default |
+/// | `default` | unless the type is an `Option` | The value when no source sets one |
 /// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
-/// | `unit` | | The [`Unit`](crate::Unit) of a whole number, so that `set` takes `2m` or `10MB` for it |
-/// | `config` | unless it has `env` | The dotted key in config.toml, without which `set` cannot save it |
+/// | `unit` | | The [`Unit`](crate::Unit) of a whole number. The `set` command then also accepts values such as `2m` or `10MB` |
+/// | `config` | unless it has `env` | The dotted key in config.toml. Without one, the `set` command cannot save the setting |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
-/// | `project` | | `true` if a trusted project's file may set its key |
-/// | `project_opt_out` | | For an [opt-out](crate::Accepts::OPT_OUT), in place of `project`: `true` if that file may opt out, but never in |
+/// | `project` | | `true` if a trusted project's config file may set the setting |
+/// | `project_opt_out` | | `true` if a trusted project's config file may opt out, but never back in. It is only for an [opt-out](crate::Accepts::OPT_OUT), and replaces `project` |
 /// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
-/// | `former_config` | | Earlier config keys, likewise; one may be the entry of a flag that is gone |
-/// | `needs_flag` | | A flag that must be on for it to be read |
-/// | `needs_setting` | | A setting that must have a value for it to be read |
-/// | `fallback` | | A setting whose value, if the user gave one, stands in for this one's |
+/// | `former_config` | | Earlier config keys, which keep working with a warning. The key of a removed flag is allowed here |
+/// | `needs_flag` | | A flag. This setting is read only while that flag is on |
+/// | `needs_setting` | | Another setting. This setting is read only while that one has a value |
+/// | `fallback` | | Another setting. If the user has set that one but not this one, its value is used |
 #[macro_export]
 macro_rules! setting {
     ($($(#[doc = $doc:expr])* $vis:vis static $name:ident: $type:ty = { $($fields:tt)* };)+) => {$(
@@ -120,7 +125,8 @@ macro_rules! setting {
     };
 }
 
-/// Declares a table: the merge of every source at one key, read into a serde type of the host's.
+/// Declares a table: a part of the config that is merged from every source, and then read into one
+/// of the host's serde types.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, table};
@@ -152,26 +158,31 @@ macro_rules! setting {
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 ///
-/// The type needs only `DeserializeOwned + Send + Sync`. Tables merge by key, and arrays and single
-/// values replace. No invalid value is dropped: [`build`](crate::Builder::build) fails instead. The
-/// type never sees the flags' table, the library's own tables, or a setting's key or variable.
+/// The type needs only `DeserializeOwned + Send + Sync`. Tables from different sources are merged
+/// key by key. An array or a single value replaces the one from a weaker source. An invalid value
+/// is never skipped: [`build`](crate::Builder::build) fails instead.
 ///
-/// A pattern is a dotted key from the table down, with or without `config` before it, in which `*` is any one name. It covers all below it.
+/// Some data is never passed to the type: the table of flags, this library's own tables, and the
+/// keys and variables of declared settings.
 ///
-/// | Field | Needed | Value |
+/// Several fields take patterns. A pattern is a dotted key inside the table, in which `*` matches
+/// any one name. It may start with the table's own `config` key, or leave that out. A pattern also
+/// covers every key below the one that it matches.
+///
+/// | Field | Required | Value |
 /// |---|---|---|
-/// | `config` | yes | The dotted key in config.toml, or `""` for the rest of the file |
-/// | `engines` | yes | [`Engine`](crate::Engine)s of its host; it is read whichever of the host's is running |
-/// | `env_prefix` | | With `"ACME_"`, `ACME_SYNC__RECORDS` sets `sync.records` |
-/// | `project` | | Patterns of the keys that a trusted project may set; never a secret |
-/// | `secrets` | | Patterns of the keys that are secrets, beside those with a credential's name |
-/// | `defined_by` | | Patterns of the keys that say what an entry is. A source that changes one starts the entry anew, and an entry with none is left out |
-/// | `schema` | | A function that gives its JSON Schema as text, for the `schema` command |
-/// | `keys` | without a type | Each key as a pattern, with its [`ValueKind`](crate::ValueKind) |
+/// | `config` | yes | The dotted key in config.toml, or `""` for everything in the file that has no other declaration |
+/// | `engines` | yes | [`Engine`](crate::Engine)s of the host that owns the table. The table is read under every engine of that host |
+/// | `env_prefix` | | The prefix of the variables that set the table's keys. With `"ACME_"`, the variable `ACME_SYNC__RECORDS` sets `sync.records` |
+/// | `project` | | Patterns of the keys that a trusted project may set. A project can never set a secret |
+/// | `secrets` | | Patterns of the keys that are secrets. Keys that are named like a credential are secrets anyway |
+/// | `defined_by` | | Patterns of the keys that define an entry, such as a server's `command`. If a source changes such a key, the entry inherits nothing from weaker sources. An entry that has none of these keys is left out |
+/// | `schema` | | A function that returns the table's JSON Schema as text, for the `schema` command |
+/// | `keys` | if the table has no type | A pattern for each key, with the key's [`ValueKind`](crate::ValueKind) |
 ///
-/// Without a type, as in `static PROVIDERS = { config: "providers", keys: [("*.url", ValueKind::Text)], .. }`,
-/// the table is read with [`Snapshot::merged`](crate::Snapshot::merged). Its keys are then read in any
-/// case, and only a policy's invalid value is fatal.
+/// A table may have no type, as in `static PROVIDERS = { config: "providers", keys: [("*.url",
+/// ValueKind::Text)], .. }`. Read such a table with [`Snapshot::merged`](crate::Snapshot::merged).
+/// Its keys are not case-sensitive, and an invalid value stops start-up only if it is in a policy.
 #[macro_export]
 macro_rules! table {
     () => {};
@@ -202,8 +213,8 @@ macro_rules! table {
     };
 }
 
-/// Records a flag that is gone. Whoever still sets it gets the note, and no other
-/// declaration can take its id or variable. `env` may be left out.
+/// Records a flag that has been removed. A user who still sets the flag sees `note`, and no other
+/// declaration may reuse its id or its variable. The field `env` is optional.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, removed_flag};

@@ -1,13 +1,14 @@
-//! What a program declares: its own names, and its flags and settings.
+//! The declarations that a program makes: the description of the host, its flags and its settings.
 
 mod checked;
 mod date;
+mod engine;
 mod flag;
 mod folder;
 mod host;
 pub(crate) mod log_options;
 mod macros;
-mod parts;
+mod prerequisite;
 mod removed;
 #[cfg(feature = "rollout")]
 pub(crate) mod rollout_options;
@@ -19,9 +20,13 @@ mod value_kind;
 
 pub(crate) use self::checked::CheckedFile;
 pub use self::checked::FileKind;
+pub use self::engine::Engine;
 pub use self::flag::{Flag, FlagFields, Site};
 pub(crate) use self::folder::{Folder, expand_tilde};
-pub use self::host::{Engine, Host, Prerequisite};
+#[cfg(feature = "rollout")]
+pub use self::host::ChooseProxy;
+pub use self::host::Host;
+pub use self::prerequisite::Prerequisite;
 pub use self::removed::{RemovedFlag, RemovedFlagFields};
 pub use self::runtime::RuntimeFlag;
 pub use self::setting::{
@@ -32,7 +37,8 @@ pub use self::stage::{Stage, stages};
 pub use self::subject::Subject;
 pub use self::value_kind::ValueKind;
 
-/// What the macros hand to `inventory`.
+/// One declaration. The macros register it with `inventory`, and the catalog collects it from
+/// there.
 #[doc(hidden)]
 #[derive(Debug)]
 pub enum Declared {
@@ -42,5 +48,3 @@ pub enum Declared {
 }
 
 inventory::collect!(Declared);
-#[cfg(feature = "rollout")]
-pub use self::host::ChooseProxy;

@@ -1,10 +1,10 @@
-//! Flags that are gone.
+//! Flags that have been removed from the program.
 
 use super::{Engine, Host, Site};
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::text::{are_ids, is_variable};
 
-/// What `removed_flag!` leaves behind.
+/// The record of a removed flag, as declared by `removed_flag!`.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct RemovedFlag {
@@ -16,12 +16,13 @@ pub struct RemovedFlag {
 }
 
 impl RemovedFlag {
-    /// For a user who names it in a command.
+    /// The error for a user who names this flag in a command.
     pub(crate) fn error(&self, host: &Host) -> Diagnostic {
         let fix = format!("stop using it, and remove it from {} if it is there", host.config_file);
         self.warning(fix).with_severity(Severity::Error)
     }
 
+    /// The warning for a user who still sets this flag.
     pub(crate) fn warning(&self, fix: impl AsRef<str>) -> Diagnostic {
         Diagnostic::warning(
             Problem::Removed,
@@ -31,7 +32,7 @@ impl RemovedFlag {
     }
 }
 
-/// What `removed_flag!` was given.
+/// The fields that were written in a call of `removed_flag!`. A field that was left out is `None`.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct RemovedFlagFields {
@@ -45,7 +46,8 @@ pub struct RemovedFlagFields {
 impl RemovedFlagFields {
     pub const NONE: Self = Self { id: None, env: None, engines: None, note: None };
 
-    /// Runs in a `static`, so each panic is a compile error.
+    /// Checks the fields and builds the record. This runs in the initialiser of a `static`, so each
+    /// panic is a compile error.
     #[track_caller]
     pub const fn declare(self, site: Site) -> RemovedFlag {
         let id = self.id.expect("removed_flag! needs `id: \"...\"`");

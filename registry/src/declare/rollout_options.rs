@@ -1,4 +1,4 @@
-//! The settings of a host that has roll-outs.
+//! The settings that a host gets when it follows roll-out rules.
 
 use std::net::IpAddr;
 
@@ -7,9 +7,12 @@ use ureq::http::Uri;
 use super::{ChooseProxy, Host, PrefixedOption, Rule};
 
 impl Host {
-    /// Lets a publisher's rules roll out and switch off the flags that are declared `remote`. It
-    /// adds the settings `rollout.url`, `token`, `id`, `enabled` and `kills_only`, whose variables
-    /// are `<prefix>_URL` and so on. Needs a [home](Self::home), and the cargo feature `rollout`.
+    /// Lets the program's publisher turn flags on or off remotely, with roll-out rules. Only flags
+    /// that are declared `remote` are affected.
+    ///
+    /// This adds the settings `rollout.url`, `rollout.token`, `rollout.id`, `rollout.enabled` and
+    /// `rollout.kills_only`. Their variables are `<prefix>_URL`, `<prefix>_TOKEN` and so on.
+    /// Roll-outs need a [home](Self::home), and the cargo feature `rollout`.
     #[must_use]
     pub const fn rollout(mut self, prefix: &'static str) -> Self {
         self.rollout_prefix = Some(prefix);
@@ -17,17 +20,21 @@ impl Host {
         self
     }
 
-    /// Gives `rollout.url` a default, so that [roll-outs](Self::rollout) reach users who have set
-    /// nothing up. Users and administrators can still replace it, or turn roll-outs off.
+    /// Sets the default of `rollout.url`, so that [roll-outs](Self::rollout) reach users who have
+    /// configured nothing. Users and administrators can still change the URL, or turn roll-outs
+    /// off.
     #[must_use]
     pub const fn rollout_url(mut self, url: &'static str) -> Self {
         self.rollout_url = Some(url);
         self
     }
 
-    /// Chooses the proxy for the rules as the host does for its own requests. It is asked again
-    /// after each redirect. Otherwise `HTTPS_PROXY`, else `ALL_PROXY`, and `NO_PROXY` decide, from
-    /// the registry's environment. Loopback is always direct.
+    /// Sets the function that chooses the proxy for fetching the rules, so that the host can use
+    /// the same proxy as for its own requests. The function is called again after each redirect.
+    ///
+    /// By default, the proxy comes from `HTTPS_PROXY` or else `ALL_PROXY`, with the exceptions in
+    /// `NO_PROXY`. These variables are read from the registry's environment. A request to a
+    /// loopback address never uses a proxy.
     #[must_use]
     pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {
         self.rollout_proxy = Some(choose);
@@ -35,7 +42,8 @@ impl Host {
     }
 }
 
-const TEXT: PrefixedOption = PrefixedOption {
+/// The options below take from here every field that they do not set.
+const PLAIN_TEXT_OPTION: PrefixedOption = PrefixedOption {
     suffix: "",
     key: "",
     doc: "",
@@ -48,21 +56,21 @@ pub(crate) const URL: PrefixedOption = PrefixedOption {
     suffix: "URL",
     key: "rollout.url",
     doc: "Where the rules for roll-outs and kill switches are. With none, nothing is fetched.",
-    rule: Rule::Parsed("an https URL, an http URL on loopback, or a path", address),
-    ..TEXT
+    rule: Rule::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
+    ..PLAIN_TEXT_OPTION
 };
 pub(crate) const TOKEN: PrefixedOption = PrefixedOption {
     suffix: "TOKEN",
     key: "rollout.token",
     doc: "The `Authorization` header for the roll-out rules.",
     is_secret: true,
-    ..TEXT
+    ..PLAIN_TEXT_OPTION
 };
 pub(crate) const ID: PrefixedOption = PrefixedOption {
     suffix: "ID",
     key: "rollout.id",
     doc: "The id that roll-outs see, in place of the random one.",
-    ..TEXT
+    ..PLAIN_TEXT_OPTION
 };
 pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
     suffix: "ENABLED",
@@ -70,7 +78,7 @@ pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
     doc: "Whether roll-outs and kill switches apply. It has nothing to do with telemetry.",
     rule: Rule::Boolean,
     default: Some(&true),
-    ..TEXT
+    ..PLAIN_TEXT_OPTION
 };
 pub(crate) const KILLS_ONLY: PrefixedOption = PrefixedOption {
     suffix: "KILLS_ONLY",
@@ -78,20 +86,22 @@ pub(crate) const KILLS_ONLY: PrefixedOption = PrefixedOption {
     doc: "Refuses the publisher's experiments, and keeps the kill switches.",
     rule: Rule::Boolean,
     default: Some(&false),
-    ..TEXT
+    ..PLAIN_TEXT_OPTION
 };
 
-fn address(text: &str) -> Option<String> {
-    let is_valid = !text.contains("://") || as_url(text).is_some();
-    is_valid.then(|| text.to_owned())
+/// Accepts the address of the rules, which is either a path or a secure URL.
+fn parse_address(text: &str) -> Option<String> {
+    let is_path = !text.contains("://");
+    if is_path || as_url(text).is_some() { Some(text.to_owned()) } else { None }
 }
 
-/// `None` for a path, and for a URL that may not be used.
+/// Parses `text` as a URL. Returns `None` for a path, and for a URL that is not secure.
 pub(crate) fn as_url(text: &str) -> Option<Uri> {
     text.parse().ok().filter(is_private)
 }
 
-/// Whether nobody on the way can read the token or change the rules.
+/// Whether `url` uses HTTPS or stays on this machine. Nobody on the network can then read the token
+/// or change the rules.
 pub(crate) fn is_private(url: &Uri) -> bool {
     match url.scheme_str() {
         Some("https") => url.host().is_some_and(|host| !host.is_empty()),

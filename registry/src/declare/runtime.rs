@@ -1,4 +1,4 @@
-//! Flags of plugins that are not compiled in.
+//! Flags that are declared at run time, for plugins that are not compiled into the program.
 
 use std::collections::HashMap;
 use std::ptr;
@@ -9,8 +9,10 @@ use parking_lot::Mutex;
 use super::{Engine, Flag, FlagFields, Site, Stage};
 use crate::text::{printable, unwrapped};
 
-/// A flag for [`Builder::declare`](crate::Builder::declare). Its handle then comes from
-/// [`Catalog::find_flag`](crate::Catalog::find_flag).
+/// A flag that is declared at run time, as for a plugin that is not compiled into the program.
+///
+/// Pass it to [`Builder::declare`](crate::Builder::declare). Once the registry is built,
+/// [`Catalog::find_flag`](crate::Catalog::find_flag) returns the [`Flag`] to query.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, RuntimeFlag, Stage};
@@ -40,7 +42,8 @@ pub struct RuntimeFlag {
 }
 
 impl RuntimeFlag {
-    /// An experimental flag of all the host's engines. The arguments are as in [`flag!`](crate::flag!).
+    /// Creates an experimental flag that all the host's engines support. The arguments mean the
+    /// same as in [`flag!`](crate::flag!).
     pub fn new(
         id: impl Into<String>,
         title: impl Into<String>,
@@ -62,75 +65,87 @@ impl RuntimeFlag {
         }
     }
 
-    /// Names its variable. Otherwise that is its id under the prefix of [`Host::manifests`](crate::Host::manifests).
+    /// Sets the flag's environment variable. By default, the variable is the prefix from
+    /// [`Host::manifests`](crate::Host::manifests) followed by the flag's id in capitals.
     pub fn env(self, variable: impl Into<String>) -> Self {
         Self { env: Some(variable.into()), ..self }
     }
 
-    /// Limits it to the engines with these names.
+    /// Limits the flag to the engines with these names.
     pub fn engines(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { engines: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Gives it a stage.
+    /// Sets the flag's stage. The default is [`Stage::Experimental`].
     pub fn stage(self, stage: Stage) -> Self {
         Self { stage, ..self }
     }
 
-    /// Whether a change waits for the next start.
+    /// Sets whether a change takes effect only after the program restarts. The default is `false`.
     pub fn restart(self, restart: bool) -> Self {
         Self { restart, ..self }
     }
 
-    /// Whether a trusted project's file may set it.
+    /// Sets whether the config file of a trusted project may set the flag. The default is `true`.
     pub fn project(self, project: bool) -> Self {
         Self { project, ..self }
     }
 
-    /// Whether the publisher's rules may roll it out and switch it off.
+    /// Sets whether the program's publisher may turn the flag on or off remotely, with roll-out
+    /// rules. The default is `false`.
     pub fn remote(self, remote: bool) -> Self {
         Self { remote, ..self }
     }
 
-    /// Keeps it off while one of the flags with these ids is.
+    /// Makes the flag depend on the flags with these ids. The flag is off while any of them is off.
     pub fn requires(self, ids: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { requires: ids.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// The handle, which like every other lives as long as the program. The same declaration gets
-    /// the same one, so loading it again costs no memory. The catalog has checked the arguments.
+    /// Returns the `&'static Flag` for this declaration. The catalog has already checked the
+    /// arguments.
+    ///
+    /// The flag is leaked, because every `Flag` lives as long as the program. An equal declaration
+    /// gets the same flag back, so loading a plugin again leaks no more memory.
     pub(crate) fn intern(
         &self,
         env: &str,
         engines: Vec<&'static Engine>,
         requires: Vec<&'static Flag>,
     ) -> &'static Flag {
+        /// The declaration, its variable, and the addresses of its engines and required flags.
         type Key = (RuntimeFlag, String, Vec<usize>);
-        static HANDLES: LazyLock<Mutex<HashMap<Key, &'static Flag>>> =
+        static INTERNED: LazyLock<Mutex<HashMap<Key, &'static Flag>>> =
             LazyLock::new(Mutex::default);
 
-        let addresses = engines.iter().map(|&engine| ptr::from_ref(engine).addr());
-        let addresses = addresses.chain(requires.iter().map(|&flag| ptr::from_ref(flag).addr()));
-        HANDLES.lock().entry((self.clone(), env.to_owned(), addresses.collect())).or_insert_with(
-            || {
-                // The text comes from a plugin, and goes to terminals.
-                let shown = |text: &str| &*printable(&unwrapped(text)).leak();
-                let fields = FlagFields {
-                    id: Some(self.id.clone().leak()),
-                    title: Some(shown(&self.title)),
-                    env: Some(env.to_owned().leak()),
-                    default: Some(if self.default { &true } else { &false }),
-                    engines: Some(engines.leak()),
-                    stage: Some(self.stage),
-                    restart: Some(self.restart),
-                    project: Some(self.project),
-                    remote: Some(self.remote),
-                    requires: Some(requires.leak()),
-                    ..FlagFields::NONE
-                };
-                let site = Site { file: "declared at run time", line: 0 };
-                Box::leak(Box::new(fields.declare(shown(&self.description), site)))
-            },
-        )
+        let engine_addresses = engines.iter().map(|&engine| ptr::from_ref(engine).addr());
+        let flag_addresses = requires.iter().map(|&flag| ptr::from_ref(flag).addr());
+        let key = (self.clone(), env.to_owned(), engine_addresses.chain(flag_addresses).collect());
+        INTERNED.lock().entry(key).or_insert_with(|| self.leak_flag(env, engines, requires))
+    }
+
+    fn leak_flag(
+        &self,
+        env: &str,
+        engines: Vec<&'static Engine>,
+        requires: Vec<&'static Flag>,
+    ) -> &'static Flag {
+        // A plugin's text is printed on terminals, so its control characters must be escaped.
+        let leak_printable = |text: &str| &*printable(&unwrapped(text)).leak();
+        let fields = FlagFields {
+            id: Some(self.id.clone().leak()),
+            title: Some(leak_printable(&self.title)),
+            env: Some(env.to_owned().leak()),
+            default: Some(if self.default { &true } else { &false }),
+            engines: Some(engines.leak()),
+            stage: Some(self.stage),
+            restart: Some(self.restart),
+            project: Some(self.project),
+            remote: Some(self.remote),
+            requires: Some(requires.leak()),
+            ..FlagFields::NONE
+        };
+        let site = Site { file: "declared at run time", line: 0 };
+        Box::leak(Box::new(fields.declare(leak_printable(&self.description), site)))
     }
 }

@@ -1,23 +1,25 @@
-//! How far along a flag is.
+//! The stages in the life of a flag.
 
 use std::fmt;
 
 use serde::Serialize;
 
-/// How far along a flag is. A declaration writes it as `stage: beta`.
+/// How mature a flag's feature is. In a declaration, write the stage in lower case, as in
+/// `stage: beta`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
-    /// For the program's own developers. It is listed only while it is set, and turning it on warns.
+    /// The feature is for the program's own developers. The flag is listed only while it is set,
+    /// and turning it on gives a warning.
     Internal,
-    /// It may change or go.
+    /// The feature may still change or be removed.
     #[default]
     Experimental,
-    /// Nearly done.
+    /// The feature is nearly finished.
     Beta,
-    /// Done.
+    /// The feature is finished.
     Stable,
-    /// On its way out. Turning it on warns.
+    /// The feature will be removed. Turning the flag on gives a warning.
     Deprecated,
 }
 
@@ -25,7 +27,7 @@ impl Stage {
     pub(crate) const ALL: [Self; 5] =
         [Self::Internal, Self::Experimental, Self::Beta, Self::Stable, Self::Deprecated];
 
-    /// The name in declarations, manifests and JSON.
+    /// The stage's name, as it is written in declarations, manifests and JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Internal => "internal",
@@ -36,7 +38,8 @@ impl Stage {
         }
     }
 
-    /// Whether users are invited to try it: the master switch turns it on, and the panel offers it.
+    /// Whether users are invited to try flags of this stage. The master switch turns such flags on,
+    /// and the experiments panel lists them.
     #[doc(hidden)]
     pub fn is_on_trial(self) -> bool {
         matches!(self, Self::Experimental | Self::Beta)
@@ -55,7 +58,7 @@ impl Serialize for Stage {
     }
 }
 
-/// The words that `flag!` takes.
+/// The stages under their lower-case names, so that `flag!` can accept `stage: beta`.
 #[expect(non_upper_case_globals, missing_docs)]
 pub mod stages {
     use super::Stage;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Engine, Flag, Rule, SettingInfo, Value};
 use crate::environment::Reading;
 
-/// A flag or a setting.
+/// The flag or setting that is being read, resolved or explained.
 #[derive(Debug, Clone, Copy)]
 #[expect(missing_docs)]
 pub enum Subject<'a> {
@@ -21,7 +21,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// A flag's id, or a setting's key, or else its variable.
+    /// A flag's id, or a setting's config key. A setting with no key is named by its variable.
     pub(crate) fn name(self) -> &'a str {
         match self {
             Self::Flag(flag) => flag.id(),
@@ -57,16 +57,19 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether `value`, in the variable's sense, would undo an opt-out that a project may only take.
+    /// Whether a project's file is forbidden to set `value`. For a setting that is declared
+    /// `project_opt_out`, a project may opt out but never back in. `value` is `true` for opting
+    /// out, as in the setting's variable.
     pub(crate) fn is_refused_in_project(self, value: &Value) -> bool {
         self.setting().is_some_and(SettingInfo::is_project_opt_out) && *value != Value::Bool(true)
     }
 
+    /// The rule for which values are valid.
     pub(crate) fn rule(self) -> Rule {
         self.setting().map_or(Rule::Boolean, |info| info.rule)
     }
 
-    /// Reads text as its variable would be read.
+    /// Parses `text` in the same way as the value of an environment variable.
     pub(crate) fn read(self, text: &str) -> Reading<Value> {
         self.rule().read(text).map(|value| self.wrap_if_secret(value))
     }

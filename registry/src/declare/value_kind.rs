@@ -1,6 +1,6 @@
-//! The kinds of value that an untyped table's keys take.
+//! The kinds of value that the keys of an untyped table accept.
 
-/// What a key of an untyped [`table!`](crate::table!) takes.
+/// The kind of value that a key of an untyped [`table!`](crate::table!) accepts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ValueKind {
@@ -8,13 +8,14 @@ pub enum ValueKind {
     Text,
     /// True or false.
     Boolean,
-    /// A whole number from 0.
+    /// A whole number that is 0 or more.
     Integer,
-    /// An array of texts.
+    /// An array of strings.
     List,
-    /// Anything, tables included.
+    /// Any value, including a table.
     Any,
-    /// The program reads it from the user's file itself, with [`Snapshot::config`](crate::Snapshot::config).
-    /// It is no typo there, and any other file that sets it gets a warning.
+    /// A key that the program reads directly from the user's config file, with
+    /// [`Snapshot::config`](crate::Snapshot::config). In that file the key is not reported as
+    /// unknown. Any other file that sets the key gets a warning.
     UserFileOnly,
 }

@@ -1,4 +1,4 @@
-//! Which values a setting takes: how to read them, and how to describe them.
+//! The values that a setting accepts: how to parse them, and how to describe them to users.
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
@@ -9,7 +9,8 @@ use crate::environment::Reading;
 use crate::redact::Secret;
 use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits, parse_duration};
 
-/// The valid values of a setting of type `T`, where they are fewer than the type's own.
+/// Changes which values a setting of type `T` accepts. Use it in the `accepts` field of
+/// [`setting!`](crate::setting!).
 #[derive(Debug)]
 pub struct Accepts<T> {
     pub(super) rule: Rule,
@@ -23,16 +24,20 @@ impl<T> Accepts<T> {
 }
 
 impl Accepts<bool> {
-    /// Only `1` turns it on. Another true word gets a warning that says so.
+    /// Only `1` turns the setting on. Any other word for true, such as `yes`, gets a warning that
+    /// asks for `1`.
     pub const EXACTLY_ONE: Self = Self::new(Rule::ExactlyOne);
 
-    /// For a variable such as `X_DISABLE_Y`, whose config key says the opposite. The setting is
-    /// true when the key is false or the variable is true (`y` too); a false variable says nothing.
+    /// For an opt-out: a variable such as `ACME_DISABLE_TELEMETRY`, whose config key has the
+    /// opposite meaning, such as `telemetry = false`.
+    ///
+    /// The setting is true when the config key is false, or when the variable is true. The variable
+    /// also accepts `y` for true. A variable that is false counts as not set.
     pub const OPT_OUT: Self = Self::new(Rule::OptOut);
 }
 
 impl Accepts<u64> {
-    /// From 1.
+    /// Any whole number that is 1 or more.
     pub const POSITIVE: Self = Self::range(1, u64::MAX);
 
     /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
@@ -41,73 +46,86 @@ impl Accepts<u64> {
     /// timer. [`SettingExplanation::value`](crate::SettingExplanation::value) still has the 0.
     pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
 
-    /// From `least` to `most`, both included.
+    /// Any whole number from `min` to `max`, both included.
     ///
     /// # Panics
-    /// If that is no number at all, which in a declaration is a compile error.
+    /// If `min` is greater than `max`. In a declaration, the panic is a compile error.
     #[track_caller]
-    pub const fn range(least: u64, most: u64) -> Self {
-        assert!(least <= most, "`range` takes its least value first");
-        Self::new(Rule::Integer(least, most))
+    pub const fn range(min: u64, max: u64) -> Self {
+        assert!(min <= max, "`range` takes its least value first");
+        Self::new(Rule::Integer(min, max))
     }
 }
 
 impl Accepts<NonZeroU64> {
-    /// A negative number lifts the limit, as 0 does.
+    /// Also accepts a negative number. Like 0, it means that there is no limit.
     pub const NEGATIVE_TOO: Self = Self::new(Rule::Limit { takes_negative: true });
 }
 
 impl Accepts<String> {
-    /// One of `words`, in any case.
+    /// Accepts only one of `words`, in upper or lower case.
     pub const fn one_of(words: &'static [&'static str]) -> Self {
         Self::new(Rule::OneOf(words))
     }
 
-    /// Any text, but each of `words`, in any case, means `None` even when there is a default.
+    /// Accepts any text. Each of `words`, in upper or lower case, turns the setting off: the value
+    /// is then `None`, even if there is a default.
     pub const fn text_or_off(words: &'static [&'static str]) -> Self {
         Self::new(Rule::TextOrOff(words))
     }
 
-    /// What `parse` makes of the trimmed text. `description` completes "set it to ...".
+    /// Passes the trimmed text to `parse`, which returns the value, or `None` if the text is not
+    /// valid. Error messages use `description` to complete the sentence "set it to ...".
     pub const fn parsed(description: &'static str, parse: fn(&str) -> Option<String>) -> Self {
         Self::new(Rule::Parsed(description, parse))
     }
 }
 
 impl Accepts<Secret> {
-    /// Keeps the spaces around the text, as a password may have them.
+    /// Keeps the spaces around the text, because they may be part of a password.
     pub const UNTRIMMED: Self = Self::new(Rule::Untrimmed);
 }
 
+/// How a setting's text is parsed, and which values are valid. This is [`Accepts`] without the Rust
+/// type.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Rule {
     Boolean,
+    /// A boolean that only `1` turns on.
     ExactlyOne,
+    /// A boolean whose config key means the opposite of its variable.
     OptOut,
+    /// A whole number between a minimum and a maximum, both included.
     Integer(u64, u64),
-    /// From 1, or in a config key 0 for no timeout.
+    /// A timeout of 1 millisecond or more. The config key also accepts 0, for no timeout.
     TimeoutMs,
+    /// A whole number, where 0 means no limit.
     Limit {
         takes_negative: bool,
     },
     Number,
     Text,
+    /// Text that keeps the spaces around it.
     Untrimmed,
     OneOf(&'static [&'static str]),
+    /// Any text, or one of these words to turn the setting off.
     TextOrOff(&'static [&'static str]),
+    /// A description of the valid values, and the function that parses them.
     Parsed(&'static str, fn(&str) -> Option<String>),
     Duration,
     Size,
     Path,
     List,
     Custom(&'static CustomRule),
-    /// The host's home, whose default is this folder under the user's.
+    /// The host's home folder. Its default is relative to the user's home.
     Home,
-    /// Another of the host's folders, with a default like the home's.
+    /// Another folder of the host, such as the log folder. Its default is also relative to the
+    /// user's home.
     Folder,
 }
 
-/// What a [`CustomType`](super::CustomType) says, without the type.
+/// The methods of a [`CustomType`](super::CustomType) as function pointers, so that [`Rule`] needs
+/// no type parameter.
 #[derive(Debug)]
 pub(crate) struct CustomRule {
     pub valid_values: fn() -> String,
@@ -116,22 +134,30 @@ pub(crate) struct CustomRule {
 }
 
 impl Rule {
-    /// Reads text that is not blank.
+    /// Parses text that is not blank.
     pub fn read(self, untrimmed: &str) -> Reading<Value> {
         let text = untrimmed.trim();
-        let among = |words: &[&'static str]| {
+        let matching_word = |words: &[&'static str]| {
             words.iter().copied().find(|word| word.eq_ignore_ascii_case(text))
         };
         let value = match self {
             Self::Boolean => parse_bool(text).map(Value::Bool),
-            Self::ExactlyOne => parse_bool(text).filter(|&on| !on || text == "1").map(Value::Bool),
-            Self::OptOut => match parse_bool(text).or(among(&["y", "n"]).map(|word| word == "y")) {
-                Some(false) => return Reading::Neutral,
-                on => on.map(Value::Bool),
+            Self::ExactlyOne => match parse_bool(text) {
+                Some(true) if text != "1" => None,
+                parsed => parsed.map(Value::Bool),
             },
-            Self::Integer(least, most) => parse_digits(text)
-                .filter(|number| (least..=most).contains(number))
-                .map(Value::Integer),
+            Self::OptOut => {
+                let y_or_n = matching_word(&["y", "n"]).map(|word| word == "y");
+                match parse_bool(text).or(y_or_n) {
+                    Some(true) => Some(Value::Bool(true)),
+                    // A false variable does not cancel an opt-out in the config file.
+                    Some(false) => return Reading::Neutral,
+                    None => None,
+                }
+            }
+            Self::Integer(min, max) => {
+                parse_digits(text).filter(|number| (min..=max).contains(number)).map(Value::Integer)
+            }
             Self::TimeoutMs => parse_digits(text).filter(|&ms| ms > 0).map(Value::Integer),
             Self::Limit { takes_negative } => match text.strip_prefix('-') {
                 Some(digits) if takes_negative => parse_digits(digits).map(|_| Value::Integer(0)),
@@ -140,12 +166,12 @@ impl Rule {
             Self::Number => {
                 text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Number)
             }
-            Self::TextOrOff(words) if among(words).is_some() => Some(Value::Bool(false)),
+            Self::TextOrOff(words) if matching_word(words).is_some() => Some(Value::Bool(false)),
             Self::Text | Self::TextOrOff(_) | Self::Home | Self::Folder => {
                 Some(Value::Text(text.to_owned()))
             }
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
-            Self::OneOf(words) => among(words).map(|word| Value::Text(word.to_owned())),
+            Self::OneOf(words) => matching_word(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
             Self::Duration => parse_duration(text).map(Value::Duration),
             Self::Size => parse_size(text).map(Value::Integer),
@@ -156,7 +182,9 @@ impl Rule {
         value.into()
     }
 
-    pub fn default_from(self, declared: Value) -> Value {
+    /// Converts a default from the form in which it was declared to the form that a parsed value
+    /// has.
+    pub fn normalise_default(self, declared: Value) -> Value {
         match (self, declared) {
             (Self::Home | Self::Folder, Value::Text(folder)) if !folder.starts_with('$') => {
                 Value::Text(format!("~/{folder}"))
@@ -166,7 +194,8 @@ impl Rule {
         }
     }
 
-    /// A value as the config key says it, or the other way round.
+    /// Inverts the value of an opt-out, whose config key means the opposite of its variable. Any
+    /// other value is returned unchanged.
     pub fn inverted_for_opt_out(self, value: Value) -> Value {
         match (self, value) {
             (Self::OptOut, Value::Bool(on)) => Value::Bool(!on),
@@ -174,21 +203,25 @@ impl Rule {
         }
     }
 
-    /// For a reader that cannot take "no timeout": the longest one that every timer accepts.
+    /// If `value` means "no timeout", returns the longest timeout that every timer accepts. This is
+    /// for callers that need a real number.
     pub fn longest_timeout_for(self, value: &Value) -> Option<Value> {
-        matches!((self, value), (Self::TimeoutMs, Value::Integer(0)))
-            .then_some(Value::Integer(i32::MAX as u64))
+        match (self, value) {
+            (Self::TimeoutMs, Value::Integer(0)) => Some(Value::Integer(i32::MAX as u64)),
+            _ => None,
+        }
     }
 
-    /// Completes "set it to ...".
+    /// Describes the valid values of a variable, in words that complete the sentence "set it to
+    /// ...".
     pub fn in_words(self) -> String {
         match self {
             Self::Boolean => BOOLEAN_WORDS.to_owned(),
             Self::ExactlyOne => "exactly 1".to_owned(),
             Self::OptOut => "1, true, yes, y or on".to_owned(),
-            Self::Integer(least, u64::MAX) => format!("a whole number from {least}, in digits"),
-            Self::Integer(least, most) => {
-                format!("a whole number from {least} to {most}, in digits")
+            Self::Integer(min, u64::MAX) => format!("a whole number from {min}, in digits"),
+            Self::Integer(min, max) => {
+                format!("a whole number from {min} to {max}, in digits")
             }
             Self::TimeoutMs => {
                 "a whole number from 1, in digits; only the config key takes 0, for no timeout"
@@ -214,6 +247,7 @@ impl Rule {
         }
     }
 
+    /// Like [`in_words`](Self::in_words), for the valid values of a config key.
     pub fn config_in_words(self) -> String {
         match self {
             Self::Boolean | Self::ExactlyOne | Self::OptOut => "true or false".to_owned(),

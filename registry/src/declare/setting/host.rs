@@ -1,4 +1,5 @@
-//! The variables of the host's description, as settings like any other.
+//! Turns the variables that a `Host` names, such as its home and its log options, into ordinary
+//! settings.
 
 use std::borrow::Cow;
 use std::panic::RefUnwindSafe;
@@ -6,19 +7,21 @@ use std::panic::RefUnwindSafe;
 use super::{Literal, Rule, SettingInfo};
 use crate::declare::{Host, log_options};
 
-/// One of the roll-outs' settings, whose variable is the host's prefix and then `suffix`.
+/// The description of one roll-out setting. Its variable is the host's roll-out prefix followed by
+/// `suffix`.
 #[derive(Debug)]
 pub(crate) struct PrefixedOption {
     pub suffix: &'static str,
     pub key: &'static str,
     pub doc: &'static str,
     pub rule: Rule,
-    /// A `Host` holds it, and hosts may use theirs inside `catch_unwind`.
+    /// The default must be `RefUnwindSafe`, because a `Host` holds this option and programs may use
+    /// their `Host` inside `catch_unwind`.
     pub default: Option<&'static (dyn Literal + RefUnwindSafe)>,
     pub is_secret: bool,
 }
 
-/// The one whose default is the host's to give.
+/// The key of the only option whose default comes from the host, through `Host::rollout_url`.
 const ROLLOUT_URL_KEY: &str = "rollout.url";
 
 impl PrefixedOption {
@@ -27,7 +30,8 @@ impl PrefixedOption {
     }
 }
 
-/// Each with the role that a clash names it by.
+/// Returns the settings that come from `host` itself. Each is paired with its role, such as "home",
+/// which an error message uses when two settings have the same name.
 pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static str)> {
     let setting = |env: Cow<'static, str>,
                    doc: Cow<'static, str>,
@@ -56,48 +60,48 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
     if let Some(home) = &host.home {
         let logs = if host.log_folder.is_some() { "" } else { ", the logs" };
         let doc = format!("The folder for {}{logs} and all other data.", host.config_file);
-        settings
-            .push((setting(home.variable.into(), doc.into(), Rule::Home, &home.default), "home"));
+        let info = setting(home.variable.into(), doc.into(), Rule::Home, &home.default);
+        settings.push((info, "home"));
     }
     if let Some(folder) = &host.log_folder {
-        let doc = "The folder for the global log.".into();
-        settings.push((
-            setting(folder.variable.into(), doc, Rule::Folder, &folder.default),
-            "log folder",
-        ));
+        let doc = "The folder for the global log.";
+        let info = setting(folder.variable.into(), doc.into(), Rule::Folder, &folder.default);
+        settings.push((info, "log folder"));
     }
     if let Some(variable) = host.master_switch {
         let doc = format!(
             "Tries all experiments at once, whatever {} says. A flag's own variable still wins.",
             host.config_file
         );
-        settings
-            .push((setting(variable.into(), doc.into(), Rule::Boolean, &false), "master switch"));
+        let info = setting(variable.into(), doc.into(), Rule::Boolean, &false);
+        settings.push((info, "master switch"));
     }
-    for (engine, variable) in
-        host.engines().iter().filter_map(|engine| Some((engine, engine.switch?)))
-    {
+    for engine in host.engines() {
+        let Some(variable) = engine.switch else { continue };
         let doc = format!("Runs the {engine} engine in place of {}.", host.engines()[0]);
-        settings
-            .push((setting(variable.into(), doc.into(), Rule::Boolean, &false), "engine switch"));
+        let info = setting(variable.into(), doc.into(), Rule::Boolean, &false);
+        settings.push((info, "engine switch"));
     }
     for option in log_options::ALL {
-        let variable = option.variable(host).map(Cow::Owned);
-        settings.extend(variable.map(|env| {
-            let info = setting(env, option.doc.into(), option.rule, option.default);
-            let config_key = host.has_log_table.then_some(option.key);
-            (SettingInfo { config_key, unit: option.unit, ..info }, "log option")
-        }));
+        let Some(variable) = option.variable(host) else { continue };
+        let mut info = setting(variable.into(), option.doc.into(), option.rule, option.default);
+        info.unit = option.unit;
+        if host.has_log_table {
+            info.config_key = Some(option.key);
+        }
+        settings.push((info, "log option"));
     }
     for option in host.rollout_options {
-        let Some(env) = option.variable(host) else { break };
-        let info = setting(env.into(), option.doc.into(), option.rule, &true);
-        let default = match (option.key, &host.rollout_url) {
+        let Some(variable) = option.variable(host) else { continue };
+        // `&true` is a placeholder. The real default, which may be `None`, is set just below.
+        let mut info = setting(variable.into(), option.doc.into(), option.rule, &true);
+        info.default = match (option.key, &host.rollout_url) {
             (ROLLOUT_URL_KEY, Some(url)) => Some(url as &dyn Literal),
             _ => option.default.map(|value| value as &dyn Literal),
         };
-        let (config_key, secret) = (Some(option.key), option.is_secret);
-        settings.push((SettingInfo { config_key, default, secret, ..info }, "roll-out option"));
+        info.config_key = Some(option.key);
+        info.secret = option.is_secret;
+        settings.push((info, "roll-out option"));
     }
     settings
 }

@@ -1,26 +1,32 @@
-//! A list as one text, for a variable or a command line.
+//! Reads and writes a list as a single string, as it appears in a variable or on the command line.
 
 use toml::de::DeValue;
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-/// Items between commas, or a TOML array of texts, in which an item can hold a comma.
+/// Parses items that are separated by commas, or a TOML array of strings. Only the array allows a
+/// comma inside an item.
 pub(super) fn read(text: &str) -> Option<Vec<String>> {
-    let inside = text.strip_prefix('[').map(str::trim_start);
-    if inside.is_some_and(|inside| inside.starts_with(['"', '\'', ']'])) {
+    let after_bracket = text.strip_prefix('[').map(str::trim_start);
+    if after_bracket.is_some_and(|after_bracket| after_bracket.starts_with(['"', '\'', ']'])) {
         let array = DeValue::parse(text).ok()?;
         let items = array.get_ref().as_array()?.iter();
         return items.map(|item| Some(item.get_ref().as_str()?.to_owned())).collect();
     }
     let items: Vec<_> = text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect();
-    // `[a,b]` is an array whose quotes the shell took, while `[::1],b` is a list.
-    let is_unquoted_array = inside.is_some() && !items[0].contains(']');
-    (!is_unquoted_array).then(|| items.into_iter().map(str::to_owned).collect())
+    // `[a,b]` is rejected, because it is probably an array whose quotes the shell removed.
+    // `[::1],b` is a valid list, whose first item is an IPv6 address.
+    let is_unquoted_array = after_bracket.is_some() && !items[0].contains(']');
+    if is_unquoted_array {
+        return None;
+    }
+    Some(items.into_iter().map(str::to_owned).collect())
 }
 
-/// The text that [`read`] turns into `items`.
+/// Formats `items` so that [`read`] returns the same items. The plain form with commas is used
+/// where possible.
 pub(super) fn write(items: &[String]) -> String {
     let plain = items.join(",");
-    if !items.is_empty() && read(plain.trim()).is_some_and(|same| same == items) {
+    if !items.is_empty() && read(plain.trim()).is_some_and(|read_back| read_back == items) {
         return plain;
     }
     let quoted = items.iter().map(|item| TomlStringBuilder::new(item).as_basic().to_toml_value());

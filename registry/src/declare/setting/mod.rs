@@ -22,15 +22,15 @@ use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
 use crate::text::{declared_variable, or_empty, unwrapped};
 
-/// The handle that [`setting!`](crate::setting!) declares. [`Registry::get`](crate::Registry::get)
-/// gives its value as a `T`.
+/// A typed setting, as declared by [`setting!`](crate::setting!).
+/// [`Registry::get`](crate::Registry::get) returns its value as a `T`.
 pub struct Setting<T> {
     info: SettingInfo,
     value: PhantomData<fn() -> T>,
 }
 
 impl<T> Setting<T> {
-    /// What was declared, apart from the type.
+    /// The setting's declaration, without its Rust type.
     pub const fn info(&self) -> &SettingInfo {
         &self.info
     }
@@ -42,7 +42,7 @@ impl<T> fmt::Debug for Setting<T> {
     }
 }
 
-/// What is declared about a setting of any type.
+/// The declaration of a setting, without its Rust type.
 #[derive(Clone)]
 pub struct SettingInfo {
     env: Cow<'static, str>,
@@ -58,7 +58,8 @@ pub struct SettingInfo {
     secret: bool,
     project: bool,
     project_opt_out: bool,
-    /// Whether it is one of the variables in the host's description.
+    /// Whether the setting comes from the `Host` itself, as the home and the log level do, and not
+    /// from `setting!`.
     pub(crate) is_hosts_own: bool,
     needs_flag: Option<&'static Flag>,
     needs_setting: Option<&'static SettingInfo>,
@@ -67,7 +68,8 @@ pub struct SettingInfo {
 }
 
 impl SettingInfo {
-    /// Its variable, or else its config key. No other setting of its host has the same name.
+    /// The setting's variable, or its config key if it has no variable. The name is unique among
+    /// the host's settings.
     pub fn name(&self) -> &str {
         self.variable().or(self.config_key).unwrap_or_default()
     }
@@ -77,7 +79,7 @@ impl SettingInfo {
         &self.env
     }
 
-    /// [`env`](Self::env), if it has one.
+    /// The environment variable, or `None` if the setting has none.
     #[doc(hidden)]
     pub fn variable(&self) -> Option<&str> {
         if self.env.is_empty() { None } else { Some(&self.env) }
@@ -88,12 +90,12 @@ impl SettingInfo {
         unwrapped(&self.doc)
     }
 
-    /// The valid values, in words.
+    /// A description of the valid values, for users to read.
     pub fn accepts(&self) -> String {
         self.rule.in_words()
     }
 
-    /// What its number counts, if that was declared.
+    /// The unit of the setting's number, if one was declared.
     pub fn unit(&self) -> Option<Unit> {
         self.unit
     }
@@ -103,12 +105,13 @@ impl SettingInfo {
         self.config_key
     }
 
-    /// The value when nothing sets it.
+    /// The value that the setting has when no source sets it.
     pub fn default_value(&self) -> Option<Value> {
-        self.default.map(|default| self.wrap_if_secret(self.rule.default_from(default.to_value())))
+        let declared = self.default?.to_value();
+        Some(self.wrap_if_secret(self.rule.normalise_default(declared)))
     }
 
-    /// The engines that read it.
+    /// The engines that read the setting.
     pub fn engines(&self) -> &'static [&'static Engine] {
         self.engines
     }
@@ -128,32 +131,34 @@ impl SettingInfo {
         self.former_config
     }
 
-    /// Whether its type is [`Secret`](crate::Secret).
+    /// Whether the setting's type is [`Secret`](crate::Secret).
     pub fn is_secret(&self) -> bool {
         self.secret
     }
 
-    /// Whether a trusted project's file may set it.
+    /// Whether the config file of a trusted project may set the setting.
     pub fn is_for_projects(&self) -> bool {
         self.project || self.project_opt_out
     }
 
-    /// Whether a trusted project's file may only opt out, by setting its key to false.
+    /// Whether the config file of a trusted project may opt out, by setting the key to false, but
+    /// may not opt back in.
     pub fn is_project_opt_out(&self) -> bool {
         self.project_opt_out
     }
 
-    /// The flag that must be on for it to be read.
+    /// The flag that this setting depends on. The setting is read only while that flag is on.
     pub fn needs_flag(&self) -> Option<&'static Flag> {
         self.needs_flag
     }
 
-    /// The setting that must have a value for it to be read.
+    /// The other setting that this one depends on. This setting is read only while the other has a
+    /// value.
     pub fn needs_setting(&self) -> Option<&'static SettingInfo> {
         self.needs_setting
     }
 
-    /// The setting that it is derived from when nothing else sets it.
+    /// The other setting whose value is used when no source sets this one.
     pub fn fallback(&self) -> Option<&'static SettingInfo> {
         self.fallback
     }
@@ -164,23 +169,29 @@ impl SettingInfo {
         self.rule.schema(self.default_value())
     }
 
-    /// The text that gives its variable `value`, or the nearest value that a variable can have.
+    /// The text to put in the setting's variable so that the setting reads as `value`. A variable
+    /// cannot say "no timeout", so that value becomes the longest timeout.
     #[doc(hidden)]
     pub fn variable_text(&self, value: &Value) -> String {
-        self.rule.longest_timeout_for(value).as_ref().unwrap_or(value).variable_text()
+        match self.rule.longest_timeout_for(value) {
+            Some(longest_timeout) => longest_timeout.variable_text(),
+            None => value.variable_text(),
+        }
     }
 
-    /// The settings that must be resolved before it.
+    /// The settings that must be resolved before this one.
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = &'static Self> + use<> {
         self.fallback.into_iter().chain(self.needs_setting)
     }
 
-    /// Whether its config key says the opposite of its variable: see [`Accepts::OPT_OUT`].
+    /// Whether the setting is an opt-out, whose config key means the opposite of its variable. See
+    /// [`Accepts::OPT_OUT`].
     pub fn is_opt_out(&self) -> bool {
         matches!(self.rule, Rule::OptOut)
     }
 
-    /// `value` as it goes with [`name`](Self::name), since an opt-out's key says the opposite.
+    /// Returns `value` as it should be shown beside [`name`](Self::name). An opt-out that has no
+    /// variable is named by its config key, so its value is inverted.
     #[doc(hidden)]
     pub fn value_for_name(&self, value: Value) -> Value {
         if self.env.is_empty() { self.rule.inverted_for_opt_out(value) } else { value }
@@ -190,6 +201,7 @@ impl SettingInfo {
         if self.env.is_empty() { None } else { Some(self.env.clone()) }
     }
 
+    /// Turns text into a [`Value::Secret`] if this setting is secret.
     pub(crate) fn wrap_if_secret(&self, value: Value) -> Value {
         match value {
             Value::Text(text) if self.secret => Value::Secret(Secret::new(text)),
@@ -204,7 +216,7 @@ impl fmt::Debug for SettingInfo {
     }
 }
 
-/// What `setting!` was given.
+/// The fields that were written in a call of `setting!`. A field that was left out is `None`.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct SettingFields<T: SettingType> {
@@ -243,7 +255,8 @@ impl<T: SettingType> SettingFields<T> {
         fallback: None,
     };
 
-    /// Runs in a `static`, so each panic is a compile error.
+    /// Checks the fields and builds the setting. This runs in the initialiser of a `static`, so
+    /// each panic is a compile error.
     #[track_caller]
     pub const fn declare(self, doc: &'static str, site: Site) -> Setting<T> {
         let engines = self.engines.expect("setting! needs `engines: [...]`");

@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::{Rule, Value};
 
 impl Rule {
-    /// The plain form of each type, which an editor should offer. Reading is more lenient.
+    /// The schema of the usual way to write the value, which an editor should offer. The parser
+    /// accepts more forms than the schema does.
     pub(super) fn schema(self, default: Option<Value>) -> Schema {
-        let kinds: &[&str] = match self {
+        let json_types: &[&str] = match self {
             Self::Boolean | Self::ExactlyOne | Self::OptOut => &["boolean"],
             Self::Integer(..) | Self::TimeoutMs | Self::Limit { .. } => &["integer"],
             Self::Number => &["number"],
@@ -16,19 +17,28 @@ impl Rule {
             Self::List => &["array"],
             _ => &["string"],
         };
-        let mut schema =
-            Schema { kinds, minimum: None, maximum: None, words: Vec::new(), items: None, default };
-        match (self, &mut schema.default) {
-            (Self::Integer(least, most), _) => {
-                (schema.minimum, schema.maximum) = (Some(least), (most < u64::MAX).then_some(most))
+        let mut schema = Schema {
+            json_types,
+            minimum: None,
+            maximum: None,
+            words: Vec::new(),
+            items: None,
+            default,
+        };
+        match self {
+            Self::Integer(min, max) => {
+                schema.minimum = Some(min);
+                if max < u64::MAX {
+                    schema.maximum = Some(max);
+                }
             }
-            (Self::TimeoutMs | Self::Limit { takes_negative: false }, _) => {
-                schema.minimum = Some(0)
+            Self::TimeoutMs | Self::Limit { takes_negative: false } => schema.minimum = Some(0),
+            Self::OneOf(words) => schema.words = words.to_vec(),
+            Self::Custom(rule) => schema.words = (rule.words)(),
+            Self::List => schema.items = Some(Box::new(Self::Text.schema(None))),
+            Self::OptOut => {
+                schema.default = schema.default.map(|value| self.inverted_for_opt_out(value));
             }
-            (Self::OneOf(words), _) => schema.words = words.to_vec(),
-            (Self::Custom(rule), _) => schema.words = (rule.words)(),
-            (Self::List, _) => schema.items = Some(Box::new(Self::Text.schema(None))),
-            (Self::OptOut, Some(Value::Bool(opted_out))) => *opted_out = !*opted_out,
             _ => {}
         }
         schema
@@ -38,7 +48,7 @@ impl Rule {
 #[derive(Serialize)]
 pub(super) struct Schema {
     #[serde(rename = "type", serialize_with = "one_or_many")]
-    kinds: &'static [&'static str],
+    json_types: &'static [&'static str],
     #[serde(skip_serializing_if = "Option::is_none")]
     minimum: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,9 +61,13 @@ pub(super) struct Schema {
     default: Option<Value>,
 }
 
-fn one_or_many<S: serde::Serializer>(kinds: &[&str], serializer: S) -> Result<S::Ok, S::Error> {
-    match kinds {
-        [kind] => kind.serialize(serializer),
-        _ => kinds.serialize(serializer),
+/// Serializes a single type as a string, and several types as an array.
+fn one_or_many<S: serde::Serializer>(
+    json_types: &[&str],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match json_types {
+        [json_type] => json_type.serialize(serializer),
+        _ => json_types.serialize(serializer),
     }
 }

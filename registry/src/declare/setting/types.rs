@@ -12,7 +12,8 @@ use super::{Accepts, Rule, Value};
 use crate::redact::Secret;
 use crate::text::is_same;
 
-/// The types that a setting can have. Each takes a `default`, or stands in an `Option`.
+/// The types that a setting can have. A setting either has a `default`, or its type is wrapped in
+/// an `Option`.
 ///
 /// | Type | Users write | A `default` is |
 /// |---|---|---|
@@ -21,9 +22,9 @@ use crate::text::is_same;
 /// | [`ByteSize`] | `64KiB`, `1.5MB`, or a number of bytes | `ByteSize::kib(64)` |
 /// | [`PathBuf`] | a path, in which a leading `~` is the user's home | `"~/out"` |
 /// | `Vec<String>` | a TOML array, or `a,b` | `["a", "b"]` |
-/// | a [`SettingEnum`] or a [`CustomType`] | its own words | a value of the type |
+/// | a [`SettingEnum`] or a [`CustomType`] | the words that the type defines | a value of the type |
 /// | `Option<Secret>` | any text, which is never shown | |
-/// | `Option<NonZeroU64>` | a limit, which 0 lifts | `8` |
+/// | `Option<NonZeroU64>` | a limit, or 0 for no limit | `8` |
 #[diagnostic::on_unimplemented(
     message = "a setting cannot have the type `{Self}`",
     note = "use `bool`, `u64`, `f64`, `String`, `Duration`, `ByteSize`, `PathBuf`, `Vec<String>`, or a type that implements `SettingEnum` or `CustomType`; or an `Option` of one of them, of `Secret` or of `NonZeroU64`"
@@ -37,7 +38,8 @@ pub trait SettingType: Sized + 'static {
     fn from_value(value: Option<&Value>) -> Self;
 }
 
-/// A host's enum as the type of a setting. Errors, the docs and the schema list its words.
+/// Lets a host use its own enum as the type of a setting. Error messages, generated docs and the
+/// JSON Schema list the valid words.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, SettingEnum, setting};
@@ -63,11 +65,13 @@ pub trait SettingType: Sized + 'static {
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 pub trait SettingEnum: Clone + PartialEq + fmt::Debug + Sync + 'static {
-    /// Each value, with the word that users write for it. Case and `-`/`_` make no difference.
+    /// Each value, with the word that users write for it. Matching ignores case, and treats `-` and
+    /// `_` as the same.
     const VALUES: &'static [(&'static str, Self)];
 }
 
-/// Any other type of a host's as the type of a setting. Users write it as text.
+/// Lets a host use any type of its own as the type of a setting. Users write the value as text. For
+/// a simple enum, [`SettingEnum`] is easier.
 ///
 /// ```
 /// #[derive(Debug)]
@@ -88,16 +92,18 @@ pub trait SettingEnum: Clone + PartialEq + fmt::Debug + Sync + 'static {
 /// }
 /// ```
 pub trait CustomType: Sized + fmt::Debug + Sync + 'static {
-    /// Completes "set it to ...".
+    /// Describes the valid values. Error messages use it to complete the sentence "set it to ...".
     fn valid_values() -> String;
 
-    /// Reads trimmed text that is not blank. It must accept whatever [`to_text`](Self::to_text) gives.
+    /// Parses text that is trimmed and not blank, and returns `None` if it is not valid. This must
+    /// accept everything that [`to_text`](Self::to_text) returns.
     fn parse(text: &str) -> Option<Self>;
 
-    /// The form in which it is shown and saved.
+    /// The value as text, as it is shown and saved.
     fn to_text(&self) -> String;
 
-    /// Every valid text, if they are few enough for an editor to offer.
+    /// All the valid values as text, for an editor to offer as completions. Leave the list empty if
+    /// there are too many.
     fn words() -> Vec<&'static str> {
         Vec::new()
     }
@@ -113,7 +119,8 @@ impl<E: SettingEnum> CustomType for E {
         Self::VALUES.iter().find(|(word, _)| is_same(word, text)).map(|(_, value)| value.clone())
     }
 
-    /// A value that the list lacks has no text, which the catalog rejects as a default.
+    /// Returns `""` for a value that is missing from `VALUES`. The catalog rejects a setting that
+    /// has such a default.
     fn to_text(&self) -> String {
         Self::VALUES.iter().find(|(_, value)| value == self).map_or("", |(word, _)| word).to_owned()
     }
@@ -128,14 +135,17 @@ impl<E: SettingEnum> CustomType for E {
     message = "a setting cannot hold a `{Self}`",
     note = "the documentation of `SettingType` lists the types"
 )]
+/// A setting's type without its `Option`. For example, `u64` is the base type of both `u64` and
+/// `Option<u64>`.
 pub trait BaseType: Sized + fmt::Debug + 'static {
-    /// How a declaration writes a default.
+    /// The type of the `default` in a declaration, such as `&str` for a `String`.
     type Literal: Literal;
     const ACCEPTS: Accepts<Self>;
     const IS_SECRET: bool = false;
     fn from_value(value: &Value) -> Option<Self>;
 }
 
+/// A value that can be written as the `default` of a declaration.
 #[doc(hidden)]
 pub trait Literal: Sync + fmt::Debug + 'static {
     fn to_value(&self) -> Value;
@@ -150,6 +160,8 @@ impl<B: BaseType> SettingType for Option<B> {
     }
 }
 
+/// Implements `SettingType` and `BaseType` for built-in types. Each line gives the type, the type
+/// of its `default`, its parsing rule, and how to take it out of a `Value`.
 macro_rules! plain_types {
     ($($type:ty, written as $literal:ty, by $rule:expr, from $pattern:pat => $value:expr;)*) => {$(
         impl SettingType for $type {
@@ -186,6 +198,7 @@ plain_types! {
     Vec<String>, written as &'static [&'static str], by Rule::List, from Value::List(items) => items.clone();
 }
 
+/// Implements `Literal`. Each line gives a type, and how to turn it into a `Value`.
 macro_rules! literals {
     ($($type:ty: $literal:ident => $value:expr;)*) => {$(
         impl Literal for $type {

@@ -1,11 +1,13 @@
-//! What a whole number counts.
+//! The units of settings that are whole numbers.
 
 use bytesize::ByteSize;
 
 use crate::text::parse_duration;
 
-/// The unit of a setting that is a whole number. `set` and `--set` then also take a value such as
-/// `2m` or `10MB`, and turn it into the number. Variables and files still hold only the number.
+/// The unit of a setting that is a whole number.
+///
+/// With a unit, the `set` command and `--set` also accept a value such as `2m` or `10MB`, and
+/// convert it to the number. Variables and files still hold only the number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unit {
@@ -18,26 +20,27 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// How many of this unit `text` is. `None` if `text` has no unit of the right kind, or is a time
-    /// that does not come to a whole number.
+    /// Converts `text` to a number of this unit. For example, `2m` is 120 in seconds. Returns
+    /// `None` if `text` has no unit of the right kind, or if it is a time that does not convert to
+    /// a whole number.
     pub(crate) fn count_in(self, text: &str) -> Option<u64> {
         let text = text.trim();
         if !text.ends_with(char::is_alphabetic) {
             return None;
         }
-        let nanoseconds_each = match self {
+        let nanoseconds_per_unit = match self {
             Self::Milliseconds => 1_000_000,
             Self::Seconds => 1_000_000_000,
             Self::Bytes => return parse_size(text),
         };
         let nanoseconds = parse_duration(text)?.as_nanos();
-        if nanoseconds % nanoseconds_each != 0 {
+        if nanoseconds % nanoseconds_per_unit != 0 {
             return None;
         }
-        u64::try_from(nanoseconds / nanoseconds_each).ok()
+        u64::try_from(nanoseconds / nanoseconds_per_unit).ok()
     }
 
-    /// What a user may type in place of the number.
+    /// Describes what a user may type instead of a plain number.
     #[doc(hidden)]
     pub fn in_words(self) -> &'static str {
         match self {
@@ -50,6 +53,6 @@ impl Unit {
 
 pub(super) fn parse_size(text: &str) -> Option<u64> {
     let bytes = text.parse::<ByteSize>().ok()?.as_u64();
-    // The parser gives its largest number for whatever is larger.
-    (bytes < u64::MAX).then_some(bytes)
+    // The parser returns `u64::MAX` for any size that is too large.
+    if bytes == u64::MAX { None } else { Some(bytes) }
 }

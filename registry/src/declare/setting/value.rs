@@ -11,12 +11,14 @@ use super::list;
 use crate::redact::{Secret, masked_value};
 use crate::text::printable;
 
-/// The value of a setting of any type, or of a table's key. `Display`, `Debug` and `Serialize` mask a secret, and also
-/// what looks like one inside text, such as a URL's password.
+/// The value of a setting of any type, or of a key in a table.
+///
+/// `Display`, `Debug` and `Serialize` mask secrets. They also mask any part of a string that looks
+/// like a secret, such as the password in a URL.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
-    /// A switch, or text that is switched off.
+    /// True or false. A text setting that has been turned off is also `Bool(false)`.
     Bool(bool),
     /// A whole number, or a size in bytes.
     Integer(u64),
@@ -30,18 +32,18 @@ pub enum Value {
     Duration(Duration),
     /// A path.
     Path(PathBuf),
-    /// A list of texts.
+    /// A list of strings.
     List(Vec<String>),
-    /// A whole number below 0. Only a table's key has one.
+    /// A whole number below 0. This occurs only in tables.
     Negative(i64),
-    /// An array that is not all texts. Only a table's key has one.
+    /// An array in which some item is not a string. This occurs only in tables.
     Array(Vec<Value>),
     /// The entries of a table, by key.
     Table(Vec<(String, Value)>),
 }
 
 impl Value {
-    /// The text that would set a variable to this.
+    /// The text that an environment variable must hold to give this value.
     #[doc(hidden)]
     pub fn variable_text(&self) -> String {
         match self {
@@ -51,7 +53,7 @@ impl Value {
         }
     }
 
-    /// Whether any of it is masked when it is shown.
+    /// Whether any part of the value is masked when it is shown.
     #[doc(hidden)]
     pub fn holds_secret(&self) -> bool {
         let is_masked = |text: &String| masked_value(text) != *text;
@@ -66,30 +68,37 @@ impl Value {
         }
     }
 
-    /// A switch or a number. Nobody has declared what a table's texts and arrays may hold, so they
-    /// stay out of logs and reports.
+    /// Returns a boolean or a number as text, and `None` for any other value. The strings and
+    /// arrays of a table may hold private data that no declaration marks, so they stay out of logs
+    /// and reports.
     #[doc(hidden)]
     pub fn unless_private(&self) -> Option<String> {
-        matches!(self, Self::Bool(_) | Self::Integer(_) | Self::Negative(_) | Self::Number(_))
-            .then(|| self.to_string())
+        match self {
+            Self::Bool(_) | Self::Integer(_) | Self::Negative(_) | Self::Number(_) => {
+                Some(self.to_string())
+            }
+            _ => None,
+        }
     }
 
-    /// As it stands inside an array or a table, which is TOML but for what is masked.
-    fn inline(&self) -> String {
-        let text =
+    /// Formats the value as inline TOML, with secrets masked.
+    fn to_inline_toml(&self) -> String {
+        let quote =
             |text: &str| TomlStringBuilder::new(&masked_value(text)).as_basic().to_toml_value();
         let joined = |parts: Vec<String>| parts.join(", ");
         match self {
-            Self::Text(own) => text(own),
+            Self::Text(text) => quote(text),
             Self::Number(number) => format!("{number:?}"),
             Self::List(items) => {
-                format!("[{}]", joined(items.iter().map(|item| text(item)).collect()))
+                format!("[{}]", joined(items.iter().map(|item| quote(item)).collect()))
             }
-            Self::Array(items) => format!("[{}]", joined(items.iter().map(Self::inline).collect())),
+            Self::Array(items) => {
+                format!("[{}]", joined(items.iter().map(Self::to_inline_toml).collect()))
+            }
             Self::Table(entries) if entries.is_empty() => "{}".to_owned(),
             Self::Table(entries) => {
                 let entry = |(key, value): &(String, Self)| {
-                    format!("{} = {}", masked_value(key).to_toml_key(), value.inline())
+                    format!("{} = {}", masked_value(key).to_toml_key(), value.to_inline_toml())
                 };
                 format!("{{ {} }}", joined(entries.iter().map(entry).collect()))
             }
@@ -97,7 +106,8 @@ impl Value {
         }
     }
 
-    /// As text, with nothing masked but inside an array or a table.
+    /// The value as text, with secrets exposed. Only secrets inside an `Array` or a `Table` stay
+    /// masked.
     #[doc(hidden)]
     pub fn exposed(&self) -> String {
         match self {
@@ -118,7 +128,7 @@ impl fmt::Display for Value {
             Self::Integer(value) => value.fmt(f),
             Self::Number(value) => value.fmt(f),
             Self::Negative(value) => value.fmt(f),
-            Self::Array(_) | Self::Table(_) => f.pad(&printable(&self.inline())),
+            Self::Array(_) | Self::Table(_) => f.pad(&printable(&self.to_inline_toml())),
             Self::Text(text) => f.pad(&printable(&masked_value(text))),
             Self::Secret(secret) => secret.fmt(f),
             Self::Duration(duration) => f.pad(&humantime::format_duration(*duration).to_string()),
