@@ -2,11 +2,11 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `builder`, `registry` | what a host calls |
-//! | `check` | checking one file before it ships, apart from this machine's own |
-//! | `state/` | the current snapshots, and how a change reaches them all; it has the order of the locks |
-//! | `saving/` | changes to the user's file, to a project's and to its trust |
-//! | `events/`, `watch` | telling subscribers of a change, and hearing of one on the disk |
+//! | `builder/`, `registry` | the two types that a host uses directly |
+//! | `check` | checking one file on its own, before it is deployed |
+//! | `state/` | the current snapshots, how a change is published, and the order in which locks are taken |
+//! | `saving/` | saving to the user's or a project's config file, and trusting projects |
+//! | `events/`, `watch/` | telling subscribers of a change, and noticing when a file changes |
 //! | `logging/` | starting the logs, what the registry logs, and the secrets that the logs mask |
 //! | `rollout/` | following a publisher's rules |
 

@@ -1,4 +1,4 @@
-//! Takes the place of `rollout/` without the cargo feature `rollout`.
+//! Empty stand-ins for `rollout/`, which are compiled when the cargo feature `rollout` is off.
 
 use crate::report::Diagnostic;
 use crate::resolve::Snapshot;

@@ -1,4 +1,4 @@
-//! The live values, and the changes to them.
+//! [`Registry`]: querying values, reloading them and subscribing to changes.
 
 use std::fmt;
 use std::path::Path;
@@ -18,10 +18,37 @@ use crate::resolve::{Explanation, Snapshot};
 use crate::source::{Assignments, Inputs, Overrides};
 use crate::tables::Table;
 
-/// A host's resolved values. Clones are cheap and share them, and any thread may use one.
+/// The current values of a host's flags, settings and tables.
+///
+/// A program usually creates one registry at start-up, with [`Registry::load`]. Clones are cheap
+/// and share the same values, and any thread may use one.
+///
+/// ```
+/// # use jarvis_registry::{Engine, Host, Registry, Toggle, flag};
+/// # static MAIN: Engine = Engine::new("main");
+/// # static HOST: Host = Host::new("acme", &[&MAIN]);
+/// flag! {
+///     /// Renders pages on the graphics card.
+///     static FAST_RENDER = {
+///         id: "fast-render",
+///         title: "Fast rendering",
+///         default: false,
+///         engines: [MAIN],
+///     };
+/// }
+///
+/// // Unlike `Registry::load`, this reads no files, and saves only in memory.
+/// let registry = Registry::builder(&HOST).build()?;
+/// assert!(!registry.enabled(&FAST_RENDER));
+///
+/// let clone = registry.clone();
+/// registry.toggle(&FAST_RENDER, Toggle::Enable)?;
+/// assert!(clone.enabled(&FAST_RENDER));
+/// # Ok::<(), jarvis_registry::Diagnostic>(())
+/// ```
 #[derive(Clone)]
 pub struct Registry {
-    /// The same as in `published`, to save a query one load.
+    /// The same table as `published.values`. Keeping it here saves each query one pointer lookup.
     values: Arc<[AtomicBool]>,
     published: Arc<Published>,
     pub(super) state: Arc<State>,
@@ -31,21 +58,24 @@ impl Registry {
     /// Resolves the host's declarations from the process environment and config.toml.
     ///
     /// # Errors
-    /// If declarations clash, the policy is broken, or a value is fatal: see [`Snapshot::ensure_valid`]. A broken
-    /// config.toml is no error: see [`Snapshot::config_error`].
+    /// If declarations clash, if the policy is broken, or if a setting that is declared `fatal` has
+    /// an invalid value. See [`Snapshot::ensure_valid`].
+    ///
+    /// A broken config.toml is not an error here. [`Snapshot::config_error`] reports it.
     pub fn load(host: &'static Host) -> Result<Self, Diagnostic> {
         Self::builder(host).environment(Environment::capture()).load()
     }
 
-    /// Like [`load`](Self::load), for a host that must not start on its defaults.
+    /// Like [`load`](Self::load), for a host that must never fall back to its defaults.
     ///
     /// # Errors
-    /// Also if config.toml, or a trusted project's file, cannot be used.
+    /// The same as [`load`](Self::load), and also if config.toml or a trusted project's file cannot
+    /// be used.
     pub fn load_strict(host: &'static Host) -> Result<Self, Diagnostic> {
         Self::builder(host).environment(Environment::capture()).strict().load()
     }
 
-    /// Starts from an empty environment and no file.
+    /// Returns a [`Builder`] that starts with an empty environment and no files.
     pub fn builder(host: &'static Host) -> Builder {
         Builder::new(host)
     }
@@ -55,12 +85,17 @@ impl Registry {
         Self { values: state.main.values.clone(), published: state.main.clone(), state }
     }
 
-    /// A registry for one session of a server: this one's values, under `overrides`. It follows
-    /// this one's reloads and toggles, and needs no thread or descriptor. The policy and the engine
-    /// still win. An override of a restart flag applies from the start.
+    /// Creates a registry for one session of a server. It has this registry's values, with
+    /// `overrides` applied on top.
+    ///
+    /// The new registry sees every later reload and toggle of this one, and needs no thread or file
+    /// descriptor. An override cannot change a value that the policy locks, or turn on a flag that
+    /// the engine does not support. An override of a flag that is declared `restart` applies at
+    /// once.
     ///
     /// # Errors
-    /// For an unknown name, a value that is not valid, or one of the host's own variables.
+    /// If an override has an unknown name or an invalid value, or sets one of the variables that
+    /// [`Host`] names, such as the home.
     pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
         let snapshot = self.published.snapshot.load_full();
         let mut assignments = Assignments::clone(&snapshot.inputs.session);
@@ -73,25 +108,27 @@ impl Registry {
         !Arc::ptr_eq(&self.published, &self.state.main)
     }
 
-    /// Whether `flag` is on. It takes no lock and allocates nothing. Another host's flag is off.
+    /// Whether `flag` is on. This takes no lock and allocates nothing. A flag that belongs to
+    /// another host is always off.
     ///
-    /// A reload may fall between two queries: take a [`snapshot`](Self::snapshot) to read several
-    /// flags as one.
+    /// A reload may happen between two queries. To read several flags consistently, take a
+    /// [`snapshot`](Self::snapshot).
     #[inline]
     pub fn enabled(&self, flag: &Flag) -> bool {
         self.values.get(flag.slot()).is_some_and(|value| value.load(Ordering::Relaxed))
     }
 
-    /// The value of `setting`. It takes no lock. Another host's setting has its default.
+    /// The value of `setting`. This takes no lock. A setting that belongs to another host has its
+    /// default value.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         self.published.snapshot.load().get(setting)
     }
 
-    /// The value of `table`: the merge of every source, read as its type. It takes no lock, and is
-    /// a pointer's clone.
+    /// The value of `table`, merged from every source and read into its type. This takes no lock,
+    /// and only clones an `Arc`.
     ///
     /// # Panics
-    /// If the table is another host's.
+    /// If the table belongs to another host.
     pub fn table<T>(&self, table: &Table<T>) -> Arc<T>
     where
         T: DeserializeOwned + Send + Sync + 'static,
@@ -99,12 +136,12 @@ impl Registry {
         self.published.snapshot.load().table(table)
     }
 
-    /// Every value as it is now. It takes no lock.
+    /// An unchanging view of all the current values. This takes no lock.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.published.snapshot.load_full()
     }
 
-    /// Why `flag` is on or off, or `None` for another host's flag.
+    /// Explains why `flag` is on or off. Returns `None` if the flag belongs to another host.
     pub fn explain(&self, flag: &Flag) -> Option<Explanation> {
         self.snapshot().explain(flag).cloned()
     }
@@ -119,7 +156,7 @@ impl Registry {
         self.snapshot().enabled_ids()
     }
 
-    /// Every problem with the environment and the file.
+    /// Every problem that was found in the environment and in the config files.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         self.snapshot().diagnostics().to_vec()
     }
@@ -134,10 +171,11 @@ impl Registry {
         &self.state.options.environment
     }
 
-    /// The folder of config.toml and the logs, which need not exist yet.
+    /// The host's home, which is the folder for config.toml and the logs. The folder may not exist
+    /// yet.
     ///
     /// # Errors
-    /// If the environment names none.
+    /// If the environment gives no home folder.
     pub fn home(&self) -> Result<&Path, Diagnostic> {
         self.state.options.home.as_deref().map_err(Diagnostic::clone)
     }
@@ -147,45 +185,57 @@ impl Registry {
         self.state.store.file()
     }
 
-    /// Reads config.toml and every other source's files again. A missing file sets nothing.
+    /// Reads config.toml and the files of every other source again. A missing file counts as empty.
     ///
     /// # Errors
-    /// If a file cannot be used, or a fatal setting in it is not valid. The last good values then
-    /// stay, and the error is also among the [`diagnostics`](Self::diagnostics).
+    /// If a file cannot be used, or has an invalid value for a `fatal` setting. The registry then
+    /// keeps the last good values, and also lists the error in its
+    /// [`diagnostics`](Self::diagnostics).
     pub fn reload(&self) -> Result<(), Diagnostic> {
         let outcome = self.reload_without_delivery();
         self.state.deliver();
         outcome
     }
 
+    /// Reloads, and queues the events without calling the subscribers.
     pub(super) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
         let ((), snapshot) = self.state.reopen(|_| Ok(()))?;
-        snapshot.file_errors().next().map_or(Ok(()), |(_, error)| Err(error.clone()))
+        match snapshot.file_errors().next() {
+            Some((_, error)) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
-    /// Starts a thread that calls the subscribers at each message, so that one that blocks holds up
-    /// neither a reload nor a fetch. It ends when the sender is dropped.
+    /// Starts a thread that delivers the queued events to the subscribers whenever it receives a
+    /// message. A slow subscriber then delays neither a reload nor a fetch. The thread ends when
+    /// the returned sender is dropped.
     #[cfg(any(feature = "watch", feature = "rollout"))]
     pub(super) fn deliver_in_background(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
-        let ((sender, messages), state) = (std::sync::mpsc::sync_channel(1), self.state.clone());
+        let (sender, messages) = std::sync::mpsc::sync_channel(1);
+        let state = self.state.clone();
         let thread = std::thread::Builder::new().name("subscribers".into());
         thread.spawn(move || messages.iter().for_each(|()| state.deliver()))?;
         Ok(sender)
     }
 
-    /// Reports whether a prerequisite is met, as after a login or a logout.
+    /// Tells the registry whether a prerequisite is met, for example after a login or a logout.
     pub fn set_prerequisite(&self, prerequisite: &'static Prerequisite, met: bool) {
-        let _never_fails = self.state.publish(|inputs, _| {
+        // `publish` fails only if the closure does.
+        let _ = self.state.publish(|inputs, _| {
             inputs.set_prerequisite(prerequisite, met);
             Ok(())
         });
         self.state.deliver();
     }
 
-    /// Calls `callback` for each flag that turns on or off, in order, until the guard is dropped.
+    /// Calls `callback` each time a flag turns on or off, in the order of the changes, until the
+    /// returned [`Subscription`] is dropped.
     ///
-    /// It runs on a thread that made a change, or on one of the watcher's, with no lock held, so it
-    /// may query and toggle. A restart flag's change waits: see [`Explanation::pending`].
+    /// The callback runs on a thread that made a change, or on a background thread of the registry.
+    /// No lock is held, so the callback may query and toggle flags.
+    ///
+    /// A flag that is declared `restart` keeps its value until the next start, so it causes no
+    /// call. See [`Explanation::pending`].
     pub fn subscribe(&self, callback: impl Fn(&Change) + Send + Sync + 'static) -> Subscription {
         self.subscribe_all(move |event| {
             if let Event::Flag(change) = event {
@@ -194,16 +244,16 @@ impl Registry {
         })
     }
 
-    /// Like [`subscribe`](Self::subscribe), with each new value of `setting`.
+    /// Like [`subscribe`](Self::subscribe), but calls `callback` with each new value of `setting`.
     pub fn subscribe_setting<T: SettingType>(
         &self,
         setting: &'static Setting<T>,
         callback: impl Fn(T) + Send + Sync + 'static,
     ) -> Subscription {
-        let is_ours = self.catalog().index_of_setting(setting.info()).is_some();
+        let belongs_to_host = self.catalog().index_of_setting(setting.info()).is_some();
         self.subscribe_all(move |event| {
             if let Event::Setting { new, .. } = event
-                && is_ours
+                && belongs_to_host
                 && new.setting().name() == setting.info().name()
             {
                 callback(new.typed());
@@ -211,7 +261,7 @@ impl Registry {
         })
     }
 
-    /// Like [`subscribe`](Self::subscribe), with each new value of `table`.
+    /// Like [`subscribe`](Self::subscribe), but calls `callback` with each new value of `table`.
     pub fn subscribe_table<T>(
         &self,
         table: &'static Table<T>,
@@ -229,13 +279,15 @@ impl Registry {
         })
     }
 
-    /// Like [`subscribe`](Self::subscribe), for every [`Event`]: also settings, tables, a restart that
-    /// becomes pending, and a file that breaks or is fixed.
+    /// Like [`subscribe`](Self::subscribe), but for every kind of [`Event`]. Events also report
+    /// changes to settings and tables, changes that need a restart, and files that break or are
+    /// fixed.
     pub fn subscribe_all(&self, callback: impl Fn(&Event) + Send + Sync + 'static) -> Subscription {
         self.published.subscribers.add(Box::new(callback))
     }
 
-    /// See [`Snapshot::child_variables`].
+    /// The environment variables that pass the current flags to a child process. See
+    /// [`Snapshot::child_variables`].
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
         self.snapshot().child_variables()
     }

@@ -1,4 +1,4 @@
-//! What differs between two snapshots.
+//! The events that subscribers receive, which are the differences between two snapshots.
 
 mod subscribers;
 mod tables;
@@ -19,58 +19,67 @@ use crate::source::Source;
 pub struct Change {
     /// The flag.
     pub flag: &'static Flag,
-    /// Its value before.
+    /// Whether the flag was on before the change.
     pub old: bool,
-    /// Its value now.
+    /// Whether the flag is on now.
     pub new: bool,
     /// The source that decided the new value.
     pub source: Source,
 }
 
-/// Something that happened to a registry: see [`Registry::subscribe_all`](crate::Registry::subscribe_all).
+/// A change in a registry. Subscribe to events with
+/// [`Registry::subscribe_all`](crate::Registry::subscribe_all).
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Event {
     /// A flag turned on or off.
     Flag(Change),
-    /// A setting has another value.
+    /// A setting's value changed.
     #[non_exhaustive]
     Setting {
-        /// Before.
+        /// The setting before the change.
         old: SettingExplanation,
-        /// Now.
+        /// The setting after the change.
         new: SettingExplanation,
     },
-    /// A restart would now change a flag, or no longer would.
+    /// A flag now has a change that is waiting for a restart, or such a change was cancelled.
     #[non_exhaustive]
     RestartPending {
         /// The flag.
         flag: &'static Flag,
-        /// Its value after a restart, or `None` if that is the present one again.
+        /// The value that the flag will have after a restart, or `None` if a restart would no
+        /// longer change it.
         pending: Option<bool>,
     },
-    /// A file cannot be read, or a fatal value in it is not valid. Its last good values stay.
+    /// A file cannot be read, or has an invalid value for a `fatal` setting. The registry keeps the
+    /// last good values from that file.
     FileBroken(Diagnostic),
     /// The file at this path can be used again.
     FileFixed(PathBuf),
-    /// Keys of a table have other values.
+    /// Some keys of a table changed.
     Table(TableChange),
 }
 
 impl Event {
-    /// The files first, since they explain the rest.
+    /// Lists the differences from `old` to `new`. Events about files come first, because they often
+    /// explain the other events.
     pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Vec<Self> {
         let mut events = Vec::new();
-        for (path, _) in
-            old.file_errors().filter(|&(path, _)| new.file_errors().all(|(other, _)| other != path))
-        {
-            let is_told =
+        for (path, _) in old.file_errors() {
+            let is_still_broken = new.file_errors().any(|(other, _)| other == path);
+            // A file can have several errors, and gets only one event.
+            let is_reported =
                 events.iter().any(|event| matches!(event, Self::FileFixed(other) if other == path));
-            events.extend((!is_told).then(|| Self::FileFixed(path.to_owned())));
+            if !is_still_broken && !is_reported {
+                events.push(Self::FileFixed(path.to_owned()));
+            }
         }
-        let broken =
-            new.file_errors().filter(|error| old.file_errors().all(|other| other != *error));
-        events.extend(broken.map(|(_, error)| Self::FileBroken(error.clone())));
+        for (path, error) in new.file_errors() {
+            let is_new = !old.file_errors().any(|earlier| earlier == (path, error));
+            if is_new {
+                events.push(Self::FileBroken(error.clone()));
+            }
+        }
 
         for (old, new) in old.explain_all().iter().zip(new.explain_all()) {
             let (flag, source) = (new.flag(), new.source());
@@ -86,12 +95,15 @@ impl Event {
                 events.push(Self::RestartPending { flag, pending: new.pending() });
             }
         }
-        let settings = old.explain_all_settings().iter().zip(new.explain_all_settings());
-        let changed = settings.filter(|(old, new)| old.value() != new.value());
-        events
-            .extend(changed.map(|(old, new)| Self::Setting { old: old.clone(), new: new.clone() }));
+        for (old, new) in old.explain_all_settings().iter().zip(new.explain_all_settings()) {
+            if old.value() != new.value() {
+                events.push(Self::Setting { old: old.clone(), new: new.clone() });
+            }
+        }
         for (old, new) in old.tables.iter().zip(&new.tables) {
-            events.extend(TableChange::between(old, new).map(Self::Table));
+            if let Some(change) = TableChange::between(old, new) {
+                events.push(Self::Table(change));
+            }
         }
         events
     }

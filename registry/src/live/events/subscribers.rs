@@ -1,4 +1,4 @@
-//! Telling subscribers what changed, in order, with no lock held.
+//! Delivers events to subscribers, in order. No lock is held while a subscriber's callback runs.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -14,16 +14,17 @@ type Callback = Box<dyn Fn(&Event) + Send + Sync>;
 
 struct Subscriber {
     callback: Callback,
-    active: AtomicBool,
+    is_active: AtomicBool,
 }
 
-/// Ends a subscription when it is dropped. A call that another thread has begun still finishes.
+/// Keeps a subscription active, and ends it when dropped. If another thread is already running the
+/// callback, that call still finishes.
 #[must_use = "the subscription ends when this is dropped"]
 pub struct Subscription(Arc<Subscriber>);
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        self.0.active.store(false, Ordering::Release);
+        self.0.is_active.store(false, Ordering::Release);
     }
 }
 
@@ -33,7 +34,10 @@ impl fmt::Debug for Subscription {
     }
 }
 
-/// The guards own the callbacks, so one that holds a clone of its registry makes no cycle.
+/// The subscribers of one registry.
+///
+/// The list holds only weak references, and each [`Subscription`] owns its callback. A callback can
+/// therefore hold a clone of its registry without creating a reference cycle.
 #[derive(Default)]
 pub(crate) struct Subscribers(Mutex<State>);
 
@@ -41,12 +45,12 @@ pub(crate) struct Subscribers(Mutex<State>);
 struct State {
     subscribers: Vec<Weak<Subscriber>>,
     queue: VecDeque<(Weak<Subscriber>, Event)>,
-    delivering: bool,
+    is_delivering: bool,
 }
 
 impl Subscribers {
     pub fn add(&self, callback: Callback) -> Subscription {
-        let subscriber = Arc::new(Subscriber { callback, active: AtomicBool::new(true) });
+        let subscriber = Arc::new(Subscriber { callback, is_active: AtomicBool::new(true) });
         let mut state = self.0.lock();
         state.subscribers.retain(|other| other.strong_count() > 0);
         state.subscribers.push(Arc::downgrade(&subscriber));
@@ -60,22 +64,28 @@ impl Subscribers {
         }
     }
 
-    /// One thread delivers at a time. A change made meanwhile, even by a callback, joins its queue.
+    /// Calls the subscribers for every queued event.
+    ///
+    /// Only one thread delivers at a time. If a delivery is already running, this returns at once,
+    /// and the running delivery handles the new events too. That also covers changes that a
+    /// callback makes.
     pub fn deliver(&self) {
         let mut state = self.0.lock();
-        if std::mem::replace(&mut state.delivering, true) {
+        if state.is_delivering {
             return;
         }
+        state.is_delivering = true;
         while let Some((subscriber, event)) = state.queue.pop_front() {
             MutexGuard::unlocked(&mut state, || {
                 if let Some(subscriber) = subscriber.upgrade()
-                    && subscriber.active.load(Ordering::Acquire)
+                    && subscriber.is_active.load(Ordering::Acquire)
                 {
-                    // The panic hook has reported it; the other subscribers still need the change.
+                    // If the callback panics, the panic hook reports it. Carry on, because the
+                    // other subscribers still need the event.
                     let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
                 }
             });
         }
-        state.delivering = false;
+        state.is_delivering = false;
     }
 }

@@ -1,4 +1,4 @@
-//! What differs in a table between two snapshots.
+//! The changes to one table between two snapshots.
 
 use std::ptr;
 use std::sync::Arc;
@@ -22,34 +22,40 @@ pub struct TableChange {
 pub struct KeyChange {
     /// The dotted key.
     pub key: String,
-    /// Its value before.
+    /// The value before the change, or `None` if the key was added.
     pub old: Option<Value>,
-    /// Its value now.
+    /// The value after the change, or `None` if the key was removed.
     pub new: Option<Value>,
     /// The source of the new value.
     pub source: Source,
 }
 
 impl TableChange {
+    /// Returns `None` if no key changed.
     pub(super) fn between(old: &TableState, new: &TableState) -> Option<Self> {
         let keys = new.changes_since(old).into_iter().map(|(key, old, new)| {
             let source = new.as_ref().map_or(Source::Default, |leaf| leaf.source);
             KeyChange { key, old, new: new.map(|leaf| leaf.value), source }
         });
         let keys: Arc<[_]> = keys.collect();
-        (!keys.is_empty()).then(|| Self { table: new.table, keys, value: new.value.clone() })
+        if keys.is_empty() {
+            return None;
+        }
+        Some(Self { table: new.table, keys, value: new.value.clone() })
     }
 
-    /// The table.
+    /// The table that changed.
     pub fn table(&self) -> &'static TableInfo {
         self.table
     }
 
-    /// Each value that changed. An array counts as one value.
+    /// The keys that changed. An array counts as a single value, so its items are not listed
+    /// separately.
     pub fn keys(&self) -> &[KeyChange] {
         &self.keys
     }
 
+    /// The new value of `table`, or `None` if this change is about another table.
     pub(in crate::live) fn value_of<T: Send + Sync + 'static>(
         &self,
         table: &Table<T>,

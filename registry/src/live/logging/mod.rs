@@ -1,9 +1,9 @@
 //! Starting the logs with a registry's options.
 
 mod actor;
+mod logged_value;
 pub(super) mod record;
 pub(super) mod secrets;
-mod shown;
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::registry::LookupSpan;
 
 pub use self::actor::Actor;
-pub(super) use self::shown::Shown;
+pub(super) use self::logged_value::LoggedValue;
 use super::Registry;
 use crate::declare::{SettingType, log_options};
 use crate::logs::{
@@ -23,12 +23,14 @@ use crate::report::{Diagnostic, Problem};
 use crate::resolve::{SettingExplanation, Snapshot};
 
 impl Registry {
-    /// Installs the global `tracing` subscriber, takes in the `log` crate's records and panics,
-    /// and records the engine, the enabled flags and the diagnostics.
+    /// Starts logging, by installing the global `tracing` subscriber.
+    ///
+    /// The logs also capture panics, and records from the `log` crate. The first lines record the
+    /// engine, the enabled flags and the diagnostics.
     ///
     /// # Errors
-    /// If the process has a global subscriber already. An unwritable log is no error here: see
-    /// [`Logs::on_failure`].
+    /// If the process already has a global subscriber. A log file that cannot be written is not an
+    /// error here. [`Logs::on_failure`] reports it.
     pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
         let logs = self.new_logs();
         logs.install()?;
@@ -36,9 +38,11 @@ impl Registry {
         Ok(logs)
     }
 
-    /// The bare layer, for a host that has its own subscriber. Its filter affects no other layer.
+    /// Returns the logs as a `tracing` layer, for a host that installs its own subscriber. The
+    /// layer's level filter does not affect other layers.
     ///
-    /// [`record_start`](Self::record_start) and [`Logs::capture_panics`] are then yours to call.
+    /// Unlike [`start_logs`](Self::start_logs), this does not call
+    /// [`record_start`](Self::record_start) or [`Logs::capture_panics`], so call them yourself.
     pub fn log_layer<S>(&self) -> (impl Layer<S> + Send + Sync + use<S>, Logs)
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
@@ -52,36 +56,38 @@ impl Registry {
         record::start(&self.snapshot());
     }
 
-    /// The active file of the global log.
+    /// The path of the file that the global log is currently written to.
     ///
     /// # Errors
-    /// If the environment names no folder for it.
+    /// If the environment gives no folder for the log.
     pub fn log_path(&self) -> Result<PathBuf, Diagnostic> {
         let (host, snapshot) = (self.catalog().host(), self.snapshot());
         let Some(folder) = host.log_folder else {
             return self.home().map(|home| log_path(host.name(), home));
         };
-        let state = self
-            .catalog()
-            .index_of_variable(folder.variable)
-            .map(|index| &snapshot.settings[index]);
-        let chosen =
-            state.filter(|state| state.source().is_choice()).and_then(SettingExplanation::value);
-        match folder.locate(chosen.map(|value| value.exposed().into()), self.environment()) {
+        let mut chosen_folder = None;
+        if let Some(index) = self.catalog().index_of_variable(folder.variable) {
+            let setting = &snapshot.settings[index];
+            if setting.source().is_choice() {
+                chosen_folder = setting.value().map(|value| PathBuf::from(value.exposed()));
+            }
+        }
+        match folder.locate(chosen_folder, self.environment()) {
             Some(folder) => Ok(folder.join(format!("{}.log", host.name()))),
             None => Err(Diagnostic::error(Problem::Missing, "there is no folder for the logs")
                 .with_fix(folder.way_to_set())),
         }
     }
 
-    /// Whether the host keeps a global log: it has log options, or the file is there already.
+    /// Whether the host keeps a global log. It does if it declares log options, or if the log file
+    /// already exists.
     #[doc(hidden)]
     pub fn has_log(&self) -> bool {
         self.catalog().host().log_prefix.is_some()
             || self.log_path().is_ok_and(|path| path.exists())
     }
 
-    /// The active file of the log of the session that lives in `session_dir`.
+    /// The path of the current log file of the session whose folder is `session_dir`.
     pub fn session_log_path(&self, session_dir: impl AsRef<Path>) -> PathBuf {
         log_path(self.catalog().host().name(), session_dir.as_ref())
     }
@@ -92,66 +98,75 @@ impl Registry {
         StoredLogs::find(name, self.home().ok(), self.log_path().ok().as_deref())
     }
 
-    /// Removes the oldest files of the sessions' logs under the home. It removes only log files,
-    /// none that was written in the last hour, and follows no link. The global log is left to its
-    /// rotation.
+    /// Removes the oldest session log files under the home.
+    ///
+    /// This removes only log files, never removes a file that was written in the last hour, and
+    /// does not follow symbolic links. It leaves the global log alone, because rotation already
+    /// limits its size.
     pub fn prune_logs(&self, prune: Prune) -> Pruned {
         prune.run(&self.stored_logs())
     }
 
-    /// The last `count` lines of the global log, masked again with today's rules and secrets.
+    /// The last `count` lines of the global log. They are masked again, because the masker may know
+    /// more secrets now than when they were written.
     ///
     /// # Errors
     /// If the environment names no folder for the log, or it cannot be read.
     #[doc(hidden)]
     pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
-        let (lines, masker) =
-            (LogReader::new(self.log_path()?).last_lines(count, |_| true)?, self.masker());
+        let lines = LogReader::new(self.log_path()?).last_lines(count, |_| true)?;
+        let masker = self.masker();
         let masked = |line: &String| without_wire_dump(line).unwrap_or_else(|| masker.mask(line));
         Ok(lines.iter().map(masked).collect())
     }
 
-    /// The logs' masking, to add a secret to or to put on the host's own output.
+    /// The masker that hides secrets in the logs. Use it to register another secret, or to mask the
+    /// host's own output.
     pub fn masker(&self) -> Masker {
-        self.state.masking_logs().masker().clone()
+        self.state.log_control().masker().clone()
     }
 
     fn new_logs(&self) -> Logs {
         let (live, diagnostics) = live_options(&self.snapshot());
         let (name, global_path) = (self.catalog().host().name(), self.log_path().ok());
-        Logs::new(LogOptions { name, global_path, live, diagnostics }, self.state.masking_logs())
+        Logs::new(LogOptions { name, global_path, live, diagnostics }, self.state.log_control())
     }
 }
 
-/// The level and the retention that `snapshot` gives, and the problems with their values.
+/// The log options that can change while the logs run, as `snapshot` sets them. The diagnostics
+/// report any invalid values.
 pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>) {
     use log_options::*;
     let mut diagnostics = Vec::new();
     let level = value_of(&LEVEL, snapshot, &mut diagnostics);
-    let [global, session] = [[GLOBAL_MAX_BYTES, GLOBAL_FILES], [SESSION_MAX_BYTES, SESSION_FILES]]
-        .map(|options| {
-            let [max_bytes, files] =
-                options.map(|option| value_of(&option, snapshot, &mut diagnostics));
-            Retention { max_bytes, files }
-        });
-    let is_level_locked = state_of(&LEVEL, snapshot).is_some_and(|state| state.source().is_lock());
+    let global = Retention {
+        max_bytes: value_of(&GLOBAL_MAX_BYTES, snapshot, &mut diagnostics),
+        files: value_of(&GLOBAL_FILES, snapshot, &mut diagnostics),
+    };
+    let session = Retention {
+        max_bytes: value_of(&SESSION_MAX_BYTES, snapshot, &mut diagnostics),
+        files: value_of(&SESSION_FILES, snapshot, &mut diagnostics),
+    };
+    let is_level_locked =
+        explanation_of(&LEVEL, snapshot).is_some_and(|level| level.source().is_lock());
     (LiveOptions { level, is_level_locked, global, session }, diagnostics)
 }
 
-/// A host with no log prefix has no such setting, and gets the default.
+/// The value of a log option. A host with no log prefix has no settings for its log options, so it
+/// gets the option's default.
 fn value_of<T: SettingType>(
     option: &log_options::LogOption,
     snapshot: &Snapshot,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> T {
-    let Some(state) = state_of(option, snapshot) else {
+    let Some(explanation) = explanation_of(option, snapshot) else {
         return T::from_value(Some(&option.default.to_value()));
     };
-    diagnostics.extend_from_slice(state.diagnostics());
-    T::from_value(state.value())
+    diagnostics.extend_from_slice(explanation.diagnostics());
+    T::from_value(explanation.value())
 }
 
-fn state_of<'a>(
+fn explanation_of<'a>(
     option: &log_options::LogOption,
     snapshot: &'a Snapshot,
 ) -> Option<&'a SettingExplanation> {

@@ -1,8 +1,9 @@
-//! What the registry itself logs.
+//! The lines that the registry itself writes to the log. Each public function here logs one kind of
+//! event.
 
 use std::path::Path;
 
-use super::Shown;
+use super::LoggedValue;
 use crate::config::Toggle;
 use crate::declare::{Flag, Host, Value};
 use crate::environment::Environment;
@@ -12,44 +13,52 @@ use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
 use crate::source::{Layer, Source, winner};
 
-/// A large table must not push everything else out of the log.
+/// The most lines that are logged at once about the keys of tables. Without a limit, a large table
+/// could push everything else out of the log.
 const MAX_KEY_LINES: usize = 100;
 
+/// Logs the engine, the enabled flags and the diagnostics at start-up.
 pub(crate) fn start(snapshot: &Snapshot) {
-    // Few enough for a line to stay under its limit.
+    // This keeps each line shorter than the length at which the log cuts lines off.
     const FLAGS_PER_LINE: usize = 40;
-    let enabled = snapshot.explain_all().iter().filter(|state| state.enabled());
-    // No `=` or `:`, after which a flag called `x-token` would have its source masked.
-    let enabled: Vec<_> =
-        enabled.map(|state| format!("{}({})", state.flag().id(), state.source())).collect();
+    // The form is `id(source)`. With `id=source`, the masker would take the source for a secret
+    // whenever the id looks like the name of a credential, as `x-token` does.
+    let enabled: Vec<_> = snapshot
+        .explain_all()
+        .iter()
+        .filter(|explanation| explanation.enabled())
+        .map(|explanation| format!("{}({})", explanation.flag().id(), explanation.source()))
+        .collect();
     let mut lines = enabled.chunks(FLAGS_PER_LINE).map(|flags| flags.join(","));
     let engine = snapshot.engine().name();
     let Actor { program, user, pid } = Actor::current(snapshot.environment());
     tracing::info!(target: OWN_TARGET, engine, enabled = lines.next().unwrap_or_default(), program, user, pid, "started");
-    lines.for_each(|enabled| tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled"));
-    decisions(snapshot);
+    for enabled in lines {
+        tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled");
+    }
+    values_from_easily_missed_sources(snapshot);
     snapshot.diagnostics().iter().for_each(diagnostic);
 }
 
-/// A line for each value that a source decides which the user may not think of. A setting's value
-/// is left out.
-fn decisions(snapshot: &Snapshot) {
-    fn logged<T>(layers: &[Layer<T>], source: Source) -> Option<&Layer<T>> {
+/// Logs one line for each value that is decided by a source that the user might overlook, such as a
+/// policy. For a setting, the line gives the name but not the value.
+fn values_from_easily_missed_sources(snapshot: &Snapshot) {
+    fn winner_to_log<T>(layers: &[Layer<T>], source: Source) -> Option<&Layer<T>> {
         winner(layers).filter(|layer| layer.is_logged && layer.source() == source)
     }
     let pid = std::process::id();
     for &source in Source::ORDER {
         let phrase = source.phrase();
-        for state in snapshot.explain_all() {
-            let Some(layer) = logged(state.layers(), source) else { continue };
-            let (flag, enabled) = (state.flag().id(), state.enabled());
+        for explanation in snapshot.explain_all() {
+            let Some(layer) = winner_to_log(explanation.layers(), source) else { continue };
+            let (flag, enabled) = (explanation.flag().id(), explanation.enabled());
             let at = layer.location().map(tracing::field::display);
             tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
         }
-        for state in snapshot.explain_all_settings() {
-            let Some(layer) = logged(state.layers(), source) else { continue };
+        for explanation in snapshot.explain_all_settings() {
+            let Some(layer) = winner_to_log(explanation.layers(), source) else { continue };
             let (setting, at) =
-                (state.setting().name(), layer.location().map(tracing::field::display));
+                (explanation.setting().name(), layer.location().map(tracing::field::display));
             tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
         }
     }
@@ -57,38 +66,49 @@ fn decisions(snapshot: &Snapshot) {
     for leaf in leaves.iter().take(MAX_KEY_LINES) {
         tracing::info!(target: OWN_TARGET, setting = leaf.key, at = %leaf.location, pid, "set by {}", leaf.source.phrase());
     }
-    count_more_keys(leaves.len(), "set");
+    count_of_omitted_keys(leaves.len(), "set");
 }
 
-fn count_more_keys(count: usize, verb: &str) {
+/// Logs how many of `count` keys got no line of their own, if there are any.
+fn count_of_omitted_keys(count: usize, verb: &str) {
     if count > MAX_KEY_LINES {
         tracing::info!(target: OWN_TARGET, count = count - MAX_KEY_LINES, pid = std::process::id(), "more keys of tables {verb}");
     }
 }
 
-pub(crate) fn trust(root: &Path, trusted: bool, changed: bool, environment: &Environment) {
-    let (project, Actor { program, user, pid }) = (root.display(), Actor::current(environment));
+pub(crate) fn trust_set(root: &Path, trusted: bool, changed: bool, environment: &Environment) {
+    let project = root.display();
+    let Actor { program, user, pid } = Actor::current(environment);
     tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
 }
 
-/// `old` is what the file said before.
-pub(crate) fn toggle(saved: &Saved, old: &Shown, file: Destination, environment: &Environment) {
+/// Logs a saved toggle. `old` is the value that the file had before the save.
+pub(crate) fn flag_toggled(
+    saved: &Saved,
+    old: &LoggedValue,
+    file: Destination,
+    environment: &Environment,
+) {
     let Actor { program, user, pid } = Actor::current(environment);
-    let state = &saved.explanation;
+    let explanation = &saved.explanation;
     let action = match saved.toggle {
         Toggle::Enable => "enable",
         Toggle::Disable => "disable",
         Toggle::Reset => "reset",
     };
-    let new = Shown::of(saved.toggle.config_value().map(Value::Bool).as_ref());
+    let new = LoggedValue::of(saved.toggle.config_value().map(Value::Bool).as_ref());
+    // A field that is `None` is left out of the line.
+    let needs_restart = explanation.pending().is_some().then_some(true);
+    let decided_by =
+        saved.overridden.is_some().then(|| explanation.after_restart().source().name());
     tracing::info!(target: OWN_TARGET,
-        flag = state.flag().id(),
+        flag = explanation.flag().id(),
         action,
         %old,
         %new,
         changed = saved.changed,
-        needs_restart = state.pending().map(|_| true),
-        decided_by = saved.overridden.as_ref().map(|_| state.after_restart().source().name()),
+        needs_restart,
+        decided_by,
         file = file.source().name(),
         program,
         user,
@@ -97,16 +117,17 @@ pub(crate) fn toggle(saved: &Saved, old: &Shown, file: Destination, environment:
     );
 }
 
-pub(crate) fn unknown_removed(id: &str, file: Destination, environment: &Environment) {
-    let (file, Actor { program, user, pid }) = (file.source().name(), Actor::current(environment));
+pub(crate) fn unknown_flag_removed(id: &str, file: Destination, environment: &Environment) {
+    let file = file.source().name();
+    let Actor { program, user, pid } = Actor::current(environment);
     tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
 }
 
-/// `old` and `new` are what the file said before, and says now.
-pub(crate) fn saved_value(
+/// Logs a saved setting. `old` and `new` are the values in the file before and after the save.
+pub(crate) fn setting_saved(
     saved: &SavedValue,
-    old: &Shown,
-    new: &Shown,
+    old: &LoggedValue,
+    new: &LoggedValue,
     file: Destination,
     environment: &Environment,
 ) {
@@ -117,7 +138,7 @@ pub(crate) fn saved_value(
         %old,
         %new,
         changed = saved.changed,
-        decided_by = saved.overridden.as_ref().map(|_| saved.source.name()),
+        decided_by = saved.overridden.is_some().then(|| saved.source.name()),
         file = file.source().name(),
         program,
         user,
@@ -126,8 +147,9 @@ pub(crate) fn saved_value(
     );
 }
 
-/// A line for each change, except those of `saved_keys`, for which the save writes a line itself.
-pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event], saved_keys: &[String]) {
+/// Logs one line for each change, and each new diagnostic. Changes to `saved_keys` are skipped,
+/// because the save logs those itself.
+pub(crate) fn changes(old: &Snapshot, new: &Snapshot, events: &[Event], saved_keys: &[String]) {
     let Actor { program, user, pid } = Actor::current(new.environment());
     let host = new.catalog().host();
     let is_saved = |key: &str| saved_keys.iter().any(|saved| saved == key);
@@ -141,37 +163,42 @@ pub(crate) fn update(old: &Snapshot, new: &Snapshot, events: &[Event], saved_key
             Event::Setting { new, .. } if new.setting().config_key().is_some_and(is_saved) => {}
             Event::Setting { old, new } => {
                 let (info, source) = (new.setting(), new.source().name());
-                let [old, new] = [old, new].map(|state| {
-                    Shown::of(
-                        state.value().map(|value| info.value_for_name(value.clone())).as_ref(),
+                let [old, new] = [old, new].map(|explanation| {
+                    LoggedValue::of(
+                        explanation
+                            .value()
+                            .map(|value| info.value_for_name(value.clone()))
+                            .as_ref(),
                     )
                 });
                 tracing::info!(target: OWN_TARGET, setting = info.name(), %old, %new, source, program, user, pid, "setting changed");
             }
             Event::Table(change) => {
-                let is_other = |change: &&KeyChange| {
+                let is_not_from_save = |change: &&KeyChange| {
                     !saved_keys.iter().any(|saved| is_at_or_below(&change.key, saved))
                 };
-                let changes = Vec::from_iter(change.keys().iter().filter(is_other));
+                let changes = Vec::from_iter(change.keys().iter().filter(is_not_from_save));
                 for change in changes.iter().take(MAX_KEY_LINES) {
                     let (setting, source) = (&change.key, change.source.name());
-                    let [old, new] =
-                        [&change.old, &change.new].map(|value| Shown::in_table(value.as_ref()));
+                    let [old, new] = [&change.old, &change.new]
+                        .map(|value| LoggedValue::in_table(value.as_ref()));
                     tracing::info!(target: OWN_TARGET, setting, %old, %new, source, program, user, pid, "setting changed");
                 }
-                count_more_keys(changes.len(), "changed");
+                count_of_omitted_keys(changes.len(), "changed");
             }
             Event::FileFixed(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
             }
-            // A broken file is among the diagnostics, and a toggle's own line tells of the restart.
+            // These need no line here. A broken file is logged below as a diagnostic, and the line
+            // for a toggle already says whether a restart is needed.
             Event::FileBroken(_) | Event::RestartPending { .. } => {}
         }
     }
-    new.diagnostics()
-        .iter()
-        .filter(|found| !old.diagnostics().contains(found))
-        .for_each(diagnostic);
+    for found in new.diagnostics() {
+        if !old.diagnostics().contains(found) {
+            diagnostic(found);
+        }
+    }
 }
 
 /// The dotted key of `flag` in a config file.

@@ -1,4 +1,4 @@
-//! The secrets that a snapshot holds, for the logs to mask wherever they appear.
+//! Collects the secrets in a snapshot, so that the logs can mask them wherever they appear.
 
 use percent_encoding::percent_decode_str;
 
@@ -7,12 +7,14 @@ use crate::declare::Value;
 use crate::redact::{Masker, SessionSecrets, is_credential};
 use crate::resolve::Snapshot;
 
-pub(in crate::live) fn hold(snapshot: &Snapshot, masker: &Masker) {
+/// Adds every secret in the snapshot's settings, config files and proxy variables to `masker`.
+pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
     let mut found = Secrets::default();
     found.add_declared(snapshot);
     for layer in snapshot.present_layers() {
-        found.0.extend(layer.table_secrets());
+        found.texts.extend(layer.table_secrets());
     }
+    // Layers that are only one table of a file, such as profiles, are covered by the whole file.
     for layer in snapshot.present_layers().filter(|layer| layer.contents.table.is_empty()) {
         found.add_table("", layer.whole_file());
         if let Some(text) = &layer.contents.file.broken_text {
@@ -24,76 +26,94 @@ pub(in crate::live) fn hold(snapshot: &Snapshot, masker: &Masker) {
             found.add_password_of(&value.to_string_lossy());
         }
     }
-    masker.add_secrets(found.0.iter().map(String::as_str));
+    masker.add_secrets(found.texts.iter().map(String::as_str));
 }
 
-/// For a session, which shares the files and the environment with its parent.
-pub(in crate::live) fn hold_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
+/// Adds a session's secrets to `masker`, until the returned guard is dropped. The files and the
+/// environment are skipped, because the parent registry has already added their secrets.
+pub(in crate::live) fn add_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
     let mut found = Secrets::default();
     found.add_declared(snapshot);
-    masker.add_session_secrets(found.0.iter().map(String::as_str))
+    masker.add_session_secrets(found.texts.iter().map(String::as_str))
 }
 
 #[derive(Default)]
-struct Secrets(Vec<String>);
+struct Secrets {
+    texts: Vec<String>,
+}
 
 impl Secrets {
-    /// From every source, since a value that is overridden is still a secret.
+    /// Adds the secrets in declared settings and tables. This looks at every source, because a
+    /// value that is overridden is still a secret.
     fn add_declared(&mut self, snapshot: &Snapshot) {
         let layers = snapshot.explain_all_settings().iter().flat_map(|state| state.layers());
         for value in layers.filter_map(|layer| layer.value()) {
             match value {
                 Value::Secret(secret) => {
-                    self.0.push(secret.expose().to_owned());
-                    // It may be a list of HTTP headers.
+                    self.texts.push(secret.expose().to_owned());
+                    // The secret may be a list of HTTP headers, whose values can also appear on
+                    // their own.
                     let headers = secret.expose().lines().filter_map(|line| line.split_once(':'));
-                    headers.for_each(|(name, value)| self.add_named(name.trim(), value.trim()));
+                    for (name, value) in headers {
+                        self.add_if_secret(name.trim(), value.trim());
+                    }
                 }
-                Value::Text(text) => self.add_named("", text),
+                Value::Text(text) => self.add_if_secret("", text),
                 _ => {}
             }
         }
         for state in &snapshot.tables {
-            let given = state.parts.iter().filter(|part| !part.origin.is_file());
-            for root in given.filter_map(|part| part.root()) {
-                self.0.extend(state.table.secrets_in(&[], root));
+            let parts_not_from_files = state.parts.iter().filter(|part| !part.origin.is_file());
+            for root in parts_not_from_files.filter_map(|part| part.root()) {
+                self.texts.extend(state.table.secrets_in(&[], root));
                 self.add_table("", root);
             }
         }
     }
 
-    /// A file holds keys that no declaration can name, such as each provider's.
+    /// Adds the secrets at any depth in `value`, whose key is `name`. Config files can hold secrets
+    /// under keys that are not declared, such as the API key of each model provider.
     fn add_table(&mut self, name: &str, value: ConfigValue<'_>) {
-        value.text().iter().for_each(|text| self.add_named(name, text));
-        value.entries().for_each(|(key, inner)| self.add_table(key, inner));
-        value.items().for_each(|item| self.add_table(name, item));
+        if let Some(text) = value.text() {
+            self.add_if_secret(name, text);
+        }
+        for (key, inner) in value.entries() {
+            self.add_table(key, inner);
+        }
+        for item in value.items() {
+            self.add_table(name, item);
+        }
     }
 
-    /// A bug report is most likely written while the file does not parse.
+    /// Looks for secrets in a file that is not valid TOML, by splitting it roughly into
+    /// `name = value` pairs. This matters because users often share their logs when a file is
+    /// broken.
     fn add_broken_file(&mut self, text: &str) {
         for entry in text.split(['\n', ',', '{']) {
             let Some((name, rest)) = entry.split_once('=') else { continue };
             let value = rest.trim_start_matches([' ', '\t', '"', '\'']).split(['"', '\'']).next();
-            self.add_named(name.trim(), value.unwrap_or_default().trim());
+            self.add_if_secret(name.trim(), value.unwrap_or_default().trim());
         }
     }
 
-    fn add_named(&mut self, name: &str, text: &str) {
+    /// Adds `text` if `name` is the name of a credential. If `text` is a URL, also adds its
+    /// password.
+    fn add_if_secret(&mut self, name: &str, text: &str) {
         if is_credential(name) {
-            self.0.push(text.to_owned());
+            self.texts.push(text.to_owned());
         }
         if text.contains("://") {
             self.add_password_of(text);
         }
     }
 
+    /// Adds the password in `url`, both as it is written and percent-decoded.
     fn add_password_of(&mut self, url: &str) {
         let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-        let login =
-            rest.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit_once('@'));
-        if let Some((_, password)) = login.and_then(|(login, _)| login.split_once(':')) {
-            let decoded = percent_decode_str(password).decode_utf8_lossy().into_owned();
-            self.0.extend([password.to_owned(), decoded]);
-        }
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        let Some((login, _host)) = authority.rsplit_once('@') else { return };
+        let Some((_user, password)) = login.split_once(':') else { return };
+        let decoded = percent_decode_str(password).decode_utf8_lossy().into_owned();
+        self.texts.extend([password.to_owned(), decoded]);
     }
 }

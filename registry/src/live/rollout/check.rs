@@ -11,12 +11,14 @@ use crate::report::Diagnostic;
 use crate::rollout::{Audience, check_file, made_up_context};
 
 impl Builder {
-    /// Like [`check_file`](Self::check_file) for rules, with the `context` of the installations to
-    /// simulate. Its names count as given, so rules may test them. `os`, `arch` and `version` are
-    /// this program's own unless they are among them.
+    /// Checks a file of roll-out rules, like [`check_file`](Self::check_file), and simulates the
+    /// rules on installations that have the properties in `context`.
+    ///
+    /// The rules may test any name in `context` without a warning that it is unknown. `os`, `arch`
+    /// and `version` have this program's values, unless `context` sets them.
     ///
     /// # Errors
-    /// As for `check_file`, and for an `os`, an `arch` or a `version` that no installation can have.
+    /// The same as `check_file`, and also if `context` has an invalid `os`, `arch` or `version`.
     pub fn check_rules(
         self,
         path: impl AsRef<Path>,
@@ -27,15 +29,16 @@ impl Builder {
         let snapshot = self.isolated(None).snapshot()?;
 
         let mut from_defaults = Context::new();
+        // The weakest layer goes first, so that stronger layers overwrite its entries.
         for layer in Vec::from_iter(snapshot.layers()).into_iter().rev() {
             from_defaults.extend(context_in(layer, &mut Vec::new()));
         }
         let given = context.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        let own = &snapshot.inputs.options.host_context;
+        let host_context = &snapshot.inputs.options.host_context;
         let audience = Audience {
             catalog: snapshot.catalog(),
             defaults: snapshot.explain_all().iter().map(|flag| flag.without_config().0).collect(),
-            context: made_up_context(host, from_defaults, own, given)?,
+            context: made_up_context(host, from_defaults, host_context, given)?,
         };
         let (findings, simulation) = check_file(path, &audience);
         Ok(CheckReport { findings, simulation })

@@ -11,19 +11,22 @@ use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
 use crate::rollout::{Attempt, Refreshed};
 
-/// An attempt that is recorded, with the snapshot whose settings it uses.
+/// A fetch that has begun: its recorded attempt, and the snapshot whose settings it uses.
 pub(super) struct Fetch {
     pub attempt: Attempt,
     snapshot: Arc<Snapshot>,
 }
 
 impl Registry {
-    /// Fetches the roll-out rules now, evaluates them and publishes the result. It blocks for up to
-    /// 8 s, and as long again behind another process's fetch. Rules that cannot be saved apply to
-    /// this process alone, with a warning among the [`diagnostics`](Self::diagnostics).
+    /// Fetches the roll-out rules now, evaluates them and updates the registry's values.
+    ///
+    /// This blocks for up to 8 s. If another process is already fetching, it first waits up to 8 s
+    /// more for that fetch. If the rules cannot be saved to the cache, they apply only to this
+    /// process, and the [`diagnostics`](Self::diagnostics) get a warning.
     ///
     /// # Errors
-    /// If roll-outs are not in use, or the rules cannot be had. The last good ones then stay.
+    /// If roll-outs are not in use, or the rules cannot be fetched. The last good rules then stay
+    /// in effect.
     pub fn refresh_rollout(&self) -> Result<Refreshed, Diagnostic> {
         loop {
             match self.begin_fetch(None)? {
@@ -37,7 +40,8 @@ impl Registry {
         }
     }
 
-    /// `None` if another fetch is under way, or if none is due after `interval`.
+    /// Begins a fetch. Returns `None` if another fetch is in progress, or if an `interval` is given
+    /// and the next fetch is not due yet.
     pub(super) fn begin_fetch(
         &self,
         interval: Option<Duration>,
@@ -48,7 +52,8 @@ impl Registry {
         Ok(attempt.map(|attempt| Fetch { attempt, snapshot }))
     }
 
-    /// The subscribers are left to the caller.
+    /// Downloads the rules and publishes the result. The caller must then deliver the events to the
+    /// subscribers.
     pub(super) fn finish_fetch(&self, fetch: Fetch) -> Result<Refreshed, Diagnostic> {
         let (status, _) = target_of(&fetch.snapshot)?;
         let client = &self.state.rollouts.client;
@@ -56,13 +61,13 @@ impl Registry {
         if let Err(error) = &outcome {
             record::diagnostic(&error.clone().with_severity(Severity::Warning));
         }
-        // A file that cannot be read is among the diagnostics.
+        // The error can be ignored, because the reload also adds it to the diagnostics.
         let _ = self.reload_without_delivery();
         outcome
     }
 }
 
-/// The error says why nothing may be fetched.
+/// Where to fetch the rules from. If nothing may be fetched, the error gives the reason.
 fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnostic> {
     let refusal = |cause: &str, fix: &str| {
         Diagnostic::error(Problem::Missing, format!("nothing is fetched: {cause}")).with_fix(fix)

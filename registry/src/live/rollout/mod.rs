@@ -1,4 +1,5 @@
-//! A running registry's roll-outs. `no_rollout.rs` takes this folder's place without the cargo feature.
+//! Connects a running registry to the publisher's roll-out rules. When the cargo feature `rollout`
+//! is off, `no_rollout.rs` replaces this folder.
 
 mod check;
 mod fetching;
@@ -17,28 +18,32 @@ use crate::rollout::Client;
 use crate::source::{Inputs, SourceReader, Sources};
 
 impl Builder {
-    /// For a tool beside the host: the version to use if no host has recorded one.
+    /// Sets the version that the rules see if the host has not recorded one. This is for a separate
+    /// tool that shares the host's home.
     #[doc(hidden)]
     pub fn fallback_version(mut self, version: &'static str) -> Self {
         self.host_context.fallback_version = Some(version);
         self
     }
 
-    /// Adds a property for roll-out rules to test. It beats one of `[rollout.context]`, and is
-    /// recorded with the [version](Self::version).
+    /// Adds a property that roll-out rules can test. It overrides a property of the same name in
+    /// the config's `[rollout.context]`. Like the [version](Self::version), it is recorded in the
+    /// home.
     pub fn rollout_context(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.host_context.properties.insert(name.into(), value.into());
         self
     }
 }
 
+/// The roll-out state that a registry keeps between reloads.
 #[derive(Default)]
 pub(super) struct Rollouts {
     client: Client,
 }
 
 impl Rollouts {
-    /// Reads the cache that the settings lead to.
+    /// Finds the cached rules from the roll-out settings, and adds their decisions to `inputs` and
+    /// `sources`.
     pub fn add_decisions(&self, inputs: &mut Inputs, sources: &mut Sources) {
         let Ok(home) = &inputs.options.home else { return };
         let mut warnings = Vec::new();
@@ -49,21 +54,22 @@ impl Rollouts {
         sources.rollout = Arc::new(SourceReader::open(inputs, None));
     }
 
-    /// Returns whether the decisions must be read again. It may wait for the home's lock.
+    /// Saves what is new about this installation, such as its id or the host's version. Returns
+    /// true if the decisions must then be read again. This may wait for the lock on the home.
     pub fn save_installation(&self) -> bool {
         self.client.save_installation()
     }
 
-    /// Logs each decision that changed, even where a stronger source hides it.
+    /// Logs each remote decision that changed, even if a stronger source overrides that decision.
     pub fn record_changes(&self, old: &Snapshot, new: &Snapshot) {
         let (Some(before), Some(now)) = (old.rollout(), new.rollout()) else { return };
-        let values = |decision: Option<&RolloutDecision>| match decision {
+        let rollout_and_killed = |decision: Option<&RolloutDecision>| match decision {
             Some(decision) => (decision.rollout, decision.killed == Some(true)),
             None => (None, false),
         };
         for flag in new.catalog().flags() {
-            let (rollout, killed) = values(now.decision(flag));
-            if values(before.decision(flag)) != (rollout, killed) {
+            let (rollout, killed) = rollout_and_killed(now.decision(flag));
+            if rollout_and_killed(before.decision(flag)) != (rollout, killed) {
                 let (flag, from) = (flag.id(), now.url.as_deref());
                 let Actor { program, user, pid } = Actor::current(new.environment());
                 tracing::info!(target: OWN_TARGET, flag, rollout, killed, from, program, user, pid, "remote decision changed");

@@ -1,4 +1,5 @@
-//! Refreshing the roll-out rules in the background, also for a program that exits soon or crashes.
+//! Refreshes the roll-out rules in the background. Short waits at start and stop make sure that a
+//! program that exits quickly, or crashes, still gets new rules.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -11,10 +12,12 @@ use crate::live::Registry;
 use crate::report::{Diagnostic, Problem};
 
 const MIN_INTERVAL: Duration = Duration::from_millis(50);
-/// How soon another process's fetch shows in a host that does not watch its files.
-const TICK: Duration = Duration::from_secs(1);
+/// How often the worker checks the cache. A host that does not watch its files sees another
+/// process's fetch within this time.
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// How a [`Refresher`] works. Neither wait happens if the answer could not be saved.
+/// Options for a [`Refresher`]: how often it fetches, and how long it may delay the program's start
+/// and exit. The program is never delayed for rules that could not be saved to the cache.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -42,30 +45,33 @@ impl Default for RefreshOptions {
 }
 
 impl RefreshOptions {
-    /// The defaults.
+    /// Returns the default options.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The time between fetches, of at least 50 ms. The default is 15 minutes.
+    /// Sets the time between fetches. The minimum is 50 ms, and the default is 15 minutes.
     pub fn interval(self, interval: Duration) -> Self {
         Self { interval: interval.max(MIN_INTERVAL), ..self }
     }
 
-    /// How long starting the refresher may wait for a fetch, once two in a row have been cut short,
-    /// as by a crash. The default is 2 s.
+    /// Sets how long starting the refresher may wait for a fetch. It waits only if the last two
+    /// fetches were interrupted, for example by a crash. The default is 2 s.
     pub fn wait_at_start(self, wait_at_start: Duration) -> Self {
         Self { wait_at_start, ..self }
     }
 
-    /// How long dropping the refresher may wait for a fetch that is under way. The default is 1 s.
+    /// Sets how long dropping the refresher may wait for a fetch that is in progress. The default
+    /// is 1 s.
     pub fn wait_at_stop(self, wait_at_stop: Duration) -> Self {
         Self { wait_at_stop, ..self }
     }
 }
 
-/// Keeps a registry's roll-out rules fresh until it is dropped. Dropping it waits up to 1 s for a
-/// fetch that is under way, so that a short run still gets the rules for the next one.
+/// Keeps a registry's roll-out rules up to date until it is dropped.
+///
+/// If a fetch is in progress, dropping the refresher waits up to 1 s for it. A program that runs
+/// only briefly then still has new rules at its next start.
 #[derive(Debug)]
 #[must_use = "refreshing stops when this is dropped"]
 pub struct Refresher {
@@ -76,54 +82,59 @@ pub struct Refresher {
 
 impl Drop for Refresher {
     fn drop(&mut self) {
-        // The thread has ended only if it panicked.
+        // Sending fails only if the worker has panicked, and then there is nothing to stop.
         let _ = self.stop.send(());
         self.awaited.wait(self.wait_at_stop);
     }
 }
 
-/// Whether a fetch that is worth a wait is under way.
+/// Lets the program wait for the worker's current fetch. Only a fetch that is worth waiting for is
+/// marked as in progress.
 #[derive(Debug, Default)]
 struct AwaitedFetch {
-    is_under_way: Mutex<bool>,
+    is_in_progress: Mutex<bool>,
     changed: Condvar,
 }
 
 impl AwaitedFetch {
-    fn set(&self, is_under_way: bool) {
-        *self.is_under_way.lock().unwrap_or_else(PoisonError::into_inner) = is_under_way;
+    fn set_in_progress(&self, is_in_progress: bool) {
+        *self.is_in_progress.lock().unwrap_or_else(PoisonError::into_inner) = is_in_progress;
         self.changed.notify_all();
     }
 
     fn wait(&self, limit: Duration) {
-        let guard = self.is_under_way.lock().unwrap_or_else(PoisonError::into_inner);
-        drop(self.changed.wait_timeout_while(guard, limit, |is_under_way| *is_under_way));
+        let guard = self.is_in_progress.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.changed.wait_timeout_while(guard, limit, |is_in_progress| *is_in_progress));
     }
 }
 
 impl Registry {
-    /// Refreshes the roll-out rules on a thread: at once if that is due, then about every 15 minutes.
-    /// The processes of a home share each fetch. A failure is logged, and lengthens the wait.
-    /// It [reloads](Self::reload) before and after a fetch, and does nothing while roll-outs are not in use.
+    /// Starts a thread that refreshes the roll-out rules about every 15 minutes. The first fetch
+    /// starts at once if one is due.
     ///
-    /// Call it before the code that flags guard. If the last two fetches were cut short, as when a
-    /// feature crashes the program, it waits up to 2 s for this one.
+    /// Processes that use the same home share each fetch. A failed fetch is logged, and makes the
+    /// wait for the next one longer. The thread [reloads](Self::reload) the registry before and
+    /// after each fetch. It does nothing while roll-outs are not in use.
+    ///
+    /// Call this before running any code that is behind a flag. If the last two fetches were
+    /// interrupted, a feature may be crashing the program. This call then waits up to 2 s for the
+    /// new rules, which may turn that feature off.
     ///
     /// # Errors
-    /// If the system refuses the thread.
+    /// If the operating system cannot start a thread.
     pub fn refresh_rollout_in_background(&self) -> Result<Refresher, Diagnostic> {
         self.refresh_rollout_with(RefreshOptions::new())
     }
 
-    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), at another
-    /// interval, of at least 50 ms.
+    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), but fetches at
+    /// the given `interval`. The minimum is 50 ms.
     pub fn refresh_rollout_every(&self, interval: Duration) -> Result<Refresher, Diagnostic> {
         self.refresh_rollout_with(RefreshOptions::new().interval(interval))
     }
 
-    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), with other waits.
+    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), with the given `options`.
     pub fn refresh_rollout_with(&self, options: RefreshOptions) -> Result<Refresher, Diagnostic> {
-        let no_thread = |error| {
+        let thread_error = |error| {
             let message = format!("cannot start to refresh the roll-out rules: {error}");
             Diagnostic::error(Problem::Io, message).with_fix("raise the system's limit on threads")
         };
@@ -132,47 +143,52 @@ impl Registry {
             registry: self.clone(),
             interval: options.interval,
             awaited: awaited.clone(),
-            deliver: self.deliver_in_background().map_err(no_thread)?,
+            delivery_requests: self.deliver_in_background().map_err(thread_error)?,
         };
-        // This thread records the first attempt, since the program may end before the other runs.
+        // The first attempt is recorded on this thread, because the program may end before the
+        // worker runs at all.
         let first = worker.begin_if_due();
         let is_urgent = first.as_ref().is_some_and(|fetch| fetch.attempt.is_urgent());
 
         let (stop, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name("rollout".into());
-        thread.spawn(move || worker.run(first, &stopped)).map_err(no_thread)?;
+        thread.spawn(move || worker.run(first, &stopped)).map_err(thread_error)?;
         if is_urgent && !options.wait_at_start.is_zero() {
             awaited.wait(options.wait_at_start);
-            // One fetch is not waited for twice.
-            awaited.set(false);
+            // The program has waited for this fetch once, so it should not wait again at exit.
+            awaited.set_in_progress(false);
         }
         Ok(Refresher { stop, awaited, wait_at_stop: options.wait_at_stop })
     }
 }
 
+/// The background thread that fetches the rules.
 struct Worker {
     registry: Registry,
     interval: Duration,
     awaited: Arc<AwaitedFetch>,
-    deliver: SyncSender<()>,
+    delivery_requests: SyncSender<()>,
 }
 
 impl Worker {
     fn run(&self, mut fetch: Option<Fetch>, stopped: &Receiver<()>) {
-        let mut seen = Vec::new();
+        let mut seen_versions = Vec::new();
         loop {
             if let Some(fetch) = fetch {
-                // A failure is logged and recorded.
+                // The error can be ignored, because `finish_fetch` has logged and recorded it.
                 let _ = self.registry.finish_fetch(fetch);
                 self.call_subscribers();
-                self.awaited.set(false);
+                self.awaited.set_in_progress(false);
             }
+            // Another process may have fetched new rules into the cache.
             let versions = self.cache_versions();
-            if seen != versions {
-                seen = versions;
+            if seen_versions != versions {
+                seen_versions = versions;
                 self.reload();
             }
-            if stopped.recv_timeout(TICK.min(self.interval / 4)) != Err(RecvTimeoutError::Timeout) {
+            if stopped.recv_timeout(POLL_INTERVAL.min(self.interval / 4))
+                != Err(RecvTimeoutError::Timeout)
+            {
                 return;
             }
             fetch = self.begin_if_due();
@@ -185,10 +201,11 @@ impl Worker {
         if !self.registry.state.rollouts.client.is_due(target, self.interval) {
             return None;
         }
-        // The user may have said no since the files were last read.
+        // Reload first, because the user may have turned roll-outs off since the files were last
+        // read.
         self.reload();
-        let fetch = self.registry.begin_fetch(Some(self.interval)).ok()??;
-        self.awaited.set(fetch.attempt.is_worth_a_wait());
+        let Ok(Some(fetch)) = self.registry.begin_fetch(Some(self.interval)) else { return None };
+        self.awaited.set_in_progress(fetch.attempt.is_worth_a_wait());
         Some(fetch)
     }
 
@@ -200,13 +217,13 @@ impl Worker {
     }
 
     fn reload(&self) {
-        // A file that cannot be read is among the diagnostics.
+        // The error can be ignored, because the reload also adds it to the diagnostics.
         let _ = self.registry.reload_without_delivery();
         self.call_subscribers();
     }
 
     fn call_subscribers(&self) {
-        // If the channel is full, a call is on its way already.
-        let _ = self.deliver.try_send(());
+        // If the channel is full, a delivery has already been requested.
+        let _ = self.delivery_requests.try_send(());
     }
 }

@@ -1,4 +1,5 @@
-//! What the sources say about roll-outs. That is resolved ahead of the rest, since it leads to the cache.
+//! Reads the roll-out settings from every source. They are resolved before all other values,
+//! because they say which cached rules to load.
 
 use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
@@ -14,13 +15,15 @@ use crate::rollout::{FileName, FromFile, Settings, SourceSettings};
 use crate::source::{ConfigLayer, Inputs, Layer, Source, SourceReader, Sources};
 use crate::text::quoted;
 
-/// `None` for a host without roll-outs.
+/// Collects the roll-out settings. Returns `None` if the host has no roll-outs.
 pub(super) fn read<'a>(
     inputs: &'a Inputs,
     sources: &Sources,
     warnings: &mut Vec<Diagnostic>,
 ) -> Option<Settings<'a>> {
-    inputs.host().rollout_prefix?;
+    if !inputs.host().has_rollout() {
+        return None;
+    }
     let variables =
         [URL, ID, ENABLED, KILLS_ONLY, TOKEN].map(|option| option.variable(inputs.host()));
     let [url, id, enabled, kills_only, token] = resolve_early(inputs, sources, variables);
@@ -31,13 +34,15 @@ pub(super) fn read<'a>(
         if !source.is_lock() {
             folders.extend(reader.folders(inputs).into_iter().map(|(folder, _)| folder));
         }
-        // Nothing starts while a policy is broken, so its values need not be remembered.
+        // The values of each config file are listed separately below, so that they can be
+        // remembered in case the file breaks. That is not needed for a source without files. It is
+        // not needed for a policy either, because nothing starts while a policy is broken.
         if reader.layers().is_empty() || source.is_lock() {
             let mut values = FromFile {
-                url: first_row(&url, source)
-                    .and_then(|row| address(row.value()?, row.location(), inputs)),
-                id: first_row(&id, source).and_then(Layer::value).map(Value::exposed),
-                enabled: first_row(&enabled, source).and_then(Layer::value).map(is_true),
+                url: deciding_row(&url, source)
+                    .and_then(|row| absolute_address(row.value()?, row.location(), inputs)),
+                id: deciding_row(&id, source).and_then(Layer::value).map(Value::exposed),
+                enabled: deciding_row(&enabled, source).and_then(Layer::value).map(is_true),
                 context: BTreeMap::new(),
             };
             for layer in reader.layers().iter().rev() {
@@ -51,15 +56,20 @@ pub(super) fn read<'a>(
             .iter()
             .filter(|layer| layer.kind.may_set.allows(Subject::Setting(url.setting())))
         {
-            let value = |state: &SettingExplanation| {
-                let index = Index::Setting(inputs.catalog.index_of_setting(state.setting())?);
-                let (value, place) = layer.entry(index)?;
-                if is_ruled_out(state, place) { None } else { Some((value?, place)) }
+            let allowed_value = |setting: &SettingExplanation| {
+                let index = Index::Setting(inputs.catalog.index_of_setting(setting.setting())?);
+                let (value, location) = layer.entry(index)?;
+                if is_forbidden_by_policy(setting, location) {
+                    None
+                } else {
+                    Some((value?, location))
+                }
             };
             let values = FromFile {
-                url: value(&url).and_then(|(url, place)| address(url, Some(place), inputs)),
-                id: value(&id).map(|(id, _)| id.exposed()),
-                enabled: value(&enabled).map(|(enabled, _)| is_true(enabled)),
+                url: allowed_value(&url)
+                    .and_then(|(url, location)| absolute_address(url, Some(location), inputs)),
+                id: allowed_value(&id).map(|(id, _)| id.exposed()),
+                enabled: allowed_value(&enabled).map(|(enabled, _)| is_true(enabled)),
                 context: context_in(layer, warnings),
             };
             let is_unreadable = layer.contents.file.error.is_some();
@@ -70,9 +80,11 @@ pub(super) fn read<'a>(
             });
         }
     }
-    // The host's own URL is in no layer, and is weaker than any of its named defaults.
+    // The URL from `Host::rollout_url` is in no layer. It goes last, because every other source
+    // overrides it.
     if let Some(default) = url.setting().default_value() {
-        let values = FromFile { url: address(&default, None, inputs), ..FromFile::default() };
+        let values =
+            FromFile { url: absolute_address(&default, None, inputs), ..FromFile::default() };
         by_source.push(SourceSettings { values, file: None, is_unreadable: false });
     }
     Some(Settings {
@@ -85,34 +97,36 @@ pub(super) fn read<'a>(
     })
 }
 
-/// The strongest row of `source` that decides.
-fn first_row(state: &SettingExplanation, source: Source) -> Option<&Layer<Value>> {
-    if is_locked_without_value(state) {
+/// The strongest row from `source` that would decide the setting if no stronger source did.
+fn deciding_row(setting: &SettingExplanation, source: Source) -> Option<&Layer<Value>> {
+    if is_locked_without_value(setting) {
         return None;
     }
-    state.layers().iter().find(|row| row.source() == source && row.decides)
+    setting.layers().iter().find(|row| row.source() == source && row.decides)
 }
 
-/// Whether the policy does not allow the valid value at `place`.
-fn is_ruled_out(state: &SettingExplanation, place: &Location) -> bool {
-    is_locked_without_value(state)
-        || state.layers().iter().any(|row| row.location() == Some(place) && !row.decides)
+/// Whether the policy forbids the value at `location`, although that value is valid.
+fn is_forbidden_by_policy(setting: &SettingExplanation, location: &Location) -> bool {
+    is_locked_without_value(setting)
+        || setting.layers().iter().any(|row| row.location() == Some(location) && !row.decides)
 }
 
-/// A weaker source must not fill in what the policy has left empty.
-fn is_locked_without_value(state: &SettingExplanation) -> bool {
-    state.source().is_lock() && state.value().is_none()
+/// Whether the policy locks the setting to having no value. A weaker source must not supply one
+/// then.
+fn is_locked_without_value(setting: &SettingExplanation) -> bool {
+    setting.source().is_lock() && setting.value().is_none()
 }
 
-/// The name under which a layer's values are remembered. A text needs none.
+/// The name under which a layer's values are remembered in case its file breaks. Returns `None` for
+/// a layer that was given as text, because it has no file.
 fn file_name(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileName> {
     let (file, table) = (&layer.contents.file, &layer.contents.table);
-    let usual = inputs.options.home.as_ref().ok()?.join(inputs.host().config_file);
+    let usual_path = inputs.options.home.as_ref().ok()?.join(inputs.host().config_file);
     if file.is_text {
         None
     } else if !table.is_empty() {
         Some(FileName::Other(format!("{}#{}", file.document.path.display(), table.join("."))))
-    } else if file.is_at(&usual) {
+    } else if file.is_at(&usual_path) {
         Some(FileName::Usual)
     } else {
         Some(FileName::Other(file.document.path.display().to_string()))
@@ -123,22 +137,27 @@ fn is_true(value: &Value) -> bool {
     *value == Value::Bool(true)
 }
 
-/// Whether the user's real choice may be a value that is not valid, or in a file that cannot be read.
+/// Whether the resolved value may not be what the user wants. That is so if a stronger source has
+/// an invalid value, or if a file that could decide the value cannot be read.
 fn is_in_doubt(switch: &SettingExplanation) -> bool {
-    above_winner(switch).any(|row| row.has_entry || row.is_unreadable)
+    rows_above_winner(switch).any(|row| row.has_entry || row.is_unreadable)
         || switch.layers().iter().any(|row| row.wins() && row.is_unreadable)
 }
 
-fn above_winner(state: &SettingExplanation) -> impl Iterator<Item = &Layer<Value>> {
-    state.layers().iter().take_while(|row| !row.wins())
+/// The rows that are stronger than the one that decided the setting.
+fn rows_above_winner(setting: &SettingExplanation) -> impl Iterator<Item = &Layer<Value>> {
+    setting.layers().iter().take_while(|row| !row.wins())
 }
 
+/// Decides which token, if any, may be sent to the URL.
 fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
-    // The URL may be the remembered one of a broken file, which the resolver knows nothing of.
-    let may_be_untrusted = token.is_stored()
-        && above_winner(url).any(|row| row.is_unreadable && !row.credentials.may_receive_stored);
+    // If a file is broken, the URL in use may be the one that was remembered from that file. The
+    // resolver does not know that URL, so check here whether the file may receive a stored token.
+    let url_may_be_untrusted = token.is_stored()
+        && rows_above_winner(url)
+            .any(|row| row.is_unreadable && !row.credentials.may_receive_stored);
     let value = match token.value() {
-        Some(Value::Secret(secret)) if token.may_be_sent_to(url) && !may_be_untrusted => {
+        Some(Value::Secret(secret)) if token.may_be_sent_to(url) && !url_may_be_untrusted => {
             Some(secret.clone())
         }
         _ => None,
@@ -146,38 +165,41 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
     let mut rows = token.layers().iter();
     let stored = rows.find(|row| row.credentials.is_stored && row.value().is_some());
     Token {
-        is_known: !may_be_untrusted && !above_winner(token).any(|row| row.is_unreadable),
+        is_known: !url_may_be_untrusted && !rows_above_winner(token).any(|row| row.is_unreadable),
         is_usual: stored.is_none_or(|stored| stored.value() == token.value()),
         value,
     }
 }
 
-/// A relative path starts from the file that holds it, else from the current directory.
-fn address(value: &Value, place: Option<&Location>, inputs: &Inputs) -> Option<String> {
+/// Returns a URL unchanged, and makes a path absolute. A relative path starts from the folder of
+/// the file that sets it, or from the current directory if no file sets it.
+fn absolute_address(value: &Value, location: Option<&Location>, inputs: &Inputs) -> Option<String> {
     let text = value.exposed();
     if as_url(&text).is_some() {
         return Some(text);
     }
     let path =
         expand_tilde(text.clone().into(), &inputs.options.environment).unwrap_or(text.into());
-    let folder = place.and_then(|place| place.path()?.parent());
+    let folder = location.and_then(|location| location.path()?.parent());
     let path = folder.map(PathBuf::from).unwrap_or_default().join(path);
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
 }
 
-/// What is wrong with the layers' `[rollout.context]`, for a registry without a home. In any other
-/// these are among the diagnostics.
+/// The warnings about `[rollout.context]` in every layer. This is for a registry without a home. A
+/// registry with a home already has them in its diagnostics.
 pub(in crate::live) fn context_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     read(&snapshot.inputs, &snapshot.sources, &mut warnings);
     warnings
 }
 
+/// Reads the layer's `[rollout.context]`, and adds a warning for each entry that is ignored.
 pub(super) fn context_in(
     layer: &ConfigLayer,
     warnings: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, String> {
-    const FIXED: [&str; 5] = ["userId", "sessionId", "version", "os", "arch"];
+    /// The program sets these properties, so a config file may not.
+    const RESERVED_NAMES: [&str; 5] = ["userId", "sessionId", "version", "os", "arch"];
     let table =
         layer.contents.root().and_then(|root| root.find(["rollout", "context"].into_iter()));
     if let Some(value) = table.filter(|value| value.table().is_none()) {
@@ -187,23 +209,28 @@ pub(super) fn context_in(
     }
     let mut context = BTreeMap::new();
     for (name, value) in table.into_iter().flat_map(ConfigValue::entries) {
-        let text = value.text().map(str::to_owned);
-        let text = text
-            .or_else(|| Some(value.integer()?.to_string()))
-            .or_else(|| Some(value.boolean()?.to_string()));
-        let fix = match text {
-            _ if FIXED.contains(&name) => {
-                "remove it, since the program sets it; `rollout.id` changes the id"
-            }
-            Some(text) => {
-                context.insert(name.to_owned(), text);
-                continue;
-            }
-            None => "write its value in quotes",
+        let fix = if RESERVED_NAMES.contains(&name) {
+            "remove it, since the program sets it; `rollout.id` changes the id"
+        } else if let Some(text) = property_text(value) {
+            context.insert(name.to_owned(), text);
+            continue;
+        } else {
+            "write its value in quotes"
         };
         let message = format!("the roll-out context ignores {}", quoted(name));
         let warning = Diagnostic::warning(Problem::InvalidValue, message);
         warnings.push(warning.at(value.location()).with_fix(fix));
     }
     context
+}
+
+/// A string, a whole number or a boolean as text. Other values cannot be properties.
+fn property_text(value: ConfigValue<'_>) -> Option<String> {
+    if let Some(text) = value.text() {
+        Some(text.to_owned())
+    } else if let Some(number) = value.integer() {
+        Some(number.to_string())
+    } else {
+        value.boolean().map(|boolean| boolean.to_string())
+    }
 }

@@ -1,7 +1,7 @@
-//! Saving toggles.
+//! Saving a toggle, which turns a flag on or off or resets it.
 
 use super::Destination;
-use super::project::not_for_projects;
+use super::project::not_for_projects_error;
 use crate::catalog::Index;
 use crate::config::{self, Edit, Toggle};
 use crate::declare::Flag;
@@ -9,19 +9,19 @@ use crate::live::{Registry, record};
 use crate::report::Diagnostic;
 use crate::resolve::{Explanation, Snapshot};
 
-/// What one toggle did.
+/// The result of saving one toggle.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Saved {
-    /// What was asked for.
+    /// The toggle that was requested.
     pub toggle: Toggle,
-    /// False if the file already said so.
+    /// Whether the file changed. This is false if the file already had the requested value.
     pub changed: bool,
-    /// The flag's state afterwards, which something stronger than the file may decide.
+    /// The flag's state after the save. A stronger source than the file may decide that state.
     pub explanation: Explanation,
-    /// If the file that was saved to does not decide the flag: why, and how to undo that.
+    /// A warning if the saved file does not decide the flag. It gives the reason and the fix.
     pub overridden: Option<Diagnostic>,
-    /// The flags that require this one, and went on or off with it.
+    /// The flags that require this flag, and that turned on or off because of the toggle.
     pub followers: Vec<&'static Flag>,
 }
 
@@ -31,8 +31,8 @@ impl Registry {
         self.toggle_all(&[(flag, toggle)]).map(|mut saved| saved.swap_remove(0))
     }
 
-    /// Saves the toggles to config.toml in one write, and publishes the result. What other
-    /// processes have saved is kept, and is published too.
+    /// Saves the toggles to config.toml in one write, and updates the registry's values. Changes
+    /// that other processes have saved to the file are kept, and the registry picks them up too.
     ///
     /// # Errors
     /// If the file is broken, read-only or cannot be written. Nothing is saved then.
@@ -40,79 +40,93 @@ impl Registry {
         self.toggle_in(Destination::User, toggles, &[])
     }
 
-    /// Like [`toggle_all`](Self::toggle_all), in the project's file. With no such file it creates
-    /// one at the repository's root, else in the directory, and trusts it. A file that was there
-    /// already does not become trusted.
+    /// Like [`toggle_all`](Self::toggle_all), but saves to the project's config file.
+    ///
+    /// If there is no such file, this creates one and trusts it. The file is created at the root of
+    /// the repository, or in the current directory if there is no repository. Saving to an existing
+    /// file does not make that file trusted.
     ///
     /// # Errors
-    /// Also if a project may not set one of the flags, or a link leads out of the project.
+    /// The same as [`toggle_all`](Self::toggle_all). It also fails if a project may not set one of
+    /// the flags, or if a symbolic link points outside the project.
     pub fn toggle_in_project(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
         self.toggle_in(Destination::Project, toggles, &[])
     }
 
-    /// Whether the flags' table in `file`, the user's or the project's, has the key `id`.
+    /// Whether the table of flags in `file` has the key `id`.
     #[doc(hidden)]
     pub fn has_flag_entry(&self, file: Destination, id: &str) -> bool {
         let edit = Edit::remove_unknown(self.catalog().host(), id);
         self.contents_of(file).is_some_and(|contents| edit.has_entry_in(&contents.document))
     }
 
-    /// Saves `toggles` to the user's file or the project's, and in the same write removes the keys
-    /// `unknown`, which are no flag's id.
+    /// Saves `toggles` to `file`. The same write removes the entries for `unknown_ids`, which are
+    /// keys in the table of flags that match no declared flag.
     #[doc(hidden)]
     pub fn toggle_in(
         &self,
         file: Destination,
         toggles: &[(&Flag, Toggle)],
-        unknown: &[&str],
+        unknown_ids: &[&str],
     ) -> Result<Vec<Saved>, Diagnostic> {
-        let is_refused =
-            |(flag, toggle): &&(&Flag, Toggle)| *toggle != Toggle::Reset && !flag.is_for_projects();
-        if file == Destination::Project
-            && let Some((flag, _)) = toggles.iter().find(is_refused)
-        {
-            return Err(not_for_projects(flag.id()));
+        if file == Destination::Project {
+            for &(flag, toggle) in toggles {
+                if toggle != Toggle::Reset && !flag.is_for_projects() {
+                    return Err(not_for_projects_error(flag.id()));
+                }
+            }
         }
-        let indices = toggles.iter().map(|(flag, _)| self.catalog().require(flag));
-        let indices = indices.collect::<Result<Vec<_>, _>>()?;
         let host = self.catalog().host();
-        let edits = toggles.iter().map(|&(flag, toggle)| Edit::toggle(host, flag, toggle));
-        let removals = unknown.iter().map(|id| Edit::remove_unknown(host, id));
-        let edits: Vec<_> = edits.chain(removals).collect();
+        let (mut indices, mut keys, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+        for &(flag, toggle) in toggles {
+            indices.push(self.catalog().require(flag)?);
+            keys.push(record::flag_key(host, flag));
+            edits.push(Edit::toggle(host, flag, toggle));
+        }
+        edits.extend(unknown_ids.iter().map(|id| Edit::remove_unknown(host, id)));
+
         let before = self.snapshot();
-        let keys = Vec::from_iter(toggles.iter().map(|(flag, _)| record::flag_key(host, flag)));
-        let written = self.save(file, &keys, &|document| config::apply(document, &edits))?;
-        let snapshot = &written.snapshot;
-        unknown.iter().for_each(|id| record::unknown_removed(id, file, self.environment()));
-        let outcomes = toggles.iter().zip(indices).zip(&written.changed);
-        let saved = outcomes.map(|((&(_, toggle), index), &changed)| {
-            let explanation = snapshot.flags[index].clone();
+        let save = self.save(file, &keys, &|document| config::apply(document, &edits))?;
+        let after = &save.snapshot;
+
+        for id in unknown_ids {
+            record::unknown_flag_removed(id, file, self.environment());
+        }
+        let mut results = Vec::new();
+        for ((&(_, toggle), index), &changed) in toggles.iter().zip(indices).zip(&save.changed) {
+            let explanation = after.flags[index].clone();
             let saved = Saved {
                 toggle,
                 changed,
-                overridden: snapshot.obstacle_to(file, explanation.layers_after_restart()),
-                followers: followers(index, &before, snapshot),
+                overridden: after
+                    .why_file_does_not_decide(file, explanation.layers_after_restart()),
+                followers: followers(index, &before, after),
                 explanation,
             };
-            let old = written.old_value(Index::Flag(index));
-            record::toggle(&saved, &old, file, self.environment());
-            saved
-        });
-        Ok(saved.collect())
+            let old = save.old_value(Index::Flag(index));
+            record::flag_toggled(&saved, &old, file, self.environment());
+            results.push(saved);
+        }
+        Ok(results)
     }
 }
 
-/// The flags that changed, or will at a restart, through a chain of `requires` to the flag `index`.
-fn followers(index: usize, before: &Snapshot, after: &Snapshot) -> Vec<&'static Flag> {
+/// The flags that changed together with the flag at index `toggled`, because they require it
+/// directly or through other flags. A change that waits for a restart counts too.
+fn followers(toggled: usize, before: &Snapshot, after: &Snapshot) -> Vec<&'static Flag> {
     let catalog = after.catalog();
-    let value = |snapshot: &Snapshot, index: usize| snapshot.flags[index].after_restart().enabled();
-    let mut chain = vec![Index::Flag(index)];
+    let is_on = |snapshot: &Snapshot, index: usize| snapshot.flags[index].after_restart().enabled();
+    let has_changed = |index: usize| is_on(before, index) != is_on(after, index);
+    if !has_changed(toggled) {
+        return Vec::new();
+    }
+    // `catalog.order` lists each flag after the flags that it requires, so one pass is enough.
+    let mut chain = vec![Index::Flag(toggled)];
     for &other in &catalog.order {
         if let Index::Flag(position) = other
             && catalog.dependencies(other).any(|needed| chain.contains(&needed))
-            && value(before, position) != value(after, position)
-            && value(after, position) == value(after, index)
-            && value(before, index) != value(after, index)
+            && has_changed(position)
+            && is_on(after, position) == is_on(after, toggled)
         {
             chain.push(other);
         }

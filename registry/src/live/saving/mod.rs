@@ -1,4 +1,4 @@
-//! Saving to the user's file and to the project's.
+//! Saving changes to the user's config file or to a project's config file.
 
 mod flags;
 mod project;
@@ -12,7 +12,7 @@ pub use self::flags::Saved;
 use self::project::save_in_project;
 pub use self::settings::SavedValue;
 use super::Registry;
-use super::logging::Shown;
+use super::logging::LoggedValue;
 use crate::catalog::Index;
 use crate::config::{ConfigFile, EditFn};
 use crate::report::{Diagnostic, Problem};
@@ -22,9 +22,9 @@ use crate::source::{ConfigLayer, Layer, Source, overridden};
 /// The file that a change is saved to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Destination {
-    /// The user's own file.
+    /// The user's own config file.
     User,
-    /// The nearest project's file, up to the repository's root.
+    /// The config file of the nearest project. The search stops at the root of the repository.
     Project,
 }
 
@@ -38,46 +38,52 @@ impl Destination {
     }
 }
 
-/// What a save did.
-struct Written {
-    /// Which of the edits changed the file.
+/// The result of a successful save.
+struct CompletedSave {
+    /// For each edit, whether it changed the file.
     changed: Vec<bool>,
-    /// The file as the save found it, which may be newer than the registry's copy.
+    /// The contents of the file just before the save. They may be newer than what the registry had
+    /// loaded.
     old: ConfigLayer,
-    /// This registry's values just after.
+    /// The registry's values just after the save.
     snapshot: Arc<Snapshot>,
 }
 
-impl Written {
-    /// What the file said of a flag or a setting before, in the file's sense.
-    fn old_value(&self, index: Index) -> Shown {
+impl CompletedSave {
+    /// The value that the file had for a flag or a setting before the save. For an opt-out, this is
+    /// the value of the config key, which is the opposite of the setting's value.
+    fn old_value(&self, index: Index) -> LoggedValue {
         let rule = self.snapshot.catalog().subject(index).rule();
         match self.old.entry(index) {
-            Some((Some(value), _)) => Shown::Value(rule.inverted_for_opt_out(value.clone())),
-            None if self.old.has_entry(index) => Shown::Invalid,
-            _ => Shown::Unset,
+            Some((Some(value), _)) => LoggedValue::Value(rule.inverted_for_opt_out(value.clone())),
+            None if self.old.has_entry(index) => LoggedValue::Invalid,
+            _ => LoggedValue::Unset,
         }
     }
 }
 
 impl Registry {
-    /// `keys` are the dotted keys that `edit` is about. The caller logs their changes.
+    /// Applies `edit` to `file`, publishes the new values and calls the subscribers.
+    ///
+    /// `keys` are the dotted keys that `edit` changes. The caller must log those changes.
     fn save(
         &self,
         file: Destination,
         keys: &[String],
         edit: EditFn<'_>,
-    ) -> Result<Written, Diagnostic> {
-        // A save that meets another program's change starts again, so the last document counts.
-        let found = Cell::new(None);
+    ) -> Result<CompletedSave, Diagnostic> {
+        // Remember the document that was edited. If another program changes the file meanwhile, the
+        // save starts again, so only the last document is kept.
+        let old_document = Cell::new(None);
         let edit: EditFn<'_> = &|document| {
-            found.set(Some(document.clone()));
+            old_document.set(Some(document.clone()));
             edit(document)
         };
         let state = &self.state;
-        // A file is saved first, so that a wait for its lock holds up no reload.
         let before = self.snapshot();
-        let (changed, main) = if file == Destination::Project {
+        // A file is saved before `reopen_after_save` takes the registry's lock, so that waiting for
+        // the file's lock does not delay reloads.
+        let (changed, main_snapshot) = if file == Destination::Project {
             let changed = save_in_project(&before.inputs, edit)?;
             state.reopen_after_save(keys, |_| Ok(changed))?
         } else if state.store.file().is_some() {
@@ -91,18 +97,20 @@ impl Registry {
             })?
         } else {
             state.reopen_after_save(keys, |inputs| {
-                let changed;
-                (inputs.config, changed) = state.store.save(&inputs.config, edit)?;
+                let (config, changed) = state.store.save(&inputs.config, edit)?;
+                inputs.config = config;
                 Ok(changed)
             })?
         };
-        let snapshot = if self.is_session() { self.snapshot() } else { main };
+        let snapshot = if self.is_session() { self.snapshot() } else { main_snapshot };
         state.deliver();
-        let found = found.take().expect("a save that succeeds has read the file");
-        Ok(Written { changed, old: before.inputs.layer_of(file.source(), &found), snapshot })
+        let old_document = old_document.take().expect("a save that succeeds has read the file");
+        let old = before.inputs.layer_of(file.source(), &old_document);
+        Ok(CompletedSave { changed, old, snapshot })
     }
 
-    /// A project's file is read here, since it need not be trusted.
+    /// The contents of `file`. A project's file is read from the disk, because the snapshot does
+    /// not use it unless the project is trusted.
     fn contents_of(&self, file: Destination) -> Option<ConfigFile> {
         let snapshot = self.snapshot();
         match file {
@@ -113,7 +121,8 @@ impl Registry {
         }
     }
 
-    /// A file that Nix or a dotfiles manager keeps read-only is not meant to be made writable.
+    /// If the config file is read-only, replaces the fix in `error` with better advice. Tools such
+    /// as Nix keep the file read-only on purpose, so the user should not make it writable.
     fn with_read_only_advice(&self, error: Diagnostic) -> Diagnostic {
         let metadata = self.config_path().and_then(|path| path.metadata().ok());
         let is_read_only = metadata.is_some_and(|metadata| metadata.permissions().readonly());
@@ -127,13 +136,22 @@ impl Registry {
 }
 
 impl Snapshot {
-    /// What keeps an entry in `file` from deciding a value with these layers.
-    fn obstacle_to<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
-        match overridden(layers, file.source()) {
-            None if file == Destination::Project => {
+    /// Explains why an entry in `file` would not decide the value that has these `layers`. Either a
+    /// stronger source overrides it, or the project is not trusted. Returns `None` if the entry
+    /// would decide the value.
+    fn why_file_does_not_decide<T>(
+        &self,
+        file: Destination,
+        layers: &[Layer<T>],
+    ) -> Option<Diagnostic> {
+        if let Some(warning) = overridden(layers, file.source()) {
+            return Some(warning);
+        }
+        match file {
+            Destination::User => None,
+            Destination::Project => {
                 self.project_to_edit()?.untrusted_warning(self.catalog().host())
             }
-            stronger => stronger,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Saving to a project's file, and trusting it.
+//! Saving to a project's config file, and changing which projects the user trusts.
 
 use std::path::{self, Path};
 
@@ -9,44 +9,50 @@ use crate::report::{Diagnostic, Problem};
 use crate::source::{Inputs, Project, set_trust};
 
 impl Registry {
-    /// Lets the project's file set values, in every process of this user, or stops that. Returns
-    /// whether that changed anything. A worktree keeps the trust that it has
-    /// [from its main checkout](Project::trusted_through).
+    /// Trusts the current project, or stops trusting it. Returns whether the user's list of trusted
+    /// projects changed.
+    ///
+    /// The config file of a trusted project can set values in every process of this user. A Git
+    /// worktree that is [trusted through its main checkout](Project::trusted_through) keeps that
+    /// trust.
     ///
     /// # Errors
-    /// If there is no project to trust, or the list in the home cannot be read or saved.
+    /// If there is no project to trust, or the list of trusted projects cannot be read or saved.
     pub fn set_project_trust(&self, trusted: bool) -> Result<bool, Diagnostic> {
         let (snapshot, home) = (self.snapshot(), self.home()?);
         let inputs = &snapshot.inputs;
         let project =
             if trusted { Project::find(inputs) } else { Project::find_to_untrust(inputs, home) };
-        let project = project.ok_or_else(|| no_project(inputs))?;
+        let project = project.ok_or_else(|| no_project_error(inputs))?;
         self.save_trust(&project, trusted)
     }
 
-    /// The projects in the user's list, sorted, also those whose folder is gone.
+    /// The projects that the user trusts, sorted. This includes projects whose folder no longer
+    /// exists.
     ///
     /// # Errors
-    /// If the list in the home cannot be read.
+    /// If the list of trusted projects cannot be read.
     pub fn trusted_projects(&self) -> Result<Vec<Project>, Diagnostic> {
         Project::all_listed(self.catalog().host(), self.home()?)
     }
 
-    /// The project in `folder` and its trust. Neither the folder nor its file need exist.
+    /// The project in `folder`, which also says whether it is trusted. The folder and its config
+    /// file need not exist.
     ///
     /// # Errors
-    /// If the host has no projects, or the list in the home cannot be read.
+    /// If the host has no projects, or the list of trusted projects cannot be read.
     pub fn project_in(&self, folder: &Path) -> Result<Project, Diagnostic> {
         let folder = path::absolute(folder)
             .map_err(|error| Diagnostic::io("find the folder", folder, &error))?;
         let project = Project::at(self.catalog().host(), self.home()?, &folder)?;
-        project.ok_or_else(|| no_project(&self.snapshot().inputs))
+        project.ok_or_else(|| no_project_error(&self.snapshot().inputs))
     }
 
-    /// Takes `project` off the user's list, wherever it is. Returns whether it was there.
+    /// Removes `project` from the list of trusted projects. It need not be the current project.
+    /// Returns whether it was in the list.
     ///
     /// # Errors
-    /// If the list in the home cannot be read or saved.
+    /// If the list of trusted projects cannot be read or saved.
     pub fn untrust_project(&self, project: &Project) -> Result<bool, Diagnostic> {
         self.save_trust(project, false)
     }
@@ -54,33 +60,33 @@ impl Registry {
     fn save_trust(&self, project: &Project, trusted: bool) -> Result<bool, Diagnostic> {
         let changed = set_trust(self.home()?, project.root(), trusted)?;
         self.state.reopen(|_| Ok(()))?;
-        record::trust(project.root(), trusted, changed, self.environment());
+        record::trust_set(project.root(), trusted, changed, self.environment());
         self.state.deliver();
         Ok(changed)
     }
 }
 
+/// Applies `edit` to the project's config file. If that creates the file, the project becomes
+/// trusted. Returns, for each edit, whether it changed the file.
 pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<bool>, Diagnostic> {
     let existing = Project::find_to_edit(inputs);
-    let project =
-        existing.clone().or_else(|| Project::new(inputs)).ok_or_else(|| no_project(inputs))?;
+    let project = existing
+        .clone()
+        .or_else(|| Project::new(inputs))
+        .ok_or_else(|| no_project_error(inputs))?;
     project.ensure_inside()?;
     let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
     // Check the trust list first, so that a failure creates no file.
     project.is_listed_in(home)?;
     let save = config::save(project.path(), Access::Usual, None, edit)?;
     if existing.is_none() && save.created {
-        record::trust(
-            project.root(),
-            true,
-            set_trust(home, project.root(), true)?,
-            &inputs.options.environment,
-        );
+        let changed = set_trust(home, project.root(), true)?;
+        record::trust_set(project.root(), true, changed, &inputs.options.environment);
     }
     Ok(save.outcome)
 }
 
-fn no_project(inputs: &Inputs) -> Diagnostic {
+fn no_project_error(inputs: &Inputs) -> Diagnostic {
     let host = inputs.host();
     let (message, fix) = match (host.project, Project::new(inputs)) {
         (None, _) => (
@@ -102,12 +108,12 @@ fn no_project(inputs: &Inputs) -> Diagnostic {
     Diagnostic::error(Problem::Missing, message).with_fix(fix)
 }
 
-pub(super) fn not_for_projects(name: &str) -> Diagnostic {
+pub(super) fn not_for_projects_error(name: &str) -> Diagnostic {
     Diagnostic::error(Problem::InvalidValue, format!("a project may not set `{name}`"))
         .with_fix("save it in your own config file instead")
 }
 
-pub(super) fn only_opts_out(key: &str) -> Diagnostic {
+pub(super) fn opt_out_only_error(key: &str) -> Diagnostic {
     Diagnostic::error(Problem::InvalidValue, format!("a project may set `{key}` only to false"))
         .with_fix("unset it in the project's file, and each user decides")
 }

@@ -1,43 +1,53 @@
-//! Saving a setting, or a flag, by the name that a user gives it.
+//! Saving a setting or a flag that the user has named in a command.
 
 use std::slice;
 
-use super::project::{not_for_projects, only_opts_out};
+use super::project::{not_for_projects_error, opt_out_only_error};
 use crate::config::{self, Edit, Toggle};
 use crate::declare::{Flag, Subject, Value};
-use crate::live::logging::Shown;
+use crate::live::logging::LoggedValue;
 use crate::live::{Destination, Registry, Saved, record};
 use crate::report::Diagnostic;
 use crate::source::Source;
 
-/// What [`Registry::set`] or a similar call did.
+/// The result of [`Registry::set`], [`Registry::unset`] and the same calls for a project.
+///
+/// For an [opt-out](crate::Accepts::OPT_OUT), the values here are those of the config key, which
+/// means the opposite of the variable.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct SavedValue {
     /// The dotted key in the file.
     pub key: String,
-    /// What the file says now, in its own sense. `None` if the key is not there.
+    /// The value that is now in the file, or `None` if the file does not have the key.
     pub saved: Option<Value>,
-    /// False if the file already said so.
+    /// Whether the file changed. This is false if the file already had the requested value.
     pub changed: bool,
-    /// The value that applies now, or for a restart flag after a restart, in the file's sense.
+    /// The value that is now in effect. For a flag that needs a restart, this is the value after
+    /// the restart.
     pub value: Option<Value>,
     /// The source of that value.
     pub source: Source,
-    /// If the file that was saved to does not decide the value: why, and how to undo that.
+    /// A warning if the saved file does not decide the value. It gives the reason and the fix.
     pub overridden: Option<Diagnostic>,
 }
 
 impl Registry {
-    /// Checks `value` and saves it to config.toml, with every guarantee of a [toggle](Self::toggle_all).
-    /// `name` is a config key, a variable or a flag's id. A config key has the file's own sense.
+    /// Checks `value` and saves it to config.toml, with the same guarantees as
+    /// [`toggle_all`](Self::toggle_all).
     ///
-    /// For a table's key, `value` is text where the type asks for text, else TOML, else text. An inline
-    /// table replaces the whole entry. A change that brings in an error, or a key that nothing reads, is refused.
+    /// `name` is a config key, an environment variable or a flag's id. The key and the variable of
+    /// an [opt-out](crate::Accepts::OPT_OUT) have opposite meanings, and `value` is read with the
+    /// meaning of the name that is given.
+    ///
+    /// For a key in a [table](crate::table!), `value` is saved as a string if the table's type
+    /// expects a string. Otherwise it is parsed as TOML, and saved as a string only if that fails.
+    /// An inline table replaces the whole entry. The change is refused if it would make the table
+    /// invalid, or add a key that the table's type does not read.
     ///
     /// # Errors
-    /// For an unknown name, a setting with no key or a value that is not valid, and as for a toggle.
-    /// Nothing is saved then.
+    /// If the name is unknown, if the setting has no config key, if the value is not valid, or if
+    /// the file cannot be saved. Nothing is saved then.
     pub fn set(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
         self.save_value(Destination::User, name, Some(value))
     }
@@ -47,16 +57,17 @@ impl Registry {
         self.save_value(Destination::User, name, None)
     }
 
-    /// Like [`set`](Self::set), in the [project's file](Self::toggle_in_project).
+    /// Like [`set`](Self::set), but in the [project's config file](Self::toggle_in_project).
     pub fn set_in_project(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
         self.save_value(Destination::Project, name, Some(value))
     }
 
-    /// Like [`unset`](Self::unset), in the [project's file](Self::toggle_in_project).
+    /// Like [`unset`](Self::unset), but in the [project's config file](Self::toggle_in_project).
     pub fn unset_in_project(&self, name: &str) -> Result<SavedValue, Diagnostic> {
         self.save_value(Destination::Project, name, None)
     }
 
+    /// Saves `text` as the value of `name`, or removes the key if `text` is `None`.
     fn save_value(
         &self,
         file: Destination,
@@ -69,13 +80,13 @@ impl Registry {
         let found = self.catalog().find(name)?;
         let key = found.key(self.catalog().host())?;
         if file == Destination::Project && text.is_some() && !found.subject.is_for_projects() {
-            return Err(not_for_projects(&key));
+            return Err(not_for_projects_error(&key));
         }
         let value = text.map(|text| found.read(text)).transpose()?;
         if file == Destination::Project
             && value.as_ref().is_some_and(|value| found.subject.is_refused_in_project(value))
         {
-            return Err(only_opts_out(&key));
+            return Err(opt_out_only_error(&key));
         }
         let info = match found.subject {
             Subject::Flag(flag) => return self.save_flag(file, flag, key, value),
@@ -83,21 +94,22 @@ impl Registry {
         };
 
         let edits = Edit::setting(info, value.as_ref().zip(text), self.catalog());
-        let written =
+        let save =
             self.save(file, slice::from_ref(&key), &|document| config::apply(document, &edits))?;
-        let snapshot = &written.snapshot;
-        let state = &snapshot.settings[found.index.position()];
+        let snapshot = &save.snapshot;
+        let explanation = &snapshot.settings[found.index.position()];
         let inverted_for_opt_out = |value| info.rule.inverted_for_opt_out(value);
         let saved = SavedValue {
             key,
             saved: value.map(inverted_for_opt_out),
-            changed: written.changed.contains(&true),
-            value: state.value().cloned().map(inverted_for_opt_out),
-            source: state.source(),
-            overridden: snapshot.obstacle_to(file, state.layers()),
+            changed: save.changed.contains(&true),
+            value: explanation.value().cloned().map(inverted_for_opt_out),
+            source: explanation.source(),
+            overridden: snapshot.why_file_does_not_decide(file, explanation.layers()),
         };
-        let (old, new) = (written.old_value(found.index), Shown::of(saved.saved.as_ref()));
-        record::saved_value(&saved, &old, &new, file, self.environment());
+        let old = save.old_value(found.index);
+        let new = LoggedValue::of(saved.saved.as_ref());
+        record::setting_saved(&saved, &old, &new, file, self.environment());
         Ok(saved)
     }
 
@@ -115,8 +127,8 @@ impl Registry {
         };
         let Saved { changed, explanation, overridden, .. } =
             self.toggle_in(file, &[(flag, toggle)], &[])?.swap_remove(0);
-        let state = explanation.after_restart();
-        let value = Some(Value::Bool(state.enabled()));
-        Ok(SavedValue { key, saved, changed, value, source: state.source(), overridden })
+        let explanation = explanation.after_restart();
+        let value = Some(Value::Bool(explanation.enabled()));
+        Ok(SavedValue { key, saved, changed, value, source: explanation.source(), overridden })
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::project::not_for_projects;
-use super::{Destination, SavedValue, Written};
+use super::project::not_for_projects_error;
+use super::{CompletedSave, Destination, SavedValue};
 use crate::config::{self, ConfigValue, Document, Edit, Item, Node, Origin};
-use crate::live::logging::Shown;
+use crate::live::logging::LoggedValue;
 use crate::live::{Registry, record};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::{Snapshot, TableState};
@@ -13,7 +13,10 @@ use crate::tables::{Part, TableKey, for_each_leaf};
 use crate::text::quoted_key;
 
 impl Registry {
-    /// The table's key that `name` means. One that nothing reads can still be removed, if the file has it.
+    /// Finds the key of a table that `name` refers to. Returns `None` if `name` is not in a table.
+    ///
+    /// A key that the table's type does not read cannot be set. It can still be removed, if the
+    /// file has it.
     pub(super) fn table_key_to_save(
         &self,
         file: Destination,
@@ -21,7 +24,7 @@ impl Registry {
         is_removal: bool,
     ) -> Result<Option<TableKey>, Diagnostic> {
         let (snapshot, catalog) = (self.snapshot(), self.catalog());
-        let known = snapshot.inputs.tables.lookup(name, catalog);
+        let lookup_result = snapshot.inputs.tables.lookup(name, catalog);
         if is_removal
             && catalog.find(name).is_err()
             && let Some(key) = snapshot.inputs.tables.find(name, catalog)
@@ -31,10 +34,10 @@ impl Registry {
         {
             return Ok(Some(key));
         }
-        known
+        lookup_result
     }
 
-    /// With no `text`, it removes the key.
+    /// Saves `text` as the value of `key`, or removes the key if `text` is `None`.
     pub(super) fn save_table_key(
         &self,
         file: Destination,
@@ -48,60 +51,73 @@ impl Registry {
             ensure_for_projects(&key, node)?;
         }
         let before = self.state.main.snapshot.load_full();
-        let change = Change { snapshot: &before, file, key: &key, node: node.as_ref() };
-        let Written { changed, old, snapshot } =
-            self.save(file, &[key.name()], &|document| change.apply(document))?;
+        let edit = TableEdit { snapshot: &before, file, key: &key, node: node.as_ref() };
+        let CompletedSave { changed, old: old_layer, snapshot } =
+            self.save(file, &[key.name()], &|document| edit.apply(document))?;
 
         let to_value = |node: &Node| key.table.to_value(&mut key.path.clone(), node);
-        let old = old.part(key.position, key.table);
-        let old = old.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.raw());
-        let (old, saved) = (old.map(to_value), node.as_ref().map(to_value));
-        let [old, new] = [&old, &saved].map(|value| Shown::in_table(value.as_ref()));
+        let old_part = old_layer.part(key.position, key.table);
+        let old_node =
+            old_part.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.raw());
+        let old_value = old_node.map(to_value);
+        let new_value = node.as_ref().map(to_value);
+        let logged_old = LoggedValue::in_table(old_value.as_ref());
+        let logged_new = LoggedValue::in_table(new_value.as_ref());
+
+        // The saved value has no effect if a stronger source overrides it or the policy refuses it.
         let table = &snapshot.tables[key.position];
-        let refusal =
-            table.refusals_about(&key.path).find(|own| own.origin.source == file.source().rank());
-        let refusal = refusal.map(|refusal| table.note_on(refusal).without_location());
-        let state = snapshot.explain_table_key(key);
-        let obstacle = match file {
-            Destination::User => state.overridden().cloned(),
-            Destination::Project => snapshot.obstacle_to(file, state.layers()),
+        let refused_by_policy = table
+            .refusals_about(&key.path)
+            .find(|refusal| refusal.origin.source == file.source().rank())
+            .map(|refusal| table.note_on(refusal).without_location());
+        let explanation = snapshot.explain_table_key(key);
+        let overridden = match file {
+            Destination::User => explanation.overridden().cloned(),
+            Destination::Project => snapshot.why_file_does_not_decide(file, explanation.layers()),
         };
         let saved = SavedValue {
-            key: state.key(),
-            saved,
+            key: explanation.key(),
+            saved: new_value,
             changed: changed[0],
-            value: state.value().cloned(),
-            source: state.source(),
-            overridden: obstacle.or(refusal),
+            value: explanation.value().cloned(),
+            source: explanation.source(),
+            overridden: overridden.or(refused_by_policy),
         };
-        record::saved_value(&saved, &old, &new, file, self.environment());
+        record::setting_saved(&saved, &logged_old, &logged_new, file, self.environment());
         Ok(saved)
     }
 }
 
+/// Fails if `node` contains any key that a project may not set.
 fn ensure_for_projects(key: &TableKey, node: &Node) -> Result<(), Diagnostic> {
-    let (item, origin, mut refused) = (Item::new(node.clone()), Origin::unnamed(), None);
+    let item = Item::new(node.clone());
+    let origin = Origin::unnamed();
+    let mut first_error = None;
     for_each_leaf(
         ConfigValue::from_origin(&item, &origin),
         &mut key.path.clone(),
         &mut |path, leaf| {
             if !key.table.is_for_projects(path, leaf) {
-                refused.get_or_insert_with(|| not_for_projects(&key.table.full_key(path)));
+                first_error
+                    .get_or_insert_with(|| not_for_projects_error(&key.table.full_key(path)));
             }
         },
     );
-    refused.map_or(Ok(()), Err)
+    first_error.map_or(Ok(()), Err)
 }
 
-struct Change<'a> {
+/// An edit of one key in a table. The edit is checked before it is saved.
+struct TableEdit<'a> {
     snapshot: &'a Snapshot,
     file: Destination,
     key: &'a TableKey,
+    /// The new value, or `None` to remove the key.
     node: Option<&'a Node>,
 }
 
-impl Change<'_> {
-    /// It is given the file as it is at the moment of the save, so it checks what will really be there.
+impl TableEdit<'_> {
+    /// Edits `document` and checks the result. `document` is the file as it is at the moment of the
+    /// save, so the check sees what will really be written.
     fn apply(&self, document: &Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic> {
         let edit = Edit::table_key(
             &self.key.names_in(document),
@@ -115,23 +131,31 @@ impl Change<'_> {
         Ok((edited, changed))
     }
 
+    /// The part of the table that `document` sets.
     fn part_of(&self, document: &Arc<Document>) -> Option<Part> {
         let layer = self.snapshot.inputs.layer_of(self.file.source(), document);
         layer.part(self.key.position, self.key.table)
     }
 
-    /// Refuses a change that brings in an error, or a key that nothing reads. An error that was there
-    /// before stops nothing, or a file with two mistakes could never be repaired.
+    /// Refuses an edit that makes the table invalid, or adds a key that the table's type does not
+    /// read.
+    ///
+    /// If the table was already invalid, an error does not stop the edit. Otherwise a file with two
+    /// mistakes could never be repaired.
     fn check(&self, old: Option<Part>, new: Option<Part>) -> Result<(), Diagnostic> {
         let (table, path) = (self.key.table, &self.key.path);
-        let own_rank = self.file.source().rank();
-        // The second time without the stronger sources, which may hide the value only for now.
+        let file_rank = self.file.source().rank();
         let state = &self.snapshot.tables[self.key.position];
-        for (strongest, limits) in [(0, state.limits.clone()), (own_rank, Arc::default())] {
+        // The table is checked twice. The first check uses every source and the policy's limits.
+        // The second leaves out the limits and the sources that override the file, because they
+        // may hide an invalid value only for now. A lower rank is a stronger source.
+        let with_all_sources = (0, state.limits.clone());
+        let without_stronger_sources = (file_rank, Arc::default());
+        for (min_rank, limits) in [with_all_sources, without_stronger_sources] {
             let state_with = |part: &Option<Part>| {
                 let mut parts = state.parts.clone();
                 parts.retain(|other| {
-                    other.origin.source != own_rank && other.origin.source >= strongest
+                    other.origin.source != file_rank && other.origin.source >= min_rank
                 });
                 parts.extend(part.clone());
                 parts.sort_by_key(|part| part.origin.source);
@@ -141,7 +165,7 @@ impl Change<'_> {
             if let Some(error) = &after.error
                 && state_with(&old).error.is_none()
             {
-                return Err(self.refusal(error));
+                return Err(self.not_saved_error(error));
             }
             let Some(value) = new.as_ref().and_then(|part| table.find(part.root()?, path)) else {
                 continue;
@@ -149,18 +173,19 @@ impl Change<'_> {
             if let Some(unread) = table.unread_keys(value, path, Some(&after.merged)).first() {
                 return Err(self.key.unread_error(&unread.path, &unread.meant));
             }
-            // An entry whose defining key the policy refuses is saved, and the reply says why it has no effect.
-            if strongest == 0
+            // Refuse to add to an entry that has none of its `defined_by` keys. If the policy is
+            // what removed such a key, the edit is saved, and the result says why it has no effect.
+            if min_rank == 0
                 && after.refusals_about(path).next().is_none()
-                && let Some(entry) = after.merged.undefined_entry_with(path)
+                && let Some(note) = after.merged.undefined_entry_with(path)
             {
-                return Err(self.refusal(entry));
+                return Err(self.not_saved_error(note));
             }
         }
         Ok(())
     }
 
-    fn refusal(&self, cause: &Diagnostic) -> Diagnostic {
+    fn not_saved_error(&self, cause: &Diagnostic) -> Diagnostic {
         let fix = match (cause.problem(), self.node) {
             (Problem::Missing, Some(_)) => {
                 r#"set the whole entry at once, as an inline table: '{ key = "value", ... }'"#

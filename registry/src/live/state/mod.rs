@@ -1,14 +1,16 @@
-//! What a registry shares with those derived from it for sessions, and how a change reaches them all.
+//! The state that a registry shares with its session registries, and how a change is published to
+//! all of them.
 //!
-//! Locks are taken in this order, and any may be left out:
+//! To avoid deadlocks, locks are always taken in this order. Any of them may be skipped.
 //!
-//! 1. a folder's lock on the disk, for a save;
+//! 1. the file lock on a folder, which a save takes;
 //! 2. `updating`;
-//! 3. the roll-outs' memory, or `sessions`;
-//! 4. the masker's, the logs' options, or one registry's subscribers.
+//! 3. the lock inside `rollouts`, or `sessions`;
+//! 4. the lock of the masker, of the log options, or of one registry's subscribers.
 //!
-//! Reloads need `updating`, so nothing that holds it waits for another process's lock, for a write to
-//! reach the disk, or for the network. A subscriber is called with no lock held.
+//! Every reload needs `updating`. Code that holds it must therefore never wait for another
+//! process's lock, for a write to reach the disk, or for the network. Subscribers are called with
+//! no lock held.
 
 mod published;
 
@@ -27,18 +29,23 @@ use crate::report::Diagnostic;
 use crate::resolve::{Snapshot, resolve, resolve_session};
 use crate::source::{Assignments, Inputs, Options, Sources};
 
+/// The state that all clones of a registry, and all its session registries, have in common.
 pub(super) struct State {
     pub catalog: Arc<Catalog>,
     pub options: Arc<Options>,
     pub store: Store,
+    /// The values of the main registry, without any session's overrides.
     pub main: Arc<Published>,
     pub rollouts: Rollouts,
     logs: LogControl,
-    /// Done once something masks. Until then, start-up and reloads collect no secrets.
-    masks: Once,
-    /// Held while a new snapshot is published, so that a new session misses none.
+    /// Completed when the masker is first needed. Before that, start-up and reloads skip the work
+    /// of collecting secrets.
+    masking_started: Once,
+    /// The values of each session registry. This lock is held while a new snapshot is published, so
+    /// that a session that is being created cannot miss the snapshot.
     sessions: Mutex<Vec<Weak<Published>>>,
-    /// Held from reading the files to publishing them, so that an older reading never wins.
+    /// This lock is held from reading the files until publishing the result, so that an older read
+    /// can never replace a newer one.
     updating: Mutex<()>,
 }
 
@@ -47,11 +54,12 @@ impl State {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
         let sources = Sources::open(&inputs, None);
         let rollouts = Rollouts::default();
-        let mut first = resolve_all(inputs, sources, &rollouts, None);
+        let mut initial = resolve_all(inputs, sources, &rollouts, None);
         if rollouts.save_installation() {
-            first = resolve_all(first.inputs, first.sources, &rollouts, None);
+            // Saving the installation has changed what the rules decide, so resolve again.
+            initial = resolve_all(initial.inputs, initial.sources, &rollouts, None);
         }
-        let main = Published::new(first, None);
+        let main = Published::new(initial, None);
         Self {
             catalog,
             options,
@@ -59,38 +67,51 @@ impl State {
             main,
             rollouts,
             logs: LogControl::default(),
-            masks: Once::new(),
+            masking_started: Once::new(),
             sessions: Mutex::default(),
             updating: Mutex::default(),
         }
     }
 
-    /// The logs' control, whose masker from now on holds every snapshot's secrets.
-    pub fn masking_logs(&self) -> &LogControl {
-        if !self.masks.is_completed() {
-            let _no_reload_meanwhile = self.updating.lock();
-            self.masks.call_once(|| secrets::hold(&self.main.snapshot.load(), self.logs.masker()));
+    /// Returns the object that controls the logs. From the first call on, the secrets of every
+    /// snapshot are added to its masker.
+    pub fn log_control(&self) -> &LogControl {
+        if !self.masking_started.is_completed() {
+            // The lock keeps a reload from publishing secrets that the masker would miss.
+            let _updating = self.updating.lock();
+            self.masking_started.call_once(|| {
+                secrets::add_to_masker(&self.main.snapshot.load(), self.logs.masker())
+            });
         }
         &self.logs
     }
 
+    /// Resolves the values of a new session, and registers the session for later updates.
     pub fn add_session(&self, overrides: Assignments) -> Result<Arc<Published>, Diagnostic> {
         let may_hold_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
         let parent = self.main.snapshot.load();
         let snapshot = resolve_session(&parent, Arc::new(overrides), None);
-        // The parent merges last good versions, so an error without a value is the session's own.
-        for (own, parent) in snapshot.tables.iter().zip(&parent.tables) {
-            if let (Some(error), None, Some(_)) = (&own.error, &own.value, &parent.value) {
+        // A broken file never leaves a table without a value, because its last good version is
+        // used. So if only the session lacks a value, the session's overrides are the cause.
+        for (session_table, parent_table) in snapshot.tables.iter().zip(&parent.tables) {
+            if let Some(error) = &session_table.error
+                && session_table.value.is_none()
+                && parent_table.value.is_some()
+            {
                 return Err(error.clone());
             }
         }
-        let secrets =
-            may_hold_secret.then(|| secrets::hold_for_session(&snapshot, self.logs.masker()));
+        let secrets = if may_hold_secret {
+            Some(secrets::add_for_session(&snapshot, self.logs.masker()))
+        } else {
+            None
+        };
         let session = Published::new(snapshot, secrets);
+        // Before the list grows, remove the sessions that have ended.
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
-            // So that the next sweep is as many sessions away as this one was long.
+            // Reserve room, so that this clean-up stays rare.
             let alive = sessions.len();
             sessions.reserve(alive);
         }
@@ -98,21 +119,24 @@ impl State {
         Ok(session)
     }
 
-    /// Publishes the result of `change`, and leaves the subscribers to [`deliver`](Self::deliver).
+    /// Applies `change` and publishes the new snapshot. The events are only queued, so the caller
+    /// must then call [`deliver`](Self::deliver).
     pub fn publish<T>(
         &self,
         change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
-        self.publish_saved(&[], change)
+        self.publish_after_save(&[], change)
     }
 
-    fn publish_saved<T>(
+    /// Like [`publish`](Self::publish), but does not log the changes of `saved_keys`.
+    fn publish_after_save<T>(
         &self,
         saved_keys: &[String],
         change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let (outcome, mut snapshot) = self.publish_once(saved_keys, change)?;
         if self.rollouts.save_installation() {
+            // Saving the installation has changed what the rules decide, so publish again.
             ((), snapshot) = self.publish_once(&[], |_, _| Ok(()))?;
         }
         Ok((outcome, snapshot))
@@ -129,9 +153,9 @@ impl State {
         let outcome = change(&mut inputs, &mut sources)?;
         let new = Arc::new(resolve_all(inputs, sources, &self.rollouts, Some(&old)));
 
-        // Before any code can get a new secret, and so log it.
-        if self.masks.is_completed() {
-            secrets::hold(&new, self.logs.masker());
+        // The masker must learn new secrets before they are published, or they could be logged.
+        if self.masking_started.is_completed() {
+            secrets::add_to_masker(&new, self.logs.masker());
         }
         self.logs.apply(&live_options(&new).0);
 
@@ -139,19 +163,17 @@ impl State {
         let events = self.main.replace(new.clone());
         for session in sessions.iter().filter_map(Weak::upgrade) {
             let earlier = session.snapshot.load_full();
-            session.replace(Arc::new(resolve_session(
-                &new,
-                earlier.inputs.session.clone(),
-                Some(&earlier),
-            )));
+            let overrides = earlier.inputs.session.clone();
+            session.replace(Arc::new(resolve_session(&new, overrides, Some(&earlier))));
         }
         drop((sessions, updating));
         self.rollouts.record_changes(&old, &new);
-        record::update(&old, &new, &events, saved_keys);
+        record::changes(&old, &new, &events, saved_keys);
         Ok((outcome, new))
     }
 
-    /// Reads every file again, after `write` has changed any of them.
+    /// Calls `write`, which may change a file. Then reads every file again, and publishes the
+    /// result.
     pub fn reopen<T>(
         &self,
         write: impl FnOnce(&mut Inputs) -> Result<T, Diagnostic>,
@@ -159,13 +181,14 @@ impl State {
         self.reopen_after_save(&[], write)
     }
 
-    /// Like [`reopen`](Self::reopen), but the caller logs the changes of the dotted `saved_keys`.
+    /// Like [`reopen`](Self::reopen), but does not log the changes of the dotted `saved_keys`. The
+    /// caller logs those itself.
     pub fn reopen_after_save<T>(
         &self,
         saved_keys: &[String],
         write: impl FnOnce(&mut Inputs) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
-        self.publish_saved(saved_keys, |inputs, sources| {
+        self.publish_after_save(saved_keys, |inputs, sources| {
             let outcome = write(inputs)?;
             inputs.config = self.store.read_again(&inputs.config);
             *sources = Sources::open(inputs, Some(sources));
@@ -173,13 +196,17 @@ impl State {
         })
     }
 
+    /// Delivers the queued events to the subscribers of the main registry and of every session.
     pub fn deliver(&self) {
         self.main.subscribers.deliver();
         let sessions = self.sessions.lock().clone();
-        sessions.iter().filter_map(Weak::upgrade).for_each(|session| session.subscribers.deliver());
+        for session in sessions.iter().filter_map(Weak::upgrade) {
+            session.subscribers.deliver();
+        }
     }
 }
 
+/// Adds the roll-out decisions to the inputs, and then resolves every value.
 fn resolve_all(
     mut inputs: Inputs,
     mut sources: Sources,

@@ -1,4 +1,4 @@
-//! The values that one registry shows, and who is told when they change.
+//! The current values of one registry, and the subscribers to notify when those values change.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,11 +10,12 @@ use crate::redact::SessionSecrets;
 use crate::resolve::Snapshot;
 
 pub(in crate::live) struct Published {
-    /// By each flag's slot.
+    /// Whether each flag is on, indexed by the flag's slot.
     pub values: Arc<[AtomicBool]>,
     pub snapshot: ArcSwap<Snapshot>,
     pub subscribers: Subscribers,
-    /// A session's own secrets stay masked for as long as it shows them.
+    /// For a session registry, this guard keeps the session's own secrets masked until the registry
+    /// is dropped.
     _secrets: Option<SessionSecrets>,
 }
 
@@ -31,7 +32,8 @@ impl Published {
         })
     }
 
-    /// The subscribers' calls are only queued.
+    /// Publishes `new`, and returns what changed. The events are queued, and the subscribers are
+    /// not called yet.
     pub fn replace(&self, new: Arc<Snapshot>) -> Vec<Event> {
         let old = self.snapshot.swap(new.clone());
         store_values(&self.values, &new);
@@ -42,7 +44,7 @@ impl Published {
 }
 
 fn store_values(values: &[AtomicBool], snapshot: &Snapshot) {
-    for state in snapshot.explain_all() {
-        values[state.flag().slot()].store(state.enabled(), Ordering::Relaxed);
+    for explanation in snapshot.explain_all() {
+        values[explanation.flag().slot()].store(explanation.enabled(), Ordering::Relaxed);
     }
 }

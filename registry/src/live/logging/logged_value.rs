@@ -1,34 +1,38 @@
-//! An old or a new value, as the log may show it.
+//! The form in which the old or the new value of a change is written to the log.
 
 use std::fmt;
 
 use crate::declare::Value;
 use crate::redact::masked_value;
 
-pub(crate) enum Shown {
-    /// Its `Display` masks a secret.
+pub(crate) enum LoggedValue {
+    /// A value that may be logged. `Value` masks its own secrets when it is displayed.
     Value(Value),
     Unset,
-    /// It is left out, since it may be a secret in the wrong place.
+    /// An invalid value. It is not logged, because it may be a secret that was put under the wrong
+    /// key.
     Invalid,
-    /// A table's text or array. Nobody has declared what it may hold, so it may be a secret.
+    /// A string or an array in a table. It is not logged, because it may be a secret that no
+    /// declaration marks.
     Hidden,
     /// The entries of a table, by key.
-    Table(Vec<(String, Shown)>),
+    Table(Vec<(String, LoggedValue)>),
 }
 
-impl Shown {
+impl LoggedValue {
+    /// For the value of a flag or a setting.
     pub fn of(value: Option<&Value>) -> Self {
         value.cloned().map_or(Self::Unset, Self::Value)
     }
 
+    /// For a value in a table. Only booleans and numbers are logged.
     pub fn in_table(value: Option<&Value>) -> Self {
         match value {
             Some(Value::Table(entries)) => {
-                let shown = entries
+                let logged = entries
                     .iter()
                     .map(|(name, value)| (masked_value(name), Self::in_table(Some(value))));
-                Self::Table(shown.collect())
+                Self::Table(logged.collect())
             }
             Some(value) if value.unless_private().is_none() => Self::Hidden,
             _ => Self::of(value),
@@ -36,7 +40,7 @@ impl Shown {
     }
 }
 
-impl fmt::Display for Shown {
+impl fmt::Display for LoggedValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Value(value) => value.fmt(f),

@@ -1,0 +1,63 @@
+//! Checks that the values passed to `Builder::flag` and `Builder::setting` took effect.
+//!
+//! Tests use those two methods. A test that silently got another value would pass or fail for the
+//! wrong reason.
+
+use crate::catalog::Index;
+use crate::declare::{Flag, SettingInfo, Value};
+use crate::report::{Diagnostic, Problem};
+use crate::resolve::Snapshot;
+use crate::source::{Assignments, Source};
+
+/// A value that the builder's caller asked for.
+#[derive(Clone)]
+pub(super) enum ExpectedValue {
+    Flag(&'static Flag, bool),
+    Setting(&'static SettingInfo, Value),
+}
+
+/// Fails if one of `expected_values` has no effect in `snapshot`.
+///
+/// `builder_assignments` holds the expected values that the builder applied as command-line
+/// overrides, because they have no environment variable.
+pub(super) fn ensure_applied(
+    snapshot: &Snapshot,
+    expected_values: &[ExpectedValue],
+    builder_assignments: &Assignments,
+) -> Result<(), Diagnostic> {
+    for expected in expected_values {
+        let (name, has_effect) = match expected {
+            ExpectedValue::Flag(flag, enabled) => (flag.id(), snapshot.enabled(flag) == *enabled),
+            ExpectedValue::Setting(info, value) => {
+                (info.name(), is_setting_applied(snapshot, info, value, builder_assignments))
+            }
+        };
+        if !has_effect {
+            let message = format!("the value given for `{name}` has no effect");
+            let fix = "check that it is valid, that the engine has it, and that what it needs is given too";
+            return Err(Diagnostic::error(Problem::Overridden, message).with_fix(fix));
+        }
+    }
+    Ok(())
+}
+
+fn is_setting_applied(
+    snapshot: &Snapshot,
+    info: &SettingInfo,
+    expected: &Value,
+    builder_assignments: &Assignments,
+) -> bool {
+    let Some(position) = snapshot.catalog().index_of_setting(info) else { return false };
+    let explanation = &snapshot.settings[position];
+    // Parsing can change a value, for example by trimming it. So it is enough that the value from
+    // the builder won, even if the result differs from `expected`.
+    let builder_value_won = match explanation.source() {
+        Source::Env => true,
+        Source::CommandLine => {
+            let index = Index::Setting(position);
+            snapshot.inputs.options.command_line.get(index) == builder_assignments.get(index)
+        }
+        _ => false,
+    };
+    builder_value_won || explanation.value() == Some(expected)
+}

@@ -1,0 +1,240 @@
+//! Reloads a registry when one of its files changes on the disk.
+
+mod route;
+
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
+
+use self::route::{is_relevant, route_to, route_to_all};
+use super::{Registry, record};
+use crate::files::{folder_of, is_mount_point};
+use crate::report::{Diagnostic, Location, Problem};
+
+/// One save causes several events, so a reload waits until no event has come for this long.
+const QUIET_PERIOD: Duration = Duration::from_millis(50);
+/// The longest that a steady stream of events can delay a reload.
+const MAX_DELAY: Duration = Duration::from_millis(100);
+
+enum Message {
+    Changed(EventKind),
+    Stop,
+}
+
+/// Keeps a registry up to date with its files, until it is dropped. See [`Registry::watch`].
+#[derive(Debug)]
+#[must_use = "watching stops when this is dropped"]
+pub struct Watcher(Option<Sender<Message>>);
+
+impl Registry {
+    /// [Reloads](Self::reload) the registry whenever another process or an editor changes one of
+    /// its files. The files and their folders need not exist yet. This needs the cargo feature
+    /// `watch`.
+    ///
+    /// # Errors
+    /// If the operating system refuses to watch the files, for example because its limit on watches
+    /// has been reached.
+    pub fn watch(&self) -> Result<Watcher, Diagnostic> {
+        let paths = self.watched_paths();
+        let Some(path) = paths.first() else {
+            return Ok(Watcher(None));
+        };
+        let (sender, messages) = mpsc::channel();
+        let route = Arc::new(Mutex::new(Vec::new()));
+        let (event_sender, watched_route) = (sender.clone(), route.clone());
+        let forward = move |event: notify::Result<Event>| {
+            let kind = match event {
+                Ok(event) if is_relevant(&event, &watched_route.lock()) => event.kind,
+                // Events about other files are dropped here, so that they cannot fill the queue.
+                Ok(_) => return,
+                // An error means that events were lost, so anything may have changed.
+                Err(_) => EventKind::Any,
+            };
+            // Sending fails only after the worker has stopped.
+            let _ = event_sender.send(Message::Changed(kind));
+        };
+        // `CORE` leaves out the events for opening and reading a file. With them, each reload would
+        // cause another one.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let os_watcher =
+            RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
+        let delivery_requests =
+            self.deliver_in_background().map_err(|error| cannot_watch(path, &error))?;
+        let mut worker = Worker {
+            registry: self.clone(),
+            paths: paths.clone(),
+            route,
+            os_watcher,
+            delivery_requests,
+        };
+        worker.update_watches()?;
+        let thread = thread::Builder::new().name("config-watcher".into());
+        thread.spawn(move || worker.run(&messages)).map_err(|error| cannot_watch(path, &error))?;
+        Ok(Watcher(Some(sender)))
+    }
+
+    fn watched_paths(&self) -> Vec<PathBuf> {
+        let snapshot = self.snapshot();
+        let layers = snapshot.layers().chain(snapshot.present_layers());
+        let mut paths = Vec::from_iter(layers.filter_map(|layer| Some(layer.path()?.to_owned())));
+        for (_, source) in snapshot.sources.iter() {
+            paths.extend(source.watched_paths(&snapshot.inputs));
+        }
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        // The worker is not joined, because that could deadlock: a subscriber may be waiting for
+        // the thread that drops the watcher.
+        if let Some(sender) = &self.0 {
+            // Sending fails only if the worker has already stopped.
+            let _ = sender.send(Message::Stop);
+        }
+    }
+}
+
+/// The background thread that receives file events and reloads the registry.
+struct Worker {
+    registry: Registry,
+    /// The files that the registry reads.
+    paths: Vec<PathBuf>,
+    /// Every path whose change can affect one of those files. See the module [`route`].
+    route: Arc<Mutex<Vec<PathBuf>>>,
+    os_watcher: RecommendedWatcher,
+    /// A message here makes another thread call the subscribers.
+    delivery_requests: SyncSender<()>,
+}
+
+/// A reload that is waiting for the events to stop.
+#[derive(Clone, Copy)]
+struct PendingReload {
+    first_event: Instant,
+    due: Instant,
+}
+
+impl PendingReload {
+    fn new() -> Self {
+        let now = Instant::now();
+        Self { first_event: now, due: now + QUIET_PERIOD }
+    }
+
+    /// Delays the reload after another event, up to [`MAX_DELAY`] after the first event.
+    fn postponed(self) -> Self {
+        let due = (Instant::now() + QUIET_PERIOD).min(self.first_event + MAX_DELAY);
+        Self { due, ..self }
+    }
+}
+
+impl Worker {
+    fn run(mut self, messages: &Receiver<Message>) {
+        // Start with a reload, in case a file changed between loading and watching.
+        let mut pending = Some(PendingReload::new());
+        loop {
+            let message = match pending {
+                Some(reload) if reload.due <= Instant::now() => Err(RecvTimeoutError::Timeout),
+                Some(reload) => {
+                    messages.recv_timeout(reload.due.saturating_duration_since(Instant::now()))
+                }
+                None => messages.recv().map_err(RecvTimeoutError::from),
+            };
+            match message {
+                Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
+                Ok(Message::Changed(kind)) => {
+                    // Any event but a plain write may have moved a folder or a link.
+                    if !matches!(kind, EventKind::Modify(ModifyKind::Data(_))) {
+                        self.update_watches_or_log();
+                    }
+                    pending =
+                        Some(pending.map_or_else(PendingReload::new, PendingReload::postponed));
+                }
+                Err(RecvTimeoutError::Timeout) => pending = self.reload(),
+            }
+        }
+    }
+
+    /// Reloads the registry. Returns another pending reload if one is needed.
+    fn reload(&mut self) -> Option<PendingReload> {
+        // The error can be ignored, because the reload also adds it to the diagnostics.
+        let _ = self.registry.reload_without_delivery();
+        // If the channel is full, a delivery has already been requested.
+        let _ = self.delivery_requests.try_send(());
+
+        let paths = self.registry.watched_paths();
+        if paths == self.paths {
+            return None;
+        }
+        self.paths = paths;
+        self.update_watches_or_log();
+        // A newly listed file may have changed before its watch began, so reload once more.
+        Some(PendingReload::new())
+    }
+
+    fn update_watches_or_log(&mut self) {
+        if let Err(error) = self.update_watches() {
+            record::diagnostic(&error);
+        }
+    }
+
+    /// Watches the folder of each path on the current route, and stops watching other folders.
+    ///
+    /// Folders are watched instead of files, because a watch on a file ends when the file is
+    /// replaced.
+    fn update_watches(&mut self) -> Result<(), Diagnostic> {
+        let config_route = self.registry.config_path().map(route_to).unwrap_or_default();
+        loop {
+            let route = route_to_all(&self.paths);
+            let earlier = mem::replace(&mut *self.route.lock(), route.clone());
+            let mut outcome = Ok(());
+            for step in &route {
+                if let Err(error) =
+                    self.os_watcher.watch(folder_of(step), RecursiveMode::NonRecursive)
+                {
+                    // The user may lack permission for some folders, such as those far above a
+                    // file. That is an error only on the route to the user's own config file.
+                    let is_failure = config_route.contains(step) || !is_permission_denied(&error);
+                    if is_failure && outcome.is_ok() {
+                        outcome = Err(cannot_watch(step, &error));
+                    }
+                }
+                // A file that is a mount point needs its own watch, because its folder gets no
+                // events for writes to it.
+                if step.is_file() && is_mount_point(step) {
+                    // If watching is impossible, the watch on the folder has already reported that.
+                    let _ = self.os_watcher.watch(step, RecursiveMode::NonRecursive);
+                }
+            }
+            for old in earlier.iter().map(|step| folder_of(step)) {
+                if !route.iter().any(|step| folder_of(step) == old) {
+                    // This fails if the folder no longer exists, and then its watch is gone too.
+                    let _ = self.os_watcher.unwatch(old);
+                }
+            }
+            // If the route has changed meanwhile, something moved before its watch began, so try
+            // again.
+            if route == route_to_all(&self.paths) {
+                return outcome;
+            }
+        }
+    }
+}
+
+fn is_permission_denied(error: &notify::Error) -> bool {
+    matches!(&error.kind, notify::ErrorKind::Io(error) if error.kind() == std::io::ErrorKind::PermissionDenied)
+}
+
+fn cannot_watch(path: &Path, error: &dyn std::error::Error) -> Diagnostic {
+    Diagnostic::error(Problem::Io, format!("cannot watch the file for changes: {error}"))
+        .at(Location::file(path))
+        .with_fix("check that its folder is readable, or raise the system's limit on watches")
+}
