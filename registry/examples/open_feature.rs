@@ -1,5 +1,6 @@
-//! A registry as an OpenFeature provider, for code that is written to that standard.
-//! It needs no async runtime: every future here is ready at once.
+//! Wraps a registry as an OpenFeature provider, for code that uses the OpenFeature standard.
+//!
+//! The example needs no async runtime, because every future here is ready immediately.
 
 use jarvis_registry::{Engine, Host, Registry, flag};
 use open_feature::provider::{FeatureProvider, ProviderMetadata, ResolutionDetails};
@@ -10,28 +11,42 @@ use open_feature::{
 
 type Answer<T> = EvaluationResult<ResolutionDetails<T>>;
 
-struct Provider(Registry, ProviderMetadata);
+struct RegistryProvider {
+    registry: Registry,
+    metadata: ProviderMetadata,
+}
 
 fn error(code: Code) -> EvaluationError {
     EvaluationError { code, message: None }
 }
 
 #[async_trait]
-#[rustfmt::skip]
-impl FeatureProvider for Provider {
-    fn metadata(&self) -> &ProviderMetadata { &self.1 }
-
-    async fn resolve_bool_value(&self, id: &str, _: &Context) -> Answer<bool> {
-        let flag = self.0.catalog().find_flag(id).ok();
-        let state = flag.and_then(|flag| self.0.explain(flag)).ok_or(error(Code::FlagNotFound))?;
-        let reason = Some(EvaluationReason::Other(state.source().to_string()));
-        Ok(ResolutionDetails { reason, ..ResolutionDetails::new(state.enabled()) })
+impl FeatureProvider for RegistryProvider {
+    fn metadata(&self) -> &ProviderMetadata {
+        &self.metadata
     }
 
-    async fn resolve_int_value(&self, _: &str, _: &Context) -> Answer<i64> { Err(error(Code::TypeMismatch)) }
-    async fn resolve_float_value(&self, _: &str, _: &Context) -> Answer<f64> { Err(error(Code::TypeMismatch)) }
-    async fn resolve_string_value(&self, _: &str, _: &Context) -> Answer<String> { Err(error(Code::TypeMismatch)) }
-    async fn resolve_struct_value(&self, _: &str, _: &Context) -> Answer<StructValue> { Err(error(Code::TypeMismatch)) }
+    async fn resolve_bool_value(&self, id: &str, _: &Context) -> Answer<bool> {
+        let flag = self.registry.catalog().find_flag(id).ok();
+        let explanation =
+            flag.and_then(|flag| self.registry.explain(flag)).ok_or(error(Code::FlagNotFound))?;
+        let reason = Some(EvaluationReason::Other(explanation.source().to_string()));
+        Ok(ResolutionDetails { reason, ..ResolutionDetails::new(explanation.enabled()) })
+    }
+
+    // Flags are booleans, so a request for any other type is an error.
+    async fn resolve_int_value(&self, _: &str, _: &Context) -> Answer<i64> {
+        Err(error(Code::TypeMismatch))
+    }
+    async fn resolve_float_value(&self, _: &str, _: &Context) -> Answer<f64> {
+        Err(error(Code::TypeMismatch))
+    }
+    async fn resolve_string_value(&self, _: &str, _: &Context) -> Answer<String> {
+        Err(error(Code::TypeMismatch))
+    }
+    async fn resolve_struct_value(&self, _: &str, _: &Context) -> Answer<StructValue> {
+        Err(error(Code::TypeMismatch))
+    }
 }
 
 static MAIN: Engine = Engine::new("main");
@@ -39,7 +54,13 @@ static HOST: Host = Host::new("acme", &[&MAIN]);
 
 flag! {
     /// Renders pages on the graphics card.
-    static FAST_RENDER = { id: "fast-render", title: "Fast rendering", env: "ACME_FAST_RENDER", default: false, engines: [MAIN] };
+    static FAST_RENDER = {
+        id: "fast-render",
+        title: "Fast rendering",
+        env: "ACME_FAST_RENDER",
+        default: false,
+        engines: [MAIN],
+    };
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -47,7 +68,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Registry::builder(&HOST).config_text("experimental.fast-render = true").build()?;
     pollster::block_on(async {
         let mut api = OpenFeature::default();
-        api.set_provider(Provider(registry, ProviderMetadata::new(HOST.name()))).await;
+        let metadata = ProviderMetadata::new(HOST.name());
+        api.set_provider(RegistryProvider { registry, metadata }).await;
         let client = api.create_client();
 
         let details = client.get_bool_details("fast-render", None, None).await.unwrap();

@@ -1,5 +1,7 @@
-//! What a publisher's rules decide, and where they came from. Without the cargo feature `rollout`
-//! these types still exist, and no snapshot has any.
+//! The results of a publisher's roll-out rules, and where the rules came from.
+//!
+//! These types exist even when the cargo feature `rollout` is off, but then no snapshot holds any
+//! results.
 
 mod simulation;
 
@@ -14,20 +16,22 @@ use crate::declare::{Flag, Host};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Problem};
 
-/// The names and values that rules can test.
+/// The properties of an installation that rules can test, by name.
 pub(crate) type Context = BTreeMap<String, String>;
 
-/// What the running program adds to the context.
+/// The version and the properties that the running program adds to the [`Context`].
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct HostContext {
     pub version: Option<String>,
     pub properties: Context,
-    /// For a companion tool, when no host has recorded a version.
+    /// The version to use if the host has recorded none. A separate tool that shares the host's
+    /// home sets this.
     #[serde(skip)]
     pub fallback_version: Option<&'static str>,
 }
 
-/// The state of roll-outs in one snapshot. It serializes as `rollout status --json`.
+/// The state of roll-outs in one snapshot. Its serialized form is the output of
+/// `rollout status --json`.
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -36,71 +40,77 @@ pub struct RolloutStatus {
     pub url: Option<String>,
     /// False if the user or the administrator has turned roll-outs off.
     pub enabled: bool,
-    /// True while that cannot be read. Nothing is fetched then, and only cached kills apply.
+    /// True while the setting `rollout.enabled` is not valid or cannot be read. Nothing is fetched
+    /// then, and of the cached rules only the kill switches apply.
     pub paused: bool,
-    /// True if experiments are refused, so that only kills apply. It is also true while
-    /// `rollout.kills_only` is not valid or cannot be read.
+    /// True if only the kill switches apply, because `rollout.kills_only` is on. This is also true
+    /// while that setting is not valid or cannot be read.
     pub kills_only: bool,
-    /// When the rules were last fetched, or found unchanged.
-    #[serde(serialize_with = "optional_time")]
+    /// When a fetch last succeeded, whether or not the rules had changed.
+    #[serde(serialize_with = "serialize_optional_time")]
     pub last_success: Option<SystemTime>,
-    /// The last fetch that failed, which may be before the last success.
+    /// The last fetch that failed. It may be older than `last_success`.
     pub last_failure: Option<RolloutFailure>,
-    /// How many attempts to fetch in a row were cut short, as by an exit or a crash.
+    /// How many fetches in a row were interrupted, for example by an exit or a crash.
     pub unfinished_attempts: u32,
-    /// The installation's id. There is none until there is a URL.
+    /// The id of this installation, or `None` if no URL has been set yet.
     pub id: Option<String>,
-    /// The version that the rules see.
+    /// The program version that the rules are tested against.
     pub version: Option<String>,
-    /// Whose version that is.
+    /// Where `version` came from.
     pub version_source: Option<VersionSource>,
-    /// All that the rules see. It never leaves the machine.
+    /// All the properties that the rules can test. They are never sent anywhere.
     pub context: BTreeMap<String, String>,
-    /// One for each flag that the rules cover, sorted by id.
+    /// The decision for each flag that the rules cover, sorted by id.
     pub decisions: Vec<RolloutDecision>,
-    /// Set while the rules apply.
+    /// Where the rules are fetched from and cached. This is `None` while roll-outs are not in use.
     #[serde(skip)]
     pub(crate) target: Option<Target>,
     #[serde(skip)]
     pub(crate) warnings: Vec<Diagnostic>,
-    /// Why the rules that this process has fetched are only in its memory.
+    /// The error, if this process fetched rules but could not save them to the cache.
     #[serde(skip)]
     pub(crate) save_error: Option<Diagnostic>,
 }
 
+/// Everything that is needed to fetch the rules and to cache them.
 #[derive(Debug, Clone)]
 pub(crate) struct Target {
     /// The URL or the absolute path, which may hold a password.
     pub address: Secret,
     pub token: Token,
     pub cache: CachePaths,
-    /// The file with the id and the host's version.
+    /// The file that stores the installation's id and the host's version.
     pub installation: PathBuf,
-    /// Stands for the context and the flags that the decisions are for.
+    /// Identifies the context and the set of flags. Cached decisions are valid only for the same
+    /// key.
     pub key: String,
 }
 
+/// The token that authorises a fetch.
 #[derive(Debug, Clone)]
 pub(crate) struct Token {
-    /// What is sent.
+    /// The token to send, if any.
     pub value: Option<Secret>,
-    /// False if a file that cannot be read may hold another.
+    /// False if the real token may be in a file that cannot be read.
     pub is_known: bool,
-    /// False if it is given for this run alone, in place of the one that the home has stored.
+    /// False if this run was given a token that differs from the one in the config files.
     pub is_usual: bool,
 }
 
+/// The files that cache the rules from one URL.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct CachePaths {
-    /// The rules of this URL and this token.
+    /// The rules that were fetched from this URL with this token.
     pub rules: PathBuf,
+    /// The record of recent attempts to fetch.
     pub attempts: PathBuf,
-    /// The rules of this URL that version 0.1.1 reads.
+    /// A copy of the rules that all tokens of this URL share. Version 0.1.1 reads only this file.
     pub shared: PathBuf,
 }
 
 impl CachePaths {
-    /// The files whose change calls for a reload.
+    /// The files to watch. The registry must reload when one of them changes.
     pub fn watched(&self) -> [&PathBuf; 3] {
         [&self.rules, &self.attempts, &self.shared]
     }
@@ -110,44 +120,50 @@ impl CachePaths {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct RolloutFailure {
-    /// When.
-    #[serde(serialize_with = "time")]
+    /// When the fetch failed.
+    #[serde(serialize_with = "serialize_time")]
     pub at: SystemTime,
-    /// Why.
+    /// Why the fetch failed.
     pub cause: String,
 }
 
-/// Whose version the rules see.
+/// Where the program version that the rules test came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum VersionSource {
-    /// This program is the host, and gave it.
+    /// This program is the host, and gave its own version.
     Host,
-    /// The host recorded it when it last started.
+    /// This program is a separate tool, and uses the version that the host recorded at its last
+    /// start.
     Recorded,
-    /// No host has recorded one, so it is this tool's own.
+    /// This program is a separate tool, and uses its own version because the host has recorded
+    /// none.
     Own,
 }
 
-/// What the rules say of one flag. A stronger source may still decide it.
+/// What the rules decide for one flag. A stronger source may still override the decision.
+///
+/// In a file of rules, each named rule is called a feature. The feature `<id>` rolls the flag out,
+/// and the feature `<id>.kill` is the flag's kill switch.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RolloutDecision {
     /// The flag's id.
     pub flag: String,
-    /// What the feature with that id gives, if there is one.
+    /// The result of the feature `<id>`, or `None` if the rules have no such feature.
     pub rollout: Option<bool>,
-    /// What the feature `<id>.kill` gives, if there is one.
+    /// The result of the kill switch `<id>.kill`, or `None` if the rules have no such feature.
     pub killed: Option<bool>,
-    /// Why it is killed: the kill's description, as one printable line of at most 200 characters.
+    /// Why the flag is killed. This is the kill switch's description, as one printable line of at
+    /// most 200 characters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The names of those features whose rules are not understood. Such a kill keeps its last
-    /// result, and any other feature gives nothing.
+    /// The names of this flag's features that could not be understood. A broken kill switch keeps
+    /// its last result, and any other broken feature is ignored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub broken: Vec<String>,
-    /// What is wrong with each of them.
+    /// What is wrong with each feature in `broken`, in the same order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<String>,
 }
@@ -159,7 +175,7 @@ impl RolloutStatus {
         self.decisions.get(position.ok()?)
     }
 
-    /// Completes "the rules ...".
+    /// Says where the rules came from and when, in words that can follow "the rules".
     pub(crate) fn origin(&self) -> String {
         let when = match self.last_success {
             Some(time) => format!("fetched {}", humantime::format_rfc3339_seconds(time)),
@@ -169,7 +185,7 @@ impl RolloutStatus {
         format!("from {}, {when}", self.url.as_deref().unwrap_or_default())
     }
 
-    /// Such as "5 minutes ago".
+    /// Says how long ago `time` was, such as "5 minutes ago".
     #[doc(hidden)]
     pub fn ago(time: SystemTime) -> String {
         let seconds = time.elapsed().unwrap_or_default().as_secs();
@@ -182,13 +198,15 @@ impl RolloutStatus {
         format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
     }
 
-    /// For a command, whose fetch is of no use unless it is saved.
+    /// Fails if the fetched rules could not be saved. A command checks this, because it exits right
+    /// after the fetch and the rules would be lost.
     #[doc(hidden)]
     pub fn ensure_saved(&self) -> Result<(), Diagnostic> {
         self.save_error.clone().map_or(Ok(()), Err)
     }
 
-    /// What is worth telling when the user asks, though not at each start.
+    /// Notes about broken rules, interrupted fetches and old rules. They are shown when the user
+    /// asks for a check, and not at every start.
     #[doc(hidden)]
     pub fn findings(&self, host: &Host) -> Vec<Diagnostic> {
         let mut notes = Vec::new();
@@ -215,14 +233,16 @@ impl RolloutStatus {
             );
             notes.push(Diagnostic::note(Problem::Fetch, message).with_fix(&refresh));
         }
-        if let Some(message) = self.staleness() {
+        if let Some(message) = self.stale_rules_message() {
             notes.push(Diagnostic::note(Problem::Missing, message).with_fix(&refresh));
         }
         notes
     }
 
-    fn staleness(&self) -> Option<String> {
+    /// A message if roll-outs are in use, but the rules are missing or more than a week old.
+    fn stale_rules_message(&self) -> Option<String> {
         const WEEK: Duration = Duration::from_secs(7 * 86_400);
+        // Without a target, roll-outs are not in use.
         self.target.as_ref()?;
         let state = match self.last_success {
             None => "missing",
@@ -239,13 +259,16 @@ impl RolloutStatus {
     }
 }
 
-fn time<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_time<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&humantime::format_rfc3339_seconds(*time))
 }
 
-fn optional_time<S: Serializer>(at: &Option<SystemTime>, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_optional_time<S: Serializer>(
+    at: &Option<SystemTime>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     match at {
-        Some(at) => time(at, serializer),
+        Some(at) => serialize_time(at, serializer),
         None => serializer.serialize_none(),
     }
 }

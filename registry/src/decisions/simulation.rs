@@ -4,31 +4,34 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-/// What some rules would do to made-up installations, whose users have set nothing. They differ only
-/// in their ids, which are the same in every run.
+/// What a file of rules would do to a set of simulated installations.
+///
+/// The installations have no settings of their own, and differ only in their ids. Every run uses
+/// the same ids, so the result is repeatable.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Simulation {
-    /// How many installations were made up.
+    /// The number of simulated installations.
     pub installations: u32,
-    /// What the rules saw of each, apart from its id.
+    /// The properties that all the installations share. Only their ids are left out.
     pub context: BTreeMap<String, String>,
-    /// One for each flag, sorted by id.
+    /// The result for each flag, sorted by id.
     pub flags: Vec<FlagShare>,
 }
 
-/// One flag in a [`Simulation`].
+/// The result for one flag in a [`Simulation`].
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct FlagShare {
     /// The flag's id.
     pub flag: String,
-    /// The share that would have it on, from 0 to 100. That follows from its default, its rule, its
-    /// kill and the flags that it requires, for an engine that has it.
+    /// The percentage of installations that would have the flag on, from 0 to 100. It takes into
+    /// account the flag's default, its roll-out rule, its kill switch and the flags that it
+    /// requires. It assumes an engine that supports the flag.
     pub percent_on: f64,
-    /// Whether its kill reaches any of them.
+    /// Whether the flag's kill switch applies to any of the installations.
     pub killed: bool,
-    /// The share that its kill reaches, from 0 to 100.
+    /// The percentage of installations to which the flag's kill switch applies, from 0 to 100.
     pub percent_killed: f64,
 }
