@@ -1,5 +1,7 @@
-//! The parsed file, with the place of every key. `toml`'s errors quote the input, so none leaves
-//! this module.
+//! A parsed TOML file, with the position of every key.
+//!
+//! The errors of the `toml` crate quote the input, which may hold secrets. So they never leave this
+//! module, and are turned into diagnostics that quote nothing.
 
 use std::fmt;
 use std::num::IntErrorKind::{NegOverflow, PosOverflow};
@@ -17,35 +19,41 @@ pub(crate) struct Document {
     pub path: Arc<Path>,
     pub text: String,
     pub root: Table,
+    /// The byte offset of each line feed in `text`, for finding line numbers.
     newlines: Vec<u32>,
 }
 
+/// A TOML value together with its position in the text.
 #[derive(Clone)]
 pub(crate) struct Item {
-    /// The last part of the key; in an array, the value again.
+    /// The bytes of the key, or of its last part if the key is dotted. An item of an array has no
+    /// key, so this is the same as `span`.
     pub key: Range<usize>,
-    /// The value; for a table, its header, its braces or else its key.
+    /// The bytes of the value. For a table, these are its `[header]` or its braces. For a table
+    /// that has neither, as `a` in `a.b = 1`, this is the same as `key`.
     pub span: Range<usize>,
     pub value: Node,
-    /// In a merged table: the number of the origin, unless that is its parent's.
+    /// Only for a merged table: the item's index in the list of origins. `None` means that it has
+    /// the same origin as its parent.
     pub origin: Option<u32>,
-    /// In a merged table: its place in the order of the keys, since they come from several files.
+    /// Only for a merged table: the item's position among its table's keys. Byte offsets cannot
+    /// give that order, because the keys come from several files.
     pub position: u32,
 }
 
 impl Item {
-    /// An item that is in no file.
+    /// Creates an item that does not come from a file.
     pub fn new(value: Node) -> Self {
         Self { key: 0..0, span: 0..0, value, origin: None, position: 0 }
     }
 
-    /// An item in the same place.
+    /// Creates an item with the same position as this one, and another value.
     pub fn with_value(&self, value: Node) -> Self {
         Self { key: self.key.clone(), span: self.span.clone(), value, ..*self }
     }
 }
 
-/// Without the value, which may be a secret.
+/// The value is left out, because it may be a secret.
 impl fmt::Debug for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Item").field("span", &self.span).finish_non_exhaustive()
@@ -64,7 +72,7 @@ pub(crate) enum Node {
     Table(Table),
 }
 
-/// Compares what is said, not where.
+/// Compares only the values, and ignores their positions.
 impl PartialEq for Item {
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
@@ -72,6 +80,7 @@ impl PartialEq for Item {
 }
 
 impl Node {
+    /// The value as a boolean. This also accepts 0, 1 and strings such as `"on"`.
     pub fn as_bool(&self) -> Option<bool> {
         match self {
             Self::Bool(value) => Some(*value),
@@ -103,11 +112,11 @@ impl Document {
         let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             Diagnostic::error(Problem::BrokenConfig, "the file is not UTF-8 text")
-                .at(place_after(path, &String::from_utf8_lossy(valid)))
+                .at(location_after(path, &String::from_utf8_lossy(valid)))
                 .with_fix("save it again with the encoding UTF-8")
         })?;
         if let Some(span) = limits::too_deep(&text) {
-            return Err(not_toml(
+            return Err(syntax_error(
                 path,
                 &text,
                 "tables and arrays are nested too deeply",
@@ -120,11 +129,12 @@ impl Document {
                 .at(Location::file(path))
                 .with_fix("remove what does not belong in it"));
         }
-        // `message` is made of the parser's own words; `Display` and `Debug` add the input.
+        // Use only `error.message()`, which does not quote the input. The error's `Display` and
+        // `Debug` do.
         let parsed = DeTable::parse(&text)
-            .map_err(|error| not_toml(path, &text, error.message(), error.span()))?;
-        let root = own_table(parsed.into_inner(), &text)
-            .map_err(|span| not_toml(path, &text, "invalid number", Some(span)))?;
+            .map_err(|error| syntax_error(path, &text, error.message(), error.span()))?;
+        let root = to_owned_table(parsed.into_inner(), &text)
+            .map_err(|span| syntax_error(path, &text, "invalid number", Some(span)))?;
         let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect();
         Ok(Self { path: path.into(), text, root, newlines })
     }
@@ -153,14 +163,15 @@ impl fmt::Debug for Document {
     }
 }
 
-fn place_after(path: &Path, before: &str) -> Location {
+/// The line and column just after `before`, which is the start of the file's text.
+fn location_after(path: &Path, before: &str) -> Location {
     let before = before.trim_start_matches('\u{feff}');
     let last_line = before.rsplit('\n').next().unwrap_or_default();
     let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
     Location::in_file(path.into(), Some(line as u32), Some(column as u32))
 }
 
-fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) -> Diagnostic {
+fn syntax_error(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) -> Diagnostic {
     let error = Diagnostic::error(
         Problem::BrokenConfig,
         format!("not valid TOML: {}", cause.trim_end_matches(", expected nothing")),
@@ -170,7 +181,7 @@ fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) ->
     };
     let (before, after) = text.split_at(text.floor_char_boundary(span.start));
     let word = after.split([' ', '\n']).next().unwrap_or_default();
-    // These come with text pasted from a web page, and look right in an editor.
+    // These mistakes come from pasting text from a web page, and are hard to see in an editor.
     let fix = if word.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{3000}', '\u{feff}']) {
         "there is a no-break space or an invisible character there; type it again with plain spaces"
     } else if word.contains(['“', '”', '‘', '’']) {
@@ -182,19 +193,22 @@ fn not_toml(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>) ->
     } else {
         "correct the file at that line and column"
     };
-    error.at(place_after(path, before)).with_fix(fix)
+    error.at(location_after(path, before)).with_fix(fix)
 }
 
-/// The parser leaves the digits of numbers unchecked. The error is the place of a bad one.
-fn own_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
+/// Converts the parser's table, which borrows the text, into one that owns its data.
+///
+/// The parser does not check the digits of numbers, so that is done here. The error is the span of
+/// an invalid number.
+fn to_owned_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
     let mut entries = Vec::with_capacity(table.len());
     for (key, value) in table {
-        entries.push((Arc::from(&**key.get_ref()), own_item(key.span(), value, text)?));
+        entries.push((Arc::from(&**key.get_ref()), to_owned_item(key.span(), value, text)?));
     }
     Ok(entries.into())
 }
 
-fn own_item(
+fn to_owned_item(
     key: Range<usize>,
     value: toml::Spanned<DeValue<'_>>,
     text: &str,
@@ -212,13 +226,13 @@ fn own_item(
         DeValue::Float(value) if value.as_str().parse::<f64>().is_err() => return Err(span),
         DeValue::Float(_) | DeValue::Datetime(_) => as_written(),
         DeValue::Array(items) => {
-            let mut own = Vec::with_capacity(items.len());
+            let mut owned_items = Vec::with_capacity(items.len());
             for item in items {
-                own.push(own_item(item.span(), item, text)?);
+                owned_items.push(to_owned_item(item.span(), item, text)?);
             }
-            Node::Array(own.into())
+            Node::Array(owned_items.into())
         }
-        DeValue::Table(table) => Node::Table(own_table(table, text)?),
+        DeValue::Table(table) => Node::Table(to_owned_table(table, text)?),
     };
     Ok(Item { key, span, value, origin: None, position: 0 })
 }

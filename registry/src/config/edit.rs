@@ -1,4 +1,4 @@
-//! Changing keys in a file's text, and checking that nothing else changed.
+//! Describes changes to the keys of a config file, and applies them to its text.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub enum Toggle {
 }
 
 impl Toggle {
-    /// What the file says afterwards.
+    /// The value that the file has after the toggle, or `None` if the entry is removed.
     pub fn config_value(self) -> Option<bool> {
         match self {
             Self::Enable => Some(true),
@@ -34,41 +34,47 @@ impl Toggle {
     }
 }
 
-/// Sets or removes one key, under every spelling that the file has for it.
+/// Sets or removes one key. If the file has the key under several spellings, the edit applies to
+/// all of them.
 #[derive(Clone)]
 pub(crate) struct Edit {
-    /// From the root to the key.
-    path: Vec<Name>,
-    /// `None` removes it.
+    /// The parts of the dotted key, starting at the root.
+    path: Vec<KeyPart>,
+    /// The new value, or `None` to remove the key.
     value: Option<NewValue>,
-    tables: Tables,
-    /// Whether the second name is a flag's id.
+    on_table: OnTable,
+    /// Whether the key is a flag's entry, or a key inside a flag's entry.
     is_in_flag: bool,
 }
 
 /// One part of a dotted key.
 #[derive(Clone)]
-struct Name {
-    /// The one to write, and then its former ones.
+struct KeyPart {
+    /// The accepted names. The first is the current name, which is used for writing. Any others are
+    /// former names.
     names: Vec<String>,
-    /// Otherwise case and `-`/`_` make no difference.
+    /// Whether a key must match exactly. If not, matching ignores case and treats `-` and `_` as
+    /// the same.
     is_exact: bool,
 }
 
-/// What an edit does with a table that stands at its key.
+/// What an edit does if the key's current value is a table.
 #[derive(Clone, Copy, PartialEq)]
-enum Tables {
-    /// It replaces one in braces, and refuses any other.
+enum OnTable {
+    /// Replace an inline table, and fail for a table that has a header or dotted keys.
     Refuse,
+    /// Replace any table.
     Replace,
-    /// It leaves them alone, and adds no key.
+    /// Leave the table as it is. Such an edit also never adds the key if it is missing.
     Skip,
 }
 
 #[derive(Clone)]
 enum NewValue {
-    /// As TOML, with the test of whether an entry says the same already, in whatever form.
+    /// The value of a flag or a setting, as TOML text. The function tells whether an existing entry
+    /// already means the same, as `"on"` does for `true`.
     Typed(String, Rc<dyn Fn(&Node) -> bool>),
+    /// A value that an existing entry matches only if it is equal.
     Exact(Node),
 }
 
@@ -88,7 +94,7 @@ impl NewValue {
     }
 }
 
-impl Name {
+impl KeyPart {
     fn new(name: &str, is_exact: bool) -> Self {
         Self { names: vec![name.to_owned()], is_exact }
     }
@@ -102,6 +108,7 @@ impl Name {
         self.names.iter().any(|name| name == key || (!self.is_exact && is_same(name, key)))
     }
 
+    /// The entries of `table` that this part matches.
     fn entries<'a>(&self, table: Option<&'a Table>) -> Vec<Step<'a>> {
         let spellings = self
             .names
@@ -116,116 +123,136 @@ impl Edit {
         let value = toggle.config_value().map(|on| {
             NewValue::Typed(on.to_string(), Rc::new(move |node| node.as_bool() == Some(on)))
         });
-        let path = vec![Name::new(host.flags_table, false), Name::of_flag(flag)];
-        Self { path, value, tables: Tables::Refuse, is_in_flag: true }
+        let path = vec![KeyPart::new(host.flags_table, false), KeyPart::of_flag(flag)];
+        Self { path, value, on_table: OnTable::Refuse, is_in_flag: true }
     }
 
     /// Removes a key of the flags' table that is no flag's id.
     pub fn remove_unknown(host: &Host, id: &str) -> Self {
-        let path = vec![Name::new(host.flags_table, false), Name::new(id, false)];
-        Self { path, value: None, tables: Tables::Refuse, is_in_flag: false }
+        let path = vec![KeyPart::new(host.flags_table, false), KeyPart::new(id, false)];
+        Self { path, value: None, on_table: OnTable::Refuse, is_in_flag: false }
     }
 
-    /// The edit of the setting's key, and then the removal of its former ones. `value` has the
-    /// variable's sense, and comes with the text that the user typed for it.
+    /// The edits that set or remove a setting's key, and that remove its former keys.
+    ///
+    /// `value` pairs the parsed value with the text that the user typed. For an opt-out, the parsed
+    /// value is `true` for opting out, as in the setting's variable.
     pub fn setting(
         info: &SettingInfo,
         value: Option<(&Value, &str)>,
         catalog: &Catalog,
     ) -> Vec<Self> {
         let value = value.map(|(value, typed)| {
-            let (own, wanted) = (info.clone(), Reading::Valid(value.clone()));
+            let setting = info.clone();
+            let wanted = Reading::Valid(value.clone());
             let matches = move |node: &Node| {
-                own.rule.read_config(node).map(|value| own.wrap_if_secret(value)) == wanted
+                setting.rule.read_config(node).map(|value| setting.wrap_if_secret(value)) == wanted
             };
             NewValue::Typed(info.rule.to_toml(value, typed), Rc::new(matches))
         });
         let edit = |key: &str, value| {
-            let path = key.split('.').map(|name| Name::new(name, false)).collect();
-            Self::at(path, value, Tables::Refuse, catalog)
+            let path = key.split('.').map(|name| KeyPart::new(name, false)).collect();
+            Self::new(path, value, OnTable::Refuse, catalog)
         };
         let former = info.former_config().iter().map(|key| edit(key, None));
         [edit(info.config_key().unwrap_or_default(), value)].into_iter().chain(former).collect()
     }
 
-    /// A key of a declared table. Its `names` are exact.
+    /// Sets or removes a key of a declared table. `names` are the parts of the key, and must match
+    /// exactly.
     pub fn table_key(names: &[String], value: Option<Node>, catalog: &Catalog) -> Self {
-        let path = names.iter().map(|name| Name::new(name, true)).collect();
-        Self::at(path, value.map(NewValue::Exact), Tables::Replace, catalog)
+        let path = names.iter().map(|name| KeyPart::new(name, true)).collect();
+        Self::new(path, value.map(NewValue::Exact), OnTable::Replace, catalog)
     }
 
-    fn at(mut path: Vec<Name>, value: Option<NewValue>, tables: Tables, catalog: &Catalog) -> Self {
+    fn new(
+        mut path: Vec<KeyPart>,
+        value: Option<NewValue>,
+        on_table: OnTable,
+        catalog: &Catalog,
+    ) -> Self {
         let mut is_in_flag = false;
+        // A key inside a flag's entry must be found under every spelling and former id of the flag.
         if let [table, id, _, ..] = &mut path[..]
             && is_same(&table.names[0], catalog.host().flags_table)
             && let Some(position) = catalog.index_of_id(&id.names[0])
         {
-            (table.is_exact, *id, is_in_flag) =
-                (false, Name::of_flag(catalog.flags()[position]), true);
+            table.is_exact = false;
+            *id = KeyPart::of_flag(catalog.flags()[position]);
+            is_in_flag = true;
         }
-        Self { path, value, tables, is_in_flag }
+        Self { path, value, on_table, is_in_flag }
     }
 
     pub fn has_entry_in(&self, document: &Document) -> bool {
         !entries(&self.path, document).is_empty()
     }
 
-    fn below(&self, name: Name, value: Option<NewValue>) -> Self {
+    /// An edit of the key `name` inside this edit's key.
+    fn child_edit(&self, name: KeyPart, value: Option<NewValue>) -> Self {
         Self { path: [&self.path[..], &[name]].concat(), value, ..self.clone() }
     }
 
-    /// The simpler edits that it comes to in `document`.
-    fn parts(&self, document: &Document) -> Vec<Self> {
-        // Each key costs one more parse of the file.
-        const MAX_KEYS_SET_SINGLY: usize = 50;
+    /// Splits this edit into simpler ones, depending on what `document` already has.
+    fn split(&self, document: &Document) -> Vec<Self> {
+        // Larger tables are replaced as a whole, because each key that is set on its own costs one
+        // more parse of the file.
+        const MAX_SEPARATE_KEYS: usize = 50;
         let items = |path| {
             Vec::from_iter(entries(path, document).iter().filter_map(|route| Some(route.last()?.1)))
         };
-        let (mut parts, own_items) = (Vec::new(), items(&self.path));
-        let has_table = own_items.iter().any(|item| item.value.as_table().is_some());
+        let mut parts = Vec::new();
+        let existing_items = items(&self.path);
+        let has_table = existing_items.iter().any(|item| item.value.as_table().is_some());
 
+        // If a flag's entry is a table of options, a toggle changes the `enabled` key in it.
         if self.is_in_flag && self.path.len() == 2 && has_table {
-            let enabled = self.below(Name::new(Flag::ENABLED_KEY, false), self.value.clone());
-            return vec![Self { tables: Tables::Skip, ..self.clone() }, enabled];
+            let enabled =
+                self.child_edit(KeyPart::new(Flag::ENABLED_KEY, false), self.value.clone());
+            return vec![Self { on_table: OnTable::Skip, ..self.clone() }, enabled];
         }
-        // To get an option, `x = true` becomes `x = { enabled = true }`.
+        // Before an option can be added to a flag, `x = true` must become `x = { enabled = true }`.
         if self.is_in_flag
             && self.path.len() > 2
             && self.value.is_some()
-            && let Some(switch) =
+            && let Some(plain_entry) =
                 items(&self.path[..2]).into_iter().find(|item| item.value.as_table().is_none())
         {
-            let table = [(Flag::ENABLED_KEY.to_owned(), switch.clone())].into_iter().collect();
+            let table = [(Flag::ENABLED_KEY.to_owned(), plain_entry.clone())].into_iter().collect();
             let value = Some(NewValue::Exact(Node::Table(table)));
             parts.push(Self {
                 path: self.path[..2].to_vec(),
                 value,
-                tables: Tables::Skip,
+                on_table: OnTable::Skip,
                 is_in_flag: true,
             });
         }
         match &self.value {
-            // Key by key, so that a table keeps its header and its comments, and a new one gets a header.
+            // Set a table key by key. An existing table then keeps its header and its comments, and
+            // a new table gets a header.
             Some(NewValue::Exact(Node::Table(new)))
-                if (1..=MAX_KEYS_SET_SINGLY).contains(&new.iter().count())
-                    && (has_table || own_items.is_empty()) =>
+                if (1..=MAX_SEPARATE_KEYS).contains(&new.iter().count())
+                    && (has_table || existing_items.is_empty()) =>
             {
                 for (name, item) in new.in_file_order() {
-                    parts.push(
-                        self.below(
-                            Name::new(name, true),
-                            Some(NewValue::Exact(item.value.clone())),
-                        ),
-                    );
+                    parts.push(self.child_edit(
+                        KeyPart::new(name, true),
+                        Some(NewValue::Exact(item.value.clone())),
+                    ));
                 }
-                let old =
-                    own_items.iter().filter_map(|item| item.value.as_table()).flat_map(Table::iter);
-                let gone = Vec::from_iter(old.filter(|(name, _)| new.exact(name).is_none()));
-                if gone.len() > MAX_KEYS_SET_SINGLY {
+                let old = existing_items
+                    .iter()
+                    .filter_map(|item| item.value.as_table())
+                    .flat_map(Table::iter);
+                let keys_to_remove =
+                    Vec::from_iter(old.filter(|(name, _)| new.exact(name).is_none()));
+                if keys_to_remove.len() > MAX_SEPARATE_KEYS {
                     return vec![self.clone()];
                 }
                 parts.extend(
-                    gone.into_iter().map(|(name, _)| self.below(Name::new(name, true), None)),
+                    keys_to_remove
+                        .into_iter()
+                        .map(|(name, _)| self.child_edit(KeyPart::new(name, true), None)),
                 );
             }
             _ => parts.push(self.clone()),
@@ -233,20 +260,20 @@ impl Edit {
         parts
     }
 
-    /// The text after one more splice, or `None` once the file is as it should be.
+    /// Makes the next single change to the text. Returns `None` when no more changes are needed.
     fn next_text(&self, document: &Document) -> Result<Option<String>, Diagnostic> {
         let entries = entries(&self.path, document);
         if let Some(value) = &self.value
             && entries.is_empty()
-            && self.tables != Tables::Skip
+            && self.on_table != OnTable::Skip
         {
             return self.add(document, &value.toml()).map(Some);
         }
-        let is_wrong = |item: &Item| {
-            self.touches(item) && self.value.as_ref().is_none_or(|new| !new.matches(&item.value))
+        let needs_change = |item: &Item| {
+            self.applies_to(item) && self.value.as_ref().is_none_or(|new| !new.matches(&item.value))
         };
         let mut entries = entries.iter().filter_map(|route| route.split_last());
-        let Some((&(key, item), route)) = entries.find(|((_, item), _)| is_wrong(item)) else {
+        let Some((&(key, item), route)) = entries.find(|((_, item), _)| needs_change(item)) else {
             return Ok(None);
         };
         Ok(Some(match &self.value {
@@ -254,7 +281,7 @@ impl Edit {
                 splice::set_value(document, item, &value.toml())
             }
             None if document.is_assigned(item) => splice::remove(document, route, item),
-            _ if self.tables == Tables::Replace => splice::remove_table(document, route, item),
+            _ if self.on_table == OnTable::Replace => splice::remove_table(document, route, item),
             _ => {
                 let message =
                     format!("`{key}` is a table here, and changing it would lose its keys");
@@ -265,34 +292,40 @@ impl Edit {
         }))
     }
 
-    fn touches(&self, item: &Item) -> bool {
-        self.tables != Tables::Skip || item.value.as_table().is_none()
+    fn applies_to(&self, item: &Item) -> bool {
+        self.on_table != OnTable::Skip || item.value.as_table().is_none()
     }
 
+    /// Returns the text with the key added, along with any tables that are missing on the way to
+    /// it.
     fn add(&self, document: &Document, value: &str) -> Result<String, Diagnostic> {
         let written = Vec::from_iter(self.path.iter().map(|name| written_key(&name.names[0])));
-        let (last, mut route) = (self.path.len() - 1, Vec::new());
-        for name in &self.path[..last] {
-            let (spellings, own) = (name.entries(table_at(document, &route)), &name.names[0]);
+        let last = self.path.len() - 1;
+        // Follow the tables that the file already has.
+        let mut route = Vec::new();
+        for part in &self.path[..last] {
+            let name = &part.names[0];
+            let spellings = part.entries(table_at(document, &route));
             let tables = spellings.iter().filter(|(_, item)| item.value.as_table().is_some());
-            let best = tables.min_by_key(|&&(key, item)| (key != own, item.key.start));
-            match (best, spellings.iter().find(|(key, _)| key == own)) {
-                (Some(&step), _) => route.push(step),
-                (None, None) => break,
-                (None, Some((_, item))) => {
-                    let (table, key) = (quoted(own), quoted(&self.path[last].names[0]));
-                    let message = format!("{table} is not a table, so it cannot hold {key}");
-                    return Err(Diagnostic::error(Problem::InvalidValue, message)
-                        .at(document.locate(item))
-                        .with_fix("remove it, and try again"));
-                }
+            // Prefer the exact spelling, and then the first one in the file.
+            if let Some(&step) = tables.min_by_key(|&&(key, item)| (key != name, item.key.start)) {
+                route.push(step);
+            } else if let Some((_, item)) = spellings.iter().find(|(key, _)| key == name) {
+                let (table, key) = (quoted(name), quoted(&self.path[last].names[0]));
+                let message = format!("{table} is not a table, so it cannot hold {key}");
+                return Err(Diagnostic::error(Problem::InvalidValue, message)
+                    .at(document.locate(item))
+                    .with_fix("remove it, and try again"));
+            } else {
+                break;
             }
         }
         let missing = Vec::from_iter(written[route.len()..last].iter().map(String::as_str));
         Ok(splice::insert(document, &route, &missing, &format!("{} = {value}", written[last])))
     }
 
-    /// Each step repairs one spelling, removes one key of a table, or adds the entry.
+    /// The most text changes that this edit can need, as a guard against an endless loop. Each
+    /// change updates one spelling of the key, removes one key of a table, or adds the entry.
     fn max_steps(&self, document: &Document) -> usize {
         fn size(item: &Item) -> usize {
             let inner = item.value.as_table().into_iter().flat_map(Table::iter);
@@ -303,8 +336,9 @@ impl Edit {
     }
 }
 
-/// Each entry at `path`, as the steps from the root to it.
-fn entries<'a>(path: &[Name], document: &'a Document) -> Vec<Vec<Step<'a>>> {
+/// Finds every entry that matches `path`. Each is returned as the steps from the root to that
+/// entry.
+fn entries<'a>(path: &[KeyPart], document: &'a Document) -> Vec<Vec<Step<'a>>> {
     let mut routes = vec![Vec::new()];
     for name in path {
         let longer = routes.iter().flat_map(|route| {
@@ -320,7 +354,8 @@ fn table_at<'a>(document: &'a Document, route: &[Step<'a>]) -> Option<&'a Table>
     route.last().map_or(Some(&document.root), |(_, item)| item.value.as_table())
 }
 
-/// The document after `edits`, and for each of them whether it changed anything.
+/// Applies `edits`, and checks that nothing else in the file changed. Returns the new document, and
+/// for each edit whether it changed anything.
 pub(crate) fn apply(
     original: &Arc<Document>,
     edits: &[Edit],
@@ -334,32 +369,37 @@ pub(crate) fn apply(
         .with_fix("make the change in an editor")
     };
     let mut document = original.clone();
-    let (mut changed, mut made) = (Vec::with_capacity(edits.len()), Vec::new());
+    let mut changed = Vec::with_capacity(edits.len());
+    let mut applied = Vec::new();
     for edit in edits {
         let mut has_changed = false;
-        for part in edit.parts(&document) {
+        for part in edit.split(&document) {
             let mut steps_left = part.max_steps(&document);
             while let Some(text) = part.next_text(&document)? {
-                // So that a large file is not in memory three times.
+                // Drop the old document first, so that a large file is not in memory three times.
                 drop(document);
                 match Document::parse(&original.path, text.into_bytes()) {
                     Ok(edited) if steps_left > 0 => document = Arc::new(edited),
                     _ => return Err(unsafe_edit()),
                 }
-                (steps_left, has_changed) = (steps_left - 1, true);
+                steps_left -= 1;
+                has_changed = true;
             }
-            made.push(part);
+            applied.push(part);
         }
         changed.push(has_changed);
     }
-    if untouched(&original.root, &[], &made) != untouched(&document.root, &[], &made) {
+    if untouched_entries(&original.root, &[], &applied)
+        != untouched_entries(&document.root, &[], &applied)
+    {
         return Err(unsafe_edit());
     }
     Ok((document, changed))
 }
 
-/// Everything under `path` that the edits must leave as it is.
-fn untouched<'a>(
+/// The entries of `table`, at any depth, that the edits must not change. `path` is the key of
+/// `table`.
+fn untouched_entries<'a>(
     table: &'a Table,
     path: &[&'a str],
     edits: &[Edit],
@@ -367,19 +407,22 @@ fn untouched<'a>(
     let mut kept = Vec::new();
     for (key, item) in table.iter() {
         let path = [path, &[key]].concat();
-        let on_the_way = Vec::from_iter(edits.iter().filter(|edit| {
+        let edits_at_or_below = Vec::from_iter(edits.iter().filter(|edit| {
             edit.path.len() >= path.len()
                 && edit.path.iter().zip(&path).all(|(name, key)| name.matches(key))
         }));
-        // A flag's entry that becomes a table is compared as no entry, before and after.
+        // A flag's entry that is turned into a table counts as edited, both before and after the
+        // change.
         let is_edited = |edit: &&Edit| {
             edit.path.len() == path.len()
-                && (edit.touches(item) || matches!(edit.value, Some(NewValue::Exact(_))))
+                && (edit.applies_to(item) || matches!(edit.value, Some(NewValue::Exact(_))))
         };
+        if edits_at_or_below.iter().any(is_edited) {
+            continue;
+        }
         match item.value.as_table() {
-            _ if on_the_way.iter().any(is_edited) => {}
-            Some(inner) if !on_the_way.is_empty() => {
-                kept.append(&mut untouched(inner, &path, edits))
+            Some(inner) if !edits_at_or_below.is_empty() => {
+                kept.append(&mut untouched_entries(inner, &path, edits))
             }
             _ => kept.push((path, item)),
         }

@@ -1,4 +1,4 @@
-//! A TOML file on the disk: reading it, and saving a change to it.
+//! Reads a TOML file from the disk, and saves changes to it.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -10,24 +10,30 @@ use crate::files::{self, Access, FolderLock};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, Severity};
 
-/// A file as it was last read.
+/// The result of the last attempt to read a config file.
 #[derive(Debug, Clone)]
 pub(crate) struct ConfigFile {
-    /// The last contents that could be used. A missing file is empty.
+    /// The last valid contents. A missing file counts as empty.
     pub document: Arc<Document>,
-    /// Why the file, as it is now, cannot be used.
+    /// Why the file's current contents cannot be used.
     pub error: Option<Diagnostic>,
-    /// The text that does not parse, for the secrets in it.
+    /// The file's text, if it does not parse. It is kept so that the logs can mask the secrets in
+    /// it.
     pub broken_text: Option<Secret>,
     pub exists: bool,
-    /// Whether the program gave it as text, so that its path is only a name.
+    /// Whether the contents came from a string in the program. The path is then only a name for
+    /// messages.
     pub is_text: bool,
 }
 
 impl ConfigFile {
+    /// Reads the file at `path`. If the file is broken, the contents of `earlier`, the previous
+    /// result, are kept.
     pub fn read(path: &Path, earlier: Option<&Self>) -> Self {
         let earlier = earlier.map(|file| &file.document).filter(|document| *document.path == *path);
         let mut bytes = read_bytes(path, earlier.is_some_and(|document| !document.text.is_empty()));
+        // Some editors save by renaming the file to a backup and then writing a new one. If the
+        // file is missing but has a fresh backup, wait for it to come back.
         if earlier.is_none()
             && matches!(bytes, Ok(None))
             && let Ok(target) = files::follow_links(path)
@@ -37,11 +43,12 @@ impl ConfigFile {
         }
         let exists = !matches!(bytes, Ok(None));
         if !exists && let Some(warning) = link_to_nothing(path) {
-            return Self::parsed(path, Err(warning), earlier);
+            return Self::from_parse_result(path, Err(warning), earlier);
         }
         let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), earlier));
-        let mut file = Self { exists, ..Self::parsed(path, parsed, earlier) };
-        // It is read again, since keeping a copy of every file would slow down the usual case.
+        let mut file = Self { exists, ..Self::from_parse_result(path, parsed, earlier) };
+        // A broken file is read a second time, because keeping a copy of every file's bytes would
+        // slow down the usual case.
         if file.error.is_some()
             && let Ok(Some(bytes)) = files::read_limited(path, MAX_BYTES)
         {
@@ -51,31 +58,32 @@ impl ConfigFile {
     }
 
     pub fn from_text(name: &Path, text: String) -> Self {
-        let file = Self::parsed(name, parse(name, text.clone().into_bytes(), None), None);
-        let broken_text = file.error.is_some().then(|| Secret::new(text));
+        let file =
+            Self::from_parse_result(name, parse(name, text.clone().into_bytes(), None), None);
+        let broken_text = if file.error.is_some() { Some(Secret::new(text)) } else { None };
         Self { broken_text, is_text: true, ..file }
     }
 
-    /// A file that is there, and must not be read.
+    /// Stands for a file that exists but must not be read. Its contents are empty.
     pub fn unread(path: &Path) -> Self {
-        Self::parsed(path, Ok(Arc::new(Document::empty(path))), None)
+        Self::from_parse_result(path, Ok(Arc::new(Document::empty(path))), None)
     }
 
     pub fn broken(path: &Path, error: Diagnostic) -> Self {
-        Self::parsed(path, Err(error), None)
+        Self::from_parse_result(path, Err(error), None)
     }
 
     pub fn is_at(&self, path: &Path) -> bool {
         *self.document.path == *path
     }
 
-    /// This file, once `document` has been saved to it.
+    /// The state of this file after `document` has been saved to it.
     pub fn saved(&self, document: Arc<Document>) -> Self {
         let exists = !document.text.is_empty();
         Self { document, error: None, broken_text: None, exists, is_text: self.is_text }
     }
 
-    fn parsed(
+    fn from_parse_result(
         path: &Path,
         parsed: Result<Arc<Document>, Diagnostic>,
         earlier: Option<&Arc<Document>>,
@@ -89,8 +97,10 @@ impl ConfigFile {
     }
 }
 
-/// The file may well be back soon, with the user's opt-outs in it, so this is not the same as no file.
-/// It is only a warning, since a save can create the file that a new link leads to.
+/// Returns a warning if `path` is a broken symbolic link, or is in a folder that is one.
+///
+/// This is not treated as a missing file, because the file may soon be back and may hold the user's
+/// opt-outs. It is not an error either, because a save can create the target of a new link.
 pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     let link = files::link_to_nothing(path)?;
     let message = if link == path {
@@ -102,7 +112,8 @@ pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     Some(warning.with_fix("restore what the link leads to, or remove the link"))
 }
 
-/// Most reloads find most files as they were.
+/// Parses `bytes`, or reuses the `known` document if its text is the same. Most files have not
+/// changed at a reload.
 fn parse(
     path: &Path,
     bytes: Vec<u8>,
@@ -114,6 +125,8 @@ fn parse(
     }
 }
 
+/// Returns `None` if the file does not exist. With `expects_contents`, a missing or empty file may
+/// be in the middle of another program's save, so this waits briefly for it.
 fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
     files::read_settled(path, MAX_BYTES, expects_contents).map_err(|error| {
         let fix = match error.kind() {
@@ -127,16 +140,19 @@ fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Di
     })
 }
 
-/// What a save did.
+/// The result of a successful save.
 pub(crate) struct Save<T> {
     pub document: Arc<Document>,
-    /// What the last call of the edit said.
+    /// The value that the last call of `edit` returned.
     pub outcome: T,
+    /// Whether the save created the file.
     pub created: bool,
 }
 
-/// Saves what `edit` makes of the file. If another program changes it meanwhile, `edit` is called
-/// again. `known` only avoids parsing the same text twice.
+/// Reads the file, applies `edit`, and saves the result. If another program changes the file
+/// meanwhile, this starts again, so `edit` may be called several times.
+///
+/// `known` is the document that was last read. It only avoids parsing the same text twice.
 pub(crate) fn save<T>(
     path: &Path,
     access: Access,
@@ -169,7 +185,8 @@ pub(crate) fn save<T>(
         let lock = match &lock {
             Some(lock) => lock,
             None => {
-                // A new folder where the link leads would hide that the user's own has moved.
+                // Do not create the folder that a broken link points to. That would hide the fact
+                // that the user's real folder has moved.
                 if !folder.is_dir()
                     && let Some(warning) = link_to_nothing(path)
                 {
@@ -179,7 +196,8 @@ pub(crate) fn save<T>(
                 lock.insert(FolderLock::acquire(folder, &target).map_err(failed)?)
             }
         };
-        let (old, new) = (existed.then_some(original.text.as_bytes()), document.text.as_bytes());
+        let old = if existed { Some(original.text.as_bytes()) } else { None };
+        let new = document.text.as_bytes();
         if files::replace_if_unchanged(lock, &target, old, new, access).map_err(failed)? {
             return Ok(Save { document, outcome, created: !existed });
         }

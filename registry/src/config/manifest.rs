@@ -1,4 +1,4 @@
-//! Manifests, in which a plugin in any language declares its flags.
+//! Reads manifests: TOML files in which a plugin, written in any language, declares its flags.
 
 use std::path::{Path, PathBuf};
 
@@ -9,11 +9,13 @@ use crate::files::toml_files_in;
 use crate::report::{Diagnostic, Location, Problem, Severity, closest};
 use crate::text::{is_same, quoted};
 
-/// A manifest that names no version is in this one.
-const VERSION: u64 = 1;
-/// Past this many in one manifest, unknown keys are counted and not listed.
+/// The version of the manifest format. A manifest with no `version` key is assumed to have this
+/// one.
+const FORMAT_VERSION: u64 = 1;
+/// The most unknown keys that are listed for one manifest. Any more are only counted.
 const MAX_UNKNOWN_KEYS: usize = 20;
-/// Each warning lists the manifest's ids, so one for each flag of a huge manifest would stall a start.
+/// The most mistakes that are reported for one manifest. Each warning holds all the manifest's ids,
+/// so without a limit a huge manifest would make start-up very slow.
 const MAX_MISTAKES: usize = 100;
 const TOP_KEYS: [&str; 2] = ["version", "flags"];
 const FLAG_KEYS: [&str; 9] = [
@@ -28,22 +30,23 @@ const FLAG_KEYS: [&str; 9] = [
     "requires",
 ];
 
-/// What could be read of one manifest.
+/// The result of reading one manifest.
 #[derive(Default)]
 struct Manifest {
-    /// Those that have no mistake.
+    /// The flags that have no mistake.
     flags: Vec<(RuntimeFlag, Option<Location>)>,
-    /// Any one of them leaves all of it out.
+    /// A single mistake makes a running program ignore the whole manifest.
     mistakes: Vec<PluginWarning>,
     unknown_keys: Vec<PluginWarning>,
 }
 
-/// One plugin for each `*.toml` in `folder` that can be read, in name order.
+/// Returns one plugin for each valid `*.toml` in `folder`, in the order of the file names.
 pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -> Vec<Plugin> {
     let mut plugins = Vec::new();
     for path in manifests_in(folder, warnings) {
         let manifest = read_manifest(&path);
-        // A user needs to know only that it is left out. `check` gives its author the rest.
+        // One warning is enough to tell a user that the manifest is ignored. The `check` command
+        // shows its author every mistake.
         match manifest.mistakes.into_iter().next() {
             Some(first) => warnings.push(first),
             None => {
@@ -55,8 +58,11 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -
     plugins
 }
 
-/// Reads a manifest, or a folder of them, with a warning for every mistake. Each flag is a plugin of
-/// its own, so that one which is not admitted hides nothing of the next.
+/// Reads a manifest, or a folder of manifests, for the `check` command. Every mistake gets a
+/// warning.
+///
+/// Each flag is returned as a separate plugin. If the catalog then rejects one flag, it still
+/// checks the others.
 pub(crate) fn read_checked_manifests(
     path: &Path,
     warnings: &mut Vec<PluginWarning>,
@@ -110,16 +116,17 @@ fn read_manifest(path: &Path) -> Manifest {
     manifest
 }
 
-/// `None` if the manifest has no table of flags.
+/// The ids of the flags that the manifest declares, or `None` if it has no table of flags.
 fn ids_in(root: ConfigValue<'_>) -> Option<Vec<String>> {
     let flags = root.get("flags").filter(|flags| flags.table().is_some())?;
     Some(flags.entries().map(|(id, _)| id.to_owned()).collect())
 }
 
-/// A later release may know more keys, so one of those does not cost the manifest.
+/// Warnings for the keys that this release does not know. They do not make the manifest invalid,
+/// because they may be meant for a later release.
 fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
-    let is_among = |known: &[&str], key: &str| known.iter().any(|own| is_same(own, key));
-    // Each with the id of the flag whose table it is in.
+    let is_among = |known: &[&str], key: &str| known.iter().any(|name| is_same(name, key));
+    // Each entry is the id of the enclosing flag (`None` at the top level), the key and its value.
     let mut unknown = Vec::new();
     for (key, value) in root.entries().filter(|(key, _)| !is_among(&TOP_KEYS, key)) {
         unknown.push((None, key, value));
@@ -146,7 +153,8 @@ fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
 fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWarning {
     let (known, ids): (&[&str], _) = match id {
         Some(id) => (&FLAG_KEYS, vec![id.to_owned()]),
-        // `[flag.ID]` was meant to declare that flag.
+        // An unknown table such as `[flag.ID]` is probably a misspelt `[flags.ID]`, so the warning
+        // is linked to the ids in it.
         None => (&TOP_KEYS, value.entries().map(|(id, _)| id.to_owned()).collect()),
     };
     let fix = match (closest(key, known.iter().copied()), id) {
@@ -162,12 +170,14 @@ fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWar
     PluginWarning { ids: Some(ids), warning: warning.with_fix(fix) }
 }
 
-/// The table that has one for each flag.
+/// Checks the format's version, and returns the table `[flags]`, which holds one table for each
+/// flag.
 fn flag_tables(root: ConfigValue<'_>) -> Result<ConfigValue<'_>, Diagnostic> {
-    if let Some(version) = root.get("version").filter(|version| version.integer() != Some(VERSION))
+    if let Some(version) =
+        root.get("version").filter(|version| version.integer() != Some(FORMAT_VERSION))
     {
         let fix = format!(
-            "`version` is the format's, not the plugin's: write {VERSION}, or update the program"
+            "`version` is the format's, not the plugin's: write {FORMAT_VERSION}, or update the program"
         );
         return Err(mistake(version, "its format is unknown", &fix));
     }
@@ -175,7 +185,7 @@ fn flag_tables(root: ConfigValue<'_>) -> Result<ConfigValue<'_>, Diagnostic> {
     tables.ok_or_else(|| mistake(root, "it declares no flags", "add a table `[flags.ID]` for each"))
 }
 
-/// `None` if it adds to `errors`.
+/// Reads one flag. If the flag has mistakes, this adds them to `errors` and returns `None`.
 fn read_flag(
     id: &str,
     table: ConfigValue<'_>,
@@ -184,7 +194,7 @@ fn read_flag(
     const TEXT: &str = "text in quotes";
     const BOOLEAN: &str = "true or false";
     const NAMES: &str = "an array of names in quotes";
-    let mut fields = Fields { id, table, errors: Vec::new() };
+    let mut fields = FieldReader { id, table, errors: Vec::new() };
     let mut flag = RuntimeFlag::new(
         id,
         fields.required("title", TEXT, ConfigValue::text).unwrap_or_default(),
@@ -213,6 +223,7 @@ fn read_flag(
     None
 }
 
+/// Reads an array of strings, or a single string.
 fn names(value: ConfigValue<'_>) -> Option<Vec<&str>> {
     match value.raw()? {
         Node::Array(_) => value.items().map(ConfigValue::text).collect(),
@@ -220,13 +231,14 @@ fn names(value: ConfigValue<'_>) -> Option<Vec<&str>> {
     }
 }
 
-struct Fields<'a> {
+/// Reads the fields of one flag's table, and collects the errors.
+struct FieldReader<'a> {
     id: &'a str,
     table: ConfigValue<'a>,
     errors: Vec<Diagnostic>,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> FieldReader<'a> {
     fn optional<T>(
         &mut self,
         key: &str,

@@ -1,4 +1,5 @@
-//! A TOML file: reading it as people write it, and changing any key in place.
+//! Reads TOML config files, and changes single keys in them without disturbing the rest of the
+//! text.
 
 mod document;
 mod edit;

@@ -1,38 +1,45 @@
-//! Where a value of a merged table comes from.
+//! Records where each value in a merged table came from.
 
 use std::sync::Arc;
 
 use super::{Document, Item};
 use crate::report::Location;
 
+/// One file, variable or override that contributes values to a merged table.
 #[derive(Debug, Clone)]
 pub(crate) struct Origin {
-    /// The source's position in the order of sources.
+    /// The rank of its source. A lower rank is a stronger source.
     pub source: usize,
-    /// Completes "hidden by ...".
+    /// Its name in messages, in words that can follow "hidden by".
     pub name: String,
     pub place: Place,
-    /// How a user takes a value of it away: the words before its place, and those after.
+    /// Advice on how to remove a value from here, in two halves. The value's location goes between
+    /// them.
     pub undo: (String, String),
+    /// Whether it is a policy, which users cannot override.
     pub is_lock: bool,
     /// Whether it is one of the host's named defaults.
     pub is_default: bool,
+    /// Whether the start-up log lists the keys that it decides.
     pub is_logged: bool,
-    /// A secret from here was saved for some endpoint, and must not reach just any other.
+    /// Whether its secrets are stored in a file. A stored secret was saved for one endpoint, so it
+    /// must not be sent to just any other.
     pub is_stored: bool,
-    /// An endpoint from here may be sent stored secrets.
+    /// Whether an endpoint that is set here may receive secrets that are stored elsewhere.
     pub may_receive_stored: bool,
 }
 
+/// Where the values of an [`Origin`] are located.
 #[derive(Debug, Clone)]
 pub(crate) enum Place {
-    /// Each value has a line of its own there.
+    /// A file, in which each value has its own line number.
     Lines(Arc<Document>),
+    /// One location for all the values, such as a variable or the command line.
     Whole(Location),
 }
 
 impl Origin {
-    /// For a value that is only being checked.
+    /// A placeholder, for a value that is only being checked and comes from no source.
     pub fn unnamed() -> Self {
         Self {
             source: usize::MAX,
@@ -54,7 +61,7 @@ impl Origin {
         }
     }
 
-    /// Its file or its variable.
+    /// The location of the whole origin: its file or its variable, with no line number.
     pub fn whole(&self) -> Location {
         match &self.place {
             Place::Lines(document) => document.whole_file(),
@@ -62,7 +69,7 @@ impl Origin {
         }
     }
 
-    /// Completes "to change that, ...".
+    /// Advice on how to remove the value at `place`, in words that can follow "to change that,".
     pub fn way_to_undo(&self, place: &Location) -> String {
         format!("{}{place}{}", self.undo.0, self.undo.1)
     }
@@ -71,11 +78,14 @@ impl Origin {
         matches!(self.place, Place::Lines(_))
     }
 
-    /// All the variables count as one source, and so do all the overrides of a run.
+    /// Whether both origins count as one source. All variables count as one, and so do all the
+    /// overrides of a run. Each file counts separately.
     pub fn is_same_source_as(&self, other: &Self) -> bool {
         self.source == other.source && !self.is_file()
     }
 
+    /// Whether a secret from this origin may be sent to an endpoint that was set by the origin
+    /// `endpoint`.
     pub fn may_send_secrets_to(&self, endpoint: &Self) -> bool {
         !self.is_stored || endpoint.may_receive_stored || self.whole() == endpoint.whole()
     }

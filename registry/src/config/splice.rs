@@ -1,10 +1,15 @@
-//! Cuts and insertions at the parser's spans. Printing a parsed document would lose the BOM and CRLF.
+//! Edits TOML text by cutting and inserting at the byte positions that the parser reported. Each
+//! function returns the whole new text.
+//!
+//! The text is edited directly, because printing a parsed document would lose the byte order mark
+//! and the CRLF line endings.
 
 use std::ops::Range;
 
 use super::{Document, Item, Node, Table};
 
-/// A key, and what it holds. A list of these leads from the root to a table.
+/// A key and its item. A list of steps, called a route, leads from the root of the document to a
+/// table.
 pub(super) type Step<'a> = (&'a str, &'a Item);
 
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -13,8 +18,10 @@ pub(super) fn set_value(document: &Document, item: &Item, value: &str) -> String
     replaced(&document.text, item.span.clone(), value)
 }
 
-/// Adds `assignment` to the table at the end of `route`, or to the tables `missing` below it, in
-/// the form that the file is written in there.
+/// Adds `assignment`, such as `key = 1`, to the table at the end of `route`. If `missing` is not
+/// empty, the assignment goes into those new tables below it.
+///
+/// The new text follows the style that the file already has there: a header, braces or dotted keys.
 pub(super) fn insert(
     document: &Document,
     route: &[Step<'_>],
@@ -22,43 +29,55 @@ pub(super) fn insert(
     assignment: &str,
 ) -> String {
     let text = &document.text;
-    // The names from one step on, as the user spells them.
+    // The names of the tables from step `from` onwards, spelt as they are in the file.
     let names = |from: usize| {
         let written = route[from..].iter().map(|(_, item)| &text[item.key.clone()]);
         written.chain(missing.iter().copied()).collect::<Vec<_>>()
     };
     let dotted = |from: usize| [&names(from)[..], &[assignment]].concat().join(".");
-    let enclosing = enclosing(route);
-    let below = enclosing.map_or(0, |index| index + 1);
-    if let Some(inline) =
-        enclosing.map(|index| route[index].1).filter(|item| document.is_assigned(item))
-    {
+    let explicit = last_explicit_table(route);
+    let first_dotted = explicit.map_or(0, |index| index + 1);
+    if let Some(inline) = enclosing_inline_table(document, route) {
         return match last_assignment(document, inline.value.as_table()) {
-            Some(last) => inserted(text, last.span.end, &format!(", {}", dotted(below))),
-            None => inserted(text, inline.span.start + 1, &dotted(below)),
+            Some(last) => inserted(text, last.span.end, &format!(", {}", dotted(first_dotted))),
+            None => inserted(text, inline.span.start + 1, &dotted(first_dotted)),
         };
     }
 
-    let own = route.last().map(|&(_, item)| item);
-    let table = own.map_or(Some(&document.root), |item| item.value.as_table());
-    let (after, line) = match (last_assignment(document, table), own) {
-        _ if !missing.is_empty() => return append_table(document, &names(0).join("."), assignment),
-        (Some(last), _) => (last, format!("{}{}", indent(text, last.key.start), dotted(below))),
+    if !missing.is_empty() {
+        return append_table(document, &names(0).join("."), assignment);
+    }
+    // This is `None` for the root table.
+    let table_item = route.last().map(|&(_, item)| item);
+    let table = table_item.map_or(Some(&document.root), |item| item.value.as_table());
+    let (previous, line) = match (last_assignment(document, table), table_item) {
+        (Some(last), _) => {
+            (last, format!("{}{}", indent(text, last.key.start), dotted(first_dotted)))
+        }
         (None, None) => return prepend(document, assignment),
-        (None, Some(header)) if below == route.len() => (header, assignment.to_owned()),
-        // So far the table exists only as the parent of others.
+        // The table is empty, and has a header of its own.
+        (None, Some(header)) if first_dotted == route.len() => (header, assignment.to_owned()),
+        // The table exists only as the parent of other tables, so it needs a header.
         (None, Some(_)) => return append_table(document, &names(0).join("."), assignment),
     };
-    let end = line_end(text, after.span.end);
+    let end = line_end(text, previous.span.end);
     inserted(text, end, &format!("{}{line}", newline(text, end)))
 }
 
-/// The last step that has a header or braces. The keys of those after it are written with dots.
-fn enclosing(route: &[Step<'_>]) -> Option<usize> {
+/// The index of the last table in `route` that has a header or braces. The tables after it are
+/// written as dotted keys.
+fn last_explicit_table(route: &[Step<'_>]) -> Option<usize> {
     route.iter().rposition(|(_, item)| item.span != item.key)
 }
 
-/// The first top-level key goes above the first header, and above the comments on that header.
+/// The inline table, written with braces, that directly holds the keys at the end of `route`.
+fn enclosing_inline_table<'a>(document: &Document, route: &[Step<'a>]) -> Option<&'a Item> {
+    let (_, table) = route[last_explicit_table(route)?];
+    if document.is_assigned(table) { Some(table) } else { None }
+}
+
+/// Adds the file's first top-level key. It goes above the first header, and above the comments that
+/// belong to that header.
 fn prepend(document: &Document, assignment: &str) -> String {
     let text = &document.text;
     let (mut line_start, mut comments_start) = (line_start(text, 0), None);
@@ -69,43 +88,51 @@ fn prepend(document: &Document, assignment: &str) -> String {
             let at = comments_start.unwrap_or(line_start);
             return inserted(text, at, &format!("{assignment}{newline}{newline}"));
         }
-        // An editor's `#:schema` line must stay first.
+        // A `#:schema` line is an instruction for editors and must stay first, so it does not count
+        // as a comment.
         let is_comment = content.starts_with('#') && !content.starts_with("#:");
-        comments_start = comments_start.or(Some(line_start)).filter(|_| is_comment);
+        if !is_comment {
+            comments_start = None;
+        } else if comments_start.is_none() {
+            comments_start = Some(line_start);
+        }
         line_start += line.len();
     }
     let newline = newline(text, text.len());
-    let is_unfinished = !text.trim_start_matches('\u{feff}').is_empty() && !text.ends_with('\n');
-    format!("{text}{}{assignment}{newline}", if is_unfinished { newline } else { "" })
+    let lacks_final_newline =
+        !text.trim_start_matches('\u{feff}').is_empty() && !text.ends_with('\n');
+    format!("{text}{}{assignment}{newline}", if lacks_final_newline { newline } else { "" })
 }
 
+/// Adds the table `[name]` at the end of the file, after a blank line.
 fn append_table(document: &Document, name: &str, assignment: &str) -> String {
     let text = &document.text;
     let newline = newline(text, text.len());
     let body = text.trim_start_matches('\u{feff}');
-    let gap = match body.strip_suffix('\n') {
+    let newlines_to_add = match body.strip_suffix('\n') {
         _ if body.is_empty() => 0,
         Some(rest) if rest.rsplit('\n').next().is_some_and(|line| line.trim().is_empty()) => 0,
         Some(_) => 1,
         None => 2,
     };
-    format!("{text}{}[{name}]{newline}{assignment}{newline}", newline.repeat(gap))
+    format!("{text}{}[{name}]{newline}{assignment}{newline}", newline.repeat(newlines_to_add))
 }
 
-/// Removes an entry of the table at the end of `route`. A comment beside it stays.
+/// Removes `item` from the table at the end of `route`. A comment on the same line is kept.
 pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> String {
     let text = &document.text;
-    let enclosing = enclosing(route).map(|index| route[index].1);
-    let Some(inline) = enclosing.filter(|table| document.is_assigned(table)) else {
+    let Some(inline) = enclosing_inline_table(document, route) else {
         let start = line_start(text, item.key.start) + indent(text, item.key.start).len();
         return cut(text, start..item.span.end);
     };
 
+    // In an inline table, one of the commas next to the entry must be removed too.
     let ends =
         assignments(document, inline.value.as_table()).into_iter().map(|other| other.span.end);
     let previous_end = ends.filter(|&end| end <= item.key.start).max();
     let previous_comma = previous_end.and_then(|end| comma_after(text, end));
-    // A dotted key starts before its last part.
+    // `item.key` is only the last part of a dotted key, so find the entry's start from the comma or
+    // brace before it.
     let entry = next_token(text, previous_comma.unwrap_or(inline.span.start) + 1)..item.span.end;
     if let Some(comma) = comma_after(text, entry.end) {
         return if text[entry.end..comma].contains('\n') {
@@ -123,11 +150,13 @@ pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> St
     }
 }
 
-/// Removes an entry that is written with headers or dotted keys, and all that is below it. Comments
-/// stay. Inside braces it removes only one of the keys, and must be called again.
+/// Removes a table that is written with headers or dotted keys, with everything in it. Comments are
+/// kept.
+///
+/// Inside an inline table, each call removes only one key, so the caller must repeat it.
 pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item) -> String {
     let text = &document.text;
-    if enclosing(route).is_some_and(|index| document.is_assigned(route[index].1))
+    if enclosing_inline_table(document, route).is_some()
         && let Some(last) = last_assignment(document, item.value.as_table())
     {
         return remove(document, route, last);
@@ -144,12 +173,14 @@ pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item)
     kept + &text[from..]
 }
 
-/// The headers and the assignments of `item`, which is not inside braces.
+/// Adds to `ranges` every header and assignment that belongs to `item`. The item must not be inside
+/// an inline table.
 fn add_lines_of(document: &Document, item: &Item, ranges: &mut Vec<Range<usize>>) {
     let text = &document.text;
     let from_line_start = |at: usize| line_start(text, at) + indent(text, at).len();
     if document.is_assigned(item) {
-        return ranges.push(from_line_start(item.key.start)..item.span.end);
+        ranges.push(from_line_start(item.key.start)..item.span.end);
+        return;
     }
     match &item.value {
         Node::Array(tables) => {
@@ -182,12 +213,13 @@ fn last_assignment<'a>(document: &Document, table: Option<&'a Table>) -> Option<
     assignments(document, table).into_iter().max_by_key(|item| item.span.end)
 }
 
-/// The comma that follows a value in an inline table.
+/// The position of the comma after a value in an inline table, if there is one.
 fn comma_after(text: &str, value_end: usize) -> Option<usize> {
-    Some(next_token(text, value_end)).filter(|&at| text[at..].starts_with(','))
+    let next = next_token(text, value_end);
+    if text[next..].starts_with(',') { Some(next) } else { None }
 }
 
-/// Past any blanks, line ends and comments.
+/// The first position from `from` onwards that is not white space or part of a comment.
 fn next_token(text: &str, from: usize) -> usize {
     let mut rest = text[from..].trim_start();
     while rest.starts_with('#') {
@@ -196,11 +228,13 @@ fn next_token(text: &str, from: usize) -> usize {
     text.len() - rest.len()
 }
 
-/// Removes `range` and the blanks after it, and its line if nothing else is on it.
+/// Removes `range` and the blanks after it. If nothing else is on the line, the whole line is
+/// removed.
 fn cut(text: &str, range: Range<usize>) -> String {
     replaced(text, extent_of_cut(text, range), "")
 }
 
+/// The range that [`cut`] removes.
 fn extent_of_cut(text: &str, range: Range<usize>) -> Range<usize> {
     let (start, end) = (line_start(text, range.start), line_end(text, range.end));
     let after = text[range.end..end].trim_start_matches(BLANKS);
@@ -209,7 +243,7 @@ fn extent_of_cut(text: &str, range: Range<usize>) -> Range<usize> {
     }
     match text[end..].find('\n') {
         Some(newline) => start..end + newline + 1,
-        // The file had no final newline, and keeps having none.
+        // The file had no final newline, so it should have none afterwards either.
         None => without_newline(&text[..start]).len()..text.len(),
     }
 }
@@ -231,7 +265,7 @@ fn line_start(text: &str, at: usize) -> usize {
     text[..at].rfind('\n').map_or_else(after_bom, |newline| newline + 1)
 }
 
-/// Where the line's CRLF or LF begins.
+/// The position of the CRLF or LF that ends the line.
 fn line_end(text: &str, at: usize) -> usize {
     text[at..].find(['\r', '\n']).map_or(text.len(), |offset| at + offset)
 }
@@ -241,7 +275,8 @@ fn indent(text: &str, at: usize) -> &str {
     &line[..line.len() - line.trim_start_matches(BLANKS).len()]
 }
 
-/// The line ending in use at `at`, or else last before it.
+/// The line ending, CRLF or LF, of the line at `at`. If that line has none, the previous line's is
+/// used.
 fn newline(text: &str, at: usize) -> &'static str {
     let nearest = text[at..].find('\n').map(|offset| at + offset).or_else(|| text.rfind('\n'));
     if nearest.is_some_and(|newline| text[..newline].ends_with('\r')) { "\r\n" } else { "\n" }

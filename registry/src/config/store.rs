@@ -1,7 +1,6 @@
-//! Where the user's config file lives.
+//! Where the user's config is kept: in a file, in memory, or nowhere.
 
 use std::path::{Path, PathBuf};
-
 use std::sync::Arc;
 
 use super::Document;
@@ -9,15 +8,16 @@ use super::file::{self, ConfigFile};
 use crate::files::Access;
 use crate::report::Diagnostic;
 
-/// Gives the edited document, and for each of its edits whether it changed anything.
+/// A function that edits a document. It returns the new document, and for each of its edits whether
+/// that edit changed anything.
 pub(crate) type EditFn<'a> =
     &'a dyn Fn(&Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic>;
 
 pub(crate) enum Store {
     File(PathBuf),
-    /// The host gave the text, and changes go to a copy in memory.
+    /// There is no file. Saves change only a copy in memory.
     Memory,
-    /// The home could not be found, for this reason.
+    /// The home could not be found, so every save fails with this error.
     Nowhere(Diagnostic),
 }
 
@@ -33,7 +33,8 @@ impl Store {
         self.file().map_or_else(|| earlier.clone(), |path| ConfigFile::read(path, Some(earlier)))
     }
 
-    /// Saves what `apply` makes of the file. Returns the new file, and which edits changed it.
+    /// Edits the config with `apply`, and saves it. Returns the new contents, and for each edit
+    /// whether it changed anything.
     pub fn save(
         &self,
         earlier: &ConfigFile,

@@ -1,4 +1,5 @@
-//! A TOML table. It is small, since a file may hold very many, and finds a key without a scan.
+//! A TOML table. It uses little memory, because a file may hold very many tables, and it finds keys
+//! by binary search.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -6,12 +7,13 @@ use std::sync::Arc;
 use super::Item;
 use crate::text::compare_folded;
 
-/// A clone shares the entries.
+/// The entries of one TOML table. A clone is cheap, because it shares the entries.
 #[derive(Clone, Default)]
 pub(crate) struct Table {
     /// Sorted by key.
     entries: Arc<[(Arc<str>, Item)]>,
-    /// Indices of `entries`, sorted without regard to case and `-`/`_`. `None` if that is their order.
+    /// The indices of `entries`, sorted by folded key. Folding ignores case, and treats `-` and `_`
+    /// as the same. This is `None` if `entries` is already in that order.
     by_folded_key: Option<Arc<[u32]>>,
 }
 
@@ -26,41 +28,49 @@ impl Table {
         entries
     }
 
+    /// The entry whose key is exactly `key`.
     pub fn exact(&self, key: &str) -> Option<(&str, &Item)> {
-        self.entry_at(self.entries.binary_search_by(|(own, _)| (**own).cmp(key)).ok()?)
+        self.entry_at(self.entries.binary_search_by(|(entry_key, _)| (**entry_key).cmp(key)).ok()?)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Item)> {
         self.entries.iter().map(|(key, item)| (&**key, item))
     }
 
-    /// Like [`iter`](Self::iter), with keys that another table can share.
+    /// The same entries as [`iter`](Self::iter), with keys that can be shared with another table
+    /// without copying.
     pub fn shared_entries(&self) -> &[(Arc<str>, Item)] {
         &self.entries
     }
 
-    /// By its position in [`iter`](Self::iter).
+    /// The entry at `position` in [`iter`](Self::iter).
     pub fn entry_at(&self, position: usize) -> Option<(&str, &Item)> {
         self.entries.get(position).map(|(key, item)| (&**key, item))
     }
 
-    /// The entries that differ from `key` in no more than case and `-`/`_`, by key.
+    /// The entries whose key equals `key`, ignoring case and treating `-` and `_` as the same. They
+    /// are sorted by key.
     pub fn spellings(&self, key: &str) -> impl Iterator<Item = (&str, &Item)> {
-        let entry = move |rank: usize| {
-            let index = self.by_folded_key.as_ref().map_or(rank, |indices| indices[rank] as usize);
+        let entry = move |folded_position: usize| {
+            let index = self
+                .by_folded_key
+                .as_ref()
+                .map_or(folded_position, |indices| indices[folded_position] as usize);
             let (key, item) = &self.entries[index];
             (&**key, item)
         };
-        let count_while = |holds: fn(Ordering) -> bool| match &self.by_folded_key {
+        let count_while = |condition: fn(Ordering) -> bool| match &self.by_folded_key {
             Some(indices) => indices.partition_point(|&index| {
-                holds(compare_folded(&self.entries[index as usize].0, key))
+                condition(compare_folded(&self.entries[index as usize].0, key))
             }),
-            None => self.entries.partition_point(|(own, _)| holds(compare_folded(own, key))),
+            None => self
+                .entries
+                .partition_point(|(entry_key, _)| condition(compare_folded(entry_key, key))),
         };
         (count_while(Ordering::is_lt)..count_while(Ordering::is_le)).map(entry)
     }
 
-    /// The entry `key`, or else its first other spelling.
+    /// The item of `key`. If there is no exact match, the first other spelling of `key` is used.
     pub fn get(&self, key: &str) -> Option<&Item> {
         self.spellings(key).min_by_key(|&(other, _)| other != key).map(|(_, item)| item)
     }

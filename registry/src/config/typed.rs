@@ -1,4 +1,4 @@
-//! A value in the file, as the value of a setting.
+//! Converts between TOML values and the typed values of flags and settings.
 
 use super::Node;
 use super::written::written_text;
@@ -9,6 +9,8 @@ use crate::report::{Diagnostic, Problem};
 use crate::text::parse_digits;
 
 impl Rule {
+    /// Parses the value of a config key. For an opt-out, the result is inverted, so that `true`
+    /// means opting out as it does in the variable.
     pub fn read_config(self, value: &Node) -> Reading<Value> {
         use Node::{Array, Bool, Integer, Other, Text};
         match (self, value) {
@@ -38,7 +40,8 @@ impl Rule {
         }
     }
 
-    /// `value` as TOML, in the file's sense. `typed` keeps the user's units.
+    /// Formats `value` as TOML for its config key, which inverts an opt-out. `typed` is the text
+    /// that the user typed. It is written instead if it has units, so that `90s` stays `90s`.
     pub(super) fn to_toml(self, value: &Value, typed: &str) -> String {
         let has_units = matches!(self, Self::Duration)
             || (matches!(self, Self::Size) && parse_digits(typed.trim()).is_none());
@@ -46,7 +49,8 @@ impl Rule {
             _ if has_units => written_text(typed.trim()),
             Value::Bool(on) => on.to_string(),
             Value::Integer(number) if i64::try_from(number).is_ok() => number.to_string(),
-            // `Debug` always has a point or an exponent, and stays short.
+            // `Debug` always writes a decimal point or an exponent, so TOML reads the number as a
+            // float.
             Value::Number(number) => format!("{number:?}"),
             Value::List(items) => {
                 format!(
@@ -60,7 +64,8 @@ impl Rule {
 }
 
 impl Named<'_> {
-    /// Reads a value that was given under this name. It is never quoted in the error.
+    /// Parses a value that the user gave for this name. The error never quotes the value, because
+    /// it may be a secret.
     pub fn read(&self, text: &str) -> Result<Value, Diagnostic> {
         let unit = self.subject.setting().and_then(SettingInfo::unit);
         let text = match unit.and_then(|unit| unit.count_in(text)) {
@@ -70,7 +75,8 @@ impl Named<'_> {
         if let Ok(Some(value)) = self.read_node(&Node::Text(text)) {
             return Ok(value);
         }
-        // The quotes and arrays that a file needs would be wrong advice here.
+        // The value comes from a command line, so the advice must not ask for the quotes that a
+        // file needs.
         let accepted = match self.subject.rule() {
             Rule::Text | Rule::Untrimmed => "text that is not blank".to_owned(),
             rule @ Rule::List => {
@@ -82,12 +88,15 @@ impl Named<'_> {
         Err(self.invalid().with_fix(format!("set it to {accepted}")))
     }
 
-    /// The result has the variable's sense. A setting that is blank gives `None`.
+    /// Parses a TOML value that was given for this name. Returns `None` for a blank value of a
+    /// setting. For an opt-out, `true` in the result means opting out, whether the name is the key
+    /// or the variable.
     pub(crate) fn read_node(&self, node: &Node) -> Result<Option<Value>, Diagnostic> {
         let rule = self.subject.rule();
         let reading = match node {
             _ if self.is_key => rule.read_config(node),
             Node::Text(text) if !text.trim().is_empty() => rule.read(text),
+            // Only the config key accepts 0 for "no timeout".
             Node::Integer(0) if matches!(rule, Rule::TimeoutMs) => Reading::Invalid,
             _ => rule.read_config(node).map(|value| rule.inverted_for_opt_out(value)),
         };
@@ -99,6 +108,7 @@ impl Named<'_> {
         }
     }
 
+    /// The error for an invalid value.
     pub(crate) fn invalid(&self) -> Diagnostic {
         Diagnostic::error(
             Problem::InvalidValue,
@@ -107,6 +117,7 @@ impl Named<'_> {
         .with_fix(format!("set it to {}", self.accepted()))
     }
 
+    /// Describes the values that are valid under this name.
     fn accepted(&self) -> String {
         let rule = self.subject.rule();
         if self.is_key { rule.config_in_words() } else { rule.in_words() }

@@ -1,4 +1,4 @@
-//! Reading a file, or the merge of several, without a declaration for each key.
+//! [`ConfigValue`], which reads config keys that have no declaration.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,54 +7,59 @@ use super::{Document, Item, Node, Origin, Table};
 use crate::report::Location;
 use crate::text::parse_digits;
 
-/// A table or a value in config.toml, or in a [merged](crate::Snapshot::merged) table. `Debug`
-/// shows only where it is.
+/// A table or a value in config.toml, or in a [merged](crate::Snapshot::merged) table.
+///
+/// `Debug` shows only the location, because the value may be a secret.
 #[derive(Clone, Copy)]
 pub struct ConfigValue<'a> {
-    home: Home<'a>,
-    /// Those of a merged table, by number.
+    provenance: Provenance<'a>,
+    /// For a merged table, the list of origins that `Item::origin` is an index into.
     origins: &'a [Arc<Origin>],
-    /// `None` for the whole file.
+    /// This is `None` if the value is the root table of a file.
     item: Option<&'a Item>,
 }
 
+/// Where a value came from.
 #[derive(Clone, Copy)]
-enum Home<'a> {
+enum Provenance<'a> {
+    /// A file that is read on its this.
     File(&'a Document),
+    /// One of the origins of a merged table.
     Origin(&'a Origin),
 }
 
 impl<'a> ConfigValue<'a> {
     pub(crate) fn root(document: &'a Document) -> Self {
-        Self { home: Home::File(document), origins: &[], item: None }
+        Self { provenance: Provenance::File(document), origins: &[], item: None }
     }
 
     pub(crate) fn from_origin(item: &'a Item, origin: &'a Origin) -> Self {
-        Self { home: Home::Origin(origin), origins: &[], item: Some(item) }
+        Self { provenance: Provenance::Origin(origin), origins: &[], item: Some(item) }
     }
 
-    /// `whole` stands for the top of a table, which is in no one file.
+    /// The root of a merged table. `whole` is the origin to report for the root itself, which comes
+    /// from no single file.
     pub(crate) fn merged(root: &'a Item, origins: &'a [Arc<Origin>], whole: &'a Origin) -> Self {
         let top = Self { origins, ..Self::from_origin(root, whole) };
         if root.value.as_table().is_some() { top } else { top.child(root) }
     }
 
     fn child(self, item: &'a Item) -> Self {
-        let number = item.origin.or_else(|| self.item?.origin);
-        let origin = number.and_then(|number| self.origins.get(number as usize));
-        let home = origin.map_or(self.home, |origin| Home::Origin(origin));
-        Self { home, item: Some(item), ..self }
+        let index = item.origin.or_else(|| self.item?.origin);
+        let origin = index.and_then(|index| self.origins.get(index as usize));
+        let provenance = origin.map_or(self.provenance, |origin| Provenance::Origin(origin));
+        Self { provenance, item: Some(item), ..self }
     }
 
     pub(crate) fn item(self) -> Option<&'a Item> {
         self.item
     }
 
-    /// `None` in a file that is read alone.
+    /// The value's origin in a merged table, or `None` for a file that is read on its this.
     pub(crate) fn origin(self) -> Option<&'a Origin> {
-        match self.home {
-            Home::File(_) => None,
-            Home::Origin(origin) => Some(origin),
+        match self.provenance {
+            Provenance::File(_) => None,
+            Provenance::Origin(origin) => Some(origin),
         }
     }
 
@@ -62,7 +67,7 @@ impl<'a> ConfigValue<'a> {
         self.item.map(|item| &item.value)
     }
 
-    /// The entries of a table, by key. Anything else has none.
+    /// The entries of this table, sorted by key. A value that is not a table has no entries.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.table().into_iter().flat_map(Table::iter);
         entries.map(move |(key, item)| (key, self.child(item)))
@@ -73,41 +78,42 @@ impl<'a> ConfigValue<'a> {
         Some((key, self.child(item)))
     }
 
-    /// The entries that differ from `key` in no more than case and `-`/`_`.
+    /// The entries whose key equals `key`, ignoring case and treating `-` and `_` as the same.
     pub(crate) fn spellings(self, key: &str) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.table().into_iter().flat_map(move |table| table.spellings(key));
         entries.map(move |(key, item)| (key, self.child(item)))
     }
 
-    /// By its position in [`entries`](Self::entries).
+    /// The entry at `position` in [`entries`](Self::entries).
     pub(crate) fn entry_at(self, position: usize) -> Option<(&'a str, Self)> {
         let (key, item) = self.table()?.entry_at(position)?;
         Some((key, self.child(item)))
     }
 
-    /// Where its key starts in the text.
+    /// The byte offset at which the value's key starts in its file.
     pub(crate) fn offset(self) -> usize {
         self.item.map_or(0, |item| item.key.start)
     }
 
-    /// The value at the end of a path of keys, under any spelling of each. The exact one comes first.
+    /// Follows a path of keys, and returns the value at its end. Each key may have any spelling,
+    /// and the exact spelling is tried first.
     pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str> + Clone) -> Option<Self> {
         let Some(key) = keys.next() else { return Some(self) };
         let spellings = || self.table().into_iter().flat_map(|table| table.spellings(key));
         let exact_first = spellings()
-            .filter(|&(own, _)| own == key)
-            .chain(spellings().filter(|&(own, _)| own != key));
+            .filter(|&(spelling, _)| spelling == key)
+            .chain(spellings().filter(|&(spelling, _)| spelling != key));
         exact_first.map(|(_, item)| self.child(item)).find_map(|inner| inner.find(keys.clone()))
     }
 
     pub(crate) fn table(self) -> Option<&'a Table> {
-        match (self.item, self.home) {
-            (None, Home::File(document)) => Some(&document.root),
+        match (self.item, self.provenance) {
+            (None, Provenance::File(document)) => Some(&document.root),
             (item, _) => item?.value.as_table(),
         }
     }
 
-    /// The items of an array. Anything else has none.
+    /// The items of this array. A value that is not an array has no items.
     pub fn items(self) -> impl Iterator<Item = Self> {
         let items = match self.raw() {
             Some(Node::Array(items)) => &items[..],
@@ -116,12 +122,13 @@ impl<'a> ConfigValue<'a> {
         items.iter().map(move |item| self.child(item))
     }
 
-    /// The entry `key`, or else one that differs only in case and `-`/`_`.
+    /// The value of `key` in this table. If there is no exact match, this ignores case and treats
+    /// `-` and `_` as the same.
     pub fn get(self, key: &str) -> Option<Self> {
         Some(self.child(self.table()?.get(key)?))
     }
 
-    /// The trimmed string, unless it is blank or no string.
+    /// The value as a trimmed string. Returns `None` if it is blank, or is not a string.
     pub fn text(self) -> Option<&'a str> {
         match self.raw()? {
             Node::Text(text) => Some(text.trim()).filter(|text| !text.is_empty()),
@@ -134,7 +141,8 @@ impl<'a> ConfigValue<'a> {
         matches!(self.raw(), Some(Node::Text(_)))
     }
 
-    /// The whole number, unless it is negative or no such number.
+    /// The value as a whole number, which may also be written as a string of digits. Returns `None`
+    /// if it is negative, or is not a whole number.
     pub fn integer(self) -> Option<u64> {
         match self.raw()? {
             Node::Integer(number) => u64::try_from(*number).ok(),
@@ -142,38 +150,42 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// The boolean, in any of the forms that a flag's entry may take.
+    /// The value as a boolean. Like a flag's entry, it may also be 0, 1 or a string such as `"on"`.
     pub fn boolean(self) -> Option<bool> {
         self.raw()?.as_bool()
     }
 
-    /// The file and the line. In a merged table it may be a variable, or the command line.
+    /// Where the value was set. This is usually a file and a line. In a merged table, it may also
+    /// be a variable or the command line.
     pub fn location(self) -> Location {
-        match (self.home, self.item) {
-            (Home::File(document), Some(item)) => document.locate(item),
-            (Home::File(document), None) => document.whole_file(),
-            (Home::Origin(origin), Some(item)) => origin.locate(item),
-            (Home::Origin(origin), None) => origin.whole(),
+        match (self.provenance, self.item) {
+            (Provenance::File(document), Some(item)) => document.locate(item),
+            (Provenance::File(document), None) => document.whole_file(),
+            (Provenance::Origin(origin), Some(item)) => origin.locate(item),
+            (Provenance::Origin(origin), None) => origin.whole(),
         }
     }
 
-    /// Whether it comes from a stronger source, or a stronger file of one source, than `other` in
-    /// the same merged table. With this a host chooses between two keys that mean the same.
+    /// Whether this value takes precedence over `other`, which must be in the same merged table. It
+    /// does if it comes from a stronger source, or from a stronger file of the same source.
+    ///
+    /// A host can use this to choose between two keys that mean the same thing.
     pub fn beats(self, other: ConfigValue<'_>) -> bool {
-        let (Some(own), Some(other)) = (self.origin(), other.origin()) else { return false };
+        let (Some(this), Some(other)) = (self.origin(), other.origin()) else { return false };
         let position =
             |origin: &Origin| self.origins.iter().position(|part| std::ptr::eq(&**part, origin));
-        match (position(own), position(other)) {
-            (Some(first), Some(second)) => first < second && !own.is_same_source_as(other),
+        match (position(this), position(other)) {
+            (Some(first), Some(second)) => first < second && !this.is_same_source_as(other),
             _ => false,
         }
     }
 
-    /// For a credential in a merged table: whether it may be sent to the endpoint that `endpoint`
-    /// chose. The rule is that of [`SettingExplanation::may_be_sent_to`](crate::SettingExplanation::may_be_sent_to).
+    /// Whether this value, a credential in a merged table, may be sent to the address in
+    /// `endpoint`. The rule is the same as in
+    /// [`SettingExplanation::may_be_sent_to`](crate::SettingExplanation::may_be_sent_to).
     pub fn may_be_sent_to(self, endpoint: ConfigValue<'_>) -> bool {
         match (self.origin(), endpoint.origin()) {
-            (Some(own), Some(other)) => own.may_send_secrets_to(other),
+            (Some(this), Some(other)) => this.may_send_secrets_to(other),
             (None, Some(other)) => other.may_receive_stored,
             (_, None) => true,
         }

@@ -1,4 +1,5 @@
-//! Keys and values as TOML. Each is on one line, so that the file's own line endings are the only ones.
+//! Formats keys and values as TOML. The result is always a single line, so it cannot add line
+//! endings that differ from the file's own.
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
