@@ -4,24 +4,26 @@ use super::Catalog;
 use crate::declare::ValueKind;
 use crate::text::is_same;
 
+/// The name in a pattern that matches any key.
 const ANY_NAME: &str = "*";
 
-/// A key, or a table of keys.
+/// One node in the tree of known keys. It is a single key, or a table that has more keys.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct KnownKey {
     pub name: &'static str,
-    /// Whether it is a setting's key, or a table on the way to one.
+    /// Whether this is a setting's key, or a table that contains one at any depth.
     pub is_declared: bool,
-    /// The setting that it is the key of, by its position in the catalog.
+    /// If this is a setting's key, the position of that setting in the catalog.
     pub setting: Option<usize>,
+    /// Whether this is a former key of that setting.
     pub is_former: bool,
-    /// Set for a key of an untyped table.
+    /// If this is a key of an untyped table, the kind of value that it accepts.
     pub value_kind: Option<ValueKind>,
     children: Vec<Self>,
 }
 
 impl KnownKey {
-    /// The top level of the file, with the settings' keys.
+    /// Builds the tree of all the settings' keys. Its root is the top level of the file.
     pub(super) fn of_settings(catalog: &Catalog) -> Self {
         let mut root = Self::default();
         for (position, info) in catalog.settings().enumerate() {
@@ -30,20 +32,21 @@ impl KnownKey {
             }
             for key in info.former_config() {
                 let former = root.add(key, true);
-                (former.setting, former.is_former) = (Some(position), true);
+                former.setting = Some(position);
+                former.is_former = true;
             }
         }
         root
     }
 
-    /// An untyped table, with its keys.
+    /// Builds the tree of one untyped table's keys.
     pub fn of_table(keys: &[(&'static str, ValueKind)]) -> Self {
         let mut table = Self::default();
         table.add_table("", keys);
         table
     }
 
-    /// Adds the table at `key`, and those of its keys that are known.
+    /// Adds a table at the dotted `key`, along with the known `keys` inside it.
     pub fn add_table(&mut self, key: &'static str, keys: &[(&'static str, ValueKind)]) {
         let table = if key.is_empty() { self } else { self.add(key, false) };
         for &(key, kind) in keys {
@@ -51,12 +54,14 @@ impl KnownKey {
         }
     }
 
-    /// Whether it is, or leads to, a key that other files than the user's may set.
+    /// Whether this key, or one below it, is an untyped table's key that every config file may set.
+    /// Other keys of such a table are read only from the user's file.
     pub fn is_layered(&self) -> bool {
         self.value_kind.is_some_and(|kind| kind != ValueKind::UserFileOnly)
             || self.children.iter().any(Self::is_layered)
     }
 
+    /// Returns the node for the dotted `key`, after adding any nodes that are missing.
     fn add(&mut self, key: &'static str, is_declared: bool) -> &mut Self {
         let mut table = self;
         for name in key.split('.') {
@@ -74,6 +79,7 @@ impl KnownKey {
         !self.children.is_empty()
     }
 
+    /// The children that have fixed names.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         self.children.iter().filter(|child| child.name != ANY_NAME)
     }
@@ -82,15 +88,15 @@ impl KnownKey {
         self.children().find(|child| is_same(child.name, name))
     }
 
-    /// What each entry is like, if the user chooses the names in this table.
+    /// The child `*`, which describes every entry of a table whose entries the user names.
     pub fn any_child(&self) -> Option<&Self> {
         self.children.iter().find(|child| child.name == ANY_NAME)
     }
 
-    /// The position of each setting whose key is this one or below it.
+    /// The catalog position of each setting whose current key is this key, or is below it.
     pub fn settings_below(&self) -> Vec<usize> {
         let below = self.children.iter().flat_map(Self::settings_below);
-        let own = if self.is_former { None } else { self.setting };
-        own.into_iter().chain(below).collect()
+        let here = if self.is_former { None } else { self.setting };
+        here.into_iter().chain(below).collect()
     }
 }

@@ -1,19 +1,20 @@
-//! Finding a declaration by the name that a user gives it.
+//! Finds a flag or a setting by the name that a user typed.
 
 use super::{Catalog, Index};
 use crate::declare::{Flag, Host, RemovedFlag, Rule, SettingInfo, Stage, Subject};
 use crate::report::{Diagnostic, Problem, all_closest, closest, did_you_mean, renamed};
 use crate::text::{is_same, quoted};
 
-/// A declaration, and the kind of name that it was found by.
+/// A flag or a setting that was found by name, and the kind of name that was used.
 #[derive(Debug)]
 pub struct Named<'a> {
     pub(crate) index: Index,
     /// The declaration.
     pub subject: Subject<'a>,
-    /// A config key has the file's sense, which for an opt-out is the opposite of the variable's.
+    /// Whether the name was a config key or a flag's id, and not a variable. This matters for an
+    /// opt-out, whose key means the opposite of its variable.
     pub is_key: bool,
-    /// Set for a former name.
+    /// A warning, if the name is a former one.
     pub deprecation: Option<Diagnostic>,
 }
 
@@ -21,7 +22,7 @@ impl Named<'_> {
     /// The dotted key in a config file.
     ///
     /// # Errors
-    /// If it is a setting that has none.
+    /// If this is a setting that has no config key.
     pub fn key(&self, host: &Host) -> Result<String, Diagnostic> {
         match self.subject {
             Subject::Flag(flag) => Ok(format!("{}.{}", host.flags_table, flag.id())),
@@ -33,7 +34,7 @@ impl Named<'_> {
         }
     }
 
-    /// The current name of the same kind.
+    /// The current variable if the name was a variable, and otherwise the current key or id.
     pub fn name(&self) -> String {
         match self.subject.variable() {
             Some(variable) if !self.is_key => variable.into_owned(),
@@ -43,44 +44,52 @@ impl Named<'_> {
 }
 
 impl Catalog {
-    /// The flag that a user means by `id`, whatever its case and `-`/`_`. A former id works too:
-    /// see [`Flag::deprecation`].
+    /// Finds a flag by its id. This ignores case, and treats `-` and `_` as the same. A former id
+    /// works too, and [`Flag::deprecation`] gives the warning for it.
     ///
     /// # Errors
-    /// If there is none. It gives a removed flag's note, or else suggests the closest id.
+    /// If no flag has that id. For a removed flag, the error includes its note. Otherwise it
+    /// suggests the most similar id.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
         match (self.index_of_id(id), self.removed_flag(id)) {
             (Some(index), _) => Ok(self.flags[index]),
             (_, Some(removed)) => Err(removed.error(self.host)),
             _ if self.find_setting(id).is_ok() => {
                 let [set, unset] = ["set", "unset"].map(|verb| self.host.command_line(verb));
-                Err(unknown("flag", id, format!("it is a setting, so use `{set}` or `{unset}`")))
+                Err(unknown_name_error(
+                    "flag",
+                    id,
+                    format!("it is a setting, so use `{set}` or `{unset}`"),
+                ))
             }
             _ => {
                 let fix = did_you_mean(self.meant_flag(id).as_slice());
-                Err(unknown("flag", id, fix.unwrap_or_else(|| self.list_of_flags())))
+                Err(unknown_name_error("flag", id, fix.unwrap_or_else(|| self.list_of_flags())))
             }
         }
     }
 
-    /// The setting that a user means by `name`: its variable, a former one, or its config key.
+    /// Finds a setting by its variable, a former variable or its config key.
     ///
     /// # Errors
-    /// If there is none. It suggests the closest name.
+    /// If no setting has that name. The error suggests the most similar name.
     pub fn find_setting(&self, name: &str) -> Result<&SettingInfo, Diagnostic> {
-        let is_meant = |info: &&SettingInfo| {
-            names(info).chain(info.former_env().iter().copied()).any(|other| is_same(other, name))
+        let has_name = |info: &&SettingInfo| {
+            variable_and_key(info)
+                .chain(info.former_env().iter().copied())
+                .any(|other| is_same(other, name))
         };
-        self.settings().find(is_meant).ok_or_else(|| {
+        self.settings().find(has_name).ok_or_else(|| {
             let fix = self
-                .fix_for_name(name, self.settings().flat_map(names))
+                .fix_for_name(name, self.settings().flat_map(variable_and_key))
                 .unwrap_or_else(|| "check it against the list of settings".to_owned());
-            unknown("setting", name, fix)
+            unknown_name_error("setting", name, fix)
         })
     }
 
-    /// By a config key, a flag's id or a variable. Where two have one name, the exact variable
-    /// comes first, and then that order.
+    /// Finds a flag or a setting by any of its names. The kinds of name are tried in this order: a
+    /// setting's variable in its exact spelling, a config key, a former config key, a flag's id,
+    /// and any variable in any spelling.
     #[doc(hidden)]
     pub fn find(&self, name: &str) -> Result<Named<'_>, Diagnostic> {
         let id = self.id_in(name);
@@ -111,67 +120,81 @@ impl Catalog {
             .or_else(by_former_key)
             .or_else(by_id)
             .or_else(|| self.find_variable(name))
-            .ok_or_else(|| match (self.removed_flag(id), self.fix_for_name(id, self.all_names())) {
-                (Some(removed), _) => removed.error(self.host),
-                (_, Some(fix)) => unknown("flag or setting", name, fix),
-                _ => unknown(
-                    "flag or setting",
-                    name,
-                    format!("`{}` lists them", self.host.command_line("settings")),
-                ),
-            })
+            .ok_or_else(|| self.not_found_error(name))
     }
 
-    /// The warnings about the plugin that declares the flag `name`. If no flag has that name, they
-    /// include the manifests that cannot be read, since any of those may have it.
+    fn not_found_error(&self, name: &str) -> Diagnostic {
+        let id = self.id_in(name);
+        if let Some(removed) = self.removed_flag(id) {
+            return removed.error(self.host);
+        }
+        let fix = self
+            .fix_for_name(id, self.all_names())
+            .unwrap_or_else(|| format!("`{}` lists them", self.host.command_line("settings")));
+        unknown_name_error("flag or setting", name, fix)
+    }
+
+    /// The warnings about the plugin that declares the flag `name`.
+    ///
+    /// If no flag has that name, this also returns the warnings about manifests that cannot be
+    /// read, because any of them might declare it.
     #[doc(hidden)]
     pub fn warnings_about_plugin(&self, name: &str) -> impl Iterator<Item = &Diagnostic> {
         let id = self.id_in(name);
         let is_unknown = self.index_of_id(id).is_none();
-        let relevant = self.plugin_warnings.iter().filter(move |own| match &own.ids {
+        let relevant = self.plugin_warnings.iter().filter(move |plugin| match &plugin.ids {
             Some(ids) => ids.iter().any(|other| is_same(other, id)),
             None => is_unknown,
         });
-        relevant.map(|own| &own.warning)
+        relevant.map(|plugin| &plugin.warning)
     }
 
-    /// A flag or a setting, by its variable or a former one.
+    /// Finds a flag or a setting by its current or former variable.
     pub(crate) fn find_variable(&self, name: &str) -> Option<Named<'_>> {
         let settings = (0..self.settings.len()).map(Index::Setting);
-        settings.chain((0..self.flags.len()).map(Index::Flag)).find_map(|index| {
+        let flags = (0..self.flags.len()).map(Index::Flag);
+        for index in settings.chain(flags) {
             let subject = self.subject(index);
-            let current = subject.variable()?;
+            let Some(current) = subject.variable() else { continue };
             let former = subject.former_variables().iter().find(|former| is_same(former, name));
-            let deprecation = former.map(|former| renamed(former, &current, true));
-            (former.is_some() || is_same(&current, name))
-                .then(|| Named { deprecation, ..self.named(index, false) })
-        })
+            if former.is_some() || is_same(&current, name) {
+                let deprecation = former.map(|former| renamed(former, &current, true));
+                return Some(Named { deprecation, ..self.named(index, false) });
+            }
+        }
+        None
     }
 
-    /// Whether a declaration or the host itself reads the variable `name`, or once did.
+    /// Whether `name` is a known variable: a current or former one of a declaration, one of a
+    /// removed flag, or one that the host reads itself.
     pub(crate) fn has_variable(&self, name: &str) -> bool {
         let removed = self.removed_flags.iter().filter_map(|removed| removed.env);
         self.find_variable(name).is_some()
-            || removed.chain(self.host.own_variables.iter().copied()).any(|own| is_same(own, name))
+            || removed
+                .chain(self.host.own_variables.iter().copied())
+                .any(|known| is_same(known, name))
     }
 
     pub(crate) fn named(&self, index: Index, is_key: bool) -> Named<'_> {
         Named { index, subject: self.subject(index), is_key, deprecation: None }
     }
 
-    /// `name` without the flags' table before it.
+    /// Strips the name of the flags' table from the start of `name`, so `experimental.x` becomes
+    /// `x`.
     fn id_in<'a>(&self, name: &'a str) -> &'a str {
-        name.split_once('.')
-            .filter(|(table, _)| is_same(table, self.host.flags_table))
-            .map_or(name, |(_, id)| id)
+        match name.split_once('.') {
+            Some((table, id)) if is_same(table, self.host.flags_table) => id,
+            _ => name,
+        }
     }
 
     fn all_names(&self) -> impl Iterator<Item = &str> {
         let flags =
             self.flags.iter().flat_map(|flag| [flag.id()].into_iter().chain(flag.variable()));
-        self.settings().flat_map(names).chain(flags)
+        self.settings().flat_map(variable_and_key).chain(flags)
     }
 
+    /// Advice for the unknown name `typed`: the host's own, or else the most similar `known` names.
     fn fix_for_name<'a>(
         &self,
         typed: &str,
@@ -181,7 +204,8 @@ impl Catalog {
         advice.or_else(|| did_you_mean(&all_closest(typed, known)))
     }
 
-    /// The fix for a key of a policy that locks nothing, if another is likely to be meant.
+    /// Advice for a key in a policy that matches no declaration, if it looks like a mistake for a
+    /// known name.
     pub(crate) fn suggestion_for_lock(&self, name: &str) -> Option<String> {
         if let Some(fix) = name.rsplit_once('.').and_then(|(_, key)| self.fix_for_misplaced(key)) {
             return Some(fix);
@@ -190,8 +214,11 @@ impl Catalog {
             return Some(format!("remove it; {advice}"));
         }
         let meant = self.find(closest(self.id_in(name), self.all_names())?).ok()?;
+        // A policy cannot set the home, so suggesting it would not help.
+        if matches!(meant.subject.rule(), Rule::Home) {
+            return None;
+        }
         let table = match meant.subject {
-            _ if matches!(meant.subject.rule(), Rule::Home) => return None,
             _ if !meant.is_key => " under [env]".to_owned(),
             Subject::Flag(_) => format!(" under [{}]", self.host.flags_table),
             Subject::Setting(_) => String::new(),
@@ -199,21 +226,28 @@ impl Catalog {
         Some(format!("remove it, or did you mean `{}`{table}?", meant.name()))
     }
 
-    /// The fix for `key` inside some table, if settings are read from that key at the top level.
+    /// Advice for a `key` that was found inside a table, but belongs at the top level of the file.
     pub(crate) fn fix_for_misplaced(&self, key: &str) -> Option<String> {
-        self.settings().filter_map(SettingInfo::config_key).find_map(|declared| {
+        for declared in self.settings().filter_map(SettingInfo::config_key) {
             match declared.split_once('.') {
-                None => is_same(declared, key).then(|| "move it above the first table".to_owned()),
-                Some((table, _)) => is_same(table, key).then(|| format!("move it under [{table}]")),
+                None if is_same(declared, key) => {
+                    return Some("move it above the first table".to_owned());
+                }
+                Some((table, _)) if is_same(table, key) => {
+                    return Some(format!("move it under [{table}]"));
+                }
+                _ => {}
             }
-        })
+        }
+        None
     }
 
     pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {
-        self.removed_flags.iter().copied().find(|gone| is_same(gone.id, id))
+        self.removed_flags.iter().copied().find(|removed| is_same(removed.id, id))
     }
 
-    /// The id that a user most likely meant by one that no flag has.
+    /// The id that the user most likely meant by the unknown id `typed`. The user may have typed
+    /// the flag's variable, or misspelt its id.
     pub(crate) fn meant_flag(&self, typed: &str) -> Option<&'static str> {
         let has_variable =
             |flag: &&&Flag| flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed));
@@ -221,7 +255,8 @@ impl Catalog {
         by_variable.or_else(|| closest(typed, self.flags.iter().map(|flag| flag.id())))
     }
 
-    /// The fix for an id that is like no flag's.
+    /// Advice for an unknown id that is not similar to any flag's id. It lists the flags if there
+    /// are only a few.
     pub(crate) fn list_of_flags(&self) -> String {
         const MAX_LISTED: usize = 10;
         if !(1..=MAX_LISTED).contains(&self.flags.len()) {
@@ -232,11 +267,11 @@ impl Catalog {
     }
 }
 
-fn names(info: &SettingInfo) -> impl Iterator<Item = &str> {
+fn variable_and_key(info: &SettingInfo) -> impl Iterator<Item = &str> {
     info.variable().into_iter().chain(info.config_key())
 }
 
-fn unknown(noun: &str, name: &str, fix: String) -> Diagnostic {
+fn unknown_name_error(noun: &str, name: &str, fix: String) -> Diagnostic {
     Diagnostic::error(Problem::UnknownName, format!("no {noun} is called {}", quoted(name)))
         .with_fix(fix)
 }

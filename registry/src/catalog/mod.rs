@@ -19,27 +19,32 @@ use crate::declare::{Declared, Flag, Host, RemovedFlag, SettingInfo, Subject, ho
 use crate::report::{Diagnostic, Problem};
 use crate::text::folded;
 
-/// Every linked declaration that names one of a host's engines, and its plugins' flags.
+/// All of a host's flags and settings.
+///
+/// The catalog holds every declaration in the program that names one of the host's engines, and the
+/// flags of the host's plugins.
 #[derive(Debug)]
 pub struct Catalog {
     host: &'static Host,
     flags: Vec<&'static Flag>,
     /// Sorted by name.
     pub(crate) settings: Vec<Arc<SettingInfo>>,
-    /// Every declaration, each after those that it depends on.
+    /// Every flag and setting, ordered so that each comes after those that it depends on.
     pub(crate) order: Vec<Index>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
-    /// The settings' keys, and the keys that lead to the tables.
+    /// The tree of known config keys: those of the settings, and those of the declared tables.
     pub(crate) keys: KnownKey,
-    /// What is wrong with the plugins, whether or not they were admitted.
+    /// The warnings about plugins, both those that were accepted and those that were left out.
     pub(crate) plugin_warnings: Vec<PluginWarning>,
-    /// Folded id, current or former, to index in `flags`.
+    /// The index in `flags` for each current or former id. The ids are folded, so that case and the
+    /// choice of `-` or `_` make no difference.
     by_id: HashMap<String, usize>,
-    /// Slot to index in `flags`.
+    /// The index in `flags` for each flag's slot. Slots are shared by all hosts, so a slot of
+    /// another host's flag has `None`.
     by_slot: Vec<Option<usize>>,
 }
 
-/// A declaration's place in its catalog.
+/// The position of a flag or a setting in its catalog.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Index {
     Flag(usize),
@@ -47,14 +52,14 @@ pub(crate) enum Index {
 }
 
 impl Index {
-    /// Among the flags, or among the settings.
+    /// The position in the list of flags or in the list of settings.
     pub fn position(self) -> usize {
         let (Self::Flag(position) | Self::Setting(position)) = self;
         position
     }
 }
 
-/// Under each folded id, current or former.
+/// Maps each folded id, current or former, to the index of its flag.
 fn index_by_id(flags: &[&Flag]) -> HashMap<String, usize> {
     let mut by_id = HashMap::with_capacity(flags.len());
     for (index, flag) in flags.iter().enumerate() {
@@ -64,7 +69,10 @@ fn index_by_id(flags: &[&Flag]) -> HashMap<String, usize> {
 }
 
 impl Catalog {
-    /// `plugin_warnings` are those from reading the plugins. One that cannot be admitted gets another.
+    /// Collects and validates the declarations of `host`, and adds the flags of `plugins`.
+    ///
+    /// `plugin_warnings` holds the warnings from reading the plugins. One more is added for each
+    /// plugin that must be left out.
     pub(crate) fn collect(
         host: &'static Host,
         plugins: &[Plugin],
@@ -75,28 +83,29 @@ impl Catalog {
             match *declared {
                 Declared::Flag(flag) if host.owns_any(flag.engines()) => flags.push(flag),
                 Declared::Setting(info) if host.owns_any(info.engines()) => settings.push(info),
-                Declared::RemovedFlag(gone) if host.owns_any(gone.engines) => {
-                    removed_flags.push(gone)
+                Declared::RemovedFlag(removed) if host.owns_any(removed.engines) => {
+                    removed_flags.push(removed)
                 }
                 _ => {}
             }
         }
         flags.sort_unstable_by_key(|flag| (flag.id(), flag.site));
         settings.sort_unstable_by_key(|info| (info.name(), info.site));
-        removed_flags.sort_unstable_by_key(|gone| (gone.id, gone.site));
-        let own_settings = host_settings(host);
-        let names = validate::reject(host, &own_settings, &flags, &settings, &removed_flags)?;
+        removed_flags.sort_unstable_by_key(|removed| (removed.id, removed.site));
+        let from_host = host_settings(host);
+        let names = validate::validate(host, &from_host, &flags, &settings, &removed_flags)?;
         if !plugins.is_empty() {
             let by_id = index_by_id(&flags);
-            let compiled = |id: &str| by_id.get(&folded(id)).map(|&index| flags[index]);
-            let admitted = plugins::admit(host, plugins, names, compiled, &mut plugin_warnings);
+            let find_compiled = |id: &str| by_id.get(&folded(id)).map(|&index| flags[index]);
+            let admitted =
+                plugins::admit(host, plugins, names, find_compiled, &mut plugin_warnings);
             flags.extend(admitted);
             flags.sort_by_key(|flag| flag.id());
         }
 
-        let own_settings = own_settings.into_iter().map(|(info, _role)| info);
+        let from_host = from_host.into_iter().map(|(info, _role)| info);
         let mut settings: Vec<_> =
-            settings.into_iter().cloned().chain(own_settings).map(Arc::new).collect();
+            settings.into_iter().cloned().chain(from_host).map(Arc::new).collect();
         settings.sort_by(|a, b| a.name().cmp(b.name()));
         let by_id = index_by_id(&flags);
         let mut by_slot = Vec::new();
@@ -121,23 +130,25 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Flags come first, and no flag depends on a setting.
+    /// Orders the declarations so that each comes after its dependencies. All flags come before all
+    /// settings, which works because no flag depends on a setting.
     fn dependencies_first(&self) -> Result<Vec<Index>, Diagnostic> {
-        let flags = self.flags.len();
-        let index = |number| {
-            if number < flags { Index::Flag(number) } else { Index::Setting(number - flags) }
+        // The sort works on plain node numbers: first the flags, and then the settings.
+        let flag_count = self.flags.len();
+        let to_index = |node| {
+            if node < flag_count { Index::Flag(node) } else { Index::Setting(node - flag_count) }
         };
-        let number = |index| match index {
-            Index::Flag(index) => index,
-            Index::Setting(index) => flags + index,
+        let to_node = |index| match index {
+            Index::Flag(position) => position,
+            Index::Setting(position) => flag_count + position,
         };
-        match order::dependencies_first(flags + self.settings.len(), |own| {
-            self.dependencies(index(own)).map(number)
-        }) {
-            Ok(order) => Ok(order.into_iter().map(index).collect()),
-            Err((first, second)) => {
-                Err(validate::cycle(self.subject(index(first)), self.subject(index(second))))
-            }
+        let needs = |node| self.dependencies(to_index(node)).map(to_node);
+        match order::dependencies_first(flag_count + self.settings.len(), needs) {
+            Ok(order) => Ok(order.into_iter().map(to_index).collect()),
+            Err((first, second)) => Err(validate::cycle_error(
+                self.subject(to_index(first)),
+                self.subject(to_index(second)),
+            )),
         }
     }
 
@@ -151,11 +162,13 @@ impl Catalog {
         &self.flags
     }
 
-    /// Every setting, sorted by [name](SettingInfo::name). The host's own variables are among them.
+    /// Every setting, sorted by [name](SettingInfo::name). This includes the variables that
+    /// [`Host`] names, such as the home and the log level.
     pub fn settings(&self) -> impl Iterator<Item = &SettingInfo> {
         self.settings.iter().map(Arc::as_ref)
     }
 
+    /// The flags and settings that must be resolved before the one at `index`.
     pub(crate) fn dependencies(&self, index: Index) -> impl Iterator<Item = Index> {
         let (requires, info) = match self.subject(index) {
             Subject::Flag(flag) => (flag.requires(), None),
@@ -183,6 +196,8 @@ impl Catalog {
         self.index_of_name(name).filter(|&index| self.settings[index].variable().is_some())
     }
 
+    /// Returns `None` for another host's setting, even if it has the same name as one of this
+    /// host's.
     pub(crate) fn index_of_setting(&self, setting: &SettingInfo) -> Option<usize> {
         self.index_of_name(setting.name())
             .filter(|&index| self.settings[index].engines() == setting.engines())
@@ -192,6 +207,7 @@ impl Catalog {
         self.by_id.get(&folded(id)).copied()
     }
 
+    /// The index of `flag`, or `None` if it belongs to another host.
     pub(crate) fn index_of(&self, flag: &Flag) -> Option<usize> {
         *self.by_slot.get(flag.slot())?
     }
@@ -200,6 +216,7 @@ impl Catalog {
         self.by_slot.len()
     }
 
+    /// Like [`index_of`](Self::index_of), but another host's flag is an error.
     pub(crate) fn require(&self, flag: &Flag) -> Result<usize, Diagnostic> {
         self.index_of(flag).ok_or_else(|| {
             let (id, site, host) = (flag.id(), flag.site, self.host.name());

@@ -1,26 +1,34 @@
-//! Flags that should be gone by now.
+//! Finds the flags whose `expires` date has passed.
 
 use std::time::SystemTime;
 
 use super::Catalog;
 use crate::declare::{Flag, Host};
 
-/// A check for the host's tests: every flag's `expires` date is today or later, in UTC.
+/// Asserts that no flag's `expires` date has passed. Call it from one of the host's tests. Today's
+/// date is taken in UTC.
 ///
 /// # Panics
-/// If not, with the file and line of each overdue flag. Also if declarations clash.
+/// If a flag is overdue. The message gives the file and line of each such flag. It also panics if
+/// declarations clash.
 #[track_caller]
 pub fn assert_no_overdue_flags(host: &'static Host) {
     let catalog = Catalog::collect(host, &[], Vec::new()).unwrap_or_else(|error| panic!("{error}"));
     let now = humantime::format_rfc3339(SystemTime::now()).to_string();
-    let overdue = overdue(catalog.flags(), &now[.."2026-01-02".len()]);
+    let today = &now[.."YYYY-MM-DD".len()];
+    let overdue = list_overdue(catalog.flags(), today);
     assert!(overdue.is_empty(), "remove these flags, or give them a later `expires`:\n{overdue}");
 }
 
-fn overdue(flags: &[&Flag], today: &str) -> String {
-    let lines = flags.iter().filter_map(|flag| {
-        let date = flag.expires().filter(|&date| date < today)?;
-        Some(format!("  {}: `{}` expired on {date}\n", flag.site, flag.id()))
-    });
-    lines.collect()
+/// One line for each flag that expired before `today`.
+fn list_overdue(flags: &[&Flag], today: &str) -> String {
+    let mut lines = String::new();
+    for flag in flags {
+        if let Some(date) = flag.expires()
+            && date < today
+        {
+            lines += &format!("  {}: `{}` expired on {date}\n", flag.site, flag.id());
+        }
+    }
+    lines
 }

@@ -1,5 +1,7 @@
-//! Admitting the flags of plugins that are not compiled in. A plugin with a mistake is left out,
-//! and costs nothing but the plugins that need it.
+//! Checks the flags of plugins that are not compiled in, and admits the valid ones to the catalog.
+//!
+//! A plugin with a mistake is left out, and so are the plugins that require its flags. All other
+//! plugins still work.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,66 +16,76 @@ const MAX_ID_LEN: usize = 64;
 const MAX_TITLE_LEN: usize = 200;
 const MAX_DESCRIPTION_LEN: usize = 2000;
 
-/// Flags that are admitted together or not at all.
+/// The flags of one plugin. Either all of them are admitted, or none is.
 #[derive(Debug, Clone)]
 pub(crate) struct Plugin {
-    /// Each with its place, if it is in a manifest.
+    /// Each flag, with its location if it comes from a manifest.
     pub flags: Vec<(RuntimeFlag, Option<Location>)>,
 }
 
-/// Something wrong with a plugin, and the flags that it bears on.
+/// A warning about a plugin.
 #[derive(Debug)]
 pub(crate) struct PluginWarning {
-    /// `None` if the plugin's flags are not known, because its manifest cannot be read.
+    /// The ids of the flags that the warning is about. This is `None` if they are not known,
+    /// because the manifest cannot be read.
     pub ids: Option<Vec<String>>,
     pub warning: Diagnostic,
 }
 
-/// A flag whose own fields and names are valid.
+/// A flag whose fields and names are valid. Its `requires` has not been checked yet.
 struct Candidate<'a> {
     plugin: usize,
     flag: &'a RuntimeFlag,
-    place: Option<&'a Location>,
+    location: Option<&'a Location>,
     env: String,
     engines: Vec<&'static Engine>,
 }
 
-/// What is wrong with a flag, and the fix.
+/// What is wrong with a flag, and how to fix it.
 type Mistake = (String, String);
 
-enum Needed {
+/// A flag that a candidate requires: one that is compiled in, or the candidate at this index.
+enum RequiredFlag {
     Compiled(&'static Flag),
     Candidate(usize),
 }
 
-/// The earlier of two plugins that clash stays. `compiled` finds a compiled flag by its id.
+/// Returns the flags of every plugin that can be admitted, and adds a warning for each other
+/// plugin. If two plugins use the same name, the earlier one is admitted.
+///
+/// `find_compiled` looks up a compiled-in flag by its id.
 pub(super) fn admit(
     host: &Host,
     plugins: &[Plugin],
     mut names: Names,
-    compiled: impl Fn(&str) -> Option<&'static Flag>,
+    find_compiled: impl Fn(&str) -> Option<&'static Flag>,
     warnings: &mut Vec<PluginWarning>,
 ) -> Vec<&'static Flag> {
     let mut remaining = Vec::from_iter(plugins);
     loop {
-        let mut gone = HashSet::new();
-        for unmet in unmet_requirements(&remaining, |id| compiled(id).is_some()) {
+        let mut rejected = HashSet::new();
+        for unmet in unmet_requirements(&remaining, |id| find_compiled(id).is_some()) {
             let plugin = remaining[unmet.plugin];
-            let (flag, place) = &plugin.flags[unmet.flag];
-            warnings.push(left_out(plugin, flag, place.as_ref(), no_such_flag(unmet.id)));
-            gone.insert(unmet.plugin);
+            let (flag, location) = &plugin.flags[unmet.flag];
+            warnings.push(left_out_warning(
+                plugin,
+                flag,
+                location.as_ref(),
+                no_such_flag(unmet.id),
+            ));
+            rejected.insert(unmet.plugin);
         }
 
         let (mut candidates, mut refusals) = (Vec::new(), Vec::new());
         for (index, plugin) in remaining.iter().enumerate() {
-            if !gone.contains(&index) {
+            if !rejected.contains(&index) {
                 match check_and_claim(host, index, plugin, &mut names) {
-                    Ok(mut own) => candidates.append(&mut own),
+                    Ok(mut of_plugin) => candidates.append(&mut of_plugin),
                     Err(warning) => refusals.push(warning),
                 }
             }
         }
-        let mistakes = match link(&candidates, &compiled) {
+        let mistakes = match link_requirements(&candidates, &find_compiled) {
             Ok(flags) => {
                 warnings.append(&mut refusals);
                 return flags;
@@ -84,54 +96,55 @@ pub(super) fn admit(
         let refused_ids = refusals.iter().flat_map(|refusal| refusal.ids.iter().flatten());
         let refused_ids: HashSet<_> = refused_ids.map(|id| folded(id)).collect();
         for (index, mistake) in mistakes {
-            let Candidate { plugin, flag, place, .. } = candidates[index];
-            if !gone.insert(plugin) {
+            let Candidate { plugin, flag, location, .. } = candidates[index];
+            if !rejected.insert(plugin) {
                 continue;
             }
             let plugin = remaining[plugin];
-            warnings.push(left_out(plugin, flag, place, mistake));
-            // It may have kept out a valid plugin, which those after it need.
-            if plugin.flags.iter().any(|(own, _)| refused_ids.contains(&folded(&own.id))) {
+            warnings.push(left_out_warning(plugin, flag, location, mistake));
+            // This plugin may have held an id that a valid plugin also declares. The remaining
+            // mistakes may disappear once that plugin is admitted, so stop here and try again.
+            if plugin.flags.iter().any(|(flag, _)| refused_ids.contains(&folded(&flag.id))) {
                 break;
             }
         }
-        // Start again, since the names of those that are gone are free.
+        // Start again, because other plugins can now use the names of the rejected ones.
         release(&candidates, &mut names);
-        let kept = remaining.into_iter().enumerate().filter(|(index, _)| !gone.contains(index));
+        let kept = remaining.into_iter().enumerate().filter(|(index, _)| !rejected.contains(index));
         remaining = kept.map(|(_, plugin)| plugin).collect();
     }
 }
 
-/// Takes the names of all the plugin's flags, or of none.
+/// Checks each flag of a plugin, and reserves its names. If any flag fails, no names stay reserved.
 fn check_and_claim<'a>(
     host: &Host,
     index: usize,
     plugin: &'a Plugin,
     names: &mut Names,
 ) -> Result<Vec<Candidate<'a>>, PluginWarning> {
-    let mut own = Vec::new();
-    for (flag, place) in &plugin.flags {
-        let candidate = check(host, index, flag, place.as_ref());
+    let mut candidates = Vec::new();
+    for (flag, location) in &plugin.flags {
+        let candidate = check_fields(host, index, flag, location.as_ref());
         match candidate.and_then(|candidate| candidate.claim(names).map(|()| candidate)) {
-            Ok(candidate) => own.push(candidate),
+            Ok(candidate) => candidates.push(candidate),
             Err(mistake) => {
-                release(&own, names);
-                return Err(left_out(plugin, flag, place.as_ref(), mistake));
+                release(&candidates, names);
+                return Err(left_out_warning(plugin, flag, location.as_ref(), mistake));
             }
         }
     }
-    Ok(own)
+    Ok(candidates)
 }
 
 fn release(candidates: &[Candidate<'_>], names: &mut Names) {
     candidates.iter().for_each(|candidate| names.release(&candidate.flag.id, &candidate.env));
 }
 
-fn check<'a>(
+fn check_fields<'a>(
     host: &Host,
     plugin: usize,
     flag: &'a RuntimeFlag,
-    place: Option<&'a Location>,
+    location: Option<&'a Location>,
 ) -> Result<Candidate<'a>, Mistake> {
     let mistake = |cause: &str, fix: String| Err((cause.to_owned(), fix));
     if !are_ids(&flag.id, &[]) || flag.id.len() > MAX_ID_LEN {
@@ -140,34 +153,39 @@ fn check<'a>(
             format!("use up to {MAX_ID_LEN} ASCII letters, digits, `_` and inner `-`"),
         );
     }
-    for (name, text, most) in [
+    for (name, text, max_len) in [
         ("title", &flag.title, MAX_TITLE_LEN),
         ("description", &flag.description, MAX_DESCRIPTION_LEN),
     ] {
-        if text.trim().is_empty() || text.chars().count() > most {
+        if text.trim().is_empty() || text.chars().count() > max_len {
             return mistake(
                 &format!("its {name} is blank or too long"),
-                format!("write one of up to {most} characters"),
+                format!("write one of up to {max_len} characters"),
             );
         }
     }
-    let prefixed =
-        || Some(format!("{}{}", host.manifests?.prefix, folded(&flag.id).to_ascii_uppercase()));
-    let Some(env) = flag.env.clone().or_else(prefixed).filter(|env| is_variable(env)) else {
+    let env = match (&flag.env, host.manifests) {
+        (Some(env), _) => Some(env.clone()),
+        (None, Some(manifests)) => {
+            Some(format!("{}{}", manifests.prefix, folded(&flag.id).to_ascii_uppercase()))
+        }
+        (None, None) => None,
+    };
+    let Some(env) = env.filter(|env| is_variable(env)) else {
         return mistake(
             "it has no valid variable",
             "name one that matches [A-Za-z_][A-Za-z0-9_]*".to_owned(),
         );
     };
-    let named = |name: &String| {
+    let find_engine = |name: &String| {
         host.engines().iter().copied().find(|engine| engine.name().eq_ignore_ascii_case(name))
     };
-    let engines = flag
-        .engines
-        .as_ref()
-        .map_or(Some(host.engines().to_vec()), |names| names.iter().map(named).collect());
+    let engines = match &flag.engines {
+        Some(names) => names.iter().map(find_engine).collect(),
+        None => Some(host.engines().to_vec()),
+    };
     match engines.filter(|engines| !engines.is_empty()) {
-        Some(engines) => Ok(Candidate { plugin, flag, place, env, engines }),
+        Some(engines) => Ok(Candidate { plugin, flag, location, env, engines }),
         None => {
             let known: Vec<_> = host.engines().iter().map(|engine| engine.name()).collect();
             mistake(
@@ -180,7 +198,7 @@ fn check<'a>(
 
 impl Candidate<'_> {
     fn claim(&self, names: &mut Names) -> Result<(), Mistake> {
-        let origin = self.place.map_or("declared at run time".to_owned(), Location::to_string);
+        let origin = self.location.map_or("declared at run time".to_owned(), Location::to_string);
         let owner = format!("flag `{}` ({origin})", self.flag.id);
         names
             .claim_for_plugin(&self.flag.id, &self.env, owner)
@@ -188,28 +206,33 @@ impl Candidate<'_> {
     }
 }
 
-/// The handles, or the candidates whose `requires` cannot be met.
-fn link(
+/// Resolves each candidate's `requires`, and turns the candidates into flags. The error lists, by
+/// index, the candidates whose `requires` cannot be met.
+fn link_requirements(
     candidates: &[Candidate<'_>],
-    compiled: impl Fn(&str) -> Option<&'static Flag>,
+    find_compiled: impl Fn(&str) -> Option<&'static Flag>,
 ) -> Result<Vec<&'static Flag>, Vec<(usize, Mistake)>> {
-    let by_id: HashMap<_, _> =
-        candidates.iter().enumerate().map(|(index, own)| (folded(&own.flag.id), index)).collect();
+    let by_id: HashMap<_, _> = candidates
+        .iter()
+        .enumerate()
+        .map(|(index, candidate)| (folded(&candidate.flag.id), index))
+        .collect();
     let (mut needs, mut mistakes) = (Vec::with_capacity(candidates.len()), Vec::new());
     for (index, Candidate { flag, .. }) in candidates.iter().enumerate() {
         let find = |id: &String| {
-            let (needed, default) = match (compiled(id), by_id.get(&folded(id))) {
-                (Some(other), _) => (Needed::Compiled(other), other.default_enabled()),
-                (_, Some(&other)) => (Needed::Candidate(other), candidates[other].flag.default),
+            let (needed, default) = match (find_compiled(id), by_id.get(&folded(id))) {
+                (Some(other), _) => (RequiredFlag::Compiled(other), other.default_enabled()),
+                (_, Some(&other)) => {
+                    (RequiredFlag::Candidate(other), candidates[other].flag.default)
+                }
                 _ => return Err(no_such_flag(id)),
             };
-            match flag.default && !default {
-                true => Err((
-                    format!("it is on by default and requires {}, which is not", quoted(id)),
-                    "make it off by default".to_owned(),
-                )),
-                false => Ok(needed),
+            if flag.default && !default {
+                let cause =
+                    format!("it is on by default and requires {}, which is not", quoted(id));
+                return Err((cause, "make it off by default".to_owned()));
             }
+            Ok(needed)
         };
         match flag.requires.iter().map(find).collect::<Result<Vec<_>, _>>() {
             Ok(found) => needs.push(found),
@@ -221,8 +244,8 @@ fn link(
     }
     let order = dependencies_first(candidates.len(), |index| {
         needs[index].iter().filter_map(|needed| match *needed {
-            Needed::Candidate(other) => Some(other),
-            Needed::Compiled(_) => None,
+            RequiredFlag::Candidate(other) => Some(other),
+            RequiredFlag::Compiled(_) => None,
         })
     });
     let order = order.map_err(|(index, other)| {
@@ -233,8 +256,8 @@ fn link(
     let mut handles: Vec<Option<&'static Flag>> = vec![None; candidates.len()];
     for index in order {
         let requires = needs[index].iter().filter_map(|needed| match *needed {
-            Needed::Compiled(flag) => Some(flag),
-            Needed::Candidate(other) => handles[other],
+            RequiredFlag::Compiled(flag) => Some(flag),
+            RequiredFlag::Candidate(other) => handles[other],
         });
         let Candidate { flag, env, engines, .. } = &candidates[index];
         handles[index] = Some(flag.intern(env, engines.clone(), requires.collect()));
@@ -247,21 +270,21 @@ fn no_such_flag(id: &str) -> Mistake {
     (format!("it requires {}, which is no flag", quoted(id)), fix.to_owned())
 }
 
-/// All of `plugin` is left out for a mistake in `flag`.
-fn left_out(
+/// The warning that the whole `plugin` is left out because of a mistake in `flag`.
+fn left_out_warning(
     plugin: &Plugin,
     flag: &RuntimeFlag,
-    place: Option<&Location>,
+    location: Option<&Location>,
     (cause, fix): Mistake,
 ) -> PluginWarning {
     let id = quoted(&flag.id);
     let warning =
         |message: String| Diagnostic::warning(Problem::Declaration, message).with_fix(&fix);
-    let warning = match place {
-        Some(place) => warning(format!("the manifest is left out for its flag {id}: {cause}"))
-            .at(place.clone()),
+    let warning = match location {
+        Some(location) => warning(format!("the manifest is left out for its flag {id}: {cause}"))
+            .at(location.clone()),
         None => warning(format!("the flag {id} is left out: {cause}")),
     };
-    let ids = plugin.flags.iter().map(|(own, _)| own.id.clone()).collect();
+    let ids = plugin.flags.iter().map(|(flag, _)| flag.id.clone()).collect();
     PluginWarning { ids: Some(ids), warning }
 }

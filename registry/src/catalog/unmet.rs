@@ -1,4 +1,4 @@
-//! Finding the plugins that require a flag which nobody declares, in linear time.
+//! Finds the plugins that require a flag that is not declared anywhere. This takes linear time.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -8,42 +8,48 @@ use crate::text::folded;
 /// A requirement that cannot be met.
 #[derive(Clone, Copy)]
 pub(super) struct Unmet<'a> {
-    /// The position of the plugin among those given.
+    /// The index of the plugin that has the requirement.
     pub plugin: usize,
-    /// The position of the flag in its plugin.
+    /// The index, within that plugin, of the flag that has the requirement.
     pub flag: usize,
-    /// The id that it requires.
+    /// The id of the required flag.
     pub id: &'a str,
 }
 
-/// One requirement for each plugin that must be left out, also if it only needs another that must.
+/// Returns one unmet requirement for each plugin that must be left out. Leaving a plugin out
+/// removes its flags, so the plugins that require those flags are left out too.
+///
+/// `is_compiled` tells whether a flag with the given id is compiled into the program.
 pub(super) fn unmet_requirements<'a>(
     plugins: &[&'a Plugin],
     is_compiled: impl Fn(&str) -> bool,
 ) -> Vec<Unmet<'a>> {
-    // By folded id: how many flags have it. Two plugins may, and the second counts if the first goes.
-    let mut declared: HashMap<String, usize> = HashMap::new();
+    // Count the plugin flags that have each id. Two plugins may declare the same id, and the id
+    // stays available until both are left out.
+    let mut declaration_counts: HashMap<String, usize> = HashMap::new();
     for (flag, _) in plugins.iter().flat_map(|plugin| &plugin.flags) {
-        *declared.entry(folded(&flag.id)).or_default() += 1;
+        *declaration_counts.entry(folded(&flag.id)).or_default() += 1;
     }
 
-    let mut waiting: HashMap<String, Vec<Unmet<'a>>> = HashMap::new();
-    let mut pending = VecDeque::new();
-    for (plugin, own) in plugins.iter().enumerate() {
-        for (flag, (declaration, _)) in own.flags.iter().enumerate() {
+    // The requirements that some plugin meets, by the required id. They become unmet if every
+    // plugin with that id is left out.
+    let mut met_so_far: HashMap<String, Vec<Unmet<'a>>> = HashMap::new();
+    let mut newly_unmet = VecDeque::new();
+    for (plugin, contents) in plugins.iter().enumerate() {
+        for (flag, (declaration, _)) in contents.flags.iter().enumerate() {
             for id in declaration.requires.iter().filter(|id| !is_compiled(id)) {
                 let (requirement, id) = (Unmet { plugin, flag, id }, folded(id));
-                if declared.contains_key(&id) {
-                    waiting.entry(id).or_default().push(requirement);
+                if declaration_counts.contains_key(&id) {
+                    met_so_far.entry(id).or_default().push(requirement);
                 } else {
-                    pending.push_back(requirement);
+                    newly_unmet.push_back(requirement);
                 }
             }
         }
     }
 
     let (mut unmet, mut is_left_out) = (Vec::new(), vec![false; plugins.len()]);
-    while let Some(requirement) = pending.pop_front() {
+    while let Some(requirement) = newly_unmet.pop_front() {
         if is_left_out[requirement.plugin] {
             continue;
         }
@@ -51,10 +57,10 @@ pub(super) fn unmet_requirements<'a>(
         unmet.push(requirement);
         for (flag, _) in &plugins[requirement.plugin].flags {
             let id = folded(&flag.id);
-            let count = declared.entry(id.clone()).or_insert(1);
+            let count = declaration_counts.entry(id.clone()).or_insert(1);
             *count -= 1;
             if *count == 0 {
-                pending.extend(waiting.remove(&id).unwrap_or_default());
+                newly_unmet.extend(met_so_far.remove(&id).unwrap_or_default());
             }
         }
     }

@@ -1,5 +1,5 @@
-//! What makes a catalog invalid: declarations that share a name, depend on each other,
-//! or contradict themselves.
+//! Checks a host's declarations as a whole. They are invalid if two of them share a name, if they
+//! depend on each other in a cycle, or if one contradicts itself.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -10,8 +10,8 @@ use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
 use crate::text::{are_ids, folded, is_same};
 
-/// `settings` are sorted by name. Returns the names that are taken.
-pub(crate) fn reject(
+/// Checks the declarations, and returns the names that they use. `settings` must be sorted by name.
+pub(crate) fn validate(
     host: &Host,
     host_settings: &[(SettingInfo, &'static str)],
     flags: &[&'static Flag],
@@ -23,7 +23,8 @@ pub(crate) fn reject(
         ["id", "variable", "config key"].map(|noun| Claims::new(noun, count));
     for (info, role) in host_settings {
         variables.claim(info.env(), &Owner::Host(role, info.site))?;
-        // No other default of the host's own settings is the host's to choose.
+        // The roll-out URL is the only one of these keys whose default comes from the host, so an
+        // invalid default must be that URL.
         if host.rollout_url.is_some() && info.config_key().is_some() && has_invalid_default(info) {
             let message =
                 format!("the roll-out URL of {} ({}) is not valid", host.name(), info.site);
@@ -31,10 +32,10 @@ pub(crate) fn reject(
                 .with_fix("give `Host::rollout_url` an https URL"));
         }
     }
-    for gone in removed_flags {
-        let owner = Owner::Declaration("removed flag", gone.id, gone.site);
-        ids.claim(gone.id, &owner)?;
-        variables.claim_all(gone.env.as_slice(), &owner)?;
+    for removed in removed_flags {
+        let owner = Owner::Declaration("removed flag", removed.id, removed.site);
+        ids.claim(removed.id, &owner)?;
+        variables.claim_all(removed.env.as_slice(), &owner)?;
     }
     for flag in flags {
         let owner = Owner::Declaration("flag", flag.id(), flag.site);
@@ -55,12 +56,13 @@ pub(crate) fn reject(
                 .with_fix("correct the declaration"));
         }
     }
-    settings.iter().try_for_each(|info| keys.reject_nesting(info))?;
+    settings.iter().try_for_each(|info| keys.reject_key_used_as_table(info))?;
     reject_shared_names(host_settings, settings)?;
     Ok(Names { ids, variables, keys })
 }
 
-/// A setting with no variable is found by its key alone, so that must lead to no other setting.
+/// Fails if two settings have the same name. A setting with no variable is named by its config key,
+/// so that key must not also be the name of another setting.
 fn reject_shared_names(
     host_settings: &[(SettingInfo, &'static str)],
     settings: &[&'static SettingInfo],
@@ -76,16 +78,18 @@ fn reject_shared_names(
         return clash(owner(pair[0]), pair[1]);
     }
     for info in settings.iter().filter(|info| info.variable().is_none()) {
-        for (own, role) in host_settings {
-            let has_same_key = own.config_key().is_some_and(|key| is_same(key, info.name()));
-            if has_same_key || own.name() == info.name() {
-                return clash(Owner::Host(role, own.site), info);
+        for (host_setting, role) in host_settings {
+            let has_same_key =
+                host_setting.config_key().is_some_and(|key| is_same(key, info.name()));
+            if has_same_key || host_setting.name() == info.name() {
+                return clash(Owner::Host(role, host_setting.site), info);
             }
         }
     }
     Ok(())
 }
 
+/// Fails if `flag` requires a flag of another host, or is on by default while `needed` is not.
 fn check_requirement(
     host: &Host,
     flag: &'static Flag,
@@ -106,7 +110,8 @@ fn check_requirement(
         .with_fix(fix))
 }
 
-pub(super) fn cycle(first: Subject<'_>, second: Subject<'_>) -> Diagnostic {
+/// The error for a cycle of dependencies, in which `first` depends directly on `second`.
+pub(super) fn cycle_error(first: Subject<'_>, second: Subject<'_>) -> Diagnostic {
     let fields =
         if first.setting().is_some() { "`fallback` or `needs_setting`" } else { "`requires`" };
     let message =
@@ -121,7 +126,7 @@ fn described(subject: Subject<'_>) -> String {
     }
 }
 
-/// What cannot be checked at compile time.
+/// Describes a mistake in a setting's declaration that `setting!` could not find at compile time.
 fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'static str> {
     let is_flag =
         |id: &str| flags.iter().any(|flag| is_same(flag.id(), id) || flag.is_former_id(id));
@@ -130,10 +135,15 @@ fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'stat
         if !names.iter().all(|name| are_ids(name, &[])) {
             return Some("a `config` that is not bare keys joined by dots");
         }
+        if !is_same(names[0], host.flags_table) {
+            continue;
+        }
         let is_allowed = match names[1..] {
-            _ if !is_same(names[0], host.flags_table) => true,
+            // The key is the table of flags itself.
             [] => false,
+            // A setting that replaces a removed flag may list the flag's entry as a former key.
             [id] => info.config_key() != Some(key) && !is_flag(id),
+            // The key is an option in a flag's entry.
             [id, option, ..] => is_flag(id) && !is_same(option, Flag::ENABLED_KEY),
         };
         if !is_allowed {
@@ -142,7 +152,10 @@ fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'stat
             );
         }
     }
-    has_invalid_default(info).then_some("a `default` that it does not accept")
+    if has_invalid_default(info) {
+        return Some("a `default` that it does not accept");
+    }
+    None
 }
 
 fn has_invalid_default(info: &SettingInfo) -> bool {
@@ -152,10 +165,14 @@ fn has_invalid_default(info: &SettingInfo) -> bool {
     }
 }
 
+/// The declaration that uses a name, for error messages.
 #[derive(Clone)]
 enum Owner {
+    /// One of the host's own variables, with its role, such as "home".
     Host(&'static str, Site),
+    /// The kind of a declaration, such as "flag", and its name.
     Declaration(&'static str, &'static str, Site),
+    /// A description of a plugin's flag.
     Plugin(String),
 }
 
@@ -169,7 +186,7 @@ impl fmt::Display for Owner {
     }
 }
 
-/// The names that are taken.
+/// The ids, variables and config keys that are already in use.
 pub(super) struct Names {
     ids: Claims,
     variables: Claims,
@@ -177,14 +194,16 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// Takes both or neither. The error says who has one.
+    /// Reserves both `id` and `variable` for a plugin's flag. If either is in use, this reserves
+    /// nothing, and the error says which declaration uses it.
     pub fn claim_for_plugin(
         &mut self,
         id: &str,
         variable: &str,
         owner: String,
     ) -> Result<(), String> {
-        // `get`, `set` and `--set` take any kind of name, so an id must not hide one of another kind.
+        // The commands `get` and `set`, and `--set`, accept any kind of name. So the id must also
+        // differ from every variable and config key.
         let Self { ids, variables, keys } = &*self;
         for (claims, name) in [(ids, id), (variables, variable), (variables, id), (keys, id)] {
             if let Some(other) = claims.owners.get(&folded(name)) {
@@ -202,7 +221,10 @@ impl Names {
     }
 }
 
-/// Names that may have one owner each. Variables are folded too, since Windows ignores their case.
+/// The names of one kind that are in use, each with its owner.
+///
+/// Names are folded, so case and the choice of `-` or `_` make no difference. That includes
+/// variables, because Windows ignores their case.
 struct Claims {
     noun: &'static str,
     owners: HashMap<String, Owner>,
@@ -213,8 +235,9 @@ impl Claims {
         Self { noun, owners: HashMap::with_capacity(capacity) }
     }
 
-    /// One key cannot hold a value and be the table of another.
-    fn reject_nesting(&self, info: &SettingInfo) -> Result<(), Diagnostic> {
+    /// Fails if the setting's key is inside a table, such as `a` in `a.b`, whose name is another
+    /// setting's key. One key cannot be both a value and a table.
+    fn reject_key_used_as_table(&self, info: &SettingInfo) -> Result<(), Diagnostic> {
         let key = info.config_key().unwrap_or_default();
         let mut tables = key.match_indices('.').map(|(dot, _)| &key[..dot]);
         let Some((table, other)) =
