@@ -1,4 +1,5 @@
-//! `resolve`: the values that take several variables and keys.
+//! The `resolve` command. It shows values that Jarvis works out from several variables and config
+//! keys, such as the model, its provider and the proxy.
 
 use std::io::Write;
 
@@ -16,7 +17,7 @@ use crate::table::Table;
 
 pub(super) const SERVICES: [&str; 4] = ["search", "fetch", "moonshot_search", "brave"];
 
-// The fields that are shown first, and even when they have no value.
+// A table shows these fields first, in this order, even when they have no value.
 const MODEL_FIELDS: &[&str] = &[
     "model",
     "alias",
@@ -129,7 +130,8 @@ fn find_headers(
         Some(name) => Some(provider::named(snapshot, name)?),
         None => model::choose(snapshot, None).ok().and_then(|model| model.provider),
     };
-    // The agent adds its version and `X-Msh-*`, which only it knows.
+    // A real request also has the agent's version and its `X-Msh-*` headers, but only the agent knows
+    // those values.
     let product = snapshot
         .get(&identity::SLUG)
         .unwrap_or_else(|| snapshot.catalog().host().name().to_owned());
@@ -152,7 +154,7 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     let answer = connection.proxy.map_or("direct".to_owned(), |proxy| proxy.to_string());
     writeln!(context.console, "{answer}")?;
     context.console.flush()?;
-    // On stderr, so that a script gets the answer alone.
+    // The reason goes to stderr, so that a script that reads stdout gets only the answer.
     let mut reason = Diagnostic::note(Problem::Overridden, connection.reason);
     if let Some(variable) = connection.variable {
         reason = reason.at(Location::variable(variable));
@@ -161,8 +163,8 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     Ok(())
 }
 
-/// The table is made from the JSON, so the two cannot disagree. It has `main_fields` first, in that
-/// order, and then those of the other fields that have a value.
+/// Prints `value` as JSON or as a table. The table is built from the JSON, so the two always agree.
+/// It shows `main_fields` first, in that order, and then every other field that has a value.
 fn print(
     context: &mut Context,
     value: &impl Serialize,
@@ -176,9 +178,9 @@ fn print(
     }
     let mut rows = Vec::new();
     add_rows(&mut rows, "", &json!(value));
-    let rank = |path: &str| main_fields.iter().position(|field| *field == path);
-    rows.retain(|(path, text)| !text.is_empty() || rank(path).is_some());
-    rows.sort_by_key(|(path, _)| rank(path).unwrap_or(main_fields.len()));
+    let main_position = |path: &str| main_fields.iter().position(|field| *field == path);
+    rows.retain(|(path, text)| !text.is_empty() || main_position(path).is_some());
+    rows.sort_by_key(|(path, _)| main_position(path).unwrap_or(main_fields.len()));
 
     let mut table = Table::new(["FIELD", "VALUE"]);
     for (path, text) in rows {
@@ -188,29 +190,36 @@ fn print(
     Ok(table.write(&mut context.console)?)
 }
 
-/// Adds the dotted path and the text of each value in `json`.
+/// Flattens `json` into rows. Each row has the dotted path of one value, and that value as text.
 fn add_rows(rows: &mut Vec<(String, String)>, path: &str, json: &Json) {
-    let inner =
+    let child_path =
         |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let text = match json {
+        // A value with its source is shown in one row, as "value (source)".
         Json::Object(fields) if fields.contains_key("value") && fields.contains_key("source") => {
-            format!("{} ({})", plain(&json["value"]), plain(&json["source"]))
+            format!("{} ({})", scalar_text(&json["value"]), scalar_text(&json["source"]))
         }
         Json::Object(fields) if !fields.is_empty() => {
-            return fields.iter().for_each(|(name, value)| add_rows(rows, &inner(name), value));
+            for (name, value) in fields {
+                add_rows(rows, &child_path(name), value);
+            }
+            return;
         }
+        // In a list of objects, such as headers, each object's `name` becomes part of the path.
         Json::Array(items) if items.iter().any(Json::is_object) => {
-            return items
-                .iter()
-                .for_each(|item| add_rows(rows, &inner(&plain(&item["name"])), item));
+            for item in items {
+                add_rows(rows, &child_path(&scalar_text(&item["name"])), item);
+            }
+            return;
         }
-        Json::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
-        other => plain(other),
+        Json::Array(items) => items.iter().map(scalar_text).collect::<Vec<_>>().join(", "),
+        other => scalar_text(other),
     };
     rows.push((path.to_owned(), text));
 }
 
-fn plain(json: &Json) -> String {
+/// Returns a string, a boolean or a number as text, and anything else as empty text.
+fn scalar_text(json: &Json) -> String {
     match json {
         Json::String(text) => text.clone(),
         Json::Bool(_) | Json::Number(_) => json.to_string(),
