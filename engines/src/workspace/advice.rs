@@ -1,4 +1,5 @@
-//! What a user should know about rows that can be saved.
+//! Warns about workspace variables that can be saved but will probably not do what the user wants.
+//! Also masks the values that look like secrets.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -8,22 +9,25 @@ use std::sync::LazyLock;
 use jarvis_registry::user_text::{is_credential, leftover_quotes, masked_value};
 use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Secret, Severity};
 
-use super::Shell;
-use super::rules::{is_exported, require_name};
+use super::rules::{ensure_valid_name, is_exported};
+use super::{Shell, undo};
 use crate::HOST;
 use crate::names::normalised;
 
-/// `value` with what looks like a secret masked, for a screen that others may see.
+/// Returns the value of the variable `name` with anything that looks like a secret masked, so that
+/// it is safe to show.
 pub fn masked(name: &str, value: &str) -> String {
     if !value.is_empty() && (is_credential(name) || is_declared_secret(name)) {
+        // A `Secret` prints as `[REDACTED]`.
         Secret::new(value).to_string()
     } else {
         masked_value(value)
     }
 }
 
+/// Whether `name` is the variable of a setting that Jarvis or a plugin declares as a secret.
 fn is_declared_secret(name: &str) -> bool {
-    static SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    static SECRET_VARIABLES: LazyLock<Vec<String>> = LazyLock::new(|| {
         let registry = Registry::builder(&HOST).build();
         let settings = registry.iter().flat_map(|registry| registry.catalog().settings());
         let names = settings
@@ -32,49 +36,58 @@ fn is_declared_secret(name: &str) -> bool {
             .filter(|name| !name.is_empty());
         names.map(normalised).collect()
     });
-    SECRETS.contains(&normalised(name))
+    SECRET_VARIABLES.contains(&normalised(name))
 }
 
+/// Returns warnings about the variables `names`, assuming that the workspace holds `variables`.
 pub(super) fn warnings(
     environment: &Environment,
     variables: &BTreeMap<String, String>,
     names: &[&str],
 ) -> Vec<Diagnostic> {
-    let rows = variables.iter().filter(|(name, _)| names.contains(&name.as_str()));
-    let mut found: Vec<_> = rows.flat_map(|(name, value)| row_warnings(name, value)).collect();
+    let mut warnings = Vec::new();
+    for (name, value) in variables {
+        if names.contains(&name.as_str()) {
+            warnings.extend(variable_warnings(name, value));
+        }
+    }
 
-    // Together and over the present environment, since one variable can make another fatal.
-    let found_already = LazyCell::new(|| check(environment.clone()));
-    let mut combined = environment.clone();
-    combined.extend(variables.iter().filter(|(name, _)| is_exported(name)));
-    // As the hook would mark them, so that no advice is to unset what the shell never had.
+    // One variable can make another one invalid. So we also run the checks of `doctor` on the
+    // environment that a shell would have in this workspace.
+    let mut in_workspace = environment.clone();
+    in_workspace.extend(variables.iter().filter(|(name, _)| is_exported(name)));
+    // Add the markers that the shell hook would add for variables that were unset. Without them,
+    // the advice would tell the user to unset a variable that their shell never had.
     let new_names = names.iter().filter(|name| environment.get(name).is_none());
-    combined.extend(new_names.map(|name| (super::undo::marker(name), "")));
-    let findings = check(combined).into_iter().filter(|finding| {
-        let is_about_row = finding
-            .location()
-            .and_then(Location::variable_name)
-            .is_some_and(|name| names.contains(&name));
-        // What overrides a row depends on the shell that it ends up in.
-        (is_about_row && finding.problem() != Problem::Overridden)
-            || (finding.severity() == Severity::Error && !found_already.contains(finding))
-    });
-    found.extend(findings.map(|finding| finding.with_severity(Severity::Warning)));
-    found
+    in_workspace.extend(new_names.map(|name| (undo::marker_name(name), "")));
+
+    let findings_before = LazyCell::new(|| doctor_findings(environment.clone()));
+    for finding in doctor_findings(in_workspace) {
+        let variable = finding.location().and_then(Location::variable_name);
+        // We leave out "overridden" findings, because they may not be true in another shell.
+        let is_about_these_variables = variable.is_some_and(|name| names.contains(&name))
+            && finding.problem() != Problem::Overridden;
+        let is_new_error =
+            || finding.severity() == Severity::Error && !findings_before.contains(&finding);
+        if is_about_these_variables || is_new_error() {
+            warnings.push(finding.with_severity(Severity::Warning));
+        }
+    }
+    warnings
 }
 
-fn check(environment: Environment) -> Vec<Diagnostic> {
+fn doctor_findings(environment: Environment) -> Vec<Diagnostic> {
     let registry = Registry::builder(&HOST).environment(environment).config_text("").build();
     registry.map(|registry| registry.snapshot().check()).unwrap_or_default()
 }
 
-fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
-    if let Err(invalid) = require_name(name) {
+fn variable_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
+    if let Err(invalid) = ensure_valid_name(name) {
         return vec![invalid.with_severity(Severity::Warning)];
     }
-    let mut found = Vec::new();
+    let mut warnings = Vec::new();
     let mut warn = |problem, message: &str, fix: &str| {
-        found.push(
+        warnings.push(
             Diagnostic::warning(problem, message)
                 .at(Location::variable(name.to_owned()))
                 .with_fix(fix),
@@ -87,7 +100,7 @@ fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
             "keep secrets out of workspace variables",
         );
     }
-    if expects_expansion(value) {
+    if has_shell_expansion(value) {
         warn(
             Problem::InvalidValue,
             "nothing is expanded, so a `$NAME` or `~` in this value stays as it is written",
@@ -108,19 +121,23 @@ fn row_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
             "set JARVIS_LOG_SESSION_* for one project",
         );
     }
-    let refusing: Vec<_> =
-        Shell::ALL.into_iter().filter(|shell| shell.skips(name, value)).map(Shell::name).collect();
-    if !refusing.is_empty() {
+    let skipping_shells: Vec<_> = Shell::ALL
+        .into_iter()
+        .filter(|shell| shell.must_skip(name, value))
+        .map(Shell::name)
+        .collect();
+    if !skipping_shells.is_empty() {
         let message = format!(
             "this is read-only or special in {}, so it is skipped there",
-            refusing.join(" and ")
+            skipping_shells.join(" and ")
         );
         warn(Problem::Overridden, &message, "choose another name, or use `env exec`");
     }
-    found
+    warnings
 }
 
-fn expects_expansion(value: &str) -> bool {
+/// Whether `value` contains something that a shell would expand, such as `$NAME` or `~/`.
+fn has_shell_expansion(value: &str) -> bool {
     let starts_name = |c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '(');
     value.split('$').skip(1).any(|after| after.starts_with(starts_name))
         || value.split(':').any(|path| path.starts_with("~/"))

@@ -1,72 +1,92 @@
-//! Every workspace of a home: listing them, and following a project that has moved.
+//! Lists all workspaces, and moves their variables when a project has moved.
 
 use std::path::{Path, PathBuf};
 
 use jarvis_registry::{Diagnostic, Location, Problem, Registry};
 
 use super::store::Store;
-use super::{Workspace, directory, record_change};
+use super::{Workspace, directory, log_change};
 
-/// A workspace that has variables, or whose store cannot be opened.
+/// A workspace in the result of [`list`].
 #[derive(Debug)]
-pub struct Listed {
-    /// `None` if it was last saved by a release that did not record it.
+pub struct ListedWorkspace {
+    /// The project directory. It is `None` if the workspace was last saved by version 0.1.0, which did
+    /// not record the directory.
     pub directory: Option<PathBuf>,
-    /// Its folder in the home.
+    /// The folder in Jarvis's home that holds the workspace's files.
     pub store: PathBuf,
-    /// The names of its variables.
+    /// The names of the variables, or the error from reading them.
     pub names: Result<Vec<String>, Diagnostic>,
 }
 
-/// Sorted by directory. A store with no record is recognised if it is for `near` or an ancestor.
-pub fn list(registry: &Registry, near: &Path) -> Result<Vec<Listed>, Diagnostic> {
+/// Lists the workspaces that have variables or that cannot be read, sorted by directory.
+///
+/// If a workspace has not recorded its directory, we can still recognise it when it belongs to
+/// `working_directory` or to one of its ancestors.
+pub fn list(
+    registry: &Registry,
+    working_directory: &Path,
+) -> Result<Vec<ListedWorkspace>, Diagnostic> {
     let home = registry.home()?;
-    let near = directory::resolved(near).unwrap_or_default();
-    let guesses: Vec<_> = near.ancestors().map(|ancestor| Store::new(home, ancestor)).collect();
-    let stores = Store::all(home)?.into_iter().map(|store| {
-        let known = guesses.iter().find(|guess| guess.folder == store.folder).unwrap_or(&store);
-        Listed {
-            directory: Some(known.directory.clone()).filter(|path| path.is_absolute()),
-            names: store.variables().map(|variables| variables.into_keys().collect()),
-            store: store.folder,
+    let working_directory = directory::canonical(working_directory).unwrap_or_default();
+    let ancestor_stores: Vec<_> =
+        working_directory.ancestors().map(|ancestor| Store::new(home, ancestor)).collect();
+    let mut workspaces = Vec::new();
+    for store in Store::all(home)? {
+        let names: Result<Vec<_>, _> =
+            store.variables().map(|variables| variables.into_keys().collect());
+        if names.as_ref().is_ok_and(Vec::is_empty) {
+            continue;
         }
+        let recognised = ancestor_stores.iter().find(|other| other.folder == store.folder);
+        let path = &recognised.unwrap_or(&store).directory;
+        let directory = if path.is_absolute() { Some(path.clone()) } else { None };
+        workspaces.push(ListedWorkspace { directory, store: store.folder, names });
+    }
+    workspaces.sort_by_key(|workspace| {
+        (workspace.directory.is_none(), workspace.directory.clone(), workspace.store.clone())
     });
-    let mut listed: Vec<_> =
-        stores.filter(|found| !found.names.as_ref().is_ok_and(Vec::is_empty)).collect();
-    listed.sort_by_key(|found| {
-        (found.directory.is_none(), found.directory.clone(), found.store.clone())
-    });
-    Ok(listed)
+    Ok(workspaces)
 }
 
-/// What [`relocate`] did to one workspace.
+/// A workspace whose variables [`relocate`] has moved.
 #[derive(Debug)]
-pub struct Moved {
-    /// Its directory before.
+pub struct MovedWorkspace {
+    /// The old directory.
     pub from: PathBuf,
-    /// Its directory now.
+    /// The new directory.
     pub to: PathBuf,
-    /// The names of its variables.
+    /// The names of the variables that were moved.
     pub names: Vec<String>,
 }
 
-/// Gives `new` the variables of `old`. A workspace inside `old` moves too, if `new` has its folder.
+/// Moves the variables of the directory `old` to the directory `new`. The variables of a
+/// subdirectory of `old` move too, if `new` has a subdirectory of the same name.
 ///
-/// Each is written before the old one is emptied, so a move that was cut off can be run again.
-pub fn relocate(registry: &Registry, old: &Path, new: &Path) -> Result<Vec<Moved>, Diagnostic> {
-    let (home, target) = (registry.home()?, Workspace::at(registry, new)?.store);
+/// The variables are saved in the new workspace before they are removed from the old one. So an
+/// interrupted move loses nothing, and can be run again.
+pub fn relocate(
+    registry: &Registry,
+    old: &Path,
+    new: &Path,
+) -> Result<Vec<MovedWorkspace>, Diagnostic> {
+    let home = registry.home()?;
+    let target = Workspace::at(registry, new)?.store;
     let nothing_to_move = || {
         Diagnostic::error(Problem::Missing, "there are no variables to move from here")
             .at(Location::file(old))
             .with_fix("`jarvis-flags env workspaces` lists the workspaces")
     };
     let mut stores = Store::all(home)?;
-    let is_in_use = |path: &PathBuf| {
+    let contains_workspace = |path: &PathBuf| {
         Store::new(home, path).exists()
             || stores.iter().any(|store| store.directory.starts_with(path))
     };
-    let mut candidates = directory::former(old).into_iter().chain(directory::resolved(old).ok());
-    let source = Store::new(home, &candidates.find(is_in_use).ok_or_else(nothing_to_move)?);
+    // `old` may be a symbolic link now. Try the path that it had itself, and then the link's target.
+    let mut candidates =
+        directory::former_canonical(old).into_iter().chain(directory::canonical(old).ok());
+    let source =
+        Store::new(home, &candidates.find(contains_workspace).ok_or_else(nothing_to_move)?);
     if source.directory == target.directory {
         return Err(Diagnostic::error(
             Problem::InvalidValue,
@@ -78,18 +98,24 @@ pub fn relocate(registry: &Registry, old: &Path, new: &Path) -> Result<Vec<Moved
     let lock = target.lock()?;
     stores.retain(|store| store.folder != source.folder && store.folder != target.folder);
     stores.sort_by(|a, b| a.directory.cmp(&b.directory));
-    let inner = stores.into_iter().filter_map(|store| {
-        let within = store.directory.strip_prefix(&source.directory).ok()?;
-        let moved = directory::resolved(&target.directory.join(within)).ok()?;
-        (moved != store.directory).then(|| (store, Store::new(home, &moved)))
-    });
+    let mut pairs = vec![(source.clone(), target.clone())];
+    for store in stores {
+        if let Ok(subdirectory) = store.directory.strip_prefix(&source.directory)
+            && let Ok(new_directory) = directory::canonical(&target.directory.join(subdirectory))
+            && new_directory != store.directory
+        {
+            pairs.push((store, Store::new(home, &new_directory)));
+        }
+    }
+
+    // Check all the moves first, so that a conflict leaves everything unchanged.
     let mut plan = Vec::new();
-    for (from, to) in [(source.clone(), target.clone())].into_iter().chain(inner) {
-        let (variables, present) = (from.variables()?, to.variables()?);
+    for (from, to) in pairs {
+        let (variables, existing) = (from.variables()?, to.variables()?);
         if variables.is_empty() {
             continue;
         }
-        if !present.is_empty() && present != variables {
+        if !existing.is_empty() && existing != variables {
             return Err(Diagnostic::error(
                 Problem::Conflict,
                 "this workspace has variables already",
@@ -103,12 +129,13 @@ pub fn relocate(registry: &Registry, old: &Path, new: &Path) -> Result<Vec<Moved
         return Err(nothing_to_move());
     }
 
-    let moves = plan.into_iter().map(|(from, to, variables)| {
-        let added = to.edit(&lock, |present| *present = variables)?;
-        let names = from.edit(&lock, |present| present.clear())?;
-        record_change(registry, &to.directory, &added, |_| false);
-        record_change(registry, &from.directory, &names, |_| true);
-        Ok(Moved { from: from.directory, to: to.directory, names })
-    });
-    moves.collect()
+    let mut moves = Vec::new();
+    for (from, to, variables) in plan {
+        let added = to.edit(&lock, |saved| *saved = variables)?;
+        let removed = from.edit(&lock, |saved| saved.clear())?;
+        log_change(registry, &to.directory, &added, |_| false);
+        log_change(registry, &from.directory, &removed, |_| true);
+        moves.push(MovedWorkspace { from: from.directory, to: to.directory, names: removed });
+    }
+    Ok(moves)
 }

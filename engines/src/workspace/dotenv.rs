@@ -1,27 +1,32 @@
-//! Reading a .env file. Nothing in it is expanded or run, which the usual crate cannot promise.
+//! Parses a .env file. Nothing in the file is expanded or run. We do not use the `dotenvy` crate,
+//! because it expands `$NAME` in values.
+//!
+//! Each `take_*` function parses the start of `rest`, and advances `rest` past what it has read.
 
 use jarvis_registry::{Diagnostic, Problem};
 
 use crate::names::is_variable_name;
 
-/// A cause, and its fix. Neither quotes the line, which may hold a secret.
-type Mistake = (&'static str, &'static str);
+/// The description of a syntax error, and how to fix it. Neither text quotes the line, because the
+/// line may hold a secret.
+type SyntaxError = (&'static str, &'static str);
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
-/// The names and values, in the file's order.
+/// Returns the names and values, in the order of the file.
 ///
 /// # Errors
-/// For the first line that is not an assignment, a comment or blank.
+/// Fails at the first line that is not an assignment, a comment or blank.
 pub fn parse(text: &str) -> Result<Vec<(String, String)>, Diagnostic> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let (mut rest, mut rows) = (text.trim_start(), Vec::new());
+    let mut rest = text.trim_start();
+    let mut variables = Vec::new();
     while !rest.is_empty() {
         if rest.starts_with('#') {
             take_line(&mut rest);
         } else {
             let before = &text[..text.len() - rest.len()];
-            rows.push(take_assignment(&mut rest).map_err(|(cause, fix)| {
+            variables.push(take_assignment(&mut rest).map_err(|(cause, fix)| {
                 let line = before.matches('\n').count() + 1;
                 Diagnostic::error(Problem::InvalidValue, format!("line {line} {cause}"))
                     .with_fix(fix)
@@ -29,7 +34,7 @@ pub fn parse(text: &str) -> Result<Vec<(String, String)>, Diagnostic> {
         }
         rest = rest.trim_start();
     }
-    Ok(rows)
+    Ok(variables)
 }
 
 fn take_line<'a>(rest: &mut &'a str) -> &'a str {
@@ -38,33 +43,30 @@ fn take_line<'a>(rest: &mut &'a str) -> &'a str {
     line
 }
 
-fn take_assignment(rest: &mut &str) -> Result<(String, String), Mistake> {
-    let (left, right) = rest
+fn take_assignment(rest: &mut &str) -> Result<(String, String), SyntaxError> {
+    let (before_equals, after_equals) = rest
         .split_once('=')
-        .filter(|(left, _)| !left.contains('\n'))
+        .filter(|(before_equals, _)| !before_equals.contains('\n'))
         .ok_or(("has no `=`", "write it as NAME=value, or start it with `#`"))?;
     let after_export =
-        left.trim_end().strip_prefix("export").filter(|name| name.starts_with(BLANKS));
-    let name = after_export.unwrap_or(left).trim();
+        before_equals.trim_end().strip_prefix("export").filter(|name| name.starts_with(BLANKS));
+    let name = after_export.unwrap_or(before_equals).trim();
     if !is_variable_name(name) {
         return Err((
             "has no valid name before its `=`",
             "use ASCII letters, digits and `_`, and start with no digit",
         ));
     }
-    *rest = right;
-    let value = if starts_quoted(right.trim_start_matches(BLANKS)) {
-        take_quoted(rest)?
-    } else {
-        take_unquoted(rest)
-    };
-    // A shell would set two variables here, and most other programs one.
+    *rest = after_equals;
+    if starts_with_quote(after_equals.trim_start_matches(BLANKS)) {
+        return Ok((name.to_owned(), take_quoted(rest)?));
+    }
+    let value = take_unquoted(rest);
+    // For `export A=1 B=2`, a shell sets two variables, but most .env readers set only `A`. We refuse
+    // such a line rather than guess.
     let is_assignment =
         |word: &str| word.split_once('=').is_some_and(|(name, _)| is_variable_name(name));
-    if after_export.is_some()
-        && !starts_quoted(right.trim_start_matches(BLANKS))
-        && value.split(BLANKS).skip(1).any(is_assignment)
-    {
+    if after_export.is_some() && value.split(BLANKS).skip(1).any(is_assignment) {
         return Err((
             "seems to export several variables",
             "give each its own line, or put the value in quotes",
@@ -73,25 +75,28 @@ fn take_assignment(rest: &mut &str) -> Result<(String, String), Mistake> {
     Ok((name.to_owned(), value))
 }
 
-fn starts_quoted(text: &str) -> bool {
+fn starts_with_quote(text: &str) -> bool {
     text.starts_with(['\'', '"']) || text.starts_with(r"\'")
 }
 
-/// A `#` starts a comment only after a blank, so `COLOR=#fff` keeps it.
+/// Reads a value without quotes. A `#` starts a comment only after a space or a tab, so the value of
+/// `COLOR=#fff` is `#fff`.
 fn take_unquoted(rest: &mut &str) -> String {
     let line = take_line(rest);
     let comment = line.match_indices('#').find(|&(at, _)| line[..at].ends_with(BLANKS));
     line[..comment.map_or(line.len(), |(at, _)| at)].trim().to_owned()
 }
 
-/// Pieces may touch, as in `'it'\''s'`, which is how shells write a quote.
-fn take_quoted(rest: &mut &str) -> Result<String, Mistake> {
-    const UNCLOSED: Mistake = ("opens a quote that is never closed", "add the closing quote");
+/// Reads a value in quotes. It may consist of several quoted pieces with nothing between them, as in
+/// `'it'\''s'`, which is how a shell writes a quote inside quotes.
+fn take_quoted(rest: &mut &str) -> Result<String, SyntaxError> {
+    const UNCLOSED: SyntaxError = ("opens a quote that is never closed", "add the closing quote");
     let mut value = String::new();
     *rest = rest.trim_start_matches(BLANKS);
-    while starts_quoted(rest) {
+    while starts_with_quote(rest) {
         let (quote, inside) = rest.split_at(1);
         *rest = match quote {
+            // This is `\'`, an escaped quote between two pieces.
             "\\" => {
                 value.push('\'');
                 &inside[1..]
@@ -113,12 +118,14 @@ fn take_quoted(rest: &mut &str) -> Result<String, Mistake> {
     }
 }
 
-/// In `"C:\new\tools"` nobody means a newline and a tab.
+/// Whether `text` starts like `C:\dir`. Such a value is taken literally, because `\n` and `\t` in
+/// `"C:\new\tools"` are not meant as a newline and a tab.
 fn is_windows_path(text: &str) -> bool {
     matches!(text.as_bytes(), [drive, b':', b'\\', next, ..] if drive.is_ascii_alphabetic() && *next != b'\\')
 }
 
-/// Adds the text up to the closing `"` to `value`, and returns what follows.
+/// Appends the text before the closing `"` to `value`, with its escape sequences decoded. Returns the
+/// text after that quote, or `None` if there is no closing quote.
 fn unescape<'a>(inside: &'a str, value: &mut String) -> Option<&'a str> {
     let mut chars = inside.chars();
     loop {

@@ -1,4 +1,4 @@
-//! Variables that belong to one project, for every shell and command in it.
+//! Environment variables that are saved for one project, and given to every shell and command in it.
 //!
 //! ```
 //! use std::process::Command;
@@ -23,9 +23,9 @@ pub mod all;
 mod directory;
 #[doc(hidden)]
 pub mod dotenv;
+mod encryption;
 pub(crate) mod origins;
 mod rules;
-mod seal;
 mod shell;
 mod store;
 mod undo;
@@ -43,7 +43,8 @@ pub use self::rules::{is_exported, validate};
 pub use self::shell::{Shell, is_hook_loaded};
 use self::store::Store;
 
-/// A directory, and the variables that are saved for it in the home.
+/// A directory and the environment variables that are saved for it. They are stored in Jarvis's
+/// home, not in the directory.
 #[derive(Debug, Clone)]
 pub struct Workspace {
     registry: Registry,
@@ -51,29 +52,33 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// The nearest of `directory` and its ancestors that has saved variables, else `directory`.
+    /// Finds the workspace that applies in `directory`: the nearest one that has saved variables,
+    /// searching from `directory` upwards. If there is none, returns that of `directory` itself.
     ///
     /// # Errors
-    /// If `directory` is not a directory, there is no home, or a store on the way cannot be opened.
+    /// Fails if `directory` is not a directory, if there is no home, or if the saved variables of a
+    /// directory in the search cannot be read.
     pub fn of(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
-        let own = Self::at(registry, directory)?;
-        Ok(match Store::nearest(registry.home()?, own.directory())? {
-            Some(store) => Self { store, ..own },
-            None => own,
-        })
+        let mut workspace = Self::at(registry, directory)?;
+        if let Some(store) = Store::nearest(registry.home()?, workspace.directory())? {
+            workspace.store = store;
+        }
+        Ok(workspace)
     }
 
-    /// The workspace of exactly `directory`, with its symbolic links resolved.
+    /// Returns the workspace of exactly `directory`, without searching its ancestors. Symbolic links
+    /// in the path are resolved.
     ///
     /// # Errors
-    /// If there is no home, or `directory` is not a directory and has no store either.
+    /// Fails if there is no home. Also fails if `directory` is not an existing directory, unless
+    /// variables were once saved for it.
     pub fn at(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
         let (home, directory) = (registry.home()?, directory.as_ref());
-        let store = match directory::resolved(directory) {
-            Ok(real) => Store::new(home, &real),
+        let store = match directory::canonical(directory) {
+            Ok(canonical_path) => Store::new(home, &canonical_path),
             // A deleted project's variables can still be listed and removed.
-            Err(error) => directory::former(directory)
-                .map(|gone| Store::new(home, &gone))
+            Err(error) => directory::former_canonical(directory)
+                .map(|former_path| Store::new(home, &former_path))
                 .filter(Store::exists)
                 .ok_or_else(|| {
                     Diagnostic::io("use it as a workspace", directory, &error)
@@ -83,20 +88,21 @@ impl Workspace {
         Ok(Self { registry: registry.clone(), store })
     }
 
-    /// The directory, whose subdirectories share its variables.
+    /// Returns the workspace's directory. The variables also apply in its subdirectories.
     pub fn directory(&self) -> &Path {
         &self.store.directory
     }
 
-    /// The file of `export` lines that a POSIX shell can source. It appears with the first save.
+    /// Returns the path of `proxy.env`, a file of `export` lines that a POSIX shell can source. The
+    /// first save creates the file.
     pub fn proxy_env_path(&self) -> PathBuf {
         self.store.proxy_env_path()
     }
 
-    /// The saved rows as they are now, also those that are not [exported](is_exported).
+    /// Reads the saved variables from the disk, including those that are not [exported](is_exported).
     ///
     /// # Errors
-    /// If the store is damaged or its key is lost.
+    /// Fails if the encrypted file is damaged or its key is lost.
     pub fn variables(&self) -> Result<BTreeMap<String, String>, Diagnostic> {
         self.store.variables()
     }
@@ -104,54 +110,61 @@ impl Workspace {
     /// Saves all of `variables` or none, and returns the names whose value changed.
     ///
     /// # Errors
-    /// If a name is not valid, and as for [`save`](Self::save).
+    /// Fails if a name is not a valid variable name, and in the same cases as [`save`](Self::save).
     pub fn set(&self, variables: &[(&str, &str)]) -> Result<Vec<String>, Diagnostic> {
-        variables.iter().try_for_each(|(name, _)| rules::require_name(name))?;
-        self.save(&variables.iter().map(|&(name, value)| (name, Some(value))).collect::<Vec<_>>())
+        let mut changes = Vec::new();
+        for &(name, value) in variables {
+            rules::ensure_valid_name(name)?;
+            changes.push((name, Some(value)));
+        }
+        self.save(&changes)
     }
 
-    /// Removes `names`, and returns those that were there.
+    /// Removes the variables `names`, and returns the names of those that existed.
     ///
     /// # Errors
-    /// As for [`save`](Self::save).
+    /// Fails in the same cases as [`save`](Self::save).
     pub fn unset(&self, names: &[&str]) -> Result<Vec<String>, Diagnostic> {
         self.save(&names.iter().map(|&name| (name, None)).collect::<Vec<_>>())
     }
 
-    /// Sets or, for `None`, removes each row, and returns the names that changed. Other rows stay
-    /// as other processes left them. A row with an invalid name is kept, and is not exported.
+    /// Sets each variable in `changes` that has a value, and removes each one that has `None`.
+    /// Returns the names of the variables that changed.
+    ///
+    /// Other variables are left alone, even if another process has just changed them. A variable
+    /// with an invalid name is saved, but it is not exported.
     ///
     /// # Errors
-    /// If a row fails [`validate`], the workspace would pass 1 MiB, or the store cannot be opened
-    /// or written.
+    /// Fails if [`validate`] rejects a variable, if the workspace would exceed 1 MiB, or if its
+    /// files cannot be read or written.
     pub fn save(&self, changes: &[(&str, Option<&str>)]) -> Result<Vec<String>, Diagnostic> {
-        changes
-            .iter()
-            .try_for_each(|(name, value)| value.map_or(Ok(()), |value| validate(name, value)))?;
+        for &(name, value) in changes {
+            if let Some(value) = value {
+                validate(name, value)?;
+            }
+        }
         let changed = self.store.save(changes)?;
-        record_change(&self.registry, self.directory(), &changed, |name| {
-            changes
-                .iter()
-                .rfind(|(other, _)| *other == name)
-                .is_some_and(|(_, value)| value.is_none())
-        });
+        // If a name is given several times, its last entry counts.
+        let final_values: BTreeMap<_, _> = changes.iter().copied().collect();
+        let is_removed = |name: &str| final_values.get(name).is_some_and(Option::is_none);
+        log_change(&self.registry, self.directory(), &changed, is_removed);
         Ok(changed)
     }
 
-    /// Removes every row, and returns their names.
+    /// Removes every variable, and returns their names.
     ///
     /// # Errors
-    /// If the store cannot be opened or written.
+    /// Fails if the workspace's files cannot be read or written.
     pub fn clear(&self) -> Result<Vec<String>, Diagnostic> {
         if !self.store.exists() {
             return Ok(Vec::new());
         }
         let removed = self.store.edit(&self.store.lock()?, BTreeMap::clear)?;
-        record_change(&self.registry, self.directory(), &removed, |_| true);
+        log_change(&self.registry, self.directory(), &removed, |_| true);
         Ok(removed)
     }
 
-    /// What a user should know about the rows `names`, if the workspace held `variables`.
+    /// Returns warnings about the variables `names`, assuming that the workspace holds `variables`.
     #[doc(hidden)]
     pub fn warnings(
         &self,
@@ -161,24 +174,27 @@ impl Workspace {
         advice::warnings(self.registry.environment(), variables, names)
     }
 
-    /// Gives `command` the variables as they are now, and takes back those that this process
-    /// inherited from an earlier save or from another workspace. Set the command's own after this.
+    /// Reads the saved variables and adds them to the environment of `command`.
+    ///
+    /// This process may have inherited outdated variables, from an earlier save or from another
+    /// workspace. For `command`, those get back the values that they had before. To give `command`
+    /// variables of your own, set them after this call.
     ///
     /// # Errors
-    /// If the store is damaged or its key is lost.
+    /// Fails if the encrypted file is damaged or its key is lost.
     pub fn apply(&self, command: &mut Command) -> Result<(), Diagnostic> {
         undo::apply(
             self.registry.environment(),
             self.directory(),
-            &self.store.exported()?,
+            &self.store.exported_variables()?,
             command,
         );
         Ok(())
     }
 }
 
-/// Logs the names, and never the values.
-fn record_change(
+/// Logs which variables changed. The values are never logged, because they may be secrets.
+fn log_change(
     registry: &Registry,
     directory: &Path,
     changed: &[String],
@@ -189,7 +205,9 @@ fn record_change(
     }
     let (removed, set): (Vec<_>, Vec<_>) =
         changed.iter().map(String::as_str).partition(|name| is_removed(name));
-    let [removed, set] = [removed, set].map(|names| (!names.is_empty()).then(|| names.join(",")));
+    // A field whose value is `None` is left out of the log line.
+    let as_field = |names: Vec<&str>| if names.is_empty() { None } else { Some(names.join(",")) };
+    let (removed, set) = (as_field(removed), as_field(set));
     let (workspace, names) = (directory.display(), changed.join(","));
     let Actor { program, user, pid, .. } = Actor::current(registry.environment());
     tracing::info!(%workspace, names, set, removed, program, user, pid, "workspace variables changed");

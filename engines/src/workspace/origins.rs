@@ -1,4 +1,5 @@
-//! Which of a process's variables a workspace set, so that advice can say `env unset`.
+//! Finds out which of this process's environment variables a workspace set. Advice about such a
+//! variable can then tell the user to run `env unset`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,34 +7,46 @@ use std::path::Path;
 use jarvis_registry::{Environment, Location, VariableOrigin};
 
 use super::store::{self, Store};
-use super::undo::{self, APPLIED};
+use super::undo::{self, ACTIVE_WORKSPACE};
 
+/// Returns the origin of each variable that has the value saved in the current workspace.
 pub(crate) fn find(
     environment: &Environment,
     home: &Path,
     directory: Option<&Path>,
 ) -> BTreeMap<String, VariableOrigin> {
-    let store = match (environment.path(APPLIED), directory) {
-        (Some(applied), _) => Some(Store::new(home, &applied)),
-        // A shell that sourced proxy.env does not say so.
-        (None, Some(directory)) if store::has_any(home) => {
-            Store::nearest(home, directory).ok().flatten()
-        }
-        _ => None,
-    };
-    let Some(store) = store else {
+    let Some(store) = current_store(environment, home, directory) else {
         return BTreeMap::new();
     };
     let workspace = format!("the workspace {}", Location::file(&store.directory));
-    let saved = store.exported().unwrap_or_default().into_iter();
-    // Any other value was set by hand.
-    let in_effect = saved.filter(|(name, value)| environment.get(name) == Some(value.as_ref()));
-    let origins = in_effect.map(|(name, _)| {
-        let mut undo = format!("run `jarvis-flags env unset {name}` in {workspace}");
-        if !undo::was_unset(environment, &name) {
-            undo += ", and then unset it in the shell";
+    let mut origins = BTreeMap::new();
+    for (name, saved_value) in store.exported_variables().unwrap_or_default() {
+        // If the value differs from the saved one, the user set it by hand.
+        if environment.get(&name) != Some(saved_value.as_ref()) {
+            continue;
         }
-        (name, VariableOrigin::new(&workspace, undo))
-    });
-    origins.collect()
+        let mut way_to_remove = format!("run `jarvis-flags env unset {name}` in {workspace}");
+        if !undo::was_not_exported_before(environment, &name) {
+            way_to_remove += ", and then unset it in the shell";
+        }
+        origins.insert(name, VariableOrigin::new(&workspace, way_to_remove));
+    }
+    origins
+}
+
+fn current_store(
+    environment: &Environment,
+    home: &Path,
+    directory: Option<&Path>,
+) -> Option<Store> {
+    if let Some(workspace) = environment.path(ACTIVE_WORKSPACE) {
+        return Some(Store::new(home, &workspace));
+    }
+    // A shell that sourced proxy.env has the variables but not `ACTIVE_WORKSPACE`, so we also look
+    // for a workspace around the working directory.
+    let directory = directory?;
+    if !store::any_workspace_was_saved(home) {
+        return None;
+    }
+    Store::nearest(home, directory).ok().flatten()
 }

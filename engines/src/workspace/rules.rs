@@ -1,4 +1,4 @@
-//! Which names and values a workspace takes.
+//! Decides which names and values can be saved in a workspace.
 
 use std::collections::BTreeMap;
 
@@ -11,27 +11,34 @@ const MAX_NAME_LEN: usize = 1024;
 const MAX_VALUE_LEN: usize = 100 << 10;
 const MAX_WORKSPACE_BYTES: usize = 1 << 20;
 
-/// The start of every name that the hook uses, in either case.
-pub(super) const OWN_PREFIX: &str = "_JARVIS_ENV";
+/// An allowance for the bytes that a variable adds to an environment beyond its name and its value.
+/// It includes the prefix of the marker variable, which records the previous value.
+const OVERHEAD_PER_VARIABLE: usize = 36;
 
-/// Whether a row called `name` reaches shells and commands: `[A-Za-z_][A-Za-z0-9_]*`, and not reserved.
+/// The names of the shell hook's own variables start with this, in upper or lower case.
+pub(super) const HOOK_PREFIX: &str = "_JARVIS_ENV";
+
+/// Whether a saved variable called `name` is given to shells and commands. The name must match
+/// `[A-Za-z_][A-Za-z0-9_]*`, and it must not be a reserved one such as `HOME`.
 pub fn is_exported(name: &str) -> bool {
-    is_variable_name(name) && reservation(name).is_none()
+    is_variable_name(name) && why_reserved(name).is_none()
 }
 
-fn reservation(name: &str) -> Option<&'static str> {
-    let is_own =
-        name.get(..OWN_PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(OWN_PREFIX));
+/// Returns the reason why a workspace may not set `name`, or `None` if it may.
+fn why_reserved(name: &str) -> Option<&'static str> {
+    let has_hook_prefix =
+        name.get(..HOOK_PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(HOOK_PREFIX));
     // Windows ignores the case of names.
     let name = if cfg!(windows) { &name.to_ascii_uppercase() } else { name };
     match name {
         "HOME" | "USERPROFILE" | "JARVIS_CODE_HOME" => Some("it would move the store"),
         "PWD" | "PROMPT_COMMAND" | "precmd_functions" => Some("the shell hook depends on it"),
-        _ => is_own.then_some("the shell hook uses such names"),
+        _ if has_hook_prefix => Some("the shell hook uses such names"),
+        _ => None,
     }
 }
 
-pub(super) fn require_name(name: &str) -> Result<(), Diagnostic> {
+pub(super) fn ensure_valid_name(name: &str) -> Result<(), Diagnostic> {
     if is_variable_name(name) {
         return Ok(());
     }
@@ -39,12 +46,14 @@ pub(super) fn require_name(name: &str) -> Result<(), Diagnostic> {
         .with_fix("use ASCII letters, digits and `_`, and start with no digit"))
 }
 
-/// Whether a row can be saved at all.
+/// Checks that a variable can be saved. A name that shells do not accept passes this check: it can
+/// be saved, but it is not [exported](is_exported).
 ///
 /// # Errors
-/// If the name is reserved or past 1 KiB, or the value holds NUL or is past 100 KiB.
+/// Fails if the name is reserved or longer than 1 KiB, or if the value contains a NUL character or is
+/// longer than 100 KiB.
 pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
-    let (cause, fix) = match reservation(name) {
+    let (cause, fix) = match why_reserved(name) {
         Some(reason) => {
             (reason, "set it in your shell's own start-up file, or choose another name")
         }
@@ -60,9 +69,15 @@ pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
         .with_fix(fix))
 }
 
-pub(super) fn require_room(variables: &BTreeMap<String, String>) -> Result<(), Diagnostic> {
-    // What a row takes in a process's environment, with its undo marker.
-    let size: usize = variables.iter().map(|(name, value)| 2 * name.len() + value.len() + 36).sum();
+pub(super) fn ensure_within_size_limit(
+    variables: &BTreeMap<String, String>,
+) -> Result<(), Diagnostic> {
+    // We count the space that the variables take in a process's environment. Each name counts twice,
+    // because it is also part of the name of the variable's marker.
+    let size: usize = variables
+        .iter()
+        .map(|(name, value)| 2 * name.len() + value.len() + OVERHEAD_PER_VARIABLE)
+        .sum();
     if size <= MAX_WORKSPACE_BYTES {
         return Ok(());
     }

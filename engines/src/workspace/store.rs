@@ -1,4 +1,8 @@
-//! A workspace's files in the home. `secrets.enc` is the original, and the others are made from it.
+//! Reads and writes the files in which a workspace's variables are saved.
+//!
+//! Each workspace has a folder under `workspaces/` in Jarvis's home. We call it the workspace's
+//! store. The encrypted file `secrets.enc` in it holds the variables, and the other files in the
+//! folder are generated from that file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,21 +13,26 @@ use jarvis_registry::{Diagnostic, Location, Problem};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::encryption::{self, DecryptError, Key};
 use super::rules::{self, is_exported};
-use super::seal::{self, Key, OpenError};
 use super::shell;
 
-const STORES: &str = "workspaces";
-const KEY: &str = "workspaces.key";
-/// Changes with every save in any workspace, so that a shell has one file to look at.
-pub(super) const STAMP: &str = "workspaces.stamp";
-const BLOB: &str = "secrets.enc";
+const STORES_FOLDER: &str = "workspaces";
+/// The file in the home that holds the encryption key of all stores.
+const KEY_FILE: &str = "workspaces.key";
+/// The file in the home that gets new random contents with every save in any workspace. The shell
+/// hook needs to read only this file to notice a change.
+pub(super) const STAMP_FILE: &str = "workspaces.stamp";
+const ENCRYPTED_FILE: &str = "secrets.enc";
 const PROXY_ENV: &str = "proxy.env";
-const GENERATION: &str = "env.generation";
-/// Whose store this is, since the folder's name is a hash: a line with the format, then the path.
-const DIRECTORY: &str = "directory";
-const DIRECTORY_FORMAT: &[u8] = b"1\n";
-/// Room for a full workspace in which every character needs escaping.
+/// The file that holds a copy of [`Contents::generation`], as plain text.
+const GENERATION_FILE: &str = "env.generation";
+/// The file that records the workspace's directory, because the store's name is only a hash of it.
+/// It holds [`DIRECTORY_FILE_HEADER`] and then the path.
+const DIRECTORY_FILE: &str = "directory";
+/// The version of that file's format.
+const DIRECTORY_FILE_HEADER: &[u8] = b"1\n";
+/// This is large enough for a full workspace, even if JSON has to escape every character.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
 pub(super) type Variables = BTreeMap<String, String>;
@@ -31,31 +40,36 @@ pub(super) type Variables = BTreeMap<String, String>;
 #[derive(Debug, Clone)]
 pub(super) struct Store {
     home: PathBuf,
+    /// The project directory that the variables belong to.
     pub directory: PathBuf,
+    /// The folder in the home that holds the store's files.
     pub folder: PathBuf,
 }
 
+/// The decrypted contents of `secrets.enc`.
 #[derive(Default, Serialize, Deserialize)]
 struct Contents {
+    /// A counter that goes up with every change.
     generation: u64,
     variables: Variables,
 }
 
-/// 32 hexadecimal digits of SHA-256.
+/// Returns the first half of the SHA-256 hash of `bytes`, as 32 hexadecimal digits.
 pub(super) fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    base16ct::lower::encode_string(&Sha256::digest(bytes)[..16])
 }
 
 impl Store {
     pub fn new(home: &Path, directory: &Path) -> Self {
-        // On Windows, `\\?\C:\x` and `C:\x` must get one id.
+        // On Windows, `\\?\C:\x` and `C:\x` are the same directory, so they must get the same store.
         let directory = dunce::simplified(directory);
-        let folder = home.join(STORES).join(digest(directory.as_os_str().as_encoded_bytes()));
+        let folder =
+            home.join(STORES_FOLDER).join(digest(directory.as_os_str().as_encoded_bytes()));
         Self { home: home.to_owned(), directory: directory.to_owned(), folder }
     }
 
     pub fn exists(&self) -> bool {
-        self.folder.join(BLOB).exists()
+        self.folder.join(ENCRYPTED_FILE).exists()
     }
 
     pub fn proxy_env_path(&self) -> PathBuf {
@@ -63,16 +77,18 @@ impl Store {
     }
 
     pub fn variables(&self) -> Result<Variables, Diagnostic> {
-        Ok(self.open()?.unwrap_or_default().variables)
+        Ok(self.read_contents()?.unwrap_or_default().variables)
     }
 
-    pub fn exported(&self) -> Result<Variables, Diagnostic> {
-        self.variables().map(exported)
+    /// Returns the variables that are given to shells and commands.
+    pub fn exported_variables(&self) -> Result<Variables, Diagnostic> {
+        self.variables().map(keep_exported)
     }
 
-    /// Every store in `home`. The directory is empty for one that has not recorded it.
+    /// Lists every store in `home`. If a store has not recorded its directory, its field `directory`
+    /// is an empty path.
     pub fn all(home: &Path) -> Result<Vec<Self>, Diagnostic> {
-        let stores = home.join(STORES);
+        let stores = home.join(STORES_FOLDER);
         let entries = match fs::read_dir(&stores).and_then(Iterator::collect::<io::Result<Vec<_>>>)
         {
             Ok(entries) => entries,
@@ -90,7 +106,7 @@ impl Store {
         Ok(found.filter(Self::exists).collect())
     }
 
-    /// That of the nearest of `directory` and its ancestors that has variables.
+    /// Returns the first store that has variables, searching from `directory` upwards.
     pub fn nearest(home: &Path, directory: &Path) -> Result<Option<Self>, Diagnostic> {
         for ancestor in directory.ancestors() {
             let store = Self::new(home, ancestor);
@@ -101,14 +117,16 @@ impl Store {
         Ok(None)
     }
 
-    /// One lock for the home, since the key and the stamp are every workspace's.
+    /// Locks the whole home and not only this store, because all stores share the key file and the
+    /// stamp file.
     pub fn lock(&self) -> Result<FolderLock, Diagnostic> {
         create_private_folder(&self.home)
-            .and_then(|()| FolderLock::acquire(&self.home, &self.home.join(STAMP)))
+            .and_then(|()| FolderLock::acquire(&self.home, &self.home.join(STAMP_FILE)))
             .map_err(|error| Diagnostic::io("save in the folder", &self.home, &error))
     }
 
-    /// Returns the names that changed. Even with none, it repairs the derived files.
+    /// Sets or removes variables, and returns the names that changed. Even if nothing changed, this
+    /// repairs the generated files.
     pub fn save(&self, changes: &[(&str, Option<&str>)]) -> Result<Vec<String>, Diagnostic> {
         if !self.exists() && changes.iter().all(|(_, value)| value.is_none()) {
             return Ok(Vec::new());
@@ -123,13 +141,13 @@ impl Store {
         })
     }
 
-    /// Like [`save`](Self::save), for any change.
+    /// Like [`save`](Self::save), but `change` may edit the variables in any way.
     pub fn edit(
         &self,
         lock: &FolderLock,
         change: impl FnOnce(&mut Variables),
     ) -> Result<Vec<String>, Diagnostic> {
-        let mut contents = self.open()?.unwrap_or_default();
+        let mut contents = self.read_contents()?.unwrap_or_default();
         let before = contents.variables.clone();
         change(&mut contents.variables);
         let names: BTreeSet<_> = before.keys().chain(contents.variables.keys()).collect();
@@ -137,63 +155,74 @@ impl Store {
         let changed: Vec<_> = names.into_iter().filter(differs).cloned().collect();
 
         if !changed.is_empty() {
-            rules::require_room(&contents.variables)?;
-            // A store that was deleted or restored from a backup must not count backwards.
-            let published = fs::read_to_string(self.folder.join(GENERATION))
+            rules::ensure_within_size_limit(&contents.variables)?;
+            // `secrets.enc` may have been deleted or restored from a backup. We also read the
+            // plain-text copy of the counter, so that the counter never goes down.
+            let on_disk = fs::read_to_string(self.folder.join(GENERATION_FILE))
                 .ok()
                 .and_then(|text| text.trim().parse().ok());
-            contents.generation = contents.generation.max(published.unwrap_or(0)).saturating_add(1);
+            contents.generation = contents.generation.max(on_disk.unwrap_or(0)).saturating_add(1);
             let key = self.key_for_saving(lock)?;
-            write(lock, &self.folder.join(BLOB), || {
-                seal::seal(&key, &serde_json::to_vec(&contents)?)
+            write(lock, &self.folder.join(ENCRYPTED_FILE), || {
+                encryption::encrypt(&key, &serde_json::to_vec(&contents)?)
             })?;
         }
-        self.publish(lock, contents)?;
+        self.write_generated_files(lock, contents)?;
         Ok(changed)
     }
 
-    /// The counter goes last: until it is right, the next save does all of this again.
-    fn publish(&self, lock: &FolderLock, contents: Contents) -> Result<(), Diagnostic> {
-        let variables = exported(contents.variables);
-        let derived = [
-            (DIRECTORY, [DIRECTORY_FORMAT, self.directory.as_os_str().as_encoded_bytes()].concat()),
+    /// Writes the files that are generated from `contents`, unless they are already up to date.
+    ///
+    /// The generation file is written last. If we are interrupted, it is still out of date, and so
+    /// the next save writes all the files again.
+    fn write_generated_files(
+        &self,
+        lock: &FolderLock,
+        contents: Contents,
+    ) -> Result<(), Diagnostic> {
+        let variables = keep_exported(contents.variables);
+        let generated = [
+            (
+                DIRECTORY_FILE,
+                [DIRECTORY_FILE_HEADER, self.directory.as_os_str().as_encoded_bytes()].concat(),
+            ),
             (PROXY_ENV, shell::posix_exports(&variables).into()),
             ("proxy.fish", shell::fish_exports(&variables).into()),
         ];
         let counter = format!("{}\n", contents.generation);
-        let holds = |name, bytes: &[u8]| {
+        let is_up_to_date = |name, bytes: &[u8]| {
             read(&self.folder.join(name)).is_ok_and(|found| found.as_deref() == Some(bytes))
         };
-        if holds(GENERATION, counter.as_bytes())
-            && derived.iter().all(|(name, bytes)| holds(name, bytes))
+        if is_up_to_date(GENERATION_FILE, counter.as_bytes())
+            && generated.iter().all(|(name, bytes)| is_up_to_date(name, bytes))
         {
             return Ok(());
         }
-        for (name, bytes) in derived {
+        for (name, bytes) in generated {
             write(lock, &self.folder.join(name), || Ok(bytes))?;
         }
-        write(lock, &self.home.join(STAMP), || {
-            Ok(format!("{}\n", digest(&seal::random::<16>()?)).into())
+        write(lock, &self.home.join(STAMP_FILE), || {
+            Ok(format!("{}\n", digest(&encryption::random_bytes::<16>()?)).into())
         })?;
-        write(lock, &self.folder.join(GENERATION), || Ok(counter.into()))
+        write(lock, &self.folder.join(GENERATION_FILE), || Ok(counter.into()))
     }
 
-    fn open(&self) -> Result<Option<Contents>, Diagnostic> {
-        let path = self.folder.join(BLOB);
-        let Some(blob) = read(&path)? else {
+    fn read_contents(&self) -> Result<Option<Contents>, Diagnostic> {
+        let path = self.folder.join(ENCRYPTED_FILE);
+        let Some(encrypted) = read(&path)? else {
             return Ok(None);
         };
-        let key = self.key()?.ok_or_else(|| self.lost_key("is missing"))?;
-        // serde's errors would quote the contents.
-        let contents = seal::open(&key, &blob)
-            .and_then(|json| serde_json::from_slice(&json).map_err(|_| OpenError::Damaged));
-        contents.map(Some).map_err(|unopened| {
-            let (message, fix) = match unopened {
-                OpenError::Damaged => (
-                    format!("the workspace's store is damaged, or {KEY} is not the key that it was saved with"),
+        let key = self.read_key()?.ok_or_else(|| self.key_error("is missing"))?;
+        // Discard serde's error, because its message could quote a secret.
+        let contents = encryption::decrypt(&key, &encrypted)
+            .and_then(|json| serde_json::from_slice(&json).map_err(|_| DecryptError::Damaged));
+        contents.map(Some).map_err(|error| {
+            let (message, fix) = match error {
+                DecryptError::Damaged => (
+                    format!("the workspace's store is damaged, or {KEY_FILE} is not the key that it was saved with"),
                     format!("restore both from a backup, or delete this file to start again; {PROXY_ENV} beside it has the last values"),
                 ),
-                OpenError::Newer(version) => (
+                DecryptError::NewerFormat(version) => (
                     format!("the workspace's store is damaged, or is in a later format ({version})"),
                     "use the version that saved it, or restore it from a backup".to_owned(),
                 ),
@@ -202,48 +231,54 @@ impl Store {
         })
     }
 
-    fn key(&self) -> Result<Option<Key>, Diagnostic> {
-        let bytes = read(&self.home.join(KEY))?;
-        bytes.map(|bytes| bytes.try_into().map_err(|_| self.lost_key("is damaged"))).transpose()
+    fn read_key(&self) -> Result<Option<Key>, Diagnostic> {
+        let bytes = read(&self.home.join(KEY_FILE))?;
+        bytes.map(|bytes| bytes.try_into().map_err(|_| self.key_error("is damaged"))).transpose()
     }
 
-    /// A new key beside old stores would make restoring the lost one cost the new ones.
+    /// Returns the encryption key, and creates it at the very first save.
+    ///
+    /// If the key is missing while stores exist, this fails instead of creating a new key. Otherwise
+    /// some stores would need the old key and some the new one, and no backup could restore both.
     fn key_for_saving(&self, lock: &FolderLock) -> Result<Key, Diagnostic> {
-        if let Some(key) = self.key()? {
+        if let Some(key) = self.read_key()? {
             return Ok(key);
         }
-        let mut stores = fs::read_dir(self.home.join(STORES)).into_iter().flatten().flatten();
-        if stores.any(|store| store.path().join(BLOB).exists()) {
-            return Err(self.lost_key("is missing"));
+        let mut stores =
+            fs::read_dir(self.home.join(STORES_FOLDER)).into_iter().flatten().flatten();
+        if stores.any(|store| store.path().join(ENCRYPTED_FILE).exists()) {
+            return Err(self.key_error("is missing"));
         }
-        write(lock, &self.home.join(KEY), || seal::random::<32>().map(Vec::from))?;
-        self.key()?.ok_or_else(|| self.lost_key("is missing"))
+        write(lock, &self.home.join(KEY_FILE), || encryption::random_bytes::<32>().map(Vec::from))?;
+        self.read_key()?.ok_or_else(|| self.key_error("is missing"))
     }
 
-    fn lost_key(&self, state: &str) -> Diagnostic {
+    /// `state` completes the message, for example with "is missing".
+    fn key_error(&self, state: &str) -> Diagnostic {
         Diagnostic::error(Problem::BrokenStore, format!("the key to the workspaces' variables {state}"))
-            .at(Location::file(&self.home.join(KEY)))
+            .at(Location::file(&self.home.join(KEY_FILE)))
             .with_fix(format!(
-                "restore it from a backup, or move it and the folder `{STORES}` away to start again; each {PROXY_ENV} there has the last values"
+                "restore it from a backup, or move it and the folder `{STORES_FOLDER}` away to start again; each {PROXY_ENV} there has the last values"
             ))
     }
 }
 
 fn recorded_directory(folder: &Path) -> Option<PathBuf> {
-    let record = read(&folder.join(DIRECTORY)).ok()??;
-    let path = record.strip_prefix(DIRECTORY_FORMAT)?;
+    let record = read(&folder.join(DIRECTORY_FILE)).ok()??;
+    let path = record.strip_prefix(DIRECTORY_FILE_HEADER)?;
     #[cfg(unix)]
     return Some(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path).into());
     #[cfg(not(unix))]
     str::from_utf8(path).ok().map(PathBuf::from)
 }
 
-/// False until a workspace's first save, so that most starts look at one file alone.
-pub(super) fn has_any(home: &Path) -> bool {
-    home.join(KEY).exists()
+/// Whether any workspace in `home` was ever saved. This checks for a single file, which keeps
+/// start-up fast for users who have no workspaces.
+pub(super) fn any_workspace_was_saved(home: &Path) -> bool {
+    home.join(KEY_FILE).exists()
 }
 
-fn exported(mut variables: Variables) -> Variables {
+fn keep_exported(mut variables: Variables) -> Variables {
     variables.retain(|name, _| is_exported(name));
     variables
 }

@@ -1,8 +1,14 @@
-//! Taking back what a workspace set.
+//! Restores the variables that a workspace changed, when a process leaves that workspace.
 //!
-//! Beside each variable that it sets, a shell or a command gets a marker with the earlier state:
-//! nothing if it was unset, `=value` if it was exported, and `:value` if only the shell had it.
-//! Markers are exported, so a child of a stale shell can take its parent's variables back too.
+//! For each variable `NAME` that a workspace sets, we also set a marker variable,
+//! `_JARVIS_ENV_WAS_NAME`. The marker records the previous state of `NAME`:
+//!
+//! - The marker is empty if `NAME` was unset.
+//! - It is `=value` if `NAME` was exported.
+//! - It is `:value` if `NAME` was a shell variable that was not exported.
+//!
+//! Markers are exported. So a child process can restore the variables too, when it has inherited
+//! outdated ones from its shell.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -10,48 +16,55 @@ use std::process::Command;
 
 use jarvis_registry::Environment;
 
-use super::rules::{OWN_PREFIX, is_exported};
+use super::rules::{HOOK_PREFIX, is_exported};
 use super::store::Variables;
 
-/// The directory of the workspace whose variables a process has.
-pub(super) const APPLIED: &str = "_JARVIS_ENV_WORKSPACE";
+/// The environment variable that holds the directory of the workspace whose variables are applied.
+pub(super) const ACTIVE_WORKSPACE: &str = "_JARVIS_ENV_WORKSPACE";
 
-pub(super) enum Earlier {
+/// The state that a variable had before a workspace set it.
+pub(super) enum PreviousState {
     Unset,
     Exported(OsString),
     ShellOnly(OsString),
 }
 
-pub(super) fn marker(name: &str) -> String {
-    format!("{OWN_PREFIX}_WAS_{name}")
+/// Returns the name of the marker for the variable `name`.
+pub(super) fn marker_name(name: &str) -> String {
+    format!("{HOOK_PREFIX}_WAS_{name}")
 }
 
-/// Whether taking `name` back leaves a child process without it.
-pub(super) fn was_unset(environment: &Environment, name: &str) -> bool {
-    environment.get(&marker(name)).is_some_and(|state| !state.as_encoded_bytes().starts_with(b"="))
+/// Whether `name` has a marker that says it was unset or not exported. Child processes no longer
+/// see such a variable once it is restored.
+pub(super) fn was_not_exported_before(environment: &Environment, name: &str) -> bool {
+    environment
+        .get(&marker_name(name))
+        .is_some_and(|state| !state.as_encoded_bytes().starts_with(b"="))
 }
 
-/// The variables that a workspace set in `environment`, and that are not among `wanted`.
-pub(super) fn leftovers<'a>(
+/// Returns the variables that a workspace set in `environment` and that are not in `wanted`, each
+/// with the state to restore.
+pub(super) fn variables_to_restore<'a>(
     environment: &'a Environment,
     wanted: &'a Variables,
-) -> impl Iterator<Item = (&'a str, Earlier)> {
-    let prefix = marker("");
+) -> impl Iterator<Item = (&'a str, PreviousState)> {
+    let prefix = marker_name("");
     environment.iter().filter_map(move |(marker, state)| {
-        let name = marker
-            .to_str()?
-            .strip_prefix(&prefix)
-            .filter(|name| is_exported(name) && !wanted.contains_key(*name))?;
-        let earlier = match state.as_encoded_bytes().first() {
-            Some(b'=') => Earlier::Exported(after_first_byte(state)),
-            Some(b':') => Earlier::ShellOnly(after_first_byte(state)),
-            _ => Earlier::Unset,
+        let name = marker.to_str()?.strip_prefix(&prefix)?;
+        if !is_exported(name) || wanted.contains_key(name) {
+            return None;
+        }
+        let previous = match state.as_encoded_bytes().first() {
+            Some(b'=') => PreviousState::Exported(after_first_byte(state)),
+            Some(b':') => PreviousState::ShellOnly(after_first_byte(state)),
+            _ => PreviousState::Unset,
         };
-        Some((name, earlier))
+        Some((name, previous))
     })
 }
 
-/// Gives `command` the variables `wanted` of the workspace `directory`, and those of no other.
+/// Gives `command` the variables `wanted`, which belong to the workspace in `directory`. Any other
+/// variable that a workspace set in `environment` is restored to its previous state.
 pub(super) fn apply(
     environment: &Environment,
     directory: &Path,
@@ -59,22 +72,25 @@ pub(super) fn apply(
     command: &mut Command,
 ) {
     if !wanted.is_empty() {
-        command.env(APPLIED, directory);
-    } else if environment.get(APPLIED).is_some() {
-        command.env_remove(APPLIED);
+        command.env(ACTIVE_WORKSPACE, directory);
+    } else if environment.get(ACTIVE_WORKSPACE).is_some() {
+        command.env_remove(ACTIVE_WORKSPACE);
     }
-    for (name, earlier) in leftovers(environment, wanted) {
-        match earlier {
-            Earlier::Exported(value) => command.env(name, value),
+    for (name, previous) in variables_to_restore(environment, wanted) {
+        match previous {
+            PreviousState::Exported(value) => command.env(name, value),
             _ => command.env_remove(name),
         };
-        command.env_remove(marker(name));
+        command.env_remove(marker_name(name));
     }
     for (name, value) in wanted {
-        if environment.get(&marker(name)).is_none() {
-            let earlier =
-                environment.get(name).into_iter().flat_map(|value| [OsStr::new("="), value]);
-            command.env(marker(name), earlier.collect::<OsString>());
+        if environment.get(&marker_name(name)).is_none() {
+            let mut marker_value = OsString::new();
+            if let Some(previous_value) = environment.get(name) {
+                marker_value.push("=");
+                marker_value.push(previous_value);
+            }
+            command.env(marker_name(name), marker_value);
         }
         command.env(name, value);
     }

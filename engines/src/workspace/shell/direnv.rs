@@ -1,8 +1,9 @@
-//! Sharing a shell with direnv.
+//! Makes our shell hook work together with direnv's.
 //!
-//! Each of the two hooks remembers what a variable held before, so they must undo their changes in
-//! the opposite order. Ours therefore always lie on top: direnv is asked first, as if they were
-//! not there, and its own hook then finds nothing left to do.
+//! Both hooks remember a variable's previous value and restore it later. That works only if the hook
+//! that made its changes last undoes them first. So we make sure that our changes always come last.
+//! We run direnv ourselves, in an environment without our variables, apply its changes, and then
+//! apply ours again. When direnv's own hook runs afterwards, it has nothing left to do.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -14,18 +15,22 @@ use crate::workspace::store::Variables;
 use crate::workspace::undo;
 
 impl Shell {
-    /// Nothing if direnv has no changes. Otherwise it takes the workspace's variables back, makes
-    /// direnv's changes, and has the hook apply the workspace again.
-    pub fn changes_of_direnv(self, environment: &Environment) -> Vec<u8> {
-        let (mut direnv, none) = (Command::new("direnv"), Variables::new());
+    /// Returns a script that removes the workspace's variables, applies direnv's changes, and then
+    /// applies the workspace's variables again. The script is empty if direnv has no changes.
+    pub fn direnv_script(self, environment: &Environment) -> Vec<u8> {
+        let (no_workspace, no_variables) = (Path::new(""), Variables::new());
+        let mut direnv = Command::new("direnv");
         direnv.args(["export", self.name()]).stdin(Stdio::inherit()).stderr(Stdio::inherit());
-        undo::apply(environment, Path::new(""), &none, &mut direnv);
-        let changes = direnv.output().map(|output| output.stdout).unwrap_or_default();
-        if changes.trim_ascii().is_empty() {
+        undo::apply(environment, no_workspace, &no_variables, &mut direnv);
+        let direnv_changes = direnv.output().map(|output| output.stdout).unwrap_or_default();
+        if direnv_changes.trim_ascii().is_empty() {
             return Vec::new();
         }
-        let leave = self.switch(environment, Path::new(""), &none);
-        let forget = self.assign("place", b"") + &self.assign("digest", b"");
-        [leave.as_bytes(), &changes, b"\n", forget.as_bytes(), b"_jarvis_env_update\n"].concat()
+        let leave_workspace = self.switch_workspace(environment, no_workspace, &no_variables);
+        // Once its state is cleared, the hook's update function applies the workspace again.
+        let clear_state = self.set_hook_state("place", b"") + &self.set_hook_state("digest", b"");
+        let run_update = b"_jarvis_env_update\n";
+        [leave_workspace.as_bytes(), &direnv_changes, b"\n", clear_state.as_bytes(), run_update]
+            .concat()
     }
 }

@@ -1,21 +1,25 @@
-//! The prompt hook, and the changes that it asks for.
+//! Generates the shell hook, and the scripts that keep a shell's variables up to date.
 //!
-//! At each prompt, and in zsh and fish at each `cd`, the hook compares the directory and the home's stamp with what it last saw,
-//! using builtins alone. Only on a difference does it run the program and evaluate its answer.
+//! The hook runs at each prompt, and in zsh and fish also at each `cd`. It checks whether the working
+//! directory or the stamp file has changed. (Every save in any workspace rewrites the stamp file.)
+//! This check uses only shell builtins, so it is fast. If something has changed, the hook runs
+//! `jarvis-flags env hook` and evaluates the script that it prints.
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jarvis_registry::{Diagnostic, Environment, Registry};
 
 use super::Shell;
-use super::special::is_number;
+use super::special::is_plain_number;
 use crate::workspace::Workspace;
-use crate::workspace::store::{STAMP, Variables, digest};
-use crate::workspace::undo::{self, APPLIED, Earlier};
+use crate::workspace::store::{STAMP_FILE, Variables, digest};
+use crate::workspace::undo::{self, ACTIVE_WORKSPACE, PreviousState};
 
-/// `_jarvis_env_takes NAME IS_NUMBER` covers what the user has made read-only, an array or an integer.
+// These define the shell function `_jarvis_env_takes NAME IS_NUMBER`, which succeeds if it is safe
+// to assign to NAME. It fails if the user has made NAME read-only or an array, or has made it a
+// number and the new value is not one.
 const BASH_GUARD: &str = r#"_jarvis_env_takes() {
   declare -p "$1" >/dev/null 2>&1 || return 0
   local _jarvis_env_kind="$(declare -p "$1")"
@@ -28,19 +32,36 @@ const ZSH_GUARD: &str = r#"_jarvis_env_takes() {
 }
 "#;
 
-/// The `SHLVL` of the innermost shell that has the hook.
+/// The environment variable that holds the `SHLVL` (nesting depth) of the innermost shell that has
+/// loaded the hook.
 const HOOK_LEVEL: &str = "_JARVIS_ENV_SHLVL";
-const PROGRAM_IS_GONE: &str =
+const MISSING_PROGRAM_WARNING: &str =
     "warning: jarvis-flags is gone, so this shell has no workspace variables until it is back";
 
-/// Whether the shell that started this process has the hook, as far as can be told.
+/// Whether the shell that started this process has loaded the hook. This is a guess from `SHLVL`: a
+/// shell that is nested deeper than the last one with the hook has not loaded it.
 pub fn is_hook_loaded(environment: &Environment) -> bool {
     let level = |name| environment.text(name).and_then(|text| text.parse::<u32>().ok());
     environment.get(HOOK_LEVEL).is_some() && level("SHLVL") <= level(HOOK_LEVEL)
 }
 
+/// Returns the directory and the exported variables of the workspace around `directory`, or `None`
+/// if there are no such variables.
+fn workspace_with_variables(
+    registry: &Registry,
+    directory: Option<&Path>,
+) -> Result<Option<(PathBuf, Variables)>, Diagnostic> {
+    let (Some(directory), Ok(_)) = (directory, registry.home()) else {
+        return Ok(None);
+    };
+    let store = Workspace::of(registry, directory)?.store;
+    let variables = store.exported_variables()?;
+    if variables.is_empty() { Ok(None) } else { Ok(Some((store.directory, variables))) }
+}
+
 impl Shell {
-    /// The hook for the shell's rc file. It runs `program`, or once that is gone, the one on `PATH`.
+    /// Returns the hook, for the shell's start-up file. The hook runs `program`. If that file no longer
+    /// exists, it looks for `jarvis-flags` on `PATH`.
     pub fn hook(self, program: &Path) -> String {
         let template = match self {
             Self::Bash => include_str!("hook.bash"),
@@ -48,58 +69,61 @@ impl Shell {
             Self::Fish => include_str!("hook.fish"),
         };
         template
-            .replace("@GONE@", &self.quote(PROGRAM_IS_GONE.as_bytes()))
+            .replace("@GONE@", &self.quote(MISSING_PROGRAM_WARNING.as_bytes()))
             .replace("@PROGRAM@", &self.quote(program.as_os_str().as_encoded_bytes()))
     }
 
-    /// What brings a shell in `directory` up to date, where `known` is the digest of what it has.
-    /// If the workspace cannot be opened, the script leaves any other, and the error comes with it.
-    pub fn changes(
+    /// Returns the script that updates the variables of a shell whose working directory is `directory`.
+    /// `shell_digest` identifies the variables that the shell has now; the previous script set it.
+    ///
+    /// If the workspace cannot be opened, this also returns the error. The script then only removes
+    /// the variables of the previous workspace.
+    pub fn update_script(
         self,
         registry: &Registry,
         directory: Option<&Path>,
-        known: &str,
+        shell_digest: &str,
     ) -> (String, Option<Diagnostic>) {
-        let stamp_file = registry.home().map(|home| home.join(STAMP)).unwrap_or_default();
-        // Read first: a save that comes between the two is then seen at the next prompt.
+        let stamp_file = registry.home().map(|home| home.join(STAMP_FILE)).unwrap_or_default();
+        // Read the stamp before the variables. If another process saves between the two reads,
+        // the shell keeps the old stamp, and so it updates again at the next prompt.
         let stamp = fs::read_to_string(&stamp_file).unwrap_or_default();
-        let found = directory.filter(|_| registry.home().is_ok()).map(|directory| {
-            let store = Workspace::of(registry, directory)?.store;
-            Ok((store.exported()?, store.directory))
-        });
-        let ((wanted, workspace), error) = match found.transpose() {
-            Ok(found) => (found.filter(|(wanted, _)| !wanted.is_empty()).unwrap_or_default(), None),
-            Err(error) => (Default::default(), Some(error)),
+        let (found, error) = match workspace_with_variables(registry, directory) {
+            Ok(found) => (found, None),
+            Err(error) => (None, Some(error)),
         };
+        let (workspace, wanted) = found.unwrap_or_default();
 
-        let current = digest(format!("{workspace:?}{wanted:?}").as_bytes());
-        // Otherwise a `cd` within the workspace would undo a variable that the user set by hand.
-        let mut script = if current == known {
-            String::new()
-        } else {
-            self.switch(registry.environment(), &workspace, &wanted)
-        };
+        let new_digest = digest(format!("{workspace:?}{wanted:?}").as_bytes());
+        let mut script = String::new();
+        // Set the variables only if they have changed. Otherwise each `cd` within the workspace
+        // would overwrite a value that the user has set by hand.
+        if new_digest != shell_digest {
+            script += &self.switch_workspace(registry.environment(), &workspace, &wanted);
+        }
         script += &match self {
             Self::Fish => format!("set -gx {HOOK_LEVEL} \"$SHLVL\"\n"),
             _ => format!("export {HOOK_LEVEL}=\"${{SHLVL-}}\"\n"),
         };
         let stamp = stamp.lines().next().unwrap_or_default();
-        script += &self.assign("file", stamp_file.as_os_str().as_encoded_bytes());
-        script += &self.assign("stamp", stamp.as_bytes());
-        script += &self.assign("digest", current.as_bytes());
+        script += &self.set_hook_state("file", stamp_file.as_os_str().as_encoded_bytes());
+        script += &self.set_hook_state("stamp", stamp.as_bytes());
+        script += &self.set_hook_state("digest", new_digest.as_bytes());
         (script, error)
     }
 
-    /// Sets one of the hook's own variables.
-    pub(super) fn assign(self, name: &str, value: &[u8]) -> String {
+    /// Returns the line that sets `_jarvis_env_<name>`, one of the variables in which the hook keeps
+    /// its state.
+    pub(super) fn set_hook_state(self, name: &str, value: &[u8]) -> String {
         match self {
             Self::Fish => format!("set -g _jarvis_env_{name} {}\n", self.quote(value)),
             _ => format!("_jarvis_env_{name}={}\n", self.quote(value)),
         }
     }
 
-    /// Gives the shell the variables `wanted` of `workspace`, and those of no other.
-    pub(super) fn switch(
+    /// Returns the script that gives the shell the variables `wanted`, which belong to `workspace`.
+    /// It restores any other variable that a workspace set.
+    pub(super) fn switch_workspace(
         self,
         environment: &Environment,
         workspace: &Path,
@@ -110,55 +134,72 @@ impl Shell {
             Self::Zsh => ZSH_GUARD,
             Self::Fish => "",
         };
-        let restoring = undo::leftovers(environment, wanted)
-            .map(|(name, earlier)| self.restore(name, &earlier));
-        let setting = wanted.iter().map(|(name, value)| self.set(environment, name, value));
+        let mut script = guard.to_owned();
+        for (name, previous) in undo::variables_to_restore(environment, wanted) {
+            script += &self.restore_variable(name, &previous);
+        }
+        for (name, value) in wanted {
+            script += &self.set_variable(environment, name, value);
+        }
         let workspace = self.quote(workspace.as_os_str().as_encoded_bytes());
-        let applied = match (self, wanted.is_empty()) {
-            (Self::Fish, true) => format!("set -eg {APPLIED}\n"),
-            (Self::Fish, false) => format!("set -gx {APPLIED} {workspace}\n"),
-            (_, true) => format!("unset -v {APPLIED}\n"),
-            (_, false) => format!("export {APPLIED}={workspace}\n"),
+        script += &match (self, wanted.is_empty()) {
+            (Self::Fish, true) => format!("set -eg {ACTIVE_WORKSPACE}\n"),
+            (Self::Fish, false) => format!("set -gx {ACTIVE_WORKSPACE} {workspace}\n"),
+            (_, true) => format!("unset -v {ACTIVE_WORKSPACE}\n"),
+            (_, false) => format!("export {ACTIVE_WORKSPACE}={workspace}\n"),
         };
-        guard.to_owned() + &restoring.chain(setting).collect::<String>() + &applied
+        script
     }
 
-    /// The shell itself saves the earlier value, since only it sees a variable that is not exported.
-    fn set(self, environment: &Environment, name: &str, value: &str) -> String {
-        let (export, marker) = (self.export(name, value), undo::marker(name));
-        if self.skips(name, value) {
+    /// Returns the line that saves the previous state of `name` in its marker (see the module `undo`)
+    /// and then exports `value`. The shell has to fill in the marker, because this process cannot see
+    /// a variable that is not exported.
+    fn set_variable(self, environment: &Environment, name: &str, value: &str) -> String {
+        let export = self.export_or_warn(name, value);
+        let marker = undo::marker_name(name);
+        if self.must_skip(name, value) {
             return export + "\n";
         }
-        let mark = if environment.get(name).is_some() { '=' } else { ':' };
-        let remember = match self {
+        let is_exported_now = environment.get(name).is_some();
+        let marker_prefix = if is_exported_now { '=' } else { ':' };
+        let save_previous = match self {
+            // An existing marker already holds the state from before any workspace, so keep it.
             _ if environment.get(&marker).is_some() => String::new(),
             Self::Fish => format!(
-                "if set -qg {name}; set -gx {marker} \"{mark}${name}\"; else; set -gx {marker} ''; end; "
+                "if set -qg {name}; set -gx {marker} \"{marker_prefix}${name}\"; else; set -gx {marker} ''; end; "
             ),
-            _ => format!("export {marker}=\"${{{name}+{mark}${name}}}\"; "),
+            _ => format!("export {marker}=\"${{{name}+{marker_prefix}${name}}}\"; "),
         };
         match self {
-            Self::Fish => format!("{remember}{export}\n"),
+            Self::Fish => format!("{save_previous}{export}\n"),
             _ => format!(
-                "if _jarvis_env_takes {name} {}; then {remember}{export}; else {}; fi\n",
-                is_number(value),
+                "if _jarvis_env_takes {name} {}; then {save_previous}{export}; else {}; fi\n",
+                is_plain_number(value),
                 self.skip_warning(name)
             ),
         }
     }
 
-    fn restore(self, name: &str, earlier: &Earlier) -> String {
-        let marker = undo::marker(name);
+    /// Returns the line that gives `name` its previous state and removes its marker.
+    fn restore_variable(self, name: &str, previous: &PreviousState) -> String {
+        let marker = undo::marker_name(name);
         let quote = |value: &OsString| self.quote(value.as_encoded_bytes());
-        let restore = match (self, earlier) {
-            // `env exec` sets names that a shell under it cannot.
-            _ if self.skips(name, "1") => "true".to_owned(),
-            (Self::Fish, Earlier::Unset) => format!("set -eg {name}"),
-            (Self::Fish, Earlier::Exported(value)) => format!("set -gx {name} {}", quote(value)),
-            (Self::Fish, Earlier::ShellOnly(value)) => format!("set -gu {name} {}", quote(value)),
-            (_, Earlier::Unset) => format!("unset -v {name}"),
-            (_, Earlier::Exported(value)) => format!("export {name}={}", quote(value)),
-            (_, Earlier::ShellOnly(value)) => format!("unset -v {name}; {name}={}", quote(value)),
+        let restore = match (self, previous) {
+            // A shell started by `env exec` can inherit a marker for a name that it reserves. It must
+            // not assign to that name, so it runs the command `true`, which does nothing.
+            _ if self.is_reserved(name) => "true".to_owned(),
+            (Self::Fish, PreviousState::Unset) => format!("set -eg {name}"),
+            (Self::Fish, PreviousState::Exported(value)) => {
+                format!("set -gx {name} {}", quote(value))
+            }
+            (Self::Fish, PreviousState::ShellOnly(value)) => {
+                format!("set -gu {name} {}", quote(value))
+            }
+            (_, PreviousState::Unset) => format!("unset -v {name}"),
+            (_, PreviousState::Exported(value)) => format!("export {name}={}", quote(value)),
+            (_, PreviousState::ShellOnly(value)) => {
+                format!("unset -v {name}; {name}={}", quote(value))
+            }
         };
         match self {
             Self::Fish => format!("{restore}; set -eg {marker}\n"),

@@ -1,4 +1,5 @@
-//! Scripts for shells. Every value and path in them is quoted, so none is expanded or run.
+//! Generates scripts for shells. Every value and path in a script is quoted, so the shell never
+//! expands it or runs it.
 
 mod direnv;
 mod exports;
@@ -8,7 +9,7 @@ mod special;
 pub(super) use self::exports::{fish_exports, posix_exports};
 pub use self::hook::is_hook_loaded;
 
-/// A shell that has a hook.
+/// A shell for which we can generate a hook.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shell {
@@ -23,7 +24,7 @@ pub enum Shell {
 impl Shell {
     pub(super) const ALL: [Self; 3] = [Self::Bash, Self::Zsh, Self::Fish];
 
-    /// The name of its program.
+    /// Returns the name of the shell's executable.
     pub fn name(self) -> &'static str {
         match self {
             Self::Bash => "bash",
@@ -32,7 +33,8 @@ impl Shell {
         }
     }
 
-    /// `bytes` as one word. A path need not be UTF-8, so such bytes are written as escapes.
+    /// Quotes `bytes` so that the shell reads them as one word. Bytes that are not valid UTF-8, which
+    /// a path may contain, are written as escape sequences.
     pub fn quote(self, bytes: &[u8]) -> String {
         let mut word = String::new();
         for chunk in bytes.utf8_chunks() {
@@ -40,7 +42,7 @@ impl Shell {
                 word += &format!("'{}'", chunk.valid().replace('\\', r"\\").replace('\'', r"\'"));
                 word.extend(chunk.invalid().iter().map(|byte| format!(r"\X{byte:02x}")));
             } else {
-                // No empty `''`, which zsh's RC_QUOTES option could read as a quote.
+                // Leave out empty pieces, because zsh's option RC_QUOTES can read `''` as a literal quote.
                 let pieces = chunk.valid().split('\'').map(|piece| {
                     if piece.is_empty() { String::new() } else { format!("'{piece}'") }
                 });
@@ -51,10 +53,11 @@ impl Shell {
         if word.is_empty() { "''".to_owned() } else { word }
     }
 
-    /// The line that exports a row, or that says why this shell skips it.
-    fn export(self, name: &str, value: &str) -> String {
+    /// Returns the command that exports a variable. If this shell must skip the variable, the
+    /// command prints a warning instead.
+    fn export_or_warn(self, name: &str, value: &str) -> String {
         match self {
-            _ if self.skips(name, value) => self.skip_warning(name),
+            _ if self.must_skip(name, value) => self.skip_warning(name),
             Self::Fish => format!("set -gx {name} {}", self.quote(value.as_bytes())),
             _ => format!("export {name}={}", self.quote(value.as_bytes())),
         }

@@ -1,9 +1,9 @@
-//! `env workspaces` and `env move`.
+//! The commands `env workspaces` and `env move`, which work on more than one workspace.
 
 use std::io::Write;
 use std::path::Path;
 
-use jarvis_engines::workspace::all::{self, Listed};
+use jarvis_engines::workspace::all::{self, ListedWorkspace};
 use jarvis_registry::Location;
 use jarvis_registry::user_text::printable;
 use serde_json::json;
@@ -12,51 +12,54 @@ use crate::commands::{Context, Outcome};
 use crate::console::{BOLD, DIM, PLAIN};
 use crate::table::Table;
 
-fn is_gone(listed: &Listed) -> bool {
-    listed.directory.as_ref().is_some_and(|path| path.try_exists().is_ok_and(|exists| !exists))
+/// Whether the workspace's directory is known to have been deleted or moved.
+fn is_gone(workspace: &ListedWorkspace) -> bool {
+    workspace.directory.as_ref().is_some_and(|path| path.try_exists().is_ok_and(|exists| !exists))
 }
 
 pub(super) fn list(context: &mut Context) -> Outcome {
-    let found = all::list(&context.registry, Path::new("."))?;
+    let workspaces = all::list(&context.registry, Path::new("."))?;
     let console = &mut context.console;
-    console.errors.report_warnings(found.iter().filter_map(|listed| listed.names.as_ref().err()));
+    console
+        .errors
+        .report_warnings(workspaces.iter().filter_map(|workspace| workspace.names.as_ref().err()));
     if context.json {
-        let rows = found.iter().map(|listed| {
+        let rows = workspaces.iter().map(|workspace| {
             json!({
-                "workspace": listed.directory.as_deref().map(Path::to_string_lossy),
-                "gone": is_gone(listed),
-                "names": listed.names.as_ref().ok(),
-                "store": listed.store.to_string_lossy(),
+                "workspace": workspace.directory.as_deref().map(Path::to_string_lossy),
+                "gone": is_gone(workspace),
+                "names": workspace.names.as_ref().ok(),
+                "store": workspace.store.to_string_lossy(),
             })
         });
         return Ok(console.json(&rows.collect::<Vec<_>>())?);
     }
-    if found.is_empty() {
+    if workspaces.is_empty() {
         return Ok(writeln!(console, "No workspace has variables.")?);
     }
 
     let mut table = Table::new(["WORKSPACE", "VARIABLES"]);
-    for listed in &found {
-        let directory = match &listed.directory {
-            Some(path) if is_gone(listed) => (format!("{} (gone)", Location::file(path)), BOLD),
+    for workspace in &workspaces {
+        let directory = match &workspace.directory {
+            Some(path) if is_gone(workspace) => (format!("{} (gone)", Location::file(path)), BOLD),
             Some(path) => (Location::file(path).to_string(), PLAIN),
-            None => (format!("(not recorded) {}", Location::file(&listed.store)), DIM),
+            None => (format!("(not recorded) {}", Location::file(&workspace.store)), DIM),
         };
-        let names = match &listed.names {
+        let names = match &workspace.names {
             Ok(names) => printable(&names.join(", ")),
             Err(_) => "(cannot be read)".to_owned(),
         };
         table.row([directory, (names, PLAIN)]);
     }
     table.write(console)?;
-    if found.iter().any(is_gone) {
+    if workspaces.iter().any(is_gone) {
         console.paragraph(
             "",
             "\nIf a folder has moved, run `jarvis-flags env move OLD NEW`. \
              If it is gone for good, run `jarvis-flags env clear --workspace OLD`.",
         )?;
     }
-    if found.iter().any(|listed| listed.directory.is_none()) {
+    if workspaces.iter().any(|workspace| workspace.directory.is_none()) {
         console.paragraph(
             "",
             "\nVersion 0.1.0 did not record a workspace's folder, so its store is shown. \

@@ -1,10 +1,11 @@
-//! `env exec`.
+//! The `env exec` command, which runs a program with the workspace's variables.
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process;
 
 use jarvis_engines::workspace::Workspace;
+use jarvis_registry::user_text::masked_value;
 use jarvis_registry::{Diagnostic, Layer, Location, Problem, Snapshot, Source};
 
 use crate::commands::{Context, Outcome};
@@ -13,7 +14,7 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     let snapshot = context.registry.snapshot();
     ensure_no_table_key_is_given(&snapshot)?;
     if snapshot.requested_engine().is_some_and(|engine| engine != snapshot.engine()) {
-        // One of them says that the policy rules that engine out.
+        // The policy forbids the engine that `--engine` asked for. The warnings tell the user so.
         context.report_warnings();
     }
     let program = &words[0];
@@ -21,9 +22,10 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     let program = find_program(&context.registry, workspace, program)?;
     let mut command = process::Command::new(program);
     workspace.apply(command.args(&words[1..]))?;
-    // The command is part of this run, so `--enable`, `--disable`, `--set` and `--engine` reach it.
+    // Pass `--enable`, `--disable`, `--set` and `--engine` on to the command, as variables.
     command.envs(command_line_variables(&snapshot));
-    // Becoming the command passes on its exit status and every signal.
+    // On Unix the command replaces this process, so it gets our signals and its exit status is ours.
+    // `exec` returns only if it fails.
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]
@@ -37,8 +39,11 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
         .into())
 }
 
-/// `Command` looks only for an `.exe`, so it would not find `npm.cmd`. Once it has a script's path,
-/// it quotes the arguments so that `cmd.exe` takes them as text, and refuses those that it cannot.
+/// Finds the program `name` on the `PATH` that the command will have.
+///
+/// `Command` itself looks only for `.exe` files, so it would not find a script such as `npm.cmd`.
+/// Giving it a script's full path is safe: it then quotes the arguments for `cmd.exe`, and it refuses
+/// any argument that it cannot quote.
 #[cfg(windows)]
 fn find_program(
     registry: &jarvis_registry::Registry,
@@ -47,45 +52,65 @@ fn find_program(
 ) -> Result<std::path::PathBuf, Diagnostic> {
     let mut command = process::Command::new(name);
     workspace.apply(&mut command)?;
-    let changed = command.get_envs().find(|(variable, _)| variable.eq_ignore_ascii_case("PATH"));
-    let path = changed.map_or_else(|| registry.environment().get("PATH"), |(_, value)| value);
+    let path_change =
+        command.get_envs().find(|(variable, _)| variable.eq_ignore_ascii_case("PATH"));
+    let path = match path_change {
+        Some((_, value)) => value,
+        None => registry.environment().get("PATH"),
+    };
     Ok(which::which_in(name, path, ".").unwrap_or_else(|_| name.into()))
 }
 
-/// The command would otherwise run with another provider or model than the user asked for.
+/// Fails if `--set` was used for a key of a config table, such as `providers.NAME.base_url`.
+///
+/// Such a key has no environment variable, so we cannot pass it on. The command would silently run
+/// with a different provider or model from the one that the user asked for.
 fn ensure_no_table_key_is_given(snapshot: &Snapshot) -> Result<(), Diagnostic> {
     let leaves = snapshot.table_leaves();
     let Some(given) = leaves.iter().find(|leaf| leaf.source == Source::CommandLine) else {
         return Ok(());
     };
-    let key = jarvis_registry::Value::Text(given.key.clone());
+    let key = masked_value(&given.key);
     let message = format!("`{key}` has no variable, so `--set` cannot pass it to the command");
     Err(Diagnostic::error(Problem::InvalidValue, message).with_fix("save it with `set` instead"))
 }
 
-/// What has no variable cannot be passed on.
+/// Turns the flags and settings given on the command line into environment variables. A flag or a
+/// setting that has no variable is left out.
 fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
-    let flags = snapshot.explain_all().iter().filter_map(|state| {
-        Some((state.flag().variable()?, u8::from(*given(state.layers())?).to_string()))
-    });
-    let settings = snapshot.explain_all_settings().iter().filter_map(|state| {
-        let setting = state.setting();
-        Some((setting.variable()?, setting.variable_text(given(state.layers())?)))
-    });
-    let mut variables = Vec::from_iter(flags.chain(settings));
-    // These come last, since `--engine` beats a switch from `--set`.
+    let mut variables = Vec::new();
+    for explanation in snapshot.explain_all() {
+        if let Some(name) = explanation.flag().variable()
+            && let Some(&enabled) = command_line_value(explanation.layers())
+        {
+            variables.push((name, one_or_zero(enabled)));
+        }
+    }
+    for explanation in snapshot.explain_all_settings() {
+        let setting = explanation.setting();
+        if let Some(name) = setting.variable()
+            && let Some(value) = command_line_value(explanation.layers())
+        {
+            variables.push((name, setting.variable_text(value)));
+        }
+    }
+    // The variables that select an engine come last, so that `--engine` wins if `--set` sets one too.
     if snapshot.requested_engine().is_some() {
         let switches = snapshot.engine_switches();
-        variables.extend(switches.map(|(variable, on)| (variable, u8::from(on).to_string())));
+        variables.extend(switches.map(|(name, is_on)| (name, one_or_zero(is_on))));
     }
     variables
 }
 
-fn given<T>(layers: &[Layer<T>]) -> Option<&T> {
+fn one_or_zero(is_on: bool) -> String {
+    u8::from(is_on).to_string()
+}
+
+fn command_line_value<T>(layers: &[Layer<T>]) -> Option<&T> {
     layers.iter().find(|layer| layer.source() == Source::CommandLine)?.value()
 }
 
-/// All of Jarvis's declarations have a variable, so its program cannot show this.
+/// These tests use a host of their own, because every flag and setting of Jarvis has a variable.
 #[cfg(test)]
 mod tests {
     use jarvis_registry::{Engine, Host, Overrides, Registry, flag, setting};
@@ -96,19 +121,19 @@ mod tests {
     static HOST: Host = Host::new("acme", &[&MAIN]);
 
     flag! {
-        /// Has a variable.
+        /// A flag with a variable.
         static ONE = { id: "one", title: "One", env: "ACME_ONE", default: false, engines: [MAIN] };
-        /// Has none.
+        /// A flag without a variable.
         static TWO = { id: "two", title: "Two", default: false, engines: [MAIN] };
     }
 
     setting! {
-        /// Has none.
+        /// A setting without a variable.
         static THREE: u64 = { config: "three", default: 1, engines: [MAIN] };
     }
 
     #[test]
-    fn only_what_has_a_variable_is_passed_on() {
+    fn only_flags_and_settings_with_a_variable_are_passed_on() {
         let overrides = Overrides::new().flag(&ONE, true).flag(&TWO, true).setting(&THREE, 3);
         let registry = Registry::builder(&HOST).command_line(overrides).build().unwrap();
         assert_eq!(command_line_variables(&registry.snapshot()), [("ACME_ONE", "1".to_owned())]);

@@ -1,4 +1,5 @@
-//! `env hook`.
+//! The `env hook` command. Users run it to get the shell hook. The hook then runs it too, with hidden
+//! options, to get the scripts that update the shell's variables.
 
 use std::io::{self, Write};
 use std::path::{self, PathBuf};
@@ -18,8 +19,8 @@ pub(super) const EXAMPLES: &str = r#"Examples, as the last line of ~/.bashrc, ~/
 pub(super) fn run(
     context: &mut Context,
     shell: Shell,
-    known: Option<&str>,
-    asks_direnv: bool,
+    shell_digest: Option<&str>,
+    is_for_direnv: bool,
 ) -> Outcome {
     let shell = match shell {
         Shell::Bash => workspace::Shell::Bash,
@@ -27,31 +28,39 @@ pub(super) fn run(
         Shell::Fish => workspace::Shell::Fish,
     };
     let environment = context.registry.environment();
-    let script = match known {
-        _ if asks_direnv => shell.changes_of_direnv(environment),
-        None => shell.hook(&own_path(environment)?).into(),
-        Some(known) => {
-            let (script, error) =
-                shell.changes(&context.registry, env::current_dir().ok().as_deref(), known);
-            context.console.errors.report_warnings(&error);
-            script.into()
-        }
+    let script = if is_for_direnv {
+        shell.direnv_script(environment)
+    } else if let Some(digest) = shell_digest {
+        let directory = env::current_dir().ok();
+        let (script, error) = shell.update_script(&context.registry, directory.as_deref(), digest);
+        context.console.errors.report_warnings(&error);
+        script.into_bytes()
+    } else {
+        shell.hook(&program_path(environment)?).into_bytes()
     };
-    // Not through the console, which would strip escape sequences from the values.
+    // Write to stdout directly, because `context.console` would strip escape sequences from the values.
     Ok(io::stdout().write_all(&script)?)
 }
 
-/// The path that this program was started by. If that is a link, it outlives an upgrade, which the
-/// file behind it may not.
-pub(super) fn own_path(environment: &Environment) -> io::Result<PathBuf> {
-    let (file, typed) =
-        (env::current_exe()?, PathBuf::from(env::args_os().next().unwrap_or_default()));
-    let candidates = match (typed.components().count(), environment.get("PATH")) {
-        (1, Some(folders)) => env::split_paths(folders).map(|folder| folder.join(&typed)).collect(),
-        _ => vec![typed],
+/// Returns the absolute path by which this program was started, without resolving symbolic links.
+///
+/// A package manager often installs a link to a file in a versioned folder. After an upgrade the link
+/// still works, but that file may be gone.
+pub(super) fn program_path(environment: &Environment) -> io::Result<PathBuf> {
+    let executable = env::current_exe()?;
+    let started_as = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let is_bare_name = started_as.components().count() == 1;
+    let candidates = match environment.get("PATH") {
+        Some(folders) if is_bare_name => {
+            env::split_paths(folders).map(|folder| folder.join(&started_as)).collect()
+        }
+        _ => vec![started_as],
     };
-    let real = fs::canonicalize(&file)?;
-    let found =
-        candidates.into_iter().find(|path| fs::canonicalize(path).is_ok_and(|path| path == real));
-    found.map_or(Ok(file), path::absolute)
+    let real_file = fs::canonicalize(&executable)?;
+    for candidate in candidates {
+        if fs::canonicalize(&candidate).is_ok_and(|target| target == real_file) {
+            return path::absolute(candidate);
+        }
+    }
+    Ok(executable)
 }

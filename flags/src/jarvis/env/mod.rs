@@ -1,4 +1,4 @@
-//! `env`: a workspace's variables.
+//! The `env` command, which shows and changes the environment variables of a workspace.
 
 mod all;
 mod exec;
@@ -14,7 +14,7 @@ use jarvis_engines::workspace::Workspace;
 use jarvis_registry::{Diagnostic, Problem};
 
 pub(super) use self::reading::{check, file_in_use};
-use self::saving::Saving;
+use self::saving::WorkspaceEditor;
 use crate::commands::{Context, Outcome, examples};
 use crate::completions::Shell;
 
@@ -88,7 +88,8 @@ enum Command {
     Hook {
         /// The shell
         shell: Shell,
-        // Shells that are open keep passing these after an upgrade, so they must stay as they are.
+        // The shell hook passes these two options. A shell that is already open keeps its old hook
+        // after an upgrade, so never rename or remove them.
         #[arg(long, hide = true, value_name = "DIGEST")]
         changes_since: Option<String>,
         #[arg(long, hide = true)]
@@ -102,12 +103,16 @@ enum Command {
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Outcome {
         let registry = context.registry.clone();
-        let find = || match &self.workspace {
+        let find_workspace = || match &self.workspace {
             Some(directory) => Workspace::at(&registry, directory),
             None => Workspace::of(&registry, "."),
         };
-        let saving =
-            || find().map(|workspace| Saving { workspace, is_named: self.workspace.is_some() });
+        let editor = || {
+            find_workspace().map(|workspace| WorkspaceEditor {
+                workspace,
+                is_chosen_by_user: self.workspace.is_some(),
+            })
+        };
         match self.command {
             Command::Hook { .. } | Command::Workspaces | Command::Move { .. }
                 if self.workspace.is_some() =>
@@ -119,17 +124,17 @@ impl Arguments {
                 .with_fix("leave out --workspace")
                 .into())
             }
-            Command::Set { assignments } => saving()?.set(context, &assignments),
-            Command::Unset { names } => saving()?.unset(context, &names),
-            Command::Edit => saving()?.edit(context),
-            Command::Import { file } => saving()?.import(context, &file),
-            Command::Clear => saving()?.clear(context),
-            Command::Get { name } => reading::get(context, &find()?, &name),
-            Command::List => reading::list(context, &find()?),
-            Command::Path => context.print_path(&find()?.proxy_env_path()),
+            Command::Set { assignments } => editor()?.set(context, &assignments),
+            Command::Unset { names } => editor()?.unset(context, &names),
+            Command::Edit => editor()?.edit(context),
+            Command::Import { file } => editor()?.import(context, &file),
+            Command::Clear => editor()?.clear(context),
+            Command::Get { name } => reading::get(context, &find_workspace()?, &name),
+            Command::List => reading::list(context, &find_workspace()?),
+            Command::Path => context.print_path(&find_workspace()?.proxy_env_path()),
             Command::Workspaces => all::list(context),
             Command::Move { old, new } => all::relocate(context, &old, &new),
-            Command::Exec { words } => exec::run(context, &find()?, &words),
+            Command::Exec { words } => exec::run(context, &find_workspace()?, &words),
             Command::Hook { shell, changes_since, direnv } => {
                 hook::run(context, shell, changes_since.as_deref(), direnv)
             }

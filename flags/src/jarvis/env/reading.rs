@@ -1,4 +1,4 @@
-//! `env get` and `env list`, and what `doctor` and `status` say of the workspace.
+//! The commands `env get` and `env list`, and the workspace's part in `doctor` and `status`.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -13,7 +13,7 @@ use crate::wording::{NO_VARIABLES, counted};
 pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> Outcome {
     let value = workspace.variables()?.remove(name);
     match &value {
-        // A masked value would be a wrong answer to a script.
+        // Refuse instead of masking, because a script would take the masked text for the real value.
         Some(value) if workspace::masked(name, value) != *value => {
             let message = format!("{} looks like a secret, so it is not printed", quoted(name));
             return Err(Diagnostic::error(Problem::Exposed, message)
@@ -24,11 +24,11 @@ pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> O
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(value))?;
         }
-        // Not through the console, which would strip escape sequences.
+        // Write to stdout directly, because `context.console` would strip escape sequences from the value.
         Some(value) => writeln!(io::stdout(), "{value}")?,
         None => {}
     }
-    value.map(drop).ok_or(Failure::No)
+    if value.is_some() { Ok(()) } else { Err(Failure::No) }
 }
 
 pub(super) fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
@@ -52,16 +52,18 @@ pub(super) fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
     Ok(())
 }
 
-/// For `doctor`: a store that cannot be opened, or variables that have not reached this shell.
+/// Returns the findings for `doctor`: an error if the workspace's variables cannot be read, or a note
+/// for each variable that this shell does not have.
 pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let opened = Workspace::of(registry, ".").and_then(|found| Ok((found.variables()?, found)));
     let (variables, workspace) = match opened {
         Ok(opened) => opened,
-        Err(error) => {
-            return Vec::from_iter((error.problem() == Problem::BrokenStore).then_some(error));
-        }
+        Err(error) if error.problem() == Problem::BrokenStore => return vec![error],
+        // Other errors, such as a missing home, are not about the workspace.
+        Err(_) => return Vec::new(),
     };
-    let (environment, directory) = (registry.environment(), Location::file(workspace.directory()));
+    let environment = registry.environment();
+    let directory = Location::file(workspace.directory());
     let fix = if is_hook_loaded(environment) {
         "if you changed it by hand, open a new shell; after `cd` in bash, wait for the next prompt"
     } else {
@@ -79,9 +81,12 @@ pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
     notes.collect()
 }
 
-/// For `status`: the workspace, if it has variables.
+/// Returns the workspace's row for `status`, or `None` if the workspace has no variables.
 pub(in crate::jarvis) fn file_in_use(registry: &Registry) -> Option<FileInUse> {
     let workspace = Workspace::of(registry, ".").ok()?;
-    let count = Some(workspace.variables().ok()?.len()).filter(|&count| count > 0)?;
+    let count = workspace.variables().ok()?.len();
+    if count == 0 {
+        return None;
+    }
     Some(FileInUse::new("workspace", workspace.directory(), counted(count, "variable")))
 }

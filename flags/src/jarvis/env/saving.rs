@@ -10,19 +10,20 @@ use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Location, Problem};
 use serde_json::json;
 
-use super::hook::own_path;
+use super::hook::program_path;
 use crate::commands::{Context, Outcome};
 use crate::panel::{VariablesPanel, terminal};
 
-pub(super) struct Saving {
+/// Runs the commands that change the variables of `workspace`, and reports what they changed.
+pub(super) struct WorkspaceEditor {
     pub workspace: Workspace,
-    /// Whether the user gave `--workspace`.
-    pub is_named: bool,
+    /// Whether the user chose the workspace with `--workspace`.
+    pub is_chosen_by_user: bool,
 }
 
-impl Saving {
+impl WorkspaceEditor {
     pub fn set(&self, context: &mut Context, assignments: &[OsString]) -> Outcome {
-        // An argument is named by its number, since a malformed one may be a bare secret.
+        // An error gives the argument's position and not its text, because the text may be a secret.
         let variables = assignments.iter().zip(1..).map(|(assignment, number)| {
             let error = |cause, fix| {
                 Diagnostic::error(Problem::InvalidValue, format!("argument {number} {cause}"))
@@ -49,12 +50,12 @@ impl Saving {
         let _logs = context.start_logs();
         let changed =
             self.workspace.unset(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
-        self.reply(context, "Removed", &changed)
+        self.print_result(context, "Removed", &changed)
     }
 
     pub fn clear(&self, context: &mut Context) -> Outcome {
         let _logs = context.start_logs();
-        self.reply(context, "Removed", &self.workspace.clear()?)
+        self.print_result(context, "Removed", &self.workspace.clear()?)
     }
 
     pub fn edit(&self, context: &mut Context) -> Outcome {
@@ -62,37 +63,42 @@ impl Saving {
             context.registry.environment(),
             "use `env list`, `env set` and `env unset`",
         )?;
-        let (mut panel, mut logs) =
-            (VariablesPanel::new(&context.registry, &self.workspace)?, None);
+        let mut panel = VariablesPanel::new(&context.registry, &self.workspace)?;
+        // Start the logs only when the panel saves, so that just looking creates no log file.
+        let mut logs = None;
         let changed = terminal::run(claim, &mut panel, || {
             logs.get_or_insert_with(|| context.start_logs());
         })?;
         let changed = changed.unwrap_or_default();
-        self.warn(context, &changed.iter().map(String::as_str).collect::<Vec<_>>())?;
-        self.reply(context, "Changed", &changed)
+        self.report_warnings(context, &changed.iter().map(String::as_str).collect::<Vec<_>>())?;
+        self.print_result(context, "Changed", &changed)
     }
 
     fn save(&self, context: &mut Context, variables: &[(&str, &str)]) -> Outcome {
-        // The log is started only for what can be saved.
-        let is_acceptable = variables
+        // Do not start the logs if the save will be refused, so that a mistake creates no log file.
+        let are_all_valid = variables
             .iter()
             .all(|(name, value)| is_exported(name) && workspace::validate(name, value).is_ok());
-        let _logs = is_acceptable.then(|| context.start_logs());
+        let _logs = if are_all_valid { Some(context.start_logs()) } else { None };
         let changed = self.workspace.set(variables)?;
-        self.warn(context, &variables.iter().map(|&(name, _)| name).collect::<Vec<_>>())?;
-        self.reply(context, "Changed", &changed)
+        self.report_warnings(
+            context,
+            &variables.iter().map(|&(name, _)| name).collect::<Vec<_>>(),
+        )?;
+        self.print_result(context, "Changed", &changed)
     }
 
-    fn warn(&self, context: &Context, names: &[&str]) -> Outcome {
+    fn report_warnings(&self, context: &Context, names: &[&str]) -> Outcome {
         if names.is_empty() {
             return Ok(());
         }
-        let (variables, errors) = (self.workspace.variables()?, context.console.errors);
+        let variables = self.workspace.variables()?;
+        let errors = context.console.errors;
         errors.report_warnings(&self.workspace.warnings(&variables, names));
         if names.contains(&"PATH") && variables.contains_key("PATH") {
-            // By its whole path, since the new PATH may not lead to it.
+            // The fix names this program by its full path, because the new PATH may not include it.
             let quoted = |path: &Path| Shell::Bash.quote(path.as_os_str().as_encoded_bytes());
-            let program = quoted(&own_path(context.registry.environment())?);
+            let program = quoted(&program_path(context.registry.environment())?);
             let directory = quoted(self.workspace.directory());
             errors.report(
                 &Diagnostic::warning(Problem::Conflict, "this replaces the whole PATH in the workspace")
@@ -105,11 +111,11 @@ impl Saving {
         Ok(())
     }
 
-    fn reply(&self, context: &mut Context, verb: &str, changed: &[String]) -> Outcome {
+    fn print_result(&self, context: &mut Context, verb: &str, changed: &[String]) -> Outcome {
         let directory = self.workspace.directory();
-        let is_above =
-            !self.is_named && Workspace::at(&context.registry, ".")?.directory() != directory;
-        if is_above && !changed.is_empty() {
+        let is_in_parent_directory = !self.is_chosen_by_user
+            && Workspace::at(&context.registry, ".")?.directory() != directory;
+        if is_in_parent_directory && !changed.is_empty() {
             let message = format!(
                 "this changed the workspace {}, which is above this directory, and so every folder in it",
                 Location::file(directory)
@@ -124,14 +130,14 @@ impl Saving {
                 .console
                 .json(&json!({ "workspace": directory, "changed": changed }))?);
         }
-        let what = match changed {
+        let summary = match changed {
             [] => "Nothing was changed".to_owned(),
             names => format!("{verb} {}", names.join(", ")),
         };
         writeln!(
             context.console,
             "{}",
-            printable(&format!("{what} in the workspace {directory}"))
+            printable(&format!("{summary} in the workspace {directory}"))
         )?;
         if !changed.is_empty() && !is_hook_loaded(context.registry.environment()) {
             context.console.paragraph(
@@ -144,6 +150,7 @@ impl Saving {
     }
 }
 
+/// Reads `file`, or standard input if `file` is `-`.
 fn read_text(file: &Path) -> Result<String, Diagnostic> {
     const MAX_INPUT_BYTES: u64 = 4 << 20;
     let mut bytes = Vec::new();
@@ -154,13 +161,16 @@ fn read_text(file: &Path) -> Result<String, Diagnostic> {
         }
     };
     read.map_err(|error| Diagnostic::io("read the file", file, &error))?;
-    let refusal = |cause, fix| {
+    let invalid_file = |cause, fix| {
         Diagnostic::error(Problem::InvalidValue, cause).at(Location::file(file)).with_fix(fix)
     };
     if bytes.len() as u64 > MAX_INPUT_BYTES {
-        return Err(refusal("the file is past the limit of 4 MiB", "check that it is a .env file"));
+        return Err(invalid_file(
+            "the file is past the limit of 4 MiB",
+            "check that it is a .env file",
+        ));
     }
     String::from_utf8(bytes).map_err(|_| {
-        refusal("the file is not UTF-8 text", "save it as UTF-8, not UTF-16 or Latin-1")
+        invalid_file("the file is not UTF-8 text", "save it as UTF-8, not UTF-16 or Latin-1")
     })
 }
