@@ -266,3 +266,19 @@ fn a_share_follows_the_hosts_defaults_and_the_flags_that_a_flag_requires() {
     assert!((48.0..52.0).contains(&flags[0].percent_on), "{flags:?}");
     assert_eq!(flags[0].percent_on, flags[1].percent_on);
 }
+
+#[test]
+fn a_flags_id_after_the_programs_own_prefix_is_a_problem() {
+    for name in ["experimental.tower", "acme.tower", "acme/tower"] {
+        assert_one_problem(&rules(&[on(name)]), &format!("\"{name}"), "`tower`");
+    }
+    assert_one_problem(&rules(&[on("acme.tower.kill")]), "\"acme", "`tower.kill`");
+}
+
+#[test]
+fn a_misspelt_name_of_the_platform_is_refused_as_an_argument() {
+    let sandbox = host::sandbox();
+    write(&sandbox.root.join("rules.json"), rules(&[on("tower")]));
+    sandbox.run("check rules rules.json OS=windows").exits(2).warns("did you mean `os`?");
+    sandbox.run("check rules rules.json verison=1.0.0").exits(2).warns("did you mean `version`?");
+}

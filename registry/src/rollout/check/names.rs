@@ -31,6 +31,9 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
         return Named::Removed;
     }
     let as_kill = |id: &str| Named::Misspelt(format!("{id}{KILL_SUFFIX}"));
+    if let Some(id) = id_after_own_prefix(id, catalog) {
+        return if is_kill { as_kill(id) } else { Named::Misspelt(id.to_owned()) };
+    }
     if is_kill {
         // The suffix is ours, so a looser likeness is enough than for any other name.
         let likely = || closest(id, catalog.flags().iter().map(|flag| flag.id()));
@@ -48,6 +51,20 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
         return as_kill(id);
     }
     similar_id(name, catalog).map_or(Named::Other, |id| Named::Misspelt(id.to_owned()))
+}
+
+/// Finds the flag in a name that begins with the flags' table or the program's name, such as
+/// `experimental.tower` or `jarvis.tower`.
+fn id_after_own_prefix(name: &str, catalog: &Catalog) -> Option<&'static str> {
+    let (prefix, rest) = name.split_once(['.', '/', ':'])?;
+    let host = catalog.host();
+    let first_word = host.name().split(['-', '_', ' ']).next()?;
+    let own_prefixes = [host.flags_table, host.name(), first_word];
+    if own_prefixes.iter().any(|own| letters_of(own) == letters_of(prefix)) {
+        similar_id(rest, catalog)
+    } else {
+        None
+    }
 }
 
 /// The server may hold other products' features too, so this takes a close likeness.

@@ -7,11 +7,11 @@ use super::platforms::Platforms;
 use crate::catalog::Index;
 use crate::decisions::{Context, FlagShare, HostContext, Simulation};
 use crate::declare::Host;
-use crate::report::{Diagnostic, Problem};
+use crate::report::{Diagnostic, Problem, is_typo};
 use crate::rollout::decider::Decider;
 use crate::rollout::rules::Rules;
 use crate::rollout::version;
-use crate::text::quoted;
+use crate::text::{is_same, quoted};
 
 const INSTALLATIONS: u32 = 10_000;
 
@@ -19,7 +19,7 @@ const INSTALLATIONS: u32 = 10_000;
 /// `from_files` is what the host's own defaults have under `[rollout.context]`.
 ///
 /// # Errors
-/// For a given value that no installation can have, since the shares would then mislead.
+/// For a misspelt name, and for a value that no installation can have, since the shares would then mislead.
 pub(crate) fn made_up_context(
     host: &Host,
     from_files: Context,
@@ -27,6 +27,7 @@ pub(crate) fn made_up_context(
     given: Context,
 ) -> Result<Context, Diagnostic> {
     for (name, value) in &given {
+        ensure_no_near_miss(name)?;
         let fix = match Platforms::of(name) {
             Some(all) if !all.names().any(|known| known == value) => all.suggestion(value),
             None if name == "version" && version::as_semver(value).is_none() => {
@@ -46,6 +47,19 @@ pub(crate) fn made_up_context(
     }
     context.extend(given);
     Ok(context)
+}
+
+/// With `OS=windows` the simulation would quietly use this machine's own `os`.
+fn ensure_no_near_miss(name: &str) -> Result<(), Diagnostic> {
+    let is_meant = |known: &&str| name != *known && (is_same(name, known) || is_typo(name, known));
+    match ["os", "arch", "version"].into_iter().find(is_meant) {
+        Some(meant) => {
+            let message = format!("no installation has the context name {}", quoted(name));
+            Err(Diagnostic::error(Problem::UnknownName, message)
+                .with_fix(format!("did you mean {}?", quoted(meant))))
+        }
+        None => Ok(()),
+    }
 }
 
 pub(super) fn run(rules: &Rules, audience: &Audience<'_>) -> Simulation {
