@@ -179,3 +179,10 @@ fn a_policys_rules_and_its_files_that_are_not_read_are_checked() {
     let in_folder = problems(&sandbox, "policy etc");
     assert_eq!(in_folder, [&["etc/policy.d/10-lock.conf"], &in_file[..]].concat());
 }
+
+#[test]
+fn the_author_of_a_policy_is_not_told_to_ask_an_administrator() {
+    for text in ["[", "", "mcp.tool_timeout_ms = 'x'"] {
+        check(&Sandbox::new(), "policy", text).exits(1).hides("ask your administrator");
+    }
+}

@@ -34,6 +34,7 @@ fn a_file_that_is_not_read_is_a_problem_unless_it_is_a_leftover() {
     let sandbox = with_policy("");
     let strays = [
         ".acme/config.d/shared.yaml",
+        "policy/locks.toml",
         "policy/policy.d/10-lock.conf",
         "policy/policy.d/20-lock",
         "policy/policy.d/30-lock.toml.txt",
@@ -53,6 +54,9 @@ fn a_file_that_is_not_read_is_a_problem_unless_it_is_a_leftover() {
     for name in leftovers {
         write(&sandbox.root.join("policy/policy.d").join(name), "reports = false");
     }
+    // The system's defaults are read, and the other file is the program's own.
+    write(&sandbox.root.join("policy/config.toml"), "reports = false");
+    write(&sandbox.root.join("policy/themes.toml"), "dark = true");
     let mut found = sandbox.registry().snapshot().check();
     found.retain(|finding| finding.message() == "this file is not read");
     let mut paths = Vec::from_iter(found.iter().map(|own| own.location().unwrap().path().unwrap()));

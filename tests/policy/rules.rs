@@ -293,3 +293,80 @@ fn status_lists_what_a_lock_or_a_rule_decides_and_what_it_hides() {
     assert_eq!(json["flags"][0]["hides"][0]["source"], "config");
     assert_eq!(json["settings"][0]["hides"][0]["value"], 5);
 }
+
+#[test]
+fn a_star_inside_a_name_or_a_list_and_a_blank_value_are_not_valid() {
+    for (rule, fix) in [
+        ("'models.corp/*.base_url' = []", "only for a whole name"),
+        ("providers = ['corp*']", "a list has no patterns"),
+        ("default_model = ['']", "no blank value"),
+    ] {
+        let error = jarvis_allowing(rule).build().unwrap_err();
+        assert!(error.fix().unwrap().contains(fix), "{error}");
+    }
+}
+
+#[test]
+fn a_misspelt_entry_in_a_list_gets_a_warning_and_the_rule_still_holds() {
+    let fixes = |rule: &str| {
+        let snapshot = jarvis_allowing(rule).build().unwrap().snapshot();
+        Vec::from_iter(snapshot.diagnostics().iter().map(|own| own.fix().unwrap().to_owned()))
+    };
+    assert_eq!(fixes("experimental = ['towr']"), ["did you mean `tower`?"]);
+    assert_eq!(fixes("mcp = ['tool_timeout']"), ["did you mean `tool_timeout_ms`?"]);
+    assert_eq!(fixes("services = ['brav']"), ["did you mean `brave`?"]);
+    for valid in ["experimental = ['Tower']", "services = ['brave']", "providers = ['any']"] {
+        assert_eq!(fixes(valid), [""; 0], "{valid}");
+    }
+    let builder = allowing("experimental = ['towr']").config_text("experimental.tower = true");
+    assert!(!builder.build().unwrap().enabled(&TOWER));
+}
+
+#[test]
+fn a_key_that_belongs_in_the_policys_own_table_says_so() {
+    for (policy, fix) in [
+        ("stages = ['stable']", "move it under [policy]"),
+        ("[polciy]\nstages = ['stable']", "did you mean [policy]?"),
+        ("[allow]\nreports = []", "call that table [policy.allow]"),
+    ] {
+        let registry = Registry::builder(&host::HOST).policy_text("fleet", policy).build().unwrap();
+        assert_eq!(registry.snapshot().diagnostics()[0].fix(), Some(fix), "{policy}");
+    }
+}
+
+#[test]
+fn stages_do_not_undo_a_rule_of_the_same_policy_that_turns_a_flag_on() {
+    let is_on = |rule: &str| {
+        let policy = format!("policy.stages = []\npolicy.allow.tower = {rule}");
+        let builder = Registry::builder(&host::HOST).policy_text("fleet", policy);
+        builder.config_text("experimental.tower = true").build().unwrap().enabled(&TOWER)
+    };
+    assert!(is_on("[true]"));
+    assert!(!is_on("[true, false]"));
+}
+
+#[test]
+fn a_range_gives_no_value_to_a_fraction_that_has_none() {
+    let builder = jarvis_allowing("JARVIS_MODEL_TEMPERATURE = { min = 0, max = 0.5 }");
+    let name = "JARVIS_MODEL_TEMPERATURE";
+    assert_eq!(verdict(&builder.clone().build().unwrap(), name), "- default");
+    assert_eq!(verdict(&builder.variable(name, "2").build().unwrap(), name), "0.5 policy");
+}
+
+#[test]
+fn a_rule_that_names_a_secret_among_other_keys_shows_none_of_its_values() {
+    let builder = jarvis_allowing("'providers.*.*' = ['first-value', 'second-value']");
+    // Some of these keys are tables, so the list is also read as the names of their entries.
+    let snapshot =
+        builder.config_text("providers.own.api_key = 'mine'").build().unwrap().snapshot();
+    let state = snapshot.explain_key("providers.own.api_key").unwrap().unwrap();
+    let shown = serde_json::to_string(&state).unwrap();
+    assert!(shown.contains("allows only") && !shown.contains("second-value"), "{shown}");
+}
+
+#[test]
+fn status_lists_a_lock_that_the_engine_overrules() {
+    let sandbox = with_policy("experimental.tower = true");
+    let reply = sandbox.run_with(&[(LEGACY, "1")], "status --json").json();
+    assert_eq!(reply["flags"][0]["id"], "tower");
+}

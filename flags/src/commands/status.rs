@@ -66,7 +66,8 @@ pub(crate) fn run(
 ) -> Outcome {
     let snapshot = context.snapshot()?;
     context.report_warnings();
-    let flags = Vec::from_iter(snapshot.explain_all().iter().filter(|state| is_flag_shown(state)));
+    let mut flags = Vec::from_iter(snapshot.explain_all());
+    flags.retain(|state| is_flag_shown(state, &snapshot));
     let mut settings = Vec::from_iter(snapshot.explain_all_settings());
     settings.retain(|state| differs(state) || is_imposed(state.layers()));
     let keys = table_keys(&snapshot);
@@ -174,9 +175,12 @@ fn add_hidden_rows<T: PartialEq>(
     }
 }
 
-/// Whether a lock, a rule or a kill decides the value, or has turned one down.
+/// Whether a lock, a rule or a kill gives a value or refuses one, even if something stronger wins.
 fn is_imposed<T>(layers: &[Layer<T>]) -> bool {
-    layers.iter().any(|layer| layer.is_refused() || (layer.wins() && is_authority(layer.source())))
+    layers.iter().any(|layer| {
+        let gives_value = layer.wins() || layer.value().is_some();
+        layer.is_refused() || (gives_value && is_authority(layer.source()))
+    })
 }
 
 fn is_authority(source: Source) -> bool {
@@ -192,9 +196,19 @@ fn hidden<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
     layers.iter().filter(is_hidden).collect()
 }
 
-fn is_flag_shown(state: &Explanation) -> bool {
+fn is_flag_shown(state: &Explanation, snapshot: &Snapshot) -> bool {
     state.enabled() != state.flag().default_enabled()
-        || (is_imposed(state.layers()) && state.is_listed())
+        || (state.is_listed() && is_imposed_on_flag(state, snapshot))
+}
+
+/// A lock on one flag also decides the flags that require it.
+fn is_imposed_on_flag(state: &Explanation, snapshot: &Snapshot) -> bool {
+    if is_imposed(state.layers()) {
+        return true;
+    }
+    let mut required = state.flag().requires().iter().filter_map(|flag| snapshot.explain(flag));
+    state.source() == Source::Dependency
+        && required.any(|other| !other.enabled() && is_imposed_on_flag(other, snapshot))
 }
 
 /// A default may be worked out at run time, as the home's is.

@@ -16,7 +16,7 @@ use crate::declare::{CheckedFile, FileKind, Host};
 use crate::files::{open_regular, toml_files_in};
 use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::resolve::Snapshot;
-use crate::source::Source;
+use crate::source::{ASK_ADMINISTRATOR, Source};
 
 /// What a check found in a file. It serializes as `check --json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -97,6 +97,7 @@ impl Builder {
             let place = finding.location();
             (place.and_then(Location::path).map(Path::to_owned), place.and_then(Location::line))
         });
+        let findings = findings.into_iter().map(addressed_to_author).collect();
         Ok(CheckReport { findings, simulation: None })
     }
 
@@ -137,6 +138,14 @@ fn findings_in(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = snapshot.check();
     findings.extend(context_warnings(snapshot));
     findings
+}
+
+/// Whoever checks a policy is its administrator, and need not ask one.
+fn addressed_to_author(finding: Diagnostic) -> Diagnostic {
+    match finding.fix().and_then(|fix| fix.strip_prefix(ASK_ADMINISTRATOR)) {
+        Some(fix) => finding.clone().with_fix(fix),
+        None => finding,
+    }
 }
 
 /// A check of the wrong folder must not pass.

@@ -69,6 +69,11 @@ impl SettingExplanation {
         self.trail.overridden.clone()
     }
 
+    /// Whether a policy sets it. A value that a policy's rule puts in the place of another is no lock.
+    pub fn is_locked(&self) -> bool {
+        self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
+    }
+
     /// For a setting that is an endpoint: whether it may be sent the credentials and headers that
     /// are stored in the user's file.
     pub fn may_receive_stored_credentials(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::config::ConfigValue;
 use crate::declare::Value;
 use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::source::{Layer, Source};
-use crate::tables::{Narrowed, Table, TableInfo, TableKey, TableLimit, for_each_leaf};
+use crate::tables::{Allowed, Narrowed, Table, TableInfo, TableKey, TableLimit, for_each_leaf};
 use crate::text::quoted_key;
 
 /// What a key of a [`Table`] is, and why.
@@ -244,12 +244,16 @@ impl KeyExplanation {
         self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
     }
 
-    /// If a policy has a rule on it: what that allows, and whom to ask.
+    /// If a policy has a rule on this key's value: what the rule allows, where it is, and whom to ask.
     pub fn rule(&self) -> Option<Diagnostic> {
-        let mut strongest_first = self.limits.iter().rev();
-        let limit =
-            strongest_first.find(|own| self.table().pattern_covers(&own.pattern, &self.key.path));
-        limit.map(|limit| limit.text.note())
+        let path = &self.key.path;
+        let limit = self.limits.iter().rev().find(|limit| {
+            // A list on a table above the key names entries, and leaves their values free.
+            let is_on_value =
+                limit.pattern.len() == path.len() || matches!(limit.allowed, Allowed::Nothing);
+            is_on_value && self.table().pattern_covers(&limit.pattern, path)
+        })?;
+        Some(limit.text.note().at(limit.text.origin.whole()))
     }
 
     /// Whether the policy's rules allow the value `text`, which is read as `set` reads it. With this a

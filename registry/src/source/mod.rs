@@ -31,6 +31,7 @@ mod rollout;
 mod session;
 mod system;
 
+pub(crate) use self::config_layer::ASK_ADMINISTRATOR;
 pub use self::config_layer::{ConfigLayer, Writers};
 pub(crate) use self::engine::RunningEngine;
 pub(crate) use self::env::removed_variables;

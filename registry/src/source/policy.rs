@@ -1,6 +1,6 @@
 //! `policy`: the administrator's files, which lock what they set and fail closed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::config_layer::{
     ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers, files_not_toml, read_folder,
@@ -113,11 +113,14 @@ impl SourceReader for Policy {
 
     fn stray_files(&self, inputs: &Inputs) -> Vec<Diagnostic> {
         let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
-        // The program itself may be installed in this folder, so only a name like a policy's counts.
+        // The program itself may be installed in this folder, so a file counts only if it has a name
+        // like a policy's, or would set something as one.
         let is_stray = |name: &str| {
-            name.to_ascii_lowercase().starts_with("polic")
-                && name != MAIN_FILE
+            let lower_case = name.to_ascii_lowercase();
+            name != MAIN_FILE
                 && name != MORE_FILES
+                && (lower_case.starts_with("polic")
+                    || (lower_case.ends_with(".toml") && sets_anything(&folder.join(name), inputs)))
         };
         let fix = format!(
             "name it {MAIN_FILE}, or move it to {MORE_FILES} with a name that ends in .toml"
@@ -144,6 +147,11 @@ pub(crate) fn system_folder() -> PathBuf {
 fn policies(layers: &[ConfigLayer]) -> impl Iterator<Item = &[ConfigLayer]> {
     let (machine, named) = layers.split_at(layers.partition_point(|own| !own.contents.shows_name));
     [machine].into_iter().chain(named.chunks(1))
+}
+
+fn sets_anything(path: &Path, inputs: &Inputs) -> bool {
+    let layer = ConfigLayer::new(&KIND, Contents::new(ConfigFile::read(path, None), ""), inputs);
+    layer.policy_table.is_some() || !layer.values(&inputs.catalog).is_empty()
 }
 
 fn is_valid(layers: &[ConfigLayer]) -> bool {

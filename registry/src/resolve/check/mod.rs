@@ -43,9 +43,22 @@ impl Snapshot {
         let general = general.into_iter().flatten().map(with_origin);
         found.extend(general.filter(|finding| !reported.contains(&place(finding))));
         found.extend(locks::undoable(self));
-        found.extend(self.sources.iter().flat_map(|(_, source)| source.stray_files(&self.inputs)));
+        found.extend(self.stray_files());
         found.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
         found
+    }
+
+    /// The warnings about files that lie in a source's folder, and that no source reads.
+    fn stray_files(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for (_, reader) in self.sources.iter() {
+            warnings.extend(reader.stray_files(&self.inputs));
+        }
+        warnings.retain(|warning| {
+            let path = warning.location().and_then(Location::path);
+            self.present_layers().all(|layer| layer.path() != path)
+        });
+        warnings
     }
 
     /// Whether the host can start.

@@ -4,6 +4,9 @@ use crate::declare::{Rule, Subject};
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::source::{Credentials, Source};
 
+/// How the fix for a broken policy begins.
+pub(crate) const ASK_ADMINISTRATOR: &str = "ask your administrator to fix it: ";
+
 #[derive(Debug)]
 pub(crate) struct LayerKind {
     pub source: Source,
@@ -82,7 +85,7 @@ impl LayerKind {
                 format!("the policy cannot be used: {message}"),
             ),
         };
-        let report = report.with_fix(format!("ask your administrator to fix it: {fix}"));
+        let report = report.with_fix(format!("{ASK_ADMINISTRATOR}{fix}"));
         match cause.location() {
             Some(place) => report.at(place.clone()),
             None => report,

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use self::entries::Entries;
 pub(super) use self::folder::read_folder;
 pub use self::kind::Writers;
-pub(crate) use self::kind::{LayerKind, MaySet, WhenBroken};
+pub(crate) use self::kind::{ASK_ADMINISTRATOR, LayerKind, MaySet, WhenBroken};
 pub(super) use self::stray::{files_not_toml, stray_files};
 use self::tables::OwnedKey;
 use self::typos::TypoCheck;
@@ -245,7 +245,7 @@ impl ConfigLayer {
             let message = "this policy file is empty, so it locks nothing";
             let warning = Diagnostic::warning(Problem::Missing, message).at(root.location());
             return vec![
-                warning.with_fix("ask your administrator to write it again, or to remove it"),
+                warning.with_fix(format!("{ASK_ADMINISTRATOR}write it again, or remove it")),
             ];
         }
         if self.other_keys.is_empty() && self.unknown_flags.is_empty() {

@@ -5,7 +5,7 @@ use super::{ConfigLayer, Key, KeyKind, MaySet, TypoCheck};
 use crate::catalog::Catalog;
 use crate::config::ConfigValue;
 use crate::declare::Flag;
-use crate::report::{Diagnostic, Location, Problem, all_closest, closest, did_you_mean};
+use crate::report::{Diagnostic, Location, Problem, all_closest, closest, did_you_mean, is_typo};
 use crate::source::Inputs;
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::{are_ids, folded, is_same, quoted};
@@ -176,9 +176,17 @@ impl ConfigLayer {
                     "{} is not enforced: a policy locks only what is declared, and not the home",
                     quoted(written)
                 );
-                let fix = catalog.suggestion_for_lock(written);
+                let fix =
+                    fix_for_policy_table(written).or_else(|| catalog.suggestion_for_lock(written));
                 let other_fix = typo.as_ref().and_then(Diagnostic::fix);
-                unknown(message, place, fix.as_deref().or(other_fix).unwrap_or("remove it"))
+                let may_be_plugins_flag =
+                    matches!(key.kind, KeyKind::UnknownFlag) && catalog.host().manifests.is_some();
+                let last_fix = if may_be_plugins_flag {
+                    "remove it, unless it is for a plugin that is not installed here"
+                } else {
+                    "remove it"
+                };
+                unknown(message, place, fix.as_deref().or(other_fix).unwrap_or(last_fix))
             }
             (_, Some(typo)) => typo,
             (MaySet::All, None)
@@ -218,6 +226,21 @@ impl ConfigLayer {
 
 fn unknown(message: String, place: Location, fix: &str) -> Diagnostic {
     Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix)
+}
+
+/// The fix for a dotted key that was meant to be in the table `[policy]`.
+fn fix_for_policy_table(written: &str) -> Option<String> {
+    let first = written.split('.').next()?;
+    let last = written.rsplit('.').next()?;
+    if is_typo(first, POLICY_TABLE) || is_same(first, "policies") {
+        Some(format!("did you mean [{POLICY_TABLE}]?"))
+    } else if is_same(first, "allow") {
+        Some(format!("call that table [{POLICY_TABLE}.allow]"))
+    } else if is_same(last, "stages") || is_same(last, "contact") {
+        Some(format!("move it under [{POLICY_TABLE}]"))
+    } else {
+        None
+    }
 }
 
 fn flags_are_no_table(key: &Key<'_>, catalog: &Catalog) -> Diagnostic {

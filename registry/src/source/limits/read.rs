@@ -38,6 +38,8 @@ pub(super) struct Rule {
     pub alternative: Option<&'static str>,
     pub place: Location,
     pub targets: Vec<Target>,
+    /// The mistakes in spite of which it is enforced.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl PolicyTable {
@@ -115,7 +117,10 @@ impl PolicyTable {
                 place: value.location(),
             });
             match written.and_then(|written| written.into_rule(inputs)) {
-                Ok(rule) => self.allow.push(rule),
+                Ok(rule) => {
+                    problems.extend_from_slice(&rule.warnings);
+                    self.allow.push(rule);
+                }
                 Err(problem) => problems.push(problem),
             }
         }

@@ -1,6 +1,7 @@
 //! Applying the rules to what the sources have said about one flag or setting.
 
 use super::{Limits, PolicyLimits};
+use crate::catalog::Index;
 use crate::declare::{Rule, Subject, Value, expand_tilde};
 use crate::source::{Credentials, Kind, Layer, Query, Source};
 use crate::tables::{Allowed, RuleText};
@@ -41,9 +42,18 @@ impl PolicyLimits {
         if let (Subject::Flag(flag), Some((stages, text))) = (query.subject, &self.stages)
             && !stages.contains(&flag.stage())
             && !flag.default_enabled()
+            && !self.turns_on(query.index)
         {
             query.layers.insert(start, deciding_row(text, Some(Value::Bool(false))));
         }
+    }
+
+    /// Whether a rule allows this flag only to be on. `stages` does not bind the policy itself.
+    fn turns_on(&self, flag: Index) -> bool {
+        self.allow.iter().any(|(index, allowed, _)| {
+            *index == flag
+                && matches!(allowed, Allowed::OneOf(values) if values[..] == [Value::Bool(true)])
+        })
     }
 }
 
@@ -68,8 +78,12 @@ fn keep_in_range(
     rule: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    // A number that has no value sets no limit.
     let asked = below.iter().find(|row| row.decides).and_then(Layer::value);
+    // A fraction such as a temperature is no limit, so the range must not give it a value.
+    if asked.is_none() && matches!(rule, Rule::Number) {
+        return Layer::of_rule(text);
+    }
+    // A count, a size or a time that has no value sets no limit.
     let size = asked.map_or(f64::INFINITY, |value| size_of(rule, value));
     let Some(bound) = range.nearer_bound(size, |bound| size_of(rule, bound)) else {
         return Layer::of_rule(text);

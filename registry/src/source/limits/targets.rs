@@ -6,7 +6,7 @@ use super::rows::size_of;
 use crate::catalog::{Catalog, Index, Named};
 use crate::config::Node;
 use crate::declare::{Rule as ValueRule, Subject, Value};
-use crate::report::{Diagnostic, Location, Problem};
+use crate::report::{Diagnostic, Location, Problem, all_closest, did_you_mean};
 use crate::source::Inputs;
 use crate::source::config_layer::MaySet;
 use crate::tables::{ANY_NAME, Allowed, TableInfo, TableKey, dotted, dotted_pattern, number_in};
@@ -52,11 +52,18 @@ struct Findings {
     targets: Vec<Target>,
     /// Set once it has named anything. A list of a table's entries may allow them all, and so have no target.
     words: Option<String>,
+    /// For a rule that lists a table's entries: the entries that are declared.
+    declared_entries: Vec<String>,
+    /// Whether the user names the entries of that table, so that any name may be listed.
+    takes_any_entry: bool,
 }
 
 impl WrittenRule {
     /// The error is a warning about an unknown name if the rule names nothing.
     pub fn into_rule(self, inputs: &Inputs) -> Result<Rule, Diagnostic> {
+        if self.names.iter().any(|name| name != ANY_NAME && name.contains(ANY_NAME)) {
+            return Err(self.invalid("use `*` only for a whole name, as in \"a.*.b\""));
+        }
         let (catalog, name) = (&*inputs.catalog, dotted(&self.names));
         let (mut findings, mut key) = (Findings::default(), name.clone());
         if let Ok(named) = catalog.find(&name) {
@@ -68,7 +75,8 @@ impl WrittenRule {
                 self.add_table(position, table, &mut findings)?;
             }
         }
-        let Findings { targets, words } = findings;
+        let warnings = self.unknown_entries(&findings);
+        let Findings { targets, words, .. } = findings;
         let words = words.ok_or_else(|| self.names_nothing(inputs))?;
         // A typed table's names are exact, so two spellings are two keys there.
         let is_exact = targets.iter().any(|target| {
@@ -84,7 +92,32 @@ impl WrittenRule {
             }
             _ => None,
         };
-        Ok(Rule { key, words, alternative, place: self.place, targets })
+        Ok(Rule { key, words, alternative, place: self.place, targets, warnings })
+    }
+
+    /// A misspelt name in a table's list rules out the very entry that it was meant to allow.
+    fn unknown_entries(&self, findings: &Findings) -> Vec<Diagnostic> {
+        let declared = Vec::from_iter(findings.declared_entries.iter().map(String::as_str));
+        if findings.takes_any_entry || declared.is_empty() {
+            return Vec::new();
+        }
+        let mut warnings = Vec::new();
+        for listed in self.entry_names().unwrap_or_default() {
+            if declared.iter().any(|name| is_same(name, listed)) {
+                continue;
+            }
+            let message = format!(
+                "the rule for {} lists {}, which is no entry of that table",
+                quoted_key(&self.name()),
+                quoted_key(listed)
+            );
+            let mut meant = all_closest(listed, declared.iter().copied());
+            meant.dedup();
+            let fix = did_you_mean(&meant).unwrap_or("correct it, or remove it".to_owned());
+            let warning = Diagnostic::warning(Problem::UnknownName, message);
+            warnings.push(warning.at(self.place.clone()).with_fix(fix));
+        }
+        warnings
     }
 
     fn relation_to<'a>(&'a self, key: &[&'a str]) -> Relation<'a> {
@@ -126,7 +159,7 @@ impl WrittenRule {
         let rule = named.subject.rule();
         let read = |node: &Node| match named.read_node(node) {
             Ok(Some(value)) => Ok(value),
-            Ok(None) => Err(self.invalid("give it no blank value; [] lets only the policy set it")),
+            Ok(None) => Err(self.blank_value()),
             Err(error) => Err(self.invalid_value(&error)),
         };
         let allowed = match &self.allowed {
@@ -176,11 +209,25 @@ impl WrittenRule {
         findings.words = Some(if is_on_entries {
             self.words_for_entries()?
         } else {
-            words(&self.allowed, |node| table.to_value(&mut first.clone(), node).to_string())
+            // If the rule names any secret, its values are shown as that key's are.
+            let shown_as = keys.iter().find(|key| table.is_secret(key)).unwrap_or(first);
+            words(&self.allowed, |node| table.to_value(&mut shown_as.clone(), node).to_string())
         });
         for path in keys {
             if table.is_table_at(&path) {
-                self.entry_names()?;
+                for listed in self.entry_names()? {
+                    let entry = [&path[..], &[listed.to_owned()]].concat();
+                    // The table may read a listed name as an alias.
+                    if !table.keys_named_by(&entry).is_empty() {
+                        findings.declared_entries.push(listed.to_owned());
+                    }
+                }
+                let any_entry = [&path[..], &[ANY_NAME.to_owned()]].concat();
+                for mut entry in table.keys_named_by(&any_entry) {
+                    let name = entry.pop().unwrap_or_default();
+                    findings.takes_any_entry |= name == ANY_NAME;
+                    findings.declared_entries.push(name);
+                }
             } else {
                 self.check_values(&TableKey { position, table, path })?;
             }
@@ -208,6 +255,11 @@ impl WrittenRule {
             }
         };
         for value in values {
+            // An untyped table reads a blank text as "not set".
+            if !key.table.is_typed() && matches!(value, Node::Text(text) if text.trim().is_empty())
+            {
+                return Err(self.blank_value());
+            }
             key.check(value).map_err(|error| self.invalid_value(&error))?;
         }
         Ok(())
@@ -221,6 +273,7 @@ impl WrittenRule {
         findings: &mut Findings,
     ) -> Result<(), Diagnostic> {
         findings.words = Some(self.words_for_entries()?);
+        findings.declared_entries.push(entry.to_owned());
         if !self.entry_names()?.iter().any(|name| is_same(name, entry)) {
             findings.targets.push(target);
         }
@@ -236,6 +289,9 @@ impl WrittenRule {
             Allowed::OneOf(nodes) => {
                 for node in nodes {
                     let Node::Text(name) = node else { return Err(error()) };
+                    if name.contains(ANY_NAME) {
+                        return Err(self.invalid("name each entry in full: a list has no patterns"));
+                    }
                     names.push(name.as_str());
                 }
             }
@@ -275,6 +331,10 @@ impl WrittenRule {
         );
         let warning = Diagnostic::warning(Problem::UnknownName, message).at(self.place.clone());
         warning.with_fix(fix.unwrap_or("remove it".to_owned()))
+    }
+
+    fn blank_value(&self) -> Diagnostic {
+        self.invalid("give it no blank value; [] lets only the policy set it")
     }
 
     fn no_number(&self) -> Diagnostic {
