@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use jarvis_registry::{Diagnostic, Snapshot};
 
-use crate::{agent_loop, headers, model, provider, proxy, service};
+use crate::{agent_loop, headers, model, policy_rules, provider, proxy, service};
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let findings = [
         model::check(snapshot),
         provider::check(snapshot),
+        policy_rules::check(snapshot),
         service::check(snapshot),
         headers::check(snapshot),
         agent_loop::check(snapshot),

@@ -30,6 +30,7 @@ mod name_advice;
 mod names;
 pub mod persistence;
 pub mod plugins;
+mod policy_rules;
 pub mod provider;
 pub mod proxy;
 mod ranking;

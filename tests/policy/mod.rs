@@ -3,5 +3,6 @@
 mod doctor;
 mod gateway;
 pub mod locks;
+mod models;
 mod rules;
 mod tables;

@@ -3,7 +3,8 @@
 use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Severity, Snapshot, Source};
 use serde::Serialize;
 
-use super::{configured, temporary};
+use super::{configured, effort, temporary};
+use crate::policy_rules::Rule;
 use crate::provider::Provider;
 use crate::tables::CONFIG;
 
@@ -93,23 +94,25 @@ pub struct Model {
 /// # Errors
 /// If `JARVIS_MODEL_*` lacks its key or has an invalid value, or nothing chooses a model.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
-    let (mut argument, mut temporary) = (argument, temporary::model(snapshot)?);
-    let state = snapshot.explain_key("default_model")?;
-    let is_locked = state.as_ref().is_some_and(KeyExplanation::is_locked);
+    let temporary = temporary::model(snapshot)?;
+    let default = snapshot.explain_key("default_model")?;
+    let is_locked = default.as_ref().is_some_and(KeyExplanation::is_locked);
+
+    let mut argument = argument;
     let mut refusals = Vec::new();
-    if let Some(state) = state.filter(|state| !state.is_locked())
-        && let Some(rule) = state.rule()
-    {
-        if argument.take_if(|alias| !state.allows(alias)).is_some() {
-            refusals.push(refused("`-m`", &rule));
+    if let Some(rule) = Rule::on(snapshot, "default_model") {
+        if argument.is_some_and(|alias| !rule.allows(alias)) {
+            argument = None;
+            refusals.push(rule.refusal("`-m`"));
         }
-        if temporary::lock_warning(snapshot).is_none() && temporary.take().is_some() {
-            refusals.push(refused("JARVIS_MODEL_NAME", &rule));
+        if temporary::is_ruled_out(snapshot) {
+            refusals.push(rule.refusal("JARVIS_MODEL_NAME"));
         }
     }
     match (choose_among(snapshot, argument, temporary, is_locked), refusals.first()) {
         (Ok(mut model), _) => {
             model.diagnostics.append(&mut refusals);
+            model.diagnostics.extend(effort::refusal_of_variable(snapshot));
             Ok(model)
         }
         (Err(_), Some(refusal)) => Err(refusal.clone().with_severity(Severity::Error)),
@@ -155,15 +158,20 @@ fn choose_among(
         (.., Some((alias, source))) => {
             Ok(configured::model(snapshot, alias, ModelSource::of(source)))
         }
-        _ => Err(Diagnostic::error(Problem::Missing, "no model is chosen").with_fix(
-            "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml",
-        )),
+        _ => Err(no_model(snapshot)),
     }
 }
 
-fn refused(what: &str, rule: &Diagnostic) -> Diagnostic {
-    let message = format!("{what} has no effect: for `default_model`, {}", rule.message());
-    Diagnostic::warning(Problem::Overridden, message).with_fix(rule.fix().unwrap_or_default())
+fn no_model(snapshot: &Snapshot) -> Diagnostic {
+    let fix = match Rule::on(snapshot, "default_model") {
+        Some(rule) => format!(
+            "pass `-m ALIAS`, or put `default_model` in config.toml; {}",
+            rule.note.message()
+        ),
+        None => "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml"
+            .to_owned(),
+    };
+    Diagnostic::error(Problem::Missing, "no model is chosen").with_fix(fix)
 }
 
 /// The warning that `default_model` from `source` beats `what`.

@@ -4,6 +4,7 @@ use jarvis_registry::__private::quoted;
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot, Source};
 
 use super::{Model, ModelSource, effort, served_by};
+use crate::policy_rules::fix_for_refused_entry;
 use crate::ranking::{strongest_first, strongest_text};
 use crate::table_names;
 use crate::tables::CONFIG;
@@ -38,6 +39,9 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     let (max_context_size, max_output_size) = (size("max_context_size"), size("max_output_size"));
     let capabilities = values("capabilities").take(1).flat_map(ConfigValue::items);
     let effort = effort::for_configured(snapshot, values("support_efforts").next());
+    let default_effort = values("default_effort")
+        .filter(|&value| effort::is_allowed_default(snapshot, value))
+        .find_map(ConfigValue::text);
     Model {
         source,
         alias: Some(alias.to_owned()),
@@ -48,7 +52,7 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         capabilities: capabilities.filter_map(ConfigValue::text).map(str::to_owned).collect(),
         max_output_size,
         reasoning_key: text("reasoning_key").map(str::to_owned),
-        thinking_effort: effort.or_else(|| text("default_effort").map(str::to_owned)),
+        thinking_effort: effort.or(default_effort.map(str::to_owned)),
         adaptive_thinking: values("adaptive_thinking").find_map(ConfigValue::boolean),
         diagnostics,
     }
@@ -73,7 +77,8 @@ fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagn
         }
         _ => ("`default_model`".to_owned(), config),
     };
+    let fix = fix_for_refused_entry(snapshot, "models", alias);
     Diagnostic::warning(Problem::UnknownName, format!("{name} matches no table under [models]"))
         .at(place.location())
-        .with_fix("correct the alias, or add its table")
+        .with_fix(fix.as_deref().unwrap_or("correct the alias, or add its table"))
 }

@@ -2,6 +2,7 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
+use crate::policy_rules::fix_for_refused_entry;
 use crate::provider::{Draft, Endpoint, Protocol, Provider, sourced_address, sourced_key};
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::table_names;
@@ -36,12 +37,13 @@ fn named_provider<'a>(
     let text = name.text().unwrap_or_default();
     Draft::named(snapshot, text).map_err(|_| {
         table_names::split_name(snapshot.merged(&CONFIG), "providers", text).unwrap_or_else(|| {
+            let fix = fix_for_refused_entry(snapshot, "providers", text);
             Diagnostic::warning(
                 Problem::UnknownName,
                 "`provider` names no usable table under [providers]",
             )
             .at(name.location())
-            .with_fix("correct the name, or add a table with a `type`")
+            .with_fix(fix.as_deref().unwrap_or("correct the name, or add a table with a `type`"))
         })
     })
 }

@@ -1,12 +1,13 @@
 //! The model that `JARVIS_MODEL_*` describes. It is never saved.
 
 use jarvis_registry::{
-    Accepts, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo, Snapshot,
-    Source, setting,
+    Accepts, ConfigValue, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo,
+    Snapshot, Source, setting,
 };
 
 use super::{Model, ModelSource, THINKING_EFFORT, effort};
 use crate::address::web_url;
+use crate::policy_rules::Rule;
 use crate::provider::{Protocol, Provider};
 use crate::{Address, LEGACY, Sourced, V2};
 
@@ -105,6 +106,9 @@ setting! {
 }
 
 pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
+    if is_ruled_out(snapshot) {
+        return Ok(None);
+    }
     let Some(name) = snapshot.try_get(&NAME)? else {
         return Ok(None);
     };
@@ -176,11 +180,19 @@ pub(super) fn source(snapshot: &Snapshot) -> Source {
     snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
 }
 
+/// Whether a temporary model is asked for, and the policy's rule for `default_model` refuses it.
+pub(super) fn is_ruled_out(snapshot: &Snapshot) -> bool {
+    let Some(name) = snapshot.explain_setting(NAME.info()) else { return false };
+    name.value().is_some() && !name.is_locked() && Rule::on(snapshot, "default_model").is_some()
+}
+
 /// The warning that `-m` is ignored, if an administrator has chosen the model.
 pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
     let state = snapshot.explain_setting(NAME.info())?;
-    let cause =
-        state.overridden().filter(|_| state.source().is_lock() && state.value().is_some())?;
+    if !state.is_locked() || state.value().is_none() {
+        return None;
+    }
+    let cause = state.overridden()?;
     let message =
         format!("`-m` has no effect: {} locks {}", state.source().phrase(), NAME.info().env());
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
@@ -195,6 +207,9 @@ fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
 fn known_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     if let Some(stronger) = effort::over_variable(snapshot) {
         return Ok(stronger.text().map(str::to_owned));
+    }
+    if effort::refusal_of_variable(snapshot).is_some() {
+        return Ok(effort::of_key(snapshot).and_then(ConfigValue::text).map(str::to_owned));
     }
     let effort = snapshot.get(&THINKING_EFFORT).map(|effort| effort.to_ascii_lowercase());
     if effort.as_deref().is_none_or(|effort| EFFORTS.contains(&effort)) {

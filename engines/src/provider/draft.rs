@@ -5,6 +5,7 @@ use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapsh
 
 use super::{Endpoint, Protocol, Provider, tables};
 use crate::headers::{Header, HeaderSource};
+use crate::policy_rules::fix_for_refused_entry;
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::tables::CONFIG;
 use crate::{Address, Sourced, headers, table_names};
@@ -141,9 +142,11 @@ fn unknown_name(snapshot: &Snapshot, name: &str) -> Diagnostic {
     if let Some(warning) = table_names::split_name(snapshot.merged(&CONFIG), "providers", name) {
         return warning.with_severity(Severity::Error);
     }
-    let fix = match closest(name, tables(snapshot).map(|(name, _)| name)) {
-        Some(meant) => format!("did you mean {}?", quoted(meant)),
-        None => "add its table under [providers]".to_owned(),
+    let meant = closest(name, tables(snapshot).map(|(name, _)| name));
+    let fix = match (fix_for_refused_entry(snapshot, "providers", name), meant) {
+        (Some(fix), _) => fix,
+        (None, Some(meant)) => format!("did you mean {}?", quoted(meant)),
+        (None, None) => "add its table under [providers]".to_owned(),
     };
     Diagnostic::error(Problem::UnknownName, format!("no provider is called {}", quoted(name)))
         .at(snapshot.config().location())
