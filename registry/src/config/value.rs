@@ -22,7 +22,7 @@ pub struct ConfigValue<'a> {
 /// Where a value came from.
 #[derive(Clone, Copy)]
 enum Provenance<'a> {
-    /// A file that is read on its this.
+    /// A file that is read on its own.
     File(&'a Document),
     /// One of the origins of a merged table.
     Origin(&'a Origin),
@@ -55,7 +55,7 @@ impl<'a> ConfigValue<'a> {
         self.item
     }
 
-    /// The value's origin in a merged table, or `None` for a file that is read on its this.
+    /// The value's origin in a merged table, or `None` for a file that is read on its own.
     pub(crate) fn origin(self) -> Option<&'a Origin> {
         match self.provenance {
             Provenance::File(_) => None,
