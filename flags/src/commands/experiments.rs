@@ -1,21 +1,24 @@
-//! `experiments`: a loop around the panel.
+//! The `experiments` command, which runs the experiments panel on the terminal.
 
 use std::io::Write;
 
-use super::{Context, Outcome, toggle};
-use crate::panel::{ExperimentsPanel, terminal};
 use jarvis_registry::__private::Destination;
 
+use super::{Context, Outcome, toggle};
+use crate::panel::{ExperimentsPanel, terminal};
+
 pub(super) fn run(context: &mut Context) -> Outcome {
-    let instead = "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
-    let claim = terminal::claim(context.registry.environment(), instead)?;
+    let alternative =
+        "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
+    let claim = terminal::claim(context.registry.environment(), alternative)?;
     context.require_config_file()?;
+    // Fail before the panel opens if a config file cannot be read.
     context.snapshot()?;
     let watcher = context.registry.watch();
     context.console.errors.report_warnings(watcher.as_ref().err());
 
     let mut logs = None;
-    // Opening the panel creates no file.
+    // The logs start only at the first save, so that just opening the panel creates no file.
     let saved = terminal::run(claim, &mut ExperimentsPanel::new(&context.registry), || {
         logs.get_or_insert_with(|| context.start_logs());
     })?;

@@ -8,19 +8,19 @@ use ratatui::crossterm::event::KeyCode;
 pub(super) struct Cursor {
     pub row: usize,
     first_shown: usize,
-    /// How many rows were last drawn.
-    page: usize,
+    /// How many rows fitted in the last drawing. PgUp and PgDn move by this many.
+    page_height: usize,
 }
 
 impl Cursor {
-    /// Moves within `count` rows, if `key` is one that moves.
+    /// Moves the selection in a list of `count` rows. Keys that are not for moving are ignored.
     pub fn move_by_key(&mut self, key: KeyCode, count: usize) {
-        let (last, page) = (count.saturating_sub(1), self.page.max(1));
+        let (last, page_height) = (count.saturating_sub(1), self.page_height.max(1));
         self.row = match key {
             KeyCode::Up => self.row.saturating_sub(1),
             KeyCode::Down => self.row + 1,
-            KeyCode::PageUp => self.row.saturating_sub(page),
-            KeyCode::PageDown => self.row + page,
+            KeyCode::PageUp => self.row.saturating_sub(page_height),
+            KeyCode::PageDown => self.row + page_height,
             KeyCode::Home => 0,
             KeyCode::End => last,
             _ => self.row,
@@ -28,23 +28,24 @@ impl Cursor {
         .min(last);
     }
 
-    /// "3/7".
+    /// The selected row's number and the number of rows, such as "3/7".
     pub fn position(&self, count: usize) -> String {
         format!("{}/{count}", count.min(self.row + 1))
     }
 
-    /// Scrolls as little as it takes to show the selected row.
-    pub fn window(&mut self, count: usize, height: usize) -> Range<usize> {
-        self.page = height;
+    /// Returns the rows of a list to draw. It scrolls just enough to show the selected row.
+    pub fn visible_rows(&mut self, count: usize, height: usize) -> Range<usize> {
+        self.page_height = height;
         self.first_shown =
             self.first_shown.max((self.row + 1).saturating_sub(height)).min(self.row);
         self.first_shown = self.first_shown.min(count.saturating_sub(height));
         self.first_shown..count.min(self.first_shown + height)
     }
 
-    /// For text, where `row` is the first line shown.
-    pub fn scroll(&mut self, count: usize, height: usize) -> Range<usize> {
-        self.page = height;
+    /// Returns the lines of a text to draw. A text has no selection, so `row` is its first visible
+    /// line.
+    pub fn visible_lines(&mut self, count: usize, height: usize) -> Range<usize> {
+        self.page_height = height;
         self.row = self.row.min(count.saturating_sub(height));
         self.row..count.min(self.row + height)
     }

@@ -19,8 +19,8 @@
 //! ```
 
 mod cursor;
+mod drawing;
 mod experiments;
-mod look;
 #[cfg(unix)]
 mod signals;
 pub(crate) mod terminal;
@@ -46,25 +46,31 @@ pub enum Outcome<T> {
     Saved(T),
 }
 
-/// A key press, with the modifiers sorted out.
+/// A key press, reduced to the three kinds that the panels tell apart.
 #[derive(Clone, Copy, PartialEq)]
 enum Key {
+    /// A character to type.
     Text(char),
+    /// A character that was pressed together with Ctrl.
     Control(char),
+    /// A key that is not a character, such as Enter or an arrow.
     Other(KeyCode),
 }
 
 impl Key {
+    /// Returns `None` for the events that the panels ignore: a key's release, and Alt with a
+    /// character.
     fn pressed(event: KeyEvent) -> Option<Self> {
         if event.kind == KeyEventKind::Release {
             return None;
         }
-        let held = |modifier| event.modifiers.contains(modifier);
-        match (event.code, held(KeyModifiers::CONTROL), held(KeyModifiers::ALT)) {
+        let is_held = |modifier| event.modifiers.contains(modifier);
+        match (event.code, is_held(KeyModifiers::CONTROL), is_held(KeyModifiers::ALT)) {
+            // Some terminals send Ctrl-H for Backspace.
             (KeyCode::Char('h'), true, false) => Some(Self::Other(KeyCode::Backspace)),
             (KeyCode::Char(c), true, false) => Some(Self::Control(c)),
             (KeyCode::Char(_), false, true) => None,
-            // Windows reports AltGr as both.
+            // This includes Ctrl and Alt together, which is how Windows reports the AltGr key.
             (KeyCode::Char(c), ..) => Some(Self::Text(c)),
             (code, ..) => Some(Self::Other(code)),
         }

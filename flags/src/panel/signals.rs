@@ -1,7 +1,7 @@
 //! Noticing SIGINT and SIGTERM while a panel is open, without touching the host's handlers.
 //!
-//! A handler, once installed, cannot be taken back safely. So the signals are blocked and waited
-//! for, and one that came is raised again when the terminal has been restored.
+//! A signal handler cannot be removed safely once it is installed. So we block the signals, and a
+//! thread waits for them. If one arrives, we raise it again after the terminal is restored.
 
 use std::io;
 use std::os::unix::thread::JoinHandleExt;
@@ -10,22 +10,25 @@ use std::thread::{self, JoinHandle};
 use nix::sys::pthread::pthread_kill;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal, raise};
 
-/// Ends the wait. Programs ignore it by default.
+/// We send this signal to end the waiting thread. It is harmless, because programs ignore it by
+/// default.
 const STOP_WAITING: Signal = Signal::SIGURG;
 
-/// Holds the signals back from this thread, and from the threads that it starts, until dropped.
-pub(super) struct HeldSignals {
+/// Blocks SIGINT and SIGTERM in this thread, and in the threads that it starts, until it is
+/// dropped.
+pub(super) struct BlockedSignals {
     earlier_mask: SigSet,
+    /// The thread that waits for a signal, and returns the one that arrived.
     waiter: Option<JoinHandle<nix::Result<Signal>>>,
 }
 
-impl HeldSignals {
-    pub fn hold() -> io::Result<Self> {
+impl BlockedSignals {
+    pub fn block() -> io::Result<Self> {
         let signals = Signal::SIGINT | Signal::SIGTERM | STOP_WAITING;
         let earlier_mask = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
-        let mut held = Self { earlier_mask, waiter: None };
-        held.waiter = Some(thread::Builder::new().spawn(move || signals.wait())?);
-        Ok(held)
+        let mut blocked = Self { earlier_mask, waiter: None };
+        blocked.waiter = Some(thread::Builder::new().spawn(move || signals.wait())?);
+        Ok(blocked)
     }
 
     pub fn has_arrived(&self) -> bool {
@@ -33,14 +36,22 @@ impl HeldSignals {
     }
 }
 
-impl Drop for HeldSignals {
+impl Drop for BlockedSignals {
     fn drop(&mut self) {
-        let arrived = self.waiter.take().and_then(|waiter| {
-            let _already_ended = pthread_kill(waiter.as_pthread_t() as _, STOP_WAITING);
-            waiter.join().ok()?.ok().filter(|&signal| signal != STOP_WAITING)
-        });
-        // Neither can fail with a valid signal.
+        let mut arrived = None;
+        if let Some(waiter) = self.waiter.take() {
+            // This fails only if the thread has already ended.
+            let _ = pthread_kill(waiter.as_pthread_t() as _, STOP_WAITING);
+            if let Ok(Ok(signal)) = waiter.join()
+                && signal != STOP_WAITING
+            {
+                arrived = Some(signal);
+            }
+        }
+        // The two calls below cannot fail, because the signals are valid.
         let _ = self.earlier_mask.thread_set_mask();
-        let _ = arrived.map(raise);
+        if let Some(signal) = arrived {
+            let _ = raise(signal);
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Running a panel on the whole terminal, and giving the terminal back however that ends.
+//! Running a panel on the whole terminal, and restoring the terminal after a save, an error, a
+//! signal or a panic.
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
@@ -21,30 +22,33 @@ use ratatui::widgets::Widget;
 
 use super::Outcome;
 
-/// How soon a change from outside shows.
-const TICK: Duration = Duration::from_millis(50);
+/// The panel is drawn again this often, so that it shows changes that other processes make.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Permission to run a panel. Take it before starting a thread, which could otherwise get a signal and
-/// end the process with the terminal still in raw mode.
+/// Proof that there is a terminal, and that SIGINT and SIGTERM are blocked.
+///
+/// Get this before starting any thread. An earlier thread would not block the signals, so one of
+/// them could end the process while the terminal is still in raw mode.
 pub(crate) struct Claim {
     #[cfg(unix)]
-    signals: super::signals::HeldSignals,
+    signals: super::signals::BlockedSignals,
 }
 
-pub(crate) fn claim(environment: &Environment, instead: &str) -> Result<Claim, Diagnostic> {
+/// Prepares to run a panel. If that is not possible, the error suggests `alternative` as its fix.
+pub(crate) fn claim(environment: &Environment, alternative: &str) -> Result<Claim, Diagnostic> {
     if !io::stdin().is_terminal()
         || !io::stdout().is_terminal()
         || environment.text("TERM") == Some("dumb")
     {
         return Err(
-            Diagnostic::error(Problem::Missing, "the panel needs a terminal").with_fix(instead)
+            Diagnostic::error(Problem::Missing, "the panel needs a terminal").with_fix(alternative)
         );
     }
     Ok(Claim {
         #[cfg(unix)]
-        signals: super::signals::HeldSignals::hold().map_err(|error| {
+        signals: super::signals::BlockedSignals::block().map_err(|error| {
             Diagnostic::error(Problem::Io, format!("cannot open the panel: {error}"))
-                .with_fix(instead)
+                .with_fix(alternative)
         })?,
     })
 }
@@ -58,7 +62,7 @@ impl Claim {
     }
 }
 
-/// What the loop needs of a panel.
+/// The methods of a panel that [`run`] calls.
 pub(crate) trait Panel {
     type Saved;
     fn key(&mut self, key: KeyEvent) -> Outcome<Self::Saved>;
@@ -66,8 +70,8 @@ pub(crate) trait Panel {
     fn has_changes(&self) -> bool;
 }
 
-/// Implements [`Panel`] by a panel's public methods.
-macro_rules! runs_on_the_terminal {
+/// Implements [`Panel`] for a type, by calling the type's own public methods.
+macro_rules! impl_panel {
     ($panel:ty, $saved:ty) => {
         impl $crate::panel::terminal::Panel for $panel {
             type Saved = $saved;
@@ -86,7 +90,7 @@ macro_rules! runs_on_the_terminal {
         }
     };
 }
-pub(super) use runs_on_the_terminal;
+pub(super) use impl_panel;
 
 /// Runs `panel` until it closes, and calls `before_saving` ahead of each attempt to save.
 pub(crate) fn run<P: Panel>(
@@ -99,19 +103,18 @@ where
 {
     let _screen = Screen::enter()?;
     let mut terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
-    let mut shown = None;
+    let mut last_drawn = None;
     while !claim.is_interrupted() {
-        // Drawing sends the terminal a few bytes even when nothing differs.
+        // `Terminal::draw` sends a few bytes even when nothing has changed. So the panel is first
+        // rendered to a buffer, which is drawn only if it differs from the last one.
         terminal.autoresize()?;
         let mut frame = terminal.get_frame();
-        frame.render_widget(
-            &mut *panel,
-            frame.area().inner(Margin::new(u16::from(frame.area().width > 60), 0)),
-        );
-        if shown.as_ref() != Some(&*terminal.current_buffer_mut()) {
+        let side_margin = if frame.area().width > 60 { 1 } else { 0 };
+        frame.render_widget(&mut *panel, frame.area().inner(Margin::new(side_margin, 0)));
+        if last_drawn.as_ref() != Some(&*terminal.current_buffer_mut()) {
             let next = terminal.current_buffer_mut().clone();
             terminal.draw(|frame| frame.buffer_mut().clone_from(&next))?;
-            shown = Some(next);
+            last_drawn = Some(next);
         }
         match next_event()? {
             Some(Event::Key(key)) => {
@@ -133,24 +136,26 @@ where
     Ok(None)
 }
 
-/// Waits for a tick at most. If the host handles or ignores SIGHUP, crossterm's own wait would read
-/// a terminal that has hung up for ever, so it is asked only while the terminal is there.
+/// Waits for the next event, for at most [`REDRAW_INTERVAL`].
+///
+/// We poll and sleep instead of letting crossterm wait. If the terminal hangs up and the host
+/// handles or ignores SIGHUP, crossterm would go on reading that terminal for ever.
 fn next_event() -> io::Result<Option<Event>> {
-    const POLLS_PER_TICK: u32 = 10;
-    for _ in 0..POLLS_PER_TICK {
+    const POLLS_PER_REDRAW: u32 = 10;
+    for _ in 0..POLLS_PER_REDRAW {
         if !io::stdin().is_terminal() {
             return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the terminal has hung up"));
         }
         if event::poll(Duration::ZERO)? {
             return event::read().map(Some);
         }
-        thread::sleep(TICK / POLLS_PER_TICK);
+        thread::sleep(REDRAW_INTERVAL / POLLS_PER_REDRAW);
     }
     Ok(None)
 }
 
-/// crossterm forgets that a key is waiting if it came together with a resize. Setting the
-/// terminal's modes, even to what they are, makes Linux say so again.
+/// crossterm misses a key that arrives together with a resize. Setting the terminal's modes, even
+/// to the same values, makes Linux report the waiting key again.
 #[cfg(unix)]
 fn announce_waiting_input() {
     use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
@@ -159,6 +164,7 @@ fn announce_waiting_input() {
     }
 }
 
+/// Keeps the terminal in raw mode and on its alternate screen, until it is dropped.
 struct Screen {
     is_restored: Arc<AtomicBool>,
 }
@@ -166,16 +172,19 @@ struct Screen {
 impl Screen {
     fn enter() -> io::Result<Self> {
         let screen = Self { is_restored: Arc::default() };
-        // The message of a panic would vanish with the alternate screen.
-        let (earlier, is_restored) = (panic::take_hook(), screen.is_restored.clone());
+        // Restore the terminal before a panic's message is printed. Otherwise the message would
+        // vanish with the alternate screen.
+        let earlier_hook = panic::take_hook();
+        let is_restored = screen.is_restored.clone();
         panic::set_hook(Box::new(move |info| {
             restore(&is_restored);
-            earlier(info);
+            earlier_hook(info);
         }));
         enable_raw_mode()?;
         execute!(io::stdout(), EnterAlternateScreen)?;
-        // Or a pasted space would toggle, and a pasted newline save.
-        let _not_on_old_windows = execute!(io::stdout(), EnableBracketedPaste);
+        // Without bracketed paste, a pasted space would toggle a flag and a pasted newline would
+        // save. Old Windows consoles do not support it, so an error is ignored.
+        let _ = execute!(io::stdout(), EnableBracketedPaste);
         Ok(screen)
     }
 }

@@ -1,4 +1,7 @@
-//! The `/experiments` panel's state, and what each key does to it.
+//! The state of the experiments panel, and what each key does to it.
+//!
+//! A draft is a toggle that the user has made but not yet saved. A flag's index is its position in
+//! `Snapshot::explain_all`.
 
 mod details;
 mod view;
@@ -15,37 +18,41 @@ use crate::wording::{is_separator, searchable};
 
 /// Lists a registry's flags, and saves the user's toggles in one write.
 ///
-/// Draw `&mut panel` as a `ratatui` widget. Each drawing shows the registry as it is then, so
-/// with [`Registry::watch`] running, other processes' changes appear too.
+/// Draw `&mut panel` as a `ratatui` widget. Each drawing shows the registry's current values. So
+/// while [`Registry::watch`] is running, changes by other processes appear too.
 #[derive(Debug)]
 pub struct ExperimentsPanel {
     registry: Registry,
     snapshot: Arc<Snapshot>,
     filter: String,
-    /// Indices of the flags that match the filter, by title.
+    /// The indices of the flags that match the filter, sorted by title.
     matches: Vec<usize>,
     cursor: Cursor,
-    /// By the flag's index. Only these are saved, so changes from outside survive.
+    /// The drafts, by the flag's index. Only these flags are saved, so that changes by other
+    /// processes to other flags are kept.
     drafts: BTreeMap<usize, Toggle>,
-    /// Set while the details fill the panel.
+    /// The scroll position of the details while they fill the panel. `None` while the list is
+    /// shown.
     details: Option<Cursor>,
-    /// The answer to the last key.
+    /// A message about what the last key failed to do.
     notice: Option<Notice>,
-    /// Set just after Space, which the next key may show to have been text.
-    before_space: Option<BTreeMap<usize, Toggle>>,
+    /// The drafts as they were before Space, if that was the last key. Space toggles a flag, but
+    /// the next key may show that the user was typing a filter. The toggle is then undone.
+    drafts_before_space: Option<BTreeMap<usize, Toggle>>,
     is_showing_keys: bool,
 }
 
 #[derive(Debug)]
 enum Notice {
+    /// The user tried to change a flag that a stronger source decides.
     Locked,
     NotSaved(Diagnostic),
 }
 
-super::terminal::runs_on_the_terminal!(ExperimentsPanel, Vec<Saved>);
+super::terminal::impl_panel!(ExperimentsPanel, Vec<Saved>);
 
 impl ExperimentsPanel {
-    /// Opens on the first flag, with no drafts.
+    /// Creates a panel with the first flag selected and no unsaved changes.
     pub fn new(registry: &Registry) -> Self {
         let mut panel = Self {
             registry: registry.clone(),
@@ -56,7 +63,7 @@ impl ExperimentsPanel {
             drafts: BTreeMap::new(),
             details: None,
             notice: None,
-            before_space: None,
+            drafts_before_space: None,
             is_showing_keys: false,
         };
         panel.edit_filter(String::clear);
@@ -68,15 +75,20 @@ impl ExperimentsPanel {
         self.drafts.len()
     }
 
-    /// Acts on one key. After a failed save the panel stays open, with the cause and the drafts.
+    /// Handles one key. If a save fails, the panel stays open, shows the error and keeps the
+    /// unsaved changes.
     pub fn handle_key(&mut self, event: KeyEvent) -> Outcome<Vec<Saved>> {
         let Some(key) = Key::pressed(event) else {
             return Outcome::Open;
         };
         self.refresh();
-        let before_space = self.before_space.take();
-        if std::mem::take(&mut self.is_showing_keys) && key != Key::Control('c') {
-            return Outcome::Open;
+        let drafts_before_space = self.drafts_before_space.take();
+        if self.is_showing_keys {
+            // Any key closes the list of keys. Only Ctrl-C also does its usual job.
+            self.is_showing_keys = false;
+            if key != Key::Control('c') {
+                return Outcome::Open;
+            }
         }
         if self.details.is_none() && key != Key::Other(KeyCode::Tab) {
             self.notice = None;
@@ -85,31 +97,42 @@ impl ExperimentsPanel {
             (Key::Control('c'), _) => return Outcome::Cancelled,
             (Key::Other(KeyCode::Enter), _) => return self.save(),
             (Key::Text(' '), _) => {
-                self.before_space = before_space.or_else(|| Some(self.drafts.clone()));
-                self.draft(flipped);
+                self.drafts_before_space =
+                    drafts_before_space.or_else(|| Some(self.drafts.clone()));
+                self.update_draft(toggled_draft);
             }
             (Key::Text('?'), _) => self.is_showing_keys = true,
             (Key::Control('r') | Key::Other(KeyCode::Delete), _) => {
-                self.draft(|state, _| state.is_in_config().then_some(Toggle::Reset));
+                self.update_draft(
+                    |state, _| {
+                        if state.is_in_config() { Some(Toggle::Reset) } else { None }
+                    },
+                );
             }
             (Key::Other(KeyCode::Tab | KeyCode::Esc), Some(_)) => self.details = None,
+            // The number of lines is not known here. Drawing limits the scroll position later.
             (Key::Other(code), Some(scroll)) => scroll.move_by_key(code, usize::from(u16::MAX)),
             (_, Some(_)) => {}
             (Key::Other(KeyCode::Tab), None) => {
-                self.details = self.selected().map(|_| Cursor::default())
+                if self.selected().is_some() {
+                    self.details = Some(Cursor::default());
+                }
             }
             (Key::Other(KeyCode::Esc), None) if self.filter.is_empty() => {
                 return Outcome::Cancelled;
             }
             (Key::Other(KeyCode::Esc) | Key::Control('u'), None) => self.edit_filter(String::clear),
-            (Key::Other(KeyCode::Backspace), None) => match before_space {
-                // The Space was typed as a part of the filter, and is what the user takes back.
+            (Key::Other(KeyCode::Backspace), None) => match drafts_before_space {
+                // The user meant the Space as part of the filter, so Backspace undoes its toggle.
                 Some(drafts) if !self.filter.is_empty() => self.drafts = drafts,
                 _ => self.edit_filter(|filter| _ = filter.pop()),
             },
             (Key::Other(code), None) => self.cursor.move_by_key(code, self.matches.len()),
             (Key::Text(c), None) => {
-                if let Some(drafts) = before_space.filter(|_| self.starts_next_word(c)) {
+                if let Some(drafts) = drafts_before_space
+                    && self.starts_next_word(c)
+                {
+                    // The Space was between two words of the filter, so undo its toggle.
                     self.drafts = drafts;
                     self.handle_paste(" ");
                 }
@@ -124,17 +147,20 @@ impl ExperimentsPanel {
     pub fn handle_paste(&mut self, text: &str) {
         const MAX_FILTER_LEN: usize = 100;
         let room = MAX_FILTER_LEN.saturating_sub(self.filter.chars().count());
-        (self.details, self.before_space, self.is_showing_keys) = (None, None, false);
+        self.details = None;
+        self.drafts_before_space = None;
+        self.is_showing_keys = false;
         self.edit_filter(|filter| {
             filter.extend(text.chars().filter(|c| !c.is_control()).take(room))
         });
     }
 
-    /// Whether the filter, a space and `letter` are the words of a flag that matches.
+    /// Whether a matching flag has the filter's text followed by a new word that starts with
+    /// `letter`. For example, the filter `search` and the letter `w` fit "Search worker".
     fn starts_next_word(&self, letter: char) -> bool {
         let (typed, letter) =
             (searchable(&self.filter), searchable(letter.encode_utf8(&mut [0; 4])));
-        let continues = |text: &str| {
+        let has_next_word = |text: &str| {
             text.match_indices(is_separator).any(|(at, _)| {
                 searchable(&text[..at]).ends_with(&typed)
                     && searchable(&text[at..]).starts_with(&letter)
@@ -144,15 +170,18 @@ impl ExperimentsPanel {
         !typed.is_empty()
             && !letter.is_empty()
             && flags.any(|flag| {
-                continues(flag.title()) || continues(flag.id()) || continues(&flag.description())
+                has_next_word(flag.title())
+                    || has_next_word(flag.id())
+                    || has_next_word(&flag.description())
             })
     }
 
-    /// Takes in changes from outside, which may have made a draft needless.
+    /// Takes the registry's latest snapshot, and drops the drafts that the config file now agrees
+    /// with.
     fn refresh(&mut self) {
         let earlier = std::mem::replace(&mut self.snapshot, self.registry.snapshot());
         if !Arc::ptr_eq(&earlier, &self.snapshot) {
-            self.find_matches(true);
+            self.update_matches_and_keep_selection();
         }
         let states = self.snapshot.explain_all();
         self.drafts.retain(|&index, toggle| match toggle.config_value() {
@@ -161,52 +190,63 @@ impl ExperimentsPanel {
         });
     }
 
+    /// The index of the selected flag, or `None` if no flag matches the filter.
     fn selected(&self) -> Option<usize> {
         self.matches.get(self.cursor.row).copied()
     }
 
     fn edit_filter(&mut self, edit: impl FnOnce(&mut String)) {
         edit(&mut self.filter);
-        // Typing goes to the best match; clearing stays on the flag that was found.
-        self.find_matches(self.filter.is_empty());
+        if self.filter.is_empty() {
+            // Clearing the filter stays on the flag that the user has found.
+            self.update_matches_and_keep_selection();
+        } else {
+            self.matches = self.find_matches();
+            self.cursor.row = 0;
+        }
     }
 
-    fn find_matches(&mut self, keeps_selection: bool) {
+    fn update_matches_and_keep_selection(&mut self) {
         let selected = self.selected();
-        let wanted = searchable(&self.filter);
-        let found_in = |text: &str| searchable(text).contains(&wanted);
-        let is_offered = |&(index, state): &(usize, &Explanation)| {
-            state.flag().stage().is_on_trial()
-                || (state.is_set() && state.is_listed())
-                || self.drafts.contains_key(&index)
-        };
-        let mut ranked: Vec<_> =
-            (self.snapshot.explain_all().iter().enumerate().filter(is_offered))
-                .filter_map(|(index, state)| {
-                    let flag = state.flag();
-                    let by_name = found_in(flag.id()) || found_in(flag.title());
-                    let is_match = by_name
-                        || found_in(&flag.description())
-                        || flag
-                            .variable()
-                            .is_some_and(|name| name.eq_ignore_ascii_case(&self.filter));
-                    is_match.then(|| (!by_name, flag.title().to_lowercase(), index))
-                })
-                .collect();
-        ranked.sort_unstable();
-        // Descriptions count only when no name matches.
-        let best = ranked.first().map(|&(by_description, ..)| by_description);
-        ranked.retain(|&(by_description, ..)| Some(by_description) == best);
-        self.matches = ranked.into_iter().map(|(.., index)| index).collect();
-        let kept = self.matches.iter().position(|&index| Some(index) == selected);
-        self.cursor.row = kept.filter(|_| keeps_selection).unwrap_or(0);
+        self.matches = self.find_matches();
+        let row = self.matches.iter().position(|&index| Some(index) == selected);
+        self.cursor.row = row.unwrap_or(0);
     }
 
-    fn draft(&mut self, next: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>) {
+    /// Returns the indices of the flags that match the filter, sorted by title. Descriptions and
+    /// variables count only if no id or title matches.
+    fn find_matches(&self) -> Vec<usize> {
+        let wanted = searchable(&self.filter);
+        let contains_filter = |text: &str| searchable(text).contains(&wanted);
+        let mut by_name = Vec::new();
+        let mut by_other_text = Vec::new();
+        for (index, state) in self.snapshot.explain_all().iter().enumerate() {
+            let flag = state.flag();
+            let is_offered = flag.stage().is_on_trial()
+                || (state.is_set() && state.is_listed())
+                || self.drafts.contains_key(&index);
+            if !is_offered {
+                continue;
+            }
+            if contains_filter(flag.id()) || contains_filter(flag.title()) {
+                by_name.push((flag.title().to_lowercase(), index));
+            } else if contains_filter(&flag.description())
+                || flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(&self.filter))
+            {
+                by_other_text.push((flag.title().to_lowercase(), index));
+            }
+        }
+        let mut matches = if by_name.is_empty() { by_other_text } else { by_name };
+        matches.sort_unstable();
+        matches.into_iter().map(|(_title, index)| index).collect()
+    }
+
+    /// Replaces the selected flag's draft with what `next` returns for the flag and its old draft.
+    fn update_draft(&mut self, next: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>) {
         let Some(index) = self.selected() else { return };
         let state = &self.snapshot.explain_all()[index];
         let earlier = self.drafts.remove(&index);
-        if lock(state).is_some() {
+        if lock_reason(state).is_some() {
             self.notice = Some(Notice::Locked);
         } else if let Some(toggle) = next(state, earlier) {
             self.drafts.insert(index, toggle);
@@ -232,8 +272,11 @@ impl ExperimentsPanel {
     }
 }
 
-/// What keeps a draft from counting. A required flag that only waits for a restart does not.
-fn lock(state: &Explanation) -> Option<Diagnostic> {
+/// Why saving a draft for this flag would have no effect.
+///
+/// This looks at the state after a restart, so a flag is not locked just because a flag that it
+/// requires is waiting for that restart.
+fn lock_reason(state: &Explanation) -> Option<Diagnostic> {
     state.after_restart().overridden().cloned()
 }
 
@@ -245,11 +288,15 @@ fn drafted_value(state: &Explanation, draft: Option<Toggle>) -> bool {
     }
 }
 
-fn flipped(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
+/// The draft after the user presses Space. It is `None` if that brings the flag back to the value
+/// that it has without a draft.
+fn toggled_draft(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
     let wanted = !drafted_value(state, draft);
-    (wanted != drafted_value(state, None)).then_some(if wanted {
-        Toggle::Enable
+    if wanted == drafted_value(state, None) {
+        None
+    } else if wanted {
+        Some(Toggle::Enable)
     } else {
-        Toggle::Disable
-    })
+        Some(Toggle::Disable)
+    }
 }

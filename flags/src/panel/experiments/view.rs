@@ -1,4 +1,4 @@
-//! Drawing the `/experiments` panel.
+//! Drawing the experiments panel. A draft is a toggle that the user has not yet saved.
 
 use jarvis_registry::{Explanation, Source, Toggle};
 use ratatui::buffer::Buffer;
@@ -8,14 +8,14 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 use textwrap::core::display_width;
 
-use super::{ExperimentsPanel, drafted_value, lock};
-use crate::panel::look::{self, CAUTION, GOOD, PLAIN, QUIET, WIDE, fit};
+use super::{ExperimentsPanel, drafted_value, lock_reason};
+use crate::panel::drawing::{self, CAUTION, DIM, GOOD, MIN_WIDE_WIDTH, PLAIN, pad_or_cut};
 use crate::wording::on_off;
 
-/// What the longest details need, with their rule, on a wide terminal.
+/// The rows that the longest details need on a wide terminal, including the divider above them.
 const DETAILS_HEIGHT: usize = 13;
 
-/// They fit in 40 columns and 10 rows.
+/// The help that `?` shows. It must fit in 40 columns and 10 rows.
 const ALL_KEYS: [(&str, &str); 8] = [
     ("↑↓", "move; PgUp, PgDn, Home, End"),
     ("letters", "filter; Ctrl-U clears it"),
@@ -30,7 +30,7 @@ const ALL_KEYS: [(&str, &str); 8] = [
 impl Widget for &mut ExperimentsPanel {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         self.refresh();
-        let frame = look::Frame {
+        let frame = drawing::Frame {
             title: self.title(area.width.into()),
             changes: self.drafts.len(),
             keys: &self.keys(),
@@ -42,7 +42,7 @@ impl Widget for &mut ExperimentsPanel {
 
 impl ExperimentsPanel {
     fn title(&self, width: usize) -> String {
-        match (self.filter.as_str(), width >= WIDE) {
+        match (self.filter.as_str(), width >= MIN_WIDE_WIDTH) {
             ("", true) => {
                 format!("Experiments · engine {} · type to filter", self.snapshot.engine())
             }
@@ -52,9 +52,12 @@ impl ExperimentsPanel {
         }
     }
 
+    /// The keys for the bottom line, each with what it does at the moment.
     fn keys(&self) -> Vec<(&'static str, &'static str)> {
+        if self.is_showing_keys {
+            return vec![("Esc", "or any key to go back")];
+        }
         let (tab, escape) = match (&self.details, self.filter.is_empty()) {
-            _ if self.is_showing_keys => return vec![("Esc", "or any key to go back")],
             (Some(_), _) => ("list", "back"),
             (None, true) => ("details", "cancel"),
             (None, false) => ("details", "clear"),
@@ -69,7 +72,7 @@ impl ExperimentsPanel {
         ]
     }
 
-    /// The list, a rule, and the details.
+    /// Returns the list of flags, a divider and the selected flag's details.
     fn body(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
         if self.is_showing_keys {
             let line = |(key, action): &(&str, &'static str)| {
@@ -79,10 +82,11 @@ impl ExperimentsPanel {
         }
         let mut lines = Vec::new();
         if self.details.is_none() {
-            let share =
+            let max_list_height =
                 height.saturating_sub(DETAILS_HEIGHT).max(height * 2 / 5).max(height.min(3));
-            // It follows the whole catalog, so that nothing jumps while the user types.
-            let list_height = share.min(self.snapshot.explain_all().len().max(1));
+            // The height depends on the number of all flags, not of the matches, so that the layout
+            // stays still while the user types.
+            let list_height = max_list_height.min(self.snapshot.explain_all().len().max(1));
             lines = self.list(width, list_height);
             lines.resize(list_height, Line::default());
         }
@@ -90,7 +94,7 @@ impl ExperimentsPanel {
         let details = self.detail_lines(width);
         let room = height.saturating_sub(lines.len() + 1);
         let shown = match &mut self.details {
-            Some(scroll) => scroll.scroll(details.len(), room),
+            Some(scroll) => scroll.visible_lines(details.len(), room),
             None => 0..details.len().min(room),
         };
         let id = self.selected().map_or("", |index| self.snapshot.explain_all()[index].flag().id());
@@ -100,7 +104,7 @@ impl ExperimentsPanel {
             (true, Some(_)) => "↓ more · ",
             (true, None) => "Tab: more · ",
         };
-        lines.push(look::rule(id, &format!("{more}{position}"), width));
+        lines.push(drawing::divider(id, &format!("{more}{position}"), width));
         lines.extend_from_slice(&details[shown]);
         lines
     }
@@ -113,33 +117,34 @@ impl ExperimentsPanel {
             } else {
                 "No flag matches the filter."
             };
-            return vec![Line::styled(format!("  {text}"), QUIET)];
+            return vec![Line::styled(format!("  {text}"), DIM)];
         }
         let widest = |text: fn(&Explanation) -> &str| {
             states.iter().map(|state| display_width(text(state))).max().unwrap_or(0)
         };
-        let is_wide = width >= WIDE;
+        let is_wide = width >= MIN_WIDE_WIDTH;
         let gap = if is_wide { 2 } else { 1 };
         let source_width = widest(|state| state.source().name()).max(Source::Default.name().len());
-        let before_title = "> [off] ".len();
-        let least_status = if is_wide { 26 } else { "restart".len() };
-        let title_room = width.saturating_sub(before_title + source_width + least_status + 2 * gap);
-        let title_width = widest(|state| state.flag().title()).min(title_room);
+        let prefix_width = "> [off] ".len();
+        let min_status_width = if is_wide { 26 } else { "restart".len() };
+        let max_title_width =
+            width.saturating_sub(prefix_width + source_width + min_status_width + 2 * gap);
+        let title_width = widest(|state| state.flag().title()).min(max_title_width);
         let status_width =
-            width.saturating_sub(before_title + title_width + source_width + 2 * gap);
+            width.saturating_sub(prefix_width + title_width + source_width + 2 * gap);
 
-        let rows = self.cursor.window(self.matches.len(), height).map(|row| {
+        let rows = self.cursor.visible_rows(self.matches.len(), height).map(|row| {
             let index = self.matches[row];
             let (state, draft) = (&states[index], self.drafts.get(&index).copied());
             let value = if draft.is_some() { drafted_value(state, draft) } else { state.enabled() };
-            let (status, status_style) = status(state, draft, is_wide);
+            let (status, status_style) = status_cell(state, draft, is_wide);
             let is_selected = row == self.cursor.row;
             let spans = [
                 (if is_selected { "> " } else { "  " }.to_owned(), PLAIN),
                 (format!("[{:3}] ", on_off(value)), if value { GOOD } else { PLAIN }),
-                (fit(state.flag().title(), title_width) + &" ".repeat(gap), PLAIN),
-                (fit(state.source().name(), source_width + gap), QUIET),
-                (fit(&status, status_width), status_style),
+                (pad_or_cut(state.flag().title(), title_width) + &" ".repeat(gap), PLAIN),
+                (pad_or_cut(state.source().name(), source_width + gap), DIM),
+                (pad_or_cut(&status, status_width), status_style),
             ];
             if is_selected {
                 Line::from(spans.map(|(text, _)| text).concat()).reversed()
@@ -151,24 +156,24 @@ impl ExperimentsPanel {
     }
 }
 
-fn status(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
+/// The last cell of a flag's row. A narrow panel shows only its first word.
+fn status_cell(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
     let flag = state.flag();
-    let (short, detail, style) = match (draft, state.pending(), lock(state)) {
-        (Some(toggle), ..) => {
-            let waits = flag.restart_required() || state.source() == Source::Dependency;
-            let needs_restart = waits && drafted_value(state, draft) != state.enabled();
-            let word = if toggle == Toggle::Reset { "reset" } else { "changed" };
-            (word, if needs_restart { ", needs a restart" } else { "" }.to_owned(), CAUTION)
-        }
-        (_, Some(next), _) => ("restart", format!(" to turn it {}", on_off(next)), CAUTION),
-        (_, _, Some(_)) => {
-            ("locked", format!(" by {}", state.after_restart().source().phrase()), QUIET)
-        }
-        _ => (
-            "",
-            flag.prerequisite().map(|needed| format!("needs {needed}")).unwrap_or_default(),
-            QUIET,
-        ),
+    let (word, detail, style) = if let Some(toggle) = draft {
+        let may_need_restart = flag.restart_required() || state.source() == Source::Dependency;
+        let needs_restart = may_need_restart && drafted_value(state, draft) != state.enabled();
+        let word = if toggle == Toggle::Reset { "reset" } else { "changed" };
+        let detail = if needs_restart { ", needs a restart" } else { "" };
+        (word, detail.to_owned(), CAUTION)
+    } else if let Some(next) = state.pending() {
+        ("restart", format!(" to turn it {}", on_off(next)), CAUTION)
+    } else if lock_reason(state).is_some() {
+        ("locked", format!(" by {}", state.after_restart().source().phrase()), DIM)
+    } else if let Some(needed) = flag.prerequisite() {
+        ("", format!("needs {needed}"), DIM)
+    } else {
+        ("", String::new(), DIM)
     };
-    (if is_wide { short.to_owned() + &detail } else { short.to_owned() }, style)
+    let text = if is_wide { format!("{word}{detail}") } else { word.to_owned() };
+    (text, style)
 }

@@ -8,7 +8,7 @@ use textwrap::core::display_width;
 use tui_input::Input;
 use tui_input::backend::crossterm::to_input_request;
 
-use crate::panel::look::fit;
+use crate::panel::drawing::pad_or_cut;
 
 #[derive(Default)]
 pub(super) struct Field(Input);
@@ -22,39 +22,43 @@ impl Field {
         self.0.value()
     }
 
-    fn around_cursor(&self) -> (&str, &str) {
+    fn split_at_cursor(&self) -> (&str, &str) {
         let text = self.text();
         text.split_at(text.char_indices().nth(self.0.cursor()).map_or(text.len(), |(at, _)| at))
     }
 
-    /// At once, since a long paste would be slow one character at a time.
+    /// Inserts `text` at the cursor in one step. A long paste would be slow one character at a
+    /// time.
     pub fn insert(&mut self, text: &str) {
-        let (before, after) = self.around_cursor();
+        let (before, after) = self.split_at_cursor();
         let cursor = self.0.cursor() + text.chars().count();
         self.0 = Input::new([before, text, after].concat()).with_cursor(cursor);
     }
 
-    /// False for a key that means nothing in a field.
+    /// Applies an editing key, such as Backspace. Returns false if `key` is not an editing key.
     pub fn edit(&mut self, key: KeyEvent) -> bool {
-        to_input_request(&Event::Key(key)).map(|request| self.0.handle(request)).is_some()
+        let Some(request) = to_input_request(&Event::Key(key)) else { return false };
+        self.0.handle(request);
+        true
     }
 
-    /// Exactly `width` columns, scrolled so that the cursor shows.
+    /// Returns the text before, under and after the cursor. Together they fill exactly `width`
+    /// columns, and are scrolled so that the cursor is visible.
     pub fn spans(&self, width: usize) -> [Span<'static>; 3] {
-        let (before, rest) = self.around_cursor();
+        let (before, rest) = self.split_at_cursor();
         let (under, after) = rest.split_at(rest.ceil_char_boundary(1));
         let under = if under.is_empty() { " ".to_owned() } else { printable(under) };
         let mut room = width.saturating_sub(display_width(&under));
-        let mut shown = String::new();
-        for c in before.chars().rev().take(4 * width).map(|c| printable(c.encode_utf8(&mut [0; 4])))
-        {
-            let Some(left) = room.checked_sub(display_width(&c)) else { break };
-            (room, shown) = (left, c + &shown);
+        // Only a small part of a long text can be visible, so the rest is not looked at.
+        let max_len = 4 * width;
+        let mut visible_before = String::new();
+        for c in before.chars().rev().take(max_len) {
+            let escaped = printable(c.encode_utf8(&mut [0; 4]));
+            let Some(room_left) = room.checked_sub(display_width(&escaped)) else { break };
+            room = room_left;
+            visible_before.insert_str(0, &escaped);
         }
-        [
-            shown.into(),
-            under.reversed(),
-            fit(&printable(&after[..after.floor_char_boundary(4 * width)]), room).into(),
-        ]
+        let after = &after[..after.floor_char_boundary(max_len)];
+        [visible_before.into(), under.reversed(), pad_or_cut(&printable(after), room).into()]
     }
 }

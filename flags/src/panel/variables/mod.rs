@@ -16,28 +16,33 @@ use self::field::Field;
 use super::cursor::Cursor;
 use super::{Key, Outcome};
 
-/// Edits a workspace's rows of name and value. Draw `&mut panel` as a `ratatui` widget.
+/// A panel for editing a workspace's variables, with one row for each. Draw `&mut panel` as a
+/// `ratatui` widget.
 pub struct VariablesPanel {
     workspace: Workspace,
     color: bool,
-    /// The rows when the panel opened. Only differences from them are saved.
-    opened_with: BTreeMap<String, String>,
-    /// Never empty.
+    /// The variables as they were when the panel opened or last saved. Only differences from these
+    /// are saved.
+    saved_variables: BTreeMap<String, String>,
+    /// There is always at least one row, which may be blank.
     rows: Vec<Row>,
     cursor: Cursor,
+    /// Whether the cursor is in the selected row's value, rather than in its name.
     is_on_value: bool,
-    /// A value that looks like a secret stays masked until the user edits it.
+    /// Whether the last key edited a field. A value that looks like a secret is shown only then.
     is_typing: bool,
-    not_saved: Option<Diagnostic>,
-    /// About the selected row. Finding them resolves a registry, so they last until the next input.
-    findings: OnceLock<Vec<Diagnostic>>,
+    save_error: Option<Diagnostic>,
+    /// The cached warnings about the selected row. They are slow to compute, so they are kept until
+    /// the next key or paste.
+    row_warnings: OnceLock<Vec<Diagnostic>>,
 }
 
 #[derive(Default)]
 struct Row {
     name: Field,
     value: Field,
-    /// The name that it was saved under, so that changing a secret's name does not reveal it.
+    /// The name that the row had when the panel opened, or empty for a new row. The value is also
+    /// masked by this name, so that renaming a secret does not reveal it.
     saved_name: String,
 }
 
@@ -55,10 +60,11 @@ impl Row {
     }
 }
 
-super::terminal::runs_on_the_terminal!(VariablesPanel, Vec<String>);
+super::terminal::impl_panel!(VariablesPanel, Vec<String>);
 
 impl VariablesPanel {
-    /// Opens on an empty row under the saved ones, ready for `NAME=value`.
+    /// Creates a panel with the cursor in an empty row below the saved ones, ready for
+    /// `NAME=value`.
     ///
     /// # Errors
     /// If the workspace's store cannot be opened.
@@ -71,12 +77,12 @@ impl VariablesPanel {
             workspace: workspace.clone(),
             color: registry.environment().color() != Some(false),
             rows: rows.collect(),
-            opened_with: variables,
+            saved_variables: variables,
             cursor: Cursor::default(),
             is_on_value: false,
             is_typing: false,
-            not_saved: None,
-            findings: OnceLock::new(),
+            save_error: None,
+            row_warnings: OnceLock::new(),
         };
         panel.add_row();
         Ok(panel)
@@ -87,19 +93,20 @@ impl VariablesPanel {
         self.changes().len()
     }
 
-    /// Acts on one key. A save gives the names that changed; after a failed one the panel stays
-    /// open, with the cause and the rows.
+    /// Handles one key. A successful save returns the names that changed. If a save fails, the
+    /// panel stays open, shows the error and keeps the rows.
     pub fn handle_key(&mut self, event: KeyEvent) -> Outcome<Vec<String>> {
         let Some(key) = Key::pressed(event) else {
             return Outcome::Open;
         };
-        (self.not_saved, self.is_typing) = (None, false);
-        self.findings.take();
+        self.save_error = None;
+        self.is_typing = false;
+        self.row_warnings.take();
         match key {
             Key::Control('c') | Key::Other(KeyCode::Esc) => return Outcome::Cancelled,
             Key::Other(KeyCode::Enter) => match self.save() {
                 Ok(changed) => return Outcome::Saved(changed),
-                Err(error) => self.not_saved = Some(error),
+                Err(error) => self.save_error = Some(error),
             },
             Key::Control('n') => self.add_row(),
             Key::Control('d') => self.remove_row(),
@@ -107,19 +114,19 @@ impl VariablesPanel {
             Key::Other(
                 code @ (KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown),
             ) => self.move_cursor(code),
-            Key::Text('=') if !self.is_on_value => self.end_name(),
+            Key::Text('=') if !self.is_on_value => self.finish_name(),
             Key::Text(c) => self.insert(c.encode_utf8(&mut [0; 4])),
             Key::Control('j') if self.is_on_value => self.insert("\n"),
-            _ => self.is_typing = self.focused().edit(event),
+            _ => self.is_typing = self.focused_field().edit(event),
         }
         Outcome::Open
     }
 
-    /// In a value, inserts `text` as it is. In a name, each line of `NAME=value` becomes a row,
-    /// or replaces the value of the row that has that name.
+    /// Handles pasted text. In a value, `text` is inserted as it is. In a name, each line of the
+    /// form `NAME=value` becomes a new row, or replaces the value in the row with that name.
     pub fn handle_paste(&mut self, text: &str) {
-        self.not_saved = None;
-        self.findings.take();
+        self.save_error = None;
+        self.row_warnings.take();
         // Terminals send a pasted newline as a carriage return.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if self.is_on_value {
@@ -140,56 +147,56 @@ impl VariablesPanel {
         } else {
             text.to_owned()
         };
-        // What is not a .env file still shows, as rows that are marked invalid.
-        let pasted = dotenv::parse(&text).unwrap_or_else(|_| {
-            let lines = text
-                .lines()
-                .filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
-            let pairs = lines.map(|line| line.split_once('=').unwrap_or((line, "")));
-            pairs.map(|(name, value)| (name.trim().to_owned(), value.to_owned())).collect()
-        });
+        // Text that is not valid in a .env file still becomes rows, so that the user can fix them.
+        let pasted = dotenv::parse(&text).unwrap_or_else(|_| split_lines_leniently(&text));
         self.rows.retain(|row| !row.is_blank());
         if pasted.is_empty() {
             return self.add_row();
         }
-        let mut positions: BTreeMap<_, _> = self
+        let mut row_by_name: BTreeMap<_, _> = self
             .rows
             .iter()
             .enumerate()
             .map(|(index, row)| (row.name.text().to_owned(), index))
             .collect();
         for (name, value) in pasted {
-            self.cursor.row = *positions.entry(name.clone()).or_insert(self.rows.len());
+            self.cursor.row = *row_by_name.entry(name.clone()).or_insert(self.rows.len());
             match self.rows.get_mut(self.cursor.row) {
                 Some(row) => row.value = Field::new(&value),
                 None => self.rows.push(Row::new(&name, &value)),
             }
         }
-        (self.is_on_value, self.is_typing) = (true, false);
+        self.is_on_value = true;
+        self.is_typing = false;
         if text.ends_with('\n') {
             self.add_row();
         }
     }
 
-    /// People type `export NAME=` and `NAME =` too.
-    fn end_name(&mut self) {
-        let typed = self.focused().text().trim();
+    /// Moves from the name to the value when the user types `=`. It tidies the name, because people
+    /// also type `export NAME=` and `NAME =`.
+    fn finish_name(&mut self) {
+        let typed = self.focused_field().text().trim();
         let name = Field::new(typed.strip_prefix("export ").unwrap_or(typed).trim());
-        *self.focused() = name;
+        *self.focused_field() = name;
         self.is_on_value = true;
     }
 
     fn insert(&mut self, text: &str) {
         self.is_typing = true;
-        self.focused().insert(text);
+        self.focused_field().insert(text);
     }
 
-    /// An empty row is entered at its name, and left for a value.
     fn move_cursor(&mut self, key: KeyCode) {
         let was_blank = self.rows[self.cursor.row].is_blank();
         self.cursor.move_by_key(key, self.rows.len());
-        self.is_on_value =
-            !self.rows[self.cursor.row].is_blank() && (was_blank || self.is_on_value);
+        if self.rows[self.cursor.row].is_blank() {
+            // A blank row needs a name first.
+            self.is_on_value = false;
+        } else if was_blank {
+            // A user who leaves the blank row most likely wants to change a value.
+            self.is_on_value = true;
+        }
     }
 
     fn remove_row(&mut self) {
@@ -197,17 +204,21 @@ impl VariablesPanel {
         if self.cursor.row == self.rows.len() {
             self.add_row();
         }
-        self.move_cursor(KeyCode::Null);
+        if self.rows[self.cursor.row].is_blank() {
+            self.is_on_value = false;
+        }
     }
 
+    /// Selects the blank row at the end, and first adds one if there is none.
     fn add_row(&mut self) {
         if !self.rows.last().is_some_and(Row::is_blank) {
             self.rows.push(Row::default());
         }
-        (self.cursor.row, self.is_on_value) = (self.rows.len() - 1, false);
+        self.cursor.row = self.rows.len() - 1;
+        self.is_on_value = false;
     }
 
-    fn focused(&mut self) -> &mut Field {
+    fn focused_field(&mut self) -> &mut Field {
         let row = &mut self.rows[self.cursor.row];
         if self.is_on_value { &mut row.value } else { &mut row.name }
     }
@@ -223,16 +234,21 @@ impl VariablesPanel {
         self.filled_rows().filter(|&(other, _)| other == name).count() > 1
     }
 
+    /// Each name that differs from what is saved, with its new value, or `None` if it is removed.
     fn changes(&self) -> Vec<(&str, Option<&str>)> {
-        let now: BTreeMap<_, _> = self.filled_rows().collect();
-        let removed = self.opened_with.keys().filter(|name| !now.contains_key(name.as_str()));
-        let changed = now
-            .iter()
-            .filter(|&(&name, &value)| self.opened_with.get(name).is_none_or(|was| was != value));
-        removed
-            .map(|name| (name.as_str(), None))
-            .chain(changed.map(|(&name, &value)| (name, Some(value))))
-            .collect()
+        let current: BTreeMap<_, _> = self.filled_rows().collect();
+        let mut changes = Vec::new();
+        for name in self.saved_variables.keys() {
+            if !current.contains_key(name.as_str()) {
+                changes.push((name.as_str(), None));
+            }
+        }
+        for (name, value) in current {
+            if self.saved_variables.get(name).is_none_or(|saved| saved != value) {
+                changes.push((name, Some(value)));
+            }
+        }
+        changes
     }
 
     fn save(&mut self) -> Result<Vec<String>, Diagnostic> {
@@ -246,13 +262,23 @@ impl VariablesPanel {
             .with_fix("rename or remove one"));
         }
         let changed = self.workspace.save(&self.changes())?;
-        self.opened_with =
+        self.saved_variables =
             self.filled_rows().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         Ok(changed)
     }
 }
 
-/// Without the values, which may be secrets.
+/// Splits each line into a name and a value at its first `=`. Blank lines and comments are skipped.
+fn split_lines_leniently(text: &str) -> Vec<(String, String)> {
+    let is_content = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with('#');
+    text.lines()
+        .filter(is_content)
+        .map(|line| line.split_once('=').unwrap_or((line, "")))
+        .map(|(name, value)| (name.trim().to_owned(), value.to_owned()))
+        .collect()
+}
+
+/// The output leaves out the values, because they may be secrets.
 impl fmt::Debug for VariablesPanel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("VariablesPanel").field("workspace", &self.workspace).finish_non_exhaustive()

@@ -1,4 +1,4 @@
-//! What the panels' drawing has in common.
+//! The styles, the frame and the text helpers that both panels are drawn with.
 
 use jarvis_registry::Diagnostic;
 use ratatui::buffer::Buffer;
@@ -8,41 +8,47 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 use textwrap::core::display_width;
 
-/// From this width on there is room for longer words.
-pub(super) const WIDE: usize = 70;
+/// A panel with at least this many columns counts as wide, and uses longer labels.
+pub(super) const MIN_WIDE_WIDTH: usize = 70;
 
 pub(super) const GOOD: Style = Style::new().green();
 pub(super) const CAUTION: Style = Style::new().yellow();
 pub(super) const BAD: Style = Style::new().red().bold();
-pub(super) const QUIET: Style = Style::new().dim();
+pub(super) const DIM: Style = Style::new().dim();
 pub(super) const PLAIN: Style = Style::new();
 
-/// What surrounds a panel's body.
+/// What surrounds a panel's body: the title above it, and the help for the keys below it.
 pub(super) struct Frame<'a> {
     pub title: String,
+    /// How many changes are not saved yet.
     pub changes: usize,
+    /// Each key's name, and what the key does.
     pub keys: &'a [(&'static str, &'static str)],
-    /// Every state is also shown in words, so colour may be off.
+    /// Whether to use colour. Nothing is lost without it, because every state is also shown in
+    /// words.
     pub color: bool,
 }
 
 impl Frame<'_> {
-    /// `body` gets a width and a height to fill.
+    /// Draws the frame and its body. `body` is called with the width and height that it may fill.
     pub fn draw(
         &self,
         area: Rect,
         buffer: &mut Buffer,
         body: impl FnOnce(usize, usize) -> Vec<Line<'static>>,
     ) {
-        const ROOM_FOR_RULES: usize = 12;
+        const MIN_HEIGHT_FOR_DIVIDERS: usize = 12;
         let area = area.intersection(buffer.area);
         let (width, height) = (usize::from(area.width), usize::from(area.height));
         let help = key_help(self.keys, width);
-        let room = height.saturating_sub(1 + help.len()).max(1);
-        let border = Vec::from_iter((room >= ROOM_FOR_RULES).then(|| rule("", "", width)));
-        let room = room - 2 * border.len();
-        let mut body = body(width, room);
-        body.resize(room, Line::default());
+        let mut body_height = height.saturating_sub(1 + help.len()).max(1);
+        let mut border = Vec::new();
+        if body_height >= MIN_HEIGHT_FOR_DIVIDERS {
+            border.push(divider("", "", width));
+            body_height -= 2;
+        }
+        let mut body = body(width, body_height);
+        body.resize(body_height, Line::default());
 
         let lines =
             [vec![header(&self.title, self.changes, width)], border.clone(), body, border, help];
@@ -57,24 +63,27 @@ impl Frame<'_> {
 }
 
 /// `text` padded or cut to exactly `width` columns.
-pub(super) fn fit(text: &str, width: usize) -> String {
-    let mut kept = text.to_owned();
-    if display_width(text) > width {
+pub(super) fn pad_or_cut(text: &str, width: usize) -> String {
+    let mut kept = String::new();
+    if display_width(text) <= width {
+        kept.push_str(text);
+    } else if width > 0 {
+        // One column is reserved for the ellipsis.
         let mut used = 1;
-        kept = text
-            .chars()
-            .take_while(|c| {
-                used += display_width(c.encode_utf8(&mut [0; 4]));
-                used <= width
-            })
-            .collect();
-        kept.extend((width > 0).then_some('…'));
+        for c in text.chars() {
+            used += display_width(c.encode_utf8(&mut [0; 4]));
+            if used > width {
+                break;
+            }
+            kept.push(c);
+        }
+        kept.push('…');
     }
     let padding = width.saturating_sub(display_width(&kept));
     kept + &" ".repeat(padding)
 }
 
-pub(super) fn wrapped(
+pub(super) fn wrapped_lines(
     text: &str,
     style: Style,
     width: usize,
@@ -86,26 +95,30 @@ pub(super) fn wrapped(
         .map(move |line| Line::styled(line.into_owned(), style))
 }
 
-/// A heading on the left, and the count of changes on the right.
+/// The top line, with the title on the left and the number of changes on the right.
 fn header(title: &str, changes: usize, width: usize) -> Line<'static> {
     let count = match changes {
         0 => "no changes".dim(),
         _ => Span::styled(crate::wording::counted(changes, "change"), CAUTION.bold()),
     };
-    Line::from(vec![fit(title, width.saturating_sub(count.width() + 1)).bold(), " ".into(), count])
+    Line::from(vec![
+        pad_or_cut(title, width.saturating_sub(count.width() + 1)).bold(),
+        " ".into(),
+        count,
+    ])
 }
 
-/// `── left ─────── right ──`
-pub(super) fn rule(left: &str, right: &str, width: usize) -> Line<'static> {
+/// A horizontal line with two labels in it: `── left ─────── right ──`.
+pub(super) fn divider(left: &str, right: &str, width: usize) -> Line<'static> {
     let spaced = |text: &str| if text.is_empty() { String::new() } else { format!(" {text} ") };
     let right = spaced(right);
     let room = width.saturating_sub(display_width(&right) + 2);
-    let left = spaced(fit(left, room.saturating_sub(2)).trim_end());
+    let left = spaced(pad_or_cut(left, room.saturating_sub(2)).trim_end());
     let fill = "─".repeat(room.saturating_sub(display_width(&left)));
     Line::from(vec!["─".dim(), left.bold(), fill.dim(), right.into(), "─".dim()])
 }
 
-/// Each key with its action, on as many lines as it takes.
+/// Lists each key with its action, on as many lines as are needed.
 fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default()];
     for &(key, action) in keys {
@@ -122,9 +135,10 @@ fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'st
     lines
 }
 
-/// The cause first, since a small panel may show no more.
-pub(super) fn problem(lead: &str, diagnostic: &Diagnostic) -> String {
+/// Describes a diagnostic after the word `heading`. The cause comes before the place and the fix,
+/// because a small panel may show only the start.
+pub(super) fn diagnostic_text(heading: &str, diagnostic: &Diagnostic) -> String {
     let place = diagnostic.location().map(|place| format!(" ({place})")).unwrap_or_default();
     let fix = diagnostic.fix().map(|fix| format!(" Fix: {fix}.")).unwrap_or_default();
-    format!("{lead}: {}{place}.{fix}", diagnostic.message())
+    format!("{heading}: {}{place}.{fix}", diagnostic.message())
 }
