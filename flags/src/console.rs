@@ -1,4 +1,4 @@
-//! Results to stdout and diagnostics to stderr, in colour where it is wanted.
+//! Writing results to stdout and diagnostics to stderr, in colour if the user wants it.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
@@ -16,23 +16,27 @@ pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 
+/// A command's buffered output, which is stdout unless it comes from [`Console::on_stderr`].
 pub(crate) struct Console {
     out: Box<dyn Write>,
     is_stderr: bool,
     pub errors: Errors,
 }
 
-/// The stderr half, which other threads may hold too.
+/// Writes diagnostics to stderr. It can be copied to other threads, which a [`Console`] cannot.
 #[derive(Clone, Copy)]
 pub(crate) struct Errors {
+    /// Whether the user has turned colour on or off. `None` means colour only on a terminal.
     color: Option<bool>,
 }
 
-/// Buffered behind the removal of colour, which would otherwise cost a system call for each style.
+/// Wraps `stream` in a buffered writer that keeps or removes the colour codes.
 fn writer(stream: impl RawStream + AsLockedWrite + 'static, color: Option<bool>) -> Box<dyn Write> {
     if color.unwrap_or_else(|| stream.is_terminal()) {
         Box::new(BufWriter::new(AutoStream::always(stream)))
     } else {
+        // Removing colour codes splits the text into many small writes. The inner buffer joins them
+        // again, so that each does not cost a system call.
         Box::new(BufWriter::new(AutoStream::never(
             Box::new(BufWriter::new(stream)) as Box<dyn Write>
         )))
@@ -45,16 +49,17 @@ impl Console {
         Self { out: writer(io::stdout(), color), is_stderr: false, errors: Errors { color } }
     }
 
-    /// For a long diagnostic, such as a list of what the user may have meant.
+    /// A console that writes to stderr, for a long message such as a list of suggestions.
     pub fn on_stderr(&self) -> Self {
         Self { out: writer(io::stderr(), self.errors.color), is_stderr: true, errors: self.errors }
     }
 
     /// The terminal's width, or `None` when the output goes elsewhere.
     pub fn width(&self) -> Option<usize> {
-        let size = match self.is_stderr {
-            true => terminal_size::terminal_size_of(io::stderr()),
-            false => terminal_size::terminal_size_of(io::stdout()),
+        let size = if self.is_stderr {
+            terminal_size::terminal_size_of(io::stderr())
+        } else {
+            terminal_size::terminal_size_of(io::stdout())
         };
         size.map(|(width, _)| usize::from(width.0))
     }
@@ -63,13 +68,14 @@ impl Console {
         self.write_json(&serde_json::to_string_pretty(value)?)
     }
 
-    /// One object a line, for output that goes on.
+    /// Writes `value` as JSON on a single line, for commands that print a stream of objects.
     pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
         self.write_json(&serde_json::to_string(value)?)
     }
 
     fn write_json(&mut self, text: &str) -> io::Result<()> {
-        // JSON may hold DEL, C1 and bidi controls as they are, but a terminal acts on them.
+        // JSON allows DEL, the C1 control characters and the bidirectional controls without an
+        // escape. We escape them anyway, because a terminal would act on them.
         for c in text.chars() {
             if c > '~' && needs_escape(c) {
                 write!(self.out, "\\u{:04x}", u32::from(c))?;
@@ -80,7 +86,8 @@ impl Console {
         writeln!(self.out)
     }
 
-    /// Flushes and waits. It fails if the reader goes, which a program with nothing to write would not notice.
+    /// Flushes the output and sleeps. Returns a `BrokenPipe` error if stdout's reader has closed
+    /// it. Without that check, a command with nothing to write would never notice.
     pub fn pause(&mut self, duration: Duration) -> io::Result<()> {
         self.flush()?;
         std::thread::sleep(duration);
@@ -98,14 +105,14 @@ impl Console {
     }
 }
 
-/// Returns true when whatever reads stdout has gone. It returns false after `timeout`, and where the
-/// system cannot tell.
+/// Waits until the process that reads stdout closes it, and then returns true. Returns false if
+/// `timeout` passes first, or if the system cannot tell.
 #[cfg(unix)]
 pub(crate) fn wait_for_reader_to_go(timeout: Option<&rustix::event::Timespec>) -> bool {
     use rustix::event::{PollFd, PollFlags, poll};
     let stdout = io::stdout();
-    // macOS reports nothing, not even a closed pipe, unless some event is asked for. This one never
-    // happens on an output.
+    // macOS does not report a closed pipe unless we ask for some event. So we ask for `RDBAND`,
+    // which never happens on an output.
     let mut watched = [PollFd::new(&stdout, PollFlags::RDBAND)];
     rustix::io::retry_on_intr(|| poll(&mut watched, timeout)).is_ok()
         && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
@@ -123,11 +130,12 @@ impl Write for Console {
 
 impl Errors {
     pub fn report(self, diagnostic: &Diagnostic) {
-        let _nowhere_to_say_so =
-            writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
+        // If stderr cannot be written, there is nowhere left to report that.
+        let _ = writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
     }
 
-    /// For a command that goes on, so an error shows as a warning. Notes are left to `doctor`.
+    /// Reports problems that do not stop the command, so errors are shown as warnings. Notes are
+    /// skipped; `doctor` shows them.
     pub fn report_warnings<'a>(self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
         for diagnostic in diagnostics {
             if diagnostic.severity() > Severity::Note {
@@ -137,6 +145,7 @@ impl Errors {
     }
 }
 
+/// Formats a diagnostic for the terminal, with its fix on a second line.
 pub(crate) fn render(diagnostic: &Diagnostic) -> String {
     let severity = diagnostic.severity();
     let color = match severity {
@@ -151,7 +160,7 @@ pub(crate) fn render(diagnostic: &Diagnostic) -> String {
     format!("{style}{severity}:{style:#} {place}{}\n{fix}", diagnostic.message())
 }
 
-/// Breaks only at spaces, so that an id or a path can still be copied.
+/// Wraps `text` to `width`. It breaks only at spaces, so that an id or a path can still be copied.
 pub(crate) fn wrap(text: &str, width: usize) -> Vec<Cow<'_, str>> {
     let options = textwrap::Options::new(width).break_words(false);
     textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))

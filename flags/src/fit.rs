@@ -1,4 +1,4 @@
-//! Hiding the commands and options that a host has no use for. They still parse.
+//! Hiding from the help the commands and options that a host has no use for. They can still be run.
 
 use clap::{Command, Parser};
 use jarvis_registry::{Builder, Environment, Host, Registry};
@@ -20,7 +20,8 @@ use jarvis_registry::{Builder, Environment, Host, Registry};
 /// commands.run(&HOST);
 /// ```
 pub fn parse<P: Parser>(host: &'static Host) -> P {
-    // Fitting reads the host's files, so it is done only when there is something to tell the user.
+    // Finding out what to hide reads the host's files. So we do it only when clap has help or an
+    // error to print, which is when `try_parse` fails.
     P::try_parse().unwrap_or_else(|_| {
         let builder = Registry::builder(host).environment(Environment::capture());
         let mut program = fit_help(P::command(), builder);
@@ -29,8 +30,8 @@ pub fn parse<P: Parser>(host: &'static Host) -> P {
     })
 }
 
-/// Hides what [`parse`] hides in `program`, the host's top-level command. It is for a host that
-/// calls clap itself, or that gives its builder flags at run time.
+/// Hides the same commands and options as [`parse`] does, in `program`, the host's top-level
+/// command. Use it if your host calls clap itself, or adds flags to its builder at run time.
 #[must_use]
 pub fn fit_help(program: Command, builder: Builder) -> Command {
     match builder.build_despite_files() {
@@ -41,30 +42,35 @@ pub fn fit_help(program: Command, builder: Builder) -> Command {
 }
 
 pub(crate) fn hide_unused(mut program: Command, registry: &Registry) -> Command {
-    // The subcommands have no arguments until then.
+    // clap adds the subcommands' arguments only when the command is built.
     program.build();
-    HostParts::of(registry).fit(program, None)
+    HostFeatures::of(registry).hide_unused_in(program, None)
 }
 
-/// What a host has, as far as any command depends on it.
-struct HostParts {
+/// Which optional parts a host has. They decide which commands are of use to it.
+struct HostFeatures {
     host: &'static Host,
     has_flags: bool,
     has_log: bool,
 }
 
-impl HostParts {
+impl HostFeatures {
     fn of(registry: &Registry) -> Self {
         let (catalog, has_log) = (registry.catalog(), registry.has_log());
         let host = catalog.host();
         Self { host, has_flags: host.has_manifests() || !catalog.flags().is_empty(), has_log }
     }
 
-    /// `parent_path` holds the words that lead from the mounted commands to `command`'s parent. It is
-    /// `None` outside them, where a command with one of our names is the host's own.
-    fn fit(&self, command: Command, parent_path: Option<&[&str]>) -> Command {
+    /// Hides what is of no use in `command` and its subcommands.
+    ///
+    /// `parent_path` names the parents of `command` among our commands, such as `["project"]` for
+    /// `project enable`. It is `None` outside our commands, so that a command of the host's own is
+    /// not hidden just because it has the same name as one of ours.
+    fn hide_unused_in(&self, command: Command, parent_path: Option<&[&str]>) -> Command {
         let name = command.get_name().to_owned();
-        let has_our_options = command.get_arguments().any(|own| own.get_id() == "flags.engine");
+        // Our commands start at the first command that has our `--engine` option.
+        let has_our_options =
+            command.get_arguments().any(|argument| argument.get_id() == "flags.engine");
         let path = match parent_path {
             Some(parent_path) => Some([parent_path, &[&name]].concat()),
             None if has_our_options => Some(Vec::new()),
@@ -80,7 +86,7 @@ impl HostParts {
         if path.as_deref().is_some_and(|path| !self.uses_command(path)) {
             command = command.hide(true);
         }
-        command.mut_subcommands(|inner| self.fit(inner, path.as_deref()))
+        command.mut_subcommands(|inner| self.hide_unused_in(inner, path.as_deref()))
     }
 
     fn uses_command(&self, path: &[&str]) -> bool {

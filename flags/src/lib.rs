@@ -1,6 +1,7 @@
 //! The commands and panels of the flag registry, for a host to embed.
 //!
-//! They run inside the host's own binary, where `inventory` sees the host's declarations.
+//! They run inside the host's own binary, because only there can `inventory` find the flags and
+//! settings that the host declares.
 //!
 //! ```
 //! use clap::Parser;
@@ -35,5 +36,5 @@ pub use commands::Commands;
 pub use completions::Completions;
 pub use fit::{fit_help, parse};
 pub use overrides::OverrideArgs;
-/// The version that the panels are drawn with.
+/// The version of `ratatui` that the panels are drawn with.
 pub use ratatui;

@@ -1,21 +1,47 @@
-//! `--enable`, `--disable` and `--set`.
+//! The options `--enable`, `--disable` and `--set`, which override values for one run.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use jarvis_registry::Overrides;
 
-type Add = fn(Overrides, &str) -> Overrides;
+/// One of the three options.
+struct OverrideOption {
+    id: &'static str,
+    long: &'static str,
+    value_name: &'static str,
+    help: &'static str,
+    /// Adds one use of the option, with its value, to the overrides.
+    add: fn(Overrides, &str) -> Overrides,
+}
 
-/// Each option's id, name, value and help, and what it adds.
-const OPTIONS: [(&str, &str, &str, &str, Add); 3] = [
-    ("flags.enable", "enable", "ID", "Turn a flag on for this run", |all, id| all.enable(id)),
-    ("flags.disable", "disable", "ID", "Turn a flag off for this run", |all, id| all.disable(id)),
-    ("flags.set", "set", "KEY=VALUE", "Give a setting a value for this run", Overrides::assign),
+const OPTIONS: [OverrideOption; 3] = [
+    OverrideOption {
+        id: "flags.enable",
+        long: "enable",
+        value_name: "ID",
+        help: "Turn a flag on for this run",
+        add: |overrides, id| overrides.enable(id),
+    },
+    OverrideOption {
+        id: "flags.disable",
+        long: "disable",
+        value_name: "ID",
+        help: "Turn a flag off for this run",
+        add: |overrides, id| overrides.disable(id),
+    },
+    OverrideOption {
+        id: "flags.set",
+        long: "set",
+        value_name: "KEY=VALUE",
+        help: "Give a setting a value for this run",
+        add: Overrides::assign,
+    },
 ];
 
 /// The options `--enable ID`, `--disable ID` and `--set KEY=VALUE`, to flatten into a host's `clap`
 /// program. Each may be repeated, and the last wins. Pass this to `Builder::command_line`.
 ///
-/// They are apart from [`Commands`](crate::Commands), since a host may have such options already.
+/// These options are not part of [`Commands`](crate::Commands), because a host may already have
+/// options with the same names.
 #[derive(Debug, Clone, Default)]
 pub struct OverrideArgs(Overrides);
 
@@ -27,8 +53,8 @@ impl From<OverrideArgs> for Overrides {
 
 impl Args for OverrideArgs {
     fn augment_args(command: Command) -> Command {
-        command.args(OPTIONS.map(|(id, name, value, help, _)| {
-            Arg::new(id).long(name).value_name(value).help(help).action(ArgAction::Append)
+        command.args(OPTIONS.map(|OverrideOption { id, long, value_name, help, .. }| {
+            Arg::new(id).long(long).value_name(value_name).help(help).action(ArgAction::Append)
         }))
     }
 
@@ -37,23 +63,26 @@ impl Args for OverrideArgs {
     }
 }
 
-/// By hand, since the order matters across the three options.
+/// This is not derived, because a derived parser would lose the order of the three options among
+/// each other, and the last one must win.
 impl FromArgMatches for OverrideArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut arguments = Self::default();
-        arguments.update_from_arg_matches(matches).map(|()| arguments)
+        arguments.update_from_arg_matches(matches)?;
+        Ok(arguments)
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         let mut given = Vec::new();
-        for (id, .., add) in OPTIONS {
+        for OverrideOption { id, add, .. } in OPTIONS {
             let positions = matches.indices_of(id).into_iter().flatten();
             let values = matches.get_many::<String>(id).into_iter().flatten();
             given.extend(positions.zip(values).map(|(position, value)| (position, value, add)));
         }
         given.sort_by_key(|&(position, ..)| position);
-        let earlier = std::mem::take(&mut self.0);
-        self.0 = given.into_iter().fold(earlier, |all, (_, value, add)| add(all, value));
+        for (_position, value, add) in given {
+            self.0 = add(std::mem::take(&mut self.0), value);
+        }
         Ok(())
     }
 }

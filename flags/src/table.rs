@@ -1,4 +1,4 @@
-//! Aligned columns, of which the last may be prose.
+//! A table with aligned columns. The text in the last column is wrapped to fit the terminal.
 
 use std::io::{self, Write};
 
@@ -7,12 +7,14 @@ use textwrap::core::display_width;
 
 use crate::console::{BOLD, Console, wrap};
 
+/// The number of spaces between two columns.
 const GAP: usize = 2;
-/// With less room than this, a last cell that does not fit goes on a line of its own.
-const NARROWEST_PROSE: usize = 36;
-/// A longer cell pushes its own row along, rather than every row.
+/// If the last column has less room than this, a cell that does not fit is put below its row.
+const MIN_WRAP_WIDTH: usize = 36;
+/// A cell wider than this does not widen its column. It only shifts the rest of its own row.
 const MAX_COLUMN_WIDTH: usize = 56;
 
+/// A table with `N` columns. The first row holds the headings.
 pub(crate) struct Table<const N: usize> {
     rows: Vec<[(String, Style); N]>,
 }
@@ -26,14 +28,15 @@ impl<const N: usize> Table<N> {
         self.rows.push(cells);
     }
 
-    /// How many columns it takes if no cell is wrapped.
+    /// The table's width on the screen if no cell is wrapped.
     pub fn width(&self) -> usize {
         let widest =
             |column: usize| self.rows.iter().map(|row| display_width(&row[column].0)).max();
         (0..N).filter_map(widest).sum::<usize>() + GAP * (N - 1)
     }
 
-    /// Off a terminal each row is one line, for `grep`.
+    /// Prints the table. If the output is not a terminal, nothing is wrapped, so that `grep` sees
+    /// each row as one line.
     pub fn write(&self, console: &mut Console) -> io::Result<()> {
         let widths_in =
             |column: usize| self.rows.iter().map(move |row| display_width(&row[column].0));
@@ -41,10 +44,11 @@ impl<const N: usize> Table<N> {
             widths_in(column).filter(|&width| width <= MAX_COLUMN_WIDTH).max().unwrap_or(0)
         };
         let widths: Vec<_> = (0..N - 1).map(|column| widest(column) + GAP).collect();
-        let used: usize = widths.iter().sum();
-        let room = console.width().map_or(usize::MAX, |width| width.saturating_sub(used));
-        let is_stacked = |width: usize| room < NARROWEST_PROSE.min(width);
-        let is_all_stacked = self.rows.len() > 1 && widths_in(N - 1).skip(1).all(is_stacked);
+        let last_column_start: usize = widths.iter().sum();
+        let last_column_width =
+            console.width().map_or(usize::MAX, |width| width.saturating_sub(last_column_start));
+        let goes_below = |width: usize| last_column_width < MIN_WRAP_WIDTH.min(width);
+        let all_go_below = self.rows.len() > 1 && widths_in(N - 1).skip(1).all(goes_below);
 
         for (index, row) in self.rows.iter().enumerate() {
             let mut padding = 0;
@@ -52,17 +56,18 @@ impl<const N: usize> Table<N> {
                 write!(console, "{:padding$}{style}{text}{style:#}", "")?;
                 padding = width.saturating_sub(display_width(text)).max(GAP);
             }
-            let (prose, style) = &row[N - 1];
-            if is_all_stacked || is_stacked(display_width(prose)) || prose.is_empty() {
+            let (last_cell, style) = &row[N - 1];
+            if all_go_below || goes_below(display_width(last_cell)) || last_cell.is_empty() {
                 writeln!(console)?;
-                if index > 0 && !prose.is_empty() {
-                    console.paragraph("    ", prose)?;
+                let is_heading = index == 0;
+                if !is_heading && !last_cell.is_empty() {
+                    console.paragraph("    ", last_cell)?;
                 }
                 continue;
             }
-            for line in wrap(prose, room) {
+            for line in wrap(last_cell, last_column_width) {
                 writeln!(console, "{:padding$}{style}{line}{style:#}", "")?;
-                padding = used;
+                padding = last_column_start;
             }
         }
         Ok(())

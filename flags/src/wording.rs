@@ -12,7 +12,7 @@ pub(crate) fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
     engines.iter().map(|engine| engine.name()).collect()
 }
 
-/// What a layer read, and what it found there.
+/// Describes one row of an explanation: the file or variable that was read, and any remark on it.
 pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
     match (layer.location(), layer.remark()) {
         (Some(place), "") => place.to_string(),
@@ -21,7 +21,10 @@ pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
     }
 }
 
-/// An opt-out's key and variable have opposite senses, so its value is shown as the file would have it.
+/// Formats a setting's value.
+///
+/// An opt-out has a variable that means "disable" and a config key that means "enable". A bare
+/// `true` would be ambiguous, so its value is shown with the key, as in `telemetry = false`.
 pub(crate) fn setting_value(setting: &SettingInfo, value: &Value) -> String {
     match (setting.config_key(), value) {
         (Some(key), Value::Bool(opted_out)) if setting.is_opt_out() => {
@@ -31,12 +34,12 @@ pub(crate) fn setting_value(setting: &SettingInfo, value: &Value) -> String {
     }
 }
 
-/// What the winning layer read.
+/// The [`layer_detail`] of the layer that decides the value.
 pub(crate) fn winning_detail<T>(layers: &[Layer<T>]) -> String {
     layers.iter().find(|layer| layer.wins()).map(layer_detail).unwrap_or_default()
 }
 
-/// For a search that ignores case, and what stands between the words of a name.
+/// Returns `text` in lower case and without separators, so that a search ignores both.
 pub(crate) fn searchable(text: &str) -> String {
     text.chars().filter(|c| !is_separator(*c)).flat_map(char::to_lowercase).collect()
 }
@@ -45,35 +48,49 @@ pub(crate) fn is_separator(c: char) -> bool {
     matches!(c, ' ' | '-' | '_' | '.')
 }
 
-/// "1 change", "2 changes".
+/// A number with its noun in the singular or plural, such as "1 change" or "2 changes".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// What a setting's declaration adds to its description, each sentence after a space.
+/// Sentences to append to a setting's description, such as what it needs and its former names.
+/// Each starts with a space.
 pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
-    let former = [setting.former_env(), setting.former_config()].concat();
-    let notes = [
-        setting.unit().map(|unit| format!(" `set` also takes {}.", unit.in_words())),
-        setting.needs_flag().map(|flag| format!(" Needs the flag `{}`.", flag.id())),
-        setting.needs_setting().map(|needed| format!(" Read only with `{}`.", needed.name())),
-        setting.fallback().map(|origin| format!(" Falls back to `{}`.", origin.name())),
-        setting.is_fatal().then(|| " A value that cannot be read is fatal.".to_owned()),
-        match setting.config_key() {
-            Some(key) if setting.is_opt_out() && setting.variable().is_some() => {
-                Some(format!(" The key has the opposite sense: `{key} = false` opts out."))
-            }
-            _ => None,
-        },
-        match (setting.is_project_opt_out(), setting.is_for_projects()) {
-            (true, _) => Some(" A project may opt out, but never in.".to_owned()),
-            (false, true) => Some(" A project may set it.".to_owned()),
-            (false, false) => None,
-        },
-        setting.is_secret().then(|| " It is never shown.".to_owned()),
-        (!former.is_empty()).then(|| format!(" Formerly {}.", in_backticks(&former))),
-    ];
-    notes.into_iter().flatten().collect()
+    let mut notes = String::new();
+    if let Some(unit) = setting.unit() {
+        notes += &format!(" `set` also takes {}.", unit.in_words());
+    }
+    if let Some(flag) = setting.needs_flag() {
+        notes += &format!(" Needs the flag `{}`.", flag.id());
+    }
+    if let Some(needed) = setting.needs_setting() {
+        notes += &format!(" Read only with `{}`.", needed.name());
+    }
+    if let Some(fallback) = setting.fallback() {
+        notes += &format!(" Falls back to `{}`.", fallback.name());
+    }
+    if setting.is_fatal() {
+        notes += " A value that cannot be read is fatal.";
+    }
+    if let Some(key) = setting.config_key()
+        && setting.is_opt_out()
+        && setting.variable().is_some()
+    {
+        notes += &format!(" The key has the opposite sense: `{key} = false` opts out.");
+    }
+    if setting.is_project_opt_out() {
+        notes += " A project may opt out, but never in.";
+    } else if setting.is_for_projects() {
+        notes += " A project may set it.";
+    }
+    if setting.is_secret() {
+        notes += " It is never shown.";
+    }
+    let former_names = [setting.former_env(), setting.former_config()].concat();
+    if !former_names.is_empty() {
+        notes += &format!(" Formerly {}.", in_backticks(&former_names));
+    }
+    notes
 }
 
 pub(crate) fn in_backticks(items: impl IntoIterator<Item: Display>) -> String {

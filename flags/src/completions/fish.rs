@@ -1,16 +1,19 @@
 //! The script for fish.
 //!
-//! clap's generator for fish has no positional arguments and stops two commands deep. It also loses
-//! track of the command while an option waits for its value. This script follows the whole line.
+//! We write this script ourselves. clap's generator for fish does not complete positional
+//! arguments, or subcommands more than two levels deep. It also forgets the current subcommand
+//! while an option's value is being typed.
 
 use std::io::{self, Write};
 
 use clap::builder::StyledStr;
 use clap::{Arg, Command, ValueHint};
 
-/// The function that tells where on the command line the cursor is. A command's path has a space
-/// before each of its names, and is empty for the program itself.
-const FUNCTION: &str = r#"# Succeeds in the command $argv[1], after $argv[2] to $argv[3] of its positional arguments.
+/// The template of a fish function that tests where on the command line the cursor is.
+///
+/// It names a subcommand by its path, which has a space before each name, as in `" log show"`. The
+/// path of the program itself is empty.
+const FUNCTION_TEMPLATE: &str = r#"# Succeeds in the command $argv[1], after $argv[2] to $argv[3] of its positional arguments.
 function {function}
     set -l words (commandline -opc)
     set -e words[1]
@@ -33,7 +36,7 @@ function {function}
 end
 "#;
 
-/// `program` must be built.
+/// Writes the script for `program`, on which [`Command::build`] must have been called.
 pub(super) fn write(output: &mut impl Write, program: &Command) -> io::Result<()> {
     let name = program.get_name();
     let mut script = Script {
@@ -43,13 +46,15 @@ pub(super) fn write(output: &mut impl Write, program: &Command) -> io::Result<()
         rules: Vec::new(),
     };
     script.add_command(program, "");
-    let function = FUNCTION.replace("{function}", &script.function);
+    let function = FUNCTION_TEMPLATE.replace("{function}", &script.function);
     writeln!(output, "{}", function.replace("{cases}", &script.cases))?;
     script.rules.iter().try_for_each(|rule| writeln!(output, "{rule}"))
 }
 
 struct Script {
+    /// The program's name, quoted for fish.
     program: String,
+    /// The name of the function that tests where the cursor is.
     function: String,
     /// The branches of the function's `switch`.
     cases: String,
@@ -65,14 +70,15 @@ impl Script {
         for option in options {
             self.add_option(option, path);
         }
-        let mut is_open_ended = command.is_allow_external_subcommands_set();
+        let mut takes_any_number = command.is_allow_external_subcommands_set();
         for (position, argument) in positionals.iter().enumerate() {
             let is_repeated = argument.get_num_args().is_some_and(|range| range.max_values() > 1);
             let last = if is_repeated { String::new() } else { format!(" {position}") };
-            self.add_rule(path, &format!(" {position}{last}"), &values(argument));
-            is_open_ended |= is_repeated;
+            self.add_rule(path, &format!(" {position}{last}"), &value_options(argument));
+            takes_any_number |= is_repeated;
         }
-        if !is_open_ended {
+        if !takes_any_number {
+            // After the last positional argument, `-f` stops fish from offering file names.
             self.add_rule(path, &format!(" {}", positionals.len()), "-f");
         }
 
@@ -104,17 +110,21 @@ impl Script {
                 rule.push("-r".to_owned());
                 self.add_case(path, &spellings, "set is_value true");
             }
-            rule.push(values(option));
+            rule.push(value_options(option));
         }
         self.add_rule(path, "", &rule.join(" "));
     }
 
-    /// `counts` are the function's last two arguments, each after a space.
+    /// Adds a `complete` line with the options `rule`, for the subcommand at `path`.
+    ///
+    /// `counts` limits how many positional arguments may stand before the cursor. It is `""` for no
+    /// limit, `" MIN"`, or `" MIN MAX"`.
     fn add_rule(&mut self, path: &str, counts: &str, rule: &str) {
         let condition = quote(&format!("{} {}{counts}", self.function, quote(path)));
         self.rules.push(format!("complete -c {} -n {condition} {rule}", self.program));
     }
 
+    /// Makes the function run `action` when it meets one of `words` in the subcommand at `path`.
     fn add_case(&mut self, path: &str, words: &[impl AsRef<str>], action: &str) {
         let patterns = words.iter().map(|word| quote(&format!("{path} {}", word.as_ref())));
         let patterns = Vec::from_iter(patterns).join(" ");
@@ -122,8 +132,8 @@ impl Script {
     }
 }
 
-/// The options of `complete` that offer a value for `argument`.
-fn values(argument: &Arg) -> String {
+/// Returns the options of fish's `complete` that offer values for `argument`.
+fn value_options(argument: &Arg) -> String {
     let possible = argument.get_possible_values();
     let visible = possible.iter().filter(|value| !value.is_hide_set());
     let words = Vec::from_iter(visible.map(|value| (value.get_name(), value.get_help())));
@@ -141,7 +151,8 @@ fn values(argument: &Arg) -> String {
     options.to_owned()
 }
 
-/// The option that offers each word, with its description. fish reads its value as code once more.
+/// Returns the `-a` option that offers each word with its description. The words are quoted twice,
+/// because fish evaluates this option's value as code.
 fn offer(words: &[(&str, Option<&StyledStr>)]) -> String {
     let words = words.iter().map(|(word, help)| match help {
         Some(help) => format!(r"{}\t{}", quote(word), quote(&on_one_line(help))),
@@ -154,7 +165,7 @@ fn on_one_line(text: &StyledStr) -> String {
     text.to_string().replace('\n', " ")
 }
 
-/// `text` as one word of fish.
+/// Quotes `text`, if necessary, so that fish reads it as one word.
 fn quote(text: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     if !text.is_empty() && text.chars().all(is_plain) {

@@ -1,4 +1,4 @@
-//! `completions`: scripts that also know the flags' ids and the settings' names.
+//! The `completions` command, whose scripts also complete the flags' ids and the settings' names.
 
 mod fish;
 mod visible;
@@ -11,7 +11,7 @@ use clap::{Args, Command, ValueEnum};
 use jarvis_registry::{Builder, Environment, Host, Registry};
 
 use self::visible::visible_part;
-use self::words::{MoreWords, Words};
+use self::words::{ExtraWords, Words};
 use crate::commands::{Context, Options, Outcome, examples};
 use crate::fit::hide_unused;
 
@@ -66,17 +66,21 @@ impl Completions {
         Options::default().run(builder, |context| self.print(context, program, &[]))
     }
 
+    /// Prints the script. `extra_words` gives the words to offer for arguments of the program's
+    /// own.
     pub(crate) fn print(
         self,
         context: &mut Context,
         program: Command,
-        more: MoreWords<'_>,
+        extra_words: ExtraWords<'_>,
     ) -> Outcome {
         let program = visible_part(&hide_unused(program, &context.registry));
-        let mut program = Words::new(&context.registry.snapshot(), more).add_to(program);
+        let mut program = Words::new(&context.registry.snapshot(), extra_words).add_to(program);
         let name = program.get_name().to_owned();
         let (generator, generated_name) = match self.shell {
-            // The generator for bash gives a dashed name's states two spellings, and so completes nothing.
+            // If the program's name has a dash, clap's script for bash spells that name in two ways
+            // and then completes nothing. So we generate it for a name with underscores, and put
+            // the real name back below.
             Shell::Bash => (clap_complete::Shell::Bash, name.replace('-', "_")),
             Shell::Zsh => (clap_complete::Shell::Zsh, name.clone()),
             Shell::Fish => {

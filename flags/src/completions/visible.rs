@@ -1,14 +1,19 @@
-//! A program without its hidden commands, which clap's generators would offer like any other.
+//! Removing hidden commands and options from a program, because clap's completion scripts would
+//! offer them like any others.
 
 use clap::{Arg, Command};
 
-/// clap cannot remove a subcommand, so this copies what the generators and clap's own checks read.
-/// `command` must be built.
+/// Returns a copy of `command` without its hidden parts. `command` must already be built.
+///
+/// clap cannot remove a subcommand, so we make a new command. It gets only the properties that
+/// clap's script generators and consistency checks read.
 pub(super) fn visible_part(command: &Command) -> Command {
-    // Another of the host's arguments may name its hidden one, so only ours are left out.
+    // Only our own hidden arguments are left out. A host's hidden argument must stay, because the
+    // host's other arguments may refer to it.
     let is_our_hidden =
         |argument: &Arg| argument.is_hide_set() && argument.get_id().as_str().starts_with("flags.");
-    // clap makes `help` again, and then lists only the commands that are left.
+    // clap's `help` subcommand is left out too. clap adds a new one, which lists only the remaining
+    // commands.
     let is_clap_help =
         |inner: &Command| inner.get_name() == "help" && !command.is_disable_help_subcommand_set();
     let subcommands =
@@ -23,7 +28,7 @@ pub(super) fn visible_part(command: &Command) -> Command {
         .allow_missing_positional(command.is_allow_missing_positional_set())
         .subcommand_negates_reqs(command.is_subcommand_negates_reqs_set())
         .disable_help_subcommand(command.is_disable_help_subcommand_set())
-        // These two are among the arguments already.
+        // `--help` and `--version` were already copied with the other arguments.
         .disable_help_flag(true)
         .disable_version_flag(true);
     if let Some(about) = command.get_about() {

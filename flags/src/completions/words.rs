@@ -6,36 +6,40 @@ use jarvis_registry::{Snapshot, Stage};
 
 use crate::wording::engine_names;
 
-/// An argument's id, and the words to offer for it.
-pub(super) type MoreWords<'a> = &'a [(&'a str, &'static [&'static str])];
+/// Words for arguments that this file does not know. Each entry is an argument's id and the words
+/// to offer for it.
+pub(super) type ExtraWords<'a> = &'a [(&'a str, &'static [&'static str])];
 
+/// The names that the shell may offer, by their kind.
 pub(super) struct Words<'a> {
     flags: Vec<String>,
     keys: Vec<String>,
     variables: Vec<String>,
     engines: Vec<String>,
-    more: MoreWords<'a>,
+    extra: ExtraWords<'a>,
 }
 
 impl<'a> Words<'a> {
-    pub fn new(snapshot: &Snapshot, more: MoreWords<'a>) -> Self {
+    pub fn new(snapshot: &Snapshot, extra: ExtraWords<'a>) -> Self {
         let catalog = snapshot.catalog();
         let flags = catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal);
-        let mut keys = owned(catalog.settings().filter_map(|setting| setting.config_key()));
+        let mut keys = to_strings(catalog.settings().filter_map(|setting| setting.config_key()));
         keys.extend(snapshot.declared_tables().iter().flat_map(|table| table.fixed_keys()));
-        // The other names are checked when they are declared, but serde can rename a field to anything.
+        // A key with unusual characters could break the script. Other names are checked when they
+        // are declared, but a table's keys come from serde, which allows any name.
         keys.retain(|key| key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)));
         keys.sort();
         keys.dedup();
         Self {
-            flags: owned(flags.map(|flag| flag.id())),
+            flags: to_strings(flags.map(|flag| flag.id())),
             keys,
-            variables: owned(catalog.settings().filter_map(|setting| setting.variable())),
-            engines: owned(engine_names(catalog.host().engines())),
-            more,
+            variables: to_strings(catalog.settings().filter_map(|setting| setting.variable())),
+            engines: to_strings(engine_names(catalog.host().engines())),
+            extra,
         }
     }
 
+    /// Gives the arguments of `command` and its subcommands their words, as clap's possible values.
     pub fn add_to(&self, command: Command) -> Command {
         let command = command.mut_args(|argument| match self.for_id(argument.get_id().as_str()) {
             None => argument,
@@ -47,9 +51,10 @@ impl<'a> Words<'a> {
         command.mut_subcommands(|inner| self.add_to(inner))
     }
 
-    /// `None` leaves the argument to its own declaration. With no words it is offered no files either.
+    /// The words to offer for the argument `id`. An empty list means that nothing is offered, not
+    /// even file names. `None` means that the argument keeps the completion that it declares.
     fn for_id(&self, id: &str) -> Option<Vec<String>> {
-        let Self { flags, keys, variables, engines, more } = self;
+        let Self { flags, keys, variables, engines, extra } = self;
         Some(match id {
             "flags.id" | "flags.enable" | "flags.disable" => flags.clone(),
             "flags.setting" => [&keys[..], variables].concat(),
@@ -58,11 +63,14 @@ impl<'a> Words<'a> {
             "flags.engine" => engines.clone(),
             "flags.set" | "flags.message" | "flags.text" | "flags.lines" | "flags.since"
             | "flags.older-than" | "flags.max-size" | "flags.context" => Vec::new(),
-            _ => owned(more.iter().find(|(other, _)| *other == id)?.1.iter().copied()),
+            _ => {
+                let (_, words) = extra.iter().find(|(extra_id, _)| *extra_id == id)?;
+                to_strings(words.iter().copied())
+            }
         })
     }
 }
 
-fn owned<'w>(words: impl IntoIterator<Item = &'w str>) -> Vec<String> {
+fn to_strings<'w>(words: impl IntoIterator<Item = &'w str>) -> Vec<String> {
     words.into_iter().map(str::to_owned).collect()
 }
