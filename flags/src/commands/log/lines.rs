@@ -9,15 +9,16 @@ use tracing::Level;
 
 use crate::console::{Console, DIM, GREEN};
 
+/// A log line split into its time, its level and its text.
 #[derive(Serialize)]
-pub(super) struct Parts<'a> {
+pub(super) struct LineParts<'a> {
     pub time: Option<&'a str>,
     level: Option<String>,
     text: &'a str,
 }
 
-impl<'a> Parts<'a> {
-    /// A line that something else wrote is all text.
+impl<'a> LineParts<'a> {
+    /// Splits `line`. A line that is not in the log's format has no time and no level.
     pub fn of(line: &'a str) -> Self {
         match (level_of(line), line.split_once(' ')) {
             (Some(level), Some((time, rest))) => Self {

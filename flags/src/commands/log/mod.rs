@@ -1,7 +1,7 @@
 //! The `log` commands.
 
 mod lines;
-mod own_options;
+mod option_names;
 mod prune;
 mod search;
 mod sessions;
@@ -96,7 +96,8 @@ impl Level {
         }
     }
 
-    fn admits(self, line: &str) -> bool {
+    /// Whether `line` has this level or a more serious one.
+    fn includes(self, line: &str) -> bool {
         let most_verbose = match self {
             Self::Error => tracing::Level::ERROR,
             Self::Warn => tracing::Level::WARN,
@@ -116,7 +117,9 @@ impl WhichLog {
         }
     }
 
-    /// `None` is the global log. A folder that exists beats a name from `log sessions`.
+    /// The folder of the session that the user chose, or `None` for the global log.
+    ///
+    /// `--session-dir` is first tried as a path, and then as a name that `log sessions` prints.
     fn session_folder(&self, registry: &Registry) -> Option<PathBuf> {
         let given = self.session_dir.as_deref()?;
         if given.exists() {

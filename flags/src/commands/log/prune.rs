@@ -1,4 +1,4 @@
-//! `log prune`.
+//! The `log prune` command, which removes old files of the sessions' logs.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem, Severity};
 use serde_json::json;
 
-use super::own_options::{self, deferred_args};
+use super::option_names::{self, deferred_args};
 use super::units;
 use crate::commands::{Context, Failure, Outcome};
 use crate::console::Console;
@@ -21,8 +21,8 @@ const MAX_SIZE: &str = "flags.max-size";
 #[derive(Debug)]
 pub(crate) struct Arguments {
     older_than: Option<Duration>,
-    /// The 6 of an age that was typed as `6m`.
-    number_before_m: Option<u64>,
+    /// The number in an age such as `6m`, kept to warn that `m` means minutes and not months.
+    typed_minutes: Option<u64>,
     max_size: Option<u64>,
     dry_run: bool,
 }
@@ -39,10 +39,10 @@ impl Arguments {
             .value_name("SIZE")
             .value_parser(units::parse_size)
             .help("Remove the oldest files until the rest fit in this, such as 500MiB");
-        let command = own_options::add(command, ["older-than", "log-older-than"], older_than);
-        let command = own_options::add(command, ["max-size", "log-max-size"], max_size);
+        let command = option_names::add(command, ["older-than", "log-older-than"], older_than);
+        let command = option_names::add(command, ["max-size", "log-max-size"], max_size);
         let limits = ArgGroup::new("flags.limits").args([OLDER_THAN, MAX_SIZE]);
-        own_options::add_dry_run(command, "Show which files would go, and remove none")
+        option_names::add_dry_run(command, "Show which files would go, and remove none")
             .group(limits.required(true).multiple(true))
     }
 
@@ -50,26 +50,33 @@ impl Arguments {
         let typed_age = matches.get_raw(OLDER_THAN).and_then(|mut values| values.next()?.to_str());
         Self {
             older_than: matches.get_one(OLDER_THAN).copied(),
-            number_before_m: typed_age.and_then(|age| age.strip_suffix('m')?.trim().parse().ok()),
+            typed_minutes: typed_age.and_then(|age| age.strip_suffix('m')?.trim().parse().ok()),
             max_size: matches.get_one(MAX_SIZE).copied(),
-            dry_run: own_options::is_dry_run(matches),
+            dry_run: option_names::is_dry_run(matches),
         }
     }
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
-    let Arguments { older_than, number_before_m, max_size, dry_run } = *arguments;
+    let Arguments { older_than, typed_minutes, max_size, dry_run } = *arguments;
+    // Fail if there is no home.
     context.registry.home()?;
     let errors = context.console.errors;
-    // The last hour's files are always kept, so hardly anybody means fewer minutes than that.
-    if let Some(number @ 1..60) = number_before_m {
+    // Files from the last hour are never removed, so a user who types less than `60m` probably
+    // means months.
+    if let Some(number @ 1..60) = typed_minutes {
         let message = format!("`{number}m` is in minutes, not months");
         let fix = format!("for months, write `{number}months`");
         errors.report(&Diagnostic::warning(Problem::InvalidValue, message).with_fix(fix));
     }
-    let prune = Prune::new().dry_run(dry_run);
-    let prune = older_than.map_or(prune, |age| prune.older_than(age));
-    let pruned = context.registry.prune_logs(max_size.map_or(prune, |size| prune.max_size(size)));
+    let mut prune = Prune::new().dry_run(dry_run);
+    if let Some(age) = older_than {
+        prune = prune.older_than(age);
+    }
+    if let Some(size) = max_size {
+        prune = prune.max_size(size);
+    }
+    let pruned = context.registry.prune_logs(prune);
 
     pruned.diagnostics().iter().for_each(|problem| errors.report(problem));
     let failed = pruned.diagnostics().iter().any(|problem| problem.severity() == Severity::Error);
@@ -87,7 +94,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     if failed { Err(Failure::Reported) } else { Ok(()) }
 }
 
-fn bytes(pruned: &Pruned) -> u64 {
+fn removed_bytes(pruned: &Pruned) -> u64 {
     pruned.files().iter().map(StoredFile::bytes).sum()
 }
 
@@ -105,7 +112,7 @@ fn print(console: &mut Console, pruned: &Pruned, arguments: &Arguments) -> io::R
     };
     let summary = format!(
         "{verb} {files} ({}){reason}, leaving {left} of session logs.",
-        units::size(bytes(pruned))
+        units::size(removed_bytes(pruned))
     );
     console.paragraph("", &summary)
 }
@@ -121,7 +128,7 @@ fn print_json(console: &mut Console, pruned: &Pruned, dry_run: bool) -> io::Resu
     console.json(&json!({
         "dryRun": dry_run,
         "files": pruned.files().iter().map(entry).collect::<Vec<_>>(),
-        "bytes": bytes(pruned),
+        "bytes": removed_bytes(pruned),
         "bytesLeft": pruned.bytes_left(),
     }))
 }

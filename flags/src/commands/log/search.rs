@@ -1,4 +1,4 @@
-//! `log search`.
+//! The `log search` command, which finds lines in all logs and prints them in order of time.
 
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
@@ -9,19 +9,19 @@ use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem};
 use serde::Serialize;
 
-use super::lines::{self, Parts};
-use super::own_options::{self, deferred_args};
+use super::lines::{self, LineParts};
+use super::option_names::{self, deferred_args};
 use super::sorter::{Match, Sorter};
 use super::{Level, sessions, units};
 use crate::commands::{Context, Failure, Outcome};
 use crate::console::{DIM, Errors};
 
-/// Some file systems keep a file's time only to two seconds.
-const FILE_TIME_ERROR: Duration = Duration::from_secs(2);
+/// Some file systems round a file's modification time to two seconds.
+const MAX_FILE_TIME_ERROR: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct Arguments {
-    /// In small letters.
+    /// The text to find, in lower case.
     text: Option<String>,
     since: Option<SystemTime>,
     level: Option<Level>,
@@ -43,8 +43,8 @@ impl Arguments {
             .value_parser(value_parser!(Level))
             .ignore_case(true)
             .help("Only lines of this level or a more serious one");
-        let command = own_options::add(command.arg(text), ["since", "log-since"], since);
-        own_options::add(command, ["level", "log-level"], level)
+        let command = option_names::add(command.arg(text), ["since", "log-since"], since);
+        option_names::add(command, ["level", "log-level"], level)
     }
 
     fn from_matches(matches: &ArgMatches) -> Self {
@@ -56,7 +56,7 @@ impl Arguments {
     }
 
     fn matches(&self, line: &str) -> bool {
-        self.level.is_none_or(|level| level.admits(line))
+        self.level.is_none_or(|level| level.includes(line))
             && self.text.as_ref().is_none_or(|text| line.to_lowercase().contains(text))
     }
 }
@@ -65,51 +65,59 @@ impl Arguments {
 struct MatchJson<'a> {
     session: Option<&'a str>,
     #[serde(flatten)]
-    line: Parts<'a>,
+    line: LineParts<'a>,
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
-    let (stored, errors) = (sessions::find(context)?, context.console.errors);
+    let stored = sessions::find_logs(context)?;
+    let errors = context.console.errors;
     if let Some(since) = arguments.since {
         errors.report_warnings(&warning_if_in_future(since));
     }
     let labels: Vec<_> = stored.logs().iter().map(|log| printable(sessions::label(log))).collect();
     let mut sorter = Sorter::new(context.registry.home().ok());
-    let (mut width, mut has_match, mut is_complete) = (0, false, stored.diagnostics().is_empty());
+    let mut max_label_width = 0;
+    let mut has_match = false;
+    let mut has_read_all_logs = stored.diagnostics().is_empty();
     for (index, log) in stored.logs().iter().enumerate() {
         let label_width = labels[index].chars().count();
         let outcome = search(log, arguments, errors, |time, line| {
-            (width, has_match) = (width.max(label_width), true);
+            max_label_width = max_label_width.max(label_width);
+            has_match = true;
             sorter.push(Match { time: time.to_owned(), log: index, line })
         });
         match outcome {
             Ok(()) => {}
-            Err(Stop::Unreadable(error)) => {
+            Err(SearchError::Unreadable(error)) => {
                 errors.report(&error);
-                is_complete = false;
+                has_read_all_logs = false;
             }
-            Err(Stop::CannotSort(error)) => return Err(cannot_sort(error).into()),
+            Err(SearchError::CannotSort(error)) => return Err(cannot_sort(error).into()),
         }
     }
 
     for found in sorter.finish().map_err(cannot_sort)? {
         let Match { log, line, .. } = found.map_err(cannot_sort)?;
         if context.json {
-            let json = MatchJson { session: stored.logs()[log].session(), line: Parts::of(&line) };
+            let json =
+                MatchJson { session: stored.logs()[log].session(), line: LineParts::of(&line) };
             context.console.json_line(&json)?;
         } else {
-            write!(context.console, "{DIM}{:width$}{DIM:#}  ", labels[log])?;
+            write!(context.console, "{DIM}{:max_label_width$}{DIM:#}  ", labels[log])?;
             lines::print(&mut context.console, &line)?;
         }
     }
-    match (is_complete, has_match) {
-        (false, _) => Err(Failure::Reported),
-        (true, false) => Err(Failure::No),
-        (true, true) => Ok(()),
+    if !has_read_all_logs {
+        Err(Failure::Reported)
+    } else if has_match {
+        Ok(())
+    } else {
+        Err(Failure::No)
     }
 }
 
-/// East of UTC, a recent local time is in the future when it is read as UTC.
+/// Warns if `since` is in the future. That happens when a user east of UTC gives a recent local
+/// time, because we read it as UTC.
 fn warning_if_in_future(since: SystemTime) -> Option<Diagnostic> {
     let now = SystemTime::now();
     if since <= now {
@@ -123,31 +131,32 @@ fn warning_if_in_future(since: SystemTime) -> Option<Diagnostic> {
 }
 
 /// Why the search of one log ended early.
-enum Stop {
+enum SearchError {
     Unreadable(Diagnostic),
     CannotSort(io::Error),
 }
 
-/// Hands `keep` the time and the text of each line that matches.
+/// Searches one log, and calls `on_match` with the time and the text of each line that matches.
 fn search(
     log: &StoredLog,
     arguments: &Arguments,
     errors: Errors,
-    mut keep: impl FnMut(&str, String) -> io::Result<()>,
-) -> Result<(), Stop> {
-    if arguments.since.is_some_and(|since| log.last_write() < since - FILE_TIME_ERROR) {
+    mut on_match: impl FnMut(&str, String) -> io::Result<()>,
+) -> Result<(), SearchError> {
+    if arguments.since.is_some_and(|since| log.last_write() < since - MAX_FILE_TIME_ERROR) {
         return Ok(());
     }
     let since = arguments.since.map(units::timestamp).unwrap_or_default();
     let (mut reader, mut time) = (LogReader::new(log.path()), String::new());
-    while let Some(line) = reader.next_line().map_err(Stop::Unreadable)? {
+    while let Some(line) = reader.next_line().map_err(SearchError::Unreadable)? {
         errors.report_warnings(&reader.take_gap());
-        // A line that something else wrote stays after the line before it.
-        if let Some(own) = Parts::of(&line).time {
-            own.clone_into(&mut time);
+        // A line without a timestamp was written by another program. It takes the time of the line
+        // before it, so that sorting keeps the two together.
+        if let Some(line_time) = LineParts::of(&line).time {
+            line_time.clone_into(&mut time);
         }
         if time >= since && arguments.matches(&line) {
-            keep(&time, line).map_err(Stop::CannotSort)?;
+            on_match(&time, line).map_err(SearchError::CannotSort)?;
         }
     }
     Ok(())

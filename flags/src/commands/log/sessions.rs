@@ -1,4 +1,4 @@
-//! `log sessions`.
+//! The `log sessions` command, which lists the logs under the home.
 
 use std::io::Write;
 
@@ -13,10 +13,12 @@ use crate::console::PLAIN;
 use crate::table::Table;
 use crate::wording::counted;
 
-/// In brackets, so that no session's folder is mistaken for it.
+/// The name shown for the global log. The brackets set it apart from the names of sessions.
 pub(super) const GLOBAL_LABEL: &str = "(global)";
 
-pub(super) fn find(context: &Context) -> Result<StoredLogs, Diagnostic> {
+/// Finds the global log and the sessions' logs, and warns of those that cannot be read.
+pub(super) fn find_logs(context: &Context) -> Result<StoredLogs, Diagnostic> {
+    // Fail if there is no folder for the logs.
     context.registry.log_path()?;
     let stored = context.registry.stored_logs();
     context.console.errors.report_warnings(stored.diagnostics());
@@ -28,7 +30,7 @@ pub(super) fn label(log: &StoredLog) -> &str {
 }
 
 pub(super) fn run(context: &mut Context) -> Outcome {
-    let stored = find(context)?;
+    let stored = find_logs(context)?;
     let logs = stored.logs();
     if context.json {
         let entry = |log: &StoredLog| {

@@ -1,4 +1,4 @@
-//! `log show`.
+//! The `log show` command, which prints one log.
 
 use std::io;
 use std::time::Duration;
@@ -6,21 +6,23 @@ use std::time::Duration;
 use jarvis_registry::logs::LogReader;
 use jarvis_registry::{Diagnostic, Location, Problem};
 
-use super::lines::{self, Parts};
+use super::lines::{self, LineParts};
 use super::{Level, WhichLog};
 use crate::commands::{Context, Outcome};
 
-const FOLLOW_PAUSE: Duration = Duration::from_millis(20);
+const FOLLOW_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) fn run(
     context: &mut Context,
     log: &WhichLog,
     level: Option<Level>,
-    last: Option<usize>,
+    last_count: Option<usize>,
     follow: bool,
 ) -> Outcome {
     let errors = context.console.errors;
-    if let Some(folder) = log.session_folder(&context.registry).filter(|folder| !folder.exists()) {
+    if let Some(folder) = log.session_folder(&context.registry)
+        && !folder.exists()
+    {
         errors.report(
             &Diagnostic::warning(Problem::Missing, "this session folder does not exist")
                 .at(Location::file(&folder))
@@ -28,28 +30,32 @@ pub(super) fn run(
         );
     }
     let mut reader = LogReader::new(log.path(&context.registry)?);
-    let keep = |line: &str| level.is_none_or(|level| level.admits(line));
-    if let Some(count) = last {
-        let lines = reader.last_lines(count, keep)?;
+    let is_wanted = |line: &str| level.is_none_or(|level| level.includes(line));
+    if let Some(count) = last_count {
+        let lines = reader.last_lines(count, is_wanted)?;
         errors.report_warnings(&reader.take_gap());
-        lines.iter().try_for_each(|line| print(context, line))?;
+        for line in &lines {
+            print(context, line)?;
+        }
+        if !follow {
+            return Ok(());
+        }
     }
-    while follow || last.is_none() {
+    loop {
         let line = reader.next_line()?;
         errors.report_warnings(&reader.take_gap());
         match line {
-            Some(line) if keep(&line) => print(context, &line)?,
+            Some(line) if is_wanted(&line) => print(context, &line)?,
             Some(_) => {}
-            None if follow => context.console.pause(FOLLOW_PAUSE)?,
-            None => break,
+            None if follow => context.console.pause(FOLLOW_POLL_INTERVAL)?,
+            None => return Ok(()),
         }
     }
-    Ok(())
 }
 
 fn print(context: &mut Context, line: &str) -> io::Result<()> {
     if context.json {
-        context.console.json_line(&Parts::of(line))
+        context.console.json_line(&LineParts::of(line))
     } else {
         lines::print(&mut context.console, line)
     }

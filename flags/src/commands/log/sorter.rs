@@ -1,34 +1,40 @@
 //! Sorting any number of lines by time in a fixed amount of memory.
 //!
-//! Even one log is not quite in order, since its writers each collect lines for a while. So merging
-//! the logs as they are read would not do. Lines that do not fit in memory go to temporary files in
-//! sorted runs, which are merged. Those files are private, and go when the process ends.
+//! Merging the logs while reading them would not be enough. Even a single log is not fully in
+//! order, because each process buffers its lines for a moment before it writes them.
+//!
+//! So this is an external merge sort. When the memory is full, its lines are sorted and written to
+//! a temporary file, called a run. At the end the runs are merged. Only the user can read these
+//! files, and the system removes them when the process ends.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 const MAX_BYTES_IN_MEMORY: usize = 8 << 20;
-/// This many runs of one size are merged into one, so that few files are ever open.
+/// When there are this many runs of the same size, they are merged into one. That keeps the number
+/// of open files small.
 const RUNS_PER_MERGE: usize = 16;
 
+/// A log line that matches the search.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Match {
-    /// Timestamps have one width, so they sort as text.
+    /// The line's timestamp. All have the same length, so comparing them as text sorts by time.
     pub time: String,
-    /// The index of its log.
+    /// Which log the line is from, as an index into the list of logs.
     pub log: usize,
     pub line: String,
 }
 
-/// Matches with the same time keep their order.
+/// Sorts matches by time. Matches with the same time keep their order.
 pub(super) struct Sorter<'a> {
-    /// For the temporary files, if the system's own folder cannot take one.
-    spare_folder: Option<&'a Path>,
+    /// The folder for the runs, if a file cannot be created in the system's temporary folder.
+    fallback_folder: Option<&'a Path>,
     max_bytes: usize,
     in_memory: Vec<Match>,
+    /// The memory that `in_memory` takes.
     bytes: usize,
-    /// The oldest first, which are also the largest.
+    /// The runs in the order they were written. Earlier runs are at least as large as later ones.
     runs: Vec<Run>,
 }
 
@@ -39,9 +45,9 @@ struct Run {
 }
 
 impl<'a> Sorter<'a> {
-    pub fn new(spare_folder: Option<&'a Path>) -> Self {
+    pub fn new(fallback_folder: Option<&'a Path>) -> Self {
         let max_bytes = MAX_BYTES_IN_MEMORY;
-        Self { spare_folder, max_bytes, in_memory: Vec::new(), bytes: 0, runs: Vec::new() }
+        Self { fallback_folder, max_bytes, in_memory: Vec::new(), bytes: 0, runs: Vec::new() }
     }
 
     pub fn push(&mut self, found: Match) -> io::Result<()> {
@@ -71,6 +77,7 @@ impl<'a> Sorter<'a> {
     fn write_run(&mut self) -> io::Result<()> {
         let matches = self.take_sorted();
         self.runs.push(Run { file: self.write_file(matches)?, merges: 0 });
+        // Merge the newest runs for as long as they form a full group of the same size.
         let mut merges = 0;
         while let Some(first) = self.runs.len().checked_sub(RUNS_PER_MERGE)
             && self.runs[first].merges == merges
@@ -83,7 +90,7 @@ impl<'a> Sorter<'a> {
     }
 
     fn write_file(&self, matches: impl Iterator<Item = io::Result<Match>>) -> io::Result<File> {
-        let file = match (tempfile::tempfile(), self.spare_folder) {
+        let file = match (tempfile::tempfile(), self.fallback_folder) {
             (Err(_), Some(folder)) => tempfile::tempfile_in(folder)?,
             (outcome, _) => outcome?,
         };
@@ -97,19 +104,27 @@ impl<'a> Sorter<'a> {
     }
 }
 
-/// The next match of each run that has one left, and the rest of that run.
-struct Merge(Vec<(Match, BufReader<File>)>);
+/// An iterator over the matches of several runs, in order of time.
+struct Merge {
+    /// The runs that still have a match, the oldest first.
+    runs: Vec<OpenRun>,
+}
+
+struct OpenRun {
+    next: Match,
+    rest: BufReader<File>,
+}
 
 impl Merge {
     fn of(runs: Vec<Run>) -> io::Result<Self> {
-        let mut heads = Vec::new();
+        let mut open_runs = Vec::new();
         for run in runs {
             let mut reader = BufReader::new(run.file);
             if let Some(first) = Match::read(&mut reader)? {
-                heads.push((first, reader));
+                open_runs.push(OpenRun { next: first, rest: reader });
             }
         }
-        Ok(Self(heads))
+        Ok(Self { runs: open_runs })
     }
 }
 
@@ -117,16 +132,19 @@ impl Iterator for Merge {
     type Item = io::Result<Match>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        // Of equal times this takes the first, which is from the oldest run.
-        let earliest = (0..self.0.len()).min_by_key(|&index| &self.0[index].0.time)?;
-        Some(Match::read(&mut self.0[earliest].1).map(|next| match next {
-            Some(next) => std::mem::replace(&mut self.0[earliest].0, next),
-            None => self.0.remove(earliest).0,
-        }))
+        // If times are equal, `min_by_key` takes the oldest run, which keeps the sort stable.
+        let earliest = (0..self.runs.len()).min_by_key(|&index| &self.runs[index].next.time)?;
+        let run = &mut self.runs[earliest];
+        Some(match Match::read(&mut run.rest) {
+            Ok(Some(following)) => Ok(std::mem::replace(&mut run.next, following)),
+            Ok(None) => Ok(self.runs.remove(earliest).next),
+            Err(error) => Err(error),
+        })
     }
 }
 
 impl Match {
+    /// Writes the match to a run's file. Each text is preceded by its length.
     fn write(&self, writer: &mut impl Write) -> io::Result<()> {
         writer.write_all(&self.log.to_ne_bytes())?;
         for text in [&self.time, &self.line] {
@@ -136,6 +154,7 @@ impl Match {
         Ok(())
     }
 
+    /// Reads what [`write`](Self::write) wrote. Returns `None` at the end of the file.
     fn read(reader: &mut impl BufRead) -> io::Result<Option<Self>> {
         if reader.fill_buf()?.is_empty() {
             return Ok(None);

@@ -9,9 +9,11 @@ pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
     parse_duration(text).ok_or("give an age with its unit, such as 90m, 30d or 6months")
 }
 
-/// In the largest unit that gives a whole number: "6 minutes", "90 days".
+/// Spells out `age` in the largest unit that gives a whole number, such as "6 minutes" or "90
+/// days".
 pub(super) fn age_in_words(age: Duration) -> String {
-    // A year and a month are as long as `humantime` takes them to be.
+    // Each unit's length in seconds. The year and the month have the lengths that the `humantime`
+    // crate uses when it parses an age.
     const UNITS: [(&str, u64); 6] = [
         ("year", 31_557_600),
         ("month", 2_630_016),
@@ -28,7 +30,8 @@ pub(super) fn age_in_words(age: Duration) -> String {
     }
 }
 
-/// An age, or a date with any time of day. It is in UTC, like the log, unless it has an offset.
+/// Parses an age such as `1h`, or a date with an optional time of day. A time is in UTC, like the
+/// log's, unless it ends in an offset.
 pub(super) fn parse_since(text: &str) -> Result<SystemTime, &'static str> {
     if let Ok(age) = parse_age(text) {
         return Ok(SystemTime::now().checked_sub(age).unwrap_or(UNIX_EPOCH).max(UNIX_EPOCH));
@@ -37,11 +40,15 @@ pub(super) fn parse_since(text: &str) -> Result<SystemTime, &'static str> {
 }
 
 fn parse_time(text: &str) -> Option<SystemTime> {
-    const MIDNIGHT: &str = "0000-00-00T00:00:00";
-    let zone = text.rfind(['+', '-', 'Z']).filter(|&at| at > "0000-00-00".len());
-    let (local, zone) = text.split_at(zone.unwrap_or(text.len()));
+    const DATE_LEN: usize = "2026-01-02".len();
+    const DATE_AND_MINUTES_LEN: usize = "2026-01-02T15:04".len();
+    // The dashes inside the date are not the sign of an offset.
+    let zone_start = text.rfind(['+', '-', 'Z']).filter(|&at| at > DATE_LEN);
+    let (local, zone) = text.split_at(zone_start.unwrap_or(text.len()));
+    // `humantime` needs a complete time of day.
     let missing = match local.len() {
-        length @ (10 | 16) => &MIDNIGHT[length..],
+        DATE_LEN => "T00:00:00",
+        DATE_AND_MINUTES_LEN => ":00",
         _ => "",
     };
     let time = humantime::parse_rfc3339_weak(&format!("{local}{missing}")).ok()?;
@@ -63,14 +70,14 @@ pub(super) fn parse_size(text: &str) -> Result<u64, &'static str> {
     size.map(|size| size.as_u64()).map_err(|_| "give a size such as 500MiB, 2GB or 1048576")
 }
 
-/// "512 B", "1.5 MiB".
+/// Formats a number of bytes, such as "512 B" or "1.5 MiB".
 pub(super) fn size(bytes: u64) -> String {
     ByteSize(bytes).to_string()
 }
 
-/// In UTC, to the millisecond as in a log's lines.
+/// Formats `time` as the log does: in UTC, with milliseconds.
 pub(super) fn timestamp(time: SystemTime) -> String {
     // `humantime` formats only the years 1970 to 9999.
-    let last = UNIX_EPOCH + Duration::from_secs(253_402_300_799);
-    humantime::format_rfc3339_millis(time.clamp(UNIX_EPOCH, last)).to_string()
+    let end_of_year_9999 = UNIX_EPOCH + Duration::from_secs(253_402_300_799);
+    humantime::format_rfc3339_millis(time.clamp(UNIX_EPOCH, end_of_year_9999)).to_string()
 }

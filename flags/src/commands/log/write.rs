@@ -1,4 +1,4 @@
-//! `log write`.
+//! The `log write` command, which logs a message or the lines of standard input.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Read};
@@ -16,15 +16,18 @@ pub(super) fn run(
     level: Level,
     message: Option<OsString>,
 ) -> Outcome {
+    // Fail if there is no folder for the log.
     log.path(&context.registry)?;
     let (logs, _scope) = context.scoped_logs();
     let errors = context.console.errors;
     errors.report_warnings(logs.diagnostics());
-    let told = Arc::new(OnceLock::new());
+    // A failure is reported as soon as it happens. Remember it, so that it is not reported again at
+    // the end.
+    let first_reported = Arc::new(OnceLock::new());
     logs.on_failure({
-        let told = told.clone();
+        let first_reported = first_reported.clone();
         move |failure| {
-            told.get_or_init(|| failure.clone());
+            first_reported.get_or_init(|| failure.clone());
             errors.report(failure);
         }
     });
@@ -37,13 +40,19 @@ pub(super) fn run(
             Diagnostic::error(Problem::Io, format!("cannot read standard input: {error}"))
         })?,
     }
-    let outcome = session.map_or_else(|| logs.flush(), |session| session.close());
-    outcome
-        .map_err(|error| if told.get() == Some(&error) { Failure::Reported } else { error.into() })
+    let outcome = match session {
+        Some(session) => session.close(),
+        None => logs.flush(),
+    };
+    match outcome {
+        Ok(()) => Ok(()),
+        Err(error) if first_reported.get() == Some(&error) => Err(Failure::Reported),
+        Err(error) => Err(error.into()),
+    }
 }
 
 fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
-    // Far past what the log keeps of a line, yet a bound on memory.
+    // This limits the memory that one line takes. The log cuts lines far shorter than this anyway.
     const MAX_LINE_BYTES: u64 = 1 << 20;
     let mut input = io::stdin().lock();
     let mut line = Vec::new();
@@ -54,14 +63,17 @@ fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
         }
         let text = String::from_utf8_lossy(&line);
         let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-        // Each line is an event of its own, so the layer cannot see that one is part of a key.
+        // The log masks each line separately, so it cannot tell that a line is in the middle of a
+        // PEM private key. We mask those lines here.
         let is_key_line = in_private_key
             && text.contains(|c: char| c.is_ascii_alphanumeric())
             && text.trim().chars().all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
         if let Some((_, label)) = text.rsplit_once("-----BEGIN ") {
             in_private_key = label.contains("PRIVATE KEY");
         }
-        in_private_key &= !text.contains("-----END ");
+        if text.contains("-----END ") {
+            in_private_key = false;
+        }
         action(if is_key_line { MASK } else { text });
         line.clear();
     }

@@ -1,48 +1,57 @@
-//! Options whose usual names a host may have taken for global options of its own.
+//! Adding options whose usual names, such as `--level`, a host may already use for global options.
 //!
-//! clap hands a subcommand the global options before it runs [`Command::defer`], so what is added
-//! there can see which names are free. Our ids start with `flags.`, which no host's do.
+//! clap gives a subcommand the host's global options before it runs the function passed to
+//! [`Command::defer`]. So that function can see which names are still free. The options' ids cannot
+//! clash, because ours all start with `flags.`.
 
 use clap::builder::Str;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 const DRY_RUN: &str = "flags.dry-run";
-/// A hidden option whose default is the id of the host's `--dry-run`. The matches do not tell
-/// which id a name belongs to.
-const HOSTS_DRY_RUN: &str = "flags.hosts-dry-run";
+/// The id of a hidden option that only carries information: its default value is the id of the
+/// host's `--dry-run`. We need that id after parsing, and `ArgMatches` cannot look an option up by
+/// its name.
+const HOST_DRY_RUN_ID: &str = "flags.hosts-dry-run";
 
-fn named<'a>(command: &'a Command, long: &str) -> Option<&'a Arg> {
+fn find_option<'a>(command: &'a Command, long: &str) -> Option<&'a Arg> {
     command.get_arguments().find(|argument| {
         argument.get_long() == Some(long)
             || argument.get_all_aliases().is_some_and(|aliases| aliases.contains(&long))
     })
 }
 
-/// Adds `argument` under its usual name, or under the other if the host has taken that.
-pub(super) fn add(command: Command, [usual, other]: [&'static str; 2], argument: Arg) -> Command {
-    let name = if named(&command, usual).is_some() { other } else { usual };
+/// Adds `argument` with the name `usual`, or with the name `fallback` if the host has taken
+/// `usual`.
+pub(super) fn add(
+    command: Command,
+    [usual, fallback]: [&'static str; 2],
+    argument: Arg,
+) -> Command {
+    let name = if find_option(&command, usual).is_some() { fallback } else { usual };
     command.arg(argument.long(name))
 }
 
-/// A host's own `--dry-run` serves as ours: whoever gives it expects nothing to be removed.
+/// Adds `--dry-run`. If the host already has that option we obey the host's, because a user who
+/// gives it expects that nothing is removed.
 pub(super) fn add_dry_run(command: Command, help: &'static str) -> Command {
-    let argument = match named(&command, "dry-run") {
-        Some(hosts) => Arg::new(HOSTS_DRY_RUN)
-            .long(HOSTS_DRY_RUN)
+    let argument = match find_option(&command, "dry-run") {
+        Some(host_option) => Arg::new(HOST_DRY_RUN_ID)
+            .long(HOST_DRY_RUN_ID)
             .hide(true)
-            .default_value(Str::from(hosts.get_id().clone())),
+            .default_value(Str::from(host_option.get_id().clone())),
         None => Arg::new(DRY_RUN).long("dry-run").action(ArgAction::SetTrue).help(help),
     };
     command.arg(argument)
 }
 
 pub(super) fn is_dry_run(matches: &ArgMatches) -> bool {
-    let hosts = matches.try_get_one::<String>(HOSTS_DRY_RUN).ok().flatten();
-    let id = hosts.map_or(DRY_RUN, String::as_str);
+    let host_id = matches.try_get_one::<String>(HOST_DRY_RUN_ID).ok().flatten();
+    let id = host_id.map_or(DRY_RUN, String::as_str);
     match matches.try_get_one::<bool>(id) {
         Ok(Some(true)) => true,
-        // The host's may be of any type, so any value that was given counts.
+        // The host's option may not be a boolean, so any value that the user gave counts as a dry
+        // run.
         _ => matches.value_source(id).is_some_and(|source| source != ValueSource::DefaultValue),
     }
 }
