@@ -1,4 +1,4 @@
-//! `doctor`: every problem, with its fix.
+//! The `doctor` command, which lists every problem with its fix.
 
 mod files;
 #[cfg(unix)]
@@ -15,10 +15,16 @@ use super::{Context, Failure, Outcome};
 use crate::console::{Console, render};
 use crate::wording::counted;
 
-/// `more` is what the program has found out for itself. Errors come first.
-pub(super) fn findings(registry: &Registry, more: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let mut found: Vec<_> =
-        registry.snapshot().check().into_iter().chain(more).map(as_finding).collect();
+/// Runs all checks, and returns their findings with the errors first. `host_findings` come from the
+/// host's own checks, and are included.
+pub(super) fn findings(registry: &Registry, host_findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut found: Vec<_> = registry
+        .snapshot()
+        .check()
+        .into_iter()
+        .chain(host_findings)
+        .map(downgrade_if_expected)
+        .collect();
     found.extend(registry.snapshot().hidden_project_keys(None));
     found.extend(files::check(registry));
     found.extend(files::large_logs(registry));
@@ -28,8 +34,8 @@ pub(super) fn findings(registry: &Registry, more: Vec<Diagnostic>) -> Vec<Diagno
     found
 }
 
-pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
-    let found = findings(&context.registry, more);
+pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {
+    let found = findings(&context.registry, host_findings);
     if context.json {
         context.console.json(&found)?;
     } else {
@@ -38,7 +44,7 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
     if count_problems(&found) == 0 { Ok(()) } else { Err(Failure::No) }
 }
 
-/// Each with its fix, and then a line that sums them up.
+/// Prints each finding with its fix, and then a line that counts them.
 pub(super) fn write_findings(console: &mut Console, found: &[Diagnostic]) -> io::Result<()> {
     found.iter().try_for_each(|finding| console.write_all(render(finding).as_bytes()))?;
     let (problems, gap) = (count_problems(found), if found.is_empty() { "" } else { "\n" });
@@ -49,7 +55,8 @@ fn count_problems(found: &[Diagnostic]) -> usize {
     found.iter().filter(|finding| finding.severity() > Severity::Note).count()
 }
 
-/// A note may be the very thing that the user is looking for, so this never says that all is well.
+/// The last line of the output. If there are notes it points to them, because a note may be just
+/// what the user is looking for.
 fn summary(problems: usize, notes: usize) -> String {
     match (problems, notes) {
         (0, 0) => "No problems found.".to_owned(),
@@ -59,8 +66,9 @@ fn summary(problems: usize, notes: usize) -> String {
     }
 }
 
-/// One source beating another is how it is meant to work, and a clone must not change the exit code.
-fn as_finding(diagnostic: Diagnostic) -> Diagnostic {
+/// Turns two kinds of warning into notes, which do not change the exit code. It is normal that one
+/// source overrides another, and that a freshly cloned project is not trusted yet.
+fn downgrade_if_expected(diagnostic: Diagnostic) -> Diagnostic {
     if matches!(diagnostic.problem(), Problem::Overridden | Problem::Untrusted) {
         diagnostic.with_severity(Severity::Note)
     } else {

@@ -1,4 +1,5 @@
-//! Files that the user cannot use, keys that others can read, and files that they can write.
+//! Checks of Unix permissions. They find files that the user cannot use, API keys that other users
+//! can read, and config files that other users can write.
 
 use std::collections::VecDeque;
 use std::fs::{self, Metadata};
@@ -19,14 +20,16 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     for layer in snapshot.present_layers() {
         let Some(file) = layer.path() else { continue };
         places.push((file.to_owned(), layer.writers()));
+        // Whoever can write in the folder of a link's target can replace the target.
         if file.is_symlink()
             && let Ok(target) = file.canonicalize()
+            && let Some(folder) = target.parent()
         {
-            places.extend(target.parent().map(|folder| (folder.to_owned(), layer.writers())));
+            places.push((folder.to_owned(), layer.writers()));
         }
     }
     for (place, writers) in places {
-        let findings = [writable_by_others(&place, writers), closed_to_users(&place, writers)];
+        let findings = [writable_by_others(&place, writers), unreadable_by_users(&place, writers)];
         for finding in findings.into_iter().flatten() {
             if !found.contains(&finding) {
                 found.push(finding);
@@ -36,8 +39,9 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     found
 }
 
-/// The administrator who runs this can read such a file, and so would not notice.
-fn closed_to_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
+/// Reports an administrator's file or folder that ordinary users cannot read. The administrator can
+/// read it, and so would not notice otherwise.
+fn unreadable_by_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
     let metadata = path.metadata().ok()?;
     let needed = if metadata.is_dir() { 0o005 } else { 0o004 };
     if writers != Writers::Administrator || metadata.mode() & needed == needed {
@@ -49,24 +53,29 @@ fn closed_to_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
     Some(warning.with_fix("as root, run `chmod a+rX` on it"))
 }
 
-/// Whoever can write such a file, or add one, can lift its locks or have stored keys sent to them.
+/// Reports a config file or folder that someone other than its proper `writers` can write. That
+/// person could remove a policy's locks, or have the user's API keys sent to their own server.
 fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
     const STICKY: u32 = 0o1000;
     let metadata = path.metadata().ok()?;
     let (owner, group, mode) = (metadata.uid(), metadata.gid(), metadata.mode());
-    let (by_group, by_all) = (mode & 0o020 != 0 && group != 0, mode & 0o002 != 0);
+    let group_can_write = mode & 0o020 != 0 && group != 0;
+    let anyone_can_write = mode & 0o002 != 0;
     let (message, fix) = match writers {
-        Writers::Administrator if owner != 0 || by_group || by_all => (
+        Writers::Administrator if owner != 0 || group_can_write || anyone_can_write => (
             "ordinary users can write here, and so change the policy or the defaults of all",
             "as root, run `chown root` and `chmod go-w` on it",
         ),
         Writers::User => {
-            // Root may be looking at another user's home, and many users have a group of their own.
-            let by_owner = owner != 0 && owner != geteuid().as_raw() && !geteuid().is_root();
-            let by_group = by_group && group != getegid().as_raw();
-            // Such a folder, as Nix's store is, lets nobody replace another's file.
-            let is_store = metadata.is_dir() && mode & STICKY != 0 && !by_all;
-            if !(by_owner || by_all || (by_group && !is_store)) {
+            // Root may be checking another user's home, where a different owner is normal.
+            let has_other_owner = owner != 0 && owner != geteuid().as_raw() && !geteuid().is_root();
+            // The user's primary group does not count, because it often has no other member.
+            let other_group_can_write = group_can_write && group != getegid().as_raw();
+            // In a sticky folder, such as Nix's store, nobody can replace another user's file.
+            let is_sticky_folder = metadata.is_dir() && mode & STICKY != 0;
+            let is_exposed =
+                has_other_owner || anyone_can_write || (other_group_can_write && !is_sticky_folder);
+            if !is_exposed {
                 return None;
             }
             (
@@ -79,10 +88,11 @@ fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Exposed, message).at(Location::file(path)).with_fix(fix))
 }
 
-/// It follows no link, and does not look inside a folder that it names.
+/// Reports the files and folders in `home` that its user cannot use. The search follows no link,
+/// and does not enter a folder that it reports.
 fn unusable_files(home: &Path) -> Vec<Diagnostic> {
     const MAX_NAMED_FILES: usize = 50;
-    // Root can use anything, so it asks on behalf of the home's owner.
+    // Root can use every file, so when root runs this we check for the home's owner instead.
     let user = match home.metadata() {
         Ok(metadata) if geteuid().is_root() => metadata.uid(),
         _ => geteuid().as_raw(),
@@ -91,59 +101,70 @@ fn unusable_files(home: &Path) -> Vec<Diagnostic> {
     while let Some(folder) = folders.pop_front() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else { continue };
-            match unusable(&path, &metadata, user) {
+            match why_unusable(&path, &metadata, user) {
                 Some(_) if found.len() == MAX_NAMED_FILES => {
                     let more = Diagnostic::warning(Problem::Io, "more files here cannot be used");
                     found.push(more.at(Location::file(home)).with_fix(chown_advice(user)));
                     return found;
                 }
                 Some(finding) => found.push(finding.at(Location::file(&path))),
-                None => folders.extend(metadata.is_dir().then_some(path)),
+                None if metadata.is_dir() => folders.push_back(path),
+                None => {}
             }
         }
     }
     found
 }
 
-/// A file of the user's own may be read-only on purpose.
-fn unusable(path: &Path, metadata: &Metadata, user: u32) -> Option<Diagnostic> {
-    let search = if metadata.is_dir() { Access::EXEC_OK } else { Access::empty() };
-    let may = |wanted: Access| match (geteuid().is_root(), user) {
-        (true, 0) => true,
-        (true, _) => {
-            let bits = metadata.mode() >> if metadata.uid() == user { 6 } else { 0 };
-            Access::from_bits_truncate((bits & 0o7) as _).contains(wanted)
-        }
-        (false, _) => access(path, wanted).is_ok(),
-    };
-    let (message, fix) = match metadata.uid() {
-        _ if !metadata.is_file() && !metadata.is_dir() => return None,
-        owner if owner != user && !may(Access::READ_OK | Access::WRITE_OK | search) => {
-            let owner = if owner == 0 { "root".to_owned() } else { format!("user {owner}") };
-            (format!("it belongs to {owner}, so the home's user cannot use it"), chown_advice(user))
-        }
-        _ if !may(Access::READ_OK | search) => {
-            ("its owner may not read it".to_owned(), "run `chmod u+rwX` on it".to_owned())
-        }
-        _ => return None,
-    };
-    Some(Diagnostic::warning(Problem::Io, message).with_fix(fix))
+/// Says why `user` cannot use this file or folder, or returns `None` if they can.
+fn why_unusable(path: &Path, metadata: &Metadata, user: u32) -> Option<Diagnostic> {
+    if !metadata.is_file() && !metadata.is_dir() {
+        return None;
+    }
+    let read = if metadata.is_dir() { Access::READ_OK | Access::EXEC_OK } else { Access::READ_OK };
+    let owner = metadata.uid();
+    // The user's own files need not be writable, because they may be read-only on purpose.
+    if owner != user && !has_access(path, metadata, user, read | Access::WRITE_OK) {
+        let owner = if owner == 0 { "root".to_owned() } else { format!("user {owner}") };
+        let message = format!("it belongs to {owner}, so the home's user cannot use it");
+        return Some(Diagnostic::warning(Problem::Io, message).with_fix(chown_advice(user)));
+    }
+    if !has_access(path, metadata, user, read) {
+        let warning = Diagnostic::warning(Problem::Io, "its owner may not read it");
+        return Some(warning.with_fix("run `chmod u+rwX` on it"));
+    }
+    None
+}
+
+fn has_access(path: &Path, metadata: &Metadata, user: u32, wanted: Access) -> bool {
+    if !geteuid().is_root() {
+        return access(path, wanted).is_ok();
+    }
+    if user == 0 {
+        return true;
+    }
+    // The system would answer for root, so read the mode's bits for the owner or for others.
+    let bits = if metadata.uid() == user { metadata.mode() >> 6 } else { metadata.mode() };
+    Access::from_bits_truncate((bits & 0o7) as _).contains(wanted)
 }
 
 fn chown_advice(user: u32) -> String {
     format!("run `sudo chown -R {user}` on it")
 }
 
+/// Reports each config file that holds a secret and that other users can read.
 pub(crate) fn exposed_keys(registry: &Registry) -> Vec<Diagnostic> {
     let snapshot = registry.snapshot();
     let mut found = Vec::new();
     for layer in snapshot.present_layers() {
-        // A table of the user's file counts as that file.
         let place = layer.whole_file().location();
-        let Some(path) =
-            layer.path().or(registry.config_path().filter(|&own| place.path() == Some(own)))
-        else {
-            continue;
+        let path = match layer.path() {
+            Some(path) => path,
+            // A layer with no file of its own, such as a profile, may be a table in the user's file.
+            None => match registry.config_path() {
+                Some(user_file) if place.path() == Some(user_file) => user_file,
+                _ => continue,
+            },
         };
         let others_can_read = path.metadata().is_ok_and(|metadata| metadata.mode() & 0o044 != 0);
         if !others_can_read
@@ -153,7 +174,8 @@ pub(crate) fn exposed_keys(registry: &Registry) -> Vec<Diagnostic> {
         }
         let message = "the file holds keys, and other users can read it";
         let finding = if layer.writers() == Writers::Administrator {
-            // Every user must be able to read it, and a key in it may be meant for them all.
+            // This is only a note. Every user must be able to read an administrator's file, and the
+            // key may be meant for all of them.
             Diagnostic::note(Problem::Exposed, message)
                 .with_fix("ask your administrator to keep in it only keys that all users may have")
         } else {
@@ -168,7 +190,7 @@ pub(crate) fn exposed_keys(registry: &Registry) -> Vec<Diagnostic> {
 }
 
 fn holds_secret(name: &str, value: ConfigValue<'_>) -> bool {
-    // A table of HTTP headers holds credentials under any name.
+    // In a table of HTTP headers any entry may be a credential, whatever its name.
     (name.ends_with("headers") && value.entries().next().is_some())
         || value.text().is_some_and(|text| is_credential(name) || masked_value(text) != text)
         || value.entries().any(|(key, inner)| holds_secret(key, inner))

@@ -2,10 +2,11 @@
 
 use jarvis_registry::Environment;
 
-/// These say nothing about a person, and are ordinary words in a message.
+/// User names that are left in a report. They identify nobody, and they also occur as ordinary
+/// words in messages.
 const COMMON_NAMES: [&str; 4] = ["root", "user", "admin", "administrator"];
 
-/// The user's home and name, in the spellings that a report may have.
+/// The user's home folder and login name, in each spelling that may occur in a report.
 pub(super) struct Identity {
     homes: Vec<String>,
     names: Vec<String>,
@@ -16,7 +17,7 @@ impl Identity {
         let mut homes = Vec::new();
         for home in ["HOME", "USERPROFILE"].into_iter().filter_map(|name| environment.path(name)) {
             for path in home.canonicalize().into_iter().chain([home]) {
-                // A home of `/` is no part of a name.
+                // Skip a home of `/`. It reveals no name, and it is a part of every path.
                 if path.parent().is_some() && path.is_absolute() {
                     let text = path.to_string_lossy().trim_end_matches(['/', '\\']).to_owned();
                     // A quoted field of a log line doubles each backslash.
@@ -24,10 +25,13 @@ impl Identity {
                 }
             }
         }
-        let names = ["USER", "LOGNAME", "USERNAME", "SUDO_USER"].into_iter();
-        let names = names.filter_map(|variable| environment.text(variable));
-        let names = names.filter(|name| !COMMON_NAMES.contains(&name.to_lowercase().as_str()));
-        Self { homes, names: names.map(str::to_owned).collect() }
+        let names = ["USER", "LOGNAME", "USERNAME", "SUDO_USER"]
+            .into_iter()
+            .filter_map(|variable| environment.text(variable))
+            .filter(|name| !COMMON_NAMES.contains(&name.to_lowercase().as_str()))
+            .map(str::to_owned)
+            .collect();
+        Self { homes, names }
     }
 
     /// `text` with `~` for the home, and `<user>` for the name.
@@ -46,19 +50,20 @@ impl Identity {
 /// Replaces `word` only where it is not part of a longer name, so `/home/kim` leaves `/home/kim-2` alone.
 fn replace_whole(text: &str, word: &str, replacement: &str) -> String {
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    let (mut result, mut done) = (String::new(), 0);
+    let (mut result, mut copied_up_to) = (String::new(), 0);
     for (start, _) in text.match_indices(word) {
         let end = start + word.len();
         if !text[..start].ends_with(is_in_name) && !text[end..].starts_with(is_in_name) {
-            result.push_str(&text[done..start]);
+            result.push_str(&text[copied_up_to..start]);
             result.push_str(replacement);
-            done = end;
+            copied_up_to = end;
         }
     }
-    result + &text[done..]
+    result + &text[copied_up_to..]
 }
 
-/// A log line without the field that says who made the change, which may be another user.
+/// Removes the `user=` field from a log line. [`Identity::hide`] is not enough for it, because the
+/// field may name another user.
 pub(super) fn without_user_field(line: &str) -> String {
     let Some((before, rest)) = line.rsplit_once(" user=") else { return line.to_owned() };
     match rest.split_once(" pid=") {

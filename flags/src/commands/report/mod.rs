@@ -1,4 +1,5 @@
-//! `report`: one document for a bug report. It works whatever is broken.
+//! The `report` command, which prints one document for a bug report. It works even if the config
+//! files are broken.
 
 mod identity;
 mod sessions;
@@ -16,8 +17,8 @@ use self::sessions::SessionLine;
 use super::{Context, Outcome, doctor, status};
 use crate::wording::{on_off, setting_value, winning_detail};
 
-const LOG_LINES: usize = 50;
-const ADVICE: &str = "Secrets are masked as far as they can be found, but paths, names and log lines may still be private.";
+const MAX_LOG_LINES: usize = 50;
+const PRIVACY_WARNING: &str = "Secrets are masked as far as they can be found, but paths, names and log lines may still be private.";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,26 +28,28 @@ struct Report {
     library_version: &'static str,
     system: String,
     engine: &'static str,
-    flags: Vec<Difference>,
-    settings: Vec<Difference>,
-    tables: Vec<Difference>,
+    flags: Vec<ChangedValue>,
+    settings: Vec<ChangedValue>,
+    tables: Vec<ChangedValue>,
     findings: Vec<Diagnostic>,
     log: Vec<String>,
     session_log: Vec<SessionLine>,
 }
 
+/// A flag, a setting or a table's key that somebody has set, or that differs from its default.
 #[derive(Serialize)]
-struct Difference {
+struct ChangedValue {
     name: String,
     value: String,
     source: Source,
     detail: String,
 }
 
-pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
+/// Prints the report. `host_findings` come from the host's own checks, as for `doctor`.
+pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {
     let (registry, snapshot) = (&context.registry, context.registry.snapshot());
-    let mut findings = doctor::findings(registry, more);
-    let log = registry.last_log_lines(LOG_LINES).unwrap_or_else(|error| {
+    let mut findings = doctor::findings(registry, host_findings);
+    let log = registry.last_log_lines(MAX_LOG_LINES).unwrap_or_else(|error| {
         findings.push(error);
         Vec::new()
     });
@@ -64,8 +67,8 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
         log: log.iter().map(|line| without_user_field(line)).collect(),
         session_log,
     };
-    // A held secret may stand in any value, so the whole is masked once more. That comes first,
-    // since a secret that has the user's name in it would not be found afterwards.
+    // A secret may occur in any value, so all text is masked again. Secrets are masked before the
+    // user's name is hidden, because a secret that contains the name would no longer be recognised.
     let (masker, identity) = (registry.masker(), Identity::of(registry.environment()));
     let clean = |text: &str| identity.hide(&masker.mask(text));
     if context.json {
@@ -78,20 +81,21 @@ pub(crate) fn run(context: &mut Context, more: Vec<Diagnostic>) -> Outcome {
     context.console.flush()?;
     context.console.errors.report(&Diagnostic::note(
         Problem::Exposed,
-        format!("read the report before you post it. {ADVICE}"),
+        format!("read the report before you post it. {PRIVACY_WARNING}"),
     ));
     Ok(())
 }
 
-/// Applies `clean` to the free text in `json`. The other texts are fixed words that scripts match on.
+/// Applies `clean` to the strings in `json`. It skips the fields whose values are fixed words,
+/// because scripts compare those.
 fn clean_json(json: &mut Json, clean: &impl Fn(&str) -> String) {
-    const FIXED_WORDS: [&str; 5] = ["host", "engine", "source", "severity", "problem"];
+    const FIXED_FIELDS: [&str; 5] = ["host", "engine", "source", "severity", "problem"];
     match json {
         Json::String(text) => *text = clean(text),
         Json::Array(items) => items.iter_mut().for_each(|item| clean_json(item, clean)),
         Json::Object(fields) => {
             for (name, value) in fields {
-                if !FIXED_WORDS.contains(&name.as_str()) {
+                if !FIXED_FIELDS.contains(&name.as_str()) {
                     clean_json(value, clean);
                 }
             }
@@ -107,41 +111,46 @@ fn system() -> String {
     format!("{OS} {ARCH}")
 }
 
-fn changed_flags(snapshot: &Snapshot) -> Vec<Difference> {
-    let changed = snapshot
+fn changed_flags(snapshot: &Snapshot) -> Vec<ChangedValue> {
+    snapshot
         .explain_all()
         .iter()
-        .filter(|state| state.enabled() != state.flag().default_enabled() || state.is_set());
-    let differences = changed.map(|state| Difference {
-        name: state.flag().id().to_owned(),
-        value: on_off(state.enabled()).to_owned(),
-        source: state.source(),
-        detail: winning_detail(state.layers()),
-    });
-    differences.collect()
+        .filter(|state| state.enabled() != state.flag().default_enabled() || state.is_set())
+        .map(|state| ChangedValue {
+            name: state.flag().id().to_owned(),
+            value: on_off(state.enabled()).to_owned(),
+            source: state.source(),
+            detail: winning_detail(state.layers()),
+        })
+        .collect()
 }
 
-fn changed_settings(snapshot: &Snapshot) -> Vec<Difference> {
-    let chosen = snapshot.explain_all_settings().iter().filter(|state| state.is_given());
-    let differences = chosen.map(|state| Difference {
-        name: state.setting().name().to_owned(),
-        value: state
-            .value()
-            .map_or("no value".to_owned(), |value| setting_value(state.setting(), value)),
-        source: state.source(),
-        detail: winning_detail(state.layers()),
-    });
-    differences.collect()
+fn changed_settings(snapshot: &Snapshot) -> Vec<ChangedValue> {
+    snapshot
+        .explain_all_settings()
+        .iter()
+        .filter(|state| state.is_given())
+        .map(|state| ChangedValue {
+            name: state.setting().name().to_owned(),
+            value: state
+                .value()
+                .map_or("no value".to_owned(), |value| setting_value(state.setting(), value)),
+            source: state.source(),
+            detail: winning_detail(state.layers()),
+        })
+        .collect()
 }
 
-fn changed_table_keys(snapshot: &Snapshot) -> Vec<Difference> {
-    let differences = status::chosen_table_keys(snapshot).into_iter().map(|leaf| Difference {
-        value: leaf.value.unless_private().unwrap_or("set".to_owned()),
-        name: leaf.key,
-        source: leaf.source,
-        detail: leaf.location.to_string(),
-    });
-    differences.collect()
+fn changed_table_keys(snapshot: &Snapshot) -> Vec<ChangedValue> {
+    status::chosen_table_keys(snapshot)
+        .into_iter()
+        .map(|leaf| ChangedValue {
+            value: leaf.value.unless_private().unwrap_or("set".to_owned()),
+            name: leaf.key,
+            source: leaf.source,
+            detail: leaf.location.to_string(),
+        })
+        .collect()
 }
 
 impl Report {
@@ -152,10 +161,10 @@ impl Report {
     ) -> io::Result<()> {
         writeln!(
             output,
-            "# Report from {}\n\n<!-- Read this before you post it. {ADVICE} -->",
+            "# Report from {}\n\n<!-- Read this before you post it. {PRIVACY_WARNING} -->",
             self.host
         )?;
-        let about = vec![
+        let versions = vec![
             format!(
                 "{} {}",
                 self.host,
@@ -165,23 +174,27 @@ impl Report {
             format!("engine {}", self.engine),
             self.system.clone(),
         ];
-        let lines = |differences: &[Difference]| {
-            let line = |Difference { name, value, source, detail }: &Difference| {
+        let value_lines = |values: &[ChangedValue]| {
+            let line = |ChangedValue { name, value, source, detail }: &ChangedValue| {
                 format!("{name} is {value} (source: {source}) {detail}")
             };
-            differences.iter().map(line).collect()
+            values.iter().map(line).collect()
         };
-        let finding = |finding: &Diagnostic| format!("{}: {finding}", finding.severity());
-        let in_session = |SessionLine { session, line }: &SessionLine| format!("{session}  {line}");
+        let finding_line = |finding: &Diagnostic| format!("{}: {finding}", finding.severity());
+        let session_line =
+            |SessionLine { session, line }: &SessionLine| format!("{session}  {line}");
         for (heading, lines) in [
-            ("Versions and system", about),
-            ("Flags that are set, or differ from their defaults", lines(&self.flags)),
-            ("Settings that are set", [lines(&self.settings), lines(&self.tables)].concat()),
-            ("Findings of doctor", self.findings.iter().map(finding).collect()),
+            ("Versions and system", versions),
+            ("Flags that are set, or differ from their defaults", value_lines(&self.flags)),
+            (
+                "Settings that are set",
+                [value_lines(&self.settings), value_lines(&self.tables)].concat(),
+            ),
+            ("Findings of doctor", self.findings.iter().map(finding_line).collect()),
             ("Last lines of the global log", self.log.clone()),
             (
                 "Latest warnings and errors of the sessions",
-                self.session_log.iter().map(in_session).collect(),
+                self.session_log.iter().map(session_line).collect(),
             ),
         ] {
             let text: Vec<_> = lines.iter().map(|line| printable(clean(line).trim_end())).collect();
@@ -195,7 +208,8 @@ impl Report {
     }
 }
 
-/// The fence is longer than any in the text, which so stays text.
+/// Puts `text` in a Markdown code block. The fence has more backticks than any run of them in
+/// `text`, so that nothing in `text` can end the block.
 fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);

@@ -8,7 +8,8 @@ use tracing::Level;
 use super::identity::without_user_field;
 
 const MAX_LINES: usize = 30;
-/// A log with no warning must be read to its start, and a home may have thousands.
+/// Only this many of the latest sessions are read. A home may have thousands, and a log with few
+/// warnings has to be read in full.
 const MAX_SESSIONS: usize = 50;
 
 #[derive(Serialize)]
@@ -17,7 +18,8 @@ pub(super) struct SessionLine {
     pub line: String,
 }
 
-/// Oldest first. A log that cannot be read adds to `findings`.
+/// Returns the latest warnings and errors, the oldest first. If a log cannot be read, the error is
+/// added to `findings`.
 pub(super) fn latest_problems(
     registry: &Registry,
     findings: &mut Vec<Diagnostic>,
