@@ -1,4 +1,4 @@
-//! `check`: what is wrong with a file, before it reaches any user.
+//! The `check` command, which finds the mistakes in a file before it is given to users.
 
 use std::io;
 use std::path::PathBuf;
@@ -55,13 +55,15 @@ struct File {
 }
 
 impl Check {
-    /// It takes no `Context`, whose registry would read this machine's files and could write in the home.
+    /// Runs the check. Unlike the other commands it takes no `Context`, because loading a registry
+    /// would read this machine's config files and could write in the home.
     pub fn run(self, options: &Options, builder: Builder) -> ExitCode {
         options.run_without_registry(builder, |builder, console| {
             let report = self.kind.check(builder)?;
             let written =
                 if options.json { console.json(&report) } else { write_report(console, &report) };
-            // A reader that leaves early, such as `head`, must not turn a problem into a success.
+            // Test for problems first. A closed pipe counts as success, so otherwise `check | head`
+            // could hide them.
             if report.has_problems() { Err(Failure::No) } else { Ok(written?) }
         })
     }
@@ -75,13 +77,14 @@ impl Kind {
             Self::Config(file) => builder.check_file(FileKind::Config, file.path),
             Self::Manifest(file) => builder.check_file(FileKind::Manifest, file.path),
             #[cfg(feature = "rollout")]
-            Self::Rules { file, context } => builder.check_rules(file.path, pairs(&context)?),
+            Self::Rules { file, context } => builder.check_rules(file.path, parse_pairs(&context)?),
         }
     }
 }
 
+/// Splits each `NAME=VALUE` argument into its name and its value.
 #[cfg(feature = "rollout")]
-fn pairs(arguments: &[String]) -> Result<Vec<(&str, &str)>, Diagnostic> {
+fn parse_pairs(arguments: &[String]) -> Result<Vec<(&str, &str)>, Diagnostic> {
     use jarvis_registry::Problem;
     use jarvis_registry::user_text::quoted;
 

@@ -1,4 +1,5 @@
-//! What every command starts from, and how it ends.
+//! What all commands share: the global options, the loaded registry, and turning a command's result
+//! into an exit code.
 
 use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
@@ -13,13 +14,15 @@ use jarvis_registry::{Builder, Diagnostic, Environment, Flag, Host, Problem, Reg
 use tracing::subscriber::{DefaultGuard, NoSubscriber};
 use tracing_subscriber::layer::SubscriberExt;
 
-use crate::console::{Console, Errors};
+use crate::console::{Console, Errors, render};
 use crate::wording::engine_names;
 
-const ERROR: u8 = 2;
+const ERROR_EXIT_CODE: u8 = 2;
 
-// clap shares a host's global options with us by id, so ours have ids that no host will use.
-// `json` is meant to be shared.
+// The options that every command takes. (A doc comment here would become the help.)
+//
+// clap treats two global options with the same id as one. So our ids start with `flags.`, which
+// keeps them apart from the host's. `json` has a plain id on purpose, to share the host's `--json`.
 #[derive(Debug, Default, Args)]
 #[group(skip)]
 pub(crate) struct Options {
@@ -31,22 +34,27 @@ pub(crate) struct Options {
     pub json: bool,
 }
 
+/// What a command works with.
 pub(crate) struct Context {
     pub registry: Registry,
     pub console: Console,
     pub json: bool,
+    /// Whether the command has started to write files, such as a log or the config file.
     writes_files: Cell<bool>,
     has_reported_warnings: Cell<bool>,
 }
 
 pub(crate) type Outcome = Result<(), Failure>;
 
+/// Why a command does not exit with 0.
 pub(crate) enum Failure {
-    /// A plain "no".
+    /// The answer is "no", as for a flag that is off. The exit code is 1.
     No,
+    /// An error that still has to be printed.
     Error(Diagnostic),
-    /// An error that the user has been told of already.
+    /// An error that has already been printed.
     Reported,
+    /// The output could not be written.
     Output(io::Error),
 }
 
@@ -63,12 +71,14 @@ impl From<io::Error> for Failure {
 }
 
 impl Options {
+    /// Loads the registry, runs `command` and returns its exit code. A broken config file does not
+    /// stop the loading, so each command decides whether it can do without that file.
     pub fn run(&self, builder: Builder, command: impl FnOnce(&mut Context) -> Outcome) -> ExitCode {
         let registry = match self.with_engine(builder).and_then(Builder::build_despite_files) {
             Ok(registry) => registry,
             Err(error) => {
                 Console::new(&Environment::capture()).errors.report(&error);
-                return ExitCode::from(ERROR);
+                return ExitCode::from(ERROR_EXIT_CODE);
             }
         };
         let console = Console::new(registry.environment());
@@ -84,7 +94,7 @@ impl Options {
         finish(outcome, &mut context.console)
     }
 
-    /// For a command that must not read this machine's files.
+    /// Like [`run`](Self::run), for a command that must not read this machine's config files.
     pub fn run_without_registry(
         &self,
         builder: Builder,
@@ -120,7 +130,7 @@ fn finish(outcome: Outcome, console: &mut Console) -> ExitCode {
     let error = match outcome.and(flushed.map_err(Failure::Output)) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::No) => return ExitCode::FAILURE,
-        Err(Failure::Reported) => return ExitCode::from(ERROR),
+        Err(Failure::Reported) => return ExitCode::from(ERROR_EXIT_CODE),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             return ExitCode::SUCCESS;
         }
@@ -130,25 +140,28 @@ fn finish(outcome: Outcome, console: &mut Console) -> ExitCode {
         Err(Failure::Error(error)) => error,
     };
     console.errors.report(&error);
-    ExitCode::from(ERROR)
+    ExitCode::from(ERROR_EXIT_CODE)
 }
 
 impl Context {
-    /// The values, for a command whose answer would be wrong without one of the files.
+    /// Returns the current values, or an error if a config file that they depend on cannot be read.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>, Diagnostic> {
         let snapshot = self.registry.snapshot();
-        snapshot.ensure_readable().map(|()| snapshot)
+        snapshot.ensure_readable()?;
+        Ok(snapshot)
     }
 
     pub fn host(&self) -> &'static Host {
         self.registry.catalog().host()
     }
 
-    /// For a command that saves. A change to a copy in memory would end with the command.
+    /// Fails if there is no config file to save to. The registry would then change only its copy in
+    /// memory, and the change would be lost when the command ends.
     pub fn require_config_file(&self) -> Result<(), Diagnostic> {
         if self.registry.config_path().is_some() {
             return Ok(());
         }
+        // If the cause is a missing home, report that instead.
         self.registry.home()?;
         Err(Diagnostic::error(
             Problem::Missing,
@@ -157,13 +170,16 @@ impl Context {
         .with_fix("make the change where the program gets it from"))
     }
 
-    /// A value that is fatal to the host is only a warning to a command that goes on.
+    /// Prints all of the registry's diagnostics as warnings. That includes invalid values that
+    /// would stop the host, because they do not stop this command.
     pub fn report_warnings(&self) {
         self.has_reported_warnings.set(true);
         self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
     }
 
-    /// Even a command that reports no other warning must say that it wrote to a folder `${HOME}`.
+    /// Warns of a mistake in the variables that name the home and the log folder, such as a
+    /// `${HOME}` that no shell expanded. A command that writes there must say so, even if it prints
+    /// no other warning.
     fn report_folder_warnings(&self) {
         if self.writes_files.get() && !self.has_reported_warnings.get() {
             let warnings = self.host().folder_warnings(self.registry.environment());
@@ -171,13 +187,35 @@ impl Context {
         }
     }
 
+    /// Finds a flag, and warns if `id` is a deprecated name for it.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
         let flag = self.registry.catalog().find_flag(id)?;
         self.console.errors.report_warnings(&flag.deprecation(id));
         Ok(flag)
     }
 
-    /// A script gets the path's exact bytes; a terminal gets no control character.
+    /// If no flag or setting is called `name`, prints why a plugin's manifest that may declare it
+    /// was left out.
+    pub fn warn_of_rejected_manifest(&self, name: &str) {
+        let catalog = self.registry.catalog();
+        if catalog.find(name).is_err() {
+            self.console.errors.report_warnings(catalog.warnings_about_plugin(name));
+        }
+    }
+
+    /// Prints notes below a command's result. With `--json` they go to stderr instead.
+    pub fn print_notes(&mut self, notes: &[Diagnostic]) -> Outcome {
+        if self.json {
+            for note in notes {
+                self.console.errors.report(note);
+            }
+        } else if !notes.is_empty() {
+            write!(self.console, "\n{}", String::from_iter(notes.iter().map(render)))?;
+        }
+        Ok(())
+    }
+
+    /// Prints a path. A script gets its exact bytes, while a terminal gets control characters escaped.
     pub fn print_path(&mut self, path: &Path) -> Outcome {
         if self.json {
             self.console.json(&serde_json::json!({ "path": path.to_string_lossy() }))?;
@@ -189,12 +227,16 @@ impl Context {
         Ok(())
     }
 
-    /// For a command that writes. `None` when the host keeps no log, or has its own subscriber, which
-    /// then gets the lines. Ours lasts only for the command, so the host can still start its own afterwards.
+    /// Starts logging, for a command that changes something. Logging stops when the result is
+    /// dropped, so the host can still install its own `tracing` subscriber afterwards.
+    ///
+    /// Returns `None` if the host keeps no log. It also does if the host already has a subscriber,
+    /// which then receives the events.
     pub fn start_logs(&self) -> Option<CommandLogs> {
         self.writes_files.set(true);
-        let is_unclaimed = tracing::dispatcher::get_default(|current| current.is::<NoSubscriber>());
-        if !is_unclaimed || !self.registry.has_log() {
+        let has_subscriber =
+            tracing::dispatcher::get_default(|current| !current.is::<NoSubscriber>());
+        if has_subscriber || !self.registry.has_log() {
             return None;
         }
         let (logs, scope) = self.scoped_logs();
@@ -209,7 +251,8 @@ impl Context {
     }
 }
 
-/// Warns at the end of a command if its log could not be written, which is no reason to fail it.
+/// The logs of one command. Dropping this flushes them. If that fails it only prints a warning,
+/// because the command itself has done its job.
 pub(crate) struct CommandLogs {
     logs: Logs,
     _scope: DefaultGuard,

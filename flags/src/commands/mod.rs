@@ -1,9 +1,10 @@
-//! The commands that suit any host.
+//! The commands that any host can add to its own command line.
 
 mod check;
 mod context;
 pub(crate) mod doctor;
 mod experiments;
+mod explain;
 mod flags;
 mod log;
 mod project;
@@ -13,7 +14,7 @@ pub(crate) mod report;
 mod rollout;
 mod settings;
 pub(crate) mod status;
-mod table_keys;
+
 mod toggle;
 mod values;
 mod watch;
@@ -34,7 +35,7 @@ use self::values::{Assignment, Key};
 #[command(about = "Show, explain and change feature flags", long_about = None)]
 pub struct Commands {
     #[command(subcommand)]
-    command: Option<Mounted>,
+    command: Option<AnyCommand>,
     #[command(flatten)]
     options: Options,
 }
@@ -43,34 +44,36 @@ impl Commands {
     /// Runs the command on the process environment. The exit code is 0 for success, 1 for a plain
     /// "no", and 2 for an error.
     ///
-    /// It loads a registry of its own, so call it before [`Registry::load`], whose fatal errors
-    /// `doctor` is there to explain.
+    /// This loads a registry of its own. Call it before your own [`Registry::load`], so that a user
+    /// can still run `doctor` when an invalid value makes that load fail.
     pub fn run(self, host: &'static Host) -> ExitCode {
         self.run_with(Registry::builder(host).environment(Environment::capture()))
     }
 
-    /// Like [`run`](Self::run), for a host that has more to say, such as an unmet prerequisite or
-    /// its [`OverrideArgs`](crate::OverrideArgs).
+    /// Like [`run`](Self::run), but takes a builder that the host has prepared, for example with an
+    /// unmet prerequisite or with its [`OverrideArgs`](crate::OverrideArgs).
     pub fn run_with(self, builder: Builder) -> ExitCode {
-        match self.command.unwrap_or(Mounted::WithRegistry(Command::List)) {
-            Mounted::WithRegistry(command) => {
+        match self.command.unwrap_or(AnyCommand::WithRegistry(Command::List)) {
+            AnyCommand::WithRegistry(command) => {
                 self.options.run(builder, |context| command.run(context))
             }
-            Mounted::Check(check) => check.run(&self.options, builder),
+            AnyCommand::Check(check) => check.run(&self.options, builder),
         }
     }
 }
 
+// `check` is separate from the other commands, because it must run without loading a registry.
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
-enum Mounted {
+enum AnyCommand {
     #[command(flatten)]
     WithRegistry(Command),
     /// Check a file before it ships; exit with 1 if it has a problem
     Check(Check),
 }
 
-/// A command's examples, for its help. `...` stands for the words that run the mounted commands.
+/// Builds the "Examples" part of a command's help. Each line starts with `...`, which stands for
+/// the start of the command line, such as `acme flags`.
 macro_rules! examples {
     ($($words:literal),+) => {
         concat!("Examples:", $("\n  ... ", $words),+)
@@ -78,7 +81,8 @@ macro_rules! examples {
 }
 pub(crate) use examples;
 
-// Deferred, so that a start builds the options of one command alone.
+// With `defer`, clap builds the options of only the subcommand that is run, which speeds up the
+// start.
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
@@ -124,7 +128,7 @@ pub(crate) enum Command {
     /// Print a setting's or a flag's value; exit with 1 if it has none
     #[command(after_help = examples!("get my.setting"))]
     Get(Key),
-    /// Print values, and then each change to them, until the reader goes
+    /// Print values, and then each change to them, until the output is closed
     #[command(after_help = examples!("watch", "watch my-flag my.setting --json"))]
     Watch {
         /// Flags' ids, keys of the config file, or variables. With none, every flag and setting
@@ -174,7 +178,7 @@ impl Command {
         match self {
             Self::List => flags::list(context),
             Self::Status => status::run(context, None),
-            Self::Explain { name } => flags::explain(context, &name),
+            Self::Explain { name } => explain::run(context, &name),
             Self::IsEnabled { id } => flags::is_enabled(context, &id),
             Self::Enable(Ids { ids }) => {
                 toggle::run(context, &ids, Toggle::Enable, Destination::User)

@@ -1,4 +1,5 @@
-//! `docs` and `schema`: what the declarations say, for people and for editors.
+//! The `docs` and `schema` commands, which describe the declared flags, settings and tables: as
+//! Markdown for people, and as a JSON Schema for editors.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -20,13 +21,13 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
         catalog.host().flags_table_name(),
         catalog.host().config_file_name()
     );
-    page += &table(
+    page += &markdown_table(
         ["Flag", "Variable", "Default", "Stage", "Engines", "Description"],
         catalog.flags().iter().map(|flag| flag_row(flag)),
     );
     page += "\n## Settings\n\nThe variable beats the config key, which beats the default. Blank is unset, and an invalid \
              value is ignored with a warning unless its row calls it fatal.\n\n";
-    page += &table(
+    page += &markdown_table(
         ["Variable", "Config key", "Default", "Valid values", "Engines", "Description"],
         catalog.settings().map(setting_row),
     );
@@ -34,15 +35,21 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
     if !snapshot.declared_tables().is_empty() {
         page += "\n## Tables\n\nEvery source can set their keys, and `*` is any name.\n\n";
         let rows = snapshot.declared_tables().iter().map(|table| table_row(table));
-        page += &table(["Keys", "Variables", "A project may set", "Description"], rows);
+        page += &markdown_table(["Keys", "Variables", "A project may set", "Description"], rows);
     }
     Ok(context.console.write_all(page.as_bytes())?)
 }
 
-fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let lines = rows
-        .map(|cells| format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")));
-    format!("| {} |\n{}|\n", headings.join(" | "), "|---".repeat(N)) + &lines.collect::<String>()
+fn markdown_table<const N: usize>(
+    headings: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let mut table = format!("| {} |\n{}|\n", headings.join(" | "), "|---".repeat(N));
+    for cells in rows {
+        let escaped = cells.map(|cell| cell.replace('|', "\\|"));
+        table += &format!("| {} |\n", escaped.join(" | "));
+    }
+    table
 }
 
 fn flag_row(flag: &Flag) -> [String; 6] {
@@ -66,8 +73,9 @@ fn flag_row(flag: &Flag) -> [String; 6] {
 }
 
 fn setting_row(setting: &SettingInfo) -> [String; 6] {
-    // With no variable the row is about the key, and an opt-out's key says the opposite.
-    let (lead, accepts) = if setting.is_opt_out() && setting.variable().is_none() {
+    // An opt-out's description says what opting out does, and its config key opts out when it is
+    // false. If there is no variable, the row describes that key and must say so.
+    let (prefix, accepts) = if setting.is_opt_out() && setting.variable().is_none() {
         ("When false: ", "true or false".to_owned())
     } else {
         ("", setting.accepts())
@@ -78,15 +86,17 @@ fn setting_row(setting: &SettingInfo) -> [String; 6] {
         in_backticks(setting.default_value().map(|value| setting.value_for_name(value))),
         accepts,
         engine_names(setting.engines()).join(", "),
-        format!("{lead}{}{}", setting.description(), setting_notes(setting)),
+        format!("{prefix}{}{}", setting.description(), setting_notes(setting)),
     ]
 }
 
 fn table_row(table: &TableInfo) -> [String; 4] {
-    let keys = match table.config_key() {
-        _ if !table.known_keys().is_empty() => keys_by_parent(table),
-        "" => "the rest of the file".to_owned(),
-        key => in_backticks([key]),
+    let keys = if !table.known_keys().is_empty() {
+        keys_by_parent(table)
+    } else if table.config_key().is_empty() {
+        "the rest of the file".to_owned()
+    } else {
+        in_backticks([table.config_key()])
     };
     [
         keys,
@@ -96,7 +106,7 @@ fn table_row(table: &TableInfo) -> [String; 4] {
     ]
 }
 
-/// A line for each table that holds known keys.
+/// Lists the known keys of `table`, with one line for each TOML table that they are in.
 fn keys_by_parent(table: &TableInfo) -> String {
     let mut by_parent: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (key, kind) in table.known_keys() {
@@ -119,7 +129,8 @@ pub(super) fn schema(context: &mut Context) -> Outcome {
     Ok(context.console.json(&schema)?)
 }
 
-/// Other keys stay allowed everywhere, since the file is the host's.
+/// Builds the schema of the config file. It allows unknown keys everywhere, because the host may
+/// keep keys of its own in that file.
 fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     let catalog = snapshot.catalog();
     let mut schema = json!({
@@ -132,9 +143,15 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
         add_table(&mut schema, table)?;
     }
     let mut describe =
-        |key: &str, description: Json| merge(place_of(&mut schema, key), description);
+        |key: &str, description: Json| merge(schema_at_key(&mut schema, key), description);
     for flag in catalog.flags() {
-        let mut entry = json!({ "type": "boolean", "title": flag.title(), "description": flag.summary(), "default": flag.default_enabled(), "x-stage": flag.stage() });
+        let mut entry = json!({
+            "type": "boolean",
+            "title": flag.title(),
+            "description": flag.summary(),
+            "default": flag.default_enabled(),
+            "x-stage": flag.stage(),
+        });
         if flag.stage() == Stage::Deprecated {
             entry["deprecated"] = json!(true);
         }
@@ -165,6 +182,7 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
             }
         }
     }
+    // A flag that has options may also be written as a table, with the flag itself as `enabled`.
     for flag in catalog.flags() {
         let entry = &mut schema["properties"][flags_table]["properties"][flag.id()];
         let key = format!("{flags_table}.{}", flag.id());
@@ -178,7 +196,8 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     Ok(schema)
 }
 
-/// JSON Schema allows other keys unless it says otherwise, but tombi warns of them unless it says so.
+/// Adds `"additionalProperties": true` to every table in `schema`. That is JSON Schema's default,
+/// but the TOML checker tombi warns of unknown keys unless it is written out.
 fn allow_other_keys(schema: &mut Json) {
     let Json::Object(keywords) = schema else { return };
     let is_table = keywords.contains_key("properties")
@@ -200,40 +219,44 @@ fn allow_other_keys(schema: &mut Json) {
     }
 }
 
-fn place_of<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
+/// Returns the part of `schema` that describes the dotted `key`, and creates it if it is missing.
+fn schema_at_key<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
     key.split('.').filter(|name| !name.is_empty()).fold(schema, |table, name| {
         merge(table, json!({ "type": "object" }));
         &mut table["properties"][name]
     })
 }
 
-/// A setting may lie inside a table's own schema, so what is there already stays.
-fn merge(schema: &mut Json, more: Json) {
-    match (schema, more) {
-        (Json::Object(schema), Json::Object(more)) => schema.extend(more),
-        (schema, more) => *schema = more,
+/// Adds the keywords of `addition` to `schema`, and keeps those that only `schema` has. A table's
+/// own schema may already describe a setting that lies inside that table.
+fn merge(schema: &mut Json, addition: Json) {
+    match (schema, addition) {
+        (Json::Object(schema), Json::Object(addition)) => schema.extend(addition),
+        (schema, addition) => *schema = addition,
     }
 }
 
+/// Adds the schema that the host declared for `table`, if there is one.
 fn add_table(schema: &mut Json, table: &TableInfo) -> Result<(), Diagnostic> {
     let Some(text) = table.schema() else { return Ok(()) };
-    let Ok(Json::Object(mut own)) = serde_json::from_str(&text) else {
+    let Ok(Json::Object(mut table_schema)) = serde_json::from_str(&text) else {
         let message =
             format!("the `schema` of table `{}` is not a JSON object", table.config_key());
         return Err(
             Diagnostic::error(Problem::Declaration, message).with_fix("correct the declaration")
         );
     };
-    // References start from the top of the whole schema.
+    // A `$ref` is resolved from the root of the whole schema, so move the definitions there.
     for name in ["definitions", "$defs"] {
-        if let Some(definitions) = own.remove(name) {
+        if let Some(definitions) = table_schema.remove(name) {
             merge(&mut schema[name], definitions);
         }
     }
-    // One file need not have every key, since other layers may set them.
+    // `$schema` and `title` belong only to the root. `required` goes too, because a key that one
+    // config file lacks may be set by another.
     for name in ["$schema", "title", "required"] {
-        own.remove(name);
+        table_schema.remove(name);
     }
-    merge(place_of(schema, table.config_key()), Json::Object(own));
+    merge(schema_at_key(schema, table.config_key()), Json::Object(table_schema));
     Ok(())
 }

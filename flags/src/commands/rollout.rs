@@ -1,4 +1,4 @@
-//! `rollout`: what the publisher's rules decide, and fetching them.
+//! The `rollout` commands, which fetch the publisher's rules and show what they decide.
 
 use std::io::Write;
 
@@ -32,7 +32,8 @@ struct StatusJson<'a> {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
-        // A broken file must not keep a kill away where something stronger turns roll-outs on.
+        // A broken config file normally stops this command. But if a stronger source turns
+        // roll-outs on, the command goes on, so that the broken file cannot block a kill switch.
         if context.registry.snapshot().rollout().is_none_or(|status| status.paused) {
             context.snapshot()?;
         }
@@ -86,7 +87,7 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
             "Roll-outs from {url} are turned off: see `{command}`."
         )?);
     };
-    let whose = match status.version_source {
+    let version_origin = match status.version_source {
         Some(VersionSource::Recorded) => {
             format!(" (recorded by {} at its last start)", context.host().name())
         }
@@ -118,7 +119,7 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
         ("Last failure", failure.unwrap_or("none".to_owned())),
         ("Unfinished", unfinished),
         ("Id", id.clone()),
-        ("Version", format!("{}{whose}", status.version.as_deref().unwrap_or("none"))),
+        ("Version", format!("{}{version_origin}", status.version.as_deref().unwrap_or("none"))),
         ("Context", masked_value(&properties.join(" ")).to_string()),
     ] {
         writeln!(context.console, "{BOLD}{label:<14}{BOLD:#}{}", printable(&value))?;

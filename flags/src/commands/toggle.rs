@@ -1,4 +1,4 @@
-//! `enable`, `disable` and `reset`.
+//! The `enable`, `disable` and `reset` commands, for the user's config file or a project's.
 
 use std::io::Write;
 
@@ -7,7 +7,6 @@ use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 
-use super::flags::warn_of_plugin;
 use super::{Context, Outcome};
 use crate::console::BOLD;
 use crate::wording::{in_backticks, on_off};
@@ -20,6 +19,7 @@ enum SavedJson<'a> {
         flag: FlagRow,
         changed: bool,
         overridden: Option<&'a Diagnostic>,
+        /// The other flags that went on or off because they require this one.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         followers: Vec<&'static str>,
     },
@@ -30,15 +30,18 @@ enum SavedJson<'a> {
     },
 }
 
-/// The reply would not be true while a file cannot be read.
+/// Fails if there is no file to save to, or if a config file cannot be read. In the second case the
+/// reply could not say which value applies after the save.
 pub(super) fn ensure_ready(context: &Context, file: Destination) -> Result<(), Diagnostic> {
     if file == Destination::User {
         context.require_config_file()?;
     }
-    context.snapshot().map(drop)
+    context.snapshot()?;
+    Ok(())
 }
 
-/// The project's is named in full, since it may be in a directory far above.
+/// The name of the file for a reply. A project's file is given with its full path, because it may
+/// be far above the current directory.
 pub(super) fn file_name(context: &Context, file: Destination) -> String {
     let snapshot = context.registry.snapshot();
     match (file, snapshot.project_to_edit()) {
@@ -60,10 +63,13 @@ pub(super) fn run(
             Ok(flag) if toggles.contains(&(flag, toggle)) => {}
             Ok(flag) => toggles.push((flag, toggle)),
             Err(_) if toggle == Toggle::Reset && context.registry.has_flag_entry(target, id) => {
-                unknown.extend((!unknown.contains(&id.as_str())).then_some(id.as_str()));
+                // The file has an entry for a flag that was removed or is misspelt.
+                if !unknown.contains(&id.as_str()) {
+                    unknown.push(id.as_str());
+                }
             }
             Err(error) => {
-                warn_of_plugin(context, id);
+                context.warn_of_rejected_manifest(id);
                 return Err(error.into());
             }
         }
@@ -75,7 +81,8 @@ pub(super) fn run(
     reply(context, &saved, &unknown, target)
 }
 
-/// `unknown` are the keys that were removed although they are no flag's id.
+/// Tells the user what was saved. `unknown` holds the entries that `reset` removed although no flag
+/// has that id.
 pub(super) fn reply(
     context: &mut Context,
     saved: &[Saved],
@@ -105,29 +112,31 @@ pub(super) fn reply(
     for saved in saved {
         let state = saved.explanation.after_restart();
         let flag = state.flag();
-        let (without, source) = match target {
+        let (value_after_reset, source) = match target {
             Destination::User => state.without_config(),
             Destination::Project => (state.enabled(), state.source()),
         };
-        let then = match source {
-            Source::Default => format!("its default is {}", on_off(without)),
-            _ => format!("it is {} (source: {source})", on_off(without)),
+        let after_reset = match source {
+            Source::Default => format!("its default is {}", on_off(value_after_reset)),
+            _ => format!("it is {} (source: {source})", on_off(value_after_reset)),
         };
-        let done = match (saved.toggle.config_value(), saved.changed) {
+        let result = match (saved.toggle.config_value(), saved.changed) {
             (Some(value), true) => format!("turned {} in {file}", on_off(value)),
             (Some(value), false) => format!("already {} in {file}", on_off(value)),
-            (None, true) => format!("removed from {file}; {then}"),
-            (None, false) => format!("not in {file}; {then}"),
+            (None, true) => format!("removed from {file}; {after_reset}"),
+            (None, false) => format!("not in {file}; {after_reset}"),
         };
-        writeln!(console, "{BOLD}{}{BOLD:#}: {done}", flag.id())?;
-        for caveat in caveats(saved, saved.toggle.config_value().unwrap_or(without), host) {
+        writeln!(console, "{BOLD}{}{BOLD:#}: {result}", flag.id())?;
+        for caveat in caveats(saved, saved.toggle.config_value().unwrap_or(value_after_reset), host)
+        {
             console.paragraph("  ", &caveat)?;
         }
     }
     Ok(())
 }
 
-/// Whatever stands between what was saved and what the user will see.
+/// What else the user should know about a saved flag, such as a stronger source that overrides it
+/// or a restart that it needs. `wanted` is the value that the user asked for.
 fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
     let state = saved.explanation.after_restart();
     let flag = state.flag();
@@ -140,16 +149,16 @@ fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
             caveats.push(format!("It is {now} whatever the file says: {cause}."));
         } else {
             caveats.push(format!("But it is still {now}: {cause}."));
-            caveats.extend(
-                overridden.fix().map(|fix| format!("To turn it {}, {fix}.", on_off(wanted))),
-            );
+            if let Some(fix) = overridden.fix() {
+                caveats.push(format!("To turn it {}, {fix}.", on_off(wanted)));
+            }
         }
     }
     if !saved.followers.is_empty() {
         let followers = in_backticks(saved.followers.iter().map(|flag| flag.id()));
         caveats.push(format!("Also {} now, because of it: {followers}.", on_off(state.enabled())));
     }
-    if let Some(needed) = flag.prerequisite().filter(|_| wanted) {
+    if wanted && let Some(needed) = flag.prerequisite() {
         caveats.push(format!("It needs {needed}."));
     }
     if flag.restart_required() || saved.explanation.pending().is_some() {

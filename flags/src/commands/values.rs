@@ -1,4 +1,4 @@
-//! `get`, `set` and `unset`.
+//! The `get`, `set` and `unset` commands, for flags, settings and the keys of tables.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
@@ -6,12 +6,10 @@ use std::io::{self, IsTerminal, Read, Write};
 use clap::Args;
 use jarvis_registry::__private::{Destination, Subject};
 use jarvis_registry::user_text::{leftover_quotes, masked_value, printable};
-use jarvis_registry::{Diagnostic, Problem, SavedValue, Toggle, Value};
+use jarvis_registry::{Diagnostic, KeyExplanation, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
 
-use super::flags::warn_of_plugin;
-use super::toggle;
-use super::{Context, Failure, Outcome, table_keys};
+use super::{Context, Failure, Outcome, toggle};
 use crate::console::BOLD;
 
 #[derive(Debug, Args)]
@@ -30,7 +28,8 @@ pub(crate) struct Assignment {
     /// The value, or - to read it from standard input, as a secret must be
     #[arg(id = "flags.value", value_name = "VALUE", allow_hyphen_values = true)]
     value: String,
-    // We take these only to refuse them. clap's own error would print one, and it may be a secret.
+    // Extra words are accepted here so that `save` can refuse them. If clap refused them, its error
+    // would print the first one, which may be a secret.
     #[arg(id = "flags.extra-words", value_name = "WORD", hide = true, allow_hyphen_values = true)]
     extra_words: Vec<OsString>,
 }
@@ -51,7 +50,7 @@ impl Assignment {
     }
 }
 
-/// Without the value, which may be a secret.
+/// The output leaves out the value, because it may be a secret.
 impl std::fmt::Debug for Assignment {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Assignment").field("key", &self.key).finish_non_exhaustive()
@@ -65,8 +64,10 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
             (masked_value(&state.key()), state.is_secret(), snapshot.diagnostics_about_key(&state))
         }
         None => {
-            let found =
-                snapshot.catalog().find(name).inspect_err(|_| warn_of_plugin(context, name))?;
+            let found = snapshot
+                .catalog()
+                .find(name)
+                .inspect_err(|_| context.warn_of_rejected_manifest(name))?;
             context.console.errors.report_warnings(&found.deprecation);
             (
                 found.name(),
@@ -76,18 +77,12 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
         }
     };
     let value = snapshot.get_by_name(name)?;
-    // A masked value would be a wrong answer to a script.
+    // Refuse a secret instead of masking it, because a script would take the mask for the value.
     if is_secret || value.as_ref().is_some_and(Value::holds_secret) {
-        let name = shown_name;
-        return Err(Diagnostic::error(
-            Problem::Exposed,
-            format!("`{name}` holds a secret, which is never printed"),
-        )
-        .with_fix(format!(
-            "`{}` shows where it comes from",
-            context.host().command_line(&format!("settings {name}"))
-        ))
-        .into());
+        let message = format!("`{shown_name}` holds a secret, which is never printed");
+        let command = context.host().command_line(&format!("settings {shown_name}"));
+        let fix = format!("`{command}` shows where it comes from");
+        return Err(Diagnostic::error(Problem::Exposed, message).with_fix(fix).into());
     }
     context.console.errors.report_warnings(warnings);
     match &value {
@@ -96,14 +91,14 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(&value.exposed()))?
         }
-        // Not through the console, which would strip escape sequences.
+        // A script needs the exact value, and the console would remove escape sequences from it.
         Some(value) => writeln!(io::stdout(), "{}", value.exposed())?,
         None => {}
     }
-    value.map(drop).ok_or(Failure::No)
+    if value.is_some() { Ok(()) } else { Err(Failure::No) }
 }
 
-/// With no `text`, it removes the key.
+/// Saves `text` as the value of `name`, or removes `name` from the file if `text` is `None`.
 pub(super) fn save(
     context: &mut Context,
     name: &str,
@@ -113,24 +108,27 @@ pub(super) fn save(
     let registry = context.registry.clone();
     let snapshot = registry.snapshot();
     match snapshot.explain_key(name) {
-        Ok(Some(state)) => return table_keys::save(context, name, Some(&state), text, target),
+        Ok(Some(state)) => return save_table_key(context, name, Some(&state), text, target),
         Err(error) if text.is_some() => return Err(error.into()),
-        // A table's key that nothing reads can be removed all the same.
+        // `unset` also removes a key that the host does not know, since it may be a misspelt key of
+        // a table.
         _ if text.is_none()
             && !snapshot.declared_tables().is_empty()
             && registry.catalog().find(name).is_err() =>
         {
-            return table_keys::save(context, name, None, None, target);
+            return save_table_key(context, name, None, None, target);
         }
         _ => {}
     }
-    let found = registry.catalog().find(name).inspect_err(|_| warn_of_plugin(context, name))?;
+    let found =
+        registry.catalog().find(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
     let key = found.key(context.host())?;
     context.console.errors.report_warnings(&found.deprecation);
     toggle::ensure_ready(context, target)?;
     let is_secret = matches!(found.subject, Subject::Setting(setting) if setting.is_secret());
     let text = match text {
-        // The project refuses it, so there is no use in asking.
+        // A project's file cannot hold a secret, so do not prompt for one. The save will fail with
+        // an error that says so.
         Some(_) if is_secret && target == Destination::Project => text,
         Some(text) if text == "-" => Some(read_input(&key, is_secret)?),
         Some(_) if is_secret => {
@@ -147,23 +145,58 @@ pub(super) fn save(
         other => other,
     };
     let value = text.as_deref().map(|text| found.read(text)).transpose()?;
-    if let (Subject::Flag(flag), false) = (found.subject, context.json) {
-        let toggle = value.map_or(Toggle::Reset, |on| {
-            if on == Value::Bool(true) { Toggle::Enable } else { Toggle::Disable }
-        });
+    // A flag gets the same reply as from `enable`, `disable` or `reset`, except in JSON.
+    if let Subject::Flag(flag) = found.subject
+        && !context.json
+    {
+        let toggle = match value {
+            None => Toggle::Reset,
+            Some(Value::Bool(true)) => Toggle::Enable,
+            Some(_) => Toggle::Disable,
+        };
         return toggle::run(context, &[flag.id().to_owned()], toggle, target);
     }
 
     save_and_reply(context, name, text.as_deref(), target)
 }
 
-pub(super) fn save_and_reply(
+/// Like [`save`], for a key of a table. `state` is `None` if the host does not know the key.
+fn save_table_key(
+    context: &mut Context,
+    name: &str,
+    state: Option<&KeyExplanation>,
+    mut text: Option<String>,
+    target: Destination,
+) -> Outcome {
+    toggle::ensure_ready(context, target)?;
+    if let (Some(given), Some(state)) = (&text, state) {
+        // A project's file cannot hold a secret, so only the user's file gets a prompt for one.
+        let is_user_file = target == Destination::User;
+        if given == "-" && (is_user_file || !state.is_secret()) {
+            text = Some(read_input(&state.key(), state.is_secret())?);
+        } else if is_user_file {
+            let key = quote_for_shell(&state.key());
+            let command = context.host().command_line(&format!("set {key} -"));
+            let fix = format!("run `{command}`, and type it or pipe it in");
+            state.ensure_no_secret_in(given, &fix)?;
+        }
+    }
+    save_and_reply(context, name, text.as_deref(), target)
+}
+
+/// Quotes a key such as `mcp."a.b".token`, so that the user can paste it into a shell.
+fn quote_for_shell(key: &str) -> String {
+    if key.contains('"') { format!("'{}'", key.replace('\'', r"'\''")) } else { key.to_owned() }
+}
+
+fn save_and_reply(
     context: &mut Context,
     name: &str,
     text: Option<&str>,
     target: Destination,
 ) -> Outcome {
-    let (registry, _logs) = (context.registry.clone(), context.start_logs());
+    let registry = context.registry.clone();
+    let _logs = context.start_logs();
     let saved = match (target, text) {
         (Destination::User, Some(text)) => registry.set(name, text),
         (Destination::User, None) => registry.unset(name),
@@ -179,7 +212,8 @@ pub(super) fn save_and_reply(
     reply(context, &saved, target)
 }
 
-/// Whoever is used to TOML may type `'"value"'`. A text may really need its quotes, so they are kept.
+/// Warns if the saved text is in quotes, as when a user who knows TOML types `'"value"'`. The
+/// quotes are not removed, because some texts really need them.
 fn warn_of_quotes(context: &Context, saved: &SavedValue) {
     let texts = match &saved.saved {
         Some(Value::List(items)) => items.clone(),
@@ -192,46 +226,56 @@ fn warn_of_quotes(context: &Context, saved: &SavedValue) {
     }
 }
 
-pub(super) fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
+/// Reads a value from standard input. At a terminal, a secret is typed at a hidden prompt.
+fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
     const MAX_INPUT_BYTES: u64 = 1 << 20;
-    let failed = |cause: String| {
+    let cannot_read = |cause: String| {
         Diagnostic::error(Problem::Io, format!("cannot read the value: {cause}"))
             .with_fix("give it as UTF-8 text of up to 1 MiB")
     };
     if is_secret && io::stdin().is_terminal() {
         return rpassword::prompt_password(format!("Value for {key} (not shown): "))
-            .map_err(|error| failed(error.to_string()));
+            .map_err(|error| cannot_read(error.to_string()));
     }
     let text = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES + 1))
-        .map_err(|error| failed(error.to_string()))?;
+        .map_err(|error| cannot_read(error.to_string()))?;
     if text.len() as u64 > MAX_INPUT_BYTES {
-        return Err(failed("it is too long".to_owned()));
+        return Err(cannot_read("it is too long".to_owned()));
     }
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
+/// Tells the user what `set` or `unset` did, and whether a stronger source hides the saved value.
 fn reply(context: &mut Context, saved: &SavedValue, target: Destination) -> Outcome {
     let file = toggle::file_name(context, target);
     let SavedValue { key, changed, value, source, overridden, .. } = saved;
     let console = &mut context.console;
     if context.json {
         let reply = json!({
-            "key": key, "saved": saved.saved, "changed": changed, "value": value, "source": source, "overridden": overridden,
+            "key": key,
+            "saved": saved.saved,
+            "changed": changed,
+            "value": value,
+            "source": source,
+            "overridden": overridden,
         });
         return Ok(console.json(&reply)?);
     }
-    let now = value.as_ref().map_or("has no value".to_owned(), |value| format!("is {value}"));
-    let done = match (&saved.saved, changed) {
+    let value_phrase =
+        value.as_ref().map_or("has no value".to_owned(), |value| format!("is {value}"));
+    let result = match (&saved.saved, changed) {
         (Some(value), true) => format!("set to {value} in {file}"),
         (Some(value), false) => format!("already {value} in {file}"),
-        (None, true) => format!("removed from {file}; it {now} (source: {source})"),
-        (None, false) => format!("not in {file}; it {now} (source: {source})"),
+        (None, true) => format!("removed from {file}; it {value_phrase} (source: {source})"),
+        (None, false) => format!("not in {file}; it {value_phrase} (source: {source})"),
     };
-    writeln!(console, "{BOLD}{}{BOLD:#}: {done}", printable(&masked_value(key)))?;
+    writeln!(console, "{BOLD}{}{BOLD:#}: {result}", printable(&masked_value(key)))?;
     if let (Some(overridden), Some(_)) = (overridden, &saved.saved) {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
-        console
-            .paragraph("  ", &format!("But the file does not decide it, and it {now}: {cause}."))?;
+        console.paragraph(
+            "  ",
+            &format!("But the file does not decide it, and it {value_phrase}: {cause}."),
+        )?;
         console.paragraph("  ", &format!("To use the saved value, {fix}."))?;
     }
     Ok(())

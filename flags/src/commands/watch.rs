@@ -1,4 +1,4 @@
-//! `watch`: the present values, and then each change.
+//! The `watch` command, which prints the current values and then each change to them.
 
 use std::io::{self, Write};
 use std::sync::mpsc::{self, SyncSender};
@@ -8,18 +8,18 @@ use jarvis_registry::user_text::{masked_value, printable};
 use jarvis_registry::{Diagnostic, Snapshot, Source, Value};
 use serde::Serialize;
 
-use super::flags::warn_of_plugin;
 use super::{Context, Outcome};
 use crate::console::BOLD;
 
-/// Why the command wakes.
+/// Why the command's loop wakes up.
 enum Wake {
     Changed,
+    /// The process that reads our output has closed it.
     #[cfg(unix)]
     ReaderGone,
 }
 
-/// One value that is followed.
+/// A flag, a setting or a table's key that the command watches.
 struct Watched<'a> {
     name: String,
     target: Target<'a>,
@@ -27,14 +27,17 @@ struct Watched<'a> {
 }
 
 enum Target<'a> {
+    /// A flag or a setting.
     Declared {
         subject: Subject<'a>,
-        /// An opt-out's key has the opposite sense to its variable.
+        /// Whether the name is the config key and not the variable. This matters for an opt-out,
+        /// whose key is false when its variable is true.
         is_key: bool,
     },
     TableKey,
 }
 
+/// The current value of something that is watched, and where the value comes from.
 #[derive(Serialize)]
 struct State {
     value: Option<Value>,
@@ -45,36 +48,40 @@ struct State {
 }
 
 pub(super) fn run(context: &mut Context, names: &[String]) -> Outcome {
-    // One wake that is waiting stands for any number, since each reads the newest values.
+    // A queue of one is enough. The loop always reads the latest values, so one message covers any
+    // number of changes.
     let (sender, wakes) = mpsc::sync_channel(1);
     wake_when_reader_goes(sender.clone())?;
     let registry = context.registry.clone();
     let _subscription = registry.subscribe_all(move |_| _ = sender.try_send(Wake::Changed));
 
-    let first = context.snapshot()?;
-    let is_everything = names.is_empty();
-    let mut watched =
-        if is_everything { everything(&first) } else { find(context, &first, names)? };
+    let initial = context.snapshot()?;
+    let watches_everything = names.is_empty();
+    let mut watched = if watches_everything {
+        watch_all(&initial)
+    } else {
+        watch_by_name(context, &initial, names)?
+    };
     let _watcher = registry.watch()?;
-    let mut warnings = Vec::new();
+    let mut reported_warnings: Vec<Diagnostic> = Vec::new();
     loop {
         let snapshot = registry.snapshot();
-        let earlier = warnings;
-        warnings = if is_everything {
+        let current_warnings = if watches_everything {
             snapshot.diagnostics().to_vec()
         } else {
             warnings_about(&watched, &snapshot)
         };
-        context
-            .console
-            .errors
-            .report_warnings(warnings.iter().filter(|new| !earlier.contains(new)));
+        let new_warnings =
+            current_warnings.iter().filter(|warning| !reported_warnings.contains(warning));
+        context.console.errors.report_warnings(new_warnings);
+        reported_warnings = current_warnings;
 
-        for own in &mut watched {
-            if is_everything && own.last_printed.is_none() && own.is_unlisted(&snapshot) {
+        for item in &mut watched {
+            // An internal flag is left out until somebody sets it.
+            if watches_everything && item.last_printed.is_none() && item.is_unlisted(&snapshot) {
                 continue;
             }
-            own.print_if_changed(context, &snapshot)?;
+            item.print_if_changed(context, &snapshot)?;
         }
         if !matches!(wakes.recv(), Ok(Wake::Changed)) {
             return Ok(());
@@ -87,21 +94,22 @@ fn wake_when_reader_goes(sender: SyncSender<Wake>) -> io::Result<()> {
     let thread = std::thread::Builder::new().name("output-watcher".into());
     thread.spawn(move || {
         if crate::console::wait_for_reader_to_go(None) {
-            // It fails only if the command has ended already.
+            // Sending fails only if the command has already ended.
             let _ = sender.send(Wake::ReaderGone);
         }
     })?;
     Ok(())
 }
 
-/// Windows tells only a program that writes, so there the next line ends the command.
+/// On Windows a program learns of a closed pipe only by writing to it. So there the command ends
+/// when it prints its next line.
 #[cfg(not(unix))]
 fn wake_when_reader_goes(_: SyncSender<Wake>) -> io::Result<()> {
     Ok(())
 }
 
-/// Each flag by its id, and each setting by its key, or else its variable.
-fn everything(snapshot: &Snapshot) -> Vec<Watched<'_>> {
+/// Every flag, named by its id, and every setting, named by its config key or else its variable.
+fn watch_all(snapshot: &Snapshot) -> Vec<Watched<'_>> {
     let catalog = snapshot.catalog();
     let flags = catalog.flags().iter().map(|&flag| {
         Watched::new(flag.id(), Target::Declared { subject: Subject::Flag(flag), is_key: true })
@@ -113,8 +121,9 @@ fn everything(snapshot: &Snapshot) -> Vec<Watched<'_>> {
     flags.chain(settings).collect()
 }
 
-/// Each keeps the name that it was asked for by, since that is what the reader looks for.
-fn find<'a>(
+/// Looks up `names`. Each is later printed as the user spelt it, because the reader of the output
+/// looks for that spelling.
+fn watch_by_name<'a>(
     context: &Context,
     snapshot: &'a Snapshot,
     names: &[String],
@@ -124,8 +133,9 @@ fn find<'a>(
         if watched.iter().any(|earlier| earlier.name == *name) {
             continue;
         }
-        // It refuses an unknown name, and a fatal value that is not valid.
-        snapshot.get_by_name(name).inspect_err(|_| warn_of_plugin(context, name))?;
+        // Fail if the name is unknown, or if the setting has an invalid value that would stop the
+        // host.
+        snapshot.get_by_name(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
         let target = if snapshot.explain_key(name)?.is_some() {
             Target::TableKey
         } else {
@@ -140,7 +150,7 @@ fn find<'a>(
 
 fn warnings_about(watched: &[Watched<'_>], snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    for warning in watched.iter().flat_map(|own| own.warnings(snapshot)) {
+    for warning in watched.iter().flat_map(|item| item.warnings(snapshot)) {
         if !warnings.contains(warning) {
             warnings.push(warning.clone());
         }
@@ -153,7 +163,7 @@ impl<'a> Watched<'a> {
         Self { name: name.to_owned(), target, last_printed: None }
     }
 
-    /// Whether it is a flag that `list` would leave out.
+    /// Whether this is an internal flag that `list` would leave out.
     fn is_unlisted(&self, snapshot: &Snapshot) -> bool {
         match self.target {
             Target::Declared { subject: Subject::Flag(flag), .. } => {
@@ -195,7 +205,8 @@ impl<'a> Watched<'a> {
         }
     }
 
-    /// A value that only comes from another source has not changed.
+    /// Prints a line if the value differs from the last one printed. A new source with the same
+    /// value is not a change.
     fn print_if_changed(&mut self, context: &mut Context, snapshot: &Snapshot) -> io::Result<()> {
         let Some(state) = self.state(snapshot) else { return Ok(()) };
         let is_same = |last: &State| last.value == state.value && last.pending == state.pending;
@@ -208,7 +219,8 @@ impl<'a> Watched<'a> {
     }
 }
 
-/// A `Value` masks its own secrets, as text and as JSON.
+/// Prints one line. No secret can appear in it, because a `Value` masks its own secrets, both as
+/// text and as JSON.
 fn print(context: &mut Context, name: &str, state: &State) -> io::Result<()> {
     #[derive(Serialize)]
     struct Line<'a> {

@@ -1,4 +1,4 @@
-//! `project list`.
+//! The `project list` command, which lists the trusted projects.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -55,7 +55,8 @@ enum Presence {
 }
 
 impl Presence {
-    /// What cannot be looked at may well be there.
+    /// A path counts as missing only if the system says so. After another error, such as a denied
+    /// permission, it may well exist.
     fn of(project: &Project) -> Self {
         let is_missing = |path: &Path| {
             let kind = path.metadata().err().map(|error| error.kind());

@@ -1,4 +1,4 @@
-//! `project`: the config file that a team commits.
+//! The `project` commands, for the config file that a team commits to its repository.
 
 mod list;
 
@@ -12,7 +12,6 @@ use jarvis_registry::{Diagnostic, Location, Project, Toggle, Value};
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use super::flags::write_notes;
 use super::toggle;
 use super::values::{self, Assignment, Key};
 use super::{Context, Failure, Ids, Outcome, examples};
@@ -81,10 +80,12 @@ struct ProjectJson {
     root: Option<String>,
     path: Option<String>,
     trusted: bool,
+    /// The folder in the main checkout from which a git worktree inherits its trust.
     #[serde(skip_serializing_if = "Option::is_none")]
     trusted_through: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     values: Option<Map<String, serde_json::Value>>,
+    /// A note for each key of the repository root's file that this nearer file hides.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     hidden: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -110,7 +111,8 @@ fn set_trust(context: &mut Context, trusted: bool) -> Outcome {
     let _logs = context.start_logs();
     let changed = context.registry.set_project_trust(trusted)?;
     show(context, Some(changed))?;
-    // A script must not take a worktree for untrusted while its main checkout is trusted.
+    // A worktree stays trusted while its main checkout is. Exit with 1, so that a script does not
+    // assume that `untrust` worked.
     let snapshot = context.registry.snapshot();
     if snapshot.project().and_then(Project::trusted_through).is_some() {
         return Err(Failure::No);
@@ -118,17 +120,20 @@ fn set_trust(context: &mut Context, trusted: bool) -> Outcome {
     Ok(())
 }
 
-/// The answer is "no" for a folder that is not in the list, since its name may be mistyped.
+/// Runs `project untrust PATH`. It exits with 1 if the folder is not in the list of trusted
+/// projects, because the path may be mistyped.
 fn untrust_folder(context: &mut Context, folder: &Path) -> Outcome {
     let (registry, _logs) = (context.registry.clone(), context.start_logs());
-    let listed = registry.project_in(folder)?;
-    let changed = registry.untrust_project(&listed)?;
-    let now = registry.project_in(listed.root())?;
-    // If the folder has become a link, its target is another project.
-    let inherited = if now.root() == listed.root() { now.trusted_through() } else { None };
-    let root = Location::file(listed.root());
+    let project = registry.project_in(folder)?;
+    let changed = registry.untrust_project(&project)?;
+    let project_after = registry.project_in(project.root())?;
+    // The folder may have been replaced by a link. The link's target is a different project, whose
+    // trust does not count here.
+    let inherited =
+        if project_after.root() == project.root() { project_after.trusted_through() } else { None };
+    let root = Location::file(project.root());
     if context.json {
-        let mut reply = ProjectJson::new(Some(&listed), Some(changed));
+        let mut reply = ProjectJson::new(Some(&project), Some(changed));
         reply.trusted = inherited.is_some();
         reply.trusted_through = inherited.map(|folder| folder.to_string_lossy().into_owned());
         context.console.json(&reply)?;
@@ -154,7 +159,10 @@ fn write_inherited_trust(context: &mut Context, folder: &Path) -> Outcome {
     Ok(context.console.paragraph("", &text)?)
 }
 
-/// What is wrong in the file is only a warning, since this is how a user reviews it.
+/// Prints the project's file and its trust. `changed` is `None` for `project show`. After `trust`
+/// or `untrust` it says whether that command changed anything.
+///
+/// Mistakes in the file are only warnings, because this is how a user reviews the file.
 fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
     let snapshot = context.registry.snapshot();
     let (project, contents) = (snapshot.project(), snapshot.project_contents());
@@ -189,14 +197,14 @@ fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
     writeln!(console, "{} {state}.", Location::file(project.path()))?;
     let verb = if trusted { "sets" } else { "would set" };
     writeln!(console, "It {verb}{}", if values.is_empty() { " nothing." } else { ":" })?;
-    values
-        .iter()
-        .try_for_each(|(key, value)| writeln!(console, "  {} = {value}", printable(key)))?;
+    for (key, value) in values {
+        writeln!(console, "  {} = {value}", printable(key))?;
+    }
     if !trusted && changed.is_none() {
         writeln!(console, "To let it, run `{}`.", host.command_line("project trust"))?;
     }
     if let Some(folder) = project.trusted_through() {
         write_inherited_trust(context, folder)?;
     }
-    write_notes(context, &hidden)
+    context.print_notes(&hidden)
 }

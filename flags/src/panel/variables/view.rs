@@ -1,8 +1,8 @@
 //! Drawing the workspace variables panel.
 
 use jarvis_engines::workspace::{is_exported, validate};
-use jarvis_registry::user_text::printable;
 use jarvis_registry::Diagnostic;
+use jarvis_registry::user_text::printable;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};

@@ -1,0 +1,61 @@
+//! Finding a flag or a setting by name, and suggesting others when the name is not exact.
+
+use std::io::Write;
+
+use jarvis_registry::__private::Named;
+use jarvis_registry::user_text::quoted;
+use jarvis_registry::{Catalog, Problem, Stage};
+
+use crate::commands::{Context, Failure};
+use crate::console::BOLD;
+use crate::wording::searchable;
+
+struct Suggestion {
+    /// All names of the flag or the setting, separated by commas.
+    names: String,
+    description: String,
+}
+
+/// Finds the flag or the setting called `word`. If there is none, this fails, and lists on stderr
+/// those whose names or descriptions contain `word`.
+pub(super) fn find_or_suggest<'a>(
+    context: &Context,
+    catalog: &'a Catalog,
+    word: &str,
+) -> Result<Named<'a>, Failure> {
+    let error = match catalog.find(word) {
+        Ok(found) => return Ok(found),
+        Err(error) => error,
+    };
+    context.warn_of_rejected_manifest(word);
+    let suggestions = suggestions(catalog, word);
+    if suggestions.is_empty() || error.problem() == Problem::Removed {
+        return Err(error.into());
+    }
+    let mut console = context.console.on_stderr();
+    writeln!(console, "These match {}. Give one of their names to see its value.", quoted(word))?;
+    for Suggestion { names, description } in suggestions {
+        writeln!(console, "\n  {BOLD}{names}{BOLD:#}")?;
+        console.paragraph("      ", &description)?;
+    }
+    Err(Failure::Reported)
+}
+
+/// The settings and flags that match `word`. Those that match by name come first.
+fn suggestions(catalog: &Catalog, word: &str) -> Vec<Suggestion> {
+    let mut all = Vec::new();
+    for setting in catalog.settings() {
+        let names = Vec::from_iter(setting.config_key().into_iter().chain(setting.variable()));
+        all.push(Suggestion { names: names.join(", "), description: setting.description() });
+    }
+    for flag in catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal) {
+        let names = Vec::from_iter([flag.id()].into_iter().chain(flag.variable()));
+        let description = format!("{}: {}", flag.title(), flag.summary());
+        all.push(Suggestion { names: names.join(", "), description });
+    }
+    let wanted = searchable(word);
+    let has_word = |text: &str| !wanted.is_empty() && searchable(text).contains(&wanted);
+    all.retain(|suggestion| has_word(&suggestion.names) || has_word(&suggestion.description));
+    all.sort_by_key(|suggestion| !has_word(&suggestion.names));
+    all
+}
