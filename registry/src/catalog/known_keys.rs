@@ -56,9 +56,9 @@ impl KnownKey {
 
     /// Whether this key, or one below it, is an untyped table's key that every config file may set.
     /// Other keys of such a table are read only from the user's file.
-    pub fn is_layered(&self) -> bool {
+    pub fn is_read_from_all_files(&self) -> bool {
         self.value_kind.is_some_and(|kind| kind != ValueKind::UserFileOnly)
-            || self.children.iter().any(Self::is_layered)
+            || self.children.iter().any(Self::is_read_from_all_files)
     }
 
     /// Returns the node for the dotted `key`, after adding any nodes that are missing.

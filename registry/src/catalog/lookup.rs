@@ -51,22 +51,20 @@ impl Catalog {
     /// If no flag has that id. For a removed flag, the error includes its note. Otherwise it
     /// suggests the most similar id.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
-        match (self.index_of_id(id), self.removed_flag(id)) {
-            (Some(index), _) => Ok(self.flags[index]),
-            (_, Some(removed)) => Err(removed.error(self.host)),
-            _ if self.find_setting(id).is_ok() => {
-                let [set, unset] = ["set", "unset"].map(|verb| self.host.command_line(verb));
-                Err(unknown_name_error(
-                    "flag",
-                    id,
-                    format!("it is a setting, so use `{set}` or `{unset}`"),
-                ))
-            }
-            _ => {
-                let fix = did_you_mean(self.meant_flag(id).as_slice());
-                Err(unknown_name_error("flag", id, fix.unwrap_or_else(|| self.list_of_flags())))
-            }
+        if let Some(index) = self.index_of_id(id) {
+            return Ok(self.flags[index]);
         }
+        if let Some(removed) = self.removed_flag(id) {
+            return Err(removed.error(self.host));
+        }
+        let fix = if self.find_setting(id).is_ok() {
+            let [set, unset] = ["set", "unset"].map(|verb| self.host.command_line(verb));
+            format!("it is a setting, so use `{set}` or `{unset}`")
+        } else {
+            did_you_mean(self.likely_flag_id(id).as_slice())
+                .unwrap_or_else(|| self.advice_for_unknown_flag())
+        };
+        Err(unknown_name_error("flag", id, fix))
     }
 
     /// Finds a setting by its variable, a former variable or its config key.
@@ -81,7 +79,7 @@ impl Catalog {
         };
         self.settings().find(has_name).ok_or_else(|| {
             let fix = self
-                .fix_for_name(name, self.settings().flat_map(variable_and_key))
+                .advice_for_name(name, self.settings().flat_map(variable_and_key))
                 .unwrap_or_else(|| "check it against the list of settings".to_owned());
             unknown_name_error("setting", name, fix)
         })
@@ -129,7 +127,7 @@ impl Catalog {
             return removed.error(self.host);
         }
         let fix = self
-            .fix_for_name(id, self.all_names())
+            .advice_for_name(id, self.all_names())
             .unwrap_or_else(|| format!("`{}` lists them", self.host.command_line("settings")));
         unknown_name_error("flag or setting", name, fix)
     }
@@ -195,7 +193,7 @@ impl Catalog {
     }
 
     /// Advice for the unknown name `typed`: the host's own, or else the most similar `known` names.
-    fn fix_for_name<'a>(
+    fn advice_for_name<'a>(
         &self,
         typed: &str,
         known: impl Iterator<Item = &'a str>,
@@ -206,8 +204,10 @@ impl Catalog {
 
     /// Advice for a key in a policy that matches no declaration, if it looks like a mistake for a
     /// known name.
-    pub(crate) fn suggestion_for_lock(&self, name: &str) -> Option<String> {
-        if let Some(fix) = name.rsplit_once('.').and_then(|(_, key)| self.fix_for_misplaced(key)) {
+    pub(crate) fn advice_for_policy_key(&self, name: &str) -> Option<String> {
+        if let Some(fix) =
+            name.rsplit_once('.').and_then(|(_, key)| self.advice_for_misplaced_key(key))
+        {
             return Some(fix);
         }
         if let Some(advice) = self.host.advice_for(name) {
@@ -219,7 +219,7 @@ impl Catalog {
             return None;
         }
         let table = match meant.subject {
-            _ if !meant.is_key => " under [env]".to_owned(),
+            Subject::Flag(_) | Subject::Setting(_) if !meant.is_key => " under [env]".to_owned(),
             Subject::Flag(_) => format!(" under [{}]", self.host.flags_table),
             Subject::Setting(_) => String::new(),
         };
@@ -227,7 +227,7 @@ impl Catalog {
     }
 
     /// Advice for a `key` that was found inside a table, but belongs at the top level of the file.
-    pub(crate) fn fix_for_misplaced(&self, key: &str) -> Option<String> {
+    pub(crate) fn advice_for_misplaced_key(&self, key: &str) -> Option<String> {
         for declared in self.settings().filter_map(SettingInfo::config_key) {
             match declared.split_once('.') {
                 None if is_same(declared, key) => {
@@ -248,7 +248,7 @@ impl Catalog {
 
     /// The id that the user most likely meant by the unknown id `typed`. The user may have typed
     /// the flag's variable, or misspelt its id.
-    pub(crate) fn meant_flag(&self, typed: &str) -> Option<&'static str> {
+    pub(crate) fn likely_flag_id(&self, typed: &str) -> Option<&'static str> {
         let has_variable =
             |flag: &&&Flag| flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed));
         let by_variable = self.flags.iter().find(has_variable).map(|flag| flag.id());
@@ -257,7 +257,7 @@ impl Catalog {
 
     /// Advice for an unknown id that is not similar to any flag's id. It lists the flags if there
     /// are only a few.
-    pub(crate) fn list_of_flags(&self) -> String {
+    pub(crate) fn advice_for_unknown_flag(&self) -> String {
         const MAX_LISTED: usize = 10;
         if !(1..=MAX_LISTED).contains(&self.flags.len()) {
             return "check it against the list of flags".to_owned();

@@ -1,4 +1,5 @@
-//! What keeps a file from costing much memory or stack. It is checked before the file is parsed.
+//! Limits that stop a TOML file from using too much memory or stack. They are checked before the
+//! file is parsed.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,12 +11,16 @@ use toml_parser::lexer::TokenKind;
 pub(crate) const MAX_BYTES: u64 = 8 << 20;
 const MAX_DEPTH: usize = 64;
 const MAX_ENTRIES: usize = 100_000;
-/// The parser keeps about 50 bytes for each, so long arrays and runs of blank lines count too.
+/// The parser keeps about 50 bytes for each token. This limit also covers long arrays and runs of
+/// blank lines, which have many tokens but few entries.
 const MAX_TOKENS: usize = 2_000_000;
 
-/// The parser limits dots and brackets each on their own, but together they can overflow the stack.
+/// Returns the span at which `text` is first nested more deeply than [`MAX_DEPTH`], if it ever is.
+///
+/// The parser limits dotted keys and brackets separately, but the two together can still overflow
+/// the stack.
 pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
-    if depth_at_most(text) <= MAX_DEPTH { None } else { first_too_deep(text) }
+    if max_possible_depth(text) <= MAX_DEPTH { None } else { first_too_deep(text) }
 }
 
 fn first_too_deep(text: &str) -> Option<Range<usize>> {
@@ -38,9 +43,10 @@ fn first_too_deep(text: &str) -> Option<Range<usize>> {
     None
 }
 
-/// A bound on the depth that takes no lexer, and that most files are far below. It takes every
-/// bracket as one that is never closed, but for those of a plain header.
-fn depth_at_most(text: &str) -> usize {
+/// A quick upper bound on the nesting depth, which needs no lexer. It assumes that no bracket is
+/// ever closed, except in a plain `[header]`. For most files the bound is still far below the
+/// limit.
+fn max_possible_depth(text: &str) -> usize {
     let (mut left_open, mut deepest_line) = (0, 0);
     for line in text.lines() {
         let (mut marks, mut has_bracket) = (0, false);
@@ -62,11 +68,13 @@ fn depth_at_most(text: &str) -> usize {
     left_open + deepest_line
 }
 
-/// What the file has too many of, in words.
+/// If `text` has too many entries or tokens, returns a description of the limit that it exceeds.
 pub(super) fn too_many(text: &str) -> Option<&'static str> {
-    // Each key and table takes one of these marks, and each token at least a byte.
-    let marks = || text.bytes().filter(|byte| matches!(byte, b'=' | b'.' | b'[' | b'{')).count();
-    if text.len() <= MAX_ENTRIES || (text.len() <= MAX_TOKENS && marks() <= MAX_ENTRIES) {
+    // A cheap check rules out most files. Every key or table needs at least one of these
+    // characters, and every token needs at least one byte.
+    let count_marks =
+        || text.bytes().filter(|byte| matches!(byte, b'=' | b'.' | b'[' | b'{')).count();
+    if text.len() <= MAX_ENTRIES || (text.len() <= MAX_TOKENS && count_marks() <= MAX_ENTRIES) {
         return None;
     }
     let (source, mut entries) = (Source::new(text), EntryCounter::default());
@@ -86,24 +94,28 @@ pub(super) fn too_many(text: &str) -> Option<&'static str> {
     None
 }
 
-/// Counts a table once, however many headers and dotted keys name it.
+/// Counts the keys and tables in a stream of tokens. A table counts once, even if several headers
+/// or dotted keys name it. Each entry gets a number, and the root table is number 0.
 #[derive(Default)]
 struct EntryCounter<'a> {
     count: usize,
-    /// From a table's number and a key in it to that entry's number. The root is 0.
+    /// The number of each entry, by the number of its table and its key.
     numbers: HashMap<(usize, Cow<'a, str>), usize>,
-    /// The table of the last header.
+    /// The number of the table that the last header named.
     section: usize,
-    /// What the key has named so far.
+    /// The number of the entry that the current dotted key has reached so far.
     entry: usize,
-    /// The inline tables, by number, and the arrays that are open.
+    /// The brackets that are open: the entry's number for an inline table, and `None` for an array.
     open: Vec<Option<usize>>,
+    /// How many opening brackets the current header has: 1 for `[name]`, and 2 for `[[name]]`.
     header_brackets: usize,
     is_in_value: bool,
+    /// The most recent key, with the number of its table.
     last_key: (usize, Cow<'a, str>),
 }
 
 impl<'a> EntryCounter<'a> {
+    /// Processes one token. `name` decodes the token, and is called only if the token is a key.
     fn step(&mut self, kind: TokenKind, name: impl FnOnce() -> Cow<'a, str>) {
         use TokenKind::*;
         match kind {
@@ -115,18 +127,22 @@ impl<'a> EntryCounter<'a> {
                 }
             }
             LeftSquareBracket if !self.is_in_value => {
-                (self.entry, self.header_brackets) = (0, self.header_brackets + 1);
+                self.entry = 0;
+                self.header_brackets += 1;
             }
             RightSquareBracket if self.header_brackets > 0 => {
-                // Each `[[name]]` is a new table, which later headers then mean by that name.
+                // Each `[[name]]` starts a new table. Later headers that use the name refer to that
+                // new table.
                 if std::mem::take(&mut self.header_brackets) > 1 {
                     self.add_entry();
                 }
                 self.section = self.entry;
             }
             LeftSquareBracket => {
-                // An array in an array takes as much memory as a table, and counts as one.
-                self.count += usize::from(self.open.last() == Some(&None));
+                // An array inside an array uses as much memory as a table, so it counts as one.
+                if self.open.last() == Some(&None) {
+                    self.count += 1;
+                }
                 self.open.push(None);
             }
             LeftCurlyBracket => {
@@ -144,11 +160,13 @@ impl<'a> EntryCounter<'a> {
             Equals => self.is_in_value = true,
             Comma => {
                 if let Some(&Some(table)) = self.open.last() {
-                    (self.entry, self.is_in_value) = (table, false);
+                    self.entry = table;
+                    self.is_in_value = false;
                 }
             }
             Newline if self.open.is_empty() => {
-                (self.entry, self.is_in_value) = (self.section, false)
+                self.entry = self.section;
+                self.is_in_value = false;
             }
             _ => {}
         }
@@ -166,19 +184,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_quick_bound_lets_no_deep_text_through() {
+    fn the_quick_bound_never_hides_text_that_is_too_deep() {
         let pieces =
             ["[", "[", "{", "a.", "a.a.", "]", "}", ",", "\n", "\n[a.b]\n", "#", "'", " = "];
         let mut random = fastrand::Rng::with_seed(7);
         let (mut deep, mut shallow) = (0, 0);
         for _ in 0..3000 {
-            let kinds = Vec::from_iter((0..4).map(|_| pieces[random.usize(..pieces.len())]));
-            let text =
-                String::from_iter((0..random.usize(..200)).map(|_| kinds[random.usize(..4)]));
+            let chosen_pieces =
+                Vec::from_iter((0..4).map(|_| pieces[random.usize(..pieces.len())]));
+            let text = String::from_iter(
+                (0..random.usize(..200)).map(|_| chosen_pieces[random.usize(..4)]),
+            );
             assert_eq!(too_deep(&text), first_too_deep(&text), "{text}");
             deep += usize::from(too_deep(&text).is_some());
-            shallow += usize::from(depth_at_most(&text) <= MAX_DEPTH);
+            shallow += usize::from(max_possible_depth(&text) <= MAX_DEPTH);
         }
+        // Both sides of the bound must have been tested often.
         assert!(deep > 300 && shallow > 300, "{deep} deep, {shallow} shallow");
     }
 }

@@ -10,9 +10,9 @@ mod origin;
 mod splice;
 mod store;
 mod table;
+mod to_toml;
 mod typed;
 mod value;
-mod written;
 
 pub(crate) use self::document::{Document, Item, Node};
 pub use self::edit::Toggle;
@@ -22,5 +22,5 @@ pub(crate) use self::manifest::{read_checked_manifests, read_manifests};
 pub(crate) use self::origin::{Origin, Place};
 pub(crate) use self::store::{EditFn, Store};
 pub(crate) use self::table::Table;
+pub(crate) use self::to_toml::{key_to_toml, string_to_toml};
 pub use self::value::ConfigValue;
-pub(crate) use self::written::{written_key, written_text};

@@ -18,7 +18,7 @@ pub(crate) struct Origin {
     pub undo: (String, String),
     /// Whether it is a policy, which users cannot override.
     pub is_lock: bool,
-    /// Whether it is one of the host's named defaults.
+    /// Whether it is a set of defaults that the host added, as with `Builder::defaults_text`.
     pub is_default: bool,
     /// Whether the start-up log lists the keys that it decides.
     pub is_logged: bool,

@@ -110,9 +110,9 @@ fn append_table(document: &Document, name: &str, assignment: &str) -> String {
     let newline = newline(text, text.len());
     let body = text.trim_start_matches('\u{feff}');
     let newlines_to_add = match body.strip_suffix('\n') {
-        _ if body.is_empty() => 0,
         Some(rest) if rest.rsplit('\n').next().is_some_and(|line| line.trim().is_empty()) => 0,
         Some(_) => 1,
+        None if body.is_empty() => 0,
         None => 2,
     };
     format!("{text}{}[{name}]{newline}{assignment}{newline}", newline.repeat(newlines_to_add))

@@ -1,7 +1,7 @@
 //! Converts between TOML values and the typed values of flags and settings.
 
 use super::Node;
-use super::written::written_text;
+use super::to_toml::string_to_toml;
 use crate::catalog::Named;
 use crate::declare::{Rule, SettingInfo, Value};
 use crate::environment::Reading;
@@ -45,8 +45,10 @@ impl Rule {
     pub(super) fn to_toml(self, value: &Value, typed: &str) -> String {
         let has_units = matches!(self, Self::Duration)
             || (matches!(self, Self::Size) && parse_digits(typed.trim()).is_none());
+        if has_units {
+            return string_to_toml(typed.trim());
+        }
         match self.inverted_for_opt_out(value.clone()) {
-            _ if has_units => written_text(typed.trim()),
             Value::Bool(on) => on.to_string(),
             Value::Integer(number) if i64::try_from(number).is_ok() => number.to_string(),
             // `Debug` always writes a decimal point or an exponent, so TOML reads the number as a
@@ -55,10 +57,10 @@ impl Rule {
             Value::List(items) => {
                 format!(
                     "[{}]",
-                    items.iter().map(|item| written_text(item)).collect::<Vec<_>>().join(", ")
+                    items.iter().map(|item| string_to_toml(item)).collect::<Vec<_>>().join(", ")
                 )
             }
-            other => written_text(&other.exposed()),
+            other => string_to_toml(&other.exposed()),
         }
     }
 }
@@ -68,7 +70,7 @@ impl Named<'_> {
     /// it may be a secret.
     pub fn read(&self, text: &str) -> Result<Value, Diagnostic> {
         let unit = self.subject.setting().and_then(SettingInfo::unit);
-        let text = match unit.and_then(|unit| unit.count_in(text)) {
+        let text = match unit.and_then(|unit| unit.to_number(text)) {
             Some(number) => number.to_string(),
             None => text.to_owned(),
         };
@@ -82,8 +84,10 @@ impl Named<'_> {
             rule @ Rule::List => {
                 format!(r#"{}, or an array such as '["a", "b"]'"#, rule.in_words())
             }
-            _ if let Some(unit) = unit => format!("{}; or {}", self.accepted(), unit.in_words()),
-            _ => self.accepted(),
+            _ => match unit {
+                Some(unit) => format!("{}; or {}", self.accepted(), unit.in_words()),
+                None => self.accepted(),
+            },
         };
         Err(self.invalid().with_fix(format!("set it to {accepted}")))
     }
@@ -93,15 +97,20 @@ impl Named<'_> {
     /// or the variable.
     pub(crate) fn read_node(&self, node: &Node) -> Result<Option<Value>, Diagnostic> {
         let rule = self.subject.rule();
-        let reading = match node {
-            _ if self.is_key => rule.read_config(node),
-            Node::Text(text) if !text.trim().is_empty() => rule.read(text),
-            // Only the config key accepts 0 for "no timeout".
-            Node::Integer(0) if matches!(rule, Rule::TimeoutMs) => Reading::Invalid,
-            _ => rule.read_config(node).map(|value| rule.inverted_for_opt_out(value)),
+        let reading = if self.is_key {
+            rule.read_config(node)
+        } else {
+            match node {
+                Node::Text(text) if !text.trim().is_empty() => rule.read(text),
+                // Only the config key accepts 0 for "no timeout".
+                Node::Integer(0) if matches!(rule, Rule::TimeoutMs) => Reading::Invalid,
+                // `read_config` inverts an opt-out. That must be undone when the name is a variable.
+                _ => rule.read_config(node).map(|value| rule.inverted_for_opt_out(value)),
+            }
         };
         match reading {
             Reading::Valid(value) => Ok(Some(self.subject.wrap_if_secret(value))),
+            // `Neutral` is an opt-out's variable that is false.
             Reading::Neutral => Ok(Some(Value::Bool(false))),
             Reading::Unset if self.subject.setting().is_some() => Ok(None),
             Reading::Unset | Reading::Invalid => Err(self.invalid()),

@@ -95,7 +95,7 @@ pub(crate) struct Token {
     /// False if the real token may be in a file that cannot be read.
     pub is_known: bool,
     /// False if this run was given a token that differs from the one in the config files.
-    pub is_usual: bool,
+    pub matches_stored_token: bool,
 }
 
 /// The files that cache the rules from one URL.

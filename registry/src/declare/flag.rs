@@ -13,7 +13,8 @@ use crate::text::{are_ids, declared_variable, folded, or_empty, unwrapped};
 /// it is on. Flags are compared by address, so a flag equals only itself.
 #[derive(Debug)]
 pub struct Flag {
-    /// This flag's index in every registry's table of values.
+    /// The flag's slot: its index in the table of booleans that each registry keeps. The slot is
+    /// the same in every registry, and is assigned when a catalog first takes the flag.
     slot: AtomicUsize,
     id: &'static str,
     title: &'static str,

@@ -26,7 +26,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// Advice for the user when the folder cannot be located.
-    pub fn way_to_set(self) -> String {
+    pub fn advice_if_missing(self) -> String {
         format!("set {USER_HOME_VARIABLE}, or set {} to a full path", self.variable)
     }
 

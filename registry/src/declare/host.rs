@@ -395,6 +395,6 @@ impl Host {
         };
         let home = self.home.ok_or_else(|| no_home("give the host a home with `Host::home`"))?;
         home.locate(environment.path(home.variable), environment)
-            .ok_or_else(|| no_home(&home.way_to_set()))
+            .ok_or_else(|| no_home(&home.advice_if_missing()))
     }
 }

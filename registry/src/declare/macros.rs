@@ -17,9 +17,9 @@
 /// }
 /// ```
 ///
-/// The doc comment is the description that users see. The fields come in any order. Put a
-/// `#[cfg]` on the macro call itself. For a flag that is not known until run time, see
-/// [`RuntimeFlag`](crate::RuntimeFlag) and [`Host::manifests`](crate::Host::manifests).
+/// The doc comment is the description that users see. The fields may come in any order. To compile
+/// a flag conditionally, put the `#[cfg]` on the macro call. For a flag that is not known until run
+/// time, see [`RuntimeFlag`](crate::RuntimeFlag) and [`Host::manifests`](crate::Host::manifests).
 ///
 /// | Field | Required | Value |
 /// |---|---|---|

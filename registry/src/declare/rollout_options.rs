@@ -92,17 +92,17 @@ pub(crate) const KILLS_ONLY: PrefixedOption = PrefixedOption {
 /// Accepts the address of the rules, which is either a path or a secure URL.
 fn parse_address(text: &str) -> Option<String> {
     let is_path = !text.contains("://");
-    if is_path || as_url(text).is_some() { Some(text.to_owned()) } else { None }
+    if is_path || parse_secure_url(text).is_some() { Some(text.to_owned()) } else { None }
 }
 
 /// Parses `text` as a URL. Returns `None` for a path, and for a URL that is not secure.
-pub(crate) fn as_url(text: &str) -> Option<Uri> {
-    text.parse().ok().filter(is_private)
+pub(crate) fn parse_secure_url(text: &str) -> Option<Uri> {
+    text.parse().ok().filter(is_secure)
 }
 
 /// Whether `url` uses HTTPS or stays on this machine. Nobody on the network can then read the token
 /// or change the rules.
-pub(crate) fn is_private(url: &Uri) -> bool {
+pub(crate) fn is_secure(url: &Uri) -> bool {
     match url.scheme_str() {
         Some("https") => url.host().is_some_and(|host| !host.is_empty()),
         Some("http") => is_loopback(url),

@@ -1,5 +1,7 @@
-//! Checking one file before it ships. It goes to the readers of a running program, in a registry that
-//! has nothing of this machine's: no variable, no home and no policy.
+//! Checks one file before it is deployed.
+//!
+//! The file is read by the same code as in a running program. The registry that reads it is
+//! isolated from this machine: it has no variables, no home and no installed policy.
 
 use std::fs::{self, File};
 use std::io;
@@ -18,30 +20,32 @@ use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::resolve::Snapshot;
 use crate::source::{ASK_ADMINISTRATOR, Source};
 
-/// What a check found in a file. It serializes as `check --json`.
+/// The result of checking a file. Its serialized form is the output of `check --json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CheckReport {
-    /// Every error, warning and note, by file and line.
+    /// Every error, warning and note, sorted by file and line.
     pub findings: Vec<Diagnostic>,
-    /// What a file of rules would do. Other files have none, and nor have rules that cannot be used.
+    /// For a file of roll-out rules, what the rules would do. This is `None` for other kinds of
+    /// file, and for rules that cannot be used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub simulation: Option<Simulation>,
 }
 
 impl CheckReport {
-    /// Whether any finding is more than a note.
+    /// Whether there is any warning or error. Notes do not count.
     pub fn has_problems(&self) -> bool {
         self.findings.iter().any(|finding| finding.severity() > Severity::Note)
     }
 }
 
 impl Builder {
-    /// Checks the file at `path` as if it were the only one, for CI. It writes nothing, and needs
-    /// no network, root or trust.
+    /// Checks the file at `path` as if it were the only config file. This is meant for CI. It
+    /// writes nothing, and needs no network access, root permissions or trusted project.
     ///
-    /// Of this builder, only what is part of the program counts: its [declared](Self::declare) flags,
-    /// its [named defaults](Self::defaults_text), its engine, its version and its roll-out context.
+    /// The check uses only the builder's inputs that belong to the program itself: its
+    /// [declared](Self::declare) flags, its [defaults](Self::defaults_text), its engine, its
+    /// version and its roll-out context.
     ///
     /// ```
     /// use jarvis_registry::{Engine, FileKind, Host, Registry};
@@ -58,8 +62,9 @@ impl Builder {
     /// ```
     ///
     /// # Errors
-    /// If the file cannot be opened, if the host reads no such files, and for a mistake in the
-    /// program's declarations. What is wrong inside the file is in the report.
+    /// If the file cannot be opened, if the host does not read this kind of file, or if the
+    /// program's declarations have a mistake. Mistakes inside the file are not errors, and are
+    /// listed in the report.
     pub fn check_file(
         self,
         kind: FileKind,
@@ -71,31 +76,35 @@ impl Builder {
             return self.check_rules(path, std::iter::empty::<(String, String)>());
         }
         ensure_checkable(self.host(), kind, path)?;
-        let without_file = self.clone().isolated(None).snapshot()?.check();
+        let findings_without_file = self.clone().isolated(None).snapshot()?.check();
         let builder = self.isolated(Some(CheckedFile { kind, path: path.to_owned() }));
         let snapshot = builder.clone().snapshot()?;
 
         let mut findings = findings_in(&snapshot);
         if path.is_dir() {
-            findings.extend(empty_folder(kind, path, &snapshot));
+            findings.extend(empty_folder_warning(kind, path, &snapshot));
         }
         for name in profile_names(&snapshot) {
             for finding in findings_in(&*builder.clone().profile(name).snapshot()?) {
-                // A profile is there to hide the file's own values.
+                // Skip notes. They would say that the profile overrides the file's own values,
+                // which is what a profile is for.
                 if finding.severity() > Severity::Note && !findings.contains(&finding) {
                     findings.push(finding);
                 }
             }
         }
-        // What the program reports with no file at all is not this file's fault. The exception is
-        // a key that the user's file must have.
+        // Drop the findings that the program has even without the file, because the file did not
+        // cause them. The exception is a key that is required but missing from the user's file.
         findings.retain(|finding| {
             let is_in_file = finding.location().and_then(Location::path) == Some(path);
-            (kind == FileKind::Config && is_in_file) || !without_file.contains(finding)
+            (kind == FileKind::Config && is_in_file) || !findings_without_file.contains(finding)
         });
         findings.sort_by_cached_key(|finding| {
-            let place = finding.location();
-            (place.and_then(Location::path).map(Path::to_owned), place.and_then(Location::line))
+            let location = finding.location();
+            (
+                location.and_then(Location::path).map(Path::to_owned),
+                location.and_then(Location::line),
+            )
         });
         let findings = findings.into_iter().map(addressed_to_author).collect();
         Ok(CheckReport { findings, simulation: None })
@@ -106,8 +115,9 @@ impl Builder {
     }
 }
 
+/// Fails if the host does not read this kind of file, or if `path` cannot be opened.
 pub(super) fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {
-    let (is_read, noun) = match kind {
+    let (host_reads_kind, noun) = match kind {
         FileKind::Policy => (true, "policies"),
         FileKind::Project => (host.project.is_some(), "projects"),
         FileKind::Config => (true, "config files"),
@@ -115,7 +125,7 @@ pub(super) fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Resu
         #[cfg(feature = "rollout")]
         FileKind::Rules => (host.rollout_prefix.is_some(), "roll-outs"),
     };
-    if !is_read {
+    if !host_reads_kind {
         let message = format!("{} has no {noun}, so there is nothing to check", host.name());
         return Err(Diagnostic::error(Problem::Missing, message)
             .with_fix("check the file with the program that it is for"));
@@ -148,8 +158,9 @@ fn addressed_to_author(finding: Diagnostic) -> Diagnostic {
     }
 }
 
-/// A check of the wrong folder must not pass.
-fn empty_folder(kind: FileKind, folder: &Path, snapshot: &Snapshot) -> Option<Diagnostic> {
+/// Returns a warning if `folder` has no file to check. Otherwise, checking the wrong folder would
+/// seem to succeed.
+fn empty_folder_warning(kind: FileKind, folder: &Path, snapshot: &Snapshot) -> Option<Diagnostic> {
     let (has_files, fix) = if kind == FileKind::Policy {
         let has_files = snapshot
             .present_layers()
@@ -166,7 +177,8 @@ fn empty_folder(kind: FileKind, folder: &Path, snapshot: &Snapshot) -> Option<Di
     Some(warning.at(Location::file(folder)).with_fix(fix))
 }
 
-/// A running program reads only the profiles that it is asked for.
+/// The names of all the profiles in the file. Each must be checked separately, because a registry
+/// reads only the profiles that were selected.
 fn profile_names(snapshot: &Snapshot) -> Vec<&str> {
     let table = snapshot.catalog().host().profiles.and_then(|name| snapshot.config().get(name));
     table.into_iter().flat_map(ConfigValue::entries).map(|(name, _)| name).collect()

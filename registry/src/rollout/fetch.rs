@@ -46,7 +46,7 @@ pub(super) fn fetch(
     etag: Option<&str>,
     request: &Request<'_>,
 ) -> Result<Answer, Diagnostic> {
-    let Some(url) = rollout_options::as_url(address) else {
+    let Some(url) = rollout_options::parse_secure_url(address) else {
         return read_file(Path::new(address));
     };
     let mut response = follow_redirects(&url, etag, request)?;
@@ -142,7 +142,7 @@ fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
         Some(url) if url.scheme_str() == Some("http") && from.scheme_str() == Some("https") => {
             "the server redirects to plain http"
         }
-        Some(url) if rollout_options::is_private(&url) => return Ok(split_credentials(&url)?.0),
+        Some(url) if rollout_options::is_secure(&url) => return Ok(split_credentials(&url)?.0),
         Some(url) if url.scheme_str() == Some("http") => "the server redirects to plain http",
         _ => "the server redirects to something that is not an https URL",
     };

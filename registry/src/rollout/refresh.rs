@@ -220,7 +220,7 @@ fn save(
     // Also write the shared file, which version 0.1.1 reads. An existing one is replaced only when
     // the usual token was used: a single run with another token may get other rules, and those must
     // not lift that version's kill switches.
-    if (target.token.is_known && target.token.is_usual) || !paths.shared.exists() {
+    if (target.token.is_known && target.token.matches_stored_token) || !paths.shared.exists() {
         let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
         // This version does not need that copy, so a failure to write it is not reported.
         let _ = fetched.save_shared(paths, requested_at, &target.key, &decisions);

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::config_layer::Contents;
-use crate::config::{ConfigFile, written_text};
+use crate::config::{ConfigFile, string_to_toml};
 use crate::tables::{dotted, parse_key};
 use crate::text::quoted;
 
@@ -36,7 +36,7 @@ impl NamedLayer {
         let mut text = String::new();
         for (key, value) in values {
             let names = parse_key(&key).unwrap_or_else(|| vec![key]);
-            text += &format!("{} = {}\n", dotted(names), written_text(&value));
+            text += &format!("{} = {}\n", dotted(names), string_to_toml(&value));
         }
         Self::text(name, text)
     }

@@ -48,7 +48,7 @@ impl Assignments {
         tables: &Tables,
     ) -> Result<(), Diagnostic> {
         self.add(overrides, catalog, tables, |info| {
-            if !info.is_hosts_own {
+            if !info.is_declared_by_host {
                 return None;
             }
             Some(("belongs to the whole process", "set it when the program starts".to_owned()))

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use crate::config::{Document, Node, written_key};
+use crate::config::{Document, Node, key_to_toml};
 
 /// The most parts that a dotted key may have. It equals the limit on nested tables in a file.
 pub(super) const MAX_NAMES: usize = 64;
 
 /// Joins `names` with dots, and puts quotes around each name that needs them.
 pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
-    Vec::from_iter(names.into_iter().map(|name| written_key(name.as_ref()))).join(".")
+    Vec::from_iter(names.into_iter().map(|name| key_to_toml(name.as_ref()))).join(".")
 }
 
 /// Splits a dotted key into its names. Returns `None` if `text` is not a valid key.

@@ -2,7 +2,7 @@
 
 use super::TableInfo;
 use super::shape::{Shape, Wanted};
-use crate::config::{Item, Node, written_key};
+use crate::config::{Item, Node, key_to_toml};
 use crate::text::folded;
 
 pub(crate) const ANY_NAME: &str = "*";
@@ -91,7 +91,7 @@ impl TableInfo {
 
 /// Quotes the names that need it, but for `*`.
 pub(crate) fn dotted_pattern(names: impl IntoIterator<Item: AsRef<str>>) -> String {
-    let written = |name: &str| if name == ANY_NAME { name.to_owned() } else { written_key(name) };
+    let written = |name: &str| if name == ANY_NAME { name.to_owned() } else { key_to_toml(name) };
     Vec::from_iter(names.into_iter().map(|name| written(name.as_ref()))).join(".")
 }
 

@@ -76,7 +76,7 @@ impl Shape {
             Self::Typed(shape) => shape.child(name).map(Self::Typed),
             Self::Untyped(known) => {
                 let child = known.child(name).or(known.any_child());
-                child.filter(|child| child.is_layered()).map(Self::Untyped)
+                child.filter(|child| child.is_read_from_all_files()).map(Self::Untyped)
             }
             Self::Unknown { .. } => Some(self.unknown()),
         }

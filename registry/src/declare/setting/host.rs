@@ -50,7 +50,7 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         secret: false,
         project: false,
         project_opt_out: false,
-        is_hosts_own: true,
+        is_declared_by_host: true,
         needs_flag: None,
         needs_setting: None,
         fallback: None,

@@ -60,7 +60,7 @@ pub struct SettingInfo {
     project_opt_out: bool,
     /// Whether the setting comes from the `Host` itself, as the home and the log level do, and not
     /// from `setting!`.
-    pub(crate) is_hosts_own: bool,
+    pub(crate) is_declared_by_host: bool,
     needs_flag: Option<&'static Flag>,
     needs_setting: Option<&'static SettingInfo>,
     fallback: Option<&'static SettingInfo>,
@@ -299,7 +299,7 @@ impl<T: SettingType> SettingFields<T> {
         let info = SettingInfo {
             project,
             project_opt_out,
-            is_hosts_own: false,
+            is_declared_by_host: false,
             env: Cow::Borrowed(env),
             doc: Cow::Borrowed(doc),
             rule,

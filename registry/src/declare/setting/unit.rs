@@ -23,7 +23,7 @@ impl Unit {
     /// Converts `text` to a number of this unit. For example, `2m` is 120 in seconds. Returns
     /// `None` if `text` has no unit of the right kind, or if it is a time that does not convert to
     /// a whole number.
-    pub(crate) fn count_in(self, text: &str) -> Option<u64> {
+    pub(crate) fn to_number(self, text: &str) -> Option<u64> {
         let text = text.trim();
         if !text.ends_with(char::is_alphabetic) {
             return None;

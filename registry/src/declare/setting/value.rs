@@ -26,7 +26,7 @@ pub enum Value {
     Number(f64),
     /// Text.
     Text(String),
-    /// A key or a password.
+    /// A secret, such as an API key or a password.
     Secret(Secret),
     /// A length of time.
     Duration(Duration),

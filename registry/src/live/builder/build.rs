@@ -9,7 +9,7 @@ use super::Builder;
 use super::expected::ensure_applied;
 use crate::catalog::Catalog;
 use crate::config::{ConfigFile, Store, read_checked_manifests, read_manifests};
-use crate::declare::{CheckedFile, Engine, FileKind, Host};
+use crate::declare::{CheckedFile, Engine, FileKind, Host, SettingInfo};
 use crate::files::canonical;
 use crate::live::Registry;
 use crate::report::{Diagnostic, Problem, Severity};
@@ -98,27 +98,34 @@ impl Builder {
 
         // These values do not come from a real command line, so they may include secrets.
         let mut assignments_without_variable = Assignments::default();
+        let refuse_nothing = |_: &SettingInfo| None;
         assignments_without_variable.add(
             &self.overrides_without_variable,
             &catalog,
             &tables,
-            |_| None,
+            refuse_nothing,
         )?;
         let mut command_line = assignments_without_variable.clone();
         for overrides in &self.command_line {
             command_line.add_from_command_line(overrides, &catalog, &tables)?;
         }
 
-        let store = match (&self.config_text, &home) {
-            _ if let Some(path) = &self.config_path => Store::File(path.clone()),
-            (None, Ok(home)) => Store::File(home.join(host.config_file)),
-            (None, Err(no_home)) if self.has_whole_environment => {
-                if host.home.is_some() {
-                    notices.push(no_home.clone().with_severity(Severity::Warning));
+        let store = if let Some(path) = &self.config_path {
+            Store::File(path.clone())
+        } else if self.config_text.is_some() {
+            Store::Memory
+        } else {
+            match &home {
+                Ok(home) => Store::File(home.join(host.config_file)),
+                // A real run with no home must refuse to save, because the change would be lost.
+                Err(no_home) if self.has_whole_environment => {
+                    if host.home.is_some() {
+                        notices.push(no_home.clone().with_severity(Severity::Warning));
+                    }
+                    Store::Nowhere(no_home.clone())
                 }
-                Store::Nowhere(no_home.clone())
+                Err(_) => Store::Memory,
             }
-            _ => Store::Memory,
         };
         let config = match store.file() {
             Some(path) => ConfigFile::read(path, None),

@@ -246,7 +246,7 @@ impl Builder {
         self
     }
 
-    /// Reports whether a prerequisite is met.
+    /// Tells the registry whether a prerequisite is met at start-up.
     pub fn prerequisite(mut self, prerequisite: &'static Prerequisite, met: bool) -> Self {
         self.prerequisites.push((prerequisite, met));
         self
@@ -277,7 +277,7 @@ impl Builder {
         self
     }
 
-    /// Like [`defaults_file`](Self::defaults_file), from TOML text.
+    /// Like [`defaults_file`](Self::defaults_file), but from a string of TOML.
     pub fn defaults_text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         self.named_defaults.push(NamedLayer::text(name.into(), text.into()));
         self
@@ -306,7 +306,7 @@ impl Builder {
         self
     }
 
-    /// Like [`policy_file`](Self::policy_file), from TOML text.
+    /// Like [`policy_file`](Self::policy_file), but from a string of TOML.
     pub fn policy_text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         self.named_policies.push(NamedLayer::text(name.into(), text.into()));
         self

@@ -1,4 +1,4 @@
-//! Who made a change, for a log that many programs and users share.
+//! Identifies who made a change. Many programs and users may write to the same log.
 
 use std::{env, process};
 

@@ -75,7 +75,7 @@ impl Registry {
         match folder.locate(chosen_folder, self.environment()) {
             Some(folder) => Ok(folder.join(format!("{}.log", host.name()))),
             None => Err(Diagnostic::error(Problem::Missing, "there is no folder for the logs")
-                .with_fix(folder.way_to_set())),
+                .with_fix(folder.advice_if_missing())),
         }
     }
 

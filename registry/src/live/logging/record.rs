@@ -98,9 +98,9 @@ pub(crate) fn flag_toggled(
     };
     let new = LoggedValue::of(saved.toggle.config_value().map(Value::Bool).as_ref());
     // A field that is `None` is left out of the line.
-    let needs_restart = explanation.pending().is_some().then_some(true);
-    let decided_by =
-        saved.overridden.is_some().then(|| explanation.after_restart().source().name());
+    let needs_restart = if explanation.pending().is_some() { Some(true) } else { None };
+    let deciding_source = explanation.after_restart().source();
+    let decided_by = if saved.overridden.is_some() { Some(deciding_source.name()) } else { None };
     tracing::info!(target: OWN_TARGET,
         flag = explanation.flag().id(),
         action,
@@ -138,7 +138,7 @@ pub(crate) fn setting_saved(
         %old,
         %new,
         changed = saved.changed,
-        decided_by = saved.overridden.is_some().then(|| saved.source.name()),
+        decided_by = if saved.overridden.is_some() { Some(saved.source.name()) } else { None },
         file = file.source().name(),
         program,
         user,

@@ -1,5 +1,8 @@
 //! Reads the roll-out settings from every source. They are resolved before all other values,
 //! because they say which cached rules to load.
+//!
+//! In this file, a *layer* is one config file or text of a source. A *row* is what one source says
+//! about one setting, as listed in that setting's explanation.
 
 use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
@@ -7,7 +10,7 @@ use std::path::{self, PathBuf};
 use crate::catalog::Index;
 use crate::config::ConfigValue;
 use crate::decisions::Token;
-use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, as_url};
+use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, parse_secure_url};
 use crate::declare::{Subject, Value, expand_tilde};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
@@ -56,10 +59,10 @@ pub(super) fn read<'a>(
             .iter()
             .filter(|layer| layer.kind.may_set.allows(Subject::Setting(url.setting())))
         {
-            let allowed_value = |setting: &SettingExplanation| {
-                let index = Index::Setting(inputs.catalog.index_of_setting(setting.setting())?);
+            let allowed_value = |explanation: &SettingExplanation| {
+                let index = Index::Setting(inputs.catalog.index_of_setting(explanation.setting())?);
                 let (value, location) = layer.entry(index)?;
-                if is_forbidden_by_policy(setting, location) {
+                if is_forbidden_by_policy(explanation, location) {
                     None
                 } else {
                     Some((value?, location))
@@ -166,7 +169,7 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
     let stored = rows.find(|row| row.credentials.is_stored && row.value().is_some());
     Token {
         is_known: !url_may_be_untrusted && !rows_above_winner(token).any(|row| row.is_unreadable),
-        is_usual: stored.is_none_or(|stored| stored.value() == token.value()),
+        matches_stored_token: stored.is_none_or(|stored| stored.value() == token.value()),
         value,
     }
 }
@@ -175,7 +178,7 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
 /// the file that sets it, or from the current directory if no file sets it.
 fn absolute_address(value: &Value, location: Option<&Location>, inputs: &Inputs) -> Option<String> {
     let text = value.exposed();
-    if as_url(&text).is_some() {
+    if parse_secure_url(&text).is_some() {
         return Some(text);
     }
     let path =

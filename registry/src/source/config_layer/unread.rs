@@ -96,14 +96,17 @@ impl ConfigLayer {
         for (number, key) in keys.iter().enumerate() {
             let mut warning = None;
             if number < MAX_WARNINGS {
-                let fix = match catalog.fix_for_misplaced(key.name) {
+                let fix = match catalog.advice_for_misplaced_key(key.name) {
                     // Removing it could cost the user an opt-out.
                     Some(fix) => format!("it is a setting, so {fix}"),
                     None => {
                         let removal = self.way_to_remove(key, catalog);
-                        match catalog.meant_flag(key.name) {
+                        match catalog.likely_flag_id(key.name) {
                             Some(id) => format!("did you mean `{id}`? To remove it, {removal}"),
-                            None => format!("{}. To remove it, {removal}", catalog.list_of_flags()),
+                            None => format!(
+                                "{}. To remove it, {removal}",
+                                catalog.advice_for_unknown_flag()
+                            ),
                         }
                     }
                 };
@@ -176,8 +179,8 @@ impl ConfigLayer {
                     "{} is not enforced: a policy locks only what is declared, and not the home",
                     quoted(written)
                 );
-                let fix =
-                    fix_for_policy_table(written).or_else(|| catalog.suggestion_for_lock(written));
+                let fix = fix_for_policy_table(written)
+                    .or_else(|| catalog.advice_for_policy_key(written));
                 let other_fix = typo.as_ref().and_then(Diagnostic::fix);
                 let may_be_plugins_flag =
                     matches!(key.kind, KeyKind::UnknownFlag) && catalog.host().manifests.is_some();

@@ -1,189 +1,19 @@
-//! Describes changes to the keys of a config file, and applies them to its text.
+//! Applies edits to the text of a config file, and checks that nothing else changed.
+//!
+//! An edit is made in small steps. Each step changes the text in one place, and the text is then
+//! parsed again, so that the next step works with correct positions.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::splice::{self, Step};
-use super::written::{written_key, written_value};
-use super::{Document, Item, Node, Table};
-use crate::catalog::Catalog;
-use crate::declare::{Flag, Host, SettingInfo, Value};
-use crate::environment::Reading;
+use super::{Edit, KeyPart, NewValue, OnTable};
+use crate::config::splice::{self, Step};
+use crate::config::to_toml::key_to_toml;
+use crate::config::{Document, Item, Node, Table};
+use crate::declare::Flag;
 use crate::report::{Diagnostic, Problem};
-use crate::text::{is_same, quoted};
-
-/// A change to one flag's entry in a config file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Toggle {
-    /// Write `true`.
-    Enable,
-    /// Write `false`.
-    Disable,
-    /// Remove the entry, so that the default applies.
-    Reset,
-}
-
-impl Toggle {
-    /// The value that the file has after the toggle, or `None` if the entry is removed.
-    pub fn config_value(self) -> Option<bool> {
-        match self {
-            Self::Enable => Some(true),
-            Self::Disable => Some(false),
-            Self::Reset => None,
-        }
-    }
-}
-
-/// Sets or removes one key. If the file has the key under several spellings, the edit applies to
-/// all of them.
-#[derive(Clone)]
-pub(crate) struct Edit {
-    /// The parts of the dotted key, starting at the root.
-    path: Vec<KeyPart>,
-    /// The new value, or `None` to remove the key.
-    value: Option<NewValue>,
-    on_table: OnTable,
-    /// Whether the key is a flag's entry, or a key inside a flag's entry.
-    is_in_flag: bool,
-}
-
-/// One part of a dotted key.
-#[derive(Clone)]
-struct KeyPart {
-    /// The accepted names. The first is the current name, which is used for writing. Any others are
-    /// former names.
-    names: Vec<String>,
-    /// Whether a key must match exactly. If not, matching ignores case and treats `-` and `_` as
-    /// the same.
-    is_exact: bool,
-}
-
-/// What an edit does if the key's current value is a table.
-#[derive(Clone, Copy, PartialEq)]
-enum OnTable {
-    /// Replace an inline table, and fail for a table that has a header or dotted keys.
-    Refuse,
-    /// Replace any table.
-    Replace,
-    /// Leave the table as it is. Such an edit also never adds the key if it is missing.
-    Skip,
-}
-
-#[derive(Clone)]
-enum NewValue {
-    /// The value of a flag or a setting, as TOML text. The function tells whether an existing entry
-    /// already means the same, as `"on"` does for `true`.
-    Typed(String, Rc<dyn Fn(&Node) -> bool>),
-    /// A value that an existing entry matches only if it is equal.
-    Exact(Node),
-}
-
-impl NewValue {
-    fn toml(&self) -> String {
-        match self {
-            Self::Typed(toml, _) => toml.clone(),
-            Self::Exact(node) => written_value(node),
-        }
-    }
-
-    fn matches(&self, entry: &Node) -> bool {
-        match self {
-            Self::Typed(_, matches) => matches(entry),
-            Self::Exact(node) => node == entry,
-        }
-    }
-}
-
-impl KeyPart {
-    fn new(name: &str, is_exact: bool) -> Self {
-        Self { names: vec![name.to_owned()], is_exact }
-    }
-
-    fn of_flag(flag: &Flag) -> Self {
-        let ids = [flag.id()].into_iter().chain(flag.former_ids().iter().copied());
-        Self { names: ids.map(str::to_owned).collect(), is_exact: false }
-    }
-
-    fn matches(&self, key: &str) -> bool {
-        self.names.iter().any(|name| name == key || (!self.is_exact && is_same(name, key)))
-    }
-
-    /// The entries of `table` that this part matches.
-    fn entries<'a>(&self, table: Option<&'a Table>) -> Vec<Step<'a>> {
-        let spellings = self
-            .names
-            .iter()
-            .flat_map(|name| table.into_iter().flat_map(move |table| table.spellings(name)));
-        spellings.filter(|(key, _)| self.matches(key)).collect()
-    }
-}
+use crate::text::quoted;
 
 impl Edit {
-    pub fn toggle(host: &Host, flag: &Flag, toggle: Toggle) -> Self {
-        let value = toggle.config_value().map(|on| {
-            NewValue::Typed(on.to_string(), Rc::new(move |node| node.as_bool() == Some(on)))
-        });
-        let path = vec![KeyPart::new(host.flags_table, false), KeyPart::of_flag(flag)];
-        Self { path, value, on_table: OnTable::Refuse, is_in_flag: true }
-    }
-
-    /// Removes a key of the flags' table that is no flag's id.
-    pub fn remove_unknown(host: &Host, id: &str) -> Self {
-        let path = vec![KeyPart::new(host.flags_table, false), KeyPart::new(id, false)];
-        Self { path, value: None, on_table: OnTable::Refuse, is_in_flag: false }
-    }
-
-    /// The edits that set or remove a setting's key, and that remove its former keys.
-    ///
-    /// `value` pairs the parsed value with the text that the user typed. For an opt-out, the parsed
-    /// value is `true` for opting out, as in the setting's variable.
-    pub fn setting(
-        info: &SettingInfo,
-        value: Option<(&Value, &str)>,
-        catalog: &Catalog,
-    ) -> Vec<Self> {
-        let value = value.map(|(value, typed)| {
-            let setting = info.clone();
-            let wanted = Reading::Valid(value.clone());
-            let matches = move |node: &Node| {
-                setting.rule.read_config(node).map(|value| setting.wrap_if_secret(value)) == wanted
-            };
-            NewValue::Typed(info.rule.to_toml(value, typed), Rc::new(matches))
-        });
-        let edit = |key: &str, value| {
-            let path = key.split('.').map(|name| KeyPart::new(name, false)).collect();
-            Self::new(path, value, OnTable::Refuse, catalog)
-        };
-        let former = info.former_config().iter().map(|key| edit(key, None));
-        [edit(info.config_key().unwrap_or_default(), value)].into_iter().chain(former).collect()
-    }
-
-    /// Sets or removes a key of a declared table. `names` are the parts of the key, and must match
-    /// exactly.
-    pub fn table_key(names: &[String], value: Option<Node>, catalog: &Catalog) -> Self {
-        let path = names.iter().map(|name| KeyPart::new(name, true)).collect();
-        Self::new(path, value.map(NewValue::Exact), OnTable::Replace, catalog)
-    }
-
-    fn new(
-        mut path: Vec<KeyPart>,
-        value: Option<NewValue>,
-        on_table: OnTable,
-        catalog: &Catalog,
-    ) -> Self {
-        let mut is_in_flag = false;
-        // A key inside a flag's entry must be found under every spelling and former id of the flag.
-        if let [table, id, _, ..] = &mut path[..]
-            && is_same(&table.names[0], catalog.host().flags_table)
-            && let Some(position) = catalog.index_of_id(&id.names[0])
-        {
-            table.is_exact = false;
-            *id = KeyPart::of_flag(catalog.flags()[position]);
-            is_in_flag = true;
-        }
-        Self { path, value, on_table, is_in_flag }
-    }
-
     pub fn has_entry_in(&self, document: &Document) -> bool {
         !entries(&self.path, document).is_empty()
     }
@@ -198,17 +28,17 @@ impl Edit {
         // Larger tables are replaced as a whole, because each key that is set on its own costs one
         // more parse of the file.
         const MAX_SEPARATE_KEYS: usize = 50;
-        let items = |path| {
+        let items_at = |path| {
             Vec::from_iter(entries(path, document).iter().filter_map(|route| Some(route.last()?.1)))
         };
-        let mut parts = Vec::new();
-        let existing_items = items(&self.path);
+        let mut simpler_edits = Vec::new();
+        let existing_items = items_at(&self.path);
         let has_table = existing_items.iter().any(|item| item.value.as_table().is_some());
 
         // If a flag's entry is a table of options, a toggle changes the `enabled` key in it.
         if self.is_in_flag && self.path.len() == 2 && has_table {
             let enabled =
-                self.child_edit(KeyPart::new(Flag::ENABLED_KEY, false), self.value.clone());
+                self.child_edit(KeyPart::any_spelling(Flag::ENABLED_KEY), self.value.clone());
             return vec![Self { on_table: OnTable::Skip, ..self.clone() }, enabled];
         }
         // Before an option can be added to a flag, `x = true` must become `x = { enabled = true }`.
@@ -216,11 +46,11 @@ impl Edit {
             && self.path.len() > 2
             && self.value.is_some()
             && let Some(plain_entry) =
-                items(&self.path[..2]).into_iter().find(|item| item.value.as_table().is_none())
+                items_at(&self.path[..2]).into_iter().find(|item| item.value.as_table().is_none())
         {
             let table = [(Flag::ENABLED_KEY.to_owned(), plain_entry.clone())].into_iter().collect();
             let value = Some(NewValue::Exact(Node::Table(table)));
-            parts.push(Self {
+            simpler_edits.push(Self {
                 path: self.path[..2].to_vec(),
                 value,
                 on_table: OnTable::Skip,
@@ -235,8 +65,8 @@ impl Edit {
                     && (has_table || existing_items.is_empty()) =>
             {
                 for (name, item) in new.in_file_order() {
-                    parts.push(self.child_edit(
-                        KeyPart::new(name, true),
+                    simpler_edits.push(self.child_edit(
+                        KeyPart::exact(name),
                         Some(NewValue::Exact(item.value.clone())),
                     ));
                 }
@@ -249,15 +79,15 @@ impl Edit {
                 if keys_to_remove.len() > MAX_SEPARATE_KEYS {
                     return vec![self.clone()];
                 }
-                parts.extend(
+                simpler_edits.extend(
                     keys_to_remove
                         .into_iter()
-                        .map(|(name, _)| self.child_edit(KeyPart::new(name, true), None)),
+                        .map(|(name, _)| self.child_edit(KeyPart::exact(name), None)),
                 );
             }
-            _ => parts.push(self.clone()),
+            _ => simpler_edits.push(self.clone()),
         }
-        parts
+        simpler_edits
     }
 
     /// Makes the next single change to the text. Returns `None` when no more changes are needed.
@@ -276,20 +106,21 @@ impl Edit {
         let Some((&(key, item), route)) = entries.find(|((_, item), _)| needs_change(item)) else {
             return Ok(None);
         };
-        Ok(Some(match &self.value {
-            Some(value) if document.is_assigned(item) => {
-                splice::set_value(document, item, &value.toml())
+        let text = if document.is_assigned(item) {
+            match &self.value {
+                Some(value) => splice::set_value(document, item, &value.toml()),
+                None => splice::remove(document, route, item),
             }
-            None if document.is_assigned(item) => splice::remove(document, route, item),
-            _ if self.on_table == OnTable::Replace => splice::remove_table(document, route, item),
-            _ => {
-                let message =
-                    format!("`{key}` is a table here, and changing it would lose its keys");
-                return Err(Diagnostic::error(Problem::InvalidValue, message)
-                    .at(document.locate(item))
-                    .with_fix("remove that table, or give it another name"));
-            }
-        }))
+        } else if self.on_table == OnTable::Replace {
+            // If there is a new value, the next call adds it.
+            splice::remove_table(document, route, item)
+        } else {
+            let message = format!("`{key}` is a table here, and changing it would lose its keys");
+            return Err(Diagnostic::error(Problem::InvalidValue, message)
+                .at(document.locate(item))
+                .with_fix("remove that table, or give it another name"));
+        };
+        Ok(Some(text))
     }
 
     fn applies_to(&self, item: &Item) -> bool {
@@ -299,7 +130,7 @@ impl Edit {
     /// Returns the text with the key added, along with any tables that are missing on the way to
     /// it.
     fn add(&self, document: &Document, value: &str) -> Result<String, Diagnostic> {
-        let written = Vec::from_iter(self.path.iter().map(|name| written_key(&name.names[0])));
+        let written = Vec::from_iter(self.path.iter().map(|name| key_to_toml(&name.names[0])));
         let last = self.path.len() - 1;
         // Follow the tables that the file already has.
         let mut route = Vec::new();
