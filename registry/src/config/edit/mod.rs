@@ -156,7 +156,7 @@ impl Edit {
             NewValue::Typed(info.rule.to_toml(value, typed), Rc::new(matches))
         });
         let edit = |key: &str, value| {
-            let path = key.split('.').map(|name| KeyPart::any_spelling(name)).collect();
+            let path = key.split('.').map(KeyPart::any_spelling).collect();
             Self::new(path, value, OnTable::Refuse, catalog)
         };
         let former = info.former_config().iter().map(|key| edit(key, None));
