@@ -14,7 +14,8 @@ pub struct Explanation {
     enabled: bool,
     source: Source,
     trail: Arc<Trail<bool>>,
-    /// Set while a flag that this one requires is waiting for a restart.
+    /// The rows that this flag will have after a restart. It is set only while a flag that this one
+    /// requires is waiting for a restart.
     trail_after_restart: Option<Arc<Trail<bool>>>,
 }
 
@@ -37,7 +38,8 @@ impl Explanation {
         self.trail_after_restart.as_ref().unwrap_or(&self.trail)
     }
 
-    /// Keeps a restart flag at the value that it has had since start-up.
+    /// If the flag changes only at a restart, keeps the value that it had in `earlier`. A source
+    /// that takes effect at once, such as a missing prerequisite, can still turn it off.
     pub(crate) fn carry_over(&mut self, earlier: &Self) {
         if self.flag.restart_required()
             && self.enabled != earlier.enabled
@@ -50,8 +52,8 @@ impl Explanation {
         }
     }
 
-    pub(crate) fn set_after_restart(&mut self, then: Self) {
-        self.trail_after_restart = Some(then.trail);
+    pub(crate) fn set_after_restart(&mut self, after_restart: Self) {
+        self.trail_after_restart = Some(after_restart.trail);
     }
 
     pub(crate) fn layers_after_restart(&self) -> &[Layer] {
@@ -72,15 +74,16 @@ impl Explanation {
         self.enabled
     }
 
-    /// The layer that decided [`enabled`](Self::enabled).
+    /// The source that decided [`enabled`](Self::enabled).
     pub fn source(&self) -> Source {
         self.source
     }
 
-    /// The value after a restart, if that differs from the present one.
+    /// The value that the flag will have after a restart, or `None` if a restart would not change
+    /// it.
     pub fn pending(&self) -> Option<bool> {
         let next = self.trail_after_restart().value() == Some(&true);
-        (next != self.enabled).then_some(next)
+        if next == self.enabled { None } else { Some(next) }
     }
 
     /// The explanation that a process started now would give.
@@ -89,7 +92,7 @@ impl Explanation {
         Self::from_trail(self.flag, self.trail_after_restart().clone())
     }
 
-    /// What config.toml says, whether or not it wins.
+    /// The flag's value in the user's config file, even if another source overrides it.
     pub fn config_value(&self) -> Option<bool> {
         self.config_layer()?.value().copied()
     }
@@ -100,13 +103,15 @@ impl Explanation {
         self.config_layer().is_some_and(|layer| layer.has_entry)
     }
 
-    /// Whether somebody has set this flag itself, whether or not that decides it.
+    /// Whether any source sets this flag by name, even if another source overrides it. The master
+    /// switch, roll-outs and defaults do not count.
     pub fn is_set(&self) -> bool {
         self.sources_that_set_it().next().is_some()
     }
 
-    /// Whether a list should show it. An internal flag is left out unless it is set on this machine:
-    /// a kill reaches every user, and most have never heard of the flag.
+    /// Whether a list of flags should show this one. An internal flag is shown only if somebody has
+    /// set it. A kill switch does not count for that, since it reaches every user, and most of them
+    /// have never heard of the flag.
     #[doc(hidden)]
     pub fn is_listed(&self) -> bool {
         self.flag.stage() != Stage::Internal
@@ -118,7 +123,8 @@ impl Explanation {
         sources.filter(|&source| source.is_choice() && source != Source::MasterEnv)
     }
 
-    /// The value and the source that config.toml takes the place of.
+    /// The value and the source that would apply if the user's config file had no entry for the
+    /// flag, ignoring all stronger sources.
     #[doc(hidden)]
     pub fn without_config(&self) -> (bool, Source) {
         let mut weaker = self.layers().iter().filter(|layer| Source::Config.beats(layer.source()));
@@ -131,13 +137,14 @@ impl Explanation {
         self.layers().iter().find(|layer| layer.source() == Source::Config)
     }
 
-    /// What every source says now, the strongest first.
+    /// One row for each source that was consulted, highest precedence first. The rows show what the
+    /// sources say now, even if the flag is waiting for a restart.
     pub fn layers(&self) -> &[Layer] {
         &self.trail.layers
     }
 
-    /// If something weaker than config.toml decides the flag, and that is not its declaration: what
-    /// it is, and how to choose otherwise.
+    /// If a source below the user's config file decides the flag, returns a note that names it and
+    /// says how to override it. Returns `None` for the declared default.
     #[doc(hidden)]
     pub fn underlying(&self) -> Option<Diagnostic> {
         let layer = self.trail.winner().filter(|layer| Source::Config.beats(layer.source()))?;
@@ -146,15 +153,16 @@ impl Explanation {
         Some(Diagnostic::note(Problem::Overridden, &advice.cause).with_fix(fix))
     }
 
-    /// If something stronger than config.toml decides the flag: what it is, and how to undo that.
+    /// If a source above the user's config file decides the flag, returns a note that names it and
+    /// says how to undo it.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.trail.overridden.as_ref()
     }
 }
 
-/// For whoever turns on a flag that is not meant for them.
+/// A warning if somebody has turned on a deprecated or internal flag.
 fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
-    let (problem, state) = match flag.stage() {
+    let (problem, warning_text) = match flag.stage() {
         Stage::Deprecated => (Problem::Deprecated, "is deprecated, and will be removed"),
         Stage::Internal => (Problem::Internal, "is internal, and is not meant for general use"),
         _ => return None,
@@ -166,7 +174,7 @@ fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
         Some(advice) if let Some(toggle) = &advice.alternative => toggle,
         _ => "reset it, unless you need it",
     };
-    let warning = Diagnostic::warning(problem, format!("the flag `{}` {state}", flag.id()))
+    let warning = Diagnostic::warning(problem, format!("the flag `{}` {warning_text}", flag.id()))
         .with_fix_of_kind(fix, FixKind::NamesOrigin);
     Some(match choice.location() {
         Some(place) => warning.at(place.clone()),

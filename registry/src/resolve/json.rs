@@ -1,4 +1,4 @@
-//! Explanations as the commands' JSON.
+//! The JSON form of explanations, as the commands print it.
 
 use serde::{Serialize, Serializer};
 
@@ -6,7 +6,7 @@ use super::{Explanation, SettingExplanation};
 use crate::declare::{Engine, Host, Stage, Value};
 use crate::source::{Layer, Source};
 
-/// A flag in `list --json`.
+/// One flag, as `list --json` prints it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FlagRow {
@@ -24,25 +24,25 @@ pub struct FlagRow {
 }
 
 impl From<&Explanation> for FlagRow {
-    fn from(state: &Explanation) -> Self {
-        let flag = state.flag();
+    fn from(explanation: &Explanation) -> Self {
+        let flag = explanation.flag();
         Self {
             id: flag.id(),
             title: flag.title(),
             description: flag.summary(),
             env: flag.env(),
-            engines: names(flag.engines()),
+            engines: engine_names(flag.engines()),
             default_enabled: flag.default_enabled(),
-            enabled: state.enabled(),
-            source: state.source(),
-            config_value: state.config_value(),
+            enabled: explanation.enabled(),
+            source: explanation.source(),
+            config_value: explanation.config_value(),
             restart_required: flag.restart_required(),
             stage: flag.stage(),
         }
     }
 }
 
-/// A variable in `settings --json`.
+/// One setting, or one flag's variable, as `settings --json` prints it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs)]
@@ -50,7 +50,7 @@ pub struct SettingRow {
     pub env: String,
     config_key: Option<String>,
     value: Option<Value>,
-    /// `value` as the key would have it, which for an opt-out is the opposite.
+    /// The value as the config key states it. For an opt-out, that is the opposite of `value`.
     key_value: Option<Value>,
     pub source: Source,
     default: Option<Value>,
@@ -60,19 +60,19 @@ pub struct SettingRow {
 }
 
 impl From<&SettingExplanation> for SettingRow {
-    fn from(state: &SettingExplanation) -> Self {
-        let setting = state.setting();
+    fn from(explanation: &SettingExplanation) -> Self {
+        let setting = explanation.setting();
         Self {
             env: setting.env().to_owned(),
             config_key: setting.config_key().map(str::to_owned),
-            value: state.value().cloned(),
+            value: explanation.value().cloned(),
             key_value: setting
                 .config_key()
-                .and(state.value())
-                .map(|value| state.as_key_says(value)),
-            source: state.source(),
+                .and(explanation.value())
+                .map(|value| explanation.as_key_says(value)),
+            source: explanation.source(),
             default: setting.default_value(),
-            engines: names(setting.engines()),
+            engines: engine_names(setting.engines()),
             secret: setting.is_secret(),
             description: setting.description(),
         }
@@ -80,7 +80,7 @@ impl From<&SettingExplanation> for SettingRow {
 }
 
 impl SettingRow {
-    /// The variable, or else the config key.
+    /// The name of the variable, or the config key if there is no variable.
     pub fn name(&self) -> &str {
         match &self.config_key {
             Some(key) if self.env.is_empty() => key,
@@ -88,23 +88,23 @@ impl SettingRow {
         }
     }
 
-    /// Flags' variables are listed too, so that one command shows every variable.
-    pub fn of_flag(state: &Explanation, host: &Host) -> Self {
-        let flag = state.flag();
+    /// The row for a flag. The `settings` command lists flags too, so that it shows every variable.
+    pub fn of_flag(explanation: &Explanation, host: &Host) -> Self {
+        let flag = explanation.flag();
         Self {
             env: flag.env().to_owned(),
             config_key: Some(format!("{}.{}", host.flags_table, flag.id())),
-            value: Some(Value::Bool(state.enabled())),
-            key_value: Some(Value::Bool(state.enabled())),
-            source: state.source(),
+            value: Some(Value::Bool(explanation.enabled())),
+            key_value: Some(Value::Bool(explanation.enabled())),
+            source: explanation.source(),
             default: Some(Value::Bool(flag.default_enabled())),
-            engines: names(flag.engines()),
+            engines: engine_names(flag.engines()),
             secret: false,
             description: flag.summary(),
         }
     }
 
-    /// The row, and what each source said.
+    /// The row with one more key, `layers`, which has what each source said.
     pub fn with_layers<T: Serialize>(self, layers: &[Layer<T>]) -> impl Serialize {
         #[derive(Serialize)]
         struct Full<'a, T> {
@@ -116,7 +116,7 @@ impl SettingRow {
     }
 }
 
-fn names(engines: &[&Engine]) -> Vec<&'static str> {
+fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
     engines.iter().map(|engine| engine.name()).collect()
 }
 

@@ -1,4 +1,5 @@
-//! The rows that explain one key of a table: what each part and each rule of the policy says about it.
+//! Building the explanation of one key of a table: a row for each source that sets the table, and
+//! for each policy rule that covers the key.
 
 use std::ptr;
 use std::sync::Arc;
@@ -15,8 +16,10 @@ const MAX_NOTES: usize = 20;
 pub(super) struct KeyTrail<'a> {
     state: &'a TableState,
     path: &'a [String],
-    in_force: Option<ConfigValue<'a>>,
-    /// Those of the key itself, of a table above it, and of keys below it.
+    /// The key's value in the merged table.
+    merged_value: Option<ConfigValue<'a>>,
+    /// The values that a policy rule has refused: for this key, for a table above it, or for a key
+    /// below it.
     refusals: Vec<&'a Refusal>,
     rows: Vec<Layer<Value>>,
 }
@@ -24,9 +27,9 @@ pub(super) struct KeyTrail<'a> {
 impl<'a> KeyTrail<'a> {
     /// The value of the key at `path`, and the reasons for it.
     pub fn explain(state: &'a TableState, path: &'a [String]) -> (Option<Value>, Trail<Value>) {
-        let in_force = state.table.find(state.merged.root(), path);
+        let merged_value = state.table.find(state.merged.root(), path);
         let refusals = state.refusals_about(path).collect();
-        let mut trail = Self { state, path, in_force, refusals, rows: Vec::new() };
+        let mut trail = Self { state, path, merged_value, refusals, rows: Vec::new() };
 
         let covers = |limit: &&TableLimit| state.table.pattern_covers(&limit.pattern, path);
         let mut limits = state.limits.iter().rev().filter(covers).peekable();
@@ -37,7 +40,7 @@ impl<'a> KeyTrail<'a> {
             trail.add_part(part);
         }
         limits.for_each(|limit| trail.add_rule(limit));
-        (in_force.and_then(|value| trail.to_value(value)), trail.finish())
+        (merged_value.and_then(|value| trail.to_value(value)), trail.finish())
     }
 
     fn to_value(&self, value: ConfigValue<'_>) -> Option<Value> {
@@ -45,21 +48,25 @@ impl<'a> KeyTrail<'a> {
     }
 
     fn is_winner(&self, origin: &Origin) -> bool {
-        self.in_force.and_then(ConfigValue::origin).is_some_and(|winner| ptr::eq(winner, origin))
+        self.merged_value
+            .and_then(ConfigValue::origin)
+            .is_some_and(|winner| ptr::eq(winner, origin))
     }
 
     fn has_winner(&self) -> bool {
         self.rows.iter().any(Layer::wins)
     }
 
-    /// A rule decides if it gave the value, or if it took away every value that the key had.
+    /// Adds the row for a policy rule. The rule wins if it supplied the value, or if it refused
+    /// every value that the key was given.
     fn add_rule(&mut self, limit: &TableLimit) {
-        let is_own = |refusal: &&Refusal| Arc::ptr_eq(&refusal.rule, &limit.text);
-        let has_emptied = self.in_force.is_none() && self.refusals.iter().any(is_own);
-        if self.has_winner() || !(has_emptied || self.is_winner(&limit.text.origin)) {
+        let is_by_this_rule = |refusal: &&Refusal| Arc::ptr_eq(&refusal.rule, &limit.text);
+        let has_refused_all =
+            self.merged_value.is_none() && self.refusals.iter().any(is_by_this_rule);
+        if self.has_winner() || !(has_refused_all || self.is_winner(&limit.text.origin)) {
             return self.rows.push(Layer::of_rule(&limit.text));
         }
-        let value = self.in_force.and_then(|value| self.to_value(value));
+        let value = self.merged_value.and_then(|value| self.to_value(value));
         let mut row = Layer::deciding_by_rule(&limit.text, value);
         row.wins = true;
         self.rows.push(row);
@@ -75,32 +82,34 @@ impl<'a> KeyTrail<'a> {
                 .rows
                 .push(Layer::deciding(source, None, "unsets it").with_advice(|_| advice));
         }
-        let Some(own) = part.root().and_then(|root| table.find(root, self.path)) else {
+        let Some(part_value) = part.root().and_then(|root| table.find(root, self.path)) else {
             if origin.is_file() {
                 self.rows.push(Layer::new(source, None, "not set").at(origin.whole()));
             }
             return;
         };
 
-        // The table as a whole has no one origin, so there the strongest part stands for it.
+        // When the whole table is explained, no single part is its origin. The strongest part is
+        // then shown as the winner.
         let stands_for_table = self.path.is_empty()
-            && self.in_force.is_some()
+            && self.merged_value.is_some()
             && self.rows.iter().all(|row| !row.decides);
         let wins = self.is_winner(origin) || stands_for_table;
         let is_left_out = !wins && !self.has_winner();
         let remark = if is_left_out { "left out of the merge" } else { "" };
-        let mut row = Layer::new(source, self.to_value(own), remark);
+        let mut row = Layer::new(source, self.to_value(part_value), remark);
         if origin.is_file() || origin.whole().variable_name().is_some() {
-            row = row.at(own.location());
+            row = row.at(part_value.location());
         }
         (row.wins, row.decides) = (wins, !is_left_out);
-        row =
-            row.with_advice(|_| Advice::for_key(&origin.name, origin.way_to_undo(&own.location())));
+        row = row.with_advice(|_| {
+            Advice::for_key(&origin.name, origin.way_to_undo(&part_value.location()))
+        });
 
-        let is_of_key = |refusal: &&&Refusal| {
+        let refuses_this_value = |refusal: &&&Refusal| {
             Arc::ptr_eq(&refusal.origin, origin) && refusal.path.len() <= self.path.len()
         };
-        if let Some(refusal) = self.refusals.iter().find(is_of_key) {
+        if let Some(refusal) = self.refusals.iter().find(refuses_this_value) {
             row.refuse(&refusal.rule);
         }
         self.rows.push(row);
@@ -113,14 +122,14 @@ impl<'a> KeyTrail<'a> {
         if rows.iter().any(is_left_out) {
             notes.extend(state.merged.notes_about(path).cloned());
         }
-        // An entry may count, and still have keys in it that do not.
+        // Even if the entry itself applies, the policy may have refused some of the keys in it.
         let inside = refusals.into_iter().filter(|refusal| refusal.path.len() > path.len());
         notes.extend(inside.take(MAX_NOTES).map(|refusal| state.note_on(refusal)));
 
-        let is_users_left_out =
+        let is_user_value_left_out =
             rows.iter().any(|row| row.source() == Source::Config && is_left_out(row));
         let mut trail = Trail::new(rows, notes);
-        if is_users_left_out && trail.overridden.is_none() {
+        if is_user_value_left_out && trail.overridden.is_none() {
             trail.overridden = state.merged.restart_of(path).cloned();
         }
         trail

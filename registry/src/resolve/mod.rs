@@ -1,4 +1,5 @@
-//! Resolution: a pure function of the catalog and the open sources.
+//! Resolution: computing the value of every flag, setting and table, with the reasons for it. It is
+//! a pure function of the declarations and of the sources, whose files have already been read.
 
 mod check;
 mod explanation;

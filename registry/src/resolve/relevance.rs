@@ -1,4 +1,5 @@
-//! Which of a snapshot's diagnostics bear on one flag, setting or key.
+//! Selecting the diagnostics that are relevant to one flag, setting or table key, so that `explain`
+//! shows only those.
 
 use super::{KeyExplanation, Snapshot};
 use crate::catalog::{Catalog, Index};
@@ -7,24 +8,25 @@ use crate::declare::Subject;
 use crate::report::{Diagnostic, Location, closest};
 use crate::source::{Layer, Source};
 
-/// What a question is about.
+/// The flag, setting or key that the user asked about, and everything that is related to it.
 #[derive(Default)]
 struct Topic<'a> {
     /// The flag or setting, and all that its value depends on.
     declarations: Vec<Index>,
-    /// Each key that could set one of them, in parts.
+    /// Each config key that could set one of those, split at its dots.
     keys: Vec<Vec<&'a str>>,
-    /// The sources that have a say in it.
+    /// The sources that have a row in one of their explanations.
     sources: Vec<Source>,
-    /// The variables and lines that were read for it.
+    /// The variables and the lines of files that those rows were read from.
     places: Vec<Location>,
-    /// The diagnostics that are known to be about it.
+    /// The diagnostics that are already known to be relevant.
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Snapshot {
-    /// Those of [`diagnostics`](Self::diagnostics) that may explain the value of `subject`: about
-    /// itself, what it depends on, a key that may be meant for it, or a file that could set it.
+    /// The [`diagnostics`](Self::diagnostics) that may explain the value of `subject`. These are
+    /// about the subject itself, something that it depends on, a key that may be a mistake for its
+    /// key, or a file that could set it.
     #[doc(hidden)]
     pub fn diagnostics_about(&self, subject: Subject<'_>) -> Vec<&Diagnostic> {
         let catalog = self.catalog();
@@ -38,21 +40,22 @@ impl Snapshot {
         }
     }
 
-    /// The same for a table's key.
+    /// Like [`diagnostics_about`](Self::diagnostics_about), for a key of a table.
     #[doc(hidden)]
-    pub fn diagnostics_about_key(&self, state: &KeyExplanation) -> Vec<&Diagnostic> {
-        let (key, mut topic) = (&state.key, Topic::default());
+    pub fn diagnostics_about_key(&self, explanation: &KeyExplanation) -> Vec<&Diagnostic> {
+        let (key, mut topic) = (&explanation.key, Topic::default());
         let mut parts: Vec<&str> = key.table.prefix().collect();
         parts.extend(key.path.iter().map(String::as_str));
         topic.keys.push(parts);
-        topic.add_rows(state.layers());
+        topic.add_rows(explanation.layers());
         // An error anywhere in a table keeps all of it from being read.
         let table = &self.tables[key.position];
         topic.diagnostics.extend(table.error.clone());
-        // These are about what was given for this run, which has no line to go by.
+        // Warnings without a location are about overrides for this run. They cannot be matched to a
+        // key by their line, so include them all.
         let without_place = table.warnings.iter().filter(|found| found.location().is_none());
         topic.diagnostics.extend(without_place.cloned());
-        topic.diagnostics.extend_from_slice(state.notes());
+        topic.diagnostics.extend_from_slice(explanation.notes());
         self.select(topic)
     }
 
@@ -69,23 +72,23 @@ impl Snapshot {
             pending.extend(host_settings_behind(catalog, index));
             match index {
                 Index::Flag(position) => {
-                    let state = &self.flags[position];
-                    let flag = state.flag();
+                    let explanation = &self.flags[position];
+                    let flag = explanation.flag();
                     for &id in [flag.id()].iter().chain(flag.former_ids()) {
                         topic.keys.extend([vec![id], vec![catalog.host().flags_table, id]]);
                     }
-                    topic.add_rows(state.layers());
-                    topic.diagnostics.extend_from_slice(state.diagnostics());
+                    topic.add_rows(explanation.layers());
+                    topic.diagnostics.extend_from_slice(explanation.diagnostics());
                     topic.diagnostics.extend(catalog.warnings_about_plugin(flag.id()).cloned());
                 }
                 Index::Setting(position) => {
-                    let state = &self.settings[position];
-                    let info = state.setting();
+                    let explanation = &self.settings[position];
+                    let info = explanation.setting();
                     for key in info.config_key().iter().chain(info.former_config()) {
                         topic.keys.push(key.split('.').collect());
                     }
-                    topic.add_rows(state.layers());
-                    topic.diagnostics.extend_from_slice(state.diagnostics());
+                    topic.add_rows(explanation.layers());
+                    topic.diagnostics.extend_from_slice(explanation.diagnostics());
                 }
             }
         }
@@ -99,7 +102,8 @@ impl Snapshot {
                 topic.diagnostics.extend(reader.all_errors().chain(reader.warnings()).cloned());
             }
         }
-        // Without the right home, no file of the user's is read.
+        // A problem with the home folder is always relevant, since the user's files are read from
+        // there.
         topic.places.extend(catalog.host().home.map(|home| Location::variable(home.variable)));
         let has_no_home = |found: &Diagnostic| {
             options.home.as_ref().is_err_and(|error| error.message() == found.message())
@@ -125,7 +129,8 @@ impl Topic<'_> {
     fn add_rows<T>(&mut self, rows: &[Layer<T>]) {
         for row in rows {
             self.sources.push(row.source());
-            // A row that found nothing is at a whole file, whose other problems are not the topic's.
+            // Skip a location that is a whole file. Such a row found nothing there, and the file's
+            // other problems are not relevant.
             if let Some(place) = row.location()
                 && (place.line().is_some() || place.path().is_none())
             {
@@ -135,7 +140,8 @@ impl Topic<'_> {
     }
 }
 
-/// The host's own settings that can decide `index`, though its declaration does not name them.
+/// The library's settings that can affect `index` although its declaration does not name them: the
+/// engine switches, the master switch and the roll-out options.
 fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
     let host = catalog.host();
     let engine_switches = host.engines().iter().filter_map(|engine| engine.switch);
@@ -143,7 +149,8 @@ fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
     if let Subject::Flag(flag) = catalog.subject(index) {
         variables.extend(host.master_switch.map(str::to_owned));
         if flag.is_remote() {
-            variables.extend(host.rollout_options.iter().filter_map(|own| own.variable(host)));
+            variables
+                .extend(host.rollout_options.iter().filter_map(|option| option.variable(host)));
         }
     }
     let positions = variables.iter().filter_map(|name| catalog.index_of_variable(name));
@@ -154,7 +161,7 @@ fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
 struct KeySearch<'a> {
     catalog: &'a Catalog,
     topic: &'a Topic<'a>,
-    /// The names that lead to the entry in hand.
+    /// The path of the entry that is being visited.
     path: Vec<&'a str>,
     places: Vec<Location>,
 }
@@ -162,7 +169,7 @@ struct KeySearch<'a> {
 impl<'a> KeySearch<'a> {
     fn search_table(&mut self, table: ConfigValue<'a>) {
         for key in &self.topic.keys {
-            self.follow(table, key);
+            self.find_similar(table, key);
         }
         for (name, value) in table.entries().filter(|(_, value)| value.table().is_some()) {
             self.path.push(name);
@@ -171,8 +178,9 @@ impl<'a> KeySearch<'a> {
         }
     }
 
-    /// Adds each entry of `table` that is like `key`, and returns whether there was one.
-    fn follow(&mut self, table: ConfigValue<'a>, key: &[&str]) -> bool {
+    /// Records the place of each entry of `table` whose path resembles `key`. Returns whether there
+    /// was one.
+    fn find_similar(&mut self, table: ConfigValue<'a>, key: &[&str]) -> bool {
         let mut has_match = false;
         for (name, value) in table.entries() {
             if key.first().is_some_and(|&wanted| closest(name, [wanted]).is_none()) {
@@ -181,10 +189,11 @@ impl<'a> KeySearch<'a> {
             self.path.push(name);
             let rest = key.get(1..).unwrap_or_default();
             if !self.is_at_other_declaration()
-                && (self.follow(value, rest) || rest.is_empty() || value.table().is_none())
+                && (self.find_similar(value, rest) || rest.is_empty() || value.table().is_none())
             {
                 has_match = true;
-                // A dotted key shares its line with its first entry, which may be another's.
+                // In `a.b = 1`, the table `a` has the same location as its entry `b`. Skip such a
+                // table, since `b` may belong to another setting.
                 let place = value.location();
                 if value.entries().all(|(_, inner)| inner.location() != place) {
                     self.places.push(place);

@@ -1,4 +1,5 @@
-//! The one resolver, for flags and settings alike: the first source that sets a value wins.
+//! The resolver, which handles flags and settings in the same way. It asks each source in order of
+//! precedence, and the first one that gives a value wins.
 
 use std::sync::Arc;
 
@@ -10,12 +11,15 @@ use crate::source::{
     Assignments, Inputs, Layer, Query, Resolved, RunningEngine, Sources, removed_variables,
 };
 
-/// `earlier` is the running process's last result. Restart flags keep their values from it, and so
-/// do fatal settings that are no longer valid.
+/// Resolves every flag, setting and table.
+///
+/// At a reload, `earlier` is the previous snapshot. A flag that changes only at a restart keeps its
+/// value from there, and so does a fatal setting whose new value is not valid.
 pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
     let catalog = &*inputs.catalog;
     let mut resolver = Resolver::new(&inputs, &sources);
-    // The engine and the flags depend on these settings, which depend on nothing.
+    // Resolve the engine switches and the master switch first. The choice of engine and the flags
+    // depend on them.
     for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
         resolver.resolve_setting(index, earlier);
     }
@@ -37,7 +41,8 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapsho
     resolver.finish(tables.collect())
 }
 
-/// Ahead of the rest, for some of the host's own settings, which depend on nothing.
+/// Resolves only the settings with these `variables`, before the full resolution. They must not
+/// depend on any flag or other setting. The roll-out settings are read in this way.
 #[cfg(feature = "rollout")]
 pub(crate) fn resolve_early<const N: usize>(
     inputs: &Inputs,
@@ -52,8 +57,8 @@ pub(crate) fn resolve_early<const N: usize>(
     })
 }
 
-/// Takes from `parent` all that the session's overrides leave alone, which makes it cheap.
-/// `earlier` is this session's last result.
+/// Resolves a session. Only what its overrides affect is resolved again, and the rest is shared
+/// with `parent`, which makes a session cheap. `earlier` is the session's previous snapshot.
 pub(crate) fn resolve_session(
     parent: &Snapshot,
     session: Arc<Assignments>,
@@ -77,8 +82,9 @@ pub(crate) fn resolve_session(
             affected.push(index);
             match index {
                 Index::Flag(position) => {
-                    // Unless the session changes a restart flag, it has the value that the process
-                    // started with, and not the one that is waiting for a restart.
+                    // If the session does not change a flag that needs a restart, the flag keeps
+                    // the value that the process started with. It must not take a value that is
+                    // still waiting for a restart.
                     let mut requires = catalog.flags()[position].requires().iter();
                     let is_changed = inputs.session.get(index).is_some()
                         || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed));
@@ -86,7 +92,8 @@ pub(crate) fn resolve_session(
                     resolver.resolve_flag(position, earlier);
                 }
                 Index::Setting(index) => {
-                    // A fatal value that the parent holds on to is the session's last good one too.
+                    // If a fatal setting is not valid, the session uses the parent's last valid
+                    // value.
                     resolver.resolve_setting(index, earlier.or(Some(parent)))
                 }
             }
@@ -102,7 +109,7 @@ pub(crate) fn resolve_session(
 struct Resolver<'a> {
     inputs: &'a Inputs,
     sources: &'a Sources,
-    /// Whether flags count with the values that a restart would give them.
+    /// While this is set, `is_on` gives the value that each flag would have after a restart.
     is_after_restart: bool,
     engine: Arc<RunningEngine>,
     flags: Vec<Option<Explanation>>,
@@ -122,6 +129,8 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// Collects every source's rows for one flag or setting, applies the policy's rules, and marks
+    /// the winning row.
     fn ask_sources(
         &self,
         index: Index,
@@ -146,15 +155,17 @@ impl<'a> Resolver<'a> {
             }
         }
         if query.subject.setting().is_some() {
-            // Or a user could undo a lock by changing the engine, or a flag that the setting needs.
+            // For a setting, locks go before the conditions. Otherwise a user could escape a lock
+            // by changing the engine, or by turning off a flag that the setting needs.
             query.layers.sort_by_key(|layer| !layer.source().is_lock());
         }
         self.sources.policy.limits.narrow(&mut query);
         if let Some(first) = query.layers.iter_mut().find(|layer| layer.decides) {
             first.wins = true;
         }
-        let asked = query.layers.iter().filter(|layer| layer.decides || layer.is_refused());
-        let reviews = asked.filter_map(|layer| {
+        let effective_or_refused =
+            query.layers.iter().filter(|layer| layer.decides || layer.is_refused());
+        let reviews = effective_or_refused.filter_map(|layer| {
             let (_, reader) = self.sources.iter().find(|&(source, _)| source == layer.source())?;
             reader.review(layer, &query)
         });
@@ -164,21 +175,18 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve_flag(&mut self, index: usize, earlier: Option<&Snapshot>) {
-        let mut state = self.explain_flag(index);
-        if state
-            .flag()
-            .requires()
-            .iter()
-            .any(|needed| self.flag(needed).is_some_and(|needed| needed.pending().is_some()))
-        {
+        let mut explanation = self.explain_flag(index);
+        let waits_for_restart =
+            |flag: &Flag| self.flag(flag).is_some_and(|required| required.pending().is_some());
+        if explanation.flag().requires().iter().any(|required| waits_for_restart(required)) {
             self.is_after_restart = true;
-            state.set_after_restart(self.explain_flag(index));
+            explanation.set_after_restart(self.explain_flag(index));
             self.is_after_restart = false;
         }
         if let Some(earlier) = earlier {
-            state.carry_over(&earlier.flags[index]);
+            explanation.carry_over(&earlier.flags[index]);
         }
-        self.flags[index] = Some(state);
+        self.flags[index] = Some(explanation);
     }
 
     fn explain_flag(&self, index: usize) -> Explanation {
@@ -227,9 +235,11 @@ impl<'a> Resolver<'a> {
 
 impl Resolved for Resolver<'_> {
     fn is_on(&self, flag: &Flag) -> bool {
-        self.flag(flag).is_some_and(|state| {
-            state.pending().filter(|_| self.is_after_restart).unwrap_or(state.enabled())
-        })
+        let Some(explanation) = self.flag(flag) else { return false };
+        match explanation.pending() {
+            Some(after_restart) if self.is_after_restart => after_restart,
+            _ => explanation.enabled(),
+        }
     }
 
     fn layers_of_flag(&self, flag: &Flag) -> &[Layer] {

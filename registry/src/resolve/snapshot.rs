@@ -1,4 +1,4 @@
-//! Every value at one moment.
+//! [`Snapshot`]: the value of every flag, setting and table at one moment.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,13 +14,43 @@ use crate::source::{
     ConfigLayer, Inputs, Project, ProjectContents, RunningEngine, Source, Sources, Writers,
 };
 
-/// One consistent view of every value. It never changes, whatever happens to the file.
+/// The value of every flag, setting and table at one moment, with the reasons for each.
+///
+/// A snapshot never changes. A reload or a save gives the registry a new one, so use a single
+/// snapshot to read several values that must agree with each other.
+///
+/// ```
+/// use jarvis_registry::{Engine, Host, Registry, Source, flag};
+///
+/// static MAIN: Engine = Engine::new("main");
+/// static HOST: Host = Host::new("acme", &[&MAIN]);
+///
+/// flag! {
+///     /// Renders pages on the graphics card.
+///     pub static FAST_RENDER = {
+///         id: "fast-render",
+///         title: "Fast rendering",
+///         env: "ACME_FAST_RENDER",
+///         default: false,
+///         engines: [MAIN],
+///     };
+/// }
+///
+/// let registry = Registry::builder(&HOST).variable("ACME_FAST_RENDER", "1").build()?;
+/// let snapshot = registry.snapshot();
+///
+/// assert!(snapshot.enabled(&FAST_RENDER));
+/// assert_eq!(snapshot.enabled_ids(), ["fast-render"]);
+/// assert_eq!(snapshot.explain(&FAST_RENDER).unwrap().source(), Source::Env);
+/// assert!(snapshot.diagnostics().is_empty());
+/// # Ok::<(), jarvis_registry::Diagnostic>(())
+/// ```
 #[derive(Debug)]
 pub struct Snapshot {
     pub(crate) inputs: Inputs,
     pub(crate) sources: Sources,
     pub(crate) engine: Arc<RunningEngine>,
-    /// In the catalog's order.
+    /// These and `settings` are in the same order as the catalog's declarations.
     pub(crate) flags: Vec<Explanation>,
     pub(crate) settings: Vec<SettingExplanation>,
     pub(crate) tables: Vec<Arc<TableState>>,
@@ -28,7 +58,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Whether `flag` is on. Another host's flag is off.
+    /// Whether `flag` is on. A flag that belongs to another host is off.
     pub fn enabled(&self, flag: &Flag) -> bool {
         self.explain(flag).is_some_and(Explanation::enabled)
     }
@@ -48,7 +78,7 @@ impl Snapshot {
         self.flags.iter().filter(|state| state.enabled()).map(|state| state.flag().id()).collect()
     }
 
-    /// The value of `setting`. Another host's setting has its default.
+    /// The value of `setting`. A setting that belongs to another host has its default.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         match self.explain_setting(setting.info()) {
             Some(state) => state.typed(),
@@ -56,20 +86,22 @@ impl Snapshot {
         }
     }
 
-    /// Like [`get`](Self::get), for code that must not go on past a fatal value.
+    /// Like [`get`](Self::get), for code that must not continue with a fallback for an invalid value.
     ///
     /// # Errors
-    /// If the setting is fatal and its value is not valid.
+    /// If the setting is declared `fatal` and its value is not valid.
     pub fn try_get<T: SettingType>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
         self.explain_setting(setting.info()).map_or(Ok(()), SettingExplanation::ensure_valid)?;
         Ok(self.get(setting))
     }
 
-    /// The value of what a user calls `name`: a config key, a variable or a flag's id. A config key
-    /// has the file's own sense.
+    /// Looks a value up by a name that a user typed: a config key, a variable or a flag's id.
+    ///
+    /// An opt-out's key and variable have opposite values, such as `telemetry = false` and a "no
+    /// telemetry" variable that is true. The result matches the name that was given.
     ///
     /// # Errors
-    /// For an unknown name, or a fatal setting that is not valid.
+    /// If the name is unknown, or if the setting is declared `fatal` and its value is not valid.
     pub fn get_by_name(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
         if let Some(key) = self.inputs.tables.lookup(name, self.catalog())? {
             return self.get_table_key(key);
@@ -80,15 +112,17 @@ impl Snapshot {
             Index::Setting(index) => &self.settings[index],
         };
         state.ensure_valid()?;
-        let in_own_sense = |value| {
+        let as_named = |value| {
             if found.is_key { found.subject.rule().inverted_for_opt_out(value) } else { value }
         };
-        Ok(state.value().cloned().map(in_own_sense))
+        Ok(state.value().cloned().map(as_named))
     }
 
-    /// The variables that give a child process the same engine and the same flags, whatever its
-    /// files say: `command.envs(snapshot.child_variables())`. The policy still wins there.
-    /// A flag that has no variable is left out, so the child resolves it for itself.
+    /// The environment variables that give a child process the same engine and flags as this one,
+    /// whatever its config files say. Use them as `command.envs(snapshot.child_variables())`.
+    ///
+    /// A policy still takes precedence in the child. A flag without a variable is left out, so the
+    /// child resolves that flag itself.
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
         let engines = self.engine_switches();
         let flags =
@@ -103,7 +137,8 @@ impl Snapshot {
         engines.filter_map(|&engine| Some((engine.switch?, engine == self.engine())))
     }
 
-    /// The engine that the builder was given. A policy may have put another in its place.
+    /// The engine that was passed to the builder. The running engine can differ, if a policy
+    /// forbids this one.
     #[doc(hidden)]
     pub fn requested_engine(&self) -> Option<&'static Engine> {
         self.inputs.options.engine
@@ -114,23 +149,26 @@ impl Snapshot {
         self.settings.get(self.catalog().index_of_setting(setting)?)
     }
 
-    /// Every setting's explanation, sorted by [name](SettingInfo::name). The host's own variables are among them.
+    /// Every setting's explanation, sorted by [name](SettingInfo::name). This includes the settings
+    /// that the library declares for the host, such as its home folder.
     pub fn explain_all_settings(&self) -> &[SettingExplanation] {
         &self.settings
     }
 
-    /// All of the user's file, and no other source. A [`table!`](crate::table!) has them all.
+    /// The contents of the user's config file, without any other source. To read keys merged from
+    /// all sources, declare a [`table!`](crate::table!).
     pub fn config(&self) -> ConfigValue<'_> {
         ConfigValue::root(&self.inputs.config.document)
     }
 
-    /// What messages call the user's file.
+    /// The name of the user's config file, as messages show it.
     #[doc(hidden)]
     pub fn config_name(&self) -> String {
         self.inputs.config_name()
     }
 
-    /// For a user whose file is read-only, if drop-ins are a way out of that.
+    /// Advice for a user whose config file is read-only, which is to move it into the drop-in
+    /// folder. Returns `None` if the host has no such folder.
     #[doc(hidden)]
     pub fn advice_for_read_only_config(&self) -> Option<String> {
         let (folder, file) = (self.inputs.drop_in_folder()?, self.config_name());
@@ -142,7 +180,7 @@ impl Snapshot {
         ))
     }
 
-    /// The environment that was resolved.
+    /// The environment variables that the values were resolved from.
     pub fn environment(&self) -> &Environment {
         &self.inputs.options.environment
     }
@@ -152,7 +190,7 @@ impl Snapshot {
         &self.inputs.catalog
     }
 
-    /// False only if the host has reported `prerequisite` as missing.
+    /// Whether `prerequisite` is met. It counts as met unless the host has reported it as missing.
     pub fn is_met(&self, prerequisite: &Prerequisite) -> bool {
         !self.inputs.unmet.contains(&prerequisite)
     }
@@ -162,36 +200,38 @@ impl Snapshot {
         self.engine.engine
     }
 
-    /// Every problem with the environment and the file.
+    /// The errors, warnings and notes from reading the variables, the files and the other sources.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
-    /// The project whose file is nearest, trusted or not.
+    /// The nearest project that has a config file, whether or not it is trusted.
     pub fn project(&self) -> Option<&Project> {
         self.sources.project.found.as_ref()
     }
 
-    /// The same, unless it is above the repository's root, where an edit stops.
+    /// Like [`project`](Self::project), but returns `None` for a project above the root of the
+    /// current repository, since commands do not edit such a file.
     #[doc(hidden)]
     pub fn project_to_edit(&self) -> Option<&Project> {
         self.project().filter(|project| project.is_within_repository(&self.inputs))
     }
 
-    /// Reads the projects above the one that applies, and gives a note for each key that is hidden
-    /// there. With a `name`, only the notes about that.
+    /// Reads the project files above the one that applies, and returns a note for each of their
+    /// keys that has no effect. If `name` is given, only keys at or below it are reported.
     #[doc(hidden)]
     pub fn hidden_project_keys(&self, name: Option<&str>) -> Vec<Diagnostic> {
         self.sources.project.hidden_keys(&self.inputs, name)
     }
 
-    /// Reads the project's file, also one that is not trusted, for the user to review.
+    /// Reads the nearest project's file, even if it is not trusted, so that the user can review it.
     #[doc(hidden)]
     pub fn project_contents(&self) -> Option<ProjectContents> {
         Some(ProjectContents::read(self.project()?, &self.inputs))
     }
 
-    /// The version that the host [gave](crate::Builder::version), or else recorded for roll-outs.
+    /// The version that the host [gave the builder](crate::Builder::version), or else the one that
+    /// an earlier run recorded for roll-outs.
     #[doc(hidden)]
     pub fn host_version(&self) -> Option<&str> {
         let recorded =
@@ -205,7 +245,7 @@ impl Snapshot {
         self.inputs.rollout.as_deref()
     }
 
-    /// The policy's files that are in force, the weakest first.
+    /// The policy files that are in force, from the lowest precedence to the highest.
     pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
         let policies = self
             .layers()
@@ -213,25 +253,29 @@ impl Snapshot {
         Vec::from_iter(policies.filter_map(ConfigLayer::path)).into_iter().rev()
     }
 
-    /// Every file and text with the config's shape that is in force, the strongest first.
+    /// Every config file and config text that is in force, highest precedence first.
     #[doc(hidden)]
     pub fn layers(&self) -> impl Iterator<Item = &ConfigLayer> {
         self.sources.layers()
     }
 
-    /// The same as they are on the disk now, where an earlier policy is still in force.
+    /// Like [`layers`](Self::layers), but as the files were last read. The two differ when a policy
+    /// file has become invalid, and the last valid policy is still in force.
     #[doc(hidden)]
     pub fn present_layers(&self) -> impl Iterator<Item = &ConfigLayer> {
         self.sources.iter().flat_map(|(_, source)| source.present_layers())
     }
 
-    /// The folders in which a new file would be a layer, whether or not they exist.
+    /// The folders in which any new config file would be read, whether or not they exist. Each
+    /// comes with who should be able to write it.
     #[doc(hidden)]
     pub fn layer_folders(&self) -> Vec<(PathBuf, Writers)> {
         self.sources.iter().flat_map(|(_, source)| source.folders(&self.inputs)).collect()
     }
 
-    /// Whether every file that can set a value could be read, so that the values are the true ones.
+    /// Checks that the config files could be read, so that the values are the ones that the user
+    /// intended. Drop-ins and the system's defaults are not checked, since a broken one is only a
+    /// warning.
     ///
     /// # Errors
     /// The first error among the policy, a trusted project's file, the profiles and config.toml.
@@ -239,7 +283,8 @@ impl Snapshot {
         self.first_error(|_| true)
     }
 
-    /// The same for the policy alone, without which nothing may start.
+    /// Like [`ensure_readable`](Self::ensure_readable), but checks only the policy. A program must
+    /// not start while that cannot be read.
     #[doc(hidden)]
     pub fn ensure_locks_readable(&self) -> Result<(), Diagnostic> {
         self.first_error(Source::is_lock)
@@ -253,14 +298,15 @@ impl Snapshot {
         errors.filter_map(|error| Some((error.location()?.path()?, error)))
     }
 
-    fn first_error(&self, counts: fn(Source) -> bool) -> Result<(), Diagnostic> {
-        let mut sources = self.sources.iter().filter(|&(source, _)| counts(source));
+    fn first_error(&self, includes: fn(Source) -> bool) -> Result<(), Diagnostic> {
+        let mut sources = self.sources.iter().filter(|&(source, _)| includes(source));
         let is_error = |found: &&Diagnostic| found.severity() == Severity::Error;
         let first = sources.find_map(|(_, reader)| reader.all_errors().find(is_error));
         first.cloned().map_or(Ok(()), Err)
     }
 
-    /// Why config.toml cannot be used. The values then come from the last file that could be, if any.
+    /// Why the user's config file cannot be read or parsed, if it cannot. Its values then come from
+    /// the last version of it that this process could read, if there was one.
     pub fn config_error(&self) -> Option<&Diagnostic> {
         self.inputs.config.error.as_ref()
     }

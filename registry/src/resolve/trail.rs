@@ -1,15 +1,15 @@
-//! What every source said about one flag or setting.
+//! [`Trail`]: the record of what every source said about one flag or setting.
 
 use crate::report::Diagnostic;
 use crate::source::{Layer, Source, overridden, winner};
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Trail<T> {
-    /// The strongest first.
+    /// The sources' rows, highest precedence first.
     pub layers: Vec<Layer<T>>,
-    /// Set if something stronger than the user's file decides.
+    /// A note that is set if a source above the user's config file decides the value.
     pub overridden: Option<Diagnostic>,
-    /// The warnings and errors that reading it raised.
+    /// The warnings and errors from reading this flag or setting.
     pub diagnostics: Vec<Diagnostic>,
 }
 

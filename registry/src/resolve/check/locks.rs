@@ -1,22 +1,23 @@
-//! Locks that a user can still undo.
+//! Finding a policy's locks that a user can still get around.
 
 use crate::declare::{Engine, Flag, Value};
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::{Explanation, Snapshot};
 use crate::source::{Layer, winner};
 
-/// A flag that is locked on is still off without a flag that it requires, or under an engine that lacks it.
+/// Reports each flag that a policy locks on, but that a user can still turn off: by turning off a
+/// flag that it requires, or by choosing an engine that does not support it.
 pub(super) fn undoable(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for state in &snapshot.flags {
-        let Some(place) = lock_on(state).and_then(Layer::location) else { continue };
-        let id = state.flag().id();
+    for explanation in &snapshot.flags {
+        let Some(place) = row_locking_on(explanation).and_then(Layer::location) else { continue };
+        let id = explanation.flag().id();
         let finding = |cause: String, fix: String| {
             let message = format!("`{id}` is locked on, but {cause}");
             Diagnostic::warning(Problem::Conflict, message).at(place.clone()).with_fix(fix)
         };
-        for needed in state.flag().requires() {
-            if snapshot.explain(needed).and_then(lock_on).is_none() {
+        for needed in explanation.flag().requires() {
+            if snapshot.explain(needed).and_then(row_locking_on).is_none() {
                 let needed = needed.id();
                 found.push(finding(
                     format!("it is off whenever `{needed}` is, which is not locked on"),
@@ -25,7 +26,7 @@ pub(super) fn undoable(snapshot: &Snapshot) -> Vec<Diagnostic> {
             }
         }
         // This is only a note, since an administrator may well mean to leave the engine to the user.
-        if let Some((engine, switch)) = open_engine_without(state.flag(), snapshot) {
+        if let Some((engine, switch)) = selectable_engine_without(explanation.flag(), snapshot) {
             let note = finding(
                 format!("it is off under the {engine} engine, which a user can choose"),
                 format!("add `{switch} = false` under [env]"),
@@ -36,20 +37,21 @@ pub(super) fn undoable(snapshot: &Snapshot) -> Vec<Diagnostic> {
     found
 }
 
-fn lock_on(state: &Explanation) -> Option<&Layer> {
-    let lock = state.layers().iter().find(|row| row.decides && row.source().is_lock())?;
+fn row_locking_on(explanation: &Explanation) -> Option<&Layer> {
+    let lock = explanation.layers().iter().find(|row| row.decides && row.source().is_lock())?;
     if lock.value() == Some(&true) { Some(lock) } else { None }
 }
 
-/// An engine that lacks `flag`, and its switch, if no lock keeps users from turning that on.
-fn open_engine_without(
+/// An engine that does not support `flag` and that the policy lets users choose, with the variable
+/// that selects it.
+fn selectable_engine_without(
     flag: &Flag,
     snapshot: &Snapshot,
 ) -> Option<(&'static Engine, &'static str)> {
     let catalog = snapshot.catalog();
     let lock_of = |engine: &Engine| {
-        let state = &snapshot.settings[catalog.index_of_variable(engine.switch?)?];
-        winner(state.layers()).filter(|row| row.source().is_lock())
+        let explanation = &snapshot.settings[catalog.index_of_variable(engine.switch?)?];
+        winner(explanation.layers()).filter(|row| row.source().is_lock())
     };
     let engines = catalog.host().engines().iter().copied();
     let is_locked_on =
@@ -57,7 +59,7 @@ fn open_engine_without(
     if engines.clone().any(is_locked_on) {
         return None;
     }
-    let mut open =
+    let mut selectable =
         engines.filter(|engine| !flag.engines().contains(engine) && lock_of(engine).is_none());
-    open.find_map(|engine| Some((engine, engine.switch?)))
+    selectable.find_map(|engine| Some((engine, engine.switch?)))
 }

@@ -1,45 +1,56 @@
-//! Values that are valid, and still do not do what the user wanted.
+//! Finding values that are valid, but probably do not do what the user wanted.
 
 use crate::declare::{Rule, Value};
 use crate::report::{Diagnostic, Problem, leftover_quotes, unexpanded_variable};
 use crate::resolve::{SettingExplanation, Snapshot};
 use crate::source::{Advice, EntryKind, Layer, winner};
 
-/// Quotes and `${NAME}` that a shell would have replaced.
+/// Warns about values that still contain quotes or `${NAME}`, which the user expected a shell to
+/// replace.
 pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let in_setting = |state: &SettingExplanation| {
-        // Resolution has checked the host's folders.
-        let is_folder = matches!(state.setting().rule, Rule::Home | Rule::Folder);
-        let layer = winner(state.layers()).filter(|_| !is_folder)?;
+    let check_setting = |explanation: &SettingExplanation| {
+        // The host's folders were already checked during resolution.
+        if matches!(explanation.setting().rule, Rule::Home | Rule::Folder) {
+            return None;
+        }
+        let layer = winner(explanation.layers())?;
         let (value, place) = (layer.value()?, layer.location()?);
         let variable = place.variable_name().and_then(|name| snapshot.environment().text(name));
         let text = variable.map_or_else(|| value.exposed(), str::to_owned);
-        // Other text may be a template or a command, which the host expands itself.
+        // Report `${NAME}` only in a secret, a path or a URL, or if it is the whole value. Other
+        // text may be a template or a command that the host expands itself.
         let is_literal = matches!(value, Value::Secret(_) | Value::Path(_))
             || (text.contains("://") && !text.contains(' '))
             || (text.starts_with("${") && text.find('}') == Some(text.len() - 1));
-        let finding =
-            leftover_quotes(&text).or_else(|| unexpanded_variable(&text).filter(|_| is_literal));
+        let mut finding = leftover_quotes(&text);
+        if finding.is_none() && is_literal {
+            finding = unexpanded_variable(&text);
+        }
         Some(finding?.at(place.clone()))
     };
-    snapshot.settings.iter().filter_map(in_setting).collect()
+    snapshot.settings.iter().filter_map(check_setting).collect()
 }
 
+/// A note for each variable or key that is set, but has no effect.
 pub(super) fn ignored(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let flags =
-        snapshot.flags.iter().flat_map(|state| ignored_layers(state.flag().id(), state.layers()));
-    let settings = snapshot.settings.iter().flat_map(|state| {
-        ignored_layers(state.setting().config_key().unwrap_or_default(), state.layers())
+    let flags = snapshot
+        .flags
+        .iter()
+        .flat_map(|explanation| ignored_layers(explanation.flag().id(), explanation.layers()));
+    let settings = snapshot.settings.iter().flat_map(|explanation| {
+        ignored_layers(explanation.setting().config_key().unwrap_or_default(), explanation.layers())
     });
     flags.chain(settings).collect()
 }
 
-/// A note for each variable or key that differs from the layer that wins.
+/// A note for each of `layers` whose value is overridden by a different one, or is ignored. `key`
+/// is the config key to name in the notes.
 fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnostic> {
     let Some(winner) = winner(layers) else {
         return Vec::new();
     };
-    // A broken file counts as opting out, though it may have no such key.
+    // A value is not enough: the row of a broken file has the value "opted out", even if the file
+    // has no such key.
     let is_written = |layer: &Layer<T>| layer.has_entry && layer.value().is_some();
     let losers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
     let notes = losers.filter_map(|layer| {

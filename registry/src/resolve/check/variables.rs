@@ -1,4 +1,4 @@
-//! Variables that have the host's prefix and that nothing reads.
+//! Finding the environment variables that start with the host's prefix, but that nothing reads.
 
 use crate::report::{Diagnostic, Location, Problem, Severity, all_closest};
 use crate::resolve::Snapshot;
@@ -22,25 +22,31 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
         current.iter().chain(former.iter().copied().flatten()).any(|known| is_same(known))
             || catalog.removed_flags.iter().any(|removed| removed.env.is_some_and(is_same))
     };
-    // The prefix and the next word, such as ACME_LOG.
+    // A variable's family is the word after the prefix, such as `LOG` in `ACME_LOG_LEVEL`. An
+    // unknown variable in a known family is probably a typo.
     let family =
         |name: &str| Some(name.get(prefix.len()..)?.split('_').next()?.to_ascii_uppercase());
 
     let names = environment.iter().filter_map(|(name, _)| name.to_str());
-    let ours = names.filter(|name| {
+    let with_prefix = names.filter(|name| {
         name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     });
     let parts = snapshot.tables.iter().flat_map(|table| &table.parts);
-    let of_tables = Vec::from_iter(parts.map(|part| part.origin.whole()));
-    let is_tables = |name: &str| of_tables.iter().any(|place| place.variable_name() == Some(name));
-    let unknown =
-        ours.filter(|name| !is_known(name) && !is_tables(name) && environment.is_set(name));
+    let table_origins = Vec::from_iter(parts.map(|part| part.origin.whole()));
+    let sets_table_key =
+        |name: &str| table_origins.iter().any(|place| place.variable_name() == Some(name));
+    let unknown = with_prefix
+        .filter(|name| !is_known(name) && !sets_table_key(name) && environment.is_set(name));
     let findings = unknown.map(|name| {
         let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
         let advice = catalog.host().advice_for(name).map(str::to_owned);
         let suggestion = || {
             let meant = all_closest(name, current.iter().copied());
-            (!meant.is_empty()).then(|| format!("did you mean {}?", meant.join(" or ")))
+            if meant.is_empty() {
+                None
+            } else {
+                Some(format!("did you mean {}?", meant.join(" or ")))
+            }
         };
         let finding = match advice.or_else(suggestion) {
             Some(fix) => warning.with_fix(fix),
