@@ -145,7 +145,7 @@ fn changed_table_keys(snapshot: &Snapshot) -> Vec<ChangedValue> {
     status::chosen_table_keys(snapshot)
         .into_iter()
         .map(|leaf| ChangedValue {
-            value: leaf.value.unless_private().unwrap_or("set".to_owned()),
+            value: leaf.value.text_if_not_private().unwrap_or("set".to_owned()),
             name: leaf.key,
             source: leaf.source,
             detail: leaf.location.to_string(),

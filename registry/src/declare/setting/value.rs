@@ -72,7 +72,7 @@ impl Value {
     /// arrays of a table may hold private data that no declaration marks, so they stay out of logs
     /// and reports.
     #[doc(hidden)]
-    pub fn unless_private(&self) -> Option<String> {
+    pub fn text_if_not_private(&self) -> Option<String> {
         match self {
             Self::Bool(_) | Self::Integer(_) | Self::Negative(_) | Self::Number(_) => {
                 Some(self.to_string())

@@ -34,7 +34,7 @@ impl LoggedValue {
                     .map(|(name, value)| (masked_value(name), Self::in_table(Some(value))));
                 Self::Table(logged.collect())
             }
-            Some(value) if value.unless_private().is_none() => Self::Hidden,
+            Some(value) if value.text_if_not_private().is_none() => Self::Hidden,
             _ => Self::of(value),
         }
     }
