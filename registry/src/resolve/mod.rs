@@ -4,7 +4,9 @@
 mod check;
 mod explanation;
 mod json;
+mod key_explanation;
 mod key_trail;
+mod last_valid;
 mod relevance;
 mod resolver;
 mod setting_explanation;
@@ -15,10 +17,11 @@ mod trail;
 
 pub use self::explanation::Explanation;
 pub use self::json::{FlagRow, SettingRow};
+pub use self::key_explanation::KeyExplanation;
 #[cfg(feature = "rollout")]
 pub(crate) use self::resolver::resolve_early;
 pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::setting_explanation::SettingExplanation;
 pub use self::snapshot::Snapshot;
-pub use self::table_keys::{KeyExplanation, TableLeaf};
+pub use self::table_keys::TableLeaf;
 pub(crate) use self::tables::TableState;

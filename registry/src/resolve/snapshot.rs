@@ -86,7 +86,8 @@ impl Snapshot {
         }
     }
 
-    /// Like [`get`](Self::get), for code that must not continue with a fallback for an invalid value.
+    /// Like [`get`](Self::get), for code that must not continue with a fallback when the value is
+    /// not valid.
     ///
     /// # Errors
     /// If the setting is declared `fatal` and its value is not valid.

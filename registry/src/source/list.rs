@@ -72,12 +72,14 @@ impl Source {
         self.is_choice() || self == Self::Rollout
     }
 
-    /// Whether a value from this source is locked by an administrator, so that no user can override it.
+    /// Whether a value from this source is locked by an administrator, so that no user can override
+    /// it.
     pub fn is_lock(self) -> bool {
         self.info().kind == Kind::Lock
     }
 
-    /// Returns the words for this source in a message. They complete "This value is decided by ...".
+    /// The source's name in a sentence, such as "a variable" in "this value is decided by a
+    /// variable".
     pub fn phrase(self) -> &'static str {
         self.info().phrase
     }

@@ -1,8 +1,8 @@
 //! Where values come from, and which source wins.
 //!
-//! To add a source, write a file with a type that implements [`SourceReader`], and give it a line in
-//! the list below. Explanations, toggles, the panel, `doctor`, the watcher and the log ask the
-//! source itself for all that they say about it. A source with config files lists them as layers.
+//! To add a source, write a file with a type that implements [`SourceReader`], and add a line to
+//! the list below. Nothing else needs to change: explanations, the panel, `doctor`, the watcher and
+//! the log get all their information about a source from that trait.
 
 mod command_line;
 mod config;
@@ -48,40 +48,41 @@ pub use self::project::{Project, ProjectContents};
 pub(crate) use self::query::{Query, Resolved, TableQuery};
 pub(crate) use self::reader::{Credentials, EntryKind, Kind, SourceInfo, SourceReader};
 
-// The strongest first. The numbers only keep casts of `Source` the same in every release.
+// The sources, from the highest precedence ("strongest") to the lowest. The numbers have no part in
+// that order. They keep `Source as u8` the same in every release.
 list::sources! {
-    /// The running engine does not have the feature.
+    /// The running engine does not support the flag or setting.
     Engine = 0 => engine::EngineScope,
     /// Something that the feature needs is missing.
     Prerequisite = 1 => prerequisite::Prerequisites,
-    /// A flag that it requires is off.
+    /// Another flag, which this flag requires, is off.
     Dependency = 12 => dependency::Dependencies,
-    /// The administrator's policy. For a setting it also beats the sources above.
+    /// The administrator's policy. For a setting, it also takes precedence over the sources above.
     Policy = 7 => policy::Policy,
     /// The overrides of one session.
     Session = 8 => session::Session,
     /// The overrides of one run, such as `--enable`.
     CommandLine = 9 => command_line::CommandLine,
-    /// Its own environment variable.
+    /// The environment variable of the flag or setting.
     Env = 2 => env::Variables,
-    /// The publisher has switched it off.
+    /// The program's publisher has turned the flag off with a kill switch.
     KillSwitch = 13 => kill_switch::KillSwitch,
-    /// The master switch.
+    /// The master switch, a variable that turns on every experimental and beta flag.
     MasterEnv = 3 => master_env::MasterSwitch,
     /// A trusted project's file.
     Project = 10 => project::ProjectFile,
-    /// A named layer that the host added.
+    /// A profile: a named set of values that the host has selected.
     Profile = 11 => profile::Profiles,
     /// The user's config file.
     Config = 4 => config::UserFile,
-    /// A file in the home's folder of drop-ins.
+    /// A drop-in: an extra config file in a folder inside the host's home.
     DropIn = 16 => drop_in::DropIns,
     /// The administrator's defaults, which users may change.
     System = 15 => system::SystemDefaults,
-    /// The publisher's roll-out.
+    /// A gradual roll-out by the program's publisher.
     Rollout = 14 => rollout::Rollout,
     /// Another setting, which this one falls back to.
     Derived = 5 => derived::Fallbacks,
-    /// The host's named defaults, and then the declaration.
+    /// A named set of defaults from the host, or else the default in the declaration.
     Default = 6 => default::Defaults,
 }

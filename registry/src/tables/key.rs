@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
     if !text.contains(['"', '\'', '=', '#', '[']) && !text.contains(char::is_whitespace) {
         let names = Vec::from_iter(text.split('.').map(str::to_owned));
         let is_key = names.len() <= MAX_NAMES && names.iter().all(|name| !name.is_empty());
-        return is_key.then_some(names);
+        return if is_key { Some(names) } else { None };
     }
     // Otherwise let the TOML parser read the key, as part of an assignment.
     let line = format!("{text} = 0");
@@ -32,7 +32,8 @@ pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
             Node::Table(inner) => table = inner,
             // The value must be the `0` added above, at the end of the line. If it is not, `text`
             // contained more than a key.
-            _ => return (item.span.end == line.len() && !text.contains('\n')).then_some(names),
+            _ if item.span.end == line.len() && !text.contains('\n') => return Some(names),
+            _ => return None,
         }
     }
 }

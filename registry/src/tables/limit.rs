@@ -1,4 +1,5 @@
-//! What a policy's rule allows, for a table's key and for a flag or a setting alike.
+//! A rule in a policy's `[policy.allow]`, which limits the values that other sources may set. These
+//! types are used for flags and settings as well as for the keys of tables.
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,13 +14,14 @@ use crate::report::{Diagnostic, Problem};
 pub(crate) enum Allowed<T> {
     /// Both bounds are included.
     Range { min: Option<T>, max: Option<T> },
-    /// It has at least one. On a table, these are the names of the entries that may exist.
+    /// A list of at least one value. For a rule on a table, it lists the names of the entries that
+    /// may exist.
     OneOf(Vec<T>),
     /// Only the policy may set the key.
     Nothing,
 }
 
-/// Without the values, which may be secrets.
+/// The values are not shown, since they may be secrets.
 impl<T> fmt::Debug for Allowed<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Allowed").finish_non_exhaustive()
@@ -27,40 +29,41 @@ impl<T> fmt::Debug for Allowed<T> {
 }
 
 impl<T> Allowed<T> {
-    /// For a range: the bound that takes the place of a value of this `size`, if it is outside.
-    pub fn nearer_bound(&self, size: f64, size_of: impl Fn(&T) -> f64) -> Option<&T> {
+    /// If this is a range and `number` is outside it, returns the nearest bound, which replaces the
+    /// value. `to_number` converts a bound for the comparison.
+    pub fn nearer_bound(&self, number: f64, to_number: impl Fn(&T) -> f64) -> Option<&T> {
         match self {
-            Self::Range { min: Some(min), .. } if size < size_of(min) => Some(min),
-            Self::Range { max: Some(max), .. } if size > size_of(max) => Some(max),
+            Self::Range { min: Some(min), .. } if number < to_number(min) => Some(min),
+            Self::Range { max: Some(max), .. } if number > to_number(max) => Some(max),
             _ => None,
         }
     }
 }
 
-/// What messages say about a rule.
+/// The phrases with which messages describe a rule.
 #[derive(Debug)]
 pub(crate) struct RuleText {
-    /// Completes "the policy ...", as in "allows only 1 to 9".
+    /// What the rule does, such as "allows only 1 to 9". In a message it follows the policy's name.
     pub words: String,
-    /// Its policy, and its line there.
+    /// The policy that has the rule, and the rule's line in it.
     pub origin: Arc<Origin>,
     pub contact: Option<String>,
-    /// What a user can do without the administrator. It completes "to change that, ...".
+    /// What a user can do without the administrator, such as "choose a value in that range".
     pub alternative: Option<&'static str>,
 }
 
 impl RuleText {
-    /// Completes "the value has no effect: ...".
+    /// Why a value has no effect, such as "the policy allows only 1 to 9".
     pub fn cause(&self) -> String {
         format!("{} {}", self.origin.name, self.words)
     }
 
-    /// Completes "to change that, ...".
+    /// How to get the rule changed, such as "ask your administrator to change ...".
     pub fn way_to_undo(&self) -> String {
         self.origin.way_to_undo(&self.origin.whole())
     }
 
-    /// What it is, and whom to ask about it.
+    /// A note that says what the rule allows, and whom to ask about it.
     pub fn note(&self) -> Diagnostic {
         Diagnostic::note(Problem::Overridden, self.cause()).with_fix(self.way_to_undo())
     }
@@ -69,22 +72,25 @@ impl RuleText {
 /// A policy's rule on the keys of one table.
 #[derive(Debug, Clone)]
 pub(crate) struct TableLimit {
-    /// From the table down. `*` is any one name.
+    /// The path of the keys that the rule covers, relative to the table. `*` matches any one name.
     pub pattern: Vec<String>,
     pub allowed: Allowed<Node>,
     pub text: Arc<RuleText>,
-    /// The names of the policies that it does not bind: its own, and the stronger ones.
+    /// The names of the policies that the rule does not apply to: its own policy, and the stronger
+    /// ones.
     pub exempt: Vec<String>,
 }
 
 impl TableLimit {
+    /// Whether the rule applies to values from `origin`.
     pub fn binds(&self, origin: &Origin) -> bool {
-        // A value that another rule has put in is in no file, and this rule binds it too.
+        // Only values in an exempt policy's file are exempt. A replacement value that one of its
+        // rules supplied is not in a file, so this rule still applies to it.
         !(origin.is_lock && origin.is_file() && self.exempt.contains(&origin.name))
     }
 }
 
-/// Whether a list for a key of this shape names its entries, as opposed to its values.
+/// Whether a rule's list, for a key of this shape, names allowed entries and not allowed values.
 pub(super) fn has_entries(shape: &Shape, value: &Node) -> bool {
     match shape.wanted() {
         Wanted::Map | Wanted::Struct(_) => true,
@@ -93,7 +99,8 @@ pub(super) fn has_entries(shape: &Shape, value: &Node) -> bool {
     }
 }
 
-/// Whether the type would read the two as the same value.
+/// Whether a key of this shape would read `first` and `second` as the same value, like `1` and
+/// `"1"`.
 pub(super) fn is_same_value(shape: &Shape, first: &Node, second: &Node) -> bool {
     if first == second {
         return true;

@@ -1,5 +1,5 @@
-//! What is taken out of a table's parts before they are merged: the keys that an override unsets, and
-//! the values that a policy's rules refuse. A rule may also put in a value of its own.
+//! Filtering a table's parts before they are merged. This removes the keys that an override unsets,
+//! and the values that a policy's rules refuse. A rule may also supply a replacement value.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,42 +12,47 @@ use super::{Allowed, Part, RuleText, TableInfo, TableLimit};
 use crate::config::{Item, Node, Origin};
 use crate::report::Location;
 
-/// A table's parts, as they are merged.
+/// A table's parts after filtering, and the values that were refused.
 pub(crate) struct Narrowed {
     pub parts: Vec<Part>,
     pub refusals: Vec<Refusal>,
 }
 
-/// A value that a rule took out of a part.
+/// A value that a policy rule removed from a part.
 #[derive(Debug, Clone)]
 pub(crate) struct Refusal {
     pub origin: Arc<Origin>,
     pub path: Vec<String>,
-    /// `path` in one spelling.
+    /// The canonical form of `path`.
     key: Vec<String>,
     pub location: Location,
     pub rule: Arc<RuleText>,
 }
 
 impl Refusal {
-    /// Whether it is of the key `other`, of a table above it, or of a key below it. `other` is in one spelling.
+    /// Whether the refused value is at, above or below the key `other`, which must be in canonical
+    /// form.
     pub fn is_about(&self, other: &[String]) -> bool {
         self.key.starts_with(other) || other.starts_with(&self.key)
     }
 }
 
-/// What the parts have said about one key so far, the strongest first.
+/// What a rule has found for one key so far. The parts are visited from the strongest to the
+/// weakest.
 enum Outcome {
-    /// A value stands, so the rule need not give one.
-    Stands,
-    /// The strongest value was outside a range, and this bound takes its place.
+    /// An allowed value was found, so the rule need not supply one.
+    Accepted,
+    /// The strongest value was outside the range. This holds the key's path, and the bound that
+    /// replaces the value.
     Bound(Vec<String>, Node),
-    /// No value has been in the list so far. Unless a weaker one is, the first in the list counts.
+    /// No value so far is in the rule's list. This holds the key's path and the first listed value,
+    /// which applies unless a weaker part has an allowed one.
     Unlisted(Vec<String>, Node),
 }
 
 impl Narrowed {
-    /// `parts` has the strongest first, and `limits` has the weakest policy's first.
+    /// Filters `parts`, which are ordered from the strongest to the weakest. `limits` are in the
+    /// opposite order, so that the strongest policy's rules are applied last.
     pub fn new(table: &TableInfo, parts: &[Part], limits: &[TableLimit]) -> Self {
         let mut narrowed = Self { parts: parts.to_vec(), refusals: Vec::new() };
         for (position, part) in parts.iter().enumerate() {
@@ -61,6 +66,8 @@ impl Narrowed {
         narrowed
     }
 
+    /// Removes the keys that match `pattern` from the part at `position` and from all weaker parts,
+    /// except for defaults.
     fn unset_below(&mut self, position: usize, table: &TableInfo, pattern: &[String]) {
         for part in &mut self.parts[position..] {
             if let Some(item) = &part.item
@@ -74,18 +81,18 @@ impl Narrowed {
     }
 
     fn apply(&mut self, table: &TableInfo, limit: &TableLimit) {
-        let mut pass = Pass { table, limit, outcomes: BTreeMap::new(), refusals: Vec::new() };
+        let mut check = RuleCheck { table, limit, outcomes: BTreeMap::new(), refusals: Vec::new() };
         for part in &mut self.parts {
             if let Some(item) = &part.item {
                 let origin = &part.origin;
                 part.item =
-                    table.rewrite(item, &limit.pattern, &mut |found| pass.check(origin, &found));
+                    table.rewrite(item, &limit.pattern, &mut |found| check.check(origin, &found));
             }
         }
-        self.refusals.append(&mut pass.refusals);
+        self.refusals.append(&mut check.refusals);
 
         let mut replacements = Vec::new();
-        for outcome in pass.outcomes.into_values() {
+        for outcome in check.outcomes.into_values() {
             if let Outcome::Bound(path, value) | Outcome::Unlisted(path, value) = outcome {
                 replacements.push((path, value));
             }
@@ -98,7 +105,8 @@ impl Narrowed {
 }
 
 impl TableInfo {
-    /// Whether `limit` is on a single value that may come from the type's own default.
+    /// Whether a key that `limit` covers may get its value from the Rust type's own default. The
+    /// rule cannot check such a value, since serde supplies it after the merge.
     pub(crate) fn has_unseen_default(&self, limit: &TableLimit, parts: &[Part]) -> bool {
         let is_on_entries =
             self.keys_named_by(&limit.pattern).iter().all(|key| self.is_table_at(key));
@@ -109,34 +117,34 @@ impl TableInfo {
             (part.origin.is_default || !limit.binds(&part.origin))
                 && part.root().and_then(|root| self.find(root, &limit.pattern)).is_some()
         };
-        // No defaults can cover the entries that users will add.
+        // A pattern with `*` covers entries that users add, for which no part can supply a default.
         limit.pattern.iter().any(|name| name == ANY_NAME) || !parts.iter().any(always_sets)
     }
 }
 
-/// One rule on its way through the parts.
-struct Pass<'a> {
+/// The state of checking one rule against all the parts.
+struct RuleCheck<'a> {
     table: &'a TableInfo,
     limit: &'a TableLimit,
-    /// By the key's name, in one spelling.
+    /// The outcome for each key, by its canonical path.
     outcomes: BTreeMap<Vec<String>, Outcome>,
     refusals: Vec<Refusal>,
 }
 
-impl Pass<'_> {
-    /// Returns what is left of the value.
+impl RuleCheck<'_> {
+    /// Checks one value against the rule. Returns the part of it that is allowed, if any.
     fn check(&mut self, origin: &Arc<Origin>, found: &Found<'_>) -> Option<Item> {
         let (limit, value) = (self.limit, &found.item.value);
         if !limit.binds(origin) {
-            return self.let_stand(found);
+            return self.accept(found);
         }
-        // In an untyped table a blank value is not set, so there is nothing to refuse.
+        // In an untyped table a blank value counts as not set, so there is nothing to refuse.
         if !self.table.is_typed() && matches!(value, Node::Text(text) if text.trim().is_empty()) {
             return Some(found.item.clone());
         }
         match &limit.allowed {
-            // The host's defaults are what a key has while nobody sets it.
-            Allowed::Nothing if origin.is_default => return self.let_stand(found),
+            // The rule forbids setting the key, which leaves it at the host's default.
+            Allowed::Nothing if origin.is_default => return self.accept(found),
             Allowed::Nothing => {}
             Allowed::Range { .. } if found.is_shorthand && matches!(value, Node::Text(_)) => {
                 return Some(found.item.clone());
@@ -147,32 +155,33 @@ impl Pass<'_> {
             }
             Allowed::OneOf(values) => {
                 if values.iter().any(|listed| is_same_value(found.shape, listed, value)) {
-                    return self.let_stand(found);
+                    return self.accept(found);
                 }
                 let first = Outcome::Unlisted(found.path.to_vec(), values[0].clone());
-                self.outcomes.entry(self.table.in_one_spelling(found.path)).or_insert(first);
+                self.outcomes.entry(self.table.canonical_path(found.path)).or_insert(first);
             }
             Allowed::Range { min, max } => {
-                let size_of = |bound: &Node| number_in(bound).unwrap_or_default();
+                let to_number = |bound: &Node| number_in(bound).unwrap_or_default();
                 let bound = match number_in(value) {
-                    Some(number) => limit.allowed.nearer_bound(number, size_of),
-                    // The type may take words such as "unlimited", which no range can judge.
+                    Some(number) => limit.allowed.nearer_bound(number, to_number),
+                    // The value is not a number. The type may accept a word such as "unlimited",
+                    // which could exceed the range, so replace it with a bound.
                     None => max.as_ref().or(min.as_ref()),
                 };
-                let Some(bound) = bound else { return self.let_stand(found) };
+                let Some(bound) = bound else { return self.accept(found) };
                 let bound = Outcome::Bound(found.path.to_vec(), bound.clone());
-                self.outcomes.entry(self.table.in_one_spelling(found.path)).or_insert(bound);
+                self.outcomes.entry(self.table.canonical_path(found.path)).or_insert(bound);
             }
         }
         self.refuse(origin, found.path.to_vec(), found.item);
         None
     }
 
-    fn let_stand(&mut self, found: &Found<'_>) -> Option<Item> {
+    fn accept(&mut self, found: &Found<'_>) -> Option<Item> {
         let outcome =
-            self.outcomes.entry(self.table.in_one_spelling(found.path)).or_insert(Outcome::Stands);
+            self.outcomes.entry(self.table.canonical_path(found.path)).or_insert(Outcome::Accepted);
         if matches!(outcome, Outcome::Unlisted(..)) {
-            *outcome = Outcome::Stands;
+            *outcome = Outcome::Accepted;
         }
         Some(found.item.clone())
     }
@@ -196,7 +205,7 @@ impl Pass<'_> {
                 self.refuse(origin, [found.path, &[name.to_string()]].concat(), item);
             }
         }
-        // A type may need the table even when it is empty.
+        // Drop a table that is now empty, unless it is typed: the Rust type may require it.
         if entries.is_empty() && !self.table.is_typed() {
             return None;
         }
@@ -205,7 +214,7 @@ impl Pass<'_> {
 
     fn refuse(&mut self, origin: &Arc<Origin>, path: Vec<String>, item: &Item) {
         let (location, rule) = (origin.locate(item), self.limit.text.clone());
-        let key = self.table.in_one_spelling(&path);
+        let key = self.table.canonical_path(&path);
         self.refusals.push(Refusal { origin: origin.clone(), path, key, location, rule });
     }
 }

@@ -1,4 +1,5 @@
-//! Finding the keys that a pattern from a policy or an override names. In it `*` is any one name.
+//! Finding the keys of a table that match a pattern from a policy rule or an override. A pattern is
+//! a path of names, in which `*` matches any one name.
 
 use super::TableInfo;
 use super::shape::{Shape, Wanted};
@@ -7,19 +8,19 @@ use crate::text::folded;
 
 pub(crate) const ANY_NAME: &str = "*";
 
-/// A value that a pattern names.
+/// A value that a pattern matched.
 pub(super) struct Found<'a> {
     pub path: &'a [String],
     pub item: &'a Item,
     pub shape: &'a Shape,
-    /// Set for an array or a text in the place of a table on the pattern's way. A type may read the
-    /// key from it, as from `server = "command"`.
+    /// Whether this is an array or a text where the pattern expects a table. A type may accept such
+    /// a shorthand, as in `server = "command"`, and take the key that the pattern names from it.
     pub is_shorthand: bool,
 }
 
 impl TableInfo {
-    /// A copy of `root` in which each value that `pattern` names is what `change` makes of it. `None`
-    /// removes the value, and with it each table that had nothing else.
+    /// Returns a copy of `root` in which each value that matches `pattern` is replaced by the
+    /// result of `change`. A result of `None` removes the value, and any table that becomes empty.
     pub(super) fn rewrite(
         &self,
         root: &Item,
@@ -29,11 +30,11 @@ impl TableInfo {
         rewrite(root, pattern, self.shape(), &mut Vec::new(), change)
     }
 
-    /// Whether `pattern` names the key at `path`, or a table above it.
+    /// Whether `pattern` matches the key at `path`, or a table that contains it.
     pub(crate) fn pattern_covers(&self, pattern: &[String], path: &[String]) -> bool {
         let mut shape = self.shape().clone();
-        for (wanted, name) in pattern.iter().zip(path) {
-            if !matches(wanted, name, &shape) {
+        for (part, name) in pattern.iter().zip(path) {
+            if !matches(part, name, &shape) {
                 return false;
             }
             shape = shape.child_or_unknown(name);
@@ -41,11 +42,13 @@ impl TableInfo {
         pattern.len() <= path.len()
     }
 
-    /// Two paths that lead to one key, by any alias or spelling, give the same names.
-    pub(crate) fn in_one_spelling(&self, path: &[String]) -> Vec<String> {
+    /// The canonical form of `path`. All aliases and spellings of one key have the same canonical
+    /// form.
+    pub(crate) fn canonical_path(&self, path: &[String]) -> Vec<String> {
         let (mut shape, mut names) = (self.shape().clone(), Vec::new());
         for name in path {
-            let field = shape.names().into_iter().find(|own| shape.id_of(own) == shape.id_of(name));
+            let field =
+                shape.names().into_iter().find(|known| shape.id_of(known) == shape.id_of(name));
             names.push(match field {
                 Some(field) => field.to_owned(),
                 None if self.is_typed() => name.clone(),
@@ -56,19 +59,20 @@ impl TableInfo {
         names
     }
 
-    /// `pattern` as a policy writes it.
+    /// The pattern as a dotted key, with the table's own key in front.
     pub(crate) fn full_pattern(&self, pattern: &[String]) -> String {
         dotted_pattern(self.prefix().map(str::to_owned).chain(pattern.iter().cloned()))
     }
 
-    /// The keys that `pattern` can name. A map's entries keep the name `*`.
+    /// The paths in the table's shape that `pattern` can match. The entries of a map have no fixed
+    /// names, so `*` stays in their place.
     pub(crate) fn keys_named_by(&self, pattern: &[String]) -> Vec<Vec<String>> {
         let mut found = vec![(Vec::new(), self.shape().clone())];
-        for wanted in pattern {
+        for part in pattern {
             let mut below = Vec::new();
             for (path, shape) in found {
-                let mut names = vec![wanted.as_str()];
-                if wanted == ANY_NAME {
+                let mut names = vec![part.as_str()];
+                if part == ANY_NAME {
                     names.extend(shape.names());
                 }
                 for name in names {
@@ -89,14 +93,14 @@ impl TableInfo {
     }
 }
 
-/// Quotes the names that need it, but for `*`.
+/// Joins `names` with dots, and quotes each name that needs it. `*` is not quoted.
 pub(crate) fn dotted_pattern(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     let written = |name: &str| if name == ANY_NAME { name.to_owned() } else { key_to_toml(name) };
     Vec::from_iter(names.into_iter().map(|name| written(name.as_ref()))).join(".")
 }
 
-fn matches(wanted: &str, name: &str, table: &Shape) -> bool {
-    wanted == ANY_NAME || table.id_of(wanted) == table.id_of(name)
+fn matches(part: &str, name: &str, table: &Shape) -> bool {
+    part == ANY_NAME || table.id_of(part) == table.id_of(name)
 }
 
 fn rewrite(
@@ -106,7 +110,7 @@ fn rewrite(
     path: &mut Vec<String>,
     change: &mut dyn FnMut(Found<'_>) -> Option<Item>,
 ) -> Option<Item> {
-    let [wanted, rest @ ..] = pattern else {
+    let [part, rest @ ..] = pattern else {
         return change(Found { path, item, shape, is_shorthand: false });
     };
     let table = match (&item.value, shape.wanted()) {
@@ -119,7 +123,7 @@ fn rewrite(
     let mut entries = Vec::new();
     for (name, inner) in table.shared_entries() {
         let mut kept = Some(inner.clone());
-        if matches(wanted, name, shape)
+        if matches(part, name, shape)
             && let Some(child) = shape.child(name)
         {
             path.push(name.to_string());

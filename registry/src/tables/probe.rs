@@ -87,7 +87,7 @@ impl<'de> Probe<'de> {
         };
         let mut number = VariantNumber(0);
         mem::discriminant(&key).hash(&mut number);
-        self.field.set(is_identifier.get().then_some(number.0));
+        self.field.set(if is_identifier.get() { Some(number.0) } else { None });
         Ok(key)
     }
 

@@ -115,7 +115,8 @@ impl TableInfo {
             || (path.last().is_some_and(|name| is_credential(name)) && takes_text())
     }
 
-    /// The secrets at and below `value`, which is at `path`. An array's items have the array's path.
+    /// The secrets at and below `value`, which is at `path`. The items of an array count as being
+    /// at the array's own path.
     pub(crate) fn secrets_in(&self, path: &[String], value: ConfigValue<'_>) -> Vec<String> {
         let mut found = Vec::new();
         for_each_leaf(value, &mut path.to_vec(), &mut |path, leaf| {

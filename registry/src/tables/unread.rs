@@ -162,12 +162,14 @@ impl<'a> Search<'a> {
         // First try a copy without the other entries of each map along the path. Each trial is then
         // cheap, so the search of a large table takes linear time. If that copy is not valid, use
         // the whole table.
-        [without_other_entries(root, &self.path, self.table.shape())?, root.clone()]
-            .into_iter()
-            .find_map(|root| {
-                let trial = Trial { table: self.table, root, path: self.path.clone() };
-                (trial.find().is_some() && trial.deserializes(None)).then_some(trial)
-            })
+        let reduced = without_other_entries(root, &self.path, self.table.shape())?;
+        for root in [reduced, root.clone()] {
+            let trial = Trial { table: self.table, root, path: self.path.clone() };
+            if trial.find().is_some() && trial.deserializes(None) {
+                return Some(trial);
+            }
+        }
+        None
     }
 }
 

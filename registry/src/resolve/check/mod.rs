@@ -1,4 +1,5 @@
-//! The answers to "I set it and nothing happened" that resolution alone does not give.
+//! The slower checks behind `doctor`. They find out why something that the user has set has no
+//! effect.
 
 mod locks;
 mod values;
@@ -10,9 +11,12 @@ use super::Snapshot;
 use crate::report::{Diagnostic, Location, Severity};
 
 impl Snapshot {
-    /// All of [`diagnostics`](Self::diagnostics), and what takes longer to find: the host's own
-    /// checks, misspelt and misplaced names, and notes on values that have no effect. The warning
-    /// about an unknown flag gets a better fix here if the key is a misplaced setting.
+    /// Runs every check, as `doctor` does. The result has all the
+    /// [`diagnostics`](Self::diagnostics), and also findings that take longer: the host's own
+    /// checks, misspelt and misplaced names, and values that have no effect.
+    ///
+    /// If an unknown flag turns out to be a misplaced setting, its warning is replaced by a more
+    /// exact one.
     pub fn check(&self) -> Vec<Diagnostic> {
         let host = self.catalog().host();
         let mut found = self.diagnostics.clone();
@@ -27,7 +31,8 @@ impl Snapshot {
         in_layers.extend(self.tables.iter().flat_map(|table| table.refusal_notes()));
 
         let mut host_checks = Vec::from_iter(host.check.into_iter().chain(host.doctor_check));
-        // The host's checks may read its tables, and one that has never been valid has no value.
+        // Skip the host's checks if a table has never been valid. They may read that table, which
+        // would panic.
         if self.tables.iter().any(|state| state.table.is_typed() && state.value.is_none()) {
             host_checks.clear();
         }
@@ -36,7 +41,7 @@ impl Snapshot {
         let with_origin = |finding| self.inputs.naming_origin(finding);
         found.extend(findings.map(with_origin).filter(|new| !self.diagnostics.contains(new)));
 
-        // An earlier finding about the same place is the more exact one.
+        // Skip a general finding if a more exact one has already been reported at the same place.
         let place = |finding: &Diagnostic| finding.location().map(Location::to_string);
         let reported: HashSet<_> = found.iter().map(place).collect();
         let general = [variables::unknown(self), in_layers, values::ignored(self)];
@@ -61,15 +66,17 @@ impl Snapshot {
         warnings
     }
 
-    /// Whether the host can start.
+    /// Checks that the values are valid enough for the host to start.
     ///
     /// # Errors
-    /// The first invalid value that is fatal, or the first error of the host's own checks.
+    /// The first invalid value of a `fatal` setting, or the first error from the host's own checks.
     /// A broken config.toml is fatal only for a host with a typed table.
     pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
         self.ensure_tables_valid()?;
-        let own = self.settings.iter().flat_map(|state| state.diagnostics().iter().cloned());
-        own.chain(self.catalog().host().check.into_iter().flat_map(|check| check(self)))
+        let of_settings =
+            self.settings.iter().flat_map(|state| state.diagnostics().iter().cloned());
+        of_settings
+            .chain(self.catalog().host().check.into_iter().flat_map(|check| check(self)))
             .find(|found| found.severity() == Severity::Error)
             .map_or(Ok(()), Err)
     }

@@ -1,24 +1,27 @@
-//! Which flag a feature's name stands for, or was meant to.
+//! Matching the name of a feature in the roll-out rules to a flag, and guessing the intended flag
+//! if the name is misspelt.
 
 use crate::catalog::Catalog;
 use crate::declare::Flag;
 use crate::report::{closest, is_typo};
 use crate::rollout::rules::KILL_SUFFIX;
 
+/// What a feature's name refers to.
 pub(super) enum Named {
-    /// A running program finds the flag by this name. `index` is its place in the catalog.
+    /// A flag, or its kill switch. `index` is the flag's position in the catalog.
     Flag {
         index: usize,
         is_kill: bool,
     },
-    /// Nothing reads it, and it is close to the name that is given here.
+    /// No flag, but the name is close to the valid one that is given here.
     Misspelt(String),
-    /// An earlier release may still have the flag.
+    /// A flag that has been removed. An earlier release may still have it.
     Removed,
     Other,
 }
 
-/// What people write for `.kill`, without any separator. A longer one comes before its parts.
+/// Words that people write in place of `.kill`, without separators. Longer words come first, so
+/// that `killswitch` is not matched as `kill`.
 const KILL_WORDS: [&str; 4] = ["killswitch", "killed", "kill", "kil"];
 
 pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
@@ -35,7 +38,8 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
         return if is_kill { as_kill(id) } else { Named::Misspelt(id.to_owned()) };
     }
     if is_kill {
-        // The suffix is ours, so a looser likeness is enough than for any other name.
+        // A name that ends in `.kill` is almost certainly meant for this program, so accept a
+        // looser match.
         let likely = || closest(id, catalog.flags().iter().map(|flag| flag.id()));
         return similar_id(id, catalog).or_else(likely).map_or(Named::Other, as_kill);
     }
@@ -45,7 +49,7 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
     for word in KILL_WORDS {
         stems.extend(letters.strip_suffix(word).or(letters.strip_prefix(word)));
     }
-    // Only a kill has anything after a dot.
+    // Flag ids have no dots, so anything after a dot may be a misspelt `.kill`.
     stems.extend(name.rsplit_once('.').map(|(stem, _)| stem));
     if let Some(id) = stems.into_iter().find_map(|stem| similar_id(stem, catalog)) {
         return as_kill(id);
@@ -60,14 +64,15 @@ fn id_after_own_prefix(name: &str, catalog: &Catalog) -> Option<&'static str> {
     let host = catalog.host();
     let first_word = host.name().split(['-', '_', ' ']).next()?;
     let own_prefixes = [host.flags_table, host.name(), first_word];
-    if own_prefixes.iter().any(|own| letters_of(own) == letters_of(prefix)) {
+    if own_prefixes.iter().any(|known| letters_of(known) == letters_of(prefix)) {
         similar_id(rest, catalog)
     } else {
         None
     }
 }
 
-/// The server may hold other products' features too, so this takes a close likeness.
+/// The id of the flag that `typed` is probably a mistake for. The match must be close, because the
+/// same server may hold the features of other programs.
 fn similar_id(typed: &str, catalog: &Catalog) -> Option<&'static str> {
     let typed = letters_of(typed);
     let find = |is_like: &dyn Fn(&str) -> bool| {
@@ -85,7 +90,8 @@ fn ids_of(flag: &'static Flag) -> impl Iterator<Item = &'static str> {
     [flag.id()].into_iter().chain(flag.former_ids().iter().copied())
 }
 
-/// With another first letter, a short id is likely to be another word: `power` is not `tower`.
+/// Whether `typed` is one edit away from `id`, and has the same first letter. With a different
+/// first letter it is probably another word, like `power` and `tower`.
 fn is_typo_of_short_id(typed: &str, id: &str) -> bool {
     id.len() >= 4
         && typed.len().abs_diff(id.len()) <= 1

@@ -1,4 +1,5 @@
-//! What the rules would do to a fleet of made-up installations.
+//! Simulating the roll-out rules on many made-up installations, to show what share of them would
+//! get each flag.
 
 use std::env::consts::{ARCH, OS};
 
@@ -15,15 +16,16 @@ use crate::text::{is_same, quoted};
 
 const INSTALLATIONS: u32 = 10_000;
 
-/// The context of an installation like this one, without its id, and with `given` on top.
-/// `from_files` is what the host's own defaults have under `[rollout.context]`.
+/// The context for the simulated installations: this machine's properties without its id,
+/// overridden by those that the user has `given`. `from_files` is the `[rollout.context]` in the
+/// host's defaults.
 ///
 /// # Errors
-/// For a misspelt name, and for a value that no installation can have, since the shares would then mislead.
+/// If a given name is misspelt or a given value is impossible, since the result would mislead.
 pub(crate) fn made_up_context(
     host: &Host,
     from_files: Context,
-    own: &HostContext,
+    from_host: &HostContext,
     given: Context,
 ) -> Result<Context, Diagnostic> {
     for (name, value) in &given {
@@ -40,16 +42,17 @@ pub(crate) fn made_up_context(
     }
     let mut context = Context::from([("appName".to_owned(), host.name().to_owned())]);
     context.extend(from_files);
-    context.extend(own.properties.clone());
+    context.extend(from_host.properties.clone());
     context.extend([("os".to_owned(), OS.to_owned()), ("arch".to_owned(), ARCH.to_owned())]);
-    if let Some(version) = own.version.as_deref().or(own.fallback_version) {
+    if let Some(version) = from_host.version.as_deref().or(from_host.fallback_version) {
         context.insert("version".to_owned(), version.to_owned());
     }
     context.extend(given);
     Ok(context)
 }
 
-/// With `OS=windows` the simulation would quietly use this machine's own `os`.
+/// Fails if `name` is a misspelling of a built-in property. Otherwise `OS=windows`, for example,
+/// would be ignored, and the simulation would use this machine's `os`.
 fn ensure_no_near_miss(name: &str) -> Result<(), Diagnostic> {
     let is_meant = |known: &&str| name != *known && (is_same(name, known) || is_typo(name, known));
     match ["os", "arch", "version"].into_iter().find(is_meant) {
@@ -68,7 +71,7 @@ pub(super) fn run(rules: &Rules, audience: &Audience<'_>) -> Simulation {
     let (mut times_on, mut times_killed) = (vec![0; flags.len()], vec![0; flags.len()]);
     let mut context = audience.context.clone();
     for number in 0..INSTALLATIONS {
-        // The ids are the same in every run, so that the shares change only with the rules.
+        // The ids are the same in every run, so the result changes only when the rules do.
         let given_id = audience.context.get("userId").or(audience.context.get("sessionId"));
         let id = given_id.cloned().unwrap_or_else(|| format!("installation-{number}"));
         context.extend([("userId".to_owned(), id.clone()), ("sessionId".to_owned(), id)]);
@@ -82,8 +85,9 @@ pub(super) fn run(rules: &Rules, audience: &Audience<'_>) -> Simulation {
         }
         for &entry in &catalog.order {
             let Index::Flag(index) = entry else { continue };
-            let has_needs_met = catalog.dependencies(entry).all(|needed| is_on[needed.position()]);
-            is_on[index] &= has_needs_met;
+            let requirements_are_on =
+                catalog.dependencies(entry).all(|needed| is_on[needed.position()]);
+            is_on[index] &= requirements_are_on;
             times_on[index] += u32::from(is_on[index]);
         }
     }

@@ -1,4 +1,5 @@
-//! The data in which one kind of layer differs from another.
+//! The properties that distinguish the kinds of config file: the user's, a project's, a policy and
+//! so on.
 
 use crate::declare::{Rule, Subject};
 use crate::report::{Diagnostic, Problem, Severity};
@@ -16,37 +17,41 @@ pub(crate) struct LayerKind {
     pub writers: Writers,
     /// Whether the host reads the keys that nothing declares, through `Snapshot::config`.
     pub is_read_by_host: bool,
-    /// The command that removes a flag's entry, if there is one.
+    /// The subcommand that removes a flag's entry from this kind of file, if there is one.
     pub reset: Option<&'static str>,
 }
 
+/// What a kind of file is allowed to set.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum MaySet {
     All,
-    /// All but the home. It may also name a setting by its variable, under `[env]`.
+    /// What a policy may set: everything except the home folder. A policy may also name a setting
+    /// by its variable, in the table `[env]`.
     Locks,
-    /// What is declared safe for a project.
+    /// Only what is declared safe for a project to set.
     ProjectKeys,
 }
 
-/// In each case opt-outs count as taken, and a running process keeps the last good values.
+/// What happens when a file cannot be read or parsed. In every case, opt-outs count as taken, and a
+/// running process keeps the file's last valid values.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum WhenBroken {
-    /// An invalid value breaks it too.
+    /// The host does not start. A single invalid value is enough for that.
     NothingStarts,
     /// The host starts, unless it is strict. Commands that report or save values fail.
     Error,
+    /// There is only a warning, and the other files still apply.
     Warning,
 }
 
-/// Who alone should be able to write a file.
+/// Who should be the only one able to write a file. `doctor` warns if others can.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Writers {
-    /// Root. Every user must be able to read it.
+    /// Only root. Every user must be able to read the file.
     Administrator,
-    /// The user, or root.
+    /// Only the user and root.
     User,
-    /// That is the user's own business.
+    /// The file's permissions are not checked.
     Unchecked,
 }
 
@@ -61,7 +66,7 @@ impl MaySet {
 }
 
 impl LayerKind {
-    /// A file that may set anything, and that costs only itself when it is broken.
+    /// A kind of file that may set anything, and that causes only a warning when it is broken.
     pub const fn optional_file(source: Source, writers: Writers) -> Self {
         Self {
             source,
@@ -74,7 +79,7 @@ impl LayerKind {
         }
     }
 
-    /// What is reported for a layer that cannot be used because of `cause`.
+    /// The diagnostic to report when a file of this kind cannot be used because of `cause`.
     pub fn broken(&self, cause: &Diagnostic) -> Diagnostic {
         let (message, fix) = (cause.message(), cause.fix().unwrap_or_default());
         let report = match self.when_broken {

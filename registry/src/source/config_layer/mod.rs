@@ -1,7 +1,8 @@
-//! A file, or a part of one, that has the shape of config.toml.
+//! Config layers: files, texts or tables that have the same keys as config.toml.
 //!
-//! The user's file, a profile, a project's file and a policy differ only in their [`LayerKind`]. Each
-//! source lists its layers, and whatever reports on files loops over [`Snapshot::layers`].
+//! The user's file, a profile, a project's file and a policy are all read by this code, and differ
+//! only in their [`LayerKind`]. Each source lists its layers, and code that reports on files loops
+//! over [`Snapshot::layers`].
 //!
 //! [`Snapshot::layers`]: crate::Snapshot::layers
 
@@ -34,40 +35,44 @@ use crate::config::{ConfigFile, ConfigValue};
 use crate::declare::Value;
 use crate::report::{Diagnostic, Location, Problem, Severity};
 
-/// One file or text with the shape of config.toml, and what it sets.
+/// One config file, text or profile table, with the values that it sets.
 #[derive(Debug, Clone)]
 pub struct ConfigLayer {
     pub(crate) kind: &'static LayerKind,
     pub(crate) contents: Contents,
     entries: Entries,
-    /// The keys that a table takes.
+    /// The keys that belong to a declared table.
     owned_keys: Vec<OwnedKey>,
     /// The keys to search for typos: those of an untyped table, and those that nothing declares.
     other_keys: Vec<Route>,
-    /// The keys of the flags' table that are no flag's, each with its warning unless there are too many.
+    /// The keys in the flags' table that name no flag. Each has its warning, except those past the
+    /// limit on warnings.
     unknown_flags: Vec<(Route, Option<Diagnostic>)>,
     /// What a policy's file has under `[policy]`.
     pub(super) policy_table: Option<Arc<PolicyTable>>,
-    /// Whom to ask about a policy. Another of its files may give it.
+    /// Whom users should ask about the policy. It may come from another file of the same policy.
     pub(super) contact: Option<String>,
-    /// Why it cannot be used.
+    /// The errors that make this layer unusable.
     pub(crate) errors: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-/// What a source says about one of its layers.
+/// A layer's file, and how its source wants it described.
 #[derive(Debug, Clone)]
 pub(crate) struct Contents {
     pub file: ConfigFile,
-    /// The keys that lead to the layer's table. A whole file has none.
+    /// The path of the table that holds the layer, such as a profile's. It is empty if the layer is
+    /// the whole file.
     pub table: Vec<String>,
-    /// Completes "hidden by ...".
+    /// The layer's name in messages, such as "the project's file".
     pub name: String,
-    /// Whether its rows give that name, since their file does not tell which layer they are from.
+    /// Whether explanations show `name`. That is needed when the file's path does not identify the
+    /// layer, as for a profile or a named policy.
     pub shows_name: bool,
-    /// Completes "change this line or ...".
+    /// Another way to remove the layer's effect, as in "change this line or WAY_OUT".
     pub way_out: Option<String>,
-    /// Its trust, if it needs any. A layer that is not trusted has not been read.
+    /// Whether the layer is trusted, or `None` if it needs no trust. The file of an untrusted layer
+    /// is not read.
     pub is_trusted: Option<bool>,
 }
 
@@ -103,7 +108,8 @@ impl ConfigLayer {
             errors: Vec::new(),
             warnings: Vec::new(),
         };
-        // A table shares its file with another layer, which reports what is wrong with that file.
+        // A layer that is a table shares its file with another layer, and that one reports the
+        // file's errors.
         if contents.table.is_empty() {
             layer.errors.extend(contents.file.error.as_ref().map(|cause| kind.broken(cause)));
         }
@@ -117,12 +123,13 @@ impl ConfigLayer {
     }
 
     fn read_policy_table(&mut self, keys: &[Key<'_>], inputs: &Inputs) {
-        let mut own = keys.iter().filter(|key| matches!(key.kind, KeyKind::OfPolicy)).peekable();
-        if own.peek().is_none() {
+        let mut policy_keys =
+            keys.iter().filter(|key| matches!(key.kind, KeyKind::OfPolicy)).peekable();
+        if policy_keys.peek().is_none() {
             return;
         }
         let mut table = PolicyTable::default();
-        for key in own {
+        for key in policy_keys {
             for problem in table.read(key.name, key.value, inputs) {
                 match problem.severity() {
                     Severity::Error => self.reject(problem),
@@ -133,18 +140,20 @@ impl ConfigLayer {
         self.policy_table = Some(Arc::new(table));
     }
 
-    /// The source whose layer it is.
+    /// The source that this layer belongs to.
     pub fn source(&self) -> Source {
         self.kind.source
     }
 
-    /// Its file, which need not exist. A text, and a table in another layer's file, have none.
+    /// The path of the layer's file, which need not exist. Returns `None` for a text, and for a
+    /// table inside another layer's file.
     pub fn path(&self) -> Option<&Path> {
         let is_own_file = self.contents.table.is_empty() && !self.contents.file.is_text;
-        is_own_file.then_some(&self.contents.file.document.path)
+        if is_own_file { Some(&self.contents.file.document.path) } else { None }
     }
 
-    /// What `status` shows: the file or the text's name, and a few words on its state.
+    /// The layer's line in `status`: the file's path or the text's name, and a remark on its state.
+    /// Returns `None` for a layer that is not listed.
     pub fn listing(&self) -> Option<(&Path, &'static str)> {
         let Contents { file, table, shows_name, is_trusted, .. } = &self.contents;
         let remark = match is_trusted {
@@ -160,40 +169,41 @@ impl ConfigLayer {
         Some((&file.document.path, remark))
     }
 
-    /// Whether a host that must not start on its defaults needs it.
+    /// Whether a strict host refuses to start when this layer is broken.
     pub(crate) fn is_needed(&self) -> bool {
         self.kind.when_broken != WhenBroken::Warning
     }
 
-    /// Who alone should be able to write its file.
+    /// Who should be the only one able to write the layer's file.
     pub fn writers(&self) -> Writers {
         self.kind.writers
     }
 
-    /// All of its file, as it could last be read.
+    /// The whole of the layer's file, in the last version that could be read.
     pub fn whole_file(&self) -> ConfigValue<'_> {
         ConfigValue::root(&self.contents.file.document)
     }
 
-    /// Whether it sets a setting or a table's key that is a secret.
+    /// Whether the layer sets a secret, either as a setting or as a key of a table.
     pub fn has_declared_secret(&self) -> bool {
         self.entries.iter().any(|(_, entry)| matches!(entry.value, Ok(Some(Value::Secret(_)))))
             || self.table_secrets().iter().any(|secret| !secret.trim().is_empty())
     }
 
-    /// Its valid entry for `index`, and where that is. A setting that is blank has no value.
+    /// The layer's value for the flag or setting at `index`, with its location. Returns `None` if
+    /// there is no valid entry. The inner value is `None` for a blank setting.
     pub(crate) fn entry(&self, index: Index) -> Option<(Option<&Value>, &Location)> {
         let entry = self.entries.get(index)?;
         Some((entry.value.as_ref().ok()?.as_ref(), &entry.location))
     }
 
-    /// Whether it has an entry for `index`, valid or not.
+    /// Whether the layer has an entry for `index`, valid or not.
     pub(crate) fn has_entry(&self, index: Index) -> bool {
         self.entries.get(index).is_some()
     }
 
-    /// Each key that it may set, as it is written and in the file's order, with its value in the
-    /// file's sense. An error is about a setting's value.
+    /// Each key in the layer that it is allowed to set, in file order. The key and its value are as
+    /// the file states them. A setting with an invalid value gives an error.
     pub(crate) fn values(&self, catalog: &Catalog) -> Vec<Result<(String, Value), Diagnostic>> {
         let mut entries = Vec::from_iter(self.entries.iter());
         entries.retain(|&(index, _)| self.kind.may_set.allows(catalog.subject(index)));
@@ -222,7 +232,8 @@ impl ConfigLayer {
         Vec::from_iter(steps.map(|(name, _)| name)).join(".")
     }
 
-    /// Reports a mistake that stops a policy, and only costs any other layer one value.
+    /// Reports an invalid entry. It makes a policy unusable. In any other layer it is a warning,
+    /// and only that entry is lost.
     fn reject(&mut self, problem: Diagnostic) {
         if self.kind.when_broken == WhenBroken::NothingStarts {
             self.errors.push(self.kind.broken(&problem));
@@ -231,7 +242,8 @@ impl ConfigLayer {
         }
     }
 
-    /// What takes longer to find, for `doctor`. `found` has this layer's warnings already.
+    /// Runs the slower checks for `doctor`, and returns their findings. `found` already has this
+    /// layer's warnings, and one of those may be replaced there by a more exact one.
     pub(crate) fn check(&self, inputs: &Inputs, found: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
         let Some(root) = self.contents.root() else { return Vec::new() };
         let file = &self.contents.file;
@@ -241,7 +253,7 @@ impl ConfigLayer {
             && file.error.is_none()
             && file.document.text.is_empty()
         {
-            // It is most likely a download that failed.
+            // An empty policy file is most likely the result of a failed download.
             let message = "this policy file is empty, so it locks nothing";
             let warning = Diagnostic::warning(Problem::Missing, message).at(root.location());
             return vec![
@@ -253,7 +265,8 @@ impl ConfigLayer {
         }
 
         let check = TypoCheck::new(inputs, root);
-        // A setting in the flags' table was reported as an unknown flag, whose fix does not help.
+        // A setting in the flags' table was reported as an unknown flag. Replace that warning by
+        // one that says where the setting belongs.
         for (route, warning) in &self.unknown_flags {
             let mut better = check.setting_among_flags(route);
             if !better.is_empty() {

@@ -1,4 +1,4 @@
-//! Files that lie in a folder of layers and are not read, which their writer may not know.
+//! Warnings about files in a config folder that are not read, usually because of their name.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +7,8 @@ use crate::report::{Diagnostic, Location, Problem};
 
 const MAX_WARNINGS: usize = 20;
 
-/// What package managers, editors and patches leave behind, and the usual ways to switch a file off.
+/// Files with these endings get no warning. They are left by package managers, editors and `patch`,
+/// or were renamed on purpose to disable them.
 const LEFTOVER_ENDINGS: [&str; 16] = [
     "~",
     "#",
@@ -28,13 +29,14 @@ const LEFTOVER_ENDINGS: [&str; 16] = [
 ];
 const LEFTOVER_PARTS: [&str; 2] = [".dpkg-", ".ucf-"];
 
-/// A warning for each entry of `folder` whose name `is_stray` accepts, unless it is a leftover.
+/// A warning for each entry of `folder` for whose name `is_stray` returns true. Backups and similar
+/// leftovers are skipped.
 pub(in crate::source) fn stray_files(
     folder: &Path,
     is_stray: impl Fn(&str) -> bool,
     fix: &str,
 ) -> Vec<Diagnostic> {
-    // A folder that cannot be listed has been reported by its source.
+    // Errors are ignored here, since the source that reads the folder reports them.
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names = Vec::from_iter(entries.map(|entry| entry.file_name()));
     names.retain(|name| {
@@ -49,7 +51,7 @@ pub(in crate::source) fn stray_files(
     names.into_iter().take(MAX_WARNINGS).map(warning).collect()
 }
 
-/// For a folder whose `*.toml` are read.
+/// A warning for each file that is not read in a folder where only `*.toml` files count.
 pub(in crate::source) fn files_not_toml(folder: &Path) -> Vec<Diagnostic> {
     let fix = "make it a file of this folder whose name ends in .toml, or remove it";
     stray_files(folder, |name| !name.ends_with(".toml"), fix)

@@ -1,4 +1,4 @@
-//! The warnings about a layer's keys that set nothing.
+//! Warnings about the keys in a config file that have no effect.
 
 use super::walk::VARIABLES_TABLE;
 use super::{ConfigLayer, Key, KeyKind, MaySet, TypoCheck};
@@ -10,10 +10,12 @@ use crate::source::Inputs;
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::{are_ids, folded, is_same, quoted};
 
-/// Past this many of one kind, keys are counted and not listed.
+/// The most warnings of one kind for a file. One more warning gives the number of remaining keys.
 pub(super) const MAX_WARNINGS: usize = 20;
 
 impl ConfigLayer {
+    /// Handles each key that sets no flag or setting: passes it to the table that it belongs to, or
+    /// else warns about it.
     pub(super) fn check_unread_keys(
         &mut self,
         root: ConfigValue<'_>,
@@ -46,10 +48,10 @@ impl ConfigLayer {
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
                     let first = key.route.steps(root).next().map_or("", |(name, _)| name);
                     let is_variable = is_policy && is_same(first, VARIABLES_TABLE);
-                    let is_option = is_same(first, catalog.host().flags_table);
+                    let is_in_flags_table = is_same(first, catalog.host().flags_table);
                     let mut flags = Vec::new();
-                    if !is_policy && !is_option {
-                        find_flags(key.name, key.value, key.table, catalog, &mut flags);
+                    if !is_policy && !is_in_flags_table {
+                        find_misplaced_flags(key.name, key.value, key.table, catalog, &mut flags);
                     }
                     if !is_variable && self.give_to_table(root, key, inputs) {
                         if !flags.is_empty() && !self.is_last_owned_key_read() {
@@ -57,12 +59,13 @@ impl ConfigLayer {
                         }
                         continue;
                     }
-                    // A table that holds only such flags needs no warning of its own.
+                    // If the key holds nothing but misplaced flags, their warnings are enough.
                     let is_flat = key.value.entries().all(|(_, inner)| inner.table().is_none());
-                    let is_reported = is_flat && flags.len() == key.value.entries().count().max(1);
+                    let is_reported_as_flags =
+                        is_flat && flags.len() == key.value.entries().count().max(1);
                     misplaced_flags.append(&mut flags);
                     self.other_keys.push(key.route.clone());
-                    if is_option || !(self.kind.is_read_by_host || is_reported) {
+                    if is_in_flags_table || !(self.kind.is_read_by_host || is_reported_as_flags) {
                         unread.push(key);
                     }
                 }
@@ -73,7 +76,8 @@ impl ConfigLayer {
         self.report_unread(root, &unread, inputs);
     }
 
-    /// The roll-outs read that table themselves, since the user names its keys.
+    /// Whether `key` is the table `[rollout.context]`. The user names its keys, and the roll-out
+    /// code reads them.
     fn is_rollout_context(&self, key: &Key<'_>, catalog: &Catalog) -> bool {
         catalog.host().rollout_prefix.is_some()
             && self.kind.may_set != MaySet::ProjectKeys
@@ -82,7 +86,8 @@ impl ConfigLayer {
     }
 
     fn way_to_remove(&self, key: &Key<'_>, catalog: &Catalog) -> String {
-        // The key goes into a command that the user will paste.
+        // Suggest a command only if the key needs no quoting, since the user will paste it into a
+        // shell.
         let is_plain = are_ids(key.name, &[]) && quoted(key.name) == format!("`{}`", key.name);
         match self.kind.reset {
             Some(reset) if is_plain && key.value.table().is_none() => {
@@ -97,7 +102,7 @@ impl ConfigLayer {
             let mut warning = None;
             if number < MAX_WARNINGS {
                 let fix = match catalog.advice_for_misplaced_key(key.name) {
-                    // Removing it could cost the user an opt-out.
+                    // Do not suggest removing the key: it may be an opt-out that the user wants.
                     Some(fix) => format!("it is a setting, so {fix}"),
                     None => {
                         let removal = self.way_to_remove(key, catalog);
@@ -111,7 +116,7 @@ impl ConfigLayer {
                     }
                 };
                 let message = format!("unknown flag {} has no effect", quoted(key.name));
-                warning = Some(unknown(message, key.value.location(), &fix));
+                warning = Some(unknown_name_warning(message, key.value.location(), &fix));
             }
             self.warnings.extend(warning.clone());
             self.unknown_flags.push((key.route.clone(), warning));
@@ -119,7 +124,7 @@ impl ConfigLayer {
         if let Some(next) = keys.get(MAX_WARNINGS) {
             let message = format!("{} more unknown flags start here", keys.len() - MAX_WARNINGS);
             let fix = "remove them, or correct their names";
-            self.warnings.push(unknown(message, next.value.location(), fix));
+            self.warnings.push(unknown_name_warning(message, next.value.location(), fix));
         }
     }
 
@@ -133,7 +138,7 @@ impl ConfigLayer {
         for (id, value) in found.into_iter().take(MAX_WARNINGS) {
             let message = format!("`{id}` is not in the table [{table}], so it has no effect");
             let fix = format!("move it under a line `[{table}]`");
-            self.warnings.push(unknown(message, value.location(), &fix));
+            self.warnings.push(unknown_name_warning(message, value.location(), &fix));
         }
     }
 
@@ -153,7 +158,7 @@ impl ConfigLayer {
                 MaySet::ProjectKeys => "that a project may not set",
             };
             let message = format!("{} more keys {what} start here", keys.len() - MAX_WARNINGS);
-            self.warnings.push(unknown(message, next.value.location(), "remove them"));
+            self.warnings.push(unknown_name_warning(message, next.value.location(), "remove them"));
         }
     }
 
@@ -170,7 +175,11 @@ impl ConfigLayer {
             (MaySet::Locks, _) if key.table.is_some_and(|table| is_same(table, POLICY_TABLE)) => {
                 let fix = did_you_mean(&all_closest(key.name, POLICY_KEYS))
                     .unwrap_or(format!("remove it; [policy] has {}", POLICY_KEYS.join(", ")));
-                unknown(format!("{name} is not enforced: nothing reads it"), place, &fix)
+                unknown_name_warning(
+                    format!("{name} is not enforced: nothing reads it"),
+                    place,
+                    &fix,
+                )
             }
             (MaySet::Locks, typo) => {
                 let is_variable = key.table.is_some_and(|table| is_same(table, VARIABLES_TABLE));
@@ -189,7 +198,11 @@ impl ConfigLayer {
                 } else {
                     "remove it"
                 };
-                unknown(message, place, fix.as_deref().or(other_fix).unwrap_or(last_fix))
+                unknown_name_warning(
+                    message,
+                    place,
+                    fix.as_deref().or(other_fix).unwrap_or(last_fix),
+                )
             }
             (_, Some(typo)) => typo,
             (MaySet::All, None)
@@ -202,7 +215,7 @@ impl ConfigLayer {
                     "remove it; in a flag's table, `{}` turns it on or off",
                     Flag::ENABLED_KEY
                 );
-                unknown(
+                unknown_name_warning(
                     format!("{name} is no option of that flag, so it has no effect"),
                     place,
                     &fix,
@@ -210,24 +223,32 @@ impl ConfigLayer {
             }
             (MaySet::ProjectKeys, None) => {
                 let message = format!("a project may not set {name}, so it is ignored");
-                unknown(message, place, &format!("remove it, or move it to your own {own_file}"))
+                unknown_name_warning(
+                    message,
+                    place,
+                    &format!("remove it, or move it to your own {own_file}"),
+                )
             }
             (MaySet::All, None) if matches!(key.kind, KeyKind::NotATable(_)) => {
                 let message = format!("{name} is not a table, so it is not read");
-                unknown(message, place, "write its name in brackets, above its entries")
+                unknown_name_warning(
+                    message,
+                    place,
+                    "write its name in brackets, above its entries",
+                )
             }
             (MaySet::All, None) => {
                 let message = format!("{name} is not read from this file");
                 let fix = format!(
                     "move it to your own {own_file}: other files set only the keys that the program declares"
                 );
-                unknown(message, place, &fix)
+                unknown_name_warning(message, place, &fix)
             }
         }
     }
 }
 
-fn unknown(message: String, place: Location, fix: &str) -> Diagnostic {
+fn unknown_name_warning(message: String, place: Location, fix: &str) -> Diagnostic {
     Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix)
 }
 
@@ -253,26 +274,26 @@ fn flags_are_no_table(key: &Key<'_>, catalog: &Catalog) -> Diagnostic {
     Diagnostic::warning(Problem::InvalidValue, message).at(key.value.location()).with_fix(fix)
 }
 
-/// Finds the flags that a user meant to set at or below a key. Other tables may use a flag's name
-/// for their own ends, so only the top level and tables with a name close to ours, or usual for
-/// flags, count.
-fn find_flags<'a>(
+/// Finds the flags at or below a key that are outside the flags' table. Another table may have an
+/// unrelated key with a flag's name, so a key counts only at the top level, or in a table whose
+/// name resembles the flags' table or is a common name for one, such as `features`.
+fn find_misplaced_flags<'a>(
     name: &'a str,
     value: ConfigValue<'a>,
     table: Option<&str>,
     catalog: &Catalog,
     found: &mut Vec<(&'a str, ConfigValue<'a>)>,
 ) {
-    let is_suspect = |table: &str| {
+    let may_be_flags_table = |table: &str| {
         ["experiment", "feature", "flags"].iter().any(|usual| folded(table).starts_with(usual))
             || closest(table, [catalog.host().flags_table]).is_some()
     };
     for (inner_name, inner) in value.entries() {
-        find_flags(inner_name, inner, Some(name), catalog, found);
+        find_misplaced_flags(inner_name, inner, Some(name), catalog, found);
     }
     if value.boolean().is_some()
         && catalog.index_of_id(name).is_some()
-        && table.is_none_or(is_suspect)
+        && table.is_none_or(may_be_flags_table)
     {
         found.push((name, value));
     }

@@ -1,4 +1,5 @@
-//! A policy's table `[policy]`, whose rules narrow what every weaker source may set.
+//! The rules in a policy's table `[policy]`. They do not set values, but limit what weaker sources
+//! may set.
 
 mod read;
 mod rows;
@@ -15,50 +16,58 @@ use crate::declare::{Stage, Value};
 use crate::report::Location;
 use crate::tables::{Allowed, RuleText, TableLimit};
 
-/// The rules in force.
+/// The rules of all the policies that are in force.
 #[derive(Default)]
 pub(crate) struct Limits {
-    /// The weakest policy's come first, so that a stronger one has the last word.
+    /// The rules on flags and settings, weakest policy first, so that a stronger policy is applied
+    /// last and wins.
     policies: Vec<PolicyLimits>,
-    /// Each has its table's position among the host's. They are in the order of `policies`.
+    /// The rules on tables, in the same order. Each comes with its table's index in the host's
+    /// list.
     tables: Vec<(usize, TableLimit)>,
 }
 
 /// One policy's rules on flags and settings.
 struct PolicyLimits {
-    /// Its position among the policies, of which each has a row. The strongest is 0.
-    row: usize,
+    /// The policy's index, where 0 is the strongest. Each policy has one row in an explanation, so
+    /// this also finds that row.
+    policy_index: usize,
     stages: Option<(Vec<Stage>, Arc<RuleText>)>,
     allow: Vec<(Index, Allowed<Value>, Arc<RuleText>)>,
 }
 
 impl Limits {
-    /// Each policy is its layers, and in both lists the strongest comes first.
+    /// Collects the rules of `policies`, each of which is a list of files. The policies and their
+    /// files are both ordered from the strongest to the weakest.
     pub(super) fn new(policies: &[&[ConfigLayer]]) -> Self {
         let mut limits = Self::default();
-        for (row, layers) in policies.iter().enumerate().rev() {
-            let exempt = policies[..=row].iter().map(|layers| layers[0].contents.name.clone());
-            limits.add_policy(row, layers, &Vec::from_iter(exempt));
+        for (policy_index, layers) in policies.iter().enumerate().rev() {
+            let exempt =
+                policies[..=policy_index].iter().map(|layers| layers[0].contents.name.clone());
+            limits.add_policy(policy_index, layers, &Vec::from_iter(exempt));
         }
         limits
     }
 
-    /// Of two files' rules for one key, only the stronger file's counts.
-    fn add_policy(&mut self, row: usize, layers: &[ConfigLayer], exempt: &[String]) {
+    /// Adds the rules of one policy. If two of its files have a rule for the same key, only the
+    /// stronger file's rule counts.
+    fn add_policy(&mut self, policy_index: usize, layers: &[ConfigLayer], exempt: &[String]) {
         let (mut stages, mut targets, mut stronger_keys) = (None, Vec::new(), Vec::new());
         for layer in layers {
             let Some(table) = &layer.policy_table else { continue };
-            if let (None, Some(own)) = (&stages, &table.stages) {
-                stages = Some((own.allowed.clone(), text_of(layer, &own.words, &own.place, None)));
+            if let (None, Some(rule)) = (&stages, &table.stages) {
+                stages =
+                    Some((rule.allowed.clone(), rule_text(layer, &rule.words, &rule.place, None)));
             }
             for rule in table.allow.iter().filter(|rule| !stronger_keys.contains(&&rule.key)) {
-                let text = text_of(layer, &rule.words, &rule.place, rule.alternative);
+                let text = rule_text(layer, &rule.words, &rule.place, rule.alternative);
                 targets.extend(rule.targets.iter().map(|target| (target, text.clone())));
             }
             stronger_keys.extend(table.allow.iter().map(|rule| &rule.key));
         }
 
-        // Rules that only take away come first, so that they take nothing that another one puts in.
+        // Apply first the rules that only remove values, so that they cannot remove a replacement
+        // value that another rule supplies.
         targets.sort_by_key(|(target, _)| target.may_give_value());
         let mut allow = Vec::new();
         for (target, text) in targets {
@@ -71,18 +80,18 @@ impl Limits {
             }
         }
         if stages.is_some() || !allow.is_empty() {
-            self.policies.push(PolicyLimits { row, stages, allow });
+            self.policies.push(PolicyLimits { policy_index, stages, allow });
         }
     }
 
     /// The rules on the table at `position`, the weakest policy's first.
     pub fn for_table(&self, position: usize) -> Vec<TableLimit> {
-        let own = self.tables.iter().filter(|(own, _)| *own == position);
-        own.map(|(_, limit)| limit.clone()).collect()
+        let matching = self.tables.iter().filter(|(table, _)| *table == position);
+        matching.map(|(_, limit)| limit.clone()).collect()
     }
 }
 
-fn text_of(
+fn rule_text(
     layer: &ConfigLayer,
     words: &str,
     place: &Location,

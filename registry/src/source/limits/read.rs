@@ -31,19 +31,20 @@ pub(super) struct Stages {
 /// A valid entry of `[policy.allow]`.
 #[derive(Debug, Clone)]
 pub(super) struct Rule {
-    /// What it names, in one spelling.
+    /// The key that the rule covers, in canonical form.
     pub key: String,
-    /// Completes "the policy ...".
+    /// What the rule does, such as "allows only 1 to 9". In a message it follows the policy's name.
     pub words: String,
     pub alternative: Option<&'static str>,
     pub place: Location,
     pub targets: Vec<Target>,
-    /// The mistakes in spite of which it is enforced.
+    /// Mistakes in the rule that do not stop it from being enforced.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl PolicyTable {
-    /// `name` is one of [`POLICY_KEYS`], in any spelling. Returns what is wrong, in the file's order.
+    /// Reads one key of `[policy]`. `name` is one of [`POLICY_KEYS`], in any spelling. Returns the
+    /// problems that it finds, in file order.
     pub(in crate::source) fn read(
         &mut self,
         name: &str,
@@ -103,7 +104,9 @@ impl PolicyTable {
         }
         let mut entries = Vec::new();
         for (name, value) in table.entries() {
-            // A key in quotes is a whole dotted key. Without them, TOML has made tables of its parts.
+            // A rule's key can be written in two ways. In quotes (`"a.b" = ...`), it is one name
+            // that must be split here. Without quotes, TOML has already turned it into nested
+            // tables.
             let names = parse_key(name).unwrap_or_else(|| vec![name.to_owned()]);
             find_rules(names, value, &mut entries);
         }
@@ -128,12 +131,13 @@ impl PolicyTable {
     }
 }
 
+/// Adds to `found` each rule at or below `value`, with its full path.
 fn find_rules<'a>(
     names: Vec<String>,
     value: ConfigValue<'a>,
     found: &mut Vec<(Vec<String>, ConfigValue<'a>)>,
 ) {
-    if !leads_to_rules(value) {
+    if !contains_rules(value) {
         return found.push((names, value));
     }
     for (name, inner) in value.entries() {
@@ -141,15 +145,17 @@ fn find_rules<'a>(
     }
 }
 
-/// Whether `value` is a part of a dotted key. A range is a table too, but one with a single value in it.
-fn leads_to_rules(value: ConfigValue<'_>) -> bool {
+/// Whether `value` is a table of further rules, as opposed to a rule. A range is written as a table
+/// too, but can be recognised by its `min` or `max` with a single value.
+fn contains_rules(value: ConfigValue<'_>) -> bool {
     let is_bound = |(name, inner): (&str, ConfigValue<'_>)| {
-        let is_single = !matches!(inner.raw(), Some(Node::Array(_) | Node::Table(_)));
-        is_single && (is_same(name, "min") || is_same(name, "max"))
+        let is_scalar = !matches!(inner.raw(), Some(Node::Array(_) | Node::Table(_)));
+        is_scalar && (is_same(name, "min") || is_same(name, "max"))
     };
     value.entries().next().is_some() && !value.entries().any(is_bound)
 }
 
+/// Parses a rule's value, which is a list or a range.
 fn allowed_by(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Node>, Diagnostic> {
     let rule = format!("the rule for {}", quoted_key(&dotted_pattern(names)));
     let node = |item: &Item| item.value.clone();

@@ -1,4 +1,4 @@
-//! Applying the rules to what the sources have said about one flag or setting.
+//! Applying a policy's rules to the rows that the sources have given for one flag or setting.
 
 use super::{Limits, PolicyLimits};
 use crate::catalog::Index;
@@ -7,7 +7,8 @@ use crate::source::{Credentials, Kind, Layer, Query, Source};
 use crate::tables::{Allowed, RuleText};
 
 impl Limits {
-    /// Each rule adds a row just below its policy's own. That row decides if the rule gives the value.
+    /// Applies every rule. Each one adds a row directly after its policy's row, and that row wins
+    /// if the rule replaces the value.
     pub fn narrow(&self, query: &mut Query<'_>) {
         for policy in &self.policies {
             policy.narrow(query);
@@ -18,14 +19,14 @@ impl Limits {
 impl PolicyLimits {
     fn narrow(&self, query: &mut Query<'_>) {
         let mut rows = query.layers.iter().enumerate().filter(|(_, row)| row.source().is_lock());
-        let Some((own_row, _)) = rows.nth(self.row) else { return };
-        let start = own_row + 1;
+        let Some((policy_row, _)) = rows.nth(self.policy_index) else { return };
+        let start = policy_row + 1;
 
         for (_, allowed, text) in self.allow.iter().filter(|(index, ..)| *index == query.index) {
-            let (rule, below) = (query.subject.rule(), &mut query.layers[start..]);
+            let (rule, weaker) = (query.subject.rule(), &mut query.layers[start..]);
             let row = match allowed {
-                Allowed::Nothing => keep_default(below, text),
-                Allowed::Range { .. } => keep_in_range(below, allowed, rule, text),
+                Allowed::Nothing => enforce_default(weaker, text),
+                Allowed::Range { .. } => enforce_range(weaker, allowed, rule, text),
                 Allowed::OneOf(values) => {
                     let environment = &query.inputs.options.environment;
                     let expanded = |value: &Value| match value {
@@ -33,7 +34,7 @@ impl PolicyLimits {
                             .map_or(value.clone(), Value::Path),
                         _ => value.clone(),
                     };
-                    keep_listed(below, &Vec::from_iter(values.iter().map(expanded)), rule, text)
+                    enforce_list(weaker, &Vec::from_iter(values.iter().map(expanded)), rule, text)
                 }
             };
             query.layers.insert(start, row);
@@ -48,7 +49,8 @@ impl PolicyLimits {
         }
     }
 
-    /// Whether a rule allows this flag only to be on. `stages` does not bind the policy itself.
+    /// Whether this policy has a rule that allows only "on" for the flag. Such a rule takes
+    /// precedence over the policy's own `stages`.
     fn turns_on(&self, flag: Index) -> bool {
         self.allow.iter().any(|(index, allowed, _)| {
             *index == flag
@@ -57,60 +59,66 @@ impl PolicyLimits {
     }
 }
 
-/// An empty list locks the key at its default. A kill switch still turns a flag off.
-fn keep_default(below: &mut [Layer<Value>], text: &RuleText) -> Layer<Value> {
-    let stands = |row: &Layer<Value>| {
+/// Applies a rule with an empty list, which locks the value at its default. A kill switch can still
+/// turn a flag off.
+fn enforce_default(weaker: &mut [Layer<Value>], text: &RuleText) -> Layer<Value> {
+    let may_stay = |row: &Layer<Value>| {
         row.decides && (!row.source().is_chosen() || row.source() == Source::KillSwitch)
     };
-    let Some(position) = below.iter().position(stands) else { return Layer::of_rule(text) };
-    if below[position].source() != Source::KillSwitch {
-        return deciding_row(text, below[position].value().cloned());
+    let Some(position) = weaker.iter().position(may_stay) else { return Layer::of_rule(text) };
+    if weaker[position].source() != Source::KillSwitch {
+        return deciding_row(text, weaker[position].value().cloned());
     }
-    for row in below[..position].iter_mut().filter(|row| row.decides) {
+    for row in weaker[..position].iter_mut().filter(|row| row.decides) {
         row.refuse(text);
     }
     Layer::of_rule(text)
 }
 
-fn keep_in_range(
-    below: &[Layer<Value>],
+/// Applies a range, and returns the rule's row. A value outside the range is replaced by the
+/// nearest bound.
+fn enforce_range(
+    weaker: &[Layer<Value>],
     range: &Allowed<Value>,
     rule: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    let asked = below.iter().find(|row| row.decides).and_then(Layer::value);
-    // A fraction such as a temperature is no limit, so the range must not give it a value.
-    if asked.is_none() && matches!(rule, Rule::Number) {
+    let requested = weaker.iter().find(|row| row.decides).and_then(Layer::value);
+    // A decimal setting, such as a temperature, stays unset if nobody sets it.
+    if requested.is_none() && matches!(rule, Rule::Number) {
         return Layer::of_rule(text);
     }
-    // A count, a size or a time that has no value sets no limit.
-    let size = asked.map_or(f64::INFINITY, |value| size_of(rule, value));
-    let Some(bound) = range.nearer_bound(size, |bound| size_of(rule, bound)) else {
+    // For a count, a size or a time, "not set" means unlimited, which is above any maximum.
+    let number = requested.map_or(f64::INFINITY, |value| comparable_number(rule, value));
+    let Some(bound) = range.nearer_bound(number, |bound| comparable_number(rule, bound)) else {
         return Layer::of_rule(text);
     };
     deciding_row(text, Some(bound.clone()))
 }
 
-fn keep_listed(
-    below: &mut [Layer<Value>],
+/// Applies a list of allowed values, and returns the rule's row. Values that are not listed are
+/// refused. If no allowed value remains, the first listed one applies.
+fn enforce_list(
+    weaker: &mut [Layer<Value>],
     values: &[Value],
     rule: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    if below.iter().find(|row| row.decides).and_then(Layer::value).is_none() {
+    if weaker.iter().find(|row| row.decides).and_then(Layer::value).is_none() {
         return Layer::of_rule(text);
     }
-    // A switch with one allowed value is locked, which `--engine` and the panel must know.
+    // A boolean with only one allowed value is in effect locked. Make the rule's row win, so that
+    // `--engine` and the panel treat it as a lock.
     if let ([only], Rule::Boolean | Rule::ExactlyOne | Rule::OptOut) = (values, rule) {
         return deciding_row(text, Some(only.clone()));
     }
-    for row in below.iter_mut().filter(|row| row.decides) {
+    for row in weaker.iter_mut().filter(|row| row.decides) {
         match row.value() {
             Some(value) if values.contains(value) => return Layer::of_rule(text),
             Some(_) => row.refuse(text),
             None => break,
         }
-        // What lies below a condition that is not met is not read.
+        // An unmet condition makes all weaker sources irrelevant.
         if row.source().info().kind == Kind::Condition {
             break;
         }
@@ -124,14 +132,16 @@ fn deciding_row(text: &RuleText, value: Option<Value>) -> Layer<Value> {
     row
 }
 
-/// A number, a size or a time, for comparing with a range's bounds. "No limit" is the largest.
-pub(super) fn size_of(rule: Rule, value: &Value) -> f64 {
+/// Converts a number, a size or a time for comparison with a range's bounds. A value that means "no
+/// limit" becomes infinity.
+pub(super) fn comparable_number(rule: Rule, value: &Value) -> f64 {
     match (rule, value) {
         (Rule::Limit { .. } | Rule::TimeoutMs, Value::Integer(0)) => f64::INFINITY,
         (_, Value::Integer(number)) => *number as f64,
         (_, Value::Number(number)) => *number,
         (_, Value::Duration(duration)) => duration.as_secs_f64(),
-        // The setting falls back to a secret, whose size must not show.
+        // This is a secret that the setting took from its fallback. It is not compared, since the
+        // result would reveal something about it.
         _ => f64::INFINITY,
     }
 }

@@ -1,8 +1,8 @@
-//! The flags, settings and keys of tables that an entry of `[policy.allow]` names, with its values
-//! read as each of them reads its own.
+//! Finding the flags, settings and table keys that a rule in `[policy.allow]` covers. The rule's
+//! values are parsed separately for each of them, according to its type.
 
 use super::read::Rule;
-use super::rows::size_of;
+use super::rows::comparable_number;
 use crate::catalog::{Catalog, Index, Named};
 use crate::config::Node;
 use crate::declare::{Rule as ValueRule, Subject, Value};
@@ -12,14 +12,18 @@ use crate::source::config_layer::MaySet;
 use crate::tables::{ANY_NAME, Allowed, TableInfo, TableKey, dotted, dotted_pattern, number_in};
 use crate::text::{folded, is_same, quoted_key};
 
+/// One thing that a rule covers, with the values that it allows there.
 #[derive(Debug, Clone)]
 pub(super) enum Target {
+    /// A flag or a setting.
     Declared { index: Index, allowed: Allowed<Value> },
+    /// The keys that match `pattern` in the table with the index `position`. `is_on_entries` is set
+    /// if the rule lists the allowed entries of a table, and not allowed values.
     Table { position: usize, pattern: Vec<String>, allowed: Allowed<Node>, is_on_entries: bool },
 }
 
 impl Target {
-    /// Whether its rule can put a value of its own in the place of one that it refuses.
+    /// Whether the rule can supply a replacement for a value that it refuses.
     pub fn may_give_value(&self) -> bool {
         !matches!(
             self,
@@ -30,59 +34,62 @@ impl Target {
     }
 }
 
-/// An entry of `[policy.allow]`, before it is known what it names.
+/// A rule as it is written in `[policy.allow]`, before its key is matched to declarations.
 pub(super) struct WrittenRule {
     pub names: Vec<String>,
     pub allowed: Allowed<Node>,
     pub place: Location,
 }
 
-/// How a rule's key stands to a key that is read.
+/// Where a rule's key lies relative to a declared key.
 enum Relation<'a> {
-    /// The rule is on that key, or with these further names on keys below it.
+    /// The rule's key is the declared key, followed by these names (which may be none).
     AtOrBelow(&'a [String]),
-    /// The rule is on a table above that key, in which this is the entry that leads to it.
+    /// The rule's key is a table that contains the declared key. This is the name of the entry that
+    /// leads to it.
     Above(&'a str),
     Unrelated,
 }
 
-/// What a rule is found to name.
+/// What a rule has matched so far.
 #[derive(Default)]
-struct Findings {
+struct Matches {
     targets: Vec<Target>,
-    /// Set once it has named anything. A list of a table's entries may allow them all, and so have no target.
+    /// The rule's description, which is set as soon as the rule matches anything. `targets` can
+    /// still be empty then, if the rule lists every entry of a table and so forbids nothing.
     words: Option<String>,
-    /// For a rule that lists a table's entries: the entries that are declared.
+    /// If the rule lists a table's entries, this holds the entries that the table really has.
     declared_entries: Vec<String>,
     /// Whether the user names the entries of that table, so that any name may be listed.
     takes_any_entry: bool,
 }
 
 impl WrittenRule {
-    /// The error is a warning about an unknown name if the rule names nothing.
+    /// Matches the rule to the declarations. If it matches nothing, the `Err` is a warning and not
+    /// an error, so the policy stays valid.
     pub fn into_rule(self, inputs: &Inputs) -> Result<Rule, Diagnostic> {
         if self.names.iter().any(|name| name != ANY_NAME && name.contains(ANY_NAME)) {
             return Err(self.invalid("use `*` only for a whole name, as in \"a.*.b\""));
         }
         let (catalog, name) = (&*inputs.catalog, dotted(&self.names));
-        let (mut findings, mut key) = (Findings::default(), name.clone());
+        let (mut matches, mut key) = (Matches::default(), name.clone());
         if let Ok(named) = catalog.find(&name) {
             key = named.key(catalog.host()).unwrap_or_else(|_| named.name());
-            self.add_declared(&named, &mut findings)?;
+            self.add_declared(&named, &mut matches)?;
         } else {
-            self.add_declared_by_pattern(catalog, &mut findings)?;
+            self.add_declared_by_pattern(catalog, &mut matches)?;
             for (position, table) in inputs.tables.all().iter().enumerate() {
-                self.add_table(position, table, &mut findings)?;
+                self.add_table(position, table, &mut matches)?;
             }
         }
-        let warnings = self.unknown_entries(&findings);
-        let Findings { targets, words, .. } = findings;
-        let words = words.ok_or_else(|| self.names_nothing(inputs))?;
-        // A typed table's names are exact, so two spellings are two keys there.
-        let is_exact = targets.iter().any(|target| {
+        let warnings = self.unknown_entries(&matches);
+        let Matches { targets, words, .. } = matches;
+        let words = words.ok_or_else(|| self.no_match_warning(inputs))?;
+        // In a typed table, names that differ in case or in `-` and `_` are different keys.
+        let is_spelling_exact = targets.iter().any(|target| {
             matches!(target, Target::Table { position, .. } if inputs.tables.all()[*position].is_typed())
         });
-        let key = if is_exact { key } else { folded(&key) };
+        let key = if is_spelling_exact { key } else { folded(&key) };
         let alternative = match &self.allowed {
             Allowed::Range { .. } => Some("choose a value in that range"),
             Allowed::OneOf(values)
@@ -95,10 +102,11 @@ impl WrittenRule {
         Ok(Rule { key, words, alternative, place: self.place, targets, warnings })
     }
 
-    /// A misspelt name in a table's list rules out the very entry that it was meant to allow.
-    fn unknown_entries(&self, findings: &Findings) -> Vec<Diagnostic> {
-        let declared = Vec::from_iter(findings.declared_entries.iter().map(String::as_str));
-        if findings.takes_any_entry || declared.is_empty() {
+    /// Warns about each listed entry that the table does not have. A typo there forbids the entry
+    /// that it was meant to allow.
+    fn unknown_entries(&self, matches: &Matches) -> Vec<Diagnostic> {
+        let declared = Vec::from_iter(matches.declared_entries.iter().map(String::as_str));
+        if matches.takes_any_entry || declared.is_empty() {
             return Vec::new();
         }
         let mut warnings = Vec::new();
@@ -121,7 +129,7 @@ impl WrittenRule {
     }
 
     fn relation_to<'a>(&'a self, key: &[&'a str]) -> Relation<'a> {
-        let agrees = |(own, name): (&String, &&str)| own == ANY_NAME || is_same(own, name);
+        let agrees = |(part, name): (&String, &&str)| part == ANY_NAME || is_same(part, name);
         if !self.names.iter().zip(key).all(agrees) {
             return Relation::Unrelated;
         }
@@ -131,20 +139,21 @@ impl WrittenRule {
         }
     }
 
-    /// For a rule with `*`, and for one on a table of flags or settings.
+    /// Adds the flags and settings that the rule covers through `*`, or because it names a table
+    /// that contains them.
     fn add_declared_by_pattern(
         &self,
         catalog: &Catalog,
-        findings: &mut Findings,
+        matches: &mut Matches,
     ) -> Result<(), Diagnostic> {
         for &index in &catalog.order {
             let named = catalog.named(index, true);
             let Ok(key) = named.key(catalog.host()) else { continue };
             match self.relation_to(&Vec::from_iter(key.split('.'))) {
-                Relation::AtOrBelow([]) => self.add_declared(&named, findings)?,
+                Relation::AtOrBelow([]) => self.add_declared(&named, matches)?,
                 Relation::Above(entry) => {
                     let target = Target::Declared { index, allowed: Allowed::Nothing };
-                    self.add_unless_listed(entry, target, findings)?;
+                    self.add_unless_listed(entry, target, matches)?;
                 }
                 _ => {}
             }
@@ -152,14 +161,14 @@ impl WrittenRule {
         Ok(())
     }
 
-    fn add_declared(&self, named: &Named<'_>, findings: &mut Findings) -> Result<(), Diagnostic> {
+    fn add_declared(&self, named: &Named<'_>, matches: &mut Matches) -> Result<(), Diagnostic> {
         if !MaySet::Locks.allows(named.subject) {
             return Ok(());
         }
         let rule = named.subject.rule();
         let read = |node: &Node| match named.read_node(node) {
             Ok(Some(value)) => Ok(value),
-            Ok(None) => Err(self.blank_value()),
+            Ok(None) => Err(self.blank_value_error()),
             Err(error) => Err(self.invalid_value(&error)),
         };
         let allowed = match &self.allowed {
@@ -167,24 +176,30 @@ impl WrittenRule {
             Allowed::OneOf(nodes) => {
                 Allowed::OneOf(nodes.iter().map(read).collect::<Result<_, _>>()?)
             }
-            Allowed::Range { .. } if !is_number(named.subject) => return Err(self.no_number()),
+            Allowed::Range { .. } if !is_number(named.subject) => {
+                return Err(self.not_a_number_error());
+            }
             Allowed::Range { min, max } => {
                 let (mut min, max) =
                     (min.as_ref().map(read).transpose()?, max.as_ref().map(read).transpose()?);
-                // Where 0 means no limit, it is the largest value, and `min = 0` is meant as no least one.
-                min.take_if(|min| size_of(rule, min).is_infinite());
+                // For some settings 0 means "no limit", which counts as the largest value. As a
+                // `min`, though, 0 is meant as "no minimum", so drop it.
+                min.take_if(|min| comparable_number(rule, min).is_infinite());
                 if let (Some(min), Some(max)) = (&min, &max) {
-                    self.ensure_ordered(size_of(rule, min), size_of(rule, max))?;
+                    self.ensure_ordered(
+                        comparable_number(rule, min),
+                        comparable_number(rule, max),
+                    )?;
                 }
                 Allowed::Range { min, max }
             }
         };
-        findings.words = Some(words(&allowed, |value| {
+        matches.words = Some(describe(&allowed, |value| {
             let shown =
                 if named.is_key { rule.inverted_for_opt_out(value.clone()) } else { value.clone() };
             shown.to_string()
         }));
-        findings.targets.push(Target::Declared { index: named.index, allowed });
+        matches.targets.push(Target::Declared { index: named.index, allowed });
         Ok(())
     }
 
@@ -192,63 +207,64 @@ impl WrittenRule {
         &self,
         position: usize,
         table: &'static TableInfo,
-        findings: &mut Findings,
+        matches: &mut Matches,
     ) -> Result<(), Diagnostic> {
         let pattern = match self.relation_to(&Vec::from_iter(table.prefix())) {
             Relation::AtOrBelow(pattern) => pattern.to_vec(),
             Relation::Above(entry) => {
                 let (pattern, allowed) = (Vec::new(), Allowed::Nothing);
                 let target = Target::Table { position, pattern, allowed, is_on_entries: false };
-                return self.add_unless_listed(entry, target, findings);
+                return self.add_unless_listed(entry, target, matches);
             }
             Relation::Unrelated => return Ok(()),
         };
         let keys = table.keys_named_by(&pattern);
         let Some(first) = keys.first() else { return Ok(()) };
         let is_on_entries = table.is_table_at(first);
-        findings.words = Some(if is_on_entries {
+        matches.words = Some(if is_on_entries {
             self.words_for_entries()?
         } else {
-            // If the rule names any secret, its values are shown as that key's are.
+            // If any matched key is a secret, mask the rule's values in messages.
             let shown_as = keys.iter().find(|key| table.is_secret(key)).unwrap_or(first);
-            words(&self.allowed, |node| table.to_value(&mut shown_as.clone(), node).to_string())
+            describe(&self.allowed, |node| table.to_value(&mut shown_as.clone(), node).to_string())
         });
         for path in keys {
             if table.is_table_at(&path) {
                 for listed in self.entry_names()? {
                     let entry = [&path[..], &[listed.to_owned()]].concat();
-                    // The table may read a listed name as an alias.
+                    // Ask the table, since a listed name may be an alias of a declared entry.
                     if !table.keys_named_by(&entry).is_empty() {
-                        findings.declared_entries.push(listed.to_owned());
+                        matches.declared_entries.push(listed.to_owned());
                     }
                 }
                 let any_entry = [&path[..], &[ANY_NAME.to_owned()]].concat();
                 for mut entry in table.keys_named_by(&any_entry) {
                     let name = entry.pop().unwrap_or_default();
-                    findings.takes_any_entry |= name == ANY_NAME;
-                    findings.declared_entries.push(name);
+                    matches.takes_any_entry |= name == ANY_NAME;
+                    matches.declared_entries.push(name);
                 }
             } else {
                 self.check_values(&TableKey { position, table, path })?;
             }
         }
         let allowed = self.allowed.clone();
-        findings.targets.push(Target::Table { position, pattern, allowed, is_on_entries });
+        matches.targets.push(Target::Table { position, pattern, allowed, is_on_entries });
         Ok(())
     }
 
-    /// A value that the rule may put in must be one that the table takes.
+    /// Checks that each value in the rule is valid for `key`, since any of them may be used as a
+    /// replacement.
     fn check_values(&self, key: &TableKey) -> Result<(), Diagnostic> {
         let values = match &self.allowed {
             Allowed::Nothing => Vec::new(),
             Allowed::OneOf(values) => values.iter().collect(),
             Allowed::Range { min, max } => {
                 let number = |bound: &Option<Node>, absent: f64| match bound {
-                    Some(bound) => number_in(bound).ok_or_else(|| self.no_number()),
+                    Some(bound) => number_in(bound).ok_or_else(|| self.not_a_number_error()),
                     None => Ok(absent),
                 };
                 if !key.may_be_number() {
-                    return Err(self.no_number());
+                    return Err(self.not_a_number_error());
                 }
                 self.ensure_ordered(number(min, f64::NEG_INFINITY)?, number(max, f64::INFINITY)?)?;
                 min.iter().chain(max).collect()
@@ -258,24 +274,25 @@ impl WrittenRule {
             // An untyped table reads a blank text as "not set".
             if !key.table.is_typed() && matches!(value, Node::Text(text) if text.trim().is_empty())
             {
-                return Err(self.blank_value());
+                return Err(self.blank_value_error());
             }
             key.check(value).map_err(|error| self.invalid_value(&error))?;
         }
         Ok(())
     }
 
-    /// For a rule on a table above `target`: only the policy may set an `entry` that is not listed.
+    /// Handles a rule that lists the allowed entries of a table. If `entry` is not listed, adds
+    /// `target`, which forbids other sources to set it.
     fn add_unless_listed(
         &self,
         entry: &str,
         target: Target,
-        findings: &mut Findings,
+        matches: &mut Matches,
     ) -> Result<(), Diagnostic> {
-        findings.words = Some(self.words_for_entries()?);
-        findings.declared_entries.push(entry.to_owned());
+        matches.words = Some(self.words_for_entries()?);
+        matches.declared_entries.push(entry.to_owned());
         if !self.entry_names()?.iter().any(|name| is_same(name, entry)) {
-            findings.targets.push(target);
+            matches.targets.push(target);
         }
         Ok(())
     }
@@ -302,10 +319,10 @@ impl WrittenRule {
     fn words_for_entries(&self) -> Result<String, Diagnostic> {
         let names = Vec::from_iter(self.entry_names()?.into_iter().map(quoted_key));
         let table = quoted_key(&self.name());
-        Ok(match names.is_empty() {
-            true => format!("lets nobody else set {table}"),
-            false => format!("allows only {} in {table}", listed(names, "and")),
-        })
+        if names.is_empty() {
+            return Ok(format!("lets nobody else set {table}"));
+        }
+        Ok(format!("allows only {} in {table}", join_list(names, "and")))
     }
 
     fn ensure_ordered(&self, min: f64, max: f64) -> Result<(), Diagnostic> {
@@ -319,7 +336,7 @@ impl WrittenRule {
         dotted_pattern(&self.names)
     }
 
-    fn names_nothing(&self, inputs: &Inputs) -> Diagnostic {
+    fn no_match_warning(&self, inputs: &Inputs) -> Diagnostic {
         let (catalog, name) = (&*inputs.catalog, self.name());
         let fix = match (inputs.tables.lookup(&name, catalog), catalog.find(&name)) {
             (Err(error), _) | (_, Err(error)) => error.fix().map(str::to_owned),
@@ -333,11 +350,11 @@ impl WrittenRule {
         warning.with_fix(fix.unwrap_or("remove it".to_owned()))
     }
 
-    fn blank_value(&self) -> Diagnostic {
+    fn blank_value_error(&self) -> Diagnostic {
         self.invalid("give it no blank value; [] lets only the policy set it")
     }
 
-    fn no_number(&self) -> Diagnostic {
+    fn not_a_number_error(&self) -> Diagnostic {
         self.invalid(r#"a range is for numbers; otherwise list the values, as in ["a", "b"]"#)
     }
 
@@ -366,12 +383,12 @@ fn is_number(subject: Subject<'_>) -> bool {
     )
 }
 
-/// Completes "the policy ...".
-fn words<T>(allowed: &Allowed<T>, show: impl Fn(&T) -> String) -> String {
+/// Describes a rule, such as "allows only 1 to 9". In a message this follows the policy's name.
+fn describe<T>(allowed: &Allowed<T>, show: impl Fn(&T) -> String) -> String {
     match allowed {
         Allowed::Nothing => "lets nobody else set it".to_owned(),
         Allowed::OneOf(values) => {
-            format!("allows only {}", listed(values.iter().map(show).collect(), "or"))
+            format!("allows only {}", join_list(values.iter().map(show).collect(), "or"))
         }
         Allowed::Range { min, max } => match (min.as_ref().map(&show), max.as_ref().map(&show)) {
             (Some(min), Some(max)) => format!("allows only {min} to {max}"),
@@ -382,8 +399,9 @@ fn words<T>(allowed: &Allowed<T>, show: impl Fn(&T) -> String) -> String {
     }
 }
 
-/// "a, b or c". A long list is cut short, since its line is given too.
-fn listed(mut items: Vec<String>, conjunction: &str) -> String {
+/// Joins `items` as in "a, b or c". A long list is shortened, since the message also gives the
+/// rule's line.
+fn join_list(mut items: Vec<String>, conjunction: &str) -> String {
     const MAX_LISTED: usize = 10;
     if items.len() > MAX_LISTED {
         let more = items.split_off(MAX_LISTED - 1).len();
