@@ -260,6 +260,7 @@ impl<T> Layer<T> {
     }
 
     /// Whether somebody set a value in this source, and `winner` overrides it with a different one.
+    #[doc(hidden)]
     pub fn is_hidden_by(&self, winner: &Self) -> bool
     where
         T: PartialEq,

@@ -143,6 +143,7 @@ impl SettingInfo {
 
     /// Whether the config file of a trusted project may opt out, by setting the key to false, but
     /// may not opt back in.
+    #[doc(hidden)]
     pub fn is_project_opt_out(&self) -> bool {
         self.project_opt_out
     }
