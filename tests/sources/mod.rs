@@ -3,6 +3,7 @@
 mod defaults;
 mod failing_closed;
 mod failing_safe;
+mod fixtures;
 mod host_files;
 mod layer_mistakes;
 mod order;
