@@ -1,11 +1,11 @@
-//! URLs that may hold a password.
+//! A URL type that is safe to print, even if the URL contains a password.
 
 use std::fmt;
 
 use jarvis_registry::Value;
 use serde::Serialize;
 
-/// A URL. `Display`, `Debug` and `Serialize` mask a password or a key in it.
+/// A URL. `Display`, `Debug` and `Serialize` mask any password or API key that it contains.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address(String);
 
@@ -14,19 +14,20 @@ impl Address {
         Self(url.into())
     }
 
-    /// The whole URL, with any password.
+    /// Returns the whole URL, including any password.
     pub fn expose(&self) -> &str {
         &self.0
     }
 
-    fn shown(&self) -> Value {
+    /// The registry's `Value` masks the secrets in its text when it is printed or serialised.
+    fn to_value(&self) -> Value {
         Value::Text(self.0.clone())
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.shown(), f)
+        fmt::Display::fmt(&self.to_value(), f)
     }
 }
 
@@ -38,12 +39,12 @@ impl fmt::Debug for Address {
 
 impl Serialize for Address {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.shown().serialize(serializer)
+        self.to_value().serialize(serializer)
     }
 }
 
-/// `text`, if it is an http or https URL.
+/// Returns a copy of `text` if it is an http or https URL, and otherwise `None`.
 pub(crate) fn web_url(text: &str) -> Option<String> {
     let url = url::Url::parse(text).ok()?;
-    matches!(url.scheme(), "http" | "https").then(|| text.to_owned())
+    if matches!(url.scheme(), "http" | "https") { Some(text.to_owned()) } else { None }
 }

@@ -1,4 +1,4 @@
-//! The agent's loop: steps, retries and token counts.
+//! Settings for the agent's main loop: steps, retries and token counts.
 
 use std::num::NonZeroU64;
 
@@ -43,21 +43,26 @@ setting! {
     };
 }
 
-/// Unlike a former variable, a former key is not read.
+/// Warns about keys in `[loop_control]` that were renamed. The registry still reads the old name of
+/// an environment variable, but nothing reads these old keys, so the user has to rename them.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let renamed = [
+    let renamed_keys = [
         ("max_retries_per_step", "max_attempts_per_step"),
         ("max_steps_per_run", "max_steps_per_turn"),
     ];
-    let warnings = renamed.into_iter().filter_map(|(former, current)| {
-        let table = snapshot.config().get("loop_control")?;
-        let place = table.get(former)?.location();
+    let Some(table) = snapshot.config().get("loop_control") else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    for (former, current) in renamed_keys {
+        let Some(value) = table.get(former) else { continue };
         let fix = match table.get(current) {
             Some(_) => "remove it".to_owned(),
             None => format!("rename it to `{current}`"),
         };
         let message = format!("`{former}` is no longer read; it is now `{current}`");
-        Some(Diagnostic::warning(Problem::Deprecated, message).at(place).with_fix(fix))
-    });
-    warnings.collect()
+        let warning = Diagnostic::warning(Problem::Deprecated, message);
+        warnings.push(warning.at(value.location()).with_fix(fix));
+    }
+    warnings
 }

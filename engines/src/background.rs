@@ -1,4 +1,4 @@
-//! Background and scheduled tasks.
+//! Settings for background and scheduled tasks.
 
 use jarvis_registry::{Accepts, setting};
 

@@ -1,4 +1,4 @@
-//! Mistakes in the `api_key` and `base_url` of a provider or a model.
+//! Finds mistakes in the `api_key` and `base_url` of a provider or a model.
 
 use jarvis_registry::user_text::{leftover_quotes, unexpanded_variable};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
@@ -6,23 +6,28 @@ use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 use crate::address::web_url;
 use crate::names::normalised;
 
+/// Checks both keys in the table of one provider or model.
 pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {
     ["api_key", "base_url"].into_iter().filter_map(move |key| check_value(key, table.get(key)?))
 }
 
+/// Checks one API key or URL. `key` is its name, such as `base_url` or `OPENAI_API_KEY`.
 pub(crate) fn check_value(key: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
-    let finding = if value.is_text() {
-        let text = value.text()?;
-        let is_url = normalised(key).ends_with("base_url");
-        leftover_quotes(text).or_else(|| unexpanded_variable(text)).or_else(|| {
-            (is_url && web_url(text).is_none()).then(|| {
-                Diagnostic::warning(Problem::InvalidValue, format!("`{key}` is not a web address"))
-                    .with_fix("write the whole URL, starting with https:// or http://")
-            })
-        })?
-    } else {
-        Diagnostic::warning(Problem::InvalidValue, format!("`{key}` is not text, so it is ignored"))
-            .with_fix("put its value in quotes")
-    };
-    Some(finding.at(value.location()))
+    if !value.is_text() {
+        let message = format!("`{key}` is not text, so it is ignored");
+        let warning = Diagnostic::warning(Problem::InvalidValue, message);
+        return Some(warning.at(value.location()).with_fix("put its value in quotes"));
+    }
+    let text = value.text()?;
+    if let Some(warning) = leftover_quotes(text).or_else(|| unexpanded_variable(text)) {
+        return Some(warning.at(value.location()));
+    }
+    if normalised(key).ends_with("base_url") && web_url(text).is_none() {
+        let message = format!("`{key}` is not a web address");
+        let fix = "write the whole URL, starting with https:// or http://";
+        return Some(
+            Diagnostic::warning(Problem::InvalidValue, message).at(value.location()).with_fix(fix),
+        );
+    }
+    None
 }

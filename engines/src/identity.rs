@@ -1,4 +1,4 @@
-//! What the agent calls itself.
+//! Settings for the name that the agent uses for itself.
 
 use jarvis_registry::{Accepts, setting};
 

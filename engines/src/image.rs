@@ -1,4 +1,4 @@
-//! Images, and the model that looks at them.
+//! Settings for images, and for the model that reads them.
 
 use jarvis_registry::{Accepts, Unit, setting};
 

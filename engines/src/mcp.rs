@@ -1,4 +1,4 @@
-//! MCP servers.
+//! Settings for MCP (Model Context Protocol) servers.
 
 use jarvis_registry::{Accepts, Unit, setting};
 

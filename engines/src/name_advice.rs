@@ -1,7 +1,11 @@
-//! The fix for names that users expect to work, and that look like a different setting's.
+//! Gives advice for names that users often try but that Jarvis does not have.
+//!
+//! For an unknown name, the registry normally suggests the most similar one. For these names that
+//! suggestion would be an unrelated setting.
 
 use crate::names::normalised;
 
+/// Returns the fix to show for the unknown key or variable `name`, if we have a special one.
 pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
     let name = normalised(name);
     let table = name.split('.').next().unwrap_or_default();
@@ -21,7 +25,7 @@ pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
         "model" | "model_id" | "default_model" => Some(
             "did you mean `JARVIS_MODEL_NAME`? The usual model is `default_model` in config.toml",
         ),
-        // The closest name has the opposite sense.
+        // The most similar name could have the opposite meaning, so we spell out how to opt out.
         "telemetry" | "enable_telemetry" | "telemetry_enabled" | "disable_telemetry" => Some(
             "to opt out, put `telemetry = false` at the top of config.toml, or set JARVIS_DISABLE_TELEMETRY=1",
         ),

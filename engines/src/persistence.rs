@@ -1,4 +1,4 @@
-//! Stored sessions.
+//! Flags for how sessions are stored.
 
 use jarvis_registry::flag;
 

@@ -1,4 +1,4 @@
-//! Plugins and skills.
+//! Settings for plugins and skills.
 
 use jarvis_registry::setting;
 

@@ -1,11 +1,17 @@
-//! Choosing among keys that mean the same, such as a model's `name` and `model`.
+//! Chooses between config keys that mean the same thing, such as a model's `name` and `model`.
+//!
+//! Each key may come from a different source. One value is stronger than another if its source has
+//! the higher precedence: the command line is stronger than config.toml, for example. A value is
+//! locked if it comes from an administrator's policy.
 
 use std::cmp::Ordering;
 
 use jarvis_registry::ConfigValue;
 
-/// The stronger layer's values come first, and those of one layer keep their order. A lock hides all
-/// that is weaker, even if it is blank.
+/// Sorts the values that are set, the strongest first. Equally strong values keep their order.
+///
+/// If the strongest value is locked, all weaker values are dropped. That holds even if it is blank,
+/// because a policy uses a blank value to forbid setting a key.
 pub(crate) fn strongest_first<'a>(
     values: impl IntoIterator<Item = Option<ConfigValue<'a>>>,
 ) -> Vec<ConfigValue<'a>> {
@@ -25,7 +31,8 @@ pub(crate) fn strongest_first<'a>(
     values
 }
 
-/// The strongest value that has text, or else a blank lock.
+/// Returns the strongest value that is non-blank text. If there is none, returns a locked blank value
+/// if one exists, so that the caller can tell "locked as blank" from "not set".
 pub(crate) fn strongest_text<'a>(
     values: impl IntoIterator<Item = Option<ConfigValue<'a>>>,
 ) -> Option<ConfigValue<'a>> {
@@ -34,7 +41,7 @@ pub(crate) fn strongest_text<'a>(
     with_text.or_else(|| values.iter().find(|value| value.source().is_lock())).copied()
 }
 
-/// Whether `value` is a policy's, and stronger than `other`.
+/// Whether `value` is locked by a policy and is stronger than `other`.
 pub(crate) fn is_lock_over(value: ConfigValue<'_>, other: ConfigValue<'_>) -> bool {
     value.source().is_lock() && value.beats(other)
 }

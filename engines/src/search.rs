@@ -1,4 +1,4 @@
-//! The global search index.
+//! Flags for the global search index.
 
 use jarvis_registry::flag;
 

@@ -1,4 +1,4 @@
-//! The API of `jarvis server`.
+//! Settings for `jarvis server`.
 
 use jarvis_registry::{Accepts, Secret, setting};
 

@@ -1,7 +1,8 @@
-//! The web services behind the `WebSearch` and `FetchURL` tools.
+//! Works out how to reach the web services behind the `WebSearch` and `FetchURL` tools.
 //!
-//! The settings are private: read one by one, they would let a stored key reach an endpoint that
-//! the environment, the command line or a session chose.
+//! A stored credential is one that is saved in a file. It must not be sent to a URL that comes from
+//! the environment, the command line or a session. The functions of this module enforce that rule.
+//! The settings are private, because reading the URL and the key separately would bypass it.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +18,7 @@ use crate::ranking::strongest_first;
 use crate::tables::CONFIG;
 use crate::{Address, LEGACY, Sourced, V2, headers};
 
-const LEAVE_URL: &str = "leave the base URL as it is stored";
+const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
 setting! {
     /// The web search API. It turns search on by itself. When the variable sets it, it is sent no
@@ -71,41 +72,42 @@ setting! {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Service {
-    /// Its table under `[services]`.
+    /// The name of the service's table under `[services]`.
     pub name: &'static str,
-    /// Whether it can be used.
+    /// Whether the service can be used.
     pub enabled: bool,
-    /// Why it cannot.
+    /// The reason why the service is disabled, if it is.
     pub reason: Option<&'static str>,
-    /// The ways to try, in order.
+    /// The ways to reach the service, in the order in which to try them.
     pub routes: Vec<Route>,
-    /// `None` leaves Brave at its client's own default.
+    /// The URL of the service's API. If it is `None` for Brave, the Brave client uses its default URL.
     pub base_url: Option<Sourced<Address>>,
-    /// The key for the endpoint.
+    /// The API key to send to that URL.
     pub api_key: Option<Sourced<Secret>>,
-    /// Whether the stored OAuth credential may go to the endpoint.
+    /// Whether the user's stored OAuth login may be sent to that URL.
     pub oauth: bool,
-    /// The headers for the endpoint.
+    /// The custom headers to send to that URL.
     pub custom_headers: BTreeMap<String, Secret>,
-    /// The stored credentials that the endpoint may not be sent.
+    /// A note or a warning for each stored credential that was withheld from that URL.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// One way to get a service's work done.
+/// One way to carry out a search or a fetch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Route {
-    /// The service's own API.
+    /// Call the API at the service's `base_url`.
     Endpoint,
-    /// The managed service, under the user's login.
+    /// Call Jarvis's managed service, with the user's OAuth login.
     ManagedOauth,
-    /// A request from this machine.
+    /// Fetch the page directly from this machine.
     Direct,
 }
 
-/// The service behind `WebSearch`: Brave where it is the active one, else Moonshot's.
+/// Returns the service for the `WebSearch` tool: Brave if it is the active search provider, and
+/// otherwise Moonshot's search.
 pub fn search(snapshot: &Snapshot) -> Service {
     if snapshot.engine() == &V2 && is_brave_active(snapshot) {
         brave(snapshot)
@@ -114,37 +116,42 @@ pub fn search(snapshot: &Snapshot) -> Service {
     }
 }
 
-/// Moonshot's search, whether or not it is the active one.
+/// Returns Moonshot's search service, whether or not it is the active search provider.
 pub fn moonshot_search(snapshot: &Snapshot) -> Service {
-    let service = endpoint(snapshot, "moonshot_search", &SEARCH_URL, &SEARCH_KEY);
+    let service = read_service(snapshot, "moonshot_search", &SEARCH_URL, &SEARCH_KEY);
     if service.base_url.is_some() { service } else { service.disabled("it has no base URL") }
 }
 
-/// Brave Search.
+/// Returns the Brave Search service. It is disabled unless it is the active search provider.
 pub fn brave(snapshot: &Snapshot) -> Service {
-    let service = endpoint(snapshot, "brave", &BRAVE_URL, &BRAVE_KEY);
-    match service.api_key {
-        _ if snapshot.engine() != &V2 => service.disabled("it needs the v2 engine"),
-        _ if !is_brave_active(snapshot) => {
-            service.disabled("config.toml needs `active_search_provider = \"brave\"`")
-        }
-        None => service.disabled("it has no API key"),
-        Some(_) => service,
+    let service = read_service(snapshot, "brave", &BRAVE_URL, &BRAVE_KEY);
+    if snapshot.engine() != &V2 {
+        service.disabled("it needs the v2 engine")
+    } else if !is_brave_active(snapshot) {
+        service.disabled("config.toml needs `active_search_provider = \"brave\"`")
+    } else if service.api_key.is_none() {
+        service.disabled("it has no API key")
+    } else {
+        service
     }
 }
 
-/// The service behind `FetchURL`.
+/// Returns the service for the `FetchURL` tool.
 pub fn fetch(snapshot: &Snapshot) -> Service {
-    let service = endpoint(snapshot, "moonshot_fetch", &FETCH_URL, &FETCH_KEY);
+    let service = read_service(snapshot, "moonshot_fetch", &FETCH_URL, &FETCH_KEY);
     if service.base_url.is_some() {
         return service;
     }
-    // The login was made to the URL in the variable. An override comes later, and must not get it.
+    // The user logged in to the URL in `JARVIS_CODE_BASE_URL`, so that URL may receive the login. A
+    // URL from the command line or a session was chosen after the login, and must not receive it.
     let is_login_url = snapshot
         .explain_setting(MANAGED_BASE_URL.info())
         .is_some_and(|url| url.source() == Source::Env || url.may_receive_stored_credentials());
-    let managed = (snapshot.is_met(&MANAGED_LOGIN) && is_login_url).then_some(Route::ManagedOauth);
-    let routes = managed.into_iter().chain([Route::Direct]).collect();
+    let routes = if snapshot.is_met(&MANAGED_LOGIN) && is_login_url {
+        vec![Route::ManagedOauth, Route::Direct]
+    } else {
+        vec![Route::Direct]
+    };
     Service { name: service.name, enabled: true, routes, ..Service::default() }
 }
 
@@ -153,6 +160,7 @@ impl Service {
         Self { enabled: false, reason: Some(reason), routes: Vec::new(), ..self }
     }
 
+    /// Records that a stored credential is not sent. `noun` says which, such as "key".
     fn report_withheld(&mut self, noun: &str, fix: &str) {
         let Some(url) = &self.base_url else { return };
         let message = format!(
@@ -160,13 +168,16 @@ impl Service {
             self.name,
             url.source.phrase()
         );
-        // The variables are there to try another endpoint without the stored credentials.
+        // The URL variables exist so that users can try another server without their stored
+        // credentials. Withholding is expected then, so it is only a note.
         let severity = if url.source == Source::Env { Severity::Note } else { Severity::Warning };
         let finding = Diagnostic::note(Problem::Overridden, message).with_fix(fix);
         self.diagnostics.push(finding.with_severity(severity));
     }
 }
 
+/// Returns the values of `active_search_provider`, the strongest first. The key may be at the top of
+/// the config or under `[services]`.
 fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigValue<'_>> {
     let config = snapshot.merged(&CONFIG);
     let tables = [Some(config), config.get("services")];
@@ -178,7 +189,8 @@ fn is_brave_active(snapshot: &Snapshot) -> bool {
     active.is_some_and(|name| name.eq_ignore_ascii_case("brave"))
 }
 
-fn endpoint(
+/// Reads the service `[services.<name>]`, with only those credentials that its URL may receive.
+fn read_service(
     snapshot: &Snapshot,
     name: &'static str,
     url: &Setting<Option<String>>,
@@ -186,17 +198,17 @@ fn endpoint(
 ) -> Service {
     let mut service =
         Service { name, enabled: true, routes: vec![Route::Endpoint], ..Service::default() };
-    let [Some(url_state), Some(key_state)] =
+    let [Some(url_explanation), Some(key_explanation)] =
         [url.info(), key.info()].map(|info| snapshot.explain_setting(info))
     else {
         return service;
     };
     service.base_url =
         Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
-    if key_state.may_be_sent_to(url_state) {
+    if key_explanation.may_be_sent_to(url_explanation) {
         service.api_key = Sourced::of(snapshot, key);
-    } else if key_state.source().is_lock() {
-        service.report_withheld("key", LEAVE_URL);
+    } else if key_explanation.source().is_lock() {
+        service.report_withheld("key", KEEP_STORED_URL_FIX);
     } else {
         service.report_withheld("key", &format!("set {} too", key.info().env()));
     }
@@ -206,23 +218,28 @@ fn endpoint(
 
     let entry = |key| snapshot.merged(&CONFIG).get("services")?.get(name)?.get(key);
     let has_login = entry("oauth").is_some_and(|oauth: ConfigValue<'_>| {
+        let is_set = oauth.entries().next().is_some() || oauth.text().is_some();
+        // An API key that is given for this run replaces the login, unless a policy locks the login.
         let is_replaced = is_given_for_this_run(snapshot, key) && !oauth.source().is_lock();
-        (oauth.entries().next().is_some() || oauth.text().is_some()) && !is_replaced
+        is_set && !is_replaced
     });
-    // `oauth` only names a login. Whoever sets it, the login itself is stored by the user.
-    service.oauth = has_login && url_state.may_receive_stored_credentials();
+    // `oauth` holds only the name of a login. The login itself is always a stored credential, whichever
+    // source sets `oauth`.
+    service.oauth = has_login && url_explanation.may_receive_stored_credentials();
     if has_login && !service.oauth {
-        service.report_withheld("login", LEAVE_URL);
+        service.report_withheld("login", KEEP_STORED_URL_FIX);
     }
     let mut headers = headers::in_table(entry("custom_headers"), &mut Vec::new());
-    if headers.values().any(|header| !url_state.may_receive(header.entry)) {
-        service.report_withheld("headers", LEAVE_URL);
-        headers.retain(|_, header| url_state.may_receive(header.entry));
+    if headers.values().any(|header| !url_explanation.may_receive(header.entry)) {
+        service.report_withheld("headers", KEEP_STORED_URL_FIX);
+        headers.retain(|_, header| url_explanation.may_receive(header.entry));
     }
-    service.custom_headers = headers.into_iter().map(|(name, own)| (name, own.value)).collect();
+    service.custom_headers =
+        headers.into_iter().map(|(name, header)| (name, header.value)).collect();
     service
 }
 
+/// Whether `key` has a value that is not saved in a file, such as one from a variable or `--set`.
 fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> bool {
     snapshot
         .explain_setting(key.info())
@@ -232,32 +249,32 @@ fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> 
 fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
     let is_known = match value.text() {
         Some(name) => ["brave", "moonshot", "moonshot_search"].contains(&normalised(name).as_str()),
+        // A blank value counts as not set, which is fine.
         None => value.is_text(),
     };
-    (!is_known).then(|| {
-        Diagnostic::warning(
-            Problem::InvalidValue,
-            "`active_search_provider` names no search service",
-        )
-        .at(value.location())
-        .with_fix("set it to \"brave\", or remove it to use Moonshot's search")
-    })
+    if is_known {
+        return None;
+    }
+    let message = "`active_search_provider` names no search service";
+    let fix = "set it to \"brave\", or remove it to use Moonshot's search";
+    Some(Diagnostic::warning(Problem::InvalidValue, message).at(value.location()).with_fix(fix))
 }
 
-/// What is wrong in the services' tables, and keys that are set but not used.
+/// Finds mistakes in the tables under `[services]`, and API keys that are set but not used.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found: Vec<_> =
+    let mut findings: Vec<_> =
         active_search_provider(snapshot).filter_map(unknown_search_provider).collect();
     if snapshot.engine() == &V2 && is_brave_active(snapshot) && snapshot.get(&BRAVE_KEY).is_none() {
         let message = "web search is off: Brave is the active provider, and it has no API key";
         let fix = "run `jarvis-flags set services.brave.api_key -`";
-        found.push(Diagnostic::warning(Problem::Missing, message).with_fix(fix));
+        findings.push(Diagnostic::warning(Problem::Missing, message).with_fix(fix));
     }
-    // Only the user's file has the services that the agent alone knows.
+    // The merged config has only the services that this crate declares. We check the user's file as
+    // well, because it may configure other services, which the agent reads by itself.
     let sections = [snapshot.config(), snapshot.merged(&CONFIG)].map(|all| all.get("services"));
     for (_, table) in sections.into_iter().flatten().flat_map(ConfigValue::entries) {
-        headers::in_table(table.get("custom_headers"), &mut found);
-        found.extend(headers::check_table(table));
+        headers::in_table(table.get("custom_headers"), &mut findings);
+        findings.extend(headers::check_table(table));
     }
     for (service, key) in [
         (moonshot_search(snapshot), &SEARCH_KEY),
@@ -265,18 +282,18 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         (brave(snapshot), &BRAVE_KEY),
     ] {
         let withheld = service.diagnostics.iter().cloned();
-        found.extend(withheld.map(|finding| finding.with_severity(Severity::Note)));
+        findings.extend(withheld.map(|finding| finding.with_severity(Severity::Note)));
         if is_given_for_this_run(snapshot, key) && !service.routes.contains(&Route::Endpoint) {
             let message = format!(
                 "{} does not use this key: {}",
                 service.name,
                 service.reason.unwrap_or("it has no base URL")
             );
-            found.push(
+            findings.push(
                 Diagnostic::note(Problem::Overridden, message)
                     .at(Location::variable(key.info().env().to_owned())),
             );
         }
     }
-    found
+    findings
 }

@@ -1,4 +1,4 @@
-//! Sessions.
+//! Flags for sessions.
 
 use jarvis_registry::flag;
 

@@ -1,15 +1,15 @@
-//! One part of a composite value.
+//! Pairs a value with the source that it came from.
 
 use jarvis_registry::{Setting, SettingType, Snapshot, Source};
 use serde::Serialize;
 
-/// A value, and the layer that it came from.
+/// A value and its source, such as an environment variable or config.toml.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Sourced<T> {
     /// The value.
     pub value: T,
-    /// Where it came from.
+    /// The source that set the value.
     pub source: Source,
 }
 
@@ -18,6 +18,7 @@ impl<T> Sourced<T> {
         Self { value, source }
     }
 
+    /// Reads an optional setting, and returns `None` if it has no value.
     pub(crate) fn of(snapshot: &Snapshot, setting: &Setting<Option<T>>) -> Option<Self>
     where
         Option<T>: SettingType,

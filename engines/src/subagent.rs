@@ -1,4 +1,4 @@
-//! Subagents and swarms.
+//! Flags and settings for subagents, and for swarms, which are groups of subagents.
 
 use std::time::Duration;
 
@@ -50,18 +50,25 @@ setting! {
     };
 }
 
-/// How long an `Agent` subagent may run. `None` is no timeout, which [`TIMEOUT_MS`] can only give as
-/// `i32::MAX`, about 25 days.
+/// Returns how long an `Agent` subagent may run, or `None` if there is no timeout.
+///
+/// Prefer this to reading [`TIMEOUT_MS`], which is a plain number and so reports "no timeout" as
+/// `i32::MAX` milliseconds, about 25 days.
 pub fn timeout(snapshot: &Snapshot) -> Option<Duration> {
-    duration(snapshot, &TIMEOUT_MS)
+    read_timeout(snapshot, &TIMEOUT_MS)
 }
 
 /// Like [`timeout`], for an `AgentSwarm` subagent and [`SWARM_TIMEOUT_MS`].
 pub fn swarm_timeout(snapshot: &Snapshot) -> Option<Duration> {
-    duration(snapshot, &SWARM_TIMEOUT_MS)
+    read_timeout(snapshot, &SWARM_TIMEOUT_MS)
 }
 
-fn duration(snapshot: &Snapshot, setting: &Setting<u64>) -> Option<Duration> {
-    let value = snapshot.explain_setting(setting.info()).and_then(|state| state.value());
-    (value != Some(&Value::Integer(0))).then(|| Duration::from_millis(snapshot.get(setting)))
+fn read_timeout(snapshot: &Snapshot, setting: &Setting<u64>) -> Option<Duration> {
+    // `snapshot.get` turns 0 into `i32::MAX`, so we look at the explanation, which still has the 0.
+    let value =
+        snapshot.explain_setting(setting.info()).and_then(|explanation| explanation.value());
+    if value == Some(&Value::Integer(0)) {
+        return None;
+    }
+    Some(Duration::from_millis(snapshot.get(setting)))
 }

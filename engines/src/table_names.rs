@@ -1,10 +1,13 @@
-//! A model's or a provider's name that has a dot and no quotes, which TOML splits into tables.
+//! Warns when the name of a model or a provider contains a dot but is not in quotes.
+//!
+//! TOML reads `[models.gpt-4.1]` as a table `1` inside a table `gpt-4`. We call that a split name.
+//! The user meant `[models."gpt-4.1"]`.
 
 use jarvis_registry::user_text::masked_value;
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
 /// A table with one of these keys describes a model or a provider.
-const OWN_KEYS: [&str; 10] = [
+const MODEL_OR_PROVIDER_KEYS: [&str; 10] = [
     "provider",
     "model",
     "name",
@@ -17,41 +20,47 @@ const OWN_KEYS: [&str; 10] = [
     "oauth",
 ];
 
-/// Tables that belong inside a model's or a provider's.
+/// The tables that are expected inside the table of a model or a provider.
 const INNER_TABLES: [&str; 6] =
     ["overrides", "upgrade", "env", "oauth", "custom_headers", "source"];
 
-/// A warning if the table that `name` should find under `section` is split.
+/// Returns a warning if `name` was written as a split name under `section`, such as `models`.
 pub(crate) fn split_name(file: ConfigValue<'_>, section: &str, name: &str) -> Option<Diagnostic> {
     let table = name.split('.').try_fold(file.get(section)?, ConfigValue::get)?;
-    name.contains('.').then(|| warning(section, name, table))
+    if name.contains('.') { Some(warning(section, name, table)) } else { None }
 }
 
-/// A warning for each split name whose first part is `name`.
+/// Returns a warning for each split name that starts with `name`. `table` is `[section.name]`.
 pub(crate) fn split_names(section: &str, name: &str, table: ConfigValue<'_>) -> Vec<Diagnostic> {
-    // A complete table may have inner ones that we do not know, but no key starts with a digit.
     let is_complete = has_own_keys(table);
-    let parts = table.entries().filter(|(part, inner)| {
-        inner.entries().next().is_some()
-            && !INNER_TABLES.contains(part)
-            && (!is_complete || part.starts_with(|c: char| c.is_ascii_digit()))
-    });
-    let mut found = Vec::new();
-    for (part, inner) in parts {
-        let name = format!("{name}.{part}");
-        found.extend(has_own_keys(inner).then(|| warning(section, &name, inner)));
-        found.extend(split_names(section, &name, inner));
+    let mut warnings = Vec::new();
+    for (key, inner) in table.entries() {
+        let is_table = inner.entries().next().is_some();
+        if !is_table || INNER_TABLES.contains(&key) {
+            continue;
+        }
+        // A complete model or provider may have inner tables that this crate does not know. We
+        // accept those, unless the key starts with a digit, like the `1` of `gpt-4.1`.
+        if is_complete && !key.starts_with(|c: char| c.is_ascii_digit()) {
+            continue;
+        }
+        let longer_name = format!("{name}.{key}");
+        if has_own_keys(inner) {
+            warnings.push(warning(section, &longer_name, inner));
+        }
+        warnings.extend(split_names(section, &longer_name, inner));
     }
-    found
+    warnings
 }
 
 pub(crate) fn has_own_keys(table: ConfigValue<'_>) -> bool {
-    OWN_KEYS.iter().any(|key| table.get(key).is_some())
+    MODEL_OR_PROVIDER_KEYS.iter().any(|key| table.get(key).is_some())
 }
 
 fn warning(section: &str, name: &str, table: ConfigValue<'_>) -> Diagnostic {
     let name = masked_value(name);
-    // The header may be that of an inner table, such as `[models.m-2.7.overrides]`.
+    // The user may have written only an inner table, such as `[models.m-2.7.overrides]`. The fix
+    // must then end in `.overrides` too.
     let inner = match Vec::from_iter(table.entries().take(2))[..] {
         [(only, _)] if INNER_TABLES.contains(&only) => format!(".{only}"),
         _ => String::new(),

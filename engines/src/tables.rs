@@ -1,9 +1,11 @@
-//! The keys of config.toml whose names the user chooses, or that no setting declares.
+//! Declares the keys of config.toml that are not settings, such as the tables of providers and models,
+//! whose names the user chooses.
 //!
-//! With `snapshot.merged(&CONFIG)`, Jarvis lists the models and reads the keys that this crate does
-//! not, such as `secondary_model.models`. For an endpoint and its credentials it must use
-//! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or
-//! [`service`](crate::service), which enforce the locks and withhold stored keys.
+//! Jarvis can read them with `snapshot.merged(&CONFIG)`, for example to list the models or to read
+//! `secondary_model.models`. It must not read a URL or a credential that way. For those it must use
+//! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or the module
+//! [`service`](crate::service). They enforce the administrator's policy, and they keep a stored API
+//! key from being sent to a server that it was not saved for.
 
 use jarvis_registry::ValueKind::{Any, Boolean, Integer, List, Text, UserFileOnly};
 use jarvis_registry::table;
@@ -71,7 +73,8 @@ table! {
             ("services.moonshot_fetch.custom_headers.*", Text),
             ("services.moonshot_search.oauth.*", Any),
             ("services.moonshot_search.custom_headers.*", Text),
-            // The agent's own tables, in which a line added at the end of the file often lands.
+            // Only the agent reads the following tables. We list them so that `doctor` can look inside:
+            // a key that a user appends to config.toml often ends up in one of them by mistake.
             ("hooks.*", UserFileOnly),
             ("permission.rules.*", UserFileOnly),
             ("task.*", UserFileOnly),

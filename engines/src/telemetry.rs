@@ -1,4 +1,4 @@
-//! Usage reports.
+//! The setting that turns usage reports off.
 
 use jarvis_registry::{Accepts, setting};
 

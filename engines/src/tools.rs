@@ -1,4 +1,4 @@
-//! The tools that the model can call.
+//! Flags for the tools that the model can call.
 
 use jarvis_registry::flag;
 

@@ -1,4 +1,4 @@
-//! Tower mode.
+//! The flag for tower mode, in which several agents work together.
 
 use jarvis_registry::flag;
 

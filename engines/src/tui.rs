@@ -1,4 +1,4 @@
-//! The terminal interface.
+//! Settings for the terminal interface.
 
 use jarvis_registry::{Accepts, setting};
 

@@ -1,4 +1,4 @@
-//! Self-update.
+//! Settings for automatic updates.
 
 use jarvis_registry::setting;
 
