@@ -1,6 +1,6 @@
 //! A model from its table under `[models]`.
 
-use jarvis_registry::__private::quoted;
+use jarvis_registry::user_text::quoted;
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot, Source};
 
 use super::{Model, ModelSource, effort, served_by};

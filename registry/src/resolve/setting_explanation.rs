@@ -102,7 +102,6 @@ impl SettingExplanation {
     }
 
     /// Whether the value was saved in a file, rather than given for this run.
-    #[doc(hidden)]
     pub fn is_stored(&self) -> bool {
         self.trail.winner().is_some_and(|layer| layer.credentials.is_stored)
     }

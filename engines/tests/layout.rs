@@ -1,0 +1,27 @@
+//! Checks that this crate uses the registry as any other host has to: through its public API.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_in(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files
+}
+
+/// The store is the one exception, because it must lock and replace files exactly as the registry
+/// does. If another file needs a private item, make that item public or do without it.
+#[test]
+fn only_the_workspace_store_imports_private_items_of_the_registry() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let mut importers = files_in(&source);
+    importers.retain(|file| fs::read_to_string(file).unwrap().contains("__private"));
+    assert_eq!(importers, [source.join("workspace").join("store.rs")]);
+}
