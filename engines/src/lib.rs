@@ -21,6 +21,7 @@ pub mod auth;
 pub mod background;
 mod credentials;
 mod doctor;
+mod header_rules;
 pub mod headers;
 pub mod identity;
 pub mod image;

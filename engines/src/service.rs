@@ -16,7 +16,7 @@ use crate::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
 use crate::names::normalised;
 use crate::ranking::strongest_first;
 use crate::tables::CONFIG;
-use crate::{Address, LEGACY, Sourced, V2, headers};
+use crate::{Address, LEGACY, Sourced, V2, header_rules};
 
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
@@ -229,7 +229,7 @@ fn read_service(
     if has_login && !service.oauth {
         service.report_withheld("login", KEEP_STORED_URL_FIX);
     }
-    let mut headers = headers::in_table(entry("custom_headers"), &mut Vec::new());
+    let mut headers = header_rules::in_table(entry("custom_headers"), &mut Vec::new());
     if headers.values().any(|header| !url_explanation.may_receive(header.entry)) {
         service.report_withheld("headers", KEEP_STORED_URL_FIX);
         headers.retain(|_, header| url_explanation.may_receive(header.entry));
@@ -273,8 +273,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     // well, because it may configure other services, which the agent reads by itself.
     let sections = [snapshot.config(), snapshot.merged(&CONFIG)].map(|all| all.get("services"));
     for (_, table) in sections.into_iter().flatten().flat_map(ConfigValue::entries) {
-        headers::in_table(table.get("custom_headers"), &mut findings);
-        findings.extend(headers::check_table(table));
+        header_rules::in_table(table.get("custom_headers"), &mut findings);
+        findings.extend(header_rules::check_table(table));
     }
     for (service, key) in [
         (moonshot_search(snapshot), &SEARCH_KEY),

@@ -6,7 +6,7 @@ use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snap
 use super::{Protocol, Provider, named, tables};
 use crate::names::normalised;
 use crate::tables::CONFIG;
-use crate::{credentials, headers, proxy, table_names};
+use crate::{credentials, header_rules, proxy, table_names};
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut found = Vec::new();
@@ -20,7 +20,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
         found.extend(credentials::check_table(table));
         found.extend(misplaced_default_model(snapshot, table));
-        found.extend(headers::check_table(table));
+        found.extend(header_rules::check_table(table));
         match named(snapshot, name) {
             Ok(mut provider) => {
                 found.append(&mut provider.diagnostics);

@@ -4,11 +4,11 @@ use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
 
 use super::{Endpoint, Protocol, Provider, tables};
-use crate::headers::{Header, HeaderSource};
+use crate::header_rules::{self, Header, HeaderSource};
 use crate::policy_rules::fix_for_refused_entry;
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::tables::CONFIG;
-use crate::{Address, Sourced, headers, table_names};
+use crate::{Address, Sourced, table_names};
 
 /// A model may change its endpoint and its key.
 pub(crate) struct Draft<'a> {
@@ -103,7 +103,8 @@ impl<'a> Draft<'a> {
             }
         }
         let (mut own, mut dropped) = (Vec::new(), Vec::new());
-        for (name, header) in headers::in_table(entry("custom_headers"), &mut provider.diagnostics)
+        for (name, header) in
+            header_rules::in_table(entry("custom_headers"), &mut provider.diagnostics)
         {
             if let Some(warning) = endpoint.refusal("header", header.entry) {
                 withheld.push(warning);
@@ -113,7 +114,7 @@ impl<'a> Draft<'a> {
             provider.header_sources.insert(name.clone(), source);
             own.push(Header { name, value: header.value, source: HeaderSource::of(source) });
         }
-        headers::locks::enforce(&mut own, Some(&provider), &mut dropped);
+        header_rules::enforce_locks(&mut own, provider.api_key.as_ref(), &mut dropped);
         provider.custom_headers = own.into_iter().map(|own| (own.name, own.value)).collect();
         provider.diagnostics.append(&mut dropped);
         // `oauth` only names a login. Whoever sets it, the login itself is stored by the user.

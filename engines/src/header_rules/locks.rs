@@ -1,22 +1,21 @@
 //! Keeping other headers from replacing, or joining, what a policy sets.
 
-use jarvis_registry::{Diagnostic, Problem};
+use jarvis_registry::{Diagnostic, Problem, Secret};
 
 use super::{AUTHORIZATION, Header, HeaderSource};
-use crate::provider::Provider;
+use crate::Sourced;
 
 /// The headers in which the protocols send a provider's key.
 const KEY_HEADERS: [&str; 3] = [AUTHORIZATION, "x-api-key", "x-goog-api-key"];
 
-pub(crate) fn enforce(
+pub(crate) fn enforce_locks(
     headers: &mut Vec<Header>,
-    provider: Option<&Provider>,
+    api_key: Option<&Sourced<Secret>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let locked = headers.iter().filter(|header| header.source == HeaderSource::Policy);
     let mut names = Vec::from_iter(locked.map(|header| header.name.clone()));
-    let key = provider.and_then(|provider| provider.api_key.as_ref());
-    if key.is_some_and(|key| key.source.is_lock()) {
+    if api_key.is_some_and(|key| key.source.is_lock()) {
         names.extend(KEY_HEADERS.map(str::to_owned));
     }
     headers.retain(|header| {

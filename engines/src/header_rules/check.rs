@@ -2,40 +2,20 @@
 
 use http::header::{CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
 use jarvis_registry::user_text::unexpanded_variable;
-use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Snapshot};
+use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
-use super::{CUSTOM_HEADERS, in_variable};
-
-const USER_AGENT: &str = "User-Agent";
-
-/// The headers in the variable.
-pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    let headers = in_variable(snapshot, &mut found);
-    let hidden = headers.contains_key(USER_AGENT).then(|| {
-        Diagnostic::note(
-            Problem::Overridden,
-            format!("`{USER_AGENT}` is ignored here: Jarvis's own wins"),
-        )
-        .with_fix("set it in the provider's `custom_headers`, or set `identity.slug`")
-    });
-    let findings = headers.keys().filter_map(|name| reserved_name(name)).chain(hidden);
-    found.extend(
-        findings.map(|finding| finding.at(Location::variable(CUSTOM_HEADERS.info().env()))),
-    );
-    found
-}
+use super::USER_AGENT;
 
 /// The `custom_headers` of a provider's or a service's table.
 pub(crate) fn check_table(owner: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {
     let headers = owner.get("custom_headers").into_iter().flat_map(ConfigValue::entries);
     headers.filter_map(|(name, value)| {
-        let finding = reserved_name(name.trim()).or_else(|| unexpanded_variable(value.text()?));
+        let finding = check_name(name.trim()).or_else(|| unexpanded_variable(value.text()?));
         Some(finding?.at(value.location()))
     })
 }
 
-fn reserved_name(name: &str) -> Option<Diagnostic> {
+pub(crate) fn check_name(name: &str) -> Option<Diagnostic> {
     let (cause, fix) = if [HOST, CONTENT_LENGTH, TRANSFER_ENCODING].iter().any(|own| own == name) {
         ("is set by the HTTP client, so a custom one is ignored or breaks requests", "remove it")
     } else if name != USER_AGENT && name.eq_ignore_ascii_case(USER_AGENT) {
