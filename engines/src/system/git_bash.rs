@@ -1,22 +1,24 @@
-//! Where Git Bash may be on Windows.
+//! Lists the places where Git Bash may be installed on Windows.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use jarvis_registry::Environment;
 
-/// The user's own choice, then the installation of each `git.exe`, then the usual folders.
+/// Returns the possible paths of `bash.exe`, the most likely first: the path that the user `configured`,
+/// then those in the installation of each `git.exe`, and then those in the default install folders.
 pub(super) fn candidates(
-    chosen: Option<String>,
-    gits: impl Iterator<Item = PathBuf>,
+    configured: Option<String>,
+    git_paths: impl Iterator<Item = PathBuf>,
     environment: &Environment,
 ) -> Vec<PathBuf> {
-    let usual = [("ProgramFiles", "Git"), ("LOCALAPPDATA", "Programs/Git")];
-    let usual = usual
+    let default_folders = [("ProgramFiles", "Git"), ("LOCALAPPDATA", "Programs/Git")];
+    let default_folders = default_folders
         .into_iter()
         .filter_map(|(variable, folder)| Some(environment.path(variable)?.join(folder)));
-    let installations = gits.filter_map(|git| installation(&shim_target(git))).chain(usual);
-    let mut candidates = Vec::from_iter(chosen.map(PathBuf::from));
+    let installations =
+        git_paths.filter_map(|git| installation_root(&shim_target(git))).chain(default_folders);
+    let mut candidates = Vec::from_iter(configured.map(PathBuf::from));
     for bash in
         installations.flat_map(|root| [root.join("bin/bash.exe"), root.join("usr/bin/bash.exe")])
     {
@@ -27,7 +29,8 @@ pub(super) fn candidates(
     candidates
 }
 
-/// Scoop puts a stand-in on `PATH`, and names the real program in a file beside it.
+/// Returns the real `git.exe` behind `git`. The package manager Scoop puts a small launcher (a shim)
+/// on `PATH`, and writes the real path in a `.shim` file next to it.
 fn shim_target(git: PathBuf) -> PathBuf {
     let shim = fs::read_to_string(git.with_extension("shim")).unwrap_or_default();
     let target = shim
@@ -36,14 +39,15 @@ fn shim_target(git: PathBuf) -> PathBuf {
     target.map_or(git, |(_, path)| path.trim().trim_matches('"').into())
 }
 
-/// `git.exe` stands in `cmd`, `bin`, or a folder such as `mingw64\bin`.
-fn installation(git: &Path) -> Option<PathBuf> {
-    let above = git.parent()?.parent()?;
-    let name = above.file_name().unwrap_or_default();
-    let is_inner = ["mingw64", "mingw32", "clangarm64", "usr"]
+/// Returns the root folder of the installation that contains `git`. Below that root, `git.exe` is in
+/// `cmd` or `bin`, or one level deeper, as in `mingw64\bin`.
+fn installation_root(git: &Path) -> Option<PathBuf> {
+    let grandparent = git.parent()?.parent()?;
+    let name = grandparent.file_name().unwrap_or_default();
+    let is_one_level_deeper = ["mingw64", "mingw32", "clangarm64", "usr"]
         .iter()
-        .any(|inner| name.eq_ignore_ascii_case(inner));
-    Some(if is_inner { above.parent()? } else { above }.to_owned())
+        .any(|folder| name.eq_ignore_ascii_case(folder));
+    Some(if is_one_level_deeper { grandparent.parent()? } else { grandparent }.to_owned())
 }
 
 #[cfg(test)]
@@ -54,13 +58,13 @@ mod tests {
     fn every_git_on_the_path_is_tried_and_a_shim_is_followed() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("git.shim"), "path = \"/scoop/git/bin/git.exe\"\r\n").unwrap();
-        let gits = [
+        let git_paths = [
             folder.path().join("git.exe"),
             "/Git/cmd/git.exe".into(),
             "/Git/mingw64/bin/git.exe".into(),
         ];
         let environment = Environment::from_iter([("LOCALAPPDATA", "/Local")]);
-        let found = candidates(Some("/mine.exe".to_owned()), gits.into_iter(), &environment);
+        let found = candidates(Some("/mine.exe".to_owned()), git_paths.into_iter(), &environment);
         let expected = [
             "/mine.exe",
             "/scoop/git/bin/bash.exe",

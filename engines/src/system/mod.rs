@@ -1,4 +1,4 @@
-//! What the environment says about the machine.
+//! Detects the user's editor, terminal, desktop and tools from environment variables.
 
 mod git_bash;
 
@@ -19,38 +19,40 @@ setting! {
     };
 }
 
-/// By Windows's rules or this system's, since one environment may serve both under WSL.
+/// Accepts a path that is absolute on Windows or on this system. Under WSL, Windows and Linux
+/// programs may share one environment, so a Windows path is not an error on Linux.
 fn absolute_path(text: &str) -> Option<String> {
     let is_windows_path =
         matches!(text.as_bytes(), [_, b':', b'\\' | b'/', ..] | [b'\\', b'\\', ..]);
-    (is_windows_path || Path::new(text).is_absolute()).then(|| text.to_owned())
+    if is_windows_path || Path::new(text).is_absolute() { Some(text.to_owned()) } else { None }
 }
 
-/// The machine and the terminal.
+/// Facts about the machine and the terminal, as returned by [`detect`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct System {
-    /// `VISUAL`, else `EDITOR`.
+    /// The user's editor, from `VISUAL` or else from `EDITOR`.
     pub editor: Option<String>,
-    /// Whether colour is asked for or refused; `None` leaves it to the terminal.
+    /// `Some(true)` if the user asks for colour, `Some(false)` if they refuse it, and otherwise `None`.
     pub color: Option<bool>,
-    /// `CI` is set, and not to `0`. Jarvis then takes the dark theme without probing.
+    /// Whether `CI` is set to something other than `0`. Jarvis then uses the dark theme, and does not
+    /// ask the terminal for its colours.
     pub ci: bool,
-    /// `TERM`.
+    /// The value of `TERM`.
     pub term: Option<String>,
-    /// `TERM_PROGRAM`.
+    /// The value of `TERM_PROGRAM`.
     pub term_program: Option<String>,
-    /// Whether it runs in tmux.
+    /// Whether Jarvis runs in tmux.
     pub tmux: bool,
     /// The Linux desktop, if there is one.
     pub graphical_session: Option<GraphicalSession>,
-    /// Whether it runs in the Windows Subsystem for Linux.
+    /// Whether Jarvis runs in the Windows Subsystem for Linux.
     pub wsl: bool,
-    /// Where `rg`, `fd` (also as `fdfind`) and `git` are on `PATH`.
+    /// The paths of `rg`, `fd` and `git`, if they are on `PATH`. `fd` is also found as `fdfind`.
     #[serde(serialize_with = "lossy_tools")]
     pub tools: BTreeMap<&'static str, Option<PathBuf>>,
-    /// Where Git Bash may be, the likeliest first. Empty except on Windows.
+    /// The possible paths of Git Bash, the most likely first. The list is empty except on Windows.
     #[serde(serialize_with = "lossy_paths")]
     pub git_bash_candidates: Vec<PathBuf>,
 }
@@ -66,7 +68,7 @@ pub enum GraphicalSession {
     X11,
 }
 
-/// Reads the snapshot's environment, and looks for programs on its `PATH`. It runs none.
+/// Reads the snapshot's environment, and looks for programs on its `PATH`. No program is run.
 pub fn detect(snapshot: &Snapshot) -> System {
     let environment = snapshot.environment();
     let text = |name| environment.text(name).map(str::to_owned);
@@ -75,8 +77,10 @@ pub fn detect(snapshot: &Snapshot) -> System {
     let session_type = text("XDG_SESSION_TYPE").unwrap_or_default().to_ascii_lowercase();
     let graphical_session = if is_set("WAYLAND_DISPLAY") || session_type == "wayland" {
         Some(GraphicalSession::Wayland)
+    } else if is_set("DISPLAY") || session_type == "x11" {
+        Some(GraphicalSession::X11)
     } else {
-        (is_set("DISPLAY") || session_type == "x11").then_some(GraphicalSession::X11)
+        None
     };
     System {
         editor: text("VISUAL").or_else(|| text("EDITOR")),
@@ -109,7 +113,7 @@ fn on_path(environment: &Environment, program: &str) -> impl Iterator<Item = Pat
     which::which_in_global(program, environment.get("PATH")).into_iter().flatten()
 }
 
-/// A path need not be UTF-8, and `PathBuf`'s own `Serialize` fails if it is not.
+/// Serialises paths even if they are not valid UTF-8, where `PathBuf`'s own `Serialize` would fail.
 fn lossy_paths<S: serde::Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
