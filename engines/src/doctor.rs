@@ -1,4 +1,5 @@
-//! What `doctor` checks beyond the declarations.
+//! Collects Jarvis's own checks for the `doctor` command. The registry checks the declared flags and
+//! settings by itself.
 
 use std::collections::HashSet;
 
@@ -16,7 +17,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         agent_loop::check(snapshot),
         proxy::check(snapshot.environment()),
     ];
-    // The default model is checked twice: as the one in use, and as one of the tables.
+    // Remove duplicates. For example, the default model is checked both as the model in use and as one
+    // of the tables under `[models]`.
     let mut seen = HashSet::new();
     findings.into_iter().flatten().filter(|finding| seen.insert(finding.to_string())).collect()
 }

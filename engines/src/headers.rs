@@ -1,4 +1,4 @@
-//! The HTTP headers of requests to a model.
+//! Works out the HTTP headers for a request to a model.
 
 use std::collections::BTreeMap;
 
@@ -20,13 +20,13 @@ setting! {
     };
 }
 
-/// What a request is for.
+/// The kind of request that the headers are for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Request {
-    /// A completion.
+    /// A chat completion.
     Chat,
-    /// The listing at `/models`.
+    /// A request for the list of models, at `/models`.
     Models,
 }
 
@@ -35,17 +35,24 @@ pub enum Request {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Headers {
-    /// Sorted by name.
+    /// The headers, sorted by name.
     pub headers: Vec<Header>,
-    /// Whether an `Authorization` among them takes the place of the generated bearer token.
+    /// Whether `headers` has an `Authorization` header that must be sent instead of the usual bearer
+    /// token.
     pub replaces_bearer_token: bool,
-    /// Headers that were dropped, or that may break the request.
+    /// Warnings about headers that were dropped, or that may break the request.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Merges the variable's headers, the host's `identity` headers and the provider's, by exact name.
-/// A header that the policy sets is replaced only by the host, and hides other cases of its name.
+/// Returns the headers for a request to `provider`.
+///
+/// Three lists are merged: the headers in `JARVIS_CODE_CUSTOM_HEADERS`, then `identity` (Jarvis's own
+/// headers, such as `User-Agent`), and then the provider's `custom_headers`. If two headers have
+/// exactly the same name, the later one wins.
+///
+/// A header that an administrator's policy sets is an exception. Only `identity` can replace it, and
+/// other custom headers with that name are dropped, whatever their case.
 pub fn for_request(
     snapshot: &Snapshot,
     provider: Option<&Provider>,
@@ -53,8 +60,8 @@ pub fn for_request(
     identity: &[(&str, &str)],
 ) -> Headers {
     let mut diagnostics = Vec::new();
-    // The weakest comes first.
-    let mut all = from_variable(snapshot, provider, &mut diagnostics);
+    // A later header replaces an earlier one with the same name.
+    let mut all = allowed_variable_headers(snapshot, provider, &mut diagnostics);
     for (name, value) in identity {
         if let Some((name, value)) =
             validated(name, value, "an identity header", None, &mut diagnostics)
@@ -65,13 +72,14 @@ pub fn for_request(
     if let Some(provider) = provider {
         for (name, value) in provider.custom_headers.clone() {
             let source = provider.header_sources.get(&name).copied().unwrap_or(Source::Config);
-            all.push(Header { name, value, source: HeaderSource::of(source) });
+            all.push(Header { name, value, source: HeaderSource::from_source(source) });
         }
         diagnostics.extend_from_slice(&provider.diagnostics);
     }
     let api_key = provider.and_then(|provider| provider.api_key.as_ref());
     enforce_locks(&mut all, api_key, &mut diagnostics);
-    let mut merged = BTreeMap::from_iter(all.into_iter().map(|own| (own.name.clone(), own)));
+    let mut merged =
+        BTreeMap::from_iter(all.into_iter().map(|header| (header.name.clone(), header)));
 
     if request == Request::Models {
         merged.remove(AUTHORIZATION);
@@ -83,17 +91,19 @@ pub fn for_request(
     Headers { headers: merged.into_values().collect(), replaces_bearer_token, diagnostics }
 }
 
-/// A policy may set the variable, and then its headers are stored ones.
-fn from_variable(
+/// Returns the headers of `JARVIS_CODE_CUSTOM_HEADERS` that may be sent to `provider`.
+fn allowed_variable_headers(
     snapshot: &Snapshot,
     provider: Option<&Provider>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Header> {
-    let Some(Sourced { source, .. }) = Sourced::of(snapshot, &CUSTOM_HEADERS) else {
+    let Some(Sourced { source, .. }) = Sourced::from_setting(snapshot, &CUSTOM_HEADERS) else {
         return Vec::new();
     };
-    let state = snapshot.explain_setting(CUSTOM_HEADERS.info());
-    if state.is_some_and(|state| state.is_stored())
+    // A policy file can set this variable. Its headers then count as credentials saved in a file, and
+    // those must not go to a URL that was chosen for this run only.
+    let explanation = snapshot.explain_setting(CUSTOM_HEADERS.info());
+    if explanation.is_some_and(|explanation| explanation.is_stored())
         && provider.is_some_and(|provider| !provider.may_receive_stored)
     {
         let message = format!(
@@ -104,37 +114,47 @@ fn from_variable(
         diagnostics.push(warning.with_fix("set the endpoint in config.toml"));
         return Vec::new();
     }
-    let source = HeaderSource::of(source);
-    let headers = in_variable(snapshot, diagnostics).into_iter();
+    let source = HeaderSource::from_source(source);
+    let headers = parse_variable(snapshot, diagnostics).into_iter();
     headers.map(|(name, value)| Header { name, value, source }).collect()
 }
 
-fn in_variable(snapshot: &Snapshot, diagnostics: &mut Vec<Diagnostic>) -> BTreeMap<String, Secret> {
+fn parse_variable(
+    snapshot: &Snapshot,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> BTreeMap<String, Secret> {
     let Some(text) = snapshot.get(&CUSTOM_HEADERS) else {
         return BTreeMap::new();
     };
-    let headers = text.expose().lines().zip(1..).filter_map(|(line, number)| {
-        let (name, value) = line.split_once(':').filter(|(name, _)| !name.trim().is_empty())?;
-        let place = Location::variable(CUSTOM_HEADERS.info().env());
-        validated(name, value, &format!("the header on line {number}"), Some(place), diagnostics)
-    });
-    headers.collect()
+    let mut headers = BTreeMap::new();
+    for (index, line) in text.expose().lines().enumerate() {
+        let Some((name, value)) = line.split_once(':') else { continue };
+        if name.trim().is_empty() {
+            continue;
+        }
+        let subject = format!("the header on line {}", index + 1);
+        let location = Location::variable(CUSTOM_HEADERS.info().env());
+        if let Some((name, value)) = validated(name, value, &subject, Some(location), diagnostics) {
+            headers.insert(name, value);
+        }
+    }
+    headers
 }
 
-/// The headers in the variable.
+/// Finds mistakes in `JARVIS_CODE_CUSTOM_HEADERS`.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    let headers = in_variable(snapshot, &mut found);
-    let hidden = headers.contains_key(USER_AGENT).then(|| {
-        Diagnostic::note(
-            Problem::Overridden,
-            format!("`{USER_AGENT}` is ignored here: Jarvis's own wins"),
-        )
-        .with_fix("set it in the provider's `custom_headers`, or set `identity.slug`")
-    });
-    let findings = headers.keys().filter_map(|name| check_name(name)).chain(hidden);
-    found.extend(
-        findings.map(|finding| finding.at(Location::variable(CUSTOM_HEADERS.info().env()))),
-    );
-    found
+    let mut findings = Vec::new();
+    let headers = parse_variable(snapshot, &mut findings);
+    let location = Location::variable(CUSTOM_HEADERS.info().env());
+    for name in headers.keys() {
+        if let Some(warning) = check_name(name) {
+            findings.push(warning.at(location.clone()));
+        }
+    }
+    if headers.contains_key(USER_AGENT) {
+        let message = format!("`{USER_AGENT}` is ignored here: Jarvis's own wins");
+        let fix = "set it in the provider's `custom_headers`, or set `identity.slug`";
+        findings.push(Diagnostic::note(Problem::Overridden, message).at(location).with_fix(fix));
+    }
+    findings
 }

@@ -1,4 +1,7 @@
-//! The Jarvis Code host: its two engines, and a module for each domain's flags and settings.
+//! Declares the flags and settings of Jarvis Code, with one module for each area of the product.
+//!
+//! [`HOST`] describes Jarvis to the registry. Jarvis has two engines, [`V2`] and [`LEGACY`], which are
+//! two implementations of its agent. Each flag and setting lists the engines that support it.
 //!
 //! ```
 //! use jarvis_engines::{HOST, mcp, tower::TOWER};
@@ -11,7 +14,7 @@
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
 //!
-//! A value that takes several variables and keys is a function of a snapshot or an environment:
+//! Some values are worked out from several variables and config keys. Each of those has a function:
 //! [`model::choose`], [`provider::named`], [`service::search`], [`headers::for_request`],
 //! [`proxy::for_url`] and [`system::detect`]. None of them uses the network.
 
@@ -62,7 +65,7 @@ pub static V2: Engine = Engine::new("v2");
 /// The earlier engine, `agent-core`.
 pub static LEGACY: Engine = Engine::new("legacy").selected_by("JARVIS_CODE_LEGACY_FLAG");
 
-/// Jarvis Code's names.
+/// Describes Jarvis Code to the registry: its engines, files, variables and checks.
 pub static HOST: Host = {
     let host = Host::new("jarvis-code", &[&V2, &LEGACY])
         .home("JARVIS_CODE_HOME", ".jarvis-code")

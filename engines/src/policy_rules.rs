@@ -1,10 +1,14 @@
-//! How a policy's rules on Jarvis's tables bind the other ways to give the same value.
+//! Applies the rules of an administrator's policy to Jarvis's providers and models.
+//!
+//! A rule limits the values of one config key, such as `default_model`. The registry enforces it on
+//! that key. But Jarvis often has a second way to choose the same thing, such as the option `-m`.
+//! This module helps to apply the rule there too, and warns where a user could bypass a rule.
 
 use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Layer, Problem, Snapshot};
 
 use crate::tables::CONFIG;
 
-/// The keys of a model that its table `overrides` may set too.
+/// The keys of a model that can also be set in the model's `overrides` table.
 const OVERRIDABLE_KEYS: [&str; 9] = [
     "max_context_size",
     "max_input_size",
@@ -17,15 +21,16 @@ const OVERRIDABLE_KEYS: [&str; 9] = [
     "support_efforts",
 ];
 
-/// A policy's rule on a key that the policy does not lock.
+/// A policy's rule for one key. A rule limits the user's choice, whereas a lock removes the choice.
 pub(crate) struct Rule {
     key: KeyExplanation,
-    /// What the rule allows, and whom to ask about it.
+    /// A note whose message says what the rule allows, and whose fix says whom to ask about it.
     pub note: Diagnostic,
 }
 
 impl Rule {
-    pub fn on(snapshot: &Snapshot, key: &str) -> Option<Self> {
+    /// Returns the rule for `key`, or `None` if the key has no rule or is locked.
+    pub fn for_key(snapshot: &Snapshot, key: &str) -> Option<Self> {
         let key = explain(snapshot, key)?;
         if key.is_locked() {
             return None;
@@ -37,7 +42,7 @@ impl Rule {
         self.key.allows(value)
     }
 
-    /// The warning that the rule refuses the value of `option`, which is a variable or an argument.
+    /// Returns the warning that `option`, a variable or an argument, is ignored because of this rule.
     pub fn refusal(&self, option: &str) -> Diagnostic {
         let (key, allowed) = (self.key.key(), self.note.message());
         let message = format!("{option} has no effect: for `{key}`, {allowed}");
@@ -46,7 +51,7 @@ impl Rule {
     }
 }
 
-/// The fix to give if the table of a provider or a model is missing because a rule refuses it.
+/// If a rule has removed the table `[section.name]` of a provider or a model, returns the fix to show.
 pub(crate) fn fix_for_refused_entry(
     snapshot: &Snapshot,
     section: &str,
@@ -60,35 +65,37 @@ pub(crate) fn fix_for_refused_entry(
     Some(format!("choose another, since {}", rule.message()))
 }
 
-/// Warnings about rules that a user can get round, or that rule out the policy's own models.
+/// Reports the rules that a user can bypass, and the models that a policy defines but does not allow.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
+    let mut findings = Vec::new();
+    let mut reported_bypasses = Vec::new();
     for (key, other) in equivalent_keys(snapshot) {
-        let Some(rule) = Rule::on(snapshot, &key) else { continue };
-        let is_bound = explain(snapshot, &other)
+        let Some(rule) = Rule::for_key(snapshot, &key) else { continue };
+        let is_other_restricted = explain(snapshot, &other)
             .is_some_and(|other| other.is_locked() || other.rule().is_some());
-        // A rule with `*` covers many keys, and needs only one warning for each way round it.
-        let way_round =
-            (rule.note.location().cloned(), other.rsplit('.').next().map(str::to_owned));
-        if is_bound || found.iter().any(|(earlier, _)| *earlier == way_round) {
+        // A rule with `*` covers many keys. We warn only once for each pair of a rule and the last part
+        // of the key that bypasses it.
+        let bypass = (rule.note.location().cloned(), other.rsplit('.').next().map(str::to_owned));
+        if is_other_restricted || reported_bypasses.contains(&bypass) {
             continue;
         }
         let message = format!("a user can get round this rule with `{other}`");
         let mut warning =
             Diagnostic::warning(Problem::Conflict, message).with_fix("give that key a rule too");
-        if let Some(place) = rule.note.location() {
-            warning = warning.at(place.clone());
+        if let Some(location) = rule.note.location() {
+            warning = warning.at(location.clone());
         }
-        found.push((way_round, warning));
+        reported_bypasses.push(bypass);
+        findings.push(warning);
     }
-    let mut found = Vec::from_iter(found.into_iter().map(|(_, warning)| warning));
-    found.extend(unlisted_models(snapshot));
-    found
+    findings.extend(unlisted_models(snapshot));
+    findings
 }
 
-/// A misspelt alias in the list for `default_model` shows as a model of the policy's that is left out.
+/// Reports each model that the policy defines but that its rule for `default_model` does not allow.
+/// The usual cause is a misspelt alias in the rule.
 fn unlisted_models(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let Some(rule) = Rule::on(snapshot, "default_model") else { return Vec::new() };
+    let Some(rule) = Rule::for_key(snapshot, "default_model") else { return Vec::new() };
     let mut notes = Vec::new();
     for (alias, table) in entries_of_policy(snapshot, "models") {
         if !rule.allows(alias) {
@@ -100,7 +107,7 @@ fn unlisted_models(snapshot: &Snapshot) -> Vec<Diagnostic> {
     notes
 }
 
-/// Pairs of keys, in which the second can take the place of the first.
+/// Returns pairs of keys. Setting the second key can have the same effect as setting the first.
 fn equivalent_keys(snapshot: &Snapshot) -> Vec<(String, String)> {
     let mut synonyms =
         vec![("active_search_provider".to_owned(), "services.active_search_provider".to_owned())];
@@ -125,7 +132,7 @@ fn equivalent_keys(snapshot: &Snapshot) -> Vec<(String, String)> {
     pairs
 }
 
-/// The key of any entry under `section`, and the keys of the entries that a policy defines.
+/// Returns `section.*`, and the dotted key of each table that a policy defines under `section`.
 fn entries_to_check(snapshot: &Snapshot, section: &str) -> Vec<String> {
     let mut keys = vec![format!("{section}.*")];
     keys.extend(entries_of_policy(snapshot, section).map(|(name, _)| entry_key(section, name)));

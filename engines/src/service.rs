@@ -203,10 +203,10 @@ fn read_service(
     else {
         return service;
     };
-    service.base_url =
-        Sourced::of(snapshot, url).map(|url| Sourced::new(Address::new(url.value), url.source));
+    service.base_url = Sourced::from_setting(snapshot, url)
+        .map(|url| Sourced::new(Address::new(url.value), url.source));
     if key_explanation.may_be_sent_to(url_explanation) {
-        service.api_key = Sourced::of(snapshot, key);
+        service.api_key = Sourced::from_setting(snapshot, key);
     } else if key_explanation.source().is_lock() {
         service.report_withheld("key", KEEP_STORED_URL_FIX);
     } else {
@@ -229,7 +229,7 @@ fn read_service(
     if has_login && !service.oauth {
         service.report_withheld("login", KEEP_STORED_URL_FIX);
     }
-    let mut headers = header_rules::in_table(entry("custom_headers"), &mut Vec::new());
+    let mut headers = header_rules::read_table(entry("custom_headers"), &mut Vec::new());
     if headers.values().any(|header| !url_explanation.may_receive(header.entry)) {
         service.report_withheld("headers", KEEP_STORED_URL_FIX);
         headers.retain(|_, header| url_explanation.may_receive(header.entry));
@@ -273,7 +273,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     // well, because it may configure other services, which the agent reads by itself.
     let sections = [snapshot.config(), snapshot.merged(&CONFIG)].map(|all| all.get("services"));
     for (_, table) in sections.into_iter().flatten().flat_map(ConfigValue::entries) {
-        header_rules::in_table(table.get("custom_headers"), &mut findings);
+        header_rules::read_table(table.get("custom_headers"), &mut findings);
         findings.extend(header_rules::check_table(table));
     }
     for (service, key) in [

@@ -19,7 +19,7 @@ impl<T> Sourced<T> {
     }
 
     /// Reads an optional setting, and returns `None` if it has no value.
-    pub(crate) fn of(snapshot: &Snapshot, setting: &Setting<Option<T>>) -> Option<Self>
+    pub(crate) fn from_setting(snapshot: &Snapshot, setting: &Setting<Option<T>>) -> Option<Self>
     where
         Option<T>: SettingType,
     {

@@ -1,4 +1,4 @@
-//! Custom headers that HTTP allows, and that still break a request or have no effect.
+//! Finds custom headers that are valid HTTP, but that break a request or have no effect.
 
 use http::header::{CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
 use jarvis_registry::user_text::unexpanded_variable;
@@ -6,17 +6,21 @@ use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
 use super::USER_AGENT;
 
-/// The `custom_headers` of a provider's or a service's table.
-pub(crate) fn check_table(owner: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {
-    let headers = owner.get("custom_headers").into_iter().flat_map(ConfigValue::entries);
+/// Checks the `custom_headers` in the table of one provider or service.
+pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {
+    let headers = table.get("custom_headers").into_iter().flat_map(ConfigValue::entries);
     headers.filter_map(|(name, value)| {
         let finding = check_name(name.trim()).or_else(|| unexpanded_variable(value.text()?));
         Some(finding?.at(value.location()))
     })
 }
 
+/// Warns if a custom header called `name` clashes with one that the HTTP client or Jarvis sets.
 pub(crate) fn check_name(name: &str) -> Option<Diagnostic> {
-    let (cause, fix) = if [HOST, CONTENT_LENGTH, TRANSFER_ENCODING].iter().any(|own| own == name) {
+    let (cause, fix) = if [HOST, CONTENT_LENGTH, TRANSFER_ENCODING]
+        .iter()
+        .any(|reserved| reserved == name)
+    {
         ("is set by the HTTP client, so a custom one is ignored or breaks requests", "remove it")
     } else if name != USER_AGENT && name.eq_ignore_ascii_case(USER_AGENT) {
         (

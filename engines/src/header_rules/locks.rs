@@ -1,4 +1,5 @@
-//! Keeping other headers from replacing, or joining, what a policy sets.
+//! Protects the headers that an administrator's policy sets. A user's header must not replace such a
+//! header, or be sent next to it under a different spelling of its name.
 
 use jarvis_registry::{Diagnostic, Problem, Secret};
 
@@ -8,21 +9,24 @@ use crate::Sourced;
 /// The headers in which the protocols send a provider's key.
 const KEY_HEADERS: [&str; 3] = [AUTHORIZATION, "x-api-key", "x-goog-api-key"];
 
+/// Removes each custom header whose name, ignoring case, is that of a header from the policy. If the
+/// policy sets `api_key`, this also removes the custom headers that could carry another key.
 pub(crate) fn enforce_locks(
     headers: &mut Vec<Header>,
     api_key: Option<&Sourced<Secret>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let locked = headers.iter().filter(|header| header.source == HeaderSource::Policy);
-    let mut names = Vec::from_iter(locked.map(|header| header.name.clone()));
+    let mut locked_names = Vec::from_iter(locked.map(|header| header.name.clone()));
     if api_key.is_some_and(|key| key.source.is_lock()) {
-        names.extend(KEY_HEADERS.map(str::to_owned));
+        locked_names.extend(KEY_HEADERS.map(str::to_owned));
     }
     headers.retain(|header| {
         if matches!(header.source, HeaderSource::Policy | HeaderSource::Identity) {
             return true;
         }
-        let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&header.name)) else {
+        let Some(name) = locked_names.iter().find(|name| name.eq_ignore_ascii_case(&header.name))
+        else {
             return true;
         };
         let message = format!("a custom `{name}` is dropped: the policy decides that header");

@@ -17,26 +17,27 @@ pub(crate) use self::locks::enforce_locks;
 pub(crate) const AUTHORIZATION: &str = "Authorization";
 pub(crate) const USER_AGENT: &str = "User-Agent";
 
-/// One header.
+/// One HTTP header.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Header {
-    /// Its name, in the case that it was given in.
+    /// The name, with upper and lower case exactly as it was given.
     pub name: String,
-    /// Its value.
+    /// The value. It is a secret because headers often carry credentials.
     pub value: Secret,
-    /// Who set it.
+    /// Where the header comes from.
     pub source: HeaderSource,
 }
 
-/// Who sets a header: the host, or the source of `JARVIS_CODE_CUSTOM_HEADERS` or `custom_headers`.
+/// Where a header comes from: Jarvis itself, or the source that set `JARVIS_CODE_CUSTOM_HEADERS` or
+/// the provider's `custom_headers`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum HeaderSource {
     /// The variable `JARVIS_CODE_CUSTOM_HEADERS`.
     Env,
-    /// The host's `User-Agent` and `X-Msh-*`.
+    /// Jarvis itself, which sets `User-Agent` and `X-Msh-*` to identify the client.
     Identity,
     /// The provider's `custom_headers` in config.toml.
     Config,
@@ -46,18 +47,18 @@ pub enum HeaderSource {
     Session,
     /// The overrides of one run, such as `--set`.
     CommandLine,
-    /// A named layer that the host added.
+    /// A profile that Jarvis has selected.
     Profile,
-    /// A file in the home's folder of drop-ins.
+    /// A drop-in file, in the folder `config.d`.
     DropIn,
     /// The administrator's defaults.
     System,
-    /// The host's named defaults.
+    /// Defaults that Jarvis has supplied in code.
     Default,
 }
 
 impl HeaderSource {
-    pub(crate) fn of(source: Source) -> Self {
+    pub(crate) fn from_source(source: Source) -> Self {
         match source {
             Source::Policy => Self::Policy,
             Source::Session => Self::Session,
@@ -75,27 +76,33 @@ impl HeaderSource {
 /// A valid entry of a `custom_headers` table.
 pub(crate) struct TableHeader<'a> {
     pub value: Secret,
+    /// The entry in the config, which knows its source and its location.
     pub entry: ConfigValue<'a>,
 }
 
-/// A `custom_headers` table.
-pub(crate) fn in_table<'a>(
+/// Reads the valid headers of a `custom_headers` table, and adds a warning for each invalid one.
+pub(crate) fn read_table<'a>(
     table: Option<ConfigValue<'a>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, TableHeader<'a>> {
-    // The merge keeps two names apart that differ in the spaces around them, and HTTP does not.
     let entries = || table.into_iter().flat_map(ConfigValue::entries);
-    let id = |name: &str| name.trim().to_ascii_lowercase();
+    // Two sources may write one header's name differently, for example with a space around it. The
+    // merged table has both entries, but HTTP sees one header. So we first find the entry with the
+    // highest precedence for each header.
+    let normalised = |name: &str| name.trim().to_ascii_lowercase();
     let mut strongest = BTreeMap::new();
     for (name, entry) in entries() {
-        let known = strongest.entry(id(name)).or_insert(entry);
-        if entry.beats(*known) {
-            *known = entry;
+        let best_so_far = strongest.entry(normalised(name)).or_insert(entry);
+        if entry.beats(*best_so_far) {
+            *best_so_far = entry;
         }
     }
 
     let mut headers = BTreeMap::new();
-    for (name, entry) in entries().filter(|&(name, entry)| !strongest[&id(name)].beats(entry)) {
+    for (name, entry) in entries() {
+        if strongest[&normalised(name)].beats(entry) {
+            continue;
+        }
         if !entry.is_text() {
             let warning = Diagnostic::warning(
                 Problem::InvalidValue,
@@ -104,28 +111,33 @@ pub(crate) fn in_table<'a>(
             diagnostics.push(warning.at(entry.location()).with_fix("put it in quotes"));
             continue;
         }
-        let (text, place) = (entry.text().unwrap_or_default(), Some(entry.location()));
-        if let Some((name, value)) = validated(name, text, "a header", place, diagnostics) {
+        let text = entry.text().unwrap_or_default();
+        let location = Some(entry.location());
+        if let Some((name, value)) = validated(name, text, "a header", location, diagnostics) {
             headers.insert(name, TableHeader { value, entry });
         }
     }
     headers
 }
 
-/// A warning names neither part, since a bad name is often a secret on the wrong side of the colon.
+/// Returns the trimmed name and value if HTTP allows them. Otherwise adds a warning about `subject`,
+/// which is a phrase such as "the header on line 2".
+///
+/// The warning quotes neither the name nor the value, because an invalid name is often a secret that
+/// was written on the wrong side of the colon.
 pub(crate) fn validated(
     name: &str,
     value: &str,
     subject: &str,
-    place: Option<Location>,
+    location: Option<Location>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(String, Secret)> {
     let (name, value) = (name.trim(), value.trim());
     let mut warn = |cause: &str, fix: &str| {
         let warning =
             Diagnostic::warning(Problem::InvalidValue, format!("{subject} {cause}")).with_fix(fix);
-        diagnostics.push(match &place {
-            Some(place) => warning.at(place.clone()),
+        diagnostics.push(match &location {
+            Some(location) => warning.at(location.clone()),
             None => warning,
         });
     };

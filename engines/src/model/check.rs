@@ -1,4 +1,4 @@
-//! Mistakes in `default_model` and in the models' tables.
+//! Finds mistakes in `default_model` and in the tables under `[models]`.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Severity, Snapshot};
 
@@ -6,31 +6,34 @@ use super::{ModelSource, choose, configured};
 use crate::tables::CONFIG;
 use crate::{credentials, table_names};
 
-/// These say which model it is and where, so `overrides` cannot change them.
+/// These keys identify a model and its server, so the model's `overrides` table cannot change them.
 const FIXED_KEYS: [&str; 6] = ["provider", "model", "name", "protocol", "base_url", "api_key"];
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = default_model(snapshot);
+    let mut findings = check_default_model(snapshot);
     for (alias, table) in
         snapshot.merged(&CONFIG).get("models").into_iter().flat_map(ConfigValue::entries)
     {
-        found.extend(table_names::split_names("models", alias, table));
-        found.extend(credentials::check_table(table));
-        found.extend(configured::model(snapshot, alias, ModelSource::Argument).diagnostics);
-        found.extend(FIXED_KEYS.into_iter().filter_map(|key| {
-            let value = table.get("overrides")?.get(key)?;
-            let warning = Diagnostic::warning(
-                Problem::UnknownName,
-                format!("`{key}` is ignored under `overrides`"),
-            );
-            Some(warning.at(value.location()).with_fix("move it to the model's own table"))
-        }));
+        findings.extend(table_names::split_names("models", alias, table));
+        findings.extend(credentials::check_table(table));
+        findings.extend(configured::model(snapshot, alias, ModelSource::Argument).diagnostics);
+        let Some(overrides) = table.get("overrides") else { continue };
+        for key in FIXED_KEYS {
+            if let Some(value) = overrides.get(key) {
+                let message = format!("`{key}` is ignored under `overrides`");
+                let warning = Diagnostic::warning(Problem::UnknownName, message);
+                findings.push(
+                    warning.at(value.location()).with_fix("move it to the model's own table"),
+                );
+            }
+        }
     }
-    found
+    findings
 }
 
-fn default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
+fn check_default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
     match (choose(snapshot, None), snapshot.merged(&CONFIG).get("default_model")) {
+        // Only the model from the `JARVIS_MODEL_*` variables has no alias.
         (Ok(model), Some(default)) if model.alias.is_none() => {
             let note = Diagnostic::note(
                 Problem::Overridden,
@@ -39,7 +42,7 @@ fn default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
             vec![note.at(default.location())]
         }
         (Ok(model), _) => {
-            // A login will add the models to a file that has none.
+            // It is normal to have no `[models]` before the first login, which adds them.
             let has_models = snapshot.merged(&CONFIG).get("models").is_some();
             let severity = if has_models { Severity::Warning } else { Severity::Note };
             model.diagnostics.into_iter().map(|finding| finding.with_severity(severity)).collect()

@@ -1,4 +1,4 @@
-//! Which model a run uses.
+//! Chooses the model that a run uses.
 
 use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Severity, Snapshot, Source};
 use serde::Serialize;
@@ -8,7 +8,8 @@ use crate::policy_rules::Rule;
 use crate::provider::Provider;
 use crate::tables::CONFIG;
 
-/// What chose the model: `-m`, or the source of `JARVIS_MODEL_NAME` or `default_model`.
+/// Where the choice of the model comes from: the option `-m`, or the source that set
+/// `JARVIS_MODEL_NAME` or `default_model`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -27,18 +28,18 @@ pub enum ModelSource {
     CommandLine,
     /// A trusted project's file.
     Project,
-    /// A named layer that the host added.
+    /// A profile that Jarvis has selected.
     Profile,
-    /// A file in the home's folder of drop-ins.
+    /// A drop-in file, in the folder `config.d`.
     DropIn,
     /// The administrator's defaults.
     System,
-    /// The host's named defaults.
+    /// Defaults that Jarvis has supplied in code.
     Default,
 }
 
 impl ModelSource {
-    pub(super) fn of(source: Source) -> Self {
+    pub(super) fn from_source(source: Source) -> Self {
         match source {
             Source::Policy => Self::Policy,
             Source::Session => Self::Session,
@@ -54,65 +55,80 @@ impl ModelSource {
     }
 }
 
-/// The model for a run. A `None` is left to the engine's own detection.
+/// The model for a run. If an optional property is `None`, the engine detects it by itself.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Model {
-    /// What chose it.
+    /// Where the choice of this model comes from.
     pub source: ModelSource,
-    /// Its table under `[models]`. The temporary model has none.
+    /// The name of its table under `[models]`. It is `None` for the temporary model, which the
+    /// `JARVIS_MODEL_*` variables define.
     pub alias: Option<String>,
-    /// The id that the API knows.
+    /// The model's id in the provider's API.
     pub model: Option<String>,
-    /// The name to show.
+    /// The name to show to the user.
     pub display_name: Option<String>,
-    /// Who serves it, with the model's own `protocol`, `base_url` and `api_key` applied.
+    /// The provider that serves the model, with the model's own `protocol`, `base_url` and `api_key`
+    /// applied.
     pub provider: Option<Provider>,
     /// The context window, in tokens.
     pub max_context_size: Option<u64>,
     /// Capabilities to add to the detected ones.
     pub capabilities: Vec<String>,
-    /// The most tokens in one reply.
+    /// The maximum number of tokens in one reply.
     pub max_output_size: Option<u64>,
-    /// The field in which it returns its reasoning.
+    /// The field of a reply that holds the model's reasoning.
     pub reasoning_key: Option<String>,
     /// The thinking effort to ask for.
     pub thinking_effort: Option<String>,
-    /// Whether it thinks adaptively.
+    /// Whether the model decides by itself how much to think.
     pub adaptive_thinking: Option<bool>,
-    /// What its table lacks, what is ignored, and the credentials that are withheld.
+    /// Warnings about missing or ignored values, and about credentials that were withheld.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// The model that `argument` (from `-m`) names, else the temporary one of `JARVIS_MODEL_*`, else
-/// `default_model`. A `default_model` from a stronger source beats the temporary model, and a model
-/// that the policy names in either way beats `argument` too. The policy's rule for `default_model`
-/// binds `argument`, and rules out the temporary model.
+/// Chooses the model for a run. `argument` is the alias that the user gave with `-m`.
+///
+/// The first of these that is set wins:
+///
+/// 1. `argument`.
+/// 2. The temporary model, which the `JARVIS_MODEL_*` variables define.
+/// 3. The config key `default_model`.
+///
+/// There are three exceptions:
+///
+/// - `default_model` wins over the temporary model if its source has the higher precedence, as
+///   `--set` has.
+/// - If an administrator's policy locks `default_model` or `JARVIS_MODEL_NAME`, that model wins over
+///   `argument`.
+/// - If the policy has a rule that limits `default_model`, then `argument` must follow that rule too,
+///   and the user cannot define a temporary model.
 ///
 /// # Errors
-/// If `JARVIS_MODEL_*` lacks its key or has an invalid value, or nothing chooses a model.
+/// Fails if the temporary model has no API key or has an invalid value, or if no model is chosen.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let temporary = temporary::model(snapshot)?;
     let default = snapshot.explain_key("default_model")?;
-    let is_locked = default.as_ref().is_some_and(KeyExplanation::is_locked);
+    let is_default_locked = default.as_ref().is_some_and(KeyExplanation::is_locked);
 
     let mut argument = argument;
     let mut refusals = Vec::new();
-    if let Some(rule) = Rule::on(snapshot, "default_model") {
+    if let Some(rule) = Rule::for_key(snapshot, "default_model") {
         if argument.is_some_and(|alias| !rule.allows(alias)) {
             argument = None;
             refusals.push(rule.refusal("`-m`"));
         }
-        if temporary::is_ruled_out(snapshot) {
+        if temporary::is_refused_by_policy(snapshot) {
             refusals.push(rule.refusal("JARVIS_MODEL_NAME"));
         }
     }
-    match (choose_among(snapshot, argument, temporary, is_locked), refusals.first()) {
+    // If no model is left after a rule refused the user's choice, that refusal is the real error.
+    match (choose_among(snapshot, argument, temporary, is_default_locked), refusals.first()) {
         (Ok(mut model), _) => {
             model.diagnostics.append(&mut refusals);
-            model.diagnostics.extend(effort::refusal_of_variable(snapshot));
+            model.diagnostics.extend(effort::warning_if_variable_is_refused(snapshot));
             Ok(model)
         }
         (Err(_), Some(refusal)) => Err(refusal.clone().with_severity(Severity::Error)),
@@ -120,50 +136,55 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
     }
 }
 
-/// `is_locked` is about `default_model`. A value that a rule of the policy gives is no lock.
+/// Picks one of the three candidates. `is_default_locked` says whether the policy locks
+/// `default_model`. It is false if the value only comes from a rule, as a replacement for a refused one.
 fn choose_among(
     snapshot: &Snapshot,
     argument: Option<&str>,
     temporary: Option<Model>,
-    is_locked: bool,
+    is_default_locked: bool,
 ) -> Result<Model, Diagnostic> {
     let default = snapshot.merged(&CONFIG).get("default_model");
-    if let Some(blank) = default.filter(|value| value.source().is_lock() && value.text().is_none())
+    if let Some(value) = default
+        && value.source().is_lock()
+        && value.text().is_none()
         && temporary::lock_warning(snapshot).is_none()
     {
         let error =
             Diagnostic::error(Problem::Missing, "the policy locks `default_model` with no model");
-        return Err(error.at(blank.location()).with_fix("ask your administrator to name one"));
+        return Err(error.at(value.location()).with_fix("ask your administrator to name one"));
     }
     let default = default.and_then(|value| Some((value.text()?, value.source())));
     let beats_temporary = |source: Source| source.beats(temporary::source(snapshot));
     match (argument, temporary, default) {
+        // The policy locks the temporary model, so `-m` is ignored.
         (Some(_), Some(locked), _) if let Some(warning) = temporary::lock_warning(snapshot) => {
             Ok(Model { diagnostics: vec![warning], ..locked })
         }
-        (Some(other), _, Some((alias, source))) if is_locked => {
-            let mut model = configured::model(snapshot, alias, ModelSource::of(source));
-            if other != alias {
-                model.diagnostics.push(no_effect(snapshot, "`-m`", source));
+        // The policy locks `default_model`, so `-m` is ignored.
+        (Some(requested), _, Some((alias, source))) if is_default_locked => {
+            let mut model = configured::model(snapshot, alias, ModelSource::from_source(source));
+            if requested != alias {
+                model.diagnostics.push(no_effect_warning(snapshot, "`-m`", source));
             }
             Ok(model)
         }
         (Some(alias), ..) => Ok(configured::model(snapshot, alias, ModelSource::Argument)),
         (_, Some(_), Some((alias, source))) if beats_temporary(source) => {
-            let mut model = configured::model(snapshot, alias, ModelSource::of(source));
-            model.diagnostics.push(no_effect(snapshot, "JARVIS_MODEL_NAME", source));
+            let mut model = configured::model(snapshot, alias, ModelSource::from_source(source));
+            model.diagnostics.push(no_effect_warning(snapshot, "JARVIS_MODEL_NAME", source));
             Ok(model)
         }
         (_, Some(temporary), _) => Ok(temporary),
         (.., Some((alias, source))) => {
-            Ok(configured::model(snapshot, alias, ModelSource::of(source)))
+            Ok(configured::model(snapshot, alias, ModelSource::from_source(source)))
         }
-        _ => Err(no_model(snapshot)),
+        _ => Err(no_model_error(snapshot)),
     }
 }
 
-fn no_model(snapshot: &Snapshot) -> Diagnostic {
-    let fix = match Rule::on(snapshot, "default_model") {
+fn no_model_error(snapshot: &Snapshot) -> Diagnostic {
+    let fix = match Rule::for_key(snapshot, "default_model") {
         Some(rule) => format!(
             "pass `-m ALIAS`, or put `default_model` in config.toml; {}",
             rule.note.message()
@@ -174,13 +195,14 @@ fn no_model(snapshot: &Snapshot) -> Diagnostic {
     Diagnostic::error(Problem::Missing, "no model is chosen").with_fix(fix)
 }
 
-/// The warning that `default_model` from `source` beats `what`.
-fn no_effect(snapshot: &Snapshot, what: &str, source: Source) -> Diagnostic {
+/// Returns the warning that `ignored_option` has no effect, because `source` sets `default_model`.
+fn no_effect_warning(snapshot: &Snapshot, ignored_option: &str, source: Source) -> Diagnostic {
     let verb = if source.is_lock() { "locks" } else { "sets" };
-    let message = format!("{what} has no effect: {} {verb} `default_model`", source.phrase());
+    let message =
+        format!("{ignored_option} has no effect: {} {verb} `default_model`", source.phrase());
     let warning = Diagnostic::warning(Problem::Overridden, message);
-    let state = snapshot.explain_key("default_model").ok().flatten();
-    match state.as_ref().and_then(|state| state.overridden()?.fix()) {
+    let explanation = snapshot.explain_key("default_model").ok().flatten();
+    match explanation.as_ref().and_then(|explanation| explanation.overridden()?.fix()) {
         Some(fix) => warning.with_fix(fix),
         None => warning,
     }

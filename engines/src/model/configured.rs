@@ -1,9 +1,9 @@
-//! A model from its table under `[models]`.
+//! Reads a model from its table under `[models]`.
 
 use jarvis_registry::user_text::quoted;
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot, Source};
 
-use super::{Model, ModelSource, effort, served_by};
+use super::{Model, ModelSource, effort, model_provider};
 use crate::policy_rules::fix_for_refused_entry;
 use crate::ranking::{strongest_first, strongest_text};
 use crate::table_names;
@@ -15,21 +15,24 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     if table.is_none() {
         diagnostics.push(unknown_alias(snapshot, alias, source));
     }
-    let provider = table.and_then(|table| served_by::provider(snapshot, table, &mut diagnostics));
+    let provider =
+        table.and_then(|table| model_provider::provider(snapshot, table, &mut diagnostics));
 
-    let own = |key| table?.get(key);
-    let id = strongest_text([own("name"), own("model")]).and_then(ConfigValue::text);
-    // Within one source the override comes first, and then the model's own value.
+    let entry = |key| table?.get(key);
+    let id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
+    // A key can be in the model's table and in its `overrides` table. The source with the higher
+    // precedence wins, and within one source `overrides` wins.
     let values = |key| {
-        let overridden = own("overrides").and_then(|overrides| overrides.get(key));
-        strongest_first([overridden, own(key)]).into_iter()
+        let overridden = entry("overrides").and_then(|overrides| overrides.get(key));
+        strongest_first([overridden, entry(key)]).into_iter()
     };
     let text = |key| values(key).find_map(ConfigValue::text);
     let mut size = |key| {
         for value in values(key) {
             match value.integer() {
                 Some(size) => return Some(size),
-                // A policy's values have been checked, so this one is blank.
+                // A policy with an invalid value is rejected earlier. So this is a key that the policy locks
+                // as blank, which is not a mistake.
                 None if value.source().is_lock() => {}
                 None => diagnostics.push(invalid_size(key, value)),
             }
@@ -38,7 +41,7 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     };
     let (max_context_size, max_output_size) = (size("max_context_size"), size("max_output_size"));
     let capabilities = values("capabilities").take(1).flat_map(ConfigValue::items);
-    let effort = effort::for_configured(snapshot, values("support_efforts").next());
+    let effort = effort::for_configured_model(snapshot, values("support_efforts").next());
     let default_effort = values("default_effort")
         .filter(|&value| effort::is_allowed_default(snapshot, value))
         .find_map(ConfigValue::text);
@@ -69,16 +72,17 @@ fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagn
     if let Some(warning) = table_names::split_name(config, "models", alias) {
         return warning;
     }
-    // A diagnostic never quotes a value from a file.
-    let (name, place) = match config.get("default_model") {
-        _ if source == ModelSource::Argument => (quoted(alias), config),
-        Some(default) if default.source() != Source::Config => {
-            ("`default_model`".to_owned(), default)
+    // We quote the alias only if it comes from `-m`, because a diagnostic never quotes a value from a file.
+    let is_from_argument = source == ModelSource::Argument;
+    let name = if is_from_argument { quoted(alias) } else { "`default_model`".to_owned() };
+    let location = match config.get("default_model") {
+        Some(default) if !is_from_argument && default.source() != Source::Config => {
+            default.location()
         }
-        _ => ("`default_model`".to_owned(), config),
+        _ => config.location(),
     };
     let fix = fix_for_refused_entry(snapshot, "models", alias);
     Diagnostic::warning(Problem::UnknownName, format!("{name} matches no table under [models]"))
-        .at(place.location())
+        .at(location)
         .with_fix(fix.as_deref().unwrap_or("correct the alias, or add its table"))
 }

@@ -1,4 +1,7 @@
-//! Choosing between `JARVIS_MODEL_THINKING_EFFORT` and `thinking.effort`.
+//! Chooses the thinking effort, which says how much a model reasons before it answers.
+//!
+//! The effort can be set by the variable `JARVIS_MODEL_THINKING_EFFORT` and by the config key
+//! `thinking.effort`. An administrator's policy may lock the key, or limit its values with a rule.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Snapshot, Source};
 
@@ -10,21 +13,25 @@ use crate::tables::CONFIG;
 
 const KEY: &str = "thinking.effort";
 
-/// `supported` is the model's `support_efforts`. `None` leaves it to the model's `default_effort`.
-pub(super) fn for_configured(
+/// Returns the effort for a model under `[models]`. `supported` is that model's `support_efforts`
+/// list. If this returns `None`, the caller uses the model's `default_effort`.
+pub(super) fn for_configured_model(
     snapshot: &Snapshot,
     supported: Option<ConfigValue<'_>>,
 ) -> Option<String> {
-    if over_variable(snapshot).is_none()
-        && refusal_of_variable(snapshot).is_none()
+    if config_value_if_stronger(snapshot).is_none()
+        && warning_if_variable_is_refused(snapshot).is_none()
         && let Some(effort) = snapshot.get(&THINKING_EFFORT)
     {
         return Some(effort);
     }
-    let chosen = of_key(snapshot)?;
+    let chosen = config_value(snapshot)?;
     let effort = chosen.text()?;
-    // A user could lift a lock by saying that the model does not support it.
-    if let Some(list) = supported.filter(|&list| !is_lock_over(chosen, list)) {
+    // Skip an effort that the model does not support. But if the policy locks the effort, ignore the
+    // user's list, or the user could escape the lock by leaving that effort out.
+    if let Some(list) = supported
+        && !is_lock_over(chosen, list)
+    {
         let names = Vec::from_iter(list.items().filter_map(ConfigValue::text));
         if !names.is_empty() && !names.contains(&effort) {
             return None;
@@ -33,16 +40,17 @@ pub(super) fn for_configured(
     Some(effort.to_owned())
 }
 
-/// `thinking.effort`, if its source is stronger than that of the variable.
-pub(super) fn over_variable(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
-    let source = Sourced::of(snapshot, &THINKING_EFFORT).map_or(Source::Env, |set| set.source);
-    of_key(snapshot).filter(|effort| effort.source().beats(source))
+/// Returns the value of `thinking.effort` if its source has a higher precedence than the variable's.
+pub(super) fn config_value_if_stronger(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
+    let source = Sourced::from_setting(snapshot, &THINKING_EFFORT)
+        .map_or(Source::Env, |effort| effort.source);
+    config_value(snapshot).filter(|effort| effort.source().beats(source))
 }
 
-/// The warning that the policy's rule for `thinking.effort` refuses the variable's value.
-pub(super) fn refusal_of_variable(snapshot: &Snapshot) -> Option<Diagnostic> {
+/// Returns a warning if the policy's rule for `thinking.effort` does not allow the variable's value.
+pub(super) fn warning_if_variable_is_refused(snapshot: &Snapshot) -> Option<Diagnostic> {
     let effort = snapshot.get(&THINKING_EFFORT)?;
-    let rule = Rule::on(snapshot, KEY)?;
+    let rule = Rule::for_key(snapshot, KEY)?;
     if rule.allows(&effort) || snapshot.explain_setting(THINKING_EFFORT.info())?.is_locked() {
         return None;
     }
@@ -51,13 +59,13 @@ pub(super) fn refusal_of_variable(snapshot: &Snapshot) -> Option<Diagnostic> {
 
 /// Whether the policy's rule for `thinking.effort` lets a model have this `default_effort`.
 pub(super) fn is_allowed_default(snapshot: &Snapshot, default: ConfigValue<'_>) -> bool {
-    match (default.text(), Rule::on(snapshot, KEY)) {
+    match (default.text(), Rule::for_key(snapshot, KEY)) {
         (Some(effort), Some(rule)) => default.source().is_lock() || rule.allows(effort),
         _ => true,
     }
 }
 
-/// The value of `thinking.effort`.
-pub(super) fn of_key(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
+/// Returns the value of `thinking.effort`.
+pub(super) fn config_value(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
     snapshot.merged(&CONFIG).get("thinking")?.get("effort")
 }

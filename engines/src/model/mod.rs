@@ -1,10 +1,10 @@
-//! Models and their options.
+//! Chooses the model for a run, and declares the flags and settings for models.
 
 mod check;
 mod choice;
 mod configured;
 mod effort;
-mod served_by;
+mod model_provider;
 mod temporary;
 
 use std::num::NonZeroU64;

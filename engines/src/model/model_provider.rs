@@ -1,30 +1,39 @@
-//! Who serves a model: the provider that it names, with the model's own endpoint and key applied.
+//! Works out the provider that serves a model.
+//!
+//! A model usually names a table under `[providers]`. It may also set its own `base_url`, `protocol`
+//! and `api_key`, which replace the provider's. When both set a value, the provider's still wins if it
+//! comes from a stronger source (one with higher precedence), such as an administrator's policy.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
 use crate::policy_rules::fix_for_refused_entry;
-use crate::provider::{Draft, Endpoint, Protocol, Provider, sourced_address, sourced_key};
+use crate::provider::{Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_key};
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::table_names;
 use crate::tables::CONFIG;
 
+/// Returns the provider of the model in `table`, or `None` if the model has no usable one.
 pub(super) fn provider<'a>(
     snapshot: &'a Snapshot,
     table: ConfigValue<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Provider> {
-    let own = OwnKeys::read(table);
-    diagnostics.extend(own.mistake());
-    let mut draft = match own.provider {
-        Some(name) => {
-            named_provider(snapshot, name).map_err(|warning| diagnostics.push(warning)).ok()?
-        }
-        None if own.usable_url().is_some() => Draft::unnamed(own.known_protocol()?),
+    let keys = ModelKeys::read(table);
+    diagnostics.extend(keys.mistake());
+    let mut draft = match keys.provider {
+        Some(name) => match named_provider(snapshot, name) {
+            Ok(draft) => draft,
+            Err(warning) => {
+                diagnostics.push(warning);
+                return None;
+            }
+        },
+        None if keys.usable_url().is_some() => Draft::unnamed(keys.known_protocol()?),
         None => return None,
     };
-    let has_own_url = own.apply_url(&mut draft, diagnostics);
-    own.apply_protocol(&mut draft, has_own_url, diagnostics);
-    own.apply_key(&mut draft, has_own_url, diagnostics);
+    let uses_model_url = keys.apply_url(&mut draft, diagnostics);
+    keys.apply_protocol(&mut draft, uses_model_url, diagnostics);
+    keys.apply_key(&mut draft, uses_model_url, diagnostics);
     let (provider, withheld) = draft.finish(snapshot);
     diagnostics.extend(withheld);
     Some(provider)
@@ -48,25 +57,25 @@ fn named_provider<'a>(
     })
 }
 
-/// What a model says about its provider, or in place of it. None of them is blank.
-struct OwnKeys<'a> {
+/// The keys in a model's table that concern its provider. A key with a blank value counts as not set.
+struct ModelKeys<'a> {
     provider: Option<ConfigValue<'a>>,
     protocol: Option<ConfigValue<'a>>,
     base_url: Option<ConfigValue<'a>>,
     api_key: Option<ConfigValue<'a>>,
 }
 
-impl<'a> OwnKeys<'a> {
+impl<'a> ModelKeys<'a> {
     fn read(table: ConfigValue<'a>) -> Self {
-        let given = |keys: &[&str]| {
+        let non_blank = |keys: &[&str]| {
             let value = strongest_text(keys.iter().map(|key| table.get(key)));
             value.filter(|value| value.text().is_some())
         };
         Self {
-            provider: given(&["provider_id", "provider"]),
-            protocol: given(&["protocol"]),
-            base_url: given(&["base_url"]),
-            api_key: given(&["api_key"]),
+            provider: non_blank(&["provider_id", "provider"]),
+            protocol: non_blank(&["protocol"]),
+            base_url: non_blank(&["base_url"]),
+            api_key: non_blank(&["api_key"]),
         }
     }
 
@@ -74,15 +83,17 @@ impl<'a> OwnKeys<'a> {
         Protocol::named(self.protocol?.text()?)
     }
 
-    /// A URL needs a protocol. A locked one can do with its provider's, or a user could lift the lock
-    /// by leaving the protocol out.
+    /// Returns the model's `base_url`, which normally counts only together with a known `protocol`.
+    ///
+    /// A URL that the policy locks also counts without one, and then uses the provider's protocol.
+    /// Otherwise a user could escape the lock by leaving `protocol` out.
     fn usable_url(&self) -> Option<ConfigValue<'a>> {
         let url = self.base_url?;
         let is_locked = url.source().is_lock() && self.provider.is_some();
-        (self.known_protocol().is_some() || is_locked).then_some(url)
+        if self.known_protocol().is_some() || is_locked { Some(url) } else { None }
     }
 
-    /// A warning if a part of the endpoint is ignored or missing.
+    /// Returns a warning if `protocol` is unknown, or if `protocol` or `base_url` lacks the other.
     fn mistake(&self) -> Option<Diagnostic> {
         let set_protocol = || format!("set `protocol` to {}", Protocol::choices());
         let has_url = self.usable_url().is_some();
@@ -108,48 +119,51 @@ impl<'a> OwnKeys<'a> {
         Some(Diagnostic::warning(problem, message).at(value.location()).with_fix(fix))
     }
 
-    /// Returns whether the model's URL takes the place of the provider's.
+    /// Replaces the provider's URL with the model's, unless the provider's is stronger. Returns whether
+    /// it did so.
     fn apply_url(&self, draft: &mut Draft<'a>, diagnostics: &mut Vec<Diagnostic>) -> bool {
         let Some(url) = self.usable_url() else { return false };
         if let Some(stronger) = draft.base_url.filter(|other| other.beats(url)) {
-            diagnostics.push(hidden("base_url", url, stronger));
+            diagnostics.push(overridden_warning("base_url", url, stronger));
             return false;
         }
         draft.provider.base_url = sourced_address(url);
-        // Whoever names the provider chooses whose credentials go to this URL.
-        draft.endpoint = Endpoint::default()
-            .chosen_by("base_url", Some(url))
-            .chosen_by("provider", self.provider);
+        // The key `provider` decides whose credentials go to this URL, so its source must be checked too.
+        draft.endpoint =
+            EndpointKeys::default().with("base_url", Some(url)).with("provider", self.provider);
         true
     }
 
     fn apply_protocol(
         &self,
         draft: &mut Draft<'a>,
-        has_own_url: bool,
+        uses_model_url: bool,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
         let (Some(name), Some(protocol)) = (self.protocol, self.known_protocol()) else { return };
         if protocol == draft.provider.protocol {
             return;
         }
-        // A model's URL and protocol belong together, so only a lock parts them.
-        let stronger = if has_own_url {
-            draft.type_key.filter(|&other| is_lock_over(other, name))
+        // Look for a value of the provider's that wins over the model's protocol.
+        let stronger = if uses_model_url {
+            // The model's URL needs the model's protocol, so only a locked `type` wins.
+            draft.type_value.filter(|&other| is_lock_over(other, name))
         } else if self.base_url.is_some() {
-            [draft.type_key, draft.base_url].into_iter().flatten().find(|other| other.beats(name))
+            // The model's URL was ignored, so the protocol that was meant for it may be ignored too.
+            [draft.type_value, draft.base_url].into_iter().flatten().find(|other| other.beats(name))
         } else {
-            draft.type_key.filter(|other| other.beats(name))
+            draft.type_value.filter(|other| other.beats(name))
         };
         if let Some(stronger) = stronger {
-            diagnostics.push(hidden("protocol", name, stronger));
+            diagnostics.push(overridden_warning("protocol", name, stronger));
         } else if draft.provider.base_url.is_some() {
             draft.provider.protocol = protocol;
         } else if protocol.is_google() && draft.provider.protocol.is_google() {
             draft.provider.protocol = protocol;
-            draft.endpoint = draft.endpoint.clone().chosen_by("protocol", Some(name));
+            draft.endpoint = draft.endpoint.clone().with("protocol", Some(name));
         } else {
-            // With no base URL the protocol chooses the server, which would be another company's.
+            // Without a base URL, each protocol uses its vendor's default server. Changing the protocol
+            // would then send the provider's key to another company.
             let message =
                 "`protocol` is ignored: neither the model nor its provider has a `base_url`";
             let warning = Diagnostic::warning(Problem::Missing, message).at(name.location());
@@ -160,30 +174,37 @@ impl<'a> OwnKeys<'a> {
     fn apply_key(
         &self,
         draft: &mut Draft<'a>,
-        has_own_url: bool,
+        uses_model_url: bool,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
         let Some(key) = self.api_key else { return };
-        // The provider's key is for another server than the model's own, so there only a lock wins.
-        let wins = |other| if has_own_url { is_lock_over(other, key) } else { other.beats(key) };
-        if let Some(stronger) = draft.api_key.filter(|&other| wins(other)) {
-            diagnostics.push(hidden("api_key", key, stronger));
+        // The provider's key was not meant for the model's own URL. So if the model has one, the
+        // provider's key wins only if the policy locks it.
+        let beats_model_key =
+            |other| if uses_model_url { is_lock_over(other, key) } else { other.beats(key) };
+        if let Some(stronger) = draft.api_key.filter(|&other| beats_model_key(other)) {
+            diagnostics.push(overridden_warning("api_key", key, stronger));
             return;
         }
-        let endpoint = if has_own_url {
-            Endpoint::default().chosen_by("base_url", self.base_url)
+        let endpoint = if uses_model_url {
+            EndpointKeys::default().with("base_url", self.base_url)
         } else if self.base_url.is_some() {
-            // A protocol that is not known turns the model's URL off, and so chooses the provider's.
-            let endpoint = draft.endpoint.clone().chosen_by("provider", self.provider);
-            endpoint.chosen_by("protocol", self.protocol)
+            // An unknown `protocol` makes us ignore the model's URL and use the provider's. So `protocol`
+            // also affects which server gets the key.
+            let endpoint = draft.endpoint.clone().with("provider", self.provider);
+            endpoint.with("protocol", self.protocol)
         } else {
-            draft.endpoint.clone().chosen_by("provider", self.provider)
+            draft.endpoint.clone().with("provider", self.provider)
         };
-        match endpoint.refusal("key", key) {
-            None => (draft.provider.api_key, draft.api_key) = (sourced_key(key), None),
+        match endpoint.warning_if_withheld("key", key) {
+            None => {
+                draft.provider.api_key = sourced_key(key);
+                // This keeps `Draft::finish` from putting the provider's key back.
+                draft.api_key = None;
+            }
             Some(warning) => {
                 diagnostics.push(warning);
-                // The provider's own key may still go, but not in the place of a locked one.
+                // We normally fall back to the provider's key, but it must not replace a locked key.
                 if key.source().is_lock() {
                     draft.api_key = None;
                 }
@@ -192,9 +213,13 @@ impl<'a> OwnKeys<'a> {
     }
 }
 
-fn hidden(key: &str, own: ConfigValue<'_>, stronger: ConfigValue<'_>) -> Diagnostic {
+fn overridden_warning(
+    key: &str,
+    model_value: ConfigValue<'_>,
+    stronger: ConfigValue<'_>,
+) -> Diagnostic {
     let source = stronger.source().phrase();
     let message = format!("the model's `{key}` is ignored: its provider's, from {source}, wins");
-    let warning = Diagnostic::warning(Problem::Overridden, message).at(own.location());
+    let warning = Diagnostic::warning(Problem::Overridden, message).at(model_value.location());
     warning.with_fix("remove it, or give the model another provider")
 }

@@ -1,4 +1,4 @@
-//! The model that `JARVIS_MODEL_*` describes. It is never saved.
+//! Builds the temporary model: one that the `JARVIS_MODEL_*` variables define, and that is never saved.
 
 use jarvis_registry::{
     Accepts, ConfigValue, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo,
@@ -105,8 +105,9 @@ setting! {
     };
 }
 
+/// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set or the policy refuses it.
 pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
-    if is_ruled_out(snapshot) {
+    if is_refused_by_policy(snapshot) {
         return Ok(None);
     }
     let Some(name) = snapshot.try_get(&NAME)? else {
@@ -120,30 +121,33 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
                 way_to_undo(snapshot, NAME.info())
             ))
     })?;
-    let key_state = snapshot.explain_setting(API_KEY.info());
-    // With no base URL, the protocol chooses the endpoint.
+    let key_explanation = snapshot.explain_setting(API_KEY.info());
+    // The key must be allowed to go to the server. The base URL decides which server that is, or else
+    // the provider type does.
     let (endpoint, noun) = match snapshot.try_get(&BASE_URL)? {
         Some(_) => (BASE_URL.info(), "base URL"),
         None => (PROVIDER_TYPE.info(), "provider type"),
     };
-    let endpoint_state = snapshot.explain_setting(endpoint);
-    if let Some((key, chosen)) = key_state.zip(endpoint_state)
-        && !key.may_be_sent_to(chosen)
+    let endpoint_explanation = snapshot.explain_setting(endpoint);
+    if let (Some(key), Some(server)) = (key_explanation, endpoint_explanation)
+        && !key.may_be_sent_to(server)
     {
-        let (key, chosen) = (key.source().phrase(), chosen.source().phrase());
+        let (key_source, server_source) = (key.source().phrase(), server.source().phrase());
         return Err(Diagnostic::error(
             Problem::Conflict,
-            format!("the model's key from {key} is not sent to a {noun} from {chosen}"),
+            format!(
+                "the model's key from {key_source} is not sent to a {noun} from {server_source}"
+            ),
         )
         .with_fix(format!("leave {} out", endpoint.env())));
     }
     let protocol = Protocol::named(&snapshot.try_get(&PROVIDER_TYPE)?).unwrap_or(Protocol::Kimi);
-    let base_url = Sourced::of(snapshot, &BASE_URL)
+    let base_url = Sourced::from_setting(snapshot, &BASE_URL)
         .map(|url| Sourced::new(Address::new(url.value), url.source));
-    let key_source = key_state.map_or(Source::Default, SettingExplanation::source);
+    let key_source = key_explanation.map_or(Source::Default, SettingExplanation::source);
     let provider = Provider {
         api_key: Some(Sourced::new(api_key, key_source)),
-        may_receive_stored: endpoint_state
+        may_receive_stored: endpoint_explanation
             .is_some_and(SettingExplanation::may_receive_stored_credentials),
         ..Provider::without_key(protocol, base_url)
     };
@@ -155,61 +159,72 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             capabilities.push(tag);
         }
     }
+    // These values are read for every protocol, so that an invalid one is always an error.
+    let display_name = snapshot.try_get(&DISPLAY_NAME)?;
+    let max_context_size = snapshot.try_get(&MAX_CONTEXT_SIZE)?;
+    let max_output_size = snapshot.try_get(&MAX_OUTPUT_SIZE)?;
+    let reasoning_key = snapshot.try_get(&REASONING_KEY)?;
+    let thinking_effort = validated_effort(snapshot)?;
+    let adaptive_thinking = snapshot.try_get(&ADAPTIVE_THINKING)?;
     Ok(Some(Model {
-        source: ModelSource::of(source(snapshot)),
+        source: ModelSource::from_source(source(snapshot)),
         alias: None,
         model: Some(name),
-        display_name: snapshot.try_get(&DISPLAY_NAME)?,
+        display_name,
         provider: Some(provider),
-        max_context_size: Some(snapshot.try_get(&MAX_CONTEXT_SIZE)?),
+        max_context_size: Some(max_context_size),
         capabilities,
-        max_output_size: snapshot
-            .try_get(&MAX_OUTPUT_SIZE)?
-            .filter(|_| protocol == Protocol::Anthropic),
-        reasoning_key: snapshot.try_get(&REASONING_KEY)?.filter(|_| protocol == Protocol::OpenAi),
-        thinking_effort: known_effort(snapshot)?,
-        adaptive_thinking: snapshot
-            .try_get(&ADAPTIVE_THINKING)?
-            .filter(|_| protocol == Protocol::Anthropic),
+        max_output_size: if protocol == Protocol::Anthropic { max_output_size } else { None },
+        reasoning_key: if protocol == Protocol::OpenAi { reasoning_key } else { None },
+        thinking_effort,
+        adaptive_thinking: if protocol == Protocol::Anthropic { adaptive_thinking } else { None },
         diagnostics: Vec::new(),
     }))
 }
 
-/// Where the temporary model's name comes from.
+/// Returns the source that set `JARVIS_MODEL_NAME`.
 pub(super) fn source(snapshot: &Snapshot) -> Source {
     snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
 }
 
-/// Whether a temporary model is asked for, and the policy's rule for `default_model` refuses it.
-pub(super) fn is_ruled_out(snapshot: &Snapshot) -> bool {
+/// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models. A rule
+/// for `default_model` lists aliases, and a temporary model has none, so any such rule refuses it.
+pub(super) fn is_refused_by_policy(snapshot: &Snapshot) -> bool {
     let Some(name) = snapshot.explain_setting(NAME.info()) else { return false };
-    name.value().is_some() && !name.is_locked() && Rule::on(snapshot, "default_model").is_some()
+    name.value().is_some()
+        && !name.is_locked()
+        && Rule::for_key(snapshot, "default_model").is_some()
 }
 
-/// The warning that `-m` is ignored, if an administrator has chosen the model.
+/// If the policy locks `JARVIS_MODEL_NAME` to a model, returns the warning that `-m` is ignored.
 pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
-    let state = snapshot.explain_setting(NAME.info())?;
-    if !state.is_locked() || state.value().is_none() {
+    let explanation = snapshot.explain_setting(NAME.info())?;
+    if !explanation.is_locked() || explanation.value().is_none() {
         return None;
     }
-    let cause = state.overridden()?;
-    let message =
-        format!("`-m` has no effect: {} locks {}", state.source().phrase(), NAME.info().env());
+    let cause = explanation.overridden()?;
+    let message = format!(
+        "`-m` has no effect: {} locks {}",
+        explanation.source().phrase(),
+        NAME.info().env()
+    );
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
-/// Not always "unset it": the policy or the command line may have set it.
+/// Returns advice on how to remove the value of `setting`. That is not always "unset it", because the
+/// value may come from the policy or the command line.
 fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
     let cause = snapshot.explain_setting(setting).and_then(SettingExplanation::overridden);
     cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
 }
 
-fn known_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
-    if let Some(stronger) = effort::over_variable(snapshot) {
+/// Returns the temporary model's thinking effort. Fails if the variable's value is not in [`EFFORTS`].
+fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
+    if let Some(stronger) = effort::config_value_if_stronger(snapshot) {
         return Ok(stronger.text().map(str::to_owned));
     }
-    if effort::refusal_of_variable(snapshot).is_some() {
-        return Ok(effort::of_key(snapshot).and_then(ConfigValue::text).map(str::to_owned));
+    if effort::warning_if_variable_is_refused(snapshot).is_some() {
+        return Ok(effort::config_value(snapshot).and_then(ConfigValue::text).map(str::to_owned));
     }
     let effort = snapshot.get(&THINKING_EFFORT).map(|effort| effort.to_ascii_lowercase());
     if effort.as_deref().is_none_or(|effort| EFFORTS.contains(&effort)) {
@@ -218,39 +233,46 @@ fn known_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     let layers = snapshot
         .explain_setting(THINKING_EFFORT.info())
         .map_or(&[][..], SettingExplanation::layers);
-    let place =
+    let location =
         layers.iter().find(|layer| layer.wins()).and_then(|layer| layer.location().cloned());
     Err(Diagnostic::error(
         Problem::InvalidValue,
         format!("its value is not valid with {}", NAME.info().env()),
     )
-    .at(place.unwrap_or_else(|| Location::variable(THINKING_EFFORT.info().env())))
+    .at(location.unwrap_or_else(|| Location::variable(THINKING_EFFORT.info().env())))
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
+/// Returns the errors in the temporary model, or else a note for each variable that its protocol ignores.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let model = match model(snapshot) {
         Ok(None) => return Vec::new(),
         Ok(Some(model)) => model,
-        Err(first) => {
-            let effort = known_effort(snapshot).err();
-            return effort.filter(|error| *error != first).into_iter().chain([first]).collect();
+        Err(first_error) => {
+            // `model` stops at its first error, so we check the effort separately to report it too.
+            return match validated_effort(snapshot) {
+                Err(effort_error) if effort_error != first_error => vec![effort_error, first_error],
+                _ => vec![first_error],
+            };
         }
     };
-    let unused = [
+    let protocol_specific = [
         (MAX_OUTPUT_SIZE.info(), model.max_output_size.is_none(), Protocol::Anthropic),
         (REASONING_KEY.info(), model.reasoning_key.is_none(), Protocol::OpenAi),
         (ADAPTIVE_THINKING.info(), model.adaptive_thinking.is_none(), Protocol::Anthropic),
     ];
-    let set_but_unused = unused.into_iter().filter(|(info, is_unused, _)| {
-        *is_unused && snapshot.environment().text(info.env()).is_some()
-    });
-    let notes = set_but_unused.map(|(info, _, protocol)| {
-        Diagnostic::note(
-            Problem::Overridden,
-            format!("this variable is ignored: it needs the provider type {}", protocol.name()),
-        )
-        .at(Location::variable(info.env()))
-    });
-    notes.collect()
+    let mut notes = Vec::new();
+    for (setting, is_unused, needed_protocol) in protocol_specific {
+        if is_unused && snapshot.environment().text(setting.env()).is_some() {
+            let message = format!(
+                "this variable is ignored: it needs the provider type {}",
+                needed_protocol.name()
+            );
+            notes.push(
+                Diagnostic::note(Problem::Overridden, message)
+                    .at(Location::variable(setting.env())),
+            );
+        }
+    }
+    notes
 }

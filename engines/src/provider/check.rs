@@ -1,49 +1,63 @@
-//! Mistakes in providers' tables, and credentials that are exported but never read.
+//! Finds mistakes in the tables under `[providers]`. Also reports API keys and URLs that the user has
+//! exported in the shell, because providers never read the shell's variables.
+
+use std::collections::BTreeSet;
 
 use jarvis_registry::user_text::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
 
-use super::{Protocol, Provider, named, tables};
+use super::{Protocol, Provider, named, provider_tables};
 use crate::names::normalised;
 use crate::tables::CONFIG;
 use crate::{credentials, header_rules, proxy, table_names};
 
+/// A provider that was read without an error.
+struct ValidProvider {
+    provider: Provider,
+    has_oauth: bool,
+}
+
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
+    let mut findings = Vec::new();
     let mut providers = Vec::new();
-    for (name, table) in tables(snapshot) {
-        let split = table_names::split_names("providers", name, table);
-        let is_only_first_part = !split.is_empty() && !table_names::has_own_keys(table);
-        found.extend(split);
-        if is_only_first_part {
+    for (name, table) in provider_tables(snapshot) {
+        // For `[providers.a.b]` without quotes, the table `a` is only the first part of a name.
+        let split_name_warnings = table_names::split_names("providers", name, table);
+        let is_only_part_of_a_name =
+            !split_name_warnings.is_empty() && !table_names::has_own_keys(table);
+        findings.extend(split_name_warnings);
+        if is_only_part_of_a_name {
             continue;
         }
-        found.extend(credentials::check_table(table));
-        found.extend(misplaced_default_model(snapshot, table));
-        found.extend(header_rules::check_table(table));
+        findings.extend(credentials::check_table(table));
+        findings.extend(misplaced_default_model(snapshot, table));
+        findings.extend(header_rules::check_table(table));
         match named(snapshot, name) {
             Ok(mut provider) => {
-                found.append(&mut provider.diagnostics);
-                found
-                    .extend(shell_names(provider.protocol).filter_map(|key| env_entry(table, key)));
-                found.extend(unread_credentials(table, &provider));
-                providers.push((provider, table.get("oauth").is_some()));
+                findings.append(&mut provider.diagnostics);
+                for name in provider.protocol.variable_names() {
+                    findings.extend(check_env_entry(table, name));
+                }
+                findings.extend(unread_credentials(table, &provider));
+                providers.push(ValidProvider { provider, has_oauth: table.get("oauth").is_some() });
             }
-            // One bad provider does not stop the others.
-            Err(error) => found.push(error.with_severity(Severity::Warning)),
+            // This is only a warning, because the other providers still work.
+            Err(error) => findings.push(error.with_severity(Severity::Warning)),
         }
     }
 
-    let mut names: Vec<_> =
-        Protocol::ALL.iter().flat_map(|protocol| shell_names(*protocol)).collect();
-    names.sort_unstable();
-    names.dedup();
-    let exported = names.into_iter().filter(|name| snapshot.environment().is_set(name));
-    found.extend(exported.filter_map(|name| unused_variable(name, &providers)));
-    found
+    let variables: BTreeSet<_> =
+        Protocol::ALL.into_iter().flat_map(Protocol::variable_names).collect();
+    for variable in variables {
+        if snapshot.environment().is_set(variable) {
+            findings.extend(unused_variable(variable, &providers));
+        }
+    }
+    findings
 }
 
-/// A provider may have a `default_model` of its own, but only the one at the top chooses a model.
+/// Warns if `default_model` is in a provider's table but not at the top of the config. A provider may
+/// have this key, but only the one at the top chooses the model.
 fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Option<Diagnostic> {
     if snapshot.merged(&CONFIG).get("default_model").is_some() {
         return None;
@@ -54,50 +68,58 @@ fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Optio
     Some(warning.at(value.location()).with_fix("move it above the first table"))
 }
 
-fn env_entry(table: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
+/// Checks the entry `key`, such as `OPENAI_API_KEY`, in a provider's `env` table. Also warns if the
+/// entry was put directly in the provider's table, where it is not read.
+fn check_env_entry(table: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
     let Some(misplaced) = table.get(key) else {
         return credentials::check_value(key, table.get("env")?.get(key)?);
     };
-    let own_key = if key.ends_with("_KEY") { "api_key" } else { "base_url" };
+    let correct_key = if key.ends_with("_KEY") { "api_key" } else { "base_url" };
     let message = format!("`{key}` is read only in the provider's `env` table");
     let warning = Diagnostic::warning(Problem::UnknownName, message);
-    Some(warning.at(misplaced.location()).with_fix(format!("call it `{own_key}`")))
+    Some(warning.at(misplaced.location()).with_fix(format!("call it `{correct_key}`")))
 }
 
-/// A key or a URL that the provider lacks, and that stands in its tables where nothing reads it.
+/// If the provider has no API key or no URL, looks for one under a wrong name or in a wrong table.
 fn unread_credentials(table: ConfigValue<'_>, provider: &Provider) -> Vec<Diagnostic> {
     const URL_ENDINGS: [&str; 4] = ["baseurl", "apibase", "apiurl", "endpoint"];
-    let mut found = Vec::new();
+    let mut findings = Vec::new();
     if provider.api_key.is_none() {
         let misplaced = || misplaced_entry(table, "api_key", &["apikey"]);
-        found.extend(misspelt_key(table, provider.protocol).or_else(misplaced));
+        findings.extend(misspelt_key(table, provider.protocol).or_else(misplaced));
     }
-    // The key would go to the protocol's maker, and not to the gateway that it is for.
+    // A misplaced URL matters: the API key would go to the vendor's default server, and not to the
+    // gateway that it belongs to.
     if has_default_url(provider) {
-        found.extend(misplaced_entry(table, "base_url", &URL_ENDINGS));
+        findings.extend(misplaced_entry(table, "base_url", &URL_ENDINGS));
     }
-    found
+    findings
 }
 
 fn has_default_url(provider: &Provider) -> bool {
     provider.base_url.as_ref().is_none_or(|url| url.source == Source::Default)
 }
 
+/// Looks for a misspelling of `api_key` in the provider's table, or of a name such as
+/// `OPENAI_API_KEY` in its `env` table.
 fn misspelt_key(table: ConfigValue<'_>, protocol: Protocol) -> Option<Diagnostic> {
-    let wanted = [(Some(table), &["api_key"][..]), (table.get("env"), protocol.api_key_names())];
-    wanted.into_iter().find_map(|(table, names)| {
-        let (value, meant) = table?.entries().find_map(|(typed, value)| {
-            Some((value, names.iter().find(|name| is_typo(typed, name))?))
-        })?;
-        let warning = Diagnostic::warning(
-            Problem::UnknownName,
-            "the provider has no key, and nothing reads this one",
-        );
-        Some(warning.at(value.location()).with_fix(format!("did you mean `{meant}`?")))
-    })
+    find_typo(table, &["api_key"])
+        .or_else(|| find_typo(table.get("env")?, protocol.api_key_names()))
 }
 
-/// `key` itself among the headers, or a name in the `env` table that has one of `endings`.
+fn find_typo(table: ConfigValue<'_>, correct_names: &[&str]) -> Option<Diagnostic> {
+    for (typed, value) in table.entries() {
+        if let Some(meant) = correct_names.iter().find(|name| is_typo(typed, name)) {
+            let message = "the provider has no key, and nothing reads this one";
+            let warning = Diagnostic::warning(Problem::UnknownName, message);
+            return Some(warning.at(value.location()).with_fix(format!("did you mean `{meant}`?")));
+        }
+    }
+    None
+}
+
+/// Looks for an entry that was probably meant as the provider's `key`: a custom header called `key`,
+/// or an entry in the `env` table whose name ends in one of `endings`.
 fn misplaced_entry(table: ConfigValue<'_>, key: &str, endings: &[&str]) -> Option<Diagnostic> {
     let entries = |name| table.get(name).into_iter().flat_map(ConfigValue::entries);
     let in_env = entries("env").filter(|(name, _)| {
@@ -111,45 +133,51 @@ fn misplaced_entry(table: ConfigValue<'_>, key: &str, endings: &[&str]) -> Optio
     Some(warning.with_fix(format!("move it to the provider's own table, as `{key}`")))
 }
 
-fn shell_names(protocol: Protocol) -> impl Iterator<Item = &'static str> {
-    protocol.api_key_names().iter().copied().chain([protocol.base_url_name()])
+impl ValidProvider {
+    fn lacks_api_key(&self) -> bool {
+        let provider = &self.provider;
+        // Vertex AI, which has a `project`, can sign in with Google's own credentials.
+        let has_other_login = self.has_oauth || provider.project.is_some();
+        // A server on this machine usually needs no key.
+        let is_local =
+            provider.base_url.as_ref().is_some_and(|url| proxy::is_loopback(url.value.expose()));
+        provider.api_key.is_none() && !has_other_login && !is_local
+    }
 }
 
-/// Each provider comes with whether it signs in by OAuth. Another company's variable may well be
-/// for another tool, so it matters only when one of these providers lacks the value.
-fn unused_variable(variable: &'static str, providers: &[(Provider, bool)]) -> Option<Diagnostic> {
-    let is_ours = variable.starts_with("JARVIS_");
+/// Reports that `variable`, such as `OPENAI_API_KEY`, is set in the shell but is not read.
+///
+/// A variable without the prefix `JARVIS_` may be meant for another tool. So we report it only if a
+/// provider of the matching type has no such value.
+fn unused_variable(variable: &'static str, providers: &[ValidProvider]) -> Option<Diagnostic> {
+    let is_jarvis_variable = variable.starts_with("JARVIS_");
     let is_key = variable.ends_with("_KEY");
-    let readers: Vec<_> = providers
+    let matching: Vec<_> = providers
         .iter()
-        .filter(|(provider, _)| shell_names(provider.protocol).any(|name| name == variable))
+        .filter(|valid| valid.provider.protocol.variable_names().any(|name| name == variable))
         .collect();
-    let lacking = readers.iter().find(|(provider, has_oauth)| {
-        if is_key {
-            // Vertex AI can sign in through Google's own credentials, and a local server needs none.
-            let is_local = provider
-                .base_url
-                .as_ref()
-                .is_some_and(|url| proxy::is_loopback(url.value.expose()));
-            provider.api_key.is_none() && !has_oauth && provider.project.is_none() && !is_local
-        } else {
-            has_default_url(provider)
-        }
+    let without_value = matching.iter().find(|valid| {
+        if is_key { valid.lacks_api_key() } else { has_default_url(&valid.provider) }
     });
     let message = "providers never read the shell's variables";
     let key = if is_key { "api_key" } else { "base_url" };
-    let finding = match lacking.and_then(|(provider, _)| provider.name.as_deref()) {
+    let finding = match without_value.and_then(|valid| valid.provider.name.as_deref()) {
         Some(name) => Diagnostic::warning(
             Problem::Missing,
             format!("{message}, and {} has no `{key}` in config.toml", quoted(name)),
         )
         .with_fix(format!("set `{key}` in its table under [providers]"))
-        .with_severity(if is_key || is_ours { Severity::Warning } else { Severity::Note }),
-        None if is_ours && readers.is_empty() => Diagnostic::warning(Problem::Missing, message)
-            .with_fix(format!(
+        .with_severity(if is_key || is_jarvis_variable {
+            Severity::Warning
+        } else {
+            Severity::Note
+        }),
+        None if is_jarvis_variable && matching.is_empty() => {
+            Diagnostic::warning(Problem::Missing, message).with_fix(format!(
                 "in config.toml, add [providers.kimi] with `type = \"kimi\"` and `{key}`"
-            )),
-        None if is_ours => {
+            ))
+        }
+        None if is_jarvis_variable => {
             Diagnostic::note(Problem::Overridden, format!("{message}; config.toml decides"))
         }
         None => return None,

@@ -1,56 +1,65 @@
-//! A provider before it gets its credentials, which depend on the endpoint that is chosen in the end.
+//! Builds a [`Provider`] from the config, in two steps.
+//!
+//! First we read a [`Draft`], which has no credentials yet. A model may then replace the draft's URL,
+//! protocol or key with its own. Only after that do we know which server gets the requests, so
+//! [`Draft::finish`] adds just the credentials that this server may receive.
 
 use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
 
-use super::{Endpoint, Protocol, Provider, tables};
+use super::{EndpointKeys, Protocol, Provider, provider_tables};
 use crate::header_rules::{self, Header, HeaderSource};
 use crate::policy_rules::fix_for_refused_entry;
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::tables::CONFIG;
 use crate::{Address, Sourced, table_names};
 
-/// A model may change its endpoint and its key.
+/// A provider whose credentials have not been added yet.
 pub(crate) struct Draft<'a> {
-    /// It has no key and no headers yet.
+    /// The provider so far, without the API key and the headers from its table.
     pub provider: Provider,
-    /// Its `type`, unless that is left to its name.
-    pub type_key: Option<ConfigValue<'a>>,
-    /// This and `api_key` are blank if a policy locks them so.
+    /// The value of `type`. If it is not set, the provider's name is used as its type.
+    pub type_value: Option<ConfigValue<'a>>,
+    /// The configured URL. It is blank if a policy locks it as blank, to forbid setting one.
     pub base_url: Option<ConfigValue<'a>>,
+    /// The configured API key. Like `base_url`, it may be locked as blank.
     pub api_key: Option<ConfigValue<'a>>,
-    pub endpoint: Endpoint<'a>,
+    /// The config keys that decide which server gets the requests.
+    pub endpoint: EndpointKeys<'a>,
     table: Option<ConfigValue<'a>>,
 }
 
 impl<'a> Draft<'a> {
-    /// For a model that names no provider.
+    /// Creates an empty draft, for a model that has its own URL and names no provider.
     pub fn unnamed(protocol: Protocol) -> Self {
         Self {
             provider: Provider::without_key(protocol, None),
-            type_key: None,
+            type_value: None,
             base_url: None,
             api_key: None,
-            endpoint: Endpoint::default(),
+            endpoint: EndpointKeys::default(),
             table: None,
         }
     }
 
+    /// Reads the table `[providers.<name>]`.
     pub fn named(snapshot: &'a Snapshot, name: &str) -> Result<Self, Diagnostic> {
         let providers = snapshot.merged(&CONFIG).get("providers");
         let table =
             providers.and_then(|all| all.get(name)).ok_or_else(|| unknown_name(snapshot, name))?;
-        let type_key = strongest_text([table.get("type")]);
-        let protocol = Protocol::named(type_key.and_then(ConfigValue::text).unwrap_or(name))
+        let type_value = strongest_text([table.get("type")]);
+        let protocol = Protocol::named(type_value.and_then(ConfigValue::text).unwrap_or(name))
             .ok_or_else(|| unknown_type(table, name))?;
 
         let in_env = |name: &str| table.get("env")?.get(name);
+        // A value can be set as `key`, or in the `env` table under a name that depends on the protocol.
         let read = |key: &str, env_names: fn(Protocol) -> Vec<&'static str>| {
             let mut values = vec![table.get(key)];
             values.extend(env_names(protocol).into_iter().map(in_env));
-            // Another `type` reads other names, and must not get round a lock in that way.
+            // A policy may lock an `env` entry such as `OPENAI_API_KEY`. A user must not escape that
+            // lock by changing `type`, so we also read the locked entries of all other protocols.
             for value in Protocol::ALL.into_iter().flat_map(env_names).filter_map(in_env) {
-                if type_key.is_some_and(|type_key| is_lock_over(value, type_key)) {
+                if type_value.is_some_and(|type_value| is_lock_over(value, type_value)) {
                     values.push(Some(value));
                 }
             }
@@ -65,16 +74,21 @@ impl<'a> Draft<'a> {
         }
 
         let url = base_url.and_then(ConfigValue::text);
-        let is_own_url = url.is_some() && url == table.get("base_url").and_then(ConfigValue::text);
-        let url_name = if is_own_url { "base_url" } else { protocol.base_url_name() };
-        let mut endpoint = Endpoint::default().chosen_by(url_name, base_url);
-        if !is_own_url {
-            // The type chooses the default server, and which URL of the `env` table is read.
-            endpoint = endpoint.chosen_by("type", type_key);
+        let is_from_base_url_key =
+            url.is_some() && url == table.get("base_url").and_then(ConfigValue::text);
+        let url_name = if is_from_base_url_key { "base_url" } else { protocol.base_url_name() };
+        let mut endpoint = EndpointKeys::default().with(url_name, base_url);
+        if !is_from_base_url_key {
+            // Without `base_url`, the type decides the server: it selects the URL in the `env` table,
+            // or else the default URL.
+            endpoint = endpoint.with("type", type_value);
         }
-        // Google's SDK puts the location at the start of the server's name.
-        if url.is_none() && !location.and_then(ConfigValue::text).is_none_or(is_region) {
-            endpoint = endpoint.chosen_by("location", location);
+        // Google's SDK builds the server's name from the location. A location that is not a plain
+        // region name, such as `example.com/`, could therefore send requests to any server.
+        let has_unusual_location =
+            location.and_then(ConfigValue::text).is_some_and(|text| !is_region(text));
+        if url.is_none() && has_unusual_location {
+            endpoint = endpoint.with("location", location);
         }
 
         let mut provider = Provider::without_key(protocol, base_url.and_then(sourced_address));
@@ -82,45 +96,56 @@ impl<'a> Draft<'a> {
         provider.project = project.and_then(ConfigValue::text).map(str::to_owned);
         provider.location = location.and_then(ConfigValue::text).map(str::to_owned);
         if protocol.is_google() {
-            // People paste the file's contents, private key and all, in place of its path.
+            // We mask the path, because some users paste the file's contents, with its private key.
             let path = snapshot.environment().path("GOOGLE_APPLICATION_CREDENTIALS");
             provider.google_application_credentials =
                 path.map(|path| masked_value(&path.to_string_lossy()));
         }
-        Ok(Self { provider, type_key, base_url, api_key, endpoint, table: Some(table) })
+        Ok(Self { provider, type_value, base_url, api_key, endpoint, table: Some(table) })
     }
 
-    /// Adds the credentials that its endpoint may be sent. It also returns a warning for each of the
-    /// others, which are among the provider's diagnostics too.
+    /// Adds the credentials that the chosen server may receive. Returns the provider, and a warning
+    /// for each credential that was withheld. The provider's `diagnostics` has those warnings too.
     pub fn finish(self, snapshot: &Snapshot) -> (Provider, Vec<Diagnostic>) {
         let Self { mut provider, endpoint, .. } = self;
         let entry = |key| self.table?.get(key);
         let mut withheld = Vec::new();
         if let Some(key) = self.api_key.filter(|key| key.text().is_some()) {
-            match endpoint.refusal("key", key) {
+            match endpoint.warning_if_withheld("key", key) {
                 Some(warning) => withheld.push(warning),
                 None => provider.api_key = sourced_key(key),
             }
         }
-        let (mut own, mut dropped) = (Vec::new(), Vec::new());
+        let mut headers = Vec::new();
         for (name, header) in
-            header_rules::in_table(entry("custom_headers"), &mut provider.diagnostics)
+            header_rules::read_table(entry("custom_headers"), &mut provider.diagnostics)
         {
-            if let Some(warning) = endpoint.refusal("header", header.entry) {
+            if let Some(warning) = endpoint.warning_if_withheld("header", header.entry) {
                 withheld.push(warning);
                 continue;
             }
             let source = header.entry.source();
             provider.header_sources.insert(name.clone(), source);
-            own.push(Header { name, value: header.value, source: HeaderSource::of(source) });
+            headers.push(Header {
+                name,
+                value: header.value,
+                source: HeaderSource::from_source(source),
+            });
         }
-        header_rules::enforce_locks(&mut own, provider.api_key.as_ref(), &mut dropped);
-        provider.custom_headers = own.into_iter().map(|own| (own.name, own.value)).collect();
-        provider.diagnostics.append(&mut dropped);
-        // `oauth` only names a login. Whoever sets it, the login itself is stored by the user.
-        if let Some(warning) = endpoint.refusal("login", snapshot.config()) {
+        header_rules::enforce_locks(
+            &mut headers,
+            provider.api_key.as_ref(),
+            &mut provider.diagnostics,
+        );
+        provider.custom_headers =
+            headers.into_iter().map(|header| (header.name, header.value)).collect();
+        // `oauth` holds only the name of a login. The login itself is saved by the user, whichever source
+        // sets `oauth`. So we treat the login like a credential in the user's config file.
+        if let Some(warning) = endpoint.warning_if_withheld("login", snapshot.config()) {
             provider.may_receive_stored = false;
-            withheld.extend(entry("oauth").map(|oauth| warning.at(oauth.location())));
+            if let Some(oauth) = entry("oauth") {
+                withheld.push(warning.at(oauth.location()));
+            }
         }
         provider.diagnostics.extend_from_slice(&withheld);
         (provider, withheld)
@@ -143,7 +168,7 @@ fn unknown_name(snapshot: &Snapshot, name: &str) -> Diagnostic {
     if let Some(warning) = table_names::split_name(snapshot.merged(&CONFIG), "providers", name) {
         return warning.with_severity(Severity::Error);
     }
-    let meant = closest(name, tables(snapshot).map(|(name, _)| name));
+    let meant = closest(name, provider_tables(snapshot).map(|(name, _)| name));
     let fix = match (fix_for_refused_entry(snapshot, "providers", name), meant) {
         (Some(fix), _) => fix,
         (None, Some(meant)) => format!("did you mean {}?", quoted(meant)),

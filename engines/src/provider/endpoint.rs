@@ -1,20 +1,30 @@
-//! Which credentials a provider's server may be sent.
+//! Decides whether a credential may be sent to a provider's server, which we call its endpoint.
+//!
+//! A credential that is saved in a file must not go to a server that was chosen for one run only, for
+//! example with `--set`. Several config keys can affect the choice of the server, so we check them all.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
-/// The keys that had a say in which server gets a request, each with its name.
+/// The config keys that decided which server gets the requests, as pairs of name and value.
 #[derive(Clone, Default)]
-pub(crate) struct Endpoint<'a>(Vec<(&'static str, ConfigValue<'a>)>);
+pub(crate) struct EndpointKeys<'a>(Vec<(&'static str, ConfigValue<'a>)>);
 
-impl<'a> Endpoint<'a> {
-    /// A key that no source sets has no say.
-    pub fn chosen_by(mut self, name: &'static str, value: Option<ConfigValue<'a>>) -> Self {
-        self.0.extend(value.map(|value| (name, value)));
+impl<'a> EndpointKeys<'a> {
+    /// Adds the key `name`, unless it has no value.
+    pub fn with(mut self, name: &'static str, value: Option<ConfigValue<'a>>) -> Self {
+        if let Some(value) = value {
+            self.0.push((name, value));
+        }
         self
     }
 
-    /// Why `credential` is withheld, if it is. `noun` says what it is, such as "key".
-    pub fn refusal(&self, noun: &str, credential: ConfigValue<'_>) -> Option<Diagnostic> {
+    /// Returns a warning if `credential` must not be sent to this server, and `None` if it may be.
+    /// `noun` is the word for the credential in the message, such as "key".
+    pub fn warning_if_withheld(
+        &self,
+        noun: &str,
+        credential: ConfigValue<'_>,
+    ) -> Option<Diagnostic> {
         let (name, value) = self.0.iter().find(|(_, value)| !credential.may_be_sent_to(*value))?;
         let source = value.source().phrase();
         let message =

@@ -1,4 +1,7 @@
-//! Model providers. Their credentials come from files or a session, never from the shell.
+//! The providers that serve models, as configured under `[providers]`.
+//!
+//! A provider's credentials come from config files or from overrides. They are never read from the
+//! shell's environment variables.
 
 mod check;
 mod draft;
@@ -12,7 +15,7 @@ use serde::Serialize;
 
 pub(crate) use self::check::check;
 pub(crate) use self::draft::{Draft, sourced_address, sourced_key};
-pub(crate) use self::endpoint::Endpoint;
+pub(crate) use self::endpoint::EndpointKeys;
 pub use self::protocol::Protocol;
 use crate::tables::CONFIG;
 use crate::{Address, Sourced};
@@ -22,24 +25,27 @@ use crate::{Address, Sourced};
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Provider {
-    /// Its table under `[providers]`. A temporary or stand-alone model's provider has none.
+    /// The name of its table under `[providers]`. It is `None` if the provider is defined by the
+    /// `JARVIS_MODEL_*` variables, or by a model's own `base_url`.
     pub name: Option<String>,
-    /// How to talk to it.
+    /// The API protocol that it speaks.
     #[serde(rename = "type")]
     pub protocol: Protocol,
-    /// Its key.
+    /// The API key.
     pub api_key: Option<Sourced<Secret>>,
-    /// `None` leaves it to the protocol's SDK.
+    /// The URL of its API. If it is `None`, the protocol's SDK uses its default URL.
     pub base_url: Option<Sourced<Address>>,
-    /// Its own headers. [`for_request`](crate::headers::for_request) gives all that a request gets.
+    /// The headers from its `custom_headers` table. To get all the headers for a request, call
+    /// [`for_request`](crate::headers::for_request).
     pub custom_headers: BTreeMap<String, Secret>,
     /// The Google Cloud project, for Vertex AI.
     pub project: Option<String>,
     /// The Google Cloud location, for Vertex AI.
     pub location: Option<String>,
-    /// The shell's `GOOGLE_APPLICATION_CREDENTIALS`, which Google's SDK reads for itself.
+    /// The path in the variable `GOOGLE_APPLICATION_CREDENTIALS`, for display. Google's SDK reads
+    /// that variable by itself.
     pub google_application_credentials: Option<String>,
-    /// Headers that were dropped, and credentials that its endpoint may not be sent.
+    /// Warnings about headers that were dropped, and about credentials that were withheld.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip)]
@@ -48,20 +54,25 @@ pub struct Provider {
     pub(crate) may_receive_stored: bool,
 }
 
-/// The provider `[providers.<name>]`, from every source. Within one source its own keys come first,
-/// then its `env` table. It has only the key and the headers that its endpoint may be sent.
+/// Reads the provider `[providers.<name>]`, merged from every source.
+///
+/// Within one source, `api_key` and `base_url` win over the matching entries of the provider's `env`
+/// table. A saved API key or header is left out if the provider's URL
+/// [may not receive it](Provider::may_receive_stored_credentials).
 ///
 /// # Errors
-/// If there is no such table, or it has no known `type`.
+/// Fails if there is no such table, or if its `type` is not known.
 pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
     let (provider, _) = Draft::named(snapshot, name)?.finish(snapshot);
     Ok(provider)
 }
 
 impl Provider {
-    /// Whether its endpoint may be sent the credentials that the host finds by itself: the login that
-    /// `oauth` names, the variable that `api_key_env` names, and Google's credentials. It may not if
-    /// a variable, the command line, a session or a profile's file chose it.
+    /// Whether credentials that the user has saved may be sent to this provider's URL. They may not if
+    /// the URL was chosen by a variable, the command line, a session or a profile's file.
+    ///
+    /// Jarvis must check this before it sends a credential that it looks up by itself: the login that
+    /// `oauth` names, the variable that `api_key_env` names, or Google's credentials.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
     }
@@ -86,6 +97,6 @@ impl Provider {
     }
 }
 
-fn tables(snapshot: &Snapshot) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {
+fn provider_tables(snapshot: &Snapshot) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {
     snapshot.merged(&CONFIG).get("providers").into_iter().flat_map(ConfigValue::entries)
 }

@@ -1,8 +1,9 @@
-//! The kinds of provider, and the key names that each reads from its `env` table.
+//! The API protocols that a provider can speak, and the names that each one reads from the provider's
+//! `env` table.
 
 use serde::Serialize;
 
-/// A provider's `type`.
+/// The API protocol of a provider, which is set by its key `type`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Protocol {
@@ -30,7 +31,7 @@ impl Protocol {
         Self::VertexAi,
     ];
 
-    /// The name in config.toml.
+    /// Returns the name that is written in config.toml.
     pub fn name(self) -> &'static str {
         match self {
             Self::Kimi => "kimi",
@@ -42,12 +43,13 @@ impl Protocol {
         }
     }
 
+    /// Finds a protocol by its name, ignoring case, `-` and `_`.
     pub(crate) fn named(name: &str) -> Option<Self> {
         let letters = |name: &str| name.replace(['-', '_'], "").to_ascii_lowercase();
         Self::ALL.into_iter().find(|protocol| letters(protocol.name()) == letters(name))
     }
 
-    /// "one of kimi, anthropic, ...".
+    /// Lists the protocols for a message, as "one of kimi, anthropic, ...".
     pub(crate) fn choices() -> String {
         format!("one of {}", Self::ALL.map(Self::name).join(", "))
     }
@@ -56,7 +58,12 @@ impl Protocol {
         matches!(self, Self::GoogleGenAi | Self::VertexAi)
     }
 
-    /// The first that is set wins.
+    /// Returns the names in a provider's `env` table that can hold its API key or its URL.
+    pub(super) fn variable_names(self) -> impl Iterator<Item = &'static str> {
+        self.api_key_names().iter().copied().chain([self.base_url_name()])
+    }
+
+    /// Returns the names that can hold the API key. If several are set, the first one wins.
     pub(super) fn api_key_names(self) -> &'static [&'static str] {
         match self {
             Self::Kimi => &["JARVIS_API_KEY"],
@@ -77,7 +84,7 @@ impl Protocol {
         }
     }
 
-    /// The others are left to their makers' SDKs.
+    /// Returns `None` for the protocols whose SDK has its own default URL.
     pub(super) fn default_base_url(self) -> Option<&'static str> {
         match self {
             Self::Kimi => Some("https://api.moonshot.ai/v1"),
