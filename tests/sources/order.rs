@@ -219,11 +219,24 @@ fn the_first_source_that_sets_a_value_wins() {
     assert_eq!(winners, HashSet::from_iter(Source::ORDER.iter().copied()));
 }
 
-#[test]
-fn the_readme_lists_every_source_in_the_order_of_the_code() {
-    let (_, section) = include_str!("../../README.md").split_once("## Which source wins").unwrap();
+/// The names in the first column of the table that stands under `heading` in a page of the manual.
+fn sources_listed<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
+    let (_, section) = page.split_once(heading).unwrap();
     let rows = section.lines().take_while(|line| !line.starts_with("## "));
     let cells = rows.filter_map(|row| row.split('|').nth(1));
-    let listed = Vec::from_iter(cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
+    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect()
+}
+
+#[test]
+fn the_readme_lists_the_everyday_sources_in_the_order_of_the_code() {
+    let listed = sources_listed(include_str!("../../README.md"), "## Which source wins");
+    assert!(listed.contains(&"config"));
+    let names = Source::ORDER.iter().map(|source| source.name());
+    assert_eq!(listed, Vec::from_iter(names.filter(|name| listed.contains(name))));
+}
+
+#[test]
+fn the_manual_lists_every_source_in_the_order_of_the_code() {
+    let listed = sources_listed(include_str!("../../docs/sources.md"), "## The order");
     assert_eq!(listed, Vec::from_iter(Source::ORDER.iter().map(|source| source.name())));
 }
