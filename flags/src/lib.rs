@@ -19,6 +19,23 @@
 //! let Acme::Flags(commands) = Acme::parse_from(["acme", "flags", "list"]);
 //! assert_eq!(commands.run(&HOST), std::process::ExitCode::SUCCESS);
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | let users list, explain and change flags, settings and the keys of tables | [`Commands`] |
+//! | take `--enable`, `--disable` and `--set` for one run | [`OverrideArgs`] |
+//! | print a completion script for a shell | [`Completions`] |
+//! | show in the help only the commands that your host has a use for | [`parse`] or [`fit_help`] |
+//! | show the panel of flags in your own interface | [`panel`] |
+//!
+//! # Cargo features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `rollout` | the commands `rollout` and `check rules`, and the registry's feature `rollout` |
+//! | `jarvis` (default) | the `jarvis-flags` program for Jarvis Code, the panel of workspace variables, and `rollout` |
+//!
+//! Any other host should set `default-features = false`.
 
 mod commands;
 mod completions;
