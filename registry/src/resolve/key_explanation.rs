@@ -103,7 +103,8 @@ impl KeyExplanation {
         &self.trail.diagnostics
     }
 
-    /// Fails if `text`, as this key's value, has a secret in it. `fix` says how else to give it.
+    /// Fails if `text`, read as this key's value, contains a secret. Use it for a value from the
+    /// command line. `fix` tells the user how to give the secret safely.
     #[doc(hidden)]
     pub fn ensure_no_secret_in(&self, text: &str, fix: &str) -> Result<(), Diagnostic> {
         if !self.key.holds_secret(&self.key.parse(text)) {

@@ -48,7 +48,8 @@ impl Snapshot {
         parts.extend(key.path.iter().map(String::as_str));
         topic.keys.push(parts);
         topic.add_rows(explanation.layers());
-        // An error anywhere in a table keeps all of it from being read.
+        // The table's error is relevant to every key, since one error makes the whole table
+        // unreadable.
         let table = &self.tables[key.position];
         topic.diagnostics.extend(table.error.clone());
         // Warnings without a location are about overrides for this run. They cannot be matched to a
@@ -95,6 +96,7 @@ impl Snapshot {
         topic
     }
 
+    /// The snapshot's diagnostics that are relevant to `topic`.
     fn select(&self, mut topic: Topic<'_>) -> Vec<&Diagnostic> {
         let (catalog, options) = (self.catalog(), &self.inputs.options);
         for (source, reader) in self.sources.iter() {
@@ -114,7 +116,8 @@ impl Snapshot {
             search.search_table(root);
         }
         let places = [search.places, topic.places].concat();
-        let known = topic.diagnostics.into_iter().map(|found| self.inputs.naming_origin(found));
+        let known =
+            topic.diagnostics.into_iter().map(|found| self.inputs.with_variable_origin(found));
         let known = Vec::from_iter(known);
         let selected = self.diagnostics.iter().filter(|found| {
             known.contains(found)
@@ -204,6 +207,7 @@ impl<'a> KeySearch<'a> {
         has_match
     }
 
+    /// Whether the current path is the exact key of a flag or setting outside the topic.
     fn is_at_other_declaration(&self) -> bool {
         let found = self.catalog.find(&self.path.join("."));
         found.is_ok_and(|found| !self.topic.declarations.contains(&found.index))

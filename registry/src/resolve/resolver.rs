@@ -226,7 +226,7 @@ impl<'a> Resolver<'a> {
             .chain(removed_variables(self.inputs))
             .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
             .chain(tables.iter().flat_map(|table| table.diagnostics()).cloned())
-            .map(|found| self.inputs.naming_origin(found))
+            .map(|found| self.inputs.with_variable_origin(found))
             .collect();
         let (inputs, sources) = (self.inputs.clone(), self.sources.clone());
         Snapshot { inputs, sources, engine: self.engine, flags, settings, tables, diagnostics }

@@ -1,4 +1,4 @@
-//! Reading a snapshot's tables, and explaining their keys.
+//! The methods of [`Snapshot`] for reading tables and their keys.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

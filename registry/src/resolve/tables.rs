@@ -123,13 +123,14 @@ impl TableState {
         self.refusals.iter().filter(move |refusal| refusal.is_about(&key))
     }
 
-    /// For `doctor`: a note on each value that a rule refuses.
+    /// A note on each value that a policy rule refuses, for `doctor`.
     pub fn refusal_notes(&self) -> impl Iterator<Item = Diagnostic> {
         // Skip overrides, which `warn_of_overridden` has already reported.
         let stored = self.refusals.iter().filter(|refusal| !is_from_override(refusal));
         stored.map(|refusal| self.note_on(refusal))
     }
 
+    /// The note that says that a refused value has no effect.
     pub fn note_on(&self, refusal: &Refusal) -> Diagnostic {
         let name = quoted_key(&self.table.full_key(&refusal.path));
         let message = format!("{name} has no effect: {}", refusal.rule.cause());

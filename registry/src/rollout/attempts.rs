@@ -90,6 +90,8 @@ impl Attempts {
         self.age().is_none_or(|age| age.as_secs_f64() >= wait)
     }
 
+    /// How many refresh intervals must pass before the next attempt. Repeated failures lengthen the
+    /// wait, up to about four intervals.
     fn intervals_to_wait(&self) -> f64 {
         if (1..=MAX_QUICK_RETRIES).contains(&self.unfinished) {
             return 0.0;
@@ -129,6 +131,7 @@ impl Attempts {
         self.unsaved_bytes = None;
     }
 
+    /// Records that the attempt has ended, with the cause if it failed.
     pub fn end(&mut self, failure: Option<&str>) {
         self.unfinished = 0;
         match failure {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::attempts::Attempts;
-use super::installation::{self, FileName, FromFile, Installation, Update};
+use super::installation::{self, FileName, Installation, SettingValues, Update};
 use super::loaded::LoadedRules;
 use super::{cache, version};
 use crate::catalog::Catalog;
@@ -36,7 +36,7 @@ pub(crate) struct Settings<'a> {
 
 /// The roll-out settings of one source, or of one of its files.
 pub(crate) struct SourceSettings {
-    pub values: FromFile,
+    pub values: SettingValues,
     /// The name under which the values are remembered in `rollout.json`, or `None` if they are not
     /// remembered.
     pub file: Option<FileName>,
@@ -72,7 +72,7 @@ impl Client {
         let removed =
             known.as_ref().map(|known| removed_files(&settings, known)).unwrap_or_default();
         let (effective, mut files) = merge(settings.sources, known.as_ref());
-        files.extend(removed.into_iter().map(|file| (file, FromFile::default())));
+        files.extend(removed.into_iter().map(|file| (file, SettingValues::default())));
 
         let mut status = RolloutStatus {
             paused: settings.is_paused,
@@ -161,12 +161,12 @@ impl Client {
 fn merge(
     sources: Vec<SourceSettings>,
     installation: Option<&Installation>,
-) -> (FromFile, Vec<(FileName, FromFile)>) {
-    let (mut effective, mut to_remember) = (FromFile::default(), Vec::new());
+) -> (SettingValues, Vec<(FileName, SettingValues)>) {
+    let (mut effective, mut to_remember) = (SettingValues::default(), Vec::new());
     for SourceSettings { mut values, file, is_unreadable } in sources {
         match file {
             Some(file) if !is_unreadable => to_remember.push((file, values.clone())),
-            Some(file) if values == FromFile::default() => {
+            Some(file) if values == SettingValues::default() => {
                 values = installation
                     .map(|installation| installation.remembered(&file))
                     .unwrap_or_default();

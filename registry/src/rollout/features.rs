@@ -181,6 +181,7 @@ impl<'a> Features<'a> {
         Ok(())
     }
 
+    /// Why one of the feature's strategies or constraints can never match, if that is so.
     fn why_part_never_matches(&self, feature: &ClientFeature) -> Option<String> {
         feature.strategies.iter().flatten().find_map(|strategy| {
             why_strategy_never_matches(strategy)

@@ -41,6 +41,8 @@ pub(super) enum Answer {
     NotModified,
 }
 
+/// Gets the rules from `address`, which is a URL or the path of a file. With an `etag`, the server
+/// may answer that they have not changed.
 pub(super) fn fetch(
     address: &str,
     etag: Option<&str>,

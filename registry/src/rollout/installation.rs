@@ -15,6 +15,7 @@ use crate::report::{Diagnostic, Location, Problem};
 const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 16 << 20;
 
+/// The contents of `rollout.json`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Installation {
@@ -27,10 +28,10 @@ pub(super) struct Installation {
     pub host: HostContext,
     /// The last known settings of the user's config file in the home folder.
     #[serde(default)]
-    from_file: FromFile,
+    from_file: SettingValues,
     /// The last known settings of every other config file, by the name in its [`FileName::Other`].
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    from_other_files: BTreeMap<String, FromFile>,
+    from_other_files: BTreeMap<String, SettingValues>,
 }
 
 /// The roll-out settings that one config file, or another source, gives.
@@ -38,14 +39,14 @@ pub(super) struct Installation {
 /// A file's settings are remembered for the case that it breaks later. The program then still knows
 /// which URL's kill switches apply, and whether the user has turned roll-outs off.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct FromFile {
+pub(crate) struct SettingValues {
     pub url: Option<String>,
     pub id: Option<String>,
     pub enabled: Option<bool>,
     pub context: Context,
 }
 
-impl FromFile {
+impl SettingValues {
     /// Fills each setting that has no value yet from `weaker`, a source with lower precedence.
     pub(super) fn add_weaker(&mut self, weaker: Self) {
         self.url = self.url.take().or(weaker.url);
@@ -60,7 +61,7 @@ impl FromFile {
 /// The name under which a config file's settings are remembered.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum FileName {
-    /// The user's file in the home.
+    /// The user's config file, at its usual path in the home folder.
     Usual,
     /// Any other file, by its path. For a table inside a file, `#` and the table's key follow.
     Other(String),
@@ -70,7 +71,7 @@ pub(crate) enum FileName {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Update {
     pub host: Option<HostContext>,
-    pub files: Vec<(FileName, FromFile)>,
+    pub files: Vec<(FileName, SettingValues)>,
 }
 
 pub(super) fn path(home: &Path) -> PathBuf {
@@ -89,14 +90,14 @@ impl Installation {
     }
 
     /// The last known settings of `file`.
-    pub fn remembered(&self, file: &FileName) -> FromFile {
+    pub fn remembered(&self, file: &FileName) -> SettingValues {
         let FileName::Other(name) = file else { return self.from_file.clone() };
         if let Some(values) = self.from_other_files.get(name) {
             return values.clone();
         }
         // The name may be that of a folder which cannot be listed. In that case, merge what is
         // remembered of the files in it. The last file in name order wins.
-        let mut merged = FromFile::default();
+        let mut merged = SettingValues::default();
         for (_, values) in self.files_in(Path::new(name)).rev() {
             merged.add_weaker(values.clone());
         }
@@ -104,7 +105,10 @@ impl Installation {
     }
 
     /// The remembered settings of each file in `folder`, in name order.
-    pub fn files_in(&self, folder: &Path) -> impl DoubleEndedIterator<Item = (&String, &FromFile)> {
+    pub fn files_in(
+        &self,
+        folder: &Path,
+    ) -> impl DoubleEndedIterator<Item = (&String, &SettingValues)> {
         self.from_other_files
             .iter()
             .filter(move |(path, _)| Path::new(path).parent() == Some(folder))
@@ -117,7 +121,7 @@ impl Installation {
         for (file, values) in &update.files {
             match file {
                 FileName::Usual => self.from_file = values.clone(),
-                FileName::Other(name) if *values == FromFile::default() => {
+                FileName::Other(name) if *values == SettingValues::default() => {
                     self.from_other_files.remove(name);
                 }
                 FileName::Other(name) => {

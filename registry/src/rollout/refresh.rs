@@ -73,6 +73,7 @@ impl Client {
         self.0.lock().loaded.as_mut().filter(|loaded| loaded.paths == target.cache).map(access)
     }
 
+    /// Whether it is time to fetch again, given the usual `interval` between fetches.
     pub fn is_due(&self, target: &Target, interval: Duration) -> bool {
         self.is_due_by_record(Attempts::read(&target.cache.attempts), target, interval)
     }
@@ -222,7 +223,7 @@ fn save(
     // not lift that version's kill switches.
     if (target.token.is_known && target.token.matches_stored_token) || !paths.shared.exists() {
         let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
-        // This version does not need that copy, so a failure to write it is not reported.
+        // This version never needs the shared file, so a failure to write it is not reported.
         let _ = fetched.save_shared(paths, requested_at, &target.key, &decisions);
     }
     paths.remove_unused_files();

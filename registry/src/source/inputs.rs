@@ -58,6 +58,7 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    /// The path of the file that is being checked, if it is of this `kind`.
     pub fn checked_path(&self, kind: FileKind) -> Option<&Path> {
         self.checked.as_ref().filter(|file| file.kind == kind).map(|file| &*file.path)
     }
@@ -75,7 +76,7 @@ impl Inputs {
 
     /// If `problem` is about a variable whose origin is known, rewrites its fix to say what sets
     /// the variable and how to change it there.
-    pub fn naming_origin(&self, problem: Diagnostic) -> Diagnostic {
+    pub fn with_variable_origin(&self, problem: Diagnostic) -> Diagnostic {
         let variable = problem.location().and_then(Location::variable_name);
         let origin = variable.and_then(|name| self.options.origins.get(name));
         let (Some(VariableOrigin { name, undo }), Some(fix)) = (origin, problem.fix()) else {
@@ -89,7 +90,7 @@ impl Inputs {
         problem.with_fix_of_kind(fix, FixKind::NamesOrigin)
     }
 
-    /// What messages call the user's file.
+    /// The name of the user's config file, as messages show it.
     pub fn config_name(&self) -> String {
         match &self.options.config_path {
             Some(path) => Location::file(path).to_string(),

@@ -53,7 +53,7 @@ pub(crate) use self::reader::{Credentials, EntryKind, Kind, SourceInfo, SourceRe
 list::sources! {
     /// The running engine does not support the flag or setting.
     Engine = 0 => engine::EngineScope,
-    /// Something that the feature needs is missing.
+    /// Something that the flag or setting needs is missing.
     Prerequisite = 1 => prerequisite::Prerequisites,
     /// Another flag, which this flag requires, is off.
     Dependency = 12 => dependency::Dependencies,

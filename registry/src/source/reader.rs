@@ -89,6 +89,7 @@ impl dyn SourceReader + '_ {
         }
     }
 
+    /// The errors of the source and of its config layers.
     pub fn all_errors(&self) -> impl Iterator<Item = &Diagnostic> {
         let of_layers = self.present_layers().iter().rev().flat_map(|layer| &layer.errors);
         self.errors().iter().chain(of_layers)

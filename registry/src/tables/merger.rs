@@ -34,10 +34,11 @@ impl<'a> Candidate<'a> {
     /// A number for ordering the keys of the merged table. Keys from weaker parts come first, and
     /// the keys of one part keep their file order, as if the files were read one after another.
     fn position(self) -> u32 {
-        // A file has at most 8 MiB, so an offset takes 23 bits.
+        // The low bits hold the key's offset in its file, which is at most 8 MiB long. The high
+        // bits hold the part's strength, so that weaker parts sort first.
         const OFFSET_BITS: u32 = 23;
-        let weakness = (u32::MAX >> OFFSET_BITS).saturating_sub(self.rank);
-        weakness << OFFSET_BITS | self.item.key.start as u32
+        let strength = (u32::MAX >> OFFSET_BITS).saturating_sub(self.rank);
+        strength << OFFSET_BITS | self.item.key.start as u32
     }
 
     /// Copies the value and records its part as its origin. The copy is cheap, since a table's
@@ -114,6 +115,7 @@ impl<'a> Merger<'a> {
         Some(self.merge_tables(&candidates, shape))
     }
 
+    /// Merges candidates that are all tables, key by key.
     fn merge_tables(&mut self, tables: &[Candidate<'_>], shape: &Shape) -> Item {
         let has_entries_below = self.table.rules().has_entries_below(&self.path);
         if tables.len() == 1 && !has_entries_below {

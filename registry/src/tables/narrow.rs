@@ -80,6 +80,7 @@ impl Narrowed {
         }
     }
 
+    /// Applies one rule: removes the values that it refuses, and adds a part with any replacements.
     fn apply(&mut self, table: &TableInfo, limit: &TableLimit) {
         let mut check = RuleCheck { table, limit, outcomes: BTreeMap::new(), refusals: Vec::new() };
         for part in &mut self.parts {
@@ -177,6 +178,7 @@ impl RuleCheck<'_> {
         None
     }
 
+    /// Keeps a value, and records that its key needs no replacement from the rule's list.
     fn accept(&mut self, found: &Found<'_>) -> Option<Item> {
         let outcome =
             self.outcomes.entry(self.table.canonical_path(found.path)).or_insert(Outcome::Accepted);

@@ -57,6 +57,8 @@ impl<'de> Probe<'de> {
         self.path.is_empty() && self.last.is_none()
     }
 
+    /// Stops deserializing. If the end of the path has been reached, records what the type asked
+    /// for.
     fn stop<T>(self, wanted: Wanted) -> Outcome<T> {
         if self.is_at_end() {
             self.wanted.set(Some(wanted));
@@ -64,6 +66,8 @@ impl<'de> Probe<'de> {
         Err(ReadError::stopped())
     }
 
+    /// Handles a request for a map or a struct: stops at the end of the path, or else offers the
+    /// next key.
     fn table<V: Visitor<'de>>(self, wanted: Wanted, visitor: V) -> Outcome<V::Value> {
         if self.is_at_end() { self.stop(wanted) } else { visitor.visit_map(self) }
     }

@@ -214,6 +214,7 @@ impl TypeShape {
         self.known_field_id(self.child(name)?.found)
     }
 
+    /// The field id in `found`, unless it is the id that the type gives to unknown names.
     fn known_field_id(&self, found: Finding) -> Option<u64> {
         let unknown_field_id =
             self.unknown_field_id.get_or_init(|| self.probe_child(Name::Text(NO_FIELD))?.field);

@@ -41,7 +41,8 @@ impl TableInfo {
         search.found
     }
 
-    /// For an untyped table: an error for each value at and below `value` that is not of its kind.
+    /// An error for each value at or below `value` that is of the wrong kind. This checks only
+    /// untyped tables, since serde checks typed ones.
     pub(crate) fn invalid_values(
         &self,
         value: ConfigValue<'_>,

@@ -83,6 +83,7 @@ pub(super) fn scalar_text(node: &Node) -> Option<String> {
     }
 }
 
+/// Parses `text` as a floating-point number.
 pub(super) fn float_of(text: &str) -> Option<f64> {
     text.parse().ok()
 }

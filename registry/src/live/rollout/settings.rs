@@ -14,7 +14,7 @@ use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, parse
 use crate::declare::{Subject, Value, expand_tilde};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
-use crate::rollout::{FileName, FromFile, Settings, SourceSettings};
+use crate::rollout::{FileName, SettingValues, Settings, SourceSettings};
 use crate::source::{ConfigLayer, Inputs, Layer, Source, SourceReader, Sources};
 use crate::text::quoted;
 
@@ -41,7 +41,7 @@ pub(super) fn read<'a>(
         // remembered in case the file breaks. That is not needed for a source without files. It is
         // not needed for a policy either, because nothing starts while a policy is broken.
         if reader.layers().is_empty() || source.is_lock() {
-            let mut values = FromFile {
+            let mut values = SettingValues {
                 url: deciding_row(&url, source)
                     .and_then(|row| absolute_address(row.value()?, row.location(), inputs)),
                 id: deciding_row(&id, source).and_then(Layer::value).map(Value::exposed),
@@ -68,7 +68,7 @@ pub(super) fn read<'a>(
                     Some((value?, location))
                 }
             };
-            let values = FromFile {
+            let values = SettingValues {
                 url: allowed_value(&url)
                     .and_then(|(url, location)| absolute_address(url, Some(location), inputs)),
                 id: allowed_value(&id).map(|(id, _)| id.exposed()),
@@ -86,8 +86,10 @@ pub(super) fn read<'a>(
     // The URL from `Host::rollout_url` is in no layer. It goes last, because every other source
     // overrides it.
     if let Some(default) = url.setting().default_value() {
-        let values =
-            FromFile { url: absolute_address(&default, None, inputs), ..FromFile::default() };
+        let values = SettingValues {
+            url: absolute_address(&default, None, inputs),
+            ..SettingValues::default()
+        };
         by_source.push(SourceSettings { values, file: None, is_unreadable: false });
     }
     Some(Settings {

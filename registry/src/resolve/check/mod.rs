@@ -38,7 +38,7 @@ impl Snapshot {
         }
         let findings =
             host_checks.into_iter().flat_map(|check| check(self)).chain(values::shell_syntax(self));
-        let with_origin = |finding| self.inputs.naming_origin(finding);
+        let with_origin = |finding| self.inputs.with_variable_origin(finding);
         found.extend(findings.map(with_origin).filter(|new| !self.diagnostics.contains(new)));
 
         // Skip a general finding if a more exact one has already been reported at the same place.

@@ -3,6 +3,7 @@
 use crate::report::{Diagnostic, Location, Problem, Severity, all_closest};
 use crate::resolve::Snapshot;
 
+/// A warning or a note for each such variable.
 pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let (catalog, environment) = (snapshot.catalog(), snapshot.environment());
     let Some(prefix) = catalog.host().variable_prefix else {

@@ -99,6 +99,7 @@ fn is_typo_of_short_id(typed: &str, id: &str) -> bool {
         && strsim::osa_distance(typed, id) == 1
 }
 
+/// `name` in lower case and without separators, for comparing names loosely.
 fn letters_of(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -121,6 +121,7 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Warns about a strategy that decides at random each time, and not by the installation's id.
     fn warn_of_random(&mut self, place: &Node<'_>) {
         let message = "this draws anew at each fetch, so the flag would come and go";
         self.findings.warn(place, Problem::InvalidValue, message, FIX_USE_ID);

@@ -38,7 +38,8 @@ pub(super) fn meant_keys(
     })
 }
 
-/// The form in which `log.level`, `log_level` and `logLevel` are the same.
+/// `name` in lower case and without separators, so that `log.level`, `log_level` and `logLevel`
+/// compare as equal.
 pub(super) fn letters_of(name: &str) -> String {
     folded(name).replace(['_', '.'], "")
 }

@@ -88,6 +88,7 @@ impl ConfigLayer {
         kept
     }
 
+    /// Adds as many of `warnings` as fit under the limit for one file.
     fn warn_within_limit(&mut self, warnings: Vec<Diagnostic>) {
         let room = (2 * MAX_WARNINGS).saturating_sub(self.warnings.len());
         self.warnings.extend(warnings.into_iter().take(room));

@@ -155,6 +155,8 @@ impl<'a> TypoCheck<'a> {
         self.misplaced(name, value, key)
     }
 
+    /// Warns that `name` should be written as the dotted `key`. No warning is given if the file
+    /// already has that key and `name` may be one of the program's own.
     fn misplaced(&self, name: &str, value: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
         let mut fix = match key.rsplit_once('.') {
             None => "move it above the first table".to_owned(),
@@ -175,6 +177,7 @@ impl<'a> TypoCheck<'a> {
         Some(unread_warning(name, value, "it is a variable, so export it in the shell".to_owned()))
     }
 
+    /// Warns about the unknown entry `name`, if it is a variable or resembles a declared key.
     fn misspelt(
         &self,
         name: &str,

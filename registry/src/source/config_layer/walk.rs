@@ -34,7 +34,7 @@ pub(super) enum KeyKind<'a> {
     NotATable(Option<&'a KnownKey>),
     /// A key in the table `[policy]` of a policy file.
     OfPolicy,
-    /// No flag or setting is at or below it.
+    /// The key sets no flag or setting, and contains none.
     Other,
 }
 

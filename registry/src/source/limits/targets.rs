@@ -161,6 +161,7 @@ impl WrittenRule {
         Ok(())
     }
 
+    /// Adds one flag or setting as a target, with the rule's values parsed as its type.
     fn add_declared(&self, named: &Named<'_>, matches: &mut Matches) -> Result<(), Diagnostic> {
         if !MaySet::Locks.allows(named.subject) {
             return Ok(());
@@ -203,6 +204,7 @@ impl WrittenRule {
         Ok(())
     }
 
+    /// Adds the keys of `table` that the rule covers, if there are any.
     fn add_table(
         &self,
         position: usize,
@@ -297,6 +299,7 @@ impl WrittenRule {
         Ok(())
     }
 
+    /// The rule's list, read as the names of a table's entries.
     fn entry_names(&self) -> Result<Vec<&str>, Diagnostic> {
         let error = || self.invalid(r#"it is a table, so list its entries, as in ["a", "b"]"#);
         let mut names = Vec::new();
