@@ -9,24 +9,33 @@ use crate::report::Diagnostic;
 
 type Listener = Arc<dyn Fn(&Diagnostic) + Send + Sync>;
 
-/// The listener, and a failure that came before there was one.
 #[derive(Default)]
-pub(super) struct Alarm(Mutex<(Option<Listener>, Option<Diagnostic>)>);
+pub(super) struct Alarm(Mutex<AlarmState>);
+
+#[derive(Default)]
+struct AlarmState {
+    listener: Option<Listener>,
+    /// A failure that happened before there was a listener.
+    unreported: Option<Diagnostic>,
+}
 
 impl Alarm {
     pub fn listen(&self, listener: Listener) {
-        let (_, unheard) = mem::replace(&mut *self.0.lock(), (Some(listener.clone()), None));
-        unheard.iter().for_each(|failure| listener(failure));
+        let listening = AlarmState { listener: Some(listener.clone()), unreported: None };
+        let earlier = mem::replace(&mut *self.0.lock(), listening);
+        if let Some(failure) = &earlier.unreported {
+            listener(failure);
+        }
     }
 
     pub fn raise(&self, failure: Diagnostic) {
         let mut state = self.0.lock();
-        match state.0.clone() {
+        match state.listener.clone() {
             Some(listener) => {
                 drop(state);
                 listener(&failure);
             }
-            None => state.1 = Some(failure),
+            None => state.unreported = Some(failure),
         }
     }
 }

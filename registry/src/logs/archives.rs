@@ -5,14 +5,15 @@ use std::{fs, io};
 
 use crate::files::{folder_of, if_found, remove_if_found};
 
-/// As many files as a reader keeps open.
-const MOST_BEING_DELETED: usize = 64;
+/// How many deleted files may still be open. It is the number of files that a reader keeps open.
+const MAX_PENDING_DELETIONS: usize = 64;
 
 pub(super) fn path(active: &Path, number: u64) -> PathBuf {
     active.with_added_extension(number.to_string())
 }
 
-/// In rising order. Other files, such as `.1.gz` or `.01`, are someone else's.
+/// The numbers of the archives, in rising order. Files such as `.1.gz` or `.01` belong to another
+/// program, and are left out.
 pub(super) fn numbers(active: &Path) -> io::Result<Vec<u64>> {
     let mut numbers = Vec::new();
     for entry in if_found(fs::read_dir(folder_of(active)))?.into_iter().flatten() {
@@ -28,7 +29,8 @@ pub(super) fn numbers(active: &Path) -> io::Result<Vec<u64>> {
     Ok(numbers)
 }
 
-/// Turns the active file into `.1`, and leaves room for `files` with the next active one.
+/// Renames the active file to `.1`, and deletes old archives so that the log has at most `files`
+/// files, the next active one included.
 ///
 /// The caller holds the active file's lock. That file moves last, so the lock covers every step.
 pub(super) fn rotate(active: &Path, files: u64) -> io::Result<()> {
@@ -52,13 +54,14 @@ pub(super) fn rotate(active: &Path, files: u64) -> io::Result<()> {
 }
 
 /// On some of Windows's file systems, a deleted file keeps its name until its last reader has
-/// closed it. So there it first gets a name that no rotation needs.
+/// closed it. So on Windows the file is first renamed to a name that no rotation needs.
 fn remove(path: &Path) -> io::Result<()> {
     if !cfg!(windows) {
         return remove_if_found(path);
     }
-    // Each name is tried in turn, which also clears one that a killed writer left.
-    let names = (0..MOST_BEING_DELETED).map(|n| path.with_added_extension(format!("deleted-{n}")));
+    // The names are tried in turn, which also removes a file that a killed writer left behind.
+    let names =
+        (0..MAX_PENDING_DELETIONS).map(|n| path.with_added_extension(format!("deleted-{n}")));
     let mut free = names.filter(|name| remove_if_found(name).is_ok() && !name.exists());
     match free.next() {
         Some(name) => if_found(fs::rename(path, &name)).and_then(|_| remove_if_found(&name)),

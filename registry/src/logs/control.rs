@@ -13,10 +13,10 @@ use crate::redact::Masker;
 
 /// A registry's handle on all the logs that it starts.
 #[derive(Clone, Default)]
-pub(crate) struct LogControl(Arc<Shared>);
+pub(crate) struct LogControl(Arc<ControlState>);
 
 #[derive(Default)]
-struct Shared {
+struct ControlState {
     masker: Masker,
     /// `None` until logs start.
     started: Mutex<Option<Started>>,
@@ -40,8 +40,8 @@ impl LogControl {
         &self.0.masker
     }
 
-    /// Hands running logs their options. A level that the host has set stays until the configured
-    /// one changes, or a policy locks it.
+    /// Gives the running logs new options. A level that the host has set stays until the configured
+    /// level changes, or a policy locks it.
     pub fn apply(&self, options: &LiveOptions) {
         let Some(started) = &mut *self.0.started.lock() else { return };
         started.running.global.store(Arc::new(options.global));

@@ -9,12 +9,17 @@ use parking_lot::Mutex;
 use super::fork::PerProcess;
 use super::sink::Sink;
 
-pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(2);
+pub(super) const MAX_WAIT: Duration = Duration::from_secs(2);
 
-/// With the id of the process that they belong to.
-fn sinks() -> &'static (u32, Mutex<Vec<Weak<Sink>>>) {
-    static SINKS: PerProcess<(u32, Mutex<Vec<Weak<Sink>>>)> = PerProcess::new();
-    SINKS.get_or_init(|| (process::id(), Mutex::default()))
+/// Every log of one process.
+struct ProcessSinks {
+    process_id: u32,
+    sinks: Mutex<Vec<Weak<Sink>>>,
+}
+
+fn process_sinks() -> &'static ProcessSinks {
+    static SINKS: PerProcess<ProcessSinks> = PerProcess::new();
+    SINKS.get_or_init(|| ProcessSinks { process_id: process::id(), sinks: Mutex::default() })
 }
 
 pub(super) fn register(sink: &Arc<Sink>) {
@@ -25,35 +30,37 @@ pub(super) fn register(sink: &Arc<Sink>) {
         unsafe {
             libc::atexit(at_exit)
         };
+        // Flush before a fork, because a parent that daemonises ends with `_exit`, which runs no
+        // hook.
         #[cfg(unix)]
-        super::fork::install_handlers();
+        super::fork::install_handlers(|| flush_all(Duration::from_millis(100)));
     });
-    let mut sinks = sinks().1.lock();
+    let mut sinks = process_sinks().sinks.lock();
     if sinks.len() == sinks.capacity() {
         sinks.retain(|sink| sink.strong_count() > 0);
     }
     sinks.push(Arc::downgrade(sink));
 }
 
-pub(super) fn flush_all(longest_wait: Duration) {
-    for_each_sink(longest_wait, Sink::flush_until);
+pub(super) fn flush_all(max_wait: Duration) {
+    for_each_sink(max_wait, Sink::flush_until);
 }
 
 extern "C" fn at_exit() {
-    for_each_sink(LONGEST_WAIT, |sink, deadline| {
+    for_each_sink(MAX_WAIT, |sink, deadline| {
         // Other threads and later hooks may still log.
         sink.stop_buffering(deadline);
         sink.flush_until(deadline);
     });
 }
 
-fn for_each_sink(longest_wait: Duration, action: impl Fn(&Sink, Instant)) {
-    let (owner, sinks) = sinks();
+fn for_each_sink(max_wait: Duration, action: impl Fn(&Sink, Instant)) {
+    let ProcessSinks { process_id, sinks } = process_sinks();
     // A child of a raw `clone` ran no fork handler, and holds a copy of its parent's lines.
-    if *owner != process::id() {
+    if *process_id != process::id() {
         return;
     }
-    let deadline = Instant::now() + longest_wait;
+    let deadline = Instant::now() + max_wait;
     let sinks = sinks.try_lock_until(deadline).map(|sinks| sinks.clone()).unwrap_or_default();
     sinks.iter().filter_map(Weak::upgrade).for_each(|sink| action(&sink, deadline));
 }

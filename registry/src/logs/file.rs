@@ -18,15 +18,16 @@ use super::options::Retention;
 use crate::files::{self, Access, FileId, LockTimeout, Obstacle, advisory};
 
 /// A lock's holder counts as stopped when the file has not changed for this long.
-pub(super) const STOPPED_HOLDER: Duration = Duration::from_secs(1);
+pub(super) const STOPPED_HOLDER_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(super) struct FileOptions {
     pub path: PathBuf,
     pub retention: Arc<ArcSwap<Retention>>,
-    /// The global log stays open, so that it still works when the process has no descriptor left.
-    /// Sessions can be any number, so theirs do not. Nor does any on Windows, where an open file
-    /// keeps its folder from being moved.
+    /// Whether the file stays open between writes. The global log does, so that it still works when
+    /// the process has no descriptor left. A session's log does not, because there can be any
+    /// number of sessions. On Windows no log does, because an open file keeps its folder from being
+    /// moved.
     pub stays_open: bool,
 }
 
@@ -46,11 +47,16 @@ struct OpenFile {
 
 impl RotatingFile {
     pub fn new(options: FileOptions) -> Self {
-        Self { options, open: None, last_write: None, timeout: LockTimeout::new(STOPPED_HOLDER) }
+        Self {
+            options,
+            open: None,
+            last_write: None,
+            timeout: LockTimeout::new(STOPPED_HOLDER_TIMEOUT),
+        }
     }
 
-    /// Writes `lines`, and removes from it what was written. Past `deadline` a busy lock is
-    /// `WouldBlock`; a stopped holder is `TimedOut`.
+    /// Writes `lines`, and removes from it what was written. The error is `WouldBlock` if the lock
+    /// is still busy at `deadline`, and `TimedOut` if the lock's holder has stopped.
     pub fn append(&mut self, lines: &mut Vec<u8>, deadline: Option<Instant>) -> io::Result<()> {
         let mut rest = lines.as_slice();
         let mut outcome = Ok(());
@@ -62,7 +68,7 @@ impl RotatingFile {
         outcome
     }
 
-    /// One turn with the lock: fills the active file, and rotates it if lines are left.
+    /// Takes the lock once, fills the active file, and rotates it if lines are left.
     fn append_some(&mut self, lines: &mut &[u8], deadline: Option<Instant>) -> io::Result<()> {
         let mut backoff = Backoff::default();
         loop {
@@ -87,7 +93,7 @@ impl RotatingFile {
         }
     }
 
-    /// False if another writer has the lock.
+    /// Returns false if another writer has the lock.
     fn try_append(&mut self, lines: &mut &[u8]) -> io::Result<bool> {
         let mut open = match self.open.take().filter(|open| open.child_count == fork::child_count())
         {
@@ -105,7 +111,7 @@ impl RotatingFile {
             }
             Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
         };
-        self.open = Some(open).filter(|_| is_still_active && self.options.stays_open);
+        self.open = if is_still_active && self.options.stays_open { Some(open) } else { None };
         Ok(had_lock)
     }
 
@@ -128,7 +134,8 @@ impl RotatingFile {
                 let written =
                     file.write_all(newline).and_then(|()| file.write_all(&lines[..length]));
                 if let Err(error) = written {
-                    // Take back what a full disk let through: all of it is written again later.
+                    // A full disk may have taken a part. Remove it, since all of the lines are
+                    // written again later.
                     let _ = files::truncate(file, path, size);
                     return Err(error);
                 }
@@ -140,7 +147,8 @@ impl RotatingFile {
                 return Ok(true);
             }
             match archives::rotate(path, retention.files) {
-                // A viewer can hold off rotation for hours. A file that is too large loses no line.
+                // A program that has the file open can block rotation for hours. Let the file grow
+                // past its limit, so that no line is lost.
                 Err(error) if files::is_in_use(&error) => length = lines.len(),
                 rotated => return rotated.map(|()| false),
             }
@@ -174,7 +182,7 @@ impl OpenFile {
             let folder = files::folder_of(&target);
             files::create_private_folder(folder)?;
             match files::create_file(&target, Access::Private) {
-                // Another writer was first.
+                // Another writer has just created the file, so open it again.
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 created => break created.map_err(|error| Obstacle::in_folder(folder, error))?,
             }
@@ -195,7 +203,7 @@ impl Backoff {
 }
 
 fn last_byte(mut file: &File, size: u64) -> io::Result<u8> {
-    // Left as it is if the file has just been emptied from outside.
+    // If another program has just emptied the file, nothing is read and this newline is returned.
     let mut byte = [b'\n'];
     file.seek(SeekFrom::Start(size - 1))?;
     file.read(&mut byte).map(|_| byte[0])

@@ -10,22 +10,29 @@ use std::{io, thread};
 use parking_lot::Mutex;
 
 use super::fork::PerProcess;
-use super::sink::Sink;
 
 pub(super) const DELAY: Duration = Duration::from_millis(5);
 
+/// A log that the flusher can write.
+pub(super) trait Flush: Send + Sync + 'static {
+    /// Writes the pending lines, and gives up soon so that other logs do not have to wait. Returns
+    /// how long to wait before the next attempt, if one is needed.
+    fn flush_if_due(&self) -> Option<Duration>;
+}
+
 /// A log, and how soon it is to be written.
-type Turn = (Arc<Sink>, Duration);
+type Request<T> = (Arc<T>, Duration);
 
-/// The thread starts with the first line, sleeps while nothing is pending, and ends with this.
-pub(super) struct Flusher(PerProcess<Mutex<Option<Sender<Turn>>>>);
+/// The handle on the thread. The thread starts with the first line, sleeps while nothing is
+/// pending, and ends when this is dropped.
+pub(super) struct Flusher<T>(PerProcess<Mutex<Option<Sender<Request<T>>>>>);
 
-impl Flusher {
+impl<T: Flush> Flusher<T> {
     pub fn new() -> Arc<Self> {
         Arc::new(Self(PerProcess::new()))
     }
 
-    pub fn schedule(&self, sink: Arc<Sink>, delay: Duration) -> io::Result<()> {
+    pub fn schedule(&self, sink: Arc<T>, delay: Duration) -> io::Result<()> {
         let mut slot = self.0.get_or_init(Mutex::default).lock();
         let sender = match &mut *slot {
             Some(sender) => sender,
@@ -39,8 +46,8 @@ impl Flusher {
     }
 }
 
-fn run(scheduled: &Receiver<Turn>) {
-    let mut turns: HashMap<*const Sink, (Instant, Arc<Sink>)> = HashMap::new();
+fn run<T: Flush>(scheduled: &Receiver<Request<T>>) {
+    let mut turns: HashMap<*const T, (Instant, Arc<T>)> = HashMap::new();
     loop {
         let received = match turns.values().map(|(due, _)| due).min() {
             Some(due) => scheduled.recv_timeout(due.saturating_duration_since(Instant::now())),
@@ -64,7 +71,9 @@ fn run(scheduled: &Receiver<Turn>) {
             // The host's failure callback runs here, and its panic must not end the flushing.
             let again =
                 catch_unwind(AssertUnwindSafe(|| sink.flush_if_due())).unwrap_or(Some(DELAY));
-            again.inspect(|&pause| *due = Instant::now() + pause).is_some()
+            let Some(pause) = again else { return false };
+            *due = Instant::now() + pause;
+            true
         });
     }
 }

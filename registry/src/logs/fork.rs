@@ -56,21 +56,22 @@ impl<T> Drop for PerProcess<T> {
     }
 }
 
-/// A descriptor that was opened at an earlier count is shared with a child, and must not be locked.
+/// How many children this process has forked. A descriptor that was opened at a lower count is
+/// shared with a child, and must not be locked.
 pub(super) fn child_count() -> usize {
     CHILDREN.load(SeqCst)
 }
 
-/// Permission to open and lock a log. No fork happens while one is held, and their number is fixed,
-/// which bounds the descriptors in use.
+/// Permission to open and lock a log. No fork happens while a permit is held. There are only a few
+/// permits, which limits the number of descriptors in use.
 pub(super) struct WritePermit(());
 
 impl WritePermit {
     pub fn acquire(deadline: Option<Instant>) -> Option<Self> {
-        const MOST_WRITERS: usize = 8;
+        const MAX_WRITERS: usize = 8;
         loop {
             let (others, permit) = (WRITERS.fetch_add(1, SeqCst), Self(()));
-            if others < MOST_WRITERS && FORKS_UNDER_WAY.load(SeqCst) == 0 {
+            if others < MAX_WRITERS && FORKS_UNDER_WAY.load(SeqCst) == 0 {
                 return Some(permit);
             }
             drop(permit);
@@ -88,12 +89,16 @@ impl Drop for WritePermit {
     }
 }
 
-/// Call it once.
+/// Registers the fork handlers, which call `before_fork` ahead of each fork. Call this only once.
 #[cfg(unix)]
-pub(super) fn install_handlers() {
+pub(super) fn install_handlers(before_fork: fn()) {
+    static BEFORE_FORK: OnceLock<fn()> = OnceLock::new();
+    BEFORE_FORK.get_or_init(|| before_fork);
+
     extern "C" fn before() {
-        // A parent that daemonises ends with `_exit`, which runs no hook.
-        super::exit::flush_all(Duration::from_millis(100));
+        if let Some(before_fork) = BEFORE_FORK.get() {
+            before_fork();
+        }
         FORKS_UNDER_WAY.fetch_add(1, SeqCst);
         let deadline = Instant::now() + Duration::from_secs(1);
         while WRITERS.load(SeqCst) > 0 && Instant::now() < deadline {
@@ -110,7 +115,8 @@ pub(super) fn install_handlers() {
         WRITERS.store(0, SeqCst);
     }
     // SAFETY: the handlers take no arguments, live as long as the program, and do not unwind. The
-    // child's touches only atomics, so it is safe in a copy of a process that had several threads.
+    // child's handler touches only atomics, so it is safe in a copy of a process that had several
+    // threads.
     #[allow(unsafe_code)]
     unsafe {
         libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child))

@@ -17,7 +17,7 @@ use super::{panics, spans};
 use crate::redact::Masker;
 
 pub(super) struct LogLayer {
-    /// Tells this layer from others that the same thread uses.
+    /// Distinguishes this layer from other layers that the same thread uses.
     id: u64,
     global: Option<Arc<Log>>,
     masker: Masker,
@@ -33,7 +33,8 @@ impl LogLayer {
         Self { id: IDS.fetch_add(1, Relaxed), global, masker }
     }
 
-    /// Uses this thread's buffers, unless they are gone or busy: a `Debug` impl may log or panic.
+    /// Runs `work` with this thread's buffers, or with new ones if those are destroyed or in use.
+    /// They can be in use because a `Debug` impl may itself log or panic.
     #[inline]
     fn with_line(&self, mut work: impl FnMut(&mut Line)) {
         let mut work = |line: &mut Line| {
@@ -49,7 +50,7 @@ impl LogLayer {
 
     fn record<S: for<'a> LookupSpan<'a>>(&self, span: &SpanRef<'_, S>, values: &Record<'_>) {
         self.with_line(|line| {
-            // Formatting runs the host's code, so it comes before the lock.
+            // Formatting runs the host's code, so it is done before the span is locked.
             let fields = line.span_fields(values);
             let mut extensions = span.extensions_mut();
             match extensions.get_mut::<SpanFields>() {
@@ -59,7 +60,8 @@ impl LogLayer {
         });
     }
 
-    /// A user who looks for a crash does not know which session it was in.
+    /// Copies a session's panic to the global log, because a user who looks for a crash does not
+    /// know which session it was in.
     #[cold]
     fn copy_to_global(&self, line: &mut Line, session: &Log) {
         if let Some(global) = &self.global {

@@ -18,6 +18,7 @@
 mod alarm;
 mod archives;
 mod control;
+mod display;
 mod exit;
 mod file;
 mod flusher;
@@ -60,6 +61,7 @@ pub(crate) use self::options::{LiveOptions, LogOptions, Retention, log_path};
 pub use self::prune::{Prune, Pruned};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
+use self::sink::Sink;
 pub use self::stored::{StoredFile, StoredLog, StoredLogs};
 pub(crate) use self::wire_dump::without_wire_dump;
 use crate::declare::log_options::parse_levels;
@@ -77,7 +79,7 @@ pub struct Logs {
     running: Running,
     control: LogControl,
     global: Option<Arc<Log>>,
-    flusher: Arc<Flusher>,
+    flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
 }
 
@@ -91,7 +93,7 @@ impl Logs {
         logs
     }
 
-    /// Becomes the global subscriber, and takes in the `log` crate's records and panics.
+    /// Becomes the global subscriber, and starts to capture panics and the `log` crate's records.
     pub(crate) fn install(&self) -> Result<(), Diagnostic> {
         // A filter over the whole stack is cheaper than one on the layer.
         let stack =
@@ -103,7 +105,7 @@ impl Logs {
             )
             .with_fix("start the logs once, or add `Registry::log_layer` to your own subscriber")
         })?;
-        self.running.level.take_in_log_crate();
+        self.running.level.capture_log_crate();
         self.capture_panics();
         Ok(())
     }
@@ -136,12 +138,13 @@ impl Logs {
         SessionLog::new(self.log(path, &self.running.session, false))
     }
 
-    /// Changes the level at once, as for `--verbose`. It takes what the level's variable takes, such
-    /// as `debug` or `info,acme::net=trace`, and holds until the configured level next changes.
+    /// Changes the level at once, as for `--verbose`. It accepts the same values as the level's
+    /// variable, such as `debug` or `info,acme::net=trace`, and holds until the configured level
+    /// next changes.
     /// While a policy locks the level, this returns `Ok` and changes nothing.
     ///
     /// # Errors
-    /// If `level` is not a level, which then stays as it was.
+    /// If `level` is not valid. The current level then stays.
     pub fn set_level(&self, level: &str) -> Result<(), Diagnostic> {
         let targets = parse_levels(level).ok_or_else(|| {
             Diagnostic::error(Problem::InvalidValue, format!("{} is not a log level", quoted(level)))
@@ -165,8 +168,8 @@ impl Logs {
         self.global.as_ref().map_or(Ok(()), |log| log.sink().flush())
     }
 
-    /// Calls `callback` once each time that a log stops being writable, on the thread that found
-    /// out. If that has happened already, it is called at once.
+    /// Calls `callback` whenever a log stops being writable, on the thread that noticed. If a log
+    /// has failed already, it is called at once.
     pub fn on_failure(&self, callback: impl Fn(&Diagnostic) + Send + Sync + 'static) {
         self.alarm.listen(Arc::new(callback));
     }
@@ -180,7 +183,8 @@ impl Logs {
 
 impl Drop for Logs {
     fn drop(&mut self) {
-        let _told_by_the_alarm = self.flush();
+        // A failure reaches the host through the alarm.
+        let _ = self.flush();
     }
 }
 

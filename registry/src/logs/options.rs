@@ -1,4 +1,4 @@
-//! What the logs are handed.
+//! The options that the registry gives the logs.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ pub(crate) struct LogOptions {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// The options that running logs can take.
+/// The options that can change while the logs run.
 #[derive(Debug)]
 pub(crate) struct LiveOptions {
     /// A level, with any rules for targets.
@@ -28,11 +28,12 @@ pub(crate) struct LiveOptions {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Retention {
     pub max_bytes: u64,
-    /// The active file counts as one.
+    /// How many files are kept, including the active one.
     pub files: u64,
 }
 
-/// Absolute, so that a later change of directory does not move the log.
+/// The path of the active file. It is absolute, so that a later change of directory does not move
+/// the log.
 pub(crate) fn log_path(name: &str, folder: &Path) -> PathBuf {
     let path = folder.join("logs").join(format!("{name}.log"));
     std::path::absolute(&path).unwrap_or(path)

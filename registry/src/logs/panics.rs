@@ -8,14 +8,15 @@ use tracing::Metadata;
 use super::{OWN_TARGET, exit};
 
 const EVENT_NAME: &str = "panic";
-/// Leaves room in a line for escapes and for the spans' fields.
+/// How many bytes of a backtrace go in one line. This leaves room for escapes and for the spans'
+/// fields.
 const BACKTRACE_PER_LINE: usize = 2500;
 
 pub(super) fn capture() {
     let earlier = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         log(info);
-        exit::flush_all(exit::LONGEST_WAIT);
+        exit::flush_all(exit::MAX_WAIT);
         earlier(info);
     }));
 }

@@ -9,9 +9,10 @@ use crate::files::{advisory, if_found, open_regular};
 use crate::report::Diagnostic;
 
 /// A file that was written this recently may belong to a running session.
-const IN_USE: Duration = Duration::from_secs(60 * 60);
+const MIN_AGE: Duration = Duration::from_secs(60 * 60);
 
-/// Which files [`Registry::prune_logs`](crate::Registry::prune_logs) removes. With no limit, none.
+/// Which files [`Registry::prune_logs`](crate::Registry::prune_logs) removes. Without a limit it
+/// removes none.
 #[derive(Debug, Clone, Copy, Default)]
 #[must_use]
 pub struct Prune {
@@ -29,7 +30,7 @@ pub struct Pruned {
 }
 
 impl Prune {
-    /// No limit yet.
+    /// Starts with no limit.
     pub fn new() -> Self {
         Self::default()
     }
@@ -44,7 +45,7 @@ impl Prune {
         Self { max_size: Some(bytes), ..self }
     }
 
-    /// Only tells which files would go.
+    /// Only reports which files would be removed.
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
     }
@@ -62,10 +63,11 @@ impl Prune {
             let age = now.duration_since(file.last_write()).unwrap_or_default();
             let is_due = self.older_than.is_some_and(|limit| age > limit)
                 || self.max_size.is_some_and(|limit| pruned.bytes_left > limit);
-            if !is_due || age < IN_USE {
+            if !is_due || age < MIN_AGE {
                 break;
             }
-            match if self.dry_run { Ok(true) } else { remove_if_unchanged(log, file) } {
+            let was_removed = if self.dry_run { Ok(true) } else { remove_if_unchanged(log, file) };
+            match was_removed {
                 Ok(true) => {
                     pruned.bytes_left -= file.bytes();
                     pruned.files.push(file.clone());
@@ -80,11 +82,13 @@ impl Prune {
     }
 }
 
-/// The writers' lock keeps a session that has just woken from appending or rotating meanwhile.
+/// Removes `file` unless it was written since it was listed. It takes the writers' lock, so that a
+/// session that becomes active again cannot append or rotate meanwhile.
 fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
     let has_active = log.files.iter().any(|file| file.path() == log.path());
-    let active = has_active.then(|| open_regular(log.path(), File::options().read(true)).ok());
-    if let Some(Some(active)) = &active
+    let active =
+        if has_active { open_regular(log.path(), File::options().read(true)).ok() } else { None };
+    if let Some(active) = &active
         && matches!(advisory::try_lock(active), Err(TryLockError::WouldBlock))
     {
         return Ok(false);
@@ -98,7 +102,7 @@ fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
 }
 
 impl Pruned {
-    /// The files that went, oldest first.
+    /// The files that were removed, oldest first.
     pub fn files(&self) -> &[StoredFile] {
         &self.files
     }

@@ -1,22 +1,21 @@
 //! Reading a log across its archives, and through rotations that happen meanwhile.
 
-use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::file::{Backoff, STOPPED_HOLDER};
+use super::display::printable_line;
+use super::file::{Backoff, STOPPED_HOLDER_TIMEOUT};
 use super::{archives, tail};
 use crate::files::{FileId, LockTimeout, advisory, if_found, open_regular};
 use crate::report::{Diagnostic, Location, Problem};
-use crate::text::printable;
 
-/// Keeps well inside the smallest usual limit on descriptors.
-const MOST_OPEN: usize = 64;
-/// A longer line is not ours, and is returned in pieces.
-const LONGEST_LINE: u64 = 64 << 10;
+/// How many files a reader keeps open. This is well below the smallest usual limit on descriptors.
+const MAX_OPEN_FILES: usize = 64;
+/// A longer line was written by another program, and is returned in pieces.
+const MAX_LINE_LEN: u64 = 64 << 10;
 
 /// Reads a log's lines, oldest first. It creates nothing.
 #[derive(Debug)]
@@ -24,8 +23,8 @@ pub struct LogReader {
     path: PathBuf,
     /// Open files with lines still to read, oldest first.
     queue: VecDeque<(BufReader<File>, FileId)>,
-    finished: HashSet<Version>,
-    last_finished: Option<Version>,
+    finished: HashSet<FileVersion>,
+    last_finished: Option<FileVersion>,
     /// Whether rotation deleted the last file that was read before the next one was opened.
     was_outrun: bool,
     /// Whether the first file of the queue is no longer the active one, and so is complete.
@@ -33,11 +32,12 @@ pub struct LogReader {
     line: Vec<u8>,
 }
 
-/// A finished file. Its id alone would not do, since a later file may get the same one.
+/// Identifies a file that was read to its end, by id, size and time of the last write. The id alone
+/// is not enough, since a later file may get the same one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-struct Version(FileId, u64, SystemTime);
+struct FileVersion(FileId, u64, SystemTime);
 
-impl Version {
+impl FileVersion {
     fn of(file: &File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         Ok(Self(FileId::of(file)?, metadata.len(), metadata.modified()?))
@@ -66,11 +66,12 @@ impl LogReader {
     pub fn next_line(&mut self) -> Result<Option<String>, Diagnostic> {
         let found =
             self.read_line().map_err(|error| Diagnostic::io("read the log", &self.path, &error))?;
-        Ok(found.then(|| {
-            let line = shown(&self.line).into_owned();
-            self.line.clear();
-            line
-        }))
+        if !found {
+            return Ok(None);
+        }
+        let line = printable_line(&self.line).into_owned();
+        self.line.clear();
+        Ok(Some(line))
     }
 
     /// The last `count` lines that `keep` accepts, oldest first. A new reader finds them from the
@@ -90,7 +91,9 @@ impl LogReader {
         }
         let mut lines = VecDeque::new();
         while let Some(line) = self.next_line()? {
-            lines.extend(Some(line).filter(|line| keep(line)));
+            if keep(&line) {
+                lines.push_back(line);
+            }
             if lines.len() > count {
                 lines.pop_front();
             }
@@ -98,15 +101,17 @@ impl LogReader {
         Ok(lines.into())
     }
 
-    /// A warning, once, if lines may be missing before the last one that was returned, because the
-    /// log was rotated faster than it was read.
+    /// Returns a warning if the log was rotated faster than it was read, so that lines may be
+    /// missing before the last one that was returned. Each gap is reported once.
     pub fn take_gap(&mut self) -> Option<Diagnostic> {
-        std::mem::take(&mut self.was_outrun).then(|| {
-            let message = "rotation has outrun the reading, so lines may be missing here";
-            Diagnostic::warning(Problem::Missing, message)
-                .at(Location::file(&self.path))
-                .with_fix("keep more files of the log, or larger ones")
-        })
+        if !std::mem::take(&mut self.was_outrun) {
+            return None;
+        }
+        let message = "rotation has outrun the reading, so lines may be missing here";
+        let warning = Diagnostic::warning(Problem::Missing, message)
+            .at(Location::file(&self.path))
+            .with_fix("keep more files of the log, or larger ones");
+        Some(warning)
     }
 
     fn read_line(&mut self) -> io::Result<bool> {
@@ -117,12 +122,12 @@ impl LogReader {
             let Some((file, id)) = self.queue.front_mut() else {
                 return Ok(false);
             };
-            file.take(LONGEST_LINE).read_until(b'\n', &mut self.line)?;
-            if self.line.ends_with(b"\n") || self.line.len() as u64 >= LONGEST_LINE {
+            file.take(MAX_LINE_LEN).read_until(b'\n', &mut self.line)?;
+            if self.line.ends_with(b"\n") || self.line.len() as u64 >= MAX_LINE_LEN {
                 return Ok(true);
             }
             if self.is_rotated {
-                self.last_finished = Some(Version::of(file.get_ref())?);
+                self.last_finished = Some(FileVersion::of(file.get_ref())?);
                 self.finished.extend(self.last_finished);
                 self.queue.pop_front();
                 self.is_rotated = false;
@@ -134,7 +139,7 @@ impl LogReader {
             match id.size_at(&self.path)? {
                 // Read once more: lines may have come between the last read and the rotation.
                 None => self.is_rotated = true,
-                // It was emptied from outside.
+                // Another program has emptied the file.
                 Some(size) if size < file.stream_position()? => {
                     file.rewind()?;
                     self.line.clear();
@@ -144,10 +149,11 @@ impl LogReader {
         }
     }
 
-    /// Passes over all but the last `count` lines that `keep` accepts, or over fewer.
+    /// Skips to the last `count` lines that `keep` accepts. It may stop earlier in the log, but
+    /// never later.
     fn skip_to_last(&mut self, count: usize, keep: &impl Fn(&str) -> bool) -> io::Result<()> {
         self.open_unread(true)?;
-        // With none wanted, reading still has to start at the start of a line.
+        // Look for at least one line, so that reading starts at the start of a line.
         let mut wanted = count.max(1);
         for index in (0..self.queue.len()).rev() {
             let file = &mut self.queue[index].0;
@@ -155,19 +161,19 @@ impl LogReader {
             file.seek(SeekFrom::Start(start))?;
             if wanted == 0 {
                 for (older, _) in self.queue.drain(..index) {
-                    self.finished.insert(Version::of(older.get_ref())?);
+                    self.finished.insert(FileVersion::of(older.get_ref())?);
                 }
                 return Ok(());
             }
         }
-        // They may be in files that were too many to open.
+        // The remaining lines may be in older files that were not opened, so read from the start.
         self.queue.clear();
         self.finished.clear();
         Ok(())
     }
 
-    /// Opens the oldest unread files, while the active file's lock holds off rotation. With
-    /// `only_newest`, it opens the newest and takes the others as read.
+    /// Opens the oldest unread files, and holds the active file's lock so that no rotation happens
+    /// meanwhile. With `only_newest`, it opens the newest files and marks the others as read.
     fn open_unread(&mut self, only_newest: bool) -> io::Result<()> {
         loop {
             let active = open(&self.path)?;
@@ -181,15 +187,15 @@ impl LogReader {
             }
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
             let skipped =
-                if only_newest { (numbers.len() + 1).saturating_sub(MOST_OPEN) } else { 0 };
+                if only_newest { (numbers.len() + 1).saturating_sub(MAX_OPEN_FILES) } else { 0 };
             let paths =
                 numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
             let mut has_last_finished = false;
             for (index, path) in paths.enumerate() {
-                if self.queue.len() < MOST_OPEN
+                if self.queue.len() < MAX_OPEN_FILES
                     && let Some(file) = open(&path)?
                 {
-                    let version = Version::of(&file)?;
+                    let version = FileVersion::of(&file)?;
                     has_last_finished |= self.last_finished == Some(version);
                     if index < skipped {
                         self.finished.insert(version);
@@ -208,9 +214,11 @@ impl LogReader {
         }
     }
 
-    /// False if the file system has no locks, or the holder has stopped or is very slow.
+    /// Takes the shared lock. Returns false if the file system has no locks, or the holder has
+    /// stopped or is very slow.
     fn lock(&self, active: &File) -> bool {
-        let (mut timeout, mut backoff) = (LockTimeout::new(STOPPED_HOLDER), Backoff::default());
+        let (mut timeout, mut backoff) =
+            (LockTimeout::new(STOPPED_HOLDER_TIMEOUT), Backoff::default());
         loop {
             match advisory::try_lock_shared(active) {
                 Err(TryLockError::WouldBlock) if timeout.check(&self.path).is_ok() => {
@@ -221,7 +229,7 @@ impl LogReader {
         }
     }
 
-    /// Which file has each of the log's names.
+    /// Each path of the log, with the id of the file that is there now.
     fn file_ids(&self) -> io::Result<Vec<(PathBuf, Option<FileId>)>> {
         let numbers = archives::numbers(&self.path)?.into_iter();
         let paths =
@@ -236,14 +244,4 @@ impl LogReader {
 
 fn open(path: &Path) -> io::Result<Option<File>> {
     if_found(open_regular(path, File::options().read(true)))
-}
-
-/// A line without its ending, safe to print.
-pub(super) fn shown(line: &[u8]) -> Cow<'_, str> {
-    match str::from_utf8(line).map(|text| text.trim_end_matches(['\r', '\n'])) {
-        Ok(text) if text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) => {
-            Cow::Borrowed(text)
-        }
-        _ => printable(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])).into(),
-    }
 }

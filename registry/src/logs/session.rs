@@ -33,7 +33,8 @@ pub struct SessionLog {
 impl SessionLog {
     pub(super) fn new(log: Arc<Log>) -> Self {
         CALLSITE.register();
-        // Filters must see the span, to ready their layers for it. Unlike `span!`, we ignore their answer.
+        // Filters must see the span, so that they prepare their layers for it. Unlike `span!`, we
+        // ignore their answer, because the session needs its span at every level.
         tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
         let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
         span.with_subscriber(|(id, dispatch)| {
@@ -66,7 +67,8 @@ impl SessionLog {
 
 impl Drop for SessionLog {
     fn drop(&mut self) {
-        let _told_by_the_alarm = self.finish();
+        // A failure reaches the host through the alarm.
+        let _ = self.finish();
     }
 }
 

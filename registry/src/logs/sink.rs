@@ -1,4 +1,4 @@
-//! One log's pending lines, and their way to its file: a group commit.
+//! One log's pending lines, which are written to its file in batches (a group commit).
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,40 +8,41 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::alarm::Alarm;
 use super::file::RotatingFile;
-use super::flusher::{DELAY, Flusher};
-use super::{exit, line};
+use super::flusher::{DELAY, Flush, Flusher};
+use super::line;
 use crate::report::{Diagnostic, Location, Problem};
 
-/// A caller that takes the pending lines past a multiple of this has the flusher write them now.
-const BATCH: usize = 256 << 10;
-/// Callers wait here. The batch being written can be as large again.
-const MOST_PENDING: usize = 512 << 10;
-/// While a log is failing, callers try it no more often than this.
+/// Each time the pending bytes pass a multiple of this, the flusher is asked to write at once.
+const BATCH_BYTES: usize = 256 << 10;
+/// With this many bytes pending, a caller must wait for a write. The batch that is being written
+/// can hold as many bytes again.
+const MAX_PENDING_BYTES: usize = 512 << 10;
+/// While a log is failing, callers wait at least this long between attempts to write it.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
 /// For how long the flusher retries an outage by itself.
-const LONGEST_RETRYING: Duration = Duration::from_secs(60);
+const MAX_RETRY_TIME: Duration = Duration::from_secs(60);
 
 pub(super) struct Sink {
     pending: Mutex<Pending>,
-    /// Taken before `pending`.
+    /// When both locks are needed, this one is taken before `pending`.
     writer: Mutex<Writer>,
-    flusher: Arc<Flusher>,
+    flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
 }
 
 #[derive(Default)]
 struct Pending {
     lines: Vec<u8>,
-    /// Lines dropped after those in `lines`.
+    /// How many lines were dropped after those in `lines`.
     dropped: u64,
     /// Whether a flush is scheduled.
     scheduled: bool,
     outage: Option<Outage>,
-    /// Nothing may stay pending any more.
+    /// Whether buffering has stopped, so that each line must be written at once.
     closed: bool,
 }
 
-/// From a failed write until the next one that works.
+/// The time from a failed write until the next write that succeeds.
 struct Outage {
     began: Instant,
     tried: Instant,
@@ -55,17 +56,15 @@ struct Writer {
 }
 
 impl Sink {
-    pub fn new(file: RotatingFile, flusher: Arc<Flusher>, alarm: Arc<Alarm>) -> Arc<Self> {
+    pub fn new(file: RotatingFile, flusher: Arc<Flusher<Sink>>, alarm: Arc<Alarm>) -> Arc<Self> {
         let writer = Mutex::new(Writer { file, batch: Vec::new(), dropped_since_flush: 0 });
-        let sink = Arc::new(Self { pending: Mutex::default(), writer, flusher, alarm });
-        exit::register(&sink);
-        sink
+        Arc::new(Self { pending: Mutex::default(), writer, flusher, alarm })
     }
 
-    /// An `urgent` line, and all before it, is in the file when this returns.
+    /// Adds a line. If it is `urgent`, it and all earlier lines are in the file when this returns.
     pub fn push(self: &Arc<Self>, line: &[u8], urgent: bool) {
         let mut pending = self.pending.lock();
-        while pending.dropped > 0 || pending.lines.len() + line.len() > MOST_PENDING {
+        while pending.dropped > 0 || pending.lines.len() + line.len() > MAX_PENDING_BYTES {
             let is_failing = !urgent
                 && pending
                     .outage
@@ -81,7 +80,7 @@ impl Sink {
         }
         let before = pending.lines.len();
         pending.lines.extend_from_slice(line);
-        let fills_batch = pending.lines.len() / BATCH > before / BATCH;
+        let fills_batch = pending.lines.len() / BATCH_BYTES > before / BATCH_BYTES;
         let writes_now = urgent || pending.closed;
         let is_scheduled = pending.scheduled;
         drop(pending);
@@ -91,13 +90,15 @@ impl Sink {
                 self.schedule();
             }
         } else if !is_scheduled && !self.schedule() {
-            let _told_by_the_alarm = self.write(self.writer.lock(), None);
+            // There is no flusher, so write here. A failure reaches the host through the alarm.
+            let _ = self.write(self.writer.lock(), None);
         } else if fills_batch {
-            let _scheduled_already = self.flusher.schedule(self.clone(), Duration::ZERO);
+            // A flush is scheduled already, so a failure to bring it forward loses nothing.
+            let _ = self.flusher.schedule(self.clone(), Duration::ZERO);
         }
     }
 
-    /// False if the flusher's thread cannot be started.
+    /// Schedules a flush. Returns false if the flusher's thread cannot be started.
     fn schedule(self: &Arc<Self>) -> bool {
         if mem::replace(&mut self.pending.lock().scheduled, true)
             || self.flusher.schedule(self.clone(), DELAY).is_ok()
@@ -106,23 +107,6 @@ impl Sink {
         }
         self.pending.lock().scheduled = false;
         false
-    }
-
-    /// The flusher's turn, kept short for the sake of other logs. Returns when it should come again.
-    pub fn flush_if_due(&self) -> Option<Duration> {
-        let Some(writer) = self.writer.try_lock() else {
-            return Some(DELAY);
-        };
-        self.pending.lock().scheduled = false;
-        match self.write(writer, Some(Instant::now() + Duration::from_millis(2))) {
-            Ok(()) => None,
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Some(DELAY),
-            // Ever more rarely, and in the end only when another line comes.
-            Err(_) => {
-                let age = self.pending.lock().outage.as_ref()?.began.elapsed();
-                (age < LONGEST_RETRYING).then(|| (age / 2).max(10 * DELAY))
-            }
-        }
     }
 
     pub fn flush(&self) -> Result<(), Diagnostic> {
@@ -146,10 +130,12 @@ impl Sink {
         }
     }
 
-    /// For a process that is ending: waits no longer than `deadline`, and runs none of the host's code.
+    /// Flushes for a process that is ending. It waits no longer than `deadline`, and runs none of
+    /// the host's code.
     pub fn flush_until(&self, deadline: Instant) {
         if let Some(mut writer) = self.writer.try_lock_until(deadline) {
-            let _nobody_to_tell = self.write_all(&mut writer, Some(deadline));
+            // The process is ending, so there is nobody to report a failure to.
+            let _ = self.write_all(&mut writer, Some(deadline));
         }
     }
 
@@ -189,6 +175,24 @@ impl Sink {
             writer.batch.extend(line::dropped_notice(dropped));
         }
         writer.file.append(&mut writer.batch, deadline)
+    }
+}
+
+impl Flush for Sink {
+    fn flush_if_due(&self) -> Option<Duration> {
+        let Some(writer) = self.writer.try_lock() else {
+            return Some(DELAY);
+        };
+        self.pending.lock().scheduled = false;
+        match self.write(writer, Some(Instant::now() + Duration::from_millis(2))) {
+            Ok(()) => None,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Some(DELAY),
+            // Retry less often as the outage goes on. In the end, only a new line causes a retry.
+            Err(_) => {
+                let age = self.pending.lock().outage.as_ref()?.began.elapsed();
+                if age < MAX_RETRY_TIME { Some((age / 2).max(10 * DELAY)) } else { None }
+            }
+        }
     }
 }
 

@@ -18,26 +18,27 @@ use crate::redact::Masker;
 #[derive(Clone)]
 struct Session(Arc<Log>);
 
-/// How often a span has got a new value after its start, on any thread.
+/// Counts how often any span, on any thread, was given a new value after its start.
 static RECORDS: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static THREAD: RefCell<Thread> = const { RefCell::new(Thread::new()) };
+    static THREAD: RefCell<ThreadSpans> = const { RefCell::new(ThreadSpans::new()) };
 }
 
-struct Thread {
-    /// The spans that this thread is in, each with its session. Parents alone do not tell what
-    /// encloses an event: a session has none, and a span made elsewhere may be entered inside one.
+struct ThreadSpans {
+    /// The spans that this thread is in, each with its session. An event's parents are not enough
+    /// to find them: a session's span has no parent, and a span made elsewhere may be entered
+    /// inside a session.
     entered: Vec<(Id, Option<Session>)>,
-    /// What the last event got from its spans. The next one gets the same while `stamp` holds,
-    /// which saves it a lock and several atomic counters for each span.
+    /// The fields that the last event got from its spans. The next event reuses them and `session`
+    /// while `cache_key` is unchanged, which saves a lock and several atomic counters for each span.
     fields: Vec<u8>,
     session: Option<Session>,
-    stamp: Option<Stamp>,
+    cache_key: Option<CacheKey>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Stamp {
+struct CacheKey {
     layer: u64,
     secrets: u64,
     records: u64,
@@ -57,26 +58,27 @@ pub(super) fn recorded() {
 }
 
 pub(super) fn enter(id: &Id, session: Option<Arc<Log>>) {
-    change(|entered| entered.push((id.clone(), session.map(Session))));
+    change_entered(|entered| entered.push((id.clone(), session.map(Session))));
 }
 
 pub(super) fn exit(id: &Id) {
-    change(|entered| {
+    change_entered(|entered| {
         if let Some(index) = entered.iter().rposition(|(other, _)| other == id) {
             entered.remove(index);
         }
     });
 }
 
-fn change(action: impl FnOnce(&mut Vec<(Id, Option<Session>)>)) {
-    let _thread_is_ending = THREAD.try_with(|thread| {
+fn change_entered(action: impl FnOnce(&mut Vec<(Id, Option<Session>)>)) {
+    // This fails only while the thread is ending, when its spans no longer matter.
+    let _ = THREAD.try_with(|thread| {
         let mut thread = thread.borrow_mut();
-        (thread.stamp, thread.session) = (None, None);
+        (thread.cache_key, thread.session) = (None, None);
         action(&mut thread.entered);
     });
 }
 
-/// Hands `add` the fields of the spans around `event`, and returns its session's log.
+/// Calls `add` with the fields of the spans around `event`, and returns its session's log.
 #[inline]
 pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
     event: &Event<'_>,
@@ -85,30 +87,31 @@ pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
     masker: &Masker,
     mut add: impl FnMut(&[u8]),
 ) -> Option<Arc<Log>> {
-    let stamp = Stamp { layer, secrets: masker.version(), records: RECORDS.load(Acquire) };
-    let stamp = event.is_contextual().then_some(stamp);
-    let mut use_thread = |thread: &mut Thread| {
-        if stamp.is_none() || thread.stamp != stamp {
+    let cache_key = CacheKey { layer, secrets: masker.version(), records: RECORDS.load(Acquire) };
+    let cache_key = event.is_contextual().then_some(cache_key);
+    let mut use_thread = |thread: &mut ThreadSpans| {
+        if cache_key.is_none() || thread.cache_key != cache_key {
             thread.collect(event, context, masker);
-            thread.stamp = stamp;
+            thread.cache_key = cache_key;
         }
         add(&thread.fields);
-        // A parent that this thread has not entered is never left, so its log is not kept.
-        if stamp.is_some() { thread.session.clone() } else { thread.session.take() }
+        // The thread may never have entered an explicit parent, so no exit would clear the cache.
+        // Its session is not cached, or that log would stay alive.
+        if cache_key.is_some() { thread.session.clone() } else { thread.session.take() }
     };
-    // It is busy if a span that closes meanwhile makes another layer log.
+    // `THREAD` is already borrowed if a span closes during this call and makes another layer log.
     let session =
         THREAD.try_with(|thread| thread.try_borrow_mut().map(|mut it| use_thread(&mut it)));
     let session = match session {
         Ok(Ok(session)) => session,
-        _ => use_thread(&mut Thread::new()),
+        _ => use_thread(&mut ThreadSpans::new()),
     };
     session.map(|session| session.0)
 }
 
-impl Thread {
+impl ThreadSpans {
     const fn new() -> Self {
-        Self { entered: Vec::new(), fields: Vec::new(), session: None, stamp: None }
+        Self { entered: Vec::new(), fields: Vec::new(), session: None, cache_key: None }
     }
 
     #[inline(never)]

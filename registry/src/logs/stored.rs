@@ -22,7 +22,7 @@ pub struct StoredLogs {
 pub struct StoredLog {
     session: Option<String>,
     path: PathBuf,
-    /// Oldest first, and never empty.
+    /// The files, oldest first. There is always at least one.
     pub(super) files: Vec<StoredFile>,
 }
 
@@ -35,7 +35,7 @@ pub struct StoredFile {
 }
 
 impl StoredLogs {
-    /// Follows no link below `home`, so it neither loops nor leaves the home.
+    /// Finds the logs. It follows no link below `home`, so it neither loops nor leaves the home.
     pub(crate) fn find(name: &str, home: Option<&Path>, global: Option<&Path>) -> Self {
         let mut found = Self::default();
         if let Some(global) = global {
@@ -80,12 +80,12 @@ impl StoredLogs {
         self.diagnostics.push(problem.with_severity(Severity::Warning));
     }
 
-    /// The one that was written last comes last.
+    /// The logs, with the most recently written one last.
     pub fn logs(&self) -> &[StoredLog] {
         &self.logs
     }
 
-    /// The size of them all.
+    /// The total size of the logs.
     pub fn bytes(&self) -> u64 {
         self.logs.iter().map(StoredLog::bytes).sum()
     }

@@ -3,10 +3,12 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use super::display::printable_line;
+
 const BLOCK: u64 = 64 << 10;
 
-/// Goes back through `file`, and takes one from `wanted` for each line that `keep` accepts.
-/// Returns where the line that brings it to zero starts, or else 0.
+/// Reads `file` backwards, and subtracts one from `wanted` for each line that `keep` accepts.
+/// Returns the offset of the line that brings `wanted` to zero, or 0 if there are too few lines.
 pub(super) fn start_of_last(
     mut file: &File,
     wanted: &mut usize,
@@ -24,10 +26,11 @@ pub(super) fn start_of_last(
         block.append(&mut carried);
         let mut end = block.len();
         let starts = memchr::memrchr_iter(b'\n', &block).map(|newline| newline + 1);
-        for line_start in starts.chain((start == 0).then_some(0)) {
+        let first_line_start = if start == 0 { Some(0) } else { None };
+        for line_start in starts.chain(first_line_start) {
             // The reader leaves an unfinished line for later, so it does not count.
             if let Some(line) = block[line_start..end].strip_suffix(b"\n")
-                && keep(&super::reader::shown(line))
+                && keep(&printable_line(line))
             {
                 *wanted -= 1;
                 if *wanted == 0 {
@@ -36,7 +39,7 @@ pub(super) fn start_of_last(
             }
             end = line_start;
         }
-        // A longer line is not ours, and goes uncounted.
+        // A line longer than a block was written by another program, and is not counted.
         block.truncate(end.min(BLOCK as usize));
         carried = block;
     }

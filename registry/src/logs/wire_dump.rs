@@ -10,7 +10,8 @@ use crate::redact::MASK;
 const CRATE: &str = "ureq_proto";
 const TARGET: &str = "ureq_proto::util";
 
-/// A rule for `ureq` also matches the dump's target, as a prefix, but it does not name it.
+/// Filters out the dump unless a rule names its crate. A rule for `ureq` also matches the dump's
+/// target as a prefix, but that does not count as naming it.
 pub(super) fn left_out_unless_named(targets: Targets) -> Targets {
     let is_named =
         targets.iter().any(|(target, _)| target.starts_with(CRATE) && TARGET.starts_with(target));
@@ -20,8 +21,8 @@ pub(super) fn left_out_unless_named(targets: Targets) -> Targets {
     targets.with_target(TARGET, Level::DEBUG)
 }
 
-/// `line` with a mask for its text if it is a row of the dump, which starts with eight groups of
-/// four hexadecimal digits. The last row is filled up with dashes.
+/// Returns `line` with its text masked if it is a row of the dump. A row starts with eight groups
+/// of four hexadecimal digits, and the last row is padded with dashes.
 pub(crate) fn without_wire_dump(line: &str) -> Option<String> {
     if level_of(line) != Some(Level::TRACE) {
         return None;

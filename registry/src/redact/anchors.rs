@@ -1,7 +1,7 @@
-//! Anchors: the words and prefixes at which a rule looks closer.
+//! Anchors: the words and prefixes at which a rule starts to look for a secret.
 //!
-//! Every three bytes of a text are hashed into a table that is built at compile time, so the
-//! number of anchors costs neither start-up nor a line anything.
+//! Every three bytes of a text are hashed and looked up in a table that is built at compile time.
+//! So more anchors make neither start-up nor logging slower.
 
 use super::keys::KEYS;
 
@@ -43,7 +43,7 @@ const WORDS: &[(&str, Rule)] = &[
     ("sig", Rule::Name),
     ("appid", Rule::Name),
     ("code=", Rule::Name),
-    // The end of `instance_id`, since far more words have its start.
+    // This is the end of `instance_id`. Its start would match far more words.
     ("ce_id", Rule::Name),
     ("bearer", Rule::Name),
     ("bearer", Rule::Bearer),
@@ -86,8 +86,8 @@ const fn anchor(index: usize) -> (&'static str, Rule) {
     if index < WORDS.len() {
         return WORDS[index];
     }
-    let (prefix, shortest) = KEYS[index - WORDS.len()];
-    (prefix, Rule::Key(shortest))
+    let (prefix, min_len) = KEYS[index - WORDS.len()];
+    (prefix, Rule::Key(min_len))
 }
 
 /// A hash of three bytes. The factor's low byte is zero, which shifts the fourth one out.
@@ -118,8 +118,8 @@ static FILTER: [bool; 1 << FILTER_BITS] = {
 
 const LIST_BITS: u32 = 10;
 
-/// Lists of the anchors whose starts have the same hash in any case. Anchors count from 1, and 0
-/// ends a list.
+/// Linked lists of the anchors whose first three bytes have the same hash, ignoring case. Anchors
+/// are numbered from 1, and 0 ends a list.
 struct Lists {
     first: [u8; 1 << LIST_BITS],
     next: [u8; 256],
@@ -145,7 +145,8 @@ fn passes(bytes: &[u8]) -> bool {
     FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
 }
 
-/// A bit for each of eight positions that passes. Mostly none does, which takes one branch to tell.
+/// Returns one bit for each of eight positions, set if it passes the filter. Usually none passes,
+/// and that case takes only one branch.
 #[inline(always)]
 fn passing(block: &[u8; 11]) -> u32 {
     let any = (0..8).fold(false, |any, offset| any | passes(&block[offset..]));
@@ -172,7 +173,8 @@ pub(super) fn next_candidate(text: &[u8], mut from: usize) -> Option<usize> {
         from += 8;
     }
     if let Some(block) = text.last_chunk() {
-        // It overlaps what has been read.
+        // The last block overlaps positions that were checked already, so their bits are shifted
+        // out.
         return first(from, passing(block) >> (from + block.len() - text.len()));
     }
     while !passes(text.get(from..from + 4)?) {

@@ -6,7 +6,7 @@ use super::extent::{
     BLANKS, LINE_BREAKS, after_any, after_blanks, after_quote, after_space, enclosed, in_quotes,
     indented_block, is_name_char, nearby, preview, skip, value, word_end,
 };
-use super::named::Name;
+use super::found_name::Name;
 use super::values::{
     is_common_word, is_one_of, is_prose, is_setting_word, is_version, looks_random,
     starts_with_reference, starts_with_type,
@@ -25,7 +25,7 @@ struct Assignment<'a> {
 
 pub(super) fn assigned(text: &str, name: &Name<'_>, name_end: usize) -> Option<Range<usize>> {
     let closed = after_quote(text, name_end);
-    // The stars are Markdown's.
+    // Skip a closing bracket, and the stars of Markdown's bold text.
     let bare_end = skip(nearby(text, closed), closed, |c| c == ']' || c == '*');
     let separator = after_blanks(text, bare_end);
     let after = after_any(text, separator, &[":=", "?=", "=", ":", "%3D", "%3A", "\\u003d"])?;
@@ -61,7 +61,7 @@ pub(super) fn assigned(text: &str, name: &Name<'_>, name_end: usize) -> Option<R
         return looks_random(preview(text, start)).then(|| assignment.extent());
     }
     if is_on_next_line && !name_is_quoted && after_quote(text, start) == start {
-        // These hold settings, and any secret among them has a name of its own.
+        // These names usually head a section of settings, where any secret has a name of its own.
         let is_section = is_one_of(name.text, &["auth", "jwt", "cookie"]);
         return (!is_section).then(|| indented_block(text, start));
     }
@@ -91,7 +91,8 @@ pub(super) fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
 }
 
 impl Assignment<'_> {
-    /// Judged by what lies nearby, or a long run of these would be read again and again.
+    /// Whether the value is clearly not a secret. Only nearby text is read, so that a long run of
+    /// harmless values is not read again and again.
     fn is_harmless(&self) -> bool {
         let Self { text, name, start, .. } = *self;
         let (ahead, word) = (&nearby(text, start)[start..], preview(text, start));
@@ -115,14 +116,15 @@ impl Assignment<'_> {
             || ahead[word.len()..].starts_with([' ', '\n'])
             || self.name_is_quoted;
         (is_setting_word(word) && is_whole)
-            // As in a resource's name.
+            // This is a resource's name, such as `...:secret:name`.
             || (self.is_colon && name.text == "secret" && name.before.ends_with(':'))
             || (name.text == "pwd" && word.starts_with('/'))
             || (name.text.eq_ignore_ascii_case("token") && self.is_parsers_token(word, ahead))
             || (!is_quoted && self.is_spaced && self.is_prose_or_code(word, ahead))
     }
 
-    /// A piece of source code in a compiler's message, or a model's word beside its probability.
+    /// Whether "token" here means a piece of source code in a compiler's message, or a model's word
+    /// beside its probability.
     fn is_parsers_token(&self, word: &str, ahead: &str) -> bool {
         const ADJECTIVES: [&str; 8] =
             ["unexpected", "expected", "unrecognized", "illegal", "next", "current", "found", "of"];
@@ -181,7 +183,8 @@ impl Assignment<'_> {
         start..end
     }
 
-    /// A header's value can be several words, and so can a passphrase.
+    /// Where a value without quotes ends. A header's value can be several words, and so can a
+    /// passphrase.
     fn bare_value_end(&self) -> usize {
         let Self { text, name, start, .. } = *self;
         let line_end = || skip(text, start, |c| c != '\r' && c != '\n');

@@ -10,11 +10,11 @@ use super::values::{looks_like_password, looks_random, starts_with_reference};
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
     Password,
-    /// Only as `-pvalue`. A word after a space is something else.
+    /// A password, but only in the form `-pvalue`. A word after a space is not the password.
     JoinedPassword,
     /// `user:password`, or `key:`.
     Login,
-    /// `name=value`, and otherwise a file.
+    /// Cookies as `name=value`. An argument without `=` is a file's name.
     Cookies,
     /// The command's last word is the password.
     LastWord,
@@ -68,7 +68,7 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
             _ => words.next(),
         };
         found.extend(argument.and_then(|argument| secret_in(text, argument, takes)));
-        // The rest is another program's command.
+        // What follows the password of `sshpass` is another program's command.
         if program == "sshpass" {
             break;
         }
@@ -130,7 +130,8 @@ impl Iterator for Words<'_> {
     }
 }
 
-/// `-u user:password` or `-a user:password` for any other program, to many of which it is a user and a group.
+/// Finds the password in `-u user:password` or `-a user:password` for any other program. It must
+/// look like a password, because many programs take `user:group` there.
 pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
     let start = after_quote(text, start);
     let colon = skip(nearby(text, start), start, |c| is_name_char(c) || c == '.' || c == '@');
@@ -141,7 +142,8 @@ pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
     is_login.then(|| colon + 1..word_end(text, colon + 1))
 }
 
-/// To other programs the same option is a port, a package or a commit.
+/// Finds an argument that looks generated. Others are left, because many programs use the same
+/// option for a port, a package or a commit.
 pub(super) fn random_argument(text: &str, start: usize) -> Option<Range<usize>> {
     let word = preview(text, start);
     let is_mixed = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);

@@ -5,7 +5,8 @@ use std::ops::Range;
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
 pub(super) const BLANKS: [char; 2] = [' ', '\t'];
 
-/// How far a rule looks for something that may not be there, so that a pass stays linear.
+/// How many bytes a rule may search for something that may not be there. The limit keeps a pass
+/// linear.
 pub(super) const NEARBY: usize = 80;
 
 #[inline(always)]
@@ -40,12 +41,12 @@ pub(super) fn nearby(text: &str, from: usize) -> &str {
     &text[..text.floor_char_boundary(from + NEARBY)]
 }
 
-/// What stands on the [`NEARBY`] bytes before `end`.
+/// The [`NEARBY`] bytes before `end`.
 pub(super) fn text_before(text: &str, end: usize) -> &str {
     &text[text.ceil_char_boundary(end.saturating_sub(NEARBY))..end]
 }
 
-/// The position after whichever of `options` stands at `at`.
+/// The position after the first of `options` that is found at `at`, ignoring case.
 #[inline(always)]
 pub(super) fn after_any(text: &str, at: usize, options: &[&str]) -> Option<usize> {
     let rest = &text.as_bytes()[at..];
@@ -73,7 +74,7 @@ pub(super) fn after_space(text: &str, from: usize) -> usize {
     at
 }
 
-/// Quotes as HTML, URLs and cautious JSON write them.
+/// Quotes as they are encoded in HTML, in URLs and by some JSON writers.
 const ENCODED_QUOTES: [&str; 5] = ["&quot;", "&#34;", "&#39;", "%22", "\\u0022"];
 
 /// The position after the quote at `at`, however it is escaped, or `at` if there is none.
@@ -88,8 +89,8 @@ pub(super) fn after_quote(text: &str, at: usize) -> usize {
     after_any(text, at, &ENCODED_QUOTES).unwrap_or(at)
 }
 
-/// The word or the quoted text at `start`, as far as it lies nearby. It is for judging a value
-/// before its real end is looked for.
+/// The word or the quoted text at `start`, cut to [`NEARBY`] bytes. Rules use it to judge a value
+/// before they search for its real end.
 pub(super) fn preview(text: &str, start: usize) -> &str {
     let text = nearby(text, start);
     let ends_word = |c: char| {
@@ -117,7 +118,7 @@ pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
     }
 }
 
-/// Up to the next space, less the punctuation that closes what surrounds the word.
+/// Where the word at `start` ends: at the next space, but before any closing punctuation.
 pub(super) fn word_end(text: &str, start: usize) -> usize {
     let word = &text[start..skip(text, skip(text, start, is_name_char), |c| !c.is_whitespace())];
     start + word.trim_end_matches([',', ';', ')', '}', ']', '"', '\'', '\\']).len()
@@ -161,7 +162,8 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
     Some(start..text.len())
 }
 
-/// Quotes may be escaped to any depth, as in JSON inside a `Debug` string. Unclosed ones run to the end.
+/// The inside of the quotes that open at `start`. They may be escaped to any depth, as in JSON
+/// inside a `Debug` string. Quotes that are never closed run to the end of the text.
 pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
     if text.as_bytes().get(start)?.is_ascii_alphanumeric() {
         return None;
@@ -179,7 +181,7 @@ pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
     }
     let mut backslashes = 0;
     for (offset, c) in text[open + 1..].char_indices() {
-        // Each backslash of the value itself takes 2 × (depth + 1) of them.
+        // Each backslash in the value itself is written as 2 × (depth + 1) backslashes.
         if c == quote && backslashes % (2 * (depth + 1)) == depth {
             return Some(open + 1..open + 1 + offset - depth);
         }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::{Secret, json};
 
-/// A shorter one would too often be an ordinary word or number.
-pub(super) const SHORTEST: usize = 8;
+/// The minimum length of a held secret. A shorter one would too often be an ordinary word or
+/// number.
+pub(super) const MIN_SECRET_LEN: usize = 8;
 
-/// A secret or a part of it, as it stands or escaped. It has at least [`SHORTEST`] bytes.
+/// A secret or a part of it, as it stands or escaped. It has at least [`MIN_SECRET_LEN`] bytes.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Form(Arc<Secret>);
 
@@ -33,16 +34,18 @@ impl Hash for Form {
     }
 }
 
-/// The secret, each of its lines, and a header's value without its scheme: each may come alone.
+/// The secret, each of its lines, and a header's value without its scheme. Each of them may appear
+/// alone in a text.
 fn parts(secret: &str) -> impl Iterator<Item = &str> {
     let token = secret.trim().split_once(' ').and_then(|(scheme, token)| {
         super::values::is_one_of(scheme, &["bearer", "basic", "token"]).then_some(token)
     });
     let parts = secret.lines().chain(token).map(str::trim).chain([secret]);
-    parts.filter(|part| part.chars().count() >= SHORTEST && !part.trim().is_empty())
+    parts.filter(|part| part.chars().count() >= MIN_SECRET_LEN && !part.trim().is_empty())
 }
 
-/// As it stands, and as `Debug`, JSON, a URL, a form and XML write it.
+/// The secret unchanged, and as it is escaped by `Debug`, in JSON, in a URL, in a web form and in
+/// XML.
 fn forms(secret: &str) -> Vec<String> {
     let mut forms = vec![secret.to_owned()];
     if secret.bytes().all(is_unreserved) {
@@ -58,7 +61,8 @@ fn forms(secret: &str) -> Vec<String> {
     forms.extend(once);
     let mut url = String::new();
     for byte in secret.bytes() {
-        let _infallible = match byte {
+        // Writing to a `String` cannot fail.
+        let _ = match byte {
             _ if is_unreserved(byte) => url.write_char(char::from(byte)),
             _ => write!(url, "%{byte:02X}"),
         };

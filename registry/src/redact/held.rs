@@ -3,34 +3,37 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::forms::{Form, SHORTEST};
+use super::forms::{Form, MIN_SECRET_LEN};
 use super::search;
 
-/// Four bytes are read at every fifth position, so one reading lies within any eight bytes.
-const STRIDE: usize = SHORTEST - 3;
+/// A text is sampled by reading four bytes at every fifth position. So any eight bytes in a row
+/// hold one whole sample.
+const STRIDE: usize = MIN_SECRET_LEN - 3;
 const SLOT_BITS: u32 = 13;
 
-/// Whether any reading has this hash.
+/// For each hash, whether any sample of a secret has it.
 type Slots = Box<[bool; 1 << SLOT_BITS]>;
 
-/// It never changes, so a thread that logs takes no lock. A larger set shares most of its tables.
+/// A set of secrets. It never changes, so a thread that logs takes no lock. Adding secrets makes a
+/// new set, which shares most of its tables with the old one.
 #[derive(Default)]
 pub(crate) struct HeldSecrets {
-    /// Each is more than twice as large as the next. So there are few of them, and adding a secret
-    /// seldom copies a large one.
+    /// Each table is more than twice as large as the next. So there are few tables, and adding a
+    /// secret seldom copies a large one.
     tables: Vec<Arc<Table>>,
-    /// Those of all the tables together.
+    /// The slots of all the tables together.
     slots: Option<Slots>,
 }
 
 struct Table {
-    /// The readings within each form's last eight bytes, sorted. Keys differ least at their start.
-    readings: Vec<Reading>,
+    /// The samples from the last eight bytes of each form, sorted. The end is used because many
+    /// keys start with the same prefix.
+    samples: Vec<Sample>,
     slots: Slots,
 }
 
 #[derive(Clone)]
-struct Reading {
+struct Sample {
     bytes: u32,
     form: Form,
     offset: usize,
@@ -47,23 +50,26 @@ fn read(text: &[u8], at: usize) -> Option<u32> {
 }
 
 impl HeldSecrets {
-    /// These and `forms`.
+    /// A new set with these secrets and `forms`.
     pub(super) fn with<'a>(&self, forms: impl IntoIterator<Item = &'a Form>) -> Self {
-        let mut readings: Vec<_> = forms.into_iter().flat_map(readings_of).collect();
+        let mut samples: Vec<_> = forms.into_iter().flat_map(samples_of).collect();
         let mut slots = self.slots.clone().unwrap_or_else(empty_slots);
-        mark(&mut slots, &readings);
+        mark(&mut slots, &samples);
 
         let mut tables = self.tables.clone();
-        while let Some(table) = tables.pop_if(|last| last.readings.len() <= 2 * readings.len()) {
-            readings.extend_from_slice(&table.readings);
+        while let Some(table) = tables.pop_if(|last| last.samples.len() <= 2 * samples.len()) {
+            samples.extend_from_slice(&table.samples);
         }
-        tables.push(Arc::new(Table::new(readings)));
+        tables.push(Arc::new(Table::new(samples)));
         Self { tables, slots: Some(slots) }
     }
 
     /// Adds the place of each held secret in `text` to `found`.
     pub(super) fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
-        let Some(slots) = self.slots.as_ref().filter(|_| self.may_be_in(text)) else { return };
+        let Some(slots) = &self.slots else { return };
+        if !self.may_be_in(text) {
+            return;
+        }
         let mut at = 0;
         while let Some(bytes) = read(text.as_bytes(), at) {
             if slots[slot(bytes)] {
@@ -75,9 +81,10 @@ impl HeldSecrets {
 
     #[inline(always)]
     fn may_be_in(&self, text: &str) -> bool {
-        let Some(slots) = self.slots.as_ref().filter(|_| text.len() >= SHORTEST) else {
+        let Some(slots) = &self.slots else { return false };
+        if text.len() < MIN_SECRET_LEN {
             return false;
-        };
+        }
         let passes = |bytes: &[u8]| read(bytes, 0).is_some_and(|bytes| slots[slot(bytes)]);
         let (strides, rest) = text.as_bytes().as_chunks::<STRIDE>();
         strides.iter().fold(passes(rest), |any, stride| any | passes(stride))
@@ -86,9 +93,9 @@ impl HeldSecrets {
     #[cold]
     fn confirm(&self, text: &[u8], at: usize, bytes: u32, found: &mut Vec<Range<usize>>) {
         for table in &self.tables {
-            for reading in table.readings_with(bytes) {
-                let form = reading.form.text().as_bytes();
-                if let Some(start) = at.checked_sub(reading.offset)
+            for sample in table.samples_with(bytes) {
+                let form = sample.form.text().as_bytes();
+                if let Some(start) = at.checked_sub(sample.offset)
                     && text[start..].starts_with(form)
                 {
                     found.push(start..start + form.len());
@@ -112,34 +119,33 @@ impl HeldSecrets {
 }
 
 impl Table {
-    fn new(mut readings: Vec<Reading>) -> Self {
+    fn new(mut samples: Vec<Sample>) -> Self {
         // The stable sort is quick on parts that are sorted already.
-        readings.sort_by_key(|reading| reading.bytes);
+        samples.sort_by_key(|sample| sample.bytes);
         let mut slots = empty_slots();
-        mark(&mut slots, &readings);
-        Self { readings, slots }
+        mark(&mut slots, &samples);
+        Self { samples, slots }
     }
 
-    fn readings_with(&self, bytes: u32) -> impl Iterator<Item = &Reading> {
-        let readings = if self.slots[slot(bytes)] { &self.readings[..] } else { &[] };
-        let first = readings.partition_point(|reading| reading.bytes < bytes);
-        readings[first..].iter().take_while(move |reading| reading.bytes == bytes)
+    fn samples_with(&self, bytes: u32) -> impl Iterator<Item = &Sample> {
+        let samples = if self.slots[slot(bytes)] { &self.samples[..] } else { &[] };
+        let first = samples.partition_point(|sample| sample.bytes < bytes);
+        samples[first..].iter().take_while(move |sample| sample.bytes == bytes)
     }
 }
 
-fn readings_of(form: &Form) -> impl Iterator<Item = Reading> {
+fn samples_of(form: &Form) -> impl Iterator<Item = Sample> {
     let text = form.text().as_bytes();
-    (text.len() - SHORTEST..text.len()).map_while(|offset| {
-        Some(Reading { bytes: read(text, offset)?, form: form.clone(), offset })
-    })
+    (text.len() - MIN_SECRET_LEN..text.len())
+        .map_while(|offset| Some(Sample { bytes: read(text, offset)?, form: form.clone(), offset }))
 }
 
 fn empty_slots() -> Slots {
     Box::new([false; 1 << SLOT_BITS])
 }
 
-fn mark(slots: &mut Slots, readings: &[Reading]) {
-    for reading in readings {
-        slots[slot(reading.bytes)] = true;
+fn mark(slots: &mut Slots, samples: &[Sample]) {
+    for sample in samples {
+        slots[slot(sample.bytes)] = true;
     }
 }

@@ -1,4 +1,5 @@
-//! Who needs each secret masked, so that a server does not keep every session's secrets for ever.
+//! Tracks who needs each secret masked, so that a server does not keep every session's secrets for
+//! ever.
 
 use std::collections::{HashMap, VecDeque};
 

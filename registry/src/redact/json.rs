@@ -7,7 +7,9 @@ use super::{HeldSecrets, MASK, is_credential, looks_random, may_be_credential, w
 
 /// `None` unless `text` is made of JSON objects or arrays.
 pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
-    text.trim_start().starts_with(['{', '[']).then_some(())?;
+    if !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
     let mut shown = String::with_capacity(text.len());
     // For each open bracket, whether all that it holds is secret.
     let mut open: Vec<bool> = Vec::new();
@@ -38,7 +40,10 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
             '"' => {
                 // Three quotes in a row are not JSON.
                 let inside = in_quotes(text, at).filter(|inside| inside.start == at + 1)?;
-                end = Some(inside.end + 1).filter(|&end| end <= text.len())?;
+                end = inside.end + 1;
+                if end > text.len() {
+                    return None;
+                }
                 let string = unescaped(&text[inside])?;
                 let is_key = text[end..].trim_start().starts_with(':');
                 let is_suspect = looks_random(&string)
@@ -55,8 +60,9 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
                 let word = &text[at..end];
                 if !["true", "false", "null"].contains(&word) {
                     word.parse::<f64>().ok()?;
-                    let is_masked = is_secret() || held.replaced(word).is_some();
-                    replacement = is_masked.then(|| MASK.to_owned());
+                    if is_secret() || held.replaced(word).is_some() {
+                        replacement = Some(MASK.to_owned());
+                    }
                 }
                 previous.clear();
             }
@@ -94,7 +100,8 @@ fn unescaped(inside: &str) -> Option<String> {
     Some(String::from_utf16_lossy(&units))
 }
 
-/// The inside of a JSON string. Some writers keep to ASCII.
+/// Escapes `text` for the inside of a JSON string. With `only_ascii` it also escapes every other
+/// character, as some JSON writers do.
 pub(super) fn escaped(text: &str, only_ascii: bool) -> String {
     let mut inside = String::with_capacity(text.len());
     for c in text.chars() {
@@ -102,7 +109,8 @@ pub(super) fn escaped(text: &str, only_ascii: bool) -> String {
             '"' | '\\' | '\n' | '\r' | '\t' => inside.extend(c.escape_default()),
             _ if c.is_control() || (only_ascii && !c.is_ascii()) => {
                 for unit in c.encode_utf16(&mut [0; 2]) {
-                    let _infallible = write!(inside, "\\u{unit:04x}");
+                    // Writing to a `String` cannot fail.
+                    let _ = write!(inside, "\\u{unit:04x}");
                 }
             }
             _ => inside.push(c),

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::extent::{is_name_char, skip};
 
-/// Each prefix, with the fewest characters that follow it in a key. A prefix has three or more.
-/// A 6 marks a prefix that starts nothing else, so its key is masked even if it reads like words.
+/// Each prefix, with the minimum number of characters that follow it in a key. A prefix has at
+/// least three characters. A minimum of 6 marks a prefix that only keys have, so its key is masked
+/// even if it reads like words.
 #[rustfmt::skip]
 pub(super) const KEYS: &[(&str, usize)] = &[
     // Models and search
@@ -45,12 +46,12 @@ pub(super) const KEYS: &[(&str, usize)] = &[
     ("eyJ", 20),
 ];
 
-/// scikit-learn's packages, and OpenSSH's names for hardware keys.
+/// These look like keys, but are scikit-learn's packages and OpenSSH's names for hardware keys.
 const NOT_KEYS: [&str; 3] = ["sk-learn", "sk-ssh-", "sk-ecdsa-"];
 
 /// A prefix such as `sk-` must start a word, or `task-list` would be a key.
-pub(super) fn key(text: &str, prefix: Range<usize>, shortest: usize) -> Option<Range<usize>> {
-    let is_ambiguous = shortest > 6 && !text[prefix.clone()].starts_with("pat-");
+pub(super) fn key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Range<usize>> {
+    let is_ambiguous = min_len > 6 && !text[prefix.clone()].starts_with("pat-");
     let starts_word = match text.as_bytes()[..prefix.start] {
         // The end of an escape: `\n`, `%3D`, or a terminal's colour code.
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'] => true,
@@ -66,14 +67,15 @@ pub(super) fn key(text: &str, prefix: Range<usize>, shortest: usize) -> Option<R
     // Only the start is judged, so that a long run of prefixes is not read again and again.
     let window = &text[..text.floor_char_boundary(prefix.end + 64)];
     let start = text[prefix.end..skip(window, prefix.end, is_key_char)].trim_end_matches('.');
-    if start.len() < shortest || (is_ambiguous && is_made_of_words(start)) {
+    if start.len() < min_len || (is_ambiguous && is_made_of_words(start)) {
         return None;
     }
     let tail = text[prefix.end..skip(text, prefix.end, is_key_char)].trim_end_matches('.');
     Some(prefix.start..prefix.end + tail.len())
 }
 
-/// As the rest of `npm_package_devDependencies_eslint` is, or of a name with a UUID in it.
+/// Whether `text` is made of words and short ids, like the end of
+/// `npm_package_devDependencies_eslint` or a name with a UUID in it.
 fn is_made_of_words(text: &str) -> bool {
     let is_word = |part: &str| {
         let is_short_id = part.len() <= 12 && !part.contains(char::is_uppercase);

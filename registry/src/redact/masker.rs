@@ -25,10 +25,10 @@ use super::{HeldSecrets, MaskedWriter, json, without_secrets};
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Masker(Arc<Shared>);
+pub struct Masker(Arc<MaskerState>);
 
 #[derive(Default)]
-struct Shared {
+struct MaskerState {
     held: ArcSwap<HeldSecrets>,
     version: AtomicU64,
     /// Locked while `held` is replaced. Masking never locks it. It is the standard library's
@@ -93,7 +93,8 @@ impl Masker {
         MaskedWriter::new(self.clone(), output)
     }
 
-    /// Differs between any two sets of secrets, of this masker or another. Read it before them.
+    /// A number that differs between any two sets of secrets, even those of different maskers. Read
+    /// it before `held`, so that old secrets are never cached under a new version.
     #[inline]
     pub(crate) fn version(&self) -> u64 {
         self.0.version.load(Acquire)

@@ -5,6 +5,7 @@ mod assigned;
 mod commands;
 mod extent;
 mod forms;
+mod found_name;
 mod held;
 mod holders;
 mod json;
@@ -41,7 +42,7 @@ pub(crate) fn masked(text: &str) -> String {
 pub fn masked_value(value: &str) -> String {
     let user = value.find("://").map_or(0, |scheme| scheme + "://".len());
     let colon = extent::skip(value, user, |c| !c.is_whitespace() && !":/[".contains(c));
-    // The others are a package's scope and an image's digest.
+    // An `@` can also start a package's scope or an image's digest.
     let ends_password = |&at: &usize| {
         at > colon && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
     };

@@ -2,81 +2,20 @@
 
 use std::ops::Range;
 
-use super::assigned::assigned;
+use super::assigned::{assigned, block_scalar};
 use super::extent::{
     after_any, after_blanks, after_quote, after_space, in_quotes, is_name_char, nearby, preview,
     skip, text_before, value,
 };
-use super::values::{
-    is_common_word, is_one_of, looks_like_password, looks_random, starts_with_reference,
-};
-use super::{is_credential, may_be_credential};
-
-pub(super) struct Name<'a> {
-    pub text: &'a str,
-    /// What stands just before it.
-    pub before: &'a str,
-    /// If not, only a value that looks generated is a secret.
-    pub is_certain: bool,
-    pub is_in_query: bool,
-}
-
-impl<'a> Name<'a> {
-    fn new(text: &'a str, range: Range<usize>) -> Option<Self> {
-        let (name, before) = (&text[range.clone()], text_before(text, range.start));
-        let is_in_query =
-            ["?", "&", "&amp;", "\\u0026", "%26", "%3F"].iter().any(|mark| before.ends_with(mark));
-        let signs_url = is_in_query
-            && name.rsplit('-').next().is_some_and(|last| is_one_of(last, &["sig", "signature"]));
-        // As in "API key".
-        let is_kind_of_key = name.eq_ignore_ascii_case("key")
-            && (is_in_query
-                || before.strip_suffix([' ', '.']).is_some_and(|rest| {
-                    let kind = rest.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();
-                    is_credential(&text[range.start - (before.len() - kind)..range.end])
-                }));
-        // GitLab's feature flags take it as their only credential. Elsewhere it names a machine.
-        let is_gitlab_id = is_in_query && name.eq_ignore_ascii_case("instance_id");
-        let is_certain = signs_url || is_gitlab_id || is_kind_of_key || is_credential(name);
-        let is_possible =
-            || may_be_credential(name) || (is_in_query && is_one_of(name, &["appid", "code"]));
-        (is_certain || is_possible()).then_some(Self {
-            text: name,
-            before,
-            is_certain,
-            is_in_query,
-        })
-    }
-
-    pub fn contains(&self, part: &str) -> bool {
-        self.text.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()))
-    }
-
-    #[inline]
-    pub fn ends_with(&self, ending: &str) -> bool {
-        let start = self.text.len().saturating_sub(ending.len());
-        self.text[start..].eq_ignore_ascii_case(ending)
-    }
-
-    pub fn is_password(&self) -> bool {
-        self.is_certain && ["password", "passwd", "passphrase"].iter().any(|it| self.ends_with(it))
-    }
-
-    /// For places where the syntax alone does not say that a value follows.
-    fn fits(&self, word: &str) -> bool {
-        if self.is_password() { looks_like_password(word) } else { looks_random(word) }
-    }
-
-    fn accepts(&self, word: &str) -> bool {
-        if self.is_certain { !starts_with_reference(word) } else { looks_random(word) }
-    }
-}
+use super::found_name::Name;
+use super::is_credential;
+use super::values::{is_common_word, is_one_of, looks_random, starts_with_reference};
 
 /// The whole name that the anchor at `at` is part of.
 pub(super) fn name_around(text: &str, at: usize) -> Range<usize> {
     let before = text_before(text, at);
     let start = at - (before.len() - before.trim_end_matches(is_name_char).len());
-    // The name does not start with the end of an escape.
+    // Leave out the rest of an escape such as `\n` or `%26` that comes just before the name.
     let escape = match text.as_bytes()[start.saturating_sub(1)..] {
         [b'\\', b'u', ..] => "u0026".len(),
         [b'\\', b'n' | b'r' | b't', ..] => 1,
@@ -101,22 +40,24 @@ pub(super) fn secret_after(text: &str, range: Range<usize>) -> Option<Range<usiz
 
 /// `echo value | program --password-stdin`.
 fn piped(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
-    const LONGEST_COMMAND: usize = 300;
-    (name.ends_with("-stdin") || name.text == "--with-token").then_some(())?;
-    let from = text.ceil_char_boundary(end.saturating_sub(LONGEST_COMMAND));
+    const MAX_COMMAND_LEN: usize = 300;
+    if !name.ends_with("-stdin") && name.text != "--with-token" {
+        return None;
+    }
+    let from = text.ceil_char_boundary(end.saturating_sub(MAX_COMMAND_LEN));
     let pipe = from + text[from..end].rfind('|')?;
     let start = from + text[from..pipe].rfind("echo ")? + "echo ".len();
     let start = after_any(text, start, &["-n "]).unwrap_or(start);
     (!starts_with_reference(preview(text, start))).then(|| value(&text[..pipe], start))
 }
 
-/// The name is itself a value, and the secret is called `value`: Kubernetes's `env`, a JSON list
-/// of headers, XML attributes, a property list.
+/// Finds a secret that is labelled `value`, after a name that is itself a value. This happens in
+/// Kubernetes's `env`, a JSON list of headers, XML attributes and a property list.
 fn labelled_value(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
     let mut at = after_quote(text, end);
     if at > end && text[at..].starts_with('>') {
-        const LONGEST: usize = 4096;
-        return element_text(&text[..text.floor_char_boundary(at + LONGEST)], name, at + 1);
+        const MAX_ELEMENT_LEN: usize = 4096;
+        return element_text(&text[..text.floor_char_boundary(at + MAX_ELEMENT_LEN)], name, at + 1);
     }
     if text[at..].starts_with("</") {
         at += nearby(text, at)[at..].find('>')? + 1;
@@ -133,9 +74,10 @@ fn labelled_value(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize
     let separator = after_blanks(text, label_end);
     let start = match after_any(text, separator, &[":", "="]) {
         Some(start) => after_blanks(text, start),
-        None => text[at..].starts_with("--value ").then_some(separator)?,
+        None if text[at..].starts_with("--value ") => separator,
+        None => return None,
     };
-    if let Some(block) = super::assigned::block_scalar(text, start) {
+    if let Some(block) = block_scalar(text, start) {
         return name.is_certain.then_some(block);
     }
     name.accepts(preview(text, start)).then(|| value(text, start))
@@ -149,12 +91,14 @@ fn element(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
     }
     let close = end + text[end..].find(['>', '<'])?;
     let is_open = text[close..].starts_with('>') && !text[..close].ends_with('/');
-    is_open.then(|| element_text(text, name, close + 1))?
+    if is_open { element_text(text, name, close + 1) } else { None }
 }
 
 fn element_text(text: &str, name: &Name<'_>, start: usize) -> Option<Range<usize>> {
     let start = after_space(text, start);
-    if let Some(start) = after_any(text, start, &["<![CDATA["]).filter(|_| name.is_certain) {
+    if name.is_certain
+        && let Some(start) = after_any(text, start, &["<![CDATA["])
+    {
         return Some(start..text[start..].find("]]>").map_or(text.len(), |length| start + length));
     }
     let end = start + text[start..].find('<')?;
@@ -166,16 +110,18 @@ fn element_text(text: &str, name: &Name<'_>, start: usize) -> Option<Range<usize
 /// `Debug` output such as `ApiKey("value")` and `Secret { inner: "value" }`, or a call.
 fn wrapped(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> {
     let inside = after_space(text, after_any(text, end, &["(", " {", "{"])?);
-    // Past the field's name, or more wrappers.
+    // Skip the field's name, or further wrappers.
     let quote = skip(nearby(text, inside), inside, |c| is_name_char(c) || ":( ".contains(c));
-    (after_quote(text, quote) > quote).then_some(())?;
+    if after_quote(text, quote) == quote {
+        return None;
+    }
     let word = preview(text, quote);
     // A parser's `Token("let")` is no secret.
     let is_newtype = name.is_certain
         && name.text.starts_with(char::is_uppercase)
         && text[end..].starts_with('(')
         && (name.text != "Token" || word.len() >= 12);
-    (is_newtype || name.fits(word)).then(|| in_quotes(text, quote))?
+    if is_newtype || name.looks_like_secret(word) { in_quotes(text, quote) } else { None }
 }
 
 /// `--password value`, also with each word in quotes, and `("name", "value")`.
@@ -208,12 +154,14 @@ fn next_argument(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>
     }
     let inside = in_quotes(nearby(text, start), start)?;
     let is_next_key = text[after_quote(text, inside.end)..].starts_with(':');
-    // Elsewhere in a list, the name is likely one word among others.
+    // Only a name that opens a list starts a pair. Later in a list it is likely one word among
+    // others.
     let opens_pair =
         name.before.trim_end_matches(['"', '\'', '\\']).trim_end().ends_with(['(', '[']);
     let is_pair = opens_pair && name.text != "auth" && name.accepts(word) && !is_common_word(word);
-    (!is_next_key && (is_pair && !is_credential(word) || name.fits(word)))
-        .then(|| in_quotes(text, start))?
+    let is_secret =
+        !is_next_key && ((is_pair && !is_credential(word)) || name.looks_like_secret(word));
+    if is_secret { in_quotes(text, start) } else { None }
 }
 
 /// `password hunter22`, `the token is ...`, `API key provided: ...`.
@@ -223,19 +171,20 @@ fn in_sentence(text: &str, name: &Name<'_>, end: usize) -> Option<Range<usize>> 
         "is", "was", "to", "as", "now", "set", "provided", "given", "used", "value", "changed",
         "reset", "created", "generated", "received", "->",
     ];
-    // Whether the last word can come just before the value.
+    // `is_linked` says whether the value may come right after the previous word.
     let (mut at, mut is_linked) = (end, true);
     for _ in 0..5 {
         let start = after_blanks(text, at);
         let word = preview(text, start);
-        // Without a certain name the value must come next, and a lower-case one may be a hash.
+        // After an uncertain name, the value must be the next word. It must also have a capital,
+        // because a lower-case one may be a hash.
         let is_doubtful = at > end || !word.contains(char::is_uppercase);
         if start == at || (!name.is_certain && is_doubtful) {
             return None;
         }
         let is_sql = at == end && name.text == "PASSWORD" && text[start..].starts_with('\'');
         let is_field = word.trim_end_matches('=').contains('=');
-        if is_sql || (is_linked && name.fits(word) && !is_field) {
+        if is_sql || (is_linked && name.looks_like_secret(word) && !is_field) {
             return Some(value(text, start));
         }
         let bare = word.trim_end_matches(':');

@@ -14,7 +14,7 @@ pub(crate) fn without_secrets(text: &str, held: &HeldSecrets) -> Option<String> 
     uncoloured(text).and_then(|plain| replaced(&plain, held)).or_else(|| replaced(text, held))
 }
 
-/// The same, for text that has no colour codes.
+/// Like [`without_secrets`], for text that has no colour codes.
 #[inline(always)]
 pub(crate) fn replaced(text: &str, held: &HeldSecrets) -> Option<String> {
     match anchors::next_candidate(text.as_bytes(), 0) {
@@ -40,7 +40,7 @@ fn replaced_from(text: &str, first: usize, held: &HeldSecrets) -> Option<String>
     (!search.found.is_empty()).then(|| with_masks(text, search.found))
 }
 
-/// Secrets that overlap share one mask.
+/// Replaces each of `secrets` with a mask. Secrets that overlap share one mask.
 #[cold]
 pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
     secrets.sort_unstable_by_key(|secret| secret.start);
@@ -49,7 +49,8 @@ pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
         if secret.start >= from {
             shown.extend([&text[from..secret.start], MASK]);
         }
-        // Text that is masked already stays as it is, though a rule would leave out the bracket.
+        // A mask that is in the text already is skipped whole, although a rule's match ends before
+        // its closing bracket.
         let is_mask = text[secret.start..].starts_with(MASK);
         from = from.max(secret.end).max(if is_mask { secret.start + MASK.len() } else { 0 });
     }
@@ -73,8 +74,9 @@ struct Search<'a> {
     found: Vec<Range<usize>>,
     /// The latest secret that a rule found.
     latest: Range<usize>,
-    /// Where the last name and the last command that were read end.
+    /// Where the last name that was read ends.
     name_end: usize,
+    /// Where the last command that was read ends.
     command_end: usize,
     /// Whether the text has an `@`, without which no URL has a password.
     has_at_sign: Option<bool>,
@@ -114,7 +116,7 @@ impl Search<'_> {
             Rule::Webhook => shapes::webhook(text, anchor.end),
             Rule::TelegramToken => shapes::telegram_token(text, anchor.start),
             Rule::PrivateKey => shapes::private_key(text, anchor.end),
-            Rule::Key(shortest) => keys::key(text, anchor, shortest),
+            Rule::Key(min_len) => keys::key(text, anchor, min_len),
         };
         if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
             if secret.end > self.latest.end {

@@ -23,7 +23,7 @@ impl Secret {
     }
 }
 
-/// Not in constant time, so not for checking a password.
+/// The comparison does not take constant time, so do not use it to check a password.
 impl PartialEq for Secret {
     fn eq(&self, other: &Self) -> bool {
         self.expose() == other.expose()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::extent::{
     after_blanks, in_quotes, is_name_char, nearby, preview, skip, text_before, value, word_end,
 };
-use super::values::{is_prose, looks_random, starts_with_reference, switches};
+use super::values::{class_changes, is_prose, looks_random, starts_with_reference};
 
 pub(super) fn bearer_token(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let start = match text[anchor.end..].strip_prefix("%20") {
@@ -72,10 +72,10 @@ pub(super) fn go_login(text: &str, at: usize) -> Option<Range<usize>> {
     Some(at - login.split_once(':')?.1.len()..at)
 }
 
-/// The last part of a webhook's path is all that a caller needs.
+/// Finds the last part of a webhook's path, which is all that somebody needs to call the webhook.
 pub(super) fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
-    const LONGEST_PATH: usize = 400;
-    let window = &text[..text.floor_char_boundary(start + LONGEST_PATH)];
+    const MAX_PATH_LEN: usize = 400;
+    let window = &text[..text.floor_char_boundary(start + MAX_PATH_LEN)];
     let path = &text[start..skip(window, start, |c| is_name_char(c) || c == '/' || c == '@')];
     let (parents, last) = path.trim_end_matches('/').rsplit_once('/')?;
     let start = start + parents.len() + 1;
@@ -99,7 +99,8 @@ pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     };
     let url = &rest[..rest.char_indices().find(ends_url).map_or(rest.len(), |(offset, _)| offset)];
     let authority = url.split(['/', '?', '#']).next()?;
-    let colon = authority.find(':').filter(|_| !authority.starts_with('['));
+    // The colons of an IPv6 address do not start a password.
+    let colon = if authority.starts_with('[') { None } else { authority.find(':') };
     // An `@` that starts a part of the path is a package's scope.
     let last_at = url.rmatch_indices('@').map(|(at, _)| at).find(|&at| !url[..at].ends_with('/'));
     let secret = match (colon, authority.rfind('@')) {
@@ -109,8 +110,8 @@ pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
         }
         (Some(colon), Some(at)) if colon < at => colon + 1..at,
         // A long or generated user name with no password is a token.
-        (_, Some(at)) if at >= 20 || (at >= 10 && switches(&authority[..at]) >= 2) => 0..at,
-        // What is not a port is a password with an unescaped `/`, `?` or `#` in it.
+        (_, Some(at)) if at >= 20 || (at >= 10 && class_changes(&authority[..at]) >= 2) => 0..at,
+        // If no port follows the colon, it is a password with an unescaped `/`, `?` or `#` in it.
         (Some(colon), None) if colon > 1 && authority[colon + 1..].parse::<u16>().is_err() => {
             colon + 1..last_at?
         }

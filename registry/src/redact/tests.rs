@@ -260,8 +260,8 @@ fn random_key(random: &mut fastrand::Rng, length: usize) -> String {
 #[test]
 fn every_key_in_the_table_is_masked_at_any_place_in_a_text() {
     let mut random = fastrand::Rng::with_seed(2);
-    for (index, (prefix, shortest)) in keys::KEYS.iter().enumerate() {
-        let (before, key) = (" ".repeat(index % 20), random_key(&mut random, *shortest));
+    for (index, (prefix, min_len)) in keys::KEYS.iter().enumerate() {
+        let (before, key) = (" ".repeat(index % 20), random_key(&mut random, *min_len));
         assert_eq!(masked(&format!("{before}{prefix}{key}")), format!("{before}{MASK}"));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::extent::{is_name_char, skip};
 
-/// What a setting with a credential's name holds when it holds no credential.
+/// Words that a setting with a credential's name may hold instead of a credential.
 #[rustfmt::skip]
 const SETTING_WORDS: &[&str] = &[
     "basic", "bearer", "disabled", "enabled", "false", "include", "inherit", "keychain", "keyring",
@@ -50,7 +50,8 @@ pub(super) fn is_common_word(word: &str) -> bool {
     is_setting_word(word) || is_one_of(word, COMMON_WORDS)
 }
 
-/// Also any word with the ending of an English verb or abstract noun, and the name of an error.
+/// Whether `word` is a common word, has the ending of an English verb or abstract noun, or names an
+/// error.
 pub(super) fn is_prose(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ':']);
     is_common_word(word)
@@ -80,7 +81,7 @@ pub(super) fn starts_with_type(text: &str) -> bool {
 
 /// Whether `text` starts with a variable, a template or a placeholder such as `<your key>`.
 pub(super) fn starts_with_reference(text: &str) -> bool {
-    // Each has punctuation early on, and a secret seldom has.
+    // A reference has punctuation in its first eight characters, and a secret seldom has.
     if skip(&text[..text.floor_char_boundary(8)], 0, is_name_char) == 8 {
         return false;
     }
@@ -100,7 +101,8 @@ pub(super) fn starts_with_reference(text: &str) -> bool {
         || (!has_default && REFERENCES.iter().any(|start| text.starts_with(start)))
 }
 
-/// As a package called `cookie` or `jsonwebtoken` has.
+/// Whether `word` is a version number, which may follow a package called `cookie` or
+/// `jsonwebtoken`.
 pub(super) fn is_version(word: &str) -> bool {
     let digits = word.trim_start_matches(['^', '~', '=', 'v']);
     digits.contains('.')
@@ -108,13 +110,13 @@ pub(super) fn is_version(word: &str) -> bool {
 }
 
 /// How often the text goes between letters and digits, or from a small letter to a capital.
-pub(super) fn switches(word: &str) -> usize {
-    let switches = |pair: &&[u8]| match (pair[0], pair[1]) {
+pub(super) fn class_changes(word: &str) -> usize {
+    let is_change = |pair: &&[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', next) => next.is_ascii_alphabetic(),
         (last, b'0'..=b'9') => last.is_ascii_alphabetic(),
         (last, next) => last.is_ascii_lowercase() && next.is_ascii_uppercase(),
     };
-    word.as_bytes().windows(2).filter(switches).count()
+    word.as_bytes().windows(2).filter(is_change).count()
 }
 
 /// Whether `word` looks generated, and is no UUID, path or URL.
@@ -123,11 +125,11 @@ pub(crate) fn looks_random(word: &str) -> bool {
     if word.len() < 10 || is_uuid || is_path(word) || word.contains([' ', '(']) {
         return false;
     }
-    let per_switch = if word.contains(|c: char| c.is_ascii_digit()) { 8 } else { 4 };
-    switches(word) >= 3.max(word.len().min(64) / per_switch)
+    let chars_per_change = if word.contains(|c: char| c.is_ascii_digit()) { 8 } else { 4 };
+    class_changes(word) >= 3.max(word.len().min(64) / chars_per_change)
 }
 
-/// People choose passwords, so a digit among letters is enough.
+/// People choose passwords, so a digit among letters is enough to count as one.
 pub(super) fn looks_like_password(word: &str) -> bool {
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
     looks_random(word)

@@ -41,7 +41,8 @@ impl<W: Write> Write for MaskedWriter<W> {
 
 impl<W: Write> Drop for MaskedWriter<W> {
     fn drop(&mut self) {
-        let _nobody_to_tell = self.write_pending();
+        // A destructor has nobody to report a failure to.
+        let _ = self.write_pending();
     }
 }
 

@@ -29,7 +29,8 @@ impl Clock {
         let millis = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
         let start = UNIX_EPOCH + Duration::from_millis(millis.min(LAST_MILLISECOND) as u64);
         self.valid = Some(start..start + Duration::from_millis(1));
-        let _infallible = write!(&mut self.text[..], "{}", humantime::format_rfc3339_millis(start));
+        // This cannot fail, because `text` has exactly the width of a timestamp.
+        let _ = write!(&mut self.text[..], "{}", humantime::format_rfc3339_millis(start));
     }
 }
 

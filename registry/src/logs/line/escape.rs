@@ -1,12 +1,12 @@
 //! Masking and escaping text into a line. Secrets are found in the whole text before it is cut, so
 //! the cut can never leave the start of one.
 
-use super::LONGEST_LINE;
+use super::MAX_LINE_LEN;
 use super::scan::ByteScan;
 use crate::redact::{self, HeldSecrets};
 use crate::text::needs_escape;
 
-/// Tells whether `text` needed no mask and no escape.
+/// Appends `text`, and returns true if it needed no mask and no escape.
 #[inline]
 pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) -> bool {
     let scan = ByteScan::of(text);
@@ -20,7 +20,7 @@ pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) -
     scan.is_printable_ascii() && masked.is_none()
 }
 
-/// In quotes, if it would not read as one value without them.
+/// Appends `text`, in quotes if it would not read as one value without them.
 #[inline]
 pub(super) fn push_value(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) {
     let scan = ByteScan::of(text);
@@ -43,7 +43,7 @@ pub(super) fn push_value(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) {
     }
 }
 
-/// What `Debug` makes of a string is quoted and escaped already.
+/// Whether `text` is quoted and escaped already, as the `Debug` output of a string is.
 pub(super) fn is_quoted(text: &str) -> bool {
     let Some(inside) = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return false;
@@ -68,11 +68,12 @@ fn without_secrets(text: &str, scan: ByteScan, held: &HeldSecrets) -> Option<Str
 
 #[inline]
 fn cut(text: &str) -> &str {
-    if text.len() <= LONGEST_LINE { text } else { &text[..text.ceil_char_boundary(LONGEST_LINE)] }
+    if text.len() <= MAX_LINE_LEN { text } else { &text[..text.ceil_char_boundary(MAX_LINE_LEN)] }
 }
 
 pub(super) fn push_escaped(line: &mut Vec<u8>, text: &str, in_quotes: bool) {
-    /// Whether a byte can start a character that is escaped. 0xc2 and 0xe2 start the wide ones.
+    /// Whether a byte can start a character that is escaped. Those outside ASCII start with 0xc2 or
+    /// 0xe2.
     static MAY_NEED_ESCAPE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
         while byte < 256 {

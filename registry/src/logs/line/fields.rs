@@ -10,7 +10,7 @@ use tracing::field::{Field, Visit};
 use super::escape::{is_quoted, push_message, push_value};
 use super::names::{Names, Role};
 use super::recent::RecentMessages;
-use super::{LONGEST_LINE, MESSAGE_START};
+use super::{MAX_LINE_LEN, MESSAGE_START};
 use crate::redact::{self, HeldSecrets, MASK};
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub(super) struct FieldWriter {
     raw: String,
     names: Names,
     pub recent: RecentMessages,
-    /// Set for a span: the name of each field, and where it starts in `fields`.
+    /// The name of each field, and where it starts in `fields`. It is `Some` only for a span.
     pub starts: Option<Vec<(&'static str, usize)>>,
     pub held: Arc<HeldSecrets>,
     pub held_version: u64,
@@ -36,9 +36,9 @@ impl FieldWriter {
         self.starts = None;
     }
 
-    /// Writes the field's key, and returns its role unless it is left out.
+    /// Writes the field's key and returns its role. Returns `None` if the field is left out.
     #[inline(always)]
-    fn open(&mut self, field: &Field) -> Option<Role> {
+    fn start_field(&mut self, field: &Field) -> Option<Role> {
         let name = self.names.get(field.name());
         let role = match name.role {
             Role::Message if self.starts.is_some() || self.head.len() > MESSAGE_START => {
@@ -48,7 +48,7 @@ impl FieldWriter {
             Role::Hidden => return None,
             role => role,
         };
-        if self.fields.len() >= LONGEST_LINE {
+        if self.fields.len() >= MAX_LINE_LEN {
             return None;
         }
         if let Some(starts) = &mut self.starts {
@@ -58,10 +58,11 @@ impl FieldWriter {
         Some(role)
     }
 
-    /// The same, but a credential is masked here, and its value is never looked at.
+    /// Like `start_field`, but for a credential it writes the mask and returns `None`, so that the
+    /// value is never looked at.
     #[inline(always)]
-    fn open_for_value(&mut self, field: &Field) -> Option<Role> {
-        let role = self.open(field)?;
+    fn start_field_or_mask(&mut self, field: &Field) -> Option<Role> {
+        let role = self.start_field(field)?;
         if role == Role::Credential {
             self.fields.extend_from_slice(MASK.as_bytes());
             return None;
@@ -69,7 +70,7 @@ impl FieldWriter {
         Some(role)
     }
 
-    /// A number or a boolean, which needs no quotes.
+    /// Writes a number or a boolean, which needs no quotes.
     #[inline(always)]
     fn word(&mut self, role: Role, word: &str) {
         let out = if role == Role::Message { &mut self.head } else { &mut self.fields };
@@ -81,7 +82,7 @@ impl FieldWriter {
 
     #[inline(never)]
     fn integer(&mut self, field: &Field, value: impl itoa::Integer) {
-        if let Some(role) = self.open_for_value(field) {
+        if let Some(role) = self.start_field_or_mask(field) {
             self.word(role, itoa::Buffer::new().format(value));
         }
     }
@@ -107,19 +108,20 @@ impl FieldWriter {
 
     #[inline]
     fn formatted(&mut self, field: &Field, format: impl FnOnce(&mut String) -> fmt::Result) {
-        let Some(role) = self.open_for_value(field) else { return };
+        let Some(role) = self.start_field_or_mask(field) else { return };
         let mut raw = std::mem::take(&mut self.raw);
         // A value whose formatting fails is logged as far as it got.
         let _ = format(&mut raw);
         self.text(role, &raw, is_quoted(&raw));
-        if raw.capacity() <= 4 * LONGEST_LINE {
+        if raw.capacity() <= 4 * MAX_LINE_LEN {
             raw.clear();
             self.raw = raw;
         }
     }
 }
 
-/// Up to eight digits, which are put together in a register and copied as one block.
+/// Appends a number of up to eight digits. They are put together in a register and copied as one
+/// block.
 #[inline(always)]
 fn push_digits(line: &mut Vec<u8>, mut value: u32) {
     let (mut digits, mut end) = (0u64, line.len());
@@ -142,11 +144,11 @@ impl Visit for FieldWriter {
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        // Too short to be a held secret.
+        // A number of up to seven digits is too short to be a held secret, so it needs no masking.
         let Ok(small @ ..10_000_000) = u32::try_from(value) else {
             return self.integer(field, value);
         };
-        match self.open_for_value(field) {
+        match self.start_field_or_mask(field) {
             Some(Role::Message) => push_digits(&mut self.head, small),
             Some(_) => push_digits(&mut self.fields, small),
             None => {}
@@ -154,24 +156,24 @@ impl Visit for FieldWriter {
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {
-        // `has_token=true` gives nothing away.
-        if let Some(role) = self.open(field) {
+        // A boolean is never masked by its name, because `has_token=true` reveals no secret.
+        if let Some(role) = self.start_field(field) {
             self.word(role, if value { "true" } else { "false" });
         }
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        if let Some(role) = self.open_for_value(field) {
+        if let Some(role) = self.start_field_or_mask(field) {
             self.text(role, value, false);
         }
     }
 
     fn record_error(&mut self, field: &Field, error: &(dyn Error + 'static)) {
-        const MOST_SOURCES: usize = 32;
+        const MAX_ERROR_SOURCES: usize = 32;
         self.formatted(field, |raw| {
             write!(raw, "{error}")?;
             let mut sources =
-                iter::successors(error.source(), |&source| source.source()).take(MOST_SOURCES);
+                iter::successors(error.source(), |&source| source.source()).take(MAX_ERROR_SOURCES);
             sources.try_for_each(|source| write!(raw, "; caused by: {source}"))
         });
     }

@@ -16,8 +16,8 @@ use self::fields::FieldWriter;
 pub(super) use self::span_fields::SpanFields;
 use crate::redact::Masker;
 
-/// With its newline.
-const LONGEST_LINE: usize = 4096;
+/// The maximum length of a line in bytes, including its newline.
+const MAX_LINE_LEN: usize = 4096;
 const CUT_MARK: &str = "…[truncated]";
 
 /// Buffers that one thread reuses for every line.
@@ -63,7 +63,7 @@ impl Line {
         self.writer.fields.extend_from_slice(fields);
     }
 
-    /// The finished line, with one more field before the others. This line stays as it is.
+    /// Returns a finished copy of this line, with one more field before the others.
     pub fn with_field(&self, name: &str, value: &str) -> Vec<u8> {
         let mut copy = Self::default();
         copy.writer.head.clone_from(&self.writer.head);
@@ -83,9 +83,9 @@ impl Line {
             }
             line.extend_from_slice(fields);
         }
-        if line.len() >= LONGEST_LINE {
+        if line.len() >= MAX_LINE_LEN {
             let starts_character = |byte: &u8| byte & 0xc0 != 0x80;
-            let end = line[..LONGEST_LINE - CUT_MARK.len()].iter().rposition(starts_character);
+            let end = line[..MAX_LINE_LEN - CUT_MARK.len()].iter().rposition(starts_character);
             line.truncate(end.unwrap_or_default());
             line.extend_from_slice(CUT_MARK.as_bytes());
         }
@@ -107,5 +107,5 @@ pub(super) fn dropped_notice(count: u64) -> Vec<u8> {
 /// The level of a line of the log, or `None` if something else wrote the line.
 pub fn level_of(line: &str) -> Option<Level> {
     let word = line.get(clock::WIDTH - 1..)?.strip_prefix("Z ")?.split(' ').next()?;
-    word.starts_with(char::is_alphabetic).then(|| word.parse().ok())?
+    if word.starts_with(char::is_alphabetic) { word.parse().ok() } else { None }
 }

@@ -1,21 +1,22 @@
-//! What a field's name means for its value. Names are static, so each is judged once a thread.
+//! What a field's name means for its value. Names are static, so each thread classifies a name once
+//! and caches the result.
 
 use std::ptr;
 
 use crate::redact;
 use crate::text::needs_escape;
 
-/// Of ` name=`, for it to be copied as one block.
-const LONGEST_KEY: usize = 24;
+/// The maximum length of ` name=` that is copied as one block.
+const MAX_KEY_LEN: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Message,
     Plain,
     Credential,
-    /// A credential if its value looks generated.
+    /// The field is a credential only if its value looks generated.
     Suspect,
-    /// What `tracing-log` adds to carry a record's origin.
+    /// The field is left out. `tracing-log` adds such fields to carry a record's origin.
     Hidden,
 }
 
@@ -24,7 +25,7 @@ pub(super) struct Name {
     text: &'static str,
     pub role: Role,
     /// ` name=` and its length, which is 0 if the name is long or needs escaping.
-    key: ([u8; LONGEST_KEY], u8),
+    key: ([u8; MAX_KEY_LEN], u8),
 }
 
 impl Name {
@@ -37,8 +38,8 @@ impl Name {
             _ if redact::may_be_credential(text) => Role::Suspect,
             _ => Role::Plain,
         };
-        let (mut key, length) = ([b' '; LONGEST_KEY], text.len() + 2);
-        if length > LONGEST_KEY || text.contains(needs_escape) {
+        let (mut key, length) = ([b' '; MAX_KEY_LEN], text.len() + 2);
+        if length > MAX_KEY_LEN || text.contains(needs_escape) {
             return Self { text, role, key: (key, 0) };
         }
         key[1..length - 1].copy_from_slice(text.as_bytes());
@@ -61,11 +62,12 @@ impl Name {
 }
 
 const SLOTS: usize = 256;
-/// How many slots a name may stand in. Two names that took turns in one would be judged each time.
-const CHOICES: usize = 8;
-const VACANT: Name = Name { text: "", role: Role::Plain, key: ([0; LONGEST_KEY], 0) };
+/// How many slots are tried for a name. With only one, two names that share it would push each
+/// other out, and be classified again on every use.
+const MAX_PROBES: usize = 8;
+const VACANT: Name = Name { text: "", role: Role::Plain, key: ([0; MAX_KEY_LEN], 0) };
 
-/// Recent names, by their address.
+/// A cache of recent names, keyed by their address.
 pub(super) struct Names(Box<[Name; SLOTS]>);
 
 impl Default for Names {
@@ -85,7 +87,7 @@ impl Names {
     #[cold]
     fn find(&mut self, text: &'static str, first: usize) -> usize {
         let fits = |name: &Name| ptr::eq(name.text, text) || name.text.is_empty();
-        let mut choices = (first..first + CHOICES).map(|slot| slot % SLOTS);
+        let mut choices = (first..first + MAX_PROBES).map(|slot| slot % SLOTS);
         let slot = choices.find(|&slot| fits(&self.0[slot])).unwrap_or(first);
         if !ptr::eq(self.0[slot].text, text) {
             self.0[slot] = Name::new(text);

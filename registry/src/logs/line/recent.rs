@@ -1,6 +1,6 @@
 //! Short messages that needed no mask and no escape. Most are literals, and come again and again.
 
-const LONGEST: usize = 48;
+const MAX_MESSAGE_LEN: usize = 48;
 const SLOTS: usize = 64;
 
 pub(super) struct RecentMessages([String; SLOTS]);
@@ -25,12 +25,12 @@ impl RecentMessages {
 
     #[inline]
     pub fn insert(&mut self, text: &str) {
-        if text.len() <= LONGEST {
+        if text.len() <= MAX_MESSAGE_LEN {
             text.clone_into(&mut self.0[Self::slot(text)]);
         }
     }
 
-    /// For when a new secret is held, which any of them may contain.
+    /// Call this when a new secret is held, because any of the messages may contain it.
     pub fn clear(&mut self) {
         self.0.iter_mut().for_each(String::clear);
     }

@@ -4,7 +4,7 @@ const UNPRINTABLE_OR_WIDE: u8 = 1;
 const SEPARATOR: u8 = 2;
 const ESCAPED_IN_QUOTES: u8 = 4;
 
-/// With no branch, so that the compiler can do a block of bytes at once.
+/// Classifies a byte without a branch, so that the compiler can process a block of bytes at once.
 #[inline(always)]
 const fn class(byte: u8) -> u8 {
     let is_quote = byte == b'"';
@@ -13,7 +13,7 @@ const fn class(byte: u8) -> u8 {
         | (((byte == b'\\') | is_quote) as u8 * ESCAPED_IN_QUOTES)
 }
 
-/// For text that is shorter than a block.
+/// The class of each byte, as a table for text that is shorter than a block.
 static CLASSES: [u8; 256] = {
     let (mut table, mut byte) = ([0; 256], 0);
     while byte < 256 {
@@ -43,12 +43,12 @@ impl ByteScan {
         self.0 & UNPRINTABLE_OR_WIDE == 0
     }
 
-    /// A space, a quote or an equals sign.
+    /// Whether the text has a space, a quote or an equals sign.
     pub fn has_separator(self) -> bool {
         self.0 & SEPARATOR != 0
     }
 
-    /// Not even in quotes.
+    /// Whether the text can be put in quotes without any escape.
     pub fn needs_no_escape(self) -> bool {
         self.0 & (UNPRINTABLE_OR_WIDE | ESCAPED_IN_QUOTES) == 0
     }

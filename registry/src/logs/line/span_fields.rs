@@ -2,13 +2,13 @@
 
 use tracing::span::Record;
 
-use super::LONGEST_LINE;
+use super::MAX_LINE_LEN;
 use super::fields::FieldWriter;
 use crate::redact::Masker;
 
 pub(in crate::logs) struct SpanFields {
     fields: Vec<(&'static str, Box<str>)>,
-    /// Of the secrets that were held when the span started.
+    /// The version of the secrets that were held when the span started.
     held_version: u64,
 }
 
@@ -36,10 +36,10 @@ impl SpanFields {
     }
 
     pub fn push_to(&self, line: &mut Vec<u8>, masker: &Masker) {
-        // A secret may have arrived since.
+        // A secret may have been added since the span started, so its fields are masked again.
         let held = (masker.version() != self.held_version).then(|| masker.held());
         for (_, text) in &self.fields {
-            if line.len() < LONGEST_LINE {
+            if line.len() < MAX_LINE_LEN {
                 let masked = held.as_ref().and_then(|held| held.replaced(text));
                 line.extend_from_slice(masked.as_deref().unwrap_or(text).as_bytes());
             }
