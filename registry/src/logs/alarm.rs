@@ -9,6 +9,7 @@ use crate::report::Diagnostic;
 
 type Listener = Arc<dyn Fn(&Diagnostic) + Send + Sync>;
 
+/// Passes a log's failure to the callback that the host gave to `Logs::on_failure`.
 #[derive(Default)]
 pub(super) struct Alarm(Mutex<AlarmState>);
 
@@ -20,6 +21,7 @@ struct AlarmState {
 }
 
 impl Alarm {
+    /// Sets the listener, and calls it at once if a log has failed already.
     pub fn listen(&self, listener: Listener) {
         let listening = AlarmState { listener: Some(listener.clone()), unreported: None };
         let earlier = mem::replace(&mut *self.0.lock(), listening);
@@ -28,10 +30,12 @@ impl Alarm {
         }
     }
 
+    /// Calls the listener with `failure`, or keeps `failure` until there is a listener.
     pub fn raise(&self, failure: Diagnostic) {
         let mut state = self.0.lock();
         match state.listener.clone() {
             Some(listener) => {
+                // The listener may log, and so raise the alarm again, which needs this lock.
                 drop(state);
                 listener(&failure);
             }

@@ -1,13 +1,16 @@
-//! The numbered files beside an active log: `.1` is the newest.
+//! Archives: the older files of a log, which have a number after the active file's name. The active
+//! file is the one that is being written, such as `acme.log`. Its newest archive is `acme.log.1`.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::files::{folder_of, if_found, remove_if_found};
 
-/// How many deleted files may still be open. It is the number of files that a reader keeps open.
+/// How many temporary names are tried for an archive that is deleted on Windows. A reader keeps at
+/// most this many files open, and each of them can occupy one name.
 const MAX_PENDING_DELETIONS: usize = 64;
 
+/// The path of the archive with this number.
 pub(super) fn path(active: &Path, number: u64) -> PathBuf {
     active.with_added_extension(number.to_string())
 }
@@ -29,42 +32,48 @@ pub(super) fn numbers(active: &Path) -> io::Result<Vec<u64>> {
     Ok(numbers)
 }
 
-/// Renames the active file to `.1`, and deletes old archives so that the log has at most `files`
-/// files, the next active one included.
+/// Renames the active file to `.1`, and deletes old archives so that the log has at most
+/// `max_files` files, the next active one included.
 ///
 /// The caller holds the active file's lock. That file moves last, so the lock covers every step.
-pub(super) fn rotate(active: &Path, files: u64) -> io::Result<()> {
-    let last_kept = files - 1;
+pub(super) fn rotate(active: &Path, max_files: u64) -> io::Result<()> {
+    let last_kept = max_files - 1;
     let numbers = numbers(active)?;
-    // Shifting stops at a gap, which a killed rotation or a deleted archive leaves.
-    let unbroken =
+    // Each archive moves up by one, as far as the first unused number. The numbers have a gap if a
+    // process was killed while it rotated, or if somebody deleted an archive.
+    let count_before_gap =
         numbers.iter().zip(1..).take_while(|&(&number, expected)| number == expected).count();
-    let free = (unbroken as u64 + 1).min(last_kept);
-    // Renaming over a file would make ext4 write the whole of it to the disk first.
-    for &number in numbers.iter().filter(|&&number| number > last_kept || number == free) {
-        remove(&path(active, number))?;
+    let last_target = (count_before_gap as u64 + 1).min(last_kept);
+    // The archive at `last_target` is deleted first. Renaming another file over it would make ext4
+    // write that whole file to the disk, which is slow.
+    for number in numbers {
+        if number > last_kept || number == last_target {
+            remove(&path(active, number))?;
+        }
     }
     if last_kept == 0 {
         return remove(active);
     }
-    for number in (1..free).rev() {
+    for number in (1..last_target).rev() {
         if_found(fs::rename(path(active, number), path(active, number + 1)))?;
     }
     if_found(fs::rename(active, path(active, 1))).map(drop)
 }
 
-/// On some of Windows's file systems, a deleted file keeps its name until its last reader has
-/// closed it. So on Windows the file is first renamed to a name that no rotation needs.
+/// Deletes an archive. On some of Windows's file systems, a deleted file keeps its name until its
+/// last reader has closed it. So on Windows the file first gets a temporary name, which frees its
+/// number for the rotation.
 fn remove(path: &Path) -> io::Result<()> {
     if !cfg!(windows) {
         return remove_if_found(path);
     }
-    // The names are tried in turn, which also removes a file that a killed writer left behind.
-    let names =
-        (0..MAX_PENDING_DELETIONS).map(|n| path.with_added_extension(format!("deleted-{n}")));
-    let mut free = names.filter(|name| remove_if_found(name).is_ok() && !name.exists());
-    match free.next() {
-        Some(name) => if_found(fs::rename(path, &name)).and_then(|_| remove_if_found(&name)),
-        None => remove_if_found(path),
+    for attempt in 0..MAX_PENDING_DELETIONS {
+        let temporary = path.with_added_extension(format!("deleted-{attempt}"));
+        // A writer that was killed may have left a file with this name.
+        if remove_if_found(&temporary).is_ok() && !temporary.exists() {
+            if_found(fs::rename(path, &temporary))?;
+            return remove_if_found(&temporary);
+        }
     }
+    remove_if_found(path)
 }

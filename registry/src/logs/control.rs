@@ -11,7 +11,7 @@ use super::options::{LiveOptions, Retention};
 use crate::declare::log_options::parse_levels;
 use crate::redact::Masker;
 
-/// A registry's handle on all the logs that it starts.
+/// Lets a registry change the options of all the logs that it has started.
 #[derive(Clone, Default)]
 pub(crate) struct LogControl(Arc<ControlState>);
 
@@ -19,20 +19,23 @@ pub(crate) struct LogControl(Arc<ControlState>);
 struct ControlState {
     masker: Masker,
     /// `None` until logs start.
-    started: Mutex<Option<Started>>,
+    started: Mutex<Option<StartedLogs>>,
 }
 
-struct Started {
-    running: Running,
+struct StartedLogs {
+    handles: LiveHandles,
+    /// The level from the settings, as it was last applied.
     configured_level: String,
+    /// Whether the administrator's policy forbids the host to change the level.
     is_level_locked: bool,
 }
 
+/// The values that the running logs read. Storing a new value here takes effect at once.
 #[derive(Clone)]
-pub(super) struct Running {
+pub(super) struct LiveHandles {
     pub level: LiveLevel,
-    pub global: Arc<ArcSwap<Retention>>,
-    pub session: Arc<ArcSwap<Retention>>,
+    pub global_retention: Arc<ArcSwap<Retention>>,
+    pub session_retention: Arc<ArcSwap<Retention>>,
 }
 
 impl LogControl {
@@ -40,42 +43,44 @@ impl LogControl {
         &self.0.masker
     }
 
-    /// Gives the running logs new options. A level that the host has set stays until the configured
-    /// level changes, or a policy locks it.
+    /// Gives the running logs new options. A level from [`set_level`](Self::set_level) stays in
+    /// force until the configured level changes, or a policy locks the configured level.
     pub fn apply(&self, options: &LiveOptions) {
         let Some(started) = &mut *self.0.started.lock() else { return };
-        started.running.global.store(Arc::new(options.global));
-        started.running.session.store(Arc::new(options.session));
+        started.handles.global_retention.store(Arc::new(options.global));
+        started.handles.session_retention.store(Arc::new(options.session));
         let is_newly_locked = options.is_level_locked && !started.is_level_locked;
         started.is_level_locked = options.is_level_locked;
         if is_newly_locked || started.configured_level != options.level {
             started.configured_level.clone_from(&options.level);
-            started.running.level.set(&parse_levels(&options.level).unwrap_or_default());
+            started.handles.level.set(&parse_levels(&options.level).unwrap_or_default());
         }
     }
 
-    /// Sets the host's own level, unless a policy locks the configured one.
+    /// Overrides the configured level, unless a policy locks it.
     pub(super) fn set_level(&self, targets: &Targets) {
         if let Some(started) = &*self.0.started.lock()
             && !started.is_level_locked
         {
-            started.running.level.set(targets);
+            started.handles.level.set(targets);
         }
     }
 
-    pub(super) fn start(&self, options: &LiveOptions) -> Running {
+    /// Returns the handles for a new set of logs. All the logs of one registry share the same
+    /// handles.
+    pub(super) fn start(&self, options: &LiveOptions) -> LiveHandles {
         self.apply(options);
-        let first = || {
-            let level = LiveLevel::new(&parse_levels(&options.level).unwrap_or_default());
-            let [global, session] =
-                [options.global, options.session].map(|kept| Arc::new(ArcSwap::from_pointee(kept)));
-            Started {
-                running: Running { level, global, session },
-                configured_level: options.level.clone(),
-                is_level_locked: options.is_level_locked,
-            }
-        };
-        self.0.started.lock().get_or_insert_with(first).running.clone()
+        let mut started = self.0.started.lock();
+        let started = started.get_or_insert_with(|| StartedLogs {
+            handles: LiveHandles {
+                level: LiveLevel::new(&parse_levels(&options.level).unwrap_or_default()),
+                global_retention: Arc::new(ArcSwap::from_pointee(options.global)),
+                session_retention: Arc::new(ArcSwap::from_pointee(options.session)),
+            },
+            configured_level: options.level.clone(),
+            is_level_locked: options.is_level_locked,
+        });
+        started.handles.clone()
     }
 }
 
@@ -91,8 +96,7 @@ mod tests {
         LiveOptions {
             level: level.to_owned(),
             is_level_locked: false,
-            global: retention,
-            session: retention,
+            global: retention, session: retention,
         }
     }
 
@@ -107,20 +111,22 @@ mod tests {
         );
         let subscriber = tracing_subscriber::registry().with(logs.filtered_layer());
         let _scope = tracing::subscriber::set_default(subscriber);
-        let newest_file_after = |word: &str| {
+        let log_and_read_messages = |word: &str| {
             tracing::debug!("{word}");
             logs.flush().unwrap();
             let text = std::fs::read_to_string(&path).unwrap_or_default();
+            // The timestamp and the level take the first 31 bytes of a line.
             text.lines().map(|line| &line[31..]).collect::<String>()
         };
 
-        assert_eq!(newest_file_after("a"), "");
+        assert_eq!(log_and_read_messages("a"), "");
         logs.set_level("debug").unwrap();
         control.apply(&options("info", 9999));
-        assert_eq!(newest_file_after("b"), "b");
+        assert_eq!(log_and_read_messages("b"), "b");
         control.apply(&options("warn", 9999));
-        assert_eq!(newest_file_after("c"), "b");
+        assert_eq!(log_and_read_messages("c"), "b");
+        // A file of 40 bytes holds one line, so the next line starts a new file.
         control.apply(&options("debug", 40));
-        assert_eq!(newest_file_after("d"), "d");
+        assert_eq!(log_and_read_messages("d"), "d");
     }
 }

@@ -6,10 +6,16 @@ use crate::text::printable;
 
 /// `line` without its ending, and with control characters escaped.
 pub(super) fn printable_line(line: &[u8]) -> Cow<'_, str> {
-    match str::from_utf8(line).map(|text| text.trim_end_matches(['\r', '\n'])) {
-        Ok(text) if text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) => {
-            Cow::Borrowed(text)
+    if let Ok(text) = str::from_utf8(line) {
+        let text = text.trim_end_matches(['\r', '\n']);
+        if is_printable_ascii(text) {
+            return Cow::Borrowed(text);
         }
-        _ => printable(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])).into(),
     }
+    printable(String::from_utf8_lossy(line).trim_end_matches(['\r', '\n'])).into()
+}
+
+fn is_printable_ascii(text: &str) -> bool {
+    // Unlike `all`, `fold` never stops early, so the compiler can check many bytes at once.
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
 }

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 use super::fork::PerProcess;
 use super::sink::Sink;
 
+/// How long an exit or a panic waits for the logs to be written.
 pub(super) const MAX_WAIT: Duration = Duration::from_secs(2);
 
-/// Every log of one process.
+/// The sinks of all the logs in one process. A sink holds the lines that a log has not written yet.
 struct ProcessSinks {
     process_id: u32,
     sinks: Mutex<Vec<Weak<Sink>>>,
@@ -22,6 +23,7 @@ fn process_sinks() -> &'static ProcessSinks {
     SINKS.get_or_init(|| ProcessSinks { process_id: process::id(), sinks: Mutex::default() })
 }
 
+/// Makes sure that `sink` is flushed when the process exits, panics or forks.
 pub(super) fn register(sink: &Arc<Sink>) {
     static HOOKS: Once = Once::new();
     HOOKS.call_once(|| {
@@ -36,6 +38,7 @@ pub(super) fn register(sink: &Arc<Sink>) {
         super::fork::install_handlers(|| flush_all(Duration::from_millis(100)));
     });
     let mut sinks = process_sinks().sinks.lock();
+    // Closed logs are removed only when the list is full, so that registering stays cheap.
     if sinks.len() == sinks.capacity() {
         sinks.retain(|sink| sink.strong_count() > 0);
     }
@@ -48,7 +51,7 @@ pub(super) fn flush_all(max_wait: Duration) {
 
 extern "C" fn at_exit() {
     for_each_sink(MAX_WAIT, |sink, deadline| {
-        // Other threads and later hooks may still log.
+        // Other threads and later exit hooks may still log, and nothing would flush their lines.
         sink.stop_buffering(deadline);
         sink.flush_until(deadline);
     });
@@ -56,11 +59,14 @@ extern "C" fn at_exit() {
 
 fn for_each_sink(max_wait: Duration, action: impl Fn(&Sink, Instant)) {
     let ProcessSinks { process_id, sinks } = process_sinks();
-    // A child of a raw `clone` ran no fork handler, and holds a copy of its parent's lines.
+    // A child that was made with the `clone` system call has run no fork handler. Its sinks are
+    // copies of its parent's, so flushing them would write the parent's lines twice.
     if *process_id != process::id() {
         return;
     }
     let deadline = Instant::now() + max_wait;
-    let sinks = sinks.try_lock_until(deadline).map(|sinks| sinks.clone()).unwrap_or_default();
-    sinks.iter().filter_map(Weak::upgrade).for_each(|sink| action(&sink, deadline));
+    let Some(sinks) = sinks.try_lock_until(deadline).map(|sinks| sinks.clone()) else { return };
+    for sink in sinks.iter().filter_map(Weak::upgrade) {
+        action(&sink, deadline);
+    }
 }

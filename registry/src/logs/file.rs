@@ -1,7 +1,7 @@
 //! Appending whole lines to a file that other processes append to and rotate.
 //!
-//! The lock is on the active file itself. Whoever gets it checks that the path still leads to
-//! that file, which covers another's rotation and a deletion from outside alike.
+//! The lock is on the active file itself. Whoever gets the lock checks that the path still leads to
+//! that file, because another process may have rotated or deleted it.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -17,8 +17,9 @@ use super::fork::{self, WritePermit};
 use super::options::Retention;
 use crate::files::{self, Access, FileId, LockTimeout, Obstacle, advisory};
 
-/// A lock's holder counts as stopped when the file has not changed for this long.
-pub(super) const STOPPED_HOLDER_TIMEOUT: Duration = Duration::from_secs(1);
+/// If a locked file has not changed for this long, we assume that the process which holds the lock
+/// is suspended or stuck, and stop waiting.
+pub(super) const STALLED_LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(super) struct FileOptions {
@@ -42,6 +43,8 @@ pub(super) struct RotatingFile {
 struct OpenFile {
     file: File,
     id: FileId,
+    /// How many children the process had forked when the file was opened. A later child shares the
+    /// descriptor, and would share a lock on it.
     child_count: usize,
 }
 
@@ -51,12 +54,12 @@ impl RotatingFile {
             options,
             open: None,
             last_write: None,
-            timeout: LockTimeout::new(STOPPED_HOLDER_TIMEOUT),
+            timeout: LockTimeout::new(STALLED_LOCK_TIMEOUT),
         }
     }
 
-    /// Writes `lines`, and removes from it what was written. The error is `WouldBlock` if the lock
-    /// is still busy at `deadline`, and `TimedOut` if the lock's holder has stopped.
+    /// Writes `lines`, and removes the written bytes from that vector. The error is `WouldBlock` if
+    /// the lock is still busy at `deadline`, and `TimedOut` if the lock's holder is stuck.
     pub fn append(&mut self, lines: &mut Vec<u8>, deadline: Option<Instant>) -> io::Result<()> {
         let mut rest = lines.as_slice();
         let mut outcome = Ok(());
@@ -73,7 +76,9 @@ impl RotatingFile {
         let mut backoff = Backoff::default();
         loop {
             let permit = WritePermit::acquire(deadline).ok_or(io::ErrorKind::WouldBlock)?;
-            let in_use = match self.try_append(lines) {
+            // On Windows, another program that has the file open causes an error that passes. We
+            // wait for that as we wait for the lock.
+            let in_use_error = match self.try_append(lines) {
                 Ok(true) => {
                     self.timeout.reset();
                     return Ok(());
@@ -85,7 +90,7 @@ impl RotatingFile {
             drop(permit);
             self.timeout
                 .check(&self.options.path)
-                .map_err(|timed_out| in_use.unwrap_or(timed_out))?;
+                .map_err(|timed_out| in_use_error.unwrap_or(timed_out))?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Err(io::ErrorKind::WouldBlock.into());
             }
@@ -93,12 +98,15 @@ impl RotatingFile {
         }
     }
 
-    /// Returns false if another writer has the lock.
+    /// Makes one attempt to lock and write the file. Returns false if another writer has the lock.
     fn try_append(&mut self, lines: &mut &[u8]) -> io::Result<bool> {
-        let mut open = match self.open.take().filter(|open| open.child_count == fork::child_count())
-        {
-            Some(open) => open,
-            None => OpenFile::new(&self.options.path)?,
+        let mut open = match self.open.take() {
+            Some(open) if open.child_count == fork::child_count() => open,
+            shared_with_child => {
+                // Close the old descriptor first, in case the process has no other one left.
+                drop(shared_with_child);
+                OpenFile::new(&self.options.path)?
+            }
         };
         let (had_lock, is_still_active) = match advisory::try_lock(&open.file) {
             Ok(()) => {
@@ -115,31 +123,32 @@ impl RotatingFile {
         Ok(had_lock)
     }
 
-    /// Returns whether the file is still the active one.
+    /// Writes the lines that fit, and rotates the file if more are left. Returns whether the file
+    /// is still the active one. The caller holds the lock.
     fn write_locked(&mut self, open: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
         let (path, retention) = (&self.options.path, **self.options.retention.load());
         let Some(mut size) = open.id.size_at(path)? else {
             return Ok(false);
         };
         // A writer that was killed in mid-write leaves a line unfinished.
-        let mut is_torn = self.last_write != Some((open.id, size))
+        let mut has_unfinished_line = self.last_write != Some((open.id, size))
             && size > 0
             && last_byte(&open.file, size)? != b'\n';
-        let room = retention.max_bytes.saturating_sub(size + u64::from(is_torn));
+        let room = retention.max_bytes.saturating_sub(size + u64::from(has_unfinished_line));
         let mut length = fitting_length(lines, room, size == 0);
         loop {
             if length > 0 {
-                let newline: &[u8] = if is_torn { b"\n" } else { b"" };
+                let newline: &[u8] = if has_unfinished_line { b"\n" } else { b"" };
                 let file = &mut open.file;
                 let written =
                     file.write_all(newline).and_then(|()| file.write_all(&lines[..length]));
                 if let Err(error) = written {
-                    // A full disk may have taken a part. Remove it, since all of the lines are
-                    // written again later.
+                    // If the disk is full, a part of the lines may have been written. Remove that
+                    // part, since all of the lines are written again later.
                     let _ = files::truncate(file, path, size);
                     return Err(error);
                 }
-                (size, is_torn) = (size + (newline.len() + length) as u64, false);
+                size += (newline.len() + length) as u64; has_unfinished_line = false;
                 self.last_write = Some((open.id, size));
                 *lines = &lines[length..];
             }
@@ -150,20 +159,21 @@ impl RotatingFile {
                 // A program that has the file open can block rotation for hours. Let the file grow
                 // past its limit, so that no line is lost.
                 Err(error) if files::is_in_use(&error) => length = lines.len(),
-                rotated => return rotated.map(|()| false),
+                Err(error) => return Err(error),
+                Ok(()) => return Ok(false),
             }
         }
     }
 }
 
-/// The length of the whole lines that fit in `room`.
+/// How many bytes at the start of `lines` make up whole lines that fit in `room` bytes.
 fn fitting_length(lines: &[u8], room: u64, is_file_empty: bool) -> usize {
     let Some(head) = lines.get(..usize::try_from(room).unwrap_or(usize::MAX)) else {
         return lines.len();
     };
     match memchr::memrchr(b'\n', head) {
         Some(newline) => newline + 1,
-        // A line longer than the cap gets a file to itself.
+        // A line that is longer than the size limit gets a file to itself.
         None if is_file_empty => {
             memchr::memchr(b'\n', lines).map_or(lines.len(), |newline| newline + 1)
         }

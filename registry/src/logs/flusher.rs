@@ -1,4 +1,5 @@
-//! The one thread that writes full batches, and lines which have waited a few milliseconds.
+//! The background thread that writes the logs. It writes a log when a batch is full, or when a line
+//! has waited for a few milliseconds.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,7 +12,8 @@ use parking_lot::Mutex;
 
 use super::fork::PerProcess;
 
-pub(super) const DELAY: Duration = Duration::from_millis(5);
+/// How long a line usually waits in memory, so that later lines can share its write.
+pub(super) const FLUSH_DELAY: Duration = Duration::from_millis(5);
 
 /// A log that the flusher can write.
 pub(super) trait Flush: Send + Sync + 'static {
@@ -20,11 +22,11 @@ pub(super) trait Flush: Send + Sync + 'static {
     fn flush_if_due(&self) -> Option<Duration>;
 }
 
-/// A log, and how soon it is to be written.
+/// A request to flush a log after a delay.
 type Request<T> = (Arc<T>, Duration);
 
-/// The handle on the thread. The thread starts with the first line, sleeps while nothing is
-/// pending, and ends when this is dropped.
+/// The handle on the thread. The thread starts with the first request, sleeps while nothing is
+/// pending, and ends when the handle is dropped. A forked child starts a thread of its own.
 pub(super) struct Flusher<T>(PerProcess<Mutex<Option<Sender<Request<T>>>>>);
 
 impl<T: Flush> Flusher<T> {
@@ -32,46 +34,50 @@ impl<T: Flush> Flusher<T> {
         Arc::new(Self(PerProcess::new()))
     }
 
-    pub fn schedule(&self, sink: Arc<T>, delay: Duration) -> io::Result<()> {
-        let mut slot = self.0.get_or_init(Mutex::default).lock();
-        let sender = match &mut *slot {
+    /// Asks the thread to flush `log` after `delay`. It fails if the thread cannot be started.
+    pub fn schedule(&self, log: Arc<T>, delay: Duration) -> io::Result<()> {
+        let mut current_sender = self.0.get_or_init(Mutex::default).lock();
+        let sender = match &mut *current_sender {
             Some(sender) => sender,
             None => {
                 let (sender, receiver) = mpsc::channel();
                 thread::Builder::new().name("log-flusher".into()).spawn(move || run(&receiver))?;
-                slot.insert(sender)
+                current_sender.insert(sender)
             }
         };
-        sender.send((sink, delay)).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        sender.send((log, delay)).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
 
-fn run<T: Flush>(scheduled: &Receiver<Request<T>>) {
-    let mut turns: HashMap<*const T, (Instant, Arc<T>)> = HashMap::new();
+fn run<T: Flush>(requests: &Receiver<Request<T>>) {
+    // This holds each log that waits for a flush, with the time at which it is due. The key is the
+    // log's address.
+    let mut waiting: HashMap<*const T, (Instant, Arc<T>)> = HashMap::new();
     loop {
-        let received = match turns.values().map(|(due, _)| due).min() {
-            Some(due) => scheduled.recv_timeout(due.saturating_duration_since(Instant::now())),
-            None => scheduled.recv().map_err(RecvTimeoutError::from),
+        let received = match waiting.values().map(|(due, _)| due).min() {
+            Some(due) => requests.recv_timeout(due.saturating_duration_since(Instant::now())),
+            None => requests.recv().map_err(RecvTimeoutError::from),
         };
         let now = Instant::now();
         match received {
             Ok(first) => {
-                for (sink, delay) in [first].into_iter().chain(scheduled.try_iter()) {
-                    let (due, _) = turns.entry(Arc::as_ptr(&sink)).or_insert((now + delay, sink));
+                for (log, delay) in [first].into_iter().chain(requests.try_iter()) {
+                    let (due, _) = waiting.entry(Arc::as_ptr(&log)).or_insert((now + delay, log));
+                    // If a log is requested twice, the earlier time counts.
                     *due = (*due).min(now + delay);
                 }
             }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
-        turns.retain(|_, (due, sink)| {
+        waiting.retain(|_, (due, log)| {
             if *due > now {
                 return true;
             }
             // The host's failure callback runs here, and its panic must not end the flushing.
-            let again =
-                catch_unwind(AssertUnwindSafe(|| sink.flush_if_due())).unwrap_or(Some(DELAY));
-            let Some(pause) = again else { return false };
+            let retry_after =
+                catch_unwind(AssertUnwindSafe(|| log.flush_if_due())).unwrap_or(Some(FLUSH_DELAY));
+            let Some(pause) = retry_after else { return false };
             *due = Instant::now() + pause;
             true
         });

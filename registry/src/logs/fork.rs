@@ -1,7 +1,8 @@
 //! Logging on both sides of a `fork` without `exec`, as when a host daemonises.
 //!
-//! The child has none of the parent's threads, and shares its descriptors and so its locks. It
-//! therefore never touches the parent's buffers or files, and makes its own when it needs them.
+//! The child has none of the parent's threads. It shares the parent's descriptors, and with them
+//! the parent's file locks. So the child never touches the parent's buffers or files, and makes its
+//! own when it needs them.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -9,18 +10,19 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-/// How many forks lie between the first process and this one.
+/// This is 0 in the first process, 1 in a child that it forks, 2 in a grandchild, and so on.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
-static CHILDREN: AtomicUsize = AtomicUsize::new(0);
+static CHILD_COUNT: AtomicUsize = AtomicUsize::new(0);
 static FORKS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
-static WRITERS: AtomicUsize = AtomicUsize::new(0);
+static PERMITS_HELD: AtomicUsize = AtomicUsize::new(0);
 
-const PAUSE: Duration = Duration::from_micros(50);
+const POLL_INTERVAL: Duration = Duration::from_micros(50);
 
-/// A value that each process makes for itself.
-pub(super) struct PerProcess<T>(OnceLock<Box<Link<T>>>);
+/// A value that each process makes for itself. A forked child inherits its parent's value but must
+/// not use it, so the values form a linked list with one node for each generation.
+pub(super) struct PerProcess<T>(OnceLock<Box<Node<T>>>);
 
-struct Link<T> {
+struct Node<T> {
     generation: usize,
     value: T,
     next: PerProcess<T>,
@@ -33,25 +35,27 @@ impl<T> PerProcess<T> {
 
     #[inline]
     pub fn get_or_init(&self, make: impl Fn() -> T) -> &T {
-        let (generation, mut slot) = (GENERATION.load(Relaxed), self);
+        let generation = GENERATION.load(Relaxed);
+        let mut slot = self;
         loop {
-            let link = slot
+            let node = slot
                 .0
-                .get_or_init(|| Box::new(Link { generation, value: make(), next: Self::new() }));
-            if link.generation == generation {
-                return &link.value;
+                .get_or_init(|| Box::new(Node { generation, value: make(), next: Self::new() }));
+            if node.generation == generation {
+                return &node.value;
             }
-            slot = &link.next;
+            slot = &node.next;
         }
     }
 }
 
 impl<T> Drop for PerProcess<T> {
     fn drop(&mut self) {
-        // The parent's value may be half changed, and its descriptors closed and reused by now.
-        if let Some(link) = self.0.take().filter(|link| link.generation != GENERATION.load(Relaxed))
-        {
-            mem::forget(link.value);
+        // A value that was inherited from the parent is leaked, because dropping it is not safe.
+        // Another thread may have been changing it at the fork, and the child may have closed its
+        // descriptors and used their numbers for other files.
+        if let Some(node) = self.0.take() && node.generation != GENERATION.load(Relaxed) {
+            mem::forget(node.value);
         }
     }
 }
@@ -59,33 +63,36 @@ impl<T> Drop for PerProcess<T> {
 /// How many children this process has forked. A descriptor that was opened at a lower count is
 /// shared with a child, and must not be locked.
 pub(super) fn child_count() -> usize {
-    CHILDREN.load(SeqCst)
+    CHILD_COUNT.load(SeqCst)
 }
 
-/// Permission to open and lock a log. No fork happens while a permit is held. There are only a few
-/// permits, which limits the number of descriptors in use.
+/// Permission to open and lock a log. A fork waits until no permit is held, so that the child
+/// inherits no lock. There are only a few permits, which limits the number of descriptors in use.
 pub(super) struct WritePermit(());
 
 impl WritePermit {
+    /// Waits for a permit. Returns `None` if none is free by `deadline`.
     pub fn acquire(deadline: Option<Instant>) -> Option<Self> {
-        const MAX_WRITERS: usize = 8;
+        const MAX_PERMITS: usize = 8;
         loop {
-            let (others, permit) = (WRITERS.fetch_add(1, SeqCst), Self(()));
-            if others < MAX_WRITERS && FORKS_UNDER_WAY.load(SeqCst) == 0 {
+            // The permit is counted before the check, so that a fork which starts now waits for it.
+            let others = PERMITS_HELD.fetch_add(1, SeqCst);
+            let permit = Self(());
+            if others < MAX_PERMITS && FORKS_UNDER_WAY.load(SeqCst) == 0 {
                 return Some(permit);
             }
             drop(permit);
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return None;
             }
-            thread::sleep(PAUSE);
+            thread::sleep(POLL_INTERVAL);
         }
     }
 }
 
 impl Drop for WritePermit {
     fn drop(&mut self) {
-        WRITERS.fetch_sub(1, SeqCst);
+        PERMITS_HELD.fetch_sub(1, SeqCst);
     }
 }
 
@@ -95,30 +102,30 @@ pub(super) fn install_handlers(before_fork: fn()) {
     static BEFORE_FORK: OnceLock<fn()> = OnceLock::new();
     BEFORE_FORK.get_or_init(|| before_fork);
 
-    extern "C" fn before() {
+    extern "C" fn before_in_parent() {
         if let Some(before_fork) = BEFORE_FORK.get() {
             before_fork();
         }
         FORKS_UNDER_WAY.fetch_add(1, SeqCst);
         let deadline = Instant::now() + Duration::from_secs(1);
-        while WRITERS.load(SeqCst) > 0 && Instant::now() < deadline {
-            thread::sleep(PAUSE);
+        while PERMITS_HELD.load(SeqCst) > 0 && Instant::now() < deadline {
+            thread::sleep(POLL_INTERVAL);
         }
     }
-    extern "C" fn in_parent() {
-        CHILDREN.fetch_add(1, SeqCst);
+    extern "C" fn after_in_parent() {
+        CHILD_COUNT.fetch_add(1, SeqCst);
         FORKS_UNDER_WAY.fetch_sub(1, SeqCst);
     }
-    extern "C" fn in_child() {
+    extern "C" fn after_in_child() {
         GENERATION.fetch_add(1, SeqCst);
         FORKS_UNDER_WAY.store(0, SeqCst);
-        WRITERS.store(0, SeqCst);
+        PERMITS_HELD.store(0, SeqCst);
     }
     // SAFETY: the handlers take no arguments, live as long as the program, and do not unwind. The
     // child's handler touches only atomics, so it is safe in a copy of a process that had several
     // threads.
     #[allow(unsafe_code)]
     unsafe {
-        libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child))
+        libc::pthread_atfork(Some(before_in_parent), Some(after_in_parent), Some(after_in_child))
     };
 }

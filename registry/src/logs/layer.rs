@@ -1,4 +1,5 @@
-//! The `tracing` layer: it makes a line of each event, and picks its log.
+//! The `tracing` layer. It turns each event into a line, and sends the line to its session's log or
+//! to the global log.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -29,26 +30,27 @@ thread_local! {
 
 impl LogLayer {
     pub fn new(global: Option<Arc<Log>>, masker: Masker) -> Self {
-        static IDS: AtomicU64 = AtomicU64::new(0);
-        Self { id: IDS.fetch_add(1, Relaxed), global, masker }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { id: NEXT_ID.fetch_add(1, Relaxed), global, masker }
     }
 
-    /// Runs `work` with this thread's buffers, or with new ones if those are destroyed or in use.
-    /// They can be in use because a `Debug` impl may itself log or panic.
+    /// Runs `work` with this thread's line buffers. It uses new buffers if the thread is ending, or
+    /// if its own are in use, which happens when a value's `Debug` code logs or panics.
     #[inline]
     fn with_line(&self, mut work: impl FnMut(&mut Line)) {
         let mut work = |line: &mut Line| {
             line.use_secrets_of(&self.masker);
             work(line);
         };
-        let reused =
+        let was_reused =
             LINE.try_with(|line| line.try_borrow_mut().map(|mut line| work(&mut line)).is_ok());
-        if reused != Ok(true) {
+        if was_reused != Ok(true) {
             work(&mut Line::default());
         }
     }
 
-    fn record<S: for<'a> LookupSpan<'a>>(&self, span: &SpanRef<'_, S>, values: &Record<'_>) {
+    /// Formats `values` and stores them in `span`, for the events inside it.
+    fn store_span_fields<S: for<'a> LookupSpan<'a>>(&self, span: &SpanRef<'_, S>, values: &Record<'_>) {
         self.with_line(|line| {
             // Formatting runs the host's code, so it is done before the span is locked.
             let fields = line.span_fields(values);
@@ -66,7 +68,7 @@ impl LogLayer {
     fn copy_to_global(&self, line: &mut Line, session: &Log) {
         if let Some(global) = &self.global {
             let text = line.with_field("session_log", &session.path().to_string_lossy());
-            global.sink().push(&text, true);
+            let is_urgent = true; global.sink().push(&text, is_urgent);
         }
     }
 }
@@ -75,15 +77,15 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
         if let Some(log) = span.parent().as_ref().and_then(spans::session_of) {
-            spans::route(&span, log);
+            spans::set_session(&span, log);
         }
-        self.record(&span, &Record::new(attributes.values()));
+        self.store_span_fields(&span, &Record::new(attributes.values()));
     }
 
     fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        self.record(&span, values);
-        spans::recorded();
+        self.store_span_fields(&span, values);
+        spans::invalidate_caches();
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
@@ -97,10 +99,12 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
         self.with_line(|line| {
             line.start(event);
-            let session = spans::around(event, &context, self.id, &self.masker, |fields| {
+            let session = spans::fields_and_session(event, &context, self.id, &self.masker, |fields| {
                 line.add_span_fields(fields);
             });
             let Some(log) = session.as_ref().or(self.global.as_ref()) else { return };
+            // Warnings and errors are written at once. In `tracing`, a more severe level compares
+            // as less.
             let is_urgent = *event.metadata().level() <= Level::WARN;
             if is_urgent && session.is_some() && panics::is_panic(event.metadata()) {
                 self.copy_to_global(line, log);

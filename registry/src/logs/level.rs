@@ -1,7 +1,7 @@
 //! Which events and spans are kept. The rules can change while the logs run.
 //!
-//! `tracing` remembers the answer for each call site, so an event that is filtered out never gets
-//! here. When the rules change, we make `tracing` ask again.
+//! `tracing` caches our answer for each call site, so an event that is filtered out never reaches
+//! this code again. When the rules change, we make `tracing` clear that cache.
 
 use std::sync::Arc;
 
@@ -18,28 +18,29 @@ use super::wire_dump;
 
 struct Rules {
     targets: Targets,
-    /// The most verbose level of spans that is kept. It is at least `info`, because spans give a
-    /// warning its context and carry a session to other threads. This holds at `off` too, since the
-    /// level may be raised while a span is alive.
-    spans: LevelFilter,
-    /// The most verbose level that we ask `tracing` for. At `off` we ask for nothing, so the only
-    /// spans are the sessions' own and those that another layer wants.
+    /// The most verbose level of spans that is kept. It is at least `info`, because a warning needs
+    /// the fields of the spans around it, and a span carries its session to other threads. That is
+    /// so even when logging is `off`, since logging may be turned on while a span is alive.
+    max_span_level: LevelFilter,
+    /// The most verbose level that we ask `tracing` for. When logging is `off` we ask for nothing.
+    /// The only spans are then those of sessions, and those that another layer wants.
     max_level: LevelFilter,
 }
 
 impl Rules {
-    fn new(written: &Targets) -> Self {
-        // Cargo turns `-` in a package's name into `_`, so each rule is also added in that
-        // spelling. A rule that the user wrote wins over an added one.
-        let for_crates = written.iter().map(|(target, level)| (target.replace('-', "_"), level));
-        let targets = written.clone().with_targets(for_crates).with_targets(written.iter());
-        let targets = wire_dump::left_out_unless_named(targets);
+    fn new(user_rules: &Targets) -> Self {
+        // A user may write a package's name with `-`, but its events have a target with `_`. So
+        // each rule is also added in that spelling. The user's own rules are added last, so that
+        // they win.
+        let with_underscores = user_rules.iter().map(|(target, level)| (target.replace('-', "_"), level));
+        let targets = user_rules.clone().with_targets(with_underscores).with_targets(user_rules.iter());
+        let targets = wire_dump::exclude_unless_named(targets);
         let levels = targets.iter().map(|(_, level)| level).chain(targets.default_level());
         let max_level = match levels.max() {
             None | Some(LevelFilter::OFF) => LevelFilter::OFF,
             Some(level) => level.max(LevelFilter::INFO),
         };
-        Self { targets, spans: max_level.max(LevelFilter::INFO), max_level }
+        Self { targets, max_span_level: max_level.max(LevelFilter::INFO), max_level }
     }
 }
 
@@ -50,43 +51,46 @@ pub(super) struct LiveLevel(Arc<LevelState>);
 
 struct LevelState {
     rules: ArcSwap<Rules>,
-    /// The level that the host gave the `log` crate. We never set a quieter one.
-    log_floor: Mutex<Option<log::LevelFilter>>,
+    /// The maximum level that the host itself set for the `log` crate, once we know it. We may make
+    /// that crate more verbose than this level, but never quieter.
+    host_log_crate_level: Mutex<Option<log::LevelFilter>>,
 }
 
 impl LiveLevel {
     pub fn new(targets: &Targets) -> Self {
         let rules = ArcSwap::from_pointee(Rules::new(targets));
-        Self(Arc::new(LevelState { rules, log_floor: Mutex::default() }))
+        Self(Arc::new(LevelState { rules, host_log_crate_level: Mutex::default() }))
     }
 
     pub fn set(&self, targets: &Targets) {
-        let mut floor = self.0.log_floor.lock();
-        let before = LevelFilter::current().as_log();
+        let mut host_level = self.0.host_log_crate_level.lock();
+        let previous_level = LevelFilter::current().as_log();
         self.0.rules.store(Arc::new(Rules::new(targets)));
-        // While `tracing` knows of only one subscriber, it asks the current thread's, which may not
-        // be ours. Creating a second one makes it ask them all.
+        // While only one subscriber exists, `tracing` rebuilds its cache from the current thread's
+        // subscriber, which may not be ours. Creating a second subscriber makes it ask all of them.
         drop(Dispatch::new(NoSubscriber::new()));
         tracing_core::callsite::rebuild_interest_cache();
-        // If the host has made the `log` crate quieter than `tracing`, that choice is kept.
-        if log::max_level() >= before {
-            let floor = *floor.get_or_insert_with(log::max_level);
-            log::set_max_level(floor.max(LevelFilter::current().as_log()));
+        // The `log` crate has a maximum level of its own, which must follow ours. But if the host
+        // has made that crate quieter than `tracing`, we leave it as it is.
+        if log::max_level() >= previous_level {
+            let host_level = *host_level.get_or_insert_with(log::max_level);
+            log::set_max_level(host_level.max(LevelFilter::current().as_log()));
         }
     }
 
     /// Sends the `log` crate's records to `tracing`, unless the host has set its own logger.
     pub fn capture_log_crate(&self) {
-        let mut floor = self.0.log_floor.lock();
+        let mut host_level = self.0.host_log_crate_level.lock();
         if LogTracer::init_with_filter(LevelFilter::current().as_log()).is_ok() {
-            *floor = Some(log::LevelFilter::Off);
+            // The logger is ours, so the host has set no level that we must respect.
+            *host_level = Some(log::LevelFilter::Off);
         }
     }
 
     fn keeps(&self, metadata: &Metadata<'_>) -> bool {
         let rules = self.0.rules.load();
         if metadata.is_span() {
-            *metadata.level() <= rules.spans
+            *metadata.level() <= rules.max_span_level
         } else {
             rules.targets.would_enable(metadata.target(), metadata.level())
         }
@@ -112,8 +116,10 @@ impl<S> Filter<S> for LiveLevel {
         self.keeps(metadata)
     }
 
-    /// Never answers `always`. A layer's filter remembers a refusal until it is next asked. After
-    /// `always` it would not be asked, so a refused `enabled!` would make it drop the next event.
+    /// Never answers `always`, to work around a fault in `tracing-subscriber`. When a filter
+    /// refuses something, such as an `enabled!` check, the refusal is stored until the filter is
+    /// next asked. A call site with `always` does not ask the filter, so its next event would be
+    /// dropped because of that old refusal.
     fn callsite_enabled(&self, metadata: &'static Metadata<'static>) -> Interest {
         if self.keeps(metadata) { Interest::sometimes() } else { Interest::never() }
     }

@@ -1,4 +1,4 @@
-//! One log, as its writers see it.
+//! One log that events can be written to: the global log, or a session's.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,14 +14,15 @@ pub(super) struct Log {
     options: FileOptions,
     flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
+    /// The buffer of lines that are not written yet. A forked child makes its own.
     sink: PerProcess<Arc<Sink>>,
 }
 
 impl Log {
     pub fn new(options: FileOptions, flusher: Arc<Flusher<Sink>>, alarm: Arc<Alarm>) -> Arc<Self> {
         let log = Arc::new(Self { options, flusher, alarm, sink: PerProcess::new() });
-        // Create the sink now, so that the exit hook knows of it even if the first line is logged
-        // after that hook has run.
+        // Create the sink now, which registers it with the exit hook. The hook turns buffering off,
+        // so a first line that is logged after the hook has run still reaches the file.
         log.sink();
         log
     }
@@ -30,6 +31,7 @@ impl Log {
         &self.options.path
     }
 
+    /// The sink of this process, which is created on first use.
     #[inline]
     pub fn sink(&self) -> &Arc<Sink> {
         self.sink.get_or_init(|| {

@@ -50,7 +50,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use self::alarm::Alarm;
 pub(crate) use self::control::LogControl;
-use self::control::Running;
+use self::control::LiveHandles;
 use self::file::FileOptions;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
@@ -69,14 +69,15 @@ pub use crate::redact::{MaskedWriter, Masker};
 use crate::report::{Diagnostic, Problem};
 use crate::text::quoted;
 
-/// The target of the registry's own lines, which users may name in a rule for the level.
+/// The `tracing` target of the lines that the registry itself logs. It must not change, because
+/// users name it in their log levels.
 pub(crate) const OWN_TARGET: &str = "jarvis_registry::logs::record";
 
-/// The running logs. Dropping this flushes them; logging goes on.
+/// The running logs. Dropping this value flushes them, but does not stop the logging.
 #[must_use = "keep it until the end of `main`, so that the last lines are flushed"]
 pub struct Logs {
     options: LogOptions,
-    running: Running,
+    handles: LiveHandles,
     control: LogControl,
     global: Option<Arc<Log>>,
     flusher: Arc<Flusher<Sink>>,
@@ -85,39 +86,48 @@ pub struct Logs {
 
 impl Logs {
     pub(crate) fn new(options: LogOptions, control: &LogControl) -> Self {
-        let (running, control) = (control.start(&options.live), control.clone());
-        let (flusher, alarm) = (Flusher::new(), Arc::default());
-        let mut logs = Self { options, running, control, global: None, flusher, alarm };
-        let path = logs.options.global_path.clone();
-        logs.global = path.map(|path| logs.log(path, &logs.running.global, !cfg!(windows)));
+        let mut logs = Self {
+            handles: control.start(&options.live),
+            options,
+            control: control.clone(),
+            global: None,
+            flusher: Flusher::new(),
+            alarm: Arc::default(),
+        };
+        if let Some(path) = logs.options.global_path.clone() {
+            let stays_open = !cfg!(windows);
+            logs.global = Some(logs.new_log(path, &logs.handles.global_retention, stays_open));
+        }
         logs
     }
 
-    /// Becomes the global subscriber, and starts to capture panics and the `log` crate's records.
+    /// Installs the logs as the global `tracing` subscriber, and starts to capture panics and the
+    /// `log` crate's records.
     pub(crate) fn install(&self) -> Result<(), Diagnostic> {
-        // A filter over the whole stack is cheaper than one on the layer.
-        let stack =
-            tracing_subscriber::registry().with(self.layer()).with(self.running.level.clone());
-        tracing::subscriber::set_global_default(stack).map_err(|_| {
+        // Filtering the whole subscriber is faster than filtering only our layer.
+        let subscriber =
+            tracing_subscriber::registry().with(self.layer()).with(self.handles.level.clone());
+        tracing::subscriber::set_global_default(subscriber).map_err(|_| {
             Diagnostic::error(
                 Problem::LogsAlreadyStarted,
                 "this process already has a global tracing subscriber",
             )
             .with_fix("start the logs once, or add `Registry::log_layer` to your own subscriber")
         })?;
-        self.running.level.capture_log_crate();
+        self.handles.level.capture_log_crate();
         self.capture_panics();
         Ok(())
     }
 
+    /// The layer with its own level filter, for a host that builds the subscriber itself.
     pub(crate) fn filtered_layer<S>(&self) -> impl Layer<S> + Send + Sync + use<S>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
     {
-        self.layer().with_filter(self.running.level.clone())
+        self.layer().with_filter(self.handles.level.clone())
     }
 
-    fn log(
+    fn new_log(
         &self,
         path: PathBuf,
         retention: &Arc<ArcSwap<Retention>>,
@@ -135,13 +145,13 @@ impl Logs {
     /// event. The subscriber must be installed by now.
     pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
         let path = log_path(self.options.name, session_dir.as_ref());
-        SessionLog::new(self.log(path, &self.running.session, false))
+        let stays_open = false; SessionLog::new(self.new_log(path, &self.handles.session_retention, stays_open))
     }
 
-    /// Changes the level at once, as for `--verbose`. It accepts the same values as the level's
-    /// variable, such as `debug` or `info,acme::net=trace`, and holds until the configured level
-    /// next changes.
-    /// While a policy locks the level, this returns `Ok` and changes nothing.
+    /// Changes the level at once, for example for a `--verbose` option. `level` is written as in
+    /// the log level's environment variable, such as `debug` or `info,acme::net=trace`. It stays in
+    /// force until the configured level next changes. While a policy locks the level, this returns
+    /// `Ok` and changes nothing.
     ///
     /// # Errors
     /// If `level` is not valid. The current level then stays.
@@ -154,7 +164,7 @@ impl Logs {
         Ok(())
     }
 
-    /// The problems with the log variables. [`Registry::diagnostics`] has them too.
+    /// The problems with the log variables. `Registry::diagnostics` includes them too.
     #[doc(hidden)]
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.options.diagnostics
@@ -163,19 +173,20 @@ impl Logs {
     /// Writes the global log's pending lines.
     ///
     /// # Errors
-    /// If it cannot be written now, or has dropped lines since the last call.
+    /// If the log cannot be written now, or has dropped lines since the last call.
     pub fn flush(&self) -> Result<(), Diagnostic> {
         self.global.as_ref().map_or(Ok(()), |log| log.sink().flush())
     }
 
-    /// Calls `callback` whenever a log stops being writable, on the thread that noticed. If a log
-    /// has failed already, it is called at once.
+    /// Calls `callback` whenever a log stops being writable, on the thread that noticed the
+    /// failure. If a log has failed already, `callback` is called at once.
     pub fn on_failure(&self, callback: impl Fn(&Diagnostic) + Send + Sync + 'static) {
         self.alarm.listen(Arc::new(callback));
     }
 
-    /// Logs each panic and flushes every log, then runs the earlier panic hook. A panic in a session
-    /// reaches the global log too. Its backtrace follows it if `RUST_BACKTRACE` asks for one.
+    /// Logs each panic and flushes every log, then runs the earlier panic hook. A panic in a
+    /// session is written to the global log too. The backtrace is logged as well if
+    /// `RUST_BACKTRACE` asks for one.
     pub fn capture_panics(&self) {
         panics::capture();
     }
@@ -183,7 +194,7 @@ impl Logs {
 
 impl Drop for Logs {
     fn drop(&mut self) {
-        // A failure reaches the host through the alarm.
+        // The host hears of a failure through its `on_failure` callback.
         let _ = self.flush();
     }
 }

@@ -8,19 +8,21 @@ use tracing::Metadata;
 use super::{OWN_TARGET, exit};
 
 const EVENT_NAME: &str = "panic";
-/// How many bytes of a backtrace go in one line. This leaves room for escapes and for the spans'
-/// fields.
-const BACKTRACE_PER_LINE: usize = 2500;
+/// How many bytes of a backtrace go in one log line. The rest of the line is left for escapes and
+/// for the fields of spans.
+const MAX_BACKTRACE_PIECE_LEN: usize = 2500;
 
+/// Installs a panic hook that logs the panic, flushes every log, and then runs the earlier hook.
 pub(super) fn capture() {
-    let earlier = panic::take_hook();
+    let earlier_hook = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         log(info);
         exit::flush_all(exit::MAX_WAIT);
-        earlier(info);
+        earlier_hook(info);
     }));
 }
 
+/// Whether an event was logged by the hook that [`capture`] installs.
 pub(super) fn is_panic(metadata: &Metadata<'_>) -> bool {
     metadata.name() == EVENT_NAME && metadata.target() == OWN_TARGET
 }
@@ -31,22 +33,25 @@ fn log(info: &panic::PanicHookInfo<'_>) {
     tracing::error!(name: EVENT_NAME, target: OWN_TARGET, at, thread = thread.name(), "panicked: {cause}");
     // `Backtrace::capture` would obey RUST_LIB_BACKTRACE, which is not meant for panics.
     if env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
-        for frames in in_pieces(&Backtrace::force_capture().to_string()) {
+        for frames in split_backtrace(&Backtrace::force_capture().to_string()) {
             tracing::error!(name: EVENT_NAME, target: OWN_TARGET, "backtrace: {frames}");
         }
     }
 }
 
-/// The frames below the panic's own machinery, in pieces that each fit in a line.
-fn in_pieces(backtrace: &str) -> Vec<String> {
+/// Splits a backtrace into pieces that each fit in a log line. The first frames, which belong to
+/// Rust's panic runtime, are left out.
+fn split_backtrace(backtrace: &str) -> Vec<String> {
     let lines: Vec<_> = backtrace.lines().map(str::trim).collect();
-    let own = lines.iter().position(|line| line.contains("__rust_end_short_backtrace"));
-    let frames = lines[own.map_or(0, |index| index + 1)..].iter();
+    let last_runtime_frame = lines.iter().position(|line| line.contains("__rust_end_short_backtrace"));
+    let frames = lines[last_runtime_frame.map_or(0, |index| index + 1)..].iter();
     let mut pieces: Vec<String> = Vec::new();
+    // A line that starts with "at " gives the file of the frame before it, and stays with that
+    // frame.
     for line in frames.skip_while(|line| line.starts_with("at ")) {
         match pieces.last_mut() {
             Some(piece) if line.starts_with("at ") => piece.extend([" ", line]),
-            Some(piece) if piece.len() + line.len() < BACKTRACE_PER_LINE => {
+            Some(piece) if piece.len() + line.len() < MAX_BACKTRACE_PIECE_LEN => {
                 piece.extend(["; ", line]);
             }
             _ => pieces.push((*line).to_owned()),

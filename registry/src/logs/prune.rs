@@ -8,11 +8,12 @@ use super::stored::{StoredFile, StoredLog, StoredLogs};
 use crate::files::{advisory, if_found, open_regular};
 use crate::report::Diagnostic;
 
-/// A file that was written this recently may belong to a running session.
+/// A file that was written more recently than this is never removed, because its session may still
+/// be running.
 const MIN_AGE: Duration = Duration::from_secs(60 * 60);
 
-/// Which files [`Registry::prune_logs`](crate::Registry::prune_logs) removes. Without a limit it
-/// removes none.
+/// The limits that tell [`Registry::prune_logs`](crate::Registry::prune_logs) which files to
+/// remove. If no limit is set, no file is removed.
 #[derive(Debug, Clone, Copy, Default)]
 #[must_use]
 pub struct Prune {
@@ -61,9 +62,9 @@ impl Prune {
         let now = SystemTime::now();
         for (log, file) in files {
             let age = now.duration_since(file.last_write()).unwrap_or_default();
-            let is_due = self.older_than.is_some_and(|limit| age > limit)
+            let is_over_limit = self.older_than.is_some_and(|limit| age > limit)
                 || self.max_size.is_some_and(|limit| pruned.bytes_left > limit);
-            if !is_due || age < MIN_AGE {
+            if !is_over_limit || age < MIN_AGE {
                 break;
             }
             let was_removed = if self.dry_run { Ok(true) } else { remove_if_unchanged(log, file) };
@@ -82,9 +83,10 @@ impl Prune {
     }
 }
 
-/// Removes `file` unless it was written since it was listed. It takes the writers' lock, so that a
-/// session that becomes active again cannot append or rotate meanwhile.
+/// Removes `file`, unless it was written after it was listed. Returns whether it was removed.
 fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
+    // Hold the lock that writers take on the log's active file, so that a session which resumes
+    // cannot append or rotate meanwhile.
     let has_active = log.files.iter().any(|file| file.path() == log.path());
     let active =
         if has_active { open_regular(log.path(), File::options().read(true)).ok() } else { None };
@@ -94,7 +96,7 @@ fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
         return Ok(false);
     }
     match if_found(fs::symlink_metadata(file.path()))? {
-        Some(now) if now.is_file() && now.modified()? == file.last_write() => {
+        Some(metadata) if metadata.is_file() && metadata.modified()? == file.last_write() => {
             Ok(if_found(fs::remove_file(file.path()))?.is_some())
         }
         _ => Ok(false),
@@ -107,7 +109,8 @@ impl Pruned {
         &self.files
     }
 
-    /// The size of the sessions' logs afterwards. Recent files can keep it above the limit.
+    /// The total size of the sessions' logs after pruning. It can be above the limit, because files
+    /// that were written in the last hour are never removed.
     pub fn bytes_left(&self) -> u64 {
         self.bytes_left
     }

@@ -1,4 +1,5 @@
-//! Reading a log across its archives, and through rotations that happen meanwhile.
+//! Reading a log's lines from its archives and its active file, even if the log is rotated
+//! meanwhile.
 
 use std::collections::{HashSet, VecDeque};
 use std::fs::{File, TryLockError};
@@ -7,28 +8,31 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::display::printable_line;
-use super::file::{Backoff, STOPPED_HOLDER_TIMEOUT};
+use super::file::{Backoff, STALLED_LOCK_TIMEOUT};
 use super::{archives, tail};
 use crate::files::{FileId, LockTimeout, advisory, if_found, open_regular};
 use crate::report::{Diagnostic, Location, Problem};
 
 /// How many files a reader keeps open. This is well below the smallest usual limit on descriptors.
 const MAX_OPEN_FILES: usize = 64;
-/// A longer line was written by another program, and is returned in pieces.
+/// A line that is longer than this is returned in pieces. Only another program writes such lines.
 const MAX_LINE_LEN: u64 = 64 << 10;
 
-/// Reads a log's lines, oldest first. It creates nothing.
+/// Reads a log's lines, oldest first. It creates no file or folder.
 #[derive(Debug)]
 pub struct LogReader {
     path: PathBuf,
     /// Open files with lines still to read, oldest first.
     queue: VecDeque<(BufReader<File>, FileId)>,
+    /// The files that were read to their end, or skipped.
     finished: HashSet<FileVersion>,
     last_finished: Option<FileVersion>,
-    /// Whether rotation deleted the last file that was read before the next one was opened.
-    was_outrun: bool,
+    /// Whether lines may be missing. That is so when the file that was read last had been deleted
+    /// by the time we opened the next one, since newer files may have been deleted with it.
+    has_gap: bool,
     /// Whether the first file of the queue is no longer the active one, and so is complete.
-    is_rotated: bool,
+    is_front_rotated: bool,
+    /// The part of the current line that has been read so far.
     line: Vec<u8>,
 }
 
@@ -44,6 +48,14 @@ impl FileVersion {
     }
 }
 
+/// Which files are opened when a log has more than [`MAX_OPEN_FILES`] unread ones.
+#[derive(Clone, Copy)]
+enum FilesToOpen {
+    Oldest,
+    /// The older files are marked as finished.
+    Newest,
+}
+
 impl LogReader {
     /// Reads the log whose active file is `path`, which need not exist yet.
     pub fn new(path: impl Into<PathBuf>) -> Self {
@@ -52,14 +64,14 @@ impl LogReader {
             queue: VecDeque::new(),
             finished: HashSet::new(),
             last_finished: None,
-            was_outrun: false,
-            is_rotated: false,
+            has_gap: false,
+            is_front_rotated: false,
             line: Vec::new(),
         }
     }
 
-    /// The next whole line, safe to print, or `None` at the log's present end. Call it again later
-    /// to follow the log.
+    /// Returns the next whole line, with control characters escaped, or `None` if there is no
+    /// further line yet. Call it again later to follow the log.
     ///
     /// # Errors
     /// If one of the log's files cannot be read.
@@ -74,8 +86,9 @@ impl LogReader {
         Ok(Some(line))
     }
 
-    /// The last `count` lines that `keep` accepts, oldest first. A new reader finds them from the
-    /// end, however long the log is. [`next_line`](Self::next_line) goes on after them.
+    /// Returns the last `count` lines that `keep` accepts, oldest first. A reader that has read
+    /// nothing yet searches backwards from the end, so a long log takes no longer. Afterwards,
+    /// [`next_line`](Self::next_line) returns the lines that follow them.
     ///
     /// # Errors
     /// If one of the log's files cannot be read.
@@ -86,7 +99,7 @@ impl LogReader {
         keep: impl Fn(&str) -> bool,
     ) -> Result<Vec<String>, Diagnostic> {
         if self.queue.is_empty() && self.finished.is_empty() {
-            self.skip_to_last(count, &keep)
+            self.skip_to_last_lines(count, &keep)
                 .map_err(|error| Diagnostic::io("read the log", &self.path, &error))?;
         }
         let mut lines = VecDeque::new();
@@ -104,7 +117,7 @@ impl LogReader {
     /// Returns a warning if the log was rotated faster than it was read, so that lines may be
     /// missing before the last one that was returned. Each gap is reported once.
     pub fn take_gap(&mut self) -> Option<Diagnostic> {
-        if !std::mem::take(&mut self.was_outrun) {
+        if !std::mem::take(&mut self.has_gap) {
             return None;
         }
         let message = "rotation has outrun the reading, so lines may be missing here";
@@ -114,10 +127,11 @@ impl LogReader {
         Some(warning)
     }
 
+    /// Reads up to the end of a line into `self.line`. Returns false if there is no whole line yet.
     fn read_line(&mut self) -> io::Result<bool> {
         loop {
             if self.queue.is_empty() {
-                self.open_unread(false)?;
+                self.open_unread(FilesToOpen::Oldest)?;
             }
             let Some((file, id)) = self.queue.front_mut() else {
                 return Ok(false);
@@ -126,19 +140,22 @@ impl LogReader {
             if self.line.ends_with(b"\n") || self.line.len() as u64 >= MAX_LINE_LEN {
                 return Ok(true);
             }
-            if self.is_rotated {
+            if self.is_front_rotated {
                 self.last_finished = Some(FileVersion::of(file.get_ref())?);
                 self.finished.extend(self.last_finished);
                 self.queue.pop_front();
-                self.is_rotated = false;
+                self.is_front_rotated = false;
+                // Nothing will be added to a rotated file, so its unfinished last line is returned
+                // as it is.
                 if !self.line.is_empty() {
                     return Ok(true);
                 }
                 continue;
             }
             match id.size_at(&self.path)? {
-                // Read once more: lines may have come between the last read and the rotation.
-                None => self.is_rotated = true,
+                // The file has been rotated. Read it once more, because lines may have been added
+                // between our last read and the rotation.
+                None => self.is_front_rotated = true,
                 // Another program has emptied the file.
                 Some(size) if size < file.stream_position()? => {
                     file.rewind()?;
@@ -149,17 +166,18 @@ impl LogReader {
         }
     }
 
-    /// Skips to the last `count` lines that `keep` accepts. It may stop earlier in the log, but
-    /// never later.
-    fn skip_to_last(&mut self, count: usize, keep: &impl Fn(&str) -> bool) -> io::Result<()> {
-        self.open_unread(true)?;
-        // Look for at least one line, so that reading starts at the start of a line.
-        let mut wanted = count.max(1);
+    /// Moves the reader forward, to a place at or before the last `count` lines that `keep`
+    /// accepts.
+    fn skip_to_last_lines(&mut self, count: usize, keep: &impl Fn(&str) -> bool) -> io::Result<()> {
+        self.open_unread(FilesToOpen::Newest)?;
+        // Even if `count` is 0, look for one line, so that the reader never stops in the middle of
+        // a line.
+        let mut lines_wanted = count.max(1);
         for index in (0..self.queue.len()).rev() {
             let file = &mut self.queue[index].0;
-            let start = tail::start_of_last(file.get_ref(), &mut wanted, keep)?;
+            let start = tail::start_of_last_lines(file.get_ref(), &mut lines_wanted, keep)?;
             file.seek(SeekFrom::Start(start))?;
-            if wanted == 0 {
+            if lines_wanted == 0 {
                 for (older, _) in self.queue.drain(..index) {
                     self.finished.insert(FileVersion::of(older.get_ref())?);
                 }
@@ -172,41 +190,44 @@ impl LogReader {
         Ok(())
     }
 
-    /// Opens the oldest unread files, and holds the active file's lock so that no rotation happens
-    /// meanwhile. With `only_newest`, it opens the newest files and marks the others as read.
-    fn open_unread(&mut self, only_newest: bool) -> io::Result<()> {
+    /// Opens unread files and adds them to the queue. It holds the active file's lock, so that no
+    /// rotation happens meanwhile.
+    fn open_unread(&mut self, which: FilesToOpen) -> io::Result<()> {
         loop {
             let active = open(&self.path)?;
-            let is_locked = active.as_ref().is_some_and(|active| self.lock(active));
-            // Without the lock, a writer may rotate meanwhile.
-            let before = if is_locked { None } else { Some(self.file_ids()?) };
+            let is_locked = active.as_ref().is_some_and(|active| self.wait_for_shared_lock(active));
+            // Without the lock, a writer may rotate meanwhile. We then notice that the files' ids
+            // have changed, and start again.
+            let ids_before = if is_locked { None } else { Some(self.file_ids()?) };
+            // Start again if the file that we locked has been rotated already.
             if let Some(active) = &active
                 && FileId::of(active)?.size_at(&self.path)?.is_none()
             {
                 continue;
             }
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
-            let skipped =
-                if only_newest { (numbers.len() + 1).saturating_sub(MAX_OPEN_FILES) } else { 0 };
+            let skip_count =
+                match which { FilesToOpen::Oldest => 0, FilesToOpen::Newest => (numbers.len() + 1).saturating_sub(MAX_OPEN_FILES), };
             let paths =
                 numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
-            let mut has_last_finished = false;
+            let mut found_last_finished = false;
             for (index, path) in paths.enumerate() {
                 if self.queue.len() < MAX_OPEN_FILES
                     && let Some(file) = open(&path)?
                 {
                     let version = FileVersion::of(&file)?;
-                    has_last_finished |= self.last_finished == Some(version);
-                    if index < skipped {
+                    found_last_finished |= self.last_finished == Some(version);
+                    if index < skip_count {
                         self.finished.insert(version);
                     } else if !self.finished.contains(&version) {
                         self.queue.push_back((BufReader::new(file), version.0));
                     }
                 }
             }
-            if before.is_none() || before == Some(self.file_ids()?) {
+            if ids_before.is_none() || ids_before == Some(self.file_ids()?) {
                 if !self.queue.is_empty() {
-                    self.was_outrun |= self.last_finished.take().is_some() && !has_last_finished;
+                    let had_finished_a_file = self.last_finished.take().is_some();
+                    self.has_gap |= had_finished_a_file && !found_last_finished;
                 }
                 return Ok(());
             }
@@ -214,11 +235,10 @@ impl LogReader {
         }
     }
 
-    /// Takes the shared lock. Returns false if the file system has no locks, or the holder has
-    /// stopped or is very slow.
-    fn lock(&self, active: &File) -> bool {
-        let (mut timeout, mut backoff) =
-            (LockTimeout::new(STOPPED_HOLDER_TIMEOUT), Backoff::default());
+    /// Takes the shared lock on `active`. Returns false if the file system has no locks, or if
+    /// another process holds the lock for too long.
+    fn wait_for_shared_lock(&self, active: &File) -> bool {
+        let mut timeout = LockTimeout::new(STALLED_LOCK_TIMEOUT); let mut backoff = Backoff::default();
         loop {
             match advisory::try_lock_shared(active) {
                 Err(TryLockError::WouldBlock) if timeout.check(&self.path).is_ok() => {

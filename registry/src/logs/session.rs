@@ -13,6 +13,8 @@ use super::log::Log;
 use super::spans;
 use crate::report::Diagnostic;
 
+// The session's span is built by hand, because the `span!` macro makes no span when a filter
+// refuses it.
 static CALLSITE: DefaultCallsite = DefaultCallsite::new(&METADATA);
 static METADATA: Metadata<'static> = tracing_core::metadata! {
     name: "session",
@@ -33,28 +35,27 @@ pub struct SessionLog {
 impl SessionLog {
     pub(super) fn new(log: Arc<Log>) -> Self {
         CALLSITE.register();
-        // Filters must see the span, so that they prepare their layers for it. Unlike `span!`, we
-        // ignore their answer, because the session needs its span at every level.
+        // Each filter must be asked about the span, because it stores its answer for its layer to
+        // read. We ignore the answers, because the session needs its span whatever the log level
+        // is.
         tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
         let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
         span.with_subscriber(|(id, dispatch)| {
             let registry = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
-            spans::route(&registry.span(id)?, log.clone());
+            spans::set_session(&registry.span(id)?, log.clone());
             Some(())
         });
         Self { log, span }
     }
 
-    /// Wherever this span is entered or attached with `.instrument`, events go to the session's
-    /// file and not to the global one.
+    /// The session's span. Wherever it is entered or attached with `.instrument`, events go to the
+    /// session's file and not to the global one.
     pub fn span(&self) -> Span {
         self.span.clone()
     }
 
-    /// Writes the pending lines. A late event still reaches the file.
-    ///
-    /// # Errors
-    /// If the log cannot be written now, or has dropped lines.
+    /// Writes the pending lines. An event that is logged in the session's span after this still
+    /// reaches the file.
     pub fn close(self) -> Result<(), Diagnostic> {
         self.finish()
     }
@@ -67,7 +68,7 @@ impl SessionLog {
 
 impl Drop for SessionLog {
     fn drop(&mut self) {
-        // A failure reaches the host through the alarm.
+        // The host hears of a failure through its `Logs::on_failure` callback.
         let _ = self.finish();
     }
 }

@@ -8,20 +8,21 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::alarm::Alarm;
 use super::file::RotatingFile;
-use super::flusher::{DELAY, Flush, Flusher};
+use super::flusher::{FLUSH_DELAY, Flush, Flusher};
 use super::line;
 use crate::report::{Diagnostic, Location, Problem};
 
-/// Each time the pending bytes pass a multiple of this, the flusher is asked to write at once.
+/// Each time this many more bytes are pending, the flusher thread is asked to write at once.
 const BATCH_BYTES: usize = 256 << 10;
-/// With this many bytes pending, a caller must wait for a write. The batch that is being written
-/// can hold as many bytes again.
+/// When this many bytes are pending, a thread that logs must write them before it adds its line.
+/// The batch that is being written is not counted, and can be just as large.
 const MAX_PENDING_BYTES: usize = 512 << 10;
 /// While a log is failing, callers wait at least this long between attempts to write it.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
-/// For how long the flusher retries an outage by itself.
+/// How long the flusher thread keeps retrying a log that cannot be written.
 const MAX_RETRY_TIME: Duration = Duration::from_secs(60);
 
+/// Collects one log's lines in memory, and writes them to its file.
 pub(super) struct Sink {
     pending: Mutex<Pending>,
     /// When both locks are needed, this one is taken before `pending`.
@@ -33,25 +34,26 @@ pub(super) struct Sink {
 #[derive(Default)]
 struct Pending {
     lines: Vec<u8>,
-    /// How many lines were dropped after those in `lines`.
+    /// How many lines were dropped because `lines` was full and could not be written.
     dropped: u64,
     /// Whether a flush is scheduled.
-    scheduled: bool,
+    is_scheduled: bool,
     outage: Option<Outage>,
     /// Whether buffering has stopped, so that each line must be written at once.
-    closed: bool,
+    is_unbuffered: bool,
 }
 
 /// The time from a failed write until the next write that succeeds.
 struct Outage {
     began: Instant,
-    tried: Instant,
+    last_attempt: Instant,
 }
 
 struct Writer {
     file: RotatingFile,
     /// Lines taken from `pending` and not yet written.
     batch: Vec<u8>,
+    /// How many dropped lines the next call of [`Sink::flush`] must report.
     dropped_since_flush: u64,
 }
 
@@ -61,56 +63,57 @@ impl Sink {
         Arc::new(Self { pending: Mutex::default(), writer, flusher, alarm })
     }
 
-    /// Adds a line. If it is `urgent`, it and all earlier lines are in the file when this returns.
-    pub fn push(self: &Arc<Self>, line: &[u8], urgent: bool) {
+    /// Adds a line. If `is_urgent` is true, this line and all earlier ones are written before the
+    /// call returns.
+    pub fn push(self: &Arc<Self>, line: &[u8], is_urgent: bool) {
         let mut pending = self.pending.lock();
+        // Make room by writing. After a drop, the notice about it must be written first too, so that
+        // the notice stands where the lines are missing.
         while pending.dropped > 0 || pending.lines.len() + line.len() > MAX_PENDING_BYTES {
-            let is_failing = !urgent
-                && pending
-                    .outage
-                    .as_ref()
-                    .is_some_and(|outage| outage.tried.elapsed() < RETRY_PAUSE);
-            if is_failing
-                || MutexGuard::unlocked(&mut pending, || self.write(self.writer.lock(), None))
-                    .is_err()
-            {
+            let has_just_failed = pending.outage.as_ref().is_some_and(|outage| outage.last_attempt.elapsed() < RETRY_PAUSE);
+            let may_try = is_urgent || !has_just_failed;
+            let write = || self.write_and_report(self.writer.lock(), None);
+            if !may_try || MutexGuard::unlocked(&mut pending, write).is_err() {
                 pending.dropped += 1;
                 return;
             }
         }
-        let before = pending.lines.len();
+        let previous_len = pending.lines.len();
         pending.lines.extend_from_slice(line);
-        let fills_batch = pending.lines.len() / BATCH_BYTES > before / BATCH_BYTES;
-        let writes_now = urgent || pending.closed;
-        let is_scheduled = pending.scheduled;
+        let fills_batch = pending.lines.len() / BATCH_BYTES > previous_len / BATCH_BYTES;
+        let writes_now = is_urgent || pending.is_unbuffered;
+        let is_scheduled = pending.is_scheduled;
         drop(pending);
 
         if writes_now {
-            if self.write(self.writer.lock(), None).is_err() {
+            if self.write_and_report(self.writer.lock(), None).is_err() {
                 self.schedule();
             }
         } else if !is_scheduled && !self.schedule() {
-            // There is no flusher, so write here. A failure reaches the host through the alarm.
-            let _ = self.write(self.writer.lock(), None);
+            // The flusher thread cannot be started, so this thread writes. A failure reaches the
+            // host through the alarm.
+            let _ = self.write_and_report(self.writer.lock(), None);
         } else if fills_batch {
-            // A flush is scheduled already, so a failure to bring it forward loses nothing.
+            // A later flush is scheduled already, so nothing is lost if this request fails.
             let _ = self.flusher.schedule(self.clone(), Duration::ZERO);
         }
     }
 
     /// Schedules a flush. Returns false if the flusher's thread cannot be started.
     fn schedule(self: &Arc<Self>) -> bool {
-        if mem::replace(&mut self.pending.lock().scheduled, true)
-            || self.flusher.schedule(self.clone(), DELAY).is_ok()
+        let was_scheduled = mem::replace(&mut self.pending.lock().is_scheduled, true);
+        if was_scheduled || self.flusher.schedule(self.clone(), FLUSH_DELAY).is_ok()
         {
             return true;
         }
-        self.pending.lock().scheduled = false;
+        self.pending.lock().is_scheduled = false;
         false
     }
 
+    /// Writes the pending lines. It fails if they cannot be written, or if lines were dropped since
+    /// the last call.
     pub fn flush(&self) -> Result<(), Diagnostic> {
-        let outcome = self.write(self.writer.lock(), None);
+        let outcome = self.write_and_report(self.writer.lock(), None);
         let mut writer = self.writer.lock();
         outcome.map_err(|error| writer.failure(&error))?;
         match mem::take(&mut writer.dropped_since_flush) {
@@ -126,36 +129,37 @@ impl Sink {
     /// From now on each line is written at once.
     pub fn stop_buffering(&self, deadline: Instant) {
         if let Some(mut pending) = self.pending.try_lock_until(deadline) {
-            pending.closed = true;
+            pending.is_unbuffered = true;
         }
     }
 
-    /// Flushes for a process that is ending. It waits no longer than `deadline`, and runs none of
-    /// the host's code.
+    /// Writes the pending lines before an exit, a panic or a fork. It waits no longer than
+    /// `deadline`, and does not call the host's failure callback.
     pub fn flush_until(&self, deadline: Instant) {
         if let Some(mut writer) = self.writer.try_lock_until(deadline) {
-            // The process is ending, so there is nobody to report a failure to.
-            let _ = self.write_all(&mut writer, Some(deadline));
+            // The process may be about to end, so it is not safe to report a failure to the host.
+            let _ = self.write_batches(&mut writer, Some(deadline));
         }
     }
 
     /// Writes what is pending, and raises the alarm at the start of an outage.
-    fn write(
-        &self,
+    fn write_and_report(&self,
         mut writer: MutexGuard<'_, Writer>,
         deadline: Option<Instant>,
     ) -> io::Result<()> {
-        let outcome = self.write_all(&mut writer, deadline);
+        let outcome = self.write_batches(&mut writer, deadline);
         let mut pending = self.pending.lock();
         match &outcome {
             Ok(()) => pending.outage = None,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             Err(error) => {
-                let (tried, began) =
-                    (Instant::now(), pending.outage.as_ref().map(|outage| outage.began));
-                pending.outage = Some(Outage { began: began.unwrap_or(tried), tried });
-                if began.is_none() {
+                let now = Instant::now();
+                if let Some(outage) = &mut pending.outage {
+                    outage.last_attempt = now;
+                } else {
+                    pending.outage = Some(Outage { began: now, last_attempt: now });
                     let failure = writer.failure(error);
+                    // The host's callback may log, which needs both locks.
                     drop((pending, writer));
                     self.alarm.raise(failure);
                 }
@@ -164,7 +168,8 @@ impl Sink {
         outcome
     }
 
-    fn write_all(&self, writer: &mut Writer, deadline: Option<Instant>) -> io::Result<()> {
+    /// Writes what an earlier attempt left in the batch, and then the pending lines.
+    fn write_batches(&self, writer: &mut Writer, deadline: Option<Instant>) -> io::Result<()> {
         writer.file.append(&mut writer.batch, deadline)?;
         let mut pending = self.pending.lock();
         mem::swap(&mut pending.lines, &mut writer.batch);
@@ -181,16 +186,17 @@ impl Sink {
 impl Flush for Sink {
     fn flush_if_due(&self) -> Option<Duration> {
         let Some(writer) = self.writer.try_lock() else {
-            return Some(DELAY);
+            return Some(FLUSH_DELAY);
         };
-        self.pending.lock().scheduled = false;
-        match self.write(writer, Some(Instant::now() + Duration::from_millis(2))) {
+        self.pending.lock().is_scheduled = false;
+        match self.write_and_report(writer, Some(Instant::now() + Duration::from_millis(2))) {
             Ok(()) => None,
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Some(DELAY),
-            // Retry less often as the outage goes on. In the end, only a new line causes a retry.
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Some(FLUSH_DELAY),
+            // Retry less often as the outage goes on. After `MAX_RETRY_TIME` the flusher gives up,
+            // and the next line that is logged causes the next attempt.
             Err(_) => {
                 let age = self.pending.lock().outage.as_ref()?.began.elapsed();
-                if age < MAX_RETRY_TIME { Some((age / 2).max(10 * DELAY)) } else { None }
+                if age < MAX_RETRY_TIME { Some((age / 2).max(10 * FLUSH_DELAY)) } else { None }
             }
         }
     }

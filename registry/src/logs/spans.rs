@@ -1,4 +1,5 @@
-//! What the spans around an event give it: their fields, and its session.
+//! Finding the two things that an event takes from the spans around it: their fields, and the
+//! session whose log it goes to.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -14,37 +15,40 @@ use super::line::SpanFields;
 use super::log::Log;
 use crate::redact::Masker;
 
-/// Marks a session's span and its descendants.
+/// A session's log. It is stored in the session's span and in every descendant of that span.
 #[derive(Clone)]
 struct Session(Arc<Log>);
 
-/// Counts how often any span, on any thread, was given a new value after its start.
-static RECORDS: AtomicU64 = AtomicU64::new(0);
+/// Counts how often a field of any span was changed with `Span::record`, on any thread.
+static SPAN_UPDATES: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static THREAD: RefCell<ThreadSpans> = const { RefCell::new(ThreadSpans::new()) };
+    static THREAD_SPANS: RefCell<ThreadSpans> = const { RefCell::new(ThreadSpans::new()) };
 }
 
 struct ThreadSpans {
-    /// The spans that this thread is in, each with its session. An event's parents are not enough
-    /// to find them: a session's span has no parent, and a span made elsewhere may be entered
-    /// inside a session.
+    /// The spans that this thread has entered, each with its session. Following an event's parents
+    /// would miss some of them, because a session's span has no parent, and because a span that was
+    /// made outside a session may be entered inside one.
     entered: Vec<(Id, Option<Session>)>,
-    /// The fields that the last event got from its spans. The next event reuses them and `session`
-    /// while `cache_key` is unchanged, which saves a lock and several atomic counters for each span.
+    /// The span fields of the last event, as text. While `cache_key` is unchanged, the next event
+    /// reuses this text and `session`, which saves a lock and several atomic operations for each
+    /// span.
     fields: Vec<u8>,
+    /// The session of the last event.
     session: Option<Session>,
     cache_key: Option<CacheKey>,
 }
 
+/// What the cached fields depend on, apart from the entered spans.
 #[derive(Clone, Copy, PartialEq)]
 struct CacheKey {
-    layer: u64,
-    secrets: u64,
-    records: u64,
+    layer_id: u64,
+    secrets_version: u64,
+    span_updates: u64,
 }
 
-pub(super) fn route<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, log: Arc<Log>) {
+pub(super) fn set_session<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>, log: Arc<Log>) {
     span.extensions_mut().replace(Session(log));
 }
 
@@ -52,9 +56,9 @@ pub(super) fn session_of<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>) -> Op
     span.extensions().get::<Session>().map(|session| session.0.clone())
 }
 
-/// Call it after a span's fields have changed.
-pub(super) fn recorded() {
-    RECORDS.fetch_add(1, Release);
+/// Makes every thread read its spans' fields again. Call it after a span's fields have changed.
+pub(super) fn invalidate_caches() {
+    SPAN_UPDATES.fetch_add(1, Release);
 }
 
 pub(super) fn enter(id: &Id, session: Option<Arc<Log>>) {
@@ -69,42 +73,48 @@ pub(super) fn exit(id: &Id) {
     });
 }
 
+/// Changes this thread's list of entered spans, and clears its cache.
 fn change_entered(action: impl FnOnce(&mut Vec<(Id, Option<Session>)>)) {
     // This fails only while the thread is ending, when its spans no longer matter.
-    let _ = THREAD.try_with(|thread| {
+    let _ = THREAD_SPANS.try_with(|thread| {
         let mut thread = thread.borrow_mut();
         (thread.cache_key, thread.session) = (None, None);
         action(&mut thread.entered);
     });
 }
 
-/// Calls `add` with the fields of the spans around `event`, and returns its session's log.
+/// Calls `add_fields` with the fields of the spans around `event`. Returns the log of the event's
+/// session, if it has one.
 #[inline]
-pub(super) fn around<S: Subscriber + for<'a> LookupSpan<'a>>(
+pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
     event: &Event<'_>,
     context: &Context<'_, S>,
-    layer: u64,
+    layer_id: u64,
     masker: &Masker,
-    mut add: impl FnMut(&[u8]),
+    mut add_fields: impl FnMut(&[u8]),
 ) -> Option<Arc<Log>> {
-    let cache_key = CacheKey { layer, secrets: masker.version(), records: RECORDS.load(Acquire) };
-    let cache_key = event.is_contextual().then_some(cache_key);
-    let mut use_thread = |thread: &mut ThreadSpans| {
+    // The cache describes the entered spans, so it does not apply to an event that names its parent.
+    let cache_key = if event.is_contextual() {
+        Some(CacheKey { layer_id, secrets_version: masker.version(), span_updates: SPAN_UPDATES.load(Acquire) })
+    } else {
+        None
+    };
+    let mut look_up = |thread: &mut ThreadSpans| {
         if cache_key.is_none() || thread.cache_key != cache_key {
-            thread.collect(event, context, masker);
+            thread.refresh(event, context, masker);
             thread.cache_key = cache_key;
         }
-        add(&thread.fields);
-        // The thread may never have entered an explicit parent, so no exit would clear the cache.
-        // Its session is not cached, or that log would stay alive.
+        add_fields(&thread.fields);
+        // The session of an event that names its parent must not stay in the cache. Leaving a span
+        // is what clears the cache, and this thread may never enter or leave that parent, so the
+        // session's log would never be freed.
         if cache_key.is_some() { thread.session.clone() } else { thread.session.take() }
     };
-    // `THREAD` is already borrowed if a span closes during this call and makes another layer log.
-    let session =
-        THREAD.try_with(|thread| thread.try_borrow_mut().map(|mut it| use_thread(&mut it)));
-    let session = match session {
+    // `THREAD_SPANS` is already borrowed if a span closes during this call and makes another layer log.
+    let outcome = THREAD_SPANS.try_with(|thread| thread.try_borrow_mut().map(|mut thread| look_up(&mut thread)));
+    let session = match outcome {
         Ok(Ok(session)) => session,
-        _ => use_thread(&mut ThreadSpans::new()),
+        _ => look_up(&mut ThreadSpans::new()),
     };
     session.map(|session| session.0)
 }
@@ -114,8 +124,9 @@ impl ThreadSpans {
         Self { entered: Vec::new(), fields: Vec::new(), session: None, cache_key: None }
     }
 
+    /// Fills `fields` and `session` from the spans around `event`.
     #[inline(never)]
-    fn collect<S: Subscriber + for<'a> LookupSpan<'a>>(
+    fn refresh<S: Subscriber + for<'a> LookupSpan<'a>>(
         &mut self,
         event: &Event<'_>,
         context: &Context<'_, S>,
@@ -126,21 +137,24 @@ impl ThreadSpans {
         *session = None;
         for span in context.event_scope(event).into_iter().flatten() {
             let extensions = span.extensions();
-            if let Some(own) = extensions.get::<SpanFields>() {
-                own.push_to(fields, masker);
+            if let Some(span_fields) = extensions.get::<SpanFields>() {
+                span_fields.push_to(fields, masker);
             }
             if session.is_none() {
                 *session = extensions.get::<Session>().cloned();
             }
         }
         if session.is_none() {
+            // No parent belongs to a session, so use the session that this thread entered last.
             *session = entered.iter().rev().find_map(|(_, session)| session.clone());
             return;
         }
-        let outside = entered.iter().rev().filter(|(_, session)| session.is_none());
-        for span in outside.filter_map(|(id, _)| context.span(id)) {
-            if let Some(own) = span.extensions().get::<SpanFields>() {
-                own.push_to(fields, masker);
+        // The chain of parents ends at the session's span. Add the fields of the entered spans that
+        // belong to no session, which that chain has missed.
+        let entered_outside_session = entered.iter().rev().filter(|(_, session)| session.is_none());
+        for span in entered_outside_session.filter_map(|(id, _)| context.span(id)) {
+            if let Some(span_fields) = span.extensions().get::<SpanFields>() {
+                span_fields.push_to(fields, masker);
             }
         }
     }

@@ -1,4 +1,5 @@
-//! Finding the logs on the disk: the global one, and every session's under the home.
+//! Finding the logs on the disk: the global log, and each session's log under the program's home
+//! folder.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,8 @@ use super::options::log_path;
 use crate::files::if_found;
 use crate::report::{Diagnostic, Severity};
 
-/// The logs that have a file. See [`Registry::stored_logs`](crate::Registry::stored_logs).
+/// The logs that were found on the disk. See
+/// [`Registry::stored_logs`](crate::Registry::stored_logs).
 #[derive(Debug, Default)]
 pub struct StoredLogs {
     logs: Vec<StoredLog>,
@@ -26,7 +28,7 @@ pub struct StoredLog {
     pub(super) files: Vec<StoredFile>,
 }
 
-/// The active file of a log, or an archive.
+/// One file of a log: the active file, which is being written, or an older one that was rotated.
 #[derive(Debug, Clone)]
 pub struct StoredFile {
     path: PathBuf,
@@ -35,13 +37,15 @@ pub struct StoredFile {
 }
 
 impl StoredLogs {
-    /// Finds the logs. It follows no link below `home`, so it neither loops nor leaves the home.
+    /// Finds the logs of the program `name`. `global` is the global log's active file. Any other
+    /// folder under `home` that has a `logs` folder is a session. Symbolic links below `home` are
+    /// not followed, so the search cannot loop or leave the home.
     pub(crate) fn find(name: &str, home: Option<&Path>, global: Option<&Path>) -> Self {
         let mut found = Self::default();
         if let Some(global) = global {
             found.add(None, global, |path| fs::metadata(path));
         }
-        let global = global.and_then(|path| path.parent()?.canonicalize().ok());
+        let global_folder = global.and_then(|path| path.parent()?.canonicalize().ok());
         let mut sessions = BTreeMap::new();
         let mut folders = Vec::from_iter(home.map(Path::to_owned));
         while let Some(folder) = folders.pop() {
@@ -49,10 +53,10 @@ impl StoredLogs {
                 found.warn(&folder, &error);
                 Vec::new()
             });
-            let is_logs = |child: &PathBuf| {
-                child.ends_with("logs") && (global.is_none() || child.canonicalize().ok() != global)
+            let is_session_logs_folder = |child: &PathBuf| {
+                child.ends_with("logs") && (global_folder.is_none() || child.canonicalize().ok() != global_folder)
             };
-            if children.iter().any(is_logs) {
+            if children.iter().any(is_session_logs_folder) {
                 let relative = home.and_then(|home| folder.strip_prefix(home).ok());
                 sessions.insert(relative.unwrap_or(&folder).to_owned(), log_path(name, &folder));
             }
@@ -67,8 +71,8 @@ impl StoredLogs {
         found
     }
 
-    fn add(&mut self, session: Option<String>, active: &Path, read: ReadMetadata) {
-        match files_of(active, read) {
+    fn add(&mut self, session: Option<String>, active: &Path, read_metadata: ReadMetadata) {
+        match files_of(active, read_metadata) {
             Ok(files) if files.is_empty() => {}
             Ok(files) => self.logs.push(StoredLog { session, path: active.to_owned(), files }),
             Err(error) => self.warn(active, &error),
@@ -96,6 +100,7 @@ impl StoredLogs {
     }
 }
 
+/// `fs::metadata`, which follows a symbolic link, or `fs::symlink_metadata`, which does not.
 type ReadMetadata = fn(&Path) -> io::Result<fs::Metadata>;
 
 fn subfolders(folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -109,11 +114,12 @@ fn subfolders(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(children)
 }
 
-fn files_of(active: &Path, read: ReadMetadata) -> io::Result<Vec<StoredFile>> {
+/// The files of the log whose active file is `active`, oldest first.
+fn files_of(active: &Path, read_metadata: ReadMetadata) -> io::Result<Vec<StoredFile>> {
     let numbers = archives::numbers(active)?.into_iter().rev();
     let mut files = Vec::new();
     for path in numbers.map(|number| archives::path(active, number)).chain([active.to_owned()]) {
-        if let Some(metadata) = if_found(read(&path))?.filter(fs::Metadata::is_file) {
+        if let Some(metadata) = if_found(read_metadata(&path))?.filter(fs::Metadata::is_file) {
             files.push(StoredFile {
                 path,
                 bytes: metadata.len(),
@@ -135,29 +141,29 @@ impl StoredLog {
         &self.path
     }
 
-    /// The size of its files.
+    /// The total size of the log's files.
     pub fn bytes(&self) -> u64 {
         self.files.iter().map(StoredFile::bytes).sum()
     }
 
-    /// When any of its files was last written.
+    /// When the log was last written.
     pub fn last_write(&self) -> SystemTime {
         self.files.iter().map(StoredFile::last_write).max().unwrap_or(SystemTime::UNIX_EPOCH)
     }
 }
 
 impl StoredFile {
-    /// Where it is.
+    /// The file's path.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Its size.
+    /// The file's size.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    /// When it was last written.
+    /// When the file was last written.
     pub fn last_write(&self) -> SystemTime {
         self.last_write
     }

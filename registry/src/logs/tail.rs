@@ -1,47 +1,49 @@
-//! Counting lines from the end of a file.
+//! Finding where the last lines of a file start, without reading the whole file.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::display::printable_line;
 
-const BLOCK: u64 = 64 << 10;
+const BLOCK_BYTES: u64 = 64 << 10;
 
-/// Reads `file` backwards, and subtracts one from `wanted` for each line that `keep` accepts.
-/// Returns the offset of the line that brings `wanted` to zero, or 0 if there are too few lines.
-pub(super) fn start_of_last(
+/// Reads `file` backwards, and subtracts one from `lines_wanted` for each line that `keep` accepts.
+/// Returns the offset of the line that brings `lines_wanted` to zero, or 0 if there are too few lines.
+pub(super) fn start_of_last_lines(
     mut file: &File,
-    wanted: &mut usize,
+    lines_wanted: &mut usize,
     keep: &impl Fn(&str) -> bool,
 ) -> io::Result<u64> {
-    let mut start = file.metadata()?.len();
-    // The end of a line that starts in an earlier block.
-    let mut carried = Vec::new();
-    while start > 0 {
-        let length = start.min(BLOCK);
-        start -= length;
+    let mut block_start = file.metadata()?.len();
+    // This holds the end of a line whose start is in a block that has not been read yet.
+    let mut partial_line = Vec::new();
+    while block_start > 0 {
+        let length = block_start.min(BLOCK_BYTES);
+        block_start -= length;
         let mut block = Vec::new();
-        file.seek(SeekFrom::Start(start))?;
+        file.seek(SeekFrom::Start(block_start))?;
         file.take(length).read_to_end(&mut block)?;
-        block.append(&mut carried);
-        let mut end = block.len();
-        let starts = memchr::memrchr_iter(b'\n', &block).map(|newline| newline + 1);
-        let first_line_start = if start == 0 { Some(0) } else { None };
-        for line_start in starts.chain(first_line_start) {
-            // The reader leaves an unfinished line for later, so it does not count.
-            if let Some(line) = block[line_start..end].strip_suffix(b"\n")
+        block.append(&mut partial_line);
+        let mut line_end = block.len();
+        let line_starts = memchr::memrchr_iter(b'\n', &block).map(|newline| newline + 1);
+        // The first line of the file is the only one that follows no newline.
+        let first_line_start = if block_start == 0 { Some(0) } else { None };
+        for line_start in line_starts.chain(first_line_start) {
+            // A last line without a newline is still being written, so it is not counted.
+            if let Some(line) = block[line_start..line_end].strip_suffix(b"\n")
                 && keep(&printable_line(line))
             {
-                *wanted -= 1;
-                if *wanted == 0 {
-                    return Ok(start + line_start as u64);
+                *lines_wanted -= 1;
+                if *lines_wanted == 0 {
+                    return Ok(block_start + line_start as u64);
                 }
             }
-            end = line_start;
+            line_end = line_start;
         }
-        // A line longer than a block was written by another program, and is not counted.
-        block.truncate(end.min(BLOCK as usize));
-        carried = block;
+        // Keep at most one block of a partial line. Only another program writes a longer line, and
+        // such a line is not counted.
+        block.truncate(line_end.min(BLOCK_BYTES as usize));
+        partial_line = block;
     }
     Ok(0)
 }

@@ -1,22 +1,23 @@
-//! Timestamps in UTC, formatted once a millisecond.
+//! Timestamps in UTC. The text is cached, so it is formatted at most once a millisecond.
 
 use std::io::Write;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-pub(super) const WIDTH: usize = "2026-01-02T03:04:05.678Z".len();
+pub(super) const TIMESTAMP_LEN: usize = "2026-01-02T03:04:05.678Z".len();
 
 #[derive(Default)]
 pub(super) struct Clock {
     /// The millisecond that `text` shows.
-    valid: Option<std::ops::Range<SystemTime>>,
-    text: [u8; WIDTH],
+    cached_millisecond: Option<std::ops::Range<SystemTime>>,
+    text: [u8; TIMESTAMP_LEN],
 }
 
 impl Clock {
+    /// Appends the current time to `line`.
     #[inline]
     pub fn push_now(&mut self, line: &mut Vec<u8>) {
         let now = SystemTime::now();
-        if !self.valid.as_ref().is_some_and(|valid| valid.contains(&now)) {
+        if !self.cached_millisecond.as_ref().is_some_and(|range| range.contains(&now)) {
             self.set(now);
         }
         line.extend_from_slice(&self.text);
@@ -28,8 +29,8 @@ impl Clock {
         const LAST_MILLISECOND: u128 = 253_402_300_799_999;
         let millis = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
         let start = UNIX_EPOCH + Duration::from_millis(millis.min(LAST_MILLISECOND) as u64);
-        self.valid = Some(start..start + Duration::from_millis(1));
-        // This cannot fail, because `text` has exactly the width of a timestamp.
+        self.cached_millisecond = Some(start..start + Duration::from_millis(1));
+        // This cannot fail, because `text` has exactly the length of a timestamp.
         let _ = write!(&mut self.text[..], "{}", humantime::format_rfc3339_millis(start));
     }
 }

@@ -1,17 +1,19 @@
-//! Masking and escaping text into a line. Secrets are found in the whole text before it is cut, so
-//! the cut can never leave the start of one.
+//! Appending text to a log line, with its secrets masked and its control characters escaped.
+//!
+//! A long text is masked before it is truncated. Otherwise the start of a secret could be left at
+//! the end, where it would no longer be recognised.
 
 use super::MAX_LINE_LEN;
 use super::scan::ByteScan;
 use crate::redact::{self, HeldSecrets};
 use crate::text::needs_escape;
 
-/// Appends `text`, and returns true if it needed no mask and no escape.
+/// Appends `text` without quotes. Returns true if it needed no mask and no escape.
 #[inline]
-pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) -> bool {
+pub(super) fn push_message(line: &mut Vec<u8>, text: &str, secrets: &HeldSecrets) -> bool {
     let scan = ByteScan::of(text);
-    let masked = without_secrets(text, scan, held);
-    let shown = cut(masked.as_deref().unwrap_or(text));
+    let masked = without_secrets(text, scan, secrets);
+    let shown = truncated(masked.as_deref().unwrap_or(text));
     if scan.is_printable_ascii() {
         line.extend_from_slice(shown.as_bytes());
     } else {
@@ -20,16 +22,17 @@ pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) -
     scan.is_printable_ascii() && masked.is_none()
 }
 
-/// Appends `text`, in quotes if it would not read as one value without them.
+/// Appends a field's value. The value is put in quotes if it is empty, or has a space, a quote, an
+/// equals sign or a control character.
 #[inline]
-pub(super) fn push_value(line: &mut Vec<u8>, text: &str, held: &HeldSecrets) {
+pub(super) fn push_value(line: &mut Vec<u8>, text: &str, secrets: &HeldSecrets) {
     let scan = ByteScan::of(text);
-    let masked = without_secrets(text, scan, held);
-    let shown = cut(masked.as_deref().unwrap_or(text));
-    let splits = |c: char| c.is_whitespace() || needs_escape(c);
+    let masked = without_secrets(text, scan, secrets);
+    let shown = truncated(masked.as_deref().unwrap_or(text));
+    let needs_quotes = |c: char| c.is_whitespace() || needs_escape(c);
     if scan.has_separator()
         || text.is_empty()
-        || (!scan.is_printable_ascii() && text.contains(splits))
+        || (!scan.is_printable_ascii() && text.contains(needs_quotes))
     {
         line.push(b'"');
         if scan.needs_no_escape() {
@@ -57,23 +60,27 @@ pub(super) fn is_quoted(text: &str) -> bool {
     true
 }
 
+/// Returns `text` with its secrets masked, or `None` if it has none. Printable ASCII has no
+/// terminal colour codes, so the search for those is skipped.
 #[inline(always)]
-fn without_secrets(text: &str, scan: ByteScan, held: &HeldSecrets) -> Option<String> {
+fn without_secrets(text: &str, scan: ByteScan, secrets: &HeldSecrets) -> Option<String> {
     if scan.is_printable_ascii() {
-        redact::replaced(text, held)
+        redact::replaced(text, secrets)
     } else {
-        redact::without_secrets(text, held)
+        redact::without_secrets(text, secrets)
     }
 }
 
 #[inline]
-fn cut(text: &str) -> &str {
+fn truncated(text: &str) -> &str {
     if text.len() <= MAX_LINE_LEN { text } else { &text[..text.ceil_char_boundary(MAX_LINE_LEN)] }
 }
 
+/// Appends `text` with its control characters escaped. If `in_quotes` is true, quotes and
+/// backslashes are escaped too.
 pub(super) fn push_escaped(line: &mut Vec<u8>, text: &str, in_quotes: bool) {
-    /// Whether a byte can start a character that is escaped. Those outside ASCII start with 0xc2 or
-    /// 0xe2.
+    /// Whether a byte can start a character that is escaped. Outside ASCII, the UTF-8 of each such
+    /// character starts with 0xc2 or 0xe2.
     static MAY_NEED_ESCAPE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
         while byte < 256 {
@@ -83,21 +90,23 @@ pub(super) fn push_escaped(line: &mut Vec<u8>, text: &str, in_quotes: bool) {
         table
     };
     let mut rest = text.as_bytes();
-    while let Some(plain) = rest.iter().position(|&byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
-        line.extend_from_slice(&rest[..plain]);
-        let (byte, mut length) = (rest[plain], 1);
+    while let Some(plain_len) = rest.iter().position(|&byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
+        line.extend_from_slice(&rest[..plain_len]);
+        let byte = rest[plain_len];
+        let position = text.len() - rest.len() + plain_len;
+        let mut consumed = 1;
         match byte {
             b'\n' => line.extend_from_slice(b"\\n"),
             b'"' | b'\\' if in_quotes => line.extend_from_slice(&[b'\\', byte]),
-            _ => match text[text.len() - rest.len() + plain..].chars().next() {
+            _ => match text[position..].chars().next() {
                 Some(c) if needs_escape(c) => {
                     line.extend(c.escape_default().map(|ascii| ascii as u8));
-                    length = c.len_utf8();
+                    consumed = c.len_utf8();
                 }
                 _ => line.push(byte),
             },
         }
-        rest = &rest[plain + length..];
+        rest = &rest[plain_len + consumed..];
     }
     line.extend_from_slice(rest);
 }

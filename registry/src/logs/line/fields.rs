@@ -8,32 +8,36 @@ use std::sync::Arc;
 use tracing::field::{Field, Visit};
 
 use super::escape::{is_quoted, push_message, push_value};
-use super::names::{Names, Role};
+use super::names::{NameCache, Role};
 use super::recent::RecentMessages;
 use super::{MAX_LINE_LEN, MESSAGE_START};
 use crate::redact::{self, HeldSecrets, MASK};
 
+/// Formats and masks the values that `tracing` hands over, into the two parts of a line.
 #[derive(Default)]
 pub(super) struct FieldWriter {
-    /// The timestamp, the level and the message.
+    /// The first part of the line: the timestamp, the level and the message.
     pub head: Vec<u8>,
-    /// ` key=value` for each field.
+    /// The second part of the line: ` key=value` for each field.
     pub fields: Vec<u8>,
-    /// A value before it is masked.
-    raw: String,
-    names: Names,
-    pub recent: RecentMessages,
+    /// A reused buffer, in which a value is formatted before it is masked.
+    unmasked: String,
+    names: NameCache,
+    /// Recent messages that needed no mask and no escape, and so need not be searched again.
+    pub clean_messages: RecentMessages,
     /// The name of each field, and where it starts in `fields`. It is `Some` only for a span.
-    pub starts: Option<Vec<(&'static str, usize)>>,
-    pub held: Arc<HeldSecrets>,
-    pub held_version: u64,
+    pub span_field_starts: Option<Vec<(&'static str, usize)>>,
+    /// The known secrets, which are masked wherever they appear.
+    pub secrets: Arc<HeldSecrets>,
+    /// The masker's version number for `secrets`.
+    pub secrets_version: u64,
 }
 
 impl FieldWriter {
     pub fn clear(&mut self) {
         self.head.clear();
         self.fields.clear();
-        self.starts = None;
+        self.span_field_starts = None;
     }
 
     /// Writes the field's key and returns its role. Returns `None` if the field is left out.
@@ -41,7 +45,9 @@ impl FieldWriter {
     fn start_field(&mut self, field: &Field) -> Option<Role> {
         let name = self.names.get(field.name());
         let role = match name.role {
-            Role::Message if self.starts.is_some() || self.head.len() > MESSAGE_START => {
+            // A span has no message, and an event has only one. Any other field that is called
+            // `message` is written as an ordinary field.
+            Role::Message if self.span_field_starts.is_some() || self.head.len() > MESSAGE_START => {
                 Role::Plain
             }
             Role::Message => return Some(Role::Message),
@@ -51,8 +57,8 @@ impl FieldWriter {
         if self.fields.len() >= MAX_LINE_LEN {
             return None;
         }
-        if let Some(starts) = &mut self.starts {
-            starts.push((field.name(), self.fields.len()));
+        if let Some(span_field_starts) = &mut self.span_field_starts {
+            span_field_starts.push((field.name(), self.fields.len()));
         }
         name.push_key(&mut self.fields);
         Some(role)
@@ -72,50 +78,50 @@ impl FieldWriter {
 
     /// Writes a number or a boolean, which needs no quotes.
     #[inline(always)]
-    fn word(&mut self, role: Role, word: &str) {
-        let out = if role == Role::Message { &mut self.head } else { &mut self.fields };
-        match self.held.replaced(word) {
-            Some(masked) => out.extend_from_slice(masked.as_bytes()),
-            None => out.extend_from_slice(word.as_bytes()),
-        }
+    fn push_unquoted(&mut self, role: Role, text: &str) { let out = if role == Role::Message { &mut self.head } else { &mut self.fields }; match self.secrets.replaced(text) { Some(masked) => out.extend_from_slice(masked.as_bytes()), None => out.extend_from_slice(text.as_bytes()), }
     }
 
     #[inline(never)]
-    fn integer(&mut self, field: &Field, value: impl itoa::Integer) {
+    fn push_integer(&mut self, field: &Field, value: impl itoa::Integer) {
         if let Some(role) = self.start_field_or_mask(field) {
-            self.word(role, itoa::Buffer::new().format(value));
+            self.push_unquoted(role, itoa::Buffer::new().format(value));
         }
     }
 
     #[inline]
-    fn text(&mut self, role: Role, text: &str, is_quoted: bool) {
+    fn push_text(&mut self, role: Role, text: &str, is_quoted: bool) {
         match role {
-            Role::Message if self.recent.contains(text) => {
+            Role::Message if self.clean_messages.contains(text) => {
                 self.head.extend_from_slice(text.as_bytes())
             }
             Role::Message => {
-                if push_message(&mut self.head, text, &self.held) {
-                    self.recent.insert(text);
+                let is_clean = push_message(&mut self.head, text, &self.secrets);
+                if is_clean {
+                    self.clean_messages.insert(text);
                 }
             }
-            Role::Suspect if redact::looks_random(text) => {
+            Role::PossibleCredential if redact::looks_random(text) => {
                 self.fields.extend_from_slice(MASK.as_bytes())
             }
-            _ if is_quoted => _ = push_message(&mut self.fields, text, &self.held),
-            _ => push_value(&mut self.fields, text, &self.held),
+            // Like a message, a value that has its own quotes needs no further ones.
+            _ if is_quoted => {
+                push_message(&mut self.fields, text, &self.secrets);
+            }
+            _ => push_value(&mut self.fields, text, &self.secrets),
         }
     }
 
     #[inline]
-    fn formatted(&mut self, field: &Field, format: impl FnOnce(&mut String) -> fmt::Result) {
+    fn push_formatted(&mut self, field: &Field, format: impl FnOnce(&mut String) -> fmt::Result) {
         let Some(role) = self.start_field_or_mask(field) else { return };
-        let mut raw = std::mem::take(&mut self.raw);
-        // A value whose formatting fails is logged as far as it got.
-        let _ = format(&mut raw);
-        self.text(role, &raw, is_quoted(&raw));
-        if raw.capacity() <= 4 * MAX_LINE_LEN {
-            raw.clear();
-            self.raw = raw;
+        let mut unmasked = std::mem::take(&mut self.unmasked);
+        // If formatting fails, the part that was formatted is logged.
+        let _ = format(&mut unmasked);
+        self.push_text(role, &unmasked, is_quoted(&unmasked));
+        // A very large buffer is not kept, so that one large value does not use memory for ever.
+        if unmasked.capacity() <= 4 * MAX_LINE_LEN {
+            unmasked.clear();
+            self.unmasked = unmasked;
         }
     }
 }
@@ -139,14 +145,15 @@ impl Visit for FieldWriter {
     fn record_i64(&mut self, field: &Field, value: i64) {
         match u64::try_from(value) {
             Ok(value) => self.record_u64(field, value),
-            Err(_) => self.integer(field, value),
+            Err(_) => self.push_integer(field, value),
         }
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        // A number of up to seven digits is too short to be a held secret, so it needs no masking.
+        // A known secret has at least eight characters, so a number of up to seven digits needs no
+        // masking.
         let Ok(small @ ..10_000_000) = u32::try_from(value) else {
-            return self.integer(field, value);
+            return self.push_integer(field, value);
         };
         match self.start_field_or_mask(field) {
             Some(Role::Message) => push_digits(&mut self.head, small),
@@ -158,27 +165,27 @@ impl Visit for FieldWriter {
     fn record_bool(&mut self, field: &Field, value: bool) {
         // A boolean is never masked by its name, because `has_token=true` reveals no secret.
         if let Some(role) = self.start_field(field) {
-            self.word(role, if value { "true" } else { "false" });
+            self.push_unquoted(role, if value { "true" } else { "false" });
         }
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
         if let Some(role) = self.start_field_or_mask(field) {
-            self.text(role, value, false);
+            self.push_text(role, value, false);
         }
     }
 
     fn record_error(&mut self, field: &Field, error: &(dyn Error + 'static)) {
         const MAX_ERROR_SOURCES: usize = 32;
-        self.formatted(field, |raw| {
-            write!(raw, "{error}")?;
+        self.push_formatted(field, |unmasked| {
+            write!(unmasked, "{error}")?;
             let mut sources =
                 iter::successors(error.source(), |&source| source.source()).take(MAX_ERROR_SOURCES);
-            sources.try_for_each(|source| write!(raw, "; caused by: {source}"))
+            sources.try_for_each(|source| write!(unmasked, "; caused by: {source}"))
         });
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.formatted(field, |raw| write!(raw, "{value:?}"));
+        self.push_formatted(field, |unmasked| write!(unmasked, "{value:?}"));
     }
 }

@@ -1,4 +1,5 @@
-//! One event as one line: `2026-01-02T03:04:05.678Z INFO  message  key=value key="two words"`.
+//! Formatting one event as one line:
+//! `2026-01-02T03:04:05.678Z INFO  message  key=value key="two words"`.
 
 mod clock;
 mod escape;
@@ -18,7 +19,7 @@ use crate::redact::Masker;
 
 /// The maximum length of a line in bytes, including its newline.
 const MAX_LINE_LEN: usize = 4096;
-const CUT_MARK: &str = "…[truncated]";
+const TRUNCATION_MARK: &str = "…[truncated]";
 
 /// Buffers that one thread reuses for every line.
 #[derive(Default)]
@@ -28,21 +29,23 @@ pub(super) struct Line {
 }
 
 impl Line {
+    /// Updates this thread's copy of the known secrets, if those of `masker` have changed.
     #[inline]
     pub fn use_secrets_of(&mut self, masker: &Masker) {
         let version = masker.version();
-        if self.writer.held_version != version {
-            (self.writer.held_version, self.writer.held) = (version, masker.held());
-            self.writer.recent.clear();
+        if self.writer.secrets_version != version {
+            (self.writer.secrets_version, self.writer.secrets) = (version, masker.held());
+            self.writer.clean_messages.clear();
         }
     }
 
+    /// Starts a new line, with the time and the event's level, message and fields.
     pub fn start(&mut self, event: &Event<'_>) {
-        self.begin(*event.metadata().level());
+        self.write_time_and_level(*event.metadata().level());
         event.record(&mut self.writer);
     }
 
-    fn begin(&mut self, level: Level) {
+    fn write_time_and_level(&mut self, level: Level) {
         self.writer.clear();
         self.clock.push_now(&mut self.writer.head);
         self.writer.head.extend_from_slice(match level {
@@ -54,6 +57,7 @@ impl Line {
         });
     }
 
+    /// Formats a span's values. This overwrites the line that was in the buffers.
     pub fn span_fields(&mut self, values: &Record<'_>) -> SpanFields {
         SpanFields::record(&mut self.writer, values)
     }
@@ -68,14 +72,18 @@ impl Line {
         let mut copy = Self::default();
         copy.writer.head.clone_from(&self.writer.head);
         copy.writer.fields = format!(" {name}=").into_bytes();
-        escape::push_value(&mut copy.writer.fields, value, &self.writer.held);
+        escape::push_value(&mut copy.writer.fields, value, &self.writer.secrets);
         copy.add_span_fields(&self.writer.fields);
         copy.finish().to_owned()
     }
 
+    /// Joins the message and the fields, truncates the line if it is too long, and adds the
+    /// newline.
     pub fn finish(&mut self) -> &[u8] {
         let FieldWriter { head: line, fields, .. } = &mut self.writer;
         if !fields.is_empty() {
+            // Each field starts with a space. Two spaces separate the fields from a message, and
+            // without a message the first field takes its place.
             if line.len() == MESSAGE_START {
                 line.pop();
             } else {
@@ -84,28 +92,32 @@ impl Line {
             line.extend_from_slice(fields);
         }
         if line.len() >= MAX_LINE_LEN {
+            // In UTF-8, only the later bytes of a character start with the bits `10`.
             let starts_character = |byte: &u8| byte & 0xc0 != 0x80;
-            let end = line[..MAX_LINE_LEN - CUT_MARK.len()].iter().rposition(starts_character);
+            let end = line[..MAX_LINE_LEN - TRUNCATION_MARK.len()].iter().rposition(starts_character);
             line.truncate(end.unwrap_or_default());
-            line.extend_from_slice(CUT_MARK.as_bytes());
+            line.extend_from_slice(TRUNCATION_MARK.as_bytes());
         }
         line.push(b'\n');
         line
     }
 }
 
-const MESSAGE_START: usize = clock::WIDTH + " LEVEL ".len();
+/// The position in a line at which the message starts.
+const MESSAGE_START: usize = clock::TIMESTAMP_LEN + " LEVEL ".len();
 
+/// The warning line that stands in the log in place of `count` dropped lines.
 pub(super) fn dropped_notice(count: u64) -> Vec<u8> {
     let mut line = Line::default();
-    line.begin(Level::WARN);
+    line.write_time_and_level(Level::WARN);
     let message = format!("dropped {count} lines while the log could not be written");
     line.writer.head.extend_from_slice(message.as_bytes());
     line.finish().to_owned()
 }
 
-/// The level of a line of the log, or `None` if something else wrote the line.
+/// Reads the level from a line of a log. Returns `None` if the line does not have our format.
 pub fn level_of(line: &str) -> Option<Level> {
-    let word = line.get(clock::WIDTH - 1..)?.strip_prefix("Z ")?.split(' ').next()?;
+    let word = line.get(clock::TIMESTAMP_LEN - 1..)?.strip_prefix("Z ")?.split(' ').next()?;
+    // `Level` would also parse a number, such as `1`.
     if word.starts_with(char::is_alphabetic) { word.parse().ok() } else { None }
 }

@@ -1,22 +1,27 @@
-//! What a field's name means for its value. Names are static, so each thread classifies a name once
-//! and caches the result.
+//! How a field's name decides what happens to its value. Names are static strings, so each thread
+//! classifies a name once and caches the result.
 
 use std::ptr;
 
 use crate::redact;
 use crate::text::needs_escape;
 
-/// The maximum length of ` name=` that is copied as one block.
+/// The size of the array in which ` name=` is prepared. Copying an array of a fixed size is faster
+/// than copying a slice.
 const MAX_KEY_LEN: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
+    /// The field is the event's message, which is written without a key.
     Message,
+    /// The field is written as `name=value`.
     Plain,
+    /// The field's value is always masked.
     Credential,
-    /// The field is a credential only if its value looks generated.
-    Suspect,
-    /// The field is left out. `tracing-log` adds such fields to carry a record's origin.
+    /// The field's value is masked if it looks randomly generated.
+    PossibleCredential,
+    /// The field is left out. `tracing-log` adds such fields, with the file and line of a `log`
+    /// record.
     Hidden,
 }
 
@@ -24,8 +29,10 @@ pub(super) enum Role {
 pub(super) struct Name {
     text: &'static str,
     pub role: Role,
-    /// ` name=` and its length, which is 0 if the name is long or needs escaping.
-    key: ([u8; MAX_KEY_LEN], u8),
+    /// The text ` name=`, padded to a fixed size.
+    key: [u8; MAX_KEY_LEN],
+    /// The length of `key` without its padding. It is 0 if the name is too long or needs escaping.
+    key_len: u8,
 }
 
 impl Name {
@@ -35,60 +42,62 @@ impl Name {
             "message" => Role::Message,
             "log.target" | "log.module_path" | "log.file" | "log.line" => Role::Hidden,
             _ if redact::is_credential(text) => Role::Credential,
-            _ if redact::may_be_credential(text) => Role::Suspect,
+            _ if redact::may_be_credential(text) => Role::PossibleCredential,
             _ => Role::Plain,
         };
         let (mut key, length) = ([b' '; MAX_KEY_LEN], text.len() + 2);
         if length > MAX_KEY_LEN || text.contains(needs_escape) {
-            return Self { text, role, key: (key, 0) };
+            return Self { text, role, key, key_len: 0 };
         }
         key[1..length - 1].copy_from_slice(text.as_bytes());
         key[length - 1] = b'=';
-        Self { text, role, key: (key, length as u8) }
+        Self { text, role, key, key_len: length as u8 }
     }
 
+    /// Appends ` name=` to `line`.
     #[inline(always)]
     pub fn push_key(&self, line: &mut Vec<u8>) {
-        let (key, length) = &self.key;
-        if *length == 0 {
+        if self.key_len == 0 {
             line.push(b' ');
             super::escape::push_escaped(line, self.text, false);
-            return line.push(b'=');
+            line.push(b'='); return;
         }
-        let end = line.len() + usize::from(*length);
-        line.extend_from_slice(key);
+        let end = line.len() + usize::from(self.key_len); line.extend_from_slice(&self.key);
         line.truncate(end);
     }
 }
 
-const SLOTS: usize = 256;
-/// How many slots are tried for a name. With only one, two names that share it would push each
-/// other out, and be classified again on every use.
+const SLOT_COUNT: usize = 256;
+/// How many slots are tried for a name. With only one, two names with the same hash would evict
+/// each other, and be classified again on every use.
 const MAX_PROBES: usize = 8;
-const VACANT: Name = Name { text: "", role: Role::Plain, key: ([0; MAX_KEY_LEN], 0) };
+const EMPTY_SLOT: Name = Name { text: "", role: Role::Plain, key: [0; MAX_KEY_LEN], key_len: 0 };
 
-/// A cache of recent names, keyed by their address.
-pub(super) struct Names(Box<[Name; SLOTS]>);
+/// A hash table of recent names. The key is the address of the name's static string.
+pub(super) struct NameCache(Box<[Name; SLOT_COUNT]>);
 
-impl Default for Names {
+impl Default for NameCache {
     fn default() -> Self {
-        Self(Box::new([VACANT; SLOTS]))
+        Self(Box::new([EMPTY_SLOT; SLOT_COUNT]))
     }
 }
 
-impl Names {
+impl NameCache {
     #[inline(always)]
     pub fn get(&mut self, text: &'static str) -> &Name {
-        let first = ((text.as_ptr().addr() as u32).wrapping_mul(0x9e37_79b1) >> 24) as usize;
-        let slot = if ptr::eq(self.0[first].text, text) { first } else { self.find(text, first) };
-        &self.0[slot % SLOTS]
+        // This is Fibonacci hashing: the top eight bits of the product pick one of the 256 slots.
+        let first_slot = ((text.as_ptr().addr() as u32).wrapping_mul(0x9e37_79b1) >> 24) as usize;
+        let slot = if ptr::eq(self.0[first_slot].text, text) { first_slot } else { self.find_or_insert(text, first_slot) };
+        &self.0[slot % SLOT_COUNT]
     }
 
+    /// Returns the slot that holds `text`, after putting it there if necessary. If every slot that
+    /// is tried is taken, the name in `first_slot` is evicted.
     #[cold]
-    fn find(&mut self, text: &'static str, first: usize) -> usize {
-        let fits = |name: &Name| ptr::eq(name.text, text) || name.text.is_empty();
-        let mut choices = (first..first + MAX_PROBES).map(|slot| slot % SLOTS);
-        let slot = choices.find(|&slot| fits(&self.0[slot])).unwrap_or(first);
+    fn find_or_insert(&mut self, text: &'static str, first_slot: usize) -> usize {
+        let is_usable = |name: &Name| ptr::eq(name.text, text) || name.text.is_empty();
+        let mut probed_slots = (first_slot..first_slot + MAX_PROBES).map(|slot| slot % SLOT_COUNT);
+        let slot = probed_slots.find(|&slot| is_usable(&self.0[slot])).unwrap_or(first_slot);
         if !ptr::eq(self.0[slot].text, text) {
             self.0[slot] = Name::new(text);
         }

@@ -1,21 +1,23 @@
-//! Short messages that needed no mask and no escape. Most are literals, and come again and again.
+//! A cache of short log messages that needed no mask and no escape. Most messages are string
+//! literals that are logged many times, and a cached one is copied without being searched again.
 
 const MAX_MESSAGE_LEN: usize = 48;
-const SLOTS: usize = 64;
+const SLOT_COUNT: usize = 64;
 
-pub(super) struct RecentMessages([String; SLOTS]);
+pub(super) struct RecentMessages([String; SLOT_COUNT]);
 
 impl Default for RecentMessages {
     fn default() -> Self {
-        Self([const { String::new() }; SLOTS])
+        Self([const { String::new() }; SLOT_COUNT])
     }
 }
 
 impl RecentMessages {
+    /// A cheap hash of the text's length, its first byte and its middle byte.
     #[inline]
     fn slot(text: &str) -> usize {
         let byte = |index: usize| text.as_bytes().get(index).map_or(0, |&byte| usize::from(byte));
-        (text.len() * 7 + byte(0) + byte(text.len() / 2) * 3) % SLOTS
+        (text.len() * 7 + byte(0) + byte(text.len() / 2) * 3) % SLOT_COUNT
     }
 
     #[inline]
@@ -30,7 +32,8 @@ impl RecentMessages {
         }
     }
 
-    /// Call this when a new secret is held, because any of the messages may contain it.
+    /// Empties the cache. Call this when a secret is added, because a cached message may contain
+    /// it.
     pub fn clear(&mut self) {
         self.0.iter_mut().for_each(String::clear);
     }

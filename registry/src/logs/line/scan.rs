@@ -1,14 +1,16 @@
-//! One branch-free pass that tells whether a text needs quotes or escapes. Most are just copied.
+//! Finding out in one quick pass whether a text needs quotes or escapes. Most texts need neither.
 
-const UNPRINTABLE_OR_WIDE: u8 = 1;
+// A byte's class is a combination of these three bits.
+const NOT_PRINTABLE_ASCII: u8 = 1;
 const SEPARATOR: u8 = 2;
 const ESCAPED_IN_QUOTES: u8 = 4;
 
-/// Classifies a byte without a branch, so that the compiler can process a block of bytes at once.
+/// Classifies a byte without a branch, so that the compiler can use SIMD instructions on a block of
+/// 16 bytes.
 #[inline(always)]
 const fn class(byte: u8) -> u8 {
     let is_quote = byte == b'"';
-    ((byte.wrapping_sub(b' ') > b'~' - b' ') as u8 * UNPRINTABLE_OR_WIDE)
+    ((byte.wrapping_sub(b' ') > b'~' - b' ') as u8 * NOT_PRINTABLE_ASCII)
         | (((byte == b' ') | (byte == b'=') | is_quote) as u8 * SEPARATOR)
         | (((byte == b'\\') | is_quote) as u8 * ESCAPED_IN_QUOTES)
 }
@@ -23,16 +25,19 @@ static CLASSES: [u8; 256] = {
     table
 };
 
+/// The classes of all the bytes of a text, combined with a bitwise OR.
 #[derive(Clone, Copy)]
 pub(super) struct ByteScan(u8);
 
 impl ByteScan {
     #[inline(never)]
     pub fn of(text: &str) -> Self {
-        let Some(last) = text.as_bytes().last_chunk::<16>() else {
+        let Some(last_block) = text.as_bytes().last_chunk::<16>() else {
             return Self(text.bytes().fold(0, |found, byte| found | CLASSES[usize::from(byte)]));
         };
-        let mut found = last.map(class);
+        // Starting with the last 16 bytes covers the bytes that are left over after the whole
+        // blocks.
+        let mut found = last_block.map(class);
         for block in text.as_bytes().as_chunks::<16>().0 {
             found = std::array::from_fn(|index| found[index] | class(block[index]));
         }
@@ -40,7 +45,7 @@ impl ByteScan {
     }
 
     pub fn is_printable_ascii(self) -> bool {
-        self.0 & UNPRINTABLE_OR_WIDE == 0
+        self.0 & NOT_PRINTABLE_ASCII == 0
     }
 
     /// Whether the text has a space, a quote or an equals sign.
@@ -50,6 +55,6 @@ impl ByteScan {
 
     /// Whether the text can be put in quotes without any escape.
     pub fn needs_no_escape(self) -> bool {
-        self.0 & (UNPRINTABLE_OR_WIDE | ESCAPED_IN_QUOTES) == 0
+        self.0 & (NOT_PRINTABLE_ASCII | ESCAPED_IN_QUOTES) == 0
     }
 }
