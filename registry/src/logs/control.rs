@@ -96,7 +96,8 @@ mod tests {
         LiveOptions {
             level: level.to_owned(),
             is_level_locked: false,
-            global: retention, session: retention,
+            global: retention,
+            session: retention,
         }
     }
 

@@ -148,7 +148,8 @@ impl RotatingFile {
                     let _ = files::truncate(file, path, size);
                     return Err(error);
                 }
-                size += (newline.len() + length) as u64; has_unfinished_line = false;
+                size += (newline.len() + length) as u64;
+                has_unfinished_line = false;
                 self.last_write = Some((open.id, size));
                 *lines = &lines[length..];
             }

@@ -17,9 +17,9 @@ pub(super) const FLUSH_DELAY: Duration = Duration::from_millis(5);
 
 /// A log that the flusher can write.
 pub(super) trait Flush: Send + Sync + 'static {
-    /// Writes the pending lines, and gives up soon so that other logs do not have to wait. Returns
-    /// how long to wait before the next attempt, if one is needed.
-    fn flush_if_due(&self) -> Option<Duration>;
+    /// Writes the pending lines. If the file is locked it gives up quickly, so that other logs do
+    /// not have to wait. Returns how long to wait before the next attempt, if one is needed.
+    fn try_flush(&self) -> Option<Duration>;
 }
 
 /// A request to flush a log after a delay.
@@ -76,7 +76,7 @@ fn run<T: Flush>(requests: &Receiver<Request<T>>) {
             }
             // The host's failure callback runs here, and its panic must not end the flushing.
             let retry_after =
-                catch_unwind(AssertUnwindSafe(|| log.flush_if_due())).unwrap_or(Some(FLUSH_DELAY));
+                catch_unwind(AssertUnwindSafe(|| log.try_flush())).unwrap_or(Some(FLUSH_DELAY));
             let Some(pause) = retry_after else { return false };
             *due = Instant::now() + pause;
             true

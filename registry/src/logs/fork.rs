@@ -54,7 +54,9 @@ impl<T> Drop for PerProcess<T> {
         // A value that was inherited from the parent is leaked, because dropping it is not safe.
         // Another thread may have been changing it at the fork, and the child may have closed its
         // descriptors and used their numbers for other files.
-        if let Some(node) = self.0.take() && node.generation != GENERATION.load(Relaxed) {
+        if let Some(node) = self.0.take()
+            && node.generation != GENERATION.load(Relaxed)
+        {
             mem::forget(node.value);
         }
     }

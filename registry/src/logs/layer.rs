@@ -50,7 +50,11 @@ impl LogLayer {
     }
 
     /// Formats `values` and stores them in `span`, for the events inside it.
-    fn store_span_fields<S: for<'a> LookupSpan<'a>>(&self, span: &SpanRef<'_, S>, values: &Record<'_>) {
+    fn store_span_fields<S: for<'a> LookupSpan<'a>>(
+        &self,
+        span: &SpanRef<'_, S>,
+        values: &Record<'_>,
+    ) {
         self.with_line(|line| {
             // Formatting runs the host's code, so it is done before the span is locked.
             let fields = line.span_fields(values);
@@ -68,7 +72,8 @@ impl LogLayer {
     fn copy_to_global(&self, line: &mut Line, session: &Log) {
         if let Some(global) = &self.global {
             let text = line.with_field("session_log", &session.path().to_string_lossy());
-            let is_urgent = true; global.sink().push(&text, is_urgent);
+            let is_urgent = true;
+            global.sink().push(&text, is_urgent);
         }
     }
 }
@@ -99,9 +104,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogLayer {
     fn on_event(&self, event: &Event<'_>, context: Context<'_, S>) {
         self.with_line(|line| {
             line.start(event);
-            let session = spans::fields_and_session(event, &context, self.id, &self.masker, |fields| {
-                line.add_span_fields(fields);
-            });
+            let session =
+                spans::fields_and_session(event, &context, self.id, &self.masker, |fields| {
+                    line.add_span_fields(fields);
+                });
             let Some(log) = session.as_ref().or(self.global.as_ref()) else { return };
             // Warnings and errors are written at once. In `tracing`, a more severe level compares
             // as less.

@@ -32,8 +32,10 @@ impl Rules {
         // A user may write a package's name with `-`, but its events have a target with `_`. So
         // each rule is also added in that spelling. The user's own rules are added last, so that
         // they win.
-        let with_underscores = user_rules.iter().map(|(target, level)| (target.replace('-', "_"), level));
-        let targets = user_rules.clone().with_targets(with_underscores).with_targets(user_rules.iter());
+        let with_underscores =
+            user_rules.iter().map(|(target, level)| (target.replace('-', "_"), level));
+        let targets =
+            user_rules.clone().with_targets(with_underscores).with_targets(user_rules.iter());
         let targets = wire_dump::exclude_unless_named(targets);
         let levels = targets.iter().map(|(_, level)| level).chain(targets.default_level());
         let max_level = match levels.max() {

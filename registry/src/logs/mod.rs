@@ -49,8 +49,8 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 
 use self::alarm::Alarm;
-pub(crate) use self::control::LogControl;
 use self::control::LiveHandles;
+pub(crate) use self::control::LogControl;
 use self::file::FileOptions;
 use self::flusher::Flusher;
 use self::layer::LogLayer;
@@ -145,7 +145,8 @@ impl Logs {
     /// event. The subscriber must be installed by now.
     pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
         let path = log_path(self.options.name, session_dir.as_ref());
-        let stays_open = false; SessionLog::new(self.new_log(path, &self.handles.session_retention, stays_open))
+        let stays_open = false;
+        SessionLog::new(self.new_log(path, &self.handles.session_retention, stays_open))
     }
 
     /// Changes the level at once, for example for a `--verbose` option. `level` is written as in

@@ -43,7 +43,8 @@ fn log(info: &panic::PanicHookInfo<'_>) {
 /// Rust's panic runtime, are left out.
 fn split_backtrace(backtrace: &str) -> Vec<String> {
     let lines: Vec<_> = backtrace.lines().map(str::trim).collect();
-    let last_runtime_frame = lines.iter().position(|line| line.contains("__rust_end_short_backtrace"));
+    let last_runtime_frame =
+        lines.iter().position(|line| line.contains("__rust_end_short_backtrace"));
     let frames = lines[last_runtime_frame.map_or(0, |index| index + 1)..].iter();
     let mut pieces: Vec<String> = Vec::new();
     // A line that starts with "at " gives the file of the frame before it, and stays with that

@@ -206,8 +206,10 @@ impl LogReader {
                 continue;
             }
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
-            let skip_count =
-                match which { FilesToOpen::Oldest => 0, FilesToOpen::Newest => (numbers.len() + 1).saturating_sub(MAX_OPEN_FILES), };
+            let skip_count = match which {
+                FilesToOpen::Oldest => 0,
+                FilesToOpen::Newest => (numbers.len() + 1).saturating_sub(MAX_OPEN_FILES),
+            };
             let paths =
                 numbers.map(|number| archives::path(&self.path, number)).chain([self.path.clone()]);
             let mut found_last_finished = false;
@@ -238,7 +240,8 @@ impl LogReader {
     /// Takes the shared lock on `active`. Returns false if the file system has no locks, or if
     /// another process holds the lock for too long.
     fn wait_for_shared_lock(&self, active: &File) -> bool {
-        let mut timeout = LockTimeout::new(STALLED_LOCK_TIMEOUT); let mut backoff = Backoff::default();
+        let mut timeout = LockTimeout::new(STALLED_LOCK_TIMEOUT);
+        let mut backoff = Backoff::default();
         loop {
             match advisory::try_lock_shared(active) {
                 Err(TryLockError::WouldBlock) if timeout.check(&self.path).is_ok() => {

@@ -1,4 +1,4 @@
-//! One log's pending lines, which are written to its file in batches (a group commit).
+//! One log's pending lines, which are collected in memory and written to its file in batches.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -67,10 +67,13 @@ impl Sink {
     /// call returns.
     pub fn push(self: &Arc<Self>, line: &[u8], is_urgent: bool) {
         let mut pending = self.pending.lock();
-        // Make room by writing. After a drop, the notice about it must be written first too, so that
-        // the notice stands where the lines are missing.
+        // If the buffer is full, write it to make room. Also write if lines were dropped, so that
+        // the warning about them comes before this line in the file.
         while pending.dropped > 0 || pending.lines.len() + line.len() > MAX_PENDING_BYTES {
-            let has_just_failed = pending.outage.as_ref().is_some_and(|outage| outage.last_attempt.elapsed() < RETRY_PAUSE);
+            let has_just_failed = pending
+                .outage
+                .as_ref()
+                .is_some_and(|outage| outage.last_attempt.elapsed() < RETRY_PAUSE);
             let may_try = is_urgent || !has_just_failed;
             let write = || self.write_and_report(self.writer.lock(), None);
             if !may_try || MutexGuard::unlocked(&mut pending, write).is_err() {
@@ -102,8 +105,7 @@ impl Sink {
     /// Schedules a flush. Returns false if the flusher's thread cannot be started.
     fn schedule(self: &Arc<Self>) -> bool {
         let was_scheduled = mem::replace(&mut self.pending.lock().is_scheduled, true);
-        if was_scheduled || self.flusher.schedule(self.clone(), FLUSH_DELAY).is_ok()
-        {
+        if was_scheduled || self.flusher.schedule(self.clone(), FLUSH_DELAY).is_ok() {
             return true;
         }
         self.pending.lock().is_scheduled = false;
@@ -142,8 +144,10 @@ impl Sink {
         }
     }
 
-    /// Writes what is pending, and raises the alarm at the start of an outage.
-    fn write_and_report(&self,
+    /// Writes the pending lines. If that fails after a time without failures, it tells the host
+    /// through the alarm.
+    fn write_and_report(
+        &self,
         mut writer: MutexGuard<'_, Writer>,
         deadline: Option<Instant>,
     ) -> io::Result<()> {
@@ -184,7 +188,7 @@ impl Sink {
 }
 
 impl Flush for Sink {
-    fn flush_if_due(&self) -> Option<Duration> {
+    fn try_flush(&self) -> Option<Duration> {
         let Some(writer) = self.writer.try_lock() else {
             return Some(FLUSH_DELAY);
         };

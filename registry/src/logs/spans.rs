@@ -93,9 +93,13 @@ pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
     masker: &Masker,
     mut add_fields: impl FnMut(&[u8]),
 ) -> Option<Arc<Log>> {
-    // The cache describes the entered spans, so it does not apply to an event that names its parent.
+    // The cache is for the entered spans, so an event with an explicit `parent:` cannot use it.
     let cache_key = if event.is_contextual() {
-        Some(CacheKey { layer_id, secrets_version: masker.version(), span_updates: SPAN_UPDATES.load(Acquire) })
+        Some(CacheKey {
+            layer_id,
+            secrets_version: masker.version(),
+            span_updates: SPAN_UPDATES.load(Acquire),
+        })
     } else {
         None
     };
@@ -105,13 +109,15 @@ pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
             thread.cache_key = cache_key;
         }
         add_fields(&thread.fields);
-        // The session of an event that names its parent must not stay in the cache. Leaving a span
-        // is what clears the cache, and this thread may never enter or leave that parent, so the
-        // session's log would never be freed.
+        // For an event with an explicit parent, take the session out of the cache. The cache is
+        // cleared only when this thread enters or leaves a span, so it could keep that log alive
+        // for ever.
         if cache_key.is_some() { thread.session.clone() } else { thread.session.take() }
     };
-    // `THREAD_SPANS` is already borrowed if a span closes during this call and makes another layer log.
-    let outcome = THREAD_SPANS.try_with(|thread| thread.try_borrow_mut().map(|mut thread| look_up(&mut thread)));
+    // The thread's state is already borrowed if a span closes during an outer call of this
+    // function, and that makes another layer log. An empty state is used then.
+    let outcome = THREAD_SPANS
+        .try_with(|thread| thread.try_borrow_mut().map(|mut thread| look_up(&mut thread)));
     let session = match outcome {
         Ok(Ok(session)) => session,
         _ => look_up(&mut ThreadSpans::new()),

@@ -54,7 +54,8 @@ impl StoredLogs {
                 Vec::new()
             });
             let is_session_logs_folder = |child: &PathBuf| {
-                child.ends_with("logs") && (global_folder.is_none() || child.canonicalize().ok() != global_folder)
+                child.ends_with("logs")
+                    && (global_folder.is_none() || child.canonicalize().ok() != global_folder)
             };
             if children.iter().any(is_session_logs_folder) {
                 let relative = home.and_then(|home| folder.strip_prefix(home).ok());

@@ -8,7 +8,8 @@ use super::display::printable_line;
 const BLOCK_BYTES: u64 = 64 << 10;
 
 /// Reads `file` backwards, and subtracts one from `lines_wanted` for each line that `keep` accepts.
-/// Returns the offset of the line that brings `lines_wanted` to zero, or 0 if there are too few lines.
+/// Returns the offset of the line that brings `lines_wanted` to zero, or 0 if the file has too few
+/// lines.
 pub(super) fn start_of_last_lines(
     mut file: &File,
     lines_wanted: &mut usize,

@@ -16,8 +16,9 @@ const DUMP_TARGET: &str = "ureq_proto::util";
 /// a rule that names `ureq_proto`. A rule for `ureq` is not enough, although `tracing` would match
 /// it to the dump as a prefix.
 pub(super) fn exclude_unless_named(targets: Targets) -> Targets {
-    let is_named =
-        targets.iter().any(|(target, _)| target.starts_with(DUMP_CRATE) && DUMP_TARGET.starts_with(target));
+    let is_named = targets
+        .iter()
+        .any(|(target, _)| target.starts_with(DUMP_CRATE) && DUMP_TARGET.starts_with(target));
     if is_named || !targets.would_enable(DUMP_TARGET, &Level::TRACE) {
         return targets;
     }

@@ -1,33 +1,47 @@
-//! Anchors: the words and prefixes at which a rule starts to look for a secret.
+//! Anchors: the words and prefixes, such as `password` or `ghp_`, near which a secret may stand.
+//! Each anchor names the rule that then looks for the secret.
 //!
-//! Every three bytes of a text are hashed and looked up in a table that is built at compile time.
-//! So more anchors make neither start-up nor logging slower.
+//! To find the anchors in a text, the three bytes at each position are hashed and looked up in a
+//! table that is built at compile time. So adding anchors slows down neither start-up nor logging.
 
-use super::keys::KEYS;
+use super::keys::KEY_PREFIXES;
 
+/// What to look for at an anchor.
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
-    /// Part of a name that may be a credential's.
+    /// The anchor is part of a name such as `api_key`, and the secret is that name's value.
     Name,
+    /// The token in `Bearer <token>`.
     Bearer,
+    /// The encoded login in `Basic <base64>`.
     Basic,
-    /// A program that takes a secret as an argument.
+    /// The anchor names a program that takes a secret as an argument.
     Program,
+    /// The password in `-u user:password`.
     UserOption,
-    /// What follows is a secret if it looks generated.
+    /// The next argument, if it looks randomly generated.
     RandomArgument,
+    /// The password in `IDENTIFIED BY 'password'`.
     SqlPassword,
+    /// The password in `scheme://user:password@host`.
     UrlPassword,
+    /// The password in `oracle:thin:user/password@host`.
     OracleLogin,
+    /// The password in `user:password@tcp(host)`, as Go's MySQL driver writes it.
     GoLogin,
+    /// The last part of a webhook's URL.
     Webhook,
+    /// The token of a Telegram bot.
     TelegramToken,
+    /// The body of a private key in the PEM format.
     PrivateKey,
-    /// A well-known key, with at least this many characters after its prefix.
+    /// The anchor is the prefix of a well-known kind of key. At least this many characters follow
+    /// it.
     Key(usize),
 }
 
-/// These match in small letters, in capitals, or with a capital first. A key's prefix is exact.
+/// The anchors other than key prefixes. Each matches in lower case, in upper case, or with a
+/// capital first letter. A key prefix, in contrast, matches only exactly.
 const WORDS: &[(&str, Rule)] = &[
     ("token", Rule::Name),
     ("secret", Rule::Name),
@@ -43,7 +57,7 @@ const WORDS: &[(&str, Rule)] = &[
     ("sig", Rule::Name),
     ("appid", Rule::Name),
     ("code=", Rule::Name),
-    // This is the end of `instance_id`. Its start would match far more words.
+    // This finds `instance_id`. Its first letters, "ins", would match far too many other words.
     ("ce_id", Rule::Name),
     ("bearer", Rule::Name),
     ("bearer", Rule::Bearer),
@@ -79,18 +93,20 @@ const WORDS: &[(&str, Rule)] = &[
     ("BEGIN ", Rule::PrivateKey),
 ];
 
-const COUNT: usize = WORDS.len() + KEYS.len();
-const _: () = assert!(COUNT < 256, "an anchor's number must fit in a byte");
+const ANCHOR_COUNT: usize = WORDS.len() + KEY_PREFIXES.len();
+const _: () = assert!(ANCHOR_COUNT < 256, "an anchor's number must fit in a byte");
 
+/// The anchor at `index`, where the key prefixes are counted after the words.
 const fn anchor(index: usize) -> (&'static str, Rule) {
     if index < WORDS.len() {
         return WORDS[index];
     }
-    let (prefix, min_len) = KEYS[index - WORDS.len()];
+    let (prefix, min_len) = KEY_PREFIXES[index - WORDS.len()];
     (prefix, Rule::Key(min_len))
 }
 
-/// A hash of three bytes. The factor's low byte is zero, which shifts the fourth one out.
+/// Hashes the first three of `bytes` to a number of `bits` bits. Four bytes are quicker to load
+/// than three. The fourth has no effect, because the multiplier's lowest byte is zero.
 #[inline(always)]
 const fn hash(bytes: [u8; 4], bits: u32) -> usize {
     (u32::from_le_bytes(bytes).wrapping_mul(0x9e37_7900) >> (32 - bits)) as usize
@@ -98,10 +114,10 @@ const fn hash(bytes: [u8; 4], bits: u32) -> usize {
 
 const FILTER_BITS: u32 = 14;
 
-/// Whether an anchor may start with the three bytes that have this hash.
+/// For each hash, whether some anchor starts with three bytes that have this hash.
 static FILTER: [bool; 1 << FILTER_BITS] = {
     let (mut filter, mut index) = ([false; 1 << FILTER_BITS], 0);
-    while index < COUNT {
+    while index < ANCHOR_COUNT {
         let text = anchor(index).0.as_bytes();
         let mut start = [text[0], text[1], text[2], 0];
         filter[hash(start, FILTER_BITS)] = true;
@@ -116,81 +132,89 @@ static FILTER: [bool; 1 << FILTER_BITS] = {
     filter
 };
 
-const LIST_BITS: u32 = 10;
+const BUCKET_BITS: u32 = 10;
 
-/// Linked lists of the anchors whose first three bytes have the same hash, ignoring case. Anchors
-/// are numbered from 1, and 0 ends a list.
-struct Lists {
-    first: [u8; 1 << LIST_BITS],
+/// A hash table of the anchors, keyed by their first three bytes without regard to case. Each
+/// bucket is a linked list of anchor numbers. Anchors are numbered from 1, and 0 ends a list.
+struct Buckets {
+    /// For each bucket, the number of its first anchor.
+    first: [u8; 1 << BUCKET_BITS],
+    /// For each anchor, the number of the next one in its bucket.
     next: [u8; 256],
 }
 
-const fn list_of(text: &[u8]) -> usize {
-    hash([text[0] | 0x20, text[1] | 0x20, text[2] | 0x20, 0], LIST_BITS)
+const fn bucket_of(text: &[u8]) -> usize {
+    // Setting the bit 0x20 turns an ASCII capital into lower case.
+    hash([text[0] | 0x20, text[1] | 0x20, text[2] | 0x20, 0], BUCKET_BITS)
 }
 
-static LISTS: Lists = {
-    let (mut lists, mut number) = (Lists { first: [0; 1 << LIST_BITS], next: [0; 256] }, COUNT);
+static BUCKETS: Buckets = {
+    let (mut buckets, mut number) =
+        (Buckets { first: [0; 1 << BUCKET_BITS], next: [0; 256] }, ANCHOR_COUNT);
     while number > 0 {
-        let list = list_of(anchor(number - 1).0.as_bytes());
-        lists.next[number] = lists.first[list];
-        lists.first[list] = number as u8;
+        let bucket = bucket_of(anchor(number - 1).0.as_bytes());
+        buckets.next[number] = buckets.first[bucket];
+        buckets.first[bucket] = number as u8;
         number -= 1;
     }
-    lists
+    buckets
 };
 
 #[inline(always)]
-fn passes(bytes: &[u8]) -> bool {
+fn passes_filter(bytes: &[u8]) -> bool {
     FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
 }
 
-/// Returns one bit for each of eight positions, set if it passes the filter. Usually none passes,
-/// and that case takes only one branch.
+/// Returns a bit for each of the first eight positions of `block`, which is set if an anchor may
+/// start there. The block has 11 bytes because four are loaded at each position.
 #[inline(always)]
-fn passing(block: &[u8; 11]) -> u32 {
-    let any = (0..8).fold(false, |any, offset| any | passes(&block[offset..]));
-    if any { candidate_positions(block) } else { 0 }
+fn candidates_in_block(block: &[u8; 11]) -> u32 {
+    // Usually no position passes, and checking them all together takes only one branch.
+    let any = (0..8).fold(false, |any, offset| any | passes_filter(&block[offset..]));
+    if any { candidate_bits(block) } else { 0 }
 }
 
 #[inline(never)]
-fn candidate_positions(block: &[u8; 11]) -> u32 {
+fn candidate_bits(block: &[u8; 11]) -> u32 {
     let mut bits = 0;
     for offset in (0..8).rev() {
-        bits = bits * 2 + u32::from(passes(&block[offset..]));
+        bits = bits * 2 + u32::from(passes_filter(&block[offset..]));
     }
     bits
 }
 
-/// The first position from `from` at which an anchor may start.
+/// The first position at or after `from` at which an anchor may start.
 #[inline(always)]
 pub(super) fn next_candidate(text: &[u8], mut from: usize) -> Option<usize> {
-    let first = |from, bits: u32| (bits != 0).then(|| from + bits.trailing_zeros() as usize);
     while let Some(block) = text[from..].first_chunk() {
-        if let Some(at) = first(from, passing(block)) {
-            return Some(at);
+        let bits = candidates_in_block(block);
+        if bits != 0 {
+            return Some(from + bits.trailing_zeros() as usize);
         }
         from += 8;
     }
     if let Some(block) = text.last_chunk() {
         // The last block overlaps positions that were checked already, so their bits are shifted
         // out.
-        return first(from, passing(block) >> (from + block.len() - text.len()));
+        let bits = candidates_in_block(block) >> (from + block.len() - text.len());
+        return if bits == 0 { None } else { Some(from + bits.trailing_zeros() as usize) };
     }
-    while !passes(text.get(from..from + 4)?) {
+    // The whole text is shorter than a block.
+    while !passes_filter(text.get(from..from + 4)?) {
         from += 1;
     }
     Some(from)
 }
 
-/// The length and the rule of each anchor that starts `text`, which has at least four bytes.
+/// The length and the rule of each anchor that `text` starts with. `text` must have at least four
+/// bytes.
 #[inline]
-pub(super) fn at_start(text: &[u8]) -> impl Iterator<Item = (usize, Rule)> {
-    let mut number = LISTS.first[list_of(text)];
+pub(super) fn anchors_at_start(text: &[u8]) -> impl Iterator<Item = (usize, Rule)> {
+    let mut number = BUCKETS.first[bucket_of(text)];
     std::iter::from_fn(move || {
         while number != 0 {
             let (expected, rule) = anchor(usize::from(number) - 1);
-            number = LISTS.next[usize::from(number)];
+            number = BUCKETS.next[usize::from(number)];
             let is_same = |found: &[u8]| match rule {
                 Rule::Key(_) => found.iter().eq(expected.as_bytes()),
                 _ => found.eq_ignore_ascii_case(expected.as_bytes()),

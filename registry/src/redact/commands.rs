@@ -1,18 +1,21 @@
-//! Secrets on a command line, after an option that means a secret only to some programs.
+//! Finding secrets on a command line. What an option such as `-p` means depends on the program, so
+//! the rules here know the programs that take a secret.
 
 use std::ops::Range;
 
-use super::extent::{
-    after_quote, in_quotes, is_name_char, nearby, preview, skip, text_before, value, word_end,
+use super::scan::{
+    after_quote, in_quotes, is_name_char, limit_lookahead, preview, skip_while, text_before,
+    value_range, word_end,
 };
-use super::values::{looks_like_password, looks_random, starts_with_reference};
+use super::values::{looks_like_password, looks_random, starts_with_placeholder};
 
+/// What kind of secret follows an option.
 #[derive(Clone, Copy, PartialEq)]
-enum Takes {
+enum ArgumentKind {
     Password,
     /// A password, but only in the form `-pvalue`. A word after a space is not the password.
     JoinedPassword,
-    /// `user:password`, or `key:`.
+    /// A login as `user:password`, or an API key as `key:`.
     Login,
     /// Cookies as `name=value`. An argument without `=` is a file's name.
     Cookies,
@@ -20,54 +23,73 @@ enum Takes {
     LastWord,
 }
 
-fn takes(program: &str, option: &str) -> Option<Takes> {
-    let is = |family: &str| program.starts_with(family);
+/// What `program` expects after `option`, or `None` if that is not a secret. `option` is given
+/// without its leading dashes.
+fn argument_kind(program: &str, option: &str) -> Option<ArgumentKind> {
+    let is_in_family = |family: &str| program.starts_with(family);
     Some(match option {
-        "u" | "U" | "user" | "proxy-user" if program == "curl" => Takes::Login,
-        "b" | "cookie" if program == "curl" => Takes::Cookies,
-        "p" if is("mysql") || is("mariadb") => Takes::JoinedPassword,
-        "p" if is("mongo") || program == "sshpass" || program == "login" => Takes::Password,
-        "P" if ["sqlcmd", "zip", "unzip"].contains(&program) => Takes::Password,
-        "U" | "user" if program == "smbclient" => Takes::Login,
-        "a" if program == "redis-cli" => Takes::Password,
-        "w" if is("ldap") => Takes::Password,
-        "b" if program == "htpasswd" => Takes::LastWord,
+        "u" | "U" | "user" | "proxy-user" if program == "curl" => ArgumentKind::Login,
+        "b" | "cookie" if program == "curl" => ArgumentKind::Cookies,
+        "p" if is_in_family("mysql") || is_in_family("mariadb") => ArgumentKind::JoinedPassword,
+        "p" if is_in_family("mongo") || program == "sshpass" || program == "login" => {
+            ArgumentKind::Password
+        }
+        "P" if ["sqlcmd", "zip", "unzip"].contains(&program) => ArgumentKind::Password,
+        "U" | "user" if program == "smbclient" => ArgumentKind::Login,
+        "a" if program == "redis-cli" => ArgumentKind::Password,
+        "w" if is_in_family("ldap") => ArgumentKind::Password,
+        "b" if program == "htpasswd" => ArgumentKind::LastWord,
         _ => return None,
     })
 }
 
-/// Adds the secrets of the command whose program is named at `at`, and returns where it ends.
+/// Adds the secrets of one command to `found`. `at` is a position in the program's name. Returns
+/// where the command ends.
 pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usize {
     let before = text_before(text, at);
-    let start =
-        at - (before.len() - before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
-    let start = start + usize::from(start < at && text[..start].ends_with('\\'));
-    let name_end = skip(text, at, is_name_char);
+    let letters_before =
+        before.len() - before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();
+    let mut start = at - letters_before;
+    // The letter of an escape such as `\n` is not part of the program's name.
+    if start < at && text[..start].ends_with('\\') {
+        start += 1;
+    }
+    let name_end = skip_while(text, at, is_name_char);
     let program = &text[start..name_end];
     let mut words = Words { text, at: after_quote(text, name_end) };
-    let has_secrets = ["U", "p", "P", "a", "w", "b"].iter().any(|it| takes(program, it).is_some());
-    if !has_secrets || !text[words.at..].starts_with([' ', ',']) {
+    // Every program that we know has one of these short options.
+    let takes_secrets = ["U", "p", "P", "a", "w", "b"]
+        .iter()
+        .any(|letter| argument_kind(program, letter).is_some());
+    if !takes_secrets || !text[words.at..].starts_with([' ', ',']) {
         return name_end;
     }
     if program == "login" {
         // As in `vault login <token>`.
         let word = preview(text, words.at + 1);
         if looks_random(word) && word.len() >= 20 && !word.contains(['.', '@', '=']) {
-            found.push(value(text, words.at + 1));
+            found.push(value_range(text, words.at + 1));
         }
     }
     while let Some(word) = words.next() {
-        let Some((takes, joined)) = option(program, &text[word.clone()]) else { continue };
-        let argument = match takes {
-            Takes::LastWord => words.by_ref().last(),
-            _ if joined < word.len() => Some(
-                in_quotes(&text[..word.end], word.start + joined)
-                    .unwrap_or(word.start + joined..word.end),
-            ),
-            Takes::JoinedPassword => None,
+        let Some((kind, value_offset)) = parse_option(program, &text[word.clone()]) else {
+            continue;
+        };
+        let argument = match kind {
+            ArgumentKind::LastWord => words.by_ref().last(),
+            // The value is in the same word as the option, as in `-psecret` or `--user=a:b`.
+            _ if value_offset < word.len() => {
+                let value_start = word.start + value_offset;
+                Some(in_quotes(&text[..word.end], value_start).unwrap_or(value_start..word.end))
+            }
+            ArgumentKind::JoinedPassword => None,
             _ => words.next(),
         };
-        found.extend(argument.and_then(|argument| secret_in(text, argument, takes)));
+        if let Some(argument) = argument
+            && let Some(secret) = secret_in(text, argument, kind)
+        {
+            found.push(secret);
+        }
         // What follows the password of `sshpass` is another program's command.
         if program == "sshpass" {
             break;
@@ -76,34 +98,43 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
     words.at
 }
 
-/// What the option in `word` takes, and where a value that is joined to it starts.
-fn option(program: &str, word: &str) -> Option<(Takes, usize)> {
+/// If `word` is an option that takes a secret, returns the kind of secret, and the offset in `word`
+/// at which a value would start if it were joined to the option.
+fn parse_option(program: &str, word: &str) -> Option<(ArgumentKind, usize)> {
     if let Some(long) = word.strip_prefix("--") {
         let name = long.split('=').next()?;
-        return Some((takes(program, name)?, name.len() + "--=".len()));
+        return Some((argument_kind(program, name)?, name.len() + "--=".len()));
     }
-    // Switches may come first, as in `curl -sSu`.
+    // Options without a value may come first in the same word, as in `curl -sSu`.
     let letters = word.strip_prefix('-')?;
-    let switches = if matches!(program, "curl" | "htpasswd") { "sSLkfvicBn" } else { "" };
-    let index = skip(letters, 0, |c| switches.contains(c));
-    Some((takes(program, letters.get(index..=index)?)?, index + 2))
+    let letters_without_value =
+        if matches!(program, "curl" | "htpasswd") { "sSLkfvicBn" } else { "" };
+    let index = skip_while(letters, 0, |c| letters_without_value.contains(c));
+    // The value would follow the dash and the option's letter.
+    Some((argument_kind(program, letters.get(index..=index)?)?, index + 2))
 }
 
-fn secret_in(text: &str, argument: Range<usize>, takes: Takes) -> Option<Range<usize>> {
+/// The part of an option's argument that is secret.
+fn secret_in(text: &str, argument: Range<usize>, kind: ArgumentKind) -> Option<Range<usize>> {
     let word = &text[argument.clone()];
-    let secret = match (takes, word.split_once([':', '%'])) {
-        (Takes::Login, Some((key, ""))) => argument.start..argument.start + key.len(),
-        (Takes::Login, Some((user, _))) if looks_random(user) => argument,
-        (Takes::Login, Some((user, _))) => argument.start + user.len() + 1..argument.end,
-        (Takes::Login, None) => return None,
-        (Takes::Cookies, _) if !word.contains('=') => return None,
+    // `smbclient` separates the user from the password with `%`.
+    let secret = match (kind, word.split_once([':', '%'])) {
+        (ArgumentKind::Login, Some((key, ""))) => argument.start..argument.start + key.len(),
+        (ArgumentKind::Login, Some((user, _))) if looks_random(user) => argument,
+        (ArgumentKind::Login, Some((user, _))) => argument.start + user.len() + 1..argument.end,
+        (ArgumentKind::Login, None) => return None,
+        (ArgumentKind::Cookies, _) if !word.contains('=') => return None,
         _ if word.starts_with('-') => return None,
         _ => argument,
     };
-    (!secret.is_empty() && !starts_with_reference(&text[secret.clone()])).then_some(secret)
+    if secret.is_empty() || starts_with_placeholder(&text[secret.clone()]) {
+        return None;
+    }
+    Some(secret)
 }
 
-/// The words of one command without their quotes, from a shell's line or from a list.
+/// Iterates over the words of one command, without their quotes. The command may be written for a
+/// shell, or as a list such as `["curl", "-u", "..."]`.
 struct Words<'a> {
     text: &'a str,
     at: usize,
@@ -114,9 +145,10 @@ impl Iterator for Words<'_> {
 
     fn next(&mut self) -> Option<Range<usize>> {
         let text = self.text;
-        let mut start = skip(text, self.at, |c| matches!(c, ' ' | '\t' | ','));
+        let mut start = skip_while(text, self.at, |c| matches!(c, ' ' | '\t' | ','));
+        // A backslash at the end of a line continues the command.
         while text[start..].starts_with("\\\n") {
-            start = skip(text, start + 2, |c| c == ' ' || c == '\t');
+            start = skip_while(text, start + 2, |c| c == ' ' || c == '\t');
         }
         if text[start..].chars().next().is_none_or(|c| c.is_whitespace() || "|&;]".contains(c)) {
             return None;
@@ -125,27 +157,29 @@ impl Iterator for Words<'_> {
             self.at = after_quote(text, inside.end);
             return Some(inside);
         }
-        self.at = skip(text, start, |c| !c.is_whitespace());
+        self.at = skip_while(text, start, |c| !c.is_whitespace());
         Some(start..word_end(text, start))
     }
 }
 
-/// Finds the password in `-u user:password` or `-a user:password` for any other program. It must
-/// look like a password, because many programs take `user:group` there.
+/// Finds the password in `-u user:password` or `-a user:password`, for a program that we do not
+/// know. It must look like a password, because many programs take `user:group` there.
 pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
     let start = after_quote(text, start);
-    let colon = skip(nearby(text, start), start, |c| is_name_char(c) || c == '.' || c == '@');
+    let colon = skip_while(limit_lookahead(text, start), start, |c| {
+        is_name_char(c) || c == '.' || c == '@'
+    });
     let is_login = text[colon..].starts_with(':')
         && text[start..].starts_with(char::is_alphabetic)
         && !preview(text, colon + 1).contains('/')
         && looks_like_password(preview(text, colon + 1));
-    is_login.then(|| colon + 1..word_end(text, colon + 1))
+    if is_login { Some(colon + 1..word_end(text, colon + 1)) } else { None }
 }
 
-/// Finds an argument that looks generated. Others are left, because many programs use the same
-/// option for a port, a package or a commit.
+/// Finds the argument of an option such as `-p`, if it looks randomly generated. Any other argument
+/// stays visible, because many programs use that option for a port, a package or a commit.
 pub(super) fn random_argument(text: &str, start: usize) -> Option<Range<usize>> {
     let word = preview(text, start);
-    let is_mixed = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
-    (is_mixed && looks_random(word)).then(|| value(text, start))
+    let is_mixed_case = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    if is_mixed_case && looks_random(word) { Some(value_range(text, start)) } else { None }
 }

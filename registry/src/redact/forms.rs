@@ -1,21 +1,22 @@
-//! The texts in which a secret that we hold may appear.
+//! The forms in which a known secret may appear in a text: unchanged, in part, or escaped.
 
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::values::is_one_of;
 use super::{Secret, json};
 
-/// The minimum length of a held secret. A shorter one would too often be an ordinary word or
-/// number.
+/// The minimum length of a secret that is masked by its value. A shorter one would too often match
+/// an ordinary word or number.
 pub(super) const MIN_SECRET_LEN: usize = 8;
 
-/// A secret or a part of it, as it stands or escaped. It has at least [`MIN_SECRET_LEN`] bytes.
+/// One way to write a secret or a part of it. It has at least [`MIN_SECRET_LEN`] bytes.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Form(Arc<Secret>);
 
 impl Form {
-    /// Every form of `secrets`, each once.
+    /// Every form of `secrets`, without duplicates.
     pub fn all_of<'a>(secrets: impl IntoIterator<Item = &'a str>) -> Vec<Self> {
         let mut texts: Vec<_> = secrets.into_iter().flat_map(parts).flat_map(forms).collect();
         texts.sort_unstable();
@@ -34,12 +35,13 @@ impl Hash for Form {
     }
 }
 
-/// The secret, each of its lines, and a header's value without its scheme. Each of them may appear
-/// alone in a text.
+/// The parts of a secret that may appear alone in a text: the whole secret, each of its lines, and
+/// the token in a header's value such as `Bearer <token>`.
 fn parts(secret: &str) -> impl Iterator<Item = &str> {
-    let token = secret.trim().split_once(' ').and_then(|(scheme, token)| {
-        super::values::is_one_of(scheme, &["bearer", "basic", "token"]).then_some(token)
-    });
+    let token = match secret.trim().split_once(' ') {
+        Some((scheme, token)) if is_one_of(scheme, &["bearer", "basic", "token"]) => Some(token),
+        _ => None,
+    };
     let parts = secret.lines().chain(token).map(str::trim).chain([secret]);
     parts.filter(|part| part.chars().count() >= MIN_SECRET_LEN && !part.trim().is_empty())
 }
@@ -51,14 +53,16 @@ fn forms(secret: &str) -> Vec<String> {
     if secret.bytes().all(is_unreserved) {
         return forms;
     }
-    let debug = |text: &str| {
+    let debug_escaped = |text: &str| {
         let quoted = format!("{text:?}");
         quoted[1..quoted.len() - 1].to_owned()
     };
     let json = json::escaped(secret, false);
-    let once = [debug(secret), json.replace('/', "\\/"), json::escaped(secret, true), json];
-    forms.extend(once.iter().map(|form| debug(form)));
-    forms.extend(once);
+    let escaped_once =
+        [debug_escaped(secret), json.replace('/', "\\/"), json::escaped(secret, true), json];
+    // Text that is escaped already is often logged with `Debug`, which escapes it again.
+    forms.extend(escaped_once.iter().map(|form| debug_escaped(form)));
+    forms.extend(escaped_once);
     let mut url = String::new();
     for byte in secret.bytes() {
         // Writing to a `String` cannot fail.

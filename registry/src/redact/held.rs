@@ -1,4 +1,8 @@
-//! Secrets that we hold, which are found with no name or shape to go by.
+//! Finding held secrets: those whose exact value we know, such as the user's API key. They are
+//! masked wherever they appear, even with no name before them.
+//!
+//! To be fast, the search reads only samples of the text, which are four bytes long. A filter of
+//! hashes rules out nearly every sample, and only the rest are compared with the secrets.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,92 +10,101 @@ use std::sync::Arc;
 use super::forms::{Form, MIN_SECRET_LEN};
 use super::search;
 
-/// A text is sampled by reading four bytes at every fifth position. So any eight bytes in a row
-/// hold one whole sample.
+/// The distance between two samples of a text. With a sample at every fifth position, any eight
+/// bytes in a row contain one whole sample, so not even the shortest secret is missed.
 const STRIDE: usize = MIN_SECRET_LEN - 3;
-const SLOT_BITS: u32 = 13;
+const FILTER_BITS: u32 = 13;
 
-/// For each hash, whether any sample of a secret has it.
-type Slots = Box<[bool; 1 << SLOT_BITS]>;
+/// For each hash, whether some sample of a secret has that hash.
+type Filter = Box<[bool; 1 << FILTER_BITS]>;
 
 /// A set of secrets. It never changes, so a thread that logs takes no lock. Adding secrets makes a
 /// new set, which shares most of its tables with the old one.
 #[derive(Default)]
 pub(crate) struct HeldSecrets {
-    /// Each table is more than twice as large as the next. So there are few tables, and adding a
-    /// secret seldom copies a large one.
+    /// The secrets are spread over several tables, each more than twice as large as the next. So
+    /// there are few tables, and adding a secret seldom copies a large one.
     tables: Vec<Arc<Table>>,
-    /// The slots of all the tables together.
-    slots: Option<Slots>,
+    /// The filters of all the tables combined, or `None` if there is no secret.
+    filter: Option<Filter>,
 }
 
 struct Table {
-    /// The samples from the last eight bytes of each form, sorted. The end is used because many
-    /// keys start with the same prefix.
+    /// Every sample within the last eight bytes of each secret, sorted. The end of a secret is used
+    /// because many keys start with the same prefix.
     samples: Vec<Sample>,
-    slots: Slots,
+    filter: Filter,
 }
 
+/// Four bytes of a secret.
 #[derive(Clone)]
 struct Sample {
     bytes: u32,
+    /// The secret that the bytes are from, in one of the forms in which it may be written.
     form: Form,
+    /// The position of the bytes in `form`.
     offset: usize,
 }
 
 #[inline]
-fn slot(bytes: u32) -> usize {
-    (bytes.wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
+fn hash(bytes: u32) -> usize {
+    (bytes.wrapping_mul(0x9e37_79b1) >> (32 - FILTER_BITS)) as usize
 }
 
 #[inline]
-fn read(text: &[u8], at: usize) -> Option<u32> {
+fn read_sample(text: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*text.get(at..)?.first_chunk()?))
 }
 
 impl HeldSecrets {
-    /// A new set with these secrets and `forms`.
-    pub(super) fn with<'a>(&self, forms: impl IntoIterator<Item = &'a Form>) -> Self {
+    /// Returns a new set that has the secrets of this one and also `forms`.
+    pub(super) fn with_forms<'a>(&self, forms: impl IntoIterator<Item = &'a Form>) -> Self {
         let mut samples: Vec<_> = forms.into_iter().flat_map(samples_of).collect();
-        let mut slots = self.slots.clone().unwrap_or_else(empty_slots);
-        mark(&mut slots, &samples);
+        let mut filter = self.filter.clone().unwrap_or_else(empty_filter);
+        add_to_filter(&mut filter, &samples);
 
         let mut tables = self.tables.clone();
+        // Merge the small tables into the new one, so that each table stays more than twice as
+        // large as the next.
         while let Some(table) = tables.pop_if(|last| last.samples.len() <= 2 * samples.len()) {
             samples.extend_from_slice(&table.samples);
         }
         tables.push(Arc::new(Table::new(samples)));
-        Self { tables, slots: Some(slots) }
+        Self { tables, filter: Some(filter) }
     }
 
-    /// Adds the place of each held secret in `text` to `found`.
+    /// Adds the range of each held secret in `text` to `found`.
     pub(super) fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
-        let Some(slots) = &self.slots else { return };
+        let Some(filter) = &self.filter else { return };
         if !self.may_be_in(text) {
             return;
         }
         let mut at = 0;
-        while let Some(bytes) = read(text.as_bytes(), at) {
-            if slots[slot(bytes)] {
-                self.confirm(text.as_bytes(), at, bytes, found);
+        while let Some(bytes) = read_sample(text.as_bytes(), at) {
+            if filter[hash(bytes)] {
+                self.find_at_sample(text.as_bytes(), at, bytes, found);
             }
             at += STRIDE;
         }
     }
 
+    /// A quick check. If it returns false, `text` certainly has no held secret.
     #[inline(always)]
     fn may_be_in(&self, text: &str) -> bool {
-        let Some(slots) = &self.slots else { return false };
+        let Some(filter) = &self.filter else { return false };
         if text.len() < MIN_SECRET_LEN {
             return false;
         }
-        let passes = |bytes: &[u8]| read(bytes, 0).is_some_and(|bytes| slots[slot(bytes)]);
+        let passes_filter =
+            |bytes: &[u8]| read_sample(bytes, 0).is_some_and(|bytes| filter[hash(bytes)]);
         let (strides, rest) = text.as_bytes().as_chunks::<STRIDE>();
-        strides.iter().fold(passes(rest), |any, stride| any | passes(stride))
+        // Unlike `any`, `fold` needs no branch for each sample.
+        strides.iter().fold(passes_filter(rest), |any, stride| any | passes_filter(stride))
     }
 
+    /// Adds each secret that contains the sample `bytes`, which was read from `text` at `at`.
     #[cold]
-    fn confirm(&self, text: &[u8], at: usize, bytes: u32, found: &mut Vec<Range<usize>>) {
+    fn find_at_sample(&self, text: &[u8], at: usize, bytes: u32, found: &mut Vec<Range<usize>>) {
         for table in &self.tables {
             for sample in table.samples_with(bytes) {
                 let form = sample.form.text().as_bytes();
@@ -104,31 +117,31 @@ impl HeldSecrets {
         }
     }
 
-    /// `text` with a mask for each held secret, or `None` if it has none.
+    /// Returns `text` with a mask in place of each held secret, or `None` if it has none.
     #[inline(always)]
-    pub fn replaced(&self, text: &str) -> Option<String> {
-        if self.may_be_in(text) { self.replaced_slowly(text) } else { None }
+    pub fn masked(&self, text: &str) -> Option<String> {
+        if self.may_be_in(text) { self.search_and_mask(text) } else { None }
     }
 
     #[cold]
-    fn replaced_slowly(&self, text: &str) -> Option<String> {
+    fn search_and_mask(&self, text: &str) -> Option<String> {
         let mut found = Vec::new();
         self.find(text, &mut found);
-        (!found.is_empty()).then(|| search::with_masks(text, found))
+        if found.is_empty() { None } else { Some(search::with_masks(text, found)) }
     }
 }
 
 impl Table {
     fn new(mut samples: Vec<Sample>) -> Self {
-        // The stable sort is quick on parts that are sorted already.
+        // The samples of merged tables are sorted already, and the stable sort makes use of that.
         samples.sort_by_key(|sample| sample.bytes);
-        let mut slots = empty_slots();
-        mark(&mut slots, &samples);
-        Self { samples, slots }
+        let mut filter = empty_filter();
+        add_to_filter(&mut filter, &samples);
+        Self { samples, filter }
     }
 
     fn samples_with(&self, bytes: u32) -> impl Iterator<Item = &Sample> {
-        let samples = if self.slots[slot(bytes)] { &self.samples[..] } else { &[] };
+        let samples = if self.filter[hash(bytes)] { &self.samples[..] } else { &[] };
         let first = samples.partition_point(|sample| sample.bytes < bytes);
         samples[first..].iter().take_while(move |sample| sample.bytes == bytes)
     }
@@ -136,16 +149,17 @@ impl Table {
 
 fn samples_of(form: &Form) -> impl Iterator<Item = Sample> {
     let text = form.text().as_bytes();
-    (text.len() - MIN_SECRET_LEN..text.len())
-        .map_while(|offset| Some(Sample { bytes: read(text, offset)?, form: form.clone(), offset }))
+    (text.len() - MIN_SECRET_LEN..text.len()).map_while(|offset| {
+        Some(Sample { bytes: read_sample(text, offset)?, form: form.clone(), offset })
+    })
 }
 
-fn empty_slots() -> Slots {
-    Box::new([false; 1 << SLOT_BITS])
+fn empty_filter() -> Filter {
+    Box::new([false; 1 << FILTER_BITS])
 }
 
-fn mark(slots: &mut Slots, samples: &[Sample]) {
+fn add_to_filter(filter: &mut Filter, samples: &[Sample]) {
     for sample in samples {
-        slots[slot(sample.bytes)] = true;
+        filter[hash(sample.bytes)] = true;
     }
 }

@@ -1,31 +1,34 @@
-//! Tracks who needs each secret masked, so that a server does not keep every session's secrets for
-//! ever.
+//! Tracks who still needs each secret to be masked, so that a long-running server does not keep the
+//! secrets of every past session. A `Form` is one way to write a secret, such as its escaped text.
 
 use std::collections::{HashMap, VecDeque};
 
 use super::HeldSecrets;
 use super::forms::Form;
 
-/// A line about a session can come after its end, so this many ended sessions keep their secrets.
+/// A line about a session may be logged after the session has ended. So the secrets of this many
+/// ended sessions stay masked.
 const MAX_ENDED_SESSIONS: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Holders {
     by_form: HashMap<Form, Holder>,
     /// The forms of the latest sessions that have ended, oldest first.
-    ended: VecDeque<Vec<Form>>,
-    /// How many forms are still masked, though they have no holder any more.
-    unused: usize,
+    ended_sessions: VecDeque<Vec<Form>>,
+    /// How many forms have lost their last holder, but are still in the set that is masked.
+    unused_count: usize,
 }
 
+/// Who needs a form to be masked.
 enum Holder {
+    /// The whole process, so the form is never forgotten.
     Process,
-    /// This many sessions, which are alive or in `ended`.
+    /// This many sessions, which are running or in `ended_sessions`.
     Sessions(usize),
 }
 
 impl Holders {
-    /// Returns the forms that were not held before.
+    /// Holds `forms` for the life of the process. Returns those that were not held before.
     pub fn add_for_process(&mut self, forms: Vec<Form>) -> Vec<Form> {
         let mut added = Vec::new();
         for form in forms {
@@ -36,8 +39,10 @@ impl Holders {
         added
     }
 
-    /// Returns the forms that were not held before. Those that the process holds are taken out of
-    /// `forms`, so that a session with no secret of its own pushes no other out of `ended`.
+    /// Holds `forms` for one session. Returns those that were not held before.
+    ///
+    /// Forms that the process holds are removed from `forms`. A session with no secret of its own
+    /// is then left with none, and takes no place in `ended_sessions`.
     pub fn add_for_session(&mut self, forms: &mut Vec<Form>) -> Vec<Form> {
         let mut added = Vec::new();
         forms.retain(|form| match self.by_form.get_mut(form) {
@@ -55,27 +60,28 @@ impl Holders {
         added
     }
 
-    /// Returns a smaller set to mask, once most of the present one is unused. Waiting until then
-    /// keeps the average cost of a session the same, however many there are.
+    /// Records that the session with these `forms` has ended. Once most of the masked forms are
+    /// unused, it returns a smaller set to replace them. Building that set so seldom keeps the
+    /// average cost of a session constant.
     pub fn end_session(&mut self, forms: Vec<Form>) -> Option<HeldSecrets> {
-        self.ended.push_back(forms);
-        if self.ended.len() <= MAX_ENDED_SESSIONS {
+        self.ended_sessions.push_back(forms);
+        if self.ended_sessions.len() <= MAX_ENDED_SESSIONS {
             return None;
         }
-        for form in self.ended.pop_front()? {
+        for form in self.ended_sessions.pop_front()? {
             if let Some(Holder::Sessions(count)) = self.by_form.get_mut(&form) {
                 *count -= 1;
                 if *count == 0 {
                     self.by_form.remove(&form);
-                    self.unused += 1;
+                    self.unused_count += 1;
                 }
             }
         }
-        if self.unused <= self.by_form.len() {
+        if self.unused_count <= self.by_form.len() {
             return None;
         }
-        self.unused = 0;
+        self.unused_count = 0;
         self.by_form.shrink_to_fit();
-        Some(HeldSecrets::default().with(self.by_form.keys()))
+        Some(HeldSecrets::default().with_forms(self.by_form.keys()))
     }
 }

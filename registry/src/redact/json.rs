@@ -1,44 +1,51 @@
-//! Masking JSON one value at a time, so that it stays valid.
+//! Masking the secrets in JSON one value at a time, so that the result is still valid JSON.
 
 use std::fmt::Write;
 
-use super::extent::{in_quotes, skip};
+use super::scan::{in_quotes, skip_while};
 use super::{HeldSecrets, MASK, is_credential, looks_random, may_be_credential, without_secrets};
 
-/// `None` unless `text` is made of JSON objects or arrays.
+/// Returns `text` with its secrets masked, or `None` if `text` is not made of JSON objects or
+/// arrays.
 pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
-    let mut shown = String::with_capacity(text.len());
-    // For each open bracket, whether all that it holds is secret.
-    let mut open: Vec<bool> = Vec::new();
-    // The key of the coming value, and the string value before it.
-    let (mut key, mut previous) = (None::<String>, String::new());
+    let mut output = String::with_capacity(text.len());
+    // This has an entry for each bracket that is still open, which is true if everything inside is
+    // secret.
+    let mut open_brackets: Vec<bool> = Vec::new();
+    // The key of the next value, which is `None` in an array.
+    let mut key: Option<String> = None;
+    let mut previous_string = String::new();
     let mut at = 0;
     while let Some(c) = text[at..].chars().next() {
         let is_secret = || {
-            // As in `["--token", "..."]` and `{"name": "token", "value": "..."}`.
-            let is_labelled = key
-                .as_deref()
-                .map_or(previous.starts_with('-'), |key| key.eq_ignore_ascii_case("value"))
-                && !previous.contains([' ', '=']);
-            open.last() == Some(&true)
+            // The previous string may be this value's name, as in `["--token", "..."]` and in
+            // `{"name": "token", "value": "..."}`.
+            let may_be_labelled = match &key {
+                Some(key) => key.eq_ignore_ascii_case("value"),
+                None => previous_string.starts_with('-'),
+            };
+            let is_labelled = may_be_labelled && !previous_string.contains([' ', '=']);
+            open_brackets.last() == Some(&true)
                 || key.as_deref().is_some_and(is_credential)
-                || (is_labelled && is_credential(&previous))
+                || (is_labelled && is_credential(&previous_string))
         };
         let mut end = at + 1;
         let mut replacement = None;
         match c {
             '{' | '[' => {
-                open.push(is_secret());
+                open_brackets.push(is_secret());
                 key = None;
             }
-            '}' | ']' => drop(open.pop()?),
+            '}' | ']' => {
+                open_brackets.pop()?;
+            }
             ',' => key = None,
             ':' | ' ' | '\t' | '\r' | '\n' => {}
             '"' => {
-                // Three quotes in a row are not JSON.
+                // `in_quotes` also accepts triple quotes, which JSON does not have.
                 let inside = in_quotes(text, at).filter(|inside| inside.start == at + 1)?;
                 end = inside.end + 1;
                 if end > text.len() {
@@ -46,34 +53,35 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
                 }
                 let string = unescaped(&text[inside])?;
                 let is_key = text[end..].trim_start().starts_with(':');
-                let is_suspect = looks_random(&string)
-                    && key.as_deref().map_or(is_credential(&previous), may_be_credential);
-                replacement = if !is_key && (is_secret() || is_suspect) {
+                let is_likely_secret = looks_random(&string)
+                    && key.as_deref().map_or(is_credential(&previous_string), may_be_credential);
+                replacement = if !is_key && (is_secret() || is_likely_secret) {
                     Some(MASK.to_owned())
                 } else {
                     without_secrets(&string, held)
                 };
-                if is_key { key = Some(string) } else { previous = string }
+                if is_key { key = Some(string) } else { previous_string = string }
             }
             _ => {
-                end = skip(text, at, |c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+                end = skip_while(text, at, |c| c.is_ascii_alphanumeric() || "+-.".contains(c));
                 let word = &text[at..end];
                 if !["true", "false", "null"].contains(&word) {
+                    // Any other word must be a number, or the text is not JSON.
                     word.parse::<f64>().ok()?;
-                    if is_secret() || held.replaced(word).is_some() {
+                    if is_secret() || held.masked(word).is_some() {
                         replacement = Some(MASK.to_owned());
                     }
                 }
-                previous.clear();
+                previous_string.clear();
             }
         }
         match replacement {
-            Some(string) => shown.extend(["\"", &escaped(&string, false), "\""]),
-            None => shown.push_str(&text[at..end]),
+            Some(string) => output.extend(["\"", &escaped(&string, false), "\""]),
+            None => output.push_str(&text[at..end]),
         }
         at = end;
     }
-    open.is_empty().then_some(shown)
+    if open_brackets.is_empty() { Some(output) } else { None }
 }
 
 fn unescaped(inside: &str) -> Option<String> {

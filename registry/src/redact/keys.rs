@@ -1,14 +1,13 @@
-//! Well-known keys, found by their prefix.
+//! Finding the keys of well-known services by their prefix, such as `ghp_` for GitHub.
 
 use std::ops::Range;
 
-use super::extent::{is_name_char, skip};
+use super::scan::{is_name_char, skip_while};
 
-/// Each prefix, with the minimum number of characters that follow it in a key. A prefix has at
-/// least three characters. A minimum of 6 marks a prefix that only keys have, so its key is masked
-/// even if it reads like words.
+/// Each prefix, with the minimum number of characters that follow it in a key. A prefix must have
+/// at least three characters. See [`DISTINCTIVE_MIN_LEN`] for the minimum of 6.
 #[rustfmt::skip]
-pub(super) const KEYS: &[(&str, usize)] = &[
+pub(super) const KEY_PREFIXES: &[(&str, usize)] = &[
     // Models and search
     ("sk-", 6), ("sk_", 24), ("gsk_", 20), ("xai-", 20), ("pplx-", 20), ("nvapi-", 20), ("hf_", 30),
     ("r8_", 30), ("csk-", 30), ("fw_", 20), ("tgp_v1_", 20), ("tvly-", 20), ("jina_", 30),
@@ -46,16 +45,27 @@ pub(super) const KEYS: &[(&str, usize)] = &[
     ("eyJ", 20),
 ];
 
+/// A prefix with this minimum length is one that only keys have. What follows it is masked even if
+/// it looks like ordinary words.
+const DISTINCTIVE_MIN_LEN: usize = 6;
+
+/// How many bytes after the prefix are read to decide whether they are a key.
+const MAX_EXAMINED_LEN: usize = 64;
+
 /// These look like keys, but are scikit-learn's packages and OpenSSH's names for hardware keys.
 const NOT_KEYS: [&str; 3] = ["sk-learn", "sk-ssh-", "sk-ecdsa-"];
 
-/// A prefix such as `sk-` must start a word, or `task-list` would be a key.
+/// The range of the key whose prefix stands at `prefix`, or `None` if what follows is not a key.
 pub(super) fn key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Range<usize>> {
-    let is_ambiguous = min_len > 6 && !text[prefix.clone()].starts_with("pat-");
+    // A `pat-` key contains a UUID, which would be mistaken for words, so it does not count as
+    // ambiguous.
+    let is_ambiguous = min_len > DISTINCTIVE_MIN_LEN && !text[prefix.clone()].starts_with("pat-");
+    // The prefix must start a word. Otherwise the `sk-` in `task-list` would start a key.
     let starts_word = match text.as_bytes()[..prefix.start] {
-        // The end of an escape: `\n`, `%3D`, or a terminal's colour code.
+        // A word also starts after an escape such as `\n` or `%3D`, or after a terminal's colour
+        // code.
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'] => true,
-        // As in `cache-key-<hash>`.
+        // `key-` is often the middle of a name, as in `cache-key-<hash>`.
         [.., b'-' | b'_'] if text[prefix.clone()] == *"key-" => false,
         [.., last] => !last.is_ascii_alphabetic(),
         [] => true,
@@ -64,13 +74,14 @@ pub(super) fn key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Ra
         return None;
     }
     let is_key_char = |c| is_name_char(c) || c == '.';
-    // Only the start is judged, so that a long run of prefixes is not read again and again.
-    let window = &text[..text.floor_char_boundary(prefix.end + 64)];
-    let start = text[prefix.end..skip(window, prefix.end, is_key_char)].trim_end_matches('.');
-    if start.len() < min_len || (is_ambiguous && is_made_of_words(start)) {
+    // Only the start is examined, so that a long run of prefixes is not read again and again.
+    let window = &text[..text.floor_char_boundary(prefix.end + MAX_EXAMINED_LEN)];
+    let examined =
+        text[prefix.end..skip_while(window, prefix.end, is_key_char)].trim_end_matches('.');
+    if examined.len() < min_len || (is_ambiguous && is_made_of_words(examined)) {
         return None;
     }
-    let tail = text[prefix.end..skip(text, prefix.end, is_key_char)].trim_end_matches('.');
+    let tail = text[prefix.end..skip_while(text, prefix.end, is_key_char)].trim_end_matches('.');
     Some(prefix.start..prefix.end + tail.len())
 }
 

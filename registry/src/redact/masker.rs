@@ -1,4 +1,5 @@
-//! The masking of one registry: the rules, and the secrets that it holds.
+//! [`Masker`], which masks secrets in text. It combines fixed rules with the held secrets: those
+//! whose exact value it has been told.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -11,7 +12,8 @@ use super::forms::Form;
 use super::holders::Holders;
 use super::{HeldSecrets, MaskedWriter, json, without_secrets};
 
-/// Masks secrets as the logs do. Clones share the secrets that are held.
+/// Masks secrets in the same way as the logs do. A secret that is added to one clone is masked by
+/// all of them.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry};
@@ -31,32 +33,34 @@ pub struct Masker(Arc<MaskerState>);
 struct MaskerState {
     held: ArcSwap<HeldSecrets>,
     version: AtomicU64,
-    /// Locked while `held` is replaced. Masking never locks it. It is the standard library's
-    /// mutex, which keeps a `Masker` usable inside `catch_unwind`.
+    /// Who needs each secret. It is locked while `held` is replaced, but never while text is
+    /// masked. It uses the standard library's mutex so that `Masker` stays `UnwindSafe`.
     holders: Mutex<Holders>,
 }
 
-/// Keeps a session's secrets masked. Dropping it ends the session.
+/// Keeps a session's secrets masked. Drop it when the session ends.
 pub(crate) struct SessionSecrets {
     masker: Masker,
     forms: Vec<Form>,
 }
 
 impl Masker {
-    /// Masks `secret` from now on wherever it appears, also when it is escaped. One of fewer than
-    /// 8 characters is ignored.
+    /// Masks `secret` from now on wherever it appears, also when it is escaped. A secret of fewer
+    /// than 8 characters is ignored.
     pub fn add_secret(&self, secret: &str) {
         self.add_secrets([secret]);
     }
 
-    /// These secrets are never forgotten: one that was replaced may still be valid.
+    /// Masks `secrets` for the life of the process, because a key that the user has replaced may
+    /// still be valid.
     pub(crate) fn add_secrets<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
         let forms = Form::all_of(secrets);
         let mut holders = self.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
         self.add_forms(&holders.add_for_process(forms));
     }
 
-    /// Masks `secrets` until the result is dropped, and many more sessions have ended after it.
+    /// Masks `secrets` for one session. After the result is dropped, they stay masked until many
+    /// more sessions have ended.
     pub(crate) fn add_session_secrets<'a>(
         &self,
         secrets: impl IntoIterator<Item = &'a str>,
@@ -69,17 +73,18 @@ impl Masker {
 
     fn add_forms(&self, forms: &[Form]) {
         if !forms.is_empty() {
-            self.replace_held(self.held().with(forms));
+            self.replace_held(self.held().with_forms(forms));
         }
     }
 
     fn replace_held(&self, held: HeldSecrets) {
-        static VERSIONS: AtomicU64 = AtomicU64::new(1);
+        static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
         self.0.held.store(Arc::new(held));
-        self.0.version.store(VERSIONS.fetch_add(1, Relaxed), Release);
+        self.0.version.store(NEXT_VERSION.fetch_add(1, Relaxed), Release);
     }
 
-    /// `text` with `[REDACTED]` for each secret. A JSON object or array stays valid.
+    /// Returns `text` with `[REDACTED]` in place of each secret. A JSON object or array stays valid
+    /// JSON.
     pub fn mask(&self, text: &str) -> String {
         let held = self.0.held.load();
         json::masked(text, &held)
@@ -87,14 +92,15 @@ impl Masker {
             .unwrap_or_else(|| text.to_owned())
     }
 
-    /// Masks what is written to `output`, for a layer of the host's own:
+    /// Wraps `output` in a writer that masks secrets. Use it for a `tracing` layer of your own:
     /// `fmt::layer().with_writer(move || masker.writer(io::stderr()))`.
     pub fn writer<W: io::Write>(&self, output: W) -> MaskedWriter<W> {
         MaskedWriter::new(self.clone(), output)
     }
 
-    /// A number that differs between any two sets of secrets, even those of different maskers. Read
-    /// it before `held`, so that old secrets are never cached under a new version.
+    /// A number that identifies the current set of secrets, even among different maskers. A caller
+    /// that caches the secrets must read this before [`held`](Self::held), so that it never stores
+    /// old secrets under a new version.
     #[inline]
     pub(crate) fn version(&self) -> u64 {
         self.0.version.load(Acquire)
@@ -111,8 +117,8 @@ impl Drop for SessionSecrets {
             return;
         }
         let mut holders = self.masker.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(fewer) = holders.end_session(mem::take(&mut self.forms)) {
-            self.masker.replace_held(fewer);
+        if let Some(smaller_set) = holders.end_session(mem::take(&mut self.forms)) {
+            self.masker.replace_held(smaller_set);
         }
     }
 }

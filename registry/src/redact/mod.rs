@@ -1,18 +1,20 @@
-//! Finding secrets in text: by the name before them, by their shape, or because we hold them.
+//! Finding and masking secrets in text. A secret is recognised by the name before it
+//! (`password=...`), by its shape (`ghp_...`), or because it is held: we have been told its exact
+//! value.
 
+mod after_name;
 mod anchors;
-mod assigned;
+mod assignment;
 mod commands;
-mod extent;
+mod credential_name;
 mod forms;
-mod found_name;
 mod held;
 mod holders;
 mod json;
 mod keys;
 mod masker;
-mod named;
 mod names;
+mod scan;
 mod search;
 mod secret;
 mod shapes;
@@ -24,25 +26,27 @@ pub use masker::Masker;
 pub(crate) use masker::SessionSecrets;
 pub use names::is_credential;
 pub(crate) use names::may_be_credential;
-pub(crate) use search::{replaced, without_secrets};
+pub(crate) use search::{without_secrets, without_secrets_in_plain_text};
 pub use secret::Secret;
 pub(crate) use values::looks_random;
 pub use writer::MaskedWriter;
 
-/// What stands in a secret's place.
+/// The text that is shown in place of a secret.
 pub const MASK: &str = "[REDACTED]";
 
-/// `text` with [`MASK`] for every secret that has a name or a shape.
+/// Returns `text` with [`MASK`] in place of every secret that is recognised by its name or shape.
 pub(crate) fn masked(text: &str) -> String {
     without_secrets(text, &HeldSecrets::default()).unwrap_or_else(|| text.to_owned())
 }
 
-/// Masks text that is one value. With nothing around it to confuse it with, a URL's
-/// password is found whatever characters it holds, and without a scheme.
+/// Masks the secrets in a single value, such as a setting's. Since the value has no other text
+/// around it, a URL's password is found whatever characters it has, and even if the URL has no
+/// scheme.
 pub fn masked_value(value: &str) -> String {
-    let user = value.find("://").map_or(0, |scheme| scheme + "://".len());
-    let colon = extent::skip(value, user, |c| !c.is_whitespace() && !":/[".contains(c));
-    // An `@` can also start a package's scope or an image's digest.
+    let user_start = value.find("://").map_or(0, |scheme| scheme + "://".len());
+    let colon = scan::skip_while(value, user_start, |c| !c.is_whitespace() && !":/[".contains(c));
+    // An `@` does not end a password if it starts an npm scope (`/@scope`) or a container image's
+    // digest.
     let ends_password = |&at: &usize| {
         at > colon && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
     };

@@ -1,10 +1,10 @@
-//! Which names stand for a credential.
+//! Deciding from a name, such as `api_key` or `max_tokens`, whether its value is a credential.
 
 use super::values::is_one_of;
 
 /// A name with one of these endings belongs to a credential. Separators and case are ignored.
 #[rustfmt::skip]
-const ENDINGS: &[&str] = &[
+const CREDENTIAL_ENDINGS: &[&str] = &[
     "token", "secret", "secrets", "password", "passwords", "passwd", "passphrase", "authorization",
     "cookie", "cookies", "credential", "credentials", "apikeys", "accesstokens", "refreshtokens",
     "apitokens", "authtokens", "dbpass", "userpass", "smtppass",
@@ -19,34 +19,36 @@ const KINDS_OF_KEY: &[&str] = &[
     "kimi", "moonshot", "openai", "stripe",
 ];
 
-/// Tokens that are not secrets. A model's or a parser's tokens are words, and the others mark a
-/// place in a list or a task.
+/// Tokens that are not secrets. Some are the units of text of a language model or a parser. The
+/// others mark a page of results or identify a task.
 #[rustfmt::skip]
-const OTHER_TOKENS: &[&str] = &[
+const HARMLESS_TOKENS: &[&str] = &[
     "firsttoken", "lasttoken", "stoptoken", "eostoken", "bostoken", "padtoken", "unktoken",
     "unexpectedtoken", "nexttoken", "pagetoken", "paginationtoken", "continuationtoken",
     "progresstoken", "canceltoken", "cancellationtoken",
 ];
 
-/// Keys that are not secrets. They find or order things, or are meant to be public.
+/// Keys that are not secrets. They are used to look up or sort things, or are meant to be public.
 #[rustfmt::skip]
-const OTHER_KEYS: &[&str] = &[
+const HARMLESS_KEYS: &[&str] = &[
     "cachekey", "sortkey", "partitionkey", "foreignkey", "idempotencykey", "publickey", "pubkey",
     "objectkey", "rowkey", "routingkey", "hotkey", "hostkey", "projectkey", "issuekey",
 ];
 
-/// A name with one of these endings describes a credential and does not hold it, as `token_file`
-/// does not.
+/// A name with one of these endings only describes a credential. For example, `token_file` holds a
+/// path and not the token.
 #[rustfmt::skip]
 const METADATA_ENDINGS: &[&str] = &[
     "id", "ids", "name", "path", "file", "dir", "url", "uri", "endpoint", "type", "env", "arn",
     "version", "fingerprint", "digest", "sha", "commit", "ref",
 ];
 
-/// These count only as a whole last word, because `oauth` and `OLDPWD` are not credentials.
+/// A name belongs to a credential if its whole last word is one of these. A mere ending is not
+/// enough, because `oauth` and `OLDPWD` are not credentials.
 const LAST_WORDS: &[&str] = &["auth", "pwd", "pw", "jwt", "bearer"];
 
-/// These may follow a credential's name and still mean the credential.
+/// Words that may be added to a credential's name without changing its meaning, as in
+/// `API_KEY_PROD`.
 #[rustfmt::skip]
 const QUALIFIERS: &[&str] = &[
     "value", "header", "hash", "base", "raw", "str", "string", "new", "old", "confirmation", "prod",
@@ -68,29 +70,31 @@ pub fn is_credential(name: &str) -> bool {
     let letters = last_letters(name, &mut buffer);
     let stem = QUALIFIERS.iter().find_map(|word| strip_ending(letters, word)).unwrap_or(letters);
     let last_word = || name.rsplit(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name);
+    // As in `cost_per_token`.
     let is_rate = name.ends_with("_per_token") || name.ends_with("PerToken");
 
-    (ends_in(stem, ENDINGS) && !ends_in(stem, OTHER_TOKENS) && !is_rate)
-        || stem.strip_suffix(b"key").is_some_and(|kind| ends_in(kind, KINDS_OF_KEY))
+    (ends_with_any(stem, CREDENTIAL_ENDINGS) && !ends_with_any(stem, HARMLESS_TOKENS) && !is_rate)
+        || stem.strip_suffix(b"key").is_some_and(|kind| ends_with_any(kind, KINDS_OF_KEY))
         || (name != "PWD" && is_one_of(last_word(), LAST_WORDS))
         || name == "pass"
-        // In capitals, these endings belong to variables such as MAPS_KEY.
+        // In capitals, these endings mark environment variables that hold credentials, such as
+        // `MAPS_KEY`.
         || (["_KEY", "_PASS", "_PAT"].iter().any(|ending| name.ends_with(ending))
-            && !ends_in(stem, OTHER_KEYS))
+            && !ends_with_any(stem, HARMLESS_KEYS))
 }
 
-/// Whether `name` is a credential's if its value looks generated, as `maps_key` and
-/// `GITHUB_TOKEN_READONLY` are.
+/// Whether `name` might belong to a credential, as `maps_key` and `GITHUB_TOKEN_READONLY` might.
+/// The caller masks such a name's value only if the value looks randomly generated.
 pub(crate) fn may_be_credential(name: &str) -> bool {
     const PARTS: [&[u8]; 7] =
         [b"token", b"secret", b"passw", b"apikey", b"credential", b"keydata", b"privatekey"];
     let mut buffer = [0; MAX_TAIL_LEN];
     let letters = last_letters(name, &mut buffer);
-    let has = |part: &&[u8]| letters.windows(part.len()).any(|window| window == *part);
-    (ends_in(letters, &["key", "keys", "pass", "pat"]) || PARTS.iter().any(has))
-        && ![METADATA_ENDINGS, OTHER_KEYS, OTHER_TOKENS]
+    let contains = |part: &&[u8]| letters.windows(part.len()).any(|window| window == *part);
+    (ends_with_any(letters, &["key", "keys", "pass", "pat"]) || PARTS.iter().any(contains))
+        && ![METADATA_ENDINGS, HARMLESS_KEYS, HARMLESS_TOKENS]
             .iter()
-            .any(|endings| ends_in(letters, endings))
+            .any(|endings| ends_with_any(letters, endings))
 }
 
 /// The last letters of `name` in lower case, without separators or digits.
@@ -114,6 +118,6 @@ fn strip_ending<'a>(letters: &'a [u8], ending: &str) -> Option<&'a [u8]> {
 }
 
 #[inline(always)]
-fn ends_in(letters: &[u8], endings: &[&str]) -> bool {
+fn ends_with_any(letters: &[u8], endings: &[&str]) -> bool {
     endings.iter().any(|ending| strip_ending(letters, ending).is_some())
 }

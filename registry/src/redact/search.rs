@@ -1,84 +1,96 @@
-//! One pass over a text, which hands each anchor to its rule.
+//! Searching a text for secrets in one pass. The pass stops at each anchor, which is a word such as
+//! `password`, and runs the rule that belongs to that anchor.
 //!
-//! The pass is linear because a rule reads far only when it then masks what it read, and anchors
-//! inside a secret are passed over.
+//! The time is linear in the text's length. A rule reads far ahead only when it then masks what it
+//! has read, and anchors inside a masked secret are skipped.
 
 use std::ops::Range;
 
 use super::anchors::{self, Rule};
-use super::{HeldSecrets, MASK, commands, keys, named, shapes};
+use super::{HeldSecrets, MASK, after_name, commands, keys, shapes};
 
-/// `text` with [`MASK`] for every secret, or `None` if it has none.
+/// Returns `text` with [`MASK`] in place of every secret, or `None` if it has no secret.
 pub(crate) fn without_secrets(text: &str, held: &HeldSecrets) -> Option<String> {
-    // Colour codes can stand between a name and its value.
-    uncoloured(text).and_then(|plain| replaced(&plain, held)).or_else(|| replaced(text, held))
+    // A terminal's colour codes can stand between a name and its value, so the text is first
+    // searched without them.
+    without_colour_codes(text)
+        .and_then(|plain| without_secrets_in_plain_text(&plain, held))
+        .or_else(|| without_secrets_in_plain_text(text, held))
 }
 
 /// Like [`without_secrets`], for text that has no colour codes.
 #[inline(always)]
-pub(crate) fn replaced(text: &str, held: &HeldSecrets) -> Option<String> {
+pub(crate) fn without_secrets_in_plain_text(text: &str, held: &HeldSecrets) -> Option<String> {
     match anchors::next_candidate(text.as_bytes(), 0) {
-        None => held.replaced(text),
-        Some(first) => replaced_from(text, first, held),
+        None => held.masked(text),
+        Some(first_candidate) => masked_from(text, first_candidate, held),
     }
 }
 
+/// Runs the rules at `first_candidate` and at every later position where an anchor may start.
 #[inline(never)]
-fn replaced_from(text: &str, first: usize, held: &HeldSecrets) -> Option<String> {
-    let (mut search, mut candidate) = (Search { text, ..Search::default() }, Some(first));
+fn masked_from(text: &str, first_candidate: usize, held: &HeldSecrets) -> Option<String> {
+    let mut search = Search { text, ..Search::default() };
+    let mut candidate = Some(first_candidate);
     while let Some(at) = candidate {
-        if search.latest.contains(&at) {
-            candidate = anchors::next_candidate(text.as_bytes(), search.latest.end);
+        if search.furthest_secret.contains(&at) {
+            candidate = anchors::next_candidate(text.as_bytes(), search.furthest_secret.end);
             continue;
         }
-        for (length, rule) in anchors::at_start(&text.as_bytes()[at..]) {
+        for (length, rule) in anchors::anchors_at_start(&text.as_bytes()[at..]) {
             search.apply(rule, at..at + length);
         }
         candidate = anchors::next_candidate(text.as_bytes(), at + 1);
     }
     held.find(text, &mut search.found);
-    (!search.found.is_empty()).then(|| with_masks(text, search.found))
+    if search.found.is_empty() { None } else { Some(with_masks(text, search.found)) }
 }
 
 /// Replaces each of `secrets` with a mask. Secrets that overlap share one mask.
 #[cold]
 pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
     secrets.sort_unstable_by_key(|secret| secret.start);
-    let (mut shown, mut from) = (String::with_capacity(text.len() + MASK.len()), 0);
+    let mut masked = String::with_capacity(text.len() + MASK.len());
+    let mut done_until = 0;
     for secret in secrets {
-        if secret.start >= from {
-            shown.extend([&text[from..secret.start], MASK]);
+        if secret.start >= done_until {
+            masked.extend([&text[done_until..secret.start], MASK]);
         }
-        // A mask that is in the text already is skipped whole, although a rule's match ends before
-        // its closing bracket.
-        let is_mask = text[secret.start..].starts_with(MASK);
-        from = from.max(secret.end).max(if is_mask { secret.start + MASK.len() } else { 0 });
+        done_until = done_until.max(secret.end);
+        // If the text was masked before, a rule may match `[REDACTED` without its closing bracket.
+        // Skip that bracket too, so that masking twice changes nothing.
+        if text[secret.start..].starts_with(MASK) {
+            done_until = done_until.max(secret.start + MASK.len());
+        }
     }
-    shown + &text[from..]
+    masked + &text[done_until..]
 }
 
-fn uncoloured(text: &str) -> Option<String> {
-    memchr::memchr(0x1b, text.as_bytes())?;
+/// Returns `text` without a terminal's colour codes, or `None` if it has no escape character.
+fn without_colour_codes(text: &str) -> Option<String> {
+    const ESCAPE: u8 = 0x1b;
+    memchr::memchr(ESCAPE, text.as_bytes())?;
     let mut pieces = text.split("\u{1b}[");
-    let first = pieces.next();
-    let rest = pieces.map(|piece| {
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
         let after_numbers = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        after_numbers.strip_prefix('m').unwrap_or(piece)
-    });
-    Some(first.into_iter().chain(rest).collect())
+        plain.push_str(after_numbers.strip_prefix('m').unwrap_or(piece));
+    }
+    Some(plain)
 }
 
 #[derive(Default)]
 struct Search<'a> {
     text: &'a str,
     found: Vec<Range<usize>>,
-    /// The latest secret that a rule found.
-    latest: Range<usize>,
-    /// Where the last name that was read ends.
+    /// Of the secrets that rules have found, the one that ends last. Anchors inside it are skipped.
+    furthest_secret: Range<usize>,
+    /// Where the last name that was examined ends. A second anchor in that name is skipped.
     name_end: usize,
-    /// Where the last command that was read ends.
+    /// Where the last command that was examined ends. A program's name inside it is skipped.
     command_end: usize,
-    /// Whether the text has an `@`, without which no URL has a password.
+    /// Whether the text has an `@`, without which no URL has a password. It is `None` until the
+    /// first URL is found.
     has_at_sign: Option<bool>,
 }
 
@@ -89,9 +101,9 @@ impl Search<'_> {
         let secret = match rule {
             Rule::Name if anchor.start < self.name_end => None,
             Rule::Name => {
-                let name = named::name_around(text, anchor.start);
+                let name = after_name::name_around(text, anchor.start);
                 self.name_end = name.end;
-                named::secret_after(text, name)
+                after_name::secret_after(text, name)
             }
             Rule::Program => {
                 if anchor.start >= self.command_end {
@@ -118,9 +130,11 @@ impl Search<'_> {
             Rule::PrivateKey => shapes::private_key(text, anchor.end),
             Rule::Key(min_len) => keys::key(text, anchor, min_len),
         };
-        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
-            if secret.end > self.latest.end {
-                self.latest = secret.clone();
+        if let Some(secret) = secret
+            && !secret.is_empty()
+        {
+            if secret.end > self.furthest_secret.end {
+                self.furthest_secret = secret.clone();
             }
             self.found.push(secret);
         }

@@ -1,4 +1,4 @@
-//! Text that never shows by accident.
+//! [`Secret`]: a string that cannot be printed by accident.
 
 use std::fmt;
 
@@ -17,7 +17,7 @@ impl Secret {
         Self(text.into().into())
     }
 
-    /// The text itself.
+    /// Returns the secret text. Take care not to print or log it.
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
     }

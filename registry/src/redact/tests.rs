@@ -2,7 +2,7 @@ use super::*;
 
 #[test]
 fn secrets_are_masked_and_what_surrounds_them_stays() {
-    // The secret is what stands between the angle brackets.
+    // In each case, the text between « and » is the secret that must be masked.
     let cases = [
         "api_key=«abc» next=1",
         "x-api-key: «abc» sent",
@@ -99,7 +99,7 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
 }
 
 #[test]
-fn a_url_that_is_a_whole_value_loses_any_password() {
+fn any_password_is_masked_in_a_value_that_is_only_a_url() {
     for password in ["123/a", "a\"b", "a b", "a@b#c?d"] {
         for scheme in ["https://", ""] {
             assert_eq!(
@@ -120,7 +120,7 @@ fn a_url_that_is_a_whole_value_loses_any_password() {
 }
 
 #[test]
-fn colour_codes_hide_no_secret_and_stay_where_there_is_none() {
+fn secrets_are_found_among_colour_codes_and_other_coloured_text_is_unchanged() {
     assert_eq!(
         masked("\u{1b}[3mapi_key\u{1b}[0m\u{1b}[2m=\u{1b}[0m\"abc\""),
         "api_key=\"[REDACTED]\""
@@ -129,9 +129,9 @@ fn colour_codes_hide_no_secret_and_stay_where_there_is_none() {
     assert_eq!(masked("\u{1b}[31mn=1"), "\u{1b}[31mn=1");
 }
 
-/// These would take minutes if a rule looked to the end of the text at every anchor.
+/// These cases would take minutes if a rule read to the end of the text at every repetition.
 #[test]
-fn a_long_run_of_empty_values_is_passed_over() {
+fn a_long_run_of_harmless_values_is_left_unchanged() {
     for piece in [
         "token=&",
         "token=true&",
@@ -155,7 +155,7 @@ fn a_long_run_of_empty_values_is_passed_over() {
 }
 
 #[test]
-fn what_only_looks_like_a_secret_stays() {
+fn text_that_only_looks_like_a_secret_is_unchanged() {
     for text in [
         "max_tokens=4096 token_count=12 tokens=7 tokenizer=bpe",
         "task-list disk-usage-report risk-assessment sk-learn",
@@ -260,7 +260,7 @@ fn random_key(random: &mut fastrand::Rng, length: usize) -> String {
 #[test]
 fn every_key_in_the_table_is_masked_at_any_place_in_a_text() {
     let mut random = fastrand::Rng::with_seed(2);
-    for (index, (prefix, min_len)) in keys::KEYS.iter().enumerate() {
+    for (index, (prefix, min_len)) in keys::KEY_PREFIXES.iter().enumerate() {
         let (before, key) = (" ".repeat(index % 20), random_key(&mut random, *min_len));
         assert_eq!(masked(&format!("{before}{prefix}{key}")), format!("{before}{MASK}"));
     }
@@ -307,7 +307,7 @@ fn a_held_secret_is_masked_in_its_escaped_forms_and_its_parts() {
 }
 
 #[test]
-fn a_held_secret_hides_no_other_from_the_rules() {
+fn a_held_secret_does_not_stop_the_rules_from_finding_an_overlapping_one() {
     let masker = Masker::default();
     masker.add_secrets(["password", "two words", "words again"]);
     assert_eq!(masker.mask("password=abc"), format!("{MASK}={MASK}"));
@@ -319,10 +319,12 @@ fn a_held_secret_hides_no_other_from_the_rules() {
 fn the_secrets_of_very_many_sessions_are_masked_and_then_freed() {
     let (masker, mut random) = (Masker::default(), fastrand::Rng::with_seed(4));
     let secrets: Vec<_> = (0..50_000).map(|_| random_key(&mut random, 12)).collect();
-    let count_masked = || secrets.iter().filter(|it| masker.held().replaced(it).is_some()).count();
+    let count_masked =
+        || secrets.iter().filter(|secret| masker.held().masked(secret).is_some()).count();
     let sessions: Vec<_> =
         secrets.iter().map(|secret| masker.add_session_secrets([secret.as_str()])).collect();
     assert_eq!(count_masked(), secrets.len());
     drop(sessions);
+    // The last 256 sessions keep their secrets, and at most as many again wait to be removed.
     assert!((256..=512).contains(&count_masked()));
 }

@@ -1,8 +1,9 @@
-//! Telling a secret from the prose, code and placeholders that also follow a credential's name.
+//! Judging whether the text after a credential's name is a secret. It may also be prose, source
+//! code or a placeholder.
 
-use super::extent::{is_name_char, skip};
+use super::scan::{is_name_char, skip_while};
 
-/// Words that a setting with a credential's name may hold instead of a credential.
+/// Values that configure something and are not secrets, as in `auth=none`.
 #[rustfmt::skip]
 const SETTING_WORDS: &[&str] = &[
     "basic", "bearer", "disabled", "enabled", "false", "include", "inherit", "keychain", "keyring",
@@ -10,7 +11,7 @@ const SETTING_WORDS: &[&str] = &[
     "present", "required", "same-origin", "true", "undefined", "unset", "yes",
 ];
 
-/// What an error message or a help text says after a credential's name.
+/// Words that often follow a credential's name in an error message or a help text.
 #[rustfmt::skip]
 const COMMON_WORDS: &[&str] = &[
     "a", "access", "an", "and", "are", "argument", "as", "at", "attempt", "auth", "bad", "can", "cannot",
@@ -22,20 +23,22 @@ const COMMON_WORDS: &[&str] = &[
     "unauthorized", "unknown", "use", "valid", "was", "when", "will", "with", "write", "wrong", "you", "your",
 ];
 
+/// Common type names, which follow a credential's name in source code, as in `token: String`.
 #[rustfmt::skip]
 const TYPES: &[&str] = &[
     "String", "string", "str", "bytes", "bool", "boolean", "int", "number", "any", "char", "u8",
     "u32", "u64", "usize", "i32", "i64", "Option", "Optional", "Vec", "Box", "Arc", "Cow", "impl",
 ];
 
-/// How code and templates name a secret that is kept elsewhere.
+/// The ways in which code and templates start to refer to a secret that is kept elsewhere.
 #[rustfmt::skip]
-const REFERENCES: &[&str] = &[
+const PLACEHOLDER_STARTS: &[&str] = &[
     "${", "$(", "{{", "process.env", "os.environ", "os.getenv", "os.Getenv", "env::var", "std::env",
     "env(", "getenv(", "System.getenv", "ENV[", "self.", "this.", "config.", "settings.", "args.",
     "var.", "await ", "***", super::MASK,
 ];
 
+/// Whether `word` is in `words`, ignoring case.
 #[inline]
 pub(super) fn is_one_of(word: &str, words: &[&str]) -> bool {
     words.iter().any(|other| word.eq_ignore_ascii_case(other))
@@ -50,8 +53,8 @@ pub(super) fn is_common_word(word: &str) -> bool {
     is_setting_word(word) || is_one_of(word, COMMON_WORDS)
 }
 
-/// Whether `word` is a common word, has the ending of an English verb or abstract noun, or names an
-/// error.
+/// Whether `word` looks like English. It may be a common word, have an ending such as "-ing" or
+/// "-ion", or be an error's name.
 pub(super) fn is_prose(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ':']);
     is_common_word(word)
@@ -61,17 +64,19 @@ pub(super) fn is_prose(word: &str) -> bool {
             && ["ed", "ing", "ion", "able", "ly"].iter().any(|ending| word.ends_with(ending)))
 }
 
-/// Whether `text` starts with a type, as a parameter or a field has.
+/// Whether `text` starts with a type's name, as after the colon in `fn f(token: &str)`.
 pub(super) fn starts_with_type(text: &str) -> bool {
     let bare = text.trim_start_matches(['&', '*']);
-    let (word, rest) = bare.split_at(skip(bare, 0, is_name_char));
+    let (word, rest) = bare.split_at(skip_while(bare, 0, is_name_char));
     let is_letters = word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !looks_random(word);
-    // `MySecretKey` at the end of a line may well be a value.
+    // A name such as `MySecretKey` counts as a type only if punctuation of source code follows it.
+    // At the end of a line it may well be a secret.
     let is_in_list = rest.trim_start_matches(' ').starts_with([',', ')', ';', '}', '=']);
     let endings = ["Token", "String", "Key", "Str", "Kind", "Config"];
     let is_type_name = is_letters
         && word.starts_with(char::is_uppercase)
-        && (rest.starts_with('<') || (is_in_list && endings.iter().any(|it| word.ends_with(it))));
+        && (rest.starts_with('<')
+            || (is_in_list && endings.iter().any(|ending| word.ends_with(ending))));
     let is_borrowed =
         text.starts_with('&') && is_letters && !rest.starts_with(';') && !word.is_empty();
     (TYPES.contains(&word) || is_type_name || is_borrowed)
@@ -79,26 +84,28 @@ pub(super) fn starts_with_type(text: &str) -> bool {
         && !rest.starts_with(" {")
 }
 
-/// Whether `text` starts with a variable, a template or a placeholder such as `<your key>`.
-pub(super) fn starts_with_reference(text: &str) -> bool {
-    // A reference has punctuation in its first eight characters, and a secret seldom has.
-    if skip(&text[..text.floor_char_boundary(8)], 0, is_name_char) == 8 {
+/// Whether `text` starts with something that only stands for a secret: a variable such as `$TOKEN`,
+/// an expression in code or a template, or a hint such as `<your key>`.
+pub(super) fn starts_with_placeholder(text: &str) -> bool {
+    // Every placeholder has punctuation in its first eight characters, so this quickly rules out
+    // most secrets.
+    if skip_while(&text[..text.floor_char_boundary(8)], 0, is_name_char) == 8 {
         return false;
     }
     let is_variable = text.strip_prefix('$').is_some_and(|rest| {
-        let name = &rest[..skip(rest, 0, is_name_char)];
+        let name = &rest[..skip_while(rest, 0, is_name_char)];
         name.len() > 2 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     });
-    let is_placeholder = text.strip_prefix('<').is_some_and(|rest| {
-        let end = skip(rest, 0, |c| c.is_ascii_alphabetic() || "_- ".contains(c));
+    let is_hint = text.strip_prefix('<').is_some_and(|rest| {
+        let end = skip_while(rest, 0, |c| c.is_ascii_alphabetic() || "_- ".contains(c));
         rest[end..].starts_with('>') && !looks_random(&rest[..end])
     });
-    // `${NAME:-value}` holds a value.
+    // The default in `${NAME:-default}` may be a real secret.
     let has_default =
-        text.starts_with("${") && text[skip(text, 2, is_name_char)..].starts_with(':');
+        text.starts_with("${") && text[skip_while(text, 2, is_name_char)..].starts_with(':');
     is_variable
-        || is_placeholder
-        || (!has_default && REFERENCES.iter().any(|start| text.starts_with(start)))
+        || is_hint
+        || (!has_default && PLACEHOLDER_STARTS.iter().any(|start| text.starts_with(start)))
 }
 
 /// Whether `word` is a version number, which may follow a package called `cookie` or
@@ -109,27 +116,30 @@ pub(super) fn is_version(word: &str) -> bool {
         && digits.split('.').all(|part| part.len() <= 3 && part.parse::<u16>().is_ok())
 }
 
-/// How often the text goes between letters and digits, or from a small letter to a capital.
+/// Counts how often `word` changes between letters and digits, or from a lower-case letter to a
+/// capital. Random text has many such changes.
 pub(super) fn class_changes(word: &str) -> usize {
-    let is_change = |pair: &&[u8]| match (pair[0], pair[1]) {
+    let is_class_change = |pair: &&[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', next) => next.is_ascii_alphabetic(),
         (last, b'0'..=b'9') => last.is_ascii_alphabetic(),
         (last, next) => last.is_ascii_lowercase() && next.is_ascii_uppercase(),
     };
-    word.as_bytes().windows(2).filter(is_change).count()
+    word.as_bytes().windows(2).filter(is_class_change).count()
 }
 
-/// Whether `word` looks generated, and is no UUID, path or URL.
+/// Whether `word` looks randomly generated. A UUID, a path or a URL does not count.
 pub(crate) fn looks_random(word: &str) -> bool {
     let is_uuid = word.len() == 36 && word.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
     if word.len() < 10 || is_uuid || is_path(word) || word.contains([' ', '(']) {
         return false;
     }
+    // Without digits the word may be a name in camel case, so it needs twice as many changes.
     let chars_per_change = if word.contains(|c: char| c.is_ascii_digit()) { 8 } else { 4 };
     class_changes(word) >= 3.max(word.len().min(64) / chars_per_change)
 }
 
-/// People choose passwords, so a digit among letters is enough to count as one.
+/// Whether `word` could be a password. People choose passwords that are not random, so six
+/// characters with a letter and a digit are enough.
 pub(super) fn looks_like_password(word: &str) -> bool {
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
     looks_random(word)

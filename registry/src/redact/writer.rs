@@ -1,12 +1,13 @@
-//! Masking on the way to a host's own output.
+//! A writer that masks secrets before it passes text on to another writer.
 
 use std::io::{self, Write};
 use std::{fmt, mem};
 
 use super::Masker;
 
-/// See [`Masker::writer`]. Text is held back until a write ends with a newline, or until a flush
-/// or the drop, so that a secret that comes in pieces is seen whole.
+/// A writer that masks secrets, made by [`Masker::writer`]. It buffers text until a write ends with
+/// a newline, or until it is flushed or dropped. So a secret that is written in several pieces is
+/// still recognised.
 pub struct MaskedWriter<W: Write> {
     masker: Masker,
     output: W,

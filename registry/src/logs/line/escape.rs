@@ -10,9 +10,9 @@ use crate::text::needs_escape;
 
 /// Appends `text` without quotes. Returns true if it needed no mask and no escape.
 #[inline]
-pub(super) fn push_message(line: &mut Vec<u8>, text: &str, secrets: &HeldSecrets) -> bool {
+pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held_secrets: &HeldSecrets) -> bool {
     let scan = ByteScan::of(text);
-    let masked = without_secrets(text, scan, secrets);
+    let masked = without_secrets(text, scan, held_secrets);
     let shown = truncated(masked.as_deref().unwrap_or(text));
     if scan.is_printable_ascii() {
         line.extend_from_slice(shown.as_bytes());
@@ -25,9 +25,9 @@ pub(super) fn push_message(line: &mut Vec<u8>, text: &str, secrets: &HeldSecrets
 /// Appends a field's value. The value is put in quotes if it is empty, or has a space, a quote, an
 /// equals sign or a control character.
 #[inline]
-pub(super) fn push_value(line: &mut Vec<u8>, text: &str, secrets: &HeldSecrets) {
+pub(super) fn push_value(line: &mut Vec<u8>, text: &str, held_secrets: &HeldSecrets) {
     let scan = ByteScan::of(text);
-    let masked = without_secrets(text, scan, secrets);
+    let masked = without_secrets(text, scan, held_secrets);
     let shown = truncated(masked.as_deref().unwrap_or(text));
     let needs_quotes = |c: char| c.is_whitespace() || needs_escape(c);
     if scan.has_separator()
@@ -63,11 +63,11 @@ pub(super) fn is_quoted(text: &str) -> bool {
 /// Returns `text` with its secrets masked, or `None` if it has none. Printable ASCII has no
 /// terminal colour codes, so the search for those is skipped.
 #[inline(always)]
-fn without_secrets(text: &str, scan: ByteScan, secrets: &HeldSecrets) -> Option<String> {
+fn without_secrets(text: &str, scan: ByteScan, held_secrets: &HeldSecrets) -> Option<String> {
     if scan.is_printable_ascii() {
-        redact::replaced(text, secrets)
+        redact::without_secrets_in_plain_text(text, held_secrets)
     } else {
-        redact::without_secrets(text, secrets)
+        redact::without_secrets(text, held_secrets)
     }
 }
 

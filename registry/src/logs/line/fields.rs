@@ -27,9 +27,9 @@ pub(super) struct FieldWriter {
     pub clean_messages: RecentMessages,
     /// The name of each field, and where it starts in `fields`. It is `Some` only for a span.
     pub span_field_starts: Option<Vec<(&'static str, usize)>>,
-    /// The known secrets, which are masked wherever they appear.
-    pub secrets: Arc<HeldSecrets>,
-    /// The masker's version number for `secrets`.
+    /// The secrets whose exact values we know, which are masked wherever they appear.
+    pub held_secrets: Arc<HeldSecrets>,
+    /// The masker's version number for `held_secrets`.
     pub secrets_version: u64,
 }
 
@@ -47,7 +47,9 @@ impl FieldWriter {
         let role = match name.role {
             // A span has no message, and an event has only one. Any other field that is called
             // `message` is written as an ordinary field.
-            Role::Message if self.span_field_starts.is_some() || self.head.len() > MESSAGE_START => {
+            Role::Message
+                if self.span_field_starts.is_some() || self.head.len() > MESSAGE_START =>
+            {
                 Role::Plain
             }
             Role::Message => return Some(Role::Message),
@@ -78,7 +80,12 @@ impl FieldWriter {
 
     /// Writes a number or a boolean, which needs no quotes.
     #[inline(always)]
-    fn push_unquoted(&mut self, role: Role, text: &str) { let out = if role == Role::Message { &mut self.head } else { &mut self.fields }; match self.secrets.replaced(text) { Some(masked) => out.extend_from_slice(masked.as_bytes()), None => out.extend_from_slice(text.as_bytes()), }
+    fn push_unquoted(&mut self, role: Role, text: &str) {
+        let out = if role == Role::Message { &mut self.head } else { &mut self.fields };
+        match self.held_secrets.masked(text) {
+            Some(masked) => out.extend_from_slice(masked.as_bytes()),
+            None => out.extend_from_slice(text.as_bytes()),
+        }
     }
 
     #[inline(never)]
@@ -95,7 +102,7 @@ impl FieldWriter {
                 self.head.extend_from_slice(text.as_bytes())
             }
             Role::Message => {
-                let is_clean = push_message(&mut self.head, text, &self.secrets);
+                let is_clean = push_message(&mut self.head, text, &self.held_secrets);
                 if is_clean {
                     self.clean_messages.insert(text);
                 }
@@ -105,9 +112,9 @@ impl FieldWriter {
             }
             // Like a message, a value that has its own quotes needs no further ones.
             _ if is_quoted => {
-                push_message(&mut self.fields, text, &self.secrets);
+                push_message(&mut self.fields, text, &self.held_secrets);
             }
-            _ => push_value(&mut self.fields, text, &self.secrets),
+            _ => push_value(&mut self.fields, text, &self.held_secrets),
         }
     }
 

@@ -34,7 +34,7 @@ impl Line {
     pub fn use_secrets_of(&mut self, masker: &Masker) {
         let version = masker.version();
         if self.writer.secrets_version != version {
-            (self.writer.secrets_version, self.writer.secrets) = (version, masker.held());
+            (self.writer.secrets_version, self.writer.held_secrets) = (version, masker.held());
             self.writer.clean_messages.clear();
         }
     }
@@ -72,7 +72,7 @@ impl Line {
         let mut copy = Self::default();
         copy.writer.head.clone_from(&self.writer.head);
         copy.writer.fields = format!(" {name}=").into_bytes();
-        escape::push_value(&mut copy.writer.fields, value, &self.writer.secrets);
+        escape::push_value(&mut copy.writer.fields, value, &self.writer.held_secrets);
         copy.add_span_fields(&self.writer.fields);
         copy.finish().to_owned()
     }
@@ -94,7 +94,8 @@ impl Line {
         if line.len() >= MAX_LINE_LEN {
             // In UTF-8, only the later bytes of a character start with the bits `10`.
             let starts_character = |byte: &u8| byte & 0xc0 != 0x80;
-            let end = line[..MAX_LINE_LEN - TRUNCATION_MARK.len()].iter().rposition(starts_character);
+            let end =
+                line[..MAX_LINE_LEN - TRUNCATION_MARK.len()].iter().rposition(starts_character);
             line.truncate(end.unwrap_or_default());
             line.extend_from_slice(TRUNCATION_MARK.as_bytes());
         }

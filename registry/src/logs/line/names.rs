@@ -60,9 +60,11 @@ impl Name {
         if self.key_len == 0 {
             line.push(b' ');
             super::escape::push_escaped(line, self.text, false);
-            line.push(b'='); return;
+            line.push(b'=');
+            return;
         }
-        let end = line.len() + usize::from(self.key_len); line.extend_from_slice(&self.key);
+        let end = line.len() + usize::from(self.key_len);
+        line.extend_from_slice(&self.key);
         line.truncate(end);
     }
 }
@@ -73,7 +75,7 @@ const SLOT_COUNT: usize = 256;
 const MAX_PROBES: usize = 8;
 const EMPTY_SLOT: Name = Name { text: "", role: Role::Plain, key: [0; MAX_KEY_LEN], key_len: 0 };
 
-/// A hash table of recent names. The key is the address of the name's static string.
+/// A hash table of recent names. A name is looked up by the address of its static string.
 pub(super) struct NameCache(Box<[Name; SLOT_COUNT]>);
 
 impl Default for NameCache {
@@ -87,7 +89,11 @@ impl NameCache {
     pub fn get(&mut self, text: &'static str) -> &Name {
         // This is Fibonacci hashing: the top eight bits of the product pick one of the 256 slots.
         let first_slot = ((text.as_ptr().addr() as u32).wrapping_mul(0x9e37_79b1) >> 24) as usize;
-        let slot = if ptr::eq(self.0[first_slot].text, text) { first_slot } else { self.find_or_insert(text, first_slot) };
+        let slot = if ptr::eq(self.0[first_slot].text, text) {
+            first_slot
+        } else {
+            self.find_or_insert(text, first_slot)
+        };
         &self.0[slot % SLOT_COUNT]
     }
 

@@ -40,10 +40,12 @@ impl SpanFields {
 
     pub fn push_to(&self, line: &mut Vec<u8>, masker: &Masker) {
         // If a secret has been added since the span started, the fields are masked again.
-        let secrets = if masker.version() == self.secrets_version { None } else { Some(masker.held()) };
+        let held_secrets =
+            if masker.version() == self.secrets_version { None } else { Some(masker.held()) };
         for (_, text) in &self.fields {
             if line.len() < MAX_LINE_LEN {
-                let masked = secrets.as_ref().and_then(|secrets| secrets.replaced(text));
+                let masked =
+                    held_secrets.as_ref().and_then(|held_secrets| held_secrets.masked(text));
                 line.extend_from_slice(masked.as_deref().unwrap_or(text).as_bytes());
             }
         }

@@ -1,14 +1,16 @@
-//! Where a value ends: at a space, a closing quote or a closing bracket.
+//! Helpers for moving through a text, and for finding where a value ends: at a space, a closing
+//! quote or a closing bracket. Positions and ranges are byte offsets into the whole text.
 
 use std::ops::Range;
 
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
 pub(super) const BLANKS: [char; 2] = [' ', '\t'];
 
-/// How many bytes a rule may search for something that may not be there. The limit keeps a pass
-/// linear.
-pub(super) const NEARBY: usize = 80;
+/// How many bytes a search may look ahead or back while it is not yet sure that there is a secret.
+/// This limit keeps the time to mask a text linear in its length.
+pub(super) const MAX_LOOKAROUND: usize = 80;
 
+/// Whether `c` is an ASCII letter, a digit, `_` or `-`.
 #[inline(always)]
 pub(super) fn is_name_char(c: char) -> bool {
     static IS_NAME_CHAR: [bool; 128] = {
@@ -22,31 +24,33 @@ pub(super) fn is_name_char(c: char) -> bool {
     IS_NAME_CHAR.get(c as usize) == Some(&true)
 }
 
-/// The first position from `from` whose character fails `keep`.
+/// The first position at or after `from` whose character `keep` rejects, or the end of the text.
 #[inline(always)]
-pub(super) fn skip(text: &str, mut from: usize, keep: impl Fn(char) -> bool) -> usize {
-    // ASCII needs no decoding.
+pub(super) fn skip_while(text: &str, mut from: usize, keep: impl Fn(char) -> bool) -> usize {
+    // Go byte by byte while the text is ASCII, which is faster than decoding characters.
     let stops = |&byte: &u8| !byte.is_ascii() || !keep(char::from(byte));
     let Some(length) = text.as_bytes()[from..].iter().position(stops) else { return text.len() };
     from += length;
-    if text.as_bytes()[from].is_ascii() { from } else { skip_wide(text, from, &keep) }
+    if text.as_bytes()[from].is_ascii() { from } else { skip_while_non_ascii(text, from, &keep) }
 }
 
 #[cold]
-fn skip_wide(text: &str, from: usize, keep: &dyn Fn(char) -> bool) -> usize {
+fn skip_while_non_ascii(text: &str, from: usize, keep: &dyn Fn(char) -> bool) -> usize {
     text[from..].find(|c| !keep(c)).map_or(text.len(), |offset| from + offset)
 }
 
-pub(super) fn nearby(text: &str, from: usize) -> &str {
-    &text[..text.floor_char_boundary(from + NEARBY)]
+/// Returns `text`, cut off [`MAX_LOOKAROUND`] bytes after `from`. Its start is kept, so positions
+/// stay valid.
+pub(super) fn limit_lookahead(text: &str, from: usize) -> &str {
+    &text[..text.floor_char_boundary(from + MAX_LOOKAROUND)]
 }
 
-/// The [`NEARBY`] bytes before `end`.
+/// The [`MAX_LOOKAROUND`] bytes before `end`.
 pub(super) fn text_before(text: &str, end: usize) -> &str {
-    &text[text.ceil_char_boundary(end.saturating_sub(NEARBY))..end]
+    &text[text.ceil_char_boundary(end.saturating_sub(MAX_LOOKAROUND))..end]
 }
 
-/// The position after the first of `options` that is found at `at`, ignoring case.
+/// If one of `options` stands at `at`, ignoring case, returns the position after it.
 #[inline(always)]
 pub(super) fn after_any(text: &str, at: usize, options: &[&str]) -> Option<usize> {
     let rest = &text.as_bytes()[at..];
@@ -56,14 +60,16 @@ pub(super) fn after_any(text: &str, at: usize, options: &[&str]) -> Option<usize
     options.iter().find(starts).map(|option| at + option.len())
 }
 
+/// The position after any spaces and tabs at `from`.
 pub(super) fn after_blanks(text: &str, from: usize) -> usize {
-    skip(text, from, |c| BLANKS.contains(&c))
+    skip_while(text, from, |c| BLANKS.contains(&c))
 }
 
-/// Line breaks, also as JSON and `Debug` write them.
+/// Line breaks, both real ones and the escapes that JSON and `Debug` write for them.
 pub(super) const LINE_BREAKS: [&str; 4] = ["\n", "\r\n", "\\n", "\\r\\n"];
 
-pub(super) fn after_space(text: &str, from: usize) -> usize {
+/// The position after any spaces, tabs and [`LINE_BREAKS`] at `from`.
+pub(super) fn after_whitespace(text: &str, from: usize) -> usize {
     let mut at = after_blanks(text, from);
     if text[at..].starts_with(is_name_char) {
         return at;
@@ -77,27 +83,28 @@ pub(super) fn after_space(text: &str, from: usize) -> usize {
 /// Quotes as they are encoded in HTML, in URLs and by some JSON writers.
 const ENCODED_QUOTES: [&str; 5] = ["&quot;", "&#34;", "&#39;", "%22", "\\u0022"];
 
-/// The position after the quote at `at`, however it is escaped, or `at` if there is none.
+/// The position after the quote at `at`, which may be escaped or encoded. Returns `at` if there is
+/// no quote.
 pub(super) fn after_quote(text: &str, at: usize) -> usize {
     if !matches!(text.as_bytes().get(at), Some(b'"' | b'\'' | b'`' | b'\\' | b'&' | b'%')) {
         return at;
     }
-    let quote = skip(nearby(text, at), at, |c| c == '\\');
+    let quote = skip_while(limit_lookahead(text, at), at, |c| c == '\\');
     if text[quote..].starts_with(QUOTES) {
         return quote + 1;
     }
     after_any(text, at, &ENCODED_QUOTES).unwrap_or(at)
 }
 
-/// The word or the quoted text at `start`, cut to [`NEARBY`] bytes. Rules use it to judge a value
-/// before they search for its real end.
+/// The word or the quoted text at `start`, cut to [`MAX_LOOKAROUND`] bytes. It lets a caller judge
+/// a value before searching for the value's real end.
 pub(super) fn preview(text: &str, start: usize) -> &str {
-    let text = nearby(text, start);
+    let text = limit_lookahead(text, start);
     let ends_word = |c: char| {
         c.is_whitespace()
             || matches!(c, '"' | '\'' | '`' | '\\' | ',' | ';' | '&' | ')' | '}' | ']' | '<')
     };
-    let word = || start..skip(text, skip(text, start, is_name_char), |c| !ends_word(c));
+    let word = || start..skip_while(text, skip_while(text, start, is_name_char), |c| !ends_word(c));
     &text[in_quotes(text, start).unwrap_or_else(word)]
 }
 
@@ -105,14 +112,15 @@ pub(super) fn preview(text: &str, start: usize) -> &str {
 pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
     let indent = |end: usize| end - text[..end].trim_end_matches(BLANKS).len();
     let is_escaped = text[..start].trim_end_matches(BLANKS).ends_with("\\n");
-    let (line_break, least) = (if is_escaped { "\\n" } else { "\n" }, indent(start).max(1));
-    let mut line = start;
+    let (line_break, min_indent) = (if is_escaped { "\\n" } else { "\n" }, indent(start).max(1));
+    let mut line_start = start;
     loop {
-        let Some(end) = text[line..].find(line_break).map(|offset| line + offset) else {
+        let Some(end) = text[line_start..].find(line_break).map(|offset| line_start + offset)
+        else {
             return start..text.len();
         };
-        line = after_space(text, end);
-        if indent(line) < least {
+        line_start = after_whitespace(text, end);
+        if indent(line_start) < min_indent {
             return start..end;
         }
     }
@@ -120,22 +128,26 @@ pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
 
 /// Where the word at `start` ends: at the next space, but before any closing punctuation.
 pub(super) fn word_end(text: &str, start: usize) -> usize {
-    let word = &text[start..skip(text, skip(text, start, is_name_char), |c| !c.is_whitespace())];
+    let word = &text
+        [start..skip_while(text, skip_while(text, start, is_name_char), |c| !c.is_whitespace())];
     start + word.trim_end_matches([',', ';', ')', '}', ']', '"', '\'', '\\']).len()
 }
 
-pub(super) fn value(text: &str, start: usize) -> Range<usize> {
+/// The value at `start`, which is in quotes, in brackets, or a single word.
+pub(super) fn value_range(text: &str, start: usize) -> Range<usize> {
     enclosed(text, start).unwrap_or_else(|| start..word_end(text, start))
 }
 
-/// The inside of quotes, or the whole of `[..]`, `{..}`, `Some(..)` or `Name { .. }`.
+/// The value at `start`, if it is in quotes or brackets. For quotes, the range is their inside. For
+/// `[..]`, `{..}`, `Some(..)` and `Name { .. }`, it is the whole expression.
 pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
-    let after_prefix = start + usize::from(text[start..].starts_with("b\""));
+    // Skip the `b` of a byte string.
+    let after_prefix = if text[start..].starts_with("b\"") { start + 1 } else { start };
     if let Some(inside) = in_quotes(text, after_prefix) {
         return Some(inside);
     }
-    let after_name = skip(text, start, |c| is_name_char(c) && c != '-');
-    let open = after_name + usize::from(text[after_name..].starts_with(" {"));
+    let after_name = skip_while(text, start, |c| is_name_char(c) && c != '-');
+    let open = if text[after_name..].starts_with(" {") { after_name + 1 } else { after_name };
     if !text[open..].starts_with(['(', '[', '{']) {
         return None;
     }
@@ -144,14 +156,15 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
         match c {
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' if depth == 1 => {
-                // A bare password can hold brackets too, and go on after them.
-                let goes_on = text[at + 1..].starts_with(|c| !matches!(c, ',' | '"'));
-                return Some(start..if goes_on { word_end(text, at + 1) } else { at + 1 });
+                // A password without quotes can contain brackets too, and continue after them.
+                let continues = text[at + 1..].starts_with(|c| !matches!(c, ',' | '"'));
+                return Some(start..if continues { word_end(text, at + 1) } else { at + 1 });
             }
             ')' | ']' | '}' => depth -= 1,
             _ => {
+                // Brackets inside a string do not count.
                 if let Some(inside) = in_quotes(text, at) {
-                    at = skip(text, inside.end, |c| c == '\\');
+                    at = skip_while(text, inside.end, |c| c == '\\');
                     at = text.len().min(at + 1);
                     continue;
                 }
@@ -172,18 +185,20 @@ pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
         let close = text[open..].find(&text[start..open]);
         return Some(open..close.map_or(text.len(), |offset| open + offset));
     }
-    let open = skip(nearby(text, start), start, |c| c == '\\');
+    let open = skip_while(limit_lookahead(text, start), start, |c| c == '\\');
     let quote = text[open..].chars().next().filter(|c| QUOTES.contains(c))?;
-    let depth = open - start;
+    let escapes_per_quote = open - start;
     if text[open..].starts_with("\"\"\"") || text[open..].starts_with("'''") {
         let close = text[open + 3..].find(&text[open..open + 3]);
         return Some(open + 3..close.map_or(text.len(), |offset| open + 3 + offset));
     }
+    let escaped_backslash_len = 2 * (escapes_per_quote + 1);
     let mut backslashes = 0;
     for (offset, c) in text[open + 1..].char_indices() {
-        // Each backslash in the value itself is written as 2 × (depth + 1) backslashes.
-        if c == quote && backslashes % (2 * (depth + 1)) == depth {
-            return Some(open + 1..open + 1 + offset - depth);
+        // The closing quote has as many backslashes before it as the opening one. The value may
+        // also end in backslashes of its own, each of which adds `escaped_backslash_len` more.
+        if c == quote && backslashes % escaped_backslash_len == escapes_per_quote {
+            return Some(open + 1..open + 1 + offset - escapes_per_quote);
         }
         backslashes = if c == '\\' { backslashes + 1 } else { 0 };
     }

@@ -1,0 +1,87 @@
+//! A name that was found in a text and may belong to a credential, such as `api_key` in
+//! `api_key=abc`.
+
+use std::ops::Range;
+
+use super::names::{is_credential, may_be_credential};
+use super::scan::text_before;
+use super::values::{is_one_of, looks_like_password, looks_random, starts_with_placeholder};
+
+pub(super) struct CredentialName<'a> {
+    pub text: &'a str,
+    /// The text just before the name.
+    pub before: &'a str,
+    /// Whether the name certainly belongs to a credential. If not, its value is a secret only if it
+    /// looks randomly generated.
+    pub is_surely_credential: bool,
+    /// Whether the name is a parameter in a URL's query.
+    pub is_in_query: bool,
+}
+
+impl<'a> CredentialName<'a> {
+    /// Examines the name at `range` in `text`. Returns `None` if it cannot be a credential's name.
+    pub fn new(text: &'a str, range: Range<usize>) -> Option<Self> {
+        let (name, before) = (&text[range.clone()], text_before(text, range.start));
+        let is_in_query =
+            ["?", "&", "&amp;", "\\u0026", "%26", "%3F"].iter().any(|mark| before.ends_with(mark));
+        let is_url_signature = is_in_query
+            && name.rsplit('-').next().is_some_and(|last| is_one_of(last, &["sig", "signature"]));
+        // `key` alone is a credential in a URL's query, or with a word before it as in "API key".
+        let is_secret_key = name.eq_ignore_ascii_case("key")
+            && (is_in_query || is_credential_with_previous_word(text, range));
+        // In a URL, `instance_id` is the credential for GitLab's feature flags. Elsewhere it names
+        // a machine.
+        let is_gitlab_id = is_in_query && name.eq_ignore_ascii_case("instance_id");
+        let is_surely_credential =
+            is_url_signature || is_gitlab_id || is_secret_key || is_credential(name);
+        if is_surely_credential
+            || may_be_credential(name)
+            || (is_in_query && is_one_of(name, &["appid", "code"]))
+        {
+            Some(Self { text: name, before, is_surely_credential, is_in_query })
+        } else {
+            None
+        }
+    }
+
+    /// Whether the name contains `part`, ignoring case.
+    pub fn contains(&self, part: &str) -> bool {
+        self.text
+            .as_bytes()
+            .windows(part.len())
+            .any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+    }
+
+    /// Whether the name ends with `ending`, ignoring case.
+    #[inline]
+    pub fn ends_with(&self, ending: &str) -> bool {
+        let start = self.text.len().saturating_sub(ending.len());
+        self.text[start..].eq_ignore_ascii_case(ending)
+    }
+
+    pub fn is_password(&self) -> bool {
+        self.is_surely_credential
+            && ["password", "passwd", "passphrase"].iter().any(|word| self.ends_with(word))
+    }
+
+    /// Whether `word` looks like a password or a key, whichever this name stands for. Use this
+    /// strict test where `word` may not be the name's value at all, as in a sentence.
+    pub fn looks_like_secret(&self, word: &str) -> bool {
+        if self.is_password() { looks_like_password(word) } else { looks_random(word) }
+    }
+
+    /// Whether `word` should be masked. Use this test where the syntax shows that `word` is the
+    /// name's value.
+    pub fn accepts_as_value(&self, word: &str) -> bool {
+        if self.is_surely_credential { !starts_with_placeholder(word) } else { looks_random(word) }
+    }
+}
+
+/// Whether the name at `range` and the word before it together make a credential's name.
+fn is_credential_with_previous_word(text: &str, range: Range<usize>) -> bool {
+    let before = text_before(text, range.start);
+    let Some(up_to_separator) = before.strip_suffix([' ', '.']) else { return false };
+    let before_word = up_to_separator.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let word_start = range.start - (before.len() - before_word.len());
+    is_credential(&text[word_start..range.end])
+}
