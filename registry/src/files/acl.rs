@@ -1,8 +1,8 @@
-//! Keeping a file's POSIX access control list when the file is replaced.
+//! Keeping a file's POSIX access control list (ACL) when the file is replaced.
 //!
-//! With such a list, the group's bits of the mode are the most that any named user or group gets.
-//! So the same mode with no list, or with the one that a new file takes from its folder, would let
-//! others in.
+//! When a file has an ACL, the group bits of its mode are only an upper limit for the users and
+//! groups that the ACL names. So copying the mode alone could give others access: with no ACL those
+//! bits apply to the whole group, and an ACL inherited from the folder may name other users.
 
 use std::fs::File;
 use std::io;
@@ -11,28 +11,29 @@ use std::path::Path;
 use rustix::fs::{XattrFlags, fgetxattr, fremovexattr, fsetxattr, getxattr};
 use rustix::io::Errno;
 
-const ATTRIBUTE: &str = "system.posix_acl_access";
+const ACL_ATTRIBUTE: &str = "system.posix_acl_access";
 /// Linux's limit for any extended attribute.
-const MAX_BYTES: usize = 64 << 10;
+const MAX_ACL_BYTES: usize = 64 << 10;
 
-/// Gives `file` the list of the file at `original`, or none if that has none.
+/// Gives `file` the same ACL as the file at `original`. If that file has none, any ACL of `file` is
+/// removed.
 pub(super) fn keep_acl(file: &File, original: &Path) -> io::Result<()> {
-    copy(file, original)
+    copy_acl(file, original)
         .map_err(|error| io::Error::new(error.kind(), "its access control list could not be kept"))
 }
 
-fn copy(file: &File, original: &Path) -> Result<(), Errno> {
-    let mut list = vec![0; MAX_BYTES];
-    if let Some(length) = if_present(getxattr(original, ATTRIBUTE, &mut list[..]))? {
-        return fsetxattr(file, ATTRIBUTE, &list[..length], XattrFlags::empty());
+fn copy_acl(file: &File, original: &Path) -> Result<(), Errno> {
+    let mut acl = vec![0; MAX_ACL_BYTES];
+    if let Some(length) = if_present(getxattr(original, ACL_ATTRIBUTE, &mut acl[..]))? {
+        return fsetxattr(file, ACL_ATTRIBUTE, &acl[..length], XattrFlags::empty());
     }
-    if if_present(fgetxattr(file, ATTRIBUTE, &mut list[..]))?.is_some() {
-        fremovexattr(file, ATTRIBUTE)?;
+    if if_present(fgetxattr(file, ACL_ATTRIBUTE, &mut acl[..]))?.is_some() {
+        fremovexattr(file, ACL_ATTRIBUTE)?;
     }
     Ok(())
 }
 
-/// `None` if the file has no list, or its file system has none at all.
+/// Turns the errors that mean "this file has no ACL" or "this file system has no ACLs" into `None`.
 fn if_present(length: Result<usize, Errno>) -> Result<Option<usize>, Errno> {
     match length {
         Ok(0) | Err(Errno::NODATA | Errno::NOTSUP | Errno::NOSYS) => Ok(None),

@@ -1,4 +1,5 @@
-//! Locks on a file that hold off only those who ask for the lock too.
+//! Advisory file locks. Such a lock blocks only those who ask for the lock too, and does not stop
+//! anybody from reading or writing the file.
 
 pub(crate) use system::{try_lock, try_lock_shared, unlock};
 
@@ -20,8 +21,9 @@ mod system {
     }
 }
 
-/// Windows lets nobody else read or write a locked byte, and `File::lock` locks them all. So we
-/// lock one byte that no file is large enough to have. `File::lock` still conflicts with that.
+/// On Windows nobody else may read or write a locked byte, and `File::lock` locks every byte. So
+/// we lock only one byte, far beyond the end of any real file. A program that calls `File::lock`
+/// still conflicts with our lock, as it should.
 #[cfg(windows)]
 #[allow(unsafe_code)]
 mod system {
@@ -35,7 +37,7 @@ mod system {
     };
     use windows_sys::Win32::System::IO::OVERLAPPED;
 
-    /// The upper half of the byte's position, which is 2^62.
+    /// The upper 32 bits of the locked byte's position, which is 2^62.
     const POSITION_HIGH: u32 = 1 << 30;
 
     pub fn try_lock(file: &File) -> Result<(), TryLockError> {
@@ -78,7 +80,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lock_holds_off_other_locks_of_every_kind_but_no_reader() {
+    fn a_lock_blocks_every_other_lock_but_does_not_block_reading() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "text").unwrap();
         let [holder, other] = [(); 2].map(|()| File::open(&file).unwrap());

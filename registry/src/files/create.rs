@@ -1,5 +1,7 @@
-//! New files and folders. What root creates in a user's folder belongs to that user, who would
-//! otherwise be locked out by one `sudo`.
+//! Creating files and folders.
+//!
+//! When root creates something in a user's folder, it is given to that user. Otherwise one run
+//! under `sudo` would leave files that the user cannot write.
 
 use std::fs::{DirBuilder, File};
 use std::io;
@@ -8,8 +10,9 @@ use std::path::Path;
 /// Who may use a new file or folder.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Access {
+    /// Only its owner.
     Private,
-    /// Whatever the umask allows, for a file that is meant to be shared.
+    /// Whoever the umask allows. This is for a file that is meant to be shared.
     Usual,
 }
 
@@ -27,7 +30,7 @@ impl Access {
     }
 }
 
-/// Creates `folder` and its parents, for their owner alone.
+/// Creates `folder` and any missing parents, so that only their owner can use them.
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     create_folder(folder, Access::Private)
 }
@@ -42,7 +45,7 @@ pub(crate) fn create_folder(folder: &Path, access: Access) -> io::Result<()> {
         }
         if let Some(parent) = folder.parent() {
             create_folder(parent, access)?;
-            if let Some(parent) = as_root::UsersFolder::open(parent)? {
+            if let Some(parent) = as_root::UserOwnedFolder::open(parent)? {
                 return parent.create_folder(folder, access);
             }
         }
@@ -52,13 +55,14 @@ pub(crate) fn create_folder(folder: &Path, access: Access) -> io::Result<()> {
     created.map_err(|error| super::Obstacle::in_folder(super::folder_of(folder), error))
 }
 
-/// Creates a file that must not exist yet, open for reading and appending. It follows no link.
+/// Creates a file and opens it for reading and appending. It fails if anything exists at `path`,
+/// even a symbolic link.
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub(crate) fn create_file(path: &Path, access: Access) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     {
-        if let Some(folder) = as_root::UsersFolder::open(super::folder_of(path))? {
+        if let Some(folder) = as_root::UserOwnedFolder::open(super::folder_of(path))? {
             return folder.create_file(path, access);
         }
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, access.file_mode());
@@ -66,8 +70,11 @@ pub(crate) fn create_file(path: &Path, access: Access) -> io::Result<File> {
     options.read(true).append(true).create_new(true).open(path)
 }
 
-/// The user can swap any name for a link at any time. So the owner is read from the folder's
-/// descriptor, names are relative to it, and only a descriptor that was just created is given away.
+/// Creating files as root in a folder that belongs to another user.
+///
+/// That user can replace any name in the folder with a symbolic link at any time, to trick root
+/// into handing over some other file. So we open the folder once, and read its owner and resolve
+/// names through that descriptor. We change the owner only of a file that we have just created.
 #[cfg(unix)]
 mod as_root {
     use std::fs::File;
@@ -81,56 +88,68 @@ mod as_root {
     use super::Access;
     use crate::files::rename::rename_new_in;
 
-    const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+    const OPEN_FOLDER_FLAGS: OFlags =
+        OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 
-    pub struct UsersFolder {
+    pub struct UserOwnedFolder {
         folder: File,
         uid: u32,
         gid: u32,
     }
 
-    impl UsersFolder {
-        /// `None` unless this process is root and the folder is one other user's.
+    impl UserOwnedFolder {
+        /// Opens the folder. Returns `None` unless this process is root and the folder belongs to
+        /// another user.
         pub fn open(path: &Path) -> io::Result<Option<Self>> {
-            const SHARED_LIKE_TMP: u32 = 0o1000;
+            const STICKY_BIT: u32 = 0o1000;
             if !rustix::process::geteuid().is_root() {
                 return Ok(None);
             }
-            let folder = File::from(open(path.join("."), FOLDER, Mode::empty())?);
+            let folder = File::from(open(path.join("."), OPEN_FOLDER_FLAGS, Mode::empty())?);
             let metadata = folder.metadata()?;
             let (uid, gid) = (metadata.uid(), metadata.gid());
-            let is_users = uid != 0 && metadata.mode() & SHARED_LIKE_TMP == 0;
-            Ok(is_users.then_some(Self { folder, uid, gid }))
+            // A folder with the sticky bit, such as /tmp, is shared among users.
+            let belongs_to_one_user = uid != 0 && metadata.mode() & STICKY_BIT == 0;
+            Ok(belongs_to_one_user.then_some(Self { folder, uid, gid }))
         }
 
         pub fn create_file(&self, path: &Path, access: Access) -> io::Result<File> {
             let flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE | OFlags::EXCL;
             let (name, mode) = (path.file_name().unwrap_or_default(), mode(access.file_mode()));
             let file = File::from(openat(&self.folder, name, flags | OFlags::CLOEXEC, mode)?);
-            self.set_owner(&file);
+            self.give_to_user(&file);
             Ok(file)
         }
 
-        /// It gets its name last, so that no other thread finds it while it is still root's.
+        /// Creates the folder under a temporary name and then renames it, so that no other thread
+        /// finds it while it still belongs to root.
         pub fn create_folder(&self, path: &Path, access: Access) -> io::Result<()> {
             static COUNT: AtomicU32 = AtomicU32::new(0);
             let count = COUNT.fetch_add(1, Ordering::Relaxed);
             let temporary = format!(".new-{}-{count}", std::process::id());
             mkdirat(&self.folder, &temporary, mode(access.folder_mode()))?;
-            let new = openat(&self.folder, &temporary, FOLDER | OFlags::NOFOLLOW, Mode::empty())?;
-            // One that holds more than `.` and `..` is not the one that was just made.
-            if Dir::read_from(&new)?.count() <= 2 {
-                self.set_owner(&File::from(new));
+            let new_folder = openat(
+                &self.folder,
+                &temporary,
+                OPEN_FOLDER_FLAGS | OFlags::NOFOLLOW,
+                Mode::empty(),
+            )?;
+            // If the folder has entries other than `.` and `..`, somebody has swapped it for
+            // another.
+            if Dir::read_from(&new_folder)?.count() <= 2 {
+                self.give_to_user(&File::from(new_folder));
             }
             let name = path.file_name().unwrap_or_default();
             rename_new_in(&self.folder, temporary.as_ref(), name).or_else(|error| {
                 unlinkat(&self.folder, &temporary, AtFlags::REMOVEDIR)?;
+                // Another process may have created the folder first, which is just as good.
                 if path.is_dir() { Ok(()) } else { Err(error) }
             })
         }
 
-        fn set_owner(&self, file: &File) {
-            // Some file systems have no owners to change, and the file is of use without it.
+        fn give_to_user(&self, file: &File) {
+            // Some file systems cannot change an owner. The file is still usable, so the error is
+            // ignored.
             let _ = fchown(file, Some(self.uid), Some(self.gid));
         }
     }

@@ -1,7 +1,7 @@
-//! Which file a handle is, whatever its name has become.
+//! Identifying a file regardless of its name, to notice that it has been renamed or replaced.
 //!
-//! `same-file` must open a path to tell, which a process with no descriptor left cannot do, and
-//! `file-id` cannot tell for a handle.
+//! Two crates do this, and neither fits. `same-file` must open a path, which fails in a process
+//! that has no descriptor left. `file-id` works only on paths, and not on an open file.
 
 use std::fs::File;
 use std::io;
@@ -10,18 +10,22 @@ use std::path::Path;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct FileId {
     device: u64,
+    /// The inode number on Unix, and the file index on Windows.
     number: u64,
 }
 
 impl FileId {
-    /// The size of the file at `path`, if that is still this file.
+    /// The size of the file at `path`. Returns `None` if `path` no longer leads to this file.
     pub fn size_at(self, path: &Path) -> io::Result<Option<u64>> {
-        let found = match super::if_found(Self::with_size(path)) {
-            // It is being deleted.
+        let found = match super::if_found(Self::id_and_size_at(path)) {
+            // Windows gives this error for a file that is being deleted.
             Err(error) if super::is_in_use(&error) => None,
             found => found?,
         };
-        Ok(found.and_then(|(id, size)| (id == self).then_some(size)))
+        match found {
+            Some((id, size)) if id == self => Ok(Some(size)),
+            _ => Ok(None),
+        }
     }
 }
 
@@ -31,7 +35,7 @@ impl FileId {
         Ok(Self::from_metadata(&file.metadata()?))
     }
 
-    fn with_size(path: &Path) -> io::Result<(Self, u64)> {
+    fn id_and_size_at(path: &Path) -> io::Result<(Self, u64)> {
         path.metadata().map(|metadata| (Self::from_metadata(&metadata), metadata.len()))
     }
 
@@ -47,17 +51,18 @@ impl FileId {
         Ok(Self::from_information(&winapi_util::file::information(file)?))
     }
 
-    fn with_size(path: &Path) -> io::Result<(Self, u64)> {
+    fn id_and_size_at(path: &Path) -> io::Result<(Self, u64)> {
         use std::os::windows::fs::OpenOptionsExt;
-        // A handle that can neither read nor write conflicts with no other program's.
+        // Ask for no access rights, so that this handle does not conflict with those of other
+        // programs.
         let file = File::options().access_mode(0).open(path)?;
         let information = winapi_util::file::information(&file)?;
         Ok((Self::from_information(&information), information.file_size()))
     }
 
     fn from_information(information: &winapi_util::file::Information) -> Self {
-        // We compare only files of one folder. The volume's number would add nothing, and Wine
-        // gives a wrong one while the file is being renamed.
+        // The volume's serial number is left out. We compare only files in one folder, and Wine
+        // reports a wrong number while a file is being renamed.
         Self { device: 0, number: information.file_index() }
     }
 }

@@ -1,10 +1,11 @@
-//! Files that Windows refuses for a while, because another program has them open: an editor, a
-//! virus scanner, or another of our processes.
+//! On Windows, an operation on a file can fail for a while because another program has the file
+//! open. That may be an editor, a virus scanner, or another of our processes.
 
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-/// Windows also says "access denied" of a file that is open and is being deleted or replaced.
+/// Whether `error` may mean that another program has the file open. "Access denied" counts too,
+/// because Windows reports that for an open file which is being deleted or replaced.
 pub(crate) fn is_in_use(error: &io::Error) -> bool {
     const SHARING_VIOLATION: i32 = 32;
     cfg!(windows)
@@ -12,8 +13,9 @@ pub(crate) fn is_in_use(error: &io::Error) -> bool {
             || error.raw_os_error() == Some(SHARING_VIOLATION))
 }
 
+/// Repeats `attempt` while it fails because the file is in use, for at most `max_wait`.
 pub(super) fn retry_while_in_use<T>(
-    limit: Duration,
+    max_wait: Duration,
     mut attempt: impl FnMut() -> io::Result<T>,
 ) -> io::Result<T> {
     let mut first_failure = None;
@@ -21,7 +23,7 @@ pub(super) fn retry_while_in_use<T>(
         match attempt() {
             Err(error)
                 if is_in_use(&error)
-                    && first_failure.get_or_insert_with(Instant::now).elapsed() < limit =>
+                    && first_failure.get_or_insert_with(Instant::now).elapsed() < max_wait =>
             {
                 thread::sleep(Duration::from_millis(2));
             }

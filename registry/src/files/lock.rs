@@ -1,4 +1,4 @@
-//! Locks between processes. The system frees them when their holder dies.
+//! Locks between processes. The operating system releases them when their holder dies.
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
@@ -7,14 +7,16 @@ use std::{io, thread};
 
 use super::{Obstacle, advisory};
 
-/// Holds off other writers of a folder's files until it is dropped.
+/// A lock that keeps other processes from saving files in a folder, until it is dropped.
 #[derive(Debug)]
 pub struct FolderLock(File);
 
 impl FolderLock {
-    /// Waits for the lock for as long as its holders keep saving the file `target`.
+    /// Takes the lock on `folder`, in order to save the file `target`. While other processes hold
+    /// the lock, changes to `target` show that they are making progress. The wait fails after 10
+    /// seconds without such a change, or after a minute in all.
     pub fn acquire(folder: &Path, target: &Path) -> io::Result<Self> {
-        Self::on(Self::open(folder)?, target)
+        Self::on_file(Self::open(folder)?, target)
     }
 
     fn open(folder: &Path) -> io::Result<File> {
@@ -22,12 +24,14 @@ impl FolderLock {
             // Locking the folder itself leaves no lock file in a user's dotfiles.
             File::open(folder)
         } else {
-            // Windows locks no folder, and no file that is open only for appending.
+            // Windows cannot lock a folder, so a lock file is used. It is opened for writing,
+            // because Windows cannot lock a file that is open only for appending.
             File::options().write(true).create(true).truncate(false).open(folder.join(".lock"))
         }
     }
 
-    pub(super) fn on(file: File, target: &Path) -> io::Result<Self> {
+    /// Like [`acquire`](Self::acquire), but locks `file`, which is open already.
+    pub(super) fn on_file(file: File, target: &Path) -> io::Result<Self> {
         let mut timeout = LockTimeout::new(Duration::from_secs(10));
         loop {
             match advisory::try_lock(&file) {
@@ -39,7 +43,7 @@ impl FolderLock {
         }
     }
 
-    /// Whether the folder's file system has locks. It neither waits nor writes.
+    /// Checks that the folder's file system supports locks. It does not wait, and writes nothing.
     #[cfg(unix)]
     pub fn probe(folder: &Path) -> io::Result<()> {
         match File::open(folder)?.try_lock() {
@@ -51,12 +55,14 @@ impl FolderLock {
 
 impl Drop for FolderLock {
     fn drop(&mut self) {
-        // Closing is not enough while a child between fork and exec shares the descriptor.
+        // Closing the file is not enough. A child process that has forked but not yet called `exec`
+        // shares the descriptor, and would keep the lock alive.
         let _ = advisory::unlock(&self.0);
     }
 }
 
-/// Differs whenever a file has been written.
+/// A file's size and modification time, which show whether it has been written. It holds `None` if
+/// they cannot be read.
 #[derive(Debug, PartialEq)]
 pub(crate) struct FileVersion(Option<(u64, SystemTime)>);
 
@@ -66,53 +72,74 @@ impl FileVersion {
     }
 }
 
-/// Tells a busy lock, which changes hands, from one whose holder has stopped.
+/// Decides when to stop waiting for a lock. As long as the locked file keeps changing, other
+/// processes are making progress, and the wait goes on. If the file stops changing, the lock's
+/// holder is probably suspended or stuck.
 #[derive(Debug)]
 pub(crate) struct LockTimeout {
-    limit: Duration,
+    max_idle_time: Duration,
     wait: Option<Wait>,
 }
 
+/// The state of a wait that is under way.
 #[derive(Debug)]
 struct Wait {
     began: Instant,
     version: FileVersion,
-    changed: Instant,
-    looked: Instant,
+    /// When we last saw `version` change.
+    last_change: Instant,
+    /// When `version` was last read from the disk.
+    last_read: Instant,
 }
 
 impl LockTimeout {
-    /// Programs that take no lock can change the file too, so the whole wait is at most this many
-    /// times the limit.
-    const MAX_WAITS: u32 = 6;
+    /// The whole wait lasts at most this many times `max_idle_time`. Without that limit, a program
+    /// that changes the file without the lock could keep us waiting for ever.
+    const MAX_WAIT_FACTOR: u32 = 6;
 
-    pub fn new(limit: Duration) -> Self {
-        Self { limit, wait: None }
+    pub fn new(max_idle_time: Duration) -> Self {
+        Self { max_idle_time, wait: None }
     }
 
-    /// Call it after each failed attempt. It fails once the file has not changed for the whole limit.
+    /// Call this after each failed attempt to lock. It returns an error when it is time to give up.
     pub fn check(&mut self, path: &Path) -> io::Result<()> {
         self.check_at(Instant::now(), || FileVersion::of(path))
     }
 
-    fn check_at(&mut self, now: Instant, look: impl FnOnce() -> FileVersion) -> io::Result<()> {
+    fn check_at(
+        &mut self,
+        now: Instant,
+        read_version: impl FnOnce() -> FileVersion,
+    ) -> io::Result<()> {
         let Some(wait) = &mut self.wait else {
-            self.wait = Some(Wait { began: now, version: look(), changed: now, looked: now });
+            self.wait = Some(Wait {
+                began: now,
+                version: read_version(),
+                last_change: now,
+                last_read: now,
+            });
             return Ok(());
         };
-        // Seldom, since on Windows a look opens the file, which can keep the holder from replacing it.
-        if now - wait.looked >= self.limit / 10 || now - wait.changed > self.limit {
-            let version = look();
-            wait.looked = now;
+        // The version is read only now and then. On Windows reading it opens the file, which can
+        // keep the lock's holder from replacing that file.
+        if now - wait.last_read >= self.max_idle_time / 10
+            || now - wait.last_change > self.max_idle_time
+        {
+            let version = read_version();
+            wait.last_read = now;
             if wait.version != version {
-                (wait.version, wait.changed) = (version, now);
+                (wait.version, wait.last_change) = (version, now);
             }
         }
-        if now - wait.changed <= self.limit && now - wait.began <= Self::MAX_WAITS * self.limit {
+        if now - wait.last_change <= self.max_idle_time
+            && now - wait.began <= Self::MAX_WAIT_FACTOR * self.max_idle_time
+        {
             return Ok(());
         }
-        let message =
-            format!("another process has held its lock for over {} s", self.limit.as_secs());
+        let message = format!(
+            "another process has held its lock for over {} s",
+            self.max_idle_time.as_secs()
+        );
         Err(io::Error::new(io::ErrorKind::TimedOut, message))
     }
 
@@ -125,19 +152,19 @@ impl LockTimeout {
 mod tests {
     use super::*;
 
-    /// The second at which the wait ends, where `size` gives the file's size at each second.
-    fn times_out_at(size: impl Fn(u64) -> u64) -> Option<u64> {
+    /// Simulates a wait, in which `size_at_second` gives the file's size at each second.
+    fn seconds_until_timeout(size_at_second: impl Fn(u64) -> u64) -> Option<u64> {
         let (mut timeout, start) = (LockTimeout::new(Duration::from_secs(10)), Instant::now());
         (0..1000).find(|&second| {
-            let version = FileVersion(Some((size(second), SystemTime::UNIX_EPOCH)));
+            let version = FileVersion(Some((size_at_second(second), SystemTime::UNIX_EPOCH)));
             timeout.check_at(start + Duration::from_secs(second), || version).is_err()
         })
     }
 
     #[test]
     fn a_wait_goes_on_while_the_file_changes_but_not_for_ever() {
-        assert_eq!(times_out_at(|_| 0), Some(11));
-        assert_eq!(times_out_at(|second| second.min(20)), Some(31));
-        assert_eq!(times_out_at(|second| second), Some(61));
+        assert_eq!(seconds_until_timeout(|_| 0), Some(11));
+        assert_eq!(seconds_until_timeout(|second| second.min(20)), Some(31));
+        assert_eq!(seconds_until_timeout(|second| second), Some(61));
     }
 }

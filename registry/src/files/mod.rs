@@ -1,4 +1,7 @@
-//! The one way to write a file: lock, re-read, change, write a temporary, sync, rename.
+//! Reading, creating and safely replacing files.
+//!
+//! A shared file is always saved in the same steps: take the lock, read the file again, apply the
+//! change, write a temporary file, sync it to the disk, and rename it into place.
 
 #[cfg(target_os = "linux")]
 mod acl;
@@ -34,16 +37,18 @@ pub(crate) use settle::{just_backed_up, may_be_renamed_away, read_settled};
 #[cfg(feature = "rollout")]
 pub(crate) use {lock::FileVersion, unlocked::Draft, unlocked::open_in_place};
 
-/// Opens a regular file that exists, and waits a moment for one that is in use.
+/// Opens an existing regular file. On Windows it waits a moment if another program is using the
+/// file.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     in_use::retry_while_in_use(Duration::from_secs(1), || try_open_regular(path, options))
 }
 
+/// Like [`open_regular`], but never waits.
 pub(crate) fn try_open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     // Opening a named pipe would otherwise wait for its other end.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(options, libc::O_NONBLOCK);
-    // Opening a folder would otherwise fail with "access denied".
+    // Without this flag, opening a folder fails with "access denied" and not with our own error.
     #[cfg(windows)]
     std::os::windows::fs::OpenOptionsExt::custom_flags(
         options,
@@ -57,30 +62,33 @@ pub(crate) fn try_open_regular(path: &Path, options: &mut OpenOptions) -> io::Re
     }
 }
 
-/// Reads a regular file of at most `limit` bytes, or `None` if there is no file.
-pub fn read_limited(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    Ok(read_with_metadata(path, limit)?.map(|(bytes, _)| bytes))
+/// Reads a regular file, and fails if it has more than `max_bytes`. Returns `None` if there is no
+/// file.
+pub fn read_limited(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+    Ok(read_with_metadata(path, max_bytes)?.map(|(bytes, _)| bytes))
 }
 
-/// The metadata is from after the read, so it shows a write that came during it.
-fn read_with_metadata(path: &Path, limit: u64) -> io::Result<Option<(Vec<u8>, Metadata)>> {
+/// Like [`read_limited`], but also returns the metadata. That is taken after the read, so it shows
+/// whether the file was written meanwhile.
+fn read_with_metadata(path: &Path, max_bytes: u64) -> io::Result<Option<(Vec<u8>, Metadata)>> {
     let Some(file) = if_found(open_regular(path, File::options().read(true)))? else {
         return Ok(None);
     };
     let size = file.metadata()?.len();
     let mut bytes = Vec::new();
-    if size <= limit {
+    if size <= max_bytes {
         bytes.reserve(size as usize + 1);
-        (&file).take(limit + 1).read_to_end(&mut bytes)?;
+        (&file).take(max_bytes + 1).read_to_end(&mut bytes)?;
     }
-    if size.max(bytes.len() as u64) > limit {
-        let message = format!("it is larger than the limit of {} MiB", limit >> 20);
+    if size.max(bytes.len() as u64) > max_bytes {
+        let message = format!("it is larger than the limit of {} MiB", max_bytes >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     Ok(Some((bytes, file.metadata()?)))
 }
 
-/// The file that `path` leads to. Unlike `fs::canonicalize`, that file need not exist.
+/// Follows symbolic links from `path` to the file that they lead to. Unlike `fs::canonicalize`,
+/// this works even if that file does not exist.
 pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();
@@ -93,17 +101,20 @@ pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symbolic links form a loop"))
 }
 
-/// The symbolic link on the way to `path` that leads nowhere, if that is why `path` is missing.
+/// If `path` is missing because it or one of its parents is a broken symbolic link, returns that
+/// link.
 pub(crate) fn link_to_nothing(path: &Path) -> Option<&Path> {
-    let (nearest, metadata) =
-        path.ancestors().find_map(|step| Some((step, step.symlink_metadata().ok()?)))?;
-    (metadata.is_symlink() && !nearest.exists()).then_some(nearest)
+    let (nearest, metadata) = path
+        .ancestors()
+        .find_map(|ancestor| Some((ancestor, ancestor.symlink_metadata().ok()?)))?;
+    if metadata.is_symlink() && !nearest.exists() { Some(nearest) } else { None }
 }
 
-/// The `*.toml` in `folder`, in name order. As in a shell, that leaves out hidden files, which
-/// editors keep their locks in. A missing folder has none.
+/// The `*.toml` files in `folder`, sorted by name. Hidden files are left out, because editors use
+/// such names for their lock files. A missing folder counts as empty.
 pub(crate) fn toml_files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    // Windows calls a folder missing when a file stands in the place of one of its parents.
+    // If one of the folder's parents is a file, Windows reports "not found". Give the error that
+    // Unix gives.
     if cfg!(windows) && folder.ancestors().find(|path| path.exists()).is_some_and(Path::is_file) {
         return Err(io::ErrorKind::NotADirectory.into());
     }
@@ -129,12 +140,14 @@ pub(crate) fn remove_if_found(path: &Path) -> io::Result<()> {
     if_found(fs::remove_file(path)).map(drop)
 }
 
-/// Cuts `file`, which was opened at `path` and may be open for appending, to `size`.
+/// Truncates `file` to `size` bytes. `path` is where it was opened. This works even if the file is
+/// open only for appending.
 pub(crate) fn truncate(file: &File, path: &Path, size: u64) -> io::Result<()> {
     if !cfg!(windows) {
         return file.set_len(size);
     }
-    // Windows lets a handle for appending do nothing else to the contents.
+    // Windows cannot truncate through a handle for appending, so open the same file again for
+    // writing.
     let writable = File::options().write(true).open(path)?;
     if FileId::of(&writable)? != FileId::of(file)? {
         return Err(io::ErrorKind::NotFound.into());
@@ -142,12 +155,12 @@ pub(crate) fn truncate(file: &File, path: &Path, size: u64) -> io::Result<()> {
     writable.set_len(size)
 }
 
-/// Like `fs::canonicalize`, in the form that users know.
+/// Like `fs::canonicalize`, but without the `\\?\` prefix that it adds on Windows.
 pub(crate) fn canonical(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path).map(|path| simplified(&path).to_owned())
 }
 
-/// `C:\x` for `\\?\C:\x`, where the two mean the same.
+/// On Windows, turns `\\?\C:\x` into `C:\x` if the two mean the same. Elsewhere it changes nothing.
 pub(crate) fn simplified(path: &Path) -> &Path {
     #[cfg(windows)]
     let path = dunce::simplified(path);

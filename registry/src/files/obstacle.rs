@@ -1,24 +1,26 @@
-//! Causes that the system's own error does not name.
+//! Reasons for a failed write that the operating system's own error message does not make clear.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-/// Why a file cannot be written. It travels inside an [`io::Error`].
+/// Why a file cannot be written. It is wrapped in an [`io::Error`], so that the code which reports
+/// the error can suggest the right fix.
 #[derive(Debug)]
 pub enum Obstacle {
-    /// The file system gave this error for a lock.
+    /// The file system does not support locks. This is the error that it returned.
     NoLocks(io::Error),
-    /// No file can be made in this folder.
+    /// No file can be created in this folder.
     ReadOnlyFolder(PathBuf),
 }
 
 impl Obstacle {
-    /// Wraps what a failed attempt to lock gave.
+    /// Wraps the error from a failed attempt to lock a file.
     pub(crate) fn no_locks(error: io::Error) -> io::Error {
         io::Error::new(io::ErrorKind::Unsupported, Self::NoLocks(error))
     }
 
-    /// Blames `folder`, if that is why `error` came from making a file in it.
+    /// Takes the error from creating a file in `folder`. If it means that the folder is not
+    /// writable, returns an error that names the folder. Any other error is returned unchanged.
     pub fn in_folder(folder: &Path, error: io::Error) -> io::Error {
         match error.kind() {
             kind @ (io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem) => {
@@ -28,6 +30,7 @@ impl Obstacle {
         }
     }
 
+    /// The obstacle that `error` wraps, if there is one.
     pub(crate) fn of(error: &io::Error) -> Option<&Self> {
         error.get_ref()?.downcast_ref()
     }

@@ -1,26 +1,32 @@
-//! Renames that do not silently destroy what another program has just written. Where the system
-//! or the file system lacks them, they say so, and the caller uses a plain one.
+//! Ways to rename a file that cannot destroy what another program has just written. Not every
+//! operating system and file system supports them.
 
 use std::io;
 use std::path::Path;
 
-/// Swaps two files. False if that is not supported.
+/// Swaps two files atomically. Returns false, and changes nothing, if that is not supported.
 pub(super) fn exchange(first: &Path, second: &Path) -> io::Result<bool> {
     system::exchange(first, second)
 }
 
-/// Fails with `AlreadyExists` if `to` exists. The caller removes `from` if it is still there.
+/// Renames `from` to `to`, but fails with `AlreadyExists` if `to` exists. The name `from` may
+/// remain as a hard link, which the caller must remove.
 pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
-    match system::rename_new(from, to)? {
-        true => Ok(()),
-        // A hard link never replaces a file either, but not every file system has them.
-        false if std::fs::hard_link(from, to).is_ok() => Ok(()),
-        false if to.exists() => Err(io::ErrorKind::AlreadyExists.into()),
-        false => std::fs::rename(from, to),
+    if system::rename_new(from, to)? {
+        return Ok(());
     }
+    // A hard link never replaces a file either, but not every file system has hard links.
+    if std::fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    if to.exists() {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    std::fs::rename(from, to)
 }
 
-/// [`rename_new`] within an open folder.
+/// Like [`rename_new`], for two names in an open folder. If the system cannot refuse to replace
+/// `to`, this is a plain rename.
 #[cfg(unix)]
 pub(super) fn rename_new_in(
     folder: &std::fs::File,
@@ -34,7 +40,8 @@ pub(super) fn rename_new_in(
     Ok(rustix::fs::renameat(folder, from, folder, to)?)
 }
 
-/// Whether the file is mounted by itself, as with Docker's `-v`. No rename can replace it then.
+/// Whether the file is itself a mount point, as when Docker's `-v` shares a single file. Such a
+/// file cannot be replaced by a rename.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 pub fn is_mount_point(path: &Path) -> bool {
     #[cfg(target_os = "linux")]
@@ -65,6 +72,7 @@ mod system {
         rename_with(CWD, from, to, RenameFlags::NOREPLACE)
     }
 
+    /// Renames with `flags`. Returns false if the system or the file system does not support them.
     pub fn rename_with(
         folder: impl AsFd,
         from: &Path,
@@ -73,7 +81,8 @@ mod system {
     ) -> io::Result<bool> {
         match renameat_with(&folder, from, &folder, to, flags) {
             Ok(()) => Ok(true),
-            // A sandbox's filter answers PERM for a call that it does not know.
+            // `PERM` is included because a sandbox returns it for a system call that it does not
+            // know.
             Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::PERM) => Ok(false),
             Err(error) => Err(error.into()),
         }

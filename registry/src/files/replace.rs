@@ -1,4 +1,4 @@
-//! Swapping a file's contents so that a crash leaves the old ones or the new.
+//! Replacing a file's contents so that a crash leaves either the old contents or the new ones.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
@@ -14,19 +14,21 @@ use super::{
     remove_if_found, truncate,
 };
 
-/// How long a save waits for other programs to close the file, where it cannot be replaced before.
-const IN_USE_LIMIT: Duration = Duration::from_secs(5);
+/// How long a save waits for other programs to close the file. Only Windows needs this wait.
+const MAX_IN_USE_WAIT: Duration = Duration::from_secs(5);
 
-/// Replaces the contents of `path`, which only holders of `lock` write.
+/// Replaces the contents of `path`. Use it only for a file that is never written without `lock`.
 pub fn replace(lock: &FolderLock, path: &Path, contents: &[u8]) -> io::Result<()> {
-    let temporary = Temporary::write(lock, path, contents, Access::Private)?;
-    retry_while_in_use(IN_USE_LIMIT, || fs::rename(&temporary.0, path))?;
+    let temporary = TemporaryFile::write(lock, path, contents, Access::Private)?;
+    retry_while_in_use(MAX_IN_USE_WAIT, || fs::rename(&temporary.0, path))?;
     sync_folder(path);
     Ok(())
 }
 
-/// Replaces a file that editors write too, without the lock. False, with nothing changed, if it no
-/// longer holds `old`, where `None` is no file.
+/// Replaces a file that the user may also be saving in an editor, which takes no lock.
+///
+/// `old` is what the caller last read, or `None` if there was no file. If the file has changed
+/// since then, this returns false and leaves the file as the editor saved it.
 pub(crate) fn replace_if_unchanged(
     lock: &FolderLock,
     path: &Path,
@@ -35,22 +37,24 @@ pub(crate) fn replace_if_unchanged(
     access: Access,
 ) -> io::Result<bool> {
     let outcome = match old {
-        None => create(&Temporary::write(lock, path, new, access)?, path),
-        // A slow writer may have emptied it and still hold it open. After a rename, all that it
-        // writes would go to a file with no name.
-        Some(old @ []) => overwrite(path, old, new),
-        Some(old) => Temporary::write(lock, path, new, access)
-            .and_then(|temporary| swap(&temporary, path, old, new))
+        None => create_if_missing(&TemporaryFile::write(lock, path, new, access)?, path),
+        // The file may be empty because an editor has truncated it and is about to write. If we
+        // replaced it by a rename, the editor would write to the deleted file and its text would be
+        // lost.
+        Some(old @ []) => overwrite_in_place(path, old, new),
+        Some(old) => TemporaryFile::write(lock, path, new, access)
+            .and_then(|temporary| swap_if_unchanged(&temporary, path, old, new))
             .or_else(|error| {
                 let is_mounted = error.kind() == ErrorKind::ResourceBusy || is_mount_point(path);
-                if is_mounted { overwrite(path, old, new) } else { Err(error) }
+                if is_mounted { overwrite_in_place(path, old, new) } else { Err(error) }
             }),
     };
-    // An editor has renamed it away.
+    // "Not found" means that an editor has just moved the file away, which counts as a change.
     Ok(if_found(outcome)?.unwrap_or(false))
 }
 
-fn create(temporary: &Temporary, path: &Path) -> io::Result<bool> {
+/// Moves `temporary` to `path`. Returns false if a file has appeared there meanwhile.
+fn create_if_missing(temporary: &TemporaryFile, path: &Path) -> io::Result<bool> {
     match rename_new(&temporary.0, path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
         other => other?,
@@ -59,63 +63,81 @@ fn create(temporary: &Temporary, path: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
-fn swap(temporary: &Temporary, path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
-    if !holds(path, old) {
+/// Puts `temporary`, which contains `new`, in place of the file at `path`. Returns false if that
+/// file does not contain `old`.
+fn swap_if_unchanged(
+    temporary: &TemporaryFile,
+    path: &Path,
+    old: &[u8],
+    new: &[u8],
+) -> io::Result<bool> {
+    if !has_contents(path, old) {
         return Ok(false);
     }
     if !exchange(&temporary.0, path)? {
         return swap_by_rename(temporary, path, old, new);
     }
-    // An editor that opened the file just before the exchange writes to the one that went out.
-    if holds(&temporary.0, old) {
+    // The old file now has the temporary name. An editor that opened it just before the exchange
+    // may still write to it, so check it again, both before and after the slow sync.
+    if has_contents(&temporary.0, old) {
         sync_folder(path);
-        if holds(&temporary.0, old) {
+        if has_contents(&temporary.0, old) {
             return Ok(true);
         }
     }
-    // Unless it has saved once more since.
-    if holds(path, new) {
+    // An editor did write to the old file. Put that file back, unless the editor has saved again
+    // since.
+    if has_contents(path, new) {
         exchange(&temporary.0, path)?;
     }
     Ok(false)
 }
 
-/// For systems that cannot exchange two files. A second name keeps the file that goes out, so that
-/// what an editor writes to it at the last moment can be put back.
-fn swap_by_rename(temporary: &Temporary, path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
-    let outgoing = Temporary::beside(path, "replaced");
-    let is_kept =
-        remove_if_found(&outgoing.0).and_then(|()| fs::hard_link(path, &outgoing.0)).is_ok();
-    if !retry_while_in_use(IN_USE_LIMIT, || rename_if_holds(&temporary.0, path, old))? {
+/// Like [`swap_if_unchanged`], for systems that cannot exchange two files. A hard link keeps the
+/// old file, so that it can be put back if an editor writes to it at the last moment.
+fn swap_by_rename(
+    temporary: &TemporaryFile,
+    path: &Path,
+    old: &[u8],
+    new: &[u8],
+) -> io::Result<bool> {
+    let backup = TemporaryFile::beside(path, "replaced");
+    let has_backup =
+        remove_if_found(&backup.0).and_then(|()| fs::hard_link(path, &backup.0)).is_ok();
+    if !retry_while_in_use(MAX_IN_USE_WAIT, || rename_if_target_has(&temporary.0, path, old))? {
         return Ok(false);
     }
     sync_folder(path);
-    if !is_kept || holds(&outgoing.0, old) {
+    if !has_backup || has_contents(&backup.0, old) {
         return Ok(true);
     }
-    // Unless the editor has saved once more since.
-    retry_while_in_use(IN_USE_LIMIT, || rename_if_holds(&outgoing.0, path, new))?;
+    // An editor did write to the old file. Put that file back, unless the editor has saved again
+    // since.
+    retry_while_in_use(MAX_IN_USE_WAIT, || rename_if_target_has(&backup.0, path, new))?;
     Ok(false)
 }
 
-fn rename_if_holds(from: &Path, to: &Path, contents: &[u8]) -> io::Result<bool> {
-    if holds(to, contents) { fs::rename(from, to).map(|()| true) } else { Ok(false) }
+fn rename_if_target_has(from: &Path, to: &Path, contents: &[u8]) -> io::Result<bool> {
+    if has_contents(to, contents) { fs::rename(from, to).map(|()| true) } else { Ok(false) }
 }
 
-/// Not atomic. It never empties the file first, and puts `old` back if the disk is full.
-fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+/// Writes `new` into the existing file, if that still contains `old`. This is not atomic. To limit
+/// the risk, it never empties the file first, and it writes `old` back if the write fails.
+fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     require_writable(path, &fs::metadata(path)?)?;
-    // Appending to an empty file cannot cover what a slow writer adds at this very moment.
+    // An empty file is appended to, so that we cannot overwrite what an editor writes at the same
+    // moment.
     let appends = old.is_empty();
     let mut file = open_regular(path, File::options().read(true).write(true).append(appends))?;
-    // Containers that share this one file have each their own folder, and so their own lock.
-    let _lock = FolderLock::on(file.try_clone()?, path)?;
+    // Containers that share only this file each see a different folder, so the folder's lock does
+    // not keep them apart. Lock the file itself.
+    let _lock = FolderLock::on_file(file.try_clone()?, path)?;
     let mut found = Vec::new();
     (&file).take(old.len() as u64 + 1).read_to_end(&mut found)?;
     if found != old {
         return Ok(false);
     }
-    let mut put = |contents: &[u8]| {
+    let mut write_contents = |contents: &[u8]| {
         file.rewind()?;
         file.write_all(contents)?;
         if !appends || contents.is_empty() {
@@ -123,21 +145,28 @@ fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
         }
         sync(&file)
     };
-    put(new).inspect_err(|_| _ = put(old))?;
+    if let Err(error) = write_contents(new) {
+        // If this fails too, the first error is still the one to report.
+        let _ = write_contents(old);
+        return Err(error);
+    }
     Ok(true)
 }
 
-fn holds(path: &Path, contents: &[u8]) -> bool {
+fn has_contents(path: &Path, contents: &[u8]) -> bool {
     read_limited(path, contents.len() as u64).is_ok_and(|found| found.as_deref() == Some(contents))
 }
 
-/// Windows cannot open a folder, and some file systems cannot sync one. The file is replaced by
-/// now, so an error here would wrongly report that nothing was saved.
+/// Syncs the folder of `path`, so that a rename in it survives a power cut.
+///
+/// Errors are ignored. Windows cannot open a folder, and some file systems cannot sync one. The
+/// file has been replaced by now, so an error would wrongly report that nothing was saved.
 fn sync_folder(path: &Path) {
     let _ = File::open(folder_of(path)).and_then(|folder| sync(&folder));
 }
 
-/// A rename ignores the file's permissions, and root can open a file that is read-only.
+/// Fails if the file is read-only. We must check this ourselves, because a rename ignores the
+/// file's permissions, and root can open even a read-only file for writing.
 fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
@@ -145,20 +174,22 @@ fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     open_regular(path, File::options().write(true)).map(drop)
 }
 
-/// Contents on the disk that are ready to take a file's place. Dropping this removes them.
-struct Temporary(PathBuf);
+/// A hidden file beside the file that is being saved. Dropping this value removes the hidden file.
+struct TemporaryFile(PathBuf);
 
-impl Temporary {
-    /// The name is always the same, so a copy that a killed writer left goes at the next write.
+impl TemporaryFile {
+    /// Chooses the path, and creates nothing. The name is the same for every save, so a file that a
+    /// killed process left behind is removed by the next save.
     fn beside(path: &Path, extension: &str) -> Self {
         let mut name = OsString::from(".");
         name.push(path.file_name().unwrap_or_default());
         Self(path.with_file_name(name).with_added_extension(extension))
     }
 
-    /// On Windows a deleted file can keep its name for as long as another program has it open.
+    /// Creates the file, after removing any old one. On Windows a deleted file can keep its name
+    /// while another program has it open, so "already exists" is retried as "in use".
     fn create(&self, access: Access) -> io::Result<File> {
-        retry_while_in_use(IN_USE_LIMIT, || {
+        retry_while_in_use(MAX_IN_USE_WAIT, || {
             remove_if_found(&self.0)?;
             create_file(&self.0, access).map_err(|error| match error.kind() {
                 ErrorKind::AlreadyExists if cfg!(windows) => ErrorKind::PermissionDenied.into(),
@@ -167,9 +198,13 @@ impl Temporary {
         })
     }
 
+    /// Writes `contents` to a temporary file beside `path`, and syncs it. If `path` exists, the
+    /// temporary file gets its owner and permissions. Otherwise `access` decides the permissions.
     fn write(_lock: &FolderLock, path: &Path, contents: &[u8], access: Access) -> io::Result<Self> {
         let original = if_found(fs::metadata(path))?;
-        original.iter().try_for_each(|original| require_writable(path, original))?;
+        if let Some(original) = &original {
+            require_writable(path, original)?;
+        }
 
         let temporary = Self::beside(path, "saving");
         let access = if original.is_some() { Access::Private } else { access };
@@ -179,19 +214,22 @@ impl Temporary {
         file.write_all(contents)?;
         if let Some(original) = &original {
             keep_owner(&file, original)?;
-            // Before the mode, which would bring a list from the folder into force.
+            // The access control list comes before the mode. Setting the mode first would briefly
+            // give access to the users in a list that was inherited from the folder.
             #[cfg(target_os = "linux")]
             super::acl::keep_acl(&file, path)?;
             file.set_permissions(original.permissions())?;
         }
-        // Finer than the kernel's own times, so that `settle` can tell this save from a write in place.
-        let _only_costs_a_wait = file.set_modified(SystemTime::now());
+        // Readers take a file whose modification time equals its change time for one that an editor
+        // is still writing (see `settle.rs`). Setting the time here makes the two differ. If it
+        // fails, readers only wait a little longer.
+        let _ = file.set_modified(SystemTime::now());
         sync(&file)?;
         Ok(temporary)
     }
 }
 
-impl Drop for Temporary {
+impl Drop for TemporaryFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }
@@ -208,7 +246,7 @@ fn keep_owner(file: &File, original: &Metadata) -> io::Result<()> {
         .map_err(|error| io::Error::new(error.kind(), "its owner and group could not be kept"))
 }
 
-/// On Windows a new file takes its folder's access rules.
+/// There is nothing to do on Windows, where a new file inherits its folder's access rules.
 #[cfg(not(unix))]
 fn keep_owner(_file: &File, _original: &Metadata) -> io::Result<()> {
     Ok(())

@@ -1,5 +1,5 @@
-//! Reading a file that an editor may be in the middle of saving. Editors take no lock, and an
-//! empty or half-written file is often valid TOML.
+//! Reading a file that an editor may be in the middle of saving. Editors take no lock, and an empty
+//! or half-written file is often valid TOML, so we wait briefly when a save seems to be under way.
 
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
@@ -8,52 +8,60 @@ use std::{io, thread};
 
 use super::{folder_of, read_with_metadata};
 
-/// For a file that is gone, empty, or ends where a writer's buffer would.
+/// The wait for a file that is probably incomplete: it is missing, empty, or ends where a writer's
+/// buffer would end.
 const LONG_WAIT: Duration = Duration::from_millis(300);
-/// For any other that was just written in place.
+/// The wait for any other file that has just been written in place.
 const SHORT_WAIT: Duration = Duration::from_millis(20);
+/// A writer's buffer is a multiple of this size, and so is a file of which only whole buffers have
+/// been written.
 const MIN_BUFFER_BYTES: usize = 512;
 
-/// Like [`read_limited`](super::read_limited), but gives a save that is under way time to end.
-/// A file that nobody is saving is read at once, unless it is empty or missing and the caller
-/// `expects_contents`.
+/// Like [`read_limited`](super::read_limited), but first gives a save that is under way time to
+/// end. Other files are read at once. If `expects_contents` is true, an empty or missing file is
+/// also taken for a save that is under way.
 pub(crate) fn read_settled(
     path: &Path,
-    limit: u64,
+    max_bytes: u64,
     expects_contents: bool,
 ) -> io::Result<Option<Vec<u8>>> {
     let start = Instant::now();
     loop {
-        let found = read_with_metadata(path, limit)?;
-        let longest_wait = match &found {
+        let found = read_with_metadata(path, max_bytes)?;
+        let max_wait = match &found {
             None if expects_contents => LONG_WAIT,
             None => Duration::ZERO,
-            // Truncation sets the size before the time, so the time is no proof here.
+            // Truncating a file changes its size before its modification time, so an old time does
+            // not prove that nobody is saving it.
             Some((bytes, _)) if bytes.is_empty() && expects_contents => LONG_WAIT,
-            Some((bytes, metadata)) => longest_wait(bytes, metadata),
+            Some((bytes, metadata)) => max_wait_for(bytes, metadata),
         };
-        if start.elapsed() >= longest_wait {
+        if start.elapsed() >= max_wait {
             return Ok(found.map(|(bytes, _)| bytes));
         }
         thread::sleep(Duration::from_millis(2));
     }
 }
 
-fn longest_wait(bytes: &[u8], metadata: &Metadata) -> Duration {
-    let is_being_written = |quiet| was_last_written(metadata) && changed_within(metadata, quiet);
+/// How long the reader should wait in all, given what it has just read.
+fn max_wait_for(bytes: &[u8], metadata: &Metadata) -> Duration {
+    let is_being_written =
+        |period| was_written_in_place(metadata) && changed_within(metadata, period);
     if bytes.len() as u64 != metadata.len()
         || (bytes.len().is_multiple_of(MIN_BUFFER_BYTES) && is_being_written(LONG_WAIT))
     {
         LONG_WAIT
     } else if is_being_written(SHORT_WAIT) {
-        // Bounded, so that saves in quick succession put nothing off for ever.
+        // The wait has a limit, so that many saves in a row cannot delay the reader for ever.
         3 * SHORT_WAIT
     } else {
         Duration::ZERO
     }
 }
 
-/// Whether a missing file may be between an editor's renaming it to a backup and writing it anew.
+/// Whether the file at `path` may be missing only for a moment. Some editors rename a file to a
+/// backup and then write it anew. The signs are that its folder has just changed and has a file in
+/// it.
 pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
     let folder = folder_of(path);
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -61,33 +69,42 @@ pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
         && entries.any(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
 }
 
-/// The TOML files in `folder` that an editor may have just renamed to backups, such as `a.toml~`.
-/// Those that exist are included, since one may have come back after the caller's own listing.
+/// The TOML files in `folder` that an editor may have just renamed to backups. For example,
+/// `a.toml` is returned if there is an `a.toml~` and the folder has just changed. Files that exist
+/// are returned too, because one may have reappeared after the caller listed the folder.
 pub(crate) fn just_backed_up(folder: &Path) -> Vec<PathBuf> {
     if !fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT)) {
         return Vec::new();
     }
-    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let originals = names.filter_map(|name| {
-        let (stem, suffix) = name.to_str()?.split_once(".toml")?;
-        (!stem.starts_with('.') && suffix != ".lock").then(|| folder.join(format!("{stem}.toml")))
-    });
-    originals.collect()
+    let mut originals = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if let Some(name) = entry.file_name().to_str()
+            && let Some((stem, suffix)) = name.split_once(".toml")
+            && !stem.starts_with('.')
+            && suffix != ".lock"
+        {
+            originals.push(folder.join(format!("{stem}.toml")));
+        }
+    }
+    originals
 }
 
 fn changed_within(metadata: &Metadata, period: Duration) -> bool {
     metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age < period))
 }
 
-/// A write sets both times. The rename that ends a whole save, ours included, sets only one.
+/// Whether the last change to the file was a write, and not a rename. A write sets both the
+/// modification time and the change time. The rename that completes an atomic save sets only the
+/// change time.
 #[cfg(unix)]
-fn was_last_written(metadata: &Metadata) -> bool {
+fn was_written_in_place(metadata: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
     metadata.len() == 0
         || (metadata.mtime(), metadata.mtime_nsec()) == (metadata.ctime(), metadata.ctime_nsec())
 }
 
+/// Other systems cannot tell, so assume the case that needs a wait.
 #[cfg(not(unix))]
-fn was_last_written(_metadata: &Metadata) -> bool {
+fn was_written_in_place(_metadata: &Metadata) -> bool {
     true
 }

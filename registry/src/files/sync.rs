@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io;
 
-/// Use this and not `File::sync_all`. On macOS that is `F_FULLFSYNC`, which also empties the
-/// drive's own cache, and which most SMB servers and some other file systems refuse.
+/// Syncs `file` to the disk. Use this in place of `File::sync_all`, which on macOS asks for
+/// `F_FULLFSYNC`. Most SMB servers and some other file systems refuse that request, and this
+/// function then falls back to a plain `fsync`.
 pub(super) fn sync(file: &File) -> io::Result<()> {
     let outcome = file.sync_all();
     #[cfg(target_vendor = "apple")]
@@ -12,10 +13,11 @@ pub(super) fn sync(file: &File) -> io::Result<()> {
     outcome
 }
 
-/// A write that failed stays an error, since a second sync could succeed with the data lost.
+/// Calls `fsync` if `error` says that the file system does not support a full sync. Any other error
+/// is returned, because after a failed write a second sync could succeed although the data is lost.
 #[cfg(any(target_vendor = "apple", all(unix, test)))]
 fn fsync_if_refused(file: &File, error: io::Error) -> io::Result<()> {
-    // Each file system has its own way to say that it does not know the request.
+    // File systems differ in which error they return for a request that they do not support.
     const REFUSALS: [i32; 4] = [libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOTTY, libc::EINVAL];
     match error.raw_os_error() {
         Some(code) if REFUSALS.contains(&code) => Ok(rustix::fs::fsync(file)?),
@@ -29,16 +31,17 @@ mod tests {
 
     #[test]
     fn a_refused_full_sync_becomes_fsync_and_a_failed_one_stays_an_error() {
-        let after = |file: &File, code| fsync_if_refused(file, io::Error::from_raw_os_error(code));
+        let retry_after_error =
+            |file: &File, code| fsync_if_refused(file, io::Error::from_raw_os_error(code));
         let file = tempfile::tempfile().unwrap();
         for code in [libc::ENOTSUP, libc::ENOTTY, libc::EINVAL] {
-            after(&file, code).unwrap();
+            retry_after_error(&file, code).unwrap();
         }
         for code in [libc::EIO, libc::ENOSPC] {
-            assert_eq!(after(&file, code).unwrap_err().raw_os_error(), Some(code));
+            assert_eq!(retry_after_error(&file, code).unwrap_err().raw_os_error(), Some(code));
         }
         // A pipe cannot be synced, so an error shows that `fsync` is really called.
         let pipe = File::from(std::os::fd::OwnedFd::from(io::pipe().unwrap().1));
-        assert!(after(&pipe, libc::ENOTSUP).is_err());
+        assert!(retry_after_error(&pipe, libc::ENOTSUP).is_err());
     }
 }

@@ -1,5 +1,5 @@
-//! Files of a cache, which are written without a folder's lock. A process that is stopped while it
-//! holds a lock would keep every other from writing.
+//! Writing cache files without taking the folder's lock. With a lock, one suspended process could
+//! keep all the others from updating the cache.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,17 +10,18 @@ use super::in_use::retry_while_in_use;
 use super::sync::sync;
 use super::{Access, Obstacle, create_file, create_private_folder, folder_of};
 
-const EXTENSION: &str = "draft";
+const DRAFT_EXTENSION: &str = "draft";
 
-/// Contents that are ready to take a file's place. Each writer has a draft of its own, and the last
-/// one to be published wins. Dropping a draft removes it.
+/// A temporary file that is ready to replace a target file. Each writer has a draft of its own, and
+/// the last one to be published wins. Dropping an unpublished draft removes its file.
 pub(crate) struct Draft {
     path: PathBuf,
     target: PathBuf,
 }
 
 impl Draft {
-    /// For contents that can be worked out again if a power cut loses them.
+    /// Writes a draft without syncing it. Use this for contents that can be computed again if a
+    /// power cut loses them.
     pub fn write(target: &Path, contents: &[u8]) -> io::Result<Self> {
         Ok(Self::create(target, contents)?.0)
     }
@@ -34,7 +35,7 @@ impl Draft {
     fn create(target: &Path, contents: &[u8]) -> io::Result<(Self, File)> {
         let folder = folder_of(target);
         create_private_folder(folder)?;
-        let path = folder.join(format!(".{}.{EXTENSION}", uuid::Uuid::new_v4().simple()));
+        let path = folder.join(format!(".{}.{DRAFT_EXTENSION}", uuid::Uuid::new_v4().simple()));
         let draft = Self { path, target: target.to_owned() };
         let mut file = create_file(&draft.path, Access::Private)
             .map_err(|error| Obstacle::in_folder(folder, error))?;
@@ -42,6 +43,7 @@ impl Draft {
         Ok((draft, file))
     }
 
+    /// Renames the draft to its target, which it replaces atomically.
     pub fn publish(self) -> io::Result<()> {
         retry_while_in_use(Duration::from_secs(1), || fs::rename(&self.path, &self.target))
     }
@@ -53,7 +55,7 @@ impl Draft {
             let path = entry.path();
             let modified = entry.metadata().and_then(|metadata| metadata.modified());
             let is_old = modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > MAX_AGE));
-            if is_old && path.extension().is_some_and(|extension| extension == EXTENSION) {
+            if is_old && path.extension().is_some_and(|extension| extension == DRAFT_EXTENSION) {
                 let _ = fs::remove_file(path);
             }
         }
@@ -66,8 +68,9 @@ impl Drop for Draft {
     }
 }
 
-/// Opens a file to rewrite it in place, and creates it if it is missing. It follows no link, since
-/// root may be running in a user's home.
+/// Opens a file to rewrite it in place, and creates it if it is missing. It refuses a symbolic
+/// link, because root may be running in the home of a user who could point the link at a system
+/// file.
 pub(crate) fn open_in_place(path: &Path) -> io::Result<File> {
     match create_file(path, Access::Private) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
