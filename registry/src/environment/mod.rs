@@ -1,4 +1,5 @@
-//! The process environment, captured once or injected.
+//! The environment variables that a registry reads. They are copied once from the process, or
+//! supplied by the caller.
 
 mod origin;
 mod reading;
@@ -13,7 +14,7 @@ pub use self::origin::VariableOrigin;
 pub(crate) use self::reading::Reading;
 use crate::text::parse_bool;
 
-/// A fixed set of environment variables. `Debug` shows their names alone.
+/// A fixed set of environment variables. `Debug` shows only their names, never their values.
 ///
 /// ```
 /// use jarvis_registry::Environment;
@@ -35,6 +36,7 @@ impl Environment {
 
     /// The value exactly as it was set.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
+        // Windows ignores the case of a variable's name, so names are stored in upper case there.
         let value = if cfg!(windows) {
             self.variables.get(OsStr::new(&name.to_ascii_uppercase()))
         } else {
@@ -53,7 +55,7 @@ impl Environment {
         self.get(name)?.to_str().map(str::trim).filter(|text| !text.is_empty())
     }
 
-    /// Whether it is set to something that is not blank.
+    /// Whether the variable is set to something that is not blank.
     pub fn is_set(&self, name: &str) -> bool {
         self.get(name).is_some_and(|value| !is_blank(value))
     }
@@ -69,14 +71,18 @@ impl Environment {
         if self.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Some(false);
         }
-        let forced = self.text("FORCE_COLOR").map(|value| parse_bool(value) != Some(false));
-        forced.or((self.text("TERM") == Some("dumb")).then_some(false))
+        if let Some(value) = self.text("FORCE_COLOR") {
+            return Some(parse_bool(value) != Some(false));
+        }
+        if self.text("TERM") == Some("dumb") { Some(false) } else { None }
     }
 
-    /// `read` gets the text untrimmed, and never blank.
-    pub(crate) fn read<T>(&self, name: &str, read: impl FnOnce(&str) -> Reading<T>) -> Reading<T> {
+    /// Reads the variable `name` with `parse`, which gets the text without trimming. A blank
+    /// variable counts as unset and one that is not UTF-8 as invalid, and `parse` is not called for
+    /// those.
+    pub(crate) fn read<T>(&self, name: &str, parse: impl FnOnce(&str) -> Reading<T>) -> Reading<T> {
         match self.get(name) {
-            Some(value) if !is_blank(value) => value.to_str().map_or(Reading::Invalid, read),
+            Some(value) if !is_blank(value) => value.to_str().map_or(Reading::Invalid, parse),
             _ => Reading::Unset,
         }
     }

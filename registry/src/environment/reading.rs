@@ -5,7 +5,8 @@
 pub(crate) enum Reading<T> {
     Unset,
     Invalid,
-    /// A false word, for a switch that only a true one moves.
+    /// The value is false, for a switch on which only a true value has an effect. It is valid, and
+    /// counts as if it were not set.
     Neutral,
     Valid(T),
 }

@@ -1,12 +1,12 @@
-//! Hosts that are reached without the proxy.
+//! Deciding which hosts are reached without a proxy: this machine, and the hosts in `NO_PROXY`.
 
 use std::net::IpAddr;
 
 use ipnet::IpNet;
 use url::{Host, Url};
 
-/// In lower case, without brackets or a trailing dot.
-fn normalised(host: &str) -> String {
+/// Returns `host` in lower-case ASCII, without the brackets of an IPv6 address or a trailing dot.
+fn normalised_host(host: &str) -> String {
     let host = host.trim_matches(['[', ']']).trim_end_matches('.');
     match Host::parse(host) {
         Ok(Host::Domain(ascii)) => ascii,
@@ -14,8 +14,9 @@ fn normalised(host: &str) -> String {
     }
 }
 
+/// The normalised host of `url`, and also its IP address if the host is written as one.
 fn host_of(url: &Url) -> (String, Option<IpAddr>) {
-    let host = normalised(url.host_str().unwrap_or_default());
+    let host = normalised_host(url.host_str().unwrap_or_default());
     let address = host.parse().ok().map(|address: IpAddr| address.to_canonical());
     (host, address)
 }
@@ -31,9 +32,9 @@ pub(super) fn is_loopback(url: &Url) -> bool {
 /// One entry of `NO_PROXY`.
 #[derive(Debug)]
 pub(super) struct Entry {
-    /// The hosts that it exempts.
+    /// The hosts that are reached without a proxy.
     pub hosts: Hosts,
-    /// `None` is every port.
+    /// The port that the entry is limited to, or `None` for every port.
     pub port: Option<u16>,
 }
 
@@ -51,7 +52,7 @@ pub(super) enum Hosts {
 }
 
 impl Entry {
-    /// `None` if no URL could match it.
+    /// Parses one entry. Returns `None` if it is not valid, so that no URL could match it.
     pub fn parse(text: &str) -> Option<Self> {
         if let Ok(range) = text.replace(['[', ']'], "").parse() {
             return Some(Self { hosts: Hosts::Range(range), port: None });
@@ -63,7 +64,7 @@ impl Entry {
             }
             _ => (text, None),
         };
-        let host = normalised(name.trim_start_matches("*.").trim_start_matches('.'));
+        let host = normalised_host(name.trim_start_matches("*.").trim_start_matches('.'));
         let hosts = match host.parse() {
             _ if name == "*" => Hosts::All,
             Ok(address) => Hosts::Address(address),
@@ -79,19 +80,20 @@ impl Entry {
 
     pub(super) fn matches(&self, url: &Url) -> bool {
         let (host, address) = host_of(url);
-        let is_host = match &self.hosts {
+        let host_matches = match &self.hosts {
             Hosts::All => true,
             Hosts::Range(range) => address.is_some_and(|address| range.contains(&address)),
-            Hosts::Address(own) => address == Some(own.to_canonical()),
+            Hosts::Address(entry_address) => address == Some(entry_address.to_canonical()),
             Hosts::Domain(domain) => {
                 host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
             }
         };
-        is_host && (self.port.is_none() || self.port == url.port_or_known_default())
+        host_matches && (self.port.is_none() || self.port == url.port_or_known_default())
     }
 }
 
-/// The parser rules out a part of an address, such as `192.168`, but takes `*` and `;`.
+/// Whether `host` is a domain name. The URL parser rejects an incomplete address such as `192.168`,
+/// but it accepts `*` and `;`, so the characters are checked too.
 fn is_domain(host: &str) -> bool {
     matches!(Host::parse(host), Ok(Host::Domain(_)))
         && host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))

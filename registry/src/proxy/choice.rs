@@ -19,7 +19,7 @@ pub struct Choice {
     pub proxy: Option<Secret>,
     /// The environment variable that decided this, if any did.
     pub variable: Option<&'static str>,
-    /// The rule that decided.
+    /// Why this proxy, or a direct connection, was chosen.
     pub reason: Reason,
 }
 

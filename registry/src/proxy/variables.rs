@@ -6,18 +6,18 @@ use crate::environment::Environment;
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
-/// A variable's two spellings. The lower-case one wins.
+/// A variable's name in lower case and in upper case. If both are set, the lower-case one is used.
 pub(super) type Spellings = [&'static str; 2];
 /// The proxy for http.
 pub(super) const HTTP_PROXY: Spellings = ["http_proxy", "HTTP_PROXY"];
 /// The proxy for https.
 pub(super) const HTTPS_PROXY: Spellings = ["https_proxy", "HTTPS_PROXY"];
-/// The proxy for a scheme that has none of its own.
+/// The proxy that is used when the variable for the URL's scheme is not set.
 pub(super) const ALL_PROXY: Spellings = ["all_proxy", "ALL_PROXY"];
 /// The hosts that are reached directly.
 pub(super) const NO_PROXY: Spellings = ["no_proxy", "NO_PROXY"];
 
-/// The spelling that counts, if either is set.
+/// Returns the first of `names` that is set, if any is.
 pub(super) fn spelling_in_use(environment: &Environment, names: Spellings) -> Option<&'static str> {
     names.into_iter().find(|name| environment.is_set(name))
 }
@@ -39,13 +39,13 @@ pub(super) fn read_proxy_url(
     variable: &'static str,
 ) -> Result<Secret, Diagnostic> {
     let text = environment.text(variable).unwrap_or_default();
-    let quotes = leftover_quotes(text);
-    if quotes.is_none()
+    let quotes_warning = leftover_quotes(text);
+    if quotes_warning.is_none()
         && let Some(url) = normalised_proxy_url(text)
     {
         return Ok(Secret::new(url));
     }
-    let cause = quotes.or_else(|| unexpanded_variable(text));
+    let cause = quotes_warning.or_else(|| unexpanded_variable(text));
     let fix = cause.as_ref().and_then(Diagnostic::fix).unwrap_or(
         "write it as http://host:port, or with https, socks4, socks5 or socks5h; percent-encode `/`, `?` and `#` in a password",
     );
@@ -54,7 +54,8 @@ pub(super) fn read_proxy_url(
         .with_fix(fix))
 }
 
-/// A proxy's URL with its scheme and without a path, or `None` if `text` is not one.
+/// Returns the proxy's URL with a scheme and without a path, or `None` if `text` is not a proxy's
+/// URL. A missing scheme means `http`.
 pub(super) fn normalised_proxy_url(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
     let scheme = match scheme.to_ascii_lowercase().as_str() {
@@ -64,12 +65,17 @@ pub(super) fn normalised_proxy_url(text: &str) -> Option<String> {
         }
         _ => return None,
     };
-    // Under a scheme that has no default port, the parser keeps a `:80` that was typed.
+    // Parse with a made-up scheme. With `http`, the parser would drop an explicit `:80` as the
+    // default port.
     let url = Url::parse(&format!("proxy://{rest}")).ok()?;
     let path = &url[Position::BeforePath..];
-    // In `kim:1/x@proxy` and `http:/proxy` the real host is in what looks like a path.
+    // Some mistakes parse as a URL with the wrong host, and leave the real host in the path. Examples
+    // are a `/` in the password (`kim:1/x@proxy`) and a missing slash (`http:/proxy`).
+    let has_no_scheme = rest == text;
     let is_host_in_path = path.contains('@')
-        || (path.len() > 1 && url.port().is_none() && (rest == text || path.starts_with("//")));
-    (url.has_host() && !is_host_in_path)
-        .then(|| format!("{scheme}://{}", &url[Position::BeforeUsername..Position::AfterPort]))
+        || (path.len() > 1 && url.port().is_none() && (has_no_scheme || path.starts_with("//")));
+    if !url.has_host() || is_host_in_path {
+        return None;
+    }
+    Some(format!("{scheme}://{}", &url[Position::BeforeUsername..Position::AfterPort]))
 }

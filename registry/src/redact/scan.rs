@@ -128,8 +128,9 @@ pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
 
 /// Where the word at `start` ends: at the next space, but before any closing punctuation.
 pub(super) fn word_end(text: &str, start: usize) -> usize {
-    let word = &text
-        [start..skip_while(text, skip_while(text, start, is_name_char), |c| !c.is_whitespace())];
+    // Skipping the name characters first gives the same result, and is faster.
+    let name_end = skip_while(text, start, is_name_char);
+    let word = &text[start..skip_while(text, name_end, |c| !c.is_whitespace())];
     start + word.trim_end_matches([',', ';', ')', '}', ']', '"', '\'', '\\']).len()
 }
 

@@ -1,4 +1,4 @@
-//! Problems as data: what is wrong, where, and how to fix it.
+//! [`Diagnostic`]: a problem that says what is wrong, where, and how to fix it.
 
 use std::path::Path;
 use std::{fmt, io};
@@ -28,26 +28,27 @@ struct Parts {
     fix_kind: FixKind,
 }
 
-/// What the fix for a problem with a variable says about removing it. Something such as a workspace
-/// may set the variable again and again, and the fix must then name that.
+/// How a fix must be reworded when the problem is with an environment variable that has a known
+/// origin, such as a shell hook. Unsetting that variable would not help, because the origin sets it
+/// again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FixKind {
+    /// The fix does not mention removing the variable. A note about the origin is added to it.
     Plain,
-    /// It says to unset the variable, and goes on with `rest`.
-    Unset {
-        rest: &'static str,
-    },
+    /// The fix is "unset it" followed by `rest`. The origin's own advice replaces those two words.
+    Unset { rest: &'static str },
+    /// The fix already takes the origin into account, and stays as it is.
     NamesOrigin,
 }
 
-/// How much a [`Diagnostic`] matters.
+/// How serious a [`Diagnostic`] is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
-    /// Worth knowing; nothing is wrong.
+    /// Nothing is wrong, but the user may want to know.
     Note,
-    /// Something was ignored or will surprise.
+    /// Something was ignored, or may not do what the user expects.
     Warning,
     /// Something could not be done.
     Error,
@@ -58,13 +59,14 @@ pub enum Severity {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Problem {
-    /// Declarations clash, or a handle belongs to another host.
+    /// Two declarations conflict, or a flag or setting is used with a registry that does not have
+    /// it.
     Declaration,
     /// config.toml cannot be read or does not parse.
     BrokenConfig,
-    /// Saved data is damaged, or the key to it is lost.
+    /// Saved data is damaged, or the key that decrypts it is lost.
     BrokenStore,
-    /// A variable, key or argument holds a value that it cannot take.
+    /// A variable, key or argument has a value that is not allowed.
     InvalidValue,
     /// A name matches nothing that is declared, or stands in the wrong place.
     UnknownName,
@@ -72,9 +74,9 @@ pub enum Problem {
     Deprecated,
     /// A flag that was removed is still set.
     Removed,
-    /// Two spellings of one name disagree, or one use of a name affects another.
+    /// Two spellings of one name have different values, or a name is also used for something else.
     Conflict,
-    /// A value has no effect, because something else decides.
+    /// A value has no effect, because a stronger source overrides it.
     Overridden,
     /// Something that is needed is not set.
     Missing,
@@ -86,11 +88,12 @@ pub enum Problem {
     LogsAlreadyStarted,
     /// The administrator's policy cannot be read, or holds a value that is not valid.
     BrokenPolicy,
-    /// A project has a file, and the user has not trusted it.
+    /// A project has its own config file, and the user has not trusted the project.
     Untrusted,
     /// An internal flag is turned on.
     Internal,
-    /// The rules for roll-outs cannot be fetched, or are not rules.
+    /// The rules for roll-outs cannot be fetched, or the server's answer is not a valid set of
+    /// rules.
     Fetch,
 }
 
@@ -107,22 +110,23 @@ impl Diagnostic {
         }))
     }
 
-    /// A [`Severity::Note`].
+    /// Creates a diagnostic with [`Severity::Note`].
     pub fn note(problem: Problem, message: impl AsRef<str>) -> Self {
         Self::new(Severity::Note, problem, message.as_ref())
     }
 
-    /// A [`Severity::Warning`].
+    /// Creates a diagnostic with [`Severity::Warning`].
     pub fn warning(problem: Problem, message: impl AsRef<str>) -> Self {
         Self::new(Severity::Warning, problem, message.as_ref())
     }
 
-    /// A [`Severity::Error`].
+    /// Creates a diagnostic with [`Severity::Error`].
     pub fn error(problem: Problem, message: impl AsRef<str>) -> Self {
         Self::new(Severity::Error, problem, message.as_ref())
     }
 
-    /// An error that reads "`path`: cannot `action`: `error`", with the fix that suits `error`.
+    /// Creates an error that reads "`path`: cannot `action`: `error`". The fix is chosen by the
+    /// kind of `error`.
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         use io::ErrorKind::*;
         let fix = match error.kind() {
@@ -144,7 +148,7 @@ impl Diagnostic {
             .with_fix(fix)
     }
 
-    /// Says where the problem is.
+    /// Sets where the problem is.
     #[must_use]
     pub fn at(mut self, location: Location) -> Self {
         self.0.location = Some(location);
@@ -156,7 +160,7 @@ impl Diagnostic {
         self
     }
 
-    /// Says how to fix the problem.
+    /// Sets the advice on how to fix the problem.
     #[must_use]
     pub fn with_fix(self, fix: impl AsRef<str>) -> Self {
         self.with_fix_of_kind(fix, FixKind::Plain)
@@ -167,7 +171,7 @@ impl Diagnostic {
         self
     }
 
-    /// Says to unset the variable, and goes on with `rest`.
+    /// Sets the fix to "unset it" followed by `rest`, for a problem with an environment variable.
     pub(crate) fn with_unset_fix(self, rest: &'static str) -> Self {
         self.with_fix_of_kind(format!("unset it{rest}"), FixKind::Unset { rest })
     }
@@ -176,24 +180,24 @@ impl Diagnostic {
         self.0.fix_kind
     }
 
-    /// The same problem, where it matters more or less.
+    /// Changes the severity.
     #[must_use]
     pub fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self
     }
 
-    /// How much it matters.
+    /// How serious the problem is.
     pub fn severity(&self) -> Severity {
         self.0.severity
     }
 
-    /// What kind of problem it is.
+    /// The kind of problem.
     pub fn problem(&self) -> Problem {
         self.0.problem
     }
 
-    /// The cause, without the location or the fix.
+    /// What is wrong, without the location or the fix.
     pub fn message(&self) -> &str {
         &self.0.message
     }
@@ -203,24 +207,28 @@ impl Diagnostic {
         self.0.location.as_ref()
     }
 
-    /// How to fix it.
+    /// How to fix the problem.
     pub fn fix(&self) -> Option<&str> {
         self.0.fix.as_deref()
     }
 }
 
-/// One line: `location: message (fix: ...)`.
+/// Writes one line: `location: message (fix: ...)`.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(location) = self.location() {
             write!(f, "{location}: ")?;
         }
         f.write_str(self.message())?;
-        self.fix().map_or(Ok(()), |fix| write!(f, " (fix: {fix})"))
+        if let Some(fix) = self.fix() {
+            write!(f, " (fix: {fix})")?;
+        }
+        Ok(())
     }
 }
 
-/// The same line, since this is what users see when `main` returns one.
+/// Writes the same line as `Display`, because users see the `Debug` output when `main` returns an
+/// error.
 impl fmt::Debug for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

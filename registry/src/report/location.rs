@@ -9,15 +9,16 @@ use serde::Serialize;
 
 use crate::text::printable;
 
-/// An environment variable, a file, a place in a file, or the overrides of a run or a session.
+/// Where a value or a problem is: in an environment variable, in a file, or among the overrides
+/// that were given on the command line or for a session.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location(Place);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Place {
     Variable(Cow<'static, str>),
-    /// Such as "the command line".
-    Given(&'static str),
+    /// Values that were given directly. The text says where, such as "the command line".
+    Overrides(&'static str),
     File {
         path: Arc<Path>,
         line: Option<u32>,
@@ -36,56 +37,61 @@ impl Location {
         Self::in_file(path.into(), None, None)
     }
 
-    pub(crate) fn given(by: &'static str) -> Self {
-        Self(Place::Given(by))
+    /// The location of values that were given directly. `description` says where, such as "the
+    /// command line".
+    pub(crate) fn given(description: &'static str) -> Self {
+        Self(Place::Overrides(description))
     }
 
     pub(crate) fn in_file(path: Arc<Path>, line: Option<u32>, column: Option<u32>) -> Self {
         Self(Place::File { path, line, column })
     }
 
-    /// The variable's name, if this is one.
+    /// The variable's name, if the location is an environment variable.
     pub fn variable_name(&self) -> Option<&str> {
         match &self.0 {
             Place::Variable(name) => Some(name),
-            Place::File { .. } | Place::Given(_) => None,
+            Place::File { .. } | Place::Overrides(_) => None,
         }
     }
 
-    /// The file, if this is one.
+    /// The file's path, if the location is in a file.
     pub fn path(&self) -> Option<&Path> {
         match &self.0 {
-            Place::Variable(_) | Place::Given(_) => None,
+            Place::Variable(_) | Place::Overrides(_) => None,
             Place::File { path, .. } => Some(path),
         }
     }
 
-    /// The line in the file, from 1.
+    /// The line in the file, counted from 1.
     pub fn line(&self) -> Option<u32> {
         match self.0 {
-            Place::Variable(_) | Place::Given(_) => None,
+            Place::Variable(_) | Place::Overrides(_) => None,
             Place::File { line, .. } => line,
         }
     }
 
-    /// The column in characters, from 1.
+    /// The column in characters, counted from 1.
     pub fn column(&self) -> Option<u32> {
         match self.0 {
-            Place::Variable(_) | Place::Given(_) => None,
+            Place::Variable(_) | Place::Overrides(_) => None,
             Place::File { column, .. } => column,
         }
     }
 }
 
-/// The variable's name, or `path:line:column`.
+/// Writes the variable's name, `path:line:column`, or where the overrides were given.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Place::Variable(name) => f.write_str(&printable(name)),
-            Place::Given(by) => f.write_str(by),
+            Place::Overrides(description) => f.write_str(description),
             Place::File { path, line, column } => {
                 f.write_str(&printable(&path.to_string_lossy()))?;
-                line.iter().chain(column).try_for_each(|number| write!(f, ":{number}"))
+                for number in line.iter().chain(column) {
+                    write!(f, ":{number}")?;
+                }
+                Ok(())
             }
         }
     }

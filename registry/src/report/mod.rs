@@ -1,4 +1,4 @@
-//! Problems as data, where they are, and what the user may have meant.
+//! Reporting problems to the user: what is wrong, where it is, and what the user may have meant.
 
 mod diagnostic;
 mod location;
@@ -12,9 +12,10 @@ pub use self::shell_syntax::{leftover_quotes, unexpanded_variable};
 pub(crate) use self::suggest::{all_closest, did_you_mean};
 pub use self::suggest::{closest, is_typo};
 
-/// The warning for a former name. It `is_used` unless the current name is set too.
-pub(crate) fn renamed(former: &str, current: &str, is_used: bool) -> Diagnostic {
-    let (message, fix) = if is_used {
+/// The warning that something is set under its former name. `is_former_in_effect` is false if it is
+/// also set under its current name, which then wins.
+pub(crate) fn renamed(former: &str, current: &str, is_former_in_effect: bool) -> Diagnostic {
+    let (message, fix) = if is_former_in_effect {
         (
             format!("`{former}` is deprecated; it is now `{current}`"),
             format!("rename it to `{current}`"),

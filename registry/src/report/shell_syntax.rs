@@ -1,4 +1,5 @@
-//! Shell syntax in a value that no shell has read: a file's, or one from `docker --env-file`.
+//! Warning about shell syntax in a value that no shell has interpreted, such as a value in a config
+//! file or from `docker --env-file`.
 
 use super::{Diagnostic, Problem};
 use crate::text::is_variable;
@@ -8,14 +9,17 @@ use crate::text::is_variable;
 ///
 /// The warning has no location. Add one with [`Diagnostic::at`].
 pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
-    let is_in = |quote: char| {
+    let is_wrapped_in = |quote: char| {
         let inside = text.trim().strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
         inside.is_some_and(|inside| !inside.contains(quote))
     };
-    (is_in('"') || is_in('\'')).then(|| {
+    if !is_wrapped_in('"') && !is_wrapped_in('\'') {
+        return None;
+    }
+    let warning =
         Diagnostic::warning(Problem::InvalidValue, "the quotes around this value are part of it")
-            .with_fix("remove the quotes from the value (`docker --env-file` keeps them)")
-    })
+            .with_fix("remove the quotes from the value (`docker --env-file` keeps them)");
+    Some(warning)
 }
 
 /// Returns a warning if the value `text` refers to a variable that no shell has expanded: it
@@ -23,20 +27,23 @@ pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
 ///
 /// The warning has no location. Add one with [`Diagnostic::at`].
 pub fn unexpanded_variable(text: &str) -> Option<Diagnostic> {
-    let has_braces = text.split("${").skip(1).any(|rest| {
+    let has_braced_variable = text.split("${").skip(1).any(|rest| {
         // The name may be followed by a default, as in `${NAME:-x}`.
         let inside = rest.split_once('}').and_then(|(inside, _)| inside.split(':').next());
         inside.is_some_and(is_variable)
     });
-    let start = text.split(['/', '\\']).next().unwrap_or_default();
-    let name = start.strip_prefix('$').or_else(|| start.strip_prefix('%')?.strip_suffix('%'));
-    // A password may start with a dollar sign, and then has small letters too.
-    let is_bare = name.is_some_and(|name| is_variable(name) && !name.contains(char::is_lowercase));
-    (has_braces || is_bare).then(|| {
-        Diagnostic::warning(
-            Problem::InvalidValue,
-            "this value has a variable such as `${NAME}` in it, which is not expanded",
-        )
-        .with_fix("write the real value in place of `${NAME}`, since nothing expands it")
-    })
+    let first_component = text.split(['/', '\\']).next().unwrap_or_default();
+    let name = first_component
+        .strip_prefix('$')
+        .or_else(|| first_component.strip_prefix('%')?.strip_suffix('%'));
+    // A name with lower-case letters is not counted, because `$ecret` is more likely a password
+    // than a variable.
+    let is_bare_variable =
+        name.is_some_and(|name| is_variable(name) && !name.contains(char::is_lowercase));
+    if !has_braced_variable && !is_bare_variable {
+        return None;
+    }
+    let message = "this value has a variable such as `${NAME}` in it, which is not expanded";
+    let fix = "write the real value in place of `${NAME}`, since nothing expands it";
+    Some(Diagnostic::warning(Problem::InvalidValue, message).with_fix(fix))
 }

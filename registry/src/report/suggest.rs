@@ -1,16 +1,21 @@
-//! Which name a user meant.
+//! Guessing which name a user meant, for a "did you mean" hint.
 
 use crate::text::folded;
 
-/// How a typed name differs from a real one, the likeliest mistake first.
+/// How a typed name differs from a real one. The variants are ordered with the likeliest mistake
+/// first.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
 enum Mistake {
+    /// The names are this many edits apart, which is 0 or 1.
     SmallTypo(usize),
-    LastWord,
-    OtherWord,
+    /// One name is the other without its last word.
+    MissingLastWord,
+    /// One name is the other without one of its earlier words.
+    MissingOtherWord,
+    /// The names are this many edits apart, which is 2 or more.
     LargeTypo(usize),
-    /// One contains the other, and is longer by this much.
-    Part(usize),
+    /// One name contains the other, and is this many bytes longer.
+    Substring(usize),
 }
 
 /// Returns the candidate that the user most likely meant by `typed`, for a "did you mean" hint.
@@ -19,7 +24,7 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     all_closest(typed, candidates).first().copied()
 }
 
-/// The likeliest candidates, sorted. Naming only one of several would be a guess.
+/// The candidates that tie for being the most likely, sorted, and at most three of them.
 pub(crate) fn all_closest<'a>(
     typed: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -30,44 +35,55 @@ pub(crate) fn all_closest<'a>(
         return Vec::new();
     }
     let typed = folded(typed.trim());
-    let ranked =
-        candidates.into_iter().filter_map(|name| Some((mistake(&typed, &folded(name))?, name)));
-    let mut ranked: Vec<_> = ranked.collect();
+    let mut ranked = Vec::new();
+    for name in candidates {
+        if let Some(mistake) = mistake(&typed, &folded(name)) {
+            ranked.push((mistake, name));
+        }
+    }
     ranked.sort_unstable();
     let best = ranked.chunk_by(|a, b| a.0 == b.0).next().unwrap_or_default();
     best.iter().take(MAX_SUGGESTIONS).map(|&(_, name)| name).collect()
 }
 
-/// "did you mean `a` or `b`?", or `None` without a name.
+/// Formats the hint "did you mean `a` or `b`?". Returns `None` if `names` is empty.
 pub(crate) fn did_you_mean(names: &[&str]) -> Option<String> {
-    (!names.is_empty()).then(|| format!("did you mean `{}`?", names.join("` or `")))
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!("did you mean `{}`?", names.join("` or `")))
 }
 
+/// The mistake that could turn `name` into `typed`, or `None` if the two are unrelated.
 fn mistake(typed: &str, name: &str) -> Option<Mistake> {
     let (short, long) = if typed.len() < name.len() { (typed, name) } else { (name, typed) };
-    let is_part =
+    let is_substring =
         (short.len() >= 4 && long.contains(short)) || (typed.len() >= 3 && name.starts_with(typed));
-    match (typos(typed, name), missing_word(short, long)) {
+    match (typo_count(typed, name), missing_word(short, long)) {
         (Some(count @ ..=1), _) => Some(Mistake::SmallTypo(count)),
         (_, Some(mistake)) => Some(mistake),
         (Some(count), _) => Some(Mistake::LargeTypo(count)),
-        _ => is_part.then(|| Mistake::Part(long.len() - short.len())),
+        _ if is_substring => Some(Mistake::Substring(long.len() - short.len())),
+        _ => None,
     }
 }
 
-/// Shared words allow no more typos, or a long prefix would make `X_CODE_MODEL` a typo of
-/// `X_CODE_HOME`, and `X_TOP_K` one of `X_TOP_P`.
-fn typos(typed: &str, name: &str) -> Option<usize> {
+/// The number of edits between `typed` and `name`, or `None` if they are too many to be typos.
+///
+/// How many are allowed depends on the length of only the words that differ. Otherwise a long
+/// shared prefix would make `X_CODE_MODEL` a typo of `X_CODE_HOME`.
+fn typo_count(typed: &str, name: &str) -> Option<usize> {
     let count = distance_within(typed, name, (name.len() / 3).clamp(1, 3))?;
     let typed_words: Vec<_> = typed.split(['_', '.']).collect();
-    let changed = name.split(['_', '.']).filter(|word| !typed_words.contains(word));
-    let allowed = match changed.map(str::len).sum() {
-        // Only the separators differ, or the typed name has more.
+    let changed_words = name.split(['_', '.']).filter(|word| !typed_words.contains(word));
+    let allowed = match changed_words.map(str::len).sum() {
+        // Every word of `name` was typed, so the edits are only extra words or wrong separators.
         0 => 3,
+        // Another single letter makes another name: `X_TOP_K` is not a typo of `X_TOP_P`.
         1 if typed.len() == name.len() => 0,
         letters => (letters / 3).max(1),
     };
-    (count <= allowed).then_some(count)
+    if count <= allowed { Some(count) } else { None }
 }
 
 /// Whether `typed` is almost certainly a misspelling of `name`.
@@ -75,25 +91,34 @@ fn typos(typed: &str, name: &str) -> Option<usize> {
 /// This is stricter than [`closest`]. Use it where an unknown name may be correct, for example
 /// because it belongs to another program. A difference in case or in `-` and `_` is not a typo.
 pub fn is_typo(typed: &str, name: &str) -> bool {
-    name.len() >= 6
-        && matches!(
-            distance_within(&folded(typed), &folded(name), if name.len() < 12 { 1 } else { 2 }),
-            Some(1..)
-        )
+    const MIN_NAME_LEN: usize = 6;
+    if name.len() < MIN_NAME_LEN {
+        return false;
+    }
+    let max_distance = if name.len() < 12 { 1 } else { 2 };
+    distance_within(&folded(typed), &folded(name), max_distance)
+        .is_some_and(|distance| distance > 0)
 }
 
-fn distance_within(a: &str, b: &str, most: usize) -> Option<usize> {
-    (a.len().abs_diff(b.len()) <= most)
-        .then(|| strsim::osa_distance(a, b))
-        .filter(|&distance| distance <= most)
+/// The edit distance between `a` and `b`, or `None` if it is more than `max_distance`.
+fn distance_within(a: &str, b: &str, max_distance: usize) -> Option<usize> {
+    if a.len().abs_diff(b.len()) > max_distance {
+        return None;
+    }
+    let distance = strsim::osa_distance(a, b);
+    if distance <= max_distance { Some(distance) } else { None }
 }
 
-/// `ACME_HOME` lacks one word of `ACME_CODE_HOME`.
+/// Checks whether `short` is `long` without one word, as `ACME_HOME` is for `ACME_CODE_HOME`.
+/// `long` must have at least three words.
 fn missing_word(short: &str, long: &str) -> Option<Mistake> {
     let words: Vec<_> = long.split('_').collect();
+    if words.len() < 3 {
+        return None;
+    }
     let is_missing = |&gap: &usize| [&words[..gap], &words[gap + 1..]].concat().join("_") == short;
-    let gap = (0..words.len()).filter(|_| words.len() > 2).find(is_missing)?;
-    Some(if gap + 1 == words.len() { Mistake::LastWord } else { Mistake::OtherWord })
+    let gap = (0..words.len()).find(is_missing)?;
+    Some(if gap + 1 == words.len() { Mistake::MissingLastWord } else { Mistake::MissingOtherWord })
 }
 
 #[cfg(test)]
@@ -101,7 +126,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn typos_and_parts_get_a_suggestion_and_strangers_none() {
+    fn typos_and_substrings_get_a_suggestion_and_unrelated_names_do_not() {
         let suggest = |typed| closest(typed, ["tower", "subagent-fork", "search_worker"]);
         assert_eq!(suggest("towre"), Some("tower"));
         assert_eq!(suggest("SubagentFork"), Some("subagent-fork"));

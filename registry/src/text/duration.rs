@@ -1,16 +1,18 @@
-//! Durations such as `1h 30m`.
+//! Parsing durations such as `1h 30m`.
 
 use std::time::Duration;
 
-/// `None` if `text` is no duration, or too long a one.
+/// Parses a duration such as `1h 30m`. Returns `None` if `text` is not a duration, or if the
+/// duration is too long for a [`Duration`].
 pub fn parse_duration(text: &str) -> Option<Duration> {
-    // `humantime` panics if its terms add up to exactly one second past the longest duration. A
-    // single term cannot do that, so we first check that their sum fits.
+    // `humantime` panics if the terms, such as `1h` and `30m`, add up to just over the longest
+    // `Duration`. A single term never makes it panic, so we first parse each term alone and check
+    // that the sum fits.
     let (mut rest, mut sum) = (text, Duration::ZERO);
     while !rest.is_empty() {
-        let unit = rest.find(char::is_alphabetic).unwrap_or(rest.len());
-        let next_number = rest[unit..].find(|c: char| c.is_ascii_digit());
-        let (term, others) = rest.split_at(next_number.map_or(rest.len(), |at| unit + at));
+        let unit_start = rest.find(char::is_alphabetic).unwrap_or(rest.len());
+        let next_number = rest[unit_start..].find(|c: char| c.is_ascii_digit());
+        let (term, others) = rest.split_at(next_number.map_or(rest.len(), |at| unit_start + at));
         sum = sum.checked_add(humantime::parse_duration(term).ok()?)?;
         rest = others;
     }
@@ -22,7 +24,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_sum_past_the_longest_duration_is_none() {
+    fn terms_that_add_up_to_more_than_the_longest_duration_are_refused() {
         let longest = format!("{}s", u64::MAX);
         for rest in ["1000ms", "0.5s 0.5s", "999999999ns1ns", "1000000 µs 1h", "1s"] {
             assert_eq!(parse_duration(&format!("{longest} {rest}")), None);

@@ -1,5 +1,6 @@
-//! Booleans and numbers, as users write them.
+//! Parsing booleans and numbers as users write them.
 
+/// The words that [`parse_bool`] accepts, for use in messages.
 pub(crate) const BOOLEAN_WORDS: &str = "1, true, yes or on; or 0, false, no or off";
 
 pub(crate) fn parse_bool(text: &str) -> Option<bool> {
@@ -14,9 +15,10 @@ pub(crate) fn parse_bool(text: &str) -> Option<bool> {
     }
 }
 
-/// Decimal digits alone: `str::parse` would also take a leading `+`.
+/// Parses a number that consists only of decimal digits. Unlike `str::parse`, it refuses a leading
+/// `+`.
 pub(crate) fn parse_digits(text: &str) -> Option<u64> {
-    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+    if text.bytes().all(|byte| byte.is_ascii_digit()) { text.parse().ok() } else { None }
 }
 
 #[cfg(test)]
