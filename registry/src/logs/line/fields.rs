@@ -62,7 +62,7 @@ impl FieldWriter {
         if let Some(span_field_starts) = &mut self.span_field_starts {
             span_field_starts.push((field.name(), self.fields.len()));
         }
-        name.push_key(&mut self.fields);
+        self.fields.extend_from_slice(&name.key);
         Some(role)
     }
 
@@ -133,40 +133,13 @@ impl FieldWriter {
     }
 }
 
-/// Appends a number of up to eight digits. They are put together in a register and copied as one
-/// block.
-#[inline(always)]
-fn push_digits(line: &mut Vec<u8>, mut value: u32) {
-    let (mut digits, mut end) = (0u64, line.len());
-    loop {
-        digits = digits << 8 | u64::from(b'0') | u64::from(value % 10);
-        (value, end) = (value / 10, end + 1);
-        if value == 0 {
-            line.extend_from_slice(&digits.to_le_bytes());
-            return line.truncate(end);
-        }
-    }
-}
-
 impl Visit for FieldWriter {
     fn record_i64(&mut self, field: &Field, value: i64) {
-        match u64::try_from(value) {
-            Ok(value) => self.record_u64(field, value),
-            Err(_) => self.push_integer(field, value),
-        }
+        self.push_integer(field, value);
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        // A known secret has at least eight characters, so a number of up to seven digits needs no
-        // masking.
-        let Ok(small @ ..10_000_000) = u32::try_from(value) else {
-            return self.push_integer(field, value);
-        };
-        match self.start_field_or_mask(field) {
-            Some(Role::Message) => push_digits(&mut self.head, small),
-            Some(_) => push_digits(&mut self.fields, small),
-            None => {}
-        }
+        self.push_integer(field, value);
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {
