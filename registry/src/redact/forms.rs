@@ -1,8 +1,9 @@
 //! The forms in which a known secret may appear in a text: unchanged, in part, or escaped.
 
-use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::values::is_one_of;
 use super::{Secret, json};
@@ -10,6 +11,10 @@ use super::{Secret, json};
 /// The minimum length of a secret that is masked by its value. A shorter one would too often match
 /// an ordinary word or number.
 pub(super) const MIN_SECRET_LEN: usize = 8;
+
+/// The characters that a URL encodes: all but the unreserved ones of RFC 3986.
+const ENCODED_IN_URLS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// One way to write a secret or a part of it. It has at least [`MIN_SECRET_LEN`] bytes.
 #[derive(Clone, PartialEq, Eq)]
@@ -50,33 +55,23 @@ fn parts(secret: &str) -> impl Iterator<Item = &str> {
 /// XML.
 fn forms(secret: &str) -> Vec<String> {
     let mut forms = vec![secret.to_owned()];
-    if secret.bytes().all(is_unreserved) {
+    let url = utf8_percent_encode(secret, ENCODED_IN_URLS).to_string();
+    // If a URL encodes none of the characters, no other format escapes any of them either.
+    if url == secret {
         return forms;
     }
     let debug_escaped = |text: &str| {
         let quoted = format!("{text:?}");
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let json = json::escaped(secret, false);
+    let json = json::escaped(secret);
     let escaped_once =
-        [debug_escaped(secret), json.replace('/', "\\/"), json::escaped(secret, true), json];
+        [debug_escaped(secret), json.replace('/', "\\/"), json::escaped_to_ascii(secret), json];
     // Text that is escaped already is often logged with `Debug`, which escapes it again.
     forms.extend(escaped_once.iter().map(|form| debug_escaped(form)));
     forms.extend(escaped_once);
-    let mut url = String::new();
-    for byte in secret.bytes() {
-        // Writing to a `String` cannot fail.
-        let _ = match byte {
-            _ if is_unreserved(byte) => url.write_char(char::from(byte)),
-            _ => write!(url, "%{byte:02X}"),
-        };
-    }
     let xml = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     forms.extend([url.replace("%20", "+"), url.replace("%2F", "/"), url]);
     forms.extend([xml.replace('"', "&quot;"), xml]);
     forms
-}
-
-fn is_unreserved(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte)
 }

@@ -5,6 +5,9 @@
 
 use std::ops::Range;
 
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
+use base64::{Engine as _, alphabet};
+
 use super::scan::{
     after_blanks, in_quotes, is_name_char, limit_lookahead, preview, skip_while, text_before,
     value_range, word_end,
@@ -39,22 +42,24 @@ pub(super) fn bearer_token(text: &str, anchor: Range<usize>) -> Option<Range<usi
 
 /// Finds the Base64 text after `Basic`, if it decodes to `user:password`.
 pub(super) fn basic_login(text: &str, start: usize) -> Option<Range<usize>> {
-    const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    // The text may have been truncated, so the decoder must accept any last character.
+    const BASE64: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
     let end = skip_while(text, start, |c| c.is_ascii_alphanumeric() || c == '+' || c == '/');
-    let (mut bits, mut count, mut has_colon) = (0, 0, false);
-    for digit in text[start..end].chars() {
-        (bits, count) = (bits << 6 | DIGITS.find(digit)?, count + 6);
-        if count >= 8 {
-            count -= 8;
-            let byte = (bits >> count) as u8;
-            has_colon |= byte == b':';
-            if byte.is_ascii_control() {
-                return None;
-            }
-        }
+    let mut encoded = &text[start..end];
+    let is_ordinary_word = encoded.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    if is_ordinary_word {
+        return None;
     }
-    let is_word = text[start..end].bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-    (has_colon && !is_word).then(|| start..skip_while(text, end, |c| c == '='))
+    // One character after the last group of four is less than a byte, and the decoder refuses it.
+    if encoded.len() % 4 == 1 {
+        encoded = &encoded[..encoded.len() - 1];
+    }
+    let login = BASE64.decode(encoded).ok()?;
+    if !login.contains(&b':') || login.iter().any(u8::is_ascii_control) {
+        return None;
+    }
+    Some(start..skip_while(text, end, |c| c == '='))
 }
 
 /// Finds the password in `IDENTIFIED BY 'password'` or `IDENTIFIED WITH plugin BY 'password'`.

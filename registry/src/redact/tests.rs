@@ -86,6 +86,7 @@ fn secrets_are_masked_and_what_surrounds_them_stays() {
         "the password for kim was «hunter22» and API key given: «q7Lm2Xv9Rt4K»",
         "maps_key=«q7Lm2Xv9Rt4K» CI_TOKEN_DEPLOY=«q7Lm2Xv9Rt4K»",
         "with Basic «a2ltOmFiYw==» set",
+        "truncated Basic «a2ltOmFiY» and Basic «a2ltOmFiY2» and Basic «a2ltOmFiY2R»",
         "https://discord.com/api/webhooks/12/«q7Lm2Xv9Rt4Kq7Lm2Xv9Rt4K»?wait=true",
     ];
     for case in cases {
@@ -304,6 +305,25 @@ fn a_held_secret_is_masked_in_its_escaped_forms_and_its_parts() {
     ] {
         assert_eq!(masker.mask(&format!("got {form}.")), format!("got {MASK}."), "{form}");
     }
+}
+
+#[test]
+fn json_with_half_a_surrogate_pair_or_a_raw_control_character_is_still_masked_as_json() {
+    let masker = Masker::default();
+    for text in [r"\ud83d", r"\ud83d\n", r"\ude00", "a\tb\\n"] {
+        assert_eq!(
+            masker.mask(&format!(r#"{{"text":"{text}","password":1234}}"#)),
+            format!(r#"{{"text":"{text}","password":"{MASK}"}}"#)
+        );
+    }
+}
+
+#[test]
+fn a_masked_json_string_keeps_its_control_characters_escaped() {
+    assert_eq!(
+        Masker::default().mask(r#"["\u009b\u007f\b\n\"é token=abc"]"#),
+        r#"["\u009b\u007f\b\n\"é token=[REDACTED]"]"#
+    );
 }
 
 #[test]

@@ -4,11 +4,10 @@
 //! `\`, control characters and bytes that are not UTF-8 are written as `%XX`.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{percent_decode_str, percent_encode_byte};
 
 use super::worktree::Worktree;
 use crate::config::{self, ConfigFile, ConfigValue, Document, Node};
@@ -120,16 +119,20 @@ fn projects(document: &Document) -> Result<BTreeSet<&str>, Diagnostic> {
     Ok(paths.collect())
 }
 
+/// Writes `path` for the file. `percent_encode` would also encode valid characters outside ASCII,
+/// which the format keeps readable.
 fn encoded(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
         for c in chunk.valid().chars() {
             match c {
-                '%' | '"' | '\\' | '\0'..' ' | '\x7f' => _ = write!(text, "%{:02X}", u32::from(c)),
+                '%' | '"' | '\\' | '\0'..' ' | '\x7f' => {
+                    text.push_str(percent_encode_byte(c as u8))
+                }
                 _ => text.push(c),
             }
         }
-        chunk.invalid().iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
+        text.extend(chunk.invalid().iter().copied().map(percent_encode_byte));
     }
     text
 }
