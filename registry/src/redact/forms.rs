@@ -6,7 +6,7 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::values::is_one_of;
-use super::{Secret, json};
+use super::{Secret, json_string};
 
 /// The minimum length of a secret that is masked by its value. A shorter one would too often match
 /// an ordinary word or number.
@@ -64,9 +64,13 @@ fn forms(secret: &str) -> Vec<String> {
         let quoted = format!("{text:?}");
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let json = json::escaped(secret);
-    let escaped_once =
-        [debug_escaped(secret), json.replace('/', "\\/"), json::escaped_to_ascii(secret), json];
+    let json = json_string::escaped(secret);
+    let escaped_once = [
+        debug_escaped(secret),
+        json.replace('/', "\\/"),
+        json_string::escaped_to_ascii(secret),
+        json,
+    ];
     // Text that is escaped already is often logged with `Debug`, which escapes it again.
     forms.extend(escaped_once.iter().map(|form| debug_escaped(form)));
     forms.extend(escaped_once);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::forms::{Form, MIN_SECRET_LEN};
-use super::search;
+use super::mask::with_masks;
 
 /// The distance between two samples of a text. With a sample at every fifth position, any eight
 /// bytes in a row contain one whole sample, so not even the shortest secret is missed.
@@ -127,7 +127,7 @@ impl HeldSecrets {
     fn search_and_mask(&self, text: &str) -> Option<String> {
         let mut found = Vec::new();
         self.find(text, &mut found);
-        if found.is_empty() { None } else { Some(search::with_masks(text, found)) }
+        if found.is_empty() { None } else { Some(with_masks(text, found)) }
     }
 }
 

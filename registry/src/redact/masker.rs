@@ -4,13 +4,13 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, io, mem};
+use std::{fmt, mem};
 
 use arc_swap::ArcSwap;
 
 use super::forms::Form;
 use super::holders::Holders;
-use super::{HeldSecrets, MaskedWriter, json, without_secrets};
+use super::{HeldSecrets, json, without_secrets};
 
 /// Masks secrets in the same way as the logs do. A secret that is added to one clone is masked by
 /// all of them.
@@ -90,12 +90,6 @@ impl Masker {
         json::masked(text, &held)
             .or_else(|| without_secrets(text, &held))
             .unwrap_or_else(|| text.to_owned())
-    }
-
-    /// Wraps `output` in a writer that masks secrets. Use it for a `tracing` layer of your own:
-    /// `fmt::layer().with_writer(move || masker.writer(io::stderr()))`.
-    pub fn writer<W: io::Write>(&self, output: W) -> MaskedWriter<W> {
-        MaskedWriter::new(self.clone(), output)
     }
 
     /// A number that identifies the current set of secrets, even among different maskers. A caller

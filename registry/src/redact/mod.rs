@@ -11,7 +11,9 @@ mod forms;
 mod held;
 mod holders;
 mod json;
+mod json_string;
 mod keys;
+mod mask;
 mod masker;
 mod names;
 mod scan;
@@ -22,6 +24,7 @@ mod values;
 mod writer;
 
 pub(crate) use held::HeldSecrets;
+pub use mask::MASK;
 pub use masker::Masker;
 pub(crate) use masker::SessionSecrets;
 pub use names::is_credential;
@@ -30,9 +33,6 @@ pub(crate) use search::{without_secrets, without_secrets_in_plain_text};
 pub use secret::Secret;
 pub(crate) use values::looks_random;
 pub use writer::MaskedWriter;
-
-/// The text that is shown in place of a secret.
-pub const MASK: &str = "[REDACTED]";
 
 /// Returns `text` with [`MASK`] in place of every secret that is recognised by its name or shape.
 pub(crate) fn masked(text: &str) -> String {

@@ -7,9 +7,10 @@
 use std::ops::Range;
 
 use super::anchors::{self, Rule};
-use super::{HeldSecrets, MASK, after_name, commands, keys, shapes};
+use super::mask::with_masks;
+use super::{HeldSecrets, after_name, commands, keys, shapes};
 
-/// Returns `text` with [`MASK`] in place of every secret, or `None` if it has no secret.
+/// Returns `text` with a mask in place of every secret, or `None` if it has no secret.
 pub(crate) fn without_secrets(text: &str, held: &HeldSecrets) -> Option<String> {
     // A terminal's colour codes can stand between a name and its value, so the text is first
     // searched without them.
@@ -44,26 +45,6 @@ fn masked_from(text: &str, first_candidate: usize, held: &HeldSecrets) -> Option
     }
     held.find(text, &mut search.found);
     if search.found.is_empty() { None } else { Some(with_masks(text, search.found)) }
-}
-
-/// Replaces each of `secrets` with a mask. Secrets that overlap share one mask.
-#[cold]
-pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
-    secrets.sort_unstable_by_key(|secret| secret.start);
-    let mut masked = String::with_capacity(text.len() + MASK.len());
-    let mut done_until = 0;
-    for secret in secrets {
-        if secret.start >= done_until {
-            masked.extend([&text[done_until..secret.start], MASK]);
-        }
-        done_until = done_until.max(secret.end);
-        // If the text was masked before, a rule may match `[REDACTED` without its closing bracket.
-        // Skip that bracket too, so that masking twice changes nothing.
-        if text[secret.start..].starts_with(MASK) {
-            done_until = done_until.max(secret.start + MASK.len());
-        }
-    }
-    masked + &text[done_until..]
 }
 
 /// Returns `text` without a terminal's colour codes, or `None` if it has no escape character.

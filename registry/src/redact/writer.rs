@@ -14,11 +14,15 @@ pub struct MaskedWriter<W: Write> {
     pending: Vec<u8>,
 }
 
-impl<W: Write> MaskedWriter<W> {
-    pub(super) fn new(masker: Masker, output: W) -> Self {
-        Self { masker, output, pending: Vec::new() }
+impl Masker {
+    /// Wraps `output` in a writer that masks secrets. Use it for a `tracing` layer of your own:
+    /// `fmt::layer().with_writer(move || masker.writer(io::stderr()))`.
+    pub fn writer<W: Write>(&self, output: W) -> MaskedWriter<W> {
+        MaskedWriter { masker: self.clone(), output, pending: Vec::new() }
     }
+}
 
+impl<W: Write> MaskedWriter<W> {
     fn write_pending(&mut self) -> io::Result<()> {
         let pending = mem::take(&mut self.pending);
         self.output.write_all(self.masker.mask(&String::from_utf8_lossy(&pending)).as_bytes())
