@@ -110,7 +110,7 @@ mod as_root {
             let (uid, gid) = (metadata.uid(), metadata.gid());
             // A folder with the sticky bit, such as /tmp, is shared among users.
             let belongs_to_one_user = uid != 0 && metadata.mode() & STICKY_BIT == 0;
-            Ok(belongs_to_one_user.then_some(Self { folder, uid, gid }))
+            if belongs_to_one_user { Ok(Some(Self { folder, uid, gid })) } else { Ok(None) }
         }
 
         pub fn create_file(&self, path: &Path, access: Access) -> io::Result<File> {
@@ -134,8 +134,8 @@ mod as_root {
                 OPEN_FOLDER_FLAGS | OFlags::NOFOLLOW,
                 Mode::empty(),
             )?;
-            // If the folder has entries other than `.` and `..`, somebody has swapped it for
-            // another.
+            // Hand the folder over only if it has just `.` and `..` in it. Any other entry means
+            // that somebody has swapped our new folder for another.
             if Dir::read_from(&new_folder)?.count() <= 2 {
                 self.give_to_user(&File::from(new_folder));
             }

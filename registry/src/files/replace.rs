@@ -45,6 +45,7 @@ pub(crate) fn replace_if_unchanged(
         Some(old) => TemporaryFile::write(lock, path, new, access)
             .and_then(|temporary| swap_if_unchanged(&temporary, path, old, new))
             .or_else(|error| {
+                // A file that is itself a mount point, as in a container, cannot be renamed over.
                 let is_mounted = error.kind() == ErrorKind::ResourceBusy || is_mount_point(path);
                 if is_mounted { overwrite_in_place(path, old, new) } else { Err(error) }
             }),
@@ -140,6 +141,8 @@ fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     let mut write_contents = |contents: &[u8]| {
         file.rewind()?;
         file.write_all(contents)?;
+        // Remove what is left of longer, earlier contents. When appending, that is needed only to
+        // undo a failed write.
         if !appends || contents.is_empty() {
             truncate(&file, path, contents.len() as u64)?;
         }
@@ -220,9 +223,9 @@ impl TemporaryFile {
             super::acl::keep_acl(&file, path)?;
             file.set_permissions(original.permissions())?;
         }
-        // Readers take a file whose modification time equals its change time for one that an editor
-        // is still writing (see `settle.rs`). Setting the time here makes the two differ. If it
-        // fails, readers only wait a little longer.
+        // If a file's modification time equals its change time, our readers assume that an editor
+        // is still writing it, and wait. Setting the time here makes the two differ. If this fails,
+        // readers only wait a little longer.
         let _ = file.set_modified(SystemTime::now());
         sync(&file)?;
         Ok(temporary)

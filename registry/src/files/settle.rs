@@ -13,13 +13,12 @@ use super::{folder_of, read_with_metadata};
 const LONG_WAIT: Duration = Duration::from_millis(300);
 /// The wait for any other file that has just been written in place.
 const SHORT_WAIT: Duration = Duration::from_millis(20);
-/// A writer's buffer is a multiple of this size, and so is a file of which only whole buffers have
-/// been written.
+/// Programs write through buffers whose size is a multiple of this. So if a file's size is a
+/// multiple too, the last part may still be in a buffer.
 const MIN_BUFFER_BYTES: usize = 512;
 
-/// Like [`read_limited`](super::read_limited), but first gives a save that is under way time to
-/// end. Other files are read at once. If `expects_contents` is true, an empty or missing file is
-/// also taken for a save that is under way.
+/// Like [`read_limited`](super::read_limited), but waits if the file seems to be in the middle of a
+/// save. If `expects_contents` is true, it also waits for a file that is empty or missing.
 pub(crate) fn read_settled(
     path: &Path,
     max_bytes: u64,
@@ -59,9 +58,9 @@ fn max_wait_for(bytes: &[u8], metadata: &Metadata) -> Duration {
     }
 }
 
-/// Whether the file at `path` may be missing only for a moment. Some editors rename a file to a
-/// backup and then write it anew. The signs are that its folder has just changed and has a file in
-/// it.
+/// Whether the file at `path` may be missing only for a moment, because some editors rename a file
+/// to a backup and then write it anew. We assume so if the folder has just changed and contains a
+/// file, which could be that backup.
 pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
     let folder = folder_of(path);
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();

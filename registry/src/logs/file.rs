@@ -76,8 +76,8 @@ impl RotatingFile {
         let mut backoff = Backoff::default();
         loop {
             let permit = WritePermit::acquire(deadline).ok_or(io::ErrorKind::WouldBlock)?;
-            // On Windows, another program that has the file open causes an error that passes. We
-            // wait for that as we wait for the lock.
+            // On Windows there is a temporary error while another program has the file open. We
+            // wait for that to end, just as we wait for the lock.
             let in_use_error = match self.try_append(lines) {
                 Ok(true) => {
                     self.timeout.reset();
@@ -102,13 +102,13 @@ impl RotatingFile {
     fn try_append(&mut self, lines: &mut &[u8]) -> io::Result<bool> {
         let mut open = match self.open.take() {
             Some(open) if open.child_count == fork::child_count() => open,
-            shared_with_child => {
-                // Close the old descriptor first, in case the process has no other one left.
-                drop(shared_with_child);
+            stale => {
+                // Close any old descriptor first, in case the process has no other one left.
+                drop(stale);
                 OpenFile::new(&self.options.path)?
             }
         };
-        let (had_lock, is_still_active) = match advisory::try_lock(&open.file) {
+        let (got_lock, is_still_active) = match advisory::try_lock(&open.file) {
             Ok(()) => {
                 let is_still_active = self.write_locked(&mut open, lines);
                 advisory::unlock(&open.file)?;
@@ -120,7 +120,7 @@ impl RotatingFile {
             Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
         };
         self.open = if is_still_active && self.options.stays_open { Some(open) } else { None };
-        Ok(had_lock)
+        Ok(got_lock)
     }
 
     /// Writes the lines that fit, and rotates the file if more are left. Returns whether the file
@@ -130,7 +130,8 @@ impl RotatingFile {
         let Some(mut size) = open.id.size_at(path)? else {
             return Ok(false);
         };
-        // A writer that was killed in mid-write leaves a line unfinished.
+        // A writer that was killed during a write may have left a line without its newline. There
+        // is no need to check if we were the last to write.
         let mut has_unfinished_line = self.last_write != Some((open.id, size))
             && size > 0
             && last_byte(&open.file, size)? != b'\n';

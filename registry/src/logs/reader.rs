@@ -1,5 +1,5 @@
-//! Reading a log's lines from its archives and its active file, even if the log is rotated
-//! meanwhile.
+//! Reading a log's lines, even if the log is rotated meanwhile. A log consists of the active file,
+//! which is being written, and of archives, which are the files that were rotated earlier.
 
 use std::collections::{HashSet, VecDeque};
 use std::fs::{File, TryLockError};
@@ -27,8 +27,8 @@ pub struct LogReader {
     /// The files that were read to their end, or skipped.
     finished: HashSet<FileVersion>,
     last_finished: Option<FileVersion>,
-    /// Whether lines may be missing. That is so when the file that was read last had been deleted
-    /// by the time we opened the next one, since newer files may have been deleted with it.
+    /// Whether lines may be missing. It is set if rotation has deleted the last file that we
+    /// finished, because the files after that one may be gone too.
     has_gap: bool,
     /// Whether the first file of the queue is no longer the active one, and so is complete.
     is_front_rotated: bool,
@@ -86,8 +86,8 @@ impl LogReader {
         Ok(Some(line))
     }
 
-    /// Returns the last `count` lines that `keep` accepts, oldest first. A reader that has read
-    /// nothing yet searches backwards from the end, so a long log takes no longer. Afterwards,
+    /// Returns the last `count` lines that `keep` accepts, oldest first. A new reader searches
+    /// backwards from the end, so this is fast even for a long log. Afterwards,
     /// [`next_line`](Self::next_line) returns the lines that follow them.
     ///
     /// # Errors

@@ -174,6 +174,7 @@ fn candidates_in_block(block: &[u8; 11]) -> u32 {
     if any { candidate_bits(block) } else { 0 }
 }
 
+/// Works out the bits for [`candidates_in_block`], in the rare case that some position has passed.
 #[inline(never)]
 fn candidate_bits(block: &[u8; 11]) -> u32 {
     let mut bits = 0;

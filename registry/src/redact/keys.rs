@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::scan::{is_name_char, skip_while};
 
 /// Each prefix, with the minimum number of characters that follow it in a key. A prefix must have
-/// at least three characters. See [`DISTINCTIVE_MIN_LEN`] for the minimum of 6.
+/// at least three characters. A minimum of 6 has a special meaning: see [`DISTINCTIVE_MIN_LEN`].
 #[rustfmt::skip]
 pub(super) const KEY_PREFIXES: &[(&str, usize)] = &[
     // Models and search
@@ -45,8 +45,8 @@ pub(super) const KEY_PREFIXES: &[(&str, usize)] = &[
     ("eyJ", 20),
 ];
 
-/// A prefix with this minimum length is one that only keys have. What follows it is masked even if
-/// it looks like ordinary words.
+/// In the table above, this minimum marks a prefix that nothing but a key starts with. The text
+/// after such a prefix is masked even if it looks like ordinary words.
 const DISTINCTIVE_MIN_LEN: usize = 6;
 
 /// How many bytes after the prefix are read to decide whether they are a key.
@@ -57,8 +57,8 @@ const NOT_KEYS: [&str; 3] = ["sk-learn", "sk-ssh-", "sk-ecdsa-"];
 
 /// The range of the key whose prefix stands at `prefix`, or `None` if what follows is not a key.
 pub(super) fn key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Range<usize>> {
-    // A `pat-` key contains a UUID, which would be mistaken for words, so it does not count as
-    // ambiguous.
+    // After an ambiguous prefix, text that looks like words is not masked. A `pat-` key is exempt
+    // from that test, because the UUID in it would be mistaken for words.
     let is_ambiguous = min_len > DISTINCTIVE_MIN_LEN && !text[prefix.clone()].starts_with("pat-");
     // The prefix must start a word. Otherwise the `sk-` in `task-list` would start a key.
     let starts_word = match text.as_bytes()[..prefix.start] {

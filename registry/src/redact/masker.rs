@@ -1,5 +1,5 @@
-//! [`Masker`], which masks secrets in text. It combines fixed rules with the held secrets: those
-//! whose exact value it has been told.
+//! [`Masker`], which masks secrets in text. It finds them by fixed rules, and by comparing the text
+//! with the held secrets, whose exact values it has been given.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -32,6 +32,7 @@ pub struct Masker(Arc<MaskerState>);
 #[derive(Default)]
 struct MaskerState {
     held: ArcSwap<HeldSecrets>,
+    /// A number that changes whenever `held` does.
     version: AtomicU64,
     /// Who needs each secret. It is locked while `held` is replaced, but never while text is
     /// masked. It uses the standard library's mutex so that `Masker` stays `UnwindSafe`.

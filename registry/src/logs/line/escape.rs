@@ -53,6 +53,7 @@ pub(super) fn is_quoted(text: &str) -> bool {
     };
     let mut bytes = inside.bytes();
     while let Some(byte) = bytes.next() {
+        // A backslash also consumes the byte after it, so an escaped quote is skipped.
         if byte == b'"' || (byte == b'\\' && bytes.next().is_none()) {
             return false;
         }

@@ -82,8 +82,8 @@ impl Line {
     pub fn finish(&mut self) -> &[u8] {
         let FieldWriter { head: line, fields, .. } = &mut self.writer;
         if !fields.is_empty() {
-            // Each field starts with a space. Two spaces separate the fields from a message, and
-            // without a message the first field takes its place.
+            // `fields` starts with a space. After a message, add a second space. If there is no
+            // message, remove one, so that the first field starts where the message would.
             if line.len() == MESSAGE_START {
                 line.pop();
             } else {
