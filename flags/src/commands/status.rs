@@ -1,4 +1,5 @@
-//! `status`: what differs from the defaults, what the user cannot decide, and the files in use.
+//! The `status` command. It shows the values that differ from their defaults, the values that a
+//! policy or a kill switch forces, and the files in use.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -33,19 +34,19 @@ impl FileInUse {
     }
 }
 
-/// A key of a table that has a value, or that would have one but for the policy.
+/// A key of a table that has a value, or whose value the policy has refused.
 #[derive(Serialize)]
 struct KeyRow {
     key: String,
     value: Option<Value>,
     source: Source,
     location: Option<Location>,
-    /// Only a key that the policy has a hand in has any.
+    /// What each source says. This is empty unless the policy locks or limits the key.
     #[serde(skip)]
     layers: Vec<Layer<Value>>,
 }
 
-/// A row of the JSON, with the values that a lock, a rule or a kill hides.
+/// A row of the JSON output, together with the values that a policy or a kill switch overrides.
 #[derive(Serialize)]
 struct WithHidden<'a, Row, T> {
     #[serde(flatten)]
@@ -55,24 +56,24 @@ struct WithHidden<'a, Row, T> {
 
 impl<'a, Row, T: PartialEq> WithHidden<'a, Row, T> {
     fn new(row: Row, layers: &'a [Layer<T>]) -> Self {
-        Self { row, hides: hidden(layers) }
+        Self { row, hides: hidden_layers(layers) }
     }
 }
 
-/// `more_files` are those that the program itself knows of.
+/// Prints the status. `host_files` are further files to list, which only the host knows of.
 pub(crate) fn run(
     context: &mut Context,
-    more_files: impl IntoIterator<Item = FileInUse>,
+    host_files: impl IntoIterator<Item = FileInUse>,
 ) -> Outcome {
     let snapshot = context.snapshot()?;
     context.report_warnings();
     let mut flags = Vec::from_iter(snapshot.explain_all());
     flags.retain(|state| is_flag_shown(state, &snapshot));
     let mut settings = Vec::from_iter(snapshot.explain_all_settings());
-    settings.retain(|state| differs(state) || is_imposed(state.layers()));
+    settings.retain(|state| differs_from_default(state) || is_forced(state.layers()));
     let keys = table_keys(&snapshot);
-    let mut files = files(&context.registry, &snapshot);
-    files.extend(more_files);
+    let mut files = files_in_use(&context.registry, &snapshot);
+    files.extend(host_files);
 
     let console = &mut context.console;
     if context.json {
@@ -94,7 +95,8 @@ pub(crate) fn run(
     for state in &settings {
         let (setting, layers) = (state.setting(), state.layers());
         let name = setting.config_key().unwrap_or(setting.env());
-        // By that name, since an opt-out's key and variable have opposite senses.
+        // Show the value that goes with `name`. An opt-out's config key is false when its variable
+        // is true.
         let show = |value: &Value| state.as_key_says(value).to_string();
         let value = state.value().map_or("-".to_owned(), show);
         add_row(&mut table, name, &value, state.source(), winning_detail(layers));
@@ -127,19 +129,25 @@ pub(crate) fn run(
     Ok(())
 }
 
-/// The tables' values, but for the host's own defaults.
+/// The tables' keys that somebody has set. The host's own defaults are left out.
 pub(super) fn chosen_table_keys(snapshot: &Snapshot) -> Vec<TableLeaf> {
     let mut leaves = snapshot.table_leaves();
     leaves.retain(|leaf| leaf.source.is_choice());
     leaves
 }
 
-/// Sorted by key.
+/// The tables' keys to show, sorted by key.
 fn table_keys(snapshot: &Snapshot) -> Vec<KeyRow> {
     let mut rows = BTreeMap::new();
     for TableLeaf { key, value, source, location, .. } in chosen_table_keys(snapshot) {
-        let (shown, value, location) = (masked_value(&key), Some(value), Some(location));
-        rows.insert(key, KeyRow { key: shown, value, source, location, layers: Vec::new() });
+        let row = KeyRow {
+            key: masked_value(&key),
+            value: Some(value),
+            source,
+            location: Some(location),
+            layers: Vec::new(),
+        };
+        rows.insert(key, row);
     }
     for state in snapshot.explain_imposed_keys() {
         let winner = state.layers().iter().find(|layer| layer.wins());
@@ -165,7 +173,7 @@ fn add_hidden_rows<T: PartialEq>(
     layers: &[Layer<T>],
     show: impl Fn(&T) -> String,
 ) {
-    for layer in hidden(layers) {
+    for layer in hidden_layers(layers) {
         table.row([
             ("  hidden:".to_owned(), PLAIN),
             (layer.value().map(&show).unwrap_or_default(), PLAIN),
@@ -175,21 +183,21 @@ fn add_hidden_rows<T: PartialEq>(
     }
 }
 
-/// Whether a lock, a rule or a kill gives a value or refuses one, even if something stronger wins.
-fn is_imposed<T>(layers: &[Layer<T>]) -> bool {
+/// Whether a policy or a kill switch gives a value or refuses one, even if a stronger source wins.
+fn is_forced<T>(layers: &[Layer<T>]) -> bool {
     layers.iter().any(|layer| {
         let gives_value = layer.wins() || layer.value().is_some();
-        layer.is_refused() || (gives_value && is_authority(layer.source()))
+        layer.is_refused() || (gives_value && is_lock_or_kill_switch(layer.source()))
     })
 }
 
-fn is_authority(source: Source) -> bool {
+fn is_lock_or_kill_switch(source: Source) -> bool {
     source.is_lock() || source == Source::KillSwitch
 }
 
-/// What was asked for, and does not count because of a lock, a rule or a kill.
-fn hidden<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
-    let winner = layers.iter().find(|layer| layer.wins() && is_authority(layer.source()));
+/// The layers whose values have no effect because of a policy or a kill switch.
+fn hidden_layers<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
+    let winner = layers.iter().find(|layer| layer.wins() && is_lock_or_kill_switch(layer.source()));
     let is_hidden = |layer: &&Layer<T>| {
         layer.is_refused() || winner.is_some_and(|winner| layer.is_hidden_by(winner))
     };
@@ -198,33 +206,36 @@ fn hidden<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
 
 fn is_flag_shown(state: &Explanation, snapshot: &Snapshot) -> bool {
     state.enabled() != state.flag().default_enabled()
-        || (state.is_listed() && is_imposed_on_flag(state, snapshot))
+        || (state.is_listed() && is_flag_forced(state, snapshot))
 }
 
-/// A lock on one flag also decides the flags that require it.
-fn is_imposed_on_flag(state: &Explanation, snapshot: &Snapshot) -> bool {
-    if is_imposed(state.layers()) {
+/// Whether a policy or a kill switch forces this flag, or keeps off a flag that this one requires.
+fn is_flag_forced(state: &Explanation, snapshot: &Snapshot) -> bool {
+    if is_forced(state.layers()) {
         return true;
     }
     let mut required = state.flag().requires().iter().filter_map(|flag| snapshot.explain(flag));
     state.source() == Source::Dependency
-        && required.any(|other| !other.enabled() && is_imposed_on_flag(other, snapshot))
+        && required.any(|other| !other.enabled() && is_flag_forced(other, snapshot))
 }
 
-/// A default may be worked out at run time, as the home's is.
-fn differs(state: &SettingExplanation) -> bool {
+/// Takes the default from the weakest layer if that has one, because some defaults, such as the
+/// home folder, are computed at run time.
+fn differs_from_default(state: &SettingExplanation) -> bool {
     let default = state.layers().last().and_then(Layer::value);
     state.value() != default.cloned().or_else(|| state.setting().default_value()).as_ref()
 }
 
-/// The strongest first.
-fn files(registry: &Registry, snapshot: &Snapshot) -> Vec<FileInUse> {
+/// The config files, the strongest first, and then the log.
+fn files_in_use(registry: &Registry, snapshot: &Snapshot) -> Vec<FileInUse> {
     let mut files = Vec::new();
     for layer in snapshot.layers() {
         if let Some((path, remark)) = layer.listing() {
             files.push(FileInUse::new(layer.source().name(), path, remark));
         }
     }
-    files.extend(registry.log_path().ok().map(|path| FileInUse::maybe_missing("log", &path)));
+    if let Ok(path) = registry.log_path() {
+        files.push(FileInUse::maybe_missing("log", &path));
+    }
     files
 }

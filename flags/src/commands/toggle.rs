@@ -13,7 +13,7 @@ use crate::wording::{in_backticks, on_off};
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum SavedJson<'a> {
+enum ReplyJson<'a> {
     Flag {
         #[serde(flatten)]
         flag: FlagRow,
@@ -32,8 +32,11 @@ enum SavedJson<'a> {
 
 /// Fails if there is no file to save to, or if a config file cannot be read. In the second case the
 /// reply could not say which value applies after the save.
-pub(super) fn ensure_ready(context: &Context, file: Destination) -> Result<(), Diagnostic> {
-    if file == Destination::User {
+pub(super) fn ensure_can_save(
+    context: &Context,
+    destination: Destination,
+) -> Result<(), Diagnostic> {
+    if destination == Destination::User {
         context.require_config_file()?;
     }
     context.snapshot()?;
@@ -42,9 +45,9 @@ pub(super) fn ensure_ready(context: &Context, file: Destination) -> Result<(), D
 
 /// The name of the file for a reply. A project's file is given with its full path, because it may
 /// be far above the current directory.
-pub(super) fn file_name(context: &Context, file: Destination) -> String {
+pub(super) fn file_name(context: &Context, destination: Destination) -> String {
     let snapshot = context.registry.snapshot();
-    match (file, snapshot.project_to_edit()) {
+    match (destination, snapshot.project_to_edit()) {
         (Destination::User, _) => snapshot.config_name(),
         (Destination::Project, Some(project)) => Location::file(project.path()).to_string(),
         (Destination::Project, None) => "a project's file".to_owned(),
@@ -55,14 +58,16 @@ pub(super) fn run(
     context: &mut Context,
     ids: &[String],
     toggle: Toggle,
-    target: Destination,
+    destination: Destination,
 ) -> Outcome {
     let (mut toggles, mut unknown) = (Vec::new(), Vec::new());
     for id in ids {
         match context.find_flag(id) {
             Ok(flag) if toggles.contains(&(flag, toggle)) => {}
             Ok(flag) => toggles.push((flag, toggle)),
-            Err(_) if toggle == Toggle::Reset && context.registry.has_flag_entry(target, id) => {
+            Err(_)
+                if toggle == Toggle::Reset && context.registry.has_flag_entry(destination, id) =>
+            {
                 // The file has an entry for a flag that was removed or is misspelt.
                 if !unknown.contains(&id.as_str()) {
                     unknown.push(id.as_str());
@@ -74,11 +79,11 @@ pub(super) fn run(
             }
         }
     }
-    ensure_ready(context, target)?;
+    ensure_can_save(context, destination)?;
     let _logs = context.start_logs();
-    let saved = context.registry.toggle_in(target, &toggles, &unknown)?;
+    let saved = context.registry.toggle_in(destination, &toggles, &unknown)?;
     context.report_warnings();
-    reply(context, &saved, &unknown, target)
+    reply(context, &saved, &unknown, destination)
 }
 
 /// Tells the user what was saved. `unknown` holds the entries that `reset` removed although no flag
@@ -87,19 +92,19 @@ pub(super) fn reply(
     context: &mut Context,
     saved: &[Saved],
     unknown: &[&str],
-    target: Destination,
+    destination: Destination,
 ) -> Outcome {
-    let (file, host) = (file_name(context, target), context.host().name());
+    let (file, host) = (file_name(context, destination), context.host().name());
     let console = &mut context.console;
     if context.json {
-        let replies = saved.iter().map(|saved| SavedJson::Flag {
+        let replies = saved.iter().map(|saved| ReplyJson::Flag {
             flag: FlagRow::from(&saved.explanation.after_restart()),
             changed: saved.changed,
             overridden: saved.overridden.as_ref(),
             followers: saved.followers.iter().map(|flag| flag.id()).collect(),
         });
         let unknown =
-            unknown.iter().map(|id| SavedJson::Unknown { id, changed: true, unknown: true });
+            unknown.iter().map(|id| ReplyJson::Unknown { id, changed: true, unknown: true });
         return Ok(console.json(&replies.chain(unknown).collect::<Vec<_>>())?);
     }
     for id in unknown {
@@ -112,7 +117,7 @@ pub(super) fn reply(
     for saved in saved {
         let state = saved.explanation.after_restart();
         let flag = state.flag();
-        let (value_after_reset, source) = match target {
+        let (value_after_reset, source) = match destination {
             Destination::User => state.without_config(),
             Destination::Project => (state.enabled(), state.source()),
         };
@@ -127,8 +132,8 @@ pub(super) fn reply(
             (None, false) => format!("not in {file}; {after_reset}"),
         };
         writeln!(console, "{BOLD}{}{BOLD:#}: {result}", flag.id())?;
-        for caveat in caveats(saved, saved.toggle.config_value().unwrap_or(value_after_reset), host)
-        {
+        let wanted = saved.toggle.config_value().unwrap_or(value_after_reset);
+        for caveat in caveats(saved, wanted, host) {
             console.paragraph("  ", &caveat)?;
         }
     }

@@ -35,7 +35,7 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
-    pub(super) fn save(self, context: &mut Context, target: Destination) -> Outcome {
+    pub(super) fn save(self, context: &mut Context, destination: Destination) -> Outcome {
         if !self.extra_words.is_empty() {
             return Err(Diagnostic::error(
                 Problem::InvalidValue,
@@ -46,7 +46,7 @@ impl Assignment {
             )
             .into());
         }
-        save(context, &self.key.key, Some(self.value), target)
+        save(context, &self.key.key, Some(self.value), destination)
     }
 }
 
@@ -103,12 +103,12 @@ pub(super) fn save(
     context: &mut Context,
     name: &str,
     text: Option<String>,
-    target: Destination,
+    destination: Destination,
 ) -> Outcome {
     let registry = context.registry.clone();
     let snapshot = registry.snapshot();
     match snapshot.explain_key(name) {
-        Ok(Some(state)) => return save_table_key(context, name, Some(&state), text, target),
+        Ok(Some(state)) => return save_table_key(context, name, Some(&state), text, destination),
         Err(error) if text.is_some() => return Err(error.into()),
         // `unset` also removes a key that the host does not know, since it may be a misspelt key of
         // a table.
@@ -116,7 +116,7 @@ pub(super) fn save(
             && !snapshot.declared_tables().is_empty()
             && registry.catalog().find(name).is_err() =>
         {
-            return save_table_key(context, name, None, None, target);
+            return save_table_key(context, name, None, None, destination);
         }
         _ => {}
     }
@@ -124,12 +124,12 @@ pub(super) fn save(
         registry.catalog().find(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
     let key = found.key(context.host())?;
     context.console.errors.report_warnings(&found.deprecation);
-    toggle::ensure_ready(context, target)?;
+    toggle::ensure_can_save(context, destination)?;
     let is_secret = matches!(found.subject, Subject::Setting(setting) if setting.is_secret());
     let text = match text {
         // A project's file cannot hold a secret, so do not prompt for one. The save will fail with
         // an error that says so.
-        Some(_) if is_secret && target == Destination::Project => text,
+        Some(_) if is_secret && destination == Destination::Project => text,
         Some(text) if text == "-" => Some(read_input(&key, is_secret)?),
         Some(_) if is_secret => {
             return Err(Diagnostic::error(
@@ -154,10 +154,10 @@ pub(super) fn save(
             Some(Value::Bool(true)) => Toggle::Enable,
             Some(_) => Toggle::Disable,
         };
-        return toggle::run(context, &[flag.id().to_owned()], toggle, target);
+        return toggle::run(context, &[flag.id().to_owned()], toggle, destination);
     }
 
-    save_and_reply(context, name, text.as_deref(), target)
+    save_and_reply(context, name, text.as_deref(), destination)
 }
 
 /// Like [`save`], for a key of a table. `state` is `None` if the host does not know the key.
@@ -166,12 +166,12 @@ fn save_table_key(
     name: &str,
     state: Option<&KeyExplanation>,
     mut text: Option<String>,
-    target: Destination,
+    destination: Destination,
 ) -> Outcome {
-    toggle::ensure_ready(context, target)?;
+    toggle::ensure_can_save(context, destination)?;
     if let (Some(given), Some(state)) = (&text, state) {
         // A project's file cannot hold a secret, so only the user's file gets a prompt for one.
-        let is_user_file = target == Destination::User;
+        let is_user_file = destination == Destination::User;
         if given == "-" && (is_user_file || !state.is_secret()) {
             text = Some(read_input(&state.key(), state.is_secret())?);
         } else if is_user_file {
@@ -181,7 +181,7 @@ fn save_table_key(
             state.ensure_no_secret_in(given, &fix)?;
         }
     }
-    save_and_reply(context, name, text.as_deref(), target)
+    save_and_reply(context, name, text.as_deref(), destination)
 }
 
 /// Quotes a key such as `mcp."a.b".token`, so that the user can paste it into a shell.
@@ -193,29 +193,29 @@ fn save_and_reply(
     context: &mut Context,
     name: &str,
     text: Option<&str>,
-    target: Destination,
+    destination: Destination,
 ) -> Outcome {
     let registry = context.registry.clone();
     let _logs = context.start_logs();
-    let saved = match (target, text) {
+    let save_result = match (destination, text) {
         (Destination::User, Some(text)) => registry.set(name, text),
         (Destination::User, None) => registry.unset(name),
         (Destination::Project, Some(text)) => registry.set_in_project(name, text),
         (Destination::Project, None) => registry.unset_in_project(name),
     }?;
     context.report_warnings();
-    warn_of_quotes(context, &saved);
+    warn_of_quotes(context, &save_result);
     #[cfg(unix)]
-    if saved.saved.as_ref().is_some_and(Value::holds_secret) {
+    if save_result.saved.as_ref().is_some_and(Value::holds_secret) {
         context.console.errors.report_warnings(&super::doctor::exposed_keys(&registry));
     }
-    reply(context, &saved, target)
+    reply(context, &save_result, destination)
 }
 
 /// Warns if the saved text is in quotes, as when a user who knows TOML types `'"value"'`. The
 /// quotes are not removed, because some texts really need them.
-fn warn_of_quotes(context: &Context, saved: &SavedValue) {
-    let texts = match &saved.saved {
+fn warn_of_quotes(context: &Context, save_result: &SavedValue) {
+    let texts = match &save_result.saved {
         Some(Value::List(items)) => items.clone(),
         Some(value) => vec![value.exposed()],
         None => Vec::new(),
@@ -246,14 +246,14 @@ fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
 }
 
 /// Tells the user what `set` or `unset` did, and whether a stronger source hides the saved value.
-fn reply(context: &mut Context, saved: &SavedValue, target: Destination) -> Outcome {
-    let file = toggle::file_name(context, target);
-    let SavedValue { key, changed, value, source, overridden, .. } = saved;
+fn reply(context: &mut Context, save_result: &SavedValue, destination: Destination) -> Outcome {
+    let file = toggle::file_name(context, destination);
+    let SavedValue { key, changed, value, source, overridden, .. } = save_result;
     let console = &mut context.console;
     if context.json {
         let reply = json!({
             "key": key,
-            "saved": saved.saved,
+            "saved": save_result.saved,
             "changed": changed,
             "value": value,
             "source": source,
@@ -263,14 +263,14 @@ fn reply(context: &mut Context, saved: &SavedValue, target: Destination) -> Outc
     }
     let value_phrase =
         value.as_ref().map_or("has no value".to_owned(), |value| format!("is {value}"));
-    let result = match (&saved.saved, changed) {
+    let summary = match (&save_result.saved, changed) {
         (Some(value), true) => format!("set to {value} in {file}"),
         (Some(value), false) => format!("already {value} in {file}"),
         (None, true) => format!("removed from {file}; it {value_phrase} (source: {source})"),
         (None, false) => format!("not in {file}; it {value_phrase} (source: {source})"),
     };
-    writeln!(console, "{BOLD}{}{BOLD:#}: {result}", printable(&masked_value(key)))?;
-    if let (Some(overridden), Some(_)) = (overridden, &saved.saved) {
+    writeln!(console, "{BOLD}{}{BOLD:#}: {summary}", printable(&masked_value(key)))?;
+    if let (Some(overridden), Some(_)) = (overridden, &save_result.saved) {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
         console.paragraph(
             "  ",
