@@ -59,10 +59,12 @@ pub(crate) struct Advice {
 }
 
 impl Advice {
+    /// Advice for an unmet condition or a default, which has no `name`.
     pub fn condition(cause: String, undo: String) -> Self {
         Self { name: None, cause, undo, alternative: None, steps: Vec::new() }
     }
 
+    /// Advice for an unmet condition that takes several steps to meet.
     pub fn in_steps(cause: String, steps: Vec<String>) -> Self {
         let condition = Self::condition(cause, steps.join(", and "));
         Self { steps, ..condition }
@@ -76,16 +78,19 @@ impl Advice {
         }
     }
 
+    /// Advice for a key of a table that the source called `name` sets.
     pub fn for_key(name: &str, undo: String) -> Self {
         Self { name: Some(name.to_owned()), ..Self::condition(format!("{name} sets it"), undo) }
     }
 
+    /// Advice for a value that a policy rule refuses or replaces.
     pub fn of_rule(rule: &RuleText) -> Self {
         let name = Some(rule.origin.name.clone());
         let alternative = rule.alternative.map(str::to_owned);
         Self { name, alternative, ..Self::condition(rule.cause(), rule.way_to_undo()) }
     }
 
+    /// Advice for a `value` that the source called `name` has chosen for a flag or a setting.
     pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
         let cause = match (subject, value) {
             (Subject::Flag(_), Some(Value::Bool(true))) => format!("{name} keeps it on"),
@@ -96,6 +101,7 @@ impl Advice {
     }
 }
 
+/// The row that decided the value.
 pub(crate) fn winner<T>(layers: &[Layer<T>]) -> Option<&Layer<T>> {
     layers.iter().find(|layer| layer.wins)
 }
@@ -184,6 +190,8 @@ impl<T> Layer<T> {
         self.advice = Some(Arc::new(Advice::of_rule(rule)));
     }
 
+    /// The row for what a source read at `location`, which may be a valid value, an invalid one, or
+    /// nothing.
     pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
         let remark = match reading {
             Reading::Unset => "not set",
