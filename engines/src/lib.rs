@@ -17,6 +17,14 @@
 //! Some values are worked out from several variables and config keys. Each of those has a function:
 //! [`model::choose`], [`provider::named`], [`service::search`], [`headers::for_request`],
 //! [`proxy::for_url`] and [`system::detect`]. None of them uses the network.
+//!
+//! The module [`tables`] declares the config tables for providers, models and services. The module
+//! [`workspace`] stores environment variables for one project.
+//!
+//! # Cargo features
+//!
+//! The only feature is `rollout`, which is off by default. It lets Jarvis's publisher roll flags out
+//! and switch them off.
 
 mod address;
 pub mod agent_loop;

@@ -1,4 +1,4 @@
-//! A feature-flag registry for a command-line tool to embed.
+//! Feature flags, typed settings and config tables for a command-line tool.
 //!
 //! Each part of a program declares its flags beside its own code. A [`Registry`] collects them,
 //! resolves them from an ordered list of [`Source`]s, says why each value is what it is, and
@@ -28,17 +28,38 @@
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
 //!
-//! A [`setting!`] is one value with a type. A [`table!`] reads a part of the config file, or all of
-//! it, into a serde type that the program already has. [`Registry::table`] gives the merge of every
-//! source, and each key in it can be explained, saved and locked as a setting can.
+//! # Flags, settings and tables
+//!
+//! | Macro | Declares | Read it with |
+//! |---|---|---|
+//! | [`flag!`] | a feature that is on or off | [`Registry::enabled`] |
+//! | [`setting!`] | one value with a type, such as a timeout or a URL | [`Registry::get`] |
+//! | [`table!`] | a part of the config file, or all of it, as a serde type of yours | [`Registry::table`] |
+//!
+//! All three get their values from the same sources, such as an administrator's policy, a variable,
+//! a project's file and the user's file. Each value can be explained, saved and locked.
+//!
+//! A [`Host`] describes your program, and chooses which sources it has. A [`Builder`] gives a
+//! registry its inputs. A [`Snapshot`] holds every value at one moment. The crate `jarvis-flags`
+//! has commands and a panel that you can add to your program.
+//!
+//! # Cargo features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `watch` | `Registry::watch`, which reloads the values when a file changes |
+//! | `proxy` | the module `proxy`, which chooses a proxy from `HTTPS_PROXY`, `NO_PROXY` and similar variables |
+//! | `rollout` | roll-outs and kill switches from Unleash's rules, with a TLS client; it includes `proxy` |
 //!
 //! # Design
 //!
-//! - Handles hold metadata and a registry holds values. With no global registry, nothing can be
-//!   read before it is resolved, and tests run in parallel.
-//! - A catalog belongs to a [`Host`], and takes the declarations that name one of its engines.
-//!   The linker drops a crate that nothing mentions, so link a plugin with `use plugin as _;`.
-//! - Problems are data. The crate prints nothing, and returns [`Diagnostic`]s.
+//! - A declaration only describes a flag or a setting, and a registry holds the values. There is no
+//!   global registry, so no value can be read before it is resolved, and tests can run in parallel.
+//! - A registry takes only the declarations that name one of its host's [`Engine`]s. The linker
+//!   drops a crate that nothing mentions, so link a plugin with `use plugin as _;`.
+//! - The crate prints nothing. It returns each warning and error as a [`Diagnostic`].
 
 // Each module uses only those above it; `tests/layout.rs` checks that.
 mod redact;
