@@ -16,18 +16,18 @@ setting! {
         env: "JARVIS_CODE_OAUTH_HOST",
         default: DEFAULT_HOST,
         engines: [V2, LEGACY],
-        fallback: SHARED_OAUTH_HOST,
+        fallback: FALLBACK_OAUTH_HOST,
     };
 
-    /// The OAuth server, when `JARVIS_CODE_OAUTH_HOST` names none.
-    static SHARED_OAUTH_HOST: String = {
+    /// The OAuth server to use if `JARVIS_CODE_OAUTH_HOST` is not set.
+    static FALLBACK_OAUTH_HOST: String = {
         env: "JARVIS_OAUTH_HOST",
         default: DEFAULT_HOST,
         engines: [V2, LEGACY],
     };
 
-    /// The managed API that an OAuth login opens. A provider with an API key has its own
-    /// `base_url`.
+    /// The URL of the managed API, which is used after an OAuth login. A provider with an API key
+    /// uses its own `base_url` instead.
     pub static MANAGED_BASE_URL: String = {
         env: "JARVIS_CODE_BASE_URL",
         default: "https://api.kimi.com/coding/v1",

@@ -11,8 +11,8 @@ use crate::provider::{Protocol, Provider};
 use crate::{LEGACY, Sourced, V2};
 
 setting! {
-    /// Headers for every request to a model, one `Name: Value` a line. They are not meant for
-    /// authentication, and a provider's `custom_headers` beats them.
+    /// Headers for every request to a model, with one `Name: Value` on each line. They are not meant
+    /// for authentication. A provider's `custom_headers` take precedence over them.
     static CUSTOM_HEADERS: Option<Secret> = {
         env: "JARVIS_CODE_CUSTOM_HEADERS",
         accepts: Accepts::UNTRIMMED,

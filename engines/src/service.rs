@@ -21,38 +21,39 @@ use crate::{Address, LEGACY, Sourced, V2, header_rules};
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
 setting! {
-    /// The web search API. It turns search on by itself. When the variable sets it, it is sent no
-    /// credential or header from the file.
+    /// The URL of the web search API. Setting it turns search on. A URL from the variable is not sent
+    /// the credentials or headers that are saved in config.toml.
     static SEARCH_URL: Option<String> = {
         env: "JARVIS_WEB_SEARCH_BASE_URL",
         config: "services.moonshot_search.base_url",
         engines: [V2, LEGACY],
     };
 
-    /// The web search API's key. The variable is used in place of OAuth too.
+    /// The key for the web search API. A key from the variable also replaces the OAuth login.
     static SEARCH_KEY: Option<Secret> = {
         env: "JARVIS_WEB_SEARCH_API_KEY",
         config: "services.moonshot_search.api_key",
         engines: [V2, LEGACY],
     };
 
-    /// The API that fetches pages. With none, the managed service is tried, then the page itself.
-    /// When the variable sets it, it is sent no credential or header from the file.
+    /// The URL of the API that fetches pages. Without it, Jarvis tries the managed service and then
+    /// fetches the page directly. A URL from the variable is not sent the credentials or headers that
+    /// are saved in config.toml.
     static FETCH_URL: Option<String> = {
         env: "JARVIS_WEB_FETCH_BASE_URL",
         config: "services.moonshot_fetch.base_url",
         engines: [V2, LEGACY],
     };
 
-    /// The fetch API's key. The variable is used in place of OAuth too.
+    /// The key for the fetch API. A key from the variable also replaces the OAuth login.
     static FETCH_KEY: Option<Secret> = {
         env: "JARVIS_WEB_FETCH_API_KEY",
         config: "services.moonshot_fetch.api_key",
         engines: [V2, LEGACY],
     };
 
-    /// The Brave Search API. When the variable sets it, it is sent no credential or header from the
-    /// file.
+    /// The URL of the Brave Search API. A URL from the variable is not sent the credentials or headers
+    /// that are saved in config.toml.
     static BRAVE_URL: Option<String> = {
         env: "JARVIS_BRAVE_BASE_URL",
         config: "services.brave.base_url",

@@ -5,7 +5,7 @@ use jarvis_registry::{Accepts, setting};
 use crate::{LEGACY, V2};
 
 setting! {
-    /// Stops the anonymous usage reports. No value of the variable undoes an opt-out in the file.
+    /// Stops the anonymous usage reports. If config.toml opts out, the variable cannot turn them back on.
     pub static DISABLED: bool = {
         env: "JARVIS_DISABLE_TELEMETRY",
         accepts: Accepts::OPT_OUT,

@@ -1,10 +1,11 @@
-//! In a program of its own, since its declaration joins Jarvis's catalog.
+//! This test has a binary of its own, because the setting that it declares becomes part of the
+//! catalog of Jarvis and would change the results of other tests.
 
 use jarvis_engines::{V2, workspace};
 use jarvis_registry::{Secret, setting};
 
 setting! {
-    /// A plugin's secret, whose name gives nothing away.
+    /// A secret of a plugin. Its name does not look like the name of a secret.
     static LICENCE: Option<Secret> = { env: "LINTER_LICENCE", engines: [V2] };
 }
 

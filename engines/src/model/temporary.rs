@@ -22,7 +22,7 @@ setting! {
         fatal: true,
     };
 
-    /// The temporary model's API key, which it must have.
+    /// The temporary model's API key, which is required.
     static API_KEY: Option<Secret> = {
         env: "JARVIS_MODEL_API_KEY",
         engines: [V2, LEGACY],
@@ -40,7 +40,7 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// The temporary model's API. With no value it is the protocol's usual one.
+    /// The URL of the temporary model's API. Without it, the protocol's default URL is used.
     static BASE_URL: Option<String> = {
         env: "JARVIS_MODEL_BASE_URL",
         accepts: Accepts::parsed("an http or https URL", web_url),
@@ -59,7 +59,7 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// What the temporary model can do beyond what Jarvis detects, as in `a,b`.
+    /// The temporary model's capabilities, separated by commas. They add to those that Jarvis detects.
     static CAPABILITIES: String = {
         env: "JARVIS_MODEL_CAPABILITIES",
         default: "image_in,thinking",
@@ -68,7 +68,7 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// What `/model` calls the temporary model.
+    /// The name that `/model` shows for the temporary model.
     static DISPLAY_NAME: Option<String> = {
         env: "JARVIS_MODEL_DISPLAY_NAME",
         engines: [V2, LEGACY],
@@ -77,8 +77,8 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// The most tokens in one reply of a temporary anthropic model, in place of the built-in
-    /// ceiling.
+    /// The maximum number of tokens in one reply of a temporary anthropic model. It replaces the
+    /// built-in limit.
     static MAX_OUTPUT_SIZE: Option<u64> = {
         env: "JARVIS_MODEL_MAX_OUTPUT_SIZE",
         accepts: Accepts::POSITIVE,
@@ -96,7 +96,8 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// Whether a temporary anthropic model thinks adaptively. With no value its name decides.
+    /// Whether a temporary anthropic model decides by itself how much to think. Without a value, Jarvis
+    /// works that out from the model's name.
     static ADAPTIVE_THINKING: Option<bool> = {
         env: "JARVIS_MODEL_ADAPTIVE_THINKING",
         engines: [V2, LEGACY],

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::{LEGACY, V2};
 
 setting! {
-    /// Git Bash's `bash.exe` on Windows, for when it is not found by itself.
+    /// The path of Git Bash's `bash.exe` on Windows. Set it if Jarvis does not find it.
     pub static SHELL_PATH: Option<String> = {
         env: "JARVIS_SHELL_PATH",
         accepts: Accepts::parsed("an absolute path", absolute_path),

@@ -1,4 +1,4 @@
-//! The help texts with Jarvis's own names in them, and the manual page.
+//! Puts Jarvis's own names into the help texts, and writes the manual page.
 
 use std::io::{self, Write};
 
@@ -6,11 +6,12 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-/// The placeholders in the examples, which are written for any host.
-const NAMES: [(&str, &str); 3] =
+/// The examples of the generic commands are written for any program, so they contain placeholders.
+/// Each pair is a placeholder and the text that replaces it for Jarvis.
+const PLACEHOLDERS: [(&str, &str); 3] =
     [("  ... ", "  jarvis-flags "), ("my-flag", "tower"), ("my.setting", "mcp.tool_timeout_ms")];
 
-const POLICY: &str = if cfg!(windows) {
+const POLICY_PATH: &str = if cfg!(windows) {
     r"Program Files\jarvis-code\policy.toml"
 } else if cfg!(target_os = "macos") {
     "/Library/Application Support/jarvis-code/policy.toml"
@@ -32,7 +33,7 @@ Files (`jarvis-flags status` shows those in use):
   ~/.jarvis-code/flags.d/       the flags of plugins
   ~/.jarvis-code/workspaces/    the variables of `env`
   .jarvis-code/config.toml      a project's file, once you trust it
-  {POLICY}  what your administrator has locked
+  {POLICY_PATH}  what your administrator has locked
   config.toml beside that file  your administrator's defaults
   Set JARVIS_CODE_HOME to use another folder than ~/.jarvis-code.
 
@@ -41,25 +42,29 @@ Exit status:
     )
 }
 
+/// Adds the overview to the program's help, and replaces the placeholders in all examples.
 pub(super) fn complete(mut program: Command) -> Command {
     program.build();
-    with_names(program).after_help(overview())
+    replace_placeholders(program).after_help(overview())
 }
 
-fn with_names(command: Command) -> Command {
+fn replace_placeholders(command: Command) -> Command {
     let examples = command.get_after_help().map(|text| {
-        NAMES
-            .iter()
-            .fold(text.to_string(), |text, (placeholder, name)| text.replace(placeholder, name))
+        let mut text = text.to_string();
+        for (placeholder, replacement) in PLACEHOLDERS {
+            text = text.replace(placeholder, replacement);
+        }
+        text
     });
-    let command = command.mut_subcommands(with_names);
+    let command = command.mut_subcommands(replace_placeholders);
     match examples {
         Some(examples) => command.after_help(examples),
         None => command,
     }
 }
 
-/// One page for all the commands, where the generator would write a page for each.
+/// Writes a single manual page for all commands. By itself, `clap_mangen` would write one page for
+/// each command.
 pub(super) fn write_man_page(program: Command, output: &mut dyn Write) -> io::Result<()> {
     let program = complete(program.disable_help_subcommand(true));
     let page = Man::new(program.clone());
@@ -70,25 +75,30 @@ pub(super) fn write_man_page(program: Command, output: &mut dyn Write) -> io::Re
 
     let mut roff = Roff::new();
     roff.control("SH", ["COMMANDS"]);
-    program.get_subcommands().for_each(|command| describe(command, &mut roff));
+    program.get_subcommands().for_each(|command| add_command_section(command, &mut roff));
+    // Each paragraph of the overview becomes a section, whose heading is the paragraph's first line.
     for section in overview().split("\n\n") {
         let (heading, body) = section.split_once(":\n").unwrap_or_default();
         let heading = heading.split(" (").next().unwrap_or_default();
         roff.control("SH", [heading.to_uppercase().as_str()]);
-        add_as_written(body, &mut roff);
+        add_preformatted(body, &mut roff);
     }
     roff.to_writer(output)
 }
 
-fn describe(command: &Command, roff: &mut Roff) {
+/// Adds a subsection for `command`, and then one for each of its subcommands.
+///
+/// In the roff language, `SS` starts a subsection, `TP` a list entry, and `PP` a paragraph.
+fn add_command_section(command: &Command, roff: &mut Roff) {
     let usage = command.clone().render_usage().to_string();
     roff.control("SS", [usage.trim_start_matches("Usage: ")]);
     roff.text([roman(format!("{}.", command.get_about().unwrap_or_default()))]);
-    let own = command.get_arguments().filter(|argument| {
-        let is_everywhere = ["help", "json", "flags.engine"].contains(&argument.get_id().as_str());
-        !argument.is_hide_set() && !is_everywhere
+    let own_arguments = command.get_arguments().filter(|argument| {
+        let is_common_to_all_commands =
+            ["help", "json", "flags.engine"].contains(&argument.get_id().as_str());
+        !argument.is_hide_set() && !is_common_to_all_commands
     });
-    for argument in own {
+    for argument in own_arguments {
         let values = argument.get_possible_values();
         let values: Vec<_> = values.iter().map(|value| value.get_name()).collect();
         let choices =
@@ -98,12 +108,13 @@ fn describe(command: &Command, roff: &mut Roff) {
     }
     if !command.has_subcommands() {
         roff.control("PP", []);
-        add_as_written(&command.get_after_help().unwrap_or_default().to_string(), roff);
+        add_preformatted(&command.get_after_help().unwrap_or_default().to_string(), roff);
     }
-    command.get_subcommands().for_each(|inner| describe(inner, roff));
+    command.get_subcommands().for_each(|inner| add_command_section(inner, roff));
 }
 
-fn add_as_written(text: &str, roff: &mut Roff) {
+/// Adds `text` with its line breaks kept. In roff, `nf` turns line filling off and `fi` turns it on.
+fn add_preformatted(text: &str, roff: &mut Roff) {
     roff.control("nf", []);
     for line in text.lines() {
         roff.text([roman(line)]);

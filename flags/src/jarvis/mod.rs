@@ -1,4 +1,5 @@
-//! The `jarvis-flags` program: the generic commands, and those that only Jarvis has.
+//! The `jarvis-flags` program. It has the generic commands, which any program that uses this library
+//! can offer, and the commands that only Jarvis has.
 
 mod env;
 mod help;
@@ -53,7 +54,8 @@ pub fn main() -> ExitCode {
         Some(false) => ColorChoice::Never,
         None => ColorChoice::Auto,
     };
-    // Filling in the help takes time, so it is done only when there is something to tell the user.
+    // Building the full help text is slow. So we first parse without it, and parse again with it only
+    // if clap has to print help or an error.
     let matches = Program::command()
         .try_get_matches()
         .unwrap_or_else(|_| help::complete(Program::command().color(color)).get_matches());
@@ -77,7 +79,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Some of them also cover Jarvis's workspaces.
+/// Runs a generic command. `doctor`, `report` and `status` also get Jarvis's facts about the workspace.
 fn run_generic(command: commands::Command, context: &mut Context) -> Outcome {
     match command {
         commands::Command::Doctor => commands::doctor::run(context, env::check(&context.registry)),

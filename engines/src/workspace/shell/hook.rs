@@ -113,7 +113,11 @@ impl Shell {
     }
 
     /// Returns the line that sets `_jarvis_env_<name>`, one of the variables in which the hook keeps
-    /// its state.
+    /// its state:
+    ///
+    /// - `file` is the path of the stamp file, and `stamp` is what the hook last read from it.
+    /// - `place` holds the working directory and the home folders that the hook last saw.
+    /// - `digest` is a hash of the workspace variables that the shell has.
     pub(super) fn set_hook_state(self, name: &str, value: &[u8]) -> String {
         match self {
             Self::Fish => format!("set -g _jarvis_env_{name} {}\n", self.quote(value)),
