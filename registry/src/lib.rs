@@ -155,9 +155,9 @@ pub mod __private {
         replace,
     };
     pub use crate::live::Destination;
-    pub use crate::redact::{MASK, masked_value};
+    pub use crate::redact::MASK;
     pub use crate::resolve::{FlagRow, SettingRow, TableLeaf};
     pub use crate::source::{ConfigLayer, ProjectContents, Writers};
     pub use crate::tables::{DeclaredTable, TableFields};
-    pub use crate::text::{needs_escape, parse_duration, printable, quoted};
+    pub use crate::text::{needs_escape, parse_duration};
 }

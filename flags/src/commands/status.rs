@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use jarvis_registry::__private::{FlagRow, SettingRow, TableLeaf, masked_value, printable};
+use jarvis_registry::__private::{FlagRow, SettingRow, TableLeaf};
+use jarvis_registry::user_text::{masked_value, printable};
 use jarvis_registry::{
     Explanation, Layer, Location, Registry, SettingExplanation, Snapshot, Source, Value,
 };
