@@ -1,5 +1,5 @@
-//! Collects Jarvis's own checks for the `doctor` command. The registry checks the declared flags and
-//! settings by itself.
+//! Collects Jarvis's own checks for the `doctor` command. The registry checks the declared flags
+//! and settings by itself.
 
 use std::collections::HashSet;
 
@@ -17,8 +17,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         agent_loop::check(snapshot),
         proxy::check(snapshot.environment()),
     ];
-    // Remove duplicates. For example, the default model is checked both as the model in use and as one
-    // of the tables under `[models]`.
+    // Remove duplicates. For example, the default model is checked both as the model in use and as
+    // one of the tables under `[models]`.
     let mut seen = HashSet::new();
     findings.into_iter().flatten().filter(|finding| seen.insert(finding.to_string())).collect()
 }

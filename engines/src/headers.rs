@@ -11,8 +11,8 @@ use crate::provider::{Protocol, Provider};
 use crate::{LEGACY, Sourced, V2};
 
 setting! {
-    /// Headers for every request to a model, with one `Name: Value` on each line. They are not meant
-    /// for authentication. A provider's `custom_headers` take precedence over them.
+    /// Headers for every request to a model, with one `Name: Value` on each line. They are not
+    /// meant for authentication. A provider's `custom_headers` take precedence over them.
     static CUSTOM_HEADERS: Option<Secret> = {
         env: "JARVIS_CODE_CUSTOM_HEADERS",
         accepts: Accepts::UNTRIMMED,
@@ -37,8 +37,8 @@ pub enum Request {
 pub struct Headers {
     /// The headers, sorted by name.
     pub headers: Vec<Header>,
-    /// Whether `headers` has an `Authorization` header that must be sent instead of the usual bearer
-    /// token.
+    /// Whether `headers` has an `Authorization` header that must be sent instead of the usual
+    /// bearer token.
     pub replaces_bearer_token: bool,
     /// Warnings about headers that were dropped, or that may break the request.
     #[serde(skip)]
@@ -47,12 +47,12 @@ pub struct Headers {
 
 /// Returns the headers for a request to `provider`.
 ///
-/// Three lists are merged: the headers in `JARVIS_CODE_CUSTOM_HEADERS`, then `identity` (Jarvis's own
-/// headers, such as `User-Agent`), and then the provider's `custom_headers`. If two headers have
-/// exactly the same name, the later one wins.
+/// Three lists are merged: the headers in `JARVIS_CODE_CUSTOM_HEADERS`, then `identity` (Jarvis's
+/// own headers, such as `User-Agent`), and then the provider's `custom_headers`. If two headers
+/// have exactly the same name, the later one wins.
 ///
-/// A header that an administrator's policy sets is an exception. Only `identity` can replace it, and
-/// other custom headers with that name are dropped, whatever their case.
+/// A header that an administrator's policy sets is an exception. Only `identity` can replace it,
+/// and other custom headers with that name are dropped, whatever their case.
 pub fn for_request(
     snapshot: &Snapshot,
     provider: Option<&Provider>,
@@ -100,8 +100,8 @@ fn allowed_variable_headers(
     let Some(Sourced { source, .. }) = Sourced::from_setting(snapshot, &CUSTOM_HEADERS) else {
         return Vec::new();
     };
-    // A policy file can set this variable. Its headers then count as credentials saved in a file, and
-    // those must not go to a URL that was chosen for this run only.
+    // A policy file can set this variable. Its headers then count as credentials saved in a file,
+    // and those must not go to a URL that was chosen for this run only.
     let explanation = snapshot.explain_setting(CUSTOM_HEADERS.info());
     if explanation.is_some_and(|explanation| explanation.is_stored())
         && provider.is_some_and(|provider| !provider.may_receive_stored)

@@ -1,7 +1,7 @@
 //! Declares the flags and settings of Jarvis Code, with one module for each area of the product.
 //!
-//! [`HOST`] describes Jarvis to the registry. Jarvis has two engines, [`V2`] and [`LEGACY`], which are
-//! two implementations of its agent. Each flag and setting lists the engines that support it.
+//! [`HOST`] describes Jarvis to the registry. Jarvis has two engines, [`V2`] and [`LEGACY`], which
+//! are two implementations of its agent. Each flag and setting lists the engines that support it.
 //!
 //! ```
 //! use jarvis_engines::{HOST, mcp, tower::TOWER};
@@ -23,8 +23,8 @@
 //!
 //! # Cargo features
 //!
-//! The only feature is `rollout`, which is off by default. It lets Jarvis's publisher roll flags out
-//! and switch them off.
+//! The only feature is `rollout`, which is off by default. It lets Jarvis's publisher roll flags
+//! out and switch them off.
 
 mod address;
 pub mod agent_loop;

@@ -42,7 +42,8 @@ impl Rule {
         self.key.allows(value)
     }
 
-    /// Returns the warning that `option`, a variable or an argument, is ignored because of this rule.
+    /// Returns the warning that `option`, a variable or an argument, is ignored because of this
+    /// rule.
     pub fn refusal(&self, option: &str) -> Diagnostic {
         let (key, allowed) = (self.key.key(), self.note.message());
         let message = format!("{option} has no effect: for `{key}`, {allowed}");
@@ -51,7 +52,8 @@ impl Rule {
     }
 }
 
-/// If a rule has removed the table `[section.name]` of a provider or a model, returns the fix to show.
+/// If a rule has removed the table `[section.name]` of a provider or a model, returns the fix to
+/// show.
 pub(crate) fn fix_for_refused_entry(
     snapshot: &Snapshot,
     section: &str,
@@ -65,7 +67,8 @@ pub(crate) fn fix_for_refused_entry(
     Some(format!("choose another, since {}", rule.message()))
 }
 
-/// Reports the rules that a user can bypass, and the models that a policy defines but does not allow.
+/// Reports the rules that a user can bypass, and the models that a policy defines but does not
+/// allow.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     let mut reported_bypasses = Vec::new();
@@ -73,8 +76,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         let Some(rule) = Rule::for_key(snapshot, &key) else { continue };
         let is_other_restricted = explain(snapshot, &other)
             .is_some_and(|other| other.is_locked() || other.rule().is_some());
-        // A rule with `*` covers many keys. We warn only once for each pair of a rule and the last part
-        // of the key that bypasses it.
+        // A rule with `*` covers many keys. We warn only once for each pair of a rule and the last
+        // part of the key that bypasses it.
         let bypass = (rule.note.location().cloned(), other.rsplit('.').next().map(str::to_owned));
         if is_other_restricted || reported_bypasses.contains(&bypass) {
             continue;

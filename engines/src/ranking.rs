@@ -31,8 +31,8 @@ pub(crate) fn strongest_first<'a>(
     values
 }
 
-/// Returns the strongest value that is non-blank text. If there is none, returns a locked blank value
-/// if one exists, so that the caller can tell "locked as blank" from "not set".
+/// Returns the strongest value that is non-blank text. If there is none, returns a locked blank
+/// value if one exists, so that the caller can tell "locked as blank" from "not set".
 pub(crate) fn strongest_text<'a>(
     values: impl IntoIterator<Item = Option<ConfigValue<'a>>>,
 ) -> Option<ConfigValue<'a>> {

@@ -21,8 +21,8 @@ use crate::{Address, LEGACY, Sourced, V2, header_rules};
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
 setting! {
-    /// The URL of the web search API. Setting it turns search on. A URL from the variable is not sent
-    /// the credentials or headers that are saved in config.toml.
+    /// The URL of the web search API. Setting it turns search on. A URL from the variable is not
+    /// sent the credentials or headers that are saved in config.toml.
     static SEARCH_URL: Option<String> = {
         env: "JARVIS_WEB_SEARCH_BASE_URL",
         config: "services.moonshot_search.base_url",
@@ -37,8 +37,8 @@ setting! {
     };
 
     /// The URL of the API that fetches pages. Without it, Jarvis tries the managed service and then
-    /// fetches the page directly. A URL from the variable is not sent the credentials or headers that
-    /// are saved in config.toml.
+    /// fetches the page directly. A URL from the variable is not sent the credentials or headers
+    /// that are saved in config.toml.
     static FETCH_URL: Option<String> = {
         env: "JARVIS_WEB_FETCH_BASE_URL",
         config: "services.moonshot_fetch.base_url",
@@ -52,8 +52,8 @@ setting! {
         engines: [V2, LEGACY],
     };
 
-    /// The URL of the Brave Search API. A URL from the variable is not sent the credentials or headers
-    /// that are saved in config.toml.
+    /// The URL of the Brave Search API. A URL from the variable is not sent the credentials or
+    /// headers that are saved in config.toml.
     static BRAVE_URL: Option<String> = {
         env: "JARVIS_BRAVE_BASE_URL",
         config: "services.brave.base_url",
@@ -81,7 +81,8 @@ pub struct Service {
     pub reason: Option<&'static str>,
     /// The ways to reach the service, in the order in which to try them.
     pub routes: Vec<Route>,
-    /// The URL of the service's API. If it is `None` for Brave, the Brave client uses its default URL.
+    /// The URL of the service's API. If it is `None` for Brave, the Brave client uses its default
+    /// URL.
     pub base_url: Option<Sourced<Address>>,
     /// The API key to send to that URL.
     pub api_key: Option<Sourced<Secret>>,
@@ -177,8 +178,8 @@ impl Service {
     }
 }
 
-/// Returns the values of `active_search_provider`, the strongest first. The key may be at the top of
-/// the config or under `[services]`.
+/// Returns the values of `active_search_provider`, the strongest first. The key may be at the top
+/// of the config or under `[services]`.
 fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigValue<'_>> {
     let config = snapshot.merged(&CONFIG);
     let tables = [Some(config), config.get("services")];
@@ -220,12 +221,13 @@ fn read_service(
     let entry = |key| snapshot.merged(&CONFIG).get("services")?.get(name)?.get(key);
     let has_login = entry("oauth").is_some_and(|oauth: ConfigValue<'_>| {
         let is_set = oauth.entries().next().is_some() || oauth.text().is_some();
-        // An API key that is given for this run replaces the login, unless a policy locks the login.
+        // An API key that is given for this run replaces the login, unless a policy locks the
+        // login.
         let is_replaced = is_given_for_this_run(snapshot, key) && !oauth.source().is_lock();
         is_set && !is_replaced
     });
-    // `oauth` holds only the name of a login. The login itself is always a stored credential, whichever
-    // source sets `oauth`.
+    // `oauth` holds only the name of a login. The login itself is always a stored credential,
+    // whichever source sets `oauth`.
     service.oauth = has_login && url_explanation.may_receive_stored_credentials();
     if has_login && !service.oauth {
         service.report_withheld("login", KEEP_STORED_URL_FIX);

@@ -1,11 +1,11 @@
-//! Declares the keys of config.toml that are not settings, such as the tables of providers and models,
-//! whose names the user chooses.
+//! Declares the keys of config.toml that are not settings, such as the tables of providers and
+//! models, whose names the user chooses.
 //!
 //! Jarvis can read them with `snapshot.merged(&CONFIG)`, for example to list the models or to read
 //! `secondary_model.models`. It must not read a URL or a credential that way. For those it must use
-//! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or the module
-//! [`service`](crate::service). They enforce the administrator's policy, and they keep a stored API
-//! key from being sent to a server that it was not saved for.
+//! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or the
+//! module [`service`](crate::service). They enforce the administrator's policy, and they keep a
+//! stored API key from being sent to a server that it was not saved for.
 
 use jarvis_registry::ValueKind::{Any, Boolean, Integer, List, Text, UserFileOnly};
 use jarvis_registry::table;
@@ -73,8 +73,9 @@ table! {
             ("services.moonshot_fetch.custom_headers.*", Text),
             ("services.moonshot_search.oauth.*", Any),
             ("services.moonshot_search.custom_headers.*", Text),
-            // Only the agent reads the following tables. We list them so that `doctor` can look inside:
-            // a key that a user appends to config.toml often ends up in one of them by mistake.
+            // Only the agent reads the following tables. We list them so that `doctor` can look
+            // inside: a key that a user appends to config.toml often ends up in one of them by
+            // mistake.
             ("hooks.*", UserFileOnly),
             ("permission.rules.*", UserFileOnly),
             ("task.*", UserFileOnly),

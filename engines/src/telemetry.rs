@@ -5,7 +5,8 @@ use jarvis_registry::{Accepts, setting};
 use crate::{LEGACY, V2};
 
 setting! {
-    /// Stops the anonymous usage reports. If config.toml opts out, the variable cannot turn them back on.
+    /// Stops the anonymous usage reports. If config.toml opts out, the variable cannot turn them
+    /// back on.
     pub static DISABLED: bool = {
         env: "JARVIS_DISABLE_TELEMETRY",
         accepts: Accepts::OPT_OUT,

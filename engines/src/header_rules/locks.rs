@@ -1,5 +1,5 @@
-//! Protects the headers that an administrator's policy sets. A user's header must not replace such a
-//! header, or be sent next to it under a different spelling of its name.
+//! Protects the headers that an administrator's policy sets. A user's header must not replace such
+//! a header, or be sent next to it under a different spelling of its name.
 
 use jarvis_registry::{Diagnostic, Problem, Secret};
 
@@ -9,8 +9,8 @@ use crate::Sourced;
 /// The headers in which the protocols send a provider's key.
 const KEY_HEADERS: [&str; 3] = [AUTHORIZATION, "x-api-key", "x-goog-api-key"];
 
-/// Removes each custom header whose name, ignoring case, is that of a header from the policy. If the
-/// policy sets `api_key`, this also removes the custom headers that could carry another key.
+/// Removes each custom header whose name, ignoring case, is that of a header from the policy. If
+/// the policy sets `api_key`, this also removes the custom headers that could carry another key.
 pub(crate) fn enforce_locks(
     headers: &mut Vec<Header>,
     api_key: Option<&Sourced<Secret>>,

@@ -120,11 +120,11 @@ pub(crate) fn read_table<'a>(
     headers
 }
 
-/// Returns the trimmed name and value if HTTP allows them. Otherwise adds a warning about `subject`,
-/// which is a phrase such as "the header on line 2".
+/// Returns the trimmed name and value if HTTP allows them. Otherwise adds a warning about
+/// `subject`, which is a phrase such as "the header on line 2".
 ///
-/// The warning quotes neither the name nor the value, because an invalid name is often a secret that
-/// was written on the wrong side of the colon.
+/// The warning quotes neither the name nor the value, because an invalid name is often a secret
+/// that was written on the wrong side of the colon.
 pub(crate) fn validated(
     name: &str,
     value: &str,

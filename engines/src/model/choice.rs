@@ -69,8 +69,8 @@ pub struct Model {
     pub model: Option<String>,
     /// The name to show to the user.
     pub display_name: Option<String>,
-    /// The provider that serves the model, with the model's own `protocol`, `base_url` and `api_key`
-    /// applied.
+    /// The provider that serves the model, with the model's own `protocol`, `base_url` and
+    /// `api_key` applied.
     pub provider: Option<Provider>,
     /// The context window, in tokens.
     pub max_context_size: Option<u64>,
@@ -136,8 +136,10 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
     }
 }
 
-/// Picks one of the three candidates. `is_default_locked` says whether the policy locks
-/// `default_model`. It is false if the value only comes from a rule, as a replacement for a refused one.
+/// Picks the model from `argument`, the temporary model and `default_model`.
+///
+/// `is_default_locked` is true only if the policy locks `default_model`. A policy's rule can also
+/// supply that key's value, but that is not a lock, and so `-m` still works.
 fn choose_among(
     snapshot: &Snapshot,
     argument: Option<&str>,

@@ -22,17 +22,18 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     let id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
     // A key can be in the model's table and in its `overrides` table. The source with the higher
     // precedence wins, and within one source `overrides` wins.
-    let values = |key| {
-        let overridden = entry("overrides").and_then(|overrides| overrides.get(key));
-        strongest_first([overridden, entry(key)]).into_iter()
+    let values_by_precedence = |key| {
+        let in_overrides = entry("overrides").and_then(|overrides| overrides.get(key));
+        strongest_first([in_overrides, entry(key)]).into_iter()
     };
-    let text = |key| values(key).find_map(ConfigValue::text);
+    let text = |key| values_by_precedence(key).find_map(ConfigValue::text);
     let mut size = |key| {
-        for value in values(key) {
+        for value in values_by_precedence(key) {
             match value.integer() {
                 Some(size) => return Some(size),
-                // A policy with an invalid value is rejected earlier. So this is a key that the policy locks
-                // as blank, which is not a mistake.
+                // An invalid policy never gets this far. So a policy's value that is not a number
+                // must be blank, which is how an administrator forbids setting the key. That needs
+                // no warning.
                 None if value.source().is_lock() => {}
                 None => diagnostics.push(invalid_size(key, value)),
             }
@@ -40,9 +41,11 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         None
     };
     let (max_context_size, max_output_size) = (size("max_context_size"), size("max_output_size"));
-    let capabilities = values("capabilities").take(1).flat_map(ConfigValue::items);
-    let effort = effort::for_configured_model(snapshot, values("support_efforts").next());
-    let default_effort = values("default_effort")
+    // Only the strongest list counts; lists are not combined.
+    let capabilities = values_by_precedence("capabilities").take(1).flat_map(ConfigValue::items);
+    let effort =
+        effort::for_configured_model(snapshot, values_by_precedence("support_efforts").next());
+    let default_effort = values_by_precedence("default_effort")
         .filter(|&value| effort::is_allowed_default(snapshot, value))
         .find_map(ConfigValue::text);
     Model {
@@ -56,7 +59,7 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         max_output_size,
         reasoning_key: text("reasoning_key").map(str::to_owned),
         thinking_effort: effort.or(default_effort.map(str::to_owned)),
-        adaptive_thinking: values("adaptive_thinking").find_map(ConfigValue::boolean),
+        adaptive_thinking: values_by_precedence("adaptive_thinking").find_map(ConfigValue::boolean),
         diagnostics,
     }
 }
@@ -72,7 +75,8 @@ fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagn
     if let Some(warning) = table_names::split_name(config, "models", alias) {
         return warning;
     }
-    // We quote the alias only if it comes from `-m`, because a diagnostic never quotes a value from a file.
+    // We quote the alias only if it comes from `-m`, because a diagnostic never quotes a value from
+    // a file.
     let is_from_argument = source == ModelSource::Argument;
     let name = if is_from_argument { quoted(alias) } else { "`default_model`".to_owned() };
     let location = match config.get("default_model") {

@@ -27,8 +27,8 @@ pub(super) fn for_configured_model(
     }
     let chosen = config_value(snapshot)?;
     let effort = chosen.text()?;
-    // Skip an effort that the model does not support. But if the policy locks the effort, ignore the
-    // user's list, or the user could escape the lock by leaving that effort out.
+    // Skip an effort that the model does not support. But if the policy locks the effort, ignore
+    // the user's list, or the user could escape the lock by leaving that effort out.
     if let Some(list) = supported
         && !is_lock_over(chosen, list)
     {
@@ -40,14 +40,16 @@ pub(super) fn for_configured_model(
     Some(effort.to_owned())
 }
 
-/// Returns the value of `thinking.effort` if its source has a higher precedence than the variable's.
+/// Returns the value of `thinking.effort` if its source has a higher precedence than the
+/// variable's.
 pub(super) fn config_value_if_stronger(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
     let source = Sourced::from_setting(snapshot, &THINKING_EFFORT)
         .map_or(Source::Env, |effort| effort.source);
     config_value(snapshot).filter(|effort| effort.source().beats(source))
 }
 
-/// Returns a warning if the policy's rule for `thinking.effort` does not allow the variable's value.
+/// Returns a warning if the policy's rule for `thinking.effort` does not allow the variable's
+/// value.
 pub(super) fn warning_if_variable_is_refused(snapshot: &Snapshot) -> Option<Diagnostic> {
     let effort = snapshot.get(&THINKING_EFFORT)?;
     let rule = Rule::for_key(snapshot, KEY)?;

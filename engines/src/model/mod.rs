@@ -65,8 +65,8 @@ setting! {
         engines: [V2, LEGACY],
     };
 
-    /// The thinking effort to send to a kimi provider, even if the model does not list it as supported.
-    /// If `JARVIS_MODEL_NAME` is set, it must be low, medium, high, xhigh or max.
+    /// The thinking effort to send to a kimi provider, even if the model does not list it as
+    /// supported. If `JARVIS_MODEL_NAME` is set, it must be low, medium, high, xhigh or max.
     pub static THINKING_EFFORT: Option<String> = {
         env: "JARVIS_MODEL_THINKING_EFFORT",
         engines: [V2, LEGACY],

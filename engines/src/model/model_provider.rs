@@ -1,8 +1,9 @@
 //! Works out the provider that serves a model.
 //!
-//! A model usually names a table under `[providers]`. It may also set its own `base_url`, `protocol`
-//! and `api_key`, which replace the provider's. When both set a value, the provider's still wins if it
-//! comes from a stronger source (one with higher precedence), such as an administrator's policy.
+//! A model usually names a table under `[providers]`. It may also set its own `base_url`,
+//! `protocol` and `api_key`, which replace the provider's. When both set a value, the provider's
+//! still wins if it comes from a stronger source (one with higher precedence), such as an
+//! administrator's policy.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
@@ -19,9 +20,9 @@ pub(super) fn provider<'a>(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Provider> {
     let keys = ModelKeys::read(table);
-    diagnostics.extend(keys.mistake());
+    diagnostics.extend(keys.check());
     let mut draft = match keys.provider {
-        Some(name) => match named_provider(snapshot, name) {
+        Some(name) => match read_named_provider(snapshot, name) {
             Ok(draft) => draft,
             Err(warning) => {
                 diagnostics.push(warning);
@@ -39,25 +40,26 @@ pub(super) fn provider<'a>(
     Some(provider)
 }
 
-fn named_provider<'a>(
+fn read_named_provider<'a>(
     snapshot: &'a Snapshot,
     name: ConfigValue<'_>,
 ) -> Result<Draft<'a>, Diagnostic> {
     let text = name.text().unwrap_or_default();
-    Draft::named(snapshot, text).map_err(|_| {
-        table_names::split_name(snapshot.merged(&CONFIG), "providers", text).unwrap_or_else(|| {
-            let fix = fix_for_refused_entry(snapshot, "providers", text);
-            Diagnostic::warning(
-                Problem::UnknownName,
-                "`provider` names no usable table under [providers]",
-            )
-            .at(name.location())
-            .with_fix(fix.as_deref().unwrap_or("correct the name, or add a table with a `type`"))
-        })
-    })
+    if let Ok(draft) = Draft::named(snapshot, text) {
+        return Ok(draft);
+    }
+    if let Some(warning) = table_names::split_name(snapshot.merged(&CONFIG), "providers", text) {
+        return Err(warning);
+    }
+    let message = "`provider` names no usable table under [providers]";
+    let fix = fix_for_refused_entry(snapshot, "providers", text);
+    Err(Diagnostic::warning(Problem::UnknownName, message)
+        .at(name.location())
+        .with_fix(fix.as_deref().unwrap_or("correct the name, or add a table with a `type`")))
 }
 
-/// The keys in a model's table that concern its provider. A key with a blank value counts as not set.
+/// The keys in a model's table that concern its provider. A key with a blank value counts as not
+/// set.
 struct ModelKeys<'a> {
     provider: Option<ConfigValue<'a>>,
     protocol: Option<ConfigValue<'a>>,
@@ -93,8 +95,9 @@ impl<'a> ModelKeys<'a> {
         if self.known_protocol().is_some() || is_locked { Some(url) } else { None }
     }
 
-    /// Returns a warning if `protocol` is unknown, or if `protocol` or `base_url` lacks the other.
-    fn mistake(&self) -> Option<Diagnostic> {
+    /// Returns a warning if `protocol` is unknown, if `base_url` is set without `protocol`, or if
+    /// `protocol` is set without `base_url` or `provider`.
+    fn check(&self) -> Option<Diagnostic> {
         let set_protocol = || format!("set `protocol` to {}", Protocol::choices());
         let has_url = self.usable_url().is_some();
         let (problem, message, value, fix) = match (self.protocol, self.base_url) {
@@ -119,8 +122,8 @@ impl<'a> ModelKeys<'a> {
         Some(Diagnostic::warning(problem, message).at(value.location()).with_fix(fix))
     }
 
-    /// Replaces the provider's URL with the model's, unless the provider's is stronger. Returns whether
-    /// it did so.
+    /// Replaces the provider's URL with the model's, unless the provider's is stronger. Returns
+    /// whether it did so.
     fn apply_url(&self, draft: &mut Draft<'a>, diagnostics: &mut Vec<Diagnostic>) -> bool {
         let Some(url) = self.usable_url() else { return false };
         if let Some(stronger) = draft.base_url.filter(|other| other.beats(url)) {
@@ -128,12 +131,15 @@ impl<'a> ModelKeys<'a> {
             return false;
         }
         draft.provider.base_url = sourced_address(url);
-        // The key `provider` decides whose credentials go to this URL, so its source must be checked too.
+        // The key `provider` decides whose credentials go to this URL, so its source must be
+        // checked too.
         draft.endpoint =
             EndpointKeys::default().with("base_url", Some(url)).with("provider", self.provider);
         true
     }
 
+    /// Replaces the provider's protocol with the model's, or adds a warning that says why it
+    /// cannot.
     fn apply_protocol(
         &self,
         draft: &mut Draft<'a>,
@@ -144,12 +150,13 @@ impl<'a> ModelKeys<'a> {
         if protocol == draft.provider.protocol {
             return;
         }
-        // Look for a value of the provider's that wins over the model's protocol.
+        // Check whether the provider has a value that wins over the model's protocol.
         let stronger = if uses_model_url {
             // The model's URL needs the model's protocol, so only a locked `type` wins.
             draft.type_value.filter(|&other| is_lock_over(other, name))
         } else if self.base_url.is_some() {
-            // The model's URL was ignored, so the protocol that was meant for it may be ignored too.
+            // We are not using the model's URL. The model's protocol was meant for that URL, so a
+            // stronger provider URL wins over it too.
             [draft.type_value, draft.base_url].into_iter().flatten().find(|other| other.beats(name))
         } else {
             draft.type_value.filter(|other| other.beats(name))
@@ -159,11 +166,12 @@ impl<'a> ModelKeys<'a> {
         } else if draft.provider.base_url.is_some() {
             draft.provider.protocol = protocol;
         } else if protocol.is_google() && draft.provider.protocol.is_google() {
+            // Both default servers belong to Google, so the key stays with the same company.
             draft.provider.protocol = protocol;
             draft.endpoint = draft.endpoint.clone().with("protocol", Some(name));
         } else {
-            // Without a base URL, each protocol uses its vendor's default server. Changing the protocol
-            // would then send the provider's key to another company.
+            // Without a base URL, each protocol uses its vendor's default server. Changing the
+            // protocol would then send the provider's key to another company.
             let message =
                 "`protocol` is ignored: neither the model nor its provider has a `base_url`";
             let warning = Diagnostic::warning(Problem::Missing, message).at(name.location());
@@ -171,6 +179,7 @@ impl<'a> ModelKeys<'a> {
         }
     }
 
+    /// Replaces the provider's API key with the model's, or adds a warning that says why it cannot.
     fn apply_key(
         &self,
         draft: &mut Draft<'a>,
@@ -189,8 +198,8 @@ impl<'a> ModelKeys<'a> {
         let endpoint = if uses_model_url {
             EndpointKeys::default().with("base_url", self.base_url)
         } else if self.base_url.is_some() {
-            // An unknown `protocol` makes us ignore the model's URL and use the provider's. So `protocol`
-            // also affects which server gets the key.
+            // An unknown `protocol` makes us ignore the model's URL and use the provider's. So
+            // `protocol` also affects which server gets the key.
             let endpoint = draft.endpoint.clone().with("provider", self.provider);
             endpoint.with("protocol", self.protocol)
         } else {
@@ -204,7 +213,8 @@ impl<'a> ModelKeys<'a> {
             }
             Some(warning) => {
                 diagnostics.push(warning);
-                // We normally fall back to the provider's key, but it must not replace a locked key.
+                // We normally fall back to the provider's key, but it must not replace a locked
+                // key.
                 if key.source().is_lock() {
                     draft.api_key = None;
                 }

@@ -1,4 +1,5 @@
-//! Builds the temporary model: one that the `JARVIS_MODEL_*` variables define, and that is never saved.
+//! Builds the temporary model: one that the `JARVIS_MODEL_*` variables define, and that is never
+//! saved.
 
 use jarvis_registry::{
     Accepts, ConfigValue, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo,
@@ -59,7 +60,8 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// The temporary model's capabilities, separated by commas. They add to those that Jarvis detects.
+    /// The temporary model's capabilities, separated by commas. They add to those that Jarvis
+    /// detects.
     static CAPABILITIES: String = {
         env: "JARVIS_MODEL_CAPABILITIES",
         default: "image_in,thinking",
@@ -96,8 +98,8 @@ setting! {
         needs_setting: NAME,
     };
 
-    /// Whether a temporary anthropic model decides by itself how much to think. Without a value, Jarvis
-    /// works that out from the model's name.
+    /// Whether a temporary anthropic model decides by itself how much to think. Without a value,
+    /// Jarvis works that out from the model's name.
     static ADAPTIVE_THINKING: Option<bool> = {
         env: "JARVIS_MODEL_ADAPTIVE_THINKING",
         engines: [V2, LEGACY],
@@ -106,7 +108,8 @@ setting! {
     };
 }
 
-/// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set or the policy refuses it.
+/// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set or the policy refuses
+/// it.
 pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     if is_refused_by_policy(snapshot) {
         return Ok(None);
@@ -123,8 +126,8 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             ))
     })?;
     let key_explanation = snapshot.explain_setting(API_KEY.info());
-    // The key must be allowed to go to the server. The base URL decides which server that is, or else
-    // the provider type does.
+    // The key must be allowed to go to the server. The base URL decides which server that is, or
+    // else the provider type does.
     let (endpoint, noun) = match snapshot.try_get(&BASE_URL)? {
         Some(_) => (BASE_URL.info(), "base URL"),
         None => (PROVIDER_TYPE.info(), "provider type"),
@@ -188,8 +191,9 @@ pub(super) fn source(snapshot: &Snapshot) -> Source {
     snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
 }
 
-/// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models. A rule
-/// for `default_model` lists aliases, and a temporary model has none, so any such rule refuses it.
+/// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models. A
+/// rule for `default_model` lists aliases, and a temporary model has none, so any such rule refuses
+/// it.
 pub(super) fn is_refused_by_policy(snapshot: &Snapshot) -> bool {
     let Some(name) = snapshot.explain_setting(NAME.info()) else { return false };
     name.value().is_some()
@@ -212,14 +216,15 @@ pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
-/// Returns advice on how to remove the value of `setting`. That is not always "unset it", because the
-/// value may come from the policy or the command line.
+/// Returns advice on how to remove the value of `setting`. That is not always "unset it", because
+/// the value may come from the policy or the command line.
 fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
     let cause = snapshot.explain_setting(setting).and_then(SettingExplanation::overridden);
     cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
 }
 
-/// Returns the temporary model's thinking effort. Fails if the variable's value is not in [`EFFORTS`].
+/// Returns the temporary model's thinking effort. Fails if the variable's value is not in
+/// [`EFFORTS`].
 fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     if let Some(stronger) = effort::config_value_if_stronger(snapshot) {
         return Ok(stronger.text().map(str::to_owned));
@@ -244,7 +249,8 @@ fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
-/// Returns the errors in the temporary model, or else a note for each variable that its protocol ignores.
+/// Returns the errors in the temporary model, or else a note for each variable that its protocol
+/// ignores.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let model = match model(snapshot) {
         Ok(None) => return Vec::new(),

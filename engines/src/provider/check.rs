@@ -1,5 +1,5 @@
-//! Finds mistakes in the tables under `[providers]`. Also reports API keys and URLs that the user has
-//! exported in the shell, because providers never read the shell's variables.
+//! Finds mistakes in the tables under `[providers]`. Also reports API keys and URLs that the user
+//! has exported in the shell, because providers never read the shell's variables.
 
 use std::collections::BTreeSet;
 
@@ -56,8 +56,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     findings
 }
 
-/// Warns if `default_model` is in a provider's table but not at the top of the config. A provider may
-/// have this key, but only the one at the top chooses the model.
+/// Warns if `default_model` is in a provider's table but not at the top of the config. A provider
+/// may have this key, but only the one at the top chooses the model.
 fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Option<Diagnostic> {
     if snapshot.merged(&CONFIG).get("default_model").is_some() {
         return None;
@@ -118,8 +118,8 @@ fn find_typo(table: ConfigValue<'_>, correct_names: &[&str]) -> Option<Diagnosti
     None
 }
 
-/// Looks for an entry that was probably meant as the provider's `key`: a custom header called `key`,
-/// or an entry in the `env` table whose name ends in one of `endings`.
+/// Looks for an entry that was probably meant as the provider's `key`: a custom header called
+/// `key`, or an entry in the `env` table whose name ends in one of `endings`.
 fn misplaced_entry(table: ConfigValue<'_>, key: &str, endings: &[&str]) -> Option<Diagnostic> {
     let entries = |name| table.get(name).into_iter().flat_map(ConfigValue::entries);
     let in_env = entries("env").filter(|(name, _)| {

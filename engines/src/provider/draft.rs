@@ -1,7 +1,7 @@
 //! Builds a [`Provider`] from the config, in two steps.
 //!
-//! First we read a [`Draft`], which has no credentials yet. A model may then replace the draft's URL,
-//! protocol or key with its own. Only after that do we know which server gets the requests, so
+//! First we read a [`Draft`], which has no credentials yet. A model may then replace the draft's
+//! URL, protocol or key with its own. Only after that do we know which server gets the requests, so
 //! [`Draft::finish`] adds just the credentials that this server may receive.
 
 use jarvis_registry::user_text::{closest, masked_value, quoted};
@@ -20,9 +20,10 @@ pub(crate) struct Draft<'a> {
     pub provider: Provider,
     /// The value of `type`. If it is not set, the provider's name is used as its type.
     pub type_value: Option<ConfigValue<'a>>,
-    /// The configured URL. It is blank if a policy locks it as blank, to forbid setting one.
+    /// The configured URL. An administrator's policy can lock it to a blank value, which means that
+    /// users may not set a URL.
     pub base_url: Option<ConfigValue<'a>>,
-    /// The configured API key. Like `base_url`, it may be locked as blank.
+    /// The configured API key. A policy can lock this to a blank value too.
     pub api_key: Option<ConfigValue<'a>>,
     /// The config keys that decide which server gets the requests.
     pub endpoint: EndpointKeys<'a>,
@@ -51,26 +52,28 @@ impl<'a> Draft<'a> {
         let protocol = Protocol::named(type_value.and_then(ConfigValue::text).unwrap_or(name))
             .ok_or_else(|| unknown_type(table, name))?;
 
-        let in_env = |name: &str| table.get("env")?.get(name);
-        // A value can be set as `key`, or in the `env` table under a name that depends on the protocol.
-        let read = |key: &str, env_names: fn(Protocol) -> Vec<&'static str>| {
+        let env_entry = |name: &str| table.get("env")?.get(name);
+        // A value can be set as `key`, or in the `env` table under a name that depends on the
+        // protocol.
+        let read_value = |key: &str, env_names: fn(Protocol) -> Vec<&'static str>| {
             let mut values = vec![table.get(key)];
-            values.extend(env_names(protocol).into_iter().map(in_env));
-            // A policy may lock an `env` entry such as `OPENAI_API_KEY`. A user must not escape that
-            // lock by changing `type`, so we also read the locked entries of all other protocols.
-            for value in Protocol::ALL.into_iter().flat_map(env_names).filter_map(in_env) {
+            values.extend(env_names(protocol).into_iter().map(env_entry));
+            // A policy may lock an `env` entry such as `OPENAI_API_KEY`. A user must not escape
+            // that lock by changing `type`, so we also read the locked entries of all other
+            // protocols.
+            for value in Protocol::ALL.into_iter().flat_map(env_names).filter_map(env_entry) {
                 if type_value.is_some_and(|type_value| is_lock_over(value, type_value)) {
                     values.push(Some(value));
                 }
             }
             strongest_text(values)
         };
-        let base_url = read("base_url", |protocol| vec![protocol.base_url_name()]);
-        let api_key = read("api_key", |protocol| protocol.api_key_names().to_vec());
+        let base_url = read_value("base_url", |protocol| vec![protocol.base_url_name()]);
+        let api_key = read_value("api_key", |protocol| protocol.api_key_names().to_vec());
         let (mut project, mut location) = (None, None);
         if protocol == Protocol::VertexAi {
-            project = read("project", |_| vec!["GOOGLE_CLOUD_PROJECT"]);
-            location = read("location", |_| vec!["GOOGLE_CLOUD_LOCATION"]);
+            project = read_value("project", |_| vec!["GOOGLE_CLOUD_PROJECT"]);
+            location = read_value("location", |_| vec!["GOOGLE_CLOUD_LOCATION"]);
         }
 
         let url = base_url.and_then(ConfigValue::text);
@@ -79,8 +82,8 @@ impl<'a> Draft<'a> {
         let url_name = if is_from_base_url_key { "base_url" } else { protocol.base_url_name() };
         let mut endpoint = EndpointKeys::default().with(url_name, base_url);
         if !is_from_base_url_key {
-            // Without `base_url`, the type decides the server: it selects the URL in the `env` table,
-            // or else the default URL.
+            // Without `base_url`, the type decides the server: it selects the URL in the `env`
+            // table, or else the default URL.
             endpoint = endpoint.with("type", type_value);
         }
         // Google's SDK builds the server's name from the location. A location that is not a plain
@@ -96,7 +99,8 @@ impl<'a> Draft<'a> {
         provider.project = project.and_then(ConfigValue::text).map(str::to_owned);
         provider.location = location.and_then(ConfigValue::text).map(str::to_owned);
         if protocol.is_google() {
-            // We mask the path, because some users paste the file's contents, with its private key.
+            // The variable should hold a file's path, but some users paste the file's contents into
+            // it, including the private key. So we mask it.
             let path = snapshot.environment().path("GOOGLE_APPLICATION_CREDENTIALS");
             provider.google_application_credentials =
                 path.map(|path| masked_value(&path.to_string_lossy()));
@@ -139,8 +143,8 @@ impl<'a> Draft<'a> {
         );
         provider.custom_headers =
             headers.into_iter().map(|header| (header.name, header.value)).collect();
-        // `oauth` holds only the name of a login. The login itself is saved by the user, whichever source
-        // sets `oauth`. So we treat the login like a credential in the user's config file.
+        // `oauth` holds only the name of a login. The login itself is saved by the user, whichever
+        // source sets `oauth`. So we treat the login like a credential in the user's config file.
         if let Some(warning) = endpoint.warning_if_withheld("login", snapshot.config()) {
             provider.may_receive_stored = false;
             if let Some(oauth) = entry("oauth") {

@@ -1,7 +1,8 @@
 //! Decides whether a credential may be sent to a provider's server, which we call its endpoint.
 //!
-//! A credential that is saved in a file must not go to a server that was chosen for one run only, for
-//! example with `--set`. Several config keys can affect the choice of the server, so we check them all.
+//! A credential that is saved in a file must not go to a server that was chosen for one run only,
+//! for example with `--set`. Several config keys can affect the choice of the server, so we check
+//! them all.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 

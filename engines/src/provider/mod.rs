@@ -56,9 +56,9 @@ pub struct Provider {
 
 /// Reads the provider `[providers.<name>]`, merged from every source.
 ///
-/// Within one source, `api_key` and `base_url` win over the matching entries of the provider's `env`
-/// table. A saved API key or header is left out if the provider's URL
-/// [may not receive it](Provider::may_receive_stored_credentials).
+/// Within one source, `api_key` and `base_url` win over the matching entries of the provider's
+/// `env` table. A saved API key or header is left out if the provider's URL [may not receive
+/// it](Provider::may_receive_stored_credentials).
 ///
 /// # Errors
 /// Fails if there is no such table, or if its `type` is not known.
@@ -68,11 +68,11 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
 }
 
 impl Provider {
-    /// Whether credentials that the user has saved may be sent to this provider's URL. They may not if
-    /// the URL was chosen by a variable, the command line, a session or a profile's file.
+    /// Whether credentials that the user has saved may be sent to this provider's URL. They may not
+    /// if the URL was chosen by a variable, the command line, a session or a profile's file.
     ///
-    /// Jarvis must check this before it sends a credential that it looks up by itself: the login that
-    /// `oauth` names, the variable that `api_key_env` names, or Google's credentials.
+    /// Jarvis must check this before it sends a credential that it looks up by itself: the login
+    /// that `oauth` names, the variable that `api_key_env` names, or Google's credentials.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
     }

@@ -1,5 +1,5 @@
-//! The API protocols that a provider can speak, and the names that each one reads from the provider's
-//! `env` table.
+//! The API protocols that a provider can speak, and the names that each one reads from the
+//! provider's `env` table.
 
 use serde::Serialize;
 

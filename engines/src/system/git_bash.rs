@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jarvis_registry::Environment;
 
-/// Returns the possible paths of `bash.exe`, the most likely first: the path that the user `configured`,
-/// then those in the installation of each `git.exe`, and then those in the default install folders.
+/// Returns the possible paths of `bash.exe`, the most likely first: the path that the user
+/// `configured`, then those in the installation of each `git.exe`, and then those in the default
+/// install folders.
 pub(super) fn candidates(
     configured: Option<String>,
     git_paths: impl Iterator<Item = PathBuf>,
@@ -29,8 +30,8 @@ pub(super) fn candidates(
     candidates
 }
 
-/// Returns the real `git.exe` behind `git`. The package manager Scoop puts a small launcher (a shim)
-/// on `PATH`, and writes the real path in a `.shim` file next to it.
+/// Returns the real `git.exe` behind `git`. The package manager Scoop puts a small launcher (a
+/// shim) on `PATH`, and writes the real path in a `.shim` file next to it.
 fn shim_target(git: PathBuf) -> PathBuf {
     let shim = fs::read_to_string(git.with_extension("shim")).unwrap_or_default();
     let target = shim
@@ -39,8 +40,8 @@ fn shim_target(git: PathBuf) -> PathBuf {
     target.map_or(git, |(_, path)| path.trim().trim_matches('"').into())
 }
 
-/// Returns the root folder of the installation that contains `git`. Below that root, `git.exe` is in
-/// `cmd` or `bin`, or one level deeper, as in `mingw64\bin`.
+/// Returns the root folder of the installation that contains `git`. Below that root, `git.exe` is
+/// in `cmd` or `bin`, or one level deeper, as in `mingw64\bin`.
 fn installation_root(git: &Path) -> Option<PathBuf> {
     let grandparent = git.parent()?.parent()?;
     let name = grandparent.file_name().unwrap_or_default();

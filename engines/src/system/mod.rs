@@ -34,10 +34,11 @@ fn absolute_path(text: &str) -> Option<String> {
 pub struct System {
     /// The user's editor, from `VISUAL` or else from `EDITOR`.
     pub editor: Option<String>,
-    /// `Some(true)` if the user asks for colour, `Some(false)` if they refuse it, and otherwise `None`.
+    /// `Some(true)` if the user asks for colour, `Some(false)` if they refuse it, and otherwise
+    /// `None`.
     pub color: Option<bool>,
-    /// Whether `CI` is set to something other than `0`. Jarvis then uses the dark theme, and does not
-    /// ask the terminal for its colours.
+    /// Whether `CI` is set to something other than `0`. Jarvis then uses the dark theme, and does
+    /// not ask the terminal for its colours.
     pub ci: bool,
     /// The value of `TERM`.
     pub term: Option<String>,

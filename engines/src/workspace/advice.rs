@@ -56,8 +56,9 @@ pub(super) fn warnings(
     // environment that a shell would have in this workspace.
     let mut in_workspace = environment.clone();
     in_workspace.extend(variables.iter().filter(|(name, _)| is_exported(name)));
-    // Add the markers that the shell hook would add for variables that were unset. Without them,
-    // the advice would tell the user to unset a variable that their shell never had.
+    // The shell hook records in a marker variable that a variable used to be unset. We add those
+    // markers too. Otherwise the advice would tell the user to unset a variable that they never
+    // set.
     let new_names = names.iter().filter(|name| environment.get(name).is_none());
     in_workspace.extend(new_names.map(|name| (undo::marker_name(name), "")));
 

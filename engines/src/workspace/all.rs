@@ -10,8 +10,8 @@ use super::{Workspace, directory, log_change};
 /// A workspace in the result of [`list`].
 #[derive(Debug)]
 pub struct ListedWorkspace {
-    /// The project directory. It is `None` if the workspace was last saved by version 0.1.0, which did
-    /// not record the directory.
+    /// The project directory. It is `None` if the workspace was last saved by version 0.1.0, which
+    /// did not record the directory.
     pub directory: Option<PathBuf>,
     /// The folder in Jarvis's home that holds the workspace's files.
     pub store: PathBuf,
@@ -82,7 +82,8 @@ pub fn relocate(
         Store::new(home, path).exists()
             || stores.iter().any(|store| store.directory.starts_with(path))
     };
-    // `old` may be a symbolic link now. Try the path that it had itself, and then the link's target.
+    // `old` may be a symbolic link now. Try the path that it had itself, and then the link's
+    // target.
     let mut candidates =
         directory::former_canonical(old).into_iter().chain(directory::canonical(old).ok());
     let source =

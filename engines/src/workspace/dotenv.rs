@@ -62,8 +62,8 @@ fn take_assignment(rest: &mut &str) -> Result<(String, String), SyntaxError> {
         return Ok((name.to_owned(), take_quoted(rest)?));
     }
     let value = take_unquoted(rest);
-    // For `export A=1 B=2`, a shell sets two variables, but most .env readers set only `A`. We refuse
-    // such a line rather than guess.
+    // For `export A=1 B=2`, a shell sets two variables, but most .env readers set only `A`. We
+    // refuse such a line rather than guess.
     let is_assignment =
         |word: &str| word.split_once('=').is_some_and(|(name, _)| is_variable_name(name));
     if after_export.is_some() && value.split(BLANKS).skip(1).any(is_assignment) {
@@ -79,16 +79,16 @@ fn starts_with_quote(text: &str) -> bool {
     text.starts_with(['\'', '"']) || text.starts_with(r"\'")
 }
 
-/// Reads a value without quotes. A `#` starts a comment only after a space or a tab, so the value of
-/// `COLOR=#fff` is `#fff`.
+/// Reads a value without quotes. A `#` starts a comment only after a space or a tab, so the value
+/// of `COLOR=#fff` is `#fff`.
 fn take_unquoted(rest: &mut &str) -> String {
     let line = take_line(rest);
     let comment = line.match_indices('#').find(|&(at, _)| line[..at].ends_with(BLANKS));
     line[..comment.map_or(line.len(), |(at, _)| at)].trim().to_owned()
 }
 
-/// Reads a value in quotes. It may consist of several quoted pieces with nothing between them, as in
-/// `'it'\''s'`, which is how a shell writes a quote inside quotes.
+/// Reads a value in quotes. It may consist of several quoted pieces with nothing between them, as
+/// in `'it'\''s'`, which is how a shell writes a quote inside quotes.
 fn take_quoted(rest: &mut &str) -> Result<String, SyntaxError> {
     const UNCLOSED: SyntaxError = ("opens a quote that is never closed", "add the closing quote");
     let mut value = String::new();
@@ -124,8 +124,8 @@ fn is_windows_path(text: &str) -> bool {
     matches!(text.as_bytes(), [drive, b':', b'\\', next, ..] if drive.is_ascii_alphabetic() && *next != b'\\')
 }
 
-/// Appends the text before the closing `"` to `value`, with its escape sequences decoded. Returns the
-/// text after that quote, or `None` if there is no closing quote.
+/// Appends the text before the closing `"` to `value`, with its escape sequences decoded. Returns
+/// the text after that quote, or `None` if there is no closing quote.
 fn unescape<'a>(inside: &'a str, value: &mut String) -> Option<&'a str> {
     let mut chars = inside.chars();
     loop {

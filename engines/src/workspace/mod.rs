@@ -1,4 +1,5 @@
-//! Environment variables that are saved for one project, and given to every shell and command in it.
+//! Environment variables that are saved for one project, and given to every shell and command in
+//! it.
 //!
 //! ```
 //! use std::process::Command;
@@ -66,8 +67,8 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// Returns the workspace of exactly `directory`, without searching its ancestors. Symbolic links
-    /// in the path are resolved.
+    /// Returns the workspace of exactly `directory`, without searching its ancestors. Symbolic
+    /// links in the path are resolved.
     ///
     /// # Errors
     /// Fails if there is no home. Also fails if `directory` is not an existing directory, unless
@@ -99,7 +100,8 @@ impl Workspace {
         self.store.proxy_env_path()
     }
 
-    /// Reads the saved variables from the disk, including those that are not [exported](is_exported).
+    /// Reads the saved variables from the disk, including those that are not
+    /// [exported](is_exported).
     ///
     /// # Errors
     /// Fails if the encrypted file is damaged or its key is lost.

@@ -11,8 +11,8 @@ const MAX_NAME_LEN: usize = 1024;
 const MAX_VALUE_LEN: usize = 100 << 10;
 const MAX_WORKSPACE_BYTES: usize = 1 << 20;
 
-/// An allowance for the bytes that a variable adds to an environment beyond its name and its value.
-/// It includes the prefix of the marker variable, which records the previous value.
+/// The extra bytes that we count for each variable, beyond its name and its value. Each variable
+/// has a second one beside it, its marker, in which the shell hook saves the previous value.
 const OVERHEAD_PER_VARIABLE: usize = 36;
 
 /// The names of the shell hook's own variables start with this, in upper or lower case.
@@ -50,8 +50,8 @@ pub(super) fn ensure_valid_name(name: &str) -> Result<(), Diagnostic> {
 /// be saved, but it is not [exported](is_exported).
 ///
 /// # Errors
-/// Fails if the name is reserved or longer than 1 KiB, or if the value contains a NUL character or is
-/// longer than 100 KiB.
+/// Fails if the name is reserved or longer than 1 KiB, or if the value contains a NUL character or
+/// is longer than 100 KiB.
 pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
     let (cause, fix) = match why_reserved(name) {
         Some(reason) => {
@@ -72,8 +72,8 @@ pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
 pub(super) fn ensure_within_size_limit(
     variables: &BTreeMap<String, String>,
 ) -> Result<(), Diagnostic> {
-    // We count the space that the variables take in a process's environment. Each name counts twice,
-    // because it is also part of the name of the variable's marker.
+    // We count the space that the variables take in a process's environment. Each name counts
+    // twice, because it is also part of the name of the variable's marker.
     let size: usize = variables
         .iter()
         .map(|(name, value)| 2 * name.len() + value.len() + OVERHEAD_PER_VARIABLE)

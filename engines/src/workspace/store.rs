@@ -30,7 +30,7 @@ const GENERATION_FILE: &str = "env.generation";
 /// The file that records the workspace's directory, because the store's name is only a hash of it.
 /// It holds [`DIRECTORY_FILE_HEADER`] and then the path.
 const DIRECTORY_FILE: &str = "directory";
-/// The version of that file's format.
+/// The first line of [`DIRECTORY_FILE`], which gives the version of its format.
 const DIRECTORY_FILE_HEADER: &[u8] = b"1\n";
 /// This is large enough for a full workspace, even if JSON has to escape every character.
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -61,7 +61,8 @@ pub(super) fn digest(bytes: &[u8]) -> String {
 
 impl Store {
     pub fn new(home: &Path, directory: &Path) -> Self {
-        // On Windows, `\\?\C:\x` and `C:\x` are the same directory, so they must get the same store.
+        // On Windows, `\\?\C:\x` and `C:\x` are the same directory, so they must get the same
+        // store.
         let directory = dunce::simplified(directory);
         let folder =
             home.join(STORES_FOLDER).join(digest(directory.as_os_str().as_encoded_bytes()));
@@ -85,25 +86,31 @@ impl Store {
         self.variables().map(keep_exported)
     }
 
-    /// Lists every store in `home`. If a store has not recorded its directory, its field `directory`
-    /// is an empty path.
+    /// Lists every store in `home`. If a store has not recorded its directory, its field
+    /// `directory` is an empty path.
     pub fn all(home: &Path) -> Result<Vec<Self>, Diagnostic> {
-        let stores = home.join(STORES_FOLDER);
-        let entries = match fs::read_dir(&stores).and_then(Iterator::collect::<io::Result<Vec<_>>>)
+        let stores_folder = home.join(STORES_FOLDER);
+        let entries = match fs::read_dir(&stores_folder)
+            .and_then(Iterator::collect::<io::Result<Vec<_>>>)
         {
             Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            Err(error) => return Err(Diagnostic::io("list the folder", &stores, &error)),
+            Err(error) => return Err(Diagnostic::io("list the folder", &stores_folder, &error)),
         };
-        let found = entries.iter().map(fs::DirEntry::path).map(|folder| {
+        let mut stores = Vec::new();
+        for entry in entries {
+            let folder = entry.path();
             let recorded = recorded_directory(&folder).map(|directory| Self::new(home, &directory));
-            recorded.filter(|store| store.folder == folder).unwrap_or_else(|| Self {
-                home: home.to_owned(),
-                directory: PathBuf::new(),
-                folder,
-            })
-        });
-        Ok(found.filter(Self::exists).collect())
+            let store = match recorded {
+                // We trust the recorded directory only if its hash matches the folder's name.
+                Some(store) if store.folder == folder => store,
+                _ => Self { home: home.to_owned(), directory: PathBuf::new(), folder },
+            };
+            if store.exists() {
+                stores.push(store);
+            }
+        }
+        Ok(stores)
     }
 
     /// Returns the first store that has variables, searching from `directory` upwards.
@@ -158,10 +165,11 @@ impl Store {
             rules::ensure_within_size_limit(&contents.variables)?;
             // `secrets.enc` may have been deleted or restored from a backup. We also read the
             // plain-text copy of the counter, so that the counter never goes down.
-            let on_disk = fs::read_to_string(self.folder.join(GENERATION_FILE))
+            let plain_text_generation = fs::read_to_string(self.folder.join(GENERATION_FILE))
                 .ok()
                 .and_then(|text| text.trim().parse().ok());
-            contents.generation = contents.generation.max(on_disk.unwrap_or(0)).saturating_add(1);
+            contents.generation =
+                contents.generation.max(plain_text_generation.unwrap_or(0)).saturating_add(1);
             let key = self.key_for_saving(lock)?;
             write(lock, &self.folder.join(ENCRYPTED_FILE), || {
                 encryption::encrypt(&key, &serde_json::to_vec(&contents)?)
@@ -238,8 +246,9 @@ impl Store {
 
     /// Returns the encryption key, and creates it at the very first save.
     ///
-    /// If the key is missing while stores exist, this fails instead of creating a new key. Otherwise
-    /// some stores would need the old key and some the new one, and no backup could restore both.
+    /// If the key is missing while stores exist, this fails instead of creating a new key.
+    /// Otherwise some stores would need the old key and some the new one, and no backup could
+    /// restore both.
     fn key_for_saving(&self, lock: &FolderLock) -> Result<Key, Diagnostic> {
         if let Some(key) = self.read_key()? {
             return Ok(key);
@@ -288,6 +297,8 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Diagnostic> {
         .map_err(|error| Diagnostic::io("read the file", path, &error))
 }
 
+/// Replaces the file at `path` atomically. `contents` is a function so that its errors, too, are
+/// reported as a failure to save this file.
 fn write(
     lock: &FolderLock,
     path: &Path,

@@ -130,8 +130,8 @@ fn find_headers(
         Some(name) => Some(provider::named(snapshot, name)?),
         None => model::choose(snapshot, None).ok().and_then(|model| model.provider),
     };
-    // A real request also has the agent's version and its `X-Msh-*` headers, but only the agent knows
-    // those values.
+    // A real request also has the agent's version and its `X-Msh-*` headers, but only the agent
+    // knows those values.
     let product = snapshot
         .get(&identity::SLUG)
         .unwrap_or_else(|| snapshot.catalog().host().name().to_owned());

@@ -1,9 +1,9 @@
 //! Makes our shell hook work together with direnv's.
 //!
-//! Both hooks remember a variable's previous value and restore it later. That works only if the hook
-//! that made its changes last undoes them first. So we make sure that our changes always come last.
-//! We run direnv ourselves, in an environment without our variables, apply its changes, and then
-//! apply ours again. When direnv's own hook runs afterwards, it has nothing left to do.
+//! Both hooks remember a variable's previous value and restore it later. That works only if the
+//! hook that made its changes last undoes them first. So we make sure that our changes always come
+//! last. We run direnv ourselves, in an environment without our variables, apply its changes, and
+//! then apply ours again. When direnv's own hook runs afterwards, it has nothing left to do.
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -29,7 +29,8 @@ fn posix_line(name: &str, value: &str) -> String {
     } else if zsh_skips && !bash_skips {
         format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {zsh_line}; else {bash_line}; fi")
     } else if name == "UID" || name == "EUID" {
-        // Bash and zsh both reserve these names, but a plain `sh` does not, and containers use them.
+        // Bash and zsh both reserve these names, but a plain `sh` does not, and containers use
+        // them.
         let quoted = Shell::Bash.quote(value.as_bytes());
         format!(
             "if [ -n \"${{BASH_VERSION-}}${{ZSH_VERSION-}}\" ]; then {bash_line}; else export {name}={quoted}; fi"

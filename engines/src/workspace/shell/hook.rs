@@ -1,9 +1,9 @@
 //! Generates the shell hook, and the scripts that keep a shell's variables up to date.
 //!
-//! The hook runs at each prompt, and in zsh and fish also at each `cd`. It checks whether the working
-//! directory or the stamp file has changed. (Every save in any workspace rewrites the stamp file.)
-//! This check uses only shell builtins, so it is fast. If something has changed, the hook runs
-//! `jarvis-flags env hook` and evaluates the script that it prints.
+//! The hook runs at each prompt, and in zsh and fish also at each `cd`. It checks whether the
+//! working directory or the stamp file has changed. (Every save in any workspace rewrites the stamp
+//! file.) This check uses only shell builtins, so it is fast. If something has changed, the hook
+//! runs `jarvis-flags env hook` and evaluates the script that it prints.
 
 use std::ffi::OsString;
 use std::fs;
@@ -60,8 +60,8 @@ fn workspace_with_variables(
 }
 
 impl Shell {
-    /// Returns the hook, for the shell's start-up file. The hook runs `program`. If that file no longer
-    /// exists, it looks for `jarvis-flags` on `PATH`.
+    /// Returns the hook, for the shell's start-up file. The hook runs `program`. If that file no
+    /// longer exists, it looks for `jarvis-flags` on `PATH`.
     pub fn hook(self, program: &Path) -> String {
         let template = match self {
             Self::Bash => include_str!("hook.bash"),
@@ -73,8 +73,9 @@ impl Shell {
             .replace("@PROGRAM@", &self.quote(program.as_os_str().as_encoded_bytes()))
     }
 
-    /// Returns the script that updates the variables of a shell whose working directory is `directory`.
-    /// `shell_digest` identifies the variables that the shell has now; the previous script set it.
+    /// Returns the script that updates the variables of a shell whose working directory is
+    /// `directory`. `shell_digest` identifies the variables that the shell has now; the previous
+    /// script set it.
     ///
     /// If the workspace cannot be opened, this also returns the error. The script then only removes
     /// the variables of the previous workspace.
@@ -112,8 +113,8 @@ impl Shell {
         (script, error)
     }
 
-    /// Returns the line that sets `_jarvis_env_<name>`, one of the variables in which the hook keeps
-    /// its state:
+    /// Returns the line that sets `_jarvis_env_<name>`, one of the variables in which the hook
+    /// keeps its state:
     ///
     /// - `file` is the path of the stamp file, and `stamp` is what the hook last read from it.
     /// - `place` holds the working directory and the home folders that the hook last saw.
@@ -155,9 +156,9 @@ impl Shell {
         script
     }
 
-    /// Returns the line that saves the previous state of `name` in its marker (see the module `undo`)
-    /// and then exports `value`. The shell has to fill in the marker, because this process cannot see
-    /// a variable that is not exported.
+    /// Returns the line that saves the previous state of `name` in its marker (see the module
+    /// `undo`) and then exports `value`. The shell has to fill in the marker, because this process
+    /// cannot see a variable that is not exported.
     fn set_variable(self, environment: &Environment, name: &str, value: &str) -> String {
         let export = self.export_or_warn(name, value);
         let marker = undo::marker_name(name);
@@ -189,8 +190,8 @@ impl Shell {
         let marker = undo::marker_name(name);
         let quote = |value: &OsString| self.quote(value.as_encoded_bytes());
         let restore = match (self, previous) {
-            // A shell started by `env exec` can inherit a marker for a name that it reserves. It must
-            // not assign to that name, so it runs the command `true`, which does nothing.
+            // A shell started by `env exec` can inherit a marker for a name that it reserves. It
+            // must not assign to that name, so it runs the command `true`, which does nothing.
             _ if self.is_reserved(name) => "true".to_owned(),
             (Self::Fish, PreviousState::Unset) => format!("set -eg {name}"),
             (Self::Fish, PreviousState::Exported(value)) => {

@@ -33,8 +33,8 @@ impl Shell {
         }
     }
 
-    /// Quotes `bytes` so that the shell reads them as one word. Bytes that are not valid UTF-8, which
-    /// a path may contain, are written as escape sequences.
+    /// Quotes `bytes` so that the shell reads them as one word. Bytes that are not valid UTF-8,
+    /// which a path may contain, are written as escape sequences.
     pub fn quote(self, bytes: &[u8]) -> String {
         let mut word = String::new();
         for chunk in bytes.utf8_chunks() {
@@ -42,7 +42,8 @@ impl Shell {
                 word += &format!("'{}'", chunk.valid().replace('\\', r"\\").replace('\'', r"\'"));
                 word.extend(chunk.invalid().iter().map(|byte| format!(r"\X{byte:02x}")));
             } else {
-                // Leave out empty pieces, because zsh's option RC_QUOTES can read `''` as a literal quote.
+                // Leave out empty pieces, because zsh's option RC_QUOTES can read `''` as a literal
+                // quote.
                 let pieces = chunk.valid().split('\'').map(|piece| {
                     if piece.is_empty() { String::new() } else { format!("'{piece}'") }
                 });

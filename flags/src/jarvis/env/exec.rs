@@ -24,8 +24,8 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     workspace.apply(command.args(&words[1..]))?;
     // Pass `--enable`, `--disable`, `--set` and `--engine` on to the command, as variables.
     command.envs(command_line_variables(&snapshot));
-    // On Unix the command replaces this process, so it gets our signals and its exit status is ours.
-    // `exec` returns only if it fails.
+    // On Unix the command replaces this process, so it gets our signals and its exit status is
+    // ours. `exec` returns only if it fails.
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]
@@ -42,8 +42,8 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
 /// Finds the program `name` on the `PATH` that the command will have.
 ///
 /// `Command` itself looks only for `.exe` files, so it would not find a script such as `npm.cmd`.
-/// Giving it a script's full path is safe: it then quotes the arguments for `cmd.exe`, and it refuses
-/// any argument that it cannot quote.
+/// Giving it a script's full path is safe: it then quotes the arguments for `cmd.exe`, and it
+/// refuses any argument that it cannot quote.
 #[cfg(windows)]
 fn find_program(
     registry: &jarvis_registry::Registry,
@@ -94,7 +94,8 @@ fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
             variables.push((name, setting.variable_text(value)));
         }
     }
-    // The variables that select an engine come last, so that `--engine` wins if `--set` sets one too.
+    // The variables that select an engine come last, so that `--engine` wins if `--set` sets one
+    // too.
     if snapshot.requested_engine().is_some() {
         let switches = snapshot.engine_switches();
         variables.extend(switches.map(|(name, is_on)| (name, one_or_zero(is_on))));

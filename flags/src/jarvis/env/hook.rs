@@ -1,5 +1,5 @@
-//! The `env hook` command. Users run it to get the shell hook. The hook then runs it too, with hidden
-//! options, to get the scripts that update the shell's variables.
+//! The `env hook` command. Users run it to get the shell hook. The hook then runs it too, with
+//! hidden options, to get the scripts that update the shell's variables.
 
 use std::io::{self, Write};
 use std::path::{self, PathBuf};
@@ -38,14 +38,15 @@ pub(super) fn run(
     } else {
         shell.hook(&program_path(environment)?).into_bytes()
     };
-    // Write to stdout directly, because `context.console` would strip escape sequences from the values.
+    // Write to stdout directly, because `context.console` would strip escape sequences from the
+    // values.
     Ok(io::stdout().write_all(&script)?)
 }
 
 /// Returns the absolute path by which this program was started, without resolving symbolic links.
 ///
-/// A package manager often installs a link to a file in a versioned folder. After an upgrade the link
-/// still works, but that file may be gone.
+/// A package manager often installs a link to a file in a versioned folder. After an upgrade the
+/// link still works, but that file may be gone.
 pub(super) fn program_path(environment: &Environment) -> io::Result<PathBuf> {
     let executable = env::current_exe()?;
     let started_as = PathBuf::from(env::args_os().next().unwrap_or_default());

@@ -13,7 +13,8 @@ use crate::wording::{NO_VARIABLES, counted};
 pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> Outcome {
     let value = workspace.variables()?.remove(name);
     match &value {
-        // Refuse instead of masking, because a script would take the masked text for the real value.
+        // Refuse instead of masking, because a script would take the masked text for the real
+        // value.
         Some(value) if workspace::masked(name, value) != *value => {
             let message = format!("{} looks like a secret, so it is not printed", quoted(name));
             return Err(Diagnostic::error(Problem::Exposed, message)
@@ -24,7 +25,8 @@ pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> O
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(value))?;
         }
-        // Write to stdout directly, because `context.console` would strip escape sequences from the value.
+        // Write to stdout directly, because `context.console` would strip escape sequences from the
+        // value.
         Some(value) => writeln!(io::stdout(), "{value}")?,
         None => {}
     }
@@ -52,8 +54,8 @@ pub(super) fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
     Ok(())
 }
 
-/// Returns the findings for `doctor`: an error if the workspace's variables cannot be read, or a note
-/// for each variable that this shell does not have.
+/// Returns the findings for `doctor`: an error if the workspace's variables cannot be read, or a
+/// note for each variable that this shell does not have.
 pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let opened = Workspace::of(registry, ".").and_then(|found| Ok((found.variables()?, found)));
     let (variables, workspace) = match opened {

@@ -23,7 +23,8 @@ pub(super) struct WorkspaceEditor {
 
 impl WorkspaceEditor {
     pub fn set(&self, context: &mut Context, assignments: &[OsString]) -> Outcome {
-        // An error gives the argument's position and not its text, because the text may be a secret.
+        // An error gives the argument's position and not its text, because the text may be a
+        // secret.
         let variables = assignments.iter().zip(1..).map(|(assignment, number)| {
             let error = |cause, fix| {
                 Diagnostic::error(Problem::InvalidValue, format!("argument {number} {cause}"))
