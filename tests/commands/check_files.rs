@@ -17,8 +17,8 @@ fn check(sandbox: &Sandbox, kind: &str, text: &str) -> Reply {
     sandbox.run(&format!("check {kind} file"))
 }
 
-/// The places of the findings that are more than notes.
-fn problems(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+/// Returns the location of each warning and error. Notes are left out.
+fn problem_locations(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     let json = sandbox.run(&format!("check {arguments} --json")).exits(1).json();
     let findings = json["findings"].as_array().unwrap().iter();
     let problems = findings.filter(|finding| finding["severity"] != "note");
@@ -76,7 +76,7 @@ fn every_mistake_in_a_policy_is_listed_with_its_line() {
                 [env]\nJARVIS_CODE_HOME = '/x'\n\
                 [rollout.context]\nos = 'linux'\n";
     write(&sandbox.root.join("p"), text);
-    assert_eq!(problems(&sandbox, "policy p"), ["p:1", "p:3", "p:4", "p:6", "p:8"]);
+    assert_eq!(problem_locations(&sandbox, "policy p"), ["p:1", "p:3", "p:4", "p:6", "p:8"]);
     check(&sandbox, "policy", "").exits(1).prints("is empty");
 }
 
@@ -84,14 +84,14 @@ fn every_mistake_in_a_policy_is_listed_with_its_line() {
 fn a_policys_folder_is_checked_whole_and_one_without_a_policy_does_not_pass() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.root.join("etc")).unwrap();
-    assert_eq!(problems(&sandbox, "policy etc"), ["etc"]);
+    assert_eq!(problem_locations(&sandbox, "policy etc"), ["etc"]);
     write(&sandbox.root.join("etc/policy.toml"), "experimental.tower = false");
     sandbox.run("check policy etc").cleanly();
     write(&sandbox.root.join("etc/policy.d/a.toml"), "[broken");
     write(&sandbox.root.join("etc/policy.d/b.toml"), "experimental.towre = false");
     write(&sandbox.root.join("etc/config.toml"), "mcp.tool_timeout_ms = 'x'");
     assert_eq!(
-        problems(&sandbox, "policy etc"),
+        problem_locations(&sandbox, "policy etc"),
         ["etc/config.toml:1", "etc/policy.d/a.toml:1:8", "etc/policy.d/b.toml:1"]
     );
 }
@@ -104,7 +104,7 @@ fn a_projects_file_needs_no_trust_and_no_fix_would_change_another_file() {
         [("project", &["file:1", "file:2", "file:3"][..]), ("config", &["file:2", "file:3"])]
     {
         check(&sandbox, kind, text).prints("delete its line").hides("reset").hides("trust");
-        assert_eq!(problems(&sandbox, &format!("{kind} file")), places);
+        assert_eq!(problem_locations(&sandbox, &format!("{kind} file")), places);
     }
 }
 
@@ -124,7 +124,7 @@ fn every_profile_of_a_config_file_is_checked() {
     check(&sandbox, "config", valid).cleanly().prints("No problems found.");
     let text = "tools.timeout = 0\nprofiles.a.tools.timeout = 0\nprofiles.b.experimental.towre = 1";
     write(&sandbox.root.join("file"), text);
-    assert_eq!(problems(&sandbox, "config file"), ["file:1", "file:2", "file:3"]);
+    assert_eq!(problem_locations(&sandbox, "config file"), ["file:1", "file:2", "file:3"]);
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn a_manifest_is_checked_against_the_programs_flags_and_its_folders_other_manife
     let text = "[flags.a]\ntitle = 'A'\ndescripton = 'A.'\ndefault = 'perhaps'\n\
                 [flags.b]\ntitle = 'B'\ndescription = 'B.'\ndefault = false\nstage = 'alpha'\n";
     write(&sandbox.root.join("m"), text);
-    assert_eq!(problems(&sandbox, "manifest m"), ["m:1", "m:3", "m:4", "m:9"]);
+    assert_eq!(problem_locations(&sandbox, "manifest m"), ["m:1", "m:3", "m:4", "m:9"]);
 
     write(&sandbox.root.join("d/a.toml"), MANIFEST.replace("mine", "more") + "requires = ['mine']");
     sandbox.run("check manifest d/a.toml").exits(1).prints("which is no flag");
@@ -174,9 +174,9 @@ fn a_policys_rules_and_its_files_that_are_not_read_are_checked() {
     let text = "[policy.allow]\n'mcp.tool_timeout_ms' = { min = 9, max = 1 }\n'no.such.key' = []\n";
     write(&sandbox.root.join("etc/policy.toml"), text);
     let in_file = ["etc/policy.toml:2", "etc/policy.toml:3"];
-    assert_eq!(problems(&sandbox, "policy etc/policy.toml"), in_file);
+    assert_eq!(problem_locations(&sandbox, "policy etc/policy.toml"), in_file);
     write(&sandbox.root.join("etc/policy.d/10-lock.conf"), "telemetry = false");
-    let in_folder = problems(&sandbox, "policy etc");
+    let in_folder = problem_locations(&sandbox, "policy etc");
     assert_eq!(in_folder, [&["etc/policy.d/10-lock.conf"], &in_file[..]].concat());
 }
 

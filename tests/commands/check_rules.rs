@@ -1,4 +1,4 @@
-//! `check rules`: what Unleash accepts in silence, and the simulation.
+//! `check rules`: mistakes that Unleash accepts without a warning, and the simulation.
 
 use jarvis_registry::{CheckReport, Diagnostic, Engine, Host, Registry, Severity, flag};
 use serde_json::{Value, json};
@@ -13,14 +13,15 @@ fn report_with(text: &str, context: &[(&str, &str)]) -> CheckReport {
     sandbox.builder().version("1.0.0").check_rules(path, context.iter().copied()).unwrap()
 }
 
-/// What the line of `text` has from the finding's column on.
+/// Returns the rest of the line in `text` that the finding points to, from its column on.
 fn text_at<'a>(text: &'a str, finding: &Diagnostic) -> &'a str {
     let place = finding.location().unwrap();
     let line = text.lines().nth(place.line().unwrap() as usize - 1).unwrap();
     &line[line.char_indices().nth(place.column().unwrap() as usize - 1).unwrap().0..]
 }
 
-/// The file has one problem, which is at the value that starts with `at` and says `words`.
+/// Asserts that `text` has exactly one problem. It must point to the value that starts with `at`,
+/// and contain `words`.
 #[track_caller]
 fn assert_one_problem(text: &str, at: &str, words: &str) {
     let mut findings = report_with(text, &[]).findings;
@@ -39,7 +40,7 @@ fn with_constraints(constraints: Value) -> String {
     with_strategy(json!({ "name": "default", "constraints": constraints }))
 }
 
-fn share(name: &str, percent: &str) -> Value {
+fn percentage_rollout(name: &str, percent: &str) -> Value {
     let parameters = json!({ "rollout": percent, "stickiness": "userId", "groupId": name });
     json!({ "name": name, "enabled": true, "strategies": [{ "name": "flexibleRollout", "parameters": parameters }] })
 }
@@ -66,7 +67,7 @@ fn a_name_that_is_close_to_a_flag_or_a_kill_is_a_problem() {
 }
 
 #[test]
-fn another_programs_feature_is_only_a_note_whatever_it_holds() {
+fn another_programs_feature_gets_only_a_note_even_if_it_is_invalid() {
     for name in ["checkout", "power", "checkout.kill", "control-tower-map", "side-notes"] {
         let report = report_with(&rules(&[on_if(name, "platform", "LIKE", "x")]), &[]);
         let severities = Vec::from_iter(report.findings.iter().map(Diagnostic::severity));
@@ -191,7 +192,8 @@ fn valid_rules_have_no_finding_and_a_name_that_is_passed_counts_as_given() {
         "name": "tower", "enabled": true, "type": "release", "description": null, "stale": false,
         "strategies": [strategy], "dependencies": [{ "feature": "beta", "enabled": true }],
     });
-    let features = [tower, on("beta"), on("subagent_fork.kill"), share("search_worker", "100")];
+    let features =
+        [tower, on("beta"), on("subagent_fork.kill"), percentage_rollout("search_worker", "100")];
     let file =
         json!({ "features": features, "segments": [{ "id": 1, "constraints": constraints }] });
     let text = format!("\u{feff}{file:#}");
@@ -202,7 +204,8 @@ fn valid_rules_have_no_finding_and_a_name_that_is_passed_counts_as_given() {
 #[test]
 fn a_rule_that_turns_a_default_on_flag_off_is_a_note() {
     let disabled = json!({ "name": "search_worker", "enabled": false });
-    for (feature, words) in [(share("search_worker", "50"), "leaves out"), (disabled, "everybody")]
+    for (feature, words) in
+        [(percentage_rollout("search_worker", "50"), "leaves out"), (disabled, "everybody")]
     {
         let report = report_with(&rules(&[feature]), &[]);
         assert!(!report.has_problems() && report.findings[0].message().contains(words));
@@ -210,7 +213,7 @@ fn a_rule_that_turns_a_default_on_flag_off_is_a_note() {
 }
 
 #[test]
-fn what_is_not_rules_is_a_problem_and_gets_no_simulation() {
+fn a_file_that_holds_no_rules_is_a_problem_and_gets_no_simulation() {
     assert_one_problem("{\"features\": [\n  {},]}", "]}", "not JSON");
     for text in ["", "<html>", "[]", "{\"flags\": []}"] {
         let report = report_with(text, &[]);
@@ -223,7 +226,7 @@ fn the_command_prints_each_flags_share_and_whether_it_is_killed() {
     let sandbox = host::sandbox();
     let kill = on_if("search_worker.kill", "os", "IN", "windows");
     let fork = on_if("subagent-fork", "version", "SEMVER_GTE", "1.4.0");
-    write(&sandbox.root.join("r.json"), rules(&[share("tower", "25"), kill, fork]));
+    write(&sandbox.root.join("r.json"), rules(&[percentage_rollout("tower", "25"), kill, fork]));
     let shares = |context: &str| {
         let json = sandbox.run(&format!("check rules r.json --json {context}")).cleanly().json();
         let flags = json["simulation"]["flags"].as_array().unwrap();
@@ -257,7 +260,10 @@ fn a_share_follows_the_hosts_defaults_and_the_flags_that_a_flag_requires() {
     }
     let sandbox = host::sandbox();
     let path = sandbox.root.join("rules.json");
-    write(&path, rules(&[share("base", "50"), on_if("base.kill", "plan", "IN", "free")]));
+    write(
+        &path,
+        rules(&[percentage_rollout("base", "50"), on_if("base.kill", "plan", "IN", "free")]),
+    );
     let builder = Registry::builder(&HOST).defaults_text("package", "experimental.add-on = true");
     let report =
         builder.rollout_context("plan", "pro").check_rules(path, [("os", "linux")]).unwrap();

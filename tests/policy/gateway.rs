@@ -9,14 +9,14 @@ use crate::support::{Sandbox, write};
 const GATEWAY: &str = "https://llm.corp.example/v1";
 const ELSEWHERE: &str = "https://elsewhere.example/v1";
 
-/// The policy as the manual prints it.
+/// Returns the policy that the manual gives as its recipe.
 fn recipe() -> &'static str {
     let page = include_str!("../../docs/policy.md");
     let section = page.split_once("## Hold Jarvis to one gateway").unwrap().1;
     section.split_once("```toml").unwrap().1.split_once("```").unwrap().0
 }
 
-fn held() -> Sandbox {
+fn sandbox_with_recipe() -> Sandbox {
     let sandbox = Sandbox::with_config("[providers.corp]\napi_key = 'my-own-key'\n");
     write(&sandbox.root.join("policy/policy.toml"), recipe());
     write(&sandbox.root.join("policy/config.toml"), "default_model = 'corp/large'");
@@ -28,7 +28,7 @@ fn url_of(model: &Model) -> Option<String> {
 }
 
 /// Whether any model or provider that Jarvis could be made to use has another endpoint.
-fn escapes(snapshot: &Snapshot) -> bool {
+fn reaches_another_endpoint(snapshot: &Snapshot) -> bool {
     let arguments = [None, Some("own"), Some("corp/large"), Some("Corp/Small")];
     let models =
         arguments.map(|alias| model::choose(snapshot, alias).ok().as_ref().and_then(url_of));
@@ -41,14 +41,18 @@ fn escapes(snapshot: &Snapshot) -> bool {
     urls.any(|url| url.contains("elsewhere"))
 }
 
-/// Each way must lead elsewhere without the policy, or it would test nothing.
+/// Asserts that the policy blocks `way`. It first checks that `way` reaches another endpoint
+/// without the policy, since otherwise the test would prove nothing.
 #[track_caller]
-fn assert_held(way: impl Fn(&Sandbox, Builder) -> Builder) {
-    let sandbox = held();
+fn assert_is_blocked(way: impl Fn(&Sandbox, Builder) -> Builder) {
+    let sandbox = sandbox_with_recipe();
     let free = Registry::builder(&HOST).variable("JARVIS_CODE_HOME", &sandbox.home);
-    assert!(escapes(&way(&sandbox, free).build().unwrap().snapshot()), "it is no way round");
+    assert!(
+        reaches_another_endpoint(&way(&sandbox, free).build().unwrap().snapshot()),
+        "it is no way round"
+    );
     let snapshot = way(&sandbox, sandbox.builder()).build().unwrap().snapshot();
-    assert!(!escapes(&snapshot));
+    assert!(!reaches_another_endpoint(&snapshot));
     for argument in [None, Some("own")] {
         assert_eq!(url_of(&model::choose(&snapshot, argument).unwrap()).unwrap(), GATEWAY);
     }
@@ -74,7 +78,7 @@ fn ways_in_a_file() -> Vec<String> {
 
 #[test]
 fn the_recipe_is_clean_and_sends_the_users_own_key_to_the_gateway() {
-    let snapshot = held().registry().snapshot();
+    let snapshot = sandbox_with_recipe().registry().snapshot();
     assert_eq!(snapshot.diagnostics(), []);
     for (argument, alias) in [(None, "corp/large"), (Some("corp/small"), "corp/small")] {
         let model = model::choose(&snapshot, argument).unwrap();
@@ -88,22 +92,22 @@ fn the_recipe_is_clean_and_sends_the_users_own_key_to_the_gateway() {
 }
 
 #[test]
-fn no_file_gets_round_it() {
+fn no_file_gets_round_the_gateway() {
     for text in ways_in_a_file() {
         for file in ["config.toml", "config.d/own.toml"] {
-            assert_held(|sandbox, builder| {
+            assert_is_blocked(|sandbox, builder| {
                 write(&sandbox.home.join(file), &text);
                 builder
             });
         }
-        assert_held(|_, builder| builder.policy_text("cloud", &text));
+        assert_is_blocked(|_, builder| builder.policy_text("cloud", &text));
     }
 }
 
 #[test]
-fn no_variable_gets_round_it() {
-    assert_held(|_, builder| builder.variable("JARVIS_CODE_BASE_URL", ELSEWHERE));
-    assert_held(|_, builder| {
+fn no_variable_gets_round_the_gateway() {
+    assert_is_blocked(|_, builder| builder.variable("JARVIS_CODE_BASE_URL", ELSEWHERE));
+    assert_is_blocked(|_, builder| {
         builder
             .variable("JARVIS_MODEL_NAME", "corp/large")
             .variable("JARVIS_MODEL_API_KEY", "key")
@@ -112,7 +116,7 @@ fn no_variable_gets_round_it() {
 }
 
 #[test]
-fn the_command_line_does_not_get_round_it() {
+fn the_command_line_does_not_get_round_the_gateway() {
     let alone = format!("{{ protocol = 'openai', base_url = '{ELSEWHERE}', name = 'm' }}");
     let provider = format!("{{ type = 'openai', base_url = '{ELSEWHERE}' }}");
     for pairs in [
@@ -121,13 +125,13 @@ fn the_command_line_does_not_get_round_it() {
         [("providers.own", &provider), ("models.corp/large.provider_id", "own")],
         [("JARVIS_CODE_BASE_URL", ELSEWHERE), ("default_model", "corp/small")],
     ] {
-        assert_held(|_, builder| builder.command_line(Overrides::from_iter(pairs)));
+        assert_is_blocked(|_, builder| builder.command_line(Overrides::from_iter(pairs)));
     }
 }
 
 #[test]
 fn a_trusted_project_chooses_only_among_the_listed_models() {
-    let sandbox = held();
+    let sandbox = sandbox_with_recipe();
     write(&sandbox.config, &ways_in_a_file()[0]);
     let project = sandbox.root.join("work");
     for (asked, chosen) in [("own", "corp/large"), ("corp/small", "corp/small")] {

@@ -195,7 +195,7 @@ fn a_running_process_follows_the_policy_and_keeps_the_last_good_one() {
 }
 
 #[test]
-fn with_no_file_or_no_real_environment_there_is_no_row() {
+fn with_no_file_or_no_real_environment_an_explanation_has_no_policy_row() {
     for registry in [host::sandbox().registry(), Registry::builder(&host::HOST).build().unwrap()] {
         let state = registry.explain(&SUBAGENT_FORK).unwrap();
         let sources: Vec<_> = state.layers().iter().map(|layer| layer.source()).collect();
@@ -212,7 +212,7 @@ fn doctor_warns_of_a_policy_that_users_can_write() {
     use crate::support::set_mode;
     let sandbox = with_policy("tools.timeout = 1");
     let file = sandbox.root.join("policy/policy.toml");
-    // Unless the tests run as root, the file is an ordinary user's own.
+    // Unless the tests run as root, the file belongs to an ordinary user.
     let is_roots = rustix::process::geteuid().is_root();
     for (mode, is_open) in [(0o644, !is_roots), (0o646, true)] {
         set_mode(&file, mode);
@@ -244,7 +244,8 @@ fn doctor_names_a_folder_in_which_anyone_could_add_a_policy() {
 #[test]
 fn a_start_waits_for_a_file_that_an_editor_has_just_renamed_to_its_backup() {
     for name in ["policy/policy.toml", "policy/policy.d/a.toml", ".acme/config.toml"] {
-        // A start waits 300 ms. If a busy machine makes the editor slower, it tries again.
+        // A starting host waits 300 ms for the file. If a busy machine makes the editor slower than
+        // that, the test tries again.
         eventually("the editor is in time", || {
             let (sandbox, start) = (host::sandbox(), Instant::now());
             let path = sandbox.root.join(name);

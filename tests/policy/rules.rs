@@ -21,8 +21,8 @@ fn jarvis_allowing(rules: &str) -> Builder {
         .policy_text("fleet", format!("[policy.allow]\n{rules}"))
 }
 
-/// "5 config".
-fn verdict(registry: &Registry, name: &str) -> String {
+/// Returns a setting's value and source, such as "5 config".
+fn value_and_source(registry: &Registry, name: &str) -> String {
     let snapshot = registry.snapshot();
     let state = snapshot.explain_setting(snapshot.catalog().find_setting(name).unwrap()).unwrap();
     format!("{} {}", state.value().map_or("-".to_owned(), ToString::to_string), state.source())
@@ -46,7 +46,11 @@ fn a_range_brings_a_value_to_the_nearer_bound_and_leaves_one_inside() {
             "'tools.*' = { min = 10, max = 30 }",
         ] {
             let registry = allowing(rule).config_text(config).build().unwrap();
-            assert_eq!(verdict(&registry, "tools.timeout"), expected, "{rule} with {config}");
+            assert_eq!(
+                value_and_source(&registry, "tools.timeout"),
+                expected,
+                "{rule} with {config}"
+            );
         }
     }
 }
@@ -61,12 +65,12 @@ fn no_limit_is_above_every_range_however_it_is_written() {
     ] {
         let with = |range| jarvis_allowing(&format!("{key} = {range}")).config_text(config);
         let bounded = with("{ min = 2, max = 50 }").build().unwrap();
-        assert_eq!(verdict(&bounded, key), "50 policy", "{config}");
-        assert!(!verdict(&with("{ min = 2 }").build().unwrap(), key).contains("policy"));
+        assert_eq!(value_and_source(&bounded, key), "50 policy", "{config}");
+        assert!(!value_and_source(&with("{ min = 2 }").build().unwrap(), key).contains("policy"));
     }
     let from_zero = jarvis_allowing("loop_control.max_steps_per_turn = { min = 0, max = 50 }");
     let registry = from_zero.config_text("loop_control.max_steps_per_turn = 7").build().unwrap();
-    assert_eq!(verdict(&registry, "loop_control.max_steps_per_turn"), "7 config");
+    assert_eq!(value_and_source(&registry, "loop_control.max_steps_per_turn"), "7 config");
 }
 
 #[test]
@@ -78,11 +82,14 @@ fn a_list_lets_the_strongest_listed_value_win_and_else_the_first() {
         ("", "", "- default"),
     ] {
         let builder = allowing("server.url = ['a', 'b']").variable("ACME_SERVER", variable);
-        assert_eq!(verdict(&builder.config_text(config).build().unwrap(), "server.url"), expected);
+        assert_eq!(
+            value_and_source(&builder.config_text(config).build().unwrap(), "server.url"),
+            expected
+        );
     }
     assert_eq!(allowing("tools.timeout = [5, 6]").build().unwrap().get(&TIMEOUT), 5);
     let with_default = allowing("tools.timeout = [5, 60]").config_text("tools.timeout = 7");
-    assert_eq!(verdict(&with_default.build().unwrap(), "tools.timeout"), "60 default");
+    assert_eq!(value_and_source(&with_default.build().unwrap(), "tools.timeout"), "60 default");
 }
 
 #[test]
@@ -181,7 +188,7 @@ fn the_last_file_wins_by_key_and_the_machine_binds_a_named_policy() {
     sandbox.run("set tools.timeout 99").prints("(help@example.com)").prints("10-later.toml:2");
 }
 
-fn narrowed_user() -> (Sandbox, String) {
+fn sandbox_with_rules() -> (Sandbox, String) {
     let sandbox = with_policy(&format!(
         "{CONTACT}stages = ['stable']\n[policy.allow]\ntools.timeout = {{ min = 10, max = 30 }}\nserver.url = ['a', 'b']\n"
     ));
@@ -191,7 +198,7 @@ fn narrowed_user() -> (Sandbox, String) {
 
 #[test]
 fn every_reply_says_what_was_asked_what_the_rule_made_of_it_and_whom_to_ask() {
-    let (sandbox, policy) = narrowed_user();
+    let (sandbox, policy) = sandbox_with_rules();
     let ask = |line| format!("ask your administrator (help@example.com) to change {policy}:{line}");
     sandbox.run("set tools.timeout 99").exits(0).prints("allows only 10 to 30").prints(&ask(5));
     sandbox.run("set tools.timeout 20").exits(0).hides("policy");
@@ -349,8 +356,8 @@ fn stages_do_not_undo_a_rule_of_the_same_policy_that_turns_a_flag_on() {
 fn a_range_gives_no_value_to_a_fraction_that_has_none() {
     let builder = jarvis_allowing("JARVIS_MODEL_TEMPERATURE = { min = 0, max = 0.5 }");
     let name = "JARVIS_MODEL_TEMPERATURE";
-    assert_eq!(verdict(&builder.clone().build().unwrap(), name), "- default");
-    assert_eq!(verdict(&builder.variable(name, "2").build().unwrap(), name), "0.5 policy");
+    assert_eq!(value_and_source(&builder.clone().build().unwrap(), name), "- default");
+    assert_eq!(value_and_source(&builder.variable(name, "2").build().unwrap(), name), "0.5 policy");
 }
 
 #[test]

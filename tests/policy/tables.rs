@@ -72,7 +72,7 @@ fn a_list_on_a_table_names_its_entries_and_an_empty_one_keeps_only_the_policys()
 }
 
 #[test]
-fn a_url_that_a_rule_puts_in_gets_none_of_the_entry_that_was_meant_for_another() {
+fn when_a_rule_replaces_a_url_the_rest_of_that_entry_is_dropped() {
     let builder = allowing("'mcp.*.url' = ['https://corp']");
     let mcp = &settings(builder.config_text("mcp.a = { url = 'https://own', env.KEY = 'k' }")).mcp;
     assert_eq!((mcp["a"].url.as_deref(), mcp["a"].env.len()), (Some("https://corp"), 0));
@@ -178,7 +178,7 @@ struct Tools {
 }
 
 table! {
-    /// A type with a key that it must have, and with a short form for an entry.
+    /// A table with a required key, and with a short form for its entries.
     static TOOLS: Tools = { config: "", engines: [STRICT] };
 }
 
