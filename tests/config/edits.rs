@@ -23,6 +23,7 @@ fn a_value_changes_in_place_under_the_users_spelling() {
                 "\u{feff}[Experimental]\r\n  'TOWER'=\t\"on\"  # why\r\n",
                 "\u{feff}[Experimental]\r\n  'TOWER'=\tfalse  # why\r\n",
             ),
+            ("experimental = {tower # why\n= 1}", "experimental = {tower # why\n= false}"),
             ("experimental = {tower = [1,\n2], b = 1}", "experimental = {tower = false, b = 1}"),
             (
                 "experimental.tower = 1\nexperimental.Tower = 1",

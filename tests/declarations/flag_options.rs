@@ -42,6 +42,28 @@ fn saving_an_option_turns_a_switch_into_a_table() {
 }
 
 #[test]
+fn saving_an_option_keeps_the_value_of_each_spelling_of_the_flag() {
+    let quill = Quill::with_config("[features]\nLint = true\nlint = false\n");
+    quill.run("is-enabled lint").exits(1);
+    quill.set("features.lint.lines", "5").exits(0);
+    assert_eq!(
+        quill.0.config_text(),
+        "[features]\nLint = { enabled = true }\nlint = { enabled = false, lines = 5 }\n"
+    );
+    quill.run("is-enabled lint").exits(1);
+}
+
+#[test]
+fn a_toggle_reaches_a_table_of_options_under_another_spelling_of_the_flags_table() {
+    let quill = Quill::with_config("features.lint = true\nFeatures.lint.lines = 5\n");
+    quill.run("disable lint").exits(0);
+    assert_eq!(
+        quill.0.config_text(),
+        "features.lint = false\nFeatures.lint.lines = 5\nFeatures.lint.enabled = false\n"
+    );
+}
+
+#[test]
 fn any_flag_may_be_a_table_a_policy_locks_it_and_an_unknown_option_gets_a_warning() {
     let quill = Quill::with_config(
         "features.wrap = { enabled = true, enbaled = false }\nfeatures.lint.lines = 5",

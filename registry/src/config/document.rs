@@ -153,7 +153,9 @@ impl Document {
 
     /// Whether `item` is written as `key = value`, rather than by headers or dotted keys.
     pub fn is_assigned(&self, item: &Item) -> bool {
-        item.span.start >= item.key.end && self.text[item.key.end..].trim_start().starts_with('=')
+        // In an inline table, the parser accepts a comment between a key and its `=`.
+        let after_key = || self.text[item.key.end..].trim_start();
+        item.span.start >= item.key.end && after_key().starts_with(['=', '#'])
     }
 }
 

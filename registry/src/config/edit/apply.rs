@@ -23,6 +23,22 @@ impl Edit {
         Self { path: [&self.path[..], &[name]].concat(), value, ..self.clone() }
     }
 
+    /// The edit that turns the flag's entry at `route` into a table, or `None` if it is one already.
+    /// The edit matches only this spelling, because another spelling may have another value.
+    fn wrap_in_table(route: &[Step<'_>]) -> Option<Self> {
+        let &(_, entry) = route.last()?;
+        if entry.value.as_table().is_some() {
+            return None;
+        }
+        let table = [(Flag::ENABLED_KEY.to_owned(), entry.clone())].into_iter().collect();
+        Some(Self {
+            path: route.iter().map(|(key, _)| KeyPart::exact(key)).collect(),
+            value: Some(NewValue::Exact(Node::Table(table))),
+            on_table: OnTable::Skip,
+            is_in_flag: true,
+        })
+    }
+
     /// Splits this edit into simpler ones, depending on what `document` already has.
     fn split(&self, document: &Document) -> Vec<Self> {
         // Larger tables are replaced as a whole, because each key that is set on its own costs one
@@ -42,20 +58,9 @@ impl Edit {
             return vec![Self { on_table: OnTable::Skip, ..self.clone() }, enabled];
         }
         // Before an option can be added to a flag, `x = true` must become `x = { enabled = true }`.
-        if self.is_in_flag
-            && self.path.len() > 2
-            && self.value.is_some()
-            && let Some(plain_entry) =
-                items_at(&self.path[..2]).into_iter().find(|item| item.value.as_table().is_none())
-        {
-            let table = [(Flag::ENABLED_KEY.to_owned(), plain_entry.clone())].into_iter().collect();
-            let value = Some(NewValue::Exact(Node::Table(table)));
-            simpler_edits.push(Self {
-                path: self.path[..2].to_vec(),
-                value,
-                on_table: OnTable::Skip,
-                is_in_flag: true,
-            });
+        if self.is_in_flag && self.path.len() > 2 && self.value.is_some() {
+            let routes = entries(&self.path[..2], document);
+            simpler_edits.extend(routes.iter().filter_map(|route| Self::wrap_in_table(route)));
         }
         match &self.value {
             // Set a table key by key. An existing table then keeps its header and its comments, and
@@ -142,6 +147,13 @@ impl Edit {
             if let Some(&step) = tables.min_by_key(|&&(key, item)| (key != name, item.key.start)) {
                 route.push(step);
             } else if let Some((_, item)) = spellings.iter().find(|(key, _)| key == name) {
+                // The table may still exist below another spelling of one of its parents.
+                let mut other_routes = entries(&self.path[..last], document).into_iter();
+                if let Some(other) = other_routes.find(|other| table_at(document, other).is_some())
+                {
+                    route = other;
+                    break;
+                }
                 let (table, key) = (quoted(name), quoted(&self.path[last].names[0]));
                 let message = format!("{table} is not a table, so it cannot hold {key}");
                 return Err(Diagnostic::error(Problem::InvalidValue, message)
