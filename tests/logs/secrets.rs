@@ -107,6 +107,30 @@ fn json_is_masked_by_value() {
 }
 
 #[test]
+fn a_held_secret_that_is_json_itself_is_masked_in_json() {
+    for (secret, text, expected) in [
+        (r#"{"pin":"a"}"#, r#"{"login":{"pin":"a"},"n":1}"#, r#"{"login":{"*":"*"},"n":1}"#),
+        ("[1,true,3]", r#"{"a":[1,true,3]}"#, r#"{"a":["*","*","*"]}"#),
+        (r#"abc","def"#, r#"["abc","def","x"]"#, r#"["*","*","x"]"#),
+        (r"a\u0041bcdef", r#"["a\u0041bcdef"]"#, r#"["*"]"#),
+        ("[[{},{}]]", r#"{"a":[[{},{}]]}"#, r#"{"a":*}"#),
+    ] {
+        let masker = Sandbox::new().registry().masker();
+        masker.add_secret(secret);
+        assert_eq!(masker.mask(text).replace("[REDACTED]", "*"), expected);
+    }
+}
+
+#[test]
+fn a_held_secret_with_control_characters_is_found_as_serde_json_escapes_it() {
+    for secret in ["form\u{c}feed", "back\u{8}space", "\"delete\"\u{7f}", "\"next\u{85}line"] {
+        let masker = Sandbox::new().registry().masker();
+        masker.add_secret(secret);
+        assert_eq!(masker.mask(&format!("got {}", json!(secret))), r#"got "[REDACTED]""#);
+    }
+}
+
+#[test]
 fn any_json_stays_valid() {
     #[rustfmt::skip]
     let pieces = [

@@ -64,10 +64,11 @@ fn forms(secret: &str) -> Vec<String> {
         let quoted = format!("{text:?}");
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let json = json_string::escaped(secret);
+    let json = json_string::escaped_minimally(secret);
     let escaped_once = [
         debug_escaped(secret),
         json.replace('/', "\\/"),
+        json_string::escaped(secret),
         json_string::escaped_to_ascii(secret),
         json,
     ];

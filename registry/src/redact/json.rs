@@ -11,6 +11,7 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
+    let is_held = held_bytes(text, held);
     let mut output = String::with_capacity(text.len());
     // This has an entry for each bracket that is still open, which is true if everything inside is
     // secret.
@@ -68,11 +69,21 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
                 if !["true", "false", "null"].contains(&word) {
                     // Any other word must be a number, or the text is not JSON.
                     word.parse::<f64>().ok()?;
-                    if is_secret() || held.masked(word).is_some() {
+                    if is_secret() {
                         replacement = Some(MASK.to_owned());
                     }
                 }
                 previous_string.clear();
+            }
+        }
+        // A held secret may be JSON itself, or may look like escaped text. The search of one decoded
+        // value misses such a secret, so every key and value that has a part of it is masked whole.
+        if let Some(bytes) = is_held.get(at..end)
+            && !"{}[],: \t\r\n".contains(c)
+        {
+            let includes_an_end = bytes[0] || bytes[bytes.len() - 1];
+            if includes_an_end || (replacement.is_none() && bytes.contains(&true)) {
+                replacement = Some(MASK.to_owned());
             }
         }
         match replacement {
@@ -81,5 +92,27 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
         }
         at = end;
     }
-    if open_brackets.is_empty() { Some(output) } else { None }
+    if !open_brackets.is_empty() {
+        return None;
+    }
+    // A secret that is still there has no key or value to mask. Hiding it matters more than
+    // keeping the JSON valid.
+    if !is_held.is_empty()
+        && let Some(masked) = held.masked(&output)
+    {
+        return Some(masked);
+    }
+    Some(output)
+}
+
+/// For each byte of `text`, whether it is part of a held secret. The list is empty if none is.
+fn held_bytes(text: &str, held: &HeldSecrets) -> Vec<bool> {
+    let mut secrets = Vec::new();
+    held.find(text, &mut secrets);
+    let mut is_held = Vec::new();
+    for secret in secrets {
+        is_held.resize(text.len(), false);
+        is_held[secret].fill(true);
+    }
+    is_held
 }

@@ -33,6 +33,11 @@ pub(super) fn escaped(text: &str) -> String {
     escaped_with(text, char::is_control)
 }
 
+/// Escapes only what JSON requires, as most JSON writers do.
+pub(super) fn escaped_minimally(text: &str) -> String {
+    escaped_with(text, |_| false)
+}
+
 /// Like [`escaped`], but also escapes every character outside ASCII, as some JSON writers do.
 pub(super) fn escaped_to_ascii(text: &str) -> String {
     escaped_with(text, |c| c.is_control() || !c.is_ascii())
