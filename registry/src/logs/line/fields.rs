@@ -62,7 +62,7 @@ impl FieldWriter {
         if let Some(span_field_starts) = &mut self.span_field_starts {
             span_field_starts.push((field.name(), self.fields.len()));
         }
-        self.fields.extend_from_slice(&name.key);
+        name.push_key(&mut self.fields);
         Some(role)
     }
 
@@ -135,11 +135,24 @@ impl FieldWriter {
 
 impl Visit for FieldWriter {
     fn record_i64(&mut self, field: &Field, value: i64) {
-        self.push_integer(field, value);
+        match u64::try_from(value) {
+            Ok(value) => self.record_u64(field, value),
+            Err(_) => self.push_integer(field, value),
+        }
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        self.push_integer(field, value);
+        // A held secret has at least eight characters, so a number of up to seven digits cannot
+        // contain one, and is not searched.
+        let Ok(short @ ..10_000_000) = u32::try_from(value) else {
+            return self.push_integer(field, value);
+        };
+        let out = match self.start_field_or_mask(field) {
+            Some(Role::Message) => &mut self.head,
+            Some(_) => &mut self.fields,
+            None => return,
+        };
+        out.extend_from_slice(itoa::Buffer::new().format(short).as_bytes());
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {

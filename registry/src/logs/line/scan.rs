@@ -5,17 +5,17 @@ const NOT_PRINTABLE_ASCII: u8 = 1;
 const SEPARATOR: u8 = 2;
 const ESCAPED_IN_QUOTES: u8 = 4;
 
+/// Classifies a byte without a branch, so that the compiler can use SIMD instructions on a block of
+/// 16 bytes.
+#[inline(always)]
 const fn class(byte: u8) -> u8 {
-    match byte {
-        b'"' => SEPARATOR | ESCAPED_IN_QUOTES,
-        b' ' | b'=' => SEPARATOR,
-        b'\\' => ESCAPED_IN_QUOTES,
-        b'!'..=b'~' => 0,
-        _ => NOT_PRINTABLE_ASCII,
-    }
+    let is_quote = byte == b'"';
+    ((byte.wrapping_sub(b' ') > b'~' - b' ') as u8 * NOT_PRINTABLE_ASCII)
+        | (((byte == b' ') | (byte == b'=') | is_quote) as u8 * SEPARATOR)
+        | (((byte == b'\\') | is_quote) as u8 * ESCAPED_IN_QUOTES)
 }
 
-/// The class of each byte.
+/// The class of each byte, as a table for text that is shorter than a block.
 static CLASSES: [u8; 256] = {
     let (mut table, mut byte) = ([0; 256], 0);
     while byte < 256 {
@@ -30,9 +30,18 @@ static CLASSES: [u8; 256] = {
 pub(super) struct ByteScan(u8);
 
 impl ByteScan {
-    #[inline]
+    #[inline(never)]
     pub fn of(text: &str) -> Self {
-        Self(text.bytes().fold(0, |found, byte| found | CLASSES[usize::from(byte)]))
+        let Some(last_block) = text.as_bytes().last_chunk::<16>() else {
+            return Self(text.bytes().fold(0, |found, byte| found | CLASSES[usize::from(byte)]));
+        };
+        // Starting with the last 16 bytes covers the bytes that are left over after the whole
+        // blocks.
+        let mut found = last_block.map(class);
+        for block in text.as_bytes().as_chunks::<16>().0 {
+            found = std::array::from_fn(|index| found[index] | class(block[index]));
+        }
+        Self(found.into_iter().fold(0, |all, one| all | one))
     }
 
     pub fn is_printable_ascii(self) -> bool {
