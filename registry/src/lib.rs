@@ -157,7 +157,7 @@ pub mod __private {
     pub use crate::live::Destination;
     pub use crate::redact::MASK;
     pub use crate::resolve::{FlagRow, SettingRow, TableLeaf};
-    pub use crate::source::{ConfigLayer, ProjectContents, Writers};
+    pub use crate::source::Writers;
     pub use crate::tables::{DeclaredTable, TableFields};
     pub use crate::text::{needs_escape, parse_duration};
 }
