@@ -13,15 +13,15 @@ pub enum FileKind {
     Project,
     /// A user's config file. All its profiles are checked too.
     Config,
-    /// A plugin's manifest, or a folder of them.
+    /// A plugin's manifest, or a folder of manifests.
     Manifest,
     /// A publisher's rules for roll-outs and kill switches.
     #[cfg(feature = "rollout")]
     Rules,
 }
 
-/// The file under check. The registry reads it instead of the files that are installed on this
-/// machine.
+/// The file that is being checked. The registry reads this file instead of the files that are
+/// installed on this machine.
 #[derive(Debug, Clone)]
 pub(crate) struct CheckedFile {
     pub kind: FileKind,

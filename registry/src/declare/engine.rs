@@ -1,9 +1,9 @@
-//! The modes in which a host can run.
+//! The modes in which a host program can run.
 
 use std::{fmt, ptr};
 
-/// One mode in which a host can run, such as its current implementation or a legacy one. Each flag
-/// and setting lists the engines that support it. Many hosts have only one engine.
+/// One mode in which a host can run, such as the current implementation or a legacy implementation.
+/// Each flag and setting lists the engines that support it. Many hosts have only one engine.
 ///
 /// Declare an engine as a `static`, because engines are compared by address.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ impl Engine {
         Self { name, switch: None }
     }
 
-    /// Makes the host run this engine instead of the default one when the environment variable
+    /// Makes the host run this engine instead of the default engine when the environment variable
     /// `variable` is true.
     #[must_use]
     pub const fn selected_by(mut self, variable: &'static str) -> Self {

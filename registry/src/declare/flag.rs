@@ -10,11 +10,12 @@ use crate::text::{are_ids, declared_variable, folded, or_empty, unwrapped};
 /// A feature flag, as declared by [`flag!`](crate::flag!).
 ///
 /// A `Flag` holds only what is known at compile time. Ask a [`Registry`](crate::Registry) whether
-/// it is on. Flags are compared by address, so a flag equals only itself.
+/// the flag is on. Flags are compared by address, so a flag equals only itself.
 #[derive(Debug)]
 pub struct Flag {
-    /// The flag's slot: its index in the table of booleans that each registry keeps. The slot is
-    /// the same in every registry, and is assigned when a catalog first takes the flag.
+    /// Each registry keeps an array of booleans, and the slot is this flag's index in that array.
+    /// The slot is the same in every registry. It is assigned when the flag is first added to a
+    /// catalog, which is a host's list of declarations.
     slot: AtomicUsize,
     id: &'static str,
     title: &'static str,
@@ -25,7 +26,9 @@ pub struct Flag {
     stage: Stage,
     requires: &'static [&'static Flag],
     restart: bool,
+    /// Whether a trusted project's config file may set the flag.
     project: bool,
+    /// Whether the publisher's roll-out rules may set the flag.
     remote: bool,
     prerequisite: Option<&'static Prerequisite>,
     former_ids: &'static [&'static str],
@@ -34,13 +37,13 @@ pub struct Flag {
     pub(crate) site: Site,
 }
 
-/// The slot of a flag that is in no catalog yet. This index is past the end of every table of
-/// values, so such a flag reads as off.
+/// The slot of a flag that is in no catalog yet. This index is past the end of every registry's
+/// array, so such a flag reads as off.
 const NO_SLOT: usize = usize::MAX;
 
 impl Flag {
-    /// In a config file, a flag's entry may be a table of options. This key of that table turns the
-    /// flag on or off.
+    /// In a config file, a flag's entry may be a table of options. Inside such a table, this key
+    /// turns the flag on or off.
     pub(crate) const ENABLED_KEY: &str = "enabled";
 
     /// The flag's id, which is also its key under `[experimental]` in the config file.
@@ -129,12 +132,13 @@ impl Flag {
         self.prerequisite
     }
 
-    /// The flag's earlier ids. They are deprecated, but still work.
+    /// The flag's former ids, which are deprecated but still work.
     pub fn former_ids(&self) -> &'static [&'static str] {
         self.former_ids
     }
 
-    /// The earlier names of the flag's variable. They are deprecated, but still work.
+    /// The former names of the flag's environment variable. These names are deprecated but still
+    /// work.
     pub fn former_env(&self) -> &'static [&'static str] {
         self.former_env
     }
@@ -145,14 +149,13 @@ impl Flag {
         self.expires
     }
 
-    /// Returns a deprecation warning if `typed`, the name that a user typed, is one of the flag's
-    /// former ids.
-    pub fn deprecation(&self, typed: &str) -> Option<Diagnostic> {
-        if self.is_former_id(typed) { Some(renamed(typed, self.id, true)) } else { None }
+    /// Returns a deprecation warning if the user typed one of the flag's former ids.
+    pub fn deprecation(&self, typed_id: &str) -> Option<Diagnostic> {
+        if self.is_former_id(typed_id) { Some(renamed(typed_id, self.id, true)) } else { None }
     }
 
-    pub(crate) fn is_former_id(&self, typed: &str) -> bool {
-        self.former_ids.iter().any(|id| folded(id) == folded(typed))
+    pub(crate) fn is_former_id(&self, typed_id: &str) -> bool {
+        self.former_ids.iter().any(|id| folded(id) == folded(typed_id))
     }
 
     #[inline]
@@ -160,7 +163,7 @@ impl Flag {
         self.slot.load(Ordering::Relaxed)
     }
 
-    /// Returns the flag's slot, after giving it one if it has none yet.
+    /// Returns the flag's slot. The first call assigns the slot.
     pub(crate) fn claim_slot(&self) -> usize {
         static NEXT_SLOT: AtomicUsize = AtomicUsize::new(0);
         if self.slot() == NO_SLOT {

@@ -1,5 +1,5 @@
-//! Finds a folder of the host, such as its home. An environment variable can override the folder's
-//! default path.
+//! Finds a folder of the host program, such as the folder for its config file. An environment
+//! variable can override the folder's default path.
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,7 @@ const XDG_FOLDERS: [(&str, &str); 4] = [
     ("$XDG_CACHE_HOME", ".cache"),
 ];
 
+/// Describes where a folder is.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Folder {
     /// The environment variable that overrides the default path.
@@ -30,8 +31,9 @@ impl Folder {
         format!("set {USER_HOME_VARIABLE}, or set {} to a full path", self.variable)
     }
 
-    /// Returns a warning if the folder's variable still holds quotes or `${NAME}`. No shell will
-    /// remove them, so they would become part of the folder's name.
+    /// Returns a warning if the folder's environment variable contains quotes or `${NAME}`. No
+    /// shell processes the value any more, so those characters would become part of the folder's
+    /// name.
     pub fn shell_syntax_warning(self, environment: &Environment) -> Option<Diagnostic> {
         let text = environment.text(self.variable)?;
         let warning = if let Some(warning) = leftover_quotes(text) {
@@ -45,10 +47,15 @@ impl Folder {
         };
         Some(warning.at(Location::variable(self.variable)))
     }
-    /// Returns `chosen` if it is given, and otherwise the default path. The result is absolute, so
-    /// it stays correct if the current directory changes later.
-    pub fn locate(self, chosen: Option<PathBuf>, environment: &Environment) -> Option<PathBuf> {
-        let path = match chosen {
+
+    /// Returns `chosen_path`, or the default path if `chosen_path` is `None`. The result is
+    /// absolute, so it stays correct if the current directory changes later.
+    pub fn locate(
+        self,
+        chosen_path: Option<PathBuf>,
+        environment: &Environment,
+    ) -> Option<PathBuf> {
+        let path = match chosen_path {
             Some(path) => expand_tilde(path, environment)?,
             None => self.default_path(environment)?,
         };
@@ -73,8 +80,8 @@ impl Folder {
 
 /// Replaces a leading `~` with the user's home. Returns `None` if the home is needed but not known.
 ///
-/// A path still has its `~` when it was in quotes, in a file or in a service unit, because no shell
-/// expands it there.
+/// A shell usually does this, but not for a path that is quoted, or that comes from a file such as
+/// a service unit.
 pub(crate) fn expand_tilde(path: PathBuf, environment: &Environment) -> Option<PathBuf> {
     match path.strip_prefix("~") {
         Ok(rest) => Some(environment.path(USER_HOME_VARIABLE)?.join(rest)),

@@ -12,7 +12,8 @@ use crate::text::{are_ids, is_variable};
 /// Describes the host, which is the program that embeds the registry: its engines, its home folder
 /// and its environment variables.
 ///
-/// Start with [`Host::new`]. Each other method that returns a `Host` turns on one optional part.
+/// Start with [`Host::new`]. Then chain the methods for the optional features that the program
+/// needs.
 ///
 /// ```
 /// use jarvis_registry::{Engine, Host};
@@ -32,7 +33,7 @@ pub struct Host {
     /// The name of the folder that holds the administrator's policy.
     pub(crate) policy: Option<&'static str>,
     pub(crate) has_system_defaults: bool,
-    /// The folder of extra config files, under the home.
+    /// The name of the folder for extra config files. The folder is inside the home folder.
     pub(crate) drop_ins: Option<&'static str>,
     /// The name of the folder in which a project keeps its config file.
     pub(crate) project: Option<&'static str>,
@@ -47,40 +48,47 @@ pub struct Host {
     pub(crate) log_prefix: Option<&'static str>,
     pub(crate) has_log_table: bool,
     pub(crate) variable_prefix: Option<&'static str>,
+    /// Environment variables that the host reads or sets itself, without declaring them.
     pub(crate) own_variables: &'static [&'static str],
+    /// Finds out what set each environment variable, such as a shell hook.
     pub(crate) find_origins: Option<FindOrigins>,
+    /// The prefix of the roll-out settings' environment variables. `None` means that the host has
+    /// no roll-outs.
     pub(crate) rollout_prefix: Option<&'static str>,
     pub(crate) rollout_options: &'static [PrefixedOption],
     pub(crate) rollout_url: Option<&'static str>,
     #[allow(dead_code, reason = "only the cargo feature `rollout` reads it")]
     pub(crate) rollout_proxy: Option<ChooseProxy>,
+    /// The host's own check, which can stop start-up.
     pub(crate) check: Option<Check>,
+    /// A second check of the host, which start-up skips.
     pub(crate) doctor_check: Option<Check>,
     name_advice: Option<fn(&str) -> Option<&'static str>>,
     /// Where in the source code the host is declared.
     pub(crate) site: Site,
 }
 
-/// A check that the host supplies. `Snapshot` is the only type of a later module that `declare`
-/// uses.
+/// A check that the host supplies. This type is the only place where `declare` depends on
+/// `Snapshot`, which belongs to a higher-level module.
 type Check = fn(&Snapshot) -> Vec<Diagnostic>;
 
 /// A function that chooses the proxy for a request. It takes the request's URL, and returns the
 /// proxy's URL, or `None` for a direct connection.
 pub type ChooseProxy = fn(&Environment, &str) -> Result<Option<String>, Diagnostic>;
 
-/// Where the manifests of plugins are, and how the variables of their flags are named.
+/// Where the manifests of plugins are, and how the environment variables of the plugins' flags are
+/// named.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Manifests {
-    /// The folder of the manifests, under the home.
+    /// The name of the folder for the manifests. The folder is inside the home folder.
     pub folder: &'static str,
-    /// The start of the variable of each flag that a manifest declares.
+    /// The prefix of each plugin flag's environment variable.
     pub prefix: &'static str,
 }
 
 impl Host {
-    /// Creates a host called `name`. Its log file is `<name>.log`, and the first of `engines` runs
-    /// by default.
+    /// Creates a host called `name`. The host's log file is `<name>.log`. The first of `engines`
+    /// runs by default.
     ///
     /// # Panics
     /// If `engines` is empty. In a `static`, the panic is a compile error.
@@ -180,8 +188,8 @@ impl Host {
     }
 
     /// Reads extra config files, called drop-ins, from `<home>/<folder>/*.toml`, in the order of
-    /// their names. The user's config file overrides them. Nothing is ever saved to a drop-in, so
-    /// drop-ins can be shared or read-only.
+    /// their names. The user's config file overrides the drop-ins. Nothing is ever saved to a
+    /// drop-in, so drop-ins can be shared or read-only.
     #[must_use]
     pub const fn drop_ins(mut self, folder: &'static str) -> Self {
         self.drop_ins = Some(folder);
@@ -196,8 +204,8 @@ impl Host {
         self
     }
 
-    /// Sets the table of the user's config file that holds the profiles. Each `[<table>.<name>]` is
-    /// one profile, which [`Builder::profile`](crate::Builder::profile) can select.
+    /// Names the table that holds the profiles in the user's config file. Each `[<table>.<name>]`
+    /// is one profile, which [`Builder::profile`](crate::Builder::profile) can select.
     #[must_use]
     pub const fn profiles(mut self, table: &'static str) -> Self {
         self.profiles = Some(table);
@@ -253,12 +261,14 @@ impl Host {
         self
     }
 
-    /// Lists the undeclared variables with the host's [prefix](Self::variable_prefix) that the host
-    /// reads or sets itself. [`Snapshot::check`] does not report these variables, and may suggest
-    /// one of them as the fix for a misspelt name.
+    /// Lists the environment variables that the host reads or sets itself, without declaring them.
+    /// [`Snapshot::check`] does not report these variables, even if they have the host's
+    /// [prefix](Self::variable_prefix). The check may also suggest one of them as the fix for a
+    /// misspelt name.
     ///
     /// # Panics
-    /// If a name is not valid for a variable. In a `static`, the panic is a compile error.
+    /// If a name is not a valid name for an environment variable. In a `static`, the panic is a
+    /// compile error.
     #[must_use]
     #[track_caller]
     pub const fn own_variables(mut self, names: &'static [&'static str]) -> Self {
@@ -273,9 +283,9 @@ impl Host {
 
     /// Lets explanations and advice say what set an environment variable, such as your shell hook.
     ///
-    /// `find` is called once, when the registry is built. It gets the environment, the home, and the
-    /// working directory if the registry has one. It returns each [origin](crate::VariableOrigin)
-    /// that it knows, by the variable's name.
+    /// `find` is called once, when the registry is built. Its arguments are the environment, the
+    /// home folder and the working directory, if that is known. `find` returns a map from each
+    /// variable's name to the variable's [origin](crate::VariableOrigin).
     #[must_use]
     pub const fn variable_origins(mut self, find: FindOrigins) -> Self {
         self.find_origins = Some(find);
@@ -290,8 +300,9 @@ impl Host {
         self
     }
 
-    /// Like [`check`](Self::check), for findings that are never fatal. Start-up skips this function,
-    /// so it may be slow. [`Snapshot::check`] and the `doctor` command run it.
+    /// Like [`check`](Self::check), for findings that are never fatal. The function `check` may be
+    /// slow, because start-up skips it. Only [`Snapshot::check`] and the `doctor` command call the
+    /// function.
     #[must_use]
     pub const fn doctor_check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
         self.doctor_check = Some(check);
@@ -300,8 +311,9 @@ impl Host {
 
     /// Replaces the "did you mean" hint for names that users often guess wrongly.
     ///
-    /// `advise` gets an unknown name, key or variable as the user wrote it. It returns the fix to
-    /// show, or `None` to let the registry suggest the most similar declared name.
+    /// `advise` gets an unknown flag id, config key or environment variable, exactly as the user
+    /// wrote it. The function returns the fix to show, or `None` to let the registry suggest the
+    /// most similar declared name.
     #[must_use]
     pub const fn name_advice(mut self, advise: fn(&str) -> Option<&'static str>) -> Self {
         self.name_advice = Some(advise);
@@ -340,7 +352,8 @@ impl Host {
         }
     }
 
-    /// Warnings about mistakes in the variables that set the home and the log folder.
+    /// Warnings about mistakes in the environment variables that set the home folder and the log
+    /// folder.
     #[doc(hidden)]
     pub fn folder_warnings(&self, environment: &Environment) -> Vec<Diagnostic> {
         let folders = self.home.into_iter().chain(self.log_folder);
@@ -371,13 +384,14 @@ impl Host {
         self.rollout_prefix.is_some()
     }
 
-    /// The host's own advice for an unknown name, if it has any.
+    /// The host's own advice for an unknown name, or `None` if the host has no advice.
     pub(crate) fn advice_for(&self, unknown_name: &str) -> Option<&'static str> {
         let advise = self.name_advice?;
         advise(unknown_name)
     }
 
-    /// The master switch's variable, and the variables that select an engine.
+    /// The environment variables that act as switches: the master switch, and the variables that
+    /// select an engine.
     pub(crate) fn switches(&self) -> impl Iterator<Item = &'static str> {
         self.master_switch.into_iter().chain(self.engines.iter().filter_map(|engine| engine.switch))
     }

@@ -1,6 +1,6 @@
 //! The declaration macros.
 
-/// Declares a flag and registers it with every host that owns one of its engines.
+/// Declares a flag. The flag belongs to every host that has one of the flag's engines.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, flag};
@@ -27,15 +27,15 @@
 /// | `title` | yes | A short title, which is shown in lists of flags |
 /// | `default` | yes | `true` or `false` |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that support the feature |
-/// | `env` | | The flag's own environment variable. Without one, [`child_variables`](crate::Snapshot::child_variables) cannot pass the flag to a child process |
+/// | `env` | | The flag's own environment variable. If the flag has no variable, [`child_variables`](crate::Snapshot::child_variables) cannot pass the flag to a child process |
 /// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
 /// | `requires` | | Other flags of the same host, as in `[OTHER]`. This flag is off while any of them is off. Turning this flag on does not turn them on |
 /// | `restart` | | `true` if a change takes effect only after the program restarts |
 /// | `project` | | `false` if a project's config file may not set the flag |
 /// | `remote` | | `true` if the program's publisher may turn the flag on or off with roll-out rules |
 /// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) that must be met for the flag to be on |
-/// | `former_ids` | | Earlier ids, which keep working with a warning |
-/// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
+/// | `former_ids` | | Former ids, which keep working with a warning |
+/// | `former_env` | | Former environment variables, which keep working with a warning; needs `env` |
 /// | `expires` | | The date by which the flag should be removed, as `"YYYY-MM-DD"`: see [`assert_no_overdue_flags`](crate::assert_no_overdue_flags) |
 #[macro_export]
 macro_rules! flag {
@@ -56,7 +56,8 @@ macro_rules! flag {
     };
 }
 
-/// Declares a typed setting and registers it with every host that owns one of its engines.
+/// Declares a typed setting. The setting belongs to every host that has one of the setting's
+/// engines.
 ///
 /// ```
 /// # use jarvis_registry::{Accepts, Engine, Host, Registry, setting};
@@ -86,26 +87,26 @@ macro_rules! flag {
 /// [`SettingEnum`](crate::SettingEnum) or [`CustomType`](crate::CustomType). The type
 /// `Option<Secret>` makes a setting secret.
 ///
-/// A variable that the host reads by itself needs no declaration. List it in
-/// [`Host::own_variables`](crate::Host::own_variables), so that the `doctor` command does not
-/// report it as unknown.
+/// If the host reads an environment variable directly, the variable needs no declaration. List the
+/// variable in [`Host::own_variables`](crate::Host::own_variables), so that the `doctor` command
+/// does not report it as unknown.
 ///
 /// | Field | Required | Value |
 /// |---|---|---|
-/// | `env` | unless it has `config` | The environment variable. Without one, messages and logs name the setting by its config key |
+/// | `env` | unless it has `config` | The environment variable. If the setting has no variable, messages and logs name the setting by its config key |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that read the setting. While any other engine runs, the setting has its default |
-/// | `default` | unless the type is an `Option` | The value when no source sets one |
+/// | `default` | unless the type is an `Option` | The value to use when no source sets the setting |
 /// | `accepts` | | An [`Accepts`](crate::Accepts), if not every value of the type is valid |
 /// | `unit` | | The [`Unit`](crate::Unit) of a whole number. The `set` command then also accepts values such as `2m` or `10MB` |
-/// | `config` | unless it has `env` | The dotted key in config.toml. Without one, the `set` command cannot save the setting |
+/// | `config` | unless it has `env` | The dotted key in config.toml. If the setting has no key, the `set` command cannot save the setting |
 /// | `fatal` | | `true` if an invalid value stops start-up; otherwise it is ignored with a warning |
 /// | `project` | | `true` if a trusted project's config file may set the setting |
-/// | `project_opt_out` | | `true` if a trusted project's config file may opt out, but never back in. It is only for an [opt-out](crate::Accepts::OPT_OUT), and replaces `project` |
-/// | `former_env` | | Earlier variables, which keep working with a warning; needs `env` |
-/// | `former_config` | | Earlier config keys, which keep working with a warning. The key of a removed flag is allowed here |
+/// | `project_opt_out` | | `true` if a trusted project's config file may opt out but may not opt back in. This field is only for an [opt-out](crate::Accepts::OPT_OUT), and replaces `project` |
+/// | `former_env` | | Former environment variables, which keep working with a warning; needs `env` |
+/// | `former_config` | | Former config keys, which keep working with a warning. The key of a removed flag is allowed here |
 /// | `needs_flag` | | A flag. This setting is read only while that flag is on |
-/// | `needs_setting` | | Another setting. This setting is read only while that one has a value |
-/// | `fallback` | | Another setting. If the user has set that one but not this one, its value is used |
+/// | `needs_setting` | | Another setting. This setting is read only while the other setting has a value |
+/// | `fallback` | | Another setting. If the user has set only the other setting, this setting takes the other's value |
 #[macro_export]
 macro_rules! setting {
     ($($(#[doc = $doc:expr])* $vis:vis static $name:ident: $type:ty = { $($fields:tt)* };)+) => {$(
@@ -125,8 +126,8 @@ macro_rules! setting {
     };
 }
 
-/// Declares a table: a part of the config that is merged from every source, and then read into one
-/// of the host's serde types.
+/// Declares a table: a section of the config. The registry merges the table from every source, and
+/// then deserializes it into a type of the host.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, table};
@@ -159,30 +160,31 @@ macro_rules! setting {
 /// ```
 ///
 /// The type needs only `DeserializeOwned + Send + Sync`. Tables from different sources are merged
-/// key by key. An array or a single value replaces the one from a weaker source. An invalid value
-/// is never skipped: [`build`](crate::Builder::build) fails instead.
+/// key by key. An array or a single value replaces the whole value from a source of lower
+/// precedence. An invalid value is never skipped: [`build`](crate::Builder::build) fails instead.
 ///
 /// Some data is never passed to the type: the table of flags, this library's own tables, and the
 /// keys and variables of declared settings.
 ///
 /// Several fields take patterns. A pattern is a dotted key inside the table, in which `*` matches
-/// any one name. It may start with the table's own `config` key, or leave that out. A pattern also
-/// covers every key below the one that it matches.
+/// any one name. The table's own `config` key at the start of a pattern is optional. If a pattern
+/// matches a key, the pattern also covers every key nested inside that key.
 ///
 /// | Field | Required | Value |
 /// |---|---|---|
 /// | `config` | yes | The dotted key in config.toml, or `""` for everything in the file that has no other declaration |
 /// | `engines` | yes | [`Engine`](crate::Engine)s of the host that owns the table. The table is read under every engine of that host |
-/// | `env_prefix` | | The prefix of the variables that set the table's keys. With `"ACME_"`, the variable `ACME_SYNC__RECORDS` sets `sync.records` |
+/// | `env_prefix` | | The prefix of the environment variables that set the table's keys. With `"ACME_"`, the variable `ACME_SYNC__RECORDS` sets `sync.records` |
 /// | `project` | | Patterns of the keys that a trusted project may set. A project can never set a secret |
-/// | `secrets` | | Patterns of the keys that are secrets. Keys that are named like a credential are secrets anyway |
-/// | `defined_by` | | Patterns of the keys that define an entry, such as a server's `command`. If a source changes such a key, the entry inherits nothing from weaker sources. An entry that has none of these keys is left out |
+/// | `secrets` | | Patterns of the keys that are secrets. A key whose name looks like a credential is always a secret |
+/// | `defined_by` | | Patterns of the keys that define an entry, such as a server's `command`. If a source changes such a key, the entry inherits nothing from sources of lower precedence. An entry that has none of these keys is left out |
 /// | `schema` | | A function that returns the table's JSON Schema as text, for the `schema` command |
 /// | `keys` | if the table has no type | A pattern for each key, with the key's [`ValueKind`](crate::ValueKind) |
 ///
-/// A table may have no type, as in `static PROVIDERS = { config: "providers", keys: [("*.url",
-/// ValueKind::Text)], .. }`. Read such a table with [`Snapshot::merged`](crate::Snapshot::merged).
-/// Its keys are not case-sensitive, and an invalid value stops start-up only if it is in a policy.
+/// A table may have no type, as in
+/// `static PROVIDERS = { config: "providers", keys: [("*.url", ValueKind::Text)], .. }`. Read such
+/// a table with [`Snapshot::merged`](crate::Snapshot::merged). The keys of an untyped table are not
+/// case-sensitive. An invalid value stops start-up only if the value is in a policy.
 #[macro_export]
 macro_rules! table {
     () => {};
@@ -214,7 +216,7 @@ macro_rules! table {
 }
 
 /// Records a flag that has been removed. A user who still sets the flag sees `note`, and no other
-/// declaration may reuse its id or its variable. The field `env` is optional.
+/// declaration may reuse the flag's id or environment variable. The field `env` is optional.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, removed_flag};

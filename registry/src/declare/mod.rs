@@ -1,4 +1,5 @@
-//! The declarations that a program makes: the description of the host, its flags and its settings.
+//! The declarations of flags and settings, and the description of the host. The host is the program
+//! that embeds the registry.
 
 mod checked;
 mod date;
@@ -37,8 +38,8 @@ pub use self::stage::{Stage, stages};
 pub use self::subject::Subject;
 pub use self::value_kind::ValueKind;
 
-/// One declaration. The macros register it with `inventory`, and the catalog collects it from
-/// there.
+/// One declaration. The macros register each declaration with the crate `inventory`, and the
+/// catalog collects them from there.
 #[doc(hidden)]
 #[derive(Debug)]
 pub enum Declared {

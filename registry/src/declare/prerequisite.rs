@@ -1,4 +1,4 @@
-//! Conditions for a flag that only the host can check.
+//! Conditions that a flag depends on. Only the host program can check whether they are met.
 
 use std::{fmt, ptr};
 

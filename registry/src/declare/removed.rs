@@ -11,6 +11,7 @@ pub struct RemovedFlag {
     pub(crate) id: &'static str,
     pub(crate) env: Option<&'static str>,
     pub(crate) engines: &'static [&'static Engine],
+    /// The explanation for a user who still sets the flag.
     note: &'static str,
     pub(crate) site: Site,
 }

@@ -1,4 +1,5 @@
-//! The settings that a host gets when it follows roll-out rules.
+//! The settings that control roll-outs. A roll-out turns a flag on remotely, with rules that the
+//! program's publisher provides. A kill switch is a rule that turns a flag off.
 
 use std::net::IpAddr;
 
@@ -10,9 +11,10 @@ impl Host {
     /// Lets the program's publisher turn flags on or off remotely, with roll-out rules. Only flags
     /// that are declared `remote` are affected.
     ///
-    /// This adds the settings `rollout.url`, `rollout.token`, `rollout.id`, `rollout.enabled` and
-    /// `rollout.kills_only`. Their variables are `<prefix>_URL`, `<prefix>_TOKEN` and so on.
-    /// Roll-outs need a [home](Self::home), and the cargo feature `rollout`.
+    /// This method adds the settings `rollout.url`, `rollout.token`, `rollout.id`,
+    /// `rollout.enabled` and `rollout.kills_only`. The environment variables of these settings are
+    /// `<prefix>_URL`, `<prefix>_TOKEN` and so on. Roll-outs need a [home](Self::home), and the
+    /// cargo feature `rollout`.
     #[must_use]
     pub const fn rollout(mut self, prefix: &'static str) -> Self {
         self.rollout_prefix = Some(prefix);
@@ -42,7 +44,8 @@ impl Host {
     }
 }
 
-/// The options below take from here every field that they do not set.
+/// The default fields for the options below: plain text that is not secret and has no default
+/// value.
 const PLAIN_TEXT_OPTION: PrefixedOption = PrefixedOption {
     suffix: "",
     key: "",
@@ -55,7 +58,7 @@ const PLAIN_TEXT_OPTION: PrefixedOption = PrefixedOption {
 pub(crate) const URL: PrefixedOption = PrefixedOption {
     suffix: "URL",
     key: "rollout.url",
-    doc: "Where the rules for roll-outs and kill switches are. With none, nothing is fetched.",
+    doc: "The URL or path of the rules for roll-outs and kill switches. If this is not set, no rules are fetched.",
     rule: Rule::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
     ..PLAIN_TEXT_OPTION
 };
@@ -69,13 +72,13 @@ pub(crate) const TOKEN: PrefixedOption = PrefixedOption {
 pub(crate) const ID: PrefixedOption = PrefixedOption {
     suffix: "ID",
     key: "rollout.id",
-    doc: "The id that roll-outs see, in place of the random one.",
+    doc: "The id that identifies this installation to roll-out rules. By default, a random id is used.",
     ..PLAIN_TEXT_OPTION
 };
 pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
     suffix: "ENABLED",
     key: "rollout.enabled",
-    doc: "Whether roll-outs and kill switches apply. It has nothing to do with telemetry.",
+    doc: "Whether roll-outs and kill switches apply. This setting is independent of telemetry.",
     rule: Rule::Boolean,
     default: Some(&true),
     ..PLAIN_TEXT_OPTION
@@ -83,7 +86,7 @@ pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
 pub(crate) const KILLS_ONLY: PrefixedOption = PrefixedOption {
     suffix: "KILLS_ONLY",
     key: "rollout.kills_only",
-    doc: "Refuses the publisher's experiments, and keeps the kill switches.",
+    doc: "Ignores the publisher's roll-outs, but still applies the kill switches.",
     rule: Rule::Boolean,
     default: Some(&false),
     ..PLAIN_TEXT_OPTION
@@ -100,8 +103,8 @@ pub(crate) fn parse_secure_url(text: &str) -> Option<Uri> {
     text.parse().ok().filter(is_secure)
 }
 
-/// Whether `url` uses HTTPS or stays on this machine. Nobody on the network can then read the token
-/// or change the rules.
+/// Whether `url` uses HTTPS or stays on this machine. With such a URL, nobody on the network can
+/// read the authorization token or change the rules.
 pub(crate) fn is_secure(url: &Uri) -> bool {
     match url.scheme_str() {
         Some("https") => url.host().is_some_and(|host| !host.is_empty()),

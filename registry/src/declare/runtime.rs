@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use super::{Engine, Flag, FlagFields, Site, Stage};
 use crate::text::{printable, unwrapped};
 
-/// A flag that is declared at run time, as for a plugin that is not compiled into the program.
+/// A flag that is declared at run time. A plugin that is not compiled into the program declares its
+/// flags in this way.
 ///
-/// Pass it to [`Builder::declare`](crate::Builder::declare). Once the registry is built,
-/// [`Catalog::find_flag`](crate::Catalog::find_flag) returns the [`Flag`] to query.
+/// Pass the declaration to [`Builder::declare`](crate::Builder::declare). Once the registry is
+/// built, [`Catalog::find_flag`](crate::Catalog::find_flag) returns the [`Flag`] to query.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, RuntimeFlag, Stage};
@@ -102,18 +103,19 @@ impl RuntimeFlag {
         Self { requires: ids.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Returns the `&'static Flag` for this declaration. The catalog has already checked the
+    /// Returns the `&'static Flag` for this declaration. The caller must have validated the
     /// arguments.
     ///
-    /// The flag is leaked, because every `Flag` lives as long as the program. An equal declaration
-    /// gets the same flag back, so loading a plugin again leaks no more memory.
+    /// The flag is leaked, because every `Flag` lives as long as the program. Equal declarations
+    /// share one leaked flag, so loading a plugin again leaks no more memory.
     pub(crate) fn intern(
         &self,
         env: &str,
         engines: Vec<&'static Engine>,
         requires: Vec<&'static Flag>,
     ) -> &'static Flag {
-        /// The declaration, its variable, and the addresses of its engines and required flags.
+        /// The declaration, the flag's environment variable, and the memory addresses of the
+        /// engines and the required flags.
         type Key = (RuntimeFlag, String, Vec<usize>);
         static INTERNED: LazyLock<Mutex<HashMap<Key, &'static Flag>>> =
             LazyLock::new(Mutex::default);

@@ -21,7 +21,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// A flag's id, or a setting's config key. A setting with no key is named by its variable.
+    /// A flag's id, or a setting's config key. A setting with no config key is named by its
+    /// environment variable.
     pub(crate) fn name(self) -> &'a str {
         match self {
             Self::Flag(flag) => flag.id(),
@@ -57,14 +58,14 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether a project's file is forbidden to set `value`. For a setting that is declared
-    /// `project_opt_out`, a project may opt out but never back in. `value` is `true` for opting
-    /// out, as in the setting's variable.
+    /// Whether a project's file is forbidden to set `value`. If a setting is declared
+    /// `project_opt_out`, a project may opt out but may not opt back in. A `value` of `true` means
+    /// opting out.
     pub(crate) fn is_refused_in_project(self, value: &Value) -> bool {
         self.setting().is_some_and(SettingInfo::is_project_opt_out) && *value != Value::Bool(true)
     }
 
-    /// The rule for which values are valid.
+    /// The rule that decides which values are valid.
     pub(crate) fn rule(self) -> Rule {
         self.setting().map_or(Rule::Boolean, |info| info.rule)
     }

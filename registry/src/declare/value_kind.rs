@@ -15,7 +15,7 @@ pub enum ValueKind {
     /// Any value, including a table.
     Any,
     /// A key that the program reads directly from the user's config file, with
-    /// [`Snapshot::config`](crate::Snapshot::config). In that file the key is not reported as
-    /// unknown. Any other file that sets the key gets a warning.
+    /// [`Snapshot::config`](crate::Snapshot::config). The registry accepts the key in the user's
+    /// config file, and warns if any other file sets the key.
     UserFileOnly,
 }

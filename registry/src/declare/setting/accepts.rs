@@ -28,8 +28,8 @@ impl Accepts<bool> {
     /// asks for `1`.
     pub const EXACTLY_ONE: Self = Self::new(Rule::ExactlyOne);
 
-    /// For an opt-out: a variable such as `ACME_DISABLE_TELEMETRY`, whose config key has the
-    /// opposite meaning, such as `telemetry = false`.
+    /// For an opt-out, which is a setting whose environment variable and config key have opposite
+    /// meanings. For example, `ACME_DISABLE_TELEMETRY=1` means the same as `telemetry = false`.
     ///
     /// The setting is true when the config key is false, or when the variable is true. The variable
     /// also accepts `y` for true. A variable that is false counts as not set.
@@ -43,7 +43,7 @@ impl Accepts<u64> {
     /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
     ///
     /// For 0, `get` returns `i32::MAX`, about 25 days, so that the value is safe to give to any
-    /// timer. [`SettingExplanation::value`](crate::SettingExplanation::value) still has the 0.
+    /// timer. [`SettingExplanation::value`](crate::SettingExplanation::value) still returns 0.
     pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
 
     /// Any whole number from `min` to `max`, both included.
@@ -58,7 +58,7 @@ impl Accepts<u64> {
 }
 
 impl Accepts<NonZeroU64> {
-    /// Also accepts a negative number. Like 0, it means that there is no limit.
+    /// Also accepts a negative number. Like 0, a negative number means that there is no limit.
     pub const NEGATIVE_TOO: Self = Self::new(Rule::Limit { takes_negative: true });
 }
 
@@ -68,8 +68,8 @@ impl Accepts<String> {
         Self::new(Rule::OneOf(words))
     }
 
-    /// Accepts any text. Each of `words`, in upper or lower case, turns the setting off: the value
-    /// is then `None`, even if there is a default.
+    /// Accepts any text. If the text is one of `words`, in upper or lower case, the setting is
+    /// turned off. The value is then `None`, even if there is a default.
     pub const fn text_or_off(words: &'static [&'static str]) -> Self {
         Self::new(Rule::TextOrOff(words))
     }
@@ -82,7 +82,7 @@ impl Accepts<String> {
 }
 
 impl Accepts<Secret> {
-    /// Keeps the spaces around the text, because they may be part of a password.
+    /// Keeps the spaces around the text, because a password may start or end with a space.
     pub const UNTRIMMED: Self = Self::new(Rule::Untrimmed);
 }
 
@@ -93,7 +93,7 @@ pub(crate) enum Rule {
     Boolean,
     /// A boolean that only `1` turns on.
     ExactlyOne,
-    /// A boolean whose config key means the opposite of its variable.
+    /// A boolean whose config key and environment variable have opposite meanings.
     OptOut,
     /// A whole number between a minimum and a maximum, both included.
     Integer(u64, u64),
@@ -117,10 +117,11 @@ pub(crate) enum Rule {
     Path,
     List,
     Custom(&'static CustomRule),
-    /// The host's home folder. Its default is relative to the user's home.
+    /// The folder for the host's config and data. The default path is relative to the user's home
+    /// directory.
     Home,
-    /// Another folder of the host, such as the log folder. Its default is also relative to the
-    /// user's home.
+    /// Another folder of the host, such as the log folder. The default path is also relative to the
+    /// user's home directory.
     Folder,
 }
 
@@ -150,7 +151,8 @@ impl Rule {
                 let y_or_n = matching_word(&["y", "n"]).map(|word| word == "y");
                 match parse_bool(text).or(y_or_n) {
                     Some(true) => Some(Value::Bool(true)),
-                    // A false variable does not cancel an opt-out in the config file.
+                    // Setting the environment variable to false does not cancel an opt-out in the
+                    // config file.
                     Some(false) => return Reading::Neutral,
                     None => None,
                 }
@@ -182,20 +184,19 @@ impl Rule {
         value.into()
     }
 
-    /// Converts a default from the form in which it was declared to the form that a parsed value
-    /// has.
-    pub fn normalise_default(self, declared: Value) -> Value {
-        match (self, declared) {
+    /// Converts a declared default to the same form as a parsed value.
+    pub fn normalise_default(self, default: Value) -> Value {
+        match (self, default) {
             (Self::Home | Self::Folder, Value::Text(folder)) if !folder.starts_with('$') => {
                 Value::Text(format!("~/{folder}"))
             }
             (Self::Path, Value::Text(path)) => Value::Path(path.into()),
-            (_, declared) => declared,
+            (_, default) => default,
         }
     }
 
-    /// Inverts the value of an opt-out, whose config key means the opposite of its variable. Any
-    /// other value is returned unchanged.
+    /// Inverts the value of an opt-out, because the config key and the environment variable have
+    /// opposite meanings. For any other rule, `value` is returned unchanged.
     pub fn inverted_for_opt_out(self, value: Value) -> Value {
         match (self, value) {
             (Self::OptOut, Value::Bool(on)) => Value::Bool(!on),
@@ -204,7 +205,7 @@ impl Rule {
     }
 
     /// If `value` means "no timeout", returns the longest timeout that every timer accepts. This is
-    /// for callers that need a real number.
+    /// for callers that must pass some duration to a timer.
     pub fn longest_timeout_for(self, value: &Value) -> Option<Value> {
         match (self, value) {
             (Self::TimeoutMs, Value::Integer(0)) => Some(Value::Integer(i32::MAX as u64)),
@@ -212,8 +213,8 @@ impl Rule {
         }
     }
 
-    /// Describes the valid values of a variable, in words that complete the sentence "set it to
-    /// ...".
+    /// Describes the valid values of an environment variable, in words that complete the sentence
+    /// "set it to ...".
     pub fn in_words(self) -> String {
         match self {
             Self::Boolean => BOOLEAN_WORDS.to_owned(),

@@ -1,4 +1,4 @@
-//! Reads and writes a list as a single string, as it appears in a variable or on the command line.
+//! Converts a list to and from a single string, for an environment variable or the command line.
 
 use toml::de::DeValue;
 use toml_writer::{ToTomlValue, TomlStringBuilder};
@@ -13,8 +13,8 @@ pub(super) fn read(text: &str) -> Option<Vec<String>> {
         return items.map(|item| Some(item.get_ref().as_str()?.to_owned())).collect();
     }
     let items: Vec<_> = text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect();
-    // `[a,b]` is rejected, because it is probably an array whose quotes the shell removed.
-    // `[::1],b` is a valid list, whose first item is an IPv6 address.
+    // `[a,b]` is rejected, because it was probably a TOML array before the shell removed the
+    // quotes. `[::1],b` is a valid list, whose first item is an IPv6 address.
     let is_unquoted_array = after_bracket.is_some() && !items[0].contains(']');
     if is_unquoted_array {
         return None;

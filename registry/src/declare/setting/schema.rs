@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::{Rule, Value};
 
 impl Rule {
-    /// The schema of the usual way to write the value, which an editor should offer. The parser
-    /// accepts more forms than the schema does.
+    /// Returns the schema that an editor uses for completions. The schema describes only the usual
+    /// way to write the value. The parser accepts more forms than the schema does.
     pub(super) fn schema(self, default: Option<Value>) -> Schema {
         let json_types: &[&str] = match self {
             Self::Boolean | Self::ExactlyOne | Self::OptOut => &["boolean"],

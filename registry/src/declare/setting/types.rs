@@ -65,8 +65,8 @@ pub trait SettingType: Sized + 'static {
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 pub trait SettingEnum: Clone + PartialEq + fmt::Debug + Sync + 'static {
-    /// Each value, with the word that users write for it. Matching ignores case, and treats `-` and
-    /// `_` as the same.
+    /// Pairs of a word that users write and the value that the word means. Matching ignores case,
+    /// and treats `-` and `_` as the same.
     const VALUES: &'static [(&'static str, Self)];
 }
 
@@ -92,14 +92,15 @@ pub trait SettingEnum: Clone + PartialEq + fmt::Debug + Sync + 'static {
 /// }
 /// ```
 pub trait CustomType: Sized + fmt::Debug + Sync + 'static {
-    /// Describes the valid values. Error messages use it to complete the sentence "set it to ...".
+    /// Describes the valid values. Error messages use the description to complete the sentence "set
+    /// it to ...".
     fn valid_values() -> String;
 
-    /// Parses text that is trimmed and not blank, and returns `None` if it is not valid. This must
-    /// accept everything that [`to_text`](Self::to_text) returns.
+    /// Parses text that is trimmed and not blank, and returns `None` if it is not valid. `parse`
+    /// must accept everything that [`to_text`](Self::to_text) returns.
     fn parse(text: &str) -> Option<Self>;
 
-    /// The value as text, as it is shown and saved.
+    /// Formats the value for showing and for saving.
     fn to_text(&self) -> String;
 
     /// All the valid values as text, for an editor to offer as completions. Leave the list empty if
@@ -160,8 +161,8 @@ impl<B: BaseType> SettingType for Option<B> {
     }
 }
 
-/// Implements `SettingType` and `BaseType` for built-in types. Each line gives the type, the type
-/// of its `default`, its parsing rule, and how to take it out of a `Value`.
+/// Implements `SettingType` and `BaseType` for built-in types. Each line gives four things: the
+/// type, the type of its `default`, the parsing rule, and the conversion from a `Value`.
 macro_rules! plain_types {
     ($($type:ty, written as $literal:ty, by $rule:expr, from $pattern:pat => $value:expr;)*) => {$(
         impl SettingType for $type {

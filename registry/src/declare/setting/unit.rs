@@ -1,4 +1,4 @@
-//! The units of settings that are whole numbers.
+//! The units that a whole-number setting can have.
 
 use bytesize::ByteSize;
 
@@ -7,7 +7,8 @@ use crate::text::parse_duration;
 /// The unit of a setting that is a whole number.
 ///
 /// With a unit, the `set` command and `--set` also accept a value such as `2m` or `10MB`, and
-/// convert it to the number. Variables and files still hold only the number.
+/// convert the value to a plain number. Environment variables and config files accept only the
+/// plain number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unit {
@@ -21,8 +22,8 @@ pub enum Unit {
 
 impl Unit {
     /// Converts `text` to a number of this unit. For example, `2m` is 120 in seconds. Returns
-    /// `None` if `text` has no unit of the right kind, or if it is a time that does not convert to
-    /// a whole number.
+    /// `None` if `text` has no unit of the right kind, or if `text` is a time that does not convert
+    /// to a whole number.
     pub(crate) fn to_number(self, text: &str) -> Option<u64> {
         let text = text.trim();
         if !text.ends_with(char::is_alphabetic) {

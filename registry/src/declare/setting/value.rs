@@ -13,8 +13,8 @@ use crate::text::printable;
 
 /// The value of a setting of any type, or of a key in a table.
 ///
-/// `Display`, `Debug` and `Serialize` mask secrets. They also mask any part of a string that looks
-/// like a secret, such as the password in a URL.
+/// `Display`, `Debug` and `Serialize` mask secrets. All three also mask any part of a string that
+/// looks like a secret, such as the password in a URL.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -69,8 +69,8 @@ impl Value {
     }
 
     /// Returns a boolean or a number as text, and `None` for any other value. The strings and
-    /// arrays of a table may hold private data that no declaration marks, so they stay out of logs
-    /// and reports.
+    /// arrays of a table stay out of logs and reports, because they may be private even if they are
+    /// not declared as secrets.
     #[doc(hidden)]
     pub fn text_if_not_private(&self) -> Option<String> {
         match self {
