@@ -59,6 +59,25 @@ A=last
 }
 
 #[test]
+fn a_carriage_return_in_a_value_survives_an_import_of_proxy_env() {
+    let (old, new) = (Sandbox::new(), Sandbox::new());
+    old.command("env set").args(["A=one\r\ntwo", "B=three\r"]).reply().exits(0);
+    let last_values = fs::read(old.run("env path").stdout.trim_end()).unwrap();
+    new.command("env import -").reply_to(&last_values).exits(0);
+    assert_eq!(variables(&new, "."), json!({ "A": "one\r\ntwo", "B": "three\r" }));
+}
+
+#[test]
+fn import_takes_any_mix_of_line_ends_outside_quotes() {
+    let sandbox = Sandbox::new();
+    let file = "A=1\nB='2'\r\n# comment\rC=3\r";
+    sandbox.command("env import -").reply_to(file.as_bytes()).exits(0);
+    assert_eq!(variables(&sandbox, "."), json!({ "A": "1", "B": "2", "C": "3" }));
+    let broken = format!("{file}D\rE=5");
+    sandbox.command("env import -").reply_to(broken.as_bytes()).exits(2).warns("line 5 has no `=`");
+}
+
+#[test]
 fn import_saves_nothing_from_a_file_with_a_mistake() {
     let sandbox = Sandbox::new();
     let utf16: Vec<u8> = "\u{feff}B=1".encode_utf16().flat_map(u16::to_le_bytes).collect();

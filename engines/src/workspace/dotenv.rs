@@ -12,13 +12,17 @@ use crate::names::is_variable_name;
 type SyntaxError = (&'static str, &'static str);
 
 const BLANKS: [char; 2] = [' ', '\t'];
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// Returns the names and values, in the order of the file.
 ///
 /// # Errors
 /// Fails at the first line that is not an assignment, a comment or blank.
 pub fn parse(text: &str) -> Result<Vec<(String, String)>, Diagnostic> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_start_matches('\u{feff}');
+    // If the first line ends with LF alone, a CR in quotes is part of the value, as in `proxy.env`.
+    let uses_lf = text.matches(LINE_ENDS).next() == Some("\n");
+    let text = if uses_lf { text.to_owned() } else { with_lf_line_ends(text) };
     let mut rest = text.trim_start();
     let mut variables = Vec::new();
     while !rest.is_empty() {
@@ -27,7 +31,7 @@ pub fn parse(text: &str) -> Result<Vec<(String, String)>, Diagnostic> {
         } else {
             let before = &text[..text.len() - rest.len()];
             variables.push(take_assignment(&mut rest).map_err(|(cause, fix)| {
-                let line = before.matches('\n').count() + 1;
+                let line = with_lf_line_ends(before).matches('\n').count() + 1;
                 Diagnostic::error(Problem::InvalidValue, format!("line {line} {cause}"))
                     .with_fix(fix)
             })?);
@@ -37,16 +41,20 @@ pub fn parse(text: &str) -> Result<Vec<(String, String)>, Diagnostic> {
     Ok(variables)
 }
 
+fn with_lf_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 fn take_line<'a>(rest: &mut &'a str) -> &'a str {
     let line;
-    (line, *rest) = rest.split_once('\n').unwrap_or((rest, ""));
+    (line, *rest) = rest.split_once(LINE_ENDS).unwrap_or((rest, ""));
     line
 }
 
 fn take_assignment(rest: &mut &str) -> Result<(String, String), SyntaxError> {
     let (before_equals, after_equals) = rest
         .split_once('=')
-        .filter(|(before_equals, _)| !before_equals.contains('\n'))
+        .filter(|(before_equals, _)| !before_equals.contains(LINE_ENDS))
         .ok_or(("has no `=`", "write it as NAME=value, or start it with `#`"))?;
     let after_export =
         before_equals.trim_end().strip_prefix("export").filter(|name| name.starts_with(BLANKS));
