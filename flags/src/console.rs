@@ -1,4 +1,4 @@
-//! Writing results to stdout and diagnostics to stderr, in colour if the user wants it.
+//! Writing results to stdout and diagnostics to stderr, with or without colour.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
@@ -16,14 +16,15 @@ pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 
-/// A command's buffered output, which is stdout unless it comes from [`Console::on_stderr`].
+/// A command's buffered output. It goes to stdout, unless the console was created by
+/// [`Console::on_stderr`].
 pub(crate) struct Console {
     out: Box<dyn Write>,
     is_stderr: bool,
     pub errors: Errors,
 }
 
-/// Writes diagnostics to stderr. It can be copied to other threads, which a [`Console`] cannot.
+/// Writes diagnostics to stderr. Unlike a [`Console`], this type can be copied to other threads.
 #[derive(Clone, Copy)]
 pub(crate) struct Errors {
     /// Whether the user has turned colour on or off. `None` means colour only on a terminal.
@@ -35,8 +36,8 @@ fn writer(stream: impl RawStream + AsLockedWrite + 'static, color: Option<bool>)
     if color.unwrap_or_else(|| stream.is_terminal()) {
         Box::new(BufWriter::new(AutoStream::always(stream)))
     } else {
-        // Removing colour codes splits the text into many small writes. The inner buffer joins them
-        // again, so that each does not cost a system call.
+        // Removing colour codes splits the text into many small writes. The inner buffer joins the
+        // small writes again, to save system calls.
         Box::new(BufWriter::new(AutoStream::never(
             Box::new(BufWriter::new(stream)) as Box<dyn Write>
         )))
@@ -86,13 +87,14 @@ impl Console {
         writeln!(self.out)
     }
 
-    /// Flushes the output and sleeps. Returns a `BrokenPipe` error if stdout's reader has closed
-    /// it. Without that check, a command with nothing to write would never notice.
+    /// Flushes the output and sleeps. Returns a `BrokenPipe` error if the process that reads stdout
+    /// has closed the pipe. Without that check, a command with nothing to write would never notice
+    /// the closed pipe.
     pub fn pause(&mut self, duration: Duration) -> io::Result<()> {
         self.flush()?;
         std::thread::sleep(duration);
         #[cfg(unix)]
-        if wait_for_reader_to_go(Some(&rustix::event::Timespec::default())) {
+        if wait_for_stdout_to_close(Some(&rustix::event::Timespec::default())) {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
         Ok(())
@@ -105,17 +107,17 @@ impl Console {
     }
 }
 
-/// Waits until the process that reads stdout closes it, and then returns true. Returns false if
-/// `timeout` passes first, or if the system cannot tell.
+/// Waits until the process that reads stdout closes the pipe, and then returns true. Returns false
+/// if `timeout` passes first, or if the system cannot tell.
 #[cfg(unix)]
-pub(crate) fn wait_for_reader_to_go(timeout: Option<&rustix::event::Timespec>) -> bool {
+pub(crate) fn wait_for_stdout_to_close(timeout: Option<&rustix::event::Timespec>) -> bool {
     use rustix::event::{PollFd, PollFlags, poll};
     let stdout = io::stdout();
     // macOS does not report a closed pipe unless we ask for some event. So we ask for `RDBAND`,
     // which never happens on an output.
-    let mut watched = [PollFd::new(&stdout, PollFlags::RDBAND)];
-    rustix::io::retry_on_intr(|| poll(&mut watched, timeout)).is_ok()
-        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+    let mut poll_fds = [PollFd::new(&stdout, PollFlags::RDBAND)];
+    rustix::io::retry_on_intr(|| poll(&mut poll_fds, timeout)).is_ok()
+        && poll_fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
 }
 
 impl Write for Console {
@@ -130,12 +132,12 @@ impl Write for Console {
 
 impl Errors {
     pub fn report(self, diagnostic: &Diagnostic) {
-        // If stderr cannot be written, there is nowhere left to report that.
+        // If stderr cannot be written, there is nowhere left to report the failure.
         let _ = writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
     }
 
-    /// Reports problems that do not stop the command, so errors are shown as warnings. Notes are
-    /// skipped; `doctor` shows them.
+    /// Reports problems that do not stop the command, and so shows errors as warnings. Notes are
+    /// skipped, because the `doctor` command shows them.
     pub fn report_warnings<'a>(self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
         for diagnostic in diagnostics {
             if diagnostic.severity() > Severity::Note {
@@ -160,7 +162,8 @@ pub(crate) fn render(diagnostic: &Diagnostic) -> String {
     format!("{style}{severity}:{style:#} {place}{}\n{fix}", diagnostic.message())
 }
 
-/// Wraps `text` to `width`. It breaks only at spaces, so that an id or a path can still be copied.
+/// Wraps `text` to `width`. Lines break only at spaces, so that an id or a path can still be
+/// copied.
 pub(crate) fn wrap(text: &str, width: usize) -> Vec<Cow<'_, str>> {
     let options = textwrap::Options::new(width).break_words(false);
     textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))

@@ -1,11 +1,13 @@
-//! Hiding from the help the commands and options that a host has no use for. They can still be run.
+//! Hiding unneeded commands and options from the help. A hidden command can still be run.
+//!
+//! The host is the program that offers this crate's commands. It may not use every feature.
 
 use clap::{Command, Parser};
 use jarvis_registry::{Builder, Environment, Host, Registry};
 
-/// Parses the process's arguments as [`Parser::parse`] does, but the help shows only those of the
-/// mounted [`Commands`](crate::Commands) that `host` has a use for. For example, a host without
-/// project files shows no `project`, and one with a single engine shows no `--engine`.
+/// Parses the process's arguments as [`Parser::parse`] does, but the help leaves out the
+/// [`Commands`](crate::Commands) that `host` does not need. For example, a host without project
+/// files shows no `project`, and a host with a single engine shows no `--engine`.
 ///
 /// ```no_run
 /// # use jarvis_registry::{Engine, Host};
@@ -20,8 +22,8 @@ use jarvis_registry::{Builder, Environment, Host, Registry};
 /// commands.run(&HOST);
 /// ```
 pub fn parse<P: Parser>(host: &'static Host) -> P {
-    // Finding out what to hide reads the host's files. So we do it only when clap has help or an
-    // error to print, which is when `try_parse` fails.
+    // Finding out what to hide reads the host's files. So we find out only if `try_parse` fails,
+    // because only then does clap print help or an error.
     P::try_parse().unwrap_or_else(|_| {
         let builder = Registry::builder(host).environment(Environment::capture());
         let mut program = fit_help(P::command(), builder);
@@ -31,12 +33,13 @@ pub fn parse<P: Parser>(host: &'static Host) -> P {
 }
 
 /// Hides the same commands and options as [`parse`] does, in `program`, the host's top-level
-/// command. Use it if your host calls clap itself, or adds flags to its builder at run time.
+/// command. Use this function if your host calls clap itself, or adds flags to its builder at run
+/// time.
 #[must_use]
 pub fn fit_help(program: Command, builder: Builder) -> Command {
     match builder.build_despite_files() {
         Ok(registry) => hide_unused(program, &registry),
-        // The command that the user runs next reports the error.
+        // Ignore the error here. It is reported when the user runs a command.
         Err(_) => program,
     }
 }
@@ -47,7 +50,7 @@ pub(crate) fn hide_unused(mut program: Command, registry: &Registry) -> Command 
     HostFeatures::of(registry).hide_unused_in(program, None)
 }
 
-/// Which optional parts a host has. They decide which commands are of use to it.
+/// The optional features that a host uses. The help shows only the commands for these features.
 struct HostFeatures {
     host: &'static Host,
     has_flags: bool,
@@ -61,11 +64,11 @@ impl HostFeatures {
         Self { host, has_flags: host.has_manifests() || !catalog.flags().is_empty(), has_log }
     }
 
-    /// Hides what is of no use in `command` and its subcommands.
+    /// Hides the unneeded options and commands in `command` and in its subcommands.
     ///
     /// `parent_path` names the parents of `command` among our commands, such as `["project"]` for
-    /// `project enable`. It is `None` outside our commands, so that a command of the host's own is
-    /// not hidden just because it has the same name as one of ours.
+    /// `project enable`. `parent_path` is `None` outside our commands, so that a host's command is
+    /// never hidden for having the same name as one of our commands.
     fn hide_unused_in(&self, command: Command, parent_path: Option<&[&str]>) -> Command {
         let name = command.get_name().to_owned();
         // Our commands start at the first command that has our `--engine` option.
@@ -86,7 +89,7 @@ impl HostFeatures {
         if path.as_deref().is_some_and(|path| !self.uses_command(path)) {
             command = command.hide(true);
         }
-        command.mut_subcommands(|inner| self.hide_unused_in(inner, path.as_deref()))
+        command.mut_subcommands(|subcommand| self.hide_unused_in(subcommand, path.as_deref()))
     }
 
     fn uses_command(&self, path: &[&str]) -> bool {

@@ -1,7 +1,8 @@
-//! The commands and panels of the flag registry, for a host to embed.
+//! The commands and panels of the flag registry, for a host to embed. A host is a program that uses
+//! the registry.
 //!
-//! They run inside the host's own binary, because only there can `inventory` find the flags and
-//! settings that the host declares.
+//! The commands run inside the host's own binary, because only there can the `inventory` crate find
+//! the flags and settings that the host declares.
 //!
 //! ```
 //! use clap::Parser;

@@ -38,7 +38,8 @@ const OPTIONS: [OverrideOption; 3] = [
 ];
 
 /// The options `--enable ID`, `--disable ID` and `--set KEY=VALUE`, to flatten into a host's `clap`
-/// program. Each may be repeated, and the last wins. Pass this to `Builder::command_line`.
+/// program. Each option may be repeated, and the last value for a flag or a setting wins. Pass the
+/// parsed value to `Builder::command_line`.
 ///
 /// These options are not part of [`Commands`](crate::Commands), because a host may already have
 /// options with the same names.
@@ -63,8 +64,8 @@ impl Args for OverrideArgs {
     }
 }
 
-/// This is not derived, because a derived parser would lose the order of the three options among
-/// each other, and the last one must win.
+/// This is written by hand, because a derived parser would lose the order of the options. The order
+/// matters: in `--enable x --disable x`, the last option must win.
 impl FromArgMatches for OverrideArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut arguments = Self::default();
@@ -73,14 +74,15 @@ impl FromArgMatches for OverrideArgs {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        let mut given = Vec::new();
+        let mut occurrences = Vec::new();
         for OverrideOption { id, add, .. } in OPTIONS {
             let positions = matches.indices_of(id).into_iter().flatten();
             let values = matches.get_many::<String>(id).into_iter().flatten();
-            given.extend(positions.zip(values).map(|(position, value)| (position, value, add)));
+            occurrences
+                .extend(positions.zip(values).map(|(position, value)| (position, value, add)));
         }
-        given.sort_by_key(|&(position, ..)| position);
-        for (_position, value, add) in given {
+        occurrences.sort_by_key(|&(position, ..)| position);
+        for (_position, value, add) in occurrences {
             self.0 = add(std::mem::take(&mut self.0), value);
         }
         Ok(())

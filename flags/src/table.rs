@@ -9,9 +9,11 @@ use crate::console::{BOLD, Console, wrap};
 
 /// The number of spaces between two columns.
 const GAP: usize = 2;
-/// If the last column has less room than this, a cell that does not fit is put below its row.
+/// If the last column has less room than this, a last cell that does not fit is printed on a line
+/// below the row.
 const MIN_WRAP_WIDTH: usize = 36;
-/// A cell wider than this does not widen its column. It only shifts the rest of its own row.
+/// A cell wider than this does not widen its column. Such a cell only pushes the rest of its own
+/// row to the right.
 const MAX_COLUMN_WIDTH: usize = 56;
 
 /// A table with `N` columns. The first row holds the headings.

@@ -1,4 +1,5 @@
-//! The words for flags and settings, shared by the commands and the panel.
+//! Text helpers that describe flags and settings to the user. The commands and the panels share
+//! them.
 
 use std::fmt::Display;
 
@@ -12,7 +13,8 @@ pub(crate) fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
     engines.iter().map(|engine| engine.name()).collect()
 }
 
-/// Describes one row of an explanation: the file or variable that was read, and any remark on it.
+/// Describes one source of a value: the file or the environment variable that was read, and any
+/// remark.
 pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
     match (layer.location(), layer.remark()) {
         (Some(place), "") => place.to_string(),
@@ -23,8 +25,9 @@ pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
 
 /// Formats a setting's value.
 ///
-/// An opt-out has a variable that means "disable" and a config key that means "enable". A bare
-/// `true` would be ambiguous, so its value is shown with the key, as in `telemetry = false`.
+/// An opt-out is a setting whose environment variable means "disable" and whose config key means
+/// "enable". A bare `true` would be ambiguous, so an opt-out's value is shown with the config key,
+/// as in `telemetry = false`.
 pub(crate) fn setting_value(setting: &SettingInfo, value: &Value) -> String {
     match (setting.config_key(), value) {
         (Some(key), Value::Bool(opted_out)) if setting.is_opt_out() => {
@@ -39,7 +42,8 @@ pub(crate) fn winning_detail<T>(layers: &[Layer<T>]) -> String {
     layers.iter().find(|layer| layer.wins()).map(layer_detail).unwrap_or_default()
 }
 
-/// Returns `text` in lower case and without separators, so that a search ignores both.
+/// Returns `text` in lower case and without separators, so that a search ignores case and
+/// separators.
 pub(crate) fn searchable(text: &str) -> String {
     text.chars().filter(|c| !is_separator(*c)).flat_map(char::to_lowercase).collect()
 }
@@ -53,8 +57,8 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Sentences to append to a setting's description, such as what it needs and its former names.
-/// Each starts with a space.
+/// Sentences to append to a setting's description, such as the setting's requirements and former
+/// names. Each sentence starts with a space.
 pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
     let mut notes = String::new();
     if let Some(unit) = setting.unit() {
@@ -63,8 +67,8 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
     if let Some(flag) = setting.needs_flag() {
         notes += &format!(" Needs the flag `{}`.", flag.id());
     }
-    if let Some(needed) = setting.needs_setting() {
-        notes += &format!(" Read only with `{}`.", needed.name());
+    if let Some(needed_setting) = setting.needs_setting() {
+        notes += &format!(" Read only with `{}`.", needed_setting.name());
     }
     if let Some(fallback) = setting.fallback() {
         notes += &format!(" Falls back to `{}`.", fallback.name());

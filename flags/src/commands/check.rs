@@ -1,4 +1,4 @@
-//! The `check` command, which finds the mistakes in a file before it is given to users.
+//! The `check` command, which finds the mistakes in a file before the file is given to users.
 
 use std::io;
 use std::path::PathBuf;
@@ -56,15 +56,15 @@ struct File {
 
 impl Check {
     /// Runs the check. Unlike the other commands it takes no `Context`, because loading a registry
-    /// would read this machine's config files and could write in the home.
+    /// would read this machine's config files and could write in the program's home folder.
     pub fn run(self, options: &Options, builder: Builder) -> ExitCode {
         options.run_without_registry(builder, |builder, console| {
             let report = self.kind.check(builder)?;
             let written =
                 if options.json { console.json(&report) } else { write_report(console, &report) };
-            // Test for problems first. A closed pipe counts as success, so otherwise `check | head`
-            // could hide them.
-            if report.has_problems() { Err(Failure::No) } else { Ok(written?) }
+            // Test for problems first. A closed pipe counts as success, so `check | head` could
+            // otherwise exit with 0 for a file that has problems.
+            if report.has_problems() { Err(Failure::NegativeAnswer) } else { Ok(written?) }
         })
     }
 }

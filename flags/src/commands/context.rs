@@ -1,5 +1,8 @@
 //! What all commands share: the global options, the loaded registry, and turning a command's result
 //! into an exit code.
+//!
+//! The host is the program that offers these commands. Its home is the folder that holds the config
+//! file and the logs.
 
 use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
@@ -21,8 +24,9 @@ const ERROR_EXIT_CODE: u8 = 2;
 
 // The options that every command takes. (A doc comment here would become the help.)
 //
-// clap treats two global options with the same id as one. So our ids start with `flags.`, which
-// keeps them apart from the host's. `json` has a plain id on purpose, to share the host's `--json`.
+// clap treats two global options with the same id as one. So our ids start with `flags.`, to differ
+// from the ids of the host's options. `json` has a plain id on purpose, so that it is the same
+// option as the host's `--json`.
 #[derive(Debug, Default, Args)]
 #[group(skip)]
 pub(crate) struct Options {
@@ -48,8 +52,9 @@ pub(crate) type Outcome = Result<(), Failure>;
 
 /// Why a command does not exit with 0.
 pub(crate) enum Failure {
-    /// The answer is "no", as for a flag that is off. The exit code is 1.
-    No,
+    /// The command worked, but its answer is negative: for example, a flag is off, a search has no
+    /// match, or a check found problems. The exit code is 1.
+    NegativeAnswer,
     /// An error that still has to be printed.
     Error(Diagnostic),
     /// An error that has already been printed.
@@ -71,7 +76,7 @@ impl From<io::Error> for Failure {
 }
 
 impl Options {
-    /// Loads the registry, runs `command` and returns its exit code. A broken config file does not
+    /// Loads the registry, runs `command` and returns the exit code. A broken config file does not
     /// stop the loading, so each command decides whether it can do without that file.
     pub fn run(&self, builder: Builder, command: impl FnOnce(&mut Context) -> Outcome) -> ExitCode {
         let registry = match self.with_engine(builder).and_then(Builder::build_despite_files) {
@@ -129,7 +134,7 @@ fn finish(outcome: Outcome, console: &mut Console) -> ExitCode {
     let flushed = console.flush();
     let error = match outcome.and(flushed.map_err(Failure::Output)) {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::No) => return ExitCode::FAILURE,
+        Err(Failure::NegativeAnswer) => return ExitCode::FAILURE,
         Err(Failure::Reported) => return ExitCode::from(ERROR_EXIT_CODE),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             return ExitCode::SUCCESS;
@@ -144,7 +149,8 @@ fn finish(outcome: Outcome, console: &mut Console) -> ExitCode {
 }
 
 impl Context {
-    /// Returns the current values, or an error if a config file that they depend on cannot be read.
+    /// Returns the current values of all flags and settings. Fails if a config file that the values
+    /// depend on cannot be read.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>, Diagnostic> {
         let snapshot = self.registry.snapshot();
         snapshot.ensure_readable()?;
@@ -155,8 +161,8 @@ impl Context {
         self.registry.catalog().host()
     }
 
-    /// Fails if there is no config file to save to. The registry would then change only its copy in
-    /// memory, and the change would be lost when the command ends.
+    /// Fails if there is no config file to save to. Without a file, the registry would change the
+    /// config only in memory, and the change would be lost when the command ends.
     pub fn require_config_file(&self) -> Result<(), Diagnostic> {
         if self.registry.config_path().is_some() {
             return Ok(());
@@ -170,16 +176,16 @@ impl Context {
         .with_fix("make the change where the program gets it from"))
     }
 
-    /// Prints all of the registry's diagnostics as warnings. That includes invalid values that
-    /// would stop the host, because they do not stop this command.
+    /// Prints all of the registry's diagnostics as warnings. An invalid value that would stop the
+    /// host is also only a warning here, because it does not stop this command.
     pub fn report_warnings(&self) {
         self.has_reported_warnings.set(true);
         self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
     }
 
-    /// Warns of a mistake in the variables that name the home and the log folder, such as a
-    /// `${HOME}` that no shell expanded. A command that writes there must say so, even if it prints
-    /// no other warning.
+    /// Warns of a mistake in the environment variables that name the home and the log folder, such
+    /// as a `${HOME}` that no shell expanded. A command that writes in these folders must print
+    /// this warning, even if it prints no other warning.
     fn report_folder_warnings(&self) {
         if self.writes_files.get() && !self.has_reported_warnings.get() {
             let warnings = self.host().folder_warnings(self.registry.environment());
@@ -187,15 +193,15 @@ impl Context {
         }
     }
 
-    /// Finds a flag, and warns if `id` is a deprecated name for it.
+    /// Finds a flag, and warns if `id` is a deprecated name of the flag.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
         let flag = self.registry.catalog().find_flag(id)?;
         self.console.errors.report_warnings(&flag.deprecation(id));
         Ok(flag)
     }
 
-    /// If no flag or setting is called `name`, prints why a plugin's manifest that may declare it
-    /// was left out.
+    /// A plugin declares its flags and settings in a manifest file. If `name` is unknown, and the
+    /// plugin's manifest was rejected, this prints the reason for the rejection.
     pub fn warn_of_rejected_manifest(&self, name: &str) {
         let catalog = self.registry.catalog();
         if catalog.find(name).is_err() {
@@ -203,7 +209,7 @@ impl Context {
         }
     }
 
-    /// Prints notes below a command's result. With `--json` they go to stderr instead.
+    /// Prints notes below a command's result. With `--json` the notes go to stderr instead.
     pub fn print_notes(&mut self, notes: &[Diagnostic]) -> Outcome {
         if self.json {
             for note in notes {
@@ -215,7 +221,7 @@ impl Context {
         Ok(())
     }
 
-    /// Prints a path. A script gets its exact bytes, while a terminal gets control characters escaped.
+    /// Prints a path. A script gets the exact bytes. On a terminal, control characters are escaped.
     pub fn print_path(&mut self, path: &Path) -> Outcome {
         if self.json {
             self.console.json(&serde_json::json!({ "path": path.to_string_lossy() }))?;
@@ -227,11 +233,11 @@ impl Context {
         Ok(())
     }
 
-    /// Starts logging, for a command that changes something. Logging stops when the result is
-    /// dropped, so the host can still install its own `tracing` subscriber afterwards.
+    /// Starts logging, for a command that changes something. Logging stops when the returned value
+    /// is dropped, so the host can still install its own `tracing` subscriber afterwards.
     ///
-    /// Returns `None` if the host keeps no log. It also does if the host already has a subscriber,
-    /// which then receives the events.
+    /// Returns `None` if the host keeps no log. Also returns `None` if the host already has a
+    /// subscriber, because that subscriber then receives the events.
     pub fn start_logs(&self) -> Option<CommandLogs> {
         self.writes_files.set(true);
         let has_subscriber =
@@ -251,8 +257,8 @@ impl Context {
     }
 }
 
-/// The logs of one command. Dropping this flushes them. If that fails it only prints a warning,
-/// because the command itself has done its job.
+/// The logs of one command. Dropping this value flushes the logs. A failed flush only prints a
+/// warning, because the command itself has done its job.
 pub(crate) struct CommandLogs {
     logs: Logs,
     _scope: DefaultGuard,

@@ -1,4 +1,4 @@
-//! The `experiments` command, which runs the experiments panel on the terminal.
+//! The `experiments` command, which opens a full-screen panel for turning flags on and off.
 
 use std::io::Write;
 
@@ -8,9 +8,9 @@ use super::{Context, Outcome, toggle};
 use crate::panel::{ExperimentsPanel, terminal};
 
 pub(super) fn run(context: &mut Context) -> Outcome {
-    let alternative =
+    let advice_without_terminal =
         "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
-    let claim = terminal::claim(context.registry.environment(), alternative)?;
+    let terminal_claim = terminal::claim(context.registry.environment(), advice_without_terminal)?;
     context.require_config_file()?;
     // Fail before the panel opens if a config file cannot be read.
     context.snapshot()?;
@@ -19,9 +19,10 @@ pub(super) fn run(context: &mut Context) -> Outcome {
 
     let mut logs = None;
     // The logs start only at the first save, so that just opening the panel creates no file.
-    let saved = terminal::run(claim, &mut ExperimentsPanel::new(&context.registry), || {
-        logs.get_or_insert_with(|| context.start_logs());
-    })?;
+    let saved =
+        terminal::run(terminal_claim, &mut ExperimentsPanel::new(&context.registry), || {
+            logs.get_or_insert_with(|| context.start_logs());
+        })?;
 
     context.report_warnings();
     let saved = saved.unwrap_or_default();

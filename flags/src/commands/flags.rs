@@ -10,17 +10,20 @@ use crate::wording::{engine_names, on_off};
 pub(super) fn list(context: &mut Context) -> Outcome {
     let snapshot = context.snapshot()?;
     context.report_warnings();
-    let states = snapshot.explain_all().iter().filter(|state| state.is_listed());
+    let explanations = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed());
     if context.json {
-        return Ok(context.console.json(&states.map(FlagRow::from).collect::<Vec<_>>())?);
+        return Ok(context.console.json(&explanations.map(FlagRow::from).collect::<Vec<_>>())?);
     }
     let mut table = Table::new(["FLAG", "STATE", "SOURCE", "ENGINES", "DESCRIPTION"]);
-    for state in states {
-        let flag = state.flag();
+    for explanation in explanations {
+        let flag = explanation.flag();
         table.row([
             (flag.id().to_owned(), BOLD),
-            (on_off(state.enabled()).to_owned(), if state.enabled() { GREEN } else { DIM }),
-            (state.source().to_string(), PLAIN),
+            (
+                on_off(explanation.enabled()).to_owned(),
+                if explanation.enabled() { GREEN } else { DIM },
+            ),
+            (explanation.source().to_string(), PLAIN),
             (engine_names(flag.engines()).join(","), PLAIN),
             (flag.summary(), PLAIN),
         ]);
@@ -36,5 +39,5 @@ pub(super) fn is_enabled(context: &mut Context, id: &str) -> Outcome {
     if context.json {
         context.console.json(&enabled)?;
     }
-    if enabled { Ok(()) } else { Err(Failure::No) }
+    if enabled { Ok(()) } else { Err(Failure::NegativeAnswer) }
 }

@@ -1,4 +1,4 @@
-//! The commands that any host can add to its own command line.
+//! The commands that any host (a program that uses this library) can add to its own command line.
 
 mod check;
 mod context;
@@ -29,7 +29,8 @@ pub(crate) use self::check::Check;
 pub(crate) use self::context::{Context, Failure, Options, Outcome};
 use self::values::{Assignment, Key};
 
-/// The generic commands, to mount in a host's `clap` program. Without one, it runs `list`.
+/// The generic commands, to add to a host's `clap` program. If the user gives no command, `list`
+/// runs.
 #[derive(Debug, Args)]
 #[group(skip)]
 #[command(about = "Show, explain and change feature flags", long_about = None)]
@@ -41,17 +42,18 @@ pub struct Commands {
 }
 
 impl Commands {
-    /// Runs the command on the process environment. The exit code is 0 for success, 1 for a plain
-    /// "no", and 2 for an error.
+    /// Runs the command with the environment variables of this process. The exit code is 0 for
+    /// success, 1 for a negative answer (such as a flag that is off), and 2 for an error.
     ///
-    /// This loads a registry of its own. Call it before your own [`Registry::load`], so that a user
-    /// can still run `doctor` when an invalid value makes that load fail.
+    /// This loads a registry of its own. Call this method before your own [`Registry::load`], so
+    /// that a user can still run `doctor` when an invalid value makes that load fail.
     pub fn run(self, host: &'static Host) -> ExitCode {
         self.run_with(Registry::builder(host).environment(Environment::capture()))
     }
 
-    /// Like [`run`](Self::run), but takes a builder that the host has prepared, for example with an
-    /// unmet prerequisite or with its [`OverrideArgs`](crate::OverrideArgs).
+    /// Like [`run`](Self::run), but takes a builder that the host has prepared, for example to
+    /// report that a flag's prerequisite is not met, or to pass the host's
+    /// [`OverrideArgs`](crate::OverrideArgs).
     pub fn run_with(self, builder: Builder) -> ExitCode {
         match self.command.unwrap_or(AnyCommand::WithRegistry(Command::List)) {
             AnyCommand::WithRegistry(command) => {
@@ -72,7 +74,7 @@ enum AnyCommand {
     Check(Check),
 }
 
-/// Builds the "Examples" part of a command's help. Each line starts with `...`, which stands for
+/// Builds the "Examples" part of a command's help. Each line starts with `...`, a placeholder for
 /// the start of the command line, such as `acme flags`.
 macro_rules! examples {
     ($($words:literal),+) => {
@@ -81,8 +83,8 @@ macro_rules! examples {
 }
 pub(crate) use examples;
 
-// With `defer`, clap builds the options of only the subcommand that is run, which speeds up the
-// start.
+// With `defer`, clap builds the options only for the subcommand that runs. The program then starts
+// faster.
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {

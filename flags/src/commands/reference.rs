@@ -1,5 +1,5 @@
-//! The `docs` and `schema` commands, which describe the declared flags, settings and tables: as
-//! Markdown for people, and as a JSON Schema for editors.
+//! The `docs` and `schema` commands, which describe the declared flags, settings and config tables.
+//! `docs` prints Markdown for people, and `schema` prints a JSON Schema for editors.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -57,9 +57,9 @@ fn flag_row(flag: &Flag) -> [String; 6] {
     if !flag.is_for_projects() {
         description += " A project may not set it.";
     }
-    let former = [flag.former_ids(), flag.former_env()].concat();
-    if !former.is_empty() {
-        description += &format!(" Formerly {}.", in_backticks(former));
+    let former_names = [flag.former_ids(), flag.former_env()].concat();
+    if !former_names.is_empty() {
+        description += &format!(" Formerly {}.", in_backticks(former_names));
     }
     let default = on_off(flag.default_enabled()).to_owned();
     [
@@ -73,9 +73,10 @@ fn flag_row(flag: &Flag) -> [String; 6] {
 }
 
 fn setting_row(setting: &SettingInfo) -> [String; 6] {
-    // An opt-out's description says what opting out does, and its config key opts out when it is
-    // false. If there is no variable, the row describes that key and must say so.
-    let (prefix, accepts) = if setting.is_opt_out() && setting.variable().is_none() {
+    // An opt-out is a setting that turns something off. Its description says what opting out does,
+    // but its config key opts out with the value `false`. Without an environment variable the row
+    // describes the config key, so the row must mention `false`.
+    let (prefix, valid_values) = if setting.is_opt_out() && setting.variable().is_none() {
         ("When false: ", "true or false".to_owned())
     } else {
         ("", setting.accepts())
@@ -84,7 +85,7 @@ fn setting_row(setting: &SettingInfo) -> [String; 6] {
         in_backticks(setting.variable()),
         in_backticks(setting.config_key()),
         in_backticks(setting.default_value().map(|value| setting.value_for_name(value))),
-        accepts,
+        valid_values,
         engine_names(setting.engines()).join(", "),
         format!("{prefix}{}{}", setting.description(), setting_notes(setting)),
     ]
@@ -106,13 +107,14 @@ fn table_row(table: &TableInfo) -> [String; 4] {
     ]
 }
 
-/// Lists the known keys of `table`, with one line for each TOML table that they are in.
+/// Lists the known keys of `table`, grouped by parent. Each parent, such as `[a.b]`, gets one line.
 fn keys_by_parent(table: &TableInfo) -> String {
     let mut by_parent: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (key, kind) in table.known_keys() {
         if *kind != ValueKind::UserFileOnly {
-            let full = [table.config_key(), key].join(".");
-            let (parent, name) = full.trim_end_matches(".*").rsplit_once('.').unwrap_or_default();
+            let full_key = [table.config_key(), key].join(".");
+            let (parent, name) =
+                full_key.trim_end_matches(".*").rsplit_once('.').unwrap_or_default();
             let parent = parent.trim_start_matches('.');
             by_parent.entry(parent.to_owned()).or_default().push(name.to_owned());
         }
@@ -129,8 +131,8 @@ pub(super) fn schema(context: &mut Context) -> Outcome {
     Ok(context.console.json(&schema)?)
 }
 
-/// Builds the schema of the config file. It allows unknown keys everywhere, because the host may
-/// keep keys of its own in that file.
+/// Builds the schema of the config file. The schema allows unknown keys everywhere, because the
+/// program may keep undeclared keys in the config file.
 fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     let catalog = snapshot.catalog();
     let mut schema = json!({
@@ -156,9 +158,9 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
             entry["deprecated"] = json!(true);
         }
         describe(&format!("{flags_table}.{}", flag.id()), entry);
-        for former in flag.former_ids() {
+        for former_name in flag.former_ids() {
             let entry = json!({ "type": "boolean", "deprecated": true, "description": format!("Now `{}`.", flag.id()) });
-            describe(&format!("{flags_table}.{former}"), entry);
+            describe(&format!("{flags_table}.{former_name}"), entry);
         }
     }
     for setting in catalog.settings() {
@@ -174,15 +176,16 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
                 (false, None) => description,
             });
             describe(key, entry);
-            for former in setting.former_config() {
+            for former_name in setting.former_config() {
                 describe(
-                    former,
+                    former_name,
                     json!({ "deprecated": true, "description": format!("Now `{key}`.") }),
                 );
             }
         }
     }
-    // A flag that has options may also be written as a table, with the flag itself as `enabled`.
+    // A flag that has options may also be written as a TOML table. The table's key `enabled` then
+    // turns the flag on or off.
     for flag in catalog.flags() {
         let entry = &mut schema["properties"][flags_table]["properties"][flag.id()];
         let key = format!("{flags_table}.{}", flag.id());
@@ -196,8 +199,8 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     Ok(schema)
 }
 
-/// Adds `"additionalProperties": true` to every table in `schema`. That is JSON Schema's default,
-/// but the TOML checker tombi warns of unknown keys unless it is written out.
+/// Adds `"additionalProperties": true` to every object in `schema`. JSON Schema has the same
+/// default, but the TOML checker tombi warns of unknown keys unless the keyword is present.
 fn allow_other_keys(schema: &mut Json) {
     let Json::Object(keywords) = schema else { return };
     let is_table = keywords.contains_key("properties")
@@ -207,9 +210,10 @@ fn allow_other_keys(schema: &mut Json) {
     }
     for (keyword, value) in keywords {
         match (keyword.as_str(), value) {
-            ("properties" | "patternProperties" | "definitions" | "$defs", Json::Object(named)) => {
-                named.values_mut().for_each(allow_other_keys)
-            }
+            (
+                "properties" | "patternProperties" | "definitions" | "$defs",
+                Json::Object(schemas_by_name),
+            ) => schemas_by_name.values_mut().for_each(allow_other_keys),
             ("allOf" | "anyOf" | "oneOf", Json::Array(schemas)) => {
                 schemas.iter_mut().for_each(allow_other_keys)
             }
@@ -219,7 +223,8 @@ fn allow_other_keys(schema: &mut Json) {
     }
 }
 
-/// Returns the part of `schema` that describes the dotted `key`, and creates it if it is missing.
+/// Returns the part of `schema` that describes the dotted `key`, and creates that part if it is
+/// missing.
 fn schema_at_key<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
     key.split('.').filter(|name| !name.is_empty()).fold(schema, |table, name| {
         merge(table, json!({ "type": "object" }));
@@ -227,8 +232,9 @@ fn schema_at_key<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
     })
 }
 
-/// Adds the keywords of `addition` to `schema`, and keeps those that only `schema` has. A table's
-/// own schema may already describe a setting that lies inside that table.
+/// Adds the keywords of `addition` to `schema`, and keeps the keywords that only `schema` has. A
+/// setting inside a config table can be described twice: by the table's schema and by the setting's
+/// declaration.
 fn merge(schema: &mut Json, addition: Json) {
     match (schema, addition) {
         (Json::Object(schema), Json::Object(addition)) => schema.extend(addition),
@@ -236,7 +242,7 @@ fn merge(schema: &mut Json, addition: Json) {
     }
 }
 
-/// Adds the schema that the host declared for `table`, if there is one.
+/// Adds the schema that the program declared for `table`, if it declared a schema.
 fn add_table(schema: &mut Json, table: &TableInfo) -> Result<(), Diagnostic> {
     let Some(text) = table.schema() else { return Ok(()) };
     let Ok(Json::Object(mut table_schema)) = serde_json::from_str(&text) else {
@@ -252,8 +258,8 @@ fn add_table(schema: &mut Json, table: &TableInfo) -> Result<(), Diagnostic> {
             merge(&mut schema[name], definitions);
         }
     }
-    // `$schema` and `title` belong only to the root. `required` goes too, because a key that one
-    // config file lacks may be set by another.
+    // `$schema` and `title` belong only to the root. `required` is removed too, because a required
+    // key may be set in a different config file.
     for name in ["$schema", "title", "required"] {
         table_schema.remove(name);
     }

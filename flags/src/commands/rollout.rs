@@ -1,4 +1,7 @@
-//! The `rollout` commands, which fetch the publisher's rules and show what they decide.
+//! The `rollout` commands, which fetch the roll-out rules and show what the rules decide.
+//!
+//! The program's publisher serves the rules from a URL. A roll-out turns a flag on for a share of
+//! the installations. A kill switch turns a flag off remotely.
 
 use std::io::Write;
 
@@ -32,8 +35,8 @@ struct StatusJson<'a> {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
-        // A broken config file normally stops this command. But if a stronger source turns
-        // roll-outs on, the command goes on, so that the broken file cannot block a kill switch.
+        // A broken config file normally stops this command. But if roll-outs are active in spite of
+        // the broken file, the command continues, so that the file cannot block a kill switch.
         if context.registry.snapshot().rollout().is_none_or(|status| status.paused) {
             context.snapshot()?;
         }
@@ -100,7 +103,7 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
         .last_failure
         .as_ref()
         .map(|failure| format!("{}: {}", RolloutStatus::ago(failure.at), failure.cause));
-    let unfinished = match status.unfinished_attempts {
+    let unfinished_text = match status.unfinished_attempts {
         0 => "none".to_owned(),
         count => format!("{} in a row", counted(count as usize, "attempt")),
     };
@@ -117,7 +120,7 @@ fn write_status(context: &mut Context, status: &RolloutStatus) -> Outcome {
         ("URL", format!("{url}{remark}")),
         ("Last success", status.last_success.map_or("never".to_owned(), RolloutStatus::ago)),
         ("Last failure", failure.unwrap_or("none".to_owned())),
-        ("Unfinished", unfinished),
+        ("Unfinished", unfinished_text),
         ("Id", id.clone()),
         ("Version", format!("{}{version_origin}", status.version.as_deref().unwrap_or("none"))),
         ("Context", masked_value(&properties.join(" ")).to_string()),
@@ -141,11 +144,11 @@ fn write_decisions(context: &mut Context, status: &RolloutStatus, snapshot: &Sna
             continue;
         };
         let state = state.after_restart();
-        let kill = if decision.killed == Some(true) { "killed" } else { "-" };
+        let kill_switch_text = if decision.killed == Some(true) { "killed" } else { "-" };
         let cells = [
             decision.flag.as_str(),
             decision.rollout.map_or("-", on_off),
-            kill,
+            kill_switch_text,
             on_off(state.enabled()),
             state.source().name(),
         ];

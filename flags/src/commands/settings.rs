@@ -1,4 +1,4 @@
-//! The `settings` command, which lists the settings or explains one.
+//! The `settings` command, which lists the settings or explains a single setting.
 
 use std::io::{self, Write};
 
@@ -38,9 +38,9 @@ fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
     if context.json {
         return Ok(context.console.json(&Vec::from_iter(rows.iter().map(|(row, _)| row)))?);
     }
-    // A row that has no variable is shown by its config key.
-    let has_keys = rows.iter().any(|(row, _)| row.env.is_empty());
-    let heading = if has_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
+    // A flag or a setting that has no environment variable is listed under its config key.
+    let shows_config_keys = rows.iter().any(|(row, _)| row.env.is_empty());
+    let heading = if shows_config_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
     let mut table = Table::new([heading, "SOURCE", "VALUE"]);
     for (row, value) in &rows {
         let (name_style, style) = styles(row.source);
@@ -58,14 +58,15 @@ fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
     }
 }
 
-/// Returns the style of a row's name, and the style of its other cells. A value that somebody chose
-/// stands out.
+/// Returns the style of a row's name, and the style of its other cells. The row is bold if somebody
+/// has set the value.
 fn styles(source: Source) -> (Style, Style) {
     if source.is_choice() { (BOLD, BOLD) } else { (PLAIN, DIM) }
 }
 
 /// Prints the list for a terminal that is too narrow for the table. To keep each value on the same
-/// line as its name, the source has no column of its own and long values are cut.
+/// line as its name, long values are cut, and the value's source follows in brackets instead of in
+/// a column.
 fn write_narrow(
     console: &mut Console,
     heading: &str,
@@ -73,7 +74,8 @@ fn write_narrow(
     width: usize,
 ) -> io::Result<()> {
     const MIN_VALUE_WIDTH: usize = 12;
-    // A name longer than half the terminal does not widen the column, and only shifts its own value.
+    // A name longer than half the terminal does not widen the column. Such a name only pushes its
+    // own value to the right.
     let name_width = rows
         .iter()
         .map(|(row, _)| row.name().len())
@@ -95,12 +97,12 @@ fn write_narrow(
     Ok(())
 }
 
-/// `text`, or as much of it as fits in `width` columns with an ellipsis.
+/// Returns `text`, cut to `width` columns if it is longer. A cut text ends with an ellipsis.
 fn shortened(text: &str, width: usize) -> String {
     if display_width(text) <= width {
         return text.to_owned();
     }
     let prefixes = text.char_indices().map(|(end, _)| &text[..end]);
-    let longest = prefixes.take_while(|prefix| display_width(prefix) < width).last();
-    format!("{}…", longest.unwrap_or_default())
+    let longest_prefix = prefixes.take_while(|prefix| display_width(prefix) < width).last();
+    format!("{}…", longest_prefix.unwrap_or_default())
 }

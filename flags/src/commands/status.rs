@@ -1,5 +1,8 @@
 //! The `status` command. It shows the values that differ from their defaults, the values that a
 //! policy or a kill switch forces, and the files in use.
+//!
+//! A policy is an administrator's file that locks or limits values. A kill switch is a remote rule
+//! that turns a flag off. A `Layer` holds the value that one source, such as a config file, gives.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -35,14 +38,16 @@ impl FileInUse {
     }
 }
 
-/// A key of a table that has a value, or whose value the policy has refused.
+/// A key of a config table. The key is shown because it has a value, or because the policy has
+/// refused a value for it.
 #[derive(Serialize)]
 struct KeyRow {
     key: String,
     value: Option<Value>,
     source: Source,
     location: Option<Location>,
-    /// What each source says. This is empty unless the policy locks or limits the key.
+    /// The value that each source gives. The list is empty unless the policy locks or limits the
+    /// key.
     #[serde(skip)]
     layers: Vec<Layer<Value>>,
 }
@@ -61,7 +66,8 @@ impl<'a, Row, T: PartialEq> WithHidden<'a, Row, T> {
     }
 }
 
-/// Prints the status. `host_files` are further files to list, which only the host knows of.
+/// Prints the status. `host_files` are extra files to list, which the program that offers this
+/// command supplies.
 pub(crate) fn run(
     context: &mut Context,
     host_files: impl IntoIterator<Item = FileInUse>,
@@ -96,12 +102,12 @@ pub(crate) fn run(
     for state in &settings {
         let (setting, layers) = (state.setting(), state.layers());
         let name = setting.config_key().unwrap_or(setting.env());
-        // Show the value that goes with `name`. An opt-out's config key is false when its variable
-        // is true.
-        let show = |value: &Value| state.as_key_says(value).to_string();
-        let value = state.value().map_or("-".to_owned(), show);
+        // Show the value that goes with `name`. For an opt-out (a setting that turns something
+        // off), the config key is false when the environment variable is true.
+        let format_value = |value: &Value| state.as_key_says(value).to_string();
+        let value = state.value().map_or("-".to_owned(), format_value);
         add_row(&mut table, name, &value, state.source(), winning_detail(layers));
-        add_hidden_rows(&mut table, layers, show);
+        add_hidden_rows(&mut table, layers, format_value);
     }
     for KeyRow { key, value, source, location, layers } in &keys {
         let value = value.as_ref().map_or("-".to_owned(), Value::to_string);
@@ -130,14 +136,15 @@ pub(crate) fn run(
     Ok(())
 }
 
-/// The tables' keys that somebody has set. The host's own defaults are left out.
+/// Returns the keys of config tables that somebody has set. Keys that have only the program's
+/// default are left out.
 pub(super) fn chosen_table_keys(snapshot: &Snapshot) -> Vec<TableLeaf> {
     let mut leaves = snapshot.table_leaves();
     leaves.retain(|leaf| leaf.source.is_choice());
     leaves
 }
 
-/// The tables' keys to show, sorted by key.
+/// Returns a row for each key of a config table that `status` shows, sorted by key.
 fn table_keys(snapshot: &Snapshot) -> Vec<KeyRow> {
     let mut rows = BTreeMap::new();
     for TableLeaf { key, value, source, location, .. } in chosen_table_keys(snapshot) {
@@ -172,19 +179,20 @@ fn add_row(table: &mut Table<4>, name: &str, value: &str, source: Source, detail
 fn add_hidden_rows<T: PartialEq>(
     table: &mut Table<4>,
     layers: &[Layer<T>],
-    show: impl Fn(&T) -> String,
+    format_value: impl Fn(&T) -> String,
 ) {
     for layer in hidden_layers(layers) {
         table.row([
             ("  hidden:".to_owned(), PLAIN),
-            (layer.value().map(&show).unwrap_or_default(), PLAIN),
+            (layer.value().map(&format_value).unwrap_or_default(), PLAIN),
             (layer.source().to_string(), PLAIN),
             (layer_detail(layer), PLAIN),
         ]);
     }
 }
 
-/// Whether a policy or a kill switch gives a value or refuses one, even if a stronger source wins.
+/// Whether a policy or a kill switch gives a value or refuses a value, even if a stronger source
+/// wins.
 fn is_forced<T>(layers: &[Layer<T>]) -> bool {
     layers.iter().any(|layer| {
         let gives_value = layer.wins() || layer.value().is_some();
@@ -210,24 +218,28 @@ fn is_flag_shown(state: &Explanation, snapshot: &Snapshot) -> bool {
         || (state.is_listed() && is_flag_forced(state, snapshot))
 }
 
-/// Whether a policy or a kill switch forces this flag, or keeps off a flag that this one requires.
+/// Whether a policy or a kill switch forces the flag. The flag also counts as forced if it requires
+/// another flag that is forced off.
 fn is_flag_forced(state: &Explanation, snapshot: &Snapshot) -> bool {
     if is_forced(state.layers()) {
         return true;
     }
-    let mut required = state.flag().requires().iter().filter_map(|flag| snapshot.explain(flag));
+    let mut required_flags =
+        state.flag().requires().iter().filter_map(|flag| snapshot.explain(flag));
     state.source() == Source::Dependency
-        && required.any(|other| !other.enabled() && is_flag_forced(other, snapshot))
+        && required_flags
+            .any(|requirement| !requirement.enabled() && is_flag_forced(requirement, snapshot))
 }
 
-/// Takes the default from the weakest layer if that has one, because some defaults, such as the
-/// home folder, are computed at run time.
+/// Whether the setting's value differs from its default. Some defaults, such as the home folder,
+/// are computed at run time. So the value of the last layer, which is the default's layer, is
+/// preferred to the declared default.
 fn differs_from_default(state: &SettingExplanation) -> bool {
     let default = state.layers().last().and_then(Layer::value);
     state.value() != default.cloned().or_else(|| state.setting().default_value()).as_ref()
 }
 
-/// The config files, the strongest first, and then the log.
+/// Lists the config files, from the highest precedence to the lowest, and then the log file.
 fn files_in_use(registry: &Registry, snapshot: &Snapshot) -> Vec<FileInUse> {
     let mut files = Vec::new();
     for layer in snapshot.layers() {

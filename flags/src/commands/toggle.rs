@@ -1,4 +1,5 @@
-//! The `enable`, `disable` and `reset` commands, for the user's config file or a project's.
+//! The `enable`, `disable` and `reset` commands, for the user's config file or a project's config
+//! file.
 
 use std::io::Write;
 
@@ -19,7 +20,7 @@ enum ReplyJson<'a> {
         flag: FlagRow,
         changed: bool,
         overridden: Option<&'a Diagnostic>,
-        /// The other flags that went on or off because they require this one.
+        /// The other flags that were turned on or off too, because they require the saved flag.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         followers: Vec<&'static str>,
     },
@@ -30,8 +31,8 @@ enum ReplyJson<'a> {
     },
 }
 
-/// Fails if there is no file to save to, or if a config file cannot be read. In the second case the
-/// reply could not say which value applies after the save.
+/// Fails if there is no file to save to. Also fails if a config file cannot be read, because the
+/// command could then not tell the user which value applies after the save.
 pub(super) fn ensure_can_save(
     context: &Context,
     destination: Destination,
@@ -43,8 +44,9 @@ pub(super) fn ensure_can_save(
     Ok(())
 }
 
-/// The name of the file for a reply. A project's file is given with its full path, because it may
-/// be far above the current directory.
+/// Returns the name by which the command's output refers to the file that is saved. A project's
+/// file is shown with its full path, because the file may be in a parent folder of the current
+/// directory.
 pub(super) fn file_name(context: &Context, destination: Destination) -> String {
     let snapshot = context.registry.snapshot();
     match (destination, snapshot.project_to_edit()) {
@@ -60,7 +62,7 @@ pub(super) fn run(
     toggle: Toggle,
     destination: Destination,
 ) -> Outcome {
-    let (mut toggles, mut unknown) = (Vec::new(), Vec::new());
+    let (mut toggles, mut unknown_ids) = (Vec::new(), Vec::new());
     for id in ids {
         match context.find_flag(id) {
             Ok(flag) if toggles.contains(&(flag, toggle)) => {}
@@ -69,8 +71,8 @@ pub(super) fn run(
                 if toggle == Toggle::Reset && context.registry.has_flag_entry(destination, id) =>
             {
                 // The file has an entry for a flag that was removed or is misspelt.
-                if !unknown.contains(&id.as_str()) {
-                    unknown.push(id.as_str());
+                if !unknown_ids.contains(&id.as_str()) {
+                    unknown_ids.push(id.as_str());
                 }
             }
             Err(error) => {
@@ -81,20 +83,20 @@ pub(super) fn run(
     }
     ensure_can_save(context, destination)?;
     let _logs = context.start_logs();
-    let saved = context.registry.toggle_in(destination, &toggles, &unknown)?;
+    let saved = context.registry.toggle_in(destination, &toggles, &unknown_ids)?;
     context.report_warnings();
-    reply(context, &saved, &unknown, destination)
+    reply(context, &saved, &unknown_ids, destination)
 }
 
-/// Tells the user what was saved. `unknown` holds the entries that `reset` removed although no flag
-/// has that id.
+/// Tells the user what was saved. `unknown_ids` are the ids that `reset` removed from the file and
+/// that belong to no declared flag.
 pub(super) fn reply(
     context: &mut Context,
     saved: &[Saved],
-    unknown: &[&str],
+    unknown_ids: &[&str],
     destination: Destination,
 ) -> Outcome {
-    let (file, host) = (file_name(context, destination), context.host().name());
+    let (file, program_name) = (file_name(context, destination), context.host().name());
     let console = &mut context.console;
     if context.json {
         let replies = saved.iter().map(|saved| ReplyJson::Flag {
@@ -103,11 +105,11 @@ pub(super) fn reply(
             overridden: saved.overridden.as_ref(),
             followers: saved.followers.iter().map(|flag| flag.id()).collect(),
         });
-        let unknown =
-            unknown.iter().map(|id| ReplyJson::Unknown { id, changed: true, unknown: true });
-        return Ok(console.json(&replies.chain(unknown).collect::<Vec<_>>())?);
+        let unknown_replies =
+            unknown_ids.iter().map(|id| ReplyJson::Unknown { id, changed: true, unknown: true });
+        return Ok(console.json(&replies.chain(unknown_replies).collect::<Vec<_>>())?);
     }
-    for id in unknown {
+    for id in unknown_ids {
         writeln!(
             console,
             "{BOLD}{}{BOLD:#}: removed from {file}; no flag has this id",
@@ -121,41 +123,42 @@ pub(super) fn reply(
             Destination::User => state.without_config(),
             Destination::Project => (state.enabled(), state.source()),
         };
-        let after_reset = match source {
+        let reset_description = match source {
             Source::Default => format!("its default is {}", on_off(value_after_reset)),
             _ => format!("it is {} (source: {source})", on_off(value_after_reset)),
         };
         let result = match (saved.toggle.config_value(), saved.changed) {
             (Some(value), true) => format!("turned {} in {file}", on_off(value)),
             (Some(value), false) => format!("already {} in {file}", on_off(value)),
-            (None, true) => format!("removed from {file}; {after_reset}"),
-            (None, false) => format!("not in {file}; {after_reset}"),
+            (None, true) => format!("removed from {file}; {reset_description}"),
+            (None, false) => format!("not in {file}; {reset_description}"),
         };
         writeln!(console, "{BOLD}{}{BOLD:#}: {result}", flag.id())?;
-        let wanted = saved.toggle.config_value().unwrap_or(value_after_reset);
-        for caveat in caveats(saved, wanted, host) {
+        let wanted_value = saved.toggle.config_value().unwrap_or(value_after_reset);
+        for caveat in caveats(saved, wanted_value, program_name) {
             console.paragraph("  ", &caveat)?;
         }
     }
     Ok(())
 }
 
-/// What else the user should know about a saved flag, such as a stronger source that overrides it
-/// or a restart that it needs. `wanted` is the value that the user asked for.
-fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
+/// Returns extra sentences about a saved flag. For example, an environment variable may override
+/// the saved value, or the program may need a restart. `wanted_value` is the value that the user asked
+/// for.
+fn caveats(saved: &Saved, wanted_value: bool, program_name: &str) -> Vec<String> {
     let state = saved.explanation.after_restart();
     let flag = state.flag();
     let mut caveats = Vec::new();
     if let Some(overridden) = &saved.overridden {
-        let (now, cause) = (on_off(state.enabled()), overridden.message());
-        if state.enabled() == wanted && overridden.problem() == Problem::Untrusted {
+        let (effective_value, cause) = (on_off(state.enabled()), overridden.message());
+        if state.enabled() == wanted_value && overridden.problem() == Problem::Untrusted {
             caveats.push(format!("But {cause}."));
-        } else if state.enabled() == wanted {
-            caveats.push(format!("It is {now} whatever the file says: {cause}."));
+        } else if state.enabled() == wanted_value {
+            caveats.push(format!("It is {effective_value} whatever the file says: {cause}."));
         } else {
-            caveats.push(format!("But it is still {now}: {cause}."));
+            caveats.push(format!("But it is still {effective_value}: {cause}."));
             if let Some(fix) = overridden.fix() {
-                caveats.push(format!("To turn it {}, {fix}.", on_off(wanted)));
+                caveats.push(format!("To turn it {}, {fix}.", on_off(wanted_value)));
             }
         }
     }
@@ -163,11 +166,11 @@ fn caveats(saved: &Saved, wanted: bool, host: &str) -> Vec<String> {
         let followers = in_backticks(saved.followers.iter().map(|flag| flag.id()));
         caveats.push(format!("Also {} now, because of it: {followers}.", on_off(state.enabled())));
     }
-    if wanted && let Some(needed) = flag.prerequisite() {
-        caveats.push(format!("It needs {needed}."));
+    if wanted_value && let Some(prerequisite) = flag.prerequisite() {
+        caveats.push(format!("It needs {prerequisite}."));
     }
     if flag.restart_required() || saved.explanation.pending().is_some() {
-        caveats.push(format!("A running {host} sees this only after a restart."));
+        caveats.push(format!("A running {program_name} sees this only after a restart."));
     }
     caveats
 }

@@ -1,4 +1,4 @@
-//! The `get`, `set` and `unset` commands, for flags, settings and the keys of tables.
+//! The `get`, `set` and `unset` commands, for flags, settings and the keys of config tables.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
@@ -28,8 +28,8 @@ pub(crate) struct Assignment {
     /// The value, or - to read it from standard input, as a secret must be
     #[arg(id = "flags.value", value_name = "VALUE", allow_hyphen_values = true)]
     value: String,
-    // Extra words are accepted here so that `save` can refuse them. If clap refused them, its error
-    // would print the first one, which may be a secret.
+    // Extra words are accepted here so that `save` can refuse them. An error from clap would print
+    // the first extra word, and that word may be a secret.
     #[arg(id = "flags.extra-words", value_name = "WORD", hide = true, allow_hyphen_values = true)]
     extra_words: Vec<OsString>,
 }
@@ -50,7 +50,7 @@ impl Assignment {
     }
 }
 
-/// The output leaves out the value, because it may be a secret.
+/// The `Debug` output leaves out the value, because it may be a secret.
 impl std::fmt::Debug for Assignment {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Assignment").field("key", &self.key).finish_non_exhaustive()
@@ -60,19 +60,21 @@ impl std::fmt::Debug for Assignment {
 pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
     let (shown_name, is_secret, warnings) = match snapshot.explain_key(name)? {
-        Some(state) => {
-            (masked_value(&state.key()), state.is_secret(), snapshot.diagnostics_about_key(&state))
-        }
+        Some(explanation) => (
+            masked_value(&explanation.key()),
+            explanation.is_secret(),
+            snapshot.diagnostics_about_key(&explanation),
+        ),
         None => {
-            let found = snapshot
+            let lookup = snapshot
                 .catalog()
                 .find(name)
                 .inspect_err(|_| context.warn_of_rejected_manifest(name))?;
-            context.console.errors.report_warnings(&found.deprecation);
+            context.console.errors.report_warnings(&lookup.deprecation);
             (
-                found.name(),
-                matches!(found.subject, Subject::Setting(setting) if setting.is_secret()),
-                snapshot.diagnostics_about(found.subject),
+                lookup.name(),
+                matches!(lookup.subject, Subject::Setting(setting) if setting.is_secret()),
+                snapshot.diagnostics_about(lookup.subject),
             )
         }
     };
@@ -91,11 +93,12 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(&value.exposed()))?
         }
-        // A script needs the exact value, and the console would remove escape sequences from it.
+        // A script needs the exact value, and the console would remove escape sequences from the
+        // value.
         Some(value) => writeln!(io::stdout(), "{}", value.exposed())?,
         None => {}
     }
-    if value.is_some() { Ok(()) } else { Err(Failure::No) }
+    if value.is_some() { Ok(()) } else { Err(Failure::NegativeAnswer) }
 }
 
 /// Saves `text` as the value of `name`, or removes `name` from the file if `text` is `None`.
@@ -108,10 +111,12 @@ pub(super) fn save(
     let registry = context.registry.clone();
     let snapshot = registry.snapshot();
     match snapshot.explain_key(name) {
-        Ok(Some(state)) => return save_table_key(context, name, Some(&state), text, destination),
+        Ok(Some(explanation)) => {
+            return save_table_key(context, name, Some(&explanation), text, destination);
+        }
         Err(error) if text.is_some() => return Err(error.into()),
-        // `unset` also removes a key that the host does not know, since it may be a misspelt key of
-        // a table.
+        // `unset` also removes an undeclared key, so that the user can remove a misspelt key from a
+        // config table.
         _ if text.is_none()
             && !snapshot.declared_tables().is_empty()
             && registry.catalog().find(name).is_err() =>
@@ -120,15 +125,15 @@ pub(super) fn save(
         }
         _ => {}
     }
-    let found =
+    let lookup =
         registry.catalog().find(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
-    let key = found.key(context.host())?;
-    context.console.errors.report_warnings(&found.deprecation);
+    let key = lookup.key(context.host())?;
+    context.console.errors.report_warnings(&lookup.deprecation);
     toggle::ensure_can_save(context, destination)?;
-    let is_secret = matches!(found.subject, Subject::Setting(setting) if setting.is_secret());
+    let is_secret = matches!(lookup.subject, Subject::Setting(setting) if setting.is_secret());
     let text = match text {
-        // A project's file cannot hold a secret, so do not prompt for one. The save will fail with
-        // an error that says so.
+        // A project's file cannot hold a secret, so do not prompt for the secret. The save below
+        // fails and explains why.
         Some(_) if is_secret && destination == Destination::Project => text,
         Some(text) if text == "-" => Some(read_input(&key, is_secret)?),
         Some(_) if is_secret => {
@@ -144,9 +149,9 @@ pub(super) fn save(
         }
         other => other,
     };
-    let value = text.as_deref().map(|text| found.read(text)).transpose()?;
+    let value = text.as_deref().map(|text| lookup.read(text)).transpose()?;
     // A flag gets the same reply as from `enable`, `disable` or `reset`, except in JSON.
-    if let Subject::Flag(flag) = found.subject
+    if let Subject::Flag(flag) = lookup.subject
         && !context.json
     {
         let toggle = match value {
@@ -160,31 +165,32 @@ pub(super) fn save(
     save_and_reply(context, name, text.as_deref(), destination)
 }
 
-/// Like [`save`], for a key of a table. `state` is `None` if the host does not know the key.
+/// Like [`save`], for a key of a config table. `explanation` is `None` if the key is not declared.
 fn save_table_key(
     context: &mut Context,
     name: &str,
-    state: Option<&KeyExplanation>,
+    explanation: Option<&KeyExplanation>,
     mut text: Option<String>,
     destination: Destination,
 ) -> Outcome {
     toggle::ensure_can_save(context, destination)?;
-    if let (Some(given), Some(state)) = (&text, state) {
-        // A project's file cannot hold a secret, so only the user's file gets a prompt for one.
+    if let (Some(typed_text), Some(explanation)) = (&text, explanation) {
+        // A project's file cannot hold a secret, so only the user's file gets a prompt for a
+        // secret.
         let is_user_file = destination == Destination::User;
-        if given == "-" && (is_user_file || !state.is_secret()) {
-            text = Some(read_input(&state.key(), state.is_secret())?);
+        if typed_text == "-" && (is_user_file || !explanation.is_secret()) {
+            text = Some(read_input(&explanation.key(), explanation.is_secret())?);
         } else if is_user_file {
-            let key = quote_for_shell(&state.key());
+            let key = quote_for_shell(&explanation.key());
             let command = context.host().command_line(&format!("set {key} -"));
             let fix = format!("run `{command}`, and type it or pipe it in");
-            state.ensure_no_secret_in(given, &fix)?;
+            explanation.ensure_no_secret_in(typed_text, &fix)?;
         }
     }
     save_and_reply(context, name, text.as_deref(), destination)
 }
 
-/// Quotes a key such as `mcp."a.b".token`, so that the user can paste it into a shell.
+/// Quotes a config key such as `mcp."a.b".token`, so that the user can paste it into a shell.
 fn quote_for_shell(key: &str) -> String {
     if key.contains('"') { format!("'{}'", key.replace('\'', r"'\''")) } else { key.to_owned() }
 }
@@ -207,7 +213,7 @@ fn save_and_reply(
     warn_of_quotes(context, &save_result);
     #[cfg(unix)]
     if save_result.saved.as_ref().is_some_and(Value::holds_secret) {
-        context.console.errors.report_warnings(&super::doctor::exposed_keys(&registry));
+        context.console.errors.report_warnings(&super::doctor::exposed_secrets(&registry));
     }
     reply(context, &save_result, destination)
 }
@@ -245,7 +251,8 @@ fn read_input(key: &str, is_secret: bool) -> Result<String, Diagnostic> {
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
-/// Tells the user what `set` or `unset` did, and whether a stronger source hides the saved value.
+/// Tells the user what `set` or `unset` did, and whether another source, such as an environment
+/// variable, overrides the saved value.
 fn reply(context: &mut Context, save_result: &SavedValue, destination: Destination) -> Outcome {
     let file = toggle::file_name(context, destination);
     let SavedValue { key, changed, value, source, overridden, .. } = save_result;

@@ -1,4 +1,4 @@
-//! The `watch` command, which prints the current values and then each change to them.
+//! The `watch` command, which prints the current values and then each change to a value.
 
 use std::io::{self, Write};
 use std::sync::mpsc::{self, SyncSender};
@@ -16,10 +16,10 @@ enum Wake {
     Changed,
     /// The process that reads our output has closed it.
     #[cfg(unix)]
-    ReaderGone,
+    OutputClosed,
 }
 
-/// A flag, a setting or a table's key that the command watches.
+/// A flag, a setting or a key of a config table that the command watches.
 struct Watched<'a> {
     name: String,
     target: Target<'a>,
@@ -30,8 +30,9 @@ enum Target<'a> {
     /// A flag or a setting.
     Declared {
         subject: Subject<'a>,
-        /// Whether the name is the config key and not the variable. This matters for an opt-out,
-        /// whose key is false when its variable is true.
+        /// Whether the name is the config key and not the environment variable. The difference
+        /// matters for an opt-out (a setting that turns something off), because its config key is
+        /// false when its environment variable is true.
         is_key: bool,
     },
     TableKey,
@@ -42,25 +43,25 @@ enum Target<'a> {
 struct State {
     value: Option<Value>,
     source: Source,
-    /// The value that a flag would have after a restart, if that differs.
+    /// The value that a flag would have after a restart, if it differs from the current value.
     #[serde(skip_serializing_if = "Option::is_none")]
     pending: Option<bool>,
 }
 
 pub(super) fn run(context: &mut Context, names: &[String]) -> Outcome {
-    // A queue of one is enough. The loop always reads the latest values, so one message covers any
-    // number of changes.
+    // A queue with room for one message is enough. The loop always reads the latest values, so one
+    // message covers any number of changes.
     let (sender, wakes) = mpsc::sync_channel(1);
-    wake_when_reader_goes(sender.clone())?;
+    wake_when_output_closes(sender.clone())?;
     let registry = context.registry.clone();
     let _subscription = registry.subscribe_all(move |_| _ = sender.try_send(Wake::Changed));
 
-    let initial = context.snapshot()?;
+    let initial_snapshot = context.snapshot()?;
     let watches_everything = names.is_empty();
-    let mut watched = if watches_everything {
-        watch_all(&initial)
+    let mut watched_items = if watches_everything {
+        watch_all(&initial_snapshot)
     } else {
-        watch_by_name(context, &initial, names)?
+        watch_by_name(context, &initial_snapshot, names)?
     };
     let _watcher = registry.watch()?;
     let mut reported_warnings: Vec<Diagnostic> = Vec::new();
@@ -69,14 +70,14 @@ pub(super) fn run(context: &mut Context, names: &[String]) -> Outcome {
         let current_warnings = if watches_everything {
             snapshot.diagnostics().to_vec()
         } else {
-            warnings_about(&watched, &snapshot)
+            warnings_about(&watched_items, &snapshot)
         };
         let new_warnings =
             current_warnings.iter().filter(|warning| !reported_warnings.contains(warning));
         context.console.errors.report_warnings(new_warnings);
         reported_warnings = current_warnings;
 
-        for item in &mut watched {
+        for item in &mut watched_items {
             // An internal flag is left out until somebody sets it.
             if watches_everything && item.last_printed.is_none() && item.is_unlisted(&snapshot) {
                 continue;
@@ -90,25 +91,26 @@ pub(super) fn run(context: &mut Context, names: &[String]) -> Outcome {
 }
 
 #[cfg(unix)]
-fn wake_when_reader_goes(sender: SyncSender<Wake>) -> io::Result<()> {
+fn wake_when_output_closes(sender: SyncSender<Wake>) -> io::Result<()> {
     let thread = std::thread::Builder::new().name("output-watcher".into());
     thread.spawn(move || {
-        if crate::console::wait_for_reader_to_go(None) {
+        if crate::console::wait_for_stdout_to_close(None) {
             // Sending fails only if the command has already ended.
-            let _ = sender.send(Wake::ReaderGone);
+            let _ = sender.send(Wake::OutputClosed);
         }
     })?;
     Ok(())
 }
 
-/// On Windows a program learns of a closed pipe only by writing to it. So there the command ends
-/// when it prints its next line.
+/// On Windows a program learns of a closed pipe only by writing to it. So on Windows the command
+/// ends when it prints its next line.
 #[cfg(not(unix))]
-fn wake_when_reader_goes(_: SyncSender<Wake>) -> io::Result<()> {
+fn wake_when_output_closes(_: SyncSender<Wake>) -> io::Result<()> {
     Ok(())
 }
 
-/// Every flag, named by its id, and every setting, named by its config key or else its variable.
+/// Every flag, named by its id, and every setting, named by its config key or else its environment
+/// variable.
 fn watch_all(snapshot: &Snapshot) -> Vec<Watched<'_>> {
     let catalog = snapshot.catalog();
     let flags = catalog.flags().iter().map(|&flag| {
@@ -121,36 +123,36 @@ fn watch_all(snapshot: &Snapshot) -> Vec<Watched<'_>> {
     flags.chain(settings).collect()
 }
 
-/// Looks up `names`. Each is later printed as the user spelt it, because the reader of the output
-/// looks for that spelling.
+/// Looks up `names`. Each name is later printed as the user spelt it, because the reader of the
+/// output looks for that spelling.
 fn watch_by_name<'a>(
     context: &Context,
     snapshot: &'a Snapshot,
     names: &[String],
 ) -> Result<Vec<Watched<'a>>, Diagnostic> {
-    let mut watched: Vec<Watched<'a>> = Vec::new();
+    let mut watched_items: Vec<Watched<'a>> = Vec::new();
     for name in names {
-        if watched.iter().any(|earlier| earlier.name == *name) {
+        if watched_items.iter().any(|item| item.name == *name) {
             continue;
         }
         // Fail if the name is unknown, or if the setting has an invalid value that would stop the
-        // host.
+        // program from starting.
         snapshot.get_by_name(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
         let target = if snapshot.explain_key(name)?.is_some() {
             Target::TableKey
         } else {
-            let found = snapshot.catalog().find(name)?;
-            context.console.errors.report_warnings(&found.deprecation);
-            Target::Declared { subject: found.subject, is_key: found.is_key }
+            let lookup = snapshot.catalog().find(name)?;
+            context.console.errors.report_warnings(&lookup.deprecation);
+            Target::Declared { subject: lookup.subject, is_key: lookup.is_key }
         };
-        watched.push(Watched::new(name, target));
+        watched_items.push(Watched::new(name, target));
     }
-    Ok(watched)
+    Ok(watched_items)
 }
 
-fn warnings_about(watched: &[Watched<'_>], snapshot: &Snapshot) -> Vec<Diagnostic> {
+fn warnings_about(watched_items: &[Watched<'_>], snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    for warning in watched.iter().flat_map(|item| item.warnings(snapshot)) {
+    for warning in watched_items.iter().flat_map(|item| item.warnings(snapshot)) {
         if !warnings.contains(warning) {
             warnings.push(warning.clone());
         }
@@ -205,11 +207,13 @@ impl<'a> Watched<'a> {
         }
     }
 
-    /// Prints a line if the value differs from the last one printed. A new source with the same
-    /// value is not a change.
+    /// Prints a line if the value differs from the last printed value. If only the value's source
+    /// has changed, nothing is printed.
     fn print_if_changed(&mut self, context: &mut Context, snapshot: &Snapshot) -> io::Result<()> {
         let Some(state) = self.state(snapshot) else { return Ok(()) };
-        let is_same = |last: &State| last.value == state.value && last.pending == state.pending;
+        let is_same = |last_state: &State| {
+            last_state.value == state.value && last_state.pending == state.pending
+        };
         if self.last_printed.as_ref().is_some_and(is_same) {
             return Ok(());
         }

@@ -1,8 +1,8 @@
-//! The script for fish.
+//! The completion script for the fish shell.
 //!
 //! We write this script ourselves. clap's generator for fish does not complete positional
-//! arguments, or subcommands more than two levels deep. It also forgets the current subcommand
-//! while an option's value is being typed.
+//! arguments, or subcommands more than two levels deep. The generator's script also forgets the
+//! current subcommand while an option's value is being typed.
 
 use std::io::{self, Write};
 
@@ -11,8 +11,8 @@ use clap::{Arg, Command, ValueHint};
 
 /// The template of a fish function that tests where on the command line the cursor is.
 ///
-/// It names a subcommand by its path, which has a space before each name, as in `" log show"`. The
-/// path of the program itself is empty.
+/// The function identifies a subcommand by a path. The path has a space before each name, as in
+/// `" log show"`. The path of the program itself is empty.
 const FUNCTION_TEMPLATE: &str = r#"# Succeeds in the command $argv[1], after $argv[2] to $argv[3] of its positional arguments.
 function {function}
     set -l words (commandline -opc)
@@ -36,19 +36,19 @@ function {function}
 end
 "#;
 
-/// Writes the script for `program`, on which [`Command::build`] must have been called.
+/// Writes the script for `program`. The caller must first call [`Command::build`] on `program`.
 pub(super) fn write(output: &mut impl Write, program: &Command) -> io::Result<()> {
     let name = program.get_name();
     let mut script = Script {
         program: quote(name),
         function: format!("__fish_{}_is_at", name.replace(|c: char| !c.is_alphanumeric(), "_")),
         cases: String::new(),
-        rules: Vec::new(),
+        complete_lines: Vec::new(),
     };
     script.add_command(program, "");
     let function = FUNCTION_TEMPLATE.replace("{function}", &script.function);
     writeln!(output, "{}", function.replace("{cases}", &script.cases))?;
-    script.rules.iter().try_for_each(|rule| writeln!(output, "{rule}"))
+    script.complete_lines.iter().try_for_each(|complete_line| writeln!(output, "{complete_line}"))
 }
 
 struct Script {
@@ -59,7 +59,7 @@ struct Script {
     /// The branches of the function's `switch`.
     cases: String,
     /// The `complete` lines.
-    rules: Vec<String>,
+    complete_lines: Vec<String>,
 }
 
 impl Script {
@@ -73,58 +73,68 @@ impl Script {
         let mut takes_any_number = command.is_allow_external_subcommands_set();
         for (position, argument) in positionals.iter().enumerate() {
             let is_repeated = argument.get_num_args().is_some_and(|range| range.max_values() > 1);
-            let last = if is_repeated { String::new() } else { format!(" {position}") };
-            self.add_rule(path, &format!(" {position}{last}"), &value_options(argument));
+            let max_count = if is_repeated { String::new() } else { format!(" {position}") };
+            self.add_complete_line(
+                path,
+                &format!(" {position}{max_count}"),
+                &value_options(argument),
+            );
             takes_any_number |= is_repeated;
         }
         if !takes_any_number {
             // After the last positional argument, `-f` stops fish from offering file names.
-            self.add_rule(path, &format!(" {}", positionals.len()), "-f");
+            self.add_complete_line(path, &format!(" {}", positionals.len()), "-f");
         }
 
-        for inner in command.get_subcommands() {
-            let inner_path = format!("{path} {}", inner.get_name());
-            let names = inner.get_name_and_visible_aliases();
-            let words = Vec::from_iter(names.iter().map(|name| (*name, inner.get_about())));
-            self.add_rule(path, " 0 0", &offer(&words));
-            self.add_case(path, &names, &format!("set path {}; set count 0", quote(&inner_path)));
-            self.add_command(inner, &inner_path);
+        for subcommand in command.get_subcommands() {
+            let subcommand_path = format!("{path} {}", subcommand.get_name());
+            let names = subcommand.get_name_and_visible_aliases();
+            let words = Vec::from_iter(names.iter().map(|name| (*name, subcommand.get_about())));
+            self.add_complete_line(path, " 0 0", &offer_option(&words));
+            self.add_case(
+                path,
+                &names,
+                &format!("set path {}; set count 0", quote(&subcommand_path)),
+            );
+            self.add_command(subcommand, &subcommand_path);
         }
     }
 
     fn add_option(&mut self, option: &Arg, path: &str) {
-        let (mut rule, mut spellings) = (Vec::new(), Vec::new());
+        let (mut complete_options, mut spellings) = (Vec::new(), Vec::new());
         for short in option.get_short_and_visible_aliases().unwrap_or_default() {
-            rule.push(format!("-s {}", quote(&short.to_string())));
+            complete_options.push(format!("-s {}", quote(&short.to_string())));
             spellings.push(format!("-{short}"));
         }
         for long in option.get_long_and_visible_aliases().unwrap_or_default() {
-            rule.push(format!("-l {}", quote(long)));
+            complete_options.push(format!("-l {}", quote(long)));
             spellings.push(format!("--{long}"));
         }
         if let Some(help) = option.get_help() {
-            rule.push(format!("-d {}", quote(&on_one_line(help))));
+            complete_options.push(format!("-d {}", quote(&on_one_line(help))));
         }
         if option.get_action().takes_values() {
             if option.get_num_args().is_none_or(|range| range.min_values() > 0) {
-                rule.push("-r".to_owned());
+                complete_options.push("-r".to_owned());
                 self.add_case(path, &spellings, "set is_value true");
             }
-            rule.push(value_options(option));
+            complete_options.push(value_options(option));
         }
-        self.add_rule(path, "", &rule.join(" "));
+        self.add_complete_line(path, "", &complete_options.join(" "));
     }
 
-    /// Adds a `complete` line with the options `rule`, for the subcommand at `path`.
+    /// Adds a `complete` line with `complete_options`, for the subcommand at `path`.
     ///
-    /// `counts` limits how many positional arguments may stand before the cursor. It is `""` for no
+    /// `counts` limits how many positional arguments may come before the cursor. It is `""` for no
     /// limit, `" MIN"`, or `" MIN MAX"`.
-    fn add_rule(&mut self, path: &str, counts: &str, rule: &str) {
+    fn add_complete_line(&mut self, path: &str, counts: &str, complete_options: &str) {
         let condition = quote(&format!("{} {}{counts}", self.function, quote(path)));
-        self.rules.push(format!("complete -c {} -n {condition} {rule}", self.program));
+        self.complete_lines
+            .push(format!("complete -c {} -n {condition} {complete_options}", self.program));
     }
 
-    /// Makes the function run `action` when it meets one of `words` in the subcommand at `path`.
+    /// Adds a branch to the fish function's `switch`. The branch runs `action` for any of `words`
+    /// in the subcommand at `path`.
     fn add_case(&mut self, path: &str, words: &[impl AsRef<str>], action: &str) {
         let patterns = words.iter().map(|word| quote(&format!("{path} {}", word.as_ref())));
         let patterns = Vec::from_iter(patterns).join(" ");
@@ -134,11 +144,11 @@ impl Script {
 
 /// Returns the options of fish's `complete` that offer values for `argument`.
 fn value_options(argument: &Arg) -> String {
-    let possible = argument.get_possible_values();
-    let visible = possible.iter().filter(|value| !value.is_hide_set());
-    let words = Vec::from_iter(visible.map(|value| (value.get_name(), value.get_help())));
+    let possible_values = argument.get_possible_values();
+    let visible_values = possible_values.iter().filter(|value| !value.is_hide_set());
+    let words = Vec::from_iter(visible_values.map(|value| (value.get_name(), value.get_help())));
     if !words.is_empty() {
-        return format!("-f {}", offer(&words));
+        return format!("-f {}", offer_option(&words));
     }
     let options = match argument.get_value_hint() {
         ValueHint::DirPath => "-f -a '(__fish_complete_directories)'",
@@ -153,7 +163,7 @@ fn value_options(argument: &Arg) -> String {
 
 /// Returns the `-a` option that offers each word with its description. The words are quoted twice,
 /// because fish evaluates this option's value as code.
-fn offer(words: &[(&str, Option<&StyledStr>)]) -> String {
+fn offer_option(words: &[(&str, Option<&StyledStr>)]) -> String {
     let words = words.iter().map(|(word, help)| match help {
         Some(help) => format!(r"{}\t{}", quote(word), quote(&on_one_line(help))),
         None => quote(word),

@@ -15,9 +15,9 @@ use self::words::{ExtraWords, Words};
 use crate::commands::{Context, Options, Outcome, examples};
 use crate::fit::hide_unused;
 
-/// A command that prints a completion script for a host's whole program, to mount beside
-/// [`Commands`](crate::Commands). The script knows the flags' ids, the settings' names and the tables'
-/// keys, and leaves out what [`parse`](crate::parse) hides.
+/// A command that prints a completion script for a host's whole program, to add beside
+/// [`Commands`](crate::Commands). The script knows the flags' ids, the settings' names and the keys
+/// of config tables. It leaves out what [`parse`](crate::parse) hides.
 ///
 /// ```
 /// use clap::{CommandFactory, Parser};
@@ -66,8 +66,8 @@ impl Completions {
         Options::default().run(builder, |context| self.print(context, program, &[]))
     }
 
-    /// Prints the script. `extra_words` gives the words to offer for arguments of the program's
-    /// own.
+    /// Prints the script. `extra_words` gives the words to offer for the arguments that the program
+    /// itself defines.
     pub(crate) fn print(
         self,
         context: &mut Context,
@@ -79,8 +79,8 @@ impl Completions {
         let name = program.get_name().to_owned();
         let (generator, generated_name) = match self.shell {
             // If the program's name has a dash, clap's script for bash spells that name in two ways
-            // and then completes nothing. So we generate it for a name with underscores, and put
-            // the real name back below.
+            // and then completes nothing. So we generate the script for a name with underscores,
+            // and put the real name back below.
             Shell::Bash => (clap_complete::Shell::Bash, name.replace('-', "_")),
             Shell::Zsh => (clap_complete::Shell::Zsh, name.clone()),
             Shell::Fish => {

@@ -1,23 +1,25 @@
 //! Removing hidden commands and options from a program, because clap's completion scripts would
-//! offer them like any others.
+//! otherwise offer them.
 
 use clap::{Arg, Command};
 
 /// Returns a copy of `command` without its hidden parts. `command` must already be built.
 ///
-/// clap cannot remove a subcommand, so we make a new command. It gets only the properties that
-/// clap's script generators and consistency checks read.
+/// clap cannot remove a subcommand, so we make a new command. The new command gets only the
+/// properties that clap's script generators and consistency checks read.
 pub(super) fn visible_part(command: &Command) -> Command {
-    // Only our own hidden arguments are left out. A host's hidden argument must stay, because the
-    // host's other arguments may refer to it.
+    // Only this crate's hidden arguments are left out. A hidden argument that the program itself
+    // defines must stay, because other arguments may refer to it.
     let is_our_hidden =
         |argument: &Arg| argument.is_hide_set() && argument.get_id().as_str().starts_with("flags.");
-    // clap's `help` subcommand is left out too. clap adds a new one, which lists only the remaining
-    // commands.
-    let is_clap_help =
-        |inner: &Command| inner.get_name() == "help" && !command.is_disable_help_subcommand_set();
-    let subcommands =
-        command.get_subcommands().filter(|inner| !inner.is_hide_set() && !is_clap_help(inner));
+    // clap's `help` subcommand is left out too. clap adds a new `help`, which lists only the
+    // remaining commands.
+    let is_clap_help = |subcommand: &Command| {
+        subcommand.get_name() == "help" && !command.is_disable_help_subcommand_set()
+    };
+    let subcommands = command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set() && !is_clap_help(subcommand));
 
     let mut copy = Command::new(command.get_name().to_owned())
         .visible_aliases(command.get_visible_aliases().map(str::to_owned))

@@ -6,8 +6,8 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-/// The examples of the generic commands are written for any program, so they contain placeholders.
-/// Each pair is a placeholder and the text that replaces it for Jarvis.
+/// The examples of the generic commands are written for any program, so the examples contain
+/// placeholders. Each pair is a placeholder and the text that replaces it for Jarvis.
 const PLACEHOLDERS: [(&str, &str); 3] =
     [("  ... ", "  jarvis-flags "), ("my-flag", "tower"), ("my.setting", "mcp.tool_timeout_ms")];
 
@@ -86,7 +86,7 @@ pub(super) fn write_man_page(program: Command, output: &mut dyn Write) -> io::Re
     roff.to_writer(output)
 }
 
-/// Adds a subsection for `command`, and then one for each of its subcommands.
+/// Adds a subsection for `command`, and then a subsection for each of its subcommands.
 ///
 /// In the roff language, `SS` starts a subsection, `TP` a list entry, and `PP` a paragraph.
 fn add_command_section(command: &Command, roff: &mut Roff) {
@@ -110,7 +110,7 @@ fn add_command_section(command: &Command, roff: &mut Roff) {
         roff.control("PP", []);
         add_preformatted(&command.get_after_help().unwrap_or_default().to_string(), roff);
     }
-    command.get_subcommands().for_each(|inner| add_command_section(inner, roff));
+    command.get_subcommands().for_each(|subcommand| add_command_section(subcommand, roff));
 }
 
 /// Adds `text` with its line breaks kept. In roff, `nf` turns line filling off and `fi` turns it on.

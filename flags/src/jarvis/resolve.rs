@@ -1,5 +1,5 @@
-//! The `resolve` command. It shows values that Jarvis works out from several variables and config
-//! keys, such as the model, its provider and the proxy.
+//! The `resolve` command. It shows values that Jarvis works out from several environment variables
+//! and config keys, such as the model, its provider and the proxy.
 
 use std::io::Write;
 
@@ -17,7 +17,7 @@ use crate::table::Table;
 
 pub(super) const SERVICES: [&str; 4] = ["search", "fetch", "moonshot_search", "brave"];
 
-// A table shows these fields first, in this order, even when they have no value.
+// The printed table shows these fields first, in this order, even when they have no value.
 const MODEL_FIELDS: &[&str] = &[
     "model",
     "alias",
@@ -130,8 +130,8 @@ fn find_headers(
         Some(name) => Some(provider::named(snapshot, name)?),
         None => model::choose(snapshot, None).ok().and_then(|model| model.provider),
     };
-    // A real request also has the agent's version and its `X-Msh-*` headers, but only the agent
-    // knows those values.
+    // A real request also has Jarvis's version and the `X-Msh-*` headers, but only the running
+    // Jarvis agent knows their values.
     let product = snapshot
         .get(&identity::SLUG)
         .unwrap_or_else(|| snapshot.catalog().host().name().to_owned());
@@ -143,11 +143,12 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     let connection = proxy::for_url(environment, url)?;
     if context.json {
         let mut json = json!(connection);
-        for (child, variables) in [
+        for (child_kind, variables) in [
             ("node", proxy::node_variables(environment)),
             ("other", proxy::other_variables(environment)),
         ] {
-            json[child] = variables.into_iter().map(|(name, value)| (name, json!(value))).collect();
+            json[child_kind] =
+                variables.into_iter().map(|(name, value)| (name, json!(value))).collect();
         }
         return Ok(context.console.json(&json)?);
     }
@@ -163,8 +164,9 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     Ok(())
 }
 
-/// Prints `value` as JSON or as a table. The table is built from the JSON, so the two always agree.
-/// It shows `main_fields` first, in that order, and then every other field that has a value.
+/// Prints `value` as JSON or as a table. The table is built from the JSON, so the two formats
+/// always agree. The table shows `main_fields` first, in that order, and then every other field
+/// that has a value.
 fn print(
     context: &mut Context,
     value: &impl Serialize,

@@ -7,25 +7,26 @@ use ratatui::crossterm::event::KeyCode;
 #[derive(Debug, Default)]
 pub(super) struct Cursor {
     pub row: usize,
-    first_shown: usize,
-    /// How many rows fitted in the last drawing. PgUp and PgDn move by this many.
+    first_visible_row: usize,
+    /// How many rows fitted when the list was last drawn. PgUp and PgDn move by this number of
+    /// rows.
     page_height: usize,
 }
 
 impl Cursor {
     /// Moves the selection in a list of `count` rows. Keys that are not for moving are ignored.
     pub fn move_by_key(&mut self, key: KeyCode, count: usize) {
-        let (last, page_height) = (count.saturating_sub(1), self.page_height.max(1));
+        let (last_row, page_height) = (count.saturating_sub(1), self.page_height.max(1));
         self.row = match key {
             KeyCode::Up => self.row.saturating_sub(1),
             KeyCode::Down => self.row + 1,
             KeyCode::PageUp => self.row.saturating_sub(page_height),
             KeyCode::PageDown => self.row + page_height,
             KeyCode::Home => 0,
-            KeyCode::End => last,
+            KeyCode::End => last_row,
             _ => self.row,
         }
-        .min(last);
+        .min(last_row);
     }
 
     /// The selected row's number and the number of rows, such as "3/7".
@@ -33,17 +34,17 @@ impl Cursor {
         format!("{}/{count}", count.min(self.row + 1))
     }
 
-    /// Returns the rows of a list to draw. It scrolls just enough to show the selected row.
+    /// Returns the rows of a list to draw. The list scrolls just enough to show the selected row.
     pub fn visible_rows(&mut self, count: usize, height: usize) -> Range<usize> {
         self.page_height = height;
-        self.first_shown =
-            self.first_shown.max((self.row + 1).saturating_sub(height)).min(self.row);
-        self.first_shown = self.first_shown.min(count.saturating_sub(height));
-        self.first_shown..count.min(self.first_shown + height)
+        self.first_visible_row =
+            self.first_visible_row.max((self.row + 1).saturating_sub(height)).min(self.row);
+        self.first_visible_row = self.first_visible_row.min(count.saturating_sub(height));
+        self.first_visible_row..count.min(self.first_visible_row + height)
     }
 
-    /// Returns the lines of a text to draw. A text has no selection, so `row` is its first visible
-    /// line.
+    /// Returns the lines of a text to draw. A text has no selection, so `row` then holds the first
+    /// visible line.
     pub fn visible_lines(&mut self, count: usize, height: usize) -> Range<usize> {
         self.page_height = height;
         self.row = self.row.min(count.saturating_sub(height));

@@ -24,8 +24,8 @@ pub(super) struct Frame<'a> {
     pub changes: usize,
     /// Each key's name, and what the key does.
     pub keys: &'a [(&'static str, &'static str)],
-    /// Whether to use colour. Nothing is lost without it, because every state is also shown in
-    /// words.
+    /// Whether to use colour. No information is lost without colour, because every state is also
+    /// shown in words.
     pub color: bool,
 }
 
@@ -64,23 +64,23 @@ impl Frame<'_> {
 
 /// `text` padded or cut to exactly `width` columns.
 pub(super) fn pad_or_cut(text: &str, width: usize) -> String {
-    let mut kept = String::new();
+    let mut kept_text = String::new();
     if display_width(text) <= width {
-        kept.push_str(text);
+        kept_text.push_str(text);
     } else if width > 0 {
         // One column is reserved for the ellipsis.
-        let mut used = 1;
+        let mut used_width = 1;
         for c in text.chars() {
-            used += display_width(c.encode_utf8(&mut [0; 4]));
-            if used > width {
+            used_width += display_width(c.encode_utf8(&mut [0; 4]));
+            if used_width > width {
                 break;
             }
-            kept.push(c);
+            kept_text.push(c);
         }
-        kept.push('…');
+        kept_text.push('…');
     }
-    let padding = width.saturating_sub(display_width(&kept));
-    kept + &" ".repeat(padding)
+    let padding = width.saturating_sub(display_width(&kept_text));
+    kept_text + &" ".repeat(padding)
 }
 
 pub(super) fn wrapped_lines(
@@ -97,14 +97,14 @@ pub(super) fn wrapped_lines(
 
 /// The top line, with the title on the left and the number of changes on the right.
 fn header(title: &str, changes: usize, width: usize) -> Line<'static> {
-    let count = match changes {
+    let count_label = match changes {
         0 => "no changes".dim(),
         _ => Span::styled(crate::wording::counted(changes, "change"), CAUTION.bold()),
     };
     Line::from(vec![
-        pad_or_cut(title, width.saturating_sub(count.width() + 1)).bold(),
+        pad_or_cut(title, width.saturating_sub(count_label.width() + 1)).bold(),
         " ".into(),
-        count,
+        count_label,
     ])
 }
 
@@ -135,8 +135,8 @@ fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'st
     lines
 }
 
-/// Describes a diagnostic after the word `heading`. The cause comes before the place and the fix,
-/// because a small panel may show only the start.
+/// Describes a diagnostic after the word `heading`. The message comes before the location and the
+/// fix, because a small panel may show only the start of the text.
 pub(super) fn diagnostic_text(heading: &str, diagnostic: &Diagnostic) -> String {
     let place = diagnostic.location().map(|place| format!(" ({place})")).unwrap_or_default();
     let fix = diagnostic.fix().map(|fix| format!(" Fix: {fix}.")).unwrap_or_default();

@@ -1,6 +1,7 @@
-//! Panels for a host's own terminal interface.
+//! Panels for a program's own terminal interface.
 //!
-//! A panel is a state machine and a widget: hand it keys, act on its [`Outcome`], and draw it.
+//! A panel is a state machine and a widget. Pass each key press to the panel, act on the
+//! [`Outcome`], and draw the panel.
 //!
 //! ```
 //! use jarvis_flags::panel::{ExperimentsPanel, Outcome};
@@ -33,7 +34,7 @@ pub use self::experiments::ExperimentsPanel;
 #[cfg(feature = "jarvis")]
 pub use self::variables::VariablesPanel;
 
-/// What a key did to a panel.
+/// What a key press did to a panel.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
 #[non_exhaustive]
@@ -70,7 +71,8 @@ impl Key {
             (KeyCode::Char('h'), true, false) => Some(Self::Other(KeyCode::Backspace)),
             (KeyCode::Char(c), true, false) => Some(Self::Control(c)),
             (KeyCode::Char(_), false, true) => None,
-            // This includes Ctrl and Alt together, which is how Windows reports the AltGr key.
+            // This arm also takes Ctrl and Alt together, because Windows reports the AltGr key that
+            // way.
             (KeyCode::Char(c), ..) => Some(Self::Text(c)),
             (code, ..) => Some(Self::Other(code)),
         }

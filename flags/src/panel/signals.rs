@@ -1,7 +1,9 @@
-//! Noticing SIGINT and SIGTERM while a panel is open, without touching the host's handlers.
+//! Noticing SIGINT and SIGTERM while a panel is open, without changing the program's signal
+//! handlers.
 //!
 //! A signal handler cannot be removed safely once it is installed. So we block the signals, and a
-//! thread waits for them. If one arrives, we raise it again after the terminal is restored.
+//! thread waits for them. If a signal arrives, we raise the signal again after the terminal is
+//! restored.
 
 use std::io;
 use std::os::unix::thread::JoinHandleExt;
@@ -10,23 +12,23 @@ use std::thread::{self, JoinHandle};
 use nix::sys::pthread::pthread_kill;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal, raise};
 
-/// We send this signal to end the waiting thread. It is harmless, because programs ignore it by
-/// default.
+/// We send this signal to end the waiting thread. The signal is harmless, because programs ignore
+/// it by default.
 const STOP_WAITING: Signal = Signal::SIGURG;
 
-/// Blocks SIGINT and SIGTERM in this thread, and in the threads that it starts, until it is
-/// dropped.
+/// Blocks SIGINT and SIGTERM in the current thread until this value is dropped. Threads that are
+/// started in the meantime also block the signals.
 pub(super) struct BlockedSignals {
-    earlier_mask: SigSet,
-    /// The thread that waits for a signal, and returns the one that arrived.
+    previous_mask: SigSet,
+    /// The thread that waits for a signal, and returns the signal that arrived.
     waiter: Option<JoinHandle<nix::Result<Signal>>>,
 }
 
 impl BlockedSignals {
     pub fn block() -> io::Result<Self> {
         let signals = Signal::SIGINT | Signal::SIGTERM | STOP_WAITING;
-        let earlier_mask = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
-        let mut blocked = Self { earlier_mask, waiter: None };
+        let previous_mask = signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+        let mut blocked = Self { previous_mask, waiter: None };
         blocked.waiter = Some(thread::Builder::new().spawn(move || signals.wait())?);
         Ok(blocked)
     }
@@ -38,19 +40,19 @@ impl BlockedSignals {
 
 impl Drop for BlockedSignals {
     fn drop(&mut self) {
-        let mut arrived = None;
+        let mut arrived_signal = None;
         if let Some(waiter) = self.waiter.take() {
             // This fails only if the thread has already ended.
             let _ = pthread_kill(waiter.as_pthread_t() as _, STOP_WAITING);
             if let Ok(Ok(signal)) = waiter.join()
                 && signal != STOP_WAITING
             {
-                arrived = Some(signal);
+                arrived_signal = Some(signal);
             }
         }
         // The two calls below cannot fail, because the signals are valid.
-        let _ = self.earlier_mask.thread_set_mask();
-        if let Some(signal) = arrived {
+        let _ = self.previous_mask.thread_set_mask();
+        if let Some(signal) = arrived_signal {
             let _ = raise(signal);
         }
     }

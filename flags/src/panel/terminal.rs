@@ -22,19 +22,19 @@ use ratatui::widgets::Widget;
 
 use super::Outcome;
 
-/// The panel is drawn again this often, so that it shows changes that other processes make.
+/// The panel is drawn again this often, so that changes by other processes appear.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Proof that there is a terminal, and that SIGINT and SIGTERM are blocked.
 ///
-/// Get this before starting any thread. An earlier thread would not block the signals, so one of
-/// them could end the process while the terminal is still in raw mode.
+/// Get a `Claim` before starting any thread. A thread that already runs does not block the signals,
+/// so a signal could end the process while the terminal is still in raw mode.
 pub(crate) struct Claim {
     #[cfg(unix)]
     signals: super::signals::BlockedSignals,
 }
 
-/// Prepares to run a panel. If that is not possible, the error suggests `alternative` as its fix.
+/// Prepares to run a panel. If the panel cannot run, the error suggests `alternative` as its fix.
 pub(crate) fn claim(environment: &Environment, alternative: &str) -> Result<Claim, Diagnostic> {
     if !io::stdin().is_terminal()
         || !io::stdout().is_terminal()
@@ -106,15 +106,16 @@ where
     let mut last_drawn = None;
     while !claim.is_interrupted() {
         // `Terminal::draw` sends a few bytes even when nothing has changed. So the panel is first
-        // rendered to a buffer, which is drawn only if it differs from the last one.
+        // rendered to a buffer. The buffer is drawn only if it differs from the buffer that was
+        // drawn last.
         terminal.autoresize()?;
         let mut frame = terminal.get_frame();
         let side_margin = if frame.area().width > 60 { 1 } else { 0 };
         frame.render_widget(&mut *panel, frame.area().inner(Margin::new(side_margin, 0)));
         if last_drawn.as_ref() != Some(&*terminal.current_buffer_mut()) {
-            let next = terminal.current_buffer_mut().clone();
-            terminal.draw(|frame| frame.buffer_mut().clone_from(&next))?;
-            last_drawn = Some(next);
+            let next_buffer = terminal.current_buffer_mut().clone();
+            terminal.draw(|frame| frame.buffer_mut().clone_from(&next_buffer))?;
+            last_drawn = Some(next_buffer);
         }
         match next_event()? {
             Some(Event::Key(key)) => {
@@ -129,7 +130,7 @@ where
             }
             Some(Event::Paste(text)) => panel.paste(&text),
             #[cfg(unix)]
-            Some(Event::Resize(..)) => announce_waiting_input(),
+            Some(Event::Resize(..)) => make_waiting_input_readable(),
             _ => {}
         }
     }
@@ -138,7 +139,7 @@ where
 
 /// Waits for the next event, for at most [`REDRAW_INTERVAL`].
 ///
-/// We poll and sleep instead of letting crossterm wait. If the terminal hangs up and the host
+/// We poll and sleep instead of letting crossterm wait. If the terminal hangs up and the program
 /// handles or ignores SIGHUP, crossterm would go on reading that terminal for ever.
 fn next_event() -> io::Result<Option<Event>> {
     const POLLS_PER_REDRAW: u32 = 10;
@@ -157,14 +158,14 @@ fn next_event() -> io::Result<Option<Event>> {
 /// crossterm misses a key that arrives together with a resize. Setting the terminal's modes, even
 /// to the same values, makes Linux report the waiting key again.
 #[cfg(unix)]
-fn announce_waiting_input() {
+fn make_waiting_input_readable() {
     use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
     if let Ok(modes) = tcgetattr(io::stdin()) {
         let _ = tcsetattr(io::stdin(), OptionalActions::Now, &modes);
     }
 }
 
-/// Keeps the terminal in raw mode and on its alternate screen, until it is dropped.
+/// Keeps the terminal in raw mode and on the alternate screen, until this value is dropped.
 struct Screen {
     is_restored: Arc<AtomicBool>,
 }
@@ -174,16 +175,16 @@ impl Screen {
         let screen = Self { is_restored: Arc::default() };
         // Restore the terminal before a panic's message is printed. Otherwise the message would
         // vanish with the alternate screen.
-        let earlier_hook = panic::take_hook();
+        let previous_hook = panic::take_hook();
         let is_restored = screen.is_restored.clone();
         panic::set_hook(Box::new(move |info| {
             restore(&is_restored);
-            earlier_hook(info);
+            previous_hook(info);
         }));
         enable_raw_mode()?;
         execute!(io::stdout(), EnterAlternateScreen)?;
         // Without bracketed paste, a pasted space would toggle a flag and a pasted newline would
-        // save. Old Windows consoles do not support it, so an error is ignored.
+        // save. Old Windows consoles do not support bracketed paste, so an error is ignored.
         let _ = execute!(io::stdout(), EnableBracketedPaste);
         Ok(screen)
     }

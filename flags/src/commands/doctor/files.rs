@@ -8,35 +8,37 @@ use std::path::Path;
 use jarvis_registry::__private::{follow_links, is_mount_point};
 use jarvis_registry::{ByteSize, Diagnostic, Location, Problem, Registry, Severity};
 
-/// Reports each folder that the host needs and cannot write in, and a config file that is read-only.
+/// Reports a read-only config file, and each folder that the program must write in but cannot.
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
-    let read_only = read_only_config(registry);
+    let read_only_finding = read_only_config(registry);
 
     // Each folder that must be writable, with the action that needs it.
-    let mut needed = Vec::new();
+    let mut needed_folders = Vec::new();
     if let Ok(home) = registry.home() {
-        needed.push((home.to_owned(), "write in the home"));
+        needed_folders.push((home.to_owned(), "write in the home"));
     }
     // A file that is itself a mount point is saved in place, which needs no writable folder.
-    if read_only.is_none()
+    if read_only_finding.is_none()
         && let Some(path) = registry.config_path()
         && let Ok(target) = follow_links(path)
         && !is_mount_point(&target)
         && let Some(folder) = target.parent()
     {
-        needed.push((folder.to_owned(), "save the config file"));
+        needed_folders.push((folder.to_owned(), "save the config file"));
     }
     if let Ok(log) = registry.log_path()
         && let Some(folder) = log.parent()
     {
-        needed.push((folder.to_owned(), "write the logs"));
+        needed_folders.push((folder.to_owned(), "write the logs"));
     }
 
     // A missing folder would be created, so check the nearest existing folder above it instead.
     let mut existing_folders = BTreeMap::new();
-    for (folder, action) in &needed {
-        if let Some(existing) = folder.ancestors().find(|path| path.symlink_metadata().is_ok()) {
-            existing_folders.entry(existing).or_insert(*action);
+    for (folder, action) in &needed_folders {
+        if let Some(existing_folder) =
+            folder.ancestors().find(|path| path.symlink_metadata().is_ok())
+        {
+            existing_folders.entry(existing_folder).or_insert(*action);
         }
     }
 
@@ -46,12 +48,12 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
             findings.push(Diagnostic::io(action, folder, &error));
         }
     }
-    findings.extend(read_only);
+    findings.extend(read_only_finding);
     findings
 }
 
-/// Reports a read-only config file. Nix and dotfiles managers make it read-only on purpose, so the
-/// fix suggests a drop-in and not `chmod`.
+/// Reports a read-only config file. Nix and dotfiles managers make the file read-only on purpose.
+/// So the fix does not suggest `chmod`, but a drop-in (an extra config file that is also read).
 fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
     let path = registry.config_path()?;
     let advice = registry.snapshot().advice_for_read_only_config()?;
@@ -67,7 +69,7 @@ fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
     Some(finding.with_severity(severity).at(Location::file(path)).with_fix(advice))
 }
 
-pub(super) fn large_logs(registry: &Registry) -> Option<Diagnostic> {
+pub(super) fn large_logs_note(registry: &Registry) -> Option<Diagnostic> {
     let size = ByteSize(registry.stored_logs().bytes());
     if size <= ByteSize::gib(1) {
         return None;
@@ -83,7 +85,8 @@ fn ensure_writable(folder: &Path) -> io::Result<()> {
     if !metadata.is_dir() {
         return Err(io::ErrorKind::NotADirectory.into());
     }
-    // The rest is only for Unix, because on Windows a folder's read-only attribute has no effect.
+    // The remaining checks are only for Unix, because on Windows a folder's read-only attribute has
+    // no effect.
     #[cfg(unix)]
     {
         use jarvis_registry::__private::{FolderLock, Obstacle};

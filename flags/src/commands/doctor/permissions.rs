@@ -1,5 +1,5 @@
-//! Checks of Unix permissions. They find files that the user cannot use, API keys that other users
-//! can read, and config files that other users can write.
+//! Checks of Unix permissions. The checks find files that the user cannot use, API keys that other
+//! users can read, and config files that other users can write.
 
 use std::collections::VecDeque;
 use std::fs::{self, Metadata};
@@ -13,38 +13,39 @@ use rustix::fs::{Access, access};
 use rustix::process::{getegid, geteuid};
 
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
-    let mut found = registry.home().map(unusable_files).unwrap_or_default();
+    let mut findings = registry.home().map(unusable_files).unwrap_or_default();
     let snapshot = registry.snapshot();
-    found.extend(exposed_keys(registry));
-    let mut places = snapshot.layer_folders();
+    findings.extend(exposed_secrets(registry));
+    let mut paths_to_check = snapshot.layer_folders();
     for layer in snapshot.present_layers() {
         let Some(file) = layer.path() else { continue };
-        places.push((file.to_owned(), layer.writers()));
+        paths_to_check.push((file.to_owned(), layer.writers()));
         // Whoever can write in the folder of a link's target can replace the target.
         if file.is_symlink()
             && let Ok(target) = file.canonicalize()
             && let Some(folder) = target.parent()
         {
-            places.push((folder.to_owned(), layer.writers()));
+            paths_to_check.push((folder.to_owned(), layer.writers()));
         }
     }
-    for (place, writers) in places {
-        let findings = [writable_by_others(&place, writers), unreadable_by_users(&place, writers)];
-        for finding in findings.into_iter().flatten() {
-            if !found.contains(&finding) {
-                found.push(finding);
+    for (path, writers) in paths_to_check {
+        let path_findings =
+            [writable_by_others(&path, writers), unreadable_by_users(&path, writers)];
+        for finding in path_findings.into_iter().flatten() {
+            if !findings.contains(&finding) {
+                findings.push(finding);
             }
         }
     }
-    found
+    findings
 }
 
-/// Reports an administrator's file or folder that ordinary users cannot read. The administrator can
-/// read it, and so would not notice otherwise.
+/// Reports an administrator's file or folder that ordinary users cannot read. The administrator
+/// would not notice the problem without this warning.
 fn unreadable_by_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
     let metadata = path.metadata().ok()?;
-    let needed = if metadata.is_dir() { 0o005 } else { 0o004 };
-    if writers != Writers::Administrator || metadata.mode() & needed == needed {
+    let needed_bits = if metadata.is_dir() { 0o005 } else { 0o004 };
+    if writers != Writers::Administrator || metadata.mode() & needed_bits == needed_bits {
         return None;
     }
     let message =
@@ -54,7 +55,8 @@ fn unreadable_by_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
 }
 
 /// Reports a config file or folder that someone other than its proper `writers` can write. That
-/// person could remove a policy's locks, or have the user's API keys sent to their own server.
+/// person could change the values that an administrator's policy locks, or send the user's API keys
+/// to another server.
 fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
     const STICKY: u32 = 0o1000;
     let metadata = path.metadata().ok()?;
@@ -88,64 +90,69 @@ fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Exposed, message).at(Location::file(path)).with_fix(fix))
 }
 
-/// Reports the files and folders in `home` that its user cannot use. The search follows no link,
-/// and does not enter a folder that it reports.
+/// Reports the files and folders in `home` that the user cannot use. The search does not follow
+/// links, and does not enter a folder that is reported.
 fn unusable_files(home: &Path) -> Vec<Diagnostic> {
-    const MAX_NAMED_FILES: usize = 50;
-    // Root can use every file, so when root runs this we check for the home's owner instead.
+    const MAX_REPORTED_FILES: usize = 50;
+    // Root can use every file, so for root we check what the home's owner can use instead.
     let user = match home.metadata() {
         Ok(metadata) if geteuid().is_root() => metadata.uid(),
         _ => geteuid().as_raw(),
     };
-    let (mut found, mut folders) = (Vec::new(), VecDeque::from([home.to_owned()]));
+    let (mut findings, mut folders) = (Vec::new(), VecDeque::from([home.to_owned()]));
     while let Some(folder) = folders.pop_front() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else { continue };
             match why_unusable(&path, &metadata, user) {
-                Some(_) if found.len() == MAX_NAMED_FILES => {
-                    let more = Diagnostic::warning(Problem::Io, "more files here cannot be used");
-                    found.push(more.at(Location::file(home)).with_fix(chown_advice(user)));
-                    return found;
+                Some(_) if findings.len() == MAX_REPORTED_FILES => {
+                    let cutoff_warning =
+                        Diagnostic::warning(Problem::Io, "more files here cannot be used");
+                    findings
+                        .push(cutoff_warning.at(Location::file(home)).with_fix(chown_advice(user)));
+                    return findings;
                 }
-                Some(finding) => found.push(finding.at(Location::file(&path))),
+                Some(finding) => findings.push(finding.at(Location::file(&path))),
                 None if metadata.is_dir() => folders.push_back(path),
                 None => {}
             }
         }
     }
-    found
+    findings
 }
 
-/// Says why `user` cannot use this file or folder, or returns `None` if they can.
+/// Says why `user` cannot use this file or folder, or returns `None` if the user can use it.
 fn why_unusable(path: &Path, metadata: &Metadata, user: u32) -> Option<Diagnostic> {
     if !metadata.is_file() && !metadata.is_dir() {
         return None;
     }
-    let read = if metadata.is_dir() { Access::READ_OK | Access::EXEC_OK } else { Access::READ_OK };
+    let read_access =
+        if metadata.is_dir() { Access::READ_OK | Access::EXEC_OK } else { Access::READ_OK };
     let owner = metadata.uid();
-    // The user's own files need not be writable, because they may be read-only on purpose.
-    if owner != user && !has_access(path, metadata, user, read | Access::WRITE_OK) {
+    // The user's own files need not be writable, because the user may have made them read-only on
+    // purpose.
+    if owner != user && !has_access(path, metadata, user, read_access | Access::WRITE_OK) {
         let owner = if owner == 0 { "root".to_owned() } else { format!("user {owner}") };
         let message = format!("it belongs to {owner}, so the home's user cannot use it");
         return Some(Diagnostic::warning(Problem::Io, message).with_fix(chown_advice(user)));
     }
-    if !has_access(path, metadata, user, read) {
+    if !has_access(path, metadata, user, read_access) {
         let warning = Diagnostic::warning(Problem::Io, "its owner may not read it");
         return Some(warning.with_fix("run `chmod u+rwX` on it"));
     }
     None
 }
 
-fn has_access(path: &Path, metadata: &Metadata, user: u32, wanted: Access) -> bool {
+fn has_access(path: &Path, metadata: &Metadata, user: u32, wanted_access: Access) -> bool {
     if !geteuid().is_root() {
-        return access(path, wanted).is_ok();
+        return access(path, wanted_access).is_ok();
     }
     if user == 0 {
         return true;
     }
-    // The system would answer for root, so read the mode's bits for the owner or for others.
+    // `access` would test root's permissions and not those of `user`, so read the permission bits
+    // instead.
     let bits = if metadata.uid() == user { metadata.mode() >> 6 } else { metadata.mode() };
-    Access::from_bits_truncate((bits & 0o7) as _).contains(wanted)
+    Access::from_bits_truncate((bits & 0o7) as _).contains(wanted_access)
 }
 
 fn chown_advice(user: u32) -> String {
@@ -153,16 +160,17 @@ fn chown_advice(user: u32) -> String {
 }
 
 /// Reports each config file that holds a secret and that other users can read.
-pub(crate) fn exposed_keys(registry: &Registry) -> Vec<Diagnostic> {
+pub(crate) fn exposed_secrets(registry: &Registry) -> Vec<Diagnostic> {
     let snapshot = registry.snapshot();
-    let mut found = Vec::new();
+    let mut findings = Vec::new();
     for layer in snapshot.present_layers() {
-        let place = layer.whole_file().location();
+        let location = layer.whole_file().location();
         let path = match layer.path() {
             Some(path) => path,
-            // A layer with no file of its own, such as a profile, may be a table in the user's file.
+            // A config layer may have no file of its own. A profile, for example, can be a table in
+            // the user's config file.
             None => match registry.config_path() {
-                Some(user_file) if place.path() == Some(user_file) => user_file,
+                Some(user_file) if location.path() == Some(user_file) => user_file,
                 _ => continue,
             },
         };
@@ -175,18 +183,18 @@ pub(crate) fn exposed_keys(registry: &Registry) -> Vec<Diagnostic> {
         let message = "the file holds keys, and other users can read it";
         let finding = if layer.writers() == Writers::Administrator {
             // This is only a note. Every user must be able to read an administrator's file, and the
-            // key may be meant for all of them.
+            // API key may be meant for all users.
             Diagnostic::note(Problem::Exposed, message)
                 .with_fix("ask your administrator to keep in it only keys that all users may have")
         } else {
             Diagnostic::warning(Problem::Exposed, message).with_fix("run `chmod 600` on it")
         };
-        let finding = finding.at(place);
-        if !found.contains(&finding) {
-            found.push(finding);
+        let finding = finding.at(location);
+        if !findings.contains(&finding) {
+            findings.push(finding);
         }
     }
-    found
+    findings
 }
 
 fn holds_secret(name: &str, value: ConfigValue<'_>) -> bool {

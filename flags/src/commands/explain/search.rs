@@ -1,4 +1,4 @@
-//! Finding a flag or a setting by name, and suggesting others when the name is not exact.
+//! Finding a flag or a setting by name, and suggesting similar names when the name is not exact.
 
 use std::io::Write;
 
@@ -16,15 +16,15 @@ struct Suggestion {
     description: String,
 }
 
-/// Finds the flag or the setting called `word`. If there is none, this fails, and lists on stderr
-/// those whose names or descriptions contain `word`.
+/// Finds the flag or the setting called `word`. If there is no exact match, this fails. It first
+/// lists on stderr the flags and settings whose names or descriptions contain `word`.
 pub(super) fn find_or_suggest<'a>(
     context: &Context,
     catalog: &'a Catalog,
     word: &str,
 ) -> Result<Named<'a>, Failure> {
     let error = match catalog.find(word) {
-        Ok(found) => return Ok(found),
+        Ok(exact_match) => return Ok(exact_match),
         Err(error) => error,
     };
     context.warn_of_rejected_manifest(word);
@@ -41,21 +41,23 @@ pub(super) fn find_or_suggest<'a>(
     Err(Failure::Reported)
 }
 
-/// The settings and flags that match `word`. Those that match by name come first.
+/// The settings and flags that match `word`. Matches in a name come before matches in a
+/// description.
 fn suggestions(catalog: &Catalog, word: &str) -> Vec<Suggestion> {
-    let mut all = Vec::new();
+    let mut candidates = Vec::new();
     for setting in catalog.settings() {
         let names = Vec::from_iter(setting.config_key().into_iter().chain(setting.variable()));
-        all.push(Suggestion { names: names.join(", "), description: setting.description() });
+        candidates.push(Suggestion { names: names.join(", "), description: setting.description() });
     }
     for flag in catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal) {
         let names = Vec::from_iter([flag.id()].into_iter().chain(flag.variable()));
         let description = format!("{}: {}", flag.title(), flag.summary());
-        all.push(Suggestion { names: names.join(", "), description });
+        candidates.push(Suggestion { names: names.join(", "), description });
     }
-    let wanted = searchable(word);
-    let has_word = |text: &str| !wanted.is_empty() && searchable(text).contains(&wanted);
-    all.retain(|suggestion| has_word(&suggestion.names) || has_word(&suggestion.description));
-    all.sort_by_key(|suggestion| !has_word(&suggestion.names));
-    all
+    let search_text = searchable(word);
+    let has_word = |text: &str| !search_text.is_empty() && searchable(text).contains(&search_text);
+    candidates
+        .retain(|suggestion| has_word(&suggestion.names) || has_word(&suggestion.description));
+    candidates.sort_by_key(|suggestion| !has_word(&suggestion.names));
+    candidates
 }

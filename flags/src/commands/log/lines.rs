@@ -1,4 +1,5 @@
-//! Printing a line of a log, with its level in colour or as JSON.
+//! Printing a log line with its level in colour, and splitting a log line into fields for JSON
+//! output.
 
 use std::io::{self, Write};
 
@@ -35,9 +36,9 @@ pub(super) fn print(console: &mut Console, line: &str) -> io::Result<()> {
     let (Some(level), Some((time, rest))) = (level_of(line), line.split_once(' ')) else {
         return writeln!(console, "{line}");
     };
-    let (word, rest) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
+    let (level_text, rest) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
     let style = style(level);
-    writeln!(console, "{time} {style}{word}{style:#}{rest}")
+    writeln!(console, "{time} {style}{level_text}{style:#}{rest}")
 }
 
 fn style(level: Level) -> Style {

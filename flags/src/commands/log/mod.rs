@@ -1,4 +1,7 @@
 //! The `log` commands.
+//!
+//! There is one global log. Each session of the program can also have a log in the session's
+//! folder.
 
 mod lines;
 mod option_names;
@@ -121,18 +124,18 @@ impl WhichLog {
     ///
     /// `--session-dir` is first tried as a path, and then as a name that `log sessions` prints.
     fn session_folder(&self, registry: &Registry) -> Option<PathBuf> {
-        let given = self.session_dir.as_deref()?;
-        if given.exists() {
-            return Some(given.to_owned());
+        let argument = self.session_dir.as_deref()?;
+        if argument.exists() {
+            return Some(argument.to_owned());
         }
-        if given == Path::new(sessions::GLOBAL_LABEL) {
+        if argument == Path::new(sessions::GLOBAL_LABEL) {
             return None;
         }
         let has_logs =
             |folder: &Path| registry.session_log_path(folder).parent().is_some_and(Path::is_dir);
-        match registry.home().map(|home| home.join(given)) {
-            Ok(in_home) if has_logs(&in_home) => Some(in_home),
-            _ => Some(given.to_owned()),
+        match registry.home().map(|home| home.join(argument)) {
+            Ok(folder_in_home) if has_logs(&folder_in_home) => Some(folder_in_home),
+            _ => Some(argument.to_owned()),
         }
     }
 }

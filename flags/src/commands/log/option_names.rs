@@ -1,8 +1,9 @@
-//! Adding options whose usual names, such as `--level`, a host may already use for global options.
+//! Adding options without clashing with the host, which is the program that offers our commands.
+//! The host may already have a global option with the same name, such as `--level`.
 //!
 //! clap gives a subcommand the host's global options before it runs the function passed to
 //! [`Command::defer`]. So that function can see which names are still free. The options' ids cannot
-//! clash, because ours all start with `flags.`.
+//! clash, because our ids all start with `flags.`.
 
 use clap::builder::Str;
 use clap::parser::ValueSource;
@@ -10,8 +11,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 
 const DRY_RUN: &str = "flags.dry-run";
 /// The id of a hidden option that only carries information: its default value is the id of the
-/// host's `--dry-run`. We need that id after parsing, and `ArgMatches` cannot look an option up by
-/// its name.
+/// host's `--dry-run`. We need the host's id after parsing, because `ArgMatches` finds an option
+/// only by its id and not by its name.
 const HOST_DRY_RUN_ID: &str = "flags.hosts-dry-run";
 
 fn find_option<'a>(command: &'a Command, long: &str) -> Option<&'a Arg> {
@@ -21,19 +22,19 @@ fn find_option<'a>(command: &'a Command, long: &str) -> Option<&'a Arg> {
     })
 }
 
-/// Adds `argument` with the name `usual`, or with the name `fallback` if the host has taken
-/// `usual`.
+/// Adds `argument` with the name `usual_name`, or with the name `fallback_name` if the host has taken
+/// `usual_name`.
 pub(super) fn add(
     command: Command,
-    [usual, fallback]: [&'static str; 2],
+    [usual_name, fallback_name]: [&'static str; 2],
     argument: Arg,
 ) -> Command {
-    let name = if find_option(&command, usual).is_some() { fallback } else { usual };
+    let name = if find_option(&command, usual_name).is_some() { fallback_name } else { usual_name };
     command.arg(argument.long(name))
 }
 
-/// Adds `--dry-run`. If the host already has that option we obey the host's, because a user who
-/// gives it expects that nothing is removed.
+/// Adds `--dry-run`. If the host already has a `--dry-run`, we obey the host's option instead. A
+/// user who passes that option expects that nothing is removed.
 pub(super) fn add_dry_run(command: Command, help: &'static str) -> Command {
     let argument = match find_option(&command, "dry-run") {
         Some(host_option) => Arg::new(HOST_DRY_RUN_ID)

@@ -21,7 +21,8 @@ const MAX_SIZE: &str = "flags.max-size";
 #[derive(Debug)]
 pub(crate) struct Arguments {
     older_than: Option<Duration>,
-    /// The number in an age such as `6m`, kept to warn that `m` means minutes and not months.
+    /// The number that the user typed before `m`, as in `6m`. It is used for a warning that `m`
+    /// means minutes and not months.
     typed_minutes: Option<u64>,
     max_size: Option<u64>,
     dry_run: bool,
@@ -59,7 +60,7 @@ impl Arguments {
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     let Arguments { older_than, typed_minutes, max_size, dry_run } = *arguments;
-    // Fail if there is no home.
+    // Fail if the program has no home folder.
     context.registry.home()?;
     let errors = context.console.errors;
     // Files from the last hour are never removed, so a user who types less than `60m` probably
@@ -79,8 +80,9 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     let pruned = context.registry.prune_logs(prune);
 
     pruned.diagnostics().iter().for_each(|problem| errors.report(problem));
-    let failed = pruned.diagnostics().iter().any(|problem| problem.severity() == Severity::Error);
-    if !failed && max_size.is_some_and(|limit| pruned.bytes_left() > limit) {
+    let has_failed =
+        pruned.diagnostics().iter().any(|problem| problem.severity() == Severity::Error);
+    if !has_failed && max_size.is_some_and(|limit| pruned.bytes_left() > limit) {
         let message =
             "the sessions' logs stay above the limit: files written in the last hour are kept";
         errors
@@ -91,7 +93,7 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     } else {
         print(&mut context.console, &pruned, arguments)?;
     }
-    if failed { Err(Failure::Reported) } else { Ok(()) }
+    if has_failed { Err(Failure::Reported) } else { Ok(()) }
 }
 
 fn removed_bytes(pruned: &Pruned) -> u64 {
@@ -103,7 +105,8 @@ fn print(console: &mut Console, pruned: &Pruned, arguments: &Arguments) -> io::R
         let (time, size) = (units::timestamp(file.last_write()), units::size(file.bytes()));
         writeln!(console, "{time}  {size:>10}  {}", printable(&file.path().to_string_lossy()))?;
     }
-    let (files, left) = (counted(pruned.files().len(), "file"), units::size(pruned.bytes_left()));
+    let (files, size_left) =
+        (counted(pruned.files().len(), "file"), units::size(pruned.bytes_left()));
     let verb = if arguments.dry_run { "Would remove" } else { "Removed" };
     let reason = match (arguments.older_than.map(units::age_in_words), arguments.max_size) {
         (Some(age), None) => format!(" older than {age}"),
@@ -111,7 +114,7 @@ fn print(console: &mut Console, pruned: &Pruned, arguments: &Arguments) -> io::R
         (None, _) => String::new(),
     };
     let summary = format!(
-        "{verb} {files} ({}){reason}, leaving {left} of session logs.",
+        "{verb} {files} ({}){reason}, leaving {size_left} of session logs.",
         units::size(removed_bytes(pruned))
     );
     console.paragraph("", &summary)

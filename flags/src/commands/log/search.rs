@@ -1,4 +1,4 @@
-//! The `log search` command, which finds lines in all logs and prints them in order of time.
+//! The `log search` command, which finds lines in all logs and prints them sorted by time.
 
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
@@ -69,17 +69,18 @@ struct MatchJson<'a> {
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
-    let stored = sessions::find_logs(context)?;
+    let all_logs = sessions::find_logs(context)?;
     let errors = context.console.errors;
     if let Some(since) = arguments.since {
         errors.report_warnings(&warning_if_in_future(since));
     }
-    let labels: Vec<_> = stored.logs().iter().map(|log| printable(sessions::label(log))).collect();
+    let labels: Vec<_> =
+        all_logs.logs().iter().map(|log| printable(sessions::label(log))).collect();
     let mut sorter = Sorter::new(context.registry.home().ok());
     let mut max_label_width = 0;
     let mut has_match = false;
-    let mut has_read_all_logs = stored.diagnostics().is_empty();
-    for (index, log) in stored.logs().iter().enumerate() {
+    let mut has_read_all_logs = all_logs.diagnostics().is_empty();
+    for (index, log) in all_logs.logs().iter().enumerate() {
         let label_width = labels[index].chars().count();
         let outcome = search(log, arguments, errors, |time, line| {
             max_label_width = max_label_width.max(label_width);
@@ -96,11 +97,11 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
         }
     }
 
-    for found in sorter.finish().map_err(cannot_sort)? {
-        let Match { log, line, .. } = found.map_err(cannot_sort)?;
+    for sorted_match in sorter.finish().map_err(cannot_sort)? {
+        let Match { log, line, .. } = sorted_match.map_err(cannot_sort)?;
         if context.json {
             let json =
-                MatchJson { session: stored.logs()[log].session(), line: LineParts::of(&line) };
+                MatchJson { session: all_logs.logs()[log].session(), line: LineParts::of(&line) };
             context.console.json_line(&json)?;
         } else {
             write!(context.console, "{DIM}{:max_label_width$}{DIM:#}  ", labels[log])?;
@@ -112,12 +113,12 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     } else if has_match {
         Ok(())
     } else {
-        Err(Failure::No)
+        Err(Failure::NegativeAnswer)
     }
 }
 
-/// Warns if `since` is in the future. That happens when a user east of UTC gives a recent local
-/// time, because we read it as UTC.
+/// Warns if `since` is in the future. We read a time without an offset as UTC. So a recent local
+/// time east of UTC looks like a future time.
 fn warning_if_in_future(since: SystemTime) -> Option<Diagnostic> {
     let now = SystemTime::now();
     if since <= now {
@@ -150,8 +151,8 @@ fn search(
     let (mut reader, mut time) = (LogReader::new(log.path()), String::new());
     while let Some(line) = reader.next_line().map_err(SearchError::Unreadable)? {
         errors.report_warnings(&reader.take_gap());
-        // A line without a timestamp was written by another program. It takes the time of the line
-        // before it, so that sorting keeps the two together.
+        // A line without a timestamp was written by another program. Such a line gets the time of
+        // the previous line, so that sorting keeps the two lines together.
         if let Some(line_time) = LineParts::of(&line).time {
             line_time.clone_into(&mut time);
         }

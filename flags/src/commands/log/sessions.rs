@@ -1,4 +1,4 @@
-//! The `log sessions` command, which lists the logs under the home.
+//! The `log sessions` command, which lists the logs in the program's home folder.
 
 use std::io::Write;
 
@@ -13,16 +13,16 @@ use crate::console::PLAIN;
 use crate::table::Table;
 use crate::wording::counted;
 
-/// The name shown for the global log. The brackets set it apart from the names of sessions.
+/// The name shown for the global log. The brackets set this name apart from the names of sessions.
 pub(super) const GLOBAL_LABEL: &str = "(global)";
 
-/// Finds the global log and the sessions' logs, and warns of those that cannot be read.
+/// Finds the global log and the sessions' logs, and warns of any log that cannot be read.
 pub(super) fn find_logs(context: &Context) -> Result<StoredLogs, Diagnostic> {
     // Fail if there is no folder for the logs.
     context.registry.log_path()?;
-    let stored = context.registry.stored_logs();
-    context.console.errors.report_warnings(stored.diagnostics());
-    Ok(stored)
+    let all_logs = context.registry.stored_logs();
+    context.console.errors.report_warnings(all_logs.diagnostics());
+    Ok(all_logs)
 }
 
 pub(super) fn label(log: &StoredLog) -> &str {
@@ -30,8 +30,8 @@ pub(super) fn label(log: &StoredLog) -> &str {
 }
 
 pub(super) fn run(context: &mut Context) -> Outcome {
-    let stored = find_logs(context)?;
-    let logs = stored.logs();
+    let all_logs = find_logs(context)?;
+    let logs = all_logs.logs();
     if context.json {
         let entry = |log: &StoredLog| {
             json!({
@@ -53,6 +53,6 @@ pub(super) fn run(context: &mut Context) -> Outcome {
         table.row(cells.map(|cell| (cell, PLAIN)));
     }
     table.write(&mut context.console)?;
-    let total = units::size(stored.bytes());
+    let total = units::size(all_logs.bytes());
     Ok(writeln!(context.console, "\n{}, {total} in all.", counted(logs.len(), "log"))?)
 }

@@ -16,7 +16,7 @@ pub(super) fn run(
     context: &mut Context,
     log: &WhichLog,
     level: Option<Level>,
-    last_count: Option<usize>,
+    last_line_count: Option<usize>,
     follow: bool,
 ) -> Outcome {
     let errors = context.console.errors;
@@ -31,7 +31,7 @@ pub(super) fn run(
     }
     let mut reader = LogReader::new(log.path(&context.registry)?);
     let is_wanted = |line: &str| level.is_none_or(|level| level.includes(line));
-    if let Some(count) = last_count {
+    if let Some(count) = last_line_count {
         let lines = reader.last_lines(count, is_wanted)?;
         errors.report_warnings(&reader.take_gap());
         for line in &lines {

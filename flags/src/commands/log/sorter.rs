@@ -3,23 +3,24 @@
 //! Merging the logs while reading them would not be enough. Even a single log is not fully in
 //! order, because each process buffers its lines for a moment before it writes them.
 //!
-//! So this is an external merge sort. When the memory is full, its lines are sorted and written to
-//! a temporary file, called a run. At the end the runs are merged. Only the user can read these
-//! files, and the system removes them when the process ends.
+//! So this is an external merge sort. When the lines in memory reach a size limit, they are sorted
+//! and written to a temporary file, called a run. At the end the runs are merged. Only the user can
+//! read the temporary files, and the system removes the files when the process ends.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 const MAX_BYTES_IN_MEMORY: usize = 8 << 20;
-/// When there are this many runs of the same size, they are merged into one. That keeps the number
-/// of open files small.
+/// When there are this many runs of the same size, they are merged into one run. That keeps the
+/// number of open files small.
 const RUNS_PER_MERGE: usize = 16;
 
 /// A log line that matches the search.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Match {
-    /// The line's timestamp. All have the same length, so comparing them as text sorts by time.
+    /// The line's timestamp. All timestamps have the same length, so comparing them as text sorts
+    /// by time.
     pub time: String,
     /// Which log the line is from, as an index into the list of logs.
     pub log: usize,
@@ -32,7 +33,7 @@ pub(super) struct Sorter<'a> {
     fallback_folder: Option<&'a Path>,
     max_bytes: usize,
     in_memory: Vec<Match>,
-    /// The memory that `in_memory` takes.
+    /// How many bytes the matches in `in_memory` take.
     bytes: usize,
     /// The runs in the order they were written. Earlier runs are at least as large as later ones.
     runs: Vec<Run>,
@@ -40,8 +41,8 @@ pub(super) struct Sorter<'a> {
 
 struct Run {
     file: File,
-    /// How many merges its lines have been through.
-    merges: u32,
+    /// How many merges the run's lines have been through.
+    merge_count: u32,
 }
 
 impl<'a> Sorter<'a> {
@@ -50,9 +51,9 @@ impl<'a> Sorter<'a> {
         Self { fallback_folder, max_bytes, in_memory: Vec::new(), bytes: 0, runs: Vec::new() }
     }
 
-    pub fn push(&mut self, found: Match) -> io::Result<()> {
-        self.bytes += size_of::<Match>() + found.time.capacity() + found.line.capacity();
-        self.in_memory.push(found);
+    pub fn push(&mut self, log_match: Match) -> io::Result<()> {
+        self.bytes += size_of::<Match>() + log_match.time.capacity() + log_match.line.capacity();
+        self.in_memory.push(log_match);
         if self.bytes > self.max_bytes {
             self.write_run()?;
         }
@@ -70,21 +71,21 @@ impl<'a> Sorter<'a> {
     fn take_sorted(&mut self) -> impl Iterator<Item = io::Result<Match>> + use<> {
         let mut matches = std::mem::take(&mut self.in_memory);
         self.bytes = 0;
-        matches.sort_by(|one, other| one.time.cmp(&other.time));
+        matches.sort_by(|a, b| a.time.cmp(&b.time));
         matches.into_iter().map(Ok)
     }
 
     fn write_run(&mut self) -> io::Result<()> {
         let matches = self.take_sorted();
-        self.runs.push(Run { file: self.write_file(matches)?, merges: 0 });
+        self.runs.push(Run { file: self.write_file(matches)?, merge_count: 0 });
         // Merge the newest runs for as long as they form a full group of the same size.
-        let mut merges = 0;
-        while let Some(first) = self.runs.len().checked_sub(RUNS_PER_MERGE)
-            && self.runs[first].merges == merges
+        let mut merge_count = 0;
+        while let Some(group_start) = self.runs.len().checked_sub(RUNS_PER_MERGE)
+            && self.runs[group_start].merge_count == merge_count
         {
-            let matches = Merge::of(self.runs.split_off(first))?;
-            merges += 1;
-            self.runs.push(Run { file: self.write_file(matches)?, merges });
+            let matches = Merge::of(self.runs.split_off(group_start))?;
+            merge_count += 1;
+            self.runs.push(Run { file: self.write_file(matches)?, merge_count });
         }
         Ok(())
     }
@@ -95,8 +96,8 @@ impl<'a> Sorter<'a> {
             (outcome, _) => outcome?,
         };
         let mut writer = BufWriter::new(file);
-        for found in matches {
-            found?.write(&mut writer)?;
+        for log_match in matches {
+            log_match?.write(&mut writer)?;
         }
         let mut file = writer.into_inner()?;
         file.rewind()?;
@@ -133,11 +134,11 @@ impl Iterator for Merge {
 
     fn next(&mut self) -> Option<Self::Item> {
         // If times are equal, `min_by_key` takes the oldest run, which keeps the sort stable.
-        let earliest = (0..self.runs.len()).min_by_key(|&index| &self.runs[index].next.time)?;
-        let run = &mut self.runs[earliest];
+        let earliest_run = (0..self.runs.len()).min_by_key(|&index| &self.runs[index].next.time)?;
+        let run = &mut self.runs[earliest_run];
         Some(match Match::read(&mut run.rest) {
-            Ok(Some(following)) => Ok(std::mem::replace(&mut run.next, following)),
-            Ok(None) => Ok(self.runs.remove(earliest).next),
+            Ok(Some(next_match)) => Ok(std::mem::replace(&mut run.next, next_match)),
+            Ok(None) => Ok(self.runs.remove(earliest_run).next),
             Err(error) => Err(error),
         })
     }
@@ -192,7 +193,7 @@ mod tests {
                 sorter.push(expected[log].clone()).unwrap();
                 assert!(sorter.in_memory.len() < 3 && sorter.runs.len() < 3 * RUNS_PER_MERGE);
             }
-            expected.sort_by_key(|found| found.time.clone());
+            expected.sort_by_key(|log_match| log_match.time.clone());
             assert_eq!(sorter.finish().unwrap().map(Result::unwrap).collect::<Vec<_>>(), expected);
         }
     }

@@ -30,8 +30,8 @@ pub(super) fn age_in_words(age: Duration) -> String {
     }
 }
 
-/// Parses an age such as `1h`, or a date with an optional time of day. A time is in UTC, like the
-/// log's, unless it ends in an offset.
+/// Parses an age such as `1h`, or a date with an optional time of day. A time without an offset is
+/// in UTC, like the times in the log.
 pub(super) fn parse_since(text: &str) -> Result<SystemTime, &'static str> {
     if let Ok(age) = parse_age(text) {
         return Ok(SystemTime::now().checked_sub(age).unwrap_or(UNIX_EPOCH).max(UNIX_EPOCH));
@@ -44,14 +44,14 @@ fn parse_time(text: &str) -> Option<SystemTime> {
     const DATE_AND_MINUTES_LEN: usize = "2026-01-02T15:04".len();
     // The dashes inside the date are not the sign of an offset.
     let zone_start = text.rfind(['+', '-', 'Z']).filter(|&at| at > DATE_LEN);
-    let (local, zone) = text.split_at(zone_start.unwrap_or(text.len()));
+    let (date_and_time, zone) = text.split_at(zone_start.unwrap_or(text.len()));
     // `humantime` needs a complete time of day.
-    let missing = match local.len() {
+    let missing_suffix = match date_and_time.len() {
         DATE_LEN => "T00:00:00",
         DATE_AND_MINUTES_LEN => ":00",
         _ => "",
     };
-    let time = humantime::parse_rfc3339_weak(&format!("{local}{missing}")).ok()?;
+    let time = humantime::parse_rfc3339_weak(&format!("{date_and_time}{missing_suffix}")).ok()?;
     if zone.is_empty() || zone == "Z" {
         return Some(time);
     }

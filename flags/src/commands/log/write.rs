@@ -21,13 +21,13 @@ pub(super) fn run(
     let (logs, _scope) = context.scoped_logs();
     let errors = context.console.errors;
     errors.report_warnings(logs.diagnostics());
-    // A failure is reported as soon as it happens. Remember it, so that it is not reported again at
-    // the end.
-    let first_reported = Arc::new(OnceLock::new());
+    // A failure is reported as soon as it happens. Remember the first failure, so that it is not
+    // reported again at the end.
+    let first_failure = Arc::new(OnceLock::new());
     logs.on_failure({
-        let first_reported = first_reported.clone();
+        let first_failure = first_failure.clone();
         move |failure| {
-            first_reported.get_or_init(|| failure.clone());
+            first_failure.get_or_init(|| failure.clone());
             errors.report(failure);
         }
     });
@@ -46,13 +46,14 @@ pub(super) fn run(
     };
     match outcome {
         Ok(()) => Ok(()),
-        Err(error) if first_reported.get() == Some(&error) => Err(Failure::Reported),
+        Err(error) if first_failure.get() == Some(&error) => Err(Failure::Reported),
         Err(error) => Err(error.into()),
     }
 }
 
 fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
-    // This limits the memory that one line takes. The log cuts lines far shorter than this anyway.
+    // This limits the memory that one line takes. The log's own limit on the length of a line is
+    // far lower.
     const MAX_LINE_BYTES: u64 = 1 << 20;
     let mut input = io::stdin().lock();
     let mut line = Vec::new();
@@ -64,7 +65,7 @@ fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
         let text = String::from_utf8_lossy(&line);
         let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
         // The log masks each line separately, so it cannot tell that a line is in the middle of a
-        // PEM private key. We mask those lines here.
+        // PEM private key. So we mask the lines of a private key here.
         let is_key_line = in_private_key
             && text.contains(|c: char| c.is_ascii_alphanumeric())
             && text.trim().chars().all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));

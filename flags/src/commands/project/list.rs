@@ -36,16 +36,17 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     }
     table.write(&mut context.console)?;
     if is_any_gone {
-        let untrust = context.host().command_line("project untrust PATH");
+        let untrust_command = context.host().command_line("project untrust PATH");
         let advice = format!(
-            "\nA new folder in the place of one that is gone is trusted, until `{untrust}`."
+            "\nA new folder in the place of one that is gone is trusted, until `{untrust_command}`."
         );
         context.console.paragraph("", &advice)?;
     }
     Ok(())
 }
 
-/// How much of a trusted project is still on the disk.
+/// How much of a trusted project still exists: the folder and its config file, only the folder, or
+/// nothing.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Presence {
@@ -55,8 +56,8 @@ enum Presence {
 }
 
 impl Presence {
-    /// A path counts as missing only if the system says so. After another error, such as a denied
-    /// permission, it may well exist.
+    /// A path counts as missing only if the system reports that it does not exist. After any other
+    /// error, such as a denied permission, the path may still exist.
     fn of(project: &Project) -> Self {
         let is_missing = |path: &Path| {
             let kind = path.metadata().err().map(|error| error.kind());

@@ -1,4 +1,6 @@
 //! The `project` commands, for the config file that a team commits to its repository.
+//!
+//! A project's file takes effect only after the user has trusted the project.
 
 mod list;
 
@@ -21,13 +23,13 @@ pub(crate) enum Command {
     /// Show the project's file, whether it is trusted, and what it sets
     #[command(after_help = examples!("project show"))]
     Show,
-    /// Let this project's file set flags and settings, now and after later changes to it
+    /// Let this project's file set flags and settings, even if the file changes later
     #[command(after_help = examples!("project trust"))]
     Trust,
     /// Stop a project's file from setting anything
     #[command(after_help = examples!("project untrust", "project untrust ../old-clone"))]
     Untrust {
-        /// The project's folder, which need not exist any more. Without it, this project
+        /// The project's folder, which need not exist any more. The default is the current project
         #[arg(id = "flags.path", value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
         path: Option<PathBuf>,
     },
@@ -85,9 +87,11 @@ struct ProjectJson {
     trusted_through: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     values: Option<Map<String, serde_json::Value>>,
-    /// A note for each key of the repository root's file that this nearer file hides.
+    /// Only the project file nearest to the current directory applies. There is a note here for
+    /// each key that has no effect because it is in a project file further up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     hidden: Vec<Diagnostic>,
+    /// Whether `trust` or `untrust_command` changed anything. It is `None` for `project show`.
     #[serde(skip_serializing_if = "Option::is_none")]
     changed: Option<bool>,
 }
@@ -111,58 +115,65 @@ fn set_trust(context: &mut Context, trusted: bool) -> Outcome {
     let _logs = context.start_logs();
     let changed = context.registry.set_project_trust(trusted)?;
     show(context, Some(changed))?;
-    // A worktree stays trusted while its main checkout is. Exit with 1, so that a script does not
-    // assume that `untrust` worked.
+    // A git worktree stays trusted as long as its main checkout is trusted. Exit with 1, so that a
+    // script does not assume that `untrust_command` worked.
     let snapshot = context.registry.snapshot();
     if snapshot.project().and_then(Project::trusted_through).is_some() {
-        return Err(Failure::No);
+        return Err(Failure::NegativeAnswer);
     }
     Ok(())
 }
 
-/// Runs `project untrust PATH`. It exits with 1 if the folder is not in the list of trusted
-/// projects, because the path may be mistyped.
+/// Runs `project untrust PATH`. Exits with 1 if the folder was not in the list of trusted projects,
+/// so that a mistyped path is noticed. Also exits with 1 if the folder still inherits trust from a
+/// main git checkout.
 fn untrust_folder(context: &mut Context, folder: &Path) -> Outcome {
     let (registry, _logs) = (context.registry.clone(), context.start_logs());
     let project = registry.project_in(folder)?;
     let changed = registry.untrust_project(&project)?;
     let project_after = registry.project_in(project.root())?;
-    // The folder may have been replaced by a link. The link's target is a different project, whose
-    // trust does not count here.
-    let inherited =
+    // The folder may have been replaced by a symbolic link to a different project. Ignore the trust
+    // of that other project.
+    let trusted_through_folder =
         if project_after.root() == project.root() { project_after.trusted_through() } else { None };
     let root = Location::file(project.root());
     if context.json {
         let mut reply = ProjectJson::new(Some(&project), Some(changed));
-        reply.trusted = inherited.is_some();
-        reply.trusted_through = inherited.map(|folder| folder.to_string_lossy().into_owned());
+        reply.trusted = trusted_through_folder.is_some();
+        reply.trusted_through =
+            trusted_through_folder.map(|folder| folder.to_string_lossy().into_owned());
         context.console.json(&reply)?;
-    } else if let Some(inherited) = inherited {
+    } else if let Some(trusted_through_folder) = trusted_through_folder {
         writeln!(context.console, "{root} is still trusted.")?;
-        write_inherited_trust(context, inherited)?;
+        write_inherited_trust(context, trusted_through_folder)?;
     } else if changed {
         writeln!(context.console, "{root} is no longer trusted.")?;
     } else {
-        let list = context.host().command_line("project list");
-        writeln!(context.console, "{root} is not among the trusted projects: see `{list}`.")?;
+        let list_command = context.host().command_line("project list");
+        writeln!(
+            context.console,
+            "{root} is not among the trusted projects: see `{list_command}`."
+        )?;
     }
-    if changed && inherited.is_none() { Ok(()) } else { Err(Failure::No) }
+    if changed && trusted_through_folder.is_none() { Ok(()) } else { Err(Failure::NegativeAnswer) }
 }
 
 fn write_inherited_trust(context: &mut Context, folder: &Path) -> Outcome {
-    let (folder, untrust) =
+    let (folder, untrust_command) =
         (Location::file(folder), context.host().command_line("project untrust"));
     let text = format!(
         "It is in a git worktree, and its trust comes from the main checkout's {folder}.\n\
-         To take that back from every worktree, run `{untrust}` there."
+         To take that back from every worktree, run `{untrust_command}` there."
     );
     Ok(context.console.paragraph("", &text)?)
 }
 
-/// Prints the project's file and its trust. `changed` is `None` for `project show`. After `trust`
-/// or `untrust` it says whether that command changed anything.
+/// Prints the path of the project's file, whether the project is trusted, and the values in the
+/// file. After `trust` or `untrust`, `changed` says whether that command changed anything. For
+/// `project show`, `changed` is `None`.
 ///
-/// Mistakes in the file are only warnings, because this is how a user reviews the file.
+/// A mistake in the file is printed as a warning and does not stop the command, so that the user
+/// can still review the file.
 fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
     let snapshot = context.registry.snapshot();
     let (project, contents) = (snapshot.project(), snapshot.project_contents());

@@ -2,8 +2,8 @@
 
 use jarvis_registry::Environment;
 
-/// User names that are left in a report. They identify nobody, and they also occur as ordinary
-/// words in messages.
+/// User names that are not hidden in a report. These names identify nobody, and they also occur as
+/// ordinary words in messages.
 const COMMON_NAMES: [&str; 4] = ["root", "user", "admin", "administrator"];
 
 /// The user's home folder and login name, in each spelling that may occur in a report.
@@ -17,7 +17,7 @@ impl Identity {
         let mut homes = Vec::new();
         for home in ["HOME", "USERPROFILE"].into_iter().filter_map(|name| environment.path(name)) {
             for path in home.canonicalize().into_iter().chain([home]) {
-                // Skip a home of `/`. It reveals no name, and it is a part of every path.
+                // Skip a home of `/`. That path reveals no name, and it is a part of every path.
                 if path.parent().is_some() && path.is_absolute() {
                     let text = path.to_string_lossy().trim_end_matches(['/', '\\']).to_owned();
                     // A quoted field of a log line doubles each backslash.
@@ -34,7 +34,8 @@ impl Identity {
         Self { homes, names }
     }
 
-    /// `text` with `~` for the home, and `<user>` for the name.
+    /// Returns `text` with the home folder replaced by `~`, and the login name replaced by
+    /// `<user>`.
     pub fn hide(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for home in &self.homes {
@@ -47,7 +48,8 @@ impl Identity {
     }
 }
 
-/// Replaces `word` only where it is not part of a longer name, so `/home/kim` leaves `/home/kim-2` alone.
+/// Replaces `word` only where it is not part of a longer name. For example, the word `/home/kim` is
+/// not replaced in `/home/kim-2`.
 fn replace_whole(text: &str, word: &str, replacement: &str) -> String {
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
     let (mut result, mut copied_up_to) = (String::new(), 0);
@@ -62,8 +64,8 @@ fn replace_whole(text: &str, word: &str, replacement: &str) -> String {
     result + &text[copied_up_to..]
 }
 
-/// Removes the `user=` field from a log line. [`Identity::hide`] is not enough for it, because the
-/// field may name another user.
+/// Removes the `user=` field from a log line. [`Identity::hide`] is not enough, because the field
+/// may name another user.
 pub(super) fn without_user_field(line: &str) -> String {
     let Some((before, rest)) = line.rsplit_once(" user=") else { return line.to_owned() };
     match rest.split_once(" pid=") {

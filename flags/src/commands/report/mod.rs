@@ -1,5 +1,5 @@
-//! The `report` command, which prints one document for a bug report. It works even if the config
-//! files are broken.
+//! The `report` command, which prints one document for a bug report. The command works even if the
+//! config files are broken.
 
 mod identity;
 mod sessions;
@@ -36,7 +36,8 @@ struct Report {
     session_log: Vec<SessionLine>,
 }
 
-/// A flag, a setting or a table's key that somebody has set, or that differs from its default.
+/// A flag, a setting or a key of a config table. The report lists it because somebody has set it,
+/// or because it differs from its default.
 #[derive(Serialize)]
 struct ChangedValue {
     name: String,
@@ -45,7 +46,8 @@ struct ChangedValue {
     detail: String,
 }
 
-/// Prints the report. `host_findings` come from the host's own checks, as for `doctor`.
+/// Prints the report. `host_findings` come from the checks of the host, which is the program that
+/// offers this command.
 pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {
     let (registry, snapshot) = (&context.registry, context.registry.snapshot());
     let mut findings = doctor::findings(registry, host_findings);
@@ -67,8 +69,8 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
         log: log.iter().map(|line| without_user_field(line)).collect(),
         session_log,
     };
-    // A secret may occur in any value, so all text is masked again. Secrets are masked before the
-    // user's name is hidden, because a secret that contains the name would no longer be recognised.
+    // A secret may occur in any value, so all text is masked again. The order matters. If the
+    // user's name were hidden first, a secret that contains the name would no longer be recognised.
     let (masker, identity) = (registry.masker(), Identity::of(registry.environment()));
     let clean = |text: &str| identity.hide(&masker.mask(text));
     if context.json {
@@ -86,8 +88,8 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
     Ok(())
 }
 
-/// Applies `clean` to the strings in `json`. It skips the fields whose values are fixed words,
-/// because scripts compare those.
+/// Applies `clean` to the strings in `json`. Fields that hold a fixed word, such as `severity`, are
+/// skipped, because scripts rely on the exact word.
 fn clean_json(json: &mut Json, clean: &impl Fn(&str) -> String) {
     const FIXED_FIELDS: [&str; 5] = ["host", "engine", "source", "severity", "problem"];
     match json {
@@ -208,10 +210,10 @@ impl Report {
     }
 }
 
-/// Puts `text` in a Markdown code block. The fence has more backticks than any run of them in
-/// `text`, so that nothing in `text` can end the block.
+/// Puts `text` in a Markdown code block. The fence has more backticks than the longest run of
+/// backticks in `text`, so that nothing in `text` can end the block.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}text\n{text}\n{fence}")
 }

@@ -1,4 +1,6 @@
 //! The commands `env workspaces` and `env move`, which work on more than one workspace.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 use std::io::Write;
 use std::path::Path;

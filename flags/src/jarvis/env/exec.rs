@@ -1,4 +1,5 @@
-//! The `env exec` command, which runs a program with the workspace's variables.
+//! The `env exec` command, which runs a program with the environment variables that are saved for a
+//! workspace (a directory).
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,7 +15,8 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     let snapshot = context.registry.snapshot();
     ensure_no_table_key_is_given(&snapshot)?;
     if snapshot.requested_engine().is_some_and(|engine| engine != snapshot.engine()) {
-        // The policy forbids the engine that `--engine` asked for. The warnings tell the user so.
+        // The administrator's policy forbids the engine that `--engine` asked for. One of the
+        // warnings explains the refusal.
         context.report_warnings();
     }
     let program = &words[0];
@@ -22,7 +24,8 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     let program = find_program(&context.registry, workspace, program)?;
     let mut command = process::Command::new(program);
     workspace.apply(command.args(&words[1..]))?;
-    // Pass `--enable`, `--disable`, `--set` and `--engine` on to the command, as variables.
+    // Pass `--enable`, `--disable`, `--set` and `--engine` on to the command, as environment
+    // variables.
     command.envs(command_line_variables(&snapshot));
     // On Unix the command replaces this process, so it gets our signals and its exit status is
     // ours. `exec` returns only if it fails.
@@ -42,8 +45,8 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
 /// Finds the program `name` on the `PATH` that the command will have.
 ///
 /// `Command` itself looks only for `.exe` files, so it would not find a script such as `npm.cmd`.
-/// Giving it a script's full path is safe: it then quotes the arguments for `cmd.exe`, and it
-/// refuses any argument that it cannot quote.
+/// Giving `Command` a script's full path is safe. `Command` then quotes the arguments for
+/// `cmd.exe`, and refuses any argument that cannot be quoted.
 #[cfg(windows)]
 fn find_program(
     registry: &jarvis_registry::Registry,
@@ -63,14 +66,16 @@ fn find_program(
 
 /// Fails if `--set` was used for a key of a config table, such as `providers.NAME.base_url`.
 ///
-/// Such a key has no environment variable, so we cannot pass it on. The command would silently run
-/// with a different provider or model from the one that the user asked for.
+/// Such a key has no environment variable, so we cannot pass the value on. Without this check, the
+/// command would silently ignore the provider or the model that the user asked for.
 fn ensure_no_table_key_is_given(snapshot: &Snapshot) -> Result<(), Diagnostic> {
     let leaves = snapshot.table_leaves();
-    let Some(given) = leaves.iter().find(|leaf| leaf.source == Source::CommandLine) else {
+    let Some(leaf_from_command_line) =
+        leaves.iter().find(|leaf| leaf.source == Source::CommandLine)
+    else {
         return Ok(());
     };
-    let key = masked_value(&given.key);
+    let key = masked_value(&leaf_from_command_line.key);
     let message = format!("`{key}` has no variable, so `--set` cannot pass it to the command");
     Err(Diagnostic::error(Problem::InvalidValue, message).with_fix("save it with `set` instead"))
 }
@@ -94,8 +99,8 @@ fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
             variables.push((name, setting.variable_text(value)));
         }
     }
-    // The variables that select an engine come last, so that `--engine` wins if `--set` sets one
-    // too.
+    // Add the variables that select an engine last, so that `--engine` wins over a `--set` of the
+    // same variable.
     if snapshot.requested_engine().is_some() {
         let switches = snapshot.engine_switches();
         variables.extend(switches.map(|(name, is_on)| (name, one_or_zero(is_on))));
@@ -111,7 +116,8 @@ fn command_line_value<T>(layers: &[Layer<T>]) -> Option<&T> {
     layers.iter().find(|layer| layer.source() == Source::CommandLine)?.value()
 }
 
-/// These tests use a host of their own, because every flag and setting of Jarvis has a variable.
+/// These tests declare their own flags and settings, because every flag and setting of Jarvis has
+/// an environment variable.
 #[cfg(test)]
 mod tests {
     use jarvis_registry::{Engine, Host, Overrides, Registry, flag, setting};

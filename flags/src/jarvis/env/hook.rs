@@ -1,5 +1,6 @@
-//! The `env hook` command. Users run it to get the shell hook. The hook then runs it too, with
-//! hidden options, to get the scripts that update the shell's variables.
+//! The `env hook` command. It prints the shell hook, a script that keeps a shell's environment
+//! variables in step with the current directory. The hook itself runs `env hook` with hidden
+//! options, to get the commands that update the variables.
 
 use std::io::{self, Write};
 use std::path::{self, PathBuf};
@@ -46,7 +47,7 @@ pub(super) fn run(
 /// Returns the absolute path by which this program was started, without resolving symbolic links.
 ///
 /// A package manager often installs a link to a file in a versioned folder. After an upgrade the
-/// link still works, but that file may be gone.
+/// link still works, but the old version's file may be gone.
 pub(super) fn program_path(environment: &Environment) -> io::Result<PathBuf> {
     let executable = env::current_exe()?;
     let started_as = PathBuf::from(env::args_os().next().unwrap_or_default());

@@ -1,4 +1,6 @@
 //! The `env` command, which shows and changes the environment variables of a workspace.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 mod all;
 mod exec;
@@ -89,7 +91,7 @@ enum Command {
         /// The shell
         shell: Shell,
         // The shell hook passes these two options. A shell that is already open keeps its old hook
-        // after an upgrade, so never rename or remove them.
+        // after an upgrade, so never rename or remove the options.
         #[arg(long, hide = true, value_name = "DIGEST")]
         changes_since: Option<String>,
         #[arg(long, hide = true)]

@@ -1,4 +1,6 @@
-//! The commands `env get` and `env list`, and the workspace's part in `doctor` and `status`.
+//! The commands `env get` and `env list`, and what `doctor` and `status` say about the workspace.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -30,7 +32,7 @@ pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> O
         Some(value) => writeln!(io::stdout(), "{value}")?,
         None => {}
     }
-    if value.is_some() { Ok(()) } else { Err(Failure::No) }
+    if value.is_some() { Ok(()) } else { Err(Failure::NegativeAnswer) }
 }
 
 pub(super) fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
@@ -57,11 +59,12 @@ pub(super) fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
 /// Returns the findings for `doctor`: an error if the workspace's variables cannot be read, or a
 /// note for each variable that this shell does not have.
 pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
-    let opened = Workspace::of(registry, ".").and_then(|found| Ok((found.variables()?, found)));
-    let (variables, workspace) = match opened {
-        Ok(opened) => opened,
+    let variables_and_workspace =
+        Workspace::of(registry, ".").and_then(|workspace| Ok((workspace.variables()?, workspace)));
+    let (variables, workspace) = match variables_and_workspace {
+        Ok(variables_and_workspace) => variables_and_workspace,
         Err(error) if error.problem() == Problem::BrokenStore => return vec![error],
-        // Other errors, such as a missing home, are not about the workspace.
+        // Other errors, such as a missing home folder, are not about the workspace.
         Err(_) => return Vec::new(),
     };
     let environment = registry.environment();

@@ -1,4 +1,6 @@
 //! The `env` commands that change one workspace.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -14,7 +16,7 @@ use super::hook::program_path;
 use crate::commands::{Context, Outcome};
 use crate::panel::{VariablesPanel, terminal};
 
-/// Runs the commands that change the variables of `workspace`, and reports what they changed.
+/// Runs the commands that change the variables of `workspace`, and reports the changes.
 pub(super) struct WorkspaceEditor {
     pub workspace: Workspace,
     /// Whether the user chose the workspace with `--workspace`.
@@ -49,9 +51,9 @@ impl WorkspaceEditor {
 
     pub fn unset(&self, context: &mut Context, names: &[String]) -> Outcome {
         let _logs = context.start_logs();
-        let changed =
+        let changed_names =
             self.workspace.unset(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
-        self.print_result(context, "Removed", &changed)
+        self.print_result(context, "Removed", &changed_names)
     }
 
     pub fn clear(&self, context: &mut Context) -> Outcome {
@@ -60,19 +62,22 @@ impl WorkspaceEditor {
     }
 
     pub fn edit(&self, context: &mut Context) -> Outcome {
-        let claim = terminal::claim(
+        let terminal_claim = terminal::claim(
             context.registry.environment(),
             "use `env list`, `env set` and `env unset`",
         )?;
         let mut panel = VariablesPanel::new(&context.registry, &self.workspace)?;
         // Start the logs only when the panel saves, so that just looking creates no log file.
         let mut logs = None;
-        let changed = terminal::run(claim, &mut panel, || {
+        let changed_names = terminal::run(terminal_claim, &mut panel, || {
             logs.get_or_insert_with(|| context.start_logs());
         })?;
-        let changed = changed.unwrap_or_default();
-        self.report_warnings(context, &changed.iter().map(String::as_str).collect::<Vec<_>>())?;
-        self.print_result(context, "Changed", &changed)
+        let changed_names = changed_names.unwrap_or_default();
+        self.report_warnings(
+            context,
+            &changed_names.iter().map(String::as_str).collect::<Vec<_>>(),
+        )?;
+        self.print_result(context, "Changed", &changed_names)
     }
 
     fn save(&self, context: &mut Context, variables: &[(&str, &str)]) -> Outcome {
@@ -81,12 +86,12 @@ impl WorkspaceEditor {
             .iter()
             .all(|(name, value)| is_exported(name) && workspace::validate(name, value).is_ok());
         let _logs = if are_all_valid { Some(context.start_logs()) } else { None };
-        let changed = self.workspace.set(variables)?;
+        let changed_names = self.workspace.set(variables)?;
         self.report_warnings(
             context,
             &variables.iter().map(|&(name, _)| name).collect::<Vec<_>>(),
         )?;
-        self.print_result(context, "Changed", &changed)
+        self.print_result(context, "Changed", &changed_names)
     }
 
     fn report_warnings(&self, context: &Context, names: &[&str]) -> Outcome {
@@ -97,7 +102,8 @@ impl WorkspaceEditor {
         let errors = context.console.errors;
         errors.report_warnings(&self.workspace.warnings(&variables, names));
         if names.contains(&"PATH") && variables.contains_key("PATH") {
-            // The fix names this program by its full path, because the new PATH may not include it.
+            // The fix names this program by its full path, because the new PATH may not include the
+            // program's folder.
             let quoted = |path: &Path| Shell::Bash.quote(path.as_os_str().as_encoded_bytes());
             let program = quoted(&program_path(context.registry.environment())?);
             let directory = quoted(self.workspace.directory());
@@ -112,11 +118,11 @@ impl WorkspaceEditor {
         Ok(())
     }
 
-    fn print_result(&self, context: &mut Context, verb: &str, changed: &[String]) -> Outcome {
+    fn print_result(&self, context: &mut Context, verb: &str, changed_names: &[String]) -> Outcome {
         let directory = self.workspace.directory();
         let is_in_parent_directory = !self.is_chosen_by_user
             && Workspace::at(&context.registry, ".")?.directory() != directory;
-        if is_in_parent_directory && !changed.is_empty() {
+        if is_in_parent_directory && !changed_names.is_empty() {
             let message = format!(
                 "this changed the workspace {}, which is above this directory, and so every folder in it",
                 Location::file(directory)
@@ -129,9 +135,9 @@ impl WorkspaceEditor {
         if context.json {
             return Ok(context
                 .console
-                .json(&json!({ "workspace": directory, "changed": changed }))?);
+                .json(&json!({ "workspace": directory, "changed": changed_names }))?);
         }
-        let summary = match changed {
+        let summary = match changed_names {
             [] => "Nothing was changed".to_owned(),
             names => format!("{verb} {}", names.join(", ")),
         };
@@ -140,7 +146,7 @@ impl WorkspaceEditor {
             "{}",
             printable(&format!("{summary} in the workspace {directory}"))
         )?;
-        if !changed.is_empty() && !is_hook_loaded(context.registry.environment()) {
+        if !changed_names.is_empty() && !is_hook_loaded(context.registry.environment()) {
             context.console.paragraph(
                 "  ",
                 "Nothing will happen in this shell, because the hook is not loaded. \
@@ -155,13 +161,13 @@ impl WorkspaceEditor {
 fn read_text(file: &Path) -> Result<String, Diagnostic> {
     const MAX_INPUT_BYTES: u64 = 4 << 20;
     let mut bytes = Vec::new();
-    let read = match file.to_str() {
+    let read_result = match file.to_str() {
         Some("-") => io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes),
         _ => {
             File::open(file).and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
         }
     };
-    read.map_err(|error| Diagnostic::io("read the file", file, &error))?;
+    read_result.map_err(|error| Diagnostic::io("read the file", file, &error))?;
     let invalid_file = |cause, fix| {
         Diagnostic::error(Problem::InvalidValue, cause).at(Location::file(file)).with_fix(fix)
     };

@@ -24,8 +24,8 @@ impl ExperimentsPanel {
             (_, Some(error)) => {
                 paragraphs.push((diagnostic_text("Showing the last good values", error), BAD))
             }
-            // A broken file of another kind, such as a drop-in, does not prevent saving. But its
-            // values may be missing or out of date.
+            // Some broken files, such as an extra config file in `config.d`, do not prevent saving.
+            // But the values from the broken file may be missing or out of date.
             _ if let Some(warning) = self.broken_file_warning() => {
                 paragraphs.push((diagnostic_text("A file cannot be used", warning), CAUTION))
             }
@@ -51,10 +51,14 @@ impl ExperimentsPanel {
     }
 
     fn broken_file_warning(&self) -> Option<&Diagnostic> {
-        self.snapshot.diagnostics().iter().find(|found| found.problem() == Problem::BrokenConfig)
+        self.snapshot
+            .diagnostics()
+            .iter()
+            .find(|diagnostic| diagnostic.problem() == Problem::BrokenConfig)
     }
 
-    /// A sentence that says what Enter would save. It includes drafts whose rows the filter hides.
+    /// A sentence that says what Enter would save. The sentence also includes the drafts of flags
+    /// that the filter hides.
     fn drafts_summary(&self) -> Option<String> {
         if self.drafts.is_empty() {
             return None;
@@ -63,13 +67,17 @@ impl ExperimentsPanel {
             let id = self.snapshot.explain_all()[index].flag().id();
             format!("{id} {}", toggle.config_value().map_or("reset", on_off))
         };
-        let (selected, others): (Vec<_>, Vec<_>) =
+        let (selected_drafts, other_drafts): (Vec<_>, Vec<_>) =
             self.drafts.iter().partition(|&(&index, _)| Some(index) == self.selected());
-        let drafts: Vec<_> = selected.into_iter().chain(others).map(describe).collect();
-        let (shown, rest) = drafts.split_at(drafts.len().min(MAX_NAMED_DRAFTS));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
-        Some(format!("Enter saves: {}{more}.", shown.join(", ")))
+        let drafts: Vec<_> =
+            selected_drafts.into_iter().chain(other_drafts).map(describe).collect();
+        let (named_drafts, remaining_drafts) = drafts.split_at(drafts.len().min(MAX_NAMED_DRAFTS));
+        let remainder_text = if remaining_drafts.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} more", remaining_drafts.len())
+        };
+        Some(format!("Enter saves: {}{remainder_text}.", named_drafts.join(", ")))
     }
 
     fn flag_paragraphs(&self, state: &Explanation) -> Vec<(String, Style)> {
@@ -82,10 +90,12 @@ impl ExperimentsPanel {
             let style = if has_tried_to_change { CAUTION.reversed() } else { CAUTION };
             paragraphs.push((text, style));
         }
-        if let Some(next) = state.pending() {
-            let (now, next) = (on_off(state.enabled()), on_off(next));
-            paragraphs
-                .push((format!("Restart pending: {now} now, {next} after a restart."), CAUTION));
+        if let Some(next_value) = state.pending() {
+            let (current_value, next_value) = (on_off(state.enabled()), on_off(next_value));
+            paragraphs.push((
+                format!("Restart pending: {current_value} now, {next_value} after a restart."),
+                CAUTION,
+            ));
         }
         paragraphs.push((flag.summary(), PLAIN));
         let engines = engine_names(flag.engines()).join(", ");
@@ -96,7 +106,8 @@ impl ExperimentsPanel {
     }
 }
 
-/// Shows what one source says about the flag. In a narrow panel the detail gets lines of its own.
+/// Shows the value that one source, such as a config file, gives the flag. In a narrow panel the
+/// detail gets lines of its own.
 fn layer_lines(layer: &Layer, width: usize) -> Vec<Line<'static>> {
     let value = layer.value().map_or("-", |&value| on_off(value));
     let style = if layer.wins() { PLAIN.bold() } else { DIM };

@@ -1,4 +1,4 @@
-//! The state of the experiments panel, and what each key does to it.
+//! The state of the experiments panel, and how each key press changes the state.
 //!
 //! A draft is a toggle that the user has made but not yet saved. A flag's index is its position in
 //! `Snapshot::explain_all`.
@@ -28,23 +28,25 @@ pub struct ExperimentsPanel {
     /// The indices of the flags that match the filter, sorted by title.
     matches: Vec<usize>,
     cursor: Cursor,
-    /// The drafts, by the flag's index. Only these flags are saved, so that changes by other
-    /// processes to other flags are kept.
+    /// The drafts, by the flag's index. Only these flags are saved, so that a save keeps the
+    /// changes that other processes have made to other flags.
     drafts: BTreeMap<usize, Toggle>,
-    /// The scroll position of the details while they fill the panel. `None` while the list is
-    /// shown.
+    /// The scroll position of the details while the details fill the panel. `None` while the list
+    /// is shown.
     details: Option<Cursor>,
-    /// A message about what the last key failed to do.
+    /// Why the last key press did not work.
     notice: Option<Notice>,
-    /// The drafts as they were before Space, if that was the last key. Space toggles a flag, but
-    /// the next key may show that the user was typing a filter. The toggle is then undone.
+    /// The drafts as they were before Space was pressed, if Space was the last key. Space toggles a
+    /// flag, but the next key may show that the user was typing a filter. The toggle is then
+    /// undone.
     drafts_before_space: Option<BTreeMap<usize, Toggle>>,
     is_showing_keys: bool,
 }
 
 #[derive(Debug)]
 enum Notice {
-    /// The user tried to change a flag that a stronger source decides.
+    /// The user tried to change a flag that the config file cannot change, because another source
+    /// overrides the file.
     Locked,
     NotSaved(Diagnostic),
 }
@@ -84,7 +86,7 @@ impl ExperimentsPanel {
         self.refresh();
         let drafts_before_space = self.drafts_before_space.take();
         if self.is_showing_keys {
-            // Any key closes the list of keys. Only Ctrl-C also does its usual job.
+            // Any key closes the keyboard help. Ctrl-C also closes the panel.
             self.is_showing_keys = false;
             if key != Key::Control('c') {
                 return Outcome::Open;
@@ -158,16 +160,16 @@ impl ExperimentsPanel {
     /// Whether a matching flag has the filter's text followed by a new word that starts with
     /// `letter`. For example, the filter `search` and the letter `w` fit "Search worker".
     fn starts_next_word(&self, letter: char) -> bool {
-        let (typed, letter) =
+        let (filter_text, letter) =
             (searchable(&self.filter), searchable(letter.encode_utf8(&mut [0; 4])));
         let has_next_word = |text: &str| {
             text.match_indices(is_separator).any(|(at, _)| {
-                searchable(&text[..at]).ends_with(&typed)
+                searchable(&text[..at]).ends_with(&filter_text)
                     && searchable(&text[at..]).starts_with(&letter)
             })
         };
         let mut flags = self.matches.iter().map(|&index| self.snapshot.explain_all()[index].flag());
-        !typed.is_empty()
+        !filter_text.is_empty()
             && !letter.is_empty()
             && flags.any(|flag| {
                 has_next_word(flag.title())
@@ -176,17 +178,17 @@ impl ExperimentsPanel {
             })
     }
 
-    /// Takes the registry's latest snapshot, and drops the drafts that the config file now agrees
-    /// with.
+    /// Takes the registry's latest snapshot, and drops each draft whose change is now in the config
+    /// file.
     fn refresh(&mut self) {
-        let earlier = std::mem::replace(&mut self.snapshot, self.registry.snapshot());
-        if !Arc::ptr_eq(&earlier, &self.snapshot) {
+        let previous_snapshot = std::mem::replace(&mut self.snapshot, self.registry.snapshot());
+        if !Arc::ptr_eq(&previous_snapshot, &self.snapshot) {
             self.update_matches_and_keep_selection();
         }
         let states = self.snapshot.explain_all();
         self.drafts.retain(|&index, toggle| match toggle.config_value() {
             None => states[index].is_in_config(),
-            wanted => states[index].config_value() != wanted,
+            wanted_value => states[index].config_value() != wanted_value,
         });
     }
 
@@ -198,7 +200,7 @@ impl ExperimentsPanel {
     fn edit_filter(&mut self, edit: impl FnOnce(&mut String)) {
         edit(&mut self.filter);
         if self.filter.is_empty() {
-            // Clearing the filter stays on the flag that the user has found.
+            // When the filter is cleared, the selected flag stays selected.
             self.update_matches_and_keep_selection();
         } else {
             self.matches = self.find_matches();
@@ -214,12 +216,12 @@ impl ExperimentsPanel {
     }
 
     /// Returns the indices of the flags that match the filter, sorted by title. Descriptions and
-    /// variables count only if no id or title matches.
+    /// environment variable names are searched only if no id or title matches.
     fn find_matches(&self) -> Vec<usize> {
-        let wanted = searchable(&self.filter);
-        let contains_filter = |text: &str| searchable(text).contains(&wanted);
-        let mut by_name = Vec::new();
-        let mut by_other_text = Vec::new();
+        let search_text = searchable(&self.filter);
+        let contains_filter = |text: &str| searchable(text).contains(&search_text);
+        let mut name_matches = Vec::new();
+        let mut other_text_matches = Vec::new();
         for (index, state) in self.snapshot.explain_all().iter().enumerate() {
             let flag = state.flag();
             let is_offered = flag.stage().is_on_trial()
@@ -229,26 +231,30 @@ impl ExperimentsPanel {
                 continue;
             }
             if contains_filter(flag.id()) || contains_filter(flag.title()) {
-                by_name.push((flag.title().to_lowercase(), index));
+                name_matches.push((flag.title().to_lowercase(), index));
             } else if contains_filter(&flag.description())
                 || flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(&self.filter))
             {
-                by_other_text.push((flag.title().to_lowercase(), index));
+                other_text_matches.push((flag.title().to_lowercase(), index));
             }
         }
-        let mut matches = if by_name.is_empty() { by_other_text } else { by_name };
+        let mut matches = if name_matches.is_empty() { other_text_matches } else { name_matches };
         matches.sort_unstable();
         matches.into_iter().map(|(_title, index)| index).collect()
     }
 
-    /// Replaces the selected flag's draft with what `next` returns for the flag and its old draft.
-    fn update_draft(&mut self, next: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>) {
+    /// Replaces the selected flag's draft with what `next_draft` returns for the flag and its old
+    /// draft.
+    fn update_draft(
+        &mut self,
+        next_draft: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>,
+    ) {
         let Some(index) = self.selected() else { return };
         let state = &self.snapshot.explain_all()[index];
-        let earlier = self.drafts.remove(&index);
+        let previous_draft = self.drafts.remove(&index);
         if lock_reason(state).is_some() {
             self.notice = Some(Notice::Locked);
-        } else if let Some(toggle) = next(state, earlier) {
+        } else if let Some(toggle) = next_draft(state, previous_draft) {
             self.drafts.insert(index, toggle);
         }
     }
@@ -274,8 +280,8 @@ impl ExperimentsPanel {
 
 /// Why saving a draft for this flag would have no effect.
 ///
-/// This looks at the state after a restart, so a flag is not locked just because a flag that it
-/// requires is waiting for that restart.
+/// The reason comes from the state after a restart. Otherwise a flag would look locked while a flag
+/// that it requires is only waiting for the restart.
 fn lock_reason(state: &Explanation) -> Option<Diagnostic> {
     state.after_restart().overridden().cloned()
 }
@@ -288,13 +294,13 @@ fn drafted_value(state: &Explanation, draft: Option<Toggle>) -> bool {
     }
 }
 
-/// The draft after the user presses Space. It is `None` if that brings the flag back to the value
-/// that it has without a draft.
+/// Returns the new draft after the user presses Space. Returns `None` if the key press brings the
+/// flag back to its value without a draft.
 fn toggled_draft(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
-    let wanted = !drafted_value(state, draft);
-    if wanted == drafted_value(state, None) {
+    let wanted_value = !drafted_value(state, draft);
+    if wanted_value == drafted_value(state, None) {
         None
-    } else if wanted {
+    } else if wanted_value {
         Some(Toggle::Enable)
     } else {
         Some(Toggle::Disable)

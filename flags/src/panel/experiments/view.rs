@@ -12,7 +12,8 @@ use super::{ExperimentsPanel, drafted_value, lock_reason};
 use crate::panel::drawing::{self, CAUTION, DIM, GOOD, MIN_WIDE_WIDTH, PLAIN, pad_or_cut};
 use crate::wording::on_off;
 
-/// The rows that the longest details need on a wide terminal, including the divider above them.
+/// How many lines the longest details of a flag need on a wide terminal, including the divider
+/// above them.
 const DETAILS_HEIGHT: usize = 13;
 
 /// The help that `?` shows. It must fit in 40 columns and 10 rows.
@@ -52,12 +53,12 @@ impl ExperimentsPanel {
         }
     }
 
-    /// The keys for the bottom line, each with what it does at the moment.
+    /// The keys for the bottom line, each with its current action.
     fn keys(&self) -> Vec<(&'static str, &'static str)> {
         if self.is_showing_keys {
             return vec![("Esc", "or any key to go back")];
         }
-        let (tab, escape) = match (&self.details, self.filter.is_empty()) {
+        let (tab_action, escape_action) = match (&self.details, self.filter.is_empty()) {
             (Some(_), _) => ("list", "back"),
             (None, true) => ("details", "cancel"),
             (None, false) => ("details", "clear"),
@@ -65,9 +66,9 @@ impl ExperimentsPanel {
         vec![
             ("Space", "toggle"),
             ("Ctrl-R", "reset"),
-            ("Tab", tab),
+            ("Tab", tab_action),
             ("Enter", "save"),
-            ("Esc", escape),
+            ("Esc", escape_action),
             ("?", "keys"),
         ]
     }
@@ -84,8 +85,8 @@ impl ExperimentsPanel {
         if self.details.is_none() {
             let max_list_height =
                 height.saturating_sub(DETAILS_HEIGHT).max(height * 2 / 5).max(height.min(3));
-            // The height depends on the number of all flags, not of the matches, so that the layout
-            // stays still while the user types.
+            // The height depends on the number of all flags, and not on the number of matches, so
+            // that the layout does not move while the user types.
             let list_height = max_list_height.min(self.snapshot.explain_all().len().max(1));
             lines = self.list(width, list_height);
             lines.resize(list_height, Line::default());
@@ -93,19 +94,19 @@ impl ExperimentsPanel {
 
         let details = self.detail_lines(width);
         let room = height.saturating_sub(lines.len() + 1);
-        let shown = match &mut self.details {
+        let visible_range = match &mut self.details {
             Some(scroll) => scroll.visible_lines(details.len(), room),
             None => 0..details.len().min(room),
         };
         let id = self.selected().map_or("", |index| self.snapshot.explain_all()[index].flag().id());
         let position = self.cursor.position(self.matches.len());
-        let more = match (shown.end < details.len(), &self.details) {
+        let scroll_hint = match (visible_range.end < details.len(), &self.details) {
             (false, _) => "",
             (true, Some(_)) => "↓ more · ",
             (true, None) => "Tab: more · ",
         };
-        lines.push(drawing::divider(id, &format!("{more}{position}"), width));
-        lines.extend_from_slice(&details[shown]);
+        lines.push(drawing::divider(id, &format!("{scroll_hint}{position}"), width));
+        lines.extend_from_slice(&details[visible_range]);
         lines
     }
 
@@ -156,7 +157,7 @@ impl ExperimentsPanel {
     }
 }
 
-/// The last cell of a flag's row. A narrow panel shows only its first word.
+/// The last cell of a flag's row. A narrow panel shows only the cell's first word.
 fn status_cell(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
     let flag = state.flag();
     let (word, detail, style) = if let Some(toggle) = draft {
@@ -165,12 +166,12 @@ fn status_cell(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (St
         let word = if toggle == Toggle::Reset { "reset" } else { "changed" };
         let detail = if needs_restart { ", needs a restart" } else { "" };
         (word, detail.to_owned(), CAUTION)
-    } else if let Some(next) = state.pending() {
-        ("restart", format!(" to turn it {}", on_off(next)), CAUTION)
+    } else if let Some(next_value) = state.pending() {
+        ("restart", format!(" to turn it {}", on_off(next_value)), CAUTION)
     } else if lock_reason(state).is_some() {
         ("locked", format!(" by {}", state.after_restart().source().phrase()), DIM)
-    } else if let Some(needed) = flag.prerequisite() {
-        ("", format!("needs {needed}"), DIM)
+    } else if let Some(prerequisite) = flag.prerequisite() {
+        ("", format!("needs {prerequisite}"), DIM)
     } else {
         ("", String::new(), DIM)
     };

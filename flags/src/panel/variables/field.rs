@@ -27,8 +27,8 @@ impl Field {
         text.split_at(text.char_indices().nth(self.0.cursor()).map_or(text.len(), |(at, _)| at))
     }
 
-    /// Inserts `text` at the cursor in one step. A long paste would be slow one character at a
-    /// time.
+    /// Inserts `text` at the cursor in one step. Inserting a long paste one character at a time
+    /// would be slow.
     pub fn insert(&mut self, text: &str) {
         let (before, after) = self.split_at_cursor();
         let cursor = self.0.cursor() + text.chars().count();
@@ -42,8 +42,8 @@ impl Field {
         true
     }
 
-    /// Returns the text before, under and after the cursor. Together they fill exactly `width`
-    /// columns, and are scrolled so that the cursor is visible.
+    /// Returns the text before, under and after the cursor. Together the three spans fill exactly
+    /// `width` columns, and are scrolled so that the cursor is visible.
     pub fn spans(&self, width: usize) -> [Span<'static>; 3] {
         let (before, rest) = self.split_at_cursor();
         let (under, after) = rest.split_at(rest.ceil_char_boundary(1));

@@ -1,4 +1,5 @@
-//! The workspace variables panel's state, and what each key does to it.
+//! The state of the panel that edits a workspace's environment variables, and how each key press
+//! changes the state. A workspace is a directory for which the user has saved variables.
 
 mod field;
 mod view;
@@ -16,24 +17,25 @@ use self::field::Field;
 use super::cursor::Cursor;
 use super::{Key, Outcome};
 
-/// A panel for editing a workspace's variables, with one row for each. Draw `&mut panel` as a
-/// `ratatui` widget.
+/// A panel for editing a workspace's variables, with one row for each variable. Draw `&mut panel`
+/// as a `ratatui` widget.
 pub struct VariablesPanel {
     workspace: Workspace,
     color: bool,
     /// The variables as they were when the panel opened or last saved. Only differences from these
-    /// are saved.
+    /// variables are saved.
     saved_variables: BTreeMap<String, String>,
     /// There is always at least one row, which may be blank.
     rows: Vec<Row>,
     cursor: Cursor,
     /// Whether the cursor is in the selected row's value, rather than in its name.
     is_on_value: bool,
-    /// Whether the last key edited a field. A value that looks like a secret is shown only then.
+    /// Whether the last key edited a field. A value that looks like a secret is shown only while
+    /// this is true.
     is_typing: bool,
     save_error: Option<Diagnostic>,
-    /// The cached warnings about the selected row. They are slow to compute, so they are kept until
-    /// the next key or paste.
+    /// The cached warnings about the selected row. Computing the warnings is slow, so they are kept
+    /// until the next key press or paste.
     row_warnings: OnceLock<Vec<Diagnostic>>,
 }
 
@@ -41,8 +43,9 @@ pub struct VariablesPanel {
 struct Row {
     name: Field,
     value: Field,
-    /// The name that the row had when the panel opened, or empty for a new row. The value is also
-    /// masked by this name, so that renaming a secret does not reveal it.
+    /// The name that the row had when the panel opened, or empty for a new row. The value is masked
+    /// if either this name or the current name looks like the name of a secret, so that renaming a
+    /// secret does not reveal it.
     saved_name: String,
 }
 
@@ -63,7 +66,7 @@ impl Row {
 super::terminal::impl_panel!(VariablesPanel, Vec<String>);
 
 impl VariablesPanel {
-    /// Creates a panel with the cursor in an empty row below the saved ones, ready for
+    /// Creates a panel with the cursor in an empty row below the saved variables, ready for
     /// `NAME=value`.
     ///
     /// # Errors
@@ -105,7 +108,7 @@ impl VariablesPanel {
         match key {
             Key::Control('c') | Key::Other(KeyCode::Esc) => return Outcome::Cancelled,
             Key::Other(KeyCode::Enter) => match self.save() {
-                Ok(changed) => return Outcome::Saved(changed),
+                Ok(changed_names) => return Outcome::Saved(changed_names),
                 Err(error) => self.save_error = Some(error),
             },
             Key::Control('n') => self.add_row(),
@@ -122,8 +125,9 @@ impl VariablesPanel {
         Outcome::Open
     }
 
-    /// Handles pasted text. In a value, `text` is inserted as it is. In a name, each line of the
-    /// form `NAME=value` becomes a new row, or replaces the value in the row with that name.
+    /// Handles pasted text. If the cursor is in a value, `text` is inserted unchanged. If the
+    /// cursor is in a name, each line of the form `NAME=value` becomes a new row, or replaces the
+    /// value in the row with that name.
     pub fn handle_paste(&mut self, text: &str) {
         self.save_error = None;
         self.row_warnings.take();
@@ -147,10 +151,12 @@ impl VariablesPanel {
         } else {
             text.to_owned()
         };
-        // Text that is not valid in a .env file still becomes rows, so that the user can fix them.
-        let pasted = dotenv::parse(&text).unwrap_or_else(|_| split_lines_leniently(&text));
+        // Text that is not valid in a .env file still becomes rows, so that the user can correct
+        // the rows.
+        let pasted_variables =
+            dotenv::parse(&text).unwrap_or_else(|_| split_lines_leniently(&text));
         self.rows.retain(|row| !row.is_blank());
-        if pasted.is_empty() {
+        if pasted_variables.is_empty() {
             return self.add_row();
         }
         let mut row_by_name: BTreeMap<_, _> = self
@@ -159,7 +165,7 @@ impl VariablesPanel {
             .enumerate()
             .map(|(index, row)| (row.name.text().to_owned(), index))
             .collect();
-        for (name, value) in pasted {
+        for (name, value) in pasted_variables {
             self.cursor.row = *row_by_name.entry(name.clone()).or_insert(self.rows.len());
             match self.rows.get_mut(self.cursor.row) {
                 Some(row) => row.value = Field::new(&value),
@@ -173,11 +179,11 @@ impl VariablesPanel {
         }
     }
 
-    /// Moves from the name to the value when the user types `=`. It tidies the name, because people
-    /// also type `export NAME=` and `NAME =`.
+    /// Moves from the name to the value when the user types `=`. Spaces and a leading `export` are
+    /// removed from the name, because people also type `export NAME=` and `NAME =`.
     fn finish_name(&mut self) {
-        let typed = self.focused_field().text().trim();
-        let name = Field::new(typed.strip_prefix("export ").unwrap_or(typed).trim());
+        let typed_name = self.focused_field().text().trim();
+        let name = Field::new(typed_name.strip_prefix("export ").unwrap_or(typed_name).trim());
         *self.focused_field() = name;
         self.is_on_value = true;
     }
@@ -209,7 +215,7 @@ impl VariablesPanel {
         }
     }
 
-    /// Selects the blank row at the end, and first adds one if there is none.
+    /// Selects the blank row at the end, and first adds a blank row if there is none.
     fn add_row(&mut self) {
         if !self.rows.last().is_some_and(Row::is_blank) {
             self.rows.push(Row::default());
@@ -231,19 +237,20 @@ impl VariablesPanel {
     }
 
     fn is_repeated(&self, name: &str) -> bool {
-        self.filled_rows().filter(|&(other, _)| other == name).count() > 1
+        self.filled_rows().filter(|&(row_name, _)| row_name == name).count() > 1
     }
 
-    /// Each name that differs from what is saved, with its new value, or `None` if it is removed.
+    /// Returns the name and the new value of each changed variable. The value is `None` for a
+    /// removed variable.
     fn changes(&self) -> Vec<(&str, Option<&str>)> {
-        let current: BTreeMap<_, _> = self.filled_rows().collect();
+        let current_variables: BTreeMap<_, _> = self.filled_rows().collect();
         let mut changes = Vec::new();
         for name in self.saved_variables.keys() {
-            if !current.contains_key(name.as_str()) {
+            if !current_variables.contains_key(name.as_str()) {
                 changes.push((name.as_str(), None));
             }
         }
-        for (name, value) in current {
+        for (name, value) in current_variables {
             if self.saved_variables.get(name).is_none_or(|saved| saved != value) {
                 changes.push((name, Some(value)));
             }
@@ -261,10 +268,10 @@ impl VariablesPanel {
             )
             .with_fix("rename or remove one"));
         }
-        let changed = self.workspace.save(&self.changes())?;
+        let changed_names = self.workspace.save(&self.changes())?;
         self.saved_variables =
             self.filled_rows().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Ok(changed)
+        Ok(changed_names)
     }
 }
 
@@ -278,7 +285,7 @@ fn split_lines_leniently(text: &str) -> Vec<(String, String)> {
         .collect()
 }
 
-/// The output leaves out the values, because they may be secrets.
+/// The `Debug` output leaves out the values, because they may be secrets.
 impl fmt::Debug for VariablesPanel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("VariablesPanel").field("workspace", &self.workspace).finish_non_exhaustive()

@@ -1,4 +1,4 @@
-//! Drawing the workspace variables panel.
+//! Drawing the panel that edits a workspace's environment variables.
 
 use jarvis_engines::workspace::{is_exported, validate};
 use jarvis_registry::Diagnostic;
@@ -42,12 +42,12 @@ impl Widget for &mut VariablesPanel {
 impl VariablesPanel {
     fn body(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
         let list_height = height.saturating_sub((height / 3).max(3) + 1).max(1);
-        let shown = self.cursor.visible_rows(self.rows.len(), list_height);
-        let widest =
+        let visible_range = self.cursor.visible_rows(self.rows.len(), list_height);
+        let max_name_width =
             self.rows.iter().map(|row| display_width(row.name.text()) + 1).max().unwrap_or(0);
-        let name_width = widest.max(16).min(width * 2 / 5);
+        let name_width = max_name_width.max(16).min(width * 2 / 5);
         let mut lines: Vec<_> =
-            shown.map(|index| self.row_line(index, name_width, width)).collect();
+            visible_range.map(|index| self.row_line(index, name_width, width)).collect();
         if self.rows[self.cursor.row].is_blank() {
             let empty_notice = if self.rows.len() == 1 { NO_VARIABLES } else { "" };
             let hint = format!("{empty_notice} Type or paste NAME=value to add one.");
@@ -79,7 +79,8 @@ impl VariablesPanel {
         };
         let (name, value) = (row.name.text(), row.value.text());
         let masked_value = row.masked_value();
-        // A field with the cursor shows its real text, which for a secret must wait for an edit.
+        // The field with the cursor normally shows its real text. A secret stays masked until the
+        // user edits it.
         let may_show_value = self.is_typing || masked_value == value;
         let spans = [
             vec![if is_selected { "> " } else { "  " }.into()],
@@ -114,8 +115,8 @@ impl VariablesPanel {
         }
     }
 
-    /// The paragraphs below the list. The most urgent comes first, because a small panel shows only
-    /// the top.
+    /// The paragraphs below the list. The most urgent paragraph comes first, because a small panel
+    /// shows only the top.
     fn remarks(&self) -> Vec<(String, Style)> {
         let mut remarks = Vec::new();
         if let Some(error) = &self.save_error {
