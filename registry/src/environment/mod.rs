@@ -1,5 +1,5 @@
-//! The environment variables that a registry reads. They are copied once from the process, or
-//! supplied by the caller.
+//! The environment variables that a registry reads. The variables are copied once from the process,
+//! or supplied by the caller.
 
 mod origin;
 mod reading;
@@ -65,8 +65,9 @@ impl Environment {
         self.get(name).filter(|value| !is_blank(value)).map(PathBuf::from)
     }
 
-    /// Returns `Some(true)` if the user asks for coloured output, `Some(false)` if they refuse it,
-    /// and `None` if they do neither. `NO_COLOR` beats `FORCE_COLOR`, which beats `TERM=dumb`.
+    /// Returns `Some(true)` if the user asks for coloured output, `Some(false)` if the user asks
+    /// for no colour, and `None` otherwise. `NO_COLOR` has the highest precedence, then
+    /// `FORCE_COLOR`, then `TERM=dumb`.
     pub fn color(&self) -> Option<bool> {
         if self.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Some(false);
@@ -77,9 +78,9 @@ impl Environment {
         if self.text("TERM") == Some("dumb") { Some(false) } else { None }
     }
 
-    /// Reads the variable `name` with `parse`, which gets the text without trimming. A blank
-    /// variable counts as unset and one that is not UTF-8 as invalid, and `parse` is not called for
-    /// those.
+    /// Reads the variable `name` with `parse`. The text is not trimmed first. A blank value counts
+    /// as unset, and a value that is not UTF-8 counts as invalid. In both cases `parse` is not
+    /// called.
     pub(crate) fn read<T>(&self, name: &str, parse: impl FnOnce(&str) -> Reading<T>) -> Reading<T> {
         match self.get(name) {
             Some(value) if !is_blank(value) => value.to_str().map_or(Reading::Invalid, parse),

@@ -1,4 +1,5 @@
-//! Describes what put a variable into the environment, when the host knows that.
+//! Describes what has set an environment variable. The host (the program that uses this crate)
+//! supplies the description.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,7 +11,7 @@ pub(crate) type FindOrigins =
     fn(&Environment, &Path, Option<&Path>) -> BTreeMap<String, VariableOrigin>;
 
 /// Something that keeps setting an environment variable, such as a shell hook. Telling the user to
-/// `unset` such a variable would not help, so advice names its origin instead.
+/// `unset` such a variable would not help, so the advice names the variable's origin instead.
 ///
 /// A host reports origins with [`Host::variable_origins`](crate::Host::variable_origins).
 #[derive(Debug, Clone)]

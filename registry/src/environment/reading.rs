@@ -1,12 +1,12 @@
 //! The outcome of reading a value that a user wrote.
 
-/// What a variable or a config key holds.
+/// What an environment variable or a config key holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reading<T> {
     Unset,
     Invalid,
-    /// The value is false, for a switch on which only a true value has an effect. It is valid, and
-    /// counts as if it were not set.
+    /// The value is false, and the switch reacts only to a true value. The value is valid, but the
+    /// switch behaves as if it were not set.
     Neutral,
     Valid(T),
 }

@@ -1,8 +1,9 @@
 //! Keeping a file's POSIX access control list (ACL) when the file is replaced.
 //!
 //! When a file has an ACL, the group bits of its mode are only an upper limit for the users and
-//! groups that the ACL names. So copying the mode alone could give others access: with no ACL those
-//! bits apply to the whole group, and an ACL inherited from the folder may name other users.
+//! groups that the ACL names. So copying only the mode could give more users access, in two ways.
+//! If the new file has no ACL, the group bits apply to the whole group. If the new file inherits an
+//! ACL from its folder, that ACL may name other users.
 
 use std::fs::File;
 use std::io;
@@ -15,8 +16,8 @@ const ACL_ATTRIBUTE: &str = "system.posix_acl_access";
 /// Linux's limit for any extended attribute.
 const MAX_ACL_BYTES: usize = 64 << 10;
 
-/// Gives `file` the same ACL as the file at `original`. If that file has none, any ACL of `file` is
-/// removed.
+/// Gives `file` the same ACL as the file at `original`. If the original has no ACL, any ACL of
+/// `file` is removed.
 pub(super) fn keep_acl(file: &File, original: &Path) -> io::Result<()> {
     copy_acl(file, original)
         .map_err(|error| io::Error::new(error.kind(), "its access control list could not be kept"))
@@ -37,6 +38,6 @@ fn copy_acl(file: &File, original: &Path) -> Result<(), Errno> {
 fn if_present(length: Result<usize, Errno>) -> Result<Option<usize>, Errno> {
     match length {
         Ok(0) | Err(Errno::NODATA | Errno::NOTSUP | Errno::NOSYS) => Ok(None),
-        other => other.map(Some),
+        result => result.map(Some),
     }
 }

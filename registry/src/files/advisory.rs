@@ -1,5 +1,5 @@
-//! Advisory file locks. Such a lock blocks only those who ask for the lock too, and does not stop
-//! anybody from reading or writing the file.
+//! Advisory file locks. An advisory lock blocks only other attempts to lock the file. It does not
+//! stop anybody from reading or writing the file.
 
 pub(crate) use system::{try_lock, try_lock_shared, unlock};
 

@@ -1,7 +1,7 @@
 //! Creating files and folders.
 //!
-//! When root creates something in a user's folder, it is given to that user. Otherwise one run
-//! under `sudo` would leave files that the user cannot write.
+//! When root creates a file or folder in a user's folder, we make that user the owner. Otherwise
+//! one run under `sudo` would leave files that the user cannot write.
 
 use std::fs::{DirBuilder, File};
 use std::io;
@@ -10,9 +10,9 @@ use std::path::Path;
 /// Who may use a new file or folder.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Access {
-    /// Only its owner.
+    /// Only the owner may use it.
     Private,
-    /// Whoever the umask allows. This is for a file that is meant to be shared.
+    /// The umask decides who may use it. Choose this for a file that is meant to be shared.
     Usual,
 }
 
@@ -55,8 +55,8 @@ pub(crate) fn create_folder(folder: &Path, access: Access) -> io::Result<()> {
     created.map_err(|error| super::Obstacle::in_folder(super::folder_of(folder), error))
 }
 
-/// Creates a file and opens it for reading and appending. It fails if anything exists at `path`,
-/// even a symbolic link.
+/// Creates a file and opens it for reading and appending. Returns an error if anything exists at
+/// `path`, even a symbolic link.
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub(crate) fn create_file(path: &Path, access: Access) -> io::Result<File> {
     let mut options = File::options();
@@ -73,8 +73,9 @@ pub(crate) fn create_file(path: &Path, access: Access) -> io::Result<File> {
 /// Creating files as root in a folder that belongs to another user.
 ///
 /// That user can replace any name in the folder with a symbolic link at any time, to trick root
-/// into handing over some other file. So we open the folder once, and read its owner and resolve
-/// names through that descriptor. We change the owner only of a file that we have just created.
+/// into making the user the owner of some other file. So we open the folder only once. We then use
+/// that descriptor to read the folder's owner and to look up names. We change the owner only of a
+/// file that we have just created.
 #[cfg(unix)]
 mod as_root {
     use std::fs::File;
@@ -122,26 +123,26 @@ mod as_root {
         }
 
         /// Creates the folder under a temporary name and then renames it, so that no other thread
-        /// finds it while it still belongs to root.
+        /// finds the folder while root still owns it.
         pub fn create_folder(&self, path: &Path, access: Access) -> io::Result<()> {
             static COUNT: AtomicU32 = AtomicU32::new(0);
             let count = COUNT.fetch_add(1, Ordering::Relaxed);
-            let temporary = format!(".new-{}-{count}", std::process::id());
-            mkdirat(&self.folder, &temporary, mode(access.folder_mode()))?;
+            let temporary_name = format!(".new-{}-{count}", std::process::id());
+            mkdirat(&self.folder, &temporary_name, mode(access.folder_mode()))?;
             let new_folder = openat(
                 &self.folder,
-                &temporary,
+                &temporary_name,
                 OPEN_FOLDER_FLAGS | OFlags::NOFOLLOW,
                 Mode::empty(),
             )?;
-            // Hand the folder over only if it has just `.` and `..` in it. Any other entry means
-            // that somebody has swapped our new folder for another.
+            // Change the owner only if the folder has no entries but `.` and `..`. Any other entry
+            // means that somebody has swapped our new folder for another.
             if Dir::read_from(&new_folder)?.count() <= 2 {
                 self.give_to_user(&File::from(new_folder));
             }
             let name = path.file_name().unwrap_or_default();
-            rename_new_in(&self.folder, temporary.as_ref(), name).or_else(|error| {
-                unlinkat(&self.folder, &temporary, AtFlags::REMOVEDIR)?;
+            rename_new_in(&self.folder, temporary_name.as_ref(), name).or_else(|error| {
+                unlinkat(&self.folder, &temporary_name, AtFlags::REMOVEDIR)?;
                 // Another process may have created the folder first, which is just as good.
                 if path.is_dir() { Ok(()) } else { Err(error) }
             })

@@ -1,7 +1,8 @@
 //! Identifying a file regardless of its name, to notice that it has been renamed or replaced.
 //!
-//! Two crates do this, and neither fits. `same-file` must open a path, which fails in a process
-//! that has no descriptor left. `file-id` works only on paths, and not on an open file.
+//! Two crates identify files, but we can use neither. `same-file` must open the file, and opening
+//! fails in a process that has no descriptor left. `file-id` works only on paths, and not on an
+//! open file.
 
 use std::fs::File;
 use std::io;
@@ -17,12 +18,12 @@ pub(crate) struct FileId {
 impl FileId {
     /// The size of the file at `path`. Returns `None` if `path` no longer leads to this file.
     pub fn size_at(self, path: &Path) -> io::Result<Option<u64>> {
-        let found = match super::if_found(Self::id_and_size_at(path)) {
+        let id_and_size = match super::if_found(Self::id_and_size_at(path)) {
             // Windows gives this error for a file that is being deleted.
             Err(error) if super::is_in_use(&error) => None,
-            found => found?,
+            result => result?,
         };
-        match found {
+        match id_and_size {
             Some((id, size)) if id == self => Ok(Some(size)),
             _ => Ok(None),
         }
@@ -53,7 +54,7 @@ impl FileId {
 
     fn id_and_size_at(path: &Path) -> io::Result<(Self, u64)> {
         use std::os::windows::fs::OpenOptionsExt;
-        // Ask for no access rights, so that this handle does not conflict with those of other
+        // Ask for no access rights, so that this handle does not conflict with the handles of other
         // programs.
         let file = File::options().access_mode(0).open(path)?;
         let information = winapi_util::file::information(&file)?;

@@ -1,11 +1,11 @@
 //! On Windows, an operation on a file can fail for a while because another program has the file
-//! open. That may be an editor, a virus scanner, or another of our processes.
+//! open. The other program may be an editor, a virus scanner, or another of our processes.
 
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 /// Whether `error` may mean that another program has the file open. "Access denied" counts too,
-/// because Windows reports that for an open file which is being deleted or replaced.
+/// because Windows reports "access denied" for an open file that is being deleted or replaced.
 pub(crate) fn is_in_use(error: &io::Error) -> bool {
     const SHARING_VIOLATION: i32 = 32;
     cfg!(windows)

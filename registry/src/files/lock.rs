@@ -1,4 +1,5 @@
-//! Locks between processes. The operating system releases them when their holder dies.
+//! Locks between processes. The operating system releases a lock when the process that holds it
+//! ends.
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
@@ -7,14 +8,14 @@ use std::{io, thread};
 
 use super::{Obstacle, advisory};
 
-/// A lock that keeps other processes from saving files in a folder, until it is dropped.
+/// A lock that keeps other processes from saving files in a folder, until this value is dropped.
 #[derive(Debug)]
 pub struct FolderLock(File);
 
 impl FolderLock {
     /// Takes the lock on `folder`, in order to save the file `target`. While other processes hold
-    /// the lock, changes to `target` show that they are making progress. The wait fails after 10
-    /// seconds without such a change, or after a minute in all.
+    /// the lock, changes to `target` show that those processes are making progress. The wait fails
+    /// if `target` has not changed for 10 seconds, or after one minute in total.
     pub fn acquire(folder: &Path, target: &Path) -> io::Result<Self> {
         Self::on_file(Self::open(folder)?, target)
     }
@@ -24,8 +25,8 @@ impl FolderLock {
             // Locking the folder itself leaves no lock file in a user's dotfiles.
             File::open(folder)
         } else {
-            // Windows cannot lock a folder, so a lock file is used. It is opened for writing,
-            // because Windows cannot lock a file that is open only for appending.
+            // Windows cannot lock a folder, so a lock file is used. The lock file is opened for
+            // writing, because Windows cannot lock a file that is open only for appending.
             File::options().write(true).create(true).truncate(false).open(folder.join(".lock"))
         }
     }
@@ -43,7 +44,8 @@ impl FolderLock {
         }
     }
 
-    /// Checks that the folder's file system supports locks. It does not wait, and writes nothing.
+    /// Checks that the folder's file system supports locks. The check does not wait, and writes
+    /// nothing.
     #[cfg(unix)]
     pub fn probe(folder: &Path) -> io::Result<()> {
         match File::open(folder)?.try_lock() {
@@ -61,14 +63,16 @@ impl Drop for FolderLock {
     }
 }
 
-/// A file's size and modification time, which show whether it has been written. It holds `None` if
-/// they cannot be read.
+/// A file's size and modification time. A change in either shows that the file has been written.
+/// The value is `None` if the file's metadata cannot be read.
 #[derive(Debug, PartialEq)]
 pub(crate) struct FileVersion(Option<(u64, SystemTime)>);
 
 impl FileVersion {
     pub fn of(path: &Path) -> Self {
-        Self(fs::metadata(path).and_then(|found| Ok((found.len(), found.modified()?))).ok())
+        Self(
+            fs::metadata(path).and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok(),
+        )
     }
 }
 
@@ -84,7 +88,7 @@ pub(crate) struct LockTimeout {
 /// The state of a wait that is under way.
 #[derive(Debug)]
 struct Wait {
-    began: Instant,
+    start_time: Instant,
     version: FileVersion,
     /// When we last saw `version` change.
     last_change: Instant,
@@ -101,7 +105,8 @@ impl LockTimeout {
         Self { max_idle_time, wait: None }
     }
 
-    /// Call this after each failed attempt to lock. It returns an error when it is time to give up.
+    /// Call this after each failed attempt to lock. Returns an error when the caller should stop
+    /// waiting.
     pub fn check(&mut self, path: &Path) -> io::Result<()> {
         self.check_at(Instant::now(), || FileVersion::of(path))
     }
@@ -113,15 +118,15 @@ impl LockTimeout {
     ) -> io::Result<()> {
         let Some(wait) = &mut self.wait else {
             self.wait = Some(Wait {
-                began: now,
+                start_time: now,
                 version: read_version(),
                 last_change: now,
                 last_read: now,
             });
             return Ok(());
         };
-        // The version is read only now and then. On Windows reading it opens the file, which can
-        // keep the lock's holder from replacing that file.
+        // The version is read only now and then. On Windows the read opens the file, and the lock's
+        // holder may fail to replace an open file.
         if now - wait.last_read >= self.max_idle_time / 10
             || now - wait.last_change > self.max_idle_time
         {
@@ -132,7 +137,7 @@ impl LockTimeout {
             }
         }
         if now - wait.last_change <= self.max_idle_time
-            && now - wait.began <= Self::MAX_WAIT_FACTOR * self.max_idle_time
+            && now - wait.start_time <= Self::MAX_WAIT_FACTOR * self.max_idle_time
         {
             return Ok(());
         }

@@ -37,8 +37,8 @@ pub(crate) use settle::{just_backed_up, may_be_renamed_away, read_settled};
 #[cfg(feature = "rollout")]
 pub(crate) use {lock::FileVersion, unlocked::Draft, unlocked::open_in_place};
 
-/// Opens an existing regular file. On Windows it waits a moment if another program is using the
-/// file.
+/// Opens an existing regular file. On Windows this function waits a moment if another program is
+/// using the file.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     in_use::retry_while_in_use(Duration::from_secs(1), || try_open_regular(path, options))
 }
@@ -68,8 +68,8 @@ pub fn read_limited(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> 
     Ok(read_with_metadata(path, max_bytes)?.map(|(bytes, _)| bytes))
 }
 
-/// Like [`read_limited`], but also returns the metadata. That is taken after the read, so it shows
-/// whether the file was written meanwhile.
+/// Like [`read_limited`], but also returns the metadata. The metadata is read after the contents,
+/// so it shows whether the file was written meanwhile.
 fn read_with_metadata(path: &Path, max_bytes: u64) -> io::Result<Option<(Vec<u8>, Metadata)>> {
     let Some(file) = if_found(open_regular(path, File::options().read(true)))? else {
         return Ok(None);
@@ -104,14 +104,14 @@ pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
 /// If `path` is missing because it or one of its parents is a broken symbolic link, returns that
 /// link.
 pub(crate) fn link_to_nothing(path: &Path) -> Option<&Path> {
-    let (nearest, metadata) = path
+    let (nearest_ancestor, metadata) = path
         .ancestors()
         .find_map(|ancestor| Some((ancestor, ancestor.symlink_metadata().ok()?)))?;
-    if metadata.is_symlink() && !nearest.exists() { Some(nearest) } else { None }
+    if metadata.is_symlink() && !nearest_ancestor.exists() { Some(nearest_ancestor) } else { None }
 }
 
 /// The `*.toml` files in `folder`, sorted by name. Hidden files are left out, because editors use
-/// such names for their lock files. A missing folder counts as empty.
+/// hidden names for their lock files. A missing folder counts as empty.
 pub(crate) fn toml_files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     // If one of the folder's parents is a file, Windows reports "not found". Give the error that
     // Unix gives.
@@ -132,7 +132,7 @@ pub(crate) fn toml_files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+        result => result.map(Some),
     }
 }
 
@@ -140,27 +140,28 @@ pub(crate) fn remove_if_found(path: &Path) -> io::Result<()> {
     if_found(fs::remove_file(path)).map(drop)
 }
 
-/// Truncates `file` to `size` bytes. `path` is where it was opened. This works even if the file is
-/// open only for appending.
+/// Truncates `file` to `size` bytes. `path` is the file's path. Truncating works even if the file
+/// is open only for appending.
 pub(crate) fn truncate(file: &File, path: &Path, size: u64) -> io::Result<()> {
     if !cfg!(windows) {
         return file.set_len(size);
     }
     // Windows cannot truncate through a handle for appending, so open the same file again for
     // writing.
-    let writable = File::options().write(true).open(path)?;
-    if FileId::of(&writable)? != FileId::of(file)? {
+    let writable_file = File::options().write(true).open(path)?;
+    if FileId::of(&writable_file)? != FileId::of(file)? {
         return Err(io::ErrorKind::NotFound.into());
     }
-    writable.set_len(size)
+    writable_file.set_len(size)
 }
 
-/// Like `fs::canonicalize`, but without the `\\?\` prefix that it adds on Windows.
+/// Like `fs::canonicalize`, but without the `\\?\` prefix that `fs::canonicalize` adds on Windows.
 pub(crate) fn canonical(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path).map(|path| simplified(&path).to_owned())
 }
 
-/// On Windows, turns `\\?\C:\x` into `C:\x` if the two mean the same. Elsewhere it changes nothing.
+/// On Windows, turns `\\?\C:\x` into `C:\x` if the two mean the same. On other systems, returns
+/// `path` unchanged.
 pub(crate) fn simplified(path: &Path) -> &Path {
     #[cfg(windows)]
     let path = dunce::simplified(path);

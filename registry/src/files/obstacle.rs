@@ -1,13 +1,14 @@
-//! Reasons for a failed write that the operating system's own error message does not make clear.
+//! Why a write has failed, for the cases in which the operating system's error message is not
+//! clear.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-/// Why a file cannot be written. It is wrapped in an [`io::Error`], so that the code which reports
-/// the error can suggest the right fix.
+/// Why a file cannot be written. An obstacle is wrapped in an [`io::Error`], so that the code which
+/// reports the error can suggest the right fix.
 #[derive(Debug)]
 pub enum Obstacle {
-    /// The file system does not support locks. This is the error that it returned.
+    /// The file system does not support locks. The field is the error from the attempt to lock.
     NoLocks(io::Error),
     /// No file can be created in this folder.
     ReadOnlyFolder(PathBuf),
@@ -19,7 +20,7 @@ impl Obstacle {
         io::Error::new(io::ErrorKind::Unsupported, Self::NoLocks(error))
     }
 
-    /// Takes the error from creating a file in `folder`. If it means that the folder is not
+    /// Takes the error from creating a file in `folder`. If the error means that the folder is not
     /// writable, returns an error that names the folder. Any other error is returned unchanged.
     pub fn in_folder(folder: &Path, error: io::Error) -> io::Error {
         match error.kind() {

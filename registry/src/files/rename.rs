@@ -1,10 +1,10 @@
-//! Ways to rename a file that cannot destroy what another program has just written. Not every
-//! operating system and file system supports them.
+//! Renaming a file without destroying what another program has just written. Not every operating
+//! system and file system supports these kinds of rename.
 
 use std::io;
 use std::path::Path;
 
-/// Swaps two files atomically. Returns false, and changes nothing, if that is not supported.
+/// Swaps two files atomically. Returns false, and changes nothing, if the system cannot swap files.
 pub(super) fn exchange(first: &Path, second: &Path) -> io::Result<bool> {
     system::exchange(first, second)
 }
@@ -25,8 +25,8 @@ pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     std::fs::rename(from, to)
 }
 
-/// Like [`rename_new`], for two names in an open folder. If the system cannot refuse to replace
-/// `to`, this is a plain rename.
+/// Like [`rename_new`], for two names in an open folder. If the system has no rename that fails
+/// when `to` exists, a plain rename is used.
 #[cfg(unix)]
 pub(super) fn rename_new_in(
     folder: &std::fs::File,
@@ -40,15 +40,15 @@ pub(super) fn rename_new_in(
     Ok(rustix::fs::renameat(folder, from, folder, to)?)
 }
 
-/// Whether the file is itself a mount point, as when Docker's `-v` shares a single file. Such a
-/// file cannot be replaced by a rename.
+/// Whether the file is itself a mount point, as when Docker's `-v` shares a single file. A rename
+/// cannot replace a mount point.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 pub fn is_mount_point(path: &Path) -> bool {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
         statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
-            .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+            .is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
     }
     #[cfg(not(target_os = "linux"))]
     false
@@ -72,7 +72,8 @@ mod system {
         rename_with(CWD, from, to, RenameFlags::NOREPLACE)
     }
 
-    /// Renames with `flags`. Returns false if the system or the file system does not support them.
+    /// Renames with `flags`. Returns false if the system or the file system does not support the
+    /// flags.
     pub fn rename_with(
         folder: impl AsFd,
         from: &Path,
@@ -81,8 +82,8 @@ mod system {
     ) -> io::Result<bool> {
         match renameat_with(&folder, from, &folder, to, flags) {
             Ok(()) => Ok(true),
-            // `PERM` is included because a sandbox returns it for a system call that it does not
-            // know.
+            // A sandbox returns `PERM` for an unknown system call, so `PERM` also means "not
+            // supported".
             Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::PERM) => Ok(false),
             Err(error) => Err(error.into()),
         }

@@ -1,4 +1,4 @@
-//! Replacing a file's contents so that a crash leaves either the old contents or the new ones.
+//! Replacing a file's contents so that a crash leaves either the old contents or the new contents.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
@@ -17,7 +17,8 @@ use super::{
 /// How long a save waits for other programs to close the file. Only Windows needs this wait.
 const MAX_IN_USE_WAIT: Duration = Duration::from_secs(5);
 
-/// Replaces the contents of `path`. Use it only for a file that is never written without `lock`.
+/// Replaces the contents of `path`. Use this function only if every writer of the file takes
+/// `lock`.
 pub fn replace(lock: &FolderLock, path: &Path, contents: &[u8]) -> io::Result<()> {
     let temporary = TemporaryFile::write(lock, path, contents, Access::Private)?;
     retry_while_in_use(MAX_IN_USE_WAIT, || fs::rename(&temporary.0, path))?;
@@ -25,10 +26,10 @@ pub fn replace(lock: &FolderLock, path: &Path, contents: &[u8]) -> io::Result<()
     Ok(())
 }
 
-/// Replaces a file that the user may also be saving in an editor, which takes no lock.
+/// Replaces a file that the user may also be saving in an editor. Editors take no lock.
 ///
 /// `old` is what the caller last read, or `None` if there was no file. If the file has changed
-/// since then, this returns false and leaves the file as the editor saved it.
+/// since then, this function returns false and leaves the file as the editor saved it.
 pub(crate) fn replace_if_unchanged(
     lock: &FolderLock,
     path: &Path,
@@ -39,8 +40,8 @@ pub(crate) fn replace_if_unchanged(
     let outcome = match old {
         None => create_if_missing(&TemporaryFile::write(lock, path, new, access)?, path),
         // The file may be empty because an editor has truncated it and is about to write. If we
-        // replaced it by a rename, the editor would write to the deleted file and its text would be
-        // lost.
+        // replaced the file by a rename, the editor would write to the deleted file, and the
+        // editor's text would be lost.
         Some(old @ []) => overwrite_in_place(path, old, new),
         Some(old) => TemporaryFile::write(lock, path, new, access)
             .and_then(|temporary| swap_if_unchanged(&temporary, path, old, new))
@@ -58,14 +59,14 @@ pub(crate) fn replace_if_unchanged(
 fn create_if_missing(temporary: &TemporaryFile, path: &Path) -> io::Result<bool> {
     match rename_new(&temporary.0, path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
-        other => other?,
+        result => result?,
     }
     sync_folder(path);
     Ok(true)
 }
 
-/// Puts `temporary`, which contains `new`, in place of the file at `path`. Returns false if that
-/// file does not contain `old`.
+/// Replaces the file at `path` with `temporary`. The temporary file must contain `new`. Returns
+/// false if the file at `path` does not contain `old`.
 fn swap_if_unchanged(
     temporary: &TemporaryFile,
     path: &Path,
@@ -79,7 +80,8 @@ fn swap_if_unchanged(
         return swap_by_rename(temporary, path, old, new);
     }
     // The old file now has the temporary name. An editor that opened it just before the exchange
-    // may still write to it, so check it again, both before and after the slow sync.
+    // may still write to the old file. So check the old file again, both before and after the slow
+    // sync.
     if has_contents(&temporary.0, old) {
         sync_folder(path);
         if has_contents(&temporary.0, old) {
@@ -95,7 +97,7 @@ fn swap_if_unchanged(
 }
 
 /// Like [`swap_if_unchanged`], for systems that cannot exchange two files. A hard link keeps the
-/// old file, so that it can be put back if an editor writes to it at the last moment.
+/// old file, so that we can put the old file back if an editor writes to it just before the rename.
 fn swap_by_rename(
     temporary: &TemporaryFile,
     path: &Path,
@@ -122,8 +124,9 @@ fn rename_if_target_has(from: &Path, to: &Path, contents: &[u8]) -> io::Result<b
     if has_contents(to, contents) { fs::rename(from, to).map(|()| true) } else { Ok(false) }
 }
 
-/// Writes `new` into the existing file, if that still contains `old`. This is not atomic. To limit
-/// the risk, it never empties the file first, and it writes `old` back if the write fails.
+/// Writes `new` into the existing file, if the file still contains `old`. The write is not atomic.
+/// To limit the risk, this function never empties the file first, and writes `old` back if the
+/// write fails.
 fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     require_writable(path, &fs::metadata(path)?)?;
     // An empty file is appended to, so that we cannot overwrite what an editor writes at the same
@@ -131,18 +134,18 @@ fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     let appends = old.is_empty();
     let mut file = open_regular(path, File::options().read(true).write(true).append(appends))?;
     // Containers that share only this file each see a different folder, so the folder's lock does
-    // not keep them apart. Lock the file itself.
+    // not stop two containers from writing at once. Lock the file itself.
     let _lock = FolderLock::on_file(file.try_clone()?, path)?;
-    let mut found = Vec::new();
-    (&file).take(old.len() as u64 + 1).read_to_end(&mut found)?;
-    if found != old {
+    let mut current_contents = Vec::new();
+    (&file).take(old.len() as u64 + 1).read_to_end(&mut current_contents)?;
+    if current_contents != old {
         return Ok(false);
     }
     let mut write_contents = |contents: &[u8]| {
         file.rewind()?;
         file.write_all(contents)?;
-        // Remove what is left of longer, earlier contents. When appending, that is needed only to
-        // undo a failed write.
+        // If the previous contents were longer, cut off the remainder. When appending, the cut is
+        // needed only to undo a failed write.
         if !appends || contents.is_empty() {
             truncate(&file, path, contents.len() as u64)?;
         }
@@ -157,13 +160,13 @@ fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
 }
 
 fn has_contents(path: &Path, contents: &[u8]) -> bool {
-    read_limited(path, contents.len() as u64).is_ok_and(|found| found.as_deref() == Some(contents))
+    read_limited(path, contents.len() as u64).is_ok_and(|bytes| bytes.as_deref() == Some(contents))
 }
 
-/// Syncs the folder of `path`, so that a rename in it survives a power cut.
+/// Syncs the folder of `path`, so that a rename in the folder survives a power cut.
 ///
-/// Errors are ignored. Windows cannot open a folder, and some file systems cannot sync one. The
-/// file has been replaced by now, so an error would wrongly report that nothing was saved.
+/// Errors are ignored. Windows cannot open a folder, and some file systems cannot sync a folder.
+/// The file has been replaced by now, so an error would wrongly report that nothing was saved.
 fn sync_folder(path: &Path) {
     let _ = File::open(folder_of(path)).and_then(|folder| sync(&folder));
 }
@@ -189,8 +192,9 @@ impl TemporaryFile {
         Self(path.with_file_name(name).with_added_extension(extension))
     }
 
-    /// Creates the file, after removing any old one. On Windows a deleted file can keep its name
-    /// while another program has it open, so "already exists" is retried as "in use".
+    /// Creates the file, after removing any old file at the same path. On Windows a deleted file
+    /// can keep its name while another program has it open, so the error "already exists" is
+    /// treated as "in use", and the creation is retried.
     fn create(&self, access: Access) -> io::Result<File> {
         retry_while_in_use(MAX_IN_USE_WAIT, || {
             remove_if_found(&self.0)?;
@@ -202,7 +206,8 @@ impl TemporaryFile {
     }
 
     /// Writes `contents` to a temporary file beside `path`, and syncs it. If `path` exists, the
-    /// temporary file gets its owner and permissions. Otherwise `access` decides the permissions.
+    /// temporary file gets the owner and permissions of `path`. Otherwise `access` decides the
+    /// permissions.
     fn write(_lock: &FolderLock, path: &Path, contents: &[u8], access: Access) -> io::Result<Self> {
         let original = if_found(fs::metadata(path))?;
         if let Some(original) = &original {
@@ -217,15 +222,15 @@ impl TemporaryFile {
         file.write_all(contents)?;
         if let Some(original) = &original {
             keep_owner(&file, original)?;
-            // The access control list comes before the mode. Setting the mode first would briefly
+            // Set the access control list before the mode. Setting the mode first would briefly
             // give access to the users in a list that was inherited from the folder.
             #[cfg(target_os = "linux")]
             super::acl::keep_acl(&file, path)?;
             file.set_permissions(original.permissions())?;
         }
-        // If a file's modification time equals its change time, our readers assume that an editor
-        // is still writing it, and wait. Setting the time here makes the two differ. If this fails,
-        // readers only wait a little longer.
+        // If a file's modification time equals its change time, `read_settled` assumes that an
+        // editor may still be writing the file, and waits. Setting the modification time here makes
+        // the two times differ. If the call fails, readers only wait a little longer.
         let _ = file.set_modified(SystemTime::now());
         sync(&file)?;
         Ok(temporary)
@@ -241,8 +246,8 @@ impl Drop for TemporaryFile {
 #[cfg(unix)]
 fn keep_owner(file: &File, original: &Metadata) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};
-    let new = file.metadata()?;
-    if (new.uid(), new.gid()) == (original.uid(), original.gid()) {
+    let current = file.metadata()?;
+    if (current.uid(), current.gid()) == (original.uid(), original.gid()) {
         return Ok(());
     }
     fchown(file, Some(original.uid()), Some(original.gid()))

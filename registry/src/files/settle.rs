@@ -8,17 +8,18 @@ use std::{io, thread};
 
 use super::{folder_of, read_with_metadata};
 
-/// The wait for a file that is probably incomplete: it is missing, empty, or ends where a writer's
-/// buffer would end.
+/// The wait for a file that is probably incomplete: the file is missing or empty, or its size is a
+/// multiple of [`MIN_BUFFER_BYTES`].
 const LONG_WAIT: Duration = Duration::from_millis(300);
 /// The wait for any other file that has just been written in place.
 const SHORT_WAIT: Duration = Duration::from_millis(20);
-/// Programs write through buffers whose size is a multiple of this. So if a file's size is a
-/// multiple too, the last part may still be in a buffer.
+/// Programs write through buffers whose size is a multiple of this number. So if a file's size is
+/// also a multiple of this number, the end of the text may still be in a buffer.
 const MIN_BUFFER_BYTES: usize = 512;
 
 /// Like [`read_limited`](super::read_limited), but waits if the file seems to be in the middle of a
-/// save. If `expects_contents` is true, it also waits for a file that is empty or missing.
+/// save. If `expects_contents` is true, this function also waits for a file that is empty or
+/// missing.
 pub(crate) fn read_settled(
     path: &Path,
     max_bytes: u64,
@@ -26,23 +27,23 @@ pub(crate) fn read_settled(
 ) -> io::Result<Option<Vec<u8>>> {
     let start = Instant::now();
     loop {
-        let found = read_with_metadata(path, max_bytes)?;
-        let max_wait = match &found {
+        let contents_and_metadata = read_with_metadata(path, max_bytes)?;
+        let max_wait = match &contents_and_metadata {
             None if expects_contents => LONG_WAIT,
             None => Duration::ZERO,
             // Truncating a file changes its size before its modification time, so an old time does
-            // not prove that nobody is saving it.
+            // not prove that nobody is saving the file.
             Some((bytes, _)) if bytes.is_empty() && expects_contents => LONG_WAIT,
             Some((bytes, metadata)) => max_wait_for(bytes, metadata),
         };
         if start.elapsed() >= max_wait {
-            return Ok(found.map(|(bytes, _)| bytes));
+            return Ok(contents_and_metadata.map(|(bytes, _)| bytes));
         }
         thread::sleep(Duration::from_millis(2));
     }
 }
 
-/// How long the reader should wait in all, given what it has just read.
+/// How long the reader should wait in total, given the contents and metadata that were just read.
 fn max_wait_for(bytes: &[u8], metadata: &Metadata) -> Duration {
     let is_being_written =
         |period| was_written_in_place(metadata) && changed_within(metadata, period);
@@ -58,9 +59,9 @@ fn max_wait_for(bytes: &[u8], metadata: &Metadata) -> Duration {
     }
 }
 
-/// Whether the file at `path` may be missing only for a moment, because some editors rename a file
-/// to a backup and then write it anew. We assume so if the folder has just changed and contains a
-/// file, which could be that backup.
+/// Whether the file at `path` may be missing only for a moment. Some editors rename a file to a
+/// backup, and then write a new file. Returns true if the folder has just changed and contains any
+/// file, since any file could be the backup.
 pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
     let folder = folder_of(path);
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -70,7 +71,7 @@ pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
 
 /// The TOML files in `folder` that an editor may have just renamed to backups. For example,
 /// `a.toml` is returned if there is an `a.toml~` and the folder has just changed. Files that exist
-/// are returned too, because one may have reappeared after the caller listed the folder.
+/// are returned too, because a file may have reappeared after the caller listed the folder.
 pub(crate) fn just_backed_up(folder: &Path) -> Vec<PathBuf> {
     if !fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT)) {
         return Vec::new();
@@ -102,7 +103,7 @@ fn was_written_in_place(metadata: &Metadata) -> bool {
         || (metadata.mtime(), metadata.mtime_nsec()) == (metadata.ctime(), metadata.ctime_nsec())
 }
 
-/// Other systems cannot tell, so assume the case that needs a wait.
+/// Other systems cannot tell a write from a rename. Assume a write, so that the reader waits.
 #[cfg(not(unix))]
 fn was_written_in_place(_metadata: &Metadata) -> bool {
     true

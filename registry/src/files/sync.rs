@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io;
 
-/// Syncs `file` to the disk. Use this in place of `File::sync_all`, which on macOS asks for
-/// `F_FULLFSYNC`. Most SMB servers and some other file systems refuse that request, and this
-/// function then falls back to a plain `fsync`.
+/// Syncs `file` to the disk. Use this function in place of `File::sync_all`. On macOS, `sync_all`
+/// asks for a full sync (`F_FULLFSYNC`). Most SMB servers and some other file systems refuse that
+/// request, and this function then falls back to a plain `fsync`.
 pub(super) fn sync(file: &File) -> io::Result<()> {
     let outcome = file.sync_all();
     #[cfg(target_vendor = "apple")]

@@ -1,5 +1,5 @@
 //! Writing cache files without taking the folder's lock. With a lock, one suspended process could
-//! keep all the others from updating the cache.
+//! keep all other processes from updating the cache.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -13,15 +13,16 @@ use super::{Access, Obstacle, create_file, create_private_folder, folder_of};
 const DRAFT_EXTENSION: &str = "draft";
 
 /// A temporary file that is ready to replace a target file. Each writer has a draft of its own, and
-/// the last one to be published wins. Dropping an unpublished draft removes its file.
+/// the target ends up with the draft that was published last. Dropping an unpublished draft removes
+/// its file.
 pub(crate) struct Draft {
     path: PathBuf,
     target: PathBuf,
 }
 
 impl Draft {
-    /// Writes a draft without syncing it. Use this for contents that can be computed again if a
-    /// power cut loses them.
+    /// Writes a draft without syncing it. A power cut may lose the contents, so use this function
+    /// only for contents that can be computed again.
     pub fn write(target: &Path, contents: &[u8]) -> io::Result<Self> {
         Ok(Self::create(target, contents)?.0)
     }
@@ -43,7 +44,7 @@ impl Draft {
         Ok((draft, file))
     }
 
-    /// Renames the draft to its target, which it replaces atomically.
+    /// Replaces the target with the draft, by an atomic rename.
     pub fn publish(self) -> io::Result<()> {
         retry_while_in_use(Duration::from_secs(1), || fs::rename(&self.path, &self.target))
     }
@@ -68,9 +69,9 @@ impl Drop for Draft {
     }
 }
 
-/// Opens a file to rewrite it in place, and creates it if it is missing. It refuses a symbolic
-/// link, because root may be running in the home of a user who could point the link at a system
-/// file.
+/// Opens a file to rewrite it in place, and creates it if it is missing. A symbolic link is
+/// refused. This process may run as root in a user's home folder, and that user could point the
+/// link at a system file.
 pub(crate) fn open_in_place(path: &Path) -> io::Result<File> {
     match create_file(path, Access::Private) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),

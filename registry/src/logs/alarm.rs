@@ -1,4 +1,4 @@
-//! Telling the host that a log cannot be written.
+//! Telling the host (the program that uses this crate) that a log cannot be written.
 
 use std::mem;
 use std::sync::Arc;
@@ -21,11 +21,11 @@ struct AlarmState {
 }
 
 impl Alarm {
-    /// Sets the listener, and calls it at once if a log has failed already.
+    /// Sets the listener, and calls the listener at once if a log has failed already.
     pub fn listen(&self, listener: Listener) {
         let listening = AlarmState { listener: Some(listener.clone()), unreported: None };
-        let earlier = mem::replace(&mut *self.0.lock(), listening);
-        if let Some(failure) = &earlier.unreported {
+        let previous_state = mem::replace(&mut *self.0.lock(), listening);
+        if let Some(failure) = &previous_state.unreported {
             listener(failure);
         }
     }
@@ -35,7 +35,8 @@ impl Alarm {
         let mut state = self.0.lock();
         match state.listener.clone() {
             Some(listener) => {
-                // The listener may log, and so raise the alarm again, which needs this lock.
+                // Release the lock first. The listener may log, and a failure to log raises the
+                // alarm again.
                 drop(state);
                 listener(&failure);
             }

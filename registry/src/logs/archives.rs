@@ -1,5 +1,5 @@
-//! Archives: the older files of a log, which have a number after the active file's name. The active
-//! file is the one that is being written, such as `acme.log`. Its newest archive is `acme.log.1`.
+//! Archives are the older files of a log. The active file is the file that is being written, such
+//! as `acme.log`. An archive has the same name with a number added, and `acme.log.1` is the newest.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -7,7 +7,7 @@ use std::{fs, io};
 use crate::files::{folder_of, if_found, remove_if_found};
 
 /// How many temporary names are tried for an archive that is deleted on Windows. A reader keeps at
-/// most this many files open, and each of them can occupy one name.
+/// most this many files open, and each open file can occupy one name.
 const MAX_PENDING_DELETIONS: usize = 64;
 
 /// The path of the archive with this number.
@@ -33,9 +33,10 @@ pub(super) fn numbers(active: &Path) -> io::Result<Vec<u64>> {
 }
 
 /// Renames the active file to `.1`, and deletes old archives so that the log has at most
-/// `max_files` files, the next active one included.
+/// `max_files` files. That count includes the next active file.
 ///
-/// The caller holds the active file's lock. That file moves last, so the lock covers every step.
+/// The caller holds the active file's lock. The active file is renamed last, so the lock covers
+/// every step.
 pub(super) fn rotate(active: &Path, max_files: u64) -> io::Result<()> {
     let last_kept = max_files - 1;
     let numbers = numbers(active)?;
@@ -44,8 +45,8 @@ pub(super) fn rotate(active: &Path, max_files: u64) -> io::Result<()> {
     let count_before_gap =
         numbers.iter().zip(1..).take_while(|&(&number, expected)| number == expected).count();
     let last_target = (count_before_gap as u64 + 1).min(last_kept);
-    // The archive at `last_target` is deleted first. Renaming another file over it would make ext4
-    // write that whole file to the disk, which is slow.
+    // The archive at `last_target` is deleted first. If a rename replaced the archive, ext4 would
+    // write the whole renamed file to the disk, and that is slow.
     for number in numbers {
         if number > last_kept || number == last_target {
             remove(&path(active, number))?;
@@ -61,8 +62,8 @@ pub(super) fn rotate(active: &Path, max_files: u64) -> io::Result<()> {
 }
 
 /// Deletes an archive. On some of Windows's file systems, a deleted file keeps its name until its
-/// last reader has closed it. So on Windows the file first gets a temporary name, which frees its
-/// number for the rotation.
+/// last reader has closed it. So on Windows the file first gets a temporary name. The rotation can
+/// then use the archive's number at once.
 fn remove(path: &Path) -> io::Result<()> {
     if !cfg!(windows) {
         return remove_if_found(path);

@@ -1,4 +1,5 @@
-//! What can change while the logs run: the level, the retention and the secrets.
+//! Changing the running logs: the log level, the retention (how much of a log is kept), and the
+//! secrets to mask. The host is the program that uses this crate.
 
 use std::sync::Arc;
 
@@ -18,13 +19,13 @@ pub(crate) struct LogControl(Arc<ControlState>);
 #[derive(Default)]
 struct ControlState {
     masker: Masker,
-    /// `None` until logs start.
+    /// This is `None` until the logs start.
     started: Mutex<Option<StartedLogs>>,
 }
 
 struct StartedLogs {
     handles: LiveHandles,
-    /// The level from the settings, as it was last applied.
+    /// The log level that the user's settings gave most recently.
     configured_level: String,
     /// Whether the administrator's policy forbids the host to change the level.
     is_level_locked: bool,
@@ -44,7 +45,8 @@ impl LogControl {
     }
 
     /// Gives the running logs new options. A level from [`set_level`](Self::set_level) stays in
-    /// force until the configured level changes, or a policy locks the configured level.
+    /// force until the configured level changes, or until the administrator's policy locks the
+    /// level.
     pub fn apply(&self, options: &LiveOptions) {
         let Some(started) = &mut *self.0.started.lock() else { return };
         started.handles.global_retention.store(Arc::new(options.global));
@@ -57,7 +59,7 @@ impl LogControl {
         }
     }
 
-    /// Overrides the configured level, unless a policy locks it.
+    /// Overrides the configured level, unless the administrator's policy locks the level.
     pub(super) fn set_level(&self, targets: &Targets) {
         if let Some(started) = &*self.0.started.lock()
             && !started.is_level_locked

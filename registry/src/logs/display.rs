@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::text::printable;
 
-/// `line` without its ending, and with control characters escaped.
+/// Returns `line` without its line break, and with control characters escaped.
 pub(super) fn printable_line(line: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(line) {
         let text = text.trim_end_matches(['\r', '\n']);

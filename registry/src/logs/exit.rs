@@ -32,8 +32,8 @@ pub(super) fn register(sink: &Arc<Sink>) {
         unsafe {
             libc::atexit(at_exit)
         };
-        // Flush before a fork, because a parent that daemonises ends with `_exit`, which runs no
-        // hook.
+        // Flush before a fork. When a program becomes a daemon, the parent process ends with
+        // `_exit`, and `_exit` runs no exit hook.
         #[cfg(unix)]
         super::fork::install_handlers(|| flush_all(Duration::from_millis(100)));
     });
@@ -59,8 +59,8 @@ extern "C" fn at_exit() {
 
 fn for_each_sink(max_wait: Duration, action: impl Fn(&Sink, Instant)) {
     let ProcessSinks { process_id, sinks } = process_sinks();
-    // A child that was made with the `clone` system call has run no fork handler. Its sinks are
-    // copies of its parent's, so flushing them would write the parent's lines twice.
+    // A child that was made with the `clone` system call has run no fork handler. The child's sinks
+    // are copies of the parent's, so a flush would write the parent's lines twice.
     if *process_id != process::id() {
         return;
     }

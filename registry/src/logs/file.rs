@@ -25,17 +25,17 @@ pub(super) const STALLED_LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 pub(super) struct FileOptions {
     pub path: PathBuf,
     pub retention: Arc<ArcSwap<Retention>>,
-    /// Whether the file stays open between writes. The global log does, so that it still works when
-    /// the process has no descriptor left. A session's log does not, because there can be any
-    /// number of sessions. On Windows no log does, because an open file keeps its folder from being
-    /// moved.
+    /// Whether the file stays open between writes. The global log stays open, so that it still
+    /// works when the process has no file descriptor left. A session's log is closed, because there
+    /// can be any number of sessions. On Windows every log is closed, because a folder with an open
+    /// file cannot be moved.
     pub stays_open: bool,
 }
 
 pub(super) struct RotatingFile {
     pub options: FileOptions,
-    open: Option<OpenFile>,
-    /// The file that we last wrote, and the size that we left it at.
+    open_file: Option<OpenFile>,
+    /// The file that we last wrote, and its size after that write.
     last_write: Option<(FileId, u64)>,
     timeout: LockTimeout,
 }
@@ -44,7 +44,7 @@ struct OpenFile {
     file: File,
     id: FileId,
     /// How many children the process had forked when the file was opened. A later child shares the
-    /// descriptor, and would share a lock on it.
+    /// descriptor, and would share any lock on the descriptor.
     child_count: usize,
 }
 
@@ -52,14 +52,14 @@ impl RotatingFile {
     pub fn new(options: FileOptions) -> Self {
         Self {
             options,
-            open: None,
+            open_file: None,
             last_write: None,
             timeout: LockTimeout::new(STALLED_LOCK_TIMEOUT),
         }
     }
 
-    /// Writes `lines`, and removes the written bytes from that vector. The error is `WouldBlock` if
-    /// the lock is still busy at `deadline`, and `TimedOut` if the lock's holder is stuck.
+    /// Writes `lines`, and removes the written bytes from `lines`. The error is `WouldBlock` if the
+    /// lock is still busy at `deadline`, and `TimedOut` if the lock's holder is stuck.
     pub fn append(&mut self, lines: &mut Vec<u8>, deadline: Option<Instant>) -> io::Result<()> {
         let mut rest = lines.as_slice();
         let mut outcome = Ok(());
@@ -77,7 +77,7 @@ impl RotatingFile {
         loop {
             let permit = WritePermit::acquire(deadline).ok_or(io::ErrorKind::WouldBlock)?;
             // On Windows there is a temporary error while another program has the file open. We
-            // wait for that to end, just as we wait for the lock.
+            // wait until the program closes the file, just as we wait for the lock.
             let in_use_error = match self.try_append(lines) {
                 Ok(true) => {
                     self.timeout.reset();
@@ -100,47 +100,48 @@ impl RotatingFile {
 
     /// Makes one attempt to lock and write the file. Returns false if another writer has the lock.
     fn try_append(&mut self, lines: &mut &[u8]) -> io::Result<bool> {
-        let mut open = match self.open.take() {
-            Some(open) if open.child_count == fork::child_count() => open,
+        let mut open_file = match self.open_file.take() {
+            Some(open_file) if open_file.child_count == fork::child_count() => open_file,
             stale => {
-                // Close any old descriptor first, in case the process has no other one left.
+                // Close any old descriptor first, in case the process has no free descriptor left.
                 drop(stale);
                 OpenFile::new(&self.options.path)?
             }
         };
-        let (got_lock, is_still_active) = match advisory::try_lock(&open.file) {
+        let (got_lock, is_still_active) = match advisory::try_lock(&open_file.file) {
             Ok(()) => {
-                let is_still_active = self.write_locked(&mut open, lines);
-                advisory::unlock(&open.file)?;
+                let is_still_active = self.write_locked(&mut open_file, lines);
+                advisory::unlock(&open_file.file)?;
                 (true, is_still_active?)
             }
             Err(TryLockError::WouldBlock) => {
-                (false, open.id.size_at(&self.options.path)?.is_some())
+                (false, open_file.id.size_at(&self.options.path)?.is_some())
             }
             Err(TryLockError::Error(error)) => return Err(Obstacle::no_locks(error)),
         };
-        self.open = if is_still_active && self.options.stays_open { Some(open) } else { None };
+        self.open_file =
+            if is_still_active && self.options.stays_open { Some(open_file) } else { None };
         Ok(got_lock)
     }
 
     /// Writes the lines that fit, and rotates the file if more are left. Returns whether the file
-    /// is still the active one. The caller holds the lock.
-    fn write_locked(&mut self, open: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
+    /// is still the active file. The caller holds the lock.
+    fn write_locked(&mut self, open_file: &mut OpenFile, lines: &mut &[u8]) -> io::Result<bool> {
         let (path, retention) = (&self.options.path, **self.options.retention.load());
-        let Some(mut size) = open.id.size_at(path)? else {
+        let Some(mut size) = open_file.id.size_at(path)? else {
             return Ok(false);
         };
         // A writer that was killed during a write may have left a line without its newline. There
         // is no need to check if we were the last to write.
-        let mut has_unfinished_line = self.last_write != Some((open.id, size))
+        let mut has_unfinished_line = self.last_write != Some((open_file.id, size))
             && size > 0
-            && last_byte(&open.file, size)? != b'\n';
+            && last_byte(&open_file.file, size)? != b'\n';
         let room = retention.max_bytes.saturating_sub(size + u64::from(has_unfinished_line));
         let mut length = fitting_length(lines, room, size == 0);
         loop {
             if length > 0 {
                 let newline: &[u8] = if has_unfinished_line { b"\n" } else { b"" };
-                let file = &mut open.file;
+                let file = &mut open_file.file;
                 let written =
                     file.write_all(newline).and_then(|()| file.write_all(&lines[..length]));
                 if let Err(error) = written {
@@ -151,7 +152,7 @@ impl RotatingFile {
                 }
                 size += (newline.len() + length) as u64;
                 has_unfinished_line = false;
-                self.last_write = Some((open.id, size));
+                self.last_write = Some((open_file.id, size));
                 *lines = &lines[length..];
             }
             if lines.is_empty() {

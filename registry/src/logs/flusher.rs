@@ -17,16 +17,17 @@ pub(super) const FLUSH_DELAY: Duration = Duration::from_millis(5);
 
 /// A log that the flusher can write.
 pub(super) trait Flush: Send + Sync + 'static {
-    /// Writes the pending lines. If the file is locked it gives up quickly, so that other logs do
-    /// not have to wait. Returns how long to wait before the next attempt, if one is needed.
+    /// Writes the pending lines. If the file is locked, this function gives up quickly, so that
+    /// other logs do not have to wait. Returns how long to wait before the next attempt, if one is
+    /// needed.
     fn try_flush(&self) -> Option<Duration>;
 }
 
 /// A request to flush a log after a delay.
 type Request<T> = (Arc<T>, Duration);
 
-/// The handle on the thread. The thread starts with the first request, sleeps while nothing is
-/// pending, and ends when the handle is dropped. A forked child starts a thread of its own.
+/// The handle of the flusher thread. The thread starts with the first request, sleeps while nothing
+/// is pending, and ends when the handle is dropped. A forked child starts a thread of its own.
 pub(super) struct Flusher<T>(PerProcess<Mutex<Option<Sender<Request<T>>>>>);
 
 impl<T: Flush> Flusher<T> {
@@ -34,7 +35,8 @@ impl<T: Flush> Flusher<T> {
         Arc::new(Self(PerProcess::new()))
     }
 
-    /// Asks the thread to flush `log` after `delay`. It fails if the thread cannot be started.
+    /// Asks the thread to flush `log` after `delay`. Returns an error if the thread cannot be
+    /// started.
     pub fn schedule(&self, log: Arc<T>, delay: Duration) -> io::Result<()> {
         let mut current_sender = self.0.get_or_init(Mutex::default).lock();
         let sender = match &mut *current_sender {
@@ -50,19 +52,20 @@ impl<T: Flush> Flusher<T> {
 }
 
 fn run<T: Flush>(requests: &Receiver<Request<T>>) {
-    // This holds each log that waits for a flush, with the time at which it is due. The key is the
-    // log's address.
-    let mut waiting: HashMap<*const T, (Instant, Arc<T>)> = HashMap::new();
+    // This map holds each log that waits for a flush, with the time when the flush is due. The
+    // map's key is the log's address in memory.
+    let mut waiting_logs: HashMap<*const T, (Instant, Arc<T>)> = HashMap::new();
     loop {
-        let received = match waiting.values().map(|(due, _)| due).min() {
+        let received = match waiting_logs.values().map(|(due, _)| due).min() {
             Some(due) => requests.recv_timeout(due.saturating_duration_since(Instant::now())),
             None => requests.recv().map_err(RecvTimeoutError::from),
         };
         let now = Instant::now();
         match received {
-            Ok(first) => {
-                for (log, delay) in [first].into_iter().chain(requests.try_iter()) {
-                    let (due, _) = waiting.entry(Arc::as_ptr(&log)).or_insert((now + delay, log));
+            Ok(first_request) => {
+                for (log, delay) in [first_request].into_iter().chain(requests.try_iter()) {
+                    let (due, _) =
+                        waiting_logs.entry(Arc::as_ptr(&log)).or_insert((now + delay, log));
                     // If a log is requested twice, the earlier time counts.
                     *due = (*due).min(now + delay);
                 }
@@ -70,11 +73,12 @@ fn run<T: Flush>(requests: &Receiver<Request<T>>) {
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
-        waiting.retain(|_, (due, log)| {
+        waiting_logs.retain(|_, (due, log)| {
             if *due > now {
                 return true;
             }
-            // The host's failure callback runs here, and its panic must not end the flushing.
+            // A failed write calls the program's `on_failure` callback. A panic in that callback
+            // must not end this thread.
             let retry_after =
                 catch_unwind(AssertUnwindSafe(|| log.try_flush())).unwrap_or(Some(FLUSH_DELAY));
             let Some(pause) = retry_after else { return false };

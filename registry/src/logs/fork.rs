@@ -1,8 +1,8 @@
-//! Logging on both sides of a `fork` without `exec`, as when a host daemonises.
+//! Logging on both sides of a `fork` without `exec`, as when a program becomes a daemon.
 //!
-//! The child has none of the parent's threads. It shares the parent's descriptors, and with them
-//! the parent's file locks. So the child never touches the parent's buffers or files, and makes its
-//! own when it needs them.
+//! The child has none of the parent's threads. The child shares the parent's file descriptors, and
+//! therefore the parent's file locks. So the child never touches the parent's buffers or open
+//! files. It makes new buffers and opens the files again when it first logs.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -19,7 +19,7 @@ static PERMITS_HELD: AtomicUsize = AtomicUsize::new(0);
 const POLL_INTERVAL: Duration = Duration::from_micros(50);
 
 /// A value that each process makes for itself. A forked child inherits its parent's value but must
-/// not use it, so the values form a linked list with one node for each generation.
+/// not use that value. So the values form a linked list with one node for each generation.
 pub(super) struct PerProcess<T>(OnceLock<Box<Node<T>>>);
 
 struct Node<T> {
@@ -52,8 +52,8 @@ impl<T> PerProcess<T> {
 impl<T> Drop for PerProcess<T> {
     fn drop(&mut self) {
         // A value that was inherited from the parent is leaked, because dropping it is not safe.
-        // Another thread may have been changing it at the fork, and the child may have closed its
-        // descriptors and used their numbers for other files.
+        // Another thread may have been changing the value at the fork. Also, the child may have
+        // closed the value's file descriptors, and reused their numbers for other files.
         if let Some(node) = self.0.take()
             && node.generation != GENERATION.load(Relaxed)
         {
@@ -69,18 +69,20 @@ pub(super) fn child_count() -> usize {
 }
 
 /// Permission to open and lock a log. A fork waits until no permit is held, so that the child
-/// inherits no lock. There are only a few permits, which limits the number of descriptors in use.
+/// inherits no lock. There are only a few permits, so that the logs use only a few descriptors at a
+/// time.
 pub(super) struct WritePermit(());
 
 impl WritePermit {
-    /// Waits for a permit. Returns `None` if none is free by `deadline`.
+    /// Waits for a permit. Returns `None` if no permit is free by `deadline`.
     pub fn acquire(deadline: Option<Instant>) -> Option<Self> {
         const MAX_PERMITS: usize = 8;
         loop {
-            // The permit is counted before the check, so that a fork which starts now waits for it.
-            let others = PERMITS_HELD.fetch_add(1, SeqCst);
+            // The permit is counted before the check, so that a fork which starts now waits for the
+            // permit.
+            let other_permit_count = PERMITS_HELD.fetch_add(1, SeqCst);
             let permit = Self(());
-            if others < MAX_PERMITS && FORKS_UNDER_WAY.load(SeqCst) == 0 {
+            if other_permit_count < MAX_PERMITS && FORKS_UNDER_WAY.load(SeqCst) == 0 {
                 return Some(permit);
             }
             drop(permit);

@@ -34,8 +34,9 @@ impl LogLayer {
         Self { id: NEXT_ID.fetch_add(1, Relaxed), global, masker }
     }
 
-    /// Runs `work` with this thread's line buffers. It uses new buffers if the thread is ending, or
-    /// if its own are in use, which happens when a value's `Debug` code logs or panics.
+    /// Runs `work` with this thread's line buffers. New buffers are used instead if the thread is
+    /// ending, or if the thread's buffers are in use. They are in use when a value's `Debug` code
+    /// logs or panics.
     #[inline]
     fn with_line(&self, mut work: impl FnMut(&mut Line)) {
         let mut work = |line: &mut Line| {
@@ -49,25 +50,25 @@ impl LogLayer {
         }
     }
 
-    /// Formats `values` and stores them in `span`, for the events inside it.
+    /// Formats `values` and stores them in `span`, for the events inside the span.
     fn store_span_fields<S: for<'a> LookupSpan<'a>>(
         &self,
         span: &SpanRef<'_, S>,
         values: &Record<'_>,
     ) {
         self.with_line(|line| {
-            // Formatting runs the host's code, so it is done before the span is locked.
+            // Format before locking the span, because a value's `Debug` code may use the span too.
             let fields = line.span_fields(values);
             let mut extensions = span.extensions_mut();
             match extensions.get_mut::<SpanFields>() {
-                Some(earlier) => earlier.update(fields),
+                Some(stored_fields) => stored_fields.update(fields),
                 None => extensions.insert(fields),
             }
         });
     }
 
-    /// Copies a session's panic to the global log, because a user who looks for a crash does not
-    /// know which session it was in.
+    /// Copies a session's panic to the global log. A user who looks for a crash does not know which
+    /// session crashed.
     #[cold]
     fn copy_to_global(&self, line: &mut Line, session: &Log) {
         if let Some(global) = &self.global {

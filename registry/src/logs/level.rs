@@ -1,4 +1,6 @@
-//! Which events and spans are kept. The rules can change while the logs run.
+//! Deciding which events and spans are logged. A rule gives the level for one target, as in
+//! `acme::net=trace`. The rules can change while the logs run. The host is the program that uses
+//! this crate.
 //!
 //! `tracing` caches our answer for each call site, so an event that is filtered out never reaches
 //! this code again. When the rules change, we make `tracing` clear that cache.
@@ -18,20 +20,21 @@ use super::wire_dump;
 
 struct Rules {
     targets: Targets,
-    /// The most verbose level of spans that is kept. It is at least `info`, because a warning needs
-    /// the fields of the spans around it, and a span carries its session to other threads. That is
-    /// so even when logging is `off`, since logging may be turned on while a span is alive.
+    /// The most verbose level at which a span is kept. It is at least `info`, because a warning
+    /// needs the fields of the spans around it, and because a span carries its session to other
+    /// threads. The minimum applies even when logging is `off`, since logging may be turned on
+    /// while a span is alive.
     max_span_level: LevelFilter,
     /// The most verbose level that we ask `tracing` for. When logging is `off` we ask for nothing.
-    /// The only spans are then those of sessions, and those that another layer wants.
+    /// Then `tracing` creates only the sessions' spans, and the spans that another layer wants.
     max_level: LevelFilter,
 }
 
 impl Rules {
     fn new(user_rules: &Targets) -> Self {
         // A user may write a package's name with `-`, but its events have a target with `_`. So
-        // each rule is also added in that spelling. The user's own rules are added last, so that
-        // they win.
+        // each rule is also added in that spelling. The rules as the user wrote them are added
+        // last, so that they take precedence.
         let with_underscores =
             user_rules.iter().map(|(target, level)| (target.replace('-', "_"), level));
         let targets =
@@ -53,8 +56,8 @@ pub(super) struct LiveLevel(Arc<LevelState>);
 
 struct LevelState {
     rules: ArcSwap<Rules>,
-    /// The maximum level that the host itself set for the `log` crate, once we know it. We may make
-    /// that crate more verbose than this level, but never quieter.
+    /// The maximum level that the host itself set for the `log` crate, or `None` if we do not know
+    /// that level yet. We may make the `log` crate more verbose than this level, but never quieter.
     host_log_crate_level: Mutex<Option<log::LevelFilter>>,
 }
 
@@ -69,11 +72,12 @@ impl LiveLevel {
         let previous_level = LevelFilter::current().as_log();
         self.0.rules.store(Arc::new(Rules::new(targets)));
         // While only one subscriber exists, `tracing` rebuilds its cache from the current thread's
-        // subscriber, which may not be ours. Creating a second subscriber makes it ask all of them.
+        // subscriber, and that subscriber may not be ours. Creating a second subscriber makes
+        // `tracing` ask every subscriber.
         drop(Dispatch::new(NoSubscriber::new()));
         tracing_core::callsite::rebuild_interest_cache();
         // The `log` crate has a maximum level of its own, which must follow ours. But if the host
-        // has made that crate quieter than `tracing`, we leave it as it is.
+        // has made the `log` crate quieter than `tracing`, we do not change that crate's level.
         if log::max_level() >= previous_level {
             let host_level = *host_level.get_or_insert_with(log::max_level);
             log::set_max_level(host_level.max(LevelFilter::current().as_log()));

@@ -1,4 +1,4 @@
-//! One log that events can be written to: the global log, or a session's.
+//! One log that events can be written to: the global log, or a session's log.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,15 +14,16 @@ pub(super) struct Log {
     options: FileOptions,
     flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
-    /// The buffer of lines that are not written yet. A forked child makes its own.
+    /// The buffer of lines that are not written yet. A forked child makes its own buffer.
     sink: PerProcess<Arc<Sink>>,
 }
 
 impl Log {
     pub fn new(options: FileOptions, flusher: Arc<Flusher<Sink>>, alarm: Arc<Alarm>) -> Arc<Self> {
         let log = Arc::new(Self { options, flusher, alarm, sink: PerProcess::new() });
-        // Create the sink now, which registers it with the exit hook. The hook turns buffering off,
-        // so a first line that is logged after the hook has run still reaches the file.
+        // Create the sink now, so that the sink is registered with the exit hook. The hook turns
+        // buffering off, so a first line that is logged after the hook has run still reaches the
+        // file.
         log.sink();
         log
     }

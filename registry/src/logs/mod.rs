@@ -69,8 +69,8 @@ pub use crate::redact::{MaskedWriter, Masker};
 use crate::report::{Diagnostic, Problem};
 use crate::text::quoted;
 
-/// The `tracing` target of the lines that the registry itself logs. It must not change, because
-/// users name it in their log levels.
+/// The `tracing` target of the lines that the registry itself logs. The target must not change,
+/// because users name it in their log levels.
 pub(crate) const OWN_TARGET: &str = "jarvis_registry::logs::record";
 
 /// The running logs. Dropping this value flushes them, but does not stop the logging.
@@ -119,7 +119,8 @@ impl Logs {
         Ok(())
     }
 
-    /// The layer with its own level filter, for a host that builds the subscriber itself.
+    /// Returns the `tracing` layer with its own level filter, for a program that builds the
+    /// subscriber itself.
     pub(crate) fn filtered_layer<S>(&self) -> impl Layer<S> + Send + Sync + use<S>
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
@@ -141,8 +142,8 @@ impl Logs {
         LogLayer::new(self.global.clone(), self.control.masker().clone())
     }
 
-    /// Opens the log of the session that lives in `session_dir`. Its file appears with its first
-    /// event. The subscriber must be installed by now.
+    /// Opens the log of the session whose folder is `session_dir`. The log's file is created when
+    /// the first event is written. Install the `tracing` subscriber before you call this method.
     pub fn open_session(&self, session_dir: impl AsRef<Path>) -> SessionLog {
         let path = log_path(self.options.name, session_dir.as_ref());
         let stays_open = false;
@@ -150,9 +151,9 @@ impl Logs {
     }
 
     /// Changes the level at once, for example for a `--verbose` option. `level` is written as in
-    /// the log level's environment variable, such as `debug` or `info,acme::net=trace`. It stays in
-    /// force until the configured level next changes. While a policy locks the level, this returns
-    /// `Ok` and changes nothing.
+    /// the log level's environment variable, such as `debug` or `info,acme::net=trace`. The new
+    /// level stays in force until the configured level next changes. While the administrator's
+    /// policy locks the level, this method returns `Ok` and changes nothing.
     ///
     /// # Errors
     /// If `level` is not valid. The current level then stays.
@@ -165,7 +166,8 @@ impl Logs {
         Ok(())
     }
 
-    /// The problems with the log variables. `Registry::diagnostics` includes them too.
+    /// The problems with the environment variables that configure the logs. `Registry::diagnostics`
+    /// includes these problems too.
     #[doc(hidden)]
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.options.diagnostics
@@ -185,9 +187,9 @@ impl Logs {
         self.alarm.listen(Arc::new(callback));
     }
 
-    /// Logs each panic and flushes every log, then runs the earlier panic hook. A panic in a
+    /// Logs each panic and flushes every log, then runs the previous panic hook. A panic in a
     /// session is written to the global log too. The backtrace is logged as well if
-    /// `RUST_BACKTRACE` asks for one.
+    /// `RUST_BACKTRACE` asks for a backtrace.
     pub fn capture_panics(&self) {
         panics::capture();
     }
@@ -195,7 +197,7 @@ impl Logs {
 
 impl Drop for Logs {
     fn drop(&mut self) {
-        // The host hears of a failure through its `on_failure` callback.
+        // A failure is reported to the `on_failure` callback.
         let _ = self.flush();
     }
 }

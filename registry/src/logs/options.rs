@@ -20,7 +20,8 @@ pub(crate) struct LogOptions {
 pub(crate) struct LiveOptions {
     /// The level as the user wrote it, such as `info` or `info,acme::net=trace`.
     pub level: String,
-    /// Whether a policy sets the level, so that the host may not change it.
+    /// Whether the administrator's policy sets the level. The program may then not change the
+    /// level.
     pub is_level_locked: bool,
     /// The limits for the global log.
     pub global: Retention,
@@ -33,7 +34,7 @@ pub(crate) struct LiveOptions {
 pub(crate) struct Retention {
     /// The size at which a file is rotated.
     pub max_bytes: u64,
-    /// How many files are kept, including the one that is being written.
+    /// How many files are kept, including the file that is being written.
     pub files: u64,
 }
 

@@ -12,13 +12,13 @@ const EVENT_NAME: &str = "panic";
 /// for the fields of spans.
 const MAX_BACKTRACE_PIECE_LEN: usize = 2500;
 
-/// Installs a panic hook that logs the panic, flushes every log, and then runs the earlier hook.
+/// Installs a panic hook that logs the panic, flushes every log, and then runs the previous hook.
 pub(super) fn capture() {
-    let earlier_hook = panic::take_hook();
+    let previous_hook = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         log(info);
         exit::flush_all(exit::MAX_WAIT);
-        earlier_hook(info);
+        previous_hook(info);
     }));
 }
 
@@ -31,7 +31,8 @@ fn log(info: &panic::PanicHookInfo<'_>) {
     let cause = info.payload_as_str().unwrap_or("(not text)");
     let (at, thread) = (info.location().map(tracing::field::display), thread::current());
     tracing::error!(name: EVENT_NAME, target: OWN_TARGET, at, thread = thread.name(), "panicked: {cause}");
-    // `Backtrace::capture` would obey RUST_LIB_BACKTRACE, which is not meant for panics.
+    // `Backtrace::capture` would obey the environment variable RUST_LIB_BACKTRACE, which is not
+    // meant for panics.
     if env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
         for frames in split_backtrace(&Backtrace::force_capture().to_string()) {
             tracing::error!(name: EVENT_NAME, target: OWN_TARGET, "backtrace: {frames}");

@@ -51,14 +51,17 @@ impl Prune {
         Self { dry_run, ..self }
     }
 
-    pub(crate) fn run(self, stored: &StoredLogs) -> Pruned {
-        let sessions = stored.logs().iter().filter(|log| log.session().is_some());
+    pub(crate) fn run(self, stored_logs: &StoredLogs) -> Pruned {
+        let session_logs = stored_logs.logs().iter().filter(|log| log.session().is_some());
         let mut files: Vec<_> =
-            sessions.flat_map(|log| log.files.iter().map(move |file| (log, file))).collect();
+            session_logs.flat_map(|log| log.files.iter().map(move |file| (log, file))).collect();
         files.sort_by_key(|(_, file)| file.last_write());
         let bytes_left = files.iter().map(|(_, file)| file.bytes()).sum();
-        let mut pruned =
-            Pruned { files: Vec::new(), bytes_left, diagnostics: stored.diagnostics().to_vec() };
+        let mut pruned = Pruned {
+            files: Vec::new(),
+            bytes_left,
+            diagnostics: stored_logs.diagnostics().to_vec(),
+        };
         let now = SystemTime::now();
         for (log, file) in files {
             let age = now.duration_since(file.last_write()).unwrap_or_default();
@@ -83,15 +86,19 @@ impl Prune {
     }
 }
 
-/// Removes `file`, unless it was written after it was listed. Returns whether it was removed.
+/// Removes `file`, unless the file has been written since the logs were listed. Returns whether the
+/// file was removed.
 fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
     // Hold the lock that writers take on the log's active file, so that a session which resumes
     // cannot append or rotate meanwhile.
-    let has_active = log.files.iter().any(|file| file.path() == log.path());
-    let active =
-        if has_active { open_regular(log.path(), File::options().read(true)).ok() } else { None };
-    if let Some(active) = &active
-        && matches!(advisory::try_lock(active), Err(TryLockError::WouldBlock))
+    let has_active_file = log.files.iter().any(|file| file.path() == log.path());
+    let active_file = if has_active_file {
+        open_regular(log.path(), File::options().read(true)).ok()
+    } else {
+        None
+    };
+    if let Some(active_file) = &active_file
+        && matches!(advisory::try_lock(active_file), Err(TryLockError::WouldBlock))
     {
         return Ok(false);
     }
@@ -109,8 +116,8 @@ impl Pruned {
         &self.files
     }
 
-    /// The total size of the sessions' logs after pruning. It can be above the limit, because files
-    /// that were written in the last hour are never removed.
+    /// The total size of the sessions' logs after pruning. The size can be above the limit, because
+    /// files that were written in the last hour are never removed.
     pub fn bytes_left(&self) -> u64 {
         self.bytes_left
     }

@@ -1,5 +1,6 @@
-//! Reading a log's lines, even if the log is rotated meanwhile. A log consists of the active file,
-//! which is being written, and of archives, which are the files that were rotated earlier.
+//! Reading a log's lines, even if the log is rotated meanwhile. A log consists of the active file
+//! and the archives. The active file is being written. When it is full, rotation renames it, and it
+//! becomes an archive.
 
 use std::collections::{HashSet, VecDeque};
 use std::fs::{File, TryLockError};
@@ -15,7 +16,8 @@ use crate::report::{Diagnostic, Location, Problem};
 
 /// How many files a reader keeps open. This is well below the smallest usual limit on descriptors.
 const MAX_OPEN_FILES: usize = 64;
-/// A line that is longer than this is returned in pieces. Only another program writes such lines.
+/// A line that is longer than this is returned in pieces. Our logger never writes so long a line,
+/// but another program may.
 const MAX_LINE_LEN: u64 = 64 << 10;
 
 /// Reads a log's lines, oldest first. It creates no file or folder.
@@ -27,17 +29,17 @@ pub struct LogReader {
     /// The files that were read to their end, or skipped.
     finished: HashSet<FileVersion>,
     last_finished: Option<FileVersion>,
-    /// Whether lines may be missing. It is set if rotation has deleted the last file that we
-    /// finished, because the files after that one may be gone too.
+    /// Whether lines may be missing. This is set if rotation has deleted the file that we finished
+    /// last, because some newer files may have been deleted too.
     has_gap: bool,
-    /// Whether the first file of the queue is no longer the active one, and so is complete.
+    /// Whether the first file of the queue is no longer the active file, and so is complete.
     is_front_rotated: bool,
     /// The part of the current line that has been read so far.
     line: Vec<u8>,
 }
 
 /// Identifies a file that was read to its end, by id, size and time of the last write. The id alone
-/// is not enough, since a later file may get the same one.
+/// is not enough, since a later file may get the same id.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct FileVersion(FileId, u64, SystemTime);
 
@@ -48,11 +50,11 @@ impl FileVersion {
     }
 }
 
-/// Which files are opened when a log has more than [`MAX_OPEN_FILES`] unread ones.
+/// Which files are opened when a log has more than [`MAX_OPEN_FILES`] unread files.
 #[derive(Clone, Copy)]
 enum FilesToOpen {
     Oldest,
-    /// The older files are marked as finished.
+    /// The newest files are opened, and the older files are marked as finished.
     Newest,
 }
 
@@ -71,14 +73,14 @@ impl LogReader {
     }
 
     /// Returns the next whole line, with control characters escaped, or `None` if there is no
-    /// further line yet. Call it again later to follow the log.
+    /// further line yet. Call this method again later to follow the log.
     ///
     /// # Errors
     /// If one of the log's files cannot be read.
     pub fn next_line(&mut self) -> Result<Option<String>, Diagnostic> {
-        let found =
+        let has_line =
             self.read_line().map_err(|error| Diagnostic::io("read the log", &self.path, &error))?;
-        if !found {
+        if !has_line {
             return Ok(None);
         }
         let line = printable_line(&self.line).into_owned();
@@ -86,9 +88,9 @@ impl LogReader {
         Ok(Some(line))
     }
 
-    /// Returns the last `count` lines that `keep` accepts, oldest first. A new reader searches
-    /// backwards from the end, so this is fast even for a long log. Afterwards,
-    /// [`next_line`](Self::next_line) returns the lines that follow them.
+    /// Returns the last `count` lines that `keep` accepts, oldest first. A reader that has read
+    /// nothing yet searches backwards from the end, so this method is fast even for a long log.
+    /// Afterwards, [`next_line`](Self::next_line) returns the lines that were written later.
     ///
     /// # Errors
     /// If one of the log's files cannot be read.
@@ -115,7 +117,7 @@ impl LogReader {
     }
 
     /// Returns a warning if the log was rotated faster than it was read, so that lines may be
-    /// missing before the last one that was returned. Each gap is reported once.
+    /// missing before the line that was returned last. Each gap is reported once.
     pub fn take_gap(&mut self) -> Option<Diagnostic> {
         if !std::mem::take(&mut self.has_gap) {
             return None;
@@ -178,8 +180,8 @@ impl LogReader {
             let start = tail::start_of_last_lines(file.get_ref(), &mut lines_wanted, keep)?;
             file.seek(SeekFrom::Start(start))?;
             if lines_wanted == 0 {
-                for (older, _) in self.queue.drain(..index) {
-                    self.finished.insert(FileVersion::of(older.get_ref())?);
+                for (older_file, _) in self.queue.drain(..index) {
+                    self.finished.insert(FileVersion::of(older_file.get_ref())?);
                 }
                 return Ok(());
             }
@@ -190,23 +192,25 @@ impl LogReader {
         Ok(())
     }
 
-    /// Opens unread files and adds them to the queue. It holds the active file's lock, so that no
-    /// rotation happens meanwhile.
-    fn open_unread(&mut self, which: FilesToOpen) -> io::Result<()> {
+    /// Opens unread files and adds them to the queue. This method holds the active file's lock, so
+    /// that no rotation happens meanwhile.
+    fn open_unread(&mut self, files_to_open: FilesToOpen) -> io::Result<()> {
         loop {
-            let active = open(&self.path)?;
-            let is_locked = active.as_ref().is_some_and(|active| self.wait_for_shared_lock(active));
+            let active_file = open(&self.path)?;
+            let is_locked = active_file
+                .as_ref()
+                .is_some_and(|active_file| self.wait_for_shared_lock(active_file));
             // Without the lock, a writer may rotate meanwhile. We then notice that the files' ids
             // have changed, and start again.
             let ids_before = if is_locked { None } else { Some(self.file_ids()?) };
             // Start again if the file that we locked has been rotated already.
-            if let Some(active) = &active
-                && FileId::of(active)?.size_at(&self.path)?.is_none()
+            if let Some(active_file) = &active_file
+                && FileId::of(active_file)?.size_at(&self.path)?.is_none()
             {
                 continue;
             }
             let numbers = archives::numbers(&self.path)?.into_iter().rev();
-            let skip_count = match which {
+            let skip_count = match files_to_open {
                 FilesToOpen::Oldest => 0,
                 FilesToOpen::Newest => (numbers.len() + 1).saturating_sub(MAX_OPEN_FILES),
             };
@@ -237,13 +241,13 @@ impl LogReader {
         }
     }
 
-    /// Takes the shared lock on `active`. Returns false if the file system has no locks, or if
+    /// Takes the shared lock on `active_file`. Returns false if the file system has no locks, or if
     /// another process holds the lock for too long.
-    fn wait_for_shared_lock(&self, active: &File) -> bool {
+    fn wait_for_shared_lock(&self, active_file: &File) -> bool {
         let mut timeout = LockTimeout::new(STALLED_LOCK_TIMEOUT);
         let mut backoff = Backoff::default();
         loop {
-            match advisory::try_lock_shared(active) {
+            match advisory::try_lock_shared(active_file) {
                 Err(TryLockError::WouldBlock) if timeout.check(&self.path).is_ok() => {
                     backoff.pause()
                 }

@@ -25,7 +25,7 @@ static METADATA: Metadata<'static> = tracing_core::metadata! {
     kind: Kind::SPAN,
 };
 
-/// The log of one session. Dropping it closes it.
+/// The log of one session. Dropping this value closes the log.
 #[must_use = "dropping it closes the session's log"]
 pub struct SessionLog {
     log: Arc<Log>,
@@ -35,9 +35,9 @@ pub struct SessionLog {
 impl SessionLog {
     pub(super) fn new(log: Arc<Log>) -> Self {
         CALLSITE.register();
-        // Each filter must be asked about the span, because it stores its answer for its layer to
-        // read. We ignore the answers, because the session needs its span whatever the log level
-        // is.
+        // Ask every filter about the span. A filter stores its answer, and the filter's layer reads
+        // that answer when the span is created. We ignore the answers, because the session needs
+        // its span whatever the log level is.
         tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
         let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
         span.with_subscriber(|(id, dispatch)| {
@@ -48,14 +48,14 @@ impl SessionLog {
         Self { log, span }
     }
 
-    /// The session's span. Wherever it is entered or attached with `.instrument`, events go to the
-    /// session's file and not to the global one.
+    /// The session's span. Wherever the span is entered or attached with `.instrument`, events go
+    /// to the session's file and not to the global log.
     pub fn span(&self) -> Span {
         self.span.clone()
     }
 
-    /// Writes the pending lines. An event that is logged in the session's span after this still
-    /// reaches the file.
+    /// Writes the pending lines. An event that is logged in the session's span after this call
+    /// still reaches the file.
     pub fn close(self) -> Result<(), Diagnostic> {
         self.finish()
     }
@@ -68,7 +68,7 @@ impl SessionLog {
 
 impl Drop for SessionLog {
     fn drop(&mut self) {
-        // The host hears of a failure through its `Logs::on_failure` callback.
+        // A failure is reported to the `Logs::on_failure` callback.
         let _ = self.finish();
     }
 }

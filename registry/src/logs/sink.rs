@@ -1,4 +1,6 @@
-//! One log's pending lines, which are collected in memory and written to its file in batches.
+//! Collecting a log's lines in memory, and writing them to the log's file in batches. A line is
+//! pending until it joins a batch. The flusher is the background thread that writes most batches.
+//! The host is the program that uses this crate, and the alarm tells the host of a failure.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,8 +16,9 @@ use crate::report::{Diagnostic, Location, Problem};
 
 /// Each time this many more bytes are pending, the flusher thread is asked to write at once.
 const BATCH_BYTES: usize = 256 << 10;
-/// When this many bytes are pending, a thread that logs must write them before it adds its line.
-/// The batch that is being written is not counted, and can be just as large.
+/// When this many bytes are pending, a thread that logs must write the pending bytes before it adds
+/// a line. The batch that is being written does not count towards this limit, and can reach the
+/// same size.
 const MAX_PENDING_BYTES: usize = 512 << 10;
 /// While a log is failing, callers wait at least this long between attempts to write it.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
@@ -25,7 +28,7 @@ const MAX_RETRY_TIME: Duration = Duration::from_secs(60);
 /// Collects one log's lines in memory, and writes them to its file.
 pub(super) struct Sink {
     pending: Mutex<Pending>,
-    /// When both locks are needed, this one is taken before `pending`.
+    /// When both locks are needed, `writer` is locked before `pending`.
     writer: Mutex<Writer>,
     flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
@@ -35,7 +38,7 @@ pub(super) struct Sink {
 struct Pending {
     lines: Vec<u8>,
     /// How many lines were dropped because `lines` was full and could not be written.
-    dropped: u64,
+    dropped_count: u64,
     /// Whether a flush is scheduled.
     is_scheduled: bool,
     outage: Option<Outage>,
@@ -45,7 +48,7 @@ struct Pending {
 
 /// The time from a failed write until the next write that succeeds.
 struct Outage {
-    began: Instant,
+    start_time: Instant,
     last_attempt: Instant,
 }
 
@@ -63,13 +66,13 @@ impl Sink {
         Arc::new(Self { pending: Mutex::default(), writer, flusher, alarm })
     }
 
-    /// Adds a line. If `is_urgent` is true, this line and all earlier ones are written before the
+    /// Adds a line. If `is_urgent` is true, this line and all pending lines are written before the
     /// call returns.
     pub fn push(self: &Arc<Self>, line: &[u8], is_urgent: bool) {
         let mut pending = self.pending.lock();
         // If the buffer is full, write it to make room. Also write if lines were dropped, so that
-        // the warning about them comes before this line in the file.
-        while pending.dropped > 0 || pending.lines.len() + line.len() > MAX_PENDING_BYTES {
+        // the warning about the dropped lines comes before this line in the file.
+        while pending.dropped_count > 0 || pending.lines.len() + line.len() > MAX_PENDING_BYTES {
             let has_just_failed = pending
                 .outage
                 .as_ref()
@@ -77,7 +80,7 @@ impl Sink {
             let may_try = is_urgent || !has_just_failed;
             let write = || self.write_and_report(self.writer.lock(), None);
             if !may_try || MutexGuard::unlocked(&mut pending, write).is_err() {
-                pending.dropped += 1;
+                pending.dropped_count += 1;
                 return;
             }
         }
@@ -112,8 +115,8 @@ impl Sink {
         false
     }
 
-    /// Writes the pending lines. It fails if they cannot be written, or if lines were dropped since
-    /// the last call.
+    /// Writes the pending lines. Returns an error if the lines cannot be written, or if lines were
+    /// dropped since the last call.
     pub fn flush(&self) -> Result<(), Diagnostic> {
         let outcome = self.write_and_report(self.writer.lock(), None);
         let mut writer = self.writer.lock();
@@ -135,7 +138,7 @@ impl Sink {
         }
     }
 
-    /// Writes the pending lines before an exit, a panic or a fork. It waits no longer than
+    /// Writes the pending lines before an exit, a panic or a fork. This method waits no longer than
     /// `deadline`, and does not call the host's failure callback.
     pub fn flush_until(&self, deadline: Instant) {
         if let Some(mut writer) = self.writer.try_lock_until(deadline) {
@@ -144,8 +147,8 @@ impl Sink {
         }
     }
 
-    /// Writes the pending lines. If that fails after a time without failures, it tells the host
-    /// through the alarm.
+    /// Writes the pending lines. The first failure of an outage is reported to the host through the
+    /// alarm.
     fn write_and_report(
         &self,
         mut writer: MutexGuard<'_, Writer>,
@@ -161,9 +164,9 @@ impl Sink {
                 if let Some(outage) = &mut pending.outage {
                     outage.last_attempt = now;
                 } else {
-                    pending.outage = Some(Outage { began: now, last_attempt: now });
+                    pending.outage = Some(Outage { start_time: now, last_attempt: now });
                     let failure = writer.failure(error);
-                    // The host's callback may log, which needs both locks.
+                    // Release both locks, because the host's callback may log.
                     drop((pending, writer));
                     self.alarm.raise(failure);
                 }
@@ -172,16 +175,16 @@ impl Sink {
         outcome
     }
 
-    /// Writes what an earlier attempt left in the batch, and then the pending lines.
+    /// Writes what the previous attempt left in the batch, and then the pending lines.
     fn write_batches(&self, writer: &mut Writer, deadline: Option<Instant>) -> io::Result<()> {
         writer.file.append(&mut writer.batch, deadline)?;
         let mut pending = self.pending.lock();
         mem::swap(&mut pending.lines, &mut writer.batch);
-        let dropped = mem::take(&mut pending.dropped);
+        let dropped_count = mem::take(&mut pending.dropped_count);
         drop(pending);
-        if dropped > 0 {
-            writer.dropped_since_flush += dropped;
-            writer.batch.extend(line::dropped_notice(dropped));
+        if dropped_count > 0 {
+            writer.dropped_since_flush += dropped_count;
+            writer.batch.extend(line::dropped_notice(dropped_count));
         }
         writer.file.append(&mut writer.batch, deadline)
     }
@@ -199,7 +202,7 @@ impl Flush for Sink {
             // Retry less often as the outage goes on. After `MAX_RETRY_TIME` the flusher gives up,
             // and the next line that is logged causes the next attempt.
             Err(_) => {
-                let age = self.pending.lock().outage.as_ref()?.began.elapsed();
+                let age = self.pending.lock().outage.as_ref()?.start_time.elapsed();
                 if age < MAX_RETRY_TIME { Some((age / 2).max(10 * FLUSH_DELAY)) } else { None }
             }
         }

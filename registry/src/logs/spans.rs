@@ -1,5 +1,5 @@
-//! Finding the two things that an event takes from the spans around it: their fields, and the
-//! session whose log it goes to.
+//! Finding what an event takes from the spans around it: the spans' fields, and the session whose
+//! log receives the event.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -27,13 +27,13 @@ thread_local! {
 }
 
 struct ThreadSpans {
-    /// The spans that this thread has entered, each with its session. Following an event's parents
-    /// would miss some of them, because a session's span has no parent, and because a span that was
-    /// made outside a session may be entered inside one.
-    entered: Vec<(Id, Option<Session>)>,
+    /// The spans that this thread has entered, each with its session. An event's chain of parent
+    /// spans can miss some entered spans, for two reasons. A session's span has no parent. Also, a
+    /// span that was made outside a session may be entered inside a session.
+    entered_spans: Vec<(Id, Option<Session>)>,
     /// The span fields of the last event, as text. While `cache_key` is unchanged, the next event
-    /// reuses this text and `session`, which saves a lock and several atomic operations for each
-    /// span.
+    /// reuses this text and `session`. The reuse saves a lock and several atomic operations for
+    /// each span.
     fields: Vec<u8>,
     /// The session of the last event.
     session: Option<Session>,
@@ -56,19 +56,20 @@ pub(super) fn session_of<S: for<'a> LookupSpan<'a>>(span: &SpanRef<'_, S>) -> Op
     span.extensions().get::<Session>().map(|session| session.0.clone())
 }
 
-/// Makes every thread read its spans' fields again. Call it after a span's fields have changed.
+/// Makes every thread read its spans' fields again. Call this function after a span's fields have
+/// changed.
 pub(super) fn invalidate_caches() {
     SPAN_UPDATES.fetch_add(1, Release);
 }
 
 pub(super) fn enter(id: &Id, session: Option<Arc<Log>>) {
-    change_entered(|entered| entered.push((id.clone(), session.map(Session))));
+    change_entered(|entered_spans| entered_spans.push((id.clone(), session.map(Session))));
 }
 
 pub(super) fn exit(id: &Id) {
-    change_entered(|entered| {
-        if let Some(index) = entered.iter().rposition(|(other, _)| other == id) {
-            entered.remove(index);
+    change_entered(|entered_spans| {
+        if let Some(index) = entered_spans.iter().rposition(|(entered_id, _)| entered_id == id) {
+            entered_spans.remove(index);
         }
     });
 }
@@ -79,12 +80,12 @@ fn change_entered(action: impl FnOnce(&mut Vec<(Id, Option<Session>)>)) {
     let _ = THREAD_SPANS.try_with(|thread| {
         let mut thread = thread.borrow_mut();
         (thread.cache_key, thread.session) = (None, None);
-        action(&mut thread.entered);
+        action(&mut thread.entered_spans);
     });
 }
 
 /// Calls `add_fields` with the fields of the spans around `event`. Returns the log of the event's
-/// session, if it has one.
+/// session, or `None` if the event belongs to no session.
 #[inline]
 pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
     event: &Event<'_>,
@@ -110,12 +111,13 @@ pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
         }
         add_fields(&thread.fields);
         // For an event with an explicit parent, take the session out of the cache. The cache is
-        // cleared only when this thread enters or leaves a span, so it could keep that log alive
-        // for ever.
+        // cleared only when this thread enters or leaves a span, so the cache could keep the
+        // session's log alive for ever.
         if cache_key.is_some() { thread.session.clone() } else { thread.session.take() }
     };
-    // The thread's state is already borrowed if a span closes during an outer call of this
-    // function, and that makes another layer log. An empty state is used then.
+    // This function can run inside itself: a span closes during the outer call, and another layer
+    // logs an event in response. The thread's state is then borrowed already, so the inner call
+    // uses an empty state.
     let outcome = THREAD_SPANS
         .try_with(|thread| thread.try_borrow_mut().map(|mut thread| look_up(&mut thread)));
     let session = match outcome {
@@ -127,7 +129,7 @@ pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
 
 impl ThreadSpans {
     const fn new() -> Self {
-        Self { entered: Vec::new(), fields: Vec::new(), session: None, cache_key: None }
+        Self { entered_spans: Vec::new(), fields: Vec::new(), session: None, cache_key: None }
     }
 
     /// Fills `fields` and `session` from the spans around `event`.
@@ -138,7 +140,7 @@ impl ThreadSpans {
         context: &Context<'_, S>,
         masker: &Masker,
     ) {
-        let Self { entered, fields, session, .. } = self;
+        let Self { entered_spans, fields, session, .. } = self;
         fields.clear();
         *session = None;
         for span in context.event_scope(event).into_iter().flatten() {
@@ -152,12 +154,13 @@ impl ThreadSpans {
         }
         if session.is_none() {
             // No parent belongs to a session, so use the session that this thread entered last.
-            *session = entered.iter().rev().find_map(|(_, session)| session.clone());
+            *session = entered_spans.iter().rev().find_map(|(_, session)| session.clone());
             return;
         }
-        // The chain of parents ends at the session's span. Add the fields of the entered spans that
-        // belong to no session, which that chain has missed.
-        let entered_outside_session = entered.iter().rev().filter(|(_, session)| session.is_none());
+        // The chain of parents ends at the session's span. So the chain misses the entered spans
+        // that belong to no session. Add the fields of those spans.
+        let entered_outside_session =
+            entered_spans.iter().rev().filter(|(_, session)| session.is_none());
         for span in entered_outside_session.filter_map(|(id, _)| context.span(id)) {
             if let Some(span_fields) = span.extensions().get::<SpanFields>() {
                 span_fields.push_to(fields, masker);

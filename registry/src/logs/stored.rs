@@ -28,7 +28,7 @@ pub struct StoredLog {
     pub(super) files: Vec<StoredFile>,
 }
 
-/// One file of a log: the active file, which is being written, or an older one that was rotated.
+/// One file of a log: the active file, which is being written, or an older file that was rotated.
 #[derive(Debug, Clone)]
 pub struct StoredFile {
     path: PathBuf,
@@ -37,20 +37,21 @@ pub struct StoredFile {
 }
 
 impl StoredLogs {
-    /// Finds the logs of the program `name`. `global` is the global log's active file. Any other
-    /// folder under `home` that has a `logs` folder is a session. Symbolic links below `home` are
-    /// not followed, so the search cannot loop or leave the home.
+    /// Finds the logs of the program `name`. `global` is the global log's active file, the file
+    /// that is being written. A folder under `home` counts as a session if it has a `logs` folder,
+    /// unless that `logs` folder holds the global log. Symbolic links below `home` are not
+    /// followed, so the search cannot loop or leave the home.
     pub(crate) fn find(name: &str, home: Option<&Path>, global: Option<&Path>) -> Self {
-        let mut found = Self::default();
+        let mut stored_logs = Self::default();
         if let Some(global) = global {
-            found.add(None, global, |path| fs::metadata(path));
+            stored_logs.add(None, global, |path| fs::metadata(path));
         }
         let global_folder = global.and_then(|path| path.parent()?.canonicalize().ok());
         let mut sessions = BTreeMap::new();
         let mut folders = Vec::from_iter(home.map(Path::to_owned));
         while let Some(folder) = folders.pop() {
             let children = subfolders(&folder).unwrap_or_else(|error| {
-                found.warn(&folder, &error);
+                stored_logs.warn(&folder, &error);
                 Vec::new()
             });
             let is_session_logs_folder = |child: &PathBuf| {
@@ -58,18 +59,19 @@ impl StoredLogs {
                     && (global_folder.is_none() || child.canonicalize().ok() != global_folder)
             };
             if children.iter().any(is_session_logs_folder) {
-                let relative = home.and_then(|home| folder.strip_prefix(home).ok());
-                sessions.insert(relative.unwrap_or(&folder).to_owned(), log_path(name, &folder));
+                let relative_path = home.and_then(|home| folder.strip_prefix(home).ok());
+                sessions
+                    .insert(relative_path.unwrap_or(&folder).to_owned(), log_path(name, &folder));
             }
             folders.extend(children);
         }
         for (folder, path) in sessions {
             let session =
                 if folder == Path::new("") { ".".into() } else { folder.to_string_lossy() };
-            found.add(Some(session.into_owned()), &path, |path| fs::symlink_metadata(path));
+            stored_logs.add(Some(session.into_owned()), &path, |path| fs::symlink_metadata(path));
         }
-        found.logs.sort_by_key(StoredLog::last_write);
-        found
+        stored_logs.logs.sort_by_key(StoredLog::last_write);
+        stored_logs
     }
 
     fn add(&mut self, session: Option<String>, active: &Path, read_metadata: ReadMetadata) {
@@ -85,7 +87,7 @@ impl StoredLogs {
         self.diagnostics.push(problem.with_severity(Severity::Warning));
     }
 
-    /// The logs, with the most recently written one last.
+    /// The logs, sorted by the time of their last write, oldest first.
     pub fn logs(&self) -> &[StoredLog] {
         &self.logs
     }
@@ -132,7 +134,8 @@ fn files_of(active: &Path, read_metadata: ReadMetadata) -> io::Result<Vec<Stored
 }
 
 impl StoredLog {
-    /// The session's folder, relative to the home. `None` for the global log.
+    /// The session's folder, relative to the program's home folder. It is `None` for the global
+    /// log.
     pub fn session(&self) -> Option<&str> {
         self.session.as_deref()
     }

@@ -27,7 +27,7 @@ pub(super) fn start_of_last_lines(
         block.append(&mut partial_line);
         let mut line_end = block.len();
         let line_starts = memchr::memrchr_iter(b'\n', &block).map(|newline| newline + 1);
-        // The first line of the file is the only one that follows no newline.
+        // The first line of the file is the only line that follows no newline.
         let first_line_start = if block_start == 0 { Some(0) } else { None };
         for line_start in line_starts.chain(first_line_start) {
             // A last line without a newline is still being written, so it is not counted.
@@ -41,8 +41,8 @@ pub(super) fn start_of_last_lines(
             }
             line_end = line_start;
         }
-        // Keep at most one block of a partial line. Only another program writes a longer line, and
-        // such a line is not counted.
+        // Keep at most one block of a partial line. A line that is longer than a block is not
+        // counted. Our logger never writes so long a line.
         block.truncate(line_end.min(BLOCK_BYTES as usize));
         partial_line = block;
     }

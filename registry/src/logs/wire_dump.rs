@@ -1,7 +1,8 @@
 //! Keeping the wire dump of the HTTP client ureq out of the logs.
 //!
-//! At `trace`, ureq logs every byte that it sends and receives, 16 bytes a line. That cuts a token
-//! into pieces which no masking can find, and repeats it in hexadecimal.
+//! At `trace`, ureq logs every byte that it sends and receives, 16 bytes a line. This output is the
+//! wire dump. It cuts a secret token into pieces that masking cannot recognise, and it repeats each
+//! piece in hexadecimal.
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -12,9 +13,9 @@ use crate::redact::MASK;
 const DUMP_CRATE: &str = "ureq_proto";
 const DUMP_TARGET: &str = "ureq_proto::util";
 
-/// Adds a rule to `targets` that filters out the dump, unless the user has asked for the dump with
-/// a rule that names `ureq_proto`. A rule for `ureq` is not enough, although `tracing` would match
-/// it to the dump as a prefix.
+/// Filters the dump out of `targets`, unless the user has asked for the dump with a rule that names
+/// `ureq_proto`. A rule for `ureq` is not enough, although `tracing` would apply that rule to every
+/// target that starts with `ureq`.
 pub(super) fn exclude_unless_named(targets: Targets) -> Targets {
     let is_named = targets
         .iter()
@@ -25,9 +26,9 @@ pub(super) fn exclude_unless_named(targets: Targets) -> Targets {
     targets.with_target(DUMP_TARGET, Level::DEBUG)
 }
 
-/// If `line` is a row of the dump, returns it with its text masked. Returns `None` for any other
-/// line. A row starts with eight groups of four hexadecimal digits, and the last row is padded with
-/// dashes.
+/// If `line` belongs to the dump, returns the line with its text masked. Returns `None` for any
+/// other line. The text of a dump line starts with eight groups of four hexadecimal digits. In the
+/// last line of a dump, dashes replace the missing digits.
 pub(crate) fn without_wire_dump(line: &str) -> Option<String> {
     if level_of(line) != Some(Level::TRACE) {
         return None;
@@ -36,6 +37,6 @@ pub(crate) fn without_wire_dump(line: &str) -> Option<String> {
     let is_group = |word: &&str| {
         word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
     };
-    let groups = text.split(' ').take_while(is_group).count();
-    if groups == 8 { Some(format!("{time} TRACE {MASK}")) } else { None }
+    let group_count = text.split(' ').take_while(is_group).count();
+    if group_count == 8 { Some(format!("{time} TRACE {MASK}")) } else { None }
 }

@@ -14,7 +14,7 @@ fn normalised_host(host: &str) -> String {
     }
 }
 
-/// The normalised host of `url`, and also its IP address if the host is written as one.
+/// The normalised host of `url`, and also its IP address if the host is written as an address.
 fn host_of(url: &Url) -> (String, Option<IpAddr>) {
     let host = normalised_host(url.host_str().unwrap_or_default());
     let address = host.parse().ok().map(|address: IpAddr| address.to_canonical());
@@ -52,7 +52,7 @@ pub(super) enum Hosts {
 }
 
 impl Entry {
-    /// Parses one entry. Returns `None` if it is not valid, so that no URL could match it.
+    /// Parses one entry. Returns `None` if the entry is not valid. An invalid entry matches no URL.
     pub fn parse(text: &str) -> Option<Self> {
         if let Ok(range) = text.replace(['[', ']'], "").parse() {
             return Some(Self { hosts: Hosts::Range(range), port: None });

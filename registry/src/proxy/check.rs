@@ -1,4 +1,5 @@
-//! Finds mistakes in the proxy variables.
+//! Finds mistakes in the environment variables that configure proxies. Each variable has two
+//! spellings: lower case and upper case.
 
 use super::bypass::{Entry, Hosts};
 use super::children::node_variables;
@@ -12,7 +13,8 @@ use crate::report::{
 };
 
 /// Returns warnings and notes about the proxy variables, such as an invalid URL or an entry of
-/// `NO_PROXY` that can never match. Call it from your [`doctor_check`](crate::Host::doctor_check).
+/// `NO_PROXY` that can never match. Call this function from your
+/// [`doctor_check`](crate::Host::doctor_check).
 pub fn check(environment: &Environment) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for variable in [HTTP_PROXY, HTTPS_PROXY, ALL_PROXY] {
@@ -51,22 +53,22 @@ fn conflicting_spellings(environment: &Environment, variable: Spellings) -> Opti
         list.sort_unstable();
         Some(list.join(","))
     };
-    let [lower, upper] = variable;
-    if normalised_value(lower)? == normalised_value(upper)? {
+    let [lower_name, upper_name] = variable;
+    if normalised_value(lower_name)? == normalised_value(upper_name)? {
         return None;
     }
-    let message = format!("this variable is hidden by {lower}, which has a different value");
+    let message = format!("this variable is hidden by {lower_name}, which has a different value");
     Some(
         Diagnostic::warning(Problem::Conflict, message)
-            .at(Location::variable(upper))
-            .with_fix(format!("give both the same value, or unset {lower}")),
+            .at(Location::variable(upper_name))
+            .with_fix(format!("give both the same value, or unset {lower_name}")),
     )
 }
 
 /// The invalid entries of `NO_PROXY` that need the same fix.
 struct InvalidEntries {
     fix: &'static str,
-    /// The position of the first such entry, counted from 1.
+    /// The position of the first of these entries in `NO_PROXY`, counted from 1.
     first_position: usize,
     other_count: usize,
 }
@@ -86,11 +88,12 @@ fn invalid_entries(environment: &Environment) -> Vec<Diagnostic> {
         }
     }
     let warnings = groups.into_iter().map(|group| {
-        let others = match group.other_count {
+        let others_phrase = match group.other_count {
             0 => String::new(),
             count => format!(" and {count} more like it"),
         };
-        let message = format!("entry {}{others} can never match a host", group.first_position);
+        let message =
+            format!("entry {}{others_phrase} can never match a host", group.first_position);
         Diagnostic::warning(Problem::InvalidValue, message).with_fix(group.fix)
     });
     warnings.collect()

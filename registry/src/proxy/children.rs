@@ -1,4 +1,5 @@
-//! Writes the proxy variables for a child process, in the form that the child understands.
+//! Builds the environment variables that tell a child process which proxies to use. Each kind of
+//! child needs the values in a different form.
 
 use std::collections::HashSet;
 use std::net::IpAddr;
@@ -15,11 +16,13 @@ const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
 /// Returns the variables that make a Node.js child process use the same proxies as [`choose`].
 ///
-/// Set each variable that has a value, and remove each one that has `None`. The list is empty if no
-/// proxy is set, or only a SOCKS proxy, which Node does not support. Node also ignores CIDR ranges
-/// in `NO_PROXY`, so it uses the proxy for a host that only a range exempts.
+/// Set each variable that has a value, and remove each variable that has `None`. The list is empty
+/// if no proxy is set, or if the only proxy is a SOCKS proxy. Node does not support SOCKS. Node
+/// also ignores CIDR ranges in `NO_PROXY`. So if only a range exempts a host, Node still uses the
+/// proxy for that host.
 ///
-/// These variables can make other programs fail. Give those [`other_variables`] instead.
+/// These variables can make other programs fail. For a program other than Node, use
+/// [`other_variables`] instead.
 ///
 /// [`choose`]: super::choose
 pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Secret>)> {
@@ -42,8 +45,8 @@ pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Se
 /// Like [`node_variables`], for any other child process, such as Python or curl.
 ///
 /// The list is empty if no proxy is set. Python's httpx cannot start if `NO_PROXY` has an IPv6
-/// range, or an IPv6 address with a port. Such entries are therefore left out, and the child uses
-/// the proxy for a host that only such an entry exempts.
+/// range, or an IPv6 address with a port. So these entries are left out. If no other entry exempts
+/// the host, the child uses the proxy for that host.
 pub fn other_variables(environment: &Environment) -> Vec<(&'static str, Option<Secret>)> {
     let mut variables = Vec::new();
     for variable in [HTTP_PROXY, HTTPS_PROXY, ALL_PROXY] {
@@ -59,7 +62,7 @@ pub fn other_variables(environment: &Environment) -> Vec<(&'static str, Option<S
     variables
 }
 
-/// Returns the proxy in `variable`, or the one in `ALL_PROXY` if `variable` is not set. We apply
+/// Returns the proxy in `variable`, or the proxy in `ALL_PROXY` if `variable` is not set. We apply
 /// this fallback for the child because Node and Python's urllib do not read `ALL_PROXY`.
 fn proxy_or_fallback(environment: &Environment, variable: Spellings) -> Option<Secret> {
     let name =
@@ -79,15 +82,15 @@ fn in_both_spellings(
 fn no_proxy(environment: &Environment, rewrite: fn(&str) -> Vec<String>) -> Secret {
     let mut entries: Vec<_> =
         no_proxy_entries(environment).chain(LOOPBACK_HOSTS).flat_map(rewrite).collect();
-    let mut seen = HashSet::new();
-    entries.retain(|entry| seen.insert(entry.clone()));
+    let mut seen_entries = HashSet::new();
+    entries.retain(|entry| seen_entries.insert(entry.clone()));
     // Node's `fetch`, curl and urllib accept `*` only as the whole value.
-    if seen.contains("*") { Secret::new("*") } else { Secret::new(entries.join(",")) }
+    if seen_entries.contains("*") { Secret::new("*") } else { Secret::new(entries.join(",")) }
 }
 
 /// Node's `fetch` and `http.get` read `NO_PROXY` differently, so some entries are written twice.
 fn entries_for_node(text: &str) -> Vec<String> {
-    // We pass on an entry that we cannot parse, because the child may understand it.
+    // If we cannot parse an entry, we pass it on unchanged. The child may understand the entry.
     let Some(entry) = Entry::parse(text) else { return vec![text.to_owned()] };
     let hosts = match entry.hosts {
         Hosts::All => vec!["*".to_owned()],
@@ -104,7 +107,8 @@ fn entries_for_node(text: &str) -> Vec<String> {
 fn entries_for_others(text: &str) -> Vec<String> {
     let Some(Entry { hosts, port }) = Entry::parse(text) else {
         // The child may understand an entry that we cannot parse, so we pass it on. The exception
-        // is an entry that seems to have an invalid port, because that makes Python's httpx fail.
+        // is an entry that seems to have an invalid port, because an invalid port makes Python's
+        // httpx fail.
         return if text.contains([':', '[']) { Vec::new() } else { vec![text.to_owned()] };
     };
     let host = match hosts {

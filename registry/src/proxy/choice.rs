@@ -14,16 +14,16 @@ use crate::report::{Diagnostic, Problem};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Choice {
-    /// The proxy's URL, or `None` for a direct connection. It is a secret because it may hold a
-    /// password.
+    /// The proxy's URL, or `None` for a direct connection. The URL is a secret because it may hold
+    /// a password.
     pub proxy: Option<Secret>,
-    /// The environment variable that decided this, if any did.
+    /// The environment variable that decided the choice, or `None` if no variable did.
     pub variable: Option<&'static str>,
     /// Why this proxy, or a direct connection, was chosen.
     pub reason: Reason,
 }
 
-/// Why a URL has its proxy, or has none.
+/// Why a URL is reached through a proxy, or directly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
@@ -33,7 +33,7 @@ pub enum Reason {
     Exempt,
     /// Only a CIDR range in `NO_PROXY` covers the host.
     ExemptByRange,
-    /// Neither the scheme's variable nor `ALL_PROXY` is set.
+    /// Neither the environment variable for the URL's scheme nor `ALL_PROXY` is set.
     NotConfigured,
     /// The variable for the URL's scheme, such as `HTTPS_PROXY`, is set.
     SchemeProxy,
@@ -55,12 +55,13 @@ impl Reason {
     }
 }
 
-/// Chooses the proxy for `url`: the one for its scheme, such as `HTTPS_PROXY`, or else `ALL_PROXY`.
-/// A loopback host, or a host in `NO_PROXY`, is reached directly.
+/// Chooses the proxy for `url`: the proxy for the URL's scheme, such as `HTTPS_PROXY`, or else
+/// `ALL_PROXY`. A loopback host, or a host in `NO_PROXY`, is reached directly.
 ///
 /// # Errors
-/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. Connecting
-/// directly instead could send traffic where the user does not want it.
+/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. An invalid
+/// variable is an error because a direct connection could send traffic where the user does not want
+/// it.
 pub fn choose(environment: &Environment, url: &str) -> Result<Choice, Diagnostic> {
     let direct = |variable, reason| Ok(Choice { proxy: None, variable, reason });
     let url = Url::parse(url.trim()).ok().filter(Url::has_host).ok_or_else(|| {
@@ -70,12 +71,12 @@ pub fn choose(environment: &Environment, url: &str) -> Result<Choice, Diagnostic
     if is_loopback(&url) {
         return direct(None, Reason::Loopback);
     }
-    let matching: Vec<_> = no_proxy_entries(environment)
+    let matching_entries: Vec<_> = no_proxy_entries(environment)
         .filter_map(Entry::parse)
         .filter(|entry| entry.matches(&url))
         .collect();
-    if !matching.is_empty() {
-        let only_ranges = matching.iter().all(Entry::is_range);
+    if !matching_entries.is_empty() {
+        let only_ranges = matching_entries.iter().all(Entry::is_range);
         let reason = if only_ranges { Reason::ExemptByRange } else { Reason::Exempt };
         return direct(spelling_in_use(environment, NO_PROXY), reason);
     }
@@ -86,7 +87,7 @@ pub fn choose(environment: &Environment, url: &str) -> Result<Choice, Diagnostic
     };
     let (variable, reason) = match (scheme_variable, spelling_in_use(environment, ALL_PROXY)) {
         (Some(variable), _) => (variable, Reason::SchemeProxy),
-        (None, Some(all)) => (all, Reason::AllProxy),
+        (None, Some(variable)) => (variable, Reason::AllProxy),
         (None, None) => return direct(None, Reason::NotConfigured),
     };
     Ok(Choice {

@@ -1,7 +1,8 @@
 //! Chooses the proxy for a request, from `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`.
 //!
-//! Each variable is also read in lower case, and that spelling wins. Nothing here uses the network.
-//! This module needs the cargo feature `proxy`.
+//! Each of these environment variables is also read in lower case. If both spellings are set, the
+//! lower-case variable is used. Nothing here uses the network. This module needs the cargo feature
+//! `proxy`.
 //!
 //! ```
 //! use jarvis_registry::{Environment, proxy};

@@ -1,4 +1,4 @@
-//! Reading the proxy variables.
+//! Reading the environment variables that configure proxies.
 
 use url::{Position, Url};
 
@@ -6,7 +6,8 @@ use crate::environment::Environment;
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
-/// A variable's name in lower case and in upper case. If both are set, the lower-case one is used.
+/// A variable's name in lower case and in upper case. If both are set, the lower-case variable is
+/// used.
 pub(super) type Spellings = [&'static str; 2];
 /// The proxy for http.
 pub(super) const HTTP_PROXY: Spellings = ["http_proxy", "HTTP_PROXY"];
@@ -30,7 +31,7 @@ pub(super) fn no_proxy_entries(environment: &Environment) -> impl Iterator<Item 
     list.split(|c: char| c == ',' || c.is_whitespace()).filter(|entry| !entry.is_empty())
 }
 
-/// The proxy's URL in `variable`. It is a secret because it may hold a password.
+/// The proxy's URL in `variable`. The URL is a secret because it may hold a password.
 ///
 /// # Errors
 /// If the value is not the URL of a proxy.
@@ -60,8 +61,8 @@ pub(super) fn normalised_proxy_url(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
     let scheme = match scheme.to_ascii_lowercase().as_str() {
         "socks" => "socks5".to_owned(),
-        known @ ("http" | "https" | "socks4" | "socks4a" | "socks5" | "socks5h") => {
-            known.to_owned()
+        supported_scheme @ ("http" | "https" | "socks4" | "socks4a" | "socks5" | "socks5h") => {
+            supported_scheme.to_owned()
         }
         _ => return None,
     };

@@ -1,5 +1,6 @@
-//! Finding the secret that belongs to a credential's name. Each function here knows one syntax,
-//! such as an XML element or a command-line option, and returns the secret's range in the text.
+//! Finding the secret that belongs to a credential's name, such as `password` or `api_key`. Each
+//! function here handles one syntax, such as an XML element or a command-line option, and returns
+//! the secret's range in the text.
 
 use std::ops::Range;
 
@@ -27,7 +28,8 @@ pub(super) fn name_around(text: &str, at: usize) -> Range<usize> {
     start..skip_while(text, at, is_name_char)
 }
 
-/// The secret that belongs to the name at `range`, if there is one. Each syntax is tried in turn.
+/// The secret that belongs to the name at `range`, or `None` if the name has no secret. Each syntax
+/// is tried in turn.
 pub(super) fn secret_after(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     let name_end = range.end;
     let name = CredentialName::new(text, range)?;
@@ -40,7 +42,8 @@ pub(super) fn secret_after(text: &str, range: Range<usize>) -> Option<Range<usiz
         .or_else(|| piped_to_stdin(text, &name, name_end))
 }
 
-/// Finds the secret in `echo secret | program --password-stdin`, where it stands before the name.
+/// Finds the secret in `echo secret | program --password-stdin`, where the secret comes before the
+/// name.
 fn piped_to_stdin(text: &str, name: &CredentialName<'_>, name_end: usize) -> Option<Range<usize>> {
     const MAX_COMMAND_LEN: usize = 300;
     if !name.ends_with("-stdin") && name.text != "--with-token" {
@@ -81,13 +84,17 @@ fn labelled_value(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opt
     }
     at = after_whitespace(text, at);
     let labels = ["value", "--value", "ParameterValue", "content"];
-    let label = after_quote(text, at);
+    let label_start = after_quote(text, at);
     // In XML the label may have a namespace, as in `android:value`.
     let after_namespaced_label = || {
-        after_any(text, skip_while(limit_lookahead(text, label), label, is_name_char), &[":value"])
+        after_any(
+            text,
+            skip_while(limit_lookahead(text, label_start), label_start, is_name_char),
+            &[":value"],
+        )
     };
     let label_end =
-        after_quote(text, after_any(text, label, &labels).or_else(after_namespaced_label)?);
+        after_quote(text, after_any(text, label_start, &labels).or_else(after_namespaced_label)?);
     let separator = after_blanks(text, label_end);
     let start = match after_any(text, separator, &[":", "="]) {
         Some(start) => after_blanks(text, start),
@@ -106,9 +113,9 @@ fn xml_element(text: &str, name: &CredentialName<'_>, name_end: usize) -> Option
     if !tag.unwrap_or(name.before).ends_with('<') {
         return None;
     }
-    let close = name_end + text[name_end..].find(['>', '<'])?;
-    let is_open = text[close..].starts_with('>') && !text[..close].ends_with('/');
-    if is_open { xml_element_text(text, name, close + 1) } else { None }
+    let tag_end = name_end + text[name_end..].find(['>', '<'])?;
+    let is_opening_tag = text[tag_end..].starts_with('>') && !text[..tag_end].ends_with('/');
+    if is_opening_tag { xml_element_text(text, name, tag_end + 1) } else { None }
 }
 
 /// Finds the secret in an element's text, which starts at `start`.
@@ -137,8 +144,8 @@ fn in_wrapper_type(text: &str, name: &CredentialName<'_>, name_end: usize) -> Op
         return None;
     }
     let word = preview(text, quote);
-    // A type such as `ApiKey("...")` holds a secret. A short `Token("let")` is the exception,
-    // because it comes from a parser.
+    // A type such as `ApiKey("...")` holds a secret. The exception is `Token` with a short text, as
+    // in `Token("let")`, because that is probably a parser's output.
     let is_newtype = name.is_surely_credential
         && name.text.starts_with(char::is_uppercase)
         && text[name_end..].starts_with('(')
@@ -162,7 +169,7 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
     if !is_option && !is_list_item {
         return None;
     }
-    // A shell's here-string may stand before the value.
+    // A shell's here-string may come before the value.
     start = after_any(text, start, &["<<< "]).unwrap_or(start);
     let word = preview(text, start);
     if is_option {
@@ -183,7 +190,7 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
         return if is_value && is_secret { Some(value_range(text, start)) } else { None };
     }
     let inside = in_quotes(limit_lookahead(text, start), start)?;
-    // A string that a colon follows is the next key of an object, and not a value.
+    // If a colon follows the string, the string is a key in a JSON object, and not a value.
     let is_followed_by_colon = text[after_quote(text, inside.end)..].starts_with(':');
     // The name and the next item count as a pair only if the name is the list's first item. Further
     // on in a list, the name is probably just one word among others.
@@ -211,8 +218,9 @@ fn in_sentence(text: &str, name: &CredentialName<'_>, name_end: usize) -> Option
     for _ in 0..MAX_WORDS {
         let start = after_blanks(text, at);
         let word = preview(text, start);
-        // If the name may not be a credential's, the secret must be the very next word. It must
-        // also have a capital letter, because a word in lower case may be a hash.
+        // If we are not sure that the name is a credential's, the secret must be the very next
+        // word. The word must also have a capital letter, because a word in lower case may be a
+        // hash.
         let is_doubtful = at > name_end || !word.contains(char::is_uppercase);
         if start == at || (!name.is_surely_credential && is_doubtful) {
             return None;

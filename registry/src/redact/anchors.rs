@@ -1,5 +1,5 @@
-//! Anchors: the words and prefixes, such as `password` or `ghp_`, near which a secret may stand.
-//! Each anchor names the rule that then looks for the secret.
+//! An anchor is a word or prefix, such as `password` or `ghp_`, that shows that a secret may be
+//! near. Each anchor has a rule, which says how to find the secret.
 //!
 //! To find the anchors in a text, the three bytes at each position are hashed and looked up in a
 //! table that is built at compile time. So adding anchors slows down neither start-up nor logging.
@@ -19,8 +19,9 @@ pub(super) enum Rule {
     Program,
     /// The password in `-u user:password`.
     UserOption,
-    /// The next argument, if it looks randomly generated.
-    RandomArgument,
+    /// The anchor is an option such as `-p`. The option's argument is a secret if the argument
+    /// looks randomly generated.
+    RandomLookingArgument,
     /// The password in `IDENTIFIED BY 'password'`.
     SqlPassword,
     /// The password in `scheme://user:password@host`.
@@ -35,13 +36,13 @@ pub(super) enum Rule {
     TelegramToken,
     /// The body of a private key in the PEM format.
     PrivateKey,
-    /// The anchor is the prefix of a well-known kind of key. At least this many characters follow
-    /// it.
-    Key(usize),
+    /// The anchor is the prefix of a well-known kind of API key. The field is the minimum number of
+    /// characters after the prefix.
+    ApiKey(usize),
 }
 
-/// The anchors other than key prefixes. Each matches in lower case, in upper case, or with a
-/// capital first letter. A key prefix, in contrast, matches only exactly.
+/// All anchors except the prefixes of API keys. Each word matches in lower case, in upper case, or
+/// with a capital first letter. The prefix of an API key matches only in its exact case.
 const WORDS: &[(&str, Rule)] = &[
     ("token", Rule::Name),
     ("secret", Rule::Name),
@@ -57,7 +58,8 @@ const WORDS: &[(&str, Rule)] = &[
     ("sig", Rule::Name),
     ("appid", Rule::Name),
     ("code=", Rule::Name),
-    // This finds `instance_id`. Its first letters, "ins", would match far too many other words.
+    // This finds `instance_id`. The anchor is the end of that name, because the first letters,
+    // "ins", occur in too many other words.
     ("ce_id", Rule::Name),
     ("bearer", Rule::Name),
     ("bearer", Rule::Bearer),
@@ -75,9 +77,9 @@ const WORDS: &[(&str, Rule)] = &[
     ("smbclient", Rule::Program),
     ("htpasswd", Rule::Program),
     ("-u ", Rule::UserOption),
-    ("-p ", Rule::RandomArgument),
-    ("--body ", Rule::RandomArgument),
-    ("SecureString ", Rule::RandomArgument),
+    ("-p ", Rule::RandomLookingArgument),
+    ("--body ", Rule::RandomLookingArgument),
+    ("SecureString ", Rule::RandomLookingArgument),
     ("-a ", Rule::UserOption),
     ("--user ", Rule::UserOption),
     ("identified ", Rule::SqlPassword),
@@ -96,17 +98,17 @@ const WORDS: &[(&str, Rule)] = &[
 const ANCHOR_COUNT: usize = WORDS.len() + KEY_PREFIXES.len();
 const _: () = assert!(ANCHOR_COUNT < 256, "an anchor's number must fit in a byte");
 
-/// The anchor at `index`, where the key prefixes are counted after the words.
+/// The anchor at `index`. The words come first, and then the prefixes of API keys.
 const fn anchor(index: usize) -> (&'static str, Rule) {
     if index < WORDS.len() {
         return WORDS[index];
     }
     let (prefix, min_len) = KEY_PREFIXES[index - WORDS.len()];
-    (prefix, Rule::Key(min_len))
+    (prefix, Rule::ApiKey(min_len))
 }
 
-/// Hashes the first three of `bytes` to a number of `bits` bits. Four bytes are quicker to load
-/// than three. The fourth has no effect, because the multiplier's lowest byte is zero.
+/// Hashes the first three bytes of `bytes`. The result is `bits` bits long. Four bytes are quicker
+/// to load than three. The fourth has no effect, because the multiplier's lowest byte is zero.
 #[inline(always)]
 const fn hash(bytes: [u8; 4], bits: u32) -> usize {
     (u32::from_le_bytes(bytes).wrapping_mul(0x9e37_7900) >> (32 - bits)) as usize
@@ -134,12 +136,12 @@ static FILTER: [bool; 1 << FILTER_BITS] = {
 
 const BUCKET_BITS: u32 = 10;
 
-/// A hash table of the anchors, keyed by their first three bytes without regard to case. Each
-/// bucket is a linked list of anchor numbers. Anchors are numbered from 1, and 0 ends a list.
+/// A hash table of the anchors. The hash covers an anchor's first three bytes, and ignores case.
+/// Each bucket is a linked list of anchor numbers. Anchors are numbered from 1, and 0 ends a list.
 struct Buckets {
     /// For each bucket, the number of its first anchor.
     first: [u8; 1 << BUCKET_BITS],
-    /// For each anchor, the number of the next one in its bucket.
+    /// For each anchor, the number of the next anchor in the same bucket.
     next: [u8; 256],
 }
 
@@ -165,16 +167,17 @@ fn passes_filter(bytes: &[u8]) -> bool {
     FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
 }
 
-/// Returns a bit for each of the first eight positions of `block`, which is set if an anchor may
-/// start there. The block has 11 bytes because four are loaded at each position.
+/// Returns a bit for each of the first eight positions of `block`. A bit is set if an anchor may
+/// start at that position. The block has 11 bytes because four bytes are loaded at each position.
 #[inline(always)]
 fn candidates_in_block(block: &[u8; 11]) -> u32 {
-    // Usually no position passes, and checking them all together takes only one branch.
-    let any = (0..8).fold(false, |any, offset| any | passes_filter(&block[offset..]));
-    if any { candidate_bits(block) } else { 0 }
+    // Usually no position passes the filter, and checking all eight together takes only one branch.
+    let has_candidate = (0..8).fold(false, |any, offset| any | passes_filter(&block[offset..]));
+    if has_candidate { candidate_bits(block) } else { 0 }
 }
 
-/// Works out the bits for [`candidates_in_block`], in the rare case that some position has passed.
+/// Works out the bits for [`candidates_in_block`], in the rare case that some position has passed
+/// the filter.
 #[inline(never)]
 fn candidate_bits(block: &[u8; 11]) -> u32 {
     let mut bits = 0;
@@ -216,11 +219,11 @@ pub(super) fn anchors_at_start(text: &[u8]) -> impl Iterator<Item = (usize, Rule
         while number != 0 {
             let (expected, rule) = anchor(usize::from(number) - 1);
             number = BUCKETS.next[usize::from(number)];
-            let is_same = |found: &[u8]| match rule {
-                Rule::Key(_) => found.iter().eq(expected.as_bytes()),
-                _ => found.eq_ignore_ascii_case(expected.as_bytes()),
+            let is_match = |actual_bytes: &[u8]| match rule {
+                Rule::ApiKey(_) => actual_bytes.iter().eq(expected.as_bytes()),
+                _ => actual_bytes.eq_ignore_ascii_case(expected.as_bytes()),
             };
-            if text.get(..expected.len()).is_some_and(is_same) {
+            if text.get(..expected.len()).is_some_and(is_match) {
                 return Some((expected.len(), rule));
             }
         }

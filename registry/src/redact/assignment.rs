@@ -14,17 +14,17 @@ use super::values::{
     starts_with_placeholder, starts_with_type,
 };
 
-/// What may stand between a name and its value. The last three are `=` and `:` in encoded form.
+/// What may come between a name and its value. The last three are `=` and `:` in encoded form.
 const SEPARATORS: [&str; 7] = [":=", "?=", "=", ":", "%3D", "%3A", "\\u003d"];
 
-/// The words that stand before the credential in an HTTP `Authorization` header.
+/// The words that come before the credential in an HTTP `Authorization` header.
 const AUTH_SCHEMES: [&str; 7] = ["basic", "bearer", "token", "apikey", "key", "negotiate", "ntlm"];
 
 struct Assignment<'a> {
     text: &'a str,
     name: &'a CredentialName<'a>,
     name_is_quoted: bool,
-    /// Whether the separator is `:`. Otherwise it is `=` or a variant of that.
+    /// Whether the separator is `:`. Otherwise it is one of the other [`SEPARATORS`], such as `=`.
     is_colon: bool,
     /// Whether a space follows the separator, as it does in prose and in source code.
     has_space_before_value: bool,
@@ -66,15 +66,15 @@ pub(super) fn assigned_secret(
     if rest.starts_with("::") || is_empty {
         return None;
     }
-    // A YAML tag, such as `!!binary`, stands before the value.
+    // A YAML tag, such as `!!binary`, comes before the value.
     if is_colon && text[start..].starts_with('!') {
         let tag_end =
             skip_while(limit_lookahead(text, start), start, |c| c == '!' || c.is_ascii_lowercase());
-        let next = after_blanks(text, tag_end);
-        if next > tag_end
-            && (text[start..].starts_with("!!") || text[next..].starts_with(['|', '>']))
+        let next_start = after_blanks(text, tag_end);
+        if next_start > tag_end
+            && (text[start..].starts_with("!!") || text[next_start..].starts_with(['|', '>']))
         {
-            start = next;
+            start = next_start;
         }
     }
     let name_is_quoted = after_name_quote > name_end;
@@ -85,28 +85,29 @@ pub(super) fn assigned_secret(
     let is_on_next_line =
         start > after_blanks(text, separator_end) && !text[separator_end..start].contains('!');
     let looks_random_at = |position| looks_random(preview(text, position));
-    // If the name may not be a credential's, a YAML list under it is masked only if its first item
-    // looks randomly generated.
+    // If we are not sure that the name is a credential's, a YAML list under the name is masked only
+    // if the list's first item looks randomly generated.
     if is_on_next_line && !name.is_surely_credential && text[start..].starts_with("- ") {
         return if looks_random_at(start + 2) { Some(indented_block(text, start)) } else { None };
     }
-    // If the name may not be a credential's, or the value is on the next line without an indent,
-    // the value itself must look like a secret.
+    // If we are not sure that the name is a credential's, or if the value is on the next line
+    // without an indent, the value itself must look like a secret.
     if !name.is_surely_credential || (is_on_next_line && !text[..start].ends_with(BLANKS)) {
         return if looks_random_at(start) { Some(assignment.secret_range()) } else { None };
     }
     if is_on_next_line && !name_is_quoted && after_quote(text, start) == start {
-        // These names usually head a section of settings, where any secret has a name of its own.
+        // These names are usually the heading of a section of settings. A secret in the section has
+        // its own name, and is found by that name.
         let is_section = is_one_of(name.text, &["auth", "jwt", "cookie"]);
         return if is_section { None } else { Some(indented_block(text, start)) };
     }
     if let Some(block) = block_scalar(text, start) {
         return Some(block);
     }
-    let ahead = &limit_lookahead(text, start)[start..];
-    if is_colon && has_space_before_value && starts_with_type(ahead) {
+    let text_ahead = &limit_lookahead(text, start)[start..];
+    if is_colon && has_space_before_value && starts_with_type(text_ahead) {
         // In source code such as `password: str = "..."`, only a string after the type is a secret.
-        let equals = start + ahead.find([',', ')', ';', '\n', '='])?;
+        let equals = start + text_ahead.find([',', ')', ';', '\n', '='])?;
         let literal = after_any(text, equals, &["= "])?;
         let is_string = after_quote(text, literal) > literal;
         return if is_string { Some(value_range(text, literal)) } else { None };
@@ -132,16 +133,18 @@ impl Assignment<'_> {
     /// harmless values is not read again and again.
     fn is_harmless(&self) -> bool {
         let Self { text, name, start, .. } = *self;
-        let (ahead, word) = (&limit_lookahead(text, start)[start..], preview(text, start));
+        let (text_ahead, word) = (&limit_lookahead(text, start)[start..], preview(text, start));
         let is_quoted = after_quote(text, start) > start;
         // After a scheme such as `Bearer`, the next word decides.
-        if !is_quoted && is_one_of(word, &AUTH_SCHEMES) && ahead[word.len()..].starts_with(' ') {
-            let next = after_blanks(text, start + word.len());
+        if !is_quoted && is_one_of(word, &AUTH_SCHEMES) && text_ahead[word.len()..].starts_with(' ')
+        {
+            let next_start = after_blanks(text, start + word.len());
             let is_header = name.ends_with("authorization");
-            return starts_with_placeholder(&limit_lookahead(text, next)[next..])
-                || (!is_header && (is_prose(preview(text, next)) || name.text == "auth"));
+            return starts_with_placeholder(&limit_lookahead(text, next_start)[next_start..])
+                || (!is_header && (is_prose(preview(text, next_start)) || name.text == "auth"));
         }
-        if starts_with_placeholder(ahead) || starts_with_placeholder(word) || is_version(word) {
+        if starts_with_placeholder(text_ahead) || starts_with_placeholder(word) || is_version(word)
+        {
             return true;
         }
         if looks_random(word) {
@@ -151,38 +154,39 @@ impl Assignment<'_> {
         // whole value.
         let is_whole_value = is_quoted
             || !name.is_password()
-            || ahead[word.len()..].chars().take(2).all(|c| !c.is_alphanumeric())
-            || ahead[word.len()..].starts_with([' ', '\n'])
+            || text_ahead[word.len()..].chars().take(2).all(|c| !c.is_alphanumeric())
+            || text_ahead[word.len()..].starts_with([' ', '\n'])
             || self.name_is_quoted;
         (is_setting_word(word) && is_whole_value)
             // This is a cloud resource's name, such as `arn:...:secret:name`.
             || (self.is_colon && name.text == "secret" && name.before.ends_with(':'))
-            // This is the working directory.
+            // Here `pwd` means the working directory, and not a password.
             || (name.text == "pwd" && word.starts_with('/'))
-            || (name.text.eq_ignore_ascii_case("token") && self.is_lexical_token(word, ahead))
-            || (!is_quoted && self.has_space_before_value && self.is_prose_or_code(word, ahead))
+            || (name.text.eq_ignore_ascii_case("token") && self.is_lexical_token(word, text_ahead))
+            || (!is_quoted && self.has_space_before_value && self.is_prose_or_code(word, text_ahead))
     }
 
     /// Whether "token" here means a unit of text and not a credential. A compiler says "unexpected
     /// token", and a language model reports each token with its `logprob`.
-    fn is_lexical_token(&self, word: &str, ahead: &str) -> bool {
+    fn is_lexical_token(&self, word: &str, text_ahead: &str) -> bool {
         const WORDS_BEFORE: [&str; 8] =
             ["unexpected", "expected", "unrecognized", "illegal", "next", "current", "found", "of"];
         let is_punctuation = !word.is_empty() && !word.contains(char::is_alphanumeric);
         is_one_of(self.previous_word(), &WORDS_BEFORE)
             || is_punctuation
-            || ahead.contains("logprob")
+            || text_ahead.contains("logprob")
     }
 
-    /// Whether this looks like a sentence or like source code, and not like a setting. `word` is
-    /// the value's first word, and `ahead` is the nearby text from that word on.
-    fn is_prose_or_code(&self, word: &str, ahead: &str) -> bool {
+    /// Whether the assignment looks like a sentence or like source code, and not like a setting.
+    /// `word` is the value's first word, and `text_ahead` is the nearby text from that word on.
+    fn is_prose_or_code(&self, word: &str, text_ahead: &str) -> bool {
         let name = self.name;
         if !self.is_colon {
-            let path_end = skip_while(ahead, 0, |c| is_name_char(c) || c == '.' || c == ':');
-            let is_call = ahead[path_end..].starts_with('(') && !ahead.contains(['"', '\'']);
+            let path_end = skip_while(text_ahead, 0, |c| is_name_char(c) || c == '.' || c == ':');
+            let is_call =
+                text_ahead[path_end..].starts_with('(') && !text_ahead.contains(['"', '\'']);
             // As in `self.token = token`, `token = tokens[0]` or `token = form.token`.
-            let is_variable = ahead[path_end..].starts_with('[')
+            let is_variable = text_ahead[path_end..].starts_with('[')
                 || (name.before.ends_with("self.") || name.before.ends_with("this."))
                 || (word.contains('.') && super::is_credential(word));
             return is_call
@@ -196,7 +200,7 @@ impl Assignment<'_> {
         // As in `cat: /run/secrets: Is a directory`.
         let is_file = name.before.ends_with('/');
         let is_in_sentence =
-            !self.previous_word().is_empty() || ahead[word.len()..].starts_with(' ');
+            !self.previous_word().is_empty() || text_ahead[word.len()..].starts_with(' ');
         is_count
             || is_file
             || is_common_word(word)
@@ -214,8 +218,8 @@ impl Assignment<'_> {
         if let Some(enclosed) = enclosed(text, start) {
             // A second string may be joined to the first, as in `"Bearer " + "..."`.
             let after_plus = after_any(text, after_quote(text, enclosed.end), &[" + "]);
-            let rest = after_plus.and_then(|at| in_quotes(text, at));
-            return enclosed.start..rest.map_or(enclosed.end, |rest| rest.end);
+            let second_string = after_plus.and_then(|at| in_quotes(text, at));
+            return enclosed.start..second_string.map_or(enclosed.end, |string| string.end);
         }
         let end = if self.name_is_quoted && self.is_colon {
             // This is JSON, in which a value without quotes ends at the next comma or brace.
@@ -230,15 +234,15 @@ impl Assignment<'_> {
         start..end
     }
 
-    /// Where a value without quotes ends. A header's value can be several words, and so can a
-    /// passphrase.
+    /// Where a value without quotes ends. An HTTP header's value or a passphrase can have several
+    /// words.
     fn bare_value_end(&self) -> usize {
         let Self { text, name, start, .. } = *self;
         let line_end = || skip_while(text, start, |c| c != '\r' && c != '\n');
         let end = word_end(text, start);
-        let next = after_blanks(text, end);
-        if is_one_of(&text[start..end], &AUTH_SCHEMES) && next > end && !name.is_password() {
-            return value_range(text, next).end;
+        let next_start = after_blanks(text, end);
+        if is_one_of(&text[start..end], &AUTH_SCHEMES) && next_start > end && !name.is_password() {
+            return value_range(text, next_start).end;
         }
         let first_word = text[start..end].to_ascii_lowercase();
         // These schemes are followed by a list of parameters, which fills the rest of the line.
@@ -252,8 +256,8 @@ impl Assignment<'_> {
         let is_custom_scheme = name.contains("authorization")
             && first_word.len() <= 12
             && first_word.chars().all(char::is_alphabetic);
-        if is_custom_scheme && next > end {
-            return value_range(text, next).end;
+        if is_custom_scheme && next_start > end {
+            return value_range(text, next_start).end;
         }
         if name.contains("cookie") && first_word.contains('=') {
             // Each `;` is followed by another cookie.

@@ -1,5 +1,5 @@
-//! Finding secrets on a command line. What an option such as `-p` means depends on the program, so
-//! the rules here know the programs that take a secret.
+//! Finding secrets on a command line. The meaning of an option such as `-p` depends on the program,
+//! so this file lists the programs that take a secret.
 
 use std::ops::Range;
 
@@ -23,8 +23,8 @@ enum ArgumentKind {
     LastWord,
 }
 
-/// What `program` expects after `option`, or `None` if that is not a secret. `option` is given
-/// without its leading dashes.
+/// What `program` expects after `option`, or `None` if the option takes no secret. `option` is
+/// given without its leading dashes.
 fn argument_kind(program: &str, option: &str) -> Option<ArgumentKind> {
     let is_in_family = |family: &str| program.starts_with(family);
     Some(match option {
@@ -43,9 +43,9 @@ fn argument_kind(program: &str, option: &str) -> Option<ArgumentKind> {
     })
 }
 
-/// Adds the secrets of one command to `found`. `at` is a position in the program's name. Returns
-/// where the command ends.
-pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usize {
+/// Adds the secrets of one command to `secret_ranges`. `at` is a position in the program's name.
+/// Returns where the command ends.
+pub(super) fn find(text: &str, at: usize, secret_ranges: &mut Vec<Range<usize>>) -> usize {
     let before = text_before(text, at);
     let letters_before =
         before.len() - before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len();
@@ -68,7 +68,7 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
         // As in `vault login <token>`.
         let word = preview(text, words.at + 1);
         if looks_random(word) && word.len() >= 20 && !word.contains(['.', '@', '=']) {
-            found.push(value_range(text, words.at + 1));
+            secret_ranges.push(value_range(text, words.at + 1));
         }
     }
     while let Some(word) = words.next() {
@@ -88,9 +88,9 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
         if let Some(argument) = argument
             && let Some(secret) = secret_in(text, argument, kind)
         {
-            found.push(secret);
+            secret_ranges.push(secret);
         }
-        // What follows the password of `sshpass` is another program's command.
+        // After its password, `sshpass` takes another program's command line.
         if program == "sshpass" {
             break;
         }
@@ -101,8 +101,8 @@ pub(super) fn find(text: &str, at: usize, found: &mut Vec<Range<usize>>) -> usiz
 /// If `word` is an option that takes a secret, returns the kind of secret, and the offset in `word`
 /// at which a value would start if it were joined to the option.
 fn parse_option(program: &str, word: &str) -> Option<(ArgumentKind, usize)> {
-    if let Some(long) = word.strip_prefix("--") {
-        let name = long.split('=').next()?;
+    if let Some(long_option) = word.strip_prefix("--") {
+        let name = long_option.split('=').next()?;
         return Some((argument_kind(program, name)?, name.len() + "--=".len()));
     }
     // Options without a value may come first in the same word, as in `curl -sSu`.
@@ -163,7 +163,8 @@ impl Iterator for Words<'_> {
 }
 
 /// Finds the password in `-u user:password` or `-a user:password`, for a program that we do not
-/// know. It must look like a password, because many programs take `user:group` there.
+/// know. The text after the colon must look like a password, because many programs take
+/// `user:group` after `-u`.
 pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
     let start = after_quote(text, start);
     let colon = skip_while(limit_lookahead(text, start), start, |c| {
@@ -176,9 +177,9 @@ pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
     if is_login { Some(colon + 1..word_end(text, colon + 1)) } else { None }
 }
 
-/// Finds the argument of an option such as `-p`, if it looks randomly generated. Any other argument
-/// stays visible, because many programs use that option for a port, a package or a commit.
-pub(super) fn random_argument(text: &str, start: usize) -> Option<Range<usize>> {
+/// Finds the argument of an option such as `-p`, if the argument looks randomly generated. Any
+/// other argument stays visible, because many programs use `-p` for a port, a package or a commit.
+pub(super) fn random_looking_argument(text: &str, start: usize) -> Option<Range<usize>> {
     let word = preview(text, start);
     let is_mixed_case = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
     if is_mixed_case && looks_random(word) { Some(value_range(text, start)) } else { None }

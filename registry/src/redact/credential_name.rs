@@ -11,15 +11,16 @@ pub(super) struct CredentialName<'a> {
     pub text: &'a str,
     /// The text just before the name.
     pub before: &'a str,
-    /// Whether the name certainly belongs to a credential. If not, its value is a secret only if it
-    /// looks randomly generated.
+    /// Whether the name certainly belongs to a credential. If this is false, only a value that
+    /// looks randomly generated counts as a secret.
     pub is_surely_credential: bool,
     /// Whether the name is a parameter in a URL's query.
     pub is_in_query: bool,
 }
 
 impl<'a> CredentialName<'a> {
-    /// Examines the name at `range` in `text`. Returns `None` if it cannot be a credential's name.
+    /// Examines the name at `range` in `text`. Returns `None` if the name cannot be a credential's
+    /// name.
     pub fn new(text: &'a str, range: Range<usize>) -> Option<Self> {
         let (name, before) = (&text[range.clone()], text_before(text, range.start));
         let is_in_query =
@@ -29,8 +30,8 @@ impl<'a> CredentialName<'a> {
         // `key` alone is a credential in a URL's query, or with a word before it as in "API key".
         let is_secret_key = name.eq_ignore_ascii_case("key")
             && (is_in_query || is_credential_with_previous_word(text, range));
-        // In a URL, `instance_id` is the credential for GitLab's feature flags. Elsewhere it names
-        // a machine.
+        // In a URL, `instance_id` is the credential for GitLab's feature flags. Outside a URL,
+        // `instance_id` names a machine.
         let is_gitlab_id = is_in_query && name.eq_ignore_ascii_case("instance_id");
         let is_surely_credential =
             is_url_signature || is_gitlab_id || is_secret_key || is_credential(name);
@@ -64,8 +65,9 @@ impl<'a> CredentialName<'a> {
             && ["password", "passwd", "passphrase"].iter().any(|word| self.ends_with(word))
     }
 
-    /// Whether `word` looks like a password or a key, whichever this name stands for. Use this
-    /// strict test where `word` may not be the name's value at all, as in a sentence.
+    /// Whether `word` looks like the kind of secret that this name describes: a password, or else
+    /// an API key. Use this strict test where `word` might be unrelated to the name, as in a
+    /// sentence.
     pub fn looks_like_secret(&self, word: &str) -> bool {
         if self.is_password() { looks_like_password(word) } else { looks_random(word) }
     }

@@ -1,4 +1,5 @@
-//! The forms in which a known secret may appear in a text: unchanged, in part, or escaped.
+//! The forms in which a known secret may appear in a text: unchanged, in part, or escaped. A secret
+//! is known if we have been told its exact value.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -8,15 +9,15 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::values::is_one_of;
 use super::{Secret, json_string};
 
-/// The minimum length of a secret that is masked by its value. A shorter one would too often match
-/// an ordinary word or number.
+/// The minimum length of a secret that is masked by its value. A shorter secret would too often
+/// match an ordinary word or number.
 pub(super) const MIN_SECRET_LEN: usize = 8;
 
-/// The characters that a URL encodes: all but the unreserved ones of RFC 3986.
+/// The characters that a URL encodes: all except the characters that RFC 3986 calls unreserved.
 const ENCODED_IN_URLS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// One way to write a secret or a part of it. It has at least [`MIN_SECRET_LEN`] bytes.
+/// One way to write a secret, or a part of a secret. A form has at least [`MIN_SECRET_LEN`] bytes.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Form(Arc<Secret>);
 
@@ -51,7 +52,7 @@ fn parts(secret: &str) -> impl Iterator<Item = &str> {
     parts.filter(|part| part.chars().count() >= MIN_SECRET_LEN && !part.trim().is_empty())
 }
 
-/// The secret unchanged, and as it is escaped by `Debug`, in JSON, in a URL, in a web form and in
+/// Returns the secret itself, and the secret escaped for `Debug`, JSON, a URL, a query string and
 /// XML.
 fn forms(secret: &str) -> Vec<String> {
     let mut forms = vec![secret.to_owned()];

@@ -1,9 +1,10 @@
-//! Tracks who still needs each secret to be masked, so that a long-running server does not keep the
-//! secrets of every past session. A `Form` is one way to write a secret, such as its escaped text.
+//! Tracks which secrets must still be masked, so that a long-running server does not keep the
+//! secrets of every past session. A holder is whoever needs a secret to be masked: the process, or
+//! a session. A `Form` is one way to write a secret, such as its escaped text.
 
 use std::collections::{HashMap, VecDeque};
 
-use super::HeldSecrets;
+use super::KnownSecrets;
 use super::forms::Form;
 
 /// A line about a session may be logged after the session has ended. So the secrets of this many
@@ -21,30 +22,31 @@ pub(super) struct Holders {
 
 /// Who needs a form to be masked.
 enum Holder {
-    /// The whole process, so the form is never forgotten.
+    /// The whole process needs the form, so the form is never forgotten.
     Process,
-    /// This many sessions, which are running or in `ended_sessions`.
+    /// This many sessions need the form. Each of these sessions is running, or is in
+    /// `ended_sessions`.
     Sessions(usize),
 }
 
 impl Holders {
-    /// Holds `forms` for the life of the process. Returns those that were not held before.
+    /// Makes the process the holder of `forms`. Returns the forms that had no holder before.
     pub fn add_for_process(&mut self, forms: Vec<Form>) -> Vec<Form> {
-        let mut added = Vec::new();
+        let mut new_forms = Vec::new();
         for form in forms {
             if self.by_form.insert(form.clone(), Holder::Process).is_none() {
-                added.push(form);
+                new_forms.push(form);
             }
         }
-        added
+        new_forms
     }
 
-    /// Holds `forms` for one session. Returns those that were not held before.
+    /// Makes one session a holder of `forms`. Returns the forms that had no holder before.
     ///
-    /// Forms that the process holds are removed from `forms`. A session with no secret of its own
-    /// is then left with none, and takes no place in `ended_sessions`.
+    /// Forms that the process holds are removed from `forms`. So a session with no secret of its
+    /// own ends up with an empty list, and is never added to `ended_sessions`.
     pub fn add_for_session(&mut self, forms: &mut Vec<Form>) -> Vec<Form> {
-        let mut added = Vec::new();
+        let mut new_forms = Vec::new();
         forms.retain(|form| match self.by_form.get_mut(form) {
             Some(Holder::Process) => false,
             Some(Holder::Sessions(count)) => {
@@ -53,17 +55,17 @@ impl Holders {
             }
             None => {
                 self.by_form.insert(form.clone(), Holder::Sessions(1));
-                added.push(form.clone());
+                new_forms.push(form.clone());
                 true
             }
         });
-        added
+        new_forms
     }
 
-    /// Records that the session with these `forms` has ended. Once most of the masked forms are
-    /// unused, it returns a smaller set to replace them. Building that set so seldom keeps the
-    /// average cost of a session constant.
-    pub fn end_session(&mut self, forms: Vec<Form>) -> Option<HeldSecrets> {
+    /// Records that the session with these `forms` has ended. If most of the masked forms now have
+    /// no holder, returns a smaller set of secrets without those forms. The set is rebuilt only in
+    /// that rare case, so the average cost of a session stays constant.
+    pub fn end_session(&mut self, forms: Vec<Form>) -> Option<KnownSecrets> {
         self.ended_sessions.push_back(forms);
         if self.ended_sessions.len() <= MAX_ENDED_SESSIONS {
             return None;
@@ -82,6 +84,6 @@ impl Holders {
         }
         self.unused_count = 0;
         self.by_form.shrink_to_fit();
-        Some(HeldSecrets::default().with_forms(self.by_form.keys()))
+        Some(KnownSecrets::default().with_forms(self.by_form.keys()))
     }
 }

@@ -2,21 +2,22 @@
 
 use super::scan::{in_quotes, skip_while};
 use super::{
-    HeldSecrets, MASK, is_credential, json_string, looks_random, may_be_credential, without_secrets,
+    KnownSecrets, MASK, is_credential, json_string, looks_random, may_be_credential,
+    without_secrets,
 };
 
 /// Returns `text` with its secrets masked, or `None` if `text` is not made of JSON objects or
 /// arrays.
-pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
+pub(super) fn masked(text: &str, known_secrets: &KnownSecrets) -> Option<String> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
-    let is_held = held_bytes(text, held);
+    let is_secret_byte = known_secret_bytes(text, known_secrets);
     let mut output = String::with_capacity(text.len());
-    // This has an entry for each bracket that is still open, which is true if everything inside is
-    // secret.
+    // This list has an entry for each bracket that is still open. An entry is true if everything
+    // inside the bracket is secret.
     let mut open_brackets: Vec<bool> = Vec::new();
-    // The key of the next value, which is `None` in an array.
+    // This is the object key of the next value. In an array, the key is `None`.
     let mut key: Option<String> = None;
     let mut previous_string = String::new();
     let mut at = 0;
@@ -59,7 +60,7 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
                 replacement = if !is_key && (is_secret() || is_likely_secret) {
                     Some(MASK.to_owned())
                 } else {
-                    without_secrets(&string, held)
+                    without_secrets(&string, known_secrets)
                 };
                 if is_key { key = Some(string) } else { previous_string = string }
             }
@@ -76,13 +77,14 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
                 previous_string.clear();
             }
         }
-        // A held secret may be JSON itself, or may look like escaped text. The search of one decoded
-        // value misses such a secret, so every key and value that has a part of it is masked whole.
-        if let Some(bytes) = is_held.get(at..end)
+        // A known secret may be JSON itself, or may look like escaped text. The search of one
+        // decoded value misses such a secret, so we fully mask every key and value that overlaps
+        // the secret.
+        if let Some(bytes) = is_secret_byte.get(at..end)
             && !"{}[],: \t\r\n".contains(c)
         {
-            let includes_an_end = bytes[0] || bytes[bytes.len() - 1];
-            if includes_an_end || (replacement.is_none() && bytes.contains(&true)) {
+            let is_first_or_last_byte_secret = bytes[0] || bytes[bytes.len() - 1];
+            if is_first_or_last_byte_secret || (replacement.is_none() && bytes.contains(&true)) {
                 replacement = Some(MASK.to_owned());
             }
         }
@@ -95,24 +97,25 @@ pub(super) fn masked(text: &str, held: &HeldSecrets) -> Option<String> {
     if !open_brackets.is_empty() {
         return None;
     }
-    // A secret that is still there has no key or value to mask. Hiding it matters more than
-    // keeping the JSON valid.
-    if !is_held.is_empty()
-        && let Some(masked) = held.masked(&output)
+    // If a known secret is still in the output, the secret lies outside every key and value. Hiding
+    // the secret matters more than keeping the JSON valid.
+    if !is_secret_byte.is_empty()
+        && let Some(masked) = known_secrets.masked(&output)
     {
         return Some(masked);
     }
     Some(output)
 }
 
-/// For each byte of `text`, whether it is part of a held secret. The list is empty if none is.
-fn held_bytes(text: &str, held: &HeldSecrets) -> Vec<bool> {
+/// For each byte of `text`, whether it is part of a known secret. The list is empty if `text` has no
+/// known secret.
+fn known_secret_bytes(text: &str, known_secrets: &KnownSecrets) -> Vec<bool> {
     let mut secrets = Vec::new();
-    held.find(text, &mut secrets);
-    let mut is_held = Vec::new();
+    known_secrets.find(text, &mut secrets);
+    let mut is_secret_byte = Vec::new();
     for secret in secrets {
-        is_held.resize(text.len(), false);
-        is_held[secret].fill(true);
+        is_secret_byte.resize(text.len(), false);
+        is_secret_byte[secret].fill(true);
     }
-    is_held
+    is_secret_byte
 }

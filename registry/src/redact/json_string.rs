@@ -5,14 +5,15 @@ use std::fmt;
 use serde::Deserializer as _;
 use serde::de::{Error, Visitor};
 
-/// Parses a JSON string, which is given with its quotes.
+/// Parses a JSON string. `literal` includes the quotes.
 pub(super) fn parse(literal: &str) -> Option<String> {
     // Reading the string as bytes makes `serde_json` accept half of a surrogate pair and an
-    // unescaped control character. Both occur in real JSON, which must still be masked as JSON.
+    // unescaped control character. Real programs write both, and their output must still be masked
+    // as JSON.
     serde_json::Deserializer::from_str(literal).deserialize_bytes(LossyString).ok()
 }
 
-/// Turns bytes into a string, and replaces any that are not UTF-8.
+/// Turns bytes into a string, and replaces the bytes that are not UTF-8.
 struct LossyString;
 
 impl Visitor<'_> for LossyString {
@@ -27,8 +28,8 @@ impl Visitor<'_> for LossyString {
     }
 }
 
-/// Escapes `text` for the inside of a JSON string. That includes the control characters which JSON
-/// allows unescaped, because they could send commands to a terminal.
+/// Escapes `text` for the inside of a JSON string. Every control character is escaped, even where
+/// JSON does not require it, because a control character could send commands to a terminal.
 pub(super) fn escaped(text: &str) -> String {
     escaped_with(text, char::is_control)
 }
@@ -44,7 +45,7 @@ pub(super) fn escaped_to_ascii(text: &str) -> String {
 }
 
 /// Escapes what JSON requires, and then the characters that `also_escape` selects. `serde_json` has
-/// no option for those.
+/// no option to escape more characters.
 fn escaped_with(text: &str, also_escape: fn(char) -> bool) -> String {
     let literal = serde_json::Value::from(text).to_string();
     let mut inside = String::with_capacity(literal.len());

@@ -1,4 +1,4 @@
-//! Finding the keys of well-known services by their prefix, such as `ghp_` for GitHub.
+//! Finding the API keys of well-known services by their prefix, such as `ghp_` for GitHub.
 
 use std::ops::Range;
 
@@ -45,20 +45,22 @@ pub(super) const KEY_PREFIXES: &[(&str, usize)] = &[
     ("eyJ", 20),
 ];
 
-/// In the table above, this minimum marks a prefix that nothing but a key starts with. The text
-/// after such a prefix is masked even if it looks like ordinary words.
+/// In the table above, this minimum marks a distinctive prefix: only API keys start with it. The
+/// text after a distinctive prefix is masked even if the text looks like ordinary words.
 const DISTINCTIVE_MIN_LEN: usize = 6;
 
-/// How many bytes after the prefix are read to decide whether they are a key.
+/// How many bytes after the prefix are read to decide whether the text is an API key.
 const MAX_EXAMINED_LEN: usize = 64;
 
 /// These look like keys, but are scikit-learn's packages and OpenSSH's names for hardware keys.
 const NOT_KEYS: [&str; 3] = ["sk-learn", "sk-ssh-", "sk-ecdsa-"];
 
-/// The range of the key whose prefix stands at `prefix`, or `None` if what follows is not a key.
-pub(super) fn key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Range<usize>> {
-    // After an ambiguous prefix, text that looks like words is not masked. A `pat-` key is exempt
-    // from that test, because the UUID in it would be mistaken for words.
+/// The range of the API key whose prefix is at `prefix`. Returns `None` if the text after the
+/// prefix is not an API key.
+pub(super) fn api_key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Range<usize>> {
+    // A prefix that is not distinctive is ambiguous. After an ambiguous prefix, text that looks
+    // like words is not masked. A `pat-` key is exempt from that test, because the key's UUID would
+    // be mistaken for words.
     let is_ambiguous = min_len > DISTINCTIVE_MIN_LEN && !text[prefix.clone()].starts_with("pat-");
     // The prefix must start a word. Otherwise the `sk-` in `task-list` would start a key.
     let starts_word = match text.as_bytes()[..prefix.start] {
@@ -74,11 +76,12 @@ pub(super) fn key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Ra
         return None;
     }
     let is_key_char = |c| is_name_char(c) || c == '.';
-    // Only the start is examined, so that a long run of prefixes is not read again and again.
+    // Only the start of the key is examined, so that a long run of prefixes is not read again and
+    // again.
     let window = &text[..text.floor_char_boundary(prefix.end + MAX_EXAMINED_LEN)];
-    let examined =
+    let examined_text =
         text[prefix.end..skip_while(window, prefix.end, is_key_char)].trim_end_matches('.');
-    if examined.len() < min_len || (is_ambiguous && is_made_of_words(examined)) {
+    if examined_text.len() < min_len || (is_ambiguous && is_made_of_words(examined_text)) {
         return None;
     }
     let tail = text[prefix.end..skip_while(text, prefix.end, is_key_char)].trim_end_matches('.');

@@ -16,8 +16,8 @@ pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
             masked.extend([&text[done_until..secret.start], MASK]);
         }
         done_until = done_until.max(secret.end);
-        // If the text was masked before, a rule may match `[REDACTED` without its closing bracket.
-        // Skip that bracket too, so that masking twice changes nothing.
+        // If the text was masked before, the search may find `[REDACTED` without its closing
+        // bracket. Skip that bracket too, so that masking twice changes nothing.
         if text[secret.start..].starts_with(MASK) {
             done_until = done_until.max(secret.start + MASK.len());
         }

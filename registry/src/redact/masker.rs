@@ -1,5 +1,5 @@
-//! [`Masker`], which masks secrets in text. It finds them by fixed rules, and by comparing the text
-//! with the held secrets, whose exact values it has been given.
+//! [`Masker`], which masks secrets in text. A masker recognises some secrets by their name or
+//! shape. It also searches the text for the known secrets, whose exact values it has been given.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -10,10 +10,10 @@ use arc_swap::ArcSwap;
 
 use super::forms::Form;
 use super::holders::Holders;
-use super::{HeldSecrets, json, without_secrets};
+use super::{KnownSecrets, json, without_secrets};
 
 /// Masks secrets in the same way as the logs do. A secret that is added to one clone is masked by
-/// all of them.
+/// every clone.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry};
@@ -31,15 +31,16 @@ pub struct Masker(Arc<MaskerState>);
 
 #[derive(Default)]
 struct MaskerState {
-    held: ArcSwap<HeldSecrets>,
-    /// A number that changes whenever `held` does.
+    known_secrets: ArcSwap<KnownSecrets>,
+    /// A number that changes whenever `known_secrets` changes.
     version: AtomicU64,
-    /// Who needs each secret. It is locked while `held` is replaced, but never while text is
-    /// masked. It uses the standard library's mutex so that `Masker` stays `UnwindSafe`.
+    /// Which sessions need each secret to be masked. The mutex is locked while `known_secrets` is
+    /// replaced, but never while text is masked. It is the standard library's mutex, so that
+    /// `Masker` stays `UnwindSafe`.
     holders: Mutex<Holders>,
 }
 
-/// Keeps a session's secrets masked. Drop it when the session ends.
+/// Keeps a session's secrets masked. Drop this value when the session ends.
 pub(crate) struct SessionSecrets {
     masker: Masker,
     forms: Vec<Form>,
@@ -52,16 +53,16 @@ impl Masker {
         self.add_secrets([secret]);
     }
 
-    /// Masks `secrets` for the life of the process, because a key that the user has replaced may
-    /// still be valid.
+    /// Masks `secrets` for the life of the process, because an API key may still be valid after the
+    /// user has replaced it.
     pub(crate) fn add_secrets<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
         let forms = Form::all_of(secrets);
         let mut holders = self.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
         self.add_forms(&holders.add_for_process(forms));
     }
 
-    /// Masks `secrets` for one session. After the result is dropped, they stay masked until many
-    /// more sessions have ended.
+    /// Masks `secrets` for one session. After the returned value is dropped, the secrets stay
+    /// masked until many more sessions have ended.
     pub(crate) fn add_session_secrets<'a>(
         &self,
         secrets: impl IntoIterator<Item = &'a str>,
@@ -74,35 +75,36 @@ impl Masker {
 
     fn add_forms(&self, forms: &[Form]) {
         if !forms.is_empty() {
-            self.replace_held(self.held().with_forms(forms));
+            self.replace_known_secrets(self.known_secrets().with_forms(forms));
         }
     }
 
-    fn replace_held(&self, held: HeldSecrets) {
+    fn replace_known_secrets(&self, known_secrets: KnownSecrets) {
         static NEXT_VERSION: AtomicU64 = AtomicU64::new(1);
-        self.0.held.store(Arc::new(held));
+        self.0.known_secrets.store(Arc::new(known_secrets));
         self.0.version.store(NEXT_VERSION.fetch_add(1, Relaxed), Release);
     }
 
     /// Returns `text` with `[REDACTED]` in place of each secret. A JSON object or array stays valid
     /// JSON.
     pub fn mask(&self, text: &str) -> String {
-        let held = self.0.held.load();
-        json::masked(text, &held)
-            .or_else(|| without_secrets(text, &held))
+        let known_secrets = self.0.known_secrets.load();
+        json::masked(text, &known_secrets)
+            .or_else(|| without_secrets(text, &known_secrets))
             .unwrap_or_else(|| text.to_owned())
     }
 
     /// A number that identifies the current set of secrets, even among different maskers. A caller
-    /// that caches the secrets must read this before [`held`](Self::held), so that it never stores
-    /// old secrets under a new version.
+    /// that caches the secrets must read the version before it calls
+    /// [`known_secrets`](Self::known_secrets), so that it never stores old secrets under a new
+    /// version.
     #[inline]
     pub(crate) fn version(&self) -> u64 {
         self.0.version.load(Acquire)
     }
 
-    pub(crate) fn held(&self) -> Arc<HeldSecrets> {
-        self.0.held.load_full()
+    pub(crate) fn known_secrets(&self) -> Arc<KnownSecrets> {
+        self.0.known_secrets.load_full()
     }
 }
 
@@ -113,7 +115,7 @@ impl Drop for SessionSecrets {
         }
         let mut holders = self.masker.0.holders.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(smaller_set) = holders.end_session(mem::take(&mut self.forms)) {
-            self.masker.replace_held(smaller_set);
+            self.masker.replace_known_secrets(smaller_set);
         }
     }
 }

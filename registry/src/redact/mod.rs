@@ -1,6 +1,6 @@
 //! Finding and masking secrets in text. A secret is recognised by the name before it
-//! (`password=...`), by its shape (`ghp_...`), or because it is held: we have been told its exact
-//! value.
+//! (`password=...`), by its shape (`ghp_...`), or by its exact value, if we have been told that
+//! value. A secret whose value we have been told is called a known secret.
 
 mod after_name;
 mod anchors;
@@ -8,11 +8,11 @@ mod assignment;
 mod commands;
 mod credential_name;
 mod forms;
-mod held;
 mod holders;
 mod json;
 mod json_string;
 mod keys;
+mod known;
 mod mask;
 mod masker;
 mod names;
@@ -23,7 +23,7 @@ mod shapes;
 mod values;
 mod writer;
 
-pub(crate) use held::HeldSecrets;
+pub(crate) use known::KnownSecrets;
 pub use mask::MASK;
 pub use masker::Masker;
 pub(crate) use masker::SessionSecrets;
@@ -36,12 +36,12 @@ pub use writer::MaskedWriter;
 
 /// Returns `text` with [`MASK`] in place of every secret that is recognised by its name or shape.
 pub(crate) fn masked(text: &str) -> String {
-    without_secrets(text, &HeldSecrets::default()).unwrap_or_else(|| text.to_owned())
+    without_secrets(text, &KnownSecrets::default()).unwrap_or_else(|| text.to_owned())
 }
 
-/// Masks the secrets in a single value, such as a setting's. Since the value has no other text
-/// around it, a URL's password is found whatever characters it has, and even if the URL has no
-/// scheme.
+/// Masks the secrets in a single value, such as the value of a setting. The value has no other text
+/// around it. So a URL's password is found even if the password has unusual characters, or the URL
+/// has no scheme.
 pub fn masked_value(value: &str) -> String {
     let user_start = value.find("://").map_or(0, |scheme| scheme + "://".len());
     let colon = scan::skip_while(value, user_start, |c| !c.is_whitespace() && !":/[".contains(c));

@@ -10,8 +10,8 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     "apitokens", "authtokens", "dbpass", "userpass", "smtppass",
 ];
 
-/// A name that ends in one of these and then `key` belongs to a credential. Other keys, such as
-/// `cache_key`, are ordinary fields.
+/// A name that ends in one of these words followed by `key` belongs to a credential. Other names
+/// that end in `key`, such as `cache_key`, are ordinary fields.
 #[rustfmt::skip]
 const KINDS_OF_KEY: &[&str] = &[
     "api", "access", "account", "auth", "client", "encryption", "license", "master", "private",
@@ -19,8 +19,8 @@ const KINDS_OF_KEY: &[&str] = &[
     "kimi", "moonshot", "openai", "stripe",
 ];
 
-/// Tokens that are not secrets. Some are the units of text of a language model or a parser. The
-/// others mark a page of results or identify a task.
+/// Names that end in `token` but do not hold a secret. Some name a unit of text in a language model
+/// or a parser. The others mark a page of results or identify a task.
 #[rustfmt::skip]
 const HARMLESS_TOKENS: &[&str] = &[
     "firsttoken", "lasttoken", "stoptoken", "eostoken", "bostoken", "padtoken", "unktoken",
@@ -28,7 +28,8 @@ const HARMLESS_TOKENS: &[&str] = &[
     "progresstoken", "canceltoken", "cancellationtoken",
 ];
 
-/// Keys that are not secrets. They are used to look up or sort things, or are meant to be public.
+/// Names that end in `key` but do not hold a secret. These keys are used to look up or sort things,
+/// or are meant to be public.
 #[rustfmt::skip]
 const HARMLESS_KEYS: &[&str] = &[
     "cachekey", "sortkey", "partitionkey", "foreignkey", "idempotencykey", "publickey", "pubkey",
@@ -43,8 +44,8 @@ const METADATA_ENDINGS: &[&str] = &[
     "version", "fingerprint", "digest", "sha", "commit", "ref",
 ];
 
-/// A name belongs to a credential if its whole last word is one of these. A mere ending is not
-/// enough, because `oauth` and `OLDPWD` are not credentials.
+/// A name belongs to a credential if its whole last word is in this list. The letters must be a
+/// separate word, because `oauth` and `OLDPWD` are not credentials.
 const LAST_WORDS: &[&str] = &["auth", "pwd", "pw", "jwt", "bearer"];
 
 /// Words that may be added to a credential's name without changing its meaning, as in
@@ -58,12 +59,13 @@ const QUALIFIERS: &[&str] = &[
 /// How many letters at the end of a name are looked at.
 const MAX_TAIL_LEN: usize = 40;
 
-/// Whether a field, key or variable called `name` holds a credential. The name's end decides, so
-/// `refresh_token` does, while `max_tokens` and `token_count` do not.
+/// Whether a log field, a config key or an environment variable called `name` holds a credential.
+/// The end of the name decides: `refresh_token` holds a credential, while `max_tokens` and
+/// `token_count` do not.
 pub fn is_credential(name: &str) -> bool {
     let name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-    // This shortcut for the most common names saves about 3% of the instructions on the benchmark's
-    // log mix.
+    // This shortcut for the most common names saves about 3% of the instructions in the `log-mix`
+    // benchmark, which logs a mix of typical events.
     if is_one_of(name, &["authorization", "token", "password", "api_key"]) {
         return true;
     }
@@ -84,8 +86,8 @@ pub fn is_credential(name: &str) -> bool {
             && !ends_with_any(stem, HARMLESS_KEYS))
 }
 
-/// Whether `name` might belong to a credential, as `maps_key` and `GITHUB_TOKEN_READONLY` might.
-/// The caller masks such a name's value only if the value looks randomly generated.
+/// Whether `name` might belong to a credential, like `maps_key` or `GITHUB_TOKEN_READONLY`. For
+/// such a name, the caller masks the value only if the value looks randomly generated.
 pub(crate) fn may_be_credential(name: &str) -> bool {
     const PARTS: [&[u8]; 7] =
         [b"token", b"secret", b"passw", b"apikey", b"credential", b"keydata", b"privatekey"];

@@ -39,8 +39,8 @@ fn skip_while_non_ascii(text: &str, from: usize, keep: &dyn Fn(char) -> bool) ->
     text[from..].find(|c| !keep(c)).map_or(text.len(), |offset| from + offset)
 }
 
-/// Returns `text`, cut off [`MAX_LOOKAROUND`] bytes after `from`. Its start is kept, so positions
-/// stay valid.
+/// Returns `text`, cut off [`MAX_LOOKAROUND`] bytes after `from`. The start of `text` is kept, so
+/// positions stay valid.
 pub(super) fn limit_lookahead(text: &str, from: usize) -> &str {
     &text[..text.floor_char_boundary(from + MAX_LOOKAROUND)]
 }
@@ -50,14 +50,15 @@ pub(super) fn text_before(text: &str, end: usize) -> &str {
     &text[text.ceil_char_boundary(end.saturating_sub(MAX_LOOKAROUND))..end]
 }
 
-/// If one of `options` stands at `at`, ignoring case, returns the position after it.
+/// If the text at `at` starts with one of `prefixes`, returns the position after that prefix. Case
+/// is ignored.
 #[inline(always)]
-pub(super) fn after_any(text: &str, at: usize, options: &[&str]) -> Option<usize> {
+pub(super) fn after_any(text: &str, at: usize, prefixes: &[&str]) -> Option<usize> {
     let rest = &text.as_bytes()[at..];
-    let starts = |option: &&&str| {
-        rest.get(..option.len()).is_some_and(|start| start.eq_ignore_ascii_case(option.as_bytes()))
+    let starts = |prefix: &&&str| {
+        rest.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
     };
-    options.iter().find(starts).map(|option| at + option.len())
+    prefixes.iter().find(starts).map(|prefix| at + prefix.len())
 }
 
 /// The position after any spaces and tabs at `from`.
@@ -65,7 +66,7 @@ pub(super) fn after_blanks(text: &str, from: usize) -> usize {
     skip_while(text, from, |c| BLANKS.contains(&c))
 }
 
-/// Line breaks, both real ones and the escapes that JSON and `Debug` write for them.
+/// Line breaks, both as real characters and as the escapes that JSON and `Debug` write.
 pub(super) const LINE_BREAKS: [&str; 4] = ["\n", "\r\n", "\\n", "\\r\\n"];
 
 /// The position after any spaces, tabs and [`LINE_BREAKS`] at `from`.
@@ -83,8 +84,8 @@ pub(super) fn after_whitespace(text: &str, from: usize) -> usize {
 /// Quotes as they are encoded in HTML, in URLs and by some JSON writers.
 const ENCODED_QUOTES: [&str; 5] = ["&quot;", "&#34;", "&#39;", "%22", "\\u0022"];
 
-/// The position after the quote at `at`, which may be escaped or encoded. Returns `at` if there is
-/// no quote.
+/// The position after the quote at `at`. The quote may be escaped or encoded. Returns `at` if there
+/// is no quote.
 pub(super) fn after_quote(text: &str, at: usize) -> usize {
     if !matches!(text.as_bytes().get(at), Some(b'"' | b'\'' | b'`' | b'\\' | b'&' | b'%')) {
         return at;
@@ -96,8 +97,8 @@ pub(super) fn after_quote(text: &str, at: usize) -> usize {
     after_any(text, at, &ENCODED_QUOTES).unwrap_or(at)
 }
 
-/// The word or the quoted text at `start`, cut to [`MAX_LOOKAROUND`] bytes. It lets a caller judge
-/// a value before searching for the value's real end.
+/// The word or the quoted text at `start`, cut to [`MAX_LOOKAROUND`] bytes. A preview lets a caller
+/// judge a value before searching for the value's real end.
 pub(super) fn preview(text: &str, start: usize) -> &str {
     let text = limit_lookahead(text, start);
     let ends_word = |c: char| {
@@ -108,7 +109,8 @@ pub(super) fn preview(text: &str, start: usize) -> &str {
     &text[in_quotes(text, start).unwrap_or_else(word)]
 }
 
-/// The lines from `start` on that are indented at least as far as the first, as in a YAML block.
+/// The lines from `start` on that are indented at least as far as the first line, as in a YAML
+/// block.
 pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
     let indent = |end: usize| end - text[..end].trim_end_matches(BLANKS).len();
     let is_escaped = text[..start].trim_end_matches(BLANKS).ends_with("\\n");
@@ -134,13 +136,14 @@ pub(super) fn word_end(text: &str, start: usize) -> usize {
     start + word.trim_end_matches([',', ';', ')', '}', ']', '"', '\'', '\\']).len()
 }
 
-/// The value at `start`, which is in quotes, in brackets, or a single word.
+/// The range of the value at `start`. The value may be in quotes or in brackets, or may be a single
+/// word.
 pub(super) fn value_range(text: &str, start: usize) -> Range<usize> {
     enclosed(text, start).unwrap_or_else(|| start..word_end(text, start))
 }
 
-/// The value at `start`, if it is in quotes or brackets. For quotes, the range is their inside. For
-/// `[..]`, `{..}`, `Some(..)` and `Name { .. }`, it is the whole expression.
+/// The value at `start`, if it is in quotes or brackets. For a value in quotes, the range excludes
+/// the quotes. For `[..]`, `{..}`, `Some(..)` and `Name { .. }`, the range is the whole expression.
 pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
     // Skip the `b` of a byte string.
     let after_prefix = if text[start..].starts_with("b\"") { start + 1 } else { start };
@@ -176,8 +179,9 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
     Some(start..text.len())
 }
 
-/// The inside of the quotes that open at `start`. They may be escaped to any depth, as in JSON
-/// inside a `Debug` string. Quotes that are never closed run to the end of the text.
+/// The range of the text between the quotes that open at `start`. The quotes may be escaped to any
+/// depth, as in JSON inside a `Debug` string. If there is no closing quote, the range extends to
+/// the end of the text.
 pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
     if text.as_bytes().get(start)?.is_ascii_alphanumeric() {
         return None;
@@ -196,8 +200,9 @@ pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
     let escaped_backslash_len = 2 * (escapes_per_quote + 1);
     let mut backslashes = 0;
     for (offset, c) in text[open + 1..].char_indices() {
-        // The closing quote has as many backslashes before it as the opening one. The value may
-        // also end in backslashes of its own, each of which adds `escaped_backslash_len` more.
+        // The closing quote has as many backslashes before it as the opening quote. If the value
+        // itself ends in backslashes, each of them is written as `escaped_backslash_len` more
+        // backslashes.
         if c == quote && backslashes % escaped_backslash_len == escapes_per_quote {
             return Some(open + 1..open + 1 + offset - escapes_per_quote);
         }

@@ -1,36 +1,42 @@
-//! Searching a text for secrets in one pass. The pass stops at each anchor, which is a word such as
-//! `password`, and runs the rule that belongs to that anchor.
+//! Searching a text for secrets in one pass. An anchor is a word, such as `password`, that shows
+//! that a secret may be near. Each anchor has a rule, which says how to find the secret. The search
+//! applies that rule wherever it finds the anchor.
 //!
-//! The time is linear in the text's length. A rule reads far ahead only when it then masks what it
-//! has read, and anchors inside a masked secret are skipped.
+//! The search takes time in proportion to the text's length, because no long stretch of text is
+//! read repeatedly. A rule reads only a short way ahead until it is sure that it has found a
+//! secret. The rule then reads to the end of the secret, and the search skips every anchor inside
+//! that secret.
 
 use std::ops::Range;
 
 use super::anchors::{self, Rule};
 use super::mask::with_masks;
-use super::{HeldSecrets, after_name, commands, keys, shapes};
+use super::{KnownSecrets, after_name, commands, keys, shapes};
 
-/// Returns `text` with a mask in place of every secret, or `None` if it has no secret.
-pub(crate) fn without_secrets(text: &str, held: &HeldSecrets) -> Option<String> {
-    // A terminal's colour codes can stand between a name and its value, so the text is first
-    // searched without them.
+/// Returns `text` with a mask in place of every secret, or `None` if `text` has no secret.
+pub(crate) fn without_secrets(text: &str, known_secrets: &KnownSecrets) -> Option<String> {
+    // A terminal's colour codes can come between a name and its value, so the text is first
+    // searched with the codes removed.
     without_colour_codes(text)
-        .and_then(|plain| without_secrets_in_plain_text(&plain, held))
-        .or_else(|| without_secrets_in_plain_text(text, held))
+        .and_then(|plain_text| without_secrets_in_plain_text(&plain_text, known_secrets))
+        .or_else(|| without_secrets_in_plain_text(text, known_secrets))
 }
 
 /// Like [`without_secrets`], for text that has no colour codes.
 #[inline(always)]
-pub(crate) fn without_secrets_in_plain_text(text: &str, held: &HeldSecrets) -> Option<String> {
+pub(crate) fn without_secrets_in_plain_text(
+    text: &str,
+    known_secrets: &KnownSecrets,
+) -> Option<String> {
     match anchors::next_candidate(text.as_bytes(), 0) {
-        None => held.masked(text),
-        Some(first_candidate) => masked_from(text, first_candidate, held),
+        None => known_secrets.masked(text),
+        Some(first_candidate) => masked_from(text, first_candidate, known_secrets),
     }
 }
 
 /// Runs the rules at `first_candidate` and at every later position where an anchor may start.
 #[inline(never)]
-fn masked_from(text: &str, first_candidate: usize, held: &HeldSecrets) -> Option<String> {
+fn masked_from(text: &str, first_candidate: usize, known_secrets: &KnownSecrets) -> Option<String> {
     let mut search = Search { text, ..Search::default() };
     let mut candidate = Some(first_candidate);
     while let Some(at) = candidate {
@@ -43,34 +49,40 @@ fn masked_from(text: &str, first_candidate: usize, held: &HeldSecrets) -> Option
         }
         candidate = anchors::next_candidate(text.as_bytes(), at + 1);
     }
-    held.find(text, &mut search.found);
-    if search.found.is_empty() { None } else { Some(with_masks(text, search.found)) }
+    known_secrets.find(text, &mut search.secret_ranges);
+    if search.secret_ranges.is_empty() {
+        None
+    } else {
+        Some(with_masks(text, search.secret_ranges))
+    }
 }
 
-/// Returns `text` without a terminal's colour codes, or `None` if it has no escape character.
+/// Returns `text` without a terminal's colour codes, or `None` if `text` has no escape character.
 fn without_colour_codes(text: &str) -> Option<String> {
     const ESCAPE: u8 = 0x1b;
     memchr::memchr(ESCAPE, text.as_bytes())?;
     let mut pieces = text.split("\u{1b}[");
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    let mut plain_text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let after_numbers = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        plain.push_str(after_numbers.strip_prefix('m').unwrap_or(piece));
+        plain_text.push_str(after_numbers.strip_prefix('m').unwrap_or(piece));
     }
-    Some(plain)
+    Some(plain_text)
 }
 
 #[derive(Default)]
 struct Search<'a> {
     text: &'a str,
-    found: Vec<Range<usize>>,
-    /// Of the secrets that rules have found, the one that ends last. Anchors inside it are skipped.
+    secret_ranges: Vec<Range<usize>>,
+    /// The secret that ends last, among the secrets that the rules have found. Anchors inside this
+    /// secret are skipped.
     furthest_secret: Range<usize>,
-    /// Where the last name that was examined ends. A second anchor in that name is skipped.
+    /// The end of the most recently examined name. A second anchor in that name is skipped.
     name_end: usize,
-    /// Where the last command that was examined ends. A program's name inside it is skipped.
+    /// The end of the most recently examined command. A program's name inside that command is
+    /// skipped.
     command_end: usize,
-    /// Whether the text has an `@`, without which no URL has a password. It is `None` until the
+    /// Whether the text has an `@`. A URL without an `@` has no password. This is `None` until the
     /// first URL is found.
     has_at_sign: Option<bool>,
 }
@@ -88,7 +100,7 @@ impl Search<'_> {
             }
             Rule::Program => {
                 if anchor.start >= self.command_end {
-                    self.command_end = commands::find(text, anchor.start, &mut self.found);
+                    self.command_end = commands::find(text, anchor.start, &mut self.secret_ranges);
                 }
                 None
             }
@@ -100,7 +112,7 @@ impl Search<'_> {
                 shapes::url_password(text, anchor.end)
             }
             Rule::UserOption => commands::user_option(text, anchor.end),
-            Rule::RandomArgument => commands::random_argument(text, anchor.end),
+            Rule::RandomLookingArgument => commands::random_looking_argument(text, anchor.end),
             Rule::Bearer => shapes::bearer_token(text, anchor),
             Rule::Basic => shapes::basic_login(text, anchor.end),
             Rule::SqlPassword => shapes::sql_password(text, anchor.end),
@@ -109,7 +121,7 @@ impl Search<'_> {
             Rule::Webhook => shapes::webhook(text, anchor.end),
             Rule::TelegramToken => shapes::telegram_token(text, anchor.start),
             Rule::PrivateKey => shapes::private_key(text, anchor.end),
-            Rule::Key(min_len) => keys::key(text, anchor, min_len),
+            Rule::ApiKey(min_len) => keys::api_key(text, anchor, min_len),
         };
         if let Some(secret) = secret
             && !secret.is_empty()
@@ -117,7 +129,7 @@ impl Search<'_> {
             if secret.end > self.furthest_secret.end {
                 self.furthest_secret = secret.clone();
             }
-            self.found.push(secret);
+            self.secret_ranges.push(secret);
         }
     }
 }

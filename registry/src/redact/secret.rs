@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::MASK;
 
-/// A key or a password. `Display`, `Debug` and `Serialize` all give `[REDACTED]`.
+/// An API key or a password. `Display`, `Debug` and `Serialize` all give `[REDACTED]`.
 #[derive(Clone)]
 pub struct Secret(SecretString);
 

@@ -1,7 +1,8 @@
 //! Finding secrets by the fixed syntax around them, such as `Bearer <token>` or a URL's password.
 //!
-//! Each function is called where a telltale word, the anchor, was found. `start` is the position
-//! just after that word. The result is the secret's range in `text`.
+//! An anchor is a word, such as `Bearer`, that shows that a secret may be near. Each function is
+//! called where its anchor was found. `start` is the position just after the anchor. The result is
+//! the secret's range in `text`.
 
 use std::ops::Range;
 
@@ -51,7 +52,8 @@ pub(super) fn basic_login(text: &str, start: usize) -> Option<Range<usize>> {
     if is_ordinary_word {
         return None;
     }
-    // One character after the last group of four is less than a byte, and the decoder refuses it.
+    // Base64 comes in groups of four characters. A single character after the last group encodes
+    // less than a byte, so the decoder would refuse it.
     if encoded.len() % 4 == 1 {
         encoded = &encoded[..encoded.len() - 1];
     }
@@ -64,10 +66,10 @@ pub(super) fn basic_login(text: &str, start: usize) -> Option<Range<usize>> {
 
 /// Finds the password in `IDENTIFIED BY 'password'` or `IDENTIFIED WITH plugin BY 'password'`.
 pub(super) fn sql_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let by = limit_lookahead(text, start).as_bytes()[start - 1..]
+    let by_offset = limit_lookahead(text, start).as_bytes()[start - 1..]
         .windows(4)
         .position(|word| word.eq_ignore_ascii_case(b" by "))?;
-    let password = after_blanks(text, start + by + 3);
+    let password = after_blanks(text, start + by_offset + 3);
     let is_sql = text[..start].ends_with("IDENTIFIED ") || text[password..].starts_with('\'');
     if is_sql { Some(value_range(text, password)) } else { None }
 }
@@ -87,19 +89,19 @@ pub(super) fn go_login(text: &str, at_sign: usize) -> Option<Range<usize>> {
     Some(at_sign - password.len()..at_sign)
 }
 
-/// Finds the last part of a webhook's path, which is all that somebody needs to call the webhook.
+/// Finds the last segment of a webhook's path. Anybody who knows that segment can call the webhook.
 pub(super) fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
     const MAX_PATH_LEN: usize = 400;
     const MIN_TOKEN_LEN: usize = 16;
     let window = &text[..text.floor_char_boundary(start + MAX_PATH_LEN)];
     let path = &text[start..skip_while(window, start, |c| is_name_char(c) || c == '/' || c == '@')];
-    let (parents, last) = path.trim_end_matches('/').rsplit_once('/')?;
+    let (parents, last_segment) = path.trim_end_matches('/').rsplit_once('/')?;
     let start = start + parents.len() + 1;
-    if last.len() >= MIN_TOKEN_LEN { Some(start..start + last.len()) } else { None }
+    if last_segment.len() >= MIN_TOKEN_LEN { Some(start..start + last_segment.len()) } else { None }
 }
 
-/// Finds the key in a Telegram bot's token, which is the bot's number, a colon, and a key that
-/// starts with `AA`.
+/// Finds the secret in a Telegram bot's token. The token consists of the bot's number, a colon, and
+/// a secret that starts with `AA`.
 pub(super) fn telegram_token(text: &str, colon: usize) -> Option<Range<usize>> {
     let end = skip_while(text, colon + 1, is_name_char);
     let is_token = text[..colon].ends_with(|c: char| c.is_ascii_digit()) && end - colon > 32;
@@ -121,20 +123,21 @@ pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     let colon = if authority.starts_with('[') { None } else { authority.find(':') };
     // An `@` just after a `/` starts an npm scope, as in `/@types/node`, and does not end a
     // password.
-    let last_at = url.rmatch_indices('@').map(|(at, _)| at).find(|&at| !url[..at].ends_with('/'));
+    let last_at_sign =
+        url.rmatch_indices('@').map(|(at, _)| at).find(|&at| !url[..at].ends_with('/'));
     let secret = match (colon, authority.rfind('@')) {
         // What follows this `@` has no dot and no port, so it may be more of the password and not
         // the host.
         (Some(colon), Some(at)) if colon < at && !authority[at..].contains(['.', ':']) => {
-            colon + 1..last_at?
+            colon + 1..last_at_sign?
         }
         (Some(colon), Some(at)) if colon < at => colon + 1..at,
         // A long or generated user name with no password is a token.
         (_, Some(at)) if at >= 20 || (at >= 10 && class_changes(&authority[..at]) >= 2) => 0..at,
-        // If what follows the colon is not a port, it is a password with an unescaped `/`, `?` or
-        // `#` in it.
+        // If what follows the colon is not a port, that text is a password with an unescaped `/`,
+        // `?` or `#` in it.
         (Some(colon), None) if colon > 1 && authority[colon + 1..].parse::<u16>().is_err() => {
-            colon + 1..last_at?
+            colon + 1..last_at_sign?
         }
         _ => return None,
     };

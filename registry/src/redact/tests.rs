@@ -268,7 +268,7 @@ fn every_key_in_the_table_is_masked_at_any_place_in_a_text() {
 }
 
 #[test]
-fn a_held_secret_is_masked_at_any_place_and_length() {
+fn a_known_secret_is_masked_at_any_place_and_length() {
     let mut random = fastrand::Rng::with_seed(3);
     let masker = Masker::default();
     for length in 8..24 {
@@ -288,7 +288,7 @@ fn a_held_secret_is_masked_at_any_place_and_length() {
 }
 
 #[test]
-fn a_held_secret_is_masked_in_its_escaped_forms_and_its_parts() {
+fn a_known_secret_is_masked_in_its_escaped_forms_and_its_parts() {
     let masker = Masker::default();
     masker.add_secrets(["a\"b\\c/d é&", "first line\nsecond line", "Bearer abcdefgh"]);
     for form in [
@@ -327,24 +327,24 @@ fn a_masked_json_string_keeps_its_control_characters_escaped() {
 }
 
 #[test]
-fn a_held_secret_does_not_stop_the_rules_from_finding_an_overlapping_one() {
+fn a_known_secret_does_not_stop_the_rules_from_finding_an_overlapping_one() {
     let masker = Masker::default();
     masker.add_secrets(["password", "two words", "words again"]);
     assert_eq!(masker.mask("password=abc"), format!("{MASK}={MASK}"));
     assert_eq!(masker.mask("token=two words again!"), format!("token={MASK}!"));
 }
 
-/// This would take hours if each session copied the secrets of all the others.
+/// This would take hours if each session copied the secrets of all other sessions.
 #[test]
 fn the_secrets_of_very_many_sessions_are_masked_and_then_freed() {
     let (masker, mut random) = (Masker::default(), fastrand::Rng::with_seed(4));
     let secrets: Vec<_> = (0..50_000).map(|_| random_key(&mut random, 12)).collect();
     let count_masked =
-        || secrets.iter().filter(|secret| masker.held().masked(secret).is_some()).count();
+        || secrets.iter().filter(|secret| masker.known_secrets().masked(secret).is_some()).count();
     let sessions: Vec<_> =
         secrets.iter().map(|secret| masker.add_session_secrets([secret.as_str()])).collect();
     assert_eq!(count_masked(), secrets.len());
     drop(sessions);
-    // The last 256 sessions keep their secrets, and at most as many again wait to be removed.
+    // The last 256 sessions keep their secrets, and at most 256 more secrets wait to be removed.
     assert!((256..=512).contains(&count_masked()));
 }

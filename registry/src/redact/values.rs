@@ -1,5 +1,5 @@
-//! Judging whether the text after a credential's name is a secret. It may also be prose, source
-//! code or a placeholder.
+//! Judging whether the text after a credential's name is a secret. The text may instead be prose,
+//! source code or a placeholder.
 
 use super::scan::{is_name_char, skip_while};
 
@@ -23,14 +23,16 @@ const COMMON_WORDS: &[&str] = &[
     "unauthorized", "unknown", "use", "valid", "was", "when", "will", "with", "write", "wrong", "you", "your",
 ];
 
-/// Common type names, which follow a credential's name in source code, as in `token: String`.
+/// Common names of types. A type may follow a credential's name in source code, as in
+/// `token: String`.
 #[rustfmt::skip]
 const TYPES: &[&str] = &[
     "String", "string", "str", "bytes", "bool", "boolean", "int", "number", "any", "char", "u8",
     "u32", "u64", "usize", "i32", "i64", "Option", "Optional", "Vec", "Box", "Arc", "Cow", "impl",
 ];
 
-/// The ways in which code and templates start to refer to a secret that is kept elsewhere.
+/// How a placeholder starts in code or in a template. A placeholder refers to a secret that is kept
+/// elsewhere.
 #[rustfmt::skip]
 const PLACEHOLDER_STARTS: &[&str] = &[
     "${", "$(", "{{", "process.env", "os.environ", "os.getenv", "os.Getenv", "env::var", "std::env",
@@ -41,7 +43,7 @@ const PLACEHOLDER_STARTS: &[&str] = &[
 /// Whether `word` is in `words`, ignoring case.
 #[inline]
 pub(super) fn is_one_of(word: &str, words: &[&str]) -> bool {
-    words.iter().any(|other| word.eq_ignore_ascii_case(other))
+    words.iter().any(|listed_word| word.eq_ignore_ascii_case(listed_word))
 }
 
 pub(super) fn is_setting_word(word: &str) -> bool {
@@ -53,8 +55,8 @@ pub(super) fn is_common_word(word: &str) -> bool {
     is_setting_word(word) || is_one_of(word, COMMON_WORDS)
 }
 
-/// Whether `word` looks like English. It may be a common word, have an ending such as "-ing" or
-/// "-ion", or be an error's name.
+/// Whether `word` looks like English. The word must be a common word, have an ending such as "-ing"
+/// or "-ion", or be an error's name.
 pub(super) fn is_prose(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ':']);
     is_common_word(word)
@@ -66,11 +68,11 @@ pub(super) fn is_prose(word: &str) -> bool {
 
 /// Whether `text` starts with a type's name, as after the colon in `fn f(token: &str)`.
 pub(super) fn starts_with_type(text: &str) -> bool {
-    let bare = text.trim_start_matches(['&', '*']);
-    let (word, rest) = bare.split_at(skip_while(bare, 0, is_name_char));
+    let type_text = text.trim_start_matches(['&', '*']);
+    let (word, rest) = type_text.split_at(skip_while(type_text, 0, is_name_char));
     let is_letters = word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !looks_random(word);
     // A name such as `MySecretKey` counts as a type only if punctuation of source code follows it.
-    // At the end of a line it may well be a secret.
+    // At the end of a line, such a name may well be a secret.
     let is_in_list = rest.trim_start_matches(' ').starts_with([',', ')', ';', '}', '=']);
     let endings = ["Token", "String", "Key", "Str", "Kind", "Config"];
     let is_type_name = is_letters
@@ -84,8 +86,8 @@ pub(super) fn starts_with_type(text: &str) -> bool {
         && !rest.starts_with(" {")
 }
 
-/// Whether `text` starts with something that only stands for a secret: a variable such as `$TOKEN`,
-/// an expression in code or a template, or a hint such as `<your key>`.
+/// Whether `text` starts with a placeholder, which refers to a secret but is not the secret: a
+/// variable such as `$TOKEN`, an expression in code or a template, or a hint such as `<your key>`.
 pub(super) fn starts_with_placeholder(text: &str) -> bool {
     // Every placeholder has punctuation in its first eight characters, so this quickly rules out
     // most secrets.
@@ -108,8 +110,8 @@ pub(super) fn starts_with_placeholder(text: &str) -> bool {
         || (!has_default && PLACEHOLDER_STARTS.iter().any(|start| text.starts_with(start)))
 }
 
-/// Whether `word` is a version number, which may follow a package called `cookie` or
-/// `jsonwebtoken`.
+/// Whether `word` is a version number. In a list of packages, a version follows a name such as
+/// `cookie` or `jsonwebtoken`.
 pub(super) fn is_version(word: &str) -> bool {
     let digits = word.trim_start_matches(['^', '~', '=', 'v']);
     digits.contains('.')
@@ -133,7 +135,8 @@ pub(crate) fn looks_random(word: &str) -> bool {
     if word.len() < 10 || is_uuid || is_path(word) || word.contains([' ', '(']) {
         return false;
     }
-    // Without digits the word may be a name in camel case, so it needs twice as many changes.
+    // Without digits the word may be a name in camel case, so we require twice as many class
+    // changes.
     let chars_per_change = if word.contains(|c: char| c.is_ascii_digit()) { 8 } else { 4 };
     class_changes(word) >= 3.max(word.len().min(64) / chars_per_change)
 }

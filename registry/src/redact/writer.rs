@@ -5,9 +5,9 @@ use std::{fmt, mem};
 
 use super::Masker;
 
-/// A writer that masks secrets, made by [`Masker::writer`]. It buffers text until a write ends with
-/// a newline, or until it is flushed or dropped. So a secret that is written in several pieces is
-/// still recognised.
+/// A writer that masks secrets, made by [`Masker::writer`]. Text is buffered until a write ends
+/// with a newline, or until the writer is flushed or dropped. So a secret that is written in
+/// several pieces is still recognised.
 pub struct MaskedWriter<W: Write> {
     masker: Masker,
     output: W,
@@ -46,7 +46,7 @@ impl<W: Write> Write for MaskedWriter<W> {
 
 impl<W: Write> Drop for MaskedWriter<W> {
     fn drop(&mut self) {
-        // A destructor has nobody to report a failure to.
+        // A destructor cannot return an error.
         let _ = self.write_pending();
     }
 }

@@ -1,18 +1,18 @@
 //! Appending text to a log line, with its secrets masked and its control characters escaped.
 //!
-//! A long text is masked before it is truncated. Otherwise the start of a secret could be left at
-//! the end, where it would no longer be recognised.
+//! A long text is masked before it is truncated. Otherwise the cut could go through a secret, and
+//! the remaining half would not be recognised.
 
 use super::MAX_LINE_LEN;
 use super::scan::ByteScan;
-use crate::redact::{self, HeldSecrets};
+use crate::redact::{self, KnownSecrets};
 use crate::text::needs_escape;
 
-/// Appends `text` without quotes. Returns true if it needed no mask and no escape.
+/// Appends `text` without quotes. Returns true if `text` needed no mask and no escape.
 #[inline]
-pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held_secrets: &HeldSecrets) -> bool {
+pub(super) fn push_message(line: &mut Vec<u8>, text: &str, known_secrets: &KnownSecrets) -> bool {
     let scan = ByteScan::of(text);
-    let masked = without_secrets(text, scan, held_secrets);
+    let masked = without_secrets(text, scan, known_secrets);
     let shown = truncated(masked.as_deref().unwrap_or(text));
     if scan.is_printable_ascii() {
         line.extend_from_slice(shown.as_bytes());
@@ -25,9 +25,9 @@ pub(super) fn push_message(line: &mut Vec<u8>, text: &str, held_secrets: &HeldSe
 /// Appends a field's value. The value is put in quotes if it is empty, or has a space, a quote, an
 /// equals sign or a control character.
 #[inline]
-pub(super) fn push_value(line: &mut Vec<u8>, text: &str, held_secrets: &HeldSecrets) {
+pub(super) fn push_value(line: &mut Vec<u8>, text: &str, known_secrets: &KnownSecrets) {
     let scan = ByteScan::of(text);
-    let masked = without_secrets(text, scan, held_secrets);
+    let masked = without_secrets(text, scan, known_secrets);
     let shown = truncated(masked.as_deref().unwrap_or(text));
     let needs_quotes = |c: char| c.is_whitespace() || needs_escape(c);
     if scan.has_separator()
@@ -61,14 +61,14 @@ pub(super) fn is_quoted(text: &str) -> bool {
     true
 }
 
-/// Returns `text` with its secrets masked, or `None` if it has none. Printable ASCII has no
-/// terminal colour codes, so the search for those is skipped.
+/// Returns `text` with its secrets masked, or `None` if `text` has no secret. Printable ASCII
+/// cannot contain a terminal's colour codes, so it is not searched for colour codes.
 #[inline(always)]
-fn without_secrets(text: &str, scan: ByteScan, held_secrets: &HeldSecrets) -> Option<String> {
+fn without_secrets(text: &str, scan: ByteScan, known_secrets: &KnownSecrets) -> Option<String> {
     if scan.is_printable_ascii() {
-        redact::without_secrets_in_plain_text(text, held_secrets)
+        redact::without_secrets_in_plain_text(text, known_secrets)
     } else {
-        redact::without_secrets(text, held_secrets)
+        redact::without_secrets(text, known_secrets)
     }
 }
 
@@ -80,9 +80,9 @@ fn truncated(text: &str) -> &str {
 /// Appends `text` with its control characters escaped. If `in_quotes` is true, quotes and
 /// backslashes are escaped too.
 pub(super) fn push_escaped(line: &mut Vec<u8>, text: &str, in_quotes: bool) {
-    /// Whether a byte can start a character that is escaped. Outside ASCII, the UTF-8 of each such
-    /// character starts with 0xc2 or 0xe2. Compared with checking each character, this table saves
-    /// about 7% of the instructions on the benchmark's log mix.
+    /// Whether a byte can start a character that is escaped. Outside ASCII, every escaped
+    /// character's UTF-8 starts with 0xc2 or 0xe2. Compared with checking each character, this
+    /// table saves about 7% of the instructions in the `log-mix` benchmark.
     static MAY_NEED_ESCAPE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
         while byte < 256 {

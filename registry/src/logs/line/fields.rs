@@ -11,25 +11,26 @@ use super::escape::{is_quoted, push_message, push_value};
 use super::names::{NameCache, Role};
 use super::recent::RecentMessages;
 use super::{MAX_LINE_LEN, MESSAGE_START};
-use crate::redact::{self, HeldSecrets, MASK};
+use crate::redact::{self, KnownSecrets, MASK};
 
-/// Formats and masks the values that `tracing` hands over, into the two parts of a line.
+/// Formats and masks the values from `tracing`, and writes them to the two parts of a line.
 #[derive(Default)]
 pub(super) struct FieldWriter {
     /// The first part of the line: the timestamp, the level and the message.
     pub head: Vec<u8>,
-    /// The second part of the line: ` key=value` for each field.
+    /// The second part of the line: ` name=value` for each field.
     pub fields: Vec<u8>,
-    /// A reused buffer, in which a value is formatted before it is masked.
+    /// A reused buffer that holds a formatted value until the value is masked.
     unmasked: String,
     names: NameCache,
     /// Recent messages that needed no mask and no escape, and so need not be searched again.
     pub clean_messages: RecentMessages,
-    /// The name of each field, and where it starts in `fields`. It is `Some` only for a span.
+    /// The name of each field, and the field's offset in `fields`. This is `Some` only while a
+    /// span's fields are written.
     pub span_field_starts: Option<Vec<(&'static str, usize)>>,
-    /// The secrets whose exact values we know, which are masked wherever they appear.
-    pub held_secrets: Arc<HeldSecrets>,
-    /// The masker's version number for `held_secrets`.
+    /// The secrets whose exact values we know. They are masked wherever they appear.
+    pub known_secrets: Arc<KnownSecrets>,
+    /// The masker's version number for `known_secrets`.
     pub secrets_version: u64,
 }
 
@@ -40,7 +41,8 @@ impl FieldWriter {
         self.span_field_starts = None;
     }
 
-    /// Writes the field's key and returns its role. Returns `None` if the field is left out.
+    /// Writes ` name=` for the field, and returns the field's role. Returns `None` if the field is
+    /// left out.
     #[inline(always)]
     fn start_field(&mut self, field: &Field) -> Option<Role> {
         let name = self.names.get(field.name());
@@ -53,7 +55,7 @@ impl FieldWriter {
                 Role::Plain
             }
             Role::Message => return Some(Role::Message),
-            Role::Hidden => return None,
+            Role::Omitted => return None,
             role => role,
         };
         if self.fields.len() >= MAX_LINE_LEN {
@@ -62,12 +64,12 @@ impl FieldWriter {
         if let Some(span_field_starts) = &mut self.span_field_starts {
             span_field_starts.push((field.name(), self.fields.len()));
         }
-        name.push_key(&mut self.fields);
+        name.push_label(&mut self.fields);
         Some(role)
     }
 
-    /// Like `start_field`, but for a credential it writes the mask and returns `None`, so that the
-    /// value is never looked at.
+    /// Like `start_field`, but if the field is a credential, writes the mask and returns `None`, so
+    /// that the value is never looked at.
     #[inline(always)]
     fn start_field_or_mask(&mut self, field: &Field) -> Option<Role> {
         let role = self.start_field(field)?;
@@ -82,7 +84,7 @@ impl FieldWriter {
     #[inline(always)]
     fn push_unquoted(&mut self, role: Role, text: &str) {
         let out = if role == Role::Message { &mut self.head } else { &mut self.fields };
-        match self.held_secrets.masked(text) {
+        match self.known_secrets.masked(text) {
             Some(masked) => out.extend_from_slice(masked.as_bytes()),
             None => out.extend_from_slice(text.as_bytes()),
         }
@@ -102,7 +104,7 @@ impl FieldWriter {
                 self.head.extend_from_slice(text.as_bytes())
             }
             Role::Message => {
-                let is_clean = push_message(&mut self.head, text, &self.held_secrets);
+                let is_clean = push_message(&mut self.head, text, &self.known_secrets);
                 if is_clean {
                     self.clean_messages.insert(text);
                 }
@@ -110,11 +112,11 @@ impl FieldWriter {
             Role::PossibleCredential if redact::looks_random(text) => {
                 self.fields.extend_from_slice(MASK.as_bytes())
             }
-            // Like a message, a value that has its own quotes needs no further ones.
+            // The value has quotes already, so write it like a message, without adding quotes.
             _ if is_quoted => {
-                push_message(&mut self.fields, text, &self.held_secrets);
+                push_message(&mut self.fields, text, &self.known_secrets);
             }
-            _ => push_value(&mut self.fields, text, &self.held_secrets),
+            _ => push_value(&mut self.fields, text, &self.known_secrets),
         }
     }
 
@@ -142,9 +144,9 @@ impl Visit for FieldWriter {
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        // A held secret has at least eight characters, so a number of up to seven digits cannot
+        // A known secret has at least eight characters, so a number of up to seven digits cannot
         // contain one, and is not searched.
-        let Ok(short @ ..10_000_000) = u32::try_from(value) else {
+        let Ok(small_number @ ..10_000_000) = u32::try_from(value) else {
             return self.push_integer(field, value);
         };
         let out = match self.start_field_or_mask(field) {
@@ -152,7 +154,7 @@ impl Visit for FieldWriter {
             Some(_) => &mut self.fields,
             None => return,
         };
-        out.extend_from_slice(itoa::Buffer::new().format(short).as_bytes());
+        out.extend_from_slice(itoa::Buffer::new().format(small_number).as_bytes());
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {

@@ -1,5 +1,5 @@
 //! Formatting one event as one line:
-//! `2026-01-02T03:04:05.678Z INFO  message  key=value key="two words"`.
+//! `2026-01-02T03:04:05.678Z INFO  message  name=value name="two words"`.
 
 mod clock;
 mod escape;
@@ -29,12 +29,13 @@ pub(super) struct Line {
 }
 
 impl Line {
-    /// Updates this thread's copy of the known secrets, if those of `masker` have changed.
+    /// Updates this thread's copy of the secrets that `masker` knows, if the secrets have changed.
     #[inline]
     pub fn use_secrets_of(&mut self, masker: &Masker) {
         let version = masker.version();
         if self.writer.secrets_version != version {
-            (self.writer.secrets_version, self.writer.held_secrets) = (version, masker.held());
+            (self.writer.secrets_version, self.writer.known_secrets) =
+                (version, masker.known_secrets());
             self.writer.clean_messages.clear();
         }
     }
@@ -67,12 +68,12 @@ impl Line {
         self.writer.fields.extend_from_slice(fields);
     }
 
-    /// Returns a finished copy of this line, with one more field before the others.
+    /// Returns a finished copy of this line, with one more field before the other fields.
     pub fn with_field(&self, name: &str, value: &str) -> Vec<u8> {
         let mut copy = Self::default();
         copy.writer.head.clone_from(&self.writer.head);
         copy.writer.fields = format!(" {name}=").into_bytes();
-        escape::push_value(&mut copy.writer.fields, value, &self.writer.held_secrets);
+        escape::push_value(&mut copy.writer.fields, value, &self.writer.known_secrets);
         copy.add_span_fields(&self.writer.fields);
         copy.finish().to_owned()
     }
@@ -83,7 +84,7 @@ impl Line {
         let FieldWriter { head: line, fields, .. } = &mut self.writer;
         if !fields.is_empty() {
             // `fields` starts with a space. After a message, add a second space. If there is no
-            // message, remove one, so that the first field starts where the message would.
+            // message, remove a space, so that the first field starts where the message would.
             if line.len() == MESSAGE_START {
                 line.pop();
             } else {
@@ -107,7 +108,7 @@ impl Line {
 /// The position in a line at which the message starts.
 const MESSAGE_START: usize = clock::TIMESTAMP_LEN + " LEVEL ".len();
 
-/// The warning line that stands in the log in place of `count` dropped lines.
+/// The warning line that is logged in place of `count` dropped lines.
 pub(super) fn dropped_notice(count: u64) -> Vec<u8> {
     let mut line = Line::default();
     line.write_time_and_level(Level::WARN);

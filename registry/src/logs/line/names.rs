@@ -1,19 +1,21 @@
-//! How a field's name decides what happens to its value. Names are static strings, so each thread
-//! classifies a name once and caches the result.
+//! Deciding from a field's name whether the field is written, masked or omitted. Names are static
+//! strings, so each thread classifies a name once and caches the result.
 
 use std::ptr;
 
 use crate::redact;
 use crate::text::needs_escape;
 
-/// The size of the array in which ` name=` is prepared. Copying an array of a fixed size is faster
-/// than copying a slice. Together with the scan in blocks in `scan.rs`, this saves about 2.5% of
-/// the instructions on the benchmark's plain event, and 1% on its log mix.
-const MAX_KEY_LEN: usize = 24;
+/// The size of the array that holds a field's label, the text ` name=`. Copying an array of a fixed
+/// size is faster than copying a slice. This array and the block-wise scan in `scan.rs` together
+/// save about 2.5% of the instructions when a plain event is logged, and 1% in the `log-mix`
+/// benchmark.
+const MAX_LABEL_LEN: usize = 24;
 
+/// How a field is written.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// The field is the event's message, which is written without a key.
+    /// The field is the event's message. It is written without a label.
     Message,
     /// The field is written as `name=value`.
     Plain,
@@ -21,19 +23,21 @@ pub(super) enum Role {
     Credential,
     /// The field's value is masked if it looks randomly generated.
     PossibleCredential,
-    /// The field is left out. `tracing-log` adds such fields, with the file and line of a `log`
-    /// record.
-    Hidden,
+    /// The field is not written. This role is for the fields that `tracing-log` adds, such as the
+    /// file and line of a `log` record.
+    Omitted,
 }
 
+/// A field's name, with everything that follows from the name alone.
 #[derive(Clone, Copy)]
 pub(super) struct Name {
     text: &'static str,
     pub role: Role,
     /// The text ` name=`, padded to a fixed size.
-    key: [u8; MAX_KEY_LEN],
-    /// The length of `key` without its padding. It is 0 if the name is too long or needs escaping.
-    key_len: u8,
+    label: [u8; MAX_LABEL_LEN],
+    /// The length of `label` without its padding. It is 0 if the name is too long or needs
+    /// escaping.
+    label_len: u8,
 }
 
 impl Name {
@@ -41,40 +45,41 @@ impl Name {
     fn new(text: &'static str) -> Self {
         let role = match text {
             "message" => Role::Message,
-            "log.target" | "log.module_path" | "log.file" | "log.line" => Role::Hidden,
+            "log.target" | "log.module_path" | "log.file" | "log.line" => Role::Omitted,
             _ if redact::is_credential(text) => Role::Credential,
             _ if redact::may_be_credential(text) => Role::PossibleCredential,
             _ => Role::Plain,
         };
-        let (mut key, length) = ([b' '; MAX_KEY_LEN], text.len() + 2);
-        if length > MAX_KEY_LEN || text.contains(needs_escape) {
-            return Self { text, role, key, key_len: 0 };
+        let (mut label, length) = ([b' '; MAX_LABEL_LEN], text.len() + 2);
+        if length > MAX_LABEL_LEN || text.contains(needs_escape) {
+            return Self { text, role, label, label_len: 0 };
         }
-        key[1..length - 1].copy_from_slice(text.as_bytes());
-        key[length - 1] = b'=';
-        Self { text, role, key, key_len: length as u8 }
+        label[1..length - 1].copy_from_slice(text.as_bytes());
+        label[length - 1] = b'=';
+        Self { text, role, label, label_len: length as u8 }
     }
 
     /// Appends ` name=` to `line`.
     #[inline(always)]
-    pub fn push_key(&self, line: &mut Vec<u8>) {
-        if self.key_len == 0 {
+    pub fn push_label(&self, line: &mut Vec<u8>) {
+        if self.label_len == 0 {
             line.push(b' ');
             super::escape::push_escaped(line, self.text, false);
             line.push(b'=');
             return;
         }
-        let end = line.len() + usize::from(self.key_len);
-        line.extend_from_slice(&self.key);
+        let end = line.len() + usize::from(self.label_len);
+        line.extend_from_slice(&self.label);
         line.truncate(end);
     }
 }
 
 const SLOT_COUNT: usize = 256;
-/// How many slots are tried for a name. With only one, two names with the same hash would evict
-/// each other, and be classified again on every use.
+/// How many slots are tried for a name. With only one slot, two names with the same hash would
+/// evict each other, and be classified again on every use.
 const MAX_PROBES: usize = 8;
-const EMPTY_SLOT: Name = Name { text: "", role: Role::Plain, key: [0; MAX_KEY_LEN], key_len: 0 };
+const EMPTY_SLOT: Name =
+    Name { text: "", role: Role::Plain, label: [0; MAX_LABEL_LEN], label_len: 0 };
 
 /// A hash table of recent names. A name is looked up by the address of its static string.
 pub(super) struct NameCache(Box<[Name; SLOT_COUNT]>);
@@ -98,8 +103,8 @@ impl NameCache {
         &self.0[slot % SLOT_COUNT]
     }
 
-    /// Returns the slot that holds `text`, after putting it there if necessary. If every slot that
-    /// is tried is taken, the name in `first_slot` is evicted.
+    /// Returns the slot that holds `text`, and inserts `text` first if it is missing. If none of
+    /// the probed slots is free, the name in `first_slot` is evicted.
     #[cold]
     fn find_or_insert(&mut self, text: &'static str, first_slot: usize) -> usize {
         let is_usable = |name: &Name| ptr::eq(name.text, text) || name.text.is_empty();

@@ -1,6 +1,6 @@
 //! A cache of short log messages that needed no mask and no escape. Most messages are string
-//! literals that are logged many times, and a cached one is copied without being searched again.
-//! This saves about 6% of the instructions on the benchmark's log mix.
+//! literals that are logged many times, and a cached message is copied without being searched
+//! again. The cache saves about 6% of the instructions in the `log-mix` benchmark.
 
 const MAX_MESSAGE_LEN: usize = 48;
 const SLOT_COUNT: usize = 64;
@@ -34,7 +34,7 @@ impl RecentMessages {
     }
 
     /// Empties the cache. Call this when a secret is added, because a cached message may contain
-    /// it.
+    /// the new secret.
     pub fn clear(&mut self) {
         self.0.iter_mut().for_each(String::clear);
     }

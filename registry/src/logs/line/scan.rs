@@ -33,15 +33,17 @@ impl ByteScan {
     #[inline(never)]
     pub fn of(text: &str) -> Self {
         let Some(last_block) = text.as_bytes().last_chunk::<16>() else {
-            return Self(text.bytes().fold(0, |found, byte| found | CLASSES[usize::from(byte)]));
+            return Self(
+                text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]),
+            );
         };
         // Starting with the last 16 bytes covers the bytes that are left over after the whole
         // blocks.
-        let mut found = last_block.map(class);
+        let mut classes = last_block.map(class);
         for block in text.as_bytes().as_chunks::<16>().0 {
-            found = std::array::from_fn(|index| found[index] | class(block[index]));
+            classes = std::array::from_fn(|index| classes[index] | class(block[index]));
         }
-        Self(found.into_iter().fold(0, |all, one| all | one))
+        Self(classes.into_iter().fold(0, |combined, bits| combined | bits))
     }
 
     pub fn is_printable_ascii(self) -> bool {

@@ -10,7 +10,8 @@ use crate::redact::Masker;
 pub(in crate::logs) struct SpanFields {
     /// Each field's name, with its text ` name=value`.
     fields: Vec<(&'static str, Box<str>)>,
-    /// The version of the known secrets with which the fields were first masked.
+    /// The masker's version number when the fields were first masked. The number changes when the
+    /// masker's secrets change.
     secrets_version: u64,
 }
 
@@ -28,10 +29,10 @@ impl SpanFields {
         Self { fields, secrets_version: writer.secrets_version }
     }
 
-    /// Adds the fields of `newer`, which replace any of the same name.
+    /// Adds the fields of `newer`. A new field replaces an old field with the same name.
     pub fn update(&mut self, newer: Self) {
         for (name, text) in newer.fields {
-            match self.fields.iter_mut().find(|(other, _)| *other == name) {
+            match self.fields.iter_mut().find(|(old_name, _)| *old_name == name) {
                 Some((_, old_text)) => *old_text = text,
                 None => self.fields.push((name, text)),
             }
@@ -40,12 +41,15 @@ impl SpanFields {
 
     pub fn push_to(&self, line: &mut Vec<u8>, masker: &Masker) {
         // If a secret has been added since the span started, the fields are masked again.
-        let held_secrets =
-            if masker.version() == self.secrets_version { None } else { Some(masker.held()) };
+        let known_secrets = if masker.version() == self.secrets_version {
+            None
+        } else {
+            Some(masker.known_secrets())
+        };
         for (_, text) in &self.fields {
             if line.len() < MAX_LINE_LEN {
                 let masked =
-                    held_secrets.as_ref().and_then(|held_secrets| held_secrets.masked(text));
+                    known_secrets.as_ref().and_then(|known_secrets| known_secrets.masked(text));
                 line.extend_from_slice(masked.as_deref().unwrap_or(text).as_bytes());
             }
         }

@@ -1,8 +1,9 @@
-//! Finding held secrets: those whose exact value we know, such as the user's API key. They are
-//! masked wherever they appear, even with no name before them.
+//! Finding known secrets in a text. A secret is known if we have been told its exact value, as with
+//! the user's API key. A known secret is masked wherever it appears, even with no name before it.
 //!
-//! To be fast, the search reads only samples of the text, which are four bytes long. A filter of
-//! hashes rules out nearly every sample, and only the rest are compared with the secrets.
+//! To be fast, the search reads only samples of the text. A sample is four bytes long. A filter of
+//! hashes rules out nearly every sample. Only the samples that pass the filter are compared with
+//! the secrets.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,20 +19,21 @@ const FILTER_BITS: u32 = 13;
 /// For each hash, whether some sample of a secret has that hash.
 type Filter = Box<[bool; 1 << FILTER_BITS]>;
 
-/// A set of secrets. It never changes, so a thread that logs takes no lock. Adding secrets makes a
-/// new set, which shares most of its tables with the old one.
+/// A set of secrets. A set never changes, so a thread that logs takes no lock. Adding secrets makes
+/// a new set. The new set shares most of its tables with the old set.
 #[derive(Default)]
-pub(crate) struct HeldSecrets {
+pub(crate) struct KnownSecrets {
     /// The secrets are spread over several tables, each more than twice as large as the next. So
-    /// there are few tables, and adding a secret seldom copies a large one.
+    /// there are few tables, and adding a secret seldom copies a large table.
     tables: Vec<Arc<Table>>,
     /// The filters of all the tables combined, or `None` if there is no secret.
     filter: Option<Filter>,
 }
 
+/// The samples of some of the secrets, arranged for a quick search.
 struct Table {
     /// Every sample within the last eight bytes of each secret, sorted. The end of a secret is used
-    /// because many keys start with the same prefix.
+    /// because many API keys start with the same prefix.
     samples: Vec<Sample>,
     filter: Filter,
 }
@@ -56,15 +58,15 @@ fn read_sample(text: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*text.get(at..)?.first_chunk()?))
 }
 
-impl HeldSecrets {
-    /// Returns a new set that has the secrets of this one and also `forms`.
+impl KnownSecrets {
+    /// Returns a new set that has the secrets of this set and also `forms`.
     pub(super) fn with_forms<'a>(&self, forms: impl IntoIterator<Item = &'a Form>) -> Self {
         let mut samples: Vec<_> = forms.into_iter().flat_map(samples_of).collect();
         let mut filter = self.filter.clone().unwrap_or_else(empty_filter);
         add_to_filter(&mut filter, &samples);
 
         let mut tables = self.tables.clone();
-        // Merge the small tables into the new one, so that each table stays more than twice as
+        // Merge the small tables into the new table, so that each table stays more than twice as
         // large as the next.
         while let Some(table) = tables.pop_if(|last| last.samples.len() <= 2 * samples.len()) {
             samples.extend_from_slice(&table.samples);
@@ -73,8 +75,8 @@ impl HeldSecrets {
         Self { tables, filter: Some(filter) }
     }
 
-    /// Adds the range of each held secret in `text` to `found`.
-    pub(super) fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
+    /// Adds the range of each known secret in `text` to `secret_ranges`.
+    pub(super) fn find(&self, text: &str, secret_ranges: &mut Vec<Range<usize>>) {
         let Some(filter) = &self.filter else { return };
         if !self.may_be_in(text) {
             return;
@@ -82,13 +84,14 @@ impl HeldSecrets {
         let mut at = 0;
         while let Some(bytes) = read_sample(text.as_bytes(), at) {
             if filter[hash(bytes)] {
-                self.find_at_sample(text.as_bytes(), at, bytes, found);
+                self.find_at_sample(text.as_bytes(), at, bytes, secret_ranges);
             }
             at += STRIDE;
         }
     }
 
-    /// A quick check. If it returns false, `text` certainly has no held secret.
+    /// Checks quickly whether `text` may contain a known secret. If the answer is false, `text`
+    /// certainly contains no known secret.
     #[inline(always)]
     fn may_be_in(&self, text: &str) -> bool {
         let Some(filter) = &self.filter else { return false };
@@ -102,22 +105,30 @@ impl HeldSecrets {
         strides.iter().fold(passes_filter(rest), |any, stride| any | passes_filter(stride))
     }
 
-    /// Adds each secret that contains the sample `bytes`, which was read from `text` at `at`.
+    /// Adds to `secret_ranges` each secret in `text` that includes the sample `bytes`. The sample
+    /// was read from `text` at the offset `at`.
     #[cold]
-    fn find_at_sample(&self, text: &[u8], at: usize, bytes: u32, found: &mut Vec<Range<usize>>) {
+    fn find_at_sample(
+        &self,
+        text: &[u8],
+        at: usize,
+        bytes: u32,
+        secret_ranges: &mut Vec<Range<usize>>,
+    ) {
         for table in &self.tables {
             for sample in table.samples_with(bytes) {
                 let form = sample.form.text().as_bytes();
                 if let Some(start) = at.checked_sub(sample.offset)
                     && text[start..].starts_with(form)
                 {
-                    found.push(start..start + form.len());
+                    secret_ranges.push(start..start + form.len());
                 }
             }
         }
     }
 
-    /// Returns `text` with a mask in place of each held secret, or `None` if it has none.
+    /// Returns `text` with a mask in place of each known secret, or `None` if `text` has no known
+    /// secret.
     #[inline(always)]
     pub fn masked(&self, text: &str) -> Option<String> {
         if self.may_be_in(text) { self.search_and_mask(text) } else { None }
@@ -125,9 +136,9 @@ impl HeldSecrets {
 
     #[cold]
     fn search_and_mask(&self, text: &str) -> Option<String> {
-        let mut found = Vec::new();
-        self.find(text, &mut found);
-        if found.is_empty() { None } else { Some(with_masks(text, found)) }
+        let mut secret_ranges = Vec::new();
+        self.find(text, &mut secret_ranges);
+        if secret_ranges.is_empty() { None } else { Some(with_masks(text, secret_ranges)) }
     }
 }
 
