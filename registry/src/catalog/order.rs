@@ -1,10 +1,10 @@
-//! Sorts declarations so that each comes after those that it depends on.
+//! Sorts declarations so that each declaration comes after its dependencies.
 
 /// Orders the indices `0..count` with a depth-first search. `needs` returns the indices that an
 /// index depends on.
 ///
-/// If there is a cycle, the error holds two indices from it. The first depends directly on the
-/// second.
+/// If there is a cycle, the error holds two indices from the cycle. The first index depends
+/// directly on the second index.
 pub(super) fn dependencies_first<I: Iterator<Item = usize>>(
     count: usize,
     needs: impl Fn(usize) -> I,

@@ -5,12 +5,12 @@ use std::time::SystemTime;
 use super::Catalog;
 use crate::declare::{Flag, Host};
 
-/// Asserts that no flag's `expires` date has passed. Call it from one of the host's tests. Today's
-/// date is taken in UTC.
+/// Asserts that no flag's `expires` date has passed. Call this function from one of the host's
+/// tests. Today's date is taken in UTC.
 ///
 /// # Panics
-/// If a flag is overdue. The message gives the file and line of each such flag. It also panics if
-/// declarations clash.
+/// If a flag is overdue. The message gives the file and line of each such flag. The function also
+/// panics if declarations clash.
 #[track_caller]
 pub fn assert_no_overdue_flags(host: &'static Host) {
     let catalog = Catalog::collect(host, &[], Vec::new()).unwrap_or_else(|error| panic!("{error}"));

@@ -1,4 +1,4 @@
-//! Checks the flags of plugins that are not compiled in, and admits the valid ones to the catalog.
+//! Checks the flags of plugins that are not compiled in, and adds the valid flags to the catalog.
 //!
 //! A plugin with a mistake is left out, and so are the plugins that require its flags. All other
 //! plugins still work.
@@ -16,7 +16,7 @@ const MAX_ID_LEN: usize = 64;
 const MAX_TITLE_LEN: usize = 200;
 const MAX_DESCRIPTION_LEN: usize = 2000;
 
-/// The flags of one plugin. Either all of them are admitted, or none is.
+/// The flags of one plugin. A plugin is admitted to the catalog with all its flags, or not at all.
 #[derive(Debug, Clone)]
 pub(crate) struct Plugin {
     /// Each flag, with its location if it comes from a manifest.
@@ -26,14 +26,15 @@ pub(crate) struct Plugin {
 /// A warning about a plugin.
 #[derive(Debug)]
 pub(crate) struct PluginWarning {
-    /// The ids of the flags that the warning is about. This is `None` if they are not known,
-    /// because the manifest cannot be read.
+    /// The ids of the flags that the warning is about. This field is `None` if the plugin's
+    /// manifest cannot be read, because the ids are then unknown.
     pub ids: Option<Vec<String>>,
     pub warning: Diagnostic,
 }
 
-/// A flag whose fields and names are valid. Its `requires` has not been checked yet.
+/// A flag whose fields and names are valid. The flag's `requires` has not been checked yet.
 struct Candidate<'a> {
+    /// The index of the plugin that declares the flag.
     plugin: usize,
     flag: &'a RuntimeFlag,
     location: Option<&'a Location>,
@@ -44,14 +45,15 @@ struct Candidate<'a> {
 /// What is wrong with a flag, and how to fix it.
 type Mistake = (String, String);
 
-/// A flag that a candidate requires: one that is compiled in, or the candidate at this index.
+/// A flag that a candidate requires. It is either a compiled-in flag or the index of another
+/// candidate.
 enum RequiredFlag {
     Compiled(&'static Flag),
     Candidate(usize),
 }
 
 /// Returns the flags of every plugin that can be admitted, and adds a warning for each other
-/// plugin. If two plugins use the same name, the earlier one is admitted.
+/// plugin. If two plugins use the same name, the plugin that comes first in `plugins` is admitted.
 ///
 /// `find_compiled` looks up a compiled-in flag by its id.
 pub(super) fn admit(
@@ -61,11 +63,11 @@ pub(super) fn admit(
     find_compiled: impl Fn(&str) -> Option<&'static Flag>,
     warnings: &mut Vec<PluginWarning>,
 ) -> Vec<&'static Flag> {
-    let mut remaining = Vec::from_iter(plugins);
+    let mut remaining_plugins = Vec::from_iter(plugins);
     loop {
-        let mut rejected = HashSet::new();
-        for unmet in unmet_requirements(&remaining, |id| find_compiled(id).is_some()) {
-            let plugin = remaining[unmet.plugin];
+        let mut rejected_indices = HashSet::new();
+        for unmet in unmet_requirements(&remaining_plugins, |id| find_compiled(id).is_some()) {
+            let plugin = remaining_plugins[unmet.plugin];
             let (flag, location) = &plugin.flags[unmet.flag];
             warnings.push(left_out_warning(
                 plugin,
@@ -73,14 +75,14 @@ pub(super) fn admit(
                 location.as_ref(),
                 no_such_flag(unmet.id),
             ));
-            rejected.insert(unmet.plugin);
+            rejected_indices.insert(unmet.plugin);
         }
 
         let (mut candidates, mut refusals) = (Vec::new(), Vec::new());
-        for (index, plugin) in remaining.iter().enumerate() {
-            if !rejected.contains(&index) {
+        for (index, plugin) in remaining_plugins.iter().enumerate() {
+            if !rejected_indices.contains(&index) {
                 match check_and_claim(host, index, plugin, &mut names) {
-                    Ok(mut of_plugin) => candidates.append(&mut of_plugin),
+                    Ok(mut plugin_candidates) => candidates.append(&mut plugin_candidates),
                     Err(warning) => refusals.push(warning),
                 }
             }
@@ -97,25 +99,30 @@ pub(super) fn admit(
         let refused_ids: HashSet<_> = refused_ids.map(|id| folded(id)).collect();
         for (index, mistake) in mistakes {
             let Candidate { plugin, flag, location, .. } = candidates[index];
-            if !rejected.insert(plugin) {
+            if !rejected_indices.insert(plugin) {
                 continue;
             }
-            let plugin = remaining[plugin];
+            let plugin = remaining_plugins[plugin];
             warnings.push(left_out_warning(plugin, flag, location, mistake));
-            // This plugin may have held an id that a valid plugin also declares. The remaining
-            // mistakes may disappear once that plugin is admitted, so stop here and try again.
+            // The rejected plugin may have reserved an id that a second, valid plugin also
+            // declares. Admitting the second plugin may fix the remaining mistakes, so stop here
+            // and try again.
             if plugin.flags.iter().any(|(flag, _)| refused_ids.contains(&folded(&flag.id))) {
                 break;
             }
         }
-        // Start again, because other plugins can now use the names of the rejected ones.
+        // Start again, because other plugins can now use the names of the rejected plugins.
         release(&candidates, &mut names);
-        let kept = remaining.into_iter().enumerate().filter(|(index, _)| !rejected.contains(index));
-        remaining = kept.map(|(_, plugin)| plugin).collect();
+        let kept_plugins = remaining_plugins
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| !rejected_indices.contains(index));
+        remaining_plugins = kept_plugins.map(|(_, plugin)| plugin).collect();
     }
 }
 
-/// Checks each flag of a plugin, and reserves its names. If any flag fails, no names stay reserved.
+/// Checks each flag of a plugin, and reserves the flag's id and environment variable. If any flag
+/// fails, no names stay reserved.
 fn check_and_claim<'a>(
     host: &Host,
     index: usize,
@@ -187,10 +194,10 @@ fn check_fields<'a>(
     match engines.filter(|engines| !engines.is_empty()) {
         Some(engines) => Ok(Candidate { plugin, flag, location, env, engines }),
         None => {
-            let known: Vec<_> = host.engines().iter().map(|engine| engine.name()).collect();
+            let engine_names: Vec<_> = host.engines().iter().map(|engine| engine.name()).collect();
             mistake(
                 "its engines are not valid",
-                format!("name one or more of {}", known.join(", ")),
+                format!("name one or more of {}", engine_names.join(", ")),
             )
         }
     }
@@ -221,10 +228,13 @@ fn link_requirements(
     for (index, Candidate { flag, .. }) in candidates.iter().enumerate() {
         let find = |id: &String| {
             let (needed, default) = match (find_compiled(id), by_id.get(&folded(id))) {
-                (Some(other), _) => (RequiredFlag::Compiled(other), other.default_enabled()),
-                (_, Some(&other)) => {
-                    (RequiredFlag::Candidate(other), candidates[other].flag.default)
+                (Some(compiled_flag), _) => {
+                    (RequiredFlag::Compiled(compiled_flag), compiled_flag.default_enabled())
                 }
+                (_, Some(&required_index)) => (
+                    RequiredFlag::Candidate(required_index),
+                    candidates[required_index].flag.default,
+                ),
                 _ => return Err(no_such_flag(id)),
             };
             if flag.default && !default {
@@ -235,7 +245,7 @@ fn link_requirements(
             Ok(needed)
         };
         match flag.requires.iter().map(find).collect::<Result<Vec<_>, _>>() {
-            Ok(found) => needs.push(found),
+            Ok(required_flags) => needs.push(required_flags),
             Err(mistake) => mistakes.push((index, mistake)),
         }
     }
@@ -244,25 +254,26 @@ fn link_requirements(
     }
     let order = dependencies_first(candidates.len(), |index| {
         needs[index].iter().filter_map(|needed| match *needed {
-            RequiredFlag::Candidate(other) => Some(other),
+            RequiredFlag::Candidate(required_index) => Some(required_index),
             RequiredFlag::Compiled(_) => None,
         })
     });
-    let order = order.map_err(|(index, other)| {
-        let cause = format!("it requires `{}`, which leads back to it", candidates[other].flag.id);
+    let order = order.map_err(|(index, required_index)| {
+        let cause =
+            format!("it requires `{}`, which leads back to it", candidates[required_index].flag.id);
         vec![(index, (cause, "remove one `requires` of the cycle".to_owned()))]
     })?;
 
-    let mut handles: Vec<Option<&'static Flag>> = vec![None; candidates.len()];
+    let mut interned_flags: Vec<Option<&'static Flag>> = vec![None; candidates.len()];
     for index in order {
         let requires = needs[index].iter().filter_map(|needed| match *needed {
             RequiredFlag::Compiled(flag) => Some(flag),
-            RequiredFlag::Candidate(other) => handles[other],
+            RequiredFlag::Candidate(required_index) => interned_flags[required_index],
         });
         let Candidate { flag, env, engines, .. } = &candidates[index];
-        handles[index] = Some(flag.intern(env, engines.clone(), requires.collect()));
+        interned_flags[index] = Some(flag.intern(env, engines.clone(), requires.collect()));
     }
-    Ok(handles.into_iter().flatten().collect())
+    Ok(interned_flags.into_iter().flatten().collect())
 }
 
 fn no_such_flag(id: &str) -> Mistake {

@@ -1,4 +1,4 @@
-//! Finds the plugins that require a flag that is not declared anywhere. This takes linear time.
+//! Finds each plugin that requires an undeclared flag. The search takes linear time.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -31,16 +31,16 @@ pub(super) fn unmet_requirements<'a>(
         *declaration_counts.entry(folded(&flag.id)).or_default() += 1;
     }
 
-    // The requirements that some plugin meets, by the required id. They become unmet if every
-    // plugin with that id is left out.
-    let mut met_so_far: HashMap<String, Vec<Unmet<'a>>> = HashMap::new();
+    // This map lists the requirements that a plugin's flag meets, by the id of the required flag. A
+    // requirement becomes unmet if every plugin that declares the id is left out.
+    let mut met_requirements: HashMap<String, Vec<Unmet<'a>>> = HashMap::new();
     let mut newly_unmet = VecDeque::new();
     for (plugin, contents) in plugins.iter().enumerate() {
         for (flag, (declaration, _)) in contents.flags.iter().enumerate() {
             for id in declaration.requires.iter().filter(|id| !is_compiled(id)) {
                 let (requirement, id) = (Unmet { plugin, flag, id }, folded(id));
                 if declaration_counts.contains_key(&id) {
-                    met_so_far.entry(id).or_default().push(requirement);
+                    met_requirements.entry(id).or_default().push(requirement);
                 } else {
                     newly_unmet.push_back(requirement);
                 }
@@ -60,7 +60,7 @@ pub(super) fn unmet_requirements<'a>(
             let count = declaration_counts.entry(id.clone()).or_insert(1);
             *count -= 1;
             if *count == 0 {
-                newly_unmet.extend(met_so_far.remove(&id).unwrap_or_default());
+                newly_unmet.extend(met_requirements.remove(&id).unwrap_or_default());
             }
         }
     }

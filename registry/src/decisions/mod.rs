@@ -1,5 +1,8 @@
 //! The results of a publisher's roll-out rules, and where the rules came from.
 //!
+//! The program's publisher uses the rules to set flags remotely. A *roll-out* turns a flag on for
+//! some installations. A *kill switch* turns a flag off.
+//!
 //! These types exist even when the cargo feature `rollout` is off, but then no snapshot holds any
 //! results.
 
@@ -24,13 +27,13 @@ pub(crate) type Context = BTreeMap<String, String>;
 pub(crate) struct HostContext {
     pub version: Option<String>,
     pub properties: Context,
-    /// The version to use if the host has recorded none. A separate tool that shares the host's
-    /// home sets this.
+    /// The version to use if the host has not recorded its version. Only a separate tool that
+    /// shares the host's home folder sets this field.
     #[serde(skip)]
     pub fallback_version: Option<&'static str>,
 }
 
-/// The state of roll-outs in one snapshot. Its serialized form is the output of
+/// The state of roll-outs in one snapshot. The serialized form of this struct is the output of
 /// `rollout status --json`.
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,8 +43,8 @@ pub struct RolloutStatus {
     pub url: Option<String>,
     /// False if the user or the administrator has turned roll-outs off.
     pub enabled: bool,
-    /// True while the setting `rollout.enabled` is not valid or cannot be read. Nothing is fetched
-    /// then, and of the cached rules only the kill switches apply.
+    /// True while the setting `rollout.enabled` is not valid or cannot be read. While roll-outs are
+    /// paused, nothing is fetched, and only the cached kill switches apply.
     pub paused: bool,
     /// True if only the kill switches apply, because `rollout.kills_only` is on. This is also true
     /// while that setting is not valid or cannot be read.
@@ -49,7 +52,7 @@ pub struct RolloutStatus {
     /// When a fetch last succeeded, whether or not the rules had changed.
     #[serde(serialize_with = "serialize_optional_time")]
     pub last_success: Option<SystemTime>,
-    /// The last fetch that failed. It may be older than `last_success`.
+    /// The last fetch that failed. The failure may be older than `last_success`.
     pub last_failure: Option<RolloutFailure>,
     /// How many fetches in a row were interrupted, for example by an exit or a crash.
     pub unfinished_attempts: u32,
@@ -59,7 +62,7 @@ pub struct RolloutStatus {
     pub version: Option<String>,
     /// Where `version` came from.
     pub version_source: Option<VersionSource>,
-    /// All the properties that the rules can test. They are never sent anywhere.
+    /// All the properties that the rules can test. The properties are never sent anywhere.
     pub context: BTreeMap<String, String>,
     /// The decision for each flag that the rules cover, sorted by id.
     pub decisions: Vec<RolloutDecision>,
@@ -76,14 +79,15 @@ pub struct RolloutStatus {
 /// Everything that is needed to fetch the rules and to cache them.
 #[derive(Debug, Clone)]
 pub(crate) struct Target {
-    /// The URL or the absolute path, which may hold a password.
+    /// The URL or the absolute path of the rules. The address is a secret, because a URL may
+    /// contain a password.
     pub address: Secret,
     pub token: Token,
     pub cache: CachePaths,
     /// The file that stores the installation's id and the host's version.
     pub installation: PathBuf,
-    /// Identifies the context and the set of flags. Cached decisions are valid only for the same
-    /// key.
+    /// A cache key that identifies the [`Context`] and the set of flags. Cached decisions are valid
+    /// only while this cache key stays the same.
     pub key: String,
 }
 
@@ -92,9 +96,9 @@ pub(crate) struct Target {
 pub(crate) struct Token {
     /// The token to send, if any.
     pub value: Option<Secret>,
-    /// False if the real token may be in a file that cannot be read.
+    /// False if a file that could set the token cannot be read.
     pub is_known: bool,
-    /// False if this run was given a token that differs from the one in the config files.
+    /// False if this run was given a token that differs from the token in the config files.
     pub matches_stored_token: bool,
 }
 
@@ -105,7 +109,8 @@ pub(crate) struct CachePaths {
     pub rules: PathBuf,
     /// The record of recent attempts to fetch.
     pub attempts: PathBuf,
-    /// A copy of the rules that all tokens of this URL share. Version 0.1.1 reads only this file.
+    /// A copy of the rules from this URL. There is only one copy, whichever token was used. Version
+    /// 0.1.1 of this crate reads only this file.
     pub shared: PathBuf,
 }
 
@@ -127,7 +132,7 @@ pub struct RolloutFailure {
     pub cause: String,
 }
 
-/// Where the program version that the rules test came from.
+/// The origin of the program version. Roll-out rules can test that version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -137,8 +142,8 @@ pub enum VersionSource {
     /// This program is a separate tool, and uses the version that the host recorded at its last
     /// start.
     Recorded,
-    /// This program is a separate tool, and uses its own version because the host has recorded
-    /// none.
+    /// This program is a separate tool, and uses its own version because the host has not recorded
+    /// a version.
     Own,
 }
 
@@ -155,8 +160,8 @@ pub struct RolloutDecision {
     pub rollout: Option<bool>,
     /// The result of the kill switch `<id>.kill`, or `None` if the rules have no such feature.
     pub killed: Option<bool>,
-    /// Why the flag is killed. This is the kill switch's description, as one printable line of at
-    /// most 200 characters.
+    /// Why the kill switch turns the flag off. The text is the kill switch's description, as one
+    /// printable line of at most 200 characters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The names of this flag's features that could not be understood. A broken kill switch keeps
@@ -170,9 +175,9 @@ pub struct RolloutDecision {
 
 impl RolloutStatus {
     pub(crate) fn decision(&self, flag: &Flag) -> Option<&RolloutDecision> {
-        let position =
+        let search_result =
             self.decisions.binary_search_by(|decision| decision.flag.as_str().cmp(flag.id()));
-        self.decisions.get(position.ok()?)
+        self.decisions.get(search_result.ok()?)
     }
 
     /// Says where the rules came from and when, in words that can follow "the rules".
@@ -198,15 +203,15 @@ impl RolloutStatus {
         format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
     }
 
-    /// Fails if the fetched rules could not be saved. A command checks this, because it exits right
-    /// after the fetch and the rules would be lost.
+    /// Fails if the fetched rules could not be saved. A command exits right after the fetch, so
+    /// unsaved rules would be lost.
     #[doc(hidden)]
     pub fn ensure_saved(&self) -> Result<(), Diagnostic> {
         self.save_error.clone().map_or(Ok(()), Err)
     }
 
-    /// Notes about broken rules, interrupted fetches and old rules. They are shown when the user
-    /// asks for a check, and not at every start.
+    /// Notes about broken rules, interrupted fetches and old rules. The notes are shown when the
+    /// user asks for a check, and not at every start.
     #[doc(hidden)]
     pub fn findings(&self, host: &Host) -> Vec<Diagnostic> {
         let mut notes = Vec::new();

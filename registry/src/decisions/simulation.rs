@@ -1,4 +1,4 @@
-//! What a file of rules would decide, if it were published.
+//! What a file of roll-out rules would decide if the file were published.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,8 @@ use serde::Serialize;
 pub struct Simulation {
     /// The number of simulated installations.
     pub installations: u32,
-    /// The properties that all the installations share. Only their ids are left out.
+    /// The properties that all the installations share. The id is not listed, because each
+    /// installation has a different id.
     pub context: BTreeMap<String, String>,
     /// The result for each flag, sorted by id.
     pub flags: Vec<FlagShare>,
@@ -26,9 +27,9 @@ pub struct Simulation {
 pub struct FlagShare {
     /// The flag's id.
     pub flag: String,
-    /// The percentage of installations that would have the flag on, from 0 to 100. It takes into
-    /// account the flag's default, its roll-out rule, its kill switch and the flags that it
-    /// requires. It assumes an engine that supports the flag.
+    /// The percentage of installations that would have the flag on, from 0 to 100. The percentage
+    /// depends on the flag's default, roll-out rule, kill switch and required flags. The simulation
+    /// assumes that the running engine supports the flag.
     pub percent_on: f64,
     /// Whether the flag's kill switch applies to any of the installations.
     pub killed: bool,

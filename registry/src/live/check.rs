@@ -1,7 +1,8 @@
 //! Checks one file before it is deployed.
 //!
-//! The file is read by the same code as in a running program. The registry that reads it is
-//! isolated from this machine: it has no variables, no home and no installed policy.
+//! The file is read by the same code as in a running program. The check builds a registry that is
+//! isolated from this machine, with no environment variables, no home folder and no installed
+//! policy.
 
 use std::fs::{self, File};
 use std::io;
@@ -40,8 +41,8 @@ impl CheckReport {
 }
 
 impl Builder {
-    /// Checks the file at `path` as if it were the only config file. This is meant for CI. It
-    /// writes nothing, and needs no network access, root permissions or trusted project.
+    /// Checks the file at `path` as if it were the only config file. This method is meant for CI.
+    /// The check writes nothing, and needs no network access, root permissions or trusted project.
     ///
     /// The check uses only the builder's inputs that belong to the program itself: its
     /// [declared](Self::declare) flags, its [defaults](Self::defaults_text), its engine, its
@@ -86,15 +87,15 @@ impl Builder {
         }
         for name in profile_names(&snapshot) {
             for finding in findings_in(&*builder.clone().profile(name).snapshot()?) {
-                // Skip notes. They would say that the profile overrides the file's own values,
-                // which is what a profile is for.
+                // Skip notes. A note would only say that the profile overrides the file's own
+                // values, and overriding is the purpose of a profile.
                 if finding.severity() > Severity::Note && !findings.contains(&finding) {
                     findings.push(finding);
                 }
             }
         }
-        // Drop the findings that the program has even without the file, because the file did not
-        // cause them. The exception is a key that is required but missing from the user's file.
+        // If a finding also appears without the file, the file did not cause it, so drop the
+        // finding. The exception is a required config key that is missing from the user's file.
         findings.retain(|finding| {
             let is_in_file = finding.location().and_then(Location::path) == Some(path);
             (kind == FileKind::Config && is_in_file) || !findings_without_file.contains(finding)
@@ -150,7 +151,8 @@ fn findings_in(snapshot: &Snapshot) -> Vec<Diagnostic> {
     findings
 }
 
-/// Whoever checks a policy is its administrator, and need not ask one.
+/// Removes the advice to ask an administrator from the finding's fix. The person who checks a
+/// policy is the administrator.
 fn addressed_to_author(finding: Diagnostic) -> Diagnostic {
     match finding.fix().and_then(|fix| fix.strip_prefix(ASK_ADMINISTRATOR)) {
         Some(fix) => finding.clone().with_fix(fix),
@@ -177,8 +179,8 @@ fn empty_folder_warning(kind: FileKind, folder: &Path, snapshot: &Snapshot) -> O
     Some(warning.at(Location::file(folder)).with_fix(fix))
 }
 
-/// The names of all the profiles in the file. Each must be checked separately, because a registry
-/// reads only the profiles that were selected.
+/// The names of all the profiles in the file. Each profile must be checked separately, because a
+/// registry reads only the profiles that were selected.
 fn profile_names(snapshot: &Snapshot) -> Vec<&str> {
     let table = snapshot.catalog().host().profiles.and_then(|name| snapshot.config().get(name));
     table.into_iter().flat_map(ConfigValue::entries).map(|(name, _)| name).collect()

@@ -2,13 +2,13 @@
 //!
 //! | Part | Job |
 //! |---|---|
-//! | `builder/`, `registry` | the two types that a host uses directly |
-//! | `check` | checking one file on its own, before it is deployed |
+//! | `builder/`, `registry` | `Builder` and `Registry`, which the host program uses directly |
+//! | `check` | checking a single file before that file is deployed |
 //! | `state/` | the current snapshots, how a change is published, and the order in which locks are taken |
 //! | `saving/` | saving to the user's or a project's config file, and trusting projects |
 //! | `events/`, `watch/` | telling subscribers of a change, and noticing when a file changes |
 //! | `logging/` | starting the logs, what the registry logs, and the secrets that the logs mask |
-//! | `rollout/` | following a publisher's rules |
+//! | `rollout/` | fetching and applying the rules with which the program's publisher sets flags remotely |
 
 mod builder;
 mod check;

@@ -1,4 +1,4 @@
-//! Empty stand-ins for `rollout/`, which are compiled when the cargo feature `rollout` is off.
+//! Replaces `rollout/` when the cargo feature `rollout` is off. The functions here do nothing.
 
 use crate::report::Diagnostic;
 use crate::resolve::Snapshot;

@@ -21,7 +21,7 @@ use crate::tables::Table;
 /// The current values of a host's flags, settings and tables.
 ///
 /// A program usually creates one registry at start-up, with [`Registry::load`]. Clones are cheap
-/// and share the same values, and any thread may use one.
+/// and share the same values, and any thread may use a clone.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, Toggle, flag};
@@ -48,7 +48,8 @@ use crate::tables::Table;
 /// ```
 #[derive(Clone)]
 pub struct Registry {
-    /// The same table as `published.values`. Keeping it here saves each query one pointer lookup.
+    /// The same array as `published.values`. With this direct reference, a query follows one
+    /// pointer fewer.
     values: Arc<[AtomicBool]>,
     published: Arc<Published>,
     pub(super) state: Arc<State>,
@@ -85,17 +86,17 @@ impl Registry {
         Self { values: state.main.values.clone(), published: state.main.clone(), state }
     }
 
-    /// Creates a registry for one session of a server. It has this registry's values, with
-    /// `overrides` applied on top.
+    /// Creates a registry for one session of a server. The new registry has this registry's values,
+    /// with `overrides` applied on top.
     ///
-    /// The new registry sees every later reload and toggle of this one, and needs no thread or file
-    /// descriptor. An override cannot change a value that the policy locks, or turn on a flag that
-    /// the engine does not support. An override of a flag that is declared `restart` applies at
-    /// once.
+    /// The new registry sees every later reload and toggle of this registry, and needs no thread or
+    /// file descriptor. An override cannot change a value that the policy locks, or turn on a flag
+    /// that the engine does not support. An override of a flag that is declared `restart` applies
+    /// at once.
     ///
     /// # Errors
-    /// If an override has an unknown name or an invalid value, or sets one of the variables that
-    /// [`Host`] names, such as the home.
+    /// If an override has an unknown name or an invalid value, or sets one of the environment
+    /// variables that [`Host`] names, such as the home.
     pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
         let snapshot = self.published.snapshot.load_full();
         let mut assignments = Assignments::clone(&snapshot.inputs.session);
@@ -108,7 +109,7 @@ impl Registry {
         !Arc::ptr_eq(&self.published, &self.state.main)
     }
 
-    /// Whether `flag` is on. This takes no lock and allocates nothing. A flag that belongs to
+    /// Whether `flag` is on. The call takes no lock and allocates nothing. A flag that belongs to
     /// another host is always off.
     ///
     /// A reload may happen between two queries. To read several flags consistently, take a
@@ -206,9 +207,9 @@ impl Registry {
         }
     }
 
-    /// Starts a thread that delivers the queued events to the subscribers whenever it receives a
-    /// message. A slow subscriber then delays neither a reload nor a fetch. The thread ends when
-    /// the returned sender is dropped.
+    /// Starts a delivery thread. Each message on the returned sender makes the thread deliver the
+    /// queued events to the subscribers. A slow subscriber then delays neither a reload nor a
+    /// fetch. The thread ends when the returned sender is dropped.
     #[cfg(any(feature = "watch", feature = "rollout"))]
     pub(super) fn deliver_in_background(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
         let (sender, messages) = std::sync::mpsc::sync_channel(1);
@@ -234,8 +235,8 @@ impl Registry {
     /// The callback runs on a thread that made a change, or on a background thread of the registry.
     /// No lock is held, so the callback may query and toggle flags.
     ///
-    /// A flag that is declared `restart` keeps its value until the next start, so it causes no
-    /// call. See [`Explanation::pending`].
+    /// A flag that is declared `restart` keeps its value until the next start, so changing such a
+    /// flag does not call `callback`. See [`Explanation::pending`].
     pub fn subscribe(&self, callback: impl Fn(&Change) + Send + Sync + 'static) -> Subscription {
         self.subscribe_all(move |event| {
             if let Event::Flag(change) = event {

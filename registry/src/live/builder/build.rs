@@ -34,10 +34,11 @@ impl Builder {
     /// - The program has a mistake, such as two flags with the same id.
     /// - The [command line](Self::command_line) is not valid.
     /// - A policy cannot be used.
-    /// - A typed [table](crate::table!) has an invalid value, or one of its files is broken.
+    /// - A typed [table](crate::table!) has an invalid value, or a file that sets the table is
+    ///   broken.
     ///
-    /// A user's other mistakes are reported in [`Registry::diagnostics`]. That includes an invalid
-    /// value of a `fatal` setting, which only [`load`](Self::load) rejects.
+    /// A user's other mistakes are reported in [`Registry::diagnostics`]. An invalid value of a
+    /// `fatal` setting is one of those mistakes: only [`load`](Self::load) fails for it.
     pub fn build(self) -> Result<Registry, Diagnostic> {
         let is_strict = self.is_strict;
         let registry = self.build_despite_files()?;
@@ -64,7 +65,7 @@ impl Builder {
     /// Reads the merged value of `table` into any type `T`, without keeping a registry.
     ///
     /// The value does not have to be valid for the table's own type. A host can therefore read one
-    /// key first, and compute its [defaults](Self::defaults) from that key.
+    /// key first, and compute [defaults](Self::defaults) from that key's value.
     ///
     /// # Errors
     /// The same as [`build`](Self::build), except that a value counts as invalid only if `T`
@@ -77,7 +78,8 @@ impl Builder {
     }
 
     /// Like [`build`](Self::build), but succeeds even if a policy, a table or another file is
-    /// broken. Commands use this, because they must be able to explain what is broken.
+    /// broken. The registry's commands use this method, because a command must be able to explain
+    /// what is broken.
     #[doc(hidden)]
     pub fn build_despite_files(self) -> Result<Registry, Diagnostic> {
         let host = self.host;
@@ -87,7 +89,7 @@ impl Builder {
         if let (Some(manifests), Ok(home)) = (host.manifests, &home) {
             plugins.append(&mut read_manifests(&home.join(manifests.folder), &mut plugin_warnings));
         }
-        if let Some(CheckedFile { kind: FileKind::Manifest, path }) = &self.checked {
+        if let Some(CheckedFile { kind: FileKind::Manifest, path }) = &self.checked_file {
             plugins.append(&mut read_checked_manifests(path, &mut plugin_warnings));
         }
         let mut catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
@@ -96,7 +98,8 @@ impl Builder {
         let tables = Tables::collect(&mut catalog)?;
         ensure_host_supports(host, self.engine, &self.profiles)?;
 
-        // These values do not come from a real command line, so they may include secrets.
+        // A real command line may not set secrets. These values come from the program itself, so
+        // secrets are allowed.
         let mut assignments_without_variable = Assignments::default();
         let refuse_nothing = |_: &SettingInfo| None;
         assignments_without_variable.add(
@@ -117,7 +120,8 @@ impl Builder {
         } else {
             match &home {
                 Ok(home) => Store::File(home.join(host.config_file)),
-                // A real run with no home must refuse to save, because the change would be lost.
+                // The program uses a real environment, but has no home folder. Refuse to save,
+                // because a change that is kept only in memory would be lost.
                 Err(no_home) if self.has_whole_environment => {
                     if host.home.is_some() {
                         notices.push(no_home.clone().with_severity(Severity::Warning));
@@ -161,7 +165,7 @@ impl Builder {
             named_policies: self.named_policies,
             config_path: self.config_path,
             host_context: self.host_context,
-            checked: self.checked,
+            checked: self.checked_file,
             notices,
         };
         let mut inputs = Inputs {
@@ -177,7 +181,7 @@ impl Builder {
             inputs.set_prerequisite(prerequisite, met);
         }
         let registry = Registry::new(inputs, store);
-        ensure_applied(&registry.snapshot(), &self.expected, &assignments_without_variable)?;
+        ensure_applied(&registry.snapshot(), &self.expected_values, &assignments_without_variable)?;
         Ok(registry)
     }
 }

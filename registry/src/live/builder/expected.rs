@@ -18,8 +18,8 @@ pub(super) enum ExpectedValue {
 
 /// Fails if one of `expected_values` has no effect in `snapshot`.
 ///
-/// `builder_assignments` holds the expected values that the builder applied as command-line
-/// overrides, because they have no environment variable.
+/// If a flag or a setting has no environment variable, the builder applies its expected value as a
+/// command-line override. `builder_assignments` holds those overrides.
 pub(super) fn ensure_applied(
     snapshot: &Snapshot,
     expected_values: &[ExpectedValue],
@@ -49,8 +49,8 @@ fn is_setting_applied(
 ) -> bool {
     let Some(position) = snapshot.catalog().index_of_setting(info) else { return false };
     let explanation = &snapshot.settings[position];
-    // Parsing can change a value, for example by trimming it. So it is enough that the value from
-    // the builder won, even if the result differs from `expected`.
+    // Parsing can change a value, for example by trimming it. The result may therefore differ from
+    // `expected`. It is enough that no other source overrode the builder's value.
     let builder_value_won = match explanation.source() {
         Source::Env => true,
         Source::CommandLine => {

@@ -21,8 +21,9 @@ use crate::source::{NamedLayer, Overrides, Profile};
 /// Builds a [`Registry`](crate::Registry) from the inputs that you choose. Start with
 /// [`Registry::builder`](crate::Registry::builder).
 ///
-/// A new builder has no variables and reads no files, which suits tests. It reads files only after
-/// it is given a whole [environment](Self::environment), the home's variable or a path.
+/// A new builder suits tests, because it has no environment variables and reads no files. The
+/// builder reads files only if you give it a whole [environment](Self::environment), the variable
+/// that sets the home folder, or a path.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, flag};
@@ -56,6 +57,7 @@ pub struct Builder {
     /// project then apply, and a missing home gets a warning.
     has_whole_environment: bool,
     policy_folder: Option<PathBuf>,
+    /// The directory in which the search for a project starts.
     directory: Option<PathBuf>,
     command_line: Vec<Overrides>,
     profiles: Vec<Profile>,
@@ -69,12 +71,12 @@ pub struct Builder {
     config_path: Option<PathBuf>,
     is_strict: bool,
     /// The values that were passed to [`Self::flag`] and [`Self::setting`].
-    expected: Vec<ExpectedValue>,
-    /// The expected values of flags and settings that have no environment variable. They are
-    /// applied as if they came from the command line.
+    expected_values: Vec<ExpectedValue>,
+    /// The expected values of flags and settings that have no environment variable. These values
+    /// are applied as if they came from the command line.
     overrides_without_variable: Overrides,
     /// The file that [`Self::check_file`] is checking.
-    checked: Option<CheckedFile>,
+    checked_file: Option<CheckedFile>,
 }
 
 impl Builder {
@@ -96,18 +98,18 @@ impl Builder {
             config_text: None,
             config_path: None,
             is_strict: false,
-            expected: Vec::new(),
+            expected_values: Vec::new(),
             overrides_without_variable: Overrides::new(),
-            checked: None,
+            checked_file: None,
         }
     }
 
-    /// Returns a builder that keeps only the inputs that belong to the program itself. It reads the
-    /// `checked` file, and none of the files that are installed on this machine.
-    pub(super) fn isolated(self, checked: Option<CheckedFile>) -> Self {
+    /// Returns a builder that keeps only the inputs that belong to the program itself. The new
+    /// builder reads `checked_file`, and none of the files that are installed on this machine.
+    pub(super) fn isolated(self, checked_file: Option<CheckedFile>) -> Self {
         let Self { host, named_defaults, plugins, host_context, engine, .. } = self;
         let mut builder = Self { named_defaults, plugins, host_context, engine, ..Self::new(host) };
-        if let Some(CheckedFile { kind, path }) = checked.clone() {
+        if let Some(CheckedFile { kind, path }) = checked_file.clone() {
             match kind {
                 FileKind::Config => builder.config_path = Some(path),
                 FileKind::Policy if path.is_dir() => builder.policy_folder = Some(path),
@@ -115,11 +117,11 @@ impl Builder {
                     let name = path.display().to_string();
                     builder.named_policies.push(NamedLayer::file(name, path));
                 }
-                // The code that reads the other kinds takes the path from `checked`.
+                // The code that reads the other kinds takes the path from `checked_file`.
                 _ => {}
             }
         }
-        Self { checked, ..builder }
+        Self { checked_file, ..builder }
     }
 
     /// The host that the registry will belong to.
@@ -133,28 +135,28 @@ impl Builder {
     /// The machine's policy and the current directory's project then apply too. If the environment
     /// gives no home folder, the registry refuses to save.
     pub fn environment(mut self, environment: Environment) -> Self {
-        let earlier_variables = std::mem::replace(&mut self.environment, environment);
-        self.environment.extend(earlier_variables.iter());
+        let previous_variables = std::mem::replace(&mut self.environment, environment);
+        self.environment.extend(previous_variables.iter());
         self.has_whole_environment = true;
         self
     }
 
-    /// Sets one environment variable for this registry. It overrides the same variable in
+    /// Sets one environment variable for this registry. This value overrides the same variable in
     /// [`environment`](Self::environment).
     pub fn variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.environment.extend([(name, value)]);
         self
     }
 
-    /// Turns a flag on or off, usually for a test. This sets the flag's variable. If the flag has
-    /// no variable, it acts like a command-line override.
+    /// Turns a flag on or off, usually for a test. This method sets the flag's environment
+    /// variable. If the flag has no variable, the method adds a command-line override.
     ///
-    /// [`build`](Self::build) fails if the flag does not get this value, for example because it
-    /// belongs to another engine.
+    /// [`build`](Self::build) fails if the flag does not get this value, for example because the
+    /// running engine does not support the flag.
     pub fn flag(mut self, flag: &'static Flag, enabled: bool) -> Self {
-        self.expected
-            .retain(|earlier| !matches!(earlier, ExpectedValue::Flag(other, _) if *other == flag));
-        self.expected.push(ExpectedValue::Flag(flag, enabled));
+        self.expected_values
+            .retain(|value| !matches!(value, ExpectedValue::Flag(expected_flag, _) if *expected_flag == flag));
+        self.expected_values.push(ExpectedValue::Flag(flag, enabled));
         if let Some(variable) = flag.variable() {
             return self.variable(variable, if enabled { "1" } else { "0" });
         }
@@ -162,9 +164,9 @@ impl Builder {
         self
     }
 
-    /// Gives a setting a value, usually for a test. This sets the setting's variable. If the
-    /// setting has no variable, it acts like a command-line override. Write `value` in the same way
-    /// as the setting's `default`.
+    /// Gives a setting a value, usually for a test. This method sets the setting's environment
+    /// variable. If the setting has no variable, the method adds a command-line override. Write
+    /// `value` in the same way as the setting's `default`.
     ///
     /// [`build`](Self::build) fails if the setting does not get this value, for example because the
     /// value is not valid.
@@ -174,7 +176,7 @@ impl Builder {
         value: <T::Base as BaseType>::Literal,
     ) -> Self {
         let info = setting.info();
-        self.expected.push(ExpectedValue::Setting(info, value.to_value()));
+        self.expected_values.push(ExpectedValue::Setting(info, value.to_value()));
         if let Some(variable) = info.variable() {
             return self.variable(variable, value.to_value().variable_text());
         }
@@ -182,16 +184,16 @@ impl Builder {
         self
     }
 
-    /// Declares a flag at run time, as for a plugin that is not compiled in. If the flag is not
-    /// valid, or clashes with another flag, it is left out and a warning is added to the
+    /// Declares a flag at run time, for example for a plugin that is not compiled in. A flag that
+    /// is not valid, or clashes with another flag, is left out, and a warning is added to the
     /// [diagnostics](crate::Registry::diagnostics).
     pub fn declare(mut self, flag: RuntimeFlag) -> Self {
         self.plugins.push(Plugin { flags: vec![(flag, None)] });
         self
     }
 
-    /// Adds the command line's overrides, such as `--enable`, `--disable` and `--set`. They apply
-    /// only to this run.
+    /// Adds the command line's overrides, such as `--enable`, `--disable` and `--set`. The
+    /// overrides apply only to this run.
     ///
     /// [`build`](Self::build) fails if an override has an unknown name, has a value that is not
     /// valid, or sets a secret.
@@ -203,8 +205,8 @@ impl Builder {
     /// Selects the profile `name` from the [table of profiles](Host::profiles) in the user's config
     /// file. A profile has the same layout as the whole config file.
     ///
-    /// If several profiles are selected, the last one wins. A profile that does not exist gets a
-    /// warning.
+    /// If several profiles set the same key, the profile that was selected last wins. A profile
+    /// that does not exist gets a warning.
     pub fn profile(mut self, name: impl Into<String>) -> Self {
         self.profiles.push(Profile { name: name.into(), file: None });
         self
@@ -231,10 +233,11 @@ impl Builder {
         self
     }
 
-    /// Sets the host's version, which the `report` command shows and roll-out rules can test.
+    /// Sets the host's version. The `report` command shows the version, and roll-out rules can test
+    /// it.
     ///
-    /// While roll-outs are in use, the version is also recorded in the home. A separate tool that
-    /// does not know the version can then explain the same values that the host sees.
+    /// While roll-outs are in use, the version is also recorded in the home. A separate tool can
+    /// read the version there, and then gets the same roll-out decisions as the host.
     pub fn version(mut self, version: impl Into<String>) -> Self {
         self.host_context.version = Some(version.into());
         self
@@ -267,11 +270,11 @@ impl Builder {
         self
     }
 
-    /// Adds defaults from a file that has the same layout as config.toml. The file need not exist,
-    /// and explanations refer to it as `name`.
+    /// Adds defaults from a file that has the same layout as config.toml. The file need not exist.
+    /// Explanations call these defaults `name`.
     ///
-    /// These defaults override only the defaults in declarations. If several sets of defaults are
-    /// added, the last one wins.
+    /// These defaults override only the defaults in declarations. If several sets of defaults have
+    /// the same key, the set that was added last wins.
     pub fn defaults_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.named_defaults.push(NamedLayer::file(name.into(), absolute(path.into())));
         self
@@ -296,11 +299,12 @@ impl Builder {
         self
     }
 
-    /// Adds a policy from a file, which explanations refer to as `name`. A policy locks every value
-    /// that it sets.
+    /// Adds a policy from a file. Explanations call this policy `name`. Users cannot override a
+    /// value that a policy sets.
     ///
-    /// The machine's own policy overrides this one. If several policies are added, the last one
-    /// wins. The file need not exist, but if it is broken, [`build`](Self::build) fails.
+    /// The machine's own policy overrides this policy. If several added policies set the same key,
+    /// the policy that was added last wins. The file need not exist, but if it is broken,
+    /// [`build`](Self::build) fails.
     pub fn policy_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.named_policies.push(NamedLayer::file(name.into(), absolute(path.into())));
         self

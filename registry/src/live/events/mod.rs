@@ -1,4 +1,4 @@
-//! The events that subscribers receive, which are the differences between two snapshots.
+//! The events that subscribers receive. Each event is one difference between two snapshots.
 
 mod subscribers;
 mod tables;
@@ -48,7 +48,7 @@ pub enum Event {
         /// The flag.
         flag: &'static Flag,
         /// The value that the flag will have after a restart, or `None` if a restart would no
-        /// longer change it.
+        /// longer change the flag.
         pending: Option<bool>,
     },
     /// A file cannot be read, or has an invalid value for a `fatal` setting. The registry keeps the
@@ -66,16 +66,17 @@ impl Event {
     pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Vec<Self> {
         let mut events = Vec::new();
         for (path, _) in old.file_errors() {
-            let is_still_broken = new.file_errors().any(|(other, _)| other == path);
+            let is_still_broken = new.file_errors().any(|(other_path, _)| other_path == path);
             // A file can have several errors, and gets only one event.
-            let is_reported =
-                events.iter().any(|event| matches!(event, Self::FileFixed(other) if other == path));
+            let is_reported = events
+                .iter()
+                .any(|event| matches!(event, Self::FileFixed(other_path) if other_path == path));
             if !is_still_broken && !is_reported {
                 events.push(Self::FileFixed(path.to_owned()));
             }
         }
         for (path, error) in new.file_errors() {
-            let is_new = !old.file_errors().any(|earlier| earlier == (path, error));
+            let is_new = !old.file_errors().any(|previous_error| previous_error == (path, error));
             if is_new {
                 events.push(Self::FileBroken(error.clone()));
             }

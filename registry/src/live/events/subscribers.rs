@@ -17,8 +17,8 @@ struct Subscriber {
     is_active: AtomicBool,
 }
 
-/// Keeps a subscription active, and ends it when dropped. If another thread is already running the
-/// callback, that call still finishes.
+/// A guard that keeps a subscription active. Dropping the guard ends the subscription. If another
+/// thread is already running the callback, that call still finishes.
 #[must_use = "the subscription ends when this is dropped"]
 pub struct Subscription(Arc<Subscriber>);
 
@@ -66,9 +66,9 @@ impl Subscribers {
 
     /// Calls the subscribers for every queued event.
     ///
-    /// Only one thread delivers at a time. If a delivery is already running, this returns at once,
-    /// and the running delivery handles the new events too. That also covers changes that a
-    /// callback makes.
+    /// Only one thread delivers at a time. If a delivery is already running, this call returns at
+    /// once, and the running delivery handles the new events too. The same happens when a callback
+    /// itself makes a change.
     pub fn deliver(&self) {
         let mut state = self.0.lock();
         if state.is_delivering {
@@ -80,8 +80,8 @@ impl Subscribers {
                 if let Some(subscriber) = subscriber.upgrade()
                     && subscriber.is_active.load(Ordering::Acquire)
                 {
-                    // If the callback panics, the panic hook reports it. Carry on, because the
-                    // other subscribers still need the event.
+                    // If the callback panics, the panic hook reports the panic. Continue, because
+                    // the other subscribers still need the event.
                     let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
                 }
             });

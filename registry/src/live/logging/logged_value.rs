@@ -9,30 +9,30 @@ pub(crate) enum LoggedValue {
     /// A value that may be logged. `Value` masks its own secrets when it is displayed.
     Value(Value),
     Unset,
-    /// An invalid value. It is not logged, because it may be a secret that was put under the wrong
-    /// key.
+    /// An invalid value is not logged, because it may be a secret that was put under the wrong
+    /// config key.
     Invalid,
-    /// A string or an array in a table. It is not logged, because it may be a secret that no
-    /// declaration marks.
+    /// A string or an array in a table. Such a value is not logged, because it may be a secret even
+    /// if it is not declared as one.
     Hidden,
     /// The entries of a table, by key.
     Table(Vec<(String, LoggedValue)>),
 }
 
 impl LoggedValue {
-    /// For the value of a flag or a setting.
+    /// Converts the value of a flag or a setting.
     pub fn of(value: Option<&Value>) -> Self {
         value.cloned().map_or(Self::Unset, Self::Value)
     }
 
-    /// For a value in a table. Only booleans and numbers are logged.
+    /// Converts a value in a table. Only booleans and numbers are logged.
     pub fn in_table(value: Option<&Value>) -> Self {
         match value {
             Some(Value::Table(entries)) => {
-                let logged = entries
+                let logged_entries = entries
                     .iter()
                     .map(|(name, value)| (masked_value(name), Self::in_table(Some(value))));
-                Self::Table(logged.collect())
+                Self::Table(logged_entries.collect())
             }
             Some(value) if value.text_if_not_private().is_none() => Self::Hidden,
             _ => Self::of(value),

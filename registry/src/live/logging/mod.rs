@@ -30,7 +30,7 @@ impl Registry {
     ///
     /// # Errors
     /// If the process already has a global subscriber. A log file that cannot be written is not an
-    /// error here. [`Logs::on_failure`] reports it.
+    /// error here. [`Logs::on_failure`] reports such a file.
     pub fn start_logs(&self) -> Result<Logs, Diagnostic> {
         let logs = self.new_logs();
         logs.install()?;
@@ -42,7 +42,8 @@ impl Registry {
     /// layer's level filter does not affect other layers.
     ///
     /// Unlike [`start_logs`](Self::start_logs), this does not call
-    /// [`record_start`](Self::record_start) or [`Logs::capture_panics`], so call them yourself.
+    /// [`record_start`](Self::record_start) or [`Logs::capture_panics`], so call both methods
+    /// yourself.
     pub fn log_layer<S>(&self) -> (impl Layer<S> + Send + Sync + use<S>, Logs)
     where
         S: Subscriber + for<'a> LookupSpan<'a>,
@@ -79,8 +80,8 @@ impl Registry {
         }
     }
 
-    /// Whether the host keeps a global log. It does if it declares log options, or if the log file
-    /// already exists.
+    /// Whether the host keeps a global log. The result is true if the host declares log options, or
+    /// if the log file already exists.
     #[doc(hidden)]
     pub fn has_log(&self) -> bool {
         self.catalog().host().log_prefix.is_some()
@@ -100,18 +101,18 @@ impl Registry {
 
     /// Removes the oldest session log files under the home.
     ///
-    /// This removes only log files, never removes a file that was written in the last hour, and
-    /// does not follow symbolic links. It leaves the global log alone, because rotation already
+    /// Pruning removes only log files, never removes a file that was written in the last hour, and
+    /// does not follow symbolic links. The global log is not pruned, because rotation already
     /// limits its size.
     pub fn prune_logs(&self, prune: Prune) -> Pruned {
         prune.run(&self.stored_logs())
     }
 
-    /// The last `count` lines of the global log. They are masked again, because the masker may know
-    /// more secrets now than when they were written.
+    /// The last `count` lines of the global log. Secrets are masked again, because the masker may
+    /// have learnt more secrets since the lines were written.
     ///
     /// # Errors
-    /// If the environment names no folder for the log, or it cannot be read.
+    /// If the environment names no folder for the log, or the log cannot be read.
     #[doc(hidden)]
     pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
         let lines = LogReader::new(self.log_path()?).last_lines(count, |_| true)?;
@@ -152,8 +153,8 @@ pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>
     (LiveOptions { level, is_level_locked, global, session }, diagnostics)
 }
 
-/// The value of a log option. A host with no log prefix has no settings for its log options, so it
-/// gets the option's default.
+/// The value of a log option. A host with no log prefix has no settings for its log options, so the
+/// result is then the option's default.
 fn value_of<T: SettingType>(
     option: &log_options::LogOption,
     snapshot: &Snapshot,

@@ -13,16 +13,17 @@ use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
 use crate::source::{Layer, Source, winner};
 
-/// The most lines that are logged at once about the keys of tables. Without a limit, a large table
-/// could push everything else out of the log.
+/// The maximum number of lines that one event logs about the config keys in tables. Without a
+/// limit, a large table could push everything else out of the log.
 const MAX_KEY_LINES: usize = 100;
 
 /// Logs the engine, the enabled flags and the diagnostics at start-up.
 pub(crate) fn start(snapshot: &Snapshot) {
-    // This keeps each line shorter than the length at which the log cuts lines off.
+    // The log cuts off long lines, so a long list of flags is split over several lines.
     const FLAGS_PER_LINE: usize = 40;
-    // The form is `id(source)`. With `id=source`, the masker would take the source for a secret
-    // whenever the id looks like the name of a credential, as `x-token` does.
+    // The form is `id(source)`. The form `id=source` would not work for an id such as `x-token`,
+    // which looks like the name of a credential. The log would mask the source as if it were a
+    // secret.
     let enabled: Vec<_> = snapshot
         .explain_all()
         .iter()
@@ -40,8 +41,8 @@ pub(crate) fn start(snapshot: &Snapshot) {
     snapshot.diagnostics().iter().for_each(diagnostic);
 }
 
-/// Logs one line for each value that is decided by a source that the user might overlook, such as a
-/// policy. For a setting, the line gives the name but not the value.
+/// Users easily overlook some sources, such as a policy. This function logs one line for each value
+/// that such a source decides. For a setting, the line gives the name but not the value.
 fn values_from_easily_missed_sources(snapshot: &Snapshot) {
     fn winner_to_log<T>(layers: &[Layer<T>], source: Source) -> Option<&Layer<T>> {
         winner(layers).filter(|layer| layer.is_logged && layer.source() == source)
@@ -69,10 +70,11 @@ fn values_from_easily_missed_sources(snapshot: &Snapshot) {
     count_of_omitted_keys(leaves.len(), "set");
 }
 
-/// Logs how many of `count` keys got no line of their own, if there are any.
-fn count_of_omitted_keys(count: usize, verb: &str) {
-    if count > MAX_KEY_LINES {
-        tracing::info!(target: OWN_TARGET, count = count - MAX_KEY_LINES, pid = std::process::id(), "more keys of tables {verb}");
+/// If `key_count` is over [`MAX_KEY_LINES`], logs how many keys were omitted. `verb` says what
+/// happened to the keys, such as "set".
+fn count_of_omitted_keys(key_count: usize, verb: &str) {
+    if key_count > MAX_KEY_LINES {
+        tracing::info!(target: OWN_TARGET, count = key_count - MAX_KEY_LINES, pid = std::process::id(), "more keys of tables {verb}");
     }
 }
 
@@ -148,7 +150,7 @@ pub(crate) fn setting_saved(
 }
 
 /// Logs one line for each change, and each new diagnostic. Changes to `saved_keys` are skipped,
-/// because the save logs those itself.
+/// because the code that saves them also logs them.
 pub(crate) fn changes(old: &Snapshot, new: &Snapshot, events: &[Event], saved_keys: &[String]) {
     let Actor { program, user, pid } = Actor::current(new.environment());
     let host = new.catalog().host();
@@ -189,14 +191,14 @@ pub(crate) fn changes(old: &Snapshot, new: &Snapshot, events: &[Event], saved_ke
             Event::FileFixed(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
             }
-            // These need no line here. A broken file is logged below as a diagnostic, and the line
-            // for a toggle already says whether a restart is needed.
+            // These two events need no line here. A broken file is logged below as a diagnostic,
+            // and the line for a toggle already says whether a restart is needed.
             Event::FileBroken(_) | Event::RestartPending { .. } => {}
         }
     }
-    for found in new.diagnostics() {
-        if !old.diagnostics().contains(found) {
-            diagnostic(found);
+    for new_diagnostic in new.diagnostics() {
+        if !old.diagnostics().contains(new_diagnostic) {
+            diagnostic(new_diagnostic);
         }
     }
 }

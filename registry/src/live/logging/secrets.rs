@@ -7,34 +7,36 @@ use crate::declare::Value;
 use crate::redact::{Masker, SessionSecrets, is_credential};
 use crate::resolve::Snapshot;
 
-/// Adds every secret in the snapshot's settings, config files and proxy variables to `masker`.
+/// Adds every secret in the snapshot's settings, config files and proxy environment variables to
+/// `masker`.
 pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
-    let mut found = Secrets::default();
-    found.add_declared(snapshot);
+    let mut secrets = Secrets::default();
+    secrets.add_declared(snapshot);
     for layer in snapshot.present_layers() {
-        found.texts.extend(layer.table_secrets());
+        secrets.texts.extend(layer.table_secrets());
     }
-    // Layers that are only one table of a file, such as profiles, are covered by the whole file.
+    // Some layers, such as profiles, are only one table of a file. Skip those layers, because the
+    // whole file is searched anyway.
     for layer in snapshot.present_layers().filter(|layer| layer.contents.table.is_empty()) {
-        found.add_table("", layer.whole_file());
+        secrets.add_table("", layer.whole_file());
         if let Some(text) = &layer.contents.file.broken_text {
-            found.add_broken_file(text.expose());
+            secrets.add_broken_file(text.expose());
         }
     }
     for (name, value) in snapshot.environment().iter() {
         if name.to_ascii_lowercase().as_encoded_bytes().ends_with(b"_proxy") {
-            found.add_password_of(&value.to_string_lossy());
+            secrets.add_password_of(&value.to_string_lossy());
         }
     }
-    masker.add_secrets(found.texts.iter().map(String::as_str));
+    masker.add_secrets(secrets.texts.iter().map(String::as_str));
 }
 
 /// Adds a session's secrets to `masker`, until the returned guard is dropped. The files and the
 /// environment are skipped, because the parent registry has already added their secrets.
 pub(in crate::live) fn add_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
-    let mut found = Secrets::default();
-    found.add_declared(snapshot);
-    masker.add_session_secrets(found.texts.iter().map(String::as_str))
+    let mut secrets = Secrets::default();
+    secrets.add_declared(snapshot);
+    masker.add_session_secrets(secrets.texts.iter().map(String::as_str))
 }
 
 #[derive(Default)]
@@ -43,16 +45,16 @@ struct Secrets {
 }
 
 impl Secrets {
-    /// Adds the secrets in declared settings and tables. This looks at every source, because a
-    /// value that is overridden is still a secret.
+    /// Adds the secrets in declared settings and tables. Every source is searched, because a value
+    /// that is overridden is still a secret.
     fn add_declared(&mut self, snapshot: &Snapshot) {
         let layers = snapshot.explain_all_settings().iter().flat_map(|state| state.layers());
         for value in layers.filter_map(|layer| layer.value()) {
             match value {
                 Value::Secret(secret) => {
                     self.texts.push(secret.expose().to_owned());
-                    // The secret may be a list of HTTP headers, whose values can also appear on
-                    // their own.
+                    // The secret may be a list of HTTP headers. A header's value could reach the
+                    // log without the rest of the list, so add each value too.
                     let headers = secret.expose().lines().filter_map(|line| line.split_once(':'));
                     for (name, value) in headers {
                         self.add_if_secret(name.trim(), value.trim());
@@ -71,23 +73,23 @@ impl Secrets {
         }
     }
 
-    /// Adds the secrets at any depth in `value`, whose key is `name`. Config files can hold secrets
-    /// under keys that are not declared, such as the API key of each model provider.
+    /// Adds the secrets at any depth in `value`. `name` is the config key of `value`. A config file
+    /// can hold a secret, such as an API key, under a config key that is not declared.
     fn add_table(&mut self, name: &str, value: ConfigValue<'_>) {
         if let Some(text) = value.text() {
             self.add_if_secret(name, text);
         }
-        for (key, inner) in value.entries() {
-            self.add_table(key, inner);
+        for (key, entry_value) in value.entries() {
+            self.add_table(key, entry_value);
         }
         for item in value.items() {
             self.add_table(name, item);
         }
     }
 
-    /// Looks for secrets in a file that is not valid TOML, by splitting it roughly into
-    /// `name = value` pairs. This matters because users often share their logs when a file is
-    /// broken.
+    /// Looks for secrets in a file that is not valid TOML, by splitting the text roughly into
+    /// `name = value` pairs. Users often share their logs when a file is broken, so masking must
+    /// work then too.
     fn add_broken_file(&mut self, text: &str) {
         for entry in text.split(['\n', ',', '{']) {
             let Some((name, rest)) = entry.split_once('=') else { continue };

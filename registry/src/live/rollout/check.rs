@@ -1,4 +1,4 @@
-//! Checking a file of rules against a host's flags.
+//! Checking a file of roll-out rules against a host's flags.
 
 use std::path::Path;
 
@@ -14,8 +14,8 @@ impl Builder {
     /// Checks a file of roll-out rules, like [`check_file`](Self::check_file), and simulates the
     /// rules on installations that have the properties in `context`.
     ///
-    /// The rules may test any name in `context` without a warning that it is unknown. `os`, `arch`
-    /// and `version` have this program's values, unless `context` sets them.
+    /// The rules may test any name in `context` without causing a warning about an unknown
+    /// property. `os`, `arch` and `version` have this program's values, unless `context` sets them.
     ///
     /// # Errors
     /// The same as `check_file`, and also if `context` has an invalid `os`, `arch` or `version`.
@@ -28,17 +28,18 @@ impl Builder {
         ensure_checkable(host, FileKind::Rules, path)?;
         let snapshot = self.isolated(None).snapshot()?;
 
-        let mut from_defaults = Context::new();
+        let mut default_context = Context::new();
         // The weakest layer goes first, so that stronger layers overwrite its entries.
         for layer in Vec::from_iter(snapshot.layers()).into_iter().rev() {
-            from_defaults.extend(context_in(layer, &mut Vec::new()));
+            default_context.extend(context_in(layer, &mut Vec::new()));
         }
-        let given = context.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let caller_context =
+            context.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
         let host_context = &snapshot.inputs.options.host_context;
         let audience = Audience {
             catalog: snapshot.catalog(),
             defaults: snapshot.explain_all().iter().map(|flag| flag.without_config().0).collect(),
-            context: made_up_context(host, from_defaults, host_context, given)?,
+            context: made_up_context(host, default_context, host_context, caller_context)?,
         };
         let (findings, simulation) = check_file(path, &audience);
         Ok(CheckReport { findings, simulation })

@@ -1,4 +1,4 @@
-//! Fetching a registry's rules, and publishing what they decide.
+//! Fetches the roll-out rules, and updates the registry with the rules' decisions.
 
 use std::sync::Arc;
 use std::thread;
@@ -11,18 +11,20 @@ use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
 use crate::rollout::{Attempt, Refreshed};
 
-/// A fetch that has begun: its recorded attempt, and the snapshot whose settings it uses.
+/// A fetch that has begun.
 pub(super) struct Fetch {
+    /// The record that this fetch has begun.
     pub attempt: Attempt,
+    /// The snapshot that supplies the settings for this fetch.
     snapshot: Arc<Snapshot>,
 }
 
 impl Registry {
     /// Fetches the roll-out rules now, evaluates them and updates the registry's values.
     ///
-    /// This blocks for up to 8 s. If another process is already fetching, it first waits up to 8 s
-    /// more for that fetch. If the rules cannot be saved to the cache, they apply only to this
-    /// process, and the [`diagnostics`](Self::diagnostics) get a warning.
+    /// The call blocks for up to 8 s. If another process is already fetching, the call first waits
+    /// up to 8 s more for that fetch. If the rules cannot be saved to the cache, the rules apply
+    /// only to this process, and the [`diagnostics`](Self::diagnostics) get a warning.
     ///
     /// # Errors
     /// If roll-outs are not in use, or the rules cannot be fetched. The last good rules then stay
@@ -67,7 +69,8 @@ impl Registry {
     }
 }
 
-/// Where to fetch the rules from. If nothing may be fetched, the error gives the reason.
+/// Returns the roll-out status, and where to fetch the rules from. If nothing may be fetched, the
+/// error gives the reason.
 fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnostic> {
     let refusal = |cause: &str, fix: &str| {
         Diagnostic::error(Problem::Missing, format!("nothing is fetched: {cause}")).with_fix(fix)

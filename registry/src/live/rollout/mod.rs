@@ -1,5 +1,5 @@
-//! Connects a running registry to the publisher's roll-out rules. When the cargo feature `rollout`
-//! is off, `no_rollout.rs` replaces this folder.
+//! Connects a running registry to roll-out rules, with which the program's publisher turns flags on
+//! or off remotely. When the cargo feature `rollout` is off, `no_rollout.rs` replaces this folder.
 
 mod check;
 mod fetching;
@@ -18,17 +18,17 @@ use crate::rollout::Client;
 use crate::source::{Inputs, SourceReader, Sources};
 
 impl Builder {
-    /// Sets the version that the rules see if the host has not recorded one. This is for a separate
-    /// tool that shares the host's home.
+    /// Sets the program version for the rules to test, in case the host has not recorded its
+    /// version. This method is for a separate tool that shares the host's home folder.
     #[doc(hidden)]
     pub fn fallback_version(mut self, version: &'static str) -> Self {
         self.host_context.fallback_version = Some(version);
         self
     }
 
-    /// Adds a property that roll-out rules can test. It overrides a property of the same name in
-    /// the config's `[rollout.context]`. Like the [version](Self::version), it is recorded in the
-    /// home.
+    /// Adds a property that roll-out rules can test. This property overrides a property of the same
+    /// name in the config's `[rollout.context]`. Like the [version](Self::version), the property is
+    /// recorded in the home folder.
     pub fn rollout_context(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.host_context.properties.insert(name.into(), value.into());
         self
@@ -42,8 +42,8 @@ pub(super) struct Rollouts {
 }
 
 impl Rollouts {
-    /// Finds the cached rules from the roll-out settings, and adds their decisions to `inputs` and
-    /// `sources`.
+    /// Uses the roll-out settings to find the cached rules, and adds the rules' decisions to
+    /// `inputs` and `sources`.
     pub fn add_decisions(&self, inputs: &mut Inputs, sources: &mut Sources) {
         let Ok(home) = &inputs.options.home else { return };
         let mut warnings = Vec::new();
@@ -54,23 +54,24 @@ impl Rollouts {
         sources.rollout = Arc::new(SourceReader::open(inputs, None));
     }
 
-    /// Saves what is new about this installation, such as its id or the host's version. Returns
-    /// true if the decisions must then be read again. This may wait for the lock on the home.
+    /// Saves the installation's id and the host's version, if they have changed. Returns true if
+    /// the save changed the id or a warning, so that the decisions must be read again. The call may
+    /// wait for the file lock on the home folder.
     pub fn save_installation(&self) -> bool {
         self.client.save_installation()
     }
 
     /// Logs each remote decision that changed, even if a stronger source overrides that decision.
     pub fn record_changes(&self, old: &Snapshot, new: &Snapshot) {
-        let (Some(before), Some(now)) = (old.rollout(), new.rollout()) else { return };
+        let (Some(old_status), Some(new_status)) = (old.rollout(), new.rollout()) else { return };
         let rollout_and_killed = |decision: Option<&RolloutDecision>| match decision {
             Some(decision) => (decision.rollout, decision.killed == Some(true)),
             None => (None, false),
         };
         for flag in new.catalog().flags() {
-            let (rollout, killed) = rollout_and_killed(now.decision(flag));
-            if rollout_and_killed(before.decision(flag)) != (rollout, killed) {
-                let (flag, from) = (flag.id(), now.url.as_deref());
+            let (rollout, killed) = rollout_and_killed(new_status.decision(flag));
+            if rollout_and_killed(old_status.decision(flag)) != (rollout, killed) {
+                let (flag, from) = (flag.id(), new_status.url.as_deref());
                 let Actor { program, user, pid } = Actor::current(new.environment());
                 tracing::info!(target: OWN_TARGET, flag, rollout, killed, from, program, user, pid, "remote decision changed");
             }

@@ -1,5 +1,6 @@
-//! Refreshes the roll-out rules in the background. Short waits at start and stop make sure that a
-//! program that exits quickly, or crashes, still gets new rules.
+//! Refreshes the roll-out rules in the background. A program may exit or crash before a fetch ends.
+//! So that such a program still gets new rules, the refresher can wait briefly when it starts and
+//! when it stops.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -16,8 +17,8 @@ const MIN_INTERVAL: Duration = Duration::from_millis(50);
 /// process's fetch within this time.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Options for a [`Refresher`]: how often it fetches, and how long it may delay the program's start
-/// and exit. The program is never delayed for rules that could not be saved to the cache.
+/// Options for a [`Refresher`]: how often the refresher fetches, and how long it may delay the
+/// program's start and exit. If the cache cannot be written, the program is never delayed.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -55,13 +56,13 @@ impl RefreshOptions {
         Self { interval: interval.max(MIN_INTERVAL), ..self }
     }
 
-    /// Sets how long starting the refresher may wait for a fetch. It waits only if the last two
-    /// fetches were interrupted, for example by a crash. The default is 2 s.
+    /// Sets how long the refresher may wait for a fetch when it starts. The refresher waits only if
+    /// the last two fetches were interrupted, for example by a crash. The default is 2 s.
     pub fn wait_at_start(self, wait_at_start: Duration) -> Self {
         Self { wait_at_start, ..self }
     }
 
-    /// Sets how long dropping the refresher may wait for a fetch that is in progress. The default
+    /// Sets how long the refresher may wait for an unfinished fetch when it is dropped. The default
     /// is 1 s.
     pub fn wait_at_stop(self, wait_at_stop: Duration) -> Self {
         Self { wait_at_stop, ..self }
@@ -70,13 +71,13 @@ impl RefreshOptions {
 
 /// Keeps a registry's roll-out rules up to date until it is dropped.
 ///
-/// If a fetch is in progress, dropping the refresher waits up to 1 s for it. A program that runs
-/// only briefly then still has new rules at its next start.
+/// When the refresher is dropped, it waits up to 1 s for an unfinished fetch. Even a program that
+/// exits quickly therefore has new rules at its next start.
 #[derive(Debug)]
 #[must_use = "refreshing stops when this is dropped"]
 pub struct Refresher {
     stop: Sender<()>,
-    awaited: Arc<AwaitedFetch>,
+    awaited_fetch: Arc<AwaitedFetch>,
     wait_at_stop: Duration,
 }
 
@@ -84,12 +85,12 @@ impl Drop for Refresher {
     fn drop(&mut self) {
         // Sending fails only if the worker has panicked, and then there is nothing to stop.
         let _ = self.stop.send(());
-        self.awaited.wait(self.wait_at_stop);
+        self.awaited_fetch.wait(self.wait_at_stop);
     }
 }
 
-/// Lets the program wait for the worker's current fetch. Only a fetch that is worth waiting for is
-/// marked as in progress.
+/// Lets the program wait for the worker's current fetch. A fetch is marked as in progress only if
+/// `Attempt::is_worth_a_wait` is true.
 #[derive(Debug, Default)]
 struct AwaitedFetch {
     is_in_progress: Mutex<bool>,
@@ -109,14 +110,14 @@ impl AwaitedFetch {
 }
 
 impl Registry {
-    /// Starts a thread that refreshes the roll-out rules about every 15 minutes. The first fetch
-    /// starts at once if one is due.
+    /// Starts a thread that refreshes the roll-out rules about every 15 minutes. If a fetch is
+    /// already due, it starts at once.
     ///
     /// Processes that use the same home share each fetch. A failed fetch is logged, and makes the
-    /// wait for the next one longer. The thread [reloads](Self::reload) the registry before and
-    /// after each fetch. It does nothing while roll-outs are not in use.
+    /// wait for the next fetch longer. The thread [reloads](Self::reload) the registry before and
+    /// after each fetch. The thread does nothing while roll-outs are not in use.
     ///
-    /// Call this before running any code that is behind a flag. If the last two fetches were
+    /// Call this before running any code that a flag controls. If the last two fetches were
     /// interrupted, a feature may be crashing the program. This call then waits up to 2 s for the
     /// new rules, which may turn that feature off.
     ///
@@ -132,33 +133,34 @@ impl Registry {
         self.refresh_rollout_with(RefreshOptions::new().interval(interval))
     }
 
-    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), with the given `options`.
+    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), with the given
+    /// `options`.
     pub fn refresh_rollout_with(&self, options: RefreshOptions) -> Result<Refresher, Diagnostic> {
         let thread_error = |error| {
             let message = format!("cannot start to refresh the roll-out rules: {error}");
             Diagnostic::error(Problem::Io, message).with_fix("raise the system's limit on threads")
         };
-        let awaited = Arc::<AwaitedFetch>::default();
+        let awaited_fetch = Arc::<AwaitedFetch>::default();
         let worker = Worker {
             registry: self.clone(),
             interval: options.interval,
-            awaited: awaited.clone(),
+            awaited_fetch: awaited_fetch.clone(),
             delivery_requests: self.deliver_in_background().map_err(thread_error)?,
         };
-        // The first attempt is recorded on this thread, because the program may end before the
-        // worker runs at all.
-        let first = worker.begin_if_due();
-        let is_urgent = first.as_ref().is_some_and(|fetch| fetch.attempt.is_urgent());
+        // The calling thread records that the first fetch has begun, because the program may end
+        // before the worker runs at all.
+        let first_fetch = worker.begin_if_due();
+        let is_urgent = first_fetch.as_ref().is_some_and(|fetch| fetch.attempt.is_urgent());
 
         let (stop, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name("rollout".into());
-        thread.spawn(move || worker.run(first, &stopped)).map_err(thread_error)?;
+        thread.spawn(move || worker.run(first_fetch, &stopped)).map_err(thread_error)?;
         if is_urgent && !options.wait_at_start.is_zero() {
-            awaited.wait(options.wait_at_start);
+            awaited_fetch.wait(options.wait_at_start);
             // The program has waited for this fetch once, so it should not wait again at exit.
-            awaited.set_in_progress(false);
+            awaited_fetch.set_in_progress(false);
         }
-        Ok(Refresher { stop, awaited, wait_at_stop: options.wait_at_stop })
+        Ok(Refresher { stop, awaited_fetch, wait_at_stop: options.wait_at_stop })
     }
 }
 
@@ -166,7 +168,7 @@ impl Registry {
 struct Worker {
     registry: Registry,
     interval: Duration,
-    awaited: Arc<AwaitedFetch>,
+    awaited_fetch: Arc<AwaitedFetch>,
     delivery_requests: SyncSender<()>,
 }
 
@@ -178,7 +180,7 @@ impl Worker {
                 // The error can be ignored, because `finish_fetch` has logged and recorded it.
                 let _ = self.registry.finish_fetch(fetch);
                 self.call_subscribers();
-                self.awaited.set_in_progress(false);
+                self.awaited_fetch.set_in_progress(false);
             }
             // Another process may have fetched new rules into the cache.
             let versions = self.cache_versions();
@@ -205,7 +207,7 @@ impl Worker {
         // read.
         self.reload();
         let Ok(Some(fetch)) = self.registry.begin_fetch(Some(self.interval)) else { return None };
-        self.awaited.set_in_progress(fetch.attempt.is_worth_a_wait());
+        self.awaited_fetch.set_in_progress(fetch.attempt.is_worth_a_wait());
         Some(fetch)
     }
 

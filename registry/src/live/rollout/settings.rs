@@ -1,8 +1,9 @@
-//! Reads the roll-out settings from every source. They are resolved before all other values,
-//! because they say which cached rules to load.
+//! Reads the roll-out settings from every source. These settings are resolved before all other
+//! values, because they say which cached rules to load.
 //!
-//! In this file, a *layer* is one config file or text of a source. A *row* is what one source says
-//! about one setting, as listed in that setting's explanation.
+//! Two types have similar names. A `ConfigLayer` is one config file, or a text that takes a file's
+//! place, and this module calls it a *layer*. A `Layer` says what one source sets for one setting,
+//! and this module calls it a *row* of the setting's explanation.
 
 use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
@@ -32,14 +33,14 @@ pub(super) fn read<'a>(
     let [url, id, enabled, kills_only, token] = resolve_early(inputs, sources, variables);
     let (url, id, enabled, kills_only, token) = (url?, id?, enabled?, kills_only?, token?);
 
-    let (mut by_source, mut folders) = (Vec::new(), Vec::new());
+    let (mut source_settings, mut folders) = (Vec::new(), Vec::new());
     for (source, reader) in sources.iter() {
         if !source.is_lock() {
             folders.extend(reader.folders(inputs).into_iter().map(|(folder, _)| folder));
         }
-        // The values of each config file are listed separately below, so that they can be
-        // remembered in case the file breaks. That is not needed for a source without files. It is
-        // not needed for a policy either, because nothing starts while a policy is broken.
+        // The next loop lists the values of each config file separately, so that the values can be
+        // remembered in case the file breaks. Two kinds of source need only one entry: a source
+        // without files, and the policy. The program does not start while a policy is broken.
         if reader.layers().is_empty() || source.is_lock() {
             let mut values = SettingValues {
                 url: deciding_row(&url, source)
@@ -51,7 +52,7 @@ pub(super) fn read<'a>(
             for layer in reader.layers().iter().rev() {
                 values.context.extend(context_in(layer, warnings));
             }
-            by_source.push(SourceSettings { values, file: None, is_unreadable: false });
+            source_settings.push(SourceSettings { values, file: None, is_unreadable: false });
             continue;
         }
         for layer in reader
@@ -76,24 +77,24 @@ pub(super) fn read<'a>(
                 context: context_in(layer, warnings),
             };
             let is_unreadable = layer.contents.file.error.is_some();
-            by_source.push(SourceSettings {
+            source_settings.push(SourceSettings {
                 values,
                 file: file_name(layer, inputs),
                 is_unreadable,
             });
         }
     }
-    // The URL from `Host::rollout_url` is in no layer. It goes last, because every other source
-    // overrides it.
+    // The URL from `Host::rollout_url` is in no layer. This URL goes last, because every other
+    // source overrides it.
     if let Some(default) = url.setting().default_value() {
         let values = SettingValues {
             url: absolute_address(&default, None, inputs),
             ..SettingValues::default()
         };
-        by_source.push(SourceSettings { values, file: None, is_unreadable: false });
+        source_settings.push(SourceSettings { values, file: None, is_unreadable: false });
     }
     Some(Settings {
-        sources: by_source,
+        sources: source_settings,
         folders,
         token: read_token(&token, &url),
         is_paused: is_in_doubt(&enabled) || !sources.policy.rejected_layers().is_empty(),
@@ -102,7 +103,7 @@ pub(super) fn read<'a>(
     })
 }
 
-/// The strongest row from `source` that would decide the setting if no stronger source did.
+/// The row that would decide the setting if `source` had the highest precedence.
 fn deciding_row(setting: &SettingExplanation, source: Source) -> Option<&Layer<Value>> {
     if is_locked_without_value(setting) {
         return None;
@@ -116,14 +117,14 @@ fn is_forbidden_by_policy(setting: &SettingExplanation, location: &Location) -> 
         || setting.layers().iter().any(|row| row.location() == Some(location) && !row.decides)
 }
 
-/// Whether the policy locks the setting to having no value. A weaker source must not supply one
-/// then.
+/// Whether the policy requires the setting to have no value. No other source may then supply a
+/// value.
 fn is_locked_without_value(setting: &SettingExplanation) -> bool {
     setting.source().is_lock() && setting.value().is_none()
 }
 
 /// The name under which a layer's values are remembered in case its file breaks. Returns `None` for
-/// a layer that was given as text, because it has no file.
+/// a layer that was given as text and has no file.
 fn file_name(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileName> {
     let (file, table) = (&layer.contents.file, &layer.contents.table);
     let usual_path = inputs.options.home.as_ref().ok()?.join(inputs.host().config_file);
@@ -142,22 +143,23 @@ fn is_true(value: &Value) -> bool {
     *value == Value::Bool(true)
 }
 
-/// Whether the resolved value may not be what the user wants. That is so if a stronger source has
-/// an invalid value, or if a file that could decide the value cannot be read.
+/// Whether the resolved value might differ from what the user wants. The value is in doubt if a
+/// stronger source has an invalid value, or if a file that could decide the value cannot be read.
 fn is_in_doubt(switch: &SettingExplanation) -> bool {
     rows_above_winner(switch).any(|row| row.has_entry || row.is_unreadable)
         || switch.layers().iter().any(|row| row.wins() && row.is_unreadable)
 }
 
-/// The rows that are stronger than the one that decided the setting.
+/// The rows that have higher precedence than the row that decided the setting.
 fn rows_above_winner(setting: &SettingExplanation) -> impl Iterator<Item = &Layer<Value>> {
     setting.layers().iter().take_while(|row| !row.wins())
 }
 
 /// Decides which token, if any, may be sent to the URL.
 fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
-    // If a file is broken, the URL in use may be the one that was remembered from that file. The
-    // resolver does not know that URL, so check here whether the file may receive a stored token.
+    // A token from a config file may be sent only to a URL from a trusted source. If a file is
+    // broken, the last URL from that file may still be in use. The resolver does not know that URL,
+    // so check here whether the broken file is a trusted source.
     let url_may_be_untrusted = token.is_stored()
         && rows_above_winner(url)
             .any(|row| row.is_unreadable && !row.credentials.may_receive_stored);
@@ -168,10 +170,10 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
         _ => None,
     };
     let mut rows = token.layers().iter();
-    let stored = rows.find(|row| row.credentials.is_stored && row.value().is_some());
+    let stored_row = rows.find(|row| row.credentials.is_stored && row.value().is_some());
     Token {
         is_known: !url_may_be_untrusted && !rows_above_winner(token).any(|row| row.is_unreadable),
-        matches_stored_token: stored.is_none_or(|stored| stored.value() == token.value()),
+        matches_stored_token: stored_row.is_none_or(|row| row.value() == token.value()),
         value,
     }
 }
@@ -190,8 +192,8 @@ fn absolute_address(value: &Value, location: Option<&Location>, inputs: &Inputs)
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
 }
 
-/// The warnings about `[rollout.context]` in every layer. This is for a registry without a home. A
-/// registry with a home already has them in its diagnostics.
+/// The warnings about `[rollout.context]` in every layer. Only a registry without a home folder
+/// needs this function. Any other registry already has these warnings in its diagnostics.
 pub(in crate::live) fn context_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     read(&snapshot.inputs, &snapshot.sources, &mut warnings);
@@ -203,7 +205,7 @@ pub(super) fn context_in(
     layer: &ConfigLayer,
     warnings: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, String> {
-    /// The program sets these properties, so a config file may not.
+    /// The program sets these properties, so a config file may not set them.
     const RESERVED_NAMES: [&str; 5] = ["userId", "sessionId", "version", "os", "arch"];
     let table =
         layer.contents.root().and_then(|root| root.find(["rollout", "context"].into_iter()));
@@ -229,7 +231,7 @@ pub(super) fn context_in(
     context
 }
 
-/// A string, a whole number or a boolean as text. Other values cannot be properties.
+/// Converts a string, a whole number or a boolean to text. Other values cannot be properties.
 fn property_text(value: ConfigValue<'_>) -> Option<String> {
     if let Some(text) = value.text() {
         Some(text.to_owned())

@@ -1,4 +1,4 @@
-//! Saving a toggle, which turns a flag on or off or resets it.
+//! Saving a toggle. A toggle turns a flag on, turns it off, or resets it.
 
 use super::Destination;
 use super::project::not_for_projects_error;
@@ -17,9 +17,11 @@ pub struct Saved {
     pub toggle: Toggle,
     /// Whether the file changed. This is false if the file already had the requested value.
     pub changed: bool,
-    /// The flag's state after the save. A stronger source than the file may decide that state.
+    /// The flag's state after the save. Another source may override the file, so the state can
+    /// differ from the toggle.
     pub explanation: Explanation,
-    /// A warning if the saved file does not decide the flag. It gives the reason and the fix.
+    /// A warning if the saved file does not decide the flag. The warning gives the reason and the
+    /// fix.
     pub overridden: Option<Diagnostic>,
     /// The flags that require this flag, and that turned on or off because of the toggle.
     pub followers: Vec<&'static Flag>,
@@ -31,8 +33,8 @@ impl Registry {
         self.toggle_all(&[(flag, toggle)]).map(|mut saved| saved.swap_remove(0))
     }
 
-    /// Saves the toggles to config.toml in one write, and updates the registry's values. Changes
-    /// that other processes have saved to the file are kept, and the registry picks them up too.
+    /// Saves the toggles to config.toml in one write, and updates the registry's values. If other
+    /// processes have saved changes to the file, those changes are kept and loaded too.
     ///
     /// # Errors
     /// If the file is broken, read-only or cannot be written. Nothing is saved then.
@@ -42,13 +44,13 @@ impl Registry {
 
     /// Like [`toggle_all`](Self::toggle_all), but saves to the project's config file.
     ///
-    /// If there is no such file, this creates one and trusts it. The file is created at the root of
-    /// the repository, or in the current directory if there is no repository. Saving to an existing
-    /// file does not make that file trusted.
+    /// If the project has no config file, this method creates the file and trusts the project. The
+    /// file is created at the root of the repository, or in the current directory if there is no
+    /// repository. Saving to an existing file does not make that file trusted.
     ///
     /// # Errors
-    /// The same as [`toggle_all`](Self::toggle_all). It also fails if a project may not set one of
-    /// the flags, or if a symbolic link points outside the project.
+    /// The same as [`toggle_all`](Self::toggle_all). The call also fails if a project may not set
+    /// one of the flags, or if a symbolic link points outside the project.
     pub fn toggle_in_project(&self, toggles: &[(&Flag, Toggle)]) -> Result<Vec<Saved>, Diagnostic> {
         self.toggle_in(Destination::Project, toggles, &[])
     }
@@ -60,8 +62,8 @@ impl Registry {
         self.contents_of(file).is_some_and(|contents| edit.has_entry_in(&contents.document))
     }
 
-    /// Saves `toggles` to `file`. The same write removes the entries for `unknown_ids`, which are
-    /// keys in the table of flags that match no declared flag.
+    /// Saves `toggles` to `file`. The same write removes the entries for `unknown_ids` from the
+    /// table of flags. Those ids belong to no declared flag.
     #[doc(hidden)]
     pub fn toggle_in(
         &self,
@@ -85,51 +87,55 @@ impl Registry {
         }
         edits.extend(unknown_ids.iter().map(|id| Edit::remove_unknown(host, id)));
 
-        let before = self.snapshot();
+        let old_snapshot = self.snapshot();
         let save = self.save(file, &keys, &|document| config::apply(document, &edits))?;
-        let after = &save.snapshot;
+        let new_snapshot = &save.snapshot;
 
         for id in unknown_ids {
             record::unknown_flag_removed(id, file, self.environment());
         }
         let mut results = Vec::new();
         for ((&(_, toggle), index), &changed) in toggles.iter().zip(indices).zip(&save.changed) {
-            let explanation = after.flags[index].clone();
+            let explanation = new_snapshot.flags[index].clone();
             let saved = Saved {
                 toggle,
                 changed,
-                overridden: after
+                overridden: new_snapshot
                     .why_file_does_not_decide(file, explanation.layers_after_restart()),
-                followers: followers(index, &before, after),
+                followers: followers(index, &old_snapshot, new_snapshot),
                 explanation,
             };
-            let old = save.old_value(Index::Flag(index));
-            record::flag_toggled(&saved, &old, file, self.environment());
+            let old_value = save.old_value(Index::Flag(index));
+            record::flag_toggled(&saved, &old_value, file, self.environment());
             results.push(saved);
         }
         Ok(results)
     }
 }
 
-/// The flags that changed together with the flag at index `toggled`, because they require it
-/// directly or through other flags. A change that waits for a restart counts too.
-fn followers(toggled: usize, before: &Snapshot, after: &Snapshot) -> Vec<&'static Flag> {
-    let catalog = after.catalog();
+/// The flags that require the toggled flag, directly or through other flags, and that changed
+/// together with it. A change that waits for a restart counts too.
+fn followers(
+    toggled_index: usize,
+    old_snapshot: &Snapshot,
+    new_snapshot: &Snapshot,
+) -> Vec<&'static Flag> {
+    let catalog = new_snapshot.catalog();
     let is_on = |snapshot: &Snapshot, index: usize| snapshot.flags[index].after_restart().enabled();
-    let has_changed = |index: usize| is_on(before, index) != is_on(after, index);
-    if !has_changed(toggled) {
+    let has_changed = |index: usize| is_on(old_snapshot, index) != is_on(new_snapshot, index);
+    if !has_changed(toggled_index) {
         return Vec::new();
     }
     // `catalog.order` lists each flag after the flags that it requires, so one pass is enough.
-    let mut chain = vec![Index::Flag(toggled)];
-    for &other in &catalog.order {
-        if let Index::Flag(position) = other
-            && catalog.dependencies(other).any(|needed| chain.contains(&needed))
+    let mut changed_flags = vec![Index::Flag(toggled_index)];
+    for &flag_index in &catalog.order {
+        if let Index::Flag(position) = flag_index
+            && catalog.dependencies(flag_index).any(|needed| changed_flags.contains(&needed))
             && has_changed(position)
-            && is_on(after, position) == is_on(after, toggled)
+            && is_on(new_snapshot, position) == is_on(new_snapshot, toggled_index)
         {
-            chain.push(other);
+            changed_flags.push(flag_index);
         }
     }
-    chain[1..].iter().map(|other| catalog.flags()[other.position()]).collect()
+    changed_flags[1..].iter().map(|flag_index| catalog.flags()[flag_index.position()]).collect()
 }

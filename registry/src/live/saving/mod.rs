@@ -29,7 +29,7 @@ pub enum Destination {
 }
 
 impl Destination {
-    /// The source that reads that file.
+    /// The source that reads the destination's file.
     pub fn source(self) -> Source {
         match self {
             Self::User => Source::Config,
@@ -42,21 +42,21 @@ impl Destination {
 struct CompletedSave {
     /// For each edit, whether it changed the file.
     changed: Vec<bool>,
-    /// The contents of the file just before the save. They may be newer than what the registry had
-    /// loaded.
-    old: ConfigLayer,
+    /// The contents of the file just before the save. Another process may have changed the file
+    /// since the registry loaded it.
+    old_layer: ConfigLayer,
     /// The registry's values just after the save.
     snapshot: Arc<Snapshot>,
 }
 
 impl CompletedSave {
-    /// The value that the file had for a flag or a setting before the save. For an opt-out, this is
-    /// the value of the config key, which is the opposite of the setting's value.
+    /// The value that the file had for a flag or a setting before the save. The config key of an
+    /// opt-out means the opposite of the setting, and the result is the config key's value.
     fn old_value(&self, index: Index) -> LoggedValue {
         let rule = self.snapshot.catalog().subject(index).rule();
-        match self.old.entry(index) {
+        match self.old_layer.entry(index) {
             Some((Some(value), _)) => LoggedValue::Value(rule.inverted_for_opt_out(value.clone())),
-            None if self.old.has_entry(index) => LoggedValue::Invalid,
+            None if self.old_layer.has_entry(index) => LoggedValue::Invalid,
             _ => LoggedValue::Unset,
         }
     }
@@ -73,23 +73,23 @@ impl Registry {
         edit: EditFn<'_>,
     ) -> Result<CompletedSave, Diagnostic> {
         // Remember the document that was edited. If another program changes the file meanwhile, the
-        // save starts again, so only the last document is kept.
+        // save calls `edit` again. Only the document from the last call is kept.
         let old_document = Cell::new(None);
         let edit: EditFn<'_> = &|document| {
             old_document.set(Some(document.clone()));
             edit(document)
         };
         let state = &self.state;
-        let before = self.snapshot();
+        let old_snapshot = self.snapshot();
         // A file is saved before `reopen_after_save` takes the registry's lock, so that waiting for
         // the file's lock does not delay reloads.
         let (changed, main_snapshot) = if file == Destination::Project {
-            let changed = save_in_project(&before.inputs, edit)?;
+            let changed = save_in_project(&old_snapshot.inputs, edit)?;
             state.reopen_after_save(keys, |_| Ok(changed))?
         } else if state.store.file().is_some() {
             let (config, changed) = state
                 .store
-                .save(&before.inputs.config, edit)
+                .save(&old_snapshot.inputs.config, edit)
                 .map_err(|error| self.with_read_only_advice(error))?;
             state.reopen_after_save(keys, |inputs| {
                 inputs.config = config;
@@ -105,12 +105,12 @@ impl Registry {
         let snapshot = if self.is_session() { self.snapshot() } else { main_snapshot };
         state.deliver();
         let old_document = old_document.take().expect("a save that succeeds has read the file");
-        let old = before.inputs.layer_of(file.source(), &old_document);
-        Ok(CompletedSave { changed, old, snapshot })
+        let old_layer = old_snapshot.inputs.layer_of(file.source(), &old_document);
+        Ok(CompletedSave { changed, old_layer, snapshot })
     }
 
-    /// The contents of `file`. A project's file is read from the disk, because the snapshot does
-    /// not use it unless the project is trusted.
+    /// The contents of `file`. A project's file is read from the disk, because the snapshot ignores
+    /// the file of an untrusted project.
     fn contents_of(&self, file: Destination) -> Option<ConfigFile> {
         let snapshot = self.snapshot();
         match file {
@@ -136,9 +136,11 @@ impl Registry {
 }
 
 impl Snapshot {
-    /// Explains why an entry in `file` would not decide the value that has these `layers`. Either a
-    /// stronger source overrides it, or the project is not trusted. Returns `None` if the entry
-    /// would decide the value.
+    /// Explains why an entry in `file` would have no effect. Either a source of higher precedence
+    /// overrides the entry, or the project is not trusted. Returns `None` if the entry would take
+    /// effect.
+    ///
+    /// `layers` lists what each source says about the flag or setting.
     fn why_file_does_not_decide<T>(
         &self,
         file: Destination,

@@ -13,8 +13,8 @@ impl Registry {
     /// projects changed.
     ///
     /// The config file of a trusted project can set values in every process of this user. A Git
-    /// worktree that is [trusted through its main checkout](Project::trusted_through) keeps that
-    /// trust.
+    /// worktree can be [trusted through its main checkout](Project::trusted_through). This call
+    /// does not remove that kind of trust.
     ///
     /// # Errors
     /// If there is no project to trust, or the list of trusted projects cannot be read or saved.
@@ -36,8 +36,8 @@ impl Registry {
         Project::all_listed(self.catalog().host(), self.home()?)
     }
 
-    /// The project in `folder`, which also says whether it is trusted. The folder and its config
-    /// file need not exist.
+    /// Returns the project in `folder`. The result says whether the project is trusted. The folder
+    /// and its config file need not exist.
     ///
     /// # Errors
     /// If the host has no projects, or the list of trusted projects cannot be read.
@@ -48,8 +48,8 @@ impl Registry {
         project.ok_or_else(|| no_project_error(&self.snapshot().inputs))
     }
 
-    /// Removes `project` from the list of trusted projects. It need not be the current project.
-    /// Returns whether it was in the list.
+    /// Removes `project` from the list of trusted projects. `project` need not be the current
+    /// project. Returns whether the project was in the list.
     ///
     /// # Errors
     /// If the list of trusted projects cannot be read or saved.
@@ -66,11 +66,11 @@ impl Registry {
     }
 }
 
-/// Applies `edit` to the project's config file. If that creates the file, the project becomes
-/// trusted. Returns, for each edit, whether it changed the file.
+/// Applies `edit` to the project's config file. If the save creates the file, the project becomes
+/// trusted. The result says which edits changed the file.
 pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<bool>, Diagnostic> {
-    let existing = Project::find_to_edit(inputs);
-    let project = existing
+    let existing_project = Project::find_to_edit(inputs);
+    let project = existing_project
         .clone()
         .or_else(|| Project::new(inputs))
         .ok_or_else(|| no_project_error(inputs))?;
@@ -79,7 +79,7 @@ pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<b
     // Check the trust list first, so that a failure creates no file.
     project.is_listed_in(home)?;
     let save = config::save(project.path(), Access::Usual, None, edit)?;
-    if existing.is_none() && save.created {
+    if existing_project.is_none() && save.created {
         let changed = set_trust(home, project.root(), true)?;
         record::trust_set(project.root(), true, changed, &inputs.options.environment);
     }

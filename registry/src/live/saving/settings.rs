@@ -12,8 +12,8 @@ use crate::source::Source;
 
 /// The result of [`Registry::set`], [`Registry::unset`] and the same calls for a project.
 ///
-/// For an [opt-out](crate::Accepts::OPT_OUT), the values here are those of the config key, which
-/// means the opposite of the variable.
+/// The config key and the environment variable of an [opt-out](crate::Accepts::OPT_OUT) have
+/// opposite meanings. The values in this struct have the meaning of the config key.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct SavedValue {
@@ -26,9 +26,10 @@ pub struct SavedValue {
     /// The value that is now in effect. For a flag that needs a restart, this is the value after
     /// the restart.
     pub value: Option<Value>,
-    /// The source of that value.
+    /// The source of `value`.
     pub source: Source,
-    /// A warning if the saved file does not decide the value. It gives the reason and the fix.
+    /// A warning if the saved file does not decide the value. The warning gives the reason and the
+    /// fix.
     pub overridden: Option<Diagnostic>,
 }
 
@@ -37,13 +38,13 @@ impl Registry {
     /// [`toggle_all`](Self::toggle_all).
     ///
     /// `name` is a config key, an environment variable or a flag's id. The key and the variable of
-    /// an [opt-out](crate::Accepts::OPT_OUT) have opposite meanings, and `value` is read with the
-    /// meaning of the name that is given.
+    /// an [opt-out](crate::Accepts::OPT_OUT) have opposite meanings, so the meaning of `value`
+    /// depends on which of the two names you pass.
     ///
     /// For a key in a [table](crate::table!), `value` is saved as a string if the table's type
-    /// expects a string. Otherwise it is parsed as TOML, and saved as a string only if that fails.
-    /// An inline table replaces the whole entry. The change is refused if it would make the table
-    /// invalid, or add a key that the table's type does not read.
+    /// expects a string. Otherwise `value` is parsed as TOML, and is saved as a string only if
+    /// parsing fails. An inline table replaces the whole entry. The change is refused if it would
+    /// make the table invalid, or add a key that the table's type does not read.
     ///
     /// # Errors
     /// If the name is unknown, if the setting has no config key, if the value is not valid, or if
@@ -77,18 +78,19 @@ impl Registry {
         if let Some(key) = self.table_key_to_save(file, name, text.is_none())? {
             return self.save_table_key(file, key, text);
         }
-        let found = self.catalog().find(name)?;
-        let key = found.key(self.catalog().host())?;
-        if file == Destination::Project && text.is_some() && !found.subject.is_for_projects() {
+        let declaration = self.catalog().find(name)?;
+        let key = declaration.key(self.catalog().host())?;
+        if file == Destination::Project && text.is_some() && !declaration.subject.is_for_projects()
+        {
             return Err(not_for_projects_error(&key));
         }
-        let value = text.map(|text| found.read(text)).transpose()?;
+        let value = text.map(|text| declaration.read(text)).transpose()?;
         if file == Destination::Project
-            && value.as_ref().is_some_and(|value| found.subject.is_refused_in_project(value))
+            && value.as_ref().is_some_and(|value| declaration.subject.is_refused_in_project(value))
         {
             return Err(opt_out_only_error(&key));
         }
-        let info = match found.subject {
+        let info = match declaration.subject {
             Subject::Flag(flag) => return self.save_flag(file, flag, key, value),
             Subject::Setting(info) => info,
         };
@@ -97,7 +99,7 @@ impl Registry {
         let save =
             self.save(file, slice::from_ref(&key), &|document| config::apply(document, &edits))?;
         let snapshot = &save.snapshot;
-        let explanation = &snapshot.settings[found.index.position()];
+        let explanation = &snapshot.settings[declaration.index.position()];
         let inverted_for_opt_out = |value| info.rule.inverted_for_opt_out(value);
         let saved = SavedValue {
             key,
@@ -107,7 +109,7 @@ impl Registry {
             source: explanation.source(),
             overridden: snapshot.why_file_does_not_decide(file, explanation.layers()),
         };
-        let old = save.old_value(found.index);
+        let old = save.old_value(declaration.index);
         let new = LoggedValue::of(saved.saved.as_ref());
         record::setting_saved(&saved, &old, &new, file, self.environment());
         Ok(saved)

@@ -1,4 +1,6 @@
-//! Saving a key of a declared table.
+//! Saving a key of a table that was declared with `table!`.
+//!
+//! Such a table is merged from several sources. A `Part` is what one source contributes.
 
 use std::sync::Arc;
 
@@ -15,8 +17,8 @@ use crate::text::quoted_key;
 impl Registry {
     /// Finds the key of a table that `name` refers to. Returns `None` if `name` is not in a table.
     ///
-    /// A key that the table's type does not read cannot be set. It can still be removed, if the
-    /// file has it.
+    /// A key that the table's type does not read cannot be set. Such a key can still be removed
+    /// from a file that contains it.
     pub(super) fn table_key_to_save(
         &self,
         file: Destination,
@@ -50,9 +52,9 @@ impl Registry {
         {
             ensure_for_projects(&key, node)?;
         }
-        let before = self.state.main.snapshot.load_full();
-        let edit = TableEdit { snapshot: &before, file, key: &key, node: node.as_ref() };
-        let CompletedSave { changed, old: old_layer, snapshot } =
+        let old_snapshot = self.state.main.snapshot.load_full();
+        let edit = TableEdit { snapshot: &old_snapshot, file, key: &key, node: node.as_ref() };
+        let CompletedSave { changed, old_layer, snapshot } =
             self.save(file, &[key.name()], &|document| edit.apply(document))?;
 
         let to_value = |node: &Node| key.table.to_value(&mut key.path.clone(), node);
@@ -142,42 +144,45 @@ impl TableEdit<'_> {
     ///
     /// If the table was already invalid, an error does not stop the edit. Otherwise a file with two
     /// mistakes could never be repaired.
-    fn check(&self, old: Option<Part>, new: Option<Part>) -> Result<(), Diagnostic> {
+    fn check(&self, old_part: Option<Part>, new_part: Option<Part>) -> Result<(), Diagnostic> {
         let (table, path) = (self.key.table, &self.key.path);
         let file_rank = self.file.source().rank();
         let state = &self.snapshot.tables[self.key.position];
         // The table is checked twice. The first check uses every source and the policy's limits.
-        // The second leaves out the limits and the sources that override the file, because they
-        // may hide an invalid value only for now. A lower rank is a stronger source.
+        // The second check leaves out the limits and the sources that override the file. Those may
+        // hide an invalid value today, and be gone tomorrow. A lower rank is a stronger source.
         let with_all_sources = (0, state.limits.clone());
         let without_stronger_sources = (file_rank, Arc::default());
         for (min_rank, limits) in [with_all_sources, without_stronger_sources] {
             let state_with = |part: &Option<Part>| {
                 let mut parts = state.parts.clone();
-                parts.retain(|other| {
-                    other.origin.source != file_rank && other.origin.source >= min_rank
+                parts.retain(|other_part| {
+                    other_part.origin.source != file_rank && other_part.origin.source >= min_rank
                 });
                 parts.extend(part.clone());
                 parts.sort_by_key(|part| part.origin.source);
                 TableState::new(table, parts, &limits, &self.snapshot.inputs, None)
             };
-            let after = state_with(&new);
-            if let Some(error) = &after.error
-                && state_with(&old).error.is_none()
+            let edited_state = state_with(&new_part);
+            if let Some(error) = &edited_state.error
+                && state_with(&old_part).error.is_none()
             {
                 return Err(self.not_saved_error(error));
             }
-            let Some(value) = new.as_ref().and_then(|part| table.find(part.root()?, path)) else {
+            let Some(value) = new_part.as_ref().and_then(|part| table.find(part.root()?, path))
+            else {
                 continue;
             };
-            if let Some(unread) = table.unread_keys(value, path, Some(&after.merged)).first() {
+            if let Some(unread) = table.unread_keys(value, path, Some(&edited_state.merged)).first()
+            {
                 return Err(self.key.unread_error(&unread.path, &unread.meant));
             }
-            // Refuse to add to an entry that has none of its `defined_by` keys. If the policy is
-            // what removed such a key, the edit is saved, and the result says why it has no effect.
+            // An entry is ignored unless it has one of the table's `defined_by` keys, so refuse to
+            // add to an entry without such a key. The exception is a key that the policy removed.
+            // The edit is then saved, and the result says why the edit has no effect.
             if min_rank == 0
-                && after.refusals_about(path).next().is_none()
-                && let Some(note) = after.merged.undefined_entry_with(path)
+                && edited_state.refusals_about(path).next().is_none()
+                && let Some(note) = edited_state.merged.undefined_entry_with(path)
             {
                 return Err(self.not_saved_error(note));
             }

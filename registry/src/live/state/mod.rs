@@ -1,14 +1,15 @@
 //! The state that a registry shares with its session registries, and how a change is published to
-//! all of them.
+//! all of them. A session registry has the main registry's values, plus the overrides of one
+//! session.
 //!
-//! To avoid deadlocks, locks are always taken in this order. Any of them may be skipped.
+//! To avoid deadlocks, locks are always taken in this order. Any lock in the list may be skipped.
 //!
 //! 1. the file lock on a folder, which a save takes;
 //! 2. `updating`;
 //! 3. the lock inside `rollouts`, or `sessions`;
 //! 4. the lock of the masker, of the log options, or of one registry's subscribers.
 //!
-//! Every reload needs `updating`. Code that holds it must therefore never wait for another
+//! Every reload needs `updating`. Code that holds `updating` must therefore never wait for another
 //! process's lock, for a write to reach the disk, or for the network. Subscribers are called with
 //! no lock held.
 
@@ -38,14 +39,14 @@ pub(super) struct State {
     pub main: Arc<Published>,
     pub rollouts: Rollouts,
     logs: LogControl,
-    /// Completed when the masker is first needed. Before that, start-up and reloads skip the work
-    /// of collecting secrets.
+    /// The masker hides secrets in the logs. This `Once` is completed when the masker is first
+    /// needed. Until then, start-up and reloads skip the work of collecting secrets.
     masking_started: Once,
     /// The values of each session registry. This lock is held while a new snapshot is published, so
     /// that a session that is being created cannot miss the snapshot.
     sessions: Mutex<Vec<Weak<Published>>>,
     /// This lock is held from reading the files until publishing the result, so that an older read
-    /// can never replace a newer one.
+    /// can never replace a newer read.
     updating: Mutex<()>,
 }
 
@@ -56,7 +57,7 @@ impl State {
         let rollouts = Rollouts::default();
         let mut initial = resolve_all(inputs, sources, &rollouts, None);
         if rollouts.save_installation() {
-            // Saving the installation has changed what the rules decide, so resolve again.
+            // The save changed the installation's roll-out id or a warning, so resolve again.
             initial = resolve_all(initial.inputs, initial.sources, &rollouts, None);
         }
         let main = Published::new(initial, None);
@@ -74,7 +75,7 @@ impl State {
     }
 
     /// Returns the object that controls the logs. From the first call on, the secrets of every
-    /// snapshot are added to its masker.
+    /// snapshot are added to the logs' masker.
     pub fn log_control(&self) -> &LogControl {
         if !self.masking_started.is_completed() {
             // The lock keeps a reload from publishing secrets that the masker would miss.
@@ -88,12 +89,12 @@ impl State {
 
     /// Resolves the values of a new session, and registers the session for later updates.
     pub fn add_session(&self, overrides: Assignments) -> Result<Arc<Published>, Diagnostic> {
-        let may_hold_secret = overrides.has_text();
+        let may_contain_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
         let parent = self.main.snapshot.load();
         let snapshot = resolve_session(&parent, Arc::new(overrides), None);
-        // A broken file never leaves a table without a value, because its last good version is
-        // used. So if only the session lacks a value, the session's overrides are the cause.
+        // A broken file never leaves a table without a value, because the file's last good version
+        // is used. So if only the session lacks a value, the session's overrides are the cause.
         for (session_table, parent_table) in snapshot.tables.iter().zip(&parent.tables) {
             if let Some(error) = &session_table.error
                 && session_table.value.is_none()
@@ -102,7 +103,7 @@ impl State {
                 return Err(error.clone());
             }
         }
-        let secrets = if may_hold_secret {
+        let secrets = if may_contain_secret {
             Some(secrets::add_for_session(&snapshot, self.logs.masker()))
         } else {
             None
@@ -112,8 +113,8 @@ impl State {
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
             // Reserve room, so that this clean-up stays rare.
-            let alive = sessions.len();
-            sessions.reserve(alive);
+            let active_count = sessions.len();
+            sessions.reserve(active_count);
         }
         sessions.push(Arc::downgrade(&session));
         Ok(session)
@@ -136,7 +137,7 @@ impl State {
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let (outcome, mut snapshot) = self.publish_once(saved_keys, change)?;
         if self.rollouts.save_installation() {
-            // Saving the installation has changed what the rules decide, so publish again.
+            // The save changed the installation's roll-out id or a warning, so publish again.
             ((), snapshot) = self.publish_once(&[], |_, _| Ok(()))?;
         }
         Ok((outcome, snapshot))
@@ -153,7 +154,8 @@ impl State {
         let outcome = change(&mut inputs, &mut sources)?;
         let new = Arc::new(resolve_all(inputs, sources, &self.rollouts, Some(&old)));
 
-        // The masker must learn new secrets before they are published, or they could be logged.
+        // The masker must learn new secrets before the snapshot is published. Otherwise a secret
+        // could reach the log.
         if self.masking_started.is_completed() {
             secrets::add_to_masker(&new, self.logs.masker());
         }
@@ -162,9 +164,9 @@ impl State {
         let sessions = self.sessions.lock();
         let events = self.main.replace(new.clone());
         for session in sessions.iter().filter_map(Weak::upgrade) {
-            let earlier = session.snapshot.load_full();
-            let overrides = earlier.inputs.session.clone();
-            session.replace(Arc::new(resolve_session(&new, overrides, Some(&earlier))));
+            let previous = session.snapshot.load_full();
+            let overrides = previous.inputs.session.clone();
+            session.replace(Arc::new(resolve_session(&new, overrides, Some(&previous))));
         }
         drop((sessions, updating));
         self.rollouts.record_changes(&old, &new);
@@ -182,7 +184,7 @@ impl State {
     }
 
     /// Like [`reopen`](Self::reopen), but does not log the changes of the dotted `saved_keys`. The
-    /// caller logs those itself.
+    /// caller logs those changes.
     pub fn reopen_after_save<T>(
         &self,
         saved_keys: &[String],
@@ -211,8 +213,8 @@ fn resolve_all(
     mut inputs: Inputs,
     mut sources: Sources,
     rollouts: &Rollouts,
-    earlier: Option<&Snapshot>,
+    previous: Option<&Snapshot>,
 ) -> Snapshot {
     rollouts.add_decisions(&mut inputs, &mut sources);
-    resolve(inputs, sources, earlier)
+    resolve(inputs, sources, previous)
 }

@@ -10,7 +10,7 @@ use crate::redact::SessionSecrets;
 use crate::resolve::Snapshot;
 
 pub(in crate::live) struct Published {
-    /// Whether each flag is on, indexed by the flag's slot.
+    /// Whether each flag is on, indexed by `Flag::slot`.
     pub values: Arc<[AtomicBool]>,
     pub snapshot: ArcSwap<Snapshot>,
     pub subscribers: Subscribers,
@@ -32,8 +32,8 @@ impl Published {
         })
     }
 
-    /// Publishes `new`, and returns what changed. The events are queued, and the subscribers are
-    /// not called yet.
+    /// Publishes the snapshot `new`, and returns what changed. The events are queued, and the
+    /// subscribers are not called yet.
     pub fn replace(&self, new: Arc<Snapshot>) -> Vec<Event> {
         let old = self.snapshot.swap(new.clone());
         store_values(&self.values, &new);

@@ -1,4 +1,7 @@
 //! Reloads a registry when one of its files changes on the disk.
+//!
+//! Watching the file alone is not enough. A file's *route* lists every path that can affect the
+//! file, such as a symbolic link that leads to it. Each path on a route is a *step*.
 
 mod route;
 
@@ -39,8 +42,8 @@ impl Registry {
     /// `watch`.
     ///
     /// # Errors
-    /// If the operating system refuses to watch the files, for example because its limit on watches
-    /// has been reached.
+    /// If the operating system refuses to watch the files, for example because the system's limit
+    /// on watches has been reached.
     pub fn watch(&self) -> Result<Watcher, Diagnostic> {
         let paths = self.watched_paths();
         let Some(path) = paths.first() else {
@@ -60,8 +63,8 @@ impl Registry {
             // Sending fails only after the worker has stopped.
             let _ = event_sender.send(Message::Changed(kind));
         };
-        // `CORE` leaves out the events for opening and reading a file. With them, each reload would
-        // cause another one.
+        // `CORE` leaves out the events for opening and reading a file. With those events, each
+        // reload would cause another reload.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let os_watcher =
             RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
@@ -95,8 +98,8 @@ impl Registry {
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        // The worker is not joined, because that could deadlock: a subscriber may be waiting for
-        // the thread that drops the watcher.
+        // Waiting for the worker thread to end could deadlock, because a subscriber may be waiting
+        // for the thread that drops the watcher.
         if let Some(sender) = &self.0 {
             // Sending fails only if the worker has already stopped.
             let _ = sender.send(Message::Stop);
@@ -109,10 +112,10 @@ struct Worker {
     registry: Registry,
     /// The files that the registry reads.
     paths: Vec<PathBuf>,
-    /// Every path whose change can affect one of those files. See the module [`route`].
+    /// Every path whose change can affect a file in `paths`. See the module [`route`].
     route: Arc<Mutex<Vec<PathBuf>>>,
     os_watcher: RecommendedWatcher,
-    /// A message here makes another thread call the subscribers.
+    /// A message on this channel makes another thread call the subscribers.
     delivery_requests: SyncSender<()>,
 }
 
@@ -163,7 +166,7 @@ impl Worker {
         }
     }
 
-    /// Reloads the registry. Returns another pending reload if one is needed.
+    /// Reloads the registry. Returns `Some` if a second reload is needed.
     fn reload(&mut self) -> Option<PendingReload> {
         // The error can be ignored, because the reload also adds it to the diagnostics.
         let _ = self.registry.reload_without_delivery();
@@ -194,30 +197,32 @@ impl Worker {
         let config_route = self.registry.config_path().map(route_to).unwrap_or_default();
         loop {
             let route = route_to_all(&self.paths);
-            let earlier = mem::replace(&mut *self.route.lock(), route.clone());
+            let previous_route = mem::replace(&mut *self.route.lock(), route.clone());
             let mut outcome = Ok(());
             for step in &route {
                 if let Err(error) =
                     self.os_watcher.watch(folder_of(step), RecursiveMode::NonRecursive)
                 {
                     // The user may lack permission for some folders, such as those far above a
-                    // file. That is an error only on the route to the user's own config file.
+                    // file. A missing permission is an error only on the route to the user's own
+                    // config file.
                     let is_failure = config_route.contains(step) || !is_permission_denied(&error);
                     if is_failure && outcome.is_ok() {
                         outcome = Err(cannot_watch(step, &error));
                     }
                 }
-                // A file that is a mount point needs its own watch, because its folder gets no
-                // events for writes to it.
+                // A file that is a mount point needs its own watch, because a watch on the folder
+                // does not report writes to such a file.
                 if step.is_file() && is_mount_point(step) {
-                    // If watching is impossible, the watch on the folder has already reported that.
+                    // If watching is impossible, the watch on the folder has already reported the
+                    // error.
                     let _ = self.os_watcher.watch(step, RecursiveMode::NonRecursive);
                 }
             }
-            for old in earlier.iter().map(|step| folder_of(step)) {
-                if !route.iter().any(|step| folder_of(step) == old) {
+            for previous_folder in previous_route.iter().map(|step| folder_of(step)) {
+                if !route.iter().any(|step| folder_of(step) == previous_folder) {
                     // This fails if the folder no longer exists, and then its watch is gone too.
-                    let _ = self.os_watcher.unwatch(old);
+                    let _ = self.os_watcher.unwatch(previous_folder);
                 }
             }
             // If the route has changed meanwhile, something moved before its watch began, so try

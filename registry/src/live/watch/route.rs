@@ -9,13 +9,15 @@ use std::path::{Component, Path, PathBuf};
 
 use notify::Event;
 
-/// How many of a file's ancestor folders must be watched, in order to notice when one of them is
+/// How many of a file's ancestor folders must be watched, in order to notice when an ancestor is
 /// moved or removed.
 ///
-/// - Linux needs all of them. A watch follows its folder when the folder is moved, and a removal is
-///   reported only after every process has left the folder.
-/// - Windows needs one, because it does not let a folder above a watched folder be renamed.
-/// - macOS needs none. It watches paths, and each watch reports everything below its path.
+/// - On Linux, all ancestors must be watched. A watch follows its folder when the folder is moved,
+///   and a removal is reported only after every process has left the folder.
+/// - On Windows, one ancestor is enough. Windows refuses to rename a folder that contains a watched
+///   folder.
+/// - On macOS, ancestors need no watch. macOS watches paths, and each watch reports everything
+///   below its path.
 const MAX_WATCHED_ANCESTORS: usize = if cfg!(any(target_os = "linux", target_os = "android")) {
     usize::MAX
 } else if cfg!(windows) {
@@ -28,7 +30,7 @@ const MAX_WATCHED_ANCESTORS: usize = if cfg!(any(target_os = "linux", target_os 
 /// result is sorted and has no duplicates.
 pub(super) fn route_to_all(paths: &[PathBuf]) -> Vec<PathBuf> {
     let mut route: Vec<_> = paths.iter().flat_map(|path| route_to(path)).collect();
-    // Only a watch on its parent is sure to report that a folder was moved or removed.
+    // To be sure of noticing that a folder was moved or removed, watch the folder's parent.
     let ancestors: Vec<_> = route
         .iter()
         .flat_map(|step| step.ancestors().skip(1).take(MAX_WATCHED_ANCESTORS))
@@ -40,8 +42,7 @@ pub(super) fn route_to_all(paths: &[PathBuf]) -> Vec<PathBuf> {
     route
 }
 
-/// Whether `event` may affect a step of `route`. A step named `*` stands for every file in its
-/// folder.
+/// Whether `event` may affect a step of `route`. A step named `*` matches every file in its folder.
 pub(super) fn is_relevant(event: &Event, route: &[PathBuf]) -> bool {
     let is_on_route = |path: &PathBuf| {
         route.iter().any(|step| step.starts_with(path) || *step == path.with_file_name("*"))
@@ -54,28 +55,30 @@ pub(super) fn is_relevant(event: &Event, route: &[PathBuf]) -> bool {
 pub(super) fn route_to(path: &Path) -> Vec<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut route = Vec::new();
-    let (mut reached, mut rest) = (PathBuf::new(), path.to_owned());
+    let (mut current_path, mut remaining_path) = (PathBuf::new(), path.to_owned());
     while route.len() < MAX_LINKS {
-        let mut components = rest.components();
+        let mut components = remaining_path.components();
         let Some(component) = components.next() else { break };
-        let after = components.as_path().to_owned();
+        let after_component = components.as_path().to_owned();
         if component == Component::ParentDir {
-            reached.pop();
+            current_path.pop();
         } else {
-            reached.push(component);
+            current_path.push(component);
         }
-        rest = match fs::read_link(&reached) {
+        remaining_path = match fs::read_link(&current_path) {
             Ok(target) => {
-                route.push(reached.clone());
-                reached.pop();
-                target.join(after)
+                route.push(current_path.clone());
+                current_path.pop();
+                target.join(after_component)
             }
             // A Windows prefix such as `\\?\C:` is not a folder by itself, so continue to the root
             // after it.
-            Err(_) if matches!(component, Component::Prefix(_)) || reached.is_dir() => after,
+            Err(_) if matches!(component, Component::Prefix(_)) || current_path.is_dir() => {
+                after_component
+            }
             Err(_) => break,
         };
     }
-    route.push(reached);
+    route.push(current_path);
     route
 }
