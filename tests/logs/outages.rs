@@ -97,17 +97,21 @@ fn a_write_that_fails_half_way_leaves_no_broken_line() {
 /// each of these writes fail once.
 #[test]
 fn lines_kept_through_an_outage_arrive_with_no_further_event() {
-    let events: [fn(); 2] = [|| tracing::warn!("kept"), || tracing::info!("kept")];
-    for log_one_line in events {
-        let sandbox = Sandbox::new();
-        write(&sandbox.home, "a file in the home's place");
-        crate::logs::format::logged(&sandbox, "info", |logs| {
-            let (sender, failures) = mpsc::channel();
-            logs.on_failure(move |_| _ = sender.send(()));
-            log_one_line();
-            eventually("a write fails", || failures.try_recv().is_ok());
-            fs::remove_file(&sandbox.home).unwrap();
-            eventually("the line arrives", || sandbox.messages() == ["kept"]);
-        });
-    }
+    // A fork flushes every log of its process, so no other test may run in the same process.
+    child::act(|| {
+        let events: [fn(); 2] = [|| tracing::warn!("kept"), || tracing::info!("kept")];
+        for log_one_line in events {
+            let sandbox = Sandbox::new();
+            write(&sandbox.home, "a file in the home's place");
+            crate::logs::format::logged(&sandbox, "info", |logs| {
+                let (sender, failures) = mpsc::channel();
+                logs.on_failure(move |_| _ = sender.send(()));
+                log_one_line();
+                eventually("a write fails", || failures.try_recv().is_ok());
+                fs::remove_file(&sandbox.home).unwrap();
+                eventually("the line arrives", || sandbox.messages() == ["kept"]);
+            });
+        }
+    });
+    child::command(&Sandbox::new()).reply().exits(0);
 }
