@@ -5,7 +5,7 @@ use std::fmt;
 use jarvis_registry::Value;
 use serde::Serialize;
 
-/// A URL. `Display`, `Debug` and `Serialize` mask any password or API key that it contains.
+/// A URL. `Display`, `Debug` and `Serialize` mask any password or API key that the URL contains.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address(String);
 
@@ -19,7 +19,8 @@ impl Address {
         &self.0
     }
 
-    /// The registry's `Value` masks the secrets in its text when it is printed or serialised.
+    /// Wraps the URL in a `Value`, because a `Value` masks secrets when it is printed or
+    /// serialised.
     fn to_value(&self) -> Value {
         Value::Text(self.0.clone())
     }

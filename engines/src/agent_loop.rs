@@ -15,7 +15,7 @@ setting! {
         engines: [V2, LEGACY],
     };
 
-    /// How often a step is tried before it fails, the first try included.
+    /// The maximum number of attempts at one step, including the first attempt.
     pub static MAX_ATTEMPTS_PER_STEP: u64 = {
         env: "JARVIS_LOOP_MAX_ATTEMPTS_PER_STEP",
         config: "loop_control.max_attempts_per_step",
@@ -43,8 +43,9 @@ setting! {
     };
 }
 
-/// Warns about keys in `[loop_control]` that were renamed. The registry still reads the old name of
-/// an environment variable, but nothing reads these old keys, so the user has to rename them.
+/// Warns about config keys in `[loop_control]` that were renamed. The registry still reads the old
+/// name of an environment variable, but nothing reads these old keys, so the user has to rename the
+/// keys.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let renamed_keys = [
         ("max_retries_per_step", "max_attempts_per_step"),
@@ -54,13 +55,13 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         return Vec::new();
     };
     let mut warnings = Vec::new();
-    for (former, current) in renamed_keys {
-        let Some(value) = table.get(former) else { continue };
-        let fix = match table.get(current) {
+    for (former_key, current_key) in renamed_keys {
+        let Some(value) = table.get(former_key) else { continue };
+        let fix = match table.get(current_key) {
             Some(_) => "remove it".to_owned(),
-            None => format!("rename it to `{current}`"),
+            None => format!("rename it to `{current_key}`"),
         };
-        let message = format!("`{former}` is no longer read; it is now `{current}`");
+        let message = format!("`{former_key}` is no longer read; it is now `{current_key}`");
         let warning = Diagnostic::warning(Problem::Deprecated, message);
         warnings.push(warning.at(value.location()).with_fix(fix));
     }

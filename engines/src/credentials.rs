@@ -6,15 +6,18 @@ use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 use crate::address::web_url;
 use crate::names::normalised;
 
-/// Checks both keys in the table of one provider or model.
+/// Checks `api_key` and `base_url` in the table of one provider or model.
 pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {
-    ["api_key", "base_url"].into_iter().filter_map(move |key| check_value(key, table.get(key)?))
+    ["api_key", "base_url"]
+        .into_iter()
+        .filter_map(move |entry_name| check_value(entry_name, table.get(entry_name)?))
 }
 
-/// Checks one API key or URL. `key` is its name, such as `base_url` or `OPENAI_API_KEY`.
-pub(crate) fn check_value(key: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
+/// Checks one API key or URL. `entry_name` is the name under which the value is set, such as
+/// `base_url` or `OPENAI_API_KEY`.
+pub(crate) fn check_value(entry_name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
     if !value.is_text() {
-        let message = format!("`{key}` is not text, so it is ignored");
+        let message = format!("`{entry_name}` is not text, so it is ignored");
         let warning = Diagnostic::warning(Problem::InvalidValue, message);
         return Some(warning.at(value.location()).with_fix("put its value in quotes"));
     }
@@ -22,8 +25,8 @@ pub(crate) fn check_value(key: &str, value: ConfigValue<'_>) -> Option<Diagnosti
     if let Some(warning) = leftover_quotes(text).or_else(|| unexpanded_variable(text)) {
         return Some(warning.at(value.location()));
     }
-    if normalised(key).ends_with("base_url") && web_url(text).is_none() {
-        let message = format!("`{key}` is not a web address");
+    if normalised(entry_name).ends_with("base_url") && web_url(text).is_none() {
+        let message = format!("`{entry_name}` is not a web address");
         let fix = "write the whole URL, starting with https:// or http://";
         return Some(
             Diagnostic::warning(Problem::InvalidValue, message).at(value.location()).with_fix(fix),

@@ -49,10 +49,10 @@ pub struct Headers {
 ///
 /// Three lists are merged: the headers in `JARVIS_CODE_CUSTOM_HEADERS`, then `identity` (Jarvis's
 /// own headers, such as `User-Agent`), and then the provider's `custom_headers`. If two headers
-/// have exactly the same name, the later one wins.
+/// have exactly the same name, the header from the later list wins.
 ///
-/// A header that an administrator's policy sets is an exception. Only `identity` can replace it,
-/// and other custom headers with that name are dropped, whatever their case.
+/// A header that an administrator's policy sets is an exception. Only `identity` can replace such a
+/// header. Other custom headers with the same name are dropped, in upper or lower case.
 pub fn for_request(
     snapshot: &Snapshot,
     provider: Option<&Provider>,
@@ -61,34 +61,34 @@ pub fn for_request(
 ) -> Headers {
     let mut diagnostics = Vec::new();
     // A later header replaces an earlier one with the same name.
-    let mut all = allowed_variable_headers(snapshot, provider, &mut diagnostics);
+    let mut all_headers = allowed_variable_headers(snapshot, provider, &mut diagnostics);
     for (name, value) in identity {
         if let Some((name, value)) =
             validated(name, value, "an identity header", None, &mut diagnostics)
         {
-            all.push(Header { name, value, source: HeaderSource::Identity });
+            all_headers.push(Header { name, value, source: HeaderSource::Identity });
         }
     }
     if let Some(provider) = provider {
         for (name, value) in provider.custom_headers.clone() {
             let source = provider.header_sources.get(&name).copied().unwrap_or(Source::Config);
-            all.push(Header { name, value, source: HeaderSource::from_source(source) });
+            all_headers.push(Header { name, value, source: HeaderSource::from_source(source) });
         }
         diagnostics.extend_from_slice(&provider.diagnostics);
     }
     let api_key = provider.and_then(|provider| provider.api_key.as_ref());
-    enforce_locks(&mut all, api_key, &mut diagnostics);
-    let mut merged =
-        BTreeMap::from_iter(all.into_iter().map(|header| (header.name.clone(), header)));
+    enforce_locks(&mut all_headers, api_key, &mut diagnostics);
+    let mut headers_by_name =
+        BTreeMap::from_iter(all_headers.into_iter().map(|header| (header.name.clone(), header)));
 
     if request == Request::Models {
-        merged.remove(AUTHORIZATION);
+        headers_by_name.remove(AUTHORIZATION);
     }
     let protocol = provider.map_or(Protocol::Kimi, |provider| provider.protocol);
     let uses_bearer_token =
         matches!(protocol, Protocol::Kimi | Protocol::OpenAi | Protocol::OpenAiResponses);
-    let replaces_bearer_token = uses_bearer_token && merged.contains_key(AUTHORIZATION);
-    Headers { headers: merged.into_values().collect(), replaces_bearer_token, diagnostics }
+    let replaces_bearer_token = uses_bearer_token && headers_by_name.contains_key(AUTHORIZATION);
+    Headers { headers: headers_by_name.into_values().collect(), replaces_bearer_token, diagnostics }
 }
 
 /// Returns the headers of `JARVIS_CODE_CUSTOM_HEADERS` that may be sent to `provider`.
@@ -100,8 +100,9 @@ fn allowed_variable_headers(
     let Some(Sourced { source, .. }) = Sourced::from_setting(snapshot, &CUSTOM_HEADERS) else {
         return Vec::new();
     };
-    // A policy file can set this variable. Its headers then count as credentials saved in a file,
-    // and those must not go to a URL that was chosen for this run only.
+    // A policy file can set this variable. The headers then count as stored credentials, which are
+    // credentials saved in a file. Stored credentials must not go to a URL that was chosen for this
+    // run only.
     let explanation = snapshot.explain_setting(CUSTOM_HEADERS.info());
     if explanation.is_some_and(|explanation| explanation.is_stored())
         && provider.is_some_and(|provider| !provider.may_receive_stored)

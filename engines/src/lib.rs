@@ -14,17 +14,17 @@
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
 //!
-//! Some values are worked out from several variables and config keys. Each of those has a function:
-//! [`model::choose`], [`provider::named`], [`service::search`], [`headers::for_request`],
-//! [`proxy::for_url`] and [`system::detect`]. None of them uses the network.
+//! Some values are worked out from several environment variables and config keys. These functions
+//! return such values, and never use the network: [`model::choose`], [`provider::named`],
+//! [`service::search`], [`headers::for_request`], [`proxy::for_url`] and [`system::detect`].
 //!
 //! The module [`tables`] declares the config tables for providers, models and services. The module
 //! [`workspace`] stores environment variables for one project.
 //!
 //! # Cargo features
 //!
-//! The only feature is `rollout`, which is off by default. It lets Jarvis's publisher roll flags
-//! out and switch them off.
+//! The only feature is `rollout`, which is off by default. It lets Jarvis's publisher turn flags on
+//! for a share of the users, and turn flags off remotely.
 
 mod address;
 pub mod agent_loop;
@@ -70,10 +70,10 @@ pub use self::sourced::Sourced;
 /// The default engine, `agent-core-v2`.
 pub static V2: Engine = Engine::new("v2");
 
-/// The earlier engine, `agent-core`.
+/// The older engine, `agent-core`.
 pub static LEGACY: Engine = Engine::new("legacy").selected_by("JARVIS_CODE_LEGACY_FLAG");
 
-/// Describes Jarvis Code to the registry: its engines, files, variables and checks.
+/// Describes Jarvis Code to the registry: its engines, files, environment variables and checks.
 pub static HOST: Host = {
     let host = Host::new("jarvis-code", &[&V2, &LEGACY])
         .home("JARVIS_CODE_HOME", ".jarvis-code")

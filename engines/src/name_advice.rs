@@ -1,11 +1,12 @@
 //! Gives advice for names that users often try but that Jarvis does not have.
 //!
-//! For an unknown name, the registry normally suggests the most similar one. For these names that
-//! suggestion would be an unrelated setting.
+//! For an unknown name, the registry normally suggests the most similar known name. For the names
+//! in this file, that suggestion would be an unrelated setting.
 
 use crate::names::normalised;
 
-/// Returns the fix to show for the unknown key or variable `name`, if we have a special one.
+/// Returns the fix to show for `name`, an unknown config key or environment variable. Returns
+/// `None` if there is no special advice.
 pub(crate) fn for_unknown(name: &str) -> Option<&'static str> {
     let name = normalised(name);
     let table = name.split('.').next().unwrap_or_default();

@@ -1,8 +1,9 @@
 //! Applies the rules of an administrator's policy to Jarvis's providers and models.
 //!
-//! A rule limits the values of one config key, such as `default_model`. The registry enforces it on
-//! that key. But Jarvis often has a second way to choose the same thing, such as the option `-m`.
-//! This module helps to apply the rule there too, and warns where a user could bypass a rule.
+//! A rule limits the values of one config key, such as `default_model`. The registry enforces the
+//! rule on that key. But Jarvis often has a second way to choose the same thing, such as the option
+//! `-m`. This module helps to apply the rule to the second way too, and warns where a user could
+//! bypass a rule.
 
 use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Layer, Problem, Snapshot};
 
@@ -23,30 +24,30 @@ const OVERRIDABLE_KEYS: [&str; 9] = [
 
 /// A policy's rule for one key. A rule limits the user's choice, whereas a lock removes the choice.
 pub(crate) struct Rule {
-    key: KeyExplanation,
-    /// A note whose message says what the rule allows, and whose fix says whom to ask about it.
+    explanation: KeyExplanation,
+    /// A note for the user. The message says what the rule allows, and the fix says whom to ask.
     pub note: Diagnostic,
 }
 
 impl Rule {
     /// Returns the rule for `key`, or `None` if the key has no rule or is locked.
     pub fn for_key(snapshot: &Snapshot, key: &str) -> Option<Self> {
-        let key = explain(snapshot, key)?;
-        if key.is_locked() {
+        let explanation = explain(snapshot, key)?;
+        if explanation.is_locked() {
             return None;
         }
-        Some(Self { note: key.rule()?, key })
+        Some(Self { note: explanation.rule()?, explanation })
     }
 
     pub fn allows(&self, value: &str) -> bool {
-        self.key.allows(value)
+        self.explanation.allows(value)
     }
 
-    /// Returns the warning that `option`, a variable or an argument, is ignored because of this
-    /// rule.
+    /// Returns the warning that this rule causes `option` to be ignored. `option` is an environment
+    /// variable or a command-line option.
     pub fn refusal(&self, option: &str) -> Diagnostic {
-        let (key, allowed) = (self.key.key(), self.note.message());
-        let message = format!("{option} has no effect: for `{key}`, {allowed}");
+        let (key, allowed_values) = (self.explanation.key(), self.note.message());
+        let message = format!("{option} has no effect: for `{key}`, {allowed_values}");
         Diagnostic::warning(Problem::Overridden, message)
             .with_fix(self.note.fix().unwrap_or_default())
     }
@@ -72,17 +73,18 @@ pub(crate) fn fix_for_refused_entry(
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     let mut reported_bypasses = Vec::new();
-    for (key, other) in equivalent_keys(snapshot) {
+    for (key, equivalent_key) in equivalent_keys(snapshot) {
         let Some(rule) = Rule::for_key(snapshot, &key) else { continue };
-        let is_other_restricted = explain(snapshot, &other)
-            .is_some_and(|other| other.is_locked() || other.rule().is_some());
-        // A rule with `*` covers many keys. We warn only once for each pair of a rule and the last
-        // part of the key that bypasses it.
-        let bypass = (rule.note.location().cloned(), other.rsplit('.').next().map(str::to_owned));
-        if is_other_restricted || reported_bypasses.contains(&bypass) {
+        let is_equivalent_key_restricted = explain(snapshot, &equivalent_key)
+            .is_some_and(|explanation| explanation.is_locked() || explanation.rule().is_some());
+        // A rule with `*` covers many keys. To avoid many similar warnings, we warn once per rule
+        // for all keys that end in the same name.
+        let bypass =
+            (rule.note.location().cloned(), equivalent_key.rsplit('.').next().map(str::to_owned));
+        if is_equivalent_key_restricted || reported_bypasses.contains(&bypass) {
             continue;
         }
-        let message = format!("a user can get round this rule with `{other}`");
+        let message = format!("a user can get round this rule with `{equivalent_key}`");
         let mut warning =
             Diagnostic::warning(Problem::Conflict, message).with_fix("give that key a rule too");
         if let Some(location) = rule.note.location() {
@@ -95,8 +97,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     findings
 }
 
-/// Reports each model that the policy defines but that its rule for `default_model` does not allow.
-/// The usual cause is a misspelt alias in the rule.
+/// Reports each model that the policy defines, if the policy's rule for `default_model` does not
+/// allow that model. The usual cause is a misspelt alias in the rule.
 fn unlisted_models(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let Some(rule) = Rule::for_key(snapshot, "default_model") else { return Vec::new() };
     let mut notes = Vec::new();
@@ -110,7 +112,8 @@ fn unlisted_models(snapshot: &Snapshot) -> Vec<Diagnostic> {
     notes
 }
 
-/// Returns pairs of keys. Setting the second key can have the same effect as setting the first.
+/// Returns pairs of config keys. Setting the second key can have the same effect as setting the
+/// first.
 fn equivalent_keys(snapshot: &Snapshot) -> Vec<(String, String)> {
     let mut synonyms =
         vec![("active_search_provider".to_owned(), "services.active_search_provider".to_owned())];

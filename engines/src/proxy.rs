@@ -1,7 +1,7 @@
 //! Says which proxy a request goes through, and passes the proxies on to child processes.
 //!
-//! The rules are those of [`jarvis_registry::proxy`]. This module gives their results in the form
-//! that `jarvis-flags resolve proxy` prints.
+//! [`jarvis_registry::proxy`] makes the decisions. This module returns the results in the form that
+//! `jarvis-flags resolve proxy` prints.
 
 pub(crate) use jarvis_registry::proxy::check;
 use jarvis_registry::proxy::{self, Reason};
@@ -16,14 +16,15 @@ use crate::Address;
 pub struct Connection {
     /// The proxy's URL, or `None` for a direct connection.
     pub proxy: Option<Address>,
-    /// The environment variable that decided this, if any did.
+    /// The environment variable that decided the connection, or `None` if no variable did.
     pub variable: Option<&'static str>,
     /// The reason for the decision, as a phrase for users.
     pub reason: &'static str,
 }
 
-/// Chooses the proxy for `url`: the one for its scheme, such as `HTTPS_PROXY`, or else `ALL_PROXY`.
-/// A loopback host, or a host in `NO_PROXY`, is reached directly.
+/// Chooses the proxy for `url`. The proxy comes from the environment variable for the URL's scheme,
+/// such as `HTTPS_PROXY`, or else from `ALL_PROXY`. A loopback host, or a host in `NO_PROXY`, is
+/// reached directly.
 ///
 /// # Errors
 /// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. Connecting
@@ -37,10 +38,10 @@ pub fn for_url(environment: &Environment, url: &str) -> Result<Connection, Diagn
     })
 }
 
-/// Returns the variables that make a Node.js child process use the same proxies. Set each variable
-/// that has a value, and remove each one that has `None`.
+/// Returns the environment variables that make a Node.js child process use the same proxies. Set
+/// each variable that has a value, and remove each variable that has `None`.
 ///
-/// These variables can make other programs fail. Give those [`other_variables`] instead.
+/// These variables can make other programs fail. For other programs, use [`other_variables`].
 /// [`proxy::node_variables`] lists what Node does not support.
 pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Address>)> {
     with_addresses(proxy::node_variables(environment))

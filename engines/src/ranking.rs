@@ -10,8 +10,8 @@ use jarvis_registry::ConfigValue;
 
 /// Sorts the values that are set, the strongest first. Equally strong values keep their order.
 ///
-/// If the strongest value is locked, all weaker values are dropped. That holds even if it is blank,
-/// because a policy uses a blank value to forbid setting a key.
+/// If the strongest value is locked, all weaker values are dropped. They are dropped even if the
+/// locked value is blank, because a policy uses a blank value to forbid setting a key.
 pub(crate) fn strongest_first<'a>(
     values: impl IntoIterator<Item = Option<ConfigValue<'a>>>,
 ) -> Vec<ConfigValue<'a>> {
@@ -31,14 +31,14 @@ pub(crate) fn strongest_first<'a>(
     values
 }
 
-/// Returns the strongest value that is non-blank text. If there is none, returns a locked blank
-/// value if one exists, so that the caller can tell "locked as blank" from "not set".
+/// Returns the strongest value that is non-blank text. If no value has text, returns any locked
+/// blank value, so that the caller can tell "locked as blank" from "not set".
 pub(crate) fn strongest_text<'a>(
     values: impl IntoIterator<Item = Option<ConfigValue<'a>>>,
 ) -> Option<ConfigValue<'a>> {
     let values = strongest_first(values);
-    let with_text = values.iter().find(|value| value.text().is_some());
-    with_text.or_else(|| values.iter().find(|value| value.source().is_lock())).copied()
+    let text_value = values.iter().find(|value| value.text().is_some());
+    text_value.or_else(|| values.iter().find(|value| value.source().is_lock())).copied()
 }
 
 /// Whether `value` is locked by a policy and is stronger than `other`.

@@ -1,8 +1,9 @@
-//! Works out how to reach the web services behind the `WebSearch` and `FetchURL` tools.
+//! Works out how to reach the web services that the `WebSearch` and `FetchURL` tools call.
 //!
-//! A stored credential is one that is saved in a file. It must not be sent to a URL that comes from
-//! the environment, the command line or a session. The functions of this module enforce that rule.
-//! The settings are private, because reading the URL and the key separately would bypass it.
+//! A stored credential is a credential that is saved in a file. Such a credential must not be sent
+//! to a URL that comes from the environment, the command line or a session. The functions of this
+//! module enforce that rule. The settings are private, because reading the URL and the API key
+//! separately would bypass the rule.
 
 use std::collections::BTreeMap;
 
@@ -77,20 +78,20 @@ pub struct Service {
     pub name: &'static str,
     /// Whether the service can be used.
     pub enabled: bool,
-    /// The reason why the service is disabled, if it is.
+    /// The reason why the service is disabled, or `None` if the service is enabled.
     pub reason: Option<&'static str>,
     /// The ways to reach the service, in the order in which to try them.
     pub routes: Vec<Route>,
     /// The URL of the service's API. If it is `None` for Brave, the Brave client uses its default
     /// URL.
     pub base_url: Option<Sourced<Address>>,
-    /// The API key to send to that URL.
+    /// The API key to send to `base_url`.
     pub api_key: Option<Sourced<Secret>>,
-    /// Whether the user's stored OAuth login may be sent to that URL.
+    /// Whether the user's stored OAuth login may be sent to `base_url`.
     pub oauth: bool,
-    /// The custom headers to send to that URL.
+    /// The custom headers to send to `base_url`.
     pub custom_headers: BTreeMap<String, Secret>,
-    /// A note or a warning for each stored credential that was withheld from that URL.
+    /// A note or a warning for each stored credential that was withheld from `base_url`.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -145,7 +146,8 @@ pub fn fetch(snapshot: &Snapshot) -> Service {
         return service;
     }
     // The user logged in to the URL in `JARVIS_CODE_BASE_URL`, so that URL may receive the login. A
-    // URL from the command line or a session was chosen after the login, and must not receive it.
+    // URL from the command line or a session was chosen after the login, and must not receive the
+    // login.
     let is_login_url = snapshot
         .explain_setting(MANAGED_BASE_URL.info())
         .is_some_and(|url| url.source() == Source::Env || url.may_receive_stored_credentials());
@@ -162,7 +164,8 @@ impl Service {
         Self { enabled: false, reason: Some(reason), routes: Vec::new(), ..self }
     }
 
-    /// Records that a stored credential is not sent. `noun` says which, such as "key".
+    /// Records that a stored credential is not sent. `noun` names the credential in the message,
+    /// such as "key".
     fn report_withheld(&mut self, noun: &str, fix: &str) {
         let Some(url) = &self.base_url else { return };
         let message = format!(
@@ -170,16 +173,17 @@ impl Service {
             self.name,
             url.source.phrase()
         );
-        // The URL variables exist so that users can try another server without their stored
-        // credentials. Withholding is expected then, so it is only a note.
+        // The environment variables for the URLs exist so that users can try another server without
+        // sending stored credentials. The user expects the credential to be left out, so the
+        // finding is only a note.
         let severity = if url.source == Source::Env { Severity::Note } else { Severity::Warning };
         let finding = Diagnostic::note(Problem::Overridden, message).with_fix(fix);
         self.diagnostics.push(finding.with_severity(severity));
     }
 }
 
-/// Returns the values of `active_search_provider`, the strongest first. The key may be at the top
-/// of the config or under `[services]`.
+/// Returns the values of `active_search_provider`, from the highest precedence to the lowest. This
+/// config key may be at the top of the config or under `[services]`.
 fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigValue<'_>> {
     let config = snapshot.merged(&CONFIG);
     let tables = [Some(config), config.get("services")];
@@ -187,47 +191,49 @@ fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigVal
 }
 
 fn is_brave_active(snapshot: &Snapshot) -> bool {
-    let active = active_search_provider(snapshot).find_map(ConfigValue::text);
-    active.is_some_and(|name| name.eq_ignore_ascii_case("brave"))
+    let active_name = active_search_provider(snapshot).find_map(ConfigValue::text);
+    active_name.is_some_and(|name| name.eq_ignore_ascii_case("brave"))
 }
 
-/// Reads the service `[services.<name>]`, with only those credentials that its URL may receive.
+/// Reads the service `[services.<name>]`, and keeps only the credentials that the service's URL may
+/// receive.
 fn read_service(
     snapshot: &Snapshot,
     name: &'static str,
     url: &Setting<Option<String>>,
-    key: &Setting<Option<Secret>>,
+    api_key_setting: &Setting<Option<Secret>>,
 ) -> Service {
     let mut service =
         Service { name, enabled: true, routes: vec![Route::Endpoint], ..Service::default() };
     let [Some(url_explanation), Some(key_explanation)] =
-        [url.info(), key.info()].map(|info| snapshot.explain_setting(info))
+        [url.info(), api_key_setting.info()].map(|info| snapshot.explain_setting(info))
     else {
         return service;
     };
     service.base_url = Sourced::from_setting(snapshot, url)
         .map(|url| Sourced::new(Address::new(url.value), url.source));
     if key_explanation.may_be_sent_to(url_explanation) {
-        service.api_key = Sourced::from_setting(snapshot, key);
+        service.api_key = Sourced::from_setting(snapshot, api_key_setting);
     } else if key_explanation.source().is_lock() {
         service.report_withheld("key", KEEP_STORED_URL_FIX);
     } else {
-        service.report_withheld("key", &format!("set {} too", key.info().env()));
+        service.report_withheld("key", &format!("set {} too", api_key_setting.info().env()));
     }
     if !url.info().engines().contains(&snapshot.engine()) {
         return service;
     }
 
-    let entry = |key| snapshot.merged(&CONFIG).get("services")?.get(name)?.get(key);
+    let entry = |config_key| snapshot.merged(&CONFIG).get("services")?.get(name)?.get(config_key);
     let has_login = entry("oauth").is_some_and(|oauth: ConfigValue<'_>| {
         let is_set = oauth.entries().next().is_some() || oauth.text().is_some();
         // An API key that is given for this run replaces the login, unless a policy locks the
         // login.
-        let is_replaced = is_given_for_this_run(snapshot, key) && !oauth.source().is_lock();
+        let is_replaced =
+            is_given_for_this_run(snapshot, api_key_setting) && !oauth.source().is_lock();
         is_set && !is_replaced
     });
-    // `oauth` holds only the name of a login. The login itself is always a stored credential,
-    // whichever source sets `oauth`.
+    // `oauth` holds only the name of a login. The login's token is always a stored credential, no
+    // matter which source sets `oauth`.
     service.oauth = has_login && url_explanation.may_receive_stored_credentials();
     if has_login && !service.oauth {
         service.report_withheld("login", KEEP_STORED_URL_FIX);
@@ -242,11 +248,12 @@ fn read_service(
     service
 }
 
-/// Whether `key` has a value that is not saved in a file, such as one from a variable or `--set`.
-fn is_given_for_this_run(snapshot: &Snapshot, key: &Setting<Option<Secret>>) -> bool {
+/// Whether the API key has a value that is not saved in a file, such as a value from an environment
+/// variable or `--set`.
+fn is_given_for_this_run(snapshot: &Snapshot, api_key_setting: &Setting<Option<Secret>>) -> bool {
     snapshot
-        .explain_setting(key.info())
-        .is_some_and(|key| key.value().is_some() && !key.is_stored())
+        .explain_setting(api_key_setting.info())
+        .is_some_and(|explanation| explanation.value().is_some() && !explanation.is_stored())
 }
 
 fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
@@ -273,20 +280,23 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         findings.push(Diagnostic::warning(Problem::Missing, message).with_fix(fix));
     }
     // The merged config has only the services that this crate declares. We check the user's file as
-    // well, because it may configure other services, which the agent reads by itself.
-    let sections = [snapshot.config(), snapshot.merged(&CONFIG)].map(|all| all.get("services"));
+    // well, because the file may configure other services that only the agent reads.
+    let sections =
+        [snapshot.config(), snapshot.merged(&CONFIG)].map(|config| config.get("services"));
     for (_, table) in sections.into_iter().flatten().flat_map(ConfigValue::entries) {
         header_rules::read_table(table.get("custom_headers"), &mut findings);
         findings.extend(header_rules::check_table(table));
     }
-    for (service, key) in [
+    for (service, api_key_setting) in [
         (moonshot_search(snapshot), &SEARCH_KEY),
         (fetch(snapshot), &FETCH_KEY),
         (brave(snapshot), &BRAVE_KEY),
     ] {
-        let withheld = service.diagnostics.iter().cloned();
-        findings.extend(withheld.map(|finding| finding.with_severity(Severity::Note)));
-        if is_given_for_this_run(snapshot, key) && !service.routes.contains(&Route::Endpoint) {
+        let withheld_findings = service.diagnostics.iter().cloned();
+        findings.extend(withheld_findings.map(|finding| finding.with_severity(Severity::Note)));
+        if is_given_for_this_run(snapshot, api_key_setting)
+            && !service.routes.contains(&Route::Endpoint)
+        {
             let message = format!(
                 "{} does not use this key: {}",
                 service.name,
@@ -294,7 +304,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
             );
             findings.push(
                 Diagnostic::note(Problem::Overridden, message)
-                    .at(Location::variable(key.info().env().to_owned())),
+                    .at(Location::variable(api_key_setting.info().env().to_owned())),
             );
         }
     }

@@ -52,8 +52,8 @@ setting! {
 
 /// Returns how long an `Agent` subagent may run, or `None` if there is no timeout.
 ///
-/// Prefer this to reading [`TIMEOUT_MS`], which is a plain number and so reports "no timeout" as
-/// `i32::MAX` milliseconds, about 25 days.
+/// Prefer this function to reading [`TIMEOUT_MS`]. That setting is a plain number, so it reports
+/// "no timeout" as `i32::MAX` milliseconds, about 25 days.
 pub fn timeout(snapshot: &Snapshot) -> Option<Duration> {
     read_timeout(snapshot, &TIMEOUT_MS)
 }
@@ -64,7 +64,8 @@ pub fn swarm_timeout(snapshot: &Snapshot) -> Option<Duration> {
 }
 
 fn read_timeout(snapshot: &Snapshot, setting: &Setting<u64>) -> Option<Duration> {
-    // `snapshot.get` turns 0 into `i32::MAX`, so we look at the explanation, which still has the 0.
+    // `snapshot.get` turns 0 into `i32::MAX`, so we read the value from `explain_setting`, which
+    // keeps the 0.
     let value =
         snapshot.explain_setting(setting.info()).and_then(|explanation| explanation.value());
     if value == Some(&Value::Integer(0)) {

@@ -25,35 +25,44 @@ const INNER_TABLES: [&str; 6] =
     ["overrides", "upgrade", "env", "oauth", "custom_headers", "source"];
 
 /// Returns a warning if `name` was written as a split name under `section`, such as `models`.
-pub(crate) fn split_name(file: ConfigValue<'_>, section: &str, name: &str) -> Option<Diagnostic> {
+pub(crate) fn split_name_warning(
+    file: ConfigValue<'_>,
+    section: &str,
+    name: &str,
+) -> Option<Diagnostic> {
     let table = name.split('.').try_fold(file.get(section)?, ConfigValue::get)?;
     if name.contains('.') { Some(warning(section, name, table)) } else { None }
 }
 
 /// Returns a warning for each split name that starts with `name`. `table` is `[section.name]`.
-pub(crate) fn split_names(section: &str, name: &str, table: ConfigValue<'_>) -> Vec<Diagnostic> {
-    let is_complete = has_own_keys(table);
+pub(crate) fn split_name_warnings(
+    section: &str,
+    name: &str,
+    table: ConfigValue<'_>,
+) -> Vec<Diagnostic> {
+    let describes_model_or_provider = has_model_or_provider_keys(table);
     let mut warnings = Vec::new();
-    for (key, inner) in table.entries() {
-        let is_table = inner.entries().next().is_some();
+    for (key, inner_table) in table.entries() {
+        let is_table = inner_table.entries().next().is_some();
         if !is_table || INNER_TABLES.contains(&key) {
             continue;
         }
-        // A complete model or provider may have inner tables that this crate does not know. We
-        // accept those, unless the key starts with a digit, like the `1` of `gpt-4.1`.
-        if is_complete && !key.starts_with(|c: char| c.is_ascii_digit()) {
+        // A table that already describes a model or a provider may have inner tables that this
+        // crate does not know. We accept such a table, unless the key starts with a digit, like the
+        // `1` of `gpt-4.1`.
+        if describes_model_or_provider && !key.starts_with(|c: char| c.is_ascii_digit()) {
             continue;
         }
         let longer_name = format!("{name}.{key}");
-        if has_own_keys(inner) {
-            warnings.push(warning(section, &longer_name, inner));
+        if has_model_or_provider_keys(inner_table) {
+            warnings.push(warning(section, &longer_name, inner_table));
         }
-        warnings.extend(split_names(section, &longer_name, inner));
+        warnings.extend(split_name_warnings(section, &longer_name, inner_table));
     }
     warnings
 }
 
-pub(crate) fn has_own_keys(table: ConfigValue<'_>) -> bool {
+pub(crate) fn has_model_or_provider_keys(table: ConfigValue<'_>) -> bool {
     MODEL_OR_PROVIDER_KEYS.iter().any(|key| table.get(key).is_some())
 }
 
@@ -61,8 +70,8 @@ fn warning(section: &str, name: &str, table: ConfigValue<'_>) -> Diagnostic {
     let name = masked_value(name);
     // The user may have written only an inner table, such as `[models.m-2.7.overrides]`. The fix
     // must then end in `.overrides` too.
-    let inner = match Vec::from_iter(table.entries().take(2))[..] {
-        [(only, _)] if INNER_TABLES.contains(&only) => format!(".{only}"),
+    let inner_suffix = match Vec::from_iter(table.entries().take(2))[..] {
+        [(only_key, _)] if INNER_TABLES.contains(&only_key) => format!(".{only_key}"),
         _ => String::new(),
     };
     Diagnostic::warning(
@@ -70,5 +79,5 @@ fn warning(section: &str, name: &str, table: ConfigValue<'_>) -> Diagnostic {
         "this table's name has a dot and no quotes, so TOML splits it in two",
     )
     .at(table.location())
-    .with_fix(format!("write it as [{section}.\"{name}\"{inner}]"))
+    .with_fix(format!("write it as [{section}.\"{name}\"{inner_suffix}]"))
 }

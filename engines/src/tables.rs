@@ -1,11 +1,11 @@
 //! Declares the keys of config.toml that are not settings, such as the tables of providers and
-//! models, whose names the user chooses.
+//! models. The user chooses the names of those tables.
 //!
-//! Jarvis can read them with `snapshot.merged(&CONFIG)`, for example to list the models or to read
-//! `secondary_model.models`. It must not read a URL or a credential that way. For those it must use
+//! Jarvis can read these keys with `snapshot.merged(&CONFIG)`, for example to list the models or to
+//! read `secondary_model.models`. Jarvis must not read a URL or a credential that way, but must use
 //! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or the
-//! module [`service`](crate::service). They enforce the administrator's policy, and they keep a
-//! stored API key from being sent to a server that it was not saved for.
+//! module [`service`](crate::service). Those functions enforce the administrator's policy. They
+//! also make sure that a saved API key goes only to the server that the key was saved for.
 
 use jarvis_registry::ValueKind::{Any, Boolean, Integer, List, Text, UserFileOnly};
 use jarvis_registry::table;
@@ -73,9 +73,9 @@ table! {
             ("services.moonshot_fetch.custom_headers.*", Text),
             ("services.moonshot_search.oauth.*", Any),
             ("services.moonshot_search.custom_headers.*", Text),
-            // Only the agent reads the following tables. We list them so that `doctor` can look
-            // inside: a key that a user appends to config.toml often ends up in one of them by
-            // mistake.
+            // Only the agent reads the following tables. We list the tables so that `doctor` can
+            // check their keys. A key that a user appends to config.toml often ends up in one of
+            // these tables by mistake.
             ("hooks.*", UserFileOnly),
             ("permission.rules.*", UserFileOnly),
             ("task.*", UserFileOnly),

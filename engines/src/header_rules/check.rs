@@ -15,7 +15,8 @@ pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagno
     })
 }
 
-/// Warns if a custom header called `name` clashes with one that the HTTP client or Jarvis sets.
+/// Warns if a custom header called `name` clashes with a header that the HTTP client or Jarvis
+/// sets.
 pub(crate) fn check_name(name: &str) -> Option<Diagnostic> {
     let (cause, fix) = if [HOST, CONTENT_LENGTH, TRANSFER_ENCODING]
         .iter()

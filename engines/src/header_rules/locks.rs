@@ -6,20 +6,21 @@ use jarvis_registry::{Diagnostic, Problem, Secret};
 use super::{AUTHORIZATION, Header, HeaderSource};
 use crate::Sourced;
 
-/// The headers in which the protocols send a provider's key.
-const KEY_HEADERS: [&str; 3] = [AUTHORIZATION, "x-api-key", "x-goog-api-key"];
+/// The headers in which the protocols send a provider's API key.
+const API_KEY_HEADERS: [&str; 3] = [AUTHORIZATION, "x-api-key", "x-goog-api-key"];
 
-/// Removes each custom header whose name, ignoring case, is that of a header from the policy. If
-/// the policy sets `api_key`, this also removes the custom headers that could carry another key.
+/// Removes each custom header that has the same name as a header from the policy, ignoring case. If
+/// the policy sets `api_key`, this also removes the custom headers that could carry another API
+/// key.
 pub(crate) fn enforce_locks(
     headers: &mut Vec<Header>,
     api_key: Option<&Sourced<Secret>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let locked = headers.iter().filter(|header| header.source == HeaderSource::Policy);
-    let mut locked_names = Vec::from_iter(locked.map(|header| header.name.clone()));
+    let policy_headers = headers.iter().filter(|header| header.source == HeaderSource::Policy);
+    let mut locked_names = Vec::from_iter(policy_headers.map(|header| header.name.clone()));
     if api_key.is_some_and(|key| key.source.is_lock()) {
-        locked_names.extend(KEY_HEADERS.map(str::to_owned));
+        locked_names.extend(API_KEY_HEADERS.map(str::to_owned));
     }
     headers.retain(|header| {
         if matches!(header.source, HeaderSource::Policy | HeaderSource::Identity) {

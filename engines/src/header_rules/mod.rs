@@ -35,7 +35,7 @@ pub struct Header {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum HeaderSource {
-    /// The variable `JARVIS_CODE_CUSTOM_HEADERS`.
+    /// The environment variable `JARVIS_CODE_CUSTOM_HEADERS`.
     Env,
     /// Jarvis itself, which sets `User-Agent` and `X-Msh-*` to identify the client.
     Identity,
@@ -76,23 +76,24 @@ impl HeaderSource {
 /// A valid entry of a `custom_headers` table.
 pub(crate) struct TableHeader<'a> {
     pub value: Secret,
-    /// The entry in the config, which knows its source and its location.
+    /// The config entry that the header was read from. The entry gives the header's source and
+    /// location.
     pub entry: ConfigValue<'a>,
 }
 
-/// Reads the valid headers of a `custom_headers` table, and adds a warning for each invalid one.
+/// Reads the valid headers of a `custom_headers` table, and adds a warning for each invalid header.
 pub(crate) fn read_table<'a>(
     table: Option<ConfigValue<'a>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, TableHeader<'a>> {
     let entries = || table.into_iter().flat_map(ConfigValue::entries);
-    // Two sources may write one header's name differently, for example with a space around it. The
-    // merged table has both entries, but HTTP sees one header. So we first find the entry with the
-    // highest precedence for each header.
+    // Two sources may write one header's name differently, for example with spaces around the name.
+    // The merged table has both entries, but HTTP sees one header. So we first find the entry with
+    // the highest precedence for each header.
     let normalised = |name: &str| name.trim().to_ascii_lowercase();
-    let mut strongest = BTreeMap::new();
+    let mut winning_entries = BTreeMap::new();
     for (name, entry) in entries() {
-        let best_so_far = strongest.entry(normalised(name)).or_insert(entry);
+        let best_so_far = winning_entries.entry(normalised(name)).or_insert(entry);
         if entry.beats(*best_so_far) {
             *best_so_far = entry;
         }
@@ -100,7 +101,7 @@ pub(crate) fn read_table<'a>(
 
     let mut headers = BTreeMap::new();
     for (name, entry) in entries() {
-        if strongest[&normalised(name)].beats(entry) {
+        if winning_entries[&normalised(name)].beats(entry) {
             continue;
         }
         if !entry.is_text() {

@@ -7,18 +7,19 @@ use crate::tables::CONFIG;
 use crate::{credentials, table_names};
 
 /// These keys identify a model and its server, so the model's `overrides` table cannot change them.
-const FIXED_KEYS: [&str; 6] = ["provider", "model", "name", "protocol", "base_url", "api_key"];
+const NON_OVERRIDABLE_KEYS: [&str; 6] =
+    ["provider", "model", "name", "protocol", "base_url", "api_key"];
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = check_default_model(snapshot);
     for (alias, table) in
         snapshot.merged(&CONFIG).get("models").into_iter().flat_map(ConfigValue::entries)
     {
-        findings.extend(table_names::split_names("models", alias, table));
+        findings.extend(table_names::split_name_warnings("models", alias, table));
         findings.extend(credentials::check_table(table));
         findings.extend(configured::model(snapshot, alias, ModelSource::Argument).diagnostics);
         let Some(overrides) = table.get("overrides") else { continue };
-        for key in FIXED_KEYS {
+        for key in NON_OVERRIDABLE_KEYS {
             if let Some(value) = overrides.get(key) {
                 let message = format!("`{key}` is ignored under `overrides`");
                 let warning = Diagnostic::warning(Problem::UnknownName, message);
@@ -33,16 +34,18 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
 
 fn check_default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
     match (choose(snapshot, None), snapshot.merged(&CONFIG).get("default_model")) {
-        // Only the model from the `JARVIS_MODEL_*` variables has no alias.
-        (Ok(model), Some(default)) if model.alias.is_none() => {
+        // An alias is the name of a table under `[models]`. The only model without an alias is the
+        // model that the `JARVIS_MODEL_*` environment variables define.
+        (Ok(model), Some(default_model)) if model.alias.is_none() => {
             let note = Diagnostic::note(
                 Problem::Overridden,
                 "`default_model` is hidden by JARVIS_MODEL_NAME",
             );
-            vec![note.at(default.location())]
+            vec![note.at(default_model.location())]
         }
         (Ok(model), _) => {
-            // It is normal to have no `[models]` before the first login, which adds them.
+            // It is normal to have no `[models]` before the first login, because logging in adds
+            // the models.
             let has_models = snapshot.merged(&CONFIG).get("models").is_some();
             let severity = if has_models { Severity::Warning } else { Severity::Note };
             model.diagnostics.into_iter().map(|finding| finding.with_severity(severity)).collect()

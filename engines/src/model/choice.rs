@@ -1,4 +1,7 @@
 //! Chooses the model that a run uses.
+//!
+//! An alias is the name of a model's table under `[models]`. An administrator's policy can lock a
+//! config key to one value, or limit the key's values with a rule.
 
 use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Severity, Snapshot, Source};
 use serde::Serialize;
@@ -16,7 +19,7 @@ use crate::tables::CONFIG;
 pub enum ModelSource {
     /// `-m` on the command line.
     Argument,
-    /// The variable `JARVIS_MODEL_NAME`.
+    /// The environment variable `JARVIS_MODEL_NAME`.
     Env,
     /// `default_model` in config.toml.
     Config,
@@ -55,15 +58,16 @@ impl ModelSource {
     }
 }
 
-/// The model for a run. If an optional property is `None`, the engine detects it by itself.
+/// The model for a run. If an optional property is `None`, the engine detects that property by
+/// itself.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Model {
     /// Where the choice of this model comes from.
     pub source: ModelSource,
-    /// The name of its table under `[models]`. It is `None` for the temporary model, which the
-    /// `JARVIS_MODEL_*` variables define.
+    /// The name of the model's table under `[models]`. It is `None` for the temporary model, which
+    /// the `JARVIS_MODEL_*` variables define.
     pub alias: Option<String>,
     /// The model's id in the provider's API.
     pub model: Option<String>,
@@ -74,7 +78,7 @@ pub struct Model {
     pub provider: Option<Provider>,
     /// The context window, in tokens.
     pub max_context_size: Option<u64>,
-    /// Capabilities to add to the detected ones.
+    /// Capabilities to add to the capabilities that the engine detects.
     pub capabilities: Vec<String>,
     /// The maximum number of tokens in one reply.
     pub max_output_size: Option<u64>,
@@ -91,7 +95,7 @@ pub struct Model {
 
 /// Chooses the model for a run. `argument` is the alias that the user gave with `-m`.
 ///
-/// The first of these that is set wins:
+/// The first of the following choices that is set wins:
 ///
 /// 1. `argument`.
 /// 2. The temporary model, which the `JARVIS_MODEL_*` variables define.
@@ -99,8 +103,8 @@ pub struct Model {
 ///
 /// There are three exceptions:
 ///
-/// - `default_model` wins over the temporary model if its source has the higher precedence, as
-///   `--set` has.
+/// - `default_model` wins over the temporary model if `default_model` comes from a source with
+///   higher precedence. For example, `--set` has higher precedence than an environment variable.
 /// - If an administrator's policy locks `default_model` or `JARVIS_MODEL_NAME`, that model wins over
 ///   `argument`.
 /// - If the policy has a rule that limits `default_model`, then `argument` must follow that rule too,
@@ -110,8 +114,8 @@ pub struct Model {
 /// Fails if the temporary model has no API key or has an invalid value, or if no model is chosen.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let temporary = temporary::model(snapshot)?;
-    let default = snapshot.explain_key("default_model")?;
-    let is_default_locked = default.as_ref().is_some_and(KeyExplanation::is_locked);
+    let default_explanation = snapshot.explain_key("default_model")?;
+    let is_default_locked = default_explanation.as_ref().is_some_and(KeyExplanation::is_locked);
 
     let mut argument = argument;
     let mut refusals = Vec::new();
@@ -124,7 +128,8 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
             refusals.push(rule.refusal("JARVIS_MODEL_NAME"));
         }
     }
-    // If no model is left after a rule refused the user's choice, that refusal is the real error.
+    // A rule may have refused the user's only choice of model. Then report the refusal, which is
+    // more useful than "no model is chosen".
     match (choose_among(snapshot, argument, temporary, is_default_locked), refusals.first()) {
         (Ok(mut model), _) => {
             model.diagnostics.append(&mut refusals);
@@ -139,15 +144,15 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
 /// Picks the model from `argument`, the temporary model and `default_model`.
 ///
 /// `is_default_locked` is true only if the policy locks `default_model`. A policy's rule can also
-/// supply that key's value, but that is not a lock, and so `-m` still works.
+/// supply a value for `default_model`. Such a value is not locked, so `-m` still works.
 fn choose_among(
     snapshot: &Snapshot,
     argument: Option<&str>,
     temporary: Option<Model>,
     is_default_locked: bool,
 ) -> Result<Model, Diagnostic> {
-    let default = snapshot.merged(&CONFIG).get("default_model");
-    if let Some(value) = default
+    let default_model = snapshot.merged(&CONFIG).get("default_model");
+    if let Some(value) = default_model
         && value.source().is_lock()
         && value.text().is_none()
         && temporary::lock_warning(snapshot).is_none()
@@ -156,17 +161,19 @@ fn choose_among(
             Diagnostic::error(Problem::Missing, "the policy locks `default_model` with no model");
         return Err(error.at(value.location()).with_fix("ask your administrator to name one"));
     }
-    let default = default.and_then(|value| Some((value.text()?, value.source())));
+    let default_model = default_model.and_then(|value| Some((value.text()?, value.source())));
     let beats_temporary = |source: Source| source.beats(temporary::source(snapshot));
-    match (argument, temporary, default) {
+    match (argument, temporary, default_model) {
         // The policy locks the temporary model, so `-m` is ignored.
-        (Some(_), Some(locked), _) if let Some(warning) = temporary::lock_warning(snapshot) => {
-            Ok(Model { diagnostics: vec![warning], ..locked })
+        (Some(_), Some(locked_model), _)
+            if let Some(warning) = temporary::lock_warning(snapshot) =>
+        {
+            Ok(Model { diagnostics: vec![warning], ..locked_model })
         }
         // The policy locks `default_model`, so `-m` is ignored.
-        (Some(requested), _, Some((alias, source))) if is_default_locked => {
+        (Some(requested_alias), _, Some((alias, source))) if is_default_locked => {
             let mut model = configured::model(snapshot, alias, ModelSource::from_source(source));
-            if requested != alias {
+            if requested_alias != alias {
                 model.diagnostics.push(no_effect_warning(snapshot, "`-m`", source));
             }
             Ok(model)

@@ -19,29 +19,30 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         table.and_then(|table| model_provider::provider(snapshot, table, &mut diagnostics));
 
     let entry = |key| table?.get(key);
-    let id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
+    let model_id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
     // A key can be in the model's table and in its `overrides` table. The source with the higher
     // precedence wins, and within one source `overrides` wins.
     let values_by_precedence = |key| {
-        let in_overrides = entry("overrides").and_then(|overrides| overrides.get(key));
-        strongest_first([in_overrides, entry(key)]).into_iter()
+        let override_value = entry("overrides").and_then(|overrides| overrides.get(key));
+        strongest_first([override_value, entry(key)]).into_iter()
     };
     let text = |key| values_by_precedence(key).find_map(ConfigValue::text);
-    let mut size = |key| {
+    let mut read_size = |key| {
         for value in values_by_precedence(key) {
             match value.integer() {
                 Some(size) => return Some(size),
-                // An invalid policy never gets this far. So a policy's value that is not a number
-                // must be blank, which is how an administrator forbids setting the key. That needs
-                // no warning.
+                // The administrator's policy has already been validated. So if the policy's value
+                // is not a number, it is blank. An administrator uses a blank value to forbid
+                // setting the key, so no warning is needed.
                 None if value.source().is_lock() => {}
                 None => diagnostics.push(invalid_size(key, value)),
             }
         }
         None
     };
-    let (max_context_size, max_output_size) = (size("max_context_size"), size("max_output_size"));
-    // Only the strongest list counts; lists are not combined.
+    let (max_context_size, max_output_size) =
+        (read_size("max_context_size"), read_size("max_output_size"));
+    // Use only the list with the highest precedence. Lists are not combined.
     let capabilities = values_by_precedence("capabilities").take(1).flat_map(ConfigValue::items);
     let effort =
         effort::for_configured_model(snapshot, values_by_precedence("support_efforts").next());
@@ -51,8 +52,8 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     Model {
         source,
         alias: Some(alias.to_owned()),
-        model: id.map(str::to_owned),
-        display_name: text("display_name").or(id).map(str::to_owned),
+        model: model_id.map(str::to_owned),
+        display_name: text("display_name").or(model_id).map(str::to_owned),
         provider,
         max_context_size,
         capabilities: capabilities.filter_map(ConfigValue::text).map(str::to_owned).collect(),
@@ -72,7 +73,7 @@ fn invalid_size(key: &str, value: ConfigValue<'_>) -> Diagnostic {
 
 fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagnostic {
     let config = snapshot.merged(&CONFIG);
-    if let Some(warning) = table_names::split_name(config, "models", alias) {
+    if let Some(warning) = table_names::split_name_warning(config, "models", alias) {
         return warning;
     }
     // We quote the alias only if it comes from `-m`, because a diagnostic never quotes a value from
@@ -80,8 +81,8 @@ fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagn
     let is_from_argument = source == ModelSource::Argument;
     let name = if is_from_argument { quoted(alias) } else { "`default_model`".to_owned() };
     let location = match config.get("default_model") {
-        Some(default) if !is_from_argument && default.source() != Source::Config => {
-            default.location()
+        Some(default_model) if !is_from_argument && default_model.source() != Source::Config => {
+            default_model.location()
         }
         _ => config.location(),
     };

@@ -1,7 +1,8 @@
 //! Chooses the thinking effort, which says how much a model reasons before it answers.
 //!
-//! The effort can be set by the variable `JARVIS_MODEL_THINKING_EFFORT` and by the config key
-//! `thinking.effort`. An administrator's policy may lock the key, or limit its values with a rule.
+//! The effort can be set by the environment variable `JARVIS_MODEL_THINKING_EFFORT` and by the
+//! config key `thinking.effort`. An administrator's policy may lock the key, or limit its values
+//! with a rule.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Snapshot, Source};
 
@@ -11,13 +12,14 @@ use crate::policy_rules::Rule;
 use crate::ranking::is_lock_over;
 use crate::tables::CONFIG;
 
-const KEY: &str = "thinking.effort";
+const EFFORT_CONFIG_KEY: &str = "thinking.effort";
 
-/// Returns the effort for a model under `[models]`. `supported` is that model's `support_efforts`
-/// list. If this returns `None`, the caller uses the model's `default_effort`.
+/// Returns the effort for a model under `[models]`. `supported_efforts` is that model's
+/// `support_efforts` list. If this function returns `None`, the caller uses the model's
+/// `default_effort`.
 pub(super) fn for_configured_model(
     snapshot: &Snapshot,
-    supported: Option<ConfigValue<'_>>,
+    supported_efforts: Option<ConfigValue<'_>>,
 ) -> Option<String> {
     if config_value_if_stronger(snapshot).is_none()
         && warning_if_variable_is_refused(snapshot).is_none()
@@ -25,12 +27,13 @@ pub(super) fn for_configured_model(
     {
         return Some(effort);
     }
-    let chosen = config_value(snapshot)?;
-    let effort = chosen.text()?;
-    // Skip an effort that the model does not support. But if the policy locks the effort, ignore
-    // the user's list, or the user could escape the lock by leaving that effort out.
-    if let Some(list) = supported
-        && !is_lock_over(chosen, list)
+    let configured_effort = config_value(snapshot)?;
+    let effort = configured_effort.text()?;
+    // Skip an effort that the model does not support. But a user's `support_efforts` cannot exclude
+    // an effort that the policy locks. Otherwise the user could bypass the lock by editing the
+    // list.
+    if let Some(list) = supported_efforts
+        && !is_lock_over(configured_effort, list)
     {
         let names = Vec::from_iter(list.items().filter_map(ConfigValue::text));
         if !names.is_empty() && !names.contains(&effort) {
@@ -40,19 +43,19 @@ pub(super) fn for_configured_model(
     Some(effort.to_owned())
 }
 
-/// Returns the value of `thinking.effort` if its source has a higher precedence than the
-/// variable's.
+/// Returns the value of `thinking.effort` if that value takes precedence over the environment
+/// variable.
 pub(super) fn config_value_if_stronger(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
     let source = Sourced::from_setting(snapshot, &THINKING_EFFORT)
         .map_or(Source::Env, |effort| effort.source);
     config_value(snapshot).filter(|effort| effort.source().beats(source))
 }
 
-/// Returns a warning if the policy's rule for `thinking.effort` does not allow the variable's
-/// value.
+/// Returns a warning if the policy's rule for `thinking.effort` does not allow the environment
+/// variable's value.
 pub(super) fn warning_if_variable_is_refused(snapshot: &Snapshot) -> Option<Diagnostic> {
     let effort = snapshot.get(&THINKING_EFFORT)?;
-    let rule = Rule::for_key(snapshot, KEY)?;
+    let rule = Rule::for_key(snapshot, EFFORT_CONFIG_KEY)?;
     if rule.allows(&effort) || snapshot.explain_setting(THINKING_EFFORT.info())?.is_locked() {
         return None;
     }
@@ -60,9 +63,9 @@ pub(super) fn warning_if_variable_is_refused(snapshot: &Snapshot) -> Option<Diag
 }
 
 /// Whether the policy's rule for `thinking.effort` lets a model have this `default_effort`.
-pub(super) fn is_allowed_default(snapshot: &Snapshot, default: ConfigValue<'_>) -> bool {
-    match (default.text(), Rule::for_key(snapshot, KEY)) {
-        (Some(effort), Some(rule)) => default.source().is_lock() || rule.allows(effort),
+pub(super) fn is_allowed_default(snapshot: &Snapshot, default_effort: ConfigValue<'_>) -> bool {
+    match (default_effort.text(), Rule::for_key(snapshot, EFFORT_CONFIG_KEY)) {
+        (Some(effort), Some(rule)) => default_effort.source().is_lock() || rule.allows(effort),
         _ => true,
     }
 }

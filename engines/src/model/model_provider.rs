@@ -1,27 +1,27 @@
 //! Works out the provider that serves a model.
 //!
-//! A model usually names a table under `[providers]`. It may also set its own `base_url`,
-//! `protocol` and `api_key`, which replace the provider's. When both set a value, the provider's
-//! still wins if it comes from a stronger source (one with higher precedence), such as an
-//! administrator's policy.
+//! A model usually names a table under `[providers]`. The model may also set its own `base_url`,
+//! `protocol` and `api_key`, which replace the provider's values. But the provider's value still
+//! wins if it comes from a stronger source, meaning a source with higher precedence. A value is
+//! locked if it comes from an administrator's policy.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
 use crate::policy_rules::fix_for_refused_entry;
-use crate::provider::{Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_key};
+use crate::provider::{Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_api_key};
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::table_names;
 use crate::tables::CONFIG;
 
-/// Returns the provider of the model in `table`, or `None` if the model has no usable one.
+/// Returns the provider of the model in `table`, or `None` if the model has no usable provider.
 pub(super) fn provider<'a>(
     snapshot: &'a Snapshot,
     table: ConfigValue<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Provider> {
-    let keys = ModelKeys::read(table);
-    diagnostics.extend(keys.check());
-    let mut draft = match keys.provider {
+    let model_keys = ModelKeys::read(table);
+    diagnostics.extend(model_keys.check());
+    let mut draft = match model_keys.provider {
         Some(name) => match read_named_provider(snapshot, name) {
             Ok(draft) => draft,
             Err(warning) => {
@@ -29,14 +29,14 @@ pub(super) fn provider<'a>(
                 return None;
             }
         },
-        None if keys.usable_url().is_some() => Draft::unnamed(keys.known_protocol()?),
+        None if model_keys.usable_url().is_some() => Draft::unnamed(model_keys.known_protocol()?),
         None => return None,
     };
-    let uses_model_url = keys.apply_url(&mut draft, diagnostics);
-    keys.apply_protocol(&mut draft, uses_model_url, diagnostics);
-    keys.apply_key(&mut draft, uses_model_url, diagnostics);
-    let (provider, withheld) = draft.finish(snapshot);
-    diagnostics.extend(withheld);
+    let uses_model_url = model_keys.apply_url(&mut draft, diagnostics);
+    model_keys.apply_protocol(&mut draft, uses_model_url, diagnostics);
+    model_keys.apply_api_key(&mut draft, uses_model_url, diagnostics);
+    let (provider, withheld_warnings) = draft.finish(snapshot);
+    diagnostics.extend(withheld_warnings);
     Some(provider)
 }
 
@@ -48,7 +48,9 @@ fn read_named_provider<'a>(
     if let Ok(draft) = Draft::named(snapshot, text) {
         return Ok(draft);
     }
-    if let Some(warning) = table_names::split_name(snapshot.merged(&CONFIG), "providers", text) {
+    if let Some(warning) =
+        table_names::split_name_warning(snapshot.merged(&CONFIG), "providers", text)
+    {
         return Err(warning);
     }
     let message = "`provider` names no usable table under [providers]";
@@ -58,8 +60,8 @@ fn read_named_provider<'a>(
         .with_fix(fix.as_deref().unwrap_or("correct the name, or add a table with a `type`")))
 }
 
-/// The keys in a model's table that concern its provider. A key with a blank value counts as not
-/// set.
+/// The config keys in a model's table that concern the model's provider. A key with a blank value
+/// counts as not set.
 struct ModelKeys<'a> {
     provider: Option<ConfigValue<'a>>,
     protocol: Option<ConfigValue<'a>>,
@@ -85,10 +87,11 @@ impl<'a> ModelKeys<'a> {
         Protocol::named(self.protocol?.text()?)
     }
 
-    /// Returns the model's `base_url`, which normally counts only together with a known `protocol`.
+    /// Returns the model's `base_url`. The URL is normally used only if the model also has a known
+    /// `protocol`.
     ///
-    /// A URL that the policy locks also counts without one, and then uses the provider's protocol.
-    /// Otherwise a user could escape the lock by leaving `protocol` out.
+    /// A URL that the policy locks is also used without `protocol`, and the provider's protocol
+    /// then applies. Otherwise a user could escape the lock by leaving `protocol` out.
     fn usable_url(&self) -> Option<ConfigValue<'a>> {
         let url = self.base_url?;
         let is_locked = url.source().is_lock() && self.provider.is_some();
@@ -122,24 +125,26 @@ impl<'a> ModelKeys<'a> {
         Some(Diagnostic::warning(problem, message).at(value.location()).with_fix(fix))
     }
 
-    /// Replaces the provider's URL with the model's, unless the provider's is stronger. Returns
-    /// whether it did so.
+    /// Replaces the provider's URL with the model's URL, unless the provider's URL is stronger.
+    /// Returns whether the URL was replaced.
     fn apply_url(&self, draft: &mut Draft<'a>, diagnostics: &mut Vec<Diagnostic>) -> bool {
         let Some(url) = self.usable_url() else { return false };
-        if let Some(stronger) = draft.base_url.filter(|other| other.beats(url)) {
-            diagnostics.push(overridden_warning("base_url", url, stronger));
+        if let Some(stronger_value) =
+            draft.base_url.filter(|provider_value| provider_value.beats(url))
+        {
+            diagnostics.push(overridden_warning("base_url", url, stronger_value));
             return false;
         }
         draft.provider.base_url = sourced_address(url);
-        // The key `provider` decides whose credentials go to this URL, so its source must be
-        // checked too.
+        // The config key `provider` decides whose credentials go to this URL. So the source of
+        // `provider` is also checked before a credential is sent.
         draft.endpoint =
             EndpointKeys::default().with("base_url", Some(url)).with("provider", self.provider);
         true
     }
 
-    /// Replaces the provider's protocol with the model's, or adds a warning that says why it
-    /// cannot.
+    /// Replaces the provider's protocol with the model's protocol. If that is not allowed, adds a
+    /// warning with the reason.
     fn apply_protocol(
         &self,
         draft: &mut Draft<'a>,
@@ -151,27 +156,30 @@ impl<'a> ModelKeys<'a> {
             return;
         }
         // Check whether the provider has a value that wins over the model's protocol.
-        let stronger = if uses_model_url {
+        let stronger_value = if uses_model_url {
             // The model's URL needs the model's protocol, so only a locked `type` wins.
-            draft.type_value.filter(|&other| is_lock_over(other, name))
+            draft.type_value.filter(|&provider_value| is_lock_over(provider_value, name))
         } else if self.base_url.is_some() {
-            // We are not using the model's URL. The model's protocol was meant for that URL, so a
-            // stronger provider URL wins over it too.
-            [draft.type_value, draft.base_url].into_iter().flatten().find(|other| other.beats(name))
+            // The model's URL is not used, but the model's protocol was meant for that URL. So a
+            // stronger provider URL also overrides the model's protocol.
+            [draft.type_value, draft.base_url]
+                .into_iter()
+                .flatten()
+                .find(|provider_value| provider_value.beats(name))
         } else {
-            draft.type_value.filter(|other| other.beats(name))
+            draft.type_value.filter(|provider_value| provider_value.beats(name))
         };
-        if let Some(stronger) = stronger {
-            diagnostics.push(overridden_warning("protocol", name, stronger));
+        if let Some(stronger_value) = stronger_value {
+            diagnostics.push(overridden_warning("protocol", name, stronger_value));
         } else if draft.provider.base_url.is_some() {
             draft.provider.protocol = protocol;
         } else if protocol.is_google() && draft.provider.protocol.is_google() {
-            // Both default servers belong to Google, so the key stays with the same company.
+            // Both default servers belong to Google, so the API key stays with the same company.
             draft.provider.protocol = protocol;
             draft.endpoint = draft.endpoint.clone().with("protocol", Some(name));
         } else {
             // Without a base URL, each protocol uses its vendor's default server. Changing the
-            // protocol would then send the provider's key to another company.
+            // protocol would then send the provider's API key to another company.
             let message =
                 "`protocol` is ignored: neither the model nor its provider has a `base_url`";
             let warning = Diagnostic::warning(Problem::Missing, message).at(name.location());
@@ -179,43 +187,51 @@ impl<'a> ModelKeys<'a> {
         }
     }
 
-    /// Replaces the provider's API key with the model's, or adds a warning that says why it cannot.
-    fn apply_key(
+    /// Replaces the provider's API key with the model's API key. If that is not allowed, adds a
+    /// warning with the reason.
+    fn apply_api_key(
         &self,
         draft: &mut Draft<'a>,
         uses_model_url: bool,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let Some(key) = self.api_key else { return };
-        // The provider's key was not meant for the model's own URL. So if the model has one, the
-        // provider's key wins only if the policy locks it.
-        let beats_model_key =
-            |other| if uses_model_url { is_lock_over(other, key) } else { other.beats(key) };
-        if let Some(stronger) = draft.api_key.filter(|&other| beats_model_key(other)) {
-            diagnostics.push(overridden_warning("api_key", key, stronger));
+        let Some(model_api_key) = self.api_key else { return };
+        // The provider's API key was not meant for the model's own URL. So if the model's URL is
+        // used, the provider's API key wins only if that key is locked.
+        let beats_model_key = |provider_value| {
+            if uses_model_url {
+                is_lock_over(provider_value, model_api_key)
+            } else {
+                provider_value.beats(model_api_key)
+            }
+        };
+        if let Some(stronger_value) =
+            draft.api_key.filter(|&provider_value| beats_model_key(provider_value))
+        {
+            diagnostics.push(overridden_warning("api_key", model_api_key, stronger_value));
             return;
         }
         let endpoint = if uses_model_url {
             EndpointKeys::default().with("base_url", self.base_url)
         } else if self.base_url.is_some() {
-            // An unknown `protocol` makes us ignore the model's URL and use the provider's. So
-            // `protocol` also affects which server gets the key.
+            // An unknown `protocol` makes us ignore the model's URL and use the provider's URL. So
+            // `protocol` also affects which server gets the API key.
             let endpoint = draft.endpoint.clone().with("provider", self.provider);
             endpoint.with("protocol", self.protocol)
         } else {
             draft.endpoint.clone().with("provider", self.provider)
         };
-        match endpoint.warning_if_withheld("key", key) {
+        match endpoint.warning_if_withheld("key", model_api_key) {
             None => {
-                draft.provider.api_key = sourced_key(key);
-                // This keeps `Draft::finish` from putting the provider's key back.
+                draft.provider.api_key = sourced_api_key(model_api_key);
+                // This keeps `Draft::finish` from putting the provider's API key back.
                 draft.api_key = None;
             }
             Some(warning) => {
                 diagnostics.push(warning);
-                // We normally fall back to the provider's key, but it must not replace a locked
-                // key.
-                if key.source().is_lock() {
+                // The model's API key is not sent, so we normally use the provider's API key. But
+                // the provider's API key must not replace a locked API key.
+                if model_api_key.source().is_lock() {
                     draft.api_key = None;
                 }
             }
@@ -226,9 +242,9 @@ impl<'a> ModelKeys<'a> {
 fn overridden_warning(
     key: &str,
     model_value: ConfigValue<'_>,
-    stronger: ConfigValue<'_>,
+    stronger_value: ConfigValue<'_>,
 ) -> Diagnostic {
-    let source = stronger.source().phrase();
+    let source = stronger_value.source().phrase();
     let message = format!("the model's `{key}` is ignored: its provider's, from {source}, wins");
     let warning = Diagnostic::warning(Problem::Overridden, message).at(model_value.location());
     warning.with_fix("remove it, or give the model another provider")

@@ -1,5 +1,5 @@
-//! Builds the temporary model: one that the `JARVIS_MODEL_*` variables define, and that is never
-//! saved.
+//! Builds the temporary model. The `JARVIS_MODEL_*` environment variables define this model, and it
+//! is never saved.
 
 use jarvis_registry::{
     Accepts, ConfigValue, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo,
@@ -108,8 +108,8 @@ setting! {
     };
 }
 
-/// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set or the policy refuses
-/// it.
+/// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set, or if an
+/// administrator's policy forbids a temporary model.
 pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     if is_refused_by_policy(snapshot) {
         return Ok(None);
@@ -122,13 +122,13 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             .at(Location::variable(API_KEY.info().env()))
             .with_fix(format!(
                 "set it to the model's key, or {}",
-                way_to_undo(snapshot, NAME.info())
+                removal_advice(snapshot, NAME.info())
             ))
     })?;
     let key_explanation = snapshot.explain_setting(API_KEY.info());
-    // The key must be allowed to go to the server. The base URL decides which server that is, or
-    // else the provider type does.
-    let (endpoint, noun) = match snapshot.try_get(&BASE_URL)? {
+    // Check that the API key may be sent to the server. The base URL selects the server. Without a
+    // base URL, the provider type selects the server.
+    let (endpoint, endpoint_noun) = match snapshot.try_get(&BASE_URL)? {
         Some(_) => (BASE_URL.info(), "base URL"),
         None => (PROVIDER_TYPE.info(), "provider type"),
     };
@@ -140,7 +140,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         return Err(Diagnostic::error(
             Problem::Conflict,
             format!(
-                "the model's key from {key_source} is not sent to a {noun} from {server_source}"
+                "the model's key from {key_source} is not sent to a {endpoint_noun} from {server_source}"
             ),
         )
         .with_fix(format!("leave {} out", endpoint.env())));
@@ -163,7 +163,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             capabilities.push(tag);
         }
     }
-    // These values are read for every protocol, so that an invalid one is always an error.
+    // These values are read for every protocol, so that an invalid value is always an error.
     let display_name = snapshot.try_get(&DISPLAY_NAME)?;
     let max_context_size = snapshot.try_get(&MAX_CONTEXT_SIZE)?;
     let max_output_size = snapshot.try_get(&MAX_OUTPUT_SIZE)?;
@@ -191,9 +191,9 @@ pub(super) fn source(snapshot: &Snapshot) -> Source {
     snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
 }
 
-/// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models. A
-/// rule for `default_model` lists aliases, and a temporary model has none, so any such rule refuses
-/// it.
+/// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models.
+/// The policy's rule for `default_model` lists the allowed aliases (names under `[models]`). A
+/// temporary model has no alias, so every such rule forbids a temporary model.
 pub(super) fn is_refused_by_policy(snapshot: &Snapshot) -> bool {
     let Some(name) = snapshot.explain_setting(NAME.info()) else { return false };
     name.value().is_some()
@@ -216,18 +216,18 @@ pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
-/// Returns advice on how to remove the value of `setting`. That is not always "unset it", because
-/// the value may come from the policy or the command line.
-fn way_to_undo(snapshot: &Snapshot, setting: &SettingInfo) -> String {
+/// Returns advice on how to remove the value of `setting`. The advice is not always "unset it",
+/// because the value may come from the policy or the command line.
+fn removal_advice(snapshot: &Snapshot, setting: &SettingInfo) -> String {
     let cause = snapshot.explain_setting(setting).and_then(SettingExplanation::overridden);
     cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
 }
 
-/// Returns the temporary model's thinking effort. Fails if the variable's value is not in
-/// [`EFFORTS`].
+/// Returns the temporary model's thinking effort. Fails if the value of
+/// `JARVIS_MODEL_THINKING_EFFORT` is not in [`EFFORTS`].
 fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
-    if let Some(stronger) = effort::config_value_if_stronger(snapshot) {
-        return Ok(stronger.text().map(str::to_owned));
+    if let Some(config_effort) = effort::config_value_if_stronger(snapshot) {
+        return Ok(config_effort.text().map(str::to_owned));
     }
     if effort::warning_if_variable_is_refused(snapshot).is_some() {
         return Ok(effort::config_value(snapshot).and_then(ConfigValue::text).map(str::to_owned));
@@ -249,27 +249,28 @@ fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
-/// Returns the errors in the temporary model, or else a note for each variable that its protocol
-/// ignores.
+/// Returns the errors in the temporary model. If there are no errors, returns a note for each
+/// environment variable that the model's protocol ignores.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let model = match model(snapshot) {
         Ok(None) => return Vec::new(),
         Ok(Some(model)) => model,
         Err(first_error) => {
-            // `model` stops at its first error, so we check the effort separately to report it too.
+            // `model` stops at its first error, so we check the thinking effort separately, to
+            // report an invalid effort too.
             return match validated_effort(snapshot) {
                 Err(effort_error) if effort_error != first_error => vec![effort_error, first_error],
                 _ => vec![first_error],
             };
         }
     };
-    let protocol_specific = [
+    let protocol_specific_settings = [
         (MAX_OUTPUT_SIZE.info(), model.max_output_size.is_none(), Protocol::Anthropic),
         (REASONING_KEY.info(), model.reasoning_key.is_none(), Protocol::OpenAi),
         (ADAPTIVE_THINKING.info(), model.adaptive_thinking.is_none(), Protocol::Anthropic),
     ];
     let mut notes = Vec::new();
-    for (setting, is_unused, needed_protocol) in protocol_specific {
+    for (setting, is_unused, needed_protocol) in protocol_specific_settings {
         if is_unused && snapshot.environment().text(setting.env()).is_some() {
             let message = format!(
                 "this variable is ignored: it needs the provider type {}",

@@ -22,9 +22,9 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut providers = Vec::new();
     for (name, table) in provider_tables(snapshot) {
         // For `[providers.a.b]` without quotes, the table `a` is only the first part of a name.
-        let split_name_warnings = table_names::split_names("providers", name, table);
+        let split_name_warnings = table_names::split_name_warnings("providers", name, table);
         let is_only_part_of_a_name =
-            !split_name_warnings.is_empty() && !table_names::has_own_keys(table);
+            !split_name_warnings.is_empty() && !table_names::has_model_or_provider_keys(table);
         findings.extend(split_name_warnings);
         if is_only_part_of_a_name {
             continue;
@@ -57,7 +57,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
 }
 
 /// Warns if `default_model` is in a provider's table but not at the top of the config. A provider
-/// may have this key, but only the one at the top chooses the model.
+/// may have a `default_model` too, but only the top-level `default_model` chooses the model.
 fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Option<Diagnostic> {
     if snapshot.merged(&CONFIG).get("default_model").is_some() {
         return None;
@@ -68,30 +68,32 @@ fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Optio
     Some(warning.at(value.location()).with_fix("move it above the first table"))
 }
 
-/// Checks the entry `key`, such as `OPENAI_API_KEY`, in a provider's `env` table. Also warns if the
-/// entry was put directly in the provider's table, where it is not read.
-fn check_env_entry(table: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
-    let Some(misplaced) = table.get(key) else {
-        return credentials::check_value(key, table.get("env")?.get(key)?);
+/// Checks the entry `entry_name`, such as `OPENAI_API_KEY`, in a provider's `env` table. Also warns
+/// if the entry was put directly in the provider's table, where it is not read.
+fn check_env_entry(table: ConfigValue<'_>, entry_name: &str) -> Option<Diagnostic> {
+    let Some(misplaced_value) = table.get(entry_name) else {
+        return credentials::check_value(entry_name, table.get("env")?.get(entry_name)?);
     };
-    let correct_key = if key.ends_with("_KEY") { "api_key" } else { "base_url" };
-    let message = format!("`{key}` is read only in the provider's `env` table");
+    let correct_name = if entry_name.ends_with("_KEY") { "api_key" } else { "base_url" };
+    let message = format!("`{entry_name}` is read only in the provider's `env` table");
     let warning = Diagnostic::warning(Problem::UnknownName, message);
-    Some(warning.at(misplaced.location()).with_fix(format!("call it `{correct_key}`")))
+    Some(warning.at(misplaced_value.location()).with_fix(format!("call it `{correct_name}`")))
 }
 
-/// If the provider has no API key or no URL, looks for one under a wrong name or in a wrong table.
+/// If the provider has no API key or no URL, looks for the missing value under a wrong name or in a
+/// wrong table.
 fn unread_credentials(table: ConfigValue<'_>, provider: &Provider) -> Vec<Diagnostic> {
     const URL_ENDINGS: [&str; 4] = ["baseurl", "apibase", "apiurl", "endpoint"];
     let mut findings = Vec::new();
     if provider.api_key.is_none() {
-        let misplaced = || misplaced_entry(table, "api_key", &["apikey"]);
-        findings.extend(misspelt_key(table, provider.protocol).or_else(misplaced));
+        let find_misplaced = || find_misplaced_entry(table, "api_key", &["apikey"]);
+        findings
+            .extend(find_misspelt_api_key_name(table, provider.protocol).or_else(find_misplaced));
     }
     // A misplaced URL matters: the API key would go to the vendor's default server, and not to the
-    // gateway that it belongs to.
+    // gateway that the API key is meant for.
     if has_default_url(provider) {
-        findings.extend(misplaced_entry(table, "base_url", &URL_ENDINGS));
+        findings.extend(find_misplaced_entry(table, "base_url", &URL_ENDINGS));
     }
     findings
 }
@@ -102,35 +104,44 @@ fn has_default_url(provider: &Provider) -> bool {
 
 /// Looks for a misspelling of `api_key` in the provider's table, or of a name such as
 /// `OPENAI_API_KEY` in its `env` table.
-fn misspelt_key(table: ConfigValue<'_>, protocol: Protocol) -> Option<Diagnostic> {
+fn find_misspelt_api_key_name(table: ConfigValue<'_>, protocol: Protocol) -> Option<Diagnostic> {
     find_typo(table, &["api_key"])
         .or_else(|| find_typo(table.get("env")?, protocol.api_key_names()))
 }
 
 fn find_typo(table: ConfigValue<'_>, correct_names: &[&str]) -> Option<Diagnostic> {
-    for (typed, value) in table.entries() {
-        if let Some(meant) = correct_names.iter().find(|name| is_typo(typed, name)) {
-            let message = "the provider has no key, and nothing reads this one";
+    for (typed_name, value) in table.entries() {
+        if let Some(correct_name) = correct_names.iter().find(|name| is_typo(typed_name, name)) {
+            let message = "the provider has no API key, and this entry is ignored";
             let warning = Diagnostic::warning(Problem::UnknownName, message);
-            return Some(warning.at(value.location()).with_fix(format!("did you mean `{meant}`?")));
+            return Some(
+                warning.at(value.location()).with_fix(format!("did you mean `{correct_name}`?")),
+            );
         }
     }
     None
 }
 
-/// Looks for an entry that was probably meant as the provider's `key`: a custom header called
-/// `key`, or an entry in the `env` table whose name ends in one of `endings`.
-fn misplaced_entry(table: ConfigValue<'_>, key: &str, endings: &[&str]) -> Option<Diagnostic> {
+/// Looks for an entry that was probably meant as the provider's `config_key`, which is `api_key` or
+/// `base_url`. Such an entry is a custom header with that name, or an entry in the `env` table
+/// whose name ends in one of `endings`.
+fn find_misplaced_entry(
+    table: ConfigValue<'_>,
+    config_key: &str,
+    endings: &[&str],
+) -> Option<Diagnostic> {
     let entries = |name| table.get(name).into_iter().flat_map(ConfigValue::entries);
-    let in_env = entries("env").filter(|(name, _)| {
+    let env_entries = entries("env").filter(|(name, _)| {
         let letters = normalised(name).replace('_', "");
         endings.iter().any(|ending| letters.ends_with(ending))
     });
-    let in_headers = entries("custom_headers").filter(|&(name, _)| name == key);
-    let (name, value) = in_env.chain(in_headers).find(|(_, value)| value.text().is_some())?;
-    let message = format!("the provider has no `{key}`, and {} does not set it here", quoted(name));
+    let header_entries = entries("custom_headers").filter(|&(name, _)| name == config_key);
+    let (name, value) =
+        env_entries.chain(header_entries).find(|(_, value)| value.text().is_some())?;
+    let message =
+        format!("the provider has no `{config_key}`, and {} does not set it here", quoted(name));
     let warning = Diagnostic::warning(Problem::UnknownName, message).at(value.location());
-    Some(warning.with_fix(format!("move it to the provider's own table, as `{key}`")))
+    Some(warning.with_fix(format!("move it to the provider's own table, as `{config_key}`")))
 }
 
 impl ValidProvider {
@@ -138,7 +149,7 @@ impl ValidProvider {
         let provider = &self.provider;
         // Vertex AI, which has a `project`, can sign in with Google's own credentials.
         let has_other_login = self.has_oauth || provider.project.is_some();
-        // A server on this machine usually needs no key.
+        // A server on this machine usually needs no API key.
         let is_local =
             provider.base_url.as_ref().is_some_and(|url| proxy::is_loopback(url.value.expose()));
         provider.api_key.is_none() && !has_other_login && !is_local
@@ -147,34 +158,35 @@ impl ValidProvider {
 
 /// Reports that `variable`, such as `OPENAI_API_KEY`, is set in the shell but is not read.
 ///
-/// A variable without the prefix `JARVIS_` may be meant for another tool. So we report it only if a
-/// provider of the matching type has no such value.
+/// A variable without the prefix `JARVIS_` may be meant for another tool. So we report such a
+/// variable only if a provider of the matching type lacks the API key or the URL that the variable
+/// holds.
 fn unused_variable(variable: &'static str, providers: &[ValidProvider]) -> Option<Diagnostic> {
     let is_jarvis_variable = variable.starts_with("JARVIS_");
-    let is_key = variable.ends_with("_KEY");
-    let matching: Vec<_> = providers
+    let is_api_key = variable.ends_with("_KEY");
+    let matching_providers: Vec<_> = providers
         .iter()
         .filter(|valid| valid.provider.protocol.variable_names().any(|name| name == variable))
         .collect();
-    let without_value = matching.iter().find(|valid| {
-        if is_key { valid.lacks_api_key() } else { has_default_url(&valid.provider) }
+    let provider_without_value = matching_providers.iter().find(|valid| {
+        if is_api_key { valid.lacks_api_key() } else { has_default_url(&valid.provider) }
     });
     let message = "providers never read the shell's variables";
-    let key = if is_key { "api_key" } else { "base_url" };
-    let finding = match without_value.and_then(|valid| valid.provider.name.as_deref()) {
+    let config_key = if is_api_key { "api_key" } else { "base_url" };
+    let finding = match provider_without_value.and_then(|valid| valid.provider.name.as_deref()) {
         Some(name) => Diagnostic::warning(
             Problem::Missing,
-            format!("{message}, and {} has no `{key}` in config.toml", quoted(name)),
+            format!("{message}, and {} has no `{config_key}` in config.toml", quoted(name)),
         )
-        .with_fix(format!("set `{key}` in its table under [providers]"))
-        .with_severity(if is_key || is_jarvis_variable {
+        .with_fix(format!("set `{config_key}` in its table under [providers]"))
+        .with_severity(if is_api_key || is_jarvis_variable {
             Severity::Warning
         } else {
             Severity::Note
         }),
-        None if is_jarvis_variable && matching.is_empty() => {
+        None if is_jarvis_variable && matching_providers.is_empty() => {
             Diagnostic::warning(Problem::Missing, message).with_fix(format!(
-                "in config.toml, add [providers.kimi] with `type = \"kimi\"` and `{key}`"
+                "in config.toml, add [providers.kimi] with `type = \"kimi\"` and `{config_key}`"
             ))
         }
         None if is_jarvis_variable => {

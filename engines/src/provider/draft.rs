@@ -1,8 +1,8 @@
 //! Builds a [`Provider`] from the config, in two steps.
 //!
 //! First we read a [`Draft`], which has no credentials yet. A model may then replace the draft's
-//! URL, protocol or key with its own. Only after that do we know which server gets the requests, so
-//! [`Draft::finish`] adds just the credentials that this server may receive.
+//! URL, protocol or API key with the model's own value. Only after that do we know which server
+//! gets the requests, so [`Draft::finish`] adds just the credentials that this server may receive.
 
 use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
@@ -18,12 +18,12 @@ use crate::{Address, Sourced, table_names};
 pub(crate) struct Draft<'a> {
     /// The provider so far, without the API key and the headers from its table.
     pub provider: Provider,
-    /// The value of `type`. If it is not set, the provider's name is used as its type.
+    /// The value of `type`. If `type` is not set, the provider's name is used as the type.
     pub type_value: Option<ConfigValue<'a>>,
-    /// The configured URL. An administrator's policy can lock it to a blank value, which means that
-    /// users may not set a URL.
+    /// The configured URL. An administrator's policy can lock the URL to a blank value. A blank
+    /// value means that users may not set a URL.
     pub base_url: Option<ConfigValue<'a>>,
-    /// The configured API key. A policy can lock this to a blank value too.
+    /// The configured API key. A policy can lock the API key to a blank value too.
     pub api_key: Option<ConfigValue<'a>>,
     /// The config keys that decide which server gets the requests.
     pub endpoint: EndpointKeys<'a>,
@@ -46,17 +46,18 @@ impl<'a> Draft<'a> {
     /// Reads the table `[providers.<name>]`.
     pub fn named(snapshot: &'a Snapshot, name: &str) -> Result<Self, Diagnostic> {
         let providers = snapshot.merged(&CONFIG).get("providers");
-        let table =
-            providers.and_then(|all| all.get(name)).ok_or_else(|| unknown_name(snapshot, name))?;
+        let table = providers
+            .and_then(|providers_table| providers_table.get(name))
+            .ok_or_else(|| unknown_name_error(snapshot, name))?;
         let type_value = strongest_text([table.get("type")]);
         let protocol = Protocol::named(type_value.and_then(ConfigValue::text).unwrap_or(name))
-            .ok_or_else(|| unknown_type(table, name))?;
+            .ok_or_else(|| unknown_type_error(table, name))?;
 
         let env_entry = |name: &str| table.get("env")?.get(name);
-        // A value can be set as `key`, or in the `env` table under a name that depends on the
-        // protocol.
-        let read_value = |key: &str, env_names: fn(Protocol) -> Vec<&'static str>| {
-            let mut values = vec![table.get(key)];
+        // A value can be set directly in the provider's table under `config_key`, or in the `env`
+        // table under a name that depends on the protocol.
+        let read_value = |config_key: &str, env_names: fn(Protocol) -> Vec<&'static str>| {
+            let mut values = vec![table.get(config_key)];
             values.extend(env_names(protocol).into_iter().map(env_entry));
             // A policy may lock an `env` entry such as `OPENAI_API_KEY`. A user must not escape
             // that lock by changing `type`, so we also read the locked entries of all other
@@ -82,8 +83,8 @@ impl<'a> Draft<'a> {
         let url_name = if is_from_base_url_key { "base_url" } else { protocol.base_url_name() };
         let mut endpoint = EndpointKeys::default().with(url_name, base_url);
         if !is_from_base_url_key {
-            // Without `base_url`, the type decides the server: it selects the URL in the `env`
-            // table, or else the default URL.
+            // Without `base_url`, the type decides the server. The type selects the URL in the
+            // `env` table, or else the default URL.
             endpoint = endpoint.with("type", type_value);
         }
         // Google's SDK builds the server's name from the location. A location that is not a plain
@@ -99,8 +100,8 @@ impl<'a> Draft<'a> {
         provider.project = project.and_then(ConfigValue::text).map(str::to_owned);
         provider.location = location.and_then(ConfigValue::text).map(str::to_owned);
         if protocol.is_google() {
-            // The variable should hold a file's path, but some users paste the file's contents into
-            // it, including the private key. So we mask it.
+            // The environment variable should hold a file's path. But some users set it to the
+            // file's contents, which include a private key. So we mask the value.
             let path = snapshot.environment().path("GOOGLE_APPLICATION_CREDENTIALS");
             provider.google_application_credentials =
                 path.map(|path| masked_value(&path.to_string_lossy()));
@@ -113,11 +114,11 @@ impl<'a> Draft<'a> {
     pub fn finish(self, snapshot: &Snapshot) -> (Provider, Vec<Diagnostic>) {
         let Self { mut provider, endpoint, .. } = self;
         let entry = |key| self.table?.get(key);
-        let mut withheld = Vec::new();
+        let mut withheld_warnings = Vec::new();
         if let Some(key) = self.api_key.filter(|key| key.text().is_some()) {
             match endpoint.warning_if_withheld("key", key) {
-                Some(warning) => withheld.push(warning),
-                None => provider.api_key = sourced_key(key),
+                Some(warning) => withheld_warnings.push(warning),
+                None => provider.api_key = sourced_api_key(key),
             }
         }
         let mut headers = Vec::new();
@@ -125,7 +126,7 @@ impl<'a> Draft<'a> {
             header_rules::read_table(entry("custom_headers"), &mut provider.diagnostics)
         {
             if let Some(warning) = endpoint.warning_if_withheld("header", header.entry) {
-                withheld.push(warning);
+                withheld_warnings.push(warning);
                 continue;
             }
             let source = header.entry.source();
@@ -143,16 +144,17 @@ impl<'a> Draft<'a> {
         );
         provider.custom_headers =
             headers.into_iter().map(|header| (header.name, header.value)).collect();
-        // `oauth` holds only the name of a login. The login itself is saved by the user, whichever
-        // source sets `oauth`. So we treat the login like a credential in the user's config file.
+        // `oauth` holds only the name of a login. The login's token is always saved by the user, no
+        // matter which source sets `oauth`. So we treat the login like a credential in the user's
+        // config file.
         if let Some(warning) = endpoint.warning_if_withheld("login", snapshot.config()) {
             provider.may_receive_stored = false;
             if let Some(oauth) = entry("oauth") {
-                withheld.push(warning.at(oauth.location()));
+                withheld_warnings.push(warning.at(oauth.location()));
             }
         }
-        provider.diagnostics.extend_from_slice(&withheld);
-        (provider, withheld)
+        provider.diagnostics.extend_from_slice(&withheld_warnings);
+        (provider, withheld_warnings)
     }
 }
 
@@ -160,22 +162,24 @@ pub(crate) fn sourced_address(url: ConfigValue<'_>) -> Option<Sourced<Address>> 
     Some(Sourced::new(Address::new(url.text()?), url.source()))
 }
 
-pub(crate) fn sourced_key(key: ConfigValue<'_>) -> Option<Sourced<Secret>> {
-    Some(Sourced::new(Secret::new(key.text()?), key.source()))
+pub(crate) fn sourced_api_key(api_key: ConfigValue<'_>) -> Option<Sourced<Secret>> {
+    Some(Sourced::new(Secret::new(api_key.text()?), api_key.source()))
 }
 
 fn is_region(location: &str) -> bool {
     location.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
-fn unknown_name(snapshot: &Snapshot, name: &str) -> Diagnostic {
-    if let Some(warning) = table_names::split_name(snapshot.merged(&CONFIG), "providers", name) {
+fn unknown_name_error(snapshot: &Snapshot, name: &str) -> Diagnostic {
+    if let Some(warning) =
+        table_names::split_name_warning(snapshot.merged(&CONFIG), "providers", name)
+    {
         return warning.with_severity(Severity::Error);
     }
-    let meant = closest(name, provider_tables(snapshot).map(|(name, _)| name));
-    let fix = match (fix_for_refused_entry(snapshot, "providers", name), meant) {
+    let similar_name = closest(name, provider_tables(snapshot).map(|(name, _)| name));
+    let fix = match (fix_for_refused_entry(snapshot, "providers", name), similar_name) {
         (Some(fix), _) => fix,
-        (None, Some(meant)) => format!("did you mean {}?", quoted(meant)),
+        (None, Some(similar_name)) => format!("did you mean {}?", quoted(similar_name)),
         (None, None) => "add its table under [providers]".to_owned(),
     };
     Diagnostic::error(Problem::UnknownName, format!("no provider is called {}", quoted(name)))
@@ -183,7 +187,7 @@ fn unknown_name(snapshot: &Snapshot, name: &str) -> Diagnostic {
         .with_fix(fix)
 }
 
-fn unknown_type(table: ConfigValue<'_>, name: &str) -> Diagnostic {
+fn unknown_type_error(table: ConfigValue<'_>, name: &str) -> Diagnostic {
     let message = format!("the provider {} has no known `type`", quoted(name));
     Diagnostic::error(Problem::InvalidValue, message)
         .at(table.get("type").unwrap_or(table).location())

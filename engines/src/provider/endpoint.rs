@@ -2,7 +2,7 @@
 //!
 //! A credential that is saved in a file must not go to a server that was chosen for one run only,
 //! for example with `--set`. Several config keys can affect the choice of the server, so we check
-//! them all.
+//! the source of each such key.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
@@ -11,7 +11,7 @@ use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 pub(crate) struct EndpointKeys<'a>(Vec<(&'static str, ConfigValue<'a>)>);
 
 impl<'a> EndpointKeys<'a> {
-    /// Adds the key `name`, unless it has no value.
+    /// Adds the config key `name`, unless it has no value.
     pub fn with(mut self, name: &'static str, value: Option<ConfigValue<'a>>) -> Self {
         if let Some(value) = value {
             self.0.push((name, value));
@@ -19,7 +19,7 @@ impl<'a> EndpointKeys<'a> {
         self
     }
 
-    /// Returns a warning if `credential` must not be sent to this server, and `None` if it may be.
+    /// Returns a warning if `credential` must not be sent to this server, and otherwise `None`.
     /// `noun` is the word for the credential in the message, such as "key".
     pub fn warning_if_withheld(
         &self,

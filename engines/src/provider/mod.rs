@@ -1,7 +1,7 @@
 //! The providers that serve models, as configured under `[providers]`.
 //!
-//! A provider's credentials come from config files or from overrides. They are never read from the
-//! shell's environment variables.
+//! A provider's credentials come from config files or from overrides such as `--set`. Credentials
+//! are never read from the shell's environment variables.
 
 mod check;
 mod draft;
@@ -14,7 +14,7 @@ use jarvis_registry::{ConfigValue, Diagnostic, Secret, Snapshot, Source};
 use serde::Serialize;
 
 pub(crate) use self::check::check;
-pub(crate) use self::draft::{Draft, sourced_address, sourced_key};
+pub(crate) use self::draft::{Draft, sourced_address, sourced_api_key};
 pub(crate) use self::endpoint::EndpointKeys;
 pub use self::protocol::Protocol;
 use crate::tables::CONFIG;
@@ -25,31 +25,33 @@ use crate::{Address, Sourced};
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Provider {
-    /// The name of its table under `[providers]`. It is `None` if the provider is defined by the
-    /// `JARVIS_MODEL_*` variables, or by a model's own `base_url`.
+    /// The name of the provider's table under `[providers]`. It is `None` if the provider is
+    /// defined by the `JARVIS_MODEL_*` variables, or by a model's own `base_url`.
     pub name: Option<String>,
-    /// The API protocol that it speaks.
+    /// The API protocol that the provider speaks.
     #[serde(rename = "type")]
     pub protocol: Protocol,
     /// The API key.
     pub api_key: Option<Sourced<Secret>>,
-    /// The URL of its API. If it is `None`, the protocol's SDK uses its default URL.
+    /// The URL of the provider's API. If it is `None`, the protocol's SDK uses its default URL.
     pub base_url: Option<Sourced<Address>>,
-    /// The headers from its `custom_headers` table. To get all the headers for a request, call
-    /// [`for_request`](crate::headers::for_request).
+    /// The headers from the provider's `custom_headers` table. To get all the headers for a
+    /// request, call [`for_request`](crate::headers::for_request).
     pub custom_headers: BTreeMap<String, Secret>,
     /// The Google Cloud project, for Vertex AI.
     pub project: Option<String>,
     /// The Google Cloud location, for Vertex AI.
     pub location: Option<String>,
-    /// The path in the variable `GOOGLE_APPLICATION_CREDENTIALS`, for display. Google's SDK reads
-    /// that variable by itself.
+    /// The path in the environment variable `GOOGLE_APPLICATION_CREDENTIALS`, for display. Google's
+    /// SDK reads that variable by itself.
     pub google_application_credentials: Option<String>,
     /// Warnings about headers that were dropped, and about credentials that were withheld.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
+    /// The source of each header in `custom_headers`, by the header's name.
     #[serde(skip)]
     pub(crate) header_sources: BTreeMap<String, Source>,
+    /// Whether credentials that are saved in a file may be sent to `base_url`.
     #[serde(skip)]
     pub(crate) may_receive_stored: bool,
 }
@@ -68,11 +70,13 @@ pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
 }
 
 impl Provider {
-    /// Whether credentials that the user has saved may be sent to this provider's URL. They may not
-    /// if the URL was chosen by a variable, the command line, a session or a profile's file.
+    /// Whether credentials that the user has saved may be sent to this provider's URL. The answer
+    /// is no if the URL was chosen by an environment variable, the command line, a session or a
+    /// profile's file.
     ///
     /// Jarvis must check this before it sends a credential that it looks up by itself: the login
-    /// that `oauth` names, the variable that `api_key_env` names, or Google's credentials.
+    /// that `oauth` names, the environment variable that `api_key_env` names, or Google's
+    /// credentials.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
     }

@@ -1,9 +1,9 @@
-//! The API protocols that a provider can speak, and the names that each one reads from the
+//! The API protocols that a provider can speak, and the names that each protocol reads from the
 //! provider's `env` table.
 
 use serde::Serialize;
 
-/// The API protocol of a provider, which is set by its key `type`.
+/// The API protocol of a provider. The provider's config key `type` sets the protocol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Protocol {
@@ -58,7 +58,7 @@ impl Protocol {
         matches!(self, Self::GoogleGenAi | Self::VertexAi)
     }
 
-    /// Returns the names in a provider's `env` table that can hold its API key or its URL.
+    /// Returns the names in a provider's `env` table that can hold the API key or the URL.
     pub(super) fn variable_names(self) -> impl Iterator<Item = &'static str> {
         self.api_key_names().iter().copied().chain([self.base_url_name()])
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use jarvis_registry::Environment;
 
-/// Returns the possible paths of `bash.exe`, the most likely first: the path that the user
-/// `configured`, then those in the installation of each `git.exe`, and then those in the default
+/// Returns the possible paths of `bash.exe`, the most likely first. The order is:
+/// `configured_path`, the paths in the installation of each `git.exe`, and the paths in the default
 /// install folders.
 pub(super) fn candidates(
-    configured: Option<String>,
+    configured_path: Option<String>,
     git_paths: impl Iterator<Item = PathBuf>,
     environment: &Environment,
 ) -> Vec<PathBuf> {
@@ -19,7 +19,7 @@ pub(super) fn candidates(
         .filter_map(|(variable, folder)| Some(environment.path(variable)?.join(folder)));
     let installations =
         git_paths.filter_map(|git| installation_root(&shim_target(git))).chain(default_folders);
-    let mut candidates = Vec::from_iter(configured.map(PathBuf::from));
+    let mut candidates = Vec::from_iter(configured_path.map(PathBuf::from));
     for bash in
         installations.flat_map(|root| [root.join("bin/bash.exe"), root.join("usr/bin/bash.exe")])
     {
@@ -30,8 +30,9 @@ pub(super) fn candidates(
     candidates
 }
 
-/// Returns the real `git.exe` behind `git`. The package manager Scoop puts a small launcher (a
-/// shim) on `PATH`, and writes the real path in a `.shim` file next to it.
+/// Returns the path of the real `git.exe`, in case `git` is only a launcher. The package manager
+/// Scoop puts a small launcher (a shim) on `PATH`, and writes the real path in a `.shim` file next
+/// to it.
 fn shim_target(git: PathBuf) -> PathBuf {
     let shim = fs::read_to_string(git.with_extension("shim")).unwrap_or_default();
     let target = shim
@@ -65,7 +66,7 @@ mod tests {
             "/Git/mingw64/bin/git.exe".into(),
         ];
         let environment = Environment::from_iter([("LOCALAPPDATA", "/Local")]);
-        let found = candidates(Some("/mine.exe".to_owned()), git_paths.into_iter(), &environment);
+        let paths = candidates(Some("/mine.exe".to_owned()), git_paths.into_iter(), &environment);
         let expected = [
             "/mine.exe",
             "/scoop/git/bin/bash.exe",
@@ -75,6 +76,6 @@ mod tests {
             "/Local/Programs/Git/bin/bash.exe",
             "/Local/Programs/Git/usr/bin/bash.exe",
         ];
-        assert_eq!(found, expected.map(PathBuf::from));
+        assert_eq!(paths, expected.map(PathBuf::from));
     }
 }

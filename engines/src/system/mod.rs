@@ -34,11 +34,11 @@ fn absolute_path(text: &str) -> Option<String> {
 pub struct System {
     /// The user's editor, from `VISUAL` or else from `EDITOR`.
     pub editor: Option<String>,
-    /// `Some(true)` if the user asks for colour, `Some(false)` if they refuse it, and otherwise
-    /// `None`.
+    /// `Some(true)` if the user asks for colour, `Some(false)` if the user turns colour off, and
+    /// otherwise `None`.
     pub color: Option<bool>,
-    /// Whether `CI` is set to something other than `0`. Jarvis then uses the dark theme, and does
-    /// not ask the terminal for its colours.
+    /// Whether the environment variable `CI` is set to something other than `0`. Jarvis then uses
+    /// the dark theme, and does not ask the terminal for its colours.
     pub ci: bool,
     /// The value of `TERM`.
     pub term: Option<String>,
@@ -114,7 +114,8 @@ fn on_path(environment: &Environment, program: &str) -> impl Iterator<Item = Pat
     which::which_in_global(program, environment.get("PATH")).into_iter().flatten()
 }
 
-/// Serialises paths even if they are not valid UTF-8, where `PathBuf`'s own `Serialize` would fail.
+/// Serialises paths even if they are not valid UTF-8. `PathBuf`'s own `Serialize` fails for such
+/// paths.
 fn lossy_paths<S: serde::Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }

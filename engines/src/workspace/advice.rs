@@ -1,5 +1,7 @@
 //! Warns about workspace variables that can be saved but will probably not do what the user wants.
 //! Also masks the values that look like secrets.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -15,7 +17,7 @@ use crate::HOST;
 use crate::names::normalised;
 
 /// Returns the value of the variable `name` with anything that looks like a secret masked, so that
-/// it is safe to show.
+/// the value is safe to show.
 pub fn masked(name: &str, value: &str) -> String {
     if !value.is_empty() && (is_credential(name) || is_declared_secret(name)) {
         // A `Secret` prints as `[REDACTED]`.
@@ -25,7 +27,8 @@ pub fn masked(name: &str, value: &str) -> String {
     }
 }
 
-/// Whether `name` is the variable of a setting that Jarvis or a plugin declares as a secret.
+/// Whether `name` is the environment variable of a setting that Jarvis or a plugin declares as a
+/// secret.
 fn is_declared_secret(name: &str) -> bool {
     static SECRET_VARIABLES: LazyLock<Vec<String>> = LazyLock::new(|| {
         let registry = Registry::builder(&HOST).build();
@@ -54,22 +57,22 @@ pub(super) fn warnings(
 
     // One variable can make another one invalid. So we also run the checks of `doctor` on the
     // environment that a shell would have in this workspace.
-    let mut in_workspace = environment.clone();
-    in_workspace.extend(variables.iter().filter(|(name, _)| is_exported(name)));
-    // The shell hook records in a marker variable that a variable used to be unset. We add those
-    // markers too. Otherwise the advice would tell the user to unset a variable that they never
-    // set.
+    let mut workspace_environment = environment.clone();
+    workspace_environment.extend(variables.iter().filter(|(name, _)| is_exported(name)));
+    // When our shell script (the hook) applies a workspace, it records each variable's previous
+    // state in an extra variable, called a marker. We add the markers too. Otherwise the advice
+    // would tell the user to unset a variable that the user never set in the shell.
     let new_names = names.iter().filter(|name| environment.get(name).is_none());
-    in_workspace.extend(new_names.map(|name| (undo::marker_name(name), "")));
+    workspace_environment.extend(new_names.map(|name| (undo::marker_name(name), "")));
 
-    let findings_before = LazyCell::new(|| doctor_findings(environment.clone()));
-    for finding in doctor_findings(in_workspace) {
+    let previous_findings = LazyCell::new(|| doctor_findings(environment.clone()));
+    for finding in doctor_findings(workspace_environment) {
         let variable = finding.location().and_then(Location::variable_name);
         // We leave out "overridden" findings, because they may not be true in another shell.
         let is_about_these_variables = variable.is_some_and(|name| names.contains(&name))
             && finding.problem() != Problem::Overridden;
         let is_new_error =
-            || finding.severity() == Severity::Error && !findings_before.contains(&finding);
+            || finding.severity() == Severity::Error && !previous_findings.contains(&finding);
         if is_about_these_variables || is_new_error() {
             warnings.push(finding.with_severity(Severity::Warning));
         }
@@ -83,8 +86,8 @@ fn doctor_findings(environment: Environment) -> Vec<Diagnostic> {
 }
 
 fn variable_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
-    if let Err(invalid) = ensure_valid_name(name) {
-        return vec![invalid.with_severity(Severity::Warning)];
+    if let Err(error) = ensure_valid_name(name) {
+        return vec![error.with_severity(Severity::Warning)];
     }
     let mut warnings = Vec::new();
     let mut warn = |problem, message: &str, fix: &str| {
@@ -140,6 +143,6 @@ fn variable_warnings(name: &str, value: &str) -> Vec<Diagnostic> {
 /// Whether `value` contains something that a shell would expand, such as `$NAME` or `~/`.
 fn has_shell_expansion(value: &str) -> bool {
     let starts_name = |c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '(');
-    value.split('$').skip(1).any(|after| after.starts_with(starts_name))
+    value.split('$').skip(1).any(|after_dollar| after_dollar.starts_with(starts_name))
         || value.split(':').any(|path| path.starts_with("~/"))
 }

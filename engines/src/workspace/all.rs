@@ -1,4 +1,7 @@
 //! Lists all workspaces, and moves their variables when a project has moved.
+//!
+//! A workspace is a directory for which the user has saved environment variables. Its store is the
+//! folder in Jarvis's home that holds the variables.
 
 use std::path::{Path, PathBuf};
 
@@ -21,8 +24,8 @@ pub struct ListedWorkspace {
 
 /// Lists the workspaces that have variables or that cannot be read, sorted by directory.
 ///
-/// If a workspace has not recorded its directory, we can still recognise it when it belongs to
-/// `working_directory` or to one of its ancestors.
+/// An old store does not record its directory. We can still find the directory if it is
+/// `working_directory` or an ancestor of `working_directory`.
 pub fn list(
     registry: &Registry,
     working_directory: &Path,
@@ -38,8 +41,9 @@ pub fn list(
         if names.as_ref().is_ok_and(Vec::is_empty) {
             continue;
         }
-        let recognised = ancestor_stores.iter().find(|other| other.folder == store.folder);
-        let path = &recognised.unwrap_or(&store).directory;
+        let matching_store =
+            ancestor_stores.iter().find(|ancestor_store| ancestor_store.folder == store.folder);
+        let path = &matching_store.unwrap_or(&store).directory;
         let directory = if path.is_absolute() { Some(path.clone()) } else { None };
         workspaces.push(ListedWorkspace { directory, store: store.folder, names });
     }
@@ -63,8 +67,8 @@ pub struct MovedWorkspace {
 /// Moves the variables of the directory `old` to the directory `new`. The variables of a
 /// subdirectory of `old` move too, if `new` has a subdirectory of the same name.
 ///
-/// The variables are saved in the new workspace before they are removed from the old one. So an
-/// interrupted move loses nothing, and can be run again.
+/// The variables are saved in the new workspace before they are removed from the old workspace. So
+/// an interrupted move loses nothing, and can be run again.
 pub fn relocate(
     registry: &Registry,
     old: &Path,
@@ -82,8 +86,7 @@ pub fn relocate(
         Store::new(home, path).exists()
             || stores.iter().any(|store| store.directory.starts_with(path))
     };
-    // `old` may be a symbolic link now. Try the path that it had itself, and then the link's
-    // target.
+    // `old` may be a symbolic link now. First try the link's own path, and then the link's target.
     let mut candidates =
         directory::former_canonical(old).into_iter().chain(directory::canonical(old).ok());
     let source =
@@ -99,24 +102,24 @@ pub fn relocate(
     let lock = target.lock()?;
     stores.retain(|store| store.folder != source.folder && store.folder != target.folder);
     stores.sort_by(|a, b| a.directory.cmp(&b.directory));
-    let mut pairs = vec![(source.clone(), target.clone())];
+    let mut store_pairs = vec![(source.clone(), target.clone())];
     for store in stores {
         if let Ok(subdirectory) = store.directory.strip_prefix(&source.directory)
             && let Ok(new_directory) = directory::canonical(&target.directory.join(subdirectory))
             && new_directory != store.directory
         {
-            pairs.push((store, Store::new(home, &new_directory)));
+            store_pairs.push((store, Store::new(home, &new_directory)));
         }
     }
 
     // Check all the moves first, so that a conflict leaves everything unchanged.
     let mut plan = Vec::new();
-    for (from, to) in pairs {
-        let (variables, existing) = (from.variables()?, to.variables()?);
+    for (from, to) in store_pairs {
+        let (variables, existing_variables) = (from.variables()?, to.variables()?);
         if variables.is_empty() {
             continue;
         }
-        if !existing.is_empty() && existing != variables {
+        if !existing_variables.is_empty() && existing_variables != variables {
             return Err(Diagnostic::error(
                 Problem::Conflict,
                 "this workspace has variables already",
@@ -132,11 +135,11 @@ pub fn relocate(
 
     let mut moves = Vec::new();
     for (from, to, variables) in plan {
-        let added = to.edit(&lock, |saved| *saved = variables)?;
-        let removed = from.edit(&lock, |saved| saved.clear())?;
-        log_change(registry, &to.directory, &added, |_| false);
-        log_change(registry, &from.directory, &removed, |_| true);
-        moves.push(MovedWorkspace { from: from.directory, to: to.directory, names: removed });
+        let added_names = to.edit(&lock, |saved_variables| *saved_variables = variables)?;
+        let removed_names = from.edit(&lock, |saved_variables| saved_variables.clear())?;
+        log_change(registry, &to.directory, &added_names, |_| false);
+        log_change(registry, &from.directory, &removed_names, |_| true);
+        moves.push(MovedWorkspace { from: from.directory, to: to.directory, names: removed_names });
     }
     Ok(moves)
 }

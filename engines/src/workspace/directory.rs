@@ -1,4 +1,5 @@
-//! Works out the canonical path of a directory, which is what identifies a workspace.
+//! Works out the canonical path of a directory. The canonical path identifies a workspace, which is
+//! a directory for which the user has saved environment variables.
 
 use std::io;
 use std::path::{self, Path, PathBuf};

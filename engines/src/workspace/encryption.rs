@@ -1,7 +1,8 @@
-//! Encrypts and decrypts `secrets.enc`.
+//! Encrypts and decrypts `secrets.enc`, the file that holds a project's saved environment
+//! variables.
 //!
 //! The file holds the text `JARVISWS`, a version byte, a 24-byte nonce, and then the contents,
-//! encrypted with XChaCha20-Poly1305. The text and the version byte form the header, which is
+//! encrypted with XChaCha20-Poly1305. `JARVISWS` and the version byte form the header, which is
 //! authenticated but not encrypted.
 
 use chacha20poly1305::XChaCha20Poly1305;
@@ -16,7 +17,8 @@ const NONCE_LEN: usize = 24;
 pub(super) enum DecryptError {
     /// The file is damaged, or it was encrypted with another key.
     Damaged,
-    /// The file has this format version, which is newer than ours.
+    /// The file's format is newer than this program supports. The field is the file's format
+    /// version.
     NewerFormat(u8),
 }
 

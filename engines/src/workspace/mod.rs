@@ -1,5 +1,5 @@
 //! Environment variables that are saved for one project, and given to every shell and command in
-//! it.
+//! that project.
 //!
 //! ```
 //! use std::process::Command;
@@ -44,8 +44,8 @@ pub use self::rules::{is_exported, validate};
 pub use self::shell::{Shell, is_hook_loaded};
 use self::store::Store;
 
-/// A directory and the environment variables that are saved for it. They are stored in Jarvis's
-/// home, not in the directory.
+/// A directory and the environment variables that are saved for it. The variables are stored in
+/// Jarvis's home folder, not in the directory.
 #[derive(Debug, Clone)]
 pub struct Workspace {
     registry: Registry,
@@ -53,8 +53,9 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Finds the workspace that applies in `directory`: the nearest one that has saved variables,
-    /// searching from `directory` upwards. If there is none, returns that of `directory` itself.
+    /// Finds the workspace that applies in `directory`. The search goes from `directory` upwards,
+    /// and stops at the first directory that has saved variables. If no directory has any, returns
+    /// the workspace of `directory` itself.
     ///
     /// # Errors
     /// Fails if `directory` is not a directory, if there is no home, or if the saved variables of a
@@ -100,7 +101,7 @@ impl Workspace {
         self.store.proxy_env_path()
     }
 
-    /// Reads the saved variables from the disk, including those that are not
+    /// Reads the saved variables from the disk, including the variables that are not
     /// [exported](is_exported).
     ///
     /// # Errors
@@ -109,7 +110,8 @@ impl Workspace {
         self.store.variables()
     }
 
-    /// Saves all of `variables` or none, and returns the names whose value changed.
+    /// Saves `variables`, and returns the names whose value changed. If one variable is refused,
+    /// nothing is saved.
     ///
     /// # Errors
     /// Fails if a name is not a valid variable name, and in the same cases as [`save`](Self::save).
@@ -122,7 +124,7 @@ impl Workspace {
         self.save(&changes)
     }
 
-    /// Removes the variables `names`, and returns the names of those that existed.
+    /// Removes the variables `names`, and returns the names of the variables that existed.
     ///
     /// # Errors
     /// Fails in the same cases as [`save`](Self::save).
@@ -130,7 +132,7 @@ impl Workspace {
         self.save(&names.iter().map(|&name| (name, None)).collect::<Vec<_>>())
     }
 
-    /// Sets each variable in `changes` that has a value, and removes each one that has `None`.
+    /// Sets each variable in `changes` that has a value, and removes each variable that has `None`.
     /// Returns the names of the variables that changed.
     ///
     /// Other variables are left alone, even if another process has just changed them. A variable
@@ -145,12 +147,12 @@ impl Workspace {
                 validate(name, value)?;
             }
         }
-        let changed = self.store.save(changes)?;
+        let changed_names = self.store.save(changes)?;
         // If a name is given several times, its last entry counts.
         let final_values: BTreeMap<_, _> = changes.iter().copied().collect();
         let is_removed = |name: &str| final_values.get(name).is_some_and(Option::is_none);
-        log_change(&self.registry, self.directory(), &changed, is_removed);
-        Ok(changed)
+        log_change(&self.registry, self.directory(), &changed_names, is_removed);
+        Ok(changed_names)
     }
 
     /// Removes every variable, and returns their names.
@@ -179,8 +181,9 @@ impl Workspace {
     /// Reads the saved variables and adds them to the environment of `command`.
     ///
     /// This process may have inherited outdated variables, from an earlier save or from another
-    /// workspace. For `command`, those get back the values that they had before. To give `command`
-    /// variables of your own, set them after this call.
+    /// workspace. In the environment of `command`, each outdated variable gets back the value that
+    /// it had before any workspace set it. To give `command` variables of your own, set them after
+    /// this call.
     ///
     /// # Errors
     /// Fails if the encrypted file is damaged or its key is lost.
@@ -199,18 +202,18 @@ impl Workspace {
 fn log_change(
     registry: &Registry,
     directory: &Path,
-    changed: &[String],
+    changed_names: &[String],
     is_removed: impl Fn(&str) -> bool,
 ) {
-    if changed.is_empty() {
+    if changed_names.is_empty() {
         return;
     }
     let (removed, set): (Vec<_>, Vec<_>) =
-        changed.iter().map(String::as_str).partition(|name| is_removed(name));
+        changed_names.iter().map(String::as_str).partition(|name| is_removed(name));
     // A field whose value is `None` is left out of the log line.
     let as_field = |names: Vec<&str>| if names.is_empty() { None } else { Some(names.join(",")) };
     let (removed, set) = (as_field(removed), as_field(set));
-    let (workspace, names) = (directory.display(), changed.join(","));
+    let (workspace, names) = (directory.display(), changed_names.join(","));
     let Actor { program, user, pid, .. } = Actor::current(registry.environment());
     tracing::info!(%workspace, names, set, removed, program, user, pid, "workspace variables changed");
 }

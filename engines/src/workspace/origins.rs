@@ -1,5 +1,7 @@
 //! Finds out which of this process's environment variables a workspace set. Advice about such a
 //! variable can then tell the user to run `env unset`.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,7 +11,8 @@ use jarvis_registry::{Environment, Location, VariableOrigin};
 use super::store::{self, Store};
 use super::undo::{self, ACTIVE_WORKSPACE};
 
-/// Returns the origin of each variable that has the value saved in the current workspace.
+/// Returns the origin of each variable whose current value equals the value saved in the current
+/// workspace.
 pub(crate) fn find(
     environment: &Environment,
     home: &Path,
@@ -21,15 +24,15 @@ pub(crate) fn find(
     let workspace = format!("the workspace {}", Location::file(&store.directory));
     let mut origins = BTreeMap::new();
     for (name, saved_value) in store.exported_variables().unwrap_or_default() {
-        // If the value differs from the saved one, the user set it by hand.
+        // If the value differs from the saved value, the user has set the variable by hand.
         if environment.get(&name) != Some(saved_value.as_ref()) {
             continue;
         }
-        let mut way_to_remove = format!("run `jarvis-flags env unset {name}` in {workspace}");
+        let mut removal_advice = format!("run `jarvis-flags env unset {name}` in {workspace}");
         if !undo::was_not_exported_before(environment, &name) {
-            way_to_remove += ", and then unset it in the shell";
+            removal_advice += ", and then unset it in the shell";
         }
-        origins.insert(name, VariableOrigin::new(&workspace, way_to_remove));
+        origins.insert(name, VariableOrigin::new(&workspace, removal_advice));
     }
     origins
 }
@@ -43,7 +46,7 @@ fn current_store(
         return Some(Store::new(home, &workspace));
     }
     // A shell that sourced proxy.env has the variables but not `ACTIVE_WORKSPACE`, so we also look
-    // for a workspace around the working directory.
+    // for a workspace that contains the working directory.
     let directory = directory?;
     if !store::any_workspace_was_saved(home) {
         return None;

@@ -1,4 +1,8 @@
 //! Decides which names and values can be saved in a workspace.
+//!
+//! A workspace is a directory for which the user has saved environment variables. The shell hook is
+//! our script that sets those variables in a shell. For each variable, the hook also sets a marker:
+//! an extra environment variable that records the previous value.
 
 use std::collections::BTreeMap;
 
@@ -11,20 +15,20 @@ const MAX_NAME_LEN: usize = 1024;
 const MAX_VALUE_LEN: usize = 100 << 10;
 const MAX_WORKSPACE_BYTES: usize = 1 << 20;
 
-/// The extra bytes that we count for each variable, beyond its name and its value. Each variable
-/// has a second one beside it, its marker, in which the shell hook saves the previous value.
+/// How many bytes each variable adds to the workspace's size, in addition to its name and its
+/// value. These bytes allow for the variable's marker.
 const OVERHEAD_PER_VARIABLE: usize = 36;
 
-/// The names of the shell hook's own variables start with this, in upper or lower case.
+/// The names of the shell hook's own variables start with this prefix, in upper or lower case.
 pub(super) const HOOK_PREFIX: &str = "_JARVIS_ENV";
 
 /// Whether a saved variable called `name` is given to shells and commands. The name must match
-/// `[A-Za-z_][A-Za-z0-9_]*`, and it must not be a reserved one such as `HOME`.
+/// `[A-Za-z_][A-Za-z0-9_]*`, and it must not be a reserved name such as `HOME`.
 pub fn is_exported(name: &str) -> bool {
     is_variable_name(name) && why_reserved(name).is_none()
 }
 
-/// Returns the reason why a workspace may not set `name`, or `None` if it may.
+/// Returns the reason why a workspace may not set `name`, or `None` if the name is allowed.
 fn why_reserved(name: &str) -> Option<&'static str> {
     let has_hook_prefix =
         name.get(..HOOK_PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(HOOK_PREFIX));
@@ -46,8 +50,8 @@ pub(super) fn ensure_valid_name(name: &str) -> Result<(), Diagnostic> {
         .with_fix("use ASCII letters, digits and `_`, and start with no digit"))
 }
 
-/// Checks that a variable can be saved. A name that shells do not accept passes this check: it can
-/// be saved, but it is not [exported](is_exported).
+/// Checks that a variable can be saved. A name that shells do not accept passes this check. Such a
+/// variable can be saved, but it is not [exported](is_exported).
 ///
 /// # Errors
 /// Fails if the name is reserved or longer than 1 KiB, or if the value contains a NUL character or

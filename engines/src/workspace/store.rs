@@ -1,8 +1,9 @@
 //! Reads and writes the files in which a workspace's variables are saved.
 //!
-//! Each workspace has a folder under `workspaces/` in Jarvis's home. We call it the workspace's
-//! store. The encrypted file `secrets.enc` in it holds the variables, and the other files in the
-//! folder are generated from that file.
+//! A workspace is a directory for which the user has saved environment variables. Each workspace
+//! has a folder under `workspaces/` in Jarvis's home folder. We call that folder the workspace's
+//! store. In a store, the encrypted file `secrets.enc` holds the variables, and the other files in
+//! the folder are generated from that file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -27,12 +28,12 @@ const ENCRYPTED_FILE: &str = "secrets.enc";
 const PROXY_ENV: &str = "proxy.env";
 /// The file that holds a copy of [`Contents::generation`], as plain text.
 const GENERATION_FILE: &str = "env.generation";
-/// The file that records the workspace's directory, because the store's name is only a hash of it.
-/// It holds [`DIRECTORY_FILE_HEADER`] and then the path.
+/// The file that records the workspace's directory, because the store's name is only a hash of the
+/// directory's path. The file holds [`DIRECTORY_FILE_HEADER`] and then the path.
 const DIRECTORY_FILE: &str = "directory";
 /// The first line of [`DIRECTORY_FILE`], which gives the version of its format.
 const DIRECTORY_FILE_HEADER: &[u8] = b"1\n";
-/// This is large enough for a full workspace, even if JSON has to escape every character.
+/// This limit is large enough for a full workspace, even if JSON has to escape every character.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
 pub(super) type Variables = BTreeMap<String, String>;
@@ -86,7 +87,7 @@ impl Store {
         self.variables().map(keep_exported)
     }
 
-    /// Lists every store in `home`. If a store has not recorded its directory, its field
+    /// Lists every store in `home`. If a store has not recorded its directory, the store's field
     /// `directory` is an empty path.
     pub fn all(home: &Path) -> Result<Vec<Self>, Diagnostic> {
         let stores_folder = home.join(STORES_FOLDER);
@@ -100,8 +101,9 @@ impl Store {
         let mut stores = Vec::new();
         for entry in entries {
             let folder = entry.path();
-            let recorded = recorded_directory(&folder).map(|directory| Self::new(home, &directory));
-            let store = match recorded {
+            let recorded_store =
+                recorded_directory(&folder).map(|directory| Self::new(home, &directory));
+            let store = match recorded_store {
                 // We trust the recorded directory only if its hash matches the folder's name.
                 Some(store) if store.folder == folder => store,
                 _ => Self { home: home.to_owned(), directory: PathBuf::new(), folder },
@@ -155,13 +157,15 @@ impl Store {
         change: impl FnOnce(&mut Variables),
     ) -> Result<Vec<String>, Diagnostic> {
         let mut contents = self.read_contents()?.unwrap_or_default();
-        let before = contents.variables.clone();
+        let previous_variables = contents.variables.clone();
         change(&mut contents.variables);
-        let names: BTreeSet<_> = before.keys().chain(contents.variables.keys()).collect();
-        let differs = |name: &&String| before.get(*name) != contents.variables.get(*name);
-        let changed: Vec<_> = names.into_iter().filter(differs).cloned().collect();
+        let names: BTreeSet<_> =
+            previous_variables.keys().chain(contents.variables.keys()).collect();
+        let differs =
+            |name: &&String| previous_variables.get(*name) != contents.variables.get(*name);
+        let changed_names: Vec<_> = names.into_iter().filter(differs).cloned().collect();
 
-        if !changed.is_empty() {
+        if !changed_names.is_empty() {
             rules::ensure_within_size_limit(&contents.variables)?;
             // `secrets.enc` may have been deleted or restored from a backup. We also read the
             // plain-text copy of the counter, so that the counter never goes down.
@@ -176,20 +180,20 @@ impl Store {
             })?;
         }
         self.write_generated_files(lock, contents)?;
-        Ok(changed)
+        Ok(changed_names)
     }
 
     /// Writes the files that are generated from `contents`, unless they are already up to date.
     ///
-    /// The generation file is written last. If we are interrupted, it is still out of date, and so
-    /// the next save writes all the files again.
+    /// The generation file is written last. If we are interrupted, the generation file is still out
+    /// of date, and so the next save writes all the files again.
     fn write_generated_files(
         &self,
         lock: &FolderLock,
         contents: Contents,
     ) -> Result<(), Diagnostic> {
         let variables = keep_exported(contents.variables);
-        let generated = [
+        let generated_files = [
             (
                 DIRECTORY_FILE,
                 [DIRECTORY_FILE_HEADER, self.directory.as_os_str().as_encoded_bytes()].concat(),
@@ -199,14 +203,15 @@ impl Store {
         ];
         let counter = format!("{}\n", contents.generation);
         let is_up_to_date = |name, bytes: &[u8]| {
-            read(&self.folder.join(name)).is_ok_and(|found| found.as_deref() == Some(bytes))
+            read(&self.folder.join(name))
+                .is_ok_and(|current_bytes| current_bytes.as_deref() == Some(bytes))
         };
         if is_up_to_date(GENERATION_FILE, counter.as_bytes())
-            && generated.iter().all(|(name, bytes)| is_up_to_date(name, bytes))
+            && generated_files.iter().all(|(name, bytes)| is_up_to_date(name, bytes))
         {
             return Ok(());
         }
-        for (name, bytes) in generated {
+        for (name, bytes) in generated_files {
             write(lock, &self.folder.join(name), || Ok(bytes))?;
         }
         write(lock, &self.home.join(STAMP_FILE), || {
@@ -247,8 +252,8 @@ impl Store {
     /// Returns the encryption key, and creates it at the very first save.
     ///
     /// If the key is missing while stores exist, this fails instead of creating a new key.
-    /// Otherwise some stores would need the old key and some the new one, and no backup could
-    /// restore both.
+    /// Otherwise some stores would need the old key and other stores the new key, and no backup
+    /// could restore both.
     fn key_for_saving(&self, lock: &FolderLock) -> Result<Key, Diagnostic> {
         if let Some(key) = self.read_key()? {
             return Ok(key);
@@ -262,7 +267,8 @@ impl Store {
         self.read_key()?.ok_or_else(|| self.key_error("is missing"))
     }
 
-    /// `state` completes the message, for example with "is missing".
+    /// Returns an error about the encryption key's file. `state` ends the message, for example with
+    /// "is missing".
     fn key_error(&self, state: &str) -> Diagnostic {
         Diagnostic::error(Problem::BrokenStore, format!("the key to the workspaces' variables {state}"))
             .at(Location::file(&self.home.join(KEY_FILE)))
@@ -297,8 +303,8 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Diagnostic> {
         .map_err(|error| Diagnostic::io("read the file", path, &error))
 }
 
-/// Replaces the file at `path` atomically. `contents` is a function so that its errors, too, are
-/// reported as a failure to save this file.
+/// Replaces the file at `path` atomically. `contents` is a function so that a failure to produce
+/// the contents is also reported as a failure to save the file.
 fn write(
     lock: &FolderLock,
     path: &Path,

@@ -1,4 +1,5 @@
-//! Restores the variables that a workspace changed, when a process leaves that workspace.
+//! Restores the variables that a workspace changed, when a process leaves that workspace. A
+//! workspace is a directory for which the user has saved environment variables.
 //!
 //! For each variable `NAME` that a workspace sets, we also set a marker variable,
 //! `_JARVIS_ENV_WAS_NAME`. The marker records the previous state of `NAME`:
@@ -7,8 +8,8 @@
 //! - It is `=value` if `NAME` was exported.
 //! - It is `:value` if `NAME` was a shell variable that was not exported.
 //!
-//! Markers are exported. So a child process can restore the variables too, when it has inherited
-//! outdated ones from its shell.
+//! Markers are exported. So a child process that has inherited outdated variables from its shell
+//! can restore the previous values too.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -34,56 +35,56 @@ pub(super) fn marker_name(name: &str) -> String {
     format!("{HOOK_PREFIX}_WAS_{name}")
 }
 
-/// Whether `name` has a marker that says it was unset or not exported. Child processes no longer
-/// see such a variable once it is restored.
+/// Whether `name` has a marker that says the variable was unset or not exported. Child processes no
+/// longer see such a variable once it is restored.
 pub(super) fn was_not_exported_before(environment: &Environment, name: &str) -> bool {
     environment
         .get(&marker_name(name))
         .is_some_and(|state| !state.as_encoded_bytes().starts_with(b"="))
 }
 
-/// Returns the variables that a workspace set in `environment` and that are not in `wanted`, each
-/// with the state to restore.
+/// Returns the variables that a workspace set in `environment` and that are not in `new_variables`,
+/// each with the state to restore.
 pub(super) fn variables_to_restore<'a>(
     environment: &'a Environment,
-    wanted: &'a Variables,
+    new_variables: &'a Variables,
 ) -> impl Iterator<Item = (&'a str, PreviousState)> {
     let prefix = marker_name("");
     environment.iter().filter_map(move |(marker, state)| {
         let name = marker.to_str()?.strip_prefix(&prefix)?;
-        if !is_exported(name) || wanted.contains_key(name) {
+        if !is_exported(name) || new_variables.contains_key(name) {
             return None;
         }
-        let previous = match state.as_encoded_bytes().first() {
+        let previous_state = match state.as_encoded_bytes().first() {
             Some(b'=') => PreviousState::Exported(after_first_byte(state)),
             Some(b':') => PreviousState::ShellOnly(after_first_byte(state)),
             _ => PreviousState::Unset,
         };
-        Some((name, previous))
+        Some((name, previous_state))
     })
 }
 
-/// Gives `command` the variables `wanted`, which belong to the workspace in `directory`. Any other
+/// Gives `command` `new_variables`, the variables of the workspace in `directory`. Any other
 /// variable that a workspace set in `environment` is restored to its previous state.
 pub(super) fn apply(
     environment: &Environment,
     directory: &Path,
-    wanted: &Variables,
+    new_variables: &Variables,
     command: &mut Command,
 ) {
-    if !wanted.is_empty() {
+    if !new_variables.is_empty() {
         command.env(ACTIVE_WORKSPACE, directory);
     } else if environment.get(ACTIVE_WORKSPACE).is_some() {
         command.env_remove(ACTIVE_WORKSPACE);
     }
-    for (name, previous) in variables_to_restore(environment, wanted) {
-        match previous {
+    for (name, previous_state) in variables_to_restore(environment, new_variables) {
+        match previous_state {
             PreviousState::Exported(value) => command.env(name, value),
             _ => command.env_remove(name),
         };
         command.env_remove(marker_name(name));
     }
-    for (name, value) in wanted {
+    for (name, value) in new_variables {
         if environment.get(&marker_name(name)).is_none() {
             let mut marker_value = OsString::new();
             if let Some(previous_value) = environment.get(name) {

@@ -143,8 +143,8 @@ pub(super) fn reply(
 }
 
 /// Returns extra sentences about a saved flag. For example, an environment variable may override
-/// the saved value, or the program may need a restart. `wanted_value` is the value that the user asked
-/// for.
+/// the saved value, or the program may need a restart. `wanted_value` is the value that the user
+/// asked for.
 fn caveats(saved: &Saved, wanted_value: bool, program_name: &str) -> Vec<String> {
     let state = saved.explanation.after_restart();
     let flag = state.flag();

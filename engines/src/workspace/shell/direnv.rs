@@ -1,9 +1,11 @@
-//! Makes our shell hook work together with direnv's.
+//! Makes our shell hook work together with the hook of the tool direnv. A hook is a script that a
+//! shell runs at each prompt.
 //!
-//! Both hooks remember a variable's previous value and restore it later. That works only if the
-//! hook that made its changes last undoes them first. So we make sure that our changes always come
-//! last. We run direnv ourselves, in an environment without our variables, apply its changes, and
-//! then apply ours again. When direnv's own hook runs afterwards, it has nothing left to do.
+//! Both hooks remember a variable's previous value and restore it later. Restoring works only if
+//! the changes are undone in reverse order. So we make sure that our changes always come last. We
+//! run direnv ourselves, in an environment without our variables. Then we apply direnv's changes,
+//! and finally we set our variables again. When direnv's own hook runs afterwards, it has nothing
+//! left to do.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -27,7 +29,8 @@ impl Shell {
             return Vec::new();
         }
         let leave_workspace = self.switch_workspace(environment, no_workspace, &no_variables);
-        // Once its state is cleared, the hook's update function applies the workspace again.
+        // Clear our hook's state, so that the hook's update function sets the workspace's variables
+        // again.
         let clear_state = self.set_hook_state("place", b"") + &self.set_hook_state("digest", b"");
         let run_update = b"_jarvis_env_update\n";
         [leave_workspace.as_bytes(), &direnv_changes, b"\n", clear_state.as_bytes(), run_update]

@@ -18,7 +18,7 @@ pub(in crate::workspace) fn posix_exports(variables: &Variables) -> String {
 }
 
 /// Some names are special in only one shell. The line for such a name first tests which shell is
-/// running it, and then either exports the variable or prints a warning.
+/// running, and then either exports the variable or prints a warning.
 fn posix_line(name: &str, value: &str) -> String {
     let bash_line = Shell::Bash.export_or_warn(name, value);
     let zsh_line = Shell::Zsh.export_or_warn(name, value);
@@ -29,8 +29,8 @@ fn posix_line(name: &str, value: &str) -> String {
     } else if zsh_skips && !bash_skips {
         format!("if [ -n \"${{ZSH_VERSION-}}\" ]; then {zsh_line}; else {bash_line}; fi")
     } else if name == "UID" || name == "EUID" {
-        // Bash and zsh both reserve these names, but a plain `sh` does not, and containers use
-        // them.
+        // Bash and zsh both reserve these names, but a plain `sh` does not, and containers often
+        // use variables with these names.
         let quoted = Shell::Bash.quote(value.as_bytes());
         format!(
             "if [ -n \"${{BASH_VERSION-}}${{ZSH_VERSION-}}\" ]; then {bash_line}; else export {name}={quoted}; fi"

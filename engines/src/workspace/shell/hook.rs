@@ -3,7 +3,9 @@
 //! The hook runs at each prompt, and in zsh and fish also at each `cd`. It checks whether the
 //! working directory or the stamp file has changed. (Every save in any workspace rewrites the stamp
 //! file.) This check uses only shell builtins, so it is fast. If something has changed, the hook
-//! runs `jarvis-flags env hook` and evaluates the script that it prints.
+//! runs `jarvis-flags env hook` and evaluates the script that this command prints.
+//!
+//! A workspace is a directory for which the user has saved environment variables.
 
 use std::ffi::OsString;
 use std::fs;
@@ -17,9 +19,9 @@ use crate::workspace::Workspace;
 use crate::workspace::store::{STAMP_FILE, Variables, digest};
 use crate::workspace::undo::{self, ACTIVE_WORKSPACE, PreviousState};
 
-// These define the shell function `_jarvis_env_takes NAME IS_NUMBER`, which succeeds if it is safe
-// to assign to NAME. It fails if the user has made NAME read-only or an array, or has made it a
-// number and the new value is not one.
+// The next two constants define the shell function `_jarvis_env_takes NAME IS_NUMBER`, which
+// succeeds if it is safe to assign to NAME. The function fails if NAME is read-only or an array. It
+// also fails if NAME is a numeric variable and the new value is not a number.
 const BASH_GUARD: &str = r#"_jarvis_env_takes() {
   declare -p "$1" >/dev/null 2>&1 || return 0
   local _jarvis_env_kind="$(declare -p "$1")"
@@ -38,15 +40,16 @@ const HOOK_LEVEL: &str = "_JARVIS_ENV_SHLVL";
 const MISSING_PROGRAM_WARNING: &str =
     "warning: jarvis-flags is gone, so this shell has no workspace variables until it is back";
 
-/// Whether the shell that started this process has loaded the hook. This is a guess from `SHLVL`: a
-/// shell that is nested deeper than the last one with the hook has not loaded it.
+/// Whether the shell that started this process has loaded the hook. The answer is a guess from
+/// `SHLVL`, the shell's nesting depth. A shell has not loaded the hook if its depth is greater than
+/// the depth that the hook recorded.
 pub fn is_hook_loaded(environment: &Environment) -> bool {
     let level = |name| environment.text(name).and_then(|text| text.parse::<u32>().ok());
     environment.get(HOOK_LEVEL).is_some() && level("SHLVL") <= level(HOOK_LEVEL)
 }
 
-/// Returns the directory and the exported variables of the workspace around `directory`, or `None`
-/// if there are no such variables.
+/// Returns the directory and the exported variables of the workspace that contains `directory`, or
+/// `None` if there are no such variables.
 fn workspace_with_variables(
     registry: &Registry,
     directory: Option<&Path>,
@@ -61,7 +64,7 @@ fn workspace_with_variables(
 
 impl Shell {
     /// Returns the hook, for the shell's start-up file. The hook runs `program`. If that file no
-    /// longer exists, it looks for `jarvis-flags` on `PATH`.
+    /// longer exists, the hook looks for `jarvis-flags` on `PATH`.
     pub fn hook(self, program: &Path) -> String {
         let template = match self {
             Self::Bash => include_str!("hook.bash"),
@@ -74,8 +77,8 @@ impl Shell {
     }
 
     /// Returns the script that updates the variables of a shell whose working directory is
-    /// `directory`. `shell_digest` identifies the variables that the shell has now; the previous
-    /// script set it.
+    /// `directory`. `shell_digest` is a hash of the variables that the shell has now. The previous
+    /// script stored this hash in the shell.
     ///
     /// If the workspace cannot be opened, this also returns the error. The script then only removes
     /// the variables of the previous workspace.
@@ -89,18 +92,18 @@ impl Shell {
         // Read the stamp before the variables. If another process saves between the two reads,
         // the shell keeps the old stamp, and so it updates again at the next prompt.
         let stamp = fs::read_to_string(&stamp_file).unwrap_or_default();
-        let (found, error) = match workspace_with_variables(registry, directory) {
-            Ok(found) => (found, None),
+        let (directory_and_variables, error) = match workspace_with_variables(registry, directory) {
+            Ok(directory_and_variables) => (directory_and_variables, None),
             Err(error) => (None, Some(error)),
         };
-        let (workspace, wanted) = found.unwrap_or_default();
+        let (workspace, new_variables) = directory_and_variables.unwrap_or_default();
 
-        let new_digest = digest(format!("{workspace:?}{wanted:?}").as_bytes());
+        let new_digest = digest(format!("{workspace:?}{new_variables:?}").as_bytes());
         let mut script = String::new();
         // Set the variables only if they have changed. Otherwise each `cd` within the workspace
         // would overwrite a value that the user has set by hand.
         if new_digest != shell_digest {
-            script += &self.switch_workspace(registry.environment(), &workspace, &wanted);
+            script += &self.switch_workspace(registry.environment(), &workspace, &new_variables);
         }
         script += &match self {
             Self::Fish => format!("set -gx {HOOK_LEVEL} \"$SHLVL\"\n"),
@@ -126,13 +129,13 @@ impl Shell {
         }
     }
 
-    /// Returns the script that gives the shell the variables `wanted`, which belong to `workspace`.
-    /// It restores any other variable that a workspace set.
+    /// Returns the script that gives the shell `new_variables`, the variables of `workspace`. Any
+    /// other variable that a workspace has set gets its previous state back.
     pub(super) fn switch_workspace(
         self,
         environment: &Environment,
         workspace: &Path,
-        wanted: &Variables,
+        new_variables: &Variables,
     ) -> String {
         let guard = match self {
             Self::Bash => BASH_GUARD,
@@ -140,14 +143,14 @@ impl Shell {
             Self::Fish => "",
         };
         let mut script = guard.to_owned();
-        for (name, previous) in undo::variables_to_restore(environment, wanted) {
-            script += &self.restore_variable(name, &previous);
+        for (name, previous_state) in undo::variables_to_restore(environment, new_variables) {
+            script += &self.restore_variable(name, &previous_state);
         }
-        for (name, value) in wanted {
+        for (name, value) in new_variables {
             script += &self.set_variable(environment, name, value);
         }
         let workspace = self.quote(workspace.as_os_str().as_encoded_bytes());
-        script += &match (self, wanted.is_empty()) {
+        script += &match (self, new_variables.is_empty()) {
             (Self::Fish, true) => format!("set -eg {ACTIVE_WORKSPACE}\n"),
             (Self::Fish, false) => format!("set -gx {ACTIVE_WORKSPACE} {workspace}\n"),
             (_, true) => format!("unset -v {ACTIVE_WORKSPACE}\n"),
@@ -156,9 +159,10 @@ impl Shell {
         script
     }
 
-    /// Returns the line that saves the previous state of `name` in its marker (see the module
-    /// `undo`) and then exports `value`. The shell has to fill in the marker, because this process
-    /// cannot see a variable that is not exported.
+    /// Returns the line that saves the previous state of `name` and then exports `value`. The state
+    /// is saved in an extra environment variable, called a marker (see the module `undo`). The
+    /// shell has to fill in the marker, because this process cannot see a variable that is not
+    /// exported.
     fn set_variable(self, environment: &Environment, name: &str, value: &str) -> String {
         let export = self.export_or_warn(name, value);
         let marker = undo::marker_name(name);
@@ -186,12 +190,13 @@ impl Shell {
     }
 
     /// Returns the line that gives `name` its previous state and removes its marker.
-    fn restore_variable(self, name: &str, previous: &PreviousState) -> String {
+    fn restore_variable(self, name: &str, previous_state: &PreviousState) -> String {
         let marker = undo::marker_name(name);
         let quote = |value: &OsString| self.quote(value.as_encoded_bytes());
-        let restore = match (self, previous) {
-            // A shell started by `env exec` can inherit a marker for a name that it reserves. It
-            // must not assign to that name, so it runs the command `true`, which does nothing.
+        let restore = match (self, previous_state) {
+            // A shell started by `env exec` can inherit a marker for a name that the shell
+            // reserves. The script must not assign to that name, so the script runs the command
+            // `true`, which does nothing.
             _ if self.is_reserved(name) => "true".to_owned(),
             (Self::Fish, PreviousState::Unset) => format!("set -eg {name}"),
             (Self::Fish, PreviousState::Exported(value)) => {

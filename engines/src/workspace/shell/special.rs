@@ -6,8 +6,8 @@ const BASH_RESERVED: &str = "_ BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARGV
     BASH_REMATCH BASH_SOURCE BASH_SUBSHELL BASH_VERSINFO DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS \
     HISTCMD LINENO OPTIND PIPESTATUS PPID RANDOM SECONDS SHELLOPTS SRANDOM UID";
 
-/// Zsh lets us set `UID`, `EUID`, `GID`, `EGID` and `USERNAME`, but it would then try to change the
-/// user or group that it runs as.
+/// Zsh lets us set `UID`, `EUID`, `GID`, `EGID` and `USERNAME`, but setting them makes zsh try to
+/// switch to another user or group.
 const ZSH_RESERVED: &str = "_ ARGC EGID EPOCHREALTIME EPOCHSECONDS ERRNO EUID GID HISTCMD LINENO OPTIND PPID RANDOM SECONDS \
     TRY_BLOCK_ERROR TRY_BLOCK_INTERRUPT TTYIDLE UID USERNAME ZSH_EVAL_CONTEXT ZSH_SUBSHELL aliases argv builtins cdpath chpwd_functions \
     commands dirstack dis_aliases dis_builtins dis_functions dis_functions_source dis_galiases dis_patchars dis_reswords \
@@ -20,7 +20,7 @@ const FISH_RESERVED: &str = "_ FISH_VERSION SHLVL argv fish_kill_signal fish_kil
     status status_generation umask version";
 
 // The shell evaluates the values of the following variables as arithmetic expressions, and such an
-// expression can run commands. So we set them only to plain numbers.
+// expression can run commands. So we set these variables only to plain numbers.
 const BASH_NUMERIC: &str = "MAILCHECK";
 const ZSH_NUMERIC: &str = "BAUD COLUMNS DIRSTACKSIZE FUNCNEST HISTSIZE KEYTIMEOUT LINES LISTMAX LOGCHECK MAILCHECK PERIOD \
     REPORTMEMORY REPORTTIME SAVEHIST SHLVL TMOUT ZLE_RPROMPT_INDENT";

@@ -22,7 +22,7 @@ fn find_option<'a>(command: &'a Command, long: &str) -> Option<&'a Arg> {
     })
 }
 
-/// Adds `argument` with the name `usual_name`, or with the name `fallback_name` if the host has taken
+/// Adds `argument` under `usual_name`, or under `fallback_name` if the host already uses
 /// `usual_name`.
 pub(super) fn add(
     command: Command,
