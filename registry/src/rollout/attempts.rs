@@ -1,10 +1,10 @@
-//! The record of attempts to fetch the roll-out rules, which says when the next attempt is due. All
-//! processes with the same home folder share it.
+//! The record of attempts to fetch the roll-out rules. The record determines when the next attempt
+//! is due, and is shared by all processes with the same home folder.
 //!
-//! An attempt is recorded before it is made, so it counts even if the process crashes or exits
-//! during it. The process keeps the record's file locked during the attempt. The operating system
-//! frees the lock when the process ends. If the process is only suspended, the lock stays, so after
-//! a while another process replaces the file.
+//! An attempt is recorded before it is made, so the attempt counts even if the process crashes or
+//! exits midway. The process keeps the record's file locked during the attempt. The operating
+//! system frees the lock when the process ends. If the process is only suspended, the lock stays,
+//! so after a while another process replaces the file.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
@@ -18,8 +18,8 @@ use super::cache::FORMAT;
 use super::time::Time;
 use crate::files::{self, advisory};
 
-/// An attempt older than this is no longer running. It is a little longer than the timeout of a
-/// fetch.
+/// An attempt older than this is no longer running. The limit is a little longer than the timeout
+/// of a fetch.
 const MAX_DURATION: Duration = Duration::from_secs(9);
 /// How many times in a row an interrupted attempt is retried without waiting.
 pub(super) const MAX_QUICK_RETRIES: u32 = 3;
@@ -31,12 +31,13 @@ pub(super) struct Attempts {
     format: u32,
     /// When the latest attempt started.
     pub started_at: Option<Time>,
-    /// How many attempts in a row have started but not ended, including one that is running now.
+    /// How many attempts in a row have started but not ended, including an attempt that is running
+    /// now.
     pub unfinished: u32,
     pub failures_in_a_row: u32,
     pub last_failure: Option<(Time, String)>,
     /// A random factor near 1 for the wait before the next attempt, so that installations do not
-    /// all fetch at once. It is stored, so that every process computes the same wait.
+    /// all fetch at once. The factor is stored, so that every process computes the same wait.
     jitter: f64,
     /// The size of the last fetched rules, if they could not be saved.
     pub unsaved_bytes: Option<usize>,
@@ -55,7 +56,7 @@ impl Attempts {
         let mut bytes = Vec::new();
         let _ = file.rewind().and_then(|()| file.take(MAX_BYTES).read_to_end(&mut bytes));
         // Parse only the first JSON value. The file is rewritten in place, so the end of an older,
-        // longer record may still follow it.
+        // longer record may still follow the first value.
         match serde_json::Deserializer::from_slice(&bytes).into_iter::<Self>().next() {
             Some(Ok(record)) if record.format == FORMAT && record.age().is_some() => record,
             _ => Self::default(),
@@ -66,15 +67,17 @@ impl Attempts {
         self.started_at?.age()
     }
 
-    /// Chooses between this record, which was read from the file, and `own`, the record of this
-    /// process's last attempt. Normally the later one wins.
+    /// Chooses between this record, which was read from the file, and `own_record`, the record of
+    /// this process's last attempt. Normally the newer record wins.
     ///
     /// If the last fetched rules could not be saved, other processes cannot use them. Each process
-    /// then follows its own record, and one without a record fetches at once.
-    pub fn or_newer_own(self, own: Option<&Self>) -> Self {
-        match own {
-            Some(own) if self.unsaved_bytes.is_some() || own.started_at >= self.started_at => {
-                own.clone()
+    /// then follows its own record, and a process without a record fetches at once.
+    pub fn or_own_if_newer(self, own_record: Option<&Self>) -> Self {
+        match own_record {
+            Some(own_record)
+                if self.unsaved_bytes.is_some() || own_record.started_at >= self.started_at =>
+            {
+                own_record.clone()
             }
             None if self.unsaved_bytes.is_some() => Self { started_at: None, ..self },
             _ => self,
@@ -96,8 +99,8 @@ impl Attempts {
         if (1..=MAX_QUICK_RETRIES).contains(&self.unfinished) {
             return 0.0;
         }
-        let beyond_quick_retries = self.unfinished.saturating_sub(MAX_QUICK_RETRIES);
-        let back_off = match self.failures_in_a_row.saturating_add(beyond_quick_retries) {
+        let extra_interruptions = self.unfinished.saturating_sub(MAX_QUICK_RETRIES);
+        let back_off = match self.failures_in_a_row.saturating_add(extra_interruptions) {
             0 | 1 => 1.0,
             2 => 2.0,
             _ => 4.0,
@@ -116,10 +119,10 @@ impl Attempts {
             let _ = advisory::unlock(&file);
             matches!(outcome, Err(TryLockError::WouldBlock))
         };
-        if self.may_be_under_way() && is_locked() { self.unfinished - 1 } else { self.unfinished }
+        if self.may_be_running() && is_locked() { self.unfinished - 1 } else { self.unfinished }
     }
 
-    fn may_be_under_way(&self) -> bool {
+    fn may_be_running(&self) -> bool {
         self.unfinished > 0 && self.age().is_some_and(|age| age < MAX_DURATION)
     }
 
@@ -148,7 +151,7 @@ impl Attempts {
 pub(super) struct AttemptsLock(File);
 
 impl AttemptsLock {
-    /// Returns the lock and the record, or `None` while another attempt is under way.
+    /// Returns the lock and the record, or `None` while another attempt is running.
     pub fn acquire(path: &Path) -> io::Result<Option<(Self, Attempts)>> {
         const MAX_TRIES: u32 = 50;
         let file = files::open_in_place(path)?;
@@ -160,14 +163,15 @@ impl AttemptsLock {
             if got_lock {
                 return Ok(Some((Self(file), record)));
             }
-            if tries > 2 && record.may_be_under_way() {
+            if tries > 2 && record.may_be_running() {
                 return Ok(None);
             }
             thread::sleep(Duration::from_millis(2));
         }
 
-        // No attempt is running, yet the lock is still held. Its owner is suspended, or a child
-        // process has inherited it. Replace the file with a new one, which can be locked.
+        // No attempt is running, yet the lock is still held. The lock's owner is suspended, or a
+        // child process has inherited the lock. Replace the file with a new file, which can be
+        // locked.
         let record = Attempts::read_from(&file);
         drop(file);
         files::if_found(fs::remove_file(path))?;
@@ -181,12 +185,13 @@ impl AttemptsLock {
     }
 
     /// Returns whether this process got the lock. On a file system without locks every process gets
-    /// it, which only causes extra requests.
+    /// the lock. The only harm is extra requests.
     fn try_lock(file: &File) -> bool {
         !matches!(advisory::try_lock(file), Err(TryLockError::WouldBlock))
     }
 
-    /// Writes the record without a sync. If a power cut loses it, the next fetch only comes sooner.
+    /// Writes the record without a sync. If a power cut loses the record, the next fetch only comes
+    /// sooner.
     pub fn write(&self, record: &Attempts) -> io::Result<()> {
         let (mut file, bytes) = (&self.0, serde_json::to_vec(record)?);
         file.rewind()?;

@@ -1,12 +1,13 @@
 //! The cache of the last fetched roll-out rules, in the folder `rollout-cache` in the program's
-//! home.
+//! home folder.
 //!
 //! A server may send different rules for different access tokens, so each pair of URL and token has
 //! its own file. That file is in format 2: one line of JSON (the [`Header`]), followed by the rules
 //! exactly as they were served.
 //!
-//! Each URL also has one "shared" file, in format 1, which has the same layout. Version 0.1.1 of
-//! this crate reads and writes only that file, whatever its token is.
+//! Each URL also has one "shared" file. The shared file is in format 1, which has the same layout
+//! as format 2. Version 0.1.1 of this crate reads and writes only the shared file, whichever token
+//! is in use.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -25,8 +26,8 @@ use crate::files::{self, Draft};
 
 const SHARED_FORMAT: u32 = 1;
 pub(super) const FORMAT: u32 = 2;
-/// How many tokens' files are kept for one URL. Without a limit, the files of replaced tokens would
-/// pile up.
+/// The most tokens whose files are kept for one URL. Without a limit, the files of replaced tokens
+/// would pile up.
 const MAX_TOKENS: usize = 8;
 
 /// The rules from one successful fetch.
@@ -36,11 +37,12 @@ pub(super) struct Fetched {
     pub etag: Option<String>,
     /// The body of the server's response, unchanged.
     pub served: Vec<u8>,
-    /// Kill switches copied from earlier rules, because their new form in `served` cannot be
-    /// evaluated. A mistake in the rules must not lift a kill switch.
+    /// Kill switches (rules that force a flag off) that were copied from the previous rules,
+    /// because their new form in `served` cannot be evaluated. A mistake in the rules must not
+    /// cancel a kill switch.
     pub last_good_kills: Vec<Rules>,
-    /// The time and cause of the last failed fetch. It is set only for a file that version 0.1.1
-    /// wrote, since later versions record failures in the attempts file.
+    /// The time and cause of the last failed fetch. This field is set only for a file that version
+    /// 0.1.1 wrote, since later versions record failures in the attempts file.
     pub failure: Option<(Time, String)>,
 }
 
@@ -51,7 +53,8 @@ struct Header {
     /// `None` means that the file holds no rules.
     fetched_at: Option<Time>,
     etag: Option<String>,
-    /// The length of the rules in bytes, which reveals a truncated file without parsing it.
+    /// The length of the rules in bytes. With the length, a truncated file can be detected without
+    /// parsing the rules.
     length: Option<usize>,
     #[serde(default)]
     last_good_kills: Vec<Rules>,
@@ -61,7 +64,8 @@ struct Header {
     failure: Option<String>,
 }
 
-/// A hash of `text` that is the same in every version, and can be part of a file name.
+/// Hashes `text`. The hash is the same in every version of this crate, and can be part of a file
+/// name.
 pub(super) fn digest(text: &str) -> String {
     Uuid::new_v5(&Uuid::NAMESPACE_URL, text.as_bytes()).simple().to_string()
 }
@@ -86,27 +90,29 @@ impl CachePaths {
         paths
     }
 
-    /// Whether version 0.1.1 has written the shared file after `time`. This version writes the
-    /// shared file too, but its copy can be recognised: it has the same fetch time as one of the
-    /// tokens' files.
+    /// Whether version 0.1.1 has written the shared file after `time`. The current version writes
+    /// the shared file too, but then the file has the same fetch time as one of the tokens' files.
     pub(super) fn has_shared_fetch_after(&self, time: Time) -> bool {
-        fetched_at(&self.shared).is_some_and(|shared| {
-            shared.is_after(time)
-                && self.rules_of_all_tokens().iter().all(|path| fetched_at(path) != Some(shared))
+        fetched_at(&self.shared).is_some_and(|shared_time| {
+            shared_time.is_after(time)
+                && self
+                    .rules_of_all_tokens()
+                    .iter()
+                    .all(|path| fetched_at(path) != Some(shared_time))
         })
     }
 
     fn files_of_all_tokens(&self) -> Vec<PathBuf> {
         let prefix = format!("{}-", self.shared.file_name().unwrap_or_default().display());
-        let mut found = Vec::new();
+        let mut token_files = Vec::new();
         for entry in fs::read_dir(files::folder_of(&self.shared)).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(&prefix) {
                 let modified = entry.metadata().and_then(|metadata| metadata.modified());
-                found.push((Reverse(modified.ok()), entry.path()));
+                token_files.push((Reverse(modified.ok()), entry.path()));
             }
         }
-        found.sort();
-        found.into_iter().map(|(_, path)| path).collect()
+        token_files.sort();
+        token_files.into_iter().map(|(_, path)| path).collect()
     }
 
     /// Removes abandoned temporary files, and the files of all but the most recently used tokens.
@@ -115,12 +121,12 @@ impl CachePaths {
         Draft::remove_abandoned(files::folder_of(&self.rules));
         let mut latest_tokens = vec![self.rules.clone()];
         for path in self.files_of_all_tokens() {
-            let token = path.with_extension("");
-            if latest_tokens.contains(&token) {
+            let token_path = path.with_extension("");
+            if latest_tokens.contains(&token_path) {
                 continue;
             }
             if latest_tokens.len() < MAX_TOKENS {
-                latest_tokens.push(token);
+                latest_tokens.push(token_path);
             } else {
                 let _ = fs::remove_file(path);
             }
@@ -132,8 +138,8 @@ pub(super) fn damaged_error() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "it is damaged, or in an unknown format")
 }
 
-/// Reads a cache file's header, and returns it with a reader for the rules that follow. Returns
-/// `None` if there is no such file.
+/// Reads a cache file's header, and returns the header with a reader for the rules that follow.
+/// Returns `None` if there is no such file.
 fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
     let Some(file) = files::if_found(files::open_regular(path, File::options().read(true)))? else {
         return Ok(None);
@@ -152,7 +158,7 @@ fn fetched_at(path: &Path) -> Option<Time> {
 }
 
 impl Fetched {
-    /// Reads a cache file. Returns `None` if it does not exist or holds no rules.
+    /// Reads a cache file. Returns `None` if the file does not exist or holds no rules.
     pub fn read(path: &Path) -> io::Result<Option<Self>> {
         let Some((header, mut rest)) = open(path)? else {
             return Ok(None);
@@ -169,8 +175,8 @@ impl Fetched {
         Ok(Some(Self { at, etag, served, last_good_kills, failure: failed_at.zip(failure) }))
     }
 
-    /// Saves the rules in the token's own file. `requested_at` is when the request for them was
-    /// sent.
+    /// Saves the rules in the token's own file. `requested_at` is when the request for the rules
+    /// was sent.
     pub fn save(&self, paths: &CachePaths, requested_at: Time) -> io::Result<()> {
         let header = Header {
             format: FORMAT,
@@ -184,14 +190,14 @@ impl Fetched {
         self.write(&paths.rules, &header, requested_at)
     }
 
-    /// Saves the rules in the shared file, for version 0.1.1, which looks the `decisions` up under
-    /// `key`. The ETag is left out, because that version may use another token, which gets other
-    /// rules.
+    /// Saves the rules in the shared file, for version 0.1.1. That version looks up the `decisions`
+    /// under `decisions_key`. The ETag is left out, because that version may use a different token
+    /// and so get different rules.
     pub fn save_shared(
         &self,
         paths: &CachePaths,
         requested_at: Time,
-        key: &str,
+        decisions_key: &str,
         decisions: &[RolloutDecision],
     ) -> io::Result<()> {
         let header = json!({
@@ -199,7 +205,7 @@ impl Fetched {
             "fetchedAt": self.at,
             "failuresInARow": 0,
             "jitter": 1.0,
-            "results": [[key, decisions]],
+            "results": [[decisions_key, decisions]],
             "lastGoodKills": self.last_good_kills,
         });
         self.write(&paths.shared, &header, requested_at)
@@ -211,8 +217,8 @@ impl Fetched {
         bytes.extend(&self.served);
         let draft = Draft::write_and_sync(path, &bytes)?;
 
-        // This process may have been suspended since its request, while another one fetched newer
-        // rules. Those must not be overwritten.
+        // This process may have been suspended since its request, and another process may have
+        // fetched newer rules in that time. The newer rules must not be overwritten.
         if fetched_at(path).is_some_and(|on_disk| on_disk.is_after(requested_at)) {
             return Ok(());
         }

@@ -1,6 +1,9 @@
-//! The roll-out client of one registry. At start-up and at each reload it works out, from the
-//! settings and the cached rules, what the rules decide for each flag. It never uses the network
-//! for that.
+//! The roll-out client of one registry. At start-up and at each reload, the client works out from
+//! the settings and the cached rules what the rules decide for each flag. This step never uses the
+//! network.
+//!
+//! The rules can turn a flag on for some installations (a gradual roll-out), or force a flag off (a
+//! kill switch). The file `rollout.json` stores the installation's id and the last known settings.
 
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
@@ -26,15 +29,15 @@ pub(crate) struct Settings<'a> {
     /// The folders from which every file is read as a config file, such as a drop-in folder.
     pub folders: Vec<PathBuf>,
     pub token: Token,
-    /// Whether roll-outs are paused, because the user may have turned them off in a file or value
-    /// that cannot be read.
+    /// Whether gradual roll-outs are paused. They are paused when a file or value cannot be read,
+    /// because the user may have turned roll-outs off there.
     pub is_paused: bool,
     /// Whether only kill switches apply, and gradual roll-outs do not.
     pub is_kills_only: bool,
     pub host: &'a HostContext,
 }
 
-/// The roll-out settings of one source, or of one of its files.
+/// The roll-out settings of one source, or of one file of a source.
 pub(crate) struct SourceSettings {
     pub values: SettingValues,
     /// The name under which the values are remembered in `rollout.json`, or `None` if they are not
@@ -53,8 +56,8 @@ pub(super) struct ClientState {
     pub loaded: Option<LoadedRules>,
     installation: Option<Installation>,
     has_recorded_host: bool,
-    /// The path of `rollout.json`, and the changes that [`Client::save_installation`] has yet to
-    /// save in it.
+    /// The path of `rollout.json`, and the changes that [`Client::save_installation`] still has to
+    /// save in that file.
     pending: Option<(PathBuf, Update)>,
     /// The changes that could not be saved. They are kept so that a reload does not try them again.
     pub failed_update: Option<Update>,
@@ -62,50 +65,53 @@ pub(super) struct ClientState {
 }
 
 impl Client {
-    /// Merges the settings and evaluates the cached rules. It does not write `rollout.json`, so
-    /// call [`save_installation`](Self::save_installation) afterwards.
+    /// Merges the settings and evaluates the cached rules. This method does not write
+    /// `rollout.json`, so call [`save_installation`](Self::save_installation) afterwards.
     pub fn load(&self, settings: Settings<'_>, home: &Path, catalog: &Catalog) -> RolloutStatus {
         let state = &mut *self.0.lock();
         let installation_path = installation::path(home);
-        let stored = Installation::read(&installation_path).ok().flatten();
-        let known = stored.clone().or_else(|| state.installation.take());
-        let removed =
-            known.as_ref().map(|known| removed_files(&settings, known)).unwrap_or_default();
-        let (effective, mut files) = merge(settings.sources, known.as_ref());
-        files.extend(removed.into_iter().map(|file| (file, SettingValues::default())));
+        let stored_installation = Installation::read(&installation_path).ok().flatten();
+        let known_installation = stored_installation.clone().or_else(|| state.installation.take());
+        let removed_names = known_installation
+            .as_ref()
+            .map(|installation| removed_files(&settings, installation))
+            .unwrap_or_default();
+        let (merged_settings, mut files) = merge(settings.sources, known_installation.as_ref());
+        files.extend(removed_names.into_iter().map(|file| (file, SettingValues::default())));
 
         let mut status = RolloutStatus {
             paused: settings.is_paused,
             kills_only: settings.is_kills_only,
-            enabled: effective.enabled.unwrap_or(true),
-            url: effective.url.as_deref().map(|url| printable(&masked_value(url))),
+            enabled: merged_settings.enabled.unwrap_or(true),
+            url: merged_settings.url.as_deref().map(|url| printable(&masked_value(url))),
             ..RolloutStatus::default()
         };
-        let address = if status.enabled { effective.url } else { None };
-        if address.is_none() && known.is_none() {
+        let address = if status.enabled { merged_settings.url } else { None };
+        if address.is_none() && known_installation.is_none() {
             return status;
         }
 
         let mut update = Update { host: None, files };
-        // The version is recorded only once per process. Otherwise two running versions would each
-        // reload after the other's write, and overwrite it, for ever.
+        // The version is recorded only once per process. Otherwise two running versions of the
+        // program would loop for ever: each would see the other's write, reload, and write its own
+        // version again.
         if !state.has_recorded_host && settings.host.version.is_some() {
             update.host = Some(HostContext { fallback_version: None, ..settings.host.clone() });
         }
         state.has_recorded_host = true;
-        let mut installation = known.unwrap_or_else(Installation::with_new_id);
+        let mut installation = known_installation.unwrap_or_else(Installation::with_new_id);
         installation.apply(&update);
         let already_failed =
             state.failed_update.as_ref().is_some_and(|old| old.files == update.files);
-        if stored.as_ref() != Some(&installation) && !already_failed {
+        if stored_installation.as_ref() != Some(&installation) && !already_failed {
             state.pending = Some((installation_path.clone(), update));
         }
         state.installation = Some(installation.clone());
         status.warnings.extend(state.installation_warning.clone());
         let Some(address) = address else { return status };
 
-        status.context = effective.context;
-        let id = effective.id.unwrap_or(installation.id);
+        status.context = merged_settings.context;
+        let id = merged_settings.id.unwrap_or(installation.id);
         status.complete_context(id, settings.host, installation.host, catalog);
         let token = settings.token.value.as_ref().map(Secret::expose);
         let target = Target {
@@ -117,7 +123,7 @@ impl Client {
         };
         let loaded = match state.loaded.take() {
             Some(loaded) if loaded.paths == target.cache => loaded,
-            earlier => LoadedRules::new(target.cache.clone(), earlier),
+            previous_rules => LoadedRules::new(target.cache.clone(), previous_rules),
         };
         status.add_decisions(state.loaded.insert(loaded), &target, catalog);
         // If `rollout.json` could not be saved either, the user already has a warning that the home
@@ -140,7 +146,7 @@ impl Client {
         let outcome = in_memory.clone().save(&path, &update);
 
         let mut state = self.0.lock();
-        let (has_other_id, warning) = match outcome {
+        let (has_id_changed, warning) = match outcome {
             Ok((saved, warning)) => (saved.id != in_memory.id, warning),
             Err(error) => {
                 state.failed_update = Some(update);
@@ -149,20 +155,19 @@ impl Client {
                 (false, Some(error.with_severity(Severity::Warning)))
             }
         };
-        let has_other_warning = state.installation_warning != warning;
+        let has_warning_changed = state.installation_warning != warning;
         state.installation_warning = warning;
-        has_other_id || has_other_warning
+        has_id_changed || has_warning_changed
     }
 }
 
-/// Merges the sources' settings. Returns the settings that apply, and each readable file's
-/// settings, which are to be remembered. For a file that cannot be read, its remembered settings
-/// are used.
+/// Merges the sources' settings. Returns the merged settings, and the settings to remember for each
+/// readable file. The remembered settings take the place of a file that cannot be read.
 fn merge(
     sources: Vec<SourceSettings>,
     installation: Option<&Installation>,
 ) -> (SettingValues, Vec<(FileName, SettingValues)>) {
-    let (mut effective, mut to_remember) = (SettingValues::default(), Vec::new());
+    let (mut merged_settings, mut to_remember) = (SettingValues::default(), Vec::new());
     for SourceSettings { mut values, file, is_unreadable } in sources {
         match file {
             Some(file) if !is_unreadable => to_remember.push((file, values.clone())),
@@ -173,9 +178,9 @@ fn merge(
             }
             _ => {}
         }
-        effective.add_weaker(values);
+        merged_settings.add_weaker(values);
     }
-    (effective, to_remember)
+    (merged_settings, to_remember)
 }
 
 /// The files that are remembered but no longer exist in their folder. They must be forgotten, or
@@ -185,45 +190,47 @@ fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<Fi
         let name = Some(FileName::Other(name));
         settings.sources.iter().any(|source| source.file == name)
     };
-    let mut removed = Vec::new();
+    let mut removed_names = Vec::new();
     for folder in &settings.folders {
-        // The folder itself appears among the sources only when it cannot be listed. Which of its
-        // files still exist is then unknown.
+        // The folder itself appears among the sources only when it cannot be listed. We then cannot
+        // tell which of its files still exist.
         if is_source(folder.display().to_string()) {
             continue;
         }
         for (name, _) in installation.files_in(folder) {
             if !is_source(name.clone()) {
-                removed.push(FileName::Other(name.clone()));
+                removed_names.push(FileName::Other(name.clone()));
             }
         }
     }
-    removed
+    removed_names
 }
 
 impl RolloutStatus {
-    /// Completes the context, which so far holds only the user's properties. It adds the program's
-    /// properties, and then those that neither may override: the id, the OS, the architecture and
-    /// the version.
+    /// Completes the context, which is the set of properties that the rules can test. So far the
+    /// context holds only the user's properties. This method adds the program's properties. Then it
+    /// adds the id, the OS, the architecture and the version, which neither the user nor the
+    /// program may override.
     ///
-    /// `given` is what the program gave in this run, and `recorded` is what an earlier run saved.
+    /// `current_host` holds the version and properties that the program gave in this run.
+    /// `recorded_host` holds the version and properties that a previous run saved.
     fn complete_context(
         &mut self,
         id: String,
-        given: &HostContext,
-        recorded: HostContext,
+        current_host: &HostContext,
+        recorded_host: HostContext,
         catalog: &Catalog,
     ) {
-        let host = catalog.host().name();
-        self.context.entry("appName".to_owned()).or_insert_with(|| host.to_owned());
-        if given.version.is_none() {
-            self.context.extend(recorded.properties);
+        let program_name = catalog.host().name();
+        self.context.entry("appName".to_owned()).or_insert_with(|| program_name.to_owned());
+        if current_host.version.is_none() {
+            self.context.extend(recorded_host.properties);
         }
-        self.context.extend(given.properties.clone());
+        self.context.extend(current_host.properties.clone());
         let versions = [
-            (given.version.clone(), VersionSource::Host),
-            (recorded.version, VersionSource::Recorded),
-            (given.fallback_version.map(str::to_owned), VersionSource::Own),
+            (current_host.version.clone(), VersionSource::Host),
+            (recorded_host.version, VersionSource::Recorded),
+            (current_host.fallback_version.map(str::to_owned), VersionSource::Own),
         ];
         (self.version, self.version_source) =
             versions.into_iter().find_map(|(version, source)| Some((version?, source))).unzip();
@@ -242,7 +249,8 @@ impl RolloutStatus {
                 "the version {} cannot be compared, so roll-outs and kill switches by version miss it",
                 quoted(version)
             );
-            let fix = format!("ask the publisher of {host} to give a version such as 1.2.3");
+            let fix =
+                format!("ask the publisher of {program_name} to give a version such as 1.2.3");
             self.warnings.push(Diagnostic::warning(Problem::InvalidValue, message).with_fix(fix));
         }
     }
@@ -253,7 +261,7 @@ impl RolloutStatus {
         let mut damaged_files = Vec::new();
         loaded.read_disk(target, &mut damaged_files);
         let attempts =
-            Attempts::read(&target.cache.attempts).or_newer_own(loaded.attempts.as_ref());
+            Attempts::read(&target.cache.attempts).or_own_if_newer(loaded.attempts.as_ref());
         self.decisions =
             loaded.decisions(target, &attempts, catalog, &self.context, &mut damaged_files);
         if self.paused || self.kills_only {

@@ -1,4 +1,8 @@
-//! Compiling the rules for a host's flags, and evaluating them for an installation.
+//! Compiling the roll-out rules for a program's flags, and evaluating the rules for one
+//! installation.
+//!
+//! The rules are in Unleash's format, which calls the rule for one flag a "feature". A feature
+//! whose name ends in `.kill` is a kill switch, which forces its flag off.
 
 use std::collections::BTreeMap;
 
@@ -13,32 +17,32 @@ use crate::decisions::{Context, RolloutDecision};
 use crate::redact;
 use crate::text::{printable, unwrapped};
 
-/// The longest reason for a kill switch that is shown, in characters.
+/// The most characters of a kill switch's reason that are shown to the user.
 pub(super) const MAX_REASON_LEN: usize = 200;
 
 /// Decides, from the rules, the state of each flag that is declared `remote`.
 pub(super) struct Decider<'a> {
-    /// For each feature in `compiled`, in the same order, the id of the flag that it controls.
+    /// The id of the flag that each feature in `compiled` controls, in the same order.
     flags: Vec<&'static str>,
     compiled: CompiledFeatures<'a>,
 }
 
 impl<'a> Decider<'a> {
     pub fn new(rules: &'a Rules, catalog: &Catalog) -> Self {
-        let mut relevant = Vec::new();
+        let mut relevant_features = Vec::new();
         for name in rules.names() {
             let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
             if let Some(flag) = catalog.index_of_id(id).map(|index| catalog.flags()[index])
                 && flag.is_remote()
             {
-                relevant.push((flag.id() == id, flag.id(), name));
+                relevant_features.push((flag.id() == id, flag.id(), name));
             }
         }
-        // When several features name one flag, the last one wins. Sorting puts the feature with the
-        // flag's exact id last, after those with another spelling or a former id.
-        relevant.sort_unstable();
+        // When several features name one flag, the last feature wins. Sorting puts the feature with
+        // the flag's exact id last, after features with another spelling or a former id.
+        relevant_features.sort_unstable();
         let (flags, names): (_, Vec<_>) =
-            relevant.into_iter().map(|(_, id, name)| (id, name)).unzip();
+            relevant_features.into_iter().map(|(_, id, name)| (id, name)).unzip();
         Self { flags, compiled: CompiledFeatures::new(&rules.features(), &names) }
     }
 
@@ -76,23 +80,23 @@ pub(super) struct CompiledFeatures<'a> {
 
 struct Feature<'a> {
     name: &'a str,
-    /// Set if the feature has a mistake that can make it off. A feature that cannot be compiled is
-    /// always off.
+    /// Describes a mistake in the feature that can cause a wrong result of "off". A feature that
+    /// cannot be compiled is always off.
     why_off_is_unreliable: Option<String>,
     /// The feature's description, which is shown as the reason when the feature is a kill switch.
     reason: Option<String>,
 }
 
 impl<'a> CompiledFeatures<'a> {
-    pub fn new(available: &Features<'_>, names: &[&'a str]) -> Self {
+    pub fn new(all_features: &Features<'_>, names: &[&'a str]) -> Self {
         let (mut features, mut with_parents) = (Vec::new(), Vec::new());
         for &name in names {
-            match available.check(name) {
+            match all_features.check(name) {
                 Ok(checked) => {
                     let reason = checked.with_parents[0].description.as_deref().and_then(as_reason);
                     features.push(Feature {
                         name,
-                        why_off_is_unreliable: checked.never_matches,
+                        why_off_is_unreliable: checked.why_never_matches,
                         reason,
                     });
                     with_parents.extend(checked.with_parents);
@@ -107,7 +111,7 @@ impl<'a> CompiledFeatures<'a> {
         let engine = EngineState::default();
         engine.apply_client_features(ClientFeatures {
             features: with_parents,
-            segments: Some(available.segments()),
+            segments: Some(all_features.segments()),
             ..ClientFeatures::default()
         });
         Self { engine, features }
@@ -131,7 +135,7 @@ impl<'a> CompiledFeatures<'a> {
 }
 
 /// Makes a description safe to show: without secrets or control characters, on one line, and short.
-/// It comes from the network, and is written to terminals and logs.
+/// The description comes from the network, and is written to terminals and logs.
 fn as_reason(description: &str) -> Option<String> {
     let mut reason = printable(&unwrapped(&redact::masked(description)));
     if reason.chars().count() > MAX_REASON_LEN {

@@ -1,9 +1,13 @@
-//! Checking that a feature in the roll-out rules can be evaluated reliably. "Feature" is Unleash's
-//! word for the rule of one flag.
+//! Checking that a feature in the roll-out rules can be evaluated reliably.
+//!
+//! The rules are in the format of Unleash, a feature-flag server. A "feature" is the rule for one
+//! flag. A feature is on if any of its "strategies" matches, and a strategy matches only if all its
+//! "constraints" do. A "segment" is a list of constraints that several strategies can share.
 //!
 //! Unleash's engine treats a feature that it cannot compile as off, and ignores keys that it does
-//! not know. Without these checks, a mistake in the rules could therefore lift a kill switch, turn
-//! off a flag that is on by default, or turn a flag on for every user when it was meant for none.
+//! not know. Without these checks, a mistake in the rules could therefore cancel a kill switch (a
+//! rule that forces a flag off), turn off a flag that is on by default, or turn on for every user a
+//! flag that was meant for nobody.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -18,17 +22,17 @@ use crate::report::is_typo;
 use crate::text::{is_same, quoted};
 
 /// The most strategies and constraints that one feature may have. The engine uses a stack frame for
-/// each of them, so a very large feature could overflow the stack.
+/// each strategy and constraint, so a very large feature could overflow the stack.
 const MAX_CONDITIONS: usize = 500;
 
-// The next three lists hold the keys that are checked for typos. The engine would ignore a
-/// misspelt one, and that would change the result.
+// The next three lists hold the JSON keys that are checked for typos. The engine would ignore a
+// misspelt key, and the feature could then give a different result.
 const FEATURE_KEYS: &[&str] = &["strategies", "dependencies"];
 const STRATEGY_KEYS: &[&str] = &["constraints", "segments", "parameters"];
 const CONSTRAINT_KEYS: &[&str] = &["inverted", "caseInsensitive"];
 
-/// The strategies that the engine knows, each with its required parameters. A strategy that lacks
-/// one of them never matches.
+/// The strategies that the engine knows, each with its required parameters. A strategy that lacks a
+/// required parameter never matches.
 pub(super) const STRATEGIES: [(&str, &[&str]); 8] = [
     ("default", &[]),
     ("flexibleRollout", &["rollout"]),
@@ -51,9 +55,9 @@ pub(super) struct Features<'a> {
 pub(super) struct CheckedFeature {
     /// The feature itself, followed by the features that it depends on (its parents).
     pub with_parents: Vec<ClientFeature>,
-    /// Why a strategy or constraint of the feature can never match, if that is so. A result of "on"
-    /// is then still right, but "off" may be caused by the mistake.
-    pub never_matches: Option<String>,
+    /// Describes a mistake that stops a strategy or constraint from ever matching. If there is such
+    /// a mistake, a result of "on" is still right, but "off" may be wrong.
+    pub why_never_matches: Option<String>,
 }
 
 pub(super) fn name_of(feature: &Value) -> Option<&str> {
@@ -63,15 +67,15 @@ pub(super) fn name_of(feature: &Value) -> Option<&str> {
 impl<'a> Features<'a> {
     pub fn new(features: &'a [Value], segments: &'a [Value]) -> Self {
         let by_name = features.iter().filter_map(|json| Some((name_of(json)?, json))).collect();
-        let mut this = Self { by_name, segments: HashMap::new(), segments_json: HashMap::new() };
+        let mut index = Self { by_name, segments: HashMap::new(), segments_json: HashMap::new() };
         for json in segments {
             if let Ok(mut segment) = Segment::deserialize(json) {
                 segment.constraints.iter_mut().for_each(version::compare_as_semver);
-                this.segments_json.insert(segment.id, json);
-                this.segments.insert(segment.id, segment);
+                index.segments_json.insert(segment.id, json);
+                index.segments.insert(segment.id, segment);
             }
         }
-        this
+        index
     }
 
     pub fn segments(&self) -> Vec<Segment> {
@@ -80,36 +84,36 @@ impl<'a> Features<'a> {
 
     /// Whether the feature can be evaluated, and both "on" and "off" can be trusted.
     pub fn is_understood(&self, name: &str) -> bool {
-        self.check(name).is_ok_and(|feature| feature.never_matches.is_none())
+        self.check(name).is_ok_and(|feature| feature.why_never_matches.is_none())
     }
 
     /// Reads the feature called `name`, and its parents. The error says why the feature cannot be
     /// evaluated.
     pub fn check(&self, name: &str) -> Result<CheckedFeature, String> {
         let feature = self.read(name)?;
-        let mut never_matches = self.why_part_never_matches(&feature);
+        let mut why_never_matches = self.why_condition_never_matches(&feature);
         let mut parents = Vec::new();
         for dependency in feature.dependencies.iter().flatten() {
-            let blame_parent =
+            let parent_error =
                 |cause: String| format!("it depends on {}: {cause}", quoted(&dependency.feature));
-            let parent = self.read(&dependency.feature).map_err(blame_parent)?;
+            let parent = self.read(&dependency.feature).map_err(parent_error)?;
             if parent.dependencies.iter().flatten().next().is_some() {
-                return Err(blame_parent("a parent may not have a parent of its own".to_owned()));
+                return Err(parent_error("a parent may not have a parent of its own".to_owned()));
             }
-            match self.why_part_never_matches(&parent).map(blame_parent) {
-                // This feature is on when the parent is off, and the parent may be off only because
-                // of its mistake.
+            match self.why_condition_never_matches(&parent).map(parent_error) {
+                // This feature is on when the parent is off. The parent's mistake could turn the
+                // parent off, so even a result of "on" could be wrong.
                 Some(cause) if dependency.enabled == Some(false) => return Err(cause),
-                cause => never_matches = never_matches.or(cause),
+                cause => why_never_matches = why_never_matches.or(cause),
             }
             parents.push(parent);
         }
         parents.insert(0, feature);
-        Ok(CheckedFeature { with_parents: parents, never_matches })
+        Ok(CheckedFeature { with_parents: parents, why_never_matches })
     }
 
-    /// Copies out of the rules the JSON that is required to evaluate `checked`: first the features,
-    /// then the segments.
+    /// Returns a copy of the JSON that is needed to evaluate `checked`, as a list of features and a
+    /// list of segments.
     pub fn excerpt(&self, checked: &CheckedFeature) -> (Vec<Value>, Vec<Value>) {
         let mut features = Vec::new();
         let mut segment_ids = BTreeSet::new();
@@ -125,7 +129,7 @@ impl<'a> Features<'a> {
 
     fn read(&self, name: &str) -> Result<ClientFeature, String> {
         let json = *self.by_name.get(name).ok_or("there is no such feature")?;
-        // The parser's error is replaced, because it could quote a secret value.
+        // The parser's error is replaced, because that error could quote a secret value.
         let mut feature = ClientFeature::deserialize(json)
             .map_err(|_| "one of its keys is missing, or has a value of the wrong type")?;
         if !feature.enabled {
@@ -136,9 +140,9 @@ impl<'a> Features<'a> {
         for strategy in strategies.iter_mut() {
             strategy.constraints.iter_mut().flatten().for_each(version::compare_as_semver);
         }
-        let conditions =
+        let condition_counts =
             strategies.iter().map(|strategy| 1 + self.constraints_of(strategy).count());
-        if conditions.sum::<usize>() > MAX_CONDITIONS {
+        if condition_counts.sum::<usize>() > MAX_CONDITIONS {
             return Err(format!("it has more than {MAX_CONDITIONS} strategies and constraints"));
         }
         let rule = upgrade(strategies, &self.segments)
@@ -149,14 +153,14 @@ impl<'a> Features<'a> {
         Ok(feature)
     }
 
-    /// The strategy's own constraints, followed by those of the segments that it uses.
+    /// The strategy's own constraints, followed by the constraints of its segments.
     fn constraints_of<'s>(
         &'s self,
         strategy: &'s Strategy,
     ) -> impl Iterator<Item = &'s Constraint> {
         let segments = strategy.segments.iter().flatten().filter_map(|id| self.segments.get(id));
-        let of_segments = segments.flat_map(|segment| &segment.constraints);
-        strategy.constraints.iter().flatten().chain(of_segments)
+        let segment_constraints = segments.flat_map(|segment| &segment.constraints);
+        strategy.constraints.iter().flatten().chain(segment_constraints)
     }
 
     /// Fails if a key is misspelt or in the wrong place. Other unknown keys are allowed, because
@@ -181,8 +185,9 @@ impl<'a> Features<'a> {
         Ok(())
     }
 
-    /// Why one of the feature's strategies or constraints can never match, if that is so.
-    fn why_part_never_matches(&self, feature: &ClientFeature) -> Option<String> {
+    /// Describes the first mistake that stops one of the feature's strategies or constraints from
+    /// ever matching.
+    fn why_condition_never_matches(&self, feature: &ClientFeature) -> Option<String> {
         feature.strategies.iter().flatten().find_map(|strategy| {
             why_strategy_never_matches(strategy)
                 .or_else(|| self.constraints_of(strategy).find_map(why_constraint_never_matches))
@@ -194,14 +199,14 @@ fn array_at<'a>(json: &'a Value, key: &str) -> &'a [Value] {
     json[key].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Whether the key `typed` is so close to `key` that it is almost certainly a mistake for it.
+/// Whether `typed` is almost certainly a misspelling of `key`.
 pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
     // These likely mistakes differ from the right key by more letters than `is_typo` allows.
     const OTHER_FORMS: [(&str, &str); 3] =
         [("strategy", "strategies"), ("dependency", "dependencies"), ("invert", "inverted")];
     is_same(typed, key)
         || is_typo(typed, key)
-        || OTHER_FORMS.iter().any(|&(form, meant)| meant == key && is_same(typed, form))
+        || OTHER_FORMS.iter().any(|&(form, correct_key)| correct_key == key && is_same(typed, form))
 }
 
 pub(super) fn is_percentage(parameter: &str) -> bool {
@@ -222,10 +227,11 @@ fn reject_near_misses(json: &Value, keys: &[&str]) -> Result<(), String> {
 }
 
 fn why_strategy_never_matches(strategy: &Strategy) -> Option<String> {
-    let Some((_, required)) = STRATEGIES.iter().find(|(name, _)| *name == strategy.name) else {
+    let Some((_, required_parameters)) = STRATEGIES.iter().find(|(name, _)| *name == strategy.name)
+    else {
         return Some(format!("the strategy {} is unknown", quoted(&strategy.name)));
     };
-    required.iter().find_map(|&name| {
+    required_parameters.iter().find_map(|&name| {
         match strategy.parameters.as_ref().and_then(|parameters| parameters.get(name)) {
             None => Some(format!("the parameter `{name}` is missing")),
             Some(percentage) if is_percentage(name) && percentage.parse::<usize>().is_err() => {

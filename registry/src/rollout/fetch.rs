@@ -1,5 +1,5 @@
 //! Getting the roll-out rules from a URL or a file. The rules are evaluated locally, so the request
-//! sends neither the installation's id nor its properties.
+//! sends neither the installation's id nor the installation's properties.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -21,8 +21,8 @@ use crate::redact::{Secret, masked_value};
 use crate::report::{Diagnostic, Location, Problem};
 
 pub(super) const MAX_BYTES: u64 = 8 << 20;
-/// The time limit for a whole fetch. It must stay below `attempts::MAX_DURATION`, after which other
-/// processes take over the cache's lock.
+/// The time limit for a whole fetch. The limit must stay below `attempts::MAX_DURATION`, because
+/// other processes take over the cache's lock after that time.
 const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_REDIRECTS: usize = 10;
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
@@ -42,7 +42,7 @@ pub(super) enum Answer {
 }
 
 /// Gets the rules from `address`, which is a URL or the path of a file. With an `etag`, the server
-/// may answer that they have not changed.
+/// may answer that the rules have not changed.
 pub(super) fn fetch(
     address: &str,
     etag: Option<&str>,
@@ -99,8 +99,8 @@ fn read_file(path: &Path) -> Result<Answer, Diagnostic> {
     }
 }
 
-/// Sends the request and follows redirects. ureq could follow them itself, but it would use the
-/// first URL's proxy for all of them, and would not let us check each target first.
+/// Sends the request and follows redirects. ureq can follow redirects itself, but it would use the
+/// first URL's proxy for every request, and would not let us check each new URL first.
 fn follow_redirects(
     url: &Uri,
     etag: Option<&str>,
@@ -133,8 +133,9 @@ fn follow_redirects(
     Err(failure(&format!("the server redirects more than {MAX_REDIRECTS} times"), TRY_LATER))
 }
 
-/// The URL that a redirect from `from` leads to. Fails unless it is safe to request: it must use
-/// https, or go from plain http to this machine.
+/// The URL that a redirect from `from` leads to. Fails unless the new URL is safe to request. An
+/// https URL is safe. A plain http URL is safe only if it points to this machine and `from` is
+/// plain http too.
 fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
     let resolve = || {
         let url = Url::parse(&from.to_string()).ok()?.join(str::from_utf8(location).ok()?).ok()?;
@@ -151,8 +152,8 @@ fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
     Err(failure(cause, TRY_LATER))
 }
 
-/// Splits a URL into the URL without `user:password@`, and that `user:password`. If it were left
-/// in, ureq would send it without percent-decoding it.
+/// Removes `user:password@` from a URL. Returns the remaining URL and the credentials. If the
+/// credentials stayed in the URL, ureq would send them without percent-decoding.
 fn split_credentials(url: &Uri) -> Result<(Uri, Option<&str>), Diagnostic> {
     let authority = url.authority().map_or("", |authority| authority.as_str());
     let Some((credentials, host)) = authority.rsplit_once('@') else {
@@ -191,14 +192,14 @@ fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnost
     if rollout_options::is_loopback(url) {
         return Ok(None);
     }
-    let choose = request.host.rollout_proxy.unwrap_or(proxy_from_variables);
+    let choose_proxy = request.host.rollout_proxy.unwrap_or(proxy_from_environment);
     let Some(mut proxy) =
-        choose(request.environment, &url.to_string()).map_err(with_variable_name)?
+        choose_proxy(request.environment, &url.to_string()).map_err(with_variable_name)?
     else {
         return Ok(None);
     };
-    // This machine may have no DNS behind a proxy. The scheme `socks5h` makes ureq leave the name
-    // lookup to the SOCKS proxy.
+    // A machine that needs a proxy may have no DNS of its own. The scheme `socks5h` makes ureq
+    // leave the name lookup to the SOCKS proxy.
     if let Some((scheme, rest)) = proxy.split_once("://")
         && matches!(scheme.to_ascii_lowercase().as_str(), "socks" | "socks5")
     {
@@ -207,15 +208,15 @@ fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnost
     Proxy::new(&proxy).map(Some).map_err(describe_request_error)
 }
 
-fn proxy_from_variables(
+fn proxy_from_environment(
     environment: &Environment,
     url: &str,
 ) -> Result<Option<String>, Diagnostic> {
-    Ok(proxy::choose(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
+    Ok(proxy::choose_proxy(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
 }
 
-/// Moves the name of the faulty variable from the error's location into its message, because the
-/// cache stores only the message.
+/// Moves the name of the faulty environment variable from the error's location into its message,
+/// because the cache stores only the message.
 fn with_variable_name(error: Diagnostic) -> Diagnostic {
     match error.location().and_then(Location::variable_name) {
         Some(name) => {
@@ -259,7 +260,7 @@ fn describe_request_error(error: ureq::Error) -> Diagnostic {
         }
         ureq::Error::Rustls(error) => failure(&error.to_string(), CHECK_CERTIFICATES),
         ureq::Error::Io(error) => failure(&error.to_string(), CHECK_NETWORK),
-        other => failure(&other.to_string(), CHECK_NETWORK),
+        other_error => failure(&other_error.to_string(), CHECK_NETWORK),
     }
 }
 

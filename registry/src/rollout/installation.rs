@@ -1,6 +1,6 @@
-//! The file `rollout.json` in the program's home folder, which holds the installation's id and its
-//! last known roll-out settings. It is separate from the cache of rules, so that deleting the cache
-//! does not lose them. Format 1 of the file is [`Installation`] as JSON.
+//! The file `rollout.json` in the program's home folder. The file holds the installation's id and
+//! the last known roll-out settings. It is separate from the cache of rules, so that deleting the
+//! cache loses neither. Format 1 of the file is [`Installation`] as JSON.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -20,8 +20,8 @@ const MAX_BYTES: u64 = 16 << 20;
 #[serde(rename_all = "camelCase")]
 pub(super) struct Installation {
     format: u32,
-    /// The installation's id, which decides its place in a gradual roll-out. It is random, and is
-    /// generated once.
+    /// A random id that is generated once. The id decides whether a gradual roll-out includes this
+    /// installation.
     pub id: String,
     /// The version and the properties that the program gave when it last started.
     #[serde(default)]
@@ -29,15 +29,16 @@ pub(super) struct Installation {
     /// The last known settings of the user's config file in the home folder.
     #[serde(default)]
     from_file: SettingValues,
-    /// The last known settings of every other config file, by the name in its [`FileName::Other`].
+    /// The last known settings of every other config file, under the name that [`FileName::Other`]
+    /// holds.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     from_other_files: BTreeMap<String, SettingValues>,
 }
 
 /// The roll-out settings that one config file, or another source, gives.
 ///
-/// A file's settings are remembered for the case that it breaks later. The program then still knows
-/// which URL's kill switches apply, and whether the user has turned roll-outs off.
+/// A file's settings are remembered in case the file becomes unreadable later. The program then
+/// still knows which URL's kill switches apply, and whether the user has turned roll-outs off.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SettingValues {
     pub url: Option<String>,
@@ -63,7 +64,8 @@ impl SettingValues {
 pub(crate) enum FileName {
     /// The user's config file, at its usual path in the home folder.
     Usual,
-    /// Any other file, by its path. For a table inside a file, `#` and the table's key follow.
+    /// Any other file, by its path. For a table inside a file, the name is the path, then `#`, then
+    /// the table's config key.
     Other(String),
 }
 
@@ -95,8 +97,8 @@ impl Installation {
         if let Some(values) = self.from_other_files.get(name) {
             return values.clone();
         }
-        // The name may be that of a folder which cannot be listed. In that case, merge what is
-        // remembered of the files in it. The last file in name order wins.
+        // `name` may be the path of a folder that cannot be listed. In that case, merge the
+        // remembered settings of the folder's files. The last file in name order wins.
         let mut merged = SettingValues::default();
         for (_, values) in self.files_in(Path::new(name)).rev() {
             merged.add_weaker(values.clone());
@@ -131,9 +133,9 @@ impl Installation {
         }
     }
 
-    /// Reads the file again under a lock, applies `update` and saves it, so that processes that
-    /// start at the same time end up with the same id. `self` is used only if the file is missing
-    /// or damaged.
+    /// Reads the file again under a lock, applies `update`, and saves the file. The lock ensures
+    /// that processes that start at the same time get the same id. `self` is used only if the file
+    /// is missing or damaged.
     ///
     /// Returns the updated installation, and a warning if the file was damaged.
     pub fn save(self, path: &Path, update: &Update) -> io::Result<(Self, Option<Diagnostic>)> {
@@ -141,7 +143,7 @@ impl Installation {
         files::create_private_folder(home)?;
         let lock = FolderLock::acquire(home, path)?;
         let (mut installation, warning) = match Self::read(path) {
-            Ok(found) => (found.unwrap_or(self), None),
+            Ok(stored) => (stored.unwrap_or(self), None),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                 let message = "the file was damaged, so the installation may have a new id";
                 let warning = Diagnostic::warning(Problem::BrokenStore, message);

@@ -1,9 +1,10 @@
-//! The roll-out rules that a process has loaded for one URL and access token. They are kept in
-//! memory, so that kill switches stay active even if the cache is deleted or cannot be written.
+//! The roll-out rules that a process has loaded for one URL and access token. The rules are kept in
+//! memory, so that kill switches (rules that force a flag off) stay active even if the cache is
+//! deleted or cannot be written.
 //!
-//! A server may send different rules for each token. Rules that were fetched with this token apply
-//! fully. Of rules that were fetched with another or an unknown token, only the kill switches
-//! apply.
+//! A server may send different rules for each token. Rules that were fetched with the current token
+//! "apply fully": both their gradual roll-outs and their kill switches take effect. If rules were
+//! fetched with a different or unknown token, only their kill switches apply.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -25,16 +26,17 @@ pub(super) struct LoadedRules {
     /// What this token's cache file held when it was last read. `this_token` is newer if a save has
     /// failed.
     last_read: Option<Arc<Fetched>>,
-    /// The latest rules from the same URL with other tokens. They are used if this token has no
-    /// rules yet, or if the token is unknown because its config file cannot be read.
+    /// The latest rules that were fetched from the same URL with other tokens. These rules are used
+    /// if this token has no rules yet, or if the token is unknown because its config file cannot be
+    /// read.
     fallback: Vec<Arc<Fetched>>,
-    /// Whether `fallback` applies fully. That is so just after an upgrade, when the only cache is
-    /// the one that version 0.1.1 of this crate wrote.
+    /// Whether `fallback` applies fully. This is true just after an upgrade, when the only cache
+    /// file was written by version 0.1.1 of this crate.
     fallback_applies_fully: bool,
     /// Rules that version 0.1.1 fetched more recently than `this_token`. That version does not
-    /// record its token, so only their kill switches apply.
+    /// record its token, so only the kill switches in these rules apply.
     from_old_version: Option<Arc<Fetched>>,
-    /// The record of this process's latest attempt to fetch, which may not have reached the disk.
+    /// The record of this process's latest attempt to fetch. The record may not have been saved.
     pub attempts: Option<Attempts>,
     pub save_error: Option<Diagnostic>,
     /// A hash of the inputs of the last evaluation, and the decisions that it gave.
@@ -45,12 +47,12 @@ pub(super) struct LoadedRules {
 pub(super) type DamagedFile = (PathBuf, io::Error);
 
 impl LoadedRules {
-    /// `earlier` is what the process had loaded before its URL or token changed. If the URL is the
-    /// same, those rules become the fallback.
-    pub fn new(paths: CachePaths, earlier: Option<Self>) -> Self {
+    /// `previous` holds the rules that the process had loaded before its URL or token changed. If
+    /// the URL is the same, those rules become the `fallback`.
+    pub fn new(paths: CachePaths, previous: Option<Self>) -> Self {
         let mut fallback = Vec::new();
-        if let Some(earlier) = earlier.filter(|earlier| earlier.paths.shared == paths.shared) {
-            fallback = earlier.this_token.map_or(earlier.fallback, |rules| vec![rules]);
+        if let Some(previous) = previous.filter(|previous| previous.paths.shared == paths.shared) {
+            fallback = previous.this_token.map_or(previous.fallback, |rules| vec![rules]);
         }
         Self {
             paths,
@@ -94,18 +96,18 @@ impl LoadedRules {
             }
             return;
         }
-        let tokens = self.paths.rules_of_all_tokens();
-        let latest = tokens.iter().find(|&path| *path != self.paths.rules);
-        let paths = latest.into_iter().chain([&self.paths.shared]);
+        let token_files = self.paths.rules_of_all_tokens();
+        let latest_other_file = token_files.iter().find(|&path| *path != self.paths.rules);
+        let paths = latest_other_file.into_iter().chain([&self.paths.shared]);
         let fallback: Vec<_> = paths.filter_map(|path| read(path)).collect();
         if !fallback.is_empty() {
             self.fallback = fallback;
-            self.fallback_applies_fully = tokens.is_empty();
+            self.fallback_applies_fully = token_files.is_empty();
         }
     }
 
-    /// Stores the rules that this process requested at `requested_at`. They are dropped if newer
-    /// rules have been loaded since, which can happen if the process was suspended.
+    /// Stores the rules that this process requested at `requested_at`. The rules are ignored if
+    /// newer rules have been loaded in the meantime. That can happen if the process was suspended.
     pub fn accept_fetched(
         &mut self,
         fetched: Arc<Fetched>,
@@ -118,7 +120,7 @@ impl LoadedRules {
         self.save_error = error;
     }
 
-    /// The rules whose roll-outs apply, and not only their kill switches.
+    /// The rules that apply fully, if there are any.
     pub fn fully_applied(&self, target: &Target) -> Option<&Arc<Fetched>> {
         if !target.token.is_known {
             None
@@ -158,28 +160,35 @@ impl LoadedRules {
         if active_rules.is_empty() {
             return Vec::new();
         }
-        let times = Vec::from_iter(active_rules.iter().map(|fetched| fetched.at));
-        let inputs =
-            (&target.key, times, has_fully_applied_rules, attempts.started_at, attempts.unfinished);
-        let key = cache::digest(&serde_json::to_string(&inputs).unwrap_or_default());
-        if self.last_decisions.0 == key {
+        let fetch_times = Vec::from_iter(active_rules.iter().map(|fetched| fetched.at));
+        let inputs = (
+            &target.key,
+            fetch_times,
+            has_fully_applied_rules,
+            attempts.started_at,
+            attempts.unfinished,
+        );
+        let inputs_hash = cache::digest(&serde_json::to_string(&inputs).unwrap_or_default());
+        if self.last_decisions.0 == inputs_hash {
             return self.last_decisions.1.clone();
         }
         let path = self.paths.results();
         let mut results = Results::read(&path);
-        if let Some(decisions) = results.take(&key) {
-            self.last_decisions = (key, decisions.clone());
+        if let Some(decisions) = results.take(&inputs_hash) {
+            self.last_decisions = (inputs_hash, decisions.clone());
             return decisions;
         }
 
         let (mut decisions, mut all_are_readable) = (Vec::new(), true);
-        for (position, fetched) in active_rules.iter().enumerate() {
+        for (index, fetched) in active_rules.iter().enumerate() {
             match fetched.decide(catalog, context) {
-                Some(all) if has_fully_applied_rules && position == 0 => decisions = all,
-                Some(other) => add_kills(&mut decisions, &other),
-                // These damaged rules are from version 0.1.1. Skip them, or the report below would
-                // blame this token's file.
-                None if has_fully_applied_rules && position > 0 => {}
+                Some(new_decisions) if has_fully_applied_rules && index == 0 => {
+                    decisions = new_decisions
+                }
+                Some(new_decisions) => add_kills(&mut decisions, &new_decisions),
+                // These damaged rules are from version 0.1.1. Skip these rules, or the error below
+                // would blame this token's file.
+                None if has_fully_applied_rules && index > 0 => {}
                 None => all_are_readable = false,
             }
         }
@@ -190,14 +199,14 @@ impl LoadedRules {
             add_kills(&mut decisions, &self.last_decisions.1);
             return decisions;
         }
-        results.add_and_save(&path, key.clone(), decisions.clone());
-        self.last_decisions = (key, decisions.clone());
+        results.add_and_save(&path, inputs_hash.clone(), decisions.clone());
+        self.last_decisions = (inputs_hash, decisions.clone());
         decisions
     }
 }
 
 impl Fetched {
-    /// Evaluates the rules for each flag. Returns `None` if they are damaged.
+    /// Evaluates the rules for each flag. Returns `None` if the rules are damaged.
     pub fn decide(&self, catalog: &Catalog, context: &Context) -> Option<Vec<RolloutDecision>> {
         let mut decisions = Rules::parse(&self.served).ok()?.decide(catalog, context);
         for kill in &self.last_good_kills {
@@ -207,16 +216,18 @@ impl Fetched {
     }
 }
 
-/// Copies the active kill switches from `other` into `decisions`, which stay sorted by flag.
-fn add_kills(decisions: &mut Vec<RolloutDecision>, other: &[RolloutDecision]) {
-    for kill in other.iter().filter(|decision| decision.killed == Some(true)) {
-        let position = decisions.binary_search_by(|decision| decision.flag.cmp(&kill.flag));
-        let position = position.unwrap_or_else(|position| {
-            let new = RolloutDecision { flag: kill.flag.clone(), ..RolloutDecision::default() };
-            decisions.insert(position, new);
-            position
+/// Copies the active kill switches from `source` into `decisions`, and keeps `decisions` sorted by
+/// flag.
+fn add_kills(decisions: &mut Vec<RolloutDecision>, source: &[RolloutDecision]) {
+    for kill in source.iter().filter(|decision| decision.killed == Some(true)) {
+        let index = decisions.binary_search_by(|decision| decision.flag.cmp(&kill.flag));
+        let index = index.unwrap_or_else(|index| {
+            let undecided =
+                RolloutDecision { flag: kill.flag.clone(), ..RolloutDecision::default() };
+            decisions.insert(index, undecided);
+            index
         });
-        let decision = &mut decisions[position];
+        let decision = &mut decisions[index];
         decision.killed = Some(true);
         if decision.reason.is_none() {
             decision.reason.clone_from(&kill.reason);

@@ -1,8 +1,8 @@
-//! Fetching, caching and evaluating roll-out rules, which a program's publisher serves to turn
-//! flags on gradually, or to kill them (force them off). The module needs the cargo feature
-//! `rollout`.
+//! Fetching, caching and evaluating roll-out rules. A program's publisher serves the rules to turn
+//! flags on gradually, or to force a flag off with a kill switch. The module needs the cargo
+//! feature `rollout`.
 //!
-//! Only the module `fetch` uses the network. The others read the rules from the cache.
+//! Only the module `fetch` uses the network. The other modules read the rules from the cache.
 
 mod attempts;
 mod cache;

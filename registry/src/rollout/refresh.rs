@@ -1,5 +1,6 @@
 //! Fetching the roll-out rules into the cache. Processes that share a home folder coordinate
-//! through a lock, so that only one of them fetches.
+//! through a lock, so that only one process fetches. The lock is on the "attempts file", which
+//! records when the last fetch started and how it ended.
 
 use std::io;
 use std::sync::Arc;
@@ -30,8 +31,8 @@ pub enum Refreshed {
     NotModified,
 }
 
-/// An attempt to fetch that is already in the attempts file, but whose request has not been sent
-/// yet.
+/// An attempt to fetch the rules. The attempt is already recorded in the attempts file, but its
+/// request has not been sent yet.
 pub(crate) struct Attempt {
     target: Target,
     record: Attempts,
@@ -40,8 +41,8 @@ pub(crate) struct Attempt {
 }
 
 impl Attempt {
-    /// How many attempts in a row were interrupted before this one.
-    fn unfinished_before(&self) -> u32 {
+    /// How many attempts in a row were interrupted before this attempt.
+    fn interrupted_before(&self) -> u32 {
         self.record.unfinished - 1
     }
 
@@ -51,20 +52,21 @@ impl Attempt {
     /// does not wait, so that a server that never answers delays the user by only a few seconds in
     /// total.
     pub fn is_worth_a_wait(&self) -> bool {
-        self.lock.is_some() && self.unfinished_before() != MAX_QUICK_RETRIES
+        self.lock.is_some() && self.interrupted_before() != MAX_QUICK_RETRIES
     }
 
     /// Whether the program should wait for the response before it continues. Several interrupted
-    /// attempts in a row suggest that it crashes early, and the new rules may kill the flag that
-    /// causes the crash.
+    /// attempts in a row suggest that the program crashes early. The new rules may force off the
+    /// flag that causes the crash.
     pub fn is_urgent(&self) -> bool {
-        self.is_worth_a_wait() && self.unfinished_before() >= 2
+        self.is_worth_a_wait() && self.interrupted_before() >= 2
     }
 }
 
 impl Client {
-    /// Calls `access` with the rules in memory. Returns `None` if those belong to another URL or
-    /// token, because the settings have changed since `target` was computed.
+    /// Calls `access` with the rules in memory. Returns `None` if the rules in memory belong to
+    /// another URL or token. That happens when the settings have changed since `target` was
+    /// computed.
     fn with_loaded<T>(
         &self,
         target: &Target,
@@ -78,12 +80,17 @@ impl Client {
         self.is_due_by_record(Attempts::read(&target.cache.attempts), target, interval)
     }
 
-    fn is_due_by_record(&self, stored: Attempts, target: &Target, interval: Duration) -> bool {
+    fn is_due_by_record(
+        &self,
+        stored_record: Attempts,
+        target: &Target,
+        interval: Duration,
+    ) -> bool {
         let is_due = self.with_loaded(target, |loaded| {
-            let attempts = stored.or_newer_own(loaded.attempts.as_ref());
+            let attempts = stored_record.or_own_if_newer(loaded.attempts.as_ref());
             if attempts.has_succeeded() && loaded.this_token.is_none() {
                 // The last attempt succeeded, but this process has no rules. Either another process
-                // has just fetched them, or the file was lost and a fetch is due.
+                // has just fetched the rules, or the cache file was lost and a fetch is due.
                 loaded.read_disk(target, &mut Vec::new());
                 return loaded.this_token.is_none();
             }
@@ -95,17 +102,18 @@ impl Client {
     /// Records a new attempt and returns it. Returns `None` if another attempt is running, or if
     /// `interval` is given and no attempt is due yet.
     pub fn begin(&self, target: &Target, interval: Option<Duration>) -> Option<Attempt> {
-        let (mut lock, stored) = match self.lock_if_writable(target) {
+        let (mut lock, stored_record) = match self.lock_if_writable(target) {
             Ok(None) => return None,
-            Ok(Some((lock, stored))) => (Some(lock), stored),
+            Ok(Some((lock, stored_record))) => (Some(lock), stored_record),
             Err(_) => (None, Attempts::read(&target.cache.attempts)),
         };
-        if interval.is_some_and(|interval| !self.is_due_by_record(stored.clone(), target, interval))
+        if interval
+            .is_some_and(|interval| !self.is_due_by_record(stored_record.clone(), target, interval))
         {
             return None;
         }
         let own_record = self.with_loaded(target, |loaded| loaded.attempts.clone()).flatten();
-        let mut record = stored.or_newer_own(own_record.as_ref());
+        let mut record = stored_record.or_own_if_newer(own_record.as_ref());
         record.begin();
         if lock.as_ref().is_some_and(|lock| lock.write(&record).is_err()) {
             lock = None;
@@ -114,20 +122,21 @@ impl Client {
     }
 
     /// Locks the attempts file, after checking that the disk has room for rules as large as the
-    /// last ones. Returns `Ok(None)` if another attempt holds the lock.
+    /// previous rules. Returns `Ok(None)` if another attempt holds the lock.
     fn lock_if_writable(&self, target: &Target) -> io::Result<Option<(AttemptsLock, Attempts)>> {
-        let saved = self
+        let saved_size = self
             .with_loaded(target, |loaded| Some(loaded.this_token.as_ref()?.served.len()))
             .flatten();
-        let unsaved = Attempts::read(&target.cache.attempts).unsaved_bytes;
-        let size = saved.max(unsaved).unwrap_or(0).clamp(1, super::fetch::MAX_BYTES as usize);
+        let unsaved_size = Attempts::read(&target.cache.attempts).unsaved_bytes;
+        let size =
+            saved_size.max(unsaved_size).unwrap_or(0).clamp(1, super::fetch::MAX_BYTES as usize);
         // Test for room by writing a temporary file of that size. Dropping the draft deletes it.
         drop(Draft::write(&target.cache.rules, &vec![b' '; size])?);
         AttemptsLock::acquire(&target.cache.attempts)
     }
 
-    /// Sends the request and saves the rules. A failure to save them is not an error, since this
-    /// process can still use them from memory.
+    /// Sends the request and saves the rules. A failure to save is not an error, since this process
+    /// can still use the rules from memory.
     pub fn finish(
         &self,
         attempt: Attempt,
@@ -136,11 +145,11 @@ impl Client {
         environment: &Environment,
     ) -> Result<Refreshed, Diagnostic> {
         let Attempt { target, mut record, lock } = attempt;
-        let earlier = self.with_loaded(&target, |loaded| {
+        let loaded_rules = self.with_loaded(&target, |loaded| {
             loaded.read_disk(&target, &mut Vec::new());
             (loaded.this_token.clone(), loaded.active_rules(&target))
         });
-        let (previous, active_rules) = earlier.unwrap_or_default();
+        let (previous, active_rules) = loaded_rules.unwrap_or_default();
         let token = target.token.value.as_ref();
         let request = Request { token, host: catalog.host(), environment };
         let requested_at = Time::now_distinct_from(previous.as_ref().map(|previous| previous.at));
@@ -149,14 +158,14 @@ impl Client {
         record.end(outcome.as_ref().err().map(Diagnostic::message));
 
         if let Ok((fetched, _)) = &outcome {
-            let saved = save(fetched, &target, requested_at, status, catalog);
-            match saved {
+            let save_result = save(fetched, &target, requested_at, status, catalog);
+            match save_result {
                 Ok(()) => self.0.lock().failed_update = None,
                 Err(_) => record.unsaved_bytes = Some(fetched.served.len()),
             }
             let action = "save the roll-out rules, so they last only while this process runs";
             let error =
-                saved.err().map(|error| Diagnostic::io(action, &target.cache.rules, &error));
+                save_result.err().map(|error| Diagnostic::io(action, &target.cache.rules, &error));
             self.with_loaded(&target, |loaded| {
                 loaded.accept_fetched(fetched.clone(), requested_at, error)
             });
@@ -176,17 +185,18 @@ impl Client {
     }
 }
 
-/// Fetches and parses the rules. `previous` is the last rules for this token. `active_rules`
-/// is every set of rules whose kill switches apply now; a kill switch is copied from there if its
-/// new form cannot be evaluated.
+/// Fetches and parses the rules. `previous` holds the rules that were last fetched with this token.
+/// `active_rules` holds every set of rules whose kill switches (rules that force a flag off) apply
+/// now. If the new form of a kill switch cannot be evaluated, the old form is copied from
+/// `active_rules`.
 fn request_rules(
     address: &str,
     request: &Request<'_>,
     previous: Option<&Fetched>,
     active_rules: &[Arc<Fetched>],
 ) -> Result<(Arc<Fetched>, Refreshed), Diagnostic> {
-    // Do not send the ETag of damaged rules. The server would answer 304, and they would never be
-    // replaced.
+    // Do not send the ETag of damaged rules. The server would answer 304, and the damaged rules
+    // would never be replaced.
     let valid_previous = previous.filter(|previous| Rules::parse(&previous.served).is_ok());
     let answer =
         fetch(address, valid_previous.and_then(|previous| previous.etag.as_deref()), request)?;
@@ -200,9 +210,9 @@ fn request_rules(
     };
     let rules = Rules::parse(&served).map_err(invalid_rules_error)?;
     let mut last_good_kills = Vec::new();
-    for earlier in active_rules {
-        if let Ok(earlier_rules) = Rules::parse(&earlier.served) {
-            last_good_kills.extend(rules.kills_to_keep(&earlier_rules, &earlier.last_good_kills));
+    for active_set in active_rules {
+        if let Ok(parsed_rules) = Rules::parse(&active_set.served) {
+            last_good_kills.extend(rules.kills_to_keep(&parsed_rules, &active_set.last_good_kills));
         }
     }
     let fetched = Fetched { at, etag, served, last_good_kills, failure: None };
@@ -218,12 +228,13 @@ fn save(
 ) -> io::Result<()> {
     let paths = &target.cache;
     fetched.save(paths, requested_at)?;
-    // Also write the shared file, which version 0.1.1 reads. An existing one is replaced only when
-    // the usual token was used: a single run with another token may get other rules, and those must
-    // not lift that version's kill switches.
+    // Also write the cache file that all tokens share, because version 0.1.1 of this crate reads
+    // only that file. An existing shared file is replaced only if this fetch used the token that is
+    // stored in the config. A run with a different token may get different rules, and those rules
+    // must not cancel the kill switches that version 0.1.1 follows.
     if (target.token.is_known && target.token.matches_stored_token) || !paths.shared.exists() {
         let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
-        // This version never needs the shared file, so a failure to write it is not reported.
+        // The current version does not need the shared file, so a failed write is not reported.
         let _ = fetched.save_shared(paths, requested_at, &target.key, &decisions);
     }
     paths.remove_unused_files();

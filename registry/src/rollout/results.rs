@@ -1,8 +1,8 @@
-//! A cache of what the roll-out rules decided, so that start-up need not parse and evaluate them.
+//! A cache of what the roll-out rules decided, so that start-up need not parse and evaluate the
+//! rules.
 //!
-//! Each result is stored under a hash of all the inputs that it was computed from, so it can never
-//! be out of date. Any process may therefore replace the file at any time, and a result that is
-//! lost is computed again.
+//! Each result is stored under a hash of all its inputs, so a result can never be out of date. Any
+//! process may therefore replace the file at any time, and a result that is lost is computed again.
 
 use std::path::Path;
 
@@ -13,14 +13,14 @@ use super::fetch::MAX_BYTES;
 use crate::decisions::RolloutDecision;
 use crate::files::{Draft, read_limited};
 
-/// How many results are kept. Several versions of a program may share one home folder, and each has
-/// its own result.
+/// The most results that are kept. Several versions of a program may share one home folder, and
+/// each version has its own result.
 const MAX_RESULTS: usize = 8;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Results {
     format: u32,
-    /// Each result with its key, the newest first.
+    /// Each result with the hash of its inputs, the newest first.
     results: Vec<(String, Vec<RolloutDecision>)>,
 }
 
@@ -34,16 +34,22 @@ impl Results {
         }
     }
 
-    pub fn take(&mut self, key: &str) -> Option<Vec<RolloutDecision>> {
-        let position = self.results.iter().position(|(other, _)| other == key)?;
+    pub fn take(&mut self, inputs_hash: &str) -> Option<Vec<RolloutDecision>> {
+        let position =
+            self.results.iter().position(|(stored_hash, _)| stored_hash == inputs_hash)?;
         Some(self.results.remove(position).1)
     }
 
     /// Adds a result and saves the file, without a lock or a sync. Errors are ignored, since the
     /// next start can evaluate the rules again.
-    pub fn add_and_save(mut self, path: &Path, key: String, decisions: Vec<RolloutDecision>) {
+    pub fn add_and_save(
+        mut self,
+        path: &Path,
+        inputs_hash: String,
+        decisions: Vec<RolloutDecision>,
+    ) {
         self.format = FORMAT;
-        self.results.insert(0, (key, decisions));
+        self.results.insert(0, (inputs_hash, decisions));
         self.results.truncate(MAX_RESULTS);
         let bytes = serde_json::to_vec(&self).unwrap_or_default();
         let _ = Draft::write(path, &bytes).and_then(Draft::publish);

@@ -1,5 +1,5 @@
 //! A set of roll-out rules. The format is Unleash's client-features JSON, and the crate
-//! `unleash-yggdrasil` evaluates it.
+//! `unleash-yggdrasil` evaluates the rules. Unleash calls the rule for one flag a "feature".
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -12,11 +12,12 @@ use crate::catalog::Catalog;
 use crate::decisions::{Context, RolloutDecision};
 use crate::text::folded;
 
-/// A feature whose name is a flag's id with this suffix is that flag's kill switch.
+/// A feature named `<flag id>.kill` is that flag's kill switch. While the kill switch is on, the
+/// flag is forced off.
 pub(super) const KILL_SUFFIX: &str = ".kill";
 
 /// The rules as raw JSON. Each feature is deserialized only when it is needed, so a mistake in one
-/// does not affect the others.
+/// feature does not affect the other features.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Rules {
     features: Vec<Value>,
@@ -24,8 +25,8 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    /// Parses the rules. The error says why the bytes are not valid, and never quotes them, since
-    /// they may hold a secret.
+    /// Parses the rules. The error says why the bytes are not valid, and never quotes the bytes,
+    /// since they may hold a secret.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         const NO_LIST: &str = "their JSON has no list of `features`";
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
@@ -63,34 +64,35 @@ impl Rules {
         Decider::new(self, catalog).decide(context)
     }
 
-    /// The earlier kill switches that must stay active, because their form in these rules cannot be
-    /// evaluated. Each is returned as a small set of rules that holds only that kill switch.
+    /// Returns the previous kill switches that must stay active, because their new form in `self`
+    /// cannot be evaluated. Each kill switch is returned as a small set of rules of its own.
     ///
-    /// A kill switch is copied from the `earlier` rules, or else from `kept_earlier`, which is what
-    /// this function returned for those rules.
-    pub fn kills_to_keep(&self, earlier: &Self, kept_earlier: &[Self]) -> Vec<Self> {
-        let (features, earlier_features) = (self.features(), earlier.features());
-        let not_understood: HashSet<_> =
+    /// A kill switch is copied from `previous_rules`, or else from `previously_kept`.
+    /// `previously_kept` is the list that this function returned when `previous_rules` were new.
+    pub fn kills_to_keep(&self, previous_rules: &Self, previously_kept: &[Self]) -> Vec<Self> {
+        let (features, previous_features) = (self.features(), previous_rules.features());
+        let broken_kill_names: HashSet<_> =
             self.kill_names().filter(|name| !features.is_understood(name)).map(folded).collect();
-        let present: HashSet<_> = self.kill_names().map(folded).collect();
-        // If a feature has no readable name, it could be any of the kill switches that seem to be
-        // gone.
-        let has_nameless = self.names().count() < self.features.len();
+        let current_kill_names: HashSet<_> = self.kill_names().map(folded).collect();
+        // If a feature has no readable name, that feature could be any of the kill switches that
+        // seem to be gone.
+        let has_nameless_feature = self.names().count() < self.features.len();
         let must_keep = |name: &str| {
             let name = folded(name);
-            not_understood.contains(&name) || (has_nameless && !present.contains(&name))
+            broken_kill_names.contains(&name)
+                || (has_nameless_feature && !current_kill_names.contains(&name))
         };
 
         let mut kills = BTreeMap::new();
-        for excerpt in kept_earlier {
+        for excerpt in previously_kept {
             if let Some(name) = excerpt.names().next().filter(|name| must_keep(name)) {
                 kills.insert(name, excerpt.clone());
             }
         }
-        for name in earlier.kill_names().filter(|name| must_keep(name)) {
-            let Ok(feature) = earlier_features.check(name) else { continue };
-            if feature.never_matches.is_none() || !kills.contains_key(name) {
-                let (features, segments) = earlier_features.excerpt(&feature);
+        for name in previous_rules.kill_names().filter(|name| must_keep(name)) {
+            let Ok(feature) = previous_features.check(name) else { continue };
+            if feature.why_never_matches.is_none() || !kills.contains_key(name) {
+                let (features, segments) = previous_features.excerpt(&feature);
                 kills.insert(name, Self { features, segments: Some(segments) });
             }
         }
@@ -126,8 +128,8 @@ mod tests {
         for file in read("index.json").as_array().unwrap() {
             let specification = read(file.as_str().unwrap());
             for case in specification["tests"].as_array().into_iter().flatten() {
-                // Skip the cases for Unleash's delta format. Only another endpoint sends it, and
-                // this crate never calls that endpoint.
+                // Skip the cases for Unleash's delta format. Only another endpoint sends that
+                // format, and this crate never calls that endpoint.
                 if specification["state"].get("events").is_some() {
                     deltas += 1;
                     continue;

@@ -13,8 +13,8 @@ impl Time {
         Self(UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
     }
 
-    /// The current time, plus one millisecond if it would equal `previous`. These times also
-    /// identify the versions of a file, so two versions must not have the same one.
+    /// Returns the current time, or one millisecond later if the current time equals `previous`. A
+    /// time also identifies a version of a cache file, so two versions must not have the same time.
     pub fn now_distinct_from(previous: Option<Self>) -> Self {
         let now = Self::now();
         if previous == Some(now) { Self(now.0 + 1) } else { now }
@@ -27,12 +27,12 @@ impl Time {
     }
 
     /// Whether this time is later than `other`. A time in the future never counts as later, since
-    /// it was recorded before the clock was set back.
+    /// such a time was recorded before the clock was set back.
     pub fn is_after(self, other: Self) -> bool {
         self > other && self.age().is_some()
     }
 
-    /// How long ago this time was. Returns `None` if it is in the future, which means that the
+    /// How long ago this time was. Returns `None` for a time in the future, which occurs when the
     /// clock has been set back.
     pub fn age(self) -> Option<Duration> {
         const TOLERANCE_MS: u64 = 10;

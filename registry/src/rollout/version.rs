@@ -1,5 +1,5 @@
-//! Converting the program's version to the form `1.2.3`, which is the only form that Unleash's
-//! `SEMVER_` operators can compare.
+//! Converting the program's version to the form `1.2.3`, for the roll-out rules. The rules are in
+//! Unleash's format, whose `SEMVER_` operators can compare no other form.
 
 use unleash_types::client_features::{Constraint, Operator};
 
@@ -7,12 +7,12 @@ use crate::decisions::Context;
 
 /// The context property that holds the version as the program wrote it.
 const VERSION: &str = "version";
-/// The context property that holds the converted version. It is separate from `version`, so that
-/// operators such as `IN` still compare the original text.
+/// The context property that holds the converted version. This property is separate from `version`,
+/// so that operators such as `IN` still compare the original text.
 const AS_SEMVER: &str = "versionAsSemver";
 
-/// Converts a version to strict semver, or returns `None` if that is not possible. It accepts loose
-/// forms such as `v1.2.3`, `1.2`, `2026.01.5` and `1.2.3 (abc123)`.
+/// Converts a version to strict semver, or returns `None` if that is not possible. Loose forms such
+/// as `v1.2.3`, `1.2`, `2026.01.5` and `1.2.3 (abc123)` are accepted.
 pub(super) fn as_semver(version: &str) -> Option<String> {
     let word = version.trim_start().trim_start_matches(['v', 'V']).split([' ', '(']).next()?;
     let (numbers, suffix) = word.split_at(word.find(['-', '+']).unwrap_or(word.len()));
@@ -33,8 +33,8 @@ pub(super) fn is_semver_operator(operator: &Operator) -> bool {
     matches!(operator, SemverEq | SemverGt | SemverGte | SemverLt | SemverLte)
 }
 
-/// If `constraint` applies a `SEMVER_` operator to the version, makes it use the converted version
-/// that [`with_semver`] adds.
+/// If `constraint` applies a `SEMVER_` operator to the version, makes the constraint use the
+/// converted version that [`with_semver`] adds.
 pub(super) fn compare_as_semver(constraint: &mut Constraint) {
     if constraint.context_name == VERSION && is_semver_operator(&constraint.operator) {
         constraint.context_name = AS_SEMVER.to_owned();

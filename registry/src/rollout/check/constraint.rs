@@ -1,5 +1,7 @@
-//! Checking that each constraint in the roll-out rules can match at least one installation. Test
-//! values are run through Unleash's own engine, so the result is the same as in a running program.
+//! Checking that each constraint in the roll-out rules can match at least one installation. A
+//! constraint is a condition on one property of the installation's "context", such as its `os` or
+//! `version`. Test values are run through Unleash's own engine, so the result is the same as in a
+//! running program.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -64,8 +66,9 @@ struct Constraint<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// Checks each constraint of `owner`, which is a strategy or a segment. It matches only if all
-    /// its constraints do, so this also warns about constraints that contradict each other.
+    /// Checks each constraint of `owner`, which is a strategy or a segment. The owner matches only
+    /// if all its constraints match, so this method also warns about constraints that contradict
+    /// each other.
     pub(super) fn check_constraints(&mut self, owner: &'a Node<'a>) {
         let mut valid_by_name = HashMap::<&str, Vec<_>>::new();
         for node in owner.list("constraints") {
@@ -91,17 +94,17 @@ impl<'a> Checker<'a> {
 
     /// Warns if installations have no context property called `name`.
     pub(super) fn check_context_name(&mut self, place: &Node<'_>, name: &str) {
-        let given = self.audience.context.keys().map(String::as_str);
-        let mut known = BUILT_IN_PROPERTIES.to_vec();
-        known.extend(given.filter(|name| !BUILT_IN_PROPERTIES.contains(name)));
-        if known.contains(&name) {
+        let context_names = self.audience.context.keys().map(String::as_str);
+        let mut known_names = BUILT_IN_PROPERTIES.to_vec();
+        known_names.extend(context_names.filter(|name| !BUILT_IN_PROPERTIES.contains(name)));
+        if known_names.contains(&name) {
             return;
         }
         let message = format!("nothing gives the context a value for {}", quoted(name));
-        let fix = did_you_mean(&all_closest(name, known.iter().copied())).unwrap_or_else(|| {
+        let fix = did_you_mean(&all_closest(name, known_names.iter().copied())).unwrap_or_else(|| {
             format!(
                 "use one of {}; or if `[rollout.context]` or the program gives it, pass it to this check as NAME=VALUE",
-                known.join(", ")
+                known_names.join(", ")
             )
         });
         self.findings.warn(place, Problem::UnknownName, &message, &fix);
@@ -116,8 +119,10 @@ impl<'a> Checker<'a> {
             self.check_context_name(place, name);
         }
         let (place, operator) = node.text("operator")?;
-        let Some(&(_, operand)) = OPERATORS.iter().find(|(known, _)| *known == operator) else {
-            let names = OPERATORS.map(|(known, _)| known);
+        let Some(&(_, operand)) =
+            OPERATORS.iter().find(|(operator_name, _)| *operator_name == operator)
+        else {
+            let names = OPERATORS.map(|(operator_name, _)| operator_name);
             let message = format!("the operator {} is unknown", quoted(operator));
             let fix = did_you_mean(&all_closest(operator, names))
                 .unwrap_or_else(|| format!("the operators are {}", names.join(", ")));
@@ -143,14 +148,16 @@ impl<'a> Checker<'a> {
         let non_blank = |key| node.get(key).filter(|value| !value.is_blank());
         let Some(operand_node) = non_blank(key) else {
             let (place, message) = match non_blank(other_key) {
-                Some(other) => (other, format!("`{operator}` reads `{key}`, not `{other_key}`")),
+                Some(misplaced_value) => {
+                    (misplaced_value, format!("`{operator}` reads `{key}`, not `{other_key}`"))
+                }
                 None => (node, format!("`{operator}` has no `{key}` to compare with")),
             };
             return self.findings.warn(place, Problem::Missing, &message, &format!("write {form}"));
         };
-        if let Some(better) = better_operators(name, operand) {
+        if let Some(suggested_operators) = better_operators(name, operand) {
             let message = format!("`{operator}` cannot compare `{name}`");
-            let fix = format!("use {better}");
+            let fix = format!("use {suggested_operators}");
             return self.findings.warn(
                 &node.entries["operator"],
                 Problem::InvalidValue,
@@ -159,11 +166,12 @@ impl<'a> Checker<'a> {
             );
         }
         if matches!(operator, "IN" | "NOT_IN")
-            && let Some(switch) = node.get("caseInsensitive").filter(|switch| *switch.value == true)
+            && let Some(case_option) =
+                node.get("caseInsensitive").filter(|case_option| *case_option.value == true)
         {
             let message = format!("`{operator}` ignores `caseInsensitive`");
             let fix = "list each spelling that should match";
-            self.findings.note(switch, Problem::InvalidValue, &message, fix);
+            self.findings.note(case_option, Problem::InvalidValue, &message, fix);
         }
 
         let values =
@@ -188,7 +196,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks one of the constraint's values. Returns a message and a fix if it is wrong.
+    /// Checks one of the constraint's values. Returns a message and a fix if the value is wrong.
     fn mistake_in_value(
         &self,
         constraint: &Constraint<'_>,
@@ -243,9 +251,9 @@ fn better_operators(name: &str, operand: Operand) -> Option<&'static str> {
 /// Returns `None` if `text` is a valid operand of this kind, or else a description of the valid
 /// form.
 fn expected_form_if_invalid(operand: Operand, text: &str) -> Option<&'static str> {
-    let engine_accepts = |operator: &str, value: &str, given: &str| {
+    let engine_accepts = |operator: &str, value: &str, property_value: &str| {
         let probe = json!({ "contextName": "probe", "operator": operator, "value": value });
-        matches_any(&[&probe], "probe", [given])
+        matches_any(&[&probe], "probe", [property_value])
     };
     let (is_valid, form) = match operand {
         Operand::Texts => (text == text.trim(), "it without the spaces around it"),
@@ -253,8 +261,8 @@ fn expected_form_if_invalid(operand: Operand, text: &str) -> Option<&'static str
             text.parse::<IpNet>().is_ok() || text.parse::<IpAddr>().is_ok(),
             "an address, or a range such as \"10.0.0.0/8\"",
         ),
-        // The engine reports no error for an invalid pattern; it just never matches. A valid
-        // pattern with `|` appended matches everything, which tells the two apart.
+        // The engine reports no error for an invalid pattern, which simply never matches. A valid
+        // pattern with `|` appended matches everything, so a match shows that the pattern is valid.
         Operand::Pattern => (
             engine_accepts("REGEX", &format!("{text}|"), ""),
             "a regular expression without look-around or back-references",
@@ -281,21 +289,23 @@ fn expected_form_if_invalid(operand: Operand, text: &str) -> Option<&'static str
 /// decide, the result is `false`.
 fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
     const MAX_CONSTRAINTS: usize = 20;
-    let all = Vec::from_iter(constraints.iter().map(|constraint| constraint.node.value));
-    if all.len() > MAX_CONSTRAINTS {
+    let constraints_json =
+        Vec::from_iter(constraints.iter().map(|constraint| constraint.node.value));
+    if constraints_json.len() > MAX_CONSTRAINTS {
         return false;
     }
     if let Some(platforms) = Platforms::of(name) {
-        return !matches_any(&all, name, platforms.names());
+        return !matches_any(&constraints_json, name, platforms.names());
     }
     // If there is an `IN` constraint, only the values in its list need to be tried.
-    if let Some(list) = all.iter().find(|json| json["operator"] == "IN" && json["inverted"] != true)
+    if let Some(list) =
+        constraints_json.iter().find(|json| json["operator"] == "IN" && json["inverted"] != true)
     {
         let values = list["values"].as_array().into_iter().flatten();
-        return !matches_any(&all, name, values.filter_map(Value::as_str));
+        return !matches_any(&constraints_json, name, values.filter_map(Value::as_str));
     }
     // For version ranges, it is enough to try 0.0.0, each bound, and the patch release after each
-    // bound. If any release is in all the ranges, one of those is.
+    // bound. If the ranges have any release in common, they have one of these releases in common.
     let mut releases = vec![Version::new(0, 0, 0).to_string()];
     for constraint in constraints {
         let bound = constraint.node.value["value"].as_str().map(Version::parse);
@@ -307,10 +317,10 @@ fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
             _ => return false,
         }
     }
-    !matches_any(&all, name, releases.iter().map(String::as_str))
+    !matches_any(&constraints_json, name, releases.iter().map(String::as_str))
 }
 
-/// Whether the engine finds all of `constraints` met when the property `name` is one of `values`.
+/// Whether at least one of `values`, used as the property `name`, meets all the `constraints`.
 fn matches_any<'v>(
     constraints: &[&Value],
     name: &str,

@@ -1,10 +1,11 @@
-//! Checking the features in the roll-out rules: their names, the features that they depend on
-//! (their parents), and their effect on a flag.
+//! Checking the features in the roll-out rules. A "feature" is Unleash's word for the rule of one
+//! flag. The checks cover each feature's name, its parents (the features that it depends on), and
+//! its effect on the flag.
 
 use std::collections::{HashMap, HashSet};
 
 use super::json::Node;
-use super::names::{self, Named};
+use super::names::{self, NameMatch};
 use super::{Checker, keys};
 use crate::report::{Problem, all_closest, did_you_mean};
 use crate::rollout::decider::MAX_REASON_LEN;
@@ -16,75 +17,87 @@ impl<'a> Checker<'a> {
         self.check_keys(root, &keys::FILE);
         for segment in root.list("segments") {
             if let Some(id) = segment.value["id"].as_i64()
-                && let Some(earlier) = self.segments.insert(id, segment)
+                && let Some(replaced_segment) = self.segments.insert(id, segment)
             {
                 let message = format!("a later segment has the id {id} too, and replaces this one");
-                self.findings.warn(earlier, Problem::Conflict, &message, "give each its own id");
+                self.findings.warn(
+                    replaced_segment,
+                    Problem::Conflict,
+                    &message,
+                    "give each its own id",
+                );
             }
         }
-        let mut named = Vec::new();
+        let mut named_features = Vec::new();
         for feature in root.list("features") {
             match feature.text("name") {
-                Some((_, name)) => named.push((name, feature)),
+                Some((_, name)) => named_features.push((name, feature)),
                 None => self.check_keys(feature, &keys::FEATURE),
             }
         }
-        self.features.extend(named.iter().copied());
+        self.features.extend(named_features.iter().copied());
 
         // Collect the parents' names first. A parent need not be a flag, so its name must not be
         // reported as unknown.
         let catalog = self.audience.catalog;
-        let mut parents = HashSet::new();
-        for (name, feature) in &named {
-            if let Named::Flag { .. } | Named::Misspelt(_) = names::look_up(name, catalog) {
+        let mut parent_names = HashSet::new();
+        for (name, feature) in &named_features {
+            if let NameMatch::Flag { .. } | NameMatch::Misspelt(_) = names::look_up(name, catalog) {
                 let dependencies = feature.list("dependencies").iter();
-                parents.extend(
+                parent_names.extend(
                     dependencies.filter_map(|dependency| dependency.value["feature"].as_str()),
                 );
             }
         }
         let mut spellings = HashMap::new();
-        for (name, feature) in named {
+        for (name, feature) in named_features {
             self.findings.subject = quoted(name);
             match names::look_up(name, catalog) {
-                Named::Flag { index, is_kill } if catalog.flags()[index].is_remote() => {
-                    if let Some(other) = spellings.insert(folded(name), name) {
-                        let message = format!("an earlier feature is called {}", quoted(other));
+                NameMatch::Flag { index, is_kill_switch } if catalog.flags()[index].is_remote() => {
+                    if let Some(other_spelling) = spellings.insert(folded(name), name) {
+                        let message =
+                            format!("an earlier feature is called {}", quoted(other_spelling));
                         let fix = "keep one of them: case and `-`/`_` make no difference";
                         self.findings.warn(feature, Problem::Conflict, &message, fix);
                     }
-                    self.check_effect(feature, index, is_kill);
+                    self.check_effect(feature, index, is_kill_switch);
                     self.check_feature(name, feature);
                 }
-                _ if parents.contains(name) => {}
-                ignored => self.report_ignored_feature(name, feature, ignored),
+                _ if parent_names.contains(name) => {}
+                name_match => self.report_ignored_feature(name, feature, name_match),
             }
         }
     }
 
-    /// Reports a feature that a running program ignores, because it names no `remote` flag.
-    fn report_ignored_feature(&mut self, name: &'a str, feature: &'a Node<'a>, named: Named) {
+    /// Reports a feature that a running program ignores, because the feature's name is not the id
+    /// of a flag that is declared `remote`.
+    fn report_ignored_feature(
+        &mut self,
+        name: &'a str,
+        feature: &'a Node<'a>,
+        name_match: NameMatch,
+    ) {
         let (catalog, place) = (self.audience.catalog, &feature.entries["name"]);
         let host = catalog.host().name();
-        match named {
-            Named::Flag { index, .. } => {
+        match name_match {
+            NameMatch::Flag { index, .. } => {
                 let id = catalog.flags()[index].id();
                 let message = format!("the flag `{id}` is not `remote`, so rules cannot change it");
                 let fix = "remove the feature, or declare the flag `remote: true` in a release";
                 self.findings.warn(place, Problem::UnknownName, &message, fix);
             }
-            Named::Misspelt(meant) => {
+            NameMatch::Misspelt(intended_name) => {
                 let message = format!("this is no flag or kill of {host}, so it has no effect");
-                let fix = format!("did you mean `{meant}`?");
+                let fix = format!("did you mean `{intended_name}`?");
                 self.findings.warn(place, Problem::UnknownName, &message, &fix);
                 self.check_feature(name, feature);
             }
-            Named::Removed => {
+            NameMatch::Removed => {
                 let message = "that flag was removed, so only earlier releases follow this feature";
                 let fix = "remove it once those are out of use";
                 self.findings.note(place, Problem::Removed, message, fix);
             }
-            Named::Other => {
+            NameMatch::Other => {
                 let message =
                     format!("this is no flag of {host}, so it is ignored and not checked");
                 let fix = "remove it, unless another program or release reads it";
@@ -94,8 +107,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds notes about effects that are valid, but that the author may not expect.
-    fn check_effect(&mut self, feature: &Node<'_>, index: usize, is_kill: bool) {
-        if is_kill {
+    fn check_effect(&mut self, feature: &Node<'_>, index: usize, is_kill_switch: bool) {
+        if is_kill_switch {
             if let Some((place, reason)) = feature.text("description")
                 && unwrapped(reason).chars().count() > MAX_REASON_LEN
             {
@@ -113,7 +126,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks one feature. A disabled one is checked too, since it can be enabled at any time.
+    /// Checks one feature. A disabled feature is checked too, since it can be enabled at any time.
     fn check_feature(&mut self, name: &'a str, feature: &'a Node<'a>) {
         if !self.checked_offsets.insert(feature.offset) {
             return;
@@ -127,11 +140,13 @@ impl<'a> Checker<'a> {
         for dependency in feature.list("dependencies") {
             self.check_dependency(dependency);
         }
-        // If the checks above found nothing, also apply those of a running program, so that a
-        // feature that it would ignore never passes.
+        // If the checks above found nothing, also apply the checks of a running program. A feature
+        // that the program would ignore must never pass.
         if self.findings.warning_count() == warnings_before
-            && let Some(cause) =
-                self.runtime_features.check(name).map_or_else(Some, |checked| checked.never_matches)
+            && let Some(cause) = self
+                .runtime_features
+                .check(name)
+                .map_or_else(Some, |checked| checked.why_never_matches)
         {
             let message = format!("the rule is not understood: {cause}");
             let fix = "correct it, or build the rule in Unleash and copy what that serves";

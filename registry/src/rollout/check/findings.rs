@@ -8,8 +8,8 @@ use crate::report::{Diagnostic, Location, Problem, Severity};
 
 #[derive(Default)]
 pub(super) struct Findings {
-    /// The name of the feature or segment that is being checked, which starts each message. Unleash
-    /// serves the whole file as one line, so a line number alone would not help.
+    /// The name of the feature or segment that is being checked. Each message starts with this
+    /// name. Unleash serves the whole file as one line, so a line number alone would not help.
     pub subject: String,
     /// Each finding with its byte offset in the file.
     list: Vec<(usize, Diagnostic)>,
@@ -33,18 +33,18 @@ impl Findings {
         self.warning_count
     }
 
-    /// Returns the findings in file order, each with its line and column in `text`. Sorting them
-    /// first means that `text` is scanned only once.
+    /// Returns the findings in file order, each with its line and column in `text`. Sorting the
+    /// findings first means that `text` is scanned only once.
     pub fn into_diagnostics(mut self, path: &Path, text: &str) -> Vec<Diagnostic> {
         self.list.sort_by_key(|(offset, finding)| (*offset, finding.severity() == Severity::Note));
         let path = Arc::<Path>::from(path);
-        let (mut position, mut line, mut column) = (0, 1, 1);
+        let (mut scanned_to, mut line, mut column) = (0, 1, 1);
         let mut findings = Vec::new();
         for (offset, finding) in self.list {
-            for c in text[position..offset].chars() {
+            for c in text[scanned_to..offset].chars() {
                 (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
             }
-            position = offset;
+            scanned_to = offset;
             findings.push(finding.at(Location::in_file(path.clone(), Some(line), Some(column))));
         }
         findings

@@ -60,7 +60,7 @@ impl<'a> Node<'a> {
         self.entries.get(key).filter(|node| !node.value.is_null())
     }
 
-    /// The value of `key` with its text, if it is a string.
+    /// If the value of `key` is a string, returns its node and the string.
     pub fn text(&self, key: &str) -> Option<(&Self, &'a str)> {
         let node = self.get(key)?;
         Some((node, node.value.as_str()?))

@@ -10,9 +10,9 @@ use crate::rollout::features::is_near_miss;
 use crate::text::quoted;
 
 /// The keys that one kind of object may have. Unleash adds keys that do not affect the result, so
-/// an unknown key is reported only if it resembles a known one or is misplaced.
+/// an unknown key is reported only if it resembles a known key or is misplaced.
 pub(super) struct ObjectKeys {
-    /// What messages call the object.
+    /// The words for the object in messages, such as "a feature".
     noun: &'static str,
     required: &'static [(&'static str, Type)],
     optional: &'static [(&'static str, Type)],
@@ -136,34 +136,37 @@ impl Checker<'_> {
             return self.findings.warn(node, Problem::InvalidValue, &message, &fix);
         }
         self.check_repeated_keys(node);
-        let known = || expected_keys.required.iter().chain(expected_keys.optional);
-        let mut misspelt = Vec::new();
-        for (typed, entry) in node.entries.iter().filter(|(_, entry)| !entry.value.is_null()) {
-            if let Some((key, expected)) = known().find(|(key, _)| key == typed) {
-                if !expected.accepts(entry.value) {
+        let known_keys = || expected_keys.required.iter().chain(expected_keys.optional);
+        let mut misspelt_keys = Vec::new();
+        for (written_key, entry) in node.entries.iter().filter(|(_, entry)| !entry.value.is_null())
+        {
+            if let Some((key, expected_type)) = known_keys().find(|(key, _)| key == written_key) {
+                if !expected_type.accepts(entry.value) {
                     let message = format!("`{key}` has a value of the wrong type");
-                    let fix = format!("write {}", expected.in_words());
+                    let fix = format!("write {}", expected_type.in_words());
                     self.findings.warn(entry, Problem::InvalidValue, &message, &fix);
                 }
             } else if entry.is_blank() {
                 // An unknown key with an empty value does no harm when it is ignored.
-            } else if let Some((key, _)) = known().find(|(key, _)| is_near_miss(typed, key)) {
-                misspelt.push(key);
-                let message = format!("the key {} is ignored", quoted(typed));
+            } else if let Some((key, _)) =
+                known_keys().find(|(key, _)| is_near_miss(written_key, key))
+            {
+                misspelt_keys.push(key);
+                let message = format!("the key {} is ignored", quoted(written_key));
                 let fix = format!("did you mean `{key}`?");
                 self.findings.warn(entry, Problem::UnknownName, &message, &fix);
             } else if let Some((key, place)) =
-                expected_keys.misplaced.iter().find(|(key, _)| key == typed)
+                expected_keys.misplaced.iter().find(|(key, _)| key == written_key)
             {
                 let message = format!("`{key}` is ignored in {}", expected_keys.noun);
                 let fix = format!("move it into {place}");
                 self.findings.warn(entry, Problem::UnknownName, &message, &fix);
             }
         }
-        for (key, expected) in expected_keys.required {
-            if node.get(key).is_none() && !misspelt.contains(&key) {
+        for (key, expected_type) in expected_keys.required {
+            if node.get(key).is_none() && !misspelt_keys.contains(&key) {
                 let message = format!("{} needs the key `{key}`", expected_keys.noun);
-                let fix = format!("add it, with {}", expected.in_words());
+                let fix = format!("add it, with {}", expected_type.in_words());
                 self.findings.warn(node, Problem::Missing, &message, &fix);
             }
         }

@@ -1,9 +1,10 @@
-//! Checking a file of rules before it is published.
+//! Checking a file of roll-out rules before it is published. The rules are in Unleash's format,
+//! which calls the rule for one flag a "feature".
 //!
-//! Unleash's engine accepts nearly any file, and treats what it cannot understand as off. In a
-//! running program, the module `rollout::features` detects such features and ignores them. This
-//! module goes further: it reports the line and column of each mistake, and also finds mistakes
-//! that a running program cannot notice, such as a misspelt flag name.
+//! Unleash's engine accepts nearly any file, and treats a feature that it cannot understand as off.
+//! In a running program, the module `rollout::features` detects such features and ignores them.
+//! This module goes further: it reports the line and column of each mistake, and also finds
+//! mistakes that a running program cannot notice, such as a misspelt flag name.
 
 mod constraint;
 mod feature;
@@ -35,12 +36,12 @@ pub(crate) struct Audience<'a> {
     /// Each flag's value without any rules, in the catalog's order.
     pub defaults: Vec<bool>,
     /// The properties that constraints are evaluated on. If there is no `userId`, each simulated
-    /// installation gets a different one.
+    /// installation gets a different id.
     pub context: Context,
 }
 
 /// Checks the rules in the file at `path`. Returns the findings in file order, and a simulation of
-/// the rules' effect, which is `None` if the file cannot be parsed as rules.
+/// the rules' effect. The simulation is `None` if the file cannot be parsed as rules.
 pub(crate) fn check_file(
     path: &Path,
     audience: &Audience<'_>,
@@ -70,8 +71,12 @@ pub(crate) fn check_file(
     (checker.findings.into_diagnostics(path, &text), Some(simulation::run(&rules, audience)))
 }
 
-fn unusable_file_error(path: &Path, cause: &str, syntax: Option<serde_json::Error>) -> Diagnostic {
-    let (place, fix) = match syntax {
+fn unusable_file_error(
+    path: &Path,
+    cause: &str,
+    syntax_error: Option<serde_json::Error>,
+) -> Diagnostic {
+    let (place, fix) = match syntax_error {
         Some(error) => {
             let (line, column) = (error.line() as u32, error.column().max(1) as u32);
             (Location::in_file(path.into(), Some(line), Some(column)), "correct the JSON there")
@@ -87,14 +92,14 @@ fn unusable_file_error(path: &Path, cause: &str, syntax: Option<serde_json::Erro
 /// the rules.
 struct Checker<'a> {
     audience: &'a Audience<'a>,
-    /// The same rules as a running program reads them.
+    /// The features in the form that a running program uses.
     runtime_features: Features<'a>,
     /// The features by name. If a name is repeated, the last feature wins, as in a running program.
     features: HashMap<&'a str, &'a Node<'a>>,
     /// The segments by id. If an id is repeated, the last segment wins.
     segments: HashMap<i64, &'a Node<'a>>,
     /// The file offsets of the features and segments that have been checked. Many features may
-    /// refer to the same one, and its mistakes should be reported once.
+    /// refer to the same parent feature or segment, whose mistakes should be reported only once.
     checked_offsets: HashSet<usize>,
     findings: Findings,
 }

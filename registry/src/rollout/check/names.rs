@@ -1,5 +1,6 @@
-//! Matching the name of a feature in the roll-out rules to a flag, and guessing the intended flag
-//! if the name is misspelt.
+//! Matching the name of a feature (the roll-out rule for one flag) to a flag, and guessing the
+//! intended flag if the name is misspelt. A feature named `<flag id>.kill` is a kill switch, which
+//! forces the flag off.
 
 use crate::catalog::Catalog;
 use crate::declare::Flag;
@@ -7,16 +8,14 @@ use crate::report::{closest, is_typo};
 use crate::rollout::rules::KILL_SUFFIX;
 
 /// What a feature's name refers to.
-pub(super) enum Named {
+pub(super) enum NameMatch {
     /// A flag, or its kill switch. `index` is the flag's position in the catalog.
-    Flag {
-        index: usize,
-        is_kill: bool,
-    },
-    /// No flag, but the name is close to the valid one that is given here.
+    Flag { index: usize, is_kill_switch: bool },
+    /// The name matches no flag, but is close to a valid name. The variant holds the valid name.
     Misspelt(String),
-    /// A flag that has been removed. An earlier release may still have it.
+    /// A flag that has been removed. An older release may still have the flag.
     Removed,
+    /// The name resembles none of this program's flags.
     Other,
 }
 
@@ -24,24 +23,30 @@ pub(super) enum Named {
 /// that `killswitch` is not matched as `kill`.
 const KILL_WORDS: [&str; 4] = ["killswitch", "killed", "kill", "kil"];
 
-pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
+pub(super) fn look_up(name: &str, catalog: &Catalog) -> NameMatch {
     let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
-    let is_kill = id != name;
+    let is_kill_switch = id != name;
     if let Some(index) = catalog.index_of_id(id) {
-        return Named::Flag { index, is_kill };
+        return NameMatch::Flag { index, is_kill_switch };
     }
     if catalog.removed_flag(id).is_some() {
-        return Named::Removed;
+        return NameMatch::Removed;
     }
-    let as_kill = |id: &str| Named::Misspelt(format!("{id}{KILL_SUFFIX}"));
+    let misspelt_kill_switch = |id: &str| NameMatch::Misspelt(format!("{id}{KILL_SUFFIX}"));
     if let Some(id) = id_after_own_prefix(id, catalog) {
-        return if is_kill { as_kill(id) } else { Named::Misspelt(id.to_owned()) };
+        return if is_kill_switch {
+            misspelt_kill_switch(id)
+        } else {
+            NameMatch::Misspelt(id.to_owned())
+        };
     }
-    if is_kill {
+    if is_kill_switch {
         // A name that ends in `.kill` is almost certainly meant for this program, so accept a
         // looser match.
-        let likely = || closest(id, catalog.flags().iter().map(|flag| flag.id()));
-        return similar_id(id, catalog).or_else(likely).map_or(Named::Other, as_kill);
+        let closest_id = || closest(id, catalog.flags().iter().map(|flag| flag.id()));
+        return similar_id(id, catalog)
+            .or_else(closest_id)
+            .map_or(NameMatch::Other, misspelt_kill_switch);
     }
 
     let letters = letters_of(name);
@@ -52,36 +57,37 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> Named {
     // Flag ids have no dots, so anything after a dot may be a misspelt `.kill`.
     stems.extend(name.rsplit_once('.').map(|(stem, _)| stem));
     if let Some(id) = stems.into_iter().find_map(|stem| similar_id(stem, catalog)) {
-        return as_kill(id);
+        return misspelt_kill_switch(id);
     }
-    similar_id(name, catalog).map_or(Named::Other, |id| Named::Misspelt(id.to_owned()))
+    similar_id(name, catalog).map_or(NameMatch::Other, |id| NameMatch::Misspelt(id.to_owned()))
 }
 
-/// Finds the flag in a name that begins with the flags' table or the program's name, such as
-/// `experimental.tower` or `jarvis.tower`.
+/// Finds the flag in a name that begins with the name of the flags' config table or with the
+/// program's name, such as `experimental.tower` or `jarvis.tower`.
 fn id_after_own_prefix(name: &str, catalog: &Catalog) -> Option<&'static str> {
     let (prefix, rest) = name.split_once(['.', '/', ':'])?;
     let host = catalog.host();
     let first_word = host.name().split(['-', '_', ' ']).next()?;
     let own_prefixes = [host.flags_table, host.name(), first_word];
-    if own_prefixes.iter().any(|known| letters_of(known) == letters_of(prefix)) {
+    if own_prefixes.iter().any(|own_prefix| letters_of(own_prefix) == letters_of(prefix)) {
         similar_id(rest, catalog)
     } else {
         None
     }
 }
 
-/// The id of the flag that `typed` is probably a mistake for. The match must be close, because the
-/// same server may hold the features of other programs.
+/// Finds the flag id of which `typed` is probably a misspelling. The match must be close, because
+/// the same server may hold the features of other programs.
 fn similar_id(typed: &str, catalog: &Catalog) -> Option<&'static str> {
     let typed = letters_of(typed);
     let find = |is_like: &dyn Fn(&str) -> bool| {
         let mut flags = catalog.flags().iter().copied();
         flags.find(|flag| ids_of(flag).any(|id| is_like(&letters_of(id))))
     };
-    let has_variable = |flag: &&Flag| flag.variable().is_some_and(|name| letters_of(name) == typed);
+    let matches_env_variable =
+        |flag: &&Flag| flag.variable().is_some_and(|name| letters_of(name) == typed);
     let flag = find(&|id| id == typed)
-        .or_else(|| catalog.flags().iter().copied().find(has_variable))
+        .or_else(|| catalog.flags().iter().copied().find(matches_env_variable))
         .or_else(|| find(&|id| is_typo(&typed, id) || is_typo_of_short_id(&typed, id)));
     flag.map(Flag::id)
 }
@@ -91,7 +97,7 @@ fn ids_of(flag: &'static Flag) -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether `typed` is one edit away from `id`, and has the same first letter. With a different
-/// first letter it is probably another word, like `power` and `tower`.
+/// first letter `typed` is probably another word, like `power` and `tower`.
 fn is_typo_of_short_id(typed: &str, id: &str) -> bool {
     id.len() >= 4
         && typed.len().abs_diff(id.len()) <= 1

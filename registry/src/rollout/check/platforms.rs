@@ -1,4 +1,5 @@
-//! The values that `os` and `arch` can have, which are those of Rust's `std::env::consts`.
+//! The values that the properties `os` and `arch` can have in roll-out rules. The values are the
+//! same as in Rust's `std::env::consts`.
 
 use crate::report::closest;
 use crate::text::is_same;
@@ -53,8 +54,8 @@ impl Platforms {
                 format!("did you mean `{name}`?")
             }
             _ => {
-                let usual = Vec::from_iter(self.names().take(3)).join(", ");
-                format!("use `IN` with a list of Rust's names for them, such as {usual}")
+                let common_names = Vec::from_iter(self.names().take(3)).join(", ");
+                format!("use `IN` with a list of Rust's names for them, such as {common_names}")
             }
         }
     }

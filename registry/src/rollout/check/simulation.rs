@@ -1,5 +1,5 @@
-//! Simulating the roll-out rules on many made-up installations, to show what share of them would
-//! get each flag.
+//! Simulating the roll-out rules on many made-up installations, to show what share of the
+//! installations would get each flag.
 
 use std::env::consts::{ARCH, OS};
 
@@ -16,22 +16,25 @@ use crate::text::{is_same, quoted};
 
 const INSTALLATIONS: u32 = 10_000;
 
-/// The context for the simulated installations: this machine's properties without its id,
-/// overridden by those that the user has `given`. `from_files` is the `[rollout.context]` in the
-/// host's defaults.
+/// Builds the context (the properties that rules can test) for the simulated installations. The
+/// context has this machine's properties, but no id. `from_files` is the `[rollout.context]` table
+/// in the program's defaults. The user's `overrides` take precedence over all other properties.
 ///
 /// # Errors
-/// If a given name is misspelt or a given value is impossible, since the result would mislead.
+/// Fails if an override has a misspelt name or an impossible value, since the simulation would then
+/// be misleading.
 pub(crate) fn made_up_context(
     host: &Host,
     from_files: Context,
     from_host: &HostContext,
-    given: Context,
+    overrides: Context,
 ) -> Result<Context, Diagnostic> {
-    for (name, value) in &given {
+    for (name, value) in &overrides {
         ensure_no_near_miss(name)?;
         let fix = match Platforms::of(name) {
-            Some(all) if !all.names().any(|known| known == value) => all.suggestion(value),
+            Some(platforms) if !platforms.names().any(|platform| platform == value) => {
+                platforms.suggestion(value)
+            }
             None if name == "version" && version::as_semver(value).is_none() => {
                 "give one such as 1.4.0".to_owned()
             }
@@ -47,19 +50,20 @@ pub(crate) fn made_up_context(
     if let Some(version) = from_host.version.as_deref().or(from_host.fallback_version) {
         context.insert("version".to_owned(), version.to_owned());
     }
-    context.extend(given);
+    context.extend(overrides);
     Ok(context)
 }
 
 /// Fails if `name` is a misspelling of a built-in property. Otherwise `OS=windows`, for example,
 /// would be ignored, and the simulation would use this machine's `os`.
 fn ensure_no_near_miss(name: &str) -> Result<(), Diagnostic> {
-    let is_meant = |known: &&str| name != *known && (is_same(name, known) || is_typo(name, known));
-    match ["os", "arch", "version"].into_iter().find(is_meant) {
-        Some(meant) => {
+    let is_near_miss =
+        |built_in: &&str| name != *built_in && (is_same(name, built_in) || is_typo(name, built_in));
+    match ["os", "arch", "version"].into_iter().find(is_near_miss) {
+        Some(intended_name) => {
             let message = format!("no installation has the context name {}", quoted(name));
             Err(Diagnostic::error(Problem::UnknownName, message)
-                .with_fix(format!("did you mean {}?", quoted(meant))))
+                .with_fix(format!("did you mean {}?", quoted(intended_name))))
         }
         None => Ok(()),
     }

@@ -1,4 +1,6 @@
-//! Checking one strategy in the roll-out rules: its name, parameters and segments.
+//! Checking the name, parameters and segments of one strategy in the roll-out rules. In Unleash's
+//! format, a strategy selects the installations that get a flag, and a segment is a shared list of
+//! conditions.
 
 use super::json::Node;
 use super::{Checker, keys};
@@ -6,20 +8,22 @@ use crate::report::{Problem, all_closest, did_you_mean};
 use crate::rollout::features::{STRATEGIES, is_near_miss, is_percentage};
 use crate::text::quoted;
 
-/// The parameter that names the property which is hashed to place an installation in a roll-out.
+/// The parameter that chooses a property of the installation. The hash of that property decides
+/// whether a gradual roll-out includes the installation.
 const STICKINESS: &str = "stickiness";
 const FIX_USE_ID: &str = "use `flexibleRollout` with the stickiness `userId`";
 
 impl<'a> Checker<'a> {
     pub(super) fn check_strategy(&mut self, strategy: &'a Node<'a>) {
         self.check_keys(strategy, &keys::STRATEGY);
-        // An Unleash server omits disabled strategies from what it serves, so the engine has no key
-        // for disabling one. In a hand-written file, such a key has no effect.
+        // An Unleash server does not serve disabled strategies, so the engine knows no JSON key
+        // that disables a strategy. In a hand-written file, `disabled` and `enabled` therefore have
+        // no effect.
         for (key, value) in [("disabled", true), ("enabled", false)] {
-            if let Some(switch) = strategy.get(key).filter(|switch| *switch.value == value) {
+            if let Some(entry) = strategy.get(key).filter(|entry| *entry.value == value) {
                 let message =
                     format!("`{key}` is ignored in a strategy, so this one still applies");
-                self.findings.warn(switch, Problem::UnknownName, &message, "remove the strategy");
+                self.findings.warn(entry, Problem::UnknownName, &message, "remove the strategy");
             }
         }
         if let Some((place, name)) = strategy.text("name") {
@@ -32,8 +36,10 @@ impl<'a> Checker<'a> {
     }
 
     fn check_name_and_parameters(&mut self, strategy: &Node<'_>, place: &Node<'_>, name: &str) {
-        let Some(&(_, required)) = STRATEGIES.iter().find(|(known, _)| *known == name) else {
-            let names = STRATEGIES.map(|(known, _)| known);
+        let Some(&(_, required_parameters)) =
+            STRATEGIES.iter().find(|(known_name, _)| *known_name == name)
+        else {
+            let names = STRATEGIES.map(|(known_name, _)| known_name);
             let message = format!("the strategy {} is unknown, so it never matches", quoted(name));
             let fix = did_you_mean(&all_closest(name, names))
                 .unwrap_or_else(|| format!("the strategies are {}", names.join(", ")));
@@ -46,11 +52,11 @@ impl<'a> Checker<'a> {
         }
 
         let parameters = strategy.get("parameters");
-        let misspelt = match parameters {
-            Some(parameters) => self.check_parameters(parameters, name, required),
+        let misspelt_parameters = match parameters {
+            Some(parameters) => self.check_parameters(parameters, name, required_parameters),
             None => Vec::new(),
         };
-        for key in required.iter().filter(|key| !misspelt.contains(key)) {
+        for key in required_parameters.iter().filter(|key| !misspelt_parameters.contains(key)) {
             let value = parameters.and_then(|parameters| parameters.get(key));
             // `groupId` is the only parameter for which an empty value is valid.
             if value.is_none_or(|value| value.is_blank() && *key != "groupId") {
@@ -61,44 +67,45 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks the parameters that are given. Returns the correct names of those that are misspelt,
-    /// so that they are not also reported as missing.
+    /// Checks the parameters that are given. Returns the correct name of each misspelt parameter,
+    /// so that the caller does not also report that parameter as missing.
     fn check_parameters(
         &mut self,
         parameters: &Node<'_>,
         strategy: &str,
-        required: &[&'static str],
+        required_parameters: &[&'static str],
     ) -> Vec<&'static str> {
         self.check_repeated_keys(parameters);
-        let mut known = required.to_vec();
+        let mut known_parameters = required_parameters.to_vec();
         if strategy == "flexibleRollout" {
-            known.extend([STICKINESS, "groupId"]);
+            known_parameters.extend([STICKINESS, "groupId"]);
         }
-        let mut misspelt = Vec::new();
+        let mut misspelt_parameters = Vec::new();
         for (key, node) in &parameters.entries {
             let Some(text) = node.value.as_str() else {
                 let message = format!("the parameter {} is not text", quoted(key));
                 self.findings.warn(node, Problem::InvalidValue, &message, "write it in quotes");
                 continue;
             };
-            if known.contains(&key.as_str()) {
+            if known_parameters.contains(&key.as_str()) {
                 self.check_parameter(node, key, text);
                 continue;
             }
             let message = format!("`{strategy}` ignores the parameter {}", quoted(key));
-            let is_meant = |name: &&&str| {
+            let is_intended = |name: &&&str| {
                 is_near_miss(key, name) || (is_percentage(key) && is_percentage(name))
             };
-            if let Some(&meant) = known.iter().find(is_meant) {
-                misspelt.push(meant);
-                let fix = format!("did you mean `{meant}`?");
+            if let Some(&intended_name) = known_parameters.iter().find(is_intended) {
+                misspelt_parameters.push(intended_name);
+                let fix = format!("did you mean `{intended_name}`?");
                 self.findings.warn(node, Problem::UnknownName, &message, &fix);
-            } else if let Some(owner) = strategy_restricted_by(key, text) {
-                let fix = format!("use the strategy `{owner}`, or remove the parameter");
+            } else if let Some(intended_strategy) = strategy_restricted_by(key, text) {
+                let fix =
+                    format!("use the strategy `{intended_strategy}`, or remove the parameter");
                 self.findings.warn(node, Problem::UnknownName, &message, &fix);
             }
         }
-        misspelt
+        misspelt_parameters
     }
 
     fn check_parameter(&mut self, node: &Node<'_>, key: &str, text: &str) {
@@ -144,8 +151,8 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// The strategy in which this parameter would exclude some installations. If there is one, the
-/// author probably meant to use that strategy.
+/// Finds a strategy in which this parameter would exclude some installations. The author probably
+/// meant to use that strategy.
 fn strategy_restricted_by(key: &str, value: &str) -> Option<&'static str> {
     if value.is_empty() || (is_percentage(key) && value == "100") {
         return None;
@@ -153,5 +160,8 @@ fn strategy_restricted_by(key: &str, value: &str) -> Option<&'static str> {
     if is_percentage(key) {
         return Some("flexibleRollout");
     }
-    STRATEGIES.iter().find(|(_, required)| *required == [key]).map(|&(name, _)| name)
+    STRATEGIES
+        .iter()
+        .find(|(_, required_parameters)| *required_parameters == [key])
+        .map(|&(name, _)| name)
 }
