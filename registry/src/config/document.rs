@@ -1,7 +1,7 @@
 //! A parsed TOML file, with the position of every key.
 //!
-//! The errors of the `toml` crate quote the input, which may hold secrets. So they never leave this
-//! module, and are turned into diagnostics that quote nothing.
+//! The errors of the `toml` crate quote the input, which may hold secrets. Those errors therefore
+//! never leave this module. They are turned into diagnostics that quote nothing.
 
 use std::fmt;
 use std::num::IntErrorKind::{NegOverflow, PosOverflow};
@@ -26,28 +26,30 @@ pub(crate) struct Document {
 /// A TOML value together with its position in the text.
 #[derive(Clone)]
 pub(crate) struct Item {
-    /// The bytes of the key, or of its last part if the key is dotted. An item of an array has no
-    /// key, so this is the same as `span`.
+    /// The byte range of the key in the text. For a dotted key, the range covers only the last
+    /// name. An item of an array has no key, so its `key` equals its `span`.
     pub key: Range<usize>,
-    /// The bytes of the value. For a table, these are its `[header]` or its braces. For a table
-    /// that has neither, as `a` in `a.b = 1`, this is the same as `key`.
+    /// The byte range of the value in the text. For a table, the range covers the `[header]` or the
+    /// braces. If a table has neither, like `a` in `a.b = 1`, its `span` equals its `key`.
     pub span: Range<usize>,
     pub value: Node,
-    /// Only for a merged table: the item's index in the list of origins. `None` means that it has
-    /// the same origin as its parent.
+    /// Says which source set this item, as an index into the table's list of origins. The field is
+    /// used only in a table that is merged from several sources. `None` means that the item has the
+    /// same origin as its parent.
     pub origin: Option<u32>,
-    /// Only for a merged table: the item's position among its table's keys. Byte offsets cannot
-    /// give that order, because the keys come from several files.
-    pub position: u32,
+    /// A number that sorts the item among the other keys of its table. The field is used only in a
+    /// merged table. Byte offsets cannot give the order there, because the keys come from several
+    /// files.
+    pub key_order: u32,
 }
 
 impl Item {
     /// Creates an item that does not come from a file.
     pub fn new(value: Node) -> Self {
-        Self { key: 0..0, span: 0..0, value, origin: None, position: 0 }
+        Self { key: 0..0, span: 0..0, value, origin: None, key_order: 0 }
     }
 
-    /// Creates an item with the same position as this one, and another value.
+    /// Returns a copy of this item with a different value.
     pub fn with_value(&self, value: Node) -> Self {
         Self { key: self.key.clone(), span: self.span.clone(), value, ..*self }
     }
@@ -72,7 +74,7 @@ pub(crate) enum Node {
     Table(Table),
 }
 
-/// Compares only the values, and ignores their positions.
+/// Compares only the items' values, and ignores where the items were written.
 impl PartialEq for Item {
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
@@ -80,7 +82,8 @@ impl PartialEq for Item {
 }
 
 impl Node {
-    /// The value as a boolean. This also accepts 0, 1 and strings such as `"on"`.
+    /// The value as a boolean. The numbers 0 and 1, and strings such as `"on"`, count as booleans
+    /// too.
     pub fn as_bool(&self) -> Option<bool> {
         match self {
             Self::Bool(value) => Some(*value),
@@ -110,9 +113,9 @@ impl Document {
 
     pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self, Diagnostic> {
         let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let valid_bytes = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             Diagnostic::error(Problem::BrokenConfig, "the file is not UTF-8 text")
-                .at(location_after(path, &String::from_utf8_lossy(valid)))
+                .at(location_after(path, &String::from_utf8_lossy(valid_bytes)))
                 .with_fix("save it again with the encoding UTF-8")
         })?;
         if let Some(span) = limits::too_deep(&text) {
@@ -130,7 +133,7 @@ impl Document {
                 .with_fix("remove what does not belong in it"));
         }
         // Use only `error.message()`, which does not quote the input. The error's `Display` and
-        // `Debug` do.
+        // `Debug` do quote the input.
         let parsed = DeTable::parse(&text)
             .map_err(|error| syntax_error(path, &text, error.message(), error.span()))?;
         let root = to_owned_table(parsed.into_inner(), &text)
@@ -165,11 +168,11 @@ impl fmt::Debug for Document {
     }
 }
 
-/// The line and column just after `before`, which is the start of the file's text.
-fn location_after(path: &Path, before: &str) -> Location {
-    let before = before.trim_start_matches('\u{feff}');
-    let last_line = before.rsplit('\n').next().unwrap_or_default();
-    let (line, column) = (before.matches('\n').count() + 1, last_line.chars().count() + 1);
+/// The line and column of a place in a file. `preceding_text` is all the text before that place.
+fn location_after(path: &Path, preceding_text: &str) -> Location {
+    let preceding_text = preceding_text.trim_start_matches('\u{feff}');
+    let last_line = preceding_text.rsplit('\n').next().unwrap_or_default();
+    let (line, column) = (preceding_text.matches('\n').count() + 1, last_line.chars().count() + 1);
     Location::in_file(path.into(), Some(line as u32), Some(column as u32))
 }
 
@@ -181,27 +184,27 @@ fn syntax_error(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>
     let Some(span) = span else {
         return error.at(Location::file(path)).with_fix("correct the file");
     };
-    let (before, after) = text.split_at(text.floor_char_boundary(span.start));
-    let word = after.split([' ', '\n']).next().unwrap_or_default();
+    let (preceding_text, following_text) = text.split_at(text.floor_char_boundary(span.start));
+    let word = following_text.split([' ', '\n']).next().unwrap_or_default();
     // These mistakes come from pasting text from a web page, and are hard to see in an editor.
     let fix = if word.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{3000}', '\u{feff}']) {
         "there is a no-break space or an invisible character there; type it again with plain spaces"
     } else if word.contains(['“', '”', '‘', '’']) {
         "replace the curly quotes there with straight ones"
-    } else if before.rsplit('\n').next().unwrap_or_default().trim_start().starts_with("```")
+    } else if preceding_text.rsplit('\n').next().unwrap_or_default().trim_start().starts_with("```")
         || word.starts_with("```")
     {
         "remove that line, which is the fence of a Markdown code block"
     } else {
         "correct the file at that line and column"
     };
-    error.at(location_after(path, before)).with_fix(fix)
+    error.at(location_after(path, preceding_text)).with_fix(fix)
 }
 
-/// Converts the parser's table, which borrows the text, into one that owns its data.
+/// Converts the parser's table into a table that does not borrow from the text.
 ///
-/// The parser does not check the digits of numbers, so that is done here. The error is the span of
-/// an invalid number.
+/// The parser does not check the digits of numbers, so this function checks the digits. The error
+/// is the span of an invalid number.
 fn to_owned_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
     let mut entries = Vec::with_capacity(table.len());
     for (key, value) in table {
@@ -236,5 +239,5 @@ fn to_owned_item(
         }
         DeValue::Table(table) => Node::Table(to_owned_table(table, text)?),
     };
-    Ok(Item { key, span, value, origin: None, position: 0 })
+    Ok(Item { key, span, value, origin: None, key_order: 0 })
 }

@@ -1,4 +1,4 @@
-//! Reads a TOML file from the disk, and saves changes to it.
+//! Reads a TOML file from the disk, and saves changes to the file.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -17,8 +17,8 @@ pub(crate) struct ConfigFile {
     pub document: Arc<Document>,
     /// Why the file's current contents cannot be used.
     pub error: Option<Diagnostic>,
-    /// The file's text, if it does not parse. It is kept so that the logs can mask the secrets in
-    /// it.
+    /// The file's text, if the text does not parse. The logs use the text to find secrets that they
+    /// must mask.
     pub broken_text: Option<Secret>,
     pub exists: bool,
     /// Whether the contents came from a string in the program. The path is then only a name for
@@ -27,14 +27,16 @@ pub(crate) struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Reads the file at `path`. If the file is broken, the contents of `earlier`, the previous
-    /// result, are kept.
-    pub fn read(path: &Path, earlier: Option<&Self>) -> Self {
-        let earlier = earlier.map(|file| &file.document).filter(|document| *document.path == *path);
-        let mut bytes = read_bytes(path, earlier.is_some_and(|document| !document.text.is_empty()));
+    /// Reads the file at `path`. `previous` is the result of the previous read. If the file is now
+    /// broken, the previous contents are kept.
+    pub fn read(path: &Path, previous: Option<&Self>) -> Self {
+        let previous =
+            previous.map(|file| &file.document).filter(|document| *document.path == *path);
+        let mut bytes =
+            read_bytes(path, previous.is_some_and(|document| !document.text.is_empty()));
         // Some editors save by renaming the file to a backup and then writing a new one. If the
-        // file is missing but has a fresh backup, wait for it to come back.
-        if earlier.is_none()
+        // file is missing but has a fresh backup, wait for the file to come back.
+        if previous.is_none()
             && matches!(bytes, Ok(None))
             && let Ok(target) = files::follow_links(path)
             && files::just_backed_up(files::folder_of(&target)).contains(&target)
@@ -43,10 +45,10 @@ impl ConfigFile {
         }
         let exists = !matches!(bytes, Ok(None));
         if !exists && let Some(warning) = link_to_nothing(path) {
-            return Self::from_parse_result(path, Err(warning), earlier);
+            return Self::from_parse_result(path, Err(warning), previous);
         }
-        let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), earlier));
-        let mut file = Self { exists, ..Self::from_parse_result(path, parsed, earlier) };
+        let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), previous));
+        let mut file = Self { exists, ..Self::from_parse_result(path, parsed, previous) };
         // A broken file is read a second time, because keeping a copy of every file's bytes would
         // slow down the usual case.
         if file.error.is_some()
@@ -64,7 +66,7 @@ impl ConfigFile {
         Self { broken_text, is_text: true, ..file }
     }
 
-    /// Stands for a file that exists but must not be read. Its contents are empty.
+    /// Represents a file that exists but must not be read. The contents count as empty.
     pub fn unread(path: &Path) -> Self {
         Self::from_parse_result(path, Ok(Arc::new(Document::empty(path))), None)
     }
@@ -86,9 +88,9 @@ impl ConfigFile {
     fn from_parse_result(
         path: &Path,
         parsed: Result<Arc<Document>, Diagnostic>,
-        earlier: Option<&Arc<Document>>,
+        previous: Option<&Arc<Document>>,
     ) -> Self {
-        let last_good = || earlier.cloned().unwrap_or_else(|| Arc::new(Document::empty(path)));
+        let last_good = || previous.cloned().unwrap_or_else(|| Arc::new(Document::empty(path)));
         let (document, error) = match parsed {
             Ok(document) => (document, None),
             Err(error) => (last_good(), Some(error)),
@@ -97,10 +99,12 @@ impl ConfigFile {
     }
 }
 
-/// Returns a warning if `path` is a broken symbolic link, or is in a folder that is one.
+/// Returns a warning if `path` is a broken symbolic link, or if one of its folders is a broken
+/// link.
 ///
-/// This is not treated as a missing file, because the file may soon be back and may hold the user's
-/// opt-outs. It is not an error either, because a save can create the target of a new link.
+/// A broken link is not treated as a missing file, because the target may soon be back and may hold
+/// settings that turn features off. A broken link is not an error either, because a save can create
+/// the target of a new link.
 pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     let link = files::link_to_nothing(path)?;
     let message = if link == path {
@@ -112,21 +116,21 @@ pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     Some(warning.with_fix("restore what the link leads to, or remove the link"))
 }
 
-/// Parses `bytes`, or reuses the `known` document if its text is the same. Most files have not
+/// Parses `bytes`, or reuses the `previous` document if its text is the same. Most files have not
 /// changed at a reload.
 fn parse(
     path: &Path,
     bytes: Vec<u8>,
-    known: Option<&Arc<Document>>,
+    previous: Option<&Arc<Document>>,
 ) -> Result<Arc<Document>, Diagnostic> {
-    match known {
-        Some(known) if known.text.as_bytes() == bytes => Ok(known.clone()),
+    match previous {
+        Some(previous) if previous.text.as_bytes() == bytes => Ok(previous.clone()),
         _ => Document::parse(path, bytes).map(Arc::new),
     }
 }
 
 /// Returns `None` if the file does not exist. With `expects_contents`, a missing or empty file may
-/// be in the middle of another program's save, so this waits briefly for it.
+/// be in the middle of another program's save, so the function waits briefly for the contents.
 fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
     files::read_settled(path, MAX_BYTES, expects_contents).map_err(|error| {
         let fix = match error.kind() {
@@ -150,28 +154,29 @@ pub(crate) struct Save<T> {
 }
 
 /// Reads the file, applies `edit`, and saves the result. If another program changes the file
-/// meanwhile, this starts again, so `edit` may be called several times.
+/// meanwhile, the function starts again, so `edit` may be called several times.
 ///
-/// `known` is the document that was last read. It only avoids parsing the same text twice.
+/// `previous` is the document that was last read. Its only purpose is to avoid parsing the same
+/// text twice.
 pub(crate) fn save<T>(
     path: &Path,
     access: Access,
-    known: Option<&Arc<Document>>,
+    previous: Option<&Arc<Document>>,
     edit: impl Fn(&Arc<Document>) -> Result<(Arc<Document>, T), Diagnostic>,
 ) -> Result<Save<T>, Diagnostic> {
     const MAX_ATTEMPTS: usize = 10;
-    let failed = |error| Diagnostic::io("save the file", path, &error);
-    let refused = |message: &str, fix: &str| {
+    let io_error = |error| Diagnostic::io("save the file", path, &error);
+    let refusal = |message: &str, fix: &str| {
         Diagnostic::error(Problem::Io, message).at(Location::file(path)).with_fix(fix)
     };
 
-    let target = files::follow_links(path).map_err(failed)?;
+    let target = files::follow_links(path).map_err(io_error)?;
     let folder = files::folder_of(&target);
     let mut lock = None;
     for _ in 0..MAX_ATTEMPTS {
-        let old = read_bytes(path, target.exists() || files::may_be_renamed_away(&target))?;
-        let existed = old.is_some();
-        let original = parse(path, old.unwrap_or_default(), known)?;
+        let old_bytes = read_bytes(path, target.exists() || files::may_be_renamed_away(&target))?;
+        let existed = old_bytes.is_some();
+        let original = parse(path, old_bytes.unwrap_or_default(), previous)?;
         let (document, outcome) = edit(&original)?;
         // A change that is refused or changes nothing needs no lock, and creates no folder.
         if document.text == original.text {
@@ -180,29 +185,31 @@ pub(crate) fn save<T>(
         if document.text.len() as u64 > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             let message = format!("the change would take the file past its limit of {limit} MiB");
-            return Err(refused(&message, "remove what does not belong in it"));
+            return Err(refusal(&message, "remove what does not belong in it"));
         }
         let lock = match &lock {
             Some(lock) => lock,
             None => {
-                // Do not create the folder that a broken link points to. That would hide the fact
-                // that the user's real folder has moved.
+                // Do not create the folder that a broken link points to. A new folder would hide
+                // the fact that the user's real folder has moved.
                 if !folder.is_dir()
                     && let Some(warning) = link_to_nothing(path)
                 {
                     return Err(warning.with_severity(Severity::Error));
                 }
-                files::create_folder(folder, access).map_err(failed)?;
-                lock.insert(FolderLock::acquire(folder, &target).map_err(failed)?)
+                files::create_folder(folder, access).map_err(io_error)?;
+                lock.insert(FolderLock::acquire(folder, &target).map_err(io_error)?)
             }
         };
-        let old = if existed { Some(original.text.as_bytes()) } else { None };
-        let new = document.text.as_bytes();
-        if files::replace_if_unchanged(lock, &target, old, new, access).map_err(failed)? {
+        let old_bytes = if existed { Some(original.text.as_bytes()) } else { None };
+        let new_bytes = document.text.as_bytes();
+        if files::replace_if_unchanged(lock, &target, old_bytes, new_bytes, access)
+            .map_err(io_error)?
+        {
             return Ok(Save { document, outcome, created: !existed });
         }
     }
-    Err(refused(
+    Err(refusal(
         "cannot save the file: another program keeps rewriting it",
         "try again when that program has finished",
     ))

@@ -10,9 +10,9 @@ use crate::report::{Diagnostic, Location, Problem, Severity, closest};
 use crate::text::{is_same, quoted};
 
 /// The version of the manifest format. A manifest with no `version` key is assumed to have this
-/// one.
+/// version.
 const FORMAT_VERSION: u64 = 1;
-/// The most unknown keys that are listed for one manifest. Any more are only counted.
+/// The most unknown keys that are listed for one manifest. Further unknown keys are only counted.
 const MAX_UNKNOWN_KEYS: usize = 20;
 /// The most mistakes that are reported for one manifest. Each warning holds all the manifest's ids,
 /// so without a limit a huge manifest would make start-up very slow.
@@ -35,7 +35,8 @@ const FLAG_KEYS: [&str; 9] = [
 struct Manifest {
     /// The flags that have no mistake.
     flags: Vec<(RuntimeFlag, Option<Location>)>,
-    /// A single mistake makes a running program ignore the whole manifest.
+    /// The mistakes in the manifest. A single mistake makes a running program ignore the whole
+    /// manifest.
     mistakes: Vec<PluginWarning>,
     unknown_keys: Vec<PluginWarning>,
 }
@@ -46,7 +47,7 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -
     for path in manifests_in(folder, warnings) {
         let manifest = read_manifest(&path);
         // One warning is enough to tell a user that the manifest is ignored. The `check` command
-        // shows its author every mistake.
+        // shows the manifest's author every mistake.
         match manifest.mistakes.into_iter().next() {
             Some(first) => warnings.push(first),
             None => {
@@ -61,8 +62,8 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -
 /// Reads a manifest, or a folder of manifests, for the `check` command. Every mistake gets a
 /// warning.
 ///
-/// Each flag is returned as a separate plugin. If the catalog then rejects one flag, it still
-/// checks the others.
+/// Each flag is returned as a separate plugin. If the catalog then rejects one flag, the catalog
+/// still checks the other flags.
 pub(crate) fn read_checked_manifests(
     path: &Path,
     warnings: &mut Vec<PluginWarning>,
@@ -116,32 +117,36 @@ fn read_manifest(path: &Path) -> Manifest {
     manifest
 }
 
-/// The ids of the flags that the manifest declares, or `None` if it has no table of flags.
+/// The ids of the flags that the manifest declares, or `None` if the manifest has no table of
+/// flags.
 fn ids_in(root: ConfigValue<'_>) -> Option<Vec<String>> {
     let flags = root.get("flags").filter(|flags| flags.table().is_some())?;
     Some(flags.entries().map(|(id, _)| id.to_owned()).collect())
 }
 
-/// Warnings for the keys that this release does not know. They do not make the manifest invalid,
-/// because they may be meant for a later release.
+/// Warnings for the keys that this release does not know. Unknown keys do not make the manifest
+/// invalid, because a later release may know them.
 fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
-    let is_among = |known: &[&str], key: &str| known.iter().any(|name| is_same(name, key));
+    let is_among =
+        |known_keys: &[&str], key: &str| known_keys.iter().any(|name| is_same(name, key));
     // Each entry is the id of the enclosing flag (`None` at the top level), the key and its value.
-    let mut unknown = Vec::new();
+    let mut unknown_entries = Vec::new();
     for (key, value) in root.entries().filter(|(key, _)| !is_among(&TOP_KEYS, key)) {
-        unknown.push((None, key, value));
+        unknown_entries.push((None, key, value));
     }
     for (id, table) in root.get("flags").into_iter().flat_map(ConfigValue::entries) {
         for (key, value) in table.entries().filter(|(key, _)| !is_among(&FLAG_KEYS, key)) {
-            unknown.push((Some(id), key, value));
+            unknown_entries.push((Some(id), key, value));
         }
     }
-    unknown.sort_by_key(|(_, _, value)| value.offset());
+    unknown_entries.sort_by_key(|(_, _, value)| value.offset());
 
-    let listed = unknown.iter().take(MAX_UNKNOWN_KEYS);
-    let mut warnings = Vec::from_iter(listed.map(|&(id, key, value)| unknown_key(id, key, value)));
-    if let Some((_, _, next)) = unknown.get(MAX_UNKNOWN_KEYS) {
-        let message = format!("{} more unknown keys start here", unknown.len() - MAX_UNKNOWN_KEYS);
+    let listed_entries = unknown_entries.iter().take(MAX_UNKNOWN_KEYS);
+    let mut warnings =
+        Vec::from_iter(listed_entries.map(|&(id, key, value)| unknown_key(id, key, value)));
+    if let Some((_, _, next)) = unknown_entries.get(MAX_UNKNOWN_KEYS) {
+        let message =
+            format!("{} more unknown keys start here", unknown_entries.len() - MAX_UNKNOWN_KEYS);
         let warning = Diagnostic::warning(Problem::UnknownName, message)
             .at(next.location())
             .with_fix("remove them, or correct their names");
@@ -151,15 +156,15 @@ fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
 }
 
 fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWarning {
-    let (known, ids): (&[&str], _) = match id {
+    let (known_keys, ids): (&[&str], _) = match id {
         Some(id) => (&FLAG_KEYS, vec![id.to_owned()]),
         // An unknown table such as `[flag.ID]` is probably a misspelt `[flags.ID]`, so the warning
-        // is linked to the ids in it.
+        // is linked to the ids in that table.
         None => (&TOP_KEYS, value.entries().map(|(id, _)| id.to_owned()).collect()),
     };
-    let fix = match (closest(key, known.iter().copied()), id) {
-        (Some(meant), _) => format!("did you mean `{meant}`?"),
-        (None, Some(_)) => format!("the keys are {}", known.join(", ")),
+    let fix = match (closest(key, known_keys.iter().copied()), id) {
+        (Some(intended_key), _) => format!("did you mean `{intended_key}`?"),
+        (None, Some(_)) => format!("the keys are {}", known_keys.join(", ")),
         (None, None) => {
             "a manifest has only `version`, and a table `[flags.ID]` for each flag".to_owned()
         }
@@ -170,8 +175,7 @@ fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWar
     PluginWarning { ids: Some(ids), warning: warning.with_fix(fix) }
 }
 
-/// Checks the format's version, and returns the table `[flags]`, which holds one table for each
-/// flag.
+/// Checks the format's version, and returns `[flags]`. That table holds one table for each flag.
 fn flag_tables(root: ConfigValue<'_>) -> Result<ConfigValue<'_>, Diagnostic> {
     if let Some(version) =
         root.get("version").filter(|version| version.integer() != Some(FORMAT_VERSION))
@@ -185,7 +189,8 @@ fn flag_tables(root: ConfigValue<'_>) -> Result<ConfigValue<'_>, Diagnostic> {
     tables.ok_or_else(|| mistake(root, "it declares no flags", "add a table `[flags.ID]` for each"))
 }
 
-/// Reads one flag. If the flag has mistakes, this adds them to `errors` and returns `None`.
+/// Reads one flag. If the flag has mistakes, the function adds the mistakes to `errors` and returns
+/// `None`.
 fn read_flag(
     id: &str,
     table: ConfigValue<'_>,
@@ -242,14 +247,18 @@ impl<'a> FieldReader<'a> {
     fn optional<T>(
         &mut self,
         key: &str,
-        accepted: &str,
+        accepted_values: &str,
         read: impl Fn(ConfigValue<'a>) -> Option<T>,
     ) -> Option<T> {
-        let written = self.table.get(key)?;
-        let value = read(written);
+        let written_value = self.table.get(key)?;
+        let value = read(written_value);
         if value.is_none() {
             let cause = format!("`{key}` is not valid");
-            self.errors.push(mistake(written, &cause, &format!("set it to {accepted}")));
+            self.errors.push(mistake(
+                written_value,
+                &cause,
+                &format!("set it to {accepted_values}"),
+            ));
         }
         value
     }
@@ -257,14 +266,18 @@ impl<'a> FieldReader<'a> {
     fn required<T>(
         &mut self,
         key: &str,
-        accepted: &str,
+        accepted_values: &str,
         read: impl Fn(ConfigValue<'a>) -> Option<T>,
     ) -> Option<T> {
         if self.table.get(key).is_none() {
             let cause = format!("{} has no `{key}`", quoted(self.id));
-            self.errors.push(mistake(self.table, &cause, &format!("add one, set to {accepted}")));
+            self.errors.push(mistake(
+                self.table,
+                &cause,
+                &format!("add one, set to {accepted_values}"),
+            ));
         }
-        self.optional(key, accepted, read)
+        self.optional(key, accepted_values, read)
     }
 }
 

@@ -1,5 +1,5 @@
-//! Reads TOML config files, and changes single keys in them without disturbing the rest of the
-//! text.
+//! Reads TOML config files, and changes single keys in those files without disturbing the rest of
+//! the text.
 
 mod document;
 mod edit;

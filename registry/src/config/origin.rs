@@ -1,31 +1,33 @@
-//! Records where each value in a merged table came from.
+//! Records where each value in a merged table came from. A merged table combines the values of
+//! several sources, such as config files and environment variables.
 
 use std::sync::Arc;
 
 use super::{Document, Item};
 use crate::report::Location;
 
-/// One file, variable or override that contributes values to a merged table.
+/// One file, environment variable or override that contributes values to a merged table.
 #[derive(Debug, Clone)]
 pub(crate) struct Origin {
-    /// The rank of its source. A lower rank is a stronger source.
+    /// The rank of the source that this origin belongs to. A lower rank means higher precedence.
     pub source: usize,
-    /// Its name in messages, in words that can follow "hidden by".
+    /// The origin's name in messages, in words that can follow "hidden by".
     pub name: String,
     pub place: Place,
-    /// Advice on how to remove a value from here, in two halves. The value's location goes between
-    /// them.
+    /// Advice on how to remove a value from this origin, in two halves. The value's location goes
+    /// between the halves.
     pub undo: (String, String),
-    /// Whether it is a policy, which users cannot override.
+    /// Whether the origin is an administrator's policy, which users cannot override.
     pub is_lock: bool,
-    /// Whether it is a set of defaults that the host added, as with `Builder::defaults_text`.
+    /// Whether the origin is a set of defaults that the host added, as with
+    /// `Builder::defaults_text`.
     pub is_default: bool,
-    /// Whether the start-up log lists the keys that it decides.
+    /// Whether the start-up log lists the config keys whose values come from this origin.
     pub is_logged: bool,
-    /// Whether its secrets are stored in a file. A stored secret was saved for one endpoint, so it
-    /// must not be sent to just any other.
+    /// Whether the origin's secrets are stored in a file. A stored secret was saved for one
+    /// endpoint (a server's address), so the secret must not be sent to an arbitrary endpoint.
     pub is_stored: bool,
-    /// Whether an endpoint that is set here may receive secrets that are stored elsewhere.
+    /// Whether an endpoint that this origin sets may receive the stored secrets of other origins.
     pub may_receive_stored: bool,
 }
 
@@ -34,7 +36,7 @@ pub(crate) struct Origin {
 pub(crate) enum Place {
     /// A file, in which each value has its own line number.
     Lines(Arc<Document>),
-    /// One location for all the values, such as a variable or the command line.
+    /// One location for all the values, such as an environment variable or the command line.
     Whole(Location),
 }
 
@@ -61,7 +63,7 @@ impl Origin {
         }
     }
 
-    /// The location of the whole origin: its file or its variable, with no line number.
+    /// The location of the whole origin: its file or its environment variable, with no line number.
     pub fn whole(&self) -> Location {
         match &self.place {
             Place::Lines(document) => document.whole_file(),
@@ -78,15 +80,16 @@ impl Origin {
         matches!(self.place, Place::Lines(_))
     }
 
-    /// Whether both origins count as one source. All variables count as one, and so do all the
-    /// overrides of a run. Each file counts separately.
+    /// Whether both origins count as one source. All environment variables count as one source, and
+    /// so do all the overrides of a run. Each file counts separately.
     pub fn is_same_source_as(&self, other: &Self) -> bool {
         self.source == other.source && !self.is_file()
     }
 
-    /// Whether a secret from this origin may be sent to an endpoint that was set by the origin
-    /// `endpoint`.
-    pub fn may_send_secrets_to(&self, endpoint: &Self) -> bool {
-        !self.is_stored || endpoint.may_receive_stored || self.whole() == endpoint.whole()
+    /// Whether a secret from this origin may be sent to an endpoint that `endpoint_origin` set.
+    pub fn may_send_secrets_to(&self, endpoint_origin: &Self) -> bool {
+        !self.is_stored
+            || endpoint_origin.may_receive_stored
+            || self.whole() == endpoint_origin.whole()
     }
 }

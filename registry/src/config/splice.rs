@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{Document, Item, Node, Table};
 
-/// A key and its item. A list of steps, called a route, leads from the root of the document to a
+/// A key and its item. A "route" is a list of steps that leads from the root of the document to a
 /// table.
 pub(super) type Step<'a> = (&'a str, &'a Item);
 
@@ -18,39 +18,40 @@ pub(super) fn set_value(document: &Document, item: &Item, value: &str) -> String
     replaced(&document.text, item.span.clone(), value)
 }
 
-/// Adds `assignment`, such as `key = 1`, to the table at the end of `route`. If `missing` is not
-/// empty, the assignment goes into those new tables below it.
+/// Adds `assignment`, such as `key = 1`, to the table at the end of `route`. `missing_tables` names
+/// any tables that must first be created below that table, outermost first. The assignment then
+/// goes into the innermost new table.
 ///
 /// The new text follows the style that the file already has there: a header, braces or dotted keys.
 pub(super) fn insert(
     document: &Document,
     route: &[Step<'_>],
-    missing: &[&str],
+    missing_tables: &[&str],
     assignment: &str,
 ) -> String {
     let text = &document.text;
     // The names of the tables from step `from` onwards, spelt as they are in the file.
     let names = |from: usize| {
-        let written = route[from..].iter().map(|(_, item)| &text[item.key.clone()]);
-        written.chain(missing.iter().copied()).collect::<Vec<_>>()
+        let written_names = route[from..].iter().map(|(_, item)| &text[item.key.clone()]);
+        written_names.chain(missing_tables.iter().copied()).collect::<Vec<_>>()
     };
     let dotted = |from: usize| [&names(from)[..], &[assignment]].concat().join(".");
-    let explicit = last_explicit_table(route);
-    let first_dotted = explicit.map_or(0, |index| index + 1);
-    if let Some(inline) = enclosing_inline_table(document, route) {
-        return match last_assignment(document, inline.value.as_table()) {
+    let explicit_index = last_explicit_table(route);
+    let first_dotted = explicit_index.map_or(0, |index| index + 1);
+    if let Some(inline_table) = enclosing_inline_table(document, route) {
+        return match last_assignment(document, inline_table.value.as_table()) {
             Some(last) => inserted(text, last.span.end, &format!(", {}", dotted(first_dotted))),
-            None => inserted(text, inline.span.start + 1, &dotted(first_dotted)),
+            None => inserted(text, inline_table.span.start + 1, &dotted(first_dotted)),
         };
     }
 
-    if !missing.is_empty() {
+    if !missing_tables.is_empty() {
         return append_table(document, &names(0).join("."), assignment);
     }
-    // This is `None` for the root table.
+    // `table_item` is `None` for the root table.
     let table_item = route.last().map(|&(_, item)| item);
     let table = table_item.map_or(Some(&document.root), |item| item.value.as_table());
-    let (previous, line) = match (last_assignment(document, table), table_item) {
+    let (previous_item, line) = match (last_assignment(document, table), table_item) {
         (Some(last), _) => {
             (last, format!("{}{}", indent(text, last.key.start), dotted(first_dotted)))
         }
@@ -60,12 +61,12 @@ pub(super) fn insert(
         // The table exists only as the parent of other tables, so it needs a header.
         (None, Some(_)) => return append_table(document, &names(0).join("."), assignment),
     };
-    let end = line_end(text, previous.span.end);
+    let end = line_end(text, previous_item.span.end);
     inserted(text, end, &format!("{}{line}", newline(text, end)))
 }
 
-/// The index of the last table in `route` that has a header or braces. The tables after it are
-/// written as dotted keys.
+/// The index of the last table in `route` that has a header or braces. The later tables in `route`
+/// are written as dotted keys.
 fn last_explicit_table(route: &[Step<'_>]) -> Option<usize> {
     route.iter().rposition(|(_, item)| item.span != item.key)
 }
@@ -76,8 +77,8 @@ fn enclosing_inline_table<'a>(document: &Document, route: &[Step<'a>]) -> Option
     if document.is_assigned(table) { Some(table) } else { None }
 }
 
-/// Adds the file's first top-level key. It goes above the first header, and above the comments that
-/// belong to that header.
+/// Adds the file's first top-level key. The key goes above the first header, and above the comments
+/// that belong to that header.
 fn prepend(document: &Document, assignment: &str) -> String {
     let text = &document.text;
     let (mut line_start, mut comments_start) = (line_start(text, 0), None);
@@ -88,8 +89,8 @@ fn prepend(document: &Document, assignment: &str) -> String {
             let at = comments_start.unwrap_or(line_start);
             return inserted(text, at, &format!("{assignment}{newline}{newline}"));
         }
-        // A `#:schema` line is an instruction for editors and must stay first, so it does not count
-        // as a comment.
+        // A `#:schema` line is an instruction for editors and must stay first, so such a line does
+        // not count as a comment.
         let is_comment = content.starts_with('#') && !content.starts_with("#:");
         if !is_comment {
             comments_start = None;
@@ -121,19 +122,21 @@ fn append_table(document: &Document, name: &str, assignment: &str) -> String {
 /// Removes `item` from the table at the end of `route`. A comment on the same line is kept.
 pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> String {
     let text = &document.text;
-    let Some(inline) = enclosing_inline_table(document, route) else {
+    let Some(inline_table) = enclosing_inline_table(document, route) else {
         let start = line_start(text, item.key.start) + indent(text, item.key.start).len();
         return cut(text, start..item.span.end);
     };
 
     // In an inline table, one of the commas next to the entry must be removed too.
-    let ends =
-        assignments(document, inline.value.as_table()).into_iter().map(|other| other.span.end);
+    let ends = assignments(document, inline_table.value.as_table())
+        .into_iter()
+        .map(|entry| entry.span.end);
     let previous_end = ends.filter(|&end| end <= item.key.start).max();
     let previous_comma = previous_end.and_then(|end| comma_after(text, end));
-    // `item.key` is only the last part of a dotted key, so find the entry's start from the comma or
-    // brace before it.
-    let entry = next_token(text, previous_comma.unwrap_or(inline.span.start) + 1)..item.span.end;
+    // `item.key` is only the last part of a dotted key, so find the entry's start from the
+    // preceding comma or brace.
+    let entry =
+        next_token(text, previous_comma.unwrap_or(inline_table.span.start) + 1)..item.span.end;
     if let Some(comma) = comma_after(text, entry.end) {
         return if text[entry.end..comma].contains('\n') {
             cut(&cut(text, comma..comma + 1), entry)
@@ -150,10 +153,10 @@ pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> St
     }
 }
 
-/// Removes a table that is written with headers or dotted keys, with everything in it. Comments are
-/// kept.
+/// Removes a table and all its contents. The table must be written with headers or dotted keys.
+/// Comments are kept.
 ///
-/// Inside an inline table, each call removes only one key, so the caller must repeat it.
+/// Inside an inline table, each call removes only one key, so the caller must repeat the call.
 pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item) -> String {
     let text = &document.text;
     if enclosing_inline_table(document, route).is_some()
@@ -164,13 +167,13 @@ pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item)
     let mut ranges = Vec::new();
     add_lines_of(document, item, &mut ranges);
     ranges.sort_by_key(|range| range.start);
-    let (mut kept, mut from) = (String::with_capacity(text.len()), 0);
+    let (mut kept_text, mut from) = (String::with_capacity(text.len()), 0);
     for range in ranges {
         let cut = extent_of_cut(text, range);
-        kept += &text[from..cut.start.max(from)];
+        kept_text += &text[from..cut.start.max(from)];
         from = cut.end;
     }
-    kept + &text[from..]
+    kept_text + &text[from..]
 }
 
 /// Adds to `ranges` every header and assignment that belongs to `item`. The item must not be inside
@@ -198,15 +201,15 @@ fn add_lines_of(document: &Document, item: &Item, ranges: &mut Vec<Range<usize>>
 
 /// The `key = value` items written directly in `table`, dotted ones included.
 fn assignments<'a>(document: &Document, table: Option<&'a Table>) -> Vec<&'a Item> {
-    let mut found = Vec::new();
+    let mut items = Vec::new();
     for (_, item) in table.into_iter().flat_map(Table::iter) {
         if document.is_assigned(item) {
-            found.push(item);
+            items.push(item);
         } else if item.span == item.key {
-            found.extend(assignments(document, item.value.as_table()));
+            items.extend(assignments(document, item.value.as_table()));
         }
     }
-    found
+    items
 }
 
 fn last_assignment<'a>(document: &Document, table: Option<&'a Table>) -> Option<&'a Item> {
@@ -243,17 +246,17 @@ fn extent_of_cut(text: &str, range: Range<usize>) -> Range<usize> {
     }
     match text[end..].find('\n') {
         Some(newline) => start..end + newline + 1,
-        // The file had no final newline, so it should have none afterwards either.
+        // The file had no final newline, so the result should not end with a newline either.
         None => without_newline(&text[..start]).len()..text.len(),
     }
 }
 
-fn replaced(text: &str, range: Range<usize>, with: &str) -> String {
-    [&text[..range.start], with, &text[range.end..]].concat()
+fn replaced(text: &str, range: Range<usize>, replacement: &str) -> String {
+    [&text[..range.start], replacement, &text[range.end..]].concat()
 }
 
-fn inserted(text: &str, at: usize, what: &str) -> String {
-    replaced(text, at..at, what)
+fn inserted(text: &str, at: usize, addition: &str) -> String {
+    replaced(text, at..at, addition)
 }
 
 fn without_newline(text: &str) -> &str {
@@ -275,8 +278,8 @@ fn indent(text: &str, at: usize) -> &str {
     &line[..line.len() - line.trim_start_matches(BLANKS).len()]
 }
 
-/// The line ending, CRLF or LF, of the line at `at`. If that line has none, the previous line's is
-/// used.
+/// The line ending, CRLF or LF, of the line at `at`. If that line has no line ending, the previous
+/// line's ending is used.
 fn newline(text: &str, at: usize) -> &'static str {
     let nearest = text[at..].find('\n').map(|offset| at + offset).or_else(|| text.rfind('\n'));
     if nearest.is_some_and(|newline| text[..newline].ends_with('\r')) { "\r\n" } else { "\n" }

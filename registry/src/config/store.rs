@@ -8,8 +8,8 @@ use super::file::{self, ConfigFile};
 use crate::files::Access;
 use crate::report::Diagnostic;
 
-/// A function that edits a document. It returns the new document, and for each of its edits whether
-/// that edit changed anything.
+/// A function that edits a document. The function returns the new document, and for each of its
+/// edits whether that edit changed anything.
 pub(crate) type EditFn<'a> =
     &'a dyn Fn(&Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic>;
 
@@ -17,7 +17,7 @@ pub(crate) enum Store {
     File(PathBuf),
     /// There is no file. Saves change only a copy in memory.
     Memory,
-    /// The home could not be found, so every save fails with this error.
+    /// The program's home folder could not be found, so every save fails with this error.
     Nowhere(Diagnostic),
 }
 
@@ -29,25 +29,25 @@ impl Store {
         }
     }
 
-    pub fn read_again(&self, earlier: &ConfigFile) -> ConfigFile {
-        self.file().map_or_else(|| earlier.clone(), |path| ConfigFile::read(path, Some(earlier)))
+    pub fn read_again(&self, previous: &ConfigFile) -> ConfigFile {
+        self.file().map_or_else(|| previous.clone(), |path| ConfigFile::read(path, Some(previous)))
     }
 
-    /// Edits the config with `apply`, and saves it. Returns the new contents, and for each edit
-    /// whether it changed anything.
+    /// Edits the config with `apply`, and saves the result. Returns the new contents, and for each
+    /// edit whether that edit changed anything.
     pub fn save(
         &self,
-        earlier: &ConfigFile,
+        previous: &ConfigFile,
         apply: EditFn<'_>,
     ) -> Result<(ConfigFile, Vec<bool>), Diagnostic> {
-        let (document, changed) = match (self, &earlier.error) {
+        let (document, changed) = match (self, &previous.error) {
             (Self::File(path), _) => {
-                let save = file::save(path, Access::Private, Some(&earlier.document), apply)?;
+                let save = file::save(path, Access::Private, Some(&previous.document), apply)?;
                 (save.document, save.outcome)
             }
-            (Self::Memory, None) => apply(&earlier.document)?,
+            (Self::Memory, None) => apply(&previous.document)?,
             (Self::Memory, Some(error)) | (Self::Nowhere(error), _) => return Err(error.clone()),
         };
-        Ok((earlier.saved(document), changed))
+        Ok((previous.saved(document), changed))
     }
 }

@@ -1,5 +1,5 @@
-//! A TOML table. It uses little memory, because a file may hold very many tables, and it finds keys
-//! by binary search.
+//! A TOML table. The representation is compact, because a file may hold very many tables. Keys are
+//! found by binary search.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::Item;
 use crate::text::compare_folded;
 
-/// The entries of one TOML table. A clone is cheap, because it shares the entries.
+/// The entries of one TOML table. A clone is cheap, because clones share the entries.
 #[derive(Clone, Default)]
 pub(crate) struct Table {
     /// Sorted by key.
     entries: Arc<[(Arc<str>, Item)]>,
     /// The indices of `entries`, sorted by folded key. Folding ignores case, and treats `-` and `_`
-    /// as the same. This is `None` if `entries` is already in that order.
+    /// as the same. This field is `None` if `entries` is already in that order.
     by_folded_key: Option<Arc<[u32]>>,
 }
 
@@ -24,7 +24,7 @@ impl Table {
 
     pub fn in_file_order(&self) -> Vec<(&str, &Item)> {
         let mut entries = Vec::from_iter(self.iter());
-        entries.sort_by_key(|(_, item)| (item.position, item.key.start));
+        entries.sort_by_key(|(_, item)| (item.key_order, item.key.start));
         entries
     }
 
@@ -43,19 +43,19 @@ impl Table {
         &self.entries
     }
 
-    /// The entry at `position` in [`iter`](Self::iter).
-    pub fn entry_at(&self, position: usize) -> Option<(&str, &Item)> {
-        self.entries.get(position).map(|(key, item)| (&**key, item))
+    /// The entry at `index` in [`iter`](Self::iter).
+    pub fn entry_at(&self, index: usize) -> Option<(&str, &Item)> {
+        self.entries.get(index).map(|(key, item)| (&**key, item))
     }
 
-    /// The entries whose key equals `key`, ignoring case and treating `-` and `_` as the same. They
-    /// are sorted by key.
+    /// The entries whose key equals `key`, ignoring case and treating `-` and `_` as the same. The
+    /// entries are sorted by key.
     pub fn spellings(&self, key: &str) -> impl Iterator<Item = (&str, &Item)> {
-        let entry = move |folded_position: usize| {
+        let entry = move |folded_index: usize| {
             let index = self
                 .by_folded_key
                 .as_ref()
-                .map_or(folded_position, |indices| indices[folded_position] as usize);
+                .map_or(folded_index, |indices| indices[folded_index] as usize);
             let (key, item) = &self.entries[index];
             (&**key, item)
         };
@@ -72,7 +72,7 @@ impl Table {
 
     /// The item of `key`. If there is no exact match, the first other spelling of `key` is used.
     pub fn get(&self, key: &str) -> Option<&Item> {
-        self.spellings(key).min_by_key(|&(other, _)| other != key).map(|(_, item)| item)
+        self.spellings(key).min_by_key(|&(spelling, _)| spelling != key).map(|(_, item)| item)
     }
 }
 
@@ -97,7 +97,7 @@ impl FromIterator<(String, Item)> for Table {
 }
 
 impl PartialEq for Table {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.entries, &other.entries) || self.entries == other.entries
+    fn eq(&self, spelling: &Self) -> bool {
+        Arc::ptr_eq(&self.entries, &spelling.entries) || self.entries == spelling.entries
     }
 }

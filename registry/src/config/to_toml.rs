@@ -1,5 +1,5 @@
-//! Formats keys and values as TOML. The result is always a single line, so it cannot add line
-//! endings that differ from the file's own.
+//! Formats keys and values as TOML. The result is always a single line, so an edit cannot add line
+//! endings that differ from the rest of the file.
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 

@@ -1,4 +1,7 @@
 //! Converts between TOML values and the typed values of flags and settings.
+//!
+//! An "opt-out" is a setting whose environment variable turns something off, while its config key
+//! says whether that thing is allowed. The two forms therefore have opposite values.
 
 use super::Node;
 use super::to_toml::string_to_toml;
@@ -10,7 +13,7 @@ use crate::text::parse_digits;
 
 impl Rule {
     /// Parses the value of a config key. For an opt-out, the result is inverted, so that `true`
-    /// means opting out as it does in the variable.
+    /// means opting out as in the environment variable.
     pub fn read_config(self, value: &Node) -> Reading<Value> {
         use Node::{Array, Bool, Integer, Other, Text};
         match (self, value) {
@@ -40,13 +43,14 @@ impl Rule {
         }
     }
 
-    /// Formats `value` as TOML for its config key, which inverts an opt-out. `typed` is the text
-    /// that the user typed. It is written instead if it has units, so that `90s` stays `90s`.
-    pub(super) fn to_toml(self, value: &Value, typed: &str) -> String {
+    /// Formats `value` as TOML for its config key. The value of an opt-out is inverted.
+    /// `typed_text` is the text that the user typed. If that text has units, it is written in place
+    /// of `value`, so that `90s` stays `90s`.
+    pub(super) fn to_toml(self, value: &Value, typed_text: &str) -> String {
         let has_units = matches!(self, Self::Duration)
-            || (matches!(self, Self::Size) && parse_digits(typed.trim()).is_none());
+            || (matches!(self, Self::Size) && parse_digits(typed_text.trim()).is_none());
         if has_units {
-            return string_to_toml(typed.trim());
+            return string_to_toml(typed_text.trim());
         }
         match self.inverted_for_opt_out(value.clone()) {
             Value::Bool(on) => on.to_string(),
@@ -60,14 +64,14 @@ impl Rule {
                     items.iter().map(|item| string_to_toml(item)).collect::<Vec<_>>().join(", ")
                 )
             }
-            other => string_to_toml(&other.exposed()),
+            other_value => string_to_toml(&other_value.exposed()),
         }
     }
 }
 
 impl Named<'_> {
     /// Parses a value that the user gave for this name. The error never quotes the value, because
-    /// it may be a secret.
+    /// the value may be a secret.
     pub fn read(&self, text: &str) -> Result<Value, Diagnostic> {
         let unit = self.subject.setting().and_then(SettingInfo::unit);
         let text = match unit.and_then(|unit| unit.to_number(text)) {
@@ -93,8 +97,8 @@ impl Named<'_> {
     }
 
     /// Parses a TOML value that was given for this name. Returns `None` for a blank value of a
-    /// setting. For an opt-out, `true` in the result means opting out, whether the name is the key
-    /// or the variable.
+    /// setting. For an opt-out, `true` in the result means opting out, whether the name is the
+    /// config key or the environment variable.
     pub(crate) fn read_node(&self, node: &Node) -> Result<Option<Value>, Diagnostic> {
         let rule = self.subject.rule();
         let reading = if self.is_key {
@@ -104,13 +108,14 @@ impl Named<'_> {
                 Node::Text(text) if !text.trim().is_empty() => rule.read(text),
                 // Only the config key accepts 0 for "no timeout".
                 Node::Integer(0) if matches!(rule, Rule::TimeoutMs) => Reading::Invalid,
-                // `read_config` inverts an opt-out. That must be undone when the name is a variable.
+                // `read_config` inverts an opt-out. Undo the inversion, because this name is an
+                // environment variable.
                 _ => rule.read_config(node).map(|value| rule.inverted_for_opt_out(value)),
             }
         };
         match reading {
             Reading::Valid(value) => Ok(Some(self.subject.wrap_if_secret(value))),
-            // `Neutral` is an opt-out's variable that is false.
+            // `Neutral` means that an opt-out's environment variable is set to false.
             Reading::Neutral => Ok(Some(Value::Bool(false))),
             Reading::Unset if self.subject.setting().is_some() => Ok(None),
             Reading::Unset | Reading::Invalid => Err(self.invalid()),

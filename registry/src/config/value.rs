@@ -9,13 +9,14 @@ use crate::text::parse_digits;
 
 /// A table or a value in config.toml, or in a [merged](crate::Snapshot::merged) table.
 ///
+/// A merged table combines the values of several sources, such as files and environment variables.
 /// `Debug` shows only the location, because the value may be a secret.
 #[derive(Clone, Copy)]
 pub struct ConfigValue<'a> {
     provenance: Provenance<'a>,
-    /// For a merged table, the list of origins that `Item::origin` is an index into.
+    /// For a merged table, the origins of its values. `Item::origin` is an index into this list.
     origins: &'a [Arc<Origin>],
-    /// This is `None` if the value is the root table of a file.
+    /// This field is `None` if the value is the root table of a file.
     item: Option<&'a Item>,
 }
 
@@ -37,10 +38,14 @@ impl<'a> ConfigValue<'a> {
         Self { provenance: Provenance::Origin(origin), origins: &[], item: Some(item) }
     }
 
-    /// The root of a merged table. `whole` is the origin to report for the root itself, which comes
-    /// from no single file.
-    pub(crate) fn merged(root: &'a Item, origins: &'a [Arc<Origin>], whole: &'a Origin) -> Self {
-        let top = Self { origins, ..Self::from_origin(root, whole) };
+    /// The root of a merged table. The root comes from no single file, so `root_origin` is reported
+    /// as its origin.
+    pub(crate) fn merged(
+        root: &'a Item,
+        origins: &'a [Arc<Origin>],
+        root_origin: &'a Origin,
+    ) -> Self {
+        let top = Self { origins, ..Self::from_origin(root, root_origin) };
         if root.value.as_table().is_some() { top } else { top.child(root) }
     }
 
@@ -84,9 +89,9 @@ impl<'a> ConfigValue<'a> {
         entries.map(move |(key, item)| (key, self.child(item)))
     }
 
-    /// The entry at `position` in [`entries`](Self::entries).
-    pub(crate) fn entry_at(self, position: usize) -> Option<(&'a str, Self)> {
-        let (key, item) = self.table()?.entry_at(position)?;
+    /// The entry at `index` in [`entries`](Self::entries).
+    pub(crate) fn entry_at(self, index: usize) -> Option<(&'a str, Self)> {
+        let (key, item) = self.table()?.entry_at(index)?;
         Some((key, self.child(item)))
     }
 
@@ -95,8 +100,8 @@ impl<'a> ConfigValue<'a> {
         self.item.map_or(0, |item| item.key.start)
     }
 
-    /// Follows a path of keys, and returns the value at its end. Each key may have any spelling,
-    /// and the exact spelling is tried first.
+    /// Follows a path of keys, and returns the value of the last key. Each key may have any
+    /// spelling, and the exact spelling is tried first.
     pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str> + Clone) -> Option<Self> {
         let Some(key) = keys.next() else { return Some(self) };
         let spellings = || self.table().into_iter().flat_map(|table| table.spellings(key));
@@ -122,13 +127,13 @@ impl<'a> ConfigValue<'a> {
         items.iter().map(move |item| self.child(item))
     }
 
-    /// The value of `key` in this table. If there is no exact match, this ignores case and treats
-    /// `-` and `_` as the same.
+    /// The value of `key` in this table. If there is no exact match, the search ignores case and
+    /// treats `-` and `_` as the same.
     pub fn get(self, key: &str) -> Option<Self> {
         Some(self.child(self.table()?.get(key)?))
     }
 
-    /// The value as a trimmed string. Returns `None` if it is blank, or is not a string.
+    /// The value as a trimmed string. Returns `None` if the value is blank, or is not a string.
     pub fn text(self) -> Option<&'a str> {
         match self.raw()? {
             Node::Text(text) => Some(text.trim()).filter(|text| !text.is_empty()),
@@ -136,13 +141,14 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// Whether the value is a string. Unlike [`text`](Self::text), this counts a blank string too.
+    /// Whether the value is a string. Unlike [`text`](Self::text), this method counts a blank
+    /// string too.
     pub fn is_text(self) -> bool {
         matches!(self.raw(), Some(Node::Text(_)))
     }
 
-    /// The value as a whole number, which may also be written as a string of digits. Returns `None`
-    /// if it is negative, or is not a whole number.
+    /// The value as a whole number. A string of digits counts as a number too. Returns `None` if
+    /// the value is negative, or is not a whole number.
     pub fn integer(self) -> Option<u64> {
         match self.raw()? {
             Node::Integer(number) => u64::try_from(*number).ok(),
@@ -150,13 +156,14 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// The value as a boolean. Like a flag's entry, it may also be 0, 1 or a string such as `"on"`.
+    /// The value as a boolean. As in a flag's entry, the numbers 0 and 1 and strings such as `"on"`
+    /// count as booleans too.
     pub fn boolean(self) -> Option<bool> {
         self.raw()?.as_bool()
     }
 
-    /// Where the value was set. This is usually a file and a line. In a merged table, it may also
-    /// be a variable or the command line.
+    /// Where the value was set. The location is usually a file and a line. In a merged table, the
+    /// location may also be an environment variable or the command line.
     pub fn location(self) -> Location {
         match (self.provenance, self.item) {
             (Provenance::File(document), Some(item)) => document.locate(item),
@@ -166,16 +173,18 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// Whether this value takes precedence over `other`, which must be in the same merged table. It
-    /// does if it comes from a stronger source, or from a stronger file of the same source.
+    /// Whether this value takes precedence over `other`. Both values must be in the same merged
+    /// table. The value wins if its source has higher precedence, or if its file has higher
+    /// precedence within the same source.
     ///
-    /// A host can use this to choose between two keys that mean the same thing.
+    /// A host can use this method to choose between two keys that mean the same thing.
     pub fn beats(self, other: ConfigValue<'_>) -> bool {
-        let (Some(this), Some(other)) = (self.origin(), other.origin()) else { return false };
-        let position =
-            |origin: &Origin| self.origins.iter().position(|part| std::ptr::eq(&**part, origin));
-        match (position(this), position(other)) {
-            (Some(first), Some(second)) => first < second && !this.is_same_source_as(other),
+        let (Some(own_origin), Some(other)) = (self.origin(), other.origin()) else { return false };
+        let rank_of = |origin: &Origin| {
+            self.origins.iter().position(|listed| std::ptr::eq(&**listed, origin))
+        };
+        match (rank_of(own_origin), rank_of(other)) {
+            (Some(first), Some(second)) => first < second && !own_origin.is_same_source_as(other),
             _ => false,
         }
     }
@@ -185,7 +194,7 @@ impl<'a> ConfigValue<'a> {
     /// [`SettingExplanation::may_be_sent_to`](crate::SettingExplanation::may_be_sent_to).
     pub fn may_be_sent_to(self, endpoint: ConfigValue<'_>) -> bool {
         match (self.origin(), endpoint.origin()) {
-            (Some(this), Some(other)) => this.may_send_secrets_to(other),
+            (Some(own_origin), Some(other)) => own_origin.may_send_secrets_to(other),
             (None, Some(other)) => other.may_receive_stored,
             (_, None) => true,
         }

@@ -212,7 +212,7 @@ fn proxy_from_environment(
     environment: &Environment,
     url: &str,
 ) -> Result<Option<String>, Diagnostic> {
-    Ok(proxy::choose_proxy(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
+    Ok(proxy::choose(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
 }
 
 /// Moves the name of the faulty environment variable from the error's location into its message,

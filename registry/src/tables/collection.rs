@@ -15,11 +15,12 @@ use crate::text::is_same;
 pub(crate) struct Tables(Vec<&'static TableInfo>);
 
 impl Tables {
-    /// Collects and validates the program's table declarations. It also adds each table's config
-    /// key to the catalog's known keys.
+    /// Collects and validates the program's table declarations. This function also adds each
+    /// table's config key to the catalog's known keys.
     pub fn collect(catalog: &mut Catalog) -> Result<Self, Diagnostic> {
-        let all = inventory::iter::<DeclaredTable>.into_iter().map(|declared| declared.0);
-        let mut tables = Vec::from_iter(all.filter(|table| catalog.host().owns_any(table.engines)));
+        let all_tables = inventory::iter::<DeclaredTable>.into_iter().map(|declared| declared.0);
+        let mut tables =
+            Vec::from_iter(all_tables.filter(|table| catalog.host().owns_any(table.engines)));
         tables.sort_by_key(|table| (table.config_key(), table.site));
         validate(&tables, catalog)?;
         tables.iter().for_each(|table| catalog.keys.add_table(table.config_key(), &[]));
@@ -31,11 +32,11 @@ impl Tables {
     }
 
     pub fn position_of(&self, table: &TableInfo) -> Option<usize> {
-        self.0.iter().position(|&other| ptr::eq(other, table))
+        self.0.iter().position(|&listed| ptr::eq(listed, table))
     }
 
-    /// Finds the table that the key with the path `names` belongs to. The caller has already ruled
-    /// out that it is the key of a flag or a setting.
+    /// Finds the table that the key with the path `names` belongs to. The caller must already have
+    /// checked that the key does not belong to a flag or a setting.
     pub fn owner_of(&self, names: &[&str], catalog: &Catalog) -> Option<TableKey> {
         let host = catalog.host();
         let first = names.first()?;
@@ -46,12 +47,13 @@ impl Tables {
         self.0.iter().enumerate().find_map(|(position, &table)| {
             let prefix = Vec::from_iter(table.prefix());
             let (start, rest) = names.split_at_checked(prefix.len())?;
-            // For a table below a flag, the first two names are the flags' table and the flag's id.
-            // Those may be spelt in several ways, and are compared by `flag_index_of` instead.
+            // If the declared table is inside a flag's entry, the first two names are the config
+            // table for flags and the flag's id. Both names may be spelt in several ways, so
+            // `flag_index_of` compares them.
             let names_to_skip = if flag.is_some() { 2 } else { 0 };
             let is_prefix = flag == flag_index_of(&prefix, catalog)
-                && start.iter().zip(&prefix).skip(names_to_skip).all(|(name, declared)| {
-                    name == declared || (!table.is_typed() && is_same(name, declared))
+                && start.iter().zip(&prefix).skip(names_to_skip).all(|(name, declared_name)| {
+                    name == declared_name || (!table.is_typed() && is_same(name, declared_name))
                 });
             if !is_prefix {
                 return None;
@@ -64,14 +66,14 @@ impl Tables {
         })
     }
 
-    /// Finds the table key that a user typed as `name`, and fails with a suggestion if it is
-    /// misspelt. Returns `None` if the name has nothing to do with a table; the caller should then
-    /// look it up in the catalog of flags and settings.
+    /// Finds the table key that a user typed as `name`, and fails with a suggestion if the name is
+    /// misspelt. Returns `None` if the name has nothing to do with a table. The caller should then
+    /// look for the name in the catalog of flags and settings.
     pub fn lookup(&self, name: &str, catalog: &Catalog) -> Result<Option<TableKey>, Diagnostic> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let unknown = match catalog.find(name) {
+        let unknown_name_error = match catalog.find(name) {
             Err(error) if error.problem() == Problem::UnknownName => error,
             _ => return Ok(None),
         };
@@ -91,19 +93,25 @@ impl Tables {
         }
         let first = name.split('.').next().unwrap_or_default();
         let mut names = self.0.iter().flat_map(|table| {
-            table.prefix().next().map_or_else(|| table.shape().names(), |declared| vec![declared])
+            table
+                .prefix()
+                .next()
+                .map_or_else(|| table.shape().names(), |declared_name| vec![declared_name])
         });
-        match names.find(|declared| {
-            is_typo(first, declared) || (is_same(first, declared) && first != *declared)
+        match names.find(|declared_name| {
+            is_typo(first, declared_name)
+                || (is_same(first, declared_name) && first != *declared_name)
         }) {
-            Some(meant) => Err(unknown
-                .with_fix(format!("did you mean `{meant}{}`?", masked(&name[first.len()..])))),
+            Some(intended_name) => Err(unknown_name_error.with_fix(format!(
+                "did you mean `{intended_name}{}`?",
+                masked(&name[first.len()..])
+            ))),
             None => Ok(None),
         }
     }
 
-    /// Finds the table that `name` lies in. Unlike [`lookup`](Self::lookup), it does not check that
-    /// the table has such a key.
+    /// Finds the table that `name` lies in. Unlike [`lookup`](Self::lookup), this method does not
+    /// check that the table has such a key.
     pub fn find(&self, name: &str, catalog: &Catalog) -> Option<TableKey> {
         if self.0.is_empty() {
             return None;
@@ -112,10 +120,10 @@ impl Tables {
         let names = Vec::from_iter(names.iter().map(String::as_str));
         // A key at or below a setting's key belongs to no table, and neither does a flag's
         // `enabled`.
-        let mut known = Some(&catalog.keys);
+        let mut known_key = Some(&catalog.keys);
         for name in &names {
-            known = known.and_then(|known| known.child(name));
-            if known.is_some_and(|known| known.setting.is_some()) {
+            known_key = known_key.and_then(|known_key| known_key.child(name));
+            if known_key.is_some_and(|known_key| known_key.setting.is_some()) {
                 return None;
             }
         }
@@ -124,8 +132,8 @@ impl Tables {
         {
             return None;
         }
-        // An untyped table owns only the keys that it declares, but also everything below those. So
-        // look for the longest prefix that a table owns.
+        // An untyped table owns the keys that it declares, and everything below those keys. So look
+        // for the longest prefix of `names` that a table owns.
         let longest_owned_prefix = (1..=names.len())
             .rev()
             .find_map(|length| Some((length, self.owner_of(&names[..length], catalog)?)));

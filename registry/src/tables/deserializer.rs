@@ -1,5 +1,6 @@
-//! The serde `Deserializer` that reads a merged table into a program's own type. It converts single
-//! values where the type asks for another kind: `"20"` can be read as a number, and `0` as text.
+//! The serde `Deserializer` that reads a merged table into a program's own type. If the type asks
+//! for another kind of value, the deserializer converts the value: `"20"` can be read as a number,
+//! and `0` as text.
 
 use std::cell::Cell;
 use std::ptr;
@@ -24,11 +25,11 @@ type Outcome<T> = Result<T, ReadError>;
 #[derive(Clone, Copy)]
 pub struct ValueDeserializer<'de> {
     pub(super) node: &'de Node,
-    /// Whether no source sets the table at all. It is then read as an empty array or as `None`, if
-    /// the type asks for one of those.
+    /// Whether no source sets the table at all. The table is then read as an empty array if the
+    /// type asks for an array, and as `None` if the type asks for an `Option`.
     pub(super) is_absent: bool,
-    /// A node that is replaced by a value that no type accepts. This finds unused keys: if
-    /// deserializing still succeeds, the type does not read that node.
+    /// The node to "poison", which means to replace it with a value that no type accepts. Poisoning
+    /// finds unused keys: if deserializing still succeeds, the type does not read that node.
     pub(super) poisoned: Option<&'de Node>,
 }
 
@@ -41,7 +42,8 @@ impl<'de> ValueDeserializer<'de> {
         self.poisoned.is_some_and(|poisoned| ptr::eq(poisoned, self.node))
     }
 
-    /// The node, or `None` if it is the poisoned one, which must not be converted to a valid value.
+    /// The node, or `None` if the node is poisoned. A poisoned node must not be converted to a
+    /// valid value.
     fn convertible(self) -> Option<&'de Node> {
         if self.is_poisoned() { None } else { Some(self.node) }
     }
@@ -96,8 +98,8 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         match self.node {
-            // The poison is bytes that are not UTF-8. serde's buffer for `flatten` accepts them,
-            // but no ordinary field does.
+            // The poison is bytes that are not UTF-8. serde's buffer for `flatten` accepts such
+            // bytes, but no ordinary field does.
             _ if self.is_poisoned() => visitor.visit_bytes(&[0xff]),
             Node::Bool(on) => visitor.visit_bool(*on),
             Node::Integer(number) => visitor.visit_i64(*number),
@@ -288,7 +290,8 @@ impl<'de> VariantAccess<'de> for Variant<'de> {
 /// Deserializes a table's key. A map may ask for its keys as numbers, booleans or enum variants.
 pub(super) struct KeyDeserializer<'de, 'a> {
     pub name: &'de str,
-    /// Set if the type asks for the name of a field, and not for a map's key.
+    /// The deserializer sets this cell to `true` if the type asks for the name of a field, and not
+    /// for a map's key.
     pub is_identifier: &'a Cell<bool>,
 }
 

@@ -1,5 +1,5 @@
 //! The error for a table that cannot be read into its type. serde's usual messages quote the value,
-//! which may be a secret, so this type writes its own.
+//! and the value may be a secret. This error type therefore writes its own messages.
 
 use std::fmt;
 
@@ -28,7 +28,7 @@ enum Cause {
     SetTwice(&'static str),
     /// A message from the type's own `Deserialize` implementation.
     Custom(String),
-    /// Not a real error: a probe (see `probe.rs`) uses it to stop deserializing early.
+    /// Not a real error: a probe (see `probe.rs`) uses this cause to stop deserializing early.
     Stopped,
 }
 
@@ -58,8 +58,8 @@ impl ReadError {
     }
 
     /// Whether the error is about a value at least `depth` keys deep, and merging other files could
-    /// not cure it. A missing key could still come from another file, except inside an array, since
-    /// arrays are not merged.
+    /// not fix the error. A missing key could still come from another file, except inside an array,
+    /// since arrays are not merged.
     pub(super) fn is_about_value_at(&self, depth: usize) -> bool {
         let is_in_array = self.steps.iter().any(|step| matches!(step, Step::Item(_)));
         let may_be_incomplete = matches!(self.cause, Cause::MissingKey(_)) && !is_in_array;
@@ -71,15 +71,15 @@ impl ReadError {
     }
 
     /// Converts the error to a diagnostic with the key, the file and the line. If the value is a
-    /// table whose keys come from several files, the message lists those.
+    /// table whose keys come from several files, the message lists the files.
     pub(super) fn report(&self, table: &TableInfo, merged: &Merged) -> Diagnostic {
         let (mut value, mut path) = (merged.root(), Vec::new());
         let mut key = dotted(table.prefix());
-        let unknown = match &self.cause {
+        let unknown_key_step = match &self.cause {
             Cause::UnknownKey(name, _) => Some(Step::Key(name.clone())),
             _ => None,
         };
-        for step in self.steps.iter().rev().chain(&unknown) {
+        for step in self.steps.iter().rev().chain(&unknown_key_step) {
             let inner = match step {
                 Step::Key(name) => value.get(name),
                 Step::Item(index) => value.items().nth(*index),
@@ -103,10 +103,10 @@ impl ReadError {
                 format!("{subject} is not valid: expected {what}"),
                 "correct it, or remove it".to_owned(),
             ),
-            Cause::UnknownKey(name, known) => {
-                let meant = did_you_mean(&all_closest(name, known.iter().copied()));
+            Cause::UnknownKey(name, known_names) => {
+                let suggestion = did_you_mean(&all_closest(name, known_names.iter().copied()));
                 let message = format!("{} is not a known key", quoted_key(&key));
-                (Problem::UnknownName, message, meant.unwrap_or("remove it".to_owned()))
+                (Problem::UnknownName, message, suggestion.unwrap_or("remove it".to_owned()))
             }
             Cause::MissingKey(name) => {
                 (Problem::Missing, format!("{subject} has no `{name}`"), "add that key".to_owned())
@@ -132,7 +132,7 @@ impl ReadError {
         Diagnostic::error(problem, message).at(value.location()).with_fix(fix)
     }
 
-    /// The type's own message with its secrets masked, and `": "` before it.
+    /// Returns `": "` followed by the message from the program's type, with any secrets masked.
     ///
     /// If the faulty value is itself a secret, the result is empty. The message could quote that
     /// secret in a changed form, which masking would miss.
@@ -158,7 +158,7 @@ impl ReadError {
     }
 }
 
-/// Adds to `places` each file or variable that sets a key at or below `value`.
+/// Adds to `places` each file or environment variable that sets a key at or below `value`.
 fn add_places(value: ConfigValue<'_>, places: &mut Vec<String>) {
     if let Some(Node::Table(_)) = value.raw() {
         return value.entries().for_each(|(_, inner)| add_places(inner, places));
@@ -179,8 +179,8 @@ impl de::Error for ReadError {
         Self::expected(&in_plain_words(expected.to_string()))
     }
 
-    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        Self::invalid_type(found, expected)
+    fn invalid_value(unexpected: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::invalid_type(unexpected, expected)
     }
 
     fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {

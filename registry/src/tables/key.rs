@@ -4,18 +4,19 @@ use std::path::Path;
 
 use crate::config::{Document, Node, key_to_toml};
 
-/// The most parts that a dotted key may have. It equals the limit on nested tables in a file.
+/// The most names that a dotted key may have. A file has the same limit on the depth of its tables.
 pub(super) const MAX_NAMES: usize = 64;
 
-/// Joins `names` with dots, and puts quotes around each name that needs them.
+/// Joins `names` with dots, and quotes each name that TOML does not allow without quotes.
 pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     Vec::from_iter(names.into_iter().map(|name| key_to_toml(name.as_ref()))).join(".")
 }
 
 /// Splits a dotted key into its names. Returns `None` if `text` is not a valid key.
 pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
-    // A key with no special characters is simply split at its dots. This accepts names such as
-    // `kimi/k2`, for which TOML requires quotes that are awkward to type in a shell.
+    // A key with no special characters is simply split at its dots. A name such as `kimi/k2` is
+    // then accepted. TOML would require quotes around that name, and quotes are awkward to type in
+    // a shell.
     if !text.contains(['"', '\'', '=', '#', '[']) && !text.contains(char::is_whitespace) {
         let names = Vec::from_iter(text.split('.').map(str::to_owned));
         let is_key = names.len() <= MAX_NAMES && names.iter().all(|name| !name.is_empty());
@@ -30,7 +31,7 @@ pub(crate) fn parse(text: &str) -> Option<Vec<String>> {
         names.push(name.to_owned());
         match &item.value {
             Node::Table(inner) => table = inner,
-            // The value must be the `0` added above, at the end of the line. If it is not, `text`
+            // The value must be the `0` added above, at the end of the line. Otherwise `text`
             // contained more than a key.
             _ if item.span.end == line.len() && !text.contains('\n') => return Some(names),
             _ => return None,

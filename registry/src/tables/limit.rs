@@ -1,5 +1,6 @@
-//! A rule in a policy's `[policy.allow]`, which limits the values that other sources may set. These
-//! types are used for flags and settings as well as for the keys of tables.
+//! A rule in the `[policy.allow]` table of an administrator's policy. Such a rule limits the values
+//! that other sources may set. These types are used for flags and settings as well as for the keys
+//! of tables.
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,14 +15,14 @@ use crate::report::{Diagnostic, Problem};
 pub(crate) enum Allowed<T> {
     /// Both bounds are included.
     Range { min: Option<T>, max: Option<T> },
-    /// A list of at least one value. For a rule on a table, it lists the names of the entries that
-    /// may exist.
+    /// A list of at least one value. For a rule on a table, the list holds the names of the entries
+    /// that may exist.
     OneOf(Vec<T>),
     /// Only the policy may set the key.
     Nothing,
 }
 
-/// The values are not shown, since they may be secrets.
+/// `Debug` omits the values, since they may be secrets.
 impl<T> fmt::Debug for Allowed<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Allowed").finish_non_exhaustive()
@@ -29,8 +30,8 @@ impl<T> fmt::Debug for Allowed<T> {
 }
 
 impl<T> Allowed<T> {
-    /// If this is a range and `number` is outside it, returns the nearest bound, which replaces the
-    /// value. `to_number` converts a bound for the comparison.
+    /// If the rule is a range and `number` is outside the range, returns the nearer bound, to be
+    /// used in place of `number`. `to_number` converts a bound for the comparison.
     pub fn nearer_bound(&self, number: f64, to_number: impl Fn(&T) -> f64) -> Option<&T> {
         match self {
             Self::Range { min: Some(min), .. } if number < to_number(min) => Some(min),
@@ -43,10 +44,12 @@ impl<T> Allowed<T> {
 /// The phrases with which messages describe a rule.
 #[derive(Debug)]
 pub(crate) struct RuleText {
-    /// What the rule does, such as "allows only 1 to 9". In a message it follows the policy's name.
+    /// What the rule does, such as "allows only 1 to 9". In a message, these words follow the
+    /// policy's name.
     pub words: String,
-    /// The policy that has the rule, and the rule's line in it.
+    /// The policy that has the rule, and the rule's line in the policy file.
     pub origin: Arc<Origin>,
+    /// Whom users should ask about the rule, if the policy says so.
     pub contact: Option<String>,
     /// What a user can do without the administrator, such as "choose a value in that range".
     pub alternative: Option<&'static str>,
@@ -63,7 +66,7 @@ impl RuleText {
         self.origin.way_to_undo(&self.origin.whole())
     }
 
-    /// A note that says what the rule allows, and whom to ask about it.
+    /// A note that says what the rule allows, and whom to ask for a change.
     pub fn note(&self) -> Diagnostic {
         Diagnostic::note(Problem::Overridden, self.cause()).with_fix(self.way_to_undo())
     }
@@ -76,21 +79,23 @@ pub(crate) struct TableLimit {
     pub pattern: Vec<String>,
     pub allowed: Allowed<Node>,
     pub text: Arc<RuleText>,
-    /// The names of the policies that the rule does not apply to: its own policy, and the stronger
-    /// ones.
+    /// The names of the policies that the rule does not apply to: the rule's own policy, and the
+    /// policies with higher precedence.
     pub exempt: Vec<String>,
 }
 
 impl TableLimit {
     /// Whether the rule applies to values from `origin`.
     pub fn binds(&self, origin: &Origin) -> bool {
-        // Only values in an exempt policy's file are exempt. A replacement value that one of its
-        // rules supplied is not in a file, so this rule still applies to it.
+        // A value is exempt only if it is written in an exempt policy's file. A rule of that policy
+        // may also supply a replacement for a refused value. The replacement is not written in a
+        // file, so this rule still applies to the replacement.
         !(origin.is_lock && origin.is_file() && self.exempt.contains(&origin.name))
     }
 }
 
-/// Whether a rule's list, for a key of this shape, names allowed entries and not allowed values.
+/// Whether a key of this shape holds a table. For such a key, a rule lists the names of the allowed
+/// entries. For any other key, a rule lists the allowed values.
 pub(super) fn has_entries(shape: &Shape, value: &Node) -> bool {
     match shape.wanted() {
         Wanted::Map | Wanted::Struct(_) => true,
@@ -112,7 +117,7 @@ pub(super) fn is_same_value(shape: &Shape, first: &Node, second: &Node) -> bool 
     }
 }
 
-/// The number that `node` is, or that it converts to.
+/// The value of `node` as a number. A string that holds a number is converted.
 pub(crate) fn number_in(node: &Node) -> Option<f64> {
     let number = match node {
         Node::Integer(number) => *number as f64,

@@ -6,8 +6,8 @@ use super::shape::Shape;
 use crate::config::ConfigValue;
 
 impl TableInfo {
-    /// Finds the value at `path` below `root`. It also finds a key that is written with an alias or
-    /// another accepted spelling.
+    /// Finds the value at `path` below `root`. The search also finds a key that is written with an
+    /// alias or another accepted spelling.
     pub(crate) fn find<'a>(
         &self,
         root: ConfigValue<'a>,
@@ -21,19 +21,19 @@ impl TableInfo {
         Some(value)
     }
 
-    /// A copy of `path` in which each key that exists in `root` is spelt as it is there.
+    /// A copy of `path` in which each key that exists in `root` has the same spelling as in `root`.
     pub(crate) fn as_spelt_in(
         &self,
         root: Option<ConfigValue<'_>>,
         path: &[String],
     ) -> Vec<String> {
-        let (mut value, mut shape, mut spelt) = (root, self.shape().clone(), Vec::new());
+        let (mut value, mut shape, mut spelt_path) = (root, self.shape().clone(), Vec::new());
         for name in path {
-            let found = value.and_then(|table| entry(table, name, &shape));
-            spelt.push(found.map_or(name.as_str(), |(spelling, _)| spelling).to_owned());
-            (value, shape) = (found.map(|(_, inner)| inner), shape.child_or_unknown(name));
+            let found_entry = value.and_then(|table| entry(table, name, &shape));
+            spelt_path.push(found_entry.map_or(name.as_str(), |(spelling, _)| spelling).to_owned());
+            (value, shape) = (found_entry.map(|(_, inner)| inner), shape.child_or_unknown(name));
         }
-        spelt
+        spelt_path
     }
 
     /// The dotted key for `path`, with the table's own key in front.
@@ -42,8 +42,8 @@ impl TableInfo {
     }
 }
 
-/// Finds the entry of `table` that means the key `name`, and returns its name as written, with its
-/// value.
+/// Finds the entry of `table` that means the key `name`, and returns the entry's written name and
+/// its value.
 fn entry<'a>(
     table: ConfigValue<'a>,
     name: &str,

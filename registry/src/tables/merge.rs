@@ -1,5 +1,7 @@
-//! The merged value of a table, and the parts that it is merged from. `merger.rs` has the rules for
-//! merging.
+//! The merged value of a table, and the parts that go into the merge. `merger.rs` does the merging.
+//!
+//! An entry of a table may have "defining keys", which give the entry its identity, as `url` does
+//! for a server.
 
 use std::sync::Arc;
 
@@ -12,14 +14,14 @@ use super::{TableInfo, TypedValue};
 use crate::config::{ConfigValue, Item, Node, Origin, Table};
 use crate::report::{Diagnostic, Problem};
 
-/// What one config file, variable or override contributes to a table.
+/// What one config file, environment variable or override contributes to a table.
 #[derive(Debug, Clone)]
 pub(crate) struct Part {
     pub origin: Arc<Origin>,
     /// The value, or `None` if the file has nothing at the table's key.
     pub item: Option<Item>,
-    /// Set for an override that unsets a key, to that key's path. At and below it, weaker parts are
-    /// ignored, except for defaults.
+    /// If the part is an override that unsets a key, this field holds the key's path. Parts with
+    /// lower precedence are then ignored for that key and the keys below it. Defaults still apply.
     pub unsets: Option<Vec<String>>,
 }
 
@@ -41,12 +43,14 @@ pub(crate) struct Merged {
     is_absent: bool,
     /// The origin of each part. An item's `origin` is an index into this list.
     origins: Vec<Arc<Origin>>,
-    /// The origin that is reported for the table as a whole, since no single file holds all of it.
+    /// The origin that is reported for the table as a whole, since no single file holds the whole
+    /// table.
     whole_table_origin: Arc<Origin>,
     /// Notes about the entries and secrets that the merge left out.
     notes: Vec<EntryNote>,
-    /// Notes about the entries that a source redefined, so that weaker sources do not count for
-    /// them. This is normal, so these notes appear only in explanations and are not warnings.
+    /// Notes about the entries that a source redefined. Sources with lower precedence do not count
+    /// for such an entry. A redefinition is normal, so these notes appear only in explanations and
+    /// are not warnings.
     redefinitions: Vec<EntryNote>,
 }
 
@@ -73,7 +77,8 @@ impl Merged {
         }
     }
 
-    /// Wraps a single part unchanged. Unlike a merge, this keeps entries that lack a defining key.
+    /// Wraps a single part unchanged. Unlike a merge, this function keeps entries that lack a
+    /// defining key.
     pub(super) fn unmerged(part: &Part) -> Self {
         let root = part.item.clone().unwrap_or_else(|| Item::new(Node::Table(Table::default())));
         Self {
@@ -105,7 +110,7 @@ impl Merged {
         ConfigValue::merged(&self.root, &self.origins, &self.whole_table_origin)
     }
 
-    /// Whether the two have the same values, wherever those come from.
+    /// Whether both tables have the same values. The origins of the values are not compared.
     pub fn has_same_values(&self, other: &Self) -> bool {
         self.is_absent == other.is_absent && self.root == other.root
     }
@@ -119,7 +124,7 @@ impl Merged {
         table.typed.map(|(read, _)| read(self.deserializer())).transpose()
     }
 
-    /// Like [`read`](Self::read), as a type other than the table's own.
+    /// Like [`read`](Self::read), but deserializes the table as `T` and not as its declared type.
     pub fn read_as<T: DeserializeOwned>(&self, table: &TableInfo) -> Result<T, Diagnostic> {
         T::deserialize(self.deserializer()).map_err(|error| error.report(table, self))
     }

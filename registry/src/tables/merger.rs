@@ -1,5 +1,6 @@
-//! The rules for merging what the sources give a table. Tables are merged key by key. For any other
-//! value, the source with the highest precedence (the "strongest") wins.
+//! Merging the values that several sources give a table. Each config file, environment variable or
+//! override contributes one "part". Tables are merged key by key. For any other value, the part
+//! with the highest precedence (the "strongest") wins.
 
 use std::sync::Arc;
 
@@ -33,7 +34,7 @@ impl<'a> Candidate<'a> {
 
     /// A number for ordering the keys of the merged table. Keys from weaker parts come first, and
     /// the keys of one part keep their file order, as if the files were read one after another.
-    fn position(self) -> u32 {
+    fn key_order(self) -> u32 {
         // The low bits hold the key's offset in its file, which is at most 8 MiB long. The high
         // bits hold the part's strength, so that weaker parts sort first.
         const OFFSET_BITS: u32 = 23;
@@ -41,8 +42,8 @@ impl<'a> Candidate<'a> {
         strength << OFFSET_BITS | self.item.key.start as u32
     }
 
-    /// Copies the value and records its part as its origin. The copy is cheap, since a table's
-    /// entries are reference-counted.
+    /// Copies the value and records its part as the copy's origin. The copy is cheap, since a
+    /// table's entries are reference-counted.
     fn to_item(self) -> Item {
         Item { origin: Some(self.rank), ..self.item.clone() }
     }
@@ -65,7 +66,7 @@ impl<'a> Merger<'a> {
         Self { table, parts, path: Vec::new(), notes: Vec::new(), redefinitions: Vec::new() }
     }
 
-    /// Merges all the parts. Returns `None` if none of them sets the table.
+    /// Merges all the parts. Returns `None` if no part sets the table.
     pub fn merge_parts(&mut self) -> Option<Item> {
         let mut candidates = Vec::new();
         for (rank, part) in (0..).zip(self.parts) {
@@ -88,7 +89,7 @@ impl<'a> Merger<'a> {
     fn merge(&mut self, mut candidates: Vec<Candidate<'_>>, shape: &Shape) -> Option<Item> {
         if !self.table.is_typed() {
             // As with settings, a blank value counts as not set, so a weaker value applies. Only in
-            // a policy does a blank value hide the weaker ones.
+            // a policy does a blank value hide the weaker values.
             let is_unset = |candidate: &Candidate<'_>| {
                 matches!(&candidate.item.value, Node::Text(text) if text.trim().is_empty())
                     && !self.origin(*candidate).is_lock
@@ -108,9 +109,9 @@ impl<'a> Merger<'a> {
             keep_strongest_variant(&mut candidates, shape);
         }
         if self.table.rules().is_entry(&self.path) {
-            let kept = self.keep_one_definition(candidates, shape)?;
-            let kept = kept.iter().map(|(rank, item)| Candidate { rank: *rank, item });
-            return Some(self.merge_tables(&Vec::from_iter(kept), shape));
+            let kept_parts = self.keep_one_definition(candidates, shape)?;
+            let kept_parts = kept_parts.iter().map(|(rank, item)| Candidate { rank: *rank, item });
+            return Some(self.merge_tables(&Vec::from_iter(kept_parts), shape));
         }
         Some(self.merge_tables(&candidates, shape))
     }
@@ -121,38 +122,44 @@ impl<'a> Merger<'a> {
         if tables.len() == 1 && !has_entries_below {
             return tables[0].to_item();
         }
-        let mut all = Vec::with_capacity(tables.iter().map(|table| table.entries().len()).sum());
+        let mut all_entries =
+            Vec::with_capacity(tables.iter().map(|table| table.entries().len()).sum());
         for table in tables {
-            all.extend(table.entries().map(|(name, value)| (shape.id_of(name), name, value)));
+            all_entries
+                .extend(table.entries().map(|(name, value)| (shape.id_of(name), name, value)));
         }
-        all.sort_by(|a, b| a.0.cmp(&b.0));
+        all_entries.sort_by(|a, b| a.0.cmp(&b.0));
 
-        let mut entries = Vec::with_capacity(all.len());
-        for same_key in all.chunk_by(|a, b| a.0 == b.0) {
+        let mut entries = Vec::with_capacity(all_entries.len());
+        for same_key in all_entries.chunk_by(|a, b| a.0 == b.0) {
             let (_, name, strongest) = &same_key[0];
-            let others = &same_key[1..];
+            let other_entries = &same_key[1..];
             let (_, _, weakest) = &same_key[same_key.len() - 1];
-            let position = weakest.position();
+            let key_order = weakest.key_order();
             let mut add =
-                |name: &Arc<str>, item| entries.push((name.clone(), Item { position, ..item }));
+                |name: &Arc<str>, item| entries.push((name.clone(), Item { key_order, ..item }));
 
             // If one file sets a key under two names, both entries are kept and not merged. A Rust
             // type then reports the duplicate, and an untyped table uses the exact spelling.
-            let duplicates =
-                others.iter().take_while(|(_, _, other)| other.rank == strongest.rank).count();
-            let keeps_duplicates = self.table.is_typed() || duplicates == others.len();
-            let (unmerged, weaker) = others.split_at(if keeps_duplicates { duplicates } else { 0 });
-            for (_, name, duplicate) in unmerged {
+            let duplicate_count = other_entries
+                .iter()
+                .take_while(|(_, _, candidate)| candidate.rank == strongest.rank)
+                .count();
+            let keeps_duplicates = self.table.is_typed() || duplicate_count == other_entries.len();
+            let (duplicate_entries, weaker_entries) =
+                other_entries.split_at(if keeps_duplicates { duplicate_count } else { 0 });
+            for (_, name, duplicate) in duplicate_entries {
                 add(name, duplicate.to_item());
             }
 
-            let may_fall_back_if_blank = !self.table.is_typed() && !others.is_empty();
+            let may_fall_back_if_blank = !self.table.is_typed() && !other_entries.is_empty();
             if strongest.item.value.as_table().is_none() && !may_fall_back_if_blank {
                 add(name, strongest.to_item());
                 continue;
             }
-            let candidates =
-                [*strongest].into_iter().chain(weaker.iter().map(|&(_, _, other)| other));
+            let candidates = [*strongest]
+                .into_iter()
+                .chain(weaker_entries.iter().map(|&(_, _, candidate)| candidate));
             self.path.push(name.to_string());
             let merged = self.merge(candidates.collect(), &shape.child_or_unknown(name));
             self.path.pop();
@@ -166,20 +173,20 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Chooses the parts that count for an entry with defining keys, such as a server's `url` or
-    /// `command`.
+    /// Chooses the parts that count for an entry with defining keys. A defining key gives the entry
+    /// its identity, as `url` or `command` does for a server.
     ///
     /// The strongest part that changes a defining key defines the entry. Weaker sources are
-    /// dropped, and stronger parts only add to it. Stored secrets are removed if the defining part
-    /// is not trusted with them. Returns each remaining part's rank and value, or `None` if no part
-    /// defines the entry.
+    /// dropped, and stronger parts only add to the entry. A stored secret is removed if the
+    /// defining part's source may not receive it. Returns each remaining part's rank and value, or
+    /// `None` if no part defines the entry.
     fn keep_one_definition(
         &mut self,
         mut parts: Vec<Candidate<'_>>,
         shape: &Shape,
     ) -> Option<Vec<(u32, Item)>> {
         let rules = self.table.rules();
-        let (mut definer, mut definition) = (None, Vec::new());
+        let (mut defining_part, mut definition) = (None, Vec::new());
         for &part in parts.iter().rev() {
             let keys = part.entries().filter(|(name, _)| rules.defines(&self.path, name));
             let keys =
@@ -187,15 +194,16 @@ impl<'a> Merger<'a> {
             let is_unchanged = |(_, id, value): &(_, _, _)| {
                 definition.iter().any(|(_, old_id, old_value)| (old_id, old_value) == (id, value))
             };
-            // A policy that has only some of the earlier defining keys also redefines the entry.
-            // Otherwise a user could copy the policy's `url`, and keep a `command` beside it.
-            let is_lock_with_fewer_keys =
+            // A policy that has only some of the weaker definition's keys also redefines the entry.
+            // Otherwise a user could copy the policy's `url`, and keep a `command` beside that
+            // `url`.
+            let is_policy_with_fewer_keys =
                 self.origin(part).is_lock && (1..definition.len()).contains(&keys.len());
-            if is_lock_with_fewer_keys || !keys.iter().all(is_unchanged) {
-                (definer, definition) = (Some(part), keys);
+            if is_policy_with_fewer_keys || !keys.iter().all(is_unchanged) {
+                (defining_part, definition) = (Some(part), keys);
             }
         }
-        let Some(definer) = definer else {
+        let Some(defining_part) = defining_part else {
             if self.path.is_empty() {
                 return Some(parts.iter().map(|part| (part.rank, part.item.clone())).collect());
             }
@@ -204,9 +212,9 @@ impl<'a> Merger<'a> {
             self.note(Problem::Missing, message, parts[0], "add that key, if you want the entry");
             return None;
         };
-        let (origin, count) = (self.origin(definer).clone(), parts.len());
+        let (origin, count) = (self.origin(defining_part).clone(), parts.len());
         parts.retain(|&part| {
-            part.rank <= definer.rank || self.origin(part).is_same_source_as(&origin)
+            part.rank <= defining_part.rank || self.origin(part).is_same_source_as(&origin)
         });
         if parts.len() < count {
             let keys = Vec::from_iter(definition.iter().map(|(name, _, _)| *name)).join("` and `");
@@ -221,10 +229,10 @@ impl<'a> Merger<'a> {
             self.redefinitions.push(EntryNote { path: self.path.clone(), note });
         }
 
-        let mut kept = Vec::new();
+        let mut kept_parts = Vec::new();
         for part in parts {
             if self.origin(part).may_send_secrets_to(&origin) {
-                kept.push((part.rank, part.item.clone()));
+                kept_parts.push((part.rank, part.item.clone()));
                 continue;
             }
             let (part_origin, mut has_secret) = (self.origin(part).clone(), false);
@@ -234,7 +242,7 @@ impl<'a> Merger<'a> {
                 has_secret |= is_secret;
                 !is_secret
             });
-            kept.extend(item.map(|item| (part.rank, item)));
+            kept_parts.extend(item.map(|item| (part.rank, item)));
             if has_secret {
                 let message = format!(
                     "{} does not get its stored secrets, since {} defines it",
@@ -249,7 +257,7 @@ impl<'a> Merger<'a> {
                 );
             }
         }
-        Some(kept)
+        Some(kept_parts)
     }
 
     fn name(&self) -> String {
@@ -263,8 +271,9 @@ impl<'a> Merger<'a> {
     }
 }
 
-/// An enum is written as a table with one key, its variant. Different variants cannot be merged, so
-/// this keeps only the leading tables that have the strongest one's variant.
+/// An enum is written as a table with one key, which names the variant. Different variants cannot
+/// be merged. This function therefore keeps only the tables at the start of the list that have the
+/// same variant as the strongest table.
 fn keep_strongest_variant(tables: &mut Vec<Candidate<'_>>, shape: &Shape) {
     let mut variants =
         tables.iter().map(|table| table.entries().next().map(|(name, _)| shape.id_of(name)));

@@ -1,6 +1,7 @@
-//! Tables: parts of the configuration, declared with `table!`, whose keys a program reads as a
-//! whole. What every source gives at the table's key is merged. The program reads the result as its
-//! own serde type (a typed table), or key by key (an untyped table).
+//! Declared tables. A program declares a table of its configuration with `table!`, and then reads
+//! the table as a whole. The values that all sources give under the table's config key are merged.
+//! The program reads the result into its own serde type (a "typed" table), or key by key (an
+//! "untyped" table).
 
 mod collection;
 mod declaration;

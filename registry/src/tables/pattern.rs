@@ -1,5 +1,6 @@
 //! Finding the keys of a table that match a pattern from a policy rule or an override. A pattern is
-//! a path of names, in which `*` matches any one name.
+//! a path of names, in which `*` matches any one name. A table's "shape" says which keys the table
+//! has, and what kind of value each key takes.
 
 use super::TableInfo;
 use super::shape::{Shape, Wanted};
@@ -9,32 +10,34 @@ use crate::text::folded;
 pub(crate) const ANY_NAME: &str = "*";
 
 /// A value that a pattern matched.
-pub(super) struct Found<'a> {
+pub(super) struct PatternMatch<'a> {
     pub path: &'a [String],
     pub item: &'a Item,
     pub shape: &'a Shape,
-    /// Whether this is an array or a text where the pattern expects a table. A type may accept such
-    /// a shorthand, as in `server = "command"`, and take the key that the pattern names from it.
+    /// Whether the value is an array or a string where the pattern expects a table. A Rust type may
+    /// accept such a shorthand, as in `server = "command"`. The shorthand may then set the key that
+    /// the pattern names.
     pub is_shorthand: bool,
 }
 
 impl TableInfo {
     /// Returns a copy of `root` in which each value that matches `pattern` is replaced by the
-    /// result of `change`. A result of `None` removes the value, and any table that becomes empty.
+    /// result of `change`. A result of `None` removes the value. A table that becomes empty is
+    /// removed too.
     pub(super) fn rewrite(
         &self,
         root: &Item,
         pattern: &[String],
-        change: &mut dyn FnMut(Found<'_>) -> Option<Item>,
+        change: &mut dyn FnMut(PatternMatch<'_>) -> Option<Item>,
     ) -> Option<Item> {
         rewrite(root, pattern, self.shape(), &mut Vec::new(), change)
     }
 
-    /// Whether `pattern` matches the key at `path`, or a table that contains it.
+    /// Whether `pattern` matches the key at `path`, or a table that contains that key.
     pub(crate) fn pattern_covers(&self, pattern: &[String], path: &[String]) -> bool {
         let mut shape = self.shape().clone();
-        for (part, name) in pattern.iter().zip(path) {
-            if !matches(part, name, &shape) {
+        for (pattern_name, name) in pattern.iter().zip(path) {
+            if !matches(pattern_name, name, &shape) {
                 return false;
             }
             shape = shape.child_or_unknown(name);
@@ -48,7 +51,7 @@ impl TableInfo {
         let (mut shape, mut names) = (self.shape().clone(), Vec::new());
         for name in path {
             let field =
-                shape.names().into_iter().find(|known| shape.id_of(known) == shape.id_of(name));
+                shape.names().into_iter().find(|field| shape.id_of(field) == shape.id_of(name));
             names.push(match field {
                 Some(field) => field.to_owned(),
                 None if self.is_typed() => name.clone(),
@@ -67,23 +70,23 @@ impl TableInfo {
     /// The paths in the table's shape that `pattern` can match. The entries of a map have no fixed
     /// names, so `*` stays in their place.
     pub(crate) fn keys_named_by(&self, pattern: &[String]) -> Vec<Vec<String>> {
-        let mut found = vec![(Vec::new(), self.shape().clone())];
-        for part in pattern {
-            let mut below = Vec::new();
-            for (path, shape) in found {
-                let mut names = vec![part.as_str()];
-                if part == ANY_NAME {
+        let mut matching_keys = vec![(Vec::new(), self.shape().clone())];
+        for pattern_name in pattern {
+            let mut child_keys = Vec::new();
+            for (path, shape) in matching_keys {
+                let mut names = vec![pattern_name.as_str()];
+                if pattern_name == ANY_NAME {
                     names.extend(shape.names());
                 }
                 for name in names {
                     if let Some(child) = shape.child(name) {
-                        below.push(([&path[..], &[name.to_owned()]].concat(), child));
+                        child_keys.push(([&path[..], &[name.to_owned()]].concat(), child));
                     }
                 }
             }
-            found = below;
+            matching_keys = child_keys;
         }
-        found.into_iter().map(|(path, _)| path).collect()
+        matching_keys.into_iter().map(|(path, _)| path).collect()
     }
 
     /// Whether the key at `path` is known to be a table.
@@ -93,14 +96,14 @@ impl TableInfo {
     }
 }
 
-/// Joins `names` with dots, and quotes each name that needs it. `*` is not quoted.
+/// Joins `names` with dots, and quotes each name that needs quotes. `*` is not quoted.
 pub(crate) fn dotted_pattern(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     let written = |name: &str| if name == ANY_NAME { name.to_owned() } else { key_to_toml(name) };
     Vec::from_iter(names.into_iter().map(|name| written(name.as_ref()))).join(".")
 }
 
-fn matches(part: &str, name: &str, table: &Shape) -> bool {
-    part == ANY_NAME || table.id_of(part) == table.id_of(name)
+fn matches(pattern_name: &str, name: &str, table: &Shape) -> bool {
+    pattern_name == ANY_NAME || table.id_of(pattern_name) == table.id_of(name)
 }
 
 fn rewrite(
@@ -108,30 +111,30 @@ fn rewrite(
     pattern: &[String],
     shape: &Shape,
     path: &mut Vec<String>,
-    change: &mut dyn FnMut(Found<'_>) -> Option<Item>,
+    change: &mut dyn FnMut(PatternMatch<'_>) -> Option<Item>,
 ) -> Option<Item> {
-    let [part, rest @ ..] = pattern else {
-        return change(Found { path, item, shape, is_shorthand: false });
+    let [pattern_name, rest @ ..] = pattern else {
+        return change(PatternMatch { path, item, shape, is_shorthand: false });
     };
     let table = match (&item.value, shape.wanted()) {
         (Node::Table(table), _) if !table.is_empty() => table,
         (Node::Array(_), Wanted::Any | Wanted::Struct(_)) | (Node::Text(_), Wanted::Any) => {
-            return change(Found { path, item, shape, is_shorthand: true });
+            return change(PatternMatch { path, item, shape, is_shorthand: true });
         }
         _ => return Some(item.clone()),
     };
     let mut entries = Vec::new();
     for (name, inner) in table.shared_entries() {
-        let mut kept = Some(inner.clone());
-        if matches(part, name, shape)
+        let mut kept_item = Some(inner.clone());
+        if matches(pattern_name, name, shape)
             && let Some(child) = shape.child(name)
         {
             path.push(name.to_string());
-            kept = rewrite(inner, rest, &child, path, change);
+            kept_item = rewrite(inner, rest, &child, path, change);
             path.pop();
         }
-        if let Some(kept) = kept {
-            entries.push((name.clone(), kept));
+        if let Some(kept_item) = kept_item {
+            entries.push((name.clone(), kept_item));
         }
     }
     if entries.is_empty() { None } else { Some(item.with_value(Node::Table(entries.into()))) }

@@ -1,8 +1,9 @@
-//! Probing: finding out what kind of value a Rust type expects at a key, without having a value for
-//! it.
+//! Probing a Rust type, to find out what kind of value the type expects at a config key. Probing
+//! needs no actual value.
 //!
-//! A [`Probe`] is a fake deserializer. It offers the type one key at each level of a path, records
-//! which `deserialize_*` method the type calls at the end of it, and then stops with an error.
+//! A [`Probe`] is a fake deserializer. The probe pretends to be a table with a single key, and
+//! passes that key to the type. It does so for each key in a path. After the last key, the probe
+//! records which `deserialize_*` method the type calls, and then stops with an error.
 
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
@@ -22,21 +23,21 @@ type Outcome<T> = Result<T, ReadError>;
 #[derive(Clone, Copy)]
 pub(super) struct Finding {
     pub wanted: Wanted,
-    /// The number of the field or variant that the last key names, if it names one. A name and its
-    /// aliases have the same number.
+    /// The number of the field or variant that the last key names, or `None` if there is no last
+    /// key or the key belongs to a map. A name and its aliases have the same number.
     pub field: Option<u64>,
 }
 
-/// A key to offer to the type.
+/// A key that the probe passes to the type.
 #[derive(Clone, Copy)]
 pub(super) enum Name<'a> {
     Text(&'a str),
-    /// A field by its number, as a binary format would name it.
+    /// A field by its number, which is how binary formats identify fields.
     Number(usize),
 }
 
-/// Probes the key at `path`, followed by `last` if that is given. Returns `None` if the type does
-/// not accept such a key.
+/// Probes the key at `path`, or the key `last` below `path` if `last` is given. Returns `None` if
+/// the type does not accept such a key.
 pub(super) fn probe(probe_fn: ProbeFn, path: &[String], last: Option<Name<'_>>) -> Option<Finding> {
     let (wanted, field) = (Cell::new(None), Cell::new(None));
     probe_fn(Probe { path, last, wanted: &wanted, field: &field });
@@ -66,18 +67,21 @@ impl<'de> Probe<'de> {
         Err(ReadError::stopped())
     }
 
-    /// Handles a request for a map or a struct: stops at the end of the path, or else offers the
-    /// next key.
+    /// Handles a request for a map or a struct: stops if the path has ended, or else passes the
+    /// next key to the type.
     fn table<V: Visitor<'de>>(self, wanted: Wanted, visitor: V) -> Outcome<V::Value> {
         if self.is_at_end() { self.stop(wanted) } else { visitor.visit_map(self) }
     }
 
-    /// Offers the next key to the type, and records which field it names.
+    /// Passes the next key to the type, and records which field the key names.
     ///
-    /// Code from `#[derive(Deserialize)]` reads a key into a hidden enum with one variant for each
-    /// field, so two names that give the same variant are aliases. A hand-written type may have no
-    /// such enum, which `Shape` detects by probing an unknown name.
-    fn offer_key<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
+    /// The code that `#[derive(Deserialize)]` generates has a hidden enum with one variant for each
+    /// field, and reads each key into that enum. Two names that give the same variant are therefore
+    /// aliases.
+    ///
+    /// A hand-written `Deserialize` may not use such an enum, so different fields may get the same
+    /// number. `Shape` detects that case by also probing a name that no field has.
+    fn pass_key<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
         let is_identifier = Cell::new(false);
         let key = match self.path.first().map(|name| Name::Text(name)).or(self.last) {
             Some(Name::Text(name)) => {
@@ -196,14 +200,15 @@ impl<'de> MapAccess<'de> for Probe<'de> {
     type Error = ReadError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        self.offer_key(seed).map(Some)
+        self.pass_key(seed).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
-        // Clear the path, so that a type that ignores errors is not offered the same key for ever.
-        let below = self.after_key();
+        // Clear the path, so that a type that ignores errors does not receive the same key for
+        // ever.
+        let value_probe = self.after_key();
         (self.path, self.last) = (&[], None);
-        seed.deserialize(below)
+        seed.deserialize(value_probe)
     }
 }
 
@@ -212,7 +217,7 @@ impl<'de> EnumAccess<'de> for Probe<'de> {
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<(S::Value, Self)> {
-        Ok((self.offer_key(seed)?, self.after_key()))
+        Ok((self.pass_key(seed)?, self.after_key()))
     }
 }
 

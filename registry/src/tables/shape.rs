@@ -1,6 +1,6 @@
-//! The shape of a table: which keys it has, and what kind of value each takes. An untyped table
-//! declares its shape. For a typed table it is discovered by probing the Rust type (see
-//! `probe.rs`), one key at a time as each is needed.
+//! The shape of a table: which keys the table has, and what kind of value each key takes. An
+//! untyped table declares its shape. The shape of a typed table is discovered by probing its Rust
+//! type with a fake deserializer (see `probe.rs`). Each key is probed when it is first needed.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,7 +11,7 @@ use crate::catalog::KnownKey;
 use crate::declare::ValueKind;
 use crate::text::folded;
 
-/// A name that no real field has. Probing with it shows how a type treats unknown keys.
+/// A name that no real field has. Probing with this name shows how a type treats unknown keys.
 const NO_FIELD: &str = "\0";
 
 /// The kind of value that a key takes. `Struct` and `Enum` hold the names of their fields or
@@ -24,13 +24,13 @@ pub(super) enum Wanted {
     Array,
     Struct(&'static [&'static str]),
     Enum(&'static [&'static str]),
-    /// A map, or a struct with `flatten`, which does not list its fields.
+    /// A map, or a struct with `flatten`. Such a struct does not list its fields.
     Map,
     /// Any kind may be valid, because the type looks at the value first, as an untagged enum does.
     Any,
 }
 
-/// The shape of a table, or of one value inside it.
+/// The shape of a table, or of one value inside a table.
 #[derive(Clone)]
 pub(super) enum Shape {
     Typed(Arc<TypeShape>),
@@ -52,9 +52,9 @@ pub(super) enum KeyId<'a> {
 impl Shape {
     pub fn wanted(&self) -> Wanted {
         match self {
-            Self::Typed(shape) => shape.found.wanted,
-            Self::Untyped(known) if known.is_table() => Wanted::Map,
-            Self::Untyped(known) => match known.value_kind {
+            Self::Typed(shape) => shape.finding.wanted,
+            Self::Untyped(known_key) if known_key.is_table() => Wanted::Map,
+            Self::Untyped(known_key) => match known_key.value_kind {
                 Some(ValueKind::Text) => Wanted::Text,
                 Some(ValueKind::Boolean) => Wanted::Boolean,
                 Some(ValueKind::Integer) => Wanted::Number,
@@ -74,8 +74,8 @@ impl Shape {
         match self {
             _ if self.wanted() == Wanted::Any => Some(self.unknown()),
             Self::Typed(shape) => shape.child(name).map(Self::Typed),
-            Self::Untyped(known) => {
-                let child = known.child(name).or(known.any_child());
+            Self::Untyped(known_key) => {
+                let child = known_key.child(name).or(known_key.any_child());
                 child.filter(|child| child.is_read_from_all_files()).map(Self::Untyped)
             }
             Self::Unknown { .. } => Some(self.unknown()),
@@ -98,14 +98,14 @@ impl Shape {
     /// The known names of the table's fields, including aliases.
     pub fn names(&self) -> Vec<&'static str> {
         match (self, self.wanted()) {
-            (Self::Untyped(known), _) => known.children().map(|child| child.name).collect(),
+            (Self::Untyped(known_key), _) => known_key.children().map(|child| child.name).collect(),
             (_, Wanted::Struct(names) | Wanted::Enum(names)) => names.to_vec(),
             _ => Vec::new(),
         }
     }
 
     /// The id of the key `name`. In a typed table, only a field's aliases share its id. In an
-    /// untyped table, so do names that differ in case or in `-` and `_`.
+    /// untyped table, names share an id if they differ only in case or in `-` and `_`.
     pub fn id_of<'a>(&self, name: &'a str) -> KeyId<'a> {
         match self {
             Self::Typed(shape) if let Some(field) = shape.field_id(name) => KeyId::Field(field),
@@ -138,12 +138,12 @@ impl TableInfo {
     }
 }
 
-/// What probing has found out about a Rust type at one path. Its children are probed on first use,
-/// and cached.
+/// What probing has found out about a Rust type at one path. The keys below that path are probed on
+/// first use, and cached.
 pub(super) struct TypeShape {
     probe_fn: ProbeFn,
     path: Vec<String>,
-    found: Finding,
+    finding: Finding,
     /// The shape of each field or variant that a struct or an enum lists, in the same order.
     named_children: Vec<OnceLock<Option<Arc<Self>>>>,
     /// The shape of a map's values, or of each field of a struct with `flatten`.
@@ -155,12 +155,12 @@ pub(super) struct TypeShape {
 
 impl TypeShape {
     pub fn root(probe_fn: ProbeFn) -> Arc<Self> {
-        let any = Finding { wanted: Wanted::Any, field: None };
-        Self::new(probe_fn, Vec::new(), probe(probe_fn, &[], None).unwrap_or(any))
+        let any_value = Finding { wanted: Wanted::Any, field: None };
+        Self::new(probe_fn, Vec::new(), probe(probe_fn, &[], None).unwrap_or(any_value))
     }
 
-    fn new(probe_fn: ProbeFn, path: Vec<String>, found: Finding) -> Arc<Self> {
-        let count = match found.wanted {
+    fn new(probe_fn: ProbeFn, path: Vec<String>, finding: Finding) -> Arc<Self> {
+        let count = match finding.wanted {
             Wanted::Struct(names) | Wanted::Enum(names) => names.len(),
             _ => 0,
         };
@@ -168,7 +168,7 @@ impl TypeShape {
         Arc::new(Self {
             probe_fn,
             path,
-            found,
+            finding,
             named_children,
             map_children: Mutex::default(),
             unknown_field_id: OnceLock::new(),
@@ -180,25 +180,28 @@ impl TypeShape {
         probe(self.probe_fn, &self.path, Some(name))
     }
 
-    fn new_child(&self, name: &str, found: Finding) -> Arc<Self> {
-        Self::new(self.probe_fn, [&self.path[..], &[name.to_owned()]].concat(), found)
+    fn new_child(&self, name: &str, finding: Finding) -> Arc<Self> {
+        Self::new(self.probe_fn, [&self.path[..], &[name.to_owned()]].concat(), finding)
     }
 
     fn child(&self, name: &str) -> Option<Arc<Self>> {
-        match self.found.wanted {
+        match self.finding.wanted {
             Wanted::Struct(names) | Wanted::Enum(names) => {
                 let position = names.iter().position(|&listed_name| listed_name == name)?;
-                let new = || Some(self.new_child(name, self.probe_child(Name::Text(name))?));
-                self.named_children[position].get_or_init(new).clone()
+                let probe_field =
+                    || Some(self.new_child(name, self.probe_child(Name::Text(name))?));
+                self.named_children[position].get_or_init(probe_field).clone()
             }
             Wanted::Map => {
-                let found = self.probe_child(Name::Text(name))?;
-                let mut known = self.map_children.lock().unwrap_or_else(PoisonError::into_inner);
-                if let Some(same) = known.iter().find(|other| other.found.field == found.field) {
-                    return Some(same.clone());
+                let finding = self.probe_child(Name::Text(name))?;
+                let mut children = self.map_children.lock().unwrap_or_else(PoisonError::into_inner);
+                if let Some(cached_child) =
+                    children.iter().find(|child| child.finding.field == finding.field)
+                {
+                    return Some(cached_child.clone());
                 }
-                known.push(self.new_child(name, found));
-                known.last().cloned()
+                children.push(self.new_child(name, finding));
+                children.last().cloned()
             }
             _ => None,
         }
@@ -211,20 +214,20 @@ impl TypeShape {
         if !*self.may_have_aliases.get_or_init(|| self.detect_aliases()) {
             return None;
         }
-        self.known_field_id(self.child(name)?.found)
+        self.known_field_id(self.child(name)?.finding)
     }
 
-    /// The field id in `found`, unless it is the id that the type gives to unknown names.
-    fn known_field_id(&self, found: Finding) -> Option<u64> {
+    /// The field id in `finding`, unless that id is the id that the type gives to unknown names.
+    fn known_field_id(&self, finding: Finding) -> Option<u64> {
         let unknown_field_id =
             self.unknown_field_id.get_or_init(|| self.probe_child(Name::Text(NO_FIELD))?.field);
-        if found.field == *unknown_field_id { None } else { found.field }
+        if finding.field == *unknown_field_id { None } else { finding.field }
     }
 
-    /// Whether the type may have aliases. Most types have none, and knowing that saves a probe for
-    /// each key.
+    /// Whether the type may have aliases. Most types have no aliases, and knowing so saves a probe
+    /// for each key.
     fn detect_aliases(&self) -> bool {
-        match self.found.wanted {
+        match self.finding.wanted {
             // `names` includes aliases. So if the last index in `names` is a real field's number,
             // there are as many fields as names, and no aliases.
             Wanted::Struct(names) if !names.is_empty() => {
@@ -232,10 +235,10 @@ impl TypeShape {
                 last.and_then(|last| self.known_field_id(last)).is_none()
             }
             // A struct with `flatten` asks for its keys as field names, and may have aliases. A
-            // real map does not.
-            Wanted::Map => {
-                self.probe_child(Name::Text(NO_FIELD)).is_some_and(|found| found.field.is_some())
-            }
+            // real map asks for its keys as ordinary values.
+            Wanted::Map => self
+                .probe_child(Name::Text(NO_FIELD))
+                .is_some_and(|finding| finding.field.is_some()),
             Wanted::Enum(_) => true,
             _ => false,
         }

@@ -1,5 +1,5 @@
-//! One key inside a declared table, such as the key in `set mcp.docs.url ...`, and the checks on
-//! its name and value.
+//! One key inside a table that the program declared with `table!`, such as `mcp.docs.url` in the
+//! table `mcp`. This file also checks the key's name and value.
 
 use std::sync::Arc;
 
@@ -25,8 +25,9 @@ impl TableKey {
         self.table.full_key(&self.path)
     }
 
-    /// The key's full path from the top of the file. Each name that is already in `document` is
-    /// spelt as it is there, so that an edit changes that key and adds no second one.
+    /// The key's full path from the top of the file. A name that is already in `document` keeps the
+    /// spelling that it has there. An edit then changes the existing key, and does not add a second
+    /// key.
     pub fn names_in(&self, document: &Document) -> Vec<String> {
         let (mut value, mut names) = (Some(ConfigValue::root(document)), Vec::new());
         for name in self.table.prefix() {
@@ -47,8 +48,8 @@ impl TableKey {
         names
     }
 
-    /// Fails if the table is known to have no such key. Some unknown keys can only be detected with
-    /// a value.
+    /// Fails if the table is known to have no such key. Some unknown keys can be detected only when
+    /// a value is given.
     pub fn ensure_known(&self) -> Result<(), Diagnostic> {
         let mut shape = self.table.shape().clone();
         for name in &self.path {
@@ -68,25 +69,30 @@ impl TableKey {
     /// Guesses the intended key when one of its names contains a dot and was typed without quotes.
     /// For example, `models.gpt-4.1.url` becomes `models."gpt-4.1".url`.
     fn guess_key_with_dotted_name(&self) -> Option<String> {
-        // Only a dot before a digit is treated like this. Otherwise every misspelt field would look
-        // like part of a dotted name.
+        // Only a dot before a digit is taken as part of a name. Otherwise every misspelt field
+        // would look like part of a dotted name.
         let path = &self.path;
         let starts_with_digit = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
         let start = path.iter().skip(1).position(starts_with_digit)?;
         let end =
             start + 1 + path[start + 1..].iter().take_while(|name| starts_with_digit(name)).count();
-        let joined = [&path[..start], &[path[start..end].join(".")], &path[end..]].concat();
-        if self.table.may_read(&joined) { Some(self.table.full_key(&joined)) } else { None }
+        let joined_path = [&path[..start], &[path[start..end].join(".")], &path[end..]].concat();
+        if self.table.may_read(&joined_path) {
+            Some(self.table.full_key(&joined_path))
+        } else {
+            None
+        }
     }
 
-    /// The error for a key at `path` that nothing reads. `meant` has the names to suggest.
-    pub fn unread_error(&self, path: &[String], meant: &[&str]) -> Diagnostic {
+    /// The error for a key at `path` that nothing reads. `suggestions` holds the names that the
+    /// user may have meant.
+    pub fn unread_error(&self, path: &[String], suggestions: &[&str]) -> Diagnostic {
         let message = format!("nothing reads {}", quoted_key(&self.table.full_key(path)));
-        let fix = did_you_mean(meant).unwrap_or("check the key's name".to_owned());
+        let fix = did_you_mean(suggestions).unwrap_or("check the key's name".to_owned());
         Diagnostic::error(Problem::UnknownName, message).with_fix(fix)
     }
 
-    /// Parses `text` as this key's value, and [checks](Self::check) it.
+    /// Parses `text` as this key's value, and [checks](Self::check) the value.
     pub fn read(&self, text: &str) -> Result<Node, Diagnostic> {
         self.ensure_known()?;
         let node = self.parse(text);
@@ -110,8 +116,8 @@ impl TableKey {
         }
         let unmerged = Merged::unmerged(&part);
         match unmerged.try_read(self.table) {
-            // A custom error from the program's type about a whole table is ignored here. The table
-            // may just be incomplete, with its other keys in other files.
+            // If the program's type rejects a whole table with an error of its own, that error is
+            // ignored here. The table may just be incomplete, with its other keys in other files.
             Err(error)
                 if error.is_about_value_at(self.path.len())
                     && !(error.is_custom() && value.table().is_some()) =>
@@ -125,7 +131,8 @@ impl TableKey {
         }
     }
 
-    /// A part that sets only this key, and belongs to no source.
+    /// Builds a [`Part`] (one source's contribution to the table) that sets only this key. The part
+    /// has a placeholder as its origin.
     pub fn part_with(&self, node: Node) -> Part {
         Part::new(Arc::new(Origin::unnamed()), Some(nested(&self.path, node)))
     }
@@ -136,8 +143,8 @@ impl TableKey {
     }
 
     pub fn parse(&self, text: &str) -> Node {
-        let unknown = Shape::Unknown { is_typed: self.table.is_typed() };
-        from_text(text, &self.table.shape().at(&self.path).unwrap_or(unknown))
+        let unknown_shape = Shape::Unknown { is_typed: self.table.is_typed() };
+        from_text(text, &self.table.shape().at(&self.path).unwrap_or(unknown_shape))
     }
 
     pub fn holds_secret(&self, node: &Node) -> bool {

@@ -14,23 +14,24 @@ use crate::text::quoted_key;
 pub(crate) struct UnreadKey {
     pub path: Vec<String>,
     pub location: Location,
-    /// The known names that it may be a misspelling of.
+    /// The known names that resemble the key's name. The user may have meant one of them.
     pub meant: Vec<&'static str>,
 }
 
 impl TableInfo {
-    /// Finds the unread keys at and below `value`, which is at `path`.
+    /// Finds the unread keys at and below `value`. `path` is the path of `value` itself.
     ///
-    /// A type's shape does not list the keys under `flatten`, in an untagged enum or in an array.
-    /// Those are checked by trial deserialization, which needs the `merged` table with `value` in
-    /// it.
+    /// A type's shape (its known keys and the kinds of their values) does not list the keys under
+    /// `flatten`, in an untagged enum or in an array. Those keys are checked by a [`Trial`]. A
+    /// trial needs `merged`, the whole table that contains `value`.
     pub(crate) fn unread_keys(
         &self,
         value: ConfigValue<'_>,
         path: &[String],
         merged: Option<&Merged>,
     ) -> Vec<UnreadKey> {
-        let mut search = Search { table: self, merged, path: path.to_vec(), found: Vec::new() };
+        let mut search =
+            Search { table: self, merged, path: path.to_vec(), unread_keys: Vec::new() };
         match path.split_last() {
             None => search.search_entries(value, self.shape()),
             Some((name, parents)) => match self.shape().at(parents) {
@@ -38,11 +39,11 @@ impl TableInfo {
                 None => search.add(name, value, Vec::new()),
             },
         }
-        search.found
+        search.unread_keys
     }
 
-    /// An error for each value at or below `value` that is of the wrong kind. This checks only
-    /// untyped tables, since serde checks typed ones.
+    /// An error for each value at or below `value` that is of the wrong kind. Only untyped tables
+    /// are checked, since serde checks a table that has a Rust type.
     pub(crate) fn invalid_values(
         &self,
         value: ConfigValue<'_>,
@@ -64,8 +65,9 @@ impl TableInfo {
         self.shape().at(path).is_some()
     }
 
-    /// Whether it is certain that nothing reads the key at `path`. For a typed table that is never
-    /// certain inside an array, whose items cannot be probed.
+    /// Whether it is certain that nothing reads the key at `path`. In a typed table the result is
+    /// `false` inside an array, because the keys of an array's items cannot be discovered from the
+    /// type.
     pub(super) fn is_unknown(&self, path: &[String]) -> bool {
         let mut shape = self.shape().clone();
         for name in path {
@@ -84,13 +86,13 @@ struct Search<'a> {
     table: &'a TableInfo,
     merged: Option<&'a Merged>,
     path: Vec<String>,
-    found: Vec<UnreadKey>,
+    unread_keys: Vec<UnreadKey>,
 }
 
 impl<'a> Search<'a> {
     fn search_entries(&mut self, table: ConfigValue<'_>, shape: &Shape) {
         // If a single value is expected here, a table is reported elsewhere as an invalid value.
-        // Its keys need no warnings of their own.
+        // That table's keys need no warnings of their own.
         if matches!(shape.wanted(), Wanted::Text | Wanted::Boolean | Wanted::Number | Wanted::Array)
         {
             return;
@@ -148,9 +150,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn add(&mut self, name: &str, value: ConfigValue<'_>, known: Vec<&'static str>) {
-        let meant = all_closest(name, known);
-        self.found.push(UnreadKey { path: self.path.clone(), location: value.location(), meant });
+    fn add(&mut self, name: &str, value: ConfigValue<'_>, known_names: Vec<&'static str>) {
+        let meant = all_closest(name, known_names);
+        self.unread_keys.push(UnreadKey {
+            path: self.path.clone(),
+            location: value.location(),
+            meant,
+        });
     }
 
     /// Prepares a trial for the current key. Returns `None` if the key is not in the merged table,
@@ -163,8 +169,8 @@ impl<'a> Search<'a> {
         // First try a copy without the other entries of each map along the path. Each trial is then
         // cheap, so the search of a large table takes linear time. If that copy is not valid, use
         // the whole table.
-        let reduced = without_other_entries(root, &self.path, self.table.shape())?;
-        for root in [reduced, root.clone()] {
+        let reduced_root = without_other_entries(root, &self.path, self.table.shape())?;
+        for root in [reduced_root, root.clone()] {
             let trial = Trial { table: self.table, root, path: self.path.clone() };
             if trial.find().is_some() && trial.deserializes(None) {
                 return Some(trial);
@@ -174,8 +180,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// A copy of `item` in which each map along `path`, except the last table, keeps only the entry
-/// that `path` names.
+/// Copies `item`, but each map along `path` keeps only the entry that `path` names. The table that
+/// holds the last key of `path` is copied whole.
 fn without_other_entries(item: &Item, path: &[String], shape: &Shape) -> Option<Item> {
     let [name, rest @ ..] = path else { return Some(item.clone()) };
     if rest.is_empty() {
@@ -185,8 +191,9 @@ fn without_other_entries(item: &Item, path: &[String], shape: &Shape) -> Option<
     let inner = without_other_entries(table.get(name)?, rest, &shape.child_or_unknown(name))?;
     let mut entries = vec![(name.clone(), inner)];
     if shape.wanted() != Wanted::Map {
-        let others = table.iter().filter(|(other, _)| other != name);
-        entries.extend(others.map(|(other, item)| (other.to_owned(), item.clone())));
+        let other_entries = table.iter().filter(|(other_name, _)| other_name != name);
+        entries
+            .extend(other_entries.map(|(other_name, item)| (other_name.to_owned(), item.clone())));
     }
     Some(item.with_value(Node::Table(entries.into_iter().collect())))
 }

@@ -1,5 +1,5 @@
-//! Helpers for a table's values: walking a tree of them, parsing one from text, and converting one
-//! for display with its secrets hidden.
+//! Helpers for a table's values: walking a tree of values, parsing a value from text, and
+//! converting a value for display with its secrets hidden.
 
 use std::path::Path;
 
@@ -9,8 +9,8 @@ use crate::config::{ConfigValue, Document, Item, Node};
 use crate::declare::Value;
 use crate::redact::Secret;
 
-/// Calls `visit` with the path and value of each leaf at or below `value`, which is at `path`. A
-/// leaf is any value other than a table that has entries.
+/// Calls `visit` with the path and value of each leaf at or below `value`. `path` is the path of
+/// `value` itself. A leaf is any value other than a table that has entries.
 pub(crate) fn for_each_leaf<'a>(
     value: ConfigValue<'a>,
     path: &mut Vec<String>,
@@ -26,7 +26,7 @@ pub(crate) fn for_each_leaf<'a>(
     }
 }
 
-/// A copy of `value` with only the leaves that `keep` accepts, or `None` if there are none.
+/// A copy of `value` with only the leaves that `keep` accepts, or `None` if `keep` accepts no leaf.
 pub(crate) fn retain_leaves<'a>(
     value: ConfigValue<'a>,
     path: &mut Vec<String>,
@@ -48,7 +48,7 @@ pub(crate) fn retain_leaves<'a>(
     Some(item.with_value(Node::Table(entries.into_iter().collect())))
 }
 
-/// Wraps `value` in nested tables, so that it is at `path`.
+/// Wraps `value` in nested tables, so that the value ends up at `path`.
 pub(crate) fn nested(path: &[String], value: Node) -> Item {
     path.iter().rev().fold(Item::new(value), |inner, name| {
         Item::new(Node::Table([(name.clone(), inner)].into_iter().collect()))
@@ -88,8 +88,9 @@ pub(super) fn float_of(text: &str) -> Option<f64> {
     text.parse().ok()
 }
 
-/// Converts the text of a variable or a command-line argument to a value. If `shape` expects text,
-/// it stays text. Otherwise it is parsed as a TOML value, and stays text only if that fails.
+/// Converts the text of an environment variable or a command-line argument to a value. If `shape`
+/// expects a string, the text is used as it is. Otherwise the text is parsed as a TOML value, and
+/// is used as a string only if parsing fails.
 pub(super) fn from_text(text: &str, shape: &Shape) -> Node {
     let wanted = shape.wanted();
     let parsed = if wanted == Wanted::Text { None } else { parse_toml(text.trim()) };
@@ -104,14 +105,14 @@ fn parse_toml(text: &str) -> Option<Node> {
     let line = format!("value = {text}");
     let length = line.len();
     let document = Document::parse(Path::new(""), line.into_bytes()).ok()?;
-    // The value must reach the end of the text. If it does not, a comment or another key follows
-    // it.
+    // The value must reach the end of the text. Otherwise a comment or another key follows the
+    // value.
     let item = document.root.get("value").filter(|item| item.span.end == length)?;
     Some(item.value.clone())
 }
 
-/// Checks a value of an untyped table. If it is not of the kind `wanted`, returns a description of
-/// that kind for the error message.
+/// Checks a value of an untyped table. If the value is not of the kind `wanted`, returns a
+/// description of that kind for the error message.
 pub(super) fn expected_if_mismatched(
     value: ConfigValue<'_>,
     wanted: Wanted,
@@ -131,8 +132,8 @@ pub(super) fn expected_if_mismatched(
 }
 
 impl TableInfo {
-    /// Converts `node`, which is at `path`, to a [`Value`]. Each secret in it is wrapped, so that
-    /// it is never printed.
+    /// Converts `node`, which is at `path`, to a [`Value`]. Each secret in the node is wrapped, so
+    /// that the secret is never printed.
     pub(crate) fn to_value(&self, path: &mut Vec<String>, node: &Node) -> Value {
         match node {
             Node::Bool(on) => Value::Bool(*on),
@@ -164,8 +165,8 @@ impl TableInfo {
             Node::Integer(number) => {
                 u64::try_from(*number).map_or(Value::Negative(*number), Value::Integer)
             }
-            // The text of an unknown key is hidden too, since it may be a secret under a misspelt
-            // name.
+            // The text of an unknown key is hidden too, since the text may be a secret under a
+            // misspelt name.
             Node::Text(text) if self.is_unknown(path) => Value::Secret(Secret::new(text.clone())),
             Node::Text(text) => Value::Text(text.clone()),
             Node::Other(text) => match text.replace('_', "") {

@@ -11,11 +11,11 @@ use crate::environment::Environment;
 use crate::text::is_same;
 
 impl TableInfo {
-    /// Finds the variables that set a key of this table. Returns each one's name, the key's path
-    /// and the value.
+    /// Finds the environment variables that set a key of this table. For each variable, returns its
+    /// name, the path of the key, and the value.
     ///
-    /// `files` is what the config files give the table. A variable's name is in capitals, so the
-    /// spelling of a map's key is taken from there.
+    /// `files` holds the values that the config files give the table. The name of an environment
+    /// variable is in capitals, so the spelling of a map's key is taken from `files`.
     pub(crate) fn variables(
         &self,
         environment: &Environment,
@@ -23,7 +23,7 @@ impl TableInfo {
         files: &[Part],
     ) -> Vec<(String, Vec<String>, Node)> {
         let Some(prefix) = self.env_prefix() else { return Vec::new() };
-        let mut found = Vec::new();
+        let mut variables = Vec::new();
         for (name, value) in environment.iter() {
             let start = name.as_encoded_bytes().get(..prefix.len());
             if !start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes())) {
@@ -41,14 +41,15 @@ impl TableInfo {
             if is_blank || (needs_table && !is_field && node.as_table().is_none()) {
                 continue;
             }
-            found.push((name.to_owned(), path, node));
+            variables.push((name.to_owned(), path, node));
         }
-        found
+        variables
     }
 
-    /// Converts the part of a variable's name after the prefix, such as `SYNC__RECORDS`, to a key.
-    /// Returns the key's path, its shape, and whether it is a declared field (as opposed to a key
-    /// of a map, which the user names).
+    /// Converts the end of an environment variable's name, such as `SYNC__RECORDS` after the
+    /// prefix, to a config key. Returns the key's path, the kind of value that the key takes, and
+    /// whether the key is a declared field. The key of a map is not a declared field, because the
+    /// user chooses its name.
     fn key_of_variable(&self, words: &str, files: &[Part]) -> Option<(Vec<String>, Shape, bool)> {
         let (mut shape, mut path, mut is_field) = (self.shape().clone(), Vec::new(), false);
         for word in words.split("__") {

@@ -1,7 +1,10 @@
 //! Applies edits to the text of a config file, and checks that nothing else changed.
 //!
-//! An edit is made in small steps. Each step changes the text in one place, and the text is then
-//! parsed again, so that the next step works with correct positions.
+//! An edit is made in small changes. The text is parsed again after each change, so that the next
+//! change works with correct byte positions.
+//!
+//! A "route" is the list of keys, each with its item, that leads from the root of the document to
+//! an entry.
 
 use std::sync::Arc;
 
@@ -23,8 +26,9 @@ impl Edit {
         Self { path: [&self.path[..], &[name]].concat(), value, ..self.clone() }
     }
 
-    /// The edit that turns the flag's entry at `route` into a table, or `None` if it is one already.
-    /// The edit matches only this spelling, because another spelling may have another value.
+    /// The edit that turns the flag's entry at `route` into a table, or `None` if the entry is
+    /// already a table. The edit matches only this spelling, because another spelling may have
+    /// another value.
     fn wrap_in_table(route: &[Step<'_>]) -> Option<Self> {
         let &(_, entry) = route.last()?;
         if entry.value.as_table().is_some() {
@@ -39,7 +43,7 @@ impl Edit {
         })
     }
 
-    /// Splits this edit into simpler ones, depending on what `document` already has.
+    /// Splits this edit into simpler edits, depending on what `document` already has.
     fn split(&self, document: &Document) -> Vec<Self> {
         // Larger tables are replaced as a whole, because each key that is set on its own costs one
         // more parse of the file.
@@ -75,12 +79,12 @@ impl Edit {
                         Some(NewValue::Exact(item.value.clone())),
                     ));
                 }
-                let old = existing_items
+                let old_entries = existing_items
                     .iter()
                     .filter_map(|item| item.value.as_table())
                     .flat_map(Table::iter);
                 let keys_to_remove =
-                    Vec::from_iter(old.filter(|(name, _)| new.exact(name).is_none()));
+                    Vec::from_iter(old_entries.filter(|(name, _)| new.exact(name).is_none()));
                 if keys_to_remove.len() > MAX_SEPARATE_KEYS {
                     return vec![self.clone()];
                 }
@@ -132,10 +136,11 @@ impl Edit {
         self.on_table != OnTable::Skip || item.value.as_table().is_none()
     }
 
-    /// Returns the text with the key added, along with any tables that are missing on the way to
-    /// it.
+    /// Returns the text with the key added, along with any tables that the key needs and that do
+    /// not exist yet.
     fn add(&self, document: &Document, value: &str) -> Result<String, Diagnostic> {
-        let written = Vec::from_iter(self.path.iter().map(|name| key_to_toml(&name.names[0])));
+        let written_names =
+            Vec::from_iter(self.path.iter().map(|name| key_to_toml(&name.names[0])));
         let last = self.path.len() - 1;
         // Follow the tables that the file already has.
         let mut route = Vec::new();
@@ -143,15 +148,16 @@ impl Edit {
             let name = &part.names[0];
             let spellings = part.entries(table_at(document, &route));
             let tables = spellings.iter().filter(|(_, item)| item.value.as_table().is_some());
-            // Prefer the exact spelling, and then the first one in the file.
+            // Prefer the exact spelling, and then the first spelling in the file.
             if let Some(&step) = tables.min_by_key(|&&(key, item)| (key != name, item.key.start)) {
                 route.push(step);
             } else if let Some((_, item)) = spellings.iter().find(|(key, _)| key == name) {
-                // The table may still exist below another spelling of one of its parents.
+                // The table may still exist below a parent table that is spelt differently.
                 let mut other_routes = entries(&self.path[..last], document).into_iter();
-                if let Some(other) = other_routes.find(|other| table_at(document, other).is_some())
+                if let Some(other_route) =
+                    other_routes.find(|other_route| table_at(document, other_route).is_some())
                 {
-                    route = other;
+                    route = other_route;
                     break;
                 }
                 let (table, key) = (quoted(name), quoted(&self.path[last].names[0]));
@@ -163,13 +169,18 @@ impl Edit {
                 break;
             }
         }
-        let missing = Vec::from_iter(written[route.len()..last].iter().map(String::as_str));
-        Ok(splice::insert(document, &route, &missing, &format!("{} = {value}", written[last])))
+        let missing = Vec::from_iter(written_names[route.len()..last].iter().map(String::as_str));
+        Ok(splice::insert(
+            document,
+            &route,
+            &missing,
+            &format!("{} = {value}", written_names[last]),
+        ))
     }
 
     /// The most text changes that this edit can need, as a guard against an endless loop. Each
     /// change updates one spelling of the key, removes one key of a table, or adds the entry.
-    fn max_steps(&self, document: &Document) -> usize {
+    fn max_changes(&self, document: &Document) -> usize {
         fn size(item: &Item) -> usize {
             let inner = item.value.as_table().into_iter().flat_map(Table::iter);
             1 + inner.map(|(_, inner)| size(inner)).sum::<usize>()
@@ -179,16 +190,15 @@ impl Edit {
     }
 }
 
-/// Finds every entry that matches `path`. Each is returned as the steps from the root to that
-/// entry.
+/// Finds every entry that matches `path`. Returns the route to each entry.
 fn entries<'a>(path: &[KeyPart], document: &'a Document) -> Vec<Vec<Step<'a>>> {
     let mut routes = vec![Vec::new()];
     for name in path {
-        let longer = routes.iter().flat_map(|route| {
+        let longer_routes = routes.iter().flat_map(|route| {
             let steps = name.entries(table_at(document, route)).into_iter();
             steps.map(|step| [route, &[step][..]].concat())
         });
-        routes = longer.collect();
+        routes = longer_routes.collect();
     }
     routes
 }
@@ -198,12 +208,12 @@ fn table_at<'a>(document: &'a Document, route: &[Step<'a>]) -> Option<&'a Table>
 }
 
 /// Applies `edits`, and checks that nothing else in the file changed. Returns the new document, and
-/// for each edit whether it changed anything.
+/// for each edit whether that edit changed anything.
 pub(crate) fn apply(
     original: &Arc<Document>,
     edits: &[Edit],
 ) -> Result<(Arc<Document>, Vec<bool>), Diagnostic> {
-    let unsafe_edit = || {
+    let unsafe_edit_error = || {
         Diagnostic::error(
             Problem::Io,
             "cannot make this change without disturbing the rest of the file",
@@ -213,29 +223,29 @@ pub(crate) fn apply(
     };
     let mut document = original.clone();
     let mut changed = Vec::with_capacity(edits.len());
-    let mut applied = Vec::new();
+    let mut applied_edits = Vec::new();
     for edit in edits {
         let mut has_changed = false;
-        for part in edit.split(&document) {
-            let mut steps_left = part.max_steps(&document);
-            while let Some(text) = part.next_text(&document)? {
+        for simple_edit in edit.split(&document) {
+            let mut changes_left = simple_edit.max_changes(&document);
+            while let Some(text) = simple_edit.next_text(&document)? {
                 // Drop the old document first, so that a large file is not in memory three times.
                 drop(document);
                 match Document::parse(&original.path, text.into_bytes()) {
-                    Ok(edited) if steps_left > 0 => document = Arc::new(edited),
-                    _ => return Err(unsafe_edit()),
+                    Ok(edited) if changes_left > 0 => document = Arc::new(edited),
+                    _ => return Err(unsafe_edit_error()),
                 }
-                steps_left -= 1;
+                changes_left -= 1;
                 has_changed = true;
             }
-            applied.push(part);
+            applied_edits.push(simple_edit);
         }
         changed.push(has_changed);
     }
-    if untouched_entries(&original.root, &[], &applied)
-        != untouched_entries(&document.root, &[], &applied)
+    if untouched_entries(&original.root, &[], &applied_edits)
+        != untouched_entries(&document.root, &[], &applied_edits)
     {
-        return Err(unsafe_edit());
+        return Err(unsafe_edit_error());
     }
     Ok((document, changed))
 }
@@ -247,7 +257,7 @@ fn untouched_entries<'a>(
     path: &[&'a str],
     edits: &[Edit],
 ) -> Vec<(Vec<&'a str>, &'a Item)> {
-    let mut kept = Vec::new();
+    let mut untouched = Vec::new();
     for (key, item) in table.iter() {
         let path = [path, &[key]].concat();
         let edits_at_or_below = Vec::from_iter(edits.iter().filter(|edit| {
@@ -265,10 +275,10 @@ fn untouched_entries<'a>(
         }
         match item.value.as_table() {
             Some(inner) if !edits_at_or_below.is_empty() => {
-                kept.append(&mut untouched_entries(inner, &path, edits))
+                untouched.append(&mut untouched_entries(inner, &path, edits))
             }
-            _ => kept.push((path, item)),
+            _ => untouched.push((path, item)),
         }
     }
-    kept
+    untouched
 }

@@ -1,4 +1,5 @@
-//! Describes changes to the keys of a config file. The module `apply` makes them in the text.
+//! Describes changes to the keys of a config file. The module `apply` makes the changes in the
+//! text.
 
 mod apply;
 
@@ -36,7 +37,7 @@ impl Toggle {
 }
 
 /// Sets or removes one key. If the file has the key under several spellings, the edit applies to
-/// all of them.
+/// every spelling.
 #[derive(Clone)]
 pub(crate) struct Edit {
     /// The parts of the dotted key, starting at the root.
@@ -51,8 +52,8 @@ pub(crate) struct Edit {
 /// One part of a dotted key.
 #[derive(Clone)]
 struct KeyPart {
-    /// The accepted names. The first is the current name, which is used for writing. Any others are
-    /// former names.
+    /// The accepted names. The first name is the current name, and is used for writing. Any further
+    /// names are former names.
     names: Vec<String>,
     /// Whether a key must match exactly. If not, matching ignores case and treats `-` and `_` as
     /// the same.
@@ -73,9 +74,9 @@ enum OnTable {
 #[derive(Clone)]
 enum NewValue {
     /// The value of a flag or a setting, as TOML text. The function tells whether an existing entry
-    /// already means the same, as `"on"` does for `true`.
+    /// already has the same meaning. For example, `"on"` means the same as `true`.
     Typed(String, Rc<dyn Fn(&Node) -> bool>),
-    /// A value that an existing entry matches only if it is equal.
+    /// A TOML value. An existing entry matches only if the entry equals this value.
     Exact(Node),
 }
 
@@ -132,7 +133,7 @@ impl Edit {
         Self { path, value, on_table: OnTable::Refuse, is_in_flag: true }
     }
 
-    /// Removes an entry of the flags' table whose key matches no declared flag.
+    /// Removes the entry `id` from the table of flags. No declared flag has that id.
     pub fn remove_unknown(host: &Host, id: &str) -> Self {
         let path = vec![KeyPart::any_spelling(host.flags_table), KeyPart::any_spelling(id)];
         Self { path, value: None, on_table: OnTable::Refuse, is_in_flag: false }
@@ -140,27 +141,32 @@ impl Edit {
 
     /// The edits that set or remove a setting's key, and that remove its former keys.
     ///
-    /// `value` pairs the parsed value with the text that the user typed. For an opt-out, the parsed
-    /// value is `true` for opting out, as in the setting's variable.
+    /// `value` pairs the parsed value with the text that the user typed. An opt-out is a setting
+    /// whose environment variable turns something off. For such a setting, a parsed value of `true`
+    /// means "opt out", as it does in the environment variable.
     pub fn setting(
         info: &SettingInfo,
         value: Option<(&Value, &str)>,
         catalog: &Catalog,
     ) -> Vec<Self> {
-        let value = value.map(|(value, typed)| {
+        let value = value.map(|(value, typed_text)| {
             let setting = info.clone();
-            let wanted = Reading::Valid(value.clone());
+            let wanted_value = Reading::Valid(value.clone());
             let matches = move |node: &Node| {
-                setting.rule.read_config(node).map(|value| setting.wrap_if_secret(value)) == wanted
+                setting.rule.read_config(node).map(|value| setting.wrap_if_secret(value))
+                    == wanted_value
             };
-            NewValue::Typed(info.rule.to_toml(value, typed), Rc::new(matches))
+            NewValue::Typed(info.rule.to_toml(value, typed_text), Rc::new(matches))
         });
         let edit = |key: &str, value| {
             let path = key.split('.').map(KeyPart::any_spelling).collect();
             Self::new(path, value, OnTable::Refuse, catalog)
         };
-        let former = info.former_config().iter().map(|key| edit(key, None));
-        [edit(info.config_key().unwrap_or_default(), value)].into_iter().chain(former).collect()
+        let former_key_removals = info.former_config().iter().map(|key| edit(key, None));
+        [edit(info.config_key().unwrap_or_default(), value)]
+            .into_iter()
+            .chain(former_key_removals)
+            .collect()
     }
 
     /// Sets or removes a key of a declared table. `names` are the parts of the key, and must match
@@ -180,10 +186,10 @@ impl Edit {
         // A key inside a flag's entry must be found under every spelling and former id of the flag.
         if let [table, id, _, ..] = &mut path[..]
             && is_same(&table.names[0], catalog.host().flags_table)
-            && let Some(position) = catalog.index_of_id(&id.names[0])
+            && let Some(flag_index) = catalog.index_of_id(&id.names[0])
         {
             table.is_exact = false;
-            *id = KeyPart::of_flag(catalog.flags()[position]);
+            *id = KeyPart::of_flag(catalog.flags()[flag_index]);
             is_in_flag = true;
         }
         Self { path, value, on_table, is_in_flag }
