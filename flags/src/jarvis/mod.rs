@@ -4,13 +4,17 @@
 mod env;
 mod help;
 mod resolve;
+mod shortcut;
 
+use std::io::{self, Write};
+use std::mem;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jarvis_engines::HOST;
-use jarvis_registry::{Environment, Registry};
+use jarvis_registry::{Builder, Environment, Registry};
 
+use self::shortcut::Shortcut;
 use crate::commands::{self, Check, Context, Options, Outcome, examples};
 use crate::{Completions, OverrideArgs};
 
@@ -48,6 +52,32 @@ enum Command {
 
 /// Runs the program on the process's arguments and environment.
 pub fn main() -> ExitCode {
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    match Shortcut::recognise(&arguments) {
+        Some(Shortcut::Version) => {
+            // Like clap, this ignores an output that is closed.
+            let _ = io::stdout().write_all(shortcut::VERSION_LINE.as_bytes());
+            ExitCode::SUCCESS
+        }
+        Some(Shortcut::Query(command)) => run_query(command),
+        None => parse_and_run(),
+    }
+}
+
+fn builder(environment: Environment) -> Builder {
+    Registry::builder(&HOST).environment(environment).fallback_version(env!("CARGO_PKG_VERSION"))
+}
+
+/// Runs a command that only reads, with no options.
+fn run_query(command: commands::Command) -> ExitCode {
+    Options::default().run(builder(Environment::capture()), |context| {
+        // The process ends after the command, so freeing the registry piece by piece is wasted time.
+        mem::forget(context.registry.clone());
+        command.run(context)
+    })
+}
+
+fn parse_and_run() -> ExitCode {
     let environment = Environment::capture();
     let color = match environment.color() {
         Some(true) => ColorChoice::Always,
@@ -60,10 +90,7 @@ pub fn main() -> ExitCode {
         .try_get_matches()
         .unwrap_or_else(|_| help::complete(Program::command().color(color)).get_matches());
     let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let builder = Registry::builder(&HOST)
-        .environment(environment)
-        .command_line(program.overrides)
-        .fallback_version(env!("CARGO_PKG_VERSION"));
+    let builder = builder(environment).command_line(program.overrides);
     let options = program.options;
     match program.command.unwrap_or(Command::Generic(commands::Command::List)) {
         Command::Generic(command) => options.run(builder, |context| run_generic(command, context)),
