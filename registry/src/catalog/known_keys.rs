@@ -2,10 +2,12 @@
 
 use super::Catalog;
 use crate::declare::ValueKind;
-use crate::text::is_same;
+use crate::text::{is_same, key_parts};
 
 /// The name in a pattern that matches any key.
 const ANY_NAME: &str = "*";
+/// Most tables have no more keys than this, so their lists never need to grow.
+const USUAL_CHILD_COUNT: usize = 8;
 
 /// One node in the tree of known keys. It is a single key, or a table that has more keys.
 #[derive(Debug, Clone, Default)]
@@ -64,9 +66,13 @@ impl KnownKey {
     /// Returns the node for the dotted `key`, after adding any nodes that are missing.
     fn add(&mut self, key: &'static str, is_declared: bool) -> &mut Self {
         let mut table = self;
-        for name in key.split('.') {
-            let known = table.children.iter().position(|child| is_same(child.name, name));
+        for name in key_parts(key) {
+            // Related keys are declared together, so the newest child is the likeliest.
+            let known = table.children.iter().rposition(|child| is_same(child.name, name));
             let index = known.unwrap_or_else(|| {
+                if table.children.is_empty() {
+                    table.children.reserve(USUAL_CHILD_COUNT);
+                }
                 table.children.push(Self { name, is_declared, ..Self::default() });
                 table.children.len() - 1
             });

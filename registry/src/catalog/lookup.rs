@@ -90,6 +90,11 @@ impl Catalog {
     /// and any variable in any spelling.
     #[doc(hidden)]
     pub fn find(&self, name: &str) -> Result<Named<'_>, Diagnostic> {
+        self.lookup(name).ok_or_else(|| self.not_found_error(name))
+    }
+
+    /// Like [`find`](Self::find), but skips the slow search for a suggestion.
+    pub(crate) fn lookup(&self, name: &str) -> Option<Named<'_>> {
         let id = self.id_in(name);
         let by_exact_variable =
             self.index_of_variable(name).map(|index| self.named(Index::Setting(index), false));
@@ -118,7 +123,6 @@ impl Catalog {
             .or_else(by_former_key)
             .or_else(by_id)
             .or_else(|| self.find_variable(name))
-            .ok_or_else(|| self.not_found_error(name))
     }
 
     fn not_found_error(&self, name: &str) -> Diagnostic {
@@ -229,6 +233,9 @@ impl Catalog {
     /// Advice for a `key` that was found inside a table, but belongs at the top level of the file.
     pub(crate) fn advice_for_misplaced_key(&self, key: &str) -> Option<String> {
         for declared in self.settings().filter_map(SettingInfo::config_key) {
+            if !declared.get(..key.len()).is_some_and(|start| is_same(start, key)) {
+                continue;
+            }
             match declared.split_once('.') {
                 None if is_same(declared, key) => {
                     return Some("move it above the first table".to_owned());

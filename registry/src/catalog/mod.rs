@@ -8,8 +8,9 @@ mod plugins;
 mod unmet;
 mod validate;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
 
 pub(crate) use self::known_keys::KnownKey;
 pub use self::lookup::Named;
@@ -103,10 +104,11 @@ impl Catalog {
             flags.sort_by_key(|flag| flag.id());
         }
 
-        let from_host = from_host.into_iter().map(|(info, _role)| info);
-        let mut settings: Vec<_> =
-            settings.into_iter().cloned().chain(from_host).map(Arc::new).collect();
-        settings.sort_by(|a, b| a.name().cmp(b.name()));
+        let mut settings: Vec<_> = settings.into_iter().cloned().map(Arc::new).collect();
+        for (info, _role) in from_host {
+            let position = settings.partition_point(|other| other.name() <= info.name());
+            settings.insert(position, Arc::new(info));
+        }
         let by_id = index_by_id(&flags);
         let mut by_slot = Vec::new();
         for (index, flag) in flags.iter().enumerate() {

@@ -1,14 +1,16 @@
 //! Checks a host's declarations as a whole. They are invalid if two of them share a name, if they
 //! depend on each other in a cycle, or if one contradicts itself.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::fmt;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::declare::{Flag, Host, RemovedFlag, SettingInfo, Site, Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
-use crate::text::{are_ids, folded, is_same};
+use crate::text::{NameKey, is_same, key_parts};
 
 /// Checks the declarations, and returns the names that they use. `settings` must be sorted by name.
 pub(crate) fn validate(
@@ -22,7 +24,8 @@ pub(crate) fn validate(
     let [mut ids, mut variables, mut keys] =
         ["id", "variable", "config key"].map(|noun| Claims::new(noun, count));
     for (info, role) in host_settings {
-        variables.claim(info.env(), &Owner::Host(role, info.site))?;
+        variables
+            .claim(info.owned_variable().unwrap_or_default(), &Owner::Host(role, info.site))?;
         // The roll-out URL is the only one of these keys whose default comes from the host, so an
         // invalid default must be that URL.
         if host.rollout_url.is_some() && info.config_key().is_some() && has_invalid_default(info) {
@@ -34,12 +37,12 @@ pub(crate) fn validate(
     }
     for removed in removed_flags {
         let owner = Owner::Declaration("removed flag", removed.id, removed.site);
-        ids.claim(removed.id, &owner)?;
+        ids.claim(removed.id.into(), &owner)?;
         variables.claim_all(removed.env.as_slice(), &owner)?;
     }
     for flag in flags {
         let owner = Owner::Declaration("flag", flag.id(), flag.site);
-        ids.claim(flag.id(), &owner)?;
+        ids.claim(flag.id().into(), &owner)?;
         ids.claim_all(flag.former_ids(), &owner)?;
         variables.claim_all(flag.variable().as_slice(), &owner)?;
         variables.claim_all(flag.former_env(), &owner)?;
@@ -130,15 +133,15 @@ fn described(subject: Subject<'_>) -> String {
 fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'static str> {
     let is_flag =
         |id: &str| flags.iter().any(|flag| is_same(flag.id(), id) || flag.is_former_id(id));
+    if !info.has_well_formed_keys {
+        return Some("a `config` that is not bare keys joined by dots");
+    }
     for key in info.config_key().iter().chain(info.former_config()) {
-        let names = Vec::from_iter(key.split('.'));
-        if !names.iter().all(|name| are_ids(name, &[])) {
-            return Some("a `config` that is not bare keys joined by dots");
-        }
-        if !is_same(names[0], host.flags_table) {
+        let mut names = key_parts(key);
+        if !names.next().is_some_and(|first| is_same(first, host.flags_table)) {
             continue;
         }
-        let is_allowed = match names[1..] {
+        let is_allowed = match Vec::from_iter(names)[..] {
             // The key is the table of flags itself.
             [] => false,
             // A setting that replaces a removed flag may list the flag's entry as a former key.
@@ -206,18 +209,18 @@ impl Names {
         // differ from every variable and config key.
         let Self { ids, variables, keys } = &*self;
         for (claims, name) in [(ids, id), (variables, variable), (variables, id), (keys, id)] {
-            if let Some(other) = claims.owners.get(&folded(name)) {
+            if let Some(other) = claims.owners.get(&NameKey::new(name)) {
                 return Err(format!("{other} has the {} `{name}` already", claims.noun));
             }
         }
-        self.ids.owners.insert(folded(id), Owner::Plugin(owner.clone()));
-        self.variables.owners.insert(folded(variable), Owner::Plugin(owner));
+        self.ids.owners.insert(NameKey::new(id.to_owned()), Owner::Plugin(owner.clone()));
+        self.variables.owners.insert(NameKey::new(variable.to_owned()), Owner::Plugin(owner));
         Ok(())
     }
 
     pub fn release(&mut self, id: &str, variable: &str) {
-        self.ids.owners.remove(&folded(id));
-        self.variables.owners.remove(&folded(variable));
+        self.ids.owners.remove(&NameKey::new(id.to_owned()));
+        self.variables.owners.remove(&NameKey::new(variable.to_owned()));
     }
 }
 
@@ -227,7 +230,7 @@ impl Names {
 /// variables, because Windows ignores their case.
 struct Claims {
     noun: &'static str,
-    owners: HashMap<String, Owner>,
+    owners: HashMap<NameKey<'static>, Owner>,
 }
 
 impl Claims {
@@ -237,27 +240,27 @@ impl Claims {
 
     /// Fails if the setting's key is inside a table, such as `a` in `a.b`, whose name is another
     /// setting's key. One key cannot be both a value and a table.
-    fn reject_key_used_as_table(&self, info: &SettingInfo) -> Result<(), Diagnostic> {
+    fn reject_key_used_as_table(&self, info: &'static SettingInfo) -> Result<(), Diagnostic> {
         let key = info.config_key().unwrap_or_default();
-        let mut tables = key.match_indices('.').map(|(dot, _)| &key[..dot]);
-        let Some((table, other)) =
-            tables.find_map(|table| Some((table, self.owners.get(&folded(table))?)))
-        else {
-            return Ok(());
-        };
-        let inner = &self.owners[&folded(key)];
-        let message =
-            format!("{other} keeps a value in `{table}`, and {inner} needs a table there");
-        Err(Diagnostic::error(Problem::Declaration, message)
-            .with_fix("give one of them another config key"))
+        for dot in memchr::memchr_iter(b'.', key.as_bytes()) {
+            let table = &key[..dot];
+            if let Some(other) = self.owners.get(&NameKey::new(table)) {
+                let inner = &self.owners[&NameKey::new(key)];
+                let message =
+                    format!("{other} keeps a value in `{table}`, and {inner} needs a table there");
+                return Err(Diagnostic::error(Problem::Declaration, message)
+                    .with_fix("give one of them another config key"));
+            }
+        }
+        Ok(())
     }
 
-    fn claim_all(&mut self, names: &[&str], owner: &Owner) -> Result<(), Diagnostic> {
-        names.iter().try_for_each(|name| self.claim(name, owner))
+    fn claim_all(&mut self, names: &[&'static str], owner: &Owner) -> Result<(), Diagnostic> {
+        names.iter().try_for_each(|&name| self.claim(name.into(), owner))
     }
 
-    fn claim(&mut self, name: &str, owner: &Owner) -> Result<(), Diagnostic> {
-        match self.owners.entry(folded(name)) {
+    fn claim(&mut self, name: Cow<'static, str>, owner: &Owner) -> Result<(), Diagnostic> {
+        match self.owners.entry(NameKey::new(name.clone())) {
             Entry::Vacant(vacant) => {
                 vacant.insert(owner.clone());
                 Ok(())

@@ -20,7 +20,12 @@ const MAX_TOKENS: usize = 2_000_000;
 /// The parser limits dotted keys and brackets separately, but the two together can still overflow
 /// the stack.
 pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
-    if max_possible_depth(text) <= MAX_DEPTH { None } else { first_too_deep(text) }
+    // Each level needs one of these characters, and a short file has too few of them.
+    let marks = memchr::memchr3_iter(b'.', b'[', b'{', text.as_bytes());
+    if marks.take(MAX_DEPTH + 1).count() <= MAX_DEPTH || max_possible_depth(text) <= MAX_DEPTH {
+        return None;
+    }
+    first_too_deep(text)
 }
 
 fn first_too_deep(text: &str) -> Option<Range<usize>> {
@@ -201,5 +206,23 @@ mod tests {
         }
         // Both sides of the bound must have been tested often.
         assert!(deep > 300 && shallow > 300, "{deep} deep, {shallow} shallow");
+    }
+
+    #[test]
+    fn the_token_limit_is_exact_on_both_sides_of_the_cheap_check() {
+        // Each line end is one byte and one token.
+        assert_eq!(too_many(&"\n".repeat(MAX_TOKENS)), None);
+        assert!(too_many(&"\n".repeat(MAX_TOKENS + 1)).is_some());
+        // The long comment is one token, and makes the text too long for the cheap check.
+        assert_eq!(too_many(&("\n".repeat(MAX_TOKENS - 1) + "# comment")), None);
+    }
+
+    #[test]
+    fn the_entry_limit_is_exact_on_both_sides_of_the_cheap_check() {
+        let keys = |count| String::from_iter((0..count).map(|number| format!("k{number}=1\n")));
+        assert_eq!(too_many(&keys(MAX_ENTRIES)), None);
+        assert!(too_many(&keys(MAX_ENTRIES + 1)).is_some());
+        // The cheap check counts the marks in a comment too, but they are no entries.
+        assert_eq!(too_many(&(keys(MAX_ENTRIES) + "# a.b = [c]")), None);
     }
 }

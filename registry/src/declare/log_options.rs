@@ -59,7 +59,7 @@ impl LogOption {
     pub fn variable(&self, host: &Host) -> Option<String> {
         let prefix = host.log_prefix?;
         let name = &self.key["log.".len()..];
-        Some(format!("{prefix}_{}", name.to_ascii_uppercase()))
+        Some([prefix, &name.to_ascii_uppercase()].join("_"))
     }
 }
 

@@ -102,7 +102,17 @@ pub fn is_typo(typed: &str, name: &str) -> bool {
 
 /// The edit distance between `a` and `b`, or `None` if it is more than `max_distance`.
 fn distance_within(a: &str, b: &str, max_distance: usize) -> Option<usize> {
+    if a == b {
+        return Some(0);
+    }
     if a.len().abs_diff(b.len()) > max_distance {
+        return None;
+    }
+    // Each letter of `a` that `b` lacks needs an edit. Counting those is far cheaper than computing
+    // the distance.
+    let missing =
+        a.bytes().filter(|&byte| byte.is_ascii() && !b.bytes().any(|other| other == byte));
+    if missing.count() > max_distance {
         return None;
     }
     let distance = strsim::osa_distance(a, b);
@@ -112,6 +122,11 @@ fn distance_within(a: &str, b: &str, max_distance: usize) -> Option<usize> {
 /// Checks whether `short` is `long` without one word, as `ACME_HOME` is for `ACME_CODE_HOME`.
 /// `long` must have at least three words.
 fn missing_word(short: &str, long: &str) -> Option<Mistake> {
+    // Unless the first word is the missing one, both names start alike. This rules out most names.
+    let (short_bytes, long_bytes) = (short.as_bytes(), long.as_bytes());
+    if short_bytes.first() != long_bytes.first() && !long_bytes.ends_with(short_bytes) {
+        return None;
+    }
     let words: Vec<_> = long.split('_').collect();
     if words.len() < 3 {
         return None;

@@ -156,7 +156,7 @@ impl Explanation {
     /// If a source above the user's config file decides the flag, returns a note that names it and
     /// says how to undo it.
     pub fn overridden(&self) -> Option<&Diagnostic> {
-        self.trail.overridden.as_ref()
+        self.trail.overridden()
     }
 }
 

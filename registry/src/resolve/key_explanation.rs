@@ -59,7 +59,7 @@ impl KeyExplanation {
     /// If a source above the user's config file decides the key, returns a note that names it and
     /// says how to undo it.
     pub fn overridden(&self) -> Option<&Diagnostic> {
-        self.trail.overridden.as_ref()
+        self.trail.overridden()
     }
 
     /// Whether a policy sets the key directly. A key is not locked if a policy rule only replaced a

@@ -129,8 +129,8 @@ impl<'a> KeyTrail<'a> {
         let is_user_value_left_out =
             rows.iter().any(|row| row.source() == Source::Config && is_left_out(row));
         let mut trail = Trail::new(rows, notes);
-        if is_user_value_left_out && trail.overridden.is_none() {
-            trail.overridden = state.merged.restart_of(path).cloned();
+        if is_user_value_left_out && trail.overridden().is_none() {
+            trail.set_overridden(state.merged.restart_of(path).cloned());
         }
         trail
     }

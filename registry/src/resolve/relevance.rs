@@ -1,12 +1,15 @@
 //! Selecting the diagnostics that are relevant to one flag, setting or table key, so that `explain`
 //! shows only those.
 
+use std::collections::BTreeSet;
+
 use super::{KeyExplanation, Snapshot};
 use crate::catalog::{Catalog, Index};
 use crate::config::ConfigValue;
 use crate::declare::Subject;
 use crate::report::{Diagnostic, Location, closest};
 use crate::source::{Layer, Source};
+use crate::text::key_parts;
 
 /// The flag, setting or key that the user asked about, and everything that is related to it.
 #[derive(Default)]
@@ -86,7 +89,7 @@ impl Snapshot {
                     let explanation = &self.settings[position];
                     let info = explanation.setting();
                     for key in info.config_key().iter().chain(info.former_config()) {
-                        topic.keys.push(key.split('.').collect());
+                        topic.keys.push(key_parts(key).collect());
                     }
                     topic.add_rows(explanation.layers());
                     topic.diagnostics.extend_from_slice(explanation.diagnostics());
@@ -111,7 +114,14 @@ impl Snapshot {
             options.home.as_ref().is_err_and(|error| error.message() == found.message())
         };
 
-        let mut search = KeySearch { catalog, topic: &topic, path: Vec::new(), places: Vec::new() };
+        let lines = self.diagnostics.iter().filter_map(|found| found.location()?.line());
+        let mut search = KeySearch {
+            catalog,
+            topic: &topic,
+            reported_lines: lines.collect(),
+            path: Vec::new(),
+            places: Vec::new(),
+        };
         for root in self.layers().filter_map(|layer| layer.contents.root()) {
             search.search_table(root);
         }
@@ -147,23 +157,25 @@ impl Topic<'_> {
 /// engine switches, the master switch and the roll-out options.
 fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
     let host = catalog.host();
+    let find = |variable: &str| catalog.index_of_variable(variable).map(Index::Setting);
     let engine_switches = host.engines().iter().filter_map(|engine| engine.switch);
-    let mut variables = Vec::from_iter(engine_switches.map(str::to_owned));
+    let mut settings = Vec::from_iter(engine_switches.filter_map(find));
     if let Subject::Flag(flag) = catalog.subject(index) {
-        variables.extend(host.master_switch.map(str::to_owned));
+        settings.extend(host.master_switch.and_then(find));
         if flag.is_remote() {
-            variables
-                .extend(host.rollout_options.iter().filter_map(|option| option.variable(host)));
+            let options = host.rollout_options.iter();
+            settings.extend(options.filter_map(|option| find(&option.variable(host)?)));
         }
     }
-    let positions = variables.iter().filter_map(|name| catalog.index_of_variable(name));
-    positions.map(Index::Setting).collect()
+    settings
 }
 
 /// Finds the lines that may be meant for a topic, even if they are misspelt or in the wrong table.
 struct KeySearch<'a> {
     catalog: &'a Catalog,
     topic: &'a Topic<'a>,
+    /// The numbers of the lines that have a diagnostic, in any file.
+    reported_lines: BTreeSet<u32>,
     /// The path of the entry that is being visited.
     path: Vec<&'a str>,
     places: Vec<Location>,
@@ -171,45 +183,64 @@ struct KeySearch<'a> {
 
 impl<'a> KeySearch<'a> {
     fn search_table(&mut self, table: ConfigValue<'a>) {
-        for key in &self.topic.keys {
-            self.find_similar(table, key);
-        }
-        for (name, value) in table.entries().filter(|(_, value)| value.table().is_some()) {
+        for (name, value) in table.entries() {
+            // Comparing names is slow, and a line without a diagnostic would select nothing.
+            if !self.contains_reported_line(value) {
+                continue;
+            }
+            // Many keys are in the same table, whose name is then ruled out once for them all.
+            for keys in self.topic.keys.chunk_by(|a, b| a.first() == b.first()) {
+                if keys.len() == 1 || resembles_start_of(name, &keys[0]) {
+                    for key in keys {
+                        self.find_similar(name, value, key);
+                    }
+                }
+            }
             self.path.push(name);
             self.search_table(value);
             self.path.pop();
         }
     }
 
-    /// Records the place of each entry of `table` whose path resembles `key`. Returns whether there
-    /// was one.
-    fn find_similar(&mut self, table: ConfigValue<'a>, key: &[&str]) -> bool {
-        let mut has_match = false;
-        for (name, value) in table.entries() {
-            if key.first().is_some_and(|&wanted| closest(name, [wanted]).is_none()) {
-                continue;
-            }
-            self.path.push(name);
-            let rest = key.get(1..).unwrap_or_default();
-            if !self.is_at_other_declaration()
-                && (self.find_similar(value, rest) || rest.is_empty() || value.table().is_none())
-            {
-                has_match = true;
-                // In `a.b = 1`, the table `a` has the same location as its entry `b`. Skip such a
-                // table, since `b` may belong to another setting.
-                let place = value.location();
-                if value.entries().all(|(_, inner)| inner.location() != place) {
-                    self.places.push(place);
-                }
-            }
-            self.path.pop();
+    fn contains_reported_line(&self, value: ConfigValue<'_>) -> bool {
+        value.location().line().is_some_and(|line| self.reported_lines.contains(&line))
+            || value.entries().any(|(_, inner)| self.contains_reported_line(inner))
+    }
+
+    /// If the path of the entry `name` resembles `key`, records the places of that entry and of the
+    /// entries below it. Returns whether it does.
+    fn find_similar(&mut self, name: &'a str, value: ConfigValue<'a>, key: &[&str]) -> bool {
+        if !resembles_start_of(name, key) {
+            return false;
         }
-        has_match
+        self.path.push(name);
+        let mut is_match = false;
+        if !self.is_at_other_declaration() {
+            let rest = key.get(1..).unwrap_or_default();
+            is_match = rest.is_empty() || value.table().is_none();
+            for (inner_name, inner) in value.entries() {
+                is_match |= self.find_similar(inner_name, inner, rest);
+            }
+        }
+        self.path.pop();
+
+        // In `a.b = 1`, the table `a` has the same location as its entry `b`. Skip such a table,
+        // since `b` may belong to another setting.
+        let place = value.location();
+        if is_match && value.entries().all(|(_, inner)| inner.location() != place) {
+            self.places.push(place);
+        }
+        is_match
     }
 
     /// Whether the current path is the exact key of a flag or setting outside the topic.
     fn is_at_other_declaration(&self) -> bool {
-        let found = self.catalog.find(&self.path.join("."));
-        found.is_ok_and(|found| !self.topic.declarations.contains(&found.index))
+        let found = self.catalog.lookup(&self.path.join("."));
+        found.is_some_and(|found| !self.topic.declarations.contains(&found.index))
     }
+}
+
+/// Whether `name` may be meant as the first name in `key`. Any name fits an empty `key`.
+fn resembles_start_of(name: &str, key: &[&str]) -> bool {
+    key.first().is_none_or(|&first| closest(name, [first]).is_some())
 }

@@ -146,7 +146,7 @@ impl<'a> Resolver<'a> {
             layers: Vec::with_capacity(8),
             diagnostics: Vec::new(),
         };
-        self.sources.iter().for_each(|(_, reader)| reader.read(&mut query));
+        self.sources.read_all(&mut query);
         for value in query.layers.iter_mut().filter_map(Layer::value_mut) {
             if let Value::Path(path) = value
                 && let Some(expanded) = expand_tilde(path.clone(), &self.inputs.options.environment)
@@ -163,14 +163,13 @@ impl<'a> Resolver<'a> {
         if let Some(first) = query.layers.iter_mut().find(|layer| layer.decides) {
             first.wins = true;
         }
-        let effective_or_refused =
-            query.layers.iter().filter(|layer| layer.decides || layer.is_refused());
-        let reviews = effective_or_refused.filter_map(|layer| {
-            let (_, reader) = self.sources.iter().find(|&(source, _)| source == layer.source())?;
-            reader.review(layer, &query)
-        });
-        let mut reviews = reviews.collect();
-        query.diagnostics.append(&mut reviews);
+        for layer in &query.layers {
+            if (layer.decides || layer.is_refused())
+                && let Some(warning) = self.sources.reader(layer.source()).review(layer, &query)
+            {
+                query.diagnostics.push(warning);
+            }
+        }
         (query.layers, query.diagnostics)
     }
 

@@ -66,7 +66,7 @@ impl SettingExplanation {
 
     /// If something stronger than config.toml decides the setting: what it is, and how to undo that.
     pub fn overridden(&self) -> Option<Diagnostic> {
-        self.trail.overridden.clone()
+        self.trail.overridden().cloned()
     }
 
     /// Whether a policy sets it. A value that a policy's rule puts in the place of another is no lock.

@@ -1,21 +1,33 @@
 //! [`Trail`]: the record of what every source said about one flag or setting.
 
+use std::sync::OnceLock;
+
 use crate::report::Diagnostic;
 use crate::source::{Layer, Source, overridden, winner};
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub(super) struct Trail<T> {
     /// The sources' rows, highest precedence first.
     pub layers: Vec<Layer<T>>,
-    /// A note that is set if a source above the user's config file decides the value.
-    pub overridden: Option<Diagnostic>,
+    /// This note is written on first use, since most runs never ask for it.
+    overridden: OnceLock<Option<Diagnostic>>,
     /// The warnings and errors from reading this flag or setting.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<T> Trail<T> {
     pub fn new(layers: Vec<Layer<T>>, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { overridden: overridden(&layers, Source::Config), layers, diagnostics }
+        Self { layers, overridden: OnceLock::new(), diagnostics }
+    }
+
+    /// A note that is set if a source above the user's config file decides the value.
+    pub fn overridden(&self) -> Option<&Diagnostic> {
+        self.overridden.get_or_init(|| overridden(&self.layers, Source::Config)).as_ref()
+    }
+
+    /// Gives [`overridden`](Self::overridden) a cause that the layers do not show.
+    pub fn set_overridden(&mut self, cause: Option<Diagnostic>) {
+        self.overridden = OnceLock::from(cause);
     }
 
     pub fn winner(&self) -> Option<&Layer<T>> {
@@ -28,5 +40,13 @@ impl<T> Trail<T> {
 
     pub fn source(&self) -> Source {
         self.winner().map_or(Source::Default, Layer::source)
+    }
+}
+
+impl<T: PartialEq> PartialEq for Trail<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.layers == other.layers
+            && self.diagnostics == other.diagnostics
+            && self.overridden() == other.overridden()
     }
 }

@@ -25,11 +25,14 @@ impl SourceReader for EngineScope {
             return query.add_condition(Source::Engine, running.remark.clone(), None);
         }
         let needed = scope.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" or ");
-        let cause = format!("it needs the {needed} engine, and {} is running", running.engine);
-        let steps = running.how_to_switch_to(scope, query.resolved);
-        let advice =
-            Advice::condition(cause, steps.unwrap_or(format!("choose the {needed} engine")));
-        let remark = format!("needs the {needed} engine; {}", running.remark);
+        // Every start builds these texts, and `concat` is faster than `format!`.
+        let needs = ["needs the ", &needed, " engine"].concat();
+        let cause = ["it ", &needs, ", and ", running.engine.name(), " is running"].concat();
+        let steps = running
+            .how_to_switch_to(scope, query.resolved)
+            .unwrap_or_else(|| format!("choose the {needed} engine"));
+        let advice = Advice::condition(cause, steps);
+        let remark = [&needs, "; ", &running.remark].concat();
         query.add_condition(Source::Engine, remark, Some(advice));
     }
 }

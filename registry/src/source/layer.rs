@@ -92,11 +92,12 @@ impl Advice {
 
     /// Advice for a `value` that the source called `name` has chosen for a flag or a setting.
     pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
-        let cause = match (subject, value) {
-            (Subject::Flag(_), Some(Value::Bool(true))) => format!("{name} keeps it on"),
-            (Subject::Flag(_), _) => format!("{name} keeps it off"),
-            (Subject::Setting(_), _) => format!("{name} sets it"),
+        let effect = match (subject, value) {
+            (Subject::Flag(_), Some(Value::Bool(true))) => "keeps it on",
+            (Subject::Flag(_), _) => "keeps it off",
+            (Subject::Setting(_), _) => "sets it",
         };
+        let cause = [&name, effect].join(" ");
         Self { name: Some(name), cause, undo, alternative: None, steps: Vec::new() }
     }
 }

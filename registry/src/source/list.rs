@@ -37,6 +37,18 @@ macro_rules! sources {
         }
 
         impl Sources {
+            /// Lets every source add its rows, highest precedence first. These calls are direct, so
+            /// that a source which is not in use costs next to nothing.
+            pub fn read_all(&self, query: &mut Query<'_>) {
+                $(self.$module.read(query);)*
+            }
+
+            pub fn reader(&self, source: Source) -> &dyn SourceReader {
+                match source {
+                    $(Source::$variant => &*self.$module,)*
+                }
+            }
+
             /// Reads every source's files. If a file cannot be read now, its contents are kept from
             /// `earlier`.
             pub fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {

@@ -28,9 +28,8 @@ impl SourceReader for MasterSwitch {
             return query
                 .add(Layer::new(Source::MasterEnv, None, remark).at(Location::variable(variable)));
         }
-        let switch_rows = || {
-            query.resolved.layers_of_switch(variable).iter().filter(|row| row.source().is_choice())
-        };
+        let all_rows = query.resolved.layers_of_switch(variable);
+        let switch_rows = || all_rows.iter().filter(|row| row.source().is_choice());
         let switch_row =
             switch_rows().find(|row| row.wins).or_else(|| switch_rows().find(|row| row.has_entry));
         let reading = match switch_row.map(Layer::value) {

@@ -45,9 +45,9 @@ impl SourceReader for Prerequisites {
                     let is_set = winner(query.resolved.layers_of(other))
                         .is_some_and(|layer| layer.value().is_some());
                     let state = if is_set { "is set" } else { "has no value" };
-                    add_row(query, is_set, format!("needs {needed}, which {state}"), || {
-                        format!("set {needed}")
-                    });
+                    // Many settings get this row at every start, and `concat` is faster than `format!`.
+                    let remark = ["needs ", needed, ", which ", state].concat();
+                    add_row(query, is_set, remark, || ["set ", needed].concat());
                 }
             }
         }
@@ -60,7 +60,10 @@ fn add_row(
     remark: String,
     how_to_meet: impl FnOnce() -> String,
 ) {
-    let unmet =
-        if is_met { None } else { Some(Advice::condition(format!("it {remark}"), how_to_meet())) };
+    let unmet = if is_met {
+        None
+    } else {
+        Some(Advice::condition(["it ", &remark].concat(), how_to_meet()))
+    };
     query.add_condition(Source::Prerequisite, remark, unmet);
 }

@@ -12,7 +12,7 @@ use super::error::ReadError;
 use super::probe::{Probe, ProbeFn};
 use super::rules::KeyRules;
 use crate::declare::{Engine, Site, ValueKind};
-use crate::text::{is_variable, or_empty, unwrapped};
+use crate::text::{is_dotted_key, is_variable, or_empty, unwrapped};
 
 /// A table's value, with its type erased.
 pub(crate) type TypedValue = Arc<dyn Any + Send + Sync>;
@@ -53,6 +53,8 @@ pub struct TableInfo {
     pub(super) secrets: &'static [&'static str],
     pub(super) defined_by: &'static [&'static str],
     pub(super) keys: &'static [(&'static str, ValueKind)],
+    /// The first of `keys` that is no dotted key. It is found at compile time, to speed up start-up.
+    pub(super) malformed_key: Option<&'static str>,
     schema: Option<fn() -> String>,
     /// The functions that deserialize and probe the table's Rust type. An untyped table has none.
     pub(super) typed: Option<(ReadFn, ProbeFn)>,
@@ -177,6 +179,10 @@ impl TableFields {
         if let Some(prefix) = self.env_prefix {
             assert!(is_variable(prefix), "`env_prefix` must match [A-Za-z_][A-Za-z0-9_]*");
         }
+        let keys = match self.keys {
+            Some(keys) => keys,
+            None => &[],
+        };
         TableInfo {
             key: self
                 .config
@@ -187,14 +193,22 @@ impl TableFields {
             project: or_empty(self.project),
             secrets: or_empty(self.secrets),
             defined_by: or_empty(self.defined_by),
-            keys: match self.keys {
-                Some(keys) => keys,
-                None => &[],
-            },
+            keys,
+            malformed_key: first_malformed_key(keys),
             schema: self.schema,
             typed,
             site,
             rules: OnceLock::new(),
         }
     }
+}
+
+const fn first_malformed_key(mut keys: &[(&'static str, ValueKind)]) -> Option<&'static str> {
+    while let [(key, _), rest @ ..] = keys {
+        if !is_dotted_key(key, true) {
+            return Some(key);
+        }
+        keys = rest;
+    }
+    None
 }

@@ -11,7 +11,7 @@ use super::values::{for_each_leaf, scalar_text};
 use crate::catalog::KnownKey;
 use crate::config::{ConfigValue, Node};
 use crate::redact::is_credential;
-use crate::text::is_same;
+use crate::text::{is_same, key_parts};
 
 /// A table's shape, and the parsed patterns of its declaration.
 pub(super) struct KeyRules {
@@ -33,9 +33,13 @@ struct Pattern {
 impl Pattern {
     fn new(text: &'static str, root: &Shape, is_spelling_exact: bool) -> Self {
         let (mut shape, mut parts) = (root.clone(), Vec::new());
-        for name in text.split('.') {
-            let mut names = shape.names();
-            names.retain(|&other| shape.id_of(other) == shape.id_of(name));
+        for name in key_parts(text) {
+            let mut names = Vec::new();
+            // Only a Rust type has aliases.
+            if is_spelling_exact {
+                names = shape.names();
+                names.retain(|&other| shape.id_of(other) == shape.id_of(name));
+            }
             if name != "*" {
                 names.push(name);
             }

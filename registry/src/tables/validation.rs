@@ -5,7 +5,7 @@ use super::shape::{Shape, Wanted};
 use crate::catalog::Catalog;
 use crate::declare::{Flag, Host};
 use crate::report::{Diagnostic, Problem};
-use crate::text::{are_ids, is_same};
+use crate::text::{is_dotted_key, is_same};
 
 /// Fails on the first mistake in the declarations of `tables`.
 pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), Diagnostic> {
@@ -46,15 +46,12 @@ pub(super) fn is_reserved_table(name: &str, host: &Host) -> bool {
 /// What is wrong with a table's declaration, as the end of a sentence that starts with its name.
 fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String> {
     let (key, names) = (table.config_key(), Vec::from_iter(table.prefix()));
-    let is_bare_key = |text: &str, allows_wildcard| {
-        text.split('.').all(|name| are_ids(name, &[]) || (allows_wildcard && name == "*"))
-    };
-    let patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
-    let mut patterns = patterns.chain(table.keys.iter().map(|(key, _)| key));
-    if !key.is_empty() && !is_bare_key(key, false) {
+    if !key.is_empty() && !is_dotted_key(key, false) {
         return Some("has a `config` that is not bare keys joined by dots".to_owned());
     }
-    if let Some(pattern) = patterns.find(|pattern| !is_bare_key(pattern, true)) {
+    let mut patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
+    let malformed_pattern = patterns.find(|pattern| !is_dotted_key(pattern, true)).copied();
+    if let Some(pattern) = malformed_pattern.or(table.malformed_key) {
         return Some(format!("has `{pattern}`, which is not bare keys and `*` joined by dots"));
     }
     // Each pattern must match some key. A misspelt one would silently leave a secret or an entry

@@ -6,8 +6,8 @@ mod names;
 mod words;
 
 pub use self::duration::parse_duration;
+pub(crate) use self::names::{NameKey, folded, is_dotted_key, is_variable, key_parts};
 pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same, or_empty};
-pub(crate) use self::names::{folded, is_variable};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
 
@@ -21,6 +21,10 @@ pub fn needs_escape(c: char) -> bool {
 /// send commands to a terminal. It does not mask secrets; [`masked_value`](redact::masked_value)
 /// does.
 pub fn printable(text: &str) -> String {
+    // Nearly all text is plain ASCII, which can be copied whole.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if needs_escape(c) {

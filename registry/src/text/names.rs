@@ -1,5 +1,9 @@
 //! Checking the names of flags, settings and environment variables, and comparing them.
 
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+use std::iter;
+
 /// Normalises a name for comparison. It makes the name lower case, and replaces `-` with `_`.
 pub fn folded(name: &str) -> String {
     let mut folded = name.replace('-', "_");
@@ -9,13 +13,78 @@ pub fn folded(name: &str) -> String {
 
 /// Whether two names are equal, ignoring case and the difference between `-` and `_`.
 pub(crate) fn is_same(a: &str, b: &str) -> bool {
-    a.len() == b.len() && compare_folded(a, b).is_eq()
+    a.len() == b.len() && (a == b || compare_folded(a, b).is_eq())
 }
 
 /// Compares two names as their [`folded`] forms would compare, without allocating.
 pub(crate) fn compare_folded(a: &str, b: &str) -> std::cmp::Ordering {
-    let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
-    a.bytes().map(fold).cmp(b.bytes().map(fold))
+    a.bytes().map(fold_byte).cmp(b.bytes().map(fold_byte))
+}
+
+fn fold_byte(byte: u8) -> u8 {
+    if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() }
+}
+
+/// A name as the key of a hash map. It compares as its [`folded`] form would, without a copy.
+#[derive(Debug)]
+pub(crate) struct NameKey<'a>(Cow<'a, str>);
+
+impl<'a> NameKey<'a> {
+    pub fn new(name: impl Into<Cow<'a, str>>) -> Self {
+        Self(name.into())
+    }
+}
+
+impl PartialEq for NameKey<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        is_same(&self.0, &other.0)
+    }
+}
+
+impl Eq for NameKey<'_> {}
+
+impl Hash for NameKey<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        // The compiler folds a block of a fixed size in a few vector instructions.
+        const BLOCK_LEN: usize = 32;
+        for bytes in self.0.as_bytes().chunks(BLOCK_LEN) {
+            let mut block = [0; BLOCK_LEN];
+            block[..bytes.len()].copy_from_slice(bytes);
+            hasher.write(&block.map(fold_byte)[..bytes.len()]);
+        }
+    }
+}
+
+/// The names in a dotted key. It gives what `key.split('.')` gives, in fewer instructions for
+/// such short texts. That matters because every start splits every declared key.
+pub(crate) fn key_parts(key: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(key);
+    iter::from_fn(move || {
+        let text = rest.take()?;
+        let Some(dot) = text.bytes().position(|byte| byte == b'.') else { return Some(text) };
+        rest = Some(&text[dot + 1..]);
+        Some(&text[..dot])
+    })
+}
+
+/// Whether `key` is ids joined by dots. With `allows_wildcard`, `*` may stand for an id.
+pub(crate) const fn is_dotted_key(key: &str, allows_wildcard: bool) -> bool {
+    let mut rest = key.as_bytes();
+    loop {
+        let mut length = 0;
+        while length < rest.len() && rest[length] != b'.' {
+            length += 1;
+        }
+        let (name, after) = rest.split_at(length);
+        let is_wildcard = allows_wildcard && matches!(name, b"*");
+        if !is_wildcard && !is_identifier(name, true) {
+            return false;
+        }
+        match after {
+            [_dot, next @ ..] => rest = next,
+            [] => return true,
+        }
+    }
 }
 
 /// Does what `unwrap_or_default` does, which a `const fn` cannot call.
@@ -76,4 +145,33 @@ const fn is_identifier(bytes: &[u8], allows_dashes: bool) -> bool {
         index += 1;
     }
     !bytes.is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn a_name_key_is_found_in_any_spelling_and_at_any_length() {
+        for repeats in [1, 8, 9, 20] {
+            let names = HashSet::from([NameKey::new("a-b_".repeat(repeats))]);
+            assert!(names.contains(&NameKey::new("A_B-".repeat(repeats))));
+            assert!(!names.contains(&NameKey::new("a-c_".repeat(repeats))));
+        }
+    }
+
+    #[test]
+    fn dotted_keys_are_split_and_checked_as_with_split() {
+        for key in ["", ".", "a", "a.", ".a", "a..b", "a.b-c.d_e", "a.-b", "a.*.b", "a.**", "é.a"]
+        {
+            assert!(key_parts(key).eq(key.split('.')), "{key}");
+            for allows_wildcard in [false, true] {
+                let is_valid = |name| are_ids(name, &[]) || (allows_wildcard && name == "*");
+                let expected = key.split('.').all(is_valid);
+                assert_eq!(is_dotted_key(key, allows_wildcard), expected, "{key}");
+            }
+        }
+    }
 }

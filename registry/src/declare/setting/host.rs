@@ -26,7 +26,7 @@ const ROLLOUT_URL_KEY: &str = "rollout.url";
 
 impl PrefixedOption {
     pub fn variable(&self, host: &Host) -> Option<String> {
-        Some(format!("{}_{}", host.rollout_prefix?, self.suffix))
+        Some([host.rollout_prefix?, self.suffix].join("_"))
     }
 }
 
@@ -47,6 +47,7 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static s
         fatal: false,
         former_env: &[],
         former_config: &[],
+        has_well_formed_keys: true,
         secret: false,
         project: false,
         project_opt_out: false,

@@ -20,7 +20,7 @@ pub use self::unit::Unit;
 pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
-use crate::text::{declared_variable, or_empty, unwrapped};
+use crate::text::{declared_variable, is_dotted_key, or_empty, unwrapped};
 
 /// A typed setting, as declared by [`setting!`](crate::setting!).
 /// [`Registry::get`](crate::Registry::get) returns its value as a `T`.
@@ -55,6 +55,9 @@ pub struct SettingInfo {
     fatal: bool,
     former_env: &'static [&'static str],
     former_config: &'static [&'static str],
+    /// Whether each config key, current or former, is ids joined by dots. This is found at compile
+    /// time, to speed up start-up.
+    pub(crate) has_well_formed_keys: bool,
     secret: bool,
     project: bool,
     project_opt_out: bool,
@@ -314,6 +317,8 @@ impl<T: SettingType> SettingFields<T> {
             fatal: matches!(self.fatal, Some(true)),
             former_env,
             former_config: or_empty(self.former_config),
+            has_well_formed_keys: are_dotted_keys(self.config.as_slice())
+                && are_dotted_keys(or_empty(self.former_config)),
             secret: <T::Base as BaseType>::IS_SECRET,
             needs_flag: self.needs_flag,
             needs_setting: self.needs_setting,
@@ -321,5 +326,12 @@ impl<T: SettingType> SettingFields<T> {
             site,
         };
         Setting { info, value: PhantomData }
+    }
+}
+
+const fn are_dotted_keys(keys: &[&str]) -> bool {
+    match keys {
+        [first, rest @ ..] => is_dotted_key(first, false) && are_dotted_keys(rest),
+        [] => true,
     }
 }

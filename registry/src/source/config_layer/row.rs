@@ -76,7 +76,7 @@ impl ConfigLayer {
     pub(crate) fn advice(&self, row: &Layer<Value>, query: &Query<'_>) -> Advice {
         let place = row.location().map(Location::to_string).unwrap_or_default();
         let (before, after) = self.undo();
-        let undo = format!("{before}{place}{after}");
+        let undo = [before, place, after].concat();
         let mut advice =
             Advice::choice(self.contents.name.clone(), query.subject, row.value(), undo);
         if let Subject::Flag(flag) = query.subject
