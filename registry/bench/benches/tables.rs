@@ -22,7 +22,7 @@ use timing::{Ratio, compare, per_call};
 
 const CHILD: &str = "load-once";
 const HOME: &str = "TABLES_HOME";
-/// The weakest first.
+/// The files, from the lowest precedence to the highest.
 const FILES: [&str; 3] = ["config.d/10-base.toml", "config.d/20-team.toml", "config.toml"];
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -97,7 +97,7 @@ fn write_files(home: &Path) {
     for (name, text) in FILES.iter().zip(texts) {
         fs::write(home.join(name), text).unwrap();
     }
-    // A file or a folder that has only just changed is given time to settle.
+    // The registry waits for a file or a folder that has only just changed, so make them older.
     for name in FILES.iter().chain(&["config.d", "."]) {
         let file = fs::File::open(home.join(name)).unwrap();
         file.set_modified(SystemTime::now() - Duration::from_secs(5)).unwrap();
@@ -124,9 +124,9 @@ fn config_rs(home: &Path) -> Settings {
     all.add_source(variables).build().unwrap().try_deserialize().unwrap()
 }
 
-/// The instructions of a process that loads once, as a real start does.
-fn count_one_load(loader: &str) -> f64 {
-    instructions::count(&env::current_exe().unwrap(), |child| child.args([CHILD, loader]))
+/// The instructions of a new process that does `task` once, as a real start does.
+fn count_in_child(task: &[&str]) -> f64 {
+    instructions::count(&env::current_exe().unwrap(), |child| child.arg(CHILD).args(task))
 }
 
 fn beside_peers(home: &Path) -> Vec<Ratio> {
@@ -141,9 +141,9 @@ fn beside_peers(home: &Path) -> Vec<Ratio> {
         ],
     );
     println!("\nThe same once, in instructions");
-    let nothing = count_one_load("nothing");
+    let nothing = count_in_child(&["nothing"]);
     let counts = ["this registry", "figment", "config-rs"].map(|name| {
-        let count = count_one_load(name) - nothing;
+        let count = count_in_child(&[name]) - nothing;
         instructions::print(name, count);
         count
     });
@@ -153,7 +153,7 @@ fn beside_peers(home: &Path) -> Vec<Ratio> {
     ]
 }
 
-fn on_its_own() -> Vec<Ratio> {
+fn reading() {
     let (registry, value) = (Registry::load(&HOST).unwrap(), ours());
     let session = |overrides: Overrides| registry.for_session(&overrides).unwrap();
     compare(
@@ -170,41 +170,77 @@ fn on_its_own() -> Vec<Ratio> {
             }),
         ],
     );
+}
 
-    let [small, large] = [1_000, 10_000].map(|count| {
-        let (mut entries, mut patches) = (String::new(), String::new());
+/// A map's entries, and a policy that patches each of them.
+struct ManyEntries {
+    count: usize,
+    config: String,
+    policy: String,
+}
+
+impl ManyEntries {
+    fn new(count: usize) -> Self {
+        let (mut config, mut policy) = (String::new(), String::new());
         for number in 0..count {
-            writeln!(
-                entries,
-                "[all.entry-{number}]\nurl = 'https://example.com'\ntimeout = 30\ntags = ['a']"
-            )
-            .unwrap();
-            writeln!(patches, "all.entry-{number}.timeout = 5").unwrap();
+            writeln!(config, "[all.entry-{number}]").unwrap();
+            writeln!(config, "url = 'https://example.com'\ntimeout = 30\ntags = ['a']").unwrap();
+            writeln!(policy, "all.entry-{number}.timeout = 5").unwrap();
         }
-        move || {
-            let builder =
-                || Registry::builder(&MANY_HOST).config_text(&entries).policy_text("all", &patches);
-            per_call(8, || assert_eq!(builder().build().unwrap().table(&ENTRIES).len(), count))
-        }
-    });
-    let [small, large] = compare(
+        Self { count, config, policy }
+    }
+
+    fn load(&self) {
+        let builder = Registry::builder(&MANY_HOST)
+            .config_text(&self.config)
+            .policy_text("all", &self.policy);
+        assert_eq!(builder.build().unwrap().table(&ENTRIES).len(), self.count);
+    }
+}
+
+/// How the cost of a load grows with the number of a map's entries.
+fn growth() -> Vec<Ratio> {
+    let [small, large] = [1_000, 10_000].map(ManyEntries::new);
+    let [small_times, large_times] = compare(
         "A map of entries with three keys, each patched by a policy",
         5,
-        [("1,000 entries", &small), ("10,000 entries", &large)],
+        [
+            ("1,000 entries", &|| per_call(8, || small.load())),
+            ("10,000 entries", &|| per_call(8, || large.load())),
+        ],
     );
-    vec![("table-10000/table-1000", large.over(&small))]
+    println!("\nThe same once, in instructions");
+    let [small_count, large_count] = [small.count, large.count].map(|entries| {
+        let size = entries.to_string();
+        let count = count_in_child(&["entries", &size]) - count_in_child(&["texts", &size]);
+        instructions::print(&format!("{entries} entries"), count);
+        count
+    });
+    vec![
+        ("table-10000/table-1000", large_times.over(&small_times)),
+        ("table-10000/table-1000-instructions", large_count / small_count),
+    ]
+}
+
+/// Does one task once, in the process whose instructions are counted.
+fn child(task: &[String]) {
+    let home = PathBuf::from(env::var_os(HOME).unwrap());
+    let entries = || ManyEntries::new(task[1].parse().unwrap());
+    match task[0].as_str() {
+        "nothing" => {}
+        "this registry" => drop(black_box(ours())),
+        "figment" => drop(black_box(figment(&home))),
+        "config-rs" => drop(black_box(config_rs(&home))),
+        "texts" => drop(black_box(entries())),
+        "entries" => entries().load(),
+        other => panic!("no task is called {other}"),
+    }
 }
 
 fn main() {
     let words = Vec::from_iter(env::args().skip(1).filter(|word| !word.starts_with("--")));
     if words.first().is_some_and(|word| word == CHILD) {
-        let home = PathBuf::from(env::var_os(HOME).unwrap());
-        return match words[1].as_str() {
-            "this registry" => drop(black_box(ours())),
-            "figment" => drop(black_box(figment(&home))),
-            "config-rs" => drop(black_box(config_rs(&home))),
-            _ => {}
-        };
+        return child(&words[1..]);
     }
     if !words.is_empty() && !words.iter().any(|word| word == "tables") {
         return;
@@ -221,7 +257,9 @@ fn main() {
         env::set_var(HOME, home.path());
         variables.iter().for_each(|(name, value)| env::set_var(name, value));
     }
-    let ratios = [beside_peers(home.path()), on_its_own()].concat();
+    let mut ratios = beside_peers(home.path());
+    reading();
+    ratios.extend(growth());
     println!();
     for (name, ratio) in ratios {
         println!("ratio {name} {ratio:.2}");

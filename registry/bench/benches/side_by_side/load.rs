@@ -61,7 +61,7 @@ fn growth_in_instructions(small_home: &Path, large_home: &Path) -> f64 {
     large / small
 }
 
-/// Loads a registry with that many flags once. For any other word it loads nothing.
+/// Loads a registry once, with "1000" or "10000" flags. For any other word it loads nothing.
 pub fn child(flags: &str, home: &Path) {
     let host = match flags {
         "1000" => &WITH_1_000,

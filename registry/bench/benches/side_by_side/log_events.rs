@@ -1,4 +1,5 @@
-//! What the loggers are given: the same text, as fields or through a format string.
+//! The events that every logger writes, as fields or through a format string, and counting them
+//! in the files afterwards.
 
 use std::collections::HashSet;
 use std::fs;
@@ -18,7 +19,7 @@ pub enum Events {
 impl Events {
     pub const ALL: [Self; 3] = [Self::Plain, Self::Three, Self::Mix];
 
-    /// `None` for the plain event.
+    /// Which kind of event the request with this number logs. It is `None` for the plain event.
     #[inline]
     pub fn kind(self, request: u64) -> Option<u64> {
         match self {
@@ -29,7 +30,7 @@ impl Events {
     }
 }
 
-/// Ours holds these throughout.
+/// Our logger masks these secrets in every run.
 pub const SECRETS: [&str; 5] = [
     "sk-bench-4fT9qLw2Zr7XbN1cVm8KdY3hGs6PjA0e",
     "0d5b7c1e9a3f48d2b6e0c4a87f1d3952",
@@ -63,7 +64,8 @@ pub struct Values {
     pub turn: u64,
 }
 
-/// Hidden from the compiler, which would otherwise fold them into the format string.
+/// The events' values. They are hidden from the compiler, which would otherwise fold them into the
+/// format string.
 pub fn values() -> &'static Values {
     black_box(&Values {
         path: "/v1/chat/completions/stream",
@@ -94,51 +96,59 @@ pub fn span(events: Events) -> tracing::Span {
 
 pub fn tracing_event(events: Events, request: u64) {
     use tracing::info;
-    let it = values();
+    let values = values();
     match events.kind(request) {
         None => info!(
             request,
-            path = it.path,
-            status = it.status,
+            path = values.path,
+            status = values.status,
             "request finished and its reply was sent"
         ),
         Some(0) => {
-            info!(url = it.url, input_tokens = request, ms = it.ms, request, "llm request finished")
+            info!(
+                url = values.url,
+                input_tokens = request,
+                ms = values.ms,
+                request,
+                "llm request finished"
+            )
         }
-        Some(1) => info!(tool = it.tool, command = it.command, exit = 0, request, "tool call"),
-        Some(2) => info!(request, "step failed: {}", it.error),
-        Some(3) => info!(file = it.file, added = it.turn, request, "file edited"),
-        Some(4) => info!(arguments = it.arguments, request, "mcp call"),
-        Some(5) => info!(output = it.output, request, "build failed"),
-        Some(6) => info!(model = it.model, usage = ?it.usage, request, "turn finished"),
-        Some(_) => info!(request, "sending {}", it.header),
+        Some(1) => {
+            info!(tool = values.tool, command = values.command, exit = 0, request, "tool call")
+        }
+        Some(2) => info!(request, "step failed: {}", values.error),
+        Some(3) => info!(file = values.file, added = values.turn, request, "file edited"),
+        Some(4) => info!(arguments = values.arguments, request, "mcp call"),
+        Some(5) => info!(output = values.output, request, "build failed"),
+        Some(6) => info!(model = values.model, usage = ?values.usage, request, "turn finished"),
+        Some(_) => info!(request, "sending {}", values.header),
     }
 }
 
-/// For loggers without fields or spans.
+/// Writes the same event as text, for loggers that have no fields or spans.
 #[rustfmt::skip]
 macro_rules! text_event {
     ($($write:ident)::+, $events:expr, $request:expr) => {{
-        let (it, request) = ($crate::log_events::values(), $request);
+        let (values, request) = ($crate::log_events::values(), $request);
         match $events.kind(request) {
-            None => $($write)::+!("request finished and its reply was sent  request={} path={} status={}", request, it.path, it.status),
-            Some(0) => $($write)::+!("llm request finished  url=\"{}\" input_tokens={} ms={} request={} session={} turn={}", it.url, request, it.ms, request, it.session, it.turn),
-            Some(1) => $($write)::+!("tool call  tool={} command=\"{}\" exit={} request={} session={} turn={}", it.tool, it.command, 0, request, it.session, it.turn),
-            Some(2) => $($write)::+!("step failed: {}  request={} session={} turn={}", it.error, request, it.session, it.turn),
-            Some(3) => $($write)::+!("file edited  file={} added={} request={} session={} turn={}", it.file, it.turn, request, it.session, it.turn),
-            Some(4) => $($write)::+!("mcp call  arguments=\"{}\" request={} session={} turn={}", it.arguments, request, it.session, it.turn),
-            Some(5) => $($write)::+!("build failed  output=\"{}\" request={} session={} turn={}", it.output, request, it.session, it.turn),
-            Some(6) => $($write)::+!("turn finished  model={} usage=\"{:?}\" request={} session={} turn={}", it.model, it.usage, request, it.session, it.turn),
-            Some(_) => $($write)::+!("sending {}  request={} session={} turn={}", it.header, request, it.session, it.turn),
+            None => $($write)::+!("request finished and its reply was sent  request={} path={} status={}", request, values.path, values.status),
+            Some(0) => $($write)::+!("llm request finished  url=\"{}\" input_tokens={} ms={} request={} session={} turn={}", values.url, request, values.ms, request, values.session, values.turn),
+            Some(1) => $($write)::+!("tool call  tool={} command=\"{}\" exit={} request={} session={} turn={}", values.tool, values.command, 0, request, values.session, values.turn),
+            Some(2) => $($write)::+!("step failed: {}  request={} session={} turn={}", values.error, request, values.session, values.turn),
+            Some(3) => $($write)::+!("file edited  file={} added={} request={} session={} turn={}", values.file, values.turn, request, values.session, values.turn),
+            Some(4) => $($write)::+!("mcp call  arguments=\"{}\" request={} session={} turn={}", values.arguments, request, values.session, values.turn),
+            Some(5) => $($write)::+!("build failed  output=\"{}\" request={} session={} turn={}", values.output, request, values.session, values.turn),
+            Some(6) => $($write)::+!("turn finished  model={} usage=\"{:?}\" request={} session={} turn={}", values.model, values.usage, request, values.session, values.turn),
+            Some(_) => $($write)::+!("sending {}  request={} session={} turn={}", values.header, request, values.session, values.turn),
         }
     }};
 }
 pub(crate) use text_event;
 
 pub struct Count {
-    /// The numbers of the events that stand whole, each at the end of a line of its own.
+    /// The numbers of the events that were found intact, each on a line of its own.
     pub whole: HashSet<u64>,
-    /// Further copies of those.
+    /// How many lines repeat an event that was found already.
     pub duplicates: u64,
 }
 
@@ -154,6 +164,7 @@ pub fn count(folder: &Path) -> Count {
     Count { whole: events, duplicates }
 }
 
+/// The number of the event on `line`, or `None` if the line is cut short or mixed with another.
 fn number_of(line: &str) -> Option<u64> {
     let (start, rest) = line.split_once(" request=")?;
     let (number, end) = rest.split_once(' ').unwrap_or((rest, ""));
@@ -163,5 +174,8 @@ fn number_of(line: &str) -> Option<u64> {
         _ if end.starts_with("session=") => end == "session=session_01HZX turn=7",
         _ => start.contains("request finished") && end.ends_with("status=200"),
     };
-    (is_whole && !rest.contains("request=")).then(|| number.parse().ok())?
+    if !is_whole || rest.contains("request=") {
+        return None;
+    }
+    number.parse().ok()
 }

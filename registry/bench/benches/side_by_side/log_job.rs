@@ -10,19 +10,19 @@ use crate::loggers::CHILD;
 
 const BURST_PAUSE: Duration = Duration::from_micros(200);
 
-/// Logs the events `first..first + count`.
+/// The work of logging the events numbered `first..first + count`.
 #[derive(Clone, Copy)]
 pub struct Job {
     pub events: Events,
     pub threads: u64,
     pub first: u64,
     pub count: u64,
-    /// How many events come between two pauses, or 0 to log flat out.
+    /// How many events come between two pauses, or 0 to log with no pauses.
     pub burst: u64,
 }
 
 impl Job {
-    pub fn flat_out(events: Events, count: u64) -> Self {
+    pub fn without_pauses(events: Events, count: u64) -> Self {
         Self { events, threads: 1, first: 0, count, burst: 0 }
     }
 
@@ -39,8 +39,8 @@ impl Job {
         Self { events: Events::ALL[events as usize], threads, first, count, burst }
     }
 
-    /// Prints nanoseconds: flat out, those of an event with the flush included; in bursts, the
-    /// median and the 99.9th percentile of a call.
+    /// Does the job and prints its times in nanoseconds. With no pauses, that is the mean time of an
+    /// event, including the final flush. In bursts, it is the median and the 99.9th percentile of a call.
     pub fn run(self, event: impl Fn(u64) + Sync, flush: impl FnOnce()) {
         if self.burst > 0 {
             let calls = self.time_each_call(event);
@@ -61,7 +61,7 @@ impl Job {
         println!("{}", start.elapsed().as_nanos() as f64 / self.count as f64);
     }
 
-    /// Sorted. Each includes one reading of the clock.
+    /// The time of each call, sorted. Each time includes one reading of the clock.
     fn time_each_call(self, event: impl Fn(u64)) -> Vec<u128> {
         let _entered = log_events::span(self.events).entered();
         let timed = |request| {

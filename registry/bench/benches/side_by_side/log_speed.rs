@@ -14,7 +14,7 @@ const ROUNDS: usize = 7;
 pub fn run() -> Vec<Ratio> {
     let filtered = |logger| {
         let folder = tempfile::tempdir().unwrap();
-        figures(Job::flat_out(Events::Plain, 100_000_000), logger, folder.path())[0]
+        figures(Job::without_pauses(Events::Plain, 100_000_000), logger, folder.path())[0]
     };
     let [ours, stock] = compare(
         "One filtered-out event",
@@ -24,9 +24,9 @@ pub fn run() -> Vec<Ratio> {
             ("tracing-subscriber fmt", &|| filtered("tracing-filtered")),
         ],
     );
-    let [mix, _] = flat_out("The mix", Events::Mix);
-    let [three, _] = flat_out("The first three of the mix", Events::Three);
-    let [plain, appender] = flat_out("The plain event", Events::Plain);
+    let [mix, _] = without_pauses("The mix", Events::Mix);
+    let [three, _] = without_pauses("The first three of the mix", Events::Three);
+    let [plain, appender] = without_pauses("The plain event", Events::Plain);
     vec![
         ("filtered/tracing-filtered", ours.over(&stock)),
         ("fastest-peer/log-mix", mix),
@@ -37,22 +37,23 @@ pub fn run() -> Vec<Ratio> {
     ]
 }
 
-/// The fastest peer's time over ours, and tracing-appender's, each at the worse thread count.
-fn flat_out(title: &str, events: Events) -> [f64; 2] {
+/// Returns two ratios: the fastest peer's time over ours, and tracing-appender's time over ours.
+/// Each is measured with one thread and with two, and the ratio that is worse for us counts.
+fn without_pauses(title: &str, events: Events) -> [f64; 2] {
     let (mut fastest_peer, mut appender) = (f64::MAX, f64::MAX);
-    for (threads, on) in [(1, "one thread"), (2, "two threads")] {
-        let job = Job { threads, ..Job::flat_out(events, EVENTS) };
+    for (threads, label) in [(1, "one thread"), (2, "two threads")] {
+        let job = Job { threads, ..Job::without_pauses(events, EVENTS) };
         let [ours, peers @ ..] =
-            each_logger(&format!("{title}, on {on}"), |logger| measure(job, logger)[0]);
+            each_logger(&format!("{title}, on {label}"), |logger| measure(job, logger)[0]);
         fastest_peer = peers.iter().map(|peer| peer.over(&ours)).fold(fastest_peer, f64::min);
         appender = appender.min(peers[3].over(&ours));
     }
     [fastest_peer, appender]
 }
 
-/// The median call of spdlog-rs over ours.
+/// Returns the median time of a call to spdlog-rs, divided by ours.
 fn in_bursts() -> f64 {
-    let job = Job { burst: 20, ..Job::flat_out(Events::Mix, 40_000) };
+    let job = Job { burst: 20, ..Job::without_pauses(Events::Mix, 40_000) };
     let tails = RefCell::new(Vec::new());
     let [ours, spdlog, ..] = each_logger("A call in bursts of 20: the median", |logger| {
         let figures = measure(job, logger);

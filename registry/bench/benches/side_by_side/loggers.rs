@@ -16,7 +16,7 @@ pub const CHILD: &str = "child";
 pub const OURS: &str = "jarvis-registry";
 
 const FILE_BYTES: u64 = 6 << 20;
-/// Room to keep every line.
+/// With this many files, rotation never deletes a line.
 const FILES: usize = 100;
 /// The size of our batches, which each peer gets as its buffer.
 const BUFFER: usize = 256 << 10;
@@ -26,14 +26,14 @@ pub fn child(arguments: &[String]) {
     let job @ Job { events, first, count, .. } = Job::from_arguments(&arguments[2..]);
     let file = folder.join("bench.log");
     let buffered = || BufWriter::with_capacity(BUFFER, File::create(&file).unwrap());
-    // These crates are writers alone: each line is one call.
+    // Some peers only write and rotate, so they get each finished line in one call. A failed write
+    // is ignored here, and is counted later as a lost line.
     let write_lines = |writer: &mut dyn Write| {
         for request in first..first + count {
             let text = text_event!(format, events, request);
-            let _a_loss =
-                writer.write_all(format!("2026-01-02T03:04:05.678Z INFO  {text}\n").as_bytes());
+            let _ = writer.write_all(format!("2026-01-02T03:04:05.678Z INFO  {text}\n").as_bytes());
         }
-        let _a_loss = writer.flush();
+        let _ = writer.flush();
     };
     let filtered =
         || println!("{}", per_call(count as u32, || tracing::debug!(first, "filtered out")));

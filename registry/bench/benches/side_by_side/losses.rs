@@ -1,4 +1,4 @@
-//! What is left when several processes write flat out to one rotating log.
+//! How many lines are lost when several processes write at full speed to one rotating log.
 
 use crate::log_events::{self, Events};
 use crate::log_job::Job;
@@ -37,14 +37,18 @@ pub fn run() -> Vec<Ratio> {
     Vec::new()
 }
 
-/// A process that crashed never logged some of its lines, so only the others' can be lost.
+/// A process that crashed never logged some of its lines, so only the lines of the other
+/// processes can count as lost.
 fn round(logger: &str) -> Round {
     let folder = tempfile::tempdir().unwrap();
-    let job =
-        |index| Job { first: index * EVENTS_EACH, ..Job::flat_out(Events::Plain, EVENTS_EACH) };
+    let job = |index| Job {
+        first: index * EVENTS_EACH,
+        ..Job::without_pauses(Events::Plain, EVENTS_EACH)
+    };
     let mut writers: Vec<_> =
         (0..PROCESSES).map(|index| job(index).spawn(logger, folder.path())).collect();
-    let finished: Vec<_> = writers.iter_mut().map(|it| it.wait().unwrap().success()).collect();
+    let finished: Vec<_> =
+        writers.iter_mut().map(|writer| writer.wait().unwrap().success()).collect();
     let crashes = finished.iter().filter(|finished| !**finished).count();
     let count = log_events::count(folder.path());
     let kept = count

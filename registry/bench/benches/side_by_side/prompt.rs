@@ -1,4 +1,4 @@
-//! A shell prompt at which nothing changed, beside direnv's.
+//! The cost of our shell hook at a prompt where nothing has changed, beside direnv's hook.
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -15,8 +15,8 @@ use open_feature::{EvaluationContext, EvaluationResult, OpenFeature, StructValue
 use crate::catalogs::{WITH_7, WITH_10_000};
 use crate::timing::{Ratio, compare, per_call};
 
-const FAST: u32 = 8_000_000;
-const SLOW: u32 = 200_000;
+const FAST_CALLS: u32 = 8_000_000;
+const SLOW_CALLS: u32 = 200_000;
 
 #[rustfmt::skip]
 mod feature {
@@ -36,7 +36,7 @@ mod feature {
 
 pub fn run() -> Vec<Ratio> {
     let atomic = AtomicBool::new(true);
-    let load = || per_call(FAST, || black_box(&atomic).load(Ordering::Relaxed));
+    let load = || per_call(FAST_CALLS, || black_box(&atomic).load(Ordering::Relaxed));
     let [small, large] =
         [&WITH_7, &WITH_10_000].map(|host| Registry::builder(host).build().unwrap());
     assert_eq!([small.enabled_ids().len(), large.enabled_ids().len()], [7, 10_000]);
@@ -45,7 +45,7 @@ pub fn run() -> Vec<Ratio> {
     // Engine code names a `static`, and gets the registry from its caller.
     let query = |registry: &Registry| {
         let flag = *registry.catalog().flags().last().unwrap();
-        per_call(FAST, || black_box(registry).enabled(flag))
+        per_call(FAST_CALLS, || black_box(registry).enabled(flag))
     };
 
     // A tree's cost depends on the key, so this is the mean over all 80, each asked many times running.
@@ -53,7 +53,7 @@ pub fn run() -> Vec<Ratio> {
     let btreeset = || {
         feature::ALL
             .iter()
-            .map(|key| per_call(FAST / 400, || black_box(&set).contains(key)))
+            .map(|key| per_call(FAST_CALLS / 400, || black_box(&set).contains(key)))
             .sum::<f64>()
             / 80.0
     };
@@ -66,11 +66,11 @@ pub fn run() -> Vec<Ratio> {
     let open_feature = || {
         let start = Instant::now();
         runtime.block_on(async {
-            for _ in 0..SLOW {
+            for _ in 0..SLOW_CALLS {
                 assert!(client.get_bool_value(black_box("flag-40"), None, None).await.unwrap());
             }
         });
-        start.elapsed().as_nanos() as f64 / f64::from(SLOW)
+        start.elapsed().as_nanos() as f64 / f64::from(SLOW_CALLS)
     };
 
     let [load, seven, many, in_session, get, load_2, seven_2, btreeset, ..] = compare(
@@ -82,14 +82,16 @@ pub fn run() -> Vec<Ratio> {
             ("registry, 10,000 flags", &|| query(&large)),
             ("a session's registry", &|| query(&session)),
             ("Registry::get, among Jarvis's settings", &|| {
-                per_call(SLOW, || black_box(&jarvis).get(&TOOL_TIMEOUT_MS))
+                per_call(SLOW_CALLS, || black_box(&jarvis).get(&TOOL_TIMEOUT_MS))
             }),
             ("relaxed atomic load, two threads", &|| on_two_threads(load)),
             ("registry, 7 flags, two threads", &|| on_two_threads(|| query(&small))),
             ("BTreeSet of 80 enum values", &btreeset),
-            ("RwLock<HashMap>", &|| per_call(SLOW, || map.read().unwrap()[black_box("flag-40")])),
+            ("RwLock<HashMap>", &|| {
+                per_call(SLOW_CALLS, || map.read().unwrap()[black_box("flag-40")])
+            }),
             ("env::var, not set", &|| {
-                per_call(SLOW, || env::var(black_box("BENCH_FLAG_6")).is_ok())
+                per_call(SLOW_CALLS, || env::var(black_box("BENCH_FLAG_6")).is_ok())
             }),
             ("open-feature, in-memory provider", &open_feature),
         ],
@@ -104,7 +106,7 @@ pub fn run() -> Vec<Ratio> {
     ]
 }
 
-/// The slower thread's time.
+/// Measures on two threads at once, and returns the slower thread's time.
 fn on_two_threads(measure: impl Fn() -> f64 + Sync) -> f64 {
     let barrier = Barrier::new(2);
     let together = || {

@@ -37,7 +37,7 @@ pub fn run() -> Vec<Ratio> {
         fs::create_dir_all(at(name)).unwrap();
     }
     fs::copy(config, at("home/config.toml")).unwrap();
-    // The loader needs it, and would otherwise slow both programs.
+    // Without this cache the dynamic loader would slow both programs, and so flatter the ratio.
     fs::copy("/etc/ld.so.cache", at("etc/ld.so.cache")).unwrap();
     fs::write(at("etc/jarvis-code/policy.toml"), POLICY).unwrap();
     fs::write(at("work/.jarvis-code/config.toml"), PROJECT).unwrap();
@@ -80,7 +80,8 @@ fn print_instructions(binary: &Path, folder: &Path) {
     }
 }
 
-/// Its environment is nearly empty: Cargo's LD_LIBRARY_PATH would slow both, and so flatter the ratio.
+/// Times the commands. This process has a nearly empty environment, because Cargo's LD_LIBRARY_PATH
+/// would slow both programs, and so flatter the ratio.
 pub fn child(binary: &Path) {
     succeed(Command::new(binary).args(["project", "trust"]).stdout(Stdio::null()));
     let listed = String::from_utf8(Command::new(binary).output().unwrap().stdout).unwrap();
@@ -104,7 +105,8 @@ pub fn child(binary: &Path) {
     fs::write("ratios", format!("{}\n{}", list.over(&empty), with_decisions(binary))).unwrap();
 }
 
-/// One home with 100 remote flags and a cached decision for each, with and without the rules' URL.
+/// How many times longer `list` takes with roll-outs than without, in a home that has 100 remote
+/// flags and a cached decision for each.
 fn with_decisions(binary: &Path) -> f64 {
     let home = std::path::absolute("../../fleet").unwrap();
     fs::create_dir_all(home.join("flags.d")).unwrap();

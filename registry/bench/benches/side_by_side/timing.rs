@@ -45,7 +45,8 @@ pub fn compare<const N: usize>(
     times
 }
 
-/// Nanoseconds a call. Eight calls a turn keep the loop's own cost and alignment out of the result.
+/// The mean time of a call, in nanoseconds. Each pass of the loop makes eight calls, which keeps
+/// the loop's own cost and alignment out of the result.
 #[inline(never)]
 pub fn per_call<T>(calls: u32, call: impl Fn() -> T) -> f64 {
     let start = Instant::now();
