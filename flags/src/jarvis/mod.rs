@@ -1,5 +1,5 @@
-//! The `jarvis-flags` program. It has the generic commands, which any program that uses this library
-//! can offer, and the commands that only Jarvis has.
+//! The `jarvis-flags` program. It has two groups of commands. The generic commands are available to
+//! any program that uses this library. The other commands are only for Jarvis.
 
 mod env;
 mod help;
@@ -55,7 +55,7 @@ pub fn main() -> ExitCode {
     let arguments = Vec::from_iter(std::env::args_os().skip(1));
     match Shortcut::recognise(&arguments) {
         Some(Shortcut::Version) => {
-            // Like clap, this ignores an output that is closed.
+            // Like clap, we ignore the error if stdout is closed.
             let _ = io::stdout().write_all(shortcut::VERSION_LINE.as_bytes());
             ExitCode::SUCCESS
         }
@@ -68,7 +68,7 @@ fn builder(environment: Environment) -> Builder {
     Registry::builder(&HOST).environment(environment).fallback_version(env!("CARGO_PKG_VERSION"))
 }
 
-/// Runs a command that only reads, with no options.
+/// Runs a read-only command that was given no options.
 fn run_query(command: commands::Command) -> ExitCode {
     Options::default().run(builder(Environment::capture()), |context| {
         // The process ends after the command, so freeing the registry piece by piece is wasted time.
@@ -84,8 +84,8 @@ fn parse_and_run() -> ExitCode {
         Some(false) => ColorChoice::Never,
         None => ColorChoice::Auto,
     };
-    // Building the full help text is slow. So we first parse without it, and parse again with it only
-    // if clap has to print help or an error.
+    // Building the full help text is slow. So we first parse without the help text. We parse again,
+    // with the help text, only if clap has to print help or an error.
     let matches = Program::command()
         .try_get_matches()
         .unwrap_or_else(|_| help::complete(Program::command().color(color)).get_matches());
@@ -106,7 +106,8 @@ fn parse_and_run() -> ExitCode {
     }
 }
 
-/// Runs a generic command. `doctor`, `report` and `status` also get Jarvis's facts about the workspace.
+/// Runs a generic command. `doctor`, `report` and `status` also report on the environment variables
+/// that are saved for the current directory.
 fn run_generic(command: commands::Command, context: &mut Context) -> Outcome {
     match command {
         commands::Command::Doctor => commands::doctor::run(context, env::check(&context.registry)),

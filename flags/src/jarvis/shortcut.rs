@@ -1,5 +1,6 @@
-//! The command lines that scripts and prompts run most often. They are recognised without clap,
-//! because building its parser takes about a fifth of such a run. Any other line goes to clap.
+//! Recognises the command lines that scripts and shell prompts run most often, without using clap.
+//! Building clap's parser would take about a fifth of the time of such a run. clap parses all other
+//! command lines.
 
 use std::ffi::OsString;
 
@@ -9,7 +10,7 @@ pub(super) const VERSION_LINE: &str = concat!("jarvis-flags ", env!("CARGO_PKG_V
 
 pub(super) enum Shortcut {
     Version,
-    /// A command that only reads, and was given no options.
+    /// A read-only command that was given no options.
     Query(Command),
 }
 
