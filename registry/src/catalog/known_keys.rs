@@ -9,15 +9,16 @@ const ANY_NAME: &str = "*";
 /// Most tables have no more keys than this, so their lists never need to grow.
 const USUAL_CHILD_COUNT: usize = 8;
 
-/// One node in the tree of known keys. It is a single key, or a table that has more keys.
+/// One node in the tree of known keys. A node is either a single config key, or a table that
+/// contains more keys.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct KnownKey {
     pub name: &'static str,
-    /// Whether this is a setting's key, or a table that contains one at any depth.
+    /// Whether this is a setting's key, or a table that contains a setting's key at any depth.
     pub is_declared: bool,
     /// If this is a setting's key, the position of that setting in the catalog.
     pub setting: Option<usize>,
-    /// Whether this is a former key of that setting.
+    /// Whether this is a former key of the setting in the field `setting`.
     pub is_former: bool,
     /// If this is a key of an untyped table, the kind of value that it accepts.
     pub value_kind: Option<ValueKind>,
@@ -25,7 +26,8 @@ pub(crate) struct KnownKey {
 }
 
 impl KnownKey {
-    /// Builds the tree of all the settings' keys. Its root is the top level of the file.
+    /// Builds the tree of all the settings' keys. The root of the tree is the top level of the
+    /// file.
     pub(super) fn of_settings(catalog: &Catalog) -> Self {
         let mut root = Self::default();
         for (position, info) in catalog.settings().enumerate() {
@@ -33,9 +35,9 @@ impl KnownKey {
                 root.add(key, true).setting = Some(position);
             }
             for key in info.former_config() {
-                let former = root.add(key, true);
-                former.setting = Some(position);
-                former.is_former = true;
+                let former_key = root.add(key, true);
+                former_key.setting = Some(position);
+                former_key.is_former = true;
             }
         }
         root
@@ -56,8 +58,8 @@ impl KnownKey {
         }
     }
 
-    /// Whether this key, or one below it, is an untyped table's key that every config file may set.
-    /// Other keys of such a table are read only from the user's file.
+    /// Whether this node or a descendant is a key of an untyped table, and may be set in every
+    /// config file. Keys of the kind `UserFileOnly` do not count.
     pub fn is_read_from_all_files(&self) -> bool {
         self.value_kind.is_some_and(|kind| kind != ValueKind::UserFileOnly)
             || self.children.iter().any(Self::is_read_from_all_files)
@@ -68,8 +70,8 @@ impl KnownKey {
         let mut table = self;
         for name in key_parts(key) {
             // Related keys are declared together, so the newest child is the likeliest.
-            let known = table.children.iter().rposition(|child| is_same(child.name, name));
-            let index = known.unwrap_or_else(|| {
+            let existing_index = table.children.iter().rposition(|child| is_same(child.name, name));
+            let index = existing_index.unwrap_or_else(|| {
                 if table.children.is_empty() {
                     table.children.reserve(USUAL_CHILD_COUNT);
                 }
@@ -94,15 +96,16 @@ impl KnownKey {
         self.children().find(|child| is_same(child.name, name))
     }
 
-    /// The child `*`, which describes every entry of a table whose entries the user names.
+    /// The child `*`. In some tables the user chooses the names of the entries, and this child
+    /// describes each such entry.
     pub fn any_child(&self) -> Option<&Self> {
         self.children.iter().find(|child| child.name == ANY_NAME)
     }
 
-    /// The catalog position of each setting whose current key is this key, or is below it.
+    /// The catalog position of each setting whose current key is this node or a descendant.
     pub fn settings_below(&self) -> Vec<usize> {
-        let below = self.children.iter().flat_map(Self::settings_below);
-        let here = if self.is_former { None } else { self.setting };
-        here.into_iter().chain(below).collect()
+        let descendant_settings = self.children.iter().flat_map(Self::settings_below);
+        let own_setting = if self.is_former { None } else { self.setting };
+        own_setting.into_iter().chain(descendant_settings).collect()
     }
 }

@@ -11,10 +11,11 @@ pub struct Named<'a> {
     pub(crate) index: Index,
     /// The declaration.
     pub subject: Subject<'a>,
-    /// Whether the name was a config key or a flag's id, and not a variable. This matters for an
-    /// opt-out, whose key means the opposite of its variable.
+    /// Whether the name was a config key or a flag's id, and not an environment variable. The
+    /// difference matters for an opt-out, because its config key and its variable have opposite
+    /// meanings.
     pub is_key: bool,
-    /// A warning, if the name is a former one.
+    /// A deprecation warning, if the user typed a former name.
     pub deprecation: Option<Diagnostic>,
 }
 
@@ -34,7 +35,8 @@ impl Named<'_> {
         }
     }
 
-    /// The current variable if the name was a variable, and otherwise the current key or id.
+    /// The declaration's current name, of the same kind as the name that the user typed: an
+    /// environment variable, a config key or a flag's id.
     pub fn name(&self) -> String {
         match self.subject.variable() {
             Some(variable) if !self.is_key => variable.into_owned(),
@@ -44,12 +46,12 @@ impl Named<'_> {
 }
 
 impl Catalog {
-    /// Finds a flag by its id. This ignores case, and treats `-` and `_` as the same. A former id
-    /// works too, and [`Flag::deprecation`] gives the warning for it.
+    /// Finds a flag by its id. The search ignores case, and treats `-` and `_` as the same. A
+    /// former id works too, and [`Flag::deprecation`] gives the warning for a former id.
     ///
     /// # Errors
-    /// If no flag has that id. For a removed flag, the error includes its note. Otherwise it
-    /// suggests the most similar id.
+    /// If no flag has that id. For a removed flag, the error includes the note that explains the
+    /// removal. Otherwise the error suggests the most similar id.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
         if let Some(index) = self.index_of_id(id) {
             return Ok(self.flags[index]);
@@ -67,7 +69,7 @@ impl Catalog {
         Err(unknown_name_error("flag", id, fix))
     }
 
-    /// Finds a setting by its variable, a former variable or its config key.
+    /// Finds a setting by its config key, or by its current or former environment variable.
     ///
     /// # Errors
     /// If no setting has that name. The error suggests the most similar name.
@@ -75,7 +77,7 @@ impl Catalog {
         let has_name = |info: &&SettingInfo| {
             variable_and_key(info)
                 .chain(info.former_env().iter().copied())
-                .any(|other| is_same(other, name))
+                .any(|setting_name| is_same(setting_name, name))
         };
         self.settings().find(has_name).ok_or_else(|| {
             let fix = self
@@ -86,8 +88,8 @@ impl Catalog {
     }
 
     /// Finds a flag or a setting by any of its names. The kinds of name are tried in this order: a
-    /// setting's variable in its exact spelling, a config key, a former config key, a flag's id,
-    /// and any variable in any spelling.
+    /// setting's environment variable in its exact spelling, a config key, a former config key, a
+    /// flag's id, and then any environment variable, ignoring case.
     #[doc(hidden)]
     pub fn find(&self, name: &str) -> Result<Named<'_>, Diagnostic> {
         self.lookup(name).ok_or_else(|| self.not_found_error(name))
@@ -106,8 +108,8 @@ impl Catalog {
         };
         let by_former_key = || {
             self.settings().enumerate().find_map(|(index, info)| {
-                let former = info.former_config().iter().find(|key| is_same(key, name))?;
-                let deprecation = Some(renamed(former, info.config_key()?, true));
+                let former_name = info.former_config().iter().find(|key| is_same(key, name))?;
+                let deprecation = Some(renamed(former_name, info.config_key()?, true));
                 Some(Named { deprecation, ..self.named(Index::Setting(index), true) })
             })
         };
@@ -138,43 +140,47 @@ impl Catalog {
 
     /// The warnings about the plugin that declares the flag `name`.
     ///
-    /// If no flag has that name, this also returns the warnings about manifests that cannot be
-    /// read, because any of them might declare it.
+    /// If no flag has that name, the result also includes the warnings about unreadable manifests.
+    /// Any unreadable manifest might declare the flag.
     #[doc(hidden)]
     pub fn warnings_about_plugin(&self, name: &str) -> impl Iterator<Item = &Diagnostic> {
         let id = self.id_in(name);
         let is_unknown = self.index_of_id(id).is_none();
-        let relevant = self.plugin_warnings.iter().filter(move |plugin| match &plugin.ids {
-            Some(ids) => ids.iter().any(|other| is_same(other, id)),
-            None => is_unknown,
-        });
-        relevant.map(|plugin| &plugin.warning)
+        let relevant_warnings =
+            self.plugin_warnings.iter().filter(move |plugin| match &plugin.ids {
+                Some(ids) => ids.iter().any(|plugin_flag_id| is_same(plugin_flag_id, id)),
+                None => is_unknown,
+            });
+        relevant_warnings.map(|plugin| &plugin.warning)
     }
 
-    /// Finds a flag or a setting by its current or former variable.
+    /// Finds a flag or a setting by its current or former environment variable.
     pub(crate) fn find_variable(&self, name: &str) -> Option<Named<'_>> {
         let settings = (0..self.settings.len()).map(Index::Setting);
         let flags = (0..self.flags.len()).map(Index::Flag);
         for index in settings.chain(flags) {
             let subject = self.subject(index);
-            let Some(current) = subject.variable() else { continue };
-            let former = subject.former_variables().iter().find(|former| is_same(former, name));
-            if former.is_some() || is_same(&current, name) {
-                let deprecation = former.map(|former| renamed(former, &current, true));
+            let Some(current_variable) = subject.variable() else { continue };
+            let former_name =
+                subject.former_variables().iter().find(|former_name| is_same(former_name, name));
+            if former_name.is_some() || is_same(&current_variable, name) {
+                let deprecation =
+                    former_name.map(|former_name| renamed(former_name, &current_variable, true));
                 return Some(Named { deprecation, ..self.named(index, false) });
             }
         }
         None
     }
 
-    /// Whether `name` is a known variable: a current or former one of a declaration, one of a
-    /// removed flag, or one that the host reads itself.
+    /// Whether `name` is a known environment variable. The known variables are the current and
+    /// former variables of declarations, the variables of removed flags, and the variables that the
+    /// host reads itself.
     pub(crate) fn has_variable(&self, name: &str) -> bool {
         let removed = self.removed_flags.iter().filter_map(|removed| removed.env);
         self.find_variable(name).is_some()
             || removed
                 .chain(self.host.own_variables.iter().copied())
-                .any(|known| is_same(known, name))
+                .any(|variable| is_same(variable, name))
     }
 
     pub(crate) fn named(&self, index: Index, is_key: bool) -> Named<'_> {
@@ -196,18 +202,19 @@ impl Catalog {
         self.settings().flat_map(variable_and_key).chain(flags)
     }
 
-    /// Advice for the unknown name `typed`: the host's own, or else the most similar `known` names.
+    /// Advice for an unknown name. The host's own advice is preferred. Otherwise the advice
+    /// suggests the most similar of `known_names`.
     fn advice_for_name<'a>(
         &self,
-        typed: &str,
-        known: impl Iterator<Item = &'a str>,
+        typed_name: &str,
+        known_names: impl Iterator<Item = &'a str>,
     ) -> Option<String> {
-        let advice = self.host.advice_for(typed).map(str::to_owned);
-        advice.or_else(|| did_you_mean(&all_closest(typed, known)))
+        let advice = self.host.advice_for(typed_name).map(str::to_owned);
+        advice.or_else(|| did_you_mean(&all_closest(typed_name, known_names)))
     }
 
-    /// Advice for a key in a policy that matches no declaration, if it looks like a mistake for a
-    /// known name.
+    /// Advice for an unknown config key in a policy. Returns `None` unless the key looks like a
+    /// misspelt or misplaced known name.
     pub(crate) fn advice_for_policy_key(&self, name: &str) -> Option<String> {
         if let Some(fix) =
             name.rsplit_once('.').and_then(|(_, key)| self.advice_for_misplaced_key(key))
@@ -217,27 +224,29 @@ impl Catalog {
         if let Some(advice) = self.host.advice_for(name) {
             return Some(format!("remove it; {advice}"));
         }
-        let meant = self.find(closest(self.id_in(name), self.all_names())?).ok()?;
-        // A policy cannot set the home, so suggesting it would not help.
-        if matches!(meant.subject.rule(), Rule::Home) {
+        let suggestion = self.find(closest(self.id_in(name), self.all_names())?).ok()?;
+        // A policy cannot set the home folder, so suggesting that setting would not help.
+        if matches!(suggestion.subject.rule(), Rule::Home) {
             return None;
         }
-        let table = match meant.subject {
-            Subject::Flag(_) | Subject::Setting(_) if !meant.is_key => " under [env]".to_owned(),
+        let table = match suggestion.subject {
+            Subject::Flag(_) | Subject::Setting(_) if !suggestion.is_key => {
+                " under [env]".to_owned()
+            }
             Subject::Flag(_) => format!(" under [{}]", self.host.flags_table),
             Subject::Setting(_) => String::new(),
         };
-        Some(format!("remove it, or did you mean `{}`{table}?", meant.name()))
+        Some(format!("remove it, or did you mean `{}`{table}?", suggestion.name()))
     }
 
     /// Advice for a `key` that was found inside a table, but belongs at the top level of the file.
     pub(crate) fn advice_for_misplaced_key(&self, key: &str) -> Option<String> {
-        for declared in self.settings().filter_map(SettingInfo::config_key) {
-            if !declared.get(..key.len()).is_some_and(|start| is_same(start, key)) {
+        for declared_key in self.settings().filter_map(SettingInfo::config_key) {
+            if !declared_key.get(..key.len()).is_some_and(|start| is_same(start, key)) {
                 continue;
             }
-            match declared.split_once('.') {
-                None if is_same(declared, key) => {
+            match declared_key.split_once('.') {
+                None if is_same(declared_key, key) => {
                     return Some("move it above the first table".to_owned());
                 }
                 Some((table, _)) if is_same(table, key) => {
@@ -253,24 +262,25 @@ impl Catalog {
         self.removed_flags.iter().copied().find(|removed| is_same(removed.id, id))
     }
 
-    /// The id that the user most likely meant by the unknown id `typed`. The user may have typed
-    /// the flag's variable, or misspelt its id.
-    pub(crate) fn likely_flag_id(&self, typed: &str) -> Option<&'static str> {
-        let has_variable =
-            |flag: &&&Flag| flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed));
+    /// Guesses which flag the user meant by the unknown `typed_name`, and returns that flag's id.
+    /// The user may have typed the flag's environment variable, or misspelt the id.
+    pub(crate) fn likely_flag_id(&self, typed_name: &str) -> Option<&'static str> {
+        let has_variable = |flag: &&&Flag| {
+            flag.variable().is_some_and(|name| name.eq_ignore_ascii_case(typed_name))
+        };
         let by_variable = self.flags.iter().find(has_variable).map(|flag| flag.id());
-        by_variable.or_else(|| closest(typed, self.flags.iter().map(|flag| flag.id())))
+        by_variable.or_else(|| closest(typed_name, self.flags.iter().map(|flag| flag.id())))
     }
 
-    /// Advice for an unknown id that is not similar to any flag's id. It lists the flags if there
-    /// are only a few.
+    /// Advice for an unknown id that is not similar to any flag's id. The advice lists the flags if
+    /// there are only a few.
     pub(crate) fn advice_for_unknown_flag(&self) -> String {
         const MAX_LISTED: usize = 10;
         if !(1..=MAX_LISTED).contains(&self.flags.len()) {
             return "check it against the list of flags".to_owned();
         }
-        let listed = self.flags.iter().filter(|flag| flag.stage() != Stage::Internal);
-        format!("the flags are {}", Vec::from_iter(listed.map(|flag| flag.id())).join(", "))
+        let listed_flags = self.flags.iter().filter(|flag| flag.stage() != Stage::Internal);
+        format!("the flags are {}", Vec::from_iter(listed_flags.map(|flag| flag.id())).join(", "))
     }
 }
 

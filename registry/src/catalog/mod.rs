@@ -1,4 +1,4 @@
-//! A host's declarations, collected and checked as a whole.
+//! Collects the declarations of a host program, and checks them as a whole.
 
 mod known_keys;
 mod lookup;
@@ -22,26 +22,26 @@ use crate::text::folded;
 
 /// All of a host's flags and settings.
 ///
-/// The catalog holds every declaration in the program that names one of the host's engines, and the
-/// flags of the host's plugins.
+/// A declaration belongs to the catalog if it names one of the host's engines. The catalog also
+/// holds the flags of the host's plugins.
 #[derive(Debug)]
 pub struct Catalog {
     host: &'static Host,
     flags: Vec<&'static Flag>,
-    /// Sorted by name.
+    /// Every setting, sorted by name.
     pub(crate) settings: Vec<Arc<SettingInfo>>,
-    /// Every flag and setting, ordered so that each comes after those that it depends on.
+    /// Every flag and setting, ordered so that each declaration comes after its dependencies.
     pub(crate) order: Vec<Index>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
-    /// The tree of known config keys: those of the settings, and those of the declared tables.
+    /// The tree of known config keys, for both the settings and the declared tables.
     pub(crate) keys: KnownKey,
-    /// The warnings about plugins, both those that were accepted and those that were left out.
+    /// The warnings about all plugins, including the plugins that were left out.
     pub(crate) plugin_warnings: Vec<PluginWarning>,
-    /// The index in `flags` for each current or former id. The ids are folded, so that case and the
-    /// choice of `-` or `_` make no difference.
+    /// The index in `flags` for each current or former id. The ids are normalised with [`folded`],
+    /// so that case and the choice of `-` or `_` make no difference.
     by_id: HashMap<String, usize>,
-    /// The index in `flags` for each flag's slot. Slots are shared by all hosts, so a slot of
-    /// another host's flag has `None`.
+    /// The index in `flags` for each slot. A slot is a number that identifies a flag among the
+    /// flags of all hosts. The entry for another host's flag is `None`.
     by_slot: Vec<Option<usize>>,
 }
 
@@ -72,8 +72,8 @@ fn index_by_id(flags: &[&Flag]) -> HashMap<String, usize> {
 impl Catalog {
     /// Collects and validates the declarations of `host`, and adds the flags of `plugins`.
     ///
-    /// `plugin_warnings` holds the warnings from reading the plugins. One more is added for each
-    /// plugin that must be left out.
+    /// `plugin_warnings` holds the warnings from reading the plugins. This function adds a warning
+    /// for each plugin that must be left out.
     pub(crate) fn collect(
         host: &'static Host,
         plugins: &[Plugin],
@@ -93,19 +93,20 @@ impl Catalog {
         flags.sort_unstable_by_key(|flag| (flag.id(), flag.site));
         settings.sort_unstable_by_key(|info| (info.name(), info.site));
         removed_flags.sort_unstable_by_key(|removed| (removed.id, removed.site));
-        let from_host = host_settings(host);
-        let names = validate::validate(host, &from_host, &flags, &settings, &removed_flags)?;
+        let settings_from_host = host_settings(host);
+        let names =
+            validate::validate(host, &settings_from_host, &flags, &settings, &removed_flags)?;
         if !plugins.is_empty() {
             let by_id = index_by_id(&flags);
             let find_compiled = |id: &str| by_id.get(&folded(id)).map(|&index| flags[index]);
-            let admitted =
+            let plugin_flags =
                 plugins::admit(host, plugins, names, find_compiled, &mut plugin_warnings);
-            flags.extend(admitted);
+            flags.extend(plugin_flags);
             flags.sort_by_key(|flag| flag.id());
         }
 
         let mut settings: Vec<_> = settings.into_iter().cloned().map(Arc::new).collect();
-        for (info, _role) in from_host {
+        for (info, _role) in settings_from_host {
             let position = settings.partition_point(|other| other.name() <= info.name());
             settings.insert(position, Arc::new(info));
         }
@@ -133,7 +134,7 @@ impl Catalog {
     }
 
     /// Orders the declarations so that each comes after its dependencies. All flags come before all
-    /// settings, which works because no flag depends on a setting.
+    /// settings. That order is valid because no flag depends on a setting.
     fn dependencies_first(&self) -> Result<Vec<Index>, Diagnostic> {
         // The sort works on plain node numbers: first the flags, and then the settings.
         let flag_count = self.flags.len();
@@ -164,13 +165,13 @@ impl Catalog {
         &self.flags
     }
 
-    /// Every setting, sorted by [name](SettingInfo::name). This includes the variables that
-    /// [`Host`] names, such as the home and the log level.
+    /// Every setting, sorted by [name](SettingInfo::name). The list includes the environment
+    /// variables that [`Host`] names, such as the home and the log level.
     pub fn settings(&self) -> impl Iterator<Item = &SettingInfo> {
         self.settings.iter().map(Arc::as_ref)
     }
 
-    /// The flags and settings that must be resolved before the one at `index`.
+    /// The flags and settings that must be resolved before the declaration at `index`.
     pub(crate) fn dependencies(&self, index: Index) -> impl Iterator<Item = Index> {
         let (requires, info) = match self.subject(index) {
             Subject::Flag(flag) => (flag.requires(), None),
@@ -198,8 +199,8 @@ impl Catalog {
         self.index_of_name(name).filter(|&index| self.settings[index].variable().is_some())
     }
 
-    /// Returns `None` for another host's setting, even if it has the same name as one of this
-    /// host's.
+    /// Returns `None` for another host's setting, even if this host has a setting with the same
+    /// name.
     pub(crate) fn index_of_setting(&self, setting: &SettingInfo) -> Option<usize> {
         self.index_of_name(setting.name())
             .filter(|&index| self.settings[index].engines() == setting.engines())

@@ -1,5 +1,5 @@
-//! Checks a host's declarations as a whole. They are invalid if two of them share a name, if they
-//! depend on each other in a cycle, or if one contradicts itself.
+//! Checks a host's declarations as a whole. The check fails if two declarations share a name, if
+//! declarations depend on each other in a cycle, or if a declaration contradicts itself.
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
@@ -26,8 +26,8 @@ pub(crate) fn validate(
     for (info, role) in host_settings {
         variables
             .claim(info.owned_variable().unwrap_or_default(), &Owner::Host(role, info.site))?;
-        // The roll-out URL is the only one of these keys whose default comes from the host, so an
-        // invalid default must be that URL.
+        // Among the host's settings with a config key, only the roll-out URL gets its default from
+        // the host. An invalid default must therefore be that URL.
         if host.rollout_url.is_some() && info.config_key().is_some() && has_invalid_default(info) {
             let message =
                 format!("the roll-out URL of {} ({}) is not valid", host.name(), info.site);
@@ -64,8 +64,8 @@ pub(crate) fn validate(
     Ok(Names { ids, variables, keys })
 }
 
-/// Fails if two settings have the same name. A setting with no variable is named by its config key,
-/// so that key must not also be the name of another setting.
+/// Fails if two settings have the same name. A setting with no environment variable is named by its
+/// config key, so that key must not also be the name of another setting.
 fn reject_shared_names(
     host_settings: &[(SettingInfo, &'static str)],
     settings: &[&'static SettingInfo],
@@ -171,7 +171,7 @@ fn has_invalid_default(info: &SettingInfo) -> bool {
 /// The declaration that uses a name, for error messages.
 #[derive(Clone)]
 enum Owner {
-    /// One of the host's own variables, with its role, such as "home".
+    /// One of the environment variables that `Host` names, with its role, such as "home".
     Host(&'static str, Site),
     /// The kind of a declaration, such as "flag", and its name.
     Declaration(&'static str, &'static str, Site),
@@ -189,7 +189,7 @@ impl fmt::Display for Owner {
     }
 }
 
-/// The ids, variables and config keys that are already in use.
+/// The flag ids, environment variables and config keys that are already in use.
 pub(super) struct Names {
     ids: Claims,
     variables: Claims,
@@ -197,8 +197,8 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// Reserves both `id` and `variable` for a plugin's flag. If either is in use, this reserves
-    /// nothing, and the error says which declaration uses it.
+    /// Reserves both `id` and `variable` for a plugin's flag. If either name is in use, nothing is
+    /// reserved, and the error says which declaration uses the name.
     pub fn claim_for_plugin(
         &mut self,
         id: &str,
@@ -206,11 +206,11 @@ impl Names {
         owner: String,
     ) -> Result<(), String> {
         // The commands `get` and `set`, and `--set`, accept any kind of name. So the id must also
-        // differ from every variable and config key.
+        // differ from every environment variable and config key.
         let Self { ids, variables, keys } = &*self;
         for (claims, name) in [(ids, id), (variables, variable), (variables, id), (keys, id)] {
-            if let Some(other) = claims.owners.get(&NameKey::new(name)) {
-                return Err(format!("{other} has the {} `{name}` already", claims.noun));
+            if let Some(existing_owner) = claims.owners.get(&NameKey::new(name)) {
+                return Err(format!("{existing_owner} has the {} `{name}` already", claims.noun));
             }
         }
         self.ids.owners.insert(NameKey::new(id.to_owned()), Owner::Plugin(owner.clone()));
@@ -226,9 +226,10 @@ impl Names {
 
 /// The names of one kind that are in use, each with its owner.
 ///
-/// Names are folded, so case and the choice of `-` or `_` make no difference. That includes
-/// variables, because Windows ignores their case.
+/// Names are normalised with [`folded`], so case and the choice of `-` or `_` make no difference.
+/// Environment variables are normalised too, because Windows ignores case in their names.
 struct Claims {
+    /// What error messages call this kind of name, such as "config key".
     noun: &'static str,
     owners: HashMap<NameKey<'static>, Owner>,
 }
@@ -238,16 +239,17 @@ impl Claims {
         Self { noun, owners: HashMap::with_capacity(capacity) }
     }
 
-    /// Fails if the setting's key is inside a table, such as `a` in `a.b`, whose name is another
-    /// setting's key. One key cannot be both a value and a table.
+    /// Fails if this setting has a config key such as `a.b` while another setting has the key `a`.
+    /// The key `a` cannot be both a value and a table.
     fn reject_key_used_as_table(&self, info: &'static SettingInfo) -> Result<(), Diagnostic> {
         let key = info.config_key().unwrap_or_default();
         for dot in memchr::memchr_iter(b'.', key.as_bytes()) {
             let table = &key[..dot];
-            if let Some(other) = self.owners.get(&NameKey::new(table)) {
-                let inner = &self.owners[&NameKey::new(key)];
-                let message =
-                    format!("{other} keeps a value in `{table}`, and {inner} needs a table there");
+            if let Some(existing_owner) = self.owners.get(&NameKey::new(table)) {
+                let inner_owner = &self.owners[&NameKey::new(key)];
+                let message = format!(
+                    "{existing_owner} keeps a value in `{table}`, and {inner_owner} needs a table there"
+                );
                 return Err(Diagnostic::error(Problem::Declaration, message)
                     .with_fix("give one of them another config key"));
             }

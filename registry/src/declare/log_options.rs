@@ -9,9 +9,12 @@ const MIB: u64 = 1024 * 1024;
 
 /// The description of one log setting.
 pub(crate) struct LogOption {
-    /// The config key, such as `log.level`. The name of the variable is derived from it.
+    /// The config key, such as `log.level`. The name of the environment variable is derived from
+    /// this key.
     pub key: &'static str,
+    /// The description that users see.
     pub doc: &'static str,
+    /// Which values are valid.
     pub rule: Rule,
     pub unit: Option<Unit>,
     pub default: &'static dyn Literal,
@@ -66,7 +69,7 @@ impl LogOption {
 /// Returns the form in which a log filter is stored, or `None` if the filter is not valid.
 fn normalise_levels(text: &str) -> Option<String> {
     parse_levels(text)?;
-    // The names of modules are case-sensitive, so a filter that has one keeps its case.
+    // The names of modules are case-sensitive, so a filter that names a module keeps its case.
     Some(if text.contains('=') { text.to_owned() } else { text.to_ascii_lowercase() })
 }
 
@@ -76,13 +79,14 @@ fn normalise_levels(text: &str) -> Option<String> {
 /// then nothing would be logged.
 pub(crate) fn parse_levels(text: &str) -> Option<Targets> {
     let mut targets = Targets::new().with_default(LevelFilter::INFO);
-    for rule in text.split(',').map(str::trim).filter(|rule| !rule.is_empty()) {
-        targets = match rule.split_once('=') {
-            None => targets.with_default(parse_level(rule)?),
+    for directive in text.split(',').map(str::trim).filter(|directive| !directive.is_empty()) {
+        targets = match directive.split_once('=') {
+            None => targets.with_default(parse_level(directive)?),
             Some((target, level)) => {
                 let target = target.trim();
-                let is_path = target.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
-                if !is_path || target.is_empty() {
+                let is_module_path =
+                    target.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
+                if !is_module_path || target.is_empty() {
                     return None;
                 }
                 targets.with_target(target, parse_level(level.trim())?)
@@ -93,7 +97,7 @@ pub(crate) fn parse_levels(text: &str) -> Option<Targets> {
 }
 
 /// Parses the name of a level. The parser of `LevelFilter` also accepts digits and empty text, so
-/// those are rejected first.
+/// this function first requires a letter at the start.
 fn parse_level(word: &str) -> Option<LevelFilter> {
     if word.starts_with(char::is_alphabetic) { word.parse().ok() } else { None }
 }

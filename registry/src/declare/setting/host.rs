@@ -1,5 +1,5 @@
-//! Turns the variables that a `Host` names, such as its home and its log options, into ordinary
-//! settings.
+//! A `Host` names some environment variables, such as those for the home folder and the log
+//! options. This module turns those variables into ordinary settings.
 
 use std::borrow::Cow;
 use std::panic::RefUnwindSafe;
@@ -7,8 +7,8 @@ use std::panic::RefUnwindSafe;
 use super::{Literal, Rule, SettingInfo};
 use crate::declare::{Host, log_options};
 
-/// The description of one roll-out setting. Its variable is the host's roll-out prefix followed by
-/// `suffix`.
+/// The description of one roll-out setting. The setting's environment variable is the host's
+/// roll-out prefix followed by `suffix`.
 #[derive(Debug)]
 pub(crate) struct PrefixedOption {
     pub suffix: &'static str,
@@ -21,7 +21,8 @@ pub(crate) struct PrefixedOption {
     pub is_secret: bool,
 }
 
-/// The key of the only option whose default comes from the host, through `Host::rollout_url`.
+/// The config key of the roll-out URL. Unlike the other options, the URL gets its default from the
+/// host, through `Host::rollout_url`.
 const ROLLOUT_URL_KEY: &str = "rollout.url";
 
 impl PrefixedOption {
@@ -30,8 +31,8 @@ impl PrefixedOption {
     }
 }
 
-/// Returns the settings that come from `host` itself. Each is paired with its role, such as "home",
-/// which an error message uses when two settings have the same name.
+/// Returns the settings that come from `host` itself. Each setting is paired with a label for its
+/// role, such as "home". The error about two settings with the same name shows that label.
 pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static str)> {
     let setting = |env: Cow<'static, str>,
                    doc: Cow<'static, str>,

@@ -71,13 +71,13 @@ pub struct SettingInfo {
 }
 
 impl SettingInfo {
-    /// The setting's variable, or its config key if it has no variable. The name is unique among
-    /// the host's settings.
+    /// The setting's environment variable, or the config key if the setting has no variable. The
+    /// name is unique among the host's settings.
     pub fn name(&self) -> &str {
         self.variable().or(self.config_key).unwrap_or_default()
     }
 
-    /// The environment variable, or `""` if it has none.
+    /// The environment variable, or `""` if the setting has no variable.
     pub fn env(&self) -> &str {
         &self.env
     }
@@ -110,8 +110,8 @@ impl SettingInfo {
 
     /// The value that the setting has when no source sets it.
     pub fn default_value(&self) -> Option<Value> {
-        let declared = self.default?.to_value();
-        Some(self.wrap_if_secret(self.rule.normalise_default(declared)))
+        let declared_default = self.default?.to_value();
+        Some(self.wrap_if_secret(self.rule.normalise_default(declared_default)))
     }
 
     /// The engines that read the setting.
@@ -124,12 +124,12 @@ impl SettingInfo {
         self.fatal
     }
 
-    /// Deprecated names of the variable, which still work.
+    /// The former names of the environment variable. These names are deprecated but still work.
     pub fn former_env(&self) -> &'static [&'static str] {
         self.former_env
     }
 
-    /// Deprecated config keys, which still work.
+    /// The former config keys, which are deprecated but still work.
     pub fn former_config(&self) -> &'static [&'static str] {
         self.former_config
     }
@@ -156,13 +156,13 @@ impl SettingInfo {
         self.needs_flag
     }
 
-    /// The other setting that this one depends on. This setting is read only while the other has a
-    /// value.
+    /// Another setting that this setting depends on. This setting is read only while the other
+    /// setting has a value.
     pub fn needs_setting(&self) -> Option<&'static SettingInfo> {
         self.needs_setting
     }
 
-    /// The other setting whose value is used when no source sets this one.
+    /// Another setting, which supplies the value when no source sets this setting.
     pub fn fallback(&self) -> Option<&'static SettingInfo> {
         self.fallback
     }
@@ -173,8 +173,8 @@ impl SettingInfo {
         self.rule.schema(self.default_value())
     }
 
-    /// The text to put in the setting's variable so that the setting reads as `value`. A variable
-    /// cannot say "no timeout", so that value becomes the longest timeout.
+    /// Formats `value` for the setting's environment variable. An environment variable cannot
+    /// express "no timeout", so "no timeout" is written as the longest timeout.
     #[doc(hidden)]
     pub fn variable_text(&self, value: &Value) -> String {
         match self.rule.longest_timeout_for(value) {
@@ -183,24 +183,26 @@ impl SettingInfo {
         }
     }
 
-    /// The settings that must be resolved before this one.
+    /// The settings that must be resolved before this setting.
     pub(crate) fn dependencies(&self) -> impl Iterator<Item = &'static Self> + use<> {
         self.fallback.into_iter().chain(self.needs_setting)
     }
 
-    /// Whether the setting is an opt-out, whose config key means the opposite of its variable. See
-    /// [`Accepts::OPT_OUT`].
+    /// Whether the setting is an opt-out. The config key and the environment variable of an opt-out
+    /// have opposite meanings. See [`Accepts::OPT_OUT`].
     pub fn is_opt_out(&self) -> bool {
         matches!(self.rule, Rule::OptOut)
     }
 
-    /// Returns `value` as it should be shown beside [`name`](Self::name). An opt-out that has no
-    /// variable is named by its config key, so its value is inverted.
+    /// Returns `value` as it should be shown beside [`name`](Self::name). If an opt-out has no
+    /// environment variable, its name is its config key. That key has the opposite meaning, so
+    /// `value` is inverted.
     #[doc(hidden)]
     pub fn value_for_name(&self, value: Value) -> Value {
         if self.env.is_empty() { self.rule.inverted_for_opt_out(value) } else { value }
     }
 
+    /// Like [`variable`](Self::variable), but the result does not borrow from `self`.
     pub(crate) fn owned_variable(&self) -> Option<Cow<'static, str>> {
         if self.env.is_empty() { None } else { Some(self.env.clone()) }
     }
