@@ -1,4 +1,4 @@
-//! [`Diagnostic`]: a problem that says what is wrong, where, and how to fix it.
+//! [`Diagnostic`]: a report that says what is wrong, where, and how to fix it.
 
 use std::path::Path;
 use std::{fmt, io};
@@ -11,8 +11,8 @@ use crate::text::printable;
 
 /// A warning, a note or an error. It is also the error type of this crate.
 ///
-/// Its text is safe to print: it holds no control character, no line of a file and no secret. It
-/// may name keys and paths, but never quotes a value that was rejected.
+/// Its text is safe to print: it holds no control character, no line of a file and no secret. The
+/// text may name config keys and paths, but never quotes a value that was rejected.
 #[derive(Clone, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Diagnostic(Box<Parts>);
@@ -28,12 +28,12 @@ struct Parts {
     fix_kind: FixKind,
 }
 
-/// How a fix must be reworded when the problem is with an environment variable that has a known
-/// origin, such as a shell hook. Unsetting that variable would not help, because the origin sets it
-/// again.
+/// How to reword a fix for an environment variable whose origin is known. An origin is something
+/// that keeps setting the variable, such as a shell hook. Unsetting the variable would not help,
+/// because the origin sets the variable again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FixKind {
-    /// The fix does not mention removing the variable. A note about the origin is added to it.
+    /// The fix does not mention removing the variable. A note about the origin is added to the fix.
     Plain,
     /// The fix is "unset it" followed by `rest`. The origin's own advice replaces those two words.
     Unset { rest: &'static str },
@@ -64,11 +64,11 @@ pub enum Problem {
     Declaration,
     /// config.toml cannot be read or does not parse.
     BrokenConfig,
-    /// Saved data is damaged, or the key that decrypts it is lost.
+    /// Saved data is damaged, or its encryption key is lost.
     BrokenStore,
-    /// A variable, key or argument has a value that is not allowed.
+    /// An environment variable, a config key or an argument has a value that is not allowed.
     InvalidValue,
-    /// A name matches nothing that is declared, or stands in the wrong place.
+    /// A name matches nothing that is declared, or is in the wrong place.
     UnknownName,
     /// A former name is in use, or a deprecated flag is turned on.
     Deprecated,
@@ -76,13 +76,13 @@ pub enum Problem {
     Removed,
     /// Two spellings of one name have different values, or a name is also used for something else.
     Conflict,
-    /// A value has no effect, because a stronger source overrides it.
+    /// A value has no effect, because a source with higher precedence overrides it.
     Overridden,
     /// Something that is needed is not set.
     Missing,
     /// A file cannot be read, written, locked or watched.
     Io,
-    /// A secret is where others can read it.
+    /// A secret is stored where other people can read it.
     Exposed,
     /// The process already has a global `tracing` subscriber.
     LogsAlreadyStarted,

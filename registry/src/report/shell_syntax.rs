@@ -1,5 +1,5 @@
-//! Warning about shell syntax in a value that no shell has interpreted, such as a value in a config
-//! file or from `docker --env-file`.
+//! Warning about shell syntax that is left in a value. No shell interprets a value that comes from
+//! a config file or from `docker --env-file`.
 
 use super::{Diagnostic, Problem};
 use crate::text::is_variable;
@@ -7,7 +7,7 @@ use crate::text::is_variable;
 /// Returns a warning if the value `text` starts and ends with a quote. That happens when a line
 /// written for a shell is read by something else, such as `docker --env-file`.
 ///
-/// The warning has no location. Add one with [`Diagnostic::at`].
+/// The warning has no location. Add a location with [`Diagnostic::at`].
 pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
     let is_wrapped_in = |quote: char| {
         let inside = text.trim().strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
@@ -22,10 +22,11 @@ pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
     Some(warning)
 }
 
-/// Returns a warning if the value `text` refers to a variable that no shell has expanded: it
-/// contains `${NAME}`, or the whole value or its first path component is `$NAME` or `%NAME%`.
+/// Returns a warning if the value `text` refers to an environment variable that no shell has
+/// expanded. That is so if `text` contains `${NAME}`, or if the whole value or its first path
+/// component is `$NAME` or `%NAME%`.
 ///
-/// The warning has no location. Add one with [`Diagnostic::at`].
+/// The warning has no location. Add a location with [`Diagnostic::at`].
 pub fn unexpanded_variable(text: &str) -> Option<Diagnostic> {
     let has_braced_variable = text.split("${").skip(1).any(|rest| {
         // The name may be followed by a default, as in `${NAME:-x}`.

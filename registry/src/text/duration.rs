@@ -6,15 +6,16 @@ use std::time::Duration;
 /// duration is too long for a [`Duration`].
 pub fn parse_duration(text: &str) -> Option<Duration> {
     // `humantime` panics if the terms, such as `1h` and `30m`, add up to just over the longest
-    // `Duration`. A single term never makes it panic, so we first parse each term alone and check
-    // that the sum fits.
+    // `Duration`. A single term never causes that panic, so we first parse each term alone and
+    // check that the sum fits.
     let (mut rest, mut sum) = (text, Duration::ZERO);
     while !rest.is_empty() {
         let unit_start = rest.find(char::is_alphabetic).unwrap_or(rest.len());
         let next_number = rest[unit_start..].find(|c: char| c.is_ascii_digit());
-        let (term, others) = rest.split_at(next_number.map_or(rest.len(), |at| unit_start + at));
+        let (term, later_terms) =
+            rest.split_at(next_number.map_or(rest.len(), |at| unit_start + at));
         sum = sum.checked_add(humantime::parse_duration(term).ok()?)?;
-        rest = others;
+        rest = later_terms;
     }
     humantime::parse_duration(text).ok()
 }

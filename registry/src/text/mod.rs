@@ -11,15 +11,15 @@ pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
 
-/// Whether `c` is unsafe to print as it is, because it could end the line, send a command to the
-/// terminal, or change the direction of the text.
+/// Whether `c` is unsafe to print as it is, because the character could end the line, send a
+/// command to the terminal, or change the direction of the text.
 pub fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Escapes the newlines and control characters in `text`, so that it prints as one line and cannot
-/// send commands to a terminal. It does not mask secrets; [`masked_value`](redact::masked_value)
-/// does.
+/// send commands to a terminal. This function does not mask secrets. Use
+/// [`masked_value`](redact::masked_value) for that.
 pub fn printable(text: &str) -> String {
     // Nearly all text is plain ASCII, which can be copied whole.
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
@@ -37,24 +37,25 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Puts a name that a user typed in backticks, for use in a message. The user may have pasted
-/// anything, so this also masks secrets, escapes invisible characters and shortens a long name.
+/// anything, so this function also masks secrets, escapes invisible characters and shortens a long
+/// name.
 pub fn quoted(name: &str) -> String {
     const MAX_LEN: usize = 64;
     let masked = redact::masked(name);
-    let kept = &masked[..masked.floor_char_boundary(MAX_LEN)];
-    let ellipsis = if kept.len() < masked.len() { "…" } else { "" };
+    let shown_text = &masked[..masked.floor_char_boundary(MAX_LEN)];
+    let ellipsis = if shown_text.len() < masked.len() { "…" } else { "" };
     // `escape_debug` also reveals invisible characters, which can make a wrong name look right.
-    format!("`{}{ellipsis}`", kept.escape_debug())
+    format!("`{}{ellipsis}`", shown_text.escape_debug())
 }
 
-/// Like [`quoted`], for a dotted key in TOML syntax. Such a key may have quotes and backslashes of
-/// its own, which are not escaped again.
+/// Like [`quoted`], for a dotted config key in TOML syntax. The key's own quotes and backslashes
+/// are not escaped again.
 pub(crate) fn quoted_key(key: &str) -> String {
     const MAX_LEN: usize = 200;
     let masked = redact::masked(key);
-    let kept = &masked[..masked.floor_char_boundary(MAX_LEN)];
-    let ellipsis = if kept.len() < masked.len() { "…" } else { "" };
-    format!("`{}{ellipsis}`", printable(kept))
+    let shown_text = &masked[..masked.floor_char_boundary(MAX_LEN)];
+    let ellipsis = if shown_text.len() < masked.len() { "…" } else { "" };
+    format!("`{}{ellipsis}`", printable(shown_text))
 }
 
 /// Joins the lines of a doc comment into one line.

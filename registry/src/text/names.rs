@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::iter;
 
-/// Normalises a name for comparison. It makes the name lower case, and replaces `-` with `_`.
+/// Normalises a name for comparison: makes the name lower case, and replaces `-` with `_`.
 pub fn folded(name: &str) -> String {
     let mut folded = name.replace('-', "_");
     folded.make_ascii_lowercase();
@@ -25,7 +25,8 @@ fn fold_byte(byte: u8) -> u8 {
     if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() }
 }
 
-/// A name as the key of a hash map. It compares as its [`folded`] form would, without a copy.
+/// A name as the key of a hash map. Two names are equal if their [`folded`] forms are equal, but
+/// those forms are never allocated.
 #[derive(Debug)]
 pub(crate) struct NameKey<'a>(Cow<'a, str>);
 
@@ -45,7 +46,8 @@ impl Eq for NameKey<'_> {}
 
 impl Hash for NameKey<'_> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        // The compiler folds a block of a fixed size in a few vector instructions.
+        // The block has a fixed size, so that the compiler can apply `fold_byte` to it with a few
+        // vector instructions.
         const BLOCK_LEN: usize = 32;
         for bytes in self.0.as_bytes().chunks(BLOCK_LEN) {
             let mut block = [0; BLOCK_LEN];
@@ -55,8 +57,9 @@ impl Hash for NameKey<'_> {
     }
 }
 
-/// The names in a dotted key. It gives what `key.split('.')` gives, in fewer instructions for
-/// such short texts. That matters because every start splits every declared key.
+/// Splits a config key such as `a.b.c` at its dots. The result is the same as with
+/// `key.split('.')`, but a short text takes fewer instructions. The saving matters because every
+/// declared config key is split at start-up.
 pub(crate) fn key_parts(key: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(key);
     iter::from_fn(move || {
@@ -67,7 +70,8 @@ pub(crate) fn key_parts(key: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Whether `key` is ids joined by dots. With `allows_wildcard`, `*` may stand for an id.
+/// Whether `key` is a valid config key: one or more ids, separated by dots. If `allows_wildcard` is
+/// true, `*` is accepted in place of an id.
 pub(crate) const fn is_dotted_key(key: &str, allows_wildcard: bool) -> bool {
     let mut rest = key.as_bytes();
     loop {
@@ -75,19 +79,19 @@ pub(crate) const fn is_dotted_key(key: &str, allows_wildcard: bool) -> bool {
         while length < rest.len() && rest[length] != b'.' {
             length += 1;
         }
-        let (name, after) = rest.split_at(length);
+        let (name, after_name) = rest.split_at(length);
         let is_wildcard = allows_wildcard && matches!(name, b"*");
         if !is_wildcard && !is_identifier(name, true) {
             return false;
         }
-        match after {
-            [_dot, next @ ..] => rest = next,
+        match after_name {
+            [_dot, after_dot @ ..] => rest = after_dot,
             [] => return true,
         }
     }
 }
 
-/// Does what `unwrap_or_default` does, which a `const fn` cannot call.
+/// Returns `names`, or an empty list for `None`. A `const fn` cannot call `unwrap_or_default`.
 pub(crate) const fn or_empty(names: Option<&'static [&'static str]>) -> &'static [&'static str] {
     match names {
         Some(names) => names,
@@ -106,7 +110,7 @@ pub(crate) const fn are_ids(first: &str, others: &[&str]) -> bool {
 }
 
 /// Checks the environment variables that a flag or a setting declares: `env`, and its `former`
-/// names. Returns `env`, or `""` if there is none.
+/// names. Returns `env`, or `""` if `env` is `None`.
 ///
 /// # Panics
 /// If a name is not valid. In a `static`, that panic is a compile error.
