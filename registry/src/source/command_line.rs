@@ -40,12 +40,12 @@ impl SourceReader for CommandLine {
         self.0.command_line.table_parts(query.position, Source::CommandLine)
     }
 
-    fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-        // A session overrides the command line on purpose, so that needs no warning.
+    fn review(&self, own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        // A session overrides the command line on purpose, so no warning is needed.
         if query.inputs.session.get(query.index).is_some() {
             return None;
         }
-        warn_if_overridden(own, query)
+        warn_if_overridden(own_row, query)
     }
 
     fn warnings(&self) -> &[Diagnostic] {
@@ -62,7 +62,7 @@ impl Assignments {
         catalog: &Catalog,
         tables: &Tables,
     ) -> Result<(), Diagnostic> {
-        let earlier_key_count = self.keys.len();
+        let first_new_key = self.keys.len();
         self.add(overrides, catalog, tables, |info| {
             let cause = match info.rule {
                 Rule::Home => "is needed before the command line is read",
@@ -81,7 +81,7 @@ impl Assignments {
         let holds_secret = |(key, item): &&(TableKey, Option<Item>)| {
             item.as_ref().is_some_and(|item| key.holds_secret(&item.value))
         };
-        match self.keys[earlier_key_count..].iter().find(holds_secret) {
+        match self.keys[first_new_key..].iter().find(holds_secret) {
             None => Ok(()),
             Some((key, _)) => {
                 let message = format!(

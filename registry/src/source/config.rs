@@ -14,8 +14,8 @@ pub(super) static KIND: LayerKind = LayerKind {
     reset: Some("reset"),
 };
 
-/// The kind of a file that is given to the `check` command. Its messages do not suggest `reset`,
-/// which would change the user's real file and not the checked one.
+/// The kind of a file that is given to the `check` command. Messages about that file do not suggest
+/// `reset`, because `reset` changes the user's real config file.
 static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 
 pub(crate) struct UserFile([ConfigLayer; 1]);
@@ -30,7 +30,8 @@ impl SourceReader for UserFile {
         }
     }
 
-    /// This reads no file. The registry reads the user's file itself, since it also saves it.
+    /// Reads no file. The registry has already read the user's config file, because the registry is
+    /// also responsible for saving that file.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
         let contents = Contents::new(inputs.config.clone(), inputs.config_name());
         let is_checked = inputs.options.checked_path(FileKind::Config).is_some();

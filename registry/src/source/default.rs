@@ -1,5 +1,7 @@
-//! The source `default`: first the named sets of defaults that the program supplies, and then the
-//! default in the declaration.
+//! The source `default`, which has the lowest precedence.
+//!
+//! Each flag and setting declares its default in code. A program can also supply "named defaults":
+//! config files or texts, each with a name for messages. Named defaults override the declared ones.
 
 use super::config_layer::{ConfigLayer, LayerKind, Writers};
 use super::derived::fallback_row;
@@ -8,18 +10,20 @@ use crate::declare::{Rule, SettingInfo, Subject, Value};
 
 static KIND: LayerKind = LayerKind::optional_file(Source::Default, Writers::User);
 
+/// The named defaults, highest precedence first.
 pub(crate) struct Defaults(Vec<ConfigLayer>);
 
 impl SourceReader for Defaults {
     fn info() -> &'static SourceInfo {
+        // The phrase completes a sentence such as "this flag is decided by its default".
         &const { SourceInfo::new("default", "its default", Kind::Default) }
     }
 
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let earlier_layers = earlier.map_or(&[][..], |defaults| &defaults.0);
-        let earlier_files = Vec::from_iter(earlier_layers.iter().map(|layer| &layer.contents.file));
-        let named = inputs.options.named_defaults.iter().rev();
-        let contents = named.map(|named| named.read("set of defaults", &earlier_files));
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
+        let previous_layers = previous.map_or(&[][..], |defaults| &defaults.0);
+        let previous_files = Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
+        let default_sets = inputs.options.named_defaults.iter().rev();
+        let contents = default_sets.map(|set| set.read("set of defaults", &previous_files));
         Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, inputs)).collect())
     }
 
@@ -40,17 +44,20 @@ impl SourceReader for Defaults {
     }
 }
 
-/// If the setting's fallback has its value from a named set of defaults, adds a row with that
-/// value. The source `derived` does not add this row, because the setting's own named default must
-/// take precedence over it.
+/// A setting can declare a fallback, which is another setting to take a value from. If the
+/// fallback's value comes from named defaults, this function adds a row with that value to the
+/// explanation.
+///
+/// The source `derived` handles the fallback's other values. It cannot handle named defaults,
+/// because its row would override a named default for the setting itself.
 fn add_fallback(query: &mut Query<'_>) {
-    let Some(other) = query.subject.setting().and_then(SettingInfo::fallback) else { return };
-    if let Some(origin) = winner(query.resolved.layers_of(other))
-        && origin.source() == Source::Default
-        && let Some(place) = origin.location()
+    let Some(fallback) = query.subject.setting().and_then(SettingInfo::fallback) else { return };
+    if let Some(winning_row) = winner(query.resolved.layers_of(fallback))
+        && winning_row.source() == Source::Default
+        && let Some(place) = winning_row.location()
     {
         query.add(
-            fallback_row(Source::Default, other, Some(origin), query.subject).at(place.clone()),
+            fallback_row(Source::Default, fallback, Some(winning_row), query.subject).at(place.clone()),
         );
     }
 }

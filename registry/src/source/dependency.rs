@@ -22,26 +22,26 @@ impl SourceReader for Dependencies {
 
     fn read(&self, query: &mut Query<'_>) {
         let Subject::Flag(flag) = query.subject else { return };
-        for needed in flag.requires() {
-            let is_on = query.resolved.is_on(needed);
+        for required_flag in flag.requires() {
+            let is_on = query.resolved.is_on(required_flag);
             let remark = format!(
                 "needs the flag `{}`, which is {}",
-                needed.id(),
+                required_flag.id(),
                 if is_on { "on" } else { "off" }
             );
-            let unmet = if is_on {
+            let advice_if_unmet = if is_on {
                 None
             } else {
-                let steps = steps_to_enable(needed, query.resolved.layers_of_flag(needed));
+                let steps = steps_to_enable(required_flag, query.resolved.layers_of_flag(required_flag));
                 Some(Advice::in_steps(format!("it {remark}"), steps))
             };
-            query.add_condition(Source::Dependency, remark, unmet);
+            query.add_condition(Source::Dependency, remark, advice_if_unmet);
         }
     }
 }
 
-/// All the steps that are needed to turn `flag` on. Several sources may be keeping it off,
-/// including flags that it requires in turn.
+/// All the steps that are needed to turn `flag` on. Several sources may be keeping `flag` off, and
+/// `flag` may itself require other flags that are off.
 fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
     const MAX_STEPS: usize = 10;
     let mut steps = Vec::new();
@@ -50,16 +50,16 @@ fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
         .filter(|layer| layer.decides)
         .take_while(|layer| layer.value() == Some(&false))
     {
-        // Enabling the flag writes the user's file, which overrides this source and every weaker
-        // one.
+        // The `enable` command writes to the user's config file. That one step overrides this row
+        // and all rows of lower precedence.
         if !layer.source().beats(Source::Config) {
             steps.push(format!("enable `{}`", flag.id()));
             break;
         }
         let Some(advice) = &layer.advice else { continue };
-        let more: Vec<_> =
+        let new_steps: Vec<_> =
             advice.each_step().filter(|step| !steps.contains(step)).cloned().collect();
-        steps.extend(more);
+        steps.extend(new_steps);
     }
     if steps.is_empty() {
         steps.push(format!("restart, which turns `{}` on", flag.id()));

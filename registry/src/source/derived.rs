@@ -1,5 +1,5 @@
-//! The source `derived`: a setting that is declared with a fallback takes the value of that other
-//! setting.
+//! The source `derived`. A setting can declare a fallback, which is another setting to take a value
+//! from. This source supplies the fallback's value.
 
 use super::{Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::{Rule, SettingInfo, Subject, Value};
@@ -17,35 +17,36 @@ impl SourceReader for Fallbacks {
     }
 
     fn read(&self, query: &mut Query<'_>) {
-        let Some(other) = query.subject.setting().and_then(SettingInfo::fallback) else {
+        let Some(fallback) = query.subject.setting().and_then(SettingInfo::fallback) else {
             return;
         };
-        let origin =
-            winner(query.resolved.layers_of(other)).filter(|layer| layer.source().is_choice());
-        query.add(fallback_row(Source::Derived, other, origin, query.subject));
+        let winning_row =
+            winner(query.resolved.layers_of(fallback)).filter(|layer| layer.source().is_choice());
+        query.add(fallback_row(Source::Derived, fallback, winning_row, query.subject));
     }
 }
 
-/// The row in which `subject` takes its value from its fallback, the setting `other`. `origin` is
-/// the row that decided `other`.
+/// Builds the explanation row in which `subject` takes its value from the setting `fallback`.
+/// `winning_row` is the row that decided the value of `fallback`.
 pub(super) fn fallback_row(
     source: Source,
-    other: &SettingInfo,
-    origin: Option<&Layer<Value>>,
+    fallback: &SettingInfo,
+    winning_row: Option<&Layer<Value>>,
     subject: Subject<'_>,
 ) -> Layer<Value> {
-    let value = origin.and_then(Layer::value).and_then(|given| {
-        let value = match (given, subject.rule()) {
+    let value = winning_row.and_then(Layer::value).and_then(|fallback_value| {
+        let value = match (fallback_value, subject.rule()) {
             // Lists and paths are copied directly. Converting them through text would break an item
             // with a comma, or a path that is not UTF-8.
-            (Value::List(_), Rule::List) | (Value::Path(_), Rule::Path) => given.clone(),
-            _ => subject.read(&given.exposed()).valid()?,
+            (Value::List(_), Rule::List) | (Value::Path(_), Rule::Path) => fallback_value.clone(),
+            _ => subject.read(&fallback_value.exposed()).valid()?,
         };
-        // A secret remains a secret, even if the setting that receives it has a plain type.
-        let is_secret = matches!(given, Value::Secret(_));
+        // A secret remains a secret, even if the setting that receives the value is not declared as
+        // a secret.
+        let is_secret = matches!(fallback_value, Value::Secret(_));
         Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
     });
-    let mut layer = Layer::new(source, value, format!("from {}", other.name()));
-    layer.credentials = origin.map_or(layer.credentials, |origin| origin.credentials);
+    let mut layer = Layer::new(source, value, format!("from {}", fallback.name()));
+    layer.credentials = winning_row.map_or(layer.credentials, |row| row.credentials);
     layer
 }

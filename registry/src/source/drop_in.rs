@@ -1,5 +1,5 @@
 //! The source `drop-in`: extra config files in a folder inside the program's home, for shared or
-//! read-only settings. The library never writes to them.
+//! read-only settings. The library never writes to these files.
 
 use std::path::{Path, PathBuf};
 
@@ -24,11 +24,11 @@ impl SourceReader for DropIns {
         }
     }
 
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let Some(folder) = inputs.drop_in_folder() else { return Self(Vec::new()) };
-        let earlier_layers = earlier.map_or(&[][..], |drop_ins| &drop_ins.0);
-        let earlier_files = Vec::from_iter(earlier_layers.iter().map(|layer| &layer.contents.file));
-        let layers = read_files(&folder, &earlier_files, inputs).into_iter().rev().map(|file| {
+        let previous_layers = previous.map_or(&[][..], |drop_ins| &drop_ins.0);
+        let previous_files = Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
+        let layers = read_files(&folder, &previous_files, inputs).into_iter().rev().map(|file| {
             let name = file.document.path.file_name().unwrap_or_default().to_string_lossy();
             let name = format!("the drop-in {}", quoted(&name));
             ConfigLayer::new(&KIND, Contents::new(file, name), inputs)
@@ -54,16 +54,17 @@ impl SourceReader for DropIns {
 }
 
 /// Reads the drop-ins, lowest precedence first.
-fn read_files(folder: &Path, earlier: &[&ConfigFile], inputs: &Inputs) -> Vec<ConfigFile> {
+fn read_files(folder: &Path, previous_files: &[&ConfigFile], inputs: &Inputs) -> Vec<ConfigFile> {
     let Ok(home) = &inputs.options.home else { return Vec::new() };
     // If the home is a file and not a folder, there can be no drop-ins. Do not report the folder as
-    // broken, which would make every opt-out count as taken.
-    if earlier.is_empty() && home.is_file() {
+    // broken, because a broken config source opts the user out of everything that has an opt-out,
+    // such as telemetry.
+    if previous_files.is_empty() && home.is_file() {
         return Vec::new();
     }
-    let mut files = read_folder(folder, earlier);
-    // The home may be a broken symbolic link. Reading the user's file reports that, unless that
-    // file is outside the home, in which case it is reported here.
+    let mut files = read_folder(folder, previous_files);
+    // The home may be a broken symbolic link. Normally the link is reported when the user's config
+    // file is read. If that file is outside the home, the link must be reported here.
     if files.is_empty()
         && !inputs.config.document.path.starts_with(home)
         && let Some(warning) = link_to_nothing(folder)

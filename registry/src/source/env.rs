@@ -29,19 +29,19 @@ impl SourceReader for Variables {
         Self
     }
 
-    /// Reads the variable under its current name, or else under the first former name that has a
-    /// value. Each former name that is set causes a warning.
+    /// Reads the environment variable under its current name. If that name has no value, reads the
+    /// first former (renamed) name that has a value. Each former name that is set causes a warning.
     fn read(&self, query: &mut Query<'_>) {
         let (subject, environment) = (query.subject, query.environment());
-        let Some(current) = subject.variable() else { return };
-        let mut layer = read_variable(query, current.clone());
-        let former =
+        let Some(current_name) = subject.variable() else { return };
+        let mut layer = read_variable(query, current_name.clone());
+        let former_names_set =
             || subject.former_variables().iter().copied().filter(|name| environment.is_set(name));
-        for name in former() {
-            let is_needed = layer.value().is_none();
-            let warning = renamed(name, &current, is_needed);
+        for name in former_names_set() {
+            let is_used = layer.value().is_none();
+            let warning = renamed(name, &current_name, is_used);
             query.diagnostics.push(warning.at(Location::variable(name)));
-            if is_needed {
+            if is_used {
                 layer = read_variable(query, name.into());
             }
         }
@@ -52,24 +52,24 @@ impl SourceReader for Variables {
         }
         query.add(layer.with_advice(|layer| {
             let mut variables_set = Vec::new();
-            if environment.is_set(&current) {
-                variables_set.push(&*current);
+            if environment.is_set(&current_name) {
+                variables_set.push(&*current_name);
             }
-            for name in former() {
+            for name in former_names_set() {
                 variables_set.push(name);
             }
             let mut name = layer.location().map(Location::to_string).unwrap_or_default();
             if let Some(origin) = origin {
                 name += &format!(" (set by {})", origin.name);
             }
-            Advice::choice(name, subject, layer.value(), way_to_remove(&variables_set, origins))
+            Advice::choice(name, subject, layer.value(), removal_advice(&variables_set, origins))
         }));
     }
 
     fn table_parts(&self, query: &TableQuery<'_>) -> Vec<Part> {
         let (options, catalog) = (&query.inputs.options, &query.inputs.catalog);
         let variables = query.table.variables(&options.environment, catalog, query.files);
-        // The variables are sorted by name. Reverse them, so that `ACME_SYNC__RECORDS` takes
+        // The variables are sorted by name. Reverse the order, so that `ACME_SYNC__RECORDS` takes
         // precedence over a whole table in `ACME_SYNC`.
         let parts = variables.into_iter().rev().map(|(name, path, node)| {
             let origin = config::Origin {
@@ -84,9 +84,9 @@ impl SourceReader for Variables {
     }
 }
 
-/// Tells the user how to remove all of `variables`. One with a known origin has its own advice, and
-/// the others are simply unset.
-fn way_to_remove(variables: &[&str], origins: &BTreeMap<String, VariableOrigin>) -> String {
+/// Tells the user how to remove all of `variables`. If the program has said what set a variable,
+/// `origins` has the advice for that variable. For the other variables, the advice is `unset`.
+fn removal_advice(variables: &[&str], origins: &BTreeMap<String, VariableOrigin>) -> String {
     let (mut steps, mut to_unset) = (Vec::new(), Vec::new());
     for &name in variables {
         match origins.get(name) {
@@ -112,8 +112,7 @@ fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value>
     };
     let location = Location::variable(name);
     match (reading, subject.rule()) {
-        // A problem with the home folder was already reported at start-up, so it is not reported
-        // again.
+        // An invalid home folder is not reported here, because start-up has already reported it.
         (Reading::Invalid, rule) if !matches!(rule, Rule::Home) => {
             query.invalid(Source::Env, "its value", &rule.in_words(), location)
         }
@@ -121,7 +120,7 @@ fn read_variable(query: &mut Query<'_>, name: Cow<'static, str>) -> Layer<Value>
     }
 }
 
-/// A warning for each removed flag whose variable is still set.
+/// A warning for each removed flag whose environment variable is still set.
 pub(crate) fn removed_variables(inputs: &Inputs) -> impl Iterator<Item = Diagnostic> {
     inputs.catalog.removed_flags.iter().filter_map(|removed| {
         let name = removed.env.filter(|name| inputs.options.environment.is_set(name))?;

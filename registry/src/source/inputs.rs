@@ -22,9 +22,10 @@ pub(crate) struct Inputs {
     pub options: Arc<Options>,
     /// The prerequisites that the program has reported as missing.
     pub unmet: Vec<&'static Prerequisite>,
-    /// The user's file.
+    /// The user's config file.
     pub config: ConfigFile,
-    /// The overrides of the session, which are empty in the main registry.
+    /// The overrides of one session. A registry that was not made by `Registry::for_session` has no
+    /// such overrides.
     pub session: Arc<Assignments>,
     /// What the roll-out rules decide, or `None` for a program without roll-outs.
     pub rollout: Option<Arc<RolloutStatus>>,
@@ -34,7 +35,8 @@ pub(crate) struct Inputs {
 #[derive(Debug)]
 pub(crate) struct Options {
     pub environment: Environment,
-    /// What set each variable, by the variable's name, where the program has said so.
+    /// What set each environment variable, such as a `.env` file, by the variable's name. The map
+    /// has only the origins that the program has reported.
     pub origins: BTreeMap<String, VariableOrigin>,
     pub home: Result<PathBuf, Diagnostic>,
     /// The engine, if the program chose it in code.
@@ -44,21 +46,22 @@ pub(crate) struct Options {
     pub directory: Option<PathBuf>,
     pub command_line: Assignments,
     pub profiles: Vec<Profile>,
-    /// Defaults that the program supplies as named files or texts. Later ones take precedence.
+    /// Defaults that the program supplies as named files or texts, lowest precedence first.
     pub named_defaults: Vec<NamedLayer>,
-    /// Policies that the program supplies in the same way. Later ones take precedence.
+    /// Policies that the program supplies as named files or texts. The last policy has the highest
+    /// precedence.
     pub named_policies: Vec<NamedLayer>,
     /// The path of the user's config file, if the program chose it in code.
     pub config_path: Option<PathBuf>,
     pub host_context: HostContext,
     /// The file that is being checked, if the registry was built only for the `check` command.
     pub checked: Option<CheckedFile>,
-    /// Problems found at start-up, outside resolution.
+    /// The problems that start-up found before any value was resolved.
     pub notices: Vec<Diagnostic>,
 }
 
 impl Options {
-    /// The path of the file that is being checked, if it is of this `kind`.
+    /// The path of the file that the `check` command was given, if that file is of this `kind`.
     pub fn checked_path(&self, kind: FileKind) -> Option<&Path> {
         self.checked.as_ref().filter(|file| file.kind == kind).map(|file| &*file.path)
     }
@@ -69,13 +72,14 @@ impl Inputs {
         self.catalog.host()
     }
 
-    /// The program's home folder, as the value of the setting that names it.
+    /// The program's home folder, as the value of the home folder setting.
     pub fn home_value(&self) -> Option<Value> {
         Some(Value::Text(self.options.home.as_ref().ok()?.to_string_lossy().into_owned()))
     }
 
-    /// If `problem` is about a variable whose origin is known, rewrites its fix to say what sets
-    /// the variable and how to change it there.
+    /// If `problem` is about an environment variable whose origin is known, rewrites the problem's
+    /// suggested fix. The new fix says where the variable is set, and how to change the variable
+    /// there.
     pub fn with_variable_origin(&self, problem: Diagnostic) -> Diagnostic {
         let variable = problem.location().and_then(Location::variable_name);
         let origin = variable.and_then(|name| self.options.origins.get(name));
@@ -98,8 +102,8 @@ impl Inputs {
         }
     }
 
-    /// Builds the config layer that the user's file, or a trusted project's file, would have if it
-    /// contained `document`.
+    /// Builds a config layer from `document`, treating the document as the user's config file. If
+    /// `source` is `Source::Project`, the document is treated as a trusted project's file.
     pub fn layer_of(&self, source: Source, document: &Arc<Document>) -> ConfigLayer {
         let (kind, name) = match source {
             Source::Project => (&project::KIND, project::NAME.to_owned()),
@@ -109,15 +113,19 @@ impl Inputs {
     }
 
     /// Whether `file` is the user's config file under another path, for example through a symbolic
-    /// link or `--config`. It must not be read a second time as another kind of file, which would
-    /// report its undeclared keys as unread.
+    /// link or `--config`. The user's file must not be read a second time, for example as a
+    /// drop-in. Only the user's file may have undeclared keys, so the second reading would warn
+    /// about them.
     pub fn is_user_file(&self, file: &ConfigFile) -> bool {
         if !file.exists || !self.config.exists || self.config.is_text {
             return false;
         }
-        let (user, other) = (&self.config.document, &file.document);
-        user.text == other.text
-            && matches!((canonical(&user.path), canonical(&other.path)), (Ok(a), Ok(b)) if a == b)
+        let (user_document, other_document) = (&self.config.document, &file.document);
+        user_document.text == other_document.text
+            && matches!(
+                (canonical(&user_document.path), canonical(&other_document.path)),
+                (Ok(a), Ok(b)) if a == b
+            )
     }
 
     pub fn drop_in_folder(&self) -> Option<PathBuf> {

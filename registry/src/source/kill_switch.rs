@@ -40,9 +40,9 @@ impl SourceReader for KillSwitch {
         }));
     }
 
-    /// Tells the user if a stronger source keeps a killed flag on. They may have set it long before
-    /// the feature was found to be broken.
-    fn review(&self, _own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+    /// Tells the user if a source of higher precedence keeps a flag on despite the kill switch. The
+    /// user may have turned the flag on long before the feature was found to be broken.
+    fn review(&self, _own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
         let row = winner(&query.layers).filter(|row| row.value() == Some(&Value::Bool(true)))?;
         let advice = row.advice.as_ref()?;
         let (id, reason) = (query.subject.name(), reason(query));
@@ -58,8 +58,8 @@ impl SourceReader for KillSwitch {
     }
 }
 
-/// The publisher's reason, formatted as ` (reason: "...")` for the end of a sentence. It is empty
-/// if there is no reason.
+/// The publisher's reason, formatted as ` (reason: "...")` for the end of a sentence. The text is
+/// empty if the publisher gave no reason.
 fn reason(query: &Query<'_>) -> String {
     let decision = rules_for(query).and_then(|(_, decision)| decision);
     match decision.and_then(|decision| decision.reason.as_deref()) {

@@ -48,8 +48,8 @@ pub use self::project::{Project, ProjectContents};
 pub(crate) use self::query::{Query, Resolved, TableQuery};
 pub(crate) use self::reader::{Credentials, EntryKind, Kind, SourceInfo, SourceReader};
 
-// The sources, from the highest precedence ("strongest") to the lowest. The numbers have no part in
-// that order. They keep `Source as u8` the same in every release.
+// The sources, from the highest precedence ("strongest") to the lowest. The numbers do not affect
+// precedence. The numbers only keep `Source as u8` the same in every release.
 list::sources! {
     /// The running engine does not support the flag or setting.
     Engine = 0 => engine::EngineScope,
@@ -57,7 +57,8 @@ list::sources! {
     Prerequisite = 1 => prerequisite::Prerequisites,
     /// Another flag, which this flag requires, is off.
     Dependency = 12 => dependency::Dependencies,
-    /// The administrator's policy. For a setting, it also takes precedence over the sources above.
+    /// The administrator's policy. For a setting, the policy also takes precedence over `Engine`
+    /// and `Prerequisite`.
     Policy = 7 => policy::Policy,
     /// The overrides of one session.
     Session = 8 => session::Session,
@@ -67,7 +68,7 @@ list::sources! {
     Env = 2 => env::Variables,
     /// The program's publisher has turned the flag off with a kill switch.
     KillSwitch = 13 => kill_switch::KillSwitch,
-    /// The master switch, a variable that turns on every experimental and beta flag.
+    /// The master switch, an environment variable that turns on every experimental and beta flag.
     MasterEnv = 3 => master_env::MasterSwitch,
     /// A trusted project's file.
     Project = 10 => project::ProjectFile,
@@ -81,7 +82,7 @@ list::sources! {
     System = 15 => system::SystemDefaults,
     /// A gradual roll-out by the program's publisher.
     Rollout = 14 => rollout::Rollout,
-    /// Another setting, which this one falls back to.
+    /// The setting's fallback: another setting that supplies the value.
     Derived = 5 => derived::Fallbacks,
     /// A named set of defaults from the host, or else the default in the declaration.
     Default = 6 => default::Defaults,

@@ -1,5 +1,5 @@
-//! Defaults and policies that a program supplies itself, under a name. They may come from its
-//! package, from a cloud service or from device management.
+//! Defaults and policies that a program supplies itself, each with a name for messages. They may
+//! come from the program's installation package, from a cloud service or from device management.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub(crate) struct NamedLayer {
 #[derive(Debug, Clone)]
 enum Origin {
     File(PathBuf),
-    /// A text that is already parsed. It cannot change, so a reload does not parse it again.
+    /// A text that is already parsed. A text cannot change, so a reload keeps the parsed form.
     Text(ConfigFile),
 }
 
@@ -30,8 +30,8 @@ impl NamedLayer {
         Self { origin: Origin::Text(ConfigFile::from_text(Path::new(&name), text)), name }
     }
 
-    /// Builds a layer from pairs of key and value. Every value is stored as text, and is converted
-    /// when its setting is read.
+    /// Builds a layer from pairs of a config key and its value. Every value is stored as text, and
+    /// is converted when its setting is read.
     pub fn values(name: String, values: impl Iterator<Item = (String, String)>) -> Self {
         let mut text = String::new();
         for (key, value) in values {
@@ -41,13 +41,14 @@ impl NamedLayer {
         Self::text(name, text)
     }
 
-    /// Reads the layer. Messages call it "the `noun` `name`". `earlier` holds the files from the
-    /// previous load, whose contents are kept if the file is now broken.
-    pub(super) fn read(&self, noun: &str, earlier: &[&ConfigFile]) -> Contents {
+    /// Reads the layer. `noun` says what the layer is, for messages such as "the policy `cloud`".
+    /// `previous_files` holds the files from the previous load. A file that is now broken keeps its
+    /// previous contents.
+    pub(super) fn read(&self, noun: &str, previous_files: &[&ConfigFile]) -> Contents {
         let file = match &self.origin {
             Origin::Text(file) => file.clone(),
             Origin::File(path) => {
-                ConfigFile::read(path, earlier.iter().copied().find(|file| file.is_at(path)))
+                ConfigFile::read(path, previous_files.iter().copied().find(|file| file.is_at(path)))
             }
         };
         let name = format!("the {noun} {}", quoted(&self.name));

@@ -1,4 +1,4 @@
-//! Values that a program gives by name, for one run or one session.
+//! Overrides: values for flags and settings that apply only to one run or one session.
 
 use std::fmt;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ enum Override {
     Unset {
         key: String,
     },
-    /// An assignment without `=`. It is reported when the overrides are checked.
+    /// An assignment without `=`. The error is reported when the overrides are checked.
     Malformed,
 }
 
@@ -60,13 +60,14 @@ impl Overrides {
     /// Sets a value by name. `name` may be a config key (including a key inside a table), an
     /// environment variable or a flag's id.
     ///
-    /// With a config key, `value` means what it would in the file. For example, setting `telemetry`
-    /// to `false` opts out, although the matching opt-out variable would be set to `true`.
+    /// With a config key, `value` has the same meaning as in the config file. For example, setting
+    /// `telemetry` to `false` opts out, although the matching opt-out variable would be set to
+    /// `true`.
     pub fn set(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(Override::Text { name: name.into(), value: value.into() })
     }
 
-    /// Resets a key of a [table](crate::table!), and everything below it, to the program's
+    /// Resets a key of a [table](crate::table!), and every key nested in it, to the program's
     /// defaults. If there is no default, the key has no value. Like every override, this cannot
     /// change a key that a policy locks.
     pub fn unset(self, key: impl Into<String>) -> Self {
@@ -126,14 +127,14 @@ pub(crate) struct Assignments {
 }
 
 impl Assignments {
-    /// Checks `overrides` and adds them. `refusal` is called for each setting, and returns a reason
-    /// and a fix if that setting may not be overridden in this way.
+    /// Checks `overrides` and adds them. `reason_to_refuse` is called for each setting, and returns
+    /// a reason and a fix if that setting may not be overridden in this way.
     pub fn add(
         &mut self,
         overrides: &Overrides,
         catalog: &Catalog,
         tables: &Tables,
-        refusal: impl Fn(&SettingInfo) -> Option<(&'static str, String)>,
+        reason_to_refuse: impl Fn(&SettingInfo) -> Option<(&'static str, String)>,
     ) -> Result<(), Diagnostic> {
         for entry in &overrides.0 {
             let (index, value) = match entry {
@@ -148,20 +149,20 @@ impl Assignments {
                         self.keys.push((key, Some(Item::new(node))));
                         continue;
                     }
-                    let found = catalog.find(name)?;
-                    if let Some((cause, fix)) = found.subject.setting().and_then(&refusal) {
-                        let message = format!("`{}` {cause}", found.name());
+                    let named = catalog.find(name)?;
+                    if let Some((cause, fix)) = named.subject.setting().and_then(&reason_to_refuse) {
+                        let message = format!("`{}` {cause}", named.name());
                         return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
                     }
-                    self.warnings.extend(found.deprecation.clone());
-                    let value = found.read(value)?;
-                    // Setting an opt-out's variable to false does not opt in. It has no effect, as
-                    // in the environment.
-                    let is_opt_out = found.subject.setting().is_some_and(SettingInfo::is_opt_out);
-                    if is_opt_out && !found.is_key && value == Value::Bool(false) {
+                    self.warnings.extend(named.deprecation.clone());
+                    let value = named.read(value)?;
+                    // Setting an opt-out's environment variable to false does not opt in. Such an
+                    // override has no effect, just as the real variable would have no effect.
+                    let is_opt_out = named.subject.setting().is_some_and(SettingInfo::is_opt_out);
+                    if is_opt_out && !named.is_key && value == Value::Bool(false) {
                         continue;
                     }
-                    (found.index, value)
+                    (named.index, value)
                 }
                 Override::Unset { key } => {
                     let Some(key) = tables.lookup(key, catalog)? else {
@@ -195,14 +196,15 @@ impl Assignments {
                 .any(|(_, value)| matches!(value, Value::Text(_) | Value::Secret(_)))
     }
 
-    /// The keys that are set in the table with the index `position`, with their values.
+    /// The overridden keys of one table, with their values. `position` is the table's index in the
+    /// program's list of tables.
     pub fn table_keys(&self, position: usize) -> impl Iterator<Item = (&[String], &Node)> {
         let in_table = self.keys.iter().filter(move |(key, _)| key.position == position);
         in_table.filter_map(|(key, item)| Some((&key.path[..], &item.as_ref()?.value)))
     }
 
-    /// One part for each override of the table with the index `position`. The last override comes
-    /// first, since it has the highest precedence.
+    /// One `Part` (an input to the table's merge) for each override of the table with the index
+    /// `position`. The last override comes first, since it has the highest precedence.
     pub fn table_parts(&self, position: usize, source: Source) -> Vec<Part> {
         let part = |(key, item): &(TableKey, Option<Item>)| {
             let origin = Arc::new(source.origin());
@@ -215,11 +217,11 @@ impl Assignments {
     }
 
     pub fn get(&self, index: Index) -> Option<&Value> {
-        self.values.iter().rfind(|(other, _)| *other == index).map(|(_, value)| value)
+        self.values.iter().rfind(|(value_index, _)| *value_index == index).map(|(_, value)| value)
     }
 
-    /// Adds a row if the query's flag or setting is overridden. `undo` is given its name, and
-    /// returns the advice for removing the override.
+    /// Adds a row if the query's flag or setting is overridden. `undo` is given the name of the
+    /// flag or setting, and returns the advice for removing the override.
     pub(super) fn read(&self, source: Source, query: &mut Query<'_>, undo: fn(&str) -> String) {
         if let Some(value) = self.get(query.index) {
             let subject = query.subject;
@@ -235,15 +237,15 @@ impl Assignments {
     }
 }
 
-/// Warns if the override in the row `own` has no effect. The user has only just given it, and
+/// Warns if the override in `own_row` has no effect. The user has only just given the override, and
 /// expects it to apply.
-pub(super) fn warn_if_overridden(own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-    let advice = if own.is_refused() {
-        own.advice.as_ref()?
+pub(super) fn warn_if_overridden(own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+    let advice = if own_row.is_refused() {
+        own_row.advice.as_ref()?
     } else {
-        winner(&query.layers).filter(|winner| winner.value() != own.value())?.advice.as_ref()?
+        winner(&query.layers).filter(|winner| winner.value() != own_row.value())?.advice.as_ref()?
     };
-    let (name, origin) = (query.subject.name(), own.source().phrase());
+    let (name, origin) = (query.subject.name(), own_row.source().phrase());
     let message = format!("`{name}` from {origin} has no effect: {}", advice.cause);
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(&advice.undo))
 }

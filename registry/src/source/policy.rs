@@ -1,8 +1,8 @@
-//! The source `policy`: the administrator's files. What they set is locked, and the program does
-//! not start while one of them is broken.
+//! The source `policy`: the administrator's config files. A value in these files is locked, so
+//! users cannot override it. The program does not start while a policy file is broken.
 //!
-//! The "machine's policy" is the files in the system's policy folder. A host may add "named
-//! policies" of its own, which have lower precedence.
+//! The files in the system's policy folder together form the "machine's policy". The host (the
+//! program that uses this library) may add "named policies", which have lower precedence.
 
 use std::path::{Path, PathBuf};
 
@@ -29,14 +29,15 @@ const KIND: LayerKind = LayerKind {
     reset: None,
 };
 
-/// A named policy's file is wherever the host puts it, which may be in the user's home. So it is
-/// not expected to be writable only by the administrator.
+/// The host chooses where a named policy's file is, and may put it in the user's home. So `doctor`
+/// does not complain if the user can write that file.
 const NAMED_KIND: LayerKind = LayerKind { writers: Writers::User, ..KIND };
 
 pub(crate) struct Policy {
     /// The last valid policy. At start-up it may be partial.
     layers: Vec<ConfigLayer>,
-    /// The files that were just read, if they are not valid. It is empty otherwise.
+    /// All the policy files that were just read, if any of them is not valid. Otherwise the list is
+    /// empty.
     rejected: Vec<ConfigLayer>,
     /// The rules from the `[policy]` tables in `layers`.
     pub limits: Limits,
@@ -44,14 +45,15 @@ pub(crate) struct Policy {
 
 impl Policy {
     fn new(mut layers: Vec<ConfigLayer>, rejected: Vec<ConfigLayer>) -> Self {
-        // All the machine's files share one contact. A named policy uses it too, unless it has its
-        // own.
+        // The contact is the person whom users should ask about a policy. All files of the
+        // machine's policy share one contact. A named policy without a contact also uses the
+        // machine's contact. Only a named policy has `shows_name` set.
         let contact_in = |layer: &ConfigLayer| layer.policy_table.as_ref()?.contact.clone();
-        let of_machine =
+        let machine_contact =
             layers.iter().filter(|layer| !layer.contents.shows_name).find_map(contact_in);
         for layer in &mut layers {
-            let of_named = if layer.contents.shows_name { contact_in(layer) } else { None };
-            layer.contact = of_named.or_else(|| of_machine.clone());
+            let own_contact = if layer.contents.shows_name { contact_in(layer) } else { None };
+            layer.contact = own_contact.or_else(|| machine_contact.clone());
         }
         let limits =
             Limits::new(&Vec::from_iter(policies(&layers).filter(|policy| !policy.is_empty())));
@@ -70,20 +72,20 @@ impl SourceReader for Policy {
         }
     }
 
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let earlier_layers = earlier.map_or(&[][..], |policy| &policy.layers);
-        let earlier_files = Vec::from_iter(earlier_layers.iter().map(|layer| &layer.contents.file));
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
+        let previous_layers = previous.map_or(&[][..], |policy| &policy.layers);
+        let previous_files = Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
         let mut layers = Vec::new();
-        for file in machine_files(inputs, &earlier_files).into_iter().rev() {
+        for file in machine_files(inputs, &previous_files).into_iter().rev() {
             let contents = Contents::new(
-                earlier_version_if_empty(file, &earlier_files),
+                previous_version_if_empty(file, &previous_files),
                 "the administrator's policy",
             );
             layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
-        for named in inputs.options.named_policies.iter().rev() {
-            let mut contents = named.read("policy", &earlier_files);
-            contents.file = earlier_version_if_empty(contents.file, &earlier_files);
+        for named_policy in inputs.options.named_policies.iter().rev() {
+            let mut contents = named_policy.read("policy", &previous_files);
+            contents.file = previous_version_if_empty(contents.file, &previous_files);
             layers.push(ConfigLayer::new(&NAMED_KIND, contents, inputs));
         }
         if is_valid(&layers) {
@@ -91,16 +93,16 @@ impl SourceReader for Policy {
         }
         // Fall back to the last valid version of each policy separately, so that a broken named
         // policy does not delay a new lock in the machine's policy.
-        let mut in_force = Vec::new();
-        let mut earlier_policies = earlier.map(|earlier| policies(&earlier.layers));
+        let mut layers_in_force = Vec::new();
+        let mut previous_policies = previous.map(|previous| policies(&previous.layers));
         for policy in policies(&layers) {
-            let last_good = earlier_policies.as_mut().and_then(Iterator::next);
-            match last_good {
-                Some(last_good) if !is_valid(policy) => in_force.extend_from_slice(last_good),
-                _ => in_force.extend(policy.iter().filter(|layer| stays_in_list(layer)).cloned()),
+            let last_valid = previous_policies.as_mut().and_then(Iterator::next);
+            match last_valid {
+                Some(last_valid) if !is_valid(policy) => layers_in_force.extend_from_slice(last_valid),
+                _ => layers_in_force.extend(policy.iter().filter(|layer| is_kept_when_invalid(layer)).cloned()),
             }
         }
-        Self::new(in_force, layers)
+        Self::new(layers_in_force, layers)
     }
 
     fn read(&self, query: &mut Query<'_>) {
@@ -145,8 +147,8 @@ impl SourceReader for Policy {
     }
 }
 
-/// The system folder under which each program has its policy. No variable can change it, since a
-/// user could then escape the policy.
+/// The system folder that holds each program's policy folder. No environment variable can change
+/// this path, since a user could then avoid the policy.
 pub(crate) fn system_folder() -> PathBuf {
     #[cfg(windows)]
     return known_folders::get_known_folder_path(known_folders::KnownFolder::ProgramFiles)
@@ -156,11 +158,11 @@ pub(crate) fn system_folder() -> PathBuf {
 }
 
 /// Groups `layers` by policy. The first group is the machine's policy, which may be empty. Each
-/// named policy follows as a group of one.
+/// named policy follows as a group with one layer.
 fn policies(layers: &[ConfigLayer]) -> impl Iterator<Item = &[ConfigLayer]> {
-    let (machine, named) =
+    let (machine_layers, named_layers) =
         layers.split_at(layers.partition_point(|layer| !layer.contents.shows_name));
-    [machine].into_iter().chain(named.chunks(1))
+    [machine_layers].into_iter().chain(named_layers.chunks(1))
 }
 
 fn sets_anything(path: &Path, inputs: &Inputs) -> bool {
@@ -172,39 +174,41 @@ fn is_valid(layers: &[ConfigLayer]) -> bool {
     layers.iter().all(|layer| layer.errors.is_empty())
 }
 
-/// Whether a layer stays in the list although its policy is not valid. A named policy stays even if
-/// it cannot be read, because the next reload matches policies by their position.
-fn stays_in_list(layer: &ConfigLayer) -> bool {
+/// Whether `layer` is kept when its policy is not valid and there is no previous version to use. A
+/// named policy is kept even if its file cannot be read, because the next reload pairs previous and
+/// new policies by their index in the list.
+fn is_kept_when_invalid(layer: &ConfigLayer) -> bool {
     layer.contents.shows_name || layer.contents.file.error.is_none()
 }
 
 /// Reads the existing files of the machine's policy, lowest precedence first.
-fn machine_files(inputs: &Inputs, earlier: &[&ConfigFile]) -> Vec<ConfigFile> {
+fn machine_files(inputs: &Inputs, previous_files: &[&ConfigFile]) -> Vec<ConfigFile> {
     let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
     let path = folder.join(MAIN_FILE);
-    let main = ConfigFile::read(&path, earlier.iter().copied().find(|file| file.is_at(&path)));
-    let mut files = read_folder(&folder.join(DROP_IN_FOLDER), earlier);
+    let main = ConfigFile::read(&path, previous_files.iter().copied().find(|file| file.is_at(&path)));
+    let mut files = read_folder(&folder.join(DROP_IN_FOLDER), previous_files);
     if main.exists {
         files.insert(0, main);
     }
     files
 }
 
-/// Returns the earlier version of `file` if it is now empty. A download often truncates the file
-/// first, and the locks must stay in force until it is filled again.
-fn earlier_version_if_empty(file: ConfigFile, earlier: &[&ConfigFile]) -> ConfigFile {
+/// If `file` is now empty, returns the file's previous version. A download often truncates a file
+/// first, and the locks must stay in force until the download has finished.
+fn previous_version_if_empty(file: ConfigFile, previous_files: &[&ConfigFile]) -> ConfigFile {
     if file.exists
         && file.error.is_none()
         && file.document.text.is_empty()
-        && let Some(&earlier_file) =
-            earlier.iter().find(|earlier_file| earlier_file.is_at(&file.document.path))
+        && let Some(&previous_file) =
+            previous_files.iter().find(|previous_file| previous_file.is_at(&file.document.path))
     {
-        return earlier_file.clone();
+        return previous_file.clone();
     }
     file
 }
 
-/// Adds one row for a whole policy, from the first of its `layers` that sets the value.
+/// Adds one row to the explanation for a whole policy. `layers` are the policy's files, and the
+/// first file that sets the value supplies the row.
 fn add_row(layers: &[ConfigLayer], query: &mut Query<'_>) {
     let Some(weakest) = layers.last() else { return };
     let mut row = match layers.iter().find_map(|layer| Some((layer, layer.entry(query.index)?))) {

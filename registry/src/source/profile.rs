@@ -1,5 +1,5 @@
-//! The source `profile`: named sets of values that a program selects. Each is a file of its own, or
-//! a table in the user's config file.
+//! The source `profile`: named sets of values that a program selects. Each profile is either a
+//! separate file or a table in the user's config file.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::config::{ConfigFile, ConfigValue};
 use crate::report::{Diagnostic, Problem, closest};
 use crate::text::quoted;
 
-/// A profile that the host has asked for.
+/// A profile that the program has selected.
 #[derive(Debug, Clone)]
 pub(crate) struct Profile {
     pub name: String,
@@ -26,8 +26,8 @@ static FILE_KIND: LayerKind = LayerKind {
 
 pub(crate) struct Profiles {
     layers: Vec<ConfigLayer>,
-    /// A warning for each selected profile whose table does not exist. Only a strict load treats
-    /// these as errors.
+    /// A warning for each selected profile whose table does not exist. A program that asks for
+    /// strict loading gets an error instead.
     pub missing: Vec<Diagnostic>,
 }
 
@@ -42,29 +42,29 @@ impl SourceReader for Profiles {
         }
     }
 
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let (mut layers, mut missing) = (Vec::new(), Vec::new());
         for (index, profile) in inputs.options.profiles.iter().rev().enumerate() {
             let (kind, file, table) = match &profile.file {
                 Some(path) => {
-                    let earlier_file =
-                        earlier.map(|profiles| &profiles.layers[index].contents.file);
-                    (&FILE_KIND, ConfigFile::read(path, earlier_file), Vec::new())
+                    let previous_file =
+                        previous.map(|profiles| &profiles.layers[index].contents.file);
+                    (&FILE_KIND, ConfigFile::read(path, previous_file), Vec::new())
                 }
                 None => {
-                    let parent = inputs.host().profiles.unwrap_or_default();
-                    missing.extend(missing_table(&inputs.config, parent, &profile.name));
+                    let profiles_table = inputs.host().profiles.unwrap_or_default();
+                    missing.extend(missing_table(&inputs.config, profiles_table, &profile.name));
                     (
                         &TABLE_KIND,
                         inputs.config.clone(),
-                        vec![parent.to_owned(), profile.name.clone()],
+                        vec![profiles_table.to_owned(), profile.name.clone()],
                     )
                 }
             };
             let name = format!("the profile {}", quoted(&profile.name));
-            let way_out = Some(format!("leave {name} out"));
+            let alternative_undo = Some(format!("leave {name} out"));
             let contents =
-                Contents { table, shows_name: true, way_out, ..Contents::new(file, name) };
+                Contents { table, shows_name: true, alternative_undo, ..Contents::new(file, name) };
             layers.push(ConfigLayer::new(kind, contents, inputs));
         }
         missing.reverse();
@@ -80,16 +80,17 @@ impl SourceReader for Profiles {
     }
 }
 
-fn missing_table(file: &ConfigFile, parent: &str, name: &str) -> Option<Diagnostic> {
+/// A warning if `file` has no table `name` inside `profiles_table`.
+fn missing_table(file: &ConfigFile, profiles_table: &str, name: &str) -> Option<Diagnostic> {
     let root = ConfigValue::root(&file.document);
-    let profiles = root.get(parent);
+    let profiles = root.get(profiles_table);
     if file.error.is_some() || profiles.and_then(|profiles| profiles.get(name)?.table()).is_some() {
         return None;
     }
-    let others = profiles.into_iter().flat_map(ConfigValue::entries).map(|(other, _)| other);
-    let fix = match closest(name, others.filter(|&other| other != name)) {
-        Some(meant) => format!("did you mean {}?", quoted(meant)),
-        None => format!("add its table under [{parent}]"),
+    let profile_names = profiles.into_iter().flat_map(ConfigValue::entries).map(|(profile_name, _)| profile_name);
+    let fix = match closest(name, profile_names.filter(|&candidate| candidate != name)) {
+        Some(suggestion) => format!("did you mean {}?", quoted(suggestion)),
+        None => format!("add its table under [{profiles_table}]"),
     };
     let message = format!("no profile is called {}", quoted(name));
     Some(Diagnostic::warning(Problem::UnknownName, message).at(root.location()).with_fix(fix))

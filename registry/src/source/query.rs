@@ -1,5 +1,7 @@
-//! The requests that the resolver passes to each source in turn: one for a flag or a setting, and
-//! one for a table.
+//! The requests that the resolver passes to each source in turn. A [`Query`] is for a flag or a
+//! setting, and a [`TableQuery`] is for a table.
+//!
+//! A source answers a `Query` by adding rows to the value's explanation. Each row is a [`Layer`].
 
 use std::path::Path;
 
@@ -11,13 +13,14 @@ use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_v
 use crate::tables::{Part, TableInfo};
 
 /// Access to the flags and settings that are already resolved. The resolver works in dependency
-/// order, so everything that the current one depends on is available.
+/// order, so every dependency of the current flag or setting is available.
 pub(crate) trait Resolved {
     fn is_on(&self, flag: &Flag) -> bool;
     fn layers_of_flag(&self, flag: &Flag) -> &[Layer];
-    /// The rows of `setting`. They are empty if it belongs to another program.
+    /// The rows of `setting`. There are no rows if the setting belongs to another program.
     fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>];
-    /// The rows of the setting behind `variable`, which is the master switch or an engine's switch.
+    /// The rows of the setting whose environment variable is `variable`. That setting is the master
+    /// switch or an engine's switch.
     fn layers_of_switch(&self, variable: &str) -> &[Layer<Value>];
 }
 
@@ -28,13 +31,15 @@ pub(crate) struct Query<'a> {
     pub inputs: &'a Inputs,
     pub engine: &'a RunningEngine,
     pub resolved: &'a dyn Resolved,
-    /// The setting's rows before this reload, from which a last valid value can be taken.
-    pub earlier: &'a [Layer<Value>],
+    /// The setting's rows from the previous load. They supply the last valid value if the new value
+    /// is not valid.
+    pub previous_layers: &'a [Layer<Value>],
     pub layers: Vec<Layer<Value>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A request to a source for its parts of one table.
+/// A request for one source's parts of a table. A [`Part`] holds the values that one file,
+/// environment variable or override gives the table.
 pub(crate) struct TableQuery<'a> {
     /// The table's index in the program's list of tables.
     pub position: usize,
@@ -67,8 +72,11 @@ impl<'a> Query<'a> {
         });
     }
 
-    /// Reports a value that is not valid, and returns a row for it. Usually the value is ignored.
-    /// An opt-out counts as taken, and a fatal setting keeps its last valid value.
+    /// Reports a value that is not valid, and returns a row for that value. `accepted` describes
+    /// the valid values.
+    ///
+    /// Usually an invalid value is ignored, but there are two exceptions. For an opt-out, the user
+    /// counts as having opted out. A setting that is declared `fatal` keeps its last valid value.
     ///
     /// The value is never quoted, since it may be a secret that was pasted in the wrong place.
     pub fn invalid(
@@ -85,13 +93,13 @@ impl<'a> Query<'a> {
         if info.is_some_and(SettingInfo::is_opt_out) {
             effect = "it counts as opting out";
             layer = opted_out(layer, "not valid");
-        } else if is_fatal && let Some(value) = self.last_good_value(&layer) {
+        } else if is_fatal && let Some(value) = self.last_valid_value(&layer) {
             layer =
                 layer.with_value_and_remark(Some(value), "not valid, so the last good value stays");
         }
 
-        // If an unmet condition or a lock has already decided, this value is not used, so it must
-        // not stop start-up.
+        // The invalid value is not used if an unmet condition or a policy has already decided the
+        // setting. An unused value must not stop start-up.
         let is_overruled = self.layers.iter().any(|layer| {
             layer.decides && matches!(layer.source().info().kind, Kind::Condition | Kind::Lock)
         });
@@ -112,20 +120,20 @@ impl<'a> Query<'a> {
     }
 
     /// The value that this source gave before the reload. One file can give several rows, for
-    /// example one for each profile in it, so the row is matched by its position among that file's
-    /// rows.
-    fn last_good_value(&self, layer: &Layer<Value>) -> Option<Value> {
+    /// example one for each profile in the file, so the nth row from a file is matched with the
+    /// previous nth row from that file.
+    fn last_valid_value(&self, layer: &Layer<Value>) -> Option<Value> {
         fn origin(layer: &Layer<Value>) -> (Source, Option<&Path>) {
             (layer.source(), layer.location().and_then(Location::path))
         }
         let has_same_origin = |other: &&Layer<Value>| origin(other) == origin(layer);
-        let position = self.layers.iter().filter(has_same_origin).count();
-        self.earlier.iter().filter(has_same_origin).nth(position)?.value().cloned()
+        let row_number = self.layers.iter().filter(has_same_origin).count();
+        self.previous_layers.iter().filter(has_same_origin).nth(row_number)?.value().cloned()
     }
 }
 
-/// Turns `layer` into a row that opts out. This is the safe choice when the user's real one cannot
-/// be read.
+/// Turns `layer` into a row that opts out. Opting out is the safe assumption when the user's real
+/// choice cannot be read.
 pub(super) fn opted_out(layer: Layer<Value>, cause: &str) -> Layer<Value> {
     layer.with_value_and_remark(
         Some(Value::Bool(true)),

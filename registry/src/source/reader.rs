@@ -16,19 +16,19 @@ pub(crate) trait SourceReader: Send + Sync {
     where
         Self: Sized;
 
-    /// Reads the source's files, so that `read` does no I/O. It runs at start-up and at each
-    /// reload, when `earlier` is the result of the previous call.
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self
+    /// Reads the source's files, so that `read` does no I/O. This function runs at start-up and at
+    /// each reload. At a reload, `previous` is the result of the previous call.
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self
     where
         Self: Sized;
 
-    /// Adds this source's rows for one flag or setting. A source that is not in use adds none.
+    /// Adds this source's rows for one flag or setting. A source that is not in use adds no rows.
     fn read(&self, query: &mut Query<'_>) {
         self.layers().iter().for_each(|layer| layer.add_row(query));
     }
 
-    /// The values that the source gives a table from anywhere other than its config layers, highest
-    /// precedence first.
+    /// The values that the source gives a table, highest precedence first. Values from the source's
+    /// config layers are left out, since the resolver collects them from [`layers`](Self::layers).
     fn table_parts(&self, _query: &TableQuery<'_>) -> Vec<Part> {
         Vec::new()
     }
@@ -38,36 +38,36 @@ pub(crate) trait SourceReader: Send + Sync {
         &[]
     }
 
-    /// The config layers that were just read but are not valid. While there are any,
-    /// [`layers`](Self::layers) returns the last valid ones.
+    /// The config layers that were just read, if they were rejected as not valid. While this list
+    /// is not empty, [`layers`](Self::layers) returns the last valid layers.
     fn rejected_layers(&self) -> &[ConfigLayer] {
         &[]
     }
 
-    /// The folders in which the source would read any new file, and who should be able to write
-    /// there.
+    /// The folders in which the source would read any new file. Each folder is paired with the
+    /// users who should be able to write to it.
     fn folders(&self, _inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
         Vec::new()
     }
 
-    /// A warning for each file in the source's folders that is not read. This lists the folders, so
-    /// only `doctor` calls it.
+    /// A warning for each file that is in the source's folders but is not read. Listing the folders
+    /// takes time, so only `doctor` calls this method.
     fn stray_files(&self, _inputs: &Inputs) -> Vec<Diagnostic> {
         Vec::new()
     }
 
-    /// Lets the source warn about its `own` row after the winning row is known, for example because
-    /// its value has no effect.
-    fn review(&self, _own: &Layer<Value>, _query: &Query<'_>) -> Option<Diagnostic> {
+    /// Lets the source warn about a row that it added, after the winning row is known. For example,
+    /// the source can warn that the row's value has no effect.
+    fn review(&self, _own_row: &Layer<Value>, _query: &Query<'_>) -> Option<Diagnostic> {
         None
     }
 
-    /// The errors that make the source unusable, other than those of its config layers.
+    /// The errors that make the source unusable. Errors in its config layers are not included.
     fn errors(&self) -> &[Diagnostic] {
         &[]
     }
 
-    /// The source's warnings, other than those of its config layers.
+    /// The source's warnings. Warnings about its config layers are not included.
     fn warnings(&self) -> &[Diagnostic] {
         &[]
     }
@@ -91,13 +91,13 @@ impl dyn SourceReader + '_ {
 
     /// The errors of the source and of its config layers.
     pub fn all_errors(&self) -> impl Iterator<Item = &Diagnostic> {
-        let of_layers = self.present_layers().iter().rev().flat_map(|layer| &layer.errors);
-        self.errors().iter().chain(of_layers)
+        let layer_diagnostics = self.present_layers().iter().rev().flat_map(|layer| &layer.errors);
+        self.errors().iter().chain(layer_diagnostics)
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = &Diagnostic> {
-        let of_layers = self.layers().iter().rev().flat_map(|layer| &layer.warnings);
-        self.warnings().iter().chain(of_layers)
+        let layer_diagnostics = self.layers().iter().rev().flat_map(|layer| &layer.warnings);
+        self.warnings().iter().chain(layer_diagnostics)
     }
 }
 
@@ -108,8 +108,9 @@ pub(crate) struct SourceInfo {
     /// variable".
     pub phrase: &'static str,
     pub kind: Kind,
-    /// Whether users set values here with variables or with keys. `doctor` uses this word when it
-    /// reports an entry that has no effect, and reports none if this is `None`.
+    /// Whether users set values in this source with environment variables or with config keys.
+    /// `doctor` says "variable" or names the key when it reports a value that has no effect. If
+    /// this field is `None`, `doctor` does not report such values for this source.
     pub entry: Option<EntryKind>,
     pub credentials: Credentials,
     /// Whether the source can turn a flag off at once, even if the flag normally changes only at a
@@ -122,8 +123,8 @@ pub(crate) struct SourceInfo {
 
 impl SourceInfo {
     pub const fn new(name: &'static str, phrase: &'static str, kind: Kind) -> Self {
-        // Conditions and defaults can only give an endpoint that the program itself declares, which
-        // is safe to send stored secrets to.
+        // An endpoint from a condition or a default is declared by the program itself. Stored
+        // secrets may therefore be sent to that endpoint.
         let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
         let credentials = Credentials { is_stored: false, may_receive_stored };
         Self { name, phrase, kind, entry: None, credentials, is_immediate: false, is_logged: false }
@@ -133,15 +134,16 @@ impl SourceInfo {
 /// The role of a source in resolution.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
-    /// A requirement, such as the right engine. If it is not met, the feature is unavailable and
-    /// weaker sources are ignored.
+    /// A requirement, such as the right engine. If the requirement is not met, the feature is
+    /// unavailable and sources of lower precedence are ignored.
     Condition,
-    /// An administrator's policy. Weaker sources are ignored, and for a setting it also overrides
-    /// the conditions. The program does not start if it cannot be read.
+    /// An administrator's policy. Sources of lower precedence are ignored. For a setting, the
+    /// policy also overrides the conditions. The program does not start if the policy cannot be
+    /// read.
     Lock,
-    /// A value that somebody chose, such as a variable or a key in a file.
+    /// A value that somebody chose, such as an environment variable or a key in a config file.
     Choice,
-    /// A value that applies when nobody has chosen one.
+    /// A value that applies when nobody has made a choice.
     Default,
 }
 
@@ -151,11 +153,12 @@ pub(crate) enum EntryKind {
     Key,
 }
 
-/// How a source takes part in the rule that a stored secret is sent only to a trusted endpoint.
+/// A stored secret may be sent only to a trusted endpoint. These fields say whether a source's
+/// secrets are stored, and whether the source's endpoints are trusted.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Credentials {
-    /// Whether a secret from this source counts as stored. It was saved for one endpoint, so it
-    /// must not be sent to an arbitrary other one.
+    /// Whether a secret from this source counts as stored. A stored secret was saved for one
+    /// endpoint, so it must not be sent to an arbitrary endpoint.
     pub is_stored: bool,
     /// Whether an endpoint from this source is trusted to receive stored secrets.
     pub may_receive_stored: bool,

@@ -11,8 +11,8 @@ use crate::report::Diagnostic;
 
 pub(crate) struct Rollout {
     status: Option<Arc<RolloutStatus>>,
-    /// Where the rules came from, in words. It is the same for every flag, so it is formatted only
-    /// once.
+    /// Where the rules came from, in words. The text is the same for every flag, so it is formatted
+    /// only once.
     origin: String,
 }
 
@@ -26,13 +26,13 @@ impl SourceReader for Rollout {
         }
     }
 
-    /// This reads no file. The registry has already read the cache of rules, because it must
-    /// resolve the roll-out settings to find that cache.
+    /// Reads no file. The registry has already read the cached rules, because finding the cache
+    /// requires the values of the roll-out settings.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
-        let in_use = inputs.rollout.as_deref().filter(|status| status.target.is_some());
+        let active_status = inputs.rollout.as_deref().filter(|status| status.target.is_some());
         Self {
             status: inputs.rollout.clone(),
-            origin: in_use.map(RolloutStatus::origin).unwrap_or_default(),
+            origin: active_status.map(RolloutStatus::origin).unwrap_or_default(),
         }
     }
 
@@ -72,8 +72,9 @@ impl SourceReader for Rollout {
     }
 }
 
-/// The status of the rules, and their decision for the query's flag if they have one. Returns
-/// `None` unless the query is for a `remote` flag and rules are in use.
+/// The status of the roll-out rules, and the rules' decision for the query's flag if there is a
+/// decision. Returns `None` if the query is not for a flag that is declared `remote`, or if no
+/// rules are in use.
 pub(super) fn rules_for<'a>(
     query: &Query<'a>,
 ) -> Option<(&'a RolloutStatus, Option<&'a RolloutDecision>)> {

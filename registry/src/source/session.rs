@@ -31,8 +31,8 @@ impl SourceReader for Session {
         });
     }
 
-    fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-        warn_if_overridden(own, query)
+    fn review(&self, own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        warn_if_overridden(own_row, query)
     }
 
     fn warnings(&self) -> &[Diagnostic] {

@@ -1,5 +1,5 @@
-//! The source `system`: defaults that an administrator puts in the policy's folder. Unlike the
-//! policy, they can be overridden by users.
+//! The source `system`: defaults that an administrator puts in the policy's folder. Users can
+//! override these defaults, but cannot override the policy.
 
 use std::path::PathBuf;
 
@@ -21,11 +21,11 @@ impl SourceReader for SystemDefaults {
         }
     }
 
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
-        let earlier_file =
-            earlier.and_then(|system| system.0.as_ref()).map(|layer| &layer.contents.file);
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
+        let previous_file =
+            previous.and_then(|system| system.0.as_ref()).map(|layer| &layer.contents.file);
         let Some(path) = path(inputs) else { return Self(None) };
-        let file = ConfigFile::read(&path, earlier_file);
+        let file = ConfigFile::read(&path, previous_file);
         if !file.exists || inputs.is_user_file(&file) {
             return Self(None);
         }

@@ -1,5 +1,5 @@
-//! Reading the value that a config file gives each flag and setting, and choosing between several
-//! keys for the same one.
+//! Reading the "entries" of a config file. An entry is the value that the file gives one flag or
+//! setting. If several config keys set the same flag or setting, this module chooses one key.
 
 use super::walk::Spelling;
 use super::{ConfigLayer, Key, KeyKind, MaySet, Route};
@@ -14,8 +14,8 @@ pub(super) struct Entries(Vec<(Index, Entry)>);
 
 #[derive(Debug, Clone)]
 pub(super) struct Entry {
-    /// The value, or `None` if a setting is blank. For an opt-out, it is stored as the variable
-    /// would state it: `true` means opted out.
+    /// The value, or `None` if a setting is blank. For an opt-out, `true` means opted out, as in
+    /// the opt-out's environment variable.
     pub value: Result<Option<Value>, Invalid>,
     pub location: Location,
     pub route: Route,
@@ -24,13 +24,14 @@ pub(super) struct Entry {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Invalid {
     Value,
-    /// A key that should be a table around this setting has another kind of value.
+    /// The setting belongs in a table, but the file gives the table's name a value that is not a
+    /// table.
     Table,
 }
 
 impl Entries {
     pub fn get(&self, index: Index) -> Option<&Entry> {
-        let position = self.0.binary_search_by_key(&index, |&(other, _)| other).ok()?;
+        let position = self.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index).ok()?;
         Some(&self.0[position].1)
     }
 
@@ -64,48 +65,51 @@ impl ConfigLayer {
             }
         }
         candidates.sort_by_key(|&(index, spelling, _)| (index, spelling));
-        for rivals in candidates.chunk_by(|a, b| a.0 == b.0) {
-            let (index, subject) = (rivals[0].0, catalog.subject(rivals[0].0));
+        for competing_keys in candidates.chunk_by(|a, b| a.0 == b.0) {
+            let (index, subject) = (competing_keys[0].0, catalog.subject(competing_keys[0].0));
             let entry = match self.kind.may_set {
                 MaySet::Locks if !MaySet::Locks.allows(subject) => continue,
-                MaySet::Locks => self.choose_lock(rivals, catalog),
-                _ if subject.setting().is_some() => self.choose_setting(rivals, catalog),
-                _ => self.choose_flag(rivals, catalog),
+                MaySet::Locks => self.choose_lock(competing_keys, catalog),
+                _ if subject.setting().is_some() => self.choose_setting(competing_keys, catalog),
+                _ => self.choose_flag(competing_keys, catalog),
             };
             self.entries.0.push((index, entry));
         }
         for key in keys {
-            if let KeyKind::NotATable(Some(known)) = key.kind {
-                self.mark_settings_below(key, known, catalog);
+            if let KeyKind::NotATable(Some(declared_key)) = key.kind {
+                self.mark_settings_below(key, declared_key, catalog);
             }
         }
     }
 
-    /// Whether a project's file tries to opt the user in to something that it may only opt out of.
+    /// Whether `key` is in a project's file and opts the user in. For an opt-out such as telemetry,
+    /// a project may only opt out.
     fn is_project_opting_in(&self, key: &Key<'_>, named: &Named<'_>) -> bool {
         self.kind.may_set == MaySet::ProjectKeys
             && matches!(read(named, key), Ok(Some(value)) if named.subject.is_refused_in_project(&value))
     }
 
-    /// `key` should be a table but is not. This marks each opt-out and fatal setting in that table
-    /// as not valid, so that the mistake is not silently ignored.
-    fn mark_settings_below(&mut self, key: &Key<'_>, known: &KnownKey, catalog: &Catalog) {
-        for position in known.settings_below() {
+    /// Handles a `key` that should be a table but is not. Each opt-out and each `fatal` setting
+    /// that belongs in the table is marked as not valid, so that the mistake is not silently
+    /// ignored.
+    fn mark_settings_below(&mut self, key: &Key<'_>, declared_key: &KnownKey, catalog: &Catalog) {
+        for position in declared_key.settings_below() {
             let (info, index) = (&catalog.settings[position], Index::Setting(position));
             if (info.is_fatal() || info.is_opt_out())
-                && let Err(place) = self.entries.0.binary_search_by_key(&index, |&(other, _)| other)
+                && let Err(insert_at) = self.entries.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index)
             {
-                self.entries.0.insert(place, (index, Entry::new(key, Err(Invalid::Table))));
+                self.entries.0.insert(insert_at, (index, Entry::new(key, Err(Invalid::Table))));
             }
         }
     }
 
-    /// Chooses among the keys for one setting: the one with the best spelling wins. An invalid
-    /// value is reported later by the resolver, since its effect depends on the other sources.
-    fn choose_setting(&mut self, rivals: &[Candidate<'_>], catalog: &Catalog) -> Entry {
-        let (index, _, key) = rivals[0];
+    /// Chooses among the keys for one setting: the key whose [`Spelling`] sorts first wins. An
+    /// invalid value is reported later by the resolver, since its effect depends on the other
+    /// sources.
+    fn choose_setting(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+        let (index, _, key) = competing_keys[0];
         let named = catalog.named(index, true);
-        for (number, (_, spelling, key)) in rivals.iter().enumerate() {
+        for (number, (_, spelling, key)) in competing_keys.iter().enumerate() {
             if spelling.is_former {
                 self.warn_of_former_name(key, &named, number == 0);
             }
@@ -113,11 +117,11 @@ impl ConfigLayer {
         Entry::new(key, read(&named, key))
     }
 
-    /// Chooses among the keys for one flag: the first valid one wins.
-    fn choose_flag(&mut self, rivals: &[Candidate<'_>], catalog: &Catalog) -> Entry {
-        let named = catalog.named(rivals[0].0, true);
+    /// Chooses among the keys for one flag: the first key with a valid value wins.
+    fn choose_flag(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+        let named = catalog.named(competing_keys[0].0, true);
         let mut winner: Option<(Option<Value>, &Key<'_>)> = None;
-        for &(_, spelling, key) in rivals {
+        for &(_, spelling, key) in competing_keys {
             if spelling.is_former {
                 self.warn_of_former_name(key, &named, winner.is_none());
                 if winner.is_some() {
@@ -132,10 +136,10 @@ impl ConfigLayer {
                         .with_fix("set it to true or false")
                 }
                 (Ok(value), Some((winning_value, winning_key))) if value != *winning_value => {
-                    let (other, line) =
+                    let (winning_name, line) =
                         (winning_key.name, winning_key.value.location().line().unwrap_or_default());
                     let message =
-                        format!("`{name}` disagrees with `{other}` on line {line}, which wins");
+                        format!("`{name}` disagrees with `{winning_name}` on line {line}, which wins");
                     Diagnostic::warning(Problem::Conflict, message)
                         .with_fix("remove one of the two")
                 }
@@ -148,41 +152,44 @@ impl ConfigLayer {
         }
         match winner {
             Some((value, key)) => Entry::new(key, Ok(value)),
-            None => Entry::new(rivals[0].2, Err(Invalid::Value)),
+            None => Entry::new(competing_keys[0].2, Err(Invalid::Value)),
         }
     }
 
-    /// Chooses among a policy's keys for one flag or setting. Each must be valid, and two config
-    /// keys (or two variables) must have the same value. As in other sources, a variable takes
-    /// precedence over a config key.
-    fn choose_lock(&mut self, rivals: &[Candidate<'_>], catalog: &Catalog) -> Entry {
-        let mut valid: Vec<(bool, Option<Value>, &Key<'_>)> = Vec::new();
-        for &(index, spelling, key) in rivals {
-            let (named, place) = (catalog.named(index, spelling.is_key), key.value.location());
+    /// Chooses among a policy's keys for one flag or setting. A policy can use the config key, or
+    /// the environment variable's name in the table `[env]`. As in other sources, the variable
+    /// takes precedence.
+    ///
+    /// Every value must be valid. Two spellings of the config key must have the same value, and so
+    /// must two names of the variable.
+    fn choose_lock(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+        let mut valid_keys: Vec<(bool, Option<Value>, &Key<'_>)> = Vec::new();
+        for &(index, spelling, key) in competing_keys {
+            let (named, location) = (catalog.named(index, spelling.is_key), key.value.location());
             if spelling.is_former {
                 self.warn_of_former_name(key, &named, true);
             }
             let Ok(mut value) = read(&named, key) else {
-                self.reject(named.invalid().at(place));
+                self.reject(named.invalid().at(location));
                 continue;
             };
             if let (None, Subject::Setting(info)) = (&value, named.subject) {
                 value = info.default_value();
             }
-            match valid.iter().find(|(is_key, ..)| *is_key == spelling.is_key) {
-                Some((_, earlier_value, _)) if *earlier_value != value => {
+            match valid_keys.iter().find(|(is_key, ..)| *is_key == spelling.is_key) {
+                Some((_, first_value, _)) if *first_value != value => {
                     let name = quoted(&self.written_name(&key.route));
                     let message = format!("{name} is set twice, to different values");
-                    let error = Diagnostic::error(Problem::Conflict, message).at(place);
+                    let error = Diagnostic::error(Problem::Conflict, message).at(location);
                     self.reject(error.with_fix("keep one spelling of it"));
                 }
                 Some(_) => {}
-                None => valid.push((spelling.is_key, value, key)),
+                None => valid_keys.push((spelling.is_key, value, key)),
             }
         }
-        match valid.into_iter().next() {
+        match valid_keys.into_iter().next() {
             Some((_, value, key)) => Entry::new(key, Ok(value)),
-            None => Entry::new(rivals[0].2, Err(Invalid::Value)),
+            None => Entry::new(competing_keys[0].2, Err(Invalid::Value)),
         }
     }
 

@@ -9,8 +9,9 @@ use crate::report::{Diagnostic, Location, Problem};
 /// Reads the `*.toml` files in `folder`, in name order. If the folder cannot be listed, the result
 /// starts with a broken file that has the folder's path.
 ///
-/// `earlier` holds the files from the previous load. It may include files from other folders.
-pub(in crate::source) fn read_folder(folder: &Path, earlier: &[&ConfigFile]) -> Vec<ConfigFile> {
+/// `previous_files` holds the files from the previous load. Some of those files may be from other
+/// folders.
+pub(in crate::source) fn read_folder(folder: &Path, previous_files: &[&ConfigFile]) -> Vec<ConfigFile> {
     let mut files = Vec::new();
     let mut paths = toml_files_in(folder).unwrap_or_else(|error| {
         let message = format!("cannot read the folder: {error}");
@@ -20,35 +21,35 @@ pub(in crate::source) fn read_folder(folder: &Path, earlier: &[&ConfigFile]) -> 
         Vec::new()
     });
     // Report the folder if it is a broken link. A broken link in a parent folder is not reported
-    // here, since reading the config file next to this folder reports it.
+    // here, because that link is reported when the config file next to this folder is read.
     if paths.is_empty() && folder.is_symlink() {
         files.extend(link_to_nothing(folder).map(|error| ConfigFile::broken(folder, error)));
     }
 
-    // Also try the files from the previous load, and those with a fresh backup. An editor may have
-    // moved one away for a moment while saving.
-    let earlier_paths = earlier.iter().map(|file| file.document.path.to_path_buf());
-    paths.extend(earlier_paths.filter(|path| path.parent() == Some(folder)));
+    // Also try the files from the previous load, and the files that have a fresh backup. An editor
+    // may move a file away for a moment while saving.
+    let previous_paths = previous_files.iter().map(|file| file.document.path.to_path_buf());
+    paths.extend(previous_paths.filter(|path| path.parent() == Some(folder)));
     paths.extend(just_backed_up(folder));
     paths.sort();
     paths.dedup();
 
     let (is_folder_broken, mut has_waited) = (!files.is_empty(), false);
     for path in paths {
-        let mut earlier_file = earlier.iter().copied().find(|file| file.is_at(&path));
-        // `ConfigFile::read` waits briefly for a file that has disappeared, if it is given the
-        // earlier version. Wait at most once for the whole folder.
+        let mut previous_file = previous_files.iter().copied().find(|file| file.is_at(&path));
+        // `ConfigFile::read` waits briefly for a file that has disappeared, if the call is given
+        // the file's previous version. Wait at most once for the whole folder.
         if has_waited && !path.exists() {
-            earlier_file = None;
+            previous_file = None;
         }
-        let file = ConfigFile::read(&path, earlier_file);
+        let file = ConfigFile::read(&path, previous_file);
         if file.exists {
             files.push(file);
-        } else if is_folder_broken && let Some(earlier_file) = earlier_file {
-            // Keep the earlier contents. Windows reports a file as missing when its folder has been
-            // replaced by a file.
-            files.push(earlier_file.clone());
-        } else if earlier_file.is_some() {
+        } else if is_folder_broken && let Some(previous_file) = previous_file {
+            // Keep the previous contents. Windows reports a file as missing when its folder has
+            // been replaced by a file.
+            files.push(previous_file.clone());
+        } else if previous_file.is_some() {
             has_waited = true;
         }
     }

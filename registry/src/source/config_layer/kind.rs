@@ -15,7 +15,8 @@ pub(crate) struct LayerKind {
     pub when_broken: WhenBroken,
     pub credentials: Credentials,
     pub writers: Writers,
-    /// Whether the host reads the keys that nothing declares, through `Snapshot::config`.
+    /// Whether the program may read undeclared keys from this kind of file, through
+    /// `Snapshot::config`.
     pub is_read_by_host: bool,
     /// The subcommand that removes a flag's entry from this kind of file, if there is one.
     pub reset: Option<&'static str>,
@@ -26,25 +27,28 @@ pub(crate) struct LayerKind {
 pub(crate) enum MaySet {
     All,
     /// What a policy may set: everything except the home folder. A policy may also name a setting
-    /// by its variable, in the table `[env]`.
+    /// by its environment variable, in the table `[env]`.
     Locks,
     /// Only what is declared safe for a project to set.
     ProjectKeys,
 }
 
-/// What happens when a file cannot be read or parsed. In every case, opt-outs count as taken, and a
-/// running process keeps the file's last valid values.
+/// What happens when a file cannot be read or parsed. In every case, the user counts as having
+/// opted out of everything that has an opt-out, and a running process keeps the file's last valid
+/// values.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum WhenBroken {
-    /// The host does not start. A single invalid value is enough for that.
+    /// The program does not start. Even a single invalid value makes such a file broken.
     NothingStarts,
-    /// The host starts, unless it is strict. Commands that report or save values fail.
+    /// The program starts, unless it has asked for strict loading. Commands that report or save
+    /// values fail.
     Error,
     /// There is only a warning, and the other files still apply.
     Warning,
 }
 
-/// Who should be the only one able to write a file. `doctor` warns if others can.
+/// The users who should be able to write a file. `doctor` warns if any other user can write the
+/// file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Writers {
     /// Only root. Every user must be able to read the file.
@@ -66,7 +70,7 @@ impl MaySet {
 }
 
 impl LayerKind {
-    /// A kind of file that may set anything, and that causes only a warning when it is broken.
+    /// A kind of file that may set anything. A broken file of this kind causes only a warning.
     pub const fn optional_file(source: Source, writers: Writers) -> Self {
         Self {
             source,

@@ -1,4 +1,4 @@
-//! Config layers: files, texts or tables that have the same keys as config.toml.
+//! Config layers: files, texts or tables that have the same config keys as the user's config.toml.
 //!
 //! The user's file, a profile, a project's file and a policy are all read by this code, and differ
 //! only in their [`LayerKind`]. Each source lists its layers, and code that reports on files loops
@@ -41,36 +41,39 @@ pub struct ConfigLayer {
     pub(crate) kind: &'static LayerKind,
     pub(crate) contents: Contents,
     entries: Entries,
-    /// The keys that belong to a declared table.
+    /// The config keys that belong to a table that is declared with `table!`.
     owned_keys: Vec<OwnedKey>,
-    /// The keys to search for typos: those of an untyped table, and those that nothing declares.
+    /// The config keys that `doctor` searches for typos: undeclared keys, and the keys of untyped
+    /// tables.
     other_keys: Vec<Route>,
-    /// The keys in the flags' table that name no flag. Each has its warning, except those past the
-    /// limit on warnings.
+    /// The keys in the flags' table that are not the id of any flag, each with its warning. The
+    /// number of warnings is limited, so later keys have `None`.
     unknown_flags: Vec<(Route, Option<Diagnostic>)>,
     /// What a policy's file has under `[policy]`.
     pub(super) policy_table: Option<Arc<PolicyTable>>,
-    /// Whom users should ask about the policy. It may come from another file of the same policy.
+    /// Whom users should ask about the policy. The contact may come from another file of the same
+    /// policy.
     pub(super) contact: Option<String>,
     /// The errors that make this layer unusable.
     pub(crate) errors: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-/// A layer's file, and how its source wants it described.
+/// A config layer's file, and the words that describe the layer in messages.
 #[derive(Debug, Clone)]
 pub(crate) struct Contents {
     pub file: ConfigFile,
-    /// The path of the table that holds the layer, such as a profile's. It is empty if the layer is
-    /// the whole file.
+    /// The path of the table that holds the layer, such as a profile's. The path is empty if the
+    /// layer is the whole file.
     pub table: Vec<String>,
     /// The layer's name in messages, such as "the project's file".
     pub name: String,
-    /// Whether explanations show `name`. That is needed when the file's path does not identify the
-    /// layer, as for a profile or a named policy.
+    /// Whether explanations show `name`. The name is needed when the file's path does not identify
+    /// the layer, as for a profile or a named policy.
     pub shows_name: bool,
-    /// Another way to remove the layer's effect, as in "change this line or WAY_OUT".
-    pub way_out: Option<String>,
+    /// Advice on how to remove the layer's effect without editing the file, such as "leave the
+    /// profile `work` out". Messages add this advice after "change LOCATION or".
+    pub alternative_undo: Option<String>,
     /// Whether the layer is trusted, or `None` if it needs no trust. The file of an untrusted layer
     /// is not read.
     pub is_trusted: Option<bool>,
@@ -83,7 +86,7 @@ impl Contents {
             table: Vec::new(),
             name: name.into(),
             shows_name: false,
-            way_out: None,
+            alternative_undo: None,
             is_trusted: None,
         }
     }
@@ -108,8 +111,8 @@ impl ConfigLayer {
             errors: Vec::new(),
             warnings: Vec::new(),
         };
-        // A layer that is a table shares its file with another layer, and that one reports the
-        // file's errors.
+        // A layer that is a table shares its file with another layer, and the other layer reports
+        // the file's errors.
         if contents.table.is_empty() {
             layer.errors.extend(contents.file.error.as_ref().map(|cause| kind.broken(cause)));
         }
@@ -169,12 +172,12 @@ impl ConfigLayer {
         Some((&file.document.path, remark))
     }
 
-    /// Whether a strict host refuses to start when this layer is broken.
+    /// Whether a program that asks for strict loading refuses to start when this layer is broken.
     pub(crate) fn is_needed(&self) -> bool {
         self.kind.when_broken != WhenBroken::Warning
     }
 
-    /// Who should be the only one able to write the layer's file.
+    /// The users who should be able to write the layer's file.
     pub fn writers(&self) -> Writers {
         self.kind.writers
     }
@@ -202,8 +205,8 @@ impl ConfigLayer {
         self.entries.get(index).is_some()
     }
 
-    /// Each key in the layer that it is allowed to set, in file order. The key and its value are as
-    /// the file states them. A setting with an invalid value gives an error.
+    /// Each config key that the layer sets and is allowed to set, with its value, in file order.
+    /// Keys and values are as the file states them. A setting with an invalid value gives an error.
     pub(crate) fn values(&self, catalog: &Catalog) -> Vec<Result<(String, Value), Diagnostic>> {
         let mut entries = Vec::from_iter(self.entries.iter());
         entries.retain(|&(index, _)| self.kind.may_set.allows(catalog.subject(index)));
@@ -232,8 +235,8 @@ impl ConfigLayer {
         Vec::from_iter(steps.map(|(name, _)| name)).join(".")
     }
 
-    /// Reports an invalid entry. It makes a policy unusable. In any other layer it is a warning,
-    /// and only that entry is lost.
+    /// Reports an invalid entry. An invalid entry makes a whole policy unusable. Any other layer
+    /// gets a warning, and only the entry is ignored.
     fn reject(&mut self, problem: Diagnostic) {
         if self.kind.when_broken == WhenBroken::NothingStarts {
             self.errors.push(self.kind.broken(&problem));
@@ -242,9 +245,9 @@ impl ConfigLayer {
         }
     }
 
-    /// Runs the slower checks for `doctor`, and returns their findings. `found` already has this
-    /// layer's warnings, and one of those may be replaced there by a more exact one.
-    pub(crate) fn check(&self, inputs: &Inputs, found: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
+    /// Runs the slower checks for `doctor`, and returns the new findings. `findings` already holds
+    /// this layer's warnings, and this method may replace some of them with more exact warnings.
+    pub(crate) fn check(&self, inputs: &Inputs, findings: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
         let Some(root) = self.contents.root() else { return Vec::new() };
         let file = &self.contents.file;
         if self.kind.when_broken == WhenBroken::NothingStarts
@@ -265,13 +268,13 @@ impl ConfigLayer {
         }
 
         let check = TypoCheck::new(inputs, root);
-        // A setting in the flags' table was reported as an unknown flag. Replace that warning by
-        // one that says where the setting belongs.
+        // A setting in the flags' table was reported as an unknown flag. Replace that warning with
+        // a warning that says where the setting belongs.
         for (route, warning) in &self.unknown_flags {
-            let mut better = check.setting_among_flags(route);
-            if !better.is_empty() {
-                found.retain(|old| Some(old) != warning.as_ref());
-                found.append(&mut better);
+            let mut exact_warnings = check.setting_among_flags(route);
+            if !exact_warnings.is_empty() {
+                findings.retain(|finding| Some(finding) != warning.as_ref());
+                findings.append(&mut exact_warnings);
             }
         }
         let mut typos = Vec::from_iter(self.other_keys.iter().flat_map(|key| check.key(key)));

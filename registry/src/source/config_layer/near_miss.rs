@@ -1,6 +1,6 @@
-//! Guessing which known key a user meant by an unknown one. The unknown key may be valid, because
-//! the program can read keys that it does not declare. The guesses are therefore stricter than
-//! those for a flag's name.
+//! Guessing which declared config key a user meant, when a file has an unknown key. The unknown key
+//! may be valid, because the program can read keys that it does not declare. So a config key needs
+//! a closer match for a suggestion than a flag's name does.
 
 use crate::catalog::KnownKey;
 use crate::report::is_typo;
@@ -9,8 +9,9 @@ use crate::text::folded;
 const UNITS: [&str; 10] =
     ["ms", "millis", "s", "sec", "secs", "seconds", "minutes", "px", "bytes", "mb"];
 
-/// The `candidates` that `typed` may be a mistake for. If `last_word_is_enough` is set, a single
-/// word matches a declared key that ends in it, as `timeout` matches `tool_timeout_ms`.
+/// The names of the `candidates` that the user may have meant by `typed`. If `last_word_is_enough`
+/// is set, a single typed word matches each declared key that ends in that word. For example,
+/// `timeout` matches `tool_timeout_ms`.
 pub(super) fn meant_keys(
     typed: &str,
     candidates: &[&KnownKey],
@@ -20,9 +21,9 @@ pub(super) fn meant_keys(
         candidates.iter().filter(|key| is_meant(key)).map(|key| key.name).collect()
     };
     let (letters, words) = (letters_of(typed), words_of(typed));
-    let misspelt = matching(&|key| is_typo(typed, key.name) || letters_of(key.name) == letters);
-    if !misspelt.is_empty() {
-        return misspelt;
+    let close_spellings = matching(&|key| is_typo(typed, key.name) || letters_of(key.name) == letters);
+    if !close_spellings.is_empty() {
+        return close_spellings;
     }
     matching(&|key| {
         let key_words = words_of(key.name);
@@ -31,8 +32,8 @@ pub(super) fn meant_keys(
             [word] => last_word_is_enough && key.is_declared && key_words.last() == Some(word),
             _ => {
                 // Every typed word must occur in the key, in the same order.
-                let mut rest = key_words.iter();
-                words.iter().all(|word| rest.any(|other| other == word))
+                let mut remaining_key_words = key_words.iter();
+                words.iter().all(|word| remaining_key_words.any(|key_word| key_word == word))
             }
         }
     })

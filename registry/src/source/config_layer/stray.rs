@@ -7,8 +7,8 @@ use crate::report::{Diagnostic, Location, Problem};
 
 const MAX_WARNINGS: usize = 20;
 
-/// Files with these endings get no warning. They are left by package managers, editors and `patch`,
-/// or were renamed on purpose to disable them.
+/// Files with these endings get no warning. Package managers, editors and `patch` leave such files
+/// behind, and users rename a file in this way to disable it.
 const LEFTOVER_ENDINGS: [&str; 16] = [
     "~",
     "#",
@@ -29,14 +29,14 @@ const LEFTOVER_ENDINGS: [&str; 16] = [
 ];
 const LEFTOVER_PARTS: [&str; 2] = [".dpkg-", ".ucf-"];
 
-/// A warning for each entry of `folder` for whose name `is_stray` returns true. Backups and similar
-/// leftovers are skipped.
+/// A warning for each file or subfolder in `folder` whose name `is_stray` accepts. Backups and
+/// similar leftovers are skipped.
 pub(in crate::source) fn stray_files(
     folder: &Path,
     is_stray: impl Fn(&str) -> bool,
     fix: &str,
 ) -> Vec<Diagnostic> {
-    // Errors are ignored here, since the source that reads the folder reports them.
+    // Errors are ignored here, since the source that reads the folder reports the same errors.
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names = Vec::from_iter(entries.map(|entry| entry.file_name()));
     names.retain(|name| {
@@ -51,7 +51,7 @@ pub(in crate::source) fn stray_files(
     names.into_iter().take(MAX_WARNINGS).map(warning).collect()
 }
 
-/// A warning for each file that is not read in a folder where only `*.toml` files count.
+/// A warning for each file in `folder` whose name does not end in `.toml`.
 pub(in crate::source) fn files_not_toml(folder: &Path) -> Vec<Diagnostic> {
     let fix = "make it a file of this folder whose name ends in .toml, or remove it";
     stray_files(folder, |name| !name.ends_with(".toml"), fix)

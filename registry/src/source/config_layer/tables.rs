@@ -1,4 +1,7 @@
-//! The values that a config file gives the program's declared tables.
+//! The values that a config file gives the tables that the program declares with `table!`.
+//!
+//! A "typed" table is deserialized as a Rust type, and an "untyped" table is read key by key. A
+//! [`Part`] holds the values that one file gives one table, before all parts are merged.
 
 use std::sync::Arc;
 
@@ -16,13 +19,14 @@ use crate::text::quoted_key;
 pub(super) struct OwnedKey {
     route: Route,
     key: TableKey,
-    /// The key's value, without the parts that this kind of file may not set.
+    /// The key's value, without the nested keys that this kind of file may not set.
     item: Item,
 }
 
 impl ConfigLayer {
-    /// Passes `key` to the table that it belongs to. Returns false if there is no such table, or if
-    /// a project may set no part of the key; the caller then reports it.
+    /// Records `key` for the declared table that the key belongs to. Returns false if the key
+    /// belongs to no table, or if this is a project's file and a project may set nothing in the
+    /// key. The caller must then report the key.
     pub(super) fn give_to_table(
         &mut self,
         root: ConfigValue<'_>,
@@ -33,40 +37,40 @@ impl ConfigLayer {
             return false;
         }
         let names = Vec::from_iter(key.route.steps(root).map(|(name, _)| name));
-        let Some(owner) = inputs.tables.owner_of(&names, &inputs.catalog) else { return false };
-        let Some(item) = self.allowed_part(key.value, &owner) else {
-            // Nothing of the value is left. Invalid values have already been reported, but a key
-            // that a project may not set has not.
+        let Some(table_key) = inputs.tables.owner_of(&names, &inputs.catalog) else { return false };
+        let Some(item) = self.allowed_value(key.value, &table_key) else {
+            // Nothing of the value is left. Invalid values have already been reported, but the
+            // caller must still report a key that a project may not set.
             return self.kind.may_set != MaySet::ProjectKeys;
         };
-        if !owner.table.is_typed() && self.kind.is_read_by_host {
+        if !table_key.table.is_typed() && self.kind.is_read_by_host {
             self.other_keys.push(key.route.clone());
-        } else if !owner.table.is_typed() {
-            let unread = owner.table.unread_keys(key.value, &owner.path, None);
+        } else if !table_key.table.is_typed() {
+            let unread = table_key.table.unread_keys(key.value, &table_key.path, None);
             let warnings = Vec::from_iter(
-                unread.iter().map(|unread| self.unread_table_key(owner.table, unread)),
+                unread.iter().map(|unread| self.unread_table_key(table_key.table, unread)),
             );
             self.warn_within_limit(warnings);
         }
-        self.owned_keys.push(OwnedKey { route: key.route.clone(), key: owner, item });
+        self.owned_keys.push(OwnedKey { route: key.route.clone(), key: table_key, item });
         true
     }
 
-    /// Whether the key that was last passed to a table is one that the table may read.
+    /// Whether the key that `give_to_table` recorded last is a key that its table may read.
     pub(super) fn is_last_owned_key_read(&self) -> bool {
         self.owned_keys.last().is_some_and(|owned| owned.key.table.may_read(&owned.key.path))
     }
 
-    /// A copy of `value` without the keys that this kind of file may not set and, for an untyped
-    /// table, without invalid values. Nothing is removed from the user's own file, since the
-    /// program decides how strictly to read that.
-    fn allowed_part(&mut self, value: ConfigValue<'_>, owner: &TableKey) -> Option<Item> {
-        let (table, is_project) = (owner.table, self.kind.may_set == MaySet::ProjectKeys);
+    /// A copy of `value` without the keys that this kind of file may not set. For an untyped table,
+    /// invalid values are removed too. Nothing is removed from the user's own config file, since
+    /// the program decides how strictly to read that file.
+    fn allowed_value(&mut self, value: ConfigValue<'_>, table_key: &TableKey) -> Option<Item> {
+        let (table, is_project) = (table_key.table, self.kind.may_set == MaySet::ProjectKeys);
         if !is_project && (table.is_typed() || self.kind.is_read_by_host) {
             return value.item().cloned();
         }
-        let (mut refused, mut invalid) = (Vec::new(), Vec::new());
-        let kept = retain_leaves(value, &mut owner.path.clone(), &mut |path, leaf| {
+        let (mut refusal_warnings, mut value_errors) = (Vec::new(), Vec::new());
+        let kept_value = retain_leaves(value, &mut table_key.path.clone(), &mut |path, leaf| {
             if is_project && !table.is_for_projects(path, leaf) {
                 let message = format!(
                     "a project may not set {}, so it is ignored",
@@ -74,18 +78,18 @@ impl ConfigLayer {
                 );
                 let warning =
                     Diagnostic::warning(Problem::UnknownName, message).at(leaf.location());
-                refused.push(warning.with_fix("remove it, or move it to your own config file"));
+                refusal_warnings.push(warning.with_fix("remove it, or move it to your own config file"));
                 return false;
             }
             let errors = table.invalid_values(leaf, path);
-            invalid.extend_from_slice(&errors);
+            value_errors.extend_from_slice(&errors);
             errors.is_empty()
         });
-        invalid.into_iter().take(MAX_WARNINGS).for_each(|error| self.reject(error));
-        if kept.is_some() {
-            self.warn_within_limit(refused);
+        value_errors.into_iter().take(MAX_WARNINGS).for_each(|error| self.reject(error));
+        if kept_value.is_some() {
+            self.warn_within_limit(refusal_warnings);
         }
-        kept
+        kept_value
     }
 
     /// Adds as many of `warnings` as fit under the limit for one file.
@@ -95,7 +99,7 @@ impl ConfigLayer {
     }
 
     /// The file's part of the table with the index `position`. Returns `None` for a project's file
-    /// if projects may set none of that table.
+    /// if projects may not set any key of that table.
     pub(crate) fn part(&self, position: usize, table: &TableInfo) -> Option<Part> {
         if self.kind.may_set == MaySet::ProjectKeys && table.project_keys().is_empty() {
             return None;
@@ -146,8 +150,8 @@ impl ConfigLayer {
         values.flat_map(|(key, value)| key.table.secrets_in(&key.path, value)).collect()
     }
 
-    /// A warning for each key in the file that the typed table with the index `position` does not
-    /// read.
+    /// A warning for each key that the file sets in a typed table, but that the table's Rust type
+    /// does not read. `position` is the table's index in the program's list of tables.
     pub(crate) fn unread_typed_keys(
         &self,
         position: usize,
@@ -155,7 +159,7 @@ impl ConfigLayer {
         inputs: &Inputs,
     ) -> Vec<Diagnostic> {
         let Some(root) = self.contents.root() else { return Vec::new() };
-        let (mut found, mut typos) = (Vec::new(), None);
+        let (mut warnings, mut typo_check) = (Vec::new(), None);
         for OwnedKey { route, key, .. } in &self.owned_keys {
             if key.position != position || !key.table.is_typed() {
                 continue;
@@ -163,17 +167,17 @@ impl ConfigLayer {
             let Some((_, value)) = route.steps(root).last() else { continue };
             for unread in key.table.unread_keys(value, &key.path, Some(merged)) {
                 let mut warning = self.unread_table_key(key.table, &unread);
-                // The table has no suggestion, but the key may be a misspelt setting.
+                // No key of the table is similar, but the key may be a misspelt setting.
                 if unread.meant.is_empty() && unread.path == key.path {
-                    let typos = typos.get_or_insert_with(|| TypoCheck::new(inputs, root));
-                    if let Some(fix) = typos.mistake_in(route).as_ref().and_then(Diagnostic::fix) {
+                    let typo_check = typo_check.get_or_insert_with(|| TypoCheck::new(inputs, root));
+                    if let Some(fix) = typo_check.mistake_in(route).as_ref().and_then(Diagnostic::fix) {
                         warning = warning.with_fix(fix);
                     }
                 }
-                found.push(warning);
+                warnings.push(warning);
             }
         }
-        found
+        warnings
     }
 
     fn unread_table_key(&self, table: &TableInfo, unread: &UnreadKey) -> Diagnostic {
@@ -188,8 +192,8 @@ impl ConfigLayer {
     }
 }
 
-/// Builds one nested table from `keys`. They must be sorted by path, and their paths must share the
-/// first `depth` names.
+/// Builds one nested table from `keys`. The keys must be sorted by path, and their paths must share
+/// the first `depth` names.
 fn nest(root: ConfigValue<'_>, keys: &[&OwnedKey], depth: usize) -> Option<Item> {
     let first = keys.first()?;
     if first.key.path.len() == depth {
@@ -209,9 +213,9 @@ fn nest(root: ConfigValue<'_>, keys: &[&OwnedKey], depth: usize) -> Option<Item>
             .steps(root)
             .take(enclosing_depth)
             .last()
-            .and_then(|(_, in_file)| in_file.item())
+            .and_then(|(_, table_in_file)| table_in_file.item())
         {
-            Some(in_file) => in_file.with_value(table),
+            Some(table_in_file) => table_in_file.with_value(table),
             None => Item::new(table),
         },
     )

@@ -10,12 +10,13 @@ use crate::source::Inputs;
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::{are_ids, folded, is_same, quoted};
 
-/// The most warnings of one kind for a file. One more warning gives the number of remaining keys.
+/// The maximum number of warnings of one kind for a file. A final warning says how many more keys
+/// have the same problem.
 pub(super) const MAX_WARNINGS: usize = 20;
 
 impl ConfigLayer {
-    /// Handles each key that sets no flag or setting: passes it to the table that it belongs to, or
-    /// else warns about it.
+    /// Handles each key that does not set a flag or a setting. A key that belongs to a declared
+    /// table is passed to that table. Any other key may get a warning.
     pub(super) fn check_unread_keys(
         &mut self,
         root: ConfigValue<'_>,
@@ -23,19 +24,19 @@ impl ConfigLayer {
         inputs: &Inputs,
     ) {
         let (catalog, is_policy) = (&*inputs.catalog, self.kind.may_set == MaySet::Locks);
-        let (mut unknown_flags, mut misplaced_flags, mut unread) =
+        let (mut unknown_flags, mut misplaced_flags, mut unread_keys) =
             (Vec::new(), Vec::new(), Vec::new());
         for key in keys {
             match key.kind {
                 KeyKind::Declared(index, _) if self.kind.may_set.allows(catalog.subject(index)) => {
                 }
-                KeyKind::Declared(..) => unread.push(key),
+                KeyKind::Declared(..) => unread_keys.push(key),
                 KeyKind::OfPolicy => {}
                 KeyKind::RemovedFlag(removed) => {
-                    let warning = removed.warning(self.way_to_remove(key, catalog));
+                    let warning = removed.warning(self.removal_advice(key, catalog));
                     self.warnings.push(warning.at(key.value.location()));
                 }
-                KeyKind::UnknownFlag if is_policy => unread.push(key),
+                KeyKind::UnknownFlag if is_policy => unread_keys.push(key),
                 KeyKind::UnknownFlag => unknown_flags.push(key),
                 KeyKind::NotATable(_) if is_policy => {
                     let message = format!("`{}` is not a table", self.written_name(&key.route));
@@ -43,12 +44,12 @@ impl ConfigLayer {
                         .with_fix("write its name in brackets, above its entries");
                     self.reject(error.at(key.value.location()));
                 }
-                KeyKind::NotATable(None) => self.warnings.push(flags_are_no_table(key, catalog)),
+                KeyKind::NotATable(None) => self.warnings.push(flags_not_a_table_warning(key, catalog)),
                 KeyKind::Other if self.is_rollout_context(key, catalog) => {}
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
-                    let first = key.route.steps(root).next().map_or("", |(name, _)| name);
-                    let is_variable = is_policy && is_same(first, VARIABLES_TABLE);
-                    let is_in_flags_table = is_same(first, catalog.host().flags_table);
+                    let first_name = key.route.steps(root).first_unreported().map_or("", |(name, _)| name);
+                    let is_variable = is_policy && is_same(first_name, VARIABLES_TABLE);
+                    let is_in_flags_table = is_same(first_name, catalog.host().flags_table);
                     let mut flags = Vec::new();
                     if !is_policy && !is_in_flags_table {
                         find_misplaced_flags(key.name, key.value, key.table, catalog, &mut flags);
@@ -59,25 +60,26 @@ impl ConfigLayer {
                         }
                         continue;
                     }
-                    // If the key holds nothing but misplaced flags, their warnings are enough.
+                    // If the key holds nothing but misplaced flags, the warnings about those flags
+                    // are enough.
                     let is_flat = key.value.entries().all(|(_, inner)| inner.table().is_none());
                     let is_reported_as_flags =
                         is_flat && flags.len() == key.value.entries().count().max(1);
                     misplaced_flags.append(&mut flags);
                     self.other_keys.push(key.route.clone());
                     if is_in_flags_table || !(self.kind.is_read_by_host || is_reported_as_flags) {
-                        unread.push(key);
+                        unread_keys.push(key);
                     }
                 }
             }
         }
         self.report_unknown_flags(&unknown_flags, catalog);
         self.report_misplaced_flags(misplaced_flags, catalog);
-        self.report_unread(root, &unread, inputs);
+        self.report_unread(root, &unread_keys, inputs);
     }
 
-    /// Whether `key` is the table `[rollout.context]`. The user names its keys, and the roll-out
-    /// code reads them.
+    /// Whether `key` is the table `[rollout.context]`. The user chooses the keys in that table, and
+    /// the roll-out code reads those keys.
     fn is_rollout_context(&self, key: &Key<'_>, catalog: &Catalog) -> bool {
         catalog.host().rollout_prefix.is_some()
             && self.kind.may_set != MaySet::ProjectKeys
@@ -85,9 +87,9 @@ impl ConfigLayer {
             && is_same(&self.written_name(&key.route), "rollout.context")
     }
 
-    fn way_to_remove(&self, key: &Key<'_>, catalog: &Catalog) -> String {
-        // Suggest a command only if the key needs no quoting, since the user will paste it into a
-        // shell.
+    fn removal_advice(&self, key: &Key<'_>, catalog: &Catalog) -> String {
+        // Suggest a command only if the key needs no quoting, since the user will paste the command
+        // into a shell.
         let is_plain = are_ids(key.name, &[]) && quoted(key.name) == format!("`{}`", key.name);
         match self.kind.reset {
             Some(reset) if is_plain && key.value.table().is_none() => {
@@ -105,7 +107,7 @@ impl ConfigLayer {
                     // Do not suggest removing the key: it may be an opt-out that the user wants.
                     Some(fix) => format!("it is a setting, so {fix}"),
                     None => {
-                        let removal = self.way_to_remove(key, catalog);
+                        let removal = self.removal_advice(key, catalog);
                         match catalog.likely_flag_id(key.name) {
                             Some(id) => format!("did you mean `{id}`? To remove it, {removal}"),
                             None => format!(
@@ -121,21 +123,21 @@ impl ConfigLayer {
             self.warnings.extend(warning.clone());
             self.unknown_flags.push((key.route.clone(), warning));
         }
-        if let Some(next) = keys.get(MAX_WARNINGS) {
+        if let Some(first_unreported) = keys.get(MAX_WARNINGS) {
             let message = format!("{} more unknown flags start here", keys.len() - MAX_WARNINGS);
             let fix = "remove them, or correct their names";
-            self.warnings.push(unknown_name_warning(message, next.value.location(), fix));
+            self.warnings.push(unknown_name_warning(message, first_unreported.value.location(), fix));
         }
     }
 
     fn report_misplaced_flags(
         &mut self,
-        mut found: Vec<(&str, ConfigValue<'_>)>,
+        mut misplaced_flags: Vec<(&str, ConfigValue<'_>)>,
         catalog: &Catalog,
     ) {
         let table = catalog.host().flags_table;
-        found.sort_by_key(|(_, value)| value.offset());
-        for (id, value) in found.into_iter().take(MAX_WARNINGS) {
+        misplaced_flags.sort_by_key(|(_, value)| value.offset());
+        for (id, value) in misplaced_flags.into_iter().take(MAX_WARNINGS) {
             let message = format!("`{id}` is not in the table [{table}], so it has no effect");
             let fix = format!("move it under a line `[{table}]`");
             self.warnings.push(unknown_name_warning(message, value.location(), &fix));
@@ -151,24 +153,24 @@ impl ConfigLayer {
             let warning = self.unread_warning(key, &typos, inputs);
             self.warnings.push(warning);
         }
-        if let Some(next) = keys.get(MAX_WARNINGS) {
-            let what = match self.kind.may_set {
+        if let Some(first_unreported) = keys.get(MAX_WARNINGS) {
+            let description = match self.kind.may_set {
                 MaySet::All => "that are not read",
                 MaySet::Locks => "that are not enforced",
                 MaySet::ProjectKeys => "that a project may not set",
             };
-            let message = format!("{} more keys {what} start here", keys.len() - MAX_WARNINGS);
-            self.warnings.push(unknown_name_warning(message, next.value.location(), "remove them"));
+            let message = format!("{} more keys {description} start here", keys.len() - MAX_WARNINGS);
+            self.warnings.push(unknown_name_warning(message, first_unreported.value.location(), "remove them"));
         }
     }
 
     fn unread_warning(&self, key: &Key<'_>, typos: &TypoCheck<'_>, inputs: &Inputs) -> Diagnostic {
         let catalog = &*inputs.catalog;
-        let (written, place) = (self.written_name(&key.route), key.value.location());
-        let (name, own_file) = (quoted(&written), inputs.config_name());
+        let (written_key, place) = (self.written_name(&key.route), key.value.location());
+        let (name, user_file_name) = (quoted(&written_key), inputs.config_name());
         let typo = match key.kind {
             KeyKind::Other => typos.mistake_in(&key.route),
-            KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().next(),
+            KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().first_unreported(),
             _ => None,
         };
         match (self.kind.may_set, typo) {
@@ -183,17 +185,17 @@ impl ConfigLayer {
             }
             (MaySet::Locks, typo) => {
                 let is_variable = key.table.is_some_and(|table| is_same(table, VARIABLES_TABLE));
-                let written = if is_variable { key.name } else { &written };
+                let written_key = if is_variable { key.name } else { &written_key };
                 let message = format!(
                     "{} is not enforced: a policy locks only what is declared, and not the home",
-                    quoted(written)
+                    quoted(written_key)
                 );
-                let fix = fix_for_policy_table(written)
-                    .or_else(|| catalog.advice_for_policy_key(written));
-                let other_fix = typo.as_ref().and_then(Diagnostic::fix);
+                let fix = fix_for_policy_table(written_key)
+                    .or_else(|| catalog.advice_for_policy_key(written_key));
+                let typo_fix = typo.as_ref().and_then(Diagnostic::fix);
                 let may_be_plugins_flag =
                     matches!(key.kind, KeyKind::UnknownFlag) && catalog.host().manifests.is_some();
-                let last_fix = if may_be_plugins_flag {
+                let general_fix = if may_be_plugins_flag {
                     "remove it, unless it is for a plugin that is not installed here"
                 } else {
                     "remove it"
@@ -201,15 +203,15 @@ impl ConfigLayer {
                 unknown_name_warning(
                     message,
                     place,
-                    fix.as_deref().or(other_fix).unwrap_or(last_fix),
+                    fix.as_deref().or(typo_fix).unwrap_or(general_fix),
                 )
             }
             (_, Some(typo)) => typo,
             (MaySet::All, None)
-                if written
+                if written_key
                     .split('.')
-                    .next()
-                    .is_some_and(|first| is_same(first, catalog.host().flags_table)) =>
+                    .first_unreported()
+                    .is_some_and(|first_name| is_same(first_name, catalog.host().flags_table)) =>
             {
                 let fix = format!(
                     "remove it; in a flag's table, `{}` turns it on or off",
@@ -226,7 +228,7 @@ impl ConfigLayer {
                 unknown_name_warning(
                     message,
                     place,
-                    &format!("remove it, or move it to your own {own_file}"),
+                    &format!("remove it, or move it to your own {user_file_name}"),
                 )
             }
             (MaySet::All, None) if matches!(key.kind, KeyKind::NotATable(_)) => {
@@ -240,7 +242,7 @@ impl ConfigLayer {
             (MaySet::All, None) => {
                 let message = format!("{name} is not read from this file");
                 let fix = format!(
-                    "move it to your own {own_file}: other files set only the keys that the program declares"
+                    "move it to your own {user_file_name}: other files set only the keys that the program declares"
                 );
                 unknown_name_warning(message, place, &fix)
             }
@@ -253,48 +255,51 @@ fn unknown_name_warning(message: String, place: Location, fix: &str) -> Diagnost
 }
 
 /// The fix for a dotted key that was meant to be in the table `[policy]`.
-fn fix_for_policy_table(written: &str) -> Option<String> {
-    let first = written.split('.').next()?;
-    let last = written.rsplit('.').next()?;
-    if is_typo(first, POLICY_TABLE) || is_same(first, "policies") {
+fn fix_for_policy_table(written_key: &str) -> Option<String> {
+    let first_name = written_key.split('.').first_unreported()?;
+    let last_name = written_key.rsplit('.').first_unreported()?;
+    if is_typo(first_name, POLICY_TABLE) || is_same(first_name, "policies") {
         Some(format!("did you mean [{POLICY_TABLE}]?"))
-    } else if is_same(first, "allow") {
+    } else if is_same(first_name, "allow") {
         Some(format!("call that table [{POLICY_TABLE}.allow]"))
-    } else if is_same(last, "stages") || is_same(last, "contact") {
+    } else if is_same(last_name, "stages") || is_same(last_name, "contact") {
         Some(format!("move it under [{POLICY_TABLE}]"))
     } else {
         None
     }
 }
 
-fn flags_are_no_table(key: &Key<'_>, catalog: &Catalog) -> Diagnostic {
+fn flags_not_a_table_warning(key: &Key<'_>, catalog: &Catalog) -> Diagnostic {
     let table = catalog.host().flags_table;
     let message = format!("`{}` is not a table, so it is ignored", key.name);
     let fix = format!("write a line `[{table}]`, and a line `id = true` under it for each flag");
     Diagnostic::warning(Problem::InvalidValue, message).at(key.value.location()).with_fix(fix)
 }
 
-/// Finds the flags at or below a key that are outside the flags' table. Another table may have an
-/// unrelated key with a flag's name, so a key counts only at the top level, or in a table whose
-/// name resembles the flags' table or is a common name for one, such as `features`.
+/// Finds flags that are written outside the flags' table, searching `value` and the keys nested in
+/// it.
+///
+/// An unrelated key may have the same name as a flag. So a key counts as a flag only at the top
+/// level, or in a table that looks like the flags' table. Such a table has a similar name, or a
+/// common name such as `features`.
 fn find_misplaced_flags<'a>(
     name: &'a str,
     value: ConfigValue<'a>,
     table: Option<&str>,
     catalog: &Catalog,
-    found: &mut Vec<(&'a str, ConfigValue<'a>)>,
+    misplaced_flags: &mut Vec<(&'a str, ConfigValue<'a>)>,
 ) {
     let may_be_flags_table = |table: &str| {
-        ["experiment", "feature", "flags"].iter().any(|usual| folded(table).starts_with(usual))
+        ["experiment", "feature", "flags"].iter().any(|common_name| folded(table).starts_with(common_name))
             || closest(table, [catalog.host().flags_table]).is_some()
     };
     for (inner_name, inner) in value.entries() {
-        find_misplaced_flags(inner_name, inner, Some(name), catalog, found);
+        find_misplaced_flags(inner_name, inner, Some(name), catalog, misplaced_flags);
     }
     if value.boolean().is_some()
         && catalog.index_of_id(name).is_some()
         && table.is_none_or(may_be_flags_table)
     {
-        found.push((name, value));
+        misplaced_flags.push((name, value));
     }
 }

@@ -1,4 +1,4 @@
-//! Walking a config file's keys, and finding the flag or setting that each one sets. All later
+//! Walking a config file's keys, and finding the flag or setting that each key sets. All later
 //! checks use the result, so the file is walked only once.
 
 use super::{LayerKind, MaySet};
@@ -8,8 +8,8 @@ use crate::declare::{Flag, RemovedFlag};
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::is_same;
 
-/// The table in which a policy can lock settings by the names of their variables. It exists because
-/// many settings have no config key.
+/// The table in which a policy can lock settings by the names of their environment variables. The
+/// table exists because many settings have no config key.
 pub(super) const VARIABLES_TABLE: &str = "env";
 
 /// One key that the walk found.
@@ -29,36 +29,41 @@ pub(super) enum KeyKind<'a> {
     Declared(Index, Spelling),
     RemovedFlag(&'static RemovedFlag),
     UnknownFlag,
-    /// The key should be a table, but has another kind of value. It holds the keys that belong in
-    /// it, except for the flags' table and a policy's `[env]`.
+    /// The key should be a table, but has another kind of value. The field has the declared keys
+    /// that belong in that table. The field is `None` for the flags' table and for a policy's
+    /// `[env]`.
     NotATable(Option<&'a KnownKey>),
     /// A key in the table `[policy]` of a policy file.
     OfPolicy,
-    /// The key sets no flag or setting, and contains none.
+    /// The key is not the key of a flag or a setting, and is not a table that holds declared
+    /// settings.
     Other,
 }
 
-/// How a key refers to its flag or setting. If two keys set the same one, the key whose `Spelling`
-/// sorts first wins.
+/// How a key refers to its flag or setting. If two keys set the same flag or setting, the key whose
+/// `Spelling` sorts first wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Spelling {
-    /// True for a config key, and false for a variable's name in a policy's `[env]`.
+    /// True for a config key, and false for an environment variable's name in a policy's `[env]`.
     pub is_key: bool,
+    /// Whether the key is an old name of a flag or setting that has been renamed.
     pub is_former: bool,
-    /// One bit for each part that differs from the declared one in case or `-`/`_`.
+    /// One bit for each name in the dotted key. A bit is set if the name differs from the declared
+    /// name, either in case or in the use of `-` and `_`.
     differences: u32,
 }
 
 impl Spelling {
     const OF_KEY: Self = Self { is_key: true, is_former: false, differences: 0 };
 
-    /// Extends the spelling by one more part of the key.
+    /// Extends the spelling by the next name in the dotted key.
     fn with_part(self, typed: &str, declared: &str) -> Self {
         Self { differences: self.differences << 1 | u32::from(typed != declared), ..self }
     }
 }
 
-/// The path from a config layer's root to a key, as the index of the entry in each table.
+/// The path from a config layer's root to a key. Each number is the index of an entry in the table
+/// at that depth.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Route(Vec<u32>);
 
@@ -67,7 +72,8 @@ impl Route {
         Self([&self.0[..], &[position as u32]].concat())
     }
 
-    /// The name and value of each table along the route, followed by those of the key itself.
+    /// The name and value of each table along the route, and then the name and value of the key
+    /// itself.
     pub fn steps<'a>(
         &self,
         root: ConfigValue<'a>,
@@ -142,34 +148,34 @@ impl<'a> Walk<'a> {
         self.keys.push(Key { kind, ..key });
     }
 
-    /// Classifies `key` and everything below it. `known` has the declared keys of the enclosing
+    /// Classifies `key` and everything below it. `declared` has the declared keys of the enclosing
     /// table, and `spelling` describes the path to that table.
-    fn visit_setting(&mut self, key: Key<'a>, known: &'a KnownKey, spelling: Spelling) {
-        let Some(known) = known.child(key.name) else {
+    fn visit_setting(&mut self, key: Key<'a>, declared: &'a KnownKey, spelling: Spelling) {
+        let Some(declared) = declared.child(key.name) else {
             return self.add(key, KeyKind::Other);
         };
-        let spelling = spelling.with_part(key.name, known.name);
-        if let Some(position) = known.setting {
-            let spelling = Spelling { is_former: known.is_former, ..spelling };
+        let spelling = spelling.with_part(key.name, declared.name);
+        if let Some(position) = declared.setting {
+            let spelling = Spelling { is_former: declared.is_former, ..spelling };
             self.add(key, KeyKind::Declared(Index::Setting(position), spelling));
-        } else if !known.is_table() {
+        } else if !declared.is_table() {
             // This is the key of a `table!`, whose contents are handled elsewhere.
             self.add(key, KeyKind::Other);
         } else if key.value.table().is_some() {
-            key.entries().for_each(|inner| self.visit_setting(inner, known, spelling));
+            key.entries().for_each(|inner| self.visit_setting(inner, declared, spelling));
         } else {
-            self.add(key, KeyKind::NotATable(Some(known)));
+            self.add(key, KeyKind::NotATable(Some(declared)));
         }
     }
 
     fn visit_flags(&mut self, table: &Key<'a>) {
         let catalog = self.catalog;
-        let known = catalog.keys.child(catalog.host().flags_table);
+        let declared = catalog.keys.child(catalog.host().flags_table);
         for key in table.entries() {
             let Some(position) = catalog.index_of_id(key.name) else {
                 // A setting that used to be a flag may still have a key in the flags' table.
-                if let Some(known) = known.filter(|known| known.child(key.name).is_some()) {
-                    self.visit_setting(key, known, Spelling::OF_KEY);
+                if let Some(declared) = declared.filter(|declared| declared.child(key.name).is_some()) {
+                    self.visit_setting(key, declared, Spelling::OF_KEY);
                     continue;
                 }
                 let removed = catalog.removed_flag(key.name);
@@ -187,7 +193,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             let mut ids = [flag.id()].into_iter().chain(flag.former_ids().iter().copied());
-            let options = ids.find_map(|id| known?.child(id));
+            let options = ids.find_map(|id| declared?.child(id));
             for option in key.entries() {
                 match options {
                     // Use the flag's name for its `enabled` key, so that messages name the flag.
@@ -202,15 +208,15 @@ impl<'a> Walk<'a> {
     }
 
     /// Classifies the keys of `[policy]`. A program may have declared settings in a table of that
-    /// name, and those take precedence.
+    /// name, and a declared setting takes precedence over a policy key with the same name.
     fn visit_policy(&mut self, table: &Key<'a>) {
-        let known = self.catalog.keys.child(POLICY_TABLE);
+        let declared = self.catalog.keys.child(POLICY_TABLE);
         for key in table.entries() {
-            match known {
-                Some(known) if known.child(key.name).is_some() => self.visit_setting(
+            match declared {
+                Some(declared) if declared.child(key.name).is_some() => self.visit_setting(
                     key,
-                    known,
-                    Spelling::OF_KEY.with_part(table.name, known.name),
+                    declared,
+                    Spelling::OF_KEY.with_part(table.name, declared.name),
                 ),
                 _ if POLICY_KEYS.iter().any(|name| is_same(name, key.name)) => {
                     self.add(key, KeyKind::OfPolicy)
@@ -223,9 +229,9 @@ impl<'a> Walk<'a> {
     fn visit_variables(&mut self, table: &Key<'a>) {
         for key in table.entries() {
             let kind = match self.catalog.find_variable(key.name) {
-                Some(found) => {
-                    let is_former = found.deprecation.is_some();
-                    KeyKind::Declared(found.index, Spelling { is_former, ..Spelling::default() })
+                Some(named) => {
+                    let is_former = named.deprecation.is_some();
+                    KeyKind::Declared(named.index, Spelling { is_former, ..Spelling::default() })
                 }
                 None => KeyKind::Other,
             };

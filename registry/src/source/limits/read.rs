@@ -1,6 +1,8 @@
-//! Reading the table `[policy]` of one file.
+//! Reading the table `[policy]` of one policy file. The table has a contact, the stages of the
+//! flags that users may turn on, and rules that list allowed values.
 
-use super::targets::{Target, WrittenRule};
+use super::rule::AllowRule;
+use super::written::WrittenRule;
 use crate::config::{ConfigValue, Item, Node};
 use crate::declare::Stage;
 use crate::report::{Diagnostic, Location, Problem, all_closest, did_you_mean};
@@ -16,35 +18,23 @@ const MAX_CONTACT_LEN: usize = 200;
 /// What one file's `[policy]` says.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PolicyTable {
+    /// Whom users should ask about the policy.
     pub contact: Option<String>,
     pub(super) stages: Option<Stages>,
-    pub(super) allow: Vec<Rule>,
+    pub(super) allow: Vec<AllowRule>,
 }
 
+/// The rule `policy.stages`: users may turn on only the flags in the `allowed` stages.
 #[derive(Debug, Clone)]
 pub(super) struct Stages {
     pub allowed: Vec<Stage>,
-    pub words: String,
+    pub description: String,
     pub place: Location,
-}
-
-/// A valid entry of `[policy.allow]`.
-#[derive(Debug, Clone)]
-pub(super) struct Rule {
-    /// The key that the rule covers, in canonical form.
-    pub key: String,
-    /// What the rule does, such as "allows only 1 to 9". In a message it follows the policy's name.
-    pub words: String,
-    pub alternative: Option<&'static str>,
-    pub place: Location,
-    pub targets: Vec<Target>,
-    /// Mistakes in the rule that do not stop it from being enforced.
-    pub warnings: Vec<Diagnostic>,
 }
 
 impl PolicyTable {
     /// Reads one key of `[policy]`. `name` is one of [`POLICY_KEYS`], in any spelling. Returns the
-    /// problems that it finds, in file order.
+    /// problems in the key's value, in file order.
     pub(in crate::source) fn read(
         &mut self,
         name: &str,
@@ -75,10 +65,10 @@ impl PolicyTable {
     fn read_stages(&mut self, value: ConfigValue<'_>) -> Result<(), Diagnostic> {
         let names = Stage::ALL.map(Stage::name);
         let error = |place: ConfigValue<'_>| {
-            let meant = place.text().and_then(|typed| did_you_mean(&all_closest(typed, names)));
+            let suggestion = place.text().and_then(|typed| did_you_mean(&all_closest(typed, names)));
             let fix = format!(r#"set it to an array such as ["stable"], of {}"#, names.join(", "));
             let is_item = !value.is_text();
-            invalid("`policy.stages`", place, if is_item { meant.unwrap_or(fix) } else { fix })
+            invalid("`policy.stages`", place, if is_item { suggestion.unwrap_or(fix) } else { fix })
         };
         if !matches!(value.raw(), Some(Node::Array(_))) {
             return Err(error(value));
@@ -89,11 +79,11 @@ impl PolicyTable {
                 |stage: &Stage| item.text().is_some_and(|name| is_same(name, stage.name()));
             allowed.push(Stage::ALL.into_iter().find(is_named).ok_or_else(|| error(item))?);
         }
-        let words = match Vec::from_iter(allowed.iter().map(|stage| stage.name())) {
+        let description = match Vec::from_iter(allowed.iter().map(|stage| stage.name())) {
             names if names.is_empty() => "lets no flag be turned on".to_owned(),
             names => format!("lets only {} flags be turned on", names.join(" and ")),
         };
-        self.stages = Some(Stages { allowed, words, place: value.location() });
+        self.stages = Some(Stages { allowed, description, place: value.location() });
         Ok(())
     }
 
@@ -104,9 +94,9 @@ impl PolicyTable {
         }
         let mut entries = Vec::new();
         for (name, value) in table.entries() {
-            // A rule's key can be written in two ways. In quotes (`"a.b" = ...`), it is one name
-            // that must be split here. Without quotes, TOML has already turned it into nested
-            // tables.
+            // A rule's dotted key can be written in two ways. A quoted key (`"a.b" = ...`) is one
+            // name, and must be split here. An unquoted key has already been split into nested
+            // tables by the TOML parser.
             let names = parse_key(name).unwrap_or_else(|| vec![name.to_owned()]);
             find_rules(names, value, &mut entries);
         }
@@ -114,12 +104,12 @@ impl PolicyTable {
 
         let mut problems = Vec::new();
         for (names, value) in entries {
-            let written = allowed_by(&names, value).map(|allowed| WrittenRule {
+            let written_rule = parse_allowed(&names, value).map(|allowed| WrittenRule {
                 names,
                 allowed,
                 place: value.location(),
             });
-            match written.and_then(|written| written.into_rule(inputs)) {
+            match written_rule.and_then(|written_rule| written_rule.into_rule(inputs)) {
                 Ok(rule) => {
                     problems.extend_from_slice(&rule.warnings);
                     self.allow.push(rule);
@@ -131,22 +121,22 @@ impl PolicyTable {
     }
 }
 
-/// Adds to `found` each rule at or below `value`, with its full path.
+/// Adds to `rules` each rule at or below `value`, with its full path.
 fn find_rules<'a>(
     names: Vec<String>,
     value: ConfigValue<'a>,
-    found: &mut Vec<(Vec<String>, ConfigValue<'a>)>,
+    rules: &mut Vec<(Vec<String>, ConfigValue<'a>)>,
 ) {
     if !contains_rules(value) {
-        return found.push((names, value));
+        return rules.push((names, value));
     }
     for (name, inner) in value.entries() {
-        find_rules([&names[..], &[name.to_owned()]].concat(), inner, found);
+        find_rules([&names[..], &[name.to_owned()]].concat(), inner, rules);
     }
 }
 
 /// Whether `value` is a table of further rules, as opposed to a rule. A range is written as a table
-/// too, but can be recognised by its `min` or `max` with a single value.
+/// too, but has a `min` or a `max` whose value is neither an array nor a table.
 fn contains_rules(value: ConfigValue<'_>) -> bool {
     let is_bound = |(name, inner): (&str, ConfigValue<'_>)| {
         let is_scalar = !matches!(inner.raw(), Some(Node::Array(_) | Node::Table(_)));
@@ -156,7 +146,7 @@ fn contains_rules(value: ConfigValue<'_>) -> bool {
 }
 
 /// Parses a rule's value, which is a list or a range.
-fn allowed_by(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Node>, Diagnostic> {
+fn parse_allowed(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Node>, Diagnostic> {
     let rule = format!("the rule for {}", quoted_key(&dotted_pattern(names)));
     let node = |item: &Item| item.value.clone();
     match value.raw() {
@@ -164,8 +154,8 @@ fn allowed_by(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Node>,
         Some(Node::Array(items)) => Ok(Allowed::OneOf(items.iter().map(node).collect())),
         Some(Node::Table(table)) if !table.is_empty() => {
             let mut names = value.entries().map(|(name, _)| name);
-            if let Some(other) = names.find(|name| !is_same(name, "min") && !is_same(name, "max")) {
-                let fix = format!("a range has only `min` and `max`, so remove {}", quoted(other));
+            if let Some(unknown_name) = names.find(|name| !is_same(name, "min") && !is_same(name, "max")) {
+                let fix = format!("a range has only `min` and `max`, so remove {}", quoted(unknown_name));
                 return Err(invalid(&rule, value, fix));
             }
             Ok(Allowed::Range { min: table.get("min").map(node), max: table.get("max").map(node) })

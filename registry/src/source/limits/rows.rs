@@ -1,5 +1,8 @@
-//! Applying a policy's rules to the rows that the sources have given for one flag or setting.
+//! Applying a policy's rules to one flag or setting. Each source has already added a row (a
+//! [`Layer`]) with its value, highest precedence first. A rule limits the rows that follow its
+//! policy's row.
 
+use super::rule::comparable_number;
 use super::{Limits, PolicyLimits};
 use crate::catalog::Index;
 use crate::declare::{Rule, Subject, Value, expand_tilde};
@@ -7,8 +10,8 @@ use crate::source::{Credentials, Kind, Layer, Query, Source};
 use crate::tables::{Allowed, RuleText};
 
 impl Limits {
-    /// Applies every rule. Each one adds a row directly after its policy's row, and that row wins
-    /// if the rule replaces the value.
+    /// Applies every rule. Each rule adds a row directly after its policy's row. The rule's row
+    /// wins if the rule replaces the value.
     pub fn narrow(&self, query: &mut Query<'_>) {
         for policy in &self.policies {
             policy.narrow(query);
@@ -20,13 +23,13 @@ impl PolicyLimits {
     fn narrow(&self, query: &mut Query<'_>) {
         let mut rows = query.layers.iter().enumerate().filter(|(_, row)| row.source().is_lock());
         let Some((policy_row, _)) = rows.nth(self.policy_index) else { return };
-        let start = policy_row + 1;
+        let first_weaker_index = policy_row + 1;
 
         for (_, allowed, text) in self.allow.iter().filter(|(index, ..)| *index == query.index) {
-            let (rule, weaker) = (query.subject.rule(), &mut query.layers[start..]);
+            let (value_type, weaker_rows) = (query.subject.rule(), &mut query.layers[first_weaker_index..]);
             let row = match allowed {
-                Allowed::Nothing => enforce_default(weaker, text),
-                Allowed::Range { .. } => enforce_range(weaker, allowed, rule, text),
+                Allowed::Nothing => enforce_default(weaker_rows, text),
+                Allowed::Range { .. } => enforce_range(weaker_rows, allowed, value_type, text),
                 Allowed::OneOf(values) => {
                     let environment = &query.inputs.options.environment;
                     let expanded = |value: &Value| match value {
@@ -34,10 +37,10 @@ impl PolicyLimits {
                             .map_or(value.clone(), Value::Path),
                         _ => value.clone(),
                     };
-                    enforce_list(weaker, &Vec::from_iter(values.iter().map(expanded)), rule, text)
+                    enforce_list(weaker_rows, &Vec::from_iter(values.iter().map(expanded)), value_type, text)
                 }
             };
-            query.layers.insert(start, row);
+            query.layers.insert(first_weaker_index, row);
         }
 
         if let (Subject::Flag(flag), Some((stages, text))) = (query.subject, &self.stages)
@@ -45,7 +48,7 @@ impl PolicyLimits {
             && !flag.default_enabled()
             && !self.turns_on(query.index)
         {
-            query.layers.insert(start, deciding_row(text, Some(Value::Bool(false))));
+            query.layers.insert(first_weaker_index, deciding_row(text, Some(Value::Bool(false))));
         }
     }
 
@@ -59,17 +62,17 @@ impl PolicyLimits {
     }
 }
 
-/// Applies a rule with an empty list, which locks the value at its default. A kill switch can still
-/// turn a flag off.
-fn enforce_default(weaker: &mut [Layer<Value>], text: &RuleText) -> Layer<Value> {
-    let may_stay = |row: &Layer<Value>| {
+/// Applies a rule that allows no values (`[]`). Such a rule locks the flag or setting at its
+/// default. A kill switch can still turn a flag off.
+fn enforce_default(weaker_rows: &mut [Layer<Value>], text: &RuleText) -> Layer<Value> {
+    let is_permitted = |row: &Layer<Value>| {
         row.decides && (!row.source().is_chosen() || row.source() == Source::KillSwitch)
     };
-    let Some(position) = weaker.iter().position(may_stay) else { return Layer::of_rule(text) };
-    if weaker[position].source() != Source::KillSwitch {
-        return deciding_row(text, weaker[position].value().cloned());
+    let Some(position) = weaker_rows.iter().position(is_permitted) else { return Layer::of_rule(text) };
+    if weaker_rows[position].source() != Source::KillSwitch {
+        return deciding_row(text, weaker_rows[position].value().cloned());
     }
-    for row in weaker[..position].iter_mut().filter(|row| row.decides) {
+    for row in weaker_rows[..position].iter_mut().filter(|row| row.decides) {
         row.refuse(text);
     }
     Layer::of_rule(text)
@@ -78,41 +81,41 @@ fn enforce_default(weaker: &mut [Layer<Value>], text: &RuleText) -> Layer<Value>
 /// Applies a range, and returns the rule's row. A value outside the range is replaced by the
 /// nearest bound.
 fn enforce_range(
-    weaker: &[Layer<Value>],
+    weaker_rows: &[Layer<Value>],
     range: &Allowed<Value>,
-    rule: Rule,
+    value_type: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    let requested = weaker.iter().find(|row| row.decides).and_then(Layer::value);
+    let requested = weaker_rows.iter().find(|row| row.decides).and_then(Layer::value);
     // A decimal setting, such as a temperature, stays unset if nobody sets it.
-    if requested.is_none() && matches!(rule, Rule::Number) {
+    if requested.is_none() && matches!(value_type, Rule::Number) {
         return Layer::of_rule(text);
     }
     // For a count, a size or a time, "not set" means unlimited, which is above any maximum.
-    let number = requested.map_or(f64::INFINITY, |value| comparable_number(rule, value));
-    let Some(bound) = range.nearer_bound(number, |bound| comparable_number(rule, bound)) else {
+    let number = requested.map_or(f64::INFINITY, |value| comparable_number(value_type, value));
+    let Some(bound) = range.nearer_bound(number, |bound| comparable_number(value_type, bound)) else {
         return Layer::of_rule(text);
     };
     deciding_row(text, Some(bound.clone()))
 }
 
 /// Applies a list of allowed values, and returns the rule's row. Values that are not listed are
-/// refused. If no allowed value remains, the first listed one applies.
+/// refused. If no allowed value remains, the first listed value applies.
 fn enforce_list(
-    weaker: &mut [Layer<Value>],
+    weaker_rows: &mut [Layer<Value>],
     values: &[Value],
-    rule: Rule,
+    value_type: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    if weaker.iter().find(|row| row.decides).and_then(Layer::value).is_none() {
+    if weaker_rows.iter().find(|row| row.decides).and_then(Layer::value).is_none() {
         return Layer::of_rule(text);
     }
     // A boolean with only one allowed value is in effect locked. Make the rule's row win, so that
-    // `--engine` and the panel treat it as a lock.
-    if let ([only], Rule::Boolean | Rule::ExactlyOne | Rule::OptOut) = (values, rule) {
-        return deciding_row(text, Some(only.clone()));
+    // `--engine` and the panel treat the rule as a lock.
+    if let ([only_value], Rule::Boolean | Rule::ExactlyOne | Rule::OptOut) = (values, value_type) {
+        return deciding_row(text, Some(only_value.clone()));
     }
-    for row in weaker.iter_mut().filter(|row| row.decides) {
+    for row in weaker_rows.iter_mut().filter(|row| row.decides) {
         match row.value() {
             Some(value) if values.contains(value) => return Layer::of_rule(text),
             Some(_) => row.refuse(text),
@@ -132,16 +135,3 @@ fn deciding_row(text: &RuleText, value: Option<Value>) -> Layer<Value> {
     row
 }
 
-/// Converts a number, a size or a time for comparison with a range's bounds. A value that means "no
-/// limit" becomes infinity.
-pub(super) fn comparable_number(rule: Rule, value: &Value) -> f64 {
-    match (rule, value) {
-        (Rule::Limit { .. } | Rule::TimeoutMs, Value::Integer(0)) => f64::INFINITY,
-        (_, Value::Integer(number)) => *number as f64,
-        (_, Value::Number(number)) => *number,
-        (_, Value::Duration(duration)) => duration.as_secs_f64(),
-        // This is a secret that the setting took from its fallback. It is not compared, since the
-        // result would reveal something about it.
-        _ => f64::INFINITY,
-    }
-}

@@ -1,5 +1,6 @@
-//! Notes about project files that have no effect. Only the nearest trusted project's file applies,
-//! so it hides any file further up, such as one at the root of a monorepo.
+//! Notes about project files that have no effect. Only the nearest trusted project's file applies.
+//! That file hides every project file in a folder above it, such as a file at the root of a
+//! monorepo.
 
 use super::trust::{self, Trust};
 use super::{Project, ProjectFile, search};
@@ -10,38 +11,38 @@ use crate::source::{ConfigLayer, Inputs, Source};
 use crate::text::quoted_key;
 
 struct Entry {
-    /// The key as it is declared, which may differ from its spelling in the file.
+    /// The config key as it is declared. The file may spell the key differently.
     key: String,
     value: Value,
     location: Location,
 }
 
 impl ProjectFile {
-    /// Reads the project files further up, and returns a note for each key that they set. A key is
-    /// skipped if the file that applies gives it the same value. If `name` is given, only keys at
-    /// or below that name are reported.
+    /// Reads the project files in the folders above the trusted project, and returns a note for
+    /// each config key in those files. A key is skipped if the file that applies gives it the same
+    /// value. If `name` is given, only keys at or below that name are reported.
     pub fn hidden_keys(&self, inputs: &Inputs, name: Option<&str>) -> Vec<Diagnostic> {
-        let (Some(nearest), Some(layer)) = (&self.trusted, self.layers.last()) else {
+        let (Some(nearest_project), Some(layer)) = (&self.trusted, self.layers.last()) else {
             return Vec::new();
         };
-        let mut hidden = Vec::new();
-        for project in self.projects_above(nearest, inputs) {
+        let mut hidden_entries = Vec::new();
+        for project in self.projects_above(nearest_project, inputs) {
             let file = ConfigFile::read(project.path(), None);
-            hidden.extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
+            hidden_entries.extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
         }
-        for applied in entries(layer, inputs) {
-            hidden.retain(|entry| entry.key != applied.key || entry.value != applied.value);
+        for applied_entry in entries(layer, inputs) {
+            hidden_entries.retain(|entry| entry.key != applied_entry.key || entry.value != applied_entry.value);
         }
         if let Some(name) = name {
-            let wanted = declared_key(name, inputs);
-            hidden.retain(|entry| {
-                entry.key == wanted || entry.key.starts_with(&format!("{wanted}."))
+            let wanted_key = declared_key(name, inputs);
+            hidden_entries.retain(|entry| {
+                entry.key == wanted_key || entry.key.starts_with(&format!("{wanted_key}."))
             });
         }
 
-        let nearest = Location::file(nearest.path());
-        let notes = hidden.into_iter().map(|Entry { key, location, .. }| {
-            let message = format!("{} is hidden by the nearer file {nearest}", quoted_key(&key));
+        let nearest_project = Location::file(nearest_project.path());
+        let notes = hidden_entries.into_iter().map(|Entry { key, location, .. }| {
+            let message = format!("{} is hidden by the nearer file {nearest_project}", quoted_key(&key));
             Diagnostic::note(Problem::Overridden, message)
                 .at(location)
                 .with_fix("only one project's file counts, so copy it there if it should apply")
@@ -49,9 +50,9 @@ impl ProjectFile {
         notes.collect()
     }
 
-    /// The projects above `nearest` that are worth a note: those in the same repository, and any
-    /// others that are trusted.
-    fn projects_above(&self, nearest: &Project, inputs: &Inputs) -> Vec<Project> {
+    /// The projects in the folders above `nearest_project` that are worth a note. Such a project is
+    /// in the same repository, or is trusted.
+    fn projects_above(&self, nearest_project: &Project, inputs: &Inputs) -> Vec<Project> {
         let is_trusted = |project: &Project| {
             let trust = self.trust_file.as_ref().map(|list| trust::of(list, project.root()));
             matches!(trust, Some(Ok(trust)) if trust != Trust::None)
@@ -62,23 +63,23 @@ impl ProjectFile {
                 .as_ref()
                 .is_some_and(|repository| project.root().starts_with(repository.root()))
         };
-        let above =
-            Project::find_all(inputs).filter(|other| !other.root().starts_with(nearest.root()));
+        let outer_projects =
+            Project::find_all(inputs).filter(|project| !project.root().starts_with(nearest_project.root()));
         // A git worktree may lie inside its main checkout. The main checkout's file is then just
-        // another version of the same file, so skip it.
-        let others = above.filter(|other| Some(other.root()) != nearest.trusted_through());
-        others.filter(|other| is_in_repository(other) || is_trusted(other)).collect()
+        // another version of the same file, so skip the main checkout.
+        let distinct_projects = outer_projects.filter(|project| Some(project.root()) != nearest_project.trusted_through());
+        distinct_projects.filter(|project| is_in_repository(project) || is_trusted(project)).collect()
     }
 }
 
 /// The entries of `layer` that are valid and that a project may set.
 fn entries(layer: &ConfigLayer, inputs: &Inputs) -> Vec<Entry> {
     let root = layer.whole_file();
-    let entries = layer.values(&inputs.catalog).into_iter().flatten().map(|(written, value)| {
+    let entries = layer.values(&inputs.catalog).into_iter().flatten().map(|(written_key, value)| {
         // This lookup fails for a key with a quoted part. The note then points at the file, without
         // a line.
-        let location = root.find(written.split('.')).unwrap_or(root).location();
-        Entry { key: declared_key(&written, inputs), value, location }
+        let location = root.find(written_key.split('.')).unwrap_or(root).location();
+        Entry { key: declared_key(&written_key, inputs), value, location }
     });
     entries.collect()
 }
@@ -88,6 +89,6 @@ fn declared_key(name: &str, inputs: &Inputs) -> String {
     if let Ok(Some(key)) = inputs.tables.lookup(name, &inputs.catalog) {
         return key.name();
     }
-    let key = inputs.catalog.find(name).and_then(|found| found.key(inputs.host()));
+    let key = inputs.catalog.find(name).and_then(|named| named.key(inputs.host()));
     key.unwrap_or_else(|_| name.to_owned())
 }

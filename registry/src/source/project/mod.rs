@@ -1,6 +1,7 @@
-//! The source `project`: a config file that a team commits to its repository. It has no effect
-//! until the user trusts it. Even then it can set only the flags, settings and keys that are
-//! declared safe for projects.
+//! The source `project`: a config file that a team commits to its repository. The file has no
+//! effect until the user adds the project to the list of trusted projects (the "trust list"). Even
+//! then the file can set only the flags, settings and table keys that are declared safe for
+//! projects.
 
 mod hidden;
 mod search;
@@ -28,14 +29,14 @@ pub(super) static KIND: LayerKind = LayerKind {
     is_read_by_host: false,
     reset: Some("project reset"),
 };
-/// The kind of a file that is given to the `check` command. Its messages do not suggest
-/// `project reset`, which would change the current directory's project and not the checked file.
+/// The kind of a file that is given to the `check` command. Messages about that file do not suggest
+/// `project reset`, because that command changes the file of the current directory's project.
 static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 pub(super) const NAME: &str = "the project's file";
 
 #[derive(Default)]
 pub(crate) struct ProjectFile {
-    /// The nearest project, trusted or not. The `project` commands act on it.
+    /// The nearest project, trusted or not. The `project` commands act on this project.
     pub found: Option<Project>,
     /// The nearest trusted project. Only its file applies.
     trusted: Option<Project>,
@@ -56,24 +57,25 @@ impl SourceReader for ProjectFile {
         }
     }
 
-    fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+    fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         if let Some(path) = inputs.options.checked_path(FileKind::Project) {
             let contents = Contents::new(ConfigFile::read(path, None), NAME);
             let layers = vec![ConfigLayer::new(&CHECKED_KIND, contents, inputs)];
             return Self { layers, ..Self::default() };
         }
-        let earlier_layer = earlier.and_then(|old| old.trusted.as_ref().and(old.layers.last()));
-        let earlier_file = earlier_layer.map(|layer| &layer.contents.file);
-        // Read the earlier file again before searching. An editor may move it away for a moment
-        // while saving; this read waits for it to return, and the search would not.
-        let reread = earlier_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
+        let previous_layer = previous.and_then(|source| source.trusted.as_ref().and(source.layers.last()));
+        let previous_file = previous_layer.map(|layer| &layer.contents.file);
+        // Before searching, read the file from the previous load again. An editor may move the file
+        // away for a moment while saving. `ConfigFile::read` waits for the file to return, but the
+        // search does not wait.
+        let reread_file = previous_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
         let mut projects = Project::find_all(inputs).peekable();
         if projects.peek().is_none() {
             return Self::default();
         }
-        let earlier_trust = earlier.and_then(|old| old.trust_file.as_ref());
+        let previous_trust = previous.and_then(|source| source.trust_file.as_ref());
         let home = inputs.options.home.as_ref().ok();
-        let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), earlier_trust));
+        let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), previous_trust));
 
         let mut source = Self::default();
         for mut project in projects {
@@ -83,9 +85,10 @@ impl SourceReader for ProjectFile {
             };
             project.trust = trust.unwrap_or_else(|error| {
                 source.errors = vec![error];
-                // The trust list cannot be read, so a running process keeps the trust that it had.
-                match earlier.and_then(|old| old.trusted.as_ref()) {
-                    Some(before) if before.root() == project.root() => before.trust.clone(),
+                // The trust list cannot be read, so a running process keeps trusting the project
+                // that it trusted before.
+                match previous.and_then(|source| source.trusted.as_ref()) {
+                    Some(previous_project) if previous_project.root() == project.root() => previous_project.trust.clone(),
                     _ => Trust::None,
                 }
             });
@@ -99,18 +102,18 @@ impl SourceReader for ProjectFile {
             if source.errors.is_empty() {
                 source.warnings.extend(nearest.untrusted_warning(inputs.host()));
             }
-            let unread = Contents::new(ConfigFile::unread(nearest.path()), NAME);
-            let contents = Contents { is_trusted: Some(false), ..unread };
+            let unread_contents = Contents::new(ConfigFile::unread_contents(nearest.path()), NAME);
+            let contents = Contents { is_trusted: Some(false), ..unread_contents };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         if let Some(project) = &source.trusted {
-            let mut way_out = format!("run `{}`", inputs.host().command_line("project untrust"));
+            let mut alternative_undo = format!("run `{}`", inputs.host().command_line("project untrust"));
             if source.found != source.trusted || project.trusted_through().is_some() {
-                let listed = project.trusted_through().unwrap_or(project.root());
-                way_out += &format!(" in {}", Location::file(listed));
+                let trusted_folder = project.trusted_through().unwrap_or(project.root());
+                alternative_undo += &format!(" in {}", Location::file(trusted_folder));
             }
-            let read = Contents::new(ConfigFile::read(project.path(), reread.as_ref()), NAME);
-            let contents = Contents { is_trusted: Some(true), way_out: Some(way_out), ..read };
+            let read_contents = Contents::new(ConfigFile::read(project.path(), reread_file.as_ref()), NAME);
+            let contents = Contents { is_trusted: Some(true), alternative_undo: Some(alternative_undo), ..read_contents };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         Self { trust_file, ..source }
@@ -119,7 +122,7 @@ impl SourceReader for ProjectFile {
     fn read(&self, query: &mut Query<'_>) {
         self.layers.iter().for_each(|layer| layer.add_row(query));
         // The trust list cannot be read. The project might be trusted and might have opted out, so
-        // count the opt-out as taken.
+        // assume that the project has opted out.
         if !self.errors.is_empty()
             && self.trusted.is_none()
             && query.subject.setting().is_some_and(SettingInfo::is_project_opt_out)
@@ -142,34 +145,34 @@ impl SourceReader for ProjectFile {
     }
 
     /// The project's file, each nearer path where a project file could appear, the trust list, and
-    /// a worktree's git files if the trust depends on them.
+    /// a worktree's git files if the project inherits its trust from the main checkout.
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
-        let Some(last) = self.trusted.clone().or_else(|| farthest_to_watch(inputs)) else {
+        let Some(farthest) = self.trusted.clone().or_else(|| farthest_to_watch(inputs)) else {
             return Vec::new();
         };
-        let nearer = search::candidates(inputs)
-            .take_while(|project| project.root().starts_with(last.root()));
-        let mut paths = Vec::from_iter(nearer.map(|project| project.path().to_owned()));
+        let nearer_projects = search::candidates(inputs)
+            .take_while(|project| project.root().starts_with(farthest.root()));
+        let mut paths = Vec::from_iter(nearer_projects.map(|project| project.path().to_owned()));
         paths.extend(inputs.options.home.iter().map(|home| trust::path(home)));
-        if let Trust::MainCheckout { pointers, .. } = last.trust {
+        if let Trust::MainCheckout { pointers, .. } = farthest.trust {
             paths.extend(pointers);
         }
         paths
     }
 }
 
-/// The highest folder to watch while no trusted project applies. A trusted folder counts even if it
-/// has no file now, since the repository may be cloned there again.
+/// The outermost project folder to watch while no trusted project applies. A trusted folder counts
+/// even if it has no config file now, since the repository may be cloned into that folder again.
 fn farthest_to_watch(inputs: &Inputs) -> Option<Project> {
     let home = inputs.options.home.as_deref().ok();
     let listed = home.and_then(|home| trust::listed(&trust::read(home)).ok()).unwrap_or_default();
     let trusted = search::candidates(inputs)
         .filter(|project| listed.iter().any(|root| root == project.root()));
-    let places = trusted.chain(Project::find_all(inputs)).chain(Project::new(inputs));
-    places.min_by_key(|project| project.root().components().count())
+    let candidates_to_watch = trusted.chain(Project::find_all(inputs)).chain(Project::new(inputs));
+    candidates_to_watch.min_by_key(|project| project.root().components().count())
 }
 
-/// What a project's file sets, or would set if it were trusted.
+/// What a project's file sets, or would set if the project were trusted.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ProjectContents {

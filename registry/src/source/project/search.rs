@@ -57,8 +57,8 @@ impl Project {
         Self::find_all(inputs).next()
     }
 
-    /// Like [`find`](Self::find), but stops at the repository's root. A file above that belongs to
-    /// another project, and must not be edited.
+    /// Like [`find`](Self::find), but stops at the repository's root. A file outside the repository
+    /// belongs to another project, and must not be edited.
     pub(crate) fn find_to_edit(inputs: &Inputs) -> Option<Self> {
         Self::find(inputs).filter(|project| project.is_within_repository(inputs))
     }
@@ -66,8 +66,8 @@ impl Project {
     /// Returns false only if the working directory is in a repository and this project is above
     /// that repository.
     pub(crate) fn is_within_repository(&self, inputs: &Inputs) -> bool {
-        let mut nearer = candidates(inputs).take_while(|other| other.root != self.root);
-        !nearer.any(|other| other.is_repository())
+        let mut nearer_projects = candidates(inputs).take_while(|candidate| candidate.root != self.root);
+        !nearer_projects.any(|candidate| candidate.is_repository())
     }
 
     /// Whether this folder is the root of a git repository. `.git` may be a file, as in a worktree
@@ -76,23 +76,24 @@ impl Project {
         self.root.join(".git").exists()
     }
 
-    /// Every project in the trust list in `home`, whether or not it still exists.
+    /// Every project in the user's list of trusted projects (the "trust list"), even a project that
+    /// no longer exists. The list is a file in `home`.
     pub(crate) fn all_listed(host: &Host, home: &Path) -> Result<Vec<Self>, Diagnostic> {
         let roots = trust::listed(&trust::read(home))?;
         let projects = roots.iter().filter_map(|root| Self::in_folder(host, root));
         Ok(projects.map(|project| Self { trust: Trust::Listed, ..project }).collect())
     }
 
-    /// The project in `folder`, which need not exist, with its trust according to the list in
-    /// `home`. Returns `None` if the program does not support projects.
+    /// The project in `folder`. The folder need not exist. The trust list in `home` decides whether
+    /// the project is trusted. Returns `None` if the program does not support projects.
     pub(crate) fn at(host: &Host, home: &Path, folder: &Path) -> Result<Option<Self>, Diagnostic> {
         let list = trust::read(home);
-        let given = PathBuf::from_iter(folder.components());
+        let given_path = PathBuf::from_iter(folder.components());
         // Try the path as it was given before resolving links, since a trusted folder may have been
         // replaced by a link.
-        let root = match trust::of(&list, &given)? {
-            Trust::Listed => given,
-            _ => real_path(&given).map_or(given, |real| real.components().collect()),
+        let root = match trust::of(&list, &given_path)? {
+            Trust::Listed => given_path,
+            _ => real_path(&given_path).map_or(given_path, |resolved_path| resolved_path.components().collect()),
         };
         let trust = trust::of(&list, &root)?;
         Ok(Self::in_folder(host, &root).map(|project| Self { trust, ..project }))
@@ -111,17 +112,19 @@ impl Project {
         })
     }
 
-    /// The nearest project that has a file or is in the trust list. A project can be untrusted
-    /// after its file is gone, so that a future file there is not trusted.
+    /// The nearest project that has a file or is in the trust list. The user must be able to
+    /// withdraw trust after the file is deleted. Otherwise a new file in that folder would be
+    /// trusted.
     pub(crate) fn find_to_untrust(inputs: &Inputs, home: &Path) -> Option<Self> {
-        let with_file = Self::find(inputs);
+        let nearest_with_file = Self::find(inputs);
         let nearest = candidates(inputs).find(|project| {
-            Some(project) == with_file.as_ref() || project.is_listed_in(home).unwrap_or(false)
+            Some(project) == nearest_with_file.as_ref() || project.is_listed_in(home).unwrap_or(false)
         });
         nearest.or_else(|| Self::new(inputs))
     }
 
-    /// Reads the trust list in `home`, and returns whether this project's own folder is in it.
+    /// Reads the trust list in `home`, and returns whether this project's own folder is in the
+    /// list.
     pub(crate) fn is_listed_in(&self, home: &Path) -> Result<bool, Diagnostic> {
         Ok(trust::of(&trust::read(home), &self.root)? == Trust::Listed)
     }
@@ -130,9 +133,9 @@ impl Project {
     pub(crate) fn new(inputs: &Inputs) -> Option<Self> {
         let repository = candidates(inputs).find(Self::is_repository);
         let mut places = repository.into_iter().chain(candidates(inputs).take(1));
-        // Skip a place whose file is the user's own config file. But keep it if that is only
-        // because the repository has a link into the home, so that the edit is refused with an
-        // error.
+        // Skip a folder whose project file is the user's own config file. The exception is a
+        // repository with a symbolic link to the user's file. Return that project, so that the edit
+        // is refused with an error.
         places.find(|project| {
             let is_link_to_home = project.ensure_inside().is_err()
                 && !home_folders(inputs).any(|home| project.path.starts_with(home));
@@ -141,19 +144,19 @@ impl Project {
     }
 
     /// Whether the project's file is really the user's own config file, directly or through a link.
-    /// That file never counts as a project's.
+    /// The user's file never counts as a project's file.
     fn is_user_config(&self, inputs: &Inputs) -> bool {
-        let (real, name) = (real_path(&self.path), inputs.host().config_file);
+        let (resolved_path, name) = (real_path(&self.path), inputs.host().config_file);
         let mut user_files = home_folders(inputs)
             .map(|home| home.join(name))
             .chain(inputs.options.config_path.clone());
-        real.is_some() && user_files.any(|file| real_path(&file) == real)
+        resolved_path.is_some() && user_files.any(|file| real_path(&file) == resolved_path)
     }
 
     /// Fails if a symbolic link takes the file outside the project. Otherwise a cloned repository
     /// could make an edit overwrite any of the user's files.
     pub(crate) fn ensure_inside(&self) -> Result<(), Diagnostic> {
-        if real_path(&self.path).is_some_and(|real| real.starts_with(&self.root)) {
+        if real_path(&self.path).is_some_and(|resolved_path| resolved_path.starts_with(&self.root)) {
             return Ok(());
         }
         Err(Diagnostic::error(
@@ -165,28 +168,30 @@ impl Project {
     }
 }
 
-/// The program's home folder, and the default home that it would have if no variable moved it.
+/// The program's home folder, and the default home folder, which applies when no environment
+/// variable overrides it.
 fn home_folders(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
-    let usual = inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
-    inputs.options.home.iter().cloned().chain(usual)
+    let default_home = inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
+    inputs.options.home.iter().cloned().chain(default_home)
 }
 
-/// A possible project for the working directory and for each folder above it, whether or not it has
-/// a file.
+/// One possible project for the working directory, and one for each folder above. The projects'
+/// files need not exist.
 pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
     let host = inputs.host();
     let roots = inputs.options.directory.iter().flat_map(|directory| directory.ancestors());
     roots.map(simplified).filter_map(|root| Project::in_folder(host, root))
 }
 
-/// Where a write to `path` would land, even if that file and its folders do not exist yet.
+/// The real file that a write to `path` would change, after following symbolic links. The file and
+/// its folders need not exist yet.
 fn real_path(path: &Path) -> Option<PathBuf> {
     let target = follow_links(path).ok()?;
-    let existing = target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-    let rest = target.strip_prefix(existing).ok()?;
-    let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
+    let existing_ancestor = target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let missing_part = target.strip_prefix(existing_ancestor).ok()?;
+    let is_plain = missing_part.components().all(|part| matches!(part, Component::Normal(_)));
     if !is_plain {
         return None;
     }
-    Some(canonical(existing).ok()?.join(rest))
+    Some(canonical(existing_ancestor).ok()?.join(missing_part))
 }

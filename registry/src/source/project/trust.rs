@@ -1,7 +1,8 @@
-//! The projects that the user trusts, in `trusted-projects.toml` in the home.
+//! The trust list: the projects that the user trusts. The list is the file `trusted-projects.toml`
+//! in the program's home folder.
 //!
-//! Format 1 is `version = 1` and `projects`, an array of canonical paths. In a path, `%`, `"`,
-//! `\`, control characters and bytes that are not UTF-8 are written as `%XX`.
+//! The file has two keys: `version = 1`, and `projects`, which is an array of canonical paths. In a
+//! path, `%`, `"`, `\`, control characters and bytes that are not UTF-8 are written as `%XX`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -57,14 +58,14 @@ pub(super) fn of(file: &ConfigFile, root: &Path) -> Result<Trust, Diagnostic> {
 /// checkout is among `entries`.
 fn through_main_checkout(entries: &BTreeSet<&str>, root: &Path) -> Option<Trust> {
     let worktree = Worktree::around(root)?;
-    let inside = root.strip_prefix(&worktree.root).ok()?;
+    let path_in_worktree = root.strip_prefix(&worktree.root).ok()?;
     let is_same_folder = |folder: &PathBuf| {
-        let checkout = folder.ancestors().nth(inside.components().count());
-        folder.ends_with(inside)
+        let checkout = folder.ancestors().nth(path_in_worktree.components().count());
+        folder.ends_with(path_in_worktree)
             && checkout.is_some_and(|checkout| match worktree.usual_checkout() {
-                // Comparing paths avoids reading every trusted folder, one of which may be on a
-                // slow disk.
-                Some(usual) => usual == checkout,
+                // Comparing paths avoids reading the trusted folders. Some of those folders may be
+                // on a slow disk.
+                Some(usual_checkout) => usual_checkout == checkout,
                 None => worktree.belongs_to(checkout),
             })
     };
@@ -119,8 +120,8 @@ fn projects(document: &Document) -> Result<BTreeSet<&str>, Diagnostic> {
     Ok(paths.collect())
 }
 
-/// Writes `path` for the file. `percent_encode` would also encode valid characters outside ASCII,
-/// which the format keeps readable.
+/// Encodes `path` for the trust list. The function `percent_encode` is not used, because it also
+/// encodes valid non-ASCII characters, and the list keeps such characters readable.
 fn encoded(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {

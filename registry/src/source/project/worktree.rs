@@ -14,7 +14,7 @@ const MAX_POINTER_SIZE: u64 = 64 * 1024;
 /// A folder whose `.git` file and git record point to each other.
 pub(super) struct Worktree {
     pub root: PathBuf,
-    /// The git folder that holds the record. Which checkout it belongs to has not been checked yet.
+    /// The git folder that holds the record. `belongs_to` checks which checkout owns this folder.
     git_folder: PathBuf,
     /// The worktree's `.git` file, and the record's `gitdir` file.
     pub pointers: [PathBuf; 2],
@@ -44,7 +44,7 @@ impl Worktree {
         Some(Self { root: root.to_owned(), git_folder, pointers: [forward_pointer, back_pointer] })
     }
 
-    /// The main checkout, if the git folder is its `.git` folder, as it usually is.
+    /// The main checkout, in the usual case that the git folder is `CHECKOUT/.git`.
     pub fn usual_checkout(&self) -> Option<&Path> {
         if self.git_folder.ends_with(".git") { self.git_folder.parent() } else { None }
     }
@@ -63,8 +63,8 @@ fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let bytes = read_limited(file, MAX_POINTER_SIZE).ok()??;
     let text = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii();
     let target = folder_of(file).join(path_from_bytes(text.to_vec()));
-    // Refuse a path on another network server. On opening it, Windows would send the user's
-    // credentials to a server that a forged file chose.
+    // Refuse a path on another network server. Windows sends the user's credentials to the server
+    // when it opens such a path, and a forged file could name any server.
     let server = server_of(&target);
     if server.is_some() && server != server_of(file) {
         return None;
@@ -83,7 +83,7 @@ fn server_of(path: &Path) -> Option<Prefix<'_>> {
 }
 
 /// Whether one user owns both files. Git keeps the record of a worktree whose folder was deleted,
-/// so another user could create a folder at that path and inherit its trust.
+/// so another user could create a folder at that path and inherit the worktree's trust.
 #[cfg(unix)]
 fn have_same_owner(first: &Path, second: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
