@@ -157,7 +157,7 @@ fn table_keys(snapshot: &Snapshot) -> Vec<KeyRow> {
         };
         rows.insert(key, row);
     }
-    for state in snapshot.explain_imposed_keys() {
+    for state in snapshot.explain_keys_affected_by_policy() {
         let winner = state.layers().iter().find(|layer| layer.wins());
         let row = KeyRow {
             key: masked_value(&state.key()),

@@ -42,7 +42,7 @@ impl From<&Explanation> for FlagRow {
     }
 }
 
-/// One setting, or one flag's variable, as `settings --json` prints it.
+/// One setting, or one flag's environment variable, as `settings --json` prints it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs)]
@@ -50,7 +50,8 @@ pub struct SettingRow {
     pub env: String,
     config_key: Option<String>,
     value: Option<Value>,
-    /// The value as the config key states it. For an opt-out, that is the opposite of `value`.
+    /// The value as the config key states it. For an opt-out, this field is the opposite of
+    /// `value`.
     key_value: Option<Value>,
     pub source: Source,
     default: Option<Value>,
@@ -80,7 +81,7 @@ impl From<&SettingExplanation> for SettingRow {
 }
 
 impl SettingRow {
-    /// The name of the variable, or the config key if there is no variable.
+    /// The name of the environment variable, or the config key if there is no variable.
     pub fn name(&self) -> &str {
         match &self.config_key {
             Some(key) if self.env.is_empty() => key,
@@ -88,7 +89,8 @@ impl SettingRow {
         }
     }
 
-    /// The row for a flag. The `settings` command lists flags too, so that it shows every variable.
+    /// The row for a flag. The `settings` command lists flags too, so that the output has every
+    /// environment variable.
     pub fn of_flag(explanation: &Explanation, host: &Host) -> Self {
         let flag = explanation.flag();
         Self {
@@ -104,15 +106,15 @@ impl SettingRow {
         }
     }
 
-    /// The row with one more key, `layers`, which has what each source said.
+    /// Adds the JSON key `layers`, which lists what each source said.
     pub fn with_layers<T: Serialize>(self, layers: &[Layer<T>]) -> impl Serialize {
         #[derive(Serialize)]
-        struct Full<'a, T> {
+        struct WithLayers<'a, T> {
             #[serde(flatten)]
             row: SettingRow,
             layers: &'a [Layer<T>],
         }
-        Full { row: self, layers }
+        WithLayers { row: self, layers }
     }
 }
 
@@ -124,12 +126,12 @@ fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
 impl Serialize for Explanation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
-        struct Full<'a> {
+        struct WithLayers<'a> {
             #[serde(flatten)]
             row: FlagRow,
             layers: &'a [Layer],
         }
-        Full { row: self.into(), layers: self.layers() }.serialize(serializer)
+        WithLayers { row: self.into(), layers: self.layers() }.serialize(serializer)
     }
 }
 

@@ -1,4 +1,8 @@
-//! Keeping a table usable in a running process when a reload finds that its files are not valid.
+//! Keeping a table usable in a running process, when a reload finds that the table's values are not
+//! valid.
+//!
+//! A table is merged from parts. A [`Part`] holds the values that one file, environment variable or
+//! override gives the table.
 
 use std::sync::Arc;
 
@@ -8,8 +12,9 @@ use crate::source::Inputs;
 use crate::tables::{Part, TableInfo, TableLimit};
 
 impl TableState {
-    /// Resolves a table from `parts`. If they cannot be deserialized at a reload, as few parts as
-    /// possible are reverted to their last valid versions, and the error is kept.
+    /// Resolves a table from `parts`. If the merged parts cannot be deserialized at a reload, as
+    /// few parts as possible are reverted to their last valid versions. The result still has the
+    /// error, so that it can be reported.
     ///
     /// Whole parts are reverted because dropping a single invalid value is not safe: dropping
     /// `enabled = "no"`, for example, could start a server.
@@ -18,54 +23,56 @@ impl TableState {
         parts: Vec<Part>,
         limits: &Arc<[TableLimit]>,
         inputs: &Inputs,
-        earlier: Option<&Self>,
+        previous: Option<&Self>,
     ) -> Self {
-        let state = Self::new(table, parts, limits, inputs, earlier);
-        let Some(earlier) =
-            earlier.filter(|earlier| state.error.is_some() && earlier.value.is_some())
+        let state = Self::new(table, parts, limits, inputs, previous);
+        let Some(previous) =
+            previous.filter(|previous| state.error.is_some() && previous.value.is_some())
         else {
             return state;
         };
-        let versions = pair_up(&earlier.parts, &state.parts);
-        let merge_with_old = |reverted: &[usize]| {
-            let chosen = versions.iter().enumerate().filter_map(|(index, pair)| {
-                if reverted.contains(&index) { pair.old } else { pair.new }
+        let versions = pair_up(&previous.parts, &state.parts);
+        let merge_with_old = |reverted_indexes: &[usize]| {
+            let chosen_parts = versions.iter().enumerate().filter_map(|(index, pair)| {
+                if reverted_indexes.contains(&index) { pair.old } else { pair.new }
             });
-            Self::new(table, chosen.cloned().collect(), limits, inputs, Some(earlier))
+            Self::new(table, chosen_parts.cloned().collect(), limits, inputs, Some(previous))
         };
-        let mut reverted =
+        let mut reverted_indexes =
             Vec::from_iter((0..versions.len()).filter(|&index| versions[index].has_changed()));
 
-        // Usually one file is at fault, so first try to revert a single part. Start with the
-        // weakest, so that a new lock in the policy takes effect if it can.
-        let with_one_reverted = reverted
+        // Usually one file is at fault, so first try to revert a single part. Start with the part
+        // of lowest precedence, so that a new value in the policy takes effect whenever possible.
+        let with_one_reverted = reverted_indexes
             .iter()
             .rev()
             .map(|&index| merge_with_old(&[index]))
             .find(|state| state.error.is_none());
         let mut result = with_one_reverted.unwrap_or_else(|| {
-            // Otherwise revert every changed part, and then restore each one that does no harm.
-            for index in reverted.clone() {
-                let fewer =
-                    Vec::from_iter(reverted.iter().copied().filter(|&other| other != index));
-                if merge_with_old(&fewer).error.is_none() {
-                    reverted = fewer;
+            // Otherwise revert every changed part, and then bring back each new version that causes
+            // no error.
+            for index in reverted_indexes.clone() {
+                let remaining_indexes = Vec::from_iter(
+                    reverted_indexes.iter().copied().filter(|&other| other != index),
+                );
+                if merge_with_old(&remaining_indexes).error.is_none() {
+                    reverted_indexes = remaining_indexes;
                 }
             }
-            merge_with_old(&reverted)
+            merge_with_old(&reverted_indexes)
         });
         // A new policy rule may remove a required key from both versions of a file. In that case,
-        // return to the earlier rules as well.
+        // return to the previous rules as well.
         if result.error.is_some() {
             result =
-                Self::new(table, earlier.parts.clone(), &earlier.limits, inputs, Some(earlier));
+                Self::new(table, previous.parts.clone(), &previous.limits, inputs, Some(previous));
         }
         Self { error: state.error, ..result }
     }
 }
 
 /// The versions of one part before and after a reload. A file that was added or removed has only
-/// one.
+/// one version.
 struct Versions<'a> {
     old: Option<&'a Part>,
     new: Option<&'a Part>,
@@ -80,23 +87,23 @@ impl Versions<'_> {
 /// Matches each old part with the new part from the same origin. Both lists, and the result, are in
 /// order of precedence.
 fn pair_up<'a>(old: &'a [Part], new: &'a [Part]) -> Vec<Versions<'a>> {
-    let is_same =
+    let is_same_origin =
         |a: &Origin, b: &Origin| (a.source, &a.name, a.whole()) == (b.source, &b.name, b.whole());
     let mut versions =
         Vec::from_iter(new.iter().map(|part| Versions { old: None, new: Some(part) }));
-    let mut next = 0;
+    let mut next_index = 0;
     for part in old {
-        let same = versions[next..]
+        let matching_offset = versions[next_index..]
             .iter()
-            .position(|pair| pair.new.is_some_and(|new| is_same(&new.origin, &part.origin)));
-        match same {
+            .position(|pair| pair.new.is_some_and(|new| is_same_origin(&new.origin, &part.origin)));
+        match matching_offset {
             Some(offset) => {
-                next += offset;
-                versions[next].old = Some(part);
+                next_index += offset;
+                versions[next_index].old = Some(part);
             }
-            None => versions.insert(next, Versions { old: Some(part), new: None }),
+            None => versions.insert(next_index, Versions { old: Some(part), new: None }),
         }
-        next += 1;
+        next_index += 1;
     }
     versions.sort_by_key(|pair| pair.new.or(pair.old).map(|part| part.origin.source));
     versions

@@ -1,5 +1,6 @@
-//! Resolution: computing the value of every flag, setting and table, with the reasons for it. It is
-//! a pure function of the declarations and of the sources, whose files have already been read.
+//! Resolution: computing the value of every flag, setting and table, with the reasons for each
+//! value. Resolution is a pure function of the declarations and the sources. The sources have
+//! already read their files.
 
 mod check;
 mod explanation;

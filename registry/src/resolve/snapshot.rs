@@ -14,9 +14,9 @@ use crate::source::{
     ConfigLayer, Inputs, Project, ProjectContents, RunningEngine, Source, Sources, Writers,
 };
 
-/// The value of every flag, setting and table at one moment, with the reasons for each.
+/// The value of every flag, setting and table at one moment, with the reasons for each value.
 ///
-/// A snapshot never changes. A reload or a save gives the registry a new one, so use a single
+/// A snapshot never changes. A reload or a save gives the registry a new snapshot, so use a single
 /// snapshot to read several values that must agree with each other.
 ///
 /// ```
@@ -50,7 +50,7 @@ pub struct Snapshot {
     pub(crate) inputs: Inputs,
     pub(crate) sources: Sources,
     pub(crate) engine: Arc<RunningEngine>,
-    /// These and `settings` are in the same order as the catalog's declarations.
+    /// `flags` and `settings` are in the same order as the catalog's declarations.
     pub(crate) flags: Vec<Explanation>,
     pub(crate) settings: Vec<SettingExplanation>,
     pub(crate) tables: Vec<Arc<TableState>>,
@@ -75,19 +75,23 @@ impl Snapshot {
 
     /// The ids of the flags that are on, sorted.
     pub fn enabled_ids(&self) -> Vec<&'static str> {
-        self.flags.iter().filter(|state| state.enabled()).map(|state| state.flag().id()).collect()
+        self.flags
+            .iter()
+            .filter(|explanation| explanation.enabled())
+            .map(|explanation| explanation.flag().id())
+            .collect()
     }
 
     /// The value of `setting`. A setting that belongs to another host has its default.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         match self.explain_setting(setting.info()) {
-            Some(state) => state.typed(),
+            Some(explanation) => explanation.typed(),
             None => T::from_value(setting.info().default_value().as_ref()),
         }
     }
 
-    /// Like [`get`](Self::get), for code that must not continue with a fallback when the value is
-    /// not valid.
+    /// Like [`get`](Self::get), for code that must stop when the value is not valid. `get` would
+    /// return another value instead, such as the default.
     ///
     /// # Errors
     /// If the setting is declared `fatal` and its value is not valid.
@@ -96,10 +100,12 @@ impl Snapshot {
         Ok(self.get(setting))
     }
 
-    /// Looks a value up by a name that a user typed: a config key, a variable or a flag's id.
+    /// Looks a value up by a name that a user typed: a config key, an environment variable or a
+    /// flag's id.
     ///
-    /// An opt-out's key and variable have opposite values, such as `telemetry = false` and a "no
-    /// telemetry" variable that is true. The result matches the name that was given.
+    /// An opt-out's config key and environment variable have opposite values. For example,
+    /// `telemetry = false` means the same as `ACME_NO_TELEMETRY=1`. The result is the value for the
+    /// name that was given.
     ///
     /// # Errors
     /// If the name is unknown, or if the setting is declared `fatal` and its value is not valid.
@@ -107,31 +113,33 @@ impl Snapshot {
         if let Some(key) = self.inputs.tables.lookup(name, self.catalog())? {
             return self.get_table_key(key);
         }
-        let found = self.catalog().find(name)?;
-        let state = match found.index {
+        let named = self.catalog().find(name)?;
+        let explanation = match named.index {
             Index::Flag(index) => return Ok(Some(Value::Bool(self.flags[index].enabled()))),
             Index::Setting(index) => &self.settings[index],
         };
-        state.ensure_valid()?;
-        let as_named = |value| {
-            if found.is_key { found.subject.rule().inverted_for_opt_out(value) } else { value }
+        explanation.ensure_valid()?;
+        let convert_for_name = |value| {
+            if named.is_key { named.subject.rule().inverted_for_opt_out(value) } else { value }
         };
-        Ok(state.value().cloned().map(as_named))
+        Ok(explanation.value().cloned().map(convert_for_name))
     }
 
-    /// The environment variables that give a child process the same engine and flags as this one,
-    /// whatever its config files say. Use them as `command.envs(snapshot.child_variables())`.
+    /// The environment variables that give a child process the same engine and flags as this
+    /// process, whatever the child's config files say. Use the result as
+    /// `command.envs(snapshot.child_variables())`.
     ///
     /// A policy still takes precedence in the child. A flag without a variable is left out, so the
     /// child resolves that flag itself.
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
         let engines = self.engine_switches();
-        let flags =
-            self.flags.iter().filter_map(|state| Some((state.flag().variable()?, state.enabled())));
+        let flags = self.flags.iter().filter_map(|explanation| {
+            Some((explanation.flag().variable()?, explanation.enabled()))
+        });
         engines.chain(flags).map(|(variable, on)| (variable, if on { "1" } else { "0" })).collect()
     }
 
-    /// Each engine's variable, and whether that engine is running.
+    /// The environment variable that selects each engine, and whether that engine is running.
     #[doc(hidden)]
     pub fn engine_switches(&self) -> impl Iterator<Item = (&'static str, bool)> {
         let engines = self.catalog().host().engines().iter();
@@ -139,7 +147,7 @@ impl Snapshot {
     }
 
     /// The engine that was passed to the builder. The running engine can differ, if a policy
-    /// forbids this one.
+    /// forbids the requested engine.
     #[doc(hidden)]
     pub fn requested_engine(&self) -> Option<&'static Engine> {
         self.inputs.options.engine
@@ -168,8 +176,8 @@ impl Snapshot {
         self.inputs.config_name()
     }
 
-    /// Advice for a user whose config file is read-only, which is to move it into the drop-in
-    /// folder. Returns `None` if the host has no such folder.
+    /// Advice for a user whose config file is read-only. The advice is to move the file into the
+    /// folder for extra config files (drop-ins). Returns `None` if the host has no such folder.
     #[doc(hidden)]
     pub fn advice_for_read_only_config(&self) -> Option<String> {
         let (folder, file) = (self.inputs.drop_in_folder()?, self.config_name());
@@ -191,7 +199,8 @@ impl Snapshot {
         &self.inputs.catalog
     }
 
-    /// Whether `prerequisite` is met. It counts as met unless the host has reported it as missing.
+    /// Whether `prerequisite` is met. It counts as met unless the host has reported the
+    /// prerequisite as missing.
     pub fn is_met(&self, prerequisite: &Prerequisite) -> bool {
         !self.inputs.unmet.contains(&prerequisite)
     }
@@ -201,14 +210,15 @@ impl Snapshot {
         self.engine.engine
     }
 
-    /// The errors, warnings and notes from reading the variables, the files and the other sources.
+    /// The errors, warnings and notes from reading the environment variables, the files and the
+    /// other sources.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
     /// The nearest project that has a config file, whether or not it is trusted.
     pub fn project(&self) -> Option<&Project> {
-        self.sources.project.found.as_ref()
+        self.sources.project.diagnostic.as_ref()
     }
 
     /// Like [`project`](Self::project), but returns `None` for a project above the root of the
@@ -218,8 +228,9 @@ impl Snapshot {
         self.project().filter(|project| project.is_within_repository(&self.inputs))
     }
 
-    /// Reads the project files above the one that applies, and returns a note for each of their
-    /// keys that has no effect. If `name` is given, only keys at or below it are reported.
+    /// Only the nearest trusted project's file applies. This method reads the project files in the
+    /// folders above that project, and returns a note for each config key in them that has no
+    /// effect. If `name` is given, only that key and the keys nested in it are reported.
     #[doc(hidden)]
     pub fn hidden_project_keys(&self, name: Option<&str>) -> Vec<Diagnostic> {
         self.sources.project.hidden_keys(&self.inputs, name)
@@ -231,17 +242,22 @@ impl Snapshot {
         Some(ProjectContents::read(self.project()?, &self.inputs))
     }
 
-    /// The version that the host [gave the builder](crate::Builder::version), or else the one that
-    /// an earlier run recorded for roll-outs.
+    /// The version that the host [gave the builder](crate::Builder::version), or else the version
+    /// that a previous run recorded for roll-outs.
     #[doc(hidden)]
     pub fn host_version(&self) -> Option<&str> {
-        let recorded =
+        let status_with_recorded_version =
             self.rollout().filter(|status| status.version_source == Some(VersionSource::Recorded));
-        self.inputs.options.host_context.version.as_deref().or_else(|| recorded?.version.as_deref())
+        self.inputs
+            .options
+            .host_context
+            .version
+            .as_deref()
+            .or_else(|| status_with_recorded_version?.version.as_deref())
     }
 
-    /// What the publisher's rules decide and where they came from, or `None` for a host without
-    /// roll-outs.
+    /// What the publisher's roll-out rules decide, and where the rules came from. Returns `None`
+    /// for a host without roll-outs.
     pub fn rollout(&self) -> Option<&RolloutStatus> {
         self.inputs.rollout.as_deref()
     }
@@ -260,23 +276,23 @@ impl Snapshot {
         self.sources.layers()
     }
 
-    /// Like [`layers`](Self::layers), but as the files were last read. The two differ when a policy
-    /// file has become invalid, and the last valid policy is still in force.
+    /// Like [`layers`](Self::layers), but as the files were last read. The two lists differ when a
+    /// policy file has become invalid, and the last valid policy is still in force.
     #[doc(hidden)]
     pub fn present_layers(&self) -> impl Iterator<Item = &ConfigLayer> {
         self.sources.iter().flat_map(|(_, source)| source.present_layers())
     }
 
     /// The folders in which any new config file would be read, whether or not they exist. Each
-    /// comes with who should be able to write it.
+    /// folder is paired with the users who should be able to write to it.
     #[doc(hidden)]
     pub fn layer_folders(&self) -> Vec<(PathBuf, Writers)> {
         self.sources.iter().flat_map(|(_, source)| source.folders(&self.inputs)).collect()
     }
 
     /// Checks that the config files could be read, so that the values are the ones that the user
-    /// intended. Drop-ins and the system's defaults are not checked, since a broken one is only a
-    /// warning.
+    /// intended. Drop-ins and the system's defaults are not checked, since an error in those files
+    /// is only a warning.
     ///
     /// # Errors
     /// The first error among the policy, a trusted project's file, the profiles and config.toml.
@@ -285,29 +301,31 @@ impl Snapshot {
     }
 
     /// Like [`ensure_readable`](Self::ensure_readable), but checks only the policy. A program must
-    /// not start while that cannot be read.
+    /// not start while the policy cannot be read.
     #[doc(hidden)]
     pub fn ensure_locks_readable(&self) -> Result<(), Diagnostic> {
         self.first_error(Source::is_lock)
     }
 
-    /// Each file that cannot be read or holds a fatal value that is not valid, with the error.
+    /// Each file that cannot be read or that has an invalid value for a `fatal` setting, with the
+    /// error.
     pub(crate) fn file_errors(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
-        let errors = self.diagnostics.iter().filter(|found| {
-            found.severity() == Severity::Error || found.problem() == Problem::BrokenConfig
+        let errors = self.diagnostics.iter().filter(|diagnostic| {
+            diagnostic.severity() == Severity::Error
+                || diagnostic.problem() == Problem::BrokenConfig
         });
         errors.filter_map(|error| Some((error.location()?.path()?, error)))
     }
 
     fn first_error(&self, includes: fn(Source) -> bool) -> Result<(), Diagnostic> {
         let mut sources = self.sources.iter().filter(|&(source, _)| includes(source));
-        let is_error = |found: &&Diagnostic| found.severity() == Severity::Error;
-        let first = sources.find_map(|(_, reader)| reader.all_errors().find(is_error));
-        first.cloned().map_or(Ok(()), Err)
+        let is_error = |diagnostic: &&Diagnostic| diagnostic.severity() == Severity::Error;
+        let error = sources.find_map(|(_, reader)| reader.all_errors().find(is_error));
+        error.cloned().map_or(Ok(()), Err)
     }
 
-    /// Why the user's config file cannot be read or parsed, if it cannot. Its values then come from
-    /// the last version of it that this process could read, if there was one.
+    /// The error if the user's config file cannot be read or parsed. The file's values then come
+    /// from the last version that this process could read, if there was such a version.
     pub fn config_error(&self) -> Option<&Diagnostic> {
         self.inputs.config.error.as_ref()
     }

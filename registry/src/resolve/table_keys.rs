@@ -21,6 +21,7 @@ pub struct TableLeaf {
     pub value: Value,
     pub source: Source,
     pub location: Location,
+    /// Whether the start-up log lists this value. That depends on the value's source.
     is_logged: bool,
 }
 
@@ -34,14 +35,16 @@ impl Snapshot {
     where
         T: DeserializeOwned + Send + Sync + 'static,
     {
-        // `build` fails unless each of the host's tables has a value, and a reload keeps the last one.
+        // There is always a value. `Builder::build` fails unless each of the host's tables is
+        // valid, and a reload that finds an invalid table keeps the table's previous value.
         let value =
             self.table_state(table.info()).value.clone().and_then(|value| value.downcast().ok());
-        value.expect("the table has never been valid")
+        value.expect("a typed table always has a value after `build`")
     }
 
     /// The merged contents of `table`, before they are deserialized. Each value has its
-    /// [source](ConfigValue::source), file and line. Use this to read an untyped table.
+    /// [source](ConfigValue::source), file and line. Use this method to read a table that has no
+    /// Rust type.
     ///
     /// # Panics
     /// If the table belongs to another host.
@@ -54,7 +57,7 @@ impl Snapshot {
         match self.inputs.tables.position_of(table) {
             Some(position) => &self.tables[position],
             None => panic!(
-                "table `{}` names no engine of {}",
+                "the table `{}` is not declared for any engine of the program {}",
                 table.config_key(),
                 self.catalog().host().name()
             ),
@@ -68,10 +71,10 @@ impl Snapshot {
     }
 
     /// Explains the value of a key inside a table, such as `mcp."a.b".enabled`. Returns `None` if
-    /// `name` is not in any table, as is the case for a flag or a setting.
+    /// `name` is outside every table, for example if `name` is a flag or a setting.
     ///
     /// # Errors
-    /// If the name is in a table that has no such key.
+    /// If `name` starts with the key of a table, but that table has no such key.
     pub fn explain_key(&self, name: &str) -> Result<Option<KeyExplanation>, Diagnostic> {
         let key = self.inputs.tables.lookup(name, self.catalog())?;
         Ok(key.map(|key| self.explain_table_key(key)))
@@ -82,11 +85,11 @@ impl Snapshot {
         KeyExplanation::new(key, state)
     }
 
-    /// Explains each table key that a policy affects, either by setting it or by refusing a value
-    /// for it.
+    /// Explains each table key that a policy affects. A policy affects a key if the policy sets the
+    /// key, or if a policy rule refuses a value for the key.
     #[doc(hidden)]
-    pub fn explain_imposed_keys(&self) -> Vec<KeyExplanation> {
-        let mut explained = Vec::new();
+    pub fn explain_keys_affected_by_policy(&self) -> Vec<KeyExplanation> {
+        let mut explanations = Vec::new();
         for (position, state) in self.tables.iter().enumerate() {
             let mut paths =
                 BTreeSet::from_iter(state.refusals.iter().map(|refusal| refusal.path.clone()));
@@ -97,9 +100,9 @@ impl Snapshot {
             });
             let keys =
                 paths.into_iter().map(|path| TableKey { position, table: state.table, path });
-            explained.extend(keys.map(|key| self.explain_table_key(key)));
+            explanations.extend(keys.map(|key| self.explain_table_key(key)));
         }
-        explained
+        explanations
     }
 
     /// Every value of every table, with its source.
@@ -108,8 +111,8 @@ impl Snapshot {
         self.tables.iter().flat_map(|state| state.leaves()).collect()
     }
 
-    /// The values to list in the start-up log, because they come from a source that the user may
-    /// not think of.
+    /// The table values that the start-up log lists. A value is listed if it comes from a source
+    /// that the user may overlook, such as a policy or a project's file.
     pub(crate) fn logged_table_leaves(&self) -> Vec<TableLeaf> {
         let has_logged_part = |state: &&Arc<TableState>| {
             state.parts.iter().any(|part| part.origin.is_logged && part.item.is_some())
@@ -118,14 +121,15 @@ impl Snapshot {
         leaves.filter(|leaf| leaf.is_logged).collect()
     }
 
-    /// Checks that each typed table could be built from the current files. The host must not start
-    /// otherwise.
+    /// Checks that each typed table could be built from the current files. If a table could not be
+    /// built, the host must not start.
     pub(crate) fn ensure_tables_valid(&self) -> Result<(), Diagnostic> {
         self.ensure_tables_readable()?;
         self.tables.iter().find_map(|state| state.error.clone()).map_or(Ok(()), Err)
     }
 
-    /// Deserializes `table` as a `T`, even if it is not valid as its declared type.
+    /// Deserializes `table` as a `T`, even if the table's contents are not valid for the table's
+    /// declared type.
     pub(crate) fn read_table_as<T: DeserializeOwned>(
         &self,
         table: &TableInfo,
@@ -136,11 +140,12 @@ impl Snapshot {
     }
 
     fn ensure_tables_readable(&self) -> Result<(), Diagnostic> {
-        let typed = Vec::from_iter(self.declared_tables().iter().filter(|table| table.is_typed()));
-        let has_project_keys = typed.iter().any(|table| !table.project_keys().is_empty());
+        let typed_tables =
+            Vec::from_iter(self.declared_tables().iter().filter(|table| table.is_typed()));
+        let has_project_keys = typed_tables.iter().any(|table| !table.project_keys().is_empty());
         for (source, reader) in self.sources.iter() {
             let may_set_typed_table =
-                !typed.is_empty() && (source != Source::Project || has_project_keys);
+                !typed_tables.is_empty() && (source != Source::Project || has_project_keys);
             if may_set_typed_table && let Some(error) = reader.all_errors().next() {
                 return Err(error.clone().with_severity(Severity::Error));
             }
@@ -148,8 +153,9 @@ impl Snapshot {
         Ok(())
     }
 
-    /// Like [`get_by_name`](Self::get_by_name), for a table's key.
-    pub(super) fn get_table_key(&self, key: TableKey) -> Result<Option<Value>, Diagnostic> {
+    /// The value of one key in a table, or `None` if no source sets the key. Fails if the table has
+    /// an error and there is no previous valid value to use.
+    pub(super) fn table_key_value(&self, key: TableKey) -> Result<Option<Value>, Diagnostic> {
         let state = &self.tables[key.position];
         match (&state.error, &state.value) {
             (Some(error), None) => Err(error.clone()),
@@ -177,7 +183,8 @@ impl TableState {
         leaves
     }
 
-    /// The keys whose values differ from those in `old`, each with its old value and its new one.
+    /// The keys whose values differ from their values in `old`. Each key comes with its old value
+    /// and its new value.
     pub(crate) fn changes_since(
         &self,
         old: &Self,
@@ -185,16 +192,16 @@ impl TableState {
         if self.merged.has_same_values(&old.merged) {
             return Vec::new();
         }
-        let mut before: BTreeMap<_, _> =
+        let mut old_values: BTreeMap<_, _> =
             old.leaves().into_iter().map(|leaf| (leaf.key, leaf.value)).collect();
         let mut changes = Vec::new();
         for leaf in self.leaves() {
-            let old = before.remove(&leaf.key);
+            let old = old_values.remove(&leaf.key);
             if old.as_ref() != Some(&leaf.value) {
                 changes.push((leaf.key.clone(), old, Some(leaf)));
             }
         }
-        changes.extend(before.into_iter().map(|(key, old)| (key, Some(old), None)));
+        changes.extend(old_values.into_iter().map(|(key, old)| (key, Some(old), None)));
         changes
     }
 }

@@ -1,5 +1,5 @@
-//! Resolving a table: merging what each source gives it, and deserializing the result as the host's
-//! type.
+//! Resolving a table. Each file, environment variable or override that sets the table supplies a
+//! [`Part`]. The parts are merged, and the result is deserialized as the table's Rust type.
 
 use std::sync::Arc;
 
@@ -13,15 +13,17 @@ use crate::text::quoted_key;
 #[derive(Debug)]
 pub(crate) struct TableState {
     pub table: &'static TableInfo,
-    /// The parts that are in force, highest precedence first. While `error` is set, some of them
-    /// are the last valid versions and not the current ones.
+    /// The parts that are in force, highest precedence first. While `error` is set, some parts are
+    /// last valid versions instead of current versions.
     pub parts: Vec<Part>,
-    /// The policy's rules for this table, which filter `parts` before the merge.
+    /// The policy's rules for this table. The rules remove forbidden values from `parts` before the
+    /// merge.
     pub limits: Arc<[TableLimit]>,
+    /// The values that the policy's rules removed or replaced.
     pub refusals: Vec<Refusal>,
     pub merged: Merged,
-    /// The deserialized value. It is `None` for an untyped table, and for one that has never been
-    /// valid.
+    /// The deserialized value. It is `None` if the table has no Rust type, or if no load so far
+    /// could deserialize the table.
     pub value: Option<TypedValue>,
     /// Why the current contents of the sources cannot be deserialized.
     pub error: Option<Diagnostic>,
@@ -32,18 +34,19 @@ pub(super) fn resolve(
     position: usize,
     inputs: &Inputs,
     sources: &Sources,
-    earlier: Option<&TableState>,
+    previous: Option<&TableState>,
 ) -> TableState {
     let table = inputs.tables.all()[position];
-    let files = Vec::from_iter(sources.layers().filter_map(|layer| layer.part(position, table)));
-    let query = TableQuery { position, table, inputs, files: &files };
+    let file_parts =
+        Vec::from_iter(sources.layers().filter_map(|layer| layer.part(position, table)));
+    let query = TableQuery { position, table, inputs, files: &file_parts };
     let mut parts =
         Vec::from_iter(sources.iter().flat_map(|(_, source)| source.table_parts(&query)));
-    parts.extend(files);
+    parts.extend(file_parts);
     parts.sort_by_key(|part| part.origin.source);
 
     let limits = sources.policy.limits.for_table(position).into();
-    let mut state = TableState::new_or_last_valid(table, parts, &limits, inputs, earlier);
+    let mut state = TableState::new_or_last_valid(table, parts, &limits, inputs, previous);
     state.warn_of_unseen_defaults();
     for policy in sources.layers().filter(|layer| layer.source().is_lock()) {
         state.warnings.extend(policy.unread_typed_keys(position, &state.merged, inputs));
@@ -52,13 +55,13 @@ pub(super) fn resolve(
     state
 }
 
-/// Resolves a table for a session. If the session overrides none of its keys, the parent's state is
-/// shared.
+/// Resolves a table for a session. If the session overrides no key of the table, the parent's state
+/// is shared.
 pub(super) fn resolve_session(
     position: usize,
     parent: &Arc<TableState>,
     inputs: &Inputs,
-    earlier: Option<&TableState>,
+    previous: Option<&TableState>,
 ) -> Arc<TableState> {
     let session_parts = inputs.session.table_parts(position, Source::Session);
     if session_parts.is_empty() {
@@ -67,7 +70,7 @@ pub(super) fn resolve_session(
     let mut parts = [parent.parts.clone(), session_parts].concat();
     parts.sort_by_key(|part| part.origin.source);
     let mut state =
-        TableState::new_or_last_valid(parent.table, parts, &parent.limits, inputs, earlier);
+        TableState::new_or_last_valid(parent.table, parts, &parent.limits, inputs, previous);
     state.error = state.error.or_else(|| parent.error.clone());
     state.warnings = parent.warnings.clone();
     state.warn_of_overridden(inputs.session.table_keys(position));
@@ -80,20 +83,21 @@ impl TableState {
         parts: Vec<Part>,
         limits: &Arc<[TableLimit]>,
         inputs: &Inputs,
-        earlier: Option<&Self>,
+        previous: Option<&Self>,
     ) -> Self {
-        let whole = Origin {
+        let whole_table_origin = Origin {
             place: Place::Whole(inputs.config.document.whole_file()),
             ..Source::Config.origin()
         };
-        let Narrowed { parts: narrowed, refusals } = Narrowed::new(table, &parts, limits);
-        let merged = Merged::new(table, &narrowed, Arc::new(whole));
-        // If the merged values have not changed, reuse the earlier result. The TOML values are
+        let Narrowed { parts: allowed_parts, refusals } = Narrowed::new(table, &parts, limits);
+        let merged = Merged::new(table, &allowed_parts, Arc::new(whole_table_origin));
+        // If the merged values have not changed, reuse the previous result. The TOML values are
         // compared, since the host's type need not implement `PartialEq`.
-        let unchanged = earlier
-            .filter(|earlier| earlier.value.is_some() && earlier.merged.has_same_values(&merged));
+        let unchanged = previous.filter(|previous| {
+            previous.value.is_some() && previous.merged.has_same_values(&merged)
+        });
         let (value, error) =
-            match unchanged.map_or_else(|| merged.read(table), |same| Ok(same.value.clone())) {
+            match unchanged.map_or_else(|| merged.read(table), |state| Ok(state.value.clone())) {
                 Ok(value) => (value, None),
                 Err(error) => (None, Some(explain_missing_key(error, &refusals))),
             };
@@ -101,8 +105,8 @@ impl TableState {
         Self { table, parts, limits, refusals, merged, value, error, warnings: Vec::new() }
     }
 
-    /// Warns about each rule that cannot be fully enforced, because serde supplies a default for
-    /// its key when no source sets it.
+    /// Warns about each policy rule that cannot be fully enforced. If no source sets the rule's
+    /// key, serde supplies a default, and the rule cannot check that default.
     fn warn_of_unseen_defaults(&mut self) {
         for limit in self.limits.iter() {
             if self.table.has_unseen_default(limit, &self.parts) {
@@ -112,12 +116,13 @@ impl TableState {
                 let warning = Diagnostic::warning(Problem::Missing, message).with_fix(
                     "check that default, or lock the key; the program's author can give it as a named default",
                 );
-                self.warnings.push(warning.at(limit.text.origin.whole()));
+                self.warnings.push(warning.at(limit.text.origin.whole_table_origin()));
             }
         }
     }
 
-    /// The values that policy rules refused at, above or below `path`.
+    /// The values that policy rules refused for the key at `path`, for a table that contains the
+    /// key, or for a key nested in the key.
     pub fn refusals_about(&self, path: &[String]) -> impl Iterator<Item = &Refusal> {
         let key = self.table.canonical_path(path);
         self.refusals.iter().filter(move |refusal| refusal.is_about(&key))
@@ -125,9 +130,9 @@ impl TableState {
 
     /// A note on each value that a policy rule refuses, for `doctor`.
     pub fn refusal_notes(&self) -> impl Iterator<Item = Diagnostic> {
-        // Skip overrides, which `warn_of_overridden` has already reported.
-        let stored = self.refusals.iter().filter(|refusal| !is_from_override(refusal));
-        stored.map(|refusal| self.note_on(refusal))
+        // Skip the refused overrides, because `warn_of_overridden` has already reported them.
+        let unreported_refusals = self.refusals.iter().filter(|refusal| !is_from_override(refusal));
+        unreported_refusals.map(|refusal| self.note_on(refusal))
     }
 
     /// The note that says that a refused value has no effect.
@@ -138,18 +143,22 @@ impl TableState {
         note.with_fix(refusal.rule.way_to_undo())
     }
 
-    /// Warns about each `given` override that a policy refuses or overrides. The user has only just
-    /// given it, and expects it to apply.
-    fn warn_of_overridden<'a>(&mut self, given: impl Iterator<Item = (&'a [String], &'a Node)>) {
-        for (path, node) in given {
+    /// Warns about each of `overrides` that a policy refuses or replaces. The user has only just
+    /// given the override, and expects it to apply.
+    fn warn_of_overridden<'a>(
+        &mut self,
+        overrides: impl Iterator<Item = (&'a [String], &'a Node)>,
+    ) {
+        for (path, node) in overrides {
             let refusal = self.refusals_about(path).find(|refusal| is_from_override(refusal));
             if let Some(note) = refusal.map(|refusal| self.note_on(refusal)) {
                 self.warnings.push(note.with_severity(Severity::Warning));
                 continue;
             }
-            let Some(found) = self.table.find(self.merged.root(), path) else { continue };
-            let Some(origin) =
-                found.origin().filter(|origin| origin.is_lock && found.raw() != Some(node))
+            let Some(merged_value) = self.table.find(self.merged.root(), path) else { continue };
+            let Some(origin) = merged_value
+                .origin()
+                .filter(|origin| origin.is_lock && merged_value.raw() != Some(node))
             else {
                 continue;
             };
@@ -159,7 +168,7 @@ impl TableState {
                 origin.name
             );
             let warning = Diagnostic::warning(Problem::Overridden, message);
-            self.warnings.push(warning.with_fix(origin.way_to_undo(&found.location())));
+            self.warnings.push(warning.with_fix(origin.way_to_undo(&merged_value.location())));
         }
     }
 
@@ -172,8 +181,9 @@ fn is_from_override(refusal: &Refusal) -> bool {
     matches!(Source::ORDER[refusal.origin.source], Source::Session | Source::CommandLine)
 }
 
-/// If `error` is about a missing key and a policy rule has removed a value, says so in the fix. The
-/// user would otherwise see the key in the file and not understand the error.
+/// If `error` is about a missing key and a policy rule has removed a value, adds the removal to the
+/// error's suggested fix. The user would otherwise see the key in the file and not understand the
+/// error.
 fn explain_missing_key(error: Diagnostic, refusals: &[Refusal]) -> Diagnostic {
     match refusals.first() {
         Some(Refusal { location, rule, .. }) if error.problem() == Problem::Missing => {

@@ -21,7 +21,8 @@ impl SourceReader for Defaults {
 
     fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let previous_layers = previous.map_or(&[][..], |defaults| &defaults.0);
-        let previous_files = Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
+        let previous_files =
+            Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
         let default_sets = inputs.options.named_defaults.iter().rev();
         let contents = default_sets.map(|set| set.read("set of defaults", &previous_files));
         Self(contents.map(|contents| ConfigLayer::new(&KIND, contents, inputs)).collect())
@@ -57,7 +58,8 @@ fn add_fallback(query: &mut Query<'_>) {
         && let Some(place) = winning_row.location()
     {
         query.add(
-            fallback_row(Source::Default, fallback, Some(winning_row), query.subject).at(place.clone()),
+            fallback_row(Source::Default, fallback, Some(winning_row), query.subject)
+                .at(place.clone()),
         );
     }
 }

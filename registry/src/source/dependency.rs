@@ -32,7 +32,8 @@ impl SourceReader for Dependencies {
             let advice_if_unmet = if is_on {
                 None
             } else {
-                let steps = steps_to_enable(required_flag, query.resolved.layers_of_flag(required_flag));
+                let steps =
+                    steps_to_enable(required_flag, query.resolved.layers_of_flag(required_flag));
                 Some(Advice::in_steps(format!("it {remark}"), steps))
             };
             query.add_condition(Source::Dependency, remark, advice_if_unmet);

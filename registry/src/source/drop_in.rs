@@ -27,7 +27,8 @@ impl SourceReader for DropIns {
     fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let Some(folder) = inputs.drop_in_folder() else { return Self(Vec::new()) };
         let previous_layers = previous.map_or(&[][..], |drop_ins| &drop_ins.0);
-        let previous_files = Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
+        let previous_files =
+            Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
         let layers = read_files(&folder, &previous_files, inputs).into_iter().rev().map(|file| {
             let name = file.document.path.file_name().unwrap_or_default().to_string_lossy();
             let name = format!("the drop-in {}", quoted(&name));

@@ -150,7 +150,8 @@ impl Assignments {
                         continue;
                     }
                     let named = catalog.find(name)?;
-                    if let Some((cause, fix)) = named.subject.setting().and_then(&reason_to_refuse) {
+                    if let Some((cause, fix)) = named.subject.setting().and_then(&reason_to_refuse)
+                    {
                         let message = format!("`{}` {cause}", named.name());
                         return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
                     }

@@ -74,7 +74,8 @@ impl SourceReader for Policy {
 
     fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let previous_layers = previous.map_or(&[][..], |policy| &policy.layers);
-        let previous_files = Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
+        let previous_files =
+            Vec::from_iter(previous_layers.iter().map(|layer| &layer.contents.file));
         let mut layers = Vec::new();
         for file in machine_files(inputs, &previous_files).into_iter().rev() {
             let contents = Contents::new(
@@ -98,8 +99,11 @@ impl SourceReader for Policy {
         for policy in policies(&layers) {
             let last_valid = previous_policies.as_mut().and_then(Iterator::next);
             match last_valid {
-                Some(last_valid) if !is_valid(policy) => layers_in_force.extend_from_slice(last_valid),
-                _ => layers_in_force.extend(policy.iter().filter(|layer| is_kept_when_invalid(layer)).cloned()),
+                Some(last_valid) if !is_valid(policy) => {
+                    layers_in_force.extend_from_slice(last_valid)
+                }
+                _ => layers_in_force
+                    .extend(policy.iter().filter(|layer| is_kept_when_invalid(layer)).cloned()),
             }
         }
         Self::new(layers_in_force, layers)
@@ -185,7 +189,8 @@ fn is_kept_when_invalid(layer: &ConfigLayer) -> bool {
 fn machine_files(inputs: &Inputs, previous_files: &[&ConfigFile]) -> Vec<ConfigFile> {
     let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
     let path = folder.join(MAIN_FILE);
-    let main = ConfigFile::read(&path, previous_files.iter().copied().find(|file| file.is_at(&path)));
+    let main =
+        ConfigFile::read(&path, previous_files.iter().copied().find(|file| file.is_at(&path)));
     let mut files = read_folder(&folder.join(DROP_IN_FOLDER), previous_files);
     if main.exists {
         files.insert(0, main);

@@ -87,7 +87,8 @@ fn missing_table(file: &ConfigFile, profiles_table: &str, name: &str) -> Option<
     if file.error.is_some() || profiles.and_then(|profiles| profiles.get(name)?.table()).is_some() {
         return None;
     }
-    let profile_names = profiles.into_iter().flat_map(ConfigValue::entries).map(|(profile_name, _)| profile_name);
+    let profile_names =
+        profiles.into_iter().flat_map(ConfigValue::entries).map(|(profile_name, _)| profile_name);
     let fix = match closest(name, profile_names.filter(|&candidate| candidate != name)) {
         Some(suggestion) => format!("did you mean {}?", quoted(suggestion)),
         None => format!("add its table under [{profiles_table}]"),

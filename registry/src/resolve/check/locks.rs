@@ -1,14 +1,14 @@
-//! Finding a policy's locks that a user can still get around.
+//! Finding the flags that a policy turns on ("locks on"), but that a user can still turn off.
 
 use crate::declare::{Engine, Flag, Value};
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::resolve::{Explanation, Snapshot};
 use crate::source::{Layer, winner};
 
-/// Reports each flag that a policy locks on, but that a user can still turn off: by turning off a
-/// flag that it requires, or by choosing an engine that does not support it.
-pub(super) fn undoable(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
+/// Reports each flag that a policy locks on, but that a user can still turn off. The user could
+/// turn off a required flag, or could choose an engine that does not support the locked flag.
+pub(super) fn bypassable_locks(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
     for explanation in &snapshot.flags {
         let Some(place) = row_locking_on(explanation).and_then(Layer::location) else { continue };
         let id = explanation.flag().id();
@@ -16,25 +16,26 @@ pub(super) fn undoable(snapshot: &Snapshot) -> Vec<Diagnostic> {
             let message = format!("`{id}` is locked on, but {cause}");
             Diagnostic::warning(Problem::Conflict, message).at(place.clone()).with_fix(fix)
         };
-        for needed in explanation.flag().requires() {
-            if snapshot.explain(needed).and_then(row_locking_on).is_none() {
-                let needed = needed.id();
-                found.push(finding(
-                    format!("it is off whenever `{needed}` is, which is not locked on"),
-                    format!("lock `{needed}` on too"),
+        for required_flag in explanation.flag().requires() {
+            if snapshot.explain(required_flag).and_then(row_locking_on).is_none() {
+                let required_flag = required_flag.id();
+                findings.push(finding(
+                    format!("it is off whenever `{required_flag}` is, which is not locked on"),
+                    format!("lock `{required_flag}` on too"),
                 ));
             }
         }
-        // This is only a note, since an administrator may well mean to leave the engine to the user.
+        // This is only a note, since an administrator may well mean to leave the engine to the
+        // user.
         if let Some((engine, switch)) = selectable_engine_without(explanation.flag(), snapshot) {
             let note = finding(
                 format!("it is off under the {engine} engine, which a user can choose"),
                 format!("add `{switch} = false` under [env]"),
             );
-            found.push(note.with_severity(Severity::Note));
+            findings.push(note.with_severity(Severity::Note));
         }
     }
-    found
+    findings
 }
 
 fn row_locking_on(explanation: &Explanation) -> Option<&Layer> {
@@ -42,8 +43,8 @@ fn row_locking_on(explanation: &Explanation) -> Option<&Layer> {
     if lock.value() == Some(&true) { Some(lock) } else { None }
 }
 
-/// An engine that does not support `flag` and that the policy lets users choose, with the variable
-/// that selects it.
+/// Finds an engine that does not support `flag`, and that the policy lets users choose. Returns the
+/// engine and the environment variable that selects it.
 fn selectable_engine_without(
     flag: &Flag,
     snapshot: &Snapshot,
@@ -59,7 +60,7 @@ fn selectable_engine_without(
     if engines.clone().any(is_locked_on) {
         return None;
     }
-    let mut selectable =
+    let mut selectable_engines =
         engines.filter(|engine| !flag.engines().contains(engine) && lock_of(engine).is_none());
-    selectable.find_map(|engine| Some((engine, engine.switch?)))
+    selectable_engines.find_map(|engine| Some((engine, engine.switch?)))
 }

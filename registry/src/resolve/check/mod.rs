@@ -1,5 +1,5 @@
-//! The slower checks behind `doctor`. They find out why something that the user has set has no
-//! effect.
+//! The slower checks that the `doctor` command runs. The checks find out why a value that the user
+//! has set has no effect.
 
 mod locks;
 mod values;
@@ -15,45 +15,53 @@ impl Snapshot {
     /// [`diagnostics`](Self::diagnostics), and also findings that take longer: the host's own
     /// checks, misspelt and misplaced names, and values that have no effect.
     ///
-    /// If an unknown flag turns out to be a misplaced setting, its warning is replaced by a more
-    /// exact one.
+    /// If an unknown flag turns out to be a misplaced setting, the "unknown flag" warning is
+    /// replaced by a warning that says where the setting belongs.
     pub fn check(&self) -> Vec<Diagnostic> {
         let host = self.catalog().host();
-        let mut found = self.diagnostics.clone();
-        let mut in_layers = Vec::new();
+        let mut findings = self.diagnostics.clone();
+        let mut layer_findings = Vec::new();
         for layer in self.layers() {
-            in_layers.extend(layer.check(&self.inputs, &mut found));
+            layer_findings.extend(layer.check(&self.inputs, &mut findings));
             for (position, table) in self.tables.iter().enumerate() {
-                in_layers.extend(layer.unread_typed_keys(position, &table.merged, &self.inputs));
+                layer_findings.extend(layer.unread_typed_keys(
+                    position,
+                    &table.merged,
+                    &self.inputs,
+                ));
             }
         }
 
-        in_layers.extend(self.tables.iter().flat_map(|table| table.refusal_notes()));
+        layer_findings.extend(self.tables.iter().flat_map(|table| table.refusal_notes()));
 
         let mut host_checks = Vec::from_iter(host.check.into_iter().chain(host.doctor_check));
-        // Skip the host's checks if a table has never been valid. They may read that table, which
-        // would panic.
+        // A typed table has no value if no load so far could deserialize it. Reading such a table
+        // panics. The host's checks may read any table, so skip those checks in this case.
         if self.tables.iter().any(|state| state.table.is_typed() && state.value.is_none()) {
             host_checks.clear();
         }
-        let findings =
+        let exact_findings =
             host_checks.into_iter().flat_map(|check| check(self)).chain(values::shell_syntax(self));
         let with_origin = |finding| self.inputs.with_variable_origin(finding);
-        found.extend(findings.map(with_origin).filter(|new| !self.diagnostics.contains(new)));
+        findings.extend(
+            exact_findings.map(with_origin).filter(|finding| !self.diagnostics.contains(finding)),
+        );
 
-        // Skip a general finding if a more exact one has already been reported at the same place.
+        // Skip a general finding if a more exact finding has already been reported at the same
+        // place.
         let place = |finding: &Diagnostic| finding.location().map(Location::to_string);
-        let reported: HashSet<_> = found.iter().map(place).collect();
-        let general = [variables::unknown(self), in_layers, values::ignored(self)];
-        let general = general.into_iter().flatten().map(with_origin);
-        found.extend(general.filter(|finding| !reported.contains(&place(finding))));
-        found.extend(locks::undoable(self));
-        found.extend(self.stray_files());
-        found.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
-        found
+        let reported_places: HashSet<_> = findings.iter().map(place).collect();
+        let general_findings = [variables::unknown(self), layer_findings, values::ignored(self)];
+        let general_findings = general_findings.into_iter().flatten().map(with_origin);
+        findings
+            .extend(general_findings.filter(|finding| !reported_places.contains(&place(finding))));
+        findings.extend(locks::bypassable_locks(self));
+        findings.extend(self.stray_files());
+        findings.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
+        findings
     }
 
-    /// The warnings about files that lie in a source's folder, and that no source reads.
+    /// A warning for each file that is in a source's folder, but that no source reads.
     fn stray_files(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for (_, reader) in self.sources.iter() {
@@ -73,11 +81,11 @@ impl Snapshot {
     /// A broken config.toml is fatal only for a host with a typed table.
     pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
         self.ensure_tables_valid()?;
-        let of_settings =
-            self.settings.iter().flat_map(|state| state.diagnostics().iter().cloned());
-        of_settings
+        let setting_diagnostics =
+            self.settings.iter().flat_map(|setting| setting.diagnostics().iter().cloned());
+        setting_diagnostics
             .chain(self.catalog().host().check.into_iter().flat_map(|check| check(self)))
-            .find(|found| found.severity() == Severity::Error)
+            .find(|diagnostic| diagnostic.severity() == Severity::Error)
             .map_or(Ok(()), Err)
     }
 }

@@ -5,8 +5,8 @@ use crate::report::{Diagnostic, Problem, leftover_quotes, unexpanded_variable};
 use crate::resolve::{SettingExplanation, Snapshot};
 use crate::source::{Advice, EntryKind, Layer, winner};
 
-/// Warns about values that still contain quotes or `${NAME}`, which the user expected a shell to
-/// replace.
+/// Warns about values that still contain quotes or `${NAME}`. The user probably expected a shell to
+/// remove the quotes or to expand the name.
 pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let check_setting = |explanation: &SettingExplanation| {
         // The host's folders were already checked during resolution.
@@ -15,10 +15,11 @@ pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
         let layer = winner(explanation.layers())?;
         let (value, place) = (layer.value()?, layer.location()?);
-        let variable = place.variable_name().and_then(|name| snapshot.environment().text(name));
-        let text = variable.map_or_else(|| value.exposed(), str::to_owned);
-        // Report `${NAME}` only in a secret, a path or a URL, or if it is the whole value. Other
-        // text may be a template or a command that the host expands itself.
+        let variable_text =
+            place.variable_name().and_then(|name| snapshot.environment().text(name));
+        let text = variable_text.map_or_else(|| value.exposed(), str::to_owned);
+        // Report `${NAME}` only in a secret, a path or a URL, or if `${NAME}` is the whole value.
+        // Other text may be a template or a command that the host expands itself.
         let is_literal = matches!(value, Value::Secret(_) | Value::Path(_))
             || (text.contains("://") && !text.contains(' '))
             || (text.starts_with("${") && text.find('}') == Some(text.len() - 1));
@@ -31,46 +32,47 @@ pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
     snapshot.settings.iter().filter_map(check_setting).collect()
 }
 
-/// A note for each variable or key that is set, but has no effect.
+/// A note for each environment variable or config key that is set, but has no effect.
 pub(super) fn ignored(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let flags = snapshot
+    let flag_notes = snapshot
         .flags
         .iter()
         .flat_map(|explanation| ignored_layers(explanation.flag().id(), explanation.layers()));
     let settings = snapshot.settings.iter().flat_map(|explanation| {
         ignored_layers(explanation.setting().config_key().unwrap_or_default(), explanation.layers())
     });
-    flags.chain(settings).collect()
+    flag_notes.chain(settings).collect()
 }
 
-/// A note for each of `layers` whose value is overridden by a different one, or is ignored. `key`
+/// A note for each of `layers` whose value is overridden by a different value, or is ignored. `key`
 /// is the config key to name in the notes.
 fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnostic> {
     let Some(winner) = winner(layers) else {
         return Vec::new();
     };
-    // A value is not enough: the row of a broken file has the value "opted out", even if the file
-    // has no such key.
+    // Check `has_entry` as well as the value. A broken file gives an opt-out the value "opted out",
+    // even if the file does not have the opt-out's key.
     let is_written = |layer: &Layer<T>| layer.has_entry && layer.value().is_some();
-    let losers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
-    let notes = losers.filter_map(|layer| {
-        let (subject, owner) = match layer.source().info().entry? {
+    let losing_layers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
+    let notes = losing_layers.filter_map(|layer| {
+        let (entry_description, source_description) = match layer.source().info().entry? {
             EntryKind::Variable => ("this variable".to_owned(), "the variable"),
             EntryKind::Key => (format!("`{key}`"), "the file"),
         };
         let note = match winner.advice.as_deref() {
             _ if let (true, Some(rule)) = (layer.is_refused(), &layer.advice) => {
-                let message = format!("{subject} has no effect: {}", rule.cause);
+                let message = format!("{entry_description} has no effect: {}", rule.cause);
                 Diagnostic::note(Problem::Overridden, message).with_fix(&rule.undo)
             }
             Some(Advice { name: Some(_), .. }) if layer.value() == winner.value() => return None,
-            Some(Advice { name: Some(name), undo, .. }) => {
-                Diagnostic::note(Problem::Overridden, format!("{subject} is hidden by {name}"))
-                    .with_fix(format!("{undo} to let {owner} decide"))
-            }
+            Some(Advice { name: Some(name), undo, .. }) => Diagnostic::note(
+                Problem::Overridden,
+                format!("{entry_description} is hidden by {name}"),
+            )
+            .with_fix(format!("{undo} to let {source_description} decide")),
             _ => Diagnostic::note(
                 Problem::Overridden,
-                format!("{subject} is ignored: it {}", winner.remark()),
+                format!("{entry_description} is ignored: it {}", winner.remark()),
             ),
         };
         Some(note.at(layer.location()?.clone()))

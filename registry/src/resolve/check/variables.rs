@@ -3,7 +3,8 @@
 use crate::report::{Diagnostic, Location, Problem, Severity, all_closest};
 use crate::resolve::Snapshot;
 
-/// A warning or a note for each such variable.
+/// A warning or a note for each environment variable that has the host's prefix and that nothing
+/// reads.
 pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let (catalog, environment) = (snapshot.catalog(), snapshot.environment());
     let Some(prefix) = catalog.host().variable_prefix else {
@@ -13,14 +14,18 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
         catalog.flags().iter().filter_map(|flag| Some((flag.variable()?, flag.former_env())));
     let settings =
         catalog.settings().filter_map(|info| Some((info.variable()?, info.former_env())));
-    let (mut current, former): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
-    current.extend(catalog.host().own_variables);
+    let (mut current_names, former_names): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
+    current_names.extend(catalog.host().own_variables);
     let is_known = |name: &str| {
-        // Windows ignores the case of a variable, so the environment has every name in capitals.
-        let is_same = |known: &str| {
-            if cfg!(windows) { known.eq_ignore_ascii_case(name) } else { known == name }
+        // Windows ignores the case of a variable's name, so the environment has every name in
+        // capitals.
+        let is_same = |known_name: &str| {
+            if cfg!(windows) { known_name.eq_ignore_ascii_case(name) } else { known_name == name }
         };
-        current.iter().chain(former.iter().copied().flatten()).any(|known| is_same(known))
+        current_names
+            .iter()
+            .chain(former_names.iter().copied().flatten())
+            .any(|known_name| is_same(known_name))
             || catalog.removed_flags.iter().any(|removed| removed.env.is_some_and(is_same))
     };
     // A variable's family is the word after the prefix, such as `LOG` in `ACME_LOG_LEVEL`. An
@@ -29,29 +34,29 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
         |name: &str| Some(name.get(prefix.len()..)?.split('_').next()?.to_ascii_uppercase());
 
     let names = environment.iter().filter_map(|(name, _)| name.to_str());
-    let with_prefix = names.filter(|name| {
+    let names_with_prefix = names.filter(|name| {
         name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     });
     let parts = snapshot.tables.iter().flat_map(|table| &table.parts);
     let table_origins = Vec::from_iter(parts.map(|part| part.origin.whole()));
     let sets_table_key =
         |name: &str| table_origins.iter().any(|place| place.variable_name() == Some(name));
-    let unknown = with_prefix
+    let unknown_names = names_with_prefix
         .filter(|name| !is_known(name) && !sets_table_key(name) && environment.is_set(name));
-    let findings = unknown.map(|name| {
+    let findings = unknown_names.map(|name| {
         let warning = Diagnostic::warning(Problem::UnknownName, "nothing reads this variable");
         let advice = catalog.host().advice_for(name).map(str::to_owned);
         let suggestion = || {
-            let meant = all_closest(name, current.iter().copied());
-            if meant.is_empty() {
+            let similar_names = all_closest(name, current_names.iter().copied());
+            if similar_names.is_empty() {
                 None
             } else {
-                Some(format!("did you mean {}?", meant.join(" or ")))
+                Some(format!("did you mean {}?", similar_names.join(" or ")))
             }
         };
         let finding = match advice.or_else(suggestion) {
             Some(fix) => warning.with_fix(fix),
-            None if current.iter().any(|known| family(known) == family(name)) => {
+            None if current_names.iter().any(|known_name| family(known_name) == family(name)) => {
                 warning.with_unset_fix(", or correct its name")
             }
             None => warning

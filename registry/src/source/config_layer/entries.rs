@@ -96,7 +96,8 @@ impl ConfigLayer {
         for position in declared_key.settings_below() {
             let (info, index) = (&catalog.settings[position], Index::Setting(position));
             if (info.is_fatal() || info.is_opt_out())
-                && let Err(insert_at) = self.entries.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index)
+                && let Err(insert_at) =
+                    self.entries.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index)
             {
                 self.entries.0.insert(insert_at, (index, Entry::new(key, Err(Invalid::Table))));
             }
@@ -138,8 +139,9 @@ impl ConfigLayer {
                 (Ok(value), Some((winning_value, winning_key))) if value != *winning_value => {
                     let (winning_name, line) =
                         (winning_key.name, winning_key.value.location().line().unwrap_or_default());
-                    let message =
-                        format!("`{name}` disagrees with `{winning_name}` on line {line}, which wins");
+                    let message = format!(
+                        "`{name}` disagrees with `{winning_name}` on line {line}, which wins"
+                    );
                     Diagnostic::warning(Problem::Conflict, message)
                         .with_fix("remove one of the two")
                 }

@@ -11,7 +11,10 @@ use crate::report::{Diagnostic, Location, Problem};
 ///
 /// `previous_files` holds the files from the previous load. Some of those files may be from other
 /// folders.
-pub(in crate::source) fn read_folder(folder: &Path, previous_files: &[&ConfigFile]) -> Vec<ConfigFile> {
+pub(in crate::source) fn read_folder(
+    folder: &Path,
+    previous_files: &[&ConfigFile],
+) -> Vec<ConfigFile> {
     let mut files = Vec::new();
     let mut paths = toml_files_in(folder).unwrap_or_else(|error| {
         let message = format!("cannot read the folder: {error}");

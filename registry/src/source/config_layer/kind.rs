@@ -33,9 +33,8 @@ pub(crate) enum MaySet {
     ProjectKeys,
 }
 
-/// What happens when a file cannot be read or parsed. In every case, the user counts as having
-/// opted out of everything that has an opt-out, and a running process keeps the file's last valid
-/// values.
+/// What happens when a file cannot be read or parsed. In every case, each opt-out that the file
+/// could set counts as "opted out", and a running process keeps the file's last valid values.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum WhenBroken {
     /// The program does not start. Even a single invalid value makes such a file broken.

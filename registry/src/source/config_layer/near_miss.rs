@@ -21,7 +21,8 @@ pub(super) fn meant_keys(
         candidates.iter().filter(|key| is_meant(key)).map(|key| key.name).collect()
     };
     let (letters, words) = (letters_of(typed), words_of(typed));
-    let close_spellings = matching(&|key| is_typo(typed, key.name) || letters_of(key.name) == letters);
+    let close_spellings =
+        matching(&|key| is_typo(typed, key.name) || letters_of(key.name) == letters);
     if !close_spellings.is_empty() {
         return close_spellings;
     }

@@ -78,7 +78,8 @@ impl ConfigLayer {
                 );
                 let warning =
                     Diagnostic::warning(Problem::UnknownName, message).at(leaf.location());
-                refusal_warnings.push(warning.with_fix("remove it, or move it to your own config file"));
+                refusal_warnings
+                    .push(warning.with_fix("remove it, or move it to your own config file"));
                 return false;
             }
             let errors = table.invalid_values(leaf, path);
@@ -170,7 +171,9 @@ impl ConfigLayer {
                 // No key of the table is similar, but the key may be a misspelt setting.
                 if unread.meant.is_empty() && unread.path == key.path {
                     let typo_check = typo_check.get_or_insert_with(|| TypoCheck::new(inputs, root));
-                    if let Some(fix) = typo_check.mistake_in(route).as_ref().and_then(Diagnostic::fix) {
+                    if let Some(fix) =
+                        typo_check.mistake_in(route).as_ref().and_then(Diagnostic::fix)
+                    {
                         warning = warning.with_fix(fix);
                     }
                 }

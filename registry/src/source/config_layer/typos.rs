@@ -74,7 +74,8 @@ impl<'a> TypoCheck<'a> {
         let Some((name, value)) = steps.pop() else { return Vec::new() };
         let table = steps.last().map_or(self.file, |&(_, table)| table);
         let mut warnings = Vec::new();
-        if let Some(declared) = steps.iter().try_fold(&self.root, |declared, (name, _)| declared.child(name))
+        if let Some(declared) =
+            steps.iter().try_fold(&self.root, |declared, (name, _)| declared.child(name))
         {
             self.search_entry(name, value, table, declared, &mut warnings);
         }
@@ -85,7 +86,8 @@ impl<'a> TypoCheck<'a> {
     /// the table `[env]`.
     pub fn mistake_in(&self, route: &Route) -> Option<Diagnostic> {
         let names = Vec::from_iter(route.steps(self.file).map(|(name, _)| name));
-        let is_known = names.iter().try_fold(&self.root, |declared, name| declared.child(name)).is_some();
+        let is_known =
+            names.iter().try_fold(&self.root, |declared, name| declared.child(name)).is_some();
         if is_known || matches!(names[..], [name] if is_same(name, "env")) {
             return None;
         }
@@ -120,9 +122,9 @@ impl<'a> TypoCheck<'a> {
             // The user chooses the names in this table, so a name is checked only if a declared
             // top-level key has exactly the same name.
             (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
-            _ if self.is_root(declared) && is_same(name, "env") => {
-                warnings.extend(value.entries().filter_map(|(name, value)| self.variable_warning(name, value)))
-            }
+            _ if self.is_root(declared) && is_same(name, "env") => warnings.extend(
+                value.entries().filter_map(|(name, value)| self.variable_warning(name, value)),
+            ),
             _ => {
                 let misplaced = self.under_wrong_table(name, value);
                 if misplaced.is_empty() && declared.any_child().is_none() {
@@ -162,13 +164,22 @@ impl<'a> TypoCheck<'a> {
 
     /// Warns that `name` should be written as the dotted `key`. No warning is given if the file
     /// already has that key and `name` may be an undeclared key that the program reads.
-    fn misplaced_warning(&self, name: &str, value: ConfigValue<'_>, key: &str) -> Option<Diagnostic> {
+    fn misplaced_warning(
+        &self,
+        name: &str,
+        value: ConfigValue<'_>,
+        key: &str,
+    ) -> Option<Diagnostic> {
         let mut fix = match key.rsplit_once('.') {
             None => "move it above the first table".to_owned(),
             Some((table, last)) if is_same(last, name) => format!("move it under [{table}]"),
             Some((table, last)) => format!("move it under [{table}], and call it `{last}`"),
         };
-        match self.file.find(key.split('.')).and_then(|existing_value| existing_value.location().line()) {
+        match self
+            .file
+            .find(key.split('.'))
+            .and_then(|existing_value| existing_value.location().line())
+        {
             Some(line) if self.knows_all_keys => fix += &format!(", in place of line {line}"),
             Some(_) => return None,
             None => {}
@@ -212,7 +223,8 @@ impl<'a> TypoCheck<'a> {
         let candidates = Vec::from_iter(candidates);
         let mut suggestions = meant_keys(name, &candidates, last_word_is_enough);
         if suggestions.is_empty() {
-            let keys_with_shorter_name = candidates.iter().filter(|key| is_longer_name(name, value, declared, key));
+            let keys_with_shorter_name =
+                candidates.iter().filter(|key| is_longer_name(name, value, declared, key));
             suggestions.extend(keys_with_shorter_name.map(|key| key.name));
         }
         match did_you_mean(&suggestions) {

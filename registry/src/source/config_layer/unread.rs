@@ -44,10 +44,13 @@ impl ConfigLayer {
                         .with_fix("write its name in brackets, above its entries");
                     self.reject(error.at(key.value.location()));
                 }
-                KeyKind::NotATable(None) => self.warnings.push(flags_not_a_table_warning(key, catalog)),
+                KeyKind::NotATable(None) => {
+                    self.warnings.push(flags_not_a_table_warning(key, catalog))
+                }
                 KeyKind::Other if self.is_rollout_context(key, catalog) => {}
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
-                    let first_name = key.route.steps(root).first_unreported().map_or("", |(name, _)| name);
+                    let first_name =
+                        key.route.steps(root).first_unreported().map_or("", |(name, _)| name);
                     let is_variable = is_policy && is_same(first_name, VARIABLES_TABLE);
                     let is_in_flags_table = is_same(first_name, catalog.host().flags_table);
                     let mut flags = Vec::new();
@@ -126,7 +129,11 @@ impl ConfigLayer {
         if let Some(first_unreported) = keys.get(MAX_WARNINGS) {
             let message = format!("{} more unknown flags start here", keys.len() - MAX_WARNINGS);
             let fix = "remove them, or correct their names";
-            self.warnings.push(unknown_name_warning(message, first_unreported.value.location(), fix));
+            self.warnings.push(unknown_name_warning(
+                message,
+                first_unreported.value.location(),
+                fix,
+            ));
         }
     }
 
@@ -159,8 +166,13 @@ impl ConfigLayer {
                 MaySet::Locks => "that are not enforced",
                 MaySet::ProjectKeys => "that a project may not set",
             };
-            let message = format!("{} more keys {description} start here", keys.len() - MAX_WARNINGS);
-            self.warnings.push(unknown_name_warning(message, first_unreported.value.location(), "remove them"));
+            let message =
+                format!("{} more keys {description} start here", keys.len() - MAX_WARNINGS);
+            self.warnings.push(unknown_name_warning(
+                message,
+                first_unreported.value.location(),
+                "remove them",
+            ));
         }
     }
 
@@ -170,7 +182,9 @@ impl ConfigLayer {
         let (name, user_file_name) = (quoted(&written_key), inputs.config_name());
         let typo = match key.kind {
             KeyKind::Other => typos.mistake_in(&key.route),
-            KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().first_unreported(),
+            KeyKind::UnknownFlag => {
+                typos.setting_among_flags(&key.route).into_iter().first_unreported()
+            }
             _ => None,
         };
         match (self.kind.may_set, typo) {
@@ -290,7 +304,9 @@ fn find_misplaced_flags<'a>(
     misplaced_flags: &mut Vec<(&'a str, ConfigValue<'a>)>,
 ) {
     let may_be_flags_table = |table: &str| {
-        ["experiment", "feature", "flags"].iter().any(|common_name| folded(table).starts_with(common_name))
+        ["experiment", "feature", "flags"]
+            .iter()
+            .any(|common_name| folded(table).starts_with(common_name))
             || closest(table, [catalog.host().flags_table]).is_some()
     };
     for (inner_name, inner) in value.entries() {

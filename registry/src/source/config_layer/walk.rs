@@ -174,7 +174,9 @@ impl<'a> Walk<'a> {
         for key in table.entries() {
             let Some(position) = catalog.index_of_id(key.name) else {
                 // A setting that used to be a flag may still have a key in the flags' table.
-                if let Some(declared) = declared.filter(|declared| declared.child(key.name).is_some()) {
+                if let Some(declared) =
+                    declared.filter(|declared| declared.child(key.name).is_some())
+                {
                     self.visit_setting(key, declared, Spelling::OF_KEY);
                     continue;
                 }

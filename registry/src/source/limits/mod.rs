@@ -55,13 +55,20 @@ impl Limits {
     /// Adds the rules of one policy. If two of its files have a rule for the same key, only the
     /// stronger file's rule counts. The rules do not limit values that come from the policies named
     /// in `exempt_policies`.
-    fn add_policy(&mut self, policy_index: usize, layers: &[ConfigLayer], exempt_policies: &[String]) {
+    fn add_policy(
+        &mut self,
+        policy_index: usize,
+        layers: &[ConfigLayer],
+        exempt_policies: &[String],
+    ) {
         let (mut stages, mut targets, mut stronger_keys) = (None, Vec::new(), Vec::new());
         for layer in layers {
             let Some(table) = &layer.policy_table else { continue };
             if let (None, Some(rule)) = (&stages, &table.stages) {
-                stages =
-                    Some((rule.allowed.clone(), rule_text(layer, &rule.description, &rule.place, None)));
+                stages = Some((
+                    rule.allowed.clone(),
+                    rule_text(layer, &rule.description, &rule.place, None),
+                ));
             }
             for rule in table.allow.iter().filter(|rule| !stronger_keys.contains(&&rule.key)) {
                 let text = rule_text(layer, &rule.description, &rule.place, rule.alternative);
@@ -78,7 +85,8 @@ impl Limits {
             match target.clone() {
                 Target::Declared { index, allowed } => allow.push((index, allowed, text)),
                 Target::Table { position, pattern, allowed, .. } => {
-                    let limit = TableLimit { pattern, allowed, text, exempt: exempt_policies.to_vec() };
+                    let limit =
+                        TableLimit { pattern, allowed, text, exempt: exempt_policies.to_vec() };
                     self.tables.push((position, limit));
                 }
             }

@@ -65,7 +65,8 @@ impl PolicyTable {
     fn read_stages(&mut self, value: ConfigValue<'_>) -> Result<(), Diagnostic> {
         let names = Stage::ALL.map(Stage::name);
         let error = |place: ConfigValue<'_>| {
-            let suggestion = place.text().and_then(|typed| did_you_mean(&all_closest(typed, names)));
+            let suggestion =
+                place.text().and_then(|typed| did_you_mean(&all_closest(typed, names)));
             let fix = format!(r#"set it to an array such as ["stable"], of {}"#, names.join(", "));
             let is_item = !value.is_text();
             invalid("`policy.stages`", place, if is_item { suggestion.unwrap_or(fix) } else { fix })
@@ -154,8 +155,11 @@ fn parse_allowed(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Nod
         Some(Node::Array(items)) => Ok(Allowed::OneOf(items.iter().map(node).collect())),
         Some(Node::Table(table)) if !table.is_empty() => {
             let mut names = value.entries().map(|(name, _)| name);
-            if let Some(unknown_name) = names.find(|name| !is_same(name, "min") && !is_same(name, "max")) {
-                let fix = format!("a range has only `min` and `max`, so remove {}", quoted(unknown_name));
+            if let Some(unknown_name) =
+                names.find(|name| !is_same(name, "min") && !is_same(name, "max"))
+            {
+                let fix =
+                    format!("a range has only `min` and `max`, so remove {}", quoted(unknown_name));
                 return Err(invalid(&rule, value, fix));
             }
             Ok(Allowed::Range { min: table.get("min").map(node), max: table.get("max").map(node) })

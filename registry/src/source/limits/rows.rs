@@ -26,7 +26,8 @@ impl PolicyLimits {
         let first_weaker_index = policy_row + 1;
 
         for (_, allowed, text) in self.allow.iter().filter(|(index, ..)| *index == query.index) {
-            let (value_type, weaker_rows) = (query.subject.rule(), &mut query.layers[first_weaker_index..]);
+            let (value_type, weaker_rows) =
+                (query.subject.rule(), &mut query.layers[first_weaker_index..]);
             let row = match allowed {
                 Allowed::Nothing => enforce_default(weaker_rows, text),
                 Allowed::Range { .. } => enforce_range(weaker_rows, allowed, value_type, text),
@@ -37,7 +38,12 @@ impl PolicyLimits {
                             .map_or(value.clone(), Value::Path),
                         _ => value.clone(),
                     };
-                    enforce_list(weaker_rows, &Vec::from_iter(values.iter().map(expanded)), value_type, text)
+                    enforce_list(
+                        weaker_rows,
+                        &Vec::from_iter(values.iter().map(expanded)),
+                        value_type,
+                        text,
+                    )
                 }
             };
             query.layers.insert(first_weaker_index, row);
@@ -68,7 +74,9 @@ fn enforce_default(weaker_rows: &mut [Layer<Value>], text: &RuleText) -> Layer<V
     let is_permitted = |row: &Layer<Value>| {
         row.decides && (!row.source().is_chosen() || row.source() == Source::KillSwitch)
     };
-    let Some(position) = weaker_rows.iter().position(is_permitted) else { return Layer::of_rule(text) };
+    let Some(position) = weaker_rows.iter().position(is_permitted) else {
+        return Layer::of_rule(text);
+    };
     if weaker_rows[position].source() != Source::KillSwitch {
         return deciding_row(text, weaker_rows[position].value().cloned());
     }
@@ -93,7 +101,8 @@ fn enforce_range(
     }
     // For a count, a size or a time, "not set" means unlimited, which is above any maximum.
     let number = requested.map_or(f64::INFINITY, |value| comparable_number(value_type, value));
-    let Some(bound) = range.nearer_bound(number, |bound| comparable_number(value_type, bound)) else {
+    let Some(bound) = range.nearer_bound(number, |bound| comparable_number(value_type, bound))
+    else {
         return Layer::of_rule(text);
     };
     deciding_row(text, Some(bound.clone()))
@@ -134,4 +143,3 @@ fn deciding_row(text: &RuleText, value: Option<Value>) -> Layer<Value> {
     row.credentials = Credentials::TRUSTED_FILE;
     row
 }
-

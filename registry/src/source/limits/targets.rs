@@ -175,7 +175,9 @@ impl WrittenRule {
         } else {
             // If any matched key is a secret, mask the rule's values in messages.
             let key_for_display = keys.iter().find(|key| table.is_secret(key)).unwrap_or(first_key);
-            describe(&self.allowed, |node| table.to_value(&mut key_for_display.clone(), node).to_string())
+            describe(&self.allowed, |node| {
+                table.to_value(&mut key_for_display.clone(), node).to_string()
+            })
         });
         for path in keys {
             if table.is_table_at(&path) {
@@ -230,5 +232,4 @@ impl WrittenRule {
         let warning = Diagnostic::warning(Problem::UnknownName, message).at(self.place.clone());
         warning.with_fix(fix.unwrap_or("remove it".to_owned()))
     }
-
 }

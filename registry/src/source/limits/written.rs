@@ -146,4 +146,3 @@ fn is_number(subject: Subject<'_>) -> bool {
             | Rule::Size
     )
 }
-

@@ -28,10 +28,13 @@ impl ProjectFile {
         let mut hidden_entries = Vec::new();
         for project in self.projects_above(nearest_project, inputs) {
             let file = ConfigFile::read(project.path(), None);
-            hidden_entries.extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
+            hidden_entries
+                .extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
         }
         for applied_entry in entries(layer, inputs) {
-            hidden_entries.retain(|entry| entry.key != applied_entry.key || entry.value != applied_entry.value);
+            hidden_entries.retain(|entry| {
+                entry.key != applied_entry.key || entry.value != applied_entry.value
+            });
         }
         if let Some(name) = name {
             let wanted_key = declared_key(name, inputs);
@@ -42,7 +45,8 @@ impl ProjectFile {
 
         let nearest_project = Location::file(nearest_project.path());
         let notes = hidden_entries.into_iter().map(|Entry { key, location, .. }| {
-            let message = format!("{} is hidden by the nearer file {nearest_project}", quoted_key(&key));
+            let message =
+                format!("{} is hidden by the nearer file {nearest_project}", quoted_key(&key));
             Diagnostic::note(Problem::Overridden, message)
                 .at(location)
                 .with_fix("only one project's file counts, so copy it there if it should apply")
@@ -63,24 +67,28 @@ impl ProjectFile {
                 .as_ref()
                 .is_some_and(|repository| project.root().starts_with(repository.root()))
         };
-        let outer_projects =
-            Project::find_all(inputs).filter(|project| !project.root().starts_with(nearest_project.root()));
+        let outer_projects = Project::find_all(inputs)
+            .filter(|project| !project.root().starts_with(nearest_project.root()));
         // A git worktree may lie inside its main checkout. The main checkout's file is then just
         // another version of the same file, so skip the main checkout.
-        let distinct_projects = outer_projects.filter(|project| Some(project.root()) != nearest_project.trusted_through());
-        distinct_projects.filter(|project| is_in_repository(project) || is_trusted(project)).collect()
+        let distinct_projects = outer_projects
+            .filter(|project| Some(project.root()) != nearest_project.trusted_through());
+        distinct_projects
+            .filter(|project| is_in_repository(project) || is_trusted(project))
+            .collect()
     }
 }
 
 /// The entries of `layer` that are valid and that a project may set.
 fn entries(layer: &ConfigLayer, inputs: &Inputs) -> Vec<Entry> {
     let root = layer.whole_file();
-    let entries = layer.values(&inputs.catalog).into_iter().flatten().map(|(written_key, value)| {
-        // This lookup fails for a key with a quoted part. The note then points at the file, without
-        // a line.
-        let location = root.find(written_key.split('.')).unwrap_or(root).location();
-        Entry { key: declared_key(&written_key, inputs), value, location }
-    });
+    let entries =
+        layer.values(&inputs.catalog).into_iter().flatten().map(|(written_key, value)| {
+            // This lookup fails for a key with a quoted part. The note then points at the file, without
+            // a line.
+            let location = root.find(written_key.split('.')).unwrap_or(root).location();
+            Entry { key: declared_key(&written_key, inputs), value, location }
+        });
     entries.collect()
 }
 

@@ -63,17 +63,19 @@ impl SourceReader for ProjectFile {
             let layers = vec![ConfigLayer::new(&CHECKED_KIND, contents, inputs)];
             return Self { layers, ..Self::default() };
         }
-        let previous_layer = previous.and_then(|source| source.trusted.as_ref().and(source.layers.last()));
+        let previous_layer =
+            previous.and_then(|previous| previous.trusted.as_ref().and(previous.layers.last()));
         let previous_file = previous_layer.map(|layer| &layer.contents.file);
         // Before searching, read the file from the previous load again. An editor may move the file
         // away for a moment while saving. `ConfigFile::read` waits for the file to return, but the
         // search does not wait.
-        let reread_file = previous_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
+        let reread_file =
+            previous_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
         let mut projects = Project::find_all(inputs).peekable();
         if projects.peek().is_none() {
             return Self::default();
         }
-        let previous_trust = previous.and_then(|source| source.trust_file.as_ref());
+        let previous_trust = previous.and_then(|previous| previous.trust_file.as_ref());
         let home = inputs.options.home.as_ref().ok();
         let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), previous_trust));
 
@@ -87,8 +89,10 @@ impl SourceReader for ProjectFile {
                 source.errors = vec![error];
                 // The trust list cannot be read, so a running process keeps trusting the project
                 // that it trusted before.
-                match previous.and_then(|source| source.trusted.as_ref()) {
-                    Some(previous_project) if previous_project.root() == project.root() => previous_project.trust.clone(),
+                match previous.and_then(|previous| previous.trusted.as_ref()) {
+                    Some(previous_project) if previous_project.root() == project.root() => {
+                        previous_project.trust.clone()
+                    }
                     _ => Trust::None,
                 }
             });
@@ -107,13 +111,19 @@ impl SourceReader for ProjectFile {
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         if let Some(project) = &source.trusted {
-            let mut alternative_undo = format!("run `{}`", inputs.host().command_line("project untrust"));
+            let mut alternative_undo =
+                format!("run `{}`", inputs.host().command_line("project untrust"));
             if source.found != source.trusted || project.trusted_through().is_some() {
                 let trusted_folder = project.trusted_through().unwrap_or(project.root());
                 alternative_undo += &format!(" in {}", Location::file(trusted_folder));
             }
-            let read_contents = Contents::new(ConfigFile::read(project.path(), reread_file.as_ref()), NAME);
-            let contents = Contents { is_trusted: Some(true), alternative_undo: Some(alternative_undo), ..read_contents };
+            let read_contents =
+                Contents::new(ConfigFile::read(project.path(), reread_file.as_ref()), NAME);
+            let contents = Contents {
+                is_trusted: Some(true),
+                alternative_undo: Some(alternative_undo),
+                ..read_contents
+            };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         Self { trust_file, ..source }

@@ -66,7 +66,8 @@ impl Project {
     /// Returns false only if the working directory is in a repository and this project is above
     /// that repository.
     pub(crate) fn is_within_repository(&self, inputs: &Inputs) -> bool {
-        let mut nearer_projects = candidates(inputs).take_while(|candidate| candidate.root != self.root);
+        let mut nearer_projects =
+            candidates(inputs).take_while(|candidate| candidate.root != self.root);
         !nearer_projects.any(|candidate| candidate.is_repository())
     }
 
@@ -93,7 +94,8 @@ impl Project {
         // replaced by a link.
         let root = match trust::of(&list, &given_path)? {
             Trust::Listed => given_path,
-            _ => real_path(&given_path).map_or(given_path, |resolved_path| resolved_path.components().collect()),
+            _ => real_path(&given_path)
+                .map_or(given_path, |resolved_path| resolved_path.components().collect()),
         };
         let trust = trust::of(&list, &root)?;
         Ok(Self::in_folder(host, &root).map(|project| Self { trust, ..project }))
@@ -118,7 +120,8 @@ impl Project {
     pub(crate) fn find_to_untrust(inputs: &Inputs, home: &Path) -> Option<Self> {
         let nearest_with_file = Self::find(inputs);
         let nearest = candidates(inputs).find(|project| {
-            Some(project) == nearest_with_file.as_ref() || project.is_listed_in(home).unwrap_or(false)
+            Some(project) == nearest_with_file.as_ref()
+                || project.is_listed_in(home).unwrap_or(false)
         });
         nearest.or_else(|| Self::new(inputs))
     }
@@ -156,7 +159,8 @@ impl Project {
     /// Fails if a symbolic link takes the file outside the project. Otherwise a cloned repository
     /// could make an edit overwrite any of the user's files.
     pub(crate) fn ensure_inside(&self) -> Result<(), Diagnostic> {
-        if real_path(&self.path).is_some_and(|resolved_path| resolved_path.starts_with(&self.root)) {
+        if real_path(&self.path).is_some_and(|resolved_path| resolved_path.starts_with(&self.root))
+        {
             return Ok(());
         }
         Err(Diagnostic::error(
@@ -171,7 +175,8 @@ impl Project {
 /// The program's home folder, and the default home folder, which applies when no environment
 /// variable overrides it.
 fn home_folders(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
-    let default_home = inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
+    let default_home =
+        inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
     inputs.options.home.iter().cloned().chain(default_home)
 }
 
@@ -187,7 +192,8 @@ pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
 /// its folders need not exist yet.
 fn real_path(path: &Path) -> Option<PathBuf> {
     let target = follow_links(path).ok()?;
-    let existing_ancestor = target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let existing_ancestor =
+        target.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let missing_part = target.strip_prefix(existing_ancestor).ok()?;
     let is_plain = missing_part.components().all(|part| matches!(part, Component::Normal(_)));
     if !is_plain {

@@ -50,7 +50,7 @@ impl Worktree {
     }
 
     /// Whether this is a worktree of `checkout`. The `.git` of `checkout` may be the git folder
-    /// itself or, in a submodule, a file that points to it.
+    /// itself or, in a submodule, a file that points to the git folder.
     pub fn belongs_to(&self, checkout: &Path) -> bool {
         let dot_git = checkout.join(".git");
         let folder = read_pointer(&dot_git, "gitdir:").unwrap_or(dot_git);
