@@ -14,8 +14,8 @@ pub struct Explanation {
     enabled: bool,
     source: Source,
     trail: Arc<Trail<bool>>,
-    /// The rows that this flag will have after a restart. It is set only while a flag that this one
-    /// requires is waiting for a restart.
+    /// What the sources will say about this flag after a restart. The field is set only while this
+    /// flag requires another flag that is waiting for a restart.
     trail_after_restart: Option<Arc<Trail<bool>>>,
 }
 
@@ -38,17 +38,18 @@ impl Explanation {
         self.trail_after_restart.as_ref().unwrap_or(&self.trail)
     }
 
-    /// If the flag changes only at a restart, keeps the value that it had in `earlier`. A source
-    /// that takes effect at once, such as a missing prerequisite, can still turn it off.
-    pub(crate) fn carry_over(&mut self, earlier: &Self) {
+    /// If the flag changes only at a restart, keeps the flag's value from `previous`, the
+    /// explanation of the previous load. A source that takes effect at once, such as a missing
+    /// prerequisite, can still turn the flag off.
+    pub(crate) fn carry_over(&mut self, previous: &Self) {
         if self.flag.restart_required()
-            && self.enabled != earlier.enabled
+            && self.enabled != previous.enabled
             && !self
                 .layers()
                 .iter()
                 .any(|layer| layer.decides && layer.source().info().is_immediate)
         {
-            (self.enabled, self.source) = (earlier.enabled, earlier.source);
+            (self.enabled, self.source) = (previous.enabled, previous.source);
         }
     }
 
@@ -80,10 +81,10 @@ impl Explanation {
     }
 
     /// The value that the flag will have after a restart, or `None` if a restart would not change
-    /// it.
+    /// the value.
     pub fn pending(&self) -> Option<bool> {
-        let next = self.trail_after_restart().value() == Some(&true);
-        if next == self.enabled { None } else { Some(next) }
+        let value_after_restart = self.trail_after_restart().value() == Some(&true);
+        if value_after_restart == self.enabled { None } else { Some(value_after_restart) }
     }
 
     /// The explanation that a process started now would give.
@@ -92,26 +93,26 @@ impl Explanation {
         Self::from_trail(self.flag, self.trail_after_restart().clone())
     }
 
-    /// The flag's value in the user's config file, even if another source overrides it.
+    /// The flag's value in the user's config file, even if another source overrides that value.
     pub fn config_value(&self) -> Option<bool> {
         self.config_layer()?.value().copied()
     }
 
-    /// Whether config.toml has an entry for the flag, even one that is not valid.
+    /// Whether config.toml has an entry for the flag, even an entry that is not valid.
     #[doc(hidden)]
     pub fn is_in_config(&self) -> bool {
         self.config_layer().is_some_and(|layer| layer.has_entry)
     }
 
-    /// Whether any source sets this flag by name, even if another source overrides it. The master
-    /// switch, roll-outs and defaults do not count.
+    /// Whether any source sets this flag by name, even if another source overrides that value. The
+    /// master switch, roll-outs and defaults do not count.
     pub fn is_set(&self) -> bool {
         self.sources_that_set_it().next().is_some()
     }
 
-    /// Whether a list of flags should show this one. An internal flag is shown only if somebody has
-    /// set it. A kill switch does not count for that, since it reaches every user, and most of them
-    /// have never heard of the flag.
+    /// Whether a list of flags should show this flag. An internal flag is shown only if somebody
+    /// has set it. A kill switch does not count as setting the flag, because a kill switch reaches
+    /// every user, and most users have never heard of the flag.
     #[doc(hidden)]
     pub fn is_listed(&self) -> bool {
         self.flag.stage() != Stage::Internal
@@ -124,11 +125,12 @@ impl Explanation {
     }
 
     /// The value and the source that would apply if the user's config file had no entry for the
-    /// flag, ignoring all stronger sources.
+    /// flag, ignoring all sources of higher precedence than that file.
     #[doc(hidden)]
     pub fn without_config(&self) -> (bool, Source) {
-        let mut weaker = self.layers().iter().filter(|layer| Source::Config.beats(layer.source()));
-        weaker
+        let mut weaker_rows =
+            self.layers().iter().filter(|layer| Source::Config.beats(layer.source()));
+        weaker_rows
             .find_map(|layer| Some((*layer.value()?, layer.source())))
             .unwrap_or((false, Source::Default))
     }
@@ -143,8 +145,8 @@ impl Explanation {
         &self.trail.layers
     }
 
-    /// If a source below the user's config file decides the flag, returns a note that names it and
-    /// says how to override it. Returns `None` for the declared default.
+    /// If the deciding source has lower precedence than the user's config file, returns a note that
+    /// names the source and says how to override it. Returns `None` for the declared default.
     #[doc(hidden)]
     pub fn underlying(&self) -> Option<Diagnostic> {
         let layer = self.trail.winner().filter(|layer| Source::Config.beats(layer.source()))?;
@@ -153,8 +155,8 @@ impl Explanation {
         Some(Diagnostic::note(Problem::Overridden, &advice.cause).with_fix(fix))
     }
 
-    /// If a source above the user's config file decides the flag, returns a note that names it and
-    /// says how to undo it.
+    /// If the deciding source has higher precedence than the user's config file, returns a note
+    /// that names the source and says how to remove its effect.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.trail.overridden()
     }
@@ -167,16 +169,16 @@ fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
         Stage::Internal => (Problem::Internal, "is internal, and is not meant for general use"),
         _ => return None,
     };
-    let choice = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
-    let choice = choice.filter(|layer| layer.value() == Some(&true))?;
-    let fix = match &choice.advice {
-        Some(advice) if choice.source().beats(Source::Config) => &advice.undo,
-        Some(advice) if let Some(toggle) = &advice.alternative => toggle,
+    let chosen_row = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
+    let chosen_row = chosen_row.filter(|layer| layer.value() == Some(&true))?;
+    let fix = match &chosen_row.advice {
+        Some(advice) if chosen_row.source().beats(Source::Config) => &advice.undo,
+        Some(advice) if let Some(toggle_advice) = &advice.alternative => toggle_advice,
         _ => "reset it, unless you need it",
     };
     let warning = Diagnostic::warning(problem, format!("the flag `{}` {warning_text}", flag.id()))
         .with_fix_of_kind(fix, FixKind::NamesOrigin);
-    Some(match choice.location() {
+    Some(match chosen_row.location() {
         Some(place) => warning.at(place.clone()),
         None => warning,
     })

@@ -45,8 +45,8 @@ impl KeyExplanation {
         self.value.as_ref()
     }
 
-    /// The source that decided the value. If the value is a table, this is the strongest source
-    /// that sets one of its keys.
+    /// The source that decided the value. If the value is a table, the result is the source of
+    /// highest precedence that sets any key in that table.
     pub fn source(&self) -> Source {
         self.trail.source()
     }
@@ -56,37 +56,37 @@ impl KeyExplanation {
         &self.trail.layers
     }
 
-    /// If a source above the user's config file decides the key, returns a note that names it and
-    /// says how to undo it.
+    /// If the deciding source has higher precedence than the user's config file, returns a note
+    /// that names the source and says how to remove its effect.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.trail.overridden()
     }
 
-    /// Whether a policy sets the key directly. A key is not locked if a policy rule only replaced a
-    /// value that it does not allow, since the user can still choose another.
+    /// Whether a policy sets the key directly. If a policy rule only replaced a forbidden value,
+    /// the key is not locked, since the user can still choose an allowed value.
     pub fn is_locked(&self) -> bool {
         self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
     }
 
-    /// If a policy rule limits this key's value, returns a note that says what it allows, where it
-    /// is, and whom to ask.
+    /// If a policy rule limits this key's value, returns a note that says what the rule allows,
+    /// where the rule is written, and whom to ask.
     pub fn rule(&self) -> Option<Diagnostic> {
         let path = &self.key.path;
         let limit = self.limits.iter().rev().find(|limit| {
-            // A rule that lists the entries of a table above the key does not limit the values in
-            // them.
-            let is_on_value =
+            // A rule on an enclosing table lists the names that are allowed in that table. Such a
+            // rule does not limit the values under those names.
+            let limits_value =
                 limit.pattern.len() == path.len() || matches!(limit.allowed, Allowed::Nothing);
-            is_on_value && self.table().pattern_covers(&limit.pattern, path)
+            limits_value && self.table().pattern_covers(&limit.pattern, path)
         })?;
         Some(limit.text.note().at(limit.text.origin.whole()))
     }
 
-    /// Whether the policy's rules allow `text` as this key's value. The text is parsed as the `set`
-    /// command parses it.
+    /// Whether the policy's rules allow `text` as this key's value. The text is parsed in the same
+    /// way as a value for the `set` command.
     ///
-    /// If the host has a command-line option of its own that overrides the key, it can use this to
-    /// apply the policy to that option.
+    /// A program may have its own command-line option that overrides the key. The program can call
+    /// this method to apply the policy to that option.
     pub fn allows(&self, text: &str) -> bool {
         let part = self.key.part_with(self.key.parse(text));
         Narrowed::new(self.table(), &[part], &self.limits).refusals.is_empty()
@@ -97,14 +97,14 @@ impl KeyExplanation {
         self.key.table.is_secret(&self.key.path)
     }
 
-    /// Notes that say why a source's value, or a key inside it, was left out of the merge.
+    /// Notes that say why a source's value, or a key inside that value, was left out of the merge.
     #[doc(hidden)]
     pub fn notes(&self) -> &[Diagnostic] {
         &self.trail.diagnostics
     }
 
-    /// Fails if `text`, read as this key's value, contains a secret. Use it for a value from the
-    /// command line. `fix` tells the user how to give the secret safely.
+    /// Fails if `text`, read as this key's value, contains a secret. Call this method for a value
+    /// from the command line. `fix` tells the user how to give the secret safely.
     #[doc(hidden)]
     pub fn ensure_no_secret_in(&self, text: &str, fix: &str) -> Result<(), Diagnostic> {
         if !self.key.holds_secret(&self.key.parse(text)) {

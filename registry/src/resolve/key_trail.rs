@@ -1,5 +1,7 @@
-//! Building the explanation of one key of a table: a row for each source that sets the table, and
-//! for each policy rule that covers the key.
+//! Building the explanation of one key of a table. The explanation has a row (a [`Layer`]) for each
+//! source that sets the table, and a row for each policy rule that covers the key.
+//!
+//! A [`Part`] holds the values that one file, environment variable or override gives the table.
 
 use std::ptr;
 use std::sync::Arc;
@@ -18,21 +20,21 @@ pub(super) struct KeyTrail<'a> {
     path: &'a [String],
     /// The key's value in the merged table.
     merged_value: Option<ConfigValue<'a>>,
-    /// The values that a policy rule has refused: for this key, for a table above it, or for a key
-    /// below it.
+    /// The values that a policy rule has refused: for this key, for a table that contains this key,
+    /// or for a key nested in this key.
     refusals: Vec<&'a Refusal>,
     rows: Vec<Layer<Value>>,
 }
 
 impl<'a> KeyTrail<'a> {
-    /// The value of the key at `path`, and the reasons for it.
+    /// The value of the key at `path`, and the reasons for that value.
     pub fn explain(state: &'a TableState, path: &'a [String]) -> (Option<Value>, Trail<Value>) {
         let merged_value = state.table.find(state.merged.root(), path);
         let refusals = state.refusals_about(path).collect();
         let mut trail = Self { state, path, merged_value, refusals, rows: Vec::new() };
 
-        let covers = |limit: &&TableLimit| state.table.pattern_covers(&limit.pattern, path);
-        let mut limits = state.limits.iter().rev().filter(covers).peekable();
+        let covers_key = |limit: &&TableLimit| state.table.pattern_covers(&limit.pattern, path);
+        let mut limits = state.limits.iter().rev().filter(covers_key).peekable();
         for part in &state.parts {
             while let Some(limit) = limits.next_if(|limit| limit.binds(&part.origin)) {
                 trail.add_rule(limit);
@@ -61,9 +63,9 @@ impl<'a> KeyTrail<'a> {
     /// every value that the key was given.
     fn add_rule(&mut self, limit: &TableLimit) {
         let is_by_this_rule = |refusal: &&Refusal| Arc::ptr_eq(&refusal.rule, &limit.text);
-        let has_refused_all =
+        let has_refused_every_value =
             self.merged_value.is_none() && self.refusals.iter().any(is_by_this_rule);
-        if self.has_winner() || !(has_refused_all || self.is_winner(&limit.text.origin)) {
+        if self.has_winner() || !(has_refused_every_value || self.is_winner(&limit.text.origin)) {
             return self.rows.push(Layer::of_rule(&limit.text));
         }
         let value = self.merged_value.and_then(|value| self.to_value(value));
@@ -89,12 +91,12 @@ impl<'a> KeyTrail<'a> {
             return;
         };
 
-        // When the whole table is explained, no single part is its origin. The strongest part is
-        // then shown as the winner.
-        let stands_for_table = self.path.is_empty()
+        // The merged table as a whole does not come from any single part. So when the whole table
+        // is explained, the part of highest precedence is shown as the winner.
+        let wins_for_whole_table = self.path.is_empty()
             && self.merged_value.is_some()
             && self.rows.iter().all(|row| !row.decides);
-        let wins = self.is_winner(origin) || stands_for_table;
+        let wins = self.is_winner(origin) || wins_for_whole_table;
         let is_left_out = !wins && !self.has_winner();
         let remark = if is_left_out { "left out of the merge" } else { "" };
         let mut row = Layer::new(source, self.to_value(part_value), remark);
@@ -122,9 +124,11 @@ impl<'a> KeyTrail<'a> {
         if rows.iter().any(is_left_out) {
             notes.extend(state.merged.notes_about(path).cloned());
         }
-        // Even if the entry itself applies, the policy may have refused some of the keys in it.
-        let inside = refusals.into_iter().filter(|refusal| refusal.path.len() > path.len());
-        notes.extend(inside.take(MAX_NOTES).map(|refusal| state.note_on(refusal)));
+        // Even if the key's value applies, the policy may have refused some of the keys nested in
+        // that value.
+        let nested_refusals =
+            refusals.into_iter().filter(|refusal| refusal.path.len() > path.len());
+        notes.extend(nested_refusals.take(MAX_NOTES).map(|refusal| state.note_on(refusal)));
 
         let is_user_value_left_out =
             rows.iter().any(|row| row.source() == Source::Config && is_left_out(row));

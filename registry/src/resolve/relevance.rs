@@ -11,25 +11,29 @@ use crate::report::{Diagnostic, Location, closest};
 use crate::source::{Layer, Source};
 use crate::text::key_parts;
 
-/// The flag, setting or key that the user asked about, and everything that is related to it.
+/// The flag, setting or table key that the user asked about, with the facts that decide whether a
+/// diagnostic is relevant.
 #[derive(Default)]
 struct Topic<'a> {
-    /// The flag or setting, and all that its value depends on.
+    /// The flag or setting that the user asked about, and every flag and setting that can affect
+    /// its value.
     declarations: Vec<Index>,
-    /// Each config key that could set one of those, split at its dots.
+    /// Each config key that could set a flag or setting in `declarations`, or else the table key
+    /// that the user asked about. Each key is split at its dots.
     keys: Vec<Vec<&'a str>>,
-    /// The sources that have a row in one of their explanations.
+    /// The sources that appear in the explanation of any declaration or table key in this topic.
     sources: Vec<Source>,
-    /// The variables and the lines of files that those rows were read from.
+    /// The environment variables and the file lines that appear in any explanation in this topic.
     places: Vec<Location>,
     /// The diagnostics that are already known to be relevant.
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Snapshot {
-    /// The [`diagnostics`](Self::diagnostics) that may explain the value of `subject`. These are
-    /// about the subject itself, something that it depends on, a key that may be a mistake for its
-    /// key, or a file that could set it.
+    /// The [`diagnostics`](Self::diagnostics) that may explain the value of `subject`. Each
+    /// diagnostic is about `subject` itself, about a dependency of `subject`, about a misspelt or
+    /// misplaced config key that resembles the key of `subject`, or about a file that could set
+    /// `subject`.
     #[doc(hidden)]
     pub fn diagnostics_about(&self, subject: Subject<'_>) -> Vec<&Diagnostic> {
         let catalog = self.catalog();
@@ -47,18 +51,19 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn diagnostics_about_key(&self, explanation: &KeyExplanation) -> Vec<&Diagnostic> {
         let (key, mut topic) = (&explanation.key, Topic::default());
-        let mut parts: Vec<&str> = key.table.prefix().collect();
-        parts.extend(key.path.iter().map(String::as_str));
-        topic.keys.push(parts);
+        let mut key_names: Vec<&str> = key.table.prefix().collect();
+        key_names.extend(key.path.iter().map(String::as_str));
+        topic.keys.push(key_names);
         topic.add_rows(explanation.layers());
         // The table's error is relevant to every key, since one error makes the whole table
         // unreadable.
         let table = &self.tables[key.position];
         topic.diagnostics.extend(table.error.clone());
-        // Warnings without a location are about overrides for this run. They cannot be matched to a
-        // key by their line, so include them all.
-        let without_place = table.warnings.iter().filter(|found| found.location().is_none());
-        topic.diagnostics.extend(without_place.cloned());
+        // A warning without a location is about an override for this run. Such a warning has no
+        // line that could identify its key, so include every such warning.
+        let warnings_without_location =
+            table.warnings.iter().filter(|diagnostic| diagnostic.location().is_none());
+        topic.diagnostics.extend(warnings_without_location.cloned());
         topic.diagnostics.extend_from_slice(explanation.notes());
         self.select(topic)
     }
@@ -66,14 +71,14 @@ impl Snapshot {
     fn topic_of(&self, subject: Index) -> Topic<'_> {
         let (catalog, mut topic) = (self.catalog(), Topic::default());
         topic.diagnostics.extend(self.engine.warning.clone());
-        let mut pending = vec![subject];
-        while let Some(index) = pending.pop() {
+        let mut indexes_to_visit = vec![subject];
+        while let Some(index) = indexes_to_visit.pop() {
             if topic.declarations.contains(&index) {
                 continue;
             }
             topic.declarations.push(index);
-            pending.extend(catalog.dependencies(index));
-            pending.extend(host_settings_behind(catalog, index));
+            indexes_to_visit.extend(catalog.dependencies(index));
+            indexes_to_visit.extend(implicit_dependencies(catalog, index));
             match index {
                 Index::Flag(position) => {
                     let explanation = &self.flags[position];
@@ -108,13 +113,13 @@ impl Snapshot {
             }
         }
         // A problem with the home folder is always relevant, since the user's files are read from
-        // there.
+        // that folder.
         topic.places.extend(catalog.host().home.map(|home| Location::variable(home.variable)));
-        let has_no_home = |found: &Diagnostic| {
-            options.home.as_ref().is_err_and(|error| error.message() == found.message())
+        let is_home_folder_error = |diagnostic: &Diagnostic| {
+            options.home.as_ref().is_err_and(|error| error.message() == diagnostic.message())
         };
 
-        let lines = self.diagnostics.iter().filter_map(|found| found.location()?.line());
+        let lines = self.diagnostics.iter().filter_map(|diagnostic| diagnostic.location()?.line());
         let mut search = KeySearch {
             catalog,
             topic: &topic,
@@ -126,13 +131,15 @@ impl Snapshot {
             search.search_table(root);
         }
         let places = [search.places, topic.places].concat();
-        let known =
-            topic.diagnostics.into_iter().map(|found| self.inputs.with_variable_origin(found));
-        let known = Vec::from_iter(known);
-        let selected = self.diagnostics.iter().filter(|found| {
-            known.contains(found)
-                || has_no_home(found)
-                || found.location().is_some_and(|place| places.contains(place))
+        let relevant_diagnostics = topic
+            .diagnostics
+            .into_iter()
+            .map(|diagnostic| self.inputs.with_variable_origin(diagnostic));
+        let relevant_diagnostics = Vec::from_iter(relevant_diagnostics);
+        let selected = self.diagnostics.iter().filter(|diagnostic| {
+            relevant_diagnostics.contains(diagnostic)
+                || is_home_folder_error(diagnostic)
+                || diagnostic.location().is_some_and(|place| places.contains(place))
         });
         selected.collect()
     }
@@ -142,8 +149,8 @@ impl Topic<'_> {
     fn add_rows<T>(&mut self, rows: &[Layer<T>]) {
         for row in rows {
             self.sources.push(row.source());
-            // Skip a location that is a whole file. Such a row found nothing there, and the file's
-            // other problems are not relevant.
+            // Skip a location that is a whole file. A row with such a location found no value in
+            // the file, and the file's other problems are not relevant.
             if let Some(place) = row.location()
                 && (place.line().is_some() || place.path().is_none())
             {
@@ -153,9 +160,10 @@ impl Topic<'_> {
     }
 }
 
-/// The library's settings that can affect `index` although its declaration does not name them: the
-/// engine switches, the master switch and the roll-out options.
-fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
+/// The settings that can affect the flag or setting at `index` without being named in its
+/// declaration. The library declares these settings: the environment variables that select an
+/// engine, the master switch that turns on all experimental flags, and the roll-out options.
+fn implicit_dependencies(catalog: &Catalog, index: Index) -> Vec<Index> {
     let host = catalog.host();
     let find = |variable: &str| catalog.index_of_variable(variable).map(Index::Setting);
     let engine_switches = host.engines().iter().filter_map(|engine| engine.switch);
@@ -170,7 +178,8 @@ fn host_settings_behind(catalog: &Catalog, index: Index) -> Vec<Index> {
     settings
 }
 
-/// Finds the lines that may be meant for a topic, even if they are misspelt or in the wrong table.
+/// Finds the lines in config files where the user may have tried to set one of the topic's keys.
+/// The key on such a line may be misspelt or in the wrong table.
 struct KeySearch<'a> {
     catalog: &'a Catalog,
     topic: &'a Topic<'a>,
@@ -184,11 +193,12 @@ struct KeySearch<'a> {
 impl<'a> KeySearch<'a> {
     fn search_table(&mut self, table: ConfigValue<'a>) {
         for (name, value) in table.entries() {
-            // Comparing names is slow, and a line without a diagnostic would select nothing.
+            // Comparing names is slow, and only a line that has a diagnostic is worth finding.
             if !self.contains_reported_line(value) {
                 continue;
             }
-            // Many keys are in the same table, whose name is then ruled out once for them all.
+            // Many keys start with the same table name. Compare that name only once for the whole
+            // group of keys.
             for keys in self.topic.keys.chunk_by(|a, b| a.first() == b.first()) {
                 if keys.len() == 1 || resembles_start_of(name, &keys[0]) {
                     for key in keys {
@@ -208,7 +218,7 @@ impl<'a> KeySearch<'a> {
     }
 
     /// If the path of the entry `name` resembles `key`, records the places of that entry and of the
-    /// entries below it. Returns whether it does.
+    /// entries nested in that entry. Returns whether the path resembles `key`.
     fn find_similar(&mut self, name: &'a str, value: ConfigValue<'a>, key: &[&str]) -> bool {
         if !resembles_start_of(name, key) {
             return false;
@@ -216,10 +226,10 @@ impl<'a> KeySearch<'a> {
         self.path.push(name);
         let mut is_match = false;
         if !self.is_at_other_declaration() {
-            let rest = key.get(1..).unwrap_or_default();
-            is_match = rest.is_empty() || value.table().is_none();
+            let remaining_names = key.get(1..).unwrap_or_default();
+            is_match = remaining_names.is_empty() || value.table().is_none();
             for (inner_name, inner) in value.entries() {
-                is_match |= self.find_similar(inner_name, inner, rest);
+                is_match |= self.find_similar(inner_name, inner, remaining_names);
             }
         }
         self.path.pop();
@@ -235,8 +245,8 @@ impl<'a> KeySearch<'a> {
 
     /// Whether the current path is the exact key of a flag or setting outside the topic.
     fn is_at_other_declaration(&self) -> bool {
-        let found = self.catalog.lookup(&self.path.join("."));
-        found.is_some_and(|found| !self.topic.declarations.contains(&found.index))
+        let declaration = self.catalog.lookup(&self.path.join("."));
+        declaration.is_some_and(|named| !self.topic.declarations.contains(&named.index))
     }
 }
 

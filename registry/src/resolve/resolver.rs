@@ -1,5 +1,6 @@
-//! The resolver, which handles flags and settings in the same way. It asks each source in order of
-//! precedence, and the first one that gives a value wins.
+//! The resolver, which handles flags and settings in the same way. The resolver asks each source in
+//! order of precedence. Each source adds rows ([`Layer`]s) to the value's explanation, and the
+//! first row that gives a value wins.
 
 use std::sync::Arc;
 
@@ -13,36 +14,38 @@ use crate::source::{
 
 /// Resolves every flag, setting and table.
 ///
-/// At a reload, `earlier` is the previous snapshot. A flag that changes only at a restart keeps its
-/// value from there, and so does a fatal setting whose new value is not valid.
-pub(crate) fn resolve(inputs: Inputs, sources: Sources, earlier: Option<&Snapshot>) -> Snapshot {
+/// At a reload, `previous` is the previous snapshot. A flag that changes only at a restart keeps
+/// its previous value. A setting that is declared `fatal` also keeps its previous value if the new
+/// value is not valid.
+pub(crate) fn resolve(inputs: Inputs, sources: Sources, previous: Option<&Snapshot>) -> Snapshot {
     let catalog = &*inputs.catalog;
     let mut resolver = Resolver::new(&inputs, &sources);
-    // Resolve the engine switches and the master switch first. The choice of engine and the flags
-    // depend on them.
+    // First resolve the switches, which are the settings that select an engine or turn on all
+    // experimental flags. The choice of engine and the flags depend on the switches.
     for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
-        resolver.resolve_setting(index, earlier);
+        resolver.resolve_setting(index, previous);
     }
     // A process cannot change its engine.
-    resolver.engine = match earlier {
-        Some(earlier) => earlier.engine.clone(),
+    resolver.engine = match previous {
+        Some(previous) => previous.engine.clone(),
         None => Arc::new(RunningEngine::select(&inputs, &resolver)),
     };
     for &index in &catalog.order {
         match index {
-            Index::Flag(index) => resolver.resolve_flag(index, earlier),
-            Index::Setting(index) => resolver.resolve_setting(index, earlier),
+            Index::Flag(index) => resolver.resolve_flag(index, previous),
+            Index::Setting(index) => resolver.resolve_setting(index, previous),
         }
     }
     let tables = (0..inputs.tables.all().len()).map(|position| {
-        let earlier = earlier.map(|earlier| &*earlier.tables[position]);
-        Arc::new(tables::resolve(position, &inputs, &sources, earlier))
+        let previous = previous.map(|previous| &*previous.tables[position]);
+        Arc::new(tables::resolve(position, &inputs, &sources, previous))
     });
     resolver.finish(tables.collect())
 }
 
-/// Resolves only the settings with these `variables`, before the full resolution. They must not
-/// depend on any flag or other setting. The roll-out settings are read in this way.
+/// Resolves only the settings with these environment `variables`, before the full resolution. These
+/// settings must not depend on any flag or other setting. The roll-out settings are read in this
+/// way.
 #[cfg(feature = "rollout")]
 pub(crate) fn resolve_early<const N: usize>(
     inputs: &Inputs,
@@ -57,12 +60,13 @@ pub(crate) fn resolve_early<const N: usize>(
     })
 }
 
-/// Resolves a session. Only what its overrides affect is resolved again, and the rest is shared
-/// with `parent`, which makes a session cheap. `earlier` is the session's previous snapshot.
+/// Resolves a session. Only the values that the session's overrides affect are resolved again. The
+/// other values are shared with `parent`, so a session is cheap. `previous` is the session's
+/// previous snapshot.
 pub(crate) fn resolve_session(
     parent: &Snapshot,
     session: Arc<Assignments>,
-    earlier: Option<&Snapshot>,
+    previous: Option<&Snapshot>,
 ) -> Snapshot {
     let inputs = Inputs { session, ..parent.inputs.clone() };
     let (catalog, sources) = (&*inputs.catalog, parent.sources.for_session(&inputs));
@@ -74,34 +78,34 @@ pub(crate) fn resolve_session(
         flags: parent.flags.iter().cloned().map(Some).collect(),
         settings: parent.settings.iter().cloned().map(Some).collect(),
     };
-    let mut affected = Vec::new();
+    let mut affected_indexes = Vec::new();
     for &index in &catalog.order {
         if inputs.session.get(index).is_some()
-            || catalog.dependencies(index).any(|needed| affected.contains(&needed))
+            || catalog.dependencies(index).any(|needed| affected_indexes.contains(&needed))
         {
-            affected.push(index);
+            affected_indexes.push(index);
             match index {
                 Index::Flag(position) => {
-                    // If the session does not change a flag that needs a restart, the flag keeps
-                    // the value that the process started with. It must not take a value that is
-                    // still waiting for a restart.
+                    // Some flags change only at a restart. If the session does not change such a
+                    // flag, the flag keeps the value that the process started with. The flag must
+                    // not take a value that is still waiting for a restart.
                     let mut requires = catalog.flags()[position].requires().iter();
                     let is_changed = inputs.session.get(index).is_some()
                         || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed));
-                    let earlier = if is_changed { earlier } else { earlier.or(Some(parent)) };
-                    resolver.resolve_flag(position, earlier);
+                    let previous = if is_changed { previous } else { previous.or(Some(parent)) };
+                    resolver.resolve_flag(position, previous);
                 }
                 Index::Setting(index) => {
-                    // If a fatal setting is not valid, the session uses the parent's last valid
-                    // value.
-                    resolver.resolve_setting(index, earlier.or(Some(parent)))
+                    // If the value of a `fatal` setting is not valid, the session uses the parent's
+                    // last valid value.
+                    resolver.resolve_setting(index, previous.or(Some(parent)))
                 }
             }
         }
     }
     let tables = parent.tables.iter().enumerate().map(|(position, table)| {
-        let earlier = earlier.map(|earlier| &*earlier.tables[position]);
-        tables::resolve_session(position, table, &inputs, earlier)
+        let previous = previous.map(|previous| &*previous.tables[position]);
+        tables::resolve_session(position, table, &inputs, previous)
     });
     resolver.finish(tables.collect())
 }
@@ -134,7 +138,7 @@ impl<'a> Resolver<'a> {
     fn ask_sources(
         &self,
         index: Index,
-        earlier: &[Layer<Value>],
+        previous: &[Layer<Value>],
     ) -> (Vec<Layer<Value>>, Vec<Diagnostic>) {
         let mut query = Query {
             subject: self.inputs.catalog.subject(index),
@@ -142,7 +146,7 @@ impl<'a> Resolver<'a> {
             inputs: self.inputs,
             engine: &self.engine,
             resolved: self,
-            earlier,
+            previous_layers: previous,
             layers: Vec::with_capacity(8),
             diagnostics: Vec::new(),
         };
@@ -155,13 +159,14 @@ impl<'a> Resolver<'a> {
             }
         }
         if query.subject.setting().is_some() {
-            // For a setting, locks go before the conditions. Otherwise a user could escape a lock
-            // by changing the engine, or by turning off a flag that the setting needs.
+            // For a setting, the policy's rows take precedence over unmet conditions. Otherwise a
+            // user could avoid the policy's value by changing the engine, or by turning off a flag
+            // that the setting needs.
             query.layers.sort_by_key(|layer| !layer.source().is_lock());
         }
         self.sources.policy.limits.narrow(&mut query);
-        if let Some(first) = query.layers.iter_mut().find(|layer| layer.decides) {
-            first.wins = true;
+        if let Some(winning_row) = query.layers.iter_mut().find(|layer| layer.decides) {
+            winning_row.wins = true;
         }
         for layer in &query.layers {
             if (layer.decides || layer.is_refused())
@@ -173,7 +178,7 @@ impl<'a> Resolver<'a> {
         (query.layers, query.diagnostics)
     }
 
-    fn resolve_flag(&mut self, index: usize, earlier: Option<&Snapshot>) {
+    fn resolve_flag(&mut self, index: usize, previous: Option<&Snapshot>) {
         let mut explanation = self.explain_flag(index);
         let waits_for_restart =
             |flag: &Flag| self.flag(flag).is_some_and(|required| required.pending().is_some());
@@ -182,8 +187,8 @@ impl<'a> Resolver<'a> {
             explanation.set_after_restart(self.explain_flag(index));
             self.is_after_restart = false;
         }
-        if let Some(earlier) = earlier {
-            explanation.carry_over(&earlier.flags[index]);
+        if let Some(previous) = previous {
+            explanation.carry_over(&previous.flags[index]);
         }
         self.flags[index] = Some(explanation);
     }
@@ -198,9 +203,9 @@ impl<'a> Resolver<'a> {
         self.flags[self.inputs.catalog.index_of(flag)?].as_ref()
     }
 
-    fn resolve_setting(&mut self, index: usize, earlier: Option<&Snapshot>) {
-        let earlier = earlier.map_or(&[][..], |earlier| earlier.settings[index].layers());
-        let (layers, diagnostics) = self.ask_sources(Index::Setting(index), earlier);
+    fn resolve_setting(&mut self, index: usize, previous: Option<&Snapshot>) {
+        let previous = previous.map_or(&[][..], |previous| previous.settings[index].layers());
+        let (layers, diagnostics) = self.ask_sources(Index::Setting(index), previous);
         let setting = self.inputs.catalog.settings[index].clone();
         self.settings[index] = Some(SettingExplanation::new(setting, layers, diagnostics));
     }
@@ -225,7 +230,7 @@ impl<'a> Resolver<'a> {
             .chain(removed_variables(self.inputs))
             .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
             .chain(tables.iter().flat_map(|table| table.diagnostics()).cloned())
-            .map(|found| self.inputs.with_variable_origin(found))
+            .map(|diagnostic| self.inputs.with_variable_origin(diagnostic))
             .collect();
         let (inputs, sources) = (self.inputs.clone(), self.sources.clone());
         Snapshot { inputs, sources, engine: self.engine, flags, settings, tables, diagnostics }

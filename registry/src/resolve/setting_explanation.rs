@@ -8,7 +8,7 @@ use crate::declare::{SettingInfo, SettingType, Value};
 use crate::report::{Diagnostic, Severity};
 use crate::source::{Layer, Source};
 
-/// What a setting is, and why.
+/// The value of a setting, with the reasons for that value.
 #[derive(Debug, Clone)]
 pub struct SettingExplanation {
     setting: Arc<SettingInfo>,
@@ -29,13 +29,14 @@ impl SettingExplanation {
         &self.setting
     }
 
-    /// The value, or `None` if nothing sets it and it has no default.
+    /// The value, or `None` if no source sets the setting and the setting has no default.
     pub fn value(&self) -> Option<&Value> {
         self.trail.value()
     }
 
-    /// `value` as the config key says it, or as the variable does if there is no key. An opt-out's key
-    /// says the opposite of its variable.
+    /// Converts `value` to the form that the setting's config key has. Only an opt-out changes: its
+    /// config key is `false` when its environment variable is true. If the setting has no config
+    /// key, `value` is returned unchanged.
     #[doc(hidden)]
     pub fn as_key_says(&self, value: &Value) -> Value {
         match self.setting.config_key() {
@@ -49,82 +50,100 @@ impl SettingExplanation {
         self.trail.source()
     }
 
-    /// Whether somebody gave the value: a choice, or one of the host's named defaults.
+    /// Whether the value was set on purpose. That includes a choice by a user or an administrator,
+    /// and a named default (a file or text of defaults that the program supplies). The default in
+    /// the declaration does not count.
     #[doc(hidden)]
     pub fn is_given(&self) -> bool {
         match self.source() {
-            // The declaration's own default is the only one that has no place.
+            // A named default has a location, and the default in the declaration has no location.
             Source::Default => self.trail.winner().is_some_and(|row| row.location().is_some()),
             source => source.is_choice(),
         }
     }
 
-    /// What every source says, the strongest first.
+    /// One row for each source that was consulted, highest precedence first.
     pub fn layers(&self) -> &[Layer<Value>] {
         &self.trail.layers
     }
 
-    /// If something stronger than config.toml decides the setting: what it is, and how to undo that.
+    /// If the deciding source has higher precedence than the user's config file, returns a note
+    /// that names the source and says how to remove its effect.
     pub fn overridden(&self) -> Option<Diagnostic> {
         self.trail.overridden().cloned()
     }
 
-    /// Whether a policy sets it. A value that a policy's rule puts in the place of another is no lock.
+    /// Whether a policy sets the setting directly. If a policy rule only replaced a forbidden
+    /// value, the setting is not locked, since the user can still choose an allowed value.
     pub fn is_locked(&self) -> bool {
         self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
     }
 
-    /// For a setting that is an endpoint: whether it may be sent the credentials and headers that
-    /// are stored in the user's file.
+    /// Whether the endpoint in this setting may receive the credentials and headers that are stored
+    /// in the user's config file. The answer depends on which source supplied the endpoint.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.trail.winner().is_some_and(|layer| layer.credentials.may_receive_stored)
     }
 
-    /// For a setting that is a credential: whether it may be sent to `endpoint`. One from a file
-    /// goes only to an endpoint from that same file, or one that
-    /// [may receive it](Self::may_receive_stored_credentials).
+    /// Whether the credential in this setting may be sent to `endpoint`.
+    ///
+    /// A [stored](Self::is_stored) credential may be sent only to an endpoint that is set in the
+    /// same file, or to an endpoint that [may receive stored
+    /// credentials](Self::may_receive_stored_credentials). Any other credential may be sent to
+    /// every endpoint.
     pub fn may_be_sent_to(&self, endpoint: &Self) -> bool {
-        fn file(state: &SettingExplanation) -> Option<&std::path::Path> {
-            state.trail.winner()?.location()?.path()
+        fn source_file(explanation: &SettingExplanation) -> Option<&std::path::Path> {
+            explanation.trail.winner()?.location()?.path()
         }
         !self.is_stored()
             || endpoint.may_receive_stored_credentials()
-            || file(self).is_some_and(|own| file(endpoint) == Some(own))
+            || source_file(self)
+                .is_some_and(|credential_file| source_file(endpoint) == Some(credential_file))
     }
 
-    /// For a setting that is an endpoint: whether it may be sent `credential`, which is a value of a
-    /// [merged](crate::Snapshot::merged) table. The rule is that of [`may_be_sent_to`](Self::may_be_sent_to).
+    /// Whether the endpoint in this setting may receive `credential`, which is a value from a
+    /// [merged](crate::Snapshot::merged) table. The conditions are the same as for
+    /// [`may_be_sent_to`](Self::may_be_sent_to).
     pub fn may_receive(&self, credential: ConfigValue<'_>) -> bool {
-        let own_file = self.trail.winner().and_then(|layer| layer.location()?.path());
+        let endpoint_file = self.trail.winner().and_then(|layer| layer.location()?.path());
         credential.origin().is_some_and(|origin| !origin.is_stored)
             || self.may_receive_stored_credentials()
-            || (own_file.is_some() && own_file == credential.location().path())
+            || (endpoint_file.is_some() && endpoint_file == credential.location().path())
     }
 
-    /// Whether the value was saved in a file, rather than given for this run.
+    /// Whether the value was saved in a file, as opposed to being given for this run. A project's
+    /// file does not count. A stored credential may be sent only to certain endpoints: see
+    /// [`may_be_sent_to`](Self::may_be_sent_to).
     pub fn is_stored(&self) -> bool {
         self.trail.winner().is_some_and(|layer| layer.credentials.is_stored)
     }
 
+    /// The value, converted to the Rust type that the setting is declared with.
     pub(crate) fn typed<T: SettingType>(&self) -> T {
         match self.value() {
-            // It falls back to a secret.
+            // This setting is not a secret, but its value comes from a fallback setting that is a
+            // secret. Parse the secret's text as this setting's type.
             Some(Value::Secret(secret)) if !self.setting().is_secret() => {
                 T::from_value(self.setting().rule.read(secret.expose()).valid().as_ref())
             }
-            Some(value) if let Some(longest) = self.setting().rule.longest_timeout_for(value) => {
-                T::from_value(Some(&longest))
+            // A timeout of 0 means "no timeout". Return the longest duration that a timer accepts.
+            Some(value)
+                if let Some(longest_timeout) = self.setting().rule.longest_timeout_for(value) =>
+            {
+                T::from_value(Some(&longest_timeout))
             }
             value => T::from_value(value),
         }
     }
 
+    /// Fails with the first error from reading this setting. Warnings are ignored.
     pub(crate) fn ensure_valid(&self) -> Result<(), Diagnostic> {
-        let error = self.diagnostics().iter().find(|found| found.severity() == Severity::Error);
+        let error =
+            self.diagnostics().iter().find(|diagnostic| diagnostic.severity() == Severity::Error);
         error.cloned().map_or(Ok(()), Err)
     }
 
-    /// The warnings and errors that reading it raised.
+    /// The warnings and errors from reading this setting.
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
         &self.trail.diagnostics
     }

@@ -111,7 +111,7 @@ impl Snapshot {
     /// If the name is unknown, or if the setting is declared `fatal` and its value is not valid.
     pub fn get_by_name(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
         if let Some(key) = self.inputs.tables.lookup(name, self.catalog())? {
-            return self.get_table_key(key);
+            return self.table_key_value(key);
         }
         let named = self.catalog().find(name)?;
         let explanation = match named.index {
@@ -218,7 +218,7 @@ impl Snapshot {
 
     /// The nearest project that has a config file, whether or not it is trusted.
     pub fn project(&self) -> Option<&Project> {
-        self.sources.project.diagnostic.as_ref()
+        self.sources.project.found.as_ref()
     }
 
     /// Like [`project`](Self::project), but returns `None` for a project above the root of the

@@ -116,7 +116,7 @@ impl TableState {
                 let warning = Diagnostic::warning(Problem::Missing, message).with_fix(
                     "check that default, or lock the key; the program's author can give it as a named default",
                 );
-                self.warnings.push(warning.at(limit.text.origin.whole_table_origin()));
+                self.warnings.push(warning.at(limit.text.origin.whole()));
             }
         }
     }

@@ -9,7 +9,8 @@ use crate::source::{Layer, Source, overridden, winner};
 pub(super) struct Trail<T> {
     /// The sources' rows, highest precedence first.
     pub layers: Vec<Layer<T>>,
-    /// This note is written on first use, since most runs never ask for it.
+    /// The result of [`overridden`](Self::overridden). It is computed on first use, since most runs
+    /// never ask for it.
     overridden: OnceLock<Option<Diagnostic>>,
     /// The warnings and errors from reading this flag or setting.
     pub diagnostics: Vec<Diagnostic>,
@@ -20,12 +21,13 @@ impl<T> Trail<T> {
         Self { layers, overridden: OnceLock::new(), diagnostics }
     }
 
-    /// A note that is set if a source above the user's config file decides the value.
+    /// A note that is set if the deciding source has higher precedence than the user's config file.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.overridden.get_or_init(|| overridden(&self.layers, Source::Config)).as_ref()
     }
 
-    /// Gives [`overridden`](Self::overridden) a cause that the layers do not show.
+    /// Replaces the result of [`overridden`](Self::overridden). Use this method when the cause does
+    /// not appear in the rows.
     pub fn set_overridden(&mut self, cause: Option<Diagnostic>) {
         self.overridden = OnceLock::from(cause);
     }

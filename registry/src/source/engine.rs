@@ -1,5 +1,8 @@
-//! The source `engine`: it turns a flag off, or leaves a setting at its default, if the running
-//! engine does not support it. This file also decides which engine runs.
+//! The source `engine`. If the running engine does not support a flag, this source turns the flag
+//! off. An unsupported setting keeps its default.
+//!
+//! This file also decides which engine runs. An engine's "switch" is the environment variable that
+//! selects the engine. A policy can lock a switch on or off.
 
 use super::{
     Advice, EntryKind, Inputs, Kind, Layer, Query, Resolved, Source, SourceInfo, SourceReader,
@@ -24,13 +27,14 @@ impl SourceReader for EngineScope {
         if scope.contains(&running.engine) {
             return query.add_condition(Source::Engine, running.remark.clone(), None);
         }
-        let needed = scope.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" or ");
+        let needed_engines =
+            scope.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" or ");
         // Every start builds these texts, and `concat` is faster than `format!`.
-        let needs = ["needs the ", &needed, " engine"].concat();
+        let needs = ["needs the ", &needed_engines, " engine"].concat();
         let cause = ["it ", &needs, ", and ", running.engine.name(), " is running"].concat();
         let steps = running
             .how_to_switch_to(scope, query.resolved)
-            .unwrap_or_else(|| format!("choose the {needed} engine"));
+            .unwrap_or_else(|| format!("choose the {needed_engines} engine"));
         let advice = Advice::condition(cause, steps);
         let remark = [&needs, "; ", &running.remark].concat();
         query.add_condition(Source::Engine, remark, Some(advice));
@@ -50,7 +54,7 @@ pub(crate) struct RunningEngine {
 #[derive(Debug)]
 enum ChosenBy {
     Host,
-    /// An engine's switch (its variable) is on. The text says how to turn it off.
+    /// An engine's switch is on. The text says how to turn the switch off.
     Switch(String),
     Default,
 }
@@ -70,7 +74,8 @@ impl RunningEngine {
         let all_switched_on = inputs.host().engines().iter().filter_map(|&engine| {
             Some((engine, winning_switch_row(engine, resolved).filter(|layer| is_on(layer))?))
         });
-        // Take the first one, but prefer one that a policy has switched on.
+        // Take the first engine that is switched on, but prefer an engine that a policy has
+        // switched on.
         let switched_on = all_switched_on.min_by_key(|(_, layer)| !layer.source().is_lock());
         let chosen_by_switches = match switched_on
             .and_then(|(engine, layer)| Some((engine, layer.advice.as_deref()?)))
@@ -81,21 +86,21 @@ impl RunningEngine {
             },
             None => Self::default_of(inputs.host()),
         };
-        let Some(wanted) = inputs.options.engine else {
+        let Some(requested_engine) = inputs.options.engine else {
             return chosen_by_switches;
         };
-        let locked_on =
+        let row_locking_on =
             switched_on.map(|(_, layer)| layer).filter(|layer| layer.source().is_lock());
-        match locked_on
-            .or(row_locking_off(wanted, resolved))
+        match row_locking_on
+            .or(row_locking_off(requested_engine, resolved))
             .and_then(|lock| lock.advice.as_deref())
         {
-            None => Self::new(wanted, ChosenBy::Host),
-            Some(_) if wanted == chosen_by_switches.engine => chosen_by_switches,
+            None => Self::new(requested_engine, ChosenBy::Host),
+            Some(_) if requested_engine == chosen_by_switches.engine => chosen_by_switches,
             Some(Advice { name, undo, .. }) => {
                 let name = name.as_deref().unwrap_or_default();
                 let message = format!(
-                    "{name} rules out the {wanted} engine, so {} runs",
+                    "{name} rules out the {requested_engine} engine, so {} runs",
                     chosen_by_switches.engine
                 );
                 Self {
@@ -107,16 +112,19 @@ impl RunningEngine {
     }
 
     /// What the user must do to run one of the engines in `scope`. Returns `None` if changing
-    /// switches cannot achieve that.
+    /// switches cannot select any of these engines.
     fn how_to_switch_to(&self, scope: &[&Engine], resolved: &dyn Resolved) -> Option<String> {
         let switch_on = scope.iter().find_map(|engine| {
             let variable = engine.switch?;
             // If another source, such as a policy, decides the switch, give that source's advice.
             // Setting the variable might not help.
-            let stronger = winning_switch_row(engine, resolved)
+            let overriding_advice = winning_switch_row(engine, resolved)
                 .filter(|layer| layer.source().info().entry != Some(EntryKind::Variable))
                 .and_then(|layer| layer.advice.as_ref());
-            Some(stronger.map_or_else(|| format!("set {variable}=1"), |advice| advice.undo.clone()))
+            Some(
+                overriding_advice
+                    .map_or_else(|| format!("set {variable}=1"), |advice| advice.undo.clone()),
+            )
         });
         match (&self.chosen_by, switch_on) {
             (ChosenBy::Switch(switch_off), Some(switch_on)) => {
@@ -125,8 +133,8 @@ impl RunningEngine {
             (ChosenBy::Switch(switch_off), None) => Some(switch_off.clone()),
             (ChosenBy::Default, switch_on) => switch_on,
             (ChosenBy::Host, switch_on) => {
-                // The program's own choice beats the switches, so they only matter if a policy has
-                // locked all of these engines off.
+                // The program's own choice overrides the switches. So the switches matter only if a
+                // policy has locked off every engine in `scope`.
                 let all_locked_off =
                     scope.iter().all(|engine| row_locking_off(engine, resolved).is_some());
                 if all_locked_off { switch_on } else { None }

@@ -1,4 +1,8 @@
-//! [`Layer`]: one row in the explanation of a value, which shows what one source said.
+//! [`Layer`]: one row in the explanation of a value. A row shows what one source said. The comments
+//! say "row" for a `Layer`, because a `ConfigLayer` is something else: a config file.
+//!
+//! A "stronger" row has higher precedence, and a "weaker" row has lower precedence. A "policy rule"
+//! does not set a value, but limits the values that weaker sources may set.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,8 +15,8 @@ use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
 use crate::tables::RuleText;
 
-/// One row in the explanation of a flag or a setting: what one source said about it, and whether
-/// that decided the value.
+/// One row in the explanation of a flag or a setting: what one source said about the flag or
+/// setting, and whether that source decided the value.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Layer<T = bool> {
     source: Source,
@@ -23,14 +27,14 @@ pub struct Layer<T = bool> {
     #[serde(skip)]
     pub(crate) decides: bool,
     pub(crate) wins: bool,
-    /// Whether the source has an entry, even one that is not valid.
+    /// Whether a value is written in the source, even a value that is not valid.
     #[serde(skip)]
     pub(crate) has_entry: bool,
     /// Whether a policy rule forbids this row's value. If so, `advice` is about that rule.
     #[serde(skip)]
     is_refused: bool,
-    /// Whether the source's file cannot be read now. If so, `value` is from the last time that it
-    /// could.
+    /// Whether the source's file cannot be read now. If so, `value` is from the last successful
+    /// read.
     #[serde(skip)]
     pub(crate) is_unreadable: bool,
     /// Whether the start-up log reports this row when it wins.
@@ -45,8 +49,8 @@ pub struct Layer<T = bool> {
 /// The phrases that tell a user why a row overrides their choice, and how to change that.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Advice {
-    /// The name of what overrides the choice, as in "hidden by NAME". Conditions and defaults have
-    /// none, since they are never said to hide a value.
+    /// The name of what overrides the choice, as in "hidden by NAME". It is `None` for an unmet
+    /// condition and for a default, since messages never say that these hide a value.
     pub name: Option<String>,
     /// The reason, as in "the flag is still off: CAUSE".
     pub cause: String,
@@ -59,7 +63,7 @@ pub(crate) struct Advice {
 }
 
 impl Advice {
-    /// Advice for an unmet condition or a default, which has no `name`.
+    /// Advice without a `name`, for an unmet condition or a default.
     pub fn condition(cause: String, undo: String) -> Self {
         Self { name: None, cause, undo, alternative: None, steps: Vec::new() }
     }
@@ -78,7 +82,8 @@ impl Advice {
         }
     }
 
-    /// Advice for a key of a table that the source called `name` sets.
+    /// Advice for a key inside a declared table. `name` is the name of the source that sets the
+    /// key.
     pub fn for_key(name: &str, undo: String) -> Self {
         Self { name: Some(name.to_owned()), ..Self::condition(format!("{name} sets it"), undo) }
     }
@@ -107,11 +112,11 @@ pub(crate) fn winner<T>(layers: &[Layer<T>]) -> Option<&Layer<T>> {
     layers.iter().find(|layer| layer.wins)
 }
 
-/// If something overrides `source`, returns a note that names the strongest such row. Its fix lists
-/// every step that is needed for `source` to decide.
+/// If something overrides `source`, returns a note that names the strongest overriding row. The
+/// note's fix lists every step that is needed for `source` to decide.
 pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagnostic> {
-    // If a policy rule forbids the source's own value, report only that. Removing the stronger rows
-    // would not help.
+    // If a policy rule forbids the source's own value, report only the rule. Removing the stronger
+    // rows would not help.
     let is_refused = |layer: &&Layer<T>| layer.source == source && layer.is_refused;
     let refused = layers.iter().find(is_refused);
     let stronger = layers.iter().filter(|layer| match refused {
@@ -176,7 +181,7 @@ impl<T> Layer<T> {
         Self::new(Source::Policy, None, remark).at(rule.origin.whole())
     }
 
-    /// The row for a policy rule that supplies the value. It does not count as an entry, since
+    /// The row for a policy rule that supplies the value. The row's `has_entry` is false, since
     /// nobody set that value directly.
     pub(crate) fn deciding_by_rule(rule: &RuleText, value: Option<T>) -> Self {
         let row = Self::deciding(Source::Policy, value, rule.words.clone()).at(rule.origin.whole());
@@ -191,8 +196,8 @@ impl<T> Layer<T> {
         self.advice = Some(Arc::new(Advice::of_rule(rule)));
     }
 
-    /// The row for what a source read at `location`, which may be a valid value, an invalid one, or
-    /// nothing.
+    /// The row for what a source read at `location`. `reading` may be a valid value, an invalid
+    /// value, or nothing.
     pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
         let remark = match reading {
             Reading::Unset => "not set",
@@ -221,7 +226,7 @@ impl<T> Layer<T> {
         Self { remark: format!("{words}{separator}{}", self.remark).into(), ..self }
     }
 
-    /// Adds advice to the row if it can win. Otherwise `advice` is not called.
+    /// Adds advice to the row if the row can win. Otherwise `advice` is not called.
     pub(crate) fn with_advice(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
         self.advice = if self.decides { Some(Arc::new(advice(&self))) } else { None };
         self
@@ -253,7 +258,7 @@ impl<T> Layer<T> {
         self.source
     }
 
-    /// The value that the source gave, or `None` if it gave none.
+    /// The value that the source gave, or `None` if the source gave no value.
     pub fn value(&self) -> Option<&T> {
         self.value.as_ref()
     }
@@ -268,7 +273,8 @@ impl<T> Layer<T> {
         self.is_refused
     }
 
-    /// Whether somebody set a value in this source, and `winner` overrides it with a different one.
+    /// Whether somebody set a value in this source, and `winner` overrides that value with a
+    /// different value.
     #[doc(hidden)]
     pub fn is_hidden_by(&self, winner: &Self) -> bool
     where
@@ -277,7 +283,7 @@ impl<T> Layer<T> {
         self.source.is_chosen() && self.value.is_some() && self.value != winner.value
     }
 
-    /// The variable, or the place in a file, that the source read.
+    /// The environment variable, or the place in a file, that the source read.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
     }

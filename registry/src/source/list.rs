@@ -8,7 +8,7 @@ use super::{Kind, Source};
 use crate::config::{ConfigValue, Origin, Place};
 use crate::report::Location;
 
-/// Defines `Source`, and `Sources`, which holds one open reader for each.
+/// Defines `Source`, and `Sources`, which holds one open reader for each source.
 macro_rules! sources {
     ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$reader:ident,)*) => {
         /// A place that the value of a flag or a setting can come from. The variants are listed
@@ -20,7 +20,7 @@ macro_rules! sources {
         }
 
         impl Source {
-            /// Every source, the strongest first.
+            /// Every source, highest precedence first.
             #[doc(hidden)]
             pub const ORDER: &[Self] = &[$(Self::$variant),*];
 
@@ -37,8 +37,8 @@ macro_rules! sources {
         }
 
         impl Sources {
-            /// Lets every source add its rows, highest precedence first. These calls are direct, so
-            /// that a source which is not in use costs next to nothing.
+            /// Lets every source add its rows, highest precedence first. The calls avoid dynamic
+            /// dispatch, so an unused source takes almost no time.
             pub fn read_all(&self, query: &mut Query<'_>) {
                 $(self.$module.read(query);)*
             }
@@ -49,11 +49,11 @@ macro_rules! sources {
                 }
             }
 
-            /// Reads every source's files. If a file cannot be read now, its contents are kept from
-            /// `earlier`.
-            pub fn open(inputs: &Inputs, earlier: Option<&Self>) -> Self {
+            /// Reads every source's files. If a file cannot be read now, the file keeps the
+            /// contents that it had in `previous`, the sources of the previous load.
+            pub fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
                 Self {
-                    $($module: $module::$reader::open(inputs, earlier.map(|all| &*all.$module)).into(),)*
+                    $($module: $module::$reader::open(inputs, previous.map(|all| &*all.$module)).into(),)*
                 }
             }
 
@@ -79,13 +79,13 @@ impl Source {
     }
 
     /// Like [`is_choice`](Self::is_choice), but a roll-out counts too, since the publisher chose
-    /// it.
+    /// the roll-out's value.
     pub(crate) fn is_chosen(self) -> bool {
         self.is_choice() || self == Self::Rollout
     }
 
     /// Whether a value from this source is locked by an administrator, so that no user can override
-    /// it.
+    /// the value.
     pub fn is_lock(self) -> bool {
         self.info().kind == Kind::Lock
     }
@@ -101,8 +101,8 @@ impl Source {
         Self::ORDER.iter().take_while(|&&source| source != self).count()
     }
 
-    /// The origin to record for the values that this source gives a table. A source with files
-    /// overrides the name and the place.
+    /// The origin to record for the values that this source gives a table. A source that reads
+    /// files replaces the origin's `name` and `place` with those of the file.
     pub(crate) fn origin(self) -> Origin {
         let info = self.info();
         Origin {
@@ -132,8 +132,8 @@ impl super::Sources {
 }
 
 impl ConfigValue<'_> {
-    /// The source that this value comes from. For a table, it is the strongest source that sets one
-    /// of its keys.
+    /// The source that this value comes from. For a table, the result is the source of highest
+    /// precedence that sets any key in the table.
     pub fn source(self) -> Source {
         let source = self.origin().and_then(|origin| Source::ORDER.get(origin.source));
         source.copied().unwrap_or(Source::Config)

@@ -1,5 +1,6 @@
-//! The source `master-env`: the master switch, one variable that turns on every experimental and
-//! beta flag. The switch is resolved as a setting, so a policy can also set it.
+//! The source `master-env`: the master switch, one environment variable that turns on every
+//! experimental and beta flag. The switch is resolved as a setting, so a policy can also set the
+//! switch.
 
 use super::{Advice, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::declare::{Subject, Value};
@@ -49,8 +50,8 @@ impl SourceReader for MasterSwitch {
             Some(name) => layer.with_remark_prefix(&format!("set by {name}")),
             None => layer,
         };
-        // If the switch was set by its variable, take the name from that row, which also says what
-        // set the variable.
+        // If the switch was set in the environment, take the switch's name from the environment's
+        // row. That name also says what set the variable, such as a `.env` file.
         let variable_row =
             switch_row.filter(|row| row.source().info().entry == Some(EntryKind::Variable));
         let name =
@@ -71,23 +72,25 @@ impl SourceReader for MasterSwitch {
 
     /// Warns if the master switch turns on a flag that a file turns off. The user may not expect
     /// the switch to override that choice.
-    fn review(&self, own: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-        if !own.wins {
+    fn review(&self, own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        if !own_row.wins {
             return None;
         }
         let switch = query.inputs.host().master_switch?;
-        let hidden = query.layers.iter().find(|row| row.decides && !row.wins)?;
-        if hidden.source().info().entry.is_none() || hidden.value() != Some(&Value::Bool(false)) {
+        let overridden_row = query.layers.iter().find(|row| row.decides && !row.wins)?;
+        if overridden_row.source().info().entry.is_none()
+            || overridden_row.value() != Some(&Value::Bool(false))
+        {
             return None;
         }
         let id = query.subject.name();
         let action = match query.subject.variable() {
             Some(variable) => format!("set {variable}=0"),
-            None => own.advice.as_ref()?.undo.clone(),
+            None => own_row.advice.as_ref()?.undo.clone(),
         };
         let message = format!("{switch} turns `{id}` on, although the file turns it off");
         let warning = Diagnostic::warning(Problem::Overridden, message)
             .with_fix(format!("{action} to keep it off"));
-        Some(warning.at(hidden.location()?.clone()))
+        Some(warning.at(overridden_row.location()?.clone()))
     }
 }

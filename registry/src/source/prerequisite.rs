@@ -1,6 +1,6 @@
-//! The source `prerequisite`: it turns a flag off if the program reports that something the flag
-//! needs is missing. It leaves a setting at its default if the flag or setting that it needs is off
-//! or unset.
+//! The source `prerequisite`. A flag is off while the program reports that the flag's prerequisite
+//! is missing. A setting keeps its default while it needs a flag that is off, or another setting
+//! that has no value.
 
 use super::{Advice, Inputs, Kind, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::Subject;
@@ -40,12 +40,13 @@ impl SourceReader for Prerequisites {
                     let remark = format!("needs the flag `{id}`, which is {state}");
                     add_row(query, is_on, remark, || format!("turn `{id}` on"));
                 }
-                if let Some(other) = info.needs_setting() {
-                    let needed = other.name();
-                    let is_set = winner(query.resolved.layers_of(other))
+                if let Some(needed_setting) = info.needs_setting() {
+                    let needed = needed_setting.name();
+                    let is_set = winner(query.resolved.layers_of(needed_setting))
                         .is_some_and(|layer| layer.value().is_some());
                     let state = if is_set { "is set" } else { "has no value" };
-                    // Many settings get this row at every start, and `concat` is faster than `format!`.
+                    // Many settings get this row at every start, and `concat` is faster than
+                    // `format!`.
                     let remark = ["needs ", needed, ", which ", state].concat();
                     add_row(query, is_set, remark, || ["set ", needed].concat());
                 }

@@ -61,22 +61,23 @@ impl ConfigLayer {
         }
     }
 
-    /// The advice for removing a value from this file, as the text before the value's location and
-    /// the text after it.
+    /// The advice for removing a value from this file, as a prefix and a suffix. The caller puts
+    /// the value's location between the two texts.
     pub(super) fn undo(&self) -> (String, String) {
         if self.kind.source.is_lock() || self.kind.writers == Writers::Administrator {
             let contact = self.contact.as_ref().map(|contact| format!(" ({contact})"));
             let words = format!("ask your administrator{} to change ", contact.unwrap_or_default());
             return (words, String::new());
         }
-        let way_out = self.contents.way_out.as_ref().map(|way| format!(" or {way}"));
-        ("change ".to_owned(), way_out.unwrap_or_default())
+        let alternative_undo =
+            self.contents.alternative_undo.as_ref().map(|advice| format!(" or {advice}"));
+        ("change ".to_owned(), alternative_undo.unwrap_or_default())
     }
 
     pub(crate) fn advice(&self, row: &Layer<Value>, query: &Query<'_>) -> Advice {
         let place = row.location().map(Location::to_string).unwrap_or_default();
-        let (before, after) = self.undo();
-        let undo = [before, place, after].concat();
+        let (prefix, suffix) = self.undo();
+        let undo = [prefix, place, suffix].concat();
         let mut advice =
             Advice::choice(self.contents.name.clone(), query.subject, row.value(), undo);
         if let Subject::Flag(flag) = query.subject

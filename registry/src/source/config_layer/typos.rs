@@ -53,7 +53,7 @@ impl<'a> TypoCheck<'a> {
             root,
             by_letters,
             by_last_name,
-            knows_all_keys: tables.iter().wildcard_key(|table| table.config_key().is_empty()),
+            knows_all_keys: tables.iter().any(|table| table.config_key().is_empty()),
         }
     }
 
@@ -241,7 +241,7 @@ fn is_longer_name(typed: &str, value: ConfigValue<'_>, table: &KnownKey, key: &K
     let letters = letters_of(typed);
     letters == letters_of(&[table.name, key.name].concat())
         || (letters.starts_with(&letters_of(key.name))
-            && value.entries().wildcard_key(|(inner, _)| key.child(inner).is_some()))
+            && value.entries().any(|(inner, _)| key.child(inner).is_some()))
 }
 
 /// Adds to `keys` each declared key at or below `value`, with its dotted name.

@@ -49,8 +49,7 @@ impl ConfigLayer {
                 }
                 KeyKind::Other if self.is_rollout_context(key, catalog) => {}
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
-                    let first_name =
-                        key.route.steps(root).first_unreported().map_or("", |(name, _)| name);
+                    let first_name = key.route.steps(root).next().map_or("", |(name, _)| name);
                     let is_variable = is_policy && is_same(first_name, VARIABLES_TABLE);
                     let is_in_flags_table = is_same(first_name, catalog.host().flags_table);
                     let mut flags = Vec::new();
@@ -182,9 +181,7 @@ impl ConfigLayer {
         let (name, user_file_name) = (quoted(&written_key), inputs.config_name());
         let typo = match key.kind {
             KeyKind::Other => typos.mistake_in(&key.route),
-            KeyKind::UnknownFlag => {
-                typos.setting_among_flags(&key.route).into_iter().first_unreported()
-            }
+            KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().next(),
             _ => None,
         };
         match (self.kind.may_set, typo) {
@@ -224,7 +221,7 @@ impl ConfigLayer {
             (MaySet::All, None)
                 if written_key
                     .split('.')
-                    .first_unreported()
+                    .next()
                     .is_some_and(|first_name| is_same(first_name, catalog.host().flags_table)) =>
             {
                 let fix = format!(
@@ -270,8 +267,8 @@ fn unknown_name_warning(message: String, place: Location, fix: &str) -> Diagnost
 
 /// The fix for a dotted key that was meant to be in the table `[policy]`.
 fn fix_for_policy_table(written_key: &str) -> Option<String> {
-    let first_name = written_key.split('.').first_unreported()?;
-    let last_name = written_key.rsplit('.').first_unreported()?;
+    let first_name = written_key.split('.').next()?;
+    let last_name = written_key.rsplit('.').next()?;
     if is_typo(first_name, POLICY_TABLE) || is_same(first_name, "policies") {
         Some(format!("did you mean [{POLICY_TABLE}]?"))
     } else if is_same(first_name, "allow") {

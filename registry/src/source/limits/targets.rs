@@ -168,7 +168,7 @@ impl WrittenRule {
             Relation::Unrelated => return Ok(()),
         };
         let keys = table.keys_named_by(&pattern);
-        let Some(first_key) = keys.first_key() else { return Ok(()) };
+        let Some(first_key) = keys.first() else { return Ok(()) };
         let is_on_entries = table.is_table_at(first_key);
         matches.description = Some(if is_on_entries {
             describe_entries(&self.name(), &self.entry_names()?)

@@ -106,7 +106,7 @@ impl SourceReader for ProjectFile {
             if source.errors.is_empty() {
                 source.warnings.extend(nearest.untrusted_warning(inputs.host()));
             }
-            let unread_contents = Contents::new(ConfigFile::unread_contents(nearest.path()), NAME);
+            let unread_contents = Contents::new(ConfigFile::unread(nearest.path()), NAME);
             let contents = Contents { is_trusted: Some(false), ..unread_contents };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
