@@ -84,8 +84,8 @@ fn entries(layer: &ConfigLayer, inputs: &Inputs) -> Vec<Entry> {
     let root = layer.whole_file();
     let entries =
         layer.values(&inputs.catalog).into_iter().flatten().map(|(written_key, value)| {
-            // This lookup fails for a key with a quoted part. The note then points at the file, without
-            // a line.
+            // This lookup fails if the key has a name in quotes. The note then points at the file,
+            // without a line.
             let location = root.find(written_key.split('.')).unwrap_or(root).location();
             Entry { key: declared_key(&written_key, inputs), value, location }
         });
