@@ -1,5 +1,5 @@
-//! Limits that stop a TOML file from using too much memory or stack. They are checked before the
-//! file is parsed.
+//! Limits that stop a TOML file from using too much memory or stack. The limits are checked before
+//! the file is parsed.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -15,30 +15,37 @@ const MAX_ENTRIES: usize = 100_000;
 /// blank lines, which have many tokens but few entries.
 const MAX_TOKENS: usize = 2_000_000;
 
-/// Returns the span at which `text` is first nested more deeply than [`MAX_DEPTH`], if it ever is.
+/// Returns the span at which `text` is first nested more deeply than [`MAX_DEPTH`], or `None` if
+/// the text stays within the limit.
 ///
-/// The parser limits dotted keys and brackets separately, but the two together can still overflow
-/// the stack.
+/// The parser limits dotted keys and brackets separately, but a mix of dotted keys and brackets can
+/// still overflow the stack.
 pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
     // Each level needs one of these characters, and a short file has too few of them.
-    let marks = memchr::memchr3_iter(b'.', b'[', b'{', text.as_bytes());
-    if marks.take(MAX_DEPTH + 1).count() <= MAX_DEPTH || max_possible_depth(text) <= MAX_DEPTH {
+    let nesting_chars = memchr::memchr3_iter(b'.', b'[', b'{', text.as_bytes());
+    if nesting_chars.take(MAX_DEPTH + 1).count() <= MAX_DEPTH
+        || max_possible_depth(text) <= MAX_DEPTH
+    {
         return None;
     }
     first_too_deep(text)
 }
 
 fn first_too_deep(text: &str) -> Option<Range<usize>> {
-    let (mut depth, mut enclosing) = (0, Vec::new());
+    let (mut depth, mut enclosing_depths) = (0, Vec::new());
     for token in Source::new(text).lex() {
         match token.kind() {
             TokenKind::Dot => depth += 1,
             TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
                 depth += 1;
-                enclosing.push(depth);
+                enclosing_depths.push(depth);
             }
-            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => _ = enclosing.pop(),
-            TokenKind::Comma | TokenKind::Newline => depth = enclosing.last().copied().unwrap_or(0),
+            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => {
+                _ = enclosing_depths.pop()
+            }
+            TokenKind::Comma | TokenKind::Newline => {
+                depth = enclosing_depths.last().copied().unwrap_or(0)
+            }
             _ => {}
         }
         if depth > MAX_DEPTH {
@@ -48,38 +55,39 @@ fn first_too_deep(text: &str) -> Option<Range<usize>> {
     None
 }
 
-/// A quick upper bound on the nesting depth, which needs no lexer. It assumes that no bracket is
-/// ever closed, except in a plain `[header]`. For most files the bound is still far below the
-/// limit.
+/// A quick upper bound on the nesting depth, computed without a lexer. The bound assumes that no
+/// bracket is ever closed, except in a plain `[header]`. For most files the bound is still far
+/// below the limit.
 fn max_possible_depth(text: &str) -> usize {
-    let (mut left_open, mut deepest_line) = (0, 0);
+    let (mut unclosed_depth, mut deepest_line) = (0, 0);
     for line in text.lines() {
-        let (mut marks, mut has_bracket) = (0, false);
+        let (mut nesting_chars, mut has_bracket) = (0, false);
         for position in memchr::memchr3_iter(b'.', b'[', b'{', line.as_bytes()) {
-            marks += 1;
+            nesting_chars += 1;
             has_bracket |= line.as_bytes()[position] != b'.';
         }
         let name = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
         let is_bare =
             |name: &str| name.bytes().all(|c| c.is_ascii_alphanumeric() || b"._-".contains(&c));
         if has_bracket && !name.is_some_and(is_bare) {
-            left_open += marks;
+            unclosed_depth += nesting_chars;
         }
-        deepest_line = deepest_line.max(marks);
-        if left_open > MAX_DEPTH {
+        deepest_line = deepest_line.max(nesting_chars);
+        if unclosed_depth > MAX_DEPTH {
             break;
         }
     }
-    left_open + deepest_line
+    unclosed_depth + deepest_line
 }
 
-/// If `text` has too many entries or tokens, returns a description of the limit that it exceeds.
+/// If `text` has too many entries or tokens, returns a description of the exceeded limit.
 pub(super) fn too_many(text: &str) -> Option<&'static str> {
     // A cheap check rules out most files. Every key or table needs at least one of these
     // characters, and every token needs at least one byte.
-    let count_marks =
+    let count_entry_chars =
         || text.bytes().filter(|byte| matches!(byte, b'=' | b'.' | b'[' | b'{')).count();
-    if text.len() <= MAX_ENTRIES || (text.len() <= MAX_TOKENS && count_marks() <= MAX_ENTRIES) {
+    if text.len() <= MAX_ENTRIES || (text.len() <= MAX_TOKENS && count_entry_chars() <= MAX_ENTRIES)
+    {
         return None;
     }
     let (source, mut entries) = (Source::new(text), EntryCounter::default());
@@ -104,14 +112,14 @@ pub(super) fn too_many(text: &str) -> Option<&'static str> {
 #[derive(Default)]
 struct EntryCounter<'a> {
     count: usize,
-    /// The number of each entry, by the number of its table and its key.
+    /// Maps a table's number and a key in that table to the number of the entry.
     numbers: HashMap<(usize, Cow<'a, str>), usize>,
     /// The number of the table that the last header named.
-    section: usize,
+    header_table: usize,
     /// The number of the entry that the current dotted key has reached so far.
     entry: usize,
     /// The brackets that are open: the entry's number for an inline table, and `None` for an array.
-    open: Vec<Option<usize>>,
+    open_brackets: Vec<Option<usize>>,
     /// How many opening brackets the current header has: 1 for `[name]`, and 2 for `[[name]]`.
     header_brackets: usize,
     is_in_value: bool,
@@ -141,36 +149,37 @@ impl<'a> EntryCounter<'a> {
                 if std::mem::take(&mut self.header_brackets) > 1 {
                     self.add_entry();
                 }
-                self.section = self.entry;
+                self.header_table = self.entry;
             }
             LeftSquareBracket => {
-                // An array inside an array uses as much memory as a table, so it counts as one.
-                if self.open.last() == Some(&None) {
+                // An array inside an array uses as much memory as a table, so such an array counts
+                // as an entry.
+                if self.open_brackets.last() == Some(&None) {
                     self.count += 1;
                 }
-                self.open.push(None);
+                self.open_brackets.push(None);
             }
             LeftCurlyBracket => {
-                if self.open.last() == Some(&None) {
+                if self.open_brackets.last() == Some(&None) {
                     self.count += 1;
                     self.entry = self.count;
                 }
-                self.open.push(Some(self.entry));
+                self.open_brackets.push(Some(self.entry));
                 self.is_in_value = false;
             }
             RightSquareBracket | RightCurlyBracket => {
-                self.open.pop();
+                self.open_brackets.pop();
                 self.is_in_value = true;
             }
             Equals => self.is_in_value = true,
             Comma => {
-                if let Some(&Some(table)) = self.open.last() {
+                if let Some(&Some(table)) = self.open_brackets.last() {
                     self.entry = table;
                     self.is_in_value = false;
                 }
             }
-            Newline if self.open.is_empty() => {
-                self.entry = self.section;
+            Newline if self.open_brackets.is_empty() => {
+                self.entry = self.header_table;
                 self.is_in_value = false;
             }
             _ => {}

@@ -18,14 +18,14 @@ use crate::text::{is_dotted_key, is_variable, or_empty, unwrapped};
 pub(crate) type TypedValue = Arc<dyn Any + Send + Sync>;
 pub(super) type ReadFn = fn(ValueDeserializer<'_>) -> Result<TypedValue, ReadError>;
 
-/// A table that was declared with [`table!`](crate::table!). Pass it to
+/// A table that was declared with [`table!`](crate::table!). Pass the table to
 /// [`Registry::table`](crate::Registry::table) to get its current value as a `T`.
 pub struct Table<T> {
     info: TableInfo,
     value: PhantomData<fn() -> T>,
 }
 
-/// Stands in for `T` in a [`Table`] that was declared with a list of keys and no Rust type. Read
+/// The type parameter of a [`Table`] that was declared with a list of keys and no Rust type. Read
 /// such a table with [`Snapshot::merged`](crate::Snapshot::merged).
 #[derive(Debug)]
 pub enum Untyped {}
@@ -53,18 +53,20 @@ pub struct TableInfo {
     pub(super) secrets: &'static [&'static str],
     pub(super) defined_by: &'static [&'static str],
     pub(super) keys: &'static [(&'static str, ValueKind)],
-    /// The first of `keys` that is no dotted key. It is found at compile time, to speed up start-up.
+    /// The first of `keys` that is no dotted key. It is found at compile time, to speed up
+    /// start-up.
     pub(super) malformed_key: Option<&'static str>,
     schema: Option<fn() -> String>,
-    /// The functions that deserialize and probe the table's Rust type. An untyped table has none.
+    /// The functions that deserialize and probe the table's Rust type. The field is `None` for an
+    /// untyped table.
     pub(super) typed: Option<(ReadFn, ProbeFn)>,
     pub(super) site: Site,
     pub(super) rules: OnceLock<KeyRules>,
 }
 
 impl TableInfo {
-    /// The table's dotted key in the config file. It is empty for a table that takes every
-    /// top-level key that is not a flag's or a setting's.
+    /// The table's dotted key in the config file. An empty key means that the table covers the
+    /// whole file, apart from the keys of flags and settings.
     pub fn config_key(&self) -> &'static str {
         self.key
     }
@@ -74,7 +76,8 @@ impl TableInfo {
         unwrapped(self.doc)
     }
 
-    /// The prefix of the environment variables that set the table's keys, if it has any.
+    /// The prefix of the environment variables that set the table's keys, if the declaration gives
+    /// a prefix.
     pub fn env_prefix(&self) -> Option<&'static str> {
         self.env_prefix
     }
@@ -91,7 +94,7 @@ impl TableInfo {
         self.keys
     }
 
-    /// The table's JSON Schema, if the declaration gives one.
+    /// The table's JSON Schema, if the declaration gives a schema.
     #[doc(hidden)]
     pub fn schema(&self) -> Option<String> {
         self.schema.map(|schema| schema())

@@ -1,9 +1,9 @@
-//! What a table's declaration says about each of its keys: whether it is a secret, whether a
-//! project may set it, and whether it is a defining key.
+//! What a table's declaration says about each of its keys: whether the key holds a secret, whether
+//! a project's config file may set the key, and whether the key is a defining key.
 //!
 //! A defining key (`defined_by`) gives an entry its identity, as `url` or `command` does for a
-//! server. A source that changes one replaces the whole entry, and is not merged with the earlier
-//! one.
+//! server. A source that changes a defining key replaces the whole entry. The values that sources
+//! with lower precedence give for that entry are then ignored.
 
 use super::TableInfo;
 use super::shape::{Shape, TypeShape, Wanted};
@@ -13,7 +13,8 @@ use crate::config::{ConfigValue, Node};
 use crate::redact::is_credential;
 use crate::text::{is_same, key_parts};
 
-/// A table's shape, and the parsed patterns of its declaration.
+/// A table's shape (its keys and the kinds of their values), and the parsed patterns of its
+/// declaration.
 pub(super) struct KeyRules {
     pub shape: Shape,
     project: Vec<Pattern>,
@@ -21,12 +22,13 @@ pub(super) struct KeyRules {
     defined_by: Vec<Pattern>,
 }
 
-/// A dotted key in which `*` matches any one name. It also matches every key below it.
+/// A dotted key in which `*` matches any one name. The pattern also matches every key below a
+/// matching key.
 struct Pattern {
-    /// The names that each part matches: the declared name and its serde aliases, so that an alias
-    /// cannot bypass the pattern. The list for `*` is empty.
+    /// The names that match each part of the dotted key: the declared name and its serde aliases,
+    /// so that an alias cannot bypass the pattern. The list for `*` is empty.
     parts: Vec<Vec<&'static str>>,
-    /// If this is false, differences in case and between `-` and `_` are ignored.
+    /// If this field is false, differences in case and between `-` and `_` are ignored.
     is_spelling_exact: bool,
 }
 
@@ -38,7 +40,7 @@ impl Pattern {
             // Only a Rust type has aliases.
             if is_spelling_exact {
                 names = shape.names();
-                names.retain(|&other| shape.id_of(other) == shape.id_of(name));
+                names.retain(|&field_name| shape.id_of(field_name) == shape.id_of(name));
             }
             if name != "*" {
                 names.push(name);
@@ -56,9 +58,9 @@ impl Pattern {
 
     fn part_matches(&self, names: &[&str], name: &str) -> bool {
         names.is_empty()
-            || names
-                .iter()
-                .any(|&known| known == name || (!self.is_spelling_exact && is_same(known, name)))
+            || names.iter().any(|&listed_name| {
+                listed_name == name || (!self.is_spelling_exact && is_same(listed_name, name))
+            })
     }
 
     /// Whether `path` is at or below a key that the pattern matches.
@@ -72,8 +74,8 @@ impl TableInfo {
         self.rules.get_or_init(|| {
             let shape = match self.typed {
                 Some((_, probe)) => Shape::Typed(TypeShape::root(probe)),
-                // Leaking is harmless here: this runs once for each table, and the declaration is a
-                // `static`.
+                // Leaking is harmless here: this code runs once for each table, and the declaration
+                // is a `static`.
                 None => Shape::Untyped(Box::leak(Box::new(KnownKey::of_table(self.keys)))),
             };
             let patterns = |texts: &[&'static str]| {
@@ -93,8 +95,8 @@ impl TableInfo {
         })
     }
 
-    /// A pattern may be written with or without the table's own key in front. This removes that
-    /// key, unless the table has a field of the same name.
+    /// A pattern may be written with or without the table's own key in front. This method removes
+    /// the table's key, unless the table has a field of the same name.
     pub(super) fn without_table_key(&self, pattern: &'static str, shape: &Shape) -> &'static str {
         let has_field_of_same_name =
             self.prefix().next().is_some_and(|first| shape.names().contains(&first));
@@ -108,8 +110,8 @@ impl TableInfo {
         &self.rules().shape
     }
 
-    /// Whether the value at `path` is a secret, because a `secrets` pattern covers it or because
-    /// its name is like `token` or `password`.
+    /// Whether the value at `path` is a secret, because a `secrets` pattern covers the key or
+    /// because the key's name is like `token` or `password`.
     pub(crate) fn is_secret(&self, path: &[String]) -> bool {
         let takes_text = || {
             let wanted = self.shape().at(path).map_or(Wanted::Any, |shape| shape.wanted());
@@ -119,21 +121,21 @@ impl TableInfo {
             || (path.last().is_some_and(|name| is_credential(name)) && takes_text())
     }
 
-    /// The secrets at and below `value`, which is at `path`. The items of an array count as being
-    /// at the array's own path.
+    /// The secrets at and below `value`. `path` is the path of `value` itself. The items of an
+    /// array count as being at the array's own path.
     pub(crate) fn secrets_in(&self, path: &[String], value: ConfigValue<'_>) -> Vec<String> {
-        let mut found = Vec::new();
+        let mut secrets = Vec::new();
         for_each_leaf(value, &mut path.to_vec(), &mut |path, leaf| {
             for item in leaf.items() {
-                found.extend(self.secrets_in(path, item));
+                secrets.extend(self.secrets_in(path, item));
             }
             match leaf.raw() {
                 Some(Node::Bool(_)) | None => {}
-                Some(node) if self.is_secret(path) => found.extend(scalar_text(node)),
+                Some(node) if self.is_secret(path) => secrets.extend(scalar_text(node)),
                 Some(_) => {}
             }
         });
-        found
+        secrets
     }
 
     /// Whether a project may set `leaf` at `path`.
@@ -141,16 +143,16 @@ impl TableInfo {
         let rules = self.rules();
         let is_empty_table = leaf.table().is_some();
         // A project may set a defining key only if a `project` pattern names that key explicitly,
-        // without `*` as its last part. This also stops a project from replacing a whole entry with
-        // an array or a text.
-        let is_unaffected_or_allowed = |defining: &Pattern| {
-            let depth = defining.parts.len();
+        // without `*` as its last part. The same condition stops a project from replacing a whole
+        // entry with an array or a text.
+        let is_unaffected_or_allowed = |defining_pattern: &Pattern| {
+            let depth = defining_pattern.parts.len();
             let names_key_explicitly = |pattern: &Pattern| {
                 pattern.parts.len() == depth
                     && pattern.covers(path)
                     && !pattern.parts[depth - 1].is_empty()
             };
-            !defining.agrees_with(path)
+            !defining_pattern.agrees_with(path)
                 || (is_empty_table && path.len() < depth)
                 || rules.project.iter().any(names_key_explicitly)
         };
@@ -179,7 +181,7 @@ impl KeyRules {
             .any(|pattern| pattern.part_matches(&pattern.parts[path.len()], name))
     }
 
-    /// The defining keys of the entry at `path`. The entry must have at least one of them.
+    /// The defining keys of the entry at `path`. The entry must have at least one of these keys.
     pub fn defining_keys(&self, path: &[String]) -> Vec<&'static str> {
         self.entry_patterns(path)
             .filter_map(|pattern| pattern.parts.last()?.last().copied())

@@ -1,4 +1,5 @@
-//! Checking a program's table declarations, against each other and against its flags and settings.
+//! Checking a program's table declarations, against each other and against the program's flags and
+//! settings.
 
 use super::TableInfo;
 use super::shape::{Shape, Wanted};
@@ -11,12 +12,13 @@ use crate::text::{is_dotted_key, is_same};
 pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), Diagnostic> {
     for (position, table) in tables.iter().enumerate() {
         let mistake = mistake_in_declaration(table, catalog).or_else(|| {
-            let other =
-                tables[..position].iter().find(|other| overlap(other, table, catalog.host()))?;
+            let other_table = tables[..position]
+                .iter()
+                .find(|other_table| overlap(other_table, table, catalog.host()))?;
             Some(format!(
                 "shares keys or variables with table `{}` ({})",
-                other.config_key(),
-                other.site
+                other_table.config_key(),
+                other_table.site
             ))
         });
         if let Some(mistake) = mistake {
@@ -28,7 +30,8 @@ pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), D
     Ok(())
 }
 
-/// If the path `names` starts with the flags' table and a flag's id, returns that flag's index.
+/// If the path `names` starts with the name of the config table for flags, followed by a flag's id,
+/// returns that flag's index.
 pub(super) fn flag_index_of(names: &[&str], catalog: &Catalog) -> Option<usize> {
     match names {
         [table, id, ..] if is_same(table, catalog.host().flags_table) => catalog.index_of_id(id),
@@ -43,7 +46,8 @@ pub(super) fn is_reserved_table(name: &str, host: &Host) -> bool {
         || host.profiles.is_some_and(|profiles| is_same(name, profiles))
 }
 
-/// What is wrong with a table's declaration, as the end of a sentence that starts with its name.
+/// What is wrong with a table's declaration, as the end of a sentence that starts with the table's
+/// name.
 fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String> {
     let (key, names) = (table.config_key(), Vec::from_iter(table.prefix()));
     if !key.is_empty() && !is_dotted_key(key, false) {
@@ -54,8 +58,8 @@ fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String
     if let Some(pattern) = malformed_pattern.or(table.malformed_key) {
         return Some(format!("has `{pattern}`, which is not bare keys and `*` joined by dots"));
     }
-    // Each pattern must match some key. A misspelt one would silently leave a secret or an entry
-    // unprotected.
+    // Each pattern must match some key. A misspelt pattern would silently leave a secret or an
+    // entry unprotected.
     let mut patterns = [table.project, table.secrets, table.defined_by].into_iter().flatten();
     if let Some(pattern) = patterns
         .find(|pattern| !may_match(table.shape(), table.without_table_key(pattern, table.shape())))
@@ -69,10 +73,10 @@ fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String
     if is_reserved_table(first, host) || (is_same(first, host.flags_table) && !is_below_flag) {
         return Some(format!("is in `[{first}]`, which the library reads itself"));
     }
-    let mut known = &catalog.keys;
+    let mut known_key = &catalog.keys;
     for name in names {
-        known = known.child(name)?;
-        if let Some(position) = known.setting {
+        known_key = known_key.child(name)?;
+        if let Some(position) = known_key.setting {
             let setting = &catalog.settings[position];
             return Some(format!(
                 "is at or below the key of setting `{}` ({})",
@@ -101,7 +105,7 @@ fn may_match(shape: &Shape, pattern: &str) -> bool {
     rest.is_empty() || children.any(|child| may_match(&child, rest))
 }
 
-/// Whether two tables would read the same keys or the same variables.
+/// Whether two tables would read the same keys or the same environment variables.
 fn overlap(first: &TableInfo, second: &TableInfo, host: &Host) -> bool {
     let is_below_flag = |table: &TableInfo| {
         table.prefix().next().is_some_and(|name| is_same(name, host.flags_table))
@@ -109,7 +113,7 @@ fn overlap(first: &TableInfo, second: &TableInfo, host: &Host) -> bool {
     let share_keys = is_below_flag(first) == is_below_flag(second)
         && first.prefix().zip(second.prefix()).all(|(a, b)| is_same(a, b));
     share_keys
-        || first
-            .env_prefix()
-            .is_some_and(|prefix| second.env_prefix().is_some_and(|other| is_same(prefix, other)))
+        || first.env_prefix().is_some_and(|prefix| {
+            second.env_prefix().is_some_and(|second_prefix| is_same(prefix, second_prefix))
+        })
 }
