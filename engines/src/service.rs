@@ -22,15 +22,17 @@ use crate::{Address, LEGACY, Sourced, V2, header_rules};
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
 setting! {
-    /// The URL of the web search API. Setting it turns search on. A URL from the variable is not
-    /// sent the credentials or headers that are saved in config.toml.
+    /// The URL of the web search API. Setting it turns search on. If the URL comes from the
+    /// environment variable, it does not receive the credentials or headers that are saved in
+    /// config.toml.
     static SEARCH_URL: Option<String> = {
         env: "JARVIS_WEB_SEARCH_BASE_URL",
         config: "services.moonshot_search.base_url",
         engines: [V2, LEGACY],
     };
 
-    /// The key for the web search API. A key from the variable also replaces the OAuth login.
+    /// The key for the web search API. A key from the environment variable also replaces the OAuth
+    /// login.
     static SEARCH_KEY: Option<Secret> = {
         env: "JARVIS_WEB_SEARCH_API_KEY",
         config: "services.moonshot_search.api_key",
@@ -38,23 +40,24 @@ setting! {
     };
 
     /// The URL of the API that fetches pages. Without it, Jarvis tries the managed service and then
-    /// fetches the page directly. A URL from the variable is not sent the credentials or headers
-    /// that are saved in config.toml.
+    /// fetches the page directly. If the URL comes from the environment variable, it does not
+    /// receive the credentials or headers that are saved in config.toml.
     static FETCH_URL: Option<String> = {
         env: "JARVIS_WEB_FETCH_BASE_URL",
         config: "services.moonshot_fetch.base_url",
         engines: [V2, LEGACY],
     };
 
-    /// The key for the fetch API. A key from the variable also replaces the OAuth login.
+    /// The key for the fetch API. A key from the environment variable also replaces the OAuth
+    /// login.
     static FETCH_KEY: Option<Secret> = {
         env: "JARVIS_WEB_FETCH_API_KEY",
         config: "services.moonshot_fetch.api_key",
         engines: [V2, LEGACY],
     };
 
-    /// The URL of the Brave Search API. A URL from the variable is not sent the credentials or
-    /// headers that are saved in config.toml.
+    /// The URL of the Brave Search API. If the URL comes from the environment variable, it does not
+    /// receive the credentials or headers that are saved in config.toml.
     static BRAVE_URL: Option<String> = {
         env: "JARVIS_BRAVE_BASE_URL",
         config: "services.brave.base_url",
@@ -148,10 +151,10 @@ pub fn fetch(snapshot: &Snapshot) -> Service {
     // The user logged in to the URL in `JARVIS_CODE_BASE_URL`, so that URL may receive the login. A
     // URL from the command line or a session was chosen after the login, and must not receive the
     // login.
-    let is_login_url = snapshot
+    let url_may_receive_login = snapshot
         .explain_setting(MANAGED_BASE_URL.info())
         .is_some_and(|url| url.source() == Source::Env || url.may_receive_stored_credentials());
-    let routes = if snapshot.is_met(&MANAGED_LOGIN) && is_login_url {
+    let routes = if snapshot.is_met(&MANAGED_LOGIN) && url_may_receive_login {
         vec![Route::ManagedOauth, Route::Direct]
     } else {
         vec![Route::Direct]
@@ -259,7 +262,8 @@ fn is_given_for_this_run(snapshot: &Snapshot, api_key_setting: &Setting<Option<S
 fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
     let is_known = match value.text() {
         Some(name) => ["brave", "moonshot", "moonshot_search"].contains(&normalised(name).as_str()),
-        // A blank value counts as not set, which is fine.
+        // `text()` is `None` for a blank string and for a value that is not a string. A blank
+        // string counts as not set. Any other type is a mistake.
         None => value.is_text(),
     };
     if is_known {

@@ -26,7 +26,7 @@
 //! | let users list, explain and change flags, settings and the keys of tables | [`Commands`] |
 //! | take `--enable`, `--disable` and `--set` for one run | [`OverrideArgs`] |
 //! | print a completion script for a shell | [`Completions`] |
-//! | show in the help only the commands that your host has a use for | [`parse`] or [`fit_help`] |
+//! | hide from the help the commands that your host does not need | [`parse`] or [`fit_help`] |
 //! | show the panel of flags in your own interface | [`panel`] |
 //!
 //! # Cargo features
@@ -34,7 +34,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `rollout` | the commands `rollout` and `check rules`, and the registry's feature `rollout` |
-//! | `jarvis` (default) | the `jarvis-flags` program for Jarvis Code, the panel of workspace variables, and `rollout` |
+//! | `jarvis` (default) | the `jarvis-flags` program for Jarvis Code, the panel of workspace variables, and everything that the `rollout` feature adds |
 //!
 //! Any other host should set `default-features = false`.
 

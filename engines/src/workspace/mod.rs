@@ -95,10 +95,11 @@ impl Workspace {
         &self.store.directory
     }
 
-    /// Returns the path of `proxy.env`, a file of `export` lines that a POSIX shell can source. The
+    /// Returns the path of `proxy.env`, a file that a POSIX shell can source. Despite its name, the
+    /// file has an `export` line for every exported variable, not only for proxy variables. The
     /// first save creates the file.
     pub fn proxy_env_path(&self) -> PathBuf {
-        self.store.proxy_env_path()
+        self.store.exports_file_path()
     }
 
     /// Reads the saved variables from the disk, including the variables that are not
@@ -168,7 +169,8 @@ impl Workspace {
         Ok(removed)
     }
 
-    /// Returns warnings about the variables `names`, assuming that the workspace holds `variables`.
+    /// Returns the warnings for each name in `names`. `variables` is treated as the workspace's
+    /// full contents.
     #[doc(hidden)]
     pub fn warnings(
         &self,
@@ -181,9 +183,9 @@ impl Workspace {
     /// Reads the saved variables and adds them to the environment of `command`.
     ///
     /// This process may have inherited outdated variables, from an earlier save or from another
-    /// workspace. In the environment of `command`, each outdated variable gets back the value that
-    /// it had before any workspace set it. To give `command` variables of your own, set them after
-    /// this call.
+    /// workspace. This method first undoes those variables in the environment of `command`, and
+    /// then adds the saved variables. To give `command` variables of your own, set them after this
+    /// call.
     ///
     /// # Errors
     /// Fails if the encrypted file is damaged or its key is lost.

@@ -74,7 +74,7 @@ impl Store {
         self.folder.join(ENCRYPTED_FILE).exists()
     }
 
-    pub fn proxy_env_path(&self) -> PathBuf {
+    pub fn exports_file_path(&self) -> PathBuf {
         self.folder.join(PROXY_ENV)
     }
 

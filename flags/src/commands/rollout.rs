@@ -140,17 +140,18 @@ fn write_decisions(context: &mut Context, status: &RolloutStatus, snapshot: &Sna
     }
     let mut table = Table::new(["FLAG", "ROLL-OUT", "KILL SWITCH", "STATE", "SOURCE"]);
     for decision in &status.decisions {
-        let Some(state) = snapshot.explain(snapshot.catalog().find_flag(&decision.flag)?) else {
+        let Some(explanation) = snapshot.explain(snapshot.catalog().find_flag(&decision.flag)?)
+        else {
             continue;
         };
-        let state = state.after_restart();
+        let explanation = explanation.after_restart();
         let kill_switch_text = if decision.killed == Some(true) { "killed" } else { "-" };
         let cells = [
             decision.flag.as_str(),
             decision.rollout.map_or("-", on_off),
             kill_switch_text,
-            on_off(state.enabled()),
-            state.source().name(),
+            on_off(explanation.enabled()),
+            explanation.source().name(),
         ];
         table.row(cells.map(|cell| (cell.to_owned(), PLAIN)));
     }

@@ -19,7 +19,7 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
         return list(context, &snapshot);
     };
     match snapshot.explain_key(name)? {
-        Some(state) => explain::table_key(context, &state),
+        Some(explanation) => explain::table_key(context, &explanation),
         None => explain::as_setting(context, name),
     }
 }
@@ -27,12 +27,20 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
 /// Lists the settings together with the flags, sorted by name.
 fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
     context.report_warnings();
-    let settings = snapshot.explain_all_settings().iter().map(|state| {
-        (SettingRow::from(state), state.value().map(|value| setting_value(state.setting(), value)))
+    let settings = snapshot.explain_all_settings().iter().map(|explanation| {
+        (
+            SettingRow::from(explanation),
+            explanation.value().map(|value| setting_value(explanation.setting(), value)),
+        )
     });
-    let flags = snapshot.explain_all().iter().filter(|state| state.is_listed()).map(|state| {
-        (SettingRow::of_flag(state, context.host()), Some(state.enabled().to_string()))
-    });
+    let flags = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed()).map(
+        |explanation| {
+            (
+                SettingRow::of_flag(explanation, context.host()),
+                Some(explanation.enabled().to_string()),
+            )
+        },
+    );
     let mut rows: Vec<_> = settings.chain(flags).collect();
     rows.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
     if context.json {

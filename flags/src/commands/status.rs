@@ -75,9 +75,10 @@ pub(crate) fn run(
     let snapshot = context.snapshot()?;
     context.report_warnings();
     let mut flags = Vec::from_iter(snapshot.explain_all());
-    flags.retain(|state| is_flag_shown(state, &snapshot));
+    flags.retain(|explanation| is_flag_shown(explanation, &snapshot));
     let mut settings = Vec::from_iter(snapshot.explain_all_settings());
-    settings.retain(|state| differs_from_default(state) || is_forced(state.layers()));
+    settings
+        .retain(|explanation| differs_from_default(explanation) || is_forced(explanation.layers()));
     let keys = table_keys(&snapshot);
     let mut files = files_in_use(&context.registry, &snapshot);
     files.extend(host_files);
@@ -86,27 +87,33 @@ pub(crate) fn run(
     if context.json {
         return Ok(console.json(&json!({
             "engine": snapshot.engine().name(),
-            "flags": Vec::from_iter(flags.iter().map(|&state| WithHidden::new(FlagRow::from(state), state.layers()))),
-            "settings": Vec::from_iter(settings.iter().map(|&state| WithHidden::new(SettingRow::from(state), state.layers()))),
+            "flags": Vec::from_iter(flags.iter().map(|&explanation| WithHidden::new(FlagRow::from(explanation), explanation.layers()))),
+            "settings": Vec::from_iter(settings.iter().map(|&explanation| WithHidden::new(SettingRow::from(explanation), explanation.layers()))),
             "tables": Vec::from_iter(keys.iter().map(|key| WithHidden::new(key, &key.layers))),
             "files": files,
         }))?);
     }
 
     let mut table = Table::new(["NAME", "VALUE", "SOURCE", "DETAIL"]);
-    for state in &flags {
-        let (value, layers) = (on_off(state.enabled()), state.layers());
-        add_row(&mut table, state.flag().id(), value, state.source(), winning_detail(layers));
+    for explanation in &flags {
+        let (value, layers) = (on_off(explanation.enabled()), explanation.layers());
+        add_row(
+            &mut table,
+            explanation.flag().id(),
+            value,
+            explanation.source(),
+            winning_detail(layers),
+        );
         add_hidden_rows(&mut table, layers, |&on| on_off(on).to_owned());
     }
-    for state in &settings {
-        let (setting, layers) = (state.setting(), state.layers());
+    for explanation in &settings {
+        let (setting, layers) = (explanation.setting(), explanation.layers());
         let name = setting.config_key().unwrap_or(setting.env());
         // Show the value that goes with `name`. For an opt-out (a setting that turns something
         // off), the config key is false when the environment variable is true.
-        let format_value = |value: &Value| state.as_key_says(value).to_string();
-        let value = state.value().map_or("-".to_owned(), format_value);
-        add_row(&mut table, name, &value, state.source(), winning_detail(layers));
+        let format_value = |value: &Value| explanation.as_key_says(value).to_string();
+        let value = explanation.value().map_or("-".to_owned(), format_value);
+        add_row(&mut table, name, &value, explanation.source(), winning_detail(layers));
         add_hidden_rows(&mut table, layers, format_value);
     }
     for KeyRow { key, value, source, location, layers } in &keys {
@@ -157,16 +164,16 @@ fn table_keys(snapshot: &Snapshot) -> Vec<KeyRow> {
         };
         rows.insert(key, row);
     }
-    for state in snapshot.explain_keys_affected_by_policy() {
-        let winner = state.layers().iter().find(|layer| layer.wins());
+    for explanation in snapshot.explain_keys_affected_by_policy() {
+        let winner = explanation.layers().iter().find(|layer| layer.wins());
         let row = KeyRow {
-            key: masked_value(&state.key()),
-            value: state.value().cloned(),
-            source: state.source(),
+            key: masked_value(&explanation.key()),
+            value: explanation.value().cloned(),
+            source: explanation.source(),
             location: winner.and_then(Layer::location).cloned(),
-            layers: state.layers().to_vec(),
+            layers: explanation.layers().to_vec(),
         };
-        rows.insert(state.key(), row);
+        rows.insert(explanation.key(), row);
     }
     rows.into_values().collect()
 }
@@ -213,20 +220,20 @@ fn hidden_layers<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
     layers.iter().filter(is_hidden).collect()
 }
 
-fn is_flag_shown(state: &Explanation, snapshot: &Snapshot) -> bool {
-    state.enabled() != state.flag().default_enabled()
-        || (state.is_listed() && is_flag_forced(state, snapshot))
+fn is_flag_shown(explanation: &Explanation, snapshot: &Snapshot) -> bool {
+    explanation.enabled() != explanation.flag().default_enabled()
+        || (explanation.is_listed() && is_flag_forced(explanation, snapshot))
 }
 
 /// Whether a policy or a kill switch forces the flag. The flag also counts as forced if it requires
 /// another flag that is forced off.
-fn is_flag_forced(state: &Explanation, snapshot: &Snapshot) -> bool {
-    if is_forced(state.layers()) {
+fn is_flag_forced(explanation: &Explanation, snapshot: &Snapshot) -> bool {
+    if is_forced(explanation.layers()) {
         return true;
     }
     let mut required_flags =
-        state.flag().requires().iter().filter_map(|flag| snapshot.explain(flag));
-    state.source() == Source::Dependency
+        explanation.flag().requires().iter().filter_map(|flag| snapshot.explain(flag));
+    explanation.source() == Source::Dependency
         && required_flags
             .any(|requirement| !requirement.enabled() && is_flag_forced(requirement, snapshot))
 }
@@ -234,9 +241,10 @@ fn is_flag_forced(state: &Explanation, snapshot: &Snapshot) -> bool {
 /// Whether the setting's value differs from its default. Some defaults, such as the home folder,
 /// are computed at run time. So the value of the last layer, which is the default's layer, is
 /// preferred to the declared default.
-fn differs_from_default(state: &SettingExplanation) -> bool {
-    let default = state.layers().last().and_then(Layer::value);
-    state.value() != default.cloned().or_else(|| state.setting().default_value()).as_ref()
+fn differs_from_default(explanation: &SettingExplanation) -> bool {
+    let default = explanation.layers().last().and_then(Layer::value);
+    explanation.value()
+        != default.cloned().or_else(|| explanation.setting().default_value()).as_ref()
 }
 
 /// Lists the config files, from the highest precedence to the lowest, and then the log file.

@@ -117,11 +117,11 @@ pub(super) fn reply(
         )?;
     }
     for saved in saved {
-        let state = saved.explanation.after_restart();
-        let flag = state.flag();
+        let explanation = saved.explanation.after_restart();
+        let flag = explanation.flag();
         let (value_after_reset, source) = match destination {
-            Destination::User => state.without_config(),
-            Destination::Project => (state.enabled(), state.source()),
+            Destination::User => explanation.without_config(),
+            Destination::Project => (explanation.enabled(), explanation.source()),
         };
         let reset_description = match source {
             Source::Default => format!("its default is {}", on_off(value_after_reset)),
@@ -146,14 +146,14 @@ pub(super) fn reply(
 /// the saved value, or the program may need a restart. `wanted_value` is the value that the user
 /// asked for.
 fn caveats(saved: &Saved, wanted_value: bool, program_name: &str) -> Vec<String> {
-    let state = saved.explanation.after_restart();
-    let flag = state.flag();
+    let explanation = saved.explanation.after_restart();
+    let flag = explanation.flag();
     let mut caveats = Vec::new();
     if let Some(overridden) = &saved.overridden {
-        let (effective_value, cause) = (on_off(state.enabled()), overridden.message());
-        if state.enabled() == wanted_value && overridden.problem() == Problem::Untrusted {
+        let (effective_value, cause) = (on_off(explanation.enabled()), overridden.message());
+        if explanation.enabled() == wanted_value && overridden.problem() == Problem::Untrusted {
             caveats.push(format!("But {cause}."));
-        } else if state.enabled() == wanted_value {
+        } else if explanation.enabled() == wanted_value {
             caveats.push(format!("It is {effective_value} whatever the file says: {cause}."));
         } else {
             caveats.push(format!("But it is still {effective_value}: {cause}."));
@@ -164,7 +164,10 @@ fn caveats(saved: &Saved, wanted_value: bool, program_name: &str) -> Vec<String>
     }
     if !saved.followers.is_empty() {
         let followers = in_backticks(saved.followers.iter().map(|flag| flag.id()));
-        caveats.push(format!("Also {} now, because of it: {followers}.", on_off(state.enabled())));
+        caveats.push(format!(
+            "Also {} now, because of it: {followers}.",
+            on_off(explanation.enabled())
+        ));
     }
     if wanted_value && let Some(prerequisite) = flag.prerequisite() {
         caveats.push(format!("It needs {prerequisite}."));

@@ -169,7 +169,7 @@ impl<'a> Watched<'a> {
     fn is_unlisted(&self, snapshot: &Snapshot) -> bool {
         match self.target {
             Target::Declared { subject: Subject::Flag(flag), .. } => {
-                snapshot.explain(flag).is_some_and(|state| !state.is_listed())
+                snapshot.explain(flag).is_some_and(|explanation| !explanation.is_listed())
             }
             _ => false,
         }
@@ -179,7 +179,7 @@ impl<'a> Watched<'a> {
         match self.target {
             Target::Declared { subject, .. } => snapshot.diagnostics_about(subject),
             Target::TableKey => match snapshot.explain_key(&self.name) {
-                Ok(Some(state)) => snapshot.diagnostics_about_key(&state),
+                Ok(Some(explanation)) => snapshot.diagnostics_about_key(&explanation),
                 _ => Vec::new(),
             },
         }
@@ -188,21 +188,25 @@ impl<'a> Watched<'a> {
     fn state(&self, snapshot: &Snapshot) -> Option<State> {
         match self.target {
             Target::Declared { subject: Subject::Flag(flag), .. } => {
-                let state = snapshot.explain(flag)?;
-                let value = Some(Value::Bool(state.enabled()));
-                Some(State { value, source: state.source(), pending: state.pending() })
+                let explanation = snapshot.explain(flag)?;
+                let value = Some(Value::Bool(explanation.enabled()));
+                Some(State { value, source: explanation.source(), pending: explanation.pending() })
             }
             Target::Declared { subject: Subject::Setting(info), is_key } => {
-                let state = snapshot.explain_setting(info)?;
-                let value = match state.value() {
-                    Some(value) if is_key => Some(state.as_key_says(value)),
+                let explanation = snapshot.explain_setting(info)?;
+                let value = match explanation.value() {
+                    Some(value) if is_key => Some(explanation.as_key_says(value)),
                     value => value.cloned(),
                 };
-                Some(State { value, source: state.source(), pending: None })
+                Some(State { value, source: explanation.source(), pending: None })
             }
             Target::TableKey => {
-                let state = snapshot.explain_key(&self.name).ok()??;
-                Some(State { value: state.value().cloned(), source: state.source(), pending: None })
+                let explanation = snapshot.explain_key(&self.name).ok()??;
+                Some(State {
+                    value: explanation.value().cloned(),
+                    source: explanation.source(),
+                    pending: None,
+                })
             }
         }
     }

@@ -28,7 +28,7 @@ pub(crate) struct KnownKey {
 impl KnownKey {
     /// Builds the tree of all the settings' keys. The root of the tree is the top level of the
     /// file.
-    pub(super) fn of_settings(catalog: &Catalog) -> Self {
+    pub(super) fn tree_of_setting_keys(catalog: &Catalog) -> Self {
         let mut root = Self::default();
         for (position, info) in catalog.settings().enumerate() {
             if let Some(key) = info.config_key() {

@@ -129,7 +129,7 @@ impl Catalog {
             by_slot,
         };
         catalog.order = catalog.dependencies_first()?;
-        catalog.keys = KnownKey::of_settings(&catalog);
+        catalog.keys = KnownKey::tree_of_setting_keys(&catalog);
         Ok(catalog)
     }
 

@@ -155,7 +155,7 @@ impl Document {
     }
 
     /// Whether `item` is written as `key = value`, rather than by headers or dotted keys.
-    pub fn is_assigned(&self, item: &Item) -> bool {
+    pub fn is_written_as_assignment(&self, item: &Item) -> bool {
         // In an inline table, the parser accepts a comment between a key and its `=`.
         let after_key = || self.text[item.key.end..].trim_start();
         item.span.start >= item.key.end && after_key().starts_with(['=', '#'])

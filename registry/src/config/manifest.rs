@@ -230,7 +230,7 @@ fn read_flag(
 
 /// Reads an array of strings, or a single string.
 fn names(value: ConfigValue<'_>) -> Option<Vec<&str>> {
-    match value.raw()? {
+    match value.node()? {
         Node::Array(_) => value.items().map(ConfigValue::text).collect(),
         _ => Some(vec![value.text()?]),
     }

@@ -10,7 +10,7 @@ use crate::report::Location;
 #[derive(Debug, Clone)]
 pub(crate) struct Origin {
     /// The rank of the source that this origin belongs to. A lower rank means higher precedence.
-    pub source: usize,
+    pub source_rank: usize,
     /// The origin's name in messages, in words that can follow "hidden by".
     pub name: String,
     pub place: Place,
@@ -44,7 +44,7 @@ impl Origin {
     /// A placeholder, for a value that is only being checked and comes from no source.
     pub fn unnamed() -> Self {
         Self {
-            source: usize::MAX,
+            source_rank: usize::MAX,
             name: String::new(),
             place: Place::Whole(Location::given("")),
             undo: Default::default(),
@@ -83,7 +83,7 @@ impl Origin {
     /// Whether both origins count as one source. All environment variables count as one source, and
     /// so do all the overrides of a run. Each file counts separately.
     pub fn is_same_source_as(&self, other: &Self) -> bool {
-        self.source == other.source && !self.is_file()
+        self.source_rank == other.source_rank && !self.is_file()
     }
 
     /// Whether a secret from this origin may be sent to an endpoint that `endpoint_origin` set.

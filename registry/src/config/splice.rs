@@ -71,10 +71,10 @@ fn last_explicit_table(route: &[Step<'_>]) -> Option<usize> {
     route.iter().rposition(|(_, item)| item.span != item.key)
 }
 
-/// The inline table, written with braces, that directly holds the keys at the end of `route`.
+/// The nearest `{ ... }` table that is, or contains, the last table of `route`.
 fn enclosing_inline_table<'a>(document: &Document, route: &[Step<'a>]) -> Option<&'a Item> {
     let (_, table) = route[last_explicit_table(route)?];
-    if document.is_assigned(table) { Some(table) } else { None }
+    if document.is_written_as_assignment(table) { Some(table) } else { None }
 }
 
 /// Adds the file's first top-level key. The key goes above the first header, and above the comments
@@ -153,10 +153,11 @@ pub(super) fn remove(document: &Document, route: &[Step<'_>], item: &Item) -> St
     }
 }
 
-/// Removes a table and all its contents. The table must be written with headers or dotted keys.
-/// Comments are kept.
+/// Removes a table and all its contents. `item` must not itself be an inline table. Comments are
+/// kept.
 ///
-/// Inside an inline table, each call removes only one key, so the caller must repeat the call.
+/// If `item` is a dotted table inside an inline table, like `a` in `{ a.x = 1, a.y = 2 }`, each
+/// call removes only one key. The caller must then repeat the call.
 pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item) -> String {
     let text = &document.text;
     if enclosing_inline_table(document, route).is_some()
@@ -180,9 +181,9 @@ pub(super) fn remove_table(document: &Document, route: &[Step<'_>], item: &Item)
 /// an inline table.
 fn add_lines_of(document: &Document, item: &Item, ranges: &mut Vec<Range<usize>>) {
     let text = &document.text;
-    let from_line_start = |at: usize| line_start(text, at) + indent(text, at).len();
-    if document.is_assigned(item) {
-        ranges.push(from_line_start(item.key.start)..item.span.end);
+    let indent_end = |at: usize| line_start(text, at) + indent(text, at).len();
+    if document.is_written_as_assignment(item) {
+        ranges.push(indent_end(item.key.start)..item.span.end);
         return;
     }
     match &item.value {
@@ -203,7 +204,7 @@ fn add_lines_of(document: &Document, item: &Item, ranges: &mut Vec<Range<usize>>
 fn assignments<'a>(document: &Document, table: Option<&'a Table>) -> Vec<&'a Item> {
     let mut items = Vec::new();
     for (_, item) in table.into_iter().flat_map(Table::iter) {
-        if document.is_assigned(item) {
+        if document.is_written_as_assignment(item) {
             items.push(item);
         } else if item.span == item.key {
             items.extend(assignments(document, item.value.as_table()));
@@ -218,8 +219,8 @@ fn last_assignment<'a>(document: &Document, table: Option<&'a Table>) -> Option<
 
 /// The position of the comma after a value in an inline table, if there is one.
 fn comma_after(text: &str, value_end: usize) -> Option<usize> {
-    let next = next_token(text, value_end);
-    if text[next..].starts_with(',') { Some(next) } else { None }
+    let token_start = next_token(text, value_end);
+    if text[token_start..].starts_with(',') { Some(token_start) } else { None }
 }
 
 /// The first position from `from` onwards that is not white space or part of a comment.
@@ -281,6 +282,11 @@ fn indent(text: &str, at: usize) -> &str {
 /// The line ending, CRLF or LF, of the line at `at`. If that line has no line ending, the previous
 /// line's ending is used.
 fn newline(text: &str, at: usize) -> &'static str {
-    let nearest = text[at..].find('\n').map(|offset| at + offset).or_else(|| text.rfind('\n'));
-    if nearest.is_some_and(|newline| text[..newline].ends_with('\r')) { "\r\n" } else { "\n" }
+    let newline_position =
+        text[at..].find('\n').map(|offset| at + offset).or_else(|| text.rfind('\n'));
+    if newline_position.is_some_and(|newline| text[..newline].ends_with('\r')) {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }

@@ -18,7 +18,7 @@ impl Rule {
         use Node::{Array, Bool, Integer, Other, Text};
         match (self, value) {
             (_, Text(text)) if text.trim().is_empty() => Reading::Unset,
-            (Self::Boolean | Self::ExactlyOne, _) => value.as_bool().map(Value::Bool).into(),
+            (Self::Boolean | Self::TrueOnlyIf1, _) => value.as_bool().map(Value::Bool).into(),
             (Self::OptOut, _) => value.as_bool().map(|allowed| Value::Bool(!allowed)).into(),
             (Self::TimeoutMs, _) => Self::Integer(0, u64::MAX).read_config(value),
             (_, Text(text)) => self.read(text),

@@ -68,7 +68,8 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    pub(crate) fn raw(self) -> Option<&'a Node> {
+    /// The parsed TOML value, or `None` if the value is absent.
+    pub(crate) fn node(self) -> Option<&'a Node> {
         self.item.map(|item| &item.value)
     }
 
@@ -120,7 +121,7 @@ impl<'a> ConfigValue<'a> {
 
     /// The items of this array. A value that is not an array has no items.
     pub fn items(self) -> impl Iterator<Item = Self> {
-        let items = match self.raw() {
+        let items = match self.node() {
             Some(Node::Array(items)) => &items[..],
             _ => &[],
         };
@@ -135,7 +136,7 @@ impl<'a> ConfigValue<'a> {
 
     /// The value as a trimmed string. Returns `None` if the value is blank, or is not a string.
     pub fn text(self) -> Option<&'a str> {
-        match self.raw()? {
+        match self.node()? {
             Node::Text(text) => Some(text.trim()).filter(|text| !text.is_empty()),
             _ => None,
         }
@@ -144,13 +145,13 @@ impl<'a> ConfigValue<'a> {
     /// Whether the value is a string. Unlike [`text`](Self::text), this method counts a blank
     /// string too.
     pub fn is_text(self) -> bool {
-        matches!(self.raw(), Some(Node::Text(_)))
+        matches!(self.node(), Some(Node::Text(_)))
     }
 
     /// The value as a whole number. A string of digits counts as a number too. Returns `None` if
     /// the value is negative, or is not a whole number.
     pub fn integer(self) -> Option<u64> {
-        match self.raw()? {
+        match self.node()? {
             Node::Integer(number) => u64::try_from(*number).ok(),
             _ => self.text().and_then(parse_digits),
         }
@@ -159,7 +160,7 @@ impl<'a> ConfigValue<'a> {
     /// The value as a boolean. As in a flag's entry, the numbers 0 and 1 and strings such as `"on"`
     /// count as booleans too.
     pub fn boolean(self) -> Option<bool> {
-        self.raw()?.as_bool()
+        self.node()?.as_bool()
     }
 
     /// Where the value was set. The location is usually a file and a line. In a merged table, the

@@ -35,7 +35,7 @@ pub fn check(environment: &Environment) -> Vec<Diagnostic> {
             mistakes.push(warning);
         } else {
             mistakes.extend(invalid_entries(environment));
-            mistakes.extend(range_that_node_ignores(environment));
+            mistakes.extend(cidr_ignored_by_nodejs(environment));
         }
         findings.extend(mistakes.into_iter().map(|mistake| mistake.at(Location::variable(name))));
     }
@@ -113,10 +113,10 @@ fn fix_for(entry: &str) -> &'static str {
     }
 }
 
-fn range_that_node_ignores(environment: &Environment) -> Option<Diagnostic> {
+fn cidr_ignored_by_nodejs(environment: &Environment) -> Option<Diagnostic> {
     let index = no_proxy_entries(environment).position(is_remote_range)?;
-    let node_uses_proxy = !node_variables(environment).is_empty();
-    if !node_uses_proxy {
+    let nodejs_uses_proxy = !node_variables(environment).is_empty();
+    if !nodejs_uses_proxy {
         return None;
     }
     let message = format!(

@@ -50,13 +50,13 @@ fn piped_to_stdin(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opt
         return None;
     }
     let search_start = text.ceil_char_boundary(name_end.saturating_sub(MAX_COMMAND_LEN));
-    let pipe = search_start + text[search_start..name_end].rfind('|')?;
-    let start = search_start + text[search_start..pipe].rfind("echo ")? + "echo ".len();
+    let pipe_position = search_start + text[search_start..name_end].rfind('|')?;
+    let start = search_start + text[search_start..pipe_position].rfind("echo ")? + "echo ".len();
     let start = after_any(text, start, &["-n "]).unwrap_or(start);
     if starts_with_placeholder(preview(text, start)) {
         return None;
     }
-    Some(value_range(&text[..pipe], start))
+    Some(value_range(&text[..pipe_position], start))
 }
 
 /// Finds the secret where the name and the secret are two separate entries, as in
@@ -95,10 +95,10 @@ fn labelled_value(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opt
     };
     let label_end =
         after_quote(text, after_any(text, label_start, &labels).or_else(after_namespaced_label)?);
-    let separator = after_blanks(text, label_end);
-    let start = match after_any(text, separator, &[":", "="]) {
+    let separator_position = after_blanks(text, label_end);
+    let start = match after_any(text, separator_position, &[":", "="]) {
         Some(start) => after_blanks(text, start),
-        None if text[at..].starts_with("--value ") => separator,
+        None if text[at..].starts_with("--value ") => separator_position,
         None => return None,
     };
     if let Some(block) = block_scalar(text, start) {

@@ -27,9 +27,9 @@ pub(super) enum Rule {
     /// The password in `scheme://user:password@host`.
     UrlPassword,
     /// The password in `oracle:thin:user/password@host`.
-    OracleLogin,
+    OraclePassword,
     /// The password in `user:password@tcp(host)`, as Go's MySQL driver writes it.
-    GoLogin,
+    GoMysqlPassword,
     /// The last part of a webhook's URL.
     Webhook,
     /// The token of a Telegram bot.
@@ -85,8 +85,8 @@ const WORDS: &[(&str, Rule)] = &[
     ("identified ", Rule::SqlPassword),
     ("://", Rule::UrlPassword),
     (":\\/\\/", Rule::UrlPassword),
-    ("oracle:", Rule::OracleLogin),
-    ("@tcp(", Rule::GoLogin),
+    ("oracle:", Rule::OraclePassword),
+    ("@tcp(", Rule::GoMysqlPassword),
     ("hooks.slack.com/", Rule::Webhook),
     ("hooks.zapier.com/", Rule::Webhook),
     ("/api/webhooks/", Rule::Webhook),

@@ -45,10 +45,10 @@ pub(super) fn assigned_secret(
         skip_while(limit_lookahead(text, after_name_quote), after_name_quote, |c| {
             c == ']' || c == '*'
         });
-    let separator = after_blanks(text, name_syntax_end);
-    let mut separator_end = after_any(text, separator, &SEPARATORS)?;
-    let rest = &text[separator..];
-    let is_colon = text[separator..separator_end] == *":";
+    let separator_position = after_blanks(text, name_syntax_end);
+    let mut separator_end = after_any(text, separator_position, &SEPARATORS)?;
+    let rest = &text[separator_position..];
+    let is_colon = text[separator_position..separator_end] == *":";
     if !is_colon {
         // Skip the rest of `==` or `=>`.
         separator_end = skip_while(text, separator_end, |c| c == '=' || c == '>');
@@ -60,7 +60,7 @@ pub(super) fn assigned_secret(
     let mut start = after_whitespace(text, separator_end);
     // In `password= user=kim` the value is empty, and the next word is another field.
     let is_empty = rest.starts_with("= ")
-        && separator == name_syntax_end
+        && separator_position == name_syntax_end
         && text[skip_while(limit_lookahead(text, start), start, is_name_char)..].starts_with('=');
     // `::` is part of a path, as in `token::refresh`.
     if rest.starts_with("::") || is_empty {
@@ -107,19 +107,19 @@ pub(super) fn assigned_secret(
     let text_ahead = &limit_lookahead(text, start)[start..];
     if is_colon && has_space_before_value && starts_with_type(text_ahead) {
         // In source code such as `password: str = "..."`, only a string after the type is a secret.
-        let equals = start + text_ahead.find([',', ')', ';', '\n', '='])?;
-        let literal = after_any(text, equals, &["= "])?;
-        let is_string = after_quote(text, literal) > literal;
-        return if is_string { Some(value_range(text, literal)) } else { None };
+        let equals_position = start + text_ahead.find([',', ')', ';', '\n', '='])?;
+        let literal_start = after_any(text, equals_position, &["= "])?;
+        let is_string = after_quote(text, literal_start) > literal_start;
+        return if is_string { Some(value_range(text, literal_start)) } else { None };
     }
     if assignment.is_harmless() { None } else { Some(assignment.secret_range()) }
 }
 
 /// If a YAML block scalar starts at `start` with `|` or `>`, returns the indented lines under it.
 pub(super) fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
-    let header = after_any(text, start, &["|", ">"])?;
-    let header = skip_while(text, header, |c| c == '-' || c == '+' || c.is_ascii_digit());
-    let mut end = after_blanks(text, header);
+    let header_end = after_any(text, start, &["|", ">"])?;
+    let header_end = skip_while(text, header_end, |c| c == '-' || c == '+' || c.is_ascii_digit());
+    let mut end = after_blanks(text, header_end);
     if text[end..].starts_with('#') {
         end = skip_while(limit_lookahead(text, end), end, |c| c != '\n' && c != '\\');
     }

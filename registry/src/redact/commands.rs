@@ -165,16 +165,16 @@ impl Iterator for Words<'_> {
 /// Finds the password in `-u user:password` or `-a user:password`, for a program that we do not
 /// know. The text after the colon must look like a password, because many programs take
 /// `user:group` after `-u`.
-pub(super) fn user_option(text: &str, start: usize) -> Option<Range<usize>> {
+pub(super) fn user_option_password(text: &str, start: usize) -> Option<Range<usize>> {
     let start = after_quote(text, start);
-    let colon = skip_while(limit_lookahead(text, start), start, |c| {
+    let colon_position = skip_while(limit_lookahead(text, start), start, |c| {
         is_name_char(c) || c == '.' || c == '@'
     });
-    let is_login = text[colon..].starts_with(':')
+    let is_login = text[colon_position..].starts_with(':')
         && text[start..].starts_with(char::is_alphabetic)
-        && !preview(text, colon + 1).contains('/')
-        && looks_like_password(preview(text, colon + 1));
-    if is_login { Some(colon + 1..word_end(text, colon + 1)) } else { None }
+        && !preview(text, colon_position + 1).contains('/')
+        && looks_like_password(preview(text, colon_position + 1));
+    if is_login { Some(colon_position + 1..word_end(text, colon_position + 1)) } else { None }
 }
 
 /// Finds the argument of an option such as `-p`, if the argument looks randomly generated. Any

@@ -153,8 +153,8 @@ impl Table {
 
     fn samples_with(&self, bytes: u32) -> impl Iterator<Item = &Sample> {
         let samples = if self.filter[hash(bytes)] { &self.samples[..] } else { &[] };
-        let first = samples.partition_point(|sample| sample.bytes < bytes);
-        samples[first..].iter().take_while(move |sample| sample.bytes == bytes)
+        let first_index = samples.partition_point(|sample| sample.bytes < bytes);
+        samples[first_index..].iter().take_while(move |sample| sample.bytes == bytes)
     }
 }
 

@@ -44,15 +44,16 @@ pub(crate) fn masked(text: &str) -> String {
 /// has no scheme.
 pub fn masked_value(value: &str) -> String {
     let user_start = value.find("://").map_or(0, |scheme| scheme + "://".len());
-    let colon = scan::skip_while(value, user_start, |c| !c.is_whitespace() && !":/[".contains(c));
+    let colon_position =
+        scan::skip_while(value, user_start, |c| !c.is_whitespace() && !":/[".contains(c));
     // An `@` does not end a password if it starts an npm scope (`/@scope`) or a container image's
     // digest.
     let ends_password = |&at: &usize| {
-        at > colon && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
+        at > colon_position && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
     };
     match value.rmatch_indices('@').map(|(at, _)| at).find(ends_password) {
-        Some(at) if value[colon..].starts_with(':') => {
-            format!("{}:{MASK}{}", masked(&value[..colon]), masked(&value[at..]))
+        Some(at) if value[colon_position..].starts_with(':') => {
+            format!("{}:{MASK}{}", masked(&value[..colon_position]), masked(&value[at..]))
         }
         _ => masked(value),
     }

@@ -90,9 +90,9 @@ pub(super) fn after_quote(text: &str, at: usize) -> usize {
     if !matches!(text.as_bytes().get(at), Some(b'"' | b'\'' | b'`' | b'\\' | b'&' | b'%')) {
         return at;
     }
-    let quote = skip_while(limit_lookahead(text, at), at, |c| c == '\\');
-    if text[quote..].starts_with(QUOTES) {
-        return quote + 1;
+    let quote_position = skip_while(limit_lookahead(text, at), at, |c| c == '\\');
+    if text[quote_position..].starts_with(QUOTES) {
+        return quote_position + 1;
     }
     after_any(text, at, &ENCODED_QUOTES).unwrap_or(at)
 }
@@ -150,12 +150,12 @@ pub(super) fn enclosed(text: &str, start: usize) -> Option<Range<usize>> {
     if let Some(inside) = in_quotes(text, after_prefix) {
         return Some(inside);
     }
-    let after_name = skip_while(text, start, |c| is_name_char(c) && c != '-');
-    let open = if text[after_name..].starts_with(" {") { after_name + 1 } else { after_name };
-    if !text[open..].starts_with(['(', '[', '{']) {
+    let name_end = skip_while(text, start, |c| is_name_char(c) && c != '-');
+    let opening_position = if text[name_end..].starts_with(" {") { name_end + 1 } else { name_end };
+    if !text[opening_position..].starts_with(['(', '[', '{']) {
         return None;
     }
-    let (mut depth, mut at) = (0usize, open);
+    let (mut depth, mut at) = (0usize, opening_position);
     while let Some(c) = text[at..].chars().next() {
         match c {
             '(' | '[' | '{' => depth += 1,
@@ -186,27 +186,29 @@ pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
     if text.as_bytes().get(start)?.is_ascii_alphanumeric() {
         return None;
     }
-    if let Some(open) = after_any(text, start, &ENCODED_QUOTES) {
-        let close = text[open..].find(&text[start..open]);
-        return Some(open..close.map_or(text.len(), |offset| open + offset));
+    if let Some(quote_end) = after_any(text, start, &ENCODED_QUOTES) {
+        let closing_offset = text[quote_end..].find(&text[start..quote_end]);
+        return Some(quote_end..closing_offset.map_or(text.len(), |offset| quote_end + offset));
     }
-    let open = skip_while(limit_lookahead(text, start), start, |c| c == '\\');
-    let quote = text[open..].chars().next().filter(|c| QUOTES.contains(c))?;
-    let escapes_per_quote = open - start;
-    if text[open..].starts_with("\"\"\"") || text[open..].starts_with("'''") {
-        let close = text[open + 3..].find(&text[open..open + 3]);
-        return Some(open + 3..close.map_or(text.len(), |offset| open + 3 + offset));
+    let quote_start = skip_while(limit_lookahead(text, start), start, |c| c == '\\');
+    let quote = text[quote_start..].chars().next().filter(|c| QUOTES.contains(c))?;
+    let escapes_per_quote = quote_start - start;
+    if text[quote_start..].starts_with("\"\"\"") || text[quote_start..].starts_with("'''") {
+        let closing_offset = text[quote_start + 3..].find(&text[quote_start..quote_start + 3]);
+        return Some(
+            quote_start + 3..closing_offset.map_or(text.len(), |offset| quote_start + 3 + offset),
+        );
     }
     let escaped_backslash_len = 2 * (escapes_per_quote + 1);
     let mut backslashes = 0;
-    for (offset, c) in text[open + 1..].char_indices() {
+    for (offset, c) in text[quote_start + 1..].char_indices() {
         // The closing quote has as many backslashes before it as the opening quote. If the value
         // itself ends in backslashes, each of them is written as `escaped_backslash_len` more
         // backslashes.
         if c == quote && backslashes % escaped_backslash_len == escapes_per_quote {
-            return Some(open + 1..open + 1 + offset - escapes_per_quote);
+            return Some(quote_start + 1..quote_start + 1 + offset - escapes_per_quote);
         }
         backslashes = if c == '\\' { backslashes + 1 } else { 0 };
     }
-    Some(open + 1..text.len())
+    Some(quote_start + 1..text.len())
 }

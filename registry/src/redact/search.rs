@@ -111,14 +111,14 @@ impl Search<'_> {
                 }
                 shapes::url_password(text, anchor.end)
             }
-            Rule::UserOption => commands::user_option(text, anchor.end),
+            Rule::UserOption => commands::user_option_password(text, anchor.end),
             Rule::RandomLookingArgument => commands::random_looking_argument(text, anchor.end),
             Rule::Bearer => shapes::bearer_token(text, anchor),
-            Rule::Basic => shapes::basic_login(text, anchor.end),
+            Rule::Basic => shapes::basic_auth_secret(text, anchor.end),
             Rule::SqlPassword => shapes::sql_password(text, anchor.end),
-            Rule::OracleLogin => shapes::oracle_login(text, anchor.end),
-            Rule::GoLogin => shapes::go_login(text, anchor.start),
-            Rule::Webhook => shapes::webhook(text, anchor.end),
+            Rule::OraclePassword => shapes::oracle_password(text, anchor.end),
+            Rule::GoMysqlPassword => shapes::go_mysql_password(text, anchor.start),
+            Rule::Webhook => shapes::webhook_token(text, anchor.end),
             Rule::TelegramToken => shapes::telegram_token(text, anchor.start),
             Rule::PrivateKey => shapes::private_key(text, anchor.end),
             Rule::ApiKey(min_len) => keys::api_key(text, anchor, min_len),

@@ -42,7 +42,7 @@ pub(super) fn bearer_token(text: &str, anchor: Range<usize>) -> Option<Range<usi
 }
 
 /// Finds the Base64 text after `Basic`, if it decodes to `user:password`.
-pub(super) fn basic_login(text: &str, start: usize) -> Option<Range<usize>> {
+pub(super) fn basic_auth_secret(text: &str, start: usize) -> Option<Range<usize>> {
     // The text may have been truncated, so the decoder must accept any last character.
     const BASE64: GeneralPurpose =
         GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
@@ -66,31 +66,34 @@ pub(super) fn basic_login(text: &str, start: usize) -> Option<Range<usize>> {
 
 /// Finds the password in `IDENTIFIED BY 'password'` or `IDENTIFIED WITH plugin BY 'password'`.
 pub(super) fn sql_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let by_offset = limit_lookahead(text, start).as_bytes()[start - 1..]
+    let by_keyword_offset = limit_lookahead(text, start).as_bytes()[start - 1..]
         .windows(4)
         .position(|word| word.eq_ignore_ascii_case(b" by "))?;
-    let password = after_blanks(text, start + by_offset + 3);
-    let is_sql = text[..start].ends_with("IDENTIFIED ") || text[password..].starts_with('\'');
-    if is_sql { Some(value_range(text, password)) } else { None }
+    let password_start = after_blanks(text, start + by_keyword_offset + 3);
+    let is_sql = text[..start].ends_with("IDENTIFIED ") || text[password_start..].starts_with('\'');
+    if is_sql { Some(value_range(text, password_start)) } else { None }
 }
 
 /// Finds the password in `jdbc:oracle:thin:user/password@host`.
-pub(super) fn oracle_login(text: &str, start: usize) -> Option<Range<usize>> {
-    let slash = skip_while(limit_lookahead(text, start), start, |c| is_name_char(c) || c == ':');
-    let end = skip_while(limit_lookahead(text, slash), slash, |c| c != '@' && !c.is_whitespace());
-    let is_login = text[slash..].starts_with('/') && text[end..].starts_with('@');
-    if is_login { Some(slash + 1..end) } else { None }
+pub(super) fn oracle_password(text: &str, start: usize) -> Option<Range<usize>> {
+    let slash_position =
+        skip_while(limit_lookahead(text, start), start, |c| is_name_char(c) || c == ':');
+    let end = skip_while(limit_lookahead(text, slash_position), slash_position, |c| {
+        c != '@' && !c.is_whitespace()
+    });
+    let is_login = text[slash_position..].starts_with('/') && text[end..].starts_with('@');
+    if is_login { Some(slash_position + 1..end) } else { None }
 }
 
 /// Finds the password in `user:password@tcp(host)`, as Go's MySQL driver writes it.
-pub(super) fn go_login(text: &str, at_sign: usize) -> Option<Range<usize>> {
-    let login = text_before(text, at_sign).rsplit([' ', '"', '\n']).next()?;
+pub(super) fn go_mysql_password(text: &str, at_sign_position: usize) -> Option<Range<usize>> {
+    let login = text_before(text, at_sign_position).rsplit([' ', '"', '\n']).next()?;
     let (_user, password) = login.split_once(':')?;
-    Some(at_sign - password.len()..at_sign)
+    Some(at_sign_position - password.len()..at_sign_position)
 }
 
 /// Finds the last segment of a webhook's path. Anybody who knows that segment can call the webhook.
-pub(super) fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
+pub(super) fn webhook_token(text: &str, start: usize) -> Option<Range<usize>> {
     const MAX_PATH_LEN: usize = 400;
     const MIN_TOKEN_LEN: usize = 16;
     let window = &text[..text.floor_char_boundary(start + MAX_PATH_LEN)];
@@ -102,10 +105,11 @@ pub(super) fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
 
 /// Finds the secret in a Telegram bot's token. The token consists of the bot's number, a colon, and
 /// a secret that starts with `AA`.
-pub(super) fn telegram_token(text: &str, colon: usize) -> Option<Range<usize>> {
-    let end = skip_while(text, colon + 1, is_name_char);
-    let is_token = text[..colon].ends_with(|c: char| c.is_ascii_digit()) && end - colon > 32;
-    if is_token { Some(colon + 1..end) } else { None }
+pub(super) fn telegram_token(text: &str, colon_position: usize) -> Option<Range<usize>> {
+    let end = skip_while(text, colon_position + 1, is_name_char);
+    let is_token =
+        text[..colon_position].ends_with(|c: char| c.is_ascii_digit()) && end - colon_position > 32;
+    if is_token { Some(colon_position + 1..end) } else { None }
 }
 
 /// Finds the password in `scheme://user:password@host`, or the token in `scheme://token@host`.
@@ -120,24 +124,28 @@ pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     let url = &rest[..rest.char_indices().find(ends_url).map_or(rest.len(), |(offset, _)| offset)];
     let authority = url.split(['/', '?', '#']).next()?;
     // The colons of an IPv6 address do not start a password.
-    let colon = if authority.starts_with('[') { None } else { authority.find(':') };
+    let colon_position = if authority.starts_with('[') { None } else { authority.find(':') };
     // An `@` just after a `/` starts an npm scope, as in `/@types/node`, and does not end a
     // password.
-    let last_at_sign =
+    let last_at_sign_position =
         url.rmatch_indices('@').map(|(at, _)| at).find(|&at| !url[..at].ends_with('/'));
-    let secret = match (colon, authority.rfind('@')) {
+    let secret = match (colon_position, authority.rfind('@')) {
         // What follows this `@` has no dot and no port, so it may be more of the password and not
         // the host.
-        (Some(colon), Some(at)) if colon < at && !authority[at..].contains(['.', ':']) => {
-            colon + 1..last_at_sign?
+        (Some(colon_position), Some(at))
+            if colon_position < at && !authority[at..].contains(['.', ':']) =>
+        {
+            colon_position + 1..last_at_sign_position?
         }
-        (Some(colon), Some(at)) if colon < at => colon + 1..at,
+        (Some(colon_position), Some(at)) if colon_position < at => colon_position + 1..at,
         // A long or generated user name with no password is a token.
         (_, Some(at)) if at >= 20 || (at >= 10 && class_changes(&authority[..at]) >= 2) => 0..at,
         // If what follows the colon is not a port, that text is a password with an unescaped `/`,
         // `?` or `#` in it.
-        (Some(colon), None) if colon > 1 && authority[colon + 1..].parse::<u16>().is_err() => {
-            colon + 1..last_at_sign?
+        (Some(colon_position), None)
+            if colon_position > 1 && authority[colon_position + 1..].parse::<u16>().is_err() =>
+        {
+            colon_position + 1..last_at_sign_position?
         }
         _ => return None,
     };

@@ -73,8 +73,9 @@ fn mistake(typed: &str, name: &str) -> Option<Mistake> {
 /// The number of edits between `typed` and `name`, or `None` if there are too many edits for a
 /// typo.
 ///
-/// The allowed number of edits depends on the length of the words that differ, and not of the whole
-/// name. Otherwise a long shared prefix would make `X_CODE_MODEL` a typo of `X_CODE_HOME`.
+/// The length of the whole name sets a first limit on the edits. The length of the words that
+/// differ can lower that limit. Without the lower limit, a long shared prefix would make
+/// `X_CODE_MODEL` a typo of `X_CODE_HOME`.
 fn typo_count(typed: &str, name: &str) -> Option<usize> {
     let count = distance_within(typed, name, (name.len() / 3).clamp(1, 3))?;
     let typed_words: Vec<_> = typed.split(['_', '.']).collect();
@@ -92,9 +93,9 @@ fn typo_count(typed: &str, name: &str) -> Option<usize> {
 
 /// Whether `typed` is almost certainly a misspelling of `name`.
 ///
-/// This test is stricter than [`closest`]. Use the test where an unknown name may be correct, for
-/// example because the name belongs to another program. A difference in case or in `-` and `_` is
-/// not a typo.
+/// This function is stricter than [`closest`]. Use it when a name that we do not recognise may
+/// still be valid, for example because the name belongs to another program. A difference in case or
+/// in `-` and `_` is not a typo.
 pub fn is_typo(typed: &str, name: &str) -> bool {
     const MIN_NAME_LEN: usize = 6;
     if name.len() < MIN_NAME_LEN {

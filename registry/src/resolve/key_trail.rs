@@ -46,7 +46,7 @@ impl<'a> KeyTrail<'a> {
     }
 
     fn to_value(&self, value: ConfigValue<'_>) -> Option<Value> {
-        Some(self.state.table.to_value(&mut self.path.to_vec(), value.raw()?))
+        Some(self.state.table.to_value(&mut self.path.to_vec(), value.node()?))
     }
 
     fn is_winner(&self, origin: &Origin) -> bool {
@@ -76,7 +76,7 @@ impl<'a> KeyTrail<'a> {
 
     fn add_part(&mut self, part: &Part) {
         let (origin, table) = (&part.origin, self.state.table);
-        let source = Source::ORDER[origin.source];
+        let source = Source::ORDER[origin.source_rank];
         if part.unsets.as_ref().is_some_and(|unset| table.pattern_covers(unset, self.path)) {
             let advice = Advice::for_key(&origin.name, origin.way_to_undo(&origin.whole()));
             let advice = Advice { cause: format!("{} unsets it", origin.name), ..advice };
@@ -134,7 +134,7 @@ impl<'a> KeyTrail<'a> {
             rows.iter().any(|row| row.source() == Source::Config && is_left_out(row));
         let mut trail = Trail::new(rows, notes);
         if is_user_value_left_out && trail.overridden().is_none() {
-            trail.set_overridden(state.merged.restart_of(path).cloned());
+            trail.set_overridden(state.merged.redefinition_note(path).cloned());
         }
         trail
     }

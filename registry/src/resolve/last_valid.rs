@@ -87,8 +87,9 @@ impl Versions<'_> {
 /// Matches each old part with the new part from the same origin. Both lists, and the result, are in
 /// order of precedence.
 fn pair_up<'a>(old: &'a [Part], new: &'a [Part]) -> Vec<Versions<'a>> {
-    let is_same_origin =
-        |a: &Origin, b: &Origin| (a.source, &a.name, a.whole()) == (b.source, &b.name, b.whole());
+    let is_same_origin = |a: &Origin, b: &Origin| {
+        (a.source_rank, &a.name, a.whole()) == (b.source_rank, &b.name, b.whole())
+    };
     let mut versions =
         Vec::from_iter(new.iter().map(|part| Versions { old: None, new: Some(part) }));
     let mut next_index = 0;
@@ -105,6 +106,6 @@ fn pair_up<'a>(old: &'a [Part], new: &'a [Part]) -> Vec<Versions<'a>> {
         }
         next_index += 1;
     }
-    versions.sort_by_key(|pair| pair.new.or(pair.old).map(|part| part.origin.source));
+    versions.sort_by_key(|pair| pair.new.or(pair.old).map(|part| part.origin.source_rank));
     versions
 }

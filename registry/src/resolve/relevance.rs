@@ -51,7 +51,7 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn diagnostics_about_key(&self, explanation: &KeyExplanation) -> Vec<&Diagnostic> {
         let (key, mut topic) = (&explanation.key, Topic::default());
-        let mut key_names: Vec<&str> = key.table.prefix().collect();
+        let mut key_names: Vec<&str> = key.table.key_segments().collect();
         key_names.extend(key.path.iter().map(String::as_str));
         topic.keys.push(key_names);
         topic.add_rows(explanation.layers());

@@ -165,8 +165,8 @@ impl<'a> Resolver<'a> {
             query.layers.sort_by_key(|layer| !layer.source().is_lock());
         }
         self.sources.policy.limits.narrow(&mut query);
-        if let Some(winning_row) = query.layers.iter_mut().find(|layer| layer.decides) {
-            winning_row.wins = true;
+        if let Some(winning_layer) = query.layers.iter_mut().find(|layer| layer.decides) {
+            winning_layer.wins = true;
         }
         for layer in &query.layers {
             if (layer.decides || layer.is_refused())

@@ -82,7 +82,7 @@ impl SettingExplanation {
     /// Whether the endpoint in this setting may receive the credentials and headers that are stored
     /// in the user's config file. The answer depends on which source supplied the endpoint.
     pub fn may_receive_stored_credentials(&self) -> bool {
-        self.trail.winner().is_some_and(|layer| layer.credentials.may_receive_stored)
+        self.trail.winner().is_some_and(|layer| layer.credential_rules.may_receive_stored)
     }
 
     /// Whether the credential in this setting may be sent to `endpoint`.
@@ -115,7 +115,7 @@ impl SettingExplanation {
     /// file does not count. A stored credential may be sent only to certain endpoints: see
     /// [`may_be_sent_to`](Self::may_be_sent_to).
     pub fn is_stored(&self) -> bool {
-        self.trail.winner().is_some_and(|layer| layer.credentials.is_stored)
+        self.trail.winner().is_some_and(|layer| layer.credential_rules.is_stored)
     }
 
     /// The value, converted to the Rust type that the setting is declared with.

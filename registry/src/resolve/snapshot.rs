@@ -218,7 +218,7 @@ impl Snapshot {
 
     /// The nearest project that has a config file, whether or not it is trusted.
     pub fn project(&self) -> Option<&Project> {
-        self.sources.project.found.as_ref()
+        self.sources.project.nearest.as_ref()
     }
 
     /// Like [`project`](Self::project), but returns `None` for a project above the root of the

@@ -168,7 +168,7 @@ impl TableState {
     fn leaves(&self) -> Vec<TableLeaf> {
         let mut leaves = Vec::new();
         for_each_leaf(self.merged.root(), &mut Vec::new(), &mut |path, leaf| {
-            let (Some(node), Some(origin)) = (leaf.raw(), leaf.origin()) else { return };
+            let (Some(node), Some(origin)) = (leaf.node(), leaf.origin()) else { return };
             if path.is_empty() && leaf.table().is_some() {
                 return;
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::config::{Node, Origin, Place};
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::source::{Inputs, Source, Sources, TableQuery};
-use crate::tables::{Merged, Narrowed, Part, Refusal, TableInfo, TableLimit, TypedValue};
+use crate::tables::{ErasedValue, Merged, Narrowed, Part, Refusal, TableInfo, TableLimit};
 use crate::text::quoted_key;
 
 /// One resolved table in a snapshot.
@@ -24,7 +24,7 @@ pub(crate) struct TableState {
     pub merged: Merged,
     /// The deserialized value. It is `None` if the table has no Rust type, or if no load so far
     /// could deserialize the table.
-    pub value: Option<TypedValue>,
+    pub value: Option<ErasedValue>,
     /// Why the current contents of the sources cannot be deserialized.
     pub error: Option<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -43,7 +43,7 @@ pub(super) fn resolve(
     let mut parts =
         Vec::from_iter(sources.iter().flat_map(|(_, source)| source.table_parts(&query)));
     parts.extend(file_parts);
-    parts.sort_by_key(|part| part.origin.source);
+    parts.sort_by_key(|part| part.origin.source_rank);
 
     let limits = sources.policy.limits.for_table(position).into();
     let mut state = TableState::new_or_last_valid(table, parts, &limits, inputs, previous);
@@ -68,7 +68,7 @@ pub(super) fn resolve_session(
         return parent.clone();
     }
     let mut parts = [parent.parts.clone(), session_parts].concat();
-    parts.sort_by_key(|part| part.origin.source);
+    parts.sort_by_key(|part| part.origin.source_rank);
     let mut state =
         TableState::new_or_last_valid(parent.table, parts, &parent.limits, inputs, previous);
     state.error = state.error.or_else(|| parent.error.clone());
@@ -158,7 +158,7 @@ impl TableState {
             let Some(merged_value) = self.table.find(self.merged.root(), path) else { continue };
             let Some(origin) = merged_value
                 .origin()
-                .filter(|origin| origin.is_lock && merged_value.raw() != Some(node))
+                .filter(|origin| origin.is_lock && merged_value.node() != Some(node))
             else {
                 continue;
             };
@@ -178,7 +178,7 @@ impl TableState {
 }
 
 fn is_from_override(refusal: &Refusal) -> bool {
-    matches!(Source::ORDER[refusal.origin.source], Source::Session | Source::CommandLine)
+    matches!(Source::ORDER[refusal.origin.source_rank], Source::Session | Source::CommandLine)
 }
 
 /// If `error` is about a missing key and a policy rule has removed a value, adds the removal to the

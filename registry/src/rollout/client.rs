@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::attempts::Attempts;
-use super::installation::{self, FileName, Installation, SettingValues, Update};
+use super::installation::{self, FileIdentity, Installation, SettingValues, Update};
 use super::loaded::LoadedRules;
 use super::{cache, version};
 use crate::catalog::Catalog;
@@ -42,7 +42,7 @@ pub(crate) struct SourceSettings {
     pub values: SettingValues,
     /// The name under which the values are remembered in `rollout.json`, or `None` if they are not
     /// remembered.
-    pub file: Option<FileName>,
+    pub file: Option<FileIdentity>,
     pub is_unreadable: bool,
 }
 
@@ -166,7 +166,7 @@ impl Client {
 fn merge(
     sources: Vec<SourceSettings>,
     installation: Option<&Installation>,
-) -> (SettingValues, Vec<(FileName, SettingValues)>) {
+) -> (SettingValues, Vec<(FileIdentity, SettingValues)>) {
     let (mut merged_settings, mut to_remember) = (SettingValues::default(), Vec::new());
     for SourceSettings { mut values, file, is_unreadable } in sources {
         match file {
@@ -185,9 +185,9 @@ fn merge(
 
 /// The files that are remembered but no longer exist in their folder. They must be forgotten, or
 /// their settings would apply again whenever the folder cannot be listed.
-fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<FileName> {
+fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<FileIdentity> {
     let is_source = |name: String| {
-        let name = Some(FileName::Other(name));
+        let name = Some(FileIdentity::Other(name));
         settings.sources.iter().any(|source| source.file == name)
     };
     let mut removed_names = Vec::new();
@@ -199,7 +199,7 @@ fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<Fi
         }
         for (name, _) in installation.files_in(folder) {
             if !is_source(name.clone()) {
-                removed_names.push(FileName::Other(name.clone()));
+                removed_names.push(FileIdentity::Other(name.clone()));
             }
         }
     }

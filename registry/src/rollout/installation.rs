@@ -29,8 +29,7 @@ pub(super) struct Installation {
     /// The last known settings of the user's config file in the home folder.
     #[serde(default)]
     from_file: SettingValues,
-    /// The last known settings of every other config file, under the name that [`FileName::Other`]
-    /// holds.
+    /// The last known settings of all other config files, keyed by path (see [`FileIdentity::Other`]).
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     from_other_files: BTreeMap<String, SettingValues>,
 }
@@ -38,7 +37,8 @@ pub(super) struct Installation {
 /// The roll-out settings that one config file, or another source, gives.
 ///
 /// A file's settings are remembered in case the file becomes unreadable later. The program then
-/// still knows which URL's kill switches apply, and whether the user has turned roll-outs off.
+/// still knows the URL of the roll-out rules, so the kill switches in those rules still apply. The
+/// program also still knows whether the user has turned roll-outs off.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SettingValues {
     pub url: Option<String>,
@@ -59,12 +59,12 @@ impl SettingValues {
     }
 }
 
-/// The name under which a config file's settings are remembered.
+/// Identifies the config file that remembered settings belong to.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum FileName {
+pub(crate) enum FileIdentity {
     /// The user's config file, at its usual path in the home folder.
     Usual,
-    /// Any other file, by its path. For a table inside a file, the name is the path, then `#`, then
+    /// Any other file, by its path. For a table inside a file, the text is the path, then `#`, then
     /// the table's config key.
     Other(String),
 }
@@ -73,7 +73,7 @@ pub(crate) enum FileName {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Update {
     pub host: Option<HostContext>,
-    pub files: Vec<(FileName, SettingValues)>,
+    pub files: Vec<(FileIdentity, SettingValues)>,
 }
 
 pub(super) fn path(home: &Path) -> PathBuf {
@@ -92,8 +92,8 @@ impl Installation {
     }
 
     /// The last known settings of `file`.
-    pub fn remembered(&self, file: &FileName) -> SettingValues {
-        let FileName::Other(name) = file else { return self.from_file.clone() };
+    pub fn remembered(&self, file: &FileIdentity) -> SettingValues {
+        let FileIdentity::Other(name) = file else { return self.from_file.clone() };
         if let Some(values) = self.from_other_files.get(name) {
             return values.clone();
         }
@@ -122,11 +122,11 @@ impl Installation {
         }
         for (file, values) in &update.files {
             match file {
-                FileName::Usual => self.from_file = values.clone(),
-                FileName::Other(name) if *values == SettingValues::default() => {
+                FileIdentity::Usual => self.from_file = values.clone(),
+                FileIdentity::Other(name) if *values == SettingValues::default() => {
                     self.from_other_files.remove(name);
                 }
-                FileName::Other(name) => {
+                FileIdentity::Other(name) => {
                     self.from_other_files.insert(name.clone(), values.clone());
                 }
             }

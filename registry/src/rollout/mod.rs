@@ -21,6 +21,6 @@ mod version;
 
 pub(crate) use self::check::{Audience, check_file, made_up_context};
 pub(crate) use self::client::{Client, Settings, SourceSettings};
-pub(crate) use self::installation::{FileName, SettingValues};
+pub(crate) use self::installation::{FileIdentity, SettingValues};
 pub(crate) use self::refresh::Attempt;
 pub use self::refresh::Refreshed;

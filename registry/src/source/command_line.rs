@@ -1,4 +1,4 @@
-//! The source `command-line`: the options `--enable`, `--disable` and `--set`, which apply to one
+//! The `command-line` source: the options `--enable`, `--disable` and `--set`, which apply to one
 //! run.
 
 use std::sync::Arc;
@@ -22,7 +22,7 @@ impl SourceReader for CommandLine {
         &const {
             SourceInfo {
                 is_logged: true,
-                ..SourceInfo::new("command-line", "the command line", Kind::Choice)
+                ..SourceInfo::new("command-line", "the command line", Kind::Explicit)
             }
         }
     }

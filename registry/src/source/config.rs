@@ -1,14 +1,14 @@
-//! The source `config`: the user's own config file.
+//! The `config` source: the user's own config file.
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
-use super::{Credentials, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
+use super::{CredentialRules, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
 use crate::declare::FileKind;
 
 pub(super) static KIND: LayerKind = LayerKind {
     source: Source::Config,
     may_set: MaySet::All,
     when_broken: WhenBroken::Error,
-    credentials: Credentials::TRUSTED_FILE,
+    credential_rules: CredentialRules::TRUSTED_FILE,
     writers: Writers::Unchecked,
     is_read_by_host: true,
     reset: Some("reset"),
@@ -25,7 +25,7 @@ impl SourceReader for UserFile {
         &const {
             SourceInfo {
                 entry: Some(EntryKind::Key),
-                ..SourceInfo::new("config", "the config file", Kind::Choice)
+                ..SourceInfo::new("config", "the config file", Kind::Explicit)
             }
         }
     }

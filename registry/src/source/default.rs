@@ -1,10 +1,10 @@
-//! The source `default`, which has the lowest precedence.
+//! The `default` source, which has the lowest precedence.
 //!
 //! Each flag and setting declares its default in code. A program can also supply "named defaults":
 //! config files or texts, each with a name for messages. Named defaults override the declared ones.
 
 use super::config_layer::{ConfigLayer, LayerKind, Writers};
-use super::derived::fallback_row;
+use super::derived::fallback_layer;
 use super::{Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::{Rule, SettingInfo, Subject, Value};
 
@@ -49,16 +49,16 @@ impl SourceReader for Defaults {
 /// fallback's value comes from named defaults, this function adds a row with that value to the
 /// explanation.
 ///
-/// The source `derived` handles the fallback's other values. It cannot handle named defaults,
+/// The `derived` source handles the fallback's other values. It cannot handle named defaults,
 /// because its row would override a named default for the setting itself.
 fn add_fallback(query: &mut Query<'_>) {
     let Some(fallback) = query.subject.setting().and_then(SettingInfo::fallback) else { return };
-    if let Some(winning_row) = winner(query.resolved.layers_of(fallback))
-        && winning_row.source() == Source::Default
-        && let Some(place) = winning_row.location()
+    if let Some(winning_layer) = winner(query.resolved.layers_of(fallback))
+        && winning_layer.source() == Source::Default
+        && let Some(place) = winning_layer.location()
     {
         query.add(
-            fallback_row(Source::Default, fallback, Some(winning_row), query.subject)
+            fallback_layer(Source::Default, fallback, Some(winning_layer), query.subject)
                 .at(place.clone()),
         );
     }

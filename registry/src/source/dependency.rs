@@ -1,4 +1,4 @@
-//! The source `dependency`: a flag is off while a flag that it requires is off. The required flag
+//! The `dependency` source: a flag is off while a flag that it requires is off. The required flag
 //! is never turned on automatically.
 
 use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};

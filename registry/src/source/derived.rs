@@ -1,4 +1,4 @@
-//! The source `derived`. A setting can declare a fallback, which is another setting to take a value
+//! The `derived` source. A setting can declare a fallback, which is another setting to take a value
 //! from. This source supplies the fallback's value.
 
 use super::{Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
@@ -9,7 +9,7 @@ pub(crate) struct Fallbacks;
 
 impl SourceReader for Fallbacks {
     fn info() -> &'static SourceInfo {
-        &const { SourceInfo::new("derived", "another setting", Kind::Choice) }
+        &const { SourceInfo::new("derived", "another setting", Kind::Explicit) }
     }
 
     fn open(_: &Inputs, _: Option<&Self>) -> Self {
@@ -20,21 +20,21 @@ impl SourceReader for Fallbacks {
         let Some(fallback) = query.subject.setting().and_then(SettingInfo::fallback) else {
             return;
         };
-        let winning_row =
+        let winning_layer =
             winner(query.resolved.layers_of(fallback)).filter(|layer| layer.source().is_choice());
-        query.add(fallback_row(Source::Derived, fallback, winning_row, query.subject));
+        query.add(fallback_layer(Source::Derived, fallback, winning_layer, query.subject));
     }
 }
 
-/// Builds the explanation row in which `subject` takes its value from the setting `fallback`.
-/// `winning_row` is the row that decided the value of `fallback`.
-pub(super) fn fallback_row(
+/// Builds the layer that gives `subject` the value of the setting `fallback`. `winning_layer` is
+/// the layer that decided the value of `fallback`.
+pub(super) fn fallback_layer(
     source: Source,
     fallback: &SettingInfo,
-    winning_row: Option<&Layer<Value>>,
+    winning_layer: Option<&Layer<Value>>,
     subject: Subject<'_>,
 ) -> Layer<Value> {
-    let value = winning_row.and_then(Layer::value).and_then(|fallback_value| {
+    let value = winning_layer.and_then(Layer::value).and_then(|fallback_value| {
         let value = match (fallback_value, subject.rule()) {
             // Lists and paths are copied directly. Converting them through text would break an item
             // with a comma, or a path that is not UTF-8.
@@ -47,6 +47,7 @@ pub(super) fn fallback_row(
         Some(if is_secret { Value::Secret(Secret::new(value.exposed())) } else { value })
     });
     let mut layer = Layer::new(source, value, format!("from {}", fallback.name()));
-    layer.credentials = winning_row.map_or(layer.credentials, |row| row.credentials);
+    layer.credential_rules =
+        winning_layer.map_or(layer.credential_rules, |winner| winner.credential_rules);
     layer
 }

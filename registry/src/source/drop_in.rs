@@ -1,4 +1,4 @@
-//! The source `drop-in`: extra config files in a folder inside the program's home, for shared or
+//! The `drop-in` source: extra config files in a folder inside the program's home, for shared or
 //! read-only settings. The library never writes to these files.
 
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ impl SourceReader for DropIns {
             SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..SourceInfo::new("drop-in", "a drop-in", Kind::Choice)
+                ..SourceInfo::new("drop-in", "a drop-in", Kind::Explicit)
             }
         }
     }

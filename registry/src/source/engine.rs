@@ -1,4 +1,4 @@
-//! The source `engine`. If the running engine does not support a flag, this source turns the flag
+//! The `engine` source. If the running engine does not support a flag, this source turns the flag
 //! off. An unsupported setting keeps its default.
 //!
 //! This file also decides which engine runs. An engine's "switch" is the environment variable that

@@ -1,4 +1,4 @@
-//! The source `env`: the environment variable of each flag and setting.
+//! The `env` source: the environment variable of each flag and setting.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ impl SourceReader for Variables {
         &const {
             SourceInfo {
                 entry: Some(EntryKind::Variable),
-                ..SourceInfo::new("env", "a variable", Kind::Choice)
+                ..SourceInfo::new("env", "a variable", Kind::Explicit)
             }
         }
     }

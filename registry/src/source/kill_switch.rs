@@ -1,4 +1,4 @@
-//! The source `kill-switch`: the program's publisher has turned a broken feature off through the
+//! The `kill-switch` source: the program's publisher has turned a broken feature off through the
 //! roll-out rules.
 
 use super::rollout::rules_for;
@@ -13,7 +13,7 @@ impl SourceReader for KillSwitch {
         &const {
             SourceInfo {
                 is_logged: true,
-                ..SourceInfo::new("kill-switch", "a kill switch", Kind::Choice)
+                ..SourceInfo::new("kill-switch", "a kill switch", Kind::Explicit)
             }
         }
     }

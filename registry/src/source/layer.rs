@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Credentials, Source};
+use super::{CredentialRules, Source};
 use crate::declare::{Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Location, Problem};
@@ -41,7 +41,7 @@ pub struct Layer<T = bool> {
     #[serde(skip)]
     pub(crate) is_logged: bool,
     #[serde(skip)]
-    pub(crate) credentials: Credentials,
+    pub(crate) credential_rules: CredentialRules,
     #[serde(skip)]
     pub(crate) advice: Option<Arc<Advice>>,
 }
@@ -156,7 +156,7 @@ impl<T> Layer<T> {
             is_refused: false,
             is_unreadable: false,
             is_logged: source.info().is_logged,
-            credentials: source.info().credentials,
+            credential_rules: source.info().credential_rules,
             advice: None,
         }
     }
@@ -244,7 +244,7 @@ impl<T> Layer<T> {
             is_refused: self.is_refused,
             is_unreadable: self.is_unreadable,
             is_logged: self.is_logged,
-            credentials: self.credentials,
+            credential_rules: self.credential_rules,
             advice: self.advice,
         }
     }
@@ -280,7 +280,7 @@ impl<T> Layer<T> {
     where
         T: PartialEq,
     {
-        self.source.is_chosen() && self.value.is_some() && self.value != winner.value
+        self.source.is_explicit_or_rollout() && self.value.is_some() && self.value != winner.value
     }
 
     /// The environment variable, or the place in a file, that the source read.

@@ -75,12 +75,12 @@ impl Source {
     /// Whether values from this source are set on purpose, as opposed to being a default or the
     /// result of an unmet condition. A roll-out counts as a default.
     pub fn is_choice(self) -> bool {
-        matches!(self.info().kind, Kind::Choice | Kind::Lock)
+        matches!(self.info().kind, Kind::Explicit | Kind::Lock)
     }
 
     /// Like [`is_choice`](Self::is_choice), but a roll-out counts too, since the publisher chose
     /// the roll-out's value.
-    pub(crate) fn is_chosen(self) -> bool {
+    pub(crate) fn is_explicit_or_rollout(self) -> bool {
         self.is_choice() || self == Self::Rollout
     }
 
@@ -106,15 +106,15 @@ impl Source {
     pub(crate) fn origin(self) -> Origin {
         let info = self.info();
         Origin {
-            source: self.rank(),
+            source_rank: self.rank(),
             name: info.phrase.to_owned(),
             place: Place::Whole(Location::given(info.phrase)),
             undo: ("take it out of ".to_owned(), String::new()),
             is_lock: self.is_lock(),
             is_default: self == Self::Default,
             is_logged: info.is_logged,
-            is_stored: info.credentials.is_stored,
-            may_receive_stored: info.credentials.may_receive_stored,
+            is_stored: info.credential_rules.is_stored,
+            may_receive_stored: info.credential_rules.may_receive_stored,
         }
     }
 
@@ -135,7 +135,7 @@ impl ConfigValue<'_> {
     /// The source that this value comes from. For a table, the result is the source of highest
     /// precedence that sets any key in the table.
     pub fn source(self) -> Source {
-        let source = self.origin().and_then(|origin| Source::ORDER.get(origin.source));
+        let source = self.origin().and_then(|origin| Source::ORDER.get(origin.source_rank));
         source.copied().unwrap_or(Source::Config)
     }
 }

@@ -1,4 +1,4 @@
-//! The source `master-env`: the master switch, one environment variable that turns on every
+//! The `master-env` source: the master switch, one environment variable that turns on every
 //! experimental and beta flag. The switch is resolved as a setting, so a policy can also set the
 //! switch.
 
@@ -11,7 +11,7 @@ pub(crate) struct MasterSwitch;
 
 impl SourceReader for MasterSwitch {
     fn info() -> &'static SourceInfo {
-        &const { SourceInfo::new("master-env", "the master switch", Kind::Choice) }
+        &const { SourceInfo::new("master-env", "the master switch", Kind::Explicit) }
     }
 
     fn open(_: &Inputs, _: Option<&Self>) -> Self {

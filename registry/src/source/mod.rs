@@ -46,7 +46,7 @@ pub(crate) use self::profile::Profile;
 pub(crate) use self::project::set_trust;
 pub use self::project::{Project, ProjectContents};
 pub(crate) use self::query::{Query, Resolved, TableQuery};
-pub(crate) use self::reader::{Credentials, EntryKind, Kind, SourceInfo, SourceReader};
+pub(crate) use self::reader::{CredentialRules, EntryKind, Kind, SourceInfo, SourceReader};
 
 // The sources, from the highest precedence ("strongest") to the lowest. The numbers do not affect
 // precedence. The numbers only keep `Source as u8` the same in every release.

@@ -1,4 +1,4 @@
-//! The source `policy`: the administrator's config files. A value in these files is locked, so
+//! The `policy` source: the administrator's config files. A value in these files is locked, so
 //! users cannot override it. The program does not start while a policy file is broken.
 //!
 //! The files in the system's policy folder together form the "machine's policy". The host (the
@@ -11,7 +11,9 @@ use super::config_layer::{
     stray_files,
 };
 use super::limits::Limits;
-use super::{Credentials, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
+use super::{
+    CredentialRules, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader,
+};
 use crate::config::ConfigFile;
 use crate::environment::Reading;
 use crate::report::Diagnostic;
@@ -23,7 +25,7 @@ const KIND: LayerKind = LayerKind {
     source: Source::Policy,
     may_set: MaySet::Locks,
     when_broken: WhenBroken::NothingStarts,
-    credentials: Credentials::TRUSTED_FILE,
+    credential_rules: CredentialRules::TRUSTED_FILE,
     writers: Writers::Administrator,
     is_read_by_host: false,
     reset: None,
@@ -34,7 +36,8 @@ const KIND: LayerKind = LayerKind {
 const NAMED_KIND: LayerKind = LayerKind { writers: Writers::User, ..KIND };
 
 pub(crate) struct Policy {
-    /// The last valid policy. At start-up it may be partial.
+    /// The last valid version of each policy. If a policy is broken at start-up, the list holds
+    /// what could be read of that policy.
     layers: Vec<ConfigLayer>,
     /// All the policy files that were just read, if any of them is not valid. Otherwise the list is
     /// empty.
@@ -47,12 +50,12 @@ impl Policy {
     fn new(mut layers: Vec<ConfigLayer>, rejected: Vec<ConfigLayer>) -> Self {
         // The contact is the person whom users should ask about a policy. All files of the
         // machine's policy share one contact. A named policy without a contact also uses the
-        // machine's contact. Only a named policy has `shows_name` set.
+        // machine's contact.
         let contact_in = |layer: &ConfigLayer| layer.policy_table.as_ref()?.contact.clone();
         let machine_contact =
-            layers.iter().filter(|layer| !layer.contents.shows_name).find_map(contact_in);
+            layers.iter().filter(|layer| !is_named_policy(layer)).find_map(contact_in);
         for layer in &mut layers {
-            let own_contact = if layer.contents.shows_name { contact_in(layer) } else { None };
+            let own_contact = if is_named_policy(layer) { contact_in(layer) } else { None };
             layer.contact = own_contact.or_else(|| machine_contact.clone());
         }
         let limits =
@@ -165,8 +168,13 @@ pub(crate) fn system_folder() -> PathBuf {
 /// named policy follows as a group with one layer.
 fn policies(layers: &[ConfigLayer]) -> impl Iterator<Item = &[ConfigLayer]> {
     let (machine_layers, named_layers) =
-        layers.split_at(layers.partition_point(|layer| !layer.contents.shows_name));
+        layers.split_at(layers.partition_point(|layer| !is_named_policy(layer)));
     [machine_layers].into_iter().chain(named_layers.chunks(1))
+}
+
+/// Whether `layer` is a named policy, rather than a file of the machine's policy.
+fn is_named_policy(layer: &ConfigLayer) -> bool {
+    layer.contents.shows_name
 }
 
 fn sets_anything(path: &Path, inputs: &Inputs) -> bool {
@@ -179,10 +187,10 @@ fn is_valid(layers: &[ConfigLayer]) -> bool {
 }
 
 /// Whether `layer` is kept when its policy is not valid and there is no previous version to use. A
-/// named policy is kept even if its file cannot be read, because the next reload pairs previous and
-/// new policies by their index in the list.
+/// file of the machine's policy is kept only if the file could be read. A named policy is always
+/// kept, because the next reload pairs previous and new policies by their index in the list.
 fn is_kept_when_invalid(layer: &ConfigLayer) -> bool {
-    layer.contents.shows_name || layer.contents.file.error.is_none()
+    is_named_policy(layer) || layer.contents.file.error.is_none()
 }
 
 /// Reads the existing files of the machine's policy, lowest precedence first.
@@ -212,8 +220,8 @@ fn previous_version_if_empty(file: ConfigFile, previous_files: &[&ConfigFile]) -
     file
 }
 
-/// Adds one row to the explanation for a whole policy. `layers` are the policy's files, and the
-/// first file that sets the value supplies the row.
+/// Adds a policy's row to the explanation. A policy gets one row, however many files it has.
+/// `layers` are the policy's files, and the first file that sets the value supplies the row.
 fn add_row(layers: &[ConfigLayer], query: &mut Query<'_>) {
     let Some(weakest) = layers.last() else { return };
     let mut row = match layers.iter().find_map(|layer| Some((layer, layer.entry(query.index)?))) {
@@ -222,8 +230,8 @@ fn add_row(layers: &[ConfigLayer], query: &mut Query<'_>) {
             .with_advice(|row| layer.advice(row, query)),
         None => Layer::read(Source::Policy, Reading::Unset, weakest.whole_file().location()),
     };
-    row.credentials = KIND.credentials;
-    if weakest.contents.shows_name {
+    row.credential_rules = KIND.credential_rules;
+    if is_named_policy(weakest) {
         row = row.with_remark_prefix(&weakest.contents.name);
     }
     query.add(row);

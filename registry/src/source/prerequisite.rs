@@ -1,4 +1,4 @@
-//! The source `prerequisite`. A flag is off while the program reports that the flag's prerequisite
+//! The `prerequisite` source. A flag is off while the program reports that the flag's prerequisite
 //! is missing. A setting keeps its default while it needs a flag that is off, or another setting
 //! that has no value.
 

@@ -1,10 +1,10 @@
-//! The source `profile`: named sets of values that a program selects. Each profile is either a
+//! The `profile` source: named sets of values that a program selects. Each profile is either a
 //! separate file or a table in the user's config file.
 
 use std::path::PathBuf;
 
 use super::config_layer::{ConfigLayer, Contents, LayerKind};
-use super::{Credentials, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader, config};
+use super::{CredentialRules, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader, config};
 use crate::config::{ConfigFile, ConfigValue};
 use crate::report::{Diagnostic, Problem, closest};
 use crate::text::quoted;
@@ -19,7 +19,7 @@ pub(crate) struct Profile {
 
 static TABLE_KIND: LayerKind = LayerKind { source: Source::Profile, reset: None, ..config::KIND };
 static FILE_KIND: LayerKind = LayerKind {
-    credentials: Credentials { is_stored: true, may_receive_stored: false },
+    credential_rules: CredentialRules { is_stored: true, may_receive_stored: false },
     is_read_by_host: false,
     ..TABLE_KIND
 };
@@ -37,7 +37,7 @@ impl SourceReader for Profiles {
             SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..SourceInfo::new("profile", "a profile", Kind::Choice)
+                ..SourceInfo::new("profile", "a profile", Kind::Explicit)
             }
         }
     }
@@ -63,8 +63,12 @@ impl SourceReader for Profiles {
             };
             let name = format!("the profile {}", quoted(&profile.name));
             let alternative_undo = Some(format!("leave {name} out"));
-            let contents =
-                Contents { table, shows_name: true, alternative_undo, ..Contents::new(file, name) };
+            let contents = Contents {
+                table_path: table,
+                shows_name: true,
+                alternative_undo,
+                ..Contents::new(file, name)
+            };
             layers.push(ConfigLayer::new(kind, contents, inputs));
         }
         missing.reverse();

@@ -112,7 +112,7 @@ pub(crate) struct SourceInfo {
     /// `doctor` says "variable" or names the key when it reports a value that has no effect. If
     /// this field is `None`, `doctor` does not report such values for this source.
     pub entry: Option<EntryKind>,
-    pub credentials: Credentials,
+    pub credential_rules: CredentialRules,
     /// Whether the source can turn a flag off at once, even if the flag normally changes only at a
     /// restart.
     pub is_immediate: bool,
@@ -126,8 +126,16 @@ impl SourceInfo {
         // An endpoint from a condition or a default is declared by the program itself. Stored
         // secrets may therefore be sent to that endpoint.
         let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
-        let credentials = Credentials { is_stored: false, may_receive_stored };
-        Self { name, phrase, kind, entry: None, credentials, is_immediate: false, is_logged: false }
+        let credential_rules = CredentialRules { is_stored: false, may_receive_stored };
+        Self {
+            name,
+            phrase,
+            kind,
+            entry: None,
+            credential_rules,
+            is_immediate: false,
+            is_logged: false,
+        }
     }
 }
 
@@ -142,7 +150,7 @@ pub(crate) enum Kind {
     /// read.
     Lock,
     /// A value that somebody chose, such as an environment variable or a key in a config file.
-    Choice,
+    Explicit,
     /// A value that applies when nobody has made a choice.
     Default,
 }
@@ -156,7 +164,7 @@ pub(crate) enum EntryKind {
 /// A stored secret may be sent only to a trusted endpoint. These fields say whether a source's
 /// secrets are stored, and whether the source's endpoints are trusted.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Credentials {
+pub(crate) struct CredentialRules {
     /// Whether a secret from this source counts as stored. A stored secret was saved for one
     /// endpoint, so it must not be sent to an arbitrary endpoint.
     pub is_stored: bool,
@@ -164,6 +172,6 @@ pub(crate) struct Credentials {
     pub may_receive_stored: bool,
 }
 
-impl Credentials {
+impl CredentialRules {
     pub const TRUSTED_FILE: Self = Self { is_stored: true, may_receive_stored: true };
 }

@@ -1,4 +1,4 @@
-//! The source `rollout`: the publisher's roll-out rules, which act as a default that can differ
+//! The `rollout` source: the publisher's roll-out rules, which act as a default that can differ
 //! between installations.
 
 use std::path::PathBuf;

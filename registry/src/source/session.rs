@@ -1,4 +1,4 @@
-//! The source `session`: overrides that apply only to one session, from `Registry::for_session`.
+//! The `session` source: overrides that apply only to one session, from `Registry::for_session`.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ impl SourceReader for Session {
         &const {
             SourceInfo {
                 is_logged: true,
-                ..SourceInfo::new("session", "the session", Kind::Choice)
+                ..SourceInfo::new("session", "the session", Kind::Explicit)
             }
         }
     }

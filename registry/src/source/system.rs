@@ -1,4 +1,4 @@
-//! The source `system`: defaults that an administrator puts in the policy's folder. Users can
+//! The `system` source: defaults that an administrator puts in the policy's folder. Users can
 //! override these defaults, but cannot override the policy.
 
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ impl SourceReader for SystemDefaults {
         &const {
             SourceInfo {
                 is_logged: true,
-                ..SourceInfo::new("system", "the system's file", Kind::Choice)
+                ..SourceInfo::new("system", "the system's file", Kind::Explicit)
             }
         }
     }

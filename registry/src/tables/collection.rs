@@ -45,7 +45,7 @@ impl Tables {
             return None;
         }
         self.0.iter().enumerate().find_map(|(position, &table)| {
-            let prefix = Vec::from_iter(table.prefix());
+            let prefix = Vec::from_iter(table.key_segments());
             let (start, rest) = names.split_at_checked(prefix.len())?;
             // If the declared table is inside a flag's entry, the first two names are the config
             // table for flags and the flag's id. Both names may be spelt in several ways, so
@@ -94,7 +94,7 @@ impl Tables {
         let first = name.split('.').next().unwrap_or_default();
         let mut names = self.0.iter().flat_map(|table| {
             table
-                .prefix()
+                .key_segments()
                 .next()
                 .map_or_else(|| table.shape().names(), |declared_name| vec![declared_name])
         });

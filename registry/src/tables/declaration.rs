@@ -15,8 +15,8 @@ use crate::declare::{Engine, Site, ValueKind};
 use crate::text::{is_dotted_key, is_variable, or_empty, unwrapped};
 
 /// A table's value, with its type erased.
-pub(crate) type TypedValue = Arc<dyn Any + Send + Sync>;
-pub(super) type ReadFn = fn(ValueDeserializer<'_>) -> Result<TypedValue, ReadError>;
+pub(crate) type ErasedValue = Arc<dyn Any + Send + Sync>;
+pub(super) type ReadFn = fn(ValueDeserializer<'_>) -> Result<ErasedValue, ReadError>;
 
 /// A table that was declared with [`table!`](crate::table!). Pass the table to
 /// [`Registry::table`](crate::Registry::table) to get its current value as a `T`.
@@ -53,8 +53,8 @@ pub struct TableInfo {
     pub(super) secrets: &'static [&'static str],
     pub(super) defined_by: &'static [&'static str],
     pub(super) keys: &'static [(&'static str, ValueKind)],
-    /// The first of `keys` that is no dotted key. It is found at compile time, to speed up
-    /// start-up.
+    /// The first entry in `keys` that is not a valid dotted key. It is found at compile time, to
+    /// speed up start-up.
     pub(super) malformed_key: Option<&'static str>,
     schema: Option<fn() -> String>,
     /// The functions that deserialize and probe the table's Rust type. The field is `None` for an
@@ -105,7 +105,7 @@ impl TableInfo {
     }
 
     /// The parts of the table's dotted key.
-    pub(crate) fn prefix(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+    pub(crate) fn key_segments(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
         self.key.split('.').filter(|name| !name.is_empty())
     }
 }
@@ -158,7 +158,8 @@ impl TableFields {
     {
         assert!(self.keys.is_none(), "`keys` is for a table that is declared without a type");
         let read: ReadFn = |value| Ok(Arc::new(T::deserialize(value)?));
-        // A probe always stops deserializing with an error, so the result is dropped.
+        // A probe aborts deserialization by returning an error on purpose, so the result is
+        // ignored.
         let probe: ProbeFn = |probe: Probe<'_>| drop(T::deserialize(probe));
         Table { info: self.info(doc, site, Some((read, probe))), value: PhantomData }
     }

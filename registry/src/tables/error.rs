@@ -74,7 +74,7 @@ impl ReadError {
     /// table whose keys come from several files, the message lists the files.
     pub(super) fn report(&self, table: &TableInfo, merged: &Merged) -> Diagnostic {
         let (mut value, mut path) = (merged.root(), Vec::new());
-        let mut key = dotted(table.prefix());
+        let mut key = dotted(table.key_segments());
         let unknown_key_step = match &self.cause {
             Cause::UnknownKey(name, _) => Some(Step::Key(name.clone())),
             _ => None,
@@ -160,7 +160,7 @@ impl ReadError {
 
 /// Adds to `places` each file or environment variable that sets a key at or below `value`.
 fn add_places(value: ConfigValue<'_>, places: &mut Vec<String>) {
-    if let Some(Node::Table(_)) = value.raw() {
+    if let Some(Node::Table(_)) = value.node() {
         return value.entries().for_each(|(_, inner)| add_places(inner, places));
     }
     if let Some(place) = value.origin().map(|origin| origin.whole().to_string())

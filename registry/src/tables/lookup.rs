@@ -38,7 +38,7 @@ impl TableInfo {
 
     /// The dotted key for `path`, with the table's own key in front.
     pub(crate) fn full_key(&self, path: &[String]) -> String {
-        dotted(self.prefix().map(str::to_owned).chain(path.iter().cloned()))
+        dotted(self.key_segments().map(str::to_owned).chain(path.iter().cloned()))
     }
 }
 

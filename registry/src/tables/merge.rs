@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::deserializer::ValueDeserializer;
 use super::error::ReadError;
 use super::merger::{EntryNote, Merger};
-use super::{TableInfo, TypedValue};
+use super::{ErasedValue, TableInfo};
 use crate::config::{ConfigValue, Item, Node, Origin, Table};
 use crate::report::{Diagnostic, Problem};
 
@@ -102,7 +102,7 @@ impl Merged {
     }
 
     /// If a source redefined an entry at, above or below `path`, returns the note that says so.
-    pub fn restart_of(&self, path: &[String]) -> Option<&Diagnostic> {
+    pub fn redefinition_note(&self, path: &[String]) -> Option<&Diagnostic> {
         notes_on(&self.redefinitions, path).next()
     }
 
@@ -116,11 +116,11 @@ impl Merged {
     }
 
     /// Deserializes the table as its declared type. Returns `Ok(None)` for an untyped table.
-    pub fn read(&self, table: &TableInfo) -> Result<Option<TypedValue>, Diagnostic> {
+    pub fn read(&self, table: &TableInfo) -> Result<Option<ErasedValue>, Diagnostic> {
         self.try_read(table).map_err(|error| error.report(table, self))
     }
 
-    pub(super) fn try_read(&self, table: &TableInfo) -> Result<Option<TypedValue>, ReadError> {
+    pub(super) fn try_read(&self, table: &TableInfo) -> Result<Option<ErasedValue>, ReadError> {
         table.typed.map(|(read, _)| read(self.deserializer())).transpose()
     }
 

@@ -24,7 +24,7 @@ mod values;
 mod variables;
 
 pub(crate) use self::collection::Tables;
-pub(crate) use self::declaration::TypedValue;
+pub(crate) use self::declaration::ErasedValue;
 pub use self::declaration::{DeclaredTable, Table, TableFields, TableInfo, Untyped};
 pub(crate) use self::key::{dotted, parse as parse_key};
 pub(crate) use self::limit::{Allowed, RuleText, TableLimit, number_in};

@@ -64,7 +64,7 @@ impl TableInfo {
 
     /// The pattern as a dotted key, with the table's own key in front.
     pub(crate) fn full_pattern(&self, pattern: &[String]) -> String {
-        dotted_pattern(self.prefix().map(str::to_owned).chain(pattern.iter().cloned()))
+        dotted_pattern(self.key_segments().map(str::to_owned).chain(pattern.iter().cloned()))
     }
 
     /// The paths in the table's shape that `pattern` can match. The entries of a map have no fixed

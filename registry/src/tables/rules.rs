@@ -99,7 +99,7 @@ impl TableInfo {
     /// the table's key, unless the table has a field of the same name.
     pub(super) fn without_table_key(&self, pattern: &'static str, shape: &Shape) -> &'static str {
         let has_field_of_same_name =
-            self.prefix().next().is_some_and(|first| shape.names().contains(&first));
+            self.key_segments().next().is_some_and(|first| shape.names().contains(&first));
         match pattern.strip_prefix(self.config_key()).and_then(|rest| rest.strip_prefix('.')) {
             Some(rest) if !has_field_of_same_name => rest,
             _ => pattern,
@@ -129,7 +129,7 @@ impl TableInfo {
             for item in leaf.items() {
                 secrets.extend(self.secrets_in(path, item));
             }
-            match leaf.raw() {
+            match leaf.node() {
                 Some(Node::Bool(_)) | None => {}
                 Some(node) if self.is_secret(path) => secrets.extend(scalar_text(node)),
                 Some(_) => {}

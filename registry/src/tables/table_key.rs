@@ -30,7 +30,7 @@ impl TableKey {
     /// key.
     pub fn names_in(&self, document: &Document) -> Vec<String> {
         let (mut value, mut names) = (Some(ConfigValue::root(document)), Vec::new());
-        for name in self.table.prefix() {
+        for name in self.table.key_segments() {
             let other_spelling = |table: ConfigValue<'_>| {
                 table.spellings(name).next().map(|(spelling, _)| spelling.to_owned())
             };

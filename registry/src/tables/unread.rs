@@ -117,7 +117,7 @@ impl<'a> Search<'a> {
             if may_be_unread && trial.is_unread(trial.value()) {
                 return self.add(name, value, Vec::new());
             }
-            if has_tables && Some(trial.value()) == value.raw() {
+            if has_tables && Some(trial.value()) == value.node() {
                 self.search_arrays(value, trial.value(), &trial);
             }
         }

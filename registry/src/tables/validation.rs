@@ -49,7 +49,7 @@ pub(super) fn is_reserved_table(name: &str, host: &Host) -> bool {
 /// What is wrong with a table's declaration, as the end of a sentence that starts with the table's
 /// name.
 fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String> {
-    let (key, names) = (table.config_key(), Vec::from_iter(table.prefix()));
+    let (key, names) = (table.config_key(), Vec::from_iter(table.key_segments()));
     if !key.is_empty() && !is_dotted_key(key, false) {
         return Some("has a `config` that is not bare keys joined by dots".to_owned());
     }
@@ -108,10 +108,10 @@ fn may_match(shape: &Shape, pattern: &str) -> bool {
 /// Whether two tables would read the same keys or the same environment variables.
 fn overlap(first: &TableInfo, second: &TableInfo, host: &Host) -> bool {
     let is_below_flag = |table: &TableInfo| {
-        table.prefix().next().is_some_and(|name| is_same(name, host.flags_table))
+        table.key_segments().next().is_some_and(|name| is_same(name, host.flags_table))
     };
     let share_keys = is_below_flag(first) == is_below_flag(second)
-        && first.prefix().zip(second.prefix()).all(|(a, b)| is_same(a, b));
+        && first.key_segments().zip(second.key_segments()).all(|(a, b)| is_same(a, b));
     share_keys
         || first.env_prefix().is_some_and(|prefix| {
             second.env_prefix().is_some_and(|second_prefix| is_same(prefix, second_prefix))

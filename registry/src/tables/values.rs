@@ -119,7 +119,7 @@ pub(super) fn expected_if_mismatched(
 ) -> Option<&'static str> {
     let is_blank = value.is_text() && value.text().is_none();
     let is_list =
-        matches!(value.raw(), Some(Node::Array(_))) && value.items().all(ConfigValue::is_text);
+        matches!(value.node(), Some(Node::Array(_))) && value.items().all(ConfigValue::is_text);
     match wanted {
         Wanted::Map if value.table().is_none() => Some("a table"),
         _ if is_blank => None,

@@ -14,8 +14,9 @@ impl TableInfo {
     /// Finds the environment variables that set a key of this table. For each variable, returns its
     /// name, the path of the key, and the value.
     ///
-    /// `files` holds the values that the config files give the table. The name of an environment
-    /// variable is in capitals, so the spelling of a map's key is taken from `files`.
+    /// `files` holds the values that the config files give the table. Variable names are upper
+    /// case, so they do not show the case of a key that the user named. For such a key, the
+    /// matching key in `files` is used.
     pub(crate) fn variables(
         &self,
         environment: &Environment,
@@ -46,10 +47,10 @@ impl TableInfo {
         variables
     }
 
-    /// Converts the end of an environment variable's name, such as `SYNC__RECORDS` after the
-    /// prefix, to a config key. Returns the key's path, the kind of value that the key takes, and
-    /// whether the key is a declared field. The key of a map is not a declared field, because the
-    /// user chooses its name.
+    /// Converts an environment variable's name without its prefix, such as `SYNC__RECORDS`, to a
+    /// config key. Returns the key's path, the kind of value that the key takes, and whether the
+    /// key is a declared field. The key of a map is not a declared field, because the user chooses
+    /// its name.
     fn key_of_variable(&self, words: &str, files: &[Part]) -> Option<(Vec<String>, Shape, bool)> {
         let (mut shape, mut path, mut is_field) = (self.shape().clone(), Vec::new(), false);
         for word in words.split("__") {

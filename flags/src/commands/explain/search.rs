@@ -16,8 +16,8 @@ struct Suggestion {
     description: String,
 }
 
-/// Finds the flag or the setting called `word`. If there is no exact match, this fails. It first
-/// lists on stderr the flags and settings whose names or descriptions contain `word`.
+/// Finds the flag or the setting called `word`. If there is no exact match, lists on stderr the
+/// flags and settings whose names or descriptions contain `word`, and then fails.
 pub(super) fn find_or_suggest<'a>(
     context: &Context,
     catalog: &'a Catalog,

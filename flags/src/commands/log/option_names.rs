@@ -13,7 +13,7 @@ const DRY_RUN: &str = "flags.dry-run";
 /// The id of a hidden option that only carries information: its default value is the id of the
 /// host's `--dry-run`. We need the host's id after parsing, because `ArgMatches` finds an option
 /// only by its id and not by its name.
-const HOST_DRY_RUN_ID: &str = "flags.hosts-dry-run";
+const HOST_ID_CARRIER: &str = "flags.hosts-dry-run";
 
 fn find_option<'a>(command: &'a Command, long: &str) -> Option<&'a Arg> {
     command.get_arguments().find(|argument| {
@@ -34,11 +34,11 @@ pub(super) fn add(
 }
 
 /// Adds `--dry-run`. If the host already has a `--dry-run`, we obey the host's option instead. A
-/// user who passes that option expects that nothing is removed.
+/// user who passes the host's `--dry-run` expects our command to delete no files either.
 pub(super) fn add_dry_run(command: Command, help: &'static str) -> Command {
     let argument = match find_option(&command, "dry-run") {
-        Some(host_option) => Arg::new(HOST_DRY_RUN_ID)
-            .long(HOST_DRY_RUN_ID)
+        Some(host_option) => Arg::new(HOST_ID_CARRIER)
+            .long(HOST_ID_CARRIER)
             .hide(true)
             .default_value(Str::from(host_option.get_id().clone())),
         None => Arg::new(DRY_RUN).long("dry-run").action(ArgAction::SetTrue).help(help),
@@ -47,7 +47,7 @@ pub(super) fn add_dry_run(command: Command, help: &'static str) -> Command {
 }
 
 pub(super) fn is_dry_run(matches: &ArgMatches) -> bool {
-    let host_id = matches.try_get_one::<String>(HOST_DRY_RUN_ID).ok().flatten();
+    let host_id = matches.try_get_one::<String>(HOST_ID_CARRIER).ok().flatten();
     let id = host_id.map_or(DRY_RUN, String::as_str);
     match matches.try_get_one::<bool>(id) {
         Ok(Some(true)) => true,

@@ -117,12 +117,14 @@ fn changed_flags(snapshot: &Snapshot) -> Vec<ChangedValue> {
     snapshot
         .explain_all()
         .iter()
-        .filter(|state| state.enabled() != state.flag().default_enabled() || state.is_set())
-        .map(|state| ChangedValue {
-            name: state.flag().id().to_owned(),
-            value: on_off(state.enabled()).to_owned(),
-            source: state.source(),
-            detail: winning_detail(state.layers()),
+        .filter(|explanation| {
+            explanation.enabled() != explanation.flag().default_enabled() || explanation.is_set()
+        })
+        .map(|explanation| ChangedValue {
+            name: explanation.flag().id().to_owned(),
+            value: on_off(explanation.enabled()).to_owned(),
+            source: explanation.source(),
+            detail: winning_detail(explanation.layers()),
         })
         .collect()
 }
@@ -131,14 +133,14 @@ fn changed_settings(snapshot: &Snapshot) -> Vec<ChangedValue> {
     snapshot
         .explain_all_settings()
         .iter()
-        .filter(|state| state.is_given())
-        .map(|state| ChangedValue {
-            name: state.setting().name().to_owned(),
-            value: state
+        .filter(|explanation| explanation.is_given())
+        .map(|explanation| ChangedValue {
+            name: explanation.setting().name().to_owned(),
+            value: explanation
                 .value()
-                .map_or("no value".to_owned(), |value| setting_value(state.setting(), value)),
-            source: state.source(),
-            detail: winning_detail(state.layers()),
+                .map_or("no value".to_owned(), |value| setting_value(explanation.setting(), value)),
+            source: explanation.source(),
+            detail: winning_detail(explanation.layers()),
         })
         .collect()
 }

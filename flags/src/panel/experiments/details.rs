@@ -34,16 +34,16 @@ impl ExperimentsPanel {
         if let Some(summary) = self.drafts_summary() {
             paragraphs.push((summary, CAUTION));
         }
-        let state = self.selected().map(|index| &self.snapshot.explain_all()[index]);
-        if let Some(state) = state {
-            paragraphs.extend(self.flag_paragraphs(state));
+        let explanation = self.selected().map(|index| &self.snapshot.explain_all()[index]);
+        if let Some(explanation) = explanation {
+            paragraphs.extend(self.flag_paragraphs(explanation));
         }
         let mut lines: Vec<_> = paragraphs
             .iter()
             .flat_map(|(text, style)| wrapped_lines(text, *style, width))
             .collect();
-        if let Some(state) = state {
-            for layer in state.layers() {
+        if let Some(explanation) = explanation {
+            for layer in explanation.layers() {
                 lines.extend(layer_lines(layer, width));
             }
         }
@@ -80,18 +80,18 @@ impl ExperimentsPanel {
         Some(format!("Enter saves: {}{remainder_text}.", named_drafts.join(", ")))
     }
 
-    fn flag_paragraphs(&self, state: &Explanation) -> Vec<(String, Style)> {
-        let flag = state.flag();
+    fn flag_paragraphs(&self, explanation: &Explanation) -> Vec<(String, Style)> {
+        let flag = explanation.flag();
         let mut paragraphs = Vec::new();
-        if let Some(reason) = lock_reason(state) {
+        if let Some(reason) = lock_reason(explanation) {
             let fix = reason.fix().unwrap_or_default();
             let text = format!("Locked: {}. To unlock it, {fix}.", reason.message());
             let has_tried_to_change = matches!(self.notice, Some(Notice::Locked));
             let style = if has_tried_to_change { CAUTION.reversed() } else { CAUTION };
             paragraphs.push((text, style));
         }
-        if let Some(next_value) = state.pending() {
-            let (current_value, next_value) = (on_off(state.enabled()), on_off(next_value));
+        if let Some(next_value) = explanation.pending() {
+            let (current_value, next_value) = (on_off(explanation.enabled()), on_off(next_value));
             paragraphs.push((
                 format!("Restart pending: {current_value} now, {next_value} after a restart."),
                 CAUTION,

@@ -105,11 +105,9 @@ impl ExperimentsPanel {
             }
             (Key::Text('?'), _) => self.is_showing_keys = true,
             (Key::Control('r') | Key::Other(KeyCode::Delete), _) => {
-                self.update_draft(
-                    |state, _| {
-                        if state.is_in_config() { Some(Toggle::Reset) } else { None }
-                    },
-                );
+                self.update_draft(|explanation, _| {
+                    if explanation.is_in_config() { Some(Toggle::Reset) } else { None }
+                });
             }
             (Key::Other(KeyCode::Tab | KeyCode::Esc), Some(_)) => self.details = None,
             // The number of lines is not known here. Drawing limits the scroll position later.
@@ -136,9 +134,9 @@ impl ExperimentsPanel {
                 {
                     // The Space was between two words of the filter, so undo its toggle.
                     self.drafts = drafts;
-                    self.handle_paste(" ");
+                    self.append_to_filter(" ");
                 }
-                self.handle_paste(c.encode_utf8(&mut [0; 4]));
+                self.append_to_filter(c.encode_utf8(&mut [0; 4]));
             }
             (Key::Control(_), None) => {}
         }
@@ -147,6 +145,10 @@ impl ExperimentsPanel {
 
     /// Adds pasted text to the filter.
     pub fn handle_paste(&mut self, text: &str) {
+        self.append_to_filter(text);
+    }
+
+    fn append_to_filter(&mut self, text: &str) {
         const MAX_FILTER_LEN: usize = 100;
         let room = MAX_FILTER_LEN.saturating_sub(self.filter.chars().count());
         self.details = None;
@@ -157,8 +159,8 @@ impl ExperimentsPanel {
         });
     }
 
-    /// Whether a matching flag has the filter's text followed by a new word that starts with
-    /// `letter`. For example, the filter `search` and the letter `w` fit "Search worker".
+    /// Whether the filter, a space and `letter` would match one of the listed flags. For example,
+    /// the filter `search` and the letter `w` fit "Search worker".
     fn starts_next_word(&self, letter: char) -> bool {
         let (filter_text, letter) =
             (searchable(&self.filter), searchable(letter.encode_utf8(&mut [0; 4])));
@@ -185,10 +187,10 @@ impl ExperimentsPanel {
         if !Arc::ptr_eq(&previous_snapshot, &self.snapshot) {
             self.update_matches_and_keep_selection();
         }
-        let states = self.snapshot.explain_all();
+        let explanations = self.snapshot.explain_all();
         self.drafts.retain(|&index, toggle| match toggle.config_value() {
-            None => states[index].is_in_config(),
-            wanted_value => states[index].config_value() != wanted_value,
+            None => explanations[index].is_in_config(),
+            wanted_value => explanations[index].config_value() != wanted_value,
         });
     }
 
@@ -222,10 +224,10 @@ impl ExperimentsPanel {
         let contains_filter = |text: &str| searchable(text).contains(&search_text);
         let mut name_matches = Vec::new();
         let mut other_text_matches = Vec::new();
-        for (index, state) in self.snapshot.explain_all().iter().enumerate() {
-            let flag = state.flag();
+        for (index, explanation) in self.snapshot.explain_all().iter().enumerate() {
+            let flag = explanation.flag();
             let is_offered = flag.stage().is_on_trial()
-                || (state.is_set() && state.is_listed())
+                || (explanation.is_set() && explanation.is_listed())
                 || self.drafts.contains_key(&index);
             if !is_offered {
                 continue;
@@ -250,11 +252,11 @@ impl ExperimentsPanel {
         next_draft: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>,
     ) {
         let Some(index) = self.selected() else { return };
-        let state = &self.snapshot.explain_all()[index];
+        let explanation = &self.snapshot.explain_all()[index];
         let previous_draft = self.drafts.remove(&index);
-        if lock_reason(state).is_some() {
+        if lock_reason(explanation).is_some() {
             self.notice = Some(Notice::Locked);
-        } else if let Some(toggle) = next_draft(state, previous_draft) {
+        } else if let Some(toggle) = next_draft(explanation, previous_draft) {
             self.drafts.insert(index, toggle);
         }
     }
@@ -280,25 +282,25 @@ impl ExperimentsPanel {
 
 /// Why saving a draft for this flag would have no effect.
 ///
-/// The reason comes from the state after a restart. Otherwise a flag would look locked while a flag
-/// that it requires is only waiting for the restart.
-fn lock_reason(state: &Explanation) -> Option<Diagnostic> {
-    state.after_restart().overridden().cloned()
+/// This function checks the state that the flag will have after a restart. If flag A requires flag
+/// B, and B turns on at the next restart, A should not look locked.
+fn lock_reason(explanation: &Explanation) -> Option<Diagnostic> {
+    explanation.after_restart().overridden().cloned()
 }
 
 /// The value that the flag will have once `draft` is saved, and any restart is done.
-fn drafted_value(state: &Explanation, draft: Option<Toggle>) -> bool {
+fn drafted_value(explanation: &Explanation, draft: Option<Toggle>) -> bool {
     match draft {
-        Some(toggle) => toggle.config_value().unwrap_or(state.without_config().0),
-        None => state.pending().unwrap_or(state.enabled()),
+        Some(toggle) => toggle.config_value().unwrap_or(explanation.without_config().0),
+        None => explanation.pending().unwrap_or(explanation.enabled()),
     }
 }
 
-/// Returns the new draft after the user presses Space. Returns `None` if the key press brings the
-/// flag back to its value without a draft.
-fn toggled_draft(state: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
-    let wanted_value = !drafted_value(state, draft);
-    if wanted_value == drafted_value(state, None) {
+/// Returns the new draft after the user presses Space. Returns `None` if the key press restores the
+/// saved value.
+fn toggled_draft(explanation: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
+    let wanted_value = !drafted_value(explanation, draft);
+    if wanted_value == drafted_value(explanation, None) {
         None
     } else if wanted_value {
         Some(Toggle::Enable)

@@ -111,7 +111,7 @@ impl ExperimentsPanel {
     }
 
     fn list(&mut self, width: usize, height: usize) -> Vec<Line<'static>> {
-        let states = self.snapshot.explain_all();
+        let explanations = self.snapshot.explain_all();
         if self.matches.is_empty() {
             let text = if self.filter.is_empty() {
                 "There are no flags to try."
@@ -121,30 +121,39 @@ impl ExperimentsPanel {
             return vec![Line::styled(format!("  {text}"), DIM)];
         }
         let widest = |text: fn(&Explanation) -> &str| {
-            states.iter().map(|state| display_width(text(state))).max().unwrap_or(0)
+            explanations
+                .iter()
+                .map(|explanation| display_width(text(explanation)))
+                .max()
+                .unwrap_or(0)
         };
         let is_wide = width >= MIN_WIDE_WIDTH;
         let gap = if is_wide { 2 } else { 1 };
-        let source_width = widest(|state| state.source().name()).max(Source::Default.name().len());
+        let source_width =
+            widest(|explanation| explanation.source().name()).max(Source::Default.name().len());
         let prefix_width = "> [off] ".len();
         let min_status_width = if is_wide { 26 } else { "restart".len() };
         let max_title_width =
             width.saturating_sub(prefix_width + source_width + min_status_width + 2 * gap);
-        let title_width = widest(|state| state.flag().title()).min(max_title_width);
+        let title_width = widest(|explanation| explanation.flag().title()).min(max_title_width);
         let status_width =
             width.saturating_sub(prefix_width + title_width + source_width + 2 * gap);
 
         let rows = self.cursor.visible_rows(self.matches.len(), height).map(|row| {
             let index = self.matches[row];
-            let (state, draft) = (&states[index], self.drafts.get(&index).copied());
-            let value = if draft.is_some() { drafted_value(state, draft) } else { state.enabled() };
-            let (status, status_style) = status_cell(state, draft, is_wide);
+            let (explanation, draft) = (&explanations[index], self.drafts.get(&index).copied());
+            let value = if draft.is_some() {
+                drafted_value(explanation, draft)
+            } else {
+                explanation.enabled()
+            };
+            let (status, status_style) = status_cell(explanation, draft, is_wide);
             let is_selected = row == self.cursor.row;
             let spans = [
                 (if is_selected { "> " } else { "  " }.to_owned(), PLAIN),
                 (format!("[{:3}] ", on_off(value)), if value { GOOD } else { PLAIN }),
-                (pad_or_cut(state.flag().title(), title_width) + &" ".repeat(gap), PLAIN),
-                (pad_or_cut(state.source().name(), source_width + gap), DIM),
+                (pad_or_cut(explanation.flag().title(), title_width) + &" ".repeat(gap), PLAIN),
+                (pad_or_cut(explanation.source().name(), source_width + gap), DIM),
                 (pad_or_cut(&status, status_width), status_style),
             ];
             if is_selected {
@@ -158,18 +167,20 @@ impl ExperimentsPanel {
 }
 
 /// The last cell of a flag's row. A narrow panel shows only the cell's first word.
-fn status_cell(state: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
-    let flag = state.flag();
+fn status_cell(explanation: &Explanation, draft: Option<Toggle>, is_wide: bool) -> (String, Style) {
+    let flag = explanation.flag();
     let (word, detail, style) = if let Some(toggle) = draft {
-        let may_need_restart = flag.restart_required() || state.source() == Source::Dependency;
-        let needs_restart = may_need_restart && drafted_value(state, draft) != state.enabled();
+        let may_need_restart =
+            flag.restart_required() || explanation.source() == Source::Dependency;
+        let needs_restart =
+            may_need_restart && drafted_value(explanation, draft) != explanation.enabled();
         let word = if toggle == Toggle::Reset { "reset" } else { "changed" };
         let detail = if needs_restart { ", needs a restart" } else { "" };
         (word, detail.to_owned(), CAUTION)
-    } else if let Some(next_value) = state.pending() {
+    } else if let Some(next_value) = explanation.pending() {
         ("restart", format!(" to turn it {}", on_off(next_value)), CAUTION)
-    } else if lock_reason(state).is_some() {
-        ("locked", format!(" by {}", state.after_restart().source().phrase()), DIM)
+    } else if lock_reason(explanation).is_some() {
+        ("locked", format!(" by {}", explanation.after_restart().source().phrase()), DIM)
     } else if let Some(prerequisite) = flag.prerequisite() {
         ("", format!("needs {prerequisite}"), DIM)
     } else {

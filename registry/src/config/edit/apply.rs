@@ -115,7 +115,7 @@ impl Edit {
         let Some((&(key, item), route)) = entries.find(|((_, item), _)| needs_change(item)) else {
             return Ok(None);
         };
-        let text = if document.is_assigned(item) {
+        let text = if document.is_written_as_assignment(item) {
             match &self.value {
                 Some(value) => splice::set_value(document, item, &value.toml()),
                 None => splice::remove(document, route, item),

@@ -26,7 +26,7 @@ impl<T> Accepts<T> {
 impl Accepts<bool> {
     /// Only `1` turns the setting on. Any other word for true, such as `yes`, gets a warning that
     /// asks for `1`.
-    pub const EXACTLY_ONE: Self = Self::new(Rule::ExactlyOne);
+    pub const EXACTLY_ONE: Self = Self::new(Rule::TrueOnlyIf1);
 
     /// For an opt-out, which is a setting whose environment variable and config key have opposite
     /// meanings. For example, `ACME_DISABLE_TELEMETRY=1` means the same as `telemetry = false`.
@@ -92,7 +92,7 @@ impl Accepts<Secret> {
 pub(crate) enum Rule {
     Boolean,
     /// A boolean that only `1` turns on.
-    ExactlyOne,
+    TrueOnlyIf1,
     /// A boolean whose config key and environment variable have opposite meanings.
     OptOut,
     /// A whole number between a minimum and a maximum, both included.
@@ -143,7 +143,7 @@ impl Rule {
         };
         let value = match self {
             Self::Boolean => parse_bool(text).map(Value::Bool),
-            Self::ExactlyOne => match parse_bool(text) {
+            Self::TrueOnlyIf1 => match parse_bool(text) {
                 Some(true) if text != "1" => None,
                 parsed => parsed.map(Value::Bool),
             },
@@ -218,7 +218,7 @@ impl Rule {
     pub fn in_words(self) -> String {
         match self {
             Self::Boolean => BOOLEAN_WORDS.to_owned(),
-            Self::ExactlyOne => "exactly 1".to_owned(),
+            Self::TrueOnlyIf1 => "exactly 1".to_owned(),
             Self::OptOut => "1, true, yes, y or on".to_owned(),
             Self::Integer(min, u64::MAX) => format!("a whole number from {min}, in digits"),
             Self::Integer(min, max) => {
@@ -251,7 +251,7 @@ impl Rule {
     /// Like [`in_words`](Self::in_words), for the valid values of a config key.
     pub fn config_in_words(self) -> String {
         match self {
-            Self::Boolean | Self::ExactlyOne | Self::OptOut => "true or false".to_owned(),
+            Self::Boolean | Self::TrueOnlyIf1 | Self::OptOut => "true or false".to_owned(),
             Self::Text | Self::Untrimmed => "text in quotes".to_owned(),
             Self::TimeoutMs => "a whole number in digits; 0 for no timeout".to_owned(),
             Self::List => {

@@ -9,7 +9,7 @@ impl Rule {
     /// way to write the value. The parser accepts more forms than the schema does.
     pub(super) fn schema(self, default: Option<Value>) -> Schema {
         let json_types: &[&str] = match self {
-            Self::Boolean | Self::ExactlyOne | Self::OptOut => &["boolean"],
+            Self::Boolean | Self::TrueOnlyIf1 | Self::OptOut => &["boolean"],
             Self::Integer(..) | Self::TimeoutMs | Self::Limit { .. } => &["integer"],
             Self::Number => &["number"],
             Self::TextOrOff(_) => &["string", "boolean"],

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use crate::declare::Value;
 use crate::resolve::TableState;
 use crate::source::Source;
-use crate::tables::{Table, TableInfo, TypedValue};
+use crate::tables::{ErasedValue, Table, TableInfo};
 
 /// A table whose keys have changed.
 #[derive(Debug, Clone)]
 pub struct TableChange {
     table: &'static TableInfo,
     keys: Arc<[KeyChange]>,
-    value: Option<TypedValue>,
+    value: Option<ErasedValue>,
 }
 
 /// A key of a table that was added, changed or removed.

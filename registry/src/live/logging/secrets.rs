@@ -17,7 +17,7 @@ pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
     }
     // Some layers, such as profiles, are only one table of a file. Skip those layers, because the
     // whole file is searched anyway.
-    for layer in snapshot.present_layers().filter(|layer| layer.contents.table.is_empty()) {
+    for layer in snapshot.present_layers().filter(|layer| layer.contents.table_path.is_empty()) {
         secrets.add_table("", layer.whole_file());
         if let Some(text) = &layer.contents.file.broken_text {
             secrets.add_broken_file(text.expose());

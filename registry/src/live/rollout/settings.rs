@@ -15,7 +15,7 @@ use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, parse
 use crate::declare::{Subject, Value, expand_tilde};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
-use crate::rollout::{FileName, SettingValues, Settings, SourceSettings};
+use crate::rollout::{FileIdentity, SettingValues, Settings, SourceSettings};
 use crate::source::{ConfigLayer, Inputs, Layer, Source, SourceReader, Sources};
 use crate::text::quoted;
 
@@ -79,7 +79,7 @@ pub(super) fn read<'a>(
             let is_unreadable = layer.contents.file.error.is_some();
             source_settings.push(SourceSettings {
                 values,
-                file: file_name(layer, inputs),
+                file: file_identity(layer, inputs),
                 is_unreadable,
             });
         }
@@ -123,19 +123,23 @@ fn is_locked_without_value(setting: &SettingExplanation) -> bool {
     setting.source().is_lock() && setting.value().is_none()
 }
 
-/// The name under which a layer's values are remembered in case its file breaks. Returns `None` for
-/// a layer that was given as text and has no file.
-fn file_name(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileName> {
-    let (file, table) = (&layer.contents.file, &layer.contents.table);
+/// Identifies a layer's file, so that the layer's values can be remembered in case the file breaks.
+/// Returns `None` for a layer that was given as text and has no file.
+fn file_identity(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileIdentity> {
+    let (file, table_path) = (&layer.contents.file, &layer.contents.table_path);
     let usual_path = inputs.options.home.as_ref().ok()?.join(inputs.host().config_file);
     if file.is_text {
         None
-    } else if !table.is_empty() {
-        Some(FileName::Other(format!("{}#{}", file.document.path.display(), table.join("."))))
+    } else if !table_path.is_empty() {
+        Some(FileIdentity::Other(format!(
+            "{}#{}",
+            file.document.path.display(),
+            table_path.join(".")
+        )))
     } else if file.is_at(&usual_path) {
-        Some(FileName::Usual)
+        Some(FileIdentity::Usual)
     } else {
-        Some(FileName::Other(file.document.path.display().to_string()))
+        Some(FileIdentity::Other(file.document.path.display().to_string()))
     }
 }
 
@@ -162,7 +166,7 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
     // so check here whether the broken file is a trusted source.
     let url_may_be_untrusted = token.is_stored()
         && rows_above_winner(url)
-            .any(|row| row.is_unreadable && !row.credentials.may_receive_stored);
+            .any(|row| row.is_unreadable && !row.credential_rules.may_receive_stored);
     let value = match token.value() {
         Some(Value::Secret(secret)) if token.may_be_sent_to(url) && !url_may_be_untrusted => {
             Some(secret.clone())
@@ -170,7 +174,7 @@ fn read_token(token: &SettingExplanation, url: &SettingExplanation) -> Token {
         _ => None,
     };
     let mut rows = token.layers().iter();
-    let stored_row = rows.find(|row| row.credentials.is_stored && row.value().is_some());
+    let stored_row = rows.find(|row| row.credential_rules.is_stored && row.value().is_some());
     Token {
         is_known: !url_may_be_untrusted && !rows_above_winner(token).any(|row| row.is_unreadable),
         matches_stored_token: stored_row.is_none_or(|row| row.value() == token.value()),

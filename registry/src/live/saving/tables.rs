@@ -60,7 +60,7 @@ impl Registry {
         let to_value = |node: &Node| key.table.to_value(&mut key.path.clone(), node);
         let old_part = old_layer.part(key.position, key.table);
         let old_node =
-            old_part.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.raw());
+            old_part.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.node());
         let old_value = old_node.map(to_value);
         let new_value = node.as_ref().map(to_value);
         let logged_old = LoggedValue::in_table(old_value.as_ref());
@@ -70,7 +70,7 @@ impl Registry {
         let table = &snapshot.tables[key.position];
         let refused_by_policy = table
             .refusals_about(&key.path)
-            .find(|refusal| refusal.origin.source == file.source().rank())
+            .find(|refusal| refusal.origin.source_rank == file.source().rank())
             .map(|refusal| table.note_on(refusal).without_location());
         let explanation = snapshot.explain_table_key(key);
         let overridden = match file {
@@ -157,10 +157,11 @@ impl TableEdit<'_> {
             let state_with = |part: &Option<Part>| {
                 let mut parts = state.parts.clone();
                 parts.retain(|other_part| {
-                    other_part.origin.source != file_rank && other_part.origin.source >= min_rank
+                    other_part.origin.source_rank != file_rank
+                        && other_part.origin.source_rank >= min_rank
                 });
                 parts.extend(part.clone());
-                parts.sort_by_key(|part| part.origin.source);
+                parts.sort_by_key(|part| part.origin.source_rank);
                 TableState::new(table, parts, &limits, &self.snapshot.inputs, None)
             };
             let edited_state = state_with(&new_part);

@@ -158,7 +158,8 @@ impl Visit for FieldWriter {
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {
-        // A boolean is never masked by its name, because `has_token=true` reveals no secret.
+        // A boolean is not masked even if its field is named like a credential, because
+        // `has_token=true` reveals no secret.
         if let Some(role) = self.start_field(field) {
             self.push_unquoted(role, if value { "true" } else { "false" });
         }

@@ -204,7 +204,7 @@ impl ConfigLayer {
 }
 
 fn read(named: &Named<'_>, key: &Key<'_>) -> Result<Option<Value>, Invalid> {
-    match key.value.raw() {
+    match key.value.node() {
         Some(node) => named.read_node(node).map_err(|_| Invalid::Value),
         None => Ok(None),
     }

@@ -3,7 +3,7 @@
 
 use crate::declare::{Rule, Subject};
 use crate::report::{Diagnostic, Problem, Severity};
-use crate::source::{Credentials, Source};
+use crate::source::{CredentialRules, Source};
 
 /// How the fix for a broken policy begins.
 pub(crate) const ASK_ADMINISTRATOR: &str = "ask your administrator to fix it: ";
@@ -13,7 +13,7 @@ pub(crate) struct LayerKind {
     pub source: Source,
     pub may_set: MaySet,
     pub when_broken: WhenBroken,
-    pub credentials: Credentials,
+    pub credential_rules: CredentialRules,
     pub writers: Writers,
     /// Whether the program may read undeclared keys from this kind of file, through
     /// `Snapshot::config`.
@@ -75,7 +75,7 @@ impl LayerKind {
             source,
             may_set: MaySet::All,
             when_broken: WhenBroken::Warning,
-            credentials: Credentials::TRUSTED_FILE,
+            credential_rules: CredentialRules::TRUSTED_FILE,
             writers,
             is_read_by_host: false,
             reset: None,

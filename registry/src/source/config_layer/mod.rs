@@ -65,7 +65,7 @@ pub(crate) struct Contents {
     pub file: ConfigFile,
     /// The path of the table that holds the layer, such as a profile's. The path is empty if the
     /// layer is the whole file.
-    pub table: Vec<String>,
+    pub table_path: Vec<String>,
     /// The layer's name in messages, such as "the project's file".
     pub name: String,
     /// Whether explanations show `name`. The name is needed when the file's path does not identify
@@ -83,7 +83,7 @@ impl Contents {
     pub fn new(file: ConfigFile, name: impl Into<String>) -> Self {
         Self {
             file,
-            table: Vec::new(),
+            table_path: Vec::new(),
             name: name.into(),
             shows_name: false,
             alternative_undo: None,
@@ -92,7 +92,7 @@ impl Contents {
     }
 
     pub fn root(&self) -> Option<ConfigValue<'_>> {
-        ConfigValue::root(&self.file.document).find(self.table.iter().map(String::as_str))
+        ConfigValue::root(&self.file.document).find(self.table_path.iter().map(String::as_str))
     }
 }
 
@@ -113,7 +113,7 @@ impl ConfigLayer {
         };
         // A layer that is a table shares its file with another layer, and the other layer reports
         // the file's errors.
-        if contents.table.is_empty() {
+        if contents.table_path.is_empty() {
             layer.errors.extend(contents.file.error.as_ref().map(|cause| kind.broken(cause)));
         }
         if let Some(root) = contents.root() {
@@ -151,16 +151,16 @@ impl ConfigLayer {
     /// The path of the layer's file, which need not exist. Returns `None` for a text, and for a
     /// table inside another layer's file.
     pub fn path(&self) -> Option<&Path> {
-        let is_own_file = self.contents.table.is_empty() && !self.contents.file.is_text;
+        let is_own_file = self.contents.table_path.is_empty() && !self.contents.file.is_text;
         if is_own_file { Some(&self.contents.file.document.path) } else { None }
     }
 
     /// The layer's line in `status`: the file's path or the text's name, and a remark on its state.
     /// Returns `None` for a layer that is not listed.
     pub fn listing(&self) -> Option<(&Path, &'static str)> {
-        let Contents { file, table, shows_name, is_trusted, .. } = &self.contents;
+        let Contents { file, table_path, shows_name, is_trusted, .. } = &self.contents;
         let remark = match is_trusted {
-            _ if !table.is_empty() => return None,
+            _ if !table_path.is_empty() => return None,
             _ if file.is_text && !shows_name => return None,
             _ if file.error.is_some() => "cannot be read",
             _ if file.is_text => "given by the program",

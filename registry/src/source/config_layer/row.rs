@@ -30,7 +30,7 @@ impl ConfigLayer {
                 row = row.with_value_and_remark(None, "cannot be read");
             }
         }
-        row.credentials = self.kind.credentials;
+        row.credential_rules = self.kind.credential_rules;
         if contents.shows_name {
             row = row.with_remark_prefix(&contents.name);
             row.is_logged = true;

@@ -119,8 +119,8 @@ impl ConfigLayer {
             place: Place::Lines(contents.file.document.clone()),
             undo: self.undo(),
             is_logged: contents.shows_name || kind.source.info().is_logged,
-            is_stored: kind.credentials.is_stored,
-            may_receive_stored: kind.credentials.may_receive_stored,
+            is_stored: kind.credential_rules.is_stored,
+            may_receive_stored: kind.credential_rules.may_receive_stored,
             ..kind.source.origin()
         }
     }
@@ -133,7 +133,8 @@ impl ConfigLayer {
                 ConfigValue::from_origin(item, &origin),
                 &mut key.path.clone(),
                 &mut |path, leaf| {
-                    let value = leaf.raw().map(|node| key.table.to_value(&mut path.to_vec(), node));
+                    let value =
+                        leaf.node().map(|node| key.table.to_value(&mut path.to_vec(), node));
                     values.extend(value.map(|value| (key.table.full_key(path), value)));
                 },
             );

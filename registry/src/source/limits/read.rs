@@ -71,7 +71,7 @@ impl PolicyTable {
             let is_item = !value.is_text();
             invalid("`policy.stages`", place, if is_item { suggestion.unwrap_or(fix) } else { fix })
         };
-        if !matches!(value.raw(), Some(Node::Array(_))) {
+        if !matches!(value.node(), Some(Node::Array(_))) {
             return Err(error(value));
         }
         let mut allowed = Vec::new();
@@ -140,7 +140,7 @@ fn find_rules<'a>(
 /// too, but has a `min` or a `max` whose value is neither an array nor a table.
 fn contains_rules(value: ConfigValue<'_>) -> bool {
     let is_bound = |(name, inner): (&str, ConfigValue<'_>)| {
-        let is_scalar = !matches!(inner.raw(), Some(Node::Array(_) | Node::Table(_)));
+        let is_scalar = !matches!(inner.node(), Some(Node::Array(_) | Node::Table(_)));
         is_scalar && (is_same(name, "min") || is_same(name, "max"))
     };
     value.entries().next().is_some() && !value.entries().any(is_bound)
@@ -150,7 +150,7 @@ fn contains_rules(value: ConfigValue<'_>) -> bool {
 fn parse_allowed(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Node>, Diagnostic> {
     let rule = format!("the rule for {}", quoted_key(&dotted_pattern(names)));
     let node = |item: &Item| item.value.clone();
-    match value.raw() {
+    match value.node() {
         Some(Node::Array(items)) if items.is_empty() => Ok(Allowed::Nothing),
         Some(Node::Array(items)) => Ok(Allowed::OneOf(items.iter().map(node).collect())),
         Some(Node::Table(table)) if !table.is_empty() => {

@@ -6,7 +6,7 @@ use super::rule::comparable_number;
 use super::{Limits, PolicyLimits};
 use crate::catalog::Index;
 use crate::declare::{Rule, Subject, Value, expand_tilde};
-use crate::source::{Credentials, Kind, Layer, Query, Source};
+use crate::source::{CredentialRules, Kind, Layer, Query, Source};
 use crate::tables::{Allowed, RuleText};
 
 impl Limits {
@@ -72,7 +72,8 @@ impl PolicyLimits {
 /// default. A kill switch can still turn a flag off.
 fn enforce_default(weaker_rows: &mut [Layer<Value>], text: &RuleText) -> Layer<Value> {
     let is_permitted = |row: &Layer<Value>| {
-        row.decides && (!row.source().is_chosen() || row.source() == Source::KillSwitch)
+        row.decides
+            && (!row.source().is_explicit_or_rollout() || row.source() == Source::KillSwitch)
     };
     let Some(position) = weaker_rows.iter().position(is_permitted) else {
         return Layer::of_rule(text);
@@ -121,7 +122,7 @@ fn enforce_list(
     }
     // A boolean with only one allowed value is in effect locked. Make the rule's row win, so that
     // `--engine` and the panel treat the rule as a lock.
-    if let ([only_value], Rule::Boolean | Rule::ExactlyOne | Rule::OptOut) = (values, value_type) {
+    if let ([only_value], Rule::Boolean | Rule::TrueOnlyIf1 | Rule::OptOut) = (values, value_type) {
         return deciding_row(text, Some(only_value.clone()));
     }
     for row in weaker_rows.iter_mut().filter(|row| row.decides) {
@@ -140,6 +141,6 @@ fn enforce_list(
 
 fn deciding_row(text: &RuleText, value: Option<Value>) -> Layer<Value> {
     let mut row = Layer::deciding_by_rule(text, value);
-    row.credentials = Credentials::TRUSTED_FILE;
+    row.credential_rules = CredentialRules::TRUSTED_FILE;
     row
 }

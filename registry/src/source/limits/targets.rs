@@ -158,7 +158,7 @@ impl WrittenRule {
         table: &'static TableInfo,
         matches: &mut Matches,
     ) -> Result<(), Diagnostic> {
-        let pattern = match self.relation_to(&Vec::from_iter(table.prefix())) {
+        let pattern = match self.relation_to(&Vec::from_iter(table.key_segments())) {
             Relation::AtOrBelow(pattern) => pattern.to_vec(),
             Relation::Above(entry) => {
                 let (pattern, allowed) = (Vec::new(), Allowed::Nothing);

@@ -1,4 +1,4 @@
-//! The source `project`: a config file that a team commits to its repository. The file has no
+//! The `project` source: a config file that a team commits to its repository. The file has no
 //! effect until the user adds the project to the list of trusted projects (the "trust list"). Even
 //! then the file can set only the flags, settings and table keys that are declared safe for
 //! projects.
@@ -15,7 +15,9 @@ use self::trust::Trust;
 pub(crate) use self::trust::set_trust;
 use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
 use super::query::opted_out;
-use super::{Credentials, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
+use super::{
+    CredentialRules, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader,
+};
 use crate::config::ConfigFile;
 use crate::declare::{FileKind, SettingInfo, Value};
 use crate::report::{Diagnostic, Location};
@@ -24,7 +26,7 @@ pub(super) static KIND: LayerKind = LayerKind {
     source: Source::Project,
     may_set: MaySet::ProjectKeys,
     when_broken: WhenBroken::Error,
-    credentials: Credentials { is_stored: false, may_receive_stored: false },
+    credential_rules: CredentialRules { is_stored: false, may_receive_stored: false },
     writers: Writers::Unchecked,
     is_read_by_host: false,
     reset: Some("project reset"),
@@ -37,7 +39,7 @@ pub(super) const NAME: &str = "the project's file";
 #[derive(Default)]
 pub(crate) struct ProjectFile {
     /// The nearest project, trusted or not. The `project` commands act on this project.
-    pub found: Option<Project>,
+    pub nearest: Option<Project>,
     /// The nearest trusted project. Only its file applies.
     trusted: Option<Project>,
     layers: Vec<ConfigLayer>,
@@ -52,7 +54,7 @@ impl SourceReader for ProjectFile {
             SourceInfo {
                 entry: Some(EntryKind::Key),
                 is_logged: true,
-                ..SourceInfo::new("project", "the project", Kind::Choice)
+                ..SourceInfo::new("project", "the project", Kind::Explicit)
             }
         }
     }
@@ -96,13 +98,13 @@ impl SourceReader for ProjectFile {
                     _ => Trust::None,
                 }
             });
-            source.found.get_or_insert_with(|| project.clone());
+            source.nearest.get_or_insert_with(|| project.clone());
             if project.is_trusted() {
                 source.trusted = Some(project);
                 break;
             }
         }
-        if let Some(nearest) = source.found.as_ref().filter(|nearest| !nearest.is_trusted()) {
+        if let Some(nearest) = source.nearest.as_ref().filter(|nearest| !nearest.is_trusted()) {
             if source.errors.is_empty() {
                 source.warnings.extend(nearest.untrusted_warning(inputs.host()));
             }
@@ -113,7 +115,7 @@ impl SourceReader for ProjectFile {
         if let Some(project) = &source.trusted {
             let mut alternative_undo =
                 format!("run `{}`", inputs.host().command_line("project untrust"));
-            if source.found != source.trusted || project.trusted_through().is_some() {
+            if source.nearest != source.trusted || project.trusted_through().is_some() {
                 let trusted_folder = project.trusted_through().unwrap_or(project.root());
                 alternative_undo += &format!(" in {}", Location::file(trusted_folder));
             }

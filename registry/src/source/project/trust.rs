@@ -112,7 +112,7 @@ fn projects(document: &Document) -> Result<BTreeSet<&str>, Diagnostic> {
         .with_fix("use the version that wrote it, or delete it and trust the projects again"));
     }
     let items = root.get("projects").into_iter().flat_map(ConfigValue::items);
-    let paths = items.filter_map(|item| match item.raw()? {
+    let paths = items.filter_map(|item| match item.node()? {
         // The text is not trimmed, since a folder's name may end in a space.
         Node::Text(path) => Some(path.as_str()),
         _ => None,
