@@ -87,8 +87,12 @@ pub(crate) fn run(
     if context.json {
         return Ok(console.json(&json!({
             "engine": snapshot.engine().name(),
-            "flags": Vec::from_iter(flags.iter().map(|&explanation| WithHidden::new(FlagRow::from(explanation), explanation.layers()))),
-            "settings": Vec::from_iter(settings.iter().map(|&explanation| WithHidden::new(SettingRow::from(explanation), explanation.layers()))),
+            "flags": Vec::from_iter(flags.iter().map(|&explanation| {
+                WithHidden::new(FlagRow::from(explanation), explanation.layers())
+            })),
+            "settings": Vec::from_iter(settings.iter().map(|&explanation| {
+                WithHidden::new(SettingRow::from(explanation), explanation.layers())
+            })),
             "tables": Vec::from_iter(keys.iter().map(|key| WithHidden::new(key, &key.layers))),
             "files": files,
         }))?);

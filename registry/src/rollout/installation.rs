@@ -29,7 +29,8 @@ pub(super) struct Installation {
     /// The last known settings of the user's config file in the home folder.
     #[serde(default)]
     from_file: SettingValues,
-    /// The last known settings of all other config files, keyed by path (see [`FileIdentity::Other`]).
+    /// The last known settings of all other config files, keyed by path (see
+    /// [`FileIdentity::Other`]).
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     from_other_files: BTreeMap<String, SettingValues>,
 }
