@@ -2,7 +2,7 @@
 
 use super::Catalog;
 use crate::declare::ValueKind;
-use crate::text::{is_same, key_parts};
+use crate::text::{is_same_name, key_parts};
 
 /// The name in a pattern that matches any key.
 const ANY_NAME: &str = "*";
@@ -70,7 +70,8 @@ impl KnownKey {
         let mut table = self;
         for name in key_parts(key) {
             // Related keys are declared together, so the newest child is the likeliest.
-            let existing_index = table.children.iter().rposition(|child| is_same(child.name, name));
+            let existing_index =
+                table.children.iter().rposition(|child| is_same_name(child.name, name));
             let index = existing_index.unwrap_or_else(|| {
                 if table.children.is_empty() {
                     table.children.reserve(USUAL_CHILD_COUNT);
@@ -93,7 +94,7 @@ impl KnownKey {
     }
 
     pub fn child(&self, name: &str) -> Option<&Self> {
-        self.children().find(|child| is_same(child.name, name))
+        self.children().find(|child| is_same_name(child.name, name))
     }
 
     /// The child `*`. In some tables the user chooses the names of the entries, and this child

@@ -3,7 +3,7 @@
 use super::{Catalog, Index};
 use crate::declare::{Flag, Host, RemovedFlag, Rule, SettingInfo, Stage, Subject};
 use crate::report::{Diagnostic, Problem, all_closest, closest, did_you_mean, renamed};
-use crate::text::{is_same, quoted};
+use crate::text::{is_same_name, quoted};
 
 /// A flag or a setting that was found by name, and the kind of name that was used.
 #[derive(Debug)]
@@ -77,7 +77,7 @@ impl Catalog {
         let has_name = |info: &&SettingInfo| {
             variable_and_key(info)
                 .chain(info.former_env().iter().copied())
-                .any(|setting_name| is_same(setting_name, name))
+                .any(|setting_name| is_same_name(setting_name, name))
         };
         self.settings().find(has_name).ok_or_else(|| {
             let fix = self
@@ -103,12 +103,13 @@ impl Catalog {
         let by_key = || {
             let index = self
                 .settings()
-                .position(|info| info.config_key().is_some_and(|key| is_same(key, name)))?;
+                .position(|info| info.config_key().is_some_and(|key| is_same_name(key, name)))?;
             Some(self.named(Index::Setting(index), true))
         };
         let by_former_key = || {
             self.settings().enumerate().find_map(|(index, info)| {
-                let former_name = info.former_config().iter().find(|key| is_same(key, name))?;
+                let former_name =
+                    info.former_config().iter().find(|key| is_same_name(key, name))?;
                 let deprecation = Some(renamed(former_name, info.config_key()?, true));
                 Some(Named { deprecation, ..self.named(Index::Setting(index), true) })
             })
@@ -148,7 +149,7 @@ impl Catalog {
         let is_unknown = self.index_of_id(id).is_none();
         let relevant_warnings =
             self.plugin_warnings.iter().filter(move |plugin| match &plugin.ids {
-                Some(ids) => ids.iter().any(|plugin_flag_id| is_same(plugin_flag_id, id)),
+                Some(ids) => ids.iter().any(|plugin_flag_id| is_same_name(plugin_flag_id, id)),
                 None => is_unknown,
             });
         relevant_warnings.map(|plugin| &plugin.warning)
@@ -161,9 +162,11 @@ impl Catalog {
         for index in settings.chain(flags) {
             let subject = self.subject(index);
             let Some(current_variable) = subject.variable() else { continue };
-            let former_name =
-                subject.former_variables().iter().find(|former_name| is_same(former_name, name));
-            if former_name.is_some() || is_same(&current_variable, name) {
+            let former_name = subject
+                .former_variables()
+                .iter()
+                .find(|former_name| is_same_name(former_name, name));
+            if former_name.is_some() || is_same_name(&current_variable, name) {
                 let deprecation =
                     former_name.map(|former_name| renamed(former_name, &current_variable, true));
                 return Some(Named { deprecation, ..self.named(index, false) });
@@ -180,7 +183,7 @@ impl Catalog {
         self.find_variable(name).is_some()
             || removed
                 .chain(self.host.own_variables.iter().copied())
-                .any(|variable| is_same(variable, name))
+                .any(|variable| is_same_name(variable, name))
     }
 
     pub(crate) fn named(&self, index: Index, is_key: bool) -> Named<'_> {
@@ -191,7 +194,7 @@ impl Catalog {
     /// `x`.
     fn id_in<'a>(&self, name: &'a str) -> &'a str {
         match name.split_once('.') {
-            Some((table, id)) if is_same(table, self.host.flags_table) => id,
+            Some((table, id)) if is_same_name(table, self.host.flags_table) => id,
             _ => name,
         }
     }
@@ -242,14 +245,14 @@ impl Catalog {
     /// Advice for a `key` that was found inside a table, but belongs at the top level of the file.
     pub(crate) fn advice_for_misplaced_key(&self, key: &str) -> Option<String> {
         for declared_key in self.settings().filter_map(SettingInfo::config_key) {
-            if !declared_key.get(..key.len()).is_some_and(|start| is_same(start, key)) {
+            if !declared_key.get(..key.len()).is_some_and(|start| is_same_name(start, key)) {
                 continue;
             }
             match declared_key.split_once('.') {
-                None if is_same(declared_key, key) => {
+                None if is_same_name(declared_key, key) => {
                     return Some("move it above the first table".to_owned());
                 }
-                Some((table, _)) if is_same(table, key) => {
+                Some((table, _)) if is_same_name(table, key) => {
                     return Some(format!("move it under [{table}]"));
                 }
                 _ => {}
@@ -259,7 +262,7 @@ impl Catalog {
     }
 
     pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {
-        self.removed_flags.iter().copied().find(|removed| is_same(removed.id, id))
+        self.removed_flags.iter().copied().find(|removed| is_same_name(removed.id, id))
     }
 
     /// Guesses which flag the user meant by the unknown `typed_name`, and returns that flag's id.

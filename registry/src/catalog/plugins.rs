@@ -10,7 +10,7 @@ use super::unmet::unmet_requirements;
 use super::validate::Names;
 use crate::declare::{Engine, Flag, Host, RuntimeFlag};
 use crate::report::{Diagnostic, Location, Problem};
-use crate::text::{are_ids, folded, is_variable, quoted};
+use crate::text::{are_valid_ids, folded, is_variable, quoted};
 
 const MAX_ID_LEN: usize = 64;
 const MAX_TITLE_LEN: usize = 200;
@@ -154,7 +154,7 @@ fn check_fields<'a>(
     location: Option<&'a Location>,
 ) -> Result<Candidate<'a>, Mistake> {
     let mistake = |cause: &str, fix: String| Err((cause.to_owned(), fix));
-    if !are_ids(&flag.id, &[]) || flag.id.len() > MAX_ID_LEN {
+    if !are_valid_ids(&flag.id, &[]) || flag.id.len() > MAX_ID_LEN {
         return mistake(
             "its id is not valid",
             format!("use up to {MAX_ID_LEN} ASCII letters, digits, `_` and inner `-`"),

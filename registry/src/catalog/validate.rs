@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashMapExt};
 use crate::declare::{Flag, Host, RemovedFlag, SettingInfo, Site, Subject, Value};
 use crate::environment::Reading;
 use crate::report::{Diagnostic, Problem};
-use crate::text::{NameKey, is_same, key_parts};
+use crate::text::{NameKey, is_same_name, key_parts};
 
 /// Checks the declarations, and returns the names that they use. `settings` must be sorted by name.
 pub(crate) fn validate(
@@ -83,7 +83,7 @@ fn reject_shared_names(
     for info in settings.iter().filter(|info| info.variable().is_none()) {
         for (host_setting, role) in host_settings {
             let has_same_key =
-                host_setting.config_key().is_some_and(|key| is_same(key, info.name()));
+                host_setting.config_key().is_some_and(|key| is_same_name(key, info.name()));
             if has_same_key || host_setting.name() == info.name() {
                 return clash(Owner::Host(role, host_setting.site), info);
             }
@@ -132,13 +132,13 @@ fn described(subject: Subject<'_>) -> String {
 /// Describes a mistake in a setting's declaration that `setting!` could not find at compile time.
 fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'static str> {
     let is_flag =
-        |id: &str| flags.iter().any(|flag| is_same(flag.id(), id) || flag.is_former_id(id));
+        |id: &str| flags.iter().any(|flag| is_same_name(flag.id(), id) || flag.is_former_id(id));
     if !info.has_well_formed_keys {
         return Some("a `config` that is not bare keys joined by dots");
     }
     for key in info.config_key().iter().chain(info.former_config()) {
         let mut names = key_parts(key);
-        if !names.next().is_some_and(|first| is_same(first, host.flags_table)) {
+        if !names.next().is_some_and(|first| is_same_name(first, host.flags_table)) {
             continue;
         }
         let is_allowed = match Vec::from_iter(names)[..] {
@@ -147,7 +147,7 @@ fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'stat
             // A setting that replaces a removed flag may list the flag's entry as a former key.
             [id] => info.config_key() != Some(key) && !is_flag(id),
             // The key is an option in a flag's entry.
-            [id, option, ..] => is_flag(id) && !is_same(option, Flag::ENABLED_KEY),
+            [id, option, ..] => is_flag(id) && !is_same_name(option, Flag::ENABLED_KEY),
         };
         if !is_allowed {
             return Some(

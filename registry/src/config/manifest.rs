@@ -7,7 +7,7 @@ use crate::catalog::{Plugin, PluginWarning};
 use crate::declare::{RuntimeFlag, Stage};
 use crate::files::toml_files_in;
 use crate::report::{Diagnostic, Location, Problem, Severity, closest};
-use crate::text::{is_same, quoted};
+use crate::text::{is_same_name, quoted};
 
 /// The version of the manifest format. A manifest with no `version` key is assumed to have this
 /// version.
@@ -128,7 +128,7 @@ fn ids_in(root: ConfigValue<'_>) -> Option<Vec<String>> {
 /// invalid, because a later release may know them.
 fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
     let is_among =
-        |known_keys: &[&str], key: &str| known_keys.iter().any(|name| is_same(name, key));
+        |known_keys: &[&str], key: &str| known_keys.iter().any(|name| is_same_name(name, key));
     // Each entry is the id of the enclosing flag (`None` at the top level), the key and its value.
     let mut unknown_entries = Vec::new();
     for (key, value) in root.entries().filter(|(key, _)| !is_among(&TOP_KEYS, key)) {
@@ -213,7 +213,7 @@ fn read_flag(
     let stage = |value: ConfigValue<'_>| {
         Stage::ALL
             .into_iter()
-            .find(|stage| value.text().is_some_and(|text| is_same(text, stage.name())))
+            .find(|stage| value.text().is_some_and(|text| is_same_name(text, stage.name())))
     };
     flag = flag
         .stage(fields.optional("stage", &stages, stage).unwrap_or_default())

@@ -5,7 +5,7 @@ use std::{fmt, ptr};
 
 use super::{Engine, Prerequisite, Stage};
 use crate::report::{Diagnostic, renamed};
-use crate::text::{are_ids, declared_variable, folded, or_empty, unwrapped};
+use crate::text::{are_valid_ids, declared_variable, folded, on_one_line, or_empty};
 
 /// A feature flag, as declared by [`flag!`](crate::flag!).
 ///
@@ -58,7 +58,7 @@ impl Flag {
 
     /// The declaration's doc comment, on one line.
     pub fn description(&self) -> String {
-        unwrapped(self.doc)
+        on_one_line(self.doc)
     }
 
     /// The flag's own environment variable, or `""` if it has none.
@@ -246,7 +246,7 @@ impl FlagFields {
         let (former_ids, former_env) = (or_empty(self.former_ids), or_empty(self.former_env));
         assert!(!doc.is_empty(), "flag! needs a doc comment: it is the description users see");
         assert!(
-            are_ids(id, former_ids),
+            are_valid_ids(id, former_ids),
             "`id` and `former_ids` take ASCII letters, digits, `_` and inner `-`"
         );
         let env = declared_variable(self.env, former_env);

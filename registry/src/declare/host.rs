@@ -7,7 +7,7 @@ use super::{Engine, Folder, PrefixedOption, Site};
 use crate::environment::{Environment, FindOrigins};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
-use crate::text::{are_ids, is_variable};
+use crate::text::{are_valid_ids, is_variable};
 
 /// Describes the host, which is the program that embeds the registry: its engines, its home folder
 /// and its environment variables.
@@ -163,7 +163,10 @@ impl Host {
     #[must_use]
     #[track_caller]
     pub const fn flags_table(mut self, name: &'static str) -> Self {
-        assert!(are_ids(name, &[]), "a table's name takes ASCII letters, digits, `_` and `-`");
+        assert!(
+            are_valid_ids(name, &[]),
+            "a table's name takes ASCII letters, digits, `_` and `-`"
+        );
         self.flags_table = name;
         self
     }

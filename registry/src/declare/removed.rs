@@ -2,7 +2,7 @@
 
 use super::{Engine, Host, Site};
 use crate::report::{Diagnostic, Problem, Severity};
-use crate::text::{are_ids, is_variable};
+use crate::text::{are_valid_ids, is_variable};
 
 /// The record of a removed flag, as declared by `removed_flag!`.
 #[doc(hidden)]
@@ -53,7 +53,7 @@ impl RemovedFlagFields {
     pub const fn declare(self, site: Site) -> RemovedFlag {
         let id = self.id.expect("removed_flag! needs `id: \"...\"`");
         let engines = self.engines.expect("removed_flag! needs `engines: [...]`");
-        assert!(are_ids(id, &[]), "`id` takes ASCII letters, digits, `_` and inner `-`");
+        assert!(are_valid_ids(id, &[]), "`id` takes ASCII letters, digits, `_` and inner `-`");
         if let Some(env) = self.env {
             assert!(is_variable(env), "`env` must match [A-Za-z_][A-Za-z0-9_]*");
         }

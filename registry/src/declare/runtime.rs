@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use parking_lot::Mutex;
 
 use super::{Engine, Flag, FlagFields, Site, Stage};
-use crate::text::{printable, unwrapped};
+use crate::text::{on_one_line, printable};
 
 /// A flag that is declared at run time. A plugin that is not compiled into the program declares its
 /// flags in this way.
@@ -133,7 +133,7 @@ impl RuntimeFlag {
         requires: Vec<&'static Flag>,
     ) -> &'static Flag {
         // A plugin's text is printed on terminals, so its control characters must be escaped.
-        let leak_printable = |text: &str| &*printable(&unwrapped(text)).leak();
+        let leak_printable = |text: &str| &*printable(&on_one_line(text)).leak();
         let fields = FlagFields {
             id: Some(self.id.clone().leak()),
             title: Some(leak_printable(&self.title)),

@@ -15,7 +15,7 @@ use super::version;
 use crate::catalog::Catalog;
 use crate::decisions::{Context, RolloutDecision};
 use crate::redact;
-use crate::text::{printable, unwrapped};
+use crate::text::{on_one_line, printable};
 
 /// The most characters of a kill switch's reason that are shown to the user.
 pub(super) const MAX_REASON_LEN: usize = 200;
@@ -137,7 +137,7 @@ impl<'a> CompiledFeatures<'a> {
 /// Makes a description safe to show: without secrets or control characters, on one line, and short.
 /// The description comes from the network, and is written to terminals and logs.
 fn as_reason(description: &str) -> Option<String> {
-    let mut reason = printable(&unwrapped(&redact::masked(description)));
+    let mut reason = printable(&on_one_line(&redact::masked(description)));
     if reason.chars().count() > MAX_REASON_LEN {
         reason = reason.chars().take(MAX_REASON_LEN - 1).chain(['…']).collect();
     }

@@ -19,7 +19,7 @@ use unleash_yggdrasil::strategy_upgrade::upgrade;
 
 use super::version;
 use crate::report::is_typo;
-use crate::text::{is_same, quoted};
+use crate::text::{is_same_name, quoted};
 
 /// The most strategies and constraints that one feature may have. The engine uses a stack frame for
 /// each strategy and constraint, so a very large feature could overflow the stack.
@@ -204,9 +204,11 @@ pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
     // These likely mistakes differ from the right key by more letters than `is_typo` allows.
     const OTHER_FORMS: [(&str, &str); 3] =
         [("strategy", "strategies"), ("dependency", "dependencies"), ("invert", "inverted")];
-    is_same(typed, key)
+    is_same_name(typed, key)
         || is_typo(typed, key)
-        || OTHER_FORMS.iter().any(|&(form, correct_key)| correct_key == key && is_same(typed, form))
+        || OTHER_FORMS
+            .iter()
+            .any(|&(form, correct_key)| correct_key == key && is_same_name(typed, form))
 }
 
 pub(super) fn is_percentage(parameter: &str) -> bool {

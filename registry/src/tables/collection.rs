@@ -8,7 +8,7 @@ use crate::catalog::Catalog;
 use crate::declare::Flag;
 use crate::redact::masked;
 use crate::report::{Diagnostic, Problem, is_typo};
-use crate::text::is_same;
+use crate::text::is_same_name;
 
 /// All the tables of one program, sorted by their config key.
 #[derive(Debug)]
@@ -41,7 +41,9 @@ impl Tables {
         let host = catalog.host();
         let first = names.first()?;
         let flag = flag_index_of(names, catalog);
-        if is_reserved_table(first, host) || (is_same(first, host.flags_table) && flag.is_none()) {
+        if is_reserved_table(first, host)
+            || (is_same_name(first, host.flags_table) && flag.is_none())
+        {
             return None;
         }
         self.0.iter().enumerate().find_map(|(position, &table)| {
@@ -53,7 +55,8 @@ impl Tables {
             let names_to_skip = if flag.is_some() { 2 } else { 0 };
             let is_prefix = flag == flag_index_of(&prefix, catalog)
                 && start.iter().zip(&prefix).skip(names_to_skip).all(|(name, declared_name)| {
-                    name == declared_name || (!table.is_typed() && is_same(name, declared_name))
+                    name == declared_name
+                        || (!table.is_typed() && is_same_name(name, declared_name))
                 });
             if !is_prefix {
                 return None;
@@ -100,7 +103,7 @@ impl Tables {
         });
         match names.find(|declared_name| {
             is_typo(first, declared_name)
-                || (is_same(first, declared_name) && first != *declared_name)
+                || (is_same_name(first, declared_name) && first != *declared_name)
         }) {
             Some(intended_name) => Err(unknown_name_error.with_fix(format!(
                 "did you mean `{intended_name}{}`?",
@@ -128,7 +131,7 @@ impl Tables {
             }
         }
         if flag_index_of(&names, catalog).is_some()
-            && names.get(2).is_none_or(|name| is_same(name, Flag::ENABLED_KEY))
+            && names.get(2).is_none_or(|name| is_same_name(name, Flag::ENABLED_KEY))
         {
             return None;
         }

@@ -12,7 +12,7 @@ use super::error::ReadError;
 use super::probe::{Probe, ProbeFn};
 use super::rules::KeyRules;
 use crate::declare::{Engine, Site, ValueKind};
-use crate::text::{is_dotted_key, is_variable, or_empty, unwrapped};
+use crate::text::{is_dotted_key, is_variable, on_one_line, or_empty};
 
 /// A table's value, with its type erased.
 pub(crate) type ErasedValue = Arc<dyn Any + Send + Sync>;
@@ -73,7 +73,7 @@ impl TableInfo {
 
     /// The declaration's doc comment, on one line.
     pub fn description(&self) -> String {
-        unwrapped(self.doc)
+        on_one_line(self.doc)
     }
 
     /// The prefix of the environment variables that set the table's keys, if the declaration gives

@@ -11,7 +11,7 @@ use super::values::{for_each_leaf, scalar_text};
 use crate::catalog::KnownKey;
 use crate::config::{ConfigValue, Node};
 use crate::redact::is_credential;
-use crate::text::{is_same, key_parts};
+use crate::text::{is_same_name, key_parts};
 
 /// A table's shape (its keys and the kinds of their values), and the parsed patterns of its
 /// declaration.
@@ -59,7 +59,7 @@ impl Pattern {
     fn part_matches(&self, names: &[&str], name: &str) -> bool {
         names.is_empty()
             || names.iter().any(|&listed_name| {
-                listed_name == name || (!self.is_spelling_exact && is_same(listed_name, name))
+                listed_name == name || (!self.is_spelling_exact && is_same_name(listed_name, name))
             })
     }
 

@@ -6,7 +6,7 @@ use super::shape::{Shape, Wanted};
 use crate::catalog::Catalog;
 use crate::declare::{Flag, Host};
 use crate::report::{Diagnostic, Problem};
-use crate::text::{is_dotted_key, is_same};
+use crate::text::{is_dotted_key, is_same_name};
 
 /// Fails on the first mistake in the declarations of `tables`.
 pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), Diagnostic> {
@@ -34,16 +34,18 @@ pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), D
 /// returns that flag's index.
 pub(super) fn flag_index_of(names: &[&str], catalog: &Catalog) -> Option<usize> {
     match names {
-        [table, id, ..] if is_same(table, catalog.host().flags_table) => catalog.index_of_id(id),
+        [table, id, ..] if is_same_name(table, catalog.host().flags_table) => {
+            catalog.index_of_id(id)
+        }
         _ => None,
     }
 }
 
 /// Whether this library itself reads the top-level table `name`.
 pub(super) fn is_reserved_table(name: &str, host: &Host) -> bool {
-    (host.has_log_table && is_same(name, "log"))
-        || (host.rollout_prefix.is_some() && is_same(name, "rollout"))
-        || host.profiles.is_some_and(|profiles| is_same(name, profiles))
+    (host.has_log_table && is_same_name(name, "log"))
+        || (host.rollout_prefix.is_some() && is_same_name(name, "rollout"))
+        || host.profiles.is_some_and(|profiles| is_same_name(name, profiles))
 }
 
 /// What is wrong with a table's declaration, as the end of a sentence that starts with the table's
@@ -69,8 +71,8 @@ fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String
     let first = names.first()?;
     let host = catalog.host();
     let is_below_flag = flag_index_of(&names, catalog).is_some()
-        && names.get(2).is_none_or(|name| !is_same(name, Flag::ENABLED_KEY));
-    if is_reserved_table(first, host) || (is_same(first, host.flags_table) && !is_below_flag) {
+        && names.get(2).is_none_or(|name| !is_same_name(name, Flag::ENABLED_KEY));
+    if is_reserved_table(first, host) || (is_same_name(first, host.flags_table) && !is_below_flag) {
         return Some(format!("is in `[{first}]`, which the library reads itself"));
     }
     let mut known_key = &catalog.keys;
@@ -108,12 +110,12 @@ fn may_match(shape: &Shape, pattern: &str) -> bool {
 /// Whether two tables would read the same keys or the same environment variables.
 fn overlap(first: &TableInfo, second: &TableInfo, host: &Host) -> bool {
     let is_below_flag = |table: &TableInfo| {
-        table.key_segments().next().is_some_and(|name| is_same(name, host.flags_table))
+        table.key_segments().next().is_some_and(|name| is_same_name(name, host.flags_table))
     };
     let share_keys = is_below_flag(first) == is_below_flag(second)
-        && first.key_segments().zip(second.key_segments()).all(|(a, b)| is_same(a, b));
+        && first.key_segments().zip(second.key_segments()).all(|(a, b)| is_same_name(a, b));
     share_keys
         || first.env_prefix().is_some_and(|prefix| {
-            second.env_prefix().is_some_and(|second_prefix| is_same(prefix, second_prefix))
+            second.env_prefix().is_some_and(|second_prefix| is_same_name(prefix, second_prefix))
         })
 }

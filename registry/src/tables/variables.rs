@@ -8,7 +8,7 @@ use super::{Part, TableInfo};
 use crate::catalog::Catalog;
 use crate::config::Node;
 use crate::environment::Environment;
-use crate::text::is_same;
+use crate::text::is_same_name;
 
 impl TableInfo {
     /// Finds the environment variables that set a key of this table. For each variable, returns its
@@ -54,7 +54,7 @@ impl TableInfo {
     fn key_of_variable(&self, words: &str, files: &[Part]) -> Option<(Vec<String>, Shape, bool)> {
         let (mut shape, mut path, mut is_field) = (self.shape().clone(), Vec::new(), false);
         for word in words.split("__") {
-            let field = shape.names().into_iter().find(|name| is_same(name, word));
+            let field = shape.names().into_iter().find(|name| is_same_name(name, word));
             let spelling_in_files = || {
                 let mut tables = files.iter().filter_map(|part| self.find(part.root()?, &path));
                 tables.find_map(|table| Some(table.spellings(word).next()?.0))

@@ -7,7 +7,9 @@ mod words;
 
 pub use self::duration::parse_duration;
 pub(crate) use self::names::{NameKey, folded, is_dotted_key, is_variable, key_parts};
-pub(crate) use self::names::{are_ids, compare_folded, declared_variable, is_same, or_empty};
+pub(crate) use self::names::{
+    are_valid_ids, compare_folded, declared_variable, is_same_name, or_empty,
+};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
 
@@ -59,6 +61,6 @@ pub(crate) fn quoted_key(key: &str) -> String {
 }
 
 /// Joins the lines of a doc comment into one line.
-pub(crate) fn unwrapped(doc: &str) -> String {
+pub(crate) fn on_one_line(doc: &str) -> String {
     doc.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -12,7 +12,7 @@ pub fn folded(name: &str) -> String {
 }
 
 /// Whether two names are equal, ignoring case and the difference between `-` and `_`.
-pub(crate) fn is_same(a: &str, b: &str) -> bool {
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
     a.len() == b.len() && (a == b || compare_folded(a, b).is_eq())
 }
 
@@ -38,7 +38,7 @@ impl<'a> NameKey<'a> {
 
 impl PartialEq for NameKey<'_> {
     fn eq(&self, other: &Self) -> bool {
-        is_same(&self.0, &other.0)
+        is_same_name(&self.0, &other.0)
     }
 }
 
@@ -101,10 +101,10 @@ pub(crate) const fn or_empty(names: Option<&'static [&'static str]>) -> &'static
 
 /// Whether `first` and each of `others` is a valid id. An id is made of ASCII letters, digits, `_`
 /// and `-`, and does not start with `-`.
-pub(crate) const fn are_ids(first: &str, others: &[&str]) -> bool {
+pub(crate) const fn are_valid_ids(first: &str, others: &[&str]) -> bool {
     is_identifier(first.as_bytes(), true)
         && match others {
-            [next, rest @ ..] => are_ids(next, rest),
+            [next, rest @ ..] => are_valid_ids(next, rest),
             [] => true,
         }
 }
@@ -172,7 +172,7 @@ mod tests {
         {
             assert!(key_parts(key).eq(key.split('.')), "{key}");
             for allows_wildcard in [false, true] {
-                let is_valid = |name| are_ids(name, &[]) || (allows_wildcard && name == "*");
+                let is_valid = |name| are_valid_ids(name, &[]) || (allows_wildcard && name == "*");
                 let expected = key.split('.').all(is_valid);
                 assert_eq!(is_dotted_key(key, allows_wildcard), expected, "{key}");
             }

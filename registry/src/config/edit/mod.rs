@@ -12,7 +12,7 @@ use super::{Node, Table};
 use crate::catalog::Catalog;
 use crate::declare::{Flag, Host, SettingInfo, Value};
 use crate::environment::Reading;
-use crate::text::is_same;
+use crate::text::is_same_name;
 
 /// A change to one flag's entry in a config file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -111,7 +111,7 @@ impl KeyPart {
     }
 
     fn matches(&self, key: &str) -> bool {
-        self.names.iter().any(|name| name == key || (!self.is_exact && is_same(name, key)))
+        self.names.iter().any(|name| name == key || (!self.is_exact && is_same_name(name, key)))
     }
 
     /// The entries of `table` that this part matches.
@@ -185,7 +185,7 @@ impl Edit {
         let mut is_in_flag = false;
         // A key inside a flag's entry must be found under every spelling and former id of the flag.
         if let [table, id, _, ..] = &mut path[..]
-            && is_same(&table.names[0], catalog.host().flags_table)
+            && is_same_name(&table.names[0], catalog.host().flags_table)
             && let Some(flag_index) = catalog.index_of_id(&id.names[0])
         {
             table.is_exact = false;

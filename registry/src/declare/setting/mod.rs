@@ -20,7 +20,7 @@ pub use self::unit::Unit;
 pub use self::value::Value;
 use crate::declare::{Engine, Flag, Site};
 use crate::redact::Secret;
-use crate::text::{declared_variable, is_dotted_key, or_empty, unwrapped};
+use crate::text::{declared_variable, is_dotted_key, on_one_line, or_empty};
 
 /// A typed setting, as declared by [`setting!`](crate::setting!).
 /// [`Registry::get`](crate::Registry::get) returns its value as a `T`.
@@ -90,7 +90,7 @@ impl SettingInfo {
 
     /// The declaration's doc comment, on one line.
     pub fn description(&self) -> String {
-        unwrapped(&self.doc)
+        on_one_line(&self.doc)
     }
 
     /// A description of the valid values, for users to read.

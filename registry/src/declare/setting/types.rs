@@ -10,7 +10,7 @@ use bytesize::ByteSize;
 use super::accepts::CustomRule;
 use super::{Accepts, Rule, Value};
 use crate::redact::Secret;
-use crate::text::is_same;
+use crate::text::is_same_name;
 
 /// The types that a setting can have. A setting either has a `default`, or its type is wrapped in
 /// an `Option`.
@@ -117,7 +117,10 @@ impl<E: SettingEnum> CustomType for E {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        Self::VALUES.iter().find(|(word, _)| is_same(word, text)).map(|(_, value)| value.clone())
+        Self::VALUES
+            .iter()
+            .find(|(word, _)| is_same_name(word, text))
+            .map(|(_, value)| value.clone())
     }
 
     /// Returns `""` for a value that is missing from `VALUES`. The catalog rejects a setting that

@@ -9,7 +9,7 @@ use super::names::{self, NameMatch};
 use super::{Checker, keys};
 use crate::report::{Problem, all_closest, did_you_mean};
 use crate::rollout::decider::MAX_REASON_LEN;
-use crate::text::{folded, quoted, unwrapped};
+use crate::text::{folded, on_one_line, quoted};
 
 impl<'a> Checker<'a> {
     pub(super) fn check_all(&mut self, root: &'a Node<'a>) {
@@ -110,7 +110,7 @@ impl<'a> Checker<'a> {
     fn check_effect(&mut self, feature: &Node<'_>, index: usize, is_kill_switch: bool) {
         if is_kill_switch {
             if let Some((place, reason)) = feature.text("description")
-                && unwrapped(reason).chars().count() > MAX_REASON_LEN
+                && on_one_line(reason).chars().count() > MAX_REASON_LEN
             {
                 let message = format!("users see only {MAX_REASON_LEN} characters of this reason");
                 self.findings.note(place, Problem::InvalidValue, &message, "shorten it");

@@ -2,7 +2,7 @@
 //! same as in Rust's `std::env::consts`.
 
 use crate::report::closest;
-use crate::text::is_same;
+use crate::text::is_same_name;
 
 /// The possible values of one property, `os` or `arch`.
 pub(super) struct Platforms {
@@ -48,7 +48,7 @@ impl Platforms {
 
     /// The fix to suggest when `typed` is not one of the possible values.
     pub fn suggestion(&self, typed: &str) -> String {
-        let alias = self.aliases.iter().find(|(alias, _)| is_same(alias, typed));
+        let alias = self.aliases.iter().find(|(alias, _)| is_same_name(alias, typed));
         match alias.map(|&(_, name)| name).or_else(|| closest(typed, self.names())) {
             Some(name) if name != typed && !typed.contains(',') => {
                 format!("did you mean `{name}`?")

@@ -12,7 +12,7 @@ use crate::report::{Diagnostic, Problem, is_typo};
 use crate::rollout::decider::Decider;
 use crate::rollout::rules::Rules;
 use crate::rollout::version;
-use crate::text::{is_same, quoted};
+use crate::text::{is_same_name, quoted};
 
 const INSTALLATIONS: u32 = 10_000;
 
@@ -57,8 +57,9 @@ pub(crate) fn made_up_context(
 /// Fails if `name` is a misspelling of a built-in property. Otherwise `OS=windows`, for example,
 /// would be ignored, and the simulation would use this machine's `os`.
 fn ensure_no_near_miss(name: &str) -> Result<(), Diagnostic> {
-    let is_near_miss =
-        |built_in: &&str| name != *built_in && (is_same(name, built_in) || is_typo(name, built_in));
+    let is_near_miss = |built_in: &&str| {
+        name != *built_in && (is_same_name(name, built_in) || is_typo(name, built_in))
+    };
     match ["os", "arch", "version"].into_iter().find(is_near_miss) {
         Some(intended_name) => {
             let message = format!("no installation has the context name {}", quoted(name));

@@ -9,7 +9,7 @@ use crate::catalog::{Catalog, KnownKey};
 use crate::config::ConfigValue;
 use crate::report::{Diagnostic, Problem, did_you_mean};
 use crate::source::Inputs;
-use crate::text::{folded, is_same, quoted};
+use crate::text::{folded, is_same_name, quoted};
 
 /// A key in the wrong table is reported only if its name has at least this length. A shorter name,
 /// such as `model`, may have a meaning of its own in the other table.
@@ -88,7 +88,7 @@ impl<'a> TypoCheck<'a> {
         let names = Vec::from_iter(route.steps(self.file).map(|(name, _)| name));
         let is_known =
             names.iter().try_fold(&self.root, |declared, name| declared.child(name)).is_some();
-        if is_known || matches!(names[..], [name] if is_same(name, "env")) {
+        if is_known || matches!(names[..], [name] if is_same_name(name, "env")) {
             return None;
         }
         self.key(route).into_iter().next()
@@ -122,7 +122,7 @@ impl<'a> TypoCheck<'a> {
             // The user chooses the names in this table, so a name is checked only if a declared
             // top-level key has exactly the same name.
             (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
-            _ if self.is_root(declared) && is_same(name, "env") => warnings.extend(
+            _ if self.is_root(declared) && is_same_name(name, "env") => warnings.extend(
                 value.entries().filter_map(|(name, value)| self.variable_warning(name, value)),
             ),
             _ => {
@@ -172,7 +172,7 @@ impl<'a> TypoCheck<'a> {
     ) -> Option<Diagnostic> {
         let mut fix = match key.rsplit_once('.') {
             None => "move it above the first table".to_owned(),
-            Some((table, last)) if is_same(last, name) => format!("move it under [{table}]"),
+            Some((table, last)) if is_same_name(last, name) => format!("move it under [{table}]"),
             Some((table, last)) => format!("move it under [{table}], and call it `{last}`"),
         };
         match self

@@ -8,7 +8,7 @@ use crate::declare::Flag;
 use crate::report::{Diagnostic, Location, Problem, all_closest, closest, did_you_mean, is_typo};
 use crate::source::Inputs;
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
-use crate::text::{are_ids, folded, is_same, quoted};
+use crate::text::{are_valid_ids, folded, is_same_name, quoted};
 
 /// The maximum number of warnings of one kind for a file. A final warning says how many more keys
 /// have the same problem.
@@ -50,8 +50,8 @@ impl ConfigLayer {
                 KeyKind::Other if self.is_rollout_context(key, catalog) => {}
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
                     let first_name = key.route.steps(root).next().map_or("", |(name, _)| name);
-                    let is_variable = is_policy && is_same(first_name, VARIABLES_TABLE);
-                    let is_in_flags_table = is_same(first_name, catalog.host().flags_table);
+                    let is_variable = is_policy && is_same_name(first_name, VARIABLES_TABLE);
+                    let is_in_flags_table = is_same_name(first_name, catalog.host().flags_table);
                     let mut flags = Vec::new();
                     if !is_policy && !is_in_flags_table {
                         find_misplaced_flags(key.name, key.value, key.table, catalog, &mut flags);
@@ -85,14 +85,15 @@ impl ConfigLayer {
     fn is_rollout_context(&self, key: &Key<'_>, catalog: &Catalog) -> bool {
         catalog.host().rollout_prefix.is_some()
             && self.kind.may_set != MaySet::ProjectKeys
-            && is_same(key.name, "context")
-            && is_same(&self.written_name(&key.route), "rollout.context")
+            && is_same_name(key.name, "context")
+            && is_same_name(&self.written_name(&key.route), "rollout.context")
     }
 
     fn removal_advice(&self, key: &Key<'_>, catalog: &Catalog) -> String {
         // Suggest a command only if the key needs no quoting, since the user will paste the command
         // into a shell.
-        let is_plain = are_ids(key.name, &[]) && quoted(key.name) == format!("`{}`", key.name);
+        let is_plain =
+            are_valid_ids(key.name, &[]) && quoted(key.name) == format!("`{}`", key.name);
         match self.kind.reset {
             Some(reset) if is_plain && key.value.table().is_none() => {
                 format!("run `{} {}`", catalog.host().command_line(reset), key.name)
@@ -185,7 +186,9 @@ impl ConfigLayer {
             _ => None,
         };
         match (self.kind.may_set, typo) {
-            (MaySet::Locks, _) if key.table.is_some_and(|table| is_same(table, POLICY_TABLE)) => {
+            (MaySet::Locks, _)
+                if key.table.is_some_and(|table| is_same_name(table, POLICY_TABLE)) =>
+            {
                 let fix = did_you_mean(&all_closest(key.name, POLICY_KEYS))
                     .unwrap_or(format!("remove it; [policy] has {}", POLICY_KEYS.join(", ")));
                 unknown_name_warning(
@@ -195,7 +198,8 @@ impl ConfigLayer {
                 )
             }
             (MaySet::Locks, typo) => {
-                let is_variable = key.table.is_some_and(|table| is_same(table, VARIABLES_TABLE));
+                let is_variable =
+                    key.table.is_some_and(|table| is_same_name(table, VARIABLES_TABLE));
                 let written_key = if is_variable { key.name } else { &written_key };
                 let message = format!(
                     "{} is not enforced: a policy locks only what is declared, and not the home",
@@ -219,10 +223,9 @@ impl ConfigLayer {
             }
             (_, Some(typo)) => typo,
             (MaySet::All, None)
-                if written_key
-                    .split('.')
-                    .next()
-                    .is_some_and(|first_name| is_same(first_name, catalog.host().flags_table)) =>
+                if written_key.split('.').next().is_some_and(|first_name| {
+                    is_same_name(first_name, catalog.host().flags_table)
+                }) =>
             {
                 let fix = format!(
                     "remove it; in a flag's table, `{}` turns it on or off",
@@ -269,11 +272,11 @@ fn unknown_name_warning(message: String, place: Location, fix: &str) -> Diagnost
 fn fix_for_policy_table(written_key: &str) -> Option<String> {
     let first_name = written_key.split('.').next()?;
     let last_name = written_key.rsplit('.').next()?;
-    if is_typo(first_name, POLICY_TABLE) || is_same(first_name, "policies") {
+    if is_typo(first_name, POLICY_TABLE) || is_same_name(first_name, "policies") {
         Some(format!("did you mean [{POLICY_TABLE}]?"))
-    } else if is_same(first_name, "allow") {
+    } else if is_same_name(first_name, "allow") {
         Some(format!("call that table [{POLICY_TABLE}.allow]"))
-    } else if is_same(last_name, "stages") || is_same(last_name, "contact") {
+    } else if is_same_name(last_name, "stages") || is_same_name(last_name, "contact") {
         Some(format!("move it under [{POLICY_TABLE}]"))
     } else {
         None

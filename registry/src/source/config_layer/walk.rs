@@ -6,7 +6,7 @@ use crate::catalog::{Catalog, Index, KnownKey};
 use crate::config::ConfigValue;
 use crate::declare::{Flag, RemovedFlag};
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
-use crate::text::is_same;
+use crate::text::is_same_name;
 
 /// The table in which a policy can lock settings by the names of their environment variables. The
 /// table exists because many settings have no config key.
@@ -94,8 +94,8 @@ pub(super) fn keys<'a>(
 ) -> Vec<Key<'a>> {
     let (host, mut walk) = (catalog.host(), Walk { catalog, keys: Vec::new() });
     for key in entries(root, None, &Route::default()) {
-        let is_flags = is_same(key.name, host.flags_table);
-        let is_variables = kind.may_set == MaySet::Locks && is_same(key.name, VARIABLES_TABLE);
+        let is_flags = is_same_name(key.name, host.flags_table);
+        let is_variables = kind.may_set == MaySet::Locks && is_same_name(key.name, VARIABLES_TABLE);
         if (is_flags || is_variables) && key.value.table().is_none() {
             walk.add(key, KeyKind::NotATable(None));
         } else if is_flags {
@@ -103,11 +103,12 @@ pub(super) fn keys<'a>(
         } else if is_variables {
             walk.visit_variables(&key);
         } else if kind.may_set == MaySet::Locks
-            && is_same(key.name, POLICY_TABLE)
+            && is_same_name(key.name, POLICY_TABLE)
             && key.value.table().is_some()
         {
             walk.visit_policy(&key);
-        } else if kind.is_read_by_host && host.profiles.is_some_and(|name| is_same(name, key.name))
+        } else if kind.is_read_by_host
+            && host.profiles.is_some_and(|name| is_same_name(name, key.name))
         {
             // Skip the profiles' table. Each selected profile is walked as a separate config layer.
         } else {
@@ -199,7 +200,7 @@ impl<'a> Walk<'a> {
             for option in key.entries() {
                 match options {
                     // Use the flag's name for its `enabled` key, so that messages name the flag.
-                    _ if is_same(option.name, Flag::ENABLED_KEY) => {
+                    _ if is_same_name(option.name, Flag::ENABLED_KEY) => {
                         self.add(Key { name: key.name, ..option }, kind)
                     }
                     Some(options) => self.visit_setting(option, options, Spelling::OF_KEY),
@@ -220,7 +221,7 @@ impl<'a> Walk<'a> {
                     declared,
                     Spelling::OF_KEY.with_part(table.name, declared.name),
                 ),
-                _ if POLICY_KEYS.iter().any(|name| is_same(name, key.name)) => {
+                _ if POLICY_KEYS.iter().any(|name| is_same_name(name, key.name)) => {
                     self.add(key, KeyKind::OfPolicy)
                 }
                 _ => self.add(key, KeyKind::Other),

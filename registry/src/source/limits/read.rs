@@ -8,7 +8,7 @@ use crate::declare::Stage;
 use crate::report::{Diagnostic, Location, Problem, all_closest, did_you_mean};
 use crate::source::Inputs;
 use crate::tables::{Allowed, dotted_pattern, parse_key};
-use crate::text::{is_same, needs_escape, quoted, quoted_key};
+use crate::text::{is_same_name, needs_escape, quoted, quoted_key};
 
 pub(in crate::source) const POLICY_TABLE: &str = "policy";
 pub(in crate::source) const POLICY_KEYS: [&str; 3] = ["contact", "stages", "allow"];
@@ -41,9 +41,9 @@ impl PolicyTable {
         value: ConfigValue<'_>,
         inputs: &Inputs,
     ) -> Vec<Diagnostic> {
-        if is_same(name, "contact") {
+        if is_same_name(name, "contact") {
             Vec::from_iter(self.read_contact(value).err())
-        } else if is_same(name, "stages") {
+        } else if is_same_name(name, "stages") {
             Vec::from_iter(self.read_stages(value).err())
         } else {
             self.read_allow(value, inputs)
@@ -77,7 +77,7 @@ impl PolicyTable {
         let mut allowed = Vec::new();
         for item in value.items() {
             let is_named =
-                |stage: &Stage| item.text().is_some_and(|name| is_same(name, stage.name()));
+                |stage: &Stage| item.text().is_some_and(|name| is_same_name(name, stage.name()));
             allowed.push(Stage::ALL.into_iter().find(is_named).ok_or_else(|| error(item))?);
         }
         let description = match Vec::from_iter(allowed.iter().map(|stage| stage.name())) {
@@ -141,7 +141,7 @@ fn find_rules<'a>(
 fn contains_rules(value: ConfigValue<'_>) -> bool {
     let is_bound = |(name, inner): (&str, ConfigValue<'_>)| {
         let is_scalar = !matches!(inner.node(), Some(Node::Array(_) | Node::Table(_)));
-        is_scalar && (is_same(name, "min") || is_same(name, "max"))
+        is_scalar && (is_same_name(name, "min") || is_same_name(name, "max"))
     };
     value.entries().next().is_some() && !value.entries().any(is_bound)
 }
@@ -156,7 +156,7 @@ fn parse_allowed(names: &[String], value: ConfigValue<'_>) -> Result<Allowed<Nod
         Some(Node::Table(table)) if !table.is_empty() => {
             let mut names = value.entries().map(|(name, _)| name);
             if let Some(unknown_name) =
-                names.find(|name| !is_same(name, "min") && !is_same(name, "max"))
+                names.find(|name| !is_same_name(name, "min") && !is_same_name(name, "max"))
             {
                 let fix =
                     format!("a range has only `min` and `max`, so remove {}", quoted(unknown_name));

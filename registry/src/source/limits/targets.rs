@@ -12,7 +12,7 @@ use crate::report::{Diagnostic, Problem, all_closest, did_you_mean};
 use crate::source::Inputs;
 use crate::source::config_layer::MaySet;
 use crate::tables::{ANY_NAME, Allowed, TableInfo, TableKey, dotted};
-use crate::text::{folded, is_same, quoted_key};
+use crate::text::{folded, is_same_name, quoted_key};
 
 /// Where a rule's key lies relative to a declared key.
 enum Relation<'a> {
@@ -85,7 +85,7 @@ impl WrittenRule {
         }
         let mut warnings = Vec::new();
         for listed_name in self.entry_names().unwrap_or_default() {
-            if declared_names.iter().any(|name| is_same(name, listed_name)) {
+            if declared_names.iter().any(|name| is_same_name(name, listed_name)) {
                 continue;
             }
             let message = format!(
@@ -103,7 +103,8 @@ impl WrittenRule {
     }
 
     fn relation_to<'a>(&'a self, key: &[&'a str]) -> Relation<'a> {
-        let is_match = |(part, name): (&String, &&str)| part == ANY_NAME || is_same(part, name);
+        let is_match =
+            |(part, name): (&String, &&str)| part == ANY_NAME || is_same_name(part, name);
         if !self.names.iter().zip(key).all(is_match) {
             return Relation::Unrelated;
         }
@@ -213,7 +214,7 @@ impl WrittenRule {
     ) -> Result<(), Diagnostic> {
         matches.description = Some(describe_entries(&self.name(), &self.entry_names()?));
         matches.declared_entries.push(entry.to_owned());
-        if !self.entry_names()?.iter().any(|name| is_same(name, entry)) {
+        if !self.entry_names()?.iter().any(|name| is_same_name(name, entry)) {
             matches.targets.push(target);
         }
         Ok(())
