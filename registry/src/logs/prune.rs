@@ -8,8 +8,7 @@ use super::stored::{StoredFile, StoredLog, StoredLogs};
 use crate::files::{advisory, if_found, open_regular};
 use crate::report::Diagnostic;
 
-/// A file that was written more recently than this is never removed, because its session may still
-/// be running.
+/// A file that was written within this time is never removed. Its session may still be running.
 const MIN_AGE: Duration = Duration::from_secs(60 * 60);
 
 /// The limits that tell [`Registry::prune_logs`](crate::Registry::prune_logs) which files to
@@ -36,7 +35,7 @@ impl Prune {
         Self::default()
     }
 
-    /// Removes the files that were last written longer ago than `age`.
+    /// Removes the files whose last write is older than `age`.
     pub fn older_than(self, age: Duration) -> Self {
         Self { older_than: Some(age), ..self }
     }
@@ -89,8 +88,8 @@ impl Prune {
 /// Removes `file`, unless the file has been written since the logs were listed. Returns whether the
 /// file was removed.
 fn remove_if_unchanged(log: &StoredLog, file: &StoredFile) -> io::Result<bool> {
-    // Hold the lock that writers take on the log's active file, so that a session which resumes
-    // cannot append or rotate meanwhile.
+    // Take the writers' lock on the active file. A resumed session then cannot append or rotate
+    // while we remove `file`.
     let has_active_file = log.files.iter().any(|file| file.path() == log.path());
     let active_file = if has_active_file {
         open_regular(log.path(), File::options().read(true)).ok()

@@ -29,11 +29,11 @@ pub struct LogReader {
     /// The files that were read to their end, or skipped.
     finished: HashSet<FileVersion>,
     last_finished: Option<FileVersion>,
-    /// Whether lines may be missing. This is set if rotation has deleted the file that we finished
-    /// last, because some newer files may have been deleted too.
+    /// Whether lines may be missing. If rotation has deleted `last_finished`, it may also have
+    /// deleted newer files that we never read.
     has_gap: bool,
     /// Whether the first file of the queue is no longer the active file, and so is complete.
-    is_front_rotated: bool,
+    is_current_file_rotated: bool,
     /// The part of the current line that has been read so far.
     line: Vec<u8>,
 }
@@ -50,7 +50,7 @@ impl FileVersion {
     }
 }
 
-/// Which files are opened when a log has more than [`MAX_OPEN_FILES`] unread files.
+/// Which files to open if the number of unread files exceeds [`MAX_OPEN_FILES`].
 #[derive(Clone, Copy)]
 enum FilesToOpen {
     Oldest,
@@ -67,7 +67,7 @@ impl LogReader {
             finished: HashSet::new(),
             last_finished: None,
             has_gap: false,
-            is_front_rotated: false,
+            is_current_file_rotated: false,
             line: Vec::new(),
         }
     }
@@ -116,8 +116,8 @@ impl LogReader {
         Ok(lines.into())
     }
 
-    /// Returns a warning if the log was rotated faster than it was read, so that lines may be
-    /// missing before the line that was returned last. Each gap is reported once.
+    /// Returns a warning if lines may be missing before the latest returned line. This happens when
+    /// rotation deletes files before the reader reaches them. Each gap is reported once.
     pub fn take_gap(&mut self) -> Option<Diagnostic> {
         if !std::mem::take(&mut self.has_gap) {
             return None;
@@ -142,11 +142,11 @@ impl LogReader {
             if self.line.ends_with(b"\n") || self.line.len() as u64 >= MAX_LINE_LEN {
                 return Ok(true);
             }
-            if self.is_front_rotated {
+            if self.is_current_file_rotated {
                 self.last_finished = Some(FileVersion::of(file.get_ref())?);
                 self.finished.extend(self.last_finished);
                 self.queue.pop_front();
-                self.is_front_rotated = false;
+                self.is_current_file_rotated = false;
                 // Nothing will be added to a rotated file, so its unfinished last line is returned
                 // as it is.
                 if !self.line.is_empty() {
@@ -157,7 +157,7 @@ impl LogReader {
             match id.size_at(&self.path)? {
                 // The file has been rotated. Read it once more, because lines may have been added
                 // between our last read and the rotation.
-                None => self.is_front_rotated = true,
+                None => self.is_current_file_rotated = true,
                 // Another program has emptied the file.
                 Some(size) if size < file.stream_position()? => {
                     file.rewind()?;
@@ -172,8 +172,8 @@ impl LogReader {
     /// accepts.
     fn skip_to_last_lines(&mut self, count: usize, keep: &impl Fn(&str) -> bool) -> io::Result<()> {
         self.open_unread(FilesToOpen::Newest)?;
-        // Even if `count` is 0, look for one line, so that the reader never stops in the middle of
-        // a line.
+        // Look for at least one line, even if `count` is 0. Otherwise the reader could stop in the
+        // middle of a line.
         let mut lines_wanted = count.max(1);
         for index in (0..self.queue.len()).rev() {
             let file = &mut self.queue[index].0;

@@ -35,9 +35,8 @@ pub struct SessionLog {
 impl SessionLog {
     pub(super) fn new(log: Arc<Log>) -> Self {
         CALLSITE.register();
-        // Ask every filter about the span. A filter stores its answer, and the filter's layer reads
-        // that answer when the span is created. We ignore the answers, because the session needs
-        // its span whatever the log level is.
+        // Call `enabled` only for its side effect: each filter stores an answer, which its layer
+        // reads when the span is created. We create the span even if every filter refuses it.
         tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
         let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
         span.with_subscriber(|(id, dispatch)| {
@@ -48,8 +47,8 @@ impl SessionLog {
         Self { log, span }
     }
 
-    /// The session's span. Wherever the span is entered or attached with `.instrument`, events go
-    /// to the session's file and not to the global log.
+    /// The session's span. Events inside this span go to the session's file, and not to the global
+    /// log. Enter the span, or attach it with `.instrument`.
     pub fn span(&self) -> Span {
         self.span.clone()
     }

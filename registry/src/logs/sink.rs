@@ -14,11 +14,10 @@ use super::flusher::{FLUSH_DELAY, Flush, Flusher};
 use super::line;
 use crate::report::{Diagnostic, Location, Problem};
 
-/// Each time this many more bytes are pending, the flusher thread is asked to write at once.
+/// The flusher is asked to write at once whenever the pending bytes reach a multiple of this size.
 const BATCH_BYTES: usize = 256 << 10;
-/// When this many bytes are pending, a thread that logs must write the pending bytes before it adds
-/// a line. The batch that is being written does not count towards this limit, and can reach the
-/// same size.
+/// The limit on pending bytes. At the limit, the logging thread writes them itself before it adds a
+/// line. The current batch is counted separately, and can be just as large.
 const MAX_PENDING_BYTES: usize = 512 << 10;
 /// While a log is failing, callers wait at least this long between attempts to write it.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
@@ -56,7 +55,7 @@ struct Writer {
     file: RotatingFile,
     /// Lines taken from `pending` and not yet written.
     batch: Vec<u8>,
-    /// How many dropped lines the next call of [`Sink::flush`] must report.
+    /// How many lines were dropped since the last [`Sink::flush`]. The next call reports them.
     dropped_since_flush: u64,
 }
 
@@ -77,9 +76,9 @@ impl Sink {
                 .outage
                 .as_ref()
                 .is_some_and(|outage| outage.last_attempt.elapsed() < RETRY_PAUSE);
-            let may_try = is_urgent || !has_just_failed;
+            let may_attempt_write = is_urgent || !has_just_failed;
             let write = || self.write_and_report(self.writer.lock(), None);
-            if !may_try || MutexGuard::unlocked(&mut pending, write).is_err() {
+            if !may_attempt_write || MutexGuard::unlocked(&mut pending, write).is_err() {
                 pending.dropped_count += 1;
                 return;
             }
@@ -175,7 +174,8 @@ impl Sink {
         outcome
     }
 
-    /// Writes what the previous attempt left in the batch, and then the pending lines.
+    /// Writes any lines that are left over from the previous attempt. Then writes the pending
+    /// lines.
     fn write_batches(&self, writer: &mut Writer, deadline: Option<Instant>) -> io::Result<()> {
         writer.file.append(&mut writer.batch, deadline)?;
         let mut pending = self.pending.lock();

@@ -1,5 +1,4 @@
-//! Finding what an event takes from the spans around it: the spans' fields, and the session whose
-//! log receives the event.
+//! Finding an event's span fields and its session. Both come from the spans around the event.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -27,9 +26,9 @@ thread_local! {
 }
 
 struct ThreadSpans {
-    /// The spans that this thread has entered, each with its session. An event's chain of parent
-    /// spans can miss some entered spans, for two reasons. A session's span has no parent. Also, a
-    /// span that was made outside a session may be entered inside a session.
+    /// The spans that this thread has entered, each with its session. An event's chain of parents
+    /// can miss some of them. The chain stops at a session's span, which has no parent. The chain
+    /// also misses the session if the event's span was created outside that session.
     entered_spans: Vec<(Id, Option<Session>)>,
     /// The span fields of the last event, as text. While `cache_key` is unchanged, the next event
     /// reuses this text and `session`. The reuse saves a lock and several atomic operations for
@@ -110,14 +109,13 @@ pub(super) fn fields_and_session<S: Subscriber + for<'a> LookupSpan<'a>>(
             thread.cache_key = cache_key;
         }
         add_fields(&thread.fields);
-        // For an event with an explicit parent, take the session out of the cache. The cache is
-        // cleared only when this thread enters or leaves a span, so the cache could keep the
-        // session's log alive for ever.
+        // Do not cache the session of an event with an explicit parent. This thread may never enter
+        // or leave a span again, so the cache could keep the session's log alive for ever.
         if cache_key.is_some() { thread.session.clone() } else { thread.session.take() }
     };
-    // This function can run inside itself: a span closes during the outer call, and another layer
-    // logs an event in response. The thread's state is then borrowed already, so the inner call
-    // uses an empty state.
+    // This function can be re-entered: a span closes during the outer call, and another layer logs
+    // an event in response. The thread's state is then borrowed already, so the inner call uses an
+    // empty state.
     let outcome = THREAD_SPANS
         .try_with(|thread| thread.try_borrow_mut().map(|mut thread| look_up(&mut thread)));
     let session = match outcome {

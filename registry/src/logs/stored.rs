@@ -37,10 +37,10 @@ pub struct StoredFile {
 }
 
 impl StoredLogs {
-    /// Finds the logs of the program `name`. `global` is the global log's active file, the file
-    /// that is being written. A folder under `home` counts as a session if it has a `logs` folder,
-    /// unless that `logs` folder holds the global log. Symbolic links below `home` are not
-    /// followed, so the search cannot loop or leave the home.
+    /// Finds the logs of the program `name`. `global` is the path of the global log's active file.
+    /// A folder under `home` is a session if it has a `logs` subfolder. The global log's folder
+    /// does not count. Symbolic links below `home` are not followed, so the search cannot loop or
+    /// leave the home.
     pub(crate) fn find(name: &str, home: Option<&Path>, global: Option<&Path>) -> Self {
         let mut stored_logs = Self::default();
         if let Some(global) = global {
@@ -74,11 +74,11 @@ impl StoredLogs {
         stored_logs
     }
 
-    fn add(&mut self, session: Option<String>, active: &Path, read_metadata: ReadMetadata) {
-        match files_of(active, read_metadata) {
+    fn add(&mut self, session: Option<String>, active_path: &Path, read_metadata: ReadMetadata) {
+        match files_of(active_path, read_metadata) {
             Ok(files) if files.is_empty() => {}
-            Ok(files) => self.logs.push(StoredLog { session, path: active.to_owned(), files }),
-            Err(error) => self.warn(active, &error),
+            Ok(files) => self.logs.push(StoredLog { session, path: active_path.to_owned(), files }),
+            Err(error) => self.warn(active_path, &error),
         }
     }
 
@@ -117,11 +117,13 @@ fn subfolders(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(children)
 }
 
-/// The files of the log whose active file is `active`, oldest first.
-fn files_of(active: &Path, read_metadata: ReadMetadata) -> io::Result<Vec<StoredFile>> {
-    let numbers = archives::numbers(active)?.into_iter().rev();
+/// The files of the log whose active file is `active_path`, oldest first.
+fn files_of(active_path: &Path, read_metadata: ReadMetadata) -> io::Result<Vec<StoredFile>> {
+    let numbers = archives::numbers(active_path)?.into_iter().rev();
     let mut files = Vec::new();
-    for path in numbers.map(|number| archives::path(active, number)).chain([active.to_owned()]) {
+    for path in
+        numbers.map(|number| archives::path(active_path, number)).chain([active_path.to_owned()])
+    {
         if let Some(metadata) = if_found(read_metadata(&path))?.filter(fs::Metadata::is_file) {
             files.push(StoredFile {
                 path,

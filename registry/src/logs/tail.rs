@@ -16,7 +16,7 @@ pub(super) fn start_of_last_lines(
     keep: &impl Fn(&str) -> bool,
 ) -> io::Result<u64> {
     let mut block_start = file.metadata()?.len();
-    // This holds the end of a line whose start is in a block that has not been read yet.
+    // The end of a line that starts in an earlier block. That block is not read yet.
     let mut partial_line = Vec::new();
     while block_start > 0 {
         let length = block_start.min(BLOCK_BYTES);
@@ -27,7 +27,7 @@ pub(super) fn start_of_last_lines(
         block.append(&mut partial_line);
         let mut line_end = block.len();
         let line_starts = memchr::memrchr_iter(b'\n', &block).map(|newline| newline + 1);
-        // The first line of the file is the only line that follows no newline.
+        // The file's first line has no newline before it, so add its start separately.
         let first_line_start = if block_start == 0 { Some(0) } else { None };
         for line_start in line_starts.chain(first_line_start) {
             // A last line without a newline is still being written, so it is not counted.

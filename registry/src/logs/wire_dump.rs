@@ -13,9 +13,8 @@ use crate::redact::MASK;
 const DUMP_CRATE: &str = "ureq_proto";
 const DUMP_TARGET: &str = "ureq_proto::util";
 
-/// Filters the dump out of `targets`, unless the user has asked for the dump with a rule that names
-/// `ureq_proto`. A rule for `ureq` is not enough, although `tracing` would apply that rule to every
-/// target that starts with `ureq`.
+/// Filters the dump out of `targets`, unless a filter rule names `ureq_proto`. `tracing` matches
+/// targets by prefix, so a rule for `ureq` would otherwise enable the dump too.
 pub(super) fn exclude_unless_named(targets: Targets) -> Targets {
     let is_named = targets
         .iter()

@@ -1,4 +1,4 @@
-//! Deciding which hosts are reached without a proxy: this machine, and the hosts in `NO_PROXY`.
+//! Deciding which hosts bypass the proxy: this machine, and the hosts in `NO_PROXY`.
 
 use std::net::IpAddr;
 
@@ -92,8 +92,8 @@ impl Entry {
     }
 }
 
-/// Whether `host` is a domain name. The URL parser rejects an incomplete address such as `192.168`,
-/// but it accepts `*` and `;`, so the characters are checked too.
+/// Whether `host` is a domain name. The URL parser rules out partial IP addresses such as
+/// `192.168`. It allows `*` and `;` in a domain, so we also check the characters.
 fn is_domain(host: &str) -> bool {
     matches!(Host::parse(host), Ok(Host::Domain(_)))
         && host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))

@@ -16,28 +16,29 @@ const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
 /// Returns the variables that make a Node.js child process use the same proxies as [`choose`].
 ///
-/// Set each variable that has a value, and remove each variable that has `None`. The list is empty
-/// if no proxy is set, or if the only proxy is a SOCKS proxy. Node does not support SOCKS. Node
-/// also ignores CIDR ranges in `NO_PROXY`. So if only a range exempts a host, Node still uses the
-/// proxy for that host.
+/// The caller should set each variable that is `Some`, and remove each variable that is `None`. The
+/// list is empty if no proxy is set, or if the only proxy is a SOCKS proxy. Node does not support
+/// SOCKS. Node also ignores CIDR ranges in `NO_PROXY`. So Node uses the proxy for a host unless
+/// another kind of entry exempts it.
 ///
 /// These variables can make other programs fail. For a program other than Node, use
 /// [`other_variables`] instead.
 ///
 /// [`choose`]: super::choose
 pub fn node_variables(environment: &Environment) -> Vec<(&'static str, Option<Secret>)> {
-    let proxy_for_node = |variable| {
+    let proxy_for_nodejs = |variable| {
         let proxy = proxy_or_fallback(environment, variable)?;
         if proxy.expose().starts_with("http") { Some(proxy) } else { None }
     };
-    let (http, https) = (proxy_for_node(HTTP_PROXY), proxy_for_node(HTTPS_PROXY));
+    let (http, https) = (proxy_for_nodejs(HTTP_PROXY), proxy_for_nodejs(HTTPS_PROXY));
     if http.is_none() && https.is_none() {
         return Vec::new();
     }
     let mut variables = vec![("NODE_USE_ENV_PROXY", Some(Secret::new("1")))];
     variables.extend(in_both_spellings(HTTP_PROXY, http));
     variables.extend(in_both_spellings(HTTPS_PROXY, https));
-    variables.extend(in_both_spellings(NO_PROXY, Some(no_proxy(environment, entries_for_node))));
+    variables
+        .extend(in_both_spellings(NO_PROXY, Some(no_proxy_value(environment, entries_for_nodejs))));
     variables.extend(in_both_spellings(ALL_PROXY, None));
     variables
 }
@@ -56,7 +57,7 @@ pub fn other_variables(environment: &Environment) -> Vec<(&'static str, Option<S
         }
     }
     if !variables.is_empty() {
-        let exempt_hosts = no_proxy(environment, entries_for_others);
+        let exempt_hosts = no_proxy_value(environment, entries_for_other_programs);
         variables.extend(in_both_spellings(NO_PROXY, Some(exempt_hosts)));
     }
     variables
@@ -79,7 +80,7 @@ fn in_both_spellings(
 
 /// Builds the child's `NO_PROXY` from the user's entries and the loopback hosts. `rewrite` turns
 /// one entry into the entries that mean the same to the child.
-fn no_proxy(environment: &Environment, rewrite: fn(&str) -> Vec<String>) -> Secret {
+fn no_proxy_value(environment: &Environment, rewrite: fn(&str) -> Vec<String>) -> Secret {
     let mut entries: Vec<_> =
         no_proxy_entries(environment).chain(LOOPBACK_HOSTS).flat_map(rewrite).collect();
     let mut seen_entries = HashSet::new();
@@ -89,7 +90,7 @@ fn no_proxy(environment: &Environment, rewrite: fn(&str) -> Vec<String>) -> Secr
 }
 
 /// Node's `fetch` and `http.get` read `NO_PROXY` differently, so some entries are written twice.
-fn entries_for_node(text: &str) -> Vec<String> {
+fn entries_for_nodejs(text: &str) -> Vec<String> {
     // If we cannot parse an entry, we pass it on unchanged. The child may understand the entry.
     let Some(entry) = Entry::parse(text) else { return vec![text.to_owned()] };
     let hosts = match entry.hosts {
@@ -104,11 +105,10 @@ fn entries_for_node(text: &str) -> Vec<String> {
     hosts.into_iter().map(|host| with_port(host, entry.port)).collect()
 }
 
-fn entries_for_others(text: &str) -> Vec<String> {
+fn entries_for_other_programs(text: &str) -> Vec<String> {
     let Some(Entry { hosts, port }) = Entry::parse(text) else {
-        // The child may understand an entry that we cannot parse, so we pass it on. The exception
-        // is an entry that seems to have an invalid port, because an invalid port makes Python's
-        // httpx fail.
+        // The child may understand an entry that we cannot parse, so we pass it on. But drop the
+        // entry if it seems to have an invalid port, which makes Python's httpx fail.
         return if text.contains([':', '[']) { Vec::new() } else { vec![text.to_owned()] };
     };
     let host = match hosts {

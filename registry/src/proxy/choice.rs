@@ -59,9 +59,8 @@ impl Reason {
 /// `ALL_PROXY`. A loopback host, or a host in `NO_PROXY`, is reached directly.
 ///
 /// # Errors
-/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. An invalid
-/// variable is an error because a direct connection could send traffic where the user does not want
-/// it.
+/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. There is no
+/// fallback to a direct connection, because the user may not want traffic to bypass the proxy.
 pub fn choose(environment: &Environment, url: &str) -> Result<Choice, Diagnostic> {
     let direct = |variable, reason| Ok(Choice { proxy: None, variable, reason });
     let url = Url::parse(url.trim()).ok().filter(Url::has_host).ok_or_else(|| {

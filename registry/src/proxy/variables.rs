@@ -55,8 +55,8 @@ pub(super) fn read_proxy_url(
         .with_fix(fix))
 }
 
-/// Returns the proxy's URL with a scheme and without a path, or `None` if `text` is not a proxy's
-/// URL. A missing scheme means `http`.
+/// Normalises a proxy's URL: drops the path, and adds `http://` if the scheme is missing. Returns
+/// `None` if `text` is not a proxy's URL.
 pub(super) fn normalised_proxy_url(text: &str) -> Option<String> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("http", text));
     let scheme = match scheme.to_ascii_lowercase().as_str() {
@@ -70,8 +70,8 @@ pub(super) fn normalised_proxy_url(text: &str) -> Option<String> {
     // default port.
     let url = Url::parse(&format!("proxy://{rest}")).ok()?;
     let path = &url[Position::BeforePath..];
-    // Some mistakes parse as a URL with the wrong host, and leave the real host in the path. Examples
-    // are a `/` in the password (`kim:1/x@proxy`) and a missing slash (`http:/proxy`).
+    // A mistyped URL may still parse, with the real host in its path. Examples are a `/` in the
+    // password (`kim:1/x@proxy`) and a missing slash (`http:/proxy`).
     let has_no_scheme = rest == text;
     let is_host_in_path = path.contains('@')
         || (path.len() > 1 && url.port().is_none() && (has_no_scheme || path.starts_with("//")));

@@ -17,7 +17,8 @@ use super::values::{is_common_word, is_one_of, looks_random, starts_with_placeho
 pub(super) fn name_around(text: &str, at: usize) -> Range<usize> {
     let before = text_before(text, at);
     let start = at - (before.len() - before.trim_end_matches(is_name_char).len());
-    // Leave out the rest of an escape such as `\n` or `%26` that comes just before the name.
+    // An escape such as `\n` or `%26` may come just before the name. Its letters and digits are not
+    // part of the name.
     let escape_len = match text.as_bytes()[start.saturating_sub(1)..] {
         [b'\\', b'u', ..] => "u0026".len(),
         [b'\\', b'n' | b'r' | b't', ..] => 1,
@@ -59,7 +60,7 @@ fn piped_to_stdin(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opt
     Some(value_range(&text[..pipe_position], start))
 }
 
-/// Finds the secret where the name and the secret are two separate entries, as in
+/// Finds a secret that is in a separate field from its name, as in
 /// `{"name": "API_KEY", "value": "secret"}`. Kubernetes's `env`, JSON lists of headers, XML
 /// attributes and property lists all have this form.
 fn labelled_value(text: &str, name: &CredentialName<'_>, name_end: usize) -> Option<Range<usize>> {
@@ -192,8 +193,8 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
     let inside = in_quotes(limit_lookahead(text, start), start)?;
     // If a colon follows the string, the string is a key in a JSON object, and not a value.
     let is_followed_by_colon = text[after_quote(text, inside.end)..].starts_with(':');
-    // The name and the next item count as a pair only if the name is the list's first item. Further
-    // on in a list, the name is probably just one word among others.
+    // Only the list's first item can be the name in a pair. A later item is probably just one word
+    // among others.
     let opens_pair =
         name.before.trim_end_matches(['"', '\'', '\\']).trim_end().ends_with(['(', '[']);
     let is_pair =
@@ -213,16 +214,16 @@ fn in_sentence(text: &str, name: &CredentialName<'_>, name_end: usize) -> Option
     ];
     const MAX_WORDS: usize = 5;
     let mut at = name_end;
-    // The secret must come after the name, "is" or "was", with only linking words in between.
+    // The secret must follow the name or the word "is" or "was". Only linking words may come in
+    // between.
     let mut value_may_follow = true;
     for _ in 0..MAX_WORDS {
         let start = after_blanks(text, at);
         let word = preview(text, start);
-        // If we are not sure that the name is a credential's, the secret must be the very next
-        // word. The word must also have a capital letter, because a word in lower case may be a
-        // hash.
-        let is_doubtful = at > name_end || !word.contains(char::is_uppercase);
-        if start == at || (!name.is_surely_credential && is_doubtful) {
+        // If the name is only a possible credential, the secret must be the very next word. The
+        // word must also have a capital letter, because a word in lower case may be a hash.
+        let is_weak_candidate = at > name_end || !word.contains(char::is_uppercase);
+        if start == at || (!name.is_surely_credential && is_weak_candidate) {
             return None;
         }
         // As in SQL's `CREATE USER kim PASSWORD 'secret'`.

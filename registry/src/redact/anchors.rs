@@ -1,4 +1,4 @@
-//! An anchor is a word or prefix, such as `password` or `ghp_`, that shows that a secret may be
+//! An anchor is a word or prefix, such as `password` or `ghp_`. It signals that a secret may be
 //! near. Each anchor has a rule, which says how to find the secret.
 //!
 //! To find the anchors in a text, the three bytes at each position are hashed and looked up in a
@@ -58,8 +58,8 @@ const WORDS: &[(&str, Rule)] = &[
     ("sig", Rule::Name),
     ("appid", Rule::Name),
     ("code=", Rule::Name),
-    // This finds `instance_id`. The anchor is the end of that name, because the first letters,
-    // "ins", occur in too many other words.
+    // This finds `instance_id`. The filter checks an anchor's first three letters, and "ins" is too
+    // common, so we use the end of the name.
     ("ce_id", Rule::Name),
     ("bearer", Rule::Name),
     ("bearer", Rule::Bearer),
@@ -108,7 +108,7 @@ const fn anchor(index: usize) -> (&'static str, Rule) {
 }
 
 /// Hashes the first three bytes of `bytes`. The result is `bits` bits long. Four bytes are quicker
-/// to load than three. The fourth has no effect, because the multiplier's lowest byte is zero.
+/// to load than three. The fourth byte has no effect, because the multiplier's lowest byte is zero.
 #[inline(always)]
 const fn hash(bytes: [u8; 4], bits: u32) -> usize {
     (u32::from_le_bytes(bytes).wrapping_mul(0x9e37_7900) >> (32 - bits)) as usize
@@ -116,7 +116,7 @@ const fn hash(bytes: [u8; 4], bits: u32) -> usize {
 
 const FILTER_BITS: u32 = 14;
 
-/// For each hash, whether some anchor starts with three bytes that have this hash.
+/// Indexed by hash. An entry is true if the first three bytes of some anchor have that hash.
 static FILTER: [bool; 1 << FILTER_BITS] = {
     let (mut filter, mut index) = ([false; 1 << FILTER_BITS], 0);
     while index < ANCHOR_COUNT {

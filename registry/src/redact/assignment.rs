@@ -25,7 +25,7 @@ struct Assignment<'a> {
     name: &'a CredentialName<'a>,
     name_is_quoted: bool,
     /// Whether the separator is `:`. Otherwise it is one of the other [`SEPARATORS`], such as `=`.
-    is_colon: bool,
+    separator_is_colon: bool,
     /// Whether a space follows the separator, as it does in prose and in source code.
     has_space_before_value: bool,
     /// Where the value starts.
@@ -48,8 +48,8 @@ pub(super) fn assigned_secret(
     let separator_position = after_blanks(text, name_syntax_end);
     let mut separator_end = after_any(text, separator_position, &SEPARATORS)?;
     let rest = &text[separator_position..];
-    let is_colon = text[separator_position..separator_end] == *":";
-    if !is_colon {
+    let separator_is_colon = text[separator_position..separator_end] == *":";
+    if !separator_is_colon {
         // Skip the rest of `==` or `=>`.
         separator_end = skip_while(text, separator_end, |c| c == '=' || c == '>');
     }
@@ -59,15 +59,15 @@ pub(super) fn assigned_secret(
     }
     let mut start = after_whitespace(text, separator_end);
     // In `password= user=kim` the value is empty, and the next word is another field.
-    let is_empty = rest.starts_with("= ")
+    let is_value_empty = rest.starts_with("= ")
         && separator_position == name_syntax_end
         && text[skip_while(limit_lookahead(text, start), start, is_name_char)..].starts_with('=');
     // `::` is part of a path, as in `token::refresh`.
-    if rest.starts_with("::") || is_empty {
+    if rest.starts_with("::") || is_value_empty {
         return None;
     }
     // A YAML tag, such as `!!binary`, comes before the value.
-    if is_colon && text[start..].starts_with('!') {
+    if separator_is_colon && text[start..].starts_with('!') {
         let tag_end =
             skip_while(limit_lookahead(text, start), start, |c| c == '!' || c.is_ascii_lowercase());
         let next_start = after_blanks(text, tag_end);
@@ -79,19 +79,25 @@ pub(super) fn assigned_secret(
     }
     let name_is_quoted = after_name_quote > name_end;
     let has_space_before_value = start > separator_end;
-    let assignment =
-        Assignment { text, name, name_is_quoted, is_colon, has_space_before_value, start };
+    let assignment = Assignment {
+        text,
+        name,
+        name_is_quoted,
+        separator_is_colon,
+        has_space_before_value,
+        start,
+    };
 
     let is_on_next_line =
         start > after_blanks(text, separator_end) && !text[separator_end..start].contains('!');
     let looks_random_at = |position| looks_random(preview(text, position));
-    // If we are not sure that the name is a credential's, a YAML list under the name is masked only
-    // if the list's first item looks randomly generated.
+    // The name is only a possible credential. So mask a YAML list under it only if the first item
+    // looks randomly generated.
     if is_on_next_line && !name.is_surely_credential && text[start..].starts_with("- ") {
         return if looks_random_at(start + 2) { Some(indented_block(text, start)) } else { None };
     }
-    // If we are not sure that the name is a credential's, or if the value is on the next line
-    // without an indent, the value itself must look like a secret.
+    // The value must look random in two cases: the name is only a possible credential, or the value
+    // is on the next line without an indent.
     if !name.is_surely_credential || (is_on_next_line && !text[..start].ends_with(BLANKS)) {
         return if looks_random_at(start) { Some(assignment.secret_range()) } else { None };
     }
@@ -105,7 +111,7 @@ pub(super) fn assigned_secret(
         return Some(block);
     }
     let text_ahead = &limit_lookahead(text, start)[start..];
-    if is_colon && has_space_before_value && starts_with_type(text_ahead) {
+    if separator_is_colon && has_space_before_value && starts_with_type(text_ahead) {
         // In source code such as `password: str = "..."`, only a string after the type is a secret.
         let equals_position = start + text_ahead.find([',', ')', ';', '\n', '='])?;
         let literal_start = after_any(text, equals_position, &["= "])?;
@@ -129,8 +135,8 @@ pub(super) fn block_scalar(text: &str, start: usize) -> Option<Range<usize>> {
 }
 
 impl Assignment<'_> {
-    /// Whether the value is clearly not a secret. Only nearby text is read, so that a long run of
-    /// harmless values is not read again and again.
+    /// Whether the value is clearly not a secret. This method reads only nearby text, which keeps
+    /// the search linear on a long run of harmless values.
     fn is_harmless(&self) -> bool {
         let Self { text, name, start, .. } = *self;
         let (text_ahead, word) = (&limit_lookahead(text, start)[start..], preview(text, start));
@@ -150,7 +156,7 @@ impl Assignment<'_> {
         if looks_random(word) {
             return false;
         }
-        // A password such as `no,b` only starts with a harmless word, so check that the word is the
+        // The password `no,b` starts with the harmless word `no`. So check that the word is the
         // whole value.
         let is_whole_value = is_quoted
             || !name.is_password()
@@ -159,7 +165,7 @@ impl Assignment<'_> {
             || self.name_is_quoted;
         (is_setting_word(word) && is_whole_value)
             // This is a cloud resource's name, such as `arn:...:secret:name`.
-            || (self.is_colon && name.text == "secret" && name.before.ends_with(':'))
+            || (self.separator_is_colon && name.text == "secret" && name.before.ends_with(':'))
             // Here `pwd` means the working directory, and not a password.
             || (name.text == "pwd" && word.starts_with('/'))
             || (name.text.eq_ignore_ascii_case("token") && self.is_lexical_token(word, text_ahead))
@@ -181,7 +187,7 @@ impl Assignment<'_> {
     /// `word` is the value's first word, and `text_ahead` is the nearby text from that word on.
     fn is_prose_or_code(&self, word: &str, text_ahead: &str) -> bool {
         let name = self.name;
-        if !self.is_colon {
+        if !self.separator_is_colon {
             let path_end = skip_while(text_ahead, 0, |c| is_name_char(c) || c == '.' || c == ':');
             let is_call =
                 text_ahead[path_end..].starts_with('(') && !text_ahead.contains(['"', '\'']);
@@ -221,7 +227,7 @@ impl Assignment<'_> {
             let second_string = after_plus.and_then(|at| in_quotes(text, at));
             return enclosed.start..second_string.map_or(enclosed.end, |string| string.end);
         }
-        let end = if self.name_is_quoted && self.is_colon {
+        let end = if self.name_is_quoted && self.separator_is_colon {
             // This is JSON, in which a value without quotes ends at the next comma or brace.
             let json_end = skip_while(text, start, |c| !matches!(c, ',' | '}' | '\n'));
             start + text[start..json_end].trim_end().len()
@@ -249,7 +255,8 @@ impl Assignment<'_> {
         let has_parameters =
             first_word == "digest" || first_word.starts_with("aws4-") || first_word == "oauth";
         let before_indent = name.before.trim_end_matches(is_name_char).trim_end_matches(BLANKS);
-        let is_yaml = self.is_colon && (before_indent.is_empty() || before_indent.ends_with('\n'));
+        let is_yaml =
+            self.separator_is_colon && (before_indent.is_empty() || before_indent.ends_with('\n'));
         if (name.contains("auth") && has_parameters) || (is_yaml && name.is_password()) {
             return line_end();
         }

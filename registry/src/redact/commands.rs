@@ -57,7 +57,8 @@ pub(super) fn find(text: &str, at: usize, secret_ranges: &mut Vec<Range<usize>>)
     let name_end = skip_while(text, at, is_name_char);
     let program = &text[start..name_end];
     let mut words = Words { text, at: after_quote(text, name_end) };
-    // Every program that we know has one of these short options.
+    // Each known program takes a secret after one of these short options. So this tests whether we
+    // know `program`.
     let takes_secrets = ["U", "p", "P", "a", "w", "b"]
         .iter()
         .any(|letter| argument_kind(program, letter).is_some());
@@ -98,18 +99,17 @@ pub(super) fn find(text: &str, at: usize, secret_ranges: &mut Vec<Range<usize>>)
     words.at
 }
 
-/// If `word` is an option that takes a secret, returns the kind of secret, and the offset in `word`
-/// at which a value would start if it were joined to the option.
+/// Parses an option that takes a secret. Returns the kind of secret, and the offset of a joined
+/// value in `word`, such as 2 for `-psecret`. Returns `None` for any other word.
 fn parse_option(program: &str, word: &str) -> Option<(ArgumentKind, usize)> {
     if let Some(long_option) = word.strip_prefix("--") {
         let name = long_option.split('=').next()?;
         return Some((argument_kind(program, name)?, name.len() + "--=".len()));
     }
-    // Options without a value may come first in the same word, as in `curl -sSu`.
+    // Short options can be combined, as in `curl -sSu`. Skip the leading ones that take no value.
     let letters = word.strip_prefix('-')?;
-    let letters_without_value =
-        if matches!(program, "curl" | "htpasswd") { "sSLkfvicBn" } else { "" };
-    let index = skip_while(letters, 0, |c| letters_without_value.contains(c));
+    let switch_letters = if matches!(program, "curl" | "htpasswd") { "sSLkfvicBn" } else { "" };
+    let index = skip_while(letters, 0, |c| switch_letters.contains(c));
     // The value would follow the dash and the option's letter.
     Some((argument_kind(program, letters.get(index..=index)?)?, index + 2))
 }

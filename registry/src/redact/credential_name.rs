@@ -27,7 +27,8 @@ impl<'a> CredentialName<'a> {
             ["?", "&", "&amp;", "\\u0026", "%26", "%3F"].iter().any(|mark| before.ends_with(mark));
         let is_url_signature = is_in_query
             && name.rsplit('-').next().is_some_and(|last| is_one_of(last, &["sig", "signature"]));
-        // `key` alone is a credential in a URL's query, or with a word before it as in "API key".
+        // The name `key` is a credential in two places: in a URL's query, and after a word such as
+        // "API".
         let is_secret_key = name.eq_ignore_ascii_case("key")
             && (is_in_query || is_credential_with_previous_word(text, range));
         // In a URL, `instance_id` is the credential for GitLab's feature flags. Outside a URL,
@@ -66,13 +67,13 @@ impl<'a> CredentialName<'a> {
     }
 
     /// Whether `word` looks like the kind of secret that this name describes: a password, or else
-    /// an API key. Use this strict test where `word` might be unrelated to the name, as in a
+    /// an API key. This check is strict. Use it when `word` might be unrelated to the name, as in a
     /// sentence.
     pub fn looks_like_secret(&self, word: &str) -> bool {
         if self.is_password() { looks_like_password(word) } else { looks_random(word) }
     }
 
-    /// Whether `word` should be masked. Use this test where the syntax shows that `word` is the
+    /// Whether `word` should be masked. Use this check when the syntax shows that `word` is the
     /// name's value.
     pub fn accepts_as_value(&self, word: &str) -> bool {
         if self.is_surely_credential { !starts_with_placeholder(word) } else { looks_random(word) }

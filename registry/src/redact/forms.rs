@@ -9,8 +9,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::values::is_one_of;
 use super::{Secret, json_string};
 
-/// The minimum length of a secret that is masked by its value. A shorter secret would too often
-/// match an ordinary word or number.
+/// The minimum length of a known secret. A shorter secret would too often match an ordinary word or
+/// number.
 pub(super) const MIN_SECRET_LEN: usize = 8;
 
 /// The characters that a URL encodes: all except the characters that RFC 3986 calls unreserved.
@@ -56,9 +56,10 @@ fn parts(secret: &str) -> impl Iterator<Item = &str> {
 /// XML.
 fn forms(secret: &str) -> Vec<String> {
     let mut forms = vec![secret.to_owned()];
-    let url = utf8_percent_encode(secret, ENCODED_IN_URLS).to_string();
-    // If a URL encodes none of the characters, no other format escapes any of them either.
-    if url == secret {
+    let url_encoded = utf8_percent_encode(secret, ENCODED_IN_URLS).to_string();
+    // URL encoding escapes the most characters. If it changes nothing, neither do the other
+    // formats.
+    if url_encoded == secret {
         return forms;
     }
     let debug_escaped = |text: &str| {
@@ -77,7 +78,7 @@ fn forms(secret: &str) -> Vec<String> {
     forms.extend(escaped_once.iter().map(|form| debug_escaped(form)));
     forms.extend(escaped_once);
     let xml = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    forms.extend([url.replace("%20", "+"), url.replace("%2F", "/"), url]);
+    forms.extend([url_encoded.replace("%20", "+"), url_encoded.replace("%2F", "/"), url_encoded]);
     forms.extend([xml.replace('"', "&quot;"), xml]);
     forms
 }

@@ -16,7 +16,7 @@ pub(super) struct Holders {
     by_form: HashMap<Form, Holder>,
     /// The forms of the latest sessions that have ended, oldest first.
     ended_sessions: VecDeque<Vec<Form>>,
-    /// How many forms have lost their last holder, but are still in the set that is masked.
+    /// How many forms are still masked although they have no holder.
     unused_count: usize,
 }
 
@@ -43,8 +43,8 @@ impl Holders {
 
     /// Makes one session a holder of `forms`. Returns the forms that had no holder before.
     ///
-    /// Forms that the process holds are removed from `forms`. So a session with no secret of its
-    /// own ends up with an empty list, and is never added to `ended_sessions`.
+    /// This method also removes from `forms` every form that the process holds. If none is left,
+    /// the session never takes a place in `ended_sessions`.
     pub fn add_for_session(&mut self, forms: &mut Vec<Form>) -> Vec<Form> {
         let mut new_forms = Vec::new();
         forms.retain(|form| match self.by_form.get_mut(form) {

@@ -25,14 +25,14 @@ pub(super) fn masked(text: &str, known_secrets: &KnownSecrets) -> Option<String>
         let is_secret = || {
             // The previous string may be this value's name, as in `["--token", "..."]` and in
             // `{"name": "token", "value": "..."}`.
-            let may_be_labelled = match &key {
+            let may_follow_its_name = match &key {
                 Some(key) => key.eq_ignore_ascii_case("value"),
                 None => previous_string.starts_with('-'),
             };
-            let is_labelled = may_be_labelled && !previous_string.contains([' ', '=']);
+            let follows_its_name = may_follow_its_name && !previous_string.contains([' ', '=']);
             open_brackets.last() == Some(&true)
                 || key.as_deref().is_some_and(is_credential)
-                || (is_labelled && is_credential(&previous_string))
+                || (follows_its_name && is_credential(&previous_string))
         };
         let mut end = at + 1;
         let mut replacement = None;
@@ -77,9 +77,9 @@ pub(super) fn masked(text: &str, known_secrets: &KnownSecrets) -> Option<String>
                 previous_string.clear();
             }
         }
-        // A known secret may be JSON itself, or may look like escaped text. The search of one
-        // decoded value misses such a secret, so we fully mask every key and value that overlaps
-        // the secret.
+        // A known secret may span several JSON values, or may contain what looks like an escape.
+        // The search above sees one decoded value, and misses such a secret. So mask the whole key
+        // or value if it overlaps a known secret.
         if let Some(bytes) = is_secret_byte.get(at..end)
             && !"{}[],: \t\r\n".contains(c)
         {

@@ -7,9 +7,8 @@ use serde::de::{Error, Visitor};
 
 /// Parses a JSON string. `literal` includes the quotes.
 pub(super) fn parse(literal: &str) -> Option<String> {
-    // Reading the string as bytes makes `serde_json` accept half of a surrogate pair and an
-    // unescaped control character. Real programs write both, and their output must still be masked
-    // as JSON.
+    // With `deserialize_bytes`, `serde_json` accepts unpaired surrogates and unescaped control
+    // characters. Real programs write both, and their output must still be masked as JSON.
     serde_json::Deserializer::from_str(literal).deserialize_bytes(LossyString).ok()
 }
 

@@ -45,22 +45,22 @@ pub(super) const KEY_PREFIXES: &[(&str, usize)] = &[
     ("eyJ", 20),
 ];
 
-/// In the table above, this minimum marks a distinctive prefix: only API keys start with it. The
+/// A prefix with this minimum in `KEY_PREFIXES` is distinctive: only API keys start with it. The
 /// text after a distinctive prefix is masked even if the text looks like ordinary words.
 const DISTINCTIVE_MIN_LEN: usize = 6;
 
 /// How many bytes after the prefix are read to decide whether the text is an API key.
 const MAX_EXAMINED_LEN: usize = 64;
 
-/// These look like keys, but are scikit-learn's packages and OpenSSH's names for hardware keys.
+/// These prefixes do not start API keys. They start scikit-learn's package names and OpenSSH's
+/// hardware key types.
 const NOT_KEYS: [&str; 3] = ["sk-learn", "sk-ssh-", "sk-ecdsa-"];
 
 /// The range of the API key whose prefix is at `prefix`. Returns `None` if the text after the
 /// prefix is not an API key.
 pub(super) fn api_key(text: &str, prefix: Range<usize>, min_len: usize) -> Option<Range<usize>> {
-    // A prefix that is not distinctive is ambiguous. After an ambiguous prefix, text that looks
-    // like words is not masked. A `pat-` key is exempt from that test, because the key's UUID would
-    // be mistaken for words.
+    // Ordinary names can also start with an ambiguous prefix, so we reject text that looks like
+    // words. `pat-` keys skip that check, because their UUID looks like words.
     let is_ambiguous = min_len > DISTINCTIVE_MIN_LEN && !text[prefix.clone()].starts_with("pat-");
     // The prefix must start a word. Otherwise the `sk-` in `task-list` would start a key.
     let starts_word = match text.as_bytes()[..prefix.start] {
@@ -76,8 +76,7 @@ pub(super) fn api_key(text: &str, prefix: Range<usize>, min_len: usize) -> Optio
         return None;
     }
     let is_key_char = |c| is_name_char(c) || c == '.';
-    // Only the start of the key is examined, so that a long run of prefixes is not read again and
-    // again.
+    // Examine only the start of the key. This keeps the search linear on a long run of prefixes.
     let window = &text[..text.floor_char_boundary(prefix.end + MAX_EXAMINED_LEN)];
     let examined_text =
         text[prefix.end..skip_while(window, prefix.end, is_key_char)].trim_end_matches('.');

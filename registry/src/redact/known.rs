@@ -16,7 +16,7 @@ use super::mask::with_masks;
 const STRIDE: usize = MIN_SECRET_LEN - 3;
 const FILTER_BITS: u32 = 13;
 
-/// For each hash, whether some sample of a secret has that hash.
+/// Indexed by hash. An entry is true if a sample of some secret has that hash.
 type Filter = Box<[bool; 1 << FILTER_BITS]>;
 
 /// A set of secrets. A set never changes, so a thread that logs takes no lock. Adding secrets makes
@@ -42,7 +42,7 @@ struct Table {
 #[derive(Clone)]
 struct Sample {
     bytes: u32,
-    /// The secret that the bytes are from, in one of the forms in which it may be written.
+    /// The form of the secret that contains these bytes.
     form: Form,
     /// The position of the bytes in `form`.
     offset: usize,
@@ -105,8 +105,8 @@ impl KnownSecrets {
         strides.iter().fold(passes_filter(rest), |any, stride| any | passes_filter(stride))
     }
 
-    /// Adds to `secret_ranges` each secret in `text` that includes the sample `bytes`. The sample
-    /// was read from `text` at the offset `at`.
+    /// Finds the secrets that contain the sample `bytes`, and adds their ranges to `secret_ranges`.
+    /// `at` is the sample's offset in `text`.
     #[cold]
     fn find_at_sample(
         &self,

@@ -10,17 +10,17 @@ pub const MASK: &str = "[REDACTED]";
 pub(super) fn with_masks(text: &str, mut secrets: Vec<Range<usize>>) -> String {
     secrets.sort_unstable_by_key(|secret| secret.start);
     let mut masked = String::with_capacity(text.len() + MASK.len());
-    let mut done_until = 0;
+    let mut consumed_len = 0;
     for secret in secrets {
-        if secret.start >= done_until {
-            masked.extend([&text[done_until..secret.start], MASK]);
+        if secret.start >= consumed_len {
+            masked.extend([&text[consumed_len..secret.start], MASK]);
         }
-        done_until = done_until.max(secret.end);
+        consumed_len = consumed_len.max(secret.end);
         // If the text was masked before, the search may find `[REDACTED` without its closing
         // bracket. Skip that bracket too, so that masking twice changes nothing.
         if text[secret.start..].starts_with(MASK) {
-            done_until = done_until.max(secret.start + MASK.len());
+            consumed_len = consumed_len.max(secret.start + MASK.len());
         }
     }
-    masked + &text[done_until..]
+    masked + &text[consumed_len..]
 }

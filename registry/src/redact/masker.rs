@@ -34,8 +34,8 @@ struct MaskerState {
     known_secrets: ArcSwap<KnownSecrets>,
     /// A number that changes whenever `known_secrets` changes.
     version: AtomicU64,
-    /// Which sessions need each secret to be masked. The mutex is locked while `known_secrets` is
-    /// replaced, but never while text is masked. It is the standard library's mutex, so that
+    /// Tracks who still needs each secret to be masked. The mutex is locked while `known_secrets`
+    /// is replaced, but never while text is masked. It is the standard library's mutex, so that
     /// `Masker` stays `UnwindSafe`.
     holders: Mutex<Holders>,
 }
@@ -94,10 +94,9 @@ impl Masker {
             .unwrap_or_else(|| text.to_owned())
     }
 
-    /// A number that identifies the current set of secrets, even among different maskers. A caller
-    /// that caches the secrets must read the version before it calls
-    /// [`known_secrets`](Self::known_secrets), so that it never stores old secrets under a new
-    /// version.
+    /// A number that identifies the current set of secrets, even among different maskers. To cache
+    /// the secrets, read the version first and [`known_secrets`](Self::known_secrets) second. The
+    /// other order could store old secrets under a new version.
     #[inline]
     pub(crate) fn version(&self) -> u64 {
         self.0.version.load(Acquire)

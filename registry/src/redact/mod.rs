@@ -1,6 +1,6 @@
 //! Finding and masking secrets in text. A secret is recognised by the name before it
-//! (`password=...`), by its shape (`ghp_...`), or by its exact value, if we have been told that
-//! value. A secret whose value we have been told is called a known secret.
+//! (`password=...`), by its shape (`ghp_...`), or by its exact value. A secret is called known if
+//! we have been told its exact value.
 
 mod after_name;
 mod anchors;
@@ -46,8 +46,8 @@ pub fn masked_value(value: &str) -> String {
     let user_start = value.find("://").map_or(0, |scheme| scheme + "://".len());
     let colon_position =
         scan::skip_while(value, user_start, |c| !c.is_whitespace() && !":/[".contains(c));
-    // An `@` does not end a password if it starts an npm scope (`/@scope`) or a container image's
-    // digest.
+    // The `@` of an npm scope (`/@scope`) or of an image digest (`@sha256:`) does not end a
+    // password.
     let ends_password = |&at: &usize| {
         at > colon_position && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
     };

@@ -10,7 +10,7 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     "apitokens", "authtokens", "dbpass", "userpass", "smtppass",
 ];
 
-/// A name that ends in one of these words followed by `key` belongs to a credential. Other names
+/// Words that make `key` a credential when they come just before it, as in `api_key`. Other names
 /// that end in `key`, such as `cache_key`, are ordinary fields.
 #[rustfmt::skip]
 const KINDS_OF_KEY: &[&str] = &[
@@ -44,8 +44,8 @@ const METADATA_ENDINGS: &[&str] = &[
     "version", "fingerprint", "digest", "sha", "commit", "ref",
 ];
 
-/// A name belongs to a credential if its whole last word is in this list. The letters must be a
-/// separate word, because `oauth` and `OLDPWD` are not credentials.
+/// A name belongs to a credential if its last word is in this list. Part of a word does not count,
+/// so `oauth` and `OLDPWD` do not match.
 const LAST_WORDS: &[&str] = &["auth", "pwd", "pw", "jwt", "bearer"];
 
 /// Words that may be added to a credential's name without changing its meaning, as in

@@ -6,8 +6,8 @@ use std::ops::Range;
 pub(super) const QUOTES: [char; 3] = ['"', '\'', '`'];
 pub(super) const BLANKS: [char; 2] = [' ', '\t'];
 
-/// How many bytes a search may look ahead or back while it is not yet sure that there is a secret.
-/// This limit keeps the time to mask a text linear in its length.
+/// How many bytes a search may look ahead or back until it has found a secret. This limit keeps the
+/// masking time linear in the text's length.
 pub(super) const MAX_LOOKAROUND: usize = 80;
 
 /// Whether `c` is an ASCII letter, a digit, `_` or `-`.
@@ -24,7 +24,7 @@ pub(super) fn is_name_char(c: char) -> bool {
     IS_NAME_CHAR.get(c as usize) == Some(&true)
 }
 
-/// The first position at or after `from` whose character `keep` rejects, or the end of the text.
+/// Skips characters from `from` while `keep` accepts them. Returns the position where it stops.
 #[inline(always)]
 pub(super) fn skip_while(text: &str, mut from: usize, keep: impl Fn(char) -> bool) -> usize {
     // Go byte by byte while the text is ASCII, which is faster than decoding characters.
@@ -109,8 +109,8 @@ pub(super) fn preview(text: &str, start: usize) -> &str {
     &text[in_quotes(text, start).unwrap_or_else(word)]
 }
 
-/// The lines from `start` on that are indented at least as far as the first line, as in a YAML
-/// block.
+/// The range of the YAML-style block at `start`. The block ends before the first line with a
+/// smaller indent.
 pub(super) fn indented_block(text: &str, start: usize) -> Range<usize> {
     let indent = |end: usize| end - text[..end].trim_end_matches(BLANKS).len();
     let is_escaped = text[..start].trim_end_matches(BLANKS).ends_with("\\n");
@@ -202,9 +202,8 @@ pub(super) fn in_quotes(text: &str, start: usize) -> Option<Range<usize>> {
     let escaped_backslash_len = 2 * (escapes_per_quote + 1);
     let mut backslashes = 0;
     for (offset, c) in text[quote_start + 1..].char_indices() {
-        // The closing quote has as many backslashes before it as the opening quote. If the value
-        // itself ends in backslashes, each of them is written as `escaped_backslash_len` more
-        // backslashes.
+        // The closing quote has as many backslashes before it as the opening quote. Each backslash
+        // at the end of the value adds another `escaped_backslash_len` backslashes.
         if c == quote && backslashes % escaped_backslash_len == escapes_per_quote {
             return Some(quote_start + 1..quote_start + 1 + offset - escapes_per_quote);
         }

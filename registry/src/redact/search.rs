@@ -1,4 +1,4 @@
-//! Searching a text for secrets in one pass. An anchor is a word, such as `password`, that shows
+//! Searching a text for secrets in one pass. An anchor is a word such as `password`. It signals
 //! that a secret may be near. Each anchor has a rule, which says how to find the secret. The search
 //! applies that rule wherever it finds the anchor.
 //!
@@ -30,13 +30,17 @@ pub(crate) fn without_secrets_in_plain_text(
 ) -> Option<String> {
     match anchors::next_candidate(text.as_bytes(), 0) {
         None => known_secrets.masked(text),
-        Some(first_candidate) => masked_from(text, first_candidate, known_secrets),
+        Some(first_candidate) => mask_from_candidate(text, first_candidate, known_secrets),
     }
 }
 
 /// Runs the rules at `first_candidate` and at every later position where an anchor may start.
 #[inline(never)]
-fn masked_from(text: &str, first_candidate: usize, known_secrets: &KnownSecrets) -> Option<String> {
+fn mask_from_candidate(
+    text: &str,
+    first_candidate: usize,
+    known_secrets: &KnownSecrets,
+) -> Option<String> {
     let mut search = Search { text, ..Search::default() };
     let mut candidate = Some(first_candidate);
     while let Some(at) = candidate {
@@ -74,8 +78,7 @@ fn without_colour_codes(text: &str) -> Option<String> {
 struct Search<'a> {
     text: &'a str,
     secret_ranges: Vec<Range<usize>>,
-    /// The secret that ends last, among the secrets that the rules have found. Anchors inside this
-    /// secret are skipped.
+    /// The secret with the greatest end position so far. Anchors inside this secret are skipped.
     furthest_secret: Range<usize>,
     /// The end of the most recently examined name. A second anchor in that name is skipped.
     name_end: usize,

@@ -345,6 +345,7 @@ fn the_secrets_of_very_many_sessions_are_masked_and_then_freed() {
         secrets.iter().map(|secret| masker.add_session_secrets([secret.as_str()])).collect();
     assert_eq!(count_masked(), secrets.len());
     drop(sessions);
-    // The last 256 sessions keep their secrets, and at most 256 more secrets wait to be removed.
+    // The secrets of the last 256 sessions stay masked. Up to 256 older secrets may not have been
+    // removed yet.
     assert!((256..=512).contains(&count_masked()));
 }

@@ -31,8 +31,8 @@ const TYPES: &[&str] = &[
     "u32", "u64", "usize", "i32", "i64", "Option", "Optional", "Vec", "Box", "Arc", "Cow", "impl",
 ];
 
-/// How a placeholder starts in code or in a template. A placeholder refers to a secret that is kept
-/// elsewhere.
+/// Prefixes that mark a placeholder in code or in a template. A placeholder refers to a secret that
+/// is kept elsewhere.
 #[rustfmt::skip]
 const PLACEHOLDER_STARTS: &[&str] = &[
     "${", "$(", "{{", "process.env", "os.environ", "os.getenv", "os.Getenv", "env::var", "std::env",
@@ -71,14 +71,14 @@ pub(super) fn starts_with_type(text: &str) -> bool {
     let type_text = text.trim_start_matches(['&', '*']);
     let (word, rest) = type_text.split_at(skip_while(type_text, 0, is_name_char));
     let is_letters = word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !looks_random(word);
-    // A name such as `MySecretKey` counts as a type only if punctuation of source code follows it.
-    // At the end of a line, such a name may well be a secret.
-    let is_in_list = rest.trim_start_matches(' ').starts_with([',', ')', ';', '}', '=']);
+    // `MySecretKey` could be a type or a secret. It counts as a type only before punctuation such
+    // as `,` or `)`.
+    let is_before_punctuation = rest.trim_start_matches(' ').starts_with([',', ')', ';', '}', '=']);
     let endings = ["Token", "String", "Key", "Str", "Kind", "Config"];
     let is_type_name = is_letters
         && word.starts_with(char::is_uppercase)
         && (rest.starts_with('<')
-            || (is_in_list && endings.iter().any(|ending| word.ends_with(ending))));
+            || (is_before_punctuation && endings.iter().any(|ending| word.ends_with(ending))));
     let is_borrowed =
         text.starts_with('&') && is_letters && !rest.starts_with(';') && !word.is_empty();
     (TYPES.contains(&word) || is_type_name || is_borrowed)
@@ -118,8 +118,8 @@ pub(super) fn is_version(word: &str) -> bool {
         && digits.split('.').all(|part| part.len() <= 3 && part.parse::<u16>().is_ok())
 }
 
-/// Counts how often `word` changes between letters and digits, or from a lower-case letter to a
-/// capital. Random text has many such changes.
+/// Counts the changes of character class in `word`: letter to digit, digit to letter, and lower
+/// case to upper case. Random text has many such changes.
 pub(super) fn class_changes(word: &str) -> usize {
     let is_class_change = |pair: &&[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', next) => next.is_ascii_alphabetic(),

@@ -28,14 +28,13 @@ struct Parts {
     fix_kind: FixKind,
 }
 
-/// How to reword a fix for an environment variable whose origin is known. An origin is something
-/// that keeps setting the variable, such as a shell hook. Unsetting the variable would not help,
-/// because the origin sets the variable again.
+/// Says how to reword a fix when we know an environment variable's origin. An origin, such as a
+/// shell hook, keeps setting the variable. So "unset it" would not help.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FixKind {
     /// The fix does not mention removing the variable. A note about the origin is added to the fix.
     Plain,
-    /// The fix is "unset it" followed by `rest`. The origin's own advice replaces those two words.
+    /// The fix is "unset it" followed by `rest`. The origin's advice replaces "unset it".
     Unset { rest: &'static str },
     /// The fix already takes the origin into account, and stays as it is.
     NamesOrigin,
@@ -92,8 +91,7 @@ pub enum Problem {
     Untrusted,
     /// An internal flag is turned on.
     Internal,
-    /// The rules for roll-outs cannot be fetched, or the server's answer is not a valid set of
-    /// rules.
+    /// The roll-out rules cannot be fetched, or the server's answer is not a valid set of rules.
     Fetch,
 }
 

@@ -12,8 +12,8 @@ pub use self::shell_syntax::{leftover_quotes, unexpanded_variable};
 pub(crate) use self::suggest::{all_closest, did_you_mean};
 pub use self::suggest::{closest, is_typo};
 
-/// The warning that something is set under its former name. `is_former_in_effect` is false if the
-/// current name is set too. The current name then takes precedence.
+/// Builds the warning for a user who still uses a former name. `is_former_in_effect` is false if
+/// the current name is set too. The current name then takes precedence.
 pub(crate) fn renamed(former: &str, current: &str, is_former_in_effect: bool) -> Diagnostic {
     let (message, fix) = if is_former_in_effect {
         (

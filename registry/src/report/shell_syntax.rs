@@ -4,8 +4,8 @@
 use super::{Diagnostic, Problem};
 use crate::text::is_variable;
 
-/// Returns a warning if the value `text` starts and ends with a quote. That happens when a line
-/// written for a shell is read by something else, such as `docker --env-file`.
+/// Returns a warning if the value `text` starts and ends with a quote. This happens when a program
+/// such as `docker --env-file` reads a line that was meant for a shell.
 ///
 /// The warning has no location. Add a location with [`Diagnostic::at`].
 pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
@@ -22,9 +22,9 @@ pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
     Some(warning)
 }
 
-/// Returns a warning if the value `text` refers to an environment variable that no shell has
-/// expanded. That is so if `text` contains `${NAME}`, or if the whole value or its first path
-/// component is `$NAME` or `%NAME%`.
+/// Returns a warning if the value `text` has an unexpanded environment variable. `${NAME}` counts
+/// anywhere in the value. `$NAME` and `%NAME%` count only as the whole value or as its first path
+/// component.
 ///
 /// The warning has no location. Add a location with [`Diagnostic::at`].
 pub fn unexpanded_variable(text: &str) -> Option<Diagnostic> {

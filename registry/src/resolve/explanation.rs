@@ -14,8 +14,8 @@ pub struct Explanation {
     enabled: bool,
     source: Source,
     trail: Arc<Trail<bool>>,
-    /// What the sources will say about this flag after a restart. The field is set only while this
-    /// flag requires another flag that is waiting for a restart.
+    /// What the sources will say about this flag after a restart. It is `Some` only while one of
+    /// the required flags is waiting for a restart.
     trail_after_restart: Option<Arc<Trail<bool>>>,
 }
 
@@ -38,9 +38,9 @@ impl Explanation {
         self.trail_after_restart.as_ref().unwrap_or(&self.trail)
     }
 
-    /// If the flag changes only at a restart, keeps the flag's value from `previous`, the
-    /// explanation of the previous load. A source that takes effect at once, such as a missing
-    /// prerequisite, can still turn the flag off.
+    /// Keeps the previous load's value if changing the flag requires a restart. The exception is a
+    /// source that takes effect at once, such as a missing prerequisite. It can still turn the flag
+    /// off.
     pub(crate) fn carry_over(&mut self, previous: &Self) {
         if self.flag.restart_required()
             && self.enabled != previous.enabled
@@ -87,7 +87,7 @@ impl Explanation {
         if value_after_restart == self.enabled { None } else { Some(value_after_restart) }
     }
 
-    /// The explanation that a process started now would give.
+    /// The explanation that the flag would have after a restart.
     #[must_use]
     pub fn after_restart(&self) -> Self {
         Self::from_trail(self.flag, self.trail_after_restart().clone())
@@ -124,13 +124,13 @@ impl Explanation {
         sources.filter(|&source| source.is_choice() && source != Source::MasterEnv)
     }
 
-    /// The value and the source that would apply if the user's config file had no entry for the
-    /// flag, ignoring all sources of higher precedence than that file.
+    /// The value and the source that the user's config file overrides, or would override. Only
+    /// sources of lower precedence than that file count.
     #[doc(hidden)]
     pub fn without_config(&self) -> (bool, Source) {
-        let mut weaker_rows =
+        let mut weaker_layers =
             self.layers().iter().filter(|layer| Source::Config.beats(layer.source()));
-        weaker_rows
+        weaker_layers
             .find_map(|layer| Some((*layer.value()?, layer.source())))
             .unwrap_or((false, Source::Default))
     }
@@ -169,16 +169,16 @@ fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
         Stage::Internal => (Problem::Internal, "is internal, and is not meant for general use"),
         _ => return None,
     };
-    let chosen_row = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
-    let chosen_row = chosen_row.filter(|layer| layer.value() == Some(&true))?;
-    let fix = match &chosen_row.advice {
-        Some(advice) if chosen_row.source().beats(Source::Config) => &advice.undo,
+    let deciding_layer = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
+    let deciding_layer = deciding_layer.filter(|layer| layer.value() == Some(&true))?;
+    let fix = match &deciding_layer.advice {
+        Some(advice) if deciding_layer.source().beats(Source::Config) => &advice.undo,
         Some(advice) if let Some(toggle_advice) = &advice.alternative => toggle_advice,
         _ => "reset it, unless you need it",
     };
     let warning = Diagnostic::warning(problem, format!("the flag `{}` {warning_text}", flag.id()))
         .with_fix_of_kind(fix, FixKind::NamesOrigin);
-    Some(match chosen_row.location() {
+    Some(match deciding_layer.location() {
         Some(place) => warning.at(place.clone()),
         None => warning,
     })

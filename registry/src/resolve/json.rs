@@ -50,8 +50,8 @@ pub struct SettingRow {
     pub env: String,
     config_key: Option<String>,
     value: Option<Value>,
-    /// The value as the config key states it. For an opt-out, this field is the opposite of
-    /// `value`.
+    /// The value as it would be written in a config file. For an opt-out, this field is the
+    /// opposite of `value`.
     key_value: Option<Value>,
     pub source: Source,
     default: Option<Value>,

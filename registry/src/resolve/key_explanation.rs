@@ -45,8 +45,8 @@ impl KeyExplanation {
         self.value.as_ref()
     }
 
-    /// The source that decided the value. If the value is a table, the result is the source of
-    /// highest precedence that sets any key in that table.
+    /// The source that decided the value. If the value is a table, several sources may set its
+    /// keys. This method then returns the one with the highest precedence.
     pub fn source(&self) -> Source {
         self.trail.source()
     }

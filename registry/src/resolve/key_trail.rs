@@ -1,7 +1,7 @@
 //! Building the explanation of one key of a table. The explanation has a row (a [`Layer`]) for each
 //! source that sets the table, and a row for each policy rule that covers the key.
 //!
-//! A [`Part`] holds the values that one file, environment variable or override gives the table.
+//! A [`Part`] holds the table's values from one file, environment variable or override.
 
 use std::ptr;
 use std::sync::Arc;
@@ -20,8 +20,7 @@ pub(super) struct KeyTrail<'a> {
     path: &'a [String],
     /// The key's value in the merged table.
     merged_value: Option<ConfigValue<'a>>,
-    /// The values that a policy rule has refused: for this key, for a table that contains this key,
-    /// or for a key nested in this key.
+    /// The policy's refusals of this key, of its parent tables and of its nested keys.
     refusals: Vec<&'a Refusal>,
     rows: Vec<Layer<Value>>,
 }
@@ -59,8 +58,8 @@ impl<'a> KeyTrail<'a> {
         self.rows.iter().any(Layer::wins)
     }
 
-    /// Adds the row for a policy rule. The rule wins if it supplied the value, or if it refused
-    /// every value that the key was given.
+    /// Adds the row for a policy rule. The rule wins if it supplied the value, or if its refusal
+    /// left the key without a value.
     fn add_rule(&mut self, limit: &TableLimit) {
         let is_by_this_rule = |refusal: &&Refusal| Arc::ptr_eq(&refusal.rule, &limit.text);
         let has_refused_every_value =

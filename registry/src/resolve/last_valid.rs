@@ -1,8 +1,7 @@
-//! Keeping a table usable in a running process, when a reload finds that the table's values are not
-//! valid.
+//! Keeping a table usable when a reload finds invalid values in it.
 //!
-//! A table is merged from parts. A [`Part`] holds the values that one file, environment variable or
-//! override gives the table.
+//! A table is merged from parts. A [`Part`] holds the table's values from one file, environment
+//! variable or override.
 
 use std::sync::Arc;
 
@@ -12,12 +11,12 @@ use crate::source::Inputs;
 use crate::tables::{Part, TableInfo, TableLimit};
 
 impl TableState {
-    /// Resolves a table from `parts`. If the merged parts cannot be deserialized at a reload, as
-    /// few parts as possible are reverted to their last valid versions. The result still has the
-    /// error, so that it can be reported.
+    /// Resolves a table from `parts`. If a reload makes the table invalid, this function reverts as
+    /// few parts as possible to their last valid versions. The result keeps the error, so that the
+    /// caller can report it.
     ///
-    /// Whole parts are reverted because dropping a single invalid value is not safe: dropping
-    /// `enabled = "no"`, for example, could start a server.
+    /// Dropping only the invalid value would not be safe. For example, without `enabled = "no"` the
+    /// default could start a server.
     pub(super) fn new_or_last_valid(
         table: &'static TableInfo,
         parts: Vec<Part>,
@@ -32,7 +31,7 @@ impl TableState {
             return state;
         };
         let versions = pair_up(&previous.parts, &state.parts);
-        let merge_with_old = |reverted_indexes: &[usize]| {
+        let merge_reverting = |reverted_indexes: &[usize]| {
             let chosen_parts = versions.iter().enumerate().filter_map(|(index, pair)| {
                 if reverted_indexes.contains(&index) { pair.old } else { pair.new }
             });
@@ -46,7 +45,7 @@ impl TableState {
         let with_one_reverted = reverted_indexes
             .iter()
             .rev()
-            .map(|&index| merge_with_old(&[index]))
+            .map(|&index| merge_reverting(&[index]))
             .find(|state| state.error.is_none());
         let mut result = with_one_reverted.unwrap_or_else(|| {
             // Otherwise revert every changed part, and then bring back each new version that causes
@@ -55,14 +54,14 @@ impl TableState {
                 let remaining_indexes = Vec::from_iter(
                     reverted_indexes.iter().copied().filter(|&other| other != index),
                 );
-                if merge_with_old(&remaining_indexes).error.is_none() {
+                if merge_reverting(&remaining_indexes).error.is_none() {
                     reverted_indexes = remaining_indexes;
                 }
             }
-            merge_with_old(&reverted_indexes)
+            merge_reverting(&reverted_indexes)
         });
-        // A new policy rule may remove a required key from both versions of a file. In that case,
-        // return to the previous rules as well.
+        // A new policy rule may refuse a required key, so that even the old parts are invalid. In
+        // that case, revert the rules too.
         if result.error.is_some() {
             result =
                 Self::new(table, previous.parts.clone(), &previous.limits, inputs, Some(previous));

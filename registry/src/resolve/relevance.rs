@@ -11,15 +11,15 @@ use crate::report::{Diagnostic, Location, closest};
 use crate::source::{Layer, Source};
 use crate::text::key_parts;
 
-/// The flag, setting or table key that the user asked about, with the facts that decide whether a
-/// diagnostic is relevant.
+/// What the user asked about: a flag, a setting or a table key. The fields decide which diagnostics
+/// are relevant.
 #[derive(Default)]
 struct Topic<'a> {
     /// The flag or setting that the user asked about, and every flag and setting that can affect
     /// its value.
     declarations: Vec<Index>,
-    /// Each config key that could set a flag or setting in `declarations`, or else the table key
-    /// that the user asked about. Each key is split at its dots.
+    /// The config keys of `declarations`, split at their dots. If the topic is a table key, this
+    /// holds only that key.
     keys: Vec<Vec<&'a str>>,
     /// The sources that appear in the explanation of any declaration or table key in this topic.
     sources: Vec<Source>,
@@ -30,10 +30,9 @@ struct Topic<'a> {
 }
 
 impl Snapshot {
-    /// The [`diagnostics`](Self::diagnostics) that may explain the value of `subject`. Each
-    /// diagnostic is about `subject` itself, about a dependency of `subject`, about a misspelt or
-    /// misplaced config key that resembles the key of `subject`, or about a file that could set
-    /// `subject`.
+    /// The [`diagnostics`](Self::diagnostics) that may explain the value of `subject`. They concern
+    /// `subject`, its dependencies, the files that could set it, and misspelt or misplaced versions
+    /// of its config key.
     #[doc(hidden)]
     pub fn diagnostics_about(&self, subject: Subject<'_>) -> Vec<&Diagnostic> {
         let catalog = self.catalog();
@@ -51,16 +50,16 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn diagnostics_about_key(&self, explanation: &KeyExplanation) -> Vec<&Diagnostic> {
         let (key, mut topic) = (&explanation.key, Topic::default());
-        let mut key_names: Vec<&str> = key.table.key_segments().collect();
-        key_names.extend(key.path.iter().map(String::as_str));
-        topic.keys.push(key_names);
+        let mut key_segments: Vec<&str> = key.table.key_segments().collect();
+        key_segments.extend(key.path.iter().map(String::as_str));
+        topic.keys.push(key_segments);
         topic.add_rows(explanation.layers());
         // The table's error is relevant to every key, since one error makes the whole table
         // unreadable.
         let table = &self.tables[key.position];
         topic.diagnostics.extend(table.error.clone());
-        // A warning without a location is about an override for this run. Such a warning has no
-        // line that could identify its key, so include every such warning.
+        // A warning without a location is about an override for this run. We cannot tell which key
+        // it concerns, so include all of them.
         let warnings_without_location =
             table.warnings.iter().filter(|diagnostic| diagnostic.location().is_none());
         topic.diagnostics.extend(warnings_without_location.cloned());
@@ -160,9 +159,9 @@ impl Topic<'_> {
     }
 }
 
-/// The settings that can affect the flag or setting at `index` without being named in its
-/// declaration. The library declares these settings: the environment variables that select an
-/// engine, the master switch that turns on all experimental flags, and the roll-out options.
+/// The settings that affect the flag or setting at `index`, although its declaration does not name
+/// them. This crate declares them: the environment variables that select an engine, the master
+/// switch that turns on all experimental flags, and the roll-out options.
 fn implicit_dependencies(catalog: &Catalog, index: Index) -> Vec<Index> {
     let host = catalog.host();
     let find = |variable: &str| catalog.index_of_variable(variable).map(Index::Setting);
@@ -202,7 +201,7 @@ impl<'a> KeySearch<'a> {
             for keys in self.topic.keys.chunk_by(|a, b| a.first() == b.first()) {
                 if keys.len() == 1 || resembles_start_of(name, &keys[0]) {
                     for key in keys {
-                        self.find_similar(name, value, key);
+                        self.record_if_similar(name, value, key);
                     }
                 }
             }
@@ -217,19 +216,19 @@ impl<'a> KeySearch<'a> {
             || value.entries().any(|(_, inner)| self.contains_reported_line(inner))
     }
 
-    /// If the path of the entry `name` resembles `key`, records the places of that entry and of the
-    /// entries nested in that entry. Returns whether the path resembles `key`.
-    fn find_similar(&mut self, name: &'a str, value: ConfigValue<'a>, key: &[&str]) -> bool {
+    /// Returns whether the entry `name` resembles `key`. If so, records the places of the entry and
+    /// of its nested entries.
+    fn record_if_similar(&mut self, name: &'a str, value: ConfigValue<'a>, key: &[&str]) -> bool {
         if !resembles_start_of(name, key) {
             return false;
         }
         self.path.push(name);
         let mut is_match = false;
         if !self.is_at_other_declaration() {
-            let remaining_names = key.get(1..).unwrap_or_default();
-            is_match = remaining_names.is_empty() || value.table().is_none();
+            let remaining_segments = key.get(1..).unwrap_or_default();
+            is_match = remaining_segments.is_empty() || value.table().is_none();
             for (inner_name, inner) in value.entries() {
-                is_match |= self.find_similar(inner_name, inner, remaining_names);
+                is_match |= self.record_if_similar(inner_name, inner, remaining_segments);
             }
         }
         self.path.pop();
@@ -250,7 +249,7 @@ impl<'a> KeySearch<'a> {
     }
 }
 
-/// Whether `name` may be meant as the first name in `key`. Any name fits an empty `key`.
+/// Whether `name` equals or resembles the first segment of `key`. Returns true if `key` is empty.
 fn resembles_start_of(name: &str, key: &[&str]) -> bool {
     key.first().is_none_or(|&first| closest(name, [first]).is_some())
 }

@@ -43,9 +43,9 @@ pub(crate) fn resolve(inputs: Inputs, sources: Sources, previous: Option<&Snapsh
     resolver.finish(tables.collect())
 }
 
-/// Resolves only the settings with these environment `variables`, before the full resolution. These
-/// settings must not depend on any flag or other setting. The roll-out settings are read in this
-/// way.
+/// Resolves a few settings before the full resolution. `variables` names each setting by its
+/// environment variable. These settings must not depend on any flag or other setting. The roll-out
+/// settings are read in this way.
 #[cfg(feature = "rollout")]
 pub(crate) fn resolve_early<const N: usize>(
     inputs: &Inputs,
@@ -60,9 +60,9 @@ pub(crate) fn resolve_early<const N: usize>(
     })
 }
 
-/// Resolves a session. Only the values that the session's overrides affect are resolved again. The
-/// other values are shared with `parent`, so a session is cheap. `previous` is the session's
-/// previous snapshot.
+/// Resolves a session. This function resolves a value again only if the session's overrides affect
+/// it. The other values are shared with `parent`, so a session is cheap. `previous` is the
+/// session's previous snapshot.
 pub(crate) fn resolve_session(
     parent: &Snapshot,
     session: Arc<Assignments>,
@@ -73,7 +73,7 @@ pub(crate) fn resolve_session(
     let mut resolver = Resolver {
         inputs: &inputs,
         sources: &sources,
-        is_after_restart: false,
+        simulates_restart: false,
         engine: parent.engine.clone(),
         flags: parent.flags.iter().cloned().map(Some).collect(),
         settings: parent.settings.iter().cloned().map(Some).collect(),
@@ -86,9 +86,9 @@ pub(crate) fn resolve_session(
             affected_indexes.push(index);
             match index {
                 Index::Flag(position) => {
-                    // Some flags change only at a restart. If the session does not change such a
-                    // flag, the flag keeps the value that the process started with. The flag must
-                    // not take a value that is still waiting for a restart.
+                    // A flag may have a new value that is waiting for a restart. A session must not
+                    // apply that value early. So the flag keeps the parent's value, unless the
+                    // session changes the flag.
                     let mut requires = catalog.flags()[position].requires().iter();
                     let is_changed = inputs.session.get(index).is_some()
                         || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed));
@@ -113,8 +113,8 @@ pub(crate) fn resolve_session(
 struct Resolver<'a> {
     inputs: &'a Inputs,
     sources: &'a Sources,
-    /// While this is set, `is_on` gives the value that each flag would have after a restart.
-    is_after_restart: bool,
+    /// While this is true, `is_on` returns the value that a flag would have after a restart.
+    simulates_restart: bool,
     engine: Arc<RunningEngine>,
     flags: Vec<Option<Explanation>>,
     settings: Vec<Option<SettingExplanation>>,
@@ -126,7 +126,7 @@ impl<'a> Resolver<'a> {
         Self {
             inputs,
             sources,
-            is_after_restart: false,
+            simulates_restart: false,
             engine: Arc::new(RunningEngine::default_of(catalog.host())),
             flags: vec![None; catalog.flags().len()],
             settings: vec![None; catalog.settings.len()],
@@ -183,9 +183,9 @@ impl<'a> Resolver<'a> {
         let waits_for_restart =
             |flag: &Flag| self.flag(flag).is_some_and(|required| required.pending().is_some());
         if explanation.flag().requires().iter().any(|required| waits_for_restart(required)) {
-            self.is_after_restart = true;
+            self.simulates_restart = true;
             explanation.set_after_restart(self.explain_flag(index));
-            self.is_after_restart = false;
+            self.simulates_restart = false;
         }
         if let Some(previous) = previous {
             explanation.carry_over(&previous.flags[index]);
@@ -210,7 +210,7 @@ impl<'a> Resolver<'a> {
         self.settings[index] = Some(SettingExplanation::new(setting, layers, diagnostics));
     }
 
-    fn layers_at(&self, index: Option<usize>) -> &[Layer<Value>] {
+    fn layers_of_setting_at(&self, index: Option<usize>) -> &[Layer<Value>] {
         index
             .and_then(|index| self.settings[index].as_ref())
             .map_or(&[], SettingExplanation::layers)
@@ -241,7 +241,7 @@ impl Resolved for Resolver<'_> {
     fn is_on(&self, flag: &Flag) -> bool {
         let Some(explanation) = self.flag(flag) else { return false };
         match explanation.pending() {
-            Some(after_restart) if self.is_after_restart => after_restart,
+            Some(after_restart) if self.simulates_restart => after_restart,
             _ => explanation.enabled(),
         }
     }
@@ -251,10 +251,10 @@ impl Resolved for Resolver<'_> {
     }
 
     fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>] {
-        self.layers_at(self.inputs.catalog.index_of_setting(setting))
+        self.layers_of_setting_at(self.inputs.catalog.index_of_setting(setting))
     }
 
     fn layers_of_switch(&self, variable: &str) -> &[Layer<Value>] {
-        self.layers_at(self.inputs.catalog.index_of_variable(variable))
+        self.layers_of_setting_at(self.inputs.catalog.index_of_variable(variable))
     }
 }

@@ -34,9 +34,9 @@ impl SettingExplanation {
         self.trail.value()
     }
 
-    /// Converts `value` to the form that the setting's config key has. Only an opt-out changes: its
-    /// config key is `false` when its environment variable is true. If the setting has no config
-    /// key, `value` is returned unchanged.
+    /// Returns `value` as it would be written in a config file. This inverts an opt-out, whose
+    /// config key is `false` when its environment variable is true. A setting without a config key
+    /// is never inverted.
     #[doc(hidden)]
     pub fn as_key_says(&self, value: &Value) -> Value {
         match self.setting.config_key() {
@@ -50,9 +50,9 @@ impl SettingExplanation {
         self.trail.source()
     }
 
-    /// Whether the value was set on purpose. That includes a choice by a user or an administrator,
-    /// and a named default (a file or text of defaults that the program supplies). The default in
-    /// the declaration does not count.
+    /// Whether the value was set on purpose. A user's or an administrator's choice counts. So does
+    /// a named default, which comes from a defaults file or text that the program supplies. The
+    /// default in the declaration does not count.
     #[doc(hidden)]
     pub fn is_given(&self) -> bool {
         match self.source() {

@@ -90,8 +90,8 @@ impl Snapshot {
         }
     }
 
-    /// Like [`get`](Self::get), for code that must stop when the value is not valid. `get` would
-    /// return another value instead, such as the default.
+    /// Like [`get`](Self::get), but can fail on an invalid value. `get` falls back to another
+    /// value, such as the default.
     ///
     /// # Errors
     /// If the setting is declared `fatal` and its value is not valid.
@@ -104,8 +104,8 @@ impl Snapshot {
     /// flag's id.
     ///
     /// An opt-out's config key and environment variable have opposite values. For example,
-    /// `telemetry = false` means the same as `ACME_NO_TELEMETRY=1`. The result is the value for the
-    /// name that was given.
+    /// `telemetry = false` means the same as `ACME_NO_TELEMETRY=1`. So the result depends on which
+    /// of the two names is given.
     ///
     /// # Errors
     /// If the name is unknown, or if the setting is declared `fatal` and its value is not valid.
@@ -228,9 +228,9 @@ impl Snapshot {
         self.project().filter(|project| project.is_within_repository(&self.inputs))
     }
 
-    /// Only the nearest trusted project's file applies. This method reads the project files in the
-    /// folders above that project, and returns a note for each config key in them that has no
-    /// effect. If `name` is given, only that key and the keys nested in it are reported.
+    /// Returns a note for each config key that has no effect because its project file is hidden.
+    /// The nearest trusted project's file hides the project files in the folders above it. If
+    /// `name` is given, only that key and the keys nested in it are reported.
     #[doc(hidden)]
     pub fn hidden_project_keys(&self, name: Option<&str>) -> Vec<Diagnostic> {
         self.sources.project.hidden_keys(&self.inputs, name)
@@ -242,8 +242,8 @@ impl Snapshot {
         Some(ProjectContents::read(self.project()?, &self.inputs))
     }
 
-    /// The version that the host [gave the builder](crate::Builder::version), or else the version
-    /// that a previous run recorded for roll-outs.
+    /// The host's version, as [passed to the builder](crate::Builder::version). The fallback is the
+    /// version that a previous run recorded for roll-outs.
     #[doc(hidden)]
     pub fn host_version(&self) -> Option<&str> {
         let status_with_recorded_version =
@@ -276,14 +276,14 @@ impl Snapshot {
         self.sources.layers()
     }
 
-    /// Like [`layers`](Self::layers), but as the files were last read. The two lists differ when a
-    /// policy file has become invalid, and the last valid policy is still in force.
+    /// Like [`layers`](Self::layers), but with each file's latest contents. The two differ if a
+    /// policy file has become invalid: `layers` then still has the last valid policy.
     #[doc(hidden)]
     pub fn present_layers(&self) -> impl Iterator<Item = &ConfigLayer> {
         self.sources.iter().flat_map(|(_, source)| source.present_layers())
     }
 
-    /// The folders in which any new config file would be read, whether or not they exist. Each
+    /// The folders that are searched for config files, including folders that do not exist. Each
     /// folder is paired with the users who should be able to write to it.
     #[doc(hidden)]
     pub fn layer_folders(&self) -> Vec<(PathBuf, Writers)> {
@@ -307,8 +307,8 @@ impl Snapshot {
         self.first_error(Source::is_lock)
     }
 
-    /// Each file that cannot be read or that has an invalid value for a `fatal` setting, with the
-    /// error.
+    /// The path and the error of each broken file. A file is broken if it cannot be read, or if it
+    /// has an invalid value for a `fatal` setting.
     pub(crate) fn file_errors(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
         let errors = self.diagnostics.iter().filter(|diagnostic| {
             diagnostic.severity() == Severity::Error

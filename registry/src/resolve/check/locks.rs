@@ -10,14 +10,16 @@ use crate::source::{Layer, winner};
 pub(super) fn bypassable_locks(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for explanation in &snapshot.flags {
-        let Some(place) = row_locking_on(explanation).and_then(Layer::location) else { continue };
+        let Some(place) = lock_that_enables(explanation).and_then(Layer::location) else {
+            continue;
+        };
         let id = explanation.flag().id();
         let finding = |cause: String, fix: String| {
             let message = format!("`{id}` is locked on, but {cause}");
             Diagnostic::warning(Problem::Conflict, message).at(place.clone()).with_fix(fix)
         };
         for required_flag in explanation.flag().requires() {
-            if snapshot.explain(required_flag).and_then(row_locking_on).is_none() {
+            if snapshot.explain(required_flag).and_then(lock_that_enables).is_none() {
                 let required_flag = required_flag.id();
                 findings.push(finding(
                     format!("it is off whenever `{required_flag}` is, which is not locked on"),
@@ -27,7 +29,8 @@ pub(super) fn bypassable_locks(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
         // This is only a note, since an administrator may well mean to leave the engine to the
         // user.
-        if let Some((engine, switch)) = selectable_engine_without(explanation.flag(), snapshot) {
+        if let Some((engine, switch)) = selectable_unsupported_engine(explanation.flag(), snapshot)
+        {
             let note = finding(
                 format!("it is off under the {engine} engine, which a user can choose"),
                 format!("add `{switch} = false` under [env]"),
@@ -38,14 +41,14 @@ pub(super) fn bypassable_locks(snapshot: &Snapshot) -> Vec<Diagnostic> {
     findings
 }
 
-fn row_locking_on(explanation: &Explanation) -> Option<&Layer> {
+fn lock_that_enables(explanation: &Explanation) -> Option<&Layer> {
     let lock = explanation.layers().iter().find(|row| row.decides && row.source().is_lock())?;
     if lock.value() == Some(&true) { Some(lock) } else { None }
 }
 
-/// Finds an engine that does not support `flag`, and that the policy lets users choose. Returns the
-/// engine and the environment variable that selects it.
-fn selectable_engine_without(
+/// Finds an engine that users may choose although it does not support `flag`. Returns the engine
+/// and the environment variable that selects it.
+fn selectable_unsupported_engine(
     flag: &Flag,
     snapshot: &Snapshot,
 ) -> Option<(&'static Engine, &'static str)> {

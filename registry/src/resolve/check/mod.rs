@@ -1,5 +1,4 @@
-//! The slower checks that the `doctor` command runs. The checks find out why a value that the user
-//! has set has no effect.
+//! The slower checks that the `doctor` command runs. They explain why a user's value has no effect.
 
 mod locks;
 mod values;
@@ -12,7 +11,7 @@ use crate::report::{Diagnostic, Location, Severity};
 
 impl Snapshot {
     /// Runs every check, as `doctor` does. The result has all the
-    /// [`diagnostics`](Self::diagnostics), and also findings that take longer: the host's own
+    /// [`diagnostics`](Self::diagnostics), and the findings of slower checks: the host's own
     /// checks, misspelt and misplaced names, and values that have no effect.
     ///
     /// If an unknown flag turns out to be a misplaced setting, the "unknown flag" warning is
@@ -35,20 +34,21 @@ impl Snapshot {
         layer_findings.extend(self.tables.iter().flat_map(|table| table.refusal_notes()));
 
         let mut host_checks = Vec::from_iter(host.check.into_iter().chain(host.doctor_check));
-        // A typed table has no value if no load so far could deserialize it. Reading such a table
-        // panics. The host's checks may read any table, so skip those checks in this case.
+        // A typed table has no value until it has deserialized successfully, and reading it before
+        // then panics. The host's checks may read any table, so skip them.
         if self.tables.iter().any(|state| state.table.is_typed() && state.value.is_none()) {
             host_checks.clear();
         }
-        let exact_findings =
+        let specific_findings =
             host_checks.into_iter().flat_map(|check| check(self)).chain(values::shell_syntax(self));
         let with_origin = |finding| self.inputs.with_variable_origin(finding);
         findings.extend(
-            exact_findings.map(with_origin).filter(|finding| !self.diagnostics.contains(finding)),
+            specific_findings
+                .map(with_origin)
+                .filter(|finding| !self.diagnostics.contains(finding)),
         );
 
-        // Skip a general finding if a more exact finding has already been reported at the same
-        // place.
+        // Skip a general finding if its location already has a specific finding.
         let place = |finding: &Diagnostic| finding.location().map(Location::to_string);
         let reported_places: HashSet<_> = findings.iter().map(place).collect();
         let general_findings = [variables::unknown(self), layer_findings, values::ignored(self)];

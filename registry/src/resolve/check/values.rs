@@ -20,11 +20,11 @@ pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
         let text = variable_text.map_or_else(|| value.exposed(), str::to_owned);
         // Report `${NAME}` only in a secret, a path or a URL, or if `${NAME}` is the whole value.
         // Other text may be a template or a command that the host expands itself.
-        let is_literal = matches!(value, Value::Secret(_) | Value::Path(_))
+        let cannot_be_template = matches!(value, Value::Secret(_) | Value::Path(_))
             || (text.contains("://") && !text.contains(' '))
             || (text.starts_with("${") && text.find('}') == Some(text.len() - 1));
         let mut finding = leftover_quotes(&text);
-        if finding.is_none() && is_literal {
+        if finding.is_none() && cannot_be_template {
             finding = unexpanded_variable(&text);
         }
         Some(finding?.at(place.clone()))
@@ -38,20 +38,20 @@ pub(super) fn ignored(snapshot: &Snapshot) -> Vec<Diagnostic> {
         .flags
         .iter()
         .flat_map(|explanation| ignored_layers(explanation.flag().id(), explanation.layers()));
-    let settings = snapshot.settings.iter().flat_map(|explanation| {
+    let setting_notes = snapshot.settings.iter().flat_map(|explanation| {
         ignored_layers(explanation.setting().config_key().unwrap_or_default(), explanation.layers())
     });
-    flag_notes.chain(settings).collect()
+    flag_notes.chain(setting_notes).collect()
 }
 
-/// A note for each of `layers` whose value is overridden by a different value, or is ignored. `key`
-/// is the config key to name in the notes.
+/// Returns a note for each layer whose value has no effect. `key` is the config key to name in the
+/// notes.
 fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnostic> {
     let Some(winner) = winner(layers) else {
         return Vec::new();
     };
-    // Check `has_entry` as well as the value. A broken file gives an opt-out the value "opted out",
-    // even if the file does not have the opt-out's key.
+    // Check `has_entry` as well as the value. A broken file counts as opting out, so its layer can
+    // have a value although the file has no such key.
     let is_written = |layer: &Layer<T>| layer.has_entry && layer.value().is_some();
     let losing_layers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
     let notes = losing_layers.filter_map(|layer| {

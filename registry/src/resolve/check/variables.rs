@@ -17,8 +17,8 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let (mut current_names, former_names): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
     current_names.extend(catalog.host().own_variables);
     let is_known = |name: &str| {
-        // Windows ignores the case of a variable's name, so the environment has every name in
-        // capitals.
+        // On Windows, variable names are case-insensitive, and `environment` stores them in upper
+        // case.
         let is_same = |known_name: &str| {
             if cfg!(windows) { known_name.eq_ignore_ascii_case(name) } else { known_name == name }
         };
