@@ -27,7 +27,7 @@ pub(crate) struct Console {
 /// Writes diagnostics to stderr. Unlike a [`Console`], this type can be copied to other threads.
 #[derive(Clone, Copy)]
 pub(crate) struct Errors {
-    /// Whether the user has turned colour on or off. `None` means colour only on a terminal.
+    /// The user's colour preference. With `None`, only a terminal gets colour.
     color: Option<bool>,
 }
 
@@ -136,7 +136,7 @@ impl Errors {
         let _ = writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
     }
 
-    /// Reports problems that do not stop the command, and so shows errors as warnings. Notes are
+    /// Reports problems that do not stop the command. Errors are downgraded to warnings. Notes are
     /// skipped, because the `doctor` command shows them.
     pub fn report_warnings<'a>(self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
         for diagnostic in diagnostics {

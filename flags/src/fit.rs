@@ -22,8 +22,8 @@ use jarvis_registry::{Builder, Environment, Host, Registry};
 /// commands.run(&HOST);
 /// ```
 pub fn parse<P: Parser>(host: &'static Host) -> P {
-    // Finding out what to hide reads the host's files. So we find out only if `try_parse` fails,
-    // because only then does clap print help or an error.
+    // We must read the host's files to know what to hide. Skip that work if `try_parse` succeeds,
+    // because clap then prints no help.
     P::try_parse().unwrap_or_else(|_| {
         let builder = Registry::builder(host).environment(Environment::capture());
         let mut program = fit_help(P::command(), builder);
@@ -32,9 +32,8 @@ pub fn parse<P: Parser>(host: &'static Host) -> P {
     })
 }
 
-/// Hides the same commands and options as [`parse`] does, in `program`, the host's top-level
-/// command. Use this function if your host calls clap itself, or adds flags to its builder at run
-/// time.
+/// Takes the host's top-level command, and hides the same commands and options as [`parse`]. Use
+/// this function if your host calls clap itself, or adds flags to its builder at run time.
 #[must_use]
 pub fn fit_help(program: Command, builder: Builder) -> Command {
     match builder.build_despite_files() {
@@ -66,9 +65,9 @@ impl HostFeatures {
 
     /// Hides the unneeded options and commands in `command` and in its subcommands.
     ///
-    /// `parent_path` names the parents of `command` among our commands, such as `["project"]` for
-    /// `project enable`. `parent_path` is `None` outside our commands, so that a host's command is
-    /// never hidden for having the same name as one of our commands.
+    /// For one of our commands, `parent_path` lists its parents: `["project"]` for
+    /// `project enable`. For a host's command it is `None`. We never hide a host's command, even if
+    /// one of ours has the same name.
     fn hide_unused_in(&self, command: Command, parent_path: Option<&[&str]>) -> Command {
         let name = command.get_name().to_owned();
         // Our commands start at the first command that has our `--engine` option.

@@ -9,7 +9,7 @@ struct OverrideOption {
     long: &'static str,
     value_name: &'static str,
     help: &'static str,
-    /// Adds one use of the option, with its value, to the overrides.
+    /// Applies one occurrence of the option to the overrides.
     add: fn(Overrides, &str) -> Overrides,
 }
 

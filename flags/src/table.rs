@@ -9,8 +9,8 @@ use crate::console::{BOLD, Console, wrap};
 
 /// The number of spaces between two columns.
 const GAP: usize = 2;
-/// If the last column has less room than this, a last cell that does not fit is printed on a line
-/// below the row.
+/// The last column wraps only if it is at least this wide. Otherwise an overlong cell moves below
+/// its row.
 const MIN_WRAP_WIDTH: usize = 36;
 /// A cell wider than this does not widen its column. Such a cell only pushes the rest of its own
 /// row to the right.

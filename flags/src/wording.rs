@@ -13,8 +13,7 @@ pub(crate) fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
     engines.iter().map(|engine| engine.name()).collect()
 }
 
-/// Describes one source of a value: the file or the environment variable that was read, and any
-/// remark.
+/// Formats a layer's location (a file or an environment variable) and its remark.
 pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
     match (layer.location(), layer.remark()) {
         (Some(place), "") => place.to_string(),

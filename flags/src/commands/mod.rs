@@ -51,9 +51,8 @@ impl Commands {
         self.run_with(Registry::builder(host).environment(Environment::capture()))
     }
 
-    /// Like [`run`](Self::run), but takes a builder that the host has prepared, for example to
-    /// report that a flag's prerequisite is not met, or to pass the host's
-    /// [`OverrideArgs`](crate::OverrideArgs).
+    /// Like [`run`](Self::run), but takes the host's own builder. Use the builder to report a
+    /// flag's unmet prerequisite, or to pass [`OverrideArgs`](crate::OverrideArgs).
     pub fn run_with(self, builder: Builder) -> ExitCode {
         match self.command.unwrap_or(AnyCommand::WithRegistry(Command::List)) {
             AnyCommand::WithRegistry(command) => {

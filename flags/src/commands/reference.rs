@@ -73,9 +73,8 @@ fn flag_row(flag: &Flag) -> [String; 6] {
 }
 
 fn setting_row(setting: &SettingInfo) -> [String; 6] {
-    // An opt-out is a setting that turns something off. Its description says what opting out does,
-    // but its config key opts out with the value `false`. Without an environment variable the row
-    // describes the config key, so the row must mention `false`.
+    // An opt-out is a setting that turns something off. Its description applies when its config key
+    // is `false`. If the setting has only a config key, the row must say so.
     let (prefix, valid_values) = if setting.is_opt_out() && setting.variable().is_none() {
         ("When false: ", "true or false".to_owned())
     } else {
@@ -142,7 +141,7 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     });
     let flags_table = catalog.host().flags_table_name();
     for table in snapshot.declared_tables() {
-        add_table(&mut schema, table)?;
+        add_table_schema(&mut schema, table)?;
     }
     let mut describe =
         |key: &str, description: Json| merge(schema_at_key(&mut schema, key), description);
@@ -184,7 +183,7 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
             }
         }
     }
-    // A flag that has options may also be written as a TOML table. The table's key `enabled` then
+    // A flag with options may be a TOML table instead of a boolean. The table's `enabled` key then
     // turns the flag on or off.
     for flag in catalog.flags() {
         let entry = &mut schema["properties"][flags_table]["properties"][flag.id()];
@@ -243,7 +242,7 @@ fn merge(schema: &mut Json, addition: Json) {
 }
 
 /// Adds the schema that the program declared for `table`, if it declared a schema.
-fn add_table(schema: &mut Json, table: &TableInfo) -> Result<(), Diagnostic> {
+fn add_table_schema(schema: &mut Json, table: &TableInfo) -> Result<(), Diagnostic> {
     let Some(text) = table.schema() else { return Ok(()) };
     let Ok(Json::Object(mut table_schema)) = serde_json::from_str(&text) else {
         let message =

@@ -35,8 +35,8 @@ struct StatusJson<'a> {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
-        // A broken config file normally stops this command. But if roll-outs are active in spite of
-        // the broken file, the command continues, so that the file cannot block a kill switch.
+        // `context.snapshot()` fails if a config file is broken. Skip that check while roll-outs
+        // are active, so that a broken file cannot block a kill switch.
         if context.registry.snapshot().rollout().is_none_or(|status| status.paused) {
             context.snapshot()?;
         }

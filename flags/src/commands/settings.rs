@@ -72,9 +72,8 @@ fn styles(source: Source) -> (Style, Style) {
     if source.is_choice() { (BOLD, BOLD) } else { (PLAIN, DIM) }
 }
 
-/// Prints the list for a terminal that is too narrow for the table. To keep each value on the same
-/// line as its name, long values are cut, and the value's source follows in brackets instead of in
-/// a column.
+/// Prints the list for a terminal that is too narrow for the table. Each row takes one line: the
+/// name, the value (cut if it is long), and the source in brackets.
 fn write_narrow(
     console: &mut Console,
     heading: &str,

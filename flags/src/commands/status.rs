@@ -1,8 +1,8 @@
-//! The `status` command. It shows the values that differ from their defaults, the values that a
-//! policy or a kill switch forces, and the files in use.
+//! The `status` command. It shows the non-default values, the values forced by a policy or a kill
+//! switch, and the files in use.
 //!
 //! A policy is an administrator's file that locks or limits values. A kill switch is a remote rule
-//! that turns a flag off. A `Layer` holds the value that one source, such as a config file, gives.
+//! that turns a flag off. A `Layer` holds the value from one source, such as a config file.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -54,20 +54,19 @@ struct KeyRow {
 
 /// A row of the JSON output, together with the values that a policy or a kill switch overrides.
 #[derive(Serialize)]
-struct WithHidden<'a, Row, T> {
+struct WithOverridden<'a, Row, T> {
     #[serde(flatten)]
     row: Row,
     hides: Vec<&'a Layer<T>>,
 }
 
-impl<'a, Row, T: PartialEq> WithHidden<'a, Row, T> {
+impl<'a, Row, T: PartialEq> WithOverridden<'a, Row, T> {
     fn new(row: Row, layers: &'a [Layer<T>]) -> Self {
-        Self { row, hides: hidden_layers(layers) }
+        Self { row, hides: overridden_layers(layers) }
     }
 }
 
-/// Prints the status. `host_files` are extra files to list, which the program that offers this
-/// command supplies.
+/// Prints the status. `host_files` are the host program's own files, to list with ours.
 pub(crate) fn run(
     context: &mut Context,
     host_files: impl IntoIterator<Item = FileInUse>,
@@ -88,12 +87,12 @@ pub(crate) fn run(
         return Ok(console.json(&json!({
             "engine": snapshot.engine().name(),
             "flags": Vec::from_iter(flags.iter().map(|&explanation| {
-                WithHidden::new(FlagRow::from(explanation), explanation.layers())
+                WithOverridden::new(FlagRow::from(explanation), explanation.layers())
             })),
             "settings": Vec::from_iter(settings.iter().map(|&explanation| {
-                WithHidden::new(SettingRow::from(explanation), explanation.layers())
+                WithOverridden::new(SettingRow::from(explanation), explanation.layers())
             })),
-            "tables": Vec::from_iter(keys.iter().map(|key| WithHidden::new(key, &key.layers))),
+            "tables": Vec::from_iter(keys.iter().map(|key| WithOverridden::new(key, &key.layers))),
             "files": files,
         }))?);
     }
@@ -108,7 +107,7 @@ pub(crate) fn run(
             explanation.source(),
             winning_detail(layers),
         );
-        add_hidden_rows(&mut table, layers, |&on| on_off(on).to_owned());
+        add_overridden_rows(&mut table, layers, |&on| on_off(on).to_owned());
     }
     for explanation in &settings {
         let (setting, layers) = (explanation.setting(), explanation.layers());
@@ -118,7 +117,7 @@ pub(crate) fn run(
         let format_value = |value: &Value| explanation.as_key_says(value).to_string();
         let value = explanation.value().map_or("-".to_owned(), format_value);
         add_row(&mut table, name, &value, explanation.source(), winning_detail(layers));
-        add_hidden_rows(&mut table, layers, format_value);
+        add_overridden_rows(&mut table, layers, format_value);
     }
     for KeyRow { key, value, source, location, layers } in &keys {
         let value = value.as_ref().map_or("-".to_owned(), Value::to_string);
@@ -127,7 +126,7 @@ pub(crate) fn run(
             _ => winning_detail(layers),
         };
         add_row(&mut table, &printable(key), &value, *source, detail);
-        add_hidden_rows(&mut table, layers, Value::to_string);
+        add_overridden_rows(&mut table, layers, Value::to_string);
     }
     if flags.is_empty() && settings.is_empty() && keys.is_empty() {
         writeln!(console, "Every flag and setting has its default value.")?;
@@ -187,12 +186,12 @@ fn add_row(table: &mut Table<4>, name: &str, value: &str, source: Source, detail
     table.row([(name, BOLD), (value, PLAIN), (source.to_string(), PLAIN), (detail, PLAIN)]);
 }
 
-fn add_hidden_rows<T: PartialEq>(
+fn add_overridden_rows<T: PartialEq>(
     table: &mut Table<4>,
     layers: &[Layer<T>],
     format_value: impl Fn(&T) -> String,
 ) {
-    for layer in hidden_layers(layers) {
+    for layer in overridden_layers(layers) {
         table.row([
             ("  hidden:".to_owned(), PLAIN),
             (layer.value().map(&format_value).unwrap_or_default(), PLAIN),
@@ -202,8 +201,7 @@ fn add_hidden_rows<T: PartialEq>(
     }
 }
 
-/// Whether a policy or a kill switch gives a value or refuses a value, even if a stronger source
-/// wins.
+/// Whether a policy or a kill switch sets or refuses a value. It need not be the winning source.
 fn is_forced<T>(layers: &[Layer<T>]) -> bool {
     layers.iter().any(|layer| {
         let gives_value = layer.wins() || layer.value().is_some();
@@ -216,12 +214,12 @@ fn is_lock_or_kill_switch(source: Source) -> bool {
 }
 
 /// The layers whose values have no effect because of a policy or a kill switch.
-fn hidden_layers<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
+fn overridden_layers<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
     let winner = layers.iter().find(|layer| layer.wins() && is_lock_or_kill_switch(layer.source()));
-    let is_hidden = |layer: &&Layer<T>| {
+    let is_overridden = |layer: &&Layer<T>| {
         layer.is_refused() || winner.is_some_and(|winner| layer.is_hidden_by(winner))
     };
-    layers.iter().filter(is_hidden).collect()
+    layers.iter().filter(is_overridden).collect()
 }
 
 fn is_flag_shown(explanation: &Explanation, snapshot: &Snapshot) -> bool {
@@ -242,9 +240,9 @@ fn is_flag_forced(explanation: &Explanation, snapshot: &Snapshot) -> bool {
             .any(|requirement| !requirement.enabled() && is_flag_forced(requirement, snapshot))
 }
 
-/// Whether the setting's value differs from its default. Some defaults, such as the home folder,
-/// are computed at run time. So the value of the last layer, which is the default's layer, is
-/// preferred to the declared default.
+/// Whether the setting's value differs from its default. The last layer holds the default, even one
+/// computed at run time, such as the home folder. If that layer has no value, we use the declared
+/// default.
 fn differs_from_default(explanation: &SettingExplanation) -> bool {
     let default = explanation.layers().last().and_then(Layer::value);
     explanation.value()

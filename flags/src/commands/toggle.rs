@@ -20,7 +20,7 @@ enum ReplyJson<'a> {
         flag: FlagRow,
         changed: bool,
         overridden: Option<&'a Diagnostic>,
-        /// The other flags that were turned on or off too, because they require the saved flag.
+        /// The flags that require the saved flag and changed with it.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         followers: Vec<&'static str>,
     },
@@ -44,9 +44,8 @@ pub(super) fn ensure_can_save(
     Ok(())
 }
 
-/// Returns the name by which the command's output refers to the file that is saved. A project's
-/// file is shown with its full path, because the file may be in a parent folder of the current
-/// directory.
+/// Returns the destination file's name, for messages. A project's file gets its full path, because
+/// it may be above the current directory.
 pub(super) fn file_name(context: &Context, destination: Destination) -> String {
     let snapshot = context.registry.snapshot();
     match (destination, snapshot.project_to_edit()) {
@@ -88,8 +87,7 @@ pub(super) fn run(
     reply(context, &saved, &unknown_ids, destination)
 }
 
-/// Tells the user what was saved. `unknown_ids` are the ids that `reset` removed from the file and
-/// that belong to no declared flag.
+/// Tells the user what was saved. `unknown_ids` are the undeclared ids that `reset` removed.
 pub(super) fn reply(
     context: &mut Context,
     saved: &[Saved],

@@ -93,8 +93,7 @@ pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(&value.exposed()))?
         }
-        // A script needs the exact value, and the console would remove escape sequences from the
-        // value.
+        // Bypass the console, which strips escape sequences. A script needs the exact value.
         Some(value) => writeln!(io::stdout(), "{}", value.exposed())?,
         None => {}
     }
@@ -150,7 +149,7 @@ pub(super) fn save(
         other => other,
     };
     let value = text.as_deref().map(|text| lookup.read(text)).transpose()?;
-    // A flag gets the same reply as from `enable`, `disable` or `reset`, except in JSON.
+    // For a flag, act like `enable`, `disable` or `reset`, unless the output is JSON.
     if let Subject::Flag(flag) = lookup.subject
         && !context.json
     {
@@ -175,8 +174,8 @@ fn save_table_key(
 ) -> Outcome {
     toggle::ensure_can_save(context, destination)?;
     if let (Some(typed_text), Some(explanation)) = (&text, explanation) {
-        // A project's file cannot hold a secret, so only the user's file gets a prompt for a
-        // secret.
+        // Prompt for a secret only when saving to the user's file. A project's file cannot hold
+        // one.
         let is_user_file = destination == Destination::User;
         if typed_text == "-" && (is_user_file || !explanation.is_secret()) {
             text = Some(read_input(&explanation.key(), explanation.is_secret())?);

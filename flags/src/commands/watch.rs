@@ -19,7 +19,7 @@ enum Wake {
     OutputClosed,
 }
 
-/// A flag, a setting or a key of a config table that the command watches.
+/// One watched item: a flag, a setting or a key of a config table.
 struct Watched<'a> {
     name: String,
     target: Target<'a>,
@@ -30,9 +30,8 @@ enum Target<'a> {
     /// A flag or a setting.
     Declared {
         subject: Subject<'a>,
-        /// Whether the name is the config key and not the environment variable. The difference
-        /// matters for an opt-out (a setting that turns something off), because its config key is
-        /// false when its environment variable is true.
+        /// True if the name is a config key or a flag's id, and false if it is an environment
+        /// variable. The key and the variable of an opt-out setting have opposite values.
         is_key: bool,
     },
     TableKey,
@@ -59,9 +58,9 @@ pub(super) fn run(context: &mut Context, names: &[String]) -> Outcome {
     let initial_snapshot = context.snapshot()?;
     let watches_everything = names.is_empty();
     let mut watched_items = if watches_everything {
-        watch_all(&initial_snapshot)
+        all_items(&initial_snapshot)
     } else {
-        watch_by_name(context, &initial_snapshot, names)?
+        named_items(context, &initial_snapshot, names)?
     };
     let _watcher = registry.watch()?;
     let mut reported_warnings: Vec<Diagnostic> = Vec::new();
@@ -109,9 +108,9 @@ fn wake_when_output_closes(_: SyncSender<Wake>) -> io::Result<()> {
     Ok(())
 }
 
-/// Every flag, named by its id, and every setting, named by its config key or else its environment
-/// variable.
-fn watch_all(snapshot: &Snapshot) -> Vec<Watched<'_>> {
+/// Returns an item for every flag and setting. A flag goes by its id. A setting goes by its config
+/// key, or by its environment variable if it has no key.
+fn all_items(snapshot: &Snapshot) -> Vec<Watched<'_>> {
     let catalog = snapshot.catalog();
     let flags = catalog.flags().iter().map(|&flag| {
         Watched::new(flag.id(), Target::Declared { subject: Subject::Flag(flag), is_key: true })
@@ -125,7 +124,7 @@ fn watch_all(snapshot: &Snapshot) -> Vec<Watched<'_>> {
 
 /// Looks up `names`. Each name is later printed as the user spelt it, because the reader of the
 /// output looks for that spelling.
-fn watch_by_name<'a>(
+fn named_items<'a>(
     context: &Context,
     snapshot: &'a Snapshot,
     names: &[String],

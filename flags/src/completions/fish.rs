@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use clap::builder::StyledStr;
 use clap::{Arg, Command, ValueHint};
 
-/// The template of a fish function that tests where on the command line the cursor is.
+/// The template of a fish function that tests the cursor's position in the command line.
 ///
 /// The function identifies a subcommand by a path. The path has a space before each name, as in
 /// `" log show"`. The path of the program itself is empty.
@@ -70,7 +70,7 @@ impl Script {
         for option in options {
             self.add_option(option, path);
         }
-        let mut takes_any_number = command.is_allow_external_subcommands_set();
+        let mut takes_unlimited_arguments = command.is_allow_external_subcommands_set();
         for (position, argument) in positionals.iter().enumerate() {
             let is_repeated = argument.get_num_args().is_some_and(|range| range.max_values() > 1);
             let max_count = if is_repeated { String::new() } else { format!(" {position}") };
@@ -79,9 +79,9 @@ impl Script {
                 &format!(" {position}{max_count}"),
                 &value_options(argument),
             );
-            takes_any_number |= is_repeated;
+            takes_unlimited_arguments |= is_repeated;
         }
-        if !takes_any_number {
+        if !takes_unlimited_arguments {
             // After the last positional argument, `-f` stops fish from offering file names.
             self.add_complete_line(path, &format!(" {}", positionals.len()), "-f");
         }
@@ -90,7 +90,7 @@ impl Script {
             let subcommand_path = format!("{path} {}", subcommand.get_name());
             let names = subcommand.get_name_and_visible_aliases();
             let words = Vec::from_iter(names.iter().map(|name| (*name, subcommand.get_about())));
-            self.add_complete_line(path, " 0 0", &offer_option(&words));
+            self.add_complete_line(path, " 0 0", &candidates_option(&words));
             self.add_case(
                 path,
                 &names,
@@ -142,13 +142,13 @@ impl Script {
     }
 }
 
-/// Returns the options of fish's `complete` that offer values for `argument`.
+/// Returns the `complete` options that make fish offer values for `argument`.
 fn value_options(argument: &Arg) -> String {
     let possible_values = argument.get_possible_values();
     let visible_values = possible_values.iter().filter(|value| !value.is_hide_set());
     let words = Vec::from_iter(visible_values.map(|value| (value.get_name(), value.get_help())));
     if !words.is_empty() {
-        return format!("-f {}", offer_option(&words));
+        return format!("-f {}", candidates_option(&words));
     }
     let options = match argument.get_value_hint() {
         ValueHint::DirPath => "-f -a '(__fish_complete_directories)'",
@@ -163,7 +163,7 @@ fn value_options(argument: &Arg) -> String {
 
 /// Returns the `-a` option that offers each word with its description. The words are quoted twice,
 /// because fish evaluates this option's value as code.
-fn offer_option(words: &[(&str, Option<&StyledStr>)]) -> String {
+fn candidates_option(words: &[(&str, Option<&StyledStr>)]) -> String {
     let words = words.iter().map(|(word, help)| match help {
         Some(help) => format!(r"{}\t{}", quote(word), quote(&on_one_line(help))),
         None => quote(word),

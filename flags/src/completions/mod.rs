@@ -66,8 +66,7 @@ impl Completions {
         Options::default().run(builder, |context| self.print(context, program, &[]))
     }
 
-    /// Prints the script. `extra_words` gives the words to offer for the arguments that the program
-    /// itself defines.
+    /// Prints the script. `extra_words` holds the completions for the host's own arguments.
     pub(crate) fn print(
         self,
         context: &mut Context,

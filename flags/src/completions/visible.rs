@@ -5,12 +5,12 @@ use clap::{Arg, Command};
 
 /// Returns a copy of `command` without its hidden parts. `command` must already be built.
 ///
-/// clap cannot remove a subcommand, so we make a new command. The new command gets only the
-/// properties that clap's script generators and consistency checks read.
+/// clap cannot remove a subcommand, so we make a new command. We copy only the properties needed by
+/// clap's script generators and assertions.
 pub(super) fn visible_part(command: &Command) -> Command {
     // Only this crate's hidden arguments are left out. A hidden argument that the program itself
     // defines must stay, because other arguments may refer to it.
-    let is_our_hidden =
+    let is_our_hidden_argument =
         |argument: &Arg| argument.is_hide_set() && argument.get_id().as_str().starts_with("flags.");
     // clap's `help` subcommand is left out too. clap adds a new `help`, which lists only the
     // remaining commands.
@@ -23,7 +23,7 @@ pub(super) fn visible_part(command: &Command) -> Command {
 
     let mut copy = Command::new(command.get_name().to_owned())
         .visible_aliases(command.get_visible_aliases().map(str::to_owned))
-        .args(command.get_arguments().filter(|argument| !is_our_hidden(argument)).cloned())
+        .args(command.get_arguments().filter(|argument| !is_our_hidden_argument(argument)).cloned())
         .groups(command.get_groups().cloned())
         .subcommands(subcommands.map(visible_part))
         .allow_external_subcommands(command.is_allow_external_subcommands_set())

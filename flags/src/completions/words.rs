@@ -1,4 +1,4 @@
-//! The words that a shell's completion offers for each argument of this crate's commands.
+//! The completion candidates for each argument of this crate's commands.
 
 use clap::builder::PossibleValue;
 use clap::{Command, ValueHint};
@@ -6,7 +6,7 @@ use jarvis_registry::{Snapshot, Stage};
 
 use crate::wording::engine_names;
 
-/// Words for arguments that this file does not know. Each entry is an argument's id and the words
+/// Completion candidates for the host's own arguments. Each entry is an argument's id and the words
 /// to offer for that argument.
 pub(super) type ExtraWords<'a> = &'a [(&'a str, &'static [&'static str])];
 

@@ -6,8 +6,8 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
-/// The examples of the generic commands are written for any program, so the examples contain
-/// placeholders. Each pair is a placeholder and the text that replaces it for Jarvis.
+/// The generic commands serve any program, so their examples contain placeholders. Each pair is a
+/// placeholder and the text that replaces it for Jarvis.
 const PLACEHOLDERS: [(&str, &str); 3] =
     [("  ... ", "  jarvis-flags "), ("my-flag", "tower"), ("my.setting", "mcp.tool_timeout_ms")];
 

@@ -71,7 +71,8 @@ fn builder(environment: Environment) -> Builder {
 /// Runs a read-only command that was given no options.
 fn run_query(command: commands::Command) -> ExitCode {
     Options::default().run(builder(Environment::capture()), |context| {
-        // The process ends after the command, so freeing the registry piece by piece is wasted time.
+        // Leak a handle so that the registry is never dropped. The process is about to exit, so
+        // dropping it would waste time.
         mem::forget(context.registry.clone());
         command.run(context)
     })

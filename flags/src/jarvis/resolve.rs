@@ -143,11 +143,11 @@ fn print_proxy(context: &mut Context, url: &str) -> Outcome {
     let connection = proxy::for_url(environment, url)?;
     if context.json {
         let mut json = json!(connection);
-        for (child_kind, variables) in [
+        for (child_process_kind, variables) in [
             ("node", proxy::node_variables(environment)),
             ("other", proxy::other_variables(environment)),
         ] {
-            json[child_kind] =
+            json[child_process_kind] =
                 variables.into_iter().map(|(name, value)| (name, json!(value))).collect();
         }
         return Ok(context.console.json(&json)?);
@@ -197,7 +197,7 @@ fn add_rows(rows: &mut Vec<(String, String)>, path: &str, json: &Json) {
     let child_path =
         |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let text = match json {
-        // A value with its source is shown in one row, as "value (source)".
+        // An object with `value` and `source` fields takes one row: "value (source)".
         Json::Object(fields) if fields.contains_key("value") && fields.contains_key("source") => {
             format!("{} ({})", scalar_text(&json["value"]), scalar_text(&json["source"]))
         }

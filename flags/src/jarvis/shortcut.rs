@@ -1,5 +1,5 @@
-//! Recognises the command lines that scripts and shell prompts run most often, without using clap.
-//! Building clap's parser would take about a fifth of the time of such a run. clap parses all other
+//! A fast path that bypasses clap for the commonest command lines of scripts and shell prompts. For
+//! these, building clap's parser would take about a fifth of the run time. clap parses all other
 //! command lines.
 
 use std::ffi::OsString;

@@ -14,7 +14,7 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
-    /// Moves the selection in a list of `count` rows. Keys that are not for moving are ignored.
+    /// Moves the selection in a list of `count` rows. Only navigation keys have an effect.
     pub fn move_by_key(&mut self, key: KeyCode, count: usize) {
         let (last_row, page_height) = (count.saturating_sub(1), self.page_height.max(1));
         self.row = match key {
@@ -34,7 +34,8 @@ impl Cursor {
         format!("{}/{count}", count.min(self.row + 1))
     }
 
-    /// Returns the rows of a list to draw. The list scrolls just enough to show the selected row.
+    /// Returns the range of list rows to draw. The list scrolls just enough to show the selected
+    /// row.
     pub fn visible_rows(&mut self, count: usize, height: usize) -> Range<usize> {
         self.page_height = height;
         self.first_visible_row =
@@ -43,8 +44,8 @@ impl Cursor {
         self.first_visible_row..count.min(self.first_visible_row + height)
     }
 
-    /// Returns the lines of a text to draw. A text has no selection, so `row` then holds the first
-    /// visible line.
+    /// Returns the range of lines to draw when scrolling plain text. Plain text has no selection,
+    /// so `row` is the first visible line.
     pub fn visible_lines(&mut self, count: usize, height: usize) -> Range<usize> {
         self.page_height = height;
         self.row = self.row.min(count.saturating_sub(height));

@@ -1,4 +1,4 @@
-//! The styles, the frame and the text helpers that both panels are drawn with.
+//! The styles, frame and text helpers shared by both panels.
 
 use jarvis_registry::Diagnostic;
 use ratatui::buffer::Buffer;
@@ -135,7 +135,7 @@ fn key_help(keys: &[(&'static str, &'static str)], width: usize) -> Vec<Line<'st
     lines
 }
 
-/// Describes a diagnostic after the word `heading`. The message comes before the location and the
+/// Formats a diagnostic, with `heading` as a prefix. The message comes before the location and the
 /// fix, because a small panel may show only the start of the text.
 pub(super) fn diagnostic_text(heading: &str, diagnostic: &Diagnostic) -> String {
     let place = diagnostic.location().map(|place| format!(" ({place})")).unwrap_or_default();

@@ -71,8 +71,8 @@ impl Key {
             (KeyCode::Char('h'), true, false) => Some(Self::Other(KeyCode::Backspace)),
             (KeyCode::Char(c), true, false) => Some(Self::Control(c)),
             (KeyCode::Char(_), false, true) => None,
-            // This arm also takes Ctrl and Alt together, because Windows reports the AltGr key that
-            // way.
+            // Ctrl+Alt with a character also counts as text, because Windows reports AltGr as
+            // Ctrl+Alt.
             (KeyCode::Char(c), ..) => Some(Self::Text(c)),
             (code, ..) => Some(Self::Other(code)),
         }

@@ -20,7 +20,7 @@ const STOP_WAITING: Signal = Signal::SIGURG;
 /// started in the meantime also block the signals.
 pub(super) struct BlockedSignals {
     previous_mask: SigSet,
-    /// The thread that waits for a signal, and returns the signal that arrived.
+    /// This thread waits for a signal and returns it.
     waiter: Option<JoinHandle<nix::Result<Signal>>>,
 }
 

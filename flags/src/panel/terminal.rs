@@ -22,13 +22,13 @@ use ratatui::widgets::Widget;
 
 use super::Outcome;
 
-/// The panel is drawn again this often, so that changes by other processes appear.
+/// The time between redraws. Redrawing shows the changes made by other processes.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Proof that there is a terminal, and that SIGINT and SIGTERM are blocked.
 ///
-/// Get a `Claim` before starting any thread. A thread that already runs does not block the signals,
-/// so a signal could end the process while the terminal is still in raw mode.
+/// Get a `Claim` before starting any thread. An older thread would still receive the signals. A
+/// signal could then end the process and leave the terminal in raw mode.
 pub(crate) struct Claim {
     #[cfg(unix)]
     signals: super::signals::BlockedSignals,
@@ -105,9 +105,8 @@ where
     let mut terminal = Terminal::new(CrosstermBackend::new(io::stdout()))?;
     let mut last_drawn = None;
     while !claim.is_interrupted() {
-        // `Terminal::draw` sends a few bytes even when nothing has changed. So the panel is first
-        // rendered to a buffer. The buffer is drawn only if it differs from the buffer that was
-        // drawn last.
+        // `Terminal::draw` sends a few bytes even when nothing has changed. So render to a buffer
+        // first, and draw only if the buffer has changed.
         terminal.autoresize()?;
         let mut frame = terminal.get_frame();
         let side_margin = if frame.area().width > 60 { 1 } else { 0 };
@@ -139,8 +138,8 @@ where
 
 /// Waits for the next event, for at most [`REDRAW_INTERVAL`].
 ///
-/// We poll and sleep instead of letting crossterm wait. If the terminal hangs up and the program
-/// handles or ignores SIGHUP, crossterm would go on reading that terminal for ever.
+/// We poll and sleep instead of letting crossterm wait. A program may survive SIGHUP, and crossterm
+/// would then read the closed terminal for ever.
 fn next_event() -> io::Result<Option<Event>> {
     const POLLS_PER_REDRAW: u32 = 10;
     for _ in 0..POLLS_PER_REDRAW {

@@ -6,7 +6,7 @@ use crate::text::{is_same_name, key_parts};
 
 /// The name in a pattern that matches any key.
 const ANY_NAME: &str = "*";
-/// Most tables have no more keys than this, so their lists never need to grow.
+/// The initial capacity of `children`. It is enough for most tables.
 const USUAL_CHILD_COUNT: usize = 8;
 
 /// One node in the tree of known keys. A node is either a single config key, or a table that
@@ -18,7 +18,7 @@ pub(crate) struct KnownKey {
     pub is_declared: bool,
     /// If this is a setting's key, the position of that setting in the catalog.
     pub setting: Option<usize>,
-    /// Whether this is a former key of the setting in the field `setting`.
+    /// Whether this key is a former name of the setting.
     pub is_former: bool,
     /// If this is a key of an untyped table, the kind of value that it accepts.
     pub value_kind: Option<ValueKind>,
@@ -58,8 +58,8 @@ impl KnownKey {
         }
     }
 
-    /// Whether this node or a descendant is a key of an untyped table, and may be set in every
-    /// config file. Keys of the kind `UserFileOnly` do not count.
+    /// Whether this subtree has an untyped table's key that any config file may set. That excludes
+    /// `UserFileOnly` keys.
     pub fn is_read_from_all_files(&self) -> bool {
         self.value_kind.is_some_and(|kind| kind != ValueKind::UserFileOnly)
             || self.children.iter().any(Self::is_read_from_all_files)
@@ -69,7 +69,7 @@ impl KnownKey {
     fn add(&mut self, key: &'static str, is_declared: bool) -> &mut Self {
         let mut table = self;
         for name in key_parts(key) {
-            // Related keys are declared together, so the newest child is the likeliest.
+            // Related keys are declared together, so search from the newest child.
             let existing_index =
                 table.children.iter().rposition(|child| is_same_name(child.name, name));
             let index = existing_index.unwrap_or_else(|| {
@@ -103,7 +103,7 @@ impl KnownKey {
         self.children.iter().find(|child| child.name == ANY_NAME)
     }
 
-    /// The catalog position of each setting whose current key is this node or a descendant.
+    /// The catalog positions of the settings in this subtree. Former keys do not count.
     pub fn settings_below(&self) -> Vec<usize> {
         let descendant_settings = self.children.iter().flat_map(Self::settings_below);
         let own_setting = if self.is_former { None } else { self.setting };

@@ -35,8 +35,8 @@ impl Named<'_> {
         }
     }
 
-    /// The declaration's current name, of the same kind as the name that the user typed: an
-    /// environment variable, a config key or a flag's id.
+    /// The current name of the flag or setting. If the user typed an environment variable, this is
+    /// the current variable. Otherwise it is the config key or the flag's id.
     pub fn name(&self) -> String {
         match self.subject.variable() {
             Some(variable) if !self.is_key => variable.into_owned(),
@@ -97,7 +97,7 @@ impl Catalog {
 
     /// Like [`find`](Self::find), but skips the slow search for a suggestion.
     pub(crate) fn lookup(&self, name: &str) -> Option<Named<'_>> {
-        let id = self.id_in(name);
+        let id = self.strip_flags_table(name);
         let by_exact_variable =
             self.index_of_variable(name).map(|index| self.named(Index::Setting(index), false));
         let by_key = || {
@@ -129,7 +129,7 @@ impl Catalog {
     }
 
     fn not_found_error(&self, name: &str) -> Diagnostic {
-        let id = self.id_in(name);
+        let id = self.strip_flags_table(name);
         if let Some(removed) = self.removed_flag(id) {
             return removed.error(self.host);
         }
@@ -145,7 +145,7 @@ impl Catalog {
     /// Any unreadable manifest might declare the flag.
     #[doc(hidden)]
     pub fn warnings_about_plugin(&self, name: &str) -> impl Iterator<Item = &Diagnostic> {
-        let id = self.id_in(name);
+        let id = self.strip_flags_table(name);
         let is_unknown = self.index_of_id(id).is_none();
         let relevant_warnings =
             self.plugin_warnings.iter().filter(move |plugin| match &plugin.ids {
@@ -175,9 +175,8 @@ impl Catalog {
         None
     }
 
-    /// Whether `name` is a known environment variable. The known variables are the current and
-    /// former variables of declarations, the variables of removed flags, and the variables that the
-    /// host reads itself.
+    /// Whether `name` is a known environment variable. It may belong to a flag, a setting, a
+    /// removed flag or the host itself. Former names count too.
     pub(crate) fn has_variable(&self, name: &str) -> bool {
         let removed = self.removed_flags.iter().filter_map(|removed| removed.env);
         self.find_variable(name).is_some()
@@ -192,7 +191,7 @@ impl Catalog {
 
     /// Strips the name of the flags' table from the start of `name`, so `experimental.x` becomes
     /// `x`.
-    fn id_in<'a>(&self, name: &'a str) -> &'a str {
+    fn strip_flags_table<'a>(&self, name: &'a str) -> &'a str {
         match name.split_once('.') {
             Some((table, id)) if is_same_name(table, self.host.flags_table) => id,
             _ => name,
@@ -227,7 +226,8 @@ impl Catalog {
         if let Some(advice) = self.host.advice_for(name) {
             return Some(format!("remove it; {advice}"));
         }
-        let suggestion = self.find(closest(self.id_in(name), self.all_names())?).ok()?;
+        let suggestion =
+            self.find(closest(self.strip_flags_table(name), self.all_names())?).ok()?;
         // A policy cannot set the home folder, so suggesting that setting would not help.
         if matches!(suggestion.subject.rule(), Rule::Home) {
             return None;

@@ -37,11 +37,11 @@ pub struct Catalog {
     pub(crate) keys: KnownKey,
     /// The warnings about all plugins, including the plugins that were left out.
     pub(crate) plugin_warnings: Vec<PluginWarning>,
-    /// The index in `flags` for each current or former id. The ids are normalised with [`folded`],
-    /// so that case and the choice of `-` or `_` make no difference.
+    /// Maps each current or former id to an index in `flags`. The ids are normalised with
+    /// [`folded`], so that case and the choice of `-` or `_` make no difference.
     by_id: HashMap<String, usize>,
-    /// The index in `flags` for each slot. A slot is a number that identifies a flag among the
-    /// flags of all hosts. The entry for another host's flag is `None`.
+    /// Maps each slot to an index in `flags`. A slot is a flag's number, unique across all hosts.
+    /// The entry for another host's flag is `None`.
     by_slot: Vec<Option<usize>>,
 }
 
@@ -165,8 +165,8 @@ impl Catalog {
         &self.flags
     }
 
-    /// Every setting, sorted by [name](SettingInfo::name). The list includes the environment
-    /// variables that [`Host`] names, such as the home and the log level.
+    /// Every setting, sorted by [name](SettingInfo::name). The list includes the settings that come
+    /// from [`Host`], such as the variables for the home folder and the log level.
     pub fn settings(&self) -> impl Iterator<Item = &SettingInfo> {
         self.settings.iter().map(Arc::as_ref)
     }

@@ -32,7 +32,7 @@ pub(crate) struct PluginWarning {
     pub warning: Diagnostic,
 }
 
-/// A flag whose fields and names are valid. The flag's `requires` has not been checked yet.
+/// A plugin's flag with valid fields. Its `requires` has not been checked yet.
 struct Candidate<'a> {
     /// The index of the plugin that declares the flag.
     plugin: usize,
@@ -52,8 +52,8 @@ enum RequiredFlag {
     Candidate(usize),
 }
 
-/// Returns the flags of every plugin that can be admitted, and adds a warning for each other
-/// plugin. If two plugins use the same name, the plugin that comes first in `plugins` is admitted.
+/// Returns the flags of every plugin that can be admitted, and adds a warning for each rejected
+/// plugin. If two plugins claim the same id or variable, the earlier plugin wins.
 ///
 /// `find_compiled` looks up a compiled-in flag by its id.
 pub(super) fn admit(
@@ -104,9 +104,8 @@ pub(super) fn admit(
             }
             let plugin = remaining_plugins[plugin];
             warnings.push(left_out_warning(plugin, flag, location, mistake));
-            // The rejected plugin may have reserved an id that a second, valid plugin also
-            // declares. Admitting the second plugin may fix the remaining mistakes, so stop here
-            // and try again.
+            // This plugin may have blocked a valid plugin by claiming the same id. The valid plugin
+            // may provide the missing flags, so retry before rejecting any more.
             if plugin.flags.iter().any(|(flag, _)| refused_ids.contains(&folded(&flag.id))) {
                 break;
             }
@@ -213,8 +212,8 @@ impl Candidate<'_> {
     }
 }
 
-/// Resolves each candidate's `requires`, and turns the candidates into flags. The error lists, by
-/// index, the candidates whose `requires` cannot be met.
+/// Resolves each candidate's `requires`, and turns the candidates into flags. On failure, returns
+/// the index and the mistake of each failed candidate.
 fn link_requirements(
     candidates: &[Candidate<'_>],
     find_compiled: impl Fn(&str) -> Option<&'static Flag>,

@@ -12,8 +12,8 @@ pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
 /// Spells out `age` in the largest unit that gives a whole number, such as "6 minutes" or "90
 /// days".
 pub(super) fn age_in_words(age: Duration) -> String {
-    // Each unit's length in seconds. The year and the month have the lengths that the `humantime`
-    // crate uses when it parses an age.
+    // Each unit's length in seconds. The year and the month match `humantime`, which parses the
+    // ages.
     const UNITS: [(&str, u64); 6] = [
         ("year", 31_557_600),
         ("month", 2_630_016),

@@ -52,8 +52,7 @@ pub(super) fn run(
 }
 
 fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
-    // This limits the memory that one line takes. The log's own limit on the length of a line is
-    // far lower.
+    // This limit only bounds memory use. The log itself cuts lines at a much shorter length.
     const MAX_LINE_BYTES: u64 = 1 << 20;
     let mut input = io::stdin().lock();
     let mut line = Vec::new();
@@ -66,7 +65,7 @@ fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
         let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
         // The log masks each line separately, so it cannot tell that a line is in the middle of a
         // PEM private key. So we mask the lines of a private key here.
-        let is_key_line = in_private_key
+        let is_private_key_body = in_private_key
             && text.contains(|c: char| c.is_ascii_alphanumeric())
             && text.trim().chars().all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
         if let Some((_, label)) = text.rsplit_once("-----BEGIN ") {
@@ -75,7 +74,7 @@ fn for_each_input_line(mut action: impl FnMut(&str)) -> io::Result<()> {
         if text.contains("-----END ") {
             in_private_key = false;
         }
-        action(if is_key_line { MASK } else { text });
+        action(if is_private_key_body { MASK } else { text });
         line.clear();
     }
     Ok(())

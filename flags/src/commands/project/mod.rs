@@ -87,11 +87,11 @@ struct ProjectJson {
     trusted_through: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     values: Option<Map<String, serde_json::Value>>,
-    /// Only the project file nearest to the current directory applies. There is a note here for
-    /// each key that has no effect because it is in a project file further up.
+    /// Only the project file nearest to the current directory applies. This holds a note for each
+    /// ignored key in the project files further up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     hidden: Vec<Diagnostic>,
-    /// Whether `trust` or `untrust_command` changed anything. It is `None` for `project show`.
+    /// Whether `trust` or `untrust` changed anything. It is `None` for `project show`.
     #[serde(skip_serializing_if = "Option::is_none")]
     changed: Option<bool>,
 }
@@ -116,7 +116,7 @@ fn set_trust(context: &mut Context, trusted: bool) -> Outcome {
     let changed = context.registry.set_project_trust(trusted)?;
     show(context, Some(changed))?;
     // A git worktree stays trusted as long as its main checkout is trusted. Exit with 1, so that a
-    // script does not assume that `untrust_command` worked.
+    // script does not assume that `untrust` worked.
     let snapshot = context.registry.snapshot();
     if snapshot.project().and_then(Project::trusted_through).is_some() {
         return Err(Failure::NegativeAnswer);
@@ -134,18 +134,18 @@ fn untrust_folder(context: &mut Context, folder: &Path) -> Outcome {
     let project_after = registry.project_in(project.root())?;
     // The folder may have been replaced by a symbolic link to a different project. Ignore the trust
     // of that other project.
-    let trusted_through_folder =
+    let main_checkout_folder =
         if project_after.root() == project.root() { project_after.trusted_through() } else { None };
     let root = Location::file(project.root());
     if context.json {
         let mut reply = ProjectJson::new(Some(&project), Some(changed));
-        reply.trusted = trusted_through_folder.is_some();
+        reply.trusted = main_checkout_folder.is_some();
         reply.trusted_through =
-            trusted_through_folder.map(|folder| folder.to_string_lossy().into_owned());
+            main_checkout_folder.map(|folder| folder.to_string_lossy().into_owned());
         context.console.json(&reply)?;
-    } else if let Some(trusted_through_folder) = trusted_through_folder {
+    } else if let Some(main_checkout_folder) = main_checkout_folder {
         writeln!(context.console, "{root} is still trusted.")?;
-        write_inherited_trust(context, trusted_through_folder)?;
+        write_inherited_trust(context, main_checkout_folder)?;
     } else if changed {
         writeln!(context.console, "{root} is no longer trusted.")?;
     } else {
@@ -155,7 +155,7 @@ fn untrust_folder(context: &mut Context, folder: &Path) -> Outcome {
             "{root} is not among the trusted projects: see `{list_command}`."
         )?;
     }
-    if changed && trusted_through_folder.is_none() { Ok(()) } else { Err(Failure::NegativeAnswer) }
+    if changed && main_checkout_folder.is_none() { Ok(()) } else { Err(Failure::NegativeAnswer) }
 }
 
 fn write_inherited_trust(context: &mut Context, folder: &Path) -> Outcome {

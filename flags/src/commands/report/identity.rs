@@ -39,10 +39,10 @@ impl Identity {
     pub fn hide(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for home in &self.homes {
-            text = replace_whole(&text, home, "~");
+            text = replace_whole_word(&text, home, "~");
         }
         for name in &self.names {
-            text = replace_whole(&text, name, "<user>");
+            text = replace_whole_word(&text, name, "<user>");
         }
         text
     }
@@ -50,12 +50,12 @@ impl Identity {
 
 /// Replaces `word` only where it is not part of a longer name. For example, the word `/home/kim` is
 /// not replaced in `/home/kim-2`.
-fn replace_whole(text: &str, word: &str, replacement: &str) -> String {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+fn replace_whole_word(text: &str, word: &str, replacement: &str) -> String {
+    let is_name_char = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
     let (mut result, mut copied_up_to) = (String::new(), 0);
     for (start, _) in text.match_indices(word) {
         let end = start + word.len();
-        if !text[..start].ends_with(is_in_name) && !text[end..].starts_with(is_in_name) {
+        if !text[..start].ends_with(is_name_char) && !text[end..].starts_with(is_name_char) {
             result.push_str(&text[copied_up_to..start]);
             result.push_str(replacement);
             copied_up_to = end;

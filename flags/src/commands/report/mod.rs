@@ -46,8 +46,7 @@ struct ChangedValue {
     detail: String,
 }
 
-/// Prints the report. `host_findings` come from the checks of the host, which is the program that
-/// offers this command.
+/// Prints the report. `host_findings` are the results of the host program's own checks.
 pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {
     let (registry, snapshot) = (&context.registry, context.registry.snapshot());
     let mut findings = doctor::findings(registry, host_findings);
@@ -69,16 +68,16 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
         log: log.iter().map(|line| without_user_field(line)).collect(),
         session_log,
     };
-    // A secret may occur in any value, so all text is masked again. The order matters. If the
-    // user's name were hidden first, a secret that contains the name would no longer be recognised.
+    // Any value may contain a secret, so mask all text. Mask before hiding the user's name: a
+    // secret may contain the name, and the masker would miss the altered secret.
     let (masker, identity) = (registry.masker(), Identity::of(registry.environment()));
-    let clean = |text: &str| identity.hide(&masker.mask(text));
+    let redact = |text: &str| identity.hide(&masker.mask(text));
     if context.json {
         let mut json = serde_json::to_value(&report).map_err(io::Error::from)?;
-        clean_json(&mut json, &clean);
+        redact_json(&mut json, &redact);
         context.console.json(&json)?;
     } else {
-        report.write_markdown(&mut context.console, clean)?;
+        report.write_markdown(&mut context.console, redact)?;
     }
     context.console.flush()?;
     context.console.errors.report(&Diagnostic::note(
@@ -88,17 +87,17 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
     Ok(())
 }
 
-/// Applies `clean` to the strings in `json`. Fields that hold a fixed word, such as `severity`, are
+/// Applies `redact` to the strings in `json`. Fields that hold a fixed word, such as `severity`, are
 /// skipped, because scripts rely on the exact word.
-fn clean_json(json: &mut Json, clean: &impl Fn(&str) -> String) {
+fn redact_json(json: &mut Json, redact: &impl Fn(&str) -> String) {
     const FIXED_FIELDS: [&str; 5] = ["host", "engine", "source", "severity", "problem"];
     match json {
-        Json::String(text) => *text = clean(text),
-        Json::Array(items) => items.iter_mut().for_each(|item| clean_json(item, clean)),
+        Json::String(text) => *text = redact(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| redact_json(item, redact)),
         Json::Object(fields) => {
             for (name, value) in fields {
                 if !FIXED_FIELDS.contains(&name.as_str()) {
-                    clean_json(value, clean);
+                    redact_json(value, redact);
                 }
             }
         }
@@ -161,7 +160,7 @@ impl Report {
     fn write_markdown(
         &self,
         output: &mut impl Write,
-        clean: impl Fn(&str) -> String,
+        redact: impl Fn(&str) -> String,
     ) -> io::Result<()> {
         writeln!(
             output,
@@ -201,7 +200,8 @@ impl Report {
                 self.session_log.iter().map(session_line).collect(),
             ),
         ] {
-            let text: Vec<_> = lines.iter().map(|line| printable(clean(line).trim_end())).collect();
+            let text: Vec<_> =
+                lines.iter().map(|line| printable(redact(line).trim_end())).collect();
             writeln!(
                 output,
                 "\n## {heading}\n\n{}",

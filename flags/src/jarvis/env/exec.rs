@@ -13,7 +13,7 @@ use crate::commands::{Context, Outcome};
 
 pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) -> Outcome {
     let snapshot = context.registry.snapshot();
-    ensure_no_table_key_is_given(&snapshot)?;
+    ensure_no_table_key_on_command_line(&snapshot)?;
     if snapshot.requested_engine().is_some_and(|engine| engine != snapshot.engine()) {
         // The administrator's policy forbids the engine that `--engine` asked for. One of the
         // warnings explains the refusal.
@@ -27,8 +27,8 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     // Pass `--enable`, `--disable`, `--set` and `--engine` on to the command, as environment
     // variables.
     command.envs(command_line_variables(&snapshot));
-    // On Unix the command replaces this process, so it gets our signals and its exit status is
-    // ours. `exec` returns only if it fails.
+    // On Unix the command replaces this process, so signals and the exit status need no forwarding.
+    // `exec` returns only if it fails.
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]
@@ -68,7 +68,7 @@ fn find_program(
 ///
 /// Such a key has no environment variable, so we cannot pass the value on. Without this check, the
 /// command would silently ignore the provider or the model that the user asked for.
-fn ensure_no_table_key_is_given(snapshot: &Snapshot) -> Result<(), Diagnostic> {
+fn ensure_no_table_key_on_command_line(snapshot: &Snapshot) -> Result<(), Diagnostic> {
     let leaves = snapshot.table_leaves();
     let Some(leaf_from_command_line) =
         leaves.iter().find(|leaf| leaf.source == Source::CommandLine)
@@ -99,8 +99,8 @@ fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
             variables.push((name, setting.variable_text(value)));
         }
     }
-    // Add the variables that select an engine last, so that `--engine` wins over a `--set` of the
-    // same variable.
+    // The engine's variables come last, so that `--engine` wins over a `--set` of the same
+    // variable.
     if snapshot.requested_engine().is_some() {
         let switches = snapshot.engine_switches();
         variables.extend(switches.map(|(name, is_on)| (name, one_or_zero(is_on))));

@@ -46,8 +46,8 @@ pub(super) fn run(
 
 /// Returns the absolute path by which this program was started, without resolving symbolic links.
 ///
-/// A package manager often installs a link to a file in a versioned folder. After an upgrade the
-/// link still works, but the old version's file may be gone.
+/// A package manager often puts the program in a versioned folder and links to it. After an upgrade
+/// the link still works, but the old version's file may be gone.
 pub(super) fn program_path(environment: &Environment) -> io::Result<PathBuf> {
     let executable = env::current_exe()?;
     let started_as = PathBuf::from(env::args_os().next().unwrap_or_default());

@@ -56,8 +56,8 @@ pub(super) fn list(context: &mut Context, workspace: &Workspace) -> Outcome {
     Ok(())
 }
 
-/// Returns the findings for `doctor`: an error if the workspace's variables cannot be read, or a
-/// note for each variable that this shell does not have.
+/// Returns the findings for `doctor`. An unreadable workspace gives an error. Otherwise each
+/// workspace variable that is missing or different in this shell gives a note.
 pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let variables_and_workspace =
         Workspace::of(registry, ".").and_then(|workspace| Ok((workspace.variables()?, workspace)));
@@ -74,10 +74,10 @@ pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
     } else {
         "load the hook in your shell's start-up file (see `jarvis-flags env hook --help`), or use `env exec`"
     };
-    let is_missing = |(name, value): &(&String, &String)| {
+    let is_missing_or_different = |(name, value): &(&String, &String)| {
         is_exported(name) && environment.get(name) != Some(value.as_ref())
     };
-    let notes = variables.iter().filter(is_missing).map(|(name, _)| {
+    let notes = variables.iter().filter(is_missing_or_different).map(|(name, _)| {
         let message = format!("this shell does not have the value from the workspace {directory}");
         Diagnostic::note(Problem::Overridden, message)
             .at(Location::variable(name.clone()))

@@ -25,8 +25,7 @@ pub(super) struct WorkspaceEditor {
 
 impl WorkspaceEditor {
     pub fn set(&self, context: &mut Context, assignments: &[OsString]) -> Outcome {
-        // An error gives the argument's position and not its text, because the text may be a
-        // secret.
+        // Errors name an argument by its position, because its text may be a secret.
         let variables = assignments.iter().zip(1..).map(|(assignment, number)| {
             let error = |cause, fix| {
                 Diagnostic::error(Problem::InvalidValue, format!("argument {number} {cause}"))
@@ -67,7 +66,7 @@ impl WorkspaceEditor {
             "use `env list`, `env set` and `env unset`",
         )?;
         let mut panel = VariablesPanel::new(&context.registry, &self.workspace)?;
-        // Start the logs only when the panel saves, so that just looking creates no log file.
+        // Start the logs only when the panel saves. Browsing should not create a log file.
         let mut logs = None;
         let changed_names = terminal::run(terminal_claim, &mut panel, || {
             logs.get_or_insert_with(|| context.start_logs());
@@ -102,8 +101,8 @@ impl WorkspaceEditor {
         let errors = context.console.errors;
         errors.report_warnings(&self.workspace.warnings(&variables, names));
         if names.contains(&"PATH") && variables.contains_key("PATH") {
-            // The fix names this program by its full path, because the new PATH may not include the
-            // program's folder.
+            // The suggested command names this program by its full path, because the new PATH may
+            // not include the program's folder.
             let quoted = |path: &Path| Shell::Bash.quote(path.as_os_str().as_encoded_bytes());
             let program = quoted(&program_path(context.registry.environment())?);
             let directory = quoted(self.workspace.directory());

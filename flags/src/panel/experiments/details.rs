@@ -106,8 +106,8 @@ impl ExperimentsPanel {
     }
 }
 
-/// Shows the value that one source, such as a config file, gives the flag. In a narrow panel the
-/// detail gets lines of its own.
+/// Formats the flag's value from one source, such as a config file. In a narrow panel, the location
+/// and remark go below the value.
 fn layer_lines(layer: &Layer, width: usize) -> Vec<Line<'static>> {
     let value = layer.value().map_or("-", |&value| on_off(value));
     let style = if layer.wins() { PLAIN.bold() } else { DIM };

@@ -12,8 +12,8 @@ use super::{ExperimentsPanel, drafted_value, lock_reason};
 use crate::panel::drawing::{self, CAUTION, DIM, GOOD, MIN_WIDE_WIDTH, PLAIN, pad_or_cut};
 use crate::wording::on_off;
 
-/// How many lines the longest details of a flag need on a wide terminal, including the divider
-/// above them.
+/// The lines reserved for a flag's details and the divider above them. This fits the longest
+/// details on a wide terminal.
 const DETAILS_HEIGHT: usize = 13;
 
 /// The help that `?` shows. It must fit in 40 columns and 10 rows.
@@ -85,8 +85,8 @@ impl ExperimentsPanel {
         if self.details.is_none() {
             let max_list_height =
                 height.saturating_sub(DETAILS_HEIGHT).max(height * 2 / 5).max(height.min(3));
-            // The height depends on the number of all flags, and not on the number of matches, so
-            // that the layout does not move while the user types.
+            // Size the list for all flags, not just the matches, so that the layout stays still
+            // while the user types.
             let list_height = max_list_height.min(self.snapshot.explain_all().len().max(1));
             lines = self.list(width, list_height);
             lines.resize(list_height, Line::default());

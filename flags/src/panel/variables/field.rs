@@ -49,7 +49,7 @@ impl Field {
         let (under, after) = rest.split_at(rest.ceil_char_boundary(1));
         let under = if under.is_empty() { " ".to_owned() } else { printable(under) };
         let mut room = width.saturating_sub(display_width(&under));
-        // Only a small part of a long text can be visible, so the rest is not looked at.
+        // Scan only the text near the cursor, because the rest cannot be visible.
         let max_len = 4 * width;
         let mut visible_before = String::new();
         for c in before.chars().rev().take(max_len) {

@@ -22,8 +22,8 @@ use super::{Key, Outcome};
 pub struct VariablesPanel {
     workspace: Workspace,
     color: bool,
-    /// The variables as they were when the panel opened or last saved. Only differences from these
-    /// variables are saved.
+    /// The variables as they were when the panel opened or last saved. A save writes only what has
+    /// changed since then.
     saved_variables: BTreeMap<String, String>,
     /// There is always at least one row, which may be blank.
     rows: Vec<Row>,
@@ -43,9 +43,8 @@ pub struct VariablesPanel {
 struct Row {
     name: Field,
     value: Field,
-    /// The name that the row had when the panel opened, or empty for a new row. The value is masked
-    /// if either this name or the current name looks like the name of a secret, so that renaming a
-    /// secret does not reveal it.
+    /// The name that the row had when the panel opened, or empty for a new row. Masking checks both
+    /// this name and the current name, so renaming a secret does not reveal it.
     saved_name: String,
 }
 
@@ -151,8 +150,7 @@ impl VariablesPanel {
         } else {
             text.to_owned()
         };
-        // Text that is not valid in a .env file still becomes rows, so that the user can correct
-        // the rows.
+        // If the text is not valid .env syntax, make rows anyway. The user can then correct them.
         let pasted_variables =
             dotenv::parse(&text).unwrap_or_else(|_| split_lines_leniently(&text));
         self.rows.retain(|row| !row.is_blank());
@@ -215,7 +213,7 @@ impl VariablesPanel {
         }
     }
 
-    /// Selects the blank row at the end, and first adds a blank row if there is none.
+    /// Adds a blank row at the end, unless there is one, and selects it.
     fn add_row(&mut self) {
         if !self.rows.last().is_some_and(Row::is_blank) {
             self.rows.push(Row::default());

@@ -97,7 +97,7 @@ impl VariablesPanel {
         Line::from(spans.concat())
     }
 
-    /// A few words for the end of a row that has a problem.
+    /// Returns a short label for the row's problem, if any. The label goes at the end of the row.
     fn short_warning(&self, row: &Row, is_wide: bool) -> Option<&'static str> {
         let name = row.name.text();
         if row.is_blank() {
