@@ -56,12 +56,12 @@
 //! # Design
 //!
 //! - A declaration only describes a flag or a setting, and a registry holds the values. There is no
-//!   global registry, so no value can be read before it is resolved, and tests can run in parallel.
+//!   global registry, so code cannot read an unresolved value, and tests can run in parallel.
 //! - A registry takes only the declarations that name one of its host's [`Engine`]s. The linker
 //!   drops a crate that nothing mentions, so link a plugin with `use plugin as _;`.
 //! - The crate prints nothing. It returns each warning and error as a [`Diagnostic`].
 
-// Each module uses only those above it; `tests/layout.rs` checks that.
+// Each module uses only the modules that are declared before it; `tests/layout.rs` checks that.
 mod redact;
 
 mod text;

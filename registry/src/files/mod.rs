@@ -48,7 +48,8 @@ pub(crate) fn try_open_regular(path: &Path, options: &mut OpenOptions) -> io::Re
     // Opening a named pipe would otherwise wait for its other end.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(options, libc::O_NONBLOCK);
-    // Without this flag, opening a folder fails with "access denied" and not with our own error.
+    // Without this flag, opening a folder fails with "access denied" before the check below can
+    // give a clearer error.
     #[cfg(windows)]
     std::os::windows::fs::OpenOptionsExt::custom_flags(
         options,
@@ -140,8 +141,8 @@ pub(crate) fn remove_if_found(path: &Path) -> io::Result<()> {
     if_found(fs::remove_file(path)).map(drop)
 }
 
-/// Truncates `file` to `size` bytes. `path` is the file's path. Truncating works even if the file
-/// is open only for appending.
+/// Truncates `file` to `size` bytes, even if it is open only for appending. `path` must lead to the
+/// same file.
 pub(crate) fn truncate(file: &File, path: &Path, size: u64) -> io::Result<()> {
     if !cfg!(windows) {
         return file.set_len(size);

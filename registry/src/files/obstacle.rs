@@ -1,5 +1,4 @@
-//! Why a write has failed, for the cases in which the operating system's error message is not
-//! clear.
+//! Explains a failed write when the operating system's error message is unclear.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, io};

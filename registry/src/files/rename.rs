@@ -9,8 +9,8 @@ pub(super) fn exchange(first: &Path, second: &Path) -> io::Result<bool> {
     system::exchange(first, second)
 }
 
-/// Renames `from` to `to`, but fails with `AlreadyExists` if `to` exists. The name `from` may
-/// remain as a hard link, which the caller must remove.
+/// Renames `from` to `to`, but fails with `AlreadyExists` if `to` exists. The fallback makes a hard
+/// link and leaves `from` in place, so the caller must remove `from`.
 pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     if system::rename_new(from, to)? {
         return Ok(());
@@ -25,8 +25,8 @@ pub(super) fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     std::fs::rename(from, to)
 }
 
-/// Like [`rename_new`], for two names in an open folder. If the system has no rename that fails
-/// when `to` exists, a plain rename is used.
+/// Like [`rename_new`], for two names in an open folder. Some systems cannot refuse to replace
+/// `to`. On those systems, this is a plain rename.
 #[cfg(unix)]
 pub(super) fn rename_new_in(
     folder: &std::fs::File,

@@ -107,7 +107,7 @@ fn swap_by_rename(
     let backup = TemporaryFile::beside(path, "replaced");
     let has_backup =
         remove_if_found(&backup.0).and_then(|()| fs::hard_link(path, &backup.0)).is_ok();
-    if !retry_while_in_use(MAX_IN_USE_WAIT, || rename_if_target_has(&temporary.0, path, old))? {
+    if !retry_while_in_use(MAX_IN_USE_WAIT, || rename_if_target_matches(&temporary.0, path, old))? {
         return Ok(false);
     }
     sync_folder(path);
@@ -116,11 +116,11 @@ fn swap_by_rename(
     }
     // An editor did write to the old file. Put that file back, unless the editor has saved again
     // since.
-    retry_while_in_use(MAX_IN_USE_WAIT, || rename_if_target_has(&backup.0, path, new))?;
+    retry_while_in_use(MAX_IN_USE_WAIT, || rename_if_target_matches(&backup.0, path, new))?;
     Ok(false)
 }
 
-fn rename_if_target_has(from: &Path, to: &Path, contents: &[u8]) -> io::Result<bool> {
+fn rename_if_target_matches(from: &Path, to: &Path, contents: &[u8]) -> io::Result<bool> {
     if has_contents(to, contents) { fs::rename(from, to).map(|()| true) } else { Ok(false) }
 }
 
@@ -129,12 +129,12 @@ fn rename_if_target_has(from: &Path, to: &Path, contents: &[u8]) -> io::Result<b
 /// write fails.
 fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     require_writable(path, &fs::metadata(path)?)?;
-    // An empty file is appended to, so that we cannot overwrite what an editor writes at the same
-    // moment.
+    // If the file is empty, append. An editor may be writing at the same moment, and appending
+    // cannot overwrite its text.
     let appends = old.is_empty();
     let mut file = open_regular(path, File::options().read(true).write(true).append(appends))?;
-    // Containers that share only this file each see a different folder, so the folder's lock does
-    // not stop two containers from writing at once. Lock the file itself.
+    // Two containers may share this file but not its folder. The folder's lock would not keep them
+    // apart, so lock the file itself.
     let _lock = FolderLock::on_file(file.try_clone()?, path)?;
     let mut current_contents = Vec::new();
     (&file).take(old.len() as u64 + 1).read_to_end(&mut current_contents)?;
@@ -184,8 +184,8 @@ fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
 struct TemporaryFile(PathBuf);
 
 impl TemporaryFile {
-    /// Chooses the path, and creates nothing. The name is the same for every save, so a file that a
-    /// killed process left behind is removed by the next save.
+    /// Chooses the path, and creates nothing. Every save uses the same name. If a killed process
+    /// leaves the file behind, the next save removes it.
     fn beside(path: &Path, extension: &str) -> Self {
         let mut name = OsString::from(".");
         name.push(path.file_name().unwrap_or_default());
@@ -222,8 +222,9 @@ impl TemporaryFile {
         file.write_all(contents)?;
         if let Some(original) = &original {
             keep_owner(&file, original)?;
-            // Set the access control list before the mode. Setting the mode first would briefly
-            // give access to the users in a list that was inherited from the folder.
+            // Set the access control list before the mode. The new file may have inherited the
+            // folder's list. Setting the mode first would briefly give access to the users on that
+            // list.
             #[cfg(target_os = "linux")]
             super::acl::keep_acl(&file, path)?;
             file.set_permissions(original.permissions())?;

@@ -31,8 +31,8 @@ pub(crate) fn read_settled(
         let max_wait = match &contents_and_metadata {
             None if expects_contents => LONG_WAIT,
             None => Duration::ZERO,
-            // Truncating a file changes its size before its modification time, so an old time does
-            // not prove that nobody is saving the file.
+            // Wait even if the modification time is old. A truncation updates the size first and
+            // the time later.
             Some((bytes, _)) if bytes.is_empty() && expects_contents => LONG_WAIT,
             Some((bytes, metadata)) => max_wait_for(bytes, metadata),
         };
@@ -69,9 +69,10 @@ pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
         && entries.any(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
 }
 
-/// The TOML files in `folder` that an editor may have just renamed to backups. For example,
-/// `a.toml` is returned if there is an `a.toml~` and the folder has just changed. Files that exist
-/// are returned too, because a file may have reappeared after the caller listed the folder.
+/// The original paths of the TOML files in `folder` that an editor may have just renamed to
+/// backups. For example, `a.toml` is returned if there is an `a.toml~` and the folder has just
+/// changed. Files that exist are returned too, because a file may have reappeared after the caller
+/// listed the folder.
 pub(crate) fn just_backed_up(folder: &Path) -> Vec<PathBuf> {
     if !fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT)) {
         return Vec::new();
@@ -93,9 +94,8 @@ fn changed_within(metadata: &Metadata, period: Duration) -> bool {
     metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age < period))
 }
 
-/// Whether the last change to the file was a write, and not a rename. A write sets both the
-/// modification time and the change time. The rename that completes an atomic save sets only the
-/// change time.
+/// Whether the file was last changed by a write rather than a rename. A write sets both `mtime` and
+/// `ctime`. The rename that completes an atomic save sets only `ctime`.
 #[cfg(unix)]
 fn was_written_in_place(metadata: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;

@@ -13,8 +13,9 @@ pub(super) fn sync(file: &File) -> io::Result<()> {
     outcome
 }
 
-/// Calls `fsync` if `error` says that the file system does not support a full sync. Any other error
-/// is returned, because after a failed write a second sync could succeed although the data is lost.
+/// Calls `fsync` if `error` says that the file system does not support a full sync. Returns any
+/// other error unchanged. If a write has failed, a second sync could report success even though the
+/// data is lost.
 #[cfg(any(target_vendor = "apple", all(unix, test)))]
 fn fsync_if_refused(file: &File, error: io::Error) -> io::Result<()> {
     // File systems differ in which error they return for a request that they do not support.

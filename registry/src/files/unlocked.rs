@@ -12,9 +12,8 @@ use super::{Access, Obstacle, create_file, create_private_folder, folder_of};
 
 const DRAFT_EXTENSION: &str = "draft";
 
-/// A temporary file that is ready to replace a target file. Each writer has a draft of its own, and
-/// the target ends up with the draft that was published last. Dropping an unpublished draft removes
-/// its file.
+/// A temporary file that is ready to replace a target file. Each writer has its own draft, and the
+/// last writer to publish wins. Dropping an unpublished draft removes its file.
 pub(crate) struct Draft {
     path: PathBuf,
     target: PathBuf,

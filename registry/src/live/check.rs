@@ -77,7 +77,7 @@ impl Builder {
             return self.check_rules(path, std::iter::empty::<(String, String)>());
         }
         ensure_checkable(self.host(), kind, path)?;
-        let findings_without_file = self.clone().isolated(None).snapshot()?.check();
+        let baseline_findings = self.clone().isolated(None).snapshot()?.check();
         let builder = self.isolated(Some(CheckedFile { kind, path: path.to_owned() }));
         let snapshot = builder.clone().snapshot()?;
 
@@ -94,11 +94,11 @@ impl Builder {
                 }
             }
         }
-        // If a finding also appears without the file, the file did not cause it, so drop the
-        // finding. The exception is a required config key that is missing from the user's file.
+        // Drop the findings that also appear without the file, because the file did not cause them.
+        // But if the user's file lacks a required key, keep that finding.
         findings.retain(|finding| {
             let is_in_file = finding.location().and_then(Location::path) == Some(path);
-            (kind == FileKind::Config && is_in_file) || !findings_without_file.contains(finding)
+            (kind == FileKind::Config && is_in_file) || !baseline_findings.contains(finding)
         });
         findings.sort_by_cached_key(|finding| {
             let location = finding.location();
@@ -107,7 +107,7 @@ impl Builder {
                 location.and_then(Location::line),
             )
         });
-        let findings = findings.into_iter().map(addressed_to_author).collect();
+        let findings = findings.into_iter().map(without_ask_administrator).collect();
         Ok(CheckReport { findings, simulation: None })
     }
 
@@ -153,7 +153,7 @@ fn findings_in(snapshot: &Snapshot) -> Vec<Diagnostic> {
 
 /// Removes the advice to ask an administrator from the finding's fix. The person who checks a
 /// policy is the administrator.
-fn addressed_to_author(finding: Diagnostic) -> Diagnostic {
+fn without_ask_administrator(finding: Diagnostic) -> Diagnostic {
     match finding.fix().and_then(|fix| fix.strip_prefix(ASK_ADMINISTRATOR)) {
         Some(fix) => finding.clone().with_fix(fix),
         None => finding,

@@ -7,8 +7,8 @@
 //! | `state/` | the current snapshots, how a change is published, and the order in which locks are taken |
 //! | `saving/` | saving to the user's or a project's config file, and trusting projects |
 //! | `events/`, `watch/` | telling subscribers of a change, and noticing when a file changes |
-//! | `logging/` | starting the logs, what the registry logs, and the secrets that the logs mask |
-//! | `rollout/` | fetching and applying the rules with which the program's publisher sets flags remotely |
+//! | `logging/` | starting the logs, logging the registry's own events, and collecting the secrets to mask |
+//! | `rollout/` | fetching and applying roll-out rules, which let the program's publisher set flags remotely |
 
 mod builder;
 mod check;

@@ -95,8 +95,8 @@ impl Registry {
     /// at once.
     ///
     /// # Errors
-    /// If an override has an unknown name or an invalid value, or sets one of the environment
-    /// variables that [`Host`] names, such as the home.
+    /// If an override has an unknown name or an invalid value, or sets one of the [`Host`]'s own
+    /// environment variables, such as the home folder's variable.
     pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
         let snapshot = self.published.snapshot.load_full();
         let mut assignments = Assignments::clone(&snapshot.inputs.session);
@@ -119,8 +119,8 @@ impl Registry {
         self.values.get(flag.slot()).is_some_and(|value| value.load(Ordering::Relaxed))
     }
 
-    /// The value of `setting`. This takes no lock. A setting that belongs to another host has its
-    /// default value.
+    /// The value of `setting`. This takes no lock. Returns the default if the setting belongs to
+    /// another host.
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         self.published.snapshot.load().get(setting)
     }
@@ -186,7 +186,7 @@ impl Registry {
         self.state.store.file()
     }
 
-    /// Reads config.toml and the files of every other source again. A missing file counts as empty.
+    /// Rereads config.toml and the files of every other source. A missing file counts as empty.
     ///
     /// # Errors
     /// If a file cannot be used, or has an invalid value for a `fatal` setting. The registry then
@@ -211,7 +211,7 @@ impl Registry {
     /// queued events to the subscribers. A slow subscriber then delays neither a reload nor a
     /// fetch. The thread ends when the returned sender is dropped.
     #[cfg(any(feature = "watch", feature = "rollout"))]
-    pub(super) fn deliver_in_background(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
+    pub(super) fn spawn_delivery_thread(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
         let (sender, messages) = std::sync::mpsc::sync_channel(1);
         let state = self.state.clone();
         let thread = std::thread::Builder::new().name("subscribers".into());

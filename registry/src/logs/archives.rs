@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use crate::files::{folder_of, if_found, remove_if_found};
 
-/// How many temporary names are tried for an archive that is deleted on Windows. A reader keeps at
-/// most this many files open, and each open file can occupy one name.
+/// How many temporary names `remove` tries on Windows. A reader keeps at most this many files open,
+/// and each open file can occupy one name.
 const MAX_PENDING_DELETIONS: usize = 64;
 
 /// The path of the archive with this number.
@@ -40,22 +40,22 @@ pub(super) fn numbers(active: &Path) -> io::Result<Vec<u64>> {
 pub(super) fn rotate(active: &Path, max_files: u64) -> io::Result<()> {
     let last_kept = max_files - 1;
     let numbers = numbers(active)?;
-    // Each archive moves up by one, as far as the first unused number. The numbers have a gap if a
-    // process was killed while it rotated, or if somebody deleted an archive.
+    // Each archive below the first unused number gets the next higher number. The numbers have a
+    // gap if a process was killed while it rotated, or if somebody deleted an archive.
     let count_before_gap =
         numbers.iter().zip(1..).take_while(|&(&number, expected)| number == expected).count();
-    let last_target = (count_before_gap as u64 + 1).min(last_kept);
-    // The archive at `last_target` is deleted first. If a rename replaced the archive, ext4 would
-    // write the whole renamed file to the disk, and that is slow.
+    let highest_new_number = (count_before_gap as u64 + 1).min(last_kept);
+    // Delete the archive at `highest_new_number` instead of renaming over it. When a rename
+    // replaces a file, ext4 flushes the renamed file to the disk, which is slow.
     for number in numbers {
-        if number > last_kept || number == last_target {
+        if number > last_kept || number == highest_new_number {
             remove(&path(active, number))?;
         }
     }
     if last_kept == 0 {
         return remove(active);
     }
-    for number in (1..last_target).rev() {
+    for number in (1..highest_new_number).rev() {
         if_found(fs::rename(path(active, number), path(active, number + 1)))?;
     }
     if_found(fs::rename(active, path(active, 1))).map(drop)

@@ -25,7 +25,7 @@ struct ControlState {
 
 struct StartedLogs {
     handles: LiveHandles,
-    /// The log level that the user's settings gave most recently.
+    /// The latest log level from the user's settings. `set_level` does not change it.
     configured_level: String,
     /// Whether the administrator's policy forbids the host to change the level.
     is_level_locked: bool,

@@ -59,8 +59,8 @@ extern "C" fn at_exit() {
 
 fn for_each_sink(max_wait: Duration, action: impl Fn(&Sink, Instant)) {
     let ProcessSinks { process_id, sinks } = process_sinks();
-    // A child that was made with the `clone` system call has run no fork handler. The child's sinks
-    // are copies of the parent's, so a flush would write the parent's lines twice.
+    // The `clone` system call makes a child process without running the fork handlers. The child's
+    // sinks are copies of the parent's, so a flush would write the parent's lines twice.
     if *process_id != process::id() {
         return;
     }

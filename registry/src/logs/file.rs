@@ -1,4 +1,4 @@
-//! Appending whole lines to a file that other processes append to and rotate.
+//! Appending whole lines to a log file. Other processes may append to the same file, or rotate it.
 //!
 //! The lock is on the active file itself. Whoever gets the lock checks that the path still leads to
 //! that file, because another process may have rotated or deleted it.
@@ -43,8 +43,8 @@ pub(super) struct RotatingFile {
 struct OpenFile {
     file: File,
     id: FileId,
-    /// How many children the process had forked when the file was opened. A later child shares the
-    /// descriptor, and would share any lock on the descriptor.
+    /// How many children the process had forked when the file was opened. A child that is forked
+    /// later shares the descriptor, and so would share its lock.
     child_count: usize,
 }
 
@@ -71,7 +71,8 @@ impl RotatingFile {
         outcome
     }
 
-    /// Takes the lock once, fills the active file, and rotates it if lines are left.
+    /// Takes the lock once, and writes the lines that fit in the active file. Rotates the file if
+    /// any lines remain.
     fn append_some(&mut self, lines: &mut &[u8], deadline: Option<Instant>) -> io::Result<()> {
         let mut backoff = Backoff::default();
         loop {
@@ -169,7 +170,7 @@ impl RotatingFile {
     }
 }
 
-/// How many bytes at the start of `lines` make up whole lines that fit in `room` bytes.
+/// The length in bytes of the longest prefix of `lines` that ends a line and fits in `room`.
 fn fitting_length(lines: &[u8], room: u64, is_file_empty: bool) -> usize {
     let Some(head) = lines.get(..usize::try_from(room).unwrap_or(usize::MAX)) else {
         return lines.len();

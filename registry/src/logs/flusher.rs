@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::fork::PerProcess;
 
-/// How long a line usually waits in memory, so that later lines can share its write.
+/// How long a line usually waits in memory, so that several lines can be written together.
 pub(super) const FLUSH_DELAY: Duration = Duration::from_millis(5);
 
 /// A log that the flusher can write.
@@ -66,7 +66,7 @@ fn run<T: Flush>(requests: &Receiver<Request<T>>) {
                 for (log, delay) in [first_request].into_iter().chain(requests.try_iter()) {
                     let (due, _) =
                         waiting_logs.entry(Arc::as_ptr(&log)).or_insert((now + delay, log));
-                    // If a log is requested twice, the earlier time counts.
+                    // If a log already has a flush scheduled, keep the earlier time.
                     *due = (*due).min(now + delay);
                 }
             }

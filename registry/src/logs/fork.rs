@@ -62,8 +62,8 @@ impl<T> Drop for PerProcess<T> {
     }
 }
 
-/// How many children this process has forked. A descriptor that was opened at a lower count is
-/// shared with a child, and must not be locked.
+/// How many children this process has forked. If the count has risen since a file was opened, a
+/// child shares that descriptor, so it must not be locked.
 pub(super) fn child_count() -> usize {
     CHILD_COUNT.load(SeqCst)
 }
@@ -78,8 +78,8 @@ impl WritePermit {
     pub fn acquire(deadline: Option<Instant>) -> Option<Self> {
         const MAX_PERMITS: usize = 8;
         loop {
-            // The permit is counted before the check, so that a fork which starts now waits for the
-            // permit.
+            // Increment the count before checking for forks. A fork that starts after the check
+            // then waits until this permit is dropped.
             let other_permit_count = PERMITS_HELD.fetch_add(1, SeqCst);
             let permit = Self(());
             if other_permit_count < MAX_PERMITS && FORKS_UNDER_WAY.load(SeqCst) == 0 {

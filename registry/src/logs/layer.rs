@@ -35,17 +35,17 @@ impl LogLayer {
     }
 
     /// Runs `work` with this thread's line buffers. New buffers are used instead if the thread is
-    /// ending, or if the thread's buffers are in use. They are in use when a value's `Debug` code
-    /// logs or panics.
+    /// ending, or if the thread's buffers are in use. The buffers are already in use when a value's
+    /// `Debug` implementation itself logs or panics.
     #[inline]
     fn with_line(&self, mut work: impl FnMut(&mut Line)) {
         let mut work = |line: &mut Line| {
             line.use_secrets_of(&self.masker);
             work(line);
         };
-        let was_reused =
+        let used_thread_buffers =
             LINE.try_with(|line| line.try_borrow_mut().map(|mut line| work(&mut line)).is_ok());
-        if was_reused != Ok(true) {
+        if used_thread_buffers != Ok(true) {
             work(&mut Line::default());
         }
     }
@@ -58,7 +58,7 @@ impl LogLayer {
     ) {
         self.with_line(|line| {
             // Format before locking the span, because a value's `Debug` code may use the span too.
-            let fields = line.span_fields(values);
+            let fields = line.format_span_fields(values);
             let mut extensions = span.extensions_mut();
             match extensions.get_mut::<SpanFields>() {
                 Some(stored_fields) => stored_fields.update(fields),
@@ -72,7 +72,7 @@ impl LogLayer {
     #[cold]
     fn copy_to_global(&self, line: &mut Line, session: &Log) {
         if let Some(global) = &self.global {
-            let text = line.with_field("session_log", &session.path().to_string_lossy());
+            let text = line.finished_with_field("session_log", &session.path().to_string_lossy());
             let is_urgent = true;
             global.sink().push(&text, is_urgent);
         }

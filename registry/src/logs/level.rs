@@ -20,10 +20,10 @@ use super::wire_dump;
 
 struct Rules {
     targets: Targets,
-    /// The most verbose level at which a span is kept. It is at least `info`, because a warning
-    /// needs the fields of the spans around it, and because a span carries its session to other
-    /// threads. The minimum applies even when logging is `off`, since logging may be turned on
-    /// while a span is alive.
+    /// The most verbose level at which a span is kept. It is never quieter than `info`: a warning
+    /// needs the fields of its enclosing spans, and a span carries its session to other threads.
+    /// The minimum applies even when logging is `off`, since logging may be turned on while a span
+    /// is alive.
     max_span_level: LevelFilter,
     /// The most verbose level that we ask `tracing` for. When logging is `off` we ask for nothing.
     /// Then `tracing` creates only the sessions' spans, and the spans that another layer wants.
@@ -33,8 +33,8 @@ struct Rules {
 impl Rules {
     fn new(user_rules: &Targets) -> Self {
         // A user may write a package's name with `-`, but its events have a target with `_`. So
-        // each rule is also added in that spelling. The rules as the user wrote them are added
-        // last, so that they take precedence.
+        // each rule is also added in that spelling. The original rules go last, so that they take
+        // precedence.
         let with_underscores =
             user_rules.iter().map(|(target, level)| (target.replace('-', "_"), level));
         let targets =
@@ -122,10 +122,10 @@ impl<S> Filter<S> for LiveLevel {
         self.keeps(metadata)
     }
 
-    /// Never answers `always`, to work around a fault in `tracing-subscriber`. When a filter
-    /// refuses something, such as an `enabled!` check, the refusal is stored until the filter is
-    /// next asked. A call site with `always` does not ask the filter, so its next event would be
-    /// dropped because of that old refusal.
+    /// Never answers `always`, to work around a fault in `tracing-subscriber`. That crate remembers
+    /// a filter's refusal, for example of an `enabled!` check, until it next calls the filter. It
+    /// does not call the filter for an `always` call site, so the stale refusal would drop that
+    /// site's next event.
     fn callsite_enabled(&self, metadata: &'static Metadata<'static>) -> Interest {
         if self.keeps(metadata) { Interest::sometimes() } else { Interest::never() }
     }

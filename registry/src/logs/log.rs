@@ -21,9 +21,9 @@ pub(super) struct Log {
 impl Log {
     pub fn new(options: FileOptions, flusher: Arc<Flusher<Sink>>, alarm: Arc<Alarm>) -> Arc<Self> {
         let log = Arc::new(Self { options, flusher, alarm, sink: PerProcess::new() });
-        // Create the sink now, so that the sink is registered with the exit hook. The hook turns
-        // buffering off, so a first line that is logged after the hook has run still reaches the
-        // file.
+        // Create the sink now, so that the sink is registered with the exit hook. The log's first
+        // line may come after the hook has run. That line reaches the file only if the hook has
+        // turned buffering off.
         log.sink();
         log
     }

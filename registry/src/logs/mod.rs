@@ -1,4 +1,4 @@
-//! Rotating logs that many processes can share, with secrets masked.
+//! Log files that rotate and mask secrets. Many processes can share one log.
 //!
 //! ```no_run
 //! # use jarvis_registry::{Engine, Host, Registry};
@@ -150,10 +150,11 @@ impl Logs {
         SessionLog::new(self.new_log(path, &self.handles.session_retention, stays_open))
     }
 
-    /// Changes the level at once, for example for a `--verbose` option. `level` is written as in
-    /// the log level's environment variable, such as `debug` or `info,acme::net=trace`. The new
-    /// level stays in force until the configured level next changes. While the administrator's
-    /// policy locks the level, this method returns `Ok` and changes nothing.
+    /// Changes the level at once, for example for a `--verbose` option. `level` has the same syntax
+    /// as the environment variable for the log level, for example `debug` or
+    /// `info,acme::net=trace`. The new level stays in force until the configured level next
+    /// changes. While the administrator's policy locks the level, this method returns `Ok` and
+    /// changes nothing.
     ///
     /// # Errors
     /// If `level` is not valid. The current level then stays.

@@ -8,8 +8,8 @@ use tracing::Metadata;
 use super::{OWN_TARGET, exit};
 
 const EVENT_NAME: &str = "panic";
-/// How many bytes of a backtrace go in one log line. The rest of the line is left for escapes and
-/// for the fields of spans.
+/// How many bytes of a backtrace go in one log line. The limit leaves room for escapes and span
+/// fields.
 const MAX_BACKTRACE_PIECE_LEN: usize = 2500;
 
 /// Installs a panic hook that logs the panic, flushes every log, and then runs the previous hook.

@@ -98,17 +98,12 @@ impl Builder {
         let tables = Tables::collect(&mut catalog)?;
         ensure_host_supports(host, self.engine, &self.profiles)?;
 
-        // A real command line may not set secrets. These values come from the program itself, so
-        // secrets are allowed.
-        let mut assignments_without_variable = Assignments::default();
+        // A real command line may not set secrets. The values from `Builder::flag` and
+        // `Builder::setting` come from the program itself, so they may be secrets.
+        let mut builder_assignments = Assignments::default();
         let refuse_nothing = |_: &SettingInfo| None;
-        assignments_without_variable.add(
-            &self.overrides_without_variable,
-            &catalog,
-            &tables,
-            refuse_nothing,
-        )?;
-        let mut command_line = assignments_without_variable.clone();
+        builder_assignments.add(&self.builder_overrides, &catalog, &tables, refuse_nothing)?;
+        let mut command_line = builder_assignments.clone();
         for overrides in &self.command_line {
             command_line.add_from_command_line(overrides, &catalog, &tables)?;
         }
@@ -181,7 +176,7 @@ impl Builder {
             inputs.set_prerequisite(prerequisite, met);
         }
         let registry = Registry::new(inputs, store);
-        ensure_applied(&registry.snapshot(), &self.expected_values, &assignments_without_variable)?;
+        ensure_applied(&registry.snapshot(), &self.expected_values, &builder_assignments)?;
         Ok(registry)
     }
 }

@@ -21,9 +21,9 @@ use crate::source::{NamedLayer, Overrides, Profile};
 /// Builds a [`Registry`](crate::Registry) from the inputs that you choose. Start with
 /// [`Registry::builder`](crate::Registry::builder).
 ///
-/// A new builder suits tests, because it has no environment variables and reads no files. The
-/// builder reads files only if you give it a whole [environment](Self::environment), the variable
-/// that sets the home folder, or a path.
+/// A new builder suits tests, because it has no environment variables and reads no files. It reads
+/// files only after you give it a path, a whole [environment](Self::environment), or the home
+/// folder's variable.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, Host, Registry, flag};
@@ -72,9 +72,9 @@ pub struct Builder {
     is_strict: bool,
     /// The values that were passed to [`Self::flag`] and [`Self::setting`].
     expected_values: Vec<ExpectedValue>,
-    /// The expected values of flags and settings that have no environment variable. These values
-    /// are applied as if they came from the command line.
-    overrides_without_variable: Overrides,
+    /// [`Self::flag`] and [`Self::setting`] put a value here if there is no environment variable to
+    /// set. These values act as command-line overrides.
+    builder_overrides: Overrides,
     /// The file that [`Self::check_file`] is checking.
     checked_file: Option<CheckedFile>,
 }
@@ -99,13 +99,13 @@ impl Builder {
             config_path: None,
             is_strict: false,
             expected_values: Vec::new(),
-            overrides_without_variable: Overrides::new(),
+            builder_overrides: Overrides::new(),
             checked_file: None,
         }
     }
 
-    /// Returns a builder that keeps only the inputs that belong to the program itself. The new
-    /// builder reads `checked_file`, and none of the files that are installed on this machine.
+    /// Returns a builder with only the program's own inputs, such as its defaults and plugins. The
+    /// new builder reads `checked_file`, and none of the files that are installed on this machine.
     pub(super) fn isolated(self, checked_file: Option<CheckedFile>) -> Self {
         let Self { host, named_defaults, plugins, host_context, engine, .. } = self;
         let mut builder = Self { named_defaults, plugins, host_context, engine, ..Self::new(host) };
@@ -117,7 +117,7 @@ impl Builder {
                     let name = path.display().to_string();
                     builder.named_policies.push(NamedLayer::file(name, path));
                 }
-                // The code that reads the other kinds takes the path from `checked_file`.
+                // The other kinds need no set-up here. Their readers use `checked_file` directly.
                 _ => {}
             }
         }
@@ -160,7 +160,7 @@ impl Builder {
         if let Some(variable) = flag.variable() {
             return self.variable(variable, if enabled { "1" } else { "0" });
         }
-        self.overrides_without_variable = self.overrides_without_variable.flag(flag, enabled);
+        self.builder_overrides = self.builder_overrides.flag(flag, enabled);
         self
     }
 
@@ -180,7 +180,7 @@ impl Builder {
         if let Some(variable) = info.variable() {
             return self.variable(variable, value.to_value().variable_text());
         }
-        self.overrides_without_variable = self.overrides_without_variable.setting(setting, value);
+        self.builder_overrides = self.builder_overrides.setting(setting, value);
         self
     }
 
@@ -243,7 +243,8 @@ impl Builder {
         self
     }
 
-    /// Selects `engine`, whatever the environment says. The policy can still forbid that engine.
+    /// Selects `engine`, even if the environment selects another. The policy can still forbid that
+    /// engine.
     pub fn engine(mut self, engine: &'static Engine) -> Self {
         self.engine = Some(engine);
         self
@@ -273,8 +274,8 @@ impl Builder {
     /// Adds defaults from a file that has the same layout as config.toml. The file need not exist.
     /// Explanations call these defaults `name`.
     ///
-    /// These defaults override only the defaults in declarations. If several sets of defaults have
-    /// the same key, the set that was added last wins.
+    /// These defaults override the declared defaults, and no other source. If several sets of
+    /// defaults have the same key, the set that was added last wins.
     pub fn defaults_file(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.named_defaults.push(NamedLayer::file(name.into(), absolute(path.into())));
         self

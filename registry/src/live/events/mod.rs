@@ -42,7 +42,7 @@ pub enum Event {
         /// The setting after the change.
         new: SettingExplanation,
     },
-    /// A flag now has a change that is waiting for a restart, or such a change was cancelled.
+    /// A flag will change at the next restart, or its pending change was cancelled.
     #[non_exhaustive]
     RestartPending {
         /// The flag.

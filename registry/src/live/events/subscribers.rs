@@ -67,8 +67,8 @@ impl Subscribers {
     /// Calls the subscribers for every queued event.
     ///
     /// Only one thread delivers at a time. If a delivery is already running, this call returns at
-    /// once, and the running delivery handles the new events too. The same happens when a callback
-    /// itself makes a change.
+    /// once, and the running delivery handles the new events too. So if a callback makes a change,
+    /// the new events are delivered after that callback returns.
     pub fn deliver(&self) {
         let mut state = self.0.lock();
         if state.is_delivering {

@@ -57,7 +57,7 @@ impl Registry {
         record::start(&self.snapshot());
     }
 
-    /// The path of the file that the global log is currently written to.
+    /// The path of the global log's current file.
     ///
     /// # Errors
     /// If the environment gives no folder for the log.
@@ -88,7 +88,7 @@ impl Registry {
             || self.log_path().is_ok_and(|path| path.exists())
     }
 
-    /// The path of the current log file of the session whose folder is `session_dir`.
+    /// The path of a session's current log file. `session_dir` is the session's folder.
     pub fn session_log_path(&self, session_dir: impl AsRef<Path>) -> PathBuf {
         log_path(self.catalog().host().name(), session_dir.as_ref())
     }
@@ -134,8 +134,8 @@ impl Registry {
     }
 }
 
-/// The log options that can change while the logs run, as `snapshot` sets them. The diagnostics
-/// report any invalid values.
+/// Reads from `snapshot` the options that can change while the logs run. The diagnostics report any
+/// invalid values.
 pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>) {
     use log_options::*;
     let mut diagnostics = Vec::new();
@@ -153,8 +153,8 @@ pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>
     (LiveOptions { level, is_level_locked, global, session }, diagnostics)
 }
 
-/// The value of a log option. A host with no log prefix has no settings for its log options, so the
-/// result is then the option's default.
+/// The value of a log option. Returns the option's default if the host has no log prefix, because
+/// users then cannot set the option.
 fn value_of<T: SettingType>(
     option: &log_options::LogOption,
     snapshot: &Snapshot,

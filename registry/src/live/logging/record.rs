@@ -13,17 +13,16 @@ use crate::report::{Diagnostic, Severity};
 use crate::resolve::Snapshot;
 use crate::source::{Layer, Source, winner};
 
-/// The maximum number of lines that one event logs about the config keys in tables. Without a
-/// limit, a large table could push everything else out of the log.
+/// One event logs at most this many table keys, one key per line. Without a limit, a large table
+/// could push everything else out of the log.
 const MAX_KEY_LINES: usize = 100;
 
 /// Logs the engine, the enabled flags and the diagnostics at start-up.
 pub(crate) fn start(snapshot: &Snapshot) {
     // The log cuts off long lines, so a long list of flags is split over several lines.
     const FLAGS_PER_LINE: usize = 40;
-    // The form is `id(source)`. The form `id=source` would not work for an id such as `x-token`,
-    // which looks like the name of a credential. The log would mask the source as if it were a
-    // secret.
+    // Write `id(source)`, not `id=source`. An id such as `x-token` looks like a credential's name,
+    // so the log would mask the text after `=`.
     let enabled: Vec<_> = snapshot
         .explain_all()
         .iter()
@@ -37,13 +36,13 @@ pub(crate) fn start(snapshot: &Snapshot) {
     for enabled in lines {
         tracing::info!(target: OWN_TARGET, enabled, pid, "also enabled");
     }
-    values_from_easily_missed_sources(snapshot);
+    log_easily_missed_values(snapshot);
     snapshot.diagnostics().iter().for_each(diagnostic);
 }
 
 /// Users easily overlook some sources, such as a policy. This function logs one line for each value
 /// that such a source decides. For a setting, the line gives the name but not the value.
-fn values_from_easily_missed_sources(snapshot: &Snapshot) {
+fn log_easily_missed_values(snapshot: &Snapshot) {
     fn winner_to_log<T>(layers: &[Layer<T>], source: Source) -> Option<&Layer<T>> {
         winner(layers).filter(|layer| layer.is_logged && layer.source() == source)
     }
@@ -67,18 +66,18 @@ fn values_from_easily_missed_sources(snapshot: &Snapshot) {
     for leaf in leaves.iter().take(MAX_KEY_LINES) {
         tracing::info!(target: OWN_TARGET, setting = leaf.key, at = %leaf.location, pid, "set by {}", leaf.source.phrase());
     }
-    count_of_omitted_keys(leaves.len(), "set");
+    log_omitted_key_count(leaves.len(), "set");
 }
 
 /// If `key_count` is over [`MAX_KEY_LINES`], logs how many keys were omitted. `verb` says what
 /// happened to the keys, such as "set".
-fn count_of_omitted_keys(key_count: usize, verb: &str) {
+fn log_omitted_key_count(key_count: usize, verb: &str) {
     if key_count > MAX_KEY_LINES {
         tracing::info!(target: OWN_TARGET, count = key_count - MAX_KEY_LINES, pid = std::process::id(), "more keys of tables {verb}");
     }
 }
 
-pub(crate) fn trust_set(root: &Path, trusted: bool, changed: bool, environment: &Environment) {
+pub(crate) fn trust_saved(root: &Path, trusted: bool, changed: bool, environment: &Environment) {
     let project = root.display();
     let Actor { program, user, pid } = Actor::current(environment);
     tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
@@ -186,7 +185,7 @@ pub(crate) fn changes(old: &Snapshot, new: &Snapshot, events: &[Event], saved_ke
                         .map(|value| LoggedValue::in_table(value.as_ref()));
                     tracing::info!(target: OWN_TARGET, setting, %old, %new, source, program, user, pid, "setting changed");
                 }
-                count_of_omitted_keys(changes.len(), "changed");
+                log_omitted_key_count(changes.len(), "changed");
             }
             Event::FileFixed(path) => {
                 tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");

@@ -14,8 +14,8 @@ impl Builder {
     /// Checks a file of roll-out rules, like [`check_file`](Self::check_file), and simulates the
     /// rules on installations that have the properties in `context`.
     ///
-    /// The rules may test any name in `context` without causing a warning about an unknown
-    /// property. `os`, `arch` and `version` have this program's values, unless `context` sets them.
+    /// Every name in `context` counts as a known property, so a rule that tests it gets no warning.
+    /// `os`, `arch` and `version` have this program's values, unless `context` sets them.
     ///
     /// # Errors
     /// The same as `check_file`, and also if `context` has an invalid `os`, `arch` or `version`.

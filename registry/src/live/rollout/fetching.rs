@@ -13,7 +13,7 @@ use crate::rollout::{Attempt, Refreshed};
 
 /// A fetch that has begun.
 pub(super) struct Fetch {
-    /// The record that this fetch has begun.
+    /// Records the start of this fetch, so that a later run can tell if it was interrupted.
     pub attempt: Attempt,
     /// The snapshot that supplies the settings for this fetch.
     snapshot: Arc<Snapshot>,
@@ -69,8 +69,8 @@ impl Registry {
     }
 }
 
-/// Returns the roll-out status, and where to fetch the rules from. If nothing may be fetched, the
-/// error gives the reason.
+/// Returns the roll-out status, and where to fetch the rules from. If fetching is off or not
+/// configured, the error says why.
 fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnostic> {
     let refusal = |cause: &str, fix: &str| {
         Diagnostic::error(Problem::Missing, format!("nothing is fetched: {cause}")).with_fix(fix)

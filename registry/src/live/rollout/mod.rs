@@ -1,5 +1,6 @@
-//! Connects a running registry to roll-out rules, with which the program's publisher turns flags on
-//! or off remotely. When the cargo feature `rollout` is off, `no_rollout.rs` replaces this folder.
+//! Connects a running registry to roll-out rules. The rules let the program's publisher turn flags
+//! on or off remotely. When the cargo feature `rollout` is off, `no_rollout.rs` replaces this
+//! folder.
 
 mod check;
 mod fetching;
@@ -18,8 +19,8 @@ use crate::rollout::Client;
 use crate::source::{Inputs, SourceReader, Sources};
 
 impl Builder {
-    /// Sets the program version for the rules to test, in case the host has not recorded its
-    /// version. This method is for a separate tool that shares the host's home folder.
+    /// Sets the version that the rules see if the host has not recorded its own. This method is for
+    /// a separate tool that shares the host's home folder.
     #[doc(hidden)]
     pub fn fallback_version(mut self, version: &'static str) -> Self {
         self.host_context.fallback_version = Some(version);
@@ -55,8 +56,8 @@ impl Rollouts {
     }
 
     /// Saves the installation's id and the host's version, if they have changed. Returns true if
-    /// the save changed the id or a warning, so that the decisions must be read again. The call may
-    /// wait for the file lock on the home folder.
+    /// saving changed the id or the warning about saving. The caller must then read the decisions
+    /// again. The call may wait for the file lock on the home folder.
     pub fn save_installation(&self) -> bool {
         self.client.save_installation()
     }

@@ -1,6 +1,6 @@
 //! Refreshes the roll-out rules in the background. A program may exit or crash before a fetch ends.
-//! So that such a program still gets new rules, the refresher can wait briefly when it starts and
-//! when it stops.
+//! The refresher can wait briefly when it starts and when it stops, so that such a program still
+//! gets new rules.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -13,7 +13,7 @@ use crate::live::Registry;
 use crate::report::{Diagnostic, Problem};
 
 const MIN_INTERVAL: Duration = Duration::from_millis(50);
-/// How often the worker checks the cache. A host that does not watch its files sees another
+/// How often the worker checks the cache. Even without a file watcher, the registry sees another
 /// process's fetch within this time.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -71,8 +71,8 @@ impl RefreshOptions {
 
 /// Keeps a registry's roll-out rules up to date until it is dropped.
 ///
-/// When the refresher is dropped, it waits up to 1 s for an unfinished fetch. Even a program that
-/// exits quickly therefore has new rules at its next start.
+/// When the refresher is dropped, it waits up to 1 s for an unfinished fetch. So even a short-lived
+/// program has new rules at its next start.
 #[derive(Debug)]
 #[must_use = "refreshing stops when this is dropped"]
 pub struct Refresher {
@@ -145,10 +145,10 @@ impl Registry {
             registry: self.clone(),
             interval: options.interval,
             awaited_fetch: awaited_fetch.clone(),
-            delivery_requests: self.deliver_in_background().map_err(thread_error)?,
+            delivery_requests: self.spawn_delivery_thread().map_err(thread_error)?,
         };
-        // The calling thread records that the first fetch has begun, because the program may end
-        // before the worker runs at all.
+        // Begin the first fetch on the calling thread, because the program may end before the
+        // worker runs at all.
         let first_fetch = worker.begin_if_due();
         let is_urgent = first_fetch.as_ref().is_some_and(|fetch| fetch.attempt.is_urgent());
 
@@ -179,7 +179,7 @@ impl Worker {
             if let Some(fetch) = fetch {
                 // The error can be ignored, because `finish_fetch` has logged and recorded it.
                 let _ = self.registry.finish_fetch(fetch);
-                self.call_subscribers();
+                self.request_delivery();
                 self.awaited_fetch.set_in_progress(false);
             }
             // Another process may have fetched new rules into the cache.
@@ -221,10 +221,10 @@ impl Worker {
     fn reload(&self) {
         // The error can be ignored, because the reload also adds it to the diagnostics.
         let _ = self.registry.reload_without_delivery();
-        self.call_subscribers();
+        self.request_delivery();
     }
 
-    fn call_subscribers(&self) {
+    fn request_delivery(&self) {
         // If the channel is full, a delivery has already been requested.
         let _ = self.delivery_requests.try_send(());
     }

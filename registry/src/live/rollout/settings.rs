@@ -38,9 +38,9 @@ pub(super) fn read<'a>(
         if !source.is_lock() {
             folders.extend(reader.folders(inputs).into_iter().map(|(folder, _)| folder));
         }
-        // The next loop lists the values of each config file separately, so that the values can be
-        // remembered in case the file breaks. Two kinds of source need only one entry: a source
-        // without files, and the policy. The program does not start while a policy is broken.
+        // Most sources get one entry per config file (see the loop below), so that a file's values
+        // can be remembered if it breaks. A source without files gets a single entry. So does the
+        // policy, because a broken policy stops start-up.
         if reader.layers().is_empty() || source.is_lock() {
             let mut values = SettingValues {
                 url: deciding_row(&url, source)
@@ -84,7 +84,7 @@ pub(super) fn read<'a>(
             });
         }
     }
-    // The URL from `Host::rollout_url` is in no layer. This URL goes last, because every other
+    // No layer holds the default URL from `Host::rollout_url`. Add it last, because every other
     // source overrides it.
     if let Some(default) = url.setting().default_value() {
         let values = SettingValues {
@@ -196,8 +196,8 @@ fn absolute_address(value: &Value, location: Option<&Location>, inputs: &Inputs)
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
 }
 
-/// The warnings about `[rollout.context]` in every layer. Only a registry without a home folder
-/// needs this function. Any other registry already has these warnings in its diagnostics.
+/// The warnings about `[rollout.context]` in every layer. A registry with a home folder already has
+/// these warnings in its diagnostics, so it does not need this function.
 pub(in crate::live) fn context_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     read(&snapshot.inputs, &snapshot.sources, &mut warnings);

@@ -20,7 +20,7 @@ pub struct Saved {
     /// The flag's state after the save. Another source may override the file, so the state can
     /// differ from the toggle.
     pub explanation: Explanation,
-    /// A warning if the saved file does not decide the flag. The warning gives the reason and the
+    /// A warning if the saved toggle does not take effect. The warning gives the reason and the
     /// fix.
     pub overridden: Option<Diagnostic>,
     /// The flags that require this flag, and that turned on or off because of the toggle.
@@ -101,7 +101,7 @@ impl Registry {
                 toggle,
                 changed,
                 overridden: new_snapshot
-                    .why_file_does_not_decide(file, explanation.layers_after_restart()),
+                    .no_effect_warning(file, explanation.layers_after_restart()),
                 followers: followers(index, &old_snapshot, new_snapshot),
                 explanation,
             };
@@ -113,8 +113,8 @@ impl Registry {
     }
 }
 
-/// The flags that require the toggled flag, directly or through other flags, and that changed
-/// together with it. A change that waits for a restart counts too.
+/// The flags that turned on or off with the toggled flag because they require it, directly or
+/// indirectly. A change that waits for a restart counts too.
 fn followers(
     toggled_index: usize,
     old_snapshot: &Snapshot,

@@ -50,8 +50,8 @@ struct CompletedSave {
 }
 
 impl CompletedSave {
-    /// The value that the file had for a flag or a setting before the save. The config key of an
-    /// opt-out means the opposite of the setting, and the result is the config key's value.
+    /// The value that the file had for a flag or a setting before the save. An opt-out's setting
+    /// and config key have opposite values, and this returns the config key's value.
     fn old_value(&self, index: Index) -> LoggedValue {
         let rule = self.snapshot.catalog().subject(index).rule();
         match self.old_layer.entry(index) {
@@ -72,8 +72,8 @@ impl Registry {
         keys: &[String],
         edit: EditFn<'_>,
     ) -> Result<CompletedSave, Diagnostic> {
-        // Remember the document that was edited. If another program changes the file meanwhile, the
-        // save calls `edit` again. Only the document from the last call is kept.
+        // Remember the document as it was before the edit. If another program changes the file
+        // meanwhile, the save calls `edit` again. Only the document from the last call is kept.
         let old_document = Cell::new(None);
         let edit: EditFn<'_> = &|document| {
             old_document.set(Some(document.clone()));
@@ -81,8 +81,8 @@ impl Registry {
         };
         let state = &self.state;
         let old_snapshot = self.snapshot();
-        // A file is saved before `reopen_after_save` takes the registry's lock, so that waiting for
-        // the file's lock does not delay reloads.
+        // Write to the disk before `reopen_after_save` takes the registry's lock. Otherwise,
+        // waiting for the file's lock would delay reloads.
         let (changed, main_snapshot) = if file == Destination::Project {
             let changed = save_in_project(&old_snapshot.inputs, edit)?;
             state.reopen_after_save(keys, |_| Ok(changed))?
@@ -141,11 +141,7 @@ impl Snapshot {
     /// effect.
     ///
     /// `layers` lists what each source says about the flag or setting.
-    fn why_file_does_not_decide<T>(
-        &self,
-        file: Destination,
-        layers: &[Layer<T>],
-    ) -> Option<Diagnostic> {
+    fn no_effect_warning<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
         if let Some(warning) = overridden(layers, file.source()) {
             return Some(warning);
         }

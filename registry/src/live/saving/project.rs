@@ -36,8 +36,8 @@ impl Registry {
         Project::all_listed(self.catalog().host(), self.home()?)
     }
 
-    /// Returns the project in `folder`. The result says whether the project is trusted. The folder
-    /// and its config file need not exist.
+    /// Returns the project in `folder`, including whether it is trusted. The folder and its config
+    /// file need not exist.
     ///
     /// # Errors
     /// If the host has no projects, or the list of trusted projects cannot be read.
@@ -60,7 +60,7 @@ impl Registry {
     fn save_trust(&self, project: &Project, trusted: bool) -> Result<bool, Diagnostic> {
         let changed = set_trust(self.home()?, project.root(), trusted)?;
         self.state.reopen(|_| Ok(()))?;
-        record::trust_set(project.root(), trusted, changed, self.environment());
+        record::trust_saved(project.root(), trusted, changed, self.environment());
         self.state.deliver();
         Ok(changed)
     }
@@ -76,12 +76,12 @@ pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<b
         .ok_or_else(|| no_project_error(inputs))?;
     project.ensure_inside()?;
     let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
-    // Check the trust list first, so that a failure creates no file.
+    // If the trust list is unreadable, fail now, before the save creates a file.
     project.is_listed_in(home)?;
     let save = config::save(project.path(), Access::Usual, None, edit)?;
     if existing_project.is_none() && save.created {
         let changed = set_trust(home, project.root(), true)?;
-        record::trust_set(project.root(), true, changed, &inputs.options.environment);
+        record::trust_saved(project.root(), true, changed, &inputs.options.environment);
     }
     Ok(save.outcome)
 }

@@ -13,7 +13,7 @@ use crate::source::Source;
 /// The result of [`Registry::set`], [`Registry::unset`] and the same calls for a project.
 ///
 /// The config key and the environment variable of an [opt-out](crate::Accepts::OPT_OUT) have
-/// opposite meanings. The values in this struct have the meaning of the config key.
+/// opposite meanings. This struct gives each value as the config key would hold it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct SavedValue {
@@ -28,7 +28,7 @@ pub struct SavedValue {
     pub value: Option<Value>,
     /// The source of `value`.
     pub source: Source,
-    /// A warning if the saved file does not decide the value. The warning gives the reason and the
+    /// A warning if the saved change does not take effect. The warning gives the reason and the
     /// fix.
     pub overridden: Option<Diagnostic>,
 }
@@ -107,7 +107,7 @@ impl Registry {
             changed: save.changed.contains(&true),
             value: explanation.value().cloned().map(inverted_for_opt_out),
             source: explanation.source(),
-            overridden: snapshot.why_file_does_not_decide(file, explanation.layers()),
+            overridden: snapshot.no_effect_warning(file, explanation.layers()),
         };
         let old = save.old_value(declaration.index);
         let new = LoggedValue::of(saved.saved.as_ref());

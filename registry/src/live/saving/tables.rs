@@ -15,10 +15,10 @@ use crate::tables::{Part, TableKey, for_each_leaf};
 use crate::text::quoted_key;
 
 impl Registry {
-    /// Finds the key of a table that `name` refers to. Returns `None` if `name` is not in a table.
+    /// Looks up `name` as a key inside a table. Returns `None` if `name` is not in a table.
     ///
-    /// A key that the table's type does not read cannot be set. Such a key can still be removed
-    /// from a file that contains it.
+    /// If the table's type does not read a key, the user cannot set that key, but can still remove
+    /// it from a file.
     pub(super) fn table_key_to_save(
         &self,
         file: Destination,
@@ -50,7 +50,7 @@ impl Registry {
         if file == Destination::Project
             && let Some(node) = &node
         {
-            ensure_for_projects(&key, node)?;
+            ensure_project_may_set(&key, node)?;
         }
         let old_snapshot = self.state.main.snapshot.load_full();
         let edit = TableEdit { snapshot: &old_snapshot, file, key: &key, node: node.as_ref() };
@@ -75,7 +75,7 @@ impl Registry {
         let explanation = snapshot.explain_table_key(key);
         let overridden = match file {
             Destination::User => explanation.overridden().cloned(),
-            Destination::Project => snapshot.why_file_does_not_decide(file, explanation.layers()),
+            Destination::Project => snapshot.no_effect_warning(file, explanation.layers()),
         };
         let saved = SavedValue {
             key: explanation.key(),
@@ -91,7 +91,7 @@ impl Registry {
 }
 
 /// Fails if `node` contains any key that a project may not set.
-fn ensure_for_projects(key: &TableKey, node: &Node) -> Result<(), Diagnostic> {
+fn ensure_project_may_set(key: &TableKey, node: &Node) -> Result<(), Diagnostic> {
     let item = Item::new(node.clone());
     let origin = Origin::unnamed();
     let mut first_error = None;
@@ -139,8 +139,8 @@ impl TableEdit<'_> {
         layer.part(self.key.position, self.key.table)
     }
 
-    /// Refuses an edit that makes the table invalid, or adds a key that the table's type does not
-    /// read.
+    /// Fails if the edit makes the table invalid, or if the edit adds a key that the table's type
+    /// does not read.
     ///
     /// If the table was already invalid, an error does not stop the edit. Otherwise a file with two
     /// mistakes could never be repaired.
@@ -178,9 +178,9 @@ impl TableEdit<'_> {
             {
                 return Err(self.key.unread_error(&unread.path, &unread.meant));
             }
-            // An entry is ignored unless it has one of the table's `defined_by` keys, so refuse to
-            // add to an entry without such a key. The exception is a key that the policy removed.
-            // The edit is then saved, and the result says why the edit has no effect.
+            // The merge ignores an entry that has none of the table's `defined_by` keys, so refuse
+            // to add to such an entry. But if the policy refused the key, save the edit anyway. The
+            // result then says why the edit has no effect.
             if min_rank == 0
                 && edited_state.refusals_about(path).next().is_none()
                 && let Some(note) = edited_state.merged.undefined_entry_with(path)

@@ -1,4 +1,4 @@
-//! The state that a registry shares with its session registries, and how a change is published to
+//! Holds the state that a registry shares with its session registries, and publishes each change to
 //! all of them. A session registry has the main registry's values, plus the overrides of one
 //! session.
 //!
@@ -42,8 +42,8 @@ pub(super) struct State {
     /// The masker hides secrets in the logs. This `Once` is completed when the masker is first
     /// needed. Until then, start-up and reloads skip the work of collecting secrets.
     masking_started: Once,
-    /// The values of each session registry. This lock is held while a new snapshot is published, so
-    /// that a session that is being created cannot miss the snapshot.
+    /// The values of each session registry. Publishing holds this lock, so that a new session
+    /// cannot miss a snapshot.
     sessions: Mutex<Vec<Weak<Published>>>,
     /// This lock is held from reading the files until publishing the result, so that an older read
     /// can never replace a newer read.
@@ -57,7 +57,8 @@ impl State {
         let rollouts = Rollouts::default();
         let mut initial = resolve_all(inputs, sources, &rollouts, None);
         if rollouts.save_installation() {
-            // The save changed the installation's roll-out id or a warning, so resolve again.
+            // Saving the installation changed its roll-out id or the warning about saving, so
+            // resolve again.
             initial = resolve_all(initial.inputs, initial.sources, &rollouts, None);
         }
         let main = Published::new(initial, None);
@@ -94,7 +95,8 @@ impl State {
         let parent = self.main.snapshot.load();
         let snapshot = resolve_session(&parent, Arc::new(overrides), None);
         // A broken file never leaves a table without a value, because the file's last good version
-        // is used. So if only the session lacks a value, the session's overrides are the cause.
+        // is used. So if the table has a value in the parent but not in the session, the session's
+        // overrides broke it.
         for (session_table, parent_table) in snapshot.tables.iter().zip(&parent.tables) {
             if let Some(error) = &session_table.error
                 && session_table.value.is_none()
@@ -109,7 +111,7 @@ impl State {
             None
         };
         let session = Published::new(snapshot, secrets);
-        // Before the list grows, remove the sessions that have ended.
+        // Remove ended sessions only when the list would have to reallocate.
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
             // Reserve room, so that this clean-up stays rare.
@@ -137,7 +139,8 @@ impl State {
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let (outcome, mut snapshot) = self.publish_once(saved_keys, change)?;
         if self.rollouts.save_installation() {
-            // The save changed the installation's roll-out id or a warning, so publish again.
+            // Saving the installation changed its roll-out id or the warning about saving, so
+            // publish again.
             ((), snapshot) = self.publish_once(&[], |_, _| Ok(()))?;
         }
         Ok((outcome, snapshot))

@@ -69,7 +69,7 @@ impl Registry {
         let os_watcher =
             RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
         let delivery_requests =
-            self.deliver_in_background().map_err(|error| cannot_watch(path, &error))?;
+            self.spawn_delivery_thread().map_err(|error| cannot_watch(path, &error))?;
         let mut worker = Worker {
             registry: self.clone(),
             paths: paths.clone(),
@@ -119,7 +119,7 @@ struct Worker {
     delivery_requests: SyncSender<()>,
 }
 
-/// A reload that is waiting for the events to stop.
+/// A reload that is delayed until no more events arrive.
 #[derive(Clone, Copy)]
 struct PendingReload {
     first_event: Instant,
@@ -154,7 +154,7 @@ impl Worker {
             match message {
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Ok(Message::Changed(kind)) => {
-                    // Any event but a plain write may have moved a folder or a link.
+                    // Unless the event is a plain write, a folder or a link may have moved.
                     if !matches!(kind, EventKind::Modify(ModifyKind::Data(_))) {
                         self.update_watches_or_log();
                     }
@@ -214,8 +214,8 @@ impl Worker {
                 // A file that is a mount point needs its own watch, because a watch on the folder
                 // does not report writes to such a file.
                 if step.is_file() && is_mount_point(step) {
-                    // If watching is impossible, the watch on the folder has already reported the
-                    // error.
+                    // Ignore an error, because watching the folder would have failed in the same
+                    // way.
                     let _ = self.os_watcher.watch(step, RecursiveMode::NonRecursive);
                 }
             }

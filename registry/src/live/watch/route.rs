@@ -26,8 +26,8 @@ const MAX_WATCHED_ANCESTORS: usize = if cfg!(any(target_os = "linux", target_os 
     0
 };
 
-/// The combined route to all of `paths`, with the ancestor folders that this system needs. The
-/// result is sorted and has no duplicates.
+/// The combined route to all of `paths`, plus the ancestor folders that must be watched on this
+/// operating system. The result is sorted and has no duplicates.
 pub(super) fn route_to_all(paths: &[PathBuf]) -> Vec<PathBuf> {
     let mut route: Vec<_> = paths.iter().flat_map(|path| route_to(path)).collect();
     // To be sure of noticing that a folder was moved or removed, watch the folder's parent.

@@ -61,8 +61,8 @@ pub(super) fn is_quoted(text: &str) -> bool {
     true
 }
 
-/// Returns `text` with its secrets masked, or `None` if `text` has no secret. Printable ASCII
-/// cannot contain a terminal's colour codes, so it is not searched for colour codes.
+/// Returns `text` with its secrets masked, or `None` if `text` has no secret. Printable ASCII takes
+/// a faster path, because it cannot contain a terminal's colour codes.
 #[inline(always)]
 fn without_secrets(text: &str, scan: ByteScan, known_secrets: &KnownSecrets) -> Option<String> {
     if scan.is_printable_ascii() {

@@ -29,7 +29,7 @@ pub(super) struct Line {
 }
 
 impl Line {
-    /// Updates this thread's copy of the secrets that `masker` knows, if the secrets have changed.
+    /// Refreshes this thread's copy of `masker`'s secrets, if they have changed.
     #[inline]
     pub fn use_secrets_of(&mut self, masker: &Masker) {
         let version = masker.version();
@@ -59,7 +59,7 @@ impl Line {
     }
 
     /// Formats a span's values. This overwrites the line that was in the buffers.
-    pub fn span_fields(&mut self, values: &Record<'_>) -> SpanFields {
+    pub fn format_span_fields(&mut self, values: &Record<'_>) -> SpanFields {
         SpanFields::record(&mut self.writer, values)
     }
 
@@ -69,7 +69,7 @@ impl Line {
     }
 
     /// Returns a finished copy of this line, with one more field before the other fields.
-    pub fn with_field(&self, name: &str, value: &str) -> Vec<u8> {
+    pub fn finished_with_field(&self, name: &str, value: &str) -> Vec<u8> {
         let mut copy = Self::default();
         copy.writer.head.clone_from(&self.writer.head);
         copy.writer.fields = format!(" {name}=").into_bytes();
@@ -93,7 +93,7 @@ impl Line {
             line.extend_from_slice(fields);
         }
         if line.len() >= MAX_LINE_LEN {
-            // In UTF-8, only the later bytes of a character start with the bits `10`.
+            // UTF-8 continuation bytes start with the bits `10`.
             let starts_character = |byte: &u8| byte & 0xc0 != 0x80;
             let end =
                 line[..MAX_LINE_LEN - TRUNCATION_MARK.len()].iter().rposition(starts_character);

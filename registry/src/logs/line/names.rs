@@ -1,4 +1,4 @@
-//! Deciding from a field's name whether the field is written, masked or omitted. Names are static
+//! A field's name decides whether the field is written, masked or omitted. Names are static
 //! strings, so each thread classifies a name once and caches the result.
 
 use std::ptr;
@@ -28,7 +28,7 @@ pub(super) enum Role {
     Omitted,
 }
 
-/// A field's name, with everything that follows from the name alone.
+/// A field's name, with its precomputed role and label.
 #[derive(Clone, Copy)]
 pub(super) struct Name {
     text: &'static str,

@@ -37,8 +37,7 @@ impl ByteScan {
                 text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]),
             );
         };
-        // Starting with the last 16 bytes covers the bytes that are left over after the whole
-        // blocks.
+        // The loop skips a partial block at the end, so classify the last 16 bytes first.
         let mut classes = last_block.map(class);
         for block in text.as_bytes().as_chunks::<16>().0 {
             classes = std::array::from_fn(|index| classes[index] | class(block[index]));
