@@ -87,8 +87,8 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
     Ok(())
 }
 
-/// Applies `redact` to the strings in `json`. Fields that hold a fixed word, such as `severity`, are
-/// skipped, because scripts rely on the exact word.
+/// Applies `redact` to the strings in `json`. Fields that hold a fixed word, such as `severity`,
+/// are skipped, because scripts rely on the exact word.
 fn redact_json(json: &mut Json, redact: &impl Fn(&str) -> String) {
     const FIXED_FIELDS: [&str; 5] = ["host", "engine", "source", "severity", "problem"];
     match json {
