@@ -43,9 +43,8 @@ setting! {
     };
 }
 
-/// Warns about config keys in `[loop_control]` that were renamed. The registry still reads the old
-/// name of an environment variable, but nothing reads these old keys, so the user has to rename the
-/// keys.
+/// Warns about config keys in `[loop_control]` that were renamed. Nothing reads the old keys, so
+/// the user has to rename them.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let renamed_keys = [
         ("max_retries_per_step", "max_attempts_per_step"),

@@ -4,9 +4,8 @@ use jarvis_registry::{Prerequisite, setting};
 
 use crate::{LEGACY, V2};
 
-/// The prerequisite that the user is logged in to Jarvis's managed service. Jarvis must report
-/// whether the prerequisite is met, with `Registry::set_prerequisite`, at start-up and after each
-/// login and logout.
+/// The prerequisite that the user is logged in to Jarvis's managed service. Jarvis must call
+/// `Registry::set_prerequisite` at start-up, and after each login and logout.
 pub static MANAGED_LOGIN: Prerequisite = Prerequisite::new("managed OAuth login");
 
 const DEFAULT_HOST: &str = "https://auth.kimi.com";

@@ -52,7 +52,7 @@ pub struct Headers {
 /// have exactly the same name, the header from the later list wins.
 ///
 /// A header that an administrator's policy sets is an exception. Only `identity` can replace such a
-/// header. Other custom headers with the same name are dropped, in upper or lower case.
+/// header. Other custom headers with that name (ignoring case) are dropped.
 pub fn for_request(
     snapshot: &Snapshot,
     provider: Option<&Provider>,
@@ -61,7 +61,7 @@ pub fn for_request(
 ) -> Headers {
     let mut diagnostics = Vec::new();
     // A later header replaces an earlier one with the same name.
-    let mut all_headers = allowed_variable_headers(snapshot, provider, &mut diagnostics);
+    let mut all_headers = sendable_env_headers(snapshot, provider, &mut diagnostics);
     for (name, value) in identity {
         if let Some((name, value)) =
             validated(name, value, "an identity header", None, &mut diagnostics)
@@ -92,7 +92,7 @@ pub fn for_request(
 }
 
 /// Returns the headers of `JARVIS_CODE_CUSTOM_HEADERS` that may be sent to `provider`.
-fn allowed_variable_headers(
+fn sendable_env_headers(
     snapshot: &Snapshot,
     provider: Option<&Provider>,
     diagnostics: &mut Vec<Diagnostic>,
@@ -100,9 +100,8 @@ fn allowed_variable_headers(
     let Some(Sourced { source, .. }) = Sourced::from_setting(snapshot, &CUSTOM_HEADERS) else {
         return Vec::new();
     };
-    // A policy file can set this variable. The headers then count as stored credentials, which are
-    // credentials saved in a file. Stored credentials must not go to a URL that was chosen for this
-    // run only.
+    // A policy file can set this variable. The headers are then stored credentials, so they must
+    // not go to a URL that was chosen for this run only.
     let explanation = snapshot.explain_setting(CUSTOM_HEADERS.info());
     if explanation.is_some_and(|explanation| explanation.is_stored())
         && provider.is_some_and(|provider| !provider.may_receive_stored)
@@ -116,11 +115,11 @@ fn allowed_variable_headers(
         return Vec::new();
     }
     let source = HeaderSource::from_source(source);
-    let headers = parse_variable(snapshot, diagnostics).into_iter();
+    let headers = parse_env_headers(snapshot, diagnostics).into_iter();
     headers.map(|(name, value)| Header { name, value, source }).collect()
 }
 
-fn parse_variable(
+fn parse_env_headers(
     snapshot: &Snapshot,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, Secret> {
@@ -145,7 +144,7 @@ fn parse_variable(
 /// Finds mistakes in `JARVIS_CODE_CUSTOM_HEADERS`.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
-    let headers = parse_variable(snapshot, &mut findings);
+    let headers = parse_env_headers(snapshot, &mut findings);
     let location = Location::variable(CUSTOM_HEADERS.info().env());
     for name in headers.keys() {
         if let Some(warning) = check_name(name) {

@@ -23,8 +23,8 @@
 //!
 //! # Cargo features
 //!
-//! The only feature is `rollout`, which is off by default. It lets Jarvis's publisher turn flags on
-//! for a share of the users, and turn flags off remotely.
+//! The only feature is `rollout`, which is off by default. With it, Jarvis's publisher can remotely
+//! turn a flag on for some users, or turn it off.
 
 mod address;
 pub mod agent_loop;

@@ -43,7 +43,7 @@ impl Rule {
         self.explanation.allows(value)
     }
 
-    /// Returns the warning that this rule causes `option` to be ignored. `option` is an environment
+    /// Returns a warning that `option` is ignored because of this rule. `option` is an environment
     /// variable or a command-line option.
     pub fn refusal(&self, option: &str) -> Diagnostic {
         let (key, allowed_values) = (self.explanation.key(), self.note.message());
@@ -53,8 +53,7 @@ impl Rule {
     }
 }
 
-/// If a rule has removed the table `[section.name]` of a provider or a model, returns the fix to
-/// show.
+/// Returns the fix to show if a rule refused the provider or model in `[section.name]`.
 pub(crate) fn fix_for_refused_entry(
     snapshot: &Snapshot,
     section: &str,
@@ -77,8 +76,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         let Some(rule) = Rule::for_key(snapshot, &key) else { continue };
         let is_equivalent_key_restricted = explain(snapshot, &equivalent_key)
             .is_some_and(|explanation| explanation.is_locked() || explanation.rule().is_some());
-        // A rule with `*` covers many keys. To avoid many similar warnings, we warn once per rule
-        // for all keys that end in the same name.
+        // A rule with `*` covers many keys. Keys with the same rule and the same last segment share
+        // one warning.
         let bypass =
             (rule.note.location().cloned(), equivalent_key.rsplit('.').next().map(str::to_owned));
         if is_equivalent_key_restricted || reported_bypasses.contains(&bypass) {
@@ -97,12 +96,12 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     findings
 }
 
-/// Reports each model that the policy defines, if the policy's rule for `default_model` does not
-/// allow that model. The usual cause is a misspelt alias in the rule.
+/// Reports the models that the policy defines but leaves out of its rule for `default_model`. The
+/// usual cause is a misspelt alias in the rule.
 fn unlisted_models(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let Some(rule) = Rule::for_key(snapshot, "default_model") else { return Vec::new() };
     let mut notes = Vec::new();
-    for (alias, table) in entries_of_policy(snapshot, "models") {
+    for (alias, table) in tables_defined_by_policy(snapshot, "models") {
         if !rule.allows(alias) {
             let message = "the rule for `default_model` does not list this model";
             let note = Diagnostic::note(Problem::Conflict, message).at(table.location());
@@ -117,7 +116,7 @@ fn unlisted_models(snapshot: &Snapshot) -> Vec<Diagnostic> {
 fn equivalent_keys(snapshot: &Snapshot) -> Vec<(String, String)> {
     let mut synonyms =
         vec![("active_search_provider".to_owned(), "services.active_search_provider".to_owned())];
-    for model in entries_to_check(snapshot, "models") {
+    for model in table_keys_to_check(snapshot, "models") {
         synonyms.push((format!("{model}.provider"), format!("{model}.provider_id")));
         synonyms.push((format!("{model}.model"), format!("{model}.name")));
         for key in OVERRIDABLE_KEYS {
@@ -130,7 +129,7 @@ fn equivalent_keys(snapshot: &Snapshot) -> Vec<(String, String)> {
         pairs.push((first.clone(), second.clone()));
         pairs.push((second, first));
     }
-    for provider in entries_to_check(snapshot, "providers") {
+    for provider in table_keys_to_check(snapshot, "providers") {
         let url = format!("{provider}.base_url");
         pairs.push((url.clone(), format!("{provider}.env")));
         pairs.push((url, "models.*.base_url".to_owned()));
@@ -139,13 +138,15 @@ fn equivalent_keys(snapshot: &Snapshot) -> Vec<(String, String)> {
 }
 
 /// Returns `section.*`, and the dotted key of each table that a policy defines under `section`.
-fn entries_to_check(snapshot: &Snapshot, section: &str) -> Vec<String> {
+fn table_keys_to_check(snapshot: &Snapshot, section: &str) -> Vec<String> {
     let mut keys = vec![format!("{section}.*")];
-    keys.extend(entries_of_policy(snapshot, section).map(|(name, _)| entry_key(section, name)));
+    keys.extend(
+        tables_defined_by_policy(snapshot, section).map(|(name, _)| entry_key(section, name)),
+    );
     keys
 }
 
-fn entries_of_policy<'a>(
+fn tables_defined_by_policy<'a>(
     snapshot: &'a Snapshot,
     section: &str,
 ) -> impl Iterator<Item = (&'a str, ConfigValue<'a>)> {

@@ -27,8 +27,8 @@ pub struct Connection {
 /// reached directly.
 ///
 /// # Errors
-/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. Connecting
-/// directly instead could send traffic where the user does not want it.
+/// Fails if `url` is not a URL, or if the variable that names its proxy is invalid. We do not fall
+/// back to a direct connection, because that would bypass the user's proxy.
 pub fn for_url(environment: &Environment, url: &str) -> Result<Connection, Diagnostic> {
     let choice = proxy::choose(environment, url)?;
     Ok(Connection {

@@ -8,7 +8,8 @@ use std::cmp::Ordering;
 
 use jarvis_registry::ConfigValue;
 
-/// Sorts the values that are set, the strongest first. Equally strong values keep their order.
+/// Drops each `None`, and sorts the rest with the strongest first. Equally strong values keep their
+/// order.
 ///
 /// If the strongest value is locked, all weaker values are dropped. They are dropped even if the
 /// locked value is blank, because a policy uses a blank value to forbid setting a key.

@@ -26,11 +26,11 @@ const INNER_TABLES: [&str; 6] =
 
 /// Returns a warning if `name` was written as a split name under `section`, such as `models`.
 pub(crate) fn split_name_warning(
-    file: ConfigValue<'_>,
+    config: ConfigValue<'_>,
     section: &str,
     name: &str,
 ) -> Option<Diagnostic> {
-    let table = name.split('.').try_fold(file.get(section)?, ConfigValue::get)?;
+    let table = name.split('.').try_fold(config.get(section)?, ConfigValue::get)?;
     if name.contains('.') { Some(warning(section, name, table)) } else { None }
 }
 
@@ -47,9 +47,8 @@ pub(crate) fn split_name_warnings(
         if !is_table || INNER_TABLES.contains(&key) {
             continue;
         }
-        // A table that already describes a model or a provider may have inner tables that this
-        // crate does not know. We accept such a table, unless the key starts with a digit, like the
-        // `1` of `gpt-4.1`.
+        // A model or a provider may have inner tables that we do not know. Treat one as a split
+        // name only if its key starts with a digit, like the `1` of `gpt-4.1`.
         if describes_model_or_provider && !key.starts_with(|c: char| c.is_ascii_digit()) {
             continue;
         }

@@ -2,10 +2,10 @@
 //! models. The user chooses the names of those tables.
 //!
 //! Jarvis can read these keys with `snapshot.merged(&CONFIG)`, for example to list the models or to
-//! read `secondary_model.models`. Jarvis must not read a URL or a credential that way, but must use
+//! read `secondary_model.models`. For a URL or a credential, Jarvis must instead use
 //! [`model::choose`](crate::model::choose), [`provider::named`](crate::provider::named) or the
 //! module [`service`](crate::service). Those functions enforce the administrator's policy. They
-//! also make sure that a saved API key goes only to the server that the key was saved for.
+//! also keep a saved API key from going to the wrong server.
 
 use jarvis_registry::ValueKind::{Any, Boolean, Integer, List, Text, UserFileOnly};
 use jarvis_registry::table;

@@ -1,5 +1,5 @@
-//! Protects the headers that an administrator's policy sets. A user's header must not replace such
-//! a header, or be sent next to it under a different spelling of its name.
+//! Protects the headers that an administrator's policy sets. A user cannot replace such a header,
+//! or add a second one whose name differs only in case.
 
 use jarvis_registry::{Diagnostic, Problem, Secret};
 

@@ -21,7 +21,7 @@ pub(crate) const USER_AGENT: &str = "User-Agent";
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Header {
-    /// The name, with upper and lower case exactly as it was given.
+    /// The name, in its original letter case.
     pub name: String,
     /// The value. It is a secret because headers often carry credentials.
     pub value: Secret,
@@ -29,8 +29,7 @@ pub struct Header {
     pub source: HeaderSource,
 }
 
-/// Where a header comes from: Jarvis itself, or the source that set `JARVIS_CODE_CUSTOM_HEADERS` or
-/// the provider's `custom_headers`.
+/// Where a header comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -121,8 +120,8 @@ pub(crate) fn read_table<'a>(
     headers
 }
 
-/// Returns the trimmed name and value if HTTP allows them. Otherwise adds a warning about
-/// `subject`, which is a phrase such as "the header on line 2".
+/// Returns the trimmed name and value if HTTP allows them. Otherwise adds a warning. `subject`
+/// names the header in the warning, as in "the header on line 2".
 ///
 /// The warning quotes neither the name nor the value, because an invalid name is often a secret
 /// that was written on the wrong side of the colon.

@@ -11,8 +11,7 @@ use crate::policy_rules::Rule;
 use crate::provider::Provider;
 use crate::tables::CONFIG;
 
-/// Where the choice of the model comes from: the option `-m`, or the source that set
-/// `JARVIS_MODEL_NAME` or `default_model`.
+/// The source that chose the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -78,7 +77,7 @@ pub struct Model {
     pub provider: Option<Provider>,
     /// The context window, in tokens.
     pub max_context_size: Option<u64>,
-    /// Capabilities to add to the capabilities that the engine detects.
+    /// Extra capabilities, in addition to those that the engine detects.
     pub capabilities: Vec<String>,
     /// The maximum number of tokens in one reply.
     pub max_output_size: Option<u64>,
@@ -128,8 +127,8 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
             refusals.push(rule.refusal("JARVIS_MODEL_NAME"));
         }
     }
-    // A rule may have refused the user's only choice of model. Then report the refusal, which is
-    // more useful than "no model is chosen".
+    // If a rule refused the only model that the user chose, report the refusal instead of "no model
+    // is chosen".
     match (choose_among(snapshot, argument, temporary, is_default_locked), refusals.first()) {
         (Ok(mut model), _) => {
             model.diagnostics.append(&mut refusals);
@@ -143,8 +142,8 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
 
 /// Picks the model from `argument`, the temporary model and `default_model`.
 ///
-/// `is_default_locked` is true only if the policy locks `default_model`. A policy's rule can also
-/// supply a value for `default_model`. Such a value is not locked, so `-m` still works.
+/// `is_default_locked` is true only if the policy locks `default_model`. It is false if a policy's
+/// rule only supplies a default value, because `-m` still works then.
 fn choose_among(
     snapshot: &Snapshot,
     argument: Option<&str>,
@@ -162,7 +161,7 @@ fn choose_among(
         return Err(error.at(value.location()).with_fix("ask your administrator to name one"));
     }
     let default_model = default_model.and_then(|value| Some((value.text()?, value.source())));
-    let beats_temporary = |source: Source| source.beats(temporary::source(snapshot));
+    let beats_temporary = |source: Source| source.beats(temporary::name_source(snapshot));
     match (argument, temporary, default_model) {
         // The policy locks the temporary model, so `-m` is ignored.
         (Some(_), Some(locked_model), _)

@@ -21,7 +21,7 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     let entry = |key| table?.get(key);
     let model_id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
     // A key can be in the model's table and in its `overrides` table. The source with the higher
-    // precedence wins, and within one source `overrides` wins.
+    // precedence wins. If one source sets both, the value in `overrides` wins.
     let values_by_precedence = |key| {
         let override_value = entry("overrides").and_then(|overrides| overrides.get(key));
         strongest_first([override_value, entry(key)]).into_iter()
@@ -31,9 +31,8 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         for value in values_by_precedence(key) {
             match value.integer() {
                 Some(size) => return Some(size),
-                // The administrator's policy has already been validated. So if the policy's value
-                // is not a number, it is blank. An administrator uses a blank value to forbid
-                // setting the key, so no warning is needed.
+                // A blank value in the policy forbids setting the key, and is no mistake. The
+                // policy has been validated, so it holds no other non-numbers.
                 None if value.source().is_lock() => {}
                 None => diagnostics.push(invalid_size(key, value)),
             }

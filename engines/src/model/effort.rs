@@ -29,9 +29,8 @@ pub(super) fn for_configured_model(
     }
     let configured_effort = config_value(snapshot)?;
     let effort = configured_effort.text()?;
-    // Skip an effort that the model does not support. But a user's `support_efforts` cannot exclude
-    // an effort that the policy locks. Otherwise the user could bypass the lock by editing the
-    // list.
+    // Skip an effort that the model does not support. But keep an effort that the policy locks, or
+    // the user could bypass the lock by editing `support_efforts`.
     if let Some(list) = supported_efforts
         && !is_lock_over(configured_effort, list)
     {

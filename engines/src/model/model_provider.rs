@@ -1,9 +1,9 @@
 //! Works out the provider that serves a model.
 //!
 //! A model usually names a table under `[providers]`. The model may also set its own `base_url`,
-//! `protocol` and `api_key`, which replace the provider's values. But the provider's value still
-//! wins if it comes from a stronger source, meaning a source with higher precedence. A value is
-//! locked if it comes from an administrator's policy.
+//! `protocol` and `api_key`, which replace the provider's values. But the provider's value wins if
+//! it is stronger, that is, if its source has higher precedence. A value is locked if it comes from
+//! an administrator's policy.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
@@ -136,8 +136,8 @@ impl<'a> ModelKeys<'a> {
             return false;
         }
         draft.provider.base_url = sourced_address(url);
-        // The config key `provider` decides whose credentials go to this URL. So the source of
-        // `provider` is also checked before a credential is sent.
+        // The config key `provider` decides whose credentials go to this URL. So we also check
+        // which source set `provider`.
         draft.endpoint =
             EndpointKeys::default().with("base_url", Some(url)).with("provider", self.provider);
         true
@@ -160,8 +160,8 @@ impl<'a> ModelKeys<'a> {
             // The model's URL needs the model's protocol, so only a locked `type` wins.
             draft.type_value.filter(|&provider_value| is_lock_over(provider_value, name))
         } else if self.base_url.is_some() {
-            // The model's URL is not used, but the model's protocol was meant for that URL. So a
-            // stronger provider URL also overrides the model's protocol.
+            // The model's protocol belongs with the model's URL, which is not used. So ignore the
+            // protocol if the provider's `type` or URL is stronger.
             [draft.type_value, draft.base_url]
                 .into_iter()
                 .flatten()
@@ -230,7 +230,7 @@ impl<'a> ModelKeys<'a> {
             Some(warning) => {
                 diagnostics.push(warning);
                 // The model's API key is not sent, so we normally use the provider's API key. But
-                // the provider's API key must not replace a locked API key.
+                // if the policy locks the model's key, we send no key.
                 if model_api_key.source().is_lock() {
                     draft.api_key = None;
                 }

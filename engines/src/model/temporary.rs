@@ -171,7 +171,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     let thinking_effort = validated_effort(snapshot)?;
     let adaptive_thinking = snapshot.try_get(&ADAPTIVE_THINKING)?;
     Ok(Some(Model {
-        source: ModelSource::from_source(source(snapshot)),
+        source: ModelSource::from_source(name_source(snapshot)),
         alias: None,
         model: Some(name),
         display_name,
@@ -187,7 +187,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
 }
 
 /// Returns the source that set `JARVIS_MODEL_NAME`.
-pub(super) fn source(snapshot: &Snapshot) -> Source {
+pub(super) fn name_source(snapshot: &Snapshot) -> Source {
     snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
 }
 
@@ -256,8 +256,8 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         Ok(None) => return Vec::new(),
         Ok(Some(model)) => model,
         Err(first_error) => {
-            // `model` stops at its first error, so we check the thinking effort separately, to
-            // report an invalid effort too.
+            // `model` stops at its first error, which could hide an invalid effort. So check the
+            // effort separately.
             return match validated_effort(snapshot) {
                 Err(effort_error) if effort_error != first_error => vec![effort_error, first_error],
                 _ => vec![first_error],

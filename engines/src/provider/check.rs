@@ -38,7 +38,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
                 for name in provider.protocol.variable_names() {
                     findings.extend(check_env_entry(table, name));
                 }
-                findings.extend(unread_credentials(table, &provider));
+                findings.extend(misplaced_credentials(table, &provider));
                 providers.push(ValidProvider { provider, has_oauth: table.get("oauth").is_some() });
             }
             // This is only a warning, because the other providers still work.
@@ -82,7 +82,7 @@ fn check_env_entry(table: ConfigValue<'_>, entry_name: &str) -> Option<Diagnosti
 
 /// If the provider has no API key or no URL, looks for the missing value under a wrong name or in a
 /// wrong table.
-fn unread_credentials(table: ConfigValue<'_>, provider: &Provider) -> Vec<Diagnostic> {
+fn misplaced_credentials(table: ConfigValue<'_>, provider: &Provider) -> Vec<Diagnostic> {
     const URL_ENDINGS: [&str; 4] = ["baseurl", "apibase", "apiurl", "endpoint"];
     let mut findings = Vec::new();
     if provider.api_key.is_none() {
@@ -123,8 +123,8 @@ fn find_typo(table: ConfigValue<'_>, correct_names: &[&str]) -> Option<Diagnosti
 }
 
 /// Looks for an entry that was probably meant as the provider's `config_key`, which is `api_key` or
-/// `base_url`. Such an entry is a custom header with that name, or an entry in the `env` table
-/// whose name ends in one of `endings`.
+/// `base_url`. A custom header matches if it is called `config_key`. An `env` entry matches if its
+/// name ends in one of `endings`.
 fn find_misplaced_entry(
     table: ConfigValue<'_>,
     config_key: &str,
@@ -147,7 +147,7 @@ fn find_misplaced_entry(
 impl ValidProvider {
     fn lacks_api_key(&self) -> bool {
         let provider = &self.provider;
-        // Vertex AI, which has a `project`, can sign in with Google's own credentials.
+        // Only a Vertex AI provider has a `project`. It can sign in with Google's own credentials.
         let has_other_login = self.has_oauth || provider.project.is_some();
         // A server on this machine usually needs no API key.
         let is_local =
@@ -158,9 +158,8 @@ impl ValidProvider {
 
 /// Reports that `variable`, such as `OPENAI_API_KEY`, is set in the shell but is not read.
 ///
-/// A variable without the prefix `JARVIS_` may be meant for another tool. So we report such a
-/// variable only if a provider of the matching type lacks the API key or the URL that the variable
-/// holds.
+/// A variable without the prefix `JARVIS_` may be meant for another tool. So we report it only if a
+/// provider of the matching type has no API key (or, for a URL variable, no URL).
 fn unused_variable(variable: &'static str, providers: &[ValidProvider]) -> Option<Diagnostic> {
     let is_jarvis_variable = variable.starts_with("JARVIS_");
     let is_api_key = variable.ends_with("_KEY");

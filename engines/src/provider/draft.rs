@@ -1,8 +1,8 @@
 //! Builds a [`Provider`] from the config, in two steps.
 //!
 //! First we read a [`Draft`], which has no credentials yet. A model may then replace the draft's
-//! URL, protocol or API key with the model's own value. Only after that do we know which server
-//! gets the requests, so [`Draft::finish`] adds just the credentials that this server may receive.
+//! URL, protocol or API key with the model's own value. The server is now known, and
+//! [`Draft::finish`] adds the credentials that it may receive.
 
 use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
@@ -16,7 +16,7 @@ use crate::{Address, Sourced, table_names};
 
 /// A provider whose credentials have not been added yet.
 pub(crate) struct Draft<'a> {
-    /// The provider so far, without the API key and the headers from its table.
+    /// The provider so far. It has no API key or custom headers yet.
     pub provider: Provider,
     /// The value of `type`. If `type` is not set, the provider's name is used as the type.
     pub type_value: Option<ConfigValue<'a>>,
@@ -83,8 +83,8 @@ impl<'a> Draft<'a> {
         let url_name = if is_from_base_url_key { "base_url" } else { protocol.base_url_name() };
         let mut endpoint = EndpointKeys::default().with(url_name, base_url);
         if !is_from_base_url_key {
-            // Without `base_url`, the type decides the server. The type selects the URL in the
-            // `env` table, or else the default URL.
+            // Without `base_url`, the provider's `type` decides which `env` entry or default URL is
+            // used.
             endpoint = endpoint.with("type", type_value);
         }
         // Google's SDK builds the server's name from the location. A location that is not a plain
@@ -144,9 +144,8 @@ impl<'a> Draft<'a> {
         );
         provider.custom_headers =
             headers.into_iter().map(|header| (header.name, header.value)).collect();
-        // `oauth` holds only the name of a login. The login's token is always saved by the user, no
-        // matter which source sets `oauth`. So we treat the login like a credential in the user's
-        // config file.
+        // `oauth` holds only the name of a login. The token itself always belongs to the user. So
+        // we check it as if it were in the user's config file.
         if let Some(warning) = endpoint.warning_if_withheld("login", snapshot.config()) {
             provider.may_receive_stored = false;
             if let Some(oauth) = entry("oauth") {

@@ -1,7 +1,7 @@
 //! Decides whether a credential may be sent to a provider's server, which we call its endpoint.
 //!
-//! A credential that is saved in a file must not go to a server that was chosen for one run only,
-//! for example with `--set`. Several config keys can affect the choice of the server, so we check
+//! A user can choose a server for one run only, for example with `--set`. Such a server must not
+//! receive a saved credential. Several config keys can affect the choice of the server, so we check
 //! the source of each such key.
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};

@@ -74,9 +74,8 @@ impl Provider {
     /// is no if the URL was chosen by an environment variable, the command line, a session or a
     /// profile's file.
     ///
-    /// Jarvis must check this before it sends a credential that it looks up by itself: the login
-    /// that `oauth` names, the environment variable that `api_key_env` names, or Google's
-    /// credentials.
+    /// Jarvis looks up some credentials by itself: the `oauth` login, the `api_key_env` variable
+    /// and Google's credentials. It must call this method before it sends any of them.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
     }

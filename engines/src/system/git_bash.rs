@@ -30,21 +30,21 @@ pub(super) fn candidates(
     candidates
 }
 
-/// Returns the path of the real `git.exe`, in case `git` is only a launcher. The package manager
-/// Scoop puts a small launcher (a shim) on `PATH`, and writes the real path in a `.shim` file next
-/// to it.
-fn shim_target(git: PathBuf) -> PathBuf {
-    let shim = fs::read_to_string(git.with_extension("shim")).unwrap_or_default();
+/// Returns the path of the real `git.exe` if `git_path` is a launcher, and otherwise `git_path`
+/// itself. The package manager Scoop puts a small launcher (a shim) on `PATH`, and writes the real
+/// path in a `.shim` file next to it.
+fn shim_target(git_path: PathBuf) -> PathBuf {
+    let shim = fs::read_to_string(git_path.with_extension("shim")).unwrap_or_default();
     let target = shim
         .lines()
         .find_map(|line| line.split_once('=').filter(|(key, _)| key.trim().ends_with("path")));
-    target.map_or(git, |(_, path)| path.trim().trim_matches('"').into())
+    target.map_or(git_path, |(_, path)| path.trim().trim_matches('"').into())
 }
 
-/// Returns the root folder of the installation that contains `git`. Below that root, `git.exe` is
-/// in `cmd` or `bin`, or one level deeper, as in `mingw64\bin`.
-fn installation_root(git: &Path) -> Option<PathBuf> {
-    let grandparent = git.parent()?.parent()?;
+/// Returns the root folder of the installation that contains `git_path`. Below that root, `git.exe`
+/// is in `cmd` or `bin`, or one level deeper, as in `mingw64\bin`.
+fn installation_root(git_path: &Path) -> Option<PathBuf> {
+    let grandparent = git_path.parent()?.parent()?;
     let name = grandparent.file_name().unwrap_or_default();
     let is_one_level_deeper = ["mingw64", "mingw32", "clangarm64", "usr"]
         .iter()

@@ -51,10 +51,10 @@ pub struct System {
     /// Whether Jarvis runs in the Windows Subsystem for Linux.
     pub wsl: bool,
     /// The paths of `rg`, `fd` and `git`, if they are on `PATH`. `fd` is also found as `fdfind`.
-    #[serde(serialize_with = "lossy_tools")]
+    #[serde(serialize_with = "serialize_tools_lossily")]
     pub tools: BTreeMap<&'static str, Option<PathBuf>>,
     /// The possible paths of Git Bash, the most likely first. The list is empty except on Windows.
-    #[serde(serialize_with = "lossy_paths")]
+    #[serde(serialize_with = "serialize_paths_lossily")]
     pub git_bash_candidates: Vec<PathBuf>,
 }
 
@@ -116,11 +116,14 @@ fn on_path(environment: &Environment, program: &str) -> impl Iterator<Item = Pat
 
 /// Serialises paths even if they are not valid UTF-8. `PathBuf`'s own `Serialize` fails for such
 /// paths.
-fn lossy_paths<S: serde::Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_paths_lossily<S: serde::Serializer>(
+    paths: &[PathBuf],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
-fn lossy_tools<S: serde::Serializer>(
+fn serialize_tools_lossily<S: serde::Serializer>(
     tools: &BTreeMap<&str, Option<PathBuf>>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {

@@ -16,8 +16,7 @@ use super::{Shell, undo};
 use crate::HOST;
 use crate::names::normalised;
 
-/// Returns the value of the variable `name` with anything that looks like a secret masked, so that
-/// the value is safe to show.
+/// Masks anything in `value` that looks like a secret. `name` is the variable's name.
 pub fn masked(name: &str, value: &str) -> String {
     if !value.is_empty() && (is_credential(name) || is_declared_secret(name)) {
         // A `Secret` prints as `[REDACTED]`.
@@ -42,7 +41,8 @@ fn is_declared_secret(name: &str) -> bool {
     SECRET_VARIABLES.contains(&normalised(name))
 }
 
-/// Returns warnings about the variables `names`, assuming that the workspace holds `variables`.
+/// Returns warnings for each name in `names`. `variables` is treated as the workspace's full
+/// contents.
 pub(super) fn warnings(
     environment: &Environment,
     variables: &BTreeMap<String, String>,
@@ -59,9 +59,8 @@ pub(super) fn warnings(
     // environment that a shell would have in this workspace.
     let mut workspace_environment = environment.clone();
     workspace_environment.extend(variables.iter().filter(|(name, _)| is_exported(name)));
-    // When our shell script (the hook) applies a workspace, it records each variable's previous
-    // state in an extra variable, called a marker. We add the markers too. Otherwise the advice
-    // would tell the user to unset a variable that the user never set in the shell.
+    // Mark each new variable as previously unset, as the shell hook would (see `undo`). Otherwise
+    // the advice would wrongly tell the user to unset it in the shell.
     let new_names = names.iter().filter(|name| environment.get(name).is_none());
     workspace_environment.extend(new_names.map(|name| (undo::marker_name(name), "")));
 

@@ -24,8 +24,8 @@ pub struct ListedWorkspace {
 
 /// Lists the workspaces that have variables or that cannot be read, sorted by directory.
 ///
-/// An old store does not record its directory. We can still find the directory if it is
-/// `working_directory` or an ancestor of `working_directory`.
+/// An old store does not record its directory. For such a store, we try `working_directory` and its
+/// ancestors.
 pub fn list(
     registry: &Registry,
     working_directory: &Path,

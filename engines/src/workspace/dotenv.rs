@@ -20,7 +20,8 @@ const LINE_ENDS: [char; 2] = ['\n', '\r'];
 /// Fails at the first line that is not an assignment, a comment or blank.
 pub fn parse(text: &str) -> Result<Vec<(String, String)>, Diagnostic> {
     let text = text.trim_start_matches('\u{feff}');
-    // If the first line ends with LF alone, a CR in quotes is part of the value, as in `proxy.env`.
+    // The first line shows the file's line ending. In an LF file, such as our `proxy.env`, a quoted
+    // CR belongs to the value and must be kept.
     let uses_lf = text.matches(LINE_ENDS).next() == Some("\n");
     let text = if uses_lf { text.to_owned() } else { with_lf_line_ends(text) };
     let mut rest = text.trim_start();

@@ -1,5 +1,5 @@
-//! Finds out which of this process's environment variables a workspace set. Advice about such a
-//! variable can then tell the user to run `env unset`.
+//! Finds the environment variables that came from a workspace. Advice about such a variable can
+//! then tell the user to run `env unset`.
 //!
 //! A workspace is a directory for which the user has saved environment variables.
 
@@ -11,8 +11,7 @@ use jarvis_registry::{Environment, Location, VariableOrigin};
 use super::store::{self, Store};
 use super::undo::{self, ACTIVE_WORKSPACE};
 
-/// Returns the origin of each variable whose current value equals the value saved in the current
-/// workspace.
+/// Returns the origin of each variable that still has the value from the current workspace.
 pub(crate) fn find(
     environment: &Environment,
     home: &Path,

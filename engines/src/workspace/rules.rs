@@ -15,11 +15,10 @@ const MAX_NAME_LEN: usize = 1024;
 const MAX_VALUE_LEN: usize = 100 << 10;
 const MAX_WORKSPACE_BYTES: usize = 1 << 20;
 
-/// How many bytes each variable adds to the workspace's size, in addition to its name and its
-/// value. These bytes allow for the variable's marker.
+/// The extra bytes that we count for each variable, to leave room for its marker.
 const OVERHEAD_PER_VARIABLE: usize = 36;
 
-/// The names of the shell hook's own variables start with this prefix, in upper or lower case.
+/// The prefix of the shell hook's own variables. It is compared without regard to case.
 pub(super) const HOOK_PREFIX: &str = "_JARVIS_ENV";
 
 /// Whether a saved variable called `name` is given to shells and commands. The name must match
@@ -50,8 +49,8 @@ pub(super) fn ensure_valid_name(name: &str) -> Result<(), Diagnostic> {
         .with_fix("use ASCII letters, digits and `_`, and start with no digit"))
 }
 
-/// Checks that a variable can be saved. A name that shells do not accept passes this check. Such a
-/// variable can be saved, but it is not [exported](is_exported).
+/// Checks that a variable can be saved. The name need not be valid in a shell, but an invalid name
+/// is never [exported](is_exported).
 ///
 /// # Errors
 /// Fails if the name is reserved or longer than 1 KiB, or if the value contains a NUL character or

@@ -21,8 +21,8 @@ use super::shell;
 const STORES_FOLDER: &str = "workspaces";
 /// The file in the home that holds the encryption key of all stores.
 const KEY_FILE: &str = "workspaces.key";
-/// The file in the home that gets new random contents with every save in any workspace. The shell
-/// hook needs to read only this file to notice a change.
+/// A file in the home. Every save in any workspace gives it new random contents, so the shell hook
+/// can detect a change by reading this one file.
 pub(super) const STAMP_FILE: &str = "workspaces.stamp";
 const ENCRYPTED_FILE: &str = "secrets.enc";
 const PROXY_ENV: &str = "proxy.env";
@@ -87,8 +87,7 @@ impl Store {
         self.variables().map(keep_exported)
     }
 
-    /// Lists every store in `home`. If a store has not recorded its directory, the store's field
-    /// `directory` is an empty path.
+    /// Lists every store in `home`. `directory` is empty for a store that has not recorded one.
     pub fn all(home: &Path) -> Result<Vec<Self>, Diagnostic> {
         let stores_folder = home.join(STORES_FOLDER);
         let entries = match fs::read_dir(&stores_folder)
@@ -303,15 +302,15 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Diagnostic> {
         .map_err(|error| Diagnostic::io("read the file", path, &error))
 }
 
-/// Replaces the file at `path` atomically. `contents` is a function so that a failure to produce
-/// the contents is also reported as a failure to save the file.
+/// Replaces the file at `path` atomically. An error from `make_contents` is also reported as a
+/// failed save.
 fn write(
     lock: &FolderLock,
     path: &Path,
-    contents: impl FnOnce() -> io::Result<Vec<u8>>,
+    make_contents: impl FnOnce() -> io::Result<Vec<u8>>,
 ) -> Result<(), Diagnostic> {
     let folder = path.parent().map_or(Ok(()), create_private_folder);
     folder
-        .and_then(|()| replace(lock, path, &contents()?))
+        .and_then(|()| replace(lock, path, &make_contents()?))
         .map_err(|error| Diagnostic::io("save the file", path, &error))
 }

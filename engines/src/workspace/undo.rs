@@ -35,16 +35,16 @@ pub(super) fn marker_name(name: &str) -> String {
     format!("{HOOK_PREFIX}_WAS_{name}")
 }
 
-/// Whether `name` has a marker that says the variable was unset or not exported. Child processes no
-/// longer see such a variable once it is restored.
+/// Whether the marker for `name` says "unset" or "not exported". Returns `false` if there is no
+/// marker.
 pub(super) fn was_not_exported_before(environment: &Environment, name: &str) -> bool {
     environment
         .get(&marker_name(name))
         .is_some_and(|state| !state.as_encoded_bytes().starts_with(b"="))
 }
 
-/// Returns the variables that a workspace set in `environment` and that are not in `new_variables`,
-/// each with the state to restore.
+/// Returns the name and previous state of each workspace variable in `environment`. Skips the names
+/// in `new_variables`.
 pub(super) fn variables_to_restore<'a>(
     environment: &'a Environment,
     new_variables: &'a Variables,
@@ -64,8 +64,8 @@ pub(super) fn variables_to_restore<'a>(
     })
 }
 
-/// Gives `command` `new_variables`, the variables of the workspace in `directory`. Any other
-/// variable that a workspace set in `environment` is restored to its previous state.
+/// Sets `new_variables` in `command`'s environment, and restores any other workspace variables that
+/// `environment` has. `directory` is the new workspace.
 pub(super) fn apply(
     environment: &Environment,
     directory: &Path,

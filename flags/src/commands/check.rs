@@ -1,4 +1,4 @@
-//! The `check` command, which finds the mistakes in a file before the file is given to users.
+//! The `check` command, which validates a file before it is deployed.
 
 use std::io;
 use std::path::PathBuf;
@@ -62,8 +62,8 @@ impl Check {
             let report = self.kind.check(builder)?;
             let written =
                 if options.json { console.json(&report) } else { write_report(console, &report) };
-            // Test for problems first. A closed pipe counts as success, so `check | head` could
-            // otherwise exit with 0 for a file that has problems.
+            // Problems take priority over a write error. A closed pipe counts as success, so
+            // otherwise `check | head` could exit with 0 for a bad file.
             if report.has_problems() { Err(Failure::NegativeAnswer) } else { Ok(written?) }
         })
     }

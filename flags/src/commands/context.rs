@@ -1,5 +1,4 @@
-//! What all commands share: the global options, the loaded registry, and turning a command's result
-//! into an exit code.
+//! The parts that all commands share: the global options, the loaded registry and the exit codes.
 //!
 //! The host is the program that offers these commands. Its home is the folder that holds the config
 //! file and the logs.
@@ -76,8 +75,8 @@ impl From<io::Error> for Failure {
 }
 
 impl Options {
-    /// Loads the registry, runs `command` and returns the exit code. A broken config file does not
-    /// stop the loading, so each command decides whether it can do without that file.
+    /// Loads the registry, runs `command` and returns the exit code. The registry loads even if a
+    /// config file is broken. Each command decides whether it needs that file.
     pub fn run(&self, builder: Builder, command: impl FnOnce(&mut Context) -> Outcome) -> ExitCode {
         let registry = match self.with_engine(builder).and_then(Builder::build_despite_files) {
             Ok(registry) => registry,
@@ -176,8 +175,8 @@ impl Context {
         .with_fix("make the change where the program gets it from"))
     }
 
-    /// Prints all of the registry's diagnostics as warnings. An invalid value that would stop the
-    /// host is also only a warning here, because it does not stop this command.
+    /// Prints all of the registry's diagnostics as warnings. Even an error that is fatal to the
+    /// host becomes a warning, because this command can still run.
     pub fn report_warnings(&self) {
         self.has_reported_warnings.set(true);
         self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
@@ -200,8 +199,8 @@ impl Context {
         Ok(flag)
     }
 
-    /// A plugin declares its flags and settings in a manifest file. If `name` is unknown, and the
-    /// plugin's manifest was rejected, this prints the reason for the rejection.
+    /// If `name` is unknown because its plugin's manifest was rejected, prints the reason. (A
+    /// manifest declares a plugin's flags and settings.)
     pub fn warn_of_rejected_manifest(&self, name: &str) {
         let catalog = self.registry.catalog();
         if catalog.find(name).is_err() {
@@ -245,8 +244,8 @@ impl Context {
         if has_subscriber || !self.registry.has_log() {
             return None;
         }
-        let (logs, scope) = self.scoped_logs();
-        Some(CommandLogs { logs, _scope: scope, errors: self.console.errors })
+        let (logs, subscriber_guard) = self.scoped_logs();
+        Some(CommandLogs { logs, _subscriber_guard: subscriber_guard, errors: self.console.errors })
     }
 
     /// Sends this thread's events to the logs until the guard drops.
@@ -261,7 +260,7 @@ impl Context {
 /// warning, because the command itself has done its job.
 pub(crate) struct CommandLogs {
     logs: Logs,
-    _scope: DefaultGuard,
+    _subscriber_guard: DefaultGuard,
     errors: Errors,
 }
 

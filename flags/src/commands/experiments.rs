@@ -8,9 +8,9 @@ use super::{Context, Outcome, toggle};
 use crate::panel::{ExperimentsPanel, terminal};
 
 pub(super) fn run(context: &mut Context) -> Outcome {
-    let advice_without_terminal =
+    let fix_if_no_terminal =
         "use `list` to see the flags, and `enable`, `disable` or `reset` to change them";
-    let terminal_claim = terminal::claim(context.registry.environment(), advice_without_terminal)?;
+    let terminal_claim = terminal::claim(context.registry.environment(), fix_if_no_terminal)?;
     context.require_config_file()?;
     // Fail before the panel opens if a config file cannot be read.
     context.snapshot()?;

@@ -1,5 +1,5 @@
-//! Makes our shell hook work together with the hook of the tool direnv. A hook is a script that a
-//! shell runs at each prompt.
+//! Makes our shell hook work together with direnv's hook. A hook is a script that a shell runs at
+//! each prompt.
 //!
 //! Both hooks remember a variable's previous value and restore it later. Restoring works only if
 //! the changes are undone in reverse order. So we make sure that our changes always come last. We

@@ -41,8 +41,8 @@ const MISSING_PROGRAM_WARNING: &str =
     "warning: jarvis-flags is gone, so this shell has no workspace variables until it is back";
 
 /// Whether the shell that started this process has loaded the hook. The answer is a guess from
-/// `SHLVL`, the shell's nesting depth. A shell has not loaded the hook if its depth is greater than
-/// the depth that the hook recorded.
+/// `SHLVL`, the shell's nesting depth. The hook records its own shell's depth, so a deeper shell
+/// has not loaded it.
 pub fn is_hook_loaded(environment: &Environment) -> bool {
     let level = |name| environment.text(name).and_then(|text| text.parse::<u32>().ok());
     environment.get(HOOK_LEVEL).is_some() && level("SHLVL") <= level(HOOK_LEVEL)
@@ -63,7 +63,7 @@ fn workspace_with_variables(
 }
 
 impl Shell {
-    /// Returns the hook, for the shell's start-up file. The hook runs `program`. If that file no
+    /// Returns the hook, for the shell's start-up file. The hook runs `program`. If `program` no
     /// longer exists, the hook looks for `jarvis-flags` on `PATH`.
     pub fn hook(self, program: &Path) -> String {
         let template = match self {
@@ -129,8 +129,8 @@ impl Shell {
         }
     }
 
-    /// Returns the script that gives the shell `new_variables`, the variables of `workspace`. Any
-    /// other variable that a workspace has set gets its previous state back.
+    /// Returns the script that gives the shell `new_variables`, the variables of `workspace`. The
+    /// script also restores the variables that are left over from an earlier workspace or save.
     pub(super) fn switch_workspace(
         self,
         environment: &Environment,
@@ -195,8 +195,7 @@ impl Shell {
         let quote = |value: &OsString| self.quote(value.as_encoded_bytes());
         let restore = match (self, previous_state) {
             // A shell started by `env exec` can inherit a marker for a name that the shell
-            // reserves. The script must not assign to that name, so the script runs the command
-            // `true`, which does nothing.
+            // reserves. That name must not be assigned, so emit the no-op `true`.
             _ if self.is_reserved(name) => "true".to_owned(),
             (Self::Fish, PreviousState::Unset) => format!("set -eg {name}"),
             (Self::Fish, PreviousState::Exported(value)) => {

@@ -1,5 +1,5 @@
-//! Checks of whether the config file and the logs can be written, and of how much space the logs
-//! take. The checks write nothing themselves.
+//! Checks that the config file and the logs are writable, and that the logs are not too large.
+//! These checks write nothing.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -8,7 +8,7 @@ use std::path::Path;
 use jarvis_registry::__private::{follow_links, is_mount_point};
 use jarvis_registry::{ByteSize, Diagnostic, Location, Problem, Registry, Severity};
 
-/// Reports a read-only config file, and each folder that the program must write in but cannot.
+/// Reports a read-only config file, and each required folder that is not writable.
 pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let read_only_finding = read_only_config(registry);
 
@@ -53,7 +53,7 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
 }
 
 /// Reports a read-only config file. Nix and dotfiles managers make the file read-only on purpose.
-/// So the fix does not suggest `chmod`, but a drop-in (an extra config file that is also read).
+/// So the fix suggests a drop-in (an extra config file) instead of `chmod`.
 fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
     let path = registry.config_path()?;
     let advice = registry.snapshot().advice_for_read_only_config()?;
@@ -61,8 +61,8 @@ fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
         return None;
     }
     let target = follow_links(path).ok()?;
-    // A link into a read-only folder is an error. `check` does not report that folder when this
-    // function returns a finding, so the finding itself must be the error.
+    // `check` skips the config file's folder if we return a finding. So if the file links into a
+    // read-only folder, we must report that error here.
     let in_read_only_folder = target != path && ensure_writable(target.parent()?).is_err();
     let severity = if in_read_only_folder { Severity::Error } else { Severity::Note };
     let finding = Diagnostic::error(Problem::Io, "the file is read-only, so nothing can be saved");

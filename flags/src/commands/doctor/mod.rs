@@ -15,8 +15,8 @@ use super::{Context, Failure, Outcome};
 use crate::console::{Console, render};
 use crate::wording::counted;
 
-/// Runs all checks, and returns their findings with the errors first. `host_findings` are included
-/// too. They come from the checks of the host, which is the program that offers this command.
+/// Runs all checks, and returns their findings with the errors first. The result includes
+/// `host_findings`, which come from the program that embeds this command.
 pub(super) fn findings(registry: &Registry, host_findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut findings: Vec<_> = registry
         .snapshot()

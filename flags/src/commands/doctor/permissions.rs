@@ -1,5 +1,5 @@
-//! Checks of Unix permissions. The checks find files that the user cannot use, API keys that other
-//! users can read, and config files that other users can write.
+//! Checks Unix permissions. It finds files that the user cannot use, API keys that other users can
+//! read, and config files that other users can write.
 
 use std::collections::VecDeque;
 use std::fs::{self, Metadata};
@@ -20,7 +20,8 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     for layer in snapshot.present_layers() {
         let Some(file) = layer.path() else { continue };
         paths_to_check.push((file.to_owned(), layer.writers()));
-        // Whoever can write in the folder of a link's target can replace the target.
+        // Also check the folder of a link's target. Anyone who can write there can replace the
+        // target.
         if file.is_symlink()
             && let Ok(target) = file.canonicalize()
             && let Some(folder) = target.parent()
@@ -54,9 +55,8 @@ fn unreadable_by_users(path: &Path, writers: Writers) -> Option<Diagnostic> {
     Some(warning.with_fix("as root, run `chmod a+rX` on it"))
 }
 
-/// Reports a config file or folder that someone other than its proper `writers` can write. That
-/// person could change the values that an administrator's policy locks, or send the user's API keys
-/// to another server.
+/// Reports a config file or folder if anyone besides `writers` can write to it. That person could
+/// change the administrator's policy, or send the user's API keys to another server.
 fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
     const STICKY: u32 = 0o1000;
     let metadata = path.metadata().ok()?;
@@ -94,7 +94,7 @@ fn writable_by_others(path: &Path, writers: Writers) -> Option<Diagnostic> {
 /// links, and does not enter a folder that is reported.
 fn unusable_files(home: &Path) -> Vec<Diagnostic> {
     const MAX_REPORTED_FILES: usize = 50;
-    // Root can use every file, so for root we check what the home's owner can use instead.
+    // Root can use every file. So when we run as root, we check on behalf of the home's owner.
     let user = match home.metadata() {
         Ok(metadata) if geteuid().is_root() => metadata.uid(),
         _ => geteuid().as_raw(),

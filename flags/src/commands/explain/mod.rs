@@ -39,8 +39,8 @@ fn explain_name(context: &mut Context, name: &str) -> Outcome {
     print::flag(context, explanation)
 }
 
-/// Explains the setting called `name`. `name` may also name a flag. The flag's JSON output then has
-/// the same fields as the output for a setting.
+/// Explains the setting called `name`. Also accepts a flag, and then prints its JSON in the format
+/// of a setting.
 pub(super) fn as_setting(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
     let lookup = find_or_suggest(context, snapshot.catalog(), name)?;

@@ -1,5 +1,4 @@
-//! Printing an explanation for people: the value, a description, and the value that each source
-//! gives.
+//! Prints an explanation as text: the final value, a description, and each source's value.
 //!
 //! A source is a place that a value can come from, such as an environment variable or a config
 //! file. A `Layer` describes one source. When two sources give a value, the stronger source wins.
@@ -22,15 +21,14 @@ pub(super) fn flag(context: &mut Context, explanation: &Explanation) -> Outcome 
     let value = on_off(explanation.enabled());
     writeln!(console, "{BOLD}{} is {value}{BOLD:#} (source: {})", flag.id(), explanation.source())?;
     console.paragraph("", &format!("{}: {}\n", flag.title(), flag.summary()))?;
-    table_of_sources(console, explanation.layers(), |&value| on_off(value).to_owned())?;
+    print_sources_table(console, explanation.layers(), |&value| on_off(value).to_owned())?;
     let snapshot = context.registry.snapshot();
     if matches!(explanation.source(), Source::Rollout | Source::KillSwitch)
         && let Some(time) = snapshot.rollout().and_then(|status| status.last_success)
     {
         writeln!(console, "\nThe rules were fetched {}.", RolloutStatus::ago(time))?;
     }
-    // If a source weaker than the user's file decides the flag, tell the user how to override that
-    // source.
+    // If the value comes from a source that the user's file can override, say how to override it.
     if let Some(weaker_source) = explanation.underlying() {
         let file = snapshot.config_name();
         let (cause, fix) = (weaker_source.message(), weaker_source.fix().unwrap_or_default());
@@ -38,12 +36,12 @@ pub(super) fn flag(context: &mut Context, explanation: &Explanation) -> Outcome 
         let text = format!("\n{file} does not set it, so {cause}.\nTo turn it {opposite}, {fix}.");
         console.paragraph("", &text)?;
     }
-    why_file_is_ignored(context, explanation.overridden())
+    print_why_file_is_ignored(context, explanation.overridden())
 }
 
-/// Prints a setting under `name`, with `value` as the value for that name. The value depends on the
-/// name for an opt-out, which is a setting that turns something off. An opt-out's config key is
-/// false when its environment variable is true.
+/// Prints a setting's explanation, headed by `name` and `value`. The caller passes both because an
+/// opt-out setting has two opposite values: its config key is false when its environment variable
+/// is true.
 pub(super) fn setting(
     context: &mut Context,
     explanation: &SettingExplanation,
@@ -67,11 +65,11 @@ pub(super) fn setting(
         writeln!(console, "Key in {file}: {key}")?;
     }
     writeln!(console)?;
-    table_of_sources(console, explanation.layers(), |value| setting_value(setting, value))?;
-    // The config file cannot set a setting that has no config key. For such a setting, print the
-    // note only if the administrator's policy locks the value.
+    print_sources_table(console, explanation.layers(), |value| setting_value(setting, value))?;
+    // Without a config key, the note about the config file is irrelevant, unless a policy locks the
+    // value.
     if setting.config_key().is_some() || explanation.source().is_lock() {
-        why_file_is_ignored(context, explanation.overridden().as_ref())?;
+        print_why_file_is_ignored(context, explanation.overridden().as_ref())?;
     }
     Ok(())
 }
@@ -85,15 +83,15 @@ pub(super) fn table_key(context: &mut Context, explanation: &KeyExplanation) -> 
         None => writeln!(console, "{BOLD}{key} is not set{BOLD:#}, so it is left to the program")?,
     }
     console.paragraph("", &format!("{}\n", explanation.table().description()))?;
-    table_of_sources(console, explanation.layers(), Value::to_string)?;
+    print_sources_table(console, explanation.layers(), Value::to_string)?;
     for note in explanation.notes() {
         console.paragraph("", &format!("\nNote: {}.", note.message()))?;
     }
-    why_file_is_ignored(context, explanation.overridden())
+    print_why_file_is_ignored(context, explanation.overridden())
 }
 
 /// Prints a row for each source, with that source's value, and marks the source that wins.
-fn table_of_sources<T>(
+fn print_sources_table<T>(
     console: &mut Console,
     layers: &[Layer<T>],
     format_value: impl Fn(&T) -> String,
@@ -113,7 +111,7 @@ fn table_of_sources<T>(
 
 /// If a stronger source overrides the user's config file, prints that source and how to remove the
 /// override.
-fn why_file_is_ignored(context: &mut Context, overridden: Option<&Diagnostic>) -> Outcome {
+fn print_why_file_is_ignored(context: &mut Context, overridden: Option<&Diagnostic>) -> Outcome {
     if let Some(overridden) = overridden {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
         let file = context.registry.snapshot().config_name();

@@ -1,5 +1,4 @@
-//! Printing a log line with its level in colour, and splitting a log line into fields for JSON
-//! output.
+//! Formats a log line, either as text with a coloured level or as JSON fields.
 
 use std::io::{self, Write};
 

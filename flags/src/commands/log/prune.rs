@@ -21,8 +21,7 @@ const MAX_SIZE: &str = "flags.max-size";
 #[derive(Debug)]
 pub(crate) struct Arguments {
     older_than: Option<Duration>,
-    /// The number that the user typed before `m`, as in `6m`. It is used for a warning that `m`
-    /// means minutes and not months.
+    /// The `6` of `--older-than 6m`. We keep it to warn that `m` means minutes, not months.
     typed_minutes: Option<u64>,
     max_size: Option<u64>,
     dry_run: bool,

@@ -17,7 +17,7 @@ use crate::commands::{Context, Failure, Outcome};
 use crate::console::{DIM, Errors};
 
 /// Some file systems round a file's modification time to two seconds.
-const MAX_FILE_TIME_ERROR: Duration = Duration::from_secs(2);
+const MTIME_TOLERANCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct Arguments {
@@ -117,8 +117,8 @@ pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
     }
 }
 
-/// Warns if `since` is in the future. We read a time without an offset as UTC. So a recent local
-/// time east of UTC looks like a future time.
+/// Warns if `since` is in the future. We read a time without an offset as UTC. So this can happen
+/// when a user east of UTC types a local time.
 fn warning_if_in_future(since: SystemTime) -> Option<Diagnostic> {
     let now = SystemTime::now();
     if since <= now {
@@ -144,7 +144,7 @@ fn search(
     errors: Errors,
     mut on_match: impl FnMut(&str, String) -> io::Result<()>,
 ) -> Result<(), SearchError> {
-    if arguments.since.is_some_and(|since| log.last_write() < since - MAX_FILE_TIME_ERROR) {
+    if arguments.since.is_some_and(|since| log.last_write() < since - MTIME_TOLERANCE) {
         return Ok(());
     }
     let since = arguments.since.map(units::timestamp).unwrap_or_default();

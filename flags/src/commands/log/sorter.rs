@@ -1,4 +1,4 @@
-//! Sorting any number of lines by time in a fixed amount of memory.
+//! Sorts any number of lines by time in a fixed amount of memory.
 //!
 //! Merging the logs while reading them would not be enough. Even a single log is not fully in
 //! order, because each process buffers its lines for a moment before it writes them.
@@ -29,7 +29,7 @@ pub(super) struct Match {
 
 /// Sorts matches by time. Matches with the same time keep their order.
 pub(super) struct Sorter<'a> {
-    /// The folder for the runs, if a file cannot be created in the system's temporary folder.
+    /// Where to write the runs if the system's temporary folder is unusable.
     fallback_folder: Option<&'a Path>,
     max_bytes: usize,
     in_memory: Vec<Match>,
@@ -78,7 +78,7 @@ impl<'a> Sorter<'a> {
     fn write_run(&mut self) -> io::Result<()> {
         let matches = self.take_sorted();
         self.runs.push(Run { file: self.write_file(matches)?, merge_count: 0 });
-        // Merge the newest runs for as long as they form a full group of the same size.
+        // While the newest `RUNS_PER_MERGE` runs have the same `merge_count`, merge them into one.
         let mut merge_count = 0;
         while let Some(group_start) = self.runs.len().checked_sub(RUNS_PER_MERGE)
             && self.runs[group_start].merge_count == merge_count
