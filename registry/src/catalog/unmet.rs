@@ -5,9 +5,9 @@ use std::collections::{HashMap, VecDeque};
 use super::Plugin;
 use crate::text::folded;
 
-/// A requirement that cannot be met.
+/// One entry in the `requires` list of a plugin's flag.
 #[derive(Clone, Copy)]
-pub(super) struct Unmet<'a> {
+pub(super) struct Requirement<'a> {
     /// The index of the plugin that has the requirement.
     pub plugin: usize,
     /// The index, within that plugin, of the flag that has the requirement.
@@ -23,22 +23,22 @@ pub(super) struct Unmet<'a> {
 pub(super) fn unmet_requirements<'a>(
     plugins: &[&'a Plugin],
     is_compiled: impl Fn(&str) -> bool,
-) -> Vec<Unmet<'a>> {
-    // Count the plugin flags that have each id. Two plugins may declare the same id, and the id
+) -> Vec<Requirement<'a>> {
+    // Count how often the plugins declare each id. Two plugins may declare the same id, and the id
     // stays available until both are left out.
     let mut declaration_counts: HashMap<String, usize> = HashMap::new();
     for (flag, _) in plugins.iter().flat_map(|plugin| &plugin.flags) {
         *declaration_counts.entry(folded(&flag.id)).or_default() += 1;
     }
 
-    // This map lists the requirements that a plugin's flag meets, by the id of the required flag. A
-    // requirement becomes unmet if every plugin that declares the id is left out.
-    let mut met_requirements: HashMap<String, Vec<Unmet<'a>>> = HashMap::new();
+    // Maps the id of a plugin's flag to the requirements for that id. They become unmet if every
+    // plugin that declares the id is left out.
+    let mut met_requirements: HashMap<String, Vec<Requirement<'a>>> = HashMap::new();
     let mut newly_unmet = VecDeque::new();
     for (plugin, contents) in plugins.iter().enumerate() {
         for (flag, (declaration, _)) in contents.flags.iter().enumerate() {
             for id in declaration.requires.iter().filter(|id| !is_compiled(id)) {
-                let (requirement, id) = (Unmet { plugin, flag, id }, folded(id));
+                let (requirement, id) = (Requirement { plugin, flag, id }, folded(id));
                 if declaration_counts.contains_key(&id) {
                     met_requirements.entry(id).or_default().push(requirement);
                 } else {

@@ -26,8 +26,8 @@ pub(crate) fn validate(
     for (info, role) in host_settings {
         variables
             .claim(info.owned_variable().unwrap_or_default(), &Owner::Host(role, info.site))?;
-        // Among the host's settings with a config key, only the roll-out URL gets its default from
-        // the host. An invalid default must therefore be that URL.
+        // Some of these settings have a config key. The host supplies a default for only one of
+        // those, the roll-out URL. So an invalid default must be that URL.
         if host.rollout_url.is_some() && info.config_key().is_some() && has_invalid_default(info) {
             let message =
                 format!("the roll-out URL of {} ({}) is not valid", host.name(), info.site);
@@ -92,7 +92,8 @@ fn reject_shared_names(
     Ok(())
 }
 
-/// Fails if `flag` requires a flag of another host, or is on by default while `needed` is not.
+/// Fails if `needed` belongs to another host. Also fails if `flag` is on by default and `needed` is
+/// off by default.
 fn check_requirement(
     host: &Host,
     flag: &'static Flag,
@@ -108,7 +109,7 @@ fn check_requirement(
     } else {
         return Ok(());
     };
-    let [flag, needed] = [flag, needed].map(|flag| described(Subject::Flag(flag)));
+    let [flag, needed] = [flag, needed].map(|flag| describe(Subject::Flag(flag)));
     Err(Diagnostic::error(Problem::Declaration, format!("{flag} requires {needed}, {cause}"))
         .with_fix(fix))
 }
@@ -118,11 +119,11 @@ pub(super) fn cycle_error(first: Subject<'_>, second: Subject<'_>) -> Diagnostic
     let fields =
         if first.setting().is_some() { "`fallback` or `needs_setting`" } else { "`requires`" };
     let message =
-        format!("{} depends on {}, which closes a cycle", described(first), described(second));
+        format!("{} depends on {}, which closes a cycle", describe(first), describe(second));
     Diagnostic::error(Problem::Declaration, message).with_fix(format!("remove one {fields}"))
 }
 
-fn described(subject: Subject<'_>) -> String {
+fn describe(subject: Subject<'_>) -> String {
     match subject {
         Subject::Flag(flag) => format!("flag `{}` ({})", flag.id(), flag.site),
         Subject::Setting(info) => format!("setting `{}` ({})", info.name(), info.site),
@@ -144,7 +145,8 @@ fn mistake_in(info: &SettingInfo, host: &Host, flags: &[&Flag]) -> Option<&'stat
         let is_allowed = match Vec::from_iter(names)[..] {
             // The key is the table of flags itself.
             [] => false,
-            // A setting that replaces a removed flag may list the flag's entry as a former key.
+            // The key is a whole entry in the table of flags. Only a former key may be one, for a
+            // setting that replaces a removed flag.
             [id] => info.config_key() != Some(key) && !is_flag(id),
             // The key is an option in a flag's entry.
             [id, option, ..] => is_flag(id) && !is_same_name(option, Flag::ENABLED_KEY),
@@ -171,7 +173,8 @@ fn has_invalid_default(info: &SettingInfo) -> bool {
 /// The declaration that uses a name, for error messages.
 #[derive(Clone)]
 enum Owner {
-    /// One of the environment variables that `Host` names, with its role, such as "home".
+    /// A setting that comes from the `Host` itself. The string is the setting's role, such as
+    /// "home".
     Host(&'static str, Site),
     /// The kind of a declaration, such as "flag", and its name.
     Declaration(&'static str, &'static str, Site),
@@ -184,7 +187,7 @@ impl fmt::Display for Owner {
         match self {
             Self::Host(role, site) => write!(f, "the host's {role} ({site})"),
             Self::Declaration(kind, name, site) => write!(f, "{kind} `{name}` ({site})"),
-            Self::Plugin(described) => f.write_str(described),
+            Self::Plugin(description) => f.write_str(description),
         }
     }
 }
@@ -205,8 +208,8 @@ impl Names {
         variable: &str,
         owner: String,
     ) -> Result<(), String> {
-        // The commands `get` and `set`, and `--set`, accept any kind of name. So the id must also
-        // differ from every environment variable and config key.
+        // The `get` and `set` commands and the `--set` option accept any kind of name. So the id
+        // must also differ from every environment variable and config key.
         let Self { ids, variables, keys } = &*self;
         for (claims, name) in [(ids, id), (variables, variable), (variables, id), (keys, id)] {
             if let Some(existing_owner) = claims.owners.get(&NameKey::new(name)) {

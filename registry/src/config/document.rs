@@ -33,9 +33,9 @@ pub(crate) struct Item {
     /// braces. If a table has neither, like `a` in `a.b = 1`, its `span` equals its `key`.
     pub span: Range<usize>,
     pub value: Node,
-    /// Says which source set this item, as an index into the table's list of origins. The field is
-    /// used only in a table that is merged from several sources. `None` means that the item has the
-    /// same origin as its parent.
+    /// The index of this item's origin in the table's list of origins. Only a merged table, which
+    /// combines several sources, uses this field. `None` means that the item has the same origin as
+    /// its parent.
     pub origin: Option<u32>,
     /// A number that sorts the item among the other keys of its table. The field is used only in a
     /// merged table. Byte offsets cannot give the order there, because the keys come from several
@@ -55,7 +55,7 @@ impl Item {
     }
 }
 
-/// The value is left out, because it may be a secret.
+/// `Debug` omits the value, because it may be a secret.
 impl fmt::Debug for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Item").field("span", &self.span).finish_non_exhaustive()
@@ -156,7 +156,7 @@ impl Document {
 
     /// Whether `item` is written as `key = value`, rather than by headers or dotted keys.
     pub fn is_written_as_assignment(&self, item: &Item) -> bool {
-        // In an inline table, the parser accepts a comment between a key and its `=`.
+        // A `#` counts too, because an inline table may have a comment between a key and its `=`.
         let after_key = || self.text[item.key.end..].trim_start();
         item.span.start >= item.key.end && after_key().starts_with(['=', '#'])
     }
@@ -203,8 +203,8 @@ fn syntax_error(path: &Path, text: &str, cause: &str, span: Option<Range<usize>>
 
 /// Converts the parser's table into a table that does not borrow from the text.
 ///
-/// The parser does not check the digits of numbers, so this function checks the digits. The error
-/// is the span of an invalid number.
+/// The parser does not check the digits of numbers, so this function checks the digits. If a number
+/// is invalid, it returns that number's span as the error.
 fn to_owned_table(table: DeTable<'_>, text: &str) -> Result<Table, Range<usize>> {
     let mut entries = Vec::with_capacity(table.len());
     for (key, value) in table {

@@ -17,8 +17,8 @@ pub(crate) struct ConfigFile {
     pub document: Arc<Document>,
     /// Why the file's current contents cannot be used.
     pub error: Option<Diagnostic>,
-    /// The file's text, if the text does not parse. The logs use the text to find secrets that they
-    /// must mask.
+    /// The file's text, if the text does not parse. The logger searches this text for secrets to
+    /// mask.
     pub broken_text: Option<Secret>,
     pub exists: bool,
     /// Whether the contents came from a string in the program. The path is then only a name for
@@ -49,8 +49,8 @@ impl ConfigFile {
         }
         let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), previous));
         let mut file = Self { exists, ..Self::from_parse_result(path, parsed, previous) };
-        // A broken file is read a second time, because keeping a copy of every file's bytes would
-        // slow down the usual case.
+        // Parsing consumed the bytes, so read a broken file again. Copying the bytes in advance
+        // would slow down every valid file.
         if file.error.is_some()
             && let Ok(Some(bytes)) = files::read_limited(path, MAX_BYTES)
         {
@@ -116,8 +116,8 @@ pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     Some(warning.with_fix("restore what the link leads to, or remove the link"))
 }
 
-/// Parses `bytes`, or reuses the `previous` document if its text is the same. Most files have not
-/// changed at a reload.
+/// Parses `bytes`, or reuses the `previous` document if its text is the same. A reload finds most
+/// files unchanged.
 fn parse(
     path: &Path,
     bytes: Vec<u8>,
@@ -129,8 +129,8 @@ fn parse(
     }
 }
 
-/// Returns `None` if the file does not exist. With `expects_contents`, a missing or empty file may
-/// be in the middle of another program's save, so the function waits briefly for the contents.
+/// Returns `None` if the file does not exist. If `expects_contents` is true and the file is missing
+/// or empty, waits briefly: another program may be saving the file.
 fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
     files::read_settled(path, MAX_BYTES, expects_contents).map_err(|error| {
         let fix = match error.kind() {
@@ -178,7 +178,7 @@ pub(crate) fn save<T>(
         let existed = old_bytes.is_some();
         let original = parse(path, old_bytes.unwrap_or_default(), previous)?;
         let (document, outcome) = edit(&original)?;
-        // A change that is refused or changes nothing needs no lock, and creates no folder.
+        // Take the lock and create the folder only when there is something to write.
         if document.text == original.text {
             return Ok(Save { document, outcome, created: false });
         }

@@ -21,7 +21,8 @@ const MAX_TOKENS: usize = 2_000_000;
 /// The parser limits dotted keys and brackets separately, but a mix of dotted keys and brackets can
 /// still overflow the stack.
 pub(super) fn too_deep(text: &str) -> Option<Range<usize>> {
-    // Each level needs one of these characters, and a short file has too few of them.
+    // Each level of nesting needs one of these characters. A file with few of them cannot be too
+    // deep.
     let nesting_chars = memchr::memchr3_iter(b'.', b'[', b'{', text.as_bytes());
     if nesting_chars.take(MAX_DEPTH + 1).count() <= MAX_DEPTH
         || max_possible_depth(text) <= MAX_DEPTH
@@ -59,7 +60,7 @@ fn first_too_deep(text: &str) -> Option<Range<usize>> {
 /// bracket is ever closed, except in a plain `[header]`. For most files the bound is still far
 /// below the limit.
 fn max_possible_depth(text: &str) -> usize {
-    let (mut unclosed_depth, mut deepest_line) = (0, 0);
+    let (mut unclosed_depth, mut max_line_depth) = (0, 0);
     for line in text.lines() {
         let (mut nesting_chars, mut has_bracket) = (0, false);
         for position in memchr::memchr3_iter(b'.', b'[', b'{', line.as_bytes()) {
@@ -72,12 +73,12 @@ fn max_possible_depth(text: &str) -> usize {
         if has_bracket && !name.is_some_and(is_bare) {
             unclosed_depth += nesting_chars;
         }
-        deepest_line = deepest_line.max(nesting_chars);
+        max_line_depth = max_line_depth.max(nesting_chars);
         if unclosed_depth > MAX_DEPTH {
             break;
         }
     }
-    unclosed_depth + deepest_line
+    unclosed_depth + max_line_depth
 }
 
 /// If `text` has too many entries or tokens, returns a description of the exceeded limit.
@@ -118,7 +119,8 @@ struct EntryCounter<'a> {
     header_table: usize,
     /// The number of the entry that the current dotted key has reached so far.
     entry: usize,
-    /// The brackets that are open: the entry's number for an inline table, and `None` for an array.
+    /// One element for each open bracket. An inline table has `Some` with its entry number, and an
+    /// array has `None`.
     open_brackets: Vec<Option<usize>>,
     /// How many opening brackets the current header has: 1 for `[name]`, and 2 for `[[name]]`.
     header_brackets: usize,
@@ -231,7 +233,7 @@ mod tests {
         let keys = |count| String::from_iter((0..count).map(|number| format!("k{number}=1\n")));
         assert_eq!(too_many(&keys(MAX_ENTRIES)), None);
         assert!(too_many(&keys(MAX_ENTRIES + 1)).is_some());
-        // The cheap check counts the marks in a comment too, but they are no entries.
+        // The cheap check also counts the punctuation in a comment, which adds no entries.
         assert_eq!(too_many(&(keys(MAX_ENTRIES) + "# a.b = [c]")), None);
     }
 }

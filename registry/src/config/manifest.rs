@@ -12,10 +12,11 @@ use crate::text::{is_same_name, quoted};
 /// The version of the manifest format. A manifest with no `version` key is assumed to have this
 /// version.
 const FORMAT_VERSION: u64 = 1;
-/// The most unknown keys that are listed for one manifest. Further unknown keys are only counted.
+/// At most this many unknown keys in one manifest get their own warning. One more warning counts
+/// the rest.
 const MAX_UNKNOWN_KEYS: usize = 20;
-/// The most mistakes that are reported for one manifest. Each warning holds all the manifest's ids,
-/// so without a limit a huge manifest would make start-up very slow.
+/// At most this many mistakes are reported for one manifest. Each warning holds all the manifest's
+/// ids, so without a limit a huge manifest would make start-up very slow.
 const MAX_MISTAKES: usize = 100;
 const TOP_KEYS: [&str; 2] = ["version", "flags"];
 const FLAG_KEYS: [&str; 9] = [
@@ -46,8 +47,8 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -
     let mut plugins = Vec::new();
     for path in manifests_in(folder, warnings) {
         let manifest = read_manifest(&path);
-        // One warning is enough to tell a user that the manifest is ignored. The `check` command
-        // shows the manifest's author every mistake.
+        // One warning is enough to tell a user that the manifest is ignored. The manifest's author
+        // can run `check` to see every mistake.
         match manifest.mistakes.into_iter().next() {
             Some(first) => warnings.push(first),
             None => {
@@ -62,8 +63,8 @@ pub(crate) fn read_manifests(folder: &Path, warnings: &mut Vec<PluginWarning>) -
 /// Reads a manifest, or a folder of manifests, for the `check` command. Every mistake gets a
 /// warning.
 ///
-/// Each flag is returned as a separate plugin. If the catalog then rejects one flag, the catalog
-/// still checks the other flags.
+/// Each flag is returned as a separate plugin. That way, the catalog can reject one flag and still
+/// check the others.
 pub(crate) fn read_checked_manifests(
     path: &Path,
     warnings: &mut Vec<PluginWarning>,
@@ -103,7 +104,7 @@ fn read_manifest(path: &Path) -> Manifest {
                     manifest.flags.push((flag, Some(table.location())));
                 }
             }
-            manifest.unknown_keys = unknown_keys(root);
+            manifest.unknown_keys = unknown_key_warnings(root);
         }
         Err(error) => errors.push(error),
     }
@@ -126,10 +127,10 @@ fn ids_in(root: ConfigValue<'_>) -> Option<Vec<String>> {
 
 /// Warnings for the keys that this release does not know. Unknown keys do not make the manifest
 /// invalid, because a later release may know them.
-fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
+fn unknown_key_warnings(root: ConfigValue<'_>) -> Vec<PluginWarning> {
     let is_among =
         |known_keys: &[&str], key: &str| known_keys.iter().any(|name| is_same_name(name, key));
-    // Each entry is the id of the enclosing flag (`None` at the top level), the key and its value.
+    // Each entry is `(flag id, key, value)`. A top-level key has no flag id.
     let mut unknown_entries = Vec::new();
     for (key, value) in root.entries().filter(|(key, _)| !is_among(&TOP_KEYS, key)) {
         unknown_entries.push((None, key, value));
@@ -143,7 +144,7 @@ fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
 
     let listed_entries = unknown_entries.iter().take(MAX_UNKNOWN_KEYS);
     let mut warnings =
-        Vec::from_iter(listed_entries.map(|&(id, key, value)| unknown_key(id, key, value)));
+        Vec::from_iter(listed_entries.map(|&(id, key, value)| unknown_key_warning(id, key, value)));
     if let Some((_, _, next)) = unknown_entries.get(MAX_UNKNOWN_KEYS) {
         let message =
             format!("{} more unknown keys start here", unknown_entries.len() - MAX_UNKNOWN_KEYS);
@@ -155,7 +156,7 @@ fn unknown_keys(root: ConfigValue<'_>) -> Vec<PluginWarning> {
     warnings
 }
 
-fn unknown_key(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWarning {
+fn unknown_key_warning(id: Option<&str>, key: &str, value: ConfigValue<'_>) -> PluginWarning {
     let (known_keys, ids): (&[&str], _) = match id {
         Some(id) => (&FLAG_KEYS, vec![id.to_owned()]),
         // An unknown table such as `[flag.ID]` is probably a misspelt `[flags.ID]`, so the warning

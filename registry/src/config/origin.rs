@@ -14,8 +14,8 @@ pub(crate) struct Origin {
     /// The origin's name in messages, in words that can follow "hidden by".
     pub name: String,
     pub place: Place,
-    /// Advice on how to remove a value from this origin, in two halves. The value's location goes
-    /// between the halves.
+    /// Advice on how to remove a value from this origin. The first string goes before the value's
+    /// location, and the second goes after it.
     pub undo: (String, String),
     /// Whether the origin is an administrator's policy, which users cannot override.
     pub is_lock: bool,
@@ -27,7 +27,7 @@ pub(crate) struct Origin {
     /// Whether the origin's secrets are stored in a file. A stored secret was saved for one
     /// endpoint (a server's address), so the secret must not be sent to an arbitrary endpoint.
     pub is_stored: bool,
-    /// Whether an endpoint that this origin sets may receive the stored secrets of other origins.
+    /// Whether stored secrets from other origins may be sent to this origin's endpoints.
     pub may_receive_stored: bool,
 }
 
@@ -41,7 +41,7 @@ pub(crate) enum Place {
 }
 
 impl Origin {
-    /// A placeholder, for a value that is only being checked and comes from no source.
+    /// A placeholder origin, for checking a value that comes from no source.
     pub fn unnamed() -> Self {
         Self {
             source_rank: usize::MAX,
@@ -86,7 +86,7 @@ impl Origin {
         self.source_rank == other.source_rank && !self.is_file()
     }
 
-    /// Whether a secret from this origin may be sent to an endpoint that `endpoint_origin` set.
+    /// Whether a secret from this origin may be sent to an endpoint from `endpoint_origin`.
     pub fn may_send_secrets_to(&self, endpoint_origin: &Self) -> bool {
         !self.is_stored
             || endpoint_origin.may_receive_stored

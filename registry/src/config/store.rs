@@ -8,8 +8,8 @@ use super::file::{self, ConfigFile};
 use crate::files::Access;
 use crate::report::Diagnostic;
 
-/// A function that edits a document. The function returns the new document, and for each of its
-/// edits whether that edit changed anything.
+/// A function that edits a document. It returns the new document and one boolean per edit. The
+/// boolean is true if the edit changed anything.
 pub(crate) type EditFn<'a> =
     &'a dyn Fn(&Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic>;
 
@@ -33,8 +33,8 @@ impl Store {
         self.file().map_or_else(|| previous.clone(), |path| ConfigFile::read(path, Some(previous)))
     }
 
-    /// Edits the config with `apply`, and saves the result. Returns the new contents, and for each
-    /// edit whether that edit changed anything.
+    /// Edits the config with `apply`, and saves the result. Returns the new contents and the
+    /// booleans from `apply`.
     pub fn save(
         &self,
         previous: &ConfigFile,

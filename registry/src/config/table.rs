@@ -37,8 +37,8 @@ impl Table {
         self.entries.iter().map(|(key, item)| (&**key, item))
     }
 
-    /// The same entries as [`iter`](Self::iter), with keys that can be shared with another table
-    /// without copying.
+    /// The same entries as [`iter`](Self::iter). Each key is an `Arc`, so another table can share
+    /// it.
     pub fn shared_entries(&self) -> &[(Arc<str>, Item)] {
         &self.entries
     }
@@ -70,7 +70,7 @@ impl Table {
         (count_while(Ordering::is_lt)..count_while(Ordering::is_le)).map(entry)
     }
 
-    /// The item of `key`. If there is no exact match, the first other spelling of `key` is used.
+    /// Looks up `key`. If no key matches exactly, uses the first key that matches after folding.
     pub fn get(&self, key: &str) -> Option<&Item> {
         self.spellings(key).min_by_key(|&(spelling, _)| spelling != key).map(|(_, item)| item)
     }
@@ -97,7 +97,7 @@ impl FromIterator<(String, Item)> for Table {
 }
 
 impl PartialEq for Table {
-    fn eq(&self, spelling: &Self) -> bool {
-        Arc::ptr_eq(&self.entries, &spelling.entries) || self.entries == spelling.entries
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.entries, &other.entries) || self.entries == other.entries
     }
 }

@@ -1,7 +1,7 @@
 //! Converts between TOML values and the typed values of flags and settings.
 //!
-//! An "opt-out" is a setting whose environment variable turns something off, while its config key
-//! says whether that thing is allowed. The two forms therefore have opposite values.
+//! An "opt-out" is a setting with two opposite forms. `ACME_DISABLE_TELEMETRY=1` in the environment
+//! means the same as `telemetry = false` in the config.
 
 use super::Node;
 use super::to_toml::string_to_toml;
@@ -12,8 +12,8 @@ use crate::report::{Diagnostic, Problem};
 use crate::text::parse_digits;
 
 impl Rule {
-    /// Parses the value of a config key. For an opt-out, the result is inverted, so that `true`
-    /// means opting out as in the environment variable.
+    /// Parses the value of a config key. For an opt-out, the result is inverted to match the
+    /// environment variable: `true` means "opt out".
     pub fn read_config(self, value: &Node) -> Reading<Value> {
         use Node::{Array, Bool, Integer, Other, Text};
         match (self, value) {
@@ -81,8 +81,8 @@ impl Named<'_> {
         if let Ok(Some(value)) = self.read_node(&Node::Text(text)) {
             return Ok(value);
         }
-        // The value comes from a command line, so the advice must not ask for the quotes that a
-        // file needs.
+        // Do not tell the user to quote the text. A config file needs quotes, but this value comes
+        // from a command line.
         let accepted = match self.subject.rule() {
             Rule::Text | Rule::Untrimmed => "text that is not blank".to_owned(),
             rule @ Rule::List => {
@@ -96,9 +96,9 @@ impl Named<'_> {
         Err(self.invalid().with_fix(format!("set it to {accepted}")))
     }
 
-    /// Parses a TOML value that was given for this name. Returns `None` for a blank value of a
-    /// setting. For an opt-out, `true` in the result means opting out, whether the name is the
-    /// config key or the environment variable.
+    /// Parses a TOML value that was given for this name. Returns `None` if a setting's value is
+    /// blank. For an opt-out, a result of `true` always means "opt out", even if the name is the
+    /// config key.
     pub(crate) fn read_node(&self, node: &Node) -> Result<Option<Value>, Diagnostic> {
         let rule = self.subject.rule();
         let reading = if self.is_key {

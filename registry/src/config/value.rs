@@ -38,8 +38,8 @@ impl<'a> ConfigValue<'a> {
         Self { provenance: Provenance::Origin(origin), origins: &[], item: Some(item) }
     }
 
-    /// The root of a merged table. The root comes from no single file, so `root_origin` is reported
-    /// as its origin.
+    /// The root of a merged table. No single file supplies the root, so the root uses
+    /// `root_origin`.
     pub(crate) fn merged(
         root: &'a Item,
         origins: &'a [Arc<Origin>],
@@ -68,7 +68,7 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// The parsed TOML value, or `None` if the value is absent.
+    /// The parsed TOML value, or `None` for the root table of a file.
     pub(crate) fn node(self) -> Option<&'a Node> {
         self.item.map(|item| &item.value)
     }
@@ -101,8 +101,8 @@ impl<'a> ConfigValue<'a> {
         self.item.map_or(0, |item| item.key.start)
     }
 
-    /// Follows a path of keys, and returns the value of the last key. Each key may have any
-    /// spelling, and the exact spelling is tried first.
+    /// Follows a path of keys, and returns the value of the last key. For each key, tries the exact
+    /// spelling first and then the other spellings.
     pub(crate) fn find<'k>(self, mut keys: impl Iterator<Item = &'k str> + Clone) -> Option<Self> {
         let Some(key) = keys.next() else { return Some(self) };
         let spellings = || self.table().into_iter().flat_map(|table| table.spellings(key));
@@ -157,8 +157,8 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// The value as a boolean. As in a flag's entry, the numbers 0 and 1 and strings such as `"on"`
-    /// count as booleans too.
+    /// The value as a boolean. The numbers 0 and 1 count as booleans, and so do strings such as
+    /// `"on"`. A flag's entry follows the same rule.
     pub fn boolean(self) -> Option<bool> {
         self.node()?.as_bool()
     }
@@ -190,8 +190,8 @@ impl<'a> ConfigValue<'a> {
         }
     }
 
-    /// Whether this value, a credential in a merged table, may be sent to the address in
-    /// `endpoint`. The rule is the same as in
+    /// Whether this credential may be sent to the address in `endpoint`. Use this method on the
+    /// values of a merged table. The rule is the same as in
     /// [`SettingExplanation::may_be_sent_to`](crate::SettingExplanation::may_be_sent_to).
     pub fn may_be_sent_to(self, endpoint: ConfigValue<'_>) -> bool {
         match (self.origin(), endpoint.origin()) {

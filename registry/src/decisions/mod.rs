@@ -3,8 +3,7 @@
 //! The program's publisher uses the rules to set flags remotely. A *roll-out* turns a flag on for
 //! some installations. A *kill switch* turns a flag off.
 //!
-//! These types exist even when the cargo feature `rollout` is off, but then no snapshot holds any
-//! results.
+//! These types exist even without the cargo feature `rollout`. Snapshots then hold no results.
 
 mod simulation;
 
@@ -19,7 +18,7 @@ use crate::declare::{Flag, Host};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Problem};
 
-/// The properties of an installation that rules can test, by name.
+/// An installation's properties, keyed by name. Rules can test these properties.
 pub(crate) type Context = BTreeMap<String, String>;
 
 /// The version and the properties that the running program adds to the [`Context`].
@@ -27,8 +26,8 @@ pub(crate) type Context = BTreeMap<String, String>;
 pub(crate) struct HostContext {
     pub version: Option<String>,
     pub properties: Context,
-    /// The version to use if the host has not recorded its version. Only a separate tool that
-    /// shares the host's home folder sets this field.
+    /// The version to use if the host has not recorded its version. The host never sets this field.
+    /// It is for a separate tool that shares the host's home folder.
     #[serde(skip)]
     pub fallback_version: Option<&'static str>,
 }
@@ -71,7 +70,7 @@ pub struct RolloutStatus {
     pub(crate) target: Option<Target>,
     #[serde(skip)]
     pub(crate) warnings: Vec<Diagnostic>,
-    /// The error, if this process fetched rules but could not save them to the cache.
+    /// Why this process could not save the fetched rules to the cache.
     #[serde(skip)]
     pub(crate) save_error: Option<Diagnostic>,
 }
@@ -96,9 +95,9 @@ pub(crate) struct Target {
 pub(crate) struct Token {
     /// The token to send, if any.
     pub value: Option<Secret>,
-    /// False if a file that could set the token cannot be read.
+    /// False if an unreadable file leaves it unclear which token to send.
     pub is_known: bool,
-    /// False if this run was given a token that differs from the token in the config files.
+    /// False if the config files store a token and this run uses a different one.
     pub matches_stored_token: bool,
 }
 
@@ -109,8 +108,8 @@ pub(crate) struct CachePaths {
     pub rules: PathBuf,
     /// The record of recent attempts to fetch.
     pub attempts: PathBuf,
-    /// A copy of the rules from this URL. There is only one copy, whichever token was used. Version
-    /// 0.1.1 of this crate reads only this file.
+    /// A copy of the rules from this URL, which all tokens share. Version 0.1.1 of this crate reads
+    /// only this file.
     pub shared: PathBuf,
 }
 
@@ -149,8 +148,8 @@ pub enum VersionSource {
 
 /// What the rules decide for one flag. A stronger source may still override the decision.
 ///
-/// In a file of rules, each named rule is called a feature. The feature `<id>` rolls the flag out,
-/// and the feature `<id>.kill` is the flag's kill switch.
+/// A rules file calls each named rule a "feature". The feature `<id>` rolls the flag out, and the
+/// feature `<id>.kill` is the flag's kill switch.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RolloutDecision {
@@ -164,8 +163,8 @@ pub struct RolloutDecision {
     /// printable line of at most 200 characters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The names of this flag's features that could not be understood. A broken kill switch keeps
-    /// its last result, and any other broken feature is ignored.
+    /// The names of this flag's broken features, which are those that could not be compiled. A
+    /// broken kill switch keeps its last result, and any other broken feature is ignored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub broken: Vec<String>,
     /// What is wrong with each feature in `broken`, in the same order.
@@ -244,7 +243,8 @@ impl RolloutStatus {
         notes
     }
 
-    /// A message if roll-outs are in use, but the rules are missing or more than a week old.
+    /// Returns a message if the rules are missing or more than a week old. Returns `None` if
+    /// roll-outs are not in use.
     fn stale_rules_message(&self) -> Option<String> {
         const WEEK: Duration = Duration::from_secs(7 * 86_400);
         // Without a target, roll-outs are not in use.

@@ -27,9 +27,9 @@ pub struct Simulation {
 pub struct FlagShare {
     /// The flag's id.
     pub flag: String,
-    /// The percentage of installations that would have the flag on, from 0 to 100. The percentage
-    /// depends on the flag's default, roll-out rule, kill switch and required flags. The simulation
-    /// assumes that the running engine supports the flag.
+    /// The percentage of installations that would have the flag on, from 0 to 100. It takes into
+    /// account the flag's default, its roll-out rule, its kill switch and the flags that it
+    /// requires. The simulation assumes that the running engine supports the flag.
     pub percent_on: f64,
     /// Whether the flag's kill switch applies to any of the installations.
     pub killed: bool,

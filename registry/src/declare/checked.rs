@@ -6,8 +6,8 @@ use std::path::PathBuf;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FileKind {
-    /// One policy file, or the whole folder with `policy.toml`, `policy.d` and the system's
-    /// defaults.
+    /// One policy file, or a whole policy folder. The folder holds `policy.toml`, `policy.d` and
+    /// the system's defaults.
     Policy,
     /// A project's config file. It can be checked without being trusted.
     Project,

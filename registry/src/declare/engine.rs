@@ -19,8 +19,8 @@ impl Engine {
         Self { name, switch: None }
     }
 
-    /// Makes the host run this engine instead of the default engine when the environment variable
-    /// `variable` is true.
+    /// Names the environment variable that selects this engine. If that variable is true, the host
+    /// runs this engine instead of the default one.
     #[must_use]
     pub const fn selected_by(mut self, variable: &'static str) -> Self {
         self.switch = Some(variable);

@@ -13,9 +13,8 @@ use crate::text::{are_valid_ids, declared_variable, folded, on_one_line, or_empt
 /// the flag is on. Flags are compared by address, so a flag equals only itself.
 #[derive(Debug)]
 pub struct Flag {
-    /// Each registry keeps an array of booleans, and the slot is this flag's index in that array.
-    /// The slot is the same in every registry. It is assigned when the flag is first added to a
-    /// catalog, which is a host's list of declarations.
+    /// This flag's index in a registry's array of on/off states. The index is the same in every
+    /// registry. The flag gets it on first joining a catalog (a host's list of declarations).
     slot: AtomicUsize,
     id: &'static str,
     title: &'static str,
@@ -37,7 +36,7 @@ pub struct Flag {
     pub(crate) site: Site,
 }
 
-/// The slot of a flag that is in no catalog yet. This index is past the end of every registry's
+/// A flag has this slot until it joins a catalog. This index is past the end of every registry's
 /// array, so such a flag reads as off.
 const NO_SLOT: usize = usize::MAX;
 
@@ -92,8 +91,8 @@ impl Flag {
         self.requires
     }
 
-    /// The description, followed by the flag's stage, what the flag needs, and whether a change
-    /// needs a restart.
+    /// The description, plus notes on the flag's stage, its requirements and any need for a
+    /// restart.
     #[doc(hidden)]
     pub fn summary(&self) -> String {
         let mut text = self.description();

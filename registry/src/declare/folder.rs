@@ -31,9 +31,8 @@ impl Folder {
         format!("set {USER_HOME_VARIABLE}, or set {} to a full path", self.variable)
     }
 
-    /// Returns a warning if the folder's environment variable contains quotes or `${NAME}`. No
-    /// shell processes the value any more, so those characters would become part of the folder's
-    /// name.
+    /// Returns a warning if the folder's environment variable contains quotes or `${NAME}`. We do
+    /// not expand shell syntax, so those characters would become part of the folder's name.
     pub fn shell_syntax_warning(self, environment: &Environment) -> Option<Diagnostic> {
         let text = environment.text(self.variable)?;
         let warning = if let Some(warning) = leftover_quotes(text) {
@@ -80,8 +79,8 @@ impl Folder {
 
 /// Replaces a leading `~` with the user's home. Returns `None` if the home is needed but not known.
 ///
-/// A shell usually does this, but not for a path that is quoted, or that comes from a file such as
-/// a service unit.
+/// A shell usually expands `~` first. But the `~` remains if the path was quoted, or if it came
+/// from a file such as a systemd unit.
 pub(crate) fn expand_tilde(path: PathBuf, environment: &Environment) -> Option<PathBuf> {
     match path.strip_prefix("~") {
         Ok(rest) => Some(environment.path(USER_HOME_VARIABLE)?.join(rest)),

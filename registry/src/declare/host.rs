@@ -9,8 +9,8 @@ use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::text::{are_valid_ids, is_variable};
 
-/// Describes the host, which is the program that embeds the registry: its engines, its home folder
-/// and its environment variables.
+/// Describes the host's engines, home folder and environment variables. The host is the program
+/// that embeds the registry.
 ///
 /// Start with [`Host::new`]. Then chain the methods for the optional features that the program
 /// needs.
@@ -50,7 +50,7 @@ pub struct Host {
     pub(crate) variable_prefix: Option<&'static str>,
     /// Environment variables that the host reads or sets itself, without declaring them.
     pub(crate) own_variables: &'static [&'static str],
-    /// Finds out what set each environment variable, such as a shell hook.
+    /// Finds the origin of each environment variable, such as a shell hook.
     pub(crate) find_origins: Option<FindOrigins>,
     /// The prefix of the roll-out settings' environment variables. `None` means that the host has
     /// no roll-outs.
@@ -61,7 +61,7 @@ pub struct Host {
     pub(crate) rollout_proxy: Option<ChooseProxy>,
     /// The host's own check, which can stop start-up.
     pub(crate) check: Option<Check>,
-    /// A second check of the host, which start-up skips.
+    /// Like `check`, but start-up skips it.
     pub(crate) doctor_check: Option<Check>,
     name_advice: Option<fn(&str) -> Option<&'static str>>,
     /// Where in the source code the host is declared.
@@ -76,8 +76,7 @@ type Check = fn(&Snapshot) -> Vec<Diagnostic>;
 /// proxy's URL, or `None` for a direct connection.
 pub type ChooseProxy = fn(&Environment, &str) -> Result<Option<String>, Diagnostic>;
 
-/// Where the manifests of plugins are, and how the environment variables of the plugins' flags are
-/// named.
+/// Says where to find plugin manifests, and how to name each plugin flag's environment variable.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Manifests {
     /// The name of the folder for the manifests. The folder is inside the home folder.
@@ -284,10 +283,11 @@ impl Host {
         self
     }
 
-    /// Lets explanations and advice say what set an environment variable, such as your shell hook.
+    /// Lets explanations and advice name the origin of an environment variable, such as your shell
+    /// hook.
     ///
     /// `find` is called once, when the registry is built. Its arguments are the environment, the
-    /// home folder and the working directory, if that is known. `find` returns a map from each
+    /// home folder and the working directory (`None` if unknown). `find` returns a map from each
     /// variable's name to the variable's [origin](crate::VariableOrigin).
     #[must_use]
     pub const fn variable_origins(mut self, find: FindOrigins) -> Self {
@@ -303,8 +303,8 @@ impl Host {
         self
     }
 
-    /// Like [`check`](Self::check), for findings that are never fatal. The function `check` may be
-    /// slow, because start-up skips it. Only [`Snapshot::check`] and the `doctor` command call the
+    /// Like [`check`](Self::check), for findings that are never fatal. Start-up skips this check,
+    /// so it can afford to be slow. Only [`Snapshot::check`] and the `doctor` command call the
     /// function.
     #[must_use]
     pub const fn doctor_check(mut self, check: fn(&Snapshot) -> Vec<Diagnostic>) -> Self {
@@ -404,7 +404,7 @@ impl Host {
         engines.iter().any(|engine| self.engines.contains(engine))
     }
 
-    /// The path of the home folder, as `environment` gives it.
+    /// Finds the home folder from the variables in `environment`.
     pub(crate) fn home_in(&self, environment: &Environment) -> Result<PathBuf, Diagnostic> {
         let no_home = |fix: &str| {
             let message = format!("there is no home folder for {} and the logs", self.config_file);

@@ -57,8 +57,8 @@ pub(crate) const ALL: [LogOption; 5] =
     [LEVEL, GLOBAL_MAX_BYTES, GLOBAL_FILES, SESSION_MAX_BYTES, SESSION_FILES];
 
 impl LogOption {
-    /// The option's environment variable: the host's log prefix, then the last part of the key in
-    /// capitals. Returns `None` if the host has no log prefix.
+    /// The option's environment variable: the host's log prefix, `_`, and the last part of the key
+    /// in capitals. Returns `None` if the host has no log prefix.
     pub fn variable(&self, host: &Host) -> Option<String> {
         let prefix = host.log_prefix?;
         let name = &self.key["log.".len()..];
@@ -75,8 +75,8 @@ fn normalise_levels(text: &str) -> Option<String> {
 
 /// Parses a log filter such as `info,some::module=debug`.
 ///
-/// The parser of `Targets` is not used. It would read a misspelt level as the name of a module, and
-/// then nothing would be logged.
+/// We avoid `Targets::from_str`. It would read a misspelt level as the name of a module, and then
+/// nothing would be logged.
 pub(crate) fn parse_levels(text: &str) -> Option<Targets> {
     let mut targets = Targets::new().with_default(LevelFilter::INFO);
     for directive in text.split(',').map(str::trim).filter(|directive| !directive.is_empty()) {

@@ -106,7 +106,7 @@ macro_rules! flag {
 /// | `former_config` | | Former config keys, which keep working with a warning. The key of a removed flag is allowed here |
 /// | `needs_flag` | | A flag. This setting is read only while that flag is on |
 /// | `needs_setting` | | Another setting. This setting is read only while the other setting has a value |
-/// | `fallback` | | Another setting. If the user has set only the other setting, this setting takes the other's value |
+/// | `fallback` | | Another setting. If this setting is not set but the other one is, this setting takes the other's value |
 #[macro_export]
 macro_rules! setting {
     ($($(#[doc = $doc:expr])* $vis:vis static $name:ident: $type:ty = { $($fields:tt)* };)+) => {$(
@@ -160,14 +160,14 @@ macro_rules! setting {
 /// ```
 ///
 /// The type needs only `DeserializeOwned + Send + Sync`. Tables from different sources are merged
-/// key by key. An array or a single value replaces the whole value from a source of lower
-/// precedence. An invalid value is never skipped: [`build`](crate::Builder::build) fails instead.
+/// key by key. Arrays and single values are not merged: the source with the highest precedence
+/// wins. An invalid value is never skipped: [`build`](crate::Builder::build) fails instead.
 ///
-/// Some data is never passed to the type: the table of flags, this library's own tables, and the
+/// The type never receives the table of flags or this library's own tables. Nor does it receive the
 /// keys and variables of declared settings.
 ///
 /// Several fields take patterns. A pattern is a dotted key inside the table, in which `*` matches
-/// any one name. The table's own `config` key at the start of a pattern is optional. If a pattern
+/// any one name. A pattern may start with the table's own `config` key, but need not. If a pattern
 /// matches a key, the pattern also covers every key nested inside that key.
 ///
 /// | Field | Required | Value |

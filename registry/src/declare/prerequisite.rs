@@ -2,7 +2,7 @@
 
 use std::{fmt, ptr};
 
-/// Something that a flag needs and that only the host can check, such as a login. A prerequisite
+/// A condition that a flag needs, such as a login. Only the host can check it. A prerequisite
 /// counts as met until the host reports otherwise, with
 /// [`Registry::set_prerequisite`](crate::Registry::set_prerequisite).
 ///

@@ -34,8 +34,8 @@ impl Host {
     /// Sets the function that chooses the proxy for fetching the rules, so that the host can use
     /// the same proxy as for its own requests. The function is called again after each redirect.
     ///
-    /// By default, the proxy comes from `HTTPS_PROXY` or else `ALL_PROXY`, with the exceptions in
-    /// `NO_PROXY`. These variables are read from the registry's environment. A request to a
+    /// By default, the proxy comes from `HTTPS_PROXY` or else `ALL_PROXY`, and `NO_PROXY` lists the
+    /// exceptions. These variables are read from the registry's environment. A request to a
     /// loopback address never uses a proxy.
     #[must_use]
     pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {
@@ -44,8 +44,8 @@ impl Host {
     }
 }
 
-/// The default fields for the options below: plain text that is not secret and has no default
-/// value.
+/// The template for the options below. It describes a text option that is not secret and has no
+/// default.
 const PLAIN_TEXT_OPTION: PrefixedOption = PrefixedOption {
     suffix: "",
     key: "",

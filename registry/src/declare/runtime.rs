@@ -114,8 +114,8 @@ impl RuntimeFlag {
         engines: Vec<&'static Engine>,
         requires: Vec<&'static Flag>,
     ) -> &'static Flag {
-        /// The declaration, the flag's environment variable, and the memory addresses of the
-        /// engines and the required flags.
+        /// `(declaration, environment variable, pointers)`. The pointers identify the engines and
+        /// the required flags.
         type Key = (RuntimeFlag, String, Vec<usize>);
         static INTERNED: LazyLock<Mutex<HashMap<Key, &'static Flag>>> =
             LazyLock::new(Mutex::default);

@@ -9,8 +9,8 @@ use serde::Serialize;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
-    /// The feature is for the program's own developers. Lists of flags show the flag only while
-    /// some source sets it. Turning the flag on gives a warning.
+    /// The feature is for the program's own developers. The flag is hidden from lists unless a
+    /// source sets it. Turning the flag on gives a warning.
     Internal,
     /// The feature may still change or be removed.
     #[default]

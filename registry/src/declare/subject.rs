@@ -58,9 +58,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether a project's file is forbidden to set `value`. If a setting is declared
-    /// `project_opt_out`, a project may opt out but may not opt back in. A `value` of `true` means
-    /// opting out.
+    /// Whether a project's file is forbidden to set `value`. For a `project_opt_out` setting, a
+    /// project may only opt out, so `value` must be `true`.
     pub(crate) fn is_refused_in_project(self, value: &Value) -> bool {
         self.setting().is_some_and(SettingInfo::is_project_opt_out) && *value != Value::Bool(true)
     }

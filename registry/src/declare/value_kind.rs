@@ -1,4 +1,4 @@
-//! The kinds of value that the keys of an untyped table accept.
+//! The kinds of value in an untyped table.
 
 /// The kind of value that a key of an untyped [`table!`](crate::table!) accepts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

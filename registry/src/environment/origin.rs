@@ -1,4 +1,4 @@
-//! Describes what has set an environment variable. The host (the program that uses this crate)
+//! Describes where an environment variable comes from. The host (the program that uses this crate)
 //! supplies the description.
 
 use std::collections::BTreeMap;

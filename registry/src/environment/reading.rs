@@ -5,8 +5,8 @@
 pub(crate) enum Reading<T> {
     Unset,
     Invalid,
-    /// The value is false, and the switch reacts only to a true value. The value is valid, but the
-    /// switch behaves as if it were not set.
+    /// A valid `false` that counts as not set. An opt-out's variable and the master switch read
+    /// this way, because only `true` has an effect on them.
     Neutral,
     Valid(T),
 }

@@ -1,9 +1,9 @@
 //! Keeping a file's POSIX access control list (ACL) when the file is replaced.
 //!
-//! When a file has an ACL, the group bits of its mode are only an upper limit for the users and
-//! groups that the ACL names. So copying only the mode could give more users access, in two ways.
-//! If the new file has no ACL, the group bits apply to the whole group. If the new file inherits an
-//! ACL from its folder, that ACL may name other users.
+//! When a file has an ACL, the group bits of its mode act as a mask: they limit the access that the
+//! ACL grants. So copying the mode alone could widen access in two ways. If the new file has no
+//! ACL, the group bits apply to the whole group. If the new file inherits an ACL from its folder,
+//! that ACL may name other users.
 
 use std::fs::File;
 use std::io;
@@ -25,17 +25,17 @@ pub(super) fn keep_acl(file: &File, original: &Path) -> io::Result<()> {
 
 fn copy_acl(file: &File, original: &Path) -> Result<(), Errno> {
     let mut acl = vec![0; MAX_ACL_BYTES];
-    if let Some(length) = if_present(getxattr(original, ACL_ATTRIBUTE, &mut acl[..]))? {
+    if let Some(length) = none_if_no_acl(getxattr(original, ACL_ATTRIBUTE, &mut acl[..]))? {
         return fsetxattr(file, ACL_ATTRIBUTE, &acl[..length], XattrFlags::empty());
     }
-    if if_present(fgetxattr(file, ACL_ATTRIBUTE, &mut acl[..]))?.is_some() {
+    if none_if_no_acl(fgetxattr(file, ACL_ATTRIBUTE, &mut acl[..]))?.is_some() {
         fremovexattr(file, ACL_ATTRIBUTE)?;
     }
     Ok(())
 }
 
 /// Turns the errors that mean "this file has no ACL" or "this file system has no ACLs" into `None`.
-fn if_present(length: Result<usize, Errno>) -> Result<Option<usize>, Errno> {
+fn none_if_no_acl(length: Result<usize, Errno>) -> Result<Option<usize>, Errno> {
     match length {
         Ok(0) | Err(Errno::NODATA | Errno::NOTSUP | Errno::NOSYS) => Ok(None),
         result => result.map(Some),

@@ -21,9 +21,9 @@ mod system {
     }
 }
 
-/// On Windows nobody else may read or write a locked byte, and `File::lock` locks every byte. So
-/// we lock only one byte, far beyond the end of any real file. A program that calls `File::lock`
-/// still conflicts with our lock, as it should.
+/// Windows stops other programs from reading or writing a locked byte, and `File::lock` locks every
+/// byte. So we lock only one byte, far beyond the end of any real file. A program that calls
+/// `File::lock` still conflicts with our lock, as it should.
 #[cfg(windows)]
 #[allow(unsafe_code)]
 mod system {
@@ -51,8 +51,8 @@ mod system {
     fn try_lock_with(file: &File, flags: u32) -> Result<(), TryLockError> {
         let mut position = OVERLAPPED::default();
         position.Anonymous.Anonymous.OffsetHigh = POSITION_HIGH;
-        // SAFETY: the handle is open. Our files are synchronous, so the call has finished with
-        // `position` when it returns.
+        // SAFETY: the handle is open. We open files for synchronous I/O, so Windows does not use
+        // `position` after the call returns.
         if unsafe { LockFileEx(file.as_raw_handle(), flags, 0, 1, 0, &mut position) } != 0 {
             return Ok(());
         }

@@ -72,10 +72,10 @@ pub(crate) fn create_file(path: &Path, access: Access) -> io::Result<File> {
 
 /// Creating files as root in a folder that belongs to another user.
 ///
-/// That user can replace any name in the folder with a symbolic link at any time, to trick root
-/// into making the user the owner of some other file. So we open the folder only once. We then use
-/// that descriptor to read the folder's owner and to look up names. We change the owner only of a
-/// file that we have just created.
+/// That user can replace any name in the folder with a symbolic link at any time. That could trick
+/// root into handing some other file to the user. So we open the folder only once. We then use that
+/// descriptor to read the folder's owner and to look up names. We call `fchown` only on a file that
+/// we have just created.
 #[cfg(unix)]
 mod as_root {
     use std::fs::File;
@@ -135,7 +135,7 @@ mod as_root {
                 OPEN_FOLDER_FLAGS | OFlags::NOFOLLOW,
                 Mode::empty(),
             )?;
-            // Change the owner only if the folder has no entries but `.` and `..`. Any other entry
+            // Change the owner only if the folder is empty apart from `.` and `..`. Any other entry
             // means that somebody has swapped our new folder for another.
             if Dir::read_from(&new_folder)?.count() <= 2 {
                 self.give_to_user(&File::from(new_folder));

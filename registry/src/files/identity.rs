@@ -1,8 +1,8 @@
-//! Identifying a file regardless of its name, to notice that it has been renamed or replaced.
+//! Identifies a file regardless of its name. This lets us notice when a file is renamed or
+//! replaced.
 //!
-//! Two crates identify files, but we can use neither. `same-file` must open the file, and opening
-//! fails in a process that has no descriptor left. `file-id` works only on paths, and not on an
-//! open file.
+//! We cannot use the existing crates for this. `same-file` must open the file, and opening fails in
+//! a process that has no descriptor left. `file-id` works only on paths, and not on an open file.
 
 use std::fs::File;
 use std::io;

@@ -13,7 +13,7 @@ pub(crate) fn is_in_use(error: &io::Error) -> bool {
             || error.raw_os_error() == Some(SHARING_VIOLATION))
 }
 
-/// Repeats `attempt` while it fails because the file is in use, for at most `max_wait`.
+/// Calls `attempt`, and retries while the file is in use. Gives up after `max_wait`.
 pub(super) fn retry_while_in_use<T>(
     max_wait: Duration,
     mut attempt: impl FnMut() -> io::Result<T>,

@@ -13,16 +13,16 @@ use super::{Obstacle, advisory};
 pub struct FolderLock(File);
 
 impl FolderLock {
-    /// Takes the lock on `folder`, in order to save the file `target`. While other processes hold
-    /// the lock, changes to `target` show that those processes are making progress. The wait fails
-    /// if `target` has not changed for 10 seconds, or after one minute in total.
+    /// Takes the lock on `folder`, in order to save the file `target`. If another process holds the
+    /// lock, waits as long as `target` keeps changing. Gives up after 10 seconds without a change,
+    /// or after one minute in total.
     pub fn acquire(folder: &Path, target: &Path) -> io::Result<Self> {
         Self::on_file(Self::open(folder)?, target)
     }
 
     fn open(folder: &Path) -> io::Result<File> {
         if cfg!(unix) {
-            // Locking the folder itself leaves no lock file in a user's dotfiles.
+            // Lock the folder itself, so that no lock file appears among the user's dotfiles.
             File::open(folder)
         } else {
             // Windows cannot lock a folder, so a lock file is used. The lock file is opened for
@@ -98,7 +98,7 @@ struct Wait {
 
 impl LockTimeout {
     /// The whole wait lasts at most this many times `max_idle_time`. Without that limit, a program
-    /// that changes the file without the lock could keep us waiting for ever.
+    /// that ignores the lock and keeps changing the file could keep us waiting for ever.
     const MAX_WAIT_FACTOR: u32 = 6;
 
     pub fn new(max_idle_time: Duration) -> Self {
@@ -125,8 +125,8 @@ impl LockTimeout {
             });
             return Ok(());
         };
-        // The version is read only now and then. On Windows the read opens the file, and the lock's
-        // holder may fail to replace an open file.
+        // Read the version infrequently. On Windows each read opens the file, which can stop the
+        // lock's holder from replacing it.
         if now - wait.last_read >= self.max_idle_time / 10
             || now - wait.last_change > self.max_idle_time
         {

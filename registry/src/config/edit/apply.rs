@@ -1,10 +1,10 @@
 //! Applies edits to the text of a config file, and checks that nothing else changed.
 //!
-//! An edit is made in small changes. The text is parsed again after each change, so that the next
-//! change works with correct byte positions.
+//! Each edit runs as a series of small text changes. The text is parsed again after each change, so
+//! that the next change works with correct byte positions.
 //!
-//! A "route" is the list of keys, each with its item, that leads from the root of the document to
-//! an entry.
+//! A "route" leads from the root of the document to an entry. Each step of a route is a key and its
+//! item.
 
 use std::sync::Arc;
 
@@ -18,17 +18,17 @@ use crate::text::quoted;
 
 impl Edit {
     pub fn has_entry_in(&self, document: &Document) -> bool {
-        !entries(&self.path, document).is_empty()
+        !routes_to(&self.path, document).is_empty()
     }
 
-    /// An edit of the key `name` inside this edit's key.
+    /// Returns an edit whose path is this edit's path followed by `name`.
     fn child_edit(&self, name: KeyPart, value: Option<NewValue>) -> Self {
         Self { path: [&self.path[..], &[name]].concat(), value, ..self.clone() }
     }
 
     /// The edit that turns the flag's entry at `route` into a table, or `None` if the entry is
-    /// already a table. The edit matches only this spelling, because another spelling may have
-    /// another value.
+    /// already a table. The edit matches only the exact keys in `route`, because the file may give
+    /// the flag another value under another spelling.
     fn wrap_in_table(route: &[Step<'_>]) -> Option<Self> {
         let &(_, entry) = route.last()?;
         if entry.value.as_table().is_some() {
@@ -45,11 +45,13 @@ impl Edit {
 
     /// Splits this edit into simpler edits, depending on what `document` already has.
     fn split(&self, document: &Document) -> Vec<Self> {
-        // Larger tables are replaced as a whole, because each key that is set on its own costs one
-        // more parse of the file.
+        // Setting one key costs one parse of the file. So a table with more keys than this is
+        // replaced as a whole.
         const MAX_SEPARATE_KEYS: usize = 50;
         let items_at = |path| {
-            Vec::from_iter(entries(path, document).iter().filter_map(|route| Some(route.last()?.1)))
+            Vec::from_iter(
+                routes_to(path, document).iter().filter_map(|route| Some(route.last()?.1)),
+            )
         };
         let mut simpler_edits = Vec::new();
         let existing_items = items_at(&self.path);
@@ -63,7 +65,7 @@ impl Edit {
         }
         // Before an option can be added to a flag, `x = true` must become `x = { enabled = true }`.
         if self.is_in_flag && self.path.len() > 2 && self.value.is_some() {
-            let routes = entries(&self.path[..2], document);
+            let routes = routes_to(&self.path[..2], document);
             simpler_edits.extend(routes.iter().filter_map(|route| Self::wrap_in_table(route)));
         }
         match &self.value {
@@ -101,9 +103,9 @@ impl Edit {
 
     /// Makes the next single change to the text. Returns `None` when no more changes are needed.
     fn next_text(&self, document: &Document) -> Result<Option<String>, Diagnostic> {
-        let entries = entries(&self.path, document);
+        let routes = routes_to(&self.path, document);
         if let Some(value) = &self.value
-            && entries.is_empty()
+            && routes.is_empty()
             && self.on_table != OnTable::Skip
         {
             return self.add(document, &value.toml()).map(Some);
@@ -111,7 +113,7 @@ impl Edit {
         let needs_change = |item: &Item| {
             self.applies_to(item) && self.value.as_ref().is_none_or(|new| !new.matches(&item.value))
         };
-        let mut entries = entries.iter().filter_map(|route| route.split_last());
+        let mut entries = routes.iter().filter_map(|route| route.split_last());
         let Some((&(key, item), route)) = entries.find(|((_, item), _)| needs_change(item)) else {
             return Ok(None);
         };
@@ -136,8 +138,7 @@ impl Edit {
         self.on_table != OnTable::Skip || item.value.as_table().is_none()
     }
 
-    /// Returns the text with the key added, along with any tables that the key needs and that do
-    /// not exist yet.
+    /// Adds the key and any missing parent tables, and returns the new text.
     fn add(&self, document: &Document, value: &str) -> Result<String, Diagnostic> {
         let written_names =
             Vec::from_iter(self.path.iter().map(|name| key_to_toml(&name.names[0])));
@@ -152,8 +153,9 @@ impl Edit {
             if let Some(&step) = tables.min_by_key(|&&(key, item)| (key != name, item.key.start)) {
                 route.push(step);
             } else if let Some((_, item)) = spellings.iter().find(|(key, _)| key == name) {
-                // The table may still exist below a parent table that is spelt differently.
-                let mut other_routes = entries(&self.path[..last], document).into_iter();
+                // This entry is not a table. Another spelling of a parent key may still lead to the
+                // table that we need.
+                let mut other_routes = routes_to(&self.path[..last], document).into_iter();
                 if let Some(other_route) =
                     other_routes.find(|other_route| table_at(document, other_route).is_some())
                 {
@@ -178,20 +180,21 @@ impl Edit {
         ))
     }
 
-    /// The most text changes that this edit can need, as a guard against an endless loop. Each
-    /// change updates one spelling of the key, removes one key of a table, or adds the entry.
+    /// An upper bound on the number of text changes in this edit. It guards against an endless
+    /// loop. Each change updates one spelling of the key, removes one key of a table, or adds the
+    /// entry.
     fn max_changes(&self, document: &Document) -> usize {
         fn size(item: &Item) -> usize {
             let inner = item.value.as_table().into_iter().flat_map(Table::iter);
             1 + inner.map(|(_, inner)| size(inner)).sum::<usize>()
         }
-        let entries = entries(&self.path, document);
-        1 + entries.iter().filter_map(|route| Some(size(route.last()?.1))).sum::<usize>()
+        let routes = routes_to(&self.path, document);
+        1 + routes.iter().filter_map(|route| Some(size(route.last()?.1))).sum::<usize>()
     }
 }
 
-/// Finds every entry that matches `path`. Returns the route to each entry.
-fn entries<'a>(path: &[KeyPart], document: &'a Document) -> Vec<Vec<Step<'a>>> {
+/// Returns the route to each entry that matches `path`.
+fn routes_to<'a>(path: &[KeyPart], document: &'a Document) -> Vec<Vec<Step<'a>>> {
     let mut routes = vec![Vec::new()];
     for name in path {
         let longer_routes = routes.iter().flat_map(|route| {
@@ -207,8 +210,8 @@ fn table_at<'a>(document: &'a Document, route: &[Step<'a>]) -> Option<&'a Table>
     route.last().map_or(Some(&document.root), |(_, item)| item.value.as_table())
 }
 
-/// Applies `edits`, and checks that nothing else in the file changed. Returns the new document, and
-/// for each edit whether that edit changed anything.
+/// Applies `edits`, and checks that nothing else in the file changed. Returns the new document and
+/// one boolean per edit. The boolean is true if the edit changed anything.
 pub(crate) fn apply(
     original: &Arc<Document>,
     edits: &[Edit],
@@ -250,8 +253,8 @@ pub(crate) fn apply(
     Ok((document, changed))
 }
 
-/// The entries of `table`, at any depth, that the edits must not change. `path` is the key of
-/// `table`.
+/// Collects the entries that the edits must not change, from `table` and its nested tables. `path`
+/// is the key of `table`.
 fn untouched_entries<'a>(
     table: &'a Table,
     path: &[&'a str],
@@ -264,8 +267,8 @@ fn untouched_entries<'a>(
             edit.path.len() >= path.len()
                 && edit.path.iter().zip(&path).all(|(name, key)| name.matches(key))
         }));
-        // A flag's entry that is turned into a table counts as edited, both before and after the
-        // change.
+        // `wrap_in_table` turns a flag's entry into a table, which `applies_to` then rejects. The
+        // test for `Exact` makes that entry count as edited in the new document too.
         let is_edited = |edit: &&Edit| {
             edit.path.len() == path.len()
                 && (edit.applies_to(item) || matches!(edit.value, Some(NewValue::Exact(_))))

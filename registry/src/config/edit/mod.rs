@@ -67,7 +67,7 @@ enum OnTable {
     Refuse,
     /// Replace any table.
     Replace,
-    /// Leave the table as it is. Such an edit also never adds the key if it is missing.
+    /// Leave the table as it is. Also, do not add the key if it is missing.
     Skip,
 }
 
@@ -75,7 +75,7 @@ enum OnTable {
 enum NewValue {
     /// The value of a flag or a setting, as TOML text. The function tells whether an existing entry
     /// already has the same meaning. For example, `"on"` means the same as `true`.
-    Typed(String, Rc<dyn Fn(&Node) -> bool>),
+    ByMeaning(String, Rc<dyn Fn(&Node) -> bool>),
     /// A TOML value. An existing entry matches only if the entry equals this value.
     Exact(Node),
 }
@@ -83,14 +83,14 @@ enum NewValue {
 impl NewValue {
     fn toml(&self) -> String {
         match self {
-            Self::Typed(toml, _) => toml.clone(),
+            Self::ByMeaning(toml, _) => toml.clone(),
             Self::Exact(node) => node_to_toml(node),
         }
     }
 
     fn matches(&self, entry: &Node) -> bool {
         match self {
-            Self::Typed(_, matches) => matches(entry),
+            Self::ByMeaning(_, matches) => matches(entry),
             Self::Exact(node) => node == entry,
         }
     }
@@ -127,23 +127,23 @@ impl KeyPart {
 impl Edit {
     pub fn toggle(host: &Host, flag: &Flag, toggle: Toggle) -> Self {
         let value = toggle.config_value().map(|on| {
-            NewValue::Typed(on.to_string(), Rc::new(move |node| node.as_bool() == Some(on)))
+            NewValue::ByMeaning(on.to_string(), Rc::new(move |node| node.as_bool() == Some(on)))
         });
         let path = vec![KeyPart::any_spelling(host.flags_table), KeyPart::of_flag(flag)];
         Self { path, value, on_table: OnTable::Refuse, is_in_flag: true }
     }
 
-    /// Removes the entry `id` from the table of flags. No declared flag has that id.
+    /// Removes an undeclared flag's entry from the table of flags.
     pub fn remove_unknown(host: &Host, id: &str) -> Self {
         let path = vec![KeyPart::any_spelling(host.flags_table), KeyPart::any_spelling(id)];
         Self { path, value: None, on_table: OnTable::Refuse, is_in_flag: false }
     }
 
-    /// The edits that set or remove a setting's key, and that remove its former keys.
+    /// Returns one edit that sets or removes the setting's key, and one edit to remove each former
+    /// key.
     ///
-    /// `value` pairs the parsed value with the text that the user typed. An opt-out is a setting
-    /// whose environment variable turns something off. For such a setting, a parsed value of `true`
-    /// means "opt out", as it does in the environment variable.
+    /// `value` pairs the parsed value with the text that the user typed. If the setting is an
+    /// opt-out, a parsed `true` means "opt out", and the edit writes `false` to the config key.
     pub fn setting(
         info: &SettingInfo,
         value: Option<(&Value, &str)>,
@@ -156,7 +156,7 @@ impl Edit {
                 setting.rule.read_config(node).map(|value| setting.wrap_if_secret(value))
                     == wanted_value
             };
-            NewValue::Typed(info.rule.to_toml(value, typed_text), Rc::new(matches))
+            NewValue::ByMeaning(info.rule.to_toml(value, typed_text), Rc::new(matches))
         });
         let edit = |key: &str, value| {
             let path = key.split('.').map(KeyPart::any_spelling).collect();
@@ -169,8 +169,8 @@ impl Edit {
             .collect()
     }
 
-    /// Sets or removes a key of a declared table. `names` are the parts of the key, and must match
-    /// exactly.
+    /// Sets or removes a key of a declared table. `names` are the parts of the key. The file must
+    /// spell them exactly the same way.
     pub fn table_key(names: &[String], value: Option<Node>, catalog: &Catalog) -> Self {
         let path = names.iter().map(|name| KeyPart::exact(name)).collect();
         Self::new(path, value.map(NewValue::Exact), OnTable::Replace, catalog)

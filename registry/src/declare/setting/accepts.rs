@@ -28,7 +28,7 @@ impl Accepts<bool> {
     /// asks for `1`.
     pub const EXACTLY_ONE: Self = Self::new(Rule::TrueOnlyIf1);
 
-    /// For an opt-out, which is a setting whose environment variable and config key have opposite
+    /// Makes the setting an opt-out: its environment variable and its config key have opposite
     /// meanings. For example, `ACME_DISABLE_TELEMETRY=1` means the same as `telemetry = false`.
     ///
     /// The setting is true when the config key is false, or when the variable is true. The variable
@@ -42,8 +42,8 @@ impl Accepts<u64> {
 
     /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
     ///
-    /// For 0, `get` returns `i32::MAX`, about 25 days, so that the value is safe to give to any
-    /// timer. [`SettingExplanation::value`](crate::SettingExplanation::value) still returns 0.
+    /// If the key is 0, `get` returns `i32::MAX` milliseconds (about 25 days), which any timer
+    /// accepts. [`SettingExplanation::value`](crate::SettingExplanation::value) still returns 0.
     pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
 
     /// Any whole number from `min` to `max`, both included.
@@ -91,7 +91,7 @@ impl Accepts<Secret> {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Rule {
     Boolean,
-    /// A boolean that only `1` turns on.
+    /// A boolean that accepts only `1` for true.
     TrueOnlyIf1,
     /// A boolean whose config key and environment variable have opposite meanings.
     OptOut,
@@ -108,7 +108,7 @@ pub(crate) enum Rule {
     /// Text that keeps the spaces around it.
     Untrimmed,
     OneOf(&'static [&'static str]),
-    /// Any text, or one of these words to turn the setting off.
+    /// Any text. The listed words turn the setting off.
     TextOrOff(&'static [&'static str]),
     /// A description of the valid values, and the function that parses them.
     Parsed(&'static str, fn(&str) -> Option<String>),
@@ -204,8 +204,8 @@ impl Rule {
         }
     }
 
-    /// If `value` means "no timeout", returns the longest timeout that every timer accepts. This is
-    /// for callers that must pass some duration to a timer.
+    /// If `value` means "no timeout", returns a very long timeout that is safe for any timer. Use
+    /// it where a timer needs an actual duration.
     pub fn longest_timeout_for(self, value: &Value) -> Option<Value> {
         match (self, value) {
             (Self::TimeoutMs, Value::Integer(0)) => Some(Value::Integer(i32::MAX as u64)),

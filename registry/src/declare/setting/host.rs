@@ -8,7 +8,7 @@ use super::{Literal, Rule, SettingInfo};
 use crate::declare::{Host, log_options};
 
 /// The description of one roll-out setting. The setting's environment variable is the host's
-/// roll-out prefix followed by `suffix`.
+/// roll-out prefix, `_`, and `suffix`.
 #[derive(Debug)]
 pub(crate) struct PrefixedOption {
     pub suffix: &'static str,
@@ -32,7 +32,7 @@ impl PrefixedOption {
 }
 
 /// Returns the settings that come from `host` itself. Each setting is paired with a label for its
-/// role, such as "home". The error about two settings with the same name shows that label.
+/// role, such as "home". Errors about name clashes show that label.
 pub(crate) fn host_settings(host: &'static Host) -> Vec<(SettingInfo, &'static str)> {
     let setting = |env: Cow<'static, str>,
                    doc: Cow<'static, str>,

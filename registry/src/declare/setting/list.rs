@@ -3,8 +3,8 @@
 use toml::de::DeValue;
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-/// Parses items that are separated by commas, or a TOML array of strings. Only the array allows a
-/// comma inside an item.
+/// Parses either a comma-separated list or a TOML array of strings. Only the array allows a comma
+/// inside an item.
 pub(super) fn read(text: &str) -> Option<Vec<String>> {
     let after_bracket = text.strip_prefix('[').map(str::trim_start);
     if after_bracket.is_some_and(|after_bracket| after_bracket.starts_with(['"', '\'', ']'])) {

@@ -55,14 +55,14 @@ pub struct SettingInfo {
     fatal: bool,
     former_env: &'static [&'static str],
     former_config: &'static [&'static str],
-    /// Whether each config key, current or former, is ids joined by dots. This is found at compile
-    /// time, to speed up start-up.
+    /// Whether the current and former config keys are all valid dotted keys. `setting!` checks this
+    /// at compile time, so that start-up need not.
     pub(crate) has_well_formed_keys: bool,
     secret: bool,
     project: bool,
     project_opt_out: bool,
-    /// Whether the setting comes from the `Host` itself, as the home and the log level do, and not
-    /// from `setting!`.
+    /// Whether the setting comes from the `Host` rather than from `setting!`. Examples are the home
+    /// folder and the log level.
     pub(crate) is_declared_by_host: bool,
     needs_flag: Option<&'static Flag>,
     needs_setting: Option<&'static SettingInfo>,
@@ -144,8 +144,8 @@ impl SettingInfo {
         self.project || self.project_opt_out
     }
 
-    /// Whether the config file of a trusted project may opt out, by setting the key to false, but
-    /// may not opt back in.
+    /// Whether a trusted project may only opt out. Its config file may then set the key to false,
+    /// but not to true.
     #[doc(hidden)]
     pub fn is_project_opt_out(&self) -> bool {
         self.project_opt_out

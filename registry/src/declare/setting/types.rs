@@ -65,8 +65,8 @@ pub trait SettingType: Sized + 'static {
 /// # Ok::<(), jarvis_registry::Diagnostic>(())
 /// ```
 pub trait SettingEnum: Clone + PartialEq + fmt::Debug + Sync + 'static {
-    /// Pairs of a word that users write and the value that the word means. Matching ignores case,
-    /// and treats `-` and `_` as the same.
+    /// The valid words, each paired with its value. Matching ignores case, and treats `-` and `_`
+    /// as the same.
     const VALUES: &'static [(&'static str, Self)];
 }
 
@@ -96,8 +96,8 @@ pub trait CustomType: Sized + fmt::Debug + Sync + 'static {
     /// it to ...".
     fn valid_values() -> String;
 
-    /// Parses text that is trimmed and not blank, and returns `None` if it is not valid. `parse`
-    /// must accept everything that [`to_text`](Self::to_text) returns.
+    /// Parses `text`, or returns `None` if it is not valid. The text is already trimmed, and is
+    /// never blank. `parse` must accept everything that [`to_text`](Self::to_text) returns.
     fn parse(text: &str) -> Option<Self>;
 
     /// Formats the value for showing and for saving.
@@ -123,8 +123,8 @@ impl<E: SettingEnum> CustomType for E {
             .map(|(_, value)| value.clone())
     }
 
-    /// Returns `""` for a value that is missing from `VALUES`. The catalog rejects a setting that
-    /// has such a default.
+    /// Returns `""` for a value that is missing from `VALUES`. The catalog rejects a setting whose
+    /// default is missing from `VALUES`.
     fn to_text(&self) -> String {
         Self::VALUES.iter().find(|(_, value)| value == self).map_or("", |(word, _)| word).to_owned()
     }

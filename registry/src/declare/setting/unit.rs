@@ -22,8 +22,8 @@ pub enum Unit {
 
 impl Unit {
     /// Converts `text` to a number of this unit. For example, `2m` is 120 in seconds. Returns
-    /// `None` if `text` has no unit of the right kind, or if `text` is a time that does not convert
-    /// to a whole number.
+    /// `None` if `text` lacks a suitable unit. A time must also convert exactly, so `1500ms` in
+    /// seconds gives `None`.
     pub(crate) fn to_number(self, text: &str) -> Option<u64> {
         let text = text.trim();
         if !text.ends_with(char::is_alphabetic) {

@@ -11,7 +11,7 @@ use super::list;
 use crate::redact::{Secret, masked_value};
 use crate::text::printable;
 
-/// The value of a setting of any type, or of a key in a table.
+/// The value of a setting or of a table's key, whatever its type.
 ///
 /// `Display`, `Debug` and `Serialize` mask secrets. All three also mask any part of a string that
 /// looks like a secret, such as the password in a URL.
@@ -36,7 +36,7 @@ pub enum Value {
     List(Vec<String>),
     /// A whole number below 0. This occurs only in tables.
     Negative(i64),
-    /// An array in which some item is not a string. This occurs only in tables.
+    /// An array with at least one item that is not a string. This occurs only in tables.
     Array(Vec<Value>),
     /// The entries of a table, by key.
     Table(Vec<(String, Value)>),
@@ -68,9 +68,9 @@ impl Value {
         }
     }
 
-    /// Returns a boolean or a number as text, and `None` for any other value. The strings and
-    /// arrays of a table stay out of logs and reports, because they may be private even if they are
-    /// not declared as secrets.
+    /// Formats a boolean or a number, and returns `None` for any other value. This keeps a table's
+    /// strings and arrays out of logs and reports. They may be private even if they are not
+    /// declared as secrets.
     #[doc(hidden)]
     pub fn text_if_not_private(&self) -> Option<String> {
         match self {
