@@ -1,7 +1,7 @@
-//! The `kill-switch` source: the program's publisher has turned a broken feature off through the
-//! roll-out rules.
+//! The `kill-switch` source: a roll-out rule with which the program's publisher turns off a broken
+//! feature.
 
-use super::rollout::rules_for;
+use super::rollout::status_and_decision;
 use super::{Advice, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::Value;
 use crate::report::{Diagnostic, FixKind, Problem};
@@ -23,11 +23,11 @@ impl SourceReader for KillSwitch {
     }
 
     fn read(&self, query: &mut Query<'_>) {
-        let Some((status, decision)) = rules_for(query) else { return };
+        let Some((status, decision)) = status_and_decision(query) else { return };
         if decision.and_then(|decision| decision.killed) != Some(true) {
             return query.add(Layer::new(Source::KillSwitch, None, "not set"));
         }
-        let (subject, reason) = (query.subject, reason(query));
+        let (subject, reason) = (query.subject, reason_suffix(query));
         let row =
             Layer::new(Source::KillSwitch, Some(Value::Bool(false)), status.origin() + &reason);
         query.add(row.with_advice(|row| {
@@ -45,7 +45,7 @@ impl SourceReader for KillSwitch {
     fn review(&self, _own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
         let row = winner(&query.layers).filter(|row| row.value() == Some(&Value::Bool(true)))?;
         let advice = row.advice.as_ref()?;
-        let (id, reason) = (query.subject.name(), reason(query));
+        let (id, reason) = (query.subject.name(), reason_suffix(query));
         let message = format!("the publisher has killed `{id}`{reason}, but {}", advice.cause);
         let note = Diagnostic::note(Problem::Overridden, message).with_fix_of_kind(
             format!("{} to let the kill switch turn it off", advice.undo),
@@ -60,8 +60,8 @@ impl SourceReader for KillSwitch {
 
 /// The publisher's reason, formatted as ` (reason: "...")` for the end of a sentence. The text is
 /// empty if the publisher gave no reason.
-fn reason(query: &Query<'_>) -> String {
-    let decision = rules_for(query).and_then(|(_, decision)| decision);
+fn reason_suffix(query: &Query<'_>) -> String {
+    let decision = status_and_decision(query).and_then(|(_, decision)| decision);
     match decision.and_then(|decision| decision.reason.as_deref()) {
         Some(reason) => format!(" (reason: \"{reason}\")"),
         None => String::new(),

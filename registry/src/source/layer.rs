@@ -27,7 +27,7 @@ pub struct Layer<T = bool> {
     #[serde(skip)]
     pub(crate) decides: bool,
     pub(crate) wins: bool,
-    /// Whether a value is written in the source, even a value that is not valid.
+    /// Whether the source holds a value, valid or not.
     #[serde(skip)]
     pub(crate) has_entry: bool,
     /// Whether a policy rule forbids this row's value. If so, `advice` is about that rule.
@@ -46,11 +46,11 @@ pub struct Layer<T = bool> {
     pub(crate) advice: Option<Arc<Advice>>,
 }
 
-/// The phrases that tell a user why a row overrides their choice, and how to change that.
+/// Phrases for messages. They say why a row overrides the user's choice, and what the user can do.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Advice {
-    /// The name of what overrides the choice, as in "hidden by NAME". It is `None` for an unmet
-    /// condition and for a default, since messages never say that these hide a value.
+    /// The overriding source's name, as in "hidden by NAME". Messages never use that phrase for an
+    /// unmet condition or a default, so these have `None`.
     pub name: Option<String>,
     /// The reason, as in "the flag is still off: CAUSE".
     pub cause: String,
@@ -95,7 +95,7 @@ impl Advice {
         Self { name, alternative, ..Self::condition(rule.cause(), rule.way_to_undo()) }
     }
 
-    /// Advice for a `value` that the source called `name` has chosen for a flag or a setting.
+    /// Advice for a source that sets `subject` to `value`. `name` is the source's name.
     pub fn choice(name: String, subject: Subject<'_>, value: Option<&Value>, undo: String) -> Self {
         let effect = match (subject, value) {
             (Subject::Flag(_), Some(Value::Bool(true))) => "keeps it on",
@@ -196,8 +196,8 @@ impl<T> Layer<T> {
         self.advice = Some(Arc::new(Advice::of_rule(rule)));
     }
 
-    /// The row for what a source read at `location`. `reading` may be a valid value, an invalid
-    /// value, or nothing.
+    /// Builds a row from the source's `reading` of `location`. The reading may be valid, invalid or
+    /// unset.
     pub(crate) fn read(source: Source, reading: Reading<T>, location: Location) -> Self {
         let remark = match reading {
             Reading::Unset => "not set",
@@ -273,8 +273,7 @@ impl<T> Layer<T> {
         self.is_refused
     }
 
-    /// Whether somebody set a value in this source, and `winner` overrides that value with a
-    /// different value.
+    /// Whether this row has a value that somebody chose, and `winner` has a different value.
     #[doc(hidden)]
     pub fn is_hidden_by(&self, winner: &Self) -> bool
     where

@@ -1,4 +1,5 @@
-//! The macro that turns the list of sources in `mod.rs` into types, and the methods of those types.
+//! The `sources!` macro, and the methods of `Source` and `Sources`. The macro generates both types
+//! from the list in `mod.rs`.
 
 use std::fmt;
 
@@ -8,7 +9,7 @@ use super::{Kind, Source};
 use crate::config::{ConfigValue, Origin, Place};
 use crate::report::Location;
 
-/// Defines `Source`, and `Sources`, which holds one open reader for each source.
+/// Defines the enum `Source` and the struct `Sources`. The struct holds one reader for each source.
 macro_rules! sources {
     ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$reader:ident,)*) => {
         /// A place that the value of a flag or a setting can come from. The variants are listed
@@ -49,8 +50,8 @@ macro_rules! sources {
                 }
             }
 
-            /// Reads every source's files. If a file cannot be read now, the file keeps the
-            /// contents that it had in `previous`, the sources of the previous load.
+            /// Reads every source's files. `previous` is the result of the last load. It supplies
+            /// the contents of any file that cannot be read now.
             pub fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
                 Self {
                     $($module: $module::$reader::open(inputs, previous.map(|all| &*all.$module)).into(),)*
@@ -72,8 +73,8 @@ impl Source {
         self.info().name
     }
 
-    /// Whether values from this source are set on purpose, as opposed to being a default or the
-    /// result of an unmet condition. A roll-out counts as a default.
+    /// Whether somebody sets this source's values explicitly. Defaults, roll-outs and unmet
+    /// conditions are not explicit.
     pub fn is_choice(self) -> bool {
         matches!(self.info().kind, Kind::Explicit | Kind::Lock)
     }
@@ -101,8 +102,8 @@ impl Source {
         Self::ORDER.iter().take_while(|&&source| source != self).count()
     }
 
-    /// The origin to record for the values that this source gives a table. A source that reads
-    /// files replaces the origin's `name` and `place` with those of the file.
+    /// The origin of this source's table values. A source that reads files replaces the origin's
+    /// `name` and `place` with those of the file.
     pub(crate) fn origin(self) -> Origin {
         let info = self.info();
         Origin {

@@ -1,6 +1,5 @@
 //! The `master-env` source: the master switch, one environment variable that turns on every
-//! experimental and beta flag. The switch is resolved as a setting, so a policy can also set the
-//! switch.
+//! experimental and beta flag. The switch is itself a setting, so a policy can set it too.
 
 use super::{Advice, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader};
 use crate::declare::{Subject, Value};
@@ -50,8 +49,8 @@ impl SourceReader for MasterSwitch {
             Some(name) => layer.with_remark_prefix(&format!("set by {name}")),
             None => layer,
         };
-        // If the switch was set in the environment, take the switch's name from the environment's
-        // row. That name also says what set the variable, such as a `.env` file.
+        // Prefer the name in the variable's own row. That name includes the variable's origin, such
+        // as a `.env` file.
         let variable_row =
             switch_row.filter(|row| row.source().info().entry == Some(EntryKind::Variable));
         let name =

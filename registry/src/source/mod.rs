@@ -49,7 +49,7 @@ pub(crate) use self::query::{Query, Resolved, TableQuery};
 pub(crate) use self::reader::{CredentialRules, EntryKind, Kind, SourceInfo, SourceReader};
 
 // The sources, from the highest precedence ("strongest") to the lowest. The numbers do not affect
-// precedence. The numbers only keep `Source as u8` the same in every release.
+// precedence. They only keep `Source as u8` the same in every release.
 list::sources! {
     /// The running engine does not support the flag or setting.
     Engine = 0 => engine::EngineScope,

@@ -1,5 +1,6 @@
-//! Defaults and policies that a program supplies itself, each with a name for messages. They may
-//! come from the program's installation package, from a cloud service or from device management.
+//! Named layers: defaults and policies that the program passes to this library. Messages refer to
+//! each layer by its name. A layer may come from the program's installation package, from a cloud
+//! service or from device management.
 
 use std::path::{Path, PathBuf};
 
@@ -30,8 +31,8 @@ impl NamedLayer {
         Self { origin: Origin::Text(ConfigFile::from_text(Path::new(&name), text)), name }
     }
 
-    /// Builds a layer from pairs of a config key and its value. Every value is stored as text, and
-    /// is converted when its setting is read.
+    /// Builds a layer from `(config key, value)` pairs. Every value is stored as text, and is
+    /// converted when its setting is read.
     pub fn values(name: String, values: impl Iterator<Item = (String, String)>) -> Self {
         let mut text = String::new();
         for (key, value) in values {
@@ -41,9 +42,9 @@ impl NamedLayer {
         Self::text(name, text)
     }
 
-    /// Reads the layer. `noun` says what the layer is, for messages such as "the policy `cloud`".
-    /// `previous_files` holds the files from the previous load. A file that is now broken keeps its
-    /// previous contents.
+    /// Reads the layer. `noun` is the word for the layer in messages, such as "policy" in "the
+    /// policy `cloud`". `previous_files` holds the files from the previous load. A file that is now
+    /// broken keeps its previous contents.
     pub(super) fn read(&self, noun: &str, previous_files: &[&ConfigFile]) -> Contents {
         let file = match &self.origin {
             Origin::Text(file) => file.clone(),

@@ -60,16 +60,15 @@ impl Overrides {
     /// Sets a value by name. `name` may be a config key (including a key inside a table), an
     /// environment variable or a flag's id.
     ///
-    /// With a config key, `value` has the same meaning as in the config file. For example, setting
-    /// `telemetry` to `false` opts out, although the matching opt-out variable would be set to
-    /// `true`.
+    /// With a config key, `value` has the same meaning as in the config file. For example, the key
+    /// `telemetry` opts out with `false`, while its opt-out variable opts out with `true`.
     pub fn set(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with(Override::Text { name: name.into(), value: value.into() })
     }
 
     /// Resets a key of a [table](crate::table!), and every key nested in it, to the program's
-    /// defaults. If there is no default, the key has no value. Like every override, this cannot
-    /// change a key that a policy locks.
+    /// defaults. If there is no default, the key has no value. No override can change a key that a
+    /// policy locks.
     pub fn unset(self, key: impl Into<String>) -> Self {
         self.with(Override::Unset { key: key.into() })
     }
@@ -127,8 +126,8 @@ pub(crate) struct Assignments {
 }
 
 impl Assignments {
-    /// Checks `overrides` and adds them. `reason_to_refuse` is called for each setting, and returns
-    /// a reason and a fix if that setting may not be overridden in this way.
+    /// Checks `overrides` and adds them. `reason_to_refuse` can reject the override of a setting,
+    /// by returning a reason and a fix.
     pub fn add(
         &mut self,
         overrides: &Overrides,
@@ -157,8 +156,8 @@ impl Assignments {
                     }
                     self.warnings.extend(named.deprecation.clone());
                     let value = named.read(value)?;
-                    // Setting an opt-out's environment variable to false does not opt in. Such an
-                    // override has no effect, just as the real variable would have no effect.
+                    // An opt-out variable has no effect when it is false: it does not opt in. An
+                    // override that uses the variable's name behaves the same way.
                     let is_opt_out = named.subject.setting().is_some_and(SettingInfo::is_opt_out);
                     if is_opt_out && !named.is_key && value == Value::Bool(false) {
                         continue;
@@ -177,8 +176,7 @@ impl Assignments {
                     continue;
                 }
                 Override::Malformed => {
-                    // The text is not quoted, since it may be a secret that was given without a
-                    // name.
+                    // The message omits the text, which may be a secret.
                     return Err(Diagnostic::error(Problem::InvalidValue, "an override has no `=`")
                         .with_fix("write it as KEY=VALUE, with no spaces around the `=`"));
                 }
@@ -204,8 +202,8 @@ impl Assignments {
         in_table.filter_map(|(key, item)| Some((&key.path[..], &item.as_ref()?.value)))
     }
 
-    /// One `Part` (an input to the table's merge) for each override of the table with the index
-    /// `position`. The last override comes first, since it has the highest precedence.
+    /// Converts each override of one table to a `Part`, ready for merging. `position` is the
+    /// table's index. The last override comes first, since it has the highest precedence.
     pub fn table_parts(&self, position: usize, source: Source) -> Vec<Part> {
         let part = |(key, item): &(TableKey, Option<Item>)| {
             let origin = Arc::new(source.origin());
@@ -221,8 +219,8 @@ impl Assignments {
         self.values.iter().rfind(|(value_index, _)| *value_index == index).map(|(_, value)| value)
     }
 
-    /// Adds a row if the query's flag or setting is overridden. `undo` is given the name of the
-    /// flag or setting, and returns the advice for removing the override.
+    /// Adds a row if the query's flag or setting is overridden. `undo` takes the name of the flag
+    /// or setting, and says how to remove the override.
     pub(super) fn read(&self, source: Source, query: &mut Query<'_>, undo: fn(&str) -> String) {
         if let Some(value) = self.get(query.index) {
             let subject = query.subject;

@@ -1,6 +1,6 @@
-//! The `prerequisite` source. A flag is off while the program reports that the flag's prerequisite
-//! is missing. A setting keeps its default while it needs a flag that is off, or another setting
-//! that has no value.
+//! The `prerequisite` source. A flag stays off if the program reports its prerequisite as missing.
+//! A setting may need a flag or another setting. It keeps its default until that flag is on, or
+//! that setting has a value.
 
 use super::{Advice, Inputs, Kind, Query, Source, SourceInfo, SourceReader, winner};
 use crate::declare::Subject;
@@ -61,10 +61,10 @@ fn add_row(
     remark: String,
     how_to_meet: impl FnOnce() -> String,
 ) {
-    let unmet = if is_met {
+    let advice_if_unmet = if is_met {
         None
     } else {
         Some(Advice::condition(["it ", &remark].concat(), how_to_meet()))
     };
-    query.add_condition(Source::Prerequisite, remark, unmet);
+    query.add_condition(Source::Prerequisite, remark, advice_if_unmet);
 }

@@ -26,8 +26,8 @@ static FILE_KIND: LayerKind = LayerKind {
 
 pub(crate) struct Profiles {
     layers: Vec<ConfigLayer>,
-    /// A warning for each selected profile whose table does not exist. A program that asks for
-    /// strict loading gets an error instead.
+    /// A warning for each selected profile whose table does not exist. Strict loading turns the
+    /// warning into an error.
     pub missing: Vec<Diagnostic>,
 }
 
@@ -45,7 +45,7 @@ impl SourceReader for Profiles {
     fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let (mut layers, mut missing) = (Vec::new(), Vec::new());
         for (index, profile) in inputs.options.profiles.iter().rev().enumerate() {
-            let (kind, file, table) = match &profile.file {
+            let (kind, file, table_path) = match &profile.file {
                 Some(path) => {
                     let previous_file =
                         previous.map(|profiles| &profiles.layers[index].contents.file);
@@ -53,7 +53,11 @@ impl SourceReader for Profiles {
                 }
                 None => {
                     let profiles_table = inputs.host().profiles.unwrap_or_default();
-                    missing.extend(missing_table(&inputs.config, profiles_table, &profile.name));
+                    missing.extend(missing_table_warning(
+                        &inputs.config,
+                        profiles_table,
+                        &profile.name,
+                    ));
                     (
                         &TABLE_KIND,
                         inputs.config.clone(),
@@ -64,7 +68,7 @@ impl SourceReader for Profiles {
             let name = format!("the profile {}", quoted(&profile.name));
             let alternative_undo = Some(format!("leave {name} out"));
             let contents = Contents {
-                table_path: table,
+                table_path,
                 shows_name: true,
                 alternative_undo,
                 ..Contents::new(file, name)
@@ -85,7 +89,11 @@ impl SourceReader for Profiles {
 }
 
 /// A warning if `file` has no table `name` inside `profiles_table`.
-fn missing_table(file: &ConfigFile, profiles_table: &str, name: &str) -> Option<Diagnostic> {
+fn missing_table_warning(
+    file: &ConfigFile,
+    profiles_table: &str,
+    name: &str,
+) -> Option<Diagnostic> {
     let root = ConfigValue::root(&file.document);
     let profiles = root.get(profiles_table);
     if file.error.is_some() || profiles.and_then(|profiles| profiles.get(name)?.table()).is_some() {

@@ -24,7 +24,7 @@ pub(crate) trait Resolved {
     fn layers_of_switch(&self, variable: &str) -> &[Layer<Value>];
 }
 
-/// The resolution of one flag or setting. Each source adds its rows to `layers`.
+/// The state of resolving one flag or setting. Each source adds its rows to `layers`.
 pub(crate) struct Query<'a> {
     pub subject: Subject<'a>,
     pub index: Index,
@@ -78,7 +78,7 @@ impl<'a> Query<'a> {
     /// Usually an invalid value is ignored, but there are two exceptions. For an opt-out, the user
     /// counts as having opted out. A setting that is declared `fatal` keeps its last valid value.
     ///
-    /// The value is never quoted, since it may be a secret that was pasted in the wrong place.
+    /// The message never shows the value, which may be a misplaced secret.
     pub fn invalid(
         &mut self,
         source: Source,
@@ -119,9 +119,8 @@ impl<'a> Query<'a> {
         layer
     }
 
-    /// The value that this source gave before the reload. One file can give several rows, for
-    /// example one for each profile in the file, so the nth row from a file is matched with the
-    /// previous nth row from that file.
+    /// The value that this source gave before the reload. One file can give several rows, such as
+    /// one for each profile. We therefore match a file's old and new rows by position.
     fn last_valid_value(&self, layer: &Layer<Value>) -> Option<Value> {
         fn origin(layer: &Layer<Value>) -> (Source, Option<&Path>) {
             (layer.source(), layer.location().and_then(Location::path))

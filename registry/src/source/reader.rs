@@ -9,8 +9,8 @@ use crate::tables::Part;
 
 /// One source of values for flags and settings, such as the environment or the user's file.
 ///
-/// Two similar words are used here. A [`ConfigLayer`] is one config file or text. A [`Layer`], also
-/// called a row, is what one source says about one flag or setting in an explanation.
+/// Two similar words are used here. A [`ConfigLayer`] is one config file or text. A [`Layer`] is a
+/// row in an explanation. It shows what one source says about one flag or setting.
 pub(crate) trait SourceReader: Send + Sync {
     fn info() -> &'static SourceInfo
     where
@@ -38,14 +38,14 @@ pub(crate) trait SourceReader: Send + Sync {
         &[]
     }
 
-    /// The config layers that were just read, if they were rejected as not valid. While this list
-    /// is not empty, [`layers`](Self::layers) returns the last valid layers.
+    /// The config layers that the latest load rejected as not valid. While this list is not empty,
+    /// [`layers`](Self::layers) returns the last valid layers.
     fn rejected_layers(&self) -> &[ConfigLayer] {
         &[]
     }
 
-    /// The folders in which the source would read any new file. Each folder is paired with the
-    /// users who should be able to write to it.
+    /// The folders that hold the source's files. Each folder is paired with the users who should
+    /// have write access.
     fn folders(&self, _inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
         Vec::new()
     }
@@ -108,23 +108,23 @@ pub(crate) struct SourceInfo {
     /// variable".
     pub phrase: &'static str,
     pub kind: Kind,
-    /// Whether users set values in this source with environment variables or with config keys.
-    /// `doctor` says "variable" or names the key when it reports a value that has no effect. If
-    /// this field is `None`, `doctor` does not report such values for this source.
+    /// How users set a value in this source: with an environment variable or with a config key.
+    /// `doctor` uses this field to word its report on an ineffective value. `None` turns that
+    /// report off.
     pub entry: Option<EntryKind>,
     pub credential_rules: CredentialRules,
     /// Whether the source can turn a flag off at once, even if the flag normally changes only at a
     /// restart.
     pub is_immediate: bool,
-    /// Whether the start-up log lists every value that the source decides, including settings and
-    /// flags that are off.
+    /// Whether the start-up log lists every value that the source decides. That includes disabled
+    /// flags and all settings.
     pub is_logged: bool,
 }
 
 impl SourceInfo {
     pub const fn new(name: &'static str, phrase: &'static str, kind: Kind) -> Self {
-        // An endpoint from a condition or a default is declared by the program itself. Stored
-        // secrets may therefore be sent to that endpoint.
+        // Conditions and defaults supply only the program's own endpoints, which may receive stored
+        // secrets.
         let may_receive_stored = matches!(kind, Kind::Condition | Kind::Default);
         let credential_rules = CredentialRules { is_stored: false, may_receive_stored };
         Self {

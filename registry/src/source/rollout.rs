@@ -37,7 +37,7 @@ impl SourceReader for Rollout {
     }
 
     fn read(&self, query: &mut Query<'_>) {
-        let Some((status, decision)) = rules_for(query) else { return };
+        let Some((status, decision)) = status_and_decision(query) else { return };
         let (subject, host) = (query.subject, query.inputs.host());
         let value = decision.and_then(|decision| decision.rollout);
         let remark = match value {
@@ -72,10 +72,9 @@ impl SourceReader for Rollout {
     }
 }
 
-/// The status of the roll-out rules, and the rules' decision for the query's flag if there is a
-/// decision. Returns `None` if the query is not for a flag that is declared `remote`, or if no
-/// rules are in use.
-pub(super) fn rules_for<'a>(
+/// Returns the status of the roll-out rules, and their decision for the query's flag, if any.
+/// Returns `None` unless rules are in use and the query is for a `remote` flag.
+pub(super) fn status_and_decision<'a>(
     query: &Query<'a>,
 ) -> Option<(&'a RolloutStatus, Option<&'a RolloutDecision>)> {
     let status = query.inputs.rollout.as_deref().filter(|status| status.target.is_some())?;

@@ -1,5 +1,5 @@
-//! The `system` source: defaults that an administrator puts in the policy's folder. Users can
-//! override these defaults, but cannot override the policy.
+//! The `system` source: an administrator's defaults. Their file is in the policy's folder, but
+//! users can override them.
 
 use std::path::PathBuf;
 

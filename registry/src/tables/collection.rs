@@ -35,25 +35,24 @@ impl Tables {
         self.0.iter().position(|&listed| ptr::eq(listed, table))
     }
 
-    /// Finds the table that the key with the path `names` belongs to. The caller must already have
-    /// checked that the key does not belong to a flag or a setting.
+    /// Finds the table that owns a key. `names` is the key's path. The caller must first rule out
+    /// the keys of flags and settings.
     pub fn owner_of(&self, names: &[&str], catalog: &Catalog) -> Option<TableKey> {
         let host = catalog.host();
         let first = names.first()?;
-        let flag = flag_index_of(names, catalog);
+        let flag_index = flag_index_of(names, catalog);
         if is_reserved_table(first, host)
-            || (is_same_name(first, host.flags_table) && flag.is_none())
+            || (is_same_name(first, host.flags_table) && flag_index.is_none())
         {
             return None;
         }
         self.0.iter().enumerate().find_map(|(position, &table)| {
             let prefix = Vec::from_iter(table.key_segments());
             let (start, rest) = names.split_at_checked(prefix.len())?;
-            // If the declared table is inside a flag's entry, the first two names are the config
-            // table for flags and the flag's id. Both names may be spelt in several ways, so
-            // `flag_index_of` compares them.
-            let names_to_skip = if flag.is_some() { 2 } else { 0 };
-            let is_prefix = flag == flag_index_of(&prefix, catalog)
+            // A key below a flag starts with two names: the flags table and the flag's id. Both
+            // have several spellings, so compare them through `flag_index_of` and skip them here.
+            let names_to_skip = if flag_index.is_some() { 2 } else { 0 };
+            let is_prefix = flag_index == flag_index_of(&prefix, catalog)
                 && start.iter().zip(&prefix).skip(names_to_skip).all(|(name, declared_name)| {
                     name == declared_name
                         || (!table.is_typed() && is_same_name(name, declared_name))
@@ -69,9 +68,9 @@ impl Tables {
         })
     }
 
-    /// Finds the table key that a user typed as `name`, and fails with a suggestion if the name is
-    /// misspelt. Returns `None` if the name has nothing to do with a table. The caller should then
-    /// look for the name in the catalog of flags and settings.
+    /// Finds the table key for `name`, which a user typed. A misspelt name fails with a suggestion.
+    /// Returns `None` if the name has nothing to do with a table. The caller should then look for
+    /// the name in the catalog of flags and settings.
     pub fn lookup(&self, name: &str, catalog: &Catalog) -> Result<Option<TableKey>, Diagnostic> {
         if self.0.is_empty() {
             return Ok(None);

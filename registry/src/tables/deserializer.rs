@@ -17,7 +17,7 @@ use super::values::{float_of, scalar_text};
 use crate::config::{Item, Node};
 use crate::text::parse_bool;
 
-/// The struct name with which the `toml` crate's `Datetime` asks a deserializer for a date.
+/// The `toml` crate's `Datetime` passes this name to `deserialize_struct`.
 pub(super) const TOML_DATETIME: &str = "$__toml_private_Datetime";
 
 type Outcome<T> = Result<T, ReadError>;
@@ -28,7 +28,7 @@ pub struct ValueDeserializer<'de> {
     /// Whether no source sets the table at all. The table is then read as an empty array if the
     /// type asks for an array, and as `None` if the type asks for an `Option`.
     pub(super) is_absent: bool,
-    /// The node to "poison", which means to replace it with a value that no type accepts. Poisoning
+    /// The deserializer "poisons" this node: it substitutes a value that no type accepts. Poisoning
     /// finds unused keys: if deserializing still succeeds, the type does not read that node.
     pub(super) poisoned: Option<&'de Node>,
 }
@@ -42,14 +42,13 @@ impl<'de> ValueDeserializer<'de> {
         self.poisoned.is_some_and(|poisoned| ptr::eq(poisoned, self.node))
     }
 
-    /// The node, or `None` if the node is poisoned. A poisoned node must not be converted to a
-    /// valid value.
-    fn convertible(self) -> Option<&'de Node> {
+    /// Returns `None` for a poisoned node, so that no conversion can make it valid.
+    fn unpoisoned_node(self) -> Option<&'de Node> {
         if self.is_poisoned() { None } else { Some(self.node) }
     }
 
     fn integer<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.convertible() {
+        match self.unpoisoned_node() {
             Some(Node::Bool(on)) => visitor.visit_u64(u64::from(*on)),
             Some(Node::Text(text) | Node::Other(text)) => match text.trim().replace('_', "") {
                 digits if let Ok(number) = digits.parse() => visitor.visit_i64(number),
@@ -67,7 +66,7 @@ impl<'de> ValueDeserializer<'de> {
     }
 
     fn float<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.convertible() {
+        match self.unpoisoned_node() {
             Some(Node::Text(text)) if let Some(number) = float_of(text.trim()) => {
                 visitor.visit_f64(number)
             }
@@ -77,7 +76,7 @@ impl<'de> ValueDeserializer<'de> {
     }
 
     fn text<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.convertible() {
+        match self.unpoisoned_node() {
             Some(Node::Text(text)) => visitor.visit_borrowed_str(text),
             Some(node) if let Some(text) = scalar_text(node) => visitor.visit_string(text),
             _ => self.deserialize_any(visitor),
@@ -124,7 +123,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.convertible().and_then(Node::as_bool) {
+        match self.unpoisoned_node().and_then(Node::as_bool) {
             Some(on) => visitor.visit_bool(on),
             None => self.deserialize_any(visitor),
         }
@@ -160,7 +159,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Outcome<V::Value> {
-        match (self.convertible(), fields) {
+        match (self.unpoisoned_node(), fields) {
             (Some(Node::Text(date) | Node::Other(date)), &[field]) if name == TOML_DATETIME => {
                 visitor.visit_map(MapDeserializer::new([(field, date.as_str())].into_iter()))
             }
@@ -174,7 +173,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Outcome<V::Value> {
-        match self.convertible() {
+        match self.unpoisoned_node() {
             Some(Node::Table(table))
                 if let (Some((name, item)), None) = (table.entry_at(0), table.entry_at(1)) =>
             {

@@ -28,7 +28,7 @@ enum Cause {
     SetTwice(&'static str),
     /// A message from the type's own `Deserialize` implementation.
     Custom(String),
-    /// Not a real error: a probe (see `probe.rs`) uses this cause to stop deserializing early.
+    /// Not a real error. A probe (see `probe.rs`) returns it to end deserialization early.
     Stopped,
 }
 
@@ -57,9 +57,8 @@ impl ReadError {
         self
     }
 
-    /// Whether the error is about a value at least `depth` keys deep, and merging other files could
-    /// not fix the error. A missing key could still come from another file, except inside an array,
-    /// since arrays are not merged.
+    /// Whether the faulty value is at least `depth` keys deep. A missing key does not count, since
+    /// another file may supply it. It does count inside an array, since arrays are not merged.
     pub(super) fn is_about_value_at(&self, depth: usize) -> bool {
         let is_in_array = self.steps.iter().any(|step| matches!(step, Step::Item(_)));
         let may_be_incomplete = matches!(self.cause, Cause::MissingKey(_)) && !is_in_array;
@@ -143,10 +142,11 @@ impl ReadError {
         value: ConfigValue<'_>,
     ) -> String {
         let Cause::Custom(message_text) = &self.cause else { return String::new() };
-        let (mut message_text, depth, mut is_secret) = (message_text.clone(), path.len(), false);
+        let (mut message_text, depth, mut is_itself_secret) =
+            (message_text.clone(), path.len(), false);
         for_each_leaf(value, path, &mut |path, leaf| {
             for secret in table.secrets_in(path, leaf) {
-                is_secret |= path.len() == depth;
+                is_itself_secret |= path.len() == depth;
                 for form in [secret.escape_debug().to_string(), secret.trim().to_owned()] {
                     if !form.is_empty() {
                         message_text = message_text.replace(&form, MASK);
@@ -154,7 +154,7 @@ impl ReadError {
                 }
             }
         });
-        if is_secret { String::new() } else { format!(": {}", masked(&message_text)) }
+        if is_itself_secret { String::new() } else { format!(": {}", masked(&message_text)) }
     }
 }
 

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use crate::config::{Document, Node, key_to_toml};
 
-/// The most names that a dotted key may have. A file has the same limit on the depth of its tables.
+/// The maximum number of names in a dotted key. Tables in a file have the same depth limit.
 pub(super) const MAX_NAMES: usize = 64;
 
-/// Joins `names` with dots, and quotes each name that TOML does not allow without quotes.
+/// Joins `names` with dots, and adds quotes where TOML requires them.
 pub(crate) fn dotted(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     Vec::from_iter(names.into_iter().map(|name| key_to_toml(name.as_ref()))).join(".")
 }

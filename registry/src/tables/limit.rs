@@ -30,8 +30,8 @@ impl<T> fmt::Debug for Allowed<T> {
 }
 
 impl<T> Allowed<T> {
-    /// If the rule is a range and `number` is outside the range, returns the nearer bound, to be
-    /// used in place of `number`. `to_number` converts a bound for the comparison.
+    /// Returns the bound that replaces an out-of-range `number`. Returns `None` if `number` is in
+    /// range, or if the rule is not a range. `to_number` converts a bound for the comparison.
     pub fn nearer_bound(&self, number: f64, to_number: impl Fn(&T) -> f64) -> Option<&T> {
         match self {
             Self::Range { min: Some(min), .. } if number < to_number(min) => Some(min),
@@ -41,7 +41,7 @@ impl<T> Allowed<T> {
     }
 }
 
-/// The phrases with which messages describe a rule.
+/// The phrases that describe a rule in messages.
 #[derive(Debug)]
 pub(crate) struct RuleText {
     /// What the rule does, such as "allows only 1 to 9". In a message, these words follow the
@@ -87,9 +87,8 @@ pub(crate) struct TableLimit {
 impl TableLimit {
     /// Whether the rule applies to values from `origin`.
     pub fn binds(&self, origin: &Origin) -> bool {
-        // A value is exempt only if it is written in an exempt policy's file. A rule of that policy
-        // may also supply a replacement for a refused value. The replacement is not written in a
-        // file, so this rule still applies to the replacement.
+        // Only the values that an exempt policy's file sets directly are exempt. A replacement
+        // value from one of that policy's rules is not exempt.
         !(origin.is_lock && origin.is_file() && self.exempt.contains(&origin.name))
     }
 }

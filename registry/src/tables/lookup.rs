@@ -1,4 +1,4 @@
-//! Finding a key in a table's value, under any of the names that mean that key.
+//! Finding a key in a table, under any of its aliases or spellings.
 
 use super::TableInfo;
 use super::key::dotted;
@@ -21,7 +21,7 @@ impl TableInfo {
         Some(value)
     }
 
-    /// A copy of `path` in which each key that exists in `root` has the same spelling as in `root`.
+    /// Respells `path` to match the keys in `root`. A name that `root` lacks stays as it is.
     pub(crate) fn as_spelt_in(
         &self,
         root: Option<ConfigValue<'_>>,
@@ -42,8 +42,8 @@ impl TableInfo {
     }
 }
 
-/// Finds the entry of `table` that means the key `name`, and returns the entry's written name and
-/// its value.
+/// Finds `name` in `table`, under any alias or spelling. Returns the name as written, and the
+/// value.
 fn entry<'a>(
     table: ConfigValue<'a>,
     name: &str,

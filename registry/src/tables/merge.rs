@@ -43,8 +43,7 @@ pub(crate) struct Merged {
     is_absent: bool,
     /// The origin of each part. An item's `origin` is an index into this list.
     origins: Vec<Arc<Origin>>,
-    /// The origin that is reported for the table as a whole, since no single file holds the whole
-    /// table.
+    /// The origin that messages give for the table itself, which may span several files.
     whole_table_origin: Arc<Origin>,
     /// Notes about the entries and secrets that the merge left out.
     notes: Vec<EntryNote>,
@@ -91,8 +90,8 @@ impl Merged {
         }
     }
 
-    /// If an entry at, above or below `path` was left out because it has no defining key, returns
-    /// the note that says so.
+    /// The merge drops an entry that has no defining key. Returns the note about such an entry at,
+    /// above or below `path`.
     pub fn undefined_entry_with(&self, path: &[String]) -> Option<&Diagnostic> {
         self.notes_about(path).find(|note| note.problem() == Problem::Missing)
     }

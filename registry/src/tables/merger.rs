@@ -88,8 +88,8 @@ impl<'a> Merger<'a> {
     /// candidate, and the strongest comes first. Returns `None` if the key is to be left out.
     fn merge(&mut self, mut candidates: Vec<Candidate<'_>>, shape: &Shape) -> Option<Item> {
         if !self.table.is_typed() {
-            // As with settings, a blank value counts as not set, so a weaker value applies. Only in
-            // a policy does a blank value hide the weaker values.
+            // As with settings, a blank value counts as not set, so a weaker value applies. A
+            // policy is the exception: its blank value hides the weaker values.
             let is_unset = |candidate: &Candidate<'_>| {
                 matches!(&candidate.item.value, Node::Text(text) if text.trim().is_empty())
                     && !self.origin(*candidate).is_lock
@@ -139,8 +139,9 @@ impl<'a> Merger<'a> {
             let mut add =
                 |name: &Arc<str>, item| entries.push((name.clone(), Item { key_order, ..item }));
 
-            // If one file sets a key under two names, both entries are kept and not merged. A Rust
-            // type then reports the duplicate, and an untyped table uses the exact spelling.
+            // If one file sets a key under two names, keep both entries unmerged. A typed table
+            // then reports the duplicate. An untyped table prefers the entry with the exact
+            // spelling.
             let duplicate_count = other_entries
                 .iter()
                 .take_while(|(_, _, candidate)| candidate.rank == strongest.rank)
@@ -177,8 +178,8 @@ impl<'a> Merger<'a> {
     /// its identity, as `url` or `command` does for a server.
     ///
     /// The strongest part that changes a defining key defines the entry. Weaker sources are
-    /// dropped, and stronger parts only add to the entry. A stored secret is removed if the
-    /// defining part's source may not receive it. Returns each remaining part's rank and value, or
+    /// dropped, and stronger parts only add to the entry. Stored secrets are dropped unless the
+    /// defining source is trusted with them. Returns each remaining part's rank and value, or
     /// `None` if no part defines the entry.
     fn keep_one_definition(
         &mut self,
@@ -194,9 +195,8 @@ impl<'a> Merger<'a> {
             let is_unchanged = |(_, id, value): &(_, _, _)| {
                 definition.iter().any(|(_, old_id, old_value)| (old_id, old_value) == (id, value))
             };
-            // A policy that has only some of the weaker definition's keys also redefines the entry.
-            // Otherwise a user could copy the policy's `url`, and keep a `command` beside that
-            // `url`.
+            // A policy also redefines the entry if it sets fewer defining keys than the weaker
+            // definition. Otherwise a user could copy the policy's `url` and add a `command`.
             let is_policy_with_fewer_keys =
                 self.origin(part).is_lock && (1..definition.len()).contains(&keys.len());
             if is_policy_with_fewer_keys || !keys.iter().all(is_unchanged) {
@@ -208,8 +208,13 @@ impl<'a> Merger<'a> {
                 return Some(parts.iter().map(|part| (part.rank, part.item.clone())).collect());
             }
             let keys = rules.defining_keys(&self.path).join("` or `");
-            let message = format!("{} has no `{keys}`, and is left out", self.name());
-            self.note(Problem::Missing, message, parts[0], "add that key, if you want the entry");
+            let message = format!("{} has no `{keys}`, and is left out", self.quoted_path());
+            self.add_note(
+                Problem::Missing,
+                message,
+                parts[0],
+                "add that key, if you want the entry",
+            );
             return None;
         };
         let (origin, count) = (self.origin(defining_part).clone(), parts.len());
@@ -221,7 +226,7 @@ impl<'a> Merger<'a> {
             let message = format!(
                 "{} defines {}, so weaker sources do not count for it",
                 origin.name,
-                self.name()
+                self.quoted_path()
             );
             let note = Diagnostic::note(Problem::Overridden, message).with_fix(format!(
                 "give the entry the same `{keys}` in your file, and define it by nothing else"
@@ -246,10 +251,10 @@ impl<'a> Merger<'a> {
             if has_secret {
                 let message = format!(
                     "{} does not get its stored secrets, since {} defines it",
-                    self.name(),
+                    self.quoted_path(),
                     origin.name
                 );
-                self.note(
+                self.add_note(
                     Problem::Overridden,
                     message,
                     part,
@@ -260,11 +265,11 @@ impl<'a> Merger<'a> {
         Some(kept_parts)
     }
 
-    fn name(&self) -> String {
+    fn quoted_path(&self) -> String {
         quoted_key(&self.table.full_key(&self.path))
     }
 
-    fn note(&mut self, problem: Problem, message: String, part: Candidate<'_>, fix: &str) {
+    fn add_note(&mut self, problem: Problem, message: String, part: Candidate<'_>, fix: &str) {
         let place: Location = self.origin(part).locate(part.item);
         let note = Diagnostic::note(problem, message).at(place).with_fix(fix);
         self.notes.push(EntryNote { path: self.path.clone(), note });
@@ -272,8 +277,7 @@ impl<'a> Merger<'a> {
 }
 
 /// An enum is written as a table with one key, which names the variant. Different variants cannot
-/// be merged. This function therefore keeps only the tables at the start of the list that have the
-/// same variant as the strongest table.
+/// be merged. This function therefore cuts the list where the variant first changes.
 fn keep_strongest_variant(tables: &mut Vec<Candidate<'_>>, shape: &Shape) {
     let mut variants =
         tables.iter().map(|table| table.entries().next().map(|(name, _)| shape.id_of(name)));

@@ -1,7 +1,6 @@
 //! Declared tables. A program declares a table of its configuration with `table!`, and then reads
-//! the table as a whole. The values that all sources give under the table's config key are merged.
-//! The program reads the result into its own serde type (a "typed" table), or key by key (an
-//! "untyped" table).
+//! the table as a whole. The library merges the table's values from all sources. The program reads
+//! the result into its own serde type (a "typed" table), or key by key (an "untyped" table).
 
 mod collection;
 mod declaration;

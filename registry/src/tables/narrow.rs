@@ -1,8 +1,8 @@
 //! Filtering a table's parts before they are merged. A part is what one config file, environment
 //! variable or override contributes. A part is "stronger" if it has higher precedence.
 //!
-//! The filter removes the keys that an override unsets, and the values that the rules of an
-//! administrator's policy refuse. A rule may also supply a replacement value.
+//! An override can unset a key, and a policy rule can refuse a value. The filter removes both. A
+//! rule may also supply a replacement value.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -111,8 +111,8 @@ impl Narrowed {
 }
 
 impl TableInfo {
-    /// Whether a key that `limit` covers may get its value from the Rust type's own default. The
-    /// rule cannot check such a value, since serde supplies it after the merge.
+    /// Whether the Rust type's own default may supply a value that `limit` covers. The rule cannot
+    /// check such a value, since serde supplies it after the merge.
     pub(crate) fn has_unseen_default(&self, limit: &TableLimit, parts: &[Part]) -> bool {
         let limits_entry_names =
             self.keys_named_by(&limit.pattern).iter().all(|key| self.is_table_at(key));
@@ -139,8 +139,8 @@ struct RuleCheck<'a> {
 }
 
 impl RuleCheck<'_> {
-    /// Checks one value against the rule. Returns the value without anything that the rule refuses,
-    /// or `None` if nothing is left.
+    /// Checks one value against the rule. Returns the allowed part of the value, or `None` if the
+    /// rule refuses all of it.
     fn check(&mut self, origin: &Arc<Origin>, matched_value: &PatternMatch<'_>) -> Option<Item> {
         let (limit, value) = (self.limit, &matched_value.item.value);
         if !limit.binds(origin) {
@@ -242,6 +242,6 @@ impl RuleCheck<'_> {
     }
 }
 
-fn is_listed(name: &str, names: &[String], table: &Shape) -> bool {
-    names.iter().any(|listed| table.id_of(listed) == table.id_of(name))
+fn is_listed(name: &str, names: &[String], shape: &Shape) -> bool {
+    names.iter().any(|listed| shape.id_of(listed) == shape.id_of(name))
 }

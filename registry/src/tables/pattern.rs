@@ -1,4 +1,4 @@
-//! Finding the keys of a table that match a pattern from a policy rule or an override. A pattern is
+//! Matching a table's keys against a pattern. Policy rules and overrides use patterns. A pattern is
 //! a path of names, in which `*` matches any one name. A table's "shape" says which keys the table
 //! has, and what kind of value each key takes.
 
@@ -21,9 +21,8 @@ pub(super) struct PatternMatch<'a> {
 }
 
 impl TableInfo {
-    /// Returns a copy of `root` in which each value that matches `pattern` is replaced by the
-    /// result of `change`. A result of `None` removes the value. A table that becomes empty is
-    /// removed too.
+    /// Copies `root`, and passes each value that matches `pattern` through `change`. If `change`
+    /// returns `None`, the value is removed. A table that becomes empty is removed too.
     pub(super) fn rewrite(
         &self,
         root: &Item,
@@ -67,8 +66,8 @@ impl TableInfo {
         dotted_pattern(self.key_segments().map(str::to_owned).chain(pattern.iter().cloned()))
     }
 
-    /// The paths in the table's shape that `pattern` can match. The entries of a map have no fixed
-    /// names, so `*` stays in their place.
+    /// The paths in the table's shape that `pattern` can match. A `*` expands to a struct's field
+    /// names. In a map it stays `*`, since a map has no fixed names.
     pub(crate) fn keys_named_by(&self, pattern: &[String]) -> Vec<Vec<String>> {
         let mut matching_keys = vec![(Vec::new(), self.shape().clone())];
         for pattern_name in pattern {
@@ -102,8 +101,8 @@ pub(crate) fn dotted_pattern(names: impl IntoIterator<Item: AsRef<str>>) -> Stri
     Vec::from_iter(names.into_iter().map(|name| written(name.as_ref()))).join(".")
 }
 
-fn matches(pattern_name: &str, name: &str, table: &Shape) -> bool {
-    pattern_name == ANY_NAME || table.id_of(pattern_name) == table.id_of(name)
+fn matches(pattern_name: &str, name: &str, shape: &Shape) -> bool {
+    pattern_name == ANY_NAME || shape.id_of(pattern_name) == shape.id_of(name)
 }
 
 fn rewrite(

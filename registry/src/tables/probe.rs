@@ -3,7 +3,8 @@
 //!
 //! A [`Probe`] is a fake deserializer. The probe pretends to be a table with a single key, and
 //! passes that key to the type. It does so for each key in a path. After the last key, the probe
-//! records which `deserialize_*` method the type calls, and then stops with an error.
+//! records which `deserialize_*` method the type calls. It then returns an error on purpose, to end
+//! deserialization.
 
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
@@ -23,8 +24,8 @@ type Outcome<T> = Result<T, ReadError>;
 #[derive(Clone, Copy)]
 pub(super) struct Finding {
     pub wanted: Wanted,
-    /// The number of the field or variant that the last key names, or `None` if there is no last
-    /// key or the key belongs to a map. A name and its aliases have the same number.
+    /// Identifies the last key's field or variant. A name and its aliases have the same number. It
+    /// is `None` for a map's key and for an empty path.
     pub field: Option<u64>,
 }
 
@@ -36,8 +37,8 @@ pub(super) enum Name<'a> {
     Number(usize),
 }
 
-/// Probes the key at `path`, or the key `last` below `path` if `last` is given. Returns `None` if
-/// the type does not accept such a key.
+/// Probes the key at `path`. If `last` is given, it is appended to `path`. Returns `None` if the
+/// type does not accept such a key.
 pub(super) fn probe(probe_fn: ProbeFn, path: &[String], last: Option<Name<'_>>) -> Option<Finding> {
     let (wanted, field) = (Cell::new(None), Cell::new(None));
     probe_fn(Probe { path, last, wanted: &wanted, field: &field });
@@ -75,9 +76,9 @@ impl<'de> Probe<'de> {
 
     /// Passes the next key to the type, and records which field the key names.
     ///
-    /// The code that `#[derive(Deserialize)]` generates has a hidden enum with one variant for each
-    /// field, and reads each key into that enum. Two names that give the same variant are therefore
-    /// aliases.
+    /// `#[derive(Deserialize)]` generates a hidden enum with one variant for each field. The
+    /// generated code reads each key into that enum. Two names that give the same variant are
+    /// therefore aliases.
     ///
     /// A hand-written `Deserialize` may not use such an enum, so different fields may get the same
     /// number. `Shape` detects that case by also probing a name that no field has.
@@ -204,8 +205,7 @@ impl<'de> MapAccess<'de> for Probe<'de> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
-        // Clear the path, so that a type that ignores errors does not receive the same key for
-        // ever.
+        // Clear the path. Otherwise a type that ignores errors would receive the same key forever.
         let value_probe = self.after_key();
         (self.path, self.last) = (&[], None);
         seed.deserialize(value_probe)

@@ -2,8 +2,8 @@
 //! a project's config file may set the key, and whether the key is a defining key.
 //!
 //! A defining key (`defined_by`) gives an entry its identity, as `url` or `command` does for a
-//! server. A source that changes a defining key replaces the whole entry. The values that sources
-//! with lower precedence give for that entry are then ignored.
+//! server. A source that changes a defining key replaces the whole entry. Sources with lower
+//! precedence then no longer affect that entry.
 
 use super::TableInfo;
 use super::shape::{Shape, TypeShape, Wanted};
@@ -25,8 +25,8 @@ pub(super) struct KeyRules {
 /// A dotted key in which `*` matches any one name. The pattern also matches every key below a
 /// matching key.
 struct Pattern {
-    /// The names that match each part of the dotted key: the declared name and its serde aliases,
-    /// so that an alias cannot bypass the pattern. The list for `*` is empty.
+    /// One list of names for each part of the dotted key. A list holds the declared name and its
+    /// serde aliases, so an alias cannot bypass the pattern. The list for `*` is empty.
     parts: Vec<Vec<&'static str>>,
     /// If this field is false, differences in case and between `-` and `_` are ignored.
     is_spelling_exact: bool,
@@ -51,7 +51,7 @@ impl Pattern {
         Self { parts, is_spelling_exact }
     }
 
-    /// Whether the pattern and `path` match up to the end of the shorter of the two.
+    /// Whether the pattern and `path` match, ignoring the extra names of the longer one.
     fn agrees_with(&self, path: &[String]) -> bool {
         self.parts.iter().zip(path).all(|(names, name)| self.part_matches(names, name))
     }
@@ -142,9 +142,9 @@ impl TableInfo {
     pub(crate) fn is_for_projects(&self, path: &[String], leaf: ConfigValue<'_>) -> bool {
         let rules = self.rules();
         let is_empty_table = leaf.table().is_some();
-        // A project may set a defining key only if a `project` pattern names that key explicitly,
-        // without `*` as its last part. The same condition stops a project from replacing a whole
-        // entry with an array or a text.
+        // A project may set a defining key only if a `project` pattern ends in that key's name. A
+        // final `*` is not enough. The same condition stops a project from replacing a whole entry
+        // with an array or a text.
         let is_unaffected_or_allowed = |defining_pattern: &Pattern| {
             let depth = defining_pattern.parts.len();
             let names_key_explicitly = |pattern: &Pattern| {

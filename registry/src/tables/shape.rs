@@ -148,7 +148,7 @@ pub(super) struct TypeShape {
     named_children: Vec<OnceLock<Option<Arc<Self>>>>,
     /// The shape of a map's values, or of each field of a struct with `flatten`.
     map_children: Mutex<Vec<Arc<Self>>>,
-    /// The field id that the type gives to a name that it does not know.
+    /// The field id that the type gives to unknown names.
     unknown_field_id: OnceLock<Option<u64>>,
     may_have_aliases: OnceLock<bool>,
 }
@@ -208,8 +208,8 @@ impl TypeShape {
     }
 
     /// A number that is the same for a field's name and all its aliases. Returns `None` for a map's
-    /// key or an unknown name, and also if the type has no aliases, since names can then be
-    /// compared directly.
+    /// key or an unknown name. Also returns `None` if the type has no aliases: the caller can then
+    /// compare names.
     fn field_id(&self, name: &str) -> Option<u64> {
         if !*self.may_have_aliases.get_or_init(|| self.detect_aliases()) {
             return None;
@@ -217,7 +217,7 @@ impl TypeShape {
         self.known_field_id(self.child(name)?.finding)
     }
 
-    /// The field id in `finding`, unless that id is the id that the type gives to unknown names.
+    /// The field id in `finding`, or `None` if unknown names get the same id.
     fn known_field_id(&self, finding: Finding) -> Option<u64> {
         let unknown_field_id =
             self.unknown_field_id.get_or_init(|| self.probe_child(Name::Text(NO_FIELD))?.field);
@@ -228,8 +228,8 @@ impl TypeShape {
     /// for each key.
     fn detect_aliases(&self) -> bool {
         match self.finding.wanted {
-            // `names` includes aliases. So if the last index in `names` is a real field's number,
-            // there are as many fields as names, and no aliases.
+            // `names` includes aliases. Ask for field number `names.len() - 1`. If that field
+            // exists, each name has its own field, so none is an alias.
             Wanted::Struct(names) if !names.is_empty() => {
                 let last = self.probe_child(Name::Number(names.len() - 1));
                 last.and_then(|last| self.known_field_id(last)).is_none()

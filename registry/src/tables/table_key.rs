@@ -69,7 +69,7 @@ impl TableKey {
     /// Guesses the intended key when one of its names contains a dot and was typed without quotes.
     /// For example, `models.gpt-4.1.url` becomes `models."gpt-4.1".url`.
     fn guess_key_with_dotted_name(&self) -> Option<String> {
-        // Only a dot before a digit is taken as part of a name. Otherwise every misspelt field
+        // A dot counts as part of a name only if a digit follows. Otherwise every misspelt field
         // would look like part of a dotted name.
         let path = &self.path;
         let starts_with_digit = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
@@ -116,8 +116,8 @@ impl TableKey {
         }
         let unmerged = Merged::unmerged(&part);
         match unmerged.try_read(self.table) {
-            // If the program's type rejects a whole table with an error of its own, that error is
-            // ignored here. The table may just be incomplete, with its other keys in other files.
+            // Ignore a custom error about a whole table. The table may just be incomplete, since
+            // other files can supply more keys.
             Err(error)
                 if error.is_about_value_at(self.path.len())
                     && !(error.is_custom() && value.table().is_some()) =>

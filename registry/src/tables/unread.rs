@@ -21,9 +21,9 @@ pub(crate) struct UnreadKey {
 impl TableInfo {
     /// Finds the unread keys at and below `value`. `path` is the path of `value` itself.
     ///
-    /// A type's shape (its known keys and the kinds of their values) does not list the keys under
-    /// `flatten`, in an untagged enum or in an array. Those keys are checked by a [`Trial`]. A
-    /// trial needs `merged`, the whole table that contains `value`.
+    /// A type's shape lists its known keys. It misses the keys under `flatten`, in an untagged enum
+    /// or in an array, so a [`Trial`] checks those. A trial needs `merged`, the whole table that
+    /// contains `value`.
     pub(crate) fn unread_keys(
         &self,
         value: ConfigValue<'_>,
@@ -65,9 +65,8 @@ impl TableInfo {
         self.shape().at(path).is_some()
     }
 
-    /// Whether it is certain that nothing reads the key at `path`. In a typed table the result is
-    /// `false` inside an array, because the keys of an array's items cannot be discovered from the
-    /// type.
+    /// Whether it is certain that nothing reads the key at `path`. Returns `false` for a key inside
+    /// a typed table's array, since probing cannot see into arrays.
     pub(super) fn is_unknown(&self, path: &[String]) -> bool {
         let mut shape = self.shape().clone();
         for name in path {
@@ -91,8 +90,8 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn search_entries(&mut self, table: ConfigValue<'_>, shape: &Shape) {
-        // If a single value is expected here, a table is reported elsewhere as an invalid value.
-        // That table's keys need no warnings of their own.
+        // A table is the wrong kind of value here, and another check reports that. Do not warn
+        // about each of its keys too.
         if matches!(shape.wanted(), Wanted::Text | Wanted::Boolean | Wanted::Number | Wanted::Array)
         {
             return;
@@ -110,14 +109,14 @@ impl<'a> Search<'a> {
         };
         let has_fixed_names = matches!(parent.wanted(), Wanted::Struct(_) | Wanted::Enum(_));
         let may_be_unread = !has_fixed_names && shape.wanted() == Wanted::Any;
-        let has_tables = value.items().any(|item| item.table().is_some());
-        if (may_be_unread || has_tables)
+        let is_array_of_tables = value.items().any(|item| item.table().is_some());
+        if (may_be_unread || is_array_of_tables)
             && let Some(trial) = self.trial()
         {
             if may_be_unread && trial.is_unread(trial.value()) {
                 return self.add(name, value, Vec::new());
             }
-            if has_tables && Some(trial.value()) == value.node() {
+            if is_array_of_tables && Some(trial.value()) == value.node() {
                 self.search_arrays(value, trial.value(), &trial);
             }
         }
@@ -160,14 +159,14 @@ impl<'a> Search<'a> {
     }
 
     /// Prepares a trial for the current key. Returns `None` if the key is not in the merged table,
-    /// or if that table does not deserialize even unchanged.
+    /// or if that table is already invalid.
     fn trial(&self) -> Option<Trial<'a>> {
         let root = self.merged?.root().item()?;
         if !self.table.is_typed() {
             return None;
         }
-        // First try a copy without the other entries of each map along the path. Each trial is then
-        // cheap, so the search of a large table takes linear time. If that copy is not valid, use
+        // First try a reduced copy, where each map on the path keeps only one entry. Trials are
+        // then cheap, so searching a large table takes linear time. If that copy is not valid, use
         // the whole table.
         let reduced_root = without_other_entries(root, &self.path, self.table.shape())?;
         for root in [reduced_root, root.clone()] {

@@ -30,8 +30,7 @@ pub(super) fn validate(tables: &[&TableInfo], catalog: &Catalog) -> Result<(), D
     Ok(())
 }
 
-/// If the path `names` starts with the name of the config table for flags, followed by a flag's id,
-/// returns that flag's index.
+/// Returns the flag's index if `names` starts with `[flags_table, flag_id]`.
 pub(super) fn flag_index_of(names: &[&str], catalog: &Catalog) -> Option<usize> {
     match names {
         [table, id, ..] if is_same_name(table, catalog.host().flags_table) => {
@@ -48,8 +47,8 @@ pub(super) fn is_reserved_table(name: &str, host: &Host) -> bool {
         || host.profiles.is_some_and(|profiles| is_same_name(name, profiles))
 }
 
-/// What is wrong with a table's declaration, as the end of a sentence that starts with the table's
-/// name.
+/// Describes the first mistake in a table's declaration. In the message, this text follows the
+/// table's name.
 fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String> {
     let (key, names) = (table.config_key(), Vec::from_iter(table.key_segments()));
     if !key.is_empty() && !is_dotted_key(key, false) {

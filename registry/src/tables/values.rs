@@ -10,7 +10,7 @@ use crate::declare::Value;
 use crate::redact::Secret;
 
 /// Calls `visit` with the path and value of each leaf at or below `value`. `path` is the path of
-/// `value` itself. A leaf is any value other than a table that has entries.
+/// `value` itself. Every value is a leaf, except a non-empty table.
 pub(crate) fn for_each_leaf<'a>(
     value: ConfigValue<'a>,
     path: &mut Vec<String>,
@@ -73,7 +73,7 @@ pub(super) fn nested_all(mut values: Vec<(Vec<String>, Node)>) -> Option<Item> {
     Some(build(&values, 0))
 }
 
-/// A single value as text. Returns `None` for an array or a table.
+/// Converts a scalar to text. Returns `None` for an array or a table.
 pub(super) fn scalar_text(node: &Node) -> Option<String> {
     match node {
         Node::Bool(on) => Some(on.to_string()),
@@ -89,8 +89,8 @@ pub(super) fn float_of(text: &str) -> Option<f64> {
 }
 
 /// Converts the text of an environment variable or a command-line argument to a value. If `shape`
-/// expects a string, the text is used as it is. Otherwise the text is parsed as a TOML value, and
-/// is used as a string only if parsing fails.
+/// expects a string, the text is used as it is. Otherwise the text is parsed as a TOML value. Text
+/// that does not parse stays a string.
 pub(super) fn from_text(text: &str, shape: &Shape) -> Node {
     let wanted = shape.wanted();
     let parsed = if wanted == Wanted::Text { None } else { parse_toml(text.trim()) };

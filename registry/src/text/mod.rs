@@ -38,9 +38,8 @@ pub fn printable(text: &str) -> String {
     escaped
 }
 
-/// Puts a name that a user typed in backticks, for use in a message. The user may have pasted
-/// anything, so this function also masks secrets, escapes invisible characters and shortens a long
-/// name.
+/// Wraps a user-supplied name in backticks, for a message. The user may have pasted anything, so
+/// this function also masks secrets, escapes invisible characters and shortens a long name.
 pub fn quoted(name: &str) -> String {
     const MAX_LEN: usize = 64;
     let masked = redact::masked(name);

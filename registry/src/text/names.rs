@@ -57,9 +57,8 @@ impl Hash for NameKey<'_> {
     }
 }
 
-/// Splits a config key such as `a.b.c` at its dots. The result is the same as with
-/// `key.split('.')`, but a short text takes fewer instructions. The saving matters because every
-/// declared config key is split at start-up.
+/// Splits a config key such as `a.b.c` at its dots. This is like `key.split('.')`, but faster for
+/// short keys. The saving matters because every declared config key is split at start-up.
 pub(crate) fn key_parts(key: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(key);
     iter::from_fn(move || {
@@ -109,8 +108,8 @@ pub(crate) const fn are_valid_ids(first: &str, others: &[&str]) -> bool {
         }
 }
 
-/// Checks the environment variables that a flag or a setting declares: `env`, and its `former`
-/// names. Returns `env`, or `""` if `env` is `None`.
+/// Checks the variable names in a declaration. `env` is the current name, and `former` holds the
+/// old names. Returns `env`, or `""` if `env` is `None`.
 ///
 /// # Panics
 /// If a name is not valid. In a `static`, that panic is a compile error.

@@ -32,8 +32,8 @@ pub(crate) struct Limits {
 
 /// One policy's rules on flags and settings.
 struct PolicyLimits {
-    /// The policy's index, where 0 is the strongest. Each policy has one row in an explanation, so
-    /// the index also identifies the policy's row.
+    /// The policy's index, where 0 is the strongest. Policy number n owns the nth policy row in an
+    /// explanation.
     policy_index: usize,
     stages: Option<(Vec<Stage>, Arc<RuleText>)>,
     allow: Vec<(Index, Allowed<Value>, Arc<RuleText>)>,
@@ -79,7 +79,7 @@ impl Limits {
 
         // Some rules only remove values, and other rules can supply a replacement. Apply the
         // removing rules first, so that they cannot remove a replacement.
-        targets.sort_by_key(|(target, _)| target.may_give_value());
+        targets.sort_by_key(|(target, _)| target.may_supply_replacement());
         let mut allow = Vec::new();
         for (target, text) in targets {
             match target.clone() {
@@ -96,7 +96,7 @@ impl Limits {
         }
     }
 
-    /// The rules on the table with the index `position`, weakest policy first.
+    /// The rules on one table, weakest policy first. `position` is the table's index.
     pub fn for_table(&self, position: usize) -> Vec<TableLimit> {
         let matching = self.tables.iter().filter(|(table, _)| *table == position);
         matching.map(|(_, limit)| limit.clone()).collect()

@@ -1,5 +1,5 @@
-//! Reading the table `[policy]` of one policy file. The table has a contact, the stages of the
-//! flags that users may turn on, and rules that list allowed values.
+//! Reading the table `[policy]` of one policy file. The table has three keys. `contact` says whom
+//! to ask, `stages` limits which flags users may turn on, and `allow` limits values.
 
 use super::rule::AllowRule;
 use super::written::WrittenRule;
@@ -68,8 +68,12 @@ impl PolicyTable {
             let suggestion =
                 place.text().and_then(|typed| did_you_mean(&all_closest(typed, names)));
             let fix = format!(r#"set it to an array such as ["stable"], of {}"#, names.join(", "));
-            let is_item = !value.is_text();
-            invalid("`policy.stages`", place, if is_item { suggestion.unwrap_or(fix) } else { fix })
+            let may_suggest = !value.is_text();
+            invalid(
+                "`policy.stages`",
+                place,
+                if may_suggest { suggestion.unwrap_or(fix) } else { fix },
+            )
         };
         if !matches!(value.node(), Some(Node::Array(_))) {
             return Err(error(value));
@@ -136,8 +140,8 @@ fn find_rules<'a>(
     }
 }
 
-/// Whether `value` is a table of further rules, as opposed to a rule. A range is written as a table
-/// too, but has a `min` or a `max` whose value is neither an array nor a table.
+/// Whether `value` is a table of further rules, as opposed to a rule. A range is a table too, but
+/// counts as a rule. We recognise a range by its scalar `min` or `max`.
 fn contains_rules(value: ConfigValue<'_>) -> bool {
     let is_bound = |(name, inner): (&str, ConfigValue<'_>)| {
         let is_scalar = !matches!(inner.node(), Some(Node::Array(_) | Node::Table(_)));

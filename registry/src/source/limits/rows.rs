@@ -1,6 +1,6 @@
-//! Applying a policy's rules to one flag or setting. Each source has already added a row (a
-//! [`Layer`]) with its value, highest precedence first. A rule limits the rows that follow its
-//! policy's row.
+//! Applying a policy's rules to one flag or setting. Each source has already added its value as a
+//! row (a [`Layer`]). The rows are ordered highest precedence first. A rule limits the rows below
+//! its policy's row.
 
 use super::rule::comparable_number;
 use super::{Limits, PolicyLimits};
@@ -52,15 +52,15 @@ impl PolicyLimits {
         if let (Subject::Flag(flag), Some((stages, text))) = (query.subject, &self.stages)
             && !stages.contains(&flag.stage())
             && !flag.default_enabled()
-            && !self.turns_on(query.index)
+            && !self.forces_on(query.index)
         {
             query.layers.insert(first_weaker_index, deciding_row(text, Some(Value::Bool(false))));
         }
     }
 
-    /// Whether this policy has a rule that allows only "on" for the flag. Such a rule takes
-    /// precedence over the policy's own `stages`.
-    fn turns_on(&self, flag: Index) -> bool {
+    /// Whether this policy has the rule `[true]` for the flag. That rule takes precedence over the
+    /// policy's own `stages`.
+    fn forces_on(&self, flag: Index) -> bool {
         self.allow.iter().any(|(index, allowed, _)| {
             *index == flag
                 && matches!(allowed, Allowed::OneOf(values) if values[..] == [Value::Bool(true)])
@@ -120,7 +120,7 @@ fn enforce_list(
     if weaker_rows.iter().find(|row| row.decides).and_then(Layer::value).is_none() {
         return Layer::of_rule(text);
     }
-    // A boolean with only one allowed value is in effect locked. Make the rule's row win, so that
+    // A rule that allows only one boolean value amounts to a lock. Make the rule's row win, so that
     // `--engine` and the panel treat the rule as a lock.
     if let ([only_value], Rule::Boolean | Rule::TrueOnlyIf1 | Rule::OptOut) = (values, value_type) {
         return deciding_row(text, Some(only_value.clone()));

@@ -28,19 +28,19 @@ pub(super) enum Target {
     /// A flag or a setting.
     Declared { index: Index, allowed: Allowed<Value> },
     /// The keys that match `pattern` in one table. `position` is the table's index in the program's
-    /// list of tables. `is_on_entries` is true if the rule lists the names that are allowed inside
-    /// a table, and false if the rule lists allowed values.
-    Table { position: usize, pattern: Vec<String>, allowed: Allowed<Node>, is_on_entries: bool },
+    /// list of tables. If `lists_entry_names` is true, `allowed` holds the names of a table's
+    /// entries, not values.
+    Table { position: usize, pattern: Vec<String>, allowed: Allowed<Node>, lists_entry_names: bool },
 }
 
 impl Target {
     /// Whether the rule can supply a replacement for a refused value.
-    pub fn may_give_value(&self) -> bool {
+    pub fn may_supply_replacement(&self) -> bool {
         !matches!(
             self,
             Self::Declared { allowed: Allowed::Nothing, .. }
                 | Self::Table { allowed: Allowed::Nothing, .. }
-                | Self::Table { is_on_entries: true, .. }
+                | Self::Table { lists_entry_names: true, .. }
         )
     }
 }
@@ -53,9 +53,8 @@ pub(super) fn comparable_number(value_type: Rule, value: &Value) -> f64 {
         (_, Value::Integer(number)) => *number as f64,
         (_, Value::Number(number)) => *number,
         (_, Value::Duration(duration)) => duration.as_secs_f64(),
-        // The only other possible value is a secret that the setting took from its fallback
-        // setting. A secret is not compared, since the result would reveal something about the
-        // secret.
+        // The value must be a secret, inherited from a fallback setting. Do not compare it: the
+        // result would reveal something about the secret.
         _ => f64::INFINITY,
     }
 }

@@ -16,10 +16,10 @@ use crate::text::{folded, is_same_name, quoted_key};
 
 /// Where a rule's key lies relative to a declared key.
 enum Relation<'a> {
-    /// The rule's key is the declared key, followed by these zero or more names.
+    /// The rule's key starts with the declared key. The slice holds the remaining names, if any.
     AtOrBelow(&'a [String]),
-    /// The rule's key is a table that contains the declared key. The field is the table's entry on
-    /// the path to the declared key.
+    /// The declared key starts with the rule's key. The string is the next name: `b` for the rule
+    /// `a` and the declared key `a.b.c`.
     Above(&'a str),
     Unrelated,
 }
@@ -39,8 +39,8 @@ struct Matches {
 }
 
 impl WrittenRule {
-    /// Matches the rule to the declarations. If the rule matches nothing, the `Err` holds a
-    /// diagnostic that is only a warning, so the policy stays valid.
+    /// Matches the rule to the declarations. If the rule matches nothing, the `Err` is only a
+    /// warning, and the policy stays valid.
     pub fn into_rule(self, inputs: &Inputs) -> Result<AllowRule, Diagnostic> {
         if self.names.iter().any(|name| name != ANY_NAME && name.contains(ANY_NAME)) {
             return Err(self.invalid("use `*` only for a whole name, as in \"a.*.b\""));
@@ -67,7 +67,7 @@ impl WrittenRule {
         let alternative = match &self.allowed {
             Allowed::Range { .. } => Some("choose a value in that range"),
             Allowed::OneOf(values)
-                if values.len() > 1 && targets.iter().all(Target::may_give_value) =>
+                if values.len() > 1 && targets.iter().all(Target::may_supply_replacement) =>
             {
                 Some("choose one of those")
             }
@@ -76,8 +76,8 @@ impl WrittenRule {
         Ok(AllowRule { key, description, alternative, place: self.place, targets, warnings })
     }
 
-    /// Warns about each listed entry that the table does not have. A typo in the list forbids the
-    /// entry that the administrator meant to allow.
+    /// Warns if the rule lists an entry that the table does not have. Such a typo would forbid the
+    /// intended entry.
     fn unknown_entries(&self, matches: &Matches) -> Vec<Diagnostic> {
         let declared_names = Vec::from_iter(matches.declared_entries.iter().map(String::as_str));
         if matches.takes_any_entry || declared_names.is_empty() {
@@ -114,8 +114,8 @@ impl WrittenRule {
         }
     }
 
-    /// Adds the flags and settings that the rule covers through `*`, or by naming a table that
-    /// contains them.
+    /// Adds the flags and settings that the rule covers indirectly: through `*`, or through a
+    /// parent table.
     fn add_declared_by_pattern(
         &self,
         catalog: &Catalog,
@@ -163,15 +163,15 @@ impl WrittenRule {
             Relation::AtOrBelow(pattern) => pattern.to_vec(),
             Relation::Above(entry) => {
                 let (pattern, allowed) = (Vec::new(), Allowed::Nothing);
-                let target = Target::Table { position, pattern, allowed, is_on_entries: false };
+                let target = Target::Table { position, pattern, allowed, lists_entry_names: false };
                 return self.add_unless_listed(entry, target, matches);
             }
             Relation::Unrelated => return Ok(()),
         };
         let keys = table.keys_named_by(&pattern);
         let Some(first_key) = keys.first() else { return Ok(()) };
-        let is_on_entries = table.is_table_at(first_key);
-        matches.description = Some(if is_on_entries {
+        let lists_entry_names = table.is_table_at(first_key);
+        matches.description = Some(if lists_entry_names {
             describe_entries(&self.name(), &self.entry_names()?)
         } else {
             // If any matched key is a secret, mask the rule's values in messages.
@@ -200,7 +200,7 @@ impl WrittenRule {
             }
         }
         let allowed = self.allowed.clone();
-        matches.targets.push(Target::Table { position, pattern, allowed, is_on_entries });
+        matches.targets.push(Target::Table { position, pattern, allowed, lists_entry_names });
         Ok(())
     }
 

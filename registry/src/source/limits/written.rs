@@ -1,5 +1,5 @@
-//! A rule as the administrator wrote it in `[policy.allow]`, and the checks of the rule's values.
-//! One rule can cover settings of different types, so the values are parsed for each setting.
+//! Checking the values of a rule in `[policy.allow]`. One rule can cover settings of different
+//! types, so the values are parsed for each setting.
 
 use super::rule::comparable_number;
 use crate::catalog::Named;
@@ -18,7 +18,7 @@ pub(super) struct WrittenRule {
 }
 
 impl WrittenRule {
-    /// Parses the rule's values as the type of the flag or setting `named`.
+    /// Parses the rule's values for one flag or setting, according to its type.
     pub fn parse_values(&self, named: &Named<'_>) -> Result<Allowed<Value>, Diagnostic> {
         let value_type = named.subject.rule();
         let read = |node: &Node| match named.read_node(node) {
@@ -128,7 +128,7 @@ impl WrittenRule {
         }
     }
 
-    /// The error that says that this rule is not valid, with `fix` as the advice.
+    /// Builds the "rule is not valid" error, with `fix` as its advice.
     pub fn invalid(&self, fix: &str) -> Diagnostic {
         let message = format!("the rule for {} is not valid", quoted_key(&self.name()));
         Diagnostic::error(Problem::InvalidValue, message).at(self.place.clone()).with_fix(fix)

@@ -19,7 +19,7 @@ struct Entry {
 
 impl ProjectFile {
     /// Reads the project files in the folders above the trusted project, and returns a note for
-    /// each config key in those files. A key is skipped if the file that applies gives it the same
+    /// each config key in those files. Skips a key if the trusted project's file gives it the same
     /// value. If `name` is given, only keys at or below that name are reported.
     pub fn hidden_keys(&self, inputs: &Inputs, name: Option<&str>) -> Vec<Diagnostic> {
         let (Some(nearest_project), Some(layer)) = (&self.trusted, self.layers.last()) else {
@@ -54,8 +54,8 @@ impl ProjectFile {
         notes.collect()
     }
 
-    /// The projects in the folders above `nearest_project` that are worth a note. Such a project is
-    /// in the same repository, or is trusted.
+    /// The projects above `nearest_project`. Only trusted projects and projects in the same
+    /// repository count.
     fn projects_above(&self, nearest_project: &Project, inputs: &Inputs) -> Vec<Project> {
         let is_trusted = |project: &Project| {
             let trust = self.trust_file.as_ref().map(|list| trust::of(list, project.root()));
@@ -79,20 +79,21 @@ impl ProjectFile {
     }
 }
 
-/// The entries of `layer` that are valid and that a project may set.
+/// The valid entries of `layer`, without the keys that projects may not set.
 fn entries(layer: &ConfigLayer, inputs: &Inputs) -> Vec<Entry> {
     let root = layer.whole_file();
     let entries =
         layer.values(&inputs.catalog).into_iter().flatten().map(|(written_key, value)| {
-            // This lookup fails if the key has a name in quotes. The note then points at the file,
-            // without a line.
+            // This lookup fails for a key with quotes, such as `a."b.c"`. The note then points at
+            // the file, without a line.
             let location = root.find(written_key.split('.')).unwrap_or(root).location();
             Entry { key: declared_key(&written_key, inputs), value, location }
         });
     entries.collect()
 }
 
-/// The declared config key for `name`, which may be any name of a flag, a setting or a table's key.
+/// Converts `name` to its declared config key. `name` may refer to a flag, a setting or a table's
+/// key.
 fn declared_key(name: &str, inputs: &Inputs) -> String {
     if let Ok(Some(key)) = inputs.tables.lookup(name, &inputs.catalog) {
         return key.name();

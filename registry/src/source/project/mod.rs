@@ -31,8 +31,8 @@ pub(super) static KIND: LayerKind = LayerKind {
     is_read_by_host: false,
     reset: Some("project reset"),
 };
-/// The kind of a file that is given to the `check` command. Messages about that file do not suggest
-/// `project reset`, because that command changes the file of the current directory's project.
+/// Used when the user passes a project file to the `check` command. Messages must not suggest
+/// `project reset`: it edits the current project's file, which may be a different file.
 static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 pub(super) const NAME: &str = "the project's file";
 
@@ -68,9 +68,9 @@ impl SourceReader for ProjectFile {
         let previous_layer =
             previous.and_then(|previous| previous.trusted.as_ref().and(previous.layers.last()));
         let previous_file = previous_layer.map(|layer| &layer.contents.file);
-        // Before searching, read the file from the previous load again. An editor may move the file
-        // away for a moment while saving. `ConfigFile::read` waits for the file to return, but the
-        // search does not wait.
+        // Reread the previously loaded file before the search. An editor may move the file away for
+        // a moment while saving. `ConfigFile::read` waits for the file to return, but the search
+        // does not wait.
         let reread_file =
             previous_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
         let mut projects = Project::find_all(inputs).peekable();
@@ -156,8 +156,8 @@ impl SourceReader for ProjectFile {
         &self.warnings
     }
 
-    /// The project's file, each nearer path where a project file could appear, the trust list, and
-    /// a worktree's git files if the project inherits its trust from the main checkout.
+    /// Watches the project's file, the trust list, and each nearer path where a project file could
+    /// appear. If a worktree inherits its trust, its git files are watched too.
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
         let Some(farthest) = self.trusted.clone().or_else(|| farthest_to_watch(inputs)) else {
             return Vec::new();
@@ -188,7 +188,7 @@ fn farthest_to_watch(inputs: &Inputs) -> Option<Project> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ProjectContents {
-    /// Each key that a project may set, spelt as in the file, with its value as the file states it.
+    /// The keys and values, as the file writes them. Keys that a project may not set are left out.
     pub values: Vec<(String, Value)>,
     /// Warnings about the keys that are ignored, or the reason why the file cannot be read.
     pub diagnostics: Vec<Diagnostic>,

@@ -32,8 +32,8 @@ impl Project {
         self.trust != Trust::None
     }
 
-    /// For a project in a git worktree that inherits its trust from the main checkout, returns the
-    /// trusted folder in that checkout. Otherwise returns `None`.
+    /// A project in a git worktree can inherit trust from a folder in the main checkout. Returns
+    /// that folder, or `None` if the project inherits no trust.
     pub fn trusted_through(&self) -> Option<&Path> {
         match &self.trust {
             Trust::MainCheckout { folder, .. } => Some(folder),
@@ -63,8 +63,8 @@ impl Project {
         Self::find(inputs).filter(|project| project.is_within_repository(inputs))
     }
 
-    /// Returns false only if the working directory is in a repository and this project is above
-    /// that repository.
+    /// Whether this project is inside the working directory's repository. Also true if there is no
+    /// repository.
     pub(crate) fn is_within_repository(&self, inputs: &Inputs) -> bool {
         let mut nearer_projects =
             candidates(inputs).take_while(|candidate| candidate.root != self.root);
@@ -136,13 +136,12 @@ impl Project {
     pub(crate) fn new(inputs: &Inputs) -> Option<Self> {
         let repository = candidates(inputs).find(Self::is_repository);
         let mut places = repository.into_iter().chain(candidates(inputs).take(1));
-        // Skip a folder whose project file is the user's own config file. The exception is a
-        // repository with a symbolic link to the user's file. Return that project, so that the edit
-        // is refused with an error.
+        // Skip a folder if its project file is really the user's config file. But keep a project
+        // whose file is a link that leads outside, so that the edit fails with an error.
         places.find(|project| {
-            let is_link_to_home = project.ensure_inside().is_err()
+            let links_outside = project.ensure_inside().is_err()
                 && !home_folders(inputs).any(|home| project.path.starts_with(home));
-            is_link_to_home || !project.is_user_config(inputs)
+            links_outside || !project.is_user_config(inputs)
         })
     }
 
@@ -172,16 +171,16 @@ impl Project {
     }
 }
 
-/// The program's home folder, and the default home folder, which applies when no environment
-/// variable overrides it.
+/// The program's current home folder and its default one. They differ if an environment variable
+/// moves the home.
 fn home_folders(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
     let default_home =
         inputs.host().home.and_then(|home| home.locate(None, &inputs.options.environment));
     inputs.options.home.iter().cloned().chain(default_home)
 }
 
-/// One possible project for the working directory, and one for each folder above. The projects'
-/// files need not exist.
+/// Treats the working directory and each of its ancestors as a project, even if it has no project
+/// file.
 pub(super) fn candidates(inputs: &Inputs) -> impl Iterator<Item = Project> {
     let host = inputs.host();
     let roots = inputs.options.directory.iter().flat_map(|directory| directory.ancestors());

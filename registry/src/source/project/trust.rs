@@ -54,8 +54,8 @@ pub(super) fn of(file: &ConfigFile, root: &Path) -> Result<Trust, Diagnostic> {
     Ok(through_main_checkout(&entries, root).unwrap_or(Trust::None))
 }
 
-/// The trust that `root` inherits, if it is in a git worktree and the matching folder of the main
-/// checkout is among `entries`.
+/// Returns the trust that a git worktree inherits. `root` inherits trust if `entries` has the
+/// matching folder of the main checkout.
 fn through_main_checkout(entries: &BTreeSet<&str>, root: &Path) -> Option<Trust> {
     let worktree = Worktree::around(root)?;
     let path_in_worktree = root.strip_prefix(&worktree.root).ok()?;
@@ -120,8 +120,8 @@ fn projects(document: &Document) -> Result<BTreeSet<&str>, Diagnostic> {
     Ok(paths.collect())
 }
 
-/// Encodes `path` for the trust list. The function `percent_encode` is not used, because it also
-/// encodes valid non-ASCII characters, and the list keeps such characters readable.
+/// Encodes `path` for the trust list. Unlike `percent_encode`, this leaves valid non-ASCII
+/// characters readable.
 fn encoded(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {

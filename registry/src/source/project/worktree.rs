@@ -1,8 +1,8 @@
 //! Recognising a git worktree by reading its files, without running git.
 //!
-//! A worktree's `.git` is a file that points to its record, the folder `worktrees/NAME` in the main
-//! checkout's git folder. The file `gitdir` in that record points back. Any folder can contain a
-//! forged `.git` file, so only the pointer back proves that it is a real worktree.
+//! Git keeps a "record" of each worktree, usually in `.git/worktrees/NAME` in the main checkout.
+//! The worktree's own `.git` is a file that points to the record. The record's `gitdir` file points
+//! back. Anyone can forge a `.git` file, so only the back pointer proves that a worktree is real.
 
 use std::path::{Component, Path, PathBuf, Prefix};
 
@@ -11,7 +11,7 @@ use crate::files::{canonical, folder_of, read_limited};
 
 const MAX_POINTER_SIZE: u64 = 64 * 1024;
 
-/// A folder whose `.git` file and git record point to each other.
+/// A verified worktree: its `.git` file and its record point to each other.
 pub(super) struct Worktree {
     pub root: PathBuf,
     /// The git folder that holds the record. `belongs_to` checks which checkout owns this folder.
@@ -58,7 +58,7 @@ impl Worktree {
     }
 }
 
-/// Reads the path that follows `prefix` in `file`. A relative path is taken from the file's folder.
+/// Reads the path that follows `prefix` in `file`. A relative path starts at the file's folder.
 fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let bytes = read_limited(file, MAX_POINTER_SIZE).ok()??;
     let text = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii();
@@ -82,8 +82,8 @@ fn server_of(path: &Path) -> Option<Prefix<'_>> {
     }
 }
 
-/// Whether one user owns both files. Git keeps the record of a worktree whose folder was deleted,
-/// so another user could create a folder at that path and inherit the worktree's trust.
+/// Whether one user owns both files. Git keeps a worktree's record after its folder is deleted.
+/// Without this check, another user could recreate the folder and inherit its trust.
 #[cfg(unix)]
 fn have_same_owner(first: &Path, second: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
