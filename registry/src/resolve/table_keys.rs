@@ -128,8 +128,8 @@ impl Snapshot {
         self.tables.iter().find_map(|state| state.error.clone()).map_or(Ok(()), Err)
     }
 
-    /// Deserializes `table` as a `T`, even if the table's contents are not valid for the table's
-    /// declared type.
+    /// Deserializes `table` as a `T` instead of as its declared type. The contents need not be
+    /// valid for the declared type.
     pub(crate) fn read_table_as<T: DeserializeOwned>(
         &self,
         table: &TableInfo,
@@ -153,8 +153,8 @@ impl Snapshot {
         Ok(())
     }
 
-    /// The value of one key in a table, or `None` if no source sets the key. Fails if the table has
-    /// an error and there is no previous valid value to use.
+    /// The value of one key in a table, or `None` if no source sets the key. Fails if the table is
+    /// invalid and has no earlier valid value.
     pub(super) fn table_key_value(&self, key: TableKey) -> Result<Option<Value>, Diagnostic> {
         let state = &self.tables[key.position];
         match (&state.error, &state.value) {
@@ -183,8 +183,7 @@ impl TableState {
         leaves
     }
 
-    /// The keys whose values differ from their values in `old`. Each key comes with its old value
-    /// and its new value.
+    /// Each key that has changed since `old`, with its old value and its new value.
     pub(crate) fn changes_since(
         &self,
         old: &Self,

@@ -13,8 +13,8 @@ use crate::text::quoted_key;
 #[derive(Debug)]
 pub(crate) struct TableState {
     pub table: &'static TableInfo,
-    /// The parts that are in force, highest precedence first. While `error` is set, some parts are
-    /// last valid versions instead of current versions.
+    /// The parts that are in force, highest precedence first. While `error` is set, some sources
+    /// supply their last valid part instead of their current one.
     pub parts: Vec<Part>,
     /// The policy's rules for this table. The rules remove forbidden values from `parts` before the
     /// merge.
@@ -51,7 +51,7 @@ pub(super) fn resolve(
     for policy in sources.layers().filter(|layer| layer.source().is_lock()) {
         state.warnings.extend(policy.unread_typed_keys(position, &state.merged, inputs));
     }
-    state.warn_of_overridden(inputs.options.command_line.table_keys(position));
+    state.warn_of_blocked_overrides(inputs.options.command_line.table_keys(position));
     state
 }
 
@@ -73,7 +73,7 @@ pub(super) fn resolve_session(
         TableState::new_or_last_valid(parent.table, parts, &parent.limits, inputs, previous);
     state.error = state.error.or_else(|| parent.error.clone());
     state.warnings = parent.warnings.clone();
-    state.warn_of_overridden(inputs.session.table_keys(position));
+    state.warn_of_blocked_overrides(inputs.session.table_keys(position));
     Arc::new(state)
 }
 
@@ -121,8 +121,7 @@ impl TableState {
         }
     }
 
-    /// The values that policy rules refused for the key at `path`, for a table that contains the
-    /// key, or for a key nested in the key.
+    /// The refusals that concern the key at `path`: those at, above or below that path.
     pub fn refusals_about(&self, path: &[String]) -> impl Iterator<Item = &Refusal> {
         let key = self.table.canonical_path(path);
         self.refusals.iter().filter(move |refusal| refusal.is_about(&key))
@@ -130,12 +129,12 @@ impl TableState {
 
     /// A note on each value that a policy rule refuses, for `doctor`.
     pub fn refusal_notes(&self) -> impl Iterator<Item = Diagnostic> {
-        // Skip the refused overrides, because `warn_of_overridden` has already reported them.
+        // Skip the refused overrides. `warn_of_blocked_overrides` has already reported them.
         let unreported_refusals = self.refusals.iter().filter(|refusal| !is_from_override(refusal));
         unreported_refusals.map(|refusal| self.note_on(refusal))
     }
 
-    /// The note that says that a refused value has no effect.
+    /// A note that tells the user that the refused value has no effect.
     pub fn note_on(&self, refusal: &Refusal) -> Diagnostic {
         let name = quoted_key(&self.table.full_key(&refusal.path));
         let message = format!("{name} has no effect: {}", refusal.rule.cause());
@@ -143,9 +142,9 @@ impl TableState {
         note.with_fix(refusal.rule.way_to_undo())
     }
 
-    /// Warns about each of `overrides` that a policy refuses or replaces. The user has only just
-    /// given the override, and expects it to apply.
-    fn warn_of_overridden<'a>(
+    /// Warns about each of `overrides` that a policy refuses or replaces. The user asked for the
+    /// override explicitly, and expects it to apply.
+    fn warn_of_blocked_overrides<'a>(
         &mut self,
         overrides: impl Iterator<Item = (&'a [String], &'a Node)>,
     ) {
@@ -181,9 +180,8 @@ fn is_from_override(refusal: &Refusal) -> bool {
     matches!(Source::ORDER[refusal.origin.source_rank], Source::Session | Source::CommandLine)
 }
 
-/// If `error` is about a missing key and a policy rule has removed a value, adds the removal to the
-/// error's suggested fix. The user would otherwise see the key in the file and not understand the
-/// error.
+/// Extends the fix of a "missing key" error to say that a policy rule removed a value. Otherwise
+/// the error would puzzle a user who can see the key in the file.
 fn explain_missing_key(error: Diagnostic, refusals: &[Refusal]) -> Diagnostic {
     match refusals.first() {
         Some(Refusal { location, rule, .. }) if error.problem() == Problem::Missing => {

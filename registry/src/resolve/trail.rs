@@ -21,7 +21,7 @@ impl<T> Trail<T> {
         Self { layers, overridden: OnceLock::new(), diagnostics }
     }
 
-    /// A note that is set if the deciding source has higher precedence than the user's config file.
+    /// A note that says what overrides the user's config file, or `None` if nothing does.
     pub fn overridden(&self) -> Option<&Diagnostic> {
         self.overridden.get_or_init(|| overridden(&self.layers, Source::Config)).as_ref()
     }

@@ -3,8 +3,8 @@
 //!
 //! An attempt is recorded before it is made, so the attempt counts even if the process crashes or
 //! exits midway. The process keeps the record's file locked during the attempt. The operating
-//! system frees the lock when the process ends. If the process is only suspended, the lock stays,
-//! so after a while another process replaces the file.
+//! system frees the lock when the process ends. A suspended process keeps the lock, so another
+//! process eventually replaces the locked file.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
@@ -18,8 +18,8 @@ use super::cache::FORMAT;
 use super::time::Time;
 use crate::files::{self, advisory};
 
-/// An attempt older than this is no longer running. The limit is a little longer than the timeout
-/// of a fetch.
+/// An attempt older than this counts as no longer running. The limit is a little longer than the
+/// timeout of a fetch.
 const MAX_DURATION: Duration = Duration::from_secs(9);
 /// How many times in a row an interrupted attempt is retried without waiting.
 pub(super) const MAX_QUICK_RETRIES: u32 = 3;
@@ -36,8 +36,8 @@ pub(super) struct Attempts {
     pub unfinished: u32,
     pub failures_in_a_row: u32,
     pub last_failure: Option<(Time, String)>,
-    /// A random factor near 1 for the wait before the next attempt, so that installations do not
-    /// all fetch at once. The factor is stored, so that every process computes the same wait.
+    /// A random factor near 1. It scales the wait before the next attempt, so that installations do
+    /// not all fetch at once. The factor is stored, so that every process computes the same wait.
     jitter: f64,
     /// The size of the last fetched rules, if they could not be saved.
     pub unsaved_bytes: Option<usize>,
@@ -67,12 +67,12 @@ impl Attempts {
         self.started_at?.age()
     }
 
-    /// Chooses between this record, which was read from the file, and `own_record`, the record of
-    /// this process's last attempt. Normally the newer record wins.
+    /// Chooses which record to follow. `self` comes from the file, and `own_record` from this
+    /// process's last attempt. Normally the newer record wins.
     ///
     /// If the last fetched rules could not be saved, other processes cannot use them. Each process
     /// then follows its own record, and a process without a record fetches at once.
-    pub fn or_own_if_newer(self, own_record: Option<&Self>) -> Self {
+    pub fn reconcile(self, own_record: Option<&Self>) -> Self {
         match own_record {
             Some(own_record)
                 if self.unsaved_bytes.is_some() || own_record.started_at >= self.started_at =>
@@ -155,8 +155,8 @@ impl AttemptsLock {
     pub fn acquire(path: &Path) -> io::Result<Option<(Self, Attempts)>> {
         const MAX_TRIES: u32 = 50;
         let file = files::open_in_place(path)?;
-        // Try several times, because the lock may be held only briefly: by a reader, or by a
-        // process that has not recorded its attempt yet.
+        // Try several times, because the lock may soon be free. Its holder may be a reader, or a
+        // process that has not recorded an attempt yet.
         for tries in 1..=MAX_TRIES {
             let got_lock = Self::try_lock(&file);
             let record = Attempts::read_from(&file);
@@ -190,8 +190,8 @@ impl AttemptsLock {
         !matches!(advisory::try_lock(file), Err(TryLockError::WouldBlock))
     }
 
-    /// Writes the record without a sync. If a power cut loses the record, the next fetch only comes
-    /// sooner.
+    /// Writes the record without syncing it to disk. At worst, a power cut loses the record and the
+    /// next fetch comes early.
     pub fn write(&self, record: &Attempts) -> io::Result<()> {
         let (mut file, bytes) = (&self.0, serde_json::to_vec(record)?);
         file.rewind()?;
@@ -202,8 +202,8 @@ impl AttemptsLock {
 
 impl Drop for AttemptsLock {
     fn drop(&mut self) {
-        // Closing the file would not free the lock while a child process, between fork and exec,
-        // still has a copy of the descriptor.
+        // Closing the file is not enough. Between fork and exec, a child process has a copy of the
+        // descriptor, which would keep the lock alive.
         let _ = advisory::unlock(&self.0);
     }
 }

@@ -26,8 +26,8 @@ use crate::files::{self, Draft};
 
 const SHARED_FORMAT: u32 = 1;
 pub(super) const FORMAT: u32 = 2;
-/// The most tokens whose files are kept for one URL. Without a limit, the files of replaced tokens
-/// would pile up.
+/// The cache keeps files for at most this many tokens per URL. Without a limit, the files of
+/// replaced tokens would pile up.
 const MAX_TOKENS: usize = 8;
 
 /// The rules from one successful fetch.
@@ -37,9 +37,8 @@ pub(super) struct Fetched {
     pub etag: Option<String>,
     /// The body of the server's response, unchanged.
     pub served: Vec<u8>,
-    /// Kill switches (rules that force a flag off) that were copied from the previous rules,
-    /// because their new form in `served` cannot be evaluated. A mistake in the rules must not
-    /// cancel a kill switch.
+    /// The previous version of each kill switch that is broken in `served`. A kill switch is a rule
+    /// that forces a flag off. A mistake in the rules must not cancel a kill switch.
     pub last_good_kills: Vec<Rules>,
     /// The time and cause of the last failed fetch. This field is set only for a file that version
     /// 0.1.1 wrote, since later versions record failures in the attempts file.
@@ -91,8 +90,9 @@ impl CachePaths {
     }
 
     /// Whether version 0.1.1 has written the shared file after `time`. The current version writes
-    /// the shared file too, but then the file has the same fetch time as one of the tokens' files.
-    pub(super) fn has_shared_fetch_after(&self, time: Time) -> bool {
+    /// the shared file too. We recognise those writes because a token's file has the same fetch
+    /// time.
+    pub(super) fn old_version_fetched_after(&self, time: Time) -> bool {
         fetched_at(&self.shared).is_some_and(|shared_time| {
             shared_time.is_after(time)
                 && self
@@ -115,8 +115,8 @@ impl CachePaths {
         token_files.into_iter().map(|(_, path)| path).collect()
     }
 
-    /// Removes abandoned temporary files, and the files of all but the most recently used tokens.
-    /// Errors are ignored, since a file that stays only wastes disk space.
+    /// Removes abandoned temporary files, and the files of old tokens beyond `MAX_TOKENS`. Errors
+    /// are ignored, since a file that stays only wastes disk space.
     pub(super) fn remove_unused_files(&self) {
         Draft::remove_abandoned(files::folder_of(&self.rules));
         let mut latest_tokens = vec![self.rules.clone()];
@@ -138,7 +138,7 @@ pub(super) fn damaged_error() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, "it is damaged, or in an unknown format")
 }
 
-/// Reads a cache file's header, and returns the header with a reader for the rules that follow.
+/// Reads a cache file's header, and returns it together with a reader for the rest of the file.
 /// Returns `None` if there is no such file.
 fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
     let Some(file) = files::if_found(files::open_regular(path, File::options().read(true)))? else {

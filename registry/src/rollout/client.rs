@@ -1,6 +1,5 @@
-//! The roll-out client of one registry. At start-up and at each reload, the client works out from
-//! the settings and the cached rules what the rules decide for each flag. This step never uses the
-//! network.
+//! The roll-out client of one registry. At start-up and at each reload, the client reads the
+//! settings and evaluates the cached rules for each flag. This step never uses the network.
 //!
 //! The rules can turn a flag on for some installations (a gradual roll-out), or force a flag off (a
 //! kill switch). The file `rollout.json` stores the installation's id and the last known settings.
@@ -26,11 +25,11 @@ use crate::text::{printable, quoted};
 pub(crate) struct Settings<'a> {
     /// The settings of each source, highest precedence first.
     pub sources: Vec<SourceSettings>,
-    /// The folders from which every file is read as a config file, such as a drop-in folder.
+    /// The folders of config files, such as the drop-in folder.
     pub folders: Vec<PathBuf>,
     pub token: Token,
-    /// Whether gradual roll-outs are paused. They are paused when a file or value cannot be read,
-    /// because the user may have turned roll-outs off there.
+    /// Whether gradual roll-outs are paused. An unreadable file or value pauses them, because it
+    /// may hold the user's opt-out.
     pub is_paused: bool,
     /// Whether only kill switches apply, and gradual roll-outs do not.
     pub is_kills_only: bool,
@@ -40,8 +39,7 @@ pub(crate) struct Settings<'a> {
 /// The roll-out settings of one source, or of one file of a source.
 pub(crate) struct SourceSettings {
     pub values: SettingValues,
-    /// The name under which the values are remembered in `rollout.json`, or `None` if they are not
-    /// remembered.
+    /// The key for these values in `rollout.json`, or `None` if they are not stored there.
     pub file: Option<FileIdentity>,
     pub is_unreadable: bool,
 }
@@ -59,7 +57,7 @@ pub(super) struct ClientState {
     /// The path of `rollout.json`, and the changes that [`Client::save_installation`] still has to
     /// save in that file.
     pending: Option<(PathBuf, Update)>,
-    /// The changes that could not be saved. They are kept so that a reload does not try them again.
+    /// The last update that could not be saved. We remember it so that a reload does not retry it.
     pub failed_update: Option<Update>,
     installation_warning: Option<Diagnostic>,
 }
@@ -72,12 +70,12 @@ impl Client {
         let installation_path = installation::path(home);
         let stored_installation = Installation::read(&installation_path).ok().flatten();
         let known_installation = stored_installation.clone().or_else(|| state.installation.take());
-        let removed_names = known_installation
+        let removed = known_installation
             .as_ref()
             .map(|installation| removed_files(&settings, installation))
             .unwrap_or_default();
         let (merged_settings, mut files) = merge(settings.sources, known_installation.as_ref());
-        files.extend(removed_names.into_iter().map(|file| (file, SettingValues::default())));
+        files.extend(removed.into_iter().map(|file| (file, SettingValues::default())));
 
         let mut status = RolloutStatus {
             paused: settings.is_paused,
@@ -136,8 +134,8 @@ impl Client {
         RolloutStatus { target: Some(target), ..status }
     }
 
-    /// Saves in `rollout.json` the changes that [`load`](Self::load) found. This may wait for the
-    /// home folder's lock. Returns whether `load` would now give a different result.
+    /// Writes the pending changes from [`load`](Self::load) to `rollout.json`. This may wait for
+    /// the home folder's lock. Returns whether `load` would now give a different result.
     pub fn save_installation(&self) -> bool {
         let mut state = self.0.lock();
         let Some((path, update)) = state.pending.take() else { return false };
@@ -162,7 +160,8 @@ impl Client {
 }
 
 /// Merges the sources' settings. Returns the merged settings, and the settings to remember for each
-/// readable file. The remembered settings take the place of a file that cannot be read.
+/// readable file. If a file cannot be read, the merge uses the settings that were remembered for
+/// it.
 fn merge(
     sources: Vec<SourceSettings>,
     installation: Option<&Installation>,
@@ -183,14 +182,14 @@ fn merge(
     (merged_settings, to_remember)
 }
 
-/// The files that are remembered but no longer exist in their folder. They must be forgotten, or
-/// their settings would apply again whenever the folder cannot be listed.
+/// The files that `installation` remembers, but that have since left their folder. They must be
+/// forgotten, or their settings would apply again whenever the folder cannot be listed.
 fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<FileIdentity> {
     let is_source = |name: String| {
         let name = Some(FileIdentity::Other(name));
         settings.sources.iter().any(|source| source.file == name)
     };
-    let mut removed_names = Vec::new();
+    let mut removed = Vec::new();
     for folder in &settings.folders {
         // The folder itself appears among the sources only when it cannot be listed. We then cannot
         // tell which of its files still exist.
@@ -199,11 +198,11 @@ fn removed_files(settings: &Settings<'_>, installation: &Installation) -> Vec<Fi
         }
         for (name, _) in installation.files_in(folder) {
             if !is_source(name.clone()) {
-                removed_names.push(FileIdentity::Other(name.clone()));
+                removed.push(FileIdentity::Other(name.clone()));
             }
         }
     }
-    removed_names
+    removed
 }
 
 impl RolloutStatus {
@@ -260,15 +259,14 @@ impl RolloutStatus {
     fn add_decisions(&mut self, loaded: &mut LoadedRules, target: &Target, catalog: &Catalog) {
         let mut damaged_files = Vec::new();
         loaded.read_disk(target, &mut damaged_files);
-        let attempts =
-            Attempts::read(&target.cache.attempts).or_own_if_newer(loaded.attempts.as_ref());
+        let attempts = Attempts::read(&target.cache.attempts).reconcile(loaded.attempts.as_ref());
         self.decisions =
             loaded.decisions(target, &attempts, catalog, &self.context, &mut damaged_files);
         if self.paused || self.kills_only {
             self.decisions.iter_mut().for_each(|decision| decision.rollout = None);
         }
 
-        let fetched = loaded.fully_applied(target).or(loaded.this_token.as_ref());
+        let fetched = loaded.fully_applied(target).or(loaded.token_rules.as_ref());
         self.last_success = fetched.map(|fetched| fetched.at.to_system_time());
         let failure = attempts.last_failure.as_ref().or_else(|| fetched?.failure.as_ref());
         self.last_failure = failure

@@ -17,12 +17,12 @@ use crate::decisions::{Context, RolloutDecision};
 use crate::redact;
 use crate::text::{on_one_line, printable};
 
-/// The most characters of a kill switch's reason that are shown to the user.
+/// The user sees at most this many characters of a kill switch's reason.
 pub(super) const MAX_REASON_LEN: usize = 200;
 
-/// Decides, from the rules, the state of each flag that is declared `remote`.
+/// Evaluates the rules for each flag that is declared `remote`.
 pub(super) struct Decider<'a> {
-    /// The id of the flag that each feature in `compiled` controls, in the same order.
+    /// One flag id for each feature in `compiled`: the flag that the feature controls.
     flags: Vec<&'static str>,
     compiled: CompiledFeatures<'a>,
 }
@@ -80,8 +80,8 @@ pub(super) struct CompiledFeatures<'a> {
 
 struct Feature<'a> {
     name: &'a str,
-    /// Describes a mistake in the feature that can cause a wrong result of "off". A feature that
-    /// cannot be compiled is always off.
+    /// A mistake that may wrongly turn the feature off. For example, the engine treats a feature as
+    /// off if it cannot compile it.
     why_off_is_unreliable: Option<String>,
     /// The feature's description, which is shown as the reason when the feature is a kill switch.
     reason: Option<String>,

@@ -5,9 +5,9 @@
 //! "constraints" do. A "segment" is a list of constraints that several strategies can share.
 //!
 //! Unleash's engine treats a feature that it cannot compile as off, and ignores keys that it does
-//! not know. Without these checks, a mistake in the rules could therefore cancel a kill switch (a
-//! rule that forces a flag off), turn off a flag that is on by default, or turn on for every user a
-//! flag that was meant for nobody.
+//! not know. A mistake in the rules could therefore cancel a kill switch (a rule that forces a flag
+//! off). It could also turn off a flag that is on by default, or give everybody a flag that was
+//! meant for nobody.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -21,8 +21,8 @@ use super::version;
 use crate::report::is_typo;
 use crate::text::{is_same_name, quoted};
 
-/// The most strategies and constraints that one feature may have. The engine uses a stack frame for
-/// each strategy and constraint, so a very large feature could overflow the stack.
+/// The limit on one feature's strategies and constraints, counted together. The engine uses a stack
+/// frame for each strategy and constraint, so a very large feature could overflow the stack.
 const MAX_CONDITIONS: usize = 500;
 
 // The next three lists hold the JSON keys that are checked for typos. The engine would ignore a
@@ -70,7 +70,7 @@ impl<'a> Features<'a> {
         let mut index = Self { by_name, segments: HashMap::new(), segments_json: HashMap::new() };
         for json in segments {
             if let Ok(mut segment) = Segment::deserialize(json) {
-                segment.constraints.iter_mut().for_each(version::compare_as_semver);
+                segment.constraints.iter_mut().for_each(version::redirect_to_semver);
                 index.segments_json.insert(segment.id, json);
                 index.segments.insert(segment.id, segment);
             }
@@ -129,7 +129,7 @@ impl<'a> Features<'a> {
 
     fn read(&self, name: &str) -> Result<ClientFeature, String> {
         let json = *self.by_name.get(name).ok_or("there is no such feature")?;
-        // The parser's error is replaced, because that error could quote a secret value.
+        // Discard the parser's error, because it could quote a secret value.
         let mut feature = ClientFeature::deserialize(json)
             .map_err(|_| "one of its keys is missing, or has a value of the wrong type")?;
         if !feature.enabled {
@@ -138,7 +138,7 @@ impl<'a> Features<'a> {
         self.check_keys(json)?;
         let strategies = feature.strategies.get_or_insert_default();
         for strategy in strategies.iter_mut() {
-            strategy.constraints.iter_mut().flatten().for_each(version::compare_as_semver);
+            strategy.constraints.iter_mut().flatten().for_each(version::redirect_to_semver);
         }
         let condition_counts =
             strategies.iter().map(|strategy| 1 + self.constraints_of(strategy).count());
@@ -201,7 +201,7 @@ fn array_at<'a>(json: &'a Value, key: &str) -> &'a [Value] {
 
 /// Whether `typed` is almost certainly a misspelling of `key`.
 pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
-    // These likely mistakes differ from the right key by more letters than `is_typo` allows.
+    // Common mistakes that `is_typo` misses, because too many letters differ.
     const OTHER_FORMS: [(&str, &str); 3] =
         [("strategy", "strategies"), ("dependency", "dependencies"), ("invert", "inverted")];
     is_same_name(typed, key)
@@ -215,7 +215,7 @@ pub(super) fn is_percentage(parameter: &str) -> bool {
     matches!(parameter, "rollout" | "percentage")
 }
 
-/// Fails if `json` has no value for one of `keys`, but has a value under a misspelling of that key.
+/// Fails if `json` has a misspelling of one of `keys` in place of the key itself.
 fn reject_near_misses(json: &Value, keys: &[&str]) -> Result<(), String> {
     let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
     for key in keys.iter().filter(|key| is_empty(&json[key])) {

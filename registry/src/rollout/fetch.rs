@@ -22,7 +22,7 @@ use crate::report::{Diagnostic, Location, Problem};
 
 pub(super) const MAX_BYTES: u64 = 8 << 20;
 /// The time limit for a whole fetch. The limit must stay below `attempts::MAX_DURATION`, because
-/// other processes take over the cache's lock after that time.
+/// another process may then take over the lock on the attempts file.
 const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_REDIRECTS: usize = 10;
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
@@ -52,7 +52,8 @@ pub(super) fn fetch(
         return read_file(Path::new(address));
     };
     let mut response = follow_redirects(&url, etag, request)?;
-    let status_error = |fix| failure(&format!("the server answered {}", response.status()), fix);
+    let status_error =
+        |fix| fetch_error(&format!("the server answered {}", response.status()), fix);
     match response.status() {
         StatusCode::OK => {}
         StatusCode::NOT_MODIFIED if etag.is_some() => return Ok(Answer::NotModified),
@@ -72,8 +73,7 @@ pub(super) fn fetch(
         .headers()
         .get(header::ETAG)
         .and_then(|value| Some(value.to_str().ok()?.to_owned()));
-    // The size is limited here, because ureq's own limit counts the bytes before they are
-    // decompressed.
+    // Limit the size ourselves, because ureq's limit counts only the compressed bytes.
     let mut bytes = Vec::new();
     response
         .body_mut()
@@ -82,7 +82,7 @@ pub(super) fn fetch(
         .read_to_end(&mut bytes)
         .map_err(|error| describe_request_error(error.into()))?;
     if bytes.len() as u64 > MAX_BYTES {
-        return Err(failure(
+        return Err(fetch_error(
             &format!("they are larger than the limit of {} MiB", MAX_BYTES >> 20),
             TRY_LATER,
         ));
@@ -94,8 +94,8 @@ fn read_file(path: &Path) -> Result<Answer, Diagnostic> {
     let fix = "check `rollout.url`: a URL starts with https://, and anything else is a path";
     match files::read_limited(path, MAX_BYTES) {
         Ok(Some(bytes)) => Ok(Answer::Rules { bytes, etag: None }),
-        Ok(None) => Err(failure("there is no such file", fix)),
-        Err(error) => Err(failure(&error.to_string(), fix)),
+        Ok(None) => Err(fetch_error("there is no such file", fix)),
+        Err(error) => Err(fetch_error(&error.to_string(), fix)),
     }
 }
 
@@ -130,7 +130,7 @@ fn follow_redirects(
             _ => return Ok(response),
         }
     }
-    Err(failure(&format!("the server redirects more than {MAX_REDIRECTS} times"), TRY_LATER))
+    Err(fetch_error(&format!("the server redirects more than {MAX_REDIRECTS} times"), TRY_LATER))
 }
 
 /// The URL that a redirect from `from` leads to. Fails unless the new URL is safe to request. An
@@ -149,11 +149,11 @@ fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
         Some(url) if url.scheme_str() == Some("http") => "the server redirects to plain http",
         _ => "the server redirects to something that is not an https URL",
     };
-    Err(failure(cause, TRY_LATER))
+    Err(fetch_error(cause, TRY_LATER))
 }
 
-/// Removes `user:password@` from a URL. Returns the remaining URL and the credentials. If the
-/// credentials stayed in the URL, ureq would send them without percent-decoding.
+/// Removes `user:password@` from a URL. Returns the remaining URL and the credentials. We send the
+/// credentials ourselves, because ureq would not percent-decode them.
 fn split_credentials(url: &Uri) -> Result<(Uri, Option<&str>), Diagnostic> {
     let authority = url.authority().map_or("", |authority| authority.as_str());
     let Some((credentials, host)) = authority.rsplit_once('@') else {
@@ -161,7 +161,8 @@ fn split_credentials(url: &Uri) -> Result<(Uri, Option<&str>), Diagnostic> {
     };
     let without_credentials = url.to_string().replacen(authority, host, 1).parse();
     Ok((
-        without_credentials.map_err(|_| failure("the URL's host is not valid", CHECK_NETWORK))?,
+        without_credentials
+            .map_err(|_| fetch_error("the URL's host is not valid", CHECK_NETWORK))?,
         Some(credentials),
     ))
 }
@@ -182,7 +183,7 @@ fn authorization(
         (None, None) => return Ok(None),
     };
     let mut value = HeaderValue::from_str(&text).map_err(|_| {
-        failure("`rollout.token` holds a character that a header cannot", "set it again")
+        fetch_error("`rollout.token` holds a character that a header cannot", "set it again")
     })?;
     value.set_sensitive(true);
     Ok(Some(value))
@@ -219,9 +220,10 @@ fn proxy_from_environment(
 /// because the cache stores only the message.
 fn with_variable_name(error: Diagnostic) -> Diagnostic {
     match error.location().and_then(Location::variable_name) {
-        Some(name) => {
-            failure(&format!("{name}: {}", error.message()), error.fix().unwrap_or(CHECK_NETWORK))
-        }
+        Some(name) => fetch_error(
+            &format!("{name}: {}", error.message()),
+            error.fix().unwrap_or(CHECK_NETWORK),
+        ),
         None => error,
     }
 }
@@ -246,29 +248,29 @@ fn agent(host: &Host, proxy: Option<Proxy>, time_left: Duration) -> Agent {
 
 fn describe_request_error(error: ureq::Error) -> Diagnostic {
     match error {
-        ureq::Error::Timeout(_) => failure(
+        ureq::Error::Timeout(_) => fetch_error(
             &format!("there was no whole answer within {} s", TIMEOUT.as_secs()),
             CHECK_NETWORK,
         ),
         ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            failure("the answer is cut off", CHECK_NETWORK)
+            fetch_error("the answer is cut off", CHECK_NETWORK)
         }
         ureq::Error::Io(error)
             if error.get_ref().is_some_and(|cause| cause.is::<rustls::Error>()) =>
         {
-            failure(&error.to_string(), CHECK_CERTIFICATES)
+            fetch_error(&error.to_string(), CHECK_CERTIFICATES)
         }
-        ureq::Error::Rustls(error) => failure(&error.to_string(), CHECK_CERTIFICATES),
-        ureq::Error::Io(error) => failure(&error.to_string(), CHECK_NETWORK),
-        other_error => failure(&other_error.to_string(), CHECK_NETWORK),
+        ureq::Error::Rustls(error) => fetch_error(&error.to_string(), CHECK_CERTIFICATES),
+        ureq::Error::Io(error) => fetch_error(&error.to_string(), CHECK_NETWORK),
+        other_error => fetch_error(&other_error.to_string(), CHECK_NETWORK),
     }
 }
 
 pub(super) fn invalid_rules_error(cause: String) -> Diagnostic {
-    failure(&cause, "check that `rollout.url` leads to Unleash's client-features JSON")
+    fetch_error(&cause, "check that `rollout.url` leads to Unleash's client-features JSON")
 }
 
-fn failure(cause: &str, fix: &str) -> Diagnostic {
+fn fetch_error(cause: &str, fix: &str) -> Diagnostic {
     Diagnostic::error(Problem::Fetch, masked_value(cause)).with_fix(fix)
 }
 

@@ -22,18 +22,17 @@ use crate::report::Diagnostic;
 pub(super) struct LoadedRules {
     pub paths: CachePaths,
     /// The latest rules that were fetched with this token.
-    pub this_token: Option<Arc<Fetched>>,
-    /// What this token's cache file held when it was last read. `this_token` is newer if a save has
-    /// failed.
+    pub token_rules: Option<Arc<Fetched>>,
+    /// What this token's cache file held when it was last read. `token_rules` is newer if a save
+    /// has failed.
     last_read: Option<Arc<Fetched>>,
-    /// The latest rules that were fetched from the same URL with other tokens. These rules are used
-    /// if this token has no rules yet, or if the token is unknown because its config file cannot be
-    /// read.
+    /// The latest rules that were fetched from the same URL with other tokens. They stand in while
+    /// this token has no rules. They also stand in while an unreadable config file hides the token.
     fallback: Vec<Arc<Fetched>>,
-    /// Whether `fallback` applies fully. This is true just after an upgrade, when the only cache
-    /// file was written by version 0.1.1 of this crate.
+    /// Whether `fallback` applies fully. It does just after an upgrade from version 0.1.1 of this
+    /// crate, when no token has a cache file yet.
     fallback_applies_fully: bool,
-    /// Rules that version 0.1.1 fetched more recently than `this_token`. That version does not
+    /// Rules that version 0.1.1 fetched more recently than `token_rules`. That version does not
     /// record its token, so only the kill switches in these rules apply.
     from_old_version: Option<Arc<Fetched>>,
     /// The record of this process's latest attempt to fetch. The record may not have been saved.
@@ -52,11 +51,11 @@ impl LoadedRules {
     pub fn new(paths: CachePaths, previous: Option<Self>) -> Self {
         let mut fallback = Vec::new();
         if let Some(previous) = previous.filter(|previous| previous.paths.shared == paths.shared) {
-            fallback = previous.this_token.map_or(previous.fallback, |rules| vec![rules]);
+            fallback = previous.token_rules.map_or(previous.fallback, |rules| vec![rules]);
         }
         Self {
             paths,
-            this_token: None,
+            token_rules: None,
             last_read: None,
             fallback,
             fallback_applies_fully: false,
@@ -67,8 +66,8 @@ impl LoadedRules {
         }
     }
 
-    /// Loads the cache files that have changed. If a file is missing or damaged, the rules in
-    /// memory stay.
+    /// Loads the cache files that have changed. A missing or damaged file leaves the rules in
+    /// memory unchanged.
     pub fn read_disk(&mut self, target: &Target, damaged_files: &mut Vec<DamagedFile>) {
         let mut read = |path: &Path| {
             let fetched = Fetched::read(path).unwrap_or_else(|error| {
@@ -84,12 +83,12 @@ impl LoadedRules {
                 .is_none_or(|old| (old.at, &old.served) != (fetched.at, &fetched.served))
         {
             self.last_read = Some(fetched.clone());
-            self.this_token = Some(fetched);
+            self.token_rules = Some(fetched);
         }
-        if let Some(rules) = &self.this_token
+        if let Some(rules) = &self.token_rules
             && target.token.is_known
         {
-            if self.paths.has_shared_fetch_after(rules.at)
+            if self.paths.old_version_fetched_after(rules.at)
                 && let Some(from_old_version) = read(&self.paths.shared)
             {
                 self.from_old_version = Some(from_old_version);
@@ -114,8 +113,8 @@ impl LoadedRules {
         requested_at: Time,
         error: Option<Diagnostic>,
     ) {
-        if !self.this_token.as_ref().is_some_and(|rules| rules.at.is_after(requested_at)) {
-            self.this_token = Some(fetched);
+        if !self.token_rules.as_ref().is_some_and(|rules| rules.at.is_after(requested_at)) {
+            self.token_rules = Some(fetched);
         }
         self.save_error = error;
     }
@@ -124,10 +123,10 @@ impl LoadedRules {
     pub fn fully_applied(&self, target: &Target) -> Option<&Arc<Fetched>> {
         if !target.token.is_known {
             None
-        } else if self.this_token.is_none() && self.fallback_applies_fully {
+        } else if self.token_rules.is_none() && self.fallback_applies_fully {
             self.fallback.first()
         } else {
-            self.this_token.as_ref()
+            self.token_rules.as_ref()
         }
     }
 
@@ -140,13 +139,13 @@ impl LoadedRules {
                 }
                 _ => vec![fully_applied.clone()],
             },
-            None => self.this_token.iter().chain(&self.fallback).cloned().collect(),
+            None => self.token_rules.iter().chain(&self.fallback).cloned().collect(),
         }
     }
 
-    /// What the rules decide for each flag. The result is cached in memory and on the disk. A rule
-    /// may depend on the date, so `attempts` is part of the cache key: the rules are evaluated
-    /// again after each attempt to fetch.
+    /// What the rules decide for each flag. The result is cached in memory and on disk. A rule may
+    /// depend on the date, so each attempt to fetch must invalidate the result. That is why
+    /// `attempts` is part of the cache key.
     pub fn decisions(
         &mut self,
         target: &Target,
@@ -193,7 +192,7 @@ impl LoadedRules {
             }
         }
         if !all_are_readable {
-            let is_token_file = has_fully_applied_rules && self.this_token.is_some();
+            let is_token_file = has_fully_applied_rules && self.token_rules.is_some();
             let path = if is_token_file { &self.paths.rules } else { &self.paths.shared };
             damaged_files.push((path.clone(), cache::damaged_error()));
             add_kills(&mut decisions, &self.last_decisions.1);

@@ -2,7 +2,7 @@
 //! flags on gradually, or to force a flag off with a kill switch. The module needs the cargo
 //! feature `rollout`.
 //!
-//! Only the module `fetch` uses the network. The other modules read the rules from the cache.
+//! Only the module `fetch` uses the network. Start-up reads the rules from the cache.
 
 mod attempts;
 mod cache;

@@ -48,16 +48,16 @@ impl Attempt {
 
     /// Whether the program should wait briefly for the response before it exits.
     ///
-    /// After an interrupted attempt, the next few runs retry at once. The last of those retries
-    /// does not wait, so that a server that never answers delays the user by only a few seconds in
+    /// After an interrupted attempt, the next few runs retry at once. The program does not wait for
+    /// the last of those retries. A silent server therefore costs the user only a few seconds in
     /// total.
     pub fn is_worth_a_wait(&self) -> bool {
         self.lock.is_some() && self.interrupted_before() != MAX_QUICK_RETRIES
     }
 
-    /// Whether the program should wait for the response before it continues. Several interrupted
-    /// attempts in a row suggest that the program crashes early. The new rules may force off the
-    /// flag that causes the crash.
+    /// Whether the program should wait for the response at once, instead of when it exits. Several
+    /// interrupted attempts in a row suggest that the program crashes early. The new rules may
+    /// force off the flag that causes the crash.
     pub fn is_urgent(&self) -> bool {
         self.is_worth_a_wait() && self.interrupted_before() >= 2
     }
@@ -87,12 +87,13 @@ impl Client {
         interval: Duration,
     ) -> bool {
         let is_due = self.with_loaded(target, |loaded| {
-            let attempts = stored_record.or_own_if_newer(loaded.attempts.as_ref());
-            if attempts.has_succeeded() && loaded.this_token.is_none() {
-                // The last attempt succeeded, but this process has no rules. Either another process
-                // has just fetched the rules, or the cache file was lost and a fetch is due.
+            let attempts = stored_record.reconcile(loaded.attempts.as_ref());
+            if attempts.has_succeeded() && loaded.token_rules.is_none() {
+                // No attempt has failed, but this process has no rules. Another process may have
+                // just fetched them, so read the cache again. If the rules are not there, a fetch
+                // is due.
                 loaded.read_disk(target, &mut Vec::new());
-                return loaded.this_token.is_none();
+                return loaded.token_rules.is_none();
             }
             attempts.is_due(interval)
         });
@@ -113,7 +114,7 @@ impl Client {
             return None;
         }
         let own_record = self.with_loaded(target, |loaded| loaded.attempts.clone()).flatten();
-        let mut record = stored_record.or_own_if_newer(own_record.as_ref());
+        let mut record = stored_record.reconcile(own_record.as_ref());
         record.begin();
         if lock.as_ref().is_some_and(|lock| lock.write(&record).is_err()) {
             lock = None;
@@ -121,11 +122,11 @@ impl Client {
         Some(Attempt { target: target.clone(), record, lock })
     }
 
-    /// Locks the attempts file, after checking that the disk has room for rules as large as the
-    /// previous rules. Returns `Ok(None)` if another attempt holds the lock.
+    /// Checks that the disk has room for another copy of the rules, and locks the attempts file.
+    /// Returns `Ok(None)` if another attempt holds the lock.
     fn lock_if_writable(&self, target: &Target) -> io::Result<Option<(AttemptsLock, Attempts)>> {
         let saved_size = self
-            .with_loaded(target, |loaded| Some(loaded.this_token.as_ref()?.served.len()))
+            .with_loaded(target, |loaded| Some(loaded.token_rules.as_ref()?.served.len()))
             .flatten();
         let unsaved_size = Attempts::read(&target.cache.attempts).unsaved_bytes;
         let size =
@@ -147,7 +148,7 @@ impl Client {
         let Attempt { target, mut record, lock } = attempt;
         let loaded_rules = self.with_loaded(&target, |loaded| {
             loaded.read_disk(&target, &mut Vec::new());
-            (loaded.this_token.clone(), loaded.active_rules(&target))
+            (loaded.token_rules.clone(), loaded.active_rules(&target))
         });
         let (previous, active_rules) = loaded_rules.unwrap_or_default();
         let token = target.token.value.as_ref();
@@ -187,8 +188,7 @@ impl Client {
 
 /// Fetches and parses the rules. `previous` holds the rules that were last fetched with this token.
 /// `active_rules` holds every set of rules whose kill switches (rules that force a flag off) apply
-/// now. If the new form of a kill switch cannot be evaluated, the old form is copied from
-/// `active_rules`.
+/// now. If a fetched kill switch is broken, the result keeps the version from `active_rules`.
 fn request_rules(
     address: &str,
     request: &Request<'_>,
@@ -229,9 +229,8 @@ fn save(
     let paths = &target.cache;
     fetched.save(paths, requested_at)?;
     // Also write the cache file that all tokens share, because version 0.1.1 of this crate reads
-    // only that file. An existing shared file is replaced only if this fetch used the token that is
-    // stored in the config. A run with a different token may get different rules, and those rules
-    // must not cancel the kill switches that version 0.1.1 follows.
+    // only that file. Replace an existing shared file only if this fetch used the config's stored
+    // token. Another token may get other rules, which could cancel a kill switch for version 0.1.1.
     if (target.token.is_known && target.token.matches_stored_token) || !paths.shared.exists() {
         let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
         // The current version does not need the shared file, so a failed write is not reported.

@@ -64,18 +64,18 @@ impl Rules {
         Decider::new(self, catalog).decide(context)
     }
 
-    /// Returns the previous kill switches that must stay active, because their new form in `self`
-    /// cannot be evaluated. Each kill switch is returned as a small set of rules of its own.
+    /// Returns the previous version of each kill switch that is broken in `self`. Each returned
+    /// `Rules` holds one kill switch, with its parents and segments.
     ///
     /// A kill switch is copied from `previous_rules`, or else from `previously_kept`.
-    /// `previously_kept` is the list that this function returned when `previous_rules` were new.
+    /// `previously_kept` is this function's result from the previous fetch.
     pub fn kills_to_keep(&self, previous_rules: &Self, previously_kept: &[Self]) -> Vec<Self> {
         let (features, previous_features) = (self.features(), previous_rules.features());
         let broken_kill_names: HashSet<_> =
             self.kill_names().filter(|name| !features.is_understood(name)).map(folded).collect();
         let current_kill_names: HashSet<_> = self.kill_names().map(folded).collect();
-        // If a feature has no readable name, that feature could be any of the kill switches that
-        // seem to be gone.
+        // A kill switch that seems to be gone may still be there, as a feature whose name is
+        // unreadable.
         let has_nameless_feature = self.names().count() < self.features.len();
         let must_keep = |name: &str| {
             let name = folded(name);

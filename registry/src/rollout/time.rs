@@ -26,8 +26,8 @@ impl Time {
         UNIX_EPOCH + Duration::from_millis(self.0.min(YEAR_9999))
     }
 
-    /// Whether this time is later than `other`. A time in the future never counts as later, since
-    /// such a time was recorded before the clock was set back.
+    /// Whether this time is later than `other`. Returns `false` if this time is in the future,
+    /// which means that the clock has been set back.
     pub fn is_after(self, other: Self) -> bool {
         self > other && self.age().is_some()
     }

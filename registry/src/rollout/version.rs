@@ -1,5 +1,5 @@
-//! Converting the program's version to the form `1.2.3`, for the roll-out rules. The rules are in
-//! Unleash's format, whose `SEMVER_` operators can compare no other form.
+//! Converting the program's version to the form `1.2.3`, for the roll-out rules. Unleash's
+//! `SEMVER_` operators accept only that form.
 
 use unleash_types::client_features::{Constraint, Operator};
 
@@ -33,9 +33,9 @@ pub(super) fn is_semver_operator(operator: &Operator) -> bool {
     matches!(operator, SemverEq | SemverGt | SemverGte | SemverLt | SemverLte)
 }
 
-/// If `constraint` applies a `SEMVER_` operator to the version, makes the constraint use the
-/// converted version that [`with_semver`] adds.
-pub(super) fn compare_as_semver(constraint: &mut Constraint) {
+/// Redirects a `SEMVER_` constraint from `version` to the converted version, which [`with_semver`]
+/// adds. Other constraints stay unchanged.
+pub(super) fn redirect_to_semver(constraint: &mut Constraint) {
     if constraint.context_name == VERSION && is_semver_operator(&constraint.operator) {
         constraint.context_name = AS_SEMVER.to_owned();
     }

@@ -54,8 +54,8 @@ impl SourceReader for CommandLine {
 }
 
 impl Assignments {
-    /// Checks and adds overrides from the command line. Secrets are refused, and so is the home
-    /// folder.
+    /// Checks and adds overrides from the command line. Fails if an override sets a secret or the
+    /// home folder.
     pub fn add_from_command_line(
         &mut self,
         overrides: &Overrides,

@@ -14,9 +14,9 @@ pub(super) static KIND: LayerKind = LayerKind {
     reset: Some("reset"),
 };
 
-/// The kind of a file that is given to the `check` command. Messages about that file do not suggest
-/// `reset`, because `reset` changes the user's real config file.
-static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
+/// The kind to use when the `check` command is given a config file. Messages about that file do not
+/// suggest `reset`, because `reset` changes the user's real config file.
+static KIND_FOR_CHECK: LayerKind = LayerKind { reset: None, ..KIND };
 
 pub(crate) struct UserFile([ConfigLayer; 1]);
 
@@ -34,8 +34,8 @@ impl SourceReader for UserFile {
     /// also responsible for saving that file.
     fn open(inputs: &Inputs, _: Option<&Self>) -> Self {
         let contents = Contents::new(inputs.config.clone(), inputs.config_name());
-        let is_checked = inputs.options.checked_path(FileKind::Config).is_some();
-        let kind = if is_checked { &CHECKED_KIND } else { &KIND };
+        let is_for_check = inputs.options.checked_path(FileKind::Config).is_some();
+        let kind = if is_for_check { &KIND_FOR_CHECK } else { &KIND };
         Self([ConfigLayer::new(kind, contents, inputs)])
     }
 

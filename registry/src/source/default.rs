@@ -49,8 +49,8 @@ impl SourceReader for Defaults {
 /// fallback's value comes from named defaults, this function adds a row with that value to the
 /// explanation.
 ///
-/// The `derived` source handles the fallback's other values. It cannot handle named defaults,
-/// because its row would override a named default for the setting itself.
+/// The `derived` source adds the row for the fallback's other values. It must skip named defaults:
+/// `derived` outranks `default`, so the fallback's named default would beat the setting's own.
 fn add_fallback(query: &mut Query<'_>) {
     let Some(fallback) = query.subject.setting().and_then(SettingInfo::fallback) else { return };
     if let Some(winning_layer) = winner(query.resolved.layers_of(fallback))

@@ -58,8 +58,7 @@ impl SourceReader for DropIns {
 fn read_files(folder: &Path, previous_files: &[&ConfigFile], inputs: &Inputs) -> Vec<ConfigFile> {
     let Ok(home) = &inputs.options.home else { return Vec::new() };
     // If the home is a file and not a folder, there can be no drop-ins. Do not report the folder as
-    // broken, because a broken config source opts the user out of everything that has an opt-out,
-    // such as telemetry.
+    // broken, because that would trigger every opt-out, such as the one for telemetry.
     if previous_files.is_empty() && home.is_file() {
         return Vec::new();
     }

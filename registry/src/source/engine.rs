@@ -29,7 +29,7 @@ impl SourceReader for EngineScope {
         }
         let needed_engines =
             scope.iter().map(|engine| engine.name()).collect::<Vec<_>>().join(" or ");
-        // Every start builds these texts, and `concat` is faster than `format!`.
+        // This code runs at every start-up, so it uses `concat`, which is faster than `format!`.
         let needs = ["needs the ", &needed_engines, " engine"].concat();
         let cause = ["it ", &needs, ", and ", running.engine.name(), " is running"].concat();
         let steps = running
@@ -71,12 +71,12 @@ impl RunningEngine {
     /// Chooses the engine. A policy's lock comes first, then the program's own choice, then the
     /// first engine whose switch is on, and last the default engine.
     pub fn select(inputs: &Inputs, resolved: &dyn Resolved) -> Self {
-        let all_switched_on = inputs.host().engines().iter().filter_map(|&engine| {
+        let switched_on_engines = inputs.host().engines().iter().filter_map(|&engine| {
             Some((engine, winning_switch_row(engine, resolved).filter(|layer| is_on(layer))?))
         });
         // Take the first engine that is switched on, but prefer an engine that a policy has
         // switched on.
-        let switched_on = all_switched_on.min_by_key(|(_, layer)| !layer.source().is_lock());
+        let switched_on = switched_on_engines.min_by_key(|(_, layer)| !layer.source().is_lock());
         let chosen_by_switches = match switched_on
             .and_then(|(engine, layer)| Some((engine, layer.advice.as_deref()?)))
         {
@@ -89,10 +89,10 @@ impl RunningEngine {
         let Some(requested_engine) = inputs.options.engine else {
             return chosen_by_switches;
         };
-        let row_locking_on =
+        let locked_on_row =
             switched_on.map(|(_, layer)| layer).filter(|layer| layer.source().is_lock());
-        match row_locking_on
-            .or(row_locking_off(requested_engine, resolved))
+        match locked_on_row
+            .or(locked_off_row(requested_engine, resolved))
             .and_then(|lock| lock.advice.as_deref())
         {
             None => Self::new(requested_engine, ChosenBy::Host),
@@ -114,7 +114,7 @@ impl RunningEngine {
     /// What the user must do to run one of the engines in `scope`. Returns `None` if changing
     /// switches cannot select any of these engines.
     fn how_to_switch_to(&self, scope: &[&Engine], resolved: &dyn Resolved) -> Option<String> {
-        let switch_on = scope.iter().find_map(|engine| {
+        let how_to_turn_on = scope.iter().find_map(|engine| {
             let variable = engine.switch?;
             // If another source, such as a policy, decides the switch, give that source's advice.
             // Setting the variable might not help.
@@ -126,18 +126,18 @@ impl RunningEngine {
                     .map_or_else(|| format!("set {variable}=1"), |advice| advice.undo.clone()),
             )
         });
-        match (&self.chosen_by, switch_on) {
-            (ChosenBy::Switch(switch_off), Some(switch_on)) => {
-                Some(format!("{switch_off}, {switch_on}"))
+        match (&self.chosen_by, how_to_turn_on) {
+            (ChosenBy::Switch(how_to_turn_off), Some(how_to_turn_on)) => {
+                Some(format!("{how_to_turn_off}, {how_to_turn_on}"))
             }
-            (ChosenBy::Switch(switch_off), None) => Some(switch_off.clone()),
-            (ChosenBy::Default, switch_on) => switch_on,
-            (ChosenBy::Host, switch_on) => {
+            (ChosenBy::Switch(how_to_turn_off), None) => Some(how_to_turn_off.clone()),
+            (ChosenBy::Default, how_to_turn_on) => how_to_turn_on,
+            (ChosenBy::Host, how_to_turn_on) => {
                 // The program's own choice overrides the switches. So the switches matter only if a
                 // policy has locked off every engine in `scope`.
                 let all_locked_off =
-                    scope.iter().all(|engine| row_locking_off(engine, resolved).is_some());
-                if all_locked_off { switch_on } else { None }
+                    scope.iter().all(|engine| locked_off_row(engine, resolved).is_some());
+                if all_locked_off { how_to_turn_on } else { None }
             }
         }
     }
@@ -147,7 +147,7 @@ fn winning_switch_row<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option
     winner(resolved.layers_of_switch(engine.switch?))
 }
 
-fn row_locking_off<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
+fn locked_off_row<'a>(engine: &Engine, resolved: &'a dyn Resolved) -> Option<&'a Layer<Value>> {
     winning_switch_row(engine, resolved).filter(|layer| layer.source().is_lock() && !is_on(layer))
 }
 

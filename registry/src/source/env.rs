@@ -29,15 +29,15 @@ impl SourceReader for Variables {
         Self
     }
 
-    /// Reads the environment variable under its current name. If that name has no value, reads the
-    /// first former (renamed) name that has a value. Each former name that is set causes a warning.
+    /// Reads the environment variable under its current name. If that name has no value, tries the
+    /// variable's former names in order. Each former name that is set causes a warning.
     fn read(&self, query: &mut Query<'_>) {
         let (subject, environment) = (query.subject, query.environment());
         let Some(current_name) = subject.variable() else { return };
         let mut layer = read_variable(query, current_name.clone());
-        let former_names_set =
+        let defined_former_names =
             || subject.former_variables().iter().copied().filter(|name| environment.is_set(name));
-        for name in former_names_set() {
+        for name in defined_former_names() {
             let is_used = layer.value().is_none();
             let warning = renamed(name, &current_name, is_used);
             query.diagnostics.push(warning.at(Location::variable(name)));
@@ -51,18 +51,18 @@ impl SourceReader for Variables {
             layer = layer.with_remark_prefix(&format!("set by {}", origin.name));
         }
         query.add(layer.with_advice(|layer| {
-            let mut variables_set = Vec::new();
+            let mut defined_names = Vec::new();
             if environment.is_set(&current_name) {
-                variables_set.push(&*current_name);
+                defined_names.push(&*current_name);
             }
-            for name in former_names_set() {
-                variables_set.push(name);
+            for name in defined_former_names() {
+                defined_names.push(name);
             }
             let mut name = layer.location().map(Location::to_string).unwrap_or_default();
             if let Some(origin) = origin {
                 name += &format!(" (set by {})", origin.name);
             }
-            Advice::choice(name, subject, layer.value(), removal_advice(&variables_set, origins))
+            Advice::choice(name, subject, layer.value(), removal_advice(&defined_names, origins))
         }));
     }
 
@@ -84,8 +84,8 @@ impl SourceReader for Variables {
     }
 }
 
-/// Tells the user how to remove all of `variables`. If the program has said what set a variable,
-/// `origins` has the advice for that variable. For the other variables, the advice is `unset`.
+/// Tells the user how to remove all of `variables`. Uses the advice in `origins` if a variable has
+/// an entry there, and suggests `unset` otherwise.
 fn removal_advice(variables: &[&str], origins: &BTreeMap<String, VariableOrigin>) -> String {
     let (mut steps, mut to_unset) = (Vec::new(), Vec::new());
     for &name in variables {

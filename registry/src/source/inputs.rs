@@ -24,8 +24,7 @@ pub(crate) struct Inputs {
     pub unmet: Vec<&'static Prerequisite>,
     /// The user's config file.
     pub config: ConfigFile,
-    /// The overrides of one session. A registry that was not made by `Registry::for_session` has no
-    /// such overrides.
+    /// The session's overrides. They are empty unless `Registry::for_session` made the registry.
     pub session: Arc<Assignments>,
     /// What the roll-out rules decide, or `None` for a program without roll-outs.
     pub rollout: Option<Arc<RolloutStatus>>,
@@ -35,8 +34,8 @@ pub(crate) struct Inputs {
 #[derive(Debug)]
 pub(crate) struct Options {
     pub environment: Environment,
-    /// What set each environment variable, such as a `.env` file, by the variable's name. The map
-    /// has only the origins that the program has reported.
+    /// Maps an environment variable's name to its origin, such as a `.env` file. The map holds only
+    /// the origins that the program has reported.
     pub origins: BTreeMap<String, VariableOrigin>,
     pub home: Result<PathBuf, Diagnostic>,
     /// The engine, if the program chose it in code.
@@ -77,9 +76,8 @@ impl Inputs {
         Some(Value::Text(self.options.home.as_ref().ok()?.to_string_lossy().into_owned()))
     }
 
-    /// If `problem` is about an environment variable whose origin is known, rewrites the problem's
-    /// suggested fix. The new fix says where the variable is set, and how to change the variable
-    /// there.
+    /// Rewrites the fix of a `problem` with an environment variable, if the variable's origin is
+    /// known. The new fix says where the variable is set, and how to remove it there.
     pub fn with_variable_origin(&self, problem: Diagnostic) -> Diagnostic {
         let variable = problem.location().and_then(Location::variable_name);
         let origin = variable.and_then(|name| self.options.origins.get(name));

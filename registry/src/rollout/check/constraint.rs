@@ -56,7 +56,7 @@ const OPERATORS: [(&str, Operand); 19] = [
     ("SEMVER_LTE", Operand::Version),
 ];
 
-/// A constraint whose JSON keys have passed the check.
+/// A constraint that has valid JSON keys and a known operator.
 struct Constraint<'a> {
     node: &'a Node<'a>,
     /// The context property that the constraint tests.
@@ -70,16 +70,16 @@ impl<'a> Checker<'a> {
     /// if all its constraints match, so this method also warns about constraints that contradict
     /// each other.
     pub(super) fn check_constraints(&mut self, owner: &'a Node<'a>) {
-        let mut valid_by_name = HashMap::<&str, Vec<_>>::new();
+        let mut valid_by_property = HashMap::<&str, Vec<_>>::new();
         for node in owner.list("constraints") {
             let warnings_before = self.findings.warning_count();
             if let Some(constraint) = self.check_constraint(node)
                 && self.findings.warning_count() == warnings_before
             {
-                valid_by_name.entry(constraint.name).or_default().push(constraint);
+                valid_by_property.entry(constraint.name).or_default().push(constraint);
             }
         }
-        for (name, constraints) in valid_by_name {
+        for (name, constraints) in valid_by_property {
             if let [_, .., last] = &constraints[..]
                 && exclude_each_other(name, &constraints)
             {
@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Warns if installations have no context property called `name`.
-    pub(super) fn check_context_name(&mut self, place: &Node<'_>, name: &str) {
+    pub(super) fn check_property_name(&mut self, place: &Node<'_>, name: &str) {
         let context_names = self.audience.context.keys().map(String::as_str);
         let mut known_names = BUILT_IN_PROPERTIES.to_vec();
         known_names.extend(context_names.filter(|name| !BUILT_IN_PROPERTIES.contains(name)));
@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
         let has_valid_keys = self.findings.warning_count() == warnings_before;
         let name = node.text("contextName");
         if let Some((place, name)) = name {
-            self.check_context_name(place, name);
+            self.check_property_name(place, name);
         }
         let (place, operator) = node.text("operator")?;
         let Some(&(_, operand)) =
@@ -182,8 +182,7 @@ impl<'a> Checker<'a> {
                 self.findings.warn(value, Problem::InvalidValue, &message, &fix);
             }
         }
-        // A rule may list several programs, so it is enough that one of the values names this
-        // program.
+        // A rule may list several programs, so only one of the values has to name this program.
         if name == "appName"
             && let Some(app_name) = self.audience.context.get(name)
             && operator == "IN"
@@ -236,8 +235,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// If the property `name` cannot be compared with this kind of operand, returns the operators to
-/// suggest instead.
+/// The operators to suggest if `operand` does not suit the property `name`.
 fn better_operators(name: &str, operand: Operand) -> Option<&'static str> {
     let is_text = matches!(operand, Operand::Texts | Operand::Pattern);
     match name {
@@ -271,8 +269,8 @@ fn expected_form_if_invalid(operand: Operand, text: &str) -> Option<&'static str
             text.parse::<f64>().is_ok() && engine_accepts("NUM_EQ", text, text),
             "a number, such as \"2\"",
         ),
-        // The engine has no operator for equal dates, but `NUM_EQ` also compares two dates. A valid
-        // date therefore equals itself, and the colon rules out a plain number.
+        // The engine's `NUM_EQ` also compares dates, so a valid date equals itself. A plain number
+        // does too, so require a colon as well.
         Operand::Date => (
             text.contains(':') && engine_accepts("NUM_EQ", text, text),
             "a date with its time and zone, such as \"2030-01-31T09:00:00Z\"",
@@ -285,8 +283,8 @@ fn expected_form_if_invalid(operand: Operand, text: &str) -> Option<&'static str
     if is_valid { None } else { Some(form) }
 }
 
-/// Whether no value of the property `name` can meet all of `constraints`. When that is too hard to
-/// decide, the result is `false`.
+/// Whether `constraints` contradict each other, so that the property `name` can never meet them
+/// all. Returns `false` if that is too hard to decide.
 fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
     const MAX_CONSTRAINTS: usize = 20;
     let constraints_json =
@@ -305,7 +303,7 @@ fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
         return !matches_any(&constraints_json, name, values.filter_map(Value::as_str));
     }
     // For version ranges, it is enough to try 0.0.0, each bound, and the patch release after each
-    // bound. If the ranges have any release in common, they have one of these releases in common.
+    // bound. If the ranges overlap, the overlap includes one of these releases.
     let mut releases = vec![Version::new(0, 0, 0).to_string()];
     for constraint in constraints {
         let bound = constraint.node.value["value"].as_str().map(Version::parse);
@@ -320,7 +318,8 @@ fn exclude_each_other(name: &str, constraints: &[Constraint<'_>]) -> bool {
     !matches_any(&constraints_json, name, releases.iter().map(String::as_str))
 }
 
-/// Whether at least one of `values`, used as the property `name`, meets all the `constraints`.
+/// Tries each of `values` as the property `name`. Returns whether any value meets all the
+/// `constraints`.
 fn matches_any<'v>(
     constraints: &[&Value],
     name: &str,

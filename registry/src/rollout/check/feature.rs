@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
                         let fix = "keep one of them: case and `-`/`_` make no difference";
                         self.findings.warn(feature, Problem::Conflict, &message, fix);
                     }
-                    self.check_effect(feature, index, is_kill_switch);
+                    self.note_surprising_effects(feature, index, is_kill_switch);
                     self.check_feature(name, feature);
                 }
                 _ if parent_names.contains(name) => {}
@@ -69,8 +69,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Reports a feature that a running program ignores, because the feature's name is not the id
-    /// of a flag that is declared `remote`.
+    /// Reports a feature whose name matches no `remote` flag. A running program ignores such a
+    /// feature.
     fn report_ignored_feature(
         &mut self,
         name: &'a str,
@@ -107,7 +107,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds notes about effects that are valid, but that the author may not expect.
-    fn check_effect(&mut self, feature: &Node<'_>, index: usize, is_kill_switch: bool) {
+    fn note_surprising_effects(&mut self, feature: &Node<'_>, index: usize, is_kill_switch: bool) {
         if is_kill_switch {
             if let Some((place, reason)) = feature.text("description")
                 && on_one_line(reason).chars().count() > MAX_REASON_LEN
@@ -140,8 +140,8 @@ impl<'a> Checker<'a> {
         for dependency in feature.list("dependencies") {
             self.check_dependency(dependency);
         }
-        // If the checks above found nothing, also apply the checks of a running program. A feature
-        // that the program would ignore must never pass.
+        // If the checks above found nothing, also run the runtime check. This ensures that we
+        // report every feature that a running program would ignore.
         if self.findings.warning_count() == warnings_before
             && let Some(cause) = self
                 .runtime_features

@@ -1,4 +1,4 @@
-//! The warnings and notes that a check of the rules collects, with their places in the file.
+//! The warnings and notes from checking the rules, each with its place in the file.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -60,7 +60,7 @@ impl<'a> Node<'a> {
         self.entries.get(key).filter(|node| !node.value.is_null())
     }
 
-    /// If the value of `key` is a string, returns its node and the string.
+    /// The node and the string under `key`. Returns `None` if the value is not a string.
     pub fn text(&self, key: &str) -> Option<(&Self, &'a str)> {
         let node = self.get(key)?;
         Some((node, node.value.as_str()?))
@@ -71,7 +71,7 @@ impl<'a> Node<'a> {
         self.get(key).map_or(&[], |node| &node.items)
     }
 
-    /// Whether the value is `null` or empty, which is how Unleash writes a key that is not in use.
+    /// Whether the value is `null` or empty. Unleash gives unused keys such values.
     pub fn is_blank(&self) -> bool {
         match self.value {
             Value::Null => true,

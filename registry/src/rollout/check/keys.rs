@@ -16,7 +16,7 @@ pub(super) struct ObjectKeys {
     noun: &'static str,
     required: &'static [(&'static str, Type)],
     optional: &'static [(&'static str, Type)],
-    /// Keys that belong in another kind of object, each with the place where it belongs.
+    /// Keys that belong elsewhere. Each is paired with the words for its correct place.
     misplaced: &'static [(&'static str, &'static str)],
 }
 
@@ -147,7 +147,7 @@ impl Checker<'_> {
                     self.findings.warn(entry, Problem::InvalidValue, &message, &fix);
                 }
             } else if entry.is_blank() {
-                // An unknown key with an empty value does no harm when it is ignored.
+                // The key is unknown but its value is empty, so ignoring it loses nothing.
             } else if let Some((key, _)) =
                 known_keys().find(|(key, _)| is_near_miss(written_key, key))
             {

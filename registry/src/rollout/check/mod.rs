@@ -35,8 +35,8 @@ pub(crate) struct Audience<'a> {
     pub catalog: &'a Catalog,
     /// Each flag's value without any rules, in the catalog's order.
     pub defaults: Vec<bool>,
-    /// The properties that constraints are evaluated on. If there is no `userId`, each simulated
-    /// installation gets a different id.
+    /// The properties that constraints test. Each simulated installation gets its own id, unless
+    /// the properties include `userId` or `sessionId`.
     pub context: Context,
 }
 
@@ -99,7 +99,7 @@ struct Checker<'a> {
     /// The segments by id. If an id is repeated, the last segment wins.
     segments: HashMap<i64, &'a Node<'a>>,
     /// The file offsets of the features and segments that have been checked. Many features may
-    /// refer to the same parent feature or segment, whose mistakes should be reported only once.
+    /// share a parent or a segment. We report its mistakes only once.
     checked_offsets: HashSet<usize>,
     findings: Findings,
 }

@@ -11,7 +11,7 @@ use crate::rollout::rules::KILL_SUFFIX;
 pub(super) enum NameMatch {
     /// A flag, or its kill switch. `index` is the flag's position in the catalog.
     Flag { index: usize, is_kill_switch: bool },
-    /// The name matches no flag, but is close to a valid name. The variant holds the valid name.
+    /// The name seems to be misspelt. The field is the correct name.
     Misspelt(String),
     /// A flag that has been removed. An older release may still have the flag.
     Removed,
@@ -19,8 +19,8 @@ pub(super) enum NameMatch {
     Other,
 }
 
-/// Words that people write in place of `.kill`, without separators. Longer words come first, so
-/// that `killswitch` is not matched as `kill`.
+/// Words that people write in place of `.kill`. They are listed without separators. Longer words
+/// come first, so that `killswitch` is not matched as `kill`.
 const KILL_WORDS: [&str; 4] = ["killswitch", "killed", "kill", "kil"];
 
 pub(super) fn look_up(name: &str, catalog: &Catalog) -> NameMatch {
@@ -62,8 +62,8 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> NameMatch {
     similar_id(name, catalog).map_or(NameMatch::Other, |id| NameMatch::Misspelt(id.to_owned()))
 }
 
-/// Finds the flag in a name that begins with the name of the flags' config table or with the
-/// program's name, such as `experimental.tower` or `jarvis.tower`.
+/// Finds the flag id in a name such as `experimental.tower` or `jarvis.tower`. The prefix must name
+/// the flags' config table or the program.
 fn id_after_own_prefix(name: &str, catalog: &Catalog) -> Option<&'static str> {
     let (prefix, rest) = name.split_once(['.', '/', ':'])?;
     let host = catalog.host();
@@ -76,8 +76,8 @@ fn id_after_own_prefix(name: &str, catalog: &Catalog) -> Option<&'static str> {
     }
 }
 
-/// Finds the flag id of which `typed` is probably a misspelling. The match must be close, because
-/// the same server may hold the features of other programs.
+/// Finds the flag id that `typed` probably misspells. The match must be close, because the same
+/// server may hold the features of other programs.
 fn similar_id(typed: &str, catalog: &Catalog) -> Option<&'static str> {
     let typed = letters_of(typed);
     let find = |is_like: &dyn Fn(&str) -> bool| {
@@ -96,8 +96,8 @@ fn ids_of(flag: &'static Flag) -> impl Iterator<Item = &'static str> {
     [flag.id()].into_iter().chain(flag.former_ids().iter().copied())
 }
 
-/// Whether `typed` is one edit away from `id`, and has the same first letter. With a different
-/// first letter `typed` is probably another word, like `power` and `tower`.
+/// Whether `typed` is one edit away from `id`, and has the same first letter. A different first
+/// letter usually makes a different word, as with `power` and `tower`.
 fn is_typo_of_short_id(typed: &str, id: &str) -> bool {
     id.len() >= 4
         && typed.len().abs_diff(id.len()) <= 1

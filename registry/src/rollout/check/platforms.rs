@@ -34,8 +34,8 @@ const ARCHITECTURES: Platforms = Platforms {
 
 impl Platforms {
     /// The possible values of a context property, or `None` if it can have any value.
-    pub fn of(context_name: &str) -> Option<&'static Self> {
-        match context_name {
+    pub fn of(property: &str) -> Option<&'static Self> {
+        match property {
             "os" => Some(&SYSTEMS),
             "arch" => Some(&ARCHITECTURES),
             _ => None,

@@ -17,15 +17,16 @@ use crate::text::{is_same_name, quoted};
 const INSTALLATIONS: u32 = 10_000;
 
 /// Builds the context (the properties that rules can test) for the simulated installations. The
-/// context has this machine's properties, but no id. `from_files` is the `[rollout.context]` table
-/// in the program's defaults. The user's `overrides` take precedence over all other properties.
+/// context has this machine's properties, but no id. `from_defaults` is the `[rollout.context]`
+/// table in the program's defaults. The user's `overrides` take precedence over all other
+/// properties.
 ///
 /// # Errors
 /// Fails if an override has a misspelt name or an impossible value, since the simulation would then
 /// be misleading.
 pub(crate) fn made_up_context(
     host: &Host,
-    from_files: Context,
+    from_defaults: Context,
     from_host: &HostContext,
     overrides: Context,
 ) -> Result<Context, Diagnostic> {
@@ -44,7 +45,7 @@ pub(crate) fn made_up_context(
         return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(fix));
     }
     let mut context = Context::from([("appName".to_owned(), host.name().to_owned())]);
-    context.extend(from_files);
+    context.extend(from_defaults);
     context.extend(from_host.properties.clone());
     context.extend([("os".to_owned(), OS.to_owned()), ("arch".to_owned(), ARCH.to_owned())]);
     if let Some(version) = from_host.version.as_deref().or(from_host.fallback_version) {

@@ -8,17 +8,16 @@ use crate::report::{Problem, all_closest, did_you_mean};
 use crate::rollout::features::{STRATEGIES, is_near_miss, is_percentage};
 use crate::text::quoted;
 
-/// The parameter that chooses a property of the installation. The hash of that property decides
-/// whether a gradual roll-out includes the installation.
+/// The parameter that names the property to hash, such as `userId`. The hash decides whether a
+/// gradual roll-out includes an installation.
 const STICKINESS: &str = "stickiness";
-const FIX_USE_ID: &str = "use `flexibleRollout` with the stickiness `userId`";
+const USE_STABLE_ID: &str = "use `flexibleRollout` with the stickiness `userId`";
 
 impl<'a> Checker<'a> {
     pub(super) fn check_strategy(&mut self, strategy: &'a Node<'a>) {
         self.check_keys(strategy, &keys::STRATEGY);
-        // An Unleash server does not serve disabled strategies, so the engine knows no JSON key
-        // that disables a strategy. In a hand-written file, `disabled` and `enabled` therefore have
-        // no effect.
+        // The engine has no key that disables a strategy, because an Unleash server simply omits
+        // disabled strategies. So `disabled` and `enabled` do nothing in a hand-written file.
         for (key, value) in [("disabled", true), ("enabled", false)] {
             if let Some(entry) = strategy.get(key).filter(|entry| *entry.value == value) {
                 let message =
@@ -47,7 +46,7 @@ impl<'a> Checker<'a> {
         };
         match name {
             "gradualRolloutRandom" => self.warn_of_random(place),
-            "remoteAddress" => self.check_context_name(place, name),
+            "remoteAddress" => self.check_property_name(place, name),
             _ => {}
         }
 
@@ -99,7 +98,7 @@ impl<'a> Checker<'a> {
                 misspelt_parameters.push(intended_name);
                 let fix = format!("did you mean `{intended_name}`?");
                 self.findings.warn(node, Problem::UnknownName, &message, &fix);
-            } else if let Some(intended_strategy) = strategy_restricted_by(key, text) {
+            } else if let Some(intended_strategy) = strategy_that_uses(key, text) {
                 let fix =
                     format!("use the strategy `{intended_strategy}`, or remove the parameter");
                 self.findings.warn(node, Problem::UnknownName, &message, &fix);
@@ -122,16 +121,16 @@ impl<'a> Checker<'a> {
             "random" | "currentTime" => self.warn_of_random(node),
             "os" | "arch" | "version" | "appName" => {
                 let message = format!("all installations with one `{text}` land on the same side");
-                self.findings.warn(node, Problem::InvalidValue, &message, FIX_USE_ID);
+                self.findings.warn(node, Problem::InvalidValue, &message, USE_STABLE_ID);
             }
-            _ => self.check_context_name(node, text),
+            _ => self.check_property_name(node, text),
         }
     }
 
     /// Warns about a strategy that decides at random each time, and not by the installation's id.
     fn warn_of_random(&mut self, place: &Node<'_>) {
         let message = "this draws anew at each fetch, so the flag would come and go";
-        self.findings.warn(place, Problem::InvalidValue, message, FIX_USE_ID);
+        self.findings.warn(place, Problem::InvalidValue, message, USE_STABLE_ID);
     }
 
     fn check_segment(&mut self, reference: &Node<'_>) {
@@ -151,9 +150,9 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Finds a strategy in which this parameter would exclude some installations. The author probably
-/// meant to use that strategy.
-fn strategy_restricted_by(key: &str, value: &str) -> Option<&'static str> {
+/// Finds the strategy that uses the parameter `key`, which the author probably meant. Returns
+/// `None` for an empty value or 100 percent, since those express no restriction.
+fn strategy_that_uses(key: &str, value: &str) -> Option<&'static str> {
     if value.is_empty() || (is_percentage(key) && value == "100") {
         return None;
     }

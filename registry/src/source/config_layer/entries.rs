@@ -24,9 +24,8 @@ pub(super) struct Entry {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Invalid {
     Value,
-    /// The setting belongs in a table, but the file gives the table's name a value that is not a
-    /// table.
-    Table,
+    /// The setting's enclosing table is not a table in the file, as in `log = 1` for `log.level`.
+    NotATable,
 }
 
 impl Entries {
@@ -69,15 +68,17 @@ impl ConfigLayer {
             let (index, subject) = (competing_keys[0].0, catalog.subject(competing_keys[0].0));
             let entry = match self.kind.may_set {
                 MaySet::Locks if !MaySet::Locks.allows(subject) => continue,
-                MaySet::Locks => self.choose_lock(competing_keys, catalog),
-                _ if subject.setting().is_some() => self.choose_setting(competing_keys, catalog),
-                _ => self.choose_flag(competing_keys, catalog),
+                MaySet::Locks => self.choose_policy_key(competing_keys, catalog),
+                _ if subject.setting().is_some() => {
+                    self.choose_setting_key(competing_keys, catalog)
+                }
+                _ => self.choose_flag_key(competing_keys, catalog),
             };
             self.entries.0.push((index, entry));
         }
         for key in keys {
             if let KeyKind::NotATable(Some(declared_key)) = key.kind {
-                self.mark_settings_below(key, declared_key, catalog);
+                self.invalidate_settings_below(key, declared_key, catalog);
             }
         }
     }
@@ -89,17 +90,21 @@ impl ConfigLayer {
             && matches!(read(named, key), Ok(Some(value)) if named.subject.is_refused_in_project(&value))
     }
 
-    /// Handles a `key` that should be a table but is not. Each opt-out and each `fatal` setting
-    /// that belongs in the table is marked as not valid, so that the mistake is not silently
-    /// ignored.
-    fn mark_settings_below(&mut self, key: &Key<'_>, declared_key: &KnownKey, catalog: &Catalog) {
+    /// Handles a `key` that should be a table but is not. Marks the table's opt-outs and `fatal`
+    /// settings as invalid, so that the mistake is not silently ignored.
+    fn invalidate_settings_below(
+        &mut self,
+        key: &Key<'_>,
+        declared_key: &KnownKey,
+        catalog: &Catalog,
+    ) {
         for position in declared_key.settings_below() {
             let (info, index) = (&catalog.settings[position], Index::Setting(position));
             if (info.is_fatal() || info.is_opt_out())
                 && let Err(insert_at) =
                     self.entries.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index)
             {
-                self.entries.0.insert(insert_at, (index, Entry::new(key, Err(Invalid::Table))));
+                self.entries.0.insert(insert_at, (index, Entry::new(key, Err(Invalid::NotATable))));
             }
         }
     }
@@ -107,7 +112,7 @@ impl ConfigLayer {
     /// Chooses among the keys for one setting: the key whose [`Spelling`] sorts first wins. An
     /// invalid value is reported later by the resolver, since its effect depends on the other
     /// sources.
-    fn choose_setting(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+    fn choose_setting_key(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
         let (index, _, key) = competing_keys[0];
         let named = catalog.named(index, true);
         for (number, (_, spelling, key)) in competing_keys.iter().enumerate() {
@@ -119,7 +124,7 @@ impl ConfigLayer {
     }
 
     /// Chooses among the keys for one flag: the first key with a valid value wins.
-    fn choose_flag(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+    fn choose_flag_key(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
         let named = catalog.named(competing_keys[0].0, true);
         let mut winner: Option<(Option<Value>, &Key<'_>)> = None;
         for &(_, spelling, key) in competing_keys {
@@ -162,9 +167,9 @@ impl ConfigLayer {
     /// the environment variable's name in the table `[env]`. As in other sources, the variable
     /// takes precedence.
     ///
-    /// Every value must be valid. Two spellings of the config key must have the same value, and so
-    /// must two names of the variable.
-    fn choose_lock(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
+    /// Every value must be valid. All spellings of the config key must agree on the value. All
+    /// names of the variable must agree too.
+    fn choose_policy_key(&mut self, competing_keys: &[Candidate<'_>], catalog: &Catalog) -> Entry {
         let mut valid_keys: Vec<(bool, Option<Value>, &Key<'_>)> = Vec::new();
         for &(index, spelling, key) in competing_keys {
             let (named, location) = (catalog.named(index, spelling.is_key), key.value.location());

@@ -6,8 +6,8 @@ use crate::config::{ConfigFile, link_to_nothing};
 use crate::files::{just_backed_up, toml_files_in};
 use crate::report::{Diagnostic, Location, Problem};
 
-/// Reads the `*.toml` files in `folder`, in name order. If the folder cannot be listed, the result
-/// starts with a broken file that has the folder's path.
+/// Reads the `*.toml` files in `folder`, in name order. If the folder cannot be listed, the first
+/// item is a broken `ConfigFile` that stands for the folder.
 ///
 /// `previous_files` holds the files from the previous load. Some of those files may be from other
 /// folders.
@@ -23,8 +23,8 @@ pub(in crate::source) fn read_folder(
         files.push(ConfigFile::broken(folder, error));
         Vec::new()
     });
-    // Report the folder if it is a broken link. A broken link in a parent folder is not reported
-    // here, because that link is reported when the config file next to this folder is read.
+    // Report the folder if it is a broken link. Do not report a broken link higher up the path.
+    // Reading the config file next to this folder already reports it.
     if paths.is_empty() && folder.is_symlink() {
         files.extend(link_to_nothing(folder).map(|error| ConfigFile::broken(folder, error)));
     }
@@ -40,8 +40,8 @@ pub(in crate::source) fn read_folder(
     let (is_folder_broken, mut has_waited) = (!files.is_empty(), false);
     for path in paths {
         let mut previous_file = previous_files.iter().copied().find(|file| file.is_at(&path));
-        // `ConfigFile::read` waits briefly for a file that has disappeared, if the call is given
-        // the file's previous version. Wait at most once for the whole folder.
+        // Given a previous version, `ConfigFile::read` waits briefly for a missing file to
+        // reappear. Wait at most once for the whole folder.
         if has_waited && !path.exists() {
             previous_file = None;
         }

@@ -5,7 +5,7 @@ use crate::declare::{Rule, Subject};
 use crate::report::{Diagnostic, Problem, Severity};
 use crate::source::{CredentialRules, Source};
 
-/// How the fix for a broken policy begins.
+/// The first words of the suggested fix for a broken policy.
 pub(crate) const ASK_ADMINISTRATOR: &str = "ask your administrator to fix it: ";
 
 #[derive(Debug)]
@@ -33,8 +33,9 @@ pub(crate) enum MaySet {
     ProjectKeys,
 }
 
-/// What happens when a file cannot be read or parsed. In every case, each opt-out that the file
-/// could set counts as "opted out", and a running process keeps the file's last valid values.
+/// What happens when a file cannot be read or parsed. In every case, a running process keeps the
+/// file's last valid values. Also, the user counts as opted out wherever the file could have opted
+/// out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum WhenBroken {
     /// The program does not start. Even a single invalid value makes such a file broken.
@@ -50,7 +51,7 @@ pub(crate) enum WhenBroken {
 /// file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Writers {
-    /// Only root. Every user must be able to read the file.
+    /// Only root may write the file, but every user must be able to read it.
     Administrator,
     /// Only the user and root.
     User,

@@ -1,4 +1,5 @@
-//! Config layers: files, texts or tables that have the same config keys as the user's config.toml.
+//! Config layers: anything that takes the same keys as the user's config.toml. A layer is a file,
+//! TOML text from the program, or one table of a file.
 //!
 //! The user's file, a profile, a project's file and a policy are all read by this code, and differ
 //! only in their [`LayerKind`]. Each source lists its layers, and code that reports on files loops
@@ -46,8 +47,8 @@ pub struct ConfigLayer {
     /// The config keys that `doctor` searches for typos: undeclared keys, and the keys of untyped
     /// tables.
     other_keys: Vec<Route>,
-    /// The keys in the flags' table that are not the id of any flag, each with its warning. The
-    /// number of warnings is limited, so later keys have `None`.
+    /// The unknown keys in the flags' table, each with its warning. The number of warnings is
+    /// limited, so later keys have `None`.
     unknown_flags: Vec<(Route, Option<Diagnostic>)>,
     /// What a policy's file has under `[policy]`.
     pub(super) policy_table: Option<Arc<PolicyTable>>,
@@ -111,8 +112,8 @@ impl ConfigLayer {
             errors: Vec::new(),
             warnings: Vec::new(),
         };
-        // A layer that is a table shares its file with another layer, and the other layer reports
-        // the file's errors.
+        // Only a whole-file layer reports the file's errors. A layer that is one table of the file
+        // would repeat them.
         if contents.table_path.is_empty() {
             layer.errors.extend(contents.file.error.as_ref().map(|cause| kind.broken(cause)));
         }
@@ -127,7 +128,7 @@ impl ConfigLayer {
 
     fn read_policy_table(&mut self, keys: &[Key<'_>], inputs: &Inputs) {
         let mut policy_keys =
-            keys.iter().filter(|key| matches!(key.kind, KeyKind::OfPolicy)).peekable();
+            keys.iter().filter(|key| matches!(key.kind, KeyKind::InPolicyTable)).peekable();
         if policy_keys.peek().is_none() {
             return;
         }
@@ -148,8 +149,8 @@ impl ConfigLayer {
         self.kind.source
     }
 
-    /// The path of the layer's file, which need not exist. Returns `None` for a text, and for a
-    /// table inside another layer's file.
+    /// The path of the layer's file, which need not exist. Returns `None` if the layer is TOML text
+    /// from the program, or a table inside another layer's file.
     pub fn path(&self) -> Option<&Path> {
         let is_own_file = self.contents.table_path.is_empty() && !self.contents.file.is_text;
         if is_own_file { Some(&self.contents.file.document.path) } else { None }
@@ -172,7 +173,7 @@ impl ConfigLayer {
         Some((&file.document.path, remark))
     }
 
-    /// Whether a program that asks for strict loading refuses to start when this layer is broken.
+    /// Whether strict loading fails if this layer is broken.
     pub(crate) fn is_needed(&self) -> bool {
         self.kind.when_broken != WhenBroken::Warning
     }
@@ -205,8 +206,9 @@ impl ConfigLayer {
         self.entries.get(index).is_some()
     }
 
-    /// Each config key that the layer sets and is allowed to set, with its value, in file order.
-    /// Keys and values are as the file states them. A setting with an invalid value gives an error.
+    /// The layer's config keys and their values, in file order. Omits the keys that the layer may
+    /// not set. Keys and values are as the file states them. A setting with an invalid value gives
+    /// an error.
     pub(crate) fn values(&self, catalog: &Catalog) -> Vec<Result<(String, Value), Diagnostic>> {
         let mut entries = Vec::from_iter(self.entries.iter());
         entries.retain(|&(index, _)| self.kind.may_set.allows(catalog.subject(index)));

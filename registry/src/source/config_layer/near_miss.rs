@@ -1,6 +1,6 @@
 //! Guessing which declared config key a user meant, when a file has an unknown key. The unknown key
-//! may be valid, because the program can read keys that it does not declare. So a config key needs
-//! a closer match for a suggestion than a flag's name does.
+//! may be valid, because the program can read keys that it does not declare. So we require a closer
+//! match here than we do for a flag's name.
 
 use crate::catalog::KnownKey;
 use crate::report::is_typo;
@@ -12,7 +12,7 @@ const UNITS: [&str; 10] =
 /// The names of the `candidates` that the user may have meant by `typed`. If `last_word_is_enough`
 /// is set, a single typed word matches each declared key that ends in that word. For example,
 /// `timeout` matches `tool_timeout_ms`.
-pub(super) fn meant_keys(
+pub(super) fn likely_keys(
     typed: &str,
     candidates: &[&KnownKey],
     last_word_is_enough: bool,

@@ -9,8 +9,8 @@ use crate::source::query::opted_out;
 use crate::source::{Advice, Layer, Query, Source};
 
 impl ConfigLayer {
-    /// Adds this file's row to `query`. No row is added for a setting that has no config key, or
-    /// for anything that this kind of file may not set.
+    /// Adds this file's row to `query`. Adds nothing if the subject is a setting without a config
+    /// key, or if this kind of file may not set the subject.
     pub(crate) fn add_row(&self, query: &mut Query<'_>) {
         let (subject, contents) = (query.subject, &self.contents);
         let setting = subject.setting();
@@ -53,7 +53,7 @@ impl ConfigLayer {
                 let accepted = subject.rule().config_in_words();
                 query.invalid(source, &format!("`{}`", subject.name()), &accepted, place)
             }
-            (Err(Invalid::Table), _) => {
+            (Err(Invalid::NotATable), _) => {
                 let table = self.written_name(&entry.route);
                 let accepted = format!("a table, written as [{table}]");
                 query.invalid(source, &format!("`{table}`"), &accepted, place)

@@ -27,9 +27,9 @@ const LEFTOVER_ENDINGS: [&str; 16] = [
     ".apk-new",
     ".example",
 ];
-const LEFTOVER_PARTS: [&str; 2] = [".dpkg-", ".ucf-"];
+const LEFTOVER_SUBSTRINGS: [&str; 2] = [".dpkg-", ".ucf-"];
 
-/// A warning for each file or subfolder in `folder` whose name `is_stray` accepts. Backups and
+/// A warning for each stray file or subfolder in `folder`. `is_stray` decides by name. Backups and
 /// similar leftovers are skipped.
 pub(in crate::source) fn stray_files(
     folder: &Path,
@@ -61,5 +61,5 @@ fn is_leftover(name: &str) -> bool {
     name.starts_with('.')
         || name.starts_with("readme")
         || LEFTOVER_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || LEFTOVER_PARTS.iter().any(|part| name.contains(part))
+        || LEFTOVER_SUBSTRINGS.iter().any(|part| name.contains(part))
 }

@@ -1,7 +1,7 @@
-//! The values that a config file gives the tables that the program declares with `table!`.
+//! A config file's values for the tables that the program declares with `table!`.
 //!
 //! A "typed" table is deserialized as a Rust type, and an "untyped" table is read key by key. A
-//! [`Part`] holds the values that one file gives one table, before all parts are merged.
+//! [`Part`] holds one file's values for one table. The parts are merged later.
 
 use std::sync::Arc;
 
@@ -24,9 +24,8 @@ pub(super) struct OwnedKey {
 }
 
 impl ConfigLayer {
-    /// Records `key` for the declared table that the key belongs to. Returns false if the key
-    /// belongs to no table, or if this is a project's file and a project may set nothing in the
-    /// key. The caller must then report the key.
+    /// Records `key` as part of its declared table. Returns false if the caller must report the
+    /// key: either no table owns it, or this is a project's file and may set none of it.
     pub(super) fn give_to_table(
         &mut self,
         root: ConfigValue<'_>,
@@ -39,8 +38,8 @@ impl ConfigLayer {
         let names = Vec::from_iter(key.route.steps(root).map(|(name, _)| name));
         let Some(table_key) = inputs.tables.owner_of(&names, &inputs.catalog) else { return false };
         let Some(item) = self.allowed_value(key.value, &table_key) else {
-            // Nothing of the value is left. Invalid values have already been reported, but the
-            // caller must still report a key that a project may not set.
+            // `allowed_value` removed everything. Invalid values have already been reported, but
+            // the caller must still report a key that a project may not set.
             return self.kind.may_set != MaySet::ProjectKeys;
         };
         if !table_key.table.is_typed() && self.kind.is_read_by_host {
@@ -56,8 +55,8 @@ impl ConfigLayer {
         true
     }
 
-    /// Whether the key that `give_to_table` recorded last is a key that its table may read.
-    pub(super) fn is_last_owned_key_read(&self) -> bool {
+    /// Looks at the last key that `give_to_table` recorded. Returns whether its table may read it.
+    pub(super) fn table_may_read_last_key(&self) -> bool {
         self.owned_keys.last().is_some_and(|owned| owned.key.table.may_read(&owned.key.path))
     }
 
@@ -99,8 +98,8 @@ impl ConfigLayer {
         self.warnings.extend(warnings.into_iter().take(room));
     }
 
-    /// The file's part of the table with the index `position`. Returns `None` for a project's file
-    /// if projects may not set any key of that table.
+    /// This file's `Part` for the table at `position`. Returns `None` for a project's file if
+    /// projects may not set any key of that table.
     pub(crate) fn part(&self, position: usize, table: &TableInfo) -> Option<Part> {
         if self.kind.may_set == MaySet::ProjectKeys && table.project_keys().is_empty() {
             return None;
@@ -152,8 +151,8 @@ impl ConfigLayer {
         values.flat_map(|(key, value)| key.table.secrets_in(&key.path, value)).collect()
     }
 
-    /// A warning for each key that the file sets in a typed table, but that the table's Rust type
-    /// does not read. `position` is the table's index in the program's list of tables.
+    /// Warns about each of the file's keys that the table's Rust type does not read. `position` is
+    /// the table's index in the program's list of tables.
     pub(crate) fn unread_typed_keys(
         &self,
         position: usize,

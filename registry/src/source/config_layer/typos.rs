@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::Route;
-use super::near_miss::{letters_of, meant_keys};
+use super::near_miss::{letters_of, likely_keys};
 use crate::catalog::{Catalog, KnownKey};
 use crate::config::ConfigValue;
 use crate::report::{Diagnostic, Problem, did_you_mean};
@@ -20,17 +20,16 @@ pub(super) struct TypoCheck<'a> {
     file: ConfigValue<'a>,
     /// The tree of all declared keys.
     root: KnownKey,
-    /// Each setting's dotted key. The map is indexed by the result of [`letters_of`] for the dotted
-    /// key.
+    /// Finds a setting's dotted key from its letters alone (see [`letters_of`]).
     by_letters: HashMap<String, &'static str>,
-    /// Each setting's dotted key. The map is indexed by the normalised name after the last dot. The
-    /// value is `None` if several dotted keys end in that name.
+    /// Finds a setting's dotted key from the normalised name after its last dot. The value is
+    /// `None` if several dotted keys end in that name.
     by_last_name: HashMap<String, Option<&'static str>>,
     /// Whether the program declares every key that it reads. That is the case if a declared table
     /// covers the top level of the file.
     ///
-    /// Otherwise the program may read undeclared keys. An unknown key is then not reported if the
-    /// file also has the similar declared key, since the user probably means two different keys.
+    /// Otherwise the program may read undeclared keys. If the file then has both an unknown key and
+    /// a similar declared key, we do not warn: the user probably means two different keys.
     knows_all_keys: bool,
 }
 
@@ -119,8 +118,8 @@ impl<'a> TypoCheck<'a> {
             (_, Some(wildcard_key)) if wildcard_key.is_table() && value.table().is_some() => {
                 self.search(value, wildcard_key, warnings)
             }
-            // The user chooses the names in this table, so a name is checked only if a declared
-            // top-level key has exactly the same name.
+            // The user chooses the names in this table. Skip a name unless it is exactly the name
+            // of a declared top-level key.
             (_, Some(_)) if self.root.children().all(|key| key.name != name) => {}
             _ if self.is_root(declared) && is_same_name(name, "env") => warnings.extend(
                 value.entries().filter_map(|(name, value)| self.variable_warning(name, value)),
@@ -162,8 +161,8 @@ impl<'a> TypoCheck<'a> {
         self.misplaced_warning(name, value, key)
     }
 
-    /// Warns that `name` should be written as the dotted `key`. No warning is given if the file
-    /// already has that key and `name` may be an undeclared key that the program reads.
+    /// Warns that `name` should be written as the dotted `key`. Returns `None` if the file already
+    /// has `key`, unless the program declares all its keys.
     fn misplaced_warning(
         &self,
         name: &str,
@@ -212,8 +211,8 @@ impl<'a> TypoCheck<'a> {
             return Some(unread_warning(name, value, advice.to_owned()));
         }
         let candidates = declared.children().filter(|key| {
-            // A table that is deserialized as a Rust type has no children in the tree of keys. Such
-            // a table is recognised by being neither a setting nor a value.
+            // A typed table has no children in the tree of keys, so `is_table` misses it. It is the
+            // only kind of key that has no `setting` and no `value_kind`.
             let is_table = key.is_table() || (key.setting.is_none() && key.value_kind.is_none());
             is_table == value.table().is_some()
                 && !key.is_former
@@ -221,7 +220,7 @@ impl<'a> TypoCheck<'a> {
         });
         let last_word_is_enough = self.knows_all_keys && !self.is_root(declared);
         let candidates = Vec::from_iter(candidates);
-        let mut suggestions = meant_keys(name, &candidates, last_word_is_enough);
+        let mut suggestions = likely_keys(name, &candidates, last_word_is_enough);
         if suggestions.is_empty() {
             let keys_with_shorter_name =
                 candidates.iter().filter(|key| is_longer_name(name, value, declared, key));
@@ -235,8 +234,8 @@ impl<'a> TypoCheck<'a> {
 }
 
 /// Whether `typed` is a longer form of the name of `key`. For example, `log_level` inside `[log]`
-/// is a longer form of `level`. `[logging]` is a longer form of `[log]`, if `[logging]` holds one
-/// of the keys of `[log]`.
+/// is a longer form of `level`. Likewise `[logging]` is a longer form of `[log]`, provided that the
+/// two tables share a key.
 fn is_longer_name(typed: &str, value: ConfigValue<'_>, table: &KnownKey, key: &KnownKey) -> bool {
     let letters = letters_of(typed);
     letters == letters_of(&[table.name, key.name].concat())

@@ -10,7 +10,7 @@ use crate::source::Inputs;
 use crate::source::limits::{POLICY_KEYS, POLICY_TABLE};
 use crate::text::{are_valid_ids, folded, is_same_name, quoted};
 
-/// The maximum number of warnings of one kind for a file. A final warning says how many more keys
+/// A file gets at most this many warnings of each kind. A final warning says how many more keys
 /// have the same problem.
 pub(super) const MAX_WARNINGS: usize = 20;
 
@@ -31,7 +31,7 @@ impl ConfigLayer {
                 KeyKind::Declared(index, _) if self.kind.may_set.allows(catalog.subject(index)) => {
                 }
                 KeyKind::Declared(..) => unread_keys.push(key),
-                KeyKind::OfPolicy => {}
+                KeyKind::InPolicyTable => {}
                 KeyKind::RemovedFlag(removed) => {
                     let warning = removed.warning(self.removal_advice(key, catalog));
                     self.warnings.push(warning.at(key.value.location()));
@@ -57,7 +57,7 @@ impl ConfigLayer {
                         find_misplaced_flags(key.name, key.value, key.table, catalog, &mut flags);
                     }
                     if !is_variable && self.give_to_table(root, key, inputs) {
-                        if !flags.is_empty() && !self.is_last_owned_key_read() {
+                        if !flags.is_empty() && !self.table_may_read_last_key() {
                             misplaced_flags.append(&mut flags);
                         }
                         continue;
@@ -179,7 +179,7 @@ impl ConfigLayer {
     fn unread_warning(&self, key: &Key<'_>, typos: &TypoCheck<'_>, inputs: &Inputs) -> Diagnostic {
         let catalog = &*inputs.catalog;
         let (written_key, place) = (self.written_name(&key.route), key.value.location());
-        let (name, user_file_name) = (quoted(&written_key), inputs.config_name());
+        let (name, user_config_name) = (quoted(&written_key), inputs.config_name());
         let typo = match key.kind {
             KeyKind::Other => typos.mistake_in(&key.route),
             KeyKind::UnknownFlag => typos.setting_among_flags(&key.route).into_iter().next(),
@@ -208,9 +208,9 @@ impl ConfigLayer {
                 let fix = fix_for_policy_table(written_key)
                     .or_else(|| catalog.advice_for_policy_key(written_key));
                 let typo_fix = typo.as_ref().and_then(Diagnostic::fix);
-                let may_be_plugins_flag =
+                let may_belong_to_plugin =
                     matches!(key.kind, KeyKind::UnknownFlag) && catalog.host().manifests.is_some();
-                let general_fix = if may_be_plugins_flag {
+                let general_fix = if may_belong_to_plugin {
                     "remove it, unless it is for a plugin that is not installed here"
                 } else {
                     "remove it"
@@ -242,7 +242,7 @@ impl ConfigLayer {
                 unknown_name_warning(
                     message,
                     place,
-                    &format!("remove it, or move it to your own {user_file_name}"),
+                    &format!("remove it, or move it to your own {user_config_name}"),
                 )
             }
             (MaySet::All, None) if matches!(key.kind, KeyKind::NotATable(_)) => {
@@ -256,7 +256,7 @@ impl ConfigLayer {
             (MaySet::All, None) => {
                 let message = format!("{name} is not read from this file");
                 let fix = format!(
-                    "move it to your own {user_file_name}: other files set only the keys that the program declares"
+                    "move it to your own {user_config_name}: other files set only the keys that the program declares"
                 );
                 unknown_name_warning(message, place, &fix)
             }
@@ -268,7 +268,7 @@ fn unknown_name_warning(message: String, place: Location, fix: &str) -> Diagnost
     Diagnostic::warning(Problem::UnknownName, message).at(place).with_fix(fix)
 }
 
-/// The fix for a dotted key that was meant to be in the table `[policy]`.
+/// Suggests a fix if `written_key` seems to belong in the table `[policy]`.
 fn fix_for_policy_table(written_key: &str) -> Option<String> {
     let first_name = written_key.split('.').next()?;
     let last_name = written_key.rsplit('.').next()?;

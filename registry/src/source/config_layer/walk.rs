@@ -29,14 +29,12 @@ pub(super) enum KeyKind<'a> {
     Declared(Index, Spelling),
     RemovedFlag(&'static RemovedFlag),
     UnknownFlag,
-    /// The key should be a table, but has another kind of value. The field has the declared keys
-    /// that belong in that table. The field is `None` for the flags' table and for a policy's
-    /// `[env]`.
+    /// The key should be a table, but has another kind of value. The field is the table's
+    /// declaration, or `None` for the flags' table and a policy's `[env]`.
     NotATable(Option<&'a KnownKey>),
     /// A key in the table `[policy]` of a policy file.
-    OfPolicy,
-    /// The key is not the key of a flag or a setting, and is not a table that holds declared
-    /// settings.
+    InPolicyTable,
+    /// Any other key. It sets no flag or setting, and contains no declared setting.
     Other,
 }
 
@@ -54,7 +52,7 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
-    const OF_KEY: Self = Self { is_key: true, is_former: false, differences: 0 };
+    const EXACT_KEY: Self = Self { is_key: true, is_former: false, differences: 0 };
 
     /// Extends the spelling by the next name in the dotted key.
     fn with_part(self, typed: &str, declared: &str) -> Self {
@@ -112,7 +110,7 @@ pub(super) fn keys<'a>(
         {
             // Skip the profiles' table. Each selected profile is walked as a separate config layer.
         } else {
-            walk.visit_setting(key, &catalog.keys, Spelling::OF_KEY);
+            walk.visit_setting(key, &catalog.keys, Spelling::EXACT_KEY);
         }
     }
     walk.keys.sort_by_key(|key| key.value.offset());
@@ -160,7 +158,7 @@ impl<'a> Walk<'a> {
             let spelling = Spelling { is_former: declared.is_former, ..spelling };
             self.add(key, KeyKind::Declared(Index::Setting(position), spelling));
         } else if !declared.is_table() {
-            // This is the key of a `table!`, whose contents are handled elsewhere.
+            // A `table!` owns this key. `give_to_table` handles its contents later.
             self.add(key, KeyKind::Other);
         } else if key.value.table().is_some() {
             key.entries().for_each(|inner| self.visit_setting(inner, declared, spelling));
@@ -178,7 +176,7 @@ impl<'a> Walk<'a> {
                 if let Some(declared) =
                     declared.filter(|declared| declared.child(key.name).is_some())
                 {
-                    self.visit_setting(key, declared, Spelling::OF_KEY);
+                    self.visit_setting(key, declared, Spelling::EXACT_KEY);
                     continue;
                 }
                 let removed = catalog.removed_flag(key.name);
@@ -187,7 +185,7 @@ impl<'a> Walk<'a> {
             };
             let flag = catalog.flags()[position];
             let is_former = flag.is_former_id(key.name);
-            let spelling = Spelling { is_former, ..Spelling::OF_KEY }
+            let spelling = Spelling { is_former, ..Spelling::EXACT_KEY }
                 .with_part(key.name, flag.id())
                 .with_part(table.name, catalog.host().flags_table);
             let kind = KeyKind::Declared(Index::Flag(position), spelling);
@@ -203,15 +201,15 @@ impl<'a> Walk<'a> {
                     _ if is_same_name(option.name, Flag::ENABLED_KEY) => {
                         self.add(Key { name: key.name, ..option }, kind)
                     }
-                    Some(options) => self.visit_setting(option, options, Spelling::OF_KEY),
+                    Some(options) => self.visit_setting(option, options, Spelling::EXACT_KEY),
                     None => self.add(option, KeyKind::Other),
                 }
             }
         }
     }
 
-    /// Classifies the keys of `[policy]`. A program may have declared settings in a table of that
-    /// name, and a declared setting takes precedence over a policy key with the same name.
+    /// Classifies the keys of `[policy]`. The program may declare its own settings under
+    /// `[policy]`. If a name is both a setting and a policy key, the setting wins.
     fn visit_policy(&mut self, table: &Key<'a>) {
         let declared = self.catalog.keys.child(POLICY_TABLE);
         for key in table.entries() {
@@ -219,10 +217,10 @@ impl<'a> Walk<'a> {
                 Some(declared) if declared.child(key.name).is_some() => self.visit_setting(
                     key,
                     declared,
-                    Spelling::OF_KEY.with_part(table.name, declared.name),
+                    Spelling::EXACT_KEY.with_part(table.name, declared.name),
                 ),
                 _ if POLICY_KEYS.iter().any(|name| is_same_name(name, key.name)) => {
-                    self.add(key, KeyKind::OfPolicy)
+                    self.add(key, KeyKind::InPolicyTable)
                 }
                 _ => self.add(key, KeyKind::Other),
             }
