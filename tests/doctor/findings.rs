@@ -1,6 +1,6 @@
 //! `doctor`.
 
-use crate::support::{LEGACY, MASTER, Reply, Sandbox, write};
+use crate::support::{LEGACY, MASTER, Reply, Run, Sandbox, write};
 
 const NAME: (&str, &str) = ("JARVIS_MODEL_NAME", "m");
 const KEY: (&str, &str) = ("JARVIS_MODEL_API_KEY", "hunter2");
@@ -165,4 +165,16 @@ fn a_workspace_that_has_not_reached_the_shell_is_a_note_and_a_damaged_one_a_prob
     sandbox.run_with(&[("A", "1")], "doctor").exits(0).hides("note");
     write(&crate::workspace::store::store(&sandbox).join("secrets.enc"), "");
     sandbox.run("doctor").exits(1).prints("damaged");
+}
+
+#[test]
+fn a_closed_pipe_does_not_hide_that_there_are_problems() {
+    // The findings must be longer than the output's buffer, so that a write fails before the last one.
+    let providers = (0..300).map(|number| format!("providers.p{number}.type = 'unknown'\n"));
+    let sandbox = Sandbox::with_config(String::from_iter(providers));
+    for arguments in ["doctor", "doctor --json", "check config .jarvis-code/config.toml"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        sandbox.command(arguments).stdout(writer).reply().exits(1);
+    }
 }

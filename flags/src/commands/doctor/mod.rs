@@ -36,12 +36,13 @@ pub(super) fn findings(registry: &Registry, host_findings: Vec<Diagnostic>) -> V
 
 pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {
     let findings = findings(&context.registry, host_findings);
-    if context.json {
-        context.console.json(&findings)?;
+    let written = if context.json {
+        context.console.json(&findings)
     } else {
-        write_findings(&mut context.console, &findings)?;
-    }
-    if count_problems(&findings) == 0 { Ok(()) } else { Err(Failure::NegativeAnswer) }
+        write_findings(&mut context.console, &findings)
+    };
+    // A closed pipe counts as success, so problems must take priority over a write error.
+    if count_problems(&findings) > 0 { Err(Failure::NegativeAnswer) } else { Ok(written?) }
 }
 
 /// Prints each finding with its fix, and then a line that counts the findings.
