@@ -377,3 +377,9 @@ fn status_lists_a_lock_that_the_engine_overrules() {
     let reply = sandbox.run_with(&[(LEGACY, "1")], "status --json").json();
     assert_eq!(reply["flags"][0]["id"], "tower");
 }
+
+#[test]
+fn a_toggle_that_the_policy_overrides_does_not_suggest_a_restart() {
+    host::sandbox().run("enable tower").prints("after a restart");
+    with_policy("policy.stages = []").run("enable tower").prints("still off").hides("restart");
+}

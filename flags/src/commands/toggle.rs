@@ -170,7 +170,9 @@ fn caveats(saved: &Saved, wanted_value: bool, program_name: &str) -> Vec<String>
     if wanted_value && let Some(prerequisite) = flag.prerequisite() {
         caveats.push(format!("It needs {prerequisite}."));
     }
-    if flag.restart_required() || saved.explanation.pending().is_some() {
+    // A restart does not help while a stronger source overrides the saved value.
+    let takes_effect = explanation.enabled() == wanted_value;
+    if takes_effect && (flag.restart_required() || saved.explanation.pending().is_some()) {
         caveats.push(format!("A running {program_name} sees this only after a restart."));
     }
     caveats
