@@ -390,3 +390,27 @@ fn peek_reads_the_merge_as_another_type_even_if_it_does_not_fit_the_tables_type(
     quill.write(".acme/config.toml", "name = 7").write(DROP_IN, "name = ");
     assert!(quill.builder().peek::<OnlyName>(&CONFIG).is_err());
 }
+
+static NUMBERS_ENGINE: Engine = Engine::new("numbers");
+static NUMBERS_HOST: Host = Host::new("numbers", &[&NUMBERS_ENGINE]);
+
+table! {
+    /// Numbers by number.
+    static NUMBERS: BTreeMap<u64, i64> = { config: "numbers", engines: [NUMBERS_ENGINE] };
+}
+
+#[test]
+fn whole_numbers_convert_exactly_or_not_at_all() {
+    let build = |text: &str| Registry::builder(&NUMBERS_HOST).config_text(text).build();
+    let registry = build(&format!("numbers.{} = 30.0", u64::MAX)).unwrap();
+    assert_eq!(*registry.table(&NUMBERS), BTreeMap::from([(u64::MAX, 30)]));
+    for invalid in ["30.5", "9223372036854775808.0", "inf", "nan"] {
+        assert!(build(&format!("numbers.1 = {invalid}")).is_err(), "{invalid}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "is not declared for any engine")]
+fn reading_the_table_of_another_host_panics() {
+    Registry::builder(&NUMBERS_HOST).build().unwrap().table(&CONFIG);
+}

@@ -54,11 +54,7 @@ impl<'de> ValueDeserializer<'de> {
                 digits if let Ok(number) = digits.parse() => visitor.visit_i64(number),
                 digits if let Ok(number) = digits.parse() => visitor.visit_u64(number),
                 // A float with no fraction, such as `30.0`, counts as an integer.
-                digits
-                    if let Some(number) = float_of(&digits).filter(|n| *n == *n as i64 as f64) =>
-                {
-                    visitor.visit_i64(number as i64)
-                }
+                digits if let Some(number) = whole_float(&digits) => visitor.visit_i64(number),
                 _ => self.deserialize_any(visitor),
             },
             _ => self.deserialize_any(visitor),
@@ -296,9 +292,12 @@ pub(super) struct KeyDeserializer<'de, 'a> {
 
 impl<'de> KeyDeserializer<'de, '_> {
     fn integer<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        match self.name.parse() {
-            Ok(number) => visitor.visit_i64(number),
-            Err(_) => Err(ReadError::invalid_type(Unexpected::Unit, &"whole numbers as its keys")),
+        if let Ok(number) = self.name.parse() {
+            visitor.visit_i64(number)
+        } else if let Ok(number) = self.name.parse() {
+            visitor.visit_u64(number)
+        } else {
+            Err(ReadError::invalid_type(Unexpected::Unit, &"whole numbers as its keys"))
         }
     }
 }
@@ -346,4 +345,12 @@ impl<'de> Deserializer<'de> for KeyDeserializer<'de, '_> {
         i128 u128 f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple
         tuple_struct map struct ignored_any
     }
+}
+
+/// Parses a float that has no fraction and fits an `i64`.
+fn whole_float(text: &str) -> Option<i64> {
+    let number = float_of(text)?;
+    // The upper end is left out, because `i64::MAX` rounds up to 2^63 as a float.
+    let fits = (i64::MIN as f64..i64::MAX as f64).contains(&number);
+    if fits && number.fract() == 0.0 { Some(number as i64) } else { None }
 }
