@@ -26,7 +26,7 @@ pub fn parse<P: Parser>(host: &'static Host) -> P {
     // because clap then prints no help.
     P::try_parse().unwrap_or_else(|_| {
         let builder = Registry::builder(host).environment(Environment::capture());
-        let mut program = fit_help(P::command(), builder);
+        let mut program = hide_unused_commands(P::command(), builder);
         let matches = program.get_matches_mut();
         P::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit())
     })
@@ -35,7 +35,8 @@ pub fn parse<P: Parser>(host: &'static Host) -> P {
 /// Takes the host's top-level command, and hides the same commands and options as [`parse`]. Use
 /// this function if your host calls clap itself, or adds flags to its builder at run time.
 #[must_use]
-pub fn fit_help(program: Command, builder: Builder) -> Command {
+pub fn hide_unused_commands(program: Command, builder: Builder) -> Command {
+    // This reads the host's files, but does not fail if one of them is broken.
     match builder.build_despite_files() {
         Ok(registry) => hide_unused(program, &registry),
         // Ignore the error here. It is reported when the user runs a command.
@@ -70,7 +71,7 @@ impl HostFeatures {
     /// one of ours has the same name.
     fn hide_unused_in(&self, command: Command, parent_path: Option<&[&str]>) -> Command {
         let name = command.get_name().to_owned();
-        // Our commands start at the first command that has our `--engine` option.
+        // The outermost command with our `--engine` option is the root of our commands.
         let has_our_options =
             command.get_arguments().any(|argument| argument.get_id() == "flags.engine");
         let path = match parent_path {

@@ -26,7 +26,7 @@
 //! | let users list, explain and change flags, settings and the keys of tables | [`Commands`] |
 //! | take `--enable`, `--disable` and `--set` for one run | [`OverrideArgs`] |
 //! | print a completion script for a shell | [`Completions`] |
-//! | hide from the help the commands that your host does not need | [`parse`] or [`fit_help`] |
+//! | hide from the help the commands that your host does not need | [`parse`] or [`hide_unused_commands`] |
 //! | show the panel of flags in your own interface | [`panel`] |
 //!
 //! # Cargo features
@@ -52,7 +52,7 @@ mod wording;
 
 pub use commands::Commands;
 pub use completions::Completions;
-pub use fit::{fit_help, parse};
+pub use fit::{hide_unused_commands, parse};
 pub use overrides::OverrideArgs;
 /// The version of `ratatui` that the panels are drawn with.
 pub use ratatui;

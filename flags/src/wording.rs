@@ -61,7 +61,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
     let mut notes = String::new();
     if let Some(unit) = setting.unit() {
-        notes += &format!(" `set` also takes {}.", unit.in_words());
+        notes += &format!(" `set` also takes {}.", unit.input_hint());
     }
     if let Some(flag) = setting.needs_flag() {
         notes += &format!(" Needs the flag `{}`.", flag.id());

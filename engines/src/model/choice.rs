@@ -16,7 +16,7 @@ use crate::tables::CONFIG;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ModelSource {
-    /// `-m` on the command line.
+    /// The `-m` option, which names a model directly.
     Argument,
     /// The environment variable `JARVIS_MODEL_NAME`.
     Env,
@@ -26,7 +26,7 @@ pub enum ModelSource {
     Policy,
     /// The overrides of one session.
     Session,
-    /// The overrides of one run, such as `--set`.
+    /// An override of a setting for one run, such as `--set`. For `-m`, see [`Self::Argument`].
     CommandLine,
     /// A trusted project's file.
     Project,
@@ -142,8 +142,9 @@ pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diag
 
 /// Picks the model from `argument`, the temporary model and `default_model`.
 ///
-/// `is_default_locked` is true only if the policy locks `default_model`. It is false if a policy's
-/// rule only supplies a default value, because `-m` still works then.
+/// `is_default_locked` is true only if the policy locks `default_model`. A policy's rule can also
+/// give `default_model` a value without locking it. Then `is_default_locked` is false, and `-m`
+/// still works.
 fn choose_among(
     snapshot: &Snapshot,
     argument: Option<&str>,
@@ -154,7 +155,7 @@ fn choose_among(
     if let Some(value) = default_model
         && value.source().is_lock()
         && value.text().is_none()
-        && temporary::lock_warning(snapshot).is_none()
+        && !temporary::is_locked(snapshot)
     {
         let error =
             Diagnostic::error(Problem::Missing, "the policy locks `default_model` with no model");

@@ -216,6 +216,11 @@ pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
 
+/// Whether the policy locks the temporary model.
+pub(super) fn is_locked(snapshot: &Snapshot) -> bool {
+    lock_warning(snapshot).is_some()
+}
+
 /// Returns advice on how to remove the value of `setting`. The advice is not always "unset it",
 /// because the value may come from the policy or the command line.
 fn removal_advice(snapshot: &Snapshot, setting: &SettingInfo) -> String {

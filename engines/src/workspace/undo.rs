@@ -52,6 +52,8 @@ pub(super) fn variables_to_restore<'a>(
     let prefix = marker_name("");
     environment.iter().filter_map(move |(marker, state)| {
         let name = marker.to_str()?.strip_prefix(&prefix)?;
+        // `is_exported` checks only that a workspace may set a variable with this name. It does not
+        // look at the variable's state in the shell.
         if !is_exported(name) || new_variables.contains_key(name) {
             return None;
         }

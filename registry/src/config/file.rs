@@ -23,7 +23,7 @@ pub(crate) struct ConfigFile {
     pub exists: bool,
     /// Whether the contents came from a string in the program. The path is then only a name for
     /// messages.
-    pub is_text: bool,
+    pub is_in_memory: bool,
 }
 
 impl ConfigFile {
@@ -63,11 +63,11 @@ impl ConfigFile {
         let file =
             Self::from_parse_result(name, parse(name, text.clone().into_bytes(), None), None);
         let broken_text = if file.error.is_some() { Some(Secret::new(text)) } else { None };
-        Self { broken_text, is_text: true, ..file }
+        Self { broken_text, is_in_memory: true, ..file }
     }
 
     /// Represents a file that exists but must not be read. The contents count as empty.
-    pub fn unread(path: &Path) -> Self {
+    pub fn skipped(path: &Path) -> Self {
         Self::from_parse_result(path, Ok(Arc::new(Document::empty(path))), None)
     }
 
@@ -82,7 +82,7 @@ impl ConfigFile {
     /// The state of this file after `document` has been saved to it.
     pub fn saved(&self, document: Arc<Document>) -> Self {
         let exists = !document.text.is_empty();
-        Self { document, error: None, broken_text: None, exists, is_text: self.is_text }
+        Self { document, error: None, broken_text: None, exists, is_in_memory: self.is_in_memory }
     }
 
     fn from_parse_result(
@@ -95,7 +95,7 @@ impl ConfigFile {
             Ok(document) => (document, None),
             Err(error) => (last_good(), Some(error)),
         };
-        Self { document, error, broken_text: None, exists: true, is_text: false }
+        Self { document, error, broken_text: None, exists: true, is_in_memory: false }
     }
 }
 
@@ -103,8 +103,8 @@ impl ConfigFile {
 /// link.
 ///
 /// A broken link is not treated as a missing file, because the target may soon be back and may hold
-/// settings that turn features off. A broken link is not an error either, because a save can create
-/// the target of a new link.
+/// settings that turn features off. A broken link is only a warning, because the user may have
+/// linked to a file that the first save will create.
 pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     let link = files::link_to_nothing(path)?;
     let message = if link == path {

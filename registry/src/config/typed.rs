@@ -89,7 +89,7 @@ impl Named<'_> {
                 format!(r#"{}, or an array such as '["a", "b"]'"#, rule.in_words())
             }
             _ => match unit {
-                Some(unit) => format!("{}; or {}", self.accepted(), unit.in_words()),
+                Some(unit) => format!("{}; or {}", self.accepted(), unit.input_hint()),
                 None => self.accepted(),
             },
         };

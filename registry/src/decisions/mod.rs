@@ -108,15 +108,15 @@ pub(crate) struct CachePaths {
     pub rules: PathBuf,
     /// The record of recent attempts to fetch.
     pub attempts: PathBuf,
-    /// A copy of the rules from this URL, which all tokens share. Version 0.1.1 of this crate reads
-    /// only this file.
-    pub shared: PathBuf,
+    /// The "shared" file: one copy of the rules from this URL, whichever token fetched them.
+    /// Version 0.1.1 of this crate reads only this file.
+    pub old_version_rules: PathBuf,
 }
 
 impl CachePaths {
     /// The files to watch. The registry must reload when one of them changes.
     pub fn watched(&self) -> [&PathBuf; 3] {
-        [&self.rules, &self.attempts, &self.shared]
+        [&self.rules, &self.attempts, &self.old_version_rules]
     }
 }
 

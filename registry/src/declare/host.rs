@@ -3,7 +3,7 @@
 use std::panic;
 use std::path::PathBuf;
 
-use super::{Engine, Folder, PrefixedOption, Site};
+use super::{Engine, Folder, RolloutOption, Site};
 use crate::environment::{Environment, FindOrigins};
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
@@ -55,7 +55,7 @@ pub struct Host {
     /// The prefix of the roll-out settings' environment variables. `None` means that the host has
     /// no roll-outs.
     pub(crate) rollout_prefix: Option<&'static str>,
-    pub(crate) rollout_options: &'static [PrefixedOption],
+    pub(crate) rollout_options: &'static [RolloutOption],
     pub(crate) rollout_url: Option<&'static str>,
     #[allow(dead_code, reason = "only the cargo feature `rollout` reads it")]
     pub(crate) rollout_proxy: Option<ChooseProxy>,

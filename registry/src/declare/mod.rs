@@ -33,7 +33,7 @@ pub use self::runtime::RuntimeFlag;
 pub use self::setting::{
     Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingInfo, SettingType, Unit, Value,
 };
-pub(crate) use self::setting::{BaseType, Literal, PrefixedOption, Rule, host_settings};
+pub(crate) use self::setting::{BaseType, Literal, RolloutOption, Rule, host_settings};
 pub use self::stage::{Stage, stages};
 pub use self::subject::Subject;
 pub use self::value_kind::ValueKind;

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use ureq::http::Uri;
 
-use super::{ChooseProxy, Host, PrefixedOption, Rule};
+use super::{ChooseProxy, Host, RolloutOption, Rule};
 
 impl Host {
     /// Lets the program's publisher turn flags on or off remotely, with roll-out rules. Only flags
@@ -46,7 +46,7 @@ impl Host {
 
 /// The template for the options below. It describes a text option that is not secret and has no
 /// default.
-const PLAIN_TEXT_OPTION: PrefixedOption = PrefixedOption {
+const PLAIN_TEXT_OPTION: RolloutOption = RolloutOption {
     suffix: "",
     key: "",
     doc: "",
@@ -55,27 +55,27 @@ const PLAIN_TEXT_OPTION: PrefixedOption = PrefixedOption {
     is_secret: false,
 };
 
-pub(crate) const URL: PrefixedOption = PrefixedOption {
+pub(crate) const URL: RolloutOption = RolloutOption {
     suffix: "URL",
     key: "rollout.url",
     doc: "The URL or path of the rules for roll-outs and kill switches. If this is not set, no rules are fetched.",
     rule: Rule::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const TOKEN: PrefixedOption = PrefixedOption {
+pub(crate) const TOKEN: RolloutOption = RolloutOption {
     suffix: "TOKEN",
     key: "rollout.token",
     doc: "The `Authorization` header for the roll-out rules.",
     is_secret: true,
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const ID: PrefixedOption = PrefixedOption {
+pub(crate) const ID: RolloutOption = RolloutOption {
     suffix: "ID",
     key: "rollout.id",
     doc: "The id that identifies this installation to roll-out rules. By default, a random id is used.",
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
+pub(crate) const ENABLED: RolloutOption = RolloutOption {
     suffix: "ENABLED",
     key: "rollout.enabled",
     doc: "Whether roll-outs and kill switches apply. This setting is independent of telemetry.",
@@ -83,7 +83,7 @@ pub(crate) const ENABLED: PrefixedOption = PrefixedOption {
     default: Some(&true),
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const KILLS_ONLY: PrefixedOption = PrefixedOption {
+pub(crate) const KILLS_ONLY: RolloutOption = RolloutOption {
     suffix: "KILLS_ONLY",
     key: "rollout.kills_only",
     doc: "Ignores the publisher's roll-outs, but still applies the kill switches.",

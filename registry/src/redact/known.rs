@@ -42,7 +42,7 @@ struct Table {
 #[derive(Clone)]
 struct Sample {
     bytes: u32,
-    /// The form of the secret that contains these bytes.
+    /// The text that these bytes come from. A [`Form`] is one way to write a secret.
     form: Form,
     /// The position of the bytes in `form`.
     offset: usize,
@@ -59,7 +59,7 @@ fn read_sample(text: &[u8], at: usize) -> Option<u32> {
 }
 
 impl KnownSecrets {
-    /// Returns a new set that has the secrets of this set and also `forms`.
+    /// Returns a copy of this set with `forms` added. Each form is one way to write a secret.
     pub(super) fn with_forms<'a>(&self, forms: impl IntoIterator<Item = &'a Form>) -> Self {
         let mut samples: Vec<_> = forms.into_iter().flat_map(samples_of).collect();
         let mut filter = self.filter.clone().unwrap_or_else(empty_filter);

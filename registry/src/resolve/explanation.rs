@@ -47,7 +47,7 @@ impl Explanation {
             && !self
                 .layers()
                 .iter()
-                .any(|layer| layer.decides && layer.source().info().is_immediate)
+                .any(|layer| layer.can_win && layer.source().info().is_immediate)
         {
             (self.enabled, self.source) = (previous.enabled, previous.source);
         }
@@ -169,7 +169,7 @@ fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
         Stage::Internal => (Problem::Internal, "is internal, and is not meant for general use"),
         _ => return None,
     };
-    let deciding_layer = layers.iter().find(|layer| layer.decides && layer.source().is_choice());
+    let deciding_layer = layers.iter().find(|layer| layer.can_win && layer.source().is_choice());
     let deciding_layer = deciding_layer.filter(|layer| layer.value() == Some(&true))?;
     let fix = match &deciding_layer.advice {
         Some(advice) if deciding_layer.source().beats(Source::Config) => &advice.undo,

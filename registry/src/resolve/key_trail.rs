@@ -94,7 +94,7 @@ impl<'a> KeyTrail<'a> {
         // is explained, the part of highest precedence is shown as the winner.
         let wins_for_whole_table = self.path.is_empty()
             && self.merged_value.is_some()
-            && self.rows.iter().all(|row| !row.decides);
+            && self.rows.iter().all(|row| !row.can_win);
         let wins = self.is_winner(origin) || wins_for_whole_table;
         let is_left_out = !wins && !self.has_winner();
         let remark = if is_left_out { "left out of the merge" } else { "" };
@@ -102,7 +102,7 @@ impl<'a> KeyTrail<'a> {
         if origin.is_file() || origin.whole().variable_name().is_some() {
             row = row.at(part_value.location());
         }
-        (row.wins, row.decides) = (wins, !is_left_out);
+        (row.wins, row.can_win) = (wins, !is_left_out);
         row = row.with_advice(|_| {
             Advice::for_key(&origin.name, origin.way_to_undo(&part_value.location()))
         });
@@ -118,7 +118,7 @@ impl<'a> KeyTrail<'a> {
 
     fn finish(self) -> Trail<Value> {
         let Self { state, path, refusals, rows, .. } = self;
-        let is_left_out = |row: &Layer<Value>| row.value().is_some() && !row.decides;
+        let is_left_out = |row: &Layer<Value>| row.value().is_some() && !row.can_win;
         let mut notes = Vec::new();
         if rows.iter().any(is_left_out) {
             notes.extend(state.merged.notes_about(path).cloned());

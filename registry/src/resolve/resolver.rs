@@ -165,11 +165,11 @@ impl<'a> Resolver<'a> {
             query.layers.sort_by_key(|layer| !layer.source().is_lock());
         }
         self.sources.policy.limits.narrow(&mut query);
-        if let Some(winning_layer) = query.layers.iter_mut().find(|layer| layer.decides) {
+        if let Some(winning_layer) = query.layers.iter_mut().find(|layer| layer.can_win) {
             winning_layer.wins = true;
         }
         for layer in &query.layers {
-            if (layer.decides || layer.is_refused())
+            if (layer.can_win || layer.is_refused())
                 && let Some(warning) = self.sources.reader(layer.source()).review(layer, &query)
             {
                 query.diagnostics.push(warning);

@@ -49,7 +49,7 @@ pub(super) fn resolve(
     let mut state = TableState::new_or_last_valid(table, parts, &limits, inputs, previous);
     state.warn_of_unseen_defaults();
     for policy in sources.layers().filter(|layer| layer.source().is_lock()) {
-        state.warnings.extend(policy.unread_typed_keys(position, &state.merged, inputs));
+        state.warnings.extend(policy.unused_typed_keys(position, &state.merged, inputs));
     }
     state.warn_of_blocked_overrides(inputs.options.command_line.table_keys(position));
     state

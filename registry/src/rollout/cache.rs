@@ -75,7 +75,16 @@ impl CachePaths {
         let url_hash = digest(address);
         let token_hash = digest(&format!("{address}\n{}", token.unwrap_or_default()));
         let rules = folder.join(format!("{url_hash}-{token_hash}"));
-        Self { shared: folder.join(url_hash), attempts: rules.with_extension("attempts"), rules }
+        Self {
+            old_version_rules: folder.join(url_hash),
+            attempts: rules.with_extension("attempts"),
+            rules,
+        }
+    }
+
+    pub(super) fn has_same_url(&self, other: &Self) -> bool {
+        // The name of this file depends on the URL, and not on the token.
+        self.old_version_rules == other.old_version_rules
     }
 
     pub(super) fn results(&self) -> PathBuf {
@@ -93,7 +102,7 @@ impl CachePaths {
     /// the shared file too. We recognise those writes because a token's file has the same fetch
     /// time.
     pub(super) fn old_version_fetched_after(&self, time: Time) -> bool {
-        fetched_at(&self.shared).is_some_and(|shared_time| {
+        fetched_at(&self.old_version_rules).is_some_and(|shared_time| {
             shared_time.is_after(time)
                 && self
                     .rules_of_all_tokens()
@@ -103,9 +112,12 @@ impl CachePaths {
     }
 
     fn files_of_all_tokens(&self) -> Vec<PathBuf> {
-        let prefix = format!("{}-", self.shared.file_name().unwrap_or_default().display());
+        let prefix =
+            format!("{}-", self.old_version_rules.file_name().unwrap_or_default().display());
         let mut token_files = Vec::new();
-        for entry in fs::read_dir(files::folder_of(&self.shared)).into_iter().flatten().flatten() {
+        for entry in
+            fs::read_dir(files::folder_of(&self.old_version_rules)).into_iter().flatten().flatten()
+        {
             if entry.file_name().to_string_lossy().starts_with(&prefix) {
                 let modified = entry.metadata().and_then(|metadata| metadata.modified());
                 token_files.push((Reverse(modified.ok()), entry.path()));
@@ -208,7 +220,7 @@ impl Fetched {
             "results": [[decisions_key, decisions]],
             "lastGoodKills": self.last_good_kills,
         });
-        self.write(&paths.shared, &header, requested_at)
+        self.write(&paths.old_version_rules, &header, requested_at)
     }
 
     fn write(&self, path: &Path, header: &impl Serialize, requested_at: Time) -> io::Result<()> {

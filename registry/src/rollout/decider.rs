@@ -80,37 +80,37 @@ pub(super) struct CompiledFeatures<'a> {
 
 struct Feature<'a> {
     name: &'a str,
-    /// A mistake that may wrongly turn the feature off. For example, the engine treats a feature as
-    /// off if it cannot compile it.
-    why_off_is_unreliable: Option<String>,
+    /// A mistake in the definition of the feature or of a feature that it depends on. If there is
+    /// one, a result of "off" cannot be trusted. For example, the engine treats a feature as off if
+    /// it cannot compile the feature.
+    definition_error: Option<String>,
     /// The feature's description, which is shown as the reason when the feature is a kill switch.
     reason: Option<String>,
 }
 
 impl<'a> CompiledFeatures<'a> {
     pub fn new(all_features: &Features<'_>, names: &[&'a str]) -> Self {
-        let (mut features, mut with_parents) = (Vec::new(), Vec::new());
+        let (mut features, mut features_to_compile) = (Vec::new(), Vec::new());
         for &name in names {
             match all_features.check(name) {
                 Ok(checked) => {
-                    let reason = checked.with_parents[0].description.as_deref().and_then(as_reason);
+                    let reason =
+                        checked.feature_and_parents[0].description.as_deref().and_then(as_reason);
                     features.push(Feature {
                         name,
-                        why_off_is_unreliable: checked.why_never_matches,
+                        definition_error: checked.why_never_matches,
                         reason,
                     });
-                    with_parents.extend(checked.with_parents);
+                    features_to_compile.extend(checked.feature_and_parents);
                 }
-                Err(cause) => features.push(Feature {
-                    name,
-                    why_off_is_unreliable: Some(cause),
-                    reason: None,
-                }),
+                Err(cause) => {
+                    features.push(Feature { name, definition_error: Some(cause), reason: None })
+                }
             }
         }
         let engine = EngineState::default();
         engine.apply_client_features(ClientFeatures {
-            features: with_parents,
+            features: features_to_compile,
             segments: Some(all_features.segments()),
             ..ClientFeatures::default()
         });
@@ -122,10 +122,8 @@ impl<'a> CompiledFeatures<'a> {
     pub fn evaluate(&self, context: &Context) -> Vec<Result<bool, String>> {
         let context = unleash_context(version::with_semver(context));
         let results = self.features.iter().map(|feature| {
-            match (
-                &feature.why_off_is_unreliable,
-                self.engine.is_enabled(feature.name, &context, &None),
-            ) {
+            match (&feature.definition_error, self.engine.is_enabled(feature.name, &context, &None))
+            {
                 (Some(cause), false) => Err(cause.clone()),
                 (_, on) => Ok(on),
             }

@@ -54,7 +54,7 @@ pub(super) struct Features<'a> {
 /// A feature that the engine can evaluate.
 pub(super) struct CheckedFeature {
     /// The feature itself, followed by the features that it depends on (its parents).
-    pub with_parents: Vec<ClientFeature>,
+    pub feature_and_parents: Vec<ClientFeature>,
     /// Describes a mistake that stops a strategy or constraint from ever matching. If there is such
     /// a mistake, a result of "on" is still right, but "off" may be wrong.
     pub why_never_matches: Option<String>,
@@ -109,7 +109,7 @@ impl<'a> Features<'a> {
             parents.push(parent);
         }
         parents.insert(0, feature);
-        Ok(CheckedFeature { with_parents: parents, why_never_matches })
+        Ok(CheckedFeature { feature_and_parents: parents, why_never_matches })
     }
 
     /// Returns a copy of the JSON that is needed to evaluate `checked`, as a list of features and a
@@ -117,7 +117,7 @@ impl<'a> Features<'a> {
     pub fn excerpt(&self, checked: &CheckedFeature) -> (Vec<Value>, Vec<Value>) {
         let mut features = Vec::new();
         let mut segment_ids = BTreeSet::new();
-        for feature in &checked.with_parents {
+        for feature in &checked.feature_and_parents {
             features.push(self.by_name[feature.name.as_str()].clone());
             for strategy in feature.strategies.iter().flatten() {
                 segment_ids.extend(strategy.segments.iter().flatten().copied());

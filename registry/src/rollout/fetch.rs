@@ -21,8 +21,8 @@ use crate::redact::{Secret, masked_value};
 use crate::report::{Diagnostic, Location, Problem};
 
 pub(super) const MAX_BYTES: u64 = 8 << 20;
-/// The time limit for a whole fetch. The limit must stay below `attempts::MAX_DURATION`, because
-/// another process may then take over the lock on the attempts file.
+/// The time limit for a whole fetch. Keep it below `attempts::MAX_DURATION`: after that long,
+/// another process may take over the lock on the attempts file.
 const TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_REDIRECTS: usize = 10;
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
@@ -32,7 +32,8 @@ const CHECK_CERTIFICATES: &str = "check `rollout.url`; if its certificate is fro
 
 pub(crate) struct Request<'a> {
     pub token: Option<&'a Secret>,
-    pub host: &'a Host,
+    /// The program that fetches the rules.
+    pub program: &'a Host,
     pub environment: &'a Environment,
 }
 
@@ -59,7 +60,8 @@ pub(super) fn fetch(
         StatusCode::NOT_MODIFIED if etag.is_some() => return Ok(Answer::NotModified),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
             return Err(status_error(
-                "check `rollout.token`; it follows no redirect, and a stored one goes only to a stored URL",
+                "check `rollout.token`; the token is not sent after a redirect, and a stored token \
+                 is sent only if `rollout.url` is stored too",
             ));
         }
         StatusCode::NOT_FOUND => {
@@ -83,7 +85,7 @@ pub(super) fn fetch(
         .map_err(|error| describe_request_error(error.into()))?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(fetch_error(
-            &format!("they are larger than the limit of {} MiB", MAX_BYTES >> 20),
+            &format!("the rules are larger than the limit of {} MiB", MAX_BYTES >> 20),
             TRY_LATER,
         ));
     }
@@ -112,7 +114,7 @@ fn follow_redirects(
     for _ in 0..=MAX_REDIRECTS {
         let proxy = proxy_for(&url, request)?;
         let time_left = deadline.saturating_duration_since(Instant::now());
-        let mut call = agent(request.host, proxy, time_left)
+        let mut call = agent(request.program, proxy, time_left)
             .get(&url)
             .header(header::ACCEPT, "application/json");
         // Only the first request carries the credentials, since a redirect may lead to any host.
@@ -183,7 +185,10 @@ fn authorization(
         (None, None) => return Ok(None),
     };
     let mut value = HeaderValue::from_str(&text).map_err(|_| {
-        fetch_error("`rollout.token` holds a character that a header cannot", "set it again")
+        fetch_error(
+            "`rollout.token` contains a character that is not allowed in an HTTP header",
+            "set it again",
+        )
     })?;
     value.set_sensitive(true);
     Ok(Some(value))
@@ -193,7 +198,7 @@ fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnost
     if rollout_options::is_loopback(url) {
         return Ok(None);
     }
-    let choose_proxy = request.host.rollout_proxy.unwrap_or(proxy_from_environment);
+    let choose_proxy = request.program.rollout_proxy.unwrap_or(proxy_from_environment);
     let Some(mut proxy) =
         choose_proxy(request.environment, &url.to_string()).map_err(with_variable_name)?
     else {
@@ -249,7 +254,7 @@ fn agent(host: &Host, proxy: Option<Proxy>, time_left: Duration) -> Agent {
 fn describe_request_error(error: ureq::Error) -> Diagnostic {
     match error {
         ureq::Error::Timeout(_) => fetch_error(
-            &format!("there was no whole answer within {} s", TIMEOUT.as_secs()),
+            &format!("the server did not finish answering within {} s", TIMEOUT.as_secs()),
             CHECK_NETWORK,
         ),
         ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
@@ -282,19 +287,19 @@ mod tests {
     use crate::declare::Engine;
 
     #[test]
-    fn no_proxy_covers_subdomains_and_ranges_for_every_host() {
+    fn hosts_listed_in_no_proxy_match_by_subdomain_and_ip_range() {
         static MAIN: Engine = Engine::new("main");
-        let host = &Host::new("acme", const { &[&MAIN] });
+        let program = &Host::new("acme", const { &[&MAIN] });
         let variables = [("HTTPS_PROXY", "proxy.test:1"), ("NO_PROXY", "corp.test, 192.0.2.0/24")];
         let request =
-            Request { token: None, host, environment: &Environment::from_iter(variables) };
+            Request { token: None, program, environment: &Environment::from_iter(variables) };
         let is_direct = |url| proxy_for(&Uri::from_static(url), &request).unwrap().is_none();
         assert!(is_direct("https://rules.corp.test/a") && is_direct("https://192.0.2.9/a"));
         assert!(!is_direct("https://notcorp.test/a"));
     }
 
     #[test]
-    fn https_is_never_left_for_plain_http_even_on_loopback() {
+    fn redirect_from_https_to_http_is_refused_even_on_loopback() {
         let from = Uri::from_static("https://rules.test/a/b");
         assert_eq!(redirect_target(&from, b"//cdn.test/c").unwrap(), "https://cdn.test/c");
         let error = redirect_target(&from, b"http://127.0.0.1/c").unwrap_err();

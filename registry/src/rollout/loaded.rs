@@ -27,10 +27,11 @@ pub(super) struct LoadedRules {
     /// has failed.
     last_read: Option<Arc<Fetched>>,
     /// The latest rules that were fetched from the same URL with other tokens. They stand in while
-    /// this token has no rules. They also stand in while an unreadable config file hides the token.
+    /// this token has no rules. They also stand in while the token is unknown because its config
+    /// file cannot be read.
     fallback: Vec<Arc<Fetched>>,
-    /// Whether `fallback` applies fully. It does just after an upgrade from version 0.1.1 of this
-    /// crate, when no token has a cache file yet.
+    /// Whether `fallback` applies fully. This is true right after an upgrade from version 0.1.1 of
+    /// this crate, when no token has a cache file yet.
     fallback_applies_fully: bool,
     /// Rules that version 0.1.1 fetched more recently than `token_rules`. That version does not
     /// record its token, so only the kill switches in these rules apply.
@@ -50,7 +51,7 @@ impl LoadedRules {
     /// the URL is the same, those rules become the `fallback`.
     pub fn new(paths: CachePaths, previous: Option<Self>) -> Self {
         let mut fallback = Vec::new();
-        if let Some(previous) = previous.filter(|previous| previous.paths.shared == paths.shared) {
+        if let Some(previous) = previous.filter(|previous| previous.paths.has_same_url(&paths)) {
             fallback = previous.token_rules.map_or(previous.fallback, |rules| vec![rules]);
         }
         Self {
@@ -89,7 +90,7 @@ impl LoadedRules {
             && target.token.is_known
         {
             if self.paths.old_version_fetched_after(rules.at)
-                && let Some(from_old_version) = read(&self.paths.shared)
+                && let Some(from_old_version) = read(&self.paths.old_version_rules)
             {
                 self.from_old_version = Some(from_old_version);
             }
@@ -97,7 +98,7 @@ impl LoadedRules {
         }
         let token_files = self.paths.rules_of_all_tokens();
         let latest_other_file = token_files.iter().find(|&path| *path != self.paths.rules);
-        let paths = latest_other_file.into_iter().chain([&self.paths.shared]);
+        let paths = latest_other_file.into_iter().chain([&self.paths.old_version_rules]);
         let fallback: Vec<_> = paths.filter_map(|path| read(path)).collect();
         if !fallback.is_empty() {
             self.fallback = fallback;
@@ -111,12 +112,12 @@ impl LoadedRules {
         &mut self,
         fetched: Arc<Fetched>,
         requested_at: Time,
-        error: Option<Diagnostic>,
+        save_error: Option<Diagnostic>,
     ) {
         if !self.token_rules.as_ref().is_some_and(|rules| rules.at.is_after(requested_at)) {
             self.token_rules = Some(fetched);
         }
-        self.save_error = error;
+        self.save_error = save_error;
     }
 
     /// The rules that apply fully, if there are any.
@@ -144,8 +145,8 @@ impl LoadedRules {
     }
 
     /// What the rules decide for each flag. The result is cached in memory and on disk. A rule may
-    /// depend on the date, so each attempt to fetch must invalidate the result. That is why
-    /// `attempts` is part of the cache key.
+    /// depend on the date, so the cached result must expire. It expires at each attempt to fetch,
+    /// because `attempts` is part of the cache key.
     pub fn decisions(
         &mut self,
         target: &Target,
@@ -193,7 +194,8 @@ impl LoadedRules {
         }
         if !all_are_readable {
             let is_token_file = has_fully_applied_rules && self.token_rules.is_some();
-            let path = if is_token_file { &self.paths.rules } else { &self.paths.shared };
+            let path =
+                if is_token_file { &self.paths.rules } else { &self.paths.old_version_rules };
             damaged_files.push((path.clone(), cache::damaged_error()));
             add_kills(&mut decisions, &self.last_decisions.1);
             return decisions;

@@ -152,7 +152,7 @@ impl Client {
         });
         let (previous, active_rules) = loaded_rules.unwrap_or_default();
         let token = target.token.value.as_ref();
-        let request = Request { token, host: catalog.host(), environment };
+        let request = Request { token, program: catalog.host(), environment };
         let requested_at = Time::now_distinct_from(previous.as_ref().map(|previous| previous.at));
         let outcome =
             request_rules(target.address.expose(), &request, previous.as_deref(), &active_rules);
@@ -231,7 +231,9 @@ fn save(
     // Also write the cache file that all tokens share, because version 0.1.1 of this crate reads
     // only that file. Replace an existing shared file only if this fetch used the config's stored
     // token. Another token may get other rules, which could cancel a kill switch for version 0.1.1.
-    if (target.token.is_known && target.token.matches_stored_token) || !paths.shared.exists() {
+    if (target.token.is_known && target.token.matches_stored_token)
+        || !paths.old_version_rules.exists()
+    {
         let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
         // The current version does not need the shared file, so a failed write is not reported.
         let _ = fetched.save_shared(paths, requested_at, &target.key, &decisions);

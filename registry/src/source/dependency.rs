@@ -48,7 +48,7 @@ fn steps_to_enable(flag: &Flag, layers: &[Layer]) -> Vec<String> {
     let mut steps = Vec::new();
     for layer in layers
         .iter()
-        .filter(|layer| layer.decides)
+        .filter(|layer| layer.can_win)
         .take_while(|layer| layer.value() == Some(&false))
     {
         // The `enable` command writes to the user's config file. That one step overrides this row

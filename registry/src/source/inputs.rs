@@ -115,7 +115,7 @@ impl Inputs {
     /// drop-in. Only the user's file may have undeclared keys, so the second reading would warn
     /// about them.
     pub fn is_user_file(&self, file: &ConfigFile) -> bool {
-        if !file.exists || !self.config.exists || self.config.is_text {
+        if !file.exists || !self.config.exists || self.config.is_in_memory {
             return false;
         }
         let (user_document, other_document) = (&self.config.document, &file.document);

@@ -25,7 +25,7 @@ pub struct Layer<T = bool> {
     remark: Cow<'static, str>,
     /// Whether this row would win if no stronger row did.
     #[serde(skip)]
-    pub(crate) decides: bool,
+    pub(crate) can_win: bool,
     pub(crate) wins: bool,
     /// Whether the source holds a value, valid or not.
     #[serde(skip)]
@@ -121,7 +121,7 @@ pub(crate) fn overridden<T>(layers: &[Layer<T>], source: Source) -> Option<Diagn
     let refused = layers.iter().find(is_refused);
     let stronger = layers.iter().filter(|layer| match refused {
         Some(refused) => std::ptr::eq(*layer, refused),
-        None => layer.decides && layer.source.beats(source),
+        None => layer.can_win && layer.source.beats(source),
     });
     let mut advice = stronger.filter_map(|layer| layer.advice.as_deref()).peekable();
     let strongest = *advice.peek()?;
@@ -147,7 +147,7 @@ impl<T> Layer<T> {
     ) -> Self {
         Self {
             source,
-            decides: value.is_some(),
+            can_win: value.is_some(),
             has_entry: value.is_some(),
             value,
             location: None,
@@ -168,7 +168,7 @@ impl<T> Layer<T> {
         value: Option<T>,
         remark: impl Into<Cow<'static, str>>,
     ) -> Self {
-        Self { decides: true, has_entry: true, ..Self::new(source, value, remark) }
+        Self { can_win: true, has_entry: true, ..Self::new(source, value, remark) }
     }
 
     /// The row for a policy rule that only restricts the value, and leaves the choice to a weaker
@@ -191,7 +191,7 @@ impl<T> Layer<T> {
     /// Marks the row's value as forbidden by `rule`. The value stays in the row, so that an
     /// explanation shows what was asked for.
     pub(crate) fn refuse(&mut self, rule: &RuleText) {
-        (self.decides, self.is_refused) = (false, true);
+        (self.can_win, self.is_refused) = (false, true);
         self.remark = "not allowed by the policy".into();
         self.advice = Some(Arc::new(Advice::of_rule(rule)));
     }
@@ -218,7 +218,7 @@ impl<T> Layer<T> {
         value: Option<T>,
         remark: impl Into<Cow<'static, str>>,
     ) -> Self {
-        Self { decides: value.is_some(), value, remark: remark.into(), ..self }
+        Self { can_win: value.is_some(), value, remark: remark.into(), ..self }
     }
 
     pub(crate) fn with_remark_prefix(self, words: &str) -> Self {
@@ -228,7 +228,7 @@ impl<T> Layer<T> {
 
     /// Adds advice to the row if the row can win. Otherwise `advice` is not called.
     pub(crate) fn with_advice(mut self, advice: impl FnOnce(&Self) -> Advice) -> Self {
-        self.advice = if self.decides { Some(Arc::new(advice(&self))) } else { None };
+        self.advice = if self.can_win { Some(Arc::new(advice(&self))) } else { None };
         self
     }
 
@@ -238,7 +238,7 @@ impl<T> Layer<T> {
             source: self.source,
             location: self.location,
             remark: self.remark,
-            decides: self.decides,
+            can_win: self.can_win,
             wins: self.wins,
             has_entry: self.has_entry,
             is_refused: self.is_refused,

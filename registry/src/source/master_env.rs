@@ -28,20 +28,21 @@ impl SourceReader for MasterSwitch {
             return query
                 .add(Layer::new(Source::MasterEnv, None, remark).at(Location::variable(variable)));
         }
-        let all_rows = query.resolved.layers_of_switch(variable);
-        let switch_rows = || all_rows.iter().filter(|row| row.source().is_choice());
-        let switch_row =
-            switch_rows().find(|row| row.wins).or_else(|| switch_rows().find(|row| row.has_entry));
-        let reading = match switch_row.map(Layer::value) {
+        let all_layers = query.resolved.layers_of_switch(variable);
+        let switch_layers = || all_layers.iter().filter(|layer| layer.source().is_choice());
+        let switch_layer = switch_layers()
+            .find(|layer| layer.wins)
+            .or_else(|| switch_layers().find(|layer| layer.has_entry));
+        let reading = match switch_layer.map(Layer::value) {
             None => Reading::Unset,
             Some(None) => Reading::Invalid,
             Some(Some(Value::Bool(true))) => Reading::Valid(Value::Bool(true)),
             Some(Some(_)) => Reading::Neutral,
         };
         let place =
-            switch_row.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
+            switch_layer.and_then(Layer::location).cloned().unwrap_or(Location::variable(variable));
         let layer = Layer::read(Source::MasterEnv, reading, place);
-        let set_by = switch_row.map(Layer::source).and_then(|source| match source.info().entry {
+        let set_by = switch_layer.map(Layer::source).and_then(|source| match source.info().entry {
             Some(EntryKind::Variable) => Some(&*query.inputs.options.origins.get(variable)?.name),
             _ => Some(source.phrase()),
         });
@@ -49,18 +50,19 @@ impl SourceReader for MasterSwitch {
             Some(name) => layer.with_remark_prefix(&format!("set by {name}")),
             None => layer,
         };
-        // Prefer the name in the variable's own row. That name includes the variable's origin, such
-        // as a `.env` file.
-        let variable_row =
-            switch_row.filter(|row| row.source().info().entry == Some(EntryKind::Variable));
-        let name =
-            variable_row.and_then(|row| row.advice.as_ref()?.name.as_deref()).unwrap_or(variable);
+        // In the message, use the variable's label if it has one, because the label says where the
+        // variable was set, such as in a `.env` file.
+        let variable_layer =
+            switch_layer.filter(|layer| layer.source().info().entry == Some(EntryKind::Variable));
+        let switch_label = variable_layer
+            .and_then(|layer| layer.advice.as_ref()?.name.as_deref())
+            .unwrap_or(variable);
         query.add(layer.with_advice(|_| {
             Advice {
                 name: Some(variable.to_owned()),
-                cause: format!("the master switch {name} keeps it on"),
-                undo: switch_row
-                    .and_then(|row| row.advice.as_ref())
+                cause: format!("the master switch {switch_label} keeps it on"),
+                undo: switch_layer
+                    .and_then(|layer| layer.advice.as_ref())
                     .map(|advice| advice.undo.clone())
                     .unwrap_or_default(),
                 alternative: flag.variable().map(|name| format!("set {name}=0")),
@@ -71,25 +73,25 @@ impl SourceReader for MasterSwitch {
 
     /// Warns if the master switch turns on a flag that a file turns off. The user may not expect
     /// the switch to override that choice.
-    fn review(&self, own_row: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
-        if !own_row.wins {
+    fn review(&self, own_layer: &Layer<Value>, query: &Query<'_>) -> Option<Diagnostic> {
+        if !own_layer.wins {
             return None;
         }
         let switch = query.inputs.host().master_switch?;
-        let overridden_row = query.layers.iter().find(|row| row.decides && !row.wins)?;
-        if overridden_row.source().info().entry.is_none()
-            || overridden_row.value() != Some(&Value::Bool(false))
+        let overridden_layer = query.layers.iter().find(|layer| layer.can_win && !layer.wins)?;
+        if overridden_layer.source().info().entry.is_none()
+            || overridden_layer.value() != Some(&Value::Bool(false))
         {
             return None;
         }
         let id = query.subject.name();
         let action = match query.subject.variable() {
             Some(variable) => format!("set {variable}=0"),
-            None => own_row.advice.as_ref()?.undo.clone(),
+            None => own_layer.advice.as_ref()?.undo.clone(),
         };
         let message = format!("{switch} turns `{id}` on, although the file turns it off");
         let warning = Diagnostic::warning(Problem::Overridden, message)
             .with_fix(format!("{action} to keep it off"));
-        Some(warning.at(overridden_row.location()?.clone()))
+        Some(warning.at(overridden_layer.location()?.clone()))
     }
 }

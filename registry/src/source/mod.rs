@@ -71,7 +71,7 @@ list::sources! {
     /// The master switch, an environment variable that turns on every experimental and beta flag.
     MasterEnv = 3 => master_env::MasterSwitch,
     /// A trusted project's file.
-    Project = 10 => project::ProjectFile,
+    Project = 10 => project::ProjectSource,
     /// A profile: a named set of values that the host has selected.
     Profile = 11 => profile::Profiles,
     /// The user's config file.

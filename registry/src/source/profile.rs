@@ -66,11 +66,11 @@ impl SourceReader for Profiles {
                 }
             };
             let name = format!("the profile {}", quoted(&profile.name));
-            let alternative_undo = Some(format!("leave {name} out"));
+            let other_way_to_unset = Some(format!("leave {name} out"));
             let contents = Contents {
                 table_path,
                 shows_name: true,
-                alternative_undo,
+                other_way_to_unset,
                 ..Contents::new(file, name)
             };
             layers.push(ConfigLayer::new(kind, contents, inputs));

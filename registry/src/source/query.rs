@@ -101,7 +101,7 @@ impl<'a> Query<'a> {
         // The invalid value is not used if an unmet condition or a policy has already decided the
         // setting. An unused value must not stop start-up.
         let is_overruled = self.layers.iter().any(|layer| {
-            layer.decides && matches!(layer.source().info().kind, Kind::Condition | Kind::Lock)
+            layer.can_win && matches!(layer.source().info().kind, Kind::Condition | Kind::Lock)
         });
         let diagnostic = if is_fatal && !is_overruled {
             Diagnostic::error(Problem::InvalidValue, format!("{name} is not valid"))

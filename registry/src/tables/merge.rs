@@ -92,7 +92,7 @@ impl Merged {
 
     /// The merge drops an entry that has no defining key. Returns the note about such an entry at,
     /// above or below `path`.
-    pub fn undefined_entry_with(&self, path: &[String]) -> Option<&Diagnostic> {
+    pub fn dropped_entry_note(&self, path: &[String]) -> Option<&Diagnostic> {
         self.notes_about(path).find(|note| note.problem() == Problem::Missing)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::shape::{Shape, Wanted};
 use super::values::{from_text, nested};
-use super::{Merged, Part, TableInfo, UnreadKey};
+use super::{Merged, Part, TableInfo, UnusedKey};
 use crate::config::{ConfigValue, Document, Node, Origin};
 use crate::report::{Diagnostic, Problem, all_closest, did_you_mean};
 use crate::text::quoted_key;
@@ -28,7 +28,7 @@ impl TableKey {
     /// The key's full path from the top of the file. A name that is already in `document` keeps the
     /// spelling that it has there. An edit then changes the existing key, and does not add a second
     /// key.
-    pub fn names_in(&self, document: &Document) -> Vec<String> {
+    pub fn full_path_as_spelt_in(&self, document: &Document) -> Vec<String> {
         let (mut value, mut names) = (Some(ConfigValue::root(document)), Vec::new());
         for name in self.table.key_segments() {
             let other_spelling = |table: ConfigValue<'_>| {
@@ -54,7 +54,7 @@ impl TableKey {
         let mut shape = self.table.shape().clone();
         for name in &self.path {
             let Some(child) = shape.child(name) else {
-                let error = self.unread_error(&self.path, &all_closest(name, shape.names()));
+                let error = self.unused_key_error(&self.path, &all_closest(name, shape.names()));
                 return Err(match self.guess_key_with_dotted_name() {
                     Some(key) => error
                         .with_fix(format!("put a name with a dot in quotes: {}", quoted_key(&key))),
@@ -86,7 +86,7 @@ impl TableKey {
 
     /// The error for a key at `path` that nothing reads. `suggestions` holds the names that the
     /// user may have meant.
-    pub fn unread_error(&self, path: &[String], suggestions: &[&str]) -> Diagnostic {
+    pub fn unused_key_error(&self, path: &[String], suggestions: &[&str]) -> Diagnostic {
         let message = format!("nothing reads {}", quoted_key(&self.table.full_key(path)));
         let fix = did_you_mean(suggestions).unwrap_or("check the key's name".to_owned());
         Diagnostic::error(Problem::UnknownName, message).with_fix(fix)
@@ -109,15 +109,15 @@ impl TableKey {
         if let Some(error) = self.table.invalid_values(value, &self.path).into_iter().next() {
             return Err(error.without_location());
         }
-        if let Some(UnreadKey { path, meant, .. }) =
-            self.table.unread_keys(value, &self.path, None).first()
+        if let Some(UnusedKey { path, meant, .. }) =
+            self.table.unused_keys(value, &self.path, None).first()
         {
-            return Err(self.unread_error(path, meant));
+            return Err(self.unused_key_error(path, meant));
         }
         let unmerged = Merged::unmerged(&part);
         match unmerged.try_read(self.table) {
-            // Ignore a custom error about a whole table. The table may just be incomplete, since
-            // other files can supply more keys.
+            // Report an error about this value, unless the value is a table that the type's own
+            // validation rejected. Other files may supply the keys that such a table lacks.
             Err(error)
                 if error.is_about_value_at(self.path.len())
                     && !(error.is_custom() && value.table().is_some()) =>

@@ -166,7 +166,7 @@ mod tests {
     }
 
     #[test]
-    fn dotted_keys_are_split_and_checked_as_with_split() {
+    fn key_parts_and_is_dotted_key_agree_with_str_split() {
         for key in ["", ".", "a", "a.", ".a", "a..b", "a.b-c.d_e", "a.-b", "a.*.b", "a.**", "é.a"]
         {
             assert!(key_parts(key).eq(key.split('.')), "{key}");

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
-use jarvis_flags::{Commands, Completions, OverrideArgs, fit_help};
+use jarvis_flags::{Commands, Completions, OverrideArgs, hide_unused_commands};
 use jarvis_registry::{Builder, Engine, Host, Registry, setting};
 
 use crate::support::{Run, Sandbox, child, write};
@@ -45,8 +45,9 @@ fn builder(sandbox: &Sandbox) -> Builder {
 }
 
 fn help(builder: Builder, words: &str) -> String {
-    let error =
-        fit_help(Tiny::command(), builder).try_get_matches_from(words.split(' ')).unwrap_err();
+    let error = hide_unused_commands(Tiny::command(), builder)
+        .try_get_matches_from(words.split(' '))
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::DisplayHelp);
     error.to_string()
 }
@@ -69,7 +70,11 @@ fn the_help_shows_only_what_the_host_has_and_the_rest_still_parses() {
     assert_eq!(commands_in(&help(builder(&sandbox), "tiny config check --help")), "config help");
     assert!(!help(builder(&sandbox), "tiny config get --help").contains("--engine"));
     let words = "tiny config project enable x --engine main".split(' ');
-    assert!(fit_help(Tiny::command(), builder(&sandbox)).try_get_matches_from(words).is_ok());
+    assert!(
+        hide_unused_commands(Tiny::command(), builder(&sandbox))
+            .try_get_matches_from(words)
+            .is_ok()
+    );
     assert!(!sandbox.root.join(".tiny").exists());
 
     write(&sandbox.root.join(".tiny/logs/tiny.log"), "");

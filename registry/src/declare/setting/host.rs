@@ -7,10 +7,9 @@ use std::panic::RefUnwindSafe;
 use super::{Literal, Rule, SettingInfo};
 use crate::declare::{Host, log_options};
 
-/// The description of one roll-out setting. The setting's environment variable is the host's
-/// roll-out prefix, `_`, and `suffix`.
+/// One roll-out option. Its environment variable is `<the host's roll-out prefix>_<suffix>`.
 #[derive(Debug)]
-pub(crate) struct PrefixedOption {
+pub(crate) struct RolloutOption {
     pub suffix: &'static str,
     pub key: &'static str,
     pub doc: &'static str,
@@ -25,7 +24,7 @@ pub(crate) struct PrefixedOption {
 /// host, through `Host::rollout_url`.
 const ROLLOUT_URL_KEY: &str = "rollout.url";
 
-impl PrefixedOption {
+impl RolloutOption {
     pub fn variable(&self, host: &Host) -> Option<String> {
         Some([host.rollout_prefix?, self.suffix].join("_"))
     }

@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 
 pub use self::accepts::Accepts;
 pub(crate) use self::accepts::Rule;
-pub(crate) use self::host::{PrefixedOption, host_settings};
+pub(crate) use self::host::{RolloutOption, host_settings};
 pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
 pub use self::unit::Unit;
 pub use self::value::Value;

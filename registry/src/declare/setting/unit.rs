@@ -43,7 +43,7 @@ impl Unit {
 
     /// Describes what a user may type instead of a plain number.
     #[doc(hidden)]
-    pub fn in_words(self) -> &'static str {
+    pub fn input_hint(self) -> &'static str {
         match self {
             Self::Milliseconds => "a time in whole milliseconds, such as 500ms, 30s or 2m",
             Self::Seconds => "a time in whole seconds, such as 30s or 2m",

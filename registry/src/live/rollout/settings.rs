@@ -108,13 +108,13 @@ fn deciding_row(setting: &SettingExplanation, source: Source) -> Option<&Layer<V
     if is_locked_without_value(setting) {
         return None;
     }
-    setting.layers().iter().find(|row| row.source() == source && row.decides)
+    setting.layers().iter().find(|row| row.source() == source && row.can_win)
 }
 
 /// Whether the policy forbids the value at `location`, although that value is valid.
 fn is_forbidden_by_policy(setting: &SettingExplanation, location: &Location) -> bool {
     is_locked_without_value(setting)
-        || setting.layers().iter().any(|row| row.location() == Some(location) && !row.decides)
+        || setting.layers().iter().any(|row| row.location() == Some(location) && !row.can_win)
 }
 
 /// Whether the policy requires the setting to have no value. No other source may then supply a
@@ -128,7 +128,7 @@ fn is_locked_without_value(setting: &SettingExplanation) -> bool {
 fn file_identity(layer: &ConfigLayer, inputs: &Inputs) -> Option<FileIdentity> {
     let (file, table_path) = (&layer.contents.file, &layer.contents.table_path);
     let usual_path = inputs.options.home.as_ref().ok()?.join(inputs.host().config_file);
-    if file.is_text {
+    if file.is_in_memory {
         None
     } else if !table_path.is_empty() {
         Some(FileIdentity::Other(format!(

@@ -31,7 +31,7 @@ impl Registry {
             && catalog.find(name).is_err()
             && let Some(key) = snapshot.inputs.tables.find(name, catalog)
             && let Some(contents) = self.contents_of(file)
-            && Edit::table_key(&key.names_in(&contents.document), None, catalog)
+            && Edit::table_key(&key.full_path_as_spelt_in(&contents.document), None, catalog)
                 .has_entry_in(&contents.document)
         {
             return Ok(Some(key));
@@ -122,7 +122,7 @@ impl TableEdit<'_> {
     /// save, so the check sees what will really be written.
     fn apply(&self, document: &Arc<Document>) -> Result<(Arc<Document>, Vec<bool>), Diagnostic> {
         let edit = Edit::table_key(
-            &self.key.names_in(document),
+            &self.key.full_path_as_spelt_in(document),
             self.node.cloned(),
             self.snapshot.catalog(),
         );
@@ -174,16 +174,16 @@ impl TableEdit<'_> {
             else {
                 continue;
             };
-            if let Some(unread) = table.unread_keys(value, path, Some(&edited_state.merged)).first()
+            if let Some(unused) = table.unused_keys(value, path, Some(&edited_state.merged)).first()
             {
-                return Err(self.key.unread_error(&unread.path, &unread.meant));
+                return Err(self.key.unused_key_error(&unused.path, &unused.meant));
             }
             // The merge ignores an entry that has none of the table's `defined_by` keys, so refuse
             // to add to such an entry. But if the policy refused the key, save the edit anyway. The
             // result then says why the edit has no effect.
             if min_rank == 0
                 && edited_state.refusals_about(path).next().is_none()
-                && let Some(note) = edited_state.merged.undefined_entry_with(path)
+                && let Some(note) = edited_state.merged.dropped_entry_note(path)
             {
                 return Err(self.not_saved_error(note));
             }

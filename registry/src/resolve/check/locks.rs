@@ -42,7 +42,7 @@ pub(super) fn bypassable_locks(snapshot: &Snapshot) -> Vec<Diagnostic> {
 }
 
 fn lock_that_enables(explanation: &Explanation) -> Option<&Layer> {
-    let lock = explanation.layers().iter().find(|row| row.decides && row.source().is_lock())?;
+    let lock = explanation.layers().iter().find(|row| row.can_win && row.source().is_lock())?;
     if lock.value() == Some(&true) { Some(lock) } else { None }
 }
 

@@ -23,7 +23,7 @@ impl Snapshot {
         for layer in self.layers() {
             layer_findings.extend(layer.check(&self.inputs, &mut findings));
             for (position, table) in self.tables.iter().enumerate() {
-                layer_findings.extend(layer.unread_typed_keys(
+                layer_findings.extend(layer.unused_typed_keys(
                     position,
                     &table.merged,
                     &self.inputs,

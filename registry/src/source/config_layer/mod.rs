@@ -15,7 +15,7 @@ mod row;
 mod stray;
 mod tables;
 mod typos;
-mod unread;
+mod unused;
 mod walk;
 
 use std::path::Path;
@@ -74,7 +74,7 @@ pub(crate) struct Contents {
     pub shows_name: bool,
     /// Advice on how to remove the layer's effect without editing the file, such as "leave the
     /// profile `work` out". Messages add this advice after "change LOCATION or".
-    pub alternative_undo: Option<String>,
+    pub other_way_to_unset: Option<String>,
     /// Whether the layer is trusted, or `None` if it needs no trust. The file of an untrusted layer
     /// is not read.
     pub is_trusted: Option<bool>,
@@ -87,7 +87,7 @@ impl Contents {
             table_path: Vec::new(),
             name: name.into(),
             shows_name: false,
-            alternative_undo: None,
+            other_way_to_unset: None,
             is_trusted: None,
         }
     }
@@ -121,7 +121,7 @@ impl ConfigLayer {
             let keys = walk::keys(root, kind, catalog);
             layer.read_entries(&keys, catalog);
             layer.read_policy_table(&keys, inputs);
-            layer.check_unread_keys(root, &keys, inputs);
+            layer.check_unused_keys(root, &keys, inputs);
         }
         layer
     }
@@ -152,7 +152,7 @@ impl ConfigLayer {
     /// The path of the layer's file, which need not exist. Returns `None` if the layer is TOML text
     /// from the program, or a table inside another layer's file.
     pub fn path(&self) -> Option<&Path> {
-        let is_own_file = self.contents.table_path.is_empty() && !self.contents.file.is_text;
+        let is_own_file = self.contents.table_path.is_empty() && !self.contents.file.is_in_memory;
         if is_own_file { Some(&self.contents.file.document.path) } else { None }
     }
 
@@ -162,9 +162,9 @@ impl ConfigLayer {
         let Contents { file, table_path, shows_name, is_trusted, .. } = &self.contents;
         let remark = match is_trusted {
             _ if !table_path.is_empty() => return None,
-            _ if file.is_text && !shows_name => return None,
+            _ if file.is_in_memory && !shows_name => return None,
             _ if file.error.is_some() => "cannot be read",
-            _ if file.is_text => "given by the program",
+            _ if file.is_in_memory => "given by the program",
             Some(true) => "trusted",
             Some(false) => "not trusted, so ignored",
             None if file.exists => "",
@@ -254,7 +254,7 @@ impl ConfigLayer {
         let file = &self.contents.file;
         if self.kind.when_broken == WhenBroken::NothingStarts
             && file.exists
-            && !file.is_text
+            && !file.is_in_memory
             && file.error.is_none()
             && file.document.text.is_empty()
         {

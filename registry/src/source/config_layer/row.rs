@@ -69,9 +69,9 @@ impl ConfigLayer {
             let words = format!("ask your administrator{} to change ", contact.unwrap_or_default());
             return (words, String::new());
         }
-        let alternative_undo =
-            self.contents.alternative_undo.as_ref().map(|advice| format!(" or {advice}"));
-        ("change ".to_owned(), alternative_undo.unwrap_or_default())
+        let other_way_to_unset =
+            self.contents.other_way_to_unset.as_ref().map(|advice| format!(" or {advice}"));
+        ("change ".to_owned(), other_way_to_unset.unwrap_or_default())
     }
 
     pub(crate) fn advice(&self, row: &Layer<Value>, query: &Query<'_>) -> Advice {

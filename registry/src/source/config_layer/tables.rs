@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use super::unread::MAX_WARNINGS;
+use super::unused::MAX_WARNINGS;
 use super::{ConfigLayer, Key, MaySet, Route, TypoCheck};
 use crate::config::{ConfigValue, Item, Node, Origin, Place};
 use crate::declare::Value;
 use crate::report::{Diagnostic, Problem, did_you_mean};
 use crate::source::Inputs;
-use crate::tables::{Merged, Part, TableInfo, TableKey, UnreadKey, for_each_leaf, retain_leaves};
+use crate::tables::{Merged, Part, TableInfo, TableKey, UnusedKey, for_each_leaf, retain_leaves};
 use crate::text::quoted_key;
 
 /// A key in the file that belongs to a declared table.
@@ -45,9 +45,9 @@ impl ConfigLayer {
         if !table_key.table.is_typed() && self.kind.is_read_by_host {
             self.other_keys.push(key.route.clone());
         } else if !table_key.table.is_typed() {
-            let unread = table_key.table.unread_keys(key.value, &table_key.path, None);
+            let unused = table_key.table.unused_keys(key.value, &table_key.path, None);
             let warnings = Vec::from_iter(
-                unread.iter().map(|unread| self.unread_table_key(table_key.table, unread)),
+                unused.iter().map(|unused| self.unused_table_key(table_key.table, unused)),
             );
             self.warn_within_limit(warnings);
         }
@@ -153,7 +153,7 @@ impl ConfigLayer {
 
     /// Warns about each of the file's keys that the table's Rust type does not read. `position` is
     /// the table's index in the program's list of tables.
-    pub(crate) fn unread_typed_keys(
+    pub(crate) fn unused_typed_keys(
         &self,
         position: usize,
         merged: &Merged,
@@ -166,10 +166,10 @@ impl ConfigLayer {
                 continue;
             }
             let Some((_, value)) = route.steps(root).last() else { continue };
-            for unread in key.table.unread_keys(value, &key.path, Some(merged)) {
-                let mut warning = self.unread_table_key(key.table, &unread);
+            for unused in key.table.unused_keys(value, &key.path, Some(merged)) {
+                let mut warning = self.unused_table_key(key.table, &unused);
                 // No key of the table is similar, but the key may be a misspelt setting.
-                if unread.meant.is_empty() && unread.path == key.path {
+                if unused.meant.is_empty() && unused.path == key.path {
                     let typo_check = typo_check.get_or_insert_with(|| TypoCheck::new(inputs, root));
                     if let Some(fix) =
                         typo_check.mistake_in(route).as_ref().and_then(Diagnostic::fix)
@@ -183,15 +183,15 @@ impl ConfigLayer {
         warnings
     }
 
-    fn unread_table_key(&self, table: &TableInfo, unread: &UnreadKey) -> Diagnostic {
-        let name = quoted_key(&table.full_key(&unread.path));
+    fn unused_table_key(&self, table: &TableInfo, unused: &UnusedKey) -> Diagnostic {
+        let name = quoted_key(&table.full_key(&unused.path));
         let message = match self.kind.may_set {
             MaySet::Locks => format!("{name} is not enforced: nothing reads it"),
             _ => format!("nothing reads {name}"),
         };
         let fix =
-            did_you_mean(&unread.meant).unwrap_or("correct its name, or remove it".to_owned());
-        Diagnostic::warning(Problem::UnknownName, message).at(unread.location.clone()).with_fix(fix)
+            did_you_mean(&unused.meant).unwrap_or("correct its name, or remove it".to_owned());
+        Diagnostic::warning(Problem::UnknownName, message).at(unused.location.clone()).with_fix(fix)
     }
 }
 

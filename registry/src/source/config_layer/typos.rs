@@ -183,13 +183,17 @@ impl<'a> TypoCheck<'a> {
             Some(_) => return None,
             None => {}
         }
-        Some(unread_warning(name, value, fix))
+        Some(unused_key_warning(name, value, fix))
     }
 
     /// Warns if `name` is an environment variable, which cannot be set in this file.
     fn variable_warning(&self, name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
         self.catalog.index_of_variable(name)?;
-        Some(unread_warning(name, value, "it is a variable, so export it in the shell".to_owned()))
+        Some(unused_key_warning(
+            name,
+            value,
+            "it is a variable, so export it in the shell".to_owned(),
+        ))
     }
 
     /// Warns about the unknown entry `name`, if the name is an environment variable or resembles a
@@ -208,7 +212,7 @@ impl<'a> TypoCheck<'a> {
             && value.table().is_none()
             && let Some(advice) = self.catalog.host().advice_for(name)
         {
-            return Some(unread_warning(name, value, advice.to_owned()));
+            return Some(unused_key_warning(name, value, advice.to_owned()));
         }
         let candidates = declared.children().filter(|key| {
             // A typed table has no children in the tree of keys, so `is_table` misses it. It is the
@@ -227,7 +231,7 @@ impl<'a> TypoCheck<'a> {
             suggestions.extend(keys_with_shorter_name.map(|key| key.name));
         }
         match did_you_mean(&suggestions) {
-            Some(fix) => Some(unread_warning(name, value, fix)),
+            Some(fix) => Some(unused_key_warning(name, value, fix)),
             None => self.without_its_table(name, value),
         }
     }
@@ -260,7 +264,7 @@ fn add_known_keys<'a>(
     }
 }
 
-fn unread_warning(name: &str, value: ConfigValue<'_>, fix: String) -> Diagnostic {
+fn unused_key_warning(name: &str, value: ConfigValue<'_>, fix: String) -> Diagnostic {
     Diagnostic::warning(Problem::UnknownName, format!("no setting reads {} here", quoted(name)))
         .at(value.location())
         .with_fix(fix)

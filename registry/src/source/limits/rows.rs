@@ -72,7 +72,7 @@ impl PolicyLimits {
 /// default. A kill switch can still turn a flag off.
 fn enforce_default(weaker_rows: &mut [Layer<Value>], text: &RuleText) -> Layer<Value> {
     let is_permitted = |row: &Layer<Value>| {
-        row.decides
+        row.can_win
             && (!row.source().is_explicit_or_rollout() || row.source() == Source::KillSwitch)
     };
     let Some(position) = weaker_rows.iter().position(is_permitted) else {
@@ -81,7 +81,7 @@ fn enforce_default(weaker_rows: &mut [Layer<Value>], text: &RuleText) -> Layer<V
     if weaker_rows[position].source() != Source::KillSwitch {
         return deciding_row(text, weaker_rows[position].value().cloned());
     }
-    for row in weaker_rows[..position].iter_mut().filter(|row| row.decides) {
+    for row in weaker_rows[..position].iter_mut().filter(|row| row.can_win) {
         row.refuse(text);
     }
     Layer::of_rule(text)
@@ -95,7 +95,7 @@ fn enforce_range(
     value_type: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    let requested = weaker_rows.iter().find(|row| row.decides).and_then(Layer::value);
+    let requested = weaker_rows.iter().find(|row| row.can_win).and_then(Layer::value);
     // A decimal setting, such as a temperature, stays unset if nobody sets it.
     if requested.is_none() && matches!(value_type, Rule::Number) {
         return Layer::of_rule(text);
@@ -117,7 +117,7 @@ fn enforce_list(
     value_type: Rule,
     text: &RuleText,
 ) -> Layer<Value> {
-    if weaker_rows.iter().find(|row| row.decides).and_then(Layer::value).is_none() {
+    if weaker_rows.iter().find(|row| row.can_win).and_then(Layer::value).is_none() {
         return Layer::of_rule(text);
     }
     // A rule that allows only one boolean value amounts to a lock. Make the rule's row win, so that
@@ -125,7 +125,7 @@ fn enforce_list(
     if let ([only_value], Rule::Boolean | Rule::TrueOnlyIf1 | Rule::OptOut) = (values, value_type) {
         return deciding_row(text, Some(only_value.clone()));
     }
-    for row in weaker_rows.iter_mut().filter(|row| row.decides) {
+    for row in weaker_rows.iter_mut().filter(|row| row.can_win) {
         match row.value() {
             Some(value) if values.contains(value) => return Layer::of_rule(text),
             Some(_) => row.refuse(text),

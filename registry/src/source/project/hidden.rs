@@ -3,7 +3,7 @@
 //! monorepo.
 
 use super::trust::{self, Trust};
-use super::{Project, ProjectFile, search};
+use super::{Project, ProjectSource, search};
 use crate::config::ConfigFile;
 use crate::declare::Value;
 use crate::report::{Diagnostic, Location, Problem};
@@ -17,16 +17,16 @@ struct Entry {
     location: Location,
 }
 
-impl ProjectFile {
+impl ProjectSource {
     /// Reads the project files in the folders above the trusted project, and returns a note for
     /// each config key in those files. Skips a key if the trusted project's file gives it the same
     /// value. If `name` is given, only keys at or below that name are reported.
     pub fn hidden_keys(&self, inputs: &Inputs, name: Option<&str>) -> Vec<Diagnostic> {
-        let (Some(nearest_project), Some(layer)) = (&self.trusted, self.layers.last()) else {
+        let (Some(trusted_project), Some(layer)) = (&self.trusted, self.layers.last()) else {
             return Vec::new();
         };
         let mut hidden_entries = Vec::new();
-        for project in self.projects_above(nearest_project, inputs) {
+        for project in self.projects_above(trusted_project, inputs) {
             let file = ConfigFile::read(project.path(), None);
             hidden_entries
                 .extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
@@ -43,10 +43,10 @@ impl ProjectFile {
             });
         }
 
-        let nearest_project = Location::file(nearest_project.path());
+        let applied_file = Location::file(trusted_project.path());
         let notes = hidden_entries.into_iter().map(|Entry { key, location, .. }| {
             let message =
-                format!("{} is hidden by the nearer file {nearest_project}", quoted_key(&key));
+                format!("{} is hidden by the nearer file {applied_file}", quoted_key(&key));
             Diagnostic::note(Problem::Overridden, message)
                 .at(location)
                 .with_fix("only one project's file counts, so copy it there if it should apply")
@@ -54,9 +54,9 @@ impl ProjectFile {
         notes.collect()
     }
 
-    /// The projects above `nearest_project`. Only trusted projects and projects in the same
+    /// The projects above `trusted_project`. Only trusted projects and projects in the same
     /// repository count.
-    fn projects_above(&self, nearest_project: &Project, inputs: &Inputs) -> Vec<Project> {
+    fn projects_above(&self, trusted_project: &Project, inputs: &Inputs) -> Vec<Project> {
         let is_trusted = |project: &Project| {
             let trust = self.trust_file.as_ref().map(|list| trust::of(list, project.root()));
             matches!(trust, Some(Ok(trust)) if trust != Trust::None)
@@ -68,11 +68,11 @@ impl ProjectFile {
                 .is_some_and(|repository| project.root().starts_with(repository.root()))
         };
         let outer_projects = Project::find_all(inputs)
-            .filter(|project| !project.root().starts_with(nearest_project.root()));
+            .filter(|project| !project.root().starts_with(trusted_project.root()));
         // A git worktree may lie inside its main checkout. The main checkout's file is then just
         // another version of the same file, so skip the main checkout.
         let distinct_projects = outer_projects
-            .filter(|project| Some(project.root()) != nearest_project.trusted_through());
+            .filter(|project| Some(project.root()) != trusted_project.trusted_through());
         distinct_projects
             .filter(|project| is_in_repository(project) || is_trusted(project))
             .collect()

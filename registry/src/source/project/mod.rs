@@ -33,11 +33,12 @@ pub(super) static KIND: LayerKind = LayerKind {
 };
 /// Used when the user passes a project file to the `check` command. Messages must not suggest
 /// `project reset`: it edits the current project's file, which may be a different file.
-static CHECKED_KIND: LayerKind = LayerKind { reset: None, ..KIND };
+static CHECK_COMMAND_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 pub(super) const NAME: &str = "the project's file";
 
+/// The source that supplies the values in a trusted project's file.
 #[derive(Default)]
-pub(crate) struct ProjectFile {
+pub(crate) struct ProjectSource {
     /// The nearest project, trusted or not. The `project` commands act on this project.
     pub nearest: Option<Project>,
     /// The nearest trusted project. Only its file applies.
@@ -48,7 +49,7 @@ pub(crate) struct ProjectFile {
     warnings: Vec<Diagnostic>,
 }
 
-impl SourceReader for ProjectFile {
+impl SourceReader for ProjectSource {
     fn info() -> &'static SourceInfo {
         &const {
             SourceInfo {
@@ -62,7 +63,7 @@ impl SourceReader for ProjectFile {
     fn open(inputs: &Inputs, previous: Option<&Self>) -> Self {
         if let Some(path) = inputs.options.checked_path(FileKind::Project) {
             let contents = Contents::new(ConfigFile::read(path, None), NAME);
-            let layers = vec![ConfigLayer::new(&CHECKED_KIND, contents, inputs)];
+            let layers = vec![ConfigLayer::new(&CHECK_COMMAND_KIND, contents, inputs)];
             return Self { layers, ..Self::default() };
         }
         let previous_layer =
@@ -108,22 +109,22 @@ impl SourceReader for ProjectFile {
             if source.errors.is_empty() {
                 source.warnings.extend(nearest.untrusted_warning(inputs.host()));
             }
-            let unread_contents = Contents::new(ConfigFile::unread(nearest.path()), NAME);
-            let contents = Contents { is_trusted: Some(false), ..unread_contents };
+            let empty_contents = Contents::new(ConfigFile::skipped(nearest.path()), NAME);
+            let contents = Contents { is_trusted: Some(false), ..empty_contents };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
         if let Some(project) = &source.trusted {
-            let mut alternative_undo =
+            let mut untrust_hint =
                 format!("run `{}`", inputs.host().command_line("project untrust"));
             if source.nearest != source.trusted || project.trusted_through().is_some() {
                 let trusted_folder = project.trusted_through().unwrap_or(project.root());
-                alternative_undo += &format!(" in {}", Location::file(trusted_folder));
+                untrust_hint += &format!(" in {}", Location::file(trusted_folder));
             }
             let read_contents =
                 Contents::new(ConfigFile::read(project.path(), reread_file.as_ref()), NAME);
             let contents = Contents {
                 is_trusted: Some(true),
-                alternative_undo: Some(alternative_undo),
+                other_way_to_unset: Some(untrust_hint),
                 ..read_contents
             };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
@@ -133,8 +134,9 @@ impl SourceReader for ProjectFile {
 
     fn read(&self, query: &mut Query<'_>) {
         self.layers.iter().for_each(|layer| layer.add_row(query));
-        // The trust list cannot be read. The project might be trusted and might have opted out, so
-        // assume that the project has opted out.
+        // If the trust list cannot be read (the only error in `self.errors`), we cannot tell
+        // whether the project's file applies. That file might opt out of this setting. To be safe,
+        // assume that it does.
         if !self.errors.is_empty()
             && self.trusted.is_none()
             && query.subject.setting().is_some_and(SettingInfo::is_project_opt_out)
@@ -188,7 +190,7 @@ fn farthest_to_watch(inputs: &Inputs) -> Option<Project> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct ProjectContents {
-    /// The keys and values, as the file writes them. Keys that a project may not set are left out.
+    /// The keys and values, spelt as in the file. Keys that a project may not set are left out.
     pub values: Vec<(String, Value)>,
     /// Warnings about the keys that are ignored, or the reason why the file cannot be read.
     pub diagnostics: Vec<Diagnostic>,

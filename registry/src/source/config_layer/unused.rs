@@ -17,26 +17,26 @@ pub(super) const MAX_WARNINGS: usize = 20;
 impl ConfigLayer {
     /// Handles each key that does not set a flag or a setting. A key that belongs to a declared
     /// table is passed to that table. Any other key may get a warning.
-    pub(super) fn check_unread_keys(
+    pub(super) fn check_unused_keys(
         &mut self,
         root: ConfigValue<'_>,
         keys: &[Key<'_>],
         inputs: &Inputs,
     ) {
         let (catalog, is_policy) = (&*inputs.catalog, self.kind.may_set == MaySet::Locks);
-        let (mut unknown_flags, mut misplaced_flags, mut unread_keys) =
+        let (mut unknown_flags, mut misplaced_flags, mut unused_keys) =
             (Vec::new(), Vec::new(), Vec::new());
         for key in keys {
             match key.kind {
                 KeyKind::Declared(index, _) if self.kind.may_set.allows(catalog.subject(index)) => {
                 }
-                KeyKind::Declared(..) => unread_keys.push(key),
+                KeyKind::Declared(..) => unused_keys.push(key),
                 KeyKind::InPolicyTable => {}
                 KeyKind::RemovedFlag(removed) => {
                     let warning = removed.warning(self.removal_advice(key, catalog));
                     self.warnings.push(warning.at(key.value.location()));
                 }
-                KeyKind::UnknownFlag if is_policy => unread_keys.push(key),
+                KeyKind::UnknownFlag if is_policy => unused_keys.push(key),
                 KeyKind::UnknownFlag => unknown_flags.push(key),
                 KeyKind::NotATable(_) if is_policy => {
                     let message = format!("`{}` is not a table", self.written_name(&key.route));
@@ -70,14 +70,14 @@ impl ConfigLayer {
                     misplaced_flags.append(&mut flags);
                     self.other_keys.push(key.route.clone());
                     if is_in_flags_table || !(self.kind.is_read_by_host || is_reported_as_flags) {
-                        unread_keys.push(key);
+                        unused_keys.push(key);
                     }
                 }
             }
         }
         self.report_unknown_flags(&unknown_flags, catalog);
         self.report_misplaced_flags(misplaced_flags, catalog);
-        self.report_unread(root, &unread_keys, inputs);
+        self.report_unused(root, &unused_keys, inputs);
     }
 
     /// Whether `key` is the table `[rollout.context]`. The user chooses the keys in that table, and
@@ -151,13 +151,13 @@ impl ConfigLayer {
         }
     }
 
-    fn report_unread(&mut self, root: ConfigValue<'_>, keys: &[&Key<'_>], inputs: &Inputs) {
+    fn report_unused(&mut self, root: ConfigValue<'_>, keys: &[&Key<'_>], inputs: &Inputs) {
         if keys.is_empty() {
             return;
         }
         let typos = TypoCheck::new(inputs, root);
         for key in keys.iter().take(MAX_WARNINGS) {
-            let warning = self.unread_warning(key, &typos, inputs);
+            let warning = self.unused_warning(key, &typos, inputs);
             self.warnings.push(warning);
         }
         if let Some(first_unreported) = keys.get(MAX_WARNINGS) {
@@ -176,7 +176,7 @@ impl ConfigLayer {
         }
     }
 
-    fn unread_warning(&self, key: &Key<'_>, typos: &TypoCheck<'_>, inputs: &Inputs) -> Diagnostic {
+    fn unused_warning(&self, key: &Key<'_>, typos: &TypoCheck<'_>, inputs: &Inputs) -> Diagnostic {
         let catalog = &*inputs.catalog;
         let (written_key, place) = (self.written_name(&key.route), key.value.location());
         let (name, user_config_name) = (quoted(&written_key), inputs.config_name());

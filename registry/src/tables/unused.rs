@@ -11,7 +11,7 @@ use crate::text::quoted_key;
 
 /// A key that is set in a table, but that the program never reads.
 #[derive(Debug)]
-pub(crate) struct UnreadKey {
+pub(crate) struct UnusedKey {
     pub path: Vec<String>,
     pub location: Location,
     /// The known names that resemble the key's name. The user may have meant one of them.
@@ -19,19 +19,19 @@ pub(crate) struct UnreadKey {
 }
 
 impl TableInfo {
-    /// Finds the unread keys at and below `value`. `path` is the path of `value` itself.
+    /// Finds the unused keys at and below `value`. `path` is the path of `value` itself.
     ///
     /// A type's shape lists its known keys. It misses the keys under `flatten`, in an untagged enum
     /// or in an array, so a [`Trial`] checks those. A trial needs `merged`, the whole table that
     /// contains `value`.
-    pub(crate) fn unread_keys(
+    pub(crate) fn unused_keys(
         &self,
         value: ConfigValue<'_>,
         path: &[String],
         merged: Option<&Merged>,
-    ) -> Vec<UnreadKey> {
+    ) -> Vec<UnusedKey> {
         let mut search =
-            Search { table: self, merged, path: path.to_vec(), unread_keys: Vec::new() };
+            Search { table: self, merged, path: path.to_vec(), unused_keys: Vec::new() };
         match path.split_last() {
             None => search.search_entries(value, self.shape()),
             Some((name, parents)) => match self.shape().at(parents) {
@@ -39,7 +39,7 @@ impl TableInfo {
                 None => search.add(name, value, Vec::new()),
             },
         }
-        search.unread_keys
+        search.unused_keys
     }
 
     /// An error for each value at or below `value` that is of the wrong kind. Only untyped tables
@@ -80,12 +80,12 @@ impl TableInfo {
     }
 }
 
-/// The state of one search for unread keys.
+/// The state of one search for unused keys.
 struct Search<'a> {
     table: &'a TableInfo,
     merged: Option<&'a Merged>,
     path: Vec<String>,
-    unread_keys: Vec<UnreadKey>,
+    unused_keys: Vec<UnusedKey>,
 }
 
 impl<'a> Search<'a> {
@@ -108,12 +108,12 @@ impl<'a> Search<'a> {
             return self.add(name, value, parent.names());
         };
         let has_fixed_names = matches!(parent.wanted(), Wanted::Struct(_) | Wanted::Enum(_));
-        let may_be_unread = !has_fixed_names && shape.wanted() == Wanted::Any;
+        let may_be_unused = !has_fixed_names && shape.wanted() == Wanted::Any;
         let is_array_of_tables = value.items().any(|item| item.table().is_some());
-        if (may_be_unread || is_array_of_tables)
+        if (may_be_unused || is_array_of_tables)
             && let Some(trial) = self.trial()
         {
-            if may_be_unread && trial.is_unread(trial.value()) {
+            if may_be_unused && trial.is_unused(trial.value()) {
                 return self.add(name, value, Vec::new());
             }
             if is_array_of_tables && Some(trial.value()) == value.node() {
@@ -137,7 +137,7 @@ impl<'a> Search<'a> {
             Node::Table(table) => {
                 for ((name, value), (_, item)) in value.entries().zip(table.iter()) {
                     self.path.push(name.to_owned());
-                    if trial.is_unread(&item.value) {
+                    if trial.is_unused(&item.value) {
                         self.add(name, value, Vec::new());
                     } else {
                         self.search_arrays(value, &item.value, trial);
@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, name: &str, value: ConfigValue<'_>, known_names: Vec<&'static str>) {
         let meant = all_closest(name, known_names);
-        self.unread_keys.push(UnreadKey {
+        self.unused_keys.push(UnusedKey {
             path: self.path.clone(),
             location: value.location(),
             meant,
@@ -197,7 +197,7 @@ fn without_other_entries(item: &Item, path: &[String], shape: &Shape) -> Option<
     Some(item.with_value(Node::Table(entries.into_iter().collect())))
 }
 
-/// A test for unread keys. One value of a valid table is replaced by a value that no type accepts.
+/// A test for unused keys. One value of a valid table is replaced by a value that no type accepts.
 /// If the table still deserializes, the type does not read that value.
 struct Trial<'a> {
     table: &'a TableInfo,
@@ -221,7 +221,7 @@ impl Trial<'_> {
         self.table.typed.is_some_and(|(read, _)| read(value).is_ok())
     }
 
-    fn is_unread(&self, node: &Node) -> bool {
+    fn is_unused(&self, node: &Node) -> bool {
         self.deserializes(Some(node))
     }
 }
