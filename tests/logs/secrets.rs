@@ -11,7 +11,7 @@ use crate::support::{Run, Sandbox, write};
 const SECRET: &str = "plain \"old\" words";
 
 #[test]
-fn a_held_secret_is_masked_in_messages_fields_numbers_and_older_spans() {
+fn a_known_secret_is_masked_in_messages_fields_numbers_and_older_spans() {
     let sandbox = Sandbox::new();
     with_logs(&sandbox.registry(), |registry, _| {
         let _span = info_span!("s", early = SECRET).entered();
@@ -107,7 +107,7 @@ fn json_is_masked_by_value() {
 }
 
 #[test]
-fn a_held_secret_that_is_json_itself_is_masked_in_json() {
+fn a_known_secret_that_is_json_itself_is_masked_in_json() {
     for (secret, text, expected) in [
         (r#"{"pin":"a"}"#, r#"{"login":{"pin":"a"},"n":1}"#, r#"{"login":{"*":"*"},"n":1}"#),
         ("[1,true,3]", r#"{"a":[1,true,3]}"#, r#"{"a":["*","*","*"]}"#),
@@ -122,7 +122,7 @@ fn a_held_secret_that_is_json_itself_is_masked_in_json() {
 }
 
 #[test]
-fn a_held_secret_with_control_characters_is_found_as_serde_json_escapes_it() {
+fn a_known_secret_with_control_characters_is_found_as_serde_json_escapes_it() {
     for secret in ["form\u{c}feed", "back\u{8}space", "\"delete\"\u{7f}", "\"next\u{85}line"] {
         let masker = Sandbox::new().registry().masker();
         masker.add_secret(secret);
@@ -250,5 +250,18 @@ fn a_sessions_secret_is_held_while_it_lives_and_until_many_more_have_ended() {
     assert!(!secrets[..1000].iter().any(|secret| is_held(secret)));
     for secret in ["shared by two", "the parent's", "configured", "added later"] {
         assert!(is_held(secret), "{secret}");
+    }
+}
+
+#[test]
+fn a_known_secret_is_found_however_a_json_writer_escapes_it() {
+    for (secret, written) in [
+        ("abcd\u{8}ef\u{c}gh", r"abcd\u0008ef\u000cgh"),
+        ("abcd/\u{7f}efgh", r"abcd\/\u007fefgh"),
+        ("abcd/\u{e9}efgh", r"abcd\/\u00e9efgh"),
+    ] {
+        let masker = Sandbox::new().registry().masker();
+        masker.add_secret(secret);
+        assert_eq!(masker.mask(&format!("got {written}")), "got [REDACTED]");
     }
 }

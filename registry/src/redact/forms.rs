@@ -66,19 +66,36 @@ fn forms(secret: &str) -> Vec<String> {
         let quoted = format!("{text:?}");
         quoted[1..quoted.len() - 1].to_owned()
     };
-    let json = json_string::escaped_minimally(secret);
-    let escaped_once = [
-        debug_escaped(secret),
-        json.replace('/', "\\/"),
-        json_string::escaped(secret),
-        json_string::escaped_to_ascii(secret),
-        json,
-    ];
+    let mut escaped_once = json_forms(secret);
+    escaped_once.push(debug_escaped(secret));
     // Text that is escaped already is often logged with `Debug`, which escapes it again.
     forms.extend(escaped_once.iter().map(|form| debug_escaped(form)));
     forms.extend(escaped_once);
     let xml = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     forms.extend([url_encoded.replace("%20", "+"), url_encoded.replace("%2F", "/"), url_encoded]);
     forms.extend([xml.replace('"', "&quot;"), xml]);
+    forms
+}
+
+/// Returns the ways in which JSON writers escape the secret.
+fn json_forms(secret: &str) -> Vec<String> {
+    let mut forms = Vec::new();
+    for escape in
+        [json_string::escaped_minimally, json_string::escaped, json_string::escaped_to_ascii]
+    {
+        forms.push(escape(secret));
+        // Some writers do not use the short escapes `\b` and `\f`.
+        if secret.contains(['\u{8}', '\u{c}']) {
+            let long_escapes = secret.chars().map(|c| match c {
+                '\u{8}' | '\u{c}' => format!("\\u{:04x}", u32::from(c)),
+                _ => escape(&c.to_string()),
+            });
+            forms.push(long_escapes.collect());
+        }
+    }
+    let with_escaped_slashes = Vec::from_iter(forms.iter().map(|form| form.replace('/', "\\/")));
+    forms.extend(with_escaped_slashes);
+    forms.sort();
+    forms.dedup();
     forms
 }
