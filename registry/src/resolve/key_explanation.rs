@@ -65,7 +65,7 @@ impl KeyExplanation {
     /// Whether a policy sets the key directly. If a policy rule only replaced a forbidden value,
     /// the key is not locked, since the user can still choose an allowed value.
     pub fn is_locked(&self) -> bool {
-        self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
+        self.trail.is_locked()
     }
 
     /// If a policy rule limits this key's value, returns a note that says what the rule allows,

@@ -76,7 +76,7 @@ impl SettingExplanation {
     /// Whether a policy sets the setting directly. If a policy rule only replaced a forbidden
     /// value, the setting is not locked, since the user can still choose an allowed value.
     pub fn is_locked(&self) -> bool {
-        self.trail.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
+        self.trail.is_locked()
     }
 
     /// Whether the endpoint in this setting may receive the credentials and headers that are stored

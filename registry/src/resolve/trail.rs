@@ -43,6 +43,11 @@ impl<T> Trail<T> {
     pub fn source(&self) -> Source {
         self.winner().map_or(Source::Default, Layer::source)
     }
+
+    /// Whether a policy sets the value directly, as opposed to through a rule.
+    pub fn is_locked(&self) -> bool {
+        self.winner().is_some_and(|row| row.source().is_lock() && row.has_entry)
+    }
 }
 
 impl<T: PartialEq> PartialEq for Trail<T> {

@@ -47,7 +47,7 @@ impl WrittenRule {
         }
         let (catalog, name) = (&*inputs.catalog, dotted(&self.names));
         let (mut matches, mut key) = (Matches::default(), name.clone());
-        if let Ok(named) = catalog.find(&name) {
+        if let Some(named) = catalog.lookup(&name) {
             key = named.key(catalog.host()).unwrap_or_else(|_| named.name());
             self.add_declared(&named, &mut matches)?;
         } else {
