@@ -21,8 +21,7 @@ pub(super) fn for_configured_model(
     snapshot: &Snapshot,
     supported_efforts: Option<ConfigValue<'_>>,
 ) -> Option<String> {
-    if config_value_if_stronger(snapshot).is_none()
-        && warning_if_variable_is_refused(snapshot).is_none()
+    if !is_variable_ignored(snapshot)
         && let Some(effort) = snapshot.get(&THINKING_EFFORT)
     {
         return Some(effort);
@@ -42,12 +41,13 @@ pub(super) fn for_configured_model(
     Some(effort.to_owned())
 }
 
-/// Returns the value of `thinking.effort` if that value takes precedence over the environment
-/// variable.
-pub(super) fn config_value_if_stronger(snapshot: &Snapshot) -> Option<ConfigValue<'_>> {
+/// Whether the environment variable is ignored, because `thinking.effort` has a source with higher
+/// precedence, or because the policy's rule refuses the variable's value.
+pub(super) fn is_variable_ignored(snapshot: &Snapshot) -> bool {
     let source = Sourced::from_setting(snapshot, &THINKING_EFFORT)
         .map_or(Source::Env, |effort| effort.source);
-    config_value(snapshot).filter(|effort| effort.source().beats(source))
+    config_value(snapshot).is_some_and(|effort| effort.source().beats(source))
+        || warning_if_variable_is_refused(snapshot).is_some()
 }
 
 /// Returns a warning if the policy's rule for `thinking.effort` does not allow the environment

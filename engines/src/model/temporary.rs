@@ -203,10 +203,10 @@ pub(super) fn is_refused_by_policy(snapshot: &Snapshot) -> bool {
 
 /// If the policy locks `JARVIS_MODEL_NAME` to a model, returns the warning that `-m` is ignored.
 pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
-    let explanation = snapshot.explain_setting(NAME.info())?;
-    if !explanation.is_locked() || explanation.value().is_none() {
+    if !is_locked(snapshot) {
         return None;
     }
+    let explanation = snapshot.explain_setting(NAME.info())?;
     let cause = explanation.overridden()?;
     let message = format!(
         "`-m` has no effect: {} locks {}",
@@ -218,7 +218,8 @@ pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
 
 /// Whether the policy locks the temporary model.
 pub(super) fn is_locked(snapshot: &Snapshot) -> bool {
-    lock_warning(snapshot).is_some()
+    let name = snapshot.explain_setting(NAME.info());
+    name.is_some_and(|name| name.is_locked() && name.value().is_some())
 }
 
 /// Returns advice on how to remove the value of `setting`. The advice is not always "unset it",
@@ -231,10 +232,7 @@ fn removal_advice(snapshot: &Snapshot, setting: &SettingInfo) -> String {
 /// Returns the temporary model's thinking effort. Fails if the value of
 /// `JARVIS_MODEL_THINKING_EFFORT` is not in [`EFFORTS`].
 fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
-    if let Some(config_effort) = effort::config_value_if_stronger(snapshot) {
-        return Ok(config_effort.text().map(str::to_owned));
-    }
-    if effort::warning_if_variable_is_refused(snapshot).is_some() {
+    if effort::is_variable_ignored(snapshot) {
         return Ok(effort::config_value(snapshot).and_then(ConfigValue::text).map(str::to_owned));
     }
     let effort = snapshot.get(&THINKING_EFFORT).map(|effort| effort.to_ascii_lowercase());
