@@ -6,7 +6,7 @@ use std::io;
 use std::time::Duration;
 
 use jarvis_engines::HOST;
-use jarvis_registry::{Environment, Registry};
+use jarvis_registry::{Environment, RefreshOptions, Registry};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let registry =
@@ -20,7 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         );
     });
     // A real host calls `refresh_rollout_in_background`, which fetches every 15 minutes.
-    let _refresher = registry.refresh_rollout_every(Duration::from_secs(1))?;
+    let every_second = RefreshOptions::new().interval(Duration::from_secs(1));
+    let _refresher = registry.refresh_rollout_with(every_second)?;
     println!("started with {:?}", registry.enabled_ids());
     io::copy(&mut io::stdin(), &mut io::sink())?;
     Ok(())

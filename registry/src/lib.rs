@@ -121,7 +121,7 @@ pub use resolve::{Explanation, KeyExplanation, SettingExplanation, Snapshot};
 pub use source::{Layer, Overrides, Project, Source};
 pub use tables::{Table, TableInfo, Untyped};
 #[cfg(feature = "rollout")]
-pub use {declare::ChooseProxy, live::RefreshOptions, live::Refresher, rollout::Refreshed};
+pub use {live::RefreshOptions, live::Refresher, rollout::Refreshed};
 
 /// Checks text that a user wrote, and makes it safe to print.
 ///

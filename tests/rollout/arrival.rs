@@ -8,7 +8,7 @@ use jarvis_registry::{Environment, Problem, RefreshOptions, Registry};
 use serde_json::json;
 
 use crate::rollout::decisions::{cache_file, on, on_if, rules, verdict};
-use crate::rollout::fetching::serving;
+use crate::rollout::fetching::{often, serving};
 use crate::support::host::{self, HOST, SEARCH_WORKER, SUBAGENT_FORK};
 use crate::support::server::Server;
 use crate::support::{Run, Sandbox, child, eventually, remove_folder, write};
@@ -120,7 +120,7 @@ fn a_process_that_cannot_save_keeps_its_rules_and_its_id_and_says_so_once() {
     let (_sandbox, registry) = without_a_writable_home(&server);
     let id = || registry.snapshot().rollout().unwrap().id.clone().unwrap();
     let first_id = id();
-    let _refresher = registry.refresh_rollout_every(Duration::from_millis(50)).unwrap();
+    let _refresher = registry.refresh_rollout_with(often()).unwrap();
     eventually("the kill arrives", || !registry.enabled(&SEARCH_WORKER));
     eventually("it goes on fetching", || server.requests().len() >= 3);
     registry.reload().unwrap();
@@ -180,7 +180,7 @@ fn a_subscriber_that_blocks_does_not_delay_a_kill() {
     let gate = Arc::new(Mutex::new(()));
     let (_closed, same_gate) = (gate.lock().unwrap(), gate.clone());
     let _subscription = registry.subscribe(move |_| drop(same_gate.lock()));
-    let _refresher = registry.refresh_rollout_every(Duration::from_millis(50)).unwrap();
+    let _refresher = registry.refresh_rollout_with(often()).unwrap();
     eventually("it is rolled out", || registry.enabled(&SUBAGENT_FORK));
     server.answer("200 OK", &rules(&[on("search_worker.kill")]));
     eventually("the kill arrives", || !registry.enabled(&SEARCH_WORKER));

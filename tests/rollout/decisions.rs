@@ -265,3 +265,19 @@ fn a_home_in_format_1_is_read_and_doctor_notes_its_age() {
     );
     sandbox.run("doctor").exits(0).prints("more than a week old");
 }
+
+#[test]
+fn a_later_kill_reaches_a_child_unless_the_parents_value_beats_a_kill() {
+    let sandbox = refreshed("[experimental]\nsubagent-fork = true", &[]);
+    let parent = sandbox.builder().variable("ACME_TOWER", "1").build().unwrap();
+    let variables = parent.child_variables();
+    let verdicts = || {
+        ["search_worker", "subagent-fork", "tower"]
+            .map(|id| sandbox.run_with(&variables, &format!("explain {id} --json")).verdict())
+    };
+    assert_eq!(verdicts(), ["on default", "on config", "on env"]);
+    let kills = ["search_worker.kill", "subagent-fork.kill", "tower.kill"].map(on);
+    write(&sandbox.home.join("rules.json"), rules(&kills));
+    sandbox.run("rollout refresh").exits(0);
+    assert_eq!(verdicts(), ["off kill-switch", "off kill-switch", "on env"]);
+}

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
-use jarvis_registry::Refreshed;
+use jarvis_registry::{RefreshOptions, Refreshed};
 
 use crate::rollout::decisions::{cache_file, on, on_if, rules, verdict};
 use crate::support::host::{self, SUBAGENT_FORK};
@@ -12,6 +12,10 @@ use crate::support::server::Server;
 use crate::support::{Sandbox, eventually};
 
 const TOKEN: &str = "default:development.hunter2";
+
+pub fn often() -> RefreshOptions {
+    RefreshOptions::new().interval(Duration::from_millis(50))
+}
 
 pub fn serving(features: &[serde_json::Value]) -> (Server, Sandbox) {
     let server = Server::start();
@@ -178,7 +182,7 @@ fn the_background_refresh_goes_on_after_failures_and_stops_with_its_guard() {
     let (server, sandbox) = serving(&[]);
     server.answer("500 Internal Server Error", "");
     let (registry, start) = (sandbox.registry(), SystemTime::now());
-    let refresher = registry.refresh_rollout_every(Duration::from_millis(50)).unwrap();
+    let refresher = registry.refresh_rollout_with(often()).unwrap();
     eventually("it tries again", || server.requests().len() >= 3);
     server.answer("200 OK", &rules(&[on("subagent-fork")]));
     eventually("it recovers", || registry.enabled(&SUBAGENT_FORK));

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use jarvis_registry::{Diagnostic, Engine, Environment, Host, Refreshed, Registry};
+use jarvis_registry::{Diagnostic, Refreshed};
 
 use crate::support::{Sandbox, host};
 
@@ -124,8 +124,8 @@ fn header<'a>(head: &'a str, name: &str) -> Option<&'a str> {
     headers.find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value)
 }
 
-/// Fetches the rules in this process, for a host that has no `rollout_proxy`. `variables` are given
-/// to the registry, and the process environment stays as it is.
+/// Fetches the rules in this process. `variables` are given to the registry, and the process
+/// environment stays as it is.
 fn refresh(url: &str, variables: &[(&str, &str)]) -> Result<Refreshed, Diagnostic> {
     let sandbox = host::sandbox();
     let mut builder = sandbox.builder().variable("ACME_ROLLOUT_URL", url);
@@ -203,28 +203,6 @@ fn the_proxy_is_chosen_again_after_a_redirect() {
     Sandbox::new().run_with(&variables, "rollout refresh").exits(2);
     assert_eq!(server.first_lines(), ["GET /a HTTP/1.1"]);
     assert_eq!(proxy.first_lines(), ["CONNECT rules.corp.test:443 HTTP/1.1"]);
-}
-
-#[test]
-fn a_hosts_own_choice_replaces_the_variables_but_not_for_loopback() {
-    fn choose(environment: &Environment, url: &str) -> Result<Option<String>, Diagnostic> {
-        assert_eq!(url, REMOTE);
-        Ok(environment.text("OWN_PROXY").map(str::to_owned))
-    }
-    static MAIN: Engine = Engine::new("main");
-    static HOST: Host =
-        Host::new("own", &[&MAIN]).home("OWN_HOME", ".own").rollout("OWN").rollout_proxy(choose);
-
-    let (own, other) = (Mock::socks_proxy(), Mock::http_proxy());
-    let (server, home) = (Mock::redirecting_to(REMOTE), tempfile::tempdir().unwrap());
-    let builder = Registry::builder(&HOST)
-        .variable("OWN_HOME", home.path())
-        .variable("OWN_URL", server.url("/a"))
-        .variable("OWN_PROXY", format!("socks://{}", own.address))
-        .variable("ALL_PROXY", &other.address);
-    builder.build().unwrap().refresh_rollout().unwrap_err();
-    assert_eq!(own.requests(), ["rules.corp.test:443"]);
-    assert_eq!(other.requests().len(), 0);
 }
 
 #[test]

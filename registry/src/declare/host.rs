@@ -57,8 +57,6 @@ pub struct Host {
     pub(crate) rollout_prefix: Option<&'static str>,
     pub(crate) rollout_options: &'static [RolloutOption],
     pub(crate) rollout_url: Option<&'static str>,
-    #[allow(dead_code, reason = "only the cargo feature `rollout` reads it")]
-    pub(crate) rollout_proxy: Option<ChooseProxy>,
     /// The host's own check, which can stop start-up.
     pub(crate) check: Option<Check>,
     /// Like `check`, but start-up skips it.
@@ -71,10 +69,6 @@ pub struct Host {
 /// A check that the host supplies. This type is the only place where `declare` depends on
 /// `Snapshot`, which belongs to a higher-level module.
 type Check = fn(&Snapshot) -> Vec<Diagnostic>;
-
-/// A function that chooses the proxy for a request. It takes the request's URL, and returns the
-/// proxy's URL, or `None` for a direct connection.
-pub type ChooseProxy = fn(&Environment, &str) -> Result<Option<String>, Diagnostic>;
 
 /// Says where to find plugin manifests, and how to name each plugin flag's environment variable.
 #[derive(Debug, Clone, Copy)]
@@ -119,7 +113,6 @@ impl Host {
             rollout_prefix: None,
             rollout_options: &[],
             rollout_url: None,
-            rollout_proxy: None,
             check: None,
             doctor_check: None,
             name_advice: None,

@@ -24,8 +24,6 @@ pub use self::checked::FileKind;
 pub use self::engine::Engine;
 pub use self::flag::{Flag, FlagFields, Site};
 pub(crate) use self::folder::{Folder, expand_tilde};
-#[cfg(feature = "rollout")]
-pub use self::host::ChooseProxy;
 pub use self::host::Host;
 pub use self::prerequisite::Prerequisite;
 pub use self::removed::{RemovedFlag, RemovedFlagFields};

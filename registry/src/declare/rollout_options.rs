@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use ureq::http::Uri;
 
-use super::{ChooseProxy, Host, RolloutOption, Rule};
+use super::{Host, RolloutOption, Rule};
 
 impl Host {
     /// Lets the program's publisher turn flags on or off remotely, with roll-out rules. Only flags
@@ -28,18 +28,6 @@ impl Host {
     #[must_use]
     pub const fn rollout_url(mut self, url: &'static str) -> Self {
         self.rollout_url = Some(url);
-        self
-    }
-
-    /// Sets the function that chooses the proxy for fetching the rules, so that the host can use
-    /// the same proxy as for its own requests. The function is called again after each redirect.
-    ///
-    /// By default, the proxy comes from `HTTPS_PROXY` or else `ALL_PROXY`, and `NO_PROXY` lists the
-    /// exceptions. These variables are read from the registry's environment. A request to a
-    /// loopback address never uses a proxy.
-    #[must_use]
-    pub const fn rollout_proxy(mut self, choose: ChooseProxy) -> Self {
-        self.rollout_proxy = Some(choose);
         self
     }
 }

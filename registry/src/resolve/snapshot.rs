@@ -129,12 +129,19 @@ impl Snapshot {
     /// process, whatever the child's config files say. Use the result as
     /// `command.envs(snapshot.child_variables())`.
     ///
-    /// A policy still takes precedence in the child. A flag without a variable is left out, so the
-    /// child resolves that flag itself.
+    /// A policy still takes precedence in the child. The child resolves two kinds of flag itself:
+    /// one without a variable, and one that a kill switch could still turn off here, since its
+    /// variable would beat that kill switch.
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
         let engines = self.engine_switches();
+        let follows_kills = self.rollout().is_some_and(|status| status.target.is_some());
         let flags = self.flags.iter().filter_map(|explanation| {
-            Some((explanation.flag().variable()?, explanation.enabled()))
+            let (flag, is_on) = (explanation.flag(), explanation.enabled());
+            let can_be_killed = follows_kills
+                && flag.is_remote()
+                && is_on
+                && !explanation.source().beats(Source::KillSwitch);
+            if can_be_killed { None } else { Some((flag.variable()?, is_on)) }
         });
         engines.chain(flags).map(|(variable, on)| (variable, if on { "1" } else { "0" })).collect()
     }

@@ -198,12 +198,10 @@ fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnost
     if rollout_options::is_loopback(url) {
         return Ok(None);
     }
-    let choose_proxy = request.program.rollout_proxy.unwrap_or(proxy_from_environment);
-    let Some(mut proxy) =
-        choose_proxy(request.environment, &url.to_string()).map_err(with_variable_name)?
-    else {
-        return Ok(None);
-    };
+    let choice =
+        proxy::choose(request.environment, &url.to_string()).map_err(with_variable_name)?;
+    let Some(proxy) = choice.proxy else { return Ok(None) };
+    let mut proxy = proxy.expose().to_owned();
     // A machine that needs a proxy may have no DNS of its own. The scheme `socks5h` makes ureq
     // leave the name lookup to the SOCKS proxy.
     if let Some((scheme, rest)) = proxy.split_once("://")
@@ -212,13 +210,6 @@ fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnost
         proxy = format!("socks5h://{rest}");
     }
     Proxy::new(&proxy).map(Some).map_err(describe_request_error)
-}
-
-fn proxy_from_environment(
-    environment: &Environment,
-    url: &str,
-) -> Result<Option<String>, Diagnostic> {
-    Ok(proxy::choose(environment, url)?.proxy.map(|proxy| proxy.expose().to_owned()))
 }
 
 /// Moves the name of the faulty environment variable from the error's location into its message,

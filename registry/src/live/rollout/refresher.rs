@@ -127,12 +127,6 @@ impl Registry {
         self.refresh_rollout_with(RefreshOptions::new())
     }
 
-    /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), but fetches at
-    /// the given `interval`. The minimum is 50 ms.
-    pub fn refresh_rollout_every(&self, interval: Duration) -> Result<Refresher, Diagnostic> {
-        self.refresh_rollout_with(RefreshOptions::new().interval(interval))
-    }
-
     /// Like [`refresh_rollout_in_background`](Self::refresh_rollout_in_background), with the given
     /// `options`.
     pub fn refresh_rollout_with(&self, options: RefreshOptions) -> Result<Refresher, Diagnostic> {
