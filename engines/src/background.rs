@@ -25,7 +25,7 @@ setting! {
     /// Switches scheduled tasks off: none can be added, and none runs.
     pub static CRON_DISABLED: bool = {
         env: "JARVIS_DISABLE_CRON",
-        accepts: Accepts::EXACTLY_ONE,
+        accepts: Accepts::OPT_OUT,
         default: false,
         engines: [V2, LEGACY],
     };

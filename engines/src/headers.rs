@@ -133,7 +133,7 @@ fn parse_env_headers(
             continue;
         }
         let subject = format!("the header on line {}", index + 1);
-        let location = Location::variable(CUSTOM_HEADERS.info().env());
+        let location = Location::variable(CUSTOM_HEADERS.info().name());
         if let Some((name, value)) = validated(name, value, &subject, Some(location), diagnostics) {
             headers.insert(name, value);
         }
@@ -145,7 +145,7 @@ fn parse_env_headers(
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     let headers = parse_env_headers(snapshot, &mut findings);
-    let location = Location::variable(CUSTOM_HEADERS.info().env());
+    let location = Location::variable(CUSTOM_HEADERS.info().name());
     for name in headers.keys() {
         if let Some(warning) = check_name(name) {
             findings.push(warning.at(location.clone()));

@@ -220,7 +220,7 @@ fn read_service(
     } else if key_explanation.source().is_lock() {
         service.report_withheld("key", KEEP_STORED_URL_FIX);
     } else {
-        service.report_withheld("key", &format!("set {} too", api_key_setting.info().env()));
+        service.report_withheld("key", &format!("set {} too", api_key_setting.info().name()));
     }
     if !url.info().engines().contains(&snapshot.engine()) {
         return service;
@@ -308,7 +308,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
             );
             findings.push(
                 Diagnostic::note(Problem::Overridden, message)
-                    .at(Location::variable(api_key_setting.info().env().to_owned())),
+                    .at(Location::variable(api_key_setting.info().name().to_owned())),
             );
         }
     }

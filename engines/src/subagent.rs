@@ -1,8 +1,8 @@
 //! Flags and settings for subagents, and for swarms, which are groups of subagents.
 
-use std::time::Duration;
+use std::num::NonZeroU64;
 
-use jarvis_registry::{Accepts, Setting, Snapshot, Unit, Value, flag, setting};
+use jarvis_registry::{Accepts, Unit, flag, setting};
 
 use crate::{LEGACY, V2};
 
@@ -20,7 +20,7 @@ flag! {
 
 setting! {
     /// Milliseconds after which an `Agent` subagent is stopped. In config.toml, 0 means never.
-    pub static TIMEOUT_MS: u64 = {
+    pub static TIMEOUT_MS: Option<NonZeroU64> = {
         env: "JARVIS_SUBAGENT_TIMEOUT_MS",
         accepts: Accepts::TIMEOUT_MS,
         unit: Unit::Milliseconds,
@@ -31,7 +31,7 @@ setting! {
     };
 
     /// Milliseconds after which an `AgentSwarm` subagent is stopped. In config.toml, 0 means never.
-    pub static SWARM_TIMEOUT_MS: u64 = {
+    pub static SWARM_TIMEOUT_MS: Option<NonZeroU64> = {
         env: "JARVIS_CODE_SWARM_TIMEOUT_MS",
         accepts: Accepts::TIMEOUT_MS,
         unit: Unit::Milliseconds,
@@ -48,28 +48,4 @@ setting! {
         engines: [V2, LEGACY],
         fatal: true,
     };
-}
-
-/// Returns how long an `Agent` subagent may run, or `None` if there is no timeout.
-///
-/// Prefer this function to reading [`TIMEOUT_MS`]. That setting is a plain number, so it reports
-/// "no timeout" as `i32::MAX` milliseconds, about 25 days.
-pub fn timeout(snapshot: &Snapshot) -> Option<Duration> {
-    read_timeout(snapshot, &TIMEOUT_MS)
-}
-
-/// Like [`timeout`], for an `AgentSwarm` subagent and [`SWARM_TIMEOUT_MS`].
-pub fn swarm_timeout(snapshot: &Snapshot) -> Option<Duration> {
-    read_timeout(snapshot, &SWARM_TIMEOUT_MS)
-}
-
-fn read_timeout(snapshot: &Snapshot, setting: &Setting<u64>) -> Option<Duration> {
-    // `snapshot.get` turns 0 into `i32::MAX`, so we read the value from `explain_setting`, which
-    // keeps the 0.
-    let value =
-        snapshot.explain_setting(setting.info()).and_then(|explanation| explanation.value());
-    if value == Some(&Value::Integer(0)) {
-        return None;
-    }
-    Some(Duration::from_millis(snapshot.get(setting)))
 }

@@ -123,8 +123,11 @@ fn look_alike_characters_are_named_in_the_error() {
 
 #[test]
 fn a_host_starts_on_environment_and_defaults_when_the_file_is_broken() {
-    let registry =
-        host::with_config("[experimental").builder().variable(TOWER.env(), "1").build().unwrap();
+    let registry = host::with_config("[experimental")
+        .builder()
+        .variable(TOWER.variable().unwrap(), "1")
+        .build()
+        .unwrap();
     assert!(registry.enabled(&TOWER) && registry.enabled(&SEARCH_WORKER));
     assert_eq!(registry.diagnostics()[0].problem(), Problem::BrokenConfig);
 }

@@ -29,8 +29,10 @@ fn a_host_gets_its_own_flags_sorted_under_its_own_names() {
 
 #[test]
 fn another_hosts_flag_reads_as_off_and_cannot_be_toggled() {
-    let jarvis =
-        Registry::builder(&jarvis_engines::HOST).variable(TOWER.env(), "1").build().unwrap();
+    let jarvis = Registry::builder(&jarvis_engines::HOST)
+        .variable(TOWER.variable().unwrap(), "1")
+        .build()
+        .unwrap();
     let acme = Registry::builder(host!(("tower", "ACME_TOWER")))
         .variable("ACME_ALL", "1")
         .build()

@@ -12,7 +12,8 @@ use crate::support::snapshot::drawn;
 
 #[test]
 fn a_flag_is_off_while_one_that_it_needs_is_off() {
-    let registry = with_enabled(&["search"]).variable(REPLACE.env(), "1").build().unwrap();
+    let registry =
+        with_enabled(&["search"]).variable(REPLACE.variable().unwrap(), "1").build().unwrap();
     assert_eq!(registry.enabled_ids(), [""; 0]);
     for flag in [&SEARCH, &REPLACE] {
         assert_eq!(registry.explain(flag).unwrap().source(), Source::Dependency);

@@ -34,7 +34,7 @@ fn format_1_is_read_whole() {
     assert_eq!(registry.diagnostics(), []);
     let [lint, daemon] =
         ["lint-on-edit", "lint_daemon"].map(|id| registry.catalog().find_flag(id).unwrap());
-    assert_eq!((lint.title(), lint.env()), ("Lint on edit", "ACME_X_LINT_ON_EDIT"));
+    assert_eq!((lint.title(), lint.variable().unwrap()), ("Lint on edit", "ACME_X_LINT_ON_EDIT"));
     assert_eq!((lint.stage(), lint.engines()), (Stage::Experimental, &[&MAIN, &LITE][..]));
     assert!(!lint.default_enabled() && !lint.restart_required() && lint.is_for_projects());
     assert_eq!(daemon.description(), "Keeps the linter running between edits.");
@@ -207,7 +207,7 @@ fn a_manifest_cannot_name_its_variable_or_write_to_the_terminal() {
     acme.add_manifest("a.toml", manifest("x", "env = 'PATH'").replace("'D.'", r#""\u001b[2J""#));
     let registry = acme.registry();
     let flag = registry.catalog().find_flag("x").unwrap();
-    assert_eq!(flag.env(), "ACME_X_X");
+    assert_eq!(flag.variable().unwrap(), "ACME_X_X");
     assert!(!flag.description().contains('\u{1b}'));
     assert_eq!(registry.diagnostics()[0].message(), "the key `env` has no effect");
 }
@@ -254,7 +254,7 @@ fn a_builder_declares_flags_at_run_time() {
     assert!(warning.message().starts_with("the flag `thief` is left out"), "{warning}");
 
     let late = registry.catalog().find_flag("late").unwrap();
-    assert_eq!(late.env(), "ACME_X_LATE");
+    assert_eq!(late.variable().unwrap(), "ACME_X_LATE");
     registry.toggle(late, Toggle::Disable).unwrap();
     assert!(!registry.enabled(late));
 }

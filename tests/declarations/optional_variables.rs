@@ -96,7 +96,7 @@ fn declarations_without_a_variable_have_separate_values_and_no_env_row() {
     let registry = builder().config_text(text).variable("", "1").build().unwrap();
     assert_eq!((registry.get(&WIDTH), registry.get(&HEIGHT)), (100, 50));
     assert_eq!(registry.enabled_ids(), ["spelling"]);
-    assert_eq!((GRAMMAR.env(), WIDTH.info().env()), ("", ""));
+    assert_eq!((GRAMMAR.variable(), WIDTH.info().variable()), (None, None));
     assert_eq!(registry.child_variables(), [("QUILL_STYLE", "0")]);
 
     let snapshot = registry.snapshot();
@@ -235,8 +235,8 @@ fn lists_and_reports_use_the_key_and_json_gives_an_empty_variable() {
     for name in ["QUILL_TAB", "experimental.grammar", "page.width"] {
         assert!(names.contains(&name), "{table}");
     }
-    assert_eq!(run(&sandbox, "settings page.width --json").json()["env"], "");
-    assert_eq!(run(&sandbox, "list --json").json()[0]["env"], "");
+    assert_eq!(run(&sandbox, "settings page.width --json").json()["env"], json!(null));
+    assert_eq!(run(&sandbox, "list --json").json()[0]["env"], json!(null));
     run(&sandbox, "report --json").prints(r#""name": "page.width""#);
     run(&sandbox, "settings page").exits(2).warns("  page.width\n");
     run(&sandbox, "settings checks").exits(2).warns("  grammar\n");

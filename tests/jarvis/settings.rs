@@ -1,7 +1,6 @@
 //! Each setting, against the rules that Jarvis Code documents for it.
 
 use std::num::NonZeroU64;
-use std::time::Duration;
 
 use jarvis_engines::{HOST, LEGACY, agent_loop, mcp, model, server, subagent, tools, tui};
 use jarvis_registry::{Engine, Host, Problem, Registry, Source, setting};
@@ -44,12 +43,12 @@ fn each_key_is_read_in_its_engines_yields_to_its_variable_and_passes_doctor() {
                     .config_text(format!("{key} = '{text}'"));
                 let needed = info
                     .needs_flag()
-                    .map(|flag| flag.env())
+                    .map(|flag| flag.variable().unwrap())
                     .into_iter()
-                    .chain(info.needs_setting().map(|other| other.env()));
+                    .chain(info.needs_setting().map(|other| other.name()));
                 needed.fold(builder, |builder, name| builder.variable(name, "1"))
             };
-            let snapshots = [builder(), builder().variable(info.env(), text)]
+            let snapshots = [builder(), builder().variable(info.name(), text)]
                 .map(|builder| builder.build().unwrap().snapshot());
             let expected = match info.engines().contains(&engine) {
                 true => [Source::Config, Source::Env],
@@ -72,20 +71,14 @@ fn each_key_is_read_in_its_engines_yields_to_its_variable_and_passes_doctor() {
 
 #[test]
 fn a_subagent_timeout_of_0_is_none_in_the_file_and_invalid_in_the_variable() {
-    type Read = fn(&jarvis_registry::Snapshot) -> Option<Duration>;
-    for (setting, timeout) in [
-        (&subagent::TIMEOUT_MS, subagent::timeout as Read),
-        (&subagent::SWARM_TIMEOUT_MS, subagent::swarm_timeout),
-    ] {
-        let (key, variable) = (setting.info().config_key().unwrap(), setting.info().env());
+    for setting in [&subagent::TIMEOUT_MS, &subagent::SWARM_TIMEOUT_MS] {
+        let (key, variable) = (setting.info().config_key().unwrap(), setting.info().name());
         let sandbox = Sandbox::new();
-        let read =
-            |text| timeout(&sandbox.builder().variable(variable, text).build().unwrap().snapshot());
-        assert_eq!(read("0"), Some(Duration::from_secs(7200)));
+        let read = |text| sandbox.builder().variable(variable, text).build().unwrap().get(setting);
+        assert_eq!(read("0"), NonZeroU64::new(7_200_000));
         sandbox.run(&format!("set {variable} 0")).exits(2).warns("only the config key");
         sandbox.run(&format!("set {key} 0")).cleanly();
-        assert_eq!((read(""), read("5")), (None, Some(Duration::from_millis(5))));
-        assert_eq!(sandbox.registry().get(setting), i32::MAX as u64);
+        assert_eq!((read(""), read("5")), (None, NonZeroU64::new(5)));
         assert_eq!(sandbox.run(&format!("get {key}")).cleanly().stdout, "0\n");
         sandbox.run(&format!("settings {key}")).cleanly().prints("no timeout");
     }
@@ -93,12 +86,12 @@ fn a_subagent_timeout_of_0_is_none_in_the_file_and_invalid_in_the_variable() {
     assert_eq!(schema["properties"]["subagent"]["properties"]["timeout_ms"]["minimum"], 0);
 }
 
-#[cfg(unix)]
 #[test]
-fn a_lifted_timeout_reaches_a_child_as_the_longest_one() {
+fn exec_refuses_no_timeout_since_a_variable_cannot_say_it() {
     Sandbox::new()
-        .run("--set subagent.timeout_ms=0 env exec /usr/bin/env")
-        .prints("JARVIS_SUBAGENT_TIMEOUT_MS=2147483647");
+        .run("--set subagent.timeout_ms=0 env exec no-such-program")
+        .exits(2)
+        .warns("JARVIS_SUBAGENT_TIMEOUT_MS does not take 0");
 }
 
 #[test]
@@ -232,12 +225,44 @@ fn the_key_or_the_variable_turns_telemetry_off_and_a_false_variable_has_no_effec
 }
 
 #[test]
-fn two_switches_accept_only_the_value_1_and_say_so() {
-    for name in ["JARVIS_CODE_TUI_FULL_SCREEN", "JARVIS_DISABLE_CRON"] {
-        assert_eq!(value_and_source(explain_variable(name, "1").cleanly())[0], true);
-        assert_eq!(value_and_source(explain_variable(name, "0").cleanly())[0], false);
-        assert_eq!(value_and_source(explain_variable(name, "true").warns("exactly 1"))[0], false);
+fn the_full_screen_accepts_only_the_value_1_and_says_so() {
+    let name = "JARVIS_CODE_TUI_FULL_SCREEN";
+    assert_eq!(value_and_source(explain_variable(name, "1").cleanly())[0], true);
+    assert_eq!(value_and_source(explain_variable(name, "0").cleanly())[0], false);
+    assert_eq!(value_and_source(explain_variable(name, "true").warns("exactly 1"))[0], false);
+}
+
+#[test]
+fn every_opt_out_variable_is_taken_unless_it_is_clearly_false() {
+    let registry = Registry::builder(&HOST).build().unwrap();
+    let names = registry.catalog().settings().map(|info| info.name());
+    let opt_outs =
+        Vec::from_iter(names.filter(|name| name.contains("_DISABLE_") || name.contains("_NO_")));
+    assert!(
+        opt_outs.contains(&"JARVIS_DISABLE_CRON")
+            && opt_outs.contains(&"JARVIS_CODE_NO_AUTO_UPDATE")
+    );
+    for name in opt_outs {
+        for (text, is_taken) in
+            [("1", true), ("true", true), ("y", true), ("0", false), ("n", false)]
+        {
+            assert_eq!(
+                value_and_source(explain_variable(name, text).cleanly())[0],
+                is_taken,
+                "{name}={text}"
+            );
+        }
+        let doubtful = explain_variable(name, "please");
+        assert_eq!(value_and_source(doubtful.warns("counts as opting out"))[0], true, "{name}");
     }
+}
+
+#[test]
+fn the_command_line_lifts_an_opt_out_that_has_no_key() {
+    let variables = [("JARVIS_DISABLE_CRON", "1")];
+    let reply =
+        Sandbox::new().run_with(&variables, "--set JARVIS_DISABLE_CRON=0 get JARVIS_DISABLE_CRON");
+    assert_eq!(reply.cleanly().stdout, "false\n");
 }
 
 #[test]

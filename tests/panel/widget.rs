@@ -47,7 +47,11 @@ fn panel_after_keys(registry: &Registry, text: &str) -> ExperimentsPanel {
 #[test]
 fn the_panel_is_drawn_as_in_the_snapshots() {
     let plain = sample().build().unwrap();
-    let forced = sample().variable(MASTER, "1").variable(SUBAGENT_FORK.env(), "0").build().unwrap();
+    let forced = sample()
+        .variable(MASTER, "1")
+        .variable(SUBAGENT_FORK.variable().unwrap(), "0")
+        .build()
+        .unwrap();
     let pending = sample().build().unwrap();
     pending.toggle(&TOWER, Toggle::Disable).unwrap();
     let scenes = [

@@ -96,8 +96,10 @@ fn the_env_table_locks_the_engine_the_master_switch_and_a_setting_at_its_default
 fn a_locked_setting_survives_another_engine_a_flag_that_is_off_and_a_fatal_typo() {
     let sandbox = with_policy("forks.max = 7");
     for (engine, fork) in [("1", "1"), ("0", "0"), ("0", "1")] {
-        let builder =
-            sandbox.builder().variable(LEGACY, engine).variable(SUBAGENT_FORK.env(), fork);
+        let builder = sandbox
+            .builder()
+            .variable(LEGACY, engine)
+            .variable(SUBAGENT_FORK.variable().unwrap(), fork);
         assert_eq!(builder.variable("ACME_MAX_FORKS", "many").load().unwrap().get(&MAX_FORKS), 7);
     }
 }

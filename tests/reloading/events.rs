@@ -25,7 +25,7 @@ impl Listener {
         let described = self.heard.try_iter().map(|event| match event {
             Event::Flag(change) => format!("{} {}", change.flag.id(), change.new),
             Event::Setting { old, new, .. } => {
-                format!("{} {} to {}", new.setting().env(), json!(old.value()), json!(new.value()))
+                format!("{} {} to {}", new.setting().name(), json!(old.value()), json!(new.value()))
             }
             Event::RestartPending { flag, pending, .. } => format!("{} {pending:?}", flag.id()),
             Event::FileBroken(error) => format!("broken at {:?}", error.location().unwrap().line()),
@@ -74,7 +74,7 @@ fn a_changed_secret_is_reported_masked() {
     let listener = Listener::to(&registry);
     registry.set("server.key", "second words").unwrap();
     let event = format!("{:?}", listener.heard.try_recv().unwrap());
-    assert!(event.contains(KEY.info().env()) && !event.contains(" words"), "{event}");
+    assert!(event.contains(KEY.info().name()) && !event.contains(" words"), "{event}");
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn explanations_serialize_as_the_commands_print_them() {
     for (setting, value) in [(WAIT.info(), "2s"), (KEY.info(), "[REDACTED]")] {
         let own = json!(snapshot.explain_setting(setting));
         assert_eq!(own["value"], value);
-        assert_eq!(own, acme.run(&format!("settings {} --json", setting.env())).json());
+        assert_eq!(own, acme.run(&format!("settings {} --json", setting.name())).json());
     }
 }
 

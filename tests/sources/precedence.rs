@@ -126,7 +126,7 @@ fn the_engine_option_beats_the_variable() {
 
 #[test]
 fn an_unmet_prerequisite_beats_every_variable_until_it_is_met() {
-    let builder = host::sandbox().builder().variable(AUTO_SESSION_TITLE.env(), "1");
+    let builder = host::sandbox().builder().variable(AUTO_SESSION_TITLE.variable().unwrap(), "1");
     let registry = builder.prerequisite(&MANAGED_LOGIN, false).build().unwrap();
     let state = registry.explain(&AUTO_SESSION_TITLE).unwrap();
     assert_eq!((state.enabled(), state.source()), (false, Source::Prerequisite));

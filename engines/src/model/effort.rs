@@ -58,7 +58,7 @@ pub(super) fn warning_if_variable_is_refused(snapshot: &Snapshot) -> Option<Diag
     if rule.allows(&effort) || snapshot.explain_setting(THINKING_EFFORT.info())?.is_locked() {
         return None;
     }
-    Some(rule.refusal(THINKING_EFFORT.info().env()))
+    Some(rule.refusal(THINKING_EFFORT.info().name()))
 }
 
 /// Whether the policy's rule for `thinking.effort` lets a model have this `default_effort`.

@@ -118,12 +118,15 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         return Ok(None);
     };
     let api_key = snapshot.try_get(&API_KEY)?.ok_or_else(|| {
-        Diagnostic::error(Problem::Missing, format!("it must be set when {} is", NAME.info().env()))
-            .at(Location::variable(API_KEY.info().env()))
-            .with_fix(format!(
-                "set it to the model's key, or {}",
-                removal_advice(snapshot, NAME.info())
-            ))
+        Diagnostic::error(
+            Problem::Missing,
+            format!("it must be set when {} is", NAME.info().name()),
+        )
+        .at(Location::variable(API_KEY.info().name()))
+        .with_fix(format!(
+            "set it to the model's key, or {}",
+            removal_advice(snapshot, NAME.info())
+        ))
     })?;
     let key_explanation = snapshot.explain_setting(API_KEY.info());
     // Check that the API key may be sent to the server. The base URL selects the server. Without a
@@ -143,7 +146,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
                 "the model's key from {key_source} is not sent to a {endpoint_noun} from {server_source}"
             ),
         )
-        .with_fix(format!("leave {} out", endpoint.env())));
+        .with_fix(format!("leave {} out", endpoint.name())));
     }
     let protocol = Protocol::named(&snapshot.try_get(&PROVIDER_TYPE)?).unwrap_or(Protocol::Kimi);
     let base_url = Sourced::from_setting(snapshot, &BASE_URL)
@@ -211,7 +214,7 @@ pub(super) fn lock_warning(snapshot: &Snapshot) -> Option<Diagnostic> {
     let message = format!(
         "`-m` has no effect: {} locks {}",
         explanation.source().phrase(),
-        NAME.info().env()
+        NAME.info().name()
     );
     Some(Diagnostic::warning(Problem::Overridden, message).with_fix(cause.fix()?))
 }
@@ -246,9 +249,9 @@ fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
         layers.iter().find(|layer| layer.wins()).and_then(|layer| layer.location().cloned());
     Err(Diagnostic::error(
         Problem::InvalidValue,
-        format!("its value is not valid with {}", NAME.info().env()),
+        format!("its value is not valid with {}", NAME.info().name()),
     )
-    .at(location.unwrap_or_else(|| Location::variable(THINKING_EFFORT.info().env())))
+    .at(location.unwrap_or_else(|| Location::variable(THINKING_EFFORT.info().name())))
     .with_fix(format!("set it to one of {}", EFFORTS.join(", "))))
 }
 
@@ -274,14 +277,14 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     ];
     let mut notes = Vec::new();
     for (setting, is_unused, needed_protocol) in protocol_specific_settings {
-        if is_unused && snapshot.environment().text(setting.env()).is_some() {
+        if is_unused && snapshot.environment().text(setting.name()).is_some() {
             let message = format!(
                 "this variable is ignored: it needs the provider type {}",
                 needed_protocol.name()
             );
             notes.push(
                 Diagnostic::note(Problem::Overridden, message)
-                    .at(Location::variable(setting.env())),
+                    .at(Location::variable(setting.name())),
             );
         }
     }

@@ -47,7 +47,7 @@ fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
         return Ok(context.console.json(&Vec::from_iter(rows.iter().map(|(row, _)| row)))?);
     }
     // A flag or a setting that has no environment variable is listed under its config key.
-    let shows_config_keys = rows.iter().any(|(row, _)| row.env.is_empty());
+    let shows_config_keys = rows.iter().any(|(row, _)| row.env.is_none());
     let heading = if shows_config_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
     let mut table = Table::new([heading, "SOURCE", "VALUE"]);
     for (row, value) in &rows {

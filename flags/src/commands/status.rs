@@ -111,7 +111,7 @@ pub(crate) fn run(
     }
     for explanation in &settings {
         let (setting, layers) = (explanation.setting(), explanation.layers());
-        let name = setting.config_key().unwrap_or(setting.env());
+        let name = setting.config_key().unwrap_or(setting.name());
         // Show the value that goes with `name`. For an opt-out (a setting that turns something
         // off), the config key is false when the environment variable is true.
         let format_value = |value: &Value| explanation.as_key_says(value).to_string();

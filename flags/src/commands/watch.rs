@@ -117,7 +117,7 @@ fn all_items(snapshot: &Snapshot) -> Vec<Watched<'_>> {
     });
     let settings = catalog.settings().map(|info| {
         let (subject, is_key) = (Subject::Setting(info), info.config_key().is_some());
-        Watched::new(info.config_key().unwrap_or(info.env()), Target::Declared { subject, is_key })
+        Watched::new(info.config_key().unwrap_or(info.name()), Target::Declared { subject, is_key })
     });
     flags.chain(settings).collect()
 }

@@ -28,9 +28,9 @@ impl Named<'_> {
         match self.subject {
             Subject::Flag(flag) => Ok(format!("{}.{}", host.flags_table, flag.id())),
             Subject::Setting(info) => info.config_key().map(str::to_owned).ok_or_else(|| {
-                let message = format!("{} has no key in {}", info.env(), host.config_file);
+                let message = format!("{} has no key in {}", info.name(), host.config_file);
                 Diagnostic::error(Problem::UnknownName, message)
-                    .with_fix(format!("export the variable {} instead", info.env()))
+                    .with_fix(format!("export the variable {} instead", info.name()))
             }),
         }
     }

@@ -60,13 +60,7 @@ impl Flag {
         on_one_line(self.doc)
     }
 
-    /// The flag's own environment variable, or `""` if it has none.
-    pub fn env(&self) -> &'static str {
-        self.env
-    }
-
     /// The flag's own environment variable, or `None` if it has none.
-    #[doc(hidden)]
     pub fn variable(&self) -> Option<&'static str> {
         if self.env.is_empty() { None } else { Some(self.env) }
     }

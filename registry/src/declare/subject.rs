@@ -26,7 +26,7 @@ impl<'a> Subject<'a> {
     pub(crate) fn name(self) -> &'a str {
         match self {
             Self::Flag(flag) => flag.id(),
-            Self::Setting(info) => info.config_key().unwrap_or(info.env()),
+            Self::Setting(info) => info.config_key().unwrap_or(info.name()),
         }
     }
 

@@ -174,11 +174,6 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
     start = after_any(text, start, &["<<< "]).unwrap_or(start);
     let word = preview(text, start);
     if is_option {
-        // Options with these prefixes usually take no value, or only name a credential that is kept
-        // elsewhere.
-        let is_switch = ["--no-", "--with-", "--ask-", "--show-", "--use-"]
-            .iter()
-            .any(|prefix| name.text.starts_with(prefix));
         // As in the help text `--token API_TOKEN`.
         let is_help_placeholder = word.len() > 2
             && word.chars().all(|c| c.is_ascii_uppercase() || c == '_')
@@ -187,8 +182,11 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
             && !is_common_word(word)
             && !is_help_placeholder
             && !starts_with_placeholder(&limit_lookahead(text, start)[start..]);
-        let is_secret = if is_switch { looks_random(word) } else { name.accepts_as_value(word) };
-        return if is_value && is_secret { Some(value_range(text, start)) } else { None };
+        return if is_value && option_takes(name, word) {
+            Some(value_range(text, start))
+        } else {
+            None
+        };
     }
     let inside = in_quotes(limit_lookahead(text, start), start)?;
     // If a colon follows the string, the string is a key in a JSON object, and not a value.
@@ -202,6 +200,25 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
     let is_secret = !is_followed_by_colon
         && ((is_pair && !is_credential(word)) || name.looks_like_secret(word));
     if is_secret { in_quotes(text, start) } else { None }
+}
+
+/// Whether `argument` is a secret because it follows `option` in a list, as in `["--token", "abc"]`.
+pub(crate) fn is_secret_argument(option: &str, argument: &str) -> bool {
+    option.starts_with('-')
+        && option.chars().all(is_name_char)
+        && !argument.starts_with("--")
+        && CredentialName::new(option, 0..option.len())
+            .is_some_and(|name| option_takes(&name, argument))
+}
+
+/// Whether `word` is the secret value of the option before it.
+fn option_takes(option: &CredentialName<'_>, word: &str) -> bool {
+    // Options with these prefixes usually take no value, or only name a credential that is kept
+    // elsewhere.
+    let is_switch = ["--no-", "--with-", "--ask-", "--show-", "--use-"]
+        .iter()
+        .any(|prefix| option.text.starts_with(prefix));
+    if is_switch { looks_random(word) } else { option.accepts_as_value(word) }
 }
 
 /// Finds the secret in a sentence such as `password hunter22`, `the token is ...` or

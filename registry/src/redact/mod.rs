@@ -23,6 +23,7 @@ mod shapes;
 mod values;
 mod writer;
 
+pub(crate) use after_name::is_secret_argument;
 pub(crate) use known::KnownSecrets;
 pub use mask::MASK;
 pub use masker::Masker;
@@ -57,6 +58,18 @@ pub fn masked_value(value: &str) -> String {
         }
         _ => masked(value),
     }
+}
+
+/// Masks the secrets in a list of values, which may be a program's arguments.
+pub(crate) fn masked_items(items: &[String]) -> Vec<String> {
+    let mask = |(index, item): (usize, &String)| {
+        if index > 0 && is_secret_argument(&items[index - 1], item) {
+            MASK.to_owned()
+        } else {
+            masked_value(item)
+        }
+    };
+    items.iter().enumerate().map(mask).collect()
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ pub struct FlagRow {
     id: &'static str,
     title: &'static str,
     description: String,
-    env: &'static str,
+    env: Option<&'static str>,
     engines: Vec<&'static str>,
     default_enabled: bool,
     enabled: bool,
@@ -30,7 +30,7 @@ impl From<&Explanation> for FlagRow {
             id: flag.id(),
             title: flag.title(),
             description: flag.summary(),
-            env: flag.env(),
+            env: flag.variable(),
             engines: engine_names(flag.engines()),
             default_enabled: flag.default_enabled(),
             enabled: explanation.enabled(),
@@ -47,7 +47,7 @@ impl From<&Explanation> for FlagRow {
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs)]
 pub struct SettingRow {
-    pub env: String,
+    pub env: Option<String>,
     config_key: Option<String>,
     value: Option<Value>,
     /// The value as it would be written in a config file. For an opt-out, this field is the
@@ -64,7 +64,7 @@ impl From<&SettingExplanation> for SettingRow {
     fn from(explanation: &SettingExplanation) -> Self {
         let setting = explanation.setting();
         Self {
-            env: setting.env().to_owned(),
+            env: setting.variable().map(str::to_owned),
             config_key: setting.config_key().map(str::to_owned),
             value: explanation.value().cloned(),
             key_value: setting
@@ -83,10 +83,7 @@ impl From<&SettingExplanation> for SettingRow {
 impl SettingRow {
     /// The name of the environment variable, or the config key if there is no variable.
     pub fn name(&self) -> &str {
-        match &self.config_key {
-            Some(key) if self.env.is_empty() => key,
-            _ => &self.env,
-        }
+        self.env.as_deref().or(self.config_key.as_deref()).unwrap_or_default()
     }
 
     /// The row for a flag. The `settings` command lists flags too, so that the output has every
@@ -94,7 +91,7 @@ impl SettingRow {
     pub fn of_flag(explanation: &Explanation, host: &Host) -> Self {
         let flag = explanation.flag();
         Self {
-            env: flag.env().to_owned(),
+            env: flag.variable().map(str::to_owned),
             config_key: Some(format!("{}.{}", host.flags_table, flag.id())),
             value: Some(Value::Bool(explanation.enabled())),
             key_value: Some(Value::Bool(explanation.enabled())),

@@ -126,12 +126,6 @@ impl SettingExplanation {
             Some(Value::Secret(secret)) if !self.setting().is_secret() => {
                 T::from_value(self.setting().rule.read(secret.expose()).valid().as_ref())
             }
-            // A timeout of 0 means "no timeout". Return the longest duration that a timer accepts.
-            Some(value)
-                if let Some(longest_timeout) = self.setting().rule.longest_timeout_for(value) =>
-            {
-                T::from_value(Some(&longest_timeout))
-            }
             value => T::from_value(value),
         }
     }

@@ -157,9 +157,13 @@ impl Assignments {
                     self.warnings.extend(named.deprecation.clone());
                     let value = named.read(value)?;
                     // An opt-out variable has no effect when it is false: it does not opt in. An
-                    // override that uses the variable's name behaves the same way.
-                    let is_opt_out = named.subject.setting().is_some_and(SettingInfo::is_opt_out);
-                    if is_opt_out && !named.is_key && value == Value::Bool(false) {
+                    // override that uses the variable's name behaves the same way, unless there is
+                    // no key to opt in with.
+                    let has_opt_in_key = named
+                        .subject
+                        .setting()
+                        .is_some_and(|info| info.is_opt_out() && info.config_key().is_some());
+                    if has_opt_in_key && !named.is_key && value == Value::Bool(false) {
                         continue;
                     }
                     (named.index, value)

@@ -7,7 +7,7 @@
 
 use super::TableInfo;
 use super::shape::{Shape, TypeShape, Wanted};
-use super::values::{for_each_leaf, scalar_text};
+use super::values::{float_of, for_each_leaf, scalar_text};
 use crate::catalog::KnownKey;
 use crate::config::{ConfigValue, Node};
 use crate::redact::is_credential;
@@ -121,6 +121,29 @@ impl TableInfo {
             || (path.last().is_some_and(|name| is_credential(name)) && takes_text())
     }
 
+    /// Whether `scalar`, which is at `path`, is a secret. Unlike [`is_secret`](Self::is_secret),
+    /// this also finds a credential that stands where the table expects another kind of value, as
+    /// `api_key` does under `[providers]` when the provider's name is forgotten.
+    pub(super) fn is_secret_value(&self, path: &[String], scalar: &Node) -> bool {
+        let is_misplaced = || match self.shape().at(path).map(|shape| shape.wanted()) {
+            Some(Wanted::Struct(_) | Wanted::Map) => true,
+            Some(Wanted::Boolean) => scalar.as_bool().is_none(),
+            Some(Wanted::Number) => matches!(scalar, Node::Text(text) if float_of(text).is_none()),
+            _ => false,
+        };
+        self.is_secret(path)
+            || (path.last().is_some_and(|name| is_credential(name)) && is_misplaced())
+    }
+
+    /// Whether the text at `path` is hidden although it is not known to be a secret. It may be one
+    /// under a misspelt name, in a table's place, or inside a credential that is written as a table.
+    pub(super) fn may_be_secret(&self, path: &[String]) -> bool {
+        let wanted = self.shape().at(path).map(|shape| shape.wanted());
+        self.is_unknown(path)
+            || matches!(wanted, Some(Wanted::Struct(_) | Wanted::Map))
+            || (1..path.len()).any(|length| self.is_secret(&path[..length]))
+    }
+
     /// The secrets at and below `value`. `path` is the path of `value` itself. The items of an
     /// array count as being at the array's own path.
     pub(crate) fn secrets_in(&self, path: &[String], value: ConfigValue<'_>) -> Vec<String> {
@@ -131,7 +154,7 @@ impl TableInfo {
             }
             match leaf.node() {
                 Some(Node::Bool(_)) | None => {}
-                Some(node) if self.is_secret(path) => secrets.extend(scalar_text(node)),
+                Some(node) if self.is_secret_value(path, node) => secrets.extend(scalar_text(node)),
                 Some(_) => {}
             }
         });

@@ -7,7 +7,7 @@ use super::TableInfo;
 use super::shape::{Shape, Wanted};
 use crate::config::{ConfigValue, Document, Item, Node};
 use crate::declare::Value;
-use crate::redact::Secret;
+use crate::redact::{Secret, is_secret_argument};
 
 /// Calls `visit` with the path and value of each leaf at or below `value`. `path` is the path of
 /// `value` itself. Every value is a leaf, except a non-empty table.
@@ -138,8 +138,16 @@ impl TableInfo {
         match node {
             Node::Bool(on) => Value::Bool(*on),
             Node::Array(items) => {
-                let items =
+                let mut items =
                     Vec::from_iter(items.iter().map(|item| self.to_value(path, &item.value)));
+                for index in 1..items.len() {
+                    if let Value::Text(option) = &items[index - 1]
+                        && let argument @ (Value::Text(_) | Value::Integer(_)) = &items[index]
+                        && is_secret_argument(option, &argument.exposed())
+                    {
+                        items[index] = Value::Secret(Secret::new(argument.exposed()));
+                    }
+                }
                 let text = |item: &Value| match item {
                     Value::Text(text) => Some(text.clone()),
                     _ => None,
@@ -159,15 +167,15 @@ impl TableInfo {
                 }
                 Value::Table(entries)
             }
-            _ if self.is_secret(path) => {
+            _ if self.is_secret_value(path, node) => {
                 Value::Secret(Secret::new(scalar_text(node).unwrap_or_default()))
             }
             Node::Integer(number) => {
                 u64::try_from(*number).map_or(Value::Negative(*number), Value::Integer)
             }
-            // The text of an unknown key is hidden too, since the text may be a secret under a
-            // misspelt name.
-            Node::Text(text) if self.is_unknown(path) => Value::Secret(Secret::new(text.clone())),
+            Node::Text(text) if self.may_be_secret(path) => {
+                Value::Secret(Secret::new(text.clone()))
+            }
             Node::Text(text) => Value::Text(text.clone()),
             Node::Other(text) => match text.replace('_', "") {
                 digits if let Ok(number) = digits.parse() => Value::Integer(number),

@@ -52,7 +52,7 @@ pub(super) fn setting(
     let console = &mut context.console;
     let value = value.map_or("has no value".to_owned(), |value| format!("is {value}"));
     writeln!(console, "{BOLD}{name} {value}{BOLD:#} (source: {})", explanation.source())?;
-    let is_key_of_opt_out = setting.is_opt_out() && name != setting.env();
+    let is_key_of_opt_out = setting.is_opt_out() && setting.variable() != Some(name);
     let (prefix, valid_values) = if is_key_of_opt_out {
         ("When false: ", "true or false".to_owned())
     } else {

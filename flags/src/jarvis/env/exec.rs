@@ -26,7 +26,7 @@ pub(super) fn run(context: &Context, workspace: &Workspace, words: &[OsString]) 
     workspace.apply(command.args(&words[1..]))?;
     // Pass `--enable`, `--disable`, `--set` and `--engine` on to the command, as environment
     // variables.
-    command.envs(command_line_variables(&snapshot));
+    command.envs(command_line_variables(&snapshot)?);
     // On Unix the command replaces this process, so signals and the exit status need no forwarding.
     // `exec` returns only if it fails.
     #[cfg(unix)]
@@ -82,7 +82,7 @@ fn ensure_no_table_key_on_command_line(snapshot: &Snapshot) -> Result<(), Diagno
 
 /// Turns the flags and settings given on the command line into environment variables. A flag or a
 /// setting that has no variable is left out.
-fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
+fn command_line_variables(snapshot: &Snapshot) -> Result<Vec<(&str, String)>, Diagnostic> {
     let mut variables = Vec::new();
     for explanation in snapshot.explain_all() {
         if let Some(name) = explanation.flag().variable()
@@ -96,7 +96,12 @@ fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
         if let Some(name) = setting.variable()
             && let Some(value) = command_line_value(explanation.layers())
         {
-            variables.push((name, setting.variable_text(value)));
+            let Some(text) = setting.variable_text(value) else {
+                let message = format!("{name} does not take {value}, so the command cannot get it");
+                return Err(Diagnostic::error(Problem::InvalidValue, message)
+                    .with_fix("save it with `set` instead, or give a long timeout"));
+            };
+            variables.push((name, text));
         }
     }
     // The engine's variables come last, so that `--engine` wins over a `--set` of the same
@@ -105,7 +110,7 @@ fn command_line_variables(snapshot: &Snapshot) -> Vec<(&str, String)> {
         let switches = snapshot.engine_switches();
         variables.extend(switches.map(|(name, is_on)| (name, one_or_zero(is_on))));
     }
-    variables
+    Ok(variables)
 }
 
 fn one_or_zero(is_on: bool) -> String {
@@ -143,6 +148,9 @@ mod tests {
     fn only_flags_and_settings_with_a_variable_are_passed_on() {
         let overrides = Overrides::new().flag(&ONE, true).flag(&TWO, true).setting(&THREE, 3);
         let registry = Registry::builder(&HOST).command_line(overrides).build().unwrap();
-        assert_eq!(command_line_variables(&registry.snapshot()), [("ACME_ONE", "1".to_owned())]);
+        assert_eq!(
+            command_line_variables(&registry.snapshot()).unwrap(),
+            [("ACME_ONE", "1".to_owned())]
+        );
     }
 }

@@ -32,19 +32,14 @@ impl Accepts<bool> {
     /// meanings. For example, `ACME_DISABLE_TELEMETRY=1` means the same as `telemetry = false`.
     ///
     /// The setting is true when the config key is false, or when the variable is true. The variable
-    /// also accepts `y` for true. A variable that is false counts as not set.
+    /// also accepts `y` for true. A variable that is false counts as not set. A value that is not
+    /// valid counts as opting out, with a warning. An opt-out needs no config key.
     pub const OPT_OUT: Self = Self::new(Rule::OptOut);
 }
 
 impl Accepts<u64> {
     /// Any whole number that is 1 or more.
     pub const POSITIVE: Self = Self::range(1, u64::MAX);
-
-    /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
-    ///
-    /// If the key is 0, `get` returns `i32::MAX` milliseconds (about 25 days), which any timer
-    /// accepts. [`SettingExplanation::value`](crate::SettingExplanation::value) still returns 0.
-    pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
 
     /// Any whole number from `min` to `max`, both included.
     ///
@@ -60,6 +55,10 @@ impl Accepts<u64> {
 impl Accepts<NonZeroU64> {
     /// Also accepts a negative number. Like 0, a negative number means that there is no limit.
     pub const NEGATIVE_TOO: Self = Self::new(Rule::Limit { takes_negative: true });
+
+    /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
+    /// The setting is then `None`.
+    pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
 }
 
 impl Accepts<String> {
@@ -201,15 +200,6 @@ impl Rule {
         match (self, value) {
             (Self::OptOut, Value::Bool(on)) => Value::Bool(!on),
             (_, value) => value,
-        }
-    }
-
-    /// If `value` means "no timeout", returns a very long timeout that is safe for any timer. Use
-    /// it where a timer needs an actual duration.
-    pub fn longest_timeout_for(self, value: &Value) -> Option<Value> {
-        match (self, value) {
-            (Self::TimeoutMs, Value::Integer(0)) => Some(Value::Integer(i32::MAX as u64)),
-            _ => None,
         }
     }
 

@@ -77,13 +77,7 @@ impl SettingInfo {
         self.variable().or(self.config_key).unwrap_or_default()
     }
 
-    /// The environment variable, or `""` if the setting has no variable.
-    pub fn env(&self) -> &str {
-        &self.env
-    }
-
     /// The environment variable, or `None` if the setting has none.
-    #[doc(hidden)]
     pub fn variable(&self) -> Option<&str> {
         if self.env.is_empty() { None } else { Some(&self.env) }
     }
@@ -173,13 +167,13 @@ impl SettingInfo {
         self.rule.schema(self.default_value())
     }
 
-    /// Formats `value` for the setting's environment variable. An environment variable cannot
-    /// express "no timeout", so "no timeout" is written as the longest timeout.
+    /// Formats `value` for the setting's environment variable. Returns `None` for "no timeout",
+    /// which only the config key can express.
     #[doc(hidden)]
-    pub fn variable_text(&self, value: &Value) -> String {
-        match self.rule.longest_timeout_for(value) {
-            Some(longest_timeout) => longest_timeout.variable_text(),
-            None => value.variable_text(),
+    pub fn variable_text(&self, value: &Value) -> Option<String> {
+        match (self.rule, value) {
+            (Rule::TimeoutMs, Value::Integer(0)) => None,
+            _ => Some(value.variable_text()),
         }
     }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
 use super::list;
-use crate::redact::{Secret, masked_value};
+use crate::redact::{Secret, masked_items, masked_value};
 use crate::text::printable;
 
 /// The value of a setting or of a table's key, whatever its type.
@@ -59,7 +59,7 @@ impl Value {
         let is_masked = |text: &String| masked_value(text) != *text;
         match self {
             Self::Secret(_) => true,
-            Self::List(items) => items.iter().any(is_masked),
+            Self::List(items) => masked_items(items) != *items,
             Self::Array(items) => items.iter().any(Self::holds_secret),
             Self::Table(entries) => {
                 entries.iter().any(|(key, value)| is_masked(key) || value.holds_secret())
@@ -90,7 +90,10 @@ impl Value {
             Self::Text(text) => quote(text),
             Self::Number(number) => format!("{number:?}"),
             Self::List(items) => {
-                format!("[{}]", joined(items.iter().map(|item| quote(item)).collect()))
+                format!(
+                    "[{}]",
+                    joined(masked_items(items).iter().map(|item| quote(item)).collect())
+                )
             }
             Self::Array(items) => {
                 format!("[{}]", joined(items.iter().map(Self::to_inline_toml).collect()))
@@ -135,7 +138,7 @@ impl fmt::Display for Value {
             Self::Path(_) => fmt::Display::fmt(&Self::Text(self.exposed()), f),
             Self::List(items) => {
                 let items: Vec<_> =
-                    items.iter().map(|item| printable(&masked_value(item))).collect();
+                    masked_items(items).iter().map(|item| printable(item).to_string()).collect();
                 f.pad(&format!("[{}]", items.join(", ")))
             }
         }
@@ -162,9 +165,7 @@ impl Serialize for Value {
             Self::Secret(secret) => secret.serialize(serializer),
             Self::Duration(_) => serializer.collect_str(self),
             Self::Path(_) => masked_value(&self.exposed()).serialize(serializer),
-            Self::List(items) => {
-                serializer.collect_seq(items.iter().map(|item| masked_value(item)))
-            }
+            Self::List(items) => masked_items(items).serialize(serializer),
         }
     }
 }

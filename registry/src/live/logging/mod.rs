@@ -142,15 +142,30 @@ pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>
     let level = value_of(&LEVEL, snapshot, &mut diagnostics);
     let global = Retention {
         max_bytes: value_of(&GLOBAL_MAX_BYTES, snapshot, &mut diagnostics),
-        files: value_of(&GLOBAL_FILES, snapshot, &mut diagnostics),
+        files: files_to_keep(&GLOBAL_FILES, snapshot, &mut diagnostics),
     };
     let session = Retention {
         max_bytes: value_of(&SESSION_MAX_BYTES, snapshot, &mut diagnostics),
-        files: value_of(&SESSION_FILES, snapshot, &mut diagnostics),
+        files: files_to_keep(&SESSION_FILES, snapshot, &mut diagnostics),
     };
     let is_level_locked =
         explanation_of(&LEVEL, snapshot).is_some_and(|level| level.source().is_lock());
     (LiveOptions { level, is_level_locked, global, session }, diagnostics)
+}
+
+/// How many files of a log to keep. While the count that would decide cannot be read, all are kept,
+/// because the user may have meant more than a weaker source says.
+fn files_to_keep(
+    option: &log_options::LogOption,
+    snapshot: &Snapshot,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> u64 {
+    let count = value_of(option, snapshot, diagnostics);
+    let rows = explanation_of(option, snapshot).map_or(&[][..], SettingExplanation::layers);
+    let mut stronger_rows = rows.iter().take_while(|row| !row.wins());
+    let is_in_doubt =
+        stronger_rows.any(|row| row.is_unreadable || (row.has_entry && row.value().is_none()));
+    if is_in_doubt { u64::MAX } else { count }
 }
 
 /// The value of a log option. Returns the option's default if the host has no log prefix, because
