@@ -72,7 +72,7 @@ pub fn for_request(
     if let Some(provider) = provider {
         for (name, value) in provider.custom_headers.clone() {
             let source = provider.header_sources.get(&name).copied().unwrap_or(Source::Config);
-            all_headers.push(Header { name, value, source: HeaderSource::from_source(source) });
+            all_headers.push(Header { name, value, source: HeaderSource::Configured(source) });
         }
         diagnostics.extend_from_slice(&provider.diagnostics);
     }
@@ -114,7 +114,7 @@ fn sendable_env_headers(
         diagnostics.push(warning.with_fix("set the endpoint in config.toml"));
         return Vec::new();
     }
-    let source = HeaderSource::from_source(source);
+    let source = HeaderSource::Configured(source);
     let headers = parse_env_headers(snapshot, diagnostics).into_iter();
     headers.map(|(name, value)| Header { name, value, source }).collect()
 }

@@ -5,9 +5,12 @@
 use clap::{Command, Parser};
 use jarvis_registry::{Builder, Environment, Host, Registry};
 
+use crate::usage_errors::matches_or_exit;
+
 /// Parses the process's arguments as [`Parser::parse`] does, but the help leaves out the
 /// [`Commands`](crate::Commands) that `host` does not need. For example, a host without project
-/// files shows no `project`, and a host with a single engine shows no `--engine`.
+/// files shows no `project`, and a host with a single engine shows no `--engine`. An error does not
+/// repeat a word that may be part of a secret.
 ///
 /// ```no_run
 /// # use jarvis_registry::{Engine, Host};
@@ -27,7 +30,7 @@ pub fn parse<P: Parser>(host: &'static Host) -> P {
     P::try_parse().unwrap_or_else(|_| {
         let builder = Registry::builder(host).environment(Environment::capture());
         let mut program = hide_unused_commands(P::command(), builder);
-        let matches = program.get_matches_mut();
+        let matches = matches_or_exit(&mut program);
         P::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit())
     })
 }

@@ -48,6 +48,7 @@ pub mod jarvis;
 mod overrides;
 pub mod panel;
 mod table;
+mod usage_errors;
 mod wording;
 
 pub use commands::Commands;

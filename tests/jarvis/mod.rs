@@ -5,4 +5,5 @@ mod layered_models;
 mod models;
 mod proxy;
 mod resolve_command;
+mod secrets;
 mod settings;

@@ -11,3 +11,4 @@ pub mod options;
 mod outages;
 pub mod rotation;
 mod secrets;
+mod subscribers;

@@ -187,3 +187,21 @@ fn killed_writers_never_block_or_garble_a_survivor() {
         .collect();
     assert_eq!(survived, numbered("survivor ", 1000).repeat(10));
 }
+
+#[test]
+fn a_count_of_files_that_is_not_valid_deletes_no_archive() {
+    for (config, variable, kept) in [
+        ("log.global_files = 'l6'", "", 9),
+        ("log.global_files = 0", "", 9),
+        ("log.global_files = 2", "many", 9),
+        ("log.global_files = 'many'", "3", 3),
+    ] {
+        let sandbox = Sandbox::with_config(config);
+        write(&sandbox.log, "a line that fills the file\n");
+        for number in 1..=7 {
+            write(&sandbox.log.with_added_extension(number.to_string()), "old\n");
+        }
+        sandbox.run_with(&limits("10", variable), "log write new").exits(0).warns("not valid");
+        assert_eq!(log_files(&sandbox.log).len(), kept, "{config} with `{variable}`");
+    }
+}

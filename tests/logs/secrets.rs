@@ -265,3 +265,15 @@ fn a_known_secret_is_found_however_a_json_writer_escapes_it() {
         assert_eq!(masker.mask(&format!("got {written}")), "got [REDACTED]");
     }
 }
+
+#[test]
+fn the_logs_know_the_variable_that_a_key_names_and_the_argument_of_a_secret_option() {
+    let sandbox = Sandbox::with_config(
+        "[providers.work]\napi_key_env = 'WORK'\nregion_env = 'REGION'\n\
+         [mcp.one]\nargs = ['--token', 'thirdword', '--name', 'harmless']",
+    );
+    let variables = [("WORK", "firstword"), ("OTHER", "secondword"), ("REGION", "somewhere")];
+    let mut command = sandbox.command("--set providers.other.api_key_env=OTHER log write");
+    command.envs(variables).reply_to(b"firstword secondword thirdword harmless somewhere").exits(0);
+    assert_eq!(sandbox.messages(), ["[REDACTED] [REDACTED] [REDACTED] harmless somewhere"]);
+}

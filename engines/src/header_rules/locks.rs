@@ -1,7 +1,7 @@
 //! Protects the headers that an administrator's policy sets. A user cannot replace such a header,
 //! or add a second one whose name differs only in case.
 
-use jarvis_registry::{Diagnostic, Problem, Secret};
+use jarvis_registry::{Diagnostic, Problem, Secret, Source};
 
 use super::{AUTHORIZATION, Header, HeaderSource};
 use crate::Sourced;
@@ -17,13 +17,17 @@ pub(crate) fn enforce_locks(
     api_key: Option<&Sourced<Secret>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let policy_headers = headers.iter().filter(|header| header.source == HeaderSource::Policy);
+    let policy_headers =
+        headers.iter().filter(|header| header.source == HeaderSource::Configured(Source::Policy));
     let mut locked_names = Vec::from_iter(policy_headers.map(|header| header.name.clone()));
     if api_key.is_some_and(|key| key.source.is_lock()) {
         locked_names.extend(API_KEY_HEADERS.map(str::to_owned));
     }
     headers.retain(|header| {
-        if matches!(header.source, HeaderSource::Policy | HeaderSource::Identity) {
+        if matches!(
+            header.source,
+            HeaderSource::Configured(Source::Policy) | HeaderSource::Identity
+        ) {
             return true;
         }
         let Some(name) = locked_names.iter().find(|name| name.eq_ignore_ascii_case(&header.name))

@@ -32,44 +32,12 @@ pub struct Header {
 /// Where a header comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum HeaderSource {
-    /// The environment variable `JARVIS_CODE_CUSTOM_HEADERS`.
-    Env,
     /// Jarvis itself, which sets `User-Agent` and `X-Msh-*` to identify the client.
     Identity,
-    /// The provider's `custom_headers` in config.toml.
-    Config,
-    /// The administrator's policy.
-    Policy,
-    /// The overrides of one session.
-    Session,
-    /// The overrides of one run, such as `--set`.
-    CommandLine,
-    /// A profile that Jarvis has selected.
-    Profile,
-    /// A drop-in file, in the folder `config.d`.
-    DropIn,
-    /// The administrator's defaults.
-    System,
-    /// Defaults that Jarvis has supplied in code.
-    Default,
-}
-
-impl HeaderSource {
-    pub(crate) fn from_source(source: Source) -> Self {
-        match source {
-            Source::Policy => Self::Policy,
-            Source::Session => Self::Session,
-            Source::CommandLine => Self::CommandLine,
-            Source::Env => Self::Env,
-            Source::Profile => Self::Profile,
-            Source::DropIn => Self::DropIn,
-            Source::System => Self::System,
-            Source::Default => Self::Default,
-            _ => Self::Config,
-        }
-    }
+    /// The source that sets the header, in `custom_headers` or in `JARVIS_CODE_CUSTOM_HEADERS`.
+    #[serde(untagged)]
+    Configured(Source),
 }
 
 /// A valid entry of a `custom_headers` table.

@@ -14,47 +14,12 @@ use crate::tables::CONFIG;
 /// The source that chose the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ModelSource {
     /// The `-m` option, which names a model directly.
     Argument,
-    /// The environment variable `JARVIS_MODEL_NAME`.
-    Env,
-    /// `default_model` in config.toml.
-    Config,
-    /// The administrator's policy.
-    Policy,
-    /// The overrides of one session.
-    Session,
-    /// An override of a setting for one run, such as `--set`. For `-m`, see [`Self::Argument`].
-    CommandLine,
-    /// A trusted project's file.
-    Project,
-    /// A profile that Jarvis has selected.
-    Profile,
-    /// A drop-in file, in the folder `config.d`.
-    DropIn,
-    /// The administrator's defaults.
-    System,
-    /// Defaults that Jarvis has supplied in code.
-    Default,
-}
-
-impl ModelSource {
-    pub(super) fn from_source(source: Source) -> Self {
-        match source {
-            Source::Policy => Self::Policy,
-            Source::Session => Self::Session,
-            Source::CommandLine => Self::CommandLine,
-            Source::Env => Self::Env,
-            Source::Project => Self::Project,
-            Source::Profile => Self::Profile,
-            Source::DropIn => Self::DropIn,
-            Source::System => Self::System,
-            Source::Default => Self::Default,
-            _ => Self::Config,
-        }
-    }
+    /// The source that sets `default_model` or `JARVIS_MODEL_NAME`.
+    #[serde(untagged)]
+    Configured(Source),
 }
 
 /// The model for a run. If an optional property is `None`, the engine detects that property by
@@ -172,7 +137,7 @@ fn choose_among(
         }
         // The policy locks `default_model`, so `-m` is ignored.
         (Some(requested_alias), _, Some((alias, source))) if is_default_locked => {
-            let mut model = configured::model(snapshot, alias, ModelSource::from_source(source));
+            let mut model = configured::model(snapshot, alias, ModelSource::Configured(source));
             if requested_alias != alias {
                 model.diagnostics.push(no_effect_warning(snapshot, "`-m`", source));
             }
@@ -180,13 +145,13 @@ fn choose_among(
         }
         (Some(alias), ..) => Ok(configured::model(snapshot, alias, ModelSource::Argument)),
         (_, Some(_), Some((alias, source))) if beats_temporary(source) => {
-            let mut model = configured::model(snapshot, alias, ModelSource::from_source(source));
+            let mut model = configured::model(snapshot, alias, ModelSource::Configured(source));
             model.diagnostics.push(no_effect_warning(snapshot, "JARVIS_MODEL_NAME", source));
             Ok(model)
         }
         (_, Some(temporary), _) => Ok(temporary),
         (.., Some((alias, source))) => {
-            Ok(configured::model(snapshot, alias, ModelSource::from_source(source)))
+            Ok(configured::model(snapshot, alias, ModelSource::Configured(source)))
         }
         _ => Err(no_model_error(snapshot)),
     }

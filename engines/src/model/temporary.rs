@@ -174,7 +174,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     let thinking_effort = validated_effort(snapshot)?;
     let adaptive_thinking = snapshot.try_get(&ADAPTIVE_THINKING)?;
     Ok(Some(Model {
-        source: ModelSource::from_source(name_source(snapshot)),
+        source: ModelSource::Configured(name_source(snapshot)),
         alias: None,
         model: Some(name),
         display_name,

@@ -134,7 +134,7 @@ impl<'a> Draft<'a> {
             headers.push(Header {
                 name,
                 value: header.value,
-                source: HeaderSource::from_source(source),
+                source: HeaderSource::Configured(source),
             });
         }
         header_rules::enforce_locks(

@@ -4,18 +4,15 @@
 mod env;
 mod help;
 mod resolve;
-mod shortcut;
 
-use std::io::{self, Write};
-use std::mem;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jarvis_engines::HOST;
-use jarvis_registry::{Builder, Environment, Registry};
+use jarvis_registry::{Environment, Registry};
 
-use self::shortcut::Shortcut;
 use crate::commands::{self, Check, Context, Options, Outcome, examples};
+use crate::usage_errors::matches_or_exit;
 use crate::{Completions, OverrideArgs};
 
 /// Show, explain and change Jarvis Code's feature flags and settings
@@ -52,33 +49,6 @@ enum Command {
 
 /// Runs the program on the process's arguments and environment.
 pub fn main() -> ExitCode {
-    let arguments = Vec::from_iter(std::env::args_os().skip(1));
-    match Shortcut::recognise(&arguments) {
-        Some(Shortcut::Version) => {
-            // Like clap, we ignore the error if stdout is closed.
-            let _ = io::stdout().write_all(shortcut::VERSION_LINE.as_bytes());
-            ExitCode::SUCCESS
-        }
-        Some(Shortcut::Query(command)) => run_query(command),
-        None => parse_and_run(),
-    }
-}
-
-fn builder(environment: Environment) -> Builder {
-    Registry::builder(&HOST).environment(environment).fallback_version(env!("CARGO_PKG_VERSION"))
-}
-
-/// Runs a read-only command that was given no options.
-fn run_query(command: commands::Command) -> ExitCode {
-    Options::default().run(builder(Environment::capture()), |context| {
-        // Leak a handle so that the registry is never dropped. The process is about to exit, so
-        // dropping it would waste time.
-        mem::forget(context.registry.clone());
-        command.run(context)
-    })
-}
-
-fn parse_and_run() -> ExitCode {
     let environment = Environment::capture();
     let color = match environment.color() {
         Some(true) => ColorChoice::Always,
@@ -89,9 +59,12 @@ fn parse_and_run() -> ExitCode {
     // with the help text, only if clap has to print help or an error.
     let matches = Program::command()
         .try_get_matches()
-        .unwrap_or_else(|_| help::complete(Program::command().color(color)).get_matches());
+        .unwrap_or_else(|_| matches_or_exit(&mut help::complete(Program::command().color(color))));
     let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let builder = builder(environment).command_line(program.overrides);
+    let builder = Registry::builder(&HOST)
+        .environment(environment)
+        .fallback_version(env!("CARGO_PKG_VERSION"))
+        .command_line(program.overrides);
     let options = program.options;
     match program.command.unwrap_or(Command::Generic(commands::Command::List)) {
         Command::Generic(command) => options.run(builder, |context| run_generic(command, context)),

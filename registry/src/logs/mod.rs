@@ -18,6 +18,7 @@
 mod alarm;
 mod archives;
 mod control;
+mod destination;
 mod display;
 mod exit;
 mod file;
@@ -51,6 +52,7 @@ use tracing_subscriber::registry::LookupSpan;
 use self::alarm::Alarm;
 use self::control::LiveHandles;
 pub(crate) use self::control::LogControl;
+pub(crate) use self::destination::Destination;
 use self::file::FileOptions;
 use self::flusher::Flusher;
 use self::layer::LogLayer;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tracing::{Level, Metadata, Span};
-use tracing_core::callsite::DefaultCallsite;
+use tracing_core::callsite::{Callsite, DefaultCallsite};
 use tracing_core::metadata::Kind;
 use tracing_subscriber::registry::LookupSpan;
 
@@ -25,6 +25,22 @@ static METADATA: Metadata<'static> = tracing_core::metadata! {
     kind: Kind::SPAN,
 };
 
+/// Makes a span that has no parent. Its events go to `log`, or with `None` to the global log.
+pub(super) fn root_span(callsite: &'static DefaultCallsite, log: Option<Arc<Log>>) -> Span {
+    callsite.register();
+    let metadata = callsite.metadata();
+    // Call `enabled` only for its side effect: each filter stores an answer, which its layer reads
+    // when the span is created. We create the span even if every filter refuses it.
+    tracing::dispatcher::get_default(|dispatch| dispatch.enabled(metadata));
+    let span = Span::new_root(metadata, &metadata.fields().value_set(&[]));
+    span.with_subscriber(|(id, dispatch)| {
+        let registry = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
+        spans::set_session(&registry.span(id)?, log?);
+        Some(())
+    });
+    span
+}
+
 /// The log of one session. Dropping this value closes the log.
 #[must_use = "dropping it closes the session's log"]
 pub struct SessionLog {
@@ -34,16 +50,7 @@ pub struct SessionLog {
 
 impl SessionLog {
     pub(super) fn new(log: Arc<Log>) -> Self {
-        CALLSITE.register();
-        // Call `enabled` only for its side effect: each filter stores an answer, which its layer
-        // reads when the span is created. We create the span even if every filter refuses it.
-        tracing::dispatcher::get_default(|dispatch| dispatch.enabled(&METADATA));
-        let span = Span::new_root(&METADATA, &METADATA.fields().value_set(&[]));
-        span.with_subscriber(|(id, dispatch)| {
-            let registry = dispatch.downcast_ref::<tracing_subscriber::Registry>()?;
-            spans::set_session(&registry.span(id)?, log.clone());
-            Some(())
-        });
+        let span = root_span(&CALLSITE, Some(log.clone()));
         Self { log, span }
     }
 

@@ -73,6 +73,23 @@ pub(super) fn exit(id: &Id) {
     });
 }
 
+/// The log of the session that this thread entered last.
+pub(super) fn current_session() -> Option<Arc<Log>> {
+    let last_session = |thread: &RefCell<ThreadSpans>| {
+        let thread = thread.try_borrow().ok()?;
+        thread.entered_spans.iter().rev().find_map(|(_, session)| session.clone())
+    };
+    THREAD_SPANS.try_with(last_session).ok().flatten().map(|session| session.0)
+}
+
+/// Runs `work`, which must not panic, as if this thread had entered no span.
+pub(super) fn without_entered_spans(work: impl FnOnce()) {
+    let mut outer_spans = Vec::new();
+    change_entered(|entered_spans| outer_spans.append(entered_spans));
+    work();
+    change_entered(|entered_spans| drop(entered_spans.splice(..0, outer_spans)));
+}
+
 /// Changes this thread's list of entered spans, and clears its cache.
 fn change_entered(action: impl FnOnce(&mut Vec<(Id, Option<Session>)>)) {
     // This fails only while the thread is ending, when its spans no longer matter.

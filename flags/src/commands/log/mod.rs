@@ -4,7 +4,6 @@
 //! folder.
 
 mod lines;
-mod option_names;
 mod prune;
 mod search;
 mod sessions;

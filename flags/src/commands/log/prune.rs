@@ -3,62 +3,51 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use clap::{Arg, ArgGroup, ArgMatches, Command};
+use clap::{ArgGroup, Args};
 use jarvis_registry::logs::{Prune, Pruned, StoredFile};
 use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem, Severity};
 use serde_json::json;
 
-use super::option_names::{self, deferred_args};
 use super::units;
 use crate::commands::{Context, Failure, Outcome};
 use crate::console::Console;
 use crate::wording::counted;
 
-const OLDER_THAN: &str = "flags.older-than";
-const MAX_SIZE: &str = "flags.max-size";
-
-#[derive(Debug)]
+#[derive(Debug, Args)]
+#[group(skip)]
+#[command(group = ArgGroup::new("flags.limits").required(true).multiple(true))]
 pub(crate) struct Arguments {
-    older_than: Option<Duration>,
-    /// The `6` of `--older-than 6m`. We keep it to warn that `m` means minutes, not months.
-    typed_minutes: Option<u64>,
+    /// Remove the files last written longer ago than this, such as 30d or 6months
+    #[arg(id = "flags.older-than", long = "older-than", value_name = "AGE", value_parser = Age::parse, group = "flags.limits")]
+    older_than: Option<Age>,
+    /// Remove the oldest files until the rest fit in this, such as 500MiB
+    #[arg(id = "flags.max-size", long = "max-size", value_name = "SIZE", value_parser = units::parse_size, group = "flags.limits")]
     max_size: Option<u64>,
+    // The id is plain on purpose, so that this is the same option as a host's global `--dry-run`.
+    /// Show which files would go, and remove none
+    #[arg(long)]
     dry_run: bool,
 }
 
-deferred_args!(Arguments);
+#[derive(Debug, Clone, Copy)]
+struct Age {
+    duration: Duration,
+    /// The `6` of `--older-than 6m`. We keep it to warn that `m` means minutes, not months.
+    typed_minutes: Option<u64>,
+}
 
-impl Arguments {
-    fn add_options(command: Command) -> Command {
-        let older_than = Arg::new(OLDER_THAN)
-            .value_name("AGE")
-            .value_parser(units::parse_age)
-            .help("Remove the files last written longer ago than this, such as 30d or 6months");
-        let max_size = Arg::new(MAX_SIZE)
-            .value_name("SIZE")
-            .value_parser(units::parse_size)
-            .help("Remove the oldest files until the rest fit in this, such as 500MiB");
-        let command = option_names::add(command, ["older-than", "log-older-than"], older_than);
-        let command = option_names::add(command, ["max-size", "log-max-size"], max_size);
-        let limits = ArgGroup::new("flags.limits").args([OLDER_THAN, MAX_SIZE]);
-        option_names::add_dry_run(command, "Show which files would go, and remove none")
-            .group(limits.required(true).multiple(true))
-    }
-
-    fn from_matches(matches: &ArgMatches) -> Self {
-        let typed_age = matches.get_raw(OLDER_THAN).and_then(|mut values| values.next()?.to_str());
-        Self {
-            older_than: matches.get_one(OLDER_THAN).copied(),
-            typed_minutes: typed_age.and_then(|age| age.strip_suffix('m')?.trim().parse().ok()),
-            max_size: matches.get_one(MAX_SIZE).copied(),
-            dry_run: option_names::is_dry_run(matches),
-        }
+impl Age {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let typed_minutes = text.strip_suffix('m').and_then(|number| number.trim().parse().ok());
+        Ok(Self { duration: units::parse_age(text)?, typed_minutes })
     }
 }
 
 pub(super) fn run(context: &mut Context, arguments: &Arguments) -> Outcome {
-    let Arguments { older_than, typed_minutes, max_size, dry_run } = *arguments;
+    let Arguments { older_than: age, max_size, dry_run } = *arguments;
+    let older_than = age.map(|age| age.duration);
+    let typed_minutes = age.and_then(|age| age.typed_minutes);
     // Fail if the program has no home folder.
     context.registry.home()?;
     let errors = context.console.errors;
@@ -107,7 +96,8 @@ fn print(console: &mut Console, pruned: &Pruned, arguments: &Arguments) -> io::R
     let (files, size_left) =
         (counted(pruned.files().len(), "file"), units::size(pruned.bytes_left()));
     let verb = if arguments.dry_run { "Would remove" } else { "Removed" };
-    let reason = match (arguments.older_than.map(units::age_in_words), arguments.max_size) {
+    let age = arguments.older_than.map(|age| units::age_in_words(age.duration));
+    let reason = match (age, arguments.max_size) {
         (Some(age), None) => format!(" older than {age}"),
         (Some(age), Some(size)) => format!(" older than {age} or past {}", units::size(size)),
         (None, _) => String::new(),

@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
 
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::Args;
+use clap::builder::{StringValueParser, TypedValueParser};
 use jarvis_registry::logs::{LogReader, StoredLog};
 use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Problem};
 use serde::Serialize;
 
 use super::lines::{self, LineParts};
-use super::option_names::{self, deferred_args};
 use super::sorter::{Match, Sorter};
 use super::{Level, sessions, units};
 use crate::commands::{Context, Failure, Outcome};
@@ -19,42 +19,27 @@ use crate::console::{DIM, Errors};
 /// Some file systems round a file's modification time to two seconds.
 const MTIME_TOLERANCE: Duration = Duration::from_secs(2);
 
-#[derive(Debug)]
+#[derive(Debug, Args)]
+#[group(skip)]
 pub(crate) struct Arguments {
-    /// The text to find, in lower case.
+    /// Only lines with this text, in capitals or not
+    #[arg(id = "flags.text", value_name = "TEXT", value_parser = StringValueParser::new().map(|text| text.to_lowercase()))]
     text: Option<String>,
+    /// Only lines since an age such as 1h, or a time in UTC such as 2026-01-02T15:04
+    #[arg(id = "flags.since", long = "since", value_name = "WHEN", value_parser = units::parse_since)]
     since: Option<SystemTime>,
+    /// Only lines of this level or a more serious one
+    #[arg(
+        id = "flags.level",
+        long = "level",
+        value_name = "LEVEL",
+        value_enum,
+        ignore_case = true
+    )]
     level: Option<Level>,
 }
 
-deferred_args!(Arguments);
-
 impl Arguments {
-    fn add_options(command: Command) -> Command {
-        let text = Arg::new("flags.text")
-            .value_name("TEXT")
-            .help("Only lines with this text, in capitals or not");
-        let since = Arg::new("flags.since")
-            .value_name("WHEN")
-            .value_parser(units::parse_since)
-            .help("Only lines since an age such as 1h, or a time in UTC such as 2026-01-02T15:04");
-        let level = Arg::new("flags.level")
-            .value_name("LEVEL")
-            .value_parser(value_parser!(Level))
-            .ignore_case(true)
-            .help("Only lines of this level or a more serious one");
-        let command = option_names::add(command.arg(text), ["since", "log-since"], since);
-        option_names::add(command, ["level", "log-level"], level)
-    }
-
-    fn from_matches(matches: &ArgMatches) -> Self {
-        Self {
-            text: matches.get_one::<String>("flags.text").map(|text| text.to_lowercase()),
-            since: matches.get_one("flags.since").copied(),
-            level: matches.get_one("flags.level").copied(),
-        }
-    }
-
     fn matches(&self, line: &str) -> bool {
         self.level.is_none_or(|level| level.includes(line))
             && self.text.as_ref().is_none_or(|text| line.to_lowercase().contains(text))

@@ -9,11 +9,14 @@ use std::sync::{Arc, Weak};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::live::Event;
+use crate::logs::Destination;
 
 type Callback = Box<dyn Fn(&Event) + Send + Sync>;
 
 struct Subscriber {
     callback: Callback,
+    /// The log that was in use where the subscription was made.
+    log: Destination,
     is_active: AtomicBool,
 }
 
@@ -50,7 +53,11 @@ struct State {
 
 impl Subscribers {
     pub fn add(&self, callback: Callback) -> Subscription {
-        let subscriber = Arc::new(Subscriber { callback, is_active: AtomicBool::new(true) });
+        let subscriber = Arc::new(Subscriber {
+            callback,
+            log: Destination::current(),
+            is_active: AtomicBool::new(true),
+        });
         let mut state = self.0.lock();
         state.subscribers.retain(|other| other.strong_count() > 0);
         state.subscribers.push(Arc::downgrade(&subscriber));
@@ -80,9 +87,11 @@ impl Subscribers {
                 if let Some(subscriber) = subscriber.upgrade()
                     && subscriber.is_active.load(Ordering::Acquire)
                 {
-                    // If the callback panics, the panic hook reports the panic. Continue, because
-                    // the other subscribers still need the event.
-                    let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
+                    subscriber.log.while_in_use(|| {
+                        // If the callback panics, the panic hook reports the panic. Continue,
+                        // because the other subscribers still need the event.
+                        let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
+                    });
                 }
             });
         }

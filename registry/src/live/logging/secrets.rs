@@ -3,14 +3,15 @@
 use percent_encoding::percent_decode_str;
 
 use crate::config::ConfigValue;
-use crate::declare::Value;
-use crate::redact::{Masker, SessionSecrets, is_credential};
+use crate::declare::{SettingInfo, Value};
+use crate::environment::Environment;
+use crate::redact::{Masker, SessionSecrets, is_credential, is_secret_argument};
 use crate::resolve::Snapshot;
 
 /// Adds every secret in the snapshot's settings, config files and proxy environment variables to
 /// `masker`.
 pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
-    let mut secrets = Secrets::default();
+    let mut secrets = Secrets::new(snapshot);
     secrets.add_declared(snapshot);
     for layer in snapshot.present_layers() {
         secrets.texts.extend(layer.table_secrets());
@@ -34,34 +35,27 @@ pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
 /// Adds a session's secrets to `masker`, until the returned guard is dropped. The files and the
 /// environment are skipped, because the parent registry has already added their secrets.
 pub(in crate::live) fn add_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
-    let mut secrets = Secrets::default();
+    let mut secrets = Secrets::new(snapshot);
     secrets.add_declared(snapshot);
     masker.add_session_secrets(secrets.texts.iter().map(String::as_str))
 }
 
-#[derive(Default)]
-struct Secrets {
+struct Secrets<'a> {
     texts: Vec<String>,
+    environment: &'a Environment,
 }
 
-impl Secrets {
+impl<'a> Secrets<'a> {
+    fn new(snapshot: &'a Snapshot) -> Self {
+        Self { texts: Vec::new(), environment: snapshot.environment() }
+    }
+
     /// Adds the secrets in declared settings and tables. Every source is searched, because a value
     /// that is overridden is still a secret.
     fn add_declared(&mut self, snapshot: &Snapshot) {
-        let layers = snapshot.explain_all_settings().iter().flat_map(|state| state.layers());
-        for value in layers.filter_map(|layer| layer.value()) {
-            match value {
-                Value::Secret(secret) => {
-                    self.texts.push(secret.expose().to_owned());
-                    // The secret may be a list of HTTP headers. A header's value could reach the
-                    // log without the rest of the list, so add each value too.
-                    let headers = secret.expose().lines().filter_map(|line| line.split_once(':'));
-                    for (name, value) in headers {
-                        self.add_if_secret(name.trim(), value.trim());
-                    }
-                }
-                Value::Text(text) => self.add_if_secret("", text),
-                _ => {}
+        for explanation in snapshot.explain_all_settings() {
+            for value in explanation.layers().iter().filter_map(|layer| layer.value()) {
+                self.add_setting(explanation.setting(), value);
             }
         }
         for state in &snapshot.tables {
@@ -70,6 +64,48 @@ impl Secrets {
                 self.texts.extend(state.table.secrets_in(&[], root));
                 self.add_table("", root);
             }
+        }
+    }
+
+    fn add_setting(&mut self, setting: &SettingInfo, value: &Value) {
+        match value {
+            Value::Secret(secret) => {
+                self.texts.push(secret.expose().to_owned());
+                // The secret may be a list of HTTP headers. A header's value could reach the log
+                // without the rest of the list, so add each value too.
+                let headers = secret.expose().lines().filter_map(|line| line.split_once(':'));
+                for (name, value) in headers {
+                    self.add_if_secret(name.trim(), value.trim());
+                }
+            }
+            Value::Text(text) => {
+                self.add_if_secret("", text);
+                self.add_named_variable(setting.config_key().unwrap_or(setting.name()), text);
+            }
+            Value::List(items) => self.add_arguments(items),
+            _ => {}
+        }
+    }
+
+    /// Adds each item that follows an option such as `--token`.
+    fn add_arguments(&mut self, items: &[impl AsRef<str>]) {
+        for pair in items.windows(2) {
+            let (option, argument) = (pair[0].as_ref(), pair[1].as_ref());
+            if is_secret_argument(option, argument) {
+                self.texts.push(argument.to_owned());
+            }
+        }
+    }
+
+    /// A key such as `api_key_env` holds the name of a variable, whose value is the secret. If `key`
+    /// is of that kind, adds the value of `variable`.
+    fn add_named_variable(&mut self, key: &str, variable: &str) {
+        let key = key.to_ascii_lowercase().replace('-', "_");
+        let stem = ["env", "env_var", "env_name"].iter().find_map(|end| key.strip_suffix(end));
+        if stem.is_some_and(is_credential)
+            && let Some(secret) = self.environment.text(variable)
+        {
+            self.texts.push(secret.trim().to_owned());
         }
     }
 
@@ -85,6 +121,8 @@ impl Secrets {
         for item in value.items() {
             self.add_table(name, item);
         }
+        let texts = value.items().map(|item| item.text().unwrap_or_default());
+        self.add_arguments(&Vec::from_iter(texts));
     }
 
     /// Looks for secrets in a file that is not valid TOML, by splitting the text roughly into
@@ -104,6 +142,7 @@ impl Secrets {
         if is_credential(name) {
             self.texts.push(text.to_owned());
         }
+        self.add_named_variable(name, text);
         if text.contains("://") {
             self.add_password_of(text);
         }
