@@ -70,15 +70,6 @@ fn a_mistake_in_a_required_flag_is_mentioned_for_the_flags_that_need_it() {
 }
 
 #[test]
-fn a_broken_drop_in_is_mentioned_for_every_value_that_it_could_set() {
-    let sandbox = host::sandbox();
-    write(&sandbox.home.join("config.d/a.toml"), "[broken");
-    sandbox.run("is-enabled tower").exits(1).warns("a.toml");
-    sandbox.run("get reports").prints("false").warns("a.toml");
-    sandbox.run("get ACME_LOG_LEVEL").cleanly();
-}
-
-#[test]
 fn a_tables_key_gets_only_its_own_warnings() {
     let sandbox = Sandbox::with_config("[experimental]\nnonsense = true");
     write(&sandbox.home.join("config.d/a.toml"), "[thinking]\nefort = 'high'");

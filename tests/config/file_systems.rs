@@ -45,12 +45,13 @@ fn root_does_not_change_the_owner_of_a_links_target() {
     let (sandbox, roots) = (Sandbox::new(), Sandbox::new());
     fs::create_dir(&sandbox.home).unwrap();
     give_to_user(&sandbox);
-    write(&roots.root.join("jarvis-code.log"), "");
+    write(&roots.root.join("jarvis-code.log"), "an old line\n".repeat(9));
     symlink(&roots.root, sandbox.home.join("logs")).unwrap();
+    write(&roots.root.join("file"), "");
     symlink(roots.root.join("file"), &sandbox.config).unwrap();
     sandbox.run_with(&limits("100", "9"), "enable tower").cleanly();
     let reached = all_paths_in(&roots.root);
-    assert!(reached.len() > 4 && reached.iter().all(|path| owner(path) == (0, 0)), "{reached:?}");
+    assert!(reached.len() > 3 && reached.iter().all(|path| owner(path) == (0, 0)), "{reached:?}");
 }
 
 #[test]

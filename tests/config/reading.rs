@@ -5,7 +5,7 @@ use std::fs;
 use jarvis_registry::Problem;
 
 use crate::support::SAMPLE;
-use crate::support::host::{self, SEARCH_WORKER, TOWER};
+use crate::support::host::{self};
 
 fn explain_fork(config: &str) -> crate::support::Reply {
     host::with_config(config).run("explain subagent-fork --json").exits(0)
@@ -104,7 +104,8 @@ fn a_syntax_error_is_reported_with_its_location_and_never_quoted() {
             assert_eq!(reply.hides("hunter2").stdout, "");
         }
         assert_eq!(fs::read(&sandbox.config).unwrap(), config);
-        assert!(!format!("{:?}", sandbox.registry().snapshot()).contains("hunter2"));
+        let registry = sandbox.builder().build_despite_files().unwrap();
+        assert!(!format!("{:?}", registry.snapshot()).contains("hunter2"));
     }
 }
 
@@ -119,17 +120,6 @@ fn look_alike_characters_are_named_in_the_error() {
     ] {
         host::with_config(config).run("list").exits(2).warns(cause);
     }
-}
-
-#[test]
-fn a_host_starts_on_environment_and_defaults_when_the_file_is_broken() {
-    let registry = host::with_config("[experimental")
-        .builder()
-        .variable(TOWER.variable().unwrap(), "1")
-        .build()
-        .unwrap();
-    assert!(registry.enabled(&TOWER) && registry.enabled(&SEARCH_WORKER));
-    assert_eq!(registry.diagnostics()[0].problem(), Problem::BrokenConfig);
 }
 
 #[test]
@@ -165,7 +155,7 @@ fn a_file_may_have_100_000_keys_and_tables_however_they_are_written() {
             let body: String =
                 (0..count).map(|n: usize| form.replace('$', &n.to_string())).collect();
             let registry = host::sandbox().builder().config_text([start, &body, end].concat());
-            let error = registry.build().unwrap().snapshot().config_error().cloned();
+            let error = registry.build().err();
             assert_eq!(error.is_some(), is_refused, "{form}");
             if let Some(error) = error {
                 assert!(error.message().contains("100,000 keys and tables"), "{form}");
@@ -185,7 +175,10 @@ fn deep_nesting_is_an_error_and_no_crash() {
             "}".repeat(depth + 1)
         )
     };
-    assert!(host::with_config(nested(70)).registry().snapshot().config_error().is_some());
+    assert_eq!(
+        host::with_config(nested(70)).builder().build().unwrap_err().problem(),
+        Problem::BrokenConfig
+    );
     for allowed in [
         nested(7),
         format!("a = {}{}", "[".repeat(64), "]".repeat(64)),

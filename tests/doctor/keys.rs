@@ -114,7 +114,7 @@ fn keys_that_only_the_agent_reads_and_tables_of_others_are_no_problem() {
         secondary_model = { default_model = "m-2.7", force = true, models = { "m-2.7" = "" } }
         tools.disabled = ["WebSearch"]
         hooks = [{ event = "PreToolUse", command = "check ${FILE}", timeout = 5 }]
-        my_plugin = { telemetry = false, log_level = "debug", mcp.tool_timeout_ms = 1 }
+        my_plugin = { telemetry = true, log_level = "debug", mcp.tool_timeout_ms = 1 }
         [providers.kimi]
         api_key = "$hunter2"
         default_model = "m-2.7"

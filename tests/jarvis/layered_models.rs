@@ -392,8 +392,7 @@ fn a_project_chooses_the_model_and_the_effort_and_nothing_else() {
 #[test]
 fn only_a_policys_invalid_value_keeps_jarvis_from_starting() {
     const INVALID: &str = "providers.work.base_url = 5";
-    for layer in [("config", "[providers"), ("config", "thinking.effort = 5"), ("drop-in", INVALID)]
-    {
+    for layer in [("config", "thinking.effort = 5"), ("drop-in", INVALID)] {
         let model = chosen_model(&[("drop-in", WORK), layer]);
         assert_eq!(request(&model), "openai https://work.test users", "{layer:?}");
     }

@@ -12,7 +12,7 @@ fn printed_messages(reply: Reply) -> String {
 
 #[test]
 fn write_logs_its_message_or_each_line_of_its_input() {
-    let sandbox = Sandbox::with_config("a broken config does not matter here");
+    let sandbox = Sandbox::new();
     sandbox.command("log write").args(["--- two words", "--level", "warn"]).reply().cleanly();
     sandbox.run("log write two words").exits(2);
     sandbox
@@ -72,7 +72,7 @@ fn an_invalid_variable_gives_the_default_and_a_warning() {
 #[test]
 fn write_exits_2_when_it_could_not_write() {
     let sandbox = Sandbox::new();
-    write(&sandbox.home, "not a folder");
+    write(&sandbox.home.join("logs"), "not a folder");
     assert_eq!(
         sandbox.run("log write x").exits(2).stderr.matches("cannot write the log").count(),
         1

@@ -102,13 +102,14 @@ fn lines_kept_through_an_outage_arrive_with_no_further_event() {
         let events: [fn(); 2] = [|| tracing::warn!("kept"), || tracing::info!("kept")];
         for log_one_line in events {
             let sandbox = Sandbox::new();
-            write(&sandbox.home, "a file in the home's place");
+            let folder = sandbox.home.join("logs");
+            write(&folder, "a file in the folder's place");
             crate::logs::format::logged(&sandbox, "info", |logs| {
                 let (sender, failures) = mpsc::channel();
                 logs.on_failure(move |_| _ = sender.send(()));
                 log_one_line();
                 eventually("a write fails", || failures.try_recv().is_ok());
-                fs::remove_file(&sandbox.home).unwrap();
+                fs::remove_file(&folder).unwrap();
                 eventually("the line arrives", || sandbox.messages() == ["kept"]);
             });
         }

@@ -4,5 +4,6 @@ mod doctor;
 mod gateway;
 pub mod locks;
 mod models;
+mod plugins;
 mod rules;
 mod tables;

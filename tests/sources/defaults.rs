@@ -3,12 +3,12 @@
 use std::fs;
 
 use jarvis_flags::panel::ExperimentsPanel;
-use jarvis_registry::{Engine, Host, Problem, Registry, Severity, Source, Toggle};
+use jarvis_registry::{Engine, Host, Problem, Registry, Source, Toggle};
 use serde_json::json;
 
 use crate::panel::widget::keys;
 use crate::rollout::decisions::{on, rules};
-use crate::support::host::{self, KEY, NO_REPORTS, SERVER, SUBAGENT_FORK, TIMEOUT, UPLOADS};
+use crate::support::host::{self, KEY, SERVER, SUBAGENT_FORK, TIMEOUT, UPLOADS};
 use crate::support::layers::{Kind, Layered};
 use crate::support::snapshot::drawn;
 use crate::support::{Sandbox, eventually, remove_folder, rename, start_record, write};
@@ -27,7 +27,7 @@ fn a_host_reads_neither_drop_ins_nor_the_systems_file_unless_it_asks() {
     let builder = Registry::builder(&PLAIN).variable("ACME_HOME", &sandbox.home);
     let registry = builder.policy_folder(sandbox.root.join("policy")).build().unwrap();
     assert_eq!(registry.diagnostics(), []);
-    assert_eq!(sandbox.registry().diagnostics().len(), 2);
+    assert_eq!(sandbox.builder().build_despite_files().unwrap().diagnostics().len(), 2);
 
     static SPARE: Engine = Engine::new("spare");
     static NO_FOLDER: Host = Host::new("acme", &[&SPARE]).system_defaults();
@@ -101,7 +101,7 @@ fn a_running_process_follows_a_file_that_appears_breaks_and_goes() {
         let becomes = |step: &str, values: (u64, bool)| {
             eventually(&format!("{kind:?}: {step}"), || {
                 let snapshot = registry.snapshot();
-                (snapshot.get(&TIMEOUT), snapshot.get(&NO_REPORTS)) == values
+                (snapshot.get(&TIMEOUT), snapshot.ensure_readable().is_err()) == values
             });
         };
         let (folder, away) = (layer.path.parent().unwrap(), layer.sandbox.root.join("away"));
@@ -128,22 +128,6 @@ fn a_running_process_follows_a_file_that_appears_breaks_and_goes() {
 }
 
 #[test]
-fn a_broken_file_does_not_affect_the_others_and_counts_as_opting_out() {
-    for kind in [Kind::DropIn, Kind::System, Kind::NamedDefaults, Kind::DefaultsText] {
-        let layer = Layered::with(kind, BROKEN);
-        write(&layer.sandbox.home.join("config.d/other.toml"), "tools.timeout = 5");
-        let registry = layer.builder().strict().load().unwrap();
-        assert_eq!((registry.get(&TIMEOUT), registry.get(&NO_REPORTS)), (5, true));
-        assert_eq!(registry.diagnostics()[0].severity(), Severity::Warning);
-        layer.run("status").exits(0).prints("(cannot be read)");
-        layer.run("enable tower").exits(0).warns("not valid TOML");
-        layer.run("set reports true").exits(0);
-        layer.run("get reports").exits(0).prints("true");
-        layer.run("doctor").exits(1).hides("hidden by");
-    }
-}
-
-#[test]
 fn cached_kills_stay_while_the_file_with_the_url_is_broken() {
     for kind in FILES {
         let layer = Layered::with(kind, "rollout.url = 'rules.json'");
@@ -154,9 +138,7 @@ fn cached_kills_stay_while_the_file_with_the_url_is_broken() {
         layer.write(BROKEN);
         running.reload().unwrap_err();
         running.toggle(&host::TOWER, Toggle::Enable).unwrap();
-        for registry in [running, layer.registry()] {
-            assert_eq!(registry.explain(&SUBAGENT_FORK).unwrap().source(), Source::KillSwitch);
-        }
+        assert_eq!(running.explain(&SUBAGENT_FORK).unwrap().source(), Source::KillSwitch);
         fs::remove_file(&layer.path).unwrap();
         assert!(layer.registry().enabled(&SUBAGENT_FORK));
     }
@@ -180,12 +162,10 @@ fn a_folder_that_cannot_be_listed_keeps_its_last_known_drop_ins() {
     write(&folder, "a file in the folder's place");
     running.reload().unwrap_err();
     assert_eq!(running.get(&TIMEOUT), 5);
-    for registry in [running, sandbox.registry(), sandbox.registry()] {
-        let snapshot = registry.snapshot();
-        assert_eq!(snapshot.explain(&SUBAGENT_FORK).unwrap().source(), Source::KillSwitch);
-        assert_eq!(snapshot.rollout().unwrap().id.as_deref(), Some("desk-7"));
-        assert!(snapshot.get(&NO_REPORTS));
-    }
+    let snapshot = running.snapshot();
+    assert_eq!(snapshot.explain(&SUBAGENT_FORK).unwrap().source(), Source::KillSwitch);
+    assert_eq!(snapshot.rollout().unwrap().id.as_deref(), Some("desk-7"));
+    sandbox.builder().build().unwrap_err();
 }
 
 #[test]

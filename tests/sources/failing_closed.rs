@@ -2,9 +2,7 @@
 
 use jarvis_registry::Overrides;
 
-use crate::rollout::decisions::on;
-use crate::rollout::fetching::serving;
-use crate::support::host::{self, SEARCH_WORKER, TIMEOUT};
+use crate::support::host::{self, TIMEOUT};
 use crate::support::{Run, write};
 
 #[cfg(unix)]
@@ -27,10 +25,10 @@ fn while_a_link_leads_nowhere_opt_outs_stay_and_no_folder_is_made() {
         fs::rename(&dotfiles, &moved).unwrap();
         running.reload().unwrap_err();
         assert_eq!((running.get(&host::NO_REPORTS), running.get(&TIMEOUT)), (true, 5));
-        sandbox.run("get reports").exits(0).prints("false").warns("a link to nothing");
+        sandbox.run("get reports").exits(2).warns("a link to nothing");
         sandbox.run("doctor").exits(1).prints("a link to nothing");
         sandbox.run("enable tower").exits(2).warns("a link to nothing");
-        assert!(sandbox.builder().strict().build().is_err());
+        assert!(sandbox.builder().build().is_err());
         assert!(!dotfiles.exists());
 
         fs::rename(&moved, &dotfiles).unwrap();
@@ -56,33 +54,6 @@ fn a_running_process_keeps_the_locks_of_a_policy_file_while_it_has_no_bytes() {
         running.reload().unwrap();
         assert_eq!(running.get(&TIMEOUT), 60);
     }
-}
-
-#[test]
-fn roll_outs_stay_off_while_the_profile_that_turned_them_off_is_broken() {
-    let (server, sandbox) = serving(&[on("search_worker.kill")]);
-    sandbox.run("rollout refresh").cleanly();
-    let file = sandbox.root.join("offline.toml");
-    let start = || sandbox.builder().profile_file("offline", &file).build().unwrap();
-    write(&file, "rollout.enabled = false");
-    start();
-    write(&file, "rollout.enabled = false\n[broken");
-    assert!(start().enabled(&SEARCH_WORKER));
-    start().refresh_rollout().unwrap_err();
-    assert_eq!(server.requests().len(), 1);
-}
-
-#[test]
-fn the_remembered_url_of_a_broken_profile_gets_no_stored_token() {
-    let ((_, sandbox), (other, _)) = (serving(&[]), serving(&[]));
-    let file = sandbox.root.join("other.toml");
-    let builder =
-        || sandbox.builder().variable("ACME_ROLLOUT_ENABLED", "1").profile_file("other", &file);
-    write(&file, format!("rollout.url = '{}'", other.url));
-    builder().build().unwrap();
-    write(&file, "[broken");
-    builder().build().unwrap().refresh_rollout().unwrap();
-    assert!(!other.requests()[0].contains("authorization"));
 }
 
 #[test]

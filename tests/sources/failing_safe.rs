@@ -44,30 +44,21 @@ struct Program {
 }
 
 #[test]
-fn an_opt_out_that_cannot_be_read_counts_as_opting_out() {
-    for text in ["telemetry = false\n[broken", "telemetry = 'flase'"] {
-        assert!(Sandbox::with_config(text).registry().get(&telemetry::DISABLED), "{text}");
-    }
+fn an_opt_out_that_is_not_valid_counts_as_opting_out() {
+    assert!(Sandbox::with_config("telemetry = 'flase'").registry().get(&telemetry::DISABLED));
     let sandbox = Sandbox::with_config("telemetry = true");
     let misspelt = sandbox.builder().variable("JARVIS_DISABLE_TELEMETRY", "ture").build().unwrap();
     assert!(misspelt.get(&telemetry::DISABLED));
     assert!(misspelt.diagnostics()[0].message().contains("counts as opting out"));
-
-    let registry = sandbox.registry();
-    for (text, is_taken) in [("telemetry = false\n[broken", true), ("telemetry = true", false)] {
-        write(&sandbox.config, text);
-        assert_eq!(registry.reload().is_err(), is_taken);
-        assert_eq!(registry.get(&telemetry::DISABLED), is_taken);
-    }
 }
 
 #[test]
-fn a_strict_load_fails_on_a_broken_file_and_a_plain_one_does_not() {
+fn a_strict_load_fails_on_an_invalid_value_and_a_plain_one_does_not() {
     child::act(|| {
-        assert_eq!(Registry::load_strict(&HOST).unwrap_err().problem(), Problem::BrokenConfig);
-        assert!(Registry::load(&HOST).unwrap().snapshot().config_error().is_some());
+        assert_eq!(Registry::load_strict(&HOST).unwrap_err().problem(), Problem::InvalidValue);
+        assert!(Registry::load(&HOST).unwrap().enabled(&SYNC));
     });
-    child::command(&Sandbox::with_config("[broken")).reply().exits(0);
+    child::command(&Sandbox::with_config("experimental.sync = 'flase'")).reply().exits(0);
     Sandbox::new().builder().strict().load().unwrap();
 }
 

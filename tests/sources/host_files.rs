@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use jarvis_registry::{Problem, Registry, Source};
+use jarvis_registry::{Problem, Registry};
 use serde_json::json;
 
-use crate::rollout::decisions::{on, rules};
 use crate::support::host::{self, SUBAGENT_FORK, TIMEOUT};
 use crate::support::layers::{Kind, Layered};
 use crate::support::{eventually, write};
@@ -40,22 +39,11 @@ fn a_config_path_needs_no_home() {
 
 #[cfg(unix)]
 #[test]
-fn with_a_config_path_a_home_that_leads_nowhere_still_counts_as_opting_out() {
+fn with_a_config_path_a_home_that_leads_nowhere_still_stops_the_start() {
     let layer = Layered::new(Kind::ConfigPath);
     assert!(!layer.registry().get(&host::NO_REPORTS));
     std::os::unix::fs::symlink("moved", &layer.sandbox.home).unwrap();
-    layer.run("get reports").exits(0).prints("false").warns("a link to nothing");
-}
-
-#[test]
-fn a_broken_config_path_keeps_its_own_kills_and_not_those_of_the_homes_file() {
-    let layer = Layered::with(Kind::ConfigPath, "rollout.url = 'rules.json'");
-    write(&layer.path.with_file_name("rules.json"), rules(&[on("subagent-fork.kill")]));
-    write(&layer.sandbox.config, "rollout.url = 'other.json'");
-    layer.run("rollout refresh").cleanly();
-    layer.sandbox.run("rollout status").prints("other.json");
-    layer.write("= =");
-    assert_eq!(layer.registry().explain(&SUBAGENT_FORK).unwrap().source(), Source::KillSwitch);
+    layer.run("get reports").exits(2).warns("a link to nothing");
 }
 
 #[test]

@@ -29,7 +29,6 @@ fn write(layer: &Layered, text: &str) -> bool {
 fn broken(kind: Kind, words: &'static str) -> Option<Finding> {
     Some(match kind.source() {
         "policy" => ("error", "broken-policy", words),
-        "drop-in" | "system" | "default" => ("warning", "broken-config", words),
         _ => ("error", "broken-config", words),
     })
 }
@@ -131,10 +130,7 @@ const MISTAKES: &[Mistake] = &[
             !layer.kind.is_text()
         },
         line: None,
-        expected: |kind| match kind.source() {
-            "policy" => Some(("error", "broken-policy", "a link to nothing")),
-            _ => Some(("warning", "broken-config", "a link to nothing")),
-        },
+        expected: |kind| broken(kind, "a link to nothing"),
     },
     #[cfg(unix)]
     Mistake {

@@ -108,8 +108,8 @@ fn a_profiles_file_is_watched_and_its_credentials_stay_with_its_own_endpoint() {
         assert_eq!(sent_key().as_deref(), key);
     }
     write(&path, "[broken");
-    assert!(registry.reload().is_err() && registry.get(&host::NO_REPORTS));
-    assert!(sandbox.builder().profile_file("team", &path).strict().build().is_err());
+    assert!(registry.reload().is_err() && sent_key().as_deref() == Some("teams"));
+    assert!(sandbox.builder().profile_file("team", &path).build().is_err());
 }
 
 #[test]

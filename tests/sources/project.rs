@@ -236,8 +236,7 @@ fn a_list_in_format_1_is_read_and_kept_and_an_unknown_one_trusts_nothing() {
     for text in [format!("version = 2\nprojects = [{:?}]", checkout.root), "[broken".to_owned()] {
         write(&list, &text);
         checkout.run("list").exits(2).warns("trusted-projects.toml");
-        let registry = checkout.sandbox.builder().directory(&checkout.root).load().unwrap();
-        assert!(!registry.enabled(&SUBAGENT_FORK));
+        checkout.sandbox.builder().directory(&checkout.root).load().unwrap_err();
         checkout.run("project trust").exits(2).warns("trusted-projects.toml");
         assert_eq!(fs::read_to_string(&list).unwrap(), text);
     }
@@ -268,8 +267,7 @@ fn a_broken_list_is_an_error_and_a_running_process_keeps_its_last_answer() {
     let registry = builder().build().unwrap();
     write(&checkout.sandbox.home.join("trusted-projects.toml"), "[broken");
     assert!(registry.reload().is_err() && registry.enabled(&SUBAGENT_FORK));
-    assert!(builder().strict().load().is_err());
-    assert!(!builder().load().unwrap().enabled(&SUBAGENT_FORK));
+    assert!(builder().load().is_err());
     checkout.run("project show").warns("trusted-projects.toml");
 
     fs::remove_file(&checkout.file).unwrap();

@@ -414,3 +414,27 @@ fn whole_numbers_convert_exactly_or_not_at_all() {
 fn reading_the_table_of_another_host_panics() {
     Registry::builder(&NUMBERS_HOST).build().unwrap().table(&CONFIG);
 }
+
+#[test]
+fn two_entries_of_one_file_never_merge() {
+    let twins =
+        "providers.my-gw.api_key = 'first key'\nproviders.my_gw.base_url = 'https://second'";
+    for other_file in [".jarvis-code/config.d/team.toml", "policy/policy.toml"] {
+        for spelling in ["my-gw", "my_gw", "MY-GW"] {
+            let sandbox = crate::support::Sandbox::with_config(twins);
+            let text = format!("providers.{spelling}.type = 'openai'");
+            crate::support::write(&sandbox.root.join(other_file), text);
+            let snapshot = sandbox.registry().snapshot();
+            let providers =
+                snapshot.merged(&jarvis_engines::tables::CONFIG).get("providers").unwrap();
+            let has = |entry, key| providers.get(entry).unwrap().get(key).is_some();
+            assert!(has("my-gw", "api_key") && !has("my-gw", "base_url"));
+            assert!(has("my_gw", "base_url") && !has("my_gw", "api_key"));
+            for entry in ["my-gw", "my_gw"] {
+                // A second spelling must not escape a policy's locks.
+                let is_joined = entry == spelling || other_file.starts_with("policy");
+                assert_eq!(has(entry, "type"), is_joined, "{entry}, {spelling} in {other_file}");
+            }
+        }
+    }
+}

@@ -175,7 +175,22 @@ pub(crate) struct Ids {
 }
 
 impl Command {
+    /// Whether the command runs while a config file cannot be read. These commands find the mistake
+    /// or take the file out of use, or else they depend on no value.
+    fn works_with_broken_files(&self) -> bool {
+        use project::Command::{List, Show, Trust, Untrust};
+        match self {
+            Self::Doctor | Self::Report | Self::Docs | Self::Schema => true,
+            Self::Project(command) => matches!(command, Show | List | Trust | Untrust { .. }),
+            Self::Log(command) => !matches!(command, log::Command::Write { .. }),
+            _ => false,
+        }
+    }
+
     pub fn run(self, context: &mut Context) -> Outcome {
+        if !self.works_with_broken_files() {
+            context.snapshot()?;
+        }
         match self {
             Self::List => flags::list(context),
             Self::Status => status::run(context, None),

@@ -99,8 +99,7 @@ impl Command {
             }
             Self::Proxy { url } => print_proxy(context, &url),
             Self::System => {
-                let snapshot = context.registry.snapshot();
-                snapshot.ensure_locks_readable()?;
+                let snapshot = context.snapshot()?;
                 print(context, &system::detect(&snapshot), SYSTEM_FIELDS, &[])
             }
         }

@@ -5,10 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Named;
 use super::order::dependencies_first;
 use super::unmet::unmet_requirements;
 use super::validate::Names;
-use crate::declare::{Engine, Flag, Host, RuntimeFlag};
+use crate::declare::{Engine, Flag, Host, RuntimeFlag, Site, Subject};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::text::{are_valid_ids, folded, is_variable, quoted};
 
@@ -21,6 +22,12 @@ const MAX_DESCRIPTION_LEN: usize = 2000;
 pub(crate) struct Plugin {
     /// Each flag, with its location if it comes from a manifest.
     pub flags: Vec<(RuntimeFlag, Option<Location>)>,
+}
+
+impl Named<'_> {
+    pub(crate) fn is_from_plugin(&self) -> bool {
+        matches!(self.subject, Subject::Flag(flag) if flag.site == Site::RUN_TIME)
+    }
 }
 
 /// A warning about a plugin.

@@ -147,7 +147,11 @@ impl RuntimeFlag {
             requires: Some(requires.leak()),
             ..FlagFields::NONE
         };
-        let site = Site { file: "declared at run time", line: 0 };
-        Box::leak(Box::new(fields.declare(leak_printable(&self.description), site)))
+        Box::leak(Box::new(fields.declare(leak_printable(&self.description), Site::RUN_TIME)))
     }
+}
+
+impl Site {
+    /// The site of every flag that is not compiled in.
+    pub(crate) const RUN_TIME: Self = Self { file: "declared at run time", line: 0 };
 }

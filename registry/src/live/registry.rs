@@ -59,10 +59,8 @@ impl Registry {
     /// Resolves the host's declarations from the process environment and config.toml.
     ///
     /// # Errors
-    /// If declarations clash, if the policy is broken, or if a setting that is declared `fatal` has
-    /// an invalid value. See [`Snapshot::ensure_valid`].
-    ///
-    /// A broken config.toml is not an error here. [`Snapshot::config_error`] reports it.
+    /// If declarations clash, if a config file cannot be read, or if a setting that is declared
+    /// `fatal` has an invalid value. See [`Snapshot::ensure_valid`].
     pub fn load(host: &'static Host) -> Result<Self, Diagnostic> {
         Self::builder(host).environment(Environment::capture()).load()
     }
@@ -70,8 +68,7 @@ impl Registry {
     /// Like [`load`](Self::load), for a host that must never fall back to its defaults.
     ///
     /// # Errors
-    /// The same as [`load`](Self::load), and also if config.toml or a trusted project's file cannot
-    /// be used.
+    /// The same as [`load`](Self::load), and also if a file holds an invalid value.
     pub fn load_strict(host: &'static Host) -> Result<Self, Diagnostic> {
         Self::builder(host).environment(Environment::capture()).strict().load()
     }

@@ -9,7 +9,7 @@ use crate::config::ConfigValue;
 use crate::decisions::{RolloutStatus, VersionSource};
 use crate::declare::{Engine, Flag, Prerequisite, Setting, SettingInfo, SettingType, Value};
 use crate::environment::Environment;
-use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::report::{Diagnostic, Location, Severity};
 use crate::source::{
     ConfigLayer, Inputs, Project, ProjectContents, RunningEngine, Source, Sources, Writers,
 };
@@ -297,38 +297,21 @@ impl Snapshot {
         self.sources.iter().flat_map(|(_, source)| source.folders(&self.inputs)).collect()
     }
 
-    /// Checks that the config files could be read, so that the values are the ones that the user
-    /// intended. Drop-ins and the system's defaults are not checked, since an error in those files
-    /// is only a warning.
+    /// Checks that every config file that counts could be read at the latest load.
     ///
     /// # Errors
-    /// The first error among the policy, a trusted project's file, the profiles and config.toml.
+    /// The first file that could not be. A running process keeps that file's last good values.
     pub fn ensure_readable(&self) -> Result<(), Diagnostic> {
-        self.first_error(|_| true)
-    }
-
-    /// Like [`ensure_readable`](Self::ensure_readable), but checks only the policy. A program must
-    /// not start while the policy cannot be read.
-    #[doc(hidden)]
-    pub fn ensure_locks_readable(&self) -> Result<(), Diagnostic> {
-        self.first_error(Source::is_lock)
+        let error = self.sources.iter().find_map(|(_, reader)| reader.all_errors().next());
+        error.cloned().map_or(Ok(()), Err)
     }
 
     /// The path and the error of each broken file. A file is broken if it cannot be read, or if it
     /// has an invalid value for a `fatal` setting.
     pub(crate) fn file_errors(&self) -> impl Iterator<Item = (&Path, &Diagnostic)> {
-        let errors = self.diagnostics.iter().filter(|diagnostic| {
-            diagnostic.severity() == Severity::Error
-                || diagnostic.problem() == Problem::BrokenConfig
-        });
+        let errors =
+            self.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error);
         errors.filter_map(|error| Some((error.location()?.path()?, error)))
-    }
-
-    fn first_error(&self, includes: fn(Source) -> bool) -> Result<(), Diagnostic> {
-        let mut sources = self.sources.iter().filter(|&(source, _)| includes(source));
-        let is_error = |diagnostic: &&Diagnostic| diagnostic.severity() == Severity::Error;
-        let error = sources.find_map(|(_, reader)| reader.all_errors().find(is_error));
-        error.cloned().map_or(Ok(()), Err)
     }
 
     /// The error if the user's config file cannot be read or parsed. The file's values then come

@@ -9,7 +9,7 @@ use super::tables::TableState;
 use super::{KeyExplanation, Snapshot};
 use crate::config::ConfigValue;
 use crate::declare::Value;
-use crate::report::{Diagnostic, Location, Severity};
+use crate::report::{Diagnostic, Location};
 use crate::source::Source;
 use crate::tables::{Table, TableInfo, TableKey, for_each_leaf};
 
@@ -124,7 +124,6 @@ impl Snapshot {
     /// Checks that each typed table could be built from the current files. If a table could not be
     /// built, the host must not start.
     pub(crate) fn ensure_tables_valid(&self) -> Result<(), Diagnostic> {
-        self.ensure_tables_readable()?;
         self.tables.iter().find_map(|state| state.error.clone()).map_or(Ok(()), Err)
     }
 
@@ -134,23 +133,8 @@ impl Snapshot {
         &self,
         table: &TableInfo,
     ) -> Result<T, Diagnostic> {
-        self.ensure_locks_readable()?;
-        self.ensure_tables_readable()?;
+        self.ensure_readable()?;
         self.table_state(table).merged.read_as(table)
-    }
-
-    fn ensure_tables_readable(&self) -> Result<(), Diagnostic> {
-        let typed_tables =
-            Vec::from_iter(self.declared_tables().iter().filter(|table| table.is_typed()));
-        let has_project_keys = typed_tables.iter().any(|table| !table.project_keys().is_empty());
-        for (source, reader) in self.sources.iter() {
-            let may_set_typed_table =
-                !typed_tables.is_empty() && (source != Source::Project || has_project_keys);
-            if may_set_typed_table && let Some(error) = reader.all_errors().next() {
-                return Err(error.clone().with_severity(Severity::Error));
-            }
-        }
-        Ok(())
     }
 
     /// The value of one key in a table, or `None` if no source sets the key. Fails if the table is

@@ -1,13 +1,12 @@
 //! The `config` source: the user's own config file.
 
-use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
+use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, Writers};
 use super::{CredentialRules, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
 use crate::declare::FileKind;
 
 pub(super) static KIND: LayerKind = LayerKind {
     source: Source::Config,
     may_set: MaySet::All,
-    when_broken: WhenBroken::Error,
     credential_rules: CredentialRules::TRUSTED_FILE,
     writers: Writers::Unchecked,
     is_read_by_host: true,

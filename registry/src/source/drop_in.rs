@@ -57,8 +57,7 @@ impl SourceReader for DropIns {
 /// Reads the drop-ins, lowest precedence first.
 fn read_files(folder: &Path, previous_files: &[&ConfigFile], inputs: &Inputs) -> Vec<ConfigFile> {
     let Ok(home) = &inputs.options.home else { return Vec::new() };
-    // If the home is a file and not a folder, there can be no drop-ins. Do not report the folder as
-    // broken, because that would trigger every opt-out, such as the one for telemetry.
+    // If the home is a file and not a folder, there can be no drop-ins.
     if previous_files.is_empty() && home.is_file() {
         return Vec::new();
     }

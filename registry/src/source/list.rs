@@ -11,13 +11,13 @@ use crate::report::Location;
 
 /// Defines the enum `Source` and the struct `Sources`. The struct holds one reader for each source.
 macro_rules! sources {
-    ($($(#[$doc:meta])* $variant:ident = $number:literal => $module:ident::$reader:ident,)*) => {
+    ($($(#[$doc:meta])* $variant:ident => $module:ident::$reader:ident,)*) => {
         /// A place that the value of a flag or a setting can come from. The variants are listed
         /// from the highest precedence to the lowest.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Source {
-            $($(#[$doc])* $variant = $number,)*
+            $($(#[$doc])* $variant,)*
         }
 
         impl Source {

@@ -48,42 +48,41 @@ pub use self::project::{Project, ProjectContents};
 pub(crate) use self::query::{Query, Resolved, TableQuery};
 pub(crate) use self::reader::{CredentialRules, EntryKind, Kind, SourceInfo, SourceReader};
 
-// The sources, from the highest precedence ("strongest") to the lowest. The numbers do not affect
-// precedence. They only keep `Source as u8` the same in every release.
+// The sources, from the highest precedence ("strongest") to the lowest.
 list::sources! {
     /// The running engine does not support the flag or setting.
-    Engine = 0 => engine::EngineScope,
+    Engine => engine::EngineScope,
     /// Something that the flag or setting needs is missing.
-    Prerequisite = 1 => prerequisite::Prerequisites,
+    Prerequisite => prerequisite::Prerequisites,
     /// Another flag, which this flag requires, is off.
-    Dependency = 12 => dependency::Dependencies,
+    Dependency => dependency::Dependencies,
     /// The administrator's policy. For a setting, the policy also takes precedence over `Engine`
     /// and `Prerequisite`.
-    Policy = 7 => policy::Policy,
+    Policy => policy::Policy,
     /// The overrides of one session.
-    Session = 8 => session::Session,
+    Session => session::Session,
     /// The overrides of one run, such as `--enable`.
-    CommandLine = 9 => command_line::CommandLine,
+    CommandLine => command_line::CommandLine,
     /// The environment variable of the flag or setting.
-    Env = 2 => env::Variables,
+    Env => env::Variables,
     /// The program's publisher has turned the flag off with a kill switch.
-    KillSwitch = 13 => kill_switch::KillSwitch,
+    KillSwitch => kill_switch::KillSwitch,
     /// The master switch, an environment variable that turns on every experimental and beta flag.
-    MasterEnv = 3 => master_env::MasterSwitch,
+    MasterEnv => master_env::MasterSwitch,
     /// A trusted project's file.
-    Project = 10 => project::ProjectSource,
+    Project => project::ProjectSource,
     /// A profile: a named set of values that the host has selected.
-    Profile = 11 => profile::Profiles,
+    Profile => profile::Profiles,
     /// The user's config file.
-    Config = 4 => config::UserFile,
+    Config => config::UserFile,
     /// A drop-in: an extra config file in a folder inside the host's home.
-    DropIn = 16 => drop_in::DropIns,
+    DropIn => drop_in::DropIns,
     /// The administrator's defaults, which users may change.
-    System = 15 => system::SystemDefaults,
+    System => system::SystemDefaults,
     /// A gradual roll-out by the program's publisher.
-    Rollout = 14 => rollout::Rollout,
+    Rollout => rollout::Rollout,
     /// The setting's fallback: another setting that supplies the value.
-    Derived = 5 => derived::Fallbacks,
+    Derived => derived::Fallbacks,
     /// A named set of defaults from the host, or else the default in the declaration.
-    Default = 6 => default::Defaults,
+    Default => default::Defaults,
 }

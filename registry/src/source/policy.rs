@@ -7,8 +7,7 @@
 use std::path::{Path, PathBuf};
 
 use super::config_layer::{
-    ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers, files_not_toml, read_folder,
-    stray_files,
+    ConfigLayer, Contents, LayerKind, MaySet, Writers, files_not_toml, read_folder, stray_files,
 };
 use super::limits::Limits;
 use super::{
@@ -24,7 +23,6 @@ const DROP_IN_FOLDER: &str = "policy.d";
 const KIND: LayerKind = LayerKind {
     source: Source::Policy,
     may_set: MaySet::Locks,
-    when_broken: WhenBroken::NothingStarts,
     credential_rules: CredentialRules::TRUSTED_FILE,
     writers: Writers::Administrator,
     is_read_by_host: false,

@@ -92,7 +92,8 @@ impl<'a> Query<'a> {
         let mut effect = "it is ignored";
         if info.is_some_and(SettingInfo::is_opt_out) {
             effect = "it counts as opting out";
-            layer = opted_out(layer, "not valid");
+            let remark = "not valid, so it counts as opting out";
+            layer = layer.with_value_and_remark(Some(Value::Bool(true)), remark);
         } else if is_fatal && let Some(value) = self.last_valid_value(&layer) {
             layer =
                 layer.with_value_and_remark(Some(value), "not valid, so the last good value stays");
@@ -129,13 +130,4 @@ impl<'a> Query<'a> {
         let row_number = self.layers.iter().filter(has_same_origin).count();
         self.previous_layers.iter().filter(has_same_origin).nth(row_number)?.value().cloned()
     }
-}
-
-/// Turns `layer` into a row that opts out. Opting out is the safe assumption when the user's real
-/// choice cannot be read.
-pub(super) fn opted_out(layer: Layer<Value>, cause: &str) -> Layer<Value> {
-    layer.with_value_and_remark(
-        Some(Value::Bool(true)),
-        format!("{cause}, so it counts as opting out"),
-    )
 }

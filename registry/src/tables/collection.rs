@@ -2,9 +2,11 @@
 
 use std::ptr;
 
+use super::shape::Wanted;
 use super::validation::{flag_index_of, is_reserved_table, validate};
 use super::{DeclaredTable, TableInfo, TableKey, key};
 use crate::catalog::Catalog;
+use crate::config::ConfigValue;
 use crate::declare::Flag;
 use crate::redact::masked;
 use crate::report::{Diagnostic, Problem, is_typo};
@@ -68,6 +70,19 @@ impl Tables {
         })
     }
 
+    /// Whether a table reads the boolean `value` at the key `names`, as opposed to only letting it
+    /// pass.
+    pub fn reads(&self, names: &[&str], value: ConfigValue<'_>, catalog: &Catalog) -> bool {
+        let Some(key) = self.owner_of(names, catalog) else { return false };
+        match key.table.shape().at(&key.path).map(|shape| shape.wanted()) {
+            Some(Wanted::Boolean) => true,
+            Some(Wanted::Text) => value.is_text(),
+            Some(Wanted::Number) => value.integer().is_some(),
+            Some(Wanted::Any) => key.table.is_typed(),
+            _ => false,
+        }
+    }
+
     /// Finds the table key for `name`, which a user typed. A misspelt name fails with a suggestion.
     /// Returns `None` if the name has nothing to do with a table. The caller should then look for
     /// the name in the catalog of flags and settings.
@@ -77,6 +92,11 @@ impl Tables {
         }
         let unknown_name_error = match catalog.find(name) {
             Err(error) if error.problem() == Problem::UnknownName => error,
+            // A plugin must not take a name away from the program, or from a policy.
+            Ok(named) if named.is_from_plugin() => {
+                let key = self.find(name, catalog).filter(|key| key.is_declared_by_name());
+                return Ok(key);
+            }
             _ => return Ok(None),
         };
         if let Some(key) = self.find(name, catalog) {

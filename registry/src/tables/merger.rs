@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::shape::{Shape, Wanted};
+use super::shape::{KeyId, Shape, Wanted};
 use super::values::retain_leaves;
 use super::{Part, TableInfo};
 use crate::config::{ConfigValue, Item, Node, Origin, Table};
@@ -132,6 +132,10 @@ impl<'a> Merger<'a> {
 
         let mut entries = Vec::with_capacity(all_entries.len());
         for same_key in all_entries.chunk_by(|a, b| a.0 == b.0) {
+            if has_twin_entries(same_key, shape) {
+                entries.extend(self.merge_twins(same_key, shape));
+                continue;
+            }
             let (_, name, strongest) = &same_key[0];
             let other_entries = &same_key[1..];
             let (_, _, weakest) = &same_key[same_key.len() - 1];
@@ -172,6 +176,32 @@ impl<'a> Merger<'a> {
             origin: Some(tables[0].rank),
             ..tables[0].item.with_value(Node::Table(entries.into()))
         }
+    }
+
+    /// Merges entries whose names differ only in spelling, where one file has several of them. Each
+    /// spelling stays an entry of its own, so that one's key never gets the other's URL. A policy's
+    /// entry joins every spelling, or a second spelling would escape its locks.
+    fn merge_twins(&mut self, same_key: &[Named<'_>], shape: &Shape) -> Vec<(Arc<str>, Item)> {
+        let mut spellings = Vec::from_iter(same_key.iter().map(|(_, name, _)| *name));
+        spellings.sort();
+        spellings.dedup();
+        let mut entries = Vec::new();
+        for spelling in spellings {
+            let mut candidates = Vec::new();
+            for in_one_part in same_key.chunk_by(|a, b| a.2.rank == b.2.rank) {
+                let first = in_one_part[0].2;
+                match in_one_part.binary_search_by(|(_, name, _)| (*name).cmp(spelling)) {
+                    Ok(position) => candidates.push(in_one_part[position].2),
+                    Err(_) if self.origin(first).is_lock => candidates.push(first),
+                    Err(_) => {}
+                }
+            }
+            self.path.push(spelling.to_string());
+            let merged = self.merge(candidates, &shape.child_or_unknown(spelling));
+            self.path.pop();
+            entries.extend(merged.map(|item| (spelling.clone(), item)));
+        }
+        entries
     }
 
     /// Chooses the parts that count for an entry with defining keys. A defining key gives the entry
@@ -274,6 +304,18 @@ impl<'a> Merger<'a> {
         let note = Diagnostic::note(problem, message).at(place).with_fix(fix);
         self.notes.push(EntryNote { path: self.path.clone(), note });
     }
+}
+
+/// A candidate with its name as written, and the id that all spellings of that name share.
+type Named<'a> = (KeyId<'a>, &'a Arc<str>, Candidate<'a>);
+
+/// Whether one part has two tables under spellings of one name that the user chose.
+fn has_twin_entries(same_key: &[Named<'_>], shape: &Shape) -> bool {
+    let is_table = |(_, _, candidate): &Named<'_>| candidate.item.value.as_table().is_some();
+    let are_twins =
+        |pair: &[Named<'_>]| pair[0].2.rank == pair[1].2.rank && pair.iter().all(is_table);
+    same_key.windows(2).any(are_twins)
+        && !shape.names().into_iter().any(|field| shape.id_of(field) == same_key[0].0)
 }
 
 /// An enum is written as a table with one key, which names the variant. Different variants cannot

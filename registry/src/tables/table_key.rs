@@ -25,6 +25,15 @@ impl TableKey {
         self.table.full_key(&self.path)
     }
 
+    /// Whether the program itself chose the key's first name, as opposed to taking any name there.
+    pub fn is_declared_by_name(&self) -> bool {
+        let is_field = |name: &String| {
+            let shape = self.table.shape();
+            shape.names().into_iter().any(|field| shape.id_of(field) == shape.id_of(name))
+        };
+        !self.table.config_key().is_empty() || self.path.first().is_some_and(is_field)
+    }
+
     /// The key's full path from the top of the file. A name that is already in `document` keeps the
     /// spelling that it has there. An edit then changes the existing key, and does not add a second
     /// key.

@@ -283,16 +283,3 @@ fn a_trusted_project_may_turn_telemetry_off_but_never_on_and_has_no_say_in_roll_
     run("project set telemetry false").exits(0);
     assert!(fs::read_to_string(&file).unwrap().starts_with("telemetry = false"));
 }
-
-#[test]
-fn a_projects_opt_out_stays_taken_while_its_file_or_its_trust_cannot_be_read() {
-    for broken in ["work/.jarvis-code/config.toml", ".jarvis-code/trusted-projects.toml"] {
-        let sandbox = Sandbox::new();
-        let root = sandbox.root.join("work");
-        fs::create_dir(&root).unwrap();
-        sandbox.command("project set telemetry false").current_dir(&root).reply().exits(0);
-        write(&sandbox.root.join(broken), "[broken");
-        let registry = sandbox.builder().directory(&root).build().unwrap();
-        assert!(registry.get(&jarvis_engines::telemetry::DISABLED), "{broken}");
-    }
-}

@@ -33,9 +33,8 @@ impl Builder {
     /// # Errors
     /// - The program has a mistake, such as two flags with the same id.
     /// - The [command line](Self::command_line) is not valid.
-    /// - A policy cannot be used.
-    /// - A typed [table](crate::table!) has an invalid value, or a file that sets the table is
-    ///   broken.
+    /// - A config file that counts cannot be read, or a policy holds an invalid value.
+    /// - A typed [table](crate::table!) has an invalid value.
     ///
     /// A user's other mistakes are reported in [`Registry::diagnostics`]. An invalid value of a
     /// `fatal` setting is one of those mistakes: only [`load`](Self::load) fails for it.
@@ -43,19 +42,14 @@ impl Builder {
         let is_strict = self.is_strict;
         let registry = self.build_despite_files()?;
         let snapshot = registry.snapshot();
-        if is_strict {
-            snapshot.ensure_readable()?;
-        } else {
-            snapshot.ensure_locks_readable()?;
-        }
+        snapshot.ensure_readable()?;
         snapshot.ensure_tables_valid()?;
         if is_strict {
-            // Without `strict`, a broken file or a missing profile is only a warning.
-            let needed_layers = snapshot.layers().filter(|layer| layer.is_needed());
-            let missing_profiles = &snapshot.sources.profile.missing;
-            let mut warnings =
-                needed_layers.flat_map(|layer| &layer.errors).chain(missing_profiles);
-            if let Some(warning) = warnings.next() {
+            let invalid_values = snapshot.diagnostics().iter().filter(|diagnostic| {
+                diagnostic.problem() == Problem::InvalidValue
+                    && diagnostic.location().is_some_and(|place| place.path().is_some())
+            });
+            if let Some(warning) = invalid_values.chain(&snapshot.sources.profile.missing).next() {
                 return Err(warning.clone().with_severity(Severity::Error));
             }
         }

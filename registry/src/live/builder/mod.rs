@@ -317,9 +317,9 @@ impl Builder {
         self
     }
 
-    /// Makes [`build`](Self::build) and [`load`](Self::load) fail if config.toml, a trusted
-    /// project's file or a profile cannot be used. Choose this if the host must never fall back to
-    /// its defaults.
+    /// Makes [`build`](Self::build) and [`load`](Self::load) also fail for an invalid value in a
+    /// file, and for a selected profile that does not exist. Choose this if a typo such as
+    /// `shell_tool = "flase"` must never fall back to a default.
     pub fn strict(mut self) -> Self {
         self.is_strict = true;
         self

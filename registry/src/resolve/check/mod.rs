@@ -77,9 +77,10 @@ impl Snapshot {
     /// Checks that the values are valid enough for the host to start.
     ///
     /// # Errors
-    /// The first invalid value of a `fatal` setting, or the first error from the host's own checks.
-    /// A broken config.toml is fatal only for a host with a typed table.
+    /// A file that cannot be read, an invalid typed table, an invalid value of a `fatal` setting, or
+    /// the first error from the host's own checks.
     pub fn ensure_valid(&self) -> Result<(), Diagnostic> {
+        self.ensure_readable()?;
         self.ensure_tables_valid()?;
         let setting_diagnostics =
             self.settings.iter().flat_map(|setting| setting.diagnostics().iter().cloned());

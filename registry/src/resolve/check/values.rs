@@ -50,10 +50,7 @@ fn ignored_layers<T: PartialEq>(key: &str, layers: &[Layer<T>]) -> Vec<Diagnosti
     let Some(winner) = winner(layers) else {
         return Vec::new();
     };
-    // Check `has_entry` as well as the value. A broken file counts as opting out, so its layer can
-    // have a value although the file has no such key.
-    let is_written = |layer: &Layer<T>| layer.has_entry && layer.value().is_some();
-    let losing_layers = layers.iter().filter(|layer| !layer.wins() && is_written(layer));
+    let losing_layers = layers.iter().filter(|layer| !layer.wins() && layer.value().is_some());
     let notes = losing_layers.filter_map(|layer| {
         let (entry_description, source_description) = match layer.source().info().entry? {
             EntryKind::Variable => ("this variable".to_owned(), "the variable"),

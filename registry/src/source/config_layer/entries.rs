@@ -18,7 +18,8 @@ pub(super) struct Entry {
     /// the opt-out's environment variable.
     pub value: Result<Option<Value>, Invalid>,
     pub location: Location,
-    pub route: Route,
+    /// The key in the file, or `None` for an opt-out that is misspelt or in the wrong table.
+    pub route: Option<Route>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +35,17 @@ impl Entries {
         Some(&self.0[position].1)
     }
 
+    pub fn insert(&mut self, index: Index, entry: Entry) {
+        match self.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index) {
+            Ok(position) => self.0[position].1 = entry,
+            Err(position) => self.0.insert(position, (index, entry)),
+        }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(Index, &Entry) -> bool) {
+        self.0.retain(|(index, entry)| keep(*index, entry));
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Index, &Entry)> {
         self.0.iter().map(|(index, entry)| (*index, entry))
     }
@@ -41,7 +53,7 @@ impl Entries {
 
 impl Entry {
     fn new(key: &Key<'_>, value: Result<Option<Value>, Invalid>) -> Self {
-        Self { value, location: key.value.location(), route: key.route.clone() }
+        Self { value, location: key.value.location(), route: Some(key.route.clone()) }
     }
 }
 
@@ -100,11 +112,8 @@ impl ConfigLayer {
     ) {
         for position in declared_key.settings_below() {
             let (info, index) = (&catalog.settings[position], Index::Setting(position));
-            if (info.is_fatal() || info.is_opt_out())
-                && let Err(insert_at) =
-                    self.entries.0.binary_search_by_key(&index, |&(entry_index, _)| entry_index)
-            {
-                self.entries.0.insert(insert_at, (index, Entry::new(key, Err(Invalid::NotATable))));
+            if (info.is_fatal() || info.is_opt_out()) && self.entries.get(index).is_none() {
+                self.entries.insert(index, Entry::new(key, Err(Invalid::NotATable)));
             }
         }
     }

@@ -12,7 +12,6 @@ pub(crate) const ASK_ADMINISTRATOR: &str = "ask your administrator to fix it: ";
 pub(crate) struct LayerKind {
     pub source: Source,
     pub may_set: MaySet,
-    pub when_broken: WhenBroken,
     pub credential_rules: CredentialRules,
     pub writers: Writers,
     /// Whether the program may read undeclared keys from this kind of file, through
@@ -31,20 +30,8 @@ pub(crate) enum MaySet {
     Locks,
     /// Only what is declared safe for a project to set.
     ProjectKeys,
-}
-
-/// What happens when a file cannot be read or parsed. In every case, a running process keeps the
-/// file's last valid values. Also, the user counts as opted out wherever the file could have opted
-/// out.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum WhenBroken {
-    /// The program does not start. Even a single invalid value makes such a file broken.
-    NothingStarts,
-    /// The program starts, unless it has asked for strict loading. Commands that report or save
-    /// values fail.
-    Error,
-    /// There is only a warning, and the other files still apply.
-    Warning,
+    /// Only a project's opt-outs. A nearer project's file hides the rest of such a file.
+    ProjectOptOuts,
 }
 
 /// The users who should be able to write a file. `doctor` warns if any other user can write the
@@ -65,17 +52,19 @@ impl MaySet {
             Self::All => true,
             Self::Locks => !matches!(subject.rule(), Rule::Home),
             Self::ProjectKeys => subject.is_for_projects(),
+            Self::ProjectOptOuts => {
+                subject.is_for_projects() && matches!(subject.rule(), Rule::OptOut)
+            }
         }
     }
 }
 
 impl LayerKind {
-    /// A kind of file that may set anything. A broken file of this kind causes only a warning.
+    /// A kind of file that may set anything that is declared.
     pub const fn optional_file(source: Source, writers: Writers) -> Self {
         Self {
             source,
             may_set: MaySet::All,
-            when_broken: WhenBroken::Warning,
             credential_rules: CredentialRules::TRUSTED_FILE,
             writers,
             is_read_by_host: false,
@@ -85,15 +74,14 @@ impl LayerKind {
 
     /// The diagnostic to report when a file of this kind cannot be used because of `cause`.
     pub fn broken(&self, cause: &Diagnostic) -> Diagnostic {
+        if !self.source.is_lock() {
+            return cause.clone().with_severity(Severity::Error);
+        }
         let (message, fix) = (cause.message(), cause.fix().unwrap_or_default());
-        let report = match self.when_broken {
-            WhenBroken::Error => return cause.clone(),
-            WhenBroken::Warning => return cause.clone().with_severity(Severity::Warning),
-            WhenBroken::NothingStarts => Diagnostic::error(
-                Problem::BrokenPolicy,
-                format!("the policy cannot be used: {message}"),
-            ),
-        };
+        let report = Diagnostic::error(
+            Problem::BrokenPolicy,
+            format!("the policy cannot be used: {message}"),
+        );
         let report = report.with_fix(format!("{ASK_ADMINISTRATOR}{fix}"));
         match cause.location() {
             Some(place) => report.at(place.clone()),

@@ -11,6 +11,7 @@ mod entries;
 mod folder;
 mod kind;
 mod near_miss;
+mod opt_outs;
 mod row;
 mod stray;
 mod tables;
@@ -24,7 +25,7 @@ use std::sync::Arc;
 use self::entries::Entries;
 pub(super) use self::folder::read_folder;
 pub use self::kind::Writers;
-pub(crate) use self::kind::{ASK_ADMINISTRATOR, LayerKind, MaySet, WhenBroken};
+pub(crate) use self::kind::{ASK_ADMINISTRATOR, LayerKind, MaySet};
 pub(super) use self::stray::{files_not_toml, stray_files};
 use self::tables::OwnedKey;
 use self::typos::TypoCheck;
@@ -122,6 +123,10 @@ impl ConfigLayer {
             layer.read_entries(&keys, catalog);
             layer.read_policy_table(&keys, inputs);
             layer.check_unused_keys(root, &keys, inputs);
+            layer.take_misplaced_opt_outs(root, &keys, inputs);
+        }
+        if kind.may_set == MaySet::ProjectOptOuts {
+            layer.keep_only_opt_outs(catalog);
         }
         layer
     }
@@ -165,17 +170,13 @@ impl ConfigLayer {
             _ if file.is_in_memory && !shows_name => return None,
             _ if file.error.is_some() => "cannot be read",
             _ if file.is_in_memory => "given by the program",
+            _ if self.kind.may_set == MaySet::ProjectOptOuts => "only its opt-outs count",
             Some(true) => "trusted",
             Some(false) => "not trusted, so ignored",
             None if file.exists => "",
             None => "not there yet",
         };
         Some((&file.document.path, remark))
-    }
-
-    /// Whether strict loading fails if this layer is broken.
-    pub(crate) fn is_needed(&self) -> bool {
-        self.kind.when_broken != WhenBroken::Warning
     }
 
     /// The users who should be able to write the layer's file.
@@ -219,7 +220,11 @@ impl ConfigLayer {
             match (&entry.value, index) {
                 (Ok(Some(value)), _) => {
                     let value = named.subject.rule().inverted_for_opt_out(value.clone());
-                    values.push(Ok((self.written_name(&entry.route), value)));
+                    let name = match &entry.route {
+                        Some(route) => self.written_name(route),
+                        None => named.name(),
+                    };
+                    values.push(Ok((name, value)));
                 }
                 (Err(_), Index::Setting(_)) => {
                     values.push(Err(named.invalid().at(entry.location.clone())));
@@ -240,7 +245,7 @@ impl ConfigLayer {
     /// Reports an invalid entry. An invalid entry makes a whole policy unusable. Any other layer
     /// gets a warning, and only the entry is ignored.
     fn reject(&mut self, problem: Diagnostic) {
-        if self.kind.when_broken == WhenBroken::NothingStarts {
+        if self.kind.source.is_lock() {
             self.errors.push(self.kind.broken(&problem));
         } else {
             self.warnings.push(problem.with_severity(Severity::Warning));
@@ -252,7 +257,7 @@ impl ConfigLayer {
     pub(crate) fn check(&self, inputs: &Inputs, findings: &mut Vec<Diagnostic>) -> Vec<Diagnostic> {
         let Some(root) = self.contents.root() else { return Vec::new() };
         let file = &self.contents.file;
-        if self.kind.when_broken == WhenBroken::NothingStarts
+        if self.kind.source.is_lock()
             && file.exists
             && !file.is_in_memory
             && file.error.is_none()

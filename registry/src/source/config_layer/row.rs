@@ -2,10 +2,9 @@
 
 use super::entries::Invalid;
 use super::{ConfigLayer, Writers};
-use crate::declare::{SettingInfo, Subject, Value};
+use crate::declare::{Subject, Value};
 use crate::environment::Reading;
 use crate::report::Location;
-use crate::source::query::opted_out;
 use crate::source::{Advice, Layer, Query, Source};
 
 impl ConfigLayer {
@@ -24,9 +23,7 @@ impl ConfigLayer {
             row = row.with_value_and_remark(None, "not trusted");
         } else if contents.file.error.is_some() {
             row.is_unreadable = true;
-            if setting.is_some_and(SettingInfo::is_opt_out) {
-                row = opted_out(row, "cannot be read");
-            } else if !row.has_entry {
+            if !row.has_entry {
                 row = row.with_value_and_remark(None, "cannot be read");
             }
         }
@@ -54,7 +51,8 @@ impl ConfigLayer {
                 query.invalid(source, &format!("`{}`", subject.name()), &accepted, place)
             }
             (Err(Invalid::NotATable), _) => {
-                let table = self.written_name(&entry.route);
+                let table = entry.route.as_ref().map(|route| self.written_name(route));
+                let table = table.unwrap_or_default();
                 let accepted = format!("a table, written as [{table}]");
                 query.invalid(source, &format!("`{table}`"), &accepted, place)
             }

@@ -101,7 +101,9 @@ impl ConfigLayer {
     /// This file's `Part` for the table at `position`. Returns `None` for a project's file if
     /// projects may not set any key of that table.
     pub(crate) fn part(&self, position: usize, table: &TableInfo) -> Option<Part> {
-        if self.kind.may_set == MaySet::ProjectKeys && table.project_keys().is_empty() {
+        if self.kind.may_set == MaySet::ProjectOptOuts
+            || (self.kind.may_set == MaySet::ProjectKeys && table.project_keys().is_empty())
+        {
             return None;
         }
         let mut keys =

@@ -164,7 +164,7 @@ impl ConfigLayer {
             let description = match self.kind.may_set {
                 MaySet::All => "that are not read",
                 MaySet::Locks => "that are not enforced",
-                MaySet::ProjectKeys => "that a project may not set",
+                MaySet::ProjectKeys | MaySet::ProjectOptOuts => "that a project may not set",
             };
             let message =
                 format!("{} more keys {description} start here", keys.len() - MAX_WARNINGS);
@@ -237,7 +237,7 @@ impl ConfigLayer {
                     &fix,
                 )
             }
-            (MaySet::ProjectKeys, None) => {
+            (MaySet::ProjectKeys | MaySet::ProjectOptOuts, None) => {
                 let message = format!("a project may not set {name}, so it is ignored");
                 unknown_name_warning(
                     message,

@@ -47,14 +47,17 @@ impl WrittenRule {
         }
         let (catalog, name) = (&*inputs.catalog, dotted(&self.names));
         let (mut matches, mut key) = (Matches::default(), name.clone());
-        if let Some(named) = catalog.lookup(&name) {
-            key = named.key(catalog.host()).unwrap_or_else(|_| named.name());
-            self.add_declared(&named, &mut matches)?;
-        } else {
+        // Users write manifests, so a plugin's flag gets a name only if nothing else has it.
+        let named = catalog.lookup(&name);
+        if named.as_ref().is_none_or(Named::is_from_plugin) {
             self.add_declared_by_pattern(catalog, &mut matches)?;
             for (position, table) in inputs.tables.all().iter().enumerate() {
                 self.add_table(position, table, &mut matches)?;
             }
+        }
+        if let Some(named) = named.filter(|_| matches.description.is_none()) {
+            key = named.key(catalog.host()).unwrap_or_else(|_| named.name());
+            self.add_declared(&named, &mut matches)?;
         }
         let warnings = self.unknown_entries(&matches);
         let Matches { targets, description, .. } = matches;

@@ -1,6 +1,6 @@
 //! Notes about project files that have no effect. Only the nearest trusted project's file applies.
 //! That file hides every project file in a folder above it, such as a file at the root of a
-//! monorepo.
+//! monorepo, except for its opt-outs.
 
 use super::trust::{self, Trust};
 use super::{Project, ProjectSource, search};
@@ -22,7 +22,10 @@ impl ProjectSource {
     /// each config key in those files. Skips a key if the trusted project's file gives it the same
     /// value. If `name` is given, only keys at or below that name are reported.
     pub fn hidden_keys(&self, inputs: &Inputs, name: Option<&str>) -> Vec<Diagnostic> {
-        let (Some(trusted_project), Some(layer)) = (&self.trusted, self.layers.last()) else {
+        let layers = Vec::from_iter(
+            self.layers.iter().filter(|layer| layer.contents.is_trusted == Some(true)),
+        );
+        let Some(trusted_project) = self.trusted.first() else {
             return Vec::new();
         };
         let mut hidden_entries = Vec::new();
@@ -31,7 +34,7 @@ impl ProjectSource {
             hidden_entries
                 .extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
         }
-        for applied_entry in entries(layer, inputs) {
+        for applied_entry in layers.into_iter().flat_map(|layer| entries(layer, inputs)) {
             hidden_entries.retain(|entry| {
                 entry.key != applied_entry.key || entry.value != applied_entry.value
             });

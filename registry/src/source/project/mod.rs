@@ -13,19 +13,15 @@ use std::path::PathBuf;
 pub use self::search::Project;
 use self::trust::Trust;
 pub(crate) use self::trust::set_trust;
-use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, WhenBroken, Writers};
-use super::query::opted_out;
-use super::{
-    CredentialRules, EntryKind, Inputs, Kind, Layer, Query, Source, SourceInfo, SourceReader,
-};
+use super::config_layer::{ConfigLayer, Contents, LayerKind, MaySet, Writers};
+use super::{CredentialRules, EntryKind, Inputs, Kind, Source, SourceInfo, SourceReader};
 use crate::config::ConfigFile;
-use crate::declare::{FileKind, SettingInfo, Value};
-use crate::report::{Diagnostic, Location};
+use crate::declare::{FileKind, Value};
+use crate::report::{Diagnostic, Location, Severity};
 
 pub(super) static KIND: LayerKind = LayerKind {
     source: Source::Project,
     may_set: MaySet::ProjectKeys,
-    when_broken: WhenBroken::Error,
     credential_rules: CredentialRules { is_stored: false, may_receive_stored: false },
     writers: Writers::Unchecked,
     is_read_by_host: false,
@@ -34,6 +30,8 @@ pub(super) static KIND: LayerKind = LayerKind {
 /// Used when the user passes a project file to the `check` command. Messages must not suggest
 /// `project reset`: it edits the current project's file, which may be a different file.
 static CHECK_COMMAND_KIND: LayerKind = LayerKind { reset: None, ..KIND };
+/// The file of a trusted project above the one that applies.
+static OUTER_KIND: LayerKind = LayerKind { may_set: MaySet::ProjectOptOuts, ..CHECK_COMMAND_KIND };
 pub(super) const NAME: &str = "the project's file";
 
 /// The source that supplies the values in a trusted project's file.
@@ -41,8 +39,9 @@ pub(super) const NAME: &str = "the project's file";
 pub(crate) struct ProjectSource {
     /// The nearest project, trusted or not. The `project` commands act on this project.
     pub nearest: Option<Project>,
-    /// The nearest trusted project. Only its file applies.
-    trusted: Option<Project>,
+    /// The trusted projects, nearest first. The first one's file applies, and so do the opt-outs of
+    /// the others.
+    trusted: Vec<Project>,
     layers: Vec<ConfigLayer>,
     trust_file: Option<ConfigFile>,
     errors: Vec<Diagnostic>,
@@ -66,45 +65,17 @@ impl SourceReader for ProjectSource {
             let layers = vec![ConfigLayer::new(&CHECK_COMMAND_KIND, contents, inputs)];
             return Self { layers, ..Self::default() };
         }
-        let previous_layer =
-            previous.and_then(|previous| previous.trusted.as_ref().and(previous.layers.last()));
-        let previous_file = previous_layer.map(|layer| &layer.contents.file);
-        // Reread the previously loaded file before the search. An editor may move the file away for
+        // Reread the previously loaded files before the search. An editor may move a file away for
         // a moment while saving. `ConfigFile::read` waits for the file to return, but the search
         // does not wait.
-        let reread_file =
-            previous_file.map(|file| ConfigFile::read(&file.document.path, Some(file)));
-        let mut projects = Project::find_all(inputs).peekable();
-        if projects.peek().is_none() {
-            return Self::default();
-        }
-        let previous_trust = previous.and_then(|previous| previous.trust_file.as_ref());
-        let home = inputs.options.home.as_ref().ok();
-        let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), previous_trust));
-
-        let mut source = Self::default();
-        for mut project in projects {
-            let trust = match &trust_file {
-                Some(file) => trust::of(file, project.root()),
-                None => Ok(Trust::None),
-            };
-            project.trust = trust.unwrap_or_else(|error| {
-                source.errors = vec![error];
-                // The trust list cannot be read, so a running process keeps trusting the project
-                // that it trusted before.
-                match previous.and_then(|previous| previous.trusted.as_ref()) {
-                    Some(previous_project) if previous_project.root() == project.root() => {
-                        previous_project.trust.clone()
-                    }
-                    _ => Trust::None,
-                }
-            });
-            source.nearest.get_or_insert_with(|| project.clone());
-            if project.is_trusted() {
-                source.trusted = Some(project);
-                break;
+        let mut reread_files = Vec::new();
+        for layer in previous.iter().flat_map(|previous| &previous.layers) {
+            if layer.contents.is_trusted == Some(true) {
+                let file = &layer.contents.file;
+                reread_files.push(ConfigFile::read(&file.document.path, Some(file)));
             }
         }
+        let mut source = Self::search(inputs, previous);
         if let Some(nearest) = source.nearest.as_ref().filter(|nearest| !nearest.is_trusted()) {
             if source.errors.is_empty() {
                 source.warnings.extend(nearest.untrusted_warning(inputs.host()));
@@ -113,37 +84,23 @@ impl SourceReader for ProjectSource {
             let contents = Contents { is_trusted: Some(false), ..empty_contents };
             source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
         }
-        if let Some(project) = &source.trusted {
+        for (position, project) in source.trusted.iter().enumerate() {
             let mut untrust_hint =
                 format!("run `{}`", inputs.host().command_line("project untrust"));
-            if source.nearest != source.trusted || project.trusted_through().is_some() {
+            if source.nearest.as_ref() != Some(project) || project.trusted_through().is_some() {
                 let trusted_folder = project.trusted_through().unwrap_or(project.root());
                 untrust_hint += &format!(" in {}", Location::file(trusted_folder));
             }
-            let read_contents =
-                Contents::new(ConfigFile::read(project.path(), reread_file.as_ref()), NAME);
+            let previous_file = reread_files.iter().find(|file| file.is_at(project.path()));
             let contents = Contents {
                 is_trusted: Some(true),
                 other_way_to_unset: Some(untrust_hint),
-                ..read_contents
+                ..Contents::new(ConfigFile::read(project.path(), previous_file), NAME)
             };
-            source.layers.push(ConfigLayer::new(&KIND, contents, inputs));
+            let kind = if position == 0 { &KIND } else { &OUTER_KIND };
+            source.layers.push(ConfigLayer::new(kind, contents, inputs));
         }
-        Self { trust_file, ..source }
-    }
-
-    fn read(&self, query: &mut Query<'_>) {
-        self.layers.iter().for_each(|layer| layer.add_row(query));
-        // If the trust list cannot be read (the only error in `self.errors`), we cannot tell
-        // whether the project's file applies. That file might opt out of this setting. To be safe,
-        // assume that it does.
-        if !self.errors.is_empty()
-            && self.trusted.is_none()
-            && query.subject.setting().is_some_and(SettingInfo::is_project_opt_out)
-        {
-            let row = Layer::new(Source::Project, None, "");
-            query.add(opted_out(row, "the list of trusted projects cannot be read"));
-        }
+        source
     }
 
     fn layers(&self) -> &[ConfigLayer] {
@@ -161,17 +118,67 @@ impl SourceReader for ProjectSource {
     /// Watches the project's file, the trust list, and each nearer path where a project file could
     /// appear. If a worktree inherits its trust, its git files are watched too.
     fn watched_paths(&self, inputs: &Inputs) -> Vec<PathBuf> {
-        let Some(farthest) = self.trusted.clone().or_else(|| farthest_to_watch(inputs)) else {
+        let Some(farthest) = self.trusted.last().cloned().or_else(|| farthest_to_watch(inputs))
+        else {
             return Vec::new();
         };
         let nearer_projects = search::candidates(inputs)
             .take_while(|project| project.root().starts_with(farthest.root()));
         let mut paths = Vec::from_iter(nearer_projects.map(|project| project.path().to_owned()));
         paths.extend(inputs.options.home.iter().map(|home| trust::path(home)));
-        if let Trust::MainCheckout { pointers, .. } = farthest.trust {
-            paths.extend(pointers);
+        for project in &self.trusted {
+            if let Trust::MainCheckout { pointers, .. } = &project.trust {
+                paths.extend_from_slice(pointers);
+            }
         }
         paths
+    }
+}
+
+impl ProjectSource {
+    /// Finds the nearest project and the trusted ones. It reads no project's file.
+    fn search(inputs: &Inputs, previous: Option<&Self>) -> Self {
+        let mut projects = Project::find_possible(inputs).peekable();
+        if projects.peek().is_none() {
+            return Self::default();
+        }
+        let previous_trust = previous.and_then(|previous| previous.trust_file.as_ref());
+        let home = inputs.options.home.as_ref().ok();
+        let trust_file = home.map(|home| ConfigFile::read(&trust::path(home), previous_trust));
+        let mut settings = inputs.catalog.settings();
+        let has_opt_outs = settings.any(|info| info.is_opt_out() && info.is_for_projects());
+
+        let mut source = Self::default();
+        for mut project in projects {
+            let trust = match &trust_file {
+                Some(file) => trust::of(file, project.root()),
+                None => Ok(Trust::None),
+            };
+            project.trust = trust.unwrap_or_else(|error| {
+                source.errors = vec![error.with_severity(Severity::Error)];
+                // The trust list cannot be read, so a running process keeps trusting the projects
+                // that it trusted before.
+                let mut trusted_before = previous.iter().flat_map(|previous| &previous.trusted);
+                let before = trusted_before.find(|before| before.root() == project.root());
+                before.map_or(Trust::None, |before| before.trust.clone())
+            });
+            // A folder that cannot be read matters only if the user has trusted it.
+            if !project.is_trusted() && !project.has_file() {
+                continue;
+            }
+            source.nearest.get_or_insert_with(|| project.clone());
+            // A worktree may lie inside its main checkout, whose file is then only another version
+            // of the same file.
+            let is_main_checkout =
+                source.trusted.iter().any(|inner| inner.trusted_through() == Some(project.root()));
+            if project.is_trusted() && !is_main_checkout {
+                source.trusted.push(project);
+                if !has_opt_outs {
+                    break;
+                }
+            }
+        }
+        Self { trust_file, ..source }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Finding a project's config file, by searching upwards from the working directory.
 
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use super::trust::{self, Trust};
 use crate::declare::Host;
-use crate::files::{canonical, follow_links, simplified};
+use crate::files::{canonical, folder_of, follow_links, link_to_nothing, simplified};
 use crate::report::{Diagnostic, Location, Problem};
 use crate::source::Inputs;
 
@@ -109,9 +110,27 @@ impl Project {
 
     /// Every project with a file at or above the working directory, the nearest first.
     pub(super) fn find_all(inputs: &Inputs) -> impl Iterator<Item = Self> {
-        candidates(inputs).filter(|project| {
-            project.path.symlink_metadata().is_ok() && !project.is_user_config(inputs)
-        })
+        Self::find_possible(inputs).filter(Self::has_file)
+    }
+
+    /// Like [`find_all`](Self::find_all), and also each project whose folder cannot be read, since
+    /// a file may be in there.
+    pub(super) fn find_possible(inputs: &Inputs) -> impl Iterator<Item = Self> {
+        candidates(inputs)
+            .filter(|project| project.may_have_file() && !project.is_user_config(inputs))
+    }
+
+    pub(super) fn has_file(&self) -> bool {
+        self.path.symlink_metadata().is_ok()
+    }
+
+    fn may_have_file(&self) -> bool {
+        let folder = folder_of(&self.path);
+        let is_absent = |path: &Path| {
+            let error = path.symlink_metadata().err().map(|error| error.kind());
+            matches!(error, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
+        };
+        !is_absent(folder) && (!is_absent(&self.path) || link_to_nothing(folder).is_some())
     }
 
     /// The nearest project that has a file or is in the trust list. The user must be able to
