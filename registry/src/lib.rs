@@ -151,13 +151,13 @@ pub mod __private {
         Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, Subject, stages,
     };
     pub use crate::files::{
-        FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, read_limited,
-        replace,
+        FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, is_null_device,
+        read_limited, replace,
     };
     pub use crate::live::Destination;
     pub use crate::redact::MASK;
     pub use crate::resolve::{FlagRow, SettingRow, TableLeaf};
     pub use crate::source::Writers;
     pub use crate::tables::{DeclaredTable, TableFields};
-    pub use crate::text::{needs_escape, parse_duration};
+    pub use crate::text::{needs_escape, parse_duration, shell_word};
 }

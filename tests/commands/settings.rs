@@ -89,7 +89,7 @@ fn what_is_refused_exits_2_and_saves_nothing() {
     let cases = [
         ("a = 1", "set tools.timeout 0", "a whole number from 1"),
         ("a = 1", "set tools.timeout -5", "a whole number from 1"),
-        ("a = 1", "set server.url -", "text that is not blank"),
+        ("a = 1", "set server.url -", "the input is empty"),
         ("a = 1", "set tower maybe", "true or false"),
         ("a = 1", "set tools.timeot 5", "did you mean `tools.timeout`?"),
         ("a = 1", "set ACME_UPLOADS x", "export the variable ACME_UPLOADS"),
@@ -125,7 +125,8 @@ fn set_says_what_hides_the_new_value() {
     assert_eq!(reply["overridden"].take()["fix"], "unset ACME_TIMEOUT");
     assert_eq!(
         reply,
-        json!({ "key": "tools.timeout", "saved": 90, "changed": false, "value": 5, "source": "env", "overridden": null })
+        json!({ "key": "tools.timeout", "saved": 90, "changed": false, "value": 5, "source": "env", "overridden": null,
+                "removed_secrets": [], "made_private": false })
     );
     sandbox.run("set forks.max 3").cleanly().prints("subagent-fork");
 }
@@ -257,14 +258,6 @@ fn ctrl_c_at_the_prompt_saves_nothing_and_restores_the_terminal() {
     terminal.press("half\u{3}");
     assert!(!terminal.ends_restored().success());
     assert!(terminal.echoes() && !sandbox.config.exists());
-}
-
-#[test]
-#[cfg(unix)]
-fn saving_a_secret_warns_if_others_can_read_the_file() {
-    let sandbox = host::with_config("");
-    crate::support::set_mode(&sandbox.config, 0o644);
-    sandbox.command("set server.key -").reply_to(SECRET.as_bytes()).exits(0).warns("chmod");
 }
 
 #[test]

@@ -174,3 +174,33 @@ fn in_random_files_an_edit_changes_nothing_else() {
         assert_eq!(edit(Toggle::Reset), without);
     }
 }
+
+#[test]
+fn comments_inside_a_value_that_goes_stay_above_its_place() {
+    for (before, command, after) in [
+        (
+            "[models.m]\n  capabilities = [ # one\n  'a#b', # two\n] # three\n",
+            "set models.m.capabilities ['c']",
+            "[models.m]\n  # one\n  # two\n  capabilities = [\"c\"] # three\n",
+        ),
+        (
+            "\u{feff}models.m = { # one\r\n  name = '#', # two\r\n}\r\nx = 1\r\n",
+            "unset models.m",
+            "\u{feff}# one\r\n# two\r\nx = 1\r\n",
+        ),
+        (
+            "[models.m]\ncapabilities = [ # one\n]\n# two\nsupport_efforts = [\n# three\n]\n",
+            "unset models.m",
+            "# one\n# two\n# three\n",
+        ),
+        (
+            "models.m = { name = '''\n''', capabilities = [ # one\n] }\n",
+            "unset models.m.capabilities",
+            "# one\nmodels.m = { name = '''\n''' }\n",
+        ),
+    ] {
+        let sandbox = crate::support::Sandbox::with_config(before);
+        sandbox.run(command).exits(0);
+        assert_eq!(sandbox.config_text(), after);
+    }
+}

@@ -8,3 +8,4 @@ mod file_systems;
 mod other_editors;
 mod reading;
 mod saving;
+mod secrets;

@@ -35,6 +35,24 @@ fn a_writer_that_has_emptied_the_file_keeps_its_text_however_slow_it_is() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_toggle_waits_for_a_writer_that_stalls_anywhere_and_both_keep_their_text() {
+    for written in [0, KEYS.find('\n').unwrap() + 1] {
+        let sandbox = host::with_config(SAMPLE);
+        let registry = sandbox.registry();
+        let mut editor = File::create(&sandbox.config).unwrap();
+        editor.write_all(&KEYS.as_bytes()[..written]).unwrap();
+        thread::scope(|scope| {
+            scope.spawn(|| registry.toggle(&TOWER, Toggle::Enable).unwrap());
+            thread::sleep(Duration::from_millis(700));
+            editor.write_all(&KEYS.as_bytes()[written..]).unwrap();
+            drop(editor);
+        });
+        assert_eq!(sandbox.config_text(), format!("{KEYS}\n[experimental]\ntower = true\n"));
+    }
+}
+
 #[test]
 fn a_writer_that_has_flushed_one_buffer_keeps_the_rest() {
     // A toggle waits 300 ms for the rest of the file. If a busy machine makes the editor slower

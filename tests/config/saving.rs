@@ -143,6 +143,20 @@ mod unix {
     }
 
     #[test]
+    fn a_link_to_the_null_device_is_an_empty_file_that_takes_no_save() {
+        let sandbox = host::sandbox();
+        fs::create_dir_all(sandbox.home.join("config.d")).unwrap();
+        for link in [&sandbox.config, &sandbox.home.join("config.d/blanked.toml")] {
+            symlink("/dev/null", link).unwrap();
+        }
+        sandbox.run("get reports").cleanly().prints("true");
+        sandbox.run("doctor").cleanly().hides("chmod");
+        sandbox.run("reset tower").cleanly();
+        sandbox.run("enable tower").exits(2).warns("/dev/null");
+        assert!(sandbox.config.is_symlink() && !sandbox.config.is_file());
+    }
+
+    #[test]
     fn a_read_only_file_is_refused_untouched() {
         let sandbox = host::with_config(SAMPLE);
         set_mode(&sandbox.config, 0o444);

@@ -39,7 +39,10 @@ fn set_writes_text_where_the_type_asks_for_text_else_toml_else_text() {
 fn set_and_unset_edit_in_place_and_under_the_name_that_the_file_uses() {
     let quill = Quill::with_config(&format!("{DOCS}\n[synchronise]\nattempts = 1 # Why.\n"));
     quill.set("sync.max-tries", "2").cleanly();
-    quill.set(r#"mcp."a.b""#, "{ command = 'new' }").exits(0);
+    let replace_entry = || quill.set(r#"mcp."a.b""#, "{ command = 'new' }");
+    replace_entry().exits(2).warns(r#"`quill unset 'mcp."a.b".env.KEY'`"#);
+    quill.run(r#"unset mcp."a.b".env.KEY"#).exits(0);
+    replace_entry().exits(0);
     assert_eq!(
         quill.0.config_text(),
         "# Mine.\n[mcp.\"a.b\"] # Docs.\ncommand = \"new\"\n\n[synchronise]\nattempts = 2 # Why.\n"

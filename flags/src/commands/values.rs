@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
-use jarvis_registry::__private::{Destination, Subject};
+use jarvis_registry::__private::{Destination, Subject, shell_word};
 use jarvis_registry::user_text::{leftover_quotes, masked_value, printable};
 use jarvis_registry::{Diagnostic, KeyExplanation, Problem, SavedValue, Toggle, Value};
 use serde_json::json;
@@ -134,7 +134,7 @@ pub(super) fn save(
         // A project's file cannot hold a secret, so do not prompt for the secret. The save below
         // fails and explains why.
         Some(_) if is_secret && destination == Destination::Project => text,
-        Some(text) if text == "-" => Some(read_input(&key, is_secret)?),
+        Some(text) if text == "-" => Some(read_value(context, &key, is_secret)?),
         Some(_) if is_secret => {
             return Err(Diagnostic::error(
                 Problem::Exposed,
@@ -178,20 +178,15 @@ fn save_table_key(
         // one.
         let is_user_file = destination == Destination::User;
         if typed_text == "-" && (is_user_file || !explanation.is_secret()) {
-            text = Some(read_input(&explanation.key(), explanation.is_secret())?);
+            text = Some(read_value(context, &explanation.key(), explanation.is_secret())?);
         } else if is_user_file {
-            let key = quote_for_shell(&explanation.key());
+            let key = shell_word(&explanation.key());
             let command = context.host().command_line(&format!("set {key} -"));
             let fix = format!("run `{command}`, and type it or pipe it in");
             explanation.ensure_no_secret_in(typed_text, &fix)?;
         }
     }
     save_and_reply(context, name, text.as_deref(), destination)
-}
-
-/// Quotes a config key such as `mcp."a.b".token`, so that the user can paste it into a shell.
-fn quote_for_shell(key: &str) -> String {
-    if key.contains('"') { format!("'{}'", key.replace('\'', r"'\''")) } else { key.to_owned() }
 }
 
 fn save_and_reply(
@@ -210,10 +205,6 @@ fn save_and_reply(
     }?;
     context.report_warnings();
     warn_of_quotes(context, &save_result);
-    #[cfg(unix)]
-    if save_result.saved.as_ref().is_some_and(Value::holds_secret) {
-        context.console.errors.report_warnings(&super::doctor::exposed_secrets(&registry));
-    }
     reply(context, &save_result, destination)
 }
 
@@ -229,6 +220,17 @@ fn warn_of_quotes(context: &Context, save_result: &SavedValue) {
         let fix = "if that is not what you meant, set it again without them";
         context.console.errors.report(&warning.with_fix(fix));
     }
+}
+
+/// Refuses an empty input, which usually means that the command before the pipe has failed.
+fn read_value(context: &Context, key: &str, is_secret: bool) -> Result<String, Diagnostic> {
+    let text = read_input(key, is_secret)?;
+    if !text.trim().is_empty() {
+        return Ok(text);
+    }
+    let unset = context.host().command_line(&format!("unset {}", shell_word(key)));
+    Err(Diagnostic::error(Problem::InvalidValue, "nothing is saved, since the input is empty")
+        .with_fix(format!("type the value or pipe it in; to delete the saved one, run `{unset}`")))
 }
 
 /// Reads a value from standard input. At a terminal, a secret is typed at a hidden prompt.
@@ -264,6 +266,8 @@ fn reply(context: &mut Context, save_result: &SavedValue, destination: Destinati
             "value": value,
             "source": source,
             "overridden": overridden,
+            "removed_secrets": save_result.removed_secrets,
+            "made_private": save_result.made_private,
         });
         return Ok(console.json(&reply)?);
     }
@@ -276,6 +280,13 @@ fn reply(context: &mut Context, save_result: &SavedValue, destination: Destinati
         (None, false) => format!("not in {file}; it {value_phrase} (source: {source})"),
     };
     writeln!(console, "{BOLD}{}{BOLD:#}: {summary}", printable(&masked_value(key)))?;
+    for secret in &save_result.removed_secrets {
+        writeln!(console, "  The secret {} is deleted.", printable(&masked_value(secret)))?;
+    }
+    if save_result.made_private {
+        console
+            .paragraph("  ", "Other users could read the file, so it was made private first.")?;
+    }
     if let (Some(overridden), Some(_)) = (overridden, &save_result.saved) {
         let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
         console.paragraph(

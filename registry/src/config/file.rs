@@ -3,12 +3,18 @@
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Document;
 use super::limits::MAX_BYTES;
 use crate::files::{self, Access, FolderLock};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Location, Problem, Severity};
+
+/// How long a first read or a save waits for a program that has the file open for writing.
+const MAX_WRITER_WAIT: Duration = Duration::from_secs(5);
+/// The same for a reload, which has the file's last good version to go on with.
+const MAX_WRITER_WAIT_ON_RELOAD: Duration = Duration::from_millis(300);
 
 /// The result of the last attempt to read a config file.
 #[derive(Debug, Clone)]
@@ -28,21 +34,13 @@ pub(crate) struct ConfigFile {
 
 impl ConfigFile {
     /// Reads the file at `path`. `previous` is the result of the previous read. If the file is now
-    /// broken, the previous contents are kept.
+    /// broken or is still being written, the previous contents are kept.
     pub fn read(path: &Path, previous: Option<&Self>) -> Self {
         let previous =
             previous.map(|file| &file.document).filter(|document| *document.path == *path);
-        let mut bytes =
-            read_bytes(path, previous.is_some_and(|document| !document.text.is_empty()));
-        // Some editors save by renaming the file to a backup and then writing a new one. If the
-        // file is missing but has a fresh backup, wait for the file to come back.
-        if previous.is_none()
-            && matches!(bytes, Ok(None))
-            && let Ok(target) = files::follow_links(path)
-            && files::just_backed_up(files::folder_of(&target)).contains(&target)
-        {
-            bytes = read_bytes(path, true);
-        }
+        let had_contents = previous.is_some_and(|document| !document.text.is_empty());
+        let max_wait = if previous.is_some() { MAX_WRITER_WAIT_ON_RELOAD } else { MAX_WRITER_WAIT };
+        let bytes = read_bytes(path, had_contents, max_wait);
         let exists = !matches!(bytes, Ok(None));
         if !exists && let Some(warning) = link_to_nothing(path) {
             return Self::from_parse_result(path, Err(warning), previous);
@@ -103,8 +101,7 @@ impl ConfigFile {
 /// link.
 ///
 /// A broken link is not treated as a missing file, because the target may soon be back and may hold
-/// settings that turn features off. A broken link is only a warning, because the user may have
-/// linked to a file that the first save will create.
+/// settings that turn features off.
 pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     let link = files::link_to_nothing(path)?;
     let message = if link == path {
@@ -129,11 +126,15 @@ fn parse(
     }
 }
 
-/// Returns `None` if the file does not exist. If `expects_contents` is true and the file is missing
-/// or empty, waits briefly: another program may be saving the file.
-fn read_bytes(path: &Path, expects_contents: bool) -> Result<Option<Vec<u8>>, Diagnostic> {
-    files::read_settled(path, MAX_BYTES, expects_contents).map_err(|error| {
+/// Returns `None` if the file does not exist. See [`files::read_settled`] for the waits.
+fn read_bytes(
+    path: &Path,
+    had_contents: bool,
+    max_writer_wait: Duration,
+) -> Result<Option<Vec<u8>>, Diagnostic> {
+    files::read_settled(path, MAX_BYTES, had_contents, max_writer_wait).map_err(|error| {
         let fix = match error.kind() {
+            ErrorKind::ResourceBusy => "let that program finish, or end it",
             ErrorKind::FileTooLarge => "remove what does not belong in it",
             ErrorKind::InvalidInput => "move it away, or put a regular file in its place",
             _ => "check the file and its folders, and their permissions",
@@ -151,13 +152,15 @@ pub(crate) struct Save<T> {
     pub outcome: T,
     /// Whether the save created the file.
     pub created: bool,
+    /// Whether the save took away other users' access to the file.
+    pub made_private: bool,
 }
 
 /// Reads the file, applies `edit`, and saves the result. If another program changes the file
 /// meanwhile, the function starts again, so `edit` may be called several times.
 ///
-/// `previous` is the document that was last read. Its only purpose is to avoid parsing the same
-/// text twice.
+/// `previous` is the document that was last read. It avoids parsing the same text twice, and shows
+/// that a missing file may only be away for a moment.
 pub(crate) fn save<T>(
     path: &Path,
     access: Access,
@@ -172,26 +175,35 @@ pub(crate) fn save<T>(
 
     let target = files::follow_links(path).map_err(io_error)?;
     let folder = files::folder_of(&target);
-    let mut lock = None;
+    let (mut lock, mut made_private) = (None, false);
+    let mut had_contents = previous.is_some_and(|document| !document.text.is_empty());
     for _ in 0..MAX_ATTEMPTS {
-        let old_bytes = read_bytes(path, target.exists() || files::may_be_renamed_away(&target))?;
+        let old_bytes = read_bytes(path, had_contents, MAX_WRITER_WAIT)?;
         let existed = old_bytes.is_some();
         let original = parse(path, old_bytes.unwrap_or_default(), previous)?;
         let (document, outcome) = edit(&original)?;
-        // Take the lock and create the folder only when there is something to write.
-        if document.text == original.text {
-            return Ok(Save { document, outcome, created: false });
+        had_contents |= !original.text.is_empty();
+        let is_changed = document.text != original.text;
+        if is_changed && files::is_null_device(path) {
+            let message = "cannot save the file: it leads to /dev/null, which keeps nothing";
+            return Err(refusal(message, "remove the link, and try again"));
         }
         if document.text.len() as u64 > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
             let message = format!("the change would take the file past its limit of {limit} MiB");
             return Err(refusal(&message, "remove what does not belong in it"));
         }
+        if access == Access::Secret {
+            made_private |= files::make_private(&target)
+                .map_err(|error| Diagnostic::io("save a secret in the file", path, &error))?;
+        }
+        // Take the lock and create the folder only when there is something to write.
+        if !is_changed {
+            return Ok(Save { document, outcome, created: false, made_private });
+        }
         let lock = match &lock {
             Some(lock) => lock,
             None => {
-                // Do not create the folder that a broken link points to. A new folder would hide
-                // the fact that the user's real folder has moved.
                 if !folder.is_dir()
                     && let Some(warning) = link_to_nothing(path)
                 {
@@ -206,7 +218,7 @@ pub(crate) fn save<T>(
         if files::replace_if_unchanged(lock, &target, old_bytes, new_bytes, access)
             .map_err(io_error)?
         {
-            return Ok(Save { document, outcome, created: !existed });
+            return Ok(Save { document, outcome, created: !existed, made_private });
         }
     }
     Err(refusal(

@@ -1,6 +1,7 @@
 //! Reads TOML config files, and changes single keys in those files without disturbing the rest of
 //! the text.
 
+mod comments;
 mod document;
 mod edit;
 mod file;
@@ -17,7 +18,7 @@ mod value;
 pub(crate) use self::document::{Document, Item, Node};
 pub use self::edit::Toggle;
 pub(crate) use self::edit::{Edit, apply};
-pub(crate) use self::file::{ConfigFile, link_to_nothing, save};
+pub(crate) use self::file::{ConfigFile, Save, link_to_nothing, save};
 pub(crate) use self::manifest::{read_checked_manifests, read_manifests};
 pub(crate) use self::origin::{Origin, Place};
 pub(crate) use self::store::{EditFn, Store};

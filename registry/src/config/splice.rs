@@ -264,7 +264,7 @@ fn without_newline(text: &str) -> &str {
     text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
 }
 
-fn line_start(text: &str, at: usize) -> usize {
+pub(super) fn line_start(text: &str, at: usize) -> usize {
     let after_bom = || text.len() - text.trim_start_matches('\u{feff}').len();
     text[..at].rfind('\n').map_or_else(after_bom, |newline| newline + 1)
 }
@@ -274,14 +274,14 @@ fn line_end(text: &str, at: usize) -> usize {
     text[at..].find(['\r', '\n']).map_or(text.len(), |offset| at + offset)
 }
 
-fn indent(text: &str, at: usize) -> &str {
+pub(super) fn indent(text: &str, at: usize) -> &str {
     let line = &text[line_start(text, at)..];
     &line[..line.len() - line.trim_start_matches(BLANKS).len()]
 }
 
 /// The line ending, CRLF or LF, of the line at `at`. If that line has no line ending, the previous
 /// line's ending is used.
-fn newline(text: &str, at: usize) -> &'static str {
+pub(super) fn newline(text: &str, at: usize) -> &'static str {
     let newline_position =
         text[at..].find('\n').map(|offset| at + offset).or_else(|| text.rfind('\n'));
     if newline_position.is_some_and(|newline| text[..newline].ends_with('\r')) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Document;
-use super::file::{self, ConfigFile};
+use super::file::{self, ConfigFile, Save};
 use crate::files::Access;
 use crate::report::Diagnostic;
 
@@ -33,21 +33,20 @@ impl Store {
         self.file().map_or_else(|| previous.clone(), |path| ConfigFile::read(path, Some(previous)))
     }
 
-    /// Edits the config with `apply`, and saves the result. Returns the new contents and the
-    /// booleans from `apply`.
+    /// Edits the config with `apply`, and saves the result.
     pub fn save(
         &self,
         previous: &ConfigFile,
+        access: Access,
         apply: EditFn<'_>,
-    ) -> Result<(ConfigFile, Vec<bool>), Diagnostic> {
-        let (document, changed) = match (self, &previous.error) {
-            (Self::File(path), _) => {
-                let save = file::save(path, Access::Private, Some(&previous.document), apply)?;
-                (save.document, save.outcome)
+    ) -> Result<Save<Vec<bool>>, Diagnostic> {
+        match (self, &previous.error) {
+            (Self::File(path), _) => file::save(path, access, Some(&previous.document), apply),
+            (Self::Memory, None) => {
+                let (document, outcome) = apply(&previous.document)?;
+                Ok(Save { document, outcome, created: false, made_private: false })
             }
-            (Self::Memory, None) => apply(&previous.document)?,
-            (Self::Memory, Some(error)) | (Self::Nowhere(error), _) => return Err(error.clone()),
-        };
-        Ok((previous.saved(document), changed))
+            (Self::Memory, Some(error)) | (Self::Nowhere(error), _) => Err(error.clone()),
+        }
     }
 }

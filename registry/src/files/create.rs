@@ -8,10 +8,12 @@ use std::io;
 use std::path::Path;
 
 /// Who may use a new file or folder.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Access {
     /// Only the owner may use it.
     Private,
+    /// Like `Private`, for a file that gets a secret. A save also makes an existing file private.
+    Secret,
     /// The umask decides who may use it. Choose this for a file that is meant to be shared.
     Usual,
 }
@@ -20,7 +22,7 @@ pub(crate) enum Access {
 impl Access {
     fn folder_mode(self) -> u32 {
         match self {
-            Self::Private => 0o700,
+            Self::Private | Self::Secret => 0o700,
             Self::Usual => 0o777,
         }
     }
@@ -68,6 +70,25 @@ pub(crate) fn create_file(path: &Path, access: Access) -> io::Result<File> {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, access.file_mode());
     }
     options.read(true).append(true).create_new(true).open(path)
+}
+
+/// If other users can read the file at `path`, takes away all their access and returns true. On a
+/// file with an access control list, this also masks the list's entries.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub(crate) fn make_private(path: &Path) -> io::Result<bool> {
+    #[cfg(unix)]
+    if let Some(metadata) = super::if_found(path.metadata())? {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = metadata.permissions().mode();
+        if mode & 0o044 != 0 {
+            // A save to a read-only file is refused, and must not leave its mode changed.
+            super::replace::require_writable(path, &metadata)?;
+            std::fs::set_permissions(path, PermissionsExt::from_mode(mode & !0o077))?;
+            // Some file systems, such as FAT, can accept a new mode and ignore it.
+            return Ok(path.metadata()?.permissions().mode() & 0o044 == 0);
+        }
+    }
+    Ok(false)
 }
 
 /// Creating files as root in a folder that belongs to another user.

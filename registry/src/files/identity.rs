@@ -16,6 +16,10 @@ pub(crate) struct FileId {
 }
 
 impl FileId {
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Ok(Self::id_and_size_at(path)?.0)
+    }
+
     /// The size of the file at `path`. Returns `None` if `path` no longer leads to this file.
     pub fn size_at(self, path: &Path) -> io::Result<Option<u64>> {
         let id_and_size = match super::if_found(Self::id_and_size_at(path)) {

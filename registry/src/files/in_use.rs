@@ -1,5 +1,6 @@
 //! On Windows, an operation on a file can fail for a while because another program has the file
-//! open. The other program may be an editor, a virus scanner, or another of our processes.
+//! open. The other program may be an editor, a virus scanner, or another of our processes. On
+//! Linux, opening a file for writing fails in the same way while a reader holds a lease on it.
 
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -8,9 +9,12 @@ use std::{io, thread};
 /// because Windows reports "access denied" for an open file that is being deleted or replaced.
 pub(crate) fn is_in_use(error: &io::Error) -> bool {
     const SHARING_VIOLATION: i32 = 32;
-    cfg!(windows)
-        && (error.kind() == io::ErrorKind::PermissionDenied
-            || error.raw_os_error() == Some(SHARING_VIOLATION))
+    if cfg!(windows) {
+        error.kind() == io::ErrorKind::PermissionDenied
+            || error.raw_os_error() == Some(SHARING_VIOLATION)
+    } else {
+        error.kind() == io::ErrorKind::WouldBlock
+    }
 }
 
 /// Calls `attempt`, and retries while the file is in use. Gives up after `max_wait`.

@@ -17,14 +17,15 @@ mod settle;
 mod sync;
 #[cfg(feature = "rollout")]
 mod unlocked;
+mod writers;
 
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use create::create_private_folder;
-pub(crate) use create::{Access, create_file, create_folder};
+pub(crate) use create::{Access, create_file, create_folder, make_private};
 pub(crate) use identity::FileId;
 pub(crate) use in_use::is_in_use;
 pub use lock::FolderLock;
@@ -33,11 +34,13 @@ pub use obstacle::Obstacle;
 pub use rename::is_mount_point;
 pub use replace::replace;
 pub(crate) use replace::replace_if_unchanged;
-pub(crate) use settle::{just_backed_up, may_be_renamed_away, read_settled};
+pub(crate) use settle::{just_backed_up, read_settled};
+#[cfg(all(feature = "watch", target_os = "linux"))]
+pub(crate) use writers::SeenWriter;
 #[cfg(feature = "rollout")]
 pub(crate) use {lock::FileVersion, unlocked::Draft, unlocked::open_in_place};
 
-/// Opens an existing regular file. On Windows this function waits a moment if another program is
+/// Opens an existing regular file. This function waits a moment if another program is
 /// using the file.
 pub(crate) fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     in_use::retry_while_in_use(Duration::from_secs(1), || try_open_regular(path, options))
@@ -66,26 +69,37 @@ pub(crate) fn try_open_regular(path: &Path, options: &mut OpenOptions) -> io::Re
 /// Reads a regular file, and fails if it has more than `max_bytes`. Returns `None` if there is no
 /// file.
 pub fn read_limited(path: &Path, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
-    Ok(read_with_metadata(path, max_bytes)?.map(|(bytes, _)| bytes))
+    let file = if_found(open_regular(path, File::options().read(true)))?;
+    file.map(|file| read_all(&file, max_bytes)).transpose()
 }
 
-/// Like [`read_limited`], but also returns the metadata. The metadata is read after the contents,
-/// so it shows whether the file was written meanwhile.
-fn read_with_metadata(path: &Path, max_bytes: u64) -> io::Result<Option<(Vec<u8>, Metadata)>> {
-    let Some(file) = if_found(open_regular(path, File::options().read(true)))? else {
-        return Ok(None);
-    };
+fn read_all(file: &File, max_bytes: u64) -> io::Result<Vec<u8>> {
     let size = file.metadata()?.len();
     let mut bytes = Vec::new();
     if size <= max_bytes {
         bytes.reserve(size as usize + 1);
-        (&file).take(max_bytes + 1).read_to_end(&mut bytes)?;
+        file.take(max_bytes + 1).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > max_bytes {
         let message = format!("it is larger than the limit of {} MiB", max_bytes >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
-    Ok(Some((bytes, file.metadata()?)))
+    Ok(bytes)
+}
+
+/// Whether `path` leads to /dev/null. A link to that device is a common way to blank a file.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn is_null_device(path: &Path) -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{FileTypeExt, MetadataExt};
+        path.metadata().is_ok_and(|device| {
+            device.file_type().is_char_device()
+                && fs::metadata("/dev/null").is_ok_and(|null| null.rdev() == device.rdev())
+        })
+    }
+    #[cfg(not(unix))]
+    false
 }
 
 /// Follows symbolic links from `path` to the file that they lead to. Unlike `fs::canonicalize`,

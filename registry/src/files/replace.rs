@@ -8,7 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use super::in_use::retry_while_in_use;
 use super::rename::{exchange, is_mount_point, rename_new};
+use super::settle::Look;
 use super::sync::sync;
+use super::writers::Writer;
 use super::{
     Access, FolderLock, Obstacle, create_file, folder_of, if_found, open_regular, read_limited,
     remove_if_found, truncate,
@@ -29,7 +31,7 @@ pub fn replace(lock: &FolderLock, path: &Path, contents: &[u8]) -> io::Result<()
 /// Replaces a file that the user may also be saving in an editor. Editors take no lock.
 ///
 /// `old` is what the caller last read, or `None` if there was no file. If the file has changed
-/// since then, this function returns false and leaves the file as the editor saved it.
+/// since then or has a writer, this function returns false and leaves the file to the editor.
 pub(crate) fn replace_if_unchanged(
     lock: &FolderLock,
     path: &Path,
@@ -39,10 +41,9 @@ pub(crate) fn replace_if_unchanged(
 ) -> io::Result<bool> {
     let outcome = match old {
         None => create_if_missing(&TemporaryFile::write(lock, path, new, access)?, path),
-        // The file may be empty because an editor has truncated it and is about to write. If we
-        // replaced the file by a rename, the editor would write to the deleted file, and the
-        // editor's text would be lost.
-        Some(old @ []) => overwrite_in_place(path, old, new),
+        // The file may be empty because an editor has truncated it and is about to write. After a
+        // rename, that editor would write to the deleted file, and its text would be lost.
+        Some(old @ []) if may_have_unseen_writer(path) => overwrite_in_place(path, old, new),
         Some(old) => TemporaryFile::write(lock, path, new, access)
             .and_then(|temporary| swap_if_unchanged(&temporary, path, old, new))
             .or_else(|error| {
@@ -73,7 +74,7 @@ fn swap_if_unchanged(
     old: &[u8],
     new: &[u8],
 ) -> io::Result<bool> {
-    if !has_contents(path, old) {
+    if !is_untouched(path, old) {
         return Ok(false);
     }
     if !exchange(&temporary.0, path)? {
@@ -82,9 +83,9 @@ fn swap_if_unchanged(
     // The old file now has the temporary name. An editor that opened it just before the exchange
     // may still write to the old file. So check the old file again, both before and after the slow
     // sync.
-    if has_contents(&temporary.0, old) {
+    if is_untouched(&temporary.0, old) {
         sync_folder(path);
-        if has_contents(&temporary.0, old) {
+        if is_untouched(&temporary.0, old) {
             return Ok(true);
         }
     }
@@ -111,7 +112,7 @@ fn swap_by_rename(
         return Ok(false);
     }
     sync_folder(path);
-    if !has_backup || has_contents(&backup.0, old) {
+    if !has_backup || is_untouched(&backup.0, old) {
         return Ok(true);
     }
     // An editor did write to the old file. Put that file back, unless the editor has saved again
@@ -128,6 +129,9 @@ fn rename_if_target_matches(from: &Path, to: &Path, contents: &[u8]) -> io::Resu
 /// To limit the risk, this function never empties the file first, and writes `old` back if the
 /// write fails.
 fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
+    if !is_untouched(path, old) {
+        return Ok(false);
+    }
     require_writable(path, &fs::metadata(path)?)?;
     // If the file is empty, append. An editor may be writing at the same moment, and appending
     // cannot overwrite its text.
@@ -159,6 +163,16 @@ fn overwrite_in_place(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     Ok(true)
 }
 
+/// Whether the file still has `contents`, and no program is known to be about to change that.
+fn is_untouched(path: &Path, contents: &[u8]) -> bool {
+    let look = Look::at(path, contents.len() as u64).ok().flatten();
+    look.is_some_and(|look| look.bytes == contents && look.writer != Writer::Present)
+}
+
+fn may_have_unseen_writer(empty_file: &Path) -> bool {
+    Look::at(empty_file, 0).ok().flatten().is_some_and(|look| look.writer == Writer::Unknown)
+}
+
 fn has_contents(path: &Path, contents: &[u8]) -> bool {
     read_limited(path, contents.len() as u64).is_ok_and(|bytes| bytes.as_deref() == Some(contents))
 }
@@ -173,7 +187,7 @@ fn sync_folder(path: &Path) {
 
 /// Fails if the file is read-only. We must check this ourselves, because a rename ignores the
 /// file's permissions, and root can open even a read-only file for writing.
-fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
+pub(super) fn require_writable(path: &Path, metadata: &Metadata) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
     }
@@ -229,9 +243,9 @@ impl TemporaryFile {
             super::acl::keep_acl(&file, path)?;
             file.set_permissions(original.permissions())?;
         }
-        // If a file's modification time equals its change time, `read_settled` assumes that an
-        // editor may still be writing the file, and waits. Setting the modification time here makes
-        // the two times differ. If the call fails, readers only wait a little longer.
+        // If a file's modification time equals its change time, a reader without a lease assumes
+        // that an editor may still be writing the file, and waits. Setting the modification time
+        // here makes the two times differ. If the call fails, readers only wait a little longer.
         let _ = file.set_modified(SystemTime::now());
         sync(&file)?;
         Ok(temporary)

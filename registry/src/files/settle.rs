@@ -1,72 +1,114 @@
-//! Reading a file that an editor may be in the middle of saving. Editors take no lock, and an empty
-//! or half-written file is often valid TOML, so we wait briefly when a save seems to be under way.
+//! Reading a file that another program may be in the middle of saving. Editors take no lock, and an
+//! empty or half-written file is often valid TOML, so the reader waits for the save to end.
+//!
+//! Where the system can tell that the file has a writer, nothing is guessed. Elsewhere, and for a
+//! file that is missing, the file's size and age decide how long to wait.
 
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use super::{folder_of, read_with_metadata};
+use super::writers::{self, Writer};
+use super::{folder_of, follow_links, if_found, is_null_device, open_regular, read_all};
 
 /// The wait for a file that is probably incomplete: the file is missing or empty, or its size is a
 /// multiple of [`MIN_BUFFER_BYTES`].
 const LONG_WAIT: Duration = Duration::from_millis(300);
 /// The wait for any other file that has just been written in place.
 const SHORT_WAIT: Duration = Duration::from_millis(20);
+/// The wait for another user's file that has just been written in place. Such a file is usually a
+/// policy, which seldom changes, and whose download may stall at any byte.
+const OTHER_USERS_WAIT: Duration = Duration::from_secs(2);
 /// Programs write through buffers whose size is a multiple of this number. So if a file's size is
 /// also a multiple of this number, the end of the text may still be in a buffer.
 const MIN_BUFFER_BYTES: usize = 512;
 
-/// Like [`read_limited`](super::read_limited), but waits if the file seems to be in the middle of a
-/// save. If `expects_contents` is true, this function also waits for a file that is empty or
-/// missing.
+/// What one reading of a file found.
+pub(super) struct Look {
+    pub bytes: Vec<u8>,
+    pub writer: Writer,
+    /// This is read after the contents, so it shows whether the file was written meanwhile.
+    metadata: Metadata,
+}
+
+impl Look {
+    /// Returns `None` if there is no file.
+    pub fn at(path: &Path, max_bytes: u64) -> io::Result<Option<Self>> {
+        let Some(file) = if_found(open_regular(path, fs::File::options().read(true)))? else {
+            return Ok(None);
+        };
+        let (bytes, writer) = writers::while_reading(&file, || read_all(&file, max_bytes));
+        Ok(Some(Self { bytes: bytes?, writer, metadata: file.metadata()? }))
+    }
+
+    /// How long to wait in total for a file that has no known writer.
+    fn wait(&self, had_contents: bool) -> Duration {
+        let Self { bytes, writer, metadata } = self;
+        let is_newer_than =
+            |period| was_written_in_place(metadata) && changed_within(metadata, period);
+        if *writer == Writer::Absent {
+            // A new file appears a moment before its creator counts as a writer.
+            let is_just_created = bytes.is_empty() && is_newer_than(SHORT_WAIT);
+            if is_just_created { 3 * SHORT_WAIT } else { Duration::ZERO }
+        } else if belongs_to_another_user(metadata) && is_newer_than(OTHER_USERS_WAIT) {
+            OTHER_USERS_WAIT
+        } else if bytes.len() as u64 != metadata.len()
+            // The age does not count here, since a truncation updates the size before the time.
+            || (bytes.is_empty() && had_contents)
+            || (bytes.len().is_multiple_of(MIN_BUFFER_BYTES) && is_newer_than(LONG_WAIT))
+        {
+            LONG_WAIT
+        } else if is_newer_than(SHORT_WAIT) {
+            // The wait has a limit, so that many saves in a row cannot delay the reader for ever.
+            3 * SHORT_WAIT
+        } else {
+            Duration::ZERO
+        }
+    }
+}
+
+/// Like [`read_limited`](super::read_limited), but waits for a save that is under way. The null
+/// device counts as an empty file. `had_contents` says whether the caller has seen text in the file.
+///
+/// Fails with `ResourceBusy` if the file still has a writer after `max_wait_for_writer`.
 pub(crate) fn read_settled(
     path: &Path,
     max_bytes: u64,
-    expects_contents: bool,
+    had_contents: bool,
+    max_wait_for_writer: Duration,
 ) -> io::Result<Option<Vec<u8>>> {
     let start = Instant::now();
+    let (mut quiet_since, mut may_return) = (start, had_contents);
     loop {
-        let contents_and_metadata = read_with_metadata(path, max_bytes)?;
-        let max_wait = match &contents_and_metadata {
-            None if expects_contents => LONG_WAIT,
-            None => Duration::ZERO,
-            // Wait even if the modification time is old. A truncation updates the size first and
-            // the time later.
-            Some((bytes, _)) if bytes.is_empty() && expects_contents => LONG_WAIT,
-            Some((bytes, metadata)) => max_wait_for(bytes, metadata),
-        };
-        if start.elapsed() >= max_wait {
-            return Ok(contents_and_metadata.map(|(bytes, _)| bytes));
+        match Look::at(path, max_bytes) {
+            Err(_) if is_null_device(path) => return Ok(Some(Vec::new())),
+            Err(error) => return Err(error),
+            Ok(Some(look)) if look.writer == Writer::Present => {
+                if start.elapsed() >= max_wait_for_writer {
+                    let message = "another program still has it open for writing";
+                    return Err(io::Error::new(io::ErrorKind::ResourceBusy, message));
+                }
+                quiet_since = Instant::now();
+            }
+            Ok(Some(look)) if quiet_since.elapsed() >= look.wait(had_contents) => {
+                return Ok(Some(look.bytes));
+            }
+            Ok(Some(_)) => {}
+            // Some editors rename the file to a backup, and then write a new one.
+            Ok(None) => {
+                may_return = may_return || has_fresh_backup(path);
+                if !may_return || quiet_since.elapsed() >= LONG_WAIT {
+                    return Ok(None);
+                }
+            }
         }
         thread::sleep(Duration::from_millis(2));
     }
 }
 
-/// How long the reader should wait in total, given the contents and metadata that were just read.
-fn max_wait_for(bytes: &[u8], metadata: &Metadata) -> Duration {
-    let is_being_written =
-        |period| was_written_in_place(metadata) && changed_within(metadata, period);
-    if bytes.len() as u64 != metadata.len()
-        || (bytes.len().is_multiple_of(MIN_BUFFER_BYTES) && is_being_written(LONG_WAIT))
-    {
-        LONG_WAIT
-    } else if is_being_written(SHORT_WAIT) {
-        // The wait has a limit, so that many saves in a row cannot delay the reader for ever.
-        3 * SHORT_WAIT
-    } else {
-        Duration::ZERO
-    }
-}
-
-/// Whether the file at `path` may be missing only for a moment. Some editors rename a file to a
-/// backup, and then write a new file. Returns true if the folder has just changed and contains any
-/// file, since any file could be the backup.
-pub(crate) fn may_be_renamed_away(path: &Path) -> bool {
-    let folder = folder_of(path);
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    fs::metadata(folder).is_ok_and(|metadata| changed_within(&metadata, LONG_WAIT))
-        && entries.any(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
+fn has_fresh_backup(path: &Path) -> bool {
+    follow_links(path).is_ok_and(|target| just_backed_up(folder_of(&target)).contains(&target))
 }
 
 /// The original paths of the TOML files in `folder` that an editor may have just renamed to
@@ -107,4 +149,14 @@ fn was_written_in_place(metadata: &Metadata) -> bool {
 #[cfg(not(unix))]
 fn was_written_in_place(_metadata: &Metadata) -> bool {
     true
+}
+
+#[cfg(unix)]
+fn belongs_to_another_user(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::uid(metadata) != rustix::process::geteuid().as_raw()
+}
+
+#[cfg(not(unix))]
+fn belongs_to_another_user(_metadata: &Metadata) -> bool {
+    false
 }

@@ -9,6 +9,7 @@ mod error;
 mod key;
 mod limit;
 mod lookup;
+mod lost_secrets;
 mod merge;
 mod merger;
 mod narrow;

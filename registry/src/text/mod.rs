@@ -59,6 +59,15 @@ pub(crate) fn quoted_key(key: &str) -> String {
     format!("`{}{ellipsis}`", printable(shown_text))
 }
 
+/// Quotes a config key such as `mcp."a.b".token`, so that the user can paste it into a shell.
+pub fn shell_word(key: &str) -> String {
+    if key.contains(['"', '\'']) {
+        format!("'{}'", key.replace('\'', r"'\''"))
+    } else {
+        key.to_owned()
+    }
+}
+
 /// Joins the lines of a doc comment into one line.
 pub(crate) fn on_one_line(doc: &str) -> String {
     doc.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use jarvis_registry::__private::{follow_links, is_mount_point};
+use jarvis_registry::__private::{follow_links, is_mount_point, is_null_device};
 use jarvis_registry::{ByteSize, Diagnostic, Location, Problem, Registry, Severity};
 
 /// Reports a read-only config file, and each required folder that is not writable.
@@ -22,6 +22,7 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
         && let Some(path) = registry.config_path()
         && let Ok(target) = follow_links(path)
         && !is_mount_point(&target)
+        && !is_null_device(&target)
         && let Some(folder) = target.parent()
     {
         needed_folders.push((folder.to_owned(), "save the config file"));

@@ -9,8 +9,6 @@ use std::io::{self, Write};
 
 use jarvis_registry::{Diagnostic, Problem, Registry, Severity};
 
-#[cfg(unix)]
-pub(super) use self::permissions::exposed_secrets;
 use super::{Context, Failure, Outcome};
 use crate::console::{Console, render};
 use crate::wording::counted;

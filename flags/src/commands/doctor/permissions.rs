@@ -6,7 +6,7 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use jarvis_registry::__private::Writers;
+use jarvis_registry::__private::{Writers, is_null_device};
 use jarvis_registry::user_text::{is_credential, masked_value};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry};
 use rustix::fs::{Access, access};
@@ -18,7 +18,7 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     findings.extend(exposed_secrets(registry));
     let mut paths_to_check = snapshot.layer_folders();
     for layer in snapshot.present_layers() {
-        let Some(file) = layer.path() else { continue };
+        let Some(file) = layer.path().filter(|file| !is_null_device(file)) else { continue };
         paths_to_check.push((file.to_owned(), layer.writers()));
         // Also check the folder of a link's target. Anyone who can write there can replace the
         // target.
@@ -160,7 +160,7 @@ fn chown_advice(user: u32) -> String {
 }
 
 /// Reports each config file that holds a secret and that other users can read.
-pub(crate) fn exposed_secrets(registry: &Registry) -> Vec<Diagnostic> {
+fn exposed_secrets(registry: &Registry) -> Vec<Diagnostic> {
     let snapshot = registry.snapshot();
     let mut findings = Vec::new();
     for layer in snapshot.present_layers() {

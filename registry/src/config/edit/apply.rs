@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::{Edit, KeyPart, NewValue, OnTable};
 use crate::config::splice::{self, Step};
 use crate::config::to_toml::key_to_toml;
-use crate::config::{Document, Item, Node, Table};
+use crate::config::{Document, Item, Node, Table, comments};
 use crate::declare::Flag;
 use crate::report::{Diagnostic, Problem};
 use crate::text::quoted;
@@ -117,6 +117,11 @@ impl Edit {
         let Some((&(key, item), route)) = entries.find(|((_, item), _)| needs_change(item)) else {
             return Ok(None);
         };
+        let may_lose_comments =
+            self.value.is_none() || matches!(item.value, Node::Array(_) | Node::Table(_));
+        if may_lose_comments && let Some(text) = comments::move_out_of(document, item) {
+            return Ok(Some(text));
+        }
         let text = if document.is_written_as_assignment(item) {
             match &self.value {
                 Some(value) => splice::set_value(document, item, &value.toml()),
@@ -182,14 +187,15 @@ impl Edit {
 
     /// An upper bound on the number of text changes in this edit. It guards against an endless
     /// loop. Each change updates one spelling of the key, removes one key of a table, or adds the
-    /// entry.
+    /// entry. One more change for each spelling may move its comments.
     fn max_changes(&self, document: &Document) -> usize {
         fn size(item: &Item) -> usize {
             let inner = item.value.as_table().into_iter().flat_map(Table::iter);
             1 + inner.map(|(_, inner)| size(inner)).sum::<usize>()
         }
         let routes = routes_to(&self.path, document);
-        1 + routes.iter().filter_map(|route| Some(size(route.last()?.1))).sum::<usize>()
+        1 + routes.len()
+            + routes.iter().filter_map(|route| Some(size(route.last()?.1))).sum::<usize>()
     }
 }
 

@@ -88,7 +88,7 @@ impl Registry {
         edits.extend(unknown_ids.iter().map(|id| Edit::remove_unknown(host, id)));
 
         let old_snapshot = self.snapshot();
-        let save = self.save(file, &keys, &|document| config::apply(document, &edits))?;
+        let save = self.save(file, &keys, None, &|document| config::apply(document, &edits))?;
         let new_snapshot = &save.snapshot;
 
         for id in unknown_ids {

@@ -2,6 +2,7 @@
 
 mod flags;
 mod project;
+mod secrets;
 mod settings;
 mod tables;
 
@@ -15,6 +16,8 @@ use super::Registry;
 use super::logging::LoggedValue;
 use crate::catalog::Index;
 use crate::config::{ConfigFile, EditFn};
+use crate::declare::Value;
+use crate::files::Access;
 use crate::report::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::source::{ConfigLayer, Layer, Source, overridden};
@@ -47,6 +50,8 @@ struct CompletedSave {
     old_layer: ConfigLayer,
     /// The registry's values just after the save.
     snapshot: Arc<Snapshot>,
+    /// Whether the save took away other users' access to the file.
+    made_private: bool,
 }
 
 impl CompletedSave {
@@ -65,11 +70,13 @@ impl CompletedSave {
 impl Registry {
     /// Applies `edit` to `file`, publishes the new values and calls the subscribers.
     ///
-    /// `keys` are the dotted keys that `edit` changes. The caller must log those changes.
+    /// `keys` are the dotted keys that `edit` changes. The caller must log those changes. If
+    /// `new_value` holds a secret, the file is made private first.
     fn save(
         &self,
         file: Destination,
         keys: &[String],
+        new_value: Option<&Value>,
         edit: EditFn<'_>,
     ) -> Result<CompletedSave, Diagnostic> {
         // Remember the document as it was before the edit. If another program changes the file
@@ -81,32 +88,39 @@ impl Registry {
         };
         let state = &self.state;
         let old_snapshot = self.snapshot();
+        let has_secret = new_value.is_some_and(Value::holds_secret);
+        let access = if has_secret { Access::Secret } else { Access::Private };
         // Write to the disk before `reopen_after_save` takes the registry's lock. Otherwise,
         // waiting for the file's lock would delay reloads.
-        let (changed, main_snapshot) = if file == Destination::Project {
-            let changed = save_in_project(&old_snapshot.inputs, edit)?;
-            state.reopen_after_save(keys, |_| Ok(changed))?
+        let (save, main_snapshot) = if file == Destination::Project {
+            let save = save_in_project(&old_snapshot.inputs, edit)?;
+            state.reopen_after_save(keys, |_| Ok(save))?
         } else if state.store.file().is_some() {
-            let (config, changed) = state
+            let save = state
                 .store
-                .save(&old_snapshot.inputs.config, edit)
+                .save(&old_snapshot.inputs.config, access, edit)
                 .map_err(|error| self.with_read_only_advice(error))?;
             state.reopen_after_save(keys, |inputs| {
-                inputs.config = config;
-                Ok(changed)
+                inputs.config = inputs.config.saved(save.document.clone());
+                Ok(save)
             })?
         } else {
             state.reopen_after_save(keys, |inputs| {
-                let (config, changed) = state.store.save(&inputs.config, edit)?;
-                inputs.config = config;
-                Ok(changed)
+                let save = state.store.save(&inputs.config, access, edit)?;
+                inputs.config = inputs.config.saved(save.document.clone());
+                Ok(save)
             })?
         };
         let snapshot = if self.is_session() { self.snapshot() } else { main_snapshot };
         state.deliver();
         let old_document = old_document.take().expect("a save that succeeds has read the file");
         let old_layer = old_snapshot.inputs.layer_of(file.source(), &old_document);
-        Ok(CompletedSave { changed, old_layer, snapshot })
+        Ok(CompletedSave {
+            changed: save.outcome,
+            old_layer,
+            snapshot,
+            made_private: save.made_private,
+        })
     }
 
     /// The contents of `file`. A project's file is read from the disk, because the snapshot ignores

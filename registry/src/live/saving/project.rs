@@ -2,7 +2,7 @@
 
 use std::path::{self, Path};
 
-use crate::config::{self, EditFn};
+use crate::config::{self, EditFn, Save};
 use crate::files::Access;
 use crate::live::{Registry, record};
 use crate::report::{Diagnostic, Problem};
@@ -68,7 +68,10 @@ impl Registry {
 
 /// Applies `edit` to the project's config file. If the save creates the file, the project becomes
 /// trusted. The result says which edits changed the file.
-pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<bool>, Diagnostic> {
+pub(super) fn save_in_project(
+    inputs: &Inputs,
+    edit: EditFn<'_>,
+) -> Result<Save<Vec<bool>>, Diagnostic> {
     let existing_project = Project::find_to_edit(inputs);
     let project = existing_project
         .clone()
@@ -83,7 +86,7 @@ pub(super) fn save_in_project(inputs: &Inputs, edit: EditFn<'_>) -> Result<Vec<b
         let changed = set_trust(home, project.root(), true)?;
         record::trust_saved(project.root(), true, changed, &inputs.options.environment);
     }
-    Ok(save.outcome)
+    Ok(save)
 }
 
 fn no_project_error(inputs: &Inputs) -> Diagnostic {

@@ -3,6 +3,7 @@
 use std::slice;
 
 use super::project::{not_for_projects_error, opt_out_only_error};
+use super::secrets::blank_secret_error;
 use crate::config::{self, Edit, Toggle};
 use crate::declare::{Flag, Subject, Value};
 use crate::live::logging::LoggedValue;
@@ -31,6 +32,10 @@ pub struct SavedValue {
     /// A warning if the saved change does not take effect. The warning gives the reason and the
     /// fix.
     pub overridden: Option<Diagnostic>,
+    /// The dotted keys of the secrets that an `unset` removed from the file.
+    pub removed_secrets: Vec<String>,
+    /// Whether other users could read the file, and it was made private before the secret went in.
+    pub made_private: bool,
 }
 
 impl Registry {
@@ -47,13 +52,14 @@ impl Registry {
     /// make the table invalid, or add a key that the table's type does not read.
     ///
     /// # Errors
-    /// If the name is unknown, if the setting has no config key, if the value is not valid, or if
-    /// the file cannot be saved. Nothing is saved then.
+    /// If the name is unknown, if the setting has no config key, if the value is not valid, if the
+    /// change would delete a secret, or if the file cannot be saved. Nothing is saved then.
     pub fn set(&self, name: &str, value: &str) -> Result<SavedValue, Diagnostic> {
         self.save_value(Destination::User, name, Some(value))
     }
 
-    /// Removes a key from config.toml. See [`set`](Self::set).
+    /// Removes a key from config.toml. See [`set`](Self::set). A secret goes only with its own key
+    /// or its own entry, such as one provider, and not with a table of entries.
     pub fn unset(&self, name: &str) -> Result<SavedValue, Diagnostic> {
         self.save_value(Destination::User, name, None)
     }
@@ -84,6 +90,10 @@ impl Registry {
         {
             return Err(not_for_projects_error(&key));
         }
+        let is_secret = matches!(declaration.subject, Subject::Setting(info) if info.is_secret());
+        if is_secret && text.is_some_and(|text| text.trim().is_empty()) {
+            return Err(blank_secret_error(&key, self.catalog().host()));
+        }
         let value = text.map(|text| declaration.read(text)).transpose()?;
         if file == Destination::Project
             && value.as_ref().is_some_and(|value| declaration.subject.is_refused_in_project(value))
@@ -96,15 +106,20 @@ impl Registry {
         };
 
         let edits = Edit::setting(info, value.as_ref().zip(text), self.catalog());
-        let save =
-            self.save(file, slice::from_ref(&key), &|document| config::apply(document, &edits))?;
+        let save = self.save(file, slice::from_ref(&key), value.as_ref(), &|document| {
+            config::apply(document, &edits)
+        })?;
         let snapshot = &save.snapshot;
         let explanation = &snapshot.settings[declaration.index.position()];
         let inverted_for_opt_out = |value| info.rule.inverted_for_opt_out(value);
+        let changed = save.changed.contains(&true);
+        let is_secret_removed = is_secret && text.is_none() && changed;
         let saved = SavedValue {
+            removed_secrets: if is_secret_removed { vec![key.clone()] } else { Vec::new() },
+            made_private: save.made_private,
             key,
             saved: value.map(inverted_for_opt_out),
-            changed: save.changed.contains(&true),
+            changed,
             value: explanation.value().cloned().map(inverted_for_opt_out),
             source: explanation.source(),
             overridden: snapshot.no_effect_warning(file, explanation.layers()),
@@ -131,6 +146,15 @@ impl Registry {
             self.toggle_in(file, &[(flag, toggle)], &[])?.swap_remove(0);
         let explanation = explanation.after_restart();
         let value = Some(Value::Bool(explanation.enabled()));
-        Ok(SavedValue { key, saved, changed, value, source: explanation.source(), overridden })
+        Ok(SavedValue {
+            key,
+            saved,
+            changed,
+            value,
+            source: explanation.source(),
+            overridden,
+            removed_secrets: Vec::new(),
+            made_private: false,
+        })
     }
 }

@@ -2,9 +2,11 @@
 //!
 //! Such a table is merged from several sources. A `Part` is what one source contributes.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::project::not_for_projects_error;
+use super::secrets::{ensure_all_named, ensure_none_lost, list_of_secrets_error};
 use super::{CompletedSave, Destination, SavedValue};
 use crate::config::{self, ConfigValue, Document, Edit, Item, Node, Origin};
 use crate::live::logging::LoggedValue;
@@ -54,15 +56,20 @@ impl Registry {
         }
         let old_snapshot = self.state.main.snapshot.load_full();
         let edit = TableEdit { snapshot: &old_snapshot, file, key: &key, node: node.as_ref() };
-        let CompletedSave { changed, old_layer, snapshot } =
-            self.save(file, &[key.name()], &|document| edit.apply(document))?;
-
         let to_value = |node: &Node| key.table.to_value(&mut key.path.clone(), node);
+        let new_value = node.as_ref().map(to_value);
+        let removed_secrets = Cell::new(Vec::new());
+        let CompletedSave { changed, old_layer, snapshot, made_private } =
+            self.save(file, &[key.name()], new_value.as_ref(), &|document| {
+                let (edited, changed) = edit.apply(document)?;
+                removed_secrets.set(edit.removed_secrets(document, &edited)?);
+                Ok((edited, changed))
+            })?;
+
         let old_part = old_layer.part(key.position, key.table);
         let old_node =
             old_part.as_ref().and_then(|part| key.table.find(part.root()?, &key.path)?.node());
         let old_value = old_node.map(to_value);
-        let new_value = node.as_ref().map(to_value);
         let logged_old = LoggedValue::in_table(old_value.as_ref());
         let logged_new = LoggedValue::in_table(new_value.as_ref());
 
@@ -84,6 +91,8 @@ impl Registry {
             value: explanation.value().cloned(),
             source: explanation.source(),
             overridden: overridden.or(refused_by_policy),
+            removed_secrets: removed_secrets.take(),
+            made_private,
         };
         record::setting_saved(&saved, &logged_old, &logged_new, file, self.environment());
         Ok(saved)
@@ -131,6 +140,20 @@ impl TableEdit<'_> {
             self.check(self.part_of(document), self.part_of(&edited))?;
         }
         Ok((edited, changed))
+    }
+
+    /// The keys of the secrets that the edit removes. Fails if the user has not named one of them.
+    fn removed_secrets(&self, old: &Document, new: &Document) -> Result<Vec<String>, Diagnostic> {
+        let catalog = self.snapshot.catalog();
+        let lost = self.key.lost_secrets(old, new, catalog);
+        if !lost.is_empty() && self.key.is_list_of_entries_in(old) {
+            return Err(list_of_secrets_error(self.key));
+        }
+        match self.node {
+            Some(_) => ensure_none_lost(self.key, &lost, self.file, catalog.host())?,
+            None => ensure_all_named(self.key, &lost, self.file, catalog.host())?,
+        }
+        Ok(lost.iter().map(TableKey::name).collect())
     }
 
     /// The part of the table that `document` sets.

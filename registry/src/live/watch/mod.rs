@@ -4,6 +4,8 @@
 //! file, such as a symbolic link that leads to it. Each path on a route is a *step*.
 
 mod route;
+#[cfg(target_os = "linux")]
+mod writers;
 
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -52,20 +54,26 @@ impl Registry {
         let (sender, messages) = mpsc::channel();
         let route = Arc::new(Mutex::new(Vec::new()));
         let (event_sender, watched_route) = (sender.clone(), route.clone());
+        #[cfg(target_os = "linux")]
+        let mut open_writers = writers::OpenWriters::default();
         let forward = move |event: notify::Result<Event>| {
-            let kind = match event {
-                Ok(event) if is_relevant(&event, &watched_route.lock()) => event.kind,
+            let kind = match &event {
+                Ok(event) if is_relevant(event, &watched_route.lock()) => event.kind,
                 // Events about other files are dropped here, so that they cannot fill the queue.
                 Ok(_) => return,
                 // An error means that events were lost, so anything may have changed.
                 Err(_) => EventKind::Any,
             };
+            #[cfg(target_os = "linux")]
+            open_writers.update(&event);
             // Sending fails only after the worker has stopped.
             let _ = event_sender.send(Message::Changed(kind));
         };
         // `CORE` leaves out the events for opening and reading a file. With those events, each
-        // reload would cause another reload.
-        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        // reload would cause another reload. A writer's close is needed, since a file counts only
+        // once it has no writer.
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let config = notify::Config::default().with_event_kinds(kinds);
         let os_watcher =
             RecommendedWatcher::new(forward, config).map_err(|error| cannot_watch(path, &error))?;
         let delivery_requests =
@@ -155,7 +163,10 @@ impl Worker {
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Ok(Message::Changed(kind)) => {
                     // Unless the event is a plain write, a folder or a link may have moved.
-                    if !matches!(kind, EventKind::Modify(ModifyKind::Data(_))) {
+                    if !matches!(
+                        kind,
+                        EventKind::Modify(ModifyKind::Data(_)) | EventKind::Access(_)
+                    ) {
                         self.update_watches_or_log();
                     }
                     pending =

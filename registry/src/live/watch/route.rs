@@ -9,6 +9,8 @@ use std::path::{Component, Path, PathBuf};
 
 use notify::Event;
 
+use crate::files::is_null_device;
+
 /// How many of a file's ancestor folders must be watched, in order to notice when an ancestor is
 /// moved or removed.
 ///
@@ -79,6 +81,9 @@ pub(super) fn route_to(path: &Path) -> Vec<PathBuf> {
             Err(_) => break,
         };
     }
-    route.push(current_path);
+    // Every program writes to /dev/null, and none of that changes what is read from it.
+    if !is_null_device(&current_path) {
+        route.push(current_path);
+    }
     route
 }

@@ -1,9 +1,10 @@
 //! Reading a folder of config files, such as `policy.d`.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use crate::config::{ConfigFile, link_to_nothing};
-use crate::files::{just_backed_up, toml_files_in};
+use crate::files::{FileId, just_backed_up, toml_files_in};
 use crate::report::{Diagnostic, Location, Problem};
 
 /// Reads the `*.toml` files in `folder`, in name order. If the folder cannot be listed, the first
@@ -15,14 +16,64 @@ pub(in crate::source) fn read_folder(
     folder: &Path,
     previous_files: &[&ConfigFile],
 ) -> Vec<ConfigFile> {
+    const MAX_ATTEMPTS: usize = 50;
+    // A file that is renamed after the listing would be missed under both of its names. So the
+    // files count only if the folder still lists the same ones after they have been read.
+    let mut listing = list(folder);
+    for _ in 0..MAX_ATTEMPTS {
+        let listed = match listing {
+            Ok(listed) => listed,
+            Err(error) => {
+                let fix = "check that it is a folder, and its permissions";
+                return unreadable_folder(folder, &error.to_string(), fix, previous_files);
+            }
+        };
+        let paths = Vec::from_iter(listed.iter().map(|(path, _)| path.clone()));
+        let files = read_files(folder, paths, previous_files);
+        listing = list(folder);
+        let was_read = |path: &Path| files.iter().any(|file| file.is_at(path));
+        if listing.as_ref().is_ok_and(|listed_again| *listed_again == listed)
+            && listed.iter().all(|(path, _)| was_read(path))
+        {
+            return files;
+        }
+    }
+    let (cause, fix) = ("another program keeps changing it", "let that program finish, or end it");
+    unreadable_folder(folder, cause, fix, previous_files)
+}
+
+/// Each file's id is listed too, so that two files that swap their names count as a change.
+fn list(folder: &Path) -> io::Result<Vec<(PathBuf, Option<FileId>)>> {
+    let paths = toml_files_in(folder)?.into_iter();
+    Ok(paths.map(|path| (path.clone(), FileId::at(&path).ok())).collect())
+}
+
+/// A broken file that stands for the folder, followed by the folder's previous files.
+fn unreadable_folder(
+    folder: &Path,
+    cause: &str,
+    fix: &str,
+    previous_files: &[&ConfigFile],
+) -> Vec<ConfigFile> {
+    let error =
+        Diagnostic::error(Problem::BrokenConfig, format!("cannot read the folder: {cause}"));
+    let mut files =
+        vec![ConfigFile::broken(folder, error.at(Location::file(folder)).with_fix(fix))];
+    files.extend(files_in(folder, previous_files).cloned());
+    files[1..].sort_by(|a, b| a.document.path.cmp(&b.document.path));
+    files
+}
+
+fn files_in<'a>(folder: &Path, files: &[&'a ConfigFile]) -> impl Iterator<Item = &'a ConfigFile> {
+    files.iter().copied().filter(move |file| file.document.path.parent() == Some(folder))
+}
+
+fn read_files(
+    folder: &Path,
+    mut paths: Vec<PathBuf>,
+    previous_files: &[&ConfigFile],
+) -> Vec<ConfigFile> {
     let mut files = Vec::new();
-    let mut paths = toml_files_in(folder).unwrap_or_else(|error| {
-        let message = format!("cannot read the folder: {error}");
-        let error = Diagnostic::error(Problem::BrokenConfig, message).at(Location::file(folder));
-        let error = error.with_fix("check that it is a folder, and its permissions");
-        files.push(ConfigFile::broken(folder, error));
-        Vec::new()
-    });
     // Report the folder if it is a broken link. Do not report a broken link higher up the path.
     // Reading the config file next to this folder already reports it.
     if paths.is_empty() && folder.is_symlink() {
@@ -31,13 +82,12 @@ pub(in crate::source) fn read_folder(
 
     // Also try the files from the previous load, and the files that have a fresh backup. An editor
     // may move a file away for a moment while saving.
-    let previous_paths = previous_files.iter().map(|file| file.document.path.to_path_buf());
-    paths.extend(previous_paths.filter(|path| path.parent() == Some(folder)));
+    paths.extend(files_in(folder, previous_files).map(|file| file.document.path.to_path_buf()));
     paths.extend(just_backed_up(folder));
     paths.sort();
     paths.dedup();
 
-    let (is_folder_broken, mut has_waited) = (!files.is_empty(), false);
+    let mut has_waited = false;
     for path in paths {
         let mut previous_file = previous_files.iter().copied().find(|file| file.is_at(&path));
         // Given a previous version, `ConfigFile::read` waits briefly for a missing file to
@@ -48,10 +98,6 @@ pub(in crate::source) fn read_folder(
         let file = ConfigFile::read(&path, previous_file);
         if file.exists {
             files.push(file);
-        } else if is_folder_broken && let Some(previous_file) = previous_file {
-            // Keep the previous contents. Windows reports a file as missing when its folder has
-            // been replaced by a file.
-            files.push(previous_file.clone());
         } else if previous_file.is_some() {
             has_waited = true;
         }
