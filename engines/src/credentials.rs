@@ -17,7 +17,7 @@ pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagno
 /// `base_url` or `OPENAI_API_KEY`.
 pub(crate) fn check_value(entry_name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
     if !value.is_text() {
-        let message = format!("`{entry_name}` is not text, so it is ignored");
+        let message = format!("`{entry_name}` is not text");
         let warning = Diagnostic::warning(Problem::InvalidValue, message);
         return Some(warning.at(value.location()).with_fix("put its value in quotes"));
     }

@@ -59,6 +59,7 @@ pub mod telemetry;
 pub mod tools;
 pub mod tower;
 pub mod tui;
+mod unread_url;
 pub mod update;
 pub mod workspace;
 

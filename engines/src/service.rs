@@ -17,7 +17,7 @@ use crate::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
 use crate::names::normalised;
 use crate::ranking::strongest_first;
 use crate::tables::CONFIG;
-use crate::{Address, LEGACY, Sourced, V2, header_rules};
+use crate::{Address, LEGACY, Sourced, V2, header_rules, unread_url};
 
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
@@ -94,7 +94,8 @@ pub struct Service {
     pub oauth: bool,
     /// The custom headers to send to `base_url`.
     pub custom_headers: BTreeMap<String, Secret>,
-    /// A note or a warning for each stored credential that was withheld from `base_url`.
+    /// A note or a warning for each stored credential that was withheld from `base_url`. If the
+    /// URL is misspelt or is not text, this has an error, and the service is disabled.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -145,7 +146,7 @@ pub fn brave(snapshot: &Snapshot) -> Service {
 /// Returns the service for the `FetchURL` tool.
 pub fn fetch(snapshot: &Snapshot) -> Service {
     let service = read_service(snapshot, "moonshot_fetch", &FETCH_URL, &FETCH_KEY);
-    if service.base_url.is_some() {
+    if service.base_url.is_some() || !service.enabled {
         return service;
     }
     // The user logged in to the URL in `JARVIS_CODE_BASE_URL`, so that URL may receive the login. A
@@ -163,8 +164,9 @@ pub fn fetch(snapshot: &Snapshot) -> Service {
 }
 
 impl Service {
+    /// Disables the service. If it is already disabled, the first reason stays.
     fn disabled(self, reason: &'static str) -> Self {
-        Self { enabled: false, reason: Some(reason), routes: Vec::new(), ..self }
+        Self { enabled: false, reason: self.reason.or(Some(reason)), routes: Vec::new(), ..self }
     }
 
     /// Records that a stored credential is not sent. `noun` names the credential in the message,
@@ -213,6 +215,11 @@ fn read_service(
     else {
         return service;
     };
+    let is_read = url.info().engines().contains(&snapshot.engine());
+    if is_read && let Some(error) = unread_url::of_service(snapshot, name, url.info()) {
+        service.diagnostics.push(error);
+        return service.disabled("its base URL cannot be read");
+    }
     service.base_url = Sourced::from_setting(snapshot, url)
         .map(|url| Sourced::new(Address::new(url.value), url.source));
     if key_explanation.may_be_sent_to(url_explanation) {
@@ -222,7 +229,7 @@ fn read_service(
     } else {
         service.report_withheld("key", &format!("set {} too", api_key_setting.info().name()));
     }
-    if !url.info().engines().contains(&snapshot.engine()) {
+    if !is_read {
         return service;
     }
 
@@ -296,8 +303,15 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         (fetch(snapshot), &FETCH_KEY),
         (brave(snapshot), &BRAVE_KEY),
     ] {
-        let withheld_findings = service.diagnostics.iter().cloned();
-        findings.extend(withheld_findings.map(|finding| finding.with_severity(Severity::Note)));
+        for finding in service.diagnostics.iter().cloned() {
+            // A withheld credential may be what the user wants, but an unread URL is not.
+            let is_mistake = finding.severity() == Severity::Error;
+            findings.push(finding.with_severity(if is_mistake {
+                Severity::Warning
+            } else {
+                Severity::Note
+            }));
+        }
         if is_given_for_this_run(snapshot, api_key_setting)
             && !service.routes.contains(&Route::Endpoint)
         {

@@ -29,9 +29,9 @@ fn a_misspelt_key_gets_the_right_key_as_a_suggestion() {
         ("disable_telemetry = true", "`telemetry = false`"),
         ("model = 'hunter2'", "`default_model`"),
         ("api_key = 'hunter2'", "under [providers]"),
-        ("[providers.openai.env]\nbase_url = 'https://hunter2'", "own table, as `base_url`"),
-        ("[providers.openai.env]\nOPENAI_API_BASE = 'https://hunter2'", "as `base_url`"),
-        ("[providers.google-genai.env]\nGEMINI_BASE_URL = 'https://hunter2'", "as `base_url`"),
+        ("[providers.openai.env]\nbase_url = 'https://hunter2'", "call it `base_url`"),
+        ("[providers.openai.env]\nOPENAI_API_BASE = 'https://hunter2'", "call it `base_url`"),
+        ("[providers.google-genai.env]\nGEMINI_BASE_URL = 'https://hunter2'", "call it `base_url`"),
         ("[providers.openai.custom_headers]\napi_key = 'hunter2'", "own table, as `api_key`"),
         ("[models.a.overrides]\nbase_url = 'hunter2'", "the model's own table"),
     ] {

@@ -115,7 +115,11 @@ fn no_stored_credential_is_sent_to_an_overridden_endpoint() {
         ("type = 'openai', base_url = 'own'", "", "Providers.P.Base-Url = 'u'"),
         ("type = 'openai', base_url = 'own'", "", "providers.p.env.OPENAI_BASE_URL = 'u'"),
         ("type = 'openai'", "", "providers.p.type = 'kimi'"),
-        ("type = 'openai', env.OPENAI_BASE_URL = 'own'", "", "providers.p.type = 'anthropic'"),
+        (
+            "type = 'openai', env = { OPENAI_BASE_URL = 'own', ANTHROPIC_BASE_URL = 'u' }",
+            "",
+            "providers.p.type = 'anthropic'",
+        ),
         ("type = 'vertexai'", "", "providers.p.location = 'other.test/'"),
         ("type = 'vertexai'", "", "models.a.protocol = 'google-genai'"),
         ("type = 'kimi'", "protocol = 'kimi',", "models.a.base_url = 'u'"),
@@ -183,12 +187,13 @@ fn a_models_own_key_stays_with_the_endpoint_that_it_was_saved_for() {
         ("models.a.provider_id=two", "kimi two twos"),
         ("providers.one.base_url=u", "kimi u -"),
         ("default_model=b\nmodels.b.base_url=u", "kimi u -"),
-        ("default_model=b\nmodels.b.protocol=odd", "kimi one -"),
     ] {
         let model = chosen_model(&[("config", config), ("command-line", given)]);
         assert_eq!(request(&model), expected, "{given}");
         assert!(any_message_contains(&model.diagnostics, "a stored key is not sent"), "{given}");
     }
+    let odd = [("config", config), ("command-line", "models.b.protocol=odd")];
+    assert!(model::choose(&snapshot(&odd), Some("b")).is_err());
     let vendor = "models.a = { protocol = 'kimi', base_url = 'vendor', api_key = 'vendors' }";
     let config =
         "default_model = 'a'\nmodels.a.provider = 'openai'\nproviders.openai.api_key = 'k'";

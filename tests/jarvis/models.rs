@@ -62,11 +62,7 @@ fn a_models_own_endpoint_beats_its_providers_and_no_key_goes_to_a_server_that_no
             json!(["anthropic", "u", "providers"]),
             0,
         ),
-        (
-            "provider = 'kimi', protocol = 'anthropic', api_key = 'own'",
-            json!(["anthropic", KIMI, "own"]),
-            0,
-        ),
+        ("provider = 'kimi', protocol = 'anthropic'", json!(["anthropic", KIMI, "providers"]), 0),
         ("provider = 'kimi', base_url = 'u'", json!(["kimi", KIMI, "providers"]), 1),
         (
             "provider = 'kimi', protocol = 'odd', base_url = 'u'",

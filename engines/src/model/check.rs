@@ -17,7 +17,11 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     {
         findings.extend(table_names::split_name_warnings("models", alias, table));
         findings.extend(credentials::check_table(table));
-        findings.extend(configured::model(snapshot, alias, ModelSource::Argument).diagnostics);
+        match configured::model(snapshot, alias, ModelSource::Argument) {
+            Ok(model) => findings.extend(model.diagnostics),
+            // This is only a warning, because the other models still work.
+            Err(error) => findings.push(error.with_severity(Severity::Warning)),
+        }
         let Some(overrides) = table.get("overrides") else { continue };
         for key in NON_OVERRIDABLE_KEYS {
             if let Some(value) = overrides.get(key) {

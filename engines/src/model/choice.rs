@@ -76,6 +76,7 @@ pub struct Model {
 ///
 /// # Errors
 /// Fails if the temporary model has no API key or has an invalid value, or if no model is chosen.
+/// Also fails if a mistake in the model or its provider would send an API key to the wrong server.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let temporary = temporary::model(snapshot)?;
     let default_explanation = snapshot.explain_key("default_model")?;
@@ -137,21 +138,21 @@ fn choose_among(
         }
         // The policy locks `default_model`, so `-m` is ignored.
         (Some(requested_alias), _, Some((alias, source))) if is_default_locked => {
-            let mut model = configured::model(snapshot, alias, ModelSource::Configured(source));
+            let mut model = configured::model(snapshot, alias, ModelSource::Configured(source))?;
             if requested_alias != alias {
                 model.diagnostics.push(no_effect_warning(snapshot, "`-m`", source));
             }
             Ok(model)
         }
-        (Some(alias), ..) => Ok(configured::model(snapshot, alias, ModelSource::Argument)),
+        (Some(alias), ..) => configured::model(snapshot, alias, ModelSource::Argument),
         (_, Some(_), Some((alias, source))) if beats_temporary(source) => {
-            let mut model = configured::model(snapshot, alias, ModelSource::Configured(source));
+            let mut model = configured::model(snapshot, alias, ModelSource::Configured(source))?;
             model.diagnostics.push(no_effect_warning(snapshot, "JARVIS_MODEL_NAME", source));
             Ok(model)
         }
         (_, Some(temporary), _) => Ok(temporary),
         (.., Some((alias, source))) => {
-            Ok(configured::model(snapshot, alias, ModelSource::Configured(source)))
+            configured::model(snapshot, alias, ModelSource::Configured(source))
         }
         _ => Err(no_model_error(snapshot)),
     }

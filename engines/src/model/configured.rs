@@ -9,14 +9,20 @@ use crate::ranking::{strongest_first, strongest_text};
 use crate::table_names;
 use crate::tables::CONFIG;
 
-pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Model {
+pub(super) fn model(
+    snapshot: &Snapshot,
+    alias: &str,
+    source: ModelSource,
+) -> Result<Model, Diagnostic> {
     let table = snapshot.merged(&CONFIG).get("models").and_then(|models| models.get(alias));
     let mut diagnostics = Vec::new();
-    if table.is_none() {
-        diagnostics.push(unknown_alias(snapshot, alias, source));
-    }
-    let provider =
-        table.and_then(|table| model_provider::provider(snapshot, table, &mut diagnostics));
+    let provider = match table {
+        Some(table) => model_provider::provider(snapshot, table, &mut diagnostics)?,
+        None => {
+            diagnostics.push(unknown_alias(snapshot, alias, source));
+            None
+        }
+    };
 
     let entry = |key| table?.get(key);
     let model_id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
@@ -48,7 +54,7 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
     let default_effort = values_by_precedence("default_effort")
         .filter(|&value| effort::is_allowed_default(snapshot, value))
         .find_map(ConfigValue::text);
-    Model {
+    Ok(Model {
         source,
         alias: Some(alias.to_owned()),
         model: model_id.map(str::to_owned),
@@ -61,7 +67,7 @@ pub(super) fn model(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Mo
         thinking_effort: effort.or(default_effort.map(str::to_owned)),
         adaptive_thinking: values_by_precedence("adaptive_thinking").find_map(ConfigValue::boolean),
         diagnostics,
-    }
+    })
 }
 
 fn invalid_size(key: &str, value: ConfigValue<'_>) -> Diagnostic {

@@ -10,34 +10,43 @@ use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 use crate::policy_rules::fix_for_refused_entry;
 use crate::provider::{Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_api_key};
 use crate::ranking::{is_lock_over, strongest_text};
-use crate::table_names;
 use crate::tables::CONFIG;
+use crate::{table_names, unread_url};
 
 /// Returns the provider of the model in `table`, or `None` if the model has no usable provider.
+/// Fails if an API key would go to a server that it may not be meant for.
 pub(super) fn provider<'a>(
     snapshot: &'a Snapshot,
     table: ConfigValue<'a>,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Provider> {
+) -> Result<Option<Provider>, Diagnostic> {
     let model_keys = ModelKeys::read(table);
-    diagnostics.extend(model_keys.check());
     let mut draft = match model_keys.provider {
         Some(name) => match read_named_provider(snapshot, name) {
             Ok(draft) => draft,
             Err(warning) => {
+                diagnostics.extend(model_keys.check());
                 diagnostics.push(warning);
-                return None;
+                return Ok(None);
             }
         },
-        None if model_keys.usable_url().is_some() => Draft::unnamed(model_keys.known_protocol()?),
-        None => return None,
+        None => match (model_keys.base_url, model_keys.known_protocol()) {
+            (Some(_), Some(protocol)) => Draft::unnamed(protocol),
+            _ => {
+                model_keys.ensure_key_has_its_server(table, None)?;
+                diagnostics.extend(model_keys.check());
+                return Ok(None);
+            }
+        },
     };
+    model_keys.ensure_key_has_its_server(table, Some(&draft))?;
+    diagnostics.extend(model_keys.check());
     let uses_model_url = model_keys.apply_url(&mut draft, diagnostics);
     model_keys.apply_protocol(&mut draft, uses_model_url, diagnostics);
     model_keys.apply_api_key(&mut draft, uses_model_url, diagnostics);
-    let (provider, withheld_warnings) = draft.finish(snapshot);
+    let (provider, withheld_warnings) = draft.finish(snapshot)?;
     diagnostics.extend(withheld_warnings);
-    Some(provider)
+    Ok(Some(provider))
 }
 
 fn read_named_provider<'a>(
@@ -125,6 +134,40 @@ impl<'a> ModelKeys<'a> {
         Some(Diagnostic::warning(problem, message).at(value.location()).with_fix(fix))
     }
 
+    /// Fails if the model has its own API key, and a mistake in `table` would send that key to the
+    /// provider's server in place of the one that the user meant.
+    fn ensure_key_has_its_server(
+        &self,
+        table: ConfigValue<'_>,
+        draft: Option<&Draft<'_>>,
+    ) -> Result<(), Diagnostic> {
+        if self.api_key.is_none() {
+            return Ok(());
+        }
+        if let Some(error) = unread_url::in_table(table, self.base_url) {
+            return Err(error);
+        }
+        let (message, value, fix) = match (self.base_url, self.protocol, draft) {
+            (Some(url), ..) if self.usable_url().is_none() => (
+                "the model has its own `base_url` and `api_key`, but no known `protocol`",
+                self.protocol.unwrap_or(url),
+                format!("set `protocol` to {}", Protocol::choices()),
+            ),
+            (None, Some(protocol), Some(draft)) if self.is_for_another_vendor(&draft.provider) => (
+                "the model has its own `protocol` and `api_key`, but its provider's server belongs to another vendor",
+                protocol,
+                "add the `base_url` that serves this protocol".to_owned(),
+            ),
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(Problem::Missing, message).at(value.location()).with_fix(fix))
+    }
+
+    fn is_for_another_vendor(&self, provider: &Provider) -> bool {
+        let is_same_vendor = |protocol: Protocol| protocol.has_same_vendor_as(provider.protocol);
+        provider.has_default_url() && !self.known_protocol().is_some_and(is_same_vendor)
+    }
+
     /// Replaces the provider's URL with the model's URL, unless the provider's URL is stronger.
     /// Returns whether the URL was replaced.
     fn apply_url(&self, draft: &mut Draft<'a>, diagnostics: &mut Vec<Diagnostic>) -> bool {
@@ -136,6 +179,7 @@ impl<'a> ModelKeys<'a> {
             return false;
         }
         draft.provider.base_url = sourced_address(url);
+        draft.url_error = None;
         // The config key `provider` decides whose credentials go to this URL. So we also check
         // which source set `provider`.
         draft.endpoint =
@@ -211,13 +255,27 @@ impl<'a> ModelKeys<'a> {
             diagnostics.push(overridden_warning("api_key", model_api_key, stronger_value));
             return;
         }
+        // The model's key was meant for the model's URL, so it does not follow the requests to a URL
+        // that has replaced that one. A key from a stronger source was chosen with the new URL in view.
+        if let Some(model_url) = self.base_url
+            && !uses_model_url
+            && !model_api_key.beats(model_url)
+            && draft.base_url.and_then(ConfigValue::text) != model_url.text()
+        {
+            let message = "the model's `api_key` is not sent, since its `base_url` is not in use";
+            let warning = Diagnostic::warning(Problem::Overridden, message);
+            diagnostics.push(
+                warning
+                    .at(model_api_key.location())
+                    .with_fix("remove the model's `base_url`, to send the key to its provider's"),
+            );
+            if model_api_key.source().is_lock() {
+                draft.api_key = None;
+            }
+            return;
+        }
         let endpoint = if uses_model_url {
             EndpointKeys::default().with("base_url", self.base_url)
-        } else if self.base_url.is_some() {
-            // An unknown `protocol` makes us ignore the model's URL and use the provider's URL. So
-            // `protocol` also affects which server gets the API key.
-            let endpoint = draft.endpoint.clone().with("provider", self.provider);
-            endpoint.with("protocol", self.protocol)
         } else {
             draft.endpoint.clone().with("provider", self.provider)
         };

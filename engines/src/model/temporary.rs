@@ -10,7 +10,7 @@ use super::{Model, ModelSource, THINKING_EFFORT, effort};
 use crate::address::web_url;
 use crate::policy_rules::Rule;
 use crate::provider::{Protocol, Provider};
-use crate::{Address, LEGACY, Sourced, V2};
+use crate::{Address, LEGACY, Sourced, V2, unread_url};
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
@@ -128,6 +128,9 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             removal_advice(snapshot, NAME.info())
         ))
     })?;
+    if let Some(error) = unread_url::among_variables(snapshot, BASE_URL.info()) {
+        return Err(error);
+    }
     let key_explanation = snapshot.explain_setting(API_KEY.info());
     // Check that the API key may be sent to the server. The base URL selects the server. Without a
     // base URL, the provider type selects the server.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use jarvis_registry::user_text::{is_typo, quoted};
-use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot, Source};
+use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot};
 
 use super::{Protocol, Provider, named, provider_tables};
 use crate::names::normalised;
@@ -38,7 +38,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
                 for name in provider.protocol.variable_names() {
                     findings.extend(check_env_entry(table, name));
                 }
-                findings.extend(misplaced_credentials(table, &provider));
+                findings.extend(misplaced_api_key(table, &provider));
                 providers.push(ValidProvider { provider, has_oauth: table.get("oauth").is_some() });
             }
             // This is only a warning, because the other providers still work.
@@ -80,26 +80,12 @@ fn check_env_entry(table: ConfigValue<'_>, entry_name: &str) -> Option<Diagnosti
     Some(warning.at(misplaced_value.location()).with_fix(format!("call it `{correct_name}`")))
 }
 
-/// If the provider has no API key or no URL, looks for the missing value under a wrong name or in a
-/// wrong table.
-fn misplaced_credentials(table: ConfigValue<'_>, provider: &Provider) -> Vec<Diagnostic> {
-    const URL_ENDINGS: [&str; 4] = ["baseurl", "apibase", "apiurl", "endpoint"];
-    let mut findings = Vec::new();
-    if provider.api_key.is_none() {
-        let find_misplaced = || find_misplaced_entry(table, "api_key", &["apikey"]);
-        findings
-            .extend(find_misspelt_api_key_name(table, provider.protocol).or_else(find_misplaced));
+/// If the provider has no API key, looks for the key under a wrong name or in a wrong table.
+fn misplaced_api_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnostic> {
+    if provider.api_key.is_some() {
+        return None;
     }
-    // A misplaced URL matters: the API key would go to the vendor's default server, and not to the
-    // gateway that the API key is meant for.
-    if has_default_url(provider) {
-        findings.extend(find_misplaced_entry(table, "base_url", &URL_ENDINGS));
-    }
-    findings
-}
-
-fn has_default_url(provider: &Provider) -> bool {
-    provider.base_url.as_ref().is_none_or(|url| url.source == Source::Default)
+    find_misspelt_api_key_name(table, provider.protocol).or_else(|| find_key_in_inner_table(table))
 }
 
 /// Looks for a misspelling of `api_key` in the provider's table, or of a name such as
@@ -122,26 +108,18 @@ fn find_typo(table: ConfigValue<'_>, correct_names: &[&str]) -> Option<Diagnosti
     None
 }
 
-/// Looks for an entry that was probably meant as the provider's `config_key`, which is `api_key` or
-/// `base_url`. A custom header matches if it is called `config_key`. An `env` entry matches if its
-/// name ends in one of `endings`.
-fn find_misplaced_entry(
-    table: ConfigValue<'_>,
-    config_key: &str,
-    endings: &[&str],
-) -> Option<Diagnostic> {
+/// Looks for a custom header that is called `api_key`, or an `env` entry whose name ends like that.
+fn find_key_in_inner_table(table: ConfigValue<'_>) -> Option<Diagnostic> {
     let entries = |name| table.get(name).into_iter().flat_map(ConfigValue::entries);
-    let env_entries = entries("env").filter(|(name, _)| {
-        let letters = normalised(name).replace('_', "");
-        endings.iter().any(|ending| letters.ends_with(ending))
-    });
-    let header_entries = entries("custom_headers").filter(|&(name, _)| name == config_key);
+    let env_entries =
+        entries("env").filter(|(name, _)| normalised(name).replace('_', "").ends_with("apikey"));
+    let header_entries = entries("custom_headers").filter(|&(name, _)| name == "api_key");
     let (name, value) =
         env_entries.chain(header_entries).find(|(_, value)| value.text().is_some())?;
     let message =
-        format!("the provider has no `{config_key}`, and {} does not set it here", quoted(name));
+        format!("the provider has no `api_key`, and {} does not set it here", quoted(name));
     let warning = Diagnostic::warning(Problem::UnknownName, message).at(value.location());
-    Some(warning.with_fix(format!("move it to the provider's own table, as `{config_key}`")))
+    Some(warning.with_fix("move it to the provider's own table, as `api_key`"))
 }
 
 impl ValidProvider {
@@ -168,7 +146,7 @@ fn unused_variable(variable: &'static str, providers: &[ValidProvider]) -> Optio
         .filter(|valid| valid.provider.protocol.variable_names().any(|name| name == variable))
         .collect();
     let provider_without_value = matching_providers.iter().find(|valid| {
-        if is_api_key { valid.lacks_api_key() } else { has_default_url(&valid.provider) }
+        if is_api_key { valid.lacks_api_key() } else { valid.provider.has_default_url() }
     });
     let message = "providers never read the shell's variables";
     let config_key = if is_api_key { "api_key" } else { "base_url" };

@@ -12,7 +12,7 @@ use crate::header_rules::{self, Header, HeaderSource};
 use crate::policy_rules::fix_for_refused_entry;
 use crate::ranking::{is_lock_over, strongest_text};
 use crate::tables::CONFIG;
-use crate::{Address, Sourced, table_names};
+use crate::{Address, Sourced, table_names, unread_url};
 
 /// A provider whose credentials have not been added yet.
 pub(crate) struct Draft<'a> {
@@ -27,6 +27,8 @@ pub(crate) struct Draft<'a> {
     pub api_key: Option<ConfigValue<'a>>,
     /// The config keys that decide which server gets the requests.
     pub endpoint: EndpointKeys<'a>,
+    /// The error for a URL that the user meant to give, but that cannot be read.
+    pub url_error: Option<Diagnostic>,
     table: Option<ConfigValue<'a>>,
 }
 
@@ -39,6 +41,7 @@ impl<'a> Draft<'a> {
             base_url: None,
             api_key: None,
             endpoint: EndpointKeys::default(),
+            url_error: None,
             table: None,
         }
     }
@@ -50,6 +53,9 @@ impl<'a> Draft<'a> {
             .and_then(|providers_table| providers_table.get(name))
             .ok_or_else(|| unknown_name_error(snapshot, name))?;
         let type_value = strongest_text([table.get("type")]);
+        if table.get("type").is_some_and(|value| !value.is_text()) {
+            return Err(unknown_type_error(table, name));
+        }
         let protocol = Protocol::named(type_value.and_then(ConfigValue::text).unwrap_or(name))
             .ok_or_else(|| unknown_type_error(table, name))?;
 
@@ -106,12 +112,25 @@ impl<'a> Draft<'a> {
             provider.google_application_credentials =
                 path.map(|path| masked_value(&path.to_string_lossy()));
         }
-        Ok(Self { provider, type_value, base_url, api_key, endpoint, table: Some(table) })
+        let url_error = unread_url::in_table(table, base_url);
+        Ok(Self {
+            provider,
+            type_value,
+            base_url,
+            api_key,
+            endpoint,
+            url_error,
+            table: Some(table),
+        })
     }
 
     /// Adds the credentials that the chosen server may receive. Returns the provider, and a warning
     /// for each credential that was withheld. The provider's `diagnostics` has those warnings too.
-    pub fn finish(self, snapshot: &Snapshot) -> (Provider, Vec<Diagnostic>) {
+    /// Fails if it is in doubt which server the user meant.
+    pub fn finish(self, snapshot: &Snapshot) -> Result<(Provider, Vec<Diagnostic>), Diagnostic> {
+        if let Some(error) = self.url_error {
+            return Err(error);
+        }
         let Self { mut provider, endpoint, .. } = self;
         let entry = |key| self.table?.get(key);
         let mut withheld_warnings = Vec::new();
@@ -153,7 +172,7 @@ impl<'a> Draft<'a> {
             }
         }
         provider.diagnostics.extend_from_slice(&withheld_warnings);
-        (provider, withheld_warnings)
+        Ok((provider, withheld_warnings))
     }
 }
 

@@ -63,9 +63,10 @@ pub struct Provider {
 /// it](Provider::may_receive_stored_credentials).
 ///
 /// # Errors
-/// Fails if there is no such table, or if its `type` is not known.
+/// Fails if there is no such table, if its `type` is not known, or if its URL is misspelt or is not
+/// text.
 pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
-    let (provider, _) = Draft::named(snapshot, name)?.finish(snapshot);
+    let (provider, _) = Draft::named(snapshot, name)?.finish(snapshot)?;
     Ok(provider)
 }
 
@@ -78,6 +79,11 @@ impl Provider {
     /// and Google's credentials. It must call this method before it sends any of them.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
+    }
+
+    /// Whether requests go to the protocol's own vendor, because nobody has set a URL.
+    pub(crate) fn has_default_url(&self) -> bool {
+        self.base_url.as_ref().is_none_or(|url| url.source == Source::Default)
     }
 
     pub(crate) fn without_key(protocol: Protocol, base_url: Option<Sourced<Address>>) -> Self {

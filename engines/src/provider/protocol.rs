@@ -58,6 +58,14 @@ impl Protocol {
         matches!(self, Self::GoogleGenAi | Self::VertexAi)
     }
 
+    /// Whether one company runs the default servers of both protocols.
+    pub(crate) fn has_same_vendor_as(self, other: Self) -> bool {
+        let is_openai = |protocol| matches!(protocol, Self::OpenAi | Self::OpenAiResponses);
+        self == other
+            || (self.is_google() && other.is_google())
+            || (is_openai(self) && is_openai(other))
+    }
+
     /// Returns the names in a provider's `env` table that can hold the API key or the URL.
     pub(super) fn variable_names(self) -> impl Iterator<Item = &'static str> {
         self.api_key_names().iter().copied().chain([self.base_url_name()])

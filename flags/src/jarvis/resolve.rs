@@ -7,7 +7,7 @@ use clap::{Subcommand, ValueHint};
 use jarvis_engines::headers::{self, Request};
 use jarvis_engines::{identity, model, provider, proxy, service, system};
 use jarvis_registry::user_text::{printable, quoted};
-use jarvis_registry::{Diagnostic, Location, Problem, Snapshot};
+use jarvis_registry::{Diagnostic, Location, Problem, Severity, Snapshot};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -90,6 +90,11 @@ impl Command {
             }
             Self::Service { service: name } => {
                 let service = find_service(&*context.snapshot()?, &name)?;
+                let mut findings = service.diagnostics.iter();
+                if let Some(error) = findings.find(|finding| finding.severity() == Severity::Error)
+                {
+                    return Err(error.clone().into());
+                }
                 print(context, &service, SERVICE_FIELDS, &service.diagnostics)
             }
             Self::Headers { provider, models } => {
