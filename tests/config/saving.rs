@@ -138,8 +138,8 @@ mod unix {
         assert_eq!(fs::read_dir(target.parent().unwrap()).unwrap().count(), 1);
 
         fs::remove_file(&target).unwrap();
-        sandbox.run("enable tower").exits(0);
-        assert!(sandbox.config.is_symlink() && target.exists());
+        sandbox.run("enable tower").exits(2).warns("a link to nothing");
+        assert!(sandbox.config.is_symlink() && !target.exists());
     }
 
     #[test]

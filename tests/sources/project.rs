@@ -194,6 +194,7 @@ fn an_edit_refuses_a_link_that_leads_out_and_takes_one_that_stays_in() {
     }
     let checkout = Checkout::new(None);
     fs::create_dir(checkout.root.join(".acme")).unwrap();
+    write(&checkout.root.join("shared.toml"), "");
     symlink("../shared.toml", &checkout.file).unwrap();
     checkout.run("project enable subagent-fork").exits(0);
     assert_eq!(fs::read_to_string(checkout.root.join("shared.toml")).unwrap(), FORK);

@@ -9,7 +9,7 @@ use super::Document;
 use super::limits::MAX_BYTES;
 use crate::files::{self, Access, FolderLock};
 use crate::redact::Secret;
-use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::report::{Diagnostic, Location, Problem};
 
 /// How long a first read or a save waits for a program that has the file open for writing.
 const MAX_WRITER_WAIT: Duration = Duration::from_secs(5);
@@ -42,9 +42,6 @@ impl ConfigFile {
         let max_wait = if previous.is_some() { MAX_WRITER_WAIT_ON_RELOAD } else { MAX_WRITER_WAIT };
         let bytes = read_bytes(path, had_contents, max_wait);
         let exists = !matches!(bytes, Ok(None));
-        if !exists && let Some(warning) = link_to_nothing(path) {
-            return Self::from_parse_result(path, Err(warning), previous);
-        }
         let parsed = bytes.and_then(|bytes| parse(path, bytes.unwrap_or_default(), previous));
         let mut file = Self { exists, ..Self::from_parse_result(path, parsed, previous) };
         // Parsing consumed the bytes, so read a broken file again. Copying the bytes in advance
@@ -97,7 +94,7 @@ impl ConfigFile {
     }
 }
 
-/// Returns a warning if `path` is a broken symbolic link, or if one of its folders is a broken
+/// Returns an error if `path` is a broken symbolic link, or if one of its folders is a broken
 /// link.
 ///
 /// A broken link is not treated as a missing file, because the target may soon be back and may hold
@@ -109,8 +106,8 @@ pub(crate) fn link_to_nothing(path: &Path) -> Option<Diagnostic> {
     } else {
         format!("its folder {} is a link to nothing", link.display())
     };
-    let warning = Diagnostic::warning(Problem::BrokenConfig, message).at(Location::file(path));
-    Some(warning.with_fix("restore what the link leads to, or remove the link"))
+    let error = Diagnostic::error(Problem::BrokenConfig, message).at(Location::file(path));
+    Some(error.with_fix("restore what the link leads to, or remove the link"))
 }
 
 /// Parses `bytes`, or reuses the `previous` document if its text is the same. A reload finds most
@@ -132,17 +129,24 @@ fn read_bytes(
     had_contents: bool,
     max_writer_wait: Duration,
 ) -> Result<Option<Vec<u8>>, Diagnostic> {
-    files::read_settled(path, MAX_BYTES, had_contents, max_writer_wait).map_err(|error| {
-        let fix = match error.kind() {
-            ErrorKind::ResourceBusy => "let that program finish, or end it",
-            ErrorKind::FileTooLarge => "remove what does not belong in it",
-            ErrorKind::InvalidInput => "move it away, or put a regular file in its place",
-            _ => "check the file and its folders, and their permissions",
-        };
-        Diagnostic::error(Problem::BrokenConfig, format!("cannot read the file: {error}"))
-            .at(Location::file(path))
-            .with_fix(fix)
-    })
+    let bytes =
+        files::read_settled(path, MAX_BYTES, had_contents, max_writer_wait).map_err(|error| {
+            let fix = match error.kind() {
+                ErrorKind::ResourceBusy => "let that program finish, or end it",
+                ErrorKind::FileTooLarge => "remove what does not belong in it",
+                ErrorKind::InvalidInput => "move it away, or put a regular file in its place",
+                _ => "check the file and its folders, and their permissions",
+            };
+            Diagnostic::error(Problem::BrokenConfig, format!("cannot read the file: {error}"))
+                .at(Location::file(path))
+                .with_fix(fix)
+        })?;
+    if bytes.is_none()
+        && let Some(error) = link_to_nothing(path)
+    {
+        return Err(error);
+    }
+    Ok(bytes)
 }
 
 /// The result of a successful save.
@@ -204,11 +208,6 @@ pub(crate) fn save<T>(
         let lock = match &lock {
             Some(lock) => lock,
             None => {
-                if !folder.is_dir()
-                    && let Some(warning) = link_to_nothing(path)
-                {
-                    return Err(warning.with_severity(Severity::Error));
-                }
                 files::create_folder(folder, access).map_err(io_error)?;
                 lock.insert(FolderLock::acquire(folder, &target).map_err(io_error)?)
             }

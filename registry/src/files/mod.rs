@@ -15,6 +15,7 @@ mod rename;
 mod replace;
 mod settle;
 mod sync;
+mod system_folder;
 #[cfg(feature = "rollout")]
 mod unlocked;
 mod writers;
@@ -35,6 +36,7 @@ pub use rename::is_mount_point;
 pub use replace::replace;
 pub(crate) use replace::replace_if_unchanged;
 pub(crate) use settle::{just_backed_up, read_settled};
+pub(crate) use system_folder::system_folder;
 #[cfg(all(feature = "watch", target_os = "linux"))]
 pub(crate) use writers::SeenWriter;
 #[cfg(feature = "rollout")]

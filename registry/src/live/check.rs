@@ -16,7 +16,7 @@ use super::rollout::context_warnings;
 use crate::config::ConfigValue;
 use crate::decisions::Simulation;
 use crate::declare::{CheckedFile, FileKind, Host};
-use crate::files::{open_regular, toml_files_in};
+use crate::files::{is_null_device, open_regular, toml_files_in};
 use crate::report::{Diagnostic, Location, Problem, Severity};
 use crate::resolve::Snapshot;
 use crate::source::{ASK_ADMINISTRATOR, Source};
@@ -133,6 +133,8 @@ pub(super) fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Resu
     }
     let opened = if path.is_dir() && matches!(kind, FileKind::Policy | FileKind::Manifest) {
         fs::read_dir(path).map(drop)
+    } else if is_null_device(path) {
+        Ok(())
     } else {
         open_regular(path, File::options().read(true)).map(drop)
     };

@@ -41,7 +41,6 @@ pub(crate) use self::layer::{Advice, overridden, winner};
 pub(crate) use self::named::NamedLayer;
 pub(crate) use self::overrides::Assignments;
 pub use self::overrides::Overrides;
-pub(crate) use self::policy::system_folder;
 pub(crate) use self::profile::Profile;
 pub(crate) use self::project::set_trust;
 pub use self::project::{Project, ProjectContents};

@@ -152,16 +152,6 @@ impl SourceReader for Policy {
     }
 }
 
-/// The system folder that holds each program's policy folder. No environment variable can change
-/// this path, since a user could then avoid the policy.
-pub(crate) fn system_folder() -> PathBuf {
-    #[cfg(windows)]
-    return known_folders::get_known_folder_path(known_folders::KnownFolder::ProgramFiles)
-        .unwrap_or_else(|| r"C:\Program Files".into());
-    #[cfg(not(windows))]
-    if cfg!(target_os = "macos") { "/Library/Application Support" } else { "/etc" }.into()
-}
-
 /// Groups `layers` by policy. The first group is the machine's policy, which may be empty. Each
 /// named policy follows as a group with one layer.
 fn policies(layers: &[ConfigLayer]) -> impl Iterator<Item = &[ConfigLayer]> {
@@ -195,9 +185,13 @@ fn is_kept_when_invalid(layer: &ConfigLayer) -> bool {
 fn machine_files(inputs: &Inputs, previous_files: &[&ConfigFile]) -> Vec<ConfigFile> {
     let Some(folder) = &inputs.options.policy_folder else { return Vec::new() };
     let path = folder.join(MAIN_FILE);
-    let main =
-        ConfigFile::read(&path, previous_files.iter().copied().find(|file| file.is_at(&path)));
+    let previous_main = previous_files.iter().copied().find(|file| file.is_at(&path));
+    let mut main = ConfigFile::read(&path, previous_main);
     let mut files = read_folder(&folder.join(DROP_IN_FOLDER), previous_files);
+    // A drop-in may have been moved here meanwhile, and would then be missed in both places.
+    if !main.exists && path.exists() {
+        main = ConfigFile::read(&path, previous_main);
+    }
     if main.exists {
         files.insert(0, main);
     }

@@ -11,9 +11,10 @@ use crate::catalog::Catalog;
 use crate::config::{ConfigFile, Store, read_checked_manifests, read_manifests};
 use crate::declare::{CheckedFile, Engine, FileKind, Host, SettingInfo};
 use crate::files::canonical;
+use crate::files::system_folder;
 use crate::live::Registry;
 use crate::report::{Diagnostic, Problem, Severity};
-use crate::source::{Assignments, Inputs, Options, Profile, system_folder};
+use crate::source::{Assignments, Inputs, Options, Profile};
 use crate::tables::{Table, Tables};
 
 impl Builder {
