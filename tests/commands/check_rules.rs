@@ -49,8 +49,7 @@ fn percentage_rollout(name: &str, percent: &str) -> Value {
 fn a_name_that_is_close_to_a_flag_or_a_kill_is_a_problem() {
     for (name, words) in [
         ("search_wroker.kill", "did you mean `search_worker.kill`?"),
-        ("search_worker-kill", "did you mean `search_worker.kill`?"),
-        ("search_worker.KILL", "did you mean `search_worker.kill`?"),
+        ("search_wroker-kill", "did you mean `search_worker.kill`?"),
         ("search_worker_killswitch", "did you mean `search_worker.kill`?"),
         ("kill.tower", "did you mean `tower.kill`?"),
         ("tower.kil", "did you mean `tower.kill`?"),
@@ -89,7 +88,7 @@ fn a_mistake_in_a_feature_is_found_at_its_place() {
         (vec![tower("strategy", json!([{ "name": "default" }]))], "[{", "`strategies`?"),
         (vec![tower("constraints", json!([7]))], "[7]", "move it into a strategy"),
         (vec![tower("rollout", json!(10))], "10", "`parameters`"),
-        (vec![tower("createdAt", json!("yesterday"))], "{\"", "not understood"),
+        (vec![tower("createdAt", json!("yesterday"))], "{\"", "wrong type"),
         (vec![needs("bta"), on("beta")], "\"bta\"", "did you mean `beta`?"),
         (vec![needs("a"), child, on("b")], "\"a\"", "a parent of its own"),
         (vec![needs("a"), on_if("a", "os", "IN", "darwin")], "\"darwin\"]", "`a`: no installation"),

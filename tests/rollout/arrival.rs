@@ -131,6 +131,36 @@ fn a_process_that_cannot_save_keeps_its_rules_and_its_id_and_says_so_once() {
 }
 
 #[test]
+fn without_a_saved_id_a_share_decides_nothing_unless_it_is_all_or_none() {
+    let share = |name: &str, percent: &str| {
+        let strategy = json!({ "name": "flexibleRollout", "parameters": { "rollout": percent } });
+        json!({ "name": name, "enabled": true, "strategies": [strategy] })
+    };
+    let (server, _) = serving(&[
+        share("tower", "50"),
+        share("subagent-fork", "100"),
+        share("search_worker", "0"),
+    ]);
+    let decisions = |registry: &Registry| {
+        registry.refresh_rollout().unwrap();
+        let snapshot = registry.snapshot();
+        Vec::from_iter(snapshot.rollout().unwrap().decisions.iter().map(|found| found.rollout))
+    };
+    let (sandbox, registry) = without_a_writable_home(&server);
+    assert_eq!(decisions(&registry), [Some(false), Some(true), None]);
+    let notes = registry.snapshot().rollout().unwrap().findings(&HOST);
+    assert_eq!(notes[0].fix(), Some("set `rollout.id`"));
+
+    let with_url = |sandbox: &Sandbox| {
+        sandbox.builder().config_text(format!("rollout.url = '{}'", server.url))
+    };
+    let with_id = with_url(&sandbox).variable("ACME_ROLLOUT_ID", "mine").build().unwrap();
+    assert!(decisions(&with_id)[2].is_some());
+    let writable = host::sandbox();
+    assert!(decisions(&with_url(&writable).build().unwrap())[2].is_some());
+}
+
+#[test]
 fn nobody_waits_for_an_answer_that_cannot_be_saved() {
     let (server, _) = serving(&[]);
     server.send(None);
@@ -163,14 +193,23 @@ fn a_running_process_keeps_its_kills_when_the_cache_is_deleted() {
 }
 
 #[test]
-fn a_policy_that_turns_roll_outs_on_gets_its_kills_past_a_broken_config_file() {
-    let (server, sandbox) = serving(&[on("search_worker.kill"), on("subagent-fork")]);
-    let policy = format!("rollout = {{ url = '{}', enabled = true }}", server.url);
-    write(&sandbox.root.join("policy/policy.toml"), policy);
-    write(&sandbox.config, "[broken");
-    sandbox.run("rollout refresh").exits(0).warns("not valid TOML");
-    let registry = sandbox.registry();
-    assert!(!registry.enabled(&SEARCH_WORKER) && !registry.enabled(&SUBAGENT_FORK));
+fn a_running_process_fetches_and_applies_a_kill_while_any_file_is_broken() {
+    for name in ["config.toml", "config.d/a.toml", "../policy/policy.toml", "../policy/config.toml"]
+    {
+        let (server, sandbox) = serving(&[on("subagent-fork")]);
+        let registry = sandbox.registry();
+        registry.refresh_rollout().unwrap();
+        write(&sandbox.home.join(name), "[broken");
+        registry.reload().unwrap_err();
+        sandbox.run("rollout refresh").exits(2).warns("not valid TOML");
+
+        let kill = on_if("search_worker.kill", "team", "IN", "crimson");
+        server.answer("200 OK", &rules(&[on("subagent-fork"), kill]));
+        let _refresher = registry.refresh_rollout_with(often()).unwrap();
+        eventually("the kill arrives", || !registry.enabled(&SEARCH_WORKER));
+        assert!(registry.enabled(&SUBAGENT_FORK), "{name}");
+        assert!(server.requests().iter().all(|head| head.contains("hunter2")), "{name}");
+    }
 }
 
 #[test]

@@ -69,15 +69,12 @@ fn kills_only_refuses_experiments_and_keeps_kills_and_a_policy_can_lock_it() {
 }
 
 #[test]
-fn experiments_stay_refused_while_kills_only_is_not_valid_or_cannot_be_read() {
-    for text in ["[broken", "[rollout]\nurl = 'rules.json'\nkills_only = 'ture'"] {
-        let sandbox = refreshed("", &[on("subagent-fork"), on("search_worker.kill")]);
-        write(&sandbox.root.join("policy/policy.toml"), "rollout.enabled = true");
-        write(&sandbox.config, text);
-        let registry = sandbox.registry();
-        assert!(!registry.enabled(&SUBAGENT_FORK), "{text}");
-        assert_eq!(registry.explain(&SEARCH_WORKER).unwrap().source(), Source::KillSwitch);
-    }
+fn experiments_stay_refused_while_kills_only_is_not_valid() {
+    let sandbox =
+        refreshed("kills_only = 'ture'", &[on("subagent-fork"), on("search_worker.kill")]);
+    let registry = sandbox.registry();
+    assert!(!registry.enabled(&SUBAGENT_FORK));
+    assert_eq!(registry.explain(&SEARCH_WORKER).unwrap().source(), Source::KillSwitch);
 }
 
 #[test]

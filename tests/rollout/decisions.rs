@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use jarvis_registry::{Overrides, Source, VersionSource};
+use jarvis_registry::{Engine, Host, Overrides, Registry, Source, VersionSource, flag};
 use serde_json::{Value, json};
 
 use crate::support::host::{self, MASTER, SEARCH_WORKER, SUBAGENT_FORK, TOWER};
@@ -131,19 +131,17 @@ fn the_user_or_the_policy_can_turn_roll_outs_off_and_a_project_cannot() {
 }
 
 #[test]
-fn while_the_choice_cannot_be_read_nothing_is_fetched_and_only_kills_apply() {
+fn while_the_choice_is_not_valid_nothing_is_fetched_and_only_kills_apply() {
     let kill = on_if("search_worker.kill", "team", "IN", "red");
-    for text in ["[broken", &format!("{URL}enabled = 'flase'\ncontext.team = 'red'")] {
-        let sandbox = refreshed("context.team = 'red'", &[on("subagent-fork"), kill.clone()]);
-        write(&sandbox.config, text);
-        let registry = sandbox.builder().version("9.0.0").build().unwrap();
-        assert_eq!(registry.explain(&SEARCH_WORKER).unwrap().source(), Source::KillSwitch);
-        assert!(!registry.enabled(&SUBAGENT_FORK));
-        assert!(registry.refresh_rollout().is_err());
-        write(&sandbox.config, URL);
-        registry.reload().unwrap();
-        assert!(registry.enabled(&SUBAGENT_FORK));
-    }
+    let sandbox = refreshed("context.team = 'red'", &[on("subagent-fork"), kill]);
+    write(&sandbox.config, format!("{URL}enabled = 'flase'\ncontext.team = 'red'"));
+    let registry = sandbox.builder().version("9.0.0").build().unwrap();
+    assert_eq!(registry.explain(&SEARCH_WORKER).unwrap().source(), Source::KillSwitch);
+    assert!(!registry.enabled(&SUBAGENT_FORK));
+    assert!(registry.refresh_rollout().is_err());
+    write(&sandbox.config, URL);
+    registry.reload().unwrap();
+    assert!(registry.enabled(&SUBAGENT_FORK));
 }
 
 #[test]
@@ -207,7 +205,7 @@ fn processes_that_start_together_get_one_id() {
 }
 
 #[test]
-fn a_rule_that_cannot_be_compiled_affects_only_its_feature() {
+fn a_rule_that_is_not_understood_affects_only_its_feature() {
     let many = vec![json!({ "name": "default" }); 20_000];
     for broken in [
         json!({ "name": "search_worker", "enabled": "yes" }),
@@ -220,7 +218,7 @@ fn a_rule_that_cannot_be_compiled_affects_only_its_feature() {
             ["search_worker", "tower"].map(|id| verdict(&sandbox, id)),
             ["on default", "on rollout"]
         );
-        sandbox.run("rollout status").warns("`search_worker` cannot be compiled");
+        sandbox.run("rollout status").warns("`search_worker` is not understood");
     }
 }
 
@@ -280,4 +278,30 @@ fn a_later_kill_reaches_a_child_unless_the_parents_value_beats_a_kill() {
     write(&sandbox.home.join("rules.json"), rules(&kills));
     sandbox.run("rollout refresh").exits(0);
     assert_eq!(verdicts(), ["off kill-switch", "off kill-switch", "on env"]);
+}
+
+#[test]
+fn a_kill_may_end_in_a_dot_a_hyphen_or_an_underscore_and_kill_in_any_case() {
+    for name in ["search_worker.KILL", "search_worker-kill", "search-worker_Kill"] {
+        assert_eq!(verdict(&refreshed("", &[on(name)]), "search_worker"), "off kill-switch");
+    }
+}
+
+#[test]
+fn a_flag_whose_id_ends_in_kill_is_not_the_kill_of_another() {
+    static MAIN: Engine = Engine::new("main");
+    static HOST: Host = Host::new("acme", &[&MAIN]).home("ACME_HOME", ".acme").rollout("ACME_R");
+    flag! {
+        /// Runs jobs.
+        static JOBS = { id: "jobs", title: "Jobs", default: true, engines: [MAIN], remote: true };
+        /// Ends jobs.
+        static JOBS_KILL = { id: "jobs-kill", title: "End jobs", default: false, engines: [MAIN], remote: true };
+    }
+    let sandbox = host::with_config(URL);
+    let registry = Registry::builder(&HOST).variable("ACME_HOME", &sandbox.home).build().unwrap();
+    for (name, expected) in [("jobs_kill", [true, true]), ("jobs.kill", [false, false])] {
+        write(&sandbox.home.join("rules.json"), rules(&[on(name)]));
+        registry.refresh_rollout().unwrap();
+        assert_eq!([registry.enabled(&JOBS), registry.enabled(&JOBS_KILL)], expected);
+    }
 }

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::rollout::decisions::{on, on_if, refreshed, rules, verdict};
+use crate::rollout::decisions::{cache_file, on, on_if, refreshed, rules, verdict};
 use crate::rollout::fetching::serving;
-use crate::support::{Sandbox, host, write};
+use crate::support::{Sandbox, host, remove_folder, write};
 
-const KILL: &str = "search_worker.kill";
-const KILLED: &str = "off kill-switch";
+pub const KILL: &str = "search_worker.kill";
+pub const KILLED: &str = "off kill-switch";
 
-fn publish(sandbox: &Sandbox, features: &[Value]) {
+pub fn publish(sandbox: &Sandbox, features: &[Value]) {
     write(&sandbox.home.join("rules.json"), rules(features));
     sandbox.run("rollout refresh").exits(0);
 }
 
-fn feature_with(name: &str, more: Value) -> Value {
+pub fn feature_with(name: &str, more: Value) -> Value {
     let mut feature = on(name);
     feature.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     feature
@@ -28,27 +28,51 @@ fn invalid_features(name: &str) -> Vec<(Value, &'static str)> {
     let nobody = json!([{ "name": "flexibleRollout", "parameters": { "rollout": "0" } }]);
     let never = json!([{ "contextName": "os", "operator": "IN", "values": ["none"] }]);
     let strategy = |strategy: Value| feature_with(name, json!({ "strategies": [strategy] }));
+    let constraint =
+        |constraint| strategy(json!({ "name": "default", "constraints": [constraint] }));
+    let share =
+        |parameters| strategy(json!({ "name": "flexibleRollout", "parameters": parameters }));
+    let needs = |parent| feature_with(name, json!({ "dependencies": [{ "feature": parent }] }));
+    let only = |os| json!({ "contextName": "os", "operator": "IN", "values": [os] });
     vec![
-        (feature_with(name, json!({ "strategy": nobody })), "`strategy` should be `strategies`"),
+        (feature_with(name, json!({ "strategy": nobody })), "`strategy` is ignored"),
         (
             feature_with(name, json!({ "stratgies": nobody, "strategies": [] })),
-            "should be `strategies`",
+            "`stratgies` is ignored",
         ),
-        (feature_with(name, json!({ "constraints": never })), "belongs inside a strategy"),
-        (strategy(json!({ "name": "default", "constraint": never })), "should be `constraints`"),
-        (strategy(json!({ "name": "default", "segments": [7] })), "a segment"),
+        (feature_with(name, json!({ "constraints": never })), "is ignored in a feature"),
+        (strategy(json!({ "name": "default", "constraint": never })), "`constraint` is ignored"),
+        (strategy(json!({ "name": "default", "segments": [7] })), "no segment 7"),
+        (strategy(json!({ "name": "default", "disabled": true })), "`disabled` is ignored"),
+        (
+            strategy(json!({ "name": "default", "parameters": { "rollout": "5" } })),
+            "ignores the parameter",
+        ),
+        (
+            strategy(json!({ "name": "default", "constraints": [only("linux"), only("macos")] })),
+            "matches both",
+        ),
         (strategy(json!({ "name": "flexibleRolout" })), "`flexibleRolout` is unknown"),
+        (share(json!({ "rollout": "100%" })), "not a whole number"),
+        (share(json!({ "rollout": "100", "stickiness": "USERID" })), "`USERID`"),
+        (share(json!({ "rollout": "100", "stickiness": "DEFAULT" })), "`DEFAULT` is unknown"),
+        (on_if(name, "version", "SEMVER_LT", "soon"), "does not suit `SEMVER_LT`"),
+        (on_if(name, "version", "SEMVER_LT", "1.4"), "does not suit `SEMVER_LT`"),
+        (on_if(name, "os", "REGEX", "(linux"), "does not suit `REGEX`"),
+        (on_if(name, "OS", "IN", "linux"), "`OS`"),
+        (on_if(name, "os", "IN", "darwin"), "no installation's `os`"),
+        (on_if(name, "os", "NOT_IN", "darwin"), "no installation's `os`"),
         (
-            strategy(json!({ "name": "flexibleRollout", "parameters": { "rollout": "100%" } })),
-            "not a whole number",
+            constraint(json!({ "contextName": "os", "operator": "IN", "valeus": ["linux"] })),
+            "`valeus`",
         ),
-        (on_if(name, "version", "SEMVER_LT", "soon"), "does not suit its operator"),
+        (
+            constraint(json!({ "contextName": "os", "operator": "NOT_IN", "value": "linux" })),
+            "not `value`",
+        ),
         (feature_with(name, json!({ "enabled": "no" })), "wrong type"),
-        (
-            feature_with(name, json!({ "dependencies": [{ "feature": "broken" }] })),
-            "depends on `broken`",
-        ),
-        (feature_with(name, json!({ "dependencies": [{ "feature": "gone" }] })), "no such feature"),
+        (needs("broken"), "depends on `broken`"),
+        (needs("gone"), "not among the features"),
     ]
 }
 
@@ -80,6 +104,8 @@ fn a_kill_that_is_not_understood_keeps_its_last_result() {
         publish(&sandbox, &[kill.clone(), broken_parent()]);
         assert_eq!(verdict(&sandbox, "search_worker"), KILLED, "{kill}");
         sandbox.run("doctor").prints("the kill stays in force").prints(cause);
+        let check = sandbox.builder().check_rules(sandbox.home.join("rules.json"), [("a", "b")]);
+        assert!(check.unwrap().has_problems(), "{kill}");
         let spared = [("ACME_ROLLOUT_ID", "spared")];
         assert_eq!(
             sandbox.run_with(&spared, "explain search_worker --json").verdict(),
@@ -88,8 +114,47 @@ fn a_kill_that_is_not_understood_keeps_its_last_result() {
     }
     publish(&sandbox, &[json!({ "nmae": KILL, "enabled": true }), on("tower")]);
     assert_eq!(verdict(&sandbox, "search_worker"), KILLED);
-    publish(&sandbox, &[json!({ "name": KILL, "enabled": false })]);
+    let lifted = json!({ "name": KILL, "enabled": false });
+    for features in [
+        vec![on("search_wroker.kill")],
+        vec![on_if("search_worker-kill", "OS", "IN", "linux")],
+        vec![on(KILL), lifted.clone()],
+    ] {
+        publish(&sandbox, &features);
+        assert_eq!(verdict(&sandbox, "search_worker"), KILLED, "{features:?}");
+        sandbox.run("doctor").prints("the kill stays in force");
+    }
+    publish(&sandbox, &[lifted]);
     assert_eq!(verdict(&sandbox, "search_worker"), "on default");
+}
+
+#[test]
+fn a_clear_no_lifts_a_kill() {
+    let mut disabled = on_if(KILL, "version", "SEMVER_LT", "1.4");
+    disabled["enabled"] = json!(false);
+    let nobody = json!([{ "name": "userWithId", "parameters": { "userIds": "" } }]);
+    for kill in [
+        on_if(KILL, "ring", "IN", "early"),
+        on_if(KILL, "appName", "IN", "another"),
+        feature_with(KILL, json!({ "strategies": nobody })),
+        disabled,
+    ] {
+        let sandbox = refreshed("", &[on(KILL)]);
+        publish(&sandbox, std::slice::from_ref(&kill));
+        assert_eq!(verdict(&sandbox, "search_worker"), "on default", "{kill}");
+        sandbox.run("doctor").hides("not understood");
+    }
+}
+
+#[test]
+fn a_sound_strategy_kills_beside_one_with_a_mistake() {
+    let strategies = json!([{ "name": "unknown" }, { "name": "default" }]);
+    let sandbox = refreshed("", &[feature_with(KILL, json!({ "strategies": strategies }))]);
+    assert_eq!(verdict(&sandbox, "search_worker"), KILLED);
+    for _ in 0..2 {
+        publish(&sandbox, &[on_if(KILL, "OS", "IN", "linux")]);
+        assert_eq!(verdict(&sandbox, "search_worker"), KILLED);
+    }
 }
 
 #[test]
@@ -140,43 +205,29 @@ fn rules_and_etag_belong_to_their_token_and_a_new_token_gets_only_the_kills() {
     assert_eq!(verdicts_with(&sandbox, "other-secret"), ["on default", "off default"]);
     assert_eq!(verdicts_with(&sandbox, ""), [KILLED, "on rollout"]);
 
-    // The first file is the one that version 0.1.1 reads.
     let files = cache_files(&sandbox);
-    let shared = fs::read_to_string(&files[0]).unwrap();
-    let (header, served) = shared.split_once('\n').unwrap();
-    let header: Value = serde_json::from_str(header).unwrap();
-    assert_eq!(
-        (&header["format"], &header["results"][0][1][0]["killed"]),
-        (&json!(1), &json!(true))
-    );
-    assert!(served.contains(KILL));
     for text in files.iter().map(|path| fs::read_to_string(path).unwrap()) {
         assert!(!text.contains("other-secret") && !text.contains("hunter2"));
     }
 }
 
 #[test]
-fn a_kill_that_version_0_1_1_fetched_later_applies_until_the_next_fetch() {
+fn a_cache_in_format_1_applies_whole_until_the_next_good_fetch() {
     let (server, sandbox) = serving(&[]);
     sandbox.run("rollout refresh").cleanly();
-    let running = sandbox.registry();
-    let shared = cache_files(&sandbox).remove(0);
-    let text = fs::read_to_string(&shared).unwrap();
-    let mut header: Value = serde_json::from_str(text.lines().next().unwrap()).unwrap();
-    header["fetchedAt"] = json!(header["fetchedAt"].as_u64().unwrap() + 1);
-    write(&shared, format!("{header}\n{}", rules(&[on(KILL), on("tower")])));
-    assert_eq!(verdicts_with(&sandbox, ""), [KILLED, "off default"]);
-    running.reload().unwrap();
-    assert!(!running.enabled(&host::SEARCH_WORKER));
-    running.refresh_rollout().unwrap();
-    assert!(running.enabled(&host::SEARCH_WORKER));
+    let name = cache_file(&sandbox).file_name().unwrap().to_str().unwrap()[..32].to_owned();
+    let old_file = sandbox.home.join("rollout-cache").join(name);
+    remove_folder(&sandbox.home.join("rollout-cache"));
+    let header = json!({ "format": 1, "fetchedAt": 1_704_067_200_000_u64 });
+    write(&old_file, format!("{header}\n{}", rules(&[on(KILL), on("tower")])));
 
-    // We copy another token's rules to the shared file. That copy must not count as a fetch by
-    // version 0.1.1.
-    server.answer("200 OK", &rules(&[on(KILL)]));
-    fs::remove_file(&shared).unwrap();
-    sandbox.run_with(&[("ACME_ROLLOUT_TOKEN", "other-secret")], "rollout refresh").cleanly();
-    assert_eq!(verdicts_with(&sandbox, ""), ["on default", "off default"]);
+    server.answer("500 Internal Server Error", "");
+    sandbox.run("rollout refresh").exits(2);
+    assert_eq!(verdicts_with(&sandbox, ""), [KILLED, "on rollout"]);
+    server.answer("200 OK", &rules(&[on_if(KILL, "OS", "IN", "linux")]));
+    sandbox.run("rollout refresh").exits(0);
+    assert_eq!(verdicts_with(&sandbox, ""), [KILLED, "off default"]);
+    assert!(!old_file.exists());
 }
 
 #[test]
@@ -187,7 +238,7 @@ fn the_files_of_old_tokens_do_not_pile_up() {
         builder.build().unwrap().refresh_rollout().unwrap();
     }
     let rules = cache_files(&sandbox).into_iter().filter(|path| path.extension().is_none());
-    assert_eq!(rules.count(), 1 + 8);
+    assert_eq!(rules.count(), 8);
 }
 
 #[test]

@@ -5,5 +5,6 @@ mod choices;
 pub mod decisions;
 pub mod fetching;
 mod lifting;
+mod limits;
 mod proxies;
 mod secrets;

@@ -2,6 +2,7 @@
 
 use jarvis_engines::HOST;
 use jarvis_registry::Registry;
+use tracing_subscriber::{fmt, prelude::*};
 
 use crate::support::server::Server;
 use crate::support::{Run, Sandbox, child};
@@ -20,8 +21,29 @@ fn fetch_with_logs() {
 }
 
 #[test]
-fn the_http_clients_dump_is_logged_only_if_a_rule_names_it_and_is_never_reported() {
-    child::act(fetch_with_logs);
+fn the_token_reaches_no_layer_of_the_hosts() {
+    child::act(|| {
+        let registry = Registry::load(&HOST).unwrap();
+        // This also sends the records of the crate `log`, which ureq uses, to the subscribers.
+        let _logs = registry.start_logs().unwrap();
+        let _screen = tracing_subscriber::registry().with(fmt::layer()).set_default();
+        registry.refresh_rollout().unwrap();
+        log::trace!("after the fetch");
+    });
+    let (server, sandbox) = serving("", &"Q".repeat(40));
+    let reply = child::command(&sandbox).env("JARVIS_LOG_LEVEL", "trace,ureq_proto=trace").reply();
+    reply.exits(0).prints("after the fetch").hides("QQQQ").hides("5151 5151");
+    assert!(server.requests()[0].contains("qqqq"));
+}
+
+#[test]
+fn the_dump_of_a_hosts_own_requests_is_logged_only_if_a_rule_names_it_and_is_never_reported() {
+    child::act(|| {
+        let registry = Registry::load(&HOST).unwrap();
+        let _logs = registry.start_logs().unwrap();
+        log::debug!(target: "ureq::run", "GET http://localhost/");
+        log::trace!(target: "ureq_proto::util", "{}{}", "5151 ".repeat(8), "Q".repeat(16));
+    });
     for (level, has_dump) in [
         ("trace", false),
         ("ureq=trace", false),
@@ -30,7 +52,7 @@ fn the_http_clients_dump_is_logged_only_if_a_rule_names_it_and_is_never_reported
         ("trace,ureq-proto=trace", true),
         ("ureq=debug,ureq_proto::util=trace", true),
     ] {
-        let (_server, sandbox) = serving("", &"Q".repeat(40));
+        let sandbox = Sandbox::new();
         child::command(&sandbox).env("JARVIS_LOG_LEVEL", level).reply().exits(0);
         let log = sandbox.messages().join("\n");
         assert!(log.contains("GET http://"), "{level}: {log}");

@@ -152,9 +152,6 @@ fn a_folder_that_cannot_be_listed_keeps_its_last_known_drop_ins() {
     let url = format!("rollout.url = '{}'", sandbox.home.join("rules.json").display());
     write(&folder.join("a.toml"), url + "\ntools.timeout = 5");
     write(&folder.join("b.toml"), "rollout.id = 'desk-7'");
-    write(&folder.join("c.toml"), "rollout.url = 'old.json'");
-    sandbox.run("rollout status").exits(0).prints("old.json");
-    fs::remove_file(folder.join("c.toml")).unwrap();
     sandbox.run("rollout refresh").cleanly();
 
     let running = sandbox.registry();

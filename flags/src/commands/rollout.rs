@@ -35,11 +35,7 @@ struct StatusJson<'a> {
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
-        // `context.snapshot()` fails if a config file is broken. Skip that check while roll-outs
-        // are active, so that a broken file cannot block a kill switch.
-        if context.registry.snapshot().rollout().is_none_or(|status| status.paused) {
-            context.snapshot()?;
-        }
+        context.snapshot()?;
         let outcome = match self {
             Self::Status => None,
             Self::Refresh => Some(refresh(context)?),

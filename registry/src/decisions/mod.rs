@@ -17,9 +17,13 @@ pub use self::simulation::{FlagShare, Simulation};
 use crate::declare::{Flag, Host};
 use crate::redact::Secret;
 use crate::report::{Diagnostic, Problem};
+use crate::text::{folded, is_same_name};
 
 /// An installation's properties, keyed by name. Rules can test these properties.
 pub(crate) type Context = BTreeMap<String, String>;
+
+/// The cause of a [`RolloutDecision`]'s broken feature that is the user's to mend, not the publisher's.
+pub(crate) const NO_LASTING_ID: &str = "it needs an id, and this installation cannot save one";
 
 /// The version and the properties that the running program adds to the [`Context`].
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,11 +46,11 @@ pub struct RolloutStatus {
     pub url: Option<String>,
     /// False if the user or the administrator has turned roll-outs off.
     pub enabled: bool,
-    /// True while the setting `rollout.enabled` is not valid or cannot be read. While roll-outs are
+    /// True while the setting `rollout.enabled` is not valid. While roll-outs are
     /// paused, nothing is fetched, and only the cached kill switches apply.
     pub paused: bool,
     /// True if only the kill switches apply, because `rollout.kills_only` is on. This is also true
-    /// while that setting is not valid or cannot be read.
+    /// while that setting is not valid.
     pub kills_only: bool,
     /// When a fetch last succeeded, whether or not the rules had changed.
     #[serde(serialize_with = "serialize_optional_time")]
@@ -81,24 +85,12 @@ pub(crate) struct Target {
     /// The URL or the absolute path of the rules. The address is a secret, because a URL may
     /// contain a password.
     pub address: Secret,
-    pub token: Token,
+    pub token: Option<Secret>,
     pub cache: CachePaths,
     /// The file that stores the installation's id and the host's version.
     pub installation: PathBuf,
-    /// A cache key that identifies the [`Context`] and the set of flags. Cached decisions are valid
-    /// only while this cache key stays the same.
-    pub key: String,
-}
-
-/// The token that authorises a fetch.
-#[derive(Debug, Clone)]
-pub(crate) struct Token {
-    /// The token to send, if any.
-    pub value: Option<Secret>,
-    /// False if an unreadable file leaves it unclear which token to send.
-    pub is_known: bool,
-    /// False if the config files store a token and this run uses a different one.
-    pub matches_stored_token: bool,
+    /// False if the id is made up anew at each start, because it cannot be saved.
+    pub has_lasting_id: bool,
 }
 
 /// The files that cache the rules from one URL.
@@ -108,15 +100,14 @@ pub(crate) struct CachePaths {
     pub rules: PathBuf,
     /// The record of recent attempts to fetch.
     pub attempts: PathBuf,
-    /// The "shared" file: one copy of the rules from this URL, whichever token fetched them.
-    /// Version 0.1.1 of this crate reads only this file.
-    pub old_version_rules: PathBuf,
+    /// The rules from this URL in the cache's format 1, which does not tell tokens apart.
+    pub format_1_rules: PathBuf,
 }
 
 impl CachePaths {
     /// The files to watch. The registry must reload when one of them changes.
-    pub fn watched(&self) -> [&PathBuf; 3] {
-        [&self.rules, &self.attempts, &self.old_version_rules]
+    pub fn watched(&self) -> [&PathBuf; 2] {
+        [&self.rules, &self.attempts]
     }
 }
 
@@ -163,8 +154,8 @@ pub struct RolloutDecision {
     /// printable line of at most 200 characters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The names of this flag's broken features, which are those that could not be compiled. A
-    /// broken kill switch keeps its last result, and any other broken feature is ignored.
+    /// The names of this flag's broken features, which are those that decide nothing. A broken kill
+    /// switch keeps its last good rule, and any other broken feature is ignored.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub broken: Vec<String>,
     /// What is wrong with each feature in `broken`, in the same order.
@@ -216,14 +207,17 @@ impl RolloutStatus {
         let mut notes = Vec::new();
         for decision in &self.decisions {
             for (name, cause) in decision.broken.iter().zip(&decision.causes) {
+                let is_kill = folded(name).ends_with("kill") && !is_same_name(name, &decision.flag);
                 let effect = match decision.killed {
-                    Some(true) if name.ends_with(".kill") => "the kill stays in force",
+                    Some(true) if is_kill => "the kill stays in force",
                     _ => "it is ignored",
                 };
-                let message =
-                    format!("the rule for `{name}` cannot be compiled, so {effect}: {cause}");
-                let note = Diagnostic::note(Problem::InvalidValue, message);
-                notes.push(note.with_fix("tell the publisher of the rules"));
+                let (state, fix) = match cause.as_str() {
+                    NO_LASTING_ID => ("cannot be followed", "set `rollout.id`"),
+                    _ => ("is not understood", "tell the publisher of the rules"),
+                };
+                let message = format!("the rule for `{name}` {state}, so {effect}: {cause}");
+                notes.push(Diagnostic::note(Problem::InvalidValue, message).with_fix(fix));
             }
         }
         let refresh = format!("run `{}`", host.command_line("rollout refresh"));

@@ -5,9 +5,8 @@
 //! its own file. That file is in format 2: one line of JSON (the [`Header`]), followed by the rules
 //! exactly as they were served.
 //!
-//! Each URL also has one "shared" file. The shared file is in format 1, which has the same layout
-//! as format 2. Version 0.1.1 of this crate reads and writes only the shared file, whichever token
-//! is in use.
+//! Format 1 has the same layout, but one file for each URL, whichever token fetched it. Such a file
+//! is read until the next good fetch, which removes it.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
@@ -15,16 +14,14 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::Value;
 use uuid::Uuid;
 
 use super::fetch::MAX_BYTES;
-use super::rules::Rules;
 use super::time::Time;
-use crate::decisions::{CachePaths, RolloutDecision};
+use crate::decisions::CachePaths;
 use crate::files::{self, Draft};
 
-const SHARED_FORMAT: u32 = 1;
 pub(super) const FORMAT: u32 = 2;
 /// The cache keeps files for at most this many tokens per URL. Without a limit, the files of
 /// replaced tokens would pile up.
@@ -39,9 +36,9 @@ pub(super) struct Fetched {
     pub served: Vec<u8>,
     /// The previous version of each kill switch that is broken in `served`. A kill switch is a rule
     /// that forces a flag off. A mistake in the rules must not cancel a kill switch.
-    pub last_good_kills: Vec<Rules>,
-    /// The time and cause of the last failed fetch. This field is set only for a file that version
-    /// 0.1.1 wrote, since later versions record failures in the attempts file.
+    pub last_good_kills: Vec<Value>,
+    /// The time and cause of the last failed fetch. This field is set only for a file in format 1,
+    /// since failures are now recorded in the attempts file.
     pub failure: Option<(Time, String)>,
 }
 
@@ -56,7 +53,7 @@ struct Header {
     /// parsing the rules.
     length: Option<usize>,
     #[serde(default)]
-    last_good_kills: Vec<Rules>,
+    last_good_kills: Vec<Value>,
     #[serde(skip_serializing)]
     failed_at: Option<Time>,
     #[serde(skip_serializing)]
@@ -76,7 +73,7 @@ impl CachePaths {
         let token_hash = digest(&format!("{address}\n{}", token.unwrap_or_default()));
         let rules = folder.join(format!("{url_hash}-{token_hash}"));
         Self {
-            old_version_rules: folder.join(url_hash),
+            format_1_rules: folder.join(url_hash),
             attempts: rules.with_extension("attempts"),
             rules,
         }
@@ -84,7 +81,7 @@ impl CachePaths {
 
     pub(super) fn has_same_url(&self, other: &Self) -> bool {
         // The name of this file depends on the URL, and not on the token.
-        self.old_version_rules == other.old_version_rules
+        self.format_1_rules == other.format_1_rules
     }
 
     pub(super) fn results(&self) -> PathBuf {
@@ -98,25 +95,11 @@ impl CachePaths {
         paths
     }
 
-    /// Whether version 0.1.1 has written the shared file after `time`. The current version writes
-    /// the shared file too. We recognise those writes because a token's file has the same fetch
-    /// time.
-    pub(super) fn old_version_fetched_after(&self, time: Time) -> bool {
-        fetched_at(&self.old_version_rules).is_some_and(|shared_time| {
-            shared_time.is_after(time)
-                && self
-                    .rules_of_all_tokens()
-                    .iter()
-                    .all(|path| fetched_at(path) != Some(shared_time))
-        })
-    }
-
     fn files_of_all_tokens(&self) -> Vec<PathBuf> {
-        let prefix =
-            format!("{}-", self.old_version_rules.file_name().unwrap_or_default().display());
+        let prefix = format!("{}-", self.format_1_rules.file_name().unwrap_or_default().display());
         let mut token_files = Vec::new();
         for entry in
-            fs::read_dir(files::folder_of(&self.old_version_rules)).into_iter().flatten().flatten()
+            fs::read_dir(files::folder_of(&self.format_1_rules)).into_iter().flatten().flatten()
         {
             if entry.file_name().to_string_lossy().starts_with(&prefix) {
                 let modified = entry.metadata().and_then(|metadata| metadata.modified());
@@ -127,10 +110,11 @@ impl CachePaths {
         token_files.into_iter().map(|(_, path)| path).collect()
     }
 
-    /// Removes abandoned temporary files, and the files of old tokens beyond `MAX_TOKENS`. Errors
-    /// are ignored, since a file that stays only wastes disk space.
+    /// Removes abandoned temporary files, a file in format 1, and the files of old tokens beyond
+    /// `MAX_TOKENS`. Errors are ignored, since a file that stays only wastes disk space.
     pub(super) fn remove_unused_files(&self) {
         Draft::remove_abandoned(files::folder_of(&self.rules));
+        let _ = fs::remove_file(&self.format_1_rules);
         let mut latest_tokens = vec![self.rules.clone()];
         for path in self.files_of_all_tokens() {
             let token_path = path.with_extension("");
@@ -159,7 +143,7 @@ fn open(path: &Path) -> io::Result<Option<(Header, impl Read)>> {
     let (mut reader, mut line) = (BufReader::new(file.take(4 * MAX_BYTES)), Vec::new());
     reader.read_until(b'\n', &mut line)?;
     match serde_json::from_slice::<Header>(&line) {
-        Ok(header) if matches!(header.format, SHARED_FORMAT | FORMAT) => Ok(Some((header, reader))),
+        Ok(header) if matches!(header.format, 1..=FORMAT) => Ok(Some((header, reader))),
         _ => Err(damaged_error()),
     }
 }
@@ -199,39 +183,14 @@ impl Fetched {
             failed_at: None,
             failure: None,
         };
-        self.write(&paths.rules, &header, requested_at)
-    }
-
-    /// Saves the rules in the shared file, for version 0.1.1. That version looks up the `decisions`
-    /// under `decisions_key`. The ETag is left out, because that version may use a different token
-    /// and so get different rules.
-    pub fn save_shared(
-        &self,
-        paths: &CachePaths,
-        requested_at: Time,
-        decisions_key: &str,
-        decisions: &[RolloutDecision],
-    ) -> io::Result<()> {
-        let header = json!({
-            "format": SHARED_FORMAT,
-            "fetchedAt": self.at,
-            "failuresInARow": 0,
-            "jitter": 1.0,
-            "results": [[decisions_key, decisions]],
-            "lastGoodKills": self.last_good_kills,
-        });
-        self.write(&paths.old_version_rules, &header, requested_at)
-    }
-
-    fn write(&self, path: &Path, header: &impl Serialize, requested_at: Time) -> io::Result<()> {
-        let mut bytes = serde_json::to_vec(header)?;
+        let mut bytes = serde_json::to_vec(&header)?;
         bytes.push(b'\n');
         bytes.extend(&self.served);
-        let draft = Draft::write_and_sync(path, &bytes)?;
+        let draft = Draft::write_and_sync(&paths.rules, &bytes)?;
 
         // This process may have been suspended since its request, and another process may have
         // fetched newer rules in that time. The newer rules must not be overwritten.
-        if fetched_at(path).is_some_and(|on_disk| on_disk.is_after(requested_at)) {
+        if fetched_at(&paths.rules).is_some_and(|on_disk| on_disk.is_after(requested_at)) {
             return Ok(());
         }
         draft.publish()

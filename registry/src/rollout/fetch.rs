@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use percent_encoding::percent_decode_str;
+use tracing::{Dispatch, dispatcher};
 use ureq::http::{HeaderValue, Response, StatusCode, Uri, header};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
@@ -52,7 +53,13 @@ pub(super) fn fetch(
     let Some(url) = rollout_options::parse_secure_url(address) else {
         return read_file(Path::new(address));
     };
-    let mut response = follow_redirects(&url, etag, request)?;
+    // At `trace`, ureq logs every byte that it sends, the token among them, in pieces that no mask
+    // can recognise. Without a subscriber on this thread, those lines reach none of the host's layers.
+    dispatcher::with_default(&Dispatch::none(), || download(&url, etag, request))
+}
+
+fn download(url: &Uri, etag: Option<&str>, request: &Request<'_>) -> Result<Answer, Diagnostic> {
+    let mut response = follow_redirects(url, etag, request)?;
     let status_error =
         |fix| fetch_error(&format!("the server answered {}", response.status()), fix);
     match response.status() {

@@ -4,7 +4,7 @@
 //!
 //! A server may send different rules for each token. Rules that were fetched with the current token
 //! "apply fully": both their gradual roll-outs and their kill switches take effect. If rules were
-//! fetched with a different or unknown token, only their kill switches apply.
+//! fetched with a different token, only their kill switches apply.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 use super::attempts::Attempts;
 use super::cache::{self, Fetched};
+use super::decider::Decider;
+use super::reader::Machine;
 use super::results::Results;
 use super::rules::Rules;
 use super::time::Time;
@@ -26,16 +28,11 @@ pub(super) struct LoadedRules {
     /// What this token's cache file held when it was last read. `token_rules` is newer if a save
     /// has failed.
     last_read: Option<Arc<Fetched>>,
-    /// The latest rules that were fetched from the same URL with other tokens. They stand in while
-    /// this token has no rules. They also stand in while the token is unknown because its config
-    /// file cannot be read.
-    fallback: Vec<Arc<Fetched>>,
-    /// Whether `fallback` applies fully. This is true right after an upgrade from version 0.1.1 of
-    /// this crate, when no token has a cache file yet.
+    /// The latest rules that were fetched from the same URL with another token. They stand in while
+    /// this token has no rules.
+    fallback: Option<Arc<Fetched>>,
+    /// Whether `fallback` applies fully. It does if it comes from a cache in format 1.
     fallback_applies_fully: bool,
-    /// Rules that version 0.1.1 fetched more recently than `token_rules`. That version does not
-    /// record its token, so only the kill switches in these rules apply.
-    from_old_version: Option<Arc<Fetched>>,
     /// The record of this process's latest attempt to fetch. The record may not have been saved.
     pub attempts: Option<Attempts>,
     pub save_error: Option<Diagnostic>,
@@ -50,17 +47,14 @@ impl LoadedRules {
     /// `previous` holds the rules that the process had loaded before its URL or token changed. If
     /// the URL is the same, those rules become the `fallback`.
     pub fn new(paths: CachePaths, previous: Option<Self>) -> Self {
-        let mut fallback = Vec::new();
-        if let Some(previous) = previous.filter(|previous| previous.paths.has_same_url(&paths)) {
-            fallback = previous.token_rules.map_or(previous.fallback, |rules| vec![rules]);
-        }
+        let previous = previous.filter(|previous| previous.paths.has_same_url(&paths));
+        let fallback = previous.and_then(|previous| previous.token_rules.or(previous.fallback));
         Self {
             paths,
             token_rules: None,
             last_read: None,
             fallback,
             fallback_applies_fully: false,
-            from_old_version: None,
             attempts: None,
             save_error: None,
             last_decisions: Default::default(),
@@ -69,7 +63,7 @@ impl LoadedRules {
 
     /// Loads the cache files that have changed. A missing or damaged file leaves the rules in
     /// memory unchanged.
-    pub fn read_disk(&mut self, target: &Target, damaged_files: &mut Vec<DamagedFile>) {
+    pub fn read_disk(&mut self, damaged_files: &mut Vec<DamagedFile>) {
         let mut read = |path: &Path| {
             let fetched = Fetched::read(path).unwrap_or_else(|error| {
                 damaged_files.push((path.to_owned(), error));
@@ -86,22 +80,17 @@ impl LoadedRules {
             self.last_read = Some(fetched.clone());
             self.token_rules = Some(fetched);
         }
-        if let Some(rules) = &self.token_rules
-            && target.token.is_known
-        {
-            if self.paths.old_version_fetched_after(rules.at)
-                && let Some(from_old_version) = read(&self.paths.old_version_rules)
-            {
-                self.from_old_version = Some(from_old_version);
-            }
+        if self.token_rules.is_some() {
             return;
         }
         let token_files = self.paths.rules_of_all_tokens();
-        let latest_other_file = token_files.iter().find(|&path| *path != self.paths.rules);
-        let paths = latest_other_file.into_iter().chain([&self.paths.old_version_rules]);
-        let fallback: Vec<_> = paths.filter_map(|path| read(path)).collect();
-        if !fallback.is_empty() {
-            self.fallback = fallback;
+        let fallback_file = if token_files.is_empty() {
+            Some(&self.paths.format_1_rules)
+        } else {
+            token_files.iter().find(|&path| *path != self.paths.rules)
+        };
+        if let Some(fallback) = fallback_file.and_then(|path| read(path)) {
+            self.fallback = Some(fallback);
             self.fallback_applies_fully = token_files.is_empty();
         }
     }
@@ -121,27 +110,13 @@ impl LoadedRules {
     }
 
     /// The rules that apply fully, if there are any.
-    pub fn fully_applied(&self, target: &Target) -> Option<&Arc<Fetched>> {
-        if !target.token.is_known {
-            None
-        } else if self.token_rules.is_none() && self.fallback_applies_fully {
-            self.fallback.first()
-        } else {
-            self.token_rules.as_ref()
-        }
+    pub fn fully_applied(&self) -> Option<&Arc<Fetched>> {
+        self.token_rules.as_ref().or(self.fallback.as_ref().filter(|_| self.fallback_applies_fully))
     }
 
-    /// Every set of rules whose kill switches apply. The set that applies fully comes first.
-    pub fn active_rules(&self, target: &Target) -> Vec<Arc<Fetched>> {
-        match self.fully_applied(target) {
-            Some(fully_applied) => match &self.from_old_version {
-                Some(from_old_version) if from_old_version.at.is_after(fully_applied.at) => {
-                    vec![fully_applied.clone(), from_old_version.clone()]
-                }
-                _ => vec![fully_applied.clone()],
-            },
-            None => self.token_rules.iter().chain(&self.fallback).cloned().collect(),
-        }
+    /// The rules whose kill switches apply.
+    pub fn active_rules(&self) -> Option<Arc<Fetched>> {
+        self.token_rules.clone().or_else(|| self.fallback.clone())
     }
 
     /// What the rules decide for each flag. The result is cached in memory and on disk. A rule may
@@ -155,16 +130,14 @@ impl LoadedRules {
         context: &Context,
         damaged_files: &mut Vec<DamagedFile>,
     ) -> Vec<RolloutDecision> {
-        let (active_rules, has_fully_applied_rules) =
-            (self.active_rules(target), self.fully_applied(target).is_some());
-        if active_rules.is_empty() {
-            return Vec::new();
-        }
-        let fetch_times = Vec::from_iter(active_rules.iter().map(|fetched| fetched.at));
+        let Some(active_rules) = self.active_rules() else { return Vec::new() };
+        let applies_fully = self.fully_applied().is_some();
         let inputs = (
-            &target.key,
-            fetch_times,
-            has_fully_applied_rules,
+            context,
+            target.has_lasting_id,
+            remote_ids(catalog),
+            active_rules.at,
+            applies_fully,
             attempts.started_at,
             attempts.unfinished,
         );
@@ -179,26 +152,15 @@ impl LoadedRules {
             return decisions;
         }
 
-        let (mut decisions, mut all_are_readable) = (Vec::new(), true);
-        for (index, fetched) in active_rules.iter().enumerate() {
-            match fetched.decide(catalog, context) {
-                Some(new_decisions) if has_fully_applied_rules && index == 0 => {
-                    decisions = new_decisions
-                }
-                Some(new_decisions) => add_kills(&mut decisions, &new_decisions),
-                // These damaged rules are from version 0.1.1. Skip these rules, or the error below
-                // would blame this token's file.
-                None if has_fully_applied_rules && index > 0 => {}
-                None => all_are_readable = false,
-            }
-        }
-        if !all_are_readable {
-            let is_token_file = has_fully_applied_rules && self.token_rules.is_some();
-            let path =
-                if is_token_file { &self.paths.rules } else { &self.paths.old_version_rules };
+        let machine = Machine { context, has_lasting_id: target.has_lasting_id };
+        let Some(mut decisions) = active_rules.decide(catalog, machine) else {
+            let is_format_1 = applies_fully && self.token_rules.is_none();
+            let path = if is_format_1 { &self.paths.format_1_rules } else { &self.paths.rules };
             damaged_files.push((path.clone(), cache::damaged_error()));
-            add_kills(&mut decisions, &self.last_decisions.1);
-            return decisions;
+            return only_kills(&self.last_decisions.1);
+        };
+        if !applies_fully {
+            decisions = only_kills(&decisions);
         }
         results.add_and_save(&path, inputs_hash.clone(), decisions.clone());
         self.last_decisions = (inputs_hash, decisions.clone());
@@ -206,15 +168,41 @@ impl LoadedRules {
     }
 }
 
+/// Every id by which a feature can name a flag.
+fn remote_ids(catalog: &Catalog) -> Vec<&'static str> {
+    let flags = catalog.flags().iter().filter(|flag| flag.is_remote());
+    flags.flat_map(|flag| flag.former_ids().iter().copied().chain([flag.id()])).collect()
+}
+
 impl Fetched {
     /// Evaluates the rules for each flag. Returns `None` if the rules are damaged.
-    pub fn decide(&self, catalog: &Catalog, context: &Context) -> Option<Vec<RolloutDecision>> {
-        let mut decisions = Rules::parse(&self.served).ok()?.decide(catalog, context);
-        for kill in &self.last_good_kills {
-            add_kills(&mut decisions, &kill.decide(catalog, context));
+    fn decide(&self, catalog: &Catalog, machine: Machine<'_>) -> Option<Vec<RolloutDecision>> {
+        let decide =
+            |rules: &Rules| Decider::new(rules, catalog, machine, &[]).decide(machine.context);
+        let served = decide(&Rules::parse(&self.served).ok()?);
+        let mut decisions = served.clone();
+        for excerpt in &self.last_good_kills {
+            add_kills(&mut decisions, &decide(&Rules::from_excerpt(excerpt)));
+        }
+        // A kill that is kept although no feature has its name needs an explanation too.
+        for decision in &mut decisions {
+            let is_served = |served: &RolloutDecision| {
+                served.flag == decision.flag
+                    && (served.killed.is_some() || !served.broken.is_empty())
+            };
+            if decision.killed == Some(true) && !served.iter().any(is_served) {
+                decision.broken.push(format!("{}.kill", decision.flag));
+                decision.causes.push("its name seems to be misspelt or missing".to_owned());
+            }
         }
         Some(decisions)
     }
+}
+
+fn only_kills(source: &[RolloutDecision]) -> Vec<RolloutDecision> {
+    let mut kills = Vec::new();
+    add_kills(&mut kills, source);
+    kills
 }
 
 /// Copies the active kill switches from `source` into `decisions`, and keeps `decisions` sorted by

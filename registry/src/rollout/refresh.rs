@@ -10,7 +10,9 @@ use super::attempts::{Attempts, AttemptsLock, MAX_QUICK_RETRIES};
 use super::cache::Fetched;
 use super::client::Client;
 use super::fetch::{Answer, Request, fetch, invalid_rules_error};
+use super::last_good::kills_to_keep;
 use super::loaded::LoadedRules;
+use super::reader::Machine;
 use super::rules::Rules;
 use super::time::Time;
 use crate::catalog::Catalog;
@@ -92,7 +94,7 @@ impl Client {
                 // No attempt has failed, but this process has no rules. Another process may have
                 // just fetched them, so read the cache again. If the rules are not there, a fetch
                 // is due.
-                loaded.read_disk(target, &mut Vec::new());
+                loaded.read_disk(&mut Vec::new());
                 return loaded.token_rules.is_none();
             }
             attempts.is_due(interval)
@@ -147,21 +149,27 @@ impl Client {
     ) -> Result<Refreshed, Diagnostic> {
         let Attempt { target, mut record, lock } = attempt;
         let loaded_rules = self.with_loaded(&target, |loaded| {
-            loaded.read_disk(&target, &mut Vec::new());
-            (loaded.token_rules.clone(), loaded.active_rules(&target))
+            loaded.read_disk(&mut Vec::new());
+            (loaded.token_rules.clone(), loaded.active_rules())
         });
         let (previous, active_rules) = loaded_rules.unwrap_or_default();
-        let token = target.token.value.as_ref();
+        let token = target.token.as_ref();
         let request = Request { token, program: catalog.host(), environment };
         let requested_at = Time::now_distinct_from(previous.as_ref().map(|previous| previous.at));
+        let machine = Machine { context: &status.context, has_lasting_id: target.has_lasting_id };
+        let keep_kills =
+            |rules: &Rules| kills_to_keep(rules, active_rules.as_deref(), catalog, machine);
         let outcome =
-            request_rules(target.address.expose(), &request, previous.as_deref(), &active_rules);
+            request_rules(target.address.expose(), &request, previous.as_deref(), keep_kills);
         record.end(outcome.as_ref().err().map(Diagnostic::message));
 
         if let Ok((fetched, _)) = &outcome {
-            let save_result = save(fetched, &target, requested_at, status, catalog);
+            let save_result = fetched.save(&target.cache, requested_at);
             match save_result {
-                Ok(()) => self.0.lock().failed_update = None,
+                Ok(()) => {
+                    target.cache.remove_unused_files();
+                    self.0.lock().has_failed_to_save = false;
+                }
                 Err(_) => record.unsaved_bytes = Some(fetched.served.len()),
             }
             let action = "save the roll-out rules, so they last only while this process runs";
@@ -179,7 +187,7 @@ impl Client {
 
         outcome.map(|(_, refreshed)| refreshed).map_err(|error| {
             let url = status.url.as_deref().unwrap_or_default();
-            let suffix = if active_rules.is_empty() { "" } else { "; the last good ones stay" };
+            let suffix = if active_rules.is_none() { "" } else { "; the last good ones stay" };
             let message = format!("cannot get the rules from {url} ({}){suffix}", error.message());
             Diagnostic::error(Problem::Fetch, message).with_fix(error.fix().unwrap_or_default())
         })
@@ -187,13 +195,12 @@ impl Client {
 }
 
 /// Fetches and parses the rules. `previous` holds the rules that were last fetched with this token.
-/// `active_rules` holds every set of rules whose kill switches (rules that force a flag off) apply
-/// now. If a fetched kill switch is broken, the result keeps the version from `active_rules`.
+/// `keep_kills` returns the last good version of each kill switch that the new rules spoil.
 fn request_rules(
     address: &str,
     request: &Request<'_>,
     previous: Option<&Fetched>,
-    active_rules: &[Arc<Fetched>],
+    keep_kills: impl FnOnce(&Rules) -> Vec<serde_json::Value>,
 ) -> Result<(Arc<Fetched>, Refreshed), Diagnostic> {
     // Do not send the ETag of damaged rules. The server would answer 304, and the damaged rules
     // would never be replaced.
@@ -209,35 +216,7 @@ fn request_rules(
         (Answer::NotModified, None) => (Vec::new(), None),
     };
     let rules = Rules::parse(&served).map_err(invalid_rules_error)?;
-    let mut last_good_kills = Vec::new();
-    for active_set in active_rules {
-        if let Ok(parsed_rules) = Rules::parse(&active_set.served) {
-            last_good_kills.extend(rules.kills_to_keep(&parsed_rules, &active_set.last_good_kills));
-        }
-    }
+    let last_good_kills = keep_kills(&rules);
     let fetched = Fetched { at, etag, served, last_good_kills, failure: None };
     Ok((Arc::new(fetched), Refreshed::Fetched))
-}
-
-fn save(
-    fetched: &Fetched,
-    target: &Target,
-    requested_at: Time,
-    status: &RolloutStatus,
-    catalog: &Catalog,
-) -> io::Result<()> {
-    let paths = &target.cache;
-    fetched.save(paths, requested_at)?;
-    // Also write the cache file that all tokens share, because version 0.1.1 of this crate reads
-    // only that file. Replace an existing shared file only if this fetch used the config's stored
-    // token. Another token may get other rules, which could cancel a kill switch for version 0.1.1.
-    if (target.token.is_known && target.token.matches_stored_token)
-        || !paths.old_version_rules.exists()
-    {
-        let decisions = fetched.decide(catalog, &status.context).unwrap_or_default();
-        // The current version does not need the shared file, so a failed write is not reported.
-        let _ = fetched.save_shared(paths, requested_at, &target.key, &decisions);
-    }
-    paths.remove_unused_files();
-    Ok(())
 }

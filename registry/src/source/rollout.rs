@@ -42,9 +42,16 @@ impl SourceReader for Rollout {
         let value = decision.and_then(|decision| decision.rollout);
         let remark = match value {
             Some(_) => self.origin.clone(),
-            None if status.paused => "paused, while `rollout.enabled` cannot be read".to_owned(),
+            None if status.paused => "paused, while `rollout.enabled` is not valid".to_owned(),
             None if status.kills_only => {
-                "refused: `rollout.kills_only` is true, or cannot be read".to_owned()
+                "refused: `rollout.kills_only` is true, or not valid".to_owned()
+            }
+            None if decision.is_some_and(|decision| !decision.broken.is_empty()) => {
+                format!(
+                    "no usable rule {}; `{}` says why",
+                    self.origin,
+                    host.command_line("rollout status")
+                )
             }
             None => format!("no rule {}", self.origin),
         };

@@ -79,9 +79,7 @@ fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnosti
         refusal("there are no roll-outs here", "check that the program has them, and a home")
     })?;
     if status.paused {
-        snapshot.ensure_readable()?;
-        let fix = "set it to true or false, and correct any file that cannot be read";
-        return Err(refusal("`rollout.enabled` is not valid, or cannot be read", fix));
+        return Err(refusal("`rollout.enabled` is not valid", "set it to true or false"));
     }
     if let Some(target) = &status.target {
         return Ok((status, target));

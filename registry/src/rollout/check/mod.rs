@@ -1,29 +1,19 @@
 //! Checking a file of roll-out rules before it is published. The rules are in Unleash's format,
 //! which calls the rule for one flag a "feature".
 //!
-//! Unleash's engine accepts nearly any file, and treats a feature that it cannot understand as off.
-//! In a running program, the module `rollout::features` detects such features and ignores them.
-//! This module goes further: it reports the line and column of each mistake, and also finds
-//! mistakes that a running program cannot notice, such as a misspelt flag name.
+//! The mistakes come from the `reader`, which a running program uses too. This module adds what only
+//! the author needs to hear, such as a misspelt flag name, and simulates the rules' effect.
 
-mod constraint;
-mod feature;
-mod findings;
-mod json;
-mod keys;
-mod names;
-mod platforms;
+mod effects;
 mod simulation;
-mod strategy;
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use self::findings::Findings;
-use self::json::Node;
 pub(crate) use self::simulation::made_up_context;
-use super::features::Features;
+use super::decider::Decider;
 use super::fetch::MAX_BYTES;
+use super::names::{self, NameMatch};
+use super::reader::Machine;
 use super::rules::Rules;
 use crate::catalog::Catalog;
 use crate::decisions::{Context, Simulation};
@@ -51,24 +41,24 @@ pub(crate) fn check_file(
         Err(error) => return (vec![unusable_file_error(path, &error.to_string(), None)], None),
     };
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let json = serde_json::from_slice(bytes);
     let rules = match Rules::parse(bytes) {
         Ok(rules) => rules,
-        Err(cause) => return (vec![unusable_file_error(path, &cause, json.err())], None),
+        Err(cause) => {
+            let syntax_error = serde_json::from_slice::<serde_json::Value>(bytes).err();
+            return (vec![unusable_file_error(path, &cause, syntax_error)], None);
+        }
     };
-    let (text, json) = (String::from_utf8_lossy(bytes), json.unwrap_or_default());
-    let root = Node::root(&text, &json);
+    // A feature with a misspelt name is read too, so that one run shows all its mistakes.
+    let mut misspelt_names = Vec::from_iter(rules.features().map(|(name, _)| name));
+    misspelt_names
+        .retain(|name| matches!(names::look_up(name, audience.catalog), NameMatch::Misspelt(_)));
+    let machine = Machine { context: &audience.context, has_lasting_id: true };
+    let decider = Decider::new(&rules, audience.catalog, machine, &misspelt_names);
 
-    let mut checker = Checker {
-        audience,
-        runtime_features: rules.features(),
-        features: HashMap::new(),
-        segments: HashMap::new(),
-        checked_offsets: HashSet::new(),
-        findings: Findings::default(),
-    };
-    checker.check_all(&root);
-    (checker.findings.into_diagnostics(path, &text), Some(simulation::run(&rules, audience)))
+    let simulation = simulation::run(&decider, audience);
+    let mut findings = decider.reading.findings;
+    effects::check(&rules.root(), audience, &mut findings);
+    (findings.into_diagnostics(path, &rules.text), Some(simulation))
 }
 
 fn unusable_file_error(
@@ -86,20 +76,4 @@ fn unusable_file_error(
     Diagnostic::error(Problem::Fetch, format!("these rules cannot be used: {cause}"))
         .at(place)
         .with_fix(fix)
-}
-
-/// The state of one check. Its methods are spread over this folder, with one file for each part of
-/// the rules.
-struct Checker<'a> {
-    audience: &'a Audience<'a>,
-    /// The features in the form that a running program uses.
-    runtime_features: Features<'a>,
-    /// The features by name. If a name is repeated, the last feature wins, as in a running program.
-    features: HashMap<&'a str, &'a Node<'a>>,
-    /// The segments by id. If an id is repeated, the last segment wins.
-    segments: HashMap<i64, &'a Node<'a>>,
-    /// The file offsets of the features and segments that have been checked. Many features may
-    /// share a parent or a segment. We report its mistakes only once.
-    checked_offsets: HashSet<usize>,
-    findings: Findings,
 }

@@ -4,13 +4,12 @@
 use std::env::consts::{ARCH, OS};
 
 use super::Audience;
-use super::platforms::Platforms;
 use crate::catalog::Index;
 use crate::decisions::{Context, FlagShare, HostContext, Simulation};
 use crate::declare::Host;
 use crate::report::{Diagnostic, Problem, is_typo};
 use crate::rollout::decider::Decider;
-use crate::rollout::rules::Rules;
+use crate::rollout::reader::Platforms;
 use crate::rollout::version;
 use crate::text::{is_same_name, quoted};
 
@@ -71,9 +70,8 @@ fn ensure_no_near_miss(name: &str) -> Result<(), Diagnostic> {
     }
 }
 
-pub(super) fn run(rules: &Rules, audience: &Audience<'_>) -> Simulation {
+pub(super) fn run(decider: &Decider<'_>, audience: &Audience<'_>) -> Simulation {
     let (catalog, flags) = (audience.catalog, audience.catalog.flags());
-    let decider = Decider::new(rules, catalog);
     let (mut times_on, mut times_killed) = (vec![0; flags.len()], vec![0; flags.len()]);
     let mut context = audience.context.clone();
     for number in 0..INSTALLATIONS {

@@ -3,11 +3,10 @@
 
 use serde_json::Value;
 
-use super::Checker;
+use super::Reader;
 use super::json::Node;
-use crate::report::Problem;
-use crate::rollout::features::is_near_miss;
-use crate::text::quoted;
+use crate::report::{Problem, is_typo};
+use crate::text::{is_same_name, quoted};
 
 /// The keys that one kind of object may have. Unleash adds keys that do not affect the result, so
 /// an unknown key is reported only if it resembles a known key or is misplaced.
@@ -128,12 +127,12 @@ impl Type {
     }
 }
 
-impl Checker<'_> {
+impl Reader<'_> {
     pub(super) fn check_keys(&mut self, node: &Node<'_>, expected_keys: &ObjectKeys) {
         if !node.value.is_object() {
             let message = format!("{} must be an object", expected_keys.noun);
             let fix = format!("write it in braces, with the key `{}`", expected_keys.required[0].0);
-            return self.findings.warn(node, Problem::InvalidValue, &message, &fix);
+            return self.findings.mistake(node, Problem::InvalidValue, &message, &fix);
         }
         self.check_repeated_keys(node);
         let known_keys = || expected_keys.required.iter().chain(expected_keys.optional);
@@ -144,30 +143,40 @@ impl Checker<'_> {
                 if !expected_type.accepts(entry.value) {
                     let message = format!("`{key}` has a value of the wrong type");
                     let fix = format!("write {}", expected_type.in_words());
-                    self.findings.warn(entry, Problem::InvalidValue, &message, &fix);
+                    self.findings.mistake(entry, Problem::InvalidValue, &message, &fix);
                 }
             } else if entry.is_blank() {
                 // The key is unknown but its value is empty, so ignoring it loses nothing.
+            } else if *written_key == "strategy"
+                && entry.value.is_string()
+                && node.get("strategies").is_some()
+            {
+                // Older Unleash servers repeat the name of the first strategy here.
             } else if let Some((key, _)) =
                 known_keys().find(|(key, _)| is_near_miss(written_key, key))
             {
                 misspelt_keys.push(key);
                 let message = format!("the key {} is ignored", quoted(written_key));
                 let fix = format!("did you mean `{key}`?");
-                self.findings.warn(entry, Problem::UnknownName, &message, &fix);
+                if *key == "description" {
+                    // A kill must work even if its reason is lost.
+                    self.findings.warn(entry, Problem::UnknownName, &message, &fix);
+                } else {
+                    self.findings.mistake(entry, Problem::UnknownName, &message, &fix);
+                }
             } else if let Some((key, place)) =
                 expected_keys.misplaced.iter().find(|(key, _)| key == written_key)
             {
                 let message = format!("`{key}` is ignored in {}", expected_keys.noun);
                 let fix = format!("move it into {place}");
-                self.findings.warn(entry, Problem::UnknownName, &message, &fix);
+                self.findings.mistake(entry, Problem::UnknownName, &message, &fix);
             }
         }
         for (key, expected_type) in expected_keys.required {
             if node.get(key).is_none() && !misspelt_keys.contains(&key) {
                 let message = format!("{} needs the key `{key}`", expected_keys.noun);
                 let fix = format!("add it, with {}", expected_type.in_words());
-                self.findings.warn(node, Problem::Missing, &message, &fix);
+                self.findings.mistake(node, Problem::Missing, &message, &fix);
             }
         }
     }
@@ -175,7 +184,20 @@ impl Checker<'_> {
     pub(super) fn check_repeated_keys(&mut self, node: &Node<'_>) {
         for key in &node.repeated_keys {
             let message = format!("the key {} is repeated, and only this one counts", quoted(key));
-            self.findings.warn(&node.entries[key], Problem::Conflict, &message, "keep one of them");
+            let place = node.entries.get(key.as_str()).unwrap_or(node);
+            self.findings.mistake(place, Problem::Conflict, &message, "keep one of them");
         }
     }
+}
+
+/// Whether `typed` is almost certainly a misspelling of `key`.
+pub(super) fn is_near_miss(typed: &str, key: &str) -> bool {
+    // Common mistakes that `is_typo` misses, because too many letters differ.
+    const OTHER_FORMS: [(&str, &str); 3] =
+        [("strategy", "strategies"), ("dependency", "dependencies"), ("invert", "inverted")];
+    is_same_name(typed, key)
+        || is_typo(typed, key)
+        || OTHER_FORMS
+            .iter()
+            .any(|&(form, correct_key)| correct_key == key && is_same_name(typed, form))
 }

@@ -1,20 +1,26 @@
 //! A JSON tree in which each value has its position in the file, for error messages.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub(super) struct Node<'a> {
+/// Rules have nothing deeper than the values of a constraint. Each level of the tree costs another
+/// pass over the text, so deeper levels are left out.
+const MAX_DEPTH: usize = 8;
+
+pub(in crate::rollout) struct Node<'a> {
     pub value: &'a Value,
     /// Where the value starts, in bytes from the start of the file.
     pub offset: usize,
+    /// The length of the value's text, in bytes.
+    pub len: usize,
     /// The items, if the value is an array.
     pub items: Vec<Self>,
     /// The entries, if the value is an object.
-    pub entries: BTreeMap<String, Self>,
+    pub entries: BTreeMap<&'a str, Self>,
     /// The keys that occur more than once in the object. `entries` has the last value of each.
     pub repeated_keys: Vec<String>,
 }
@@ -22,37 +28,40 @@ pub(super) struct Node<'a> {
 impl<'a> Node<'a> {
     /// Builds the tree from the text of a `file` and its parsed `value`.
     pub fn root(file: &str, value: &'a Value) -> Self {
-        Self::new(file, file.trim_start(), value)
+        Self::new(file, file.trim_start(), value, 0)
     }
 
     /// `text` must be the slice of `file` that holds `value`. `RawValue` borrows slices of `text`
     /// for the children, so each value's offset can be computed from the address of its slice.
-    fn new(file: &str, text: &str, value: &'a Value) -> Self {
+    fn new(file: &str, text: &str, value: &'a Value, depth: usize) -> Self {
         let offset = text.as_ptr().addr() - file.as_ptr().addr();
         let (mut items, mut entries) = (Vec::new(), BTreeMap::new());
         let mut repeated_keys = Vec::new();
+        let child = |child_text: Option<&RawValue>, value| {
+            Self::new(file, child_text.map_or(&text[..0], RawValue::get), value, depth + 1)
+        };
         match value {
-            Value::Array(values) => {
+            Value::Array(values) if depth < MAX_DEPTH => {
                 let texts: Vec<&RawValue> = serde_json::from_str(text).unwrap_or_default();
-                for (text, value) in texts.into_iter().zip(values) {
-                    items.push(Self::new(file, text.get(), value));
+                for (index, value) in values.iter().enumerate() {
+                    items.push(child(texts.get(index).copied(), value));
                 }
             }
-            Value::Object(_) => {
-                let Entries(texts) = serde_json::from_str(text).unwrap_or_default();
-                for (key, text) in texts.into_iter().rev() {
-                    let value = &value[&key];
-                    match entries.entry(key) {
-                        Entry::Occupied(later) => repeated_keys.push(String::clone(later.key())),
-                        Entry::Vacant(entry) => {
-                            entry.insert(Self::new(file, text.get(), value));
-                        }
+            Value::Object(values) if depth < MAX_DEPTH => {
+                let Entries(written_entries) = serde_json::from_str(text).unwrap_or_default();
+                let mut texts = BTreeMap::new();
+                for (key, text) in written_entries {
+                    if texts.insert(key.clone(), text).is_some() {
+                        repeated_keys.push(key);
                     }
+                }
+                for (key, value) in values {
+                    entries.insert(key.as_str(), child(texts.get(key).copied(), value));
                 }
             }
             _ => {}
         }
-        Self { value, offset, items, entries, repeated_keys }
+        Self { value, offset, len: text.len(), items, entries, repeated_keys }
     }
 
     /// The value of `key`, unless it is missing or `null`.
@@ -76,7 +85,8 @@ impl<'a> Node<'a> {
         match self.value {
             Value::Null => true,
             Value::String(text) => text.is_empty(),
-            Value::Array(_) | Value::Object(_) => self.items.is_empty() && self.entries.is_empty(),
+            Value::Array(items) => items.is_empty(),
+            Value::Object(entries) => entries.is_empty(),
             Value::Bool(_) | Value::Number(_) => false,
         }
     }

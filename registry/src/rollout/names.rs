@@ -5,7 +5,9 @@
 use crate::catalog::Catalog;
 use crate::declare::Flag;
 use crate::report::{closest, is_typo};
-use crate::rollout::rules::KILL_SUFFIX;
+
+/// The endings of a kill switch's name. GitLab allows no dot in a name, so it needs the other two.
+const KILL_SUFFIXES: [&str; 3] = [".kill", "-kill", "_kill"];
 
 /// What a feature's name refers to.
 pub(super) enum NameMatch {
@@ -23,16 +25,28 @@ pub(super) enum NameMatch {
 /// come first, so that `killswitch` is not matched as `kill`.
 const KILL_WORDS: [&str; 4] = ["killswitch", "killed", "kill", "kil"];
 
+/// Splits a name into a flag's id, and whether the name is that of the flag's kill switch. The
+/// catalog need not have the flag.
+pub(super) fn split<'a>(name: &'a str, catalog: &Catalog) -> (&'a str, bool) {
+    if let Some((id, suffix)) = name.split_at_checked(name.len().saturating_sub(".kill".len()))
+        && KILL_SUFFIXES.iter().any(|kill| suffix.eq_ignore_ascii_case(kill))
+        && catalog.index_of_id(name).is_none()
+        && catalog.removed_flag(name).is_none()
+    {
+        return (id, true);
+    }
+    (name, false)
+}
+
 pub(super) fn look_up(name: &str, catalog: &Catalog) -> NameMatch {
-    let id = name.strip_suffix(KILL_SUFFIX).unwrap_or(name);
-    let is_kill_switch = id != name;
+    let (id, is_kill_switch) = split(name, catalog);
     if let Some(index) = catalog.index_of_id(id) {
         return NameMatch::Flag { index, is_kill_switch };
     }
     if catalog.removed_flag(id).is_some() {
         return NameMatch::Removed;
     }
-    let misspelt_kill_switch = |id: &str| NameMatch::Misspelt(format!("{id}{KILL_SUFFIX}"));
+    let misspelt_kill_switch = |id: &str| NameMatch::Misspelt(format!("{id}.kill"));
     if let Some(id) = id_after_own_prefix(id, catalog) {
         return if is_kill_switch {
             misspelt_kill_switch(id)
@@ -40,7 +54,7 @@ pub(super) fn look_up(name: &str, catalog: &Catalog) -> NameMatch {
             NameMatch::Misspelt(id.to_owned())
         };
     }
-    if is_kill_switch {
+    if name.ends_with(".kill") {
         // A name that ends in `.kill` is almost certainly meant for this program, so accept a
         // looser match.
         let closest_id = || closest(id, catalog.flags().iter().map(|flag| flag.id()));

@@ -5,7 +5,7 @@ use crate::report::closest;
 use crate::text::is_same_name;
 
 /// The possible values of one property, `os` or `arch`.
-pub(super) struct Platforms {
+pub(in crate::rollout) struct Platforms {
     /// The values, separated by spaces. The three most common come first, for use in suggestions.
     names: &'static str,
     /// Names that Node, Go or `uname` use, each with Rust's name for the same platform.
