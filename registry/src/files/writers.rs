@@ -13,7 +13,6 @@ use super::FileId;
 /// Whether any program has a file open for writing.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Writer {
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     Absent,
     Present,
     Unknown,
