@@ -15,7 +15,7 @@ const MAX_SEGMENT_BYTES: usize = 16 << 20;
 /// Parsing a pattern cannot be given a limit, so each byte of its text is paid for in advance.
 const COST_OF_A_BYTE: usize = 1 << 10;
 /// To ignore case in a class of characters, the parser may have to visit all of Unicode.
-const COST_OF_A_CASELESS_CLASS: usize = 128 << 10;
+const COST_OF_A_CASELESS_CLASS: usize = 256 << 10;
 
 /// What the parts that have been read cost, in bytes.
 #[derive(Default)]
@@ -82,7 +82,8 @@ fn cost_of_parsing(pattern: &str, ignores_case: bool) -> usize {
         |group: &str| group.chars().take_while(char::is_ascii_alphabetic).any(|flag| flag == 'i');
     let mut cost = pattern.len().saturating_mul(COST_OF_A_BYTE);
     if ignores_case || pattern.split("(?").skip(1).any(has_flag_i) {
-        let classes = pattern.matches(['[', '\\', '-']).count();
+        let class_starts = ["[", "\\p", "\\P", "&&", "--", "~~"];
+        let classes: usize = class_starts.map(|start| pattern.matches(start).count()).iter().sum();
         cost = cost.saturating_add(classes.saturating_mul(COST_OF_A_CASELESS_CLASS));
     }
     cost

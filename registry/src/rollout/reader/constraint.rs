@@ -3,7 +3,7 @@
 //! `version`. Test values are run through Unleash's own engine, so the result is the same as in a
 //! running program.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::net::IpAddr;
 
 use ipnet::IpNet;
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
         let lists_alternatives = matches!(operand, Operand::Texts | Operand::Ranges)
             && operator != "NOT_IN"
             && node.value["inverted"] != true;
-        let mut wrong_values = 0;
+        let (mut wrong_values, mut seen_values) = (0, HashSet::new());
         for value in values {
             let text = value.value.as_str().unwrap_or_default();
             if text.ends_with('\\') {
@@ -187,6 +187,7 @@ impl<'a> Reader<'a> {
                 return;
             }
             if wrong_values < MAX_WRONG_VALUES
+                && seen_values.insert(text)
                 && let Some((message, fix)) = self.mistake_in_value(constraint, text)
             {
                 wrong_values += 1;
