@@ -5,7 +5,7 @@ use jarvis_registry::Registry;
 use tracing_subscriber::{fmt, prelude::*};
 
 use crate::support::server::Server;
-use crate::support::{Run, Sandbox, child};
+use crate::support::{Run, Sandbox, child, write};
 
 fn serving(query: &str, token: &str) -> (Server, Sandbox) {
     let server = Server::start();
@@ -84,4 +84,25 @@ fn an_instance_id_in_the_url_is_sent_and_never_shown() {
     server.answer("500 Broken", "");
     sandbox.run("rollout refresh").exits(2).hides("plainword");
     sandbox.run("log show").hides("plainword");
+}
+
+#[test]
+fn a_credential_in_the_context_is_tested_by_the_rules_and_never_shown() {
+    let sandbox = Sandbox::new();
+    let constraint = r#"{"contextName": "api_key", "operator": "IN", "values": ["plainwords"]}"#;
+    let strategy = format!(r#"{{"name": "default", "constraints": [{constraint}]}}"#);
+    let feature =
+        format!(r#"{{"name": "subagent-fork", "enabled": true, "strategies": [{strategy}]}}"#);
+    write(&sandbox.root.join("rules.json"), format!(r#"{{"features": [{feature}]}}"#));
+    let url = sandbox.root.join("rules.json").display().to_string();
+    write(&sandbox.config, format!("[rollout]\nurl = '{url}'\ncontext.api_key = 'plainwords'"));
+
+    sandbox.run("rollout refresh").exits(0).hides("plainwords");
+    sandbox.run("is-enabled subagent-fork").exits(0);
+    for command in ["rollout status", "check rules rules.json api_key=plainwords"] {
+        for format in ["", " --json"] {
+            sandbox.run(&format!("{command}{format}")).hides("plainwords").prints("[REDACTED]");
+        }
+    }
+    assert!(!format!("{:?}", sandbox.registry().snapshot().rollout()).contains("plainwords"));
 }

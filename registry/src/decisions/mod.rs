@@ -8,6 +8,7 @@
 mod simulation;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -21,6 +22,17 @@ use crate::text::{folded, is_same_name};
 
 /// An installation's properties, keyed by name. Rules can test these properties.
 pub(crate) type Context = BTreeMap<String, String>;
+
+/// A copy of `context` that is safe to show.
+#[cfg(feature = "rollout")]
+pub(crate) fn masked_context(context: &Context) -> Context {
+    use crate::redact::{MASK, is_credential, masked_value};
+
+    let mask = |(name, value): (&String, &String)| {
+        (name.clone(), if is_credential(name) { MASK.to_owned() } else { masked_value(value) })
+    };
+    context.iter().map(mask).collect()
+}
 
 /// The cause of a [`RolloutDecision`]'s broken feature that is the user's to mend, not the publisher's.
 pub(crate) const NO_LASTING_ID: &str = "it needs an id, and this installation cannot save one";
@@ -65,7 +77,8 @@ pub struct RolloutStatus {
     pub version: Option<String>,
     /// Where `version` came from.
     pub version_source: Option<VersionSource>,
-    /// All the properties that the rules can test. The properties are never sent anywhere.
+    /// All the properties that the rules can test, with secrets masked. The properties are never
+    /// sent anywhere.
     pub context: BTreeMap<String, String>,
     /// The decision for each flag that the rules cover, sorted by id.
     pub decisions: Vec<RolloutDecision>,
@@ -80,7 +93,7 @@ pub struct RolloutStatus {
 }
 
 /// Everything that is needed to fetch the rules and to cache them.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Target {
     /// The URL or the absolute path of the rules. The address is a secret, because a URL may
     /// contain a password.
@@ -91,6 +104,14 @@ pub(crate) struct Target {
     pub installation: PathBuf,
     /// False if the id is made up anew at each start, because it cannot be saved.
     pub has_lasting_id: bool,
+    /// The properties that the rules test. They may hold a secret, so `Debug` leaves them out.
+    pub context: Context,
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Target").field("cache", &self.cache).finish_non_exhaustive()
+    }
 }
 
 /// The files that cache the rules from one URL.

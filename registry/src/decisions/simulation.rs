@@ -13,8 +13,8 @@ use serde::Serialize;
 pub struct Simulation {
     /// The number of simulated installations.
     pub installations: u32,
-    /// The properties that all the installations share. The id is not listed, because each
-    /// installation has a different id.
+    /// The properties that all the installations share, with secrets masked. The id is not listed,
+    /// because each installation has a different id.
     pub context: BTreeMap<String, String>,
     /// The result for each flag, sorted by id.
     pub flags: Vec<FlagShare>,

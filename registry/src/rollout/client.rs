@@ -5,6 +5,7 @@
 //! kill switch). The file `rollout.json` stores the installation's id.
 
 use std::env::consts::{ARCH, OS};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -16,6 +17,7 @@ use super::version;
 use crate::catalog::Catalog;
 use crate::decisions::{
     CachePaths, Context, HostContext, RolloutFailure, RolloutStatus, Target, VersionSource,
+    masked_context,
 };
 use crate::redact::{Secret, masked_value};
 use crate::report::{Diagnostic, Location, Problem, Severity};
@@ -107,7 +109,9 @@ impl Client {
             token: settings.token,
             installation: installation_path,
             has_lasting_id,
+            context: mem::take(&mut status.context),
         };
+        status.context = masked_context(&target.context);
         let loaded = match state.loaded.take() {
             Some(loaded) if loaded.paths == target.cache => loaded,
             previous_rules => LoadedRules::new(target.cache.clone(), previous_rules),
@@ -203,8 +207,7 @@ impl RolloutStatus {
         let mut damaged_files = Vec::new();
         loaded.read_disk(&mut damaged_files);
         let attempts = Attempts::read(&target.cache.attempts).reconcile(loaded.attempts.as_ref());
-        self.decisions =
-            loaded.decisions(target, &attempts, catalog, &self.context, &mut damaged_files);
+        self.decisions = loaded.decisions(target, &attempts, catalog, &mut damaged_files);
         if self.paused || self.kills_only {
             self.decisions.iter_mut().for_each(|decision| decision.rollout = None);
         }

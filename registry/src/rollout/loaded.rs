@@ -18,7 +18,7 @@ use super::results::Results;
 use super::rules::Rules;
 use super::time::Time;
 use crate::catalog::Catalog;
-use crate::decisions::{CachePaths, Context, RolloutDecision, Target};
+use crate::decisions::{CachePaths, RolloutDecision, Target};
 use crate::report::Diagnostic;
 
 pub(super) struct LoadedRules {
@@ -127,9 +127,9 @@ impl LoadedRules {
         target: &Target,
         attempts: &Attempts,
         catalog: &Catalog,
-        context: &Context,
         damaged_files: &mut Vec<DamagedFile>,
     ) -> Vec<RolloutDecision> {
+        let context = &target.context;
         let Some(active_rules) = self.active_rules() else { return Vec::new() };
         let applies_fully = self.fully_applied().is_some();
         let inputs = (

@@ -156,7 +156,7 @@ impl Client {
         let token = target.token.as_ref();
         let request = Request { token, program: catalog.host(), environment };
         let requested_at = Time::now_distinct_from(previous.as_ref().map(|previous| previous.at));
-        let machine = Machine { context: &status.context, has_lasting_id: target.has_lasting_id };
+        let machine = Machine { context: &target.context, has_lasting_id: target.has_lasting_id };
         let keep_kills =
             |rules: &Rules| kills_to_keep(rules, active_rules.as_deref(), catalog, machine);
         let outcome =

@@ -5,7 +5,7 @@ use std::env::consts::{ARCH, OS};
 
 use super::Audience;
 use crate::catalog::Index;
-use crate::decisions::{Context, FlagShare, HostContext, Simulation};
+use crate::decisions::{Context, FlagShare, HostContext, Simulation, masked_context};
 use crate::declare::Host;
 use crate::report::{Diagnostic, Problem, is_typo};
 use crate::rollout::decider::Decider;
@@ -105,7 +105,7 @@ pub(super) fn run(decider: &Decider<'_>, audience: &Audience<'_>) -> Simulation 
     });
     Simulation {
         installations: INSTALLATIONS,
-        context: audience.context.clone(),
+        context: masked_context(&audience.context),
         flags: shares.collect(),
     }
 }
