@@ -9,8 +9,16 @@ pub(crate) fn system_folder() -> PathBuf {
     if cfg!(target_os = "macos") { "/Library/Application Support" } else { "/etc" }.into()
 }
 
+/// Windows gives a 32-bit program "Program Files (x86)" as its known folder, and refuses it the
+/// 64-bit one. The registry's 64-bit view names the same folder for every program, and only an
+/// administrator can change it. A 32-bit Windows ignores the choice of view.
 #[cfg(windows)]
 pub(crate) fn system_folder() -> PathBuf {
-    known_folders::get_known_folder_path(known_folders::KnownFolder::ProgramFiles)
-        .unwrap_or_else(|| r"C:\Program Files".into())
+    let key = windows_registry::LOCAL_MACHINE
+        .options()
+        .read()
+        .wow64_64()
+        .open(r"SOFTWARE\Microsoft\Windows\CurrentVersion");
+    let folder = key.and_then(|key| key.get_string("ProgramFilesDir"));
+    folder.as_deref().unwrap_or(r"C:\Program Files").into()
 }
