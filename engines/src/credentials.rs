@@ -16,11 +16,6 @@ pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagno
 /// Checks one API key or URL. `entry_name` is the name under which the value is set, such as
 /// `base_url` or `OPENAI_API_KEY`.
 pub(crate) fn check_value(entry_name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
-    if !value.is_text() {
-        let message = format!("`{entry_name}` is not text");
-        let warning = Diagnostic::warning(Problem::InvalidValue, message);
-        return Some(warning.at(value.location()).with_fix("put its value in quotes"));
-    }
     let text = value.text()?;
     if let Some(warning) = leftover_quotes(text).or_else(|| unexpanded_variable(text)) {
         return Some(warning.at(value.location()));

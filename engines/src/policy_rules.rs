@@ -5,7 +5,7 @@
 //! `-m`. This module helps to apply the rule to the second way too, and warns where a user could
 //! bypass a rule.
 
-use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Layer, Problem, Snapshot};
+use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Problem, Row, Snapshot};
 
 use crate::tables::CONFIG;
 
@@ -46,7 +46,7 @@ impl Rule {
     /// Returns a warning that `option` is ignored because of this rule. `option` is an environment
     /// variable or a command-line option.
     pub fn refusal(&self, option: &str) -> Diagnostic {
-        let (key, allowed_values) = (self.explanation.key(), self.note.message());
+        let (key, allowed_values) = (self.explanation.name(), self.note.message());
         let message = format!("{option} has no effect: for `{key}`, {allowed_values}");
         Diagnostic::warning(Problem::Overridden, message)
             .with_fix(self.note.fix().unwrap_or_default())
@@ -60,7 +60,7 @@ pub(crate) fn fix_for_refused_entry(
     name: &str,
 ) -> Option<String> {
     let entry = explain(snapshot, &entry_key(section, name))?;
-    if !entry.layers().iter().any(Layer::is_refused) {
+    if !entry.rows().iter().any(Row::is_refused) {
         return None;
     }
     let rule = explain(snapshot, section)?.rule()?;

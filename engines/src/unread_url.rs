@@ -5,11 +5,8 @@
 //! each function here returns an error.
 
 use jarvis_registry::user_text::{is_typo, quoted};
-use jarvis_registry::{
-    ConfigValue, Diagnostic, Location, Problem, SettingInfo, Severity, Snapshot, Source,
-};
+use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, SettingInfo, Snapshot, Source};
 
-use crate::credentials;
 use crate::names::normalised;
 
 /// A key that a user appends to a provider or a model lands in the last of these inner tables.
@@ -58,12 +55,12 @@ pub(crate) fn among_variables(snapshot: &Snapshot, url: &SettingInfo) -> Option<
 /// Each entry at or just below `table` that may be an unread URL, with the error for it.
 fn mistakes(table: ConfigValue<'_>) -> Vec<(ConfigValue<'_>, Diagnostic)> {
     let mut suspects = Vec::new();
-    for (name, value) in table.entries() {
+    for (name, value) in all_entries(table) {
         match normalised(name).as_str() {
             "base_url" if value.is_text() => {}
             inner_table if INNER_TABLES.contains(&inner_table) => {
                 // The names of headers and of a login's keys are free, so only the exact name counts.
-                suspects.extend(value.entries().filter(|(name, _)| {
+                suspects.extend(all_entries(value).filter(|(name, _)| {
                     if inner_table == "env" { is_name_for_url(name) } else { *name == "base_url" }
                 }));
             }
@@ -74,10 +71,16 @@ fn mistakes(table: ConfigValue<'_>) -> Vec<(ConfigValue<'_>, Diagnostic)> {
     suspects.into_iter().filter_map(|(name, value)| Some((value, error(name, value)?))).collect()
 }
 
+/// The entries of `table`, also those that the registry ignores as invalid.
+fn all_entries(table: ConfigValue<'_>) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {
+    table.entries().chain(table.ignored_entries())
+}
+
 /// Returns `None` for a blank value, which counts as not set.
 fn error(name: &str, value: ConfigValue<'_>) -> Option<Diagnostic> {
     if !value.is_text() && normalised(name).ends_with("base_url") {
-        return Some(credentials::check_value(name, value)?.with_severity(Severity::Error));
+        let error = Diagnostic::error(Problem::InvalidValue, format!("`{name}` is not text"));
+        return Some(error.at(value.location()).with_fix("put its value in quotes"));
     }
     if value.is_text() && value.text().is_none() {
         return None;

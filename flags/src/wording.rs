@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use jarvis_registry::{Engine, Layer, SettingInfo, Value};
+use jarvis_registry::{Engine, KeyExplanation, Row, SettingInfo, Value};
 
 pub(crate) fn on_off(enabled: bool) -> &'static str {
     if enabled { "on" } else { "off" }
@@ -13,32 +13,37 @@ pub(crate) fn engine_names(engines: &[&Engine]) -> Vec<&'static str> {
     engines.iter().map(|engine| engine.name()).collect()
 }
 
-/// Formats a layer's location (a file or an environment variable) and its remark.
-pub(crate) fn layer_detail<T>(layer: &Layer<T>) -> String {
-    match (layer.location(), layer.remark()) {
-        (Some(place), "") => place.to_string(),
+/// Formats a row's location (a file or an environment variable) and its remark.
+pub(crate) fn row_detail(row: &Row) -> String {
+    match (row.location(), row.remark()) {
+        (Some(place), remark) if remark.is_empty() => place.to_string(),
         (Some(place), remark) => format!("{place}: {remark}"),
-        (None, remark) => remark.to_owned(),
+        (None, remark) => remark,
     }
 }
 
-/// Formats a setting's value.
-///
-/// An opt-out is a setting whose environment variable means "disable" and whose config key means
-/// "enable". A bare `true` would be ambiguous, so an opt-out's value is shown with the config key,
-/// as in `telemetry = false`.
-pub(crate) fn setting_value(setting: &SettingInfo, value: &Value) -> String {
-    match (setting.config_key(), value) {
-        (Some(key), Value::Bool(opted_out)) if setting.is_opt_out() => {
-            format!("{key} = {}", !opted_out)
-        }
+/// Formats `value`, which is the value of `explanation` or of one of its rows.
+pub(crate) fn value_text(explanation: &KeyExplanation, value: &Value) -> String {
+    match (explanation.declaration().flag(), value) {
+        (Some(_), Value::Bool(enabled)) => on_off(*enabled).to_owned(),
         _ => value.to_string(),
     }
 }
 
-/// The [`layer_detail`] of the layer that decides the value.
-pub(crate) fn winning_detail<T>(layers: &[Layer<T>]) -> String {
-    layers.iter().find(|layer| layer.wins()).map(layer_detail).unwrap_or_default()
+/// Like [`value_text`], for a place where an opt-out's other name may stand beside the value. A bare
+/// `true` would be ambiguous there, so it comes with its name, as in `telemetry = false`.
+pub(crate) fn unambiguous_text(explanation: &KeyExplanation, value: &Value) -> String {
+    let declaration = explanation.declaration();
+    if declaration.is_opt_out() && declaration.config_key().is_some() {
+        format!("{} = {value}", explanation.name())
+    } else {
+        value_text(explanation, value)
+    }
+}
+
+/// The [`row_detail`] of the row that decides the value.
+pub(crate) fn winning_detail(explanation: &KeyExplanation) -> String {
+    explanation.winner().map(row_detail).unwrap_or_default()
 }
 
 /// Returns `text` in lower case and without separators, so that a search ignores case and

@@ -68,20 +68,18 @@ mod text;
 
 mod files;
 
-mod report;
+mod model;
 
 mod environment;
 
 #[cfg(feature = "proxy")]
 pub mod proxy;
 
+mod toml;
+
+mod typed;
+
 mod declare;
-
-mod catalog;
-
-mod config;
-
-mod tables;
 
 #[cfg_attr(not(feature = "rollout"), allow(dead_code))]
 mod decisions;
@@ -89,37 +87,40 @@ mod decisions;
 #[cfg(feature = "rollout")]
 mod rollout;
 
-mod source;
+mod load;
 
 mod resolve;
+
+mod explain;
+
+mod doctor;
 
 pub mod logs;
 
 mod live;
 
+pub use self::toml::ConfigValue;
 /// A number of bytes, as the type of a setting.
 pub use bytesize::ByteSize;
-pub use catalog::{Catalog, assert_no_overdue_flags};
-pub use config::{ConfigValue, Toggle};
 pub use decisions::{
     FlagShare, RolloutDecision, RolloutFailure, RolloutStatus, Simulation, VersionSource,
 };
 pub use declare::{
-    Accepts, CustomType, Engine, FileKind, Flag, Host, Prerequisite, RuntimeFlag, Setting,
-    SettingEnum, SettingInfo, SettingType, Stage, Unit, Value, ValueKind,
+    Accepts, Catalog, CustomType, Declaration, Engine, FileKind, Flag, Host, Prerequisite,
+    RuntimeFlag, Setting, SettingEnum, SettingInfo, SettingType, Stage, Table, TableInfo, Unit,
+    Untyped, ValueKind, assert_no_overdue_flags,
 };
 pub use environment::{Environment, VariableOrigin};
 #[cfg(feature = "watch")]
 pub use live::Watcher;
 pub use live::{
-    Actor, Builder, Change, CheckReport, Event, KeyChange, Registry, Saved, SavedValue,
-    Subscription, TableChange,
+    Actor, Builder, Change, CheckReport, Destination, Event, KeyChange, Registry, Saved,
+    SavedValue, Subscription, TableChange, Toggle,
 };
+pub use load::{Layer, Overrides, Project, ProjectContents, Writers};
+pub use model::{Diagnostic, Location, Problem, Severity, Source, Value};
 pub use redact::Secret;
-pub use report::{Diagnostic, Location, Problem, Severity};
-pub use resolve::{Explanation, KeyExplanation, SettingExplanation, Snapshot};
-pub use source::{Layer, Overrides, Project, Source};
-pub use tables::{Table, TableInfo, Untyped};
+pub use resolve::{Explanation, KeyExplanation, Row, SettingExplanation, Snapshot};
 #[cfg(feature = "rollout")]
 pub use {live::RefreshOptions, live::Refresher, rollout::Refreshed};
 
@@ -136,8 +137,8 @@ pub use {live::RefreshOptions, live::Refresher, rollout::Refreshed};
 /// assert_eq!(masked_value("https://kim:hunter2@example.com"), "https://kim:[REDACTED]@example.com");
 /// ```
 pub mod user_text {
+    pub use crate::model::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::redact::{is_credential, masked_value};
-    pub use crate::report::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::text::{printable, quoted};
 }
 
@@ -146,18 +147,14 @@ pub mod user_text {
 pub mod __private {
     pub use inventory;
 
-    pub use crate::catalog::Named;
     pub use crate::declare::{
-        Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, Subject, stages,
+        Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, TableFields,
+        stages,
     };
     pub use crate::files::{
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, is_null_device,
         read_limited, replace,
     };
-    pub use crate::live::Destination;
     pub use crate::redact::MASK;
-    pub use crate::resolve::{FlagRow, SettingRow, TableLeaf};
-    pub use crate::source::Writers;
-    pub use crate::tables::{DeclaredTable, TableFields};
     pub use crate::text::{needs_escape, parse_duration, shell_word};
 }

@@ -20,7 +20,7 @@ fn tab_completes_flag_ids_and_setting_names() {
             ("explain towe", "tower is off"),
             ("enable tower subagent-for", "subagent-fork: turned on"),
             ("resolve service fe", "moonshot_fetch"),
-            ("explain thinking.ef", "thinking.effort is not set"),
+            ("explain thinking.ef", "thinking.effort has no value"),
             ("settings JARVIS_MCP_TO", "is 60000"),
         ] {
             terminal.press(&format!("jarvis-flags {typed}\t\r"));
@@ -70,8 +70,7 @@ fn fish_offers_each_argument_its_own_words_and_files_only_for_a_path() {
 #[test]
 fn a_typed_tables_fixed_keys_are_known() {
     let snapshot = crate::support::table_host::Quill::with_config("").registry().snapshot();
-    let keys =
-        Vec::from_iter(snapshot.declared_tables().iter().flat_map(|table| table.fixed_keys()));
+    let keys = Vec::from_iter(snapshot.catalog().tables().flat_map(|table| table.fixed_keys()));
     for key in ["name", "deny", "sync.max-tries", "style.theme"] {
         assert!(keys.iter().any(|own| own == key), "{key}: {keys:?}");
     }

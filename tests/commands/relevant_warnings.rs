@@ -20,7 +20,7 @@ fn an_untrusted_project_is_mentioned_only_for_values_that_it_could_set() {
 #[test]
 fn a_mistake_in_a_file_is_mentioned_only_for_the_flag_that_was_meant() {
     for (text, warning) in [
-        ("[experimental]\nsecondary-model = 'yes please'", "is not true or false"),
+        ("[experimental]\nsecondary-model = 'yes please'", "set it to true or false"),
         ("[experimental]\nsecondary-modle = true", "did you mean `secondary-model`?"),
         ("[experimental]\nsecond-model = true", "`second-model`"),
         ("[experimental]\nsecondary-model = true\nSecondary_Model = false", "disagrees"),
@@ -65,7 +65,7 @@ fn a_variable_is_mentioned_only_for_values_that_it_can_decide() {
 fn a_mistake_in_a_required_flag_is_mentioned_for_the_flags_that_need_it() {
     let acme = FullHost::new();
     write(&acme.0.config, "[experimental]\nindex = 'perhaps'\nsearch = true\nreplace = true");
-    acme.run("is-enabled replace").exits(1).warns("`index` is not true or false");
+    acme.run("is-enabled replace").exits(1).warns("`index` is not valid");
     assert_eq!(acme.run("is-enabled wrap").exits(1).stderr, "");
 }
 

@@ -126,7 +126,7 @@ fn set_says_what_hides_the_new_value() {
     assert_eq!(
         reply,
         json!({ "key": "tools.timeout", "saved": 90, "changed": false, "value": 5, "source": "env", "overridden": null,
-                "removed_secrets": [], "made_private": false })
+                "removedSecrets": [], "madePrivate": false })
     );
     sandbox.run("set forks.max 3").cleanly().prints("subagent-fork");
 }
@@ -273,7 +273,13 @@ fn an_opt_outs_key_is_false_when_its_variable_is_true() {
     assert_eq!(get("get telemetry") + &get("get JARVIS_DISABLE_TELEMETRY"), "false\ntrue\n");
     sandbox.run("settings telemetry").prints("telemetry is false").prints("= false (wins)");
     sandbox.run("settings").prints("telemetry = false");
-    assert_eq!(sandbox.run("settings telemetry --json").json()["value"], true);
+    let object = |name: &str| {
+        let object = sandbox.run(&format!("explain {name} --json")).json();
+        json!([object["key"], object["env"], object["value"], object["default"]])
+    };
+    assert_eq!(object("telemetry"), json!(["telemetry", null, false, true]));
+    let variable = "JARVIS_DISABLE_TELEMETRY";
+    assert_eq!(object(variable), json!([null, variable, true, false]));
     let schema = &sandbox.run("schema").json()["properties"]["telemetry"];
     assert_eq!(schema["default"], true);
     assert!(schema["description"].as_str().unwrap().starts_with("When false: Stops"));

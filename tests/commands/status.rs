@@ -84,7 +84,7 @@ fn explain_takes_any_name_of_a_flag_or_a_setting() {
     }
     sandbox
         .run_with(&[("ACME_SUBAGENT_FORK", "1"), ("ACME_MAX_FORKS", "x")], "explain forks.max")
-        .exits(2)
+        .prints("ACME_MAX_FORKS: not valid")
         .warns("not valid");
 }
 

@@ -64,7 +64,7 @@ fn a_secret_can_be_replaced_and_what_holds_none_can_go_without_a_word() {
     sandbox.command("set providers.my_llm.api_key -").reply_to(b"newer").exits(0);
     sandbox.run("unset providers.work.type").exits(0).hides("is deleted");
     let removed = sandbox.run("unset providers.work --json").exits(0).json();
-    assert_eq!(removed["removed_secrets"], serde_json::json!(["providers.work.api_key"]));
+    assert_eq!(removed["removedSecrets"], serde_json::json!(["providers.work.api_key"]));
     assert!(sandbox.config_text().contains("newer"));
 
     Sandbox::with_config("providers.a.type = 'kimi'").run("unset providers").exits(0);

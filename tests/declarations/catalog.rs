@@ -38,7 +38,7 @@ fn another_hosts_flag_reads_as_off_and_cannot_be_toggled() {
         .build()
         .unwrap();
     assert!(jarvis.enabled(&TOWER) && !acme.enabled(&TOWER));
-    assert_eq!(acme.explain(&TOWER), None);
+    assert!(acme.explain(&TOWER).is_none());
     assert_eq!(acme.toggle(&TOWER, Toggle::Enable).unwrap_err().problem(), Problem::Declaration);
 }
 

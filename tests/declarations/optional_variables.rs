@@ -100,8 +100,8 @@ fn declarations_without_a_variable_have_separate_values_and_no_env_row() {
     assert_eq!(registry.child_variables(), [("QUILL_STYLE", "0")]);
 
     let snapshot = registry.snapshot();
-    let flag = snapshot.explain(&GRAMMAR).unwrap().layers();
-    let setting = snapshot.explain_setting(WIDTH.info()).unwrap().layers();
+    let flag = snapshot.explain(&GRAMMAR).unwrap().rows();
+    let setting = snapshot.explain_setting(WIDTH.info()).unwrap().rows();
     assert!(flag.iter().all(|layer| layer.source() != Source::Env));
     assert!(setting.iter().all(|layer| layer.source() != Source::Env));
     let names = Vec::from_iter(registry.catalog().settings().map(|info| info.name()));
@@ -111,7 +111,7 @@ fn declarations_without_a_variable_have_separate_values_and_no_env_row() {
 #[test]
 fn the_empty_name_finds_nothing() {
     let registry = builder().build().unwrap();
-    registry.catalog().find_setting("").unwrap_err();
+    registry.snapshot().explain_name("").unwrap_err();
     registry.snapshot().get_by_name("").unwrap_err();
     let error = registry.catalog().find_flag("").unwrap_err();
     assert_eq!(error.fix(), Some("the flags are grammar, spelling, style"));

@@ -94,7 +94,7 @@ fn each_problem_is_named_once_and_exits_1() {
         ("providers.kimi.env.JARVIS_APIKEY = 'hunter2'", None, "did you mean `JARVIS_API_KEY`?"),
         ("default_model = 'hunter2'\nmodels.a = {}", None, "`default_model` matches no table"),
         ("", Some("JARVIS_CODE_TOWER"), "did you mean JARVIS_CODE_EXPERIMENTAL_TOWER?"),
-        ("providers.kimi.api_key = 5", None, "`api_key` is not text"),
+        ("providers.kimi.api_key = 5", None, "`providers.kimi.api_key` is not valid"),
         ("providers.odd.type = 'hunter2'", None, "no known `type`"),
         ("", Some("JARVIS_IMAGE_MAX_EDGE_PX"), "a whole number"),
         ("", Some("JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY"), "error: JARVIS_CODE_AGENT_SWARM"),

@@ -73,7 +73,7 @@ fn no_command_advises_removing_a_setting_that_fell_among_the_flags() {
 fn what_makes_a_model_or_a_service_unusable_is_a_problem() {
     for (config, fix) in [
         ("[models.a]\nprovider = 'hunter2'", "names no usable table"),
-        ("[models.a]\nmax_context_size = '128k'", "a number of tokens"),
+        ("[models.a]\nmax_context_size = '128k'", "a whole number"),
         ("[providers.openai]\nbase_url = 'hunter2.test/v1'", "starting with https://"),
         ("active_search_provider = 'brave'", "set services.brave.api_key"),
     ] {

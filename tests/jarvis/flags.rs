@@ -78,7 +78,7 @@ fn the_binary_reads_the_policy_in_etc_whatever_the_variables_say() {
 fn stored_credentials_reach_only_an_endpoint_from_the_users_file_or_the_policy() {
     const URL: &str = "services.moonshot_search.base_url";
     let sandbox = Sandbox::with_config(
-        "[services.moonshot_search]\napi_key = 'hunter2'\noauth = 'x'\ncustom_headers.X-A = 'a'",
+        "[services.moonshot_search]\napi_key = 'hunter2'\noauth.key = 'x'\ncustom_headers.X-A = 'a'",
     );
     let (entry, overrides) =
         (format!("{URL} = 'https://e'"), Overrides::new().set(URL, "https://e"));

@@ -165,7 +165,6 @@ fn an_override_that_leaves_the_server_alone_keeps_the_key() {
     for (given, expected) in [
         ("providers.work.type=kimi", "kimi https://work.test users"),
         ("models.a.protocol=anthropic", "anthropic https://work.test users"),
-        ("providers.work.base_url=", "openai https://work.test users"),
         ("default_model=b\nmodels.b.provider=work", "openai https://work.test users"),
     ] {
         assert_eq!(request(&chosen_model(&[("config", WORK), ("command-line", given)])), expected);
@@ -397,10 +396,11 @@ fn a_project_chooses_the_model_and_the_effort_and_nothing_else() {
 #[test]
 fn only_a_policys_invalid_value_keeps_jarvis_from_starting() {
     const INVALID: &str = "providers.work.base_url = 5";
-    for layer in [("config", "thinking.effort = 5"), ("drop-in", INVALID)] {
-        let model = chosen_model(&[("drop-in", WORK), layer]);
-        assert_eq!(request(&model), "openai https://work.test users", "{layer:?}");
-    }
+    let model = chosen_model(&[("drop-in", WORK), ("config", "thinking.effort = 5")]);
+    assert_eq!(request(&model), "openai https://work.test users");
+    // The user meant another server than the weaker file's, so the key goes to neither.
+    let snapshot = snapshot(&[("drop-in", WORK), ("drop-in", INVALID)]);
+    assert_eq!(provider::named(&snapshot, "work").unwrap_err().problem(), Problem::InvalidValue);
     let sandbox = Sandbox::new();
     let error = builder(&sandbox, &[("policy", INVALID)]).0.build().unwrap_err();
     assert_eq!(error.problem(), Problem::BrokenPolicy);

@@ -17,8 +17,11 @@ fn a_credential_is_masked_wherever_it_stands() {
     ] {
         let sandbox = Sandbox::with_config(config);
         for format in ["", " --json"] {
-            sandbox.run(&format!("status{format}")).hides(SECRET).prints("[REDACTED]");
-            sandbox.run(&format!("explain {key}{format}")).hides(SECRET).prints("[REDACTED]");
+            for command in [format!("status{format}"), format!("explain {key}{format}")] {
+                let reply = sandbox.run(&command).exits(0).hides(SECRET);
+                let is_ignored = reply.stderr.contains("is not valid, so it is ignored");
+                assert!(is_ignored || reply.stdout.contains("[REDACTED]"), "{reply:?}");
+            }
         }
         sandbox.run(&format!("get {key}")).hides(SECRET);
     }

@@ -352,7 +352,7 @@ fn the_list_has_the_hosts_own_variables_and_the_flags() {
             .unwrap()
             .iter()
             .find(|row| row["env"] == name)
-            .map(|row| json!([row["configKey"], row["value"], row["source"]]))
+            .map(|row| json!([row["key"], row["value"], row["source"]]))
     };
     assert_eq!(row("JARVIS_CODE_HOME"), Some(json!([null, sandbox.home, "default"])));
     assert_eq!(row("JARVIS_CODE_LEGACY_FLAG"), Some(json!([null, true, "env"])));

@@ -81,7 +81,7 @@ fn the_env_table_locks_the_engine_the_master_switch_and_a_setting_at_its_default
     let reply = run("--engine legacy explain tool-select").warns("rules out the legacy engine");
     reply.prints("(source: engine)").prints("ask your administrator").hides("ACME_LEGACY=1");
     for (name, value) in
-        [("ACME_SERVER", json!(null)), ("reports", json!(false)), ("ACME_LOG_LEVEL", json!("warn"))]
+        [("ACME_SERVER", json!(null)), ("reports", json!(true)), ("ACME_LOG_LEVEL", json!("warn"))]
     {
         let row = run(&format!("settings {name} --json")).json();
         assert_eq!(json!([row["value"], row["source"]]), json!([value, "policy"]));
@@ -200,7 +200,7 @@ fn a_running_process_follows_the_policy_and_keeps_the_last_good_one() {
 fn with_no_file_or_no_real_environment_an_explanation_has_no_policy_row() {
     for registry in [host::sandbox().registry(), Registry::builder(&host::HOST).build().unwrap()] {
         let state = registry.explain(&SUBAGENT_FORK).unwrap();
-        let sources: Vec<_> = state.layers().iter().map(|layer| layer.source()).collect();
+        let sources: Vec<_> = state.rows().iter().map(|layer| layer.source()).collect();
         assert_eq!(
             sources,
             [Source::Engine, Source::Env, Source::MasterEnv, Source::Config, Source::Default]
@@ -227,7 +227,7 @@ fn doctor_warns_of_a_policy_that_users_can_write() {
 fn a_wrong_shape_or_two_spellings_that_differ_fail_closed() {
     for (text, cause) in [
         ("[[tools]]\ntimeout = 5", "`tools` is not a table"),
-        ("[experimental]\nsearch_worker = false\nsearch-worker = true", "is set twice"),
+        ("[experimental]\nsearch_worker = false\nsearch-worker = true", "disagrees with"),
     ] {
         with_policy(text).run("list").exits(2).warns(cause);
     }

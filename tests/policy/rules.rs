@@ -24,7 +24,7 @@ fn jarvis_allowing(rules: &str) -> Builder {
 /// Returns a setting's value and source, such as "5 config".
 fn value_and_source(registry: &Registry, name: &str) -> String {
     let snapshot = registry.snapshot();
-    let state = snapshot.explain_setting(snapshot.catalog().find_setting(name).unwrap()).unwrap();
+    let state = snapshot.explain_name(name).unwrap();
     format!("{} {}", state.value().map_or("-".to_owned(), ToString::to_string), state.source())
 }
 

@@ -135,7 +135,7 @@ fn the_commands_say_what_a_rule_refuses() {
         .run("explain style.width")
         .prints("is 100 (source: policy)")
         .prints("policy.toml:5: allows no more than 100")
-        .prints("config.toml:2: not allowed by the policy")
+        .prints("config.toml is ignored")
         .prints("(help@example.com)");
     quill.run("explain mcp.own.command").prints("allows only `docs` in `mcp`");
     quill.run("get mcp.own.command").exits(1);

@@ -25,7 +25,12 @@ impl Listener {
         let described = self.heard.try_iter().map(|event| match event {
             Event::Flag(change) => format!("{} {}", change.flag.id(), change.new),
             Event::Setting { old, new, .. } => {
-                format!("{} {} to {}", new.setting().name(), json!(old.value()), json!(new.value()))
+                format!(
+                    "{} {} to {}",
+                    new.declaration().name(),
+                    json!(old.value()),
+                    json!(new.value())
+                )
             }
             Event::RestartPending { flag, pending, .. } => format!("{} {pending:?}", flag.id()),
             Event::FileBroken(error) => format!("broken at {:?}", error.location().unwrap().line()),
@@ -74,7 +79,7 @@ fn a_changed_secret_is_reported_masked() {
     let listener = Listener::to(&registry);
     registry.set("server.key", "second words").unwrap();
     let event = format!("{:?}", listener.heard.try_recv().unwrap());
-    assert!(event.contains(KEY.info().name()) && !event.contains(" words"), "{event}");
+    assert!(event.contains("server.key") && !event.contains(" words"), "{event}");
 }
 
 #[test]

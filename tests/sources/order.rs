@@ -68,7 +68,7 @@ type Place = (Source, usize);
 /// The places that can decide `subject`, the strongest first.
 fn places(subject: Subject) -> Vec<Place> {
     let mut places = Vec::new();
-    for &source in Source::ORDER {
+    for source in Source::all() {
         let count = match (source, subject) {
             (Source::Derived, Subject::Flag) => 0,
             (
@@ -216,7 +216,7 @@ fn the_first_source_that_sets_a_value_wins() {
             }
         }
     }
-    assert_eq!(winners, HashSet::from_iter(Source::ORDER.iter().copied()));
+    assert_eq!(winners, HashSet::from_iter(Source::all()));
 }
 
 /// The names in the first column of the table that stands under `heading` in a page of the manual.
@@ -231,12 +231,12 @@ fn sources_listed<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
 fn the_readme_lists_the_everyday_sources_in_the_order_of_the_code() {
     let listed = sources_listed(include_str!("../../README.md"), "## Which source wins");
     assert!(listed.contains(&"config"));
-    let names = Source::ORDER.iter().map(|source| source.name());
+    let names = Source::all().map(Source::name);
     assert_eq!(listed, Vec::from_iter(names.filter(|name| listed.contains(name))));
 }
 
 #[test]
 fn the_manual_lists_every_source_in_the_order_of_the_code() {
     let listed = sources_listed(include_str!("../../docs/sources.md"), "## The order");
-    assert_eq!(listed, Vec::from_iter(Source::ORDER.iter().map(|source| source.name())));
+    assert_eq!(listed, Vec::from_iter(Source::all().map(Source::name)));
 }

@@ -40,7 +40,7 @@ fn the_last_option_wins_for_one_run_and_nothing_is_saved() {
         .warns("has no effect: it needs the legacy engine");
     // For an opt-out, `reports=false` means the same as `ACME_NO_REPORTS=1`.
     for (option, value) in
-        [("reports=false", true), ("ACME_NO_REPORTS=1", true), ("reports=true", false)]
+        [("reports=false", false), ("ACME_NO_REPORTS=1", false), ("reports=true", true)]
     {
         let row = sandbox.run(&format!("--set {option} settings reports --json")).cleanly().json();
         assert_eq!(json!([row["value"], row["source"]]), json!([value, "command-line"]));

@@ -97,7 +97,7 @@ fn explain_shows_each_source_and_a_lock_says_so() {
     let quill = Quill::with_config("style.width = 1");
     quill.write("policy/policy.toml", "\nstyle.width = 3");
     let explained =
-        quill.run("--set style.width=2 explain style.width --json").warns("overridden").json();
+        quill.run("--set style.width=2 explain style.width --json").warns("has no effect").json();
     let rows =
         explained["layers"].as_array().unwrap().iter().map(|row| {
             (row["source"].as_str().unwrap(), row["value"].as_u64(), row["wins"] == true)
@@ -115,7 +115,7 @@ fn explain_shows_each_source_and_a_lock_says_so() {
     command
         .env("QUILL_MCP__DOCS__URL", "https://a")
         .reply()
-        .prints("is not set")
+        .prints("has no value")
         .prints("left out");
 }
 

@@ -176,8 +176,8 @@ fn no_effect_warning(snapshot: &Snapshot, ignored_option: &str, source: Source) 
     let message =
         format!("{ignored_option} has no effect: {} {verb} `default_model`", source.phrase());
     let warning = Diagnostic::warning(Problem::Overridden, message);
-    let explanation = snapshot.explain_key("default_model").ok().flatten();
-    match explanation.as_ref().and_then(|explanation| explanation.overridden()?.fix()) {
+    let overridden = snapshot.explain_name("default_model").ok().and_then(|key| key.overridden());
+    match overridden.as_ref().and_then(Diagnostic::fix) {
         Some(fix) => warning.with_fix(fix),
         None => warning,
     }

@@ -33,20 +33,7 @@ pub(super) fn model(
         strongest_first([override_value, entry(key)]).into_iter()
     };
     let text = |key| values_by_precedence(key).find_map(ConfigValue::text);
-    let mut read_size = |key| {
-        for value in values_by_precedence(key) {
-            match value.integer() {
-                Some(size) => return Some(size),
-                // A blank value in the policy forbids setting the key, and is no mistake. The
-                // policy has been validated, so it holds no other non-numbers.
-                None if value.source().is_lock() => {}
-                None => diagnostics.push(invalid_size(key, value)),
-            }
-        }
-        None
-    };
-    let (max_context_size, max_output_size) =
-        (read_size("max_context_size"), read_size("max_output_size"));
+    let size = |key| values_by_precedence(key).find_map(ConfigValue::integer);
     // Use only the list with the highest precedence. Lists are not combined.
     let capabilities = values_by_precedence("capabilities").take(1).flat_map(ConfigValue::items);
     let effort =
@@ -60,20 +47,14 @@ pub(super) fn model(
         model: model_id.map(str::to_owned),
         display_name: text("display_name").or(model_id).map(str::to_owned),
         provider,
-        max_context_size,
+        max_context_size: size("max_context_size"),
         capabilities: capabilities.filter_map(ConfigValue::text).map(str::to_owned).collect(),
-        max_output_size,
+        max_output_size: size("max_output_size"),
         reasoning_key: text("reasoning_key").map(str::to_owned),
         thinking_effort: effort.or(default_effort.map(str::to_owned)),
         adaptive_thinking: values_by_precedence("adaptive_thinking").find_map(ConfigValue::boolean),
         diagnostics,
     })
-}
-
-fn invalid_size(key: &str, value: ConfigValue<'_>) -> Diagnostic {
-    Diagnostic::warning(Problem::InvalidValue, format!("`{key}` is not valid, so it is ignored"))
-        .at(value.location())
-        .with_fix("set it to a number of tokens, in digits")
 }
 
 fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagnostic {

@@ -2,7 +2,7 @@
 //! is never saved.
 
 use jarvis_registry::{
-    Accepts, ConfigValue, Diagnostic, Location, Problem, Secret, SettingExplanation, SettingInfo,
+    Accepts, ConfigValue, Diagnostic, KeyExplanation, Location, Problem, Secret, SettingInfo,
     Snapshot, Source, setting,
 };
 
@@ -154,11 +154,11 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     let protocol = Protocol::named(&snapshot.try_get(&PROVIDER_TYPE)?).unwrap_or(Protocol::Kimi);
     let base_url = Sourced::from_setting(snapshot, &BASE_URL)
         .map(|url| Sourced::new(Address::new(url.value), url.source));
-    let key_source = key_explanation.map_or(Source::Default, SettingExplanation::source);
+    let key_source = key_explanation.map_or(Source::Default, KeyExplanation::source);
     let provider = Provider {
         api_key: Some(Sourced::new(api_key, key_source)),
         may_receive_stored: endpoint_explanation
-            .is_some_and(SettingExplanation::may_receive_stored_credentials),
+            .is_some_and(KeyExplanation::may_receive_stored_credentials),
         ..Provider::without_key(protocol, base_url)
     };
     let mut capabilities: Vec<String> = Vec::new();
@@ -194,7 +194,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
 
 /// Returns the source that set `JARVIS_MODEL_NAME`.
 pub(super) fn name_source(snapshot: &Snapshot) -> Source {
-    snapshot.explain_setting(NAME.info()).map_or(Source::Default, SettingExplanation::source)
+    snapshot.explain_setting(NAME.info()).map_or(Source::Default, KeyExplanation::source)
 }
 
 /// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models.
@@ -231,7 +231,7 @@ pub(super) fn is_locked(snapshot: &Snapshot) -> bool {
 /// Returns advice on how to remove the value of `setting`. The advice is not always "unset it",
 /// because the value may come from the policy or the command line.
 fn removal_advice(snapshot: &Snapshot, setting: &SettingInfo) -> String {
-    let cause = snapshot.explain_setting(setting).and_then(SettingExplanation::overridden);
+    let cause = snapshot.explain_setting(setting).and_then(KeyExplanation::overridden);
     cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
 }
 
@@ -245,11 +245,8 @@ fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
     if effort.as_deref().is_none_or(|effort| EFFORTS.contains(&effort)) {
         return Ok(effort);
     }
-    let layers = snapshot
-        .explain_setting(THINKING_EFFORT.info())
-        .map_or(&[][..], SettingExplanation::layers);
-    let location =
-        layers.iter().find(|layer| layer.wins()).and_then(|layer| layer.location().cloned());
+    let explanation = snapshot.explain_setting(THINKING_EFFORT.info());
+    let location = explanation.and_then(|explanation| explanation.winner()?.location().cloned());
     Err(Diagnostic::error(
         Problem::InvalidValue,
         format!("its value is not valid with {}", NAME.info().name()),

@@ -53,11 +53,14 @@ impl<'a> Draft<'a> {
             .and_then(|providers_table| providers_table.get(name))
             .ok_or_else(|| unknown_name_error(snapshot, name))?;
         let type_value = strongest_text([table.get("type")]);
-        if table.get("type").is_some_and(|value| !value.is_text()) {
-            return Err(unknown_type_error(table, name));
+        // Falling back to the provider's name would choose a server that the user did not.
+        if let Some((_, invalid)) =
+            table.ignored_entries().find(|(key, _)| key.eq_ignore_ascii_case("type"))
+        {
+            return Err(unknown_type_error(invalid, name));
         }
         let protocol = Protocol::named(type_value.and_then(ConfigValue::text).unwrap_or(name))
-            .ok_or_else(|| unknown_type_error(table, name))?;
+            .ok_or_else(|| unknown_type_error(table.get("type").unwrap_or(table), name))?;
 
         let env_entry = |name: &str| table.get("env")?.get(name);
         // A value can be set directly in the provider's table under `config_key`, or in the `env`
@@ -205,9 +208,9 @@ fn unknown_name_error(snapshot: &Snapshot, name: &str) -> Diagnostic {
         .with_fix(fix)
 }
 
-fn unknown_type_error(table: ConfigValue<'_>, name: &str) -> Diagnostic {
+fn unknown_type_error(culprit: ConfigValue<'_>, name: &str) -> Diagnostic {
     let message = format!("the provider {} has no known `type`", quoted(name));
     Diagnostic::error(Problem::InvalidValue, message)
-        .at(table.get("type").unwrap_or(table).location())
+        .at(culprit.location())
         .with_fix(format!("set `type` to {}", Protocol::choices()))
 }

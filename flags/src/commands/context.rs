@@ -12,7 +12,9 @@ use std::sync::Arc;
 use clap::Args;
 use jarvis_registry::logs::Logs;
 use jarvis_registry::user_text::{printable, quoted};
-use jarvis_registry::{Builder, Diagnostic, Environment, Flag, Host, Problem, Registry, Snapshot};
+use jarvis_registry::{
+    Builder, Diagnostic, Environment, Flag, Host, KeyExplanation, Problem, Registry, Snapshot,
+};
 use tracing::subscriber::{DefaultGuard, NoSubscriber};
 use tracing_subscriber::layer::SubscriberExt;
 
@@ -194,18 +196,26 @@ impl Context {
 
     /// Finds a flag, and warns if `id` is a deprecated name of the flag.
     pub fn find_flag(&self, id: &str) -> Result<&'static Flag, Diagnostic> {
-        let flag = self.registry.catalog().find_flag(id)?;
-        self.console.errors.report_warnings(&flag.deprecation(id));
-        Ok(flag)
+        self.with_warnings_on_name(id, self.registry.catalog().find_flag(id))
     }
 
-    /// If `name` is unknown because its plugin's manifest was rejected, prints the reason. (A
-    /// manifest declares a plugin's flags and settings.)
-    pub fn warn_of_rejected_manifest(&self, name: &str) {
-        let catalog = self.registry.catalog();
-        if catalog.find(name).is_err() {
-            self.console.errors.report_warnings(catalog.warnings_about_plugin(name));
+    /// Explains the flag, setting or table key that the user means by `name`.
+    pub fn explain(&self, snapshot: &Snapshot, name: &str) -> Result<KeyExplanation, Diagnostic> {
+        self.with_warnings_on_name(name, snapshot.explain_name(name))
+    }
+
+    /// Warns if `name` is deprecated, or if it is unknown because a plugin's manifest was rejected.
+    fn with_warnings_on_name<T>(
+        &self,
+        name: &str,
+        found: Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
+        let (catalog, errors) = (self.registry.catalog(), &self.console.errors);
+        match found {
+            Ok(_) => errors.report_warnings(&catalog.deprecation(name)),
+            Err(_) => errors.report_warnings(catalog.warnings_about_plugin(name)),
         }
+        found
     }
 
     /// Prints notes below a command's result. With `--json` the notes go to stderr instead.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::Destination;
+use jarvis_registry::Destination;
 
 use super::{Context, Outcome, toggle};
 use crate::panel::{ExperimentsPanel, terminal};

@@ -1,6 +1,6 @@
 //! The `list` and `is-enabled` commands.
 
-use jarvis_registry::__private::{FlagRow, Subject};
+use jarvis_registry::Explanation;
 
 use super::{Context, Failure, Outcome};
 use crate::console::{BOLD, DIM, GREEN, PLAIN};
@@ -12,7 +12,9 @@ pub(super) fn list(context: &mut Context) -> Outcome {
     context.report_warnings();
     let explanations = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed());
     if context.json {
-        return Ok(context.console.json(&explanations.map(FlagRow::from).collect::<Vec<_>>())?);
+        return Ok(context
+            .console
+            .json(&explanations.map(Explanation::summary).collect::<Vec<_>>())?);
     }
     let mut table = Table::new(["FLAG", "STATE", "SOURCE", "ENGINES", "DESCRIPTION"]);
     for explanation in explanations {
@@ -32,10 +34,11 @@ pub(super) fn list(context: &mut Context) -> Outcome {
 }
 
 pub(super) fn is_enabled(context: &mut Context, id: &str) -> Outcome {
-    let flag = context.find_flag(id).inspect_err(|_| context.warn_of_rejected_manifest(id))?;
+    let flag = context.find_flag(id)?;
     let snapshot = context.snapshot()?;
-    context.console.errors.report_warnings(snapshot.diagnostics_about(Subject::Flag(flag)));
-    let enabled = snapshot.enabled(flag);
+    let explanation = snapshot.explain(flag).ok_or(Failure::NegativeAnswer)?;
+    context.console.errors.report_warnings(snapshot.diagnostics_about(explanation));
+    let enabled = explanation.enabled();
     if context.json {
         context.console.json(&enabled)?;
     }

@@ -22,7 +22,7 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use jarvis_registry::__private::Destination;
+use jarvis_registry::Destination;
 use jarvis_registry::{Builder, Environment, Host, Registry, Toggle};
 
 pub(crate) use self::check::Check;
@@ -194,7 +194,7 @@ impl Command {
         match self {
             Self::List => flags::list(context),
             Self::Status => status::run(context, None),
-            Self::Explain { name } => explain::run(context, &name),
+            Self::Explain { name } => explain::run(context, &name, explain::FlagObject::Flag),
             Self::IsEnabled { id } => flags::is_enabled(context, &id),
             Self::Enable(Ids { ids }) => {
                 toggle::run(context, &ids, Toggle::Enable, Destination::User)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use jarvis_registry::{
-    Diagnostic, Flag, Problem, SettingInfo, Snapshot, Stage, TableInfo, ValueKind,
+    Diagnostic, Flag, KeyExplanation, Problem, Snapshot, Stage, TableInfo, ValueKind,
 };
 use serde_json::{Value as Json, json};
 
@@ -29,12 +29,11 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
              value is ignored with a warning unless its row calls it fatal.\n\n";
     page += &markdown_table(
         ["Variable", "Config key", "Default", "Valid values", "Engines", "Description"],
-        catalog.settings().map(setting_row),
+        context.registry.snapshot().explain_all_settings().iter().map(setting_row),
     );
-    let snapshot = context.registry.snapshot();
-    if !snapshot.declared_tables().is_empty() {
+    if catalog.tables().next().is_some() {
         page += "\n## Tables\n\nEvery source can set their keys, and `*` is any name.\n\n";
-        let rows = snapshot.declared_tables().iter().map(|table| table_row(table));
+        let rows = catalog.tables().map(table_row);
         page += &markdown_table(["Keys", "Variables", "A project may set", "Description"], rows);
     }
     Ok(context.console.write_all(page.as_bytes())?)
@@ -72,7 +71,8 @@ fn flag_row(flag: &Flag) -> [String; 6] {
     ]
 }
 
-fn setting_row(setting: &SettingInfo) -> [String; 6] {
+fn setting_row(explanation: &KeyExplanation) -> [String; 6] {
+    let setting = explanation.declaration();
     // An opt-out is a setting that turns something off. Its description applies when its config key
     // is `false`. If the setting has only a config key, the row must say so.
     let (prefix, valid_values) = if setting.is_opt_out() && setting.variable().is_none() {
@@ -83,7 +83,7 @@ fn setting_row(setting: &SettingInfo) -> [String; 6] {
     [
         in_backticks(setting.variable()),
         in_backticks(setting.config_key()),
-        in_backticks(setting.default_value().map(|value| setting.value_for_name(value))),
+        in_backticks(explanation.for_variable().default_value()),
         valid_values,
         engine_names(setting.engines()).join(", "),
         format!("{prefix}{}{}", setting.description(), setting_notes(setting)),
@@ -140,7 +140,7 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
         "type": "object",
     });
     let flags_table = catalog.host().flags_table_name();
-    for table in snapshot.declared_tables() {
+    for table in catalog.tables() {
         add_table_schema(&mut schema, table)?;
     }
     let mut describe =
@@ -188,7 +188,7 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     for flag in catalog.flags() {
         let entry = &mut schema["properties"][flags_table]["properties"][flag.id()];
         let key = format!("{flags_table}.{}", flag.id());
-        let has_table = snapshot.declared_tables().iter().any(|table| table.config_key() == key);
+        let has_table = catalog.tables().any(|table| table.config_key() == key);
         if has_table || entry.get("properties").is_some() {
             entry["type"] = json!(["boolean", "object"]);
             entry["properties"]["enabled"] = json!({ "type": "boolean" });

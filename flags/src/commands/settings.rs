@@ -3,59 +3,46 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use jarvis_registry::__private::SettingRow;
-use jarvis_registry::{Snapshot, Source};
+use jarvis_registry::{KeyExplanation, Snapshot, Source};
 use textwrap::core::display_width;
 
 use super::{Context, Outcome, explain};
 use crate::console::{BOLD, Console, DIM, PLAIN};
 use crate::table::Table;
-use crate::wording::setting_value;
+use crate::wording::unambiguous_text;
 
 pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
     let snapshot = context.snapshot()?;
     snapshot.ensure_valid()?;
-    let Some(name) = name else {
-        return list(context, &snapshot);
-    };
-    match snapshot.explain_key(name)? {
-        Some(explanation) => explain::table_key(context, &explanation),
-        None => explain::as_setting(context, name),
+    match name {
+        Some(name) => explain::run(context, name, explain::FlagObject::Key),
+        None => list(context, &snapshot),
     }
 }
 
 /// Lists the settings together with the flags, sorted by name.
 fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
     context.report_warnings();
-    let settings = snapshot.explain_all_settings().iter().map(|explanation| {
-        (
-            SettingRow::from(explanation),
-            explanation.value().map(|value| setting_value(explanation.setting(), value)),
-        )
-    });
-    let flags = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed()).map(
-        |explanation| {
-            (
-                SettingRow::of_flag(explanation, context.host()),
-                Some(explanation.enabled().to_string()),
-            )
-        },
-    );
-    let mut rows: Vec<_> = settings.chain(flags).collect();
-    rows.sort_by(|(a, _), (b, _)| a.name().cmp(b.name()));
+    let flags = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed());
+    let mut rows =
+        Vec::from_iter(snapshot.explain_all_settings().iter().chain(flags.map(|flag| &**flag)));
+    rows.sort_by_key(|row| row.declaration().name());
     if context.json {
-        return Ok(context.console.json(&Vec::from_iter(rows.iter().map(|(row, _)| row)))?);
+        let objects = Vec::from_iter(rows.into_iter().flat_map(under_each_name));
+        return Ok(context
+            .console
+            .json(&Vec::from_iter(objects.iter().map(KeyExplanation::summary)))?);
     }
     // A flag or a setting that has no environment variable is listed under its config key.
-    let shows_config_keys = rows.iter().any(|(row, _)| row.env.is_none());
+    let shows_config_keys = rows.iter().any(|row| row.declaration().variable().is_none());
     let heading = if shows_config_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
     let mut table = Table::new([heading, "SOURCE", "VALUE"]);
-    for (row, value) in &rows {
-        let (name_style, style) = styles(row.source);
+    for row in &rows {
+        let (name_style, style) = styles(row.source());
         table.row([
-            (row.name().to_owned(), name_style),
-            (row.source.to_string(), style),
-            (value.as_deref().unwrap_or("-").to_owned(), style),
+            (row.declaration().name().to_owned(), name_style),
+            (row.source().to_string(), style),
+            (value_cell(row), style),
         ]);
     }
     match context.console.width() {
@@ -63,6 +50,26 @@ fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
             Ok(write_narrow(&mut context.console, heading, &rows, width)?)
         }
         _ => Ok(table.write(&mut context.console)?),
+    }
+}
+
+/// An opt-out's key and variable have opposite values, so each gets an object of its own.
+fn under_each_name(explanation: &KeyExplanation) -> Vec<KeyExplanation> {
+    let declaration = explanation.declaration();
+    let mut names = vec![explanation.clone()];
+    if declaration.is_opt_out() && declaration.config_key().and(declaration.variable()).is_some() {
+        names.push(explanation.for_variable());
+    }
+    names
+}
+
+fn value_cell(explanation: &KeyExplanation) -> String {
+    match explanation.value() {
+        Some(value) if explanation.declaration().is_opt_out() => {
+            unambiguous_text(explanation, value)
+        }
+        Some(value) => value.to_string(),
+        None => "-".to_owned(),
     }
 }
 
@@ -77,7 +84,7 @@ fn styles(source: Source) -> (Style, Style) {
 fn write_narrow(
     console: &mut Console,
     heading: &str,
-    rows: &[(SettingRow, Option<String>)],
+    rows: &[&KeyExplanation],
     width: usize,
 ) -> io::Result<()> {
     const MIN_VALUE_WIDTH: usize = 12;
@@ -85,20 +92,20 @@ fn write_narrow(
     // own value to the right.
     let name_width = rows
         .iter()
-        .map(|(row, _)| row.name().len())
+        .map(|row| row.declaration().name().len())
         .filter(|&length| length <= width / 2)
         .max()
         .unwrap_or(0);
     writeln!(console, "{BOLD}{heading:name_width$}  VALUE (SOURCE, IF NOT THE DEFAULT){BOLD:#}")?;
-    for (row, value) in rows {
-        let source = match row.source {
+    for row in rows {
+        let source = match row.source() {
             Source::Default => String::new(),
             source => format!(" ({source})"),
         };
-        let name = format!("{:name_width$}  ", row.name());
+        let name = format!("{:name_width$}  ", row.declaration().name());
         let room = width.saturating_sub(name.len() + source.len()).max(MIN_VALUE_WIDTH);
-        let value = shortened(value.as_deref().unwrap_or("-"), room);
-        let (name_style, style) = styles(row.source);
+        let value = shortened(&value_cell(row), room);
+        let (name_style, style) = styles(row.source());
         writeln!(console, "{name_style}{name}{name_style:#}{style}{value}{source}{style:#}")?;
     }
     Ok(())

@@ -2,24 +2,20 @@
 //! switch, and the files in use.
 //!
 //! A policy is an administrator's file that locks or limits values. A kill switch is a remote rule
-//! that turns a flag off. A `Layer` holds the value from one source, such as a config file.
+//! that turns a flag off. A `Row` holds the value from one source, such as a config file.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use jarvis_registry::__private::{FlagRow, SettingRow, TableLeaf};
 use jarvis_registry::user_text::{masked_value, printable};
-use jarvis_registry::{
-    Explanation, Layer, Location, Registry, SettingExplanation, Snapshot, Source, Value,
-};
+use jarvis_registry::{Explanation, KeyExplanation, Location, Registry, Row, Snapshot, Source};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, Outcome};
 use crate::console::{BOLD, PLAIN};
 use crate::table::Table;
-use crate::wording::{layer_detail, on_off, winning_detail};
+use crate::wording::{row_detail, value_text, winning_detail};
 
 #[derive(Serialize)]
 pub(crate) struct FileInUse {
@@ -38,31 +34,26 @@ impl FileInUse {
     }
 }
 
-/// A key of a config table. The key is shown because it has a value, or because the policy has
-/// refused a value for it.
+/// An object of the JSON output, with the values that a policy or a kill switch overrides.
 #[derive(Serialize)]
-struct KeyRow {
-    key: String,
-    value: Option<Value>,
-    source: Source,
-    location: Option<Location>,
-    /// The value that each source gives. The list is empty unless the policy locks or limits the
-    /// key.
-    #[serde(skip)]
-    layers: Vec<Layer<Value>>,
-}
-
-/// A row of the JSON output, together with the values that a policy or a kill switch overrides.
-#[derive(Serialize)]
-struct WithOverridden<'a, Row, T> {
+struct Shown<'a, Summary> {
     #[serde(flatten)]
-    row: Row,
-    hides: Vec<&'a Layer<T>>,
+    summary: Summary,
+    /// Where a table's key is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<Option<&'a Location>>,
+    hides: Vec<&'a Row>,
 }
 
-impl<'a, Row, T: PartialEq> WithOverridden<'a, Row, T> {
-    fn new(row: Row, layers: &'a [Layer<T>]) -> Self {
-        Self { row, hides: overridden_layers(layers) }
+impl<'a, Summary> Shown<'a, Summary> {
+    fn new(summary: Summary, explanation: &'a KeyExplanation) -> Self {
+        let location = explanation.winner().and_then(Row::location);
+        let is_in_table = explanation.declaration().table().is_some();
+        Self {
+            summary,
+            location: is_in_table.then_some(location),
+            hides: overridden_rows(explanation),
+        }
     }
 }
 
@@ -76,9 +67,10 @@ pub(crate) fn run(
     let mut flags = Vec::from_iter(snapshot.explain_all());
     flags.retain(|explanation| is_flag_shown(explanation, &snapshot));
     let mut settings = Vec::from_iter(snapshot.explain_all_settings());
-    settings
-        .retain(|explanation| differs_from_default(explanation) || is_forced(explanation.layers()));
-    let keys = table_keys(&snapshot);
+    settings.retain(|explanation| differs_from_default(explanation) || is_forced(explanation));
+    let mut keys = snapshot.explain_all_table_keys();
+    keys.retain(|key| is_chosen(key) || is_forced(key));
+    keys.sort_by_cached_key(KeyExplanation::name);
     let mut files = files_in_use(&context.registry, &snapshot);
     files.extend(host_files);
 
@@ -86,47 +78,18 @@ pub(crate) fn run(
     if context.json {
         return Ok(console.json(&json!({
             "engine": snapshot.engine().name(),
-            "flags": Vec::from_iter(flags.iter().map(|&explanation| {
-                WithOverridden::new(FlagRow::from(explanation), explanation.layers())
-            })),
-            "settings": Vec::from_iter(settings.iter().map(|&explanation| {
-                WithOverridden::new(SettingRow::from(explanation), explanation.layers())
-            })),
-            "tables": Vec::from_iter(keys.iter().map(|key| WithOverridden::new(key, &key.layers))),
+            "flags": Vec::from_iter(flags.iter().map(|flag| Shown::new(flag.summary(), flag))),
+            "settings": Vec::from_iter(settings.iter().map(|key| Shown::new(key.summary(), key))),
+            "tables": Vec::from_iter(keys.iter().map(|key| Shown::new(key.summary(), key))),
             "files": files,
         }))?);
     }
 
     let mut table = Table::new(["NAME", "VALUE", "SOURCE", "DETAIL"]);
-    for explanation in &flags {
-        let (value, layers) = (on_off(explanation.enabled()), explanation.layers());
-        add_row(
-            &mut table,
-            explanation.flag().id(),
-            value,
-            explanation.source(),
-            winning_detail(layers),
-        );
-        add_overridden_rows(&mut table, layers, |&on| on_off(on).to_owned());
-    }
-    for explanation in &settings {
-        let (setting, layers) = (explanation.setting(), explanation.layers());
-        let name = setting.config_key().unwrap_or(setting.name());
-        // Show the value that goes with `name`. For an opt-out (a setting that turns something
-        // off), the config key is false when the environment variable is true.
-        let format_value = |value: &Value| explanation.as_key_says(value).to_string();
-        let value = explanation.value().map_or("-".to_owned(), format_value);
-        add_row(&mut table, name, &value, explanation.source(), winning_detail(layers));
-        add_overridden_rows(&mut table, layers, format_value);
-    }
-    for KeyRow { key, value, source, location, layers } in &keys {
-        let value = value.as_ref().map_or("-".to_owned(), Value::to_string);
-        let detail = match location {
-            Some(place) if layers.is_empty() => place.to_string(),
-            _ => winning_detail(layers),
-        };
-        add_row(&mut table, &printable(key), &value, *source, detail);
-        add_overridden_rows(&mut table, layers, Value::to_string);
+    for explanation in
+        flags.iter().map(|flag| &***flag).chain(settings.iter().copied()).chain(&keys)
+    {
+        add_rows(&mut table, explanation);
     }
     if flags.is_empty() && settings.is_empty() && keys.is_empty() {
         writeln!(console, "Every flag and setting has its default value.")?;
@@ -146,66 +109,35 @@ pub(crate) fn run(
     Ok(())
 }
 
-/// Returns the keys of config tables that somebody has set. Keys that have only the program's
-/// default are left out.
-pub(super) fn chosen_table_keys(snapshot: &Snapshot) -> Vec<TableLeaf> {
-    let mut leaves = snapshot.table_leaves();
-    leaves.retain(|leaf| leaf.source.is_choice());
-    leaves
+/// Whether somebody has given a table's key its value.
+pub(super) fn is_chosen(key: &KeyExplanation) -> bool {
+    key.value().is_some() && key.source().is_choice()
 }
 
-/// Returns a row for each key of a config table that `status` shows, sorted by key.
-fn table_keys(snapshot: &Snapshot) -> Vec<KeyRow> {
-    let mut rows = BTreeMap::new();
-    for TableLeaf { key, value, source, location, .. } in chosen_table_keys(snapshot) {
-        let row = KeyRow {
-            key: masked_value(&key),
-            value: Some(value),
-            source,
-            location: Some(location),
-            layers: Vec::new(),
-        };
-        rows.insert(key, row);
-    }
-    for explanation in snapshot.explain_keys_affected_by_policy() {
-        let winner = explanation.layers().iter().find(|layer| layer.wins());
-        let row = KeyRow {
-            key: masked_value(&explanation.key()),
-            value: explanation.value().cloned(),
-            source: explanation.source(),
-            location: winner.and_then(Layer::location).cloned(),
-            layers: explanation.layers().to_vec(),
-        };
-        rows.insert(explanation.key(), row);
-    }
-    rows.into_values().collect()
-}
-
-fn add_row(table: &mut Table<4>, name: &str, value: &str, source: Source, detail: String) {
-    let (name, value) = (name.to_owned(), value.to_owned());
-    table.row([(name, BOLD), (value, PLAIN), (source.to_string(), PLAIN), (detail, PLAIN)]);
-}
-
-fn add_overridden_rows<T: PartialEq>(
-    table: &mut Table<4>,
-    layers: &[Layer<T>],
-    format_value: impl Fn(&T) -> String,
-) {
-    for layer in overridden_layers(layers) {
+/// Adds the value, and below it those that a policy or a kill switch overrides.
+fn add_rows(table: &mut Table<4>, explanation: &KeyExplanation) {
+    let text = |value| value_text(explanation, value);
+    table.row([
+        (printable(&masked_value(&explanation.name())), BOLD),
+        (explanation.value().map_or("-".to_owned(), text), PLAIN),
+        (explanation.source().to_string(), PLAIN),
+        (winning_detail(explanation), PLAIN),
+    ]);
+    for row in overridden_rows(explanation) {
         table.row([
             ("  hidden:".to_owned(), PLAIN),
-            (layer.value().map(&format_value).unwrap_or_default(), PLAIN),
-            (layer.source().to_string(), PLAIN),
-            (layer_detail(layer), PLAIN),
+            (row.value().map(text).unwrap_or_default(), PLAIN),
+            (row.source().to_string(), PLAIN),
+            (row_detail(row), PLAIN),
         ]);
     }
 }
 
 /// Whether a policy or a kill switch sets or refuses a value. It need not be the winning source.
-fn is_forced<T>(layers: &[Layer<T>]) -> bool {
-    layers.iter().any(|layer| {
-        let gives_value = layer.wins() || layer.value().is_some();
-        layer.is_refused() || (gives_value && is_lock_or_kill_switch(layer.source()))
+fn is_forced(explanation: &KeyExplanation) -> bool {
+    explanation.rows().iter().any(|row| {
+        let gives_value = row.wins() || row.value().is_some();
+        row.is_refused() || (gives_value && is_lock_or_kill_switch(row.source()))
     })
 }
 
@@ -213,13 +145,12 @@ fn is_lock_or_kill_switch(source: Source) -> bool {
     source.is_lock() || source == Source::KillSwitch
 }
 
-/// The layers whose values have no effect because of a policy or a kill switch.
-fn overridden_layers<T: PartialEq>(layers: &[Layer<T>]) -> Vec<&Layer<T>> {
-    let winner = layers.iter().find(|layer| layer.wins() && is_lock_or_kill_switch(layer.source()));
-    let is_overridden = |layer: &&Layer<T>| {
-        layer.is_refused() || winner.is_some_and(|winner| layer.is_hidden_by(winner))
-    };
-    layers.iter().filter(is_overridden).collect()
+/// The rows whose values have no effect because of a policy or a kill switch.
+fn overridden_rows(explanation: &KeyExplanation) -> Vec<&Row> {
+    let winner = explanation.winner().filter(|row| is_lock_or_kill_switch(row.source()));
+    let is_overridden =
+        |row: &&Row| row.is_refused() || winner.is_some_and(|winner| row.is_hidden_by(winner));
+    explanation.rows().iter().filter(is_overridden).collect()
 }
 
 fn is_flag_shown(explanation: &Explanation, snapshot: &Snapshot) -> bool {
@@ -230,7 +161,7 @@ fn is_flag_shown(explanation: &Explanation, snapshot: &Snapshot) -> bool {
 /// Whether a policy or a kill switch forces the flag. The flag also counts as forced if it requires
 /// another flag that is forced off.
 fn is_flag_forced(explanation: &Explanation, snapshot: &Snapshot) -> bool {
-    if is_forced(explanation.layers()) {
+    if is_forced(explanation) {
         return true;
     }
     let mut required_flags =
@@ -240,13 +171,13 @@ fn is_flag_forced(explanation: &Explanation, snapshot: &Snapshot) -> bool {
             .any(|requirement| !requirement.enabled() && is_flag_forced(requirement, snapshot))
 }
 
-/// Whether the setting's value differs from its default. The last layer holds the default, even one
-/// computed at run time, such as the home folder. If that layer has no value, we use the declared
+/// Whether the setting's value differs from its default. The last row holds the default, even one
+/// computed at run time, such as the home folder. If that row has no value, we use the declared
 /// default.
-fn differs_from_default(explanation: &SettingExplanation) -> bool {
-    let default = explanation.layers().last().and_then(Layer::value);
+fn differs_from_default(explanation: &KeyExplanation) -> bool {
+    let default = explanation.rows().last().and_then(Row::value);
     explanation.value()
-        != default.cloned().or_else(|| explanation.setting().default_value()).as_ref()
+        != default.cloned().or_else(|| explanation.declaration().default_value()).as_ref()
 }
 
 /// Lists the config files, from the highest precedence to the lowest, and then the log file.

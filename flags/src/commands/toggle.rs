@@ -3,7 +3,7 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::{Destination, FlagRow};
+use jarvis_registry::Destination;
 use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
@@ -14,10 +14,10 @@ use crate::wording::{in_backticks, on_off};
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum ReplyJson<'a> {
+enum ReplyJson<'a, Summary> {
     Flag {
         #[serde(flatten)]
-        flag: FlagRow,
+        flag: Summary,
         changed: bool,
         overridden: Option<&'a Diagnostic>,
         /// The flags that require the saved flag and changed with it.
@@ -74,10 +74,7 @@ pub(super) fn run(
                     unknown_ids.push(id.as_str());
                 }
             }
-            Err(error) => {
-                context.warn_of_rejected_manifest(id);
-                return Err(error.into());
-            }
+            Err(error) => return Err(error.into()),
         }
     }
     ensure_can_save(context, destination)?;
@@ -98,7 +95,7 @@ pub(super) fn reply(
     let console = &mut context.console;
     if context.json {
         let replies = saved.iter().map(|saved| ReplyJson::Flag {
-            flag: FlagRow::from(&saved.explanation.after_restart()),
+            flag: saved.explanation.after_restart().summary(),
             changed: saved.changed,
             overridden: saved.overridden.as_ref(),
             followers: saved.followers.iter().map(|flag| flag.id()).collect(),

@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
-use jarvis_registry::__private::{Destination, Subject, shell_word};
+use jarvis_registry::__private::shell_word;
 use jarvis_registry::user_text::{leftover_quotes, masked_value, printable};
-use jarvis_registry::{Diagnostic, KeyExplanation, Problem, SavedValue, Toggle, Value};
+use jarvis_registry::{
+    Destination, Diagnostic, KeyExplanation, Problem, SavedValue, Toggle, Value,
+};
 use serde_json::json;
 
 use super::{Context, Failure, Outcome, toggle};
@@ -59,34 +61,17 @@ impl std::fmt::Debug for Assignment {
 
 pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
-    let (shown_name, is_secret, warnings) = match snapshot.explain_key(name)? {
-        Some(explanation) => (
-            masked_value(&explanation.key()),
-            explanation.is_secret(),
-            snapshot.diagnostics_about_key(&explanation),
-        ),
-        None => {
-            let lookup = snapshot
-                .catalog()
-                .find(name)
-                .inspect_err(|_| context.warn_of_rejected_manifest(name))?;
-            context.console.errors.report_warnings(&lookup.deprecation);
-            (
-                lookup.name(),
-                matches!(lookup.subject, Subject::Setting(setting) if setting.is_secret()),
-                snapshot.diagnostics_about(lookup.subject),
-            )
-        }
-    };
+    let explanation = context.explain(&snapshot, name)?;
     let value = snapshot.get_by_name(name)?;
     // Refuse a secret instead of masking it, because a script would take the mask for the value.
-    if is_secret || value.as_ref().is_some_and(Value::holds_secret) {
+    if explanation.is_secret() || value.as_ref().is_some_and(Value::holds_secret) {
+        let shown_name = masked_value(&explanation.name());
         let message = format!("`{shown_name}` holds a secret, which is never printed");
         let command = context.host().command_line(&format!("settings {shown_name}"));
         let fix = format!("`{command}` shows where it comes from");
         return Err(Diagnostic::error(Problem::Exposed, message).with_fix(fix).into());
     }
-    context.console.errors.report_warnings(warnings);
+    context.console.errors.report_warnings(snapshot.diagnostics_about(&explanation));
     match &value {
         _ if context.json => context.console.json(&value)?,
         Some(Value::Path(path)) => context.print_path(path)?,
@@ -108,104 +93,55 @@ pub(super) fn save(
     destination: Destination,
 ) -> Outcome {
     let registry = context.registry.clone();
-    let snapshot = registry.snapshot();
-    match snapshot.explain_key(name) {
-        Ok(Some(explanation)) => {
-            return save_table_key(context, name, Some(&explanation), text, destination);
-        }
+    // `unset` also takes an unknown key, so that the user can remove a misspelt one.
+    let explanation = match context.explain(&registry.snapshot(), name) {
         Err(error) if text.is_some() => return Err(error.into()),
-        // `unset` also removes an undeclared key, so that the user can remove a misspelt key from a
-        // config table.
-        _ if text.is_none()
-            && !snapshot.declared_tables().is_empty()
-            && registry.catalog().find(name).is_err() =>
-        {
-            return save_table_key(context, name, None, None, destination);
-        }
-        _ => {}
-    }
-    let lookup =
-        registry.catalog().find(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
-    let key = lookup.key(context.host())?;
-    context.console.errors.report_warnings(&lookup.deprecation);
-    toggle::ensure_can_save(context, destination)?;
-    let is_secret = matches!(lookup.subject, Subject::Setting(setting) if setting.is_secret());
-    let text = match text {
-        // A project's file cannot hold a secret, so do not prompt for the secret. The save below
-        // fails and explains why.
-        Some(_) if is_secret && destination == Destination::Project => text,
-        Some(text) if text == "-" => Some(read_value(context, &key, is_secret)?),
-        Some(_) if is_secret => {
-            return Err(Diagnostic::error(
-                Problem::Exposed,
-                format!("`{key}` is a secret, and a command line is not private"),
-            )
-            .with_fix(format!(
-                "run `{}`, and type it or pipe it in",
-                context.host().command_line(&format!("set {key} -"))
-            ))
-            .into());
-        }
-        other => other,
+        found => found.ok(),
     };
-    let value = text.as_deref().map(|text| lookup.read(text)).transpose()?;
+    toggle::ensure_can_save(context, destination)?;
+    let text = match (text, &explanation) {
+        (Some(argument), Some(key)) => Some(text_to_save(context, key, argument, destination)?),
+        _ => None,
+    };
     // For a flag, act like `enable`, `disable` or `reset`, unless the output is JSON.
-    if let Subject::Flag(flag) = lookup.subject
-        && !context.json
+    if let Some(explanation) = explanation.filter(|_| !context.json)
+        && let Some(flag) = explanation.declaration().flag()
     {
-        let toggle = match value {
+        let toggle = match text.map(|text| explanation.parse(&text)).transpose()? {
             None => Toggle::Reset,
             Some(Value::Bool(true)) => Toggle::Enable,
             Some(_) => Toggle::Disable,
         };
         return toggle::run(context, &[flag.id().to_owned()], toggle, destination);
     }
-
-    save_and_reply(context, name, text.as_deref(), destination)
-}
-
-/// Like [`save`], for a key of a config table. `explanation` is `None` if the key is not declared.
-fn save_table_key(
-    context: &mut Context,
-    name: &str,
-    explanation: Option<&KeyExplanation>,
-    mut text: Option<String>,
-    destination: Destination,
-) -> Outcome {
-    toggle::ensure_can_save(context, destination)?;
-    if let (Some(typed_text), Some(explanation)) = (&text, explanation) {
-        // Prompt for a secret only when saving to the user's file. A project's file cannot hold
-        // one.
-        let is_user_file = destination == Destination::User;
-        if typed_text == "-" && (is_user_file || !explanation.is_secret()) {
-            text = Some(read_value(context, &explanation.key(), explanation.is_secret())?);
-        } else if is_user_file {
-            let key = shell_word(&explanation.key());
-            let command = context.host().command_line(&format!("set {key} -"));
-            let fix = format!("run `{command}`, and type it or pipe it in");
-            explanation.ensure_no_secret_in(typed_text, &fix)?;
-        }
-    }
-    save_and_reply(context, name, text.as_deref(), destination)
-}
-
-fn save_and_reply(
-    context: &mut Context,
-    name: &str,
-    text: Option<&str>,
-    destination: Destination,
-) -> Outcome {
-    let registry = context.registry.clone();
     let _logs = context.start_logs();
-    let save_result = match (destination, text) {
-        (Destination::User, Some(text)) => registry.set(name, text),
-        (Destination::User, None) => registry.unset(name),
-        (Destination::Project, Some(text)) => registry.set_in_project(name, text),
-        (Destination::Project, None) => registry.unset_in_project(name),
-    }?;
+    let save_result = registry.save_value(destination, name, text.as_deref())?;
     context.report_warnings();
     warn_of_quotes(context, &save_result);
     reply(context, &save_result, destination)
+}
+
+/// The text that `argument` stands for: the standard input for `-`, or else itself, unless it holds
+/// a secret.
+fn text_to_save(
+    context: &Context,
+    explanation: &KeyExplanation,
+    argument: String,
+    destination: Destination,
+) -> Result<String, Diagnostic> {
+    // The save will refuse a setting without a key, and a secret for a project's file. So we do not
+    // prompt for those.
+    let Some(key) = explanation.key() else { return Ok(argument) };
+    let is_user_file = destination == Destination::User;
+    if argument == "-" && (is_user_file || !explanation.is_secret()) {
+        return read_value(context, &key, explanation.is_secret());
+    }
+    if is_user_file {
+        let command = context.host().command_line(&format!("set {} -", shell_word(&key)));
+        let fix = format!("run `{command}`, and type it or pipe it in");
+        explanation.ensure_no_secret_in(&argument, &fix)?;
+    }
+    Ok(argument)
 }
 
 /// Warns if the saved text is in quotes, as when a user who knows TOML types `'"value"'`. The
@@ -266,8 +202,8 @@ fn reply(context: &mut Context, save_result: &SavedValue, destination: Destinati
             "value": value,
             "source": source,
             "overridden": overridden,
-            "removed_secrets": save_result.removed_secrets,
-            "made_private": save_result.made_private,
+            "removedSecrets": save_result.removed_secrets,
+            "madePrivate": save_result.made_private,
         });
         return Ok(console.json(&reply)?);
     }

@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 use std::sync::mpsc::{self, SyncSender};
 
-use jarvis_registry::__private::Subject;
 use jarvis_registry::user_text::{masked_value, printable};
-use jarvis_registry::{Diagnostic, Snapshot, Source, Value};
+use jarvis_registry::{Diagnostic, Explanation, KeyExplanation, Snapshot, Source, Value};
 use serde::Serialize;
 
 use super::{Context, Outcome};
@@ -20,21 +19,12 @@ enum Wake {
 }
 
 /// One watched item: a flag, a setting or a key of a config table.
-struct Watched<'a> {
+struct Watched {
+    /// The name as the user spelt it, because the reader of the output looks for that spelling.
     name: String,
-    target: Target<'a>,
+    /// A name that surely means this item. A flag's id may also be the key of a setting.
+    exact_name: String,
     last_printed: Option<State>,
-}
-
-enum Target<'a> {
-    /// A flag or a setting.
-    Declared {
-        subject: Subject<'a>,
-        /// True if the name is a config key or a flag's id, and false if it is an environment
-        /// variable. The key and the variable of an opt-out setting have opposite values.
-        is_key: bool,
-    },
-    TableKey,
 }
 
 /// The current value of something that is watched, and where the value comes from.
@@ -110,46 +100,40 @@ fn wake_when_output_closes(_: SyncSender<Wake>) -> io::Result<()> {
 
 /// Returns an item for every flag and setting. A flag goes by its id. A setting goes by its config
 /// key, or by its environment variable if it has no key.
-fn all_items(snapshot: &Snapshot) -> Vec<Watched<'_>> {
-    let catalog = snapshot.catalog();
-    let flags = catalog.flags().iter().map(|&flag| {
-        Watched::new(flag.id(), Target::Declared { subject: Subject::Flag(flag), is_key: true })
-    });
-    let settings = catalog.settings().map(|info| {
-        let (subject, is_key) = (Subject::Setting(info), info.config_key().is_some());
-        Watched::new(info.config_key().unwrap_or(info.name()), Target::Declared { subject, is_key })
-    });
-    flags.chain(settings).collect()
+fn all_items(snapshot: &Snapshot) -> Vec<Watched> {
+    let flags = snapshot.explain_all().iter().map(|flag| &**flag);
+    let item = |explanation: &KeyExplanation| Watched {
+        name: explanation.name(),
+        exact_name: explanation.key().unwrap_or_else(|| explanation.name()),
+        last_printed: None,
+    };
+    flags.chain(snapshot.explain_all_settings()).map(item).collect()
 }
 
-/// Looks up `names`. Each name is later printed as the user spelt it, because the reader of the
-/// output looks for that spelling.
-fn named_items<'a>(
+fn named_items(
     context: &Context,
-    snapshot: &'a Snapshot,
+    snapshot: &Snapshot,
     names: &[String],
-) -> Result<Vec<Watched<'a>>, Diagnostic> {
-    let mut watched_items: Vec<Watched<'a>> = Vec::new();
+) -> Result<Vec<Watched>, Diagnostic> {
+    let mut watched_items: Vec<Watched> = Vec::new();
     for name in names {
         if watched_items.iter().any(|item| item.name == *name) {
             continue;
         }
         // Fail if the name is unknown, or if the setting has an invalid value that would stop the
         // program from starting.
-        snapshot.get_by_name(name).inspect_err(|_| context.warn_of_rejected_manifest(name))?;
-        let target = if snapshot.explain_key(name)?.is_some() {
-            Target::TableKey
-        } else {
-            let lookup = snapshot.catalog().find(name)?;
-            context.console.errors.report_warnings(&lookup.deprecation);
-            Target::Declared { subject: lookup.subject, is_key: lookup.is_key }
-        };
-        watched_items.push(Watched::new(name, target));
+        context.explain(snapshot, name)?;
+        snapshot.get_by_name(name)?;
+        watched_items.push(Watched {
+            name: name.clone(),
+            exact_name: name.clone(),
+            last_printed: None,
+        });
     }
     Ok(watched_items)
 }
 
-fn warnings_about(watched_items: &[Watched<'_>], snapshot: &Snapshot) -> Vec<Diagnostic> {
+fn warnings_about(watched_items: &[Watched], snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for warning in watched_items.iter().flat_map(|item| item.warnings(snapshot)) {
         if !warnings.contains(warning) {
@@ -159,55 +143,28 @@ fn warnings_about(watched_items: &[Watched<'_>], snapshot: &Snapshot) -> Vec<Dia
     warnings
 }
 
-impl<'a> Watched<'a> {
-    fn new(name: &str, target: Target<'a>) -> Self {
-        Self { name: name.to_owned(), target, last_printed: None }
+impl Watched {
+    fn explain(&self, snapshot: &Snapshot) -> Option<KeyExplanation> {
+        snapshot.explain_name(&self.exact_name).ok()
+    }
+
+    fn as_flag<'s>(&self, snapshot: &'s Snapshot) -> Option<&'s Explanation> {
+        snapshot.explain(self.explain(snapshot)?.declaration().flag()?)
     }
 
     /// Whether this is an internal flag that `list` would leave out.
     fn is_unlisted(&self, snapshot: &Snapshot) -> bool {
-        match self.target {
-            Target::Declared { subject: Subject::Flag(flag), .. } => {
-                snapshot.explain(flag).is_some_and(|explanation| !explanation.is_listed())
-            }
-            _ => false,
-        }
+        self.as_flag(snapshot).is_some_and(|flag| !flag.is_listed())
     }
 
     fn warnings<'s>(&self, snapshot: &'s Snapshot) -> Vec<&'s Diagnostic> {
-        match self.target {
-            Target::Declared { subject, .. } => snapshot.diagnostics_about(subject),
-            Target::TableKey => match snapshot.explain_key(&self.name) {
-                Ok(Some(explanation)) => snapshot.diagnostics_about_key(&explanation),
-                _ => Vec::new(),
-            },
-        }
+        self.explain(snapshot).map_or_else(Vec::new, |key| snapshot.diagnostics_about(&key))
     }
 
     fn state(&self, snapshot: &Snapshot) -> Option<State> {
-        match self.target {
-            Target::Declared { subject: Subject::Flag(flag), .. } => {
-                let explanation = snapshot.explain(flag)?;
-                let value = Some(Value::Bool(explanation.enabled()));
-                Some(State { value, source: explanation.source(), pending: explanation.pending() })
-            }
-            Target::Declared { subject: Subject::Setting(info), is_key } => {
-                let explanation = snapshot.explain_setting(info)?;
-                let value = match explanation.value() {
-                    Some(value) if is_key => Some(explanation.as_key_says(value)),
-                    value => value.cloned(),
-                };
-                Some(State { value, source: explanation.source(), pending: None })
-            }
-            Target::TableKey => {
-                let explanation = snapshot.explain_key(&self.name).ok()??;
-                Some(State {
-                    value: explanation.value().cloned(),
-                    source: explanation.source(),
-                    pending: None,
-                })
-            }
-        }
+        let explanation = self.explain(snapshot)?;
+        let pending = self.as_flag(snapshot).and_then(Explanation::pending);
+        Some(State { value: explanation.value().cloned(), source: explanation.source(), pending })
     }
 
     /// Prints a line if the value differs from the last printed value. If only the value's source

@@ -25,7 +25,7 @@ impl<'a> Words<'a> {
         let flags = catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal);
         let mut config_keys =
             to_strings(catalog.settings().filter_map(|setting| setting.config_key()));
-        config_keys.extend(snapshot.declared_tables().iter().flat_map(|table| table.fixed_keys()));
+        config_keys.extend(catalog.tables().flat_map(|table| table.fixed_keys()));
         // A config key with unusual characters could break the script. Other names are checked when
         // they are declared, but the keys of a config table come from serde, which allows any name.
         config_keys

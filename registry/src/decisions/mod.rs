@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize, Serializer};
 
 pub use self::simulation::{FlagShare, Simulation};
 use crate::declare::{Flag, Host};
+use crate::model::{Diagnostic, Problem};
 use crate::redact::Secret;
-use crate::report::{Diagnostic, Problem};
 use crate::text::{folded, is_same_name};
 
 /// An installation's properties, keyed by name. Rules can test these properties.

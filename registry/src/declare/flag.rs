@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt, ptr};
 
 use super::{Engine, Prerequisite, Stage};
-use crate::report::{Diagnostic, renamed};
+use crate::model::{Diagnostic, renamed};
 use crate::text::{are_valid_ids, declared_variable, folded, on_one_line, or_empty};
 
 /// A feature flag, as declared by [`flag!`](crate::flag!).

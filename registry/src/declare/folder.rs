@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::environment::Environment;
-use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
+use crate::model::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
 const USER_HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 

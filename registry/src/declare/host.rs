@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Engine, Folder, RolloutOption, Site};
 use crate::environment::{Environment, FindOrigins};
-use crate::report::{Diagnostic, Problem};
+use crate::model::{Diagnostic, Problem};
 use crate::resolve::Snapshot;
 use crate::text::{are_valid_ids, is_variable};
 
@@ -353,7 +353,11 @@ impl Host {
     #[doc(hidden)]
     pub fn folder_warnings(&self, environment: &Environment) -> Vec<Diagnostic> {
         let folders = self.home.into_iter().chain(self.log_folder);
-        folders.filter_map(|folder| folder.shell_syntax_warning(environment)).collect()
+        folders
+            .filter_map(|folder| {
+                Some(folder.shell_syntax_warning(environment)?.about(folder.variable))
+            })
+            .collect()
     }
 
     /// Whether an administrator can set a [policy](Self::policy).

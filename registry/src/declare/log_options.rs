@@ -3,7 +3,7 @@
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 
-use super::{Host, Literal, Rule, Unit};
+use super::{Host, Literal, Type, Unit};
 
 const MIB: u64 = 1024 * 1024;
 
@@ -15,13 +15,13 @@ pub(crate) struct LogOption {
     /// The description that users see.
     pub doc: &'static str,
     /// Which values are valid.
-    pub rule: Rule,
+    pub value_type: Type,
     pub unit: Option<Unit>,
     pub default: &'static dyn Literal,
 }
 
 const fn count_option(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
-    LogOption { key, doc, rule: Rule::Integer(1, u64::MAX), unit: None, default }
+    LogOption { key, doc, value_type: Type::Integer(1, u64::MAX), unit: None, default }
 }
 
 const fn size_option(key: &'static str, doc: &'static str, default: &'static u64) -> LogOption {
@@ -31,7 +31,7 @@ const fn size_option(key: &'static str, doc: &'static str, default: &'static u64
 pub(crate) const LEVEL: LogOption = LogOption {
     key: "log.level",
     doc: "Which lines the logs keep.",
-    rule: Rule::Parsed(
+    value_type: Type::Parsed(
         "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`",
         normalise_levels,
     ),

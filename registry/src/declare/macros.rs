@@ -195,7 +195,7 @@ macro_rules! table {
             concat!($($doc, "\n"),*),
             $crate::__private::Site { file: file!(), line: line!() },
         );
-        $crate::__private::inventory::submit!($crate::__private::DeclaredTable($name.info()));
+        $crate::__private::inventory::submit!($crate::__private::Declared::Table($name.info()));
         $crate::table! { $($rest)* }
     };
     ($(#[doc = $doc:expr])* $vis:vis static $name:ident = { $($fields:tt)* }; $($rest:tt)*) => {
@@ -205,7 +205,7 @@ macro_rules! table {
             concat!($($doc, "\n"),*),
             $crate::__private::Site { file: file!(), line: line!() },
         );
-        $crate::__private::inventory::submit!($crate::__private::DeclaredTable($name.info()));
+        $crate::__private::inventory::submit!($crate::__private::Declared::Table($name.info()));
         $crate::table! { $($rest)* }
     };
     ($($other:tt)*) => {

@@ -1,8 +1,10 @@
-//! The declarations of flags and settings, and the description of the host. The host is the program
-//! that embeds the registry.
+//! The declarations of flags, settings and tables, their catalog, and the description of the host.
+//! The host is the program that embeds the registry.
 
+mod catalog;
 mod checked;
 mod date;
+mod declaration;
 mod engine;
 mod flag;
 mod folder;
@@ -16,11 +18,16 @@ pub(crate) mod rollout_options;
 mod runtime;
 mod setting;
 mod stage;
-mod subject;
+mod table;
+mod target;
 mod value_kind;
 
+pub use self::catalog::{Catalog, assert_no_overdue_flags};
+pub(crate) use self::catalog::{KnownKey, Plugin, PluginWarning, is_from_plugin};
 pub(crate) use self::checked::CheckedFile;
 pub use self::checked::FileKind;
+pub(crate) use self::declaration::Kind;
+pub use self::declaration::{Declaration, SettingInfo};
 pub use self::engine::Engine;
 pub use self::flag::{Flag, FlagFields, Site};
 pub(crate) use self::folder::{Folder, expand_tilde};
@@ -29,11 +36,13 @@ pub use self::prerequisite::Prerequisite;
 pub use self::removed::{RemovedFlag, RemovedFlagFields};
 pub use self::runtime::RuntimeFlag;
 pub use self::setting::{
-    Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingInfo, SettingType, Unit, Value,
+    Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingType, Unit,
 };
-pub(crate) use self::setting::{BaseType, Literal, RolloutOption, Rule, host_settings};
+pub(crate) use self::setting::{BaseType, Literal, RolloutOption, Type, host_settings};
 pub use self::stage::{Stage, stages};
-pub use self::subject::Subject;
+pub(crate) use self::table::{ErasedValue, KeyId, Shape};
+pub use self::table::{Table, TableFields, TableInfo, Untyped};
+pub(crate) use self::target::{Target, to_node};
 pub use self::value_kind::ValueKind;
 
 /// One declaration. The macros register each declaration with the crate `inventory`, and the
@@ -42,7 +51,8 @@ pub use self::value_kind::ValueKind;
 #[derive(Debug)]
 pub enum Declared {
     Flag(&'static Flag),
-    Setting(&'static SettingInfo),
+    Setting(&'static Declaration),
+    Table(&'static TableInfo),
     RemovedFlag(&'static RemovedFlag),
 }
 

@@ -1,7 +1,7 @@
 //! Flags that have been removed from the program.
 
 use super::{Engine, Host, Site};
-use crate::report::{Diagnostic, Problem, Severity};
+use crate::model::{Diagnostic, Problem, Severity};
 use crate::text::{are_valid_ids, is_variable};
 
 /// The record of a removed flag, as declared by `removed_flag!`.

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use ureq::http::Uri;
 
-use super::{Host, RolloutOption, Rule};
+use super::{Host, RolloutOption, Type};
 
 impl Host {
     /// Lets the program's publisher turn flags on or off remotely, with roll-out rules. Only flags
@@ -38,7 +38,7 @@ const PLAIN_TEXT_OPTION: RolloutOption = RolloutOption {
     suffix: "",
     key: "",
     doc: "",
-    rule: Rule::Text,
+    value_type: Type::Text,
     default: None,
     is_secret: false,
 };
@@ -47,7 +47,7 @@ pub(crate) const URL: RolloutOption = RolloutOption {
     suffix: "URL",
     key: "rollout.url",
     doc: "The URL or path of the rules for roll-outs and kill switches. If this is not set, no rules are fetched.",
-    rule: Rule::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
+    value_type: Type::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
     ..PLAIN_TEXT_OPTION
 };
 pub(crate) const TOKEN: RolloutOption = RolloutOption {
@@ -67,7 +67,7 @@ pub(crate) const ENABLED: RolloutOption = RolloutOption {
     suffix: "ENABLED",
     key: "rollout.enabled",
     doc: "Whether roll-outs and kill switches apply. This setting is independent of telemetry.",
-    rule: Rule::Boolean,
+    value_type: Type::Boolean,
     default: Some(&true),
     ..PLAIN_TEXT_OPTION
 };
@@ -75,7 +75,7 @@ pub(crate) const KILLS_ONLY: RolloutOption = RolloutOption {
     suffix: "KILLS_ONLY",
     key: "rollout.kills_only",
     doc: "Ignores the publisher's roll-outs, but still applies the kill switches.",
-    rule: Rule::Boolean,
+    value_type: Type::Boolean,
     default: Some(&false),
     ..PLAIN_TEXT_OPTION
 };

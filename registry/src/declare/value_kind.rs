@@ -1,5 +1,7 @@
 //! The kinds of value in an untyped table.
 
+use super::Type;
+
 /// The kind of value that a key of an untyped [`table!`](crate::table!) accepts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,4 +20,17 @@ pub enum ValueKind {
     /// [`Snapshot::config`](crate::Snapshot::config). The registry accepts the key in the user's
     /// config file, and warns if any other file sets the key.
     UserFileOnly,
+}
+
+impl ValueKind {
+    /// The type that such a value is read as, in the same way as a setting's.
+    pub(super) fn value_type(self) -> Option<Type> {
+        match self {
+            Self::Text => Some(Type::Text),
+            Self::Boolean => Some(Type::Boolean),
+            Self::Integer => Some(Type::Integer(0, u64::MAX)),
+            Self::List => Some(Type::List),
+            Self::Any | Self::UserFileOnly => None,
+        }
+    }
 }

@@ -13,13 +13,13 @@ use serde::Serialize;
 
 use super::Builder;
 use super::rollout::context_warnings;
-use crate::config::ConfigValue;
 use crate::decisions::Simulation;
 use crate::declare::{CheckedFile, FileKind, Host};
 use crate::files::{is_null_device, open_regular, toml_files_in};
-use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::load::ASK_ADMINISTRATOR;
+use crate::model::{Diagnostic, Location, Problem, Severity, Source};
 use crate::resolve::Snapshot;
-use crate::source::{ASK_ADMINISTRATOR, Source};
+use crate::toml::ConfigValue;
 
 /// The result of checking a file. Its serialized form is the output of `check --json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -31,6 +31,6 @@ use self::logging::record;
 pub use self::registry::Registry;
 #[cfg(feature = "rollout")]
 pub use self::rollout::{RefreshOptions, Refresher};
-pub use self::saving::{Destination, Saved, SavedValue};
+pub use self::saving::{Destination, Saved, SavedValue, Toggle};
 #[cfg(feature = "watch")]
 pub use self::watch::Watcher;

@@ -1,8 +1,8 @@
 //! Replaces `rollout/` when the cargo feature `rollout` is off. The functions here do nothing.
 
-use crate::report::Diagnostic;
+use crate::load::{Inputs, Layers};
+use crate::model::Diagnostic;
 use crate::resolve::Snapshot;
-use crate::source::{Inputs, Sources};
 
 pub(super) fn context_warnings(_: &Snapshot) -> Vec<Diagnostic> {
     Vec::new()
@@ -12,7 +12,7 @@ pub(super) fn context_warnings(_: &Snapshot) -> Vec<Diagnostic> {
 pub(super) struct Rollouts {}
 
 impl Rollouts {
-    pub fn add_decisions(&self, _: &mut Inputs, _: &mut Sources) {}
+    pub fn add_decisions(&self, _: &mut Inputs, _: &std::sync::Arc<Layers>) {}
 
     pub fn save_installation(&self) -> bool {
         false

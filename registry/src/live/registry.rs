@@ -9,14 +9,14 @@ use serde::de::DeserializeOwned;
 
 use super::state::{Published, State};
 use super::{Builder, Change, Event, Subscription};
-use crate::catalog::Catalog;
-use crate::config::Store;
+use crate::declare::Catalog;
+use crate::declare::Table;
 use crate::declare::{Flag, Host, Prerequisite, Setting, SettingType};
 use crate::environment::Environment;
-use crate::report::Diagnostic;
+use crate::load::{Assignments, Giver, Inputs, Overrides};
+use crate::model::Diagnostic;
 use crate::resolve::{Explanation, Snapshot};
-use crate::source::{Assignments, Inputs, Overrides};
-use crate::tables::Table;
+use crate::toml::Store;
 
 /// The current values of a host's flags, settings and tables.
 ///
@@ -97,7 +97,7 @@ impl Registry {
     pub fn for_session(&self, overrides: &Overrides) -> Result<Self, Diagnostic> {
         let snapshot = self.published.snapshot.load_full();
         let mut assignments = Assignments::clone(&snapshot.inputs.session);
-        assignments.add_for_session(overrides, self.catalog(), &snapshot.inputs.tables)?;
+        assignments.add(overrides, Giver::Session, self.catalog())?;
         let published = self.state.add_session(assignments)?;
         Ok(Self { values: published.values.clone(), published, state: self.state.clone() })
     }
@@ -252,7 +252,7 @@ impl Registry {
         self.subscribe_all(move |event| {
             if let Event::Setting { new, .. } = event
                 && belongs_to_host
-                && new.setting().name() == setting.info().name()
+                && new.declaration().name() == setting.info().name()
             {
                 callback(new.typed());
             }

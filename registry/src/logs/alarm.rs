@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::report::Diagnostic;
+use crate::model::Diagnostic;
 
 type Listener = Arc<dyn Fn(&Diagnostic) + Send + Sync>;
 

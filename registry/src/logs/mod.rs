@@ -67,8 +67,8 @@ use self::sink::Sink;
 pub use self::stored::{StoredFile, StoredLog, StoredLogs};
 pub(crate) use self::wire_dump::without_wire_dump;
 use crate::declare::log_options::parse_levels;
+use crate::model::{Diagnostic, Problem};
 pub use crate::redact::{MaskedWriter, Masker};
-use crate::report::{Diagnostic, Problem};
 use crate::text::quoted;
 
 /// The `tracing` target of the lines that the registry itself logs. The target must not change,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::report::Diagnostic;
+use crate::model::Diagnostic;
 
 #[derive(Debug)]
 pub(crate) struct LogOptions {

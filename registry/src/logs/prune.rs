@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use super::stored::{StoredFile, StoredLog, StoredLogs};
 use crate::files::{advisory, if_found, open_regular};
-use crate::report::Diagnostic;
+use crate::model::Diagnostic;
 
 /// A file that was written within this time is never removed. Its session may still be running.
 const MIN_AGE: Duration = Duration::from_secs(60 * 60);

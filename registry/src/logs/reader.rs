@@ -12,7 +12,7 @@ use super::display::printable_line;
 use super::file::{Backoff, STALLED_LOCK_TIMEOUT};
 use super::{archives, tail};
 use crate::files::{FileId, LockTimeout, advisory, if_found, open_regular};
-use crate::report::{Diagnostic, Location, Problem};
+use crate::model::{Diagnostic, Location, Problem};
 
 /// How many files a reader keeps open. This is well below the smallest usual limit on descriptors.
 const MAX_OPEN_FILES: usize = 64;

@@ -11,7 +11,7 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::log::Log;
 use super::spans;
-use crate::report::Diagnostic;
+use crate::model::Diagnostic;
 
 // The session's span is built by hand, because the `span!` macro makes no span when a filter
 // refuses it.

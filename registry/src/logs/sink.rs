@@ -12,7 +12,7 @@ use super::alarm::Alarm;
 use super::file::RotatingFile;
 use super::flusher::{FLUSH_DELAY, Flush, Flusher};
 use super::line;
-use crate::report::{Diagnostic, Location, Problem};
+use crate::model::{Diagnostic, Location, Problem};
 
 /// The flusher is asked to write at once whenever the pending bytes reach a multiple of this size.
 const BATCH_BYTES: usize = 256 << 10;

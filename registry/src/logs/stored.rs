@@ -9,7 +9,7 @@ use std::{fs, io};
 use super::archives;
 use super::options::log_path;
 use crate::files::if_found;
-use crate::report::{Diagnostic, Severity};
+use crate::model::{Diagnostic, Severity};
 
 /// The logs that were found on the disk. See
 /// [`Registry::stored_logs`](crate::Registry::stored_logs).

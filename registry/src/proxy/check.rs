@@ -8,9 +8,7 @@ use super::variables::{
     normalised_proxy_url, read_proxy_url, spelling_in_use,
 };
 use crate::environment::Environment;
-use crate::report::{
-    Diagnostic, Location, Problem, Severity, leftover_quotes, unexpanded_variable,
-};
+use crate::model::{Diagnostic, Location, Problem, Severity, leftover_quotes, unexpanded_variable};
 
 /// Returns warnings and notes about the proxy variables, such as an invalid URL or an entry of
 /// `NO_PROXY` that can never match. Call this function from your

@@ -7,8 +7,8 @@ use super::variables::{
     ALL_PROXY, HTTP_PROXY, HTTPS_PROXY, NO_PROXY, no_proxy_entries, read_proxy_url, spelling_in_use,
 };
 use crate::environment::Environment;
+use crate::model::{Diagnostic, Problem};
 use crate::redact::Secret;
-use crate::report::{Diagnostic, Problem};
 
 /// How a request reaches a URL: through a proxy, or directly.
 #[derive(Debug, Clone)]

@@ -3,8 +3,8 @@
 use url::{Position, Url};
 
 use crate::environment::Environment;
+use crate::model::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 use crate::redact::Secret;
-use crate::report::{Diagnostic, Location, Problem, leftover_quotes, unexpanded_variable};
 
 /// A variable's name in lower case and in upper case. If both are set, the lower-case variable is
 /// used.

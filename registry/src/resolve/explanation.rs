@@ -1,185 +1,360 @@
-//! A flag's value, with the reasons for it.
+//! [`KeyExplanation`]: a value, with the reasons for it.
 
+use std::fmt;
 use std::sync::Arc;
 
-use super::trail::Trail;
-use crate::declare::{Flag, Stage};
-use crate::report::{Diagnostic, FixKind, Problem};
-use crate::source::{Layer, Source};
+use super::advice::overridden;
+use super::decide::decide;
+use super::{Reason, Row, Status, winner};
+use crate::declare::{Catalog, Declaration, SettingType, Target};
+use crate::model::{Diagnostic, Origin, Problem, Source, Value};
+use crate::text::quoted_key;
+use crate::toml::ConfigValue;
 
-/// Whether a flag is on, and why.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Explanation {
-    flag: &'static Flag,
-    enabled: bool,
-    source: Source,
-    trail: Arc<Trail<bool>>,
-    /// What the sources will say about this flag after a restart. It is `Some` only while one of
-    /// the required flags is waiting for a restart.
-    trail_after_restart: Option<Arc<Trail<bool>>>,
+/// The value of a flag, a setting or a key of a table, with the reasons for it. A clone is cheap.
+///
+/// For an [opt-out](crate::Accepts::OPT_OUT) with a config key, the values are the key's, unless the
+/// explanation was asked for [by the variable](Self::for_variable).
+#[derive(Clone)]
+pub struct KeyExplanation(Arc<Facts>);
+
+/// The explanation of a setting.
+pub type SettingExplanation = KeyExplanation;
+
+#[derive(Clone)]
+struct Facts {
+    catalog: Arc<Catalog>,
+    index: usize,
+    path: Vec<String>,
+    is_variable: bool,
+    rows: Vec<Row>,
+    /// The value and its source, where they are not the winning row's. A table is merged from
+    /// several rows, and a flag may be waiting for a restart.
+    outcome: Option<(Option<Value>, Source)>,
+    /// The rows that a flag will have after a restart, while a flag that it requires waits for one.
+    rows_after_restart: Option<Vec<Row>>,
+    /// The warnings and errors from reading the value.
+    diagnostics: Vec<Diagnostic>,
 }
 
-impl Explanation {
-    pub(crate) fn new(
-        flag: &'static Flag,
-        layers: Vec<Layer>,
-        mut diagnostics: Vec<Diagnostic>,
+impl KeyExplanation {
+    pub(super) fn new(
+        catalog: Arc<Catalog>,
+        index: usize,
+        path: Vec<String>,
+        rows: Vec<Row>,
+        diagnostics: Vec<Diagnostic>,
     ) -> Self {
-        diagnostics.extend(stage_warning(flag, &layers));
-        Self::from_trail(flag, Arc::new(Trail::new(layers, diagnostics)))
+        Self(Arc::new(Facts {
+            catalog,
+            index,
+            path,
+            is_variable: false,
+            rows,
+            outcome: None,
+            rows_after_restart: None,
+            diagnostics,
+        }))
     }
 
-    fn from_trail(flag: &'static Flag, trail: Arc<Trail<bool>>) -> Self {
-        let (enabled, source) = (trail.value() == Some(&true), trail.source());
-        Self { flag, enabled, source, trail, trail_after_restart: None }
+    fn changed(mut self, change: impl FnOnce(&mut Facts)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
     }
 
-    fn trail_after_restart(&self) -> &Arc<Trail<bool>> {
-        self.trail_after_restart.as_ref().unwrap_or(&self.trail)
+    pub(super) fn with_merged_value(self, value: Value) -> Self {
+        let source = self.source();
+        self.changed(|facts| facts.outcome = Some((Some(value), source)))
     }
 
-    /// Keeps the previous load's value if changing the flag requires a restart. The exception is a
-    /// source that takes effect at once, such as a missing prerequisite. It can still turn the flag
-    /// off.
-    pub(crate) fn carry_over(&mut self, previous: &Self) {
-        if self.flag.restart_required()
-            && self.enabled != previous.enabled
-            && !self
-                .layers()
-                .iter()
-                .any(|layer| layer.can_win && layer.source().info().is_immediate)
-        {
-            (self.enabled, self.source) = (previous.enabled, previous.source);
+    pub(super) fn with_rows_after_restart(self, after_restart: Self) -> Self {
+        self.changed(|facts| facts.rows_after_restart = Some(after_restart.rows().to_vec()))
+    }
+
+    /// Keeps the value of `previous`, for a flag that changes only at a restart. A missing
+    /// prerequisite, or a required flag that is off, still turns it off at once.
+    pub(super) fn until_restart(self, previous: &Self) -> Self {
+        let is_immediate = |row: &Row| {
+            row.has_answer() && matches!(row.source, Source::Prerequisite | Source::Dependency)
+        };
+        if self.value() == previous.value() || self.rows().iter().any(is_immediate) {
+            return self;
         }
+        self.changed(|facts| facts.outcome = Some((previous.value().cloned(), previous.source())))
     }
 
-    pub(crate) fn set_after_restart(&mut self, after_restart: Self) {
-        self.trail_after_restart = Some(after_restart.trail);
+    pub(crate) fn rows_after_restart(&self) -> &[Row] {
+        self.0.rows_after_restart.as_ref().unwrap_or(&self.0.rows)
     }
 
-    pub(crate) fn layers_after_restart(&self) -> &[Layer] {
-        &self.trail_after_restart().layers
+    /// Whether a restart would change a flag.
+    pub(super) fn is_pending(&self) -> bool {
+        winner(self.rows_after_restart()).is_some_and(Row::is_on) != self.is_on()
+    }
+
+    /// The explanation as it would be after a restart, which only a flag can wait for.
+    pub(crate) fn after_restart(&self) -> Self {
+        if self.declaration().flag().is_none() {
+            return self.clone();
+        }
+        self.clone().changed(|facts| {
+            facts.outcome = None;
+            facts.rows = facts.rows_after_restart.take().unwrap_or_else(|| facts.rows.clone());
+        })
+    }
+
+    pub(crate) fn is_on(&self) -> bool {
+        self.value() == Some(&Value::Bool(true))
+    }
+
+    pub(crate) fn target(&self) -> Target<'_> {
+        let Facts { catalog, index, path, is_variable, .. } = &*self.0;
+        Target { catalog, index: *index, path: path.clone(), is_variable: *is_variable }
     }
 
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
-        &self.trail.diagnostics
+        &self.0.diagnostics
     }
 
-    /// The flag that is explained.
-    pub fn flag(&self) -> &'static Flag {
-        self.flag
-    }
-
-    /// Whether the flag is on in this process.
-    pub fn enabled(&self) -> bool {
-        self.enabled
-    }
-
-    /// The source that decided [`enabled`](Self::enabled).
-    pub fn source(&self) -> Source {
-        self.source
-    }
-
-    /// The value that the flag will have after a restart, or `None` if a restart would not change
-    /// the value.
-    pub fn pending(&self) -> Option<bool> {
-        let value_after_restart = self.trail_after_restart().value() == Some(&true);
-        if value_after_restart == self.enabled { None } else { Some(value_after_restart) }
-    }
-
-    /// The explanation that the flag would have after a restart.
+    /// The same explanation under the name of its variable, if it has one. The values of an opt-out
+    /// are then the variable's, which are the opposite of its key's.
     #[must_use]
-    pub fn after_restart(&self) -> Self {
-        Self::from_trail(self.flag, self.trail_after_restart().clone())
+    pub fn for_variable(&self) -> Self {
+        let declaration = self.declaration();
+        if self.0.is_variable || declaration.variable().is_none() {
+            return self.clone();
+        }
+        self.clone().changed(|facts| {
+            facts.is_variable = true;
+            for row in &mut facts.rows {
+                row.value = row.value.take().map(|value| declaration.turned(value));
+            }
+        })
     }
 
-    /// The flag's value in the user's config file, even if another source overrides that value.
-    pub fn config_value(&self) -> Option<bool> {
-        self.config_layer()?.value().copied()
+    /// What is explained: a flag's id, a dotted key, or a variable.
+    pub fn name(&self) -> String {
+        self.target().name()
     }
 
-    /// Whether config.toml has an entry for the flag, even an entry that is not valid.
-    #[doc(hidden)]
-    pub fn is_in_config(&self) -> bool {
-        self.config_layer().is_some_and(|layer| layer.has_entry)
+    /// Whether [`name`](Self::name) is a variable.
+    pub fn is_for_variable(&self) -> bool {
+        self.0.is_variable || self.declaration().config_key().is_none()
     }
 
-    /// Whether any source sets this flag by name, even if another source overrides that value. The
-    /// master switch, roll-outs and defaults do not count.
-    pub fn is_set(&self) -> bool {
-        self.sources_that_set_it().next().is_some()
+    /// The whole dotted key in a config file, or `None` for a setting that has only a variable.
+    pub fn key(&self) -> Option<String> {
+        self.declaration().config_key().map(|_| self.target().key_or_variable())
     }
 
-    /// Whether a list of flags should show this flag. An internal flag is shown only if somebody
-    /// has set it. A kill switch does not count as setting the flag, because a kill switch reaches
-    /// every user, and most users have never heard of the flag.
-    #[doc(hidden)]
-    pub fn is_listed(&self) -> bool {
-        self.flag.stage() != Stage::Internal
-            || self.sources_that_set_it().any(|source| source != Source::KillSwitch)
+    /// The declaration of the flag or setting, or of the table that has the key.
+    pub fn declaration(&self) -> &Declaration {
+        self.0.catalog.declaration(self.0.index)
     }
 
-    fn sources_that_set_it(&self) -> impl Iterator<Item = Source> {
-        let sources = self.layers().iter().filter(|layer| layer.has_entry).map(Layer::source);
-        sources.filter(|&source| source.is_choice() && source != Source::MasterEnv)
+    /// The value, or `None` if no source sets one. A default from a table's Rust type, such as
+    /// `#[serde(default)]`, is not shown.
+    pub fn value(&self) -> Option<&Value> {
+        match &self.0.outcome {
+            Some((value, _)) => value.as_ref(),
+            None => self.winner()?.value(),
+        }
     }
 
-    /// The value and the source that the user's config file overrides, or would override. Only
-    /// sources of lower precedence than that file count.
-    #[doc(hidden)]
-    pub fn without_config(&self) -> (bool, Source) {
-        let mut weaker_layers =
-            self.layers().iter().filter(|layer| Source::Config.beats(layer.source()));
-        weaker_layers
-            .find_map(|layer| Some((*layer.value()?, layer.source())))
-            .unwrap_or((false, Source::Default))
+    /// The source that decided the value. For a table, it is the strongest that sets any key in it.
+    pub fn source(&self) -> Source {
+        match &self.0.outcome {
+            Some((_, source)) => *source,
+            None => self.winner().map_or(Source::Default, Row::source),
+        }
     }
 
-    fn config_layer(&self) -> Option<&Layer> {
-        self.layers().iter().find(|layer| layer.source() == Source::Config)
+    /// The value that applies when nobody chooses one: the declared default, or for a table's key
+    /// that of the host's named defaults.
+    pub fn default_value(&self) -> Option<Value> {
+        let declaration = self.declaration();
+        match declaration.default_value() {
+            _ if declaration.table().is_some() => {
+                let mut defaults = self.rows().iter().filter(|row| row.source == Source::Default);
+                defaults.find_map(|row| row.value.clone())
+            }
+            Some(default) if self.0.is_variable => Some(declaration.turned(default)),
+            default => default,
+        }
     }
 
-    /// One row for each source that was consulted, highest precedence first. The rows show what the
-    /// sources say now, even if the flag is waiting for a restart.
-    pub fn layers(&self) -> &[Layer] {
-        &self.trail.layers
+    /// One row for each source and rule that was consulted, strongest first. They show what the
+    /// sources say now, even if a flag is waiting for a restart.
+    pub fn rows(&self) -> &[Row] {
+        &self.0.rows
     }
 
-    /// If the deciding source has lower precedence than the user's config file, returns a note that
-    /// names the source and says how to override it. Returns `None` for the declared default.
-    #[doc(hidden)]
-    pub fn underlying(&self) -> Option<Diagnostic> {
-        let layer = self.trail.winner().filter(|layer| Source::Config.beats(layer.source()))?;
-        let advice = layer.advice.as_ref()?;
-        let fix = advice.alternative.as_ref().unwrap_or(&advice.undo);
-        Some(Diagnostic::note(Problem::Overridden, &advice.cause).with_fix(fix))
+    /// The row that wins.
+    pub fn winner(&self) -> Option<&Row> {
+        winner(self.rows())
     }
 
-    /// If the deciding source has higher precedence than the user's config file, returns a note
-    /// that names the source and says how to remove its effect.
-    pub fn overridden(&self) -> Option<&Diagnostic> {
-        self.trail.overridden()
+    /// Whether the value was set on purpose: by a user, an administrator, or the host's named
+    /// defaults. The default in the declaration does not count.
+    pub fn is_given(&self) -> bool {
+        match self.source() {
+            Source::Default => self.winner().is_some_and(|row| row.location.is_some()),
+            source => source.is_choice(),
+        }
+    }
+
+    /// If the user's config file cannot decide the value, returns a note that says what overrides it
+    /// and how to remove that.
+    pub fn overridden(&self) -> Option<Diagnostic> {
+        overridden(self.rows(), Source::Config, &self.target())
+    }
+
+    /// Whether a policy sets the value directly. If a rule only replaced a forbidden value, the key
+    /// is not locked, since the user can still choose an allowed value.
+    pub fn is_locked(&self) -> bool {
+        self.winner().is_some_and(|row| row.source.is_lock() && row.has_entry())
+    }
+
+    /// If a policy's rule limits the key, returns a note that says what the rule allows, where it is
+    /// written, and whom to ask.
+    pub fn rule(&self) -> Option<Diagnostic> {
+        Some(self.rows().iter().find_map(Row::rule)?.note())
+    }
+
+    /// Whether the policy's rules allow `text` as the value. The text is read as `set` reads it.
+    ///
+    /// A program with an option of its own for this key can apply the policy to that option.
+    pub fn allows(&self, text: &str) -> bool {
+        let mut rules = Vec::new();
+        for row in self.rows().iter().rev() {
+            match &row.reason {
+                Reason::Rule(rule) => rules.push(rule),
+                Reason::TableRule(_) => return false,
+                _ => {}
+            }
+        }
+        let Ok(value) = self.parse(text) else { return rules.is_empty() };
+        let own = Row::new(Source::CommandLine, Reason::Given).answering(Some(value.clone()));
+        let mut rows = vec![own];
+        decide(&mut rows, rules);
+        winner(&rows).and_then(Row::value).is_some_and(|decided| decided.is_same_as(&value))
+    }
+
+    /// Reads `text` as `set` would read it for this key.
+    ///
+    /// # Errors
+    /// If the text is not a valid value. The error says what is.
+    pub fn parse(&self, text: &str) -> Result<Value, Diagnostic> {
+        Ok(self.target().parse(text)?.0)
+    }
+
+    /// Whether the key itself is a secret.
+    pub fn is_secret(&self) -> bool {
+        self.target().is_secret()
+    }
+
+    /// Fails if `text`, read as this key's value, is or holds a secret. Call this for a value from a
+    /// command line. `fix` tells the user how to give the secret safely.
+    pub fn ensure_no_secret_in(&self, text: &str, fix: &str) -> Result<(), Diagnostic> {
+        let target = self.target();
+        let holds_secret = |(_, node)| target.holds_secret(&node);
+        if !target.parse(text).map_or(target.is_secret(), holds_secret) {
+            return Ok(());
+        }
+        let name = quoted_key(&self.name());
+        let message = format!("{name} takes a secret, and a command line is not private");
+        Err(Diagnostic::error(Problem::Exposed, message).with_fix(fix))
+    }
+
+    /// Notes that say why the merge of a table left out a value for this key, or one inside it.
+    pub fn notes(&self) -> Vec<&Diagnostic> {
+        let mut notes = Vec::new();
+        for row in self.rows() {
+            if let Status::LeftOut(Some(note)) = &row.status
+                && !notes.contains(&note)
+            {
+                notes.push(note);
+            }
+        }
+        if self.declaration().table().is_some() {
+            notes.extend(self.diagnostics());
+        }
+        notes
+    }
+
+    fn origin(&self) -> Option<&Origin> {
+        self.winner()?.origin.as_deref()
+    }
+
+    /// Whether the value was saved in a file, as opposed to being given for this run. A project's
+    /// file does not count. A stored credential may be [sent](Self::may_be_sent_to) only to certain
+    /// endpoints.
+    pub fn is_stored(&self) -> bool {
+        self.origin().is_some_and(|origin| origin.is_stored)
+    }
+
+    /// Whether the endpoint in this value may receive the credentials and headers that are stored in
+    /// the user's config file. That depends on which source supplied the endpoint.
+    pub fn may_receive_stored_credentials(&self) -> bool {
+        match self.origin() {
+            Some(origin) => origin.may_receive_stored,
+            // Conditions and declared defaults supply only the program's own endpoints.
+            None => self.winner().is_some_and(|row| !row.source.is_choice()),
+        }
+    }
+
+    /// Whether the credential in this value may be sent to `endpoint`.
+    ///
+    /// A [stored](Self::is_stored) credential may be sent only to an endpoint that is set in the
+    /// same file, or that [may receive stored credentials](Self::may_receive_stored_credentials).
+    /// Any other credential may be sent to every endpoint.
+    pub fn may_be_sent_to(&self, endpoint: &Self) -> bool {
+        self.origin().is_none_or(|origin| endpoint.may_receive_from(origin))
+    }
+
+    /// Whether the endpoint in this value may receive `credential`, which is a value from a
+    /// [merged](crate::Snapshot::merged) table. See [`may_be_sent_to`](Self::may_be_sent_to).
+    pub fn may_receive(&self, credential: ConfigValue<'_>) -> bool {
+        match credential.origin() {
+            Some(origin) => self.may_receive_from(origin),
+            None => {
+                let is_in_same_file =
+                    |own: &Origin| own.location.path() == credential.location().path();
+                self.may_receive_stored_credentials() || self.origin().is_some_and(is_in_same_file)
+            }
+        }
+    }
+
+    fn may_receive_from(&self, credential: &Origin) -> bool {
+        match self.origin() {
+            Some(endpoint) => credential.may_send_secrets_to(endpoint),
+            None => !credential.is_stored || self.may_receive_stored_credentials(),
+        }
+    }
+
+    /// The value, as the Rust type that the setting is declared with.
+    pub(crate) fn typed<T: SettingType>(&self) -> T {
+        let declaration = self.declaration();
+        match self.value() {
+            // The value is from a fallback that is a secret, so read its text as this setting's type.
+            Some(Value::Secret(secret)) if !declaration.is_secret() => {
+                T::from_value(declaration.value_type.read(secret.expose()).valid().as_ref())
+            }
+            Some(value @ Value::Bool(_)) => T::from_value(Some(&declaration.turned(value.clone()))),
+            value => T::from_value(value),
+        }
+    }
+
+    /// Fails with the first error from reading the value. Warnings are ignored.
+    pub(crate) fn ensure_valid(&self) -> Result<(), Diagnostic> {
+        self.diagnostics().iter().find(|problem| problem.is_error()).cloned().map_or(Ok(()), Err)
     }
 }
 
-/// A warning if somebody has turned on a deprecated or internal flag.
-fn stage_warning(flag: &Flag, layers: &[Layer]) -> Option<Diagnostic> {
-    let (problem, warning_text) = match flag.stage() {
-        Stage::Deprecated => (Problem::Deprecated, "is deprecated, and will be removed"),
-        Stage::Internal => (Problem::Internal, "is internal, and is not meant for general use"),
-        _ => return None,
-    };
-    let deciding_layer = layers.iter().find(|layer| layer.can_win && layer.source().is_choice());
-    let deciding_layer = deciding_layer.filter(|layer| layer.value() == Some(&true))?;
-    let fix = match &deciding_layer.advice {
-        Some(advice) if deciding_layer.source().beats(Source::Config) => &advice.undo,
-        Some(advice) if let Some(toggle_advice) = &advice.alternative => toggle_advice,
-        _ => "reset it, unless you need it",
-    };
-    let warning = Diagnostic::warning(problem, format!("the flag `{}` {warning_text}", flag.id()))
-        .with_fix_of_kind(fix, FixKind::NamesOrigin);
-    Some(match deciding_layer.location() {
-        Some(place) => warning.at(place.clone()),
-        None => warning,
-    })
+impl fmt::Debug for KeyExplanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("KeyExplanation");
+        fields.field("name", &self.name()).field("value", &self.value());
+        fields.field("source", &self.source()).finish_non_exhaustive()
+    }
 }

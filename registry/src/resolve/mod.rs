@@ -1,28 +1,29 @@
-//! Resolution: computing the value of every flag, setting and table, with the reasons for each
-//! value. Resolution is a pure function of the declarations and the sources. The sources have
-//! already read their files.
+//! Resolution: working out the value of every flag, setting and table, with the reasons for it. It
+//! is a pure function of the declarations and of what was loaded.
+//!
+//! Each source adds [`Row`]s for a key, and `decide` applies the policy's rules and picks the winner.
+//! A table is merged key by key, and asks the same `decide`.
 
-mod check;
+mod advice;
+mod decide;
+mod engine;
 mod explanation;
-mod json;
-mod key_explanation;
-mod key_trail;
-mod last_valid;
-mod relevance;
+mod flag;
 mod resolver;
-mod setting_explanation;
+mod review;
+mod row;
 mod snapshot;
-mod table_keys;
+mod sources;
 mod tables;
-mod trail;
 
-pub use self::explanation::Explanation;
-pub use self::json::{FlagRow, SettingRow};
-pub use self::key_explanation::KeyExplanation;
+pub(crate) use self::advice::{kill_reason, overridden};
+pub(crate) use self::engine::RunningEngine;
+pub use self::explanation::{KeyExplanation, SettingExplanation};
+pub use self::flag::Explanation;
 #[cfg(feature = "rollout")]
 pub(crate) use self::resolver::resolve_early;
 pub(crate) use self::resolver::{resolve, resolve_session};
-pub use self::setting_explanation::SettingExplanation;
+pub use self::row::Row;
+pub(crate) use self::row::{Reason, Status, winner};
 pub use self::snapshot::Snapshot;
-pub use self::table_keys::TableLeaf;
 pub(crate) use self::tables::TableState;

@@ -1,260 +1,262 @@
-//! The resolver, which handles flags and settings in the same way. The resolver asks each source in
-//! order of precedence. Each source adds rows ([`Layer`]s) to the value's explanation, and the
-//! first row that gives a value wins.
+//! Resolving every declaration, each after those that it depends on.
 
 use std::sync::Arc;
 
-use super::{Explanation, SettingExplanation, Snapshot, TableState, tables};
-use crate::catalog::Index;
-use crate::declare::{Flag, SettingInfo, Value, expand_tilde};
-use crate::report::Diagnostic;
-use crate::source::{
-    Assignments, Inputs, Layer, Query, Resolved, RunningEngine, Sources, removed_variables,
-};
+use super::decide::decide;
+use super::engine::Switch;
+use super::review::review;
+use super::sources::Query;
+use super::{Explanation, KeyExplanation, Row, RunningEngine, Snapshot, TableState, winner};
+use crate::declare::{Declaration, Flag, expand_tilde};
+use crate::load::{Assignments, Inputs, Layers, RuleTree, removed_variables};
+use crate::model::{Diagnostic, Source, Value};
 
 /// Resolves every flag, setting and table.
 ///
-/// At a reload, `previous` is the previous snapshot. A flag that changes only at a restart keeps
-/// its previous value. A setting that is declared `fatal` also keeps its previous value if the new
-/// value is not valid.
-pub(crate) fn resolve(inputs: Inputs, sources: Sources, previous: Option<&Snapshot>) -> Snapshot {
+/// At a reload, `previous` is the previous snapshot. A flag that changes only at a restart keeps its
+/// value from there. So does a `fatal` setting or a typed table whose new value is not valid.
+pub(crate) fn resolve(
+    inputs: Inputs,
+    layers: Arc<Layers>,
+    previous: Option<&Snapshot>,
+) -> Snapshot {
     let catalog = &*inputs.catalog;
-    let mut resolver = Resolver::new(&inputs, &sources);
-    // First resolve the switches, which are the settings that select an engine or turn on all
-    // experimental flags. The choice of engine and the flags depend on the switches.
+    let mut resolver = Resolver::new(&inputs, &layers);
+    // The choice of engine and the flags depend on the switches, so those come first.
     for index in catalog.host().switches().filter_map(|name| catalog.index_of_variable(name)) {
-        resolver.resolve_setting(index, previous);
+        resolver.resolve(index, previous);
     }
     // A process cannot change its engine.
     resolver.engine = match previous {
         Some(previous) => previous.engine.clone(),
-        None => Arc::new(RunningEngine::select(&inputs, &resolver)),
+        None => Arc::new(resolver.select_engine()),
     };
     for &index in &catalog.order {
-        match index {
-            Index::Flag(index) => resolver.resolve_flag(index, previous),
-            Index::Setting(index) => resolver.resolve_setting(index, previous),
-        }
+        resolver.resolve(index, previous);
     }
-    let tables = (0..inputs.tables.all().len()).map(|position| {
-        let previous = previous.map(|previous| &*previous.tables[position]);
-        Arc::new(tables::resolve(position, &inputs, &sources, previous))
+    let tables = catalog.table_indexes().map(|index| {
+        let previous = previous.map(|previous| previous.table_at(index));
+        Arc::new(TableState::resolve(index, &inputs, &layers, previous))
     });
     resolver.finish(tables.collect())
 }
 
-/// Resolves a few settings before the full resolution. `variables` names each setting by its
-/// environment variable. These settings must not depend on any flag or other setting. The roll-out
-/// settings are read in this way.
+/// Resolves a few settings before the full resolution, as the roll-out settings must be. `variables`
+/// names each by its variable. They must not depend on any flag or other setting.
 #[cfg(feature = "rollout")]
 pub(crate) fn resolve_early<const N: usize>(
     inputs: &Inputs,
-    sources: &Sources,
+    layers: &Arc<Layers>,
     variables: [Option<String>; N],
-) -> [Option<SettingExplanation>; N] {
-    let mut resolver = Resolver::new(inputs, sources);
-    variables.map(|variable| {
-        let index = inputs.catalog.index_of_variable(&variable?)?;
-        resolver.resolve_setting(index, None);
-        resolver.settings[index].take()
-    })
+) -> [Option<KeyExplanation>; N] {
+    let resolver = Resolver::new(inputs, layers);
+    variables
+        .map(|variable| Some(resolver.explain(inputs.catalog.index_of_variable(&variable?)?, &[])))
 }
 
-/// Resolves a session. This function resolves a value again only if the session's overrides affect
-/// it. The other values are shared with `parent`, so a session is cheap. `previous` is the
-/// session's previous snapshot.
+/// Resolves a session. A value is resolved again only if the session's overrides affect it, and the
+/// others are shared with `parent`. `previous` is the session's previous snapshot.
 pub(crate) fn resolve_session(
     parent: &Snapshot,
     session: Arc<Assignments>,
     previous: Option<&Snapshot>,
 ) -> Snapshot {
     let inputs = Inputs { session, ..parent.inputs.clone() };
-    let (catalog, sources) = (&*inputs.catalog, parent.sources.for_session(&inputs));
+    let catalog = &*inputs.catalog;
     let mut resolver = Resolver {
         inputs: &inputs,
-        sources: &sources,
+        layers: &parent.layers,
         simulates_restart: false,
         engine: parent.engine.clone(),
-        flags: parent.flags.iter().cloned().map(Some).collect(),
-        settings: parent.settings.iter().cloned().map(Some).collect(),
+        resolved: parent.flags_and_settings().cloned().map(Some).collect(),
     };
-    let mut affected_indexes = Vec::new();
+    let mut is_affected = vec![false; catalog.order.len()];
     for &index in &catalog.order {
-        if inputs.session.get(index).is_some()
-            || catalog.dependencies(index).any(|needed| affected_indexes.contains(&needed))
-        {
-            affected_indexes.push(index);
-            match index {
-                Index::Flag(position) => {
-                    // A flag may have a new value that is waiting for a restart. A session must not
-                    // apply that value early. So the flag keeps the parent's value, unless the
-                    // session changes the flag.
-                    let mut requires = catalog.flags()[position].requires().iter();
-                    let is_changed = inputs.session.get(index).is_some()
-                        || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed));
-                    let previous = if is_changed { previous } else { previous.or(Some(parent)) };
-                    resolver.resolve_flag(position, previous);
-                }
-                Index::Setting(index) => {
-                    // If the value of a `fatal` setting is not valid, the session uses the parent's
-                    // last valid value.
-                    resolver.resolve_setting(index, previous.or(Some(parent)))
-                }
-            }
+        let is_overridden = inputs.session.get(index).is_some();
+        if !is_overridden && !catalog.dependencies(index).any(|needed| is_affected[needed]) {
+            continue;
         }
+        is_affected[index] = true;
+        // A flag may have a new value that is waiting for a restart, which a session must not apply
+        // early. So a flag keeps the parent's value, unless the session changes the flag.
+        let is_changed_flag = catalog.declaration(index).flag().is_some_and(|flag| {
+            let mut requires = flag.requires().iter();
+            is_overridden || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed))
+        });
+        resolver.resolve(index, if is_changed_flag { previous } else { previous.or(Some(parent)) });
     }
-    let tables = parent.tables.iter().enumerate().map(|(position, table)| {
-        let previous = previous.map(|previous| &*previous.tables[position]);
-        tables::resolve_session(position, table, &inputs, previous)
+    let tables = parent.tables.iter().map(|table| {
+        let previous = previous.map(|previous| previous.table_at(table.index));
+        table.for_session(&inputs, previous)
     });
     resolver.finish(tables.collect())
 }
 
-struct Resolver<'a> {
-    inputs: &'a Inputs,
-    sources: &'a Sources,
+pub(super) struct Resolver<'a> {
+    pub inputs: &'a Inputs,
+    pub layers: &'a Arc<Layers>,
+    pub engine: Arc<RunningEngine>,
     /// While this is true, `is_on` returns the value that a flag would have after a restart.
     simulates_restart: bool,
-    engine: Arc<RunningEngine>,
-    flags: Vec<Option<Explanation>>,
-    settings: Vec<Option<SettingExplanation>>,
+    /// The flags and settings that are resolved so far, by their indexes in the catalog.
+    resolved: Vec<Option<KeyExplanation>>,
 }
 
 impl<'a> Resolver<'a> {
-    fn new(inputs: &'a Inputs, sources: &'a Sources) -> Self {
-        let catalog = &inputs.catalog;
+    fn new(inputs: &'a Inputs, layers: &'a Arc<Layers>) -> Self {
         Self {
             inputs,
-            sources,
+            layers,
             simulates_restart: false,
-            engine: Arc::new(RunningEngine::default_of(catalog.host())),
-            flags: vec![None; catalog.flags().len()],
-            settings: vec![None; catalog.settings.len()],
+            engine: Arc::new(RunningEngine::default_of(inputs.host())),
+            resolved: vec![None; inputs.catalog.order.len()],
         }
     }
 
-    /// Collects every source's rows for one flag or setting, applies the policy's rules, and marks
-    /// the winning row.
-    fn ask_sources(
-        &self,
-        index: Index,
-        previous: &[Layer<Value>],
-    ) -> (Vec<Layer<Value>>, Vec<Diagnostic>) {
+    fn select_engine(&self) -> RunningEngine {
+        let host = self.inputs.host();
+        let switches = host.engines().iter().filter_map(|&engine| {
+            let variable = engine.switch?;
+            Some(Switch { engine, variable, row: winner(self.rows_of_switch(variable))?.clone() })
+        });
+        RunningEngine::select(host, self.inputs.options.engine, switches.collect())
+    }
+
+    fn resolve(&mut self, index: usize, previous: Option<&Snapshot>) {
+        let previous = previous.map(|previous| previous.explanation_at(index));
+        let mut explanation = self.explain(index, previous.map_or(&[], KeyExplanation::rows));
+        if let Some(flag) = self.inputs.catalog.declaration(index).flag() {
+            let waits_for_restart =
+                |flag: &&Flag| self.of_flag(flag).is_some_and(KeyExplanation::is_pending);
+            if flag.requires().iter().any(waits_for_restart) {
+                self.simulates_restart = true;
+                explanation = explanation.with_rows_after_restart(self.explain(index, &[]));
+                self.simulates_restart = false;
+            }
+            if let Some(previous) = previous.filter(|_| flag.restart_required()) {
+                explanation = explanation.until_restart(previous);
+            }
+        }
+        self.resolved[index] = Some(explanation);
+    }
+
+    /// Collects every source's rows for one flag or setting, and decides among them.
+    fn explain(&self, index: usize, previous_rows: &[Row]) -> KeyExplanation {
+        let catalog = &self.inputs.catalog;
         let mut query = Query {
-            subject: self.inputs.catalog.subject(index),
-            index,
-            inputs: self.inputs,
-            engine: &self.engine,
-            resolved: self,
-            previous_layers: previous,
-            layers: Vec::with_capacity(8),
+            resolver: self,
+            target: catalog.target(index),
+            previous_rows,
+            rows: Vec::with_capacity(8),
             diagnostics: Vec::new(),
         };
-        self.sources.read_all(&mut query);
-        for value in query.layers.iter_mut().filter_map(Layer::value_mut) {
-            if let Value::Path(path) = value
+        query.ask_all();
+        let Query { target, mut rows, mut diagnostics, .. } = query;
+        for row in &mut rows {
+            if let Some(Value::Path(path)) = &mut row.value
                 && let Some(expanded) = expand_tilde(path.clone(), &self.inputs.options.environment)
             {
                 *path = expanded;
             }
         }
-        if query.subject.setting().is_some() {
-            // For a setting, the policy's rows take precedence over unmet conditions. Otherwise a
-            // user could avoid the policy's value by changing the engine, or by turning off a flag
-            // that the setting needs.
-            query.layers.sort_by_key(|layer| !layer.source().is_lock());
+        if target.declaration().flag().is_none() {
+            // For a setting, the policy beats an unmet condition. Otherwise a user could avoid its
+            // value by changing the engine, or by turning off a flag that the setting needs.
+            rows.sort_by_key(|row| !row.source.is_lock());
         }
-        self.sources.policy.limits.narrow(&mut query);
-        if let Some(winning_layer) = query.layers.iter_mut().find(|layer| layer.can_win) {
-            winning_layer.wins = true;
-        }
-        for layer in &query.layers {
-            if (layer.can_win || layer.is_refused())
-                && let Some(warning) = self.sources.reader(layer.source()).review(layer, &query)
+        decide(&mut rows, self.layers.rules.on(index).into_iter().flat_map(RuleTree::own_rules));
+        diagnostics.append(&mut review(&rows, &target));
+        KeyExplanation::new(catalog.clone(), index, Vec::new(), rows, diagnostics)
+    }
+
+    fn of_flag(&self, flag: &Flag) -> Option<&KeyExplanation> {
+        self.resolved[self.inputs.catalog.index_of(flag)?].as_ref()
+    }
+
+    pub fn is_on(&self, flag: &Flag) -> bool {
+        self.of_flag(flag).is_some_and(|explanation| {
+            explanation.is_on() != (self.simulates_restart && explanation.is_pending())
+        })
+    }
+
+    /// All the steps that are needed to turn `flag` on. Several sources may be keeping it off, and it
+    /// may itself require flags that are off.
+    pub fn steps_to_enable(&self, flag: &Flag) -> Vec<String> {
+        const MAX_STEPS: usize = 10;
+        let Some(explanation) = self.of_flag(flag) else { return Vec::new() };
+        let mut steps = Vec::new();
+        let answers = explanation.rows_after_restart().iter().filter(|row| row.has_answer());
+        for row in answers.take_while(|row| !row.is_on()) {
+            // `enable` writes to the user's file, which overrides this row and all weaker ones.
+            if !row.source.beats(Source::Config) {
+                steps.push(format!("enable `{}`", flag.id()));
+                break;
+            }
+            for step in
+                row.advice(&explanation.target()).into_iter().flat_map(|advice| advice.steps)
             {
-                query.diagnostics.push(warning);
+                if !steps.contains(&step) {
+                    steps.push(step);
+                }
             }
         }
-        (query.layers, query.diagnostics)
-    }
-
-    fn resolve_flag(&mut self, index: usize, previous: Option<&Snapshot>) {
-        let mut explanation = self.explain_flag(index);
-        let waits_for_restart =
-            |flag: &Flag| self.flag(flag).is_some_and(|required| required.pending().is_some());
-        if explanation.flag().requires().iter().any(|required| waits_for_restart(required)) {
-            self.simulates_restart = true;
-            explanation.set_after_restart(self.explain_flag(index));
-            self.simulates_restart = false;
+        if steps.is_empty() {
+            steps.push(format!("restart, which turns `{}` on", flag.id()));
         }
-        if let Some(previous) = previous {
-            explanation.carry_over(&previous.flags[index]);
-        }
-        self.flags[index] = Some(explanation);
+        steps.truncate(MAX_STEPS);
+        steps
     }
 
-    fn explain_flag(&self, index: usize) -> Explanation {
-        let (layers, diagnostics) = self.ask_sources(Index::Flag(index), &[]);
-        let layers = layers.into_iter().map(|layer| layer.map(|value| value == Value::Bool(true)));
-        Explanation::new(self.inputs.catalog.flags()[index], layers.collect(), diagnostics)
+    /// The rows of `setting`. There are none if it belongs to another program.
+    pub fn rows_of(&self, setting: &Declaration) -> &[Row] {
+        self.rows_at(self.inputs.catalog.index_of_setting(setting))
     }
 
-    fn flag(&self, flag: &Flag) -> Option<&Explanation> {
-        self.flags[self.inputs.catalog.index_of(flag)?].as_ref()
+    /// The rows of the master switch or of an engine's switch.
+    pub fn rows_of_switch(&self, variable: &str) -> &[Row] {
+        self.rows_at(self.inputs.catalog.index_of_variable(variable))
     }
 
-    fn resolve_setting(&mut self, index: usize, previous: Option<&Snapshot>) {
-        let previous = previous.map_or(&[][..], |previous| previous.settings[index].layers());
-        let (layers, diagnostics) = self.ask_sources(Index::Setting(index), previous);
-        let setting = self.inputs.catalog.settings[index].clone();
-        self.settings[index] = Some(SettingExplanation::new(setting, layers, diagnostics));
-    }
-
-    fn layers_of_setting_at(&self, index: Option<usize>) -> &[Layer<Value>] {
-        index
-            .and_then(|index| self.settings[index].as_ref())
-            .map_or(&[], SettingExplanation::layers)
+    fn rows_at(&self, index: Option<usize>) -> &[Row] {
+        index.and_then(|index| self.resolved[index].as_ref()).map_or(&[], KeyExplanation::rows)
     }
 
     fn finish(self, tables: Vec<Arc<TableState>>) -> Snapshot {
-        let flags: Vec<_> = self.flags.into_iter().flatten().collect();
-        let settings: Vec<_> = self.settings.into_iter().flatten().collect();
-        let readers = || self.sources.iter().map(|(_, reader)| reader);
-        let diagnostics = (readers().flat_map(|source| source.all_errors()))
-            .chain(&self.inputs.options.notices)
-            .chain(&self.engine.warning)
-            .chain(readers().flat_map(|source| source.all_warnings()))
-            .chain(flags.iter().flat_map(Explanation::diagnostics))
-            .cloned()
-            .chain(self.inputs.host().folder_warnings(&self.inputs.options.environment))
-            .chain(removed_variables(self.inputs))
-            .chain(settings.iter().flat_map(SettingExplanation::diagnostics).cloned())
-            .chain(tables.iter().flat_map(|table| table.diagnostics()).cloned())
-            .map(|diagnostic| self.inputs.with_variable_origin(diagnostic))
-            .collect();
-        let (inputs, sources) = (self.inputs.clone(), self.sources.clone());
-        Snapshot { inputs, sources, engine: self.engine, flags, settings, tables, diagnostics }
-    }
-}
+        let (inputs, layers) = (self.inputs, self.layers);
+        let mut resolved = self.resolved.into_iter().flatten();
+        let flags = inputs.catalog.flags().iter().zip(resolved.by_ref());
+        let flags =
+            Vec::from_iter(flags.map(|(flag, explanation)| Explanation::new(flag, explanation)));
+        let settings = Vec::from_iter(resolved);
 
-impl Resolved for Resolver<'_> {
-    fn is_on(&self, flag: &Flag) -> bool {
-        let Some(explanation) = self.flag(flag) else { return false };
-        match explanation.pending() {
-            Some(after_restart) if self.simulates_restart => after_restart,
-            _ => explanation.enabled(),
+        let mut diagnostics: Vec<Diagnostic> = layers.errors().into_iter().cloned().collect();
+        diagnostics.extend_from_slice(&inputs.options.notices);
+        diagnostics.extend(self.engine.warning.clone());
+        for source in Source::all() {
+            diagnostics.extend(layers.warnings(source).cloned());
+            diagnostics.extend_from_slice(match (source, &inputs.rollout) {
+                (Source::Session, _) => &inputs.session.warnings,
+                (Source::CommandLine, _) => &inputs.options.command_line.warnings,
+                (Source::Rollout, Some(status)) => &status.warnings,
+                _ => &[],
+            });
         }
-    }
-
-    fn layers_of_flag(&self, flag: &Flag) -> &[Layer] {
-        self.flag(flag).map_or(&[], Explanation::layers_after_restart)
-    }
-
-    fn layers_of(&self, setting: &SettingInfo) -> &[Layer<Value>] {
-        self.layers_of_setting_at(self.inputs.catalog.index_of_setting(setting))
-    }
-
-    fn layers_of_switch(&self, variable: &str) -> &[Layer<Value>] {
-        self.layers_of_setting_at(self.inputs.catalog.index_of_variable(variable))
+        diagnostics.extend(flags.iter().flat_map(|flag| flag.diagnostics()).cloned());
+        diagnostics.extend(inputs.host().folder_warnings(&inputs.options.environment));
+        diagnostics.extend(removed_variables(inputs));
+        diagnostics.extend(settings.iter().flat_map(KeyExplanation::diagnostics).cloned());
+        diagnostics.extend(tables.iter().flat_map(|table| table.diagnostics()).cloned());
+        Snapshot {
+            diagnostics: diagnostics
+                .into_iter()
+                .map(|problem| inputs.with_variable_origin(problem))
+                .collect(),
+            inputs: inputs.clone(),
+            layers: layers.clone(),
+            engine: self.engine,
+            flags,
+            settings,
+            tables,
+        }
     }
 }

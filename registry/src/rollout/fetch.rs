@@ -17,9 +17,9 @@ use url::Url;
 use crate::declare::{Host, rollout_options};
 use crate::environment::Environment;
 use crate::files;
+use crate::model::{Diagnostic, Location, Problem};
 use crate::proxy;
 use crate::redact::{Secret, masked_value};
-use crate::report::{Diagnostic, Location, Problem};
 
 pub(super) const MAX_BYTES: u64 = 8 << 20;
 /// The time limit for a whole fetch. Keep it below `attempts::MAX_DURATION`: after that long,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::decisions::HostContext;
 use crate::files::{self, FolderLock};
-use crate::report::{Diagnostic, Location, Problem};
+use crate::model::{Diagnostic, Location, Problem};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 16 << 20;

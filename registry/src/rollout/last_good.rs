@@ -11,7 +11,7 @@ use super::decider::Decider;
 use super::names::{self, NameMatch};
 use super::reader::{Machine, Trust, engine_context};
 use super::rules::Rules;
-use crate::catalog::Catalog;
+use crate::declare::Catalog;
 use crate::text::folded;
 
 /// Evaluates the new `rules`, and returns the last good version of each kill switch that they spoil,

@@ -17,9 +17,9 @@ use super::reader::Machine;
 use super::results::Results;
 use super::rules::Rules;
 use super::time::Time;
-use crate::catalog::Catalog;
 use crate::decisions::{CachePaths, RolloutDecision, Target};
-use crate::report::Diagnostic;
+use crate::declare::Catalog;
+use crate::model::Diagnostic;
 
 pub(super) struct LoadedRules {
     pub paths: CachePaths,

@@ -2,9 +2,9 @@
 //! intended flag if the name is misspelt. A feature named `<flag id>.kill` is a kill switch, which
 //! forces the flag off.
 
-use crate::catalog::Catalog;
+use crate::declare::Catalog;
 use crate::declare::Flag;
-use crate::report::{closest, is_typo};
+use crate::model::{closest, is_typo};
 
 /// The endings of a kill switch's name. GitLab allows no dot in a name, so it needs the other two.
 const KILL_SUFFIXES: [&str; 3] = [".kill", "-kill", "_kill"];

@@ -15,11 +15,11 @@ use super::loaded::LoadedRules;
 use super::reader::Machine;
 use super::rules::Rules;
 use super::time::Time;
-use crate::catalog::Catalog;
 use crate::decisions::{RolloutStatus, Target};
+use crate::declare::Catalog;
 use crate::environment::Environment;
 use crate::files::Draft;
-use crate::report::{Diagnostic, Problem};
+use crate::model::{Diagnostic, Problem};
 
 /// The outcome of a successful refresh of the roll-out rules.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]

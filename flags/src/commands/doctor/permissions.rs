@@ -6,7 +6,8 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use jarvis_registry::__private::{Writers, is_null_device};
+use jarvis_registry::__private::is_null_device;
+use jarvis_registry::Writers;
 use jarvis_registry::user_text::{is_credential, masked_value};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry};
 use rustix::fs::{Access, access};

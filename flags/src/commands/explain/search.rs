@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use jarvis_registry::__private::Named;
 use jarvis_registry::user_text::quoted;
-use jarvis_registry::{Catalog, Problem, Stage};
+use jarvis_registry::{Catalog, KeyExplanation, Problem, Snapshot, Stage};
 
 use crate::commands::{Context, Failure};
 use crate::console::BOLD;
@@ -16,19 +15,18 @@ struct Suggestion {
     description: String,
 }
 
-/// Finds the flag or the setting called `word`. If there is no exact match, lists on stderr the
+/// Explains the flag or the key called `word`. If there is no exact match, lists on stderr the
 /// flags and settings whose names or descriptions contain `word`, and then fails.
-pub(super) fn find_or_suggest<'a>(
+pub(super) fn find_or_suggest(
     context: &Context,
-    catalog: &'a Catalog,
+    snapshot: &Snapshot,
     word: &str,
-) -> Result<Named<'a>, Failure> {
-    let error = match catalog.find(word) {
+) -> Result<KeyExplanation, Failure> {
+    let error = match context.explain(snapshot, word) {
         Ok(exact_match) => return Ok(exact_match),
         Err(error) => error,
     };
-    context.warn_of_rejected_manifest(word);
-    let suggestions = suggestions(catalog, word);
+    let suggestions = suggestions(snapshot.catalog(), word);
     if suggestions.is_empty() || error.problem() == Problem::Removed {
         return Err(error.into());
     }

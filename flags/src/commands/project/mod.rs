@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use jarvis_registry::__private::Destination;
+use jarvis_registry::Destination;
 use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Location, Project, Toggle, Value};
 use serde::Serialize;

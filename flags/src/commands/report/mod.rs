@@ -8,14 +8,14 @@ use std::env::consts::{ARCH, OS};
 use std::io::{self, Write};
 
 use jarvis_registry::user_text::printable;
-use jarvis_registry::{Diagnostic, Problem, Snapshot, Source};
+use jarvis_registry::{Diagnostic, Problem, Snapshot, Source, Value};
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use self::identity::{Identity, without_user_field};
 use self::sessions::SessionLine;
 use super::{Context, Outcome, doctor, status};
-use crate::wording::{on_off, setting_value, winning_detail};
+use crate::wording::{on_off, unambiguous_text, winning_detail};
 
 const MAX_LOG_LINES: usize = 50;
 const PRIVACY_WARNING: &str = "Secrets are masked as far as they can be found, but paths, names and log lines may still be private.";
@@ -123,7 +123,7 @@ fn changed_flags(snapshot: &Snapshot) -> Vec<ChangedValue> {
             name: explanation.flag().id().to_owned(),
             value: on_off(explanation.enabled()).to_owned(),
             source: explanation.source(),
-            detail: winning_detail(explanation.layers()),
+            detail: winning_detail(explanation),
         })
         .collect()
 }
@@ -134,24 +134,26 @@ fn changed_settings(snapshot: &Snapshot) -> Vec<ChangedValue> {
         .iter()
         .filter(|explanation| explanation.is_given())
         .map(|explanation| ChangedValue {
-            name: explanation.setting().name().to_owned(),
+            name: explanation.declaration().name().to_owned(),
             value: explanation
                 .value()
-                .map_or("no value".to_owned(), |value| setting_value(explanation.setting(), value)),
+                .map_or("no value".to_owned(), |value| unambiguous_text(explanation, value)),
             source: explanation.source(),
-            detail: winning_detail(explanation.layers()),
+            detail: winning_detail(explanation),
         })
         .collect()
 }
 
 fn changed_table_keys(snapshot: &Snapshot) -> Vec<ChangedValue> {
-    status::chosen_table_keys(snapshot)
-        .into_iter()
-        .map(|leaf| ChangedValue {
-            value: leaf.value.text_if_not_private().unwrap_or("set".to_owned()),
-            name: leaf.key,
-            source: leaf.source,
-            detail: leaf.location.to_string(),
+    snapshot
+        .explain_all_table_keys()
+        .iter()
+        .filter(|key| status::is_chosen(key))
+        .map(|key| ChangedValue {
+            name: key.name(),
+            value: key.value().and_then(Value::text_if_not_private).unwrap_or("set".to_owned()),
+            source: key.source(),
+            detail: winning_detail(key),
         })
         .collect()
 }

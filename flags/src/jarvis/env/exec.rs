@@ -7,7 +7,7 @@ use std::process;
 
 use jarvis_engines::workspace::Workspace;
 use jarvis_registry::user_text::masked_value;
-use jarvis_registry::{Diagnostic, Layer, Location, Problem, Snapshot, Source};
+use jarvis_registry::{Diagnostic, KeyExplanation, Location, Problem, Snapshot, Source, Value};
 
 use crate::commands::{Context, Outcome};
 
@@ -69,13 +69,11 @@ fn find_program(
 /// Such a key has no environment variable, so we cannot pass the value on. Without this check, the
 /// command would silently ignore the provider or the model that the user asked for.
 fn ensure_no_table_key_on_command_line(snapshot: &Snapshot) -> Result<(), Diagnostic> {
-    let leaves = snapshot.table_leaves();
-    let Some(leaf_from_command_line) =
-        leaves.iter().find(|leaf| leaf.source == Source::CommandLine)
-    else {
+    let keys = snapshot.explain_all_table_keys();
+    let Some(key) = keys.iter().find(|key| key.source() == Source::CommandLine) else {
         return Ok(());
     };
-    let key = masked_value(&leaf_from_command_line.key);
+    let key = masked_value(&key.name());
     let message = format!("`{key}` has no variable, so `--set` cannot pass it to the command");
     Err(Diagnostic::error(Problem::InvalidValue, message).with_fix("save it with `set` instead"))
 }
@@ -84,17 +82,11 @@ fn ensure_no_table_key_on_command_line(snapshot: &Snapshot) -> Result<(), Diagno
 /// setting that has no variable is left out.
 fn command_line_variables(snapshot: &Snapshot) -> Result<Vec<(&str, String)>, Diagnostic> {
     let mut variables = Vec::new();
-    for explanation in snapshot.explain_all() {
-        if let Some(name) = explanation.flag().variable()
-            && let Some(&enabled) = command_line_value(explanation.layers())
-        {
-            variables.push((name, one_or_zero(enabled)));
-        }
-    }
-    for explanation in snapshot.explain_all_settings() {
-        let setting = explanation.setting();
+    let flags = snapshot.explain_all().iter().map(|flag| &**flag);
+    for explanation in flags.chain(snapshot.explain_all_settings()) {
+        let setting = explanation.declaration();
         if let Some(name) = setting.variable()
-            && let Some(value) = command_line_value(explanation.layers())
+            && let Some(value) = command_line_value(explanation)
         {
             let Some(text) = setting.variable_text(value) else {
                 let message = format!("{name} does not take {value}, so the command cannot get it");
@@ -117,8 +109,8 @@ fn one_or_zero(is_on: bool) -> String {
     u8::from(is_on).to_string()
 }
 
-fn command_line_value<T>(layers: &[Layer<T>]) -> Option<&T> {
-    layers.iter().find(|layer| layer.source() == Source::CommandLine)?.value()
+fn command_line_value(explanation: &KeyExplanation) -> Option<&Value> {
+    explanation.rows().iter().find(|row| row.source() == Source::CommandLine)?.value()
 }
 
 /// These tests declare their own flags and settings, because every flag and setting of Jarvis has

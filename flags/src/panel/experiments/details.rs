@@ -1,7 +1,7 @@
 //! The text under the list of flags: any problem, the unsaved changes (drafts), and the details of
 //! the selected flag.
 
-use jarvis_registry::{Diagnostic, Explanation, Layer, Problem, Toggle};
+use jarvis_registry::{Diagnostic, Explanation, Problem, Row, Toggle, Value};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
@@ -9,7 +9,7 @@ use super::{ExperimentsPanel, Notice, lock_reason};
 use crate::panel::drawing::{
     BAD, CAUTION, DIM, MIN_WIDE_WIDTH, PLAIN, diagnostic_text, wrapped_lines,
 };
-use crate::wording::{engine_names, layer_detail, on_off};
+use crate::wording::{engine_names, on_off, row_detail};
 
 const MAX_NAMED_DRAFTS: usize = 4;
 
@@ -43,8 +43,8 @@ impl ExperimentsPanel {
             .flat_map(|(text, style)| wrapped_lines(text, *style, width))
             .collect();
         if let Some(explanation) = explanation {
-            for layer in explanation.layers() {
-                lines.extend(layer_lines(layer, width));
+            for row in explanation.rows() {
+                lines.extend(row_lines(row, width));
             }
         }
         lines
@@ -108,12 +108,12 @@ impl ExperimentsPanel {
 
 /// Formats the flag's value from one source, such as a config file. In a narrow panel, the location
 /// and remark go below the value.
-fn layer_lines(layer: &Layer, width: usize) -> Vec<Line<'static>> {
-    let value = layer.value().map_or("-", |&value| on_off(value));
-    let style = if layer.wins() { PLAIN.bold() } else { DIM };
+fn row_lines(row: &Row, width: usize) -> Vec<Line<'static>> {
+    let value = row.value().map_or("-", |value| on_off(*value == Value::Bool(true)));
+    let style = if row.wins() { PLAIN.bold() } else { DIM };
     let source_and_value =
-        format!("{:<13}{value:<4}{:<6}", layer.source(), if layer.wins() { "wins" } else { "" });
-    let detail = layer_detail(layer);
+        format!("{:<13}{value:<4}{:<6}", row.source(), if row.wins() { "wins" } else { "" });
+    let detail = row_detail(row);
     let (mut lines, indent) = if width >= MIN_WIDE_WIDTH {
         (Vec::new(), source_and_value.len())
     } else {

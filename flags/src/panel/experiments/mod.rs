@@ -285,7 +285,7 @@ impl ExperimentsPanel {
 /// This function checks the state that the flag will have after a restart. If flag A requires flag
 /// B, and B turns on at the next restart, A should not look locked.
 fn lock_reason(explanation: &Explanation) -> Option<Diagnostic> {
-    explanation.after_restart().overridden().cloned()
+    explanation.after_restart().overridden()
 }
 
 /// The value that the flag will have once `draft` is saved, and any restart is done.

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
 use super::unit::parse_size;
-use super::{Value, list};
 use crate::environment::Reading;
+use crate::model::{Value, list};
 use crate::redact::Secret;
 use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits, parse_duration};
 
@@ -13,20 +13,20 @@ use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits, parse_duration};
 /// [`setting!`](crate::setting!).
 #[derive(Debug)]
 pub struct Accepts<T> {
-    pub(super) rule: Rule,
+    pub(super) value_type: Type,
     value: PhantomData<fn() -> T>,
 }
 
 impl<T> Accepts<T> {
-    pub(super) const fn new(rule: Rule) -> Self {
-        Self { rule, value: PhantomData }
+    pub(super) const fn new(value_type: Type) -> Self {
+        Self { value_type, value: PhantomData }
     }
 }
 
 impl Accepts<bool> {
     /// Only `1` turns the setting on. Any other word for true, such as `yes`, gets a warning that
     /// asks for `1`.
-    pub const EXACTLY_ONE: Self = Self::new(Rule::TrueOnlyIf1);
+    pub const EXACTLY_ONE: Self = Self::new(Type::TrueOnlyIf1);
 
     /// Makes the setting an opt-out: its environment variable and its config key have opposite
     /// meanings. For example, `ACME_DISABLE_TELEMETRY=1` means the same as `telemetry = false`.
@@ -34,7 +34,7 @@ impl Accepts<bool> {
     /// The setting is true when the config key is false, or when the variable is true. The variable
     /// also accepts `y` for true. A variable that is false counts as not set. A value that is not
     /// valid counts as opting out, with a warning. An opt-out needs no config key.
-    pub const OPT_OUT: Self = Self::new(Rule::OptOut);
+    pub const OPT_OUT: Self = Self::new(Type::OptOut);
 }
 
 impl Accepts<u64> {
@@ -48,47 +48,47 @@ impl Accepts<u64> {
     #[track_caller]
     pub const fn range(min: u64, max: u64) -> Self {
         assert!(min <= max, "`range` takes its least value first");
-        Self::new(Rule::Integer(min, max))
+        Self::new(Type::Integer(min, max))
     }
 }
 
 impl Accepts<NonZeroU64> {
     /// Also accepts a negative number. Like 0, a negative number means that there is no limit.
-    pub const NEGATIVE_TOO: Self = Self::new(Rule::Limit { takes_negative: true });
+    pub const NEGATIVE_TOO: Self = Self::new(Type::Limit { takes_negative: true });
 
     /// A timeout of at least 1 millisecond. The config key also accepts 0, which means no timeout.
     /// The setting is then `None`.
-    pub const TIMEOUT_MS: Self = Self::new(Rule::TimeoutMs);
+    pub const TIMEOUT_MS: Self = Self::new(Type::TimeoutMs);
 }
 
 impl Accepts<String> {
     /// Accepts only one of `words`, in upper or lower case.
     pub const fn one_of(words: &'static [&'static str]) -> Self {
-        Self::new(Rule::OneOf(words))
+        Self::new(Type::OneOf(words))
     }
 
     /// Accepts any text. If the text is one of `words`, in upper or lower case, the setting is
     /// turned off. The value is then `None`, even if there is a default.
     pub const fn text_or_off(words: &'static [&'static str]) -> Self {
-        Self::new(Rule::TextOrOff(words))
+        Self::new(Type::TextOrOff(words))
     }
 
     /// Passes the trimmed text to `parse`, which returns the value, or `None` if the text is not
     /// valid. Error messages use `description` to complete the sentence "set it to ...".
     pub const fn parsed(description: &'static str, parse: fn(&str) -> Option<String>) -> Self {
-        Self::new(Rule::Parsed(description, parse))
+        Self::new(Type::Parsed(description, parse))
     }
 }
 
 impl Accepts<Secret> {
     /// Keeps the spaces around the text, because a password may start or end with a space.
-    pub const UNTRIMMED: Self = Self::new(Rule::Untrimmed);
+    pub const UNTRIMMED: Self = Self::new(Type::Untrimmed);
 }
 
 /// How a setting's text is parsed, and which values are valid. This is [`Accepts`] without the Rust
 /// type.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Rule {
+pub(crate) enum Type {
     Boolean,
     /// A boolean that accepts only `1` for true.
     TrueOnlyIf1,
@@ -124,7 +124,7 @@ pub(crate) enum Rule {
     Folder,
 }
 
-/// The methods of a [`CustomType`](super::CustomType) as function pointers, so that [`Rule`] needs
+/// The methods of a [`CustomType`](super::CustomType) as function pointers, so that [`Type`] needs
 /// no type parameter.
 #[derive(Debug)]
 pub(crate) struct CustomRule {
@@ -133,7 +133,7 @@ pub(crate) struct CustomRule {
     pub normalise: fn(&str) -> Option<String>,
 }
 
-impl Rule {
+impl Type {
     /// Parses text that is not blank.
     pub fn read(self, untrimmed: &str) -> Reading<Value> {
         let text = untrimmed.trim();
@@ -194,13 +194,19 @@ impl Rule {
         }
     }
 
-    /// Inverts the value of an opt-out, because the config key and the environment variable have
-    /// opposite meanings. For any other rule, `value` is returned unchanged.
-    pub fn inverted_for_opt_out(self, value: Value) -> Value {
-        match (self, value) {
-            (Self::OptOut, Value::Bool(on)) => Value::Bool(!on),
-            (_, value) => value,
-        }
+    pub fn is_boolean(self) -> bool {
+        matches!(self, Self::Boolean | Self::TrueOnlyIf1 | Self::OptOut)
+    }
+
+    /// Whether its values are counts, sizes, times or other numbers.
+    pub fn is_number(self) -> bool {
+        self.is_zero_unlimited()
+            || matches!(self, Self::Integer(..) | Self::Number | Self::Duration | Self::Size)
+    }
+
+    /// Whether 0 means that there is no limit.
+    pub fn is_zero_unlimited(self) -> bool {
+        matches!(self, Self::Limit { .. } | Self::TimeoutMs)
     }
 
     /// Describes the valid values of an environment variable, in words that complete the sentence

@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::{Rule, Value};
+use super::Type;
+use crate::model::Value;
 
-impl Rule {
+impl Type {
     /// Returns the schema that an editor uses for completions. The schema describes only the usual
     /// way to write the value. The parser accepts more forms than the schema does.
-    pub(super) fn schema(self, default: Option<Value>) -> Schema {
+    pub(crate) fn schema(self, default: Option<Value>) -> Schema {
         let json_types: &[&str] = match self {
             Self::Boolean | Self::TrueOnlyIf1 | Self::OptOut => &["boolean"],
             Self::Integer(..) | Self::TimeoutMs | Self::Limit { .. } => &["integer"],
@@ -36,9 +37,6 @@ impl Rule {
             Self::OneOf(words) => schema.words = words.to_vec(),
             Self::Custom(rule) => schema.words = (rule.words)(),
             Self::List => schema.items = Some(Box::new(Self::Text.schema(None))),
-            Self::OptOut => {
-                schema.default = schema.default.map(|value| self.inverted_for_opt_out(value));
-            }
             _ => {}
         }
         schema
@@ -46,7 +44,7 @@ impl Rule {
 }
 
 #[derive(Serialize)]
-pub(super) struct Schema {
+pub(crate) struct Schema {
     #[serde(rename = "type", serialize_with = "one_or_many")]
     json_types: &'static [&'static str],
     #[serde(skip_serializing_if = "Option::is_none")]

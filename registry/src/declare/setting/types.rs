@@ -8,7 +8,8 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use super::accepts::CustomRule;
-use super::{Accepts, Rule, Value};
+use super::{Accepts, Type};
+use crate::model::Value;
 use crate::redact::Secret;
 use crate::text::is_same_name;
 
@@ -192,14 +193,14 @@ macro_rules! plain_types {
 }
 
 plain_types! {
-    bool, written as bool, by Rule::Boolean, from Value::Bool(on) => *on;
-    u64, written as u64, by Rule::Integer(0, u64::MAX), from Value::Integer(number) => *number;
-    f64, written as f64, by Rule::Number, from Value::Number(number) => *number;
-    String, written as &'static str, by Rule::Text, from Value::Text(text) => text.clone();
-    Duration, written as Duration, by Rule::Duration, from Value::Duration(duration) => *duration;
-    ByteSize, written as ByteSize, by Rule::Size, from Value::Integer(bytes) => ByteSize(*bytes);
-    PathBuf, written as &'static str, by Rule::Path, from Value::Path(path) => path.clone();
-    Vec<String>, written as &'static [&'static str], by Rule::List, from Value::List(items) => items.clone();
+    bool, written as bool, by Type::Boolean, from Value::Bool(on) => *on;
+    u64, written as u64, by Type::Integer(0, u64::MAX), from Value::Integer(number) => *number;
+    f64, written as f64, by Type::Number, from Value::Number(number) => *number;
+    String, written as &'static str, by Type::Text, from Value::Text(text) => text.clone();
+    Duration, written as Duration, by Type::Duration, from Value::Duration(duration) => *duration;
+    ByteSize, written as ByteSize, by Type::Size, from Value::Integer(bytes) => ByteSize(*bytes);
+    PathBuf, written as &'static str, by Type::Path, from Value::Path(path) => path.clone();
+    Vec<String>, written as &'static [&'static str], by Type::List, from Value::List(items) => items.clone();
 }
 
 /// Implements `Literal`. Each line gives a type, and how to turn it into a `Value`.
@@ -226,7 +227,7 @@ literals! {
 
 impl BaseType for NonZeroU64 {
     type Literal = u64;
-    const ACCEPTS: Accepts<Self> = Accepts::new(Rule::Limit { takes_negative: false });
+    const ACCEPTS: Accepts<Self> = Accepts::new(Type::Limit { takes_negative: false });
 
     fn from_value(value: &Value) -> Option<Self> {
         Self::new(BaseType::from_value(value)?)
@@ -235,7 +236,7 @@ impl BaseType for NonZeroU64 {
 
 impl BaseType for Secret {
     type Literal = &'static str;
-    const ACCEPTS: Accepts<Self> = Accepts::new(Rule::Text);
+    const ACCEPTS: Accepts<Self> = Accepts::new(Type::Text);
     const IS_SECRET: bool = true;
 
     fn from_value(value: &Value) -> Option<Self> {
@@ -259,7 +260,7 @@ impl<C: CustomType> SettingType for C {
 #[diagnostic::do_not_recommend]
 impl<C: CustomType> BaseType for C {
     type Literal = Self;
-    const ACCEPTS: Accepts<Self> = Accepts::new(Rule::Custom(&CustomRule {
+    const ACCEPTS: Accepts<Self> = Accepts::new(Type::Custom(&CustomRule {
         valid_values: C::valid_values,
         words: C::words,
         normalise: |text| Some(C::parse(text)?.to_text()),

@@ -7,15 +7,17 @@ use serde::de::DeserializeOwned;
 
 use super::Builder;
 use super::expected::ensure_applied;
-use crate::catalog::Catalog;
-use crate::config::{ConfigFile, Store, read_checked_manifests, read_manifests};
-use crate::declare::{CheckedFile, Engine, FileKind, Host, SettingInfo};
+use crate::declare::Catalog;
+use crate::declare::Table;
+use crate::declare::{CheckedFile, Engine, FileKind, Host};
 use crate::files::canonical;
 use crate::files::system_folder;
 use crate::live::Registry;
-use crate::report::{Diagnostic, Problem, Severity};
-use crate::source::{Assignments, Inputs, Options, Profile};
-use crate::tables::{Table, Tables};
+use crate::load::{
+    Assignments, Giver, Inputs, Options, Profile, read_checked_manifests, read_manifests,
+};
+use crate::model::{Diagnostic, Problem, Severity};
+use crate::toml::{ConfigFile, Store};
 
 impl Builder {
     /// Builds the registry, and checks that the host may start with these values.
@@ -50,7 +52,7 @@ impl Builder {
                 diagnostic.problem() == Problem::InvalidValue
                     && diagnostic.location().is_some_and(|place| place.path().is_some())
             });
-            if let Some(warning) = invalid_values.chain(&snapshot.sources.profile.missing).next() {
+            if let Some(warning) = invalid_values.chain(&snapshot.layers.missing_profiles).next() {
                 return Err(warning.clone().with_severity(Severity::Error));
             }
         }
@@ -87,20 +89,18 @@ impl Builder {
         if let Some(CheckedFile { kind: FileKind::Manifest, path }) = &self.checked_file {
             plugins.append(&mut read_checked_manifests(path, &mut plugin_warnings));
         }
-        let mut catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
+        let catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
         let mut notices =
             Vec::from_iter(catalog.plugin_warnings.iter().map(|plugin| plugin.warning.clone()));
-        let tables = Tables::collect(&mut catalog)?;
         ensure_host_supports(host, self.engine, &self.profiles)?;
 
         // A real command line may not set secrets. The values from `Builder::flag` and
         // `Builder::setting` come from the program itself, so they may be secrets.
         let mut builder_assignments = Assignments::default();
-        let refuse_nothing = |_: &SettingInfo| None;
-        builder_assignments.add(&self.builder_overrides, &catalog, &tables, refuse_nothing)?;
+        builder_assignments.add(&self.builder_overrides, Giver::Program, &catalog)?;
         let mut command_line = builder_assignments.clone();
         for overrides in &self.command_line {
-            command_line.add_from_command_line(overrides, &catalog, &tables)?;
+            command_line.add(overrides, Giver::CommandLine, &catalog)?;
         }
 
         let store = if let Some(path) = &self.config_path {
@@ -113,8 +113,10 @@ impl Builder {
                 // The program uses a real environment, but has no home folder. Refuse to save,
                 // because a change that is kept only in memory would be lost.
                 Err(no_home) if self.has_whole_environment => {
-                    if host.home.is_some() {
-                        notices.push(no_home.clone().with_severity(Severity::Warning));
+                    if let Some(home) = host.home {
+                        notices.push(
+                            no_home.clone().with_severity(Severity::Warning).about(home.variable),
+                        );
                     }
                     Store::Nowhere(no_home.clone())
                 }
@@ -160,7 +162,6 @@ impl Builder {
         };
         let mut inputs = Inputs {
             catalog: Arc::new(catalog),
-            tables: Arc::new(tables),
             options: Arc::new(options),
             unmet: Vec::new(),
             config,

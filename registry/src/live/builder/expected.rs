@@ -3,17 +3,16 @@
 //! Tests use those two methods. A test that silently got another value would pass or fail for the
 //! wrong reason.
 
-use crate::catalog::Index;
-use crate::declare::{Flag, SettingInfo, Value};
-use crate::report::{Diagnostic, Problem};
+use crate::declare::{Declaration, Flag};
+use crate::load::Assignments;
+use crate::model::{Diagnostic, Problem, Source, Value};
 use crate::resolve::Snapshot;
-use crate::source::{Assignments, Source};
 
 /// A value that the builder's caller asked for.
 #[derive(Clone)]
 pub(super) enum ExpectedValue {
     Flag(&'static Flag, bool),
-    Setting(&'static SettingInfo, Value),
+    Setting(&'static Declaration, Value),
 }
 
 /// Fails if one of `expected_values` has no effect in `snapshot`.
@@ -43,21 +42,20 @@ pub(super) fn ensure_applied(
 
 fn is_setting_applied(
     snapshot: &Snapshot,
-    info: &SettingInfo,
+    info: &Declaration,
     expected: &Value,
     builder_assignments: &Assignments,
 ) -> bool {
-    let Some(position) = snapshot.catalog().index_of_setting(info) else { return false };
-    let explanation = &snapshot.settings[position];
+    let Some(index) = snapshot.catalog().index_of_setting(info) else { return false };
+    let explanation = snapshot.explanation_at(index);
     // Parsing can change a value, for example by trimming it. The result may therefore differ from
     // `expected`. It is enough that no other source overrode the builder's value.
     let builder_value_won = match explanation.source() {
         Source::Env => true,
         Source::CommandLine => {
-            let index = Index::Setting(position);
             snapshot.inputs.options.command_line.get(index) == builder_assignments.get(index)
         }
         _ => false,
     };
-    builder_value_won || explanation.value() == Some(expected)
+    builder_value_won || explanation.value() == Some(&info.turned(expected.clone()))
 }

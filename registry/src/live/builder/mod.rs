@@ -8,15 +8,15 @@ use std::fmt;
 use std::path::{self, PathBuf};
 
 use self::expected::ExpectedValue;
-use crate::catalog::Plugin;
 use crate::decisions::HostContext;
+use crate::declare::Plugin;
 use crate::declare::{
     BaseType, CheckedFile, Engine, FileKind, Flag, Host, Literal, Prerequisite, RuntimeFlag,
     Setting, SettingType,
 };
 use crate::environment::Environment;
 use crate::files::canonical;
-use crate::source::{NamedLayer, Overrides, Profile};
+use crate::load::{NamedLayer, Overrides, Profile};
 
 /// Builds a [`Registry`](crate::Registry) from the inputs that you choose. Start with
 /// [`Registry::builder`](crate::Registry::builder).

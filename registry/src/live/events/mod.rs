@@ -1,17 +1,17 @@
 //! The events that subscribers receive. Each event is one difference between two snapshots.
 
+mod changes;
 mod subscribers;
-mod tables;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+pub use self::changes::KeyChange;
 pub(super) use self::subscribers::Subscribers;
 pub use self::subscribers::Subscription;
-pub use self::tables::{KeyChange, TableChange};
-use crate::declare::Flag;
-use crate::report::Diagnostic;
-use crate::resolve::{SettingExplanation, Snapshot};
-use crate::source::Source;
+use crate::declare::{ErasedValue, Flag, Table, TableInfo};
+use crate::model::{Diagnostic, Source, Value};
+use crate::resolve::{KeyExplanation, Snapshot};
 
 /// A flag that turned on or off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,34 @@ pub struct Change {
     pub source: Source,
 }
 
+/// A table whose keys have changed.
+#[derive(Debug, Clone)]
+pub struct TableChange {
+    table: &'static TableInfo,
+    keys: Arc<[KeyChange]>,
+    value: Option<ErasedValue>,
+}
+
+impl TableChange {
+    /// The table that changed.
+    pub fn table(&self) -> &'static TableInfo {
+        self.table
+    }
+
+    /// The keys that changed. An array counts as a single value.
+    pub fn keys(&self) -> &[KeyChange] {
+        &self.keys
+    }
+
+    /// The new value of `table`, or `None` if this change is about another table.
+    pub(in crate::live) fn value_of<T: Send + Sync + 'static>(
+        &self,
+        table: &Table<T>,
+    ) -> Option<Arc<T>> {
+        self.value.clone().filter(|_| std::ptr::eq(self.table, table.info()))?.downcast().ok()
+    }
+}
+
 /// A change in a registry. Subscribe to events with
 /// [`Registry::subscribe_all`](crate::Registry::subscribe_all).
 #[derive(Debug, Clone)]
@@ -38,9 +66,9 @@ pub enum Event {
     #[non_exhaustive]
     Setting {
         /// The setting before the change.
-        old: SettingExplanation,
+        old: KeyExplanation,
         /// The setting after the change.
-        new: SettingExplanation,
+        new: KeyExplanation,
     },
     /// A flag will change at the next restart, or its pending change was cancelled.
     #[non_exhaustive]
@@ -63,18 +91,10 @@ pub enum Event {
 impl Event {
     /// Lists the differences from `old` to `new`. Events about files come first, because they often
     /// explain the other events.
-    pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Vec<Self> {
-        let mut events = Vec::new();
-        for (path, _) in old.file_errors() {
-            let is_still_broken = new.file_errors().any(|(other_path, _)| other_path == path);
-            // A file can have several errors, and gets only one event.
-            let is_reported = events
-                .iter()
-                .any(|event| matches!(event, Self::FileFixed(other_path) if other_path == path));
-            if !is_still_broken && !is_reported {
-                events.push(Self::FileFixed(path.to_owned()));
-            }
-        }
+    pub(crate) fn between(old: &Snapshot, new: &Snapshot, changes: &[KeyChange]) -> Vec<Self> {
+        let mut events = Vec::from_iter(
+            old.files_fixed_in(new).into_iter().map(|path| Self::FileFixed(path.to_owned())),
+        );
         for (path, error) in new.file_errors() {
             let is_new = !old.file_errors().any(|previous_error| previous_error == (path, error));
             if is_new {
@@ -82,28 +102,28 @@ impl Event {
             }
         }
 
+        for keys in changes.chunk_by(|a, b| a.index == b.index) {
+            let KeyChange { index, source, .. } = keys[0];
+            let declaration = new.catalog().declaration(index);
+            events.push(match (declaration.flag(), declaration.table()) {
+                (Some(flag), _) => {
+                    let is_on = keys[0].new == Some(Value::Bool(true));
+                    Self::Flag(Change { flag, old: !is_on, new: is_on, source })
+                }
+                (_, Some(table)) => Self::Table(TableChange {
+                    table,
+                    keys: keys.into(),
+                    value: new.table_at(index).value.clone(),
+                }),
+                _ => Self::Setting {
+                    old: old.explanation_at(index).clone(),
+                    new: new.explanation_at(index).clone(),
+                },
+            });
+        }
         for (old, new) in old.explain_all().iter().zip(new.explain_all()) {
-            let (flag, source) = (new.flag(), new.source());
-            if old.enabled() != new.enabled() {
-                events.push(Self::Flag(Change {
-                    flag,
-                    old: old.enabled(),
-                    new: new.enabled(),
-                    source,
-                }));
-            }
             if old.pending() != new.pending() {
-                events.push(Self::RestartPending { flag, pending: new.pending() });
-            }
-        }
-        for (old, new) in old.explain_all_settings().iter().zip(new.explain_all_settings()) {
-            if old.value() != new.value() {
-                events.push(Self::Setting { old: old.clone(), new: new.clone() });
-            }
-        }
-        for (old, new) in old.tables.iter().zip(&new.tables) {
-            if let Some(change) = TableChange::between(old, new) {
-                events.push(Self::Table(change));
+                events.push(Self::RestartPending { flag: new.flag(), pending: new.pending() });
             }
         }
         events

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::declare::Value;
+use crate::model::Value;
 use crate::redact::masked_value;
 
 pub(crate) enum LoggedValue {

@@ -19,8 +19,8 @@ use crate::logs::{
     LiveOptions, LogOptions, LogReader, Logs, Masker, Prune, Pruned, Retention, StoredLogs,
     log_path, without_wire_dump,
 };
-use crate::report::{Diagnostic, Problem};
-use crate::resolve::{SettingExplanation, Snapshot};
+use crate::model::{Diagnostic, Problem};
+use crate::resolve::{KeyExplanation, Snapshot};
 
 impl Registry {
     /// Starts logging, by installing the global `tracing` subscriber.
@@ -68,7 +68,7 @@ impl Registry {
         };
         let mut chosen_folder = None;
         if let Some(index) = self.catalog().index_of_variable(folder.variable) {
-            let setting = &snapshot.settings[index];
+            let setting = snapshot.explanation_at(index);
             if setting.source().is_choice() {
                 chosen_folder = setting.value().map(|value| PathBuf::from(value.exposed()));
             }
@@ -161,10 +161,9 @@ fn files_to_keep(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> u64 {
     let count = value_of(option, snapshot, diagnostics);
-    let rows = explanation_of(option, snapshot).map_or(&[][..], SettingExplanation::layers);
+    let rows = explanation_of(option, snapshot).map_or(&[][..], KeyExplanation::rows);
     let mut stronger_rows = rows.iter().take_while(|row| !row.wins());
-    let is_in_doubt =
-        stronger_rows.any(|row| row.is_unreadable || (row.has_entry && row.value().is_none()));
+    let is_in_doubt = stronger_rows.any(|row| row.is_in_doubt());
     if is_in_doubt { u64::MAX } else { count }
 }
 
@@ -185,8 +184,8 @@ fn value_of<T: SettingType>(
 fn explanation_of<'a>(
     option: &log_options::LogOption,
     snapshot: &'a Snapshot,
-) -> Option<&'a SettingExplanation> {
+) -> Option<&'a KeyExplanation> {
     let catalog = snapshot.catalog();
     let index = catalog.index_of_variable(&option.variable(catalog.host())?)?;
-    Some(&snapshot.settings[index])
+    Some(snapshot.explanation_at(index))
 }

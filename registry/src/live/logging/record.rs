@@ -4,14 +4,11 @@
 use std::path::Path;
 
 use super::LoggedValue;
-use crate::config::Toggle;
-use crate::declare::{Flag, Host, Value};
 use crate::environment::Environment;
-use crate::live::{Actor, Destination, Event, KeyChange, Saved, SavedValue};
+use crate::live::{Actor, Destination, KeyChange, SavedValue};
 use crate::logs::OWN_TARGET;
-use crate::report::{Diagnostic, Severity};
-use crate::resolve::Snapshot;
-use crate::source::{Layer, Source, winner};
+use crate::model::{Diagnostic, Severity, Source, Value};
+use crate::resolve::{KeyExplanation, Snapshot};
 
 /// One event logs at most this many table keys, one key per line. Without a limit, a large table
 /// could push everything else out of the log.
@@ -43,30 +40,38 @@ pub(crate) fn start(snapshot: &Snapshot) {
 /// Users easily overlook some sources, such as a policy. This function logs one line for each value
 /// that such a source decides. For a setting, the line gives the name but not the value.
 fn log_easily_missed_values(snapshot: &Snapshot) {
-    fn winner_to_log<T>(layers: &[Layer<T>], source: Source) -> Option<&Layer<T>> {
-        winner(layers).filter(|layer| layer.is_logged && layer.source() == source)
-    }
+    let is_logged = |explanation: &&KeyExplanation| {
+        explanation
+            .winner()
+            .is_some_and(|row| row.is_logged() && row.source() == explanation.source())
+    };
+    let has_logged_part = snapshot
+        .tables
+        .iter()
+        .flat_map(|table| &table.input.parts)
+        .any(|part| part.origin.is_logged() && part.item.is_some())
+        || snapshot.layers.of(Source::Policy).iter().any(|policy| policy.contents.file.exists);
+    let table_keys = if has_logged_part { snapshot.explain_all_table_keys() } else { Vec::new() };
+    let table_keys = Vec::from_iter(table_keys.iter().filter(is_logged));
+    let mut declared = Vec::from_iter(snapshot.flags_and_settings().filter(is_logged));
+    declared.sort_by_key(|explanation| explanation.source().rank());
+
     let pid = std::process::id();
-    for &source in Source::ORDER {
-        let phrase = source.phrase();
-        for explanation in snapshot.explain_all() {
-            let Some(layer) = winner_to_log(explanation.layers(), source) else { continue };
-            let (flag, enabled) = (explanation.flag().id(), explanation.enabled());
-            let at = layer.location().map(tracing::field::display);
-            tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
-        }
-        for explanation in snapshot.explain_all_settings() {
-            let Some(layer) = winner_to_log(explanation.layers(), source) else { continue };
-            let (setting, at) =
-                (explanation.setting().name(), layer.location().map(tracing::field::display));
-            tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
+    for explanation in declared.iter().chain(table_keys.iter().take(MAX_KEY_LINES)) {
+        let at = explanation.winner().and_then(|row| row.location()).map(tracing::field::display);
+        let phrase = explanation.source().phrase();
+        match explanation.declaration().flag() {
+            Some(flag) => {
+                let (flag, enabled) = (flag.id(), explanation.is_on());
+                tracing::info!(target: OWN_TARGET, flag, enabled, at, pid, "set by {phrase}");
+            }
+            None => {
+                let setting = explanation.for_variable().name();
+                tracing::info!(target: OWN_TARGET, setting, at, pid, "set by {phrase}");
+            }
         }
     }
-    let leaves = snapshot.logged_table_leaves();
-    for leaf in leaves.iter().take(MAX_KEY_LINES) {
-        tracing::info!(target: OWN_TARGET, setting = leaf.key, at = %leaf.location, pid, "set by {}", leaf.source.phrase());
-    }
-    log_omitted_key_count(leaves.len(), "set");
+    log_omitted_key_count(table_keys.len(), "set");
 }
 
 /// If `key_count` is over [`MAX_KEY_LINES`], logs how many keys were omitted. `verb` says what
@@ -83,39 +88,30 @@ pub(crate) fn trust_saved(root: &Path, trusted: bool, changed: bool, environment
     tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
 }
 
-/// Logs a saved toggle. `old` is the value that the file had before the save.
-pub(crate) fn flag_toggled(
-    saved: &Saved,
-    old: &LoggedValue,
+/// Logs a saved value. `old` and `new` are the values in the file before and after the save, and
+/// `explanation` is the key's state after it.
+pub(crate) fn saved(
+    saved: &SavedValue,
+    explanation: &KeyExplanation,
+    [old, new]: [LoggedValue; 2],
     file: Destination,
     environment: &Environment,
 ) {
     let Actor { program, user, pid } = Actor::current(environment);
-    let explanation = &saved.explanation;
-    let action = match saved.toggle {
-        Toggle::Enable => "enable",
-        Toggle::Disable => "disable",
-        Toggle::Reset => "reset",
-    };
-    let new = LoggedValue::of(saved.toggle.config_value().map(Value::Bool).as_ref());
+    let (changed, file) = (saved.changed, file.source().name());
     // A field that is `None` is left out of the line.
-    let needs_restart = if explanation.pending().is_some() { Some(true) } else { None };
-    let deciding_source = explanation.after_restart().source();
-    let decided_by = if saved.overridden.is_some() { Some(deciding_source.name()) } else { None };
-    tracing::info!(target: OWN_TARGET,
-        flag = explanation.flag().id(),
-        action,
-        %old,
-        %new,
-        changed = saved.changed,
-        needs_restart,
-        decided_by,
-        file = file.source().name(),
-        program,
-        user,
-        pid,
-        "flag toggled"
-    );
+    let decided_by = saved.overridden.as_ref().map(|_| saved.source.name());
+    let Some(flag) = explanation.declaration().flag().map(|flag| flag.id()) else {
+        let (setting, action) = (&saved.key, if saved.saved.is_some() { "set" } else { "unset" });
+        return tracing::info!(target: OWN_TARGET, setting, action, %old, %new, changed, decided_by, file, program, user, pid, "setting saved");
+    };
+    let action = match saved.saved {
+        Some(Value::Bool(true)) => "enable",
+        Some(_) => "disable",
+        None => "reset",
+    };
+    let needs_restart = if explanation.value() != saved.value.as_ref() { Some(true) } else { None };
+    tracing::info!(target: OWN_TARGET, flag, action, %old, %new, changed, needs_restart, decided_by, file, program, user, pid, "flag toggled");
 }
 
 pub(crate) fn unknown_flag_removed(id: &str, file: Destination, environment: &Environment) {
@@ -124,87 +120,49 @@ pub(crate) fn unknown_flag_removed(id: &str, file: Destination, environment: &En
     tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
 }
 
-/// Logs a saved setting. `old` and `new` are the values in the file before and after the save.
-pub(crate) fn setting_saved(
-    saved: &SavedValue,
-    old: &LoggedValue,
-    new: &LoggedValue,
-    file: Destination,
-    environment: &Environment,
-) {
-    let Actor { program, user, pid } = Actor::current(environment);
-    tracing::info!(target: OWN_TARGET,
-        setting = saved.key,
-        action = if saved.saved.is_some() { "set" } else { "unset" },
-        %old,
-        %new,
-        changed = saved.changed,
-        decided_by = if saved.overridden.is_some() { Some(saved.source.name()) } else { None },
-        file = file.source().name(),
-        program,
-        user,
-        pid,
-        "setting saved"
-    );
-}
-
 /// Logs one line for each change, and each new diagnostic. Changes to `saved_keys` are skipped,
 /// because the code that saves them also logs them.
-pub(crate) fn changes(old: &Snapshot, new: &Snapshot, events: &[Event], saved_keys: &[String]) {
+pub(crate) fn changes(
+    old: &Snapshot,
+    new: &Snapshot,
+    changes: &[KeyChange],
+    saved_keys: &[String],
+) {
     let Actor { program, user, pid } = Actor::current(new.environment());
-    let host = new.catalog().host();
-    let is_saved = |key: &str| saved_keys.iter().any(|saved| saved == key);
-    for event in events {
-        match event {
-            Event::Flag(change) if is_saved(&flag_key(host, change.flag)) => {}
-            Event::Flag(change) => {
-                let (flag, source) = (change.flag.id(), change.source.name());
-                tracing::info!(target: OWN_TARGET, flag, old = change.old, new = change.new, source, program, user, pid, "flag changed");
-            }
-            Event::Setting { new, .. } if new.setting().config_key().is_some_and(is_saved) => {}
-            Event::Setting { old, new } => {
-                let (info, source) = (new.setting(), new.source().name());
-                let [old, new] = [old, new].map(|explanation| {
-                    LoggedValue::of(
-                        explanation
-                            .value()
-                            .map(|value| info.value_for_name(value.clone()))
-                            .as_ref(),
-                    )
-                });
-                tracing::info!(target: OWN_TARGET, setting = info.name(), %old, %new, source, program, user, pid, "setting changed");
-            }
-            Event::Table(change) => {
-                let is_not_from_save = |change: &&KeyChange| {
-                    !saved_keys.iter().any(|saved| is_at_or_below(&change.key, saved))
-                };
-                let changes = Vec::from_iter(change.keys().iter().filter(is_not_from_save));
-                for change in changes.iter().take(MAX_KEY_LINES) {
-                    let (setting, source) = (&change.key, change.source.name());
-                    let [old, new] = [&change.old, &change.new]
-                        .map(|value| LoggedValue::in_table(value.as_ref()));
-                    tracing::info!(target: OWN_TARGET, setting, %old, %new, source, program, user, pid, "setting changed");
-                }
-                log_omitted_key_count(changes.len(), "changed");
-            }
-            Event::FileFixed(path) => {
-                tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
-            }
-            // These two events need no line here. A broken file is logged below as a diagnostic,
-            // and the line for a toggle already says whether a restart is needed.
-            Event::FileBroken(_) | Event::RestartPending { .. } => {}
+    for path in old.files_fixed_in(new) {
+        tracing::info!(target: OWN_TARGET, at = %path.display(), pid, "the file can be used again");
+    }
+    let is_saved =
+        |change: &&KeyChange| saved_keys.iter().any(|saved| is_at_or_below(&change.key, saved));
+    let mut table_key_count = 0;
+    for change in changes.iter().filter(|change| !is_saved(change)) {
+        let (declaration, source) = (new.catalog().declaration(change.index), change.source.name());
+        if let Some(flag) = declaration.flag().map(|flag| flag.id()) {
+            let is_on = change.new == Some(Value::Bool(true));
+            tracing::info!(target: OWN_TARGET, flag, old = !is_on, new = is_on, source, program, user, pid, "flag changed");
+            continue;
+        }
+        let (setting, [old, new]) = if declaration.table().is_some() {
+            table_key_count += 1;
+            (
+                change.key.clone(),
+                [&change.old, &change.new].map(|value| LoggedValue::in_table(value.as_ref())),
+            )
+        } else {
+            let [old, new] =
+                [old, new].map(|snapshot| snapshot.explanation_at(change.index).for_variable());
+            (new.name(), [old, new].map(|explanation| LoggedValue::of(explanation.value())))
+        };
+        if table_key_count <= MAX_KEY_LINES {
+            tracing::info!(target: OWN_TARGET, setting, %old, %new, source, program, user, pid, "setting changed");
         }
     }
+    log_omitted_key_count(table_key_count, "changed");
     for new_diagnostic in new.diagnostics() {
         if !old.diagnostics().contains(new_diagnostic) {
             diagnostic(new_diagnostic);
         }
     }
-}
-
-/// The dotted key of `flag` in a config file.
-pub(crate) fn flag_key(host: &Host, flag: &Flag) -> String {
-    format!("{}.{}", host.flags_table, flag.id())
 }
 
 fn is_at_or_below(key: &str, table: &str) -> bool {

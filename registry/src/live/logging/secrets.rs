@@ -2,11 +2,12 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::config::ConfigValue;
-use crate::declare::{SettingInfo, Value};
+use crate::declare::Declaration;
 use crate::environment::Environment;
+use crate::model::Value;
 use crate::redact::{Masker, SessionSecrets, is_credential, is_secret_argument};
 use crate::resolve::Snapshot;
+use crate::toml::ConfigValue;
 
 /// Adds every secret in the snapshot's settings, config files and proxy environment variables to
 /// `masker`.
@@ -54,12 +55,13 @@ impl<'a> Secrets<'a> {
     /// that is overridden is still a secret.
     fn add_declared(&mut self, snapshot: &Snapshot) {
         for explanation in snapshot.explain_all_settings() {
-            for value in explanation.layers().iter().filter_map(|layer| layer.value()) {
-                self.add_setting(explanation.setting(), value);
+            for value in explanation.rows().iter().filter_map(|row| row.value()) {
+                self.add_setting(explanation.declaration(), value);
             }
         }
         for state in &snapshot.tables {
-            let parts_not_from_files = state.parts.iter().filter(|part| !part.origin.is_file());
+            let parts_not_from_files =
+                state.input.parts.iter().filter(|part| !part.origin.is_file());
             for root in parts_not_from_files.filter_map(|part| part.root()) {
                 self.texts.extend(state.table.secrets_in(&[], root));
                 self.add_table("", root);
@@ -67,7 +69,7 @@ impl<'a> Secrets<'a> {
         }
     }
 
-    fn add_setting(&mut self, setting: &SettingInfo, value: &Value) {
+    fn add_setting(&mut self, setting: &Declaration, value: &Value) {
         match value {
             Value::Secret(secret) => {
                 self.texts.push(secret.expose().to_owned());
@@ -80,7 +82,7 @@ impl<'a> Secrets<'a> {
             }
             Value::Text(text) => {
                 self.add_if_secret("", text);
-                self.add_named_variable(setting.config_key().unwrap_or(setting.name()), text);
+                self.add_named_variable(setting.key_or_variable(), text);
             }
             Value::List(items) => self.add_arguments(items),
             _ => {}

@@ -7,7 +7,7 @@ use crate::decisions::Context;
 use crate::declare::FileKind;
 use crate::live::check::ensure_checkable;
 use crate::live::{Builder, CheckReport};
-use crate::report::Diagnostic;
+use crate::model::Diagnostic;
 use crate::rollout::{Audience, check_file, made_up_context};
 
 impl Builder {

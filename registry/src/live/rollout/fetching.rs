@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::decisions::{RolloutStatus, Target};
 use crate::declare::rollout_options::ENABLED;
 use crate::live::{Registry, record};
-use crate::report::{Diagnostic, Problem, Severity};
+use crate::model::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
 use crate::rollout::{Attempt, Refreshed};
 
@@ -85,7 +85,7 @@ fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnosti
         return Ok((status, target));
     }
     let mut settings = snapshot.explain_all_settings().iter();
-    match settings.find(|state| state.setting().config_key() == Some(ENABLED.key)) {
+    match settings.find(|state| state.declaration().config_key() == Some(ENABLED.key)) {
         Some(enabled) if !status.enabled => {
             let overridden = enabled.overridden();
             let fix = overridden.as_ref().and_then(Diagnostic::fix);

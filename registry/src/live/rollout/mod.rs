@@ -13,10 +13,10 @@ pub use self::refresher::{RefreshOptions, Refresher};
 pub(super) use self::settings::context_warnings;
 use super::{Actor, Builder};
 use crate::decisions::RolloutDecision;
+use crate::load::{Inputs, Layers};
 use crate::logs::OWN_TARGET;
 use crate::resolve::Snapshot;
 use crate::rollout::Client;
-use crate::source::{Inputs, SourceReader, Sources};
 
 impl Builder {
     /// Sets the version that the rules see if the host has not recorded its own. This method is for
@@ -44,15 +44,14 @@ pub(super) struct Rollouts {
 
 impl Rollouts {
     /// Uses the roll-out settings to find the cached rules, and adds the rules' decisions to
-    /// `inputs` and `sources`.
-    pub fn add_decisions(&self, inputs: &mut Inputs, sources: &mut Sources) {
+    /// `inputs`.
+    pub fn add_decisions(&self, inputs: &mut Inputs, layers: &Arc<Layers>) {
         let Ok(home) = &inputs.options.home else { return };
         let mut warnings = Vec::new();
-        let Some(settings) = settings::read(inputs, sources, &mut warnings) else { return };
+        let Some(settings) = settings::read(inputs, layers, &mut warnings) else { return };
         let mut status = self.client.load(settings, home, &inputs.catalog);
         status.warnings.append(&mut warnings);
         inputs.rollout = Some(Arc::new(status));
-        sources.rollout = Arc::new(SourceReader::open(inputs, None));
     }
 
     /// Saves the installation's id and the host's version, if they have changed. Returns true if

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::fetching::Fetch;
 use crate::files::FileVersion;
 use crate::live::Registry;
-use crate::report::{Diagnostic, Problem};
+use crate::model::{Diagnostic, Problem};
 
 const MIN_INTERVAL: Duration = Duration::from_millis(50);
 /// How often the worker checks the cache. Even without a file watcher, the registry sees another

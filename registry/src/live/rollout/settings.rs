@@ -3,20 +3,21 @@
 
 use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
+use std::sync::Arc;
 
-use crate::config::ConfigValue;
+use crate::declare::expand_tilde;
 use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, parse_secure_url};
-use crate::declare::{Subject, Value, expand_tilde};
-use crate::report::{Diagnostic, Problem};
-use crate::resolve::{SettingExplanation, Snapshot, resolve_early};
+use crate::load::{Inputs, Layer, Layers};
+use crate::model::{Diagnostic, Problem, Value};
+use crate::resolve::{KeyExplanation, Snapshot, resolve_early};
 use crate::rollout::Settings;
-use crate::source::{ConfigLayer, Inputs, Sources};
 use crate::text::quoted;
+use crate::toml::ConfigValue;
 
 /// Collects the roll-out settings. Returns `None` if the host has no roll-outs.
 pub(super) fn read<'a>(
     inputs: &'a Inputs,
-    sources: &Sources,
+    layers: &Arc<Layers>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Option<Settings<'a>> {
     if !inputs.host().has_rollout() {
@@ -24,13 +25,12 @@ pub(super) fn read<'a>(
     }
     let variables =
         [URL, ID, ENABLED, KILLS_ONLY, TOKEN].map(|option| option.variable(inputs.host()));
-    let [url, id, enabled, kills_only, token] = resolve_early(inputs, sources, variables);
+    let [url, id, enabled, kills_only, token] = resolve_early(inputs, layers, variables);
     let (url, id, enabled, kills_only, token) = (url?, id?, enabled?, kills_only?, token?);
 
     let mut context = BTreeMap::new();
-    let may_set_url =
-        |layer: &&ConfigLayer| layer.kind.may_set.allows(Subject::Setting(url.setting()));
-    for layer in sources.layers().filter(may_set_url) {
+    let may_set_url = |layer: &&Layer| layer.kind.may_set.allows(url.declaration());
+    for layer in layers.in_force().iter().filter(may_set_url) {
         for (name, value) in context_in(layer, warnings) {
             context.entry(name).or_insert(value);
         }
@@ -53,21 +53,20 @@ pub(super) fn read<'a>(
 
 /// Whether the resolved value might differ from what the user wants, because a stronger source has
 /// an invalid value.
-fn is_in_doubt(switch: &SettingExplanation) -> bool {
-    switch.layers().iter().take_while(|row| !row.wins()).any(|row| row.has_entry)
+fn is_in_doubt(switch: &KeyExplanation) -> bool {
+    switch.rows().iter().take_while(|row| !row.wins()).any(|row| row.has_entry())
 }
 
 /// Returns a URL unchanged, and makes a path absolute. A relative path starts from the folder of
 /// the file that sets it, or from the current directory if no file sets it.
-fn absolute_address(url: &SettingExplanation, inputs: &Inputs) -> Option<String> {
+fn absolute_address(url: &KeyExplanation, inputs: &Inputs) -> Option<String> {
     let text = url.value()?.exposed();
     if parse_secure_url(&text).is_some() {
         return Some(text);
     }
     let path =
         expand_tilde(text.clone().into(), &inputs.options.environment).unwrap_or(text.into());
-    let winner = url.layers().iter().find(|row| row.wins());
-    let folder = winner.and_then(|row| row.location()?.path()?.parent());
+    let folder = url.winner().and_then(|row| row.location()?.path()?.parent());
     let path = folder.map(PathBuf::from).unwrap_or_default().join(path);
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
 }
@@ -76,13 +75,13 @@ fn absolute_address(url: &SettingExplanation, inputs: &Inputs) -> Option<String>
 /// these warnings in its diagnostics, so it does not need this function.
 pub(in crate::live) fn context_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    read(&snapshot.inputs, &snapshot.sources, &mut warnings);
+    read(&snapshot.inputs, &snapshot.layers, &mut warnings);
     warnings
 }
 
 /// Reads the layer's `[rollout.context]`, and adds a warning for each entry that is ignored.
 pub(super) fn context_in(
-    layer: &ConfigLayer,
+    layer: &Layer,
     warnings: &mut Vec<Diagnostic>,
 ) -> BTreeMap<String, String> {
     /// The program sets these properties, so a config file may not set them.

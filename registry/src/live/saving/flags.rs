@@ -1,13 +1,34 @@
 //! Saving a toggle. A toggle turns a flag on, turns it off, or resets it.
 
-use super::Destination;
-use super::project::not_for_projects_error;
-use crate::catalog::Index;
-use crate::config::{self, Edit, Toggle};
+use super::assignment::Assignment;
+use super::{Destination, unknown_flag_removal};
 use crate::declare::Flag;
-use crate::live::{Registry, record};
-use crate::report::Diagnostic;
+use crate::live::Registry;
+use crate::model::{Diagnostic, Value};
 use crate::resolve::{Explanation, Snapshot};
+use crate::toml::Node;
+
+/// A change to one flag's entry in a config file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Toggle {
+    /// Write `true`.
+    Enable,
+    /// Write `false`.
+    Disable,
+    /// Remove the entry, so that the default applies.
+    Reset,
+}
+
+impl Toggle {
+    /// The value that the file has after the toggle, or `None` if the entry is removed.
+    pub fn config_value(self) -> Option<bool> {
+        match self {
+            Self::Enable => Some(true),
+            Self::Disable => Some(false),
+            Self::Reset => None,
+        }
+    }
+}
 
 /// The result of saving one toggle.
 #[derive(Debug, Clone)]
@@ -56,60 +77,44 @@ impl Registry {
     }
 
     /// Whether the table of flags in `file` has the key `id`.
-    #[doc(hidden)]
     pub fn has_flag_entry(&self, file: Destination, id: &str) -> bool {
-        let edit = Edit::remove_unknown(self.catalog().host(), id);
-        self.contents_of(file).is_some_and(|contents| edit.has_entry_in(&contents.document))
+        let edit = unknown_flag_removal(self.catalog().host(), id);
+        self.contents_of(file)
+            .is_some_and(|contents| !edit.entries_in(&contents.document).is_empty())
     }
 
     /// Saves `toggles` to `file`. The same write removes the entries for `unknown_ids` from the
     /// table of flags. Those ids belong to no declared flag.
-    #[doc(hidden)]
     pub fn toggle_in(
         &self,
         file: Destination,
         toggles: &[(&Flag, Toggle)],
         unknown_ids: &[&str],
     ) -> Result<Vec<Saved>, Diagnostic> {
-        if file == Destination::Project {
-            for &(flag, toggle) in toggles {
-                if toggle != Toggle::Reset && !flag.is_for_projects() {
-                    return Err(not_for_projects_error(flag.id()));
-                }
-            }
-        }
-        let host = self.catalog().host();
-        let (mut indices, mut keys, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+        let mut assignments = Vec::new();
         for &(flag, toggle) in toggles {
-            indices.push(self.catalog().require(flag)?);
-            keys.push(record::flag_key(host, flag));
-            edits.push(Edit::toggle(host, flag, toggle));
-        }
-        edits.extend(unknown_ids.iter().map(|id| Edit::remove_unknown(host, id)));
-
-        let old_snapshot = self.snapshot();
-        let save = self.save(file, &keys, None, &|document| config::apply(document, &edits))?;
-        let new_snapshot = &save.snapshot;
-
-        for id in unknown_ids {
-            record::unknown_flag_removed(id, file, self.environment());
-        }
-        let mut results = Vec::new();
-        for ((&(_, toggle), index), &changed) in toggles.iter().zip(indices).zip(&save.changed) {
-            let explanation = new_snapshot.flags[index].clone();
-            let saved = Saved {
-                toggle,
-                changed,
-                overridden: new_snapshot
-                    .no_effect_warning(file, explanation.layers_after_restart()),
-                followers: followers(index, &old_snapshot, new_snapshot),
-                explanation,
+            let target = self.catalog().target(self.catalog().require(flag)?);
+            let assignment = Assignment {
+                target,
+                new: toggle.config_value().map(|on| (Value::Bool(on), Node::Bool(on))),
             };
-            let old_value = save.old_value(Index::Flag(index));
-            record::flag_toggled(&saved, &old_value, file, self.environment());
-            results.push(saved);
+            if file == Destination::Project {
+                assignment.ensure_project_may_set()?;
+            }
+            assignments.push(assignment);
         }
-        Ok(results)
+        let before = self.snapshot();
+        let save = self.save(file, &assignments, unknown_ids)?;
+        let results = toggles.iter().zip(&assignments).zip(save.values).map(
+            |((&(_, toggle), assignment), saved)| Saved {
+                toggle,
+                changed: saved.changed,
+                explanation: save.snapshot.flags[assignment.target.index].clone(),
+                overridden: saved.overridden,
+                followers: followers(assignment.target.index, &before, &save.snapshot),
+            },
+        );
+        Ok(results.collect())
     }
 }
 
@@ -127,15 +132,14 @@ fn followers(
         return Vec::new();
     }
     // `catalog.order` lists each flag after the flags that it requires, so one pass is enough.
-    let mut changed_flags = vec![Index::Flag(toggled_index)];
-    for &flag_index in &catalog.order {
-        if let Index::Flag(position) = flag_index
-            && catalog.dependencies(flag_index).any(|needed| changed_flags.contains(&needed))
-            && has_changed(position)
-            && is_on(new_snapshot, position) == is_on(new_snapshot, toggled_index)
+    let mut changed_flags = vec![toggled_index];
+    for &index in catalog.order.iter().filter(|&&index| index < catalog.flags().len()) {
+        if catalog.dependencies(index).any(|needed| changed_flags.contains(&needed))
+            && has_changed(index)
+            && is_on(new_snapshot, index) == is_on(new_snapshot, toggled_index)
         {
-            changed_flags.push(flag_index);
+            changed_flags.push(index);
         }
     }
-    changed_flags[1..].iter().map(|flag_index| catalog.flags()[flag_index.position()]).collect()
+    changed_flags[1..].iter().map(|&index| catalog.flags()[index]).collect()
 }

@@ -1,26 +1,28 @@
 //! Saving changes to the user's config file or to a project's config file.
 
+mod assignment;
 mod flags;
+mod lost_secrets;
 mod project;
 mod secrets;
-mod settings;
-mod tables;
+mod table_check;
+mod values;
 
 use std::cell::Cell;
 use std::sync::Arc;
 
-pub use self::flags::Saved;
+use self::assignment::Assignment;
+pub use self::flags::{Saved, Toggle};
 use self::project::save_in_project;
-pub use self::settings::SavedValue;
-use super::Registry;
 use super::logging::LoggedValue;
-use crate::catalog::Index;
-use crate::config::{ConfigFile, EditFn};
-use crate::declare::Value;
+use super::{Registry, record};
+use crate::declare::Host;
 use crate::files::Access;
-use crate::report::{Diagnostic, Problem};
-use crate::resolve::Snapshot;
-use crate::source::{ConfigLayer, Layer, Source, overridden};
+use crate::load::Layer;
+use crate::model::{Diagnostic, Problem, Source, Value};
+use crate::resolve::{KeyExplanation, Snapshot, overridden};
+use crate::text::is_same_name;
+use crate::toml::{self, ConfigFile, Document, Edit, EditFn, OnTable, Save};
 
 /// The file that a change is saved to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,55 +43,140 @@ impl Destination {
     }
 }
 
-/// The result of a successful save.
-struct CompletedSave {
-    /// For each edit, whether it changed the file.
-    changed: Vec<bool>,
-    /// The contents of the file just before the save. Another process may have changed the file
-    /// since the registry loaded it.
-    old_layer: ConfigLayer,
-    /// The registry's values just after the save.
-    snapshot: Arc<Snapshot>,
-    /// Whether the save took away other users' access to the file.
-    made_private: bool,
+/// The result of [`Registry::set`], [`Registry::unset`] and the same calls for a project.
+///
+/// The config key and the environment variable of an [opt-out](crate::Accepts::OPT_OUT) have
+/// opposite meanings. This struct gives each value as the config key would hold it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SavedValue {
+    /// The dotted key in the file.
+    pub key: String,
+    /// The value that is now in the file, or `None` if the file does not have the key.
+    pub saved: Option<Value>,
+    /// Whether the file changed. This is false if the file already had the requested value.
+    pub changed: bool,
+    /// The value that is now in effect. For a flag that needs a restart, this is the value after
+    /// the restart.
+    pub value: Option<Value>,
+    /// The source of `value`.
+    pub source: Source,
+    /// A warning if the saved change does not take effect. The warning gives the reason and the
+    /// fix.
+    pub overridden: Option<Diagnostic>,
+    /// The dotted keys of the secrets that an `unset` removed from the file.
+    pub removed_secrets: Vec<String>,
+    /// Whether other users could read the file, and it was made private before the secret went in.
+    pub made_private: bool,
 }
 
-impl CompletedSave {
-    /// The value that the file had for a flag or a setting before the save. An opt-out's setting
-    /// and config key have opposite values, and this returns the config key's value.
-    fn old_value(&self, index: Index) -> LoggedValue {
-        let rule = self.snapshot.catalog().subject(index).rule();
-        match self.old_layer.entry(index) {
-            Some((Some(value), _)) => LoggedValue::Value(rule.inverted_for_opt_out(value.clone())),
-            None if self.old_layer.has_entry(index) => LoggedValue::Invalid,
-            _ => LoggedValue::Unset,
-        }
-    }
+/// The result of a successful save.
+struct CompletedSave {
+    /// One for each assignment.
+    values: Vec<SavedValue>,
+    /// The registry's values just after the save.
+    snapshot: Arc<Snapshot>,
+}
+
+/// The edit that removes the entry of an undeclared flag.
+fn unknown_flag_removal(host: &Host, id: &str) -> Edit<'static> {
+    let is_spelling = |names: &[String], written: &str| {
+        names.last().is_some_and(|name| is_same_name(name, written))
+    };
+    Edit::new(
+        [host.flags_table, id].into_iter().collect(),
+        None,
+        OnTable::Refuse,
+        Arc::new(is_spelling),
+        None,
+    )
 }
 
 impl Registry {
-    /// Applies `edit` to `file`, publishes the new values and calls the subscribers.
-    ///
-    /// `keys` are the dotted keys that `edit` changes. The caller must log those changes. If
-    /// `new_value` holds a secret, the file is made private first.
+    /// Saves all of `assignments` to `file` in one write, or none of them. The same write removes the
+    /// entries of the undeclared flags `unknown_ids`.
     fn save(
         &self,
         file: Destination,
-        keys: &[String],
-        new_value: Option<&Value>,
-        edit: EditFn<'_>,
+        assignments: &[Assignment<'_>],
+        unknown_ids: &[&str],
     ) -> Result<CompletedSave, Diagnostic> {
-        // Remember the document as it was before the edit. If another program changes the file
-        // meanwhile, the save calls `edit` again. Only the document from the last call is kept.
-        let old_document = Cell::new(None);
-        let edit: EditFn<'_> = &|document| {
-            old_document.set(Some(document.clone()));
-            edit(document)
+        let before = self.state.main.snapshot.load_full();
+        // If another program changes the file meanwhile, the edit is made again. What its last attempt
+        // found is what counts.
+        let found = Cell::new(None);
+        let edit: EditFn<'_> = &|old| {
+            let (mut new, mut changed, mut removed_secrets) = (old.clone(), Vec::new(), Vec::new());
+            for assignment in assignments {
+                let (edited, changes) = toml::apply(&new, &assignment.edits(&new))?;
+                let has_changed = changes.contains(&true);
+                if has_changed {
+                    assignment.check_table(&before, file, [&new, &edited])?;
+                }
+                removed_secrets.push(assignment.removed_secrets(file, [&new, &edited])?);
+                changed.push(has_changed);
+                new = edited;
+            }
+            let removals =
+                unknown_ids.iter().map(|id| unknown_flag_removal(before.catalog().host(), id));
+            let (new, _) = toml::apply(&new, &Vec::from_iter(removals))?;
+            found.set(Some((old.clone(), removed_secrets)));
+            Ok((new, changed))
         };
+        let keys = Vec::from_iter(assignments.iter().map(|own| own.target.key_or_variable()));
+        let has_secret = assignments.iter().filter_map(Assignment::value).any(Value::holds_secret);
+        let (save, snapshot) = self.write(
+            file,
+            &keys,
+            if has_secret { Access::Secret } else { Access::Private },
+            edit,
+        )?;
+        let (old_document, removed_secrets): (Arc<Document>, Vec<_>) =
+            found.take().expect("a save that succeeds has read the file");
+        let old_layer = before.inputs.layer_of(file.source(), &old_document);
+
+        for id in unknown_ids {
+            record::unknown_flag_removed(id, file, self.environment());
+        }
+        let mut values = Vec::new();
+        for ((assignment, &changed), removed_secrets) in
+            assignments.iter().zip(&save.outcome).zip(removed_secrets)
+        {
+            let explanation = snapshot.explain_target(&assignment.target);
+            let after_restart = explanation.after_restart();
+            let saved = SavedValue {
+                key: assignment.target.key_or_variable(),
+                saved: assignment.value().cloned(),
+                changed,
+                value: after_restart.value().cloned(),
+                source: after_restart.source(),
+                overridden: snapshot.no_effect_warning(file, &after_restart),
+                removed_secrets,
+                made_private: save.made_private,
+            };
+            record::saved(
+                &saved,
+                &explanation,
+                logged_values(assignment, &old_layer),
+                file,
+                self.environment(),
+            );
+            values.push(saved);
+        }
+        Ok(CompletedSave { values, snapshot })
+    }
+
+    /// Applies `edit` to `file`, publishes the new values and calls the subscribers. `keys` are the
+    /// dotted keys that `edit` changes, which the caller logs.
+    fn write(
+        &self,
+        file: Destination,
+        keys: &[String],
+        access: Access,
+        edit: EditFn<'_>,
+    ) -> Result<(Save<Vec<bool>>, Arc<Snapshot>), Diagnostic> {
         let state = &self.state;
         let old_snapshot = self.snapshot();
-        let has_secret = new_value.is_some_and(Value::holds_secret);
-        let access = if has_secret { Access::Secret } else { Access::Private };
         // Write to the disk before `reopen_after_save` takes the registry's lock. Otherwise,
         // waiting for the file's lock would delay reloads.
         let (save, main_snapshot) = if file == Destination::Project {
@@ -113,14 +200,7 @@ impl Registry {
         };
         let snapshot = if self.is_session() { self.snapshot() } else { main_snapshot };
         state.deliver();
-        let old_document = old_document.take().expect("a save that succeeds has read the file");
-        let old_layer = old_snapshot.inputs.layer_of(file.source(), &old_document);
-        Ok(CompletedSave {
-            changed: save.outcome,
-            old_layer,
-            snapshot,
-            made_private: save.made_private,
-        })
+        Ok((save, snapshot))
     }
 
     /// The contents of `file`. A project's file is read from the disk, because the snapshot ignores
@@ -149,21 +229,46 @@ impl Registry {
     }
 }
 
+/// What the file had for the assignment's key before the save, and what it has now.
+fn logged_values(assignment: &Assignment<'_>, old_layer: &Layer) -> [LoggedValue; 2] {
+    let target = &assignment.target;
+    let Some(table) = target.table() else {
+        let old = match old_layer.entry(target.index).map(|entry| &entry.value) {
+            Some(Ok(value)) => LoggedValue::of(value.as_ref()),
+            Some(Err(_)) => LoggedValue::Invalid,
+            None => LoggedValue::Unset,
+        };
+        return [old, LoggedValue::of(assignment.value())];
+    };
+    let part = old_layer.part(target.index);
+    let old =
+        part.root().and_then(|root| target.read(table.find(root, &target.path)?.node()?).ok()?);
+    [old.as_ref(), assignment.value()].map(LoggedValue::in_table)
+}
+
 impl Snapshot {
-    /// Explains why an entry in `file` would have no effect. Either a source of higher precedence
-    /// overrides the entry, or the project is not trusted. Returns `None` if the entry would take
-    /// effect.
-    ///
-    /// `layers` lists what each source says about the flag or setting.
-    fn no_effect_warning<T>(&self, file: Destination, layers: &[Layer<T>]) -> Option<Diagnostic> {
-        if let Some(warning) = overridden(layers, file.source()) {
-            return Some(warning);
-        }
-        match file {
+    /// Explains why an entry in `file` would have no effect: something overrides it, or the project is
+    /// not trusted. Returns `None` if the entry would take effect.
+    fn no_effect_warning(
+        &self,
+        file: Destination,
+        explanation: &KeyExplanation,
+    ) -> Option<Diagnostic> {
+        let untrusted = || match file {
             Destination::User => None,
             Destination::Project => {
                 self.project_to_edit()?.untrusted_warning(self.catalog().host())
             }
-        }
+        };
+        let inner_refusal = || {
+            explanation
+                .diagnostics()
+                .iter()
+                .find(|_| explanation.declaration().table().is_some())
+                .cloned()
+        };
+        overridden(explanation.rows(), file.source(), &explanation.target())
+            .or_else(untrusted)
+            .or_else(|| Some(inner_refusal()?.without_location()))
     }
 }

@@ -2,11 +2,11 @@
 
 use std::path::{self, Path};
 
-use crate::config::{self, EditFn, Save};
 use crate::files::Access;
 use crate::live::{Registry, record};
-use crate::report::{Diagnostic, Problem};
-use crate::source::{Inputs, Project, set_trust};
+use crate::load::{Inputs, Project, set_trust};
+use crate::model::{Diagnostic, Problem};
+use crate::toml::{self, EditFn, Save};
 
 impl Registry {
     /// Trusts the current project, or stops trusting it. Returns whether the user's list of trusted
@@ -81,7 +81,7 @@ pub(super) fn save_in_project(
     let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
     // If the trust list is unreadable, fail now, before the save creates a file.
     project.is_listed_in(home)?;
-    let save = config::save(project.path(), Access::Usual, None, edit)?;
+    let save = toml::save(project.path(), Access::Usual, None, edit)?;
     if existing_project.is_none() && save.created {
         let changed = set_trust(home, project.root(), true)?;
         record::trust_saved(project.root(), true, changed, &inputs.options.environment);

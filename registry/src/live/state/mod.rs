@@ -21,14 +21,14 @@ use parking_lot::Mutex;
 
 pub(super) use self::published::Published;
 use super::logging::{live_options, secrets};
-use crate::catalog::Catalog;
-use crate::config::Store;
+use crate::declare::Catalog;
 use crate::live::record;
 use crate::live::rollout::Rollouts;
+use crate::load::{Assignments, Inputs, Layers, Options};
 use crate::logs::LogControl;
-use crate::report::Diagnostic;
+use crate::model::Diagnostic;
 use crate::resolve::{Snapshot, resolve, resolve_session};
-use crate::source::{Assignments, Inputs, Options, Sources};
+use crate::toml::Store;
 
 /// The state that all clones of a registry, and all its session registries, have in common.
 pub(super) struct State {
@@ -53,13 +53,13 @@ pub(super) struct State {
 impl State {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
-        let sources = Sources::open(&inputs, None);
+        let layers = Arc::new(Layers::load(&inputs, None));
         let rollouts = Rollouts::default();
-        let mut initial = resolve_all(inputs, sources, &rollouts, None);
+        let mut initial = resolve_all(inputs, layers, &rollouts, None);
         if rollouts.save_installation() {
             // Saving the installation changed its roll-out id or the warning about saving, so
             // resolve again.
-            initial = resolve_all(initial.inputs, initial.sources, &rollouts, None);
+            initial = resolve_all(initial.inputs, initial.layers, &rollouts, None);
         }
         let main = Published::new(initial, None);
         Self {
@@ -126,7 +126,7 @@ impl State {
     /// must then call [`deliver`](Self::deliver).
     pub fn publish<T>(
         &self,
-        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
+        change: impl FnOnce(&mut Inputs, &mut Arc<Layers>) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         self.publish_after_save(&[], change)
     }
@@ -135,7 +135,7 @@ impl State {
     fn publish_after_save<T>(
         &self,
         saved_keys: &[String],
-        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
+        change: impl FnOnce(&mut Inputs, &mut Arc<Layers>) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let (outcome, mut snapshot) = self.publish_once(saved_keys, change)?;
         if self.rollouts.save_installation() {
@@ -149,13 +149,13 @@ impl State {
     fn publish_once<T>(
         &self,
         saved_keys: &[String],
-        change: impl FnOnce(&mut Inputs, &mut Sources) -> Result<T, Diagnostic>,
+        change: impl FnOnce(&mut Inputs, &mut Arc<Layers>) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let updating = self.updating.lock();
         let old = self.main.snapshot.load_full();
-        let (mut inputs, mut sources) = (old.inputs.clone(), old.sources.clone());
-        let outcome = change(&mut inputs, &mut sources)?;
-        let new = Arc::new(resolve_all(inputs, sources, &self.rollouts, Some(&old)));
+        let (mut inputs, mut layers) = (old.inputs.clone(), old.layers.clone());
+        let outcome = change(&mut inputs, &mut layers)?;
+        let new = Arc::new(resolve_all(inputs, layers, &self.rollouts, Some(&old)));
 
         // The masker must learn new secrets before the snapshot is published. Otherwise a secret
         // could reach the log.
@@ -165,7 +165,7 @@ impl State {
         self.logs.apply(&live_options(&new).0);
 
         let sessions = self.sessions.lock();
-        let events = self.main.replace(new.clone());
+        let changes = self.main.replace(new.clone());
         for session in sessions.iter().filter_map(Weak::upgrade) {
             let previous = session.snapshot.load_full();
             let overrides = previous.inputs.session.clone();
@@ -173,7 +173,7 @@ impl State {
         }
         drop((sessions, updating));
         self.rollouts.record_changes(&old, &new);
-        record::changes(&old, &new, &events, saved_keys);
+        record::changes(&old, &new, &changes, saved_keys);
         Ok((outcome, new))
     }
 
@@ -193,10 +193,10 @@ impl State {
         saved_keys: &[String],
         write: impl FnOnce(&mut Inputs) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
-        self.publish_after_save(saved_keys, |inputs, sources| {
+        self.publish_after_save(saved_keys, |inputs, layers| {
             let outcome = write(inputs)?;
             inputs.config = self.store.read_again(&inputs.config);
-            *sources = Sources::open(inputs, Some(sources));
+            *layers = Arc::new(Layers::load(inputs, Some(layers)));
             Ok(outcome)
         })
     }
@@ -214,10 +214,10 @@ impl State {
 /// Adds the roll-out decisions to the inputs, and then resolves every value.
 fn resolve_all(
     mut inputs: Inputs,
-    mut sources: Sources,
+    layers: Arc<Layers>,
     rollouts: &Rollouts,
     previous: Option<&Snapshot>,
 ) -> Snapshot {
-    rollouts.add_decisions(&mut inputs, &mut sources);
-    resolve(inputs, sources, previous)
+    rollouts.add_decisions(&mut inputs, &layers);
+    resolve(inputs, layers, previous)
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 
-use crate::live::{Event, Subscribers};
+use crate::live::{Event, KeyChange, Subscribers};
 use crate::redact::SessionSecrets;
 use crate::resolve::Snapshot;
 
@@ -34,12 +34,12 @@ impl Published {
 
     /// Publishes the snapshot `new`, and returns what changed. The events are queued, and the
     /// subscribers are not called yet.
-    pub fn replace(&self, new: Arc<Snapshot>) -> Vec<Event> {
+    pub fn replace(&self, new: Arc<Snapshot>) -> Vec<KeyChange> {
         let old = self.snapshot.swap(new.clone());
         store_values(&self.values, &new);
-        let events = Event::between(&old, &new);
-        self.subscribers.enqueue(&events);
-        events
+        let changes = KeyChange::between(&old, &new);
+        self.subscribers.enqueue(&Event::between(&old, &new, &changes));
+        changes
     }
 }
 

@@ -21,7 +21,7 @@ use parking_lot::Mutex;
 use self::route::{is_relevant, route_to, route_to_all};
 use super::{Registry, record};
 use crate::files::{folder_of, is_mount_point};
-use crate::report::{Diagnostic, Location, Problem};
+use crate::model::{Diagnostic, Location, Problem};
 
 /// One save causes several events, so a reload waits until no event has come for this long.
 const QUIET_PERIOD: Duration = Duration::from_millis(50);
@@ -95,8 +95,9 @@ impl Registry {
         let snapshot = self.snapshot();
         let layers = snapshot.layers().chain(snapshot.present_layers());
         let mut paths = Vec::from_iter(layers.filter_map(|layer| Some(layer.path()?.to_owned())));
-        for (_, source) in snapshot.sources.iter() {
-            paths.extend(source.watched_paths(&snapshot.inputs));
+        paths.extend(snapshot.layers.watched_paths(&snapshot.inputs));
+        if let Some(target) = snapshot.rollout().and_then(|status| status.target.as_ref()) {
+            paths.extend(target.cache.watched().into_iter().chain([&target.installation]).cloned());
         }
         paths.sort();
         paths.dedup();

@@ -4,8 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Audience;
-use crate::catalog::Catalog;
-use crate::report::Problem;
+use crate::declare::Catalog;
+use crate::model::Problem;
 use crate::rollout::decider::MAX_REASON_LEN;
 use crate::rollout::names::{self, NameMatch};
 use crate::rollout::reader::{Findings, Node};

@@ -15,10 +15,10 @@ use super::fetch::MAX_BYTES;
 use super::names::{self, NameMatch};
 use super::reader::Machine;
 use super::rules::Rules;
-use crate::catalog::Catalog;
 use crate::decisions::{Context, Simulation};
+use crate::declare::Catalog;
 use crate::files::read_limited;
-use crate::report::{Diagnostic, Location, Problem};
+use crate::model::{Diagnostic, Location, Problem};
 
 /// The program and the installations that a file of rules is checked against.
 pub(crate) struct Audience<'a> {

@@ -4,10 +4,9 @@
 use std::env::consts::{ARCH, OS};
 
 use super::Audience;
-use crate::catalog::Index;
 use crate::decisions::{Context, FlagShare, HostContext, Simulation, masked_context};
 use crate::declare::Host;
-use crate::report::{Diagnostic, Problem, is_typo};
+use crate::model::{Diagnostic, Problem, is_typo};
 use crate::rollout::decider::Decider;
 use crate::rollout::reader::Platforms;
 use crate::rollout::version;
@@ -87,10 +86,8 @@ pub(super) fn run(decider: &Decider<'_>, audience: &Audience<'_>) -> Simulation 
             is_on[index] = !is_killed && decision.rollout.unwrap_or(is_on[index]);
             times_killed[index] += u32::from(is_killed);
         }
-        for &entry in &catalog.order {
-            let Index::Flag(index) = entry else { continue };
-            let requirements_are_on =
-                catalog.dependencies(entry).all(|needed| is_on[needed.position()]);
+        for &index in catalog.order.iter().filter(|&&index| index < flags.len()) {
+            let requirements_are_on = catalog.dependencies(index).all(|needed| is_on[needed]);
             is_on[index] &= requirements_are_on;
             times_on[index] += u32::from(is_on[index]);
         }

@@ -6,7 +6,7 @@ use regex_automata::util::syntax;
 
 use super::Reader;
 use super::json::Node;
-use crate::report::Problem;
+use crate::model::Problem;
 
 const MAX_PATTERN_BYTES: usize = 10 << 20;
 /// The engine copies a segment into each strategy that uses it.

@@ -15,7 +15,7 @@ use super::platforms::Platforms;
 use super::probe::{exclude_each_other, matches_any};
 use super::property::is_id;
 use super::{Reader, Trust, keys};
-use crate::report::{Problem, all_closest, did_you_mean};
+use crate::model::{Problem, all_closest, did_you_mean};
 use crate::text::quoted;
 
 /// A list with this many wrong values has made its point, and the rest of it is not checked.

@@ -7,7 +7,7 @@ use unleash_types::client_features::ClientFeature;
 
 use super::json::Node;
 use super::{Feature, Reader, Trust, keys};
-use crate::report::{Problem, all_closest, did_you_mean};
+use crate::model::{Problem, all_closest, did_you_mean};
 use crate::rollout::version;
 use crate::text::quoted;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::json::Node;
-use crate::report::{Diagnostic, Location, Problem, Severity};
+use crate::model::{Diagnostic, Location, Problem, Severity};
 
 /// A file can hold millions of mistakes, and a list of them all would fill the memory.
 const MAX_FINDINGS: usize = 10_000;

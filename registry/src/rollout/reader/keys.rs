@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Reader;
 use super::json::Node;
-use crate::report::{Problem, is_typo};
+use crate::model::{Problem, is_typo};
 use crate::text::{is_same_name, quoted};
 
 /// The keys that one kind of object may have. Unleash adds keys that do not affect the result, so

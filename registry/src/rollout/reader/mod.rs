@@ -31,7 +31,7 @@ pub(super) use self::json::Node;
 pub(super) use self::platforms::Platforms;
 use super::version;
 use crate::decisions::Context;
-use crate::report::Problem;
+use crate::model::Problem;
 use crate::text::quoted;
 
 /// The installation that the rules are read for.

@@ -1,7 +1,7 @@
 //! The values that the properties `os` and `arch` can have in roll-out rules. The values are the
 //! same as in Rust's `std::env::consts`.
 
-use crate::report::closest;
+use crate::model::closest;
 use crate::text::is_same_name;
 
 /// The possible values of one property, `os` or `arch`.

@@ -4,7 +4,7 @@ use super::json::Node;
 use super::keys::is_near_miss;
 use super::{Reader, Trust};
 use crate::decisions::NO_LASTING_ID;
-use crate::report::{Problem, all_closest, did_you_mean};
+use crate::model::{Problem, all_closest, did_you_mean};
 use crate::text::{is_same_name, quoted};
 
 /// The context properties that every installation has. The engine itself adds `currentTime`.

@@ -11,7 +11,7 @@ use super::json::Node;
 use super::keys::{self, is_near_miss};
 use super::property::is_id;
 use super::{ReadSegment, Reader};
-use crate::report::{Problem, all_closest, did_you_mean};
+use crate::model::{Problem, all_closest, did_you_mean};
 use crate::rollout::version;
 use crate::text::quoted;
 

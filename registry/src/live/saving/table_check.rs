@@ -1,0 +1,76 @@
+//! Checking a change to a table against the table's other sources, before it is saved.
+
+use std::sync::Arc;
+
+use super::Destination;
+use super::assignment::Assignment;
+use crate::load::unused_typed_keys;
+use crate::model::{Diagnostic, Problem};
+use crate::resolve::{Snapshot, TableState};
+use crate::text::quoted_key;
+use crate::toml::Document;
+
+impl Assignment<'_> {
+    /// Fails if changing `file` from `old` to `new` makes the table invalid, or adds a key that the
+    /// table's type does not read.
+    ///
+    /// If the table was already invalid, an error does not stop the edit. Otherwise a file with two
+    /// mistakes could never be repaired.
+    pub fn check_table(
+        &self,
+        snapshot: &Snapshot,
+        file: Destination,
+        [old, new]: [&Arc<Document>; 2],
+    ) -> Result<(), Diagnostic> {
+        let (target, source) = (&self.target, file.source());
+        let Some(table) = target.table() else { return Ok(()) };
+        let [old_part, new_part] = [old, new]
+            .map(|document| snapshot.inputs.layer_of(source, document).part(target.index));
+        // The table is checked as it is now, and also without the rules and the sources that override
+        // the file. Those may hide an invalid value today, and be gone tomorrow.
+        let with_all = snapshot.table_at(target.index).input.clone();
+        let mut without_stronger = with_all.clone();
+        without_stronger.rules_from = None;
+        without_stronger.parts.retain(|part| !part.origin.source.beats(source));
+        for input in [with_all, without_stronger] {
+            let state_with = |part: &_| {
+                let mut input = input.clone();
+                input.replace(source, [Clone::clone(part)]);
+                TableState::new(target.index, input, &snapshot.inputs, None)
+            };
+            let edited = state_with(&new_part);
+            if let Some(error) = &edited.error
+                && state_with(&old_part).error.is_none()
+            {
+                return Err(self.not_saved_error(error));
+            }
+            let Some(value) = new_part.root().and_then(|root| table.find(root, &target.path))
+            else {
+                continue;
+            };
+            if let Some(unused) = unused_typed_keys(target, value, edited.item()).first() {
+                return Err(unused.error(target));
+            }
+            // The merge ignores an entry that has none of the `defined_by` keys, so refuse to add to one.
+            if let Some(note) =
+                edited.undefined_entry_at(&target.path).filter(|_| input.rules_from.is_some())
+            {
+                return Err(self.not_saved_error(note));
+            }
+        }
+        Ok(())
+    }
+
+    fn not_saved_error(&self, cause: &Diagnostic) -> Diagnostic {
+        let fix = match (cause.problem(), &self.new) {
+            (Problem::Missing, Some(_)) => {
+                r#"set the whole entry at once, as an inline table: '{ key = "value", ... }'"#
+            }
+            (Problem::Missing, None) => "remove the whole entry",
+            _ => cause.fix().unwrap_or_default(),
+        };
+        let key = quoted_key(&self.target.name());
+        let message = format!("{key} is not saved, since then {}", cause.message());
+        Diagnostic::error(cause.problem(), message).with_fix(fix)
+    }
+}

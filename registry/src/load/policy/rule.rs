@@ -1,0 +1,218 @@
+//! The rules under a policy's `[policy]`. A rule sets no value. It limits the values that weaker
+//! sources may set, in the same way for a flag, a setting and a table's key.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+use crate::declare::{Catalog, KeyId, Shape, Type};
+use crate::load::Layer;
+use crate::model::{ANY_NAME, Diagnostic, Origin, Problem, Value};
+use crate::text::folded;
+use crate::toml::Item;
+
+/// The values that a rule allows.
+#[derive(Clone)]
+pub(crate) enum Allowed<T> {
+    /// Both bounds are included.
+    Range { min: Option<T>, max: Option<T> },
+    /// At least one value. For a rule on a table, these are the names of the entries that may exist.
+    OneOf(Vec<T>),
+    /// Only the policy may set the key.
+    Nothing,
+}
+
+impl<T> Allowed<T> {
+    /// The listed values, or the bounds.
+    pub fn values(&self) -> Vec<&T> {
+        match self {
+            Self::Range { min, max } => min.iter().chain(max).collect(),
+            Self::OneOf(values) => values.iter().collect(),
+            Self::Nothing => Vec::new(),
+        }
+    }
+
+    pub fn try_map<U, E>(&self, convert: impl Fn(&T) -> Result<U, E>) -> Result<Allowed<U>, E> {
+        Ok(match self {
+            Self::Range { min, max } => Allowed::Range {
+                min: min.as_ref().map(&convert).transpose()?,
+                max: max.as_ref().map(&convert).transpose()?,
+            },
+            Self::OneOf(values) => {
+                Allowed::OneOf(values.iter().map(convert).collect::<Result<_, _>>()?)
+            }
+            Self::Nothing => Allowed::Nothing,
+        })
+    }
+}
+
+/// A rule on one flag, one setting, or the keys of a table that match one pattern.
+pub(crate) struct Rule {
+    pub allowed: Allowed<Value>,
+    /// The same values as the policy's file has them, to put into a table.
+    pub items: Vec<Item>,
+    /// The type of the values, unless they are for a typed table.
+    pub value_type: Option<Type>,
+    /// Whether having no value means having no limit, as for a setting that is a count, a size or a
+    /// time. A range then replaces that too.
+    pub is_unset_unlimited: bool,
+    /// What the rule does, such as "allows only 1 to 9". In a message it follows the policy's name.
+    pub words: String,
+    /// What a user can do without the administrator, such as "choose a value in that range".
+    pub alternative: Option<&'static str>,
+    /// The policy that has the rule. Its location is the rule's line.
+    pub origin: Arc<Origin>,
+}
+
+impl Rule {
+    /// Whether the rule limits the values of `origin`. It does not limit what its own policy sets, or
+    /// a stronger one. It does limit what their rules supply.
+    pub fn binds(&self, origin: &Origin) -> bool {
+        !(origin.source.is_lock()
+            && origin.is_file()
+            && origin.policy_rank <= self.origin.policy_rank)
+    }
+
+    /// Why a value has no effect, such as "the policy allows only 1 to 9".
+    pub fn cause(&self) -> String {
+        format!("{} {}", self.origin.name, self.words)
+    }
+
+    /// How to get the rule changed, such as "ask your administrator to change ...".
+    pub fn way_to_undo(&self) -> String {
+        self.origin.way_to_undo("", None)
+    }
+
+    /// A note that says what the rule allows, where it is written, and whom to ask.
+    pub fn note(&self) -> Diagnostic {
+        let note = Diagnostic::note(Problem::Overridden, self.cause());
+        note.with_fix(self.way_to_undo()).at(self.origin.location.clone())
+    }
+}
+
+/// `Debug` omits the values, since they may be secrets.
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Rule({})", self.origin.location)
+    }
+}
+
+/// A rule, and what it is a rule on.
+#[derive(Debug, Clone)]
+pub(super) struct PlacedRule {
+    /// The declaration's index in the catalog.
+    pub index: usize,
+    /// For a table, the path below its key. `*` stands for any name that the user chose.
+    pub pattern: Vec<String>,
+    pub rule: Arc<Rule>,
+}
+
+/// The rules of all the policies in force, by the index of the declaration that they are on.
+#[derive(Debug, Default)]
+pub(crate) struct Rules(BTreeMap<usize, RuleTree>);
+
+/// The rules on one key, and on the keys below it.
+#[derive(Debug, Default)]
+pub(crate) struct RuleTree {
+    /// Each rule has its place in the order in which all rules are applied.
+    pub own: Vec<(usize, Arc<Rule>)>,
+    /// By name, which is folded for an untyped table.
+    below: BTreeMap<String, RuleTree>,
+}
+
+impl Rules {
+    /// Collects the rules of `policies`, which are ordered strongest first. The strongest policy's
+    /// rules are applied last, and so have the last word.
+    pub(in crate::load) fn of(policies: &[Layer], catalog: &Catalog) -> Self {
+        let mut rules = Self::default();
+        let by_policy = policies.chunk_by(Layer::is_in_same_policy_as).rev();
+        for (order, placed) in
+            by_policy.flat_map(|files| rules_of_policy(files, catalog)).enumerate()
+        {
+            let is_typed =
+                catalog.declaration(placed.index).table().is_some_and(|table| table.is_typed());
+            let mut tree = rules.0.entry(placed.index).or_default();
+            for name in placed.pattern {
+                tree = tree.below.entry(if is_typed { name } else { folded(&name) }).or_default();
+            }
+            tree.own.push((order, placed.rule));
+        }
+        rules
+    }
+
+    pub fn on(&self, index: usize) -> Option<&RuleTree> {
+        self.0.get(&index)
+    }
+}
+
+/// The rules of one policy, in the order in which they are applied. If two of its files have a rule
+/// for the same key, only the stronger file's rule counts.
+fn rules_of_policy(files: &[Layer], catalog: &Catalog) -> Vec<PlacedRule> {
+    let tables = || files.iter().filter_map(|layer| layer.policy_table.as_deref());
+    let (mut rules, mut stronger_keys) = (Vec::new(), HashSet::new());
+    for table in tables() {
+        let new_rules = table.allow.iter().filter(|rule| !stronger_keys.contains(&rule.key));
+        rules.extend(new_rules.flat_map(|rule| &rule.placed).cloned());
+        stronger_keys.extend(table.allow.iter().map(|rule| &rule.key));
+    }
+    // The rules that only refuse come first, so that they cannot refuse what another rule supplies.
+    rules.sort_by_key(|placed| !matches!(placed.rule.allowed, Allowed::Nothing));
+
+    if let Some((stages, rule)) = tables().find_map(|table| table.stages.as_ref()) {
+        // A policy's `[true]` for a flag beats its own `stages`.
+        let forces_on = |placed: &&PlacedRule| matches!(&placed.rule.allowed, Allowed::OneOf(values) if values[..] == [Value::Bool(true)]);
+        let forced_on: HashSet<_> =
+            rules.iter().filter(forces_on).map(|placed| placed.index).collect();
+        for (index, flag) in catalog.flags().iter().enumerate() {
+            if !stages.contains(&flag.stage())
+                && !flag.default_enabled()
+                && !forced_on.contains(&index)
+            {
+                rules.push(PlacedRule { index, pattern: Vec::new(), rule: rule.clone() });
+            }
+        }
+    }
+    rules
+}
+
+impl RuleTree {
+    /// The trees for the entry `name` of a table that has this tree and `shape`.
+    pub fn for_entry(&self, name: &str, shape: &Shape) -> Vec<&Self> {
+        let mut trees = match shape.id_of(name) {
+            KeyId::Name(name) => Vec::from_iter(self.below.get(&*name)),
+            field => {
+                let aliases = self.below.iter().filter(|(alias, _)| shape.id_of(alias) == field);
+                aliases.map(|(_, tree)| tree).collect()
+            }
+        };
+        // A pattern's `*` was expanded to each declared name when the rule was read.
+        if let Some(any) =
+            self.below.get(ANY_NAME).filter(|_| name != ANY_NAME && !shape.is_field(name))
+        {
+            trees.push(any);
+        }
+        trees
+    }
+
+    /// Every rule at or below this key, with its path from here.
+    pub fn with_patterns(&self) -> Vec<(Vec<String>, &Arc<Rule>)> {
+        let mut rules = Vec::from_iter(self.own_rules().map(|rule| (Vec::new(), rule)));
+        for (name, tree) in &self.below {
+            let below = tree.with_patterns().into_iter();
+            rules.extend(below.map(|(path, rule)| ([vec![name.clone()], path].concat(), rule)));
+        }
+        rules
+    }
+
+    pub fn rules_below(&self) -> Vec<&Arc<Rule>> {
+        self.with_patterns()
+            .into_iter()
+            .filter(|(path, _)| !path.is_empty())
+            .map(|(_, rule)| rule)
+            .collect()
+    }
+
+    pub fn own_rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        self.own.iter().map(|(_, rule)| rule)
+    }
+}
