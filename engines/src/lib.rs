@@ -27,46 +27,32 @@
 //! turn a flag on for some users, or turn it off.
 
 mod address;
-pub mod agent_loop;
-pub mod auth;
-pub mod background;
-mod credentials;
 mod doctor;
-mod header_rules;
-pub mod headers;
-pub mod identity;
-pub mod image;
-pub mod mcp;
-pub mod model;
-mod name_advice;
-mod names;
-pub mod persistence;
-pub mod plugins;
-mod policy_rules;
-pub mod provider;
-pub mod proxy;
-mod ranking;
-pub mod search;
-pub mod server;
-pub mod service;
-pub mod session;
-mod sourced;
-pub mod subagent;
-pub mod system;
-mod table_names;
-pub mod tables;
-pub mod telemetry;
-pub mod tools;
-pub mod tower;
-pub mod tui;
-mod unread_url;
-pub mod update;
+mod domains;
+mod resolve;
 pub mod workspace;
 
 use jarvis_registry::{Engine, Host};
 
 pub use self::address::Address;
-pub use self::sourced::Sourced;
+pub use self::domains::{
+    agent_loop, auth, background, identity, image, mcp, persistence, plugins, search, server,
+    session, subagent, tables, telemetry, tools, tower, tui, update,
+};
+pub use self::resolve::sourced::Sourced;
+pub use self::resolve::{headers, provider, proxy, service};
+
+/// The flag and the settings for models, and the choice of the model for a run.
+pub mod model {
+    pub use crate::domains::model::*;
+    pub use crate::resolve::model::{Model, ModelSource, choose};
+}
+
+/// The user's editor, terminal, desktop and tools, as environment variables show them.
+pub mod system {
+    pub use crate::domains::system::SHELL_PATH;
+    pub use crate::resolve::system::{GraphicalSession, System, detect};
+}
 
 /// The default engine, `agent-core-v2`.
 pub static V2: Engine = Engine::new("v2");
@@ -89,8 +75,8 @@ pub static HOST: Host = {
         .manifests("flags.d", "JARVIS_CODE_EXPERIMENTAL_")
         .command("jarvis-flags")
         .variable_origins(workspace::origins::find)
-        .name_advice(name_advice::for_unknown)
-        .check(model::check_temporary)
+        .name_advice(doctor::name_advice::for_unknown)
+        .check(resolve::model::check_temporary)
         .doctor_check(doctor::check);
     #[cfg(feature = "rollout")]
     let host = host.rollout("JARVIS_ROLLOUT");

@@ -14,7 +14,7 @@ use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Secr
 use super::rules::{ensure_valid_name, is_exported};
 use super::{Shell, undo};
 use crate::HOST;
-use crate::names::normalised;
+use crate::resolve::names::normalised;
 
 /// Masks anything in `value` that looks like a secret. `name` is the variable's name.
 pub fn masked(name: &str, value: &str) -> String {

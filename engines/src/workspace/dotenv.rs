@@ -5,7 +5,7 @@
 
 use jarvis_registry::{Diagnostic, Problem};
 
-use crate::names::is_variable_name;
+use crate::resolve::names::is_variable_name;
 
 /// The description of a syntax error, and how to fix it. Neither text quotes the line, because the
 /// line may hold a secret.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Problem};
 
-use crate::names::is_variable_name;
+use crate::resolve::names::is_variable_name;
 
 const MAX_NAME_LEN: usize = 1024;
 const MAX_VALUE_LEN: usize = 100 << 10;

@@ -7,7 +7,7 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Problem, Row, Snapshot};
 
-use crate::tables::CONFIG;
+use crate::domains::tables::CONFIG;
 
 /// The keys of a model that can also be set in the model's `overrides` table.
 const OVERRIDABLE_KEYS: [&str; 9] = [

@@ -1,16 +1,22 @@
 //! Collects Jarvis's own checks for the `doctor` command. The registry checks the declared flags
 //! and settings by itself.
 
+mod agent_loop;
+mod credentials;
+mod models;
+pub(crate) mod name_advice;
+mod providers;
+
 use std::collections::HashSet;
 
 use jarvis_registry::{Diagnostic, Snapshot};
 
-use crate::{agent_loop, headers, model, policy_rules, provider, proxy, service};
+use crate::resolve::{headers, policy_rules, proxy, service};
 
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let findings = [
-        model::check(snapshot),
-        provider::check(snapshot),
+        models::check(snapshot),
+        providers::check(snapshot),
         policy_rules::check(snapshot),
         service::check(snapshot),
         headers::check(snapshot),

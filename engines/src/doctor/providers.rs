@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use jarvis_registry::user_text::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot};
 
-use super::{Protocol, Provider, named, provider_tables};
-use crate::names::normalised;
-use crate::tables::CONFIG;
-use crate::{credentials, header_rules, proxy, table_names};
+use crate::doctor::credentials;
+use crate::domains::tables::CONFIG;
+use crate::resolve::names::normalised;
+use crate::resolve::provider::{Protocol, Provider, named, provider_tables};
+use crate::resolve::{header_rules, proxy, table_names};
 
 /// A provider that was read without an error.
 struct ValidProvider {

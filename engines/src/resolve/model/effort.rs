@@ -6,11 +6,11 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, Snapshot, Source};
 
-use super::THINKING_EFFORT;
 use crate::Sourced;
-use crate::policy_rules::Rule;
-use crate::ranking::is_lock_over;
-use crate::tables::CONFIG;
+use crate::domains::model::THINKING_EFFORT;
+use crate::domains::tables::CONFIG;
+use crate::resolve::policy_rules::Rule;
+use crate::resolve::ranking::is_lock_over;
 
 const EFFORT_CONFIG_KEY: &str = "thinking.effort";
 

@@ -2,7 +2,7 @@
 
 use jarvis_registry::flag;
 
-use crate::auth::MANAGED_LOGIN;
+use crate::domains::auth::MANAGED_LOGIN;
 use crate::{LEGACY, V2};
 
 flag! {

@@ -3,7 +3,7 @@
 //! For an unknown name, the registry normally suggests the most similar known name. For the names
 //! in this file, that suggestion would be an unrelated setting.
 
-use crate::names::normalised;
+use crate::resolve::names::normalised;
 
 /// Returns the fix to show for `name`, an unknown config key or environment variable. Returns
 /// `None` if there is no special advice.

@@ -22,7 +22,7 @@ pub enum Protocol {
 }
 
 impl Protocol {
-    pub(super) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::Kimi,
         Self::Anthropic,
         Self::OpenAi,
@@ -67,12 +67,12 @@ impl Protocol {
     }
 
     /// Returns the names in a provider's `env` table that can hold the API key or the URL.
-    pub(super) fn variable_names(self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn variable_names(self) -> impl Iterator<Item = &'static str> {
         self.api_key_names().iter().copied().chain([self.base_url_name()])
     }
 
     /// Returns the names that can hold the API key. If several are set, the first one wins.
-    pub(super) fn api_key_names(self) -> &'static [&'static str] {
+    pub(crate) fn api_key_names(self) -> &'static [&'static str] {
         match self {
             Self::Kimi => &["JARVIS_API_KEY"],
             Self::Anthropic => &["ANTHROPIC_API_KEY"],
@@ -82,7 +82,7 @@ impl Protocol {
         }
     }
 
-    pub(super) fn base_url_name(self) -> &'static str {
+    pub(crate) fn base_url_name(self) -> &'static str {
         match self {
             Self::Kimi => "JARVIS_BASE_URL",
             Self::Anthropic => "ANTHROPIC_BASE_URL",
@@ -93,7 +93,7 @@ impl Protocol {
     }
 
     /// Returns `None` for the protocols whose SDK has its own default URL.
-    pub(super) fn default_base_url(self) -> Option<&'static str> {
+    pub(crate) fn default_base_url(self) -> Option<&'static str> {
         match self {
             Self::Kimi => Some("https://api.moonshot.ai/v1"),
             Self::OpenAi | Self::OpenAiResponses => Some("https://api.openai.com/v1"),

@@ -3,7 +3,6 @@
 //! A provider's credentials come from config files or from overrides such as `--set`. Credentials
 //! are never read from the shell's environment variables.
 
-mod check;
 mod draft;
 mod endpoint;
 mod protocol;
@@ -13,11 +12,10 @@ use std::collections::BTreeMap;
 use jarvis_registry::{ConfigValue, Diagnostic, Secret, Snapshot, Source};
 use serde::Serialize;
 
-pub(crate) use self::check::check;
 pub(crate) use self::draft::{Draft, sourced_address, sourced_api_key};
 pub(crate) use self::endpoint::EndpointKeys;
 pub use self::protocol::Protocol;
-use crate::tables::CONFIG;
+use crate::domains::tables::CONFIG;
 use crate::{Address, Sourced};
 
 /// A provider and its credentials.
@@ -106,6 +104,8 @@ impl Provider {
     }
 }
 
-fn provider_tables(snapshot: &Snapshot) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {
+pub(crate) fn provider_tables(
+    snapshot: &Snapshot,
+) -> impl Iterator<Item = (&str, ConfigValue<'_>)> {
     snapshot.merged(&CONFIG).get("providers").into_iter().flat_map(ConfigValue::entries)
 }

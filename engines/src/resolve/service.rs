@@ -2,75 +2,24 @@
 //!
 //! A stored credential is a credential that is saved in a file. Such a credential must not be sent
 //! to a URL that comes from the environment, the command line or a session. The functions of this
-//! module enforce that rule. The settings are private, because reading the URL and the API key
-//! separately would bypass the rule.
+//! module enforce that rule.
 
 use std::collections::BTreeMap;
 
 use jarvis_registry::{
     ConfigValue, Diagnostic, Location, Problem, Secret, Setting, Severity, Snapshot, Source,
-    setting,
 };
 use serde::Serialize;
 
-use crate::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
-use crate::names::normalised;
-use crate::ranking::strongest_first;
-use crate::tables::CONFIG;
-use crate::{Address, LEGACY, Sourced, V2, header_rules, unread_url};
+use crate::domains::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
+use crate::domains::service::{BRAVE_KEY, BRAVE_URL, FETCH_KEY, FETCH_URL, SEARCH_KEY, SEARCH_URL};
+use crate::domains::tables::CONFIG;
+use crate::resolve::names::normalised;
+use crate::resolve::ranking::strongest_first;
+use crate::resolve::{header_rules, unread_url};
+use crate::{Address, Sourced, V2};
 
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
-
-setting! {
-    /// The URL of the web search API. Setting it turns search on. If the URL comes from the
-    /// environment variable, it does not receive the credentials or headers that are saved in
-    /// config.toml.
-    static SEARCH_URL: Option<String> = {
-        env: "JARVIS_WEB_SEARCH_BASE_URL",
-        config: "services.moonshot_search.base_url",
-        engines: [V2, LEGACY],
-    };
-
-    /// The key for the web search API. A key from the environment variable also replaces the OAuth
-    /// login.
-    static SEARCH_KEY: Option<Secret> = {
-        env: "JARVIS_WEB_SEARCH_API_KEY",
-        config: "services.moonshot_search.api_key",
-        engines: [V2, LEGACY],
-    };
-
-    /// The URL of the API that fetches pages. Without it, Jarvis tries the managed service and then
-    /// fetches the page directly. If the URL comes from the environment variable, it does not
-    /// receive the credentials or headers that are saved in config.toml.
-    static FETCH_URL: Option<String> = {
-        env: "JARVIS_WEB_FETCH_BASE_URL",
-        config: "services.moonshot_fetch.base_url",
-        engines: [V2, LEGACY],
-    };
-
-    /// The key for the fetch API. A key from the environment variable also replaces the OAuth
-    /// login.
-    static FETCH_KEY: Option<Secret> = {
-        env: "JARVIS_WEB_FETCH_API_KEY",
-        config: "services.moonshot_fetch.api_key",
-        engines: [V2, LEGACY],
-    };
-
-    /// The URL of the Brave Search API. If the URL comes from the environment variable, it does not
-    /// receive the credentials or headers that are saved in config.toml.
-    static BRAVE_URL: Option<String> = {
-        env: "JARVIS_BRAVE_BASE_URL",
-        config: "services.brave.base_url",
-        engines: [V2],
-    };
-
-    /// The key for Brave Search, which is used only with `active_search_provider = "brave"`.
-    static BRAVE_KEY: Option<Secret> = {
-        env: "JARVIS_BRAVE_API_KEY",
-        config: "services.brave.api_key",
-        engines: [V2],
-    };
-}
 
 /// How to reach a service.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]

@@ -2,111 +2,21 @@
 //! is never saved.
 
 use jarvis_registry::{
-    Accepts, ConfigValue, Diagnostic, KeyExplanation, Location, Problem, Secret, SettingInfo,
-    Snapshot, Source, setting,
+    ConfigValue, Diagnostic, KeyExplanation, Location, Problem, SettingInfo, Snapshot, Source,
 };
 
-use super::{Model, ModelSource, THINKING_EFFORT, effort};
-use crate::address::web_url;
-use crate::policy_rules::Rule;
-use crate::provider::{Protocol, Provider};
-use crate::{Address, LEGACY, Sourced, V2, unread_url};
+use super::{Model, ModelSource, effort};
+use crate::domains::model::THINKING_EFFORT;
+use crate::domains::temporary_model::{
+    ADAPTIVE_THINKING, API_KEY, BASE_URL, CAPABILITIES, DISPLAY_NAME, MAX_CONTEXT_SIZE,
+    MAX_OUTPUT_SIZE, NAME, PROVIDER_TYPE, REASONING_KEY,
+};
+use crate::resolve::policy_rules::Rule;
+use crate::resolve::provider::{Protocol, Provider};
+use crate::resolve::unread_url;
+use crate::{Address, Sourced};
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
-
-setting! {
-    /// A model's id. Setting it makes a temporary model from the `JARVIS_MODEL_*` variables, which
-    /// beats `default_model` but not `-m`.
-    static NAME: Option<String> = {
-        env: "JARVIS_MODEL_NAME",
-        engines: [V2, LEGACY],
-        fatal: true,
-    };
-
-    /// The temporary model's API key, which is required.
-    static API_KEY: Option<Secret> = {
-        env: "JARVIS_MODEL_API_KEY",
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The temporary model's protocol.
-    static PROVIDER_TYPE: String = {
-        env: "JARVIS_MODEL_PROVIDER_TYPE",
-        accepts: Accepts::one_of(&["kimi", "anthropic", "openai"]),
-        default: "kimi",
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The URL of the temporary model's API. Without it, the protocol's default URL is used.
-    static BASE_URL: Option<String> = {
-        env: "JARVIS_MODEL_BASE_URL",
-        accepts: Accepts::parsed("an http or https URL", web_url),
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The temporary model's context window, in tokens.
-    static MAX_CONTEXT_SIZE: u64 = {
-        env: "JARVIS_MODEL_MAX_CONTEXT_SIZE",
-        accepts: Accepts::POSITIVE,
-        default: 262_144,
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The temporary model's capabilities, separated by commas. They add to those that Jarvis
-    /// detects.
-    static CAPABILITIES: String = {
-        env: "JARVIS_MODEL_CAPABILITIES",
-        default: "image_in,thinking",
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The name that `/model` shows for the temporary model.
-    static DISPLAY_NAME: Option<String> = {
-        env: "JARVIS_MODEL_DISPLAY_NAME",
-        engines: [V2, LEGACY],
-        fallback: NAME,
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The maximum number of tokens in one reply of a temporary anthropic model. It replaces the
-    /// built-in limit.
-    static MAX_OUTPUT_SIZE: Option<u64> = {
-        env: "JARVIS_MODEL_MAX_OUTPUT_SIZE",
-        accepts: Accepts::POSITIVE,
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// The field in which a temporary openai model returns its reasoning, if detection gets it
-    /// wrong.
-    static REASONING_KEY: Option<String> = {
-        env: "JARVIS_MODEL_REASONING_KEY",
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-
-    /// Whether a temporary anthropic model decides by itself how much to think. Without a value,
-    /// Jarvis works that out from the model's name.
-    static ADAPTIVE_THINKING: Option<bool> = {
-        env: "JARVIS_MODEL_ADAPTIVE_THINKING",
-        engines: [V2, LEGACY],
-        fatal: true,
-        needs_setting: NAME,
-    };
-}
 
 /// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set, or if an
 /// administrator's policy forbids a temporary model.

@@ -1,19 +1,9 @@
-//! Chooses the model for a run, and declares the flags and settings for models.
-
-mod check;
-mod choice;
-mod configured;
-mod effort;
-mod model_provider;
-mod temporary;
+//! The flag and the settings for models.
 
 use std::num::NonZeroU64;
 
 use jarvis_registry::{Accepts, flag, setting};
 
-pub(crate) use self::check::check;
-pub use self::choice::{Model, ModelSource, choose};
-pub(crate) use self::temporary::check as check_temporary;
 use crate::{LEGACY, V2};
 
 flag! {

@@ -7,11 +7,13 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
-use crate::policy_rules::fix_for_refused_entry;
-use crate::provider::{Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_api_key};
-use crate::ranking::{is_lock_over, strongest_text};
-use crate::tables::CONFIG;
-use crate::{table_names, unread_url};
+use crate::domains::tables::CONFIG;
+use crate::resolve::policy_rules::fix_for_refused_entry;
+use crate::resolve::provider::{
+    Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_api_key,
+};
+use crate::resolve::ranking::{is_lock_over, strongest_text};
+use crate::resolve::{table_names, unread_url};
 
 /// Returns the provider of the model in `table`, or `None` if the model has no usable provider.
 /// Fails if an API key would go to a server that it may not be meant for.

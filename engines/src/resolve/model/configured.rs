@@ -4,12 +4,12 @@ use jarvis_registry::user_text::quoted;
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot, Source};
 
 use super::{Model, ModelSource, effort, model_provider};
-use crate::policy_rules::fix_for_refused_entry;
-use crate::ranking::{strongest_first, strongest_text};
-use crate::table_names;
-use crate::tables::CONFIG;
+use crate::domains::tables::CONFIG;
+use crate::resolve::policy_rules::fix_for_refused_entry;
+use crate::resolve::ranking::{strongest_first, strongest_text};
+use crate::resolve::table_names;
 
-pub(super) fn model(
+pub(crate) fn model(
     snapshot: &Snapshot,
     alias: &str,
     source: ModelSource,

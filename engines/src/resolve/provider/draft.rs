@@ -8,11 +8,12 @@ use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
 
 use super::{EndpointKeys, Protocol, Provider, provider_tables};
-use crate::header_rules::{self, Header, HeaderSource};
-use crate::policy_rules::fix_for_refused_entry;
-use crate::ranking::{is_lock_over, strongest_text};
-use crate::tables::CONFIG;
-use crate::{Address, Sourced, table_names, unread_url};
+use crate::domains::tables::CONFIG;
+use crate::resolve::header_rules::{self, Header, HeaderSource};
+use crate::resolve::policy_rules::fix_for_refused_entry;
+use crate::resolve::ranking::{is_lock_over, strongest_text};
+use crate::resolve::{table_names, unread_url};
+use crate::{Address, Sourced};
 
 /// A provider whose credentials have not been added yet.
 pub(crate) struct Draft<'a> {

@@ -7,9 +7,9 @@ use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Severity, Snapshot, S
 use serde::Serialize;
 
 use super::{configured, effort, temporary};
-use crate::policy_rules::Rule;
-use crate::provider::Provider;
-use crate::tables::CONFIG;
+use crate::domains::tables::CONFIG;
+use crate::resolve::policy_rules::Rule;
+use crate::resolve::provider::Provider;
 
 /// The source that chose the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -2,23 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::{Accepts, Diagnostic, Location, Problem, Secret, Snapshot, Source, setting};
+use jarvis_registry::{Diagnostic, Location, Problem, Secret, Snapshot, Source};
 use serde::Serialize;
 
-use crate::header_rules::{AUTHORIZATION, USER_AGENT, check_name, enforce_locks, validated};
-pub use crate::header_rules::{Header, HeaderSource};
-use crate::provider::{Protocol, Provider};
-use crate::{LEGACY, Sourced, V2};
-
-setting! {
-    /// Headers for every request to a model, with one `Name: Value` on each line. They are not
-    /// meant for authentication. A provider's `custom_headers` take precedence over them.
-    static CUSTOM_HEADERS: Option<Secret> = {
-        env: "JARVIS_CODE_CUSTOM_HEADERS",
-        accepts: Accepts::UNTRIMMED,
-        engines: [V2, LEGACY],
-    };
-}
+use crate::Sourced;
+use crate::domains::headers::CUSTOM_HEADERS;
+use crate::resolve::header_rules::{
+    AUTHORIZATION, USER_AGENT, check_name, enforce_locks, validated,
+};
+pub use crate::resolve::header_rules::{Header, HeaderSource};
+use crate::resolve::provider::{Protocol, Provider};
 
 /// The kind of request that the headers are for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

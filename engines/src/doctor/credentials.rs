@@ -4,7 +4,7 @@ use jarvis_registry::user_text::{leftover_quotes, unexpanded_variable};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
 use crate::address::web_url;
-use crate::names::normalised;
+use crate::resolve::names::normalised;
 
 /// Checks `api_key` and `base_url` in the table of one provider or model.
 pub(crate) fn check_table(table: ConfigValue<'_>) -> impl Iterator<Item = Diagnostic> {

@@ -2,9 +2,10 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Severity, Snapshot};
 
-use super::{ModelSource, choose, configured};
-use crate::tables::CONFIG;
-use crate::{credentials, table_names};
+use crate::doctor::credentials;
+use crate::domains::tables::CONFIG;
+use crate::resolve::model::{ModelSource, choose, configured};
+use crate::resolve::table_names;
 
 /// These keys identify a model and its server, so the model's `overrides` table cannot change them.
 const NON_OVERRIDABLE_KEYS: [&str; 6] =

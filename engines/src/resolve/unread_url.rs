@@ -7,7 +7,7 @@
 use jarvis_registry::user_text::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, SettingInfo, Snapshot, Source};
 
-use crate::names::normalised;
+use crate::resolve::names::normalised;
 
 /// A key that a user appends to a provider or a model lands in the last of these inner tables.
 const INNER_TABLES: [&str; 4] = ["env", "oauth", "custom_headers", "overrides"];

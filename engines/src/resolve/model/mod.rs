@@ -1,0 +1,10 @@
+//! Chooses the model for a run.
+
+mod choice;
+pub(crate) mod configured;
+mod effort;
+mod model_provider;
+mod temporary;
+
+pub use self::choice::{Model, ModelSource, choose};
+pub(crate) use self::temporary::check as check_temporary;
