@@ -45,13 +45,14 @@
 //!
 //! # Cargo features
 //!
-//! None is on by default.
+//! Only `logs` is on by default.
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `logs` | the module `logs`, and the scanner that finds secrets by their shape. Without it, only declared secrets, credentials' names and a URL's password are masked |
 //! | `watch` | `Registry::watch`, which reloads the values when a file changes |
 //! | `proxy` | the module `proxy`, which chooses a proxy from `HTTPS_PROXY`, `NO_PROXY` and similar variables |
-//! | `rollout` | roll-outs and kill switches from Unleash's rules, with a TLS client; it includes `proxy` |
+//! | `rollout` | roll-outs and kill switches from Unleash's rules, with a TLS client; it includes `logs` and `proxy` |
 //!
 //! # Design
 //!
@@ -60,6 +61,9 @@
 //! - A registry takes only the declarations that name one of its host's [`Engine`]s. The linker
 //!   drops a crate that nothing mentions, so link a plugin with `use plugin as _;`.
 //! - The crate prints nothing. It returns each warning and error as a [`Diagnostic`].
+
+// Some helpers serve only the logs. The default build still reports what is really unused.
+#![cfg_attr(not(feature = "logs"), allow(unused))]
 
 // Each module uses only the modules that are declared before it; `tests/layout.rs` checks that.
 mod redact;
@@ -81,12 +85,6 @@ mod typed;
 
 mod declare;
 
-#[cfg_attr(not(feature = "rollout"), allow(dead_code))]
-mod decisions;
-
-#[cfg(feature = "rollout")]
-mod rollout;
-
 mod load;
 
 mod resolve;
@@ -95,16 +93,17 @@ mod explain;
 
 mod doctor;
 
+#[cfg(feature = "logs")]
 pub mod logs;
 
 mod live;
 
+#[cfg(feature = "rollout")]
+mod rollout;
+
 pub use self::toml::ConfigValue;
 /// A number of bytes, as the type of a setting.
 pub use bytesize::ByteSize;
-pub use decisions::{
-    FlagShare, RolloutDecision, RolloutFailure, RolloutStatus, Simulation, VersionSource,
-};
 pub use declare::{
     Accepts, Catalog, CustomType, Declaration, Engine, FileKind, Flag, Host, Prerequisite,
     RuntimeFlag, Setting, SettingEnum, SettingInfo, SettingType, Stage, Table, TableInfo, Unit,
@@ -114,15 +113,23 @@ pub use environment::{Environment, VariableOrigin};
 #[cfg(feature = "watch")]
 pub use live::Watcher;
 pub use live::{
-    Actor, Builder, Change, CheckReport, Destination, Event, KeyChange, Registry, Saved,
-    SavedValue, Subscription, TableChange, Toggle,
+    Builder, Change, CheckReport, Destination, Event, Registry, Saved, SavedValue, Subscription,
+    TableChange, Toggle,
 };
-pub use load::{Layer, Overrides, Project, ProjectContents, Writers};
+pub use load::{
+    Layer, Overrides, Project, ProjectContents, RolloutDecision, RolloutFailure, RolloutStatus,
+    VersionSource, Writers,
+};
+#[cfg(feature = "logs")]
+pub use logs::Actor;
 pub use model::{Diagnostic, Location, Problem, Severity, Source, Value};
 pub use redact::Secret;
-pub use resolve::{Explanation, KeyExplanation, Row, SettingExplanation, Snapshot};
+pub use resolve::{
+    Explanation, FlagShare, KeyChange, KeyExplanation, Row, SettingExplanation, Simulation,
+    Snapshot,
+};
 #[cfg(feature = "rollout")]
-pub use {live::RefreshOptions, live::Refresher, rollout::Refreshed};
+pub use rollout::{RefreshOptions, Refreshed, Refresher};
 
 /// Checks text that a user wrote, and makes it safe to print.
 ///

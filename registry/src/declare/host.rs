@@ -3,10 +3,10 @@
 use std::panic;
 use std::path::PathBuf;
 
-use super::{Engine, Folder, RolloutOption, Site};
+use super::{Engine, Folder, HostOption, Site};
 use crate::environment::{Environment, FindOrigins};
 use crate::model::{Diagnostic, Problem};
-use crate::resolve::Snapshot;
+use crate::resolve::{Publisher, Snapshot};
 use crate::text::{are_valid_ids, is_variable};
 
 /// Describes the host's engines, home folder and environment variables. The host is the program
@@ -46,6 +46,7 @@ pub struct Host {
     pub(crate) flags_table: &'static str,
     pub(crate) master_switch: Option<&'static str>,
     pub(crate) log_prefix: Option<&'static str>,
+    pub(crate) log_options: &'static [HostOption],
     pub(crate) has_log_table: bool,
     pub(crate) variable_prefix: Option<&'static str>,
     /// Environment variables that the host reads or sets itself, without declaring them.
@@ -55,8 +56,9 @@ pub struct Host {
     /// The prefix of the roll-out settings' environment variables. `None` means that the host has
     /// no roll-outs.
     pub(crate) rollout_prefix: Option<&'static str>,
-    pub(crate) rollout_options: &'static [RolloutOption],
+    pub(crate) rollout_options: &'static [HostOption],
     pub(crate) rollout_url: Option<&'static str>,
+    pub(crate) new_publisher: Option<fn() -> Box<dyn Publisher>>,
     /// The host's own check, which can stop start-up.
     pub(crate) check: Option<Check>,
     /// Like `check`, but start-up skips it.
@@ -66,8 +68,8 @@ pub struct Host {
     pub(crate) site: Site,
 }
 
-/// A check that the host supplies. This type is the only place where `declare` depends on
-/// `Snapshot`, which belongs to a higher-level module.
+/// A check that the host supplies. Such functions are the only way in which `declare`
+/// depends on `resolve`, which is a higher-level module.
 type Check = fn(&Snapshot) -> Vec<Diagnostic>;
 
 /// Says where to find plugin manifests, and how to name each plugin flag's environment variable.
@@ -106,6 +108,7 @@ impl Host {
             flags_table: "experimental",
             master_switch: None,
             log_prefix: None,
+            log_options: &[],
             has_log_table: false,
             variable_prefix: None,
             own_variables: &[],
@@ -113,6 +116,7 @@ impl Host {
             rollout_prefix: None,
             rollout_options: &[],
             rollout_url: None,
+            new_publisher: None,
             check: None,
             doctor_check: None,
             name_advice: None,
@@ -127,16 +131,6 @@ impl Host {
     #[must_use]
     pub const fn home(mut self, variable: &'static str, folder: &'static str) -> Self {
         self.home = Some(Folder { variable, default: folder });
-        self
-    }
-
-    /// Moves the global log out of the home. The log goes to the path in the environment variable
-    /// `variable`, or to `folder` if that variable is not set.
-    ///
-    /// `folder` has the same form as in [`home`](Self::home), such as `"$XDG_STATE_HOME/acme"`.
-    #[must_use]
-    pub const fn log_folder(mut self, variable: &'static str, folder: &'static str) -> Self {
-        self.log_folder = Some(Folder { variable, default: folder });
         self
     }
 
@@ -228,23 +222,6 @@ impl Host {
     #[must_use]
     pub const fn master_switch(mut self, variable: &'static str) -> Self {
         self.master_switch = Some(variable);
-        self
-    }
-
-    /// Reads the log options from `<prefix>_LEVEL`, `<prefix>_GLOBAL_MAX_BYTES`,
-    /// `<prefix>_GLOBAL_FILES`, `<prefix>_SESSION_MAX_BYTES` and `<prefix>_SESSION_FILES`.
-    #[must_use]
-    pub const fn log_prefix(mut self, prefix: &'static str) -> Self {
-        self.log_prefix = Some(prefix);
-        self
-    }
-
-    /// Reads the [log options](Self::log_prefix) from the config file's `[log]` table too. The keys
-    /// are `level`, `global_max_bytes` and so on. After a reload, logs that are already running use
-    /// the new values.
-    #[must_use]
-    pub const fn log_table(mut self) -> Self {
-        self.has_log_table = true;
         self
     }
 

@@ -9,12 +9,9 @@ mod engine;
 mod flag;
 mod folder;
 mod host;
-pub(crate) mod log_options;
 mod macros;
 mod prerequisite;
 mod removed;
-#[cfg(feature = "rollout")]
-pub(crate) mod rollout_options;
 mod runtime;
 mod setting;
 mod stage;
@@ -38,7 +35,7 @@ pub use self::runtime::RuntimeFlag;
 pub use self::setting::{
     Accepts, CustomType, Setting, SettingEnum, SettingFields, SettingType, Unit,
 };
-pub(crate) use self::setting::{BaseType, Literal, RolloutOption, Type, host_settings};
+pub(crate) use self::setting::{BaseType, HostOption, Literal, Type, host_settings};
 pub use self::stage::{Stage, stages};
 pub(crate) use self::table::{ErasedValue, KeyId, Shape};
 pub use self::table::{Table, TableFields, TableInfo, Untyped};

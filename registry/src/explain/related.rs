@@ -65,7 +65,9 @@ fn influences(catalog: &Catalog, index: usize) -> Vec<usize> {
         if let Some(flag) = catalog.declaration(index).flag() {
             to_visit.extend(host.master_switch.and_then(find));
             let rollout_options = host.rollout_options.iter().filter(|_| flag.is_remote());
-            to_visit.extend(rollout_options.filter_map(|option| find(&option.variable(host)?)));
+            to_visit.extend(
+                rollout_options.filter_map(|option| find(&option.variable(host.rollout_prefix)?)),
+            );
         }
     }
     found

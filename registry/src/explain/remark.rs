@@ -1,7 +1,7 @@
 //! The short comment in a row of an explanation.
 
-use crate::decisions::RolloutStatus;
 use crate::declare::{Flag, Host};
+use crate::load::RolloutStatus;
 use crate::model::Source;
 use crate::resolve::{Reason, Row, Status, kill_reason};
 

@@ -12,12 +12,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Builder;
-use super::rollout::context_warnings;
-use crate::decisions::Simulation;
 use crate::declare::{CheckedFile, FileKind, Host};
 use crate::files::{is_null_device, open_regular, toml_files_in};
 use crate::load::ASK_ADMINISTRATOR;
 use crate::model::{Diagnostic, Location, Problem, Severity, Source};
+use crate::resolve::Simulation;
 use crate::resolve::Snapshot;
 use crate::toml::ConfigValue;
 
@@ -111,13 +110,37 @@ impl Builder {
         Ok(CheckReport { findings, simulation: None })
     }
 
-    pub(super) fn snapshot(self) -> Result<Arc<Snapshot>, Diagnostic> {
+    /// Checks a file of roll-out rules, like [`check_file`](Self::check_file), and simulates the
+    /// rules on installations that have the properties in `context`.
+    ///
+    /// Every name in `context` counts as a known property, so a rule that tests it gets no warning.
+    /// `os`, `arch` and `version` have this program's values, unless `context` sets them.
+    ///
+    /// # Errors
+    /// The same as `check_file`, and also if `context` has an invalid `os`, `arch` or `version`.
+    #[cfg(feature = "rollout")]
+    pub fn check_rules(
+        self,
+        path: impl AsRef<Path>,
+        context: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<CheckReport, Diagnostic> {
+        let (path, host) = (path.as_ref(), self.host());
+        ensure_checkable(host, FileKind::Rules, path)?;
+        let snapshot = self.isolated(None).snapshot()?;
+        let context = context.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let new_publisher = host.new_publisher.expect("the host has roll-outs");
+        let (findings, simulation) =
+            new_publisher().check_rules(&snapshot, path, context.collect())?;
+        Ok(CheckReport { findings, simulation })
+    }
+
+    fn snapshot(self) -> Result<Arc<Snapshot>, Diagnostic> {
         Ok(self.build_despite_files()?.snapshot())
     }
 }
 
 /// Fails if the host does not read this kind of file, or if `path` cannot be opened.
-pub(super) fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {
+fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {
     let (host_reads_kind, noun) = match kind {
         FileKind::Policy => (true, "policies"),
         FileKind::Project => (host.project.is_some(), "projects"),
@@ -149,7 +172,9 @@ pub(super) fn ensure_checkable(host: &Host, kind: FileKind, path: &Path) -> Resu
 
 fn findings_in(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = snapshot.check();
-    findings.extend(context_warnings(snapshot));
+    if let Some(new_publisher) = snapshot.catalog().host().new_publisher {
+        findings.extend(new_publisher().context_warnings(snapshot));
+    }
     findings
 }
 

@@ -52,7 +52,7 @@ pub struct Registry {
     /// pointer fewer.
     values: Arc<[AtomicBool]>,
     published: Arc<Published>,
-    pub(super) state: Arc<State>,
+    pub(crate) state: Arc<State>,
 }
 
 impl Registry {
@@ -196,7 +196,7 @@ impl Registry {
     }
 
     /// Reloads, and queues the events without calling the subscribers.
-    pub(super) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn reload_without_delivery(&self) -> Result<(), Diagnostic> {
         let ((), snapshot) = self.state.reopen(|_| Ok(()))?;
         match snapshot.file_errors().next() {
             Some((_, error)) => Err(error.clone()),
@@ -208,7 +208,7 @@ impl Registry {
     /// queued events to the subscribers. A slow subscriber then delays neither a reload nor a
     /// fetch. The thread ends when the returned sender is dropped.
     #[cfg(any(feature = "watch", feature = "rollout"))]
-    pub(super) fn spawn_delivery_thread(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
+    pub(crate) fn spawn_delivery_thread(&self) -> std::io::Result<std::sync::mpsc::SyncSender<()>> {
         let (sender, messages) = std::sync::mpsc::sync_channel(1);
         let state = self.state.clone();
         let thread = std::thread::Builder::new().name("subscribers".into());

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::layer::{Contents, Layer};
 use super::{Assignments, NamedLayer, Profile, files, project};
-use crate::decisions::{HostContext, RolloutStatus};
 use crate::declare::Catalog;
 use crate::declare::{CheckedFile, Engine, FileKind, Host, Prerequisite};
 use crate::environment::{Environment, VariableOrigin};
 use crate::files::canonical;
+use crate::load::{HostContext, RolloutStatus};
 use crate::model::{Diagnostic, FixKind, Location, Source, Value};
 use crate::toml::{ConfigFile, Document};
 

@@ -4,13 +4,15 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, Once};
 use tracing_subscriber::filter::Targets;
 
 use super::level::LiveLevel;
 use super::options::{LiveOptions, Retention};
-use crate::declare::log_options::parse_levels;
-use crate::redact::Masker;
+use super::secrets;
+use super::settings::{live_options, parse_levels};
+use crate::redact::{Masker, SessionSecrets};
+use crate::resolve::Snapshot;
 
 /// Lets a registry change the options of all the logs that it has started.
 #[derive(Clone, Default)]
@@ -19,6 +21,9 @@ pub(crate) struct LogControl(Arc<ControlState>);
 #[derive(Default)]
 struct ControlState {
     masker: Masker,
+    /// Completed when the masker is first needed. Until then, start-up and reloads skip the work of
+    /// collecting secrets.
+    masking_started: Once,
     /// This is `None` until the logs start.
     started: Mutex<Option<StartedLogs>>,
 }
@@ -44,10 +49,36 @@ impl LogControl {
         &self.0.masker
     }
 
+    pub fn is_masking(&self) -> bool {
+        self.0.masking_started.state().done()
+    }
+
+    /// Teaches the masker the secrets of `snapshot`, and of each one that it [follows](Self::follow).
+    pub fn start_masking(&self, snapshot: &Snapshot) {
+        self.0.masking_started.call_once(|| secrets::add_to_masker(snapshot, self.masker()));
+    }
+
+    /// Masks the secrets that a session's overrides give, until the result is dropped.
+    pub fn mask_for_session(&self, snapshot: &Snapshot) -> Option<SessionSecrets> {
+        snapshot
+            .inputs
+            .session
+            .has_text()
+            .then(|| secrets::add_for_session(snapshot, self.masker()))
+    }
+
+    /// Takes the secrets and the options of a new snapshot.
+    pub fn follow(&self, snapshot: &Snapshot) {
+        if self.is_masking() {
+            secrets::add_to_masker(snapshot, self.masker());
+        }
+        self.apply(&live_options(snapshot).0);
+    }
+
     /// Gives the running logs new options. A level from [`set_level`](Self::set_level) stays in
     /// force until the configured level changes, or until the administrator's policy locks the
     /// level.
-    pub fn apply(&self, options: &LiveOptions) {
+    fn apply(&self, options: &LiveOptions) {
         let Some(started) = &mut *self.0.started.lock() else { return };
         started.handles.global_retention.store(Arc::new(options.global));
         started.handles.session_retention.store(Arc::new(options.session));

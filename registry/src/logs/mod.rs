@@ -1,4 +1,5 @@
-//! Log files that rotate and mask secrets. Many processes can share one log.
+//! Log files that rotate and mask secrets. Many processes can share one log. The module needs the
+//! cargo feature `logs`, which is on by default.
 //!
 //! ```no_run
 //! # use jarvis_registry::{Engine, Host, Registry};
@@ -15,6 +16,7 @@
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
 
+mod actor;
 mod alarm;
 mod archives;
 mod control;
@@ -28,11 +30,15 @@ mod layer;
 mod level;
 mod line;
 mod log;
+mod logged_value;
 mod options;
 mod panics;
 mod prune;
 mod reader;
+pub(crate) mod record;
+mod secrets;
 mod session;
+mod settings;
 mod sink;
 mod spans;
 mod stored;
@@ -49,6 +55,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::registry::LookupSpan;
 
+pub use self::actor::Actor;
 use self::alarm::Alarm;
 use self::control::LiveHandles;
 pub(crate) use self::control::LogControl;
@@ -59,14 +66,17 @@ use self::layer::LogLayer;
 #[doc(hidden)]
 pub use self::line::level_of;
 use self::log::Log;
-pub(crate) use self::options::{LiveOptions, LogOptions, Retention, log_path};
+use self::logged_value::LoggedValue;
+use self::options::Retention;
+pub(crate) use self::options::{LogOptions, log_path};
 pub use self::prune::{Prune, Pruned};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
+pub(crate) use self::settings::live_options;
+use self::settings::parse_levels;
 use self::sink::Sink;
 pub use self::stored::{StoredFile, StoredLog, StoredLogs};
 pub(crate) use self::wire_dump::without_wire_dump;
-use crate::declare::log_options::parse_levels;
 use crate::model::{Diagnostic, Problem};
 pub use crate::redact::{MaskedWriter, Masker};
 use crate::text::quoted;

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::names::{is_credential, may_be_credential};
-use super::scan::text_before;
+use super::scan::{is_name_char, text_before};
 use super::values::{is_one_of, looks_like_password, looks_random, starts_with_placeholder};
 
 pub(super) struct CredentialName<'a> {
@@ -87,4 +87,23 @@ fn is_credential_with_previous_word(text: &str, range: Range<usize>) -> bool {
     let before_word = up_to_separator.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let word_start = range.start - (before.len() - before_word.len());
     is_credential(&text[word_start..range.end])
+}
+
+/// Whether `argument` is a secret because it follows `option` in a list, as in `["--token", "abc"]`.
+pub(crate) fn is_secret_argument(option: &str, argument: &str) -> bool {
+    option.starts_with('-')
+        && option.chars().all(is_name_char)
+        && !argument.starts_with("--")
+        && CredentialName::new(option, 0..option.len())
+            .is_some_and(|name| option_takes(&name, argument))
+}
+
+/// Whether `word` is the secret value of the option before it.
+pub(super) fn option_takes(option: &CredentialName<'_>, word: &str) -> bool {
+    // Options with these prefixes usually take no value, or only name a credential that is kept
+    // elsewhere.
+    let is_switch = ["--no-", "--with-", "--ask-", "--show-", "--use-"]
+        .iter()
+        .any(|prefix| option.text.starts_with(prefix));
+    if is_switch { looks_random(word) } else { option.accepts_as_value(word) }
 }

@@ -1,43 +1,36 @@
-//! Finding and masking secrets in text. A secret is recognised by the name before it
-//! (`password=...`), by its shape (`ghp_...`), or by its exact value. A secret is called known if
-//! we have been told its exact value.
+//! Keeping secrets out of what is shown: [`Secret`], the names of credentials, and a URL's password.
+//! With the cargo feature `logs`, the scanner also finds secrets anywhere in a text.
 
-mod after_name;
-mod anchors;
-mod assignment;
-mod commands;
 mod credential_name;
-mod forms;
-mod holders;
-mod json;
-mod json_string;
-mod keys;
-mod known;
-mod mask;
-mod masker;
 mod names;
 mod scan;
-mod search;
+#[cfg(feature = "logs")]
+mod scanner;
 mod secret;
-mod shapes;
 mod values;
-mod writer;
 
-pub(crate) use after_name::is_secret_argument;
-pub(crate) use known::KnownSecrets;
-pub use mask::MASK;
-pub use masker::Masker;
-pub(crate) use masker::SessionSecrets;
-pub use names::is_credential;
-pub(crate) use names::may_be_credential;
-pub(crate) use search::{without_secrets, without_secrets_in_plain_text};
-pub use secret::Secret;
-pub(crate) use values::looks_random;
-pub use writer::MaskedWriter;
+pub(crate) use self::credential_name::is_secret_argument;
+pub use self::names::is_credential;
+#[cfg(feature = "logs")]
+pub use self::scanner::{MaskedWriter, Masker};
+pub use self::secret::Secret;
+#[cfg(feature = "logs")]
+pub(crate) use self::{
+    names::may_be_credential,
+    scanner::{KnownSecrets, SessionSecrets, without_secrets, without_secrets_in_plain_text},
+    values::looks_random,
+};
 
-/// Returns `text` with [`MASK`] in place of every secret that is recognised by its name or shape.
+/// What is shown in place of a secret.
+pub const MASK: &str = "[REDACTED]";
+
+/// Returns `text` with [`MASK`] in place of every secret that the scanner recognises.
 pub(crate) fn masked(text: &str) -> String {
-    without_secrets(text, &KnownSecrets::default()).unwrap_or_else(|| text.to_owned())
+    #[cfg(feature = "logs")]
+    if let Some(masked) = without_secrets(text, &KnownSecrets::default()) {
+        return masked;
+    }
+    text.to_owned()
 }
 
 /// Masks the secrets in a single value, such as the value of a setting. The value has no other text
@@ -71,6 +64,3 @@ pub(crate) fn masked_items(items: &[String]) -> Vec<String> {
     };
     items.iter().enumerate().map(mask).collect()
 }
-
-#[cfg(test)]
-mod tests;

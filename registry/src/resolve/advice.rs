@@ -1,8 +1,8 @@
 //! Wording why a row overrides a user's choice, and what the user can do about it.
 
 use super::{Reason, Row, Status};
-use crate::decisions::RolloutStatus;
 use crate::declare::{Flag, Target};
+use crate::load::RolloutStatus;
 use crate::load::Rule;
 use crate::model::{Diagnostic, Problem, Source};
 

@@ -5,25 +5,31 @@
 //! A table is merged key by key, and asks the same `decide`.
 
 mod advice;
+mod changes;
 mod decide;
 mod engine;
 mod explanation;
 mod flag;
+mod publisher;
 mod resolver;
 mod review;
 mod row;
+mod simulation;
 mod snapshot;
 mod sources;
 mod tables;
 
 pub(crate) use self::advice::{kill_reason, overridden};
+pub use self::changes::KeyChange;
 pub(crate) use self::engine::RunningEngine;
 pub use self::explanation::{KeyExplanation, SettingExplanation};
 pub use self::flag::Explanation;
+pub(crate) use self::publisher::Publisher;
 #[cfg(feature = "rollout")]
 pub(crate) use self::resolver::resolve_early;
 pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::row::Row;
 pub(crate) use self::row::{Reason, Status, winner};
+pub use self::simulation::{FlagShare, Simulation};
 pub use self::snapshot::Snapshot;
 pub(crate) use self::tables::TableState;

@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use super::RunningEngine;
-use crate::decisions::RolloutStatus;
 use crate::declare::{Declaration, Engine, Flag, Host, Prerequisite, Stage};
+use crate::load::RolloutStatus;
 use crate::load::Rule;
 use crate::model::{Diagnostic, Location, Origin, Source, Value};
 

@@ -19,8 +19,8 @@ use uuid::Uuid;
 
 use super::fetch::MAX_BYTES;
 use super::time::Time;
-use crate::decisions::CachePaths;
 use crate::files::{self, Draft};
+use crate::load::CachePaths;
 
 pub(super) const FORMAT: u32 = 2;
 /// The cache keeps files for at most this many tokens per URL. Without a limit, the files of

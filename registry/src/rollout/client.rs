@@ -14,13 +14,13 @@ use super::attempts::Attempts;
 use super::installation::{self, Installation};
 use super::loaded::LoadedRules;
 use super::version;
-use crate::decisions::{
-    CachePaths, Context, HostContext, RolloutFailure, RolloutStatus, Target, VersionSource,
-    masked_context,
-};
 use crate::declare::Catalog;
+use crate::load::{
+    CachePaths, Context, HostContext, RolloutFailure, RolloutStatus, Target, VersionSource,
+};
 use crate::model::{Diagnostic, Location, Problem, Severity};
 use crate::redact::{Secret, masked_value};
+use crate::rollout::masked_context;
 use crate::text::{printable, quoted};
 
 /// The resolved roll-out settings.

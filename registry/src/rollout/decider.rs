@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::names;
 use super::reader::{Machine, Reading, engine_context};
 use super::rules::Rules;
-use crate::decisions::{Context, RolloutDecision};
 use crate::declare::Catalog;
+use crate::load::{Context, RolloutDecision};
 use crate::redact;
 use crate::text::{on_one_line, printable};
 

@@ -14,7 +14,8 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
 use url::Url;
 
-use crate::declare::{Host, rollout_options};
+use super::options;
+use crate::declare::Host;
 use crate::environment::Environment;
 use crate::files;
 use crate::model::{Diagnostic, Location, Problem};
@@ -50,7 +51,7 @@ pub(super) fn fetch(
     etag: Option<&str>,
     request: &Request<'_>,
 ) -> Result<Answer, Diagnostic> {
-    let Some(url) = rollout_options::parse_secure_url(address) else {
+    let Some(url) = options::parse_secure_url(address) else {
         return read_file(Path::new(address));
     };
     // At `trace`, ureq logs every byte that it sends, the token among them, in pieces that no mask
@@ -154,7 +155,7 @@ fn redirect_target(from: &Uri, location: &[u8]) -> Result<Uri, Diagnostic> {
         Some(url) if url.scheme_str() == Some("http") && from.scheme_str() == Some("https") => {
             "the server redirects to plain http"
         }
-        Some(url) if rollout_options::is_secure(&url) => return Ok(split_credentials(&url)?.0),
+        Some(url) if options::is_secure(&url) => return Ok(split_credentials(&url)?.0),
         Some(url) if url.scheme_str() == Some("http") => "the server redirects to plain http",
         _ => "the server redirects to something that is not an https URL",
     };
@@ -202,7 +203,7 @@ fn authorization(
 }
 
 fn proxy_for(url: &Uri, request: &Request<'_>) -> Result<Option<Proxy>, Diagnostic> {
-    if rollout_options::is_loopback(url) {
+    if options::is_loopback(url) {
         return Ok(None);
     }
     let choice =

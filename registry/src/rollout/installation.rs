@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::decisions::HostContext;
 use crate::files::{self, FolderLock};
+use crate::load::HostContext;
 use crate::model::{Diagnostic, Location, Problem};
 
 const FORMAT: u32 = 1;

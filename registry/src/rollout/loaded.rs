@@ -17,8 +17,8 @@ use super::reader::Machine;
 use super::results::Results;
 use super::rules::Rules;
 use super::time::Time;
-use crate::decisions::{CachePaths, RolloutDecision, Target};
 use crate::declare::Catalog;
+use crate::load::{CachePaths, RolloutDecision, Target};
 use crate::model::Diagnostic;
 
 pub(super) struct LoadedRules {

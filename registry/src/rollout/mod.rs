@@ -10,18 +10,33 @@ mod check;
 mod client;
 mod decider;
 mod fetch;
+mod fetching;
 mod installation;
 mod last_good;
 mod loaded;
 mod names;
+mod options;
+mod publisher;
 mod reader;
 mod refresh;
+mod refresher;
 mod results;
 mod rules;
+mod settings;
 mod time;
 mod version;
 
-pub(crate) use self::check::{Audience, check_file, made_up_context};
-pub(crate) use self::client::{Client, Settings};
-pub(crate) use self::refresh::Attempt;
+use self::client::Settings;
+use self::refresh::Attempt;
 pub use self::refresh::Refreshed;
+pub use self::refresher::{RefreshOptions, Refresher};
+use crate::load::Context;
+use crate::redact::{MASK, is_credential, masked_value};
+
+/// A copy of `context` that is safe to show.
+fn masked_context(context: &Context) -> Context {
+    let mask = |(name, value): (&String, &String)| {
+        (name.clone(), if is_credential(name) { MASK.to_owned() } else { masked_value(value) })
+    };
+    context.iter().map(mask).collect()
+}

@@ -15,10 +15,10 @@ use super::loaded::LoadedRules;
 use super::reader::Machine;
 use super::rules::Rules;
 use super::time::Time;
-use crate::decisions::{RolloutStatus, Target};
 use crate::declare::Catalog;
 use crate::environment::Environment;
 use crate::files::Draft;
+use crate::load::{RolloutStatus, Target};
 use crate::model::{Diagnostic, Problem};
 
 /// The outcome of a successful refresh of the roll-out rules.

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::FORMAT;
 use super::fetch::MAX_BYTES;
-use crate::decisions::RolloutDecision;
 use crate::files::{Draft, read_limited};
+use crate::load::RolloutDecision;
 
 /// The most results that are kept. Several versions of a program may share one home folder, and
 /// each version has its own result.

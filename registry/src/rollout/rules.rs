@@ -84,7 +84,7 @@ mod tests {
     use std::{env, fs};
 
     use super::*;
-    use crate::decisions::Context;
+    use crate::load::Context;
     use crate::rollout::reader::engine_context;
 
     #[test]

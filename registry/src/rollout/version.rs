@@ -3,7 +3,7 @@
 
 use unleash_types::client_features::{Constraint, Operator};
 
-use crate::decisions::Context;
+use crate::load::Context;
 
 /// The context property that holds the version as the program wrote it.
 const VERSION: &str = "version";

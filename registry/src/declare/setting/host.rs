@@ -4,16 +4,16 @@
 use std::borrow::Cow;
 use std::panic::RefUnwindSafe;
 
-use super::{Literal, Type};
-use crate::declare::{Declaration, Host, Kind, log_options};
+use super::{Literal, Type, Unit};
+use crate::declare::{Declaration, Host, Kind};
 
-/// One roll-out option. Its environment variable is `<the host's roll-out prefix>_<suffix>`.
+/// A setting of the logs or of roll-outs, which a host gets by opting in.
 #[derive(Debug)]
-pub(crate) struct RolloutOption {
-    pub suffix: &'static str,
+pub(crate) struct HostOption {
     pub key: &'static str,
     pub doc: &'static str,
     pub value_type: Type,
+    pub unit: Option<Unit>,
     /// The default must be `RefUnwindSafe`, because a `Host` holds this option and programs may use
     /// their `Host` inside `catch_unwind`.
     pub default: Option<&'static (dyn Literal + RefUnwindSafe)>,
@@ -24,9 +24,25 @@ pub(crate) struct RolloutOption {
 /// host, through `Host::rollout_url`.
 const ROLLOUT_URL_KEY: &str = "rollout.url";
 
-impl RolloutOption {
-    pub fn variable(&self, host: &Host) -> Option<String> {
-        Some([host.rollout_prefix?, self.suffix].join("_"))
+impl HostOption {
+    /// The option's environment variable: `prefix`, `_`, and the last name of the key in capitals.
+    pub fn variable(&self, prefix: Option<&str>) -> Option<String> {
+        let (_, name) = self.key.rsplit_once('.')?;
+        Some([prefix?, &name.to_ascii_uppercase()].join("_"))
+    }
+
+    fn declaration(&self, host: &Host, prefix: Option<&str>, role: &'static str) -> Declaration {
+        Declaration {
+            key: Some(self.key.into()),
+            variable: self.variable(prefix).map(Cow::Owned),
+            doc: self.doc.into(),
+            value_type: self.value_type,
+            unit: self.unit,
+            default: self.default.map(|value| value as &dyn Literal),
+            is_secret: self.is_secret,
+            kind: Kind::HostSetting(role),
+            ..Declaration::blank(host.engines(), host.site)
+        }
     }
 }
 
@@ -68,27 +84,19 @@ pub(crate) fn host_settings(host: &'static Host) -> Vec<Declaration> {
         let info = setting(variable.into(), doc.into(), Type::Boolean, &false);
         settings.push(Declaration { kind: Kind::HostSetting("engine switch"), ..info });
     }
-    for option in log_options::ALL {
-        let Some(variable) = option.variable(host) else { continue };
-        let mut info =
-            setting(variable.into(), option.doc.into(), option.value_type, option.default);
-        info.unit = option.unit;
-        if host.has_log_table {
-            info.key = Some(option.key.into());
+    for option in host.log_options {
+        let mut info = option.declaration(host, host.log_prefix, "log option");
+        if !host.has_log_table {
+            info.key = None;
         }
-        settings.push(Declaration { kind: Kind::HostSetting("log option"), ..info });
+        settings.push(info);
     }
     for option in host.rollout_options {
-        let Some(variable) = option.variable(host) else { continue };
-        // `&true` is a placeholder. The real default, which may be `None`, is set just below.
-        let mut info = setting(variable.into(), option.doc.into(), option.value_type, &true);
-        info.default = match (option.key, &host.rollout_url) {
-            (ROLLOUT_URL_KEY, Some(url)) => Some(url as &dyn Literal),
-            _ => option.default.map(|value| value as &dyn Literal),
-        };
-        info.key = Some(option.key.into());
-        info.is_secret = option.is_secret;
-        settings.push(Declaration { kind: Kind::HostSetting("roll-out option"), ..info });
+        let mut info = option.declaration(host, host.rollout_prefix, "roll-out option");
+        if let (ROLLOUT_URL_KEY, Some(url)) = (option.key, &host.rollout_url) {
+            info.default = Some(url);
+        }
+        settings.push(info);
     }
     settings
 }

@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 
 pub use self::accepts::Accepts;
 pub(crate) use self::accepts::Type;
-pub(crate) use self::host::{RolloutOption, host_settings};
+pub(crate) use self::host::{HostOption, host_settings};
 pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
 pub use self::unit::Unit;
 use super::declaration::ProjectAccess;

@@ -8,7 +8,6 @@ use std::fmt;
 use std::path::{self, PathBuf};
 
 use self::expected::ExpectedValue;
-use crate::decisions::HostContext;
 use crate::declare::Plugin;
 use crate::declare::{
     BaseType, CheckedFile, Engine, FileKind, Flag, Host, Literal, Prerequisite, RuntimeFlag,
@@ -16,6 +15,7 @@ use crate::declare::{
 };
 use crate::environment::Environment;
 use crate::files::canonical;
+use crate::load::HostContext;
 use crate::load::{NamedLayer, Overrides, Profile};
 
 /// Builds a [`Registry`](crate::Registry) from the inputs that you choose. Start with
@@ -64,7 +64,7 @@ pub struct Builder {
     named_defaults: Vec<NamedLayer>,
     named_policies: Vec<NamedLayer>,
     plugins: Vec<Plugin>,
-    pub(super) host_context: HostContext,
+    pub(crate) host_context: HostContext,
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,

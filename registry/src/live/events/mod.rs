@@ -1,17 +1,15 @@
 //! The events that subscribers receive. Each event is one difference between two snapshots.
 
-mod changes;
 mod subscribers;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use self::changes::KeyChange;
 pub(super) use self::subscribers::Subscribers;
 pub use self::subscribers::Subscription;
 use crate::declare::{ErasedValue, Flag, Table, TableInfo};
 use crate::model::{Diagnostic, Source, Value};
-use crate::resolve::{KeyExplanation, Snapshot};
+use crate::resolve::{KeyChange, KeyExplanation, Snapshot};
 
 /// A flag that turned on or off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

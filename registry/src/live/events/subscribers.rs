@@ -9,6 +9,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::live::Event;
+#[cfg(feature = "logs")]
 use crate::logs::Destination;
 
 type Callback = Box<dyn Fn(&Event) + Send + Sync>;
@@ -16,6 +17,7 @@ type Callback = Box<dyn Fn(&Event) + Send + Sync>;
 struct Subscriber {
     callback: Callback,
     /// The log that was in use where the subscription was made.
+    #[cfg(feature = "logs")]
     log: Destination,
     is_active: AtomicBool,
 }
@@ -55,6 +57,7 @@ impl Subscribers {
     pub fn add(&self, callback: Callback) -> Subscription {
         let subscriber = Arc::new(Subscriber {
             callback,
+            #[cfg(feature = "logs")]
             log: Destination::current(),
             is_active: AtomicBool::new(true),
         });
@@ -87,11 +90,14 @@ impl Subscribers {
                 if let Some(subscriber) = subscriber.upgrade()
                     && subscriber.is_active.load(Ordering::Acquire)
                 {
-                    subscriber.log.while_in_use(|| {
-                        // If the callback panics, the panic hook reports the panic. Continue,
-                        // because the other subscribers still need the event.
-                        let _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
-                    });
+                    // If the callback panics, the panic hook reports the panic. Continue, because the
+                    // other subscribers still need the event.
+                    let call =
+                        || _ = catch_unwind(AssertUnwindSafe(|| (subscriber.callback)(&event)));
+                    #[cfg(feature = "logs")]
+                    subscriber.log.while_in_use(call);
+                    #[cfg(not(feature = "logs"))]
+                    call();
                 }
             });
         }

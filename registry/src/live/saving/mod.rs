@@ -14,11 +14,11 @@ use std::sync::Arc;
 use self::assignment::Assignment;
 pub use self::flags::{Saved, Toggle};
 use self::project::save_in_project;
-use super::logging::LoggedValue;
-use super::{Registry, record};
+use super::Registry;
 use crate::declare::Host;
 use crate::files::Access;
-use crate::load::Layer;
+#[cfg(feature = "logs")]
+use crate::logs::record;
 use crate::model::{Diagnostic, Problem, Source, Value};
 use crate::resolve::{KeyExplanation, Snapshot, overridden};
 use crate::text::is_same_name;
@@ -133,18 +133,13 @@ impl Registry {
         )?;
         let (old_document, removed_secrets): (Arc<Document>, Vec<_>) =
             found.take().expect("a save that succeeds has read the file");
-        let old_layer = before.inputs.layer_of(file.source(), &old_document);
 
-        for id in unknown_ids {
-            record::unknown_flag_removed(id, file, self.environment());
-        }
         let mut values = Vec::new();
         for ((assignment, &changed), removed_secrets) in
             assignments.iter().zip(&save.outcome).zip(removed_secrets)
         {
-            let explanation = snapshot.explain_target(&assignment.target);
-            let after_restart = explanation.after_restart();
-            let saved = SavedValue {
+            let after_restart = snapshot.explain_target(&assignment.target).after_restart();
+            values.push(SavedValue {
                 key: assignment.target.key_or_variable(),
                 saved: assignment.value().cloned(),
                 changed,
@@ -153,15 +148,24 @@ impl Registry {
                 overridden: snapshot.no_effect_warning(file, &after_restart),
                 removed_secrets,
                 made_private: save.made_private,
-            };
-            record::saved(
-                &saved,
-                &explanation,
-                logged_values(assignment, &old_layer),
-                file,
-                self.environment(),
-            );
-            values.push(saved);
+            });
+        }
+        #[cfg(feature = "logs")]
+        {
+            let old_file = &before.inputs.layer_of(file.source(), &old_document);
+            for id in unknown_ids {
+                record::unknown_flag_removed(id, file.source(), self.environment());
+            }
+            for (assignment, saved) in assignments.iter().zip(&values) {
+                let save = record::Save {
+                    explanation: &snapshot.explain_target(&assignment.target),
+                    old_file,
+                    value: saved.saved.as_ref(),
+                    changed: saved.changed,
+                    is_overridden: saved.overridden.is_some(),
+                };
+                record::saved(&save, self.environment());
+            }
         }
         Ok(CompletedSave { values, snapshot })
     }
@@ -227,23 +231,6 @@ impl Registry {
             _ => error,
         }
     }
-}
-
-/// What the file had for the assignment's key before the save, and what it has now.
-fn logged_values(assignment: &Assignment<'_>, old_layer: &Layer) -> [LoggedValue; 2] {
-    let target = &assignment.target;
-    let Some(table) = target.table() else {
-        let old = match old_layer.entry(target.index).map(|entry| &entry.value) {
-            Some(Ok(value)) => LoggedValue::of(value.as_ref()),
-            Some(Err(_)) => LoggedValue::Invalid,
-            None => LoggedValue::Unset,
-        };
-        return [old, LoggedValue::of(assignment.value())];
-    };
-    let part = old_layer.part(target.index);
-    let old =
-        part.root().and_then(|root| target.read(table.find(root, &target.path)?.node()?).ok()?);
-    [old.as_ref(), assignment.value()].map(LoggedValue::in_table)
 }
 
 impl Snapshot {

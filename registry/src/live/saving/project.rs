@@ -3,8 +3,10 @@
 use std::path::{self, Path};
 
 use crate::files::Access;
-use crate::live::{Registry, record};
+use crate::live::Registry;
 use crate::load::{Inputs, Project, set_trust};
+#[cfg(feature = "logs")]
+use crate::logs::record;
 use crate::model::{Diagnostic, Problem};
 use crate::toml::{self, EditFn, Save};
 
@@ -60,6 +62,7 @@ impl Registry {
     fn save_trust(&self, project: &Project, trusted: bool) -> Result<bool, Diagnostic> {
         let changed = set_trust(self.home()?, project.root(), trusted)?;
         self.state.reopen(|_| Ok(()))?;
+        #[cfg(feature = "logs")]
         record::trust_saved(project.root(), trusted, changed, self.environment());
         self.state.deliver();
         Ok(changed)
@@ -84,6 +87,7 @@ pub(super) fn save_in_project(
     let save = toml::save(project.path(), Access::Usual, None, edit)?;
     if existing_project.is_none() && save.created {
         let changed = set_trust(home, project.root(), true)?;
+        #[cfg(feature = "logs")]
         record::trust_saved(project.root(), true, changed, &inputs.options.environment);
     }
     Ok(save)

@@ -6,7 +6,7 @@
 //!
 //! 1. the file lock on a folder, which a save takes;
 //! 2. `updating`;
-//! 3. the lock inside `rollouts`, or `sessions`;
+//! 3. the lock inside `publisher`, or `sessions`;
 //! 4. the lock of the masker, of the log options, or of one registry's subscribers.
 //!
 //! Every reload needs `updating`. Code that holds `updating` must therefore never wait for another
@@ -15,33 +15,29 @@
 
 mod published;
 
-use std::sync::{Arc, Once, Weak};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 pub(super) use self::published::Published;
-use super::logging::{live_options, secrets};
 use crate::declare::Catalog;
-use crate::live::record;
-use crate::live::rollout::Rollouts;
 use crate::load::{Assignments, Inputs, Layers, Options};
-use crate::logs::LogControl;
+#[cfg(feature = "logs")]
+use crate::logs::{LogControl, record};
 use crate::model::Diagnostic;
-use crate::resolve::{Snapshot, resolve, resolve_session};
+use crate::resolve::{Publisher, Snapshot, resolve, resolve_session};
 use crate::toml::Store;
 
 /// The state that all clones of a registry, and all its session registries, have in common.
-pub(super) struct State {
+pub(crate) struct State {
     pub catalog: Arc<Catalog>,
     pub options: Arc<Options>,
     pub store: Store,
     /// The values of the main registry, without any session's overrides.
     pub main: Arc<Published>,
-    pub rollouts: Rollouts,
+    pub publisher: Option<Box<dyn Publisher>>,
+    #[cfg(feature = "logs")]
     logs: LogControl,
-    /// The masker hides secrets in the logs. This `Once` is completed when the masker is first
-    /// needed. Until then, start-up and reloads skip the work of collecting secrets.
-    masking_started: Once,
     /// The values of each session registry. Publishing holds this lock, so that a new session
     /// cannot miss a snapshot.
     sessions: Mutex<Vec<Weak<Published>>>,
@@ -54,22 +50,22 @@ impl State {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
         let layers = Arc::new(Layers::load(&inputs, None));
-        let rollouts = Rollouts::default();
-        let mut initial = resolve_all(inputs, layers, &rollouts, None);
-        if rollouts.save_installation() {
+        let publisher = inputs.host().new_publisher.map(|new| new());
+        let mut initial = resolve_all(inputs, layers, publisher.as_deref(), None);
+        if publisher.as_deref().is_some_and(Publisher::save_installation) {
             // Saving the installation changed its roll-out id or the warning about saving, so
             // resolve again.
-            initial = resolve_all(initial.inputs, initial.layers, &rollouts, None);
+            initial = resolve_all(initial.inputs, initial.layers, publisher.as_deref(), None);
         }
-        let main = Published::new(initial, None);
+        let main = Arc::new(Published::new(initial));
         Self {
             catalog,
             options,
             store,
             main,
-            rollouts,
+            publisher,
+            #[cfg(feature = "logs")]
             logs: LogControl::default(),
-            masking_started: Once::new(),
             sessions: Mutex::default(),
             updating: Mutex::default(),
         }
@@ -77,20 +73,18 @@ impl State {
 
     /// Returns the object that controls the logs. From the first call on, the secrets of every
     /// snapshot are added to the logs' masker.
+    #[cfg(feature = "logs")]
     pub fn log_control(&self) -> &LogControl {
-        if !self.masking_started.is_completed() {
+        if !self.logs.is_masking() {
             // The lock keeps a reload from publishing secrets that the masker would miss.
             let _updating = self.updating.lock();
-            self.masking_started.call_once(|| {
-                secrets::add_to_masker(&self.main.snapshot.load(), self.logs.masker())
-            });
+            self.logs.start_masking(&self.main.snapshot.load());
         }
         &self.logs
     }
 
     /// Resolves the values of a new session, and registers the session for later updates.
     pub fn add_session(&self, overrides: Assignments) -> Result<Arc<Published>, Diagnostic> {
-        let may_contain_secret = overrides.has_text();
         let mut sessions = self.sessions.lock();
         let parent = self.main.snapshot.load();
         let snapshot = resolve_session(&parent, Arc::new(overrides), None);
@@ -105,12 +99,13 @@ impl State {
                 return Err(error.clone());
             }
         }
-        let secrets = if may_contain_secret {
-            Some(secrets::add_for_session(&snapshot, self.logs.masker()))
-        } else {
-            None
+        let session = Published::new(snapshot);
+        #[cfg(feature = "logs")]
+        let session = Published {
+            _secrets: self.logs.mask_for_session(&session.snapshot.load_full()),
+            ..session
         };
-        let session = Published::new(snapshot, secrets);
+        let session = Arc::new(session);
         // Remove ended sessions only when the list would have to reallocate.
         if sessions.len() == sessions.capacity() {
             sessions.retain(|session| session.strong_count() > 0);
@@ -138,7 +133,7 @@ impl State {
         change: impl FnOnce(&mut Inputs, &mut Arc<Layers>) -> Result<T, Diagnostic>,
     ) -> Result<(T, Arc<Snapshot>), Diagnostic> {
         let (outcome, mut snapshot) = self.publish_once(saved_keys, change)?;
-        if self.rollouts.save_installation() {
+        if self.publisher.as_deref().is_some_and(Publisher::save_installation) {
             // Saving the installation changed its roll-out id or the warning about saving, so
             // publish again.
             ((), snapshot) = self.publish_once(&[], |_, _| Ok(()))?;
@@ -155,14 +150,12 @@ impl State {
         let old = self.main.snapshot.load_full();
         let (mut inputs, mut layers) = (old.inputs.clone(), old.layers.clone());
         let outcome = change(&mut inputs, &mut layers)?;
-        let new = Arc::new(resolve_all(inputs, layers, &self.rollouts, Some(&old)));
+        let new = Arc::new(resolve_all(inputs, layers, self.publisher.as_deref(), Some(&old)));
 
         // The masker must learn new secrets before the snapshot is published. Otherwise a secret
         // could reach the log.
-        if self.masking_started.is_completed() {
-            secrets::add_to_masker(&new, self.logs.masker());
-        }
-        self.logs.apply(&live_options(&new).0);
+        #[cfg(feature = "logs")]
+        self.logs.follow(&new);
 
         let sessions = self.sessions.lock();
         let changes = self.main.replace(new.clone());
@@ -172,7 +165,10 @@ impl State {
             session.replace(Arc::new(resolve_session(&new, overrides, Some(&previous))));
         }
         drop((sessions, updating));
-        self.rollouts.record_changes(&old, &new);
+        if let Some(publisher) = &self.publisher {
+            publisher.record_changes(&old, &new);
+        }
+        #[cfg(feature = "logs")]
         record::changes(&old, &new, &changes, saved_keys);
         Ok((outcome, new))
     }
@@ -215,9 +211,11 @@ impl State {
 fn resolve_all(
     mut inputs: Inputs,
     layers: Arc<Layers>,
-    rollouts: &Rollouts,
+    publisher: Option<&dyn Publisher>,
     previous: Option<&Snapshot>,
 ) -> Snapshot {
-    rollouts.add_decisions(&mut inputs, &layers);
+    if let Some(publisher) = publisher {
+        publisher.add_decisions(&mut inputs, &layers);
+    }
     resolve(inputs, layers, previous)
 }

@@ -5,31 +5,32 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 
-use crate::live::{Event, KeyChange, Subscribers};
-use crate::redact::SessionSecrets;
-use crate::resolve::Snapshot;
+use crate::live::{Event, Subscribers};
+use crate::resolve::{KeyChange, Snapshot};
 
-pub(in crate::live) struct Published {
+pub(crate) struct Published {
     /// Whether each flag is on, indexed by `Flag::slot`.
     pub values: Arc<[AtomicBool]>,
     pub snapshot: ArcSwap<Snapshot>,
-    pub subscribers: Subscribers,
+    pub(in crate::live) subscribers: Subscribers,
     /// For a session registry, this guard keeps the session's own secrets masked until the registry
     /// is dropped.
-    _secrets: Option<SessionSecrets>,
+    #[cfg(feature = "logs")]
+    pub _secrets: Option<crate::redact::SessionSecrets>,
 }
 
 impl Published {
-    pub fn new(snapshot: Snapshot, secrets: Option<SessionSecrets>) -> Arc<Self> {
+    pub fn new(snapshot: Snapshot) -> Self {
         let values: Arc<[_]> =
             (0..snapshot.catalog().slot_count()).map(|_| AtomicBool::new(false)).collect();
         store_values(&values, &snapshot);
-        Arc::new(Self {
+        Self {
             values,
             snapshot: ArcSwap::from_pointee(snapshot),
             subscribers: Subscribers::default(),
-            _secrets: secrets,
-        })
+            #[cfg(feature = "logs")]
+            _secrets: None,
+        }
     }
 
     /// Publishes the snapshot `new`, and returns what changed. The events are queued, and the

@@ -7,6 +7,7 @@ mod route;
 #[cfg(target_os = "linux")]
 mod writers;
 
+use std::collections::BTreeSet;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
 use parking_lot::Mutex;
 
 use self::route::{is_relevant, route_to, route_to_all};
-use super::{Registry, record};
+use super::Registry;
 use crate::files::{folder_of, is_mount_point};
 use crate::model::{Diagnostic, Location, Problem};
 
@@ -152,6 +153,7 @@ impl Worker {
     fn run(mut self, messages: &Receiver<Message>) {
         // Start with a reload, in case a file changed between loading and watching.
         let mut pending = Some(PendingReload::new());
+        let mut route_may_have_moved = false;
         loop {
             let message = match pending {
                 Some(reload) if reload.due <= Instant::now() => Err(RecvTimeoutError::Timeout),
@@ -164,16 +166,20 @@ impl Worker {
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Ok(Message::Changed(kind)) => {
                     // Unless the event is a plain write, a folder or a link may have moved.
-                    if !matches!(
+                    route_may_have_moved |= !matches!(
                         kind,
                         EventKind::Modify(ModifyKind::Data(_)) | EventKind::Access(_)
-                    ) {
-                        self.update_watches_or_log();
-                    }
+                    );
                     pending =
                         Some(pending.map_or_else(PendingReload::new, PendingReload::postponed));
                 }
-                Err(RecvTimeoutError::Timeout) => pending = self.reload(),
+                Err(RecvTimeoutError::Timeout) => {
+                    // The watches move first, so that the reload sees whatever they have missed.
+                    if mem::take(&mut route_may_have_moved) {
+                        self.update_watches_or_log();
+                    }
+                    pending = self.reload();
+                }
             }
         }
     }
@@ -197,7 +203,8 @@ impl Worker {
 
     fn update_watches_or_log(&mut self) {
         if let Err(error) = self.update_watches() {
-            record::diagnostic(&error);
+            #[cfg(feature = "logs")]
+            crate::logs::record::diagnostic(&error);
         }
     }
 
@@ -211,9 +218,12 @@ impl Worker {
             let route = route_to_all(&self.paths);
             let previous_route = mem::replace(&mut *self.route.lock(), route.clone());
             let mut outcome = Ok(());
+            let mut folders = BTreeSet::new();
             for step in &route {
-                if let Err(error) =
-                    self.os_watcher.watch(folder_of(step), RecursiveMode::NonRecursive)
+                let is_new_folder = folders.insert(folder_of(step));
+                if (is_new_folder || config_route.contains(step))
+                    && let Err(error) =
+                        self.os_watcher.watch(folder_of(step), RecursiveMode::NonRecursive)
                 {
                     // The user may lack permission for some folders, such as those far above a
                     // file. A missing permission is an error only on the route to the user's own
@@ -231,11 +241,11 @@ impl Worker {
                     let _ = self.os_watcher.watch(step, RecursiveMode::NonRecursive);
                 }
             }
-            for previous_folder in previous_route.iter().map(|step| folder_of(step)) {
-                if !route.iter().any(|step| folder_of(step) == previous_folder) {
-                    // This fails if the folder no longer exists, and then its watch is gone too.
-                    let _ = self.os_watcher.unwatch(previous_folder);
-                }
+            let previous_folders =
+                BTreeSet::from_iter(previous_route.iter().map(|step| folder_of(step)));
+            for folder in previous_folders.difference(&folders) {
+                // This fails if the folder no longer exists, and then its watch is gone too.
+                let _ = self.os_watcher.unwatch(folder);
             }
             // If the route has changed meanwhile, something moved before its watch began, so try
             // again.

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Explanation, KeyExplanation, RunningEngine, TableState};
-use crate::decisions::{RolloutStatus, VersionSource};
 use crate::declare::{
     Catalog, Declaration, Engine, Flag, Prerequisite, Setting, SettingType, Target,
 };
 use crate::environment::Environment;
 use crate::load::{self, Inputs, Layer, Layers, Project, ProjectContents, Writers};
+use crate::load::{RolloutStatus, VersionSource};
 use crate::model::{Diagnostic, Location, Source, Value};
 use crate::toml::ConfigValue;
 

@@ -15,10 +15,11 @@ use super::fetch::MAX_BYTES;
 use super::names::{self, NameMatch};
 use super::reader::Machine;
 use super::rules::Rules;
-use crate::decisions::{Context, Simulation};
 use crate::declare::Catalog;
 use crate::files::read_limited;
+use crate::load::Context;
 use crate::model::{Diagnostic, Location, Problem};
+use crate::resolve::Simulation;
 
 /// The program and the installations that a file of rules is checked against.
 pub(crate) struct Audience<'a> {

@@ -4,10 +4,12 @@
 use std::env::consts::{ARCH, OS};
 
 use super::Audience;
-use crate::decisions::{Context, FlagShare, HostContext, Simulation, masked_context};
 use crate::declare::Host;
+use crate::load::{Context, HostContext};
 use crate::model::{Diagnostic, Problem, is_typo};
+use crate::resolve::{FlagShare, Simulation};
 use crate::rollout::decider::Decider;
+use crate::rollout::masked_context;
 use crate::rollout::reader::Platforms;
 use crate::rollout::version;
 use crate::text::{is_same_name, quoted};

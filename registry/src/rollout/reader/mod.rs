@@ -30,7 +30,7 @@ pub(super) use self::findings::{Findings, Trust};
 pub(super) use self::json::Node;
 pub(super) use self::platforms::Platforms;
 use super::version;
-use crate::decisions::Context;
+use crate::load::Context;
 use crate::model::Problem;
 use crate::text::quoted;
 

@@ -14,7 +14,7 @@ use unleash_yggdrasil::strategy_upgrade::upgrade;
 use super::engine_context;
 use super::json::Node;
 use super::platforms::Platforms;
-use crate::decisions::Context;
+use crate::load::Context;
 use crate::rollout::version;
 
 /// Whether `constraints` contradict each other, so that the property `name` can never meet them

@@ -3,7 +3,7 @@
 use super::json::Node;
 use super::keys::is_near_miss;
 use super::{Reader, Trust};
-use crate::decisions::NO_LASTING_ID;
+use crate::load::NO_LASTING_ID;
 use crate::model::{Problem, all_closest, did_you_mean};
 use crate::text::{is_same_name, quoted};
 

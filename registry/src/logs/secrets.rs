@@ -11,7 +11,7 @@ use crate::toml::ConfigValue;
 
 /// Adds every secret in the snapshot's settings, config files and proxy environment variables to
 /// `masker`.
-pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
+pub(super) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
     let mut secrets = Secrets::new(snapshot);
     secrets.add_declared(snapshot);
     for layer in snapshot.present_layers() {
@@ -35,7 +35,7 @@ pub(in crate::live) fn add_to_masker(snapshot: &Snapshot, masker: &Masker) {
 
 /// Adds a session's secrets to `masker`, until the returned guard is dropped. The files and the
 /// environment are skipped, because the parent registry has already added their secrets.
-pub(in crate::live) fn add_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
+pub(super) fn add_for_session(snapshot: &Snapshot, masker: &Masker) -> SessionSecrets {
     let mut secrets = Secrets::new(snapshot);
     secrets.add_declared(snapshot);
     masker.add_session_secrets(secrets.texts.iter().map(String::as_str))

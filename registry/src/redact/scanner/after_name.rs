@@ -5,13 +5,13 @@
 use std::ops::Range;
 
 use super::assignment::{assigned_secret, block_scalar};
-use super::credential_name::CredentialName;
+use super::credential_name::{CredentialName, option_takes};
 use super::is_credential;
 use super::scan::{
     after_any, after_blanks, after_quote, after_whitespace, in_quotes, is_name_char,
     limit_lookahead, preview, skip_while, text_before, value_range,
 };
-use super::values::{is_common_word, is_one_of, looks_random, starts_with_placeholder};
+use super::values::{is_common_word, is_one_of, starts_with_placeholder};
 
 /// The range of the whole name that includes the position `at`.
 pub(super) fn name_around(text: &str, at: usize) -> Range<usize> {
@@ -200,25 +200,6 @@ fn next_argument(text: &str, name: &CredentialName<'_>, name_end: usize) -> Opti
     let is_secret = !is_followed_by_colon
         && ((is_pair && !is_credential(word)) || name.looks_like_secret(word));
     if is_secret { in_quotes(text, start) } else { None }
-}
-
-/// Whether `argument` is a secret because it follows `option` in a list, as in `["--token", "abc"]`.
-pub(crate) fn is_secret_argument(option: &str, argument: &str) -> bool {
-    option.starts_with('-')
-        && option.chars().all(is_name_char)
-        && !argument.starts_with("--")
-        && CredentialName::new(option, 0..option.len())
-            .is_some_and(|name| option_takes(&name, argument))
-}
-
-/// Whether `word` is the secret value of the option before it.
-fn option_takes(option: &CredentialName<'_>, word: &str) -> bool {
-    // Options with these prefixes usually take no value, or only name a credential that is kept
-    // elsewhere.
-    let is_switch = ["--no-", "--with-", "--ask-", "--show-", "--use-"]
-        .iter()
-        .any(|prefix| option.text.starts_with(prefix));
-    if is_switch { looks_random(word) } else { option.accepts_as_value(word) }
 }
 
 /// Finds the secret in a sentence such as `password hunter22`, `the token is ...` or

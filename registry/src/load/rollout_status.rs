@@ -3,9 +3,10 @@
 //! The program's publisher uses the rules to set flags remotely. A *roll-out* turns a flag on for
 //! some installations. A *kill switch* turns a flag off.
 //!
-//! These types exist even without the cargo feature `rollout`. Snapshots then hold no results.
+//! The results are an input of resolution, so these types exist even without the cargo feature
+//! `rollout`. Snapshots then hold none.
 
-mod simulation;
+#![cfg_attr(not(all(feature = "rollout", feature = "watch")), allow(dead_code))]
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -14,7 +15,6 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use self::simulation::{FlagShare, Simulation};
 use crate::declare::{Flag, Host};
 use crate::model::{Diagnostic, Problem};
 use crate::redact::Secret;
@@ -22,17 +22,6 @@ use crate::text::{folded, is_same_name};
 
 /// An installation's properties, keyed by name. Rules can test these properties.
 pub(crate) type Context = BTreeMap<String, String>;
-
-/// A copy of `context` that is safe to show.
-#[cfg(feature = "rollout")]
-pub(crate) fn masked_context(context: &Context) -> Context {
-    use crate::redact::{MASK, is_credential, masked_value};
-
-    let mask = |(name, value): (&String, &String)| {
-        (name.clone(), if is_credential(name) { MASK.to_owned() } else { masked_value(value) })
-    };
-    context.iter().map(mask).collect()
-}
 
 /// The cause of a [`RolloutDecision`]'s broken feature that is the user's to mend, not the publisher's.
 pub(crate) const NO_LASTING_ID: &str = "it needs an id, and this installation cannot save one";

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The text that is shown in place of a secret.
-pub const MASK: &str = "[REDACTED]";
+use super::MASK;
 
 /// Replaces each of `secrets` with a mask. Secrets that overlap share one mask.
 #[cold]

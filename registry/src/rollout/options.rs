@@ -5,7 +5,8 @@ use std::net::IpAddr;
 
 use ureq::http::Uri;
 
-use super::{Host, RolloutOption, Type};
+use super::publisher::Rollouts;
+use crate::declare::{Host, HostOption, Type};
 
 impl Host {
     /// Lets the program's publisher turn flags on or off remotely, with roll-out rules. Only flags
@@ -19,6 +20,7 @@ impl Host {
     pub const fn rollout(mut self, prefix: &'static str) -> Self {
         self.rollout_prefix = Some(prefix);
         self.rollout_options = &[URL, TOKEN, ID, ENABLED, KILLS_ONLY];
+        self.new_publisher = Some(|| Box::<Rollouts>::default());
         self
     }
 
@@ -34,45 +36,40 @@ impl Host {
 
 /// The template for the options below. It describes a text option that is not secret and has no
 /// default.
-const PLAIN_TEXT_OPTION: RolloutOption = RolloutOption {
-    suffix: "",
+const PLAIN_TEXT_OPTION: HostOption = HostOption {
     key: "",
     doc: "",
     value_type: Type::Text,
+    unit: None,
     default: None,
     is_secret: false,
 };
 
-pub(crate) const URL: RolloutOption = RolloutOption {
-    suffix: "URL",
+pub(crate) const URL: HostOption = HostOption {
     key: "rollout.url",
     doc: "The URL or path of the rules for roll-outs and kill switches. If this is not set, no rules are fetched.",
     value_type: Type::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const TOKEN: RolloutOption = RolloutOption {
-    suffix: "TOKEN",
+pub(crate) const TOKEN: HostOption = HostOption {
     key: "rollout.token",
     doc: "The `Authorization` header for the roll-out rules.",
     is_secret: true,
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const ID: RolloutOption = RolloutOption {
-    suffix: "ID",
+pub(crate) const ID: HostOption = HostOption {
     key: "rollout.id",
     doc: "The id that identifies this installation to roll-out rules. By default, a random id is used.",
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const ENABLED: RolloutOption = RolloutOption {
-    suffix: "ENABLED",
+pub(crate) const ENABLED: HostOption = HostOption {
     key: "rollout.enabled",
     doc: "Whether roll-outs and kill switches apply. This setting is independent of telemetry.",
     value_type: Type::Boolean,
     default: Some(&true),
     ..PLAIN_TEXT_OPTION
 };
-pub(crate) const KILLS_ONLY: RolloutOption = RolloutOption {
-    suffix: "KILLS_ONLY",
+pub(crate) const KILLS_ONLY: HostOption = HostOption {
     key: "rollout.kills_only",
     doc: "Ignores the publisher's roll-outs, but still applies the kill switches.",
     value_type: Type::Boolean,

@@ -3,12 +3,11 @@
 
 use std::path::Path;
 
-use super::LoggedValue;
+use super::{Actor, LoggedValue, OWN_TARGET};
 use crate::environment::Environment;
-use crate::live::{Actor, Destination, KeyChange, SavedValue};
-use crate::logs::OWN_TARGET;
+use crate::load::Layer;
 use crate::model::{Diagnostic, Severity, Source, Value};
-use crate::resolve::{KeyExplanation, Snapshot};
+use crate::resolve::{KeyChange, KeyExplanation, Snapshot};
 
 /// One event logs at most this many table keys, one key per line. Without a limit, a large table
 /// could push everything else out of the log.
@@ -88,34 +87,59 @@ pub(crate) fn trust_saved(root: &Path, trusted: bool, changed: bool, environment
     tracing::info!(target: OWN_TARGET, %project, trusted, changed, program, user, pid, "project trust set");
 }
 
-/// Logs a saved value. `old` and `new` are the values in the file before and after the save, and
-/// `explanation` is the key's state after it.
-pub(crate) fn saved(
-    saved: &SavedValue,
-    explanation: &KeyExplanation,
-    [old, new]: [LoggedValue; 2],
-    file: Destination,
-    environment: &Environment,
-) {
+/// One key that was saved to a file.
+pub(crate) struct Save<'a> {
+    /// The key's state after the save.
+    pub explanation: &'a KeyExplanation,
+    /// The file as it was before the save.
+    pub old_file: &'a Layer,
+    /// The value that the file has now.
+    pub value: Option<&'a Value>,
+    pub changed: bool,
+    pub is_overridden: bool,
+}
+
+pub(crate) fn saved(save: &Save<'_>, environment: &Environment) {
     let Actor { program, user, pid } = Actor::current(environment);
-    let (changed, file) = (saved.changed, file.source().name());
+    let Save { explanation, changed, .. } = *save;
+    let (after_restart, file) = (explanation.after_restart(), save.old_file.source().name());
+    let [old, new] = old_and_new(save);
     // A field that is `None` is left out of the line.
-    let decided_by = saved.overridden.as_ref().map(|_| saved.source.name());
+    let decided_by = if save.is_overridden { Some(after_restart.source().name()) } else { None };
     let Some(flag) = explanation.declaration().flag().map(|flag| flag.id()) else {
-        let (setting, action) = (&saved.key, if saved.saved.is_some() { "set" } else { "unset" });
+        let setting = explanation.target().key_or_variable();
+        let action = if save.value.is_some() { "set" } else { "unset" };
         return tracing::info!(target: OWN_TARGET, setting, action, %old, %new, changed, decided_by, file, program, user, pid, "setting saved");
     };
-    let action = match saved.saved {
+    let action = match save.value {
         Some(Value::Bool(true)) => "enable",
         Some(_) => "disable",
         None => "reset",
     };
-    let needs_restart = if explanation.value() != saved.value.as_ref() { Some(true) } else { None };
+    let needs_restart =
+        if explanation.value() != after_restart.value() { Some(true) } else { None };
     tracing::info!(target: OWN_TARGET, flag, action, %old, %new, changed, needs_restart, decided_by, file, program, user, pid, "flag toggled");
 }
 
-pub(crate) fn unknown_flag_removed(id: &str, file: Destination, environment: &Environment) {
-    let file = file.source().name();
+/// What the file had for the key before the save, and what it has now.
+fn old_and_new(save: &Save<'_>) -> [LoggedValue; 2] {
+    let target = save.explanation.target();
+    let Some(table) = target.table() else {
+        let old = match save.old_file.entry(target.index).map(|entry| &entry.value) {
+            Some(Ok(value)) => LoggedValue::of(value.as_ref()),
+            Some(Err(_)) => LoggedValue::Invalid,
+            None => LoggedValue::Unset,
+        };
+        return [old, LoggedValue::of(save.value)];
+    };
+    let part = save.old_file.part(target.index);
+    let old =
+        part.root().and_then(|root| target.read(table.find(root, &target.path)?.node()?).ok()?);
+    [old.as_ref(), save.value].map(LoggedValue::in_table)
+}
+
+pub(crate) fn unknown_flag_removed(id: &str, file: Source, environment: &Environment) {
+    let file = file.name();
     let Actor { program, user, pid } = Actor::current(environment);
     tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
 }

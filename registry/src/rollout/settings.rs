@@ -6,11 +6,11 @@ use std::path::{self, PathBuf};
 use std::sync::Arc;
 
 use crate::declare::expand_tilde;
-use crate::declare::rollout_options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, parse_secure_url};
 use crate::load::{Inputs, Layer, Layers};
 use crate::model::{Diagnostic, Problem, Value};
-use crate::resolve::{KeyExplanation, Snapshot, resolve_early};
+use crate::resolve::{KeyExplanation, resolve_early};
 use crate::rollout::Settings;
+use crate::rollout::options::{ENABLED, ID, KILLS_ONLY, TOKEN, URL, parse_secure_url};
 use crate::text::quoted;
 use crate::toml::ConfigValue;
 
@@ -23,8 +23,8 @@ pub(super) fn read<'a>(
     if !inputs.host().has_rollout() {
         return None;
     }
-    let variables =
-        [URL, ID, ENABLED, KILLS_ONLY, TOKEN].map(|option| option.variable(inputs.host()));
+    let variables = [URL, ID, ENABLED, KILLS_ONLY, TOKEN]
+        .map(|option| option.variable(inputs.host().rollout_prefix));
     let [url, id, enabled, kills_only, token] = resolve_early(inputs, layers, variables);
     let (url, id, enabled, kills_only, token) = (url?, id?, enabled?, kills_only?, token?);
 
@@ -69,14 +69,6 @@ fn absolute_address(url: &KeyExplanation, inputs: &Inputs) -> Option<String> {
     let folder = url.winner().and_then(|row| row.location()?.path()?.parent());
     let path = folder.map(PathBuf::from).unwrap_or_default().join(path);
     Some(path::absolute(path).ok()?.to_string_lossy().into_owned())
-}
-
-/// The warnings about `[rollout.context]` in every layer. A registry with a home folder already has
-/// these warnings in its diagnostics, so it does not need this function.
-pub(in crate::live) fn context_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    read(&snapshot.inputs, &snapshot.layers, &mut warnings);
-    warnings
 }
 
 /// Reads the layer's `[rollout.context]`, and adds a warning for each entry that is ignored.

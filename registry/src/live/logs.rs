@@ -1,9 +1,4 @@
-//! Starting the logs with a registry's options.
-
-mod actor;
-mod logged_value;
-pub(super) mod record;
-pub(super) mod secrets;
+//! The methods by which a host starts and finds a registry's logs.
 
 use std::path::{Path, PathBuf};
 
@@ -11,16 +6,12 @@ use tracing::Subscriber;
 use tracing_subscriber::Layer;
 use tracing_subscriber::registry::LookupSpan;
 
-pub use self::actor::Actor;
-pub(super) use self::logged_value::LoggedValue;
 use super::Registry;
-use crate::declare::{SettingType, log_options};
 use crate::logs::{
-    LiveOptions, LogOptions, LogReader, Logs, Masker, Prune, Pruned, Retention, StoredLogs,
-    log_path, without_wire_dump,
+    LogOptions, LogReader, Logs, Masker, Prune, Pruned, StoredLogs, live_options, log_path, record,
+    without_wire_dump,
 };
 use crate::model::{Diagnostic, Problem};
-use crate::resolve::{KeyExplanation, Snapshot};
 
 impl Registry {
     /// Starts logging, by installing the global `tracing` subscriber.
@@ -132,60 +123,4 @@ impl Registry {
         let (name, global_path) = (self.catalog().host().name(), self.log_path().ok());
         Logs::new(LogOptions { name, global_path, live, diagnostics }, self.state.log_control())
     }
-}
-
-/// Reads from `snapshot` the options that can change while the logs run. The diagnostics report any
-/// invalid values.
-pub(super) fn live_options(snapshot: &Snapshot) -> (LiveOptions, Vec<Diagnostic>) {
-    use log_options::*;
-    let mut diagnostics = Vec::new();
-    let level = value_of(&LEVEL, snapshot, &mut diagnostics);
-    let global = Retention {
-        max_bytes: value_of(&GLOBAL_MAX_BYTES, snapshot, &mut diagnostics),
-        files: files_to_keep(&GLOBAL_FILES, snapshot, &mut diagnostics),
-    };
-    let session = Retention {
-        max_bytes: value_of(&SESSION_MAX_BYTES, snapshot, &mut diagnostics),
-        files: files_to_keep(&SESSION_FILES, snapshot, &mut diagnostics),
-    };
-    let is_level_locked =
-        explanation_of(&LEVEL, snapshot).is_some_and(|level| level.source().is_lock());
-    (LiveOptions { level, is_level_locked, global, session }, diagnostics)
-}
-
-/// How many files of a log to keep. While the count that would decide cannot be read, all are kept,
-/// because the user may have meant more than a weaker source says.
-fn files_to_keep(
-    option: &log_options::LogOption,
-    snapshot: &Snapshot,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> u64 {
-    let count = value_of(option, snapshot, diagnostics);
-    let rows = explanation_of(option, snapshot).map_or(&[][..], KeyExplanation::rows);
-    let mut stronger_rows = rows.iter().take_while(|row| !row.wins());
-    let is_in_doubt = stronger_rows.any(|row| row.is_in_doubt());
-    if is_in_doubt { u64::MAX } else { count }
-}
-
-/// The value of a log option. Returns the option's default if the host has no log prefix, because
-/// users then cannot set the option.
-fn value_of<T: SettingType>(
-    option: &log_options::LogOption,
-    snapshot: &Snapshot,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> T {
-    let Some(explanation) = explanation_of(option, snapshot) else {
-        return T::from_value(Some(&option.default.to_value()));
-    };
-    diagnostics.extend_from_slice(explanation.diagnostics());
-    T::from_value(explanation.value())
-}
-
-fn explanation_of<'a>(
-    option: &log_options::LogOption,
-    snapshot: &'a Snapshot,
-) -> Option<&'a KeyExplanation> {
-    let catalog = snapshot.catalog();
-    let index = catalog.index_of_variable(&option.variable(catalog.host())?)?;
-    Some(snapshot.explanation_at(index))
 }

@@ -1,4 +1,5 @@
-use super::*;
+use super::{anchors, keys};
+use crate::redact::*;
 
 #[test]
 fn secrets_are_masked_and_what_surrounds_them_stays() {

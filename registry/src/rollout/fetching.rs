@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use crate::decisions::{RolloutStatus, Target};
-use crate::declare::rollout_options::ENABLED;
-use crate::live::{Registry, record};
+use crate::live::Registry;
+use crate::load::{RolloutStatus, Target};
+use crate::logs::record;
 use crate::model::{Diagnostic, Problem, Severity};
 use crate::resolve::Snapshot;
+use crate::rollout::options::ENABLED;
 use crate::rollout::{Attempt, Refreshed};
 
 /// A fetch that has begun.
@@ -50,7 +51,7 @@ impl Registry {
     ) -> Result<Option<Fetch>, Diagnostic> {
         let snapshot = self.state.main.snapshot.load_full();
         let (_, target) = target_of(&snapshot)?;
-        let attempt = self.state.rollouts.client.begin(target, interval);
+        let attempt = self.rollout_client().begin(target, interval);
         Ok(attempt.map(|attempt| Fetch { attempt, snapshot }))
     }
 
@@ -58,7 +59,7 @@ impl Registry {
     /// subscribers.
     pub(super) fn finish_fetch(&self, fetch: Fetch) -> Result<Refreshed, Diagnostic> {
         let (status, _) = target_of(&fetch.snapshot)?;
-        let client = &self.state.rollouts.client;
+        let client = self.rollout_client();
         let outcome = client.finish(fetch.attempt, status, self.catalog(), self.environment());
         if let Err(error) = &outcome {
             record::diagnostic(&error.clone().with_severity(Severity::Warning));

@@ -194,7 +194,7 @@ impl Worker {
     fn begin_if_due(&self) -> Option<Fetch> {
         let snapshot = self.registry.snapshot();
         let target = snapshot.rollout()?.target.as_ref()?;
-        if !self.registry.state.rollouts.client.is_due(target, self.interval) {
+        if !self.registry.rollout_client().is_due(target, self.interval) {
             return None;
         }
         // Reload first, because the user may have turned roll-outs off since the files were last

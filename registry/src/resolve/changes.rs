@@ -19,13 +19,13 @@ pub struct KeyChange {
     /// The source of the new value.
     pub source: Source,
     /// The index of its declaration in the catalog.
-    pub(in crate::live) index: usize,
+    pub(crate) index: usize,
 }
 
 impl KeyChange {
     /// Every change to a flag, a setting or a table's key, in the order of the catalog. An array
     /// counts as a single value.
-    pub(in crate::live) fn between(old: &Snapshot, new: &Snapshot) -> Vec<Self> {
+    pub(crate) fn between(old: &Snapshot, new: &Snapshot) -> Vec<Self> {
         let mut changes = Vec::new();
         for (index, (old, new)) in
             old.flags_and_settings().zip(new.flags_and_settings()).enumerate()
