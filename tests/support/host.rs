@@ -65,7 +65,7 @@ flag! {
     pub static TOWER = { id: "tower", title: "Tower mode", env: "ACME_TOWER", default: false, engines: [NEW], remote: true, restart: true };
 }
 
-removed_flag!(id: "side-notes", env: "ACME_SIDE_NOTES", engines: [NEW, OLD], note: "it is always on");
+removed_flag!(id: "side-notes", env: "ACME_SIDE_NOTES", engines: [NEW, OLD], now: true, note: "it is always on");
 
 setting! {
     /// Milliseconds that a tool may take.

@@ -8,6 +8,7 @@ use jarvis_registry::user_text::quoted;
 use jarvis_registry::{Diagnostic, Location, Problem, Saved, Source, Toggle};
 use serde::Serialize;
 
+use super::flags::forgive_removed;
 use super::{Context, Outcome};
 use crate::console::BOLD;
 use crate::wording::{in_backticks, on_off};
@@ -74,8 +75,11 @@ pub(super) fn run(
                     unknown_ids.push(id.as_str());
                 }
             }
-            Err(error) => return Err(error.into()),
+            Err(error) => _ = forgive_removed(context, id, error)?,
         }
+    }
+    if toggles.is_empty() && unknown_ids.is_empty() {
+        return reply(context, &[], &[], destination);
     }
     ensure_can_save(context, destination)?;
     let _logs = context.start_logs();

@@ -11,6 +11,7 @@ use jarvis_registry::{
 };
 use serde_json::json;
 
+use super::flags::forgive_removed;
 use super::{Context, Failure, Outcome, toggle};
 use crate::console::BOLD;
 
@@ -61,7 +62,14 @@ impl std::fmt::Debug for Assignment {
 
 pub(super) fn get(context: &mut Context, name: &str) -> Outcome {
     let snapshot = context.snapshot()?;
-    let explanation = context.explain(&snapshot, name)?;
+    let explanation = match context.explain(&snapshot, name) {
+        Ok(explanation) => explanation,
+        Err(error) => {
+            // A boolean reads the same as text and as JSON.
+            let is_on = forgive_removed(context, name, error)?;
+            return Ok(writeln!(context.console, "{is_on}")?);
+        }
+    };
     let value = snapshot.get_by_name(name)?;
     // Refuse a secret instead of masking it, because a script would take the mask for the value.
     if explanation.is_secret() || value.as_ref().is_some_and(Value::holds_secret) {
@@ -95,7 +103,14 @@ pub(super) fn save(
     let registry = context.registry.clone();
     // `unset` also takes an unknown key, so that the user can remove a misspelt one.
     let explanation = match context.explain(&registry.snapshot(), name) {
-        Err(error) if text.is_some() => return Err(error.into()),
+        Err(error) if text.is_some() => {
+            forgive_removed(context, name, error)?;
+            return if context.json {
+                Ok(context.console.json(&json!({ "changed": false }))?)
+            } else {
+                Ok(())
+            };
+        }
         found => found.ok(),
     };
     toggle::ensure_can_save(context, destination)?;

@@ -1,4 +1,12 @@
-//! Dates that are checked at compile time.
+//! Dates in declarations.
+
+use std::time::SystemTime;
+
+/// Whether `date` is before today, in UTC.
+pub(crate) fn has_passed(date: &str) -> bool {
+    let now = humantime::format_rfc3339(SystemTime::now()).to_string();
+    date < &now[.."YYYY-MM-DD".len()]
+}
 
 /// Whether `text` is a real date in the form `YYYY-MM-DD`. Dates in this form can be compared as
 /// text.

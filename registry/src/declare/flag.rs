@@ -16,6 +16,8 @@ pub struct Flag {
     /// This flag's index in a registry's array of on/off states. The index is the same in every
     /// registry. The flag gets it on first joining a catalog (a host's list of declarations).
     slot: AtomicUsize,
+    /// The name of the flag's `static`, or `None` for a flag that is declared at run time.
+    pub(crate) static_name: Option<&'static str>,
     id: &'static str,
     title: &'static str,
     doc: &'static str,
@@ -32,6 +34,8 @@ pub struct Flag {
     prerequisite: Option<&'static Prerequisite>,
     former_ids: &'static [&'static str],
     former_env: &'static [&'static str],
+    since: Option<&'static str>,
+    link: Option<&'static str>,
     expires: Option<&'static str>,
     pub(crate) site: Site,
 }
@@ -50,7 +54,7 @@ impl Flag {
         self.id
     }
 
-    /// A short title, which is shown in lists of flags.
+    /// A short title, which is shown in lists of flags. It is the id if none was declared.
     pub fn title(&self) -> &'static str {
         self.title
     }
@@ -85,14 +89,20 @@ impl Flag {
         self.requires
     }
 
-    /// The description, plus notes on the flag's stage, its requirements and any need for a
-    /// restart.
+    /// The description, the stage unless it is the usual one, and the [notes](Self::notes).
     #[doc(hidden)]
     pub fn summary(&self) -> String {
         let mut text = self.description();
         if self.stage != Stage::Experimental {
             text += &format!(" Stage: {}.", self.stage);
         }
+        text + &self.notes()
+    }
+
+    /// Sentences to append to the description, on what the flag needs and where to learn more.
+    #[doc(hidden)]
+    pub fn notes(&self) -> String {
+        let mut text = String::new();
         for required in self.requires {
             text += &format!(" Needs the flag `{}`.", required.id);
         }
@@ -101,6 +111,13 @@ impl Flag {
         }
         if self.restart {
             text += " Takes effect after a restart.";
+        }
+        if let Some(version) = self.since {
+            text += &format!(" Since {version}.");
+        }
+        if let Some(link) = self.link {
+            // A full stop would become part of the link in many terminals.
+            text += &format!(" See {link}");
         }
         text
     }
@@ -136,10 +153,25 @@ impl Flag {
         self.former_env
     }
 
+    /// The version of the program that introduced the flag.
+    pub fn since(&self) -> Option<&'static str> {
+        self.since
+    }
+
+    /// The address of a page about the feature, such as its tracking issue.
+    pub fn link(&self) -> Option<&'static str> {
+        self.link
+    }
+
     /// The date, as `YYYY-MM-DD`, by which the flag should be removed from the code. The flag keeps
     /// working after that date.
     pub fn expires(&self) -> Option<&'static str> {
         self.expires
+    }
+
+    /// Whether the day on which the flag [expires](Self::expires) is over, in UTC.
+    pub fn is_overdue(&self) -> bool {
+        self.expires.is_some_and(super::date::has_passed)
     }
 
     /// Returns a deprecation warning if the user typed one of the flag's former ids.
@@ -208,6 +240,8 @@ pub struct FlagFields {
     pub prerequisite: Option<&'static Prerequisite>,
     pub former_ids: Option<&'static [&'static str]>,
     pub former_env: Option<&'static [&'static str]>,
+    pub since: Option<&'static str>,
+    pub link: Option<&'static str>,
     pub expires: Option<&'static str>,
 }
 
@@ -227,13 +261,20 @@ impl FlagFields {
         prerequisite: None,
         former_ids: None,
         former_env: None,
+        since: None,
+        link: None,
         expires: None,
     };
 
     /// Checks the fields and builds the flag. This runs in the initialiser of a `static`, so each
     /// panic is a compile error.
     #[track_caller]
-    pub const fn declare(self, doc: &'static str, site: Site) -> Flag {
+    pub const fn declare(
+        self,
+        static_name: Option<&'static str>,
+        doc: &'static str,
+        site: Site,
+    ) -> Flag {
         let id = self.id.expect("flag! needs `id: \"...\"`");
         let engines = self.engines.expect("flag! needs `engines: [...]`");
         let (former_ids, former_env) = (or_empty(self.former_ids), or_empty(self.former_env));
@@ -249,8 +290,12 @@ impl FlagFields {
         }
         Flag {
             slot: AtomicUsize::new(NO_SLOT),
+            static_name,
             id,
-            title: self.title.expect("flag! needs `title: \"...\"`"),
+            title: match self.title {
+                Some(title) => title,
+                None => id,
+            },
             doc,
             env,
             default: *self.default.expect("flag! needs `default: true` or `default: false`"),
@@ -269,6 +314,8 @@ impl FlagFields {
             prerequisite: self.prerequisite,
             former_ids,
             former_env,
+            since: self.since,
+            link: self.link,
             expires: self.expires,
             site,
         }

@@ -24,9 +24,9 @@
 /// | Field | Required | Value |
 /// |---|---|---|
 /// | `id` | yes | The key under `[experimental]`: ASCII letters, digits, `-` and `_` |
-/// | `title` | yes | A short title, which is shown in lists of flags |
 /// | `default` | yes | `true` or `false` |
 /// | `engines` | yes | The [`Engine`](crate::Engine)s that support the feature |
+/// | `title` | | A short title for the panel and for messages. The default is the id |
 /// | `env` | | The flag's own environment variable. If the flag has no variable, [`child_variables`](crate::Snapshot::child_variables) cannot pass the flag to a child process |
 /// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
 /// | `requires` | | Other flags of the same host, as in `[OTHER]`. This flag is off while any of them is off. Turning this flag on does not turn them on |
@@ -36,6 +36,8 @@
 /// | `prerequisite` | | A [`Prerequisite`](crate::Prerequisite) that must be met for the flag to be on |
 /// | `former_ids` | | Former ids, which keep working with a warning |
 /// | `former_env` | | Former environment variables, which keep working with a warning; needs `env` |
+/// | `since` | | The version that introduced the flag, as in `"1.4"` |
+/// | `link` | | The address of a page about the feature, such as its tracking issue |
 /// | `expires` | | The date by which the flag should be removed, as `"YYYY-MM-DD"`: see [`assert_no_overdue_flags`](crate::assert_no_overdue_flags) |
 #[macro_export]
 macro_rules! flag {
@@ -43,6 +45,7 @@ macro_rules! flag {
         $(#[doc = $doc])*
         $vis static $name: $crate::Flag = $crate::__private::FlagFields::declare(
             $crate::__fields!(FlagFields {} $($fields)*),
+            Some(stringify!($name)),
             concat!($($doc, "\n"),*),
             $crate::__private::Site { file: file!(), line: line!() },
         );
@@ -50,8 +53,8 @@ macro_rules! flag {
     )+};
     ($($other:tt)*) => {
         compile_error!(
-            "expected a doc comment, then `pub static NAME = { id: \"...\", title: \"...\", \
-             env: \"...\", default: false, engines: [ENGINE] };`"
+            "expected a doc comment, then `pub static NAME = { id: \"...\", env: \"...\", \
+             default: false, engines: [ENGINE] };`"
         );
     };
 }
@@ -215,14 +218,21 @@ macro_rules! table {
     };
 }
 
-/// Records a flag that has been removed. A user who still sets the flag sees `note`, and no other
-/// declaration may reuse the flag's id or environment variable. The field `env` is optional.
+/// Records a flag that has been removed, so that the files and scripts that name it keep working.
+/// A user who still sets the flag gets a warning, and no other declaration may reuse its names.
 ///
 /// ```
 /// # use jarvis_registry::{Engine, removed_flag};
 /// # static MAIN: Engine = Engine::new("main");
-/// removed_flag!(id: "tabs", env: "ACME_TABS", engines: [MAIN], note: "tabs are always on now");
+/// removed_flag!(id: "tabs", env: "ACME_TABS", engines: [MAIN], now: true, note: "tabs are standard");
 /// ```
+///
+/// | Field | Required | Value |
+/// |---|---|---|
+/// | `id`, `engines` | yes | As in the flag's declaration |
+/// | `note` | yes | What became of the feature. The warning shows it |
+/// | `now` | | `true` if the feature has become standard. The commands `is-enabled` and `get` answer with it |
+/// | `env`, `former_ids`, `former_env` | | As in the flag's declaration |
 #[macro_export]
 macro_rules! removed_flag {
     ($($fields:tt)*) => {

@@ -147,7 +147,7 @@ impl RuntimeFlag {
             requires: Some(requires.leak()),
             ..FlagFields::NONE
         };
-        Box::leak(Box::new(fields.declare(leak_printable(&self.description), Site::RUN_TIME)))
+        Box::leak(Box::new(fields.declare(None, leak_printable(&self.description), Site::RUN_TIME)))
     }
 }
 

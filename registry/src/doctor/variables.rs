@@ -26,7 +26,7 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
             .iter()
             .chain(former_names.iter().copied().flatten())
             .any(|known_name| is_same(known_name))
-            || catalog.removed_flags.iter().any(|removed| removed.env.is_some_and(is_same))
+            || catalog.removed_flags.iter().any(|removed| removed.variables().any(is_same))
     };
     // A variable's family is the word after the prefix, such as `LOG` in `ACME_LOG_LEVEL`. An
     // unknown variable in a known family is probably a typo.

@@ -21,6 +21,12 @@ struct FlagSummary {
     config_value: Option<bool>,
     restart_required: bool,
     stage: Stage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    since: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    overdue: bool,
 }
 
 #[derive(Serialize)]
@@ -58,6 +64,9 @@ impl Explanation {
             config_value: self.config_value(),
             restart_required: flag.restart_required(),
             stage: flag.stage(),
+            since: flag.since(),
+            link: flag.link(),
+            overdue: flag.is_overdue(),
         }
     }
 }

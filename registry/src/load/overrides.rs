@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Part, check_value};
 use crate::declare::{BaseType, Catalog, Flag, Kind, Literal, Setting, SettingType, Target, Type};
-use crate::model::{Diagnostic, Origin, Problem, Source, Value};
+use crate::model::{Diagnostic, Origin, Problem, Severity, Source, Value};
 use crate::text::quoted_key;
 use crate::toml::nested;
 
@@ -146,47 +146,63 @@ impl Assignments {
         giver: Giver,
         catalog: &Catalog,
     ) -> Result<(), Diagnostic> {
+        for entry in &overrides.0 {
+            match self.add_one(entry, giver, catalog) {
+                // A script or a client that still names a removed flag must keep working.
+                Err(error) if error.problem() == Problem::Removed => {
+                    self.warnings.push(error.with_severity(Severity::Warning));
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    fn add_one(
+        &mut self,
+        entry: &Override,
+        giver: Giver,
+        catalog: &Catalog,
+    ) -> Result<(), Diagnostic> {
         let source = if giver == Giver::Session { Source::Session } else { Source::CommandLine };
         let origin = || Arc::new(Origin::given(source));
-        for entry in &overrides.0 {
-            match entry {
-                Override::Flag { id, enabled } => {
-                    let index = catalog.require(catalog.find_flag(id)?)?;
-                    self.warnings.extend(catalog.deprecation(id));
-                    self.values.push((index, Value::Bool(*enabled)));
+        match entry {
+            Override::Flag { id, enabled } => {
+                let index = catalog.require(catalog.find_flag(id)?)?;
+                self.warnings.extend(catalog.deprecation(id));
+                self.values.push((index, Value::Bool(*enabled)));
+            }
+            Override::Text { name, value } => {
+                let target = catalog.find(name)?;
+                giver.ensure_may_set(&target, target.is_secret())?;
+                let (value, node) = target.parse(value)?;
+                check_value(&target, &node)?;
+                giver.ensure_may_set(&target, target.holds_secret(&node))?;
+                self.warnings.extend(catalog.deprecation(name));
+                if target.table().is_some() {
+                    let part = Part::new(origin(), Some(nested(&target.path, node)));
+                    self.parts.push((target.index, part));
+                } else if !is_neutral(&target, &value) {
+                    self.values.push((target.index, value));
                 }
-                Override::Text { name, value } => {
-                    let target = catalog.find(name)?;
-                    giver.ensure_may_set(&target, target.is_secret())?;
-                    let (value, node) = target.parse(value)?;
-                    check_value(&target, &node)?;
-                    giver.ensure_may_set(&target, target.holds_secret(&node))?;
-                    self.warnings.extend(catalog.deprecation(name));
-                    if target.table().is_some() {
-                        let part = Part::new(origin(), Some(nested(&target.path, node)));
-                        self.parts.push((target.index, part));
-                    } else if !is_neutral(&target, &value) {
-                        self.values.push((target.index, value));
-                    }
-                }
-                Override::Unset { key } => {
-                    let target = catalog.find(key)?;
-                    if target.table().is_none() {
-                        let message = format!("`{}` is no key of a table", target.name());
-                        return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(
-                            "give it a value: an override cannot unset a flag or a setting",
-                        ));
-                    }
-                    self.parts.push((
-                        target.index,
-                        Part { unsets: Some(target.path), ..Part::new(origin(), None) },
+            }
+            Override::Unset { key } => {
+                let target = catalog.find(key)?;
+                if target.table().is_none() {
+                    let message = format!("`{}` is no key of a table", target.name());
+                    return Err(Diagnostic::error(Problem::InvalidValue, message).with_fix(
+                        "give it a value: an override cannot unset a flag or a setting",
                     ));
                 }
-                Override::Malformed => {
-                    // The message omits the text, which may be a secret.
-                    return Err(Diagnostic::error(Problem::InvalidValue, "an override has no `=`")
-                        .with_fix("write it as KEY=VALUE, with no spaces around the `=`"));
-                }
+                self.parts.push((
+                    target.index,
+                    Part { unsets: Some(target.path), ..Part::new(origin(), None) },
+                ));
+            }
+            Override::Malformed => {
+                // The message omits the text, which may be a secret.
+                return Err(Diagnostic::error(Problem::InvalidValue, "an override has no `=`")
+                    .with_fix("write it as KEY=VALUE, with no spaces around the `=`"));
             }
         }
         Ok(())

@@ -42,9 +42,11 @@ fn removal_steps(variables: &[&str], origins: &BTreeMap<String, VariableOrigin>)
 
 /// A warning for each removed flag whose environment variable is still set.
 pub(crate) fn removed_variables(inputs: &Inputs) -> impl Iterator<Item = Diagnostic> {
-    inputs.catalog.removed_flags.iter().filter_map(|removed| {
-        let name = removed.env.filter(|name| inputs.options.environment.is_set(name))?;
-        Some(removed.warning("").with_unset_fix("").at(Location::variable(name)).about(name))
+    inputs.catalog.removed_flags.iter().flat_map(|removed| {
+        let names = removed.variables().filter(|name| inputs.options.environment.is_set(name));
+        names.map(|name| {
+            removed.warning("").with_unset_fix("").at(Location::variable(name)).about(name)
+        })
     })
 }
 

@@ -33,7 +33,7 @@ flag! {
     };
 }
 
-removed_flag!(id: "minify", env: "ACME_MINIFY", engines: [MAIN], note: "pages are always minified");
+removed_flag!(id: "minify", env: "ACME_MINIFY", engines: [MAIN], now: true, note: "pages are always minified");
 
 setting! {
     /// How many pages are rendered at once.

@@ -61,7 +61,8 @@ fn a_toggle_under_a_former_id_reaches_the_host_and_a_removed_flag_gives_its_note
     assert_eq!(acme(home.path(), "plan").1, "changed pages, 4 at a time\n");
     assert!(acme(home.path(), "flags log show").1.contains("enabled=incremental(config)"));
     let (code, text) = acme(home.path(), "flags enable minify");
-    assert!(code == Some(2) && text.contains("pages are always minified"), "{text}");
+    assert!(code == Some(0) && text.contains("pages are always minified"), "{text}");
+    assert_eq!(acme(home.path(), "flags is-enabled minify").0, Some(0));
 }
 
 #[test]

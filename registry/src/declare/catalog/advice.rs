@@ -24,10 +24,10 @@ impl Catalog {
     }
 
     pub(super) fn no_such_name(&self, name: &str) -> Diagnostic {
-        let id = self.strip_flags_table(name);
-        if let Some(removed) = self.removed_flag(id) {
+        if let Some(removed) = self.find_removed(name) {
             return removed.error(self.host);
         }
+        let id = self.strip_flags_table(name);
         let fix = (self.host.advice_for(id).map(str::to_owned))
             .or_else(|| self.advice_for_misspelt_table(name))
             .or_else(|| did_you_mean(&all_closest(id, self.all_names())))

@@ -101,9 +101,9 @@ impl Catalog {
     /// Whether `name` is a known environment variable. It may belong to a flag, a setting, a
     /// removed flag or the host itself. Former names count too.
     pub(crate) fn has_variable(&self, name: &str) -> bool {
-        let removed = self.removed_flags.iter().filter_map(|removed| removed.env);
-        let mut others = removed.chain(self.host.own_variables.iter().copied());
-        self.find_variable(name).is_some() || others.any(|variable| is_same_name(variable, name))
+        self.find_variable(name).is_some()
+            || self.removed_variable(name).is_some()
+            || self.host.own_variables.iter().any(|variable| is_same_name(variable, name))
     }
 
     /// Finds the table that `key` lies in. The table need not have such a key.
@@ -193,7 +193,25 @@ impl Catalog {
     }
 
     pub(crate) fn removed_flag(&self, id: &str) -> Option<&'static RemovedFlag> {
-        self.removed_flags.iter().copied().find(|removed| is_same_name(removed.id, id))
+        let mut removed_flags = self.removed_flags.iter().copied();
+        removed_flags.find(|removed| removed.ids().any(|own| is_same_name(own, id)))
+    }
+
+    /// The removed flag that had the variable `name`.
+    pub(crate) fn removed_variable(&self, name: &str) -> Option<&'static RemovedFlag> {
+        let mut removed_flags = self.removed_flags.iter().copied();
+        removed_flags.find(|removed| removed.variables().any(|own| is_same_name(own, name)))
+    }
+
+    /// The removed flag that had `name` as its id, config key or variable.
+    pub(crate) fn find_removed(&self, name: &str) -> Option<&'static RemovedFlag> {
+        self.removed_flag(self.strip_flags_table(name)).or_else(|| self.removed_variable(name))
+    }
+
+    /// If `name` was the id, config key or variable of a [removed flag](crate::removed_flag!),
+    /// returns whether its feature is on now.
+    pub fn value_of_removed(&self, name: &str) -> Option<bool> {
+        Some(self.find_removed(name)?.now)
     }
 
     /// The warnings about the plugin that declares the flag `name`.

@@ -56,6 +56,20 @@ fn index_by_id(flags: &[&Flag]) -> HashMap<String, usize> {
     by_id
 }
 
+/// A plugin may require a flag whose feature has since become standard. That is always met.
+fn without_standard_requirements(
+    plugins: &[Plugin],
+    removed_flags: &[&RemovedFlag],
+) -> Vec<Plugin> {
+    let standard = removed_flags.iter().filter(|removed| removed.now);
+    let standard_ids = Vec::from_iter(standard.flat_map(|removed| removed.ids()).map(folded));
+    let mut plugins = plugins.to_vec();
+    for (flag, _) in plugins.iter_mut().flat_map(|plugin| &mut plugin.flags) {
+        flag.requires.retain(|id| !standard_ids.contains(&folded(id)));
+    }
+    plugins
+}
+
 impl Catalog {
     /// Collects and validates the declarations of `host`, and adds the flags of `plugins`.
     ///
@@ -90,8 +104,9 @@ impl Catalog {
         if !plugins.is_empty() {
             let by_id = index_by_id(&flags);
             let find_compiled = |id: &str| by_id.get(&folded(id)).map(|&index| flags[index]);
+            let plugins = without_standard_requirements(plugins, &removed_flags);
             let plugin_flags =
-                plugins::admit(host, plugins, names, find_compiled, &mut plugin_warnings);
+                plugins::admit(host, &plugins, names, find_compiled, &mut plugin_warnings);
             flags.extend(plugin_flags);
             flags.sort_by_key(|flag| flag.id());
         }

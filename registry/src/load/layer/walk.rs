@@ -242,7 +242,10 @@ impl<'a> Walk<'a> {
                         .is_some_and(|name| is_same_name(name, key.name));
                     KeyKind::Declared(target.index, Spelling { is_former, ..Spelling::default() })
                 }
-                None => KeyKind::Other,
+                None => match self.catalog.removed_variable(key.name) {
+                    Some(removed) => KeyKind::RemovedFlag(removed),
+                    None => KeyKind::Other,
+                },
             };
             self.add(key, kind);
         }

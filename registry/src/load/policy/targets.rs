@@ -69,7 +69,7 @@ impl WrittenRule {
         if matches.is_empty() {
             return Err(self.no_match_warning(catalog));
         }
-        warnings.extend(self.unknown_entries(&matches));
+        warnings.extend(self.unknown_entries(&matches, catalog));
         // In a typed table, names that differ in case or in `-` and `_` are different keys.
         let is_spelling_exact = matches.placed.iter().any(|placed| {
             catalog.declaration(placed.index).table().is_some_and(TableInfo::is_typed)
@@ -132,7 +132,7 @@ impl WrittenRule {
 
     /// Warns if the rule lists an entry that the table does not have. Such a typo would forbid the
     /// intended entry.
-    fn unknown_entries(&self, matches: &Matches) -> Vec<Diagnostic> {
+    fn unknown_entries(&self, matches: &Matches, catalog: &Catalog) -> Vec<Diagnostic> {
         let declared_names = Vec::from_iter(matches.declared_entries.iter().map(String::as_str));
         if matches.takes_any_entry || declared_names.is_empty() {
             return Vec::new();
@@ -140,6 +140,10 @@ impl WrittenRule {
         let mut warnings = Vec::new();
         for listed_name in self.entry_names().unwrap_or_default() {
             if declared_names.iter().any(|name| is_same_name(name, listed_name)) {
+                continue;
+            }
+            if let Some(removed) = catalog.find_removed(&self.key.child(listed_name).to_string()) {
+                warnings.push(self.locate(removed.warning("take it off the list")));
                 continue;
             }
             let message = format!(
@@ -159,6 +163,9 @@ impl WrittenRule {
 
     fn no_match_warning(&self, catalog: &Catalog) -> Diagnostic {
         let name = self.key.as_pattern();
+        if let Some(removed) = catalog.find_removed(&name) {
+            return self.locate(removed.warning("remove the rule"));
+        }
         let message = format!(
             "the rule for {} is not enforced: it names nothing that a policy can set",
             quoted_key(&name)

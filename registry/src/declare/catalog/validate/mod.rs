@@ -40,8 +40,8 @@ pub(super) fn names(
     }
     for removed in removed_flags {
         let owner = Owner::Declaration("removed flag", removed.id.into(), removed.site);
-        ids.claim(removed.id.into(), &owner)?;
-        variables.claim_all(removed.env.as_slice(), &owner)?;
+        removed.ids().try_for_each(|id| ids.claim(id.into(), &owner))?;
+        removed.variables().try_for_each(|name| variables.claim(name.into(), &owner))?;
     }
     for flag in flags {
         let owner = Owner::Declaration("flag", flag.id().into(), flag.site);
