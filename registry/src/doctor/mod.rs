@@ -1,10 +1,14 @@
 //! The slower checks that the `doctor` command runs. They explain why a user's value has no effect.
 
+mod files;
 mod locks;
+#[cfg(unix)]
+mod permissions;
 mod values;
 mod variables;
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::load;
 use crate::model::{Diagnostic, Location, Severity};
@@ -59,6 +63,13 @@ impl Snapshot {
         findings.extend(self.stray_files());
         findings.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
         findings
+    }
+
+    pub(crate) fn check_permissions(&self, log_path: Option<&Path>) -> Vec<Diagnostic> {
+        let findings = files::check(self, log_path).into_iter();
+        #[cfg(unix)]
+        let findings = findings.chain(permissions::check(self));
+        findings.collect()
     }
 
     /// A warning for each file that is in a source's folder, but that no source reads.

@@ -1,6 +1,6 @@
-//! Checks one file before it is deployed.
+//! Checks the permissions of a registry's files, or one file before it is deployed.
 //!
-//! The file is read by the same code as in a running program. The check builds a registry that is
+//! That file is read by the same code as in a running program. The check builds a registry that is
 //! isolated from this machine, with no environment variables, no home folder and no installed
 //! policy.
 
@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Builder;
+use super::{Builder, Registry};
 use crate::declare::{CheckedFile, FileKind, Host};
 use crate::files::{is_null_device, open_regular, toml_files_in};
 use crate::load::ASK_ADMINISTRATOR;
@@ -36,6 +36,18 @@ impl CheckReport {
     /// Whether there is any warning or error. Notes do not count.
     pub fn has_problems(&self) -> bool {
         self.findings.iter().any(|finding| finding.severity() > Severity::Note)
+    }
+}
+
+impl Registry {
+    /// Checks that the config file and the logs can be written. On Unix it also finds keys that other
+    /// users can read, and config files that they can write. The check writes nothing.
+    pub fn check_permissions(&self) -> Vec<Diagnostic> {
+        #[cfg(feature = "logs")]
+        let log_path = self.log_path().ok();
+        #[cfg(not(feature = "logs"))]
+        let log_path: Option<std::path::PathBuf> = None;
+        self.snapshot().check_permissions(log_path.as_deref())
     }
 }
 

@@ -207,18 +207,14 @@ impl Layer {
         Some((&file.document.path, remark))
     }
 
-    /// The users who should be able to write the layer's file.
-    pub fn writers(&self) -> Writers {
-        self.kind.writers
-    }
-
     /// The whole of the layer's file, in the last version that could be read.
     pub fn whole_file(&self) -> ConfigValue<'_> {
         ConfigValue::root(&self.contents.file.document)
     }
 
     /// Whether the layer sets a secret, either as a setting or as a key of a table.
-    pub fn has_declared_secret(&self) -> bool {
+    #[cfg_attr(not(unix), allow(dead_code))]
+    pub(crate) fn has_declared_secret(&self) -> bool {
         self.has_secret_setting
             || self.table_secrets().iter().any(|secret| !secret.trim().is_empty())
     }

@@ -1,13 +1,9 @@
 //! The `doctor` command, which lists every problem with its fix.
 
-mod files;
-#[cfg(unix)]
-mod permissions;
-
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use jarvis_registry::{Diagnostic, Problem, Registry, Severity};
+use jarvis_registry::{ByteSize, Diagnostic, Problem, Registry, Severity};
 
 use super::{Context, Failure, Outcome};
 use crate::console::{Console, render};
@@ -24,12 +20,20 @@ pub(super) fn findings(registry: &Registry, host_findings: Vec<Diagnostic>) -> V
         .map(downgrade_if_expected)
         .collect();
     findings.extend(registry.snapshot().hidden_project_keys(None));
-    findings.extend(files::check(registry));
-    findings.extend(files::large_logs_note(registry));
-    #[cfg(unix)]
-    findings.extend(permissions::check(registry));
+    findings.extend(registry.check_permissions());
+    findings.extend(large_logs_note(registry));
     findings.sort_by_key(|finding| Reverse(finding.severity()));
     findings
+}
+
+fn large_logs_note(registry: &Registry) -> Option<Diagnostic> {
+    let size = ByteSize(registry.stored_logs().bytes());
+    if size <= ByteSize::gib(1) {
+        return None;
+    }
+    let command = registry.catalog().host().command_line("log prune --older-than 30d");
+    let note = Diagnostic::note(Problem::Io, format!("the logs take {size}"));
+    Some(note.with_fix(format!("run `{command}`")))
 }
 
 pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {

@@ -6,28 +6,32 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use jarvis_registry::__private::is_null_device;
-use jarvis_registry::Writers;
-use jarvis_registry::user_text::{is_credential, masked_value};
-use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Registry};
 use rustix::fs::{Access, access};
 use rustix::process::{getegid, geteuid};
 
-pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
-    let mut findings = registry.home().map(unusable_files).unwrap_or_default();
-    let snapshot = registry.snapshot();
-    findings.extend(exposed_secrets(registry));
-    let mut paths_to_check = snapshot.layer_folders();
+use super::files::config_path;
+use crate::files::is_null_device;
+use crate::load::{self, Writers};
+use crate::model::{Diagnostic, Location, Problem};
+use crate::redact::{is_credential, masked_value};
+use crate::resolve::Snapshot;
+use crate::toml::ConfigValue;
+
+pub(super) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut findings =
+        snapshot.inputs.options.home.as_deref().map(unusable_files).unwrap_or_default();
+    findings.extend(exposed_secrets(snapshot));
+    let mut paths_to_check = load::folders(&snapshot.inputs);
     for layer in snapshot.present_layers() {
         let Some(file) = layer.path().filter(|file| !is_null_device(file)) else { continue };
-        paths_to_check.push((file.to_owned(), layer.writers()));
+        paths_to_check.push((file.to_owned(), layer.kind.writers));
         // Also check the folder of a link's target. Anyone who can write there can replace the
         // target.
         if file.is_symlink()
             && let Ok(target) = file.canonicalize()
             && let Some(folder) = target.parent()
         {
-            paths_to_check.push((folder.to_owned(), layer.writers()));
+            paths_to_check.push((folder.to_owned(), layer.kind.writers));
         }
     }
     for (path, writers) in paths_to_check {
@@ -161,8 +165,7 @@ fn chown_advice(user: u32) -> String {
 }
 
 /// Reports each config file that holds a secret and that other users can read.
-fn exposed_secrets(registry: &Registry) -> Vec<Diagnostic> {
-    let snapshot = registry.snapshot();
+fn exposed_secrets(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for layer in snapshot.present_layers() {
         let location = layer.whole_file().location();
@@ -170,7 +173,7 @@ fn exposed_secrets(registry: &Registry) -> Vec<Diagnostic> {
             Some(path) => path,
             // A config layer may have no file of its own. A profile, for example, can be a table in
             // the user's config file.
-            None => match registry.config_path() {
+            None => match config_path(snapshot) {
                 Some(user_file) if location.path() == Some(user_file) => user_file,
                 _ => continue,
             },
@@ -182,7 +185,7 @@ fn exposed_secrets(registry: &Registry) -> Vec<Diagnostic> {
             continue;
         }
         let message = "the file holds keys, and other users can read it";
-        let finding = if layer.writers() == Writers::Administrator {
+        let finding = if layer.kind.writers == Writers::Administrator {
             // This is only a note. Every user must be able to read an administrator's file, and the
             // API key may be meant for all users.
             Diagnostic::note(Problem::Exposed, message)

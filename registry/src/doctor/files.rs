@@ -1,25 +1,26 @@
-//! Checks that the config file and the logs are writable, and that the logs are not too large.
-//! These checks write nothing.
+//! Checks that the config file and the logs are writable. These checks write nothing.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use jarvis_registry::__private::{follow_links, is_mount_point, is_null_device};
-use jarvis_registry::{ByteSize, Diagnostic, Location, Problem, Registry, Severity};
+use crate::files::{follow_links, is_mount_point, is_null_device};
+use crate::load::Layer;
+use crate::model::{Diagnostic, Location, Problem, Severity, Source};
+use crate::resolve::Snapshot;
 
 /// Reports a read-only config file, and each required folder that is not writable.
-pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
-    let read_only_finding = read_only_config(registry);
+pub(super) fn check(snapshot: &Snapshot, log_path: Option<&Path>) -> Vec<Diagnostic> {
+    let read_only_finding = read_only_config(snapshot);
 
     // Each folder that must be writable, with the action that needs it.
     let mut needed_folders = Vec::new();
-    if let Ok(home) = registry.home() {
+    if let Ok(home) = &snapshot.inputs.options.home {
         needed_folders.push((home.to_owned(), "write in the home"));
     }
     // A file that is itself a mount point is saved in place, which needs no writable folder.
     if read_only_finding.is_none()
-        && let Some(path) = registry.config_path()
+        && let Some(path) = config_path(snapshot)
         && let Ok(target) = follow_links(path)
         && !is_mount_point(&target)
         && !is_null_device(&target)
@@ -27,9 +28,7 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     {
         needed_folders.push((folder.to_owned(), "save the config file"));
     }
-    if let Ok(log) = registry.log_path()
-        && let Some(folder) = log.parent()
-    {
+    if let Some(folder) = log_path.and_then(Path::parent) {
         needed_folders.push((folder.to_owned(), "write the logs"));
     }
 
@@ -53,11 +52,15 @@ pub(super) fn check(registry: &Registry) -> Vec<Diagnostic> {
     findings
 }
 
+pub(super) fn config_path(snapshot: &Snapshot) -> Option<&Path> {
+    snapshot.layers.of(Source::Config).iter().find_map(Layer::path)
+}
+
 /// Reports a read-only config file. Nix and dotfiles managers make the file read-only on purpose.
 /// So the fix suggests a drop-in (an extra config file) instead of `chmod`.
-fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
-    let path = registry.config_path()?;
-    let advice = registry.snapshot().advice_for_read_only_config()?;
+fn read_only_config(snapshot: &Snapshot) -> Option<Diagnostic> {
+    let path = config_path(snapshot)?;
+    let advice = snapshot.advice_for_read_only_config()?;
     if !path.metadata().ok()?.permissions().readonly() {
         return None;
     }
@@ -70,16 +73,6 @@ fn read_only_config(registry: &Registry) -> Option<Diagnostic> {
     Some(finding.with_severity(severity).at(Location::file(path)).with_fix(advice))
 }
 
-pub(super) fn large_logs_note(registry: &Registry) -> Option<Diagnostic> {
-    let size = ByteSize(registry.stored_logs().bytes());
-    if size <= ByteSize::gib(1) {
-        return None;
-    }
-    let command = registry.catalog().host().command_line("log prune --older-than 30d");
-    let note = Diagnostic::note(Problem::Io, format!("the logs take {size}"));
-    Some(note.with_fix(format!("run `{command}`")))
-}
-
 /// Fails unless `folder` is a folder in which we can create files and take a lock.
 fn ensure_writable(folder: &Path) -> io::Result<()> {
     let metadata = folder.metadata()?;
@@ -90,7 +83,7 @@ fn ensure_writable(folder: &Path) -> io::Result<()> {
     // no effect.
     #[cfg(unix)]
     {
-        use jarvis_registry::__private::{FolderLock, Obstacle};
+        use crate::files::{FolderLock, Obstacle};
         use rustix::fs::{Access, access};
         let writable = if metadata.permissions().readonly() {
             Err(io::ErrorKind::PermissionDenied.into())
