@@ -146,7 +146,13 @@ pub use rollout::{RefreshOptions, Refreshed, Refresher};
 pub mod user_text {
     pub use crate::model::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::redact::{is_credential, masked_value};
-    pub use crate::text::{printable, quoted};
+    pub use crate::text::{printable, quoted, shell_word};
+}
+
+/// Recognises repositories and git worktrees as the search for a [`Project`] does, for a host that
+/// keeps other things for each repository.
+pub mod repository {
+    pub use crate::load::{Worktree, is_repository};
 }
 
 /// For the macros and this project's other crates. It may change in any release.

@@ -11,13 +11,91 @@ fn variables(sandbox: &Sandbox, directory: &str) -> serde_json::Value {
 }
 
 #[test]
-fn get_prints_the_exact_value_and_no_secret() {
+fn get_prints_the_exact_value_whatever_it_looks_like() {
     let sandbox = Sandbox::new();
     sandbox.command("env set EMPTY= TOKEN=hunter2").arg("A=\u{1b}[1m b").reply().exits(0);
     assert_eq!(sandbox.run("env get A").cleanly().stdout, "\u{1b}[1m b\n");
     assert_eq!(sandbox.run("env get EMPTY --json").cleanly().json(), "");
     assert_eq!(sandbox.run("env get MISSING").exits(1).stdout, "");
-    sandbox.run("env get TOKEN").exits(2).hides("hunter2");
+    assert_eq!(sandbox.run("env get TOKEN").cleanly().stdout, "hunter2\n");
+    sandbox.run("env set USE_AUTH=true TO=mailto:me@example.com").cleanly();
+    sandbox.run("env list").prints("USE_AUTH=true").prints("mailto:me@").hides("hunter2");
+}
+
+#[test]
+fn import_tells_a_windows_path_from_escapes_and_says_when_it_cannot() {
+    let import = |value: &str| {
+        let sandbox = Sandbox::new();
+        let file = format!("A=\"{value}\"\nB=\"other\"\n");
+        let reply = sandbox.command("env import -").reply_to(file.as_bytes());
+        (reply, variables(&sandbox, ".")["A"].clone())
+    };
+    for (written, meant) in [
+        (r"Q:\nA:", "Q:\nA:"),
+        (r#"Q:\"hi\""#, "Q:\"hi\""),
+        (r"C:\\new", r"C:\new"),
+        (r"C:\Users\new", r"C:\Users\new"),
+        (r"C:\bin;D:\tools", r"C:\bin;D:\tools"),
+        (r"C:\new\", r"C:\new\"),
+        (r"C:\app.exe http://localhost", r"C:\app.exe http://localhost"),
+    ] {
+        assert_eq!(import(written).1, meant, "{written}");
+    }
+    for written in [r"C:\new\tools", r"Q:\nyes", r"Q:\nWhat is \d?"] {
+        import(written).0.exits(2).warns("line 1 could be a Windows path");
+    }
+}
+
+#[test]
+fn set_says_what_was_meant_by_a_flag_or_a_key_and_refuses_a_path_that_needs_expanding() {
+    let sandbox = Sandbox::new();
+    for (assignment, code, advice) in [
+        ("tower=on", 0, "env set JARVIS_CODE_EXPERIMENTAL_TOWER=1`"),
+        ("telemetry=false", 0, "env set JARVIS_DISABLE_TELEMETRY=1`"),
+        ("default_model=x", 0, "project set --local default_model VALUE`"),
+        ("log.level=debug", 2, "env set JARVIS_LOG_LEVEL=VALUE`"),
+        ("PATH=./bin:$PATH", 2, "would replace the PATH"),
+        ("PATH=${PATH}:bin", 2, "would replace the PATH"),
+    ] {
+        sandbox.run(&format!("env set {assignment}")).exits(code).warns(advice);
+    }
+    sandbox.run("env set MODELS=a TOWER=1").cleanly();
+    sandbox.run("env get PATH").exits(1);
+}
+
+#[test]
+fn a_new_workspace_starts_at_the_root_of_the_repository_unless_that_is_the_home() {
+    for mark in [".git", ".jj", ".hg", ".sl"] {
+        let sandbox = Sandbox::new();
+        for folder in [mark, &format!("repo/{mark}"), "repo/sub", "plain"] {
+            fs::create_dir_all(sandbox.root.join(folder)).unwrap();
+        }
+        for (folder, root) in [("repo/sub", "repo"), ("plain", "plain")] {
+            sandbox.command("env set A=1").current_dir(sandbox.root.join(folder)).reply().cleanly();
+            assert_eq!(variables(&sandbox, root), json!({ "A": "1" }), "{mark}");
+        }
+    }
+}
+
+#[test]
+fn a_worktree_without_a_workspace_uses_that_of_its_main_checkout() {
+    let sandbox = Sandbox::new();
+    let path = |name: &str| sandbox.root.join(name);
+    let record = path("main/.git/worktrees/tree");
+    write(&record.join("gitdir"), path("tree/.git").to_str().unwrap());
+    for (folder, inner) in [("tree", "tree/sub"), ("forged", "main/sub")] {
+        write(&path(folder).join(".git"), format!("gitdir: {}", record.display()));
+        fs::create_dir_all(path(inner)).unwrap();
+    }
+    for (folder, value) in [(".", "above"), ("main", "main"), ("main/sub", "sub")] {
+        sandbox.run(&format!("env set --workspace {folder} WHO={value}")).cleanly();
+    }
+    let run = |folder, arguments| sandbox.command(arguments).current_dir(path(folder)).reply();
+    let values = ["tree", "tree/sub", "forged"].map(|folder| run(folder, "env get WHO").stdout);
+    assert_eq!(values, ["main\n", "sub\n", "above\n"]);
+    run("tree", "env set B=1").exits(0).warns("in the main checkout");
+    run("tree", "env set --workspace . WHO=own").cleanly();
+    assert_eq!(run("tree/sub", "env get WHO").stdout, "own\n");
 }
 
 #[test]

@@ -120,14 +120,37 @@ fn a_prompt_at_which_nothing_changed_starts_no_process() {
 }
 
 #[test]
-fn in_zsh_and_fish_the_variables_change_with_the_directory() {
+fn the_variables_change_with_the_directory() {
     let sandbox = with_workspaces(&[("a", "WHO=a"), ("b", "WHO=b")]);
-    for shell in installed(&["zsh", "fish"]) {
+    for shell in installed(&HOOKED) {
         let script = format!(
             "cd a; {}; printenv WHO; cd ../b && printenv WHO; cd ..; printenv WHO",
             shell.hook()
         );
         assert_eq!(shell.script(&sandbox, &script).reply().stdout, "a\nb\n");
+    }
+}
+
+#[test]
+fn bash_follows_pushd_and_popd_and_keeps_the_users_own_cd() {
+    let sandbox = with_workspaces(&[("a", "WHO=a"), ("b", "WHO=b")]);
+    for bash in installed(&["bash"]) {
+        let hook = bash.hook();
+        let own = r#"cd() { builtin cd "$@" && echo own; }"#;
+        let wrap = r#"eval "old_$(declare -f cd)"; cd() { old_cd "$@"; echo outer; }"#;
+        for (script, expected) in [
+            (
+                format!("{hook}; pushd a >&2 && printenv WHO; popd >&2; echo ${{WHO-none}}"),
+                "a\nnone\n",
+            ),
+            (format!("{hook}; cd a; (cd ../b && printenv WHO); printenv WHO"), "b\na\n"),
+            (format!("{hook}; cd missing; echo $?"), "1\n"),
+            (format!("set -eu; {own}; {hook}; {hook}; cd a && printenv WHO"), "own\na\n"),
+            (format!("{own}; {hook}; {wrap}; {hook}; cd a; printenv WHO"), "own\nouter\na\n"),
+            (format!("{own}; export -f cd; {hook}; bash -c 'cd a && echo moved'"), "own\nmoved\n"),
+        ] {
+            assert_eq!(bash.script(&sandbox, &script).reply().stdout, expected, "{script}");
+        }
     }
 }
 
@@ -226,7 +249,7 @@ fn a_save_mentions_the_hook_only_if_this_shell_has_none() {
 fn the_suggested_command_repairs_a_broken_path_variable() {
     for shell in installed(&HOOKED) {
         let sandbox = Sandbox::new();
-        let warning = sandbox.run("env set PATH=./bin:$PATH").exits(0).stderr;
+        let warning = sandbox.run("env set PATH=./bin").exits(0).stderr;
         let way_back = warning.split_once("no longer found, run ").unwrap().1.trim_end();
         let script = format!("{}; {way_back}; _jarvis_env_hook; printenv HOME", shell.hook());
         shell.script(&sandbox, &script).reply().cleanly();

@@ -126,7 +126,7 @@ fn a_doubtful_row_is_saved_with_a_warning() {
         ("BIN=a:${B}", "nothing is expanded"),
         ("A='hunter2'", "the quotes around this value"),
         ("BIN=~/bin", "nothing is expanded"),
-        ("PATH=./bin:$PATH", "unset PATH"),
+        ("PATH=./bin", "unset PATH"),
         ("UID=5", "bash and zsh"),
     ] {
         let (sandbox, (name, value)) = (Sandbox::new(), assignment.split_once('=').unwrap());

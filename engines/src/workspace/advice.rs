@@ -8,8 +8,10 @@ use std::collections::BTreeMap;
 use std::iter;
 use std::sync::LazyLock;
 
-use jarvis_registry::user_text::{is_credential, leftover_quotes, masked_value};
-use jarvis_registry::{Diagnostic, Environment, Location, Problem, Registry, Secret, Severity};
+use jarvis_registry::user_text::{is_credential, leftover_quotes, masked_value, shell_word};
+use jarvis_registry::{
+    Diagnostic, Environment, Location, Problem, Registry, Secret, Severity, Value,
+};
 
 use super::rules::{ensure_valid_name, is_exported};
 use super::{Shell, undo};
@@ -18,7 +20,10 @@ use crate::resolve::names::normalised;
 
 /// Masks anything in `value` that looks like a secret. `name` is the variable's name.
 pub fn masked(name: &str, value: &str) -> String {
-    if !value.is_empty() && (is_credential(name) || is_declared_secret(name)) {
+    // `USE_AUTH=true` has a credential's name, but it is only a switch.
+    let switches = ["0", "1", "true", "false", "yes", "no", "on", "off"];
+    let is_switch = switches.iter().any(|word| value.eq_ignore_ascii_case(word));
+    if !value.is_empty() && ((is_credential(name) && !is_switch) || is_declared_secret(name)) {
         // A `Secret` prints as `[REDACTED]`.
         Secret::new(value).to_string()
     } else {
@@ -44,14 +49,20 @@ fn is_declared_secret(name: &str) -> bool {
 /// Returns warnings for each name in `names`. `variables` is treated as the workspace's full
 /// contents.
 pub(super) fn warnings(
-    environment: &Environment,
+    registry: &Registry,
     variables: &BTreeMap<String, String>,
     names: &[&str],
 ) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
+    let (environment, mut warnings) = (registry.environment(), Vec::new());
     for (name, value) in variables {
         if names.contains(&name.as_str()) {
             warnings.extend(variable_warnings(name, value));
+            warnings.extend(what_was_meant(registry, name, value).map(|fix| {
+                let message = "Jarvis has a flag or a key of this name, but reads no such variable";
+                Diagnostic::warning(Problem::UnknownName, message)
+                    .at(Location::variable(name.clone()))
+                    .with_fix(fix)
+            }));
         }
     }
 
@@ -77,6 +88,30 @@ pub(super) fn warnings(
         }
     }
     warnings
+}
+
+/// If `name` is a flag's id or a config key, returns the command that the user wanted.
+pub(super) fn what_was_meant(registry: &Registry, name: &str, value: &str) -> Option<String> {
+    // A name in capitals, such as `MODELS`, is a variable for some other program.
+    if name.contains(char::is_uppercase) {
+        return None;
+    }
+    let explanation = registry.snapshot().explain_name(name).ok()?;
+    if explanation.is_for_variable() {
+        return None;
+    }
+    let (declaration, key) = (explanation.declaration(), shell_word(name));
+    let command = match declaration.variable() {
+        Some(variable) => {
+            // Any other value might be a secret, so it is not repeated.
+            let switch = explanation.parse(value).ok().filter(|it| matches!(it, Value::Bool(_)));
+            let text = switch.and_then(|switch| declaration.variable_text(&switch));
+            format!("env set {variable}={}", text.as_deref().unwrap_or("VALUE"))
+        }
+        None if explanation.is_for_projects() => format!("project set --local {key} VALUE"),
+        None => format!("set {key} VALUE"),
+    };
+    Some(format!("to set it for Jarvis, run `{}`", HOST.command_line(&command)))
 }
 
 fn doctor_findings(environment: Environment) -> Vec<Diagnostic> {

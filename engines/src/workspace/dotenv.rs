@@ -110,7 +110,7 @@ fn take_quoted(rest: &mut &str) -> Result<String, SyntaxError> {
                 value.push('\'');
                 &inside[1..]
             }
-            "\"" if !is_windows_path(inside) => unescape(inside, &mut value).ok_or(UNCLOSED)?,
+            "\"" if !is_windows_path(inside)? => unescape(inside, &mut value).ok_or(UNCLOSED)?,
             _ => {
                 let (piece, after) = inside.split_once(quote).ok_or(UNCLOSED)?;
                 value.push_str(piece);
@@ -118,19 +118,51 @@ fn take_quoted(rest: &mut &str) -> Result<String, SyntaxError> {
             }
         };
     }
-    match take_line(rest).trim().chars().next() {
-        None | Some('#') => Ok(value),
-        Some(_) => Err((
+    if !is_end_of_value(take_line(rest)) {
+        return Err((
             "has more text after its closing quote",
             "put the whole value in one pair of quotes, and check that they are closed",
+        ));
+    }
+    Ok(value)
+}
+
+/// Whether nothing but blanks or a comment is left on the first line of `text`.
+fn is_end_of_value(mut text: &str) -> bool {
+    matches!(take_line(&mut text).trim().chars().next(), None | Some('#'))
+}
+
+/// Whether the text after an opening `"` is a path such as `C:\Users\new`, whose backslashes are no
+/// escapes. Fails if it could as well be either, as `C:\new` could.
+fn is_windows_path(inside: &str) -> Result<bool, SyntaxError> {
+    let literal = inside.split_once('"').filter(|(_, after)| is_end_of_value(after));
+    let Some((literal, _)) = literal else { return Ok(false) };
+    if !after_drive(literal).is_some_and(|rest| rest.starts_with('\\') && !rest.starts_with(r"\\"))
+    {
+        return Ok(false);
+    }
+    let mut decoded = String::new();
+    let is_closed = unescape(inside, &mut decoded).is_some_and(is_end_of_value);
+    let has_other_backslash = literal
+        .replace(r"\\", "")
+        .split('\\')
+        .skip(1)
+        .any(|after| !after.is_empty() && !after.starts_with(['n', 'r', 't', '$', '`']));
+    let is_path = |path| !after_drive(path).unwrap_or(path).contains([':', '<', '>', '|', '?']);
+    match (literal.split(';').all(is_path), is_closed && !has_other_backslash) {
+        _ if decoded == literal || !is_closed => Ok(true),
+        (true, false) => Ok(true),
+        (false, true) => Ok(false),
+        _ => Err((
+            "could be a Windows path, or text with escapes such as `\\n`",
+            "put a path in single quotes; in a text, type a line break or a tab as it is",
         )),
     }
 }
 
-/// Whether `text` starts like `C:\dir`. Such a value is taken literally, because `\n` and `\t` in
-/// `"C:\new\tools"` are not meant as a newline and a tab.
-fn is_windows_path(text: &str) -> bool {
-    matches!(text.as_bytes(), [drive, b':', b'\\', next, ..] if drive.is_ascii_alphabetic() && *next != b'\\')
+/// What follows the `C:` at the start of `path`.
+fn after_drive(path: &str) -> Option<&str> {
+    path.strip_prefix(|c: char| c.is_ascii_alphabetic())?.strip_prefix(':')
 }
 
 /// Appends the text before the closing `"` to `value`, with its escape sequences decoded. Returns

@@ -27,6 +27,7 @@ pub mod dotenv;
 mod encryption;
 pub(crate) mod origins;
 mod rules;
+mod search;
 mod shell;
 mod store;
 mod undo;
@@ -54,18 +55,29 @@ pub struct Workspace {
 
 impl Workspace {
     /// Finds the workspace that applies in `directory`. The search goes from `directory` upwards,
-    /// and stops at the first directory that has saved variables. If no directory has any, returns
-    /// the workspace of `directory` itself.
+    /// and stops at the first directory that has saved variables. A git worktree that has none
+    /// uses those of its main checkout. If nothing is found, returns the workspace of the
+    /// repository's root, or outside a repository that of `directory` itself.
     ///
     /// # Errors
     /// Fails if `directory` is not a directory, if there is no home, or if the saved variables of a
     /// directory in the search cannot be read.
     pub fn of(registry: &Registry, directory: impl AsRef<Path>) -> Result<Self, Diagnostic> {
-        let mut workspace = Self::at(registry, directory)?;
-        if let Some(store) = Store::nearest(registry.home()?, workspace.directory())? {
-            workspace.store = store;
-        }
-        Ok(workspace)
+        let (home, own) = (registry.home()?, Self::at(registry, directory)?);
+        let store = search::nearest(home, own.directory())?.unwrap_or_else(|| {
+            Store::new(home, search::new_root(registry.environment(), own.directory()))
+        });
+        Ok(Self { store, ..own })
+    }
+
+    /// Whether this is the workspace of `directory` itself, or of its repository's root. Any other
+    /// workspace reaches further than a user in `directory` may expect.
+    #[doc(hidden)]
+    pub fn is_expected_in(&self, directory: impl AsRef<Path>) -> bool {
+        directory::canonical(directory.as_ref()).is_ok_and(|directory| {
+            let root = search::new_root(self.registry.environment(), &directory);
+            self.directory() == directory || self.directory() == root
+        })
     }
 
     /// Returns the workspace of exactly `directory`, without searching its ancestors. Symbolic
@@ -119,7 +131,12 @@ impl Workspace {
     pub fn set(&self, variables: &[(&str, &str)]) -> Result<Vec<String>, Diagnostic> {
         let mut changes = Vec::new();
         for &(name, value) in variables {
-            rules::ensure_valid_name(name)?;
+            rules::ensure_valid_name(name).map_err(|error| {
+                match advice::what_was_meant(&self.registry, name, value) {
+                    Some(fix) => error.with_fix(fix),
+                    None => error,
+                }
+            })?;
             changes.push((name, Some(value)));
         }
         self.save(&changes)
@@ -177,7 +194,7 @@ impl Workspace {
         variables: &BTreeMap<String, String>,
         names: &[&str],
     ) -> Vec<Diagnostic> {
-        advice::warnings(self.registry.environment(), variables, names)
+        advice::warnings(&self.registry, variables, names)
     }
 
     /// Reads the saved variables and adds them to the environment of `command`.

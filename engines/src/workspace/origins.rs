@@ -8,6 +8,7 @@ use std::path::Path;
 
 use jarvis_registry::{Environment, Location, VariableOrigin};
 
+use super::search;
 use super::store::{self, Store};
 use super::undo::{self, ACTIVE_WORKSPACE};
 
@@ -50,5 +51,5 @@ fn current_store(
     if !store::any_workspace_was_saved(home) {
         return None;
     }
-    Store::nearest(home, directory).ok().flatten()
+    search::nearest(home, directory).ok().flatten()
 }

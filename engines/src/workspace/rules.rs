@@ -54,7 +54,7 @@ pub(super) fn ensure_valid_name(name: &str) -> Result<(), Diagnostic> {
 ///
 /// # Errors
 /// Fails if the name is reserved or longer than 1 KiB, or if the value contains a NUL character or
-/// is longer than 100 KiB.
+/// is longer than 100 KiB. Also fails for a `PATH` that holds the text `$PATH`.
 pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
     let (cause, fix) = match why_reserved(name) {
         Some(reason) => {
@@ -66,10 +66,23 @@ pub fn validate(name: &str, value: &str) -> Result<(), Diagnostic> {
             "put it in a file, and save that file's path",
         ),
         None if value.contains('\0') => ("no variable can hold a NUL character", "remove it"),
+        None if extends_path(name, value) => (
+            "nothing is expanded, so this would replace the PATH and not extend it",
+            "write every folder out, or let your shell expand it: `env set \"PATH=$PWD/bin:$PATH\"`",
+        ),
         None => return Ok(()),
     };
     Err(Diagnostic::error(Problem::InvalidValue, format!("cannot save {}: {cause}", quoted(name)))
         .with_fix(fix))
+}
+
+/// Whether this is a `PATH` that refers to the earlier one, in the syntax of any shell.
+fn extends_path(name: &str, value: &str) -> bool {
+    let refers_to_path = || {
+        let value = value.to_ascii_uppercase();
+        ["$PATH", "${PATH", "%PATH%", "$ENV:PATH"].iter().any(|text| value.contains(text))
+    };
+    (name == "PATH" || (cfg!(windows) && name.eq_ignore_ascii_case("PATH"))) && refers_to_path()
 }
 
 pub(super) fn ensure_within_size_limit(

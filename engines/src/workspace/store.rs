@@ -114,17 +114,6 @@ impl Store {
         Ok(stores)
     }
 
-    /// Returns the first store that has variables, searching from `directory` upwards.
-    pub fn nearest(home: &Path, directory: &Path) -> Result<Option<Self>, Diagnostic> {
-        for ancestor in directory.ancestors() {
-            let store = Self::new(home, ancestor);
-            if !store.variables()?.is_empty() {
-                return Ok(Some(store));
-            }
-        }
-        Ok(None)
-    }
-
     /// Locks the whole home and not only this store, because all stores share the key file and the
     /// stamp file.
     pub fn lock(&self) -> Result<FolderLock, Diagnostic> {

@@ -32,7 +32,7 @@ pub(crate) use self::policy::{Allowed, Rule, RuleTree, Rules};
 pub(crate) use self::profile::Profile;
 use self::project::Projects;
 pub(crate) use self::project::set_trust;
-pub use self::project::{Project, ProjectContents};
+pub use self::project::{Project, ProjectContents, Worktree, is_repository};
 pub(crate) use self::rollout_status::Context;
 pub(crate) use self::rollout_status::HostContext;
 #[cfg(feature = "rollout")]

@@ -164,7 +164,9 @@ impl Diagnostic {
     }
 
     /// Turns the error for a value into a warning that says what happens instead.
-    pub(crate) fn with_effect(mut self, effect: &str) -> Self {
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_effect(mut self, effect: &str) -> Self {
         self.0.message += &format!(", so {effect}");
         self.with_severity(Severity::Warning)
     }

@@ -45,8 +45,11 @@ pub fn masked_value(value: &str) -> String {
     let ends_password = |&at: &usize| {
         at > colon_position && !value[..at].ends_with('/') && !value[at..].starts_with("@sha256:")
     };
+    let is_name = |at: usize| {
+        user_start == 0 && values::is_name_with_at_sign(&value[..colon_position], &value[at + 1..])
+    };
     match value.rmatch_indices('@').map(|(at, _)| at).find(ends_password) {
-        Some(at) if value[colon_position..].starts_with(':') => {
+        Some(at) if !is_name(at) && value[colon_position..].starts_with(':') => {
             format!("{}:{MASK}{}", masked(&value[..colon_position]), masked(&value[at..]))
         }
         _ => masked(value),

@@ -118,6 +118,21 @@ pub(super) fn is_version(word: &str) -> bool {
         && digits.split('.').all(|part| part.len() <= 3 && part.parse::<u16>().is_ok())
 }
 
+/// Whether `prefix:...@suffix` is a name and not `user:password@host`. Examples are
+/// `mailto:kim@example.com`, and a model with its version, such as `vertex:claude-3@20240229`.
+pub(super) fn is_name_with_at_sign(prefix: &str, suffix: &str) -> bool {
+    let is_number = suffix.bytes().all(|byte| byte.is_ascii_digit());
+    let is_date = is_number && suffix.len() == 8 && suffix.starts_with("20");
+    let is_revision = is_number && suffix.len() == 3 && suffix.starts_with('0');
+    // With four parts it is an IP address.
+    let is_release = is_version(suffix) && suffix.split('.').count() < 4;
+    is_one_of(prefix, &["acct", "mailto", "xmpp"])
+        || is_date
+        || is_revision
+        || is_release
+        || is_one_of(suffix, &["default", "latest"])
+}
+
 /// Counts the changes of character class in `word`: letter to digit, digit to letter, and lower
 /// case to upper case. Random text has many such changes.
 pub(super) fn class_changes(word: &str) -> usize {

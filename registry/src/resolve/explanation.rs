@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::advice::overridden;
 use super::decide::decide;
 use super::{Reason, Row, Status, winner};
-use crate::declare::{Catalog, Declaration, SettingType, Target};
+use crate::declare::{Catalog, Declaration, SettingType, TableInfo, Target};
 use crate::model::{Diagnostic, Origin, Problem, Source, Value};
 use crate::text::quoted_key;
 use crate::toml::ConfigValue;
@@ -206,7 +206,18 @@ impl KeyExplanation {
     /// If the user's config file cannot decide the value, returns a note that says what overrides it
     /// and how to remove that.
     pub fn overridden(&self) -> Option<Diagnostic> {
-        overridden(self.rows(), Source::Config, &self.target())
+        self.overridden_in(Source::Config)
+    }
+
+    /// Like [`overridden`](Self::overridden), for a value in `source`.
+    pub fn overridden_in(&self, source: Source) -> Option<Diagnostic> {
+        overridden(self.rows(), source, &self.target())
+    }
+
+    /// Why the winning row decides, in words that can follow "because". Returns `None` for the
+    /// declared default.
+    pub fn cause(&self) -> Option<String> {
+        Some(self.winner()?.advice(&self.target())?.cause)
     }
 
     /// Whether a policy sets the value directly. If a rule only replaced a forbidden value, the key
@@ -246,6 +257,13 @@ impl KeyExplanation {
     /// If the text is not a valid value. The error says what is.
     pub fn parse(&self, text: &str) -> Result<Value, Diagnostic> {
         Ok(self.target().parse(text)?.0)
+    }
+
+    /// Whether a project's file may set the key, or any key inside it.
+    pub fn is_for_projects(&self) -> bool {
+        let declaration = self.declaration();
+        let is_in_reach = |table: &TableInfo| table.patterns().may_be_for_projects(&self.0.path);
+        declaration.is_for_projects() && declaration.table().is_none_or(is_in_reach)
     }
 
     /// Whether the key itself is a secret.

@@ -35,5 +35,24 @@ if [[ "${PROMPT_COMMAND[*]-}" != *_jarvis_env_hook* ]]; then
   # With `&& :`, passing on the last command's status does not end a shell under `set -e`.
   PROMPT_COMMAND='${_jarvis_env_place+_jarvis_env_hook} && :'"${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}"
 fi
+_jarvis_env_follow() {
+  local _jarvis_env_own _jarvis_env_move="builtin $1"
+  if _jarvis_env_own=$(declare -f "$1"); then
+    [[ $_jarvis_env_own != *_jarvis_env_update* ]] || return 0
+    # Each copy has a new name, because the user's function may call an earlier wrapper of ours.
+    _jarvis_env_move=_jarvis_env_$1_$((_jarvis_env_copies = ${_jarvis_env_copies-0} + 1))
+    eval "$_jarvis_env_move${_jarvis_env_own#"$1"}"
+    [[ $(declare -pF "$1") != *' -fx '* ]] || export -f "$_jarvis_env_move"
+  fi
+  eval "function $1 {
+    local _jarvis_env_code=0
+    $_jarvis_env_move \"\$@\" || _jarvis_env_code=\$?
+    [[ -z \${_jarvis_env_place+set} ]] || _jarvis_env_update
+    return \"\$_jarvis_env_code\"
+  }"
+}
+_jarvis_env_follow cd
+_jarvis_env_follow pushd
+_jarvis_env_follow popd
 _jarvis_env_file= _jarvis_env_stamp= _jarvis_env_place= _jarvis_env_digest=
 _jarvis_env_update

@@ -1,6 +1,6 @@
 //! Generates the shell hook, and the scripts that keep a shell's variables up to date.
 //!
-//! The hook runs at each prompt, and in zsh and fish also at each `cd`. It checks whether the
+//! The hook runs at each prompt, and at each change of directory. It checks whether the
 //! working directory or the stamp file has changed. (Every save in any workspace rewrites the stamp
 //! file.) This check uses only shell builtins, so it is fast. If something has changed, the hook
 //! runs `jarvis-flags env hook` and evaluates the script that this command prints.

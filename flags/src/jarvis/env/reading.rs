@@ -5,7 +5,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use jarvis_engines::workspace::{self, Workspace, is_exported, is_hook_loaded};
-use jarvis_registry::user_text::{printable, quoted};
+use jarvis_registry::user_text::printable;
 use jarvis_registry::{Diagnostic, Location, Problem, Registry};
 
 use crate::commands::status::FileInUse;
@@ -15,14 +15,6 @@ use crate::wording::{NO_VARIABLES, counted};
 pub(super) fn get(context: &mut Context, workspace: &Workspace, name: &str) -> Outcome {
     let value = workspace.variables()?.remove(name);
     match &value {
-        // Refuse instead of masking, because a script would take the masked text for the real
-        // value.
-        Some(value) if workspace::masked(name, value) != *value => {
-            let message = format!("{} looks like a secret, so it is not printed", quoted(name));
-            return Err(Diagnostic::error(Problem::Exposed, message)
-                .with_fix("give it to the program that needs it with `env exec`")
-                .into());
-        }
         _ if context.json => context.console.json(&value)?,
         Some(value) if io::stdout().is_terminal() => {
             writeln!(context.console, "{}", printable(value))?;
@@ -70,7 +62,7 @@ pub(in crate::jarvis) fn check(registry: &Registry) -> Vec<Diagnostic> {
     let environment = registry.environment();
     let directory = Location::file(workspace.directory());
     let fix = if is_hook_loaded(environment) {
-        "if you changed it by hand, open a new shell; after `cd` in bash, wait for the next prompt"
+        "if you changed it by hand, open a new shell"
     } else {
         "load the hook in your shell's start-up file (see `jarvis-flags env hook --help`), or use `env exec`"
     };

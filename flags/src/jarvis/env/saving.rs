@@ -119,11 +119,13 @@ impl WorkspaceEditor {
 
     fn print_result(&self, context: &mut Context, verb: &str, changed_names: &[String]) -> Outcome {
         let directory = self.workspace.directory();
-        let is_in_parent_directory = !self.is_chosen_by_user
-            && Workspace::at(&context.registry, ".")?.directory() != directory;
-        if is_in_parent_directory && !changed_names.is_empty() {
+        let is_expected = self.is_chosen_by_user || self.workspace.is_expected_in(".");
+        if !is_expected && !changed_names.is_empty() {
+            let is_above =
+                Workspace::at(&context.registry, ".")?.directory().starts_with(directory);
+            let place = if is_above { "above this directory" } else { "in the main checkout" };
             let message = format!(
-                "this changed the workspace {}, which is above this directory, and so every folder in it",
+                "this changed the workspace {}, which is {place}, and so every folder in it",
                 Location::file(directory)
             );
             let fix = "to change this directory's own variables, add `--workspace .`";

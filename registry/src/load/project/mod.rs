@@ -14,6 +14,7 @@ use std::path::PathBuf;
 pub use self::search::Project;
 use self::trust::Trust;
 pub(crate) use self::trust::set_trust;
+pub use self::worktree::{Worktree, is_repository};
 use super::Inputs;
 use super::files::PreviousFiles;
 use super::layer::{Contents, Layer, LayerKind, MaySet, Writers};

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use super::trust::{self, Trust};
+use super::worktree;
 use crate::declare::Host;
 use crate::files::{canonical, folder_of, follow_links, link_to_nothing, simplified};
 use crate::load::Inputs;
@@ -72,10 +73,8 @@ impl Project {
         !nearer_projects.any(|candidate| candidate.is_repository())
     }
 
-    /// Whether this folder is the root of a git repository. `.git` may be a file, as in a worktree
-    /// or a submodule.
     pub(super) fn is_repository(&self) -> bool {
-        self.root.join(".git").exists()
+        worktree::is_repository(&self.root)
     }
 
     /// Every project in the user's list of trusted projects (the "trust list"), even a project that

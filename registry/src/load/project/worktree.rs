@@ -1,4 +1,4 @@
-//! Recognising a git worktree by reading its files, without running git.
+//! Recognising a repository and a git worktree by their files, without running git.
 //!
 //! Git keeps a "record" of each worktree, usually in `.git/worktrees/NAME` in the main checkout.
 //! The worktree's own `.git` is a file that points to the record. The record's `gitdir` file points
@@ -11,13 +11,21 @@ use crate::files::{canonical, folder_of, read_limited};
 
 const MAX_POINTER_SIZE: u64 = 64 * 1024;
 
+/// Whether `folder` is the root of a repository of git, Jujutsu, Mercurial or Sapling. `.git` may be
+/// a file, as in a worktree or a submodule.
+pub fn is_repository(folder: &Path) -> bool {
+    [".git", ".jj", ".hg", ".sl"].iter().any(|mark| folder.join(mark).exists())
+}
+
 /// A verified worktree: its `.git` file and its record point to each other.
-pub(super) struct Worktree {
+#[derive(Debug)]
+pub struct Worktree {
+    /// The folder that has the `.git` file.
     pub root: PathBuf,
     /// The git folder that holds the record. `belongs_to` checks which checkout owns this folder.
     git_folder: PathBuf,
     /// The worktree's `.git` file, and the record's `gitdir` file.
-    pub pointers: [PathBuf; 2],
+    pub(super) pointers: [PathBuf; 2],
 }
 
 impl Worktree {

@@ -116,8 +116,15 @@ fn any_password_is_masked_in_a_value_that_is_only_a_url() {
         "http://localhost:1/@a/b",
         "/bin:/opt/a@2/bin",
         "see a: b@c",
+        "vertex:claude-3@20240229",
+        "vertex:text-bison@001",
+        "npm:left-pad@1.3.0",
+        "mailto:me@example.com",
     ] {
         assert_eq!(masked_value(value), value);
+    }
+    for value in ["kim:hunter2@10.0.0.1", "kim:hunter2@123", "http://kim:hunter2@default"] {
+        assert!(!masked_value(value).contains("hunter2"), "{value}");
     }
 }
 

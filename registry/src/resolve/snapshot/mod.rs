@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Explanation, KeyExplanation, RunningEngine, TableState};
 use crate::declare::{
-    Catalog, Declaration, Engine, Flag, Prerequisite, Setting, SettingType, Target,
+    Catalog, Declaration, Engine, Flag, Prerequisite, Setting, SettingType, Target, Type,
 };
 use crate::environment::Environment;
 use crate::load::{self, Inputs, Layer, Layers, Project, ProjectContents, Writers};
@@ -130,6 +130,18 @@ impl Snapshot {
     /// If nothing has that name. The error suggests a similar one.
     pub fn explain_name(&self, name: &str) -> Result<KeyExplanation, Diagnostic> {
         Ok(self.explain_target(&self.catalog().find(name)?))
+    }
+
+    /// The words that `name` takes as its value, for a menu or a completion. The list is empty if the
+    /// name is unknown, or takes any text or number. It leaves out what the policy does not allow.
+    pub fn choices(&self, name: &str) -> Vec<String> {
+        let Ok(key) = self.explain_name(name) else { return Vec::new() };
+        let words: &[&str] = match key.target().value_type() {
+            Some(Type::Boolean | Type::TrueOnlyIf1 | Type::OptOut) => &["true", "false"],
+            Some(Type::OneOf(words)) => words,
+            _ => &[],
+        };
+        words.iter().filter(|word| key.allows(word)).map(|&word| word.to_owned()).collect()
     }
 
     /// Like [`explain_name`](Self::explain_name), but returns `None` for an unknown name.
