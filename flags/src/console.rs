@@ -16,11 +16,9 @@ pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 
-/// A command's buffered output. It goes to stdout, unless the console was created by
-/// [`Console::on_stderr`].
+/// A command's buffered output, which goes to stdout.
 pub(crate) struct Console {
     out: Box<dyn Write>,
-    is_stderr: bool,
     pub errors: Errors,
 }
 
@@ -29,6 +27,8 @@ pub(crate) struct Console {
 pub(crate) struct Errors {
     /// The user's colour preference. With `None`, only a terminal gets colour.
     color: Option<bool>,
+    /// Whether each diagnostic is one line of JSON.
+    json: bool,
 }
 
 /// Wraps `stream` in a buffered writer that keeps or removes the colour codes.
@@ -45,46 +45,23 @@ fn writer(stream: impl RawStream + AsLockedWrite + 'static, color: Option<bool>)
 }
 
 impl Console {
-    pub fn new(environment: &Environment) -> Self {
+    pub fn new(environment: &Environment, json: bool) -> Self {
         let color = environment.color();
-        Self { out: writer(io::stdout(), color), is_stderr: false, errors: Errors { color } }
-    }
-
-    /// A console that writes to stderr, for a long message such as a list of suggestions.
-    pub fn on_stderr(&self) -> Self {
-        Self { out: writer(io::stderr(), self.errors.color), is_stderr: true, errors: self.errors }
+        Self { out: writer(io::stdout(), color), errors: Errors { color, json } }
     }
 
     /// The terminal's width, or `None` when the output goes elsewhere.
     pub fn width(&self) -> Option<usize> {
-        let size = if self.is_stderr {
-            terminal_size::terminal_size_of(io::stderr())
-        } else {
-            terminal_size::terminal_size_of(io::stdout())
-        };
-        size.map(|(width, _)| usize::from(width.0))
+        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0))
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.write_json(&serde_json::to_string_pretty(value)?)
+        write_json(&mut self.out, &serde_json::to_string_pretty(value)?)
     }
 
     /// Writes `value` as JSON on a single line, for commands that print a stream of objects.
     pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.write_json(&serde_json::to_string(value)?)
-    }
-
-    fn write_json(&mut self, text: &str) -> io::Result<()> {
-        // JSON allows DEL, the C1 control characters and the bidirectional controls without an
-        // escape. We escape them anyway, because a terminal would act on them.
-        for c in text.chars() {
-            if c > '~' && needs_escape(c) {
-                write!(self.out, "\\u{:04x}", u32::from(c))?;
-            } else {
-                self.out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?;
-            }
-        }
-        writeln!(self.out)
+        write_json(&mut self.out, &serde_json::to_string(value)?)
     }
 
     /// Flushes the output and sleeps. Returns a `BrokenPipe` error if the process that reads stdout
@@ -105,6 +82,19 @@ impl Console {
         let room = self.width().map_or(usize::MAX, |width| width.saturating_sub(indent.len()));
         wrap(text, room).iter().try_for_each(|line| writeln!(self.out, "{indent}{line}"))
     }
+}
+
+fn write_json(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    // JSON allows DEL, the C1 control characters and the bidirectional controls without an escape.
+    // We escape them anyway, because a terminal would act on them.
+    for c in text.chars() {
+        if c > '~' && needs_escape(c) {
+            write!(out, "\\u{:04x}", u32::from(c))?;
+        } else {
+            out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?;
+        }
+    }
+    writeln!(out)
 }
 
 /// Waits until the process that reads stdout closes the pipe, and then returns true. Returns false
@@ -133,7 +123,12 @@ impl Write for Console {
 impl Errors {
     pub fn report(self, diagnostic: &Diagnostic) {
         // If stderr cannot be written, there is nowhere left to report the failure.
-        let _ = writer(io::stderr(), self.color).write_all(render(diagnostic).as_bytes());
+        let mut stderr = writer(io::stderr(), self.color);
+        let _ = if self.json {
+            write_json(&mut stderr, &serde_json::json!(diagnostic).to_string())
+        } else {
+            stderr.write_all(render(diagnostic).as_bytes())
+        };
     }
 
     /// Reports problems that do not stop the command. Errors are downgraded to warnings. Notes are

@@ -5,11 +5,13 @@
 use clap::{Command, Parser};
 use jarvis_registry::{Builder, Environment, Host, Registry};
 
+use crate::help;
 use crate::usage_errors::matches_or_exit;
 
 /// Parses the process's arguments as [`Parser::parse`] does, but the help leaves out the
 /// [`Commands`](crate::Commands) that `host` does not need. For example, a host without project
-/// files shows no `project`, and a host with a single engine shows no `--engine`. An error does not
+/// files shows no `project`, and a host with a single engine shows no `--engine`. The commands
+/// stand in groups. An error is JSON if `--json` was given, and does not
 /// repeat a word that may be part of a secret.
 ///
 /// ```no_run
@@ -83,7 +85,10 @@ impl HostFeatures {
             None => None,
         };
         let mut command = command.mut_args(|argument| {
-            if self.uses_option(argument.get_id().as_str()) {
+            let id = argument.get_id().as_str();
+            if self.uses_option(id)
+                && path.as_deref().is_none_or(|path| help::uses_option(path, id))
+            {
                 argument
             } else {
                 argument.hide(true)
@@ -92,7 +97,9 @@ impl HostFeatures {
         if path.as_deref().is_some_and(|path| !self.uses_command(path)) {
             command = command.hide(true);
         }
-        command.mut_subcommands(|subcommand| self.hide_unused_in(subcommand, path.as_deref()))
+        let command =
+            command.mut_subcommands(|subcommand| self.hide_unused_in(subcommand, path.as_deref()));
+        if path.is_some_and(|path| path.is_empty()) { help::with_groups(command) } else { command }
     }
 
     fn uses_command(&self, path: &[&str]) -> bool {

@@ -42,6 +42,7 @@ mod commands;
 mod completions;
 mod console;
 mod fit;
+mod help;
 #[cfg(feature = "jarvis")]
 #[doc(hidden)]
 pub mod jarvis;

@@ -18,23 +18,23 @@ const MAX_COLUMN_WIDTH: usize = 56;
 
 /// A table with `N` columns. The first row holds the headings.
 pub(crate) struct Table<const N: usize> {
-    rows: Vec<[(String, Style); N]>,
+    rows: Vec<Vec<(String, Style)>>,
 }
 
 impl<const N: usize> Table<N> {
     pub fn new(headings: [&str; N]) -> Self {
-        Self { rows: vec![headings.map(|heading| (heading.to_owned(), BOLD))] }
+        Self { rows: vec![headings.map(|heading| (heading.to_owned(), BOLD)).to_vec()] }
     }
 
     pub fn row(&mut self, cells: [(String, Style); N]) {
-        self.rows.push(cells);
+        self.rows.push(cells.to_vec());
     }
 
-    /// The table's width on the screen if no cell is wrapped.
-    pub fn width(&self) -> usize {
-        let widest =
-            |column: usize| self.rows.iter().map(|row| display_width(&row[column].0)).max();
-        (0..N).filter_map(widest).sum::<usize>() + GAP * (N - 1)
+    /// Leaves out the column with this heading, once all rows are added.
+    pub fn remove_column(&mut self, heading: &str) {
+        if let Some(column) = self.rows[0].iter().position(|(own, _)| own == heading) {
+            self.rows.iter_mut().for_each(|row| _ = row.remove(column));
+        }
     }
 
     /// Prints the table. If the output is not a terminal, nothing is wrapped, so that `grep` sees
@@ -45,12 +45,13 @@ impl<const N: usize> Table<N> {
         let widest = |column| {
             widths_in(column).filter(|&width| width <= MAX_COLUMN_WIDTH).max().unwrap_or(0)
         };
-        let widths: Vec<_> = (0..N - 1).map(|column| widest(column) + GAP).collect();
+        let last = self.rows[0].len() - 1;
+        let widths: Vec<_> = (0..last).map(|column| widest(column) + GAP).collect();
         let last_column_start: usize = widths.iter().sum();
         let last_column_width =
             console.width().map_or(usize::MAX, |width| width.saturating_sub(last_column_start));
         let goes_below = |width: usize| last_column_width < MIN_WRAP_WIDTH.min(width);
-        let all_go_below = self.rows.len() > 1 && widths_in(N - 1).skip(1).all(goes_below);
+        let all_go_below = self.rows.len() > 1 && widths_in(last).skip(1).all(goes_below);
 
         for (index, row) in self.rows.iter().enumerate() {
             let mut padding = 0;
@@ -58,7 +59,7 @@ impl<const N: usize> Table<N> {
                 write!(console, "{:padding$}{style}{text}{style:#}", "")?;
                 padding = width.saturating_sub(display_width(text)).max(GAP);
             }
-            let (last_cell, style) = &row[N - 1];
+            let (last_cell, style) = &row[last];
             if all_go_below || goes_below(display_width(last_cell)) || last_cell.is_empty() {
                 writeln!(console)?;
                 let is_heading = index == 0;

@@ -61,6 +61,13 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// What a key does. The description of an opt-out is written for its variable.
+pub(crate) fn key_description(key: &KeyExplanation) -> String {
+    let declaration = key.declaration();
+    let is_turned = declaration.is_opt_out() && !key.is_for_variable();
+    format!("{}{}", if is_turned { "When false: " } else { "" }, declaration.description())
+}
+
 /// Sentences to append to a setting's description, such as the setting's requirements and former
 /// names. Each sentence starts with a space.
 pub(crate) fn setting_notes(setting: &SettingInfo) -> String {

@@ -8,6 +8,8 @@ use crate::support::{Run, Sandbox, write};
 fn tab_completes_flag_ids_and_setting_names() {
     for shell in installed(&["bash", "zsh", "fish"]) {
         let sandbox = Sandbox::new();
+        write(&sandbox.root.join("it's $a file.env"), "FROM_FILE=1");
+        write(&sandbox.config, "[providers.\"a b:c\"]\ntype = \"kimi\"\n");
         let load = match shell.name {
             "bash" => r#"eval "$(jarvis-flags completions bash)""#,
             "zsh" => r#"autoload -U compinit; compinit -u; eval "$(jarvis-flags completions zsh)""#,
@@ -22,6 +24,10 @@ fn tab_completes_flag_ids_and_setting_names() {
             ("resolve service fe", "moonshot_fetch"),
             ("explain thinking.ef", "thinking.effort has no value"),
             ("settings JARVIS_MCP_TO", "is 60000"),
+            ("set telemetry f", "telemetry: set to false"),
+            ("env import it", "Changed FROM_FILE"),
+            ("--set tower=tr\t explain towe", "is on (source: command-line)"),
+            ("explain providers.\\\"a\\ b:c\\\".ty", "type is kimi"),
         ] {
             terminal.press(&format!("jarvis-flags {typed}\t\r"));
             terminal.shows(reply);
@@ -49,6 +55,8 @@ fn fish_offers_each_argument_its_own_words_and_files_only_for_a_path() {
             ("enable tower ", "search_worker"),
             ("watch tower ", "thinking.effort"),
             ("env ", "exec"),
+            ("--set ", "log.level="),
+            ("project set --json tower ", "true"),
             ("check ", "manifest"),
             ("project ", "list"),
         ] {
@@ -56,12 +64,10 @@ fn fish_offers_each_argument_its_own_words_and_files_only_for_a_path() {
             assert!(words.iter().any(|own| own == word), "{line}: {words:?}");
             assert!(words.iter().all(|own| own != "a-file"), "{line}: {words:?}");
         }
-        for line in ["env set ", "env get ", "--set ", "list ", "get tower ", "log search "] {
+        for line in ["env set ", "env get ", "list ", "get tower ", "log search "] {
             assert_eq!(offered(line), [""; 0], "{line}");
         }
-        for line in
-            ["env import a", "check rules a", "set rollout.url a", "log show --session-dir a"]
-        {
+        for line in ["env import a", "check rules a", "log show --session-dir a"] {
             assert_eq!(offered(line), ["a-file"], "{line}");
         }
     }

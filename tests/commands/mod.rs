@@ -9,6 +9,7 @@ mod help;
 mod mounting;
 mod relevant_warnings;
 mod report;
+mod scripts;
 mod settings;
 mod status;
 mod suggestions;

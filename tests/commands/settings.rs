@@ -119,7 +119,7 @@ fn set_says_what_hides_the_new_value() {
     let sandbox = host::sandbox();
     let variables = [("ACME_TIMEOUT", "5")];
     (sandbox.run_with(&variables, "set tools.timeout 90").cleanly())
-        .prints("it is 5: ACME_TIMEOUT sets it.")
+        .prints("still 5, because ACME_TIMEOUT sets it")
         .prints("To use the saved value, unset ACME_TIMEOUT.");
     let mut reply = sandbox.run_with(&variables, "set tools.timeout 90 --json").json();
     assert_eq!(reply["overridden"].take()["fix"], "unset ACME_TIMEOUT");
@@ -170,7 +170,7 @@ fn a_project_takes_only_the_keys_that_it_may_set() {
     run("project set server.key -").exits(2).warns("a project may not set");
     assert_eq!(file(), "[tools]\ntimeout = 90\n");
     assert!(!sandbox.config.exists());
-    run("set tools.timeout 7").cleanly().prints("does not decide it, and it is 90");
+    run("set tools.timeout 7").cleanly().prints("still 90, because");
 
     run("project untrust").exits(0);
     run("project set tools.timeout 91").exits(0).prints("project trust");

@@ -52,18 +52,27 @@ fn status_shows_only_what_differs_and_the_files_in_use() {
 }
 
 #[test]
-fn an_unknown_name_lists_the_names_that_match_it_on_stderr() {
+fn settings_searches_for_a_word_and_explain_suggests_what_it_would_find() {
     let sandbox = host::sandbox();
-    for command in ["settings", "explain"] {
-        let reply =
-            sandbox.run(&format!("{command} FORKS")).exits(2).warns("forks.max, ACME_MAX_FORKS");
-        assert_eq!(reply.hides("tools.timeout").hides("error:").stdout, "");
-        sandbox.run(&format!("{command} milliseconds")).exits(2).warns("tools.timeout");
-        sandbox
-            .run(&format!("{command} tools.timeuot"))
-            .exits(2)
-            .warns("did you mean `tools.timeout`?");
+    sandbox.run("settings FORKS").cleanly().prints("forks.max = 1").hides("tools.timeout");
+    sandbox.run("settings milliseconds").cleanly().prints("tools.timeout");
+    assert_eq!(sandbox.run("settings FORKS --json").cleanly().json()[0]["key"], "forks.max");
+    assert_eq!(sandbox.run("settings zebra --json").exits(1).stdout, "[]\n");
+    sandbox.run("explain FORKS").exits(2).warns("such as `forks.max`");
+    for (command, code) in [("settings", 1), ("explain", 2)] {
+        let reply = sandbox.run(&format!("{command} tools.timeuot")).exits(code);
+        assert_eq!(reply.warns("did you mean `tools.timeout`?").stdout, "");
     }
+}
+
+#[test]
+fn status_names_each_file_once() {
+    let sandbox = crate::support::Sandbox::with_config("telemetry = false\nlog.level = 'warn'");
+    for (name, text) in [("a.toml", "experimental.tower = true"), ("b.toml", "")] {
+        crate::support::write(&sandbox.home.join("config.d").join(name), text);
+    }
+    let text = sandbox.run("status").cleanly().prints("line 2").prints(" a.toml:1").stdout;
+    assert_eq!([text.matches("config.toml").count(), text.matches("config.d").count()], [1, 2]);
 }
 
 #[test]
@@ -119,18 +128,20 @@ fn in_a_projects_file_the_warning_names_the_projects_command() {
     assert_eq!(std::fs::read_to_string(file).unwrap(), "[experimental]\n");
 }
 
-#[cfg(unix)]
 #[test]
-fn at_80_columns_each_setting_has_its_value_on_its_own_line() {
-    let sandbox = crate::support::Sandbox::new();
-    let mut command = sandbox.command("settings");
-    command.env("JARVIS_WEB_FETCH_BASE_URL", format!("https://a.test/{}", "長".repeat(40)));
-    let mut terminal = crate::support::terminal::Terminal::open(&command);
-    terminal.shows("JARVIS_WEB_SEARCH_BASE_URL");
-    terminal.child.wait().unwrap();
-    let screen = terminal.screen();
-    let rows = Vec::from_iter(screen.lines().map(|line| Vec::from_iter(line.split_whitespace())));
-    assert!(rows.iter().all(|row| row[0].starts_with("JARVIS_") && row.len() > 1), "{screen}");
-    assert!(rows.contains(&vec!["JARVIS_OAUTH_HOST", "https://auth.kimi.com"]), "{screen}");
-    assert!(screen.contains("長… (env)"), "{screen}");
+fn settings_lists_by_key_in_groups_with_the_variables_last() {
+    let sandbox = crate::support::Sandbox::with_config("[providers.work]\ntype = 'kimi'");
+    let text = sandbox.run("settings").cleanly().hides("JARVIS_DISABLE_TELEMETRY").stdout;
+    let places = [
+        "General\n",
+        "  default_model ",
+        "  telemetry = true ",
+        "[mcp]\n",
+        "  mcp.tool_timeout_ms = 60000 ",
+        "  providers.work.type = kimi (config) ",
+        "Variables with no key",
+        "  JARVIS_CODE_HOME = ",
+    ]
+    .map(|line| text.find(line).expect(line));
+    assert!(places.is_sorted(), "{text}");
 }

@@ -95,7 +95,10 @@ fn a_kill_that_another_process_fetches_gets_a_line() {
 #[test]
 fn without_names_watch_follows_every_flag_and_setting() {
     let sandbox = Sandbox::new();
-    let count = sandbox.run("settings").stdout.lines().skip(1).count();
+    let count = {
+        let snapshot = sandbox.registry().snapshot();
+        snapshot.explain_all().len() + snapshot.explain_all_settings().len()
+    };
     let watch = Watch::start(&sandbox, "--json");
     let first = Vec::from_iter((0..count).map(|_| watch.json()));
     for name in ["subagent-fork", "mcp.tool_timeout_ms", "JARVIS_CODE_HOME"] {

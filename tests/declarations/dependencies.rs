@@ -38,7 +38,7 @@ fn a_session_that_turns_off_a_flag_loses_those_that_need_it() {
 fn enable_says_what_else_to_enable_and_turns_on_nothing_else() {
     let acme = FullHost::new();
     (acme.run("enable replace").cleanly())
-        .prints("But it is still off: it needs the flag `search`, which is off.")
+        .prints("still off, because it needs the flag `search`, which is off")
         .prints("To turn it on, enable `index`, and enable `search`.");
     assert_eq!(acme.0.config_text(), "[experimental]\nreplace = true\n");
     assert_eq!(acme.run("explain replace --json").verdict(), "off dependency");

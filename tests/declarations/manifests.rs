@@ -7,7 +7,7 @@ use jarvis_registry::{Problem, Registry, RuntimeFlag, Severity, Source, Stage, T
 
 use crate::support::full_host::{FullHost, INDEX, LITE, MAIN, with_enabled};
 use crate::support::snapshot::drawn;
-use crate::support::{Sandbox, write};
+use crate::support::{Run, Sandbox, write};
 
 const FORMAT_1: &str = include_str!("../fixtures/manifest-1.toml");
 
@@ -49,7 +49,7 @@ fn a_manifests_flag_is_in_every_command_and_the_panel() {
     for command in ["list", "list --json", "docs", "schema", "explain Lint_On_Edit"] {
         acme.run(command).cleanly().prints("lint-on-edit").prints("Runs the linter");
     }
-    acme.run("settings").prints("ACME_X_LINT_ON_EDIT");
+    acme.run("settings").prints("experimental.lint-on-edit = off");
     acme.run("is-enabled lint-on-edit").exits(1);
     acme.run("enable lint-on-edit").cleanly();
     acme.run("is-enabled lint-on-edit").cleanly();
@@ -87,7 +87,8 @@ fn jarvis_reads_flags_d_under_its_own_prefix() {
     let variables = [("JARVIS_CODE_EXPERIMENTAL_FROM_A_TEST", "1")];
     sandbox.run_with(&variables, "is-enabled from-a-test").cleanly();
     for shell in ["bash", "zsh", "fish"] {
-        sandbox.run(&format!("completions {shell}")).cleanly().prints("from-a-test");
+        let mut command = sandbox.command(&format!("completions {shell} --offer="));
+        command.reply_to(b"jarvis-flags enable fr").cleanly().prints("from-a-test");
     }
 }
 

@@ -56,7 +56,8 @@ fn program() {
         Completions(jarvis_flags::Completions),
     }
     if std::env::args().next_back().as_deref() == Some("completions")
-        && let Quill::Completions(completions) = Quill::parse_from(["quill", "completions", "fish"])
+        && let Quill::Completions(completions) =
+            Quill::parse_from(["quill", "completions", "bash", "--offer="])
     {
         completions.run_with(builder(), Quill::command());
         return;
@@ -229,17 +230,13 @@ fn advice_names_no_variable_that_does_not_exist() {
 #[test]
 fn lists_and_reports_use_the_key_and_json_gives_an_empty_variable() {
     let sandbox = with_config("page.width = 100");
-    let table = run(&sandbox, "settings").cleanly().prints("VARIABLE OR KEY").stdout;
-    let names = Vec::from_iter(table.lines().skip(1).filter_map(|line| line.split(' ').next()));
-    assert!(names.is_sorted(), "{table}");
-    for name in ["QUILL_TAB", "experimental.grammar", "page.width"] {
-        assert!(names.contains(&name), "{table}");
-    }
+    run(&sandbox, "settings").cleanly().prints("page.width = 100").prints("QUILL_TAB = 4");
+    run(&sandbox, "list").cleanly().prints("STAGE").hides("ENGINES");
     assert_eq!(run(&sandbox, "settings page.width --json").json()["env"], json!(null));
     assert_eq!(run(&sandbox, "list --json").json()[0]["env"], json!(null));
     run(&sandbox, "report --json").prints(r#""name": "page.width""#);
-    run(&sandbox, "settings page").exits(2).warns("  page.width\n");
-    run(&sandbox, "settings checks").exits(2).warns("  grammar\n");
+    run(&sandbox, "settings page").cleanly().prints("page.width = 100");
+    run(&sandbox, "settings checks").cleanly().prints("experimental.spelling = off");
 }
 
 #[test]
@@ -257,10 +254,10 @@ fn the_reference_and_the_schema_describe_the_key_alone() {
 
 #[test]
 fn completions_offer_the_keys_and_no_empty_word() {
-    let script = run(&host::sandbox(), "completions").stdout;
-    let line = script.lines().find(|line| line.contains(r"flags settings\' 0 0' -f -a")).unwrap();
-    let words = Vec::from_iter(line.rsplit('\'').nth(1).unwrap().split(' '));
-    assert!(words.contains(&"page.width") && !words.contains(&""), "{line}");
+    let mut command = host::sandbox().program(std::env::current_exe().unwrap());
+    let program = "declarations::optional_variables::program";
+    command.current_dir(".").args(["--exact", program, "--ignored", "--nocapture", "completions"]);
+    command.reply_to(b"quill flags settings ").prints("page.width \n").hides("\n \n");
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn a_missing_key_or_an_invalid_value_is_fatal_only_with_a_model_name() {
         ("JARVIS_MODEL_THINKING_EFFORT", "extreme"),
         ("JARVIS_MODEL_ADAPTIVE_THINKING", "maybe"),
     ] {
-        resolve_temporary_model(&[(name, text)]).exits(2).warns(&format!("error: {name}"));
+        resolve_temporary_model(&[(name, text)]).exits(2).warns(&format!(r#""location":"{name}""#));
         assert!(snapshot("", &[TEMPORARY[0], TEMPORARY[1], (name, text)]).ensure_valid().is_err());
         snapshot("", &[(name, text)]).ensure_valid().unwrap();
     }

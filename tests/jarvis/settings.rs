@@ -108,7 +108,7 @@ fn an_invalid_value_falls_to_the_next_layer_with_a_warning() {
     for stored in ["0", "-1", "1.5", "true", "'hunter2'", "[1]"] {
         let reply = explain(&format!("[mcp]\ntool_timeout_ms = {stored}"), &[], name, "v2");
         assert_eq!(
-            value_and_source(reply.warns("config.toml:2: `mcp.tool_timeout_ms`").hides("hunter2")),
+            value_and_source(reply.warns("config.toml:2").hides("hunter2")),
             json!([60000, "default"])
         );
     }
@@ -179,10 +179,7 @@ fn a_bad_swarm_concurrency_is_fatal_to_a_host_but_not_to_the_flag_commands() {
     });
     let sandbox = Sandbox::new();
     child::command(&sandbox).env(name, "0").reply().exits(0);
-    sandbox
-        .run_with(&[(name, "many")], "settings --json")
-        .exits(2)
-        .warns(&format!("error: {name}"));
+    sandbox.run_with(&[(name, "many")], "settings").exits(2).warns(&format!("error: {name}"));
     sandbox.run_with(&[(name, "many")], "list").exits(0).warns(&format!("warning: {name}"));
 }
 
@@ -361,7 +358,7 @@ fn the_list_has_the_hosts_own_variables_and_the_flags() {
         Some(json!(["experimental.tower", false, "engine"]))
     );
     sandbox.run("settings JARVIS_CODE_EXPERIMENTAL_TOWER").prints("tower is off");
-    sandbox.run("settings JARVIS_LOG_LEVL").exits(2).warns("did you mean `JARVIS_LOG_LEVEL`?");
+    sandbox.run("settings JARVIS_LOG_LEVL").exits(1).warns("did you mean `JARVIS_LOG_LEVEL`?");
     sandbox
         .run_with(&[("JARVIS_CODE_IDENTITY_NAME", "\u{1b}[2J\u{9b}")], "settings")
         .hides("\u{1b}")

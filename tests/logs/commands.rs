@@ -13,7 +13,7 @@ fn printed_messages(reply: Reply) -> String {
 #[test]
 fn write_logs_its_message_or_each_line_of_its_input() {
     let sandbox = Sandbox::new();
-    sandbox.command("log write").args(["--- two words", "--level", "warn"]).reply().cleanly();
+    sandbox.command("log write").args(["--level", "warn", "--", "--- two words"]).reply().cleanly();
     sandbox.run("log write two words").exits(2);
     sandbox
         .command("log write")

@@ -50,7 +50,10 @@ fn with_a_config_path_a_home_that_leads_nowhere_still_stops_the_start() {
 fn a_named_policy_locks_values_and_is_named_in_the_replies() {
     for kind in [Kind::NamedPolicy, Kind::PolicyText] {
         let layer = Layered::with(kind, "experimental.tower = false\nenv.ACME_TIMEOUT = 5");
-        layer.run("enable tower").cleanly().prints("still off: the policy `cloud` keeps it off");
+        layer
+            .run("enable tower")
+            .cleanly()
+            .prints("still off, because the policy `cloud` keeps it off");
         layer.run("--set tools.timeout=7 get tools.timeout").prints("5");
         layer.run("doctor").exits(0).prints("`tower` is hidden by the policy `cloud`");
         let remark = if kind.is_text() { "given by the program" } else { "" };

@@ -64,7 +64,7 @@ fn a_clone_sets_nothing_and_changes_no_exit_code_until_it_is_trusted() {
     checkout
         .run("disable subagent-fork")
         .cleanly()
-        .prints("still on: the project's file keeps it on")
+        .prints("still on, because the project's file keeps it on")
         .prints(&place);
     checkout.run("doctor").exits(0).prints("is hidden by the project's file");
 
@@ -156,7 +156,7 @@ fn a_new_file_goes_at_the_repositorys_root_and_is_trusted_but_an_edited_one_is_n
     cloned
         .run("project enable subagent-fork")
         .exits(0)
-        .prints("still off: this project is not trusted");
+        .prints("still off, because this project is not trusted");
     assert_eq!(
         fs::read_to_string(&cloned.file).unwrap(),
         format!("\u{feff}# ours\n\n{FORK}").replace('\n', "\r\n")

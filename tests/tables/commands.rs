@@ -107,7 +107,7 @@ fn explain_shows_each_source_and_a_lock_says_so() {
         [("policy", Some(3), true), ("command-line", Some(2), false), ("config", Some(1), false)]
     );
     quill.run("explain style.width").prints("policy.toml:2").prints("ask your administrator");
-    quill.set("style.width", "4").exits(0).prints("the file does not decide it");
+    quill.set("style.width", "4").exits(0).prints("still 3, because");
     assert_eq!(quill.run("status --json").json()["tables"][0]["source"], "policy");
 
     quill.write(".acme/config.toml", "mcp.docs.command = 'serve'");

@@ -83,11 +83,11 @@ impl Options {
         let registry = match self.with_engine(builder).and_then(Builder::build_despite_files) {
             Ok(registry) => registry,
             Err(error) => {
-                Console::new(&Environment::capture()).errors.report(&error);
+                Console::new(&Environment::capture(), self.json).errors.report(&error);
                 return ExitCode::from(ERROR_EXIT_CODE);
             }
         };
-        let console = Console::new(registry.environment());
+        let console = Console::new(registry.environment(), self.json);
         let mut context = Context {
             registry,
             console,
@@ -106,7 +106,7 @@ impl Options {
         builder: Builder,
         command: impl FnOnce(Builder, &mut Console) -> Outcome,
     ) -> ExitCode {
-        let mut console = Console::new(&Environment::capture());
+        let mut console = Console::new(&Environment::capture(), self.json);
         let outcome = match self.with_engine(builder) {
             Ok(builder) => command(builder, &mut console),
             Err(error) => Err(error.into()),
@@ -182,6 +182,20 @@ impl Context {
     pub fn report_warnings(&self) {
         self.has_reported_warnings.set(true);
         self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
+    }
+
+    /// Like [`report_warnings`](Self::report_warnings), and ends by saying so if the host would not
+    /// start. It is for the commands that give an overview.
+    pub fn report_warnings_and_start_failure(&self) {
+        self.has_reported_warnings.set(true);
+        let snapshot = self.registry.snapshot();
+        let failure = snapshot.ensure_valid().err();
+        let others = snapshot.diagnostics().iter().filter(|other| Some(*other) != failure.as_ref());
+        self.console.errors.report_warnings(others);
+        if let Some(error) = failure {
+            let effect = format!("{} would not start", self.host().name());
+            self.console.errors.report_warnings([&error.with_effect(&effect)]);
+        }
     }
 
     /// Warns of a mistake in the environment variables that name the home and the log folder, such

@@ -1,7 +1,5 @@
 //! The `experiments` command, which opens a full-screen panel for turning flags on and off.
 
-use std::io::Write;
-
 use jarvis_registry::Destination;
 
 use super::{Context, Outcome, toggle};
@@ -25,9 +23,5 @@ pub(super) fn run(context: &mut Context) -> Outcome {
         })?;
 
     context.report_warnings();
-    let saved = saved.unwrap_or_default();
-    if saved.is_empty() && !context.json {
-        return Ok(writeln!(context.console, "Nothing was changed.")?);
-    }
-    toggle::reply(context, &saved, &[], Destination::User)
+    toggle::reply(context, &saved.unwrap_or_default(), &[], Destination::User)
 }

@@ -9,7 +9,7 @@ use crate::wording::{engine_names, on_off};
 
 pub(super) fn list(context: &mut Context) -> Outcome {
     let snapshot = context.snapshot()?;
-    context.report_warnings();
+    context.report_warnings_and_start_failure();
     let explanations = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed());
     if context.json {
         return Ok(context
@@ -31,6 +31,9 @@ pub(super) fn list(context: &mut Context) -> Outcome {
             (format!("{}{overdue}", flag.stage()), PLAIN),
             (flag.description() + &flag.notes(), PLAIN),
         ]);
+    }
+    if context.host().engines().len() == 1 {
+        table.remove_column("ENGINES");
     }
     Ok(table.write(&mut context.console)?)
 }

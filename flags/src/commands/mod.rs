@@ -12,7 +12,7 @@ mod reference;
 pub(crate) mod report;
 #[cfg(feature = "rollout")]
 mod rollout;
-mod settings;
+pub(crate) mod settings;
 pub(crate) mod status;
 
 mod toggle;
@@ -93,7 +93,7 @@ pub(crate) enum Command {
     /// Show what differs from the defaults, and the files in use
     #[command(after_help = examples!("status"))]
     Status,
-    /// Show why a flag or a setting has its value
+    /// Say why a flag or a setting has its value
     #[command(after_help = examples!("explain my-flag", "explain my.setting"))]
     Explain {
         /// A flag's id, a key of the config file, or a variable
@@ -114,12 +114,19 @@ pub(crate) enum Command {
     #[command(after_help = examples!("disable my-flag"))]
     Disable(Ids),
     /// Remove flags from the config file, also unknown ones
-    #[command(after_help = examples!("reset my-flag"))]
-    Reset(Ids),
+    #[command(after_help = examples!("reset my-flag", "reset --all"))]
+    Reset {
+        /// The flags. If one is refused, none is saved
+        #[arg(id = "flags.id", value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Every flag that the file sets
+        #[arg(long, conflicts_with = "flags.id")]
+        all: bool,
+    },
     /// Open a panel to browse and toggle the flags
     #[command(after_help = examples!("experiments"))]
     Experiments,
-    /// List the settings, search them, or explain one
+    /// List what you can set, search it, or explain one key
     #[command(after_help = examples!("settings", "settings timeout", "settings my.setting"))]
     Settings {
         /// A variable or a key of the config file to explain, or a word to search for
@@ -129,7 +136,7 @@ pub(crate) enum Command {
     /// Print a setting's or a flag's value; exit with 1 if it has none
     #[command(after_help = examples!("get my.setting"))]
     Get(Key),
-    /// Print values, and then each change to them, until the output is closed
+    /// Print values, and then each change to them
     #[command(after_help = examples!("watch", "watch my-flag my.setting --json"))]
     Watch {
         /// Flags' ids, keys of the config file, or variables. With none, every flag and setting
@@ -202,9 +209,10 @@ impl Command {
             Self::Disable(Ids { ids }) => {
                 toggle::run(context, &ids, Toggle::Disable, Destination::User)
             }
-            Self::Reset(Ids { ids }) => {
-                toggle::run(context, &ids, Toggle::Reset, Destination::User)
+            Self::Reset { all: true, .. } => {
+                toggle::run(context, &flags_in_config(context), Toggle::Reset, Destination::User)
             }
+            Self::Reset { ids, .. } => toggle::run(context, &ids, Toggle::Reset, Destination::User),
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
             Self::Get(Key { key }) => values::get(context, &key),
@@ -221,4 +229,10 @@ impl Command {
             Self::Log(command) => command.run(context),
         }
     }
+}
+
+fn flags_in_config(context: &Context) -> Vec<String> {
+    let snapshot = context.registry.snapshot();
+    let flags = snapshot.explain_all().iter().filter(|flag| flag.is_in_config());
+    flags.map(|explanation| explanation.flag().id().to_owned()).collect()
 }

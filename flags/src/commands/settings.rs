@@ -1,56 +1,91 @@
-//! The `settings` command, which lists the settings or explains a single setting.
+//! The `settings` command, which lists the keys that can be set, searches them, or explains one.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use anstyle::Style;
-use jarvis_registry::{KeyExplanation, Snapshot, Source};
+use jarvis_registry::user_text::{masked_value, printable};
+use jarvis_registry::{KeyExplanation, Problem, Severity, Snapshot, Source};
 use textwrap::core::display_width;
 
-use super::{Context, Outcome, explain};
-use crate::console::{BOLD, Console, DIM, PLAIN};
-use crate::table::Table;
-use crate::wording::unambiguous_text;
+use super::{Context, Failure, Outcome, explain};
+use crate::console::{BOLD, Console, DIM, PLAIN, wrap};
+use crate::wording::{key_description, value_text};
+
+/// A part of the list. The variants are in the order in which they are printed.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    TopLevel,
+    /// The keys that start with this name.
+    Table(String),
+    OnlyVariables,
+}
 
 pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
     let snapshot = context.snapshot()?;
     snapshot.ensure_valid()?;
-    match name {
-        Some(name) => explain::run(context, name, explain::FlagObject::Key),
-        None => list(context, &snapshot),
+    let Some(name) = name else {
+        context.report_warnings();
+        return print(context, &all_keys(&snapshot));
+    };
+    let error = match snapshot.explain_name(name) {
+        Err(error) if error.problem() == Problem::UnknownName => error,
+        _ => return explain::run(context, name, explain::FlagObject::Key),
+    };
+    let matches = explain::matches(&snapshot, name);
+    print(context, &matches)?;
+    if !matches.is_empty() {
+        return Ok(());
     }
+    context.console.errors.report_warnings(snapshot.catalog().warnings_about_plugin(name));
+    context.console.errors.report(&error.with_severity(Severity::Note));
+    Err(Failure::NegativeAnswer)
 }
 
-/// Lists the settings together with the flags, sorted by name.
-fn list(context: &mut Context, snapshot: &Snapshot) -> Outcome {
-    context.report_warnings();
-    let flags = snapshot.explain_all().iter().filter(|explanation| explanation.is_listed());
-    let mut rows =
-        Vec::from_iter(snapshot.explain_all_settings().iter().chain(flags.map(|flag| &**flag)));
-    rows.sort_by_key(|row| row.declaration().name());
+/// Every listed flag and every setting, and the keys of tables that are declared or set.
+pub(crate) fn all_keys(snapshot: &Snapshot) -> Vec<KeyExplanation> {
+    let flags = snapshot.explain_all().iter().filter(|flag| flag.is_listed()).map(|flag| &**flag);
+    let mut keys = Vec::from_iter(flags.chain(snapshot.explain_all_settings()).cloned());
+    let fixed_keys = snapshot.catalog().tables().flat_map(|table| table.fixed_keys());
+    keys.extend(fixed_keys.filter_map(|key| snapshot.explain_name(&key).ok()));
+    keys.extend(snapshot.explain_all_table_keys());
+    keys.sort_by_cached_key(label);
+    keys.dedup_by_key(|key| label(key));
+    keys
+}
+
+/// The config key, or else the variable.
+fn label(key: &KeyExplanation) -> String {
+    printable(&masked_value(&key.key().unwrap_or_else(|| key.name())))
+}
+
+fn print(context: &mut Context, keys: &[KeyExplanation]) -> Outcome {
     if context.json {
-        let objects = Vec::from_iter(rows.into_iter().flat_map(under_each_name));
-        return Ok(context
-            .console
-            .json(&Vec::from_iter(objects.iter().map(KeyExplanation::summary)))?);
+        let objects = Vec::from_iter(keys.iter().flat_map(under_each_name));
+        let summaries = Vec::from_iter(objects.iter().map(KeyExplanation::summary));
+        return Ok(context.console.json(&summaries)?);
     }
-    // A flag or a setting that has no environment variable is listed under its config key.
-    let shows_config_keys = rows.iter().any(|row| row.declaration().variable().is_none());
-    let heading = if shows_config_keys { "VARIABLE OR KEY" } else { "VARIABLE" };
-    let mut table = Table::new([heading, "SOURCE", "VALUE"]);
-    for row in &rows {
-        let (name_style, style) = styles(row.source());
-        table.row([
-            (row.declaration().name().to_owned(), name_style),
-            (row.source().to_string(), style),
-            (value_cell(row), style),
-        ]);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for key in keys {
+        let group = match key.key().map(|_| label(key)) {
+            None => Group::OnlyVariables,
+            Some(label) => match label.split_once('.') {
+                Some((table, _)) => Group::Table(table.to_owned()),
+                None => Group::TopLevel,
+            },
+        };
+        groups.entry(group).or_default().push(key);
     }
-    match context.console.width() {
-        Some(width) if table.width() > width => {
-            Ok(write_narrow(&mut context.console, heading, &rows, width)?)
-        }
-        _ => Ok(table.write(&mut context.console)?),
+    for (position, (group, keys)) in groups.iter().enumerate() {
+        let heading = match group {
+            Group::TopLevel => "General".to_owned(),
+            Group::Table(name) => format!("[{name}]"),
+            Group::OnlyVariables => "Variables with no key, which `set` does not take".to_owned(),
+        };
+        let gap = if position == 0 { "" } else { "\n" };
+        writeln!(context.console, "{gap}{BOLD}{heading}{BOLD:#}")?;
+        keys.iter().try_for_each(|key| print_key(&mut context.console, key))?;
     }
+    Ok(())
 }
 
 /// An opt-out's key and variable have opposite values, so each gets an object of its own.
@@ -63,60 +98,31 @@ fn under_each_name(explanation: &KeyExplanation) -> Vec<KeyExplanation> {
     names
 }
 
-fn value_cell(explanation: &KeyExplanation) -> String {
-    match explanation.value() {
-        Some(value) if explanation.declaration().is_opt_out() => {
-            unambiguous_text(explanation, value)
-        }
-        Some(value) => value.to_string(),
-        None => "-".to_owned(),
+/// Prints `key = value (source)` and the description. They share a line if the output is not a
+/// terminal, for `grep`, or if the terminal has room for them side by side.
+fn print_key(console: &mut Console, key: &KeyExplanation) -> io::Result<()> {
+    const DESCRIPTION_COLUMN: usize = 64;
+    const MIN_WIDTH_FOR_COLUMNS: usize = 120;
+    let mut line = format!("  {}", label(key));
+    if let Some(value) = key.value() {
+        line += &format!(" = {}", value_text(key, value));
     }
-}
+    if key.source() != Source::Default {
+        line += &format!(" ({})", key.source());
+    }
+    let style = if key.source().is_choice() { BOLD } else { PLAIN };
+    write!(console, "{style}{line}{style:#}")?;
 
-/// Returns the style of a row's name, and the style of its other cells. The row is bold if somebody
-/// has set the value.
-fn styles(source: Source) -> (Style, Style) {
-    if source.is_choice() { (BOLD, BOLD) } else { (PLAIN, DIM) }
-}
-
-/// Prints the list for a terminal that is too narrow for the table. Each row takes one line: the
-/// name, the value (cut if it is long), and the source in brackets.
-fn write_narrow(
-    console: &mut Console,
-    heading: &str,
-    rows: &[&KeyExplanation],
-    width: usize,
-) -> io::Result<()> {
-    const MIN_VALUE_WIDTH: usize = 12;
-    // A name longer than half the terminal does not widen the column. Such a name only pushes its
-    // own value to the right.
-    let name_width = rows
-        .iter()
-        .map(|row| row.declaration().name().len())
-        .filter(|&length| length <= width / 2)
-        .max()
-        .unwrap_or(0);
-    writeln!(console, "{BOLD}{heading:name_width$}  VALUE (SOURCE, IF NOT THE DEFAULT){BOLD:#}")?;
-    for row in rows {
-        let source = match row.source() {
-            Source::Default => String::new(),
-            source => format!(" ({source})"),
-        };
-        let name = format!("{:name_width$}  ", row.declaration().name());
-        let room = width.saturating_sub(name.len() + source.len()).max(MIN_VALUE_WIDTH);
-        let value = shortened(&value_cell(row), room);
-        let (name_style, style) = styles(row.source());
-        writeln!(console, "{name_style}{name}{name_style:#}{style}{value}{source}{style:#}")?;
+    let width = console.width().unwrap_or(usize::MAX);
+    let indent = if width < MIN_WIDTH_FOR_COLUMNS { 6 } else { DESCRIPTION_COLUMN };
+    let mut padding = indent.saturating_sub(display_width(&line)).max(2);
+    if console.width().is_some() && display_width(&line) + 2 > indent {
+        writeln!(console)?;
+        padding = indent;
+    }
+    for text in wrap(&key_description(key), width.saturating_sub(indent)) {
+        writeln!(console, "{:padding$}{DIM}{text}{DIM:#}", "")?;
+        padding = indent;
     }
     Ok(())
-}
-
-/// Returns `text`, cut to `width` columns if it is longer. A cut text ends with an ellipsis.
-fn shortened(text: &str, width: usize) -> String {
-    if display_width(text) <= width {
-        return text.to_owned();
-    }
-    let prefixes = text.char_indices().map(|(end, _)| &text[..end]);
-    let longest_prefix = prefixes.take_while(|prefix| display_width(prefix) < width).last();
-    format!("{}…", longest_prefix.unwrap_or_default())
 }

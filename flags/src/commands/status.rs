@@ -15,7 +15,7 @@ use serde_json::json;
 use super::{Context, Outcome};
 use crate::console::{BOLD, PLAIN};
 use crate::table::Table;
-use crate::wording::{row_detail, value_text, winning_detail};
+use crate::wording::{row_detail, value_text};
 
 #[derive(Serialize)]
 pub(crate) struct FileInUse {
@@ -63,7 +63,7 @@ pub(crate) fn run(
     host_files: impl IntoIterator<Item = FileInUse>,
 ) -> Outcome {
     let snapshot = context.snapshot()?;
-    context.report_warnings();
+    context.report_warnings_and_start_failure();
     let mut flags = Vec::from_iter(snapshot.explain_all());
     flags.retain(|explanation| is_flag_shown(explanation, &snapshot));
     let mut settings = Vec::from_iter(snapshot.explain_all_settings());
@@ -89,7 +89,7 @@ pub(crate) fn run(
     for explanation in
         flags.iter().map(|flag| &***flag).chain(settings.iter().copied()).chain(&keys)
     {
-        add_rows(&mut table, explanation);
+        add_rows(&mut table, explanation, &files);
     }
     if flags.is_empty() && settings.is_empty() && keys.is_empty() {
         writeln!(console, "Every flag and setting has its default value.")?;
@@ -115,22 +115,43 @@ pub(super) fn is_chosen(key: &KeyExplanation) -> bool {
 }
 
 /// Adds the value, and below it those that a policy or a kill switch overrides.
-fn add_rows(table: &mut Table<4>, explanation: &KeyExplanation) {
+fn add_rows(table: &mut Table<4>, explanation: &KeyExplanation, files: &[FileInUse]) {
     let text = |value| value_text(explanation, value);
     table.row([
         (printable(&masked_value(&explanation.name())), BOLD),
         (explanation.value().map_or("-".to_owned(), text), PLAIN),
         (explanation.source().to_string(), PLAIN),
-        (winning_detail(explanation), PLAIN),
+        (explanation.winner().map(|row| short_detail(row, files)).unwrap_or_default(), PLAIN),
     ]);
     for row in overridden_rows(explanation) {
         table.row([
             ("  hidden:".to_owned(), PLAIN),
             (row.value().map(text).unwrap_or_default(), PLAIN),
             (row.source().to_string(), PLAIN),
-            (row_detail(row), PLAIN),
+            (short_detail(row, files), PLAIN),
         ]);
     }
+}
+
+/// The row's detail without the path of a file that is listed below. The source says which file it
+/// is, or the file's name if that source has several.
+fn short_detail(row: &Row, files: &[FileInUse]) -> String {
+    let detail = row_detail(row);
+    let Some((location, path)) = row.location().and_then(|place| Some((place, place.path()?)))
+    else {
+        return detail;
+    };
+    let own_files = Vec::from_iter(files.iter().filter(|file| file.kind == row.source().name()));
+    let has_name = |file: &&&FileInUse| Path::new(&file.path).file_name() == path.file_name();
+    let mut namesakes = own_files.iter().filter(has_name);
+    let is_plain = namesakes.next().is_some_and(|file| Path::new(&file.path) == path)
+        && namesakes.next().is_none();
+    let place = match (location.line(), path.file_name()) {
+        (Some(line), _) if is_plain && own_files.len() == 1 => format!("line {line}"),
+        (Some(line), Some(name)) if is_plain => format!("{}:{line}", Location::file(name.as_ref())),
+        _ => return detail,
+    };
+    detail.replacen(&location.to_string(), &place, 1)
 }
 
 /// Whether a policy or a kill switch sets or refuses a value. It need not be the winning source.

@@ -108,6 +108,9 @@ pub(super) fn reply(
             unknown_ids.iter().map(|id| ReplyJson::Unknown { id, changed: true, unknown: true });
         return Ok(console.json(&replies.chain(unknown_replies).collect::<Vec<_>>())?);
     }
+    if saved.is_empty() && unknown_ids.is_empty() {
+        writeln!(console, "Nothing was changed.")?;
+    }
     for id in unknown_ids {
         writeln!(
             console,
@@ -132,8 +135,20 @@ pub(super) fn reply(
             (None, true) => format!("removed from {file}; {reset_description}"),
             (None, false) => format!("not in {file}; {reset_description}"),
         };
-        writeln!(console, "{BOLD}{}{BOLD:#}: {result}", flag.id())?;
         let wanted_value = saved.toggle.config_value().unwrap_or(value_after_reset);
+        match saved.overridden.as_ref().filter(|_| explanation.enabled() != wanted_value) {
+            None => writeln!(console, "{BOLD}{}{BOLD:#}: {result}", flag.id())?,
+            // What applies comes first, since many read only the first line.
+            Some(overridden) => {
+                let (value, cause) = (on_off(explanation.enabled()), overridden.message());
+                writeln!(console, "{BOLD}{}{BOLD:#}: still {value}, because {cause}", flag.id())?;
+                let in_file = match saved.toggle.config_value() {
+                    Some(value) => format!("It is saved as {} in {file}.", on_off(value)),
+                    None => format!("It is not in {file} now."),
+                };
+                console.paragraph("  ", &in_file)?;
+            }
+        }
         for caveat in caveats(saved, wanted_value, program_name) {
             console.paragraph("  ", &caveat)?;
         }
@@ -154,11 +169,8 @@ fn caveats(saved: &Saved, wanted_value: bool, program_name: &str) -> Vec<String>
             caveats.push(format!("But {cause}."));
         } else if explanation.enabled() == wanted_value {
             caveats.push(format!("It is {effective_value} whatever the file says: {cause}."));
-        } else {
-            caveats.push(format!("But it is still {effective_value}: {cause}."));
-            if let Some(fix) = overridden.fix() {
-                caveats.push(format!("To turn it {}, {fix}.", on_off(wanted_value)));
-            }
+        } else if let Some(fix) = overridden.fix() {
+            caveats.push(format!("To turn it {}, {fix}.", on_off(wanted_value)));
         }
     }
     if !saved.followers.is_empty() {

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 
 use clap::Args;
-use jarvis_registry::__private::shell_word;
-use jarvis_registry::user_text::{leftover_quotes, masked_value, printable};
+use jarvis_registry::user_text::{leftover_quotes, masked_value, printable, shell_word};
 use jarvis_registry::{
     Destination, Diagnostic, KeyExplanation, Problem, SavedValue, Toggle, Value,
 };
@@ -14,6 +13,7 @@ use serde_json::json;
 use super::flags::forgive_removed;
 use super::{Context, Failure, Outcome, toggle};
 use crate::console::BOLD;
+use crate::usage_errors::ensure_not_an_option;
 
 #[derive(Debug, Args)]
 #[group(skip)]
@@ -39,6 +39,7 @@ pub(crate) struct Assignment {
 
 impl Assignment {
     pub(super) fn save(self, context: &mut Context, destination: Destination) -> Outcome {
+        ensure_not_an_option(self.value.as_ref())?;
         if !self.extra_words.is_empty() {
             return Err(Diagnostic::error(
                 Problem::InvalidValue,
@@ -225,6 +226,10 @@ fn reply(context: &mut Context, save_result: &SavedValue, destination: Destinati
     let value_phrase =
         value.as_ref().map_or("has no value".to_owned(), |value| format!("is {value}"));
     let summary = match (&save_result.saved, changed) {
+        (Some(_), _) if let Some(overridden) = overridden => {
+            let value = value.as_ref().map_or("not set".to_owned(), Value::to_string);
+            format!("still {value}, because {}", overridden.message())
+        }
         (Some(value), true) => format!("set to {value} in {file}"),
         (Some(value), false) => format!("already {value} in {file}"),
         (None, true) => format!("removed from {file}; it {value_phrase} (source: {source})"),
@@ -238,12 +243,9 @@ fn reply(context: &mut Context, save_result: &SavedValue, destination: Destinati
         console
             .paragraph("  ", "Other users could read the file, so it was made private first.")?;
     }
-    if let (Some(overridden), Some(_)) = (overridden, &save_result.saved) {
-        let (cause, fix) = (overridden.message(), overridden.fix().unwrap_or_default());
-        console.paragraph(
-            "  ",
-            &format!("But the file does not decide it, and it {value_phrase}: {cause}."),
-        )?;
+    if let (Some(overridden), Some(saved)) = (overridden, &save_result.saved) {
+        let fix = overridden.fix().unwrap_or_default();
+        console.paragraph("  ", &format!("It is saved as {saved} in {file}."))?;
         console.paragraph("  ", &format!("To use the saved value, {fix}."))?;
     }
     Ok(())

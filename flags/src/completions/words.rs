@@ -1,79 +1,97 @@
-//! The completion candidates for each argument of this crate's commands.
+//! The words to offer for each argument of this crate's commands.
 
-use clap::builder::PossibleValue;
+use std::ffi::OsStr;
+use std::sync::Arc;
+
 use clap::{Command, ValueHint};
-use jarvis_registry::{Snapshot, Stage};
+use clap_complete::{ArgValueCandidates, ArgValueCompleter, CompletionCandidate};
+use jarvis_registry::user_text::masked_value;
+use jarvis_registry::{KeyExplanation, Snapshot, Stage};
 
-use crate::wording::engine_names;
+use crate::commands::settings::all_keys;
+use crate::wording::{engine_names, key_description};
 
-/// Completion candidates for the host's own arguments. Each entry is an argument's id and the words
-/// to offer for that argument.
-pub(super) type ExtraWords<'a> = &'a [(&'a str, &'static [&'static str])];
+/// Gives the words for an argument of the host's own, by the argument's id.
+pub(super) type ExtraWords = fn(&Snapshot, &str) -> Vec<String>;
 
-/// The names that the shell may offer, by their kind.
-pub(super) struct Words<'a> {
-    flags: Vec<String>,
-    config_keys: Vec<String>,
-    env_variables: Vec<String>,
-    engines: Vec<String>,
-    extra_words: ExtraWords<'a>,
+#[derive(Clone)]
+pub(super) struct Words {
+    pub snapshot: Arc<Snapshot>,
+    /// The last word before the cursor that is no option. Before a value, that is its key.
+    pub previous_word: String,
+    pub extra_words: ExtraWords,
 }
 
-impl<'a> Words<'a> {
-    pub fn new(snapshot: &Snapshot, extra_words: ExtraWords<'a>) -> Self {
-        let catalog = snapshot.catalog();
-        let flags = catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal);
-        let mut config_keys =
-            to_strings(catalog.settings().filter_map(|setting| setting.config_key()));
-        config_keys.extend(catalog.tables().flat_map(|table| table.fixed_keys()));
-        // A config key with unusual characters could break the script. Other names are checked when
-        // they are declared, but the keys of a config table come from serde, which allows any name.
-        config_keys
-            .retain(|key| key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)));
-        config_keys.sort();
-        config_keys.dedup();
-        Self {
-            flags: to_strings(flags.map(|flag| flag.id())),
-            config_keys,
-            env_variables: to_strings(catalog.settings().filter_map(|setting| setting.variable())),
-            engines: to_strings(engine_names(catalog.host().engines())),
-            extra_words,
-        }
-    }
-
-    /// Attaches the words to the arguments of `command` and of its subcommands, as clap's possible
-    /// values.
+impl Words {
+    /// Attaches the words to the arguments of `command` and of its subcommands. They are worked out
+    /// only for the argument at the cursor.
     pub fn add_to(&self, command: Command) -> Command {
-        let command = command.mut_args(|argument| match self.for_id(argument.get_id().as_str()) {
-            None => argument,
-            Some(words) if words.is_empty() => argument.value_hint(ValueHint::Other),
-            Some(words) => {
-                argument.value_parser(Vec::from_iter(words.into_iter().map(PossibleValue::new)))
+        let command = command.mut_args(|argument| {
+            let (words, id) = (self.clone(), argument.get_id().to_string());
+            let is_open = argument.get_possible_values().is_empty()
+                && matches!(argument.get_value_hint(), ValueHint::Unknown | ValueHint::Other);
+            match id.as_str() {
+                "flags.set" => argument.add(ArgValueCompleter::new(move |typed: &OsStr| {
+                    words.assignments(&typed.to_string_lossy())
+                })),
+                _ if is_open => argument.add(ArgValueCandidates::new(move || words.for_id(&id))),
+                _ => argument,
             }
         });
         command.mut_subcommands(|subcommand| self.add_to(subcommand))
     }
 
-    /// The words to offer for the argument `id`. An empty list means that nothing is offered, not
-    /// even file names. `None` means that the argument keeps the completion that it declares.
-    fn for_id(&self, id: &str) -> Option<Vec<String>> {
-        let Self { flags, config_keys, env_variables, engines, extra_words } = self;
-        Some(match id {
-            "flags.id" | "flags.enable" | "flags.disable" => flags.clone(),
-            "flags.setting" => [&config_keys[..], env_variables].concat(),
-            "flags.key" => [&config_keys[..], flags].concat(),
-            "flags.name" => [&flags[..], config_keys, env_variables].concat(),
-            "flags.engine" => engines.clone(),
-            "flags.set" | "flags.message" | "flags.text" | "flags.lines" | "flags.since"
-            | "flags.older-than" | "flags.max-size" | "flags.context" => Vec::new(),
-            _ => {
-                let (_, words) = extra_words.iter().find(|(extra_id, _)| *extra_id == id)?;
-                to_strings(words.iter().copied())
+    fn for_id(&self, id: &str) -> Vec<CompletionCandidate> {
+        let plain = |words: Vec<String>| words.into_iter().map(CompletionCandidate::new).collect();
+        match id {
+            "flags.id" | "flags.enable" | "flags.disable" => self.flags(),
+            "flags.key" => self.keys(|key| key.key().map(|_| key.name())),
+            "flags.name" | "flags.setting" => {
+                let mut names = self.keys(|key| key.key().map(|_| key.name()));
+                names.extend(self.keys(|key| key.declaration().variable().map(str::to_owned)));
+                names
             }
-        })
+            "flags.value" => plain(self.values(&self.previous_word)),
+            "flags.engine" => {
+                let names = engine_names(self.snapshot.catalog().host().engines());
+                names.into_iter().map(CompletionCandidate::new).collect()
+            }
+            _ => plain((self.extra_words)(&self.snapshot, id)),
+        }
     }
-}
 
-fn to_strings<'w>(words: impl IntoIterator<Item = &'w str>) -> Vec<String> {
-    words.into_iter().map(str::to_owned).collect()
+    fn flags(&self) -> Vec<CompletionCandidate> {
+        let flags = self.snapshot.catalog().flags().iter();
+        flags
+            .filter(|flag| flag.stage() != Stage::Internal)
+            .map(|flag| CompletionCandidate::new(flag.id()).help(Some(flag.summary().into())))
+            .collect()
+    }
+
+    fn keys(&self, name: impl Fn(&KeyExplanation) -> Option<String>) -> Vec<CompletionCandidate> {
+        let candidate = |key: &KeyExplanation| {
+            let name = name(key).filter(|name| masked_value(name) == *name)?;
+            Some(CompletionCandidate::new(name).help(Some(key_description(key).into())))
+        };
+        all_keys(&self.snapshot).iter().filter_map(candidate).collect()
+    }
+
+    fn values(&self, key: &str) -> Vec<String> {
+        let mut values = self.snapshot.choices(key);
+        values.retain(|value| masked_value(value) == *value);
+        values
+    }
+
+    /// Completes `KEY=VALUE`: first the key, and then the value.
+    fn assignments(&self, typed: &str) -> Vec<CompletionCandidate> {
+        let mut candidates = match typed.split_once('=') {
+            Some((key, _)) => {
+                let assignments = self.values(key).into_iter().map(|it| format!("{key}={it}"));
+                assignments.map(CompletionCandidate::new).collect()
+            }
+            None => self.keys(|key| Some(format!("{}=", key.name()))),
+        };
+        candidates.retain(|candidate| candidate.get_value().to_string_lossy().starts_with(typed));
+        candidates
+    }
 }

@@ -5,6 +5,10 @@ use std::io::{self, Write};
 use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
+use jarvis_engines::HOST;
+use jarvis_registry::Registry;
+
+use crate::hide_unused_commands;
 
 /// The generic commands serve any program, so their examples contain placeholders. Each pair is a
 /// placeholder and the text that replaces it for Jarvis.
@@ -43,8 +47,8 @@ Exit status:
 }
 
 /// Adds the overview to the program's help, and replaces the placeholders in all examples.
-pub(super) fn complete(mut program: Command) -> Command {
-    program.build();
+pub(super) fn complete(program: Command) -> Command {
+    let program = hide_unused_commands(program, Registry::builder(&HOST));
     replace_placeholders(program).after_help(overview())
 }
 

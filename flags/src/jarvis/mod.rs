@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jarvis_engines::HOST;
-use jarvis_registry::{Environment, Registry};
+use jarvis_registry::{Environment, Registry, Snapshot};
 
 use crate::commands::{self, Check, Context, Options, Outcome, examples};
 use crate::usage_errors::matches_or_exit;
@@ -71,12 +71,20 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.run(&options, builder),
         Command::Resolve(command) => options.run(builder, |context| command.run(context)),
         Command::Env(arguments) => options.run(builder, |context| arguments.run(context)),
-        Command::Completions(completions) => options.run(builder, |context| {
-            completions.print(context, Program::command(), &[("service", &resolve::SERVICES)])
-        }),
+        Command::Completions(completions) => options
+            .run(builder, |context| completions.print(context, Program::command(), own_words)),
         Command::Man => options.run(builder, |context| {
             Ok(help::write_man_page(Program::command(), &mut context.console)?)
         }),
+    }
+}
+
+/// The words that complete an argument of Jarvis's own commands, by the argument's id.
+fn own_words(snapshot: &Snapshot, id: &str) -> Vec<String> {
+    match id {
+        "service" => resolve::SERVICES.map(str::to_owned).to_vec(),
+        "model" => snapshot.choices("default_model"),
+        _ => Vec::new(),
     }
 }
 

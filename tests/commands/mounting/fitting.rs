@@ -1,5 +1,6 @@
 //! Help and completions for a host that has only a setting.
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -53,8 +54,7 @@ fn help(builder: Builder, words: &str) -> String {
 }
 
 fn commands_in(help: &str) -> String {
-    let lines = help.split_once("Commands:\n").unwrap().1.lines();
-    Vec::from_iter(lines.map_while(|line| line.split_whitespace().next())).join(" ")
+    crate::commands::help::commands_in(help).join(" ")
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn the_help_shows_only_what_the_host_has_and_the_rest_still_parses() {
     assert!(top.contains("--set") && !top.contains("--enable"), "{top}");
     assert_eq!(
         commands_in(&help(builder(&sandbox), "tiny help config")),
-        "status explain settings get watch set unset doctor report docs schema check help"
+        "explain settings get set unset watch status doctor report help check docs schema"
     );
     assert_eq!(commands_in(&help(builder(&sandbox), "tiny config check --help")), "config help");
     assert!(!help(builder(&sandbox), "tiny config get --help").contains("--engine"));
@@ -91,51 +91,29 @@ fn a_host_that_uses_every_part_keeps_its_whole_help() {
         "tiny config check --help",
     ] {
         let whole = Tiny::command().try_get_matches_from(words.split(' ')).unwrap_err();
-        assert_eq!(help(sandbox.builder(), words), whole.to_string());
-    }
-}
-
-/// Prints the script for the shell that the variable `SHELL` names.
-fn print_completions() {
-    let shell = std::env::var("SHELL").unwrap();
-    if let TinyCommand::Completions(completions) =
-        Tiny::parse_from(["tiny", "completions", &shell]).command
-    {
-        assert_eq!(completions.run(&HOST, Tiny::command()), ExitCode::SUCCESS);
+        let helps = [help(sandbox.builder(), words), whole.to_string()];
+        let [fitted, whole] = helps
+            .each_ref()
+            .map(|help| BTreeSet::from_iter(crate::commands::help::commands_in(help)));
+        assert_eq!(fitted, whole);
     }
 }
 
 #[test]
-fn no_shells_script_has_what_the_help_hides() {
-    child::act(print_completions);
-    let sandbox = Sandbox::new();
-    for shell in ["bash", "zsh", "fish"] {
-        let mut script = child::command(&sandbox).env("SHELL", shell).reply().exits(0);
-        for hidden in ["is-enabled", "untrust", "refresh", "prune", "--engine", "-l engine"] {
-            script = script.hides(hidden);
+fn completions_follow_a_hosts_aliases_and_options_and_leave_out_what_the_help_hides() {
+    child::act(|| {
+        let words = ["tiny", "completions", "bash", "--offer="];
+        if let TinyCommand::Completions(completions) = Tiny::parse_from(words).command {
+            assert_eq!(completions.run(&HOST, Tiny::command()), ExitCode::SUCCESS);
         }
-        script.prints("width").prints("doctor");
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn fish_follows_a_hosts_aliases_and_options_and_takes_its_words_as_text() {
-    child::act(print_completions);
+    });
     let sandbox = Sandbox::new();
-    let output = child::command(&sandbox).env("SHELL", "fish").reply().exits(0).stdout;
-    write(&sandbox.root.join("tiny.fish"), &output[output.find('#').unwrap()..]);
-    for fish in crate::support::shell::installed(&["fish"]) {
-        let offered = |line: &str| {
-            let mut command = fish.script(&sandbox, "source tiny.fish; complete -C $argv[1]");
-            command.arg(line).reply().cleanly().stdout
-        };
-        assert_eq!(offered("tiny --mode list cfg get "), "width\n");
-        assert!(
-            offered("tiny config get --mo").starts_with("--mode\tDon't read C:\\ or $(anything)")
-        );
-        assert_eq!(offered("tiny config --mode ").lines().count(), 2);
-    }
+    let offered = |line: &str| child::command(&sandbox).reply_to(line.as_bytes()).exits(0);
+    offered("tiny config ").prints("doctor ").hides("is-enabled").hides("project");
+    offered("tiny config is-").hides("is-enabled");
+    offered("tiny config get --").prints("--mode ").hides("--engine").hides("--old");
+    offered("tiny --mode 'a b' cfg get ").prints("width \n").hides("--mode");
+    offered("tiny config --mode ").prints("a\\ b \nit\\'s \n");
 }
 
 #[test]

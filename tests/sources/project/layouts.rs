@@ -239,7 +239,7 @@ fn keys_of_the_roots_file_that_a_nearer_file_hides_are_named() {
     let (timeout, fork) = (note(1, "tools.timeout"), note(3, "experimental.subagent-fork"));
 
     monorepo.run("explain subagent-fork").cleanly().prints("is off").prints(&fork).hides(&timeout);
-    monorepo.run("explain subagent-fork --json").exits(0).warns(&fork);
+    monorepo.run("explain subagent-fork --json").exits(0).warns("subagent-fork` is hidden");
     monorepo.run("explain ACME_TIMEOUT").cleanly().prints(&timeout).hides(&fork);
     monorepo.run("explain secondary-model").cleanly().hides("is hidden");
     for command in ["project show", "doctor"] {

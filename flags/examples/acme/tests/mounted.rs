@@ -137,11 +137,11 @@ fn an_invalid_server_stops_the_start_until_set_corrects_it() {
 }
 
 #[test]
-fn completions_know_the_hosts_commands_and_flags() {
+fn completion_scripts_call_the_hosts_own_command() {
     let home = tempfile::tempdir().unwrap();
     for shell in ["bash", "zsh", "fish"] {
         let (code, script) = acme(home.path(), &format!("completions {shell}"));
-        assert!(code == Some(0) && script.contains("serve") && script.contains("incremental"));
+        assert!(code == Some(0) && script.contains(&format!("acme completions {shell} --offer")));
     }
 }
 

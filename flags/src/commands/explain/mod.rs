@@ -4,7 +4,7 @@
 mod print;
 mod search;
 
-use self::search::find_or_suggest;
+pub(super) use self::search::matches;
 use super::{Context, Outcome};
 
 /// Which JSON object a flag gets.
@@ -19,7 +19,9 @@ pub(super) enum FlagObject {
 /// Explains `name`, which is a flag's id, a config key or an environment variable.
 pub(super) fn run(context: &mut Context, name: &str, flag_object: FlagObject) -> Outcome {
     let snapshot = context.snapshot()?;
-    let explanation = find_or_suggest(context, &snapshot, name)?;
+    let explanation = context
+        .explain(&snapshot, name)
+        .map_err(|error| search::with_matches(context, error, name))?;
     context.console.errors.report_warnings(snapshot.diagnostics_about(&explanation));
     match explanation.declaration().flag().and_then(|flag| snapshot.explain(flag)) {
         Some(flag) if !context.json => print::flag(context, flag)?,

@@ -1,61 +1,39 @@
-//! Finding a flag or a setting by name, and suggesting similar names when the name is not exact.
+//! Searching the names and the descriptions for a word that is no exact name.
 
-use std::io::Write;
+use jarvis_registry::user_text::shell_word;
+use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Snapshot};
 
-use jarvis_registry::user_text::quoted;
-use jarvis_registry::{Catalog, KeyExplanation, Problem, Snapshot, Stage};
+use crate::commands::{Context, settings};
+use crate::wording::{in_backticks, searchable};
 
-use crate::commands::{Context, Failure};
-use crate::console::BOLD;
-use crate::wording::searchable;
+const MAX_SUGGESTIONS: usize = 8;
 
-struct Suggestion {
-    /// All names of the flag or the setting, separated by commas.
-    names: String,
-    description: String,
+/// Adds to the `error` about `word` the names that a search for it finds.
+pub(super) fn with_matches(context: &Context, error: Diagnostic, word: &str) -> Diagnostic {
+    let snapshot = context.registry.snapshot();
+    let names = Vec::from_iter(matches(&snapshot, word).iter().map(KeyExplanation::name));
+    if names.is_empty() || error.problem() == Problem::Removed {
+        return error;
+    }
+    let shown = in_backticks(names.iter().take(MAX_SUGGESTIONS));
+    let search = context.host().command_line(&format!("settings {}", shell_word(word)));
+    error.with_fix(format!("give a whole name, such as {shown}; `{search}` describes them all"))
 }
 
-/// Explains the flag or the key called `word`. If there is no exact match, lists on stderr the
-/// flags and settings whose names or descriptions contain `word`, and then fails.
-pub(super) fn find_or_suggest(
-    context: &Context,
-    snapshot: &Snapshot,
-    word: &str,
-) -> Result<KeyExplanation, Failure> {
-    let error = match context.explain(snapshot, word) {
-        Ok(exact_match) => return Ok(exact_match),
-        Err(error) => error,
-    };
-    let suggestions = suggestions(snapshot.catalog(), word);
-    if suggestions.is_empty() || error.problem() == Problem::Removed {
-        return Err(error.into());
-    }
-    let mut console = context.console.on_stderr();
-    writeln!(console, "These match {}. Give one of their names to see its value.", quoted(word))?;
-    for Suggestion { names, description } in suggestions {
-        writeln!(console, "\n  {BOLD}{names}{BOLD:#}")?;
-        console.paragraph("      ", &description)?;
-    }
-    Err(Failure::Reported)
-}
-
-/// The settings and flags that match `word`. Matches in a name come before matches in a
-/// description.
-fn suggestions(catalog: &Catalog, word: &str) -> Vec<Suggestion> {
-    let mut candidates = Vec::new();
-    for setting in catalog.settings() {
-        let names = Vec::from_iter(setting.config_key().into_iter().chain(setting.variable()));
-        candidates.push(Suggestion { names: names.join(", "), description: setting.description() });
-    }
-    for flag in catalog.flags().iter().filter(|flag| flag.stage() != Stage::Internal) {
-        let names = Vec::from_iter([flag.id()].into_iter().chain(flag.variable()));
-        let description = format!("{}: {}", flag.title(), flag.summary());
-        candidates.push(Suggestion { names: names.join(", "), description });
-    }
+/// The flags and keys that match `word`. Matches in a name come before matches in a description.
+pub(in crate::commands) fn matches(snapshot: &Snapshot, word: &str) -> Vec<KeyExplanation> {
     let search_text = searchable(word);
     let has_word = |text: &str| !search_text.is_empty() && searchable(text).contains(&search_text);
-    candidates
-        .retain(|suggestion| has_word(&suggestion.names) || has_word(&suggestion.description));
-    candidates.sort_by_key(|suggestion| !has_word(&suggestion.names));
-    candidates
+    let has_it_in_name = |key: &KeyExplanation| {
+        has_word(&key.name()) || key.declaration().variable().is_some_and(has_word)
+    };
+    let has_it_in_text = |key: &KeyExplanation| {
+        let declaration = key.declaration();
+        has_word(&declaration.description())
+            || declaration.flag().is_some_and(|flag| has_word(flag.title()))
+    };
+    let mut keys = settings::all_keys(snapshot);
+    keys.retain(|key| has_it_in_name(key) || has_it_in_text(key));
+    keys.sort_by_key(|key| !has_it_in_name(key));
+    keys
 }

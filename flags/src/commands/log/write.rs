@@ -9,6 +9,7 @@ use jarvis_registry::{Diagnostic, Problem};
 
 use super::{Level, WhichLog};
 use crate::commands::{Context, Failure, Outcome};
+use crate::usage_errors::ensure_not_an_option;
 
 pub(super) fn run(
     context: &Context,
@@ -16,6 +17,7 @@ pub(super) fn run(
     level: Level,
     message: Option<OsString>,
 ) -> Outcome {
+    message.as_deref().map_or(Ok(()), ensure_not_an_option)?;
     // Fail if there is no folder for the log.
     log.path(&context.registry)?;
     let (logs, _scope) = context.scoped_logs();

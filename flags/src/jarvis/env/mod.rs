@@ -82,7 +82,7 @@ enum Command {
     #[command(after_help = examples!("env exec -- npm test"))]
     Exec {
         /// The program and its arguments
-        #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
+        #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, value_hint = ValueHint::AnyPath)]
         words: Vec<OsString>,
     },
     /// Print the hook that gives a shell the variables of its directory
