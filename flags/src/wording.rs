@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use jarvis_registry::{Engine, KeyExplanation, Row, SettingInfo, Value};
+use jarvis_registry::{Engine, Explanation, KeyExplanation, Row, SettingInfo, Value};
 
 pub(crate) fn on_off(enabled: bool) -> &'static str {
     if enabled { "on" } else { "off" }
@@ -59,6 +59,21 @@ pub(crate) fn is_separator(c: char) -> bool {
 /// A number with its noun in the singular or plural, such as "1 change" or "2 changes".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One sentence on why a flag is on or off.
+pub(crate) fn why(explanation: &Explanation) -> String {
+    let (now, after_restart) = (explanation.enabled(), explanation.after_restart());
+    let reason = match after_restart.cause() {
+        Some(cause) => format!("because {cause}"),
+        None => "by default".to_owned(),
+    };
+    match explanation.pending() {
+        Some(next) => {
+            format!("It is {} until a restart, and then {} {reason}.", on_off(now), on_off(next))
+        }
+        None => format!("It is {} {reason}.", on_off(now)),
+    }
 }
 
 /// What a key does. The description of an opt-out is written for its variable.

@@ -115,7 +115,7 @@ fn the_panel_unlocks_a_flag_once_what_it_needs_only_waits_for_a_restart() {
     assert!(screen.contains("To unlock it, enable `gpu`."), "{screen}");
     registry.toggle(&GPU, Toggle::Enable).unwrap();
     let screen = press(" ");
-    assert!(screen.contains("changed, needs a restart"), "{screen}");
+    assert!(screen.contains("on once you save and restart"), "{screen}");
     press("\n");
     assert_eq!(registry.explain(&BLUR).unwrap().pending(), Some(true));
 }

@@ -287,9 +287,9 @@ fn the_panel_shows_a_variable_only_for_a_flag_that_has_one() {
         }
         drawn(&mut panel, 80, 24)
     };
-    assert!(details("style\t").contains("Engines: main  Variable: QUILL_STYLE"));
+    assert!(details("style\t").contains("Variable: QUILL_STYLE"));
     let grammar = details("grammar\t");
-    assert!(grammar.contains("Engines: main") && !grammar.contains("Variable"), "{grammar}");
+    assert!(grammar.contains("It is off") && !grammar.contains("Variable"), "{grammar}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use jarvis_flags::panel::{ExperimentsPanel, Outcome};
 use jarvis_registry::{Builder, Engine, Host, Registry, Toggle, flag};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
+use crate::sources::project::Checkout;
 use crate::support::host::{self, MASTER, SUBAGENT_FORK, TOWER};
 use crate::support::snapshot::{assert_current, drawn};
 use crate::support::{SAMPLE, write};
@@ -112,14 +113,59 @@ fn a_space_between_the_words_of_a_name_is_text_and_any_other_toggles() {
 fn a_draft_that_the_filter_hides_still_shows_and_the_key_that_closes_the_help_does_nothing() {
     let mut panel = panel_after_keys(&sample().build().unwrap(), "search x?\n");
     let screen = drawn(&mut panel, 40, 10);
-    assert!(screen.contains("Enter saves: search_worker on."), "{screen}");
+    assert!(screen.contains("Enter saves for me: search_worker on."), "{screen}");
+}
+
+#[test]
+fn with_room_every_row_has_its_description_and_its_stage() {
+    let registry = sample().build().unwrap();
+    for (width, height) in [(80, 24), (130, 32), (160, 16)] {
+        let screen = drawn(&mut ExperimentsPanel::new(&registry), width, height);
+        for flag in registry.catalog().flags().iter().filter(|flag| flag.stage().is_on_trial()) {
+            assert!(screen.contains(&flag.description()), "{screen}");
+        }
+        assert_eq!(screen.matches("  experimental").count(), 7, "{screen}");
+    }
+}
+
+#[test]
+fn one_key_drafts_every_flag_back_to_its_default() {
+    let sandbox = host::with_config(SAMPLE);
+    let mut panel = panel_after_keys(&sandbox.registry(), " tower\u{4}");
+    assert_eq!(sandbox.config_text(), SAMPLE);
+    assert!(matches!(press(&mut panel, "\n"), Outcome::Saved(_)));
+    let registry = sandbox.registry();
+    assert!(registry.snapshot().explain_all().iter().all(|flag| !flag.is_in_config()));
+    let screen = drawn(&mut panel_after_keys(&registry, "\u{4}"), 80, 24);
+    assert!(screen.contains("nothing to reset"), "{screen}");
+}
+
+#[test]
+fn one_key_chooses_the_file_and_a_lock_is_about_that_file() {
+    let checkout = Checkout::new(None);
+    let open = |keys| {
+        panel_after_keys(
+            &checkout.sandbox.builder().directory(&checkout.root).build().unwrap(),
+            keys,
+        )
+    };
+    let mut panel = open("fork \u{10}");
+    assert!(drawn(&mut panel, 80, 24).contains("Enter saves for this project: subagent-fork on."));
+    assert!(matches!(press(&mut panel, "\n"), Outcome::Saved(_)));
+    checkout.run("explain subagent-fork").prints("is on (source: project)");
+    assert!(!checkout.sandbox.config.exists());
+
+    assert_eq!([open("fork ").change_count(), open("\u{10}fork ").change_count()], [0, 1]);
+    checkout.run("project untrust").exits(0);
+    let screen = drawn(&mut open("\u{10}fork "), 80, 24);
+    assert!(screen.contains("not trusted") && screen.contains("no changes"), "{screen}");
 }
 
 #[test]
 fn escape_clears_the_filter_and_then_cancels() {
     let sandbox = host::sandbox();
     let mut panel = panel_after_keys(&sandbox.registry(), "fork ⎋");
-    assert!(drawn(&mut panel, 80, 24).contains("> [on ] Subagent fork"));
+    assert!(drawn(&mut panel, 80, 24).contains("> [on ]*Subagent fork"));
     assert!(matches!(press(&mut panel, "⎋"), Outcome::Cancelled));
     assert!(!sandbox.home.exists());
 }

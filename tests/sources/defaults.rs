@@ -81,7 +81,8 @@ fn the_panel_flips_the_value_that_a_file_gives_and_tells_of_a_broken_one() {
         keys("subagent-fork").for_each(|key| drop(panel.handle_key(key)));
         let screen = drawn(&mut panel, 200, 30);
         let row = screen.lines().find(|line| line.contains("[on ] Subagent fork"));
-        assert!(row.is_some_and(|row| row.ends_with(kind.source())), "{screen}");
+        assert!(row.is_some_and(|row| row.contains("set by ")), "{screen}");
+        assert!(screen.contains(&format!("\n{:13}on  wins", kind.source())), "{screen}");
         assert!(!screen.contains("not valid TOML"));
 
         layer.write(BROKEN);

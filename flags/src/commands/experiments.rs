@@ -1,7 +1,5 @@
 //! The `experiments` command, which opens a full-screen panel for turning flags on and off.
 
-use jarvis_registry::Destination;
-
 use super::{Context, Outcome, toggle};
 use crate::panel::{ExperimentsPanel, terminal};
 
@@ -15,13 +13,12 @@ pub(super) fn run(context: &mut Context) -> Outcome {
     let watcher = context.registry.watch();
     context.console.errors.report_warnings(watcher.as_ref().err());
 
-    let mut logs = None;
+    let (mut panel, mut logs) = (ExperimentsPanel::new(&context.registry), None);
     // The logs start only at the first save, so that just opening the panel creates no file.
-    let saved =
-        terminal::run(terminal_claim, &mut ExperimentsPanel::new(&context.registry), || {
-            logs.get_or_insert_with(|| context.start_logs());
-        })?;
+    let saved = terminal::run(terminal_claim, &mut panel, || {
+        logs.get_or_insert_with(|| context.start_logs());
+    })?;
 
     context.report_warnings();
-    toggle::reply(context, &saved.unwrap_or_default(), &[], Destination::User)
+    toggle::reply(context, &saved.unwrap_or_default(), &[], panel.destination())
 }

@@ -3,3 +3,4 @@
 mod json;
 mod related;
 mod remark;
+mod silent;

@@ -51,16 +51,26 @@ impl Explanation {
 
     /// The flag's value in the user's config file, even if another source overrides it.
     pub fn config_value(&self) -> Option<bool> {
-        Some(*self.config_row()?.value()? == Value::Bool(true))
+        self.value_in(Source::Config)
     }
 
     /// Whether the user's config file has an entry for the flag, even one that is not valid.
     pub fn is_in_config(&self) -> bool {
-        self.config_row().is_some_and(Row::has_entry)
+        self.has_entry_in(Source::Config)
     }
 
-    fn config_row(&self) -> Option<&Row> {
-        self.rows().iter().find(|row| row.source == Source::Config)
+    /// The flag's value in `source`, even if another source overrides it.
+    pub fn value_in(&self, source: Source) -> Option<bool> {
+        Some(*self.entry_in(source)?.value()? == Value::Bool(true))
+    }
+
+    /// Whether `source` has an entry for the flag, even one that is not valid.
+    pub fn has_entry_in(&self, source: Source) -> bool {
+        self.entry_in(source).is_some()
+    }
+
+    fn entry_in(&self, source: Source) -> Option<&Row> {
+        self.rows().iter().find(|row| row.source == source && row.has_entry())
     }
 
     /// Whether any source sets this flag by name, even if another source overrides that value. The
@@ -84,7 +94,12 @@ impl Explanation {
 
     /// The value and the source that the user's config file overrides, or would override.
     pub fn without_config(&self) -> (bool, Source) {
-        let mut weaker_rows = self.rows().iter().filter(|row| Source::Config.beats(row.source));
+        self.below(Source::Config)
+    }
+
+    /// The value and the source that `source` overrides, or would override.
+    pub fn below(&self, source: Source) -> (bool, Source) {
+        let mut weaker_rows = self.rows().iter().filter(|row| source.beats(row.source));
         let row = weaker_rows.find(|row| row.value.is_some());
         row.map_or((false, Source::Default), |row| (row.is_on(), row.source))
     }

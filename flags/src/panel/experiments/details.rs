@@ -1,15 +1,15 @@
 //! The text under the list of flags: any problem, the unsaved changes (drafts), and the details of
 //! the selected flag.
 
-use jarvis_registry::{Diagnostic, Explanation, Problem, Row, Toggle, Value};
+use jarvis_registry::{Diagnostic, Explanation, Problem, Row, Source, Toggle, Value};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::{ExperimentsPanel, Notice, lock_reason};
+use super::{ExperimentsPanel, Notice};
 use crate::panel::drawing::{
     BAD, CAUTION, DIM, MIN_WIDE_WIDTH, PLAIN, diagnostic_text, wrapped_lines,
 };
-use crate::wording::{engine_names, on_off, row_detail};
+use crate::wording::{engine_names, on_off, row_detail, why};
 
 const MAX_NAMED_DRAFTS: usize = 4;
 
@@ -31,21 +31,29 @@ impl ExperimentsPanel {
             }
             _ => {}
         }
-        if let Some(summary) = self.drafts_summary() {
-            paragraphs.push((summary, CAUTION));
+        if matches!(self.notice, Some(Notice::NothingToReset)) {
+            paragraphs
+                .push(("The file sets no flag, so there is nothing to reset.".to_owned(), CAUTION));
         }
         let explanation = self.selected().map(|index| &self.snapshot.explain_all()[index]);
+        let draft = self.selected().and_then(|index| self.drafts.get(&index).copied());
         if let Some(explanation) = explanation {
-            paragraphs.extend(self.flag_paragraphs(explanation));
+            paragraphs.extend(self.flag_paragraphs(explanation, draft));
         }
+        paragraphs.extend(self.drafts_summary().map(|summary| (summary, CAUTION)));
         let mut lines: Vec<_> = paragraphs
             .iter()
             .flat_map(|(text, style)| wrapped_lines(text, *style, width))
             .collect();
         if let Some(explanation) = explanation {
-            for row in explanation.rows() {
-                lines.extend(row_lines(row, width));
+            // The sources describe what is saved, so beside a draft they would mislead.
+            let rows = Vec::from_iter(explanation.rows().iter().filter(|row| !row.is_silent()));
+            if draft.is_none() && rows.len() > 1 {
+                lines.extend(rows.into_iter().flat_map(|row| row_lines(row, width)));
             }
+            lines.extend(
+                wrapped_lines(&self.facts(explanation), DIM, width).filter(|line| line.width() > 0),
+            );
         }
         lines
     }
@@ -77,32 +85,64 @@ impl ExperimentsPanel {
         } else {
             format!(", and {} more", remaining_drafts.len())
         };
-        Some(format!("Enter saves: {}{remainder_text}.", named_drafts.join(", ")))
+        let audience = self.file().audience();
+        Some(format!("Enter saves for {audience}: {}{remainder_text}.", named_drafts.join(", ")))
     }
 
-    fn flag_paragraphs(&self, explanation: &Explanation) -> Vec<(String, Style)> {
-        let flag = explanation.flag();
-        let mut paragraphs = Vec::new();
-        if let Some(reason) = lock_reason(explanation) {
-            let fix = reason.fix().unwrap_or_default();
-            let text = format!("Locked: {}. To unlock it, {fix}.", reason.message());
-            let has_tried_to_change = matches!(self.notice, Some(Notice::Locked));
-            let style = if has_tried_to_change { CAUTION.reversed() } else { CAUTION };
-            paragraphs.push((text, style));
+    /// What the flag does, and why it is on or off.
+    fn flag_paragraphs(
+        &self,
+        explanation: &Explanation,
+        draft: Option<Toggle>,
+    ) -> Vec<(String, Style)> {
+        let mut paragraphs = vec![(explanation.flag().summary(), PLAIN)];
+        let lock_reason = self.file().lock_reason(explanation);
+        paragraphs.push(match draft {
+            Some(draft) if lock_reason.is_none() => {
+                (self.draft_sentence(explanation, draft), CAUTION)
+            }
+            _ => (why(explanation), if explanation.pending().is_some() { CAUTION } else { PLAIN }),
+        });
+        if let Some(reason) = lock_reason {
+            let (cause, fix) = (reason.message(), reason.fix().unwrap_or_default());
+            let text = format!("Locked: {cause}. To unlock it, {fix}.");
+            if matches!(self.notice, Some(Notice::Locked)) {
+                // The user has just tried to change it, and a small panel shows only the top.
+                paragraphs.insert(0, (text, CAUTION.reversed()));
+            } else if explanation.after_restart().cause().as_deref() == Some(cause) {
+                paragraphs.push((format!("To unlock it, {fix}."), CAUTION));
+            } else {
+                paragraphs.push((text, CAUTION));
+            }
         }
-        if let Some(next_value) = explanation.pending() {
-            let (current_value, next_value) = (on_off(explanation.enabled()), on_off(next_value));
-            paragraphs.push((
-                format!("Restart pending: {current_value} now, {next_value} after a restart."),
-                CAUTION,
-            ));
-        }
-        paragraphs.push((flag.summary(), PLAIN));
-        let engines = engine_names(flag.engines()).join(", ");
-        let variable =
-            flag.variable().map(|name| format!("  Variable: {name}")).unwrap_or_default();
-        paragraphs.push((format!("Engines: {engines}{variable}\n"), DIM));
         paragraphs
+    }
+
+    fn draft_sentence(&self, explanation: &Explanation, draft: Toggle) -> String {
+        let (now, next) = (explanation.enabled(), self.file().value_with(explanation, Some(draft)));
+        let may_need_restart =
+            explanation.flag().restart_required() || explanation.source() == Source::Dependency;
+        let when = if may_need_restart && next != now { "save and restart" } else { "save" };
+        let decider = match draft {
+            Toggle::Reset => {
+                format!(", as {} says", explanation.below(self.destination.source()).1.phrase())
+            }
+            _ => String::new(),
+        };
+        format!(
+            "Not saved yet: it is {} now, and {} once you {when}{decider}.",
+            on_off(now),
+            on_off(next)
+        )
+    }
+
+    fn facts(&self, explanation: &Explanation) -> String {
+        let flag = explanation.flag();
+        let mut facts = Vec::from_iter(flag.variable().map(|name| format!("Variable: {name}")));
+        if flag.engines().len() < self.snapshot.catalog().host().engines().len() {
+            facts.push(format!("Engines: {}", engine_names(flag.engines()).join(", ")));
+        }
+        facts.join("  ")
     }
 }
 

@@ -4,14 +4,17 @@
 //! `Snapshot::explain_all`.
 
 mod details;
+mod file;
+mod rows;
 mod view;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jarvis_registry::{Diagnostic, Explanation, Registry, Saved, Snapshot, Toggle};
+use jarvis_registry::{Destination, Diagnostic, Explanation, Registry, Saved, Snapshot, Toggle};
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
+use self::file::File;
 use super::cursor::Cursor;
 use super::{Key, Outcome};
 use crate::wording::{is_separator, searchable};
@@ -24,6 +27,7 @@ use crate::wording::{is_separator, searchable};
 pub struct ExperimentsPanel {
     registry: Registry,
     snapshot: Arc<Snapshot>,
+    destination: Destination,
     filter: String,
     /// The indices of the flags that match the filter, sorted by title.
     matches: Vec<usize>,
@@ -48,6 +52,7 @@ enum Notice {
     /// The user tried to change a flag that the config file cannot change, because another source
     /// overrides the file.
     Locked,
+    NothingToReset,
     NotSaved(Diagnostic),
 }
 
@@ -59,6 +64,7 @@ impl ExperimentsPanel {
         let mut panel = Self {
             registry: registry.clone(),
             snapshot: registry.snapshot(),
+            destination: Destination::User,
             filter: String::new(),
             matches: Vec::new(),
             cursor: Cursor::default(),
@@ -75,6 +81,15 @@ impl ExperimentsPanel {
     /// How many flags have a change that is not saved yet.
     pub fn change_count(&self) -> usize {
         self.drafts.len()
+    }
+
+    /// The file that Enter saves to. The user chooses it with Ctrl-P.
+    pub fn destination(&self) -> Destination {
+        self.destination
+    }
+
+    fn file(&self) -> File<'_> {
+        File { destination: self.destination, snapshot: &self.snapshot }
     }
 
     /// Handles one key. If a save fails, the panel stays open, shows the error and keeps the
@@ -101,14 +116,16 @@ impl ExperimentsPanel {
             (Key::Text(' '), _) => {
                 self.drafts_before_space =
                     drafts_before_space.or_else(|| Some(self.drafts.clone()));
-                self.update_draft(toggled_draft);
+                self.update_draft(|file, explanation, draft| file.toggled(explanation, draft));
             }
             (Key::Text('?'), _) => self.is_showing_keys = true,
             (Key::Control('r') | Key::Other(KeyCode::Delete), _) => {
-                self.update_draft(|explanation, _| {
-                    if explanation.is_in_config() { Some(Toggle::Reset) } else { None }
+                self.update_draft(|file, explanation, _| {
+                    if file.has_entry(explanation) { Some(Toggle::Reset) } else { None }
                 });
             }
+            (Key::Control('d'), _) => self.reset_all(),
+            (Key::Control('p'), _) => self.destination = self.file().next(),
             (Key::Other(KeyCode::Tab | KeyCode::Esc), Some(_)) => self.details = None,
             // The number of lines is not known here. Drawing limits the scroll position later.
             (Key::Other(code), Some(scroll)) => scroll.move_by_key(code, usize::from(u16::MAX)),
@@ -180,18 +197,16 @@ impl ExperimentsPanel {
             })
     }
 
-    /// Takes the registry's latest snapshot, and drops each draft whose change is now in the config
-    /// file.
+    /// Takes the registry's latest snapshot, and drops each draft that another process has saved.
     fn refresh(&mut self) {
         let previous_snapshot = std::mem::replace(&mut self.snapshot, self.registry.snapshot());
-        if !Arc::ptr_eq(&previous_snapshot, &self.snapshot) {
-            self.update_matches_and_keep_selection();
+        if Arc::ptr_eq(&previous_snapshot, &self.snapshot) {
+            return;
         }
+        self.update_matches_and_keep_selection();
+        let file = File { destination: self.destination, snapshot: &self.snapshot };
         let explanations = self.snapshot.explain_all();
-        self.drafts.retain(|&index, toggle| match toggle.config_value() {
-            None => explanations[index].is_in_config(),
-            wanted_value => explanations[index].config_value() != wanted_value,
-        });
+        self.drafts.retain(|&index, toggle| file.is_changed_by(&explanations[index], *toggle));
     }
 
     /// The index of the selected flag, or `None` if no flag matches the filter.
@@ -249,15 +264,26 @@ impl ExperimentsPanel {
     /// draft.
     fn update_draft(
         &mut self,
-        next_draft: impl FnOnce(&Explanation, Option<Toggle>) -> Option<Toggle>,
+        next_draft: impl FnOnce(File<'_>, &Explanation, Option<Toggle>) -> Option<Toggle>,
     ) {
         let Some(index) = self.selected() else { return };
         let explanation = &self.snapshot.explain_all()[index];
         let previous_draft = self.drafts.remove(&index);
-        if lock_reason(explanation).is_some() {
+        if self.file().lock_reason(explanation).is_some() {
             self.notice = Some(Notice::Locked);
-        } else if let Some(toggle) = next_draft(explanation, previous_draft) {
+        } else if let Some(toggle) = next_draft(self.file(), explanation, previous_draft) {
             self.drafts.insert(index, toggle);
+        }
+    }
+
+    /// Replaces all drafts with the removal of every flag from the file. That includes flags that are
+    /// locked or filtered out, since their entries would count again later.
+    fn reset_all(&mut self) {
+        let explanations = self.snapshot.explain_all().iter().enumerate();
+        let in_file = explanations.filter(|(_, explanation)| self.file().has_entry(explanation));
+        self.drafts = in_file.map(|(index, _)| (index, Toggle::Reset)).collect();
+        if self.drafts.is_empty() {
+            self.notice = Some(Notice::NothingToReset);
         }
     }
 
@@ -265,8 +291,11 @@ impl ExperimentsPanel {
         let flags = self.registry.catalog().flags();
         let toggles: Vec<_> =
             self.drafts.iter().map(|(&index, &toggle)| (flags[index], toggle)).collect();
-        let saved =
-            if toggles.is_empty() { Ok(Vec::new()) } else { self.registry.toggle_all(&toggles) };
+        let saved = if toggles.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.registry.toggle_in(self.destination, &toggles, &[])
+        };
         match saved {
             Ok(saved) => {
                 self.drafts.clear();
@@ -277,34 +306,5 @@ impl ExperimentsPanel {
                 Outcome::Open
             }
         }
-    }
-}
-
-/// Why saving a draft for this flag would have no effect.
-///
-/// This function checks the state that the flag will have after a restart. If flag A requires flag
-/// B, and B turns on at the next restart, A should not look locked.
-fn lock_reason(explanation: &Explanation) -> Option<Diagnostic> {
-    explanation.after_restart().overridden()
-}
-
-/// The value that the flag will have once `draft` is saved, and any restart is done.
-fn drafted_value(explanation: &Explanation, draft: Option<Toggle>) -> bool {
-    match draft {
-        Some(toggle) => toggle.config_value().unwrap_or(explanation.without_config().0),
-        None => explanation.pending().unwrap_or(explanation.enabled()),
-    }
-}
-
-/// Returns the new draft after the user presses Space. Returns `None` if the key press restores the
-/// saved value.
-fn toggled_draft(explanation: &Explanation, draft: Option<Toggle>) -> Option<Toggle> {
-    let wanted_value = !drafted_value(explanation, draft);
-    if wanted_value == drafted_value(explanation, None) {
-        None
-    } else if wanted_value {
-        Some(Toggle::Enable)
-    } else {
-        Some(Toggle::Disable)
     }
 }
