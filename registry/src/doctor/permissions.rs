@@ -1,13 +1,13 @@
 //! Checks Unix permissions. It finds files that the user cannot use, API keys that other users can
 //! read, and config files that other users can write.
 
-use std::collections::VecDeque;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{Access, access};
 use rustix::process::{getegid, geteuid};
+use walkdir::WalkDir;
 
 use super::files::config_path;
 use crate::files::is_null_device;
@@ -104,22 +104,20 @@ fn unusable_files(home: &Path) -> Vec<Diagnostic> {
         Ok(metadata) if geteuid().is_root() => metadata.uid(),
         _ => geteuid().as_raw(),
     };
-    let (mut findings, mut folders) = (Vec::new(), VecDeque::from([home.to_owned()]));
-    while let Some(folder) = folders.pop_front() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else { continue };
-            match why_unusable(&path, &metadata, user) {
-                Some(_) if findings.len() == MAX_REPORTED_FILES => {
-                    let cutoff_warning =
-                        Diagnostic::warning(Problem::Io, "more files here cannot be used");
-                    findings
-                        .push(cutoff_warning.at(Location::file(home)).with_fix(chown_advice(user)));
-                    return findings;
-                }
-                Some(finding) => findings.push(finding.at(Location::file(&path))),
-                None if metadata.is_dir() => folders.push_back(path),
-                None => {}
-            }
+    let mut findings = Vec::new();
+    let mut entries = WalkDir::new(home).min_depth(1).into_iter();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        let Ok(metadata) = entry.metadata() else { continue };
+        let Some(finding) = why_unusable(entry.path(), &metadata, user) else { continue };
+        if findings.len() == MAX_REPORTED_FILES {
+            let cutoff_warning = Diagnostic::warning(Problem::Io, "more files here cannot be used");
+            findings.push(cutoff_warning.at(Location::file(home)).with_fix(chown_advice(user)));
+            break;
+        }
+        findings.push(finding.at(Location::file(entry.path())));
+        if entry.file_type().is_dir() {
+            entries.skip_current_dir();
         }
     }
     findings

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
+use walkdir::WalkDir;
+
 use super::archives;
 use super::options::log_path;
-use crate::files::if_found;
+use crate::files::{folder_of, if_found};
 use crate::model::{Diagnostic, Severity};
 
 /// The logs that were found on the disk. See
@@ -48,22 +50,30 @@ impl StoredLogs {
         }
         let global_folder = global.and_then(|path| path.parent()?.canonicalize().ok());
         let mut sessions = BTreeMap::new();
-        let mut folders = Vec::from_iter(home.map(Path::to_owned));
-        while let Some(folder) = folders.pop() {
-            let children = subfolders(&folder).unwrap_or_else(|error| {
-                stored_logs.warn(&folder, &error);
-                Vec::new()
-            });
-            let is_session_logs_folder = |child: &PathBuf| {
-                child.ends_with("logs")
-                    && (global_folder.is_none() || child.canonicalize().ok() != global_folder)
-            };
-            if children.iter().any(is_session_logs_folder) {
-                let relative_path = home.and_then(|home| folder.strip_prefix(home).ok());
-                sessions
-                    .insert(relative_path.unwrap_or(&folder).to_owned(), log_path(name, &folder));
+        let is_session_logs_folder = |path: &Path| {
+            path.ends_with("logs")
+                && (global_folder.is_none() || path.canonicalize().ok() != global_folder)
+        };
+        if let Some(home) = home {
+            for entry in WalkDir::new(home).min_depth(1) {
+                match entry {
+                    Ok(entry)
+                        if entry.file_type().is_dir() && is_session_logs_folder(entry.path()) =>
+                    {
+                        let folder = folder_of(entry.path());
+                        let relative_path = folder.strip_prefix(home).unwrap_or(folder);
+                        sessions.insert(relative_path.to_owned(), log_path(name, folder));
+                    }
+                    Ok(_) => {}
+                    Err(error) => {
+                        if let Some(cause) = error.io_error()
+                            && cause.kind() != io::ErrorKind::NotFound
+                        {
+                            stored_logs.warn(error.path().unwrap_or(home), cause);
+                        }
+                    }
+                }
             }
-            folders.extend(children);
         }
         for (folder, path) in sessions {
             let session =
@@ -105,17 +115,6 @@ impl StoredLogs {
 
 /// `fs::metadata`, which follows a symbolic link, or `fs::symlink_metadata`, which does not.
 type ReadMetadata = fn(&Path) -> io::Result<fs::Metadata>;
-
-fn subfolders(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut children = Vec::new();
-    for entry in if_found(fs::read_dir(folder))?.into_iter().flatten() {
-        let entry = entry?;
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            children.push(entry.path());
-        }
-    }
-    Ok(children)
-}
 
 /// The files of the log whose active file is `active_path`, oldest first.
 fn files_of(active_path: &Path, read_metadata: ReadMetadata) -> io::Result<Vec<StoredFile>> {
