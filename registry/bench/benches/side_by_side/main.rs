@@ -8,6 +8,7 @@ mod log_job;
 mod log_speed;
 mod loggers;
 mod losses;
+mod masking;
 mod prompt;
 mod query;
 mod startup;
@@ -17,13 +18,14 @@ use timing::Ratio;
 
 type Part = (&'static str, fn() -> Vec<Ratio>);
 
-const PARTS: [Part; 6] = [
+const PARTS: [Part; 7] = [
     ("losses", losses::run),
     ("load", load::run),
     ("startup", startup::run),
     ("prompt", prompt::run),
     ("query", query::run),
     ("log", log_speed::run),
+    ("masking", masking::run),
 ];
 
 fn main() {

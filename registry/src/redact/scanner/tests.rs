@@ -140,30 +140,6 @@ fn secrets_are_found_among_colour_codes_and_other_coloured_text_is_unchanged() {
 
 /// These cases would take minutes if a rule read to the end of the text at every repetition.
 #[test]
-fn a_long_run_of_harmless_values_is_left_unchanged() {
-    for piece in [
-        "token=&",
-        "token=true&",
-        "a://",
-        "pwd=/a,",
-        "cookie=true ",
-        "--",
-        "\"token\",\"a\":",
-        "-u ",
-        "sk_a-",
-        "curl a ",
-        "<token ",
-        "'token'>",
-        "tokentoken",
-        "Bearer of ",
-        "login ",
-    ] {
-        let text = format!("?{}", piece.repeat(20_000));
-        assert!(masked(&text) == text, "{piece}");
-    }
-}
-
-#[test]
 fn text_that_only_looks_like_a_secret_is_unchanged() {
     for text in [
         "max_tokens=4096 token_count=12 tokens=7 tokenizer=bpe",
