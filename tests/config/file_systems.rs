@@ -1,18 +1,17 @@
 //! Root in a user's home, bind mounts, and folders that refuse writes or locks.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::{MetadataExt, chown, symlink};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+
+use walkdir::WalkDir;
 
 use crate::logs::rotation::limits;
 use crate::support::privileges::{USER, as_user, give_to_user, is_root, with_own_mounts};
-use crate::support::{Reply, Run, SAMPLE, Sandbox, set_mode, write};
+use crate::support::{Run, SAMPLE, Sandbox, set_mode, write};
 
 fn all_paths_in(path: &Path) -> Vec<PathBuf> {
-    let inner = fs::read_dir(path).into_iter().flatten();
-    inner.flat_map(|entry| all_paths_in(&entry.unwrap().path())).chain([path.to_owned()]).collect()
+    WalkDir::new(path).into_iter().map(|entry| entry.unwrap().into_path()).collect()
 }
 
 fn owner(path: &Path) -> (u32, u32) {
@@ -131,20 +130,4 @@ fn a_file_system_without_locks_is_named_as_the_cause() {
     }
     run("doctor").exits(1).prints("the file system refuses locks");
     assert_eq!(sandbox.config_text(), SAMPLE);
-}
-
-#[test]
-fn a_save_gives_up_on_a_held_lock_even_while_other_files_in_the_folder_change() {
-    let sandbox = Sandbox::with_config(SAMPLE);
-    let holder = File::open(&sandbox.home).unwrap();
-    holder.lock().unwrap();
-    let mut toggle = sandbox.command("disable tower").stderr(Stdio::piped()).spawn().unwrap();
-    let start = Instant::now();
-    while toggle.try_wait().unwrap().is_none() {
-        assert!(start.elapsed() < Duration::from_secs(50), "it waits for ever");
-        write(&sandbox.home.join("neighbour"), "");
-        fs::remove_file(sandbox.home.join("neighbour")).unwrap();
-        std::thread::sleep(Duration::from_millis(100));
-    }
-    Reply::from(toggle.wait_with_output().unwrap()).exits(2).warns("held its lock");
 }

@@ -1,8 +1,9 @@
 //! A kill reaches a host that is short-lived, crashing, stopped or badly installed.
 
+use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{fs, process};
+use std::{fs, io, process};
 
 use jarvis_registry::{Environment, Problem, RefreshOptions, Registry};
 use serde_json::json;
@@ -52,7 +53,7 @@ fn after_two_crashes_a_host_fetches_before_it_goes_on() {
         }
     });
     let (server, sandbox) = serving(&[]);
-    server.send(None);
+    server.stall();
     for _ in 0..2 {
         child::command(&sandbox).reply().exits(CRASHED);
     }
@@ -71,15 +72,21 @@ fn a_server_that_never_answers_is_asked_four_times() {
     child::act(|| {
         let wait = Duration::from_millis(20);
         let options = RefreshOptions::new().wait_at_start(wait).wait_at_stop(wait);
-        drop(start_host().refresh_rollout_with(options));
+        let _refresher = start_host().refresh_rollout_with(options);
+        // The host runs until its input ends, so that it never exits before it has asked.
+        io::read_to_string(io::stdin()).unwrap();
     });
     let (server, sandbox) = serving(&[]);
-    server.send(None);
-    for _ in 0..7 {
-        child::command(&sandbox).reply().exits(0);
+    server.stall();
+    for requests in [1, 2, 3, 4, 4, 4, 4] {
+        let mut command = child::command(&sandbox);
+        let mut host = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        eventually("it has asked", || server.requests().len() >= requests);
+        drop(host.stdin.take());
+        assert!(host.wait().unwrap().success());
     }
     assert_eq!(sandbox.run("rollout status --json").json()["unfinishedAttempts"], 4);
-    assert!(server.requests().len() <= 4);
+    assert_eq!(server.requests().len(), 4);
 }
 
 #[cfg(unix)]
@@ -88,10 +95,18 @@ fn a_process_that_is_stopped_in_mid_fetch_holds_up_no_other_for_long() {
     use rustix::process::{Pid, Signal, kill_process};
 
     let (server, sandbox) = serving(&[]);
-    server.send(None);
+    server.stall();
     let mut stopped = sandbox.command("rollout refresh").spawn().unwrap();
     eventually("it has asked", || server.requests().len() == 1);
     kill_process(Pid::from_child(&stopped), Signal::STOP).unwrap();
+    // Move the attempt's start into the past, as if most of the wait were over.
+    let mut cache = fs::read_dir(sandbox.home.join("rollout-cache")).unwrap().flatten();
+    let attempts = cache.find(|entry| entry.path().extension() == Some("attempts".as_ref()));
+    let attempts = attempts.unwrap().path();
+    let mut record: serde_json::Value =
+        serde_json::from_slice(&fs::read(&attempts).unwrap()).unwrap();
+    record["startedAt"] = json!(record["startedAt"].as_u64().unwrap() - 8_000);
+    fs::write(&attempts, record.to_string()).unwrap();
 
     server.answer("200 OK", &rules(&[on("search_worker.kill")]));
     let registry = sandbox.registry();
@@ -163,7 +178,7 @@ fn without_a_saved_id_a_share_decides_nothing_unless_it_is_all_or_none() {
 #[test]
 fn nobody_waits_for_an_answer_that_cannot_be_saved() {
     let (server, _) = serving(&[]);
-    server.send(None);
+    server.stall();
     let (_sandbox, registry) = without_a_writable_home(&server);
     drop(registry.refresh_rollout_with(RefreshOptions::new().wait_at_stop(LONG_WAIT)));
     // If the drop had waited, the fetch would have failed by now.

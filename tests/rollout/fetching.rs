@@ -8,7 +8,7 @@ use jarvis_registry::{RefreshOptions, Refreshed};
 
 use crate::rollout::decisions::{cache_file, on, on_if, rules, verdict};
 use crate::support::host::{self, SUBAGENT_FORK};
-use crate::support::server::Server;
+use crate::support::server::{Server, header};
 use crate::support::{Sandbox, eventually};
 
 const TOKEN: &str = "default:development.hunter2";
@@ -37,10 +37,8 @@ fn only_refresh_fetches_and_it_sends_the_token_but_no_id_or_context() {
     let status = sandbox.run("rollout refresh --json").cleanly().hides(TOKEN).json();
     assert_eq!(status["outcome"], "fetched");
     let [request] = &server.requests()[..] else { panic!() };
-    assert!(
-        request.starts_with("get /rules http")
-            && request.contains(&format!("authorization: {TOKEN}"))
-    );
+    assert!(request.starts_with("GET /rules HTTP"));
+    assert_eq!(header(request, "authorization"), Some(TOKEN));
     assert!(!request.contains(status["id"].as_str().unwrap()) && !request.contains("crimson"));
 }
 
@@ -53,7 +51,7 @@ fn a_stored_token_goes_to_no_other_url_and_no_token_follows_a_redirect() {
     sandbox.run("rollout refresh").exits(0);
     assert_eq!(verdict(&sandbox, "tower"), "on rollout");
     assert_eq!(
-        Vec::from_iter(other.requests().iter().map(|head| head.contains("authorization"))),
+        Vec::from_iter(other.requests().iter().map(|head| header(head, "authorization").is_some())),
         [false; 3]
     );
 }
@@ -89,9 +87,8 @@ fn after_a_304_the_kept_rules_are_evaluated_again() {
     assert!(!registry.enabled(&SUBAGENT_FORK));
     server.answer("304 Not Modified", "");
     assert_eq!(registry.refresh_rollout().unwrap(), Refreshed::NotModified);
-    assert!(
-        server.requests()[1].contains("if-none-match: \"one\"") && registry.enabled(&SUBAGENT_FORK)
-    );
+    assert_eq!(header(&server.requests()[1], "if-none-match"), Some("\"one\""));
+    assert!(registry.enabled(&SUBAGENT_FORK));
 }
 
 #[test]
@@ -123,10 +120,8 @@ fn after_any_failure_the_last_good_rules_stay() {
         server.answer(head, body);
         fails(cause);
     }
-    server.send(Some("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{\"features\": []}".to_owned()));
+    server.send("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{\"features\": []}");
     fails("cut off");
-    server.send(None);
-    fails("within 8 s");
 }
 
 #[test]
@@ -147,10 +142,8 @@ fn jarvis_fetches_through_the_proxy_of_its_variables() {
     let (proxy, sandbox) =
         (Server::start(), Sandbox::with_config("rollout.url = 'https://rules.example/a'"));
     proxy.answer("403 Forbidden", "");
-    sandbox
-        .run_with(&[("HTTPS_PROXY", proxy.url.trim_end_matches("/rules"))], "rollout refresh")
-        .exits(2);
-    assert!(proxy.requests()[0].starts_with("connect rules.example:443"));
+    sandbox.run_with(&[("HTTPS_PROXY", &proxy.url_of(""))], "rollout refresh").exits(2);
+    assert!(proxy.requests()[0].starts_with("CONNECT rules.example:443"));
 }
 
 #[test]

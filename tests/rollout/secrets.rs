@@ -33,7 +33,7 @@ fn the_token_reaches_no_layer_of_the_hosts() {
     let (server, sandbox) = serving("", &"Q".repeat(40));
     let reply = child::command(&sandbox).env("JARVIS_LOG_LEVEL", "trace,ureq_proto=trace").reply();
     reply.exits(0).prints("after the fetch").hides("QQQQ").hides("5151 5151");
-    assert!(server.requests()[0].contains("qqqq"));
+    assert!(server.requests()[0].contains("QQQQ"));
 }
 
 #[test]

@@ -8,6 +8,9 @@ use std::{io, thread};
 
 use super::{Obstacle, advisory};
 
+/// How long a save waits for a lock while nothing changes. The unit tests wait less.
+const STALLED_SAVE_TIMEOUT: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 10 });
+
 /// A lock that keeps other processes from saving files in a folder, until this value is dropped.
 #[derive(Debug)]
 pub struct FolderLock(File);
@@ -33,7 +36,7 @@ impl FolderLock {
 
     /// Like [`acquire`](Self::acquire), but locks `file`, which is open already.
     pub(super) fn on_file(file: File, target: &Path) -> io::Result<Self> {
-        let mut timeout = LockTimeout::new(Duration::from_secs(10));
+        let mut timeout = LockTimeout::new(STALLED_SAVE_TIMEOUT);
         loop {
             match advisory::try_lock(&file) {
                 Ok(()) => return Ok(Self(file)),
@@ -171,5 +174,23 @@ mod tests {
         assert_eq!(seconds_until_timeout(|_| 0), Some(11));
         assert_eq!(seconds_until_timeout(|second| second.min(20)), Some(31));
         assert_eq!(seconds_until_timeout(|second| second), Some(61));
+    }
+
+    #[test]
+    fn a_save_gives_up_on_a_held_lock_even_while_other_files_in_the_folder_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let acquire = || FolderLock::acquire(folder.path(), &folder.path().join("config.toml"));
+        let _held = acquire().unwrap();
+        thread::scope(|scope| {
+            let (save, start) = (scope.spawn(acquire), Instant::now());
+            while !save.is_finished() {
+                let longest_wait = STALLED_SAVE_TIMEOUT * (LockTimeout::MAX_WAIT_FACTOR - 1);
+                assert!(start.elapsed() < longest_wait, "the other files keep it waiting");
+                drop(tempfile::NamedTempFile::new_in(&folder).unwrap());
+                thread::sleep(Duration::from_millis(20));
+            }
+            let error = save.join().unwrap().unwrap_err();
+            assert_eq!(error.to_string(), "another process has held its lock for over 1 s");
+        });
     }
 }

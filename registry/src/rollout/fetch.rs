@@ -24,8 +24,8 @@ use crate::redact::{Secret, masked_value};
 
 pub(super) const MAX_BYTES: u64 = 8 << 20;
 /// The time limit for a whole fetch. Keep it below `attempts::MAX_DURATION`: after that long,
-/// another process may take over the lock on the attempts file.
-const TIMEOUT: Duration = Duration::from_secs(8);
+/// another process may take over the lock on the attempts file. The unit tests wait less.
+const TIMEOUT: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 8 });
 const MAX_REDIRECTS: usize = 10;
 const TRY_LATER: &str = "try again later, or tell the publisher of the rules";
 const CHECK_NETWORK: &str = "check the network, the proxy variables and `rollout.url`";
@@ -282,16 +282,24 @@ fn fetch_error(cause: &str, fix: &str) -> Diagnostic {
 /// certificate.
 #[cfg(test)]
 mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+    use std::thread;
+
     use super::*;
     use crate::declare::Engine;
 
+    static MAIN: Engine = Engine::new("main");
+    static HOST: Host = Host::new("acme", &[&MAIN]);
+
     #[test]
     fn hosts_listed_in_no_proxy_match_by_subdomain_and_ip_range() {
-        static MAIN: Engine = Engine::new("main");
-        let program = &Host::new("acme", const { &[&MAIN] });
         let variables = [("HTTPS_PROXY", "proxy.test:1"), ("NO_PROXY", "corp.test, 192.0.2.0/24")];
-        let request =
-            Request { token: None, program, environment: &Environment::from_iter(variables) };
+        let request = Request {
+            token: None,
+            program: &HOST,
+            environment: &Environment::from_iter(variables),
+        };
         let is_direct = |url| proxy_for(&Uri::from_static(url), &request).unwrap().is_none();
         assert!(is_direct("https://rules.corp.test/a") && is_direct("https://192.0.2.9/a"));
         assert!(!is_direct("https://notcorp.test/a"));
@@ -303,5 +311,32 @@ mod tests {
         assert_eq!(redirect_target(&from, b"//cdn.test/c").unwrap(), "https://cdn.test/c");
         let error = redirect_target(&from, b"http://127.0.0.1/c").unwrap_err();
         assert_eq!(error.message(), "the server redirects to plain http");
+    }
+
+    #[track_caller]
+    fn assert_times_out(server: &TcpListener) {
+        let url = format!("http://{}/", server.local_addr().unwrap());
+        let request = Request { token: None, program: &HOST, environment: &Environment::default() };
+        let error = fetch(&url, None, &request).err().unwrap();
+        assert!(error.message().contains("within 1 s"), "{error}");
+    }
+
+    #[test]
+    fn a_fetch_gives_up_on_a_silent_server() {
+        assert_times_out(&TcpListener::bind("127.0.0.1:0").unwrap());
+    }
+
+    #[test]
+    fn all_the_redirects_share_one_time_limit() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let same_server = server.try_clone().unwrap();
+        thread::spawn(move || {
+            for mut stream in same_server.incoming().flatten() {
+                BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+                thread::sleep(TIMEOUT / 4);
+                let _ = stream.write_all(b"HTTP/1.0 302 Found\r\nLocation: /\r\n\r\n");
+            }
+        });
+        assert_times_out(&server);
     }
 }
