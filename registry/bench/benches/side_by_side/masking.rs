@@ -29,16 +29,19 @@ const PIECES: [&str; 15] = [
 pub fn run() -> Vec<Ratio> {
     let masker = Masker::default();
     let growths = PIECES.map(|piece| {
-        let per_piece = |count: u32| {
-            let text = format!("?{}", piece.repeat(count as usize));
+        // Both lengths mask as many pieces, so that a busy machine interrupts them equally often.
+        let per_piece = |texts: usize, pieces: usize| {
+            let text = format!("?{}", piece.repeat(pieces));
             let start = Instant::now();
-            assert!(masker.mask(&text) == text, "{piece}");
-            start.elapsed().as_nanos() as f64 / f64::from(count)
+            for _ in 0..texts {
+                assert!(masker.mask(&text) == text, "{piece}");
+            }
+            start.elapsed().as_nanos() as f64 / (texts * pieces) as f64
         };
         let [short, long] = compare(
             &format!("Masking `{piece}`, for each time that it is repeated"),
             7,
-            [("2,000 times", &|| per_piece(2_000)), ("20,000 times", &|| per_piece(20_000))],
+            [("2,000 times", &|| per_piece(10, 2_000)), ("20,000 times", &|| per_piece(1, 20_000))],
         );
         // A search that reads the rest of the text at each piece would give 10.
         let growth = long.over(&short);
