@@ -1,5 +1,5 @@
 //! Timestamps in UTC. The text is cached, so it is formatted at most once a millisecond. The cache
-//! saves about 18% of the instructions in the `log-mix` benchmark.
+//! saves about 19% of the instructions in the `log-mix` benchmark.
 
 use std::io::Write;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -82,7 +82,7 @@ fn truncated(text: &str) -> &str {
 pub(super) fn push_escaped(line: &mut Vec<u8>, text: &str, in_quotes: bool) {
     /// Whether a byte can start a character that is escaped. Outside ASCII, every escaped
     /// character's UTF-8 starts with 0xc2 or 0xe2. Compared with checking each character, this
-    /// table saves about 7% of the instructions in the `log-mix` benchmark.
+    /// table saves about 8% of the instructions in the `log-mix` benchmark.
     static MAY_NEED_ESCAPE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
         while byte < 256 {

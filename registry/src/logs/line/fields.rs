@@ -64,7 +64,7 @@ impl FieldWriter {
         if let Some(span_field_starts) = &mut self.span_field_starts {
             span_field_starts.push((field.name(), self.fields.len()));
         }
-        name.push_label(&mut self.fields);
+        self.fields.extend_from_slice(&name.label);
         Some(role)
     }
 
@@ -90,7 +90,6 @@ impl FieldWriter {
         }
     }
 
-    #[inline(never)]
     fn push_integer(&mut self, field: &Field, value: impl itoa::Integer) {
         if let Some(role) = self.start_field_or_mask(field) {
             self.push_unquoted(role, itoa::Buffer::new().format(value));
@@ -137,24 +136,11 @@ impl FieldWriter {
 
 impl Visit for FieldWriter {
     fn record_i64(&mut self, field: &Field, value: i64) {
-        match u64::try_from(value) {
-            Ok(value) => self.record_u64(field, value),
-            Err(_) => self.push_integer(field, value),
-        }
+        self.push_integer(field, value);
     }
 
     fn record_u64(&mut self, field: &Field, value: u64) {
-        // A known secret has at least eight characters, so a number of up to seven digits cannot
-        // contain one, and is not searched.
-        let Ok(small_number @ ..10_000_000) = u32::try_from(value) else {
-            return self.push_integer(field, value);
-        };
-        let out = match self.start_field_or_mask(field) {
-            Some(Role::Message) => &mut self.head,
-            Some(_) => &mut self.fields,
-            None => return,
-        };
-        out.extend_from_slice(itoa::Buffer::new().format(small_number).as_bytes());
+        self.push_integer(field, value);
     }
 
     fn record_bool(&mut self, field: &Field, value: bool) {

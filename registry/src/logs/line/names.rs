@@ -1,16 +1,11 @@
 //! A field's name decides whether the field is written, masked or omitted. Names are static
 //! strings, so each thread classifies a name once and caches the result.
 
+use std::borrow::Cow;
 use std::ptr;
 
+use super::escape::push_escaped;
 use crate::redact;
-use crate::text::needs_escape;
-
-/// The size of the array that holds a field's label, the text ` name=`. Copying an array of a fixed
-/// size is faster than copying a slice. This array and the block-wise scan in `scan.rs` together
-/// save about 2.5% of the instructions when a plain event is logged, and 1% in the `log-mix`
-/// benchmark.
-const MAX_LABEL_LEN: usize = 24;
 
 /// How a field is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,16 +23,12 @@ pub(super) enum Role {
     Omitted,
 }
 
-/// A field's name, with its precomputed role and label.
-#[derive(Clone, Copy)]
+/// What follows from a field's name.
 pub(super) struct Name {
     text: &'static str,
     pub role: Role,
-    /// The text ` name=`, padded to a fixed size.
-    label: [u8; MAX_LABEL_LEN],
-    /// The length of `label` without its padding. It is 0 if the name is too long or needs
-    /// escaping.
-    label_len: u8,
+    /// The text ` name=`.
+    pub label: Cow<'static, [u8]>,
 }
 
 impl Name {
@@ -50,27 +41,10 @@ impl Name {
             _ if redact::may_be_credential(text) => Role::PossibleCredential,
             _ => Role::Plain,
         };
-        let (mut label, length) = ([b' '; MAX_LABEL_LEN], text.len() + 2);
-        if length > MAX_LABEL_LEN || text.contains(needs_escape) {
-            return Self { text, role, label, label_len: 0 };
-        }
-        label[1..length - 1].copy_from_slice(text.as_bytes());
-        label[length - 1] = b'=';
-        Self { text, role, label, label_len: length as u8 }
-    }
-
-    /// Appends ` name=` to `line`.
-    #[inline(always)]
-    pub fn push_label(&self, line: &mut Vec<u8>) {
-        if self.label_len == 0 {
-            line.push(b' ');
-            super::escape::push_escaped(line, self.text, false);
-            line.push(b'=');
-            return;
-        }
-        let end = line.len() + usize::from(self.label_len);
-        line.extend_from_slice(&self.label);
-        line.truncate(end);
+        let mut label = vec![b' '];
+        push_escaped(&mut label, text, false);
+        label.push(b'=');
+        Self { text, role, label: label.into() }
     }
 }
 
@@ -78,10 +52,11 @@ const SLOT_COUNT: usize = 256;
 /// How many slots are tried for a name. With only one slot, two names with the same hash would
 /// evict each other, and be classified again on every use.
 const MAX_PROBES: usize = 8;
-const EMPTY_SLOT: Name =
-    Name { text: "", role: Role::Plain, label: [0; MAX_LABEL_LEN], label_len: 0 };
+/// A free slot. A field whose name is empty can find it, so it has the label of that name.
+const EMPTY_SLOT: Name = Name { text: "", role: Role::Plain, label: Cow::Borrowed(b" =") };
 
-/// A hash table of recent names. A name is looked up by the address of its static string.
+/// A hash table of recent names. A name is looked up by the address of its static string. With a
+/// `HashMap` in its place, the `log-mix` benchmark takes about 5% more instructions.
 pub(super) struct NameCache(Box<[Name; SLOT_COUNT]>);
 
 impl Default for NameCache {
@@ -114,5 +89,18 @@ impl NameCache {
             self.0[slot] = Name::new(text);
         }
         slot
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_gets_its_own_label_on_one_line() {
+        let mut names = NameCache::default();
+        for (name, label) in [("", " ="), ("path", " path="), ("two\nlines", r" two\nlines=")] {
+            assert_eq!(*names.get(name).label, *label.as_bytes());
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A cache of short log messages that needed no mask and no escape. Most messages are string
 //! literals that are logged many times, and a cached message is copied without being searched
-//! again. The cache saves about 6% of the instructions in the `log-mix` benchmark.
+//! again. The cache saves about 3% of the instructions in the `log-mix` benchmark.
 
 const MAX_MESSAGE_LEN: usize = 48;
 const SLOT_COUNT: usize = 64;

@@ -5,21 +5,17 @@ const NOT_PRINTABLE_ASCII: u8 = 1;
 const SEPARATOR: u8 = 2;
 const ESCAPED_IN_QUOTES: u8 = 4;
 
-/// Classifies a byte without a branch, so that the compiler can use SIMD instructions on a block of
-/// 16 bytes.
-#[inline(always)]
-const fn class(byte: u8) -> u8 {
-    let is_quote = byte == b'"';
-    ((byte.wrapping_sub(b' ') > b'~' - b' ') as u8 * NOT_PRINTABLE_ASCII)
-        | (((byte == b' ') | (byte == b'=') | is_quote) as u8 * SEPARATOR)
-        | (((byte == b'\\') | is_quote) as u8 * ESCAPED_IN_QUOTES)
-}
-
-/// The class of each byte, as a table for text that is shorter than a block.
+/// The class of each byte.
 static CLASSES: [u8; 256] = {
     let (mut table, mut byte) = ([0; 256], 0);
     while byte < 256 {
-        table[byte] = class(byte as u8);
+        table[byte] = match byte as u8 {
+            b'"' => SEPARATOR | ESCAPED_IN_QUOTES,
+            b' ' | b'=' => SEPARATOR,
+            b'\\' => ESCAPED_IN_QUOTES,
+            b'!'..=b'~' => 0,
+            _ => NOT_PRINTABLE_ASCII,
+        };
         byte += 1;
     }
     table
@@ -30,19 +26,8 @@ static CLASSES: [u8; 256] = {
 pub(super) struct ByteScan(u8);
 
 impl ByteScan {
-    #[inline(never)]
     pub fn of(text: &str) -> Self {
-        let Some(last_block) = text.as_bytes().last_chunk::<16>() else {
-            return Self(
-                text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]),
-            );
-        };
-        // The loop skips a partial block at the end, so classify the last 16 bytes first.
-        let mut classes = last_block.map(class);
-        for block in text.as_bytes().as_chunks::<16>().0 {
-            classes = std::array::from_fn(|index| classes[index] | class(block[index]));
-        }
-        Self(classes.into_iter().fold(0, |combined, bits| combined | bits))
+        Self(text.bytes().fold(0, |classes, byte| classes | CLASSES[usize::from(byte)]))
     }
 
     pub fn is_printable_ascii(self) -> bool {

@@ -167,45 +167,22 @@ fn passes_filter(bytes: &[u8]) -> bool {
     FILTER[hash([bytes[0], bytes[1], bytes[2], bytes[3]], FILTER_BITS)]
 }
 
-/// Returns a bit for each of the first eight positions of `block`. A bit is set if an anchor may
-/// start at that position. The block has 11 bytes because four bytes are loaded at each position.
-#[inline(always)]
-fn candidates_in_block(block: &[u8; 11]) -> u32 {
-    // Usually no position passes the filter, and checking all eight together takes only one branch.
-    let has_candidate = (0..8).fold(false, |any, offset| any | passes_filter(&block[offset..]));
-    if has_candidate { candidate_bits(block) } else { 0 }
-}
-
-/// Works out the bits for [`candidates_in_block`], in the rare case that some position has passed
-/// the filter.
-#[inline(never)]
-fn candidate_bits(block: &[u8; 11]) -> u32 {
-    let mut bits = 0;
-    for offset in (0..8).rev() {
-        bits = bits * 2 + u32::from(passes_filter(&block[offset..]));
-    }
-    bits
-}
-
 /// The first position at or after `from` at which an anchor may start.
 #[inline(always)]
 pub(super) fn next_candidate(text: &[u8], mut from: usize) -> Option<usize> {
-    while let Some(block) = text[from..].first_chunk() {
-        let bits = candidates_in_block(block);
-        if bits != 0 {
-            return Some(from + bits.trailing_zeros() as usize);
+    // Eight positions share one check of the bounds. They take 11 bytes, because four bytes are
+    // loaded at each position.
+    let mut rest = &text[from..];
+    while let Some(block) = rest.first_chunk::<11>() {
+        for offset in 0..8 {
+            if passes_filter(&block[offset..]) {
+                return Some(from + offset);
+            }
         }
-        from += 8;
+        (from, rest) = (from + 8, &rest[8..]);
     }
-    if let Some(block) = text.last_chunk() {
-        // The last block overlaps positions that were checked already, so their bits are shifted
-        // out.
-        let bits = candidates_in_block(block) >> (from + block.len() - text.len());
-        return if bits == 0 { None } else { Some(from + bits.trailing_zeros() as usize) };
-    }
-    // The whole text is shorter than a block.
-    while !passes_filter(text.get(from..from + 4)?) {
-        from += 1;
+    while !passes_filter(rest.get(..4)?) {
+        (from, rest) = (from + 1, &rest[1..]);
     }
     Some(from)
 }
