@@ -24,31 +24,28 @@ pub fn run() -> Vec<Ratio> {
             ("tracing-subscriber fmt", &|| filtered("tracing-filtered")),
         ],
     );
-    let [mix, _] = without_pauses("The mix", Events::Mix);
-    let [three, _] = without_pauses("The first three of the mix", Events::Three);
-    let [plain, appender] = without_pauses("The plain event", Events::Plain);
-    vec![
-        ("filtered/tracing-filtered", ours.over(&stock)),
-        ("fastest-peer/log-mix", mix),
-        ("fastest-peer/log-three", three),
-        ("fastest-peer/log", plain),
-        ("tracing-appender/log", appender),
-        ("spdlog-call/log-call", in_bursts()),
-    ]
+    let mut ratios = vec![("filtered/tracing-filtered", ours.over(&stock))];
+    for (name, title, events, threads) in [
+        ("fastest-peer/log-mix", "The mix", Events::Mix, 1),
+        ("fastest-peer/log-mix-two-threads", "The mix", Events::Mix, 2),
+        ("fastest-peer/log-three", "The first three of the mix", Events::Three, 1),
+        ("fastest-peer/log-three-two-threads", "The first three of the mix", Events::Three, 2),
+        ("fastest-peer/log", "The plain event", Events::Plain, 1),
+        ("fastest-peer/log-two-threads", "The plain event", Events::Plain, 2),
+    ] {
+        let job = Job { threads, ..Job::without_pauses(events, EVENTS) };
+        ratios.push((name, without_pauses(title, job)));
+    }
+    ratios.push(("spdlog-call/log-call", in_bursts()));
+    ratios
 }
 
-/// Returns two ratios: the fastest peer's time over ours, and tracing-appender's time over ours.
-/// Each is measured with one thread and with two, and the ratio that is worse for us counts.
-fn without_pauses(title: &str, events: Events) -> [f64; 2] {
-    let (mut fastest_peer, mut appender) = (f64::MAX, f64::MAX);
-    for (threads, label) in [(1, "one thread"), (2, "two threads")] {
-        let job = Job { threads, ..Job::without_pauses(events, EVENTS) };
-        let [ours, peers @ ..] =
-            each_logger(&format!("{title}, on {label}"), |logger| measure(job, logger)[0]);
-        fastest_peer = peers.iter().map(|peer| peer.over(&ours)).fold(fastest_peer, f64::min);
-        appender = appender.min(peers[3].over(&ours));
-    }
-    [fastest_peer, appender]
+/// Returns the fastest peer's time, divided by ours.
+fn without_pauses(title: &str, job: Job) -> f64 {
+    let threads = if job.threads == 1 { "one thread" } else { "two threads" };
+    let [ours, peers @ ..] =
+        each_logger(&format!("{title}, on {threads}"), |logger| measure(job, logger)[0]);
+    peers.iter().map(|peer| peer.over(&ours)).fold(f64::MAX, f64::min)
 }
 
 /// Returns the median time of a call to spdlog-rs, divided by ours.
@@ -68,10 +65,10 @@ fn in_bursts() -> f64 {
     spdlog.over(&ours)
 }
 
-fn each_logger(title: &str, measure: impl Fn(&'static str) -> f64) -> [Times; 5] {
+fn each_logger(title: &str, measure: impl Fn(&'static str) -> f64) -> [Times; LOGGERS.len()] {
     let measure = &measure;
     let turns = LOGGERS.map(|logger| move || measure(logger));
-    let contenders: [Contender<'_>; 5] =
+    let contenders: [Contender<'_>; LOGGERS.len()] =
         std::array::from_fn(|index| (LOGGERS[index], &turns[index] as _));
     compare(title, ROUNDS, contenders)
 }

@@ -91,6 +91,7 @@ pub fn child(arguments: &[String]) {
         }
         "flexi_logger" => {
             use flexi_logger::{Cleanup, Criterion, FileSpec, Logger, Naming, WriteMode};
+            // Its asynchronous mode has no buffer, and makes a system call for every line.
             let handle = Logger::with(log::LevelFilter::Info)
                 .log_to_file(FileSpec::try_from(file).unwrap())
                 .append()

@@ -8,19 +8,31 @@ pub type Ratio = (&'static str, f64);
 /// A name, and one measurement in nanoseconds.
 pub type Contender<'a> = (&'a str, &'a dyn Fn() -> f64);
 
-/// One contender's measurement in each round.
+/// One contender's measurements, from the fastest round to the slowest.
 pub struct Times(Vec<f64>);
 
 impl Times {
-    /// The median of the rounds' ratios.
-    pub fn over(&self, other: &Self) -> f64 {
-        median(self.0.iter().zip(&other.0).map(|(mine, theirs)| mine / theirs).collect())
+    fn new(mut nanos: Vec<f64>) -> Self {
+        nanos.sort_by(f64::total_cmp);
+        Self(nanos)
     }
-}
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    /// The ratio of the two medians, so that a reader gets the same from the printed times.
+    pub fn over(&self, other: &Self) -> f64 {
+        self.median() / other.median()
+    }
+
+    fn median(&self) -> f64 {
+        self.0[self.0.len() / 2]
+    }
+
+    fn print(&self, name: &str) {
+        let (unit, nanos_per_unit) =
+            if self.median() < 10_000.0 { ("ns", 1.0) } else { ("µs", 1000.0) };
+        let [median, fastest, slowest] = [self.median(), self.0[0], self.0[self.0.len() - 1]]
+            .map(|nanos| nanos / nanos_per_unit);
+        println!("  {name:<44}{median:>10.2} {unit}  ({fastest:.2} to {slowest:.2})");
+    }
 }
 
 pub fn compare<const N: usize>(
@@ -28,19 +40,17 @@ pub fn compare<const N: usize>(
     rounds: usize,
     contenders: [Contender<'_>; N],
 ) -> [Times; N] {
-    println!("\n{title} (median of {rounds} rounds)");
-    let mut times = contenders.map(|_| Times(Vec::new()));
+    println!("\n{title} (median and range of {rounds} rounds)");
+    let mut times = contenders.map(|_| Vec::new());
     for round in 0..rounds {
         for turn in 0..N {
             let index = (round + turn) % N;
-            times[index].0.push(contenders[index].1());
+            times[index].push(contenders[index].1());
         }
     }
+    let times = times.map(Times::new);
     for ((name, _), times) in contenders.iter().zip(&times) {
-        match median(times.0.clone()) {
-            nanos if nanos < 10_000.0 => println!("  {name:<44}{nanos:>10.2} ns"),
-            nanos => println!("  {name:<44}{:>10.0} µs", nanos / 1000.0),
-        }
+        times.print(name);
     }
     times
 }
