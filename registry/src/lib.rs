@@ -106,8 +106,8 @@ pub use self::toml::ConfigValue;
 pub use bytesize::ByteSize;
 pub use declare::{
     Accepts, Catalog, CustomType, Declaration, Engine, FileKind, Flag, Host, Prerequisite,
-    RuntimeFlag, Setting, SettingEnum, SettingInfo, SettingType, Stage, Table, TableInfo, Unit,
-    Untyped, ValueKind, assert_no_overdue_flags,
+    RuntimeFlag, Setting, SettingEnum, SettingInfo, SettingType, Stage, Table, TableInfo, TableKey,
+    Unit, Untyped, ValueKind, assert_no_overdue_flags,
 };
 pub use environment::{Environment, VariableOrigin};
 #[cfg(feature = "watch")]
@@ -161,8 +161,8 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::declare::{
-        Declared, FlagFields, RemovedFlag, RemovedFlagFields, SettingFields, Site, TableFields,
-        stages,
+        Declared, FlagFields, KeyForm, RemovedFlag, RemovedFlagFields, SettingFields, Site,
+        TableFields, stages,
     };
     pub use crate::files::{
         FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, is_null_device,

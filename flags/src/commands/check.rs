@@ -52,6 +52,9 @@ struct File {
     /// The file. This machine's own config and policy are not read
     #[arg(id = "flags.file", value_name = "FILE")]
     path: PathBuf,
+    /// Also read this plugin's manifest, or this folder of them, to know their flags
+    #[arg(id = "flags.manifests", long = "manifests", value_name = "PATH")]
+    manifests: Vec<PathBuf>,
 }
 
 impl Check {
@@ -71,13 +74,19 @@ impl Check {
 
 impl Kind {
     fn check(self, builder: Builder) -> Result<CheckReport, Diagnostic> {
-        match self {
-            Self::Policy(file) => builder.check_file(FileKind::Policy, file.path),
-            Self::Project(file) => builder.check_file(FileKind::Project, file.path),
-            Self::Config(file) => builder.check_file(FileKind::Config, file.path),
-            Self::Manifest(file) => builder.check_file(FileKind::Manifest, file.path),
+        let (kind, file) = match &self {
+            Self::Policy(file) => (FileKind::Policy, file),
+            Self::Project(file) => (FileKind::Project, file),
+            Self::Config(file) => (FileKind::Config, file),
+            Self::Manifest(file) => (FileKind::Manifest, file),
             #[cfg(feature = "rollout")]
-            Self::Rules { file, context } => builder.check_rules(file.path, parse_pairs(&context)?),
+            Self::Rules { file, .. } => (FileKind::Rules, file),
+        };
+        let builder = file.manifests.iter().fold(builder, Builder::check_with_manifests);
+        match &self {
+            #[cfg(feature = "rollout")]
+            Self::Rules { context, .. } => builder.check_rules(&file.path, parse_pairs(context)?),
+            _ => builder.check_file(kind, &file.path),
         }
     }
 }

@@ -1,11 +1,10 @@
 //! The `docs` and `schema` commands, which describe the declared flags, settings and config tables.
 //! `docs` prints Markdown for people, and `schema` prints a JSON Schema for editors.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
 use jarvis_registry::{
-    Diagnostic, Flag, KeyExplanation, Problem, Snapshot, Stage, TableInfo, ValueKind,
+    Diagnostic, Flag, KeyExplanation, Problem, Snapshot, Stage, TableInfo, TableKey,
 };
 use serde_json::{Value as Json, json};
 
@@ -35,6 +34,14 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
         page += "\n## Tables\n\nEvery source can set their keys, and `*` is any name.\n\n";
         let rows = catalog.tables().map(table_row);
         page += &markdown_table(["Keys", "Variables", "A project may set", "Description"], rows);
+    }
+    let key_rows = Vec::from_iter(catalog.tables().flat_map(key_rows));
+    if !key_rows.is_empty() {
+        page += "\n";
+        page += &markdown_table(
+            ["Key", "Other names", "Valid values", "Description"],
+            key_rows.into_iter(),
+        );
     }
     Ok(context.console.write_all(page.as_bytes())?)
 }
@@ -91,8 +98,8 @@ fn setting_row(explanation: &KeyExplanation) -> [String; 6] {
 }
 
 fn table_row(table: &TableInfo) -> [String; 4] {
-    let keys = if !table.known_keys().is_empty() {
-        keys_by_parent(table)
+    let keys = if table.config_key().is_empty() && !table.known_keys().is_empty() {
+        "listed below".to_owned()
     } else if table.config_key().is_empty() {
         "the rest of the file".to_owned()
     } else {
@@ -106,23 +113,22 @@ fn table_row(table: &TableInfo) -> [String; 4] {
     ]
 }
 
-/// Lists the known keys of `table`, grouped by parent. Each parent, such as `[a.b]`, gets one line.
-fn keys_by_parent(table: &TableInfo) -> String {
-    let mut by_parent: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for (key, kind) in table.known_keys() {
-        if *kind != ValueKind::UserFileOnly {
-            let full_key = [table.config_key(), key].join(".");
-            let (parent, name) =
-                full_key.trim_end_matches(".*").rsplit_once('.').unwrap_or_default();
-            let parent = parent.trim_start_matches('.');
-            by_parent.entry(parent.to_owned()).or_default().push(name.to_owned());
-        }
-    }
-    let lines = by_parent.into_iter().map(|(parent, names)| match parent.as_str() {
-        "" => in_backticks(names),
-        _ => format!("In `[{parent}]`: {}", in_backticks(names)),
-    });
-    Vec::from_iter(lines).join("<br>")
+/// A row for each key that `table` declares. Its other names are in the same row.
+fn key_rows(table: &TableInfo) -> impl Iterator<Item = [String; 4]> {
+    let keys = table.known_keys();
+    keys.iter().filter(|key| !key.is_user_file_only() && !key.is_other_name()).map(move |key| {
+        let other_names = keys.iter().filter(|other| other.main_key() == Some(key.pattern()));
+        [
+            in_backticks([whole_key(table, key)]),
+            in_backticks(other_names.map(|other| whole_key(table, other))),
+            key.accepts().unwrap_or_default(),
+            key.description().to_owned(),
+        ]
+    })
+}
+
+fn whole_key(table: &TableInfo, key: &TableKey) -> String {
+    [table.config_key(), key.pattern()].join(".").trim_start_matches('.').to_owned()
 }
 
 pub(super) fn schema(context: &mut Context) -> Outcome {
@@ -141,6 +147,7 @@ fn config_schema(snapshot: &Snapshot) -> Result<Json, Diagnostic> {
     });
     let flags_table = catalog.host().flags_table_name();
     for table in catalog.tables() {
+        add_declared_keys(&mut schema, table);
         add_table_schema(&mut schema, table)?;
     }
     let mut describe =
@@ -227,7 +234,11 @@ fn allow_other_keys(schema: &mut Json) {
 fn schema_at_key<'a>(schema: &'a mut Json, key: &str) -> &'a mut Json {
     key.split('.').filter(|name| !name.is_empty()).fold(schema, |table, name| {
         merge(table, json!({ "type": "object" }));
-        &mut table["properties"][name]
+        if name == "*" {
+            &mut table["additionalProperties"]
+        } else {
+            &mut table["properties"][name]
+        }
     })
 }
 
@@ -238,6 +249,30 @@ fn merge(schema: &mut Json, addition: Json) {
     match (schema, addition) {
         (Json::Object(schema), Json::Object(addition)) => schema.extend(addition),
         (schema, addition) => *schema = addition,
+    }
+}
+
+/// Describes each key that `table` declares.
+fn add_declared_keys(schema: &mut Json, table: &TableInfo) {
+    let keys = table.known_keys();
+    for key in keys.iter().filter(|key| !key.is_user_file_only()) {
+        let main_key =
+            keys.iter().find(|main| key.is_other_name() && key.main_key() == Some(main.pattern()));
+        // The type of a key with keys inside it is about their names.
+        let inner_keys = format!("{}.", key.pattern());
+        let is_table = keys.iter().any(|other| other.pattern().starts_with(&inner_keys));
+        let own_schema = main_key.unwrap_or(key).config_schema().filter(|_| !is_table);
+        let mut entry = own_schema.map_or(json!({}), |own| json!(own));
+        let description = match main_key {
+            Some(main) => {
+                format!("The same as `{}`. {}", whole_key(table, main), main.description())
+            }
+            None => key.description().to_owned(),
+        };
+        if !description.is_empty() {
+            entry["description"] = json!(description.trim_end());
+        }
+        merge(schema_at_key(schema, &whole_key(table, key)), entry);
     }
 }
 

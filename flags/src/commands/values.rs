@@ -133,6 +133,7 @@ pub(super) fn save(
     let _logs = context.start_logs();
     let save_result = registry.save_value(destination, name, text.as_deref())?;
     context.report_warnings();
+    context.console.errors.report_warnings(&save_result.warnings);
     warn_of_quotes(context, &save_result);
     reply(context, &save_result, destination)
 }

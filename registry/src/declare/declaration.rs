@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::{Engine, Flag, Host, Literal, Site, TableInfo, Type, Unit};
+use super::{Engine, Flag, Host, Literal, Site, Stage, TableInfo, Type, Unit};
 use crate::environment::Reading;
 use crate::model::Value;
 use crate::redact::Secret;
@@ -19,6 +19,12 @@ pub struct Declaration {
     pub(super) variable: Option<Cow<'static, str>>,
     pub(super) former_keys: &'static [&'static str],
     pub(super) former_variables: &'static [&'static str],
+    /// Further variables that mean the same, and are not deprecated.
+    pub(super) other_variables: &'static [&'static str],
+    /// The key whose rules bind this one too.
+    pub(crate) limited_by: Option<&'static str>,
+    pub(crate) chooses_endpoint: bool,
+    pub(crate) stage: Option<Stage>,
     pub(super) doc: Cow<'static, str>,
     pub(crate) value_type: Type,
     pub(super) unit: Option<Unit>,
@@ -65,6 +71,10 @@ impl Declaration {
             variable: None,
             former_keys: &[],
             former_variables: &[],
+            other_variables: &[],
+            limited_by: None,
+            chooses_endpoint: false,
+            stage: None,
             doc: Cow::Borrowed(""),
             value_type: Type::Boolean,
             unit: None,
@@ -87,6 +97,7 @@ impl Declaration {
             key: Some([host.flags_table, flag.id()].join(".").into()),
             variable: flag.variable().map(Cow::Borrowed),
             former_variables: flag.former_env(),
+            stage: Some(flag.stage()),
             default: Some(if flag.default_enabled() { &true } else { &false }),
             project: if flag.is_for_projects() { ProjectAccess::Any } else { ProjectAccess::None },
             kind: Kind::Flag(flag),
@@ -149,6 +160,17 @@ impl Declaration {
     /// The former names of the environment variable, which are deprecated but still work.
     pub fn former_env(&self) -> &'static [&'static str] {
         self.former_variables
+    }
+
+    /// The further variables that mean the same, and that count while the first is not set.
+    pub fn also_env(&self) -> &'static [&'static str] {
+        self.other_variables
+    }
+
+    /// Every variable that sets it, in the order in which they count.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        let others = self.other_variables.iter().chain(self.former_variables);
+        self.variable().into_iter().chain(others.copied())
     }
 
     /// The former config keys, which are deprecated but still work.

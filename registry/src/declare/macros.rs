@@ -106,6 +106,10 @@ macro_rules! flag {
 /// | `project` | | `true` if a trusted project's config file may set the setting |
 /// | `project_opt_out` | | `true` if a trusted project's config file may opt out but may not opt back in. This field is only for an [opt-out](crate::Accepts::OPT_OUT), and replaces `project` |
 /// | `former_env` | | Former environment variables, which keep working with a warning; needs `env` |
+/// | `also_env` | | Further environment variables that mean the same, and that count while `env` is not set; needs `env` |
+/// | `limited_by` | | The key of another setting or of a table. A policy's rule on that key binds this setting too, unless the policy has a rule on this setting |
+/// | `chooses_endpoint` | | `true` if the value decides which server gets a credential, as every [URL](crate::Accepts::URL) does. A rule then never puts another value in the place of one that it refuses |
+/// | `stage` | | For a boolean that turns an unfinished feature on, its [`Stage`](crate::Stage). A policy's `stages` then bind it as they bind a flag |
 /// | `former_config` | | Former config keys, which keep working with a warning. The key of a removed flag is allowed here |
 /// | `needs_flag` | | A flag. This setting is read only while that flag is on |
 /// | `needs_setting` | | Another setting. This setting is read only while the other setting has a value |
@@ -182,7 +186,7 @@ macro_rules! setting {
 /// | `secrets` | | Patterns of the keys that are secrets. A key whose name looks like a credential is always a secret |
 /// | `defined_by` | | Patterns of the keys that define an entry, such as a server's `command`. If a source changes such a key, the entry inherits nothing from sources of lower precedence. An entry that has none of these keys is left out |
 /// | `schema` | | A function that returns the table's JSON Schema as text, for the `schema` command |
-/// | `keys` | if the table has no type | A pattern for each key, with the key's [`ValueKind`](crate::ValueKind) |
+/// | `keys` | if the table has no type | A [`TableKey`](crate::TableKey) for each key, or a pair of its pattern and its [`ValueKind`](crate::ValueKind) |
 ///
 /// A table may have no type, as in
 /// `static PROVIDERS = { config: "providers", keys: [("*.url", ValueKind::Text)], .. }`. Read such
@@ -260,6 +264,9 @@ macro_rules! __fields {
     };
     ($fields:ident { $($done:tt)* } requires: [$($flag:path),* $(,)?] $(, $($rest:tt)*)?) => {
         $crate::__fields!($fields { $($done)* requires: Some(&[$(&$flag),*]), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } keys: [$($key:expr),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* keys: Some(const { &[$($crate::__private::KeyForm($key).declare()),*] }), } $($($rest)*)?)
     };
     ($fields:ident { $($done:tt)* } stage: $word:ident $(, $($rest:tt)*)?) => {
         $crate::__fields!($fields { $($done)* stage: Some($crate::__private::stages::$word), } $($($rest)*)?)

@@ -37,8 +37,8 @@ pub use self::setting::{
 };
 pub(crate) use self::setting::{BaseType, HostOption, Literal, Type, host_settings};
 pub use self::stage::{Stage, stages};
-pub(crate) use self::table::{ErasedValue, KeyId, Shape};
-pub use self::table::{Table, TableFields, TableInfo, Untyped};
+pub(crate) use self::table::{Condition, ErasedValue, KeyGroup, KeyId, KeyName, Shape};
+pub use self::table::{KeyForm, Table, TableFields, TableInfo, TableKey, Untyped};
 pub(crate) use self::target::{Target, to_node};
 pub use self::value_kind::ValueKind;
 

@@ -1,9 +1,12 @@
 //! [`Target`]: the flag, setting or table key that a name refers to, and the reading of a value
 //! that is given for it.
 
-use super::{Catalog, Declaration, Shape, TableInfo, Type};
+use super::{Catalog, Declaration, Shape, TableInfo, TableKey, Type};
 use crate::environment::Reading;
-use crate::model::{Diagnostic, Key, Problem, Value, all_closest, did_you_mean};
+use crate::model::{
+    Diagnostic, Key, Problem, Value, all_closest, did_you_mean, leftover_quotes,
+    unexpanded_variable,
+};
 use crate::text::quoted_key;
 use crate::toml::{ConfigValue, Item, Node};
 
@@ -83,6 +86,16 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// The declaration of a key of an untyped table.
+    pub fn table_key(&self) -> Option<&'static TableKey> {
+        self.shape()?.declaration()
+    }
+
+    /// Whether its value decides which server gets a credential.
+    pub fn chooses_endpoint(&self) -> bool {
+        self.table_key().map_or(self.declaration().chooses_endpoint, |key| key.chooses_endpoint)
+    }
+
     /// Whether the key itself is a secret.
     pub fn is_secret(&self) -> bool {
         self.table().map_or(self.declaration().is_secret(), |table| table.is_secret(&self.path))
@@ -102,9 +115,12 @@ impl<'a> Target<'a> {
             (Some(value_type), None) => {
                 value_type.read_node(node).map(|value| declaration.wrap_if_secret(value))
             }
-            (Some(value_type), Some(table)) => value_type
-                .read_node(node)
-                .map(|value| table.to_value(&mut self.path.clone(), &to_node(&value))),
+            (Some(value_type), Some(table)) => {
+                value_type.read_node(node).map(|value| match value {
+                    Value::Duration(_) => value,
+                    _ => table.to_value(&mut self.path.clone(), &to_node(&value)),
+                })
+            }
             (None, Some(table)) => {
                 let node = self.shape().map_or_else(|| node.clone(), |shape| shape.converted(node));
                 Reading::Valid(table.to_value(&mut self.path.clone(), &node))
@@ -115,7 +131,7 @@ impl<'a> Target<'a> {
             Reading::Valid(value) => Ok(Some(value)),
             Reading::Neutral => Ok(Some(declaration.turned(Value::Bool(false)))),
             Reading::Unset if declaration.flag().is_none() => Ok(None),
-            Reading::Unset | Reading::Invalid => Err(self.invalid(&self.name(), &self.accepted())),
+            Reading::Unset | Reading::Invalid => Err(self.invalid_value(node, &self.accepted())),
         }
     }
 
@@ -160,7 +176,31 @@ impl<'a> Target<'a> {
             (_, Some(unit)) => format!("{}; or {}", self.accepted(), unit.input_hint()),
             _ => self.accepted(),
         };
-        Err(self.invalid(&self.name(), &accepted))
+        Err(self.invalid_value(&node, &accepted))
+    }
+
+    /// The error for the invalid value `node`, with what the user may have meant.
+    fn invalid_value(&self, node: &Node, accepted: &str) -> Diagnostic {
+        let hint = match (node, self.value_type()) {
+            (Node::Text(text), Some(Type::Url)) => leftover_quotes(text)
+                .or_else(|| unexpanded_variable(text))
+                .and_then(|cause| cause.fix().map(str::to_owned)),
+            (Node::Table(inner), Some(_)) => {
+                let paths =
+                    inner.iter().map(|(name, _)| [&self.path[..], &[name.to_owned()]].concat());
+                let key =
+                    paths.take(1).find_map(|path| self.at(&path).with_dotted_name(self.table()?));
+                key.map(|key| format!("a name with a dot needs quotes, as in {}", quoted_key(&key)))
+            }
+            (Node::Text(text), Some(value_type)) if !self.is_secret() => {
+                did_you_mean(&all_closest(text, value_type.words()))
+            }
+            _ => None,
+        };
+        match hint {
+            Some(hint) => self.invalid(&self.name(), &format!("{accepted}; {hint}")),
+            None => self.invalid(&self.name(), accepted),
+        }
     }
 
     /// The values that are valid under this name, in words that complete "set it to".

@@ -3,6 +3,7 @@
 use super::Type;
 
 /// The kind of value that a key of an untyped [`table!`](crate::table!) accepts.
+/// [`TableKey`](crate::TableKey) also has the types of settings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ValueKind {
@@ -24,7 +25,7 @@ pub enum ValueKind {
 
 impl ValueKind {
     /// The type that such a value is read as, in the same way as a setting's.
-    pub(super) fn value_type(self) -> Option<Type> {
+    pub(super) const fn value_type(self) -> Option<Type> {
         match self {
             Self::Text => Some(Type::Text),
             Self::Boolean => Some(Type::Boolean),

@@ -1,5 +1,6 @@
 //! The slower checks that the `doctor` command runs. They explain why a user's value has no effect.
 
+mod entries;
 mod files;
 mod locks;
 #[cfg(unix)]
@@ -55,11 +56,17 @@ impl Snapshot {
         // Skip a general finding if its location already has a specific finding.
         let place = |finding: &Diagnostic| finding.location().map(Location::to_string);
         let reported_places: HashSet<_> = findings.iter().map(place).collect();
-        let general_findings = [variables::unknown(self), layer_findings, values::ignored(self)];
+        let general_findings = [
+            variables::unknown(self),
+            layer_findings,
+            entries::unknown_names(self),
+            values::ignored(self),
+        ];
         let general_findings = general_findings.into_iter().flatten().map(with_origin);
         findings
             .extend(general_findings.filter(|finding| !reported_places.contains(&place(finding))));
         findings.extend(locks::bypassable_locks(self));
+        findings.extend(entries::undefined_in_rules(self));
         findings.extend(self.stray_files());
         findings.extend(self.rollout().into_iter().flat_map(|status| status.findings(host)));
         findings

@@ -23,7 +23,8 @@ pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
         // Other text may be a template or a command that the host expands itself.
         let cannot_be_template = matches!(value, Value::Secret(_) | Value::Path(_))
             || (text.contains("://") && !text.contains(' '))
-            || (text.starts_with("${") && text.find('}') == Some(text.len() - 1));
+            || ((text.starts_with("${") || text.starts_with("{env:"))
+                && text.find('}') == Some(text.len() - 1));
         let mut finding = leftover_quotes(&text);
         if finding.is_none() && cannot_be_template {
             finding = unexpanded_variable(&text);

@@ -15,6 +15,7 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let settings =
         catalog.settings().filter_map(|info| Some((info.variable()?, info.former_env())));
     let (mut current_names, former_names): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
+    current_names.extend(catalog.settings().flat_map(|info| info.also_env()));
     current_names.extend(catalog.host().own_variables);
     let is_known = |name: &str| {
         // On Windows, variable names are case-insensitive, and `environment` stores them in upper

@@ -79,7 +79,7 @@ impl KeyExplanation {
     pub fn summary(&self) -> impl Serialize + use<'_> {
         let declaration = self.declaration();
         let (mut key, mut env) = (self.key(), declaration.variable());
-        let mut description = declaration.description();
+        let mut description = self.description();
         if declaration.is_opt_out() && self.is_for_variable() {
             key = None;
         } else if declaration.is_opt_out() {

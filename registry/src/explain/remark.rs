@@ -17,6 +17,7 @@ impl Row {
                     None => rule.words.clone(),
                 };
             }
+            (_, Reason::ReplacedRule(rule)) => return rule.words.clone(),
             (_, Reason::Engine(running, _)) => match self.need() {
                 Some(need) => format!("{need}; {}", running.in_words()),
                 None => running.in_words(),
@@ -63,7 +64,14 @@ impl Row {
                 Some(format!("set by {}", switch.source.phrase()))
             }
             Reason::MasterSwitch(switch) => switch.as_ref()?.label(),
-            _ => self.origin.as_ref()?.label.clone(),
+            _ => {
+                let name = self.other_name().and_then(|name| name.rsplit("*.").next());
+                match (self.origin.as_ref()?.label.clone(), name) {
+                    (Some(label), Some(name)) => Some(format!("{label}, as `{name}`")),
+                    (None, Some(name)) => Some(format!("as `{name}`")),
+                    (label, None) => label,
+                }
+            }
         }
     }
 

@@ -6,7 +6,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -46,12 +46,19 @@ impl Registry {
         #[cfg(feature = "logs")]
         let log_path = self.log_path().ok();
         #[cfg(not(feature = "logs"))]
-        let log_path: Option<std::path::PathBuf> = None;
+        let log_path: Option<PathBuf> = None;
         self.snapshot().check_permissions(log_path.as_deref())
     }
 }
 
 impl Builder {
+    /// Lets a check know the flags of a plugin's manifest, or of a folder of manifests. The check
+    /// reports their mistakes too.
+    pub fn check_with_manifests(mut self, path: impl Into<PathBuf>) -> Self {
+        self.given_manifests.push(path.into());
+        self
+    }
+
     /// Checks the file at `path` as if it were the only config file. This method is meant for CI.
     /// The check writes nothing, and needs no network access, root permissions or trusted project.
     ///
@@ -87,8 +94,10 @@ impl Builder {
         if kind == FileKind::Rules {
             return self.check_rules(path, std::iter::empty::<(String, String)>());
         }
-        ensure_checkable(self.host(), kind, path)?;
-        let baseline_findings = self.clone().isolated(None).snapshot()?.check();
+        self.ensure_checkable(kind, path)?;
+        let mut baseline = self.clone().isolated(None);
+        baseline.given_manifests.clear();
+        let baseline_findings = baseline.snapshot()?.check();
         let builder = self.isolated(Some(CheckedFile { kind, path: path.to_owned() }));
         let snapshot = builder.clone().snapshot()?;
 
@@ -111,6 +120,13 @@ impl Builder {
             let is_in_file = finding.location().and_then(Location::path) == Some(path);
             (kind == FileKind::Config && is_in_file) || !baseline_findings.contains(finding)
         });
+        // No other file can be blamed for what each user has yet to add, such as an API key.
+        let users_file = snapshot.config().location();
+        findings.retain(|finding| {
+            kind == FileKind::Config
+                || finding.is_error()
+                || finding.location() != Some(&users_file)
+        });
         findings.sort_by_cached_key(|finding| {
             let location = finding.location();
             (
@@ -126,7 +142,8 @@ impl Builder {
     /// rules on installations that have the properties in `context`.
     ///
     /// Every name in `context` counts as a known property, so a rule that tests it gets no warning.
-    /// `os`, `arch` and `version` have this program's values, unless `context` sets them.
+    /// `os`, `arch` and the builder's [version](Self::version) apply unless `context` sets them. Rules
+    /// that test the version get a warning and no simulation if there is none.
     ///
     /// # Errors
     /// The same as `check_file`, and also if `context` has an invalid `os`, `arch` or `version`.
@@ -137,13 +154,20 @@ impl Builder {
         context: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Result<CheckReport, Diagnostic> {
         let (path, host) = (path.as_ref(), self.host());
-        ensure_checkable(host, FileKind::Rules, path)?;
+        self.ensure_checkable(FileKind::Rules, path)?;
         let snapshot = self.isolated(None).snapshot()?;
         let context = context.into_iter().map(|(name, value)| (name.into(), value.into()));
         let new_publisher = host.new_publisher.expect("the host has roll-outs");
-        let (findings, simulation) =
+        let (mut findings, simulation) =
             new_publisher().check_rules(&snapshot, path, context.collect())?;
+        findings.extend(snapshot.catalog().plugin_warnings.iter().map(|own| own.warning.clone()));
         Ok(CheckReport { findings, simulation })
+    }
+
+    fn ensure_checkable(&self, kind: FileKind, path: &Path) -> Result<(), Diagnostic> {
+        ensure_checkable(self.host(), kind, path)?;
+        let mut manifests = self.given_manifests.iter();
+        manifests.try_for_each(|path| ensure_checkable(self.host(), FileKind::Manifest, path))
     }
 
     fn snapshot(self) -> Result<Arc<Snapshot>, Diagnostic> {

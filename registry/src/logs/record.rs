@@ -144,6 +144,12 @@ pub(crate) fn unknown_flag_removed(id: &str, file: Source, environment: &Environ
     tracing::info!(target: OWN_TARGET, flag = id, file, program, user, pid, "unknown flag removed");
 }
 
+pub(crate) fn unread_key_removed(key: &str, file: Source, environment: &Environment) {
+    let (setting, file) = (key, file.name());
+    let Actor { program, user, pid } = Actor::current(environment);
+    tracing::info!(target: OWN_TARGET, setting, file, program, user, pid, "unread key removed");
+}
+
 /// Logs one line for each change, and each new diagnostic. Changes to `saved_keys` are skipped,
 /// because the code that saves them also logs them.
 pub(crate) fn changes(

@@ -116,6 +116,16 @@ impl Origin {
     pub fn may_send_secrets_to(&self, endpoint: &Self) -> bool {
         !self.is_stored || endpoint.may_receive_stored || self.location == endpoint.location
     }
+
+    /// Whether the owner of a credential from this origin stands behind `endpoint`. A policy's
+    /// credential is the administrator's, so no user may choose where it goes.
+    pub fn approves_of(&self, endpoint: &Self) -> bool {
+        match endpoint.source {
+            _ if !self.source.is_lock() => true,
+            Source::Policy => endpoint.policy_rank <= self.policy_rank,
+            source => source == Source::Default,
+        }
+    }
 }
 
 /// The line that holds the byte at `offset`, counted from 1.

@@ -22,8 +22,8 @@ pub fn leftover_quotes(text: &str) -> Option<Diagnostic> {
     Some(warning)
 }
 
-/// Returns a warning if the value `text` has an unexpanded environment variable. `${NAME}` counts
-/// anywhere in the value. `$NAME` and `%NAME%` count only as the whole value or as its first path
+/// Returns a warning if the value `text` has an unexpanded environment variable. `${NAME}` and
+/// `{env:NAME}` count anywhere in the value. `$NAME` and `%NAME%` count only as the whole value or as its first path
 /// component.
 ///
 /// The warning has no location. Add a location with [`Diagnostic::at`].
@@ -41,10 +41,16 @@ pub fn unexpanded_variable(text: &str) -> Option<Diagnostic> {
     // than a variable.
     let is_bare_variable =
         name.is_some_and(|name| is_variable(name) && !name.contains(char::is_lowercase));
-    if !has_braced_variable && !is_bare_variable {
+    let has_env_reference = text
+        .split("{env:")
+        .skip(1)
+        .any(|rest| rest.split_once('}').is_some_and(|(name, _)| is_variable(name)));
+    if !has_braced_variable && !is_bare_variable && !has_env_reference {
         return None;
     }
-    let message = "this value has a variable such as `${NAME}` in it, which is not expanded";
-    let fix = "write the real value in place of `${NAME}`, since nothing expands it";
+    let form = if has_env_reference { "{env:NAME}" } else { "${NAME}" };
+    let message =
+        format!("this value has a variable such as `{form}` in it, which is not expanded");
+    let fix = format!("write the real value in place of `{form}`, since nothing expands it");
     Some(Diagnostic::warning(Problem::InvalidValue, message).with_fix(fix))
 }

@@ -72,7 +72,7 @@ impl Row {
                 let cause = format!("the publisher's roll-out turns it {}", self.state());
                 Advice::new(cause, self.command_to_reverse(flag, target))
             }
-            Reason::Fallback(_) | Reason::Stage(_) => return None,
+            Reason::Fallback(_) | Reason::Stage(_) | Reason::ReplacedRule(_) => return None,
             Reason::Given | Reason::OptedOutInDoubt | Reason::LastGoodValue | Reason::Unsets => {
                 self.advice_of_origin(target)?
             }

@@ -14,14 +14,17 @@ use crate::model::{Source, Value};
 /// Each rule adds a row of its own, above the rows that it binds. That row has an answer if the rule
 /// replaces theirs.
 pub(super) fn decide<'a>(rows: &mut Vec<Row>, rules: impl IntoIterator<Item = &'a Arc<Rule>>) {
+    let mut applied = Vec::new();
     for rule in rules {
         let first_bound = first_bound_by(rule, rows);
         let bound_rows = &mut rows[first_bound..];
         let replacement = match &rule.allowed {
+            _ if refuse_endpoint(bound_rows, rule) => Replacement::With(None),
             Allowed::Nothing => keep_default(bound_rows, rule),
             Allowed::Range { min, max } => keep_in_range(bound_rows, rule, min, max),
-            Allowed::OneOf(values) => keep_listed(bound_rows, rule, values),
+            Allowed::OneOf(values) => keep_listed(bound_rows, rule, values, &applied),
         };
+        applied.push(&**rule);
         let row = Row::of(&rule.origin).because(Reason::Rule(rule.clone()));
         let row = match replacement {
             Replacement::None => row,
@@ -40,6 +43,38 @@ pub(super) fn first_bound_by(rule: &Rule, rows: &[Row]) -> usize {
         row.source.is_lock() && row.origin.as_ref().is_some_and(|origin| !rule.binds(origin))
     };
     rows.iter().rposition(is_exempt).map_or(0, |position| position + 1)
+}
+
+/// Adds a row for each rule that a later file has replaced, below the policies' other rows.
+pub(super) fn show_replaced<'a>(
+    rows: &mut Vec<Row>,
+    rules: impl IntoIterator<Item = &'a Arc<Rule>>,
+) {
+    for rule in rules {
+        let position = rows.iter().rposition(|row| row.source.is_lock()).map_or(0, |last| last + 1);
+        rows.insert(position, Row::of(&rule.origin).because(Reason::ReplacedRule(rule.clone())));
+    }
+}
+
+/// Refuses the endpoint that `rows` ask for, if `rule` guards one and does not allow it. No other
+/// takes its place, since the credential beside it was not meant for another.
+fn refuse_endpoint(rows: &mut [Row], rule: &Arc<Rule>) -> bool {
+    let is_default = |row: &Row| row.source == Source::Default;
+    let default = rows.iter().find(|row| row.has_answer() && is_default(row));
+    let default = default.and_then(|row| row.value.clone());
+    let Some(row) = rows.iter_mut().find(|row| row.has_answer()) else { return false };
+    // Nobody has asked for the program's own URL, so a policy may put its own there.
+    let is_programs_own = row.source.is_condition()
+        || (is_default(row) && row.origin.is_none() && matches!(rule.value_type, Some(Type::Url)));
+    let is_forbidden = row.value.as_ref().is_some_and(|value| match rule.allowed {
+        Allowed::Nothing => row.value != default,
+        _ => !rule.lists(value),
+    });
+    let is_refused = rule.guards_endpoint && is_forbidden && !is_programs_own;
+    if is_refused {
+        row.status = Status::Refused(rule.clone());
+    }
+    is_refused
 }
 
 enum Replacement {
@@ -71,8 +106,7 @@ fn keep_in_range(
     min: &Option<Value>,
     max: &Option<Value>,
 ) -> Replacement {
-    let magnitude =
-        |value: &Value| value.magnitude(rule.value_type.is_some_and(Type::is_zero_unlimited));
+    let magnitude = |value: &Value| rule.magnitude(value);
     let bound = match requested(rows).map(magnitude) {
         None if rule.is_unset_unlimited => {
             max.as_ref().filter(|max| magnitude(max) < Some(f64::INFINITY))
@@ -88,7 +122,14 @@ fn keep_in_range(
 }
 
 /// Values that are not listed are refused. If no listed value remains, the first in the list applies.
-fn keep_listed(rows: &mut [Row], rule: &Arc<Rule>, values: &[Value]) -> Replacement {
+///
+/// What takes a refused value's place must also suit the rules that were `applied` before.
+fn keep_listed(
+    rows: &mut [Row],
+    rule: &Arc<Rule>,
+    values: &[Value],
+    applied: &[&Rule],
+) -> Replacement {
     if requested(rows).is_none() {
         return Replacement::None;
     }
@@ -99,9 +140,10 @@ fn keep_listed(rows: &mut [Row], rule: &Arc<Rule>, values: &[Value]) -> Replacem
     {
         return Replacement::With(Some(only_value.clone()));
     }
-    for row in rows.iter_mut().filter(|row| row.has_answer()) {
+    let suits_all = |value: &Value| applied.iter().all(|earlier| earlier.lists(value));
+    for (position, row) in rows.iter_mut().filter(|row| row.has_answer()).enumerate() {
         match &row.value {
-            Some(value) if values.iter().any(|listed| listed.is_same_as(value)) => {
+            Some(value) if rule.lists(value) && (position == 0 || suits_all(value)) => {
                 return Replacement::None;
             }
             Some(_) => row.status = Status::Refused(rule.clone()),
@@ -112,7 +154,7 @@ fn keep_listed(rows: &mut [Row], rule: &Arc<Rule>, values: &[Value]) -> Replacem
             break;
         }
     }
-    Replacement::With(values.first().cloned())
+    Replacement::With(values.iter().find(|value| suits_all(value)).or(values.first()).cloned())
 }
 
 /// The value that would win among `rows`.

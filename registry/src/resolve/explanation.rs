@@ -4,12 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::advice::overridden;
-use super::decide::decide;
-use super::{Reason, Row, Status, winner};
+use super::{Row, Status, winner};
 use crate::declare::{Catalog, Declaration, SettingType, TableInfo, Target};
-use crate::model::{Diagnostic, Origin, Problem, Source, Value};
+use crate::model::{Diagnostic, Problem, Source, Value};
 use crate::text::quoted_key;
-use crate::toml::ConfigValue;
 
 /// The value of a flag, a setting or a key of a table, with the reasons for it. A clone is cheap.
 ///
@@ -62,9 +60,9 @@ impl KeyExplanation {
         self
     }
 
-    pub(super) fn with_merged_value(self, value: Value) -> Self {
+    pub(super) fn with_merged_value(self, value: Option<Value>) -> Self {
         let source = self.source();
-        self.changed(|facts| facts.outcome = Some((Some(value), source)))
+        self.changed(|facts| facts.outcome = Some((value, source)))
     }
 
     pub(super) fn with_rows_after_restart(self, after_restart: Self) -> Self {
@@ -152,6 +150,19 @@ impl KeyExplanation {
         self.0.catalog.declaration(self.0.index)
     }
 
+    /// What the key is for. A table's key without a description of its own has its table's.
+    pub fn description(&self) -> String {
+        match self.target().table_key().map(|key| key.description()) {
+            Some(description) if !description.is_empty() => description.to_owned(),
+            _ => self.declaration().description(),
+        }
+    }
+
+    /// A description of the valid values. It is `None` for a table, and for a key of a typed table.
+    pub fn accepts(&self) -> Option<String> {
+        Some(self.target().value_type()?.in_words())
+    }
+
     /// The value, or `None` if no source sets one. A default from a table's Rust type, such as
     /// `#[serde(default)]`, is not shown.
     pub fn value(&self) -> Option<&Value> {
@@ -220,37 +231,6 @@ impl KeyExplanation {
         Some(self.winner()?.advice(&self.target())?.cause)
     }
 
-    /// Whether a policy sets the value directly. If a rule only replaced a forbidden value, the key
-    /// is not locked, since the user can still choose an allowed value.
-    pub fn is_locked(&self) -> bool {
-        self.winner().is_some_and(|row| row.source.is_lock() && row.has_entry())
-    }
-
-    /// If a policy's rule limits the key, returns a note that says what the rule allows, where it is
-    /// written, and whom to ask.
-    pub fn rule(&self) -> Option<Diagnostic> {
-        Some(self.rows().iter().find_map(Row::rule)?.note())
-    }
-
-    /// Whether the policy's rules allow `text` as the value. The text is read as `set` reads it.
-    ///
-    /// A program with an option of its own for this key can apply the policy to that option.
-    pub fn allows(&self, text: &str) -> bool {
-        let mut rules = Vec::new();
-        for row in self.rows().iter().rev() {
-            match &row.reason {
-                Reason::Rule(rule) => rules.push(rule),
-                Reason::TableRule(_) => return false,
-                _ => {}
-            }
-        }
-        let Ok(value) = self.parse(text) else { return rules.is_empty() };
-        let own = Row::new(Source::CommandLine, Reason::Given).answering(Some(value.clone()));
-        let mut rows = vec![own];
-        decide(&mut rows, rules);
-        winner(&rows).and_then(Row::value).is_some_and(|decided| decided.is_same_as(&value))
-    }
-
     /// Reads `text` as `set` would read it for this key.
     ///
     /// # Errors
@@ -298,56 +278,6 @@ impl KeyExplanation {
             notes.extend(self.diagnostics());
         }
         notes
-    }
-
-    fn origin(&self) -> Option<&Origin> {
-        self.winner()?.origin.as_deref()
-    }
-
-    /// Whether the value was saved in a file, as opposed to being given for this run. A project's
-    /// file does not count. A stored credential may be [sent](Self::may_be_sent_to) only to certain
-    /// endpoints.
-    pub fn is_stored(&self) -> bool {
-        self.origin().is_some_and(|origin| origin.is_stored)
-    }
-
-    /// Whether the endpoint in this value may receive the credentials and headers that are stored in
-    /// the user's config file. That depends on which source supplied the endpoint.
-    pub fn may_receive_stored_credentials(&self) -> bool {
-        match self.origin() {
-            Some(origin) => origin.may_receive_stored,
-            // Conditions and declared defaults supply only the program's own endpoints.
-            None => self.winner().is_some_and(|row| !row.source.is_choice()),
-        }
-    }
-
-    /// Whether the credential in this value may be sent to `endpoint`.
-    ///
-    /// A [stored](Self::is_stored) credential may be sent only to an endpoint that is set in the
-    /// same file, or that [may receive stored credentials](Self::may_receive_stored_credentials).
-    /// Any other credential may be sent to every endpoint.
-    pub fn may_be_sent_to(&self, endpoint: &Self) -> bool {
-        self.origin().is_none_or(|origin| endpoint.may_receive_from(origin))
-    }
-
-    /// Whether the endpoint in this value may receive `credential`, which is a value from a
-    /// [merged](crate::Snapshot::merged) table. See [`may_be_sent_to`](Self::may_be_sent_to).
-    pub fn may_receive(&self, credential: ConfigValue<'_>) -> bool {
-        match credential.origin() {
-            Some(origin) => self.may_receive_from(origin),
-            None => {
-                let is_in_same_file =
-                    |own: &Origin| own.location.path() == credential.location().path();
-                self.may_receive_stored_credentials() || self.origin().is_some_and(is_in_same_file)
-            }
-        }
-    }
-
-    fn may_receive_from(&self, credential: &Origin) -> bool {
-        match self.origin() {
-            Some(endpoint) => credential.may_send_secrets_to(endpoint),
-            None => !credential.is_stored || self.may_receive_stored_credentials(),
-        }
     }
 
     /// The value, as the Rust type that the setting is declared with.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::decide::decide;
+use super::decide::{decide, show_replaced};
+use super::endpoints::refused_endpoint;
 use super::engine::Switch;
 use super::review::review;
 use super::sources::Query;
@@ -164,7 +165,12 @@ impl<'a> Resolver<'a> {
             // value by changing the engine, or by turning off a flag that the setting needs.
             rows.sort_by_key(|row| !row.source.is_lock());
         }
-        decide(&mut rows, self.layers.rules.on(index).into_iter().flat_map(RuleTree::own_rules));
+        let rules = self.layers.rules.on(index);
+        decide(&mut rows, rules.into_iter().flat_map(RuleTree::own_rules));
+        if let Some(rules) = rules {
+            show_replaced(&mut rows, &rules.replaced);
+            diagnostics.extend(refused_endpoint(&rows, &target));
+        }
         diagnostics.append(&mut review(&rows, &target));
         KeyExplanation::new(catalog.clone(), index, Vec::new(), rows, diagnostics)
     }

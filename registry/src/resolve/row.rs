@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::RunningEngine;
-use crate::declare::{Declaration, Engine, Flag, Host, Prerequisite, Stage};
+use crate::declare::{Declaration, Engine, Flag, Host, Prerequisite, Stage, TableKey};
 use crate::load::RolloutStatus;
 use crate::load::Rule;
 use crate::model::{Diagnostic, Location, Origin, Source, Value};
@@ -22,6 +22,8 @@ pub struct Row {
     pub(crate) value: Option<Value>,
     pub(crate) status: Status,
     pub(crate) reason: Reason,
+    /// The name that a table's key has in the source, unless that is its main name.
+    pub(crate) other_name: Option<&'static TableKey>,
 }
 
 #[derive(Debug, Clone)]
@@ -74,12 +76,22 @@ pub(crate) enum Reason {
     Rule(Arc<Rule>),
     /// A policy's rule on the entries of this table, or of one above the key.
     TableRule(Arc<Rule>),
+    /// A rule that does not count, since a later file of its policy has another.
+    ReplacedRule(Arc<Rule>),
 }
 
 impl Row {
     /// A row without an answer.
     pub(crate) fn new(source: Source, reason: Reason) -> Self {
-        Self { source, origin: None, location: None, value: None, status: Status::Unset, reason }
+        Self {
+            source,
+            origin: None,
+            location: None,
+            value: None,
+            status: Status::Unset,
+            reason,
+            other_name: None,
+        }
     }
 
     /// A row without an answer, at the whole of `origin`.
@@ -156,6 +168,12 @@ impl Row {
     /// Whether this row decided the final value.
     pub fn wins(&self) -> bool {
         matches!(self.status, Status::Wins)
+    }
+
+    /// The pattern of the [name](crate::TableKey::same_as) under which the source gave a table's key,
+    /// unless that is the key's main name.
+    pub fn other_name(&self) -> Option<&'static str> {
+        self.other_name.map(TableKey::pattern)
     }
 
     /// Whether the value is ignored because a policy's rule does not allow it.

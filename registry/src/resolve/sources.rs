@@ -181,14 +181,20 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Reads the variable under its current name, and then under its former names in order, until
-    /// one has a value. Each former name that is set gets a warning.
+    /// Reads the variable under its current name, and then under its other and former names in order,
+    /// until one has a value. Each former name that is set gets a warning.
     fn ask_variables(&mut self) {
         let (declaration, inputs) = (self.declaration(), self.resolver.inputs);
         let Some(current) = declaration.owned_variable() else { return };
         let is_set = |name: &&str| inputs.options.environment.is_set(name);
         let former_names = Vec::from_iter(declaration.former_env().iter().copied().filter(is_set));
         let mut row = self.read_variable(current.clone());
+        let other_names = Vec::from_iter(declaration.also_env().iter().copied().filter(is_set));
+        for &name in &other_names {
+            if row.value.is_none() {
+                row = self.read_variable(name.into());
+            }
+        }
         for &name in &former_names {
             let is_used = row.value.is_none();
             let warning = renamed(name, &current, is_used).at(Location::variable(name));
@@ -198,7 +204,7 @@ impl<'a> Query<'a> {
             }
         }
         if let Some(location) = row.location.clone().filter(|_| row.has_entry()) {
-            let names = Vec::from_iter([&*current].into_iter().filter(is_set).chain(former_names));
+            let names = Vec::from_iter(declaration.variables().filter(is_set));
             row.origin = Some(variable_origin(location, &names, inputs));
         }
         self.rows.push(row);

@@ -3,6 +3,7 @@
 
 mod duration;
 mod names;
+mod url;
 mod words;
 
 pub use self::duration::parse_duration;
@@ -10,6 +11,7 @@ pub(crate) use self::names::{NameKey, folded, is_dotted_key, is_variable, key_pa
 pub(crate) use self::names::{
     are_valid_ids, compare_folded, declared_variable, is_same_name, or_empty,
 };
+pub(crate) use self::url::{is_same_url, is_web_url};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
 

@@ -21,5 +21,5 @@ pub(crate) use self::key::{MAX_NAMES, parse_key};
 pub(crate) use self::store::{EditFn, Store};
 pub(crate) use self::table::Table;
 pub(crate) use self::to_toml::string_to_toml;
-pub(crate) use self::tree::{for_each_leaf, nested, retain_leaves};
+pub(crate) use self::tree::{for_each_leaf, list_of_tables_fix, nested, retain_leaves};
 pub use self::value::ConfigValue;

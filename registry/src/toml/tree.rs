@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{ConfigValue, Document, Item, Node};
+use crate::redact::masked_value;
 
 /// Calls `visit` with the path and value of each leaf at or below `value`. `path` is the path of
 /// `value` itself. Every value is a leaf, except a non-empty table.
@@ -48,6 +49,16 @@ pub(crate) fn nested(path: &[String], value: Node) -> Item {
     path.iter().rev().fold(Item::new(value), |inner, name| {
         Item::new(Node::Table([(name.clone(), inner)].into_iter().collect()))
     })
+}
+
+/// What to do if `value`, which should be the table `key`, was written with double brackets.
+pub(crate) fn list_of_tables_fix(key: &str, value: &Node) -> Option<String> {
+    let Node::Array(items) = value else { return None };
+    items.first()?.value.as_table()?;
+    let key = masked_value(key);
+    Some(format!(
+        "double brackets make a list; in an editor, change each [[{key}]] to [{key}], or to [{key}.NAME] if each has a name"
+    ))
 }
 
 impl Node {

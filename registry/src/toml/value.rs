@@ -86,7 +86,7 @@ impl<'a> ConfigValue<'a> {
     }
 
     /// The entries of an untyped table that would count, but are ignored because their values are not
-    /// valid. Look at these before you fall back from a key that says where a secret goes.
+    /// valid, or are endpoints that a policy refuses. Look at these before you fall back from a key that says where a secret goes.
     pub fn ignored_entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.table().into_iter().flat_map(Table::ignored);
         entries.map(move |(key, item)| (&**key, self.child(item)))
@@ -197,8 +197,6 @@ impl<'a> ConfigValue<'a> {
     /// Whether this value takes precedence over `other`. Both values must be in the same merged
     /// table. The value wins if its source has higher precedence, or if its file has higher
     /// precedence within the same source.
-    ///
-    /// A host can use this method to choose between two keys that mean the same thing.
     pub fn beats(self, other: ConfigValue<'_>) -> bool {
         let (Some(own_origin), Some(other)) = (self.origin(), other.origin()) else { return false };
         let position_of = |origin: &Origin| {
@@ -221,10 +219,13 @@ impl<'a> ConfigValue<'a> {
 
     /// Whether this credential may be sent to the address in `endpoint`. Use this method on the
     /// values of a merged table. The rule is the same as in
-    /// [`KeyExplanation::may_be_sent_to`](crate::KeyExplanation::may_be_sent_to).
+    /// [`KeyExplanation::may_be_sent_to`](crate::KeyExplanation::may_be_sent_to). But only an
+    /// explanation knows the endpoints that a policy's rule lists for that policy's credential.
     pub fn may_be_sent_to(self, endpoint: ConfigValue<'_>) -> bool {
         match (self.origin(), endpoint.origin()) {
-            (Some(own_origin), Some(other)) => own_origin.may_send_secrets_to(other),
+            (Some(own_origin), Some(other)) => {
+                own_origin.may_send_secrets_to(other) && own_origin.approves_of(other)
+            }
             (None, Some(other)) => other.may_receive_stored,
             (_, None) => true,
         }

@@ -46,7 +46,12 @@ pub(super) fn key(context: &mut Context, explanation: &KeyExplanation) -> Outcom
         None => writeln!(console, "{BOLD}{name} has no value{BOLD:#} (source: {source})")?,
     }
     match declaration.table() {
-        Some(_) => console.paragraph("", &declaration.description())?,
+        Some(_) => {
+            console.paragraph("", &explanation.description())?;
+            if let Some(valid_values) = explanation.accepts() {
+                console.paragraph("", &format!("Valid values: {valid_values}."))?;
+            }
+        }
         None => describe_setting(context, explanation)?,
     }
     let console = &mut context.console;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::declare::{Declaration, Kind, ValueKind};
+use crate::declare::{Declaration, KeyGroup, Kind, TableKey, Type};
 use crate::model::ANY_NAME;
 use crate::text::{is_same_name, key_parts};
 
@@ -20,8 +20,12 @@ pub(crate) struct KnownKey {
     pub setting: Option<usize>,
     /// Whether this key is a former name of the setting.
     pub is_former: bool,
-    /// If this is a key of an untyped table, the kind of value that it accepts.
-    pub value_kind: Option<ValueKind>,
+    /// If this is a key of an untyped table, its declaration. Another name has its main key's.
+    pub table_key: Option<&'static TableKey>,
+    pub value_type: Option<Type>,
+    /// In the tree of one untyped table, the children that may stand under several names.
+    pub groups: Vec<KeyGroup>,
+    pub has_groups_within: bool,
     children: Vec<Self>,
 }
 
@@ -47,24 +51,37 @@ impl KnownKey {
     }
 
     /// Builds the tree of one untyped table's keys.
-    pub fn of_table(keys: &[(&'static str, ValueKind)]) -> Self {
+    pub fn of_table(keys: &'static [TableKey]) -> Self {
         let mut table = Self::default();
         table.add_table("", keys);
+        for group in keys.iter().filter_map(|key| KeyGroup::of(key, keys)) {
+            let mut parent = &mut table;
+            parent.has_groups_within = true;
+            let way = group.main_key.pattern().rsplit_once('.').map(|(way, _)| key_parts(way));
+            for name in way.into_iter().flatten() {
+                parent = parent.add(name, false);
+                parent.has_groups_within = true;
+            }
+            parent.groups.push(group);
+        }
         table
     }
 
     /// Adds a table at the dotted `key`, along with the known `keys` inside it.
-    pub fn add_table(&mut self, key: &'static str, keys: &[(&'static str, ValueKind)]) {
+    pub fn add_table(&mut self, key: &'static str, keys: &'static [TableKey]) {
         let table = if key.is_empty() { self } else { self.add(key, false) };
-        for &(key, kind) in keys {
-            table.add(key, false).value_kind = Some(kind);
+        for key in keys {
+            let main_key = key.main_key().filter(|_| key.is_other_name());
+            let main_key = main_key.and_then(|main| keys.iter().find(|own| own.pattern() == main));
+            let (node, declared) = (table.add(key.pattern(), false), main_key.unwrap_or(key));
+            (node.table_key, node.value_type) = (Some(declared), declared.value_type);
         }
     }
 
     /// Whether this subtree has an untyped table's key that any config file may set. That excludes
     /// `UserFileOnly` keys.
     pub fn is_read_from_all_files(&self) -> bool {
-        self.value_kind.is_some_and(|kind| kind != ValueKind::UserFileOnly)
+        self.table_key.is_some_and(|key| !key.is_user_file_only())
             || self.children.iter().any(Self::is_read_from_all_files)
     }
 

@@ -62,6 +62,14 @@ impl Catalog {
         Ok(Some(in_table.filter(key_wins).unwrap_or(declared)))
     }
 
+    /// Finds a key that a declaration names. It has no quotes, and `*` stands for any name.
+    pub(crate) fn declared_key(&self, key: &str) -> Option<Target<'_>> {
+        let in_table = self.find_in_table(&key.split('.').collect());
+        in_table
+            .filter(|target| target.shape().is_some())
+            .or_else(|| self.find_flag_or_setting(key))
+    }
+
     /// Whether a key that lies in a table was meant to. A table for the whole file holds every
     /// name, so a name that it does not read is more likely a misspelt flag or setting.
     fn may_be_meant(&self, target: &Target<'_>) -> bool {
@@ -86,14 +94,8 @@ impl Catalog {
 
     /// Finds a flag or a setting by its current or former environment variable.
     pub(crate) fn find_variable(&self, name: &str) -> Option<Target<'_>> {
-        let has_name = |declaration: &Declaration| {
-            let former_names = declaration.former_env().iter().copied();
-            declaration
-                .variable()
-                .into_iter()
-                .chain(former_names)
-                .any(|own| is_same_name(own, name))
-        };
+        let has_name =
+            |declaration: &Declaration| declaration.variables().any(|own| is_same_name(own, name));
         let index = self.declarations.iter().position(has_name)?;
         Some(Target { is_variable: true, ..self.target(index) })
     }

@@ -7,13 +7,13 @@ use super::unit::parse_size;
 use crate::environment::Reading;
 use crate::model::{Value, list};
 use crate::redact::Secret;
-use crate::text::{BOOLEAN_WORDS, parse_bool, parse_digits, parse_duration};
+use crate::text::{BOOLEAN_WORDS, is_web_url, parse_bool, parse_digits, parse_duration};
 
 /// Changes which values a setting of type `T` accepts. Use it in the `accepts` field of
 /// [`setting!`](crate::setting!).
 #[derive(Debug)]
 pub struct Accepts<T> {
-    pub(super) value_type: Type,
+    pub(in crate::declare) value_type: Type,
     value: PhantomData<fn() -> T>,
 }
 
@@ -62,6 +62,16 @@ impl Accepts<NonZeroU64> {
 }
 
 impl Accepts<String> {
+    /// An http or https URL. A policy's rule never puts another URL in the place of one that it
+    /// refuses, and a final `/` makes no difference to it.
+    pub const URL: Self = Self::new(Type::Url);
+
+    /// The name of an entry of the declared table at the dotted key `table`. `set` refuses any other
+    /// name, and `doctor` reports one.
+    pub const fn entry_of(table: &'static str) -> Self {
+        Self::new(Type::EntryOf(table))
+    }
+
     /// Accepts only one of `words`, in upper or lower case.
     pub const fn one_of(words: &'static [&'static str]) -> Self {
         Self::new(Type::OneOf(words))
@@ -111,6 +121,9 @@ pub(crate) enum Type {
     TextOrOff(&'static [&'static str]),
     /// A description of the valid values, and the function that parses them.
     Parsed(&'static str, fn(&str) -> Option<String>),
+    Url,
+    /// The name of an entry of the table at this dotted key.
+    EntryOf(&'static str),
     Duration,
     Size,
     Path,
@@ -168,9 +181,13 @@ impl Type {
                 text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Number)
             }
             Self::TextOrOff(words) if matching_word(words).is_some() => Some(Value::Bool(false)),
-            Self::Text | Self::TextOrOff(_) | Self::Home | Self::Folder => {
-                Some(Value::Text(text.to_owned()))
-            }
+            Self::Url if !is_web_url(text) => None,
+            Self::Text
+            | Self::TextOrOff(_)
+            | Self::Url
+            | Self::EntryOf(_)
+            | Self::Home
+            | Self::Folder => Some(Value::Text(text.to_owned())),
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
             Self::OneOf(words) => matching_word(words).map(|word| Value::Text(word.to_owned())),
             Self::Parsed(_, parse) => parse(text).map(Value::Text),
@@ -191,6 +208,15 @@ impl Type {
             }
             (Self::Path, Value::Text(path)) => Value::Path(path.into()),
             (_, default) => default,
+        }
+    }
+
+    /// The valid values, if they are a few fixed words.
+    pub fn words(self) -> Vec<&'static str> {
+        match self {
+            Self::OneOf(words) => words.to_vec(),
+            Self::Custom(rule) => (rule.words)(),
+            _ => Vec::new(),
         }
     }
 
@@ -236,6 +262,8 @@ impl Type {
             Self::TextOrOff(words) => format!("any text; for off, one of {}", words.join(", ")),
             Self::Duration => "a time with its unit, such as 500ms, 30s or 1h 30m".to_owned(),
             Self::Size => "a number of bytes, or a size such as 64KiB or 1.5MB".to_owned(),
+            Self::Url => "a URL that starts with https:// or http://".to_owned(),
+            Self::EntryOf(table) => format!("the name of a table under [{table}]"),
             Self::Path => "a path".to_owned(),
             Self::List => "a list with commas, such as a,b".to_owned(),
             Self::Custom(rule) => (rule.valid_values)(),

@@ -17,7 +17,7 @@ pub(crate) use self::host::{HostOption, host_settings};
 pub use self::types::{BaseType, CustomType, Literal, SettingEnum, SettingType};
 pub use self::unit::Unit;
 use super::declaration::ProjectAccess;
-use crate::declare::{Declaration, Engine, Flag, Kind, Site};
+use crate::declare::{Declaration, Engine, Flag, Kind, Site, Stage};
 use crate::text::{declared_variable, is_dotted_key, or_empty};
 
 /// A typed setting, as declared by [`setting!`](crate::setting!).
@@ -54,6 +54,10 @@ pub struct SettingFields<T: SettingType> {
     pub project: Option<bool>,
     pub project_opt_out: Option<bool>,
     pub former_env: Option<&'static [&'static str]>,
+    pub also_env: Option<&'static [&'static str]>,
+    pub limited_by: Option<&'static str>,
+    pub chooses_endpoint: Option<bool>,
+    pub stage: Option<Stage>,
     pub former_config: Option<&'static [&'static str]>,
     pub needs_flag: Option<&'static Flag>,
     pub needs_setting: Option<&'static Declaration>,
@@ -73,6 +77,10 @@ impl<T: SettingType> SettingFields<T> {
         project: None,
         project_opt_out: None,
         former_env: None,
+        also_env: None,
+        limited_by: None,
+        chooses_endpoint: None,
+        stage: None,
         former_config: None,
         needs_flag: None,
         needs_setting: None,
@@ -120,7 +128,19 @@ impl<T: SettingType> SettingFields<T> {
             !project_opt_out || (is_opt_out && self.config.is_some() && !project),
             "`project_opt_out: true` needs `Accepts::OPT_OUT` and a `config` key, and replaces `project`"
         );
+        let other_variables = or_empty(self.also_env);
+        assert!(self.env.is_some() || other_variables.is_empty(), "`also_env` needs `env`");
+        declared_variable(self.env, other_variables);
+        assert!(
+            self.stage.is_none() || matches!(value_type, Type::Boolean | Type::TrueOnlyIf1),
+            "`stage` is only for a boolean that turns something on"
+        );
         let info = Declaration {
+            other_variables,
+            limited_by: self.limited_by,
+            chooses_endpoint: matches!(self.chooses_endpoint, Some(true))
+                || matches!(value_type, Type::Url),
+            stage: self.stage,
             project: match (project, project_opt_out) {
                 (true, _) => ProjectAccess::Any,
                 (_, true) => ProjectAccess::OptOutOnly,

@@ -22,7 +22,7 @@ impl Type {
             json_types,
             minimum: None,
             maximum: None,
-            words: Vec::new(),
+            words: self.words(),
             items: None,
             default,
         };
@@ -34,8 +34,6 @@ impl Type {
                 }
             }
             Self::TimeoutMs | Self::Limit { takes_negative: false } => schema.minimum = Some(0),
-            Self::OneOf(words) => schema.words = words.to_vec(),
-            Self::Custom(rule) => schema.words = (rule.words)(),
             Self::List => schema.items = Some(Box::new(Self::Text.schema(None))),
             _ => {}
         }

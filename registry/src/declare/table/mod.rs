@@ -2,6 +2,8 @@
 //! whole: into its own serde type (a "typed" table), or key by key (an "untyped" table).
 
 mod errors;
+mod key;
+mod names;
 mod paths;
 mod patterns;
 mod shape;
@@ -14,9 +16,12 @@ use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::key::Condition;
+pub use self::key::{KeyForm, TableKey};
+pub(crate) use self::names::{KeyGroup, KeyName};
 use self::patterns::Patterns;
 pub(crate) use self::shape::{KeyId, Shape};
-use crate::declare::{Engine, Site, ValueKind};
+use crate::declare::{Engine, Site};
 use crate::text::{is_dotted_key, is_variable, on_one_line, or_empty};
 use crate::toml::Node;
 use crate::typed::{Probe, ProbeFn, ReadError, ValueDeserializer};
@@ -59,7 +64,7 @@ pub struct TableInfo {
     pub(super) project: &'static [&'static str],
     pub(super) secrets: &'static [&'static str],
     pub(super) defined_by: &'static [&'static str],
-    pub(super) keys: &'static [(&'static str, ValueKind)],
+    pub(super) keys: &'static [TableKey],
     /// The first entry in `keys` that is not a valid dotted key. It is found at compile time, to
     /// speed up start-up.
     pub(super) malformed_key: Option<&'static str>,
@@ -94,8 +99,8 @@ impl TableInfo {
         self.project
     }
 
-    /// The declared keys of an untyped table, each with the kind of its value.
-    pub fn known_keys(&self) -> &'static [(&'static str, ValueKind)] {
+    /// The declared keys of an untyped table.
+    pub fn known_keys(&self) -> &'static [TableKey] {
         self.keys
     }
 
@@ -140,7 +145,7 @@ pub struct TableFields {
     pub project: Option<&'static [&'static str]>,
     pub secrets: Option<&'static [&'static str]>,
     pub defined_by: Option<&'static [&'static str]>,
-    pub keys: Option<&'static [(&'static str, ValueKind)]>,
+    pub keys: Option<&'static [TableKey]>,
     pub schema: Option<fn() -> String>,
 }
 
@@ -214,10 +219,10 @@ impl TableFields {
     }
 }
 
-const fn first_malformed_key(mut keys: &[(&'static str, ValueKind)]) -> Option<&'static str> {
-    while let [(key, _), rest @ ..] = keys {
-        if !is_dotted_key(key, true) {
-            return Some(key);
+const fn first_malformed_key(mut keys: &[TableKey]) -> Option<&'static str> {
+    while let [key, rest @ ..] = keys {
+        if !is_dotted_key(key.pattern(), true) {
+            return Some(key.pattern());
         }
         keys = rest;
     }

@@ -5,8 +5,7 @@
 //! server. A source that changes a defining key replaces the whole entry. Sources with lower
 //! precedence then no longer affect that entry.
 
-use super::Shape;
-use super::TableInfo;
+use super::{Shape, TableInfo, TableKey};
 use crate::declare::KnownKey;
 use crate::redact::is_credential;
 use crate::text::{is_same_name, key_parts};
@@ -20,6 +19,9 @@ pub(crate) struct Patterns {
     project: Vec<Pattern>,
     secrets: Vec<Pattern>,
     defined_by: Vec<Pattern>,
+    /// Whether some key is a secret only because its main key is. Few tables have one, and the others
+    /// are spared the search.
+    has_secret_with_other_name: bool,
 }
 
 /// A dotted key in which `*` matches any one name. The pattern also matches every key below a
@@ -86,9 +88,23 @@ impl TableInfo {
                     })
                     .collect()
             };
+            let secret_keys = self.keys.iter().filter(|key| key.is_secret).map(TableKey::pattern);
+            let secrets = Vec::from_iter(self.secrets.iter().copied().chain(secret_keys));
+            let secrets: Vec<Pattern> = patterns(&secrets);
+            let looks_secret = |key: &str| {
+                let path = Vec::from_iter(key_parts(key).map(str::to_owned));
+                secrets.iter().any(|pattern| pattern.covers(&path))
+                    || path.last().is_some_and(|name| is_credential(name))
+            };
+            let has_secret_with_other_name = self.keys.iter().any(|key| {
+                key.is_other_name()
+                    && key.main_key().is_some_and(looks_secret)
+                    && !looks_secret(key.pattern())
+            });
             Patterns {
                 project: patterns(self.project),
-                secrets: patterns(self.secrets),
+                secrets,
+                has_secret_with_other_name,
                 defined_by: patterns(self.defined_by),
                 shape,
             }
@@ -117,8 +133,13 @@ impl TableInfo {
             let wanted = self.shape().at(path).map_or(Wanted::Any, |shape| shape.wanted());
             matches!(wanted, Wanted::Text | Wanted::Array | Wanted::Any)
         };
+        let is_name_of_secret = || {
+            let member = self.group_at(path).filter(|member| member.name.key.is_other_name());
+            member.is_some_and(|member| self.is_secret(&member.main_path()))
+        };
         self.patterns().secrets.iter().any(|pattern| pattern.covers(path))
             || (path.last().is_some_and(|name| is_credential(name)) && takes_text())
+            || (self.patterns().has_secret_with_other_name && is_name_of_secret())
     }
 
     /// Whether `scalar`, which is at `path`, is a secret. Unlike [`is_secret`](Self::is_secret),

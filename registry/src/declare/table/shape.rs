@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::declare::{KnownKey, Type};
+use crate::declare::{KeyGroup, KnownKey, TableKey, Type};
 use crate::text::folded;
 use crate::toml::{ConfigValue, Node};
 use crate::typed::{TypeShape, Wanted};
@@ -44,9 +44,30 @@ impl Shape {
     /// The declared type of a single value in an untyped table.
     pub fn value_type(&self) -> Option<Type> {
         match self {
-            Self::Untyped(known_key) if !known_key.is_table() => known_key.value_kind?.value_type(),
+            Self::Untyped(known_key) if !known_key.is_table() => known_key.value_type,
             _ => None,
         }
+    }
+
+    /// The declaration of a key of an untyped table. For another name of a key, it is the main key's.
+    pub fn declaration(&self) -> Option<&'static TableKey> {
+        match self {
+            Self::Untyped(known_key) => known_key.table_key,
+            _ => None,
+        }
+    }
+
+    /// The keys of this table that may stand under several names.
+    pub fn groups(&self) -> &'static [KeyGroup] {
+        match self {
+            Self::Untyped(known_key) => &known_key.groups,
+            _ => &[],
+        }
+    }
+
+    /// Whether this table, or one inside it, has any such key.
+    pub fn has_groups_within(&self) -> bool {
+        matches!(self, Self::Untyped(known_key) if known_key.has_groups_within)
     }
 
     /// Whether the key is known to be a table.

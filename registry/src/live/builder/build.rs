@@ -89,6 +89,9 @@ impl Builder {
         if let Some(CheckedFile { kind: FileKind::Manifest, path }) = &self.checked_file {
             plugins.append(&mut read_checked_manifests(path, &mut plugin_warnings));
         }
+        for path in &self.given_manifests {
+            plugins.append(&mut read_checked_manifests(path, &mut plugin_warnings));
+        }
         let catalog = Catalog::collect(host, &plugins, plugin_warnings)?;
         let mut notices =
             Vec::from_iter(catalog.plugin_warnings.iter().map(|plugin| plugin.warning.clone()));

@@ -64,6 +64,8 @@ pub struct Builder {
     named_defaults: Vec<NamedLayer>,
     named_policies: Vec<NamedLayer>,
     plugins: Vec<Plugin>,
+    /// The manifests, or folders of them, that a check reads.
+    pub(super) given_manifests: Vec<PathBuf>,
     pub(crate) host_context: HostContext,
     engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
@@ -92,6 +94,7 @@ impl Builder {
             named_defaults: Vec::new(),
             named_policies: Vec::new(),
             plugins: Vec::new(),
+            given_manifests: Vec::new(),
             host_context: HostContext::default(),
             engine: None,
             prerequisites: Vec::new(),
@@ -107,8 +110,16 @@ impl Builder {
     /// Returns a builder with only the program's own inputs, such as its defaults and plugins. The
     /// new builder reads `checked_file`, and none of the files that are installed on this machine.
     pub(super) fn isolated(self, checked_file: Option<CheckedFile>) -> Self {
-        let Self { host, named_defaults, plugins, host_context, engine, .. } = self;
-        let mut builder = Self { named_defaults, plugins, host_context, engine, ..Self::new(host) };
+        let Self { host, named_defaults, plugins, given_manifests, host_context, engine, .. } =
+            self;
+        let mut builder = Self {
+            named_defaults,
+            plugins,
+            given_manifests,
+            host_context,
+            engine,
+            ..Self::new(host)
+        };
         if let Some(CheckedFile { kind, path }) = checked_file.clone() {
             match kind {
                 FileKind::Config => builder.config_path = Some(path),

@@ -34,7 +34,10 @@ impl<'a> Assignment<'a> {
             }
         }
         let is_list_of_entries = |item: &&Item| {
-            ConfigValue::detached(item).items().filter(|item| item.table().is_some()).count() > 1
+            // Where a table belongs, even a list of one is an entry that the user has not named.
+            let is_misplaced = self.target.shape().is_some_and(|shape| shape.is_table());
+            let tables = ConfigValue::detached(item).items().filter(|item| item.table().is_some());
+            tables.count() > usize::from(!is_misplaced)
         };
         if !lost.is_empty() && old_items.iter().any(is_list_of_entries) {
             return Err(list_of_secrets_error(&self.target));

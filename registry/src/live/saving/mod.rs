@@ -3,9 +3,11 @@
 mod assignment;
 mod flags;
 mod lost_secrets;
+mod other_names;
 mod project;
 mod secrets;
 mod table_check;
+mod undeclared;
 mod values;
 
 use std::cell::Cell;
@@ -64,6 +66,9 @@ pub struct SavedValue {
     /// A warning if the saved change does not take effect. The warning gives the reason and the
     /// fix.
     pub overridden: Option<Diagnostic>,
+    /// Warnings about a value that was saved all the same, such as a project's choice of a model that
+    /// this user does not have.
+    pub warnings: Vec<Diagnostic>,
     /// The dotted keys of the secrets that an `unset` removed from the file.
     pub removed_secrets: Vec<String>,
     /// Whether other users could read the file, and it was made private before the secret went in.
@@ -111,6 +116,7 @@ impl Registry {
                 let (edited, changes) = toml::apply(&new, &assignment.edits(&new))?;
                 let has_changed = changes.contains(&true);
                 if has_changed {
+                    assignment.check_entry_names(&before, file, &edited)?;
                     assignment.check_table(&before, file, [&new, &edited])?;
                 }
                 removed_secrets.push(assignment.removed_secrets(file, [&new, &edited])?);
@@ -146,6 +152,7 @@ impl Registry {
                 value: after_restart.value().cloned(),
                 source: after_restart.source(),
                 overridden: snapshot.no_effect_warning(file, &after_restart),
+                warnings: assignment.unknown_entries(&snapshot),
                 removed_secrets,
                 made_private: save.made_private,
             });
@@ -255,6 +262,7 @@ impl Snapshot {
                 .cloned()
         };
         overridden(explanation.rows(), file.source(), &explanation.target())
+            .or_else(|| explanation.displacement())
             .or_else(untrusted)
             .or_else(|| Some(inner_refusal()?.without_location()))
     }

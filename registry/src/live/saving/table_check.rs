@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Destination;
 use super::assignment::Assignment;
 use crate::load::unused_typed_keys;
-use crate::model::{Diagnostic, Problem};
-use crate::resolve::{Snapshot, TableState};
-use crate::text::quoted_key;
+use crate::model::{Diagnostic, Problem, Severity};
+use crate::resolve::{EntryName, Snapshot, TableState};
+use crate::text::{quoted, quoted_key};
 use crate::toml::Document;
 
 impl Assignment<'_> {
@@ -59,6 +59,44 @@ impl Assignment<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A warning for each name in the new value that should be an entry of a table, and is none.
+    pub fn unknown_entries(&self, snapshot: &Snapshot) -> Vec<Diagnostic> {
+        let warning = |name| Some(snapshot.unknown_entry(name)?.with_severity(Severity::Warning));
+        self.entry_names().iter().filter_map(warning).collect()
+    }
+
+    /// Fails if the new value names an entry that neither `snapshot` nor the `new` file has. A
+    /// project's file is for other users too, who may have that entry.
+    pub fn check_entry_names(
+        &self,
+        snapshot: &Snapshot,
+        file: Destination,
+        new: &Arc<Document>,
+    ) -> Result<(), Diagnostic> {
+        for used in self.entry_names().iter().filter(|_| file == Destination::User) {
+            let Some(warning) = snapshot.unknown_entry(used) else { continue };
+            let is_in_file = snapshot.entry_key(used.table, &used.name).is_some_and(|entry| {
+                let part = snapshot.inputs.layer_of(file.source(), new).part(entry.index);
+                entry
+                    .table()
+                    .zip(part.root())
+                    .is_some_and(|(table, root)| table.find(root, &entry.path).is_some())
+            });
+            if !is_in_file {
+                let (name, table) = (quoted(&used.name), used.table);
+                let message =
+                    format!("nothing is saved, since {name} matches no table under [{table}]");
+                let error = Diagnostic::error(Problem::UnknownName, message);
+                return Err(error.with_fix(warning.fix().unwrap_or_default()));
+            }
+        }
+        Ok(())
+    }
+
+    fn entry_names(&self) -> Vec<EntryName<'_>> {
+        self.new.iter().flat_map(|(_, node)| EntryName::in_new_value(&self.target, node)).collect()
     }
 
     fn not_saved_error(&self, cause: &Diagnostic) -> Diagnostic {

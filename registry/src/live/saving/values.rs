@@ -28,7 +28,8 @@ impl Registry {
     }
 
     /// Removes a key from config.toml. See [`set`](Self::set). A secret goes only with its own key
-    /// or its own entry, such as one provider, and not with a table of entries.
+    /// or its own entry, such as one provider, and not with a table of entries. The key need not be
+    /// declared, if the file has it.
     pub fn unset(&self, name: &str) -> Result<SavedValue, Diagnostic> {
         self.save_value(Destination::User, name, None)
     }
@@ -50,22 +51,36 @@ impl Registry {
         name: &str,
         text: Option<&str>,
     ) -> Result<SavedValue, Diagnostic> {
+        if text.is_none()
+            && let Some(removed) = self.remove_unread_key(file, name)?
+        {
+            return Ok(removed);
+        }
         let target = match self.catalog().find(name) {
             Err(error) if text.is_none() => self.unread_key_in(file, name).ok_or(error)?,
             found => found?,
         };
-        let assignment = Assignment::read(target, text, file)?;
-        Ok(self.save(file, &[assignment], &[])?.values.swap_remove(0))
+        let assignments = self.under_names_in(file, Assignment::read(target, text, file)?);
+        let mut values = self.save(file, &assignments, &[])?.values.into_iter();
+        let mut saved = values.next().expect("there is a value for each assignment");
+        for other_name in values {
+            saved.changed |= other_name.changed;
+            saved.removed_secrets.extend(other_name.removed_secrets);
+        }
+        Ok(saved)
     }
 
     /// The key `name` of a table, if `file` has it. A user cannot set a key that nothing reads, but can
     /// remove one.
     fn unread_key_in(&self, file: Destination, name: &str) -> Option<Target<'_>> {
-        let removal =
-            Assignment { target: self.catalog().find_in_table(&parse_key(name)?)?, new: None };
-        let document = self.contents_of(file)?.document;
-        let is_there =
-            removal.edits(&document).iter().any(|edit| !edit.entries_in(&document).is_empty());
-        if is_there { Some(removal.target) } else { None }
+        let target = self.catalog().find_in_table(&parse_key(name)?)?;
+        if self.has_key(file, &target) { Some(target) } else { None }
+    }
+
+    pub(super) fn has_key(&self, file: Destination, target: &Target<'_>) -> bool {
+        let removal = Assignment { target: target.clone(), new: None };
+        self.contents_of(file).is_some_and(|contents| {
+            !removal.edits(&contents.document)[0].entries_in(&contents.document).is_empty()
+        })
     }
 }

@@ -43,7 +43,7 @@ pub struct Layer {
     /// What it has at the key of each table, with the table's index in the catalog.
     tables: Vec<(usize, Item)>,
     /// The keys that were given to a table, each with that table's index and its path there.
-    table_keys: Vec<tables::TableKey>,
+    table_keys: Vec<tables::KeyOfTable>,
     /// The keys that `doctor` searches for typos: undeclared keys, and those of untyped tables.
     other_keys: Vec<Route>,
     /// The unknown keys in the flags' table, each with its warning. The number of warnings is

@@ -21,8 +21,11 @@ pub(super) fn likely_keys(
         candidates.iter().filter(|key| is_meant(key)).map(|key| key.name).collect()
     };
     let (letters, words) = (letters_of(typed), words_of(typed));
-    let close_spellings =
-        matching(&|key| is_typo(typed, key.name) || letters_of(key.name) == letters);
+    let close_spellings = matching(&|key| {
+        is_typo(typed, key.name)
+            || letters_of(key.name) == letters
+            || has_swapped_letters(&letters, key.name)
+    });
     if !close_spellings.is_empty() {
         return close_spellings;
     }
@@ -38,6 +41,17 @@ pub(super) fn likely_keys(
             }
         }
     })
+}
+
+/// Whether `letters` are those of `name` with two neighbours swapped. Unlike other typos, that is safe
+/// to report in a name as short as `mcp`.
+fn has_swapped_letters(letters: &str, name: &str) -> bool {
+    let (typed, name) = (letters.as_bytes(), name.as_bytes());
+    let same_start = typed.iter().zip(name).take_while(|(a, b)| a == b).count();
+    match (&typed[same_start..], &name[same_start..]) {
+        ([a, b, typed_rest @ ..], [c, d, rest @ ..]) => (a, b, typed_rest) == (d, c, rest),
+        _ => false,
+    }
 }
 
 /// `name` in lower case and without separators, so that `log.level`, `log_level` and `logLevel`

@@ -14,7 +14,7 @@ use crate::toml::{ConfigValue, Item, Node, for_each_leaf, retain_leaves};
 
 /// A key in the file that belongs to a declared table.
 #[derive(Debug, Clone)]
-pub(super) struct TableKey {
+pub(super) struct KeyOfTable {
     route: Route,
     /// The table's index in the catalog.
     index: usize,
@@ -47,7 +47,7 @@ impl Layer {
             self.other_keys.push(key.route.clone());
         }
         let (route, path, is_taken) = (key.route.clone(), target.path.clone(), item.is_some());
-        self.table_keys.push(TableKey { route, index: target.index, table, path, item });
+        self.table_keys.push(KeyOfTable { route, index: target.index, table, path, item });
         if is_taken { Some(target) } else { None }
     }
 
@@ -80,7 +80,7 @@ impl Layer {
     /// Puts together the keys of each table, and checks those of an untyped one.
     pub(super) fn read_tables(&mut self, root: ConfigValue<'_>, catalog: &Catalog) {
         for index in catalog.table_indexes() {
-            let is_given = |key: &&TableKey| key.index == index && key.item.is_some();
+            let is_given = |key: &&KeyOfTable| key.index == index && key.item.is_some();
             let mut keys = Vec::from_iter(self.table_keys.iter().filter(is_given));
             keys.sort_by(|a, b| a.path.cmp(&b.path));
             let Some(mut item) = nest(root, &keys, 0) else { continue };
@@ -192,7 +192,7 @@ impl Layer {
 
 /// Builds one nested table from `keys`. The keys must be sorted by path, and their paths must share
 /// the first `depth` names.
-fn nest(root: ConfigValue<'_>, keys: &[&TableKey], depth: usize) -> Option<Item> {
+fn nest(root: ConfigValue<'_>, keys: &[&KeyOfTable], depth: usize) -> Option<Item> {
     let first = keys.first()?;
     if first.path.len() == depth {
         return first.item.clone();

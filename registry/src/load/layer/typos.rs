@@ -212,8 +212,8 @@ impl<'a> TypoCheck<'a> {
         }
         let candidates = declared.children().filter(|key| {
             // A typed table has no children in the tree of keys, so `is_table` misses it. It is the
-            // only kind of key that has no `setting` and no `value_kind`.
-            let is_table = key.is_table() || (key.setting.is_none() && key.value_kind.is_none());
+            // only kind of key that has no `setting` and no `table_key`.
+            let is_table = key.is_table() || (key.setting.is_none() && key.table_key.is_none());
             is_table == value.table().is_some()
                 && !key.is_former
                 && (self.knows_all_keys || table.get(key.name).is_none())

@@ -48,6 +48,9 @@ impl Layer {
                 KeyKind::NotATable(None) => {
                     self.warnings.push(flags_not_a_table_warning(key, catalog))
                 }
+                KeyKind::Other if is_policy && is_in_policy_table(root, key) => {
+                    self.report(unknown_policy_key_error(root, key))
+                }
                 KeyKind::Other if self.is_rollout_context(root, key, catalog) => {}
                 KeyKind::NotATable(Some(_)) | KeyKind::Other => {
                     let first_name = key.route.steps(root).next().map_or("", |(name, _)| name);
@@ -202,17 +205,6 @@ impl Layer {
         let (catalog, place) = (&*inputs.catalog, key.value.location());
         let (name, user_config_name) = (quoted(&written_key), inputs.config_name());
         match (self.kind.may_set, typo) {
-            (MaySet::Locks, _)
-                if key.table.is_some_and(|table| is_same_name(table, POLICY_TABLE)) =>
-            {
-                let fix = did_you_mean(&all_closest(key.name, POLICY_KEYS))
-                    .unwrap_or(format!("remove it; [policy] has {}", POLICY_KEYS.join(", ")));
-                unknown_name_warning(
-                    format!("{name} is not enforced: nothing reads it"),
-                    place,
-                    &fix,
-                )
-            }
             (MaySet::Locks, typo) => {
                 let is_variable =
                     key.table.is_some_and(|table| is_same_name(table, VARIABLES_TABLE));
@@ -278,6 +270,18 @@ impl Layer {
             }
         }
     }
+}
+
+fn is_in_policy_table(root: ConfigValue<'_>, key: &FoundKey<'_>) -> bool {
+    key.route.steps(root).next().is_some_and(|(name, _)| is_same_name(name, POLICY_TABLE))
+}
+
+/// A misspelt key would lift every rule under it, so it is an error.
+fn unknown_policy_key_error(root: ConfigValue<'_>, key: &FoundKey<'_>) -> Diagnostic {
+    let fix = did_you_mean(&all_closest(key.name, POLICY_KEYS))
+        .unwrap_or(format!("remove it; [{POLICY_TABLE}] has {}", POLICY_KEYS.join(", ")));
+    let message = format!("{} is not a known key", quoted(&key.route.dotted(root)));
+    Diagnostic::error(Problem::UnknownName, message).at(key.value.location()).with_fix(fix)
 }
 
 fn typo_in(key: &FoundKey<'_>, typos: &TypoCheck<'_>) -> Option<Diagnostic> {

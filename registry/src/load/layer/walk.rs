@@ -236,11 +236,14 @@ impl<'a> Walk<'a> {
         for key in table.entries() {
             let kind = match self.catalog.find_variable(key.name) {
                 Some(target) => {
-                    let is_former = !target
-                        .declaration()
-                        .variable()
-                        .is_some_and(|name| is_same_name(name, key.name));
-                    KeyKind::Declared(target.index, Spelling { is_former, ..Spelling::default() })
+                    let declaration = target.declaration();
+                    let is_written = |name: &str| is_same_name(name, key.name);
+                    let spelling = Spelling {
+                        is_key: false,
+                        is_former: declaration.former_env().iter().copied().any(is_written),
+                        differences: u32::from(!declaration.variable().is_some_and(is_written)),
+                    };
+                    KeyKind::Declared(target.index, spelling)
                 }
                 None => match self.catalog.removed_variable(key.name) {
                     Some(removed) => KeyKind::RemovedFlag(removed),

@@ -3,6 +3,7 @@
 //! The files in the system's policy folder together form the "machine's policy". The host may add
 //! "named policies", which are weaker.
 
+mod combine;
 mod read;
 mod rule;
 mod targets;
@@ -137,6 +138,13 @@ pub(super) fn stray_files(inputs: &Inputs) -> Vec<Diagnostic> {
         "name it {MAIN_FILE}, or move it to {DROP_IN_FOLDER} with a name that ends in .toml"
     );
     let mut warnings = stray::stray_files(folder, is_stray, &fix);
+    if let Some(drop_ins) = inputs.host().drop_ins {
+        let fix = format!(
+            "only a user's home has such a folder; move locks to {DROP_IN_FOLDER}, and defaults to {}",
+            inputs.host().config_file
+        );
+        warnings.extend(stray::stray_files(folder, |name| name == drop_ins, &fix));
+    }
     warnings.extend(stray::files_not_toml(&folder.join(DROP_IN_FOLDER)));
     warnings
 }

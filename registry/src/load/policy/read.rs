@@ -97,6 +97,8 @@ impl PolicyTable {
             items: Vec::new(),
             value_type: Some(Type::Boolean),
             is_unset_unlimited: false,
+            guards_endpoint: false,
+            stand_in: None,
             words,
             alternative: None,
             origin: origin_of_rule(policy, value),

@@ -1,14 +1,15 @@
 //! The rules under a policy's `[policy]`. A rule sets no value. It limits the values that weaker
 //! sources may set, in the same way for a flag, a setting and a table's key.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::declare::{Catalog, KeyId, Shape, Type};
+use super::combine::rules_of_policy;
+use crate::declare::{Catalog, KeyId, Shape, TableKey, Type};
 use crate::load::Layer;
 use crate::model::{ANY_NAME, Diagnostic, Origin, Problem, Value};
-use crate::text::folded;
+use crate::text::{folded, is_same_url};
 use crate::toml::Item;
 
 /// The values that a rule allows.
@@ -47,6 +48,7 @@ impl<T> Allowed<T> {
 }
 
 /// A rule on one flag, one setting, or the keys of a table that match one pattern.
+#[derive(Clone)]
 pub(crate) struct Rule {
     pub allowed: Allowed<Value>,
     /// The same values as the policy's file has them, to put into a table.
@@ -56,6 +58,11 @@ pub(crate) struct Rule {
     /// Whether having no value means having no limit, as for a setting that is a count, a size or a
     /// time. A range then replaces that too.
     pub is_unset_unlimited: bool,
+    /// Whether the values choose a server. The rule then puts none in the place of one that it
+    /// refuses, since the user's credential was meant for that one.
+    pub guards_endpoint: bool,
+    /// The key that the values are for, if that stands in for the key that the rule binds.
+    pub stand_in: Option<&'static TableKey>,
     /// What the rule does, such as "allows only 1 to 9". In a message it follows the policy's name.
     pub words: String,
     /// What a user can do without the administrator, such as "choose a value in that range".
@@ -71,6 +78,20 @@ impl Rule {
         !(origin.source.is_lock()
             && origin.is_file()
             && origin.policy_rank <= self.origin.policy_rank)
+    }
+
+    /// Whether `value` is in the rule's list, if it has one.
+    pub fn lists(&self, value: &Value) -> bool {
+        let Allowed::OneOf(values) = &self.allowed else { return true };
+        values.iter().any(|listed| match self.value_type {
+            Some(Type::Url) => is_same_url(&listed.exposed(), &value.exposed()),
+            _ => listed.is_same_as(value),
+        })
+    }
+
+    /// A value of a range's type as a number, or `None` if it is not one.
+    pub fn magnitude(&self, value: &Value) -> Option<f64> {
+        value.magnitude(self.value_type.is_some_and(Type::is_zero_unlimited))
     }
 
     /// Why a value has no effect, such as "the policy allows only 1 to 9".
@@ -105,6 +126,8 @@ pub(super) struct PlacedRule {
     /// For a table, the path below its key. `*` stands for any name that the user chose.
     pub pattern: Vec<String>,
     pub rule: Arc<Rule>,
+    /// Whether a later file of its policy has put another rule in its place.
+    pub is_replaced: bool,
 }
 
 /// The rules of all the policies in force, by the index of the declaration that they are on.
@@ -116,6 +139,8 @@ pub(crate) struct Rules(BTreeMap<usize, RuleTree>);
 pub(crate) struct RuleTree {
     /// Each rule has its place in the order in which all rules are applied.
     pub own: Vec<(usize, Arc<Rule>)>,
+    /// The rules that a later file has replaced. They are kept only to be shown.
+    pub replaced: Vec<Arc<Rule>>,
     /// By name, which is folded for an untyped table.
     below: BTreeMap<String, RuleTree>,
 }
@@ -135,7 +160,11 @@ impl Rules {
             for name in placed.pattern {
                 tree = tree.below.entry(if is_typed { name } else { folded(&name) }).or_default();
             }
-            tree.own.push((order, placed.rule));
+            if placed.is_replaced {
+                tree.replaced.push(placed.rule);
+            } else {
+                tree.own.push((order, placed.rule));
+            }
         }
         rules
     }
@@ -143,36 +172,11 @@ impl Rules {
     pub fn on(&self, index: usize) -> Option<&RuleTree> {
         self.0.get(&index)
     }
-}
 
-/// The rules of one policy, in the order in which they are applied. If two of its files have a rule
-/// for the same key, only the stronger file's rule counts.
-fn rules_of_policy(files: &[Layer], catalog: &Catalog) -> Vec<PlacedRule> {
-    let tables = || files.iter().filter_map(|layer| layer.policy_table.as_deref());
-    let (mut rules, mut stronger_keys) = (Vec::new(), HashSet::new());
-    for table in tables() {
-        let new_rules = table.allow.iter().filter(|rule| !stronger_keys.contains(&rule.key));
-        rules.extend(new_rules.flat_map(|rule| &rule.placed).cloned());
-        stronger_keys.extend(table.allow.iter().map(|rule| &rule.key));
+    /// Every rule in force. One that binds several keys may come several times.
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        self.0.values().flat_map(RuleTree::with_patterns).map(|(_, rule)| rule)
     }
-    // The rules that only refuse come first, so that they cannot refuse what another rule supplies.
-    rules.sort_by_key(|placed| !matches!(placed.rule.allowed, Allowed::Nothing));
-
-    if let Some((stages, rule)) = tables().find_map(|table| table.stages.as_ref()) {
-        // A policy's `[true]` for a flag beats its own `stages`.
-        let forces_on = |placed: &&PlacedRule| matches!(&placed.rule.allowed, Allowed::OneOf(values) if values[..] == [Value::Bool(true)]);
-        let forced_on: HashSet<_> =
-            rules.iter().filter(forces_on).map(|placed| placed.index).collect();
-        for (index, flag) in catalog.flags().iter().enumerate() {
-            if !stages.contains(&flag.stage())
-                && !flag.default_enabled()
-                && !forced_on.contains(&index)
-            {
-                rules.push(PlacedRule { index, pattern: Vec::new(), rule: rule.clone() });
-            }
-        }
-    }
-    rules
 }
 
 impl RuleTree {

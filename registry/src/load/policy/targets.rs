@@ -5,12 +5,12 @@
 
 use std::sync::Arc;
 
-use super::Rule;
 use super::rule::PlacedRule;
 use super::written::WrittenRule;
+use super::{Allowed, Rule};
 use crate::declare::{Catalog, TableInfo, Target, is_from_plugin};
 use crate::load::layer::MaySet;
-use crate::model::{ANY_NAME, Diagnostic, Problem, all_closest, did_you_mean};
+use crate::model::{ANY_NAME, Diagnostic, Location, Problem, all_closest, did_you_mean};
 use crate::text::{folded, is_same_name, key_parts, quoted_key};
 
 /// A valid entry of `[policy.allow]`.
@@ -18,6 +18,7 @@ use crate::text::{folded, is_same_name, key_parts, quoted_key};
 pub(super) struct AllowRule {
     /// The key that it covers, in a form that all its spellings share.
     pub key: String,
+    pub location: Location,
     pub placed: Vec<PlacedRule>,
 }
 
@@ -38,8 +39,7 @@ impl Matches {
     }
 
     fn add(&mut self, target: &Target<'_>, rule: Rule) {
-        let (index, pattern) = (target.index, target.path.clone());
-        self.placed.push(PlacedRule { index, pattern, rule: Arc::new(rule) });
+        self.placed.push(PlacedRule::new(target, Arc::new(rule)));
     }
 }
 
@@ -75,7 +75,7 @@ impl WrittenRule {
             catalog.declaration(placed.index).table().is_some_and(TableInfo::is_typed)
         });
         let key = if is_spelling_exact { key } else { folded(&key) };
-        Ok(AllowRule { key, placed: matches.placed })
+        Ok(AllowRule { key, location: self.origin.location.clone(), placed: matches.placed })
     }
 
     /// Adds what the rule covers of one declaration, directly, through `*` or through a table above.
@@ -120,13 +120,34 @@ impl WrittenRule {
         for path in table.keys_named_by(pattern) {
             let target = target.at(&path);
             let Some(shape) = target.shape().filter(|shape| shape.is_table()) else {
-                self.add_value(&target, matches)?;
+                self.add_table_value(&target, table, pattern, matches)?;
                 continue;
             };
             matches.add(&target, self.on_entries(true)?);
             matches.takes_any_entry |= shape.child(ANY_NAME).is_some();
             matches.declared_entries.extend(shape.names().into_iter().map(str::to_owned));
         }
+        Ok(())
+    }
+
+    /// A rule on any name of a key binds that key. But `"env.*" = []` is about what is written in one
+    /// table, and leaves alone the keys that merely have another name there.
+    fn add_table_value(
+        &self,
+        target: &Target<'_>,
+        table: &TableInfo,
+        pattern: &[String],
+        matches: &mut Matches,
+    ) -> Result<(), Diagnostic> {
+        let closes_table = matches!(self.allowed, Allowed::Nothing)
+            && pattern.last().is_some_and(|name| name == ANY_NAME);
+        let Some(member) = table.group_at(&target.path).filter(|_| !closes_table) else {
+            return self.add_value(target, matches);
+        };
+        let main = target.at(&member.main_path());
+        let stand_in = Some(member.name.key).filter(|key| key.is_stand_in);
+        let rule = self.on_value(if stand_in.is_some() { target } else { &main })?;
+        matches.add(&main, Rule { stand_in, ..rule });
         Ok(())
     }
 

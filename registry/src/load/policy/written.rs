@@ -59,15 +59,24 @@ impl WrittenRule {
             alternative,
             items: self.allowed.values().into_iter().cloned().collect(),
             value_type,
-            // A decimal setting, such as a temperature, stays unset if nobody sets it.
-            is_unset_unlimited: target.table().is_none()
-                && !matches!(value_type, Some(Type::Number)),
+            is_unset_unlimited: match target.table() {
+                Some(_) => target.table_key().is_some_and(|key| key.is_unset_unlimited),
+                // A decimal setting, such as a temperature, stays unset if nobody sets it.
+                None => !matches!(value_type, Some(Type::Number)),
+            },
+            guards_endpoint: target.chooses_endpoint(),
+            stand_in: None,
             allowed,
             origin: self.origin.clone(),
         })
     }
 
     fn read_value(&self, target: &Target<'_>, node: &Node) -> Result<Value, Diagnostic> {
+        if let (Node::Text(text), Some(_)) = (node, target.declaration().unit())
+            && let Ok((value, _)) = target.parse(text)
+        {
+            return Ok(value);
+        }
         let value = target
             .read(node)
             .map_err(|_| self.invalid(&format!("make each of its values {}", target.accepted())))?;
@@ -90,6 +99,8 @@ impl WrittenRule {
             items: self.allowed.values().into_iter().cloned().collect(),
             value_type: None,
             is_unset_unlimited: false,
+            guards_endpoint: false,
+            stand_in: None,
             words: describe_entries(&self.key.as_pattern(), &names),
             alternative: None,
             origin: self.origin.clone(),

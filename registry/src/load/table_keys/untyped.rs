@@ -8,7 +8,7 @@ use crate::declare::{Shape, Target, Type, to_node};
 use crate::environment::Reading;
 use crate::load::layer::{WrittenKey, choose};
 use crate::model::Diagnostic;
-use crate::toml::{ConfigValue, Item, Node, Table};
+use crate::toml::{ConfigValue, Item, Node, Table, list_of_tables_fix};
 
 #[derive(Default)]
 pub(in crate::load) struct UntypedReading {
@@ -54,7 +54,11 @@ impl Reader<'_> {
         let (tables, others): (Vec<_>, Vec<_>) =
             spellings.iter().copied().partition(|(_, value)| value.table().is_some());
         for (_, value) in others {
-            let error = self.target.invalid(&self.target.name(), "a table");
+            let name = self.target.name();
+            let mut error = self.target.invalid(&name, "a table");
+            if let Some(fix) = value.node().and_then(|node| list_of_tables_fix(&name, node)) {
+                error = error.with_fix(fix);
+            }
             self.found.problems.push(error.at(value.location()));
         }
         let Some(&first) = tables.first() else { return Err(entry(spellings[0])) };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::declare::{KeyId, Shape};
+use crate::declare::{KeyId, Shape, TableKey};
 use crate::model::Diagnostic;
 use crate::resolve::Status;
 use crate::toml::Item;
@@ -18,6 +18,8 @@ pub(super) struct Candidate<'a> {
     pub except_for: Option<&'a str>,
     /// Why the secrets in the value do not count, if they do not.
     pub withholds_secrets: Option<Diagnostic>,
+    /// The name that it is written under, unless that is the key's main name.
+    pub other_name: Option<&'static TableKey>,
 }
 
 /// An entry of a candidate's table.
@@ -30,7 +32,14 @@ pub(super) struct Entry<'a> {
 
 impl<'a> Candidate<'a> {
     pub fn new(rank: u32, item: &'a Item) -> Self {
-        Self { rank, item, status: Status::Hidden, except_for: None, withholds_secrets: None }
+        Self {
+            rank,
+            item,
+            status: Status::Hidden,
+            except_for: None,
+            withholds_secrets: None,
+            other_name: None,
+        }
     }
 
     pub fn counts(&self) -> bool {

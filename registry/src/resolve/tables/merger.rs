@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::candidate::{Candidate, Entry, by_key, rule_out};
+use super::other_names::has_other_names;
 use super::weigh::{EntryList, RuleScope};
 use crate::declare::{KeyId, Shape, TableInfo, Target};
 use crate::load::{Part, Rule, RuleTree};
@@ -46,7 +47,7 @@ pub(crate) struct Refusal {
 /// The entries of one merged table.
 struct MergedEntries {
     valid: Vec<(Arc<str>, Item)>,
-    /// The invalid values that would have won.
+    /// The values that would have won, but are not valid or are refused endpoints.
     ignored: Vec<(Arc<str>, Item)>,
 }
 
@@ -71,6 +72,8 @@ pub(super) struct Merger<'a> {
     /// Notes on the entries and the secrets that were left out, each with the entry's path.
     pub notes: Vec<(Vec<String>, Diagnostic)>,
     pub explained: Vec<Explained>,
+    /// The values in the current tables that have been merged under their keys' main names.
+    pub moved: Vec<&'a Item>,
 }
 
 impl<'a> Merger<'a> {
@@ -96,6 +99,7 @@ impl<'a> Merger<'a> {
             refusals: Vec::new(),
             notes: Vec::new(),
             explained: Vec::new(),
+            moved: Vec::new(),
         }
     }
 
@@ -104,7 +108,7 @@ impl<'a> Merger<'a> {
         let parts = (0..).zip(self.parts);
         let candidates =
             parts.filter_map(|(rank, part)| Some(Candidate::new(rank, part.item.as_ref()?)));
-        self.merge(candidates.collect(), self.table.shape(), &RuleScope::of(rules))
+        self.merge(&mut candidates.collect(), self.table.shape(), &RuleScope::of(rules))
     }
 
     pub fn origin(&self, candidate: &Candidate<'_>) -> &Arc<Origin> {
@@ -121,7 +125,7 @@ impl<'a> Merger<'a> {
     }
 
     /// If the merge is on its way to one key, the next name on that way.
-    fn next_name_in_focus(&self) -> Option<&'a str> {
+    pub fn next_name_in_focus(&self) -> Option<&'a str> {
         match self.focus {
             Focus::Key(path) => path.get(self.target.path.len()).map(String::as_str),
             Focus::NoKey | Focus::AllKeys => None,
@@ -147,13 +151,13 @@ impl<'a> Merger<'a> {
     /// the key is to be left out.
     fn merge(
         &mut self,
-        mut candidates: Vec<Candidate<'a>>,
+        candidates: &mut Vec<Candidate<'a>>,
         shape: &Shape,
         rules: &RuleScope<'a>,
     ) -> Option<Item> {
         let no_rules = RuleScope::default();
         let rules = if self.held_paths.contains(&self.target.path) { &no_rules } else { rules };
-        let rows = self.weigh(&mut candidates, shape, rules);
+        let rows = self.weigh(candidates, shape, rules);
         let strongest = candidates.iter().find(|candidate| candidate.counts());
         let is_table = strongest.is_some_and(Candidate::is_table);
         let blank =
@@ -162,14 +166,14 @@ impl<'a> Merger<'a> {
         if strongest.is_none() && candidates.iter().any(Candidate::was_taken_out) {
             self.removal_count += 1;
         }
-        self.record_refusals(&candidates, strongest.is_none());
+        self.record_refusals(candidates, strongest.is_none());
         if is_table || self.next_name_in_focus().is_some() {
-            merged = merged.or(self.merge_tables(&mut candidates, shape, rules));
+            merged = merged.or(self.merge_tables(candidates, shape, rules));
         }
         let has_keys =
             is_table && candidates.iter().any(|own| own.counts() && own.entries().next().is_some());
         if self.is_in_focus() && !(has_keys && matches!(self.focus, Focus::AllKeys)) {
-            self.record_rows(rows, &candidates, is_table, merged.as_ref());
+            self.record_rows(rows, candidates, is_table, merged.as_ref());
         }
         merged
     }
@@ -239,11 +243,15 @@ impl<'a> Merger<'a> {
             && only.withholds_secrets.is_none()
             && self.is_plain(rules)
             && !self.table.patterns().has_entries_below(&self.target.path)
+            && self.moved.is_empty()
+            && !has_other_names(only.item, shape)
         {
             return Some(only.to_item());
         }
         let removals_before = self.removal_count;
+        let moved_before = self.moved.len();
         let table = self.merge_entries(tables, shape, rules);
+        self.moved.truncate(moved_before);
         // A table that was emptied goes too. But if a rule only lists its entries, a Rust type may
         // require that it exists.
         let must_stay = self.table.is_typed() && rules.lists_entries();
@@ -264,6 +272,8 @@ impl<'a> Merger<'a> {
         let tables =
             tables.iter().filter(|table| keeps_all || table.counts() || table.except_for.is_some());
         let wanted_name = self.next_name_in_focus();
+        let lists = rules.lists_of_entries(shape);
+        let gathered = self.gather_other_names(tables.clone(), shape, (rules, &lists));
         let mut all_entries = match wanted_name {
             // Only a typed table has aliases, which no search by spelling finds.
             Some(name) if !self.table.is_typed() => {
@@ -271,9 +281,20 @@ impl<'a> Merger<'a> {
             }
             _ => by_key(tables.flat_map(Candidate::entries), shape),
         };
-        let lists = rules.lists_of_entries(shape);
+        if !self.moved.is_empty() {
+            let is_moved = |item| self.moved.iter().any(|&own| std::ptr::eq(own, item));
+            all_entries.retain(|(_, entry)| !is_moved(entry.candidate.item));
+        }
         let mut merged =
             MergedEntries { valid: Vec::with_capacity(all_entries.len()), ignored: Vec::new() };
+        for key in gathered {
+            if wanted_name.is_none_or(|name| shape.id_of(name) == shape.id_of(key.name)) {
+                self.merge_key(key.name.into(), key.candidates, shape, &key.rules, &mut merged);
+                if wanted_name.is_some() {
+                    return Table::default();
+                }
+            }
+        }
         if let Some(name) = wanted_name {
             all_entries.retain(|(id, _)| *id == shape.id_of(name));
             let spellings = self
@@ -322,25 +343,42 @@ impl<'a> Merger<'a> {
         merged: &mut MergedEntries,
     ) {
         let mut candidates = Vec::from_iter(entries.iter().map(|entry| entry.candidate.clone()));
-        let mut own_rules = rules.for_entry(name, shape, self.explains_below());
-        for (rule, _) in lists.iter().filter(|(_, listed)| !listed.contains(&shape.id_of(name))) {
-            self.refuse(&mut candidates, rule, |_| true);
-            own_rules.enclosing.push(rule);
-        }
+        let own_rules = self.enter(name, &mut candidates, shape, (rules, lists));
         let written = entries.iter().find(|entry| **entry.name == *name);
-        let shared_name = || written.map_or_else(|| name.into(), |entry| entry.name.clone());
-        let mut stronger = candidates.iter().take_while(|candidate| !candidate.counts());
-        if let Some(invalid) =
-            stronger.find(|candidate| matches!(candidate.status, Status::Invalid))
-        {
-            merged.ignored.push((shared_name(), invalid.to_item()));
-        }
+        let shared_name = written.map_or_else(|| name.into(), |entry| entry.name.clone());
+        self.merge_key(shared_name, candidates, shape, &own_rules, merged);
+    }
+
+    /// Merges the `candidates` for the key `name` of a table with `shape`. The `rules` are the key's.
+    fn merge_key(
+        &mut self,
+        mut name: Arc<str>,
+        mut candidates: Vec<Candidate<'a>>,
+        shape: &Shape,
+        rules: &RuleScope<'a>,
+        merged: &mut MergedEntries,
+    ) {
         let key_order = candidates.last().map_or(0, Candidate::key_order);
-        self.target.path.push(name.to_owned());
-        if let Some(item) = self.merge(candidates, &shape.child_or_unknown(name), &own_rules) {
-            merged.valid.push((shared_name(), Item { key_order, ..item }));
-        }
+        let shape = shape.child_or_unknown(&name);
+        self.target.path.push(name.to_string());
+        let item = self.merge(&mut candidates, &shape, rules);
         self.target.path.pop();
+
+        let is_endpoint = shape.declaration().is_some_and(|key| key.chooses_endpoint);
+        let is_ignored = |own: &&Candidate<'a>| match own.status {
+            Status::Invalid => true,
+            Status::Refused(_) => is_endpoint,
+            _ => false,
+        };
+        if let Some(ignored) = candidates.iter().take_while(|own| !own.counts()).find(is_ignored) {
+            merged.ignored.push((name.clone(), ignored.to_item()));
+        }
+        let winner = candidates.iter().find(|candidate| candidate.counts());
+        if let Some(stand_in) = winner.and_then(|own| own.other_name).filter(|key| key.is_stand_in)
+        {
+            name = stand_in.pattern().rsplit('.').next().unwrap_or_default().into();
+        }
+        merged.valid.extend(item.map(|item| (name, Item { key_order, ..item })));
     }
 
     /// If one part has a key under several names, returns each name with the entries that it gets.

@@ -6,6 +6,7 @@ mod definition;
 mod explaining;
 mod last_valid;
 mod merger;
+mod other_names;
 mod weigh;
 
 use std::collections::BTreeSet;
@@ -188,6 +189,12 @@ impl TableState {
 
     pub fn target(&self) -> Target<'_> {
         self.input.catalog.target(self.index)
+    }
+
+    /// Whether any of the parts that `is_asked` accepts has a value at `path`, even a refused one.
+    pub fn is_written(&self, path: &[String], is_asked: impl Fn(&Origin) -> bool) -> bool {
+        let parts = self.input.parts.iter().filter(|part| is_asked(&part.origin));
+        parts.filter_map(Part::root).any(|root| self.table.find(root, path).is_some())
     }
 
     /// The merged value, in which each value knows where it came from.

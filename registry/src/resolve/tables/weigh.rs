@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::candidate::{Candidate, rule_out};
 use super::merger::Merger;
-use crate::declare::{KeyId, Shape};
+use crate::declare::{KeyId, Shape, TableKey};
 use crate::load::{Allowed, Rule, RuleTree};
 use crate::model::{Diagnostic, Problem, Source, Value};
-use crate::resolve::decide::{decide, first_bound_by};
+use crate::resolve::decide::{decide, first_bound_by, show_replaced};
 use crate::resolve::{Reason, Row, Status};
 use crate::toml::{ConfigValue, Item, Node};
 use crate::typed::Wanted;
@@ -117,7 +117,25 @@ impl<'a> Merger<'a> {
         }
         decide(&mut rows, value_rules.iter().copied());
         self.follow_decision(candidates, &rows, &value_rules);
+        show_replaced(&mut rows, rules.trees.iter().flat_map(|tree| &tree.replaced));
         rows
+    }
+
+    /// Applies the `lists` of a table to the `candidates` for its entry `name`, and returns the rules
+    /// for that entry.
+    pub fn enter(
+        &self,
+        name: &str,
+        candidates: &mut [Candidate<'a>],
+        shape: &Shape,
+        (rules, lists): (&RuleScope<'a>, &[EntryList<'a>]),
+    ) -> RuleScope<'a> {
+        let mut own_rules = rules.for_entry(name, shape, self.explains_below());
+        for (rule, _) in lists.iter().filter(|(_, listed)| !listed.contains(&shape.id_of(name))) {
+            self.refuse(candidates, rule, |_| true);
+            own_rules.enclosing.push(rule);
+        }
+        own_rules
     }
 
     /// Refuses each candidate that `rule` binds and that `is_forbidden` accepts.
@@ -213,11 +231,19 @@ impl<'a> Merger<'a> {
         if self.is_held(candidate) {
             row = row.because(Reason::LastGoodValue);
         }
-        Row { value: self.value_of(candidate.item), ..row }
+        let other_name = candidate.other_name;
+        Row { value: self.value_of(candidate.item, other_name), other_name, ..row }
     }
 
-    fn value_of(&self, item: &Item) -> Option<Value> {
-        self.target.read(&item.value).ok().flatten()
+    fn value_of(&self, item: &Item, name: Option<&TableKey>) -> Option<Value> {
+        let value = match (name.filter(|key| key.is_stand_in), self.target.path.split_last()) {
+            (Some(stand_in), Some((_, table))) => {
+                let own_name = stand_in.pattern().rsplit('.').next()?.to_owned();
+                self.target.at(&[table, &[own_name]].concat()).read(&item.value)
+            }
+            _ => self.target.read(&item.value),
+        };
+        value.ok().flatten()
     }
 
     /// Makes `candidates` agree with their decided `rows`.
@@ -239,17 +265,19 @@ impl<'a> Merger<'a> {
             return;
         };
         // The value is one of the rule's own, or else a default that the rule keeps.
-        let rule_items = rules.iter().flat_map(|rule| &rule.items);
-        let mut items = rule_items.chain(candidates.iter().map(|candidate| candidate.item));
-        let item = items.find(|item| value.is_some() && self.value_of(item) == *value);
+        let rule_items =
+            rules.iter().flat_map(|rule| rule.items.iter().map(|item| (item, rule.stand_in)));
+        let mut items = rule_items.chain(candidates.iter().map(|own| (own.item, own.other_name)));
+        let item =
+            items.find(|&(item, name)| value.is_some() && self.value_of(item, name) == *value);
         candidates.retain(|candidate| !matches!(candidate.status, Status::Unset));
         rule_out(candidates, || Status::Refused(winning_rule.clone()), |_| true);
-        if let Some(item) = item {
+        if let Some((item, other_name)) = item {
             let rank = *self.rule_ranks.entry(Arc::as_ptr(winning_rule)).or_insert_with(|| {
                 self.origins.push(winning_rule.origin.clone());
                 self.origins.len() as u32 - 1
             });
-            candidates.insert(0, Candidate::new(rank, item));
+            candidates.insert(0, Candidate { other_name, ..Candidate::new(rank, item) });
         }
     }
 }

@@ -102,14 +102,15 @@ fn note_surprising_effects(
             let message = format!("users see only {MAX_REASON_LEN} characters of this reason");
             findings.note(place, Problem::InvalidValue, &message, "shorten it");
         }
+    } else if is_on_by_default && is_off_for_all(feature) {
+        let message = "the flag is on by default, and this feature turns it off for everybody";
+        let fix =
+            "archive the feature, or turn it on for all; to switch the flag off, use its kill";
+        findings.warn(feature, Problem::Overridden, message, fix);
     } else if is_on_by_default && !is_on_for_all(feature) {
-        let effect = match feature.value["enabled"].as_bool() {
-            Some(false) => "a disabled feature turns it off for everybody",
-            _ => "this rule turns it off for every installation that it leaves out",
-        };
-        let message = format!("the flag is on by default, and {effect}");
+        let message = "the flag is on by default, and this rule turns it off for every installation that it leaves out";
         let fix = "if that is not what you want, archive the feature or turn it on for all";
-        findings.note(feature, Problem::Overridden, &message, fix);
+        findings.note(feature, Problem::Overridden, message, fix);
     }
 }
 
@@ -125,4 +126,25 @@ fn is_on_for_all(feature: &Node<'_>) -> bool {
     feature.value["enabled"] != false
         && feature.list("dependencies").is_empty()
         && (strategies.is_empty() || strategies.iter().any(matches_everyone))
+}
+
+fn is_off_for_all(feature: &Node<'_>) -> bool {
+    let matches_nobody = |strategy: &Node<'_>| {
+        let parameters = &strategy.value["parameters"];
+        [&parameters["rollout"], &parameters["percentage"]]
+            .into_iter()
+            .any(|share| share == "0" || share == 0)
+    };
+    let strategies = feature.list("strategies");
+    feature.value["enabled"] == false
+        || (!strategies.is_empty() && strategies.iter().all(matches_nobody))
+}
+
+/// The first constraint at or below `node` that tests the program's version.
+pub(super) fn test_of_version<'n, 'a>(node: &'n Node<'a>) -> Option<&'n Node<'a>> {
+    if node.text("contextName").is_some_and(|(_, name)| name == "version") {
+        return Some(node);
+    }
+    let lists = ["features", "segments", "strategies", "constraints"];
+    lists.into_iter().flat_map(|list| node.list(list)).find_map(test_of_version)
 }

@@ -29,10 +29,13 @@ pub(crate) struct Audience<'a> {
     /// The properties that constraints test. Each simulated installation gets its own id, unless
     /// the properties include `userId` or `sessionId`.
     pub context: Context,
+    /// Whether the `version` there is that of the program which the rules are for.
+    pub has_true_version: bool,
 }
 
 /// Checks the rules in the file at `path`. Returns the findings in file order, and a simulation of
-/// the rules' effect. The simulation is `None` if the file cannot be parsed as rules.
+/// the rules' effect. The simulation is `None` if the file cannot be parsed as rules, or if
+/// they need a version.
 pub(crate) fn check_file(
     path: &Path,
     audience: &Audience<'_>,
@@ -56,10 +59,23 @@ pub(crate) fn check_file(
     let machine = Machine { context: &audience.context, has_lasting_id: true };
     let decider = Decider::new(&rules, audience.catalog, machine, &misspelt_names);
 
-    let simulation = simulation::run(&decider, audience);
+    let root = rules.root();
+    let unanswered = effects::test_of_version(&root).filter(|_| !audience.has_true_version);
+    let simulation =
+        if unanswered.is_none() { Some(simulation::run(&decider, audience)) } else { None };
     let mut findings = decider.reading.findings;
-    effects::check(&rules.root(), audience, &mut findings);
-    (findings.into_diagnostics(path, &rules.text), Some(simulation))
+    effects::check(&root, audience, &mut findings);
+    if let Some(constraint) = unanswered {
+        findings.subject = "`version`".to_owned();
+        let message = "the rules test it, and none is given, so their effect is not known";
+        findings.warn(
+            constraint,
+            Problem::Missing,
+            message,
+            "name a release after the file, as in version=1.4.0",
+        );
+    }
+    (findings.into_diagnostics(path, &rules.text), simulation)
 }
 
 fn unusable_file_error(

@@ -13,7 +13,7 @@ use crate::model::{Diagnostic, Problem, name_to_toml};
 use crate::text::quoted;
 use crate::toml::splice::{self, Step};
 use crate::toml::to_toml::node_to_toml;
-use crate::toml::{Document, Item, Node, Table, comments};
+use crate::toml::{Document, Item, Node, Table, comments, list_of_tables_fix};
 
 impl<'a> Edit<'a> {
     /// The entries of `document` that the edit is about.
@@ -183,7 +183,10 @@ impl<'a> Edit<'a> {
                 let message = format!("{table} is not a table, so it cannot hold {key}");
                 return Err(Diagnostic::error(Problem::InvalidValue, message)
                     .at(document.locate(item))
-                    .with_fix("remove it, and try again"));
+                    .with_fix(
+                        list_of_tables_fix(name, &item.value)
+                            .unwrap_or("remove it, and try again".to_owned()),
+                    ));
             } else {
                 break;
             }

@@ -54,6 +54,7 @@ pub(super) fn names(
     for info in &settings {
         let owner = Owner::of(info);
         info.variable.iter().try_for_each(|name| variables.claim(name.clone(), &owner))?;
+        variables.claim_all(info.also_env(), &owner)?;
         variables.claim_all(info.former_env(), &owner)?;
         info.key.iter().try_for_each(|key| keys.claim(key.clone(), &owner))?;
         keys.claim_all(info.former_config(), &owner)?;

@@ -1,7 +1,7 @@
 //! Checking a program's table declarations, against each other and against the program's flags and
 //! settings.
 
-use crate::declare::{Catalog, Flag, Host, Shape, TableInfo};
+use crate::declare::{Catalog, Flag, Host, Shape, TableInfo, TableKey, Target, Type};
 use crate::model::{Diagnostic, Problem};
 use crate::text::{is_dotted_key, is_same_name};
 use crate::typed::Wanted;
@@ -26,7 +26,68 @@ pub(in crate::declare::catalog) fn tables(catalog: &Catalog) -> Result<(), Diagn
                 .with_fix("correct the declaration"));
         }
     }
+    for setting in catalog.settings() {
+        let value_type = Some(setting.value_type);
+        if let Some(mistake) = mistake_in_links(value_type, setting.limited_by, catalog) {
+            return Err(Diagnostic::error(Problem::Declaration, format!("{setting} {mistake}"))
+                .with_fix("correct the declaration"));
+        }
+    }
     Ok(())
+}
+
+fn mistake_in_key(key: &TableKey, table: &TableInfo, catalog: &Catalog) -> Option<String> {
+    let pattern = key.pattern();
+    let Some(main) = key.main_key() else {
+        let mistake = match key.condition {
+            Some(_) => "has `when`, but is no other name of a key".to_owned(),
+            None => mistake_in_links(key.value_type, key.limited_by, catalog)?,
+        };
+        return Some(format!("has the key `{pattern}`, which {mistake}"));
+    };
+    let (parent, main_name) = main.split_at(main.rfind('.').map_or(0, |dot| dot + 1));
+    let is_plain_key = |name: &str| {
+        table.keys.iter().any(|own| {
+            own.pattern().strip_prefix(parent) == Some(name)
+                && own.main_key().is_none()
+                && own.value_type.is_some()
+        })
+    };
+    let is_near = pattern
+        .strip_prefix(parent)
+        .is_some_and(|rest| !rest.contains('*') && !(key.is_stand_in && rest.contains('.')));
+    let mistake = if main_name == "*" || !is_plain_key(main_name) {
+        "that is no key with a name and a type of its own"
+    } else if !is_near {
+        "the two are not in one table"
+    } else if key.condition.is_some_and(|condition| !is_plain_key(condition.key)) {
+        "its `when` names no key beside that one"
+    } else {
+        return None;
+    };
+    Some(format!("has `{pattern}` as a name of `{main}`, but {mistake}"))
+}
+
+/// Checks the keys that a declaration refers to. A misspelt one would leave it unbound in silence.
+fn mistake_in_links(
+    value_type: Option<Type>,
+    limited_by: Option<&str>,
+    catalog: &Catalog,
+) -> Option<String> {
+    if let Some(Type::EntryOf(table)) = value_type
+        && !catalog
+            .declared_key(table)
+            .and_then(|own| own.shape())
+            .is_some_and(|own| own.is_table())
+    {
+        return Some(format!("names an entry of `{table}`, but no such table is declared"));
+    }
+    let key = limited_by?;
+    let kind = |own: Type| (own.is_boolean(), own.is_number(), matches!(own, Type::List));
+    match catalog.declared_key(key).as_ref().and_then(Target::value_type) {
+        Some(other) if value_type.map(kind) == Some(kind(other)) => None,
+        _ => Some(format!("is limited by `{key}`, but no such key has the same kind of value")),
+    }
 }
 
 /// Describes the first mistake in a table's declaration. In the message, this text follows the
@@ -48,6 +109,9 @@ fn mistake_in_declaration(table: &TableInfo, catalog: &Catalog) -> Option<String
         .find(|pattern| !may_match(table.shape(), table.without_table_key(pattern, table.shape())))
     {
         return Some(format!("has the pattern `{pattern}`, which matches none of its keys"));
+    }
+    if let Some(mistake) = table.keys.iter().find_map(|key| mistake_in_key(key, table, catalog)) {
+        return Some(mistake);
     }
     let first = names.first()?;
     let host = catalog.host();
