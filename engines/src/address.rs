@@ -43,9 +43,3 @@ impl Serialize for Address {
         self.to_value().serialize(serializer)
     }
 }
-
-/// Returns a copy of `text` if it is an http or https URL, and otherwise `None`.
-pub(crate) fn web_url(text: &str) -> Option<String> {
-    let url = url::Url::parse(text).ok()?;
-    if matches!(url.scheme(), "http" | "https") { Some(text.to_owned()) } else { None }
-}

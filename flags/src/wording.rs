@@ -96,6 +96,9 @@ pub(crate) fn setting_notes(setting: &SettingInfo) -> String {
     if let Some(needed_setting) = setting.needs_setting() {
         notes += &format!(" Read only with `{}`.", needed_setting.name());
     }
+    if !setting.also_env().is_empty() {
+        notes += &format!(" Also set by {}.", in_backticks(setting.also_env()));
+    }
     if let Some(fallback) = setting.fallback() {
         notes += &format!(" Falls back to `{}`.", fallback.name());
     }

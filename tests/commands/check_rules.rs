@@ -201,14 +201,34 @@ fn valid_rules_have_no_finding_and_a_name_that_is_passed_counts_as_given() {
 }
 
 #[test]
-fn a_rule_that_turns_a_default_on_flag_off_is_a_note() {
-    let disabled = json!({ "name": "search_worker", "enabled": false });
-    for (feature, words) in
-        [(percentage_rollout("search_worker", "50"), "leaves out"), (disabled, "everybody")]
-    {
+fn a_rule_that_takes_a_default_on_flag_from_everybody_is_a_problem() {
+    for (feature, words, is_problem) in [
+        (percentage_rollout("search_worker", "50"), "leaves out", false),
+        (percentage_rollout("search_worker", "0"), "everybody", true),
+        (json!({ "name": "search_worker", "enabled": false }), "everybody", true),
+    ] {
         let report = report_with(&rules(&[feature]), &[]);
-        assert!(!report.has_problems() && report.findings[0].message().contains(words));
+        assert!(report.findings[0].message().contains(words));
+        assert_eq!(report.has_problems(), is_problem);
     }
+}
+
+#[test]
+fn a_check_knows_the_flags_of_the_manifests_that_it_is_given() {
+    let sandbox = crate::support::Sandbox::new();
+    let manifest = "[flags.notes]\ndefault = false\ntitle = 'Notes'\ndescription = 'Takes notes.'\nremote = true";
+    write(&sandbox.root.join("plugins/notes.toml"), manifest);
+    write(&sandbox.root.join("r.json"), rules(&[percentage_rollout("notes", "100")]));
+    write(&sandbox.root.join("policy.toml"), "experimental.notes = false");
+    sandbox.run("check rules r.json").prints("no flag of");
+    let json = sandbox.run("check rules r.json --manifests plugins --json").cleanly().json();
+    let flags = json["simulation"]["flags"].as_array().unwrap();
+    assert!(flags.iter().any(|flag| flag["flag"] == "notes" && flag["percentOn"] == 100.0));
+    sandbox.run("check policy policy.toml").exits(1);
+    sandbox.run("check policy policy.toml --manifests plugins/notes.toml").cleanly();
+    sandbox.run("check rules r.json --manifests missing").exits(2);
+    write(&sandbox.root.join("plugins/broken.toml"), "id = ");
+    sandbox.run("check rules r.json --manifests plugins").exits(1).prints("broken.toml");
 }
 
 #[test]
@@ -239,7 +259,11 @@ fn the_command_prints_each_flags_share_and_whether_it_is_killed() {
     assert!((23.0..27.0).contains(&tower.0), "{tower:?}");
     assert_eq!(shares("os=linux version=v1.3"), [(100.0, false), (0.0, false), tower]);
 
-    let reply = sandbox.run("check rules r.json os=windows").cleanly().prints("Of 10000 made-up");
+    sandbox.run("check rules r.json").exits(1).prints("version=1.4.0").hides("made-up");
+    let reply = sandbox
+        .run("check rules r.json os=windows version=1.4.0")
+        .cleanly()
+        .prints("Of 10000 made-up");
     let row = reply.stdout.lines().find(|line| line.starts_with("search_worker")).unwrap();
     assert_eq!(Vec::from_iter(row.split_whitespace()), ["search_worker", "0%", "yes"]);
     sandbox.run("check rules r.json os=darwin").exits(2).warns("did you mean `macos`?");

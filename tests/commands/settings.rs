@@ -349,7 +349,7 @@ fn a_number_with_a_declared_unit_takes_a_time_or_a_size_and_saves_the_number() {
 #[test]
 fn quotes_that_become_part_of_a_value_get_a_warning() {
     let sandbox = Sandbox::new();
-    for command in [r#"set identity.name "Jo""#, "set default_model 'Jo'"] {
+    for command in [r#"set identity.name "Jo""#, "set models.a.display_name 'Jo'"] {
         sandbox.run(command).exits(0).warns("the quotes around this value are part of it");
     }
     let secret = sandbox.command("set services.brave.api_key -").reply_to(b"\"hunter2\"");

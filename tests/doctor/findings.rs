@@ -95,7 +95,7 @@ fn each_problem_is_named_once_and_exits_1() {
         ("default_model = 'hunter2'\nmodels.a = {}", None, "`default_model` matches no table"),
         ("", Some("JARVIS_CODE_TOWER"), "did you mean JARVIS_CODE_EXPERIMENTAL_TOWER?"),
         ("providers.kimi.api_key = 5", None, "`providers.kimi.api_key` is not valid"),
-        ("providers.odd.type = 'hunter2'", None, "no known `type`"),
+        ("providers.odd.type = 'hunter2'", None, "one of kimi"),
         ("", Some("JARVIS_IMAGE_MAX_EDGE_PX"), "a whole number"),
         ("", Some("JARVIS_CODE_AGENT_SWARM_MAX_CONCURRENCY"), "error: JARVIS_CODE_AGENT_SWARM"),
         ("", Some("JARVIS_MODEL_NAME"), "error: JARVIS_MODEL_API_KEY"),

@@ -72,9 +72,9 @@ fn no_command_advises_removing_a_setting_that_fell_among_the_flags() {
 #[test]
 fn what_makes_a_model_or_a_service_unusable_is_a_problem() {
     for (config, fix) in [
-        ("[models.a]\nprovider = 'hunter2'", "names no usable table"),
+        ("[models.a]\nprovider = 'hunter2'", "matches no table"),
         ("[models.a]\nmax_context_size = '128k'", "a whole number"),
-        ("[providers.openai]\nbase_url = 'hunter2.test/v1'", "starting with https://"),
+        ("[providers.openai]\nbase_url = 'hunter2.test/v1'", "starts with https://"),
         ("active_search_provider = 'brave'", "set services.brave.api_key"),
     ] {
         finds_one_problem(config, &[], fix);
@@ -125,7 +125,7 @@ fn keys_that_only_the_agent_reads_and_tables_of_others_are_no_problem() {
         max_input_size = 1
         off_effort = "none"
         upgrade = { model = "next" }
-        overrides = { support_efforts = ["low"], default_effort = "low" }
+        overrides = { support_efforts = ["low", "high"], default_effort = "low" }
         [models.visual_model]
         model = "m"
     "#;

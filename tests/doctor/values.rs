@@ -29,7 +29,7 @@ fn a_variable_in_a_key_or_a_url_is_not_expanded() {
         "services.brave.api_key = '${hunter2}'",
         "services.brave.base_url = 'https://${hunter2}/v1'",
     ] {
-        finds_one_problem(config, &[], "not expanded");
+        finds_one_problem(config, &[], "nothing expands it");
     }
     doctor("identity.name = 'Agent ${x}'", &[]).exits(0);
 }
@@ -89,5 +89,5 @@ fn headers_that_the_client_sets_and_an_unknown_search_provider_are_problems() {
             &words,
         );
     }
-    finds_one_problem("active_search_provider = 'hunter2'", &[], r#"set it to "brave""#);
+    finds_one_problem("active_search_provider = 'hunter2'", &[], "one of brave");
 }

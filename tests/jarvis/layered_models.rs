@@ -55,10 +55,11 @@ fn chosen_model(layers: &[(&str, &str)]) -> Model {
     model::choose(&snapshot(layers), None).unwrap()
 }
 
-/// The protocol, the URL and the key of a request to `model`.
+/// The protocol, the URL and the key of a request to `model`. A plain `http://` is left out.
 fn request(model: &Model) -> String {
     let provider = model.provider.as_ref().unwrap();
     let url = provider.base_url.as_ref().map_or("-", |url| url.value.expose());
+    let url = url.trim_start_matches("http://");
     let key = provider.api_key.as_ref().map_or("-", |key| key.value.expose());
     format!("{} {url} {key}", provider.protocol.name())
 }
@@ -81,8 +82,8 @@ fn any_message_contains(diagnostics: &[Diagnostic], text: &str) -> bool {
 #[test]
 fn each_value_has_its_true_source() {
     let file = "default_model = 'a'\nmodels.a.provider = 'kimi'
-        providers.kimi = { base_url = 'u', api_key = 'k', custom_headers.X-A = 'h' }";
-    let session = "default_model=a\nmodels.a.provider=kimi\nproviders.kimi.base_url=u
+        providers.kimi = { base_url = 'http://u', api_key = 'k', custom_headers.X-A = 'h' }";
+    let session = "default_model=a\nmodels.a.provider=kimi\nproviders.kimi.base_url=http://u
         providers.kimi.api_key=k\nproviders.kimi.custom_headers.X-A=h";
     for source in ["policy", "session", "profile", "config", "drop-in", "default"] {
         let layers = [(source, if source == "session" { session } else { file })];
@@ -111,19 +112,23 @@ fn a_policys_gateway_gets_the_users_own_key() {
 fn no_stored_credential_is_sent_to_an_overridden_endpoint() {
     let stored = "api_key = 'users', custom_headers.X-A = 'h', oauth.key = 'login'";
     for (provider, model, given) in [
-        ("type = 'openai'", "", "providers.p.base_url = 'u'"),
-        ("type = 'openai', base_url = 'own'", "", "Providers.P.Base-Url = 'u'"),
-        ("type = 'openai', base_url = 'own'", "", "providers.p.env.OPENAI_BASE_URL = 'u'"),
+        ("type = 'openai'", "", "providers.p.base_url = 'http://u'"),
+        ("type = 'openai', base_url = 'http://own'", "", "Providers.P.Base-Url = 'http://u'"),
+        (
+            "type = 'openai', base_url = 'http://own'",
+            "",
+            "providers.p.env.OPENAI_BASE_URL = 'http://u'",
+        ),
         ("type = 'openai'", "", "providers.p.type = 'kimi'"),
         (
-            "type = 'openai', env = { OPENAI_BASE_URL = 'own', ANTHROPIC_BASE_URL = 'u' }",
+            "type = 'openai', env = { OPENAI_BASE_URL = 'http://own', ANTHROPIC_BASE_URL = 'http://u' }",
             "",
             "providers.p.type = 'anthropic'",
         ),
         ("type = 'vertexai'", "", "providers.p.location = 'other.test/'"),
         ("type = 'vertexai'", "", "models.a.protocol = 'google-genai'"),
-        ("type = 'kimi'", "protocol = 'kimi',", "models.a.base_url = 'u'"),
-        ("type = 'kimi'", "protocol = 'kimi', base_url = 'own',", "models.a.provider = 'P'"),
+        ("type = 'kimi'", "protocol = 'kimi',", "models.a.base_url = 'http://u'"),
+        ("type = 'kimi'", "protocol = 'kimi', base_url = 'http://own',", "models.a.provider = 'P'"),
     ] {
         let config = format!(
             "default_model = 'a'\nproviders.p = {{ {provider}, {stored} }}
@@ -178,22 +183,23 @@ fn an_override_that_leaves_the_server_alone_keeps_the_key() {
 
 #[test]
 fn a_models_own_key_stays_with_the_endpoint_that_it_was_saved_for() {
-    let config = "default_model = 'a'\nproviders.one = { type = 'kimi', base_url = 'one' }
-        providers.two = { type = 'kimi', base_url = 'two', api_key = 'twos' }
+    let config = "default_model = 'a'\nproviders.one = { type = 'kimi', base_url = 'http://one' }
+        providers.two = { type = 'kimi', base_url = 'http://two', api_key = 'twos' }
         models.a = { provider = 'one', api_key = 'own' }
-        models.b = { provider = 'one', api_key = 'own', protocol = 'kimi', base_url = 'b' }";
+        models.b = { provider = 'one', api_key = 'own', protocol = 'kimi', base_url = 'http://b' }";
     for (given, expected) in [
         ("models.a.provider_id=two", "kimi two twos"),
-        ("providers.one.base_url=u", "kimi u -"),
-        ("default_model=b\nmodels.b.base_url=u", "kimi u -"),
+        ("providers.one.base_url=http://u", "kimi u -"),
+        ("default_model=b\nmodels.b.base_url=http://u", "kimi u -"),
     ] {
         let model = chosen_model(&[("config", config), ("command-line", given)]);
         assert_eq!(request(&model), expected, "{given}");
         assert!(any_message_contains(&model.diagnostics, "a stored key is not sent"), "{given}");
     }
-    let odd = [("config", config), ("command-line", "models.b.protocol=odd")];
+    let odd = [("drop-in", config), ("config", "models.b.protocol = 'odd'")];
     assert!(model::choose(&snapshot(&odd), Some("b")).is_err());
-    let vendor = "models.a = { protocol = 'kimi', base_url = 'vendor', api_key = 'vendors' }";
+    let vendor =
+        "models.a = { protocol = 'kimi', base_url = 'http://vendor', api_key = 'vendors' }";
     let config =
         "default_model = 'a'\nmodels.a.provider = 'openai'\nproviders.openai.api_key = 'k'";
     assert_eq!(
@@ -205,10 +211,10 @@ fn a_models_own_key_stays_with_the_endpoint_that_it_was_saved_for() {
 #[test]
 fn an_endpoint_gets_the_credentials_that_came_with_it() {
     let config = format!("{WORK}\nservices.brave.custom_headers.X-Stored = 'h'");
-    let file = "providers.work = { base_url = 'u', api_key = 'given' }
-        services.brave = { base_url = 'u', custom_headers.X-Given = 'h', oauth.key = 'login' }";
+    let file = "providers.work = { base_url = 'http://u', api_key = 'given' }
+        services.brave = { base_url = 'http://u', custom_headers.X-Given = 'h', oauth.key = 'login' }";
     let session =
-        "providers.work.base_url=u\nproviders.work.api_key=given\nservices.brave.base_url=u
+        "providers.work.base_url=http://u\nproviders.work.api_key=given\nservices.brave.base_url=http://u
         services.brave.custom_headers.X-Given=h\nservices.brave.oauth.key=login";
     for layer in [("profile", file), ("session", session)] {
         let snapshot = snapshot(&[("config", &config), layer]);
@@ -225,10 +231,10 @@ fn an_endpoint_gets_the_credentials_that_came_with_it() {
 
 #[test]
 fn a_service_says_what_it_withholds_and_keeps_a_locked_login() {
-    let config = "services.moonshot_fetch = { base_url = 'own', oauth.key = 'login' }";
+    let config = "services.moonshot_fetch = { base_url = 'http://own', oauth.key = 'login' }";
     let sandbox = Sandbox::with_config(config);
     let reply =
-        sandbox.run("--set services.moonshot_fetch.base_url=u resolve service fetch --json");
+        sandbox.run("--set services.moonshot_fetch.base_url=http://u resolve service fetch --json");
     assert_eq!(reply.warns("does not get its stored login").json()["oauth"], false);
     for (source, has_login) in [("config", false), ("policy", true)] {
         let snapshot = snapshot(&[(source, config), ("env", "JARVIS_WEB_FETCH_API_KEY=key")]);
@@ -238,26 +244,27 @@ fn a_service_says_what_it_withholds_and_keeps_a_locked_login() {
 
 #[test]
 fn no_spelling_gets_round_a_lock_on_an_endpoint_or_a_key() {
-    const URL: &str = "providers.work.base_url = 'locked'";
-    const IN_ENV: &str = "providers.work.env.OPENAI_BASE_URL = 'locked'";
+    const URL: &str = "providers.work.base_url = 'http://locked'";
+    const IN_ENV: &str = "providers.work.env.OPENAI_BASE_URL = 'http://locked'";
     const KEY: &str = "providers.work.api_key = 'locked'";
-    const OWN: &str = "models.a = { protocol = 'anthropic', base_url = 'u' }";
+    const OWN: &str = "models.a = { protocol = 'anthropic', base_url = 'http://u' }";
     for (policy, attempt, expected) in [
-        (URL, "[Providers.WORK]\nBase-URL = 'u'", "openai locked users"),
+        (URL, "[Providers.WORK]\nBase-URL = 'http://u'", "openai locked users"),
         (
             URL,
-            "providers.work.base_url = 'u'\nproviders.Work.base_url = 'v'",
+            "providers.work.base_url = 'http://u'\nproviders.Work.base_url = 'http://v'",
             "openai locked users",
         ),
         (URL, OWN, "openai locked users"),
-        (IN_ENV, "providers.work.base_url = 'u'", "openai locked users"),
-        (IN_ENV, "providers.work = { type = 'kimi', base_url = 'u' }", "kimi locked users"),
+        (IN_ENV, "providers.work.base_url = 'http://u'", "openai locked users"),
+        (IN_ENV, "providers.work = { type = 'kimi', base_url = 'http://u' }", "kimi locked users"),
         ("providers.work.base_url = ''", OWN, "openai https://api.openai.com/v1 users"),
         ("providers.work.type = 'kimi'", OWN, "kimi u users"),
-        ("models.a.base_url = 'locked'", "models.a.protocol = 'odd'", "openai locked users"),
-        (KEY, "models.a.api_key = 'k'", "openai https://work.test locked"),
-        (KEY, "models.a = { protocol = 'kimi', base_url = 'u', api_key = 'k' }", "kimi u locked"),
-        ("providers.work.env.OPENAI_API_KEY = 'locked'", "", "openai https://work.test locked"),
+        ("models.a.base_url = 'http://locked'", "models.a.protocol = 'odd'", "openai locked users"),
+        (KEY, "models.a.api_key = 'k'", "openai https://work.test -"),
+        (KEY, "models.a = { protocol = 'kimi', base_url = 'http://u', api_key = 'k' }", "kimi u -"),
+        ("providers.work.env.OPENAI_API_KEY = 'locked'", "", "openai https://work.test -"),
+        (&format!("{URL}\n{KEY}"), "models.a.api_key = 'k'", "openai locked locked"),
         ("providers.work.api_key = ''", "models.a.api_key = 'k'", "openai https://work.test -"),
         (
             "models.a.provider = 'work'",
@@ -295,8 +302,8 @@ fn the_stronger_layer_wins_among_keys_that_mean_the_same() {
         let expected = json!(["preferred", 2, [], "moonshot_search"]);
         assert_eq!(answer(&[(weaker, plain), (stronger, preferred)]), expected);
     }
-    // All the overrides of a run are one source, whatever their order.
-    assert_eq!(answer(&[("command-line", "models.a.name=n\nmodels.a.model=m")])[0], "n");
+    // As for any key, the last override wins.
+    assert_eq!(answer(&[("command-line", "models.a.name=n\nmodels.a.model=m")])[0], "m");
     let blank = "models.a = { model = '', max_context_size = '' }";
     assert_eq!(
         answer(&[("config", preferred), ("policy", blank)]),
@@ -317,7 +324,7 @@ fn no_header_replaces_or_joins_a_locked_one() {
         }
     }
     let config = "providers.work.custom_headers = { Authorization = 'Bearer b', X-A = 'h' }";
-    let policy = ("policy", "providers.work.api_key = 'locked'");
+    let policy = ("policy", "providers.work = { base_url = 'http://locked', api_key = 'locked' }");
     assert_eq!(sent_headers(&[policy, ("config", config), ("drop-in", WORK)]), ["X-A: h (config)"]);
     let provider = chosen_model(&[policy, ("config", config), ("drop-in", WORK)]).provider.unwrap();
     assert_eq!(Vec::from_iter(provider.custom_headers.keys()), ["X-A"]);
@@ -329,7 +336,7 @@ fn a_policys_header_variable_is_stored_too() {
     assert_eq!(sent_headers(&[policy, ("env", TEMPORARY)]), ["X-A: h (policy)"]);
     let moved = format!("{TEMPORARY}\nJARVIS_MODEL_BASE_URL=https://other.test");
     assert_eq!(sent_headers(&[policy, ("env", &moved)]), [""; 0]);
-    let moved = ("command-line", "providers.work.base_url=u");
+    let moved = ("command-line", "providers.work.base_url=http://u");
     assert_eq!(sent_headers(&[policy, ("config", WORK), moved]), [""; 0]);
 }
 

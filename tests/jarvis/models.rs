@@ -41,7 +41,7 @@ fn overrides_beat_the_models_own_fields_but_not_its_identity() {
 fn the_effort_comes_from_the_variable_then_the_user_if_supported_then_the_model() {
     let effort = |wanted, variable| {
         let config = format!(
-            "thinking.effort = '{wanted}'\nmodels.a = {{ default_effort = 'low', support_efforts = ['low', 'high'] }}"
+            "{PROVIDERS}\nthinking.effort = '{wanted}'\nmodels.a = {{ provider = 'kimi', default_effort = 'low', support_efforts = ['low', 'high'] }}"
         );
         chosen_model(&config, &[("JARVIS_MODEL_THINKING_EFFORT", variable)])
             .thinking_effort
@@ -58,20 +58,24 @@ fn a_models_own_endpoint_beats_its_providers_and_no_key_goes_to_a_server_that_no
     const KIMI: &str = "https://api.moonshot.ai/v1";
     for (keys, expected, warnings) in [
         (
-            "provider = 'kimi', protocol = 'anthropic', base_url = 'u'",
-            json!(["anthropic", "u", "providers"]),
+            "provider = 'kimi', protocol = 'anthropic', base_url = 'http://u'",
+            json!(["anthropic", "http://u", "providers"]),
             0,
         ),
         ("provider = 'kimi', protocol = 'anthropic'", json!(["anthropic", KIMI, "providers"]), 0),
-        ("provider = 'kimi', base_url = 'u'", json!(["kimi", KIMI, "providers"]), 1),
+        ("provider = 'kimi', base_url = 'http://u'", json!(["kimi", KIMI, "providers"]), 1),
         (
-            "provider = 'kimi', protocol = 'odd', base_url = 'u'",
+            "provider = 'kimi', protocol = 'odd', base_url = 'http://u'",
             json!(["kimi", KIMI, "providers"]),
             1,
         ),
         ("provider = 'anthropic', protocol = 'openai'", json!(["anthropic", null, "providers"]), 1),
-        ("protocol = 'openai', base_url = 'u', api_key = 'own'", json!(["openai", "u", "own"]), 0),
-        ("protocol = 'kimi', base_url = 'u'", json!(["kimi", "u", null]), 0),
+        (
+            "protocol = 'openai', base_url = 'http://u', api_key = 'own'",
+            json!(["openai", "http://u", "own"]),
+            0,
+        ),
+        ("protocol = 'kimi', base_url = 'http://u'", json!(["kimi", "http://u", null]), 0),
         ("protocol = 'openai', api_key = 'own'", json!(null), 1),
     ] {
         let model = chosen_model(&format!("{PROVIDERS}\nmodels.a = {{ {keys} }}"), &[]);

@@ -46,7 +46,7 @@ fn the_model_comes_from_the_option_then_the_variables_then_the_file() {
     assert_eq!(chosen(&TEMPORARY, "-m work/large"), json!(["argument", "large", "openai"]));
     sandbox.run("resolve model -m other").warns("`other` matches no table");
     sandbox.run("resolve model").prints("[REDACTED] (config)").hides("sk-fixture");
-    Sandbox::new().run("resolve model").exits(2).warns("default_model");
+    Sandbox::new().run("resolve model").exits(1).warns("default_model");
 
     sandbox.run_with(&TEMPORARY, "disable tower").exits(0);
     assert_eq!(sandbox.config_text(), SAMPLE.replace("tower = true", "tower = false"));
@@ -131,12 +131,12 @@ fn credentials_come_from_the_provider_then_its_env_table_and_never_from_the_shel
                 provider.base_url.as_ref().map(|url| url.value.expose())
             ])
         };
-        let env_table = format!("env = {{ {key_name} = 'k2', {url_name} = 'u2' }}");
+        let env_table = format!("env = {{ {key_name} = 'k2', {url_name} = 'http://u2' }}");
         assert_eq!(
-            read(&format!("api_key = 'k1'\nbase_url = 'u1'\n{env_table}")),
-            json!(["k1", "u1"])
+            read(&format!("api_key = 'k1'\nbase_url = 'http://u1'\n{env_table}")),
+            json!(["k1", "http://u1"])
         );
-        assert_eq!(read(&format!("api_key = ''\n{env_table}")), json!(["k2", "u2"]));
+        assert_eq!(read(&format!("api_key = ''\n{env_table}")), json!(["k2", "http://u2"]));
         let foreign = if protocol == "kimi" { "GOOGLE_API_KEY" } else { "JARVIS_API_KEY" };
         assert_eq!(read(&format!("env.{foreign} = 'k3'")), json!([null, default]));
     }

@@ -30,7 +30,8 @@ fn explain_variable(name: &str, text: &str) -> Reply {
 /// that cannot be used.
 #[test]
 fn each_key_is_read_in_its_engines_yields_to_its_variable_and_passes_doctor() {
-    let all = Registry::builder(&HOST).build().unwrap();
+    let start = || Registry::builder(&HOST).defaults_text("models", "models.1.model = 'm'");
+    let all = start().build().unwrap();
     for info in all.catalog().settings() {
         let Some(key) = info.config_key() else { continue };
         let is_valid = |text: &&str| all.set(key, text).is_ok();
@@ -38,9 +39,7 @@ fn each_key_is_read_in_its_engines_yields_to_its_variable_and_passes_doctor() {
             ["1", "info", "measured", "https://e.test"].into_iter().find(is_valid).expect(key);
         for &engine in HOST.engines() {
             let builder = || {
-                let builder = Registry::builder(&HOST)
-                    .engine(engine)
-                    .config_text(format!("{key} = '{text}'"));
+                let builder = start().engine(engine).config_text(format!("{key} = '{text}'"));
                 let needed = info
                     .needs_flag()
                     .map(|flag| flag.variable().unwrap())
@@ -283,10 +282,13 @@ fn the_slug_is_normalised_and_falls_back_to_the_name() {
 #[test]
 fn the_oauth_host_falls_back_to_the_shared_one() {
     let (own, shared) = ("JARVIS_CODE_OAUTH_HOST", "JARVIS_OAUTH_HOST");
-    assert_eq!(value_and_source(explain("", &[(shared, "b")], own, "v2")), json!(["b", "derived"]));
     assert_eq!(
-        value_and_source(explain("", &[(shared, "b"), (own, "a")], own, "v2")),
-        json!(["a", "env"])
+        value_and_source(explain("", &[(shared, "http://b")], own, "v2")),
+        json!(["http://b", "env"])
+    );
+    assert_eq!(
+        value_and_source(explain("", &[(shared, "http://b"), (own, "http://a")], own, "v2")),
+        json!(["http://a", "env"])
     );
 }
 

@@ -27,10 +27,10 @@ fn a_save_writes_one_line_with_the_old_and_the_new_value() {
         ("set mcp.startup_timeout_ms 1", "old=(invalid) new=1"),
         ("set telemetry false", "old=(unset) new=false"),
         ("set JARVIS_DISABLE_TELEMETRY false", "setting=telemetry action=set old=false new=true"),
-        ("set default_model small", "old=(unset) new=(hidden)"),
+        ("set thinking.effort low", "old=(unset) new=(hidden)"),
         (
-            "set default_model large",
-            "setting=default_model action=set old=(hidden) new=(hidden) changed=true",
+            "set thinking.effort high",
+            "setting=thinking.effort action=set old=(hidden) new=(hidden) changed=true",
         ),
         ("set models.a.max_output_size 5", "old=(unset) new=5"),
         (r#"set providers.work {type="openai"}"#, r#"old=(unset) new="{ type = (hidden) }""#),

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod gateway;
+mod generated;
 pub mod locks;
 mod models;
 mod plugins;

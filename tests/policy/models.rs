@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use jarvis_engines::{HOST, model};
+use jarvis_engines::{HOST, model, provider, tui};
 use jarvis_registry::{Registry, Snapshot};
 
-const MODELS: &str = "providers.own = { type = 'openai', api_key = 'key' }\n\
+use crate::support::{LEGACY, MASTER, Sandbox, write};
+
+const MODELS: &str = "providers.own = { type = 'kimi', api_key = 'key' }\n\
                       models.a = { provider = 'own', model = 'm', default_effort = 'max' }\n";
 
 fn load(policy: &str, config: &str, variables: &[(&str, &str)]) -> Arc<Snapshot> {
@@ -36,10 +38,9 @@ fn a_temporary_model_that_is_ruled_out_needs_no_key_and_is_not_used() {
 #[test]
 fn a_rule_on_the_thinking_effort_binds_the_variable_and_a_models_default() {
     let policy = "policy.allow.'thinking.effort' = ['low', 'high']";
-    let temporary = [("JARVIS_MODEL_NAME", "m"), ("JARVIS_MODEL_API_KEY", "key")];
     for (in_file, in_variable, expected) in [
-        ("", "", None),
-        ("", "max", None),
+        ("", "", Some("low")),
+        ("", "max", Some("low")),
         ("low", "max", Some("low")),
         ("low", "high", Some("high")),
         ("max", "", Some("low")),
@@ -50,27 +51,130 @@ fn a_rule_on_the_thinking_effort_binds_the_variable_and_a_models_default() {
         assert_eq!(model.thinking_effort.as_deref(), expected, "{in_file}, {in_variable}");
         assert_eq!(model.diagnostics.len(), usize::from(in_variable == "max"));
 
-        if !in_variable.is_empty() {
-            let snapshot = load(policy, &config, &[&temporary[..], &variables].concat());
+        if !in_file.is_empty() {
+            let snapshot = load(policy, &config, &[&TEMPORARY[..], &variables].concat());
             let model = model::choose(&snapshot, None).unwrap();
             assert_eq!(model.thinking_effort.as_deref(), expected, "{in_file}, {in_variable}");
         }
     }
 }
 
+const TEMPORARY: [(&str, &str); 2] = [("JARVIS_MODEL_NAME", "m"), ("JARVIS_MODEL_API_KEY", "key")];
+const TWO_URLS: &str =
+    "policy.allow.'providers.*.base_url' = ['https://eu.test', 'https://us.test']";
+
 #[test]
-fn doctor_names_a_key_that_gets_round_a_rule() {
-    let way_round = |key: &str| format!("a user can get round this rule with `{key}`");
-    for (rule, others) in [
-        ("'models.*.provider' = ['corp']", &["models.*.provider_id"][..]),
-        ("'models.*.max_output_size'.max = 9", &["models.*.overrides.max_output_size"]),
-        ("active_search_provider = []", &["services.active_search_provider"]),
-        ("'providers.*.base_url' = []", &["providers.*.env", "models.*.base_url"]),
-        ("'models.*.provider' = ['corp']\n'models.*.provider_id' = []", &[]),
-        ("models = ['a']\nproviders = ['corp']", &[]),
+fn a_list_of_urls_refuses_every_other_endpoint_and_replaces_none() {
+    let url_in_use = |more: &str, variables: &[(&str, &str)]| {
+        let config = format!(
+            "default_model = 'a'\nmodels.a.provider = 'openai'\nproviders.openai.api_key = 'k'\n{more}"
+        );
+        let builder = Registry::builder(&HOST).policy_text("fleet", TWO_URLS).config_text(config);
+        let builder = variables.iter().fold(builder, |own, (name, text)| own.variable(name, text));
+        match model::choose(&builder.build().unwrap().snapshot(), None) {
+            Ok(model) => model.provider.unwrap().base_url.unwrap().value.to_string(),
+            Err(error) => {
+                assert!(error.message().contains("allows only https://eu.test or"), "{error}");
+                "refused".to_owned()
+            }
+        }
+    };
+    for (url, expected) in
+        [("", "refused"), ("https://own.test", "refused"), ("https://us.test/", "https://us.test/")]
+    {
+        for key in [
+            "providers.openai.base_url",
+            "providers.openai.env.OPENAI_BASE_URL",
+            "models.a.protocol = 'kimi'\nmodels.a.base_url",
+        ] {
+            assert_eq!(url_in_use(&format!("{key} = '{url}'"), &[]), expected, "{key} = {url}");
+        }
+        let variables = [&TEMPORARY[..], &[("JARVIS_MODEL_BASE_URL", url)]].concat();
+        assert_eq!(url_in_use("", &variables), expected, "{url}");
+    }
+}
+
+#[test]
+fn a_policys_key_goes_only_to_an_endpoint_that_the_policy_chose() {
+    for (more, config, is_sent) in [
+        ("", "", true),
+        ("", "base_url = 'https://own.test'", false),
+        ("", "type = 'kimi'", false),
+        ("providers.openai.base_url = 'https://eu.test'", "type = 'kimi'", true),
+        (TWO_URLS, "base_url = 'https://us.test'", true),
     ] {
-        let expected = Vec::from_iter(others.iter().map(|key| way_round(key)));
-        assert_eq!(findings(&format!("[policy.allow]\n{rule}")), expected, "{rule}");
+        let policy = format!(
+            "providers.openai.api_key = 'k'\nproviders.openai.custom_headers = {{ Authorization = 't', X-Team = 'a' }}\n{more}"
+        );
+        let snapshot = load(&policy, &format!("[providers.openai]\n{config}"), &[]);
+        let provider = provider::named(&snapshot, "openai").unwrap();
+        let has_header = |name| provider.custom_headers.contains_key(name);
+        let sent = [provider.api_key.is_some(), has_header("Authorization"), has_header("X-Team")];
+        assert_eq!(sent, [is_sent, is_sent, true], "{more} against {config}");
+    }
+}
+
+#[test]
+fn a_cap_binds_the_temporary_model_and_a_list_the_secondary_one() {
+    let snapshot = load("policy.allow.'models.*.max_context_size'.max = 1000", "", &TEMPORARY);
+    assert_eq!(model::choose(&snapshot, None).unwrap().max_context_size, Some(1000));
+
+    let variables = [("JARVIS_SECONDARY_MODEL", "b"), (LEGACY, "1"), (MASTER, "1")];
+    for (own_rule, expected) in [("", "a"), ("'secondary_model.model' = ['b']", "b")] {
+        let policy = format!("[policy.allow]\ndefault_model = ['a']\n{own_rule}");
+        assert_eq!(load(&policy, "", &variables).get(&model::SECONDARY_ALIAS).unwrap(), expected);
+    }
+}
+
+#[test]
+fn stages_hold_back_the_full_screen_interface() {
+    for (stages, is_on) in [("[]", false), ("['experimental']", true)] {
+        let snapshot =
+            load(&format!("policy.stages = {stages}"), "", &[("JARVIS_CODE_TUI_FULL_SCREEN", "1")]);
+        assert_eq!(snapshot.get(&tui::FULL_SCREEN), is_on, "{stages}");
+    }
+}
+
+#[test]
+fn two_ranges_for_one_key_both_hold_and_a_replaced_rule_is_shown() {
+    let sandbox = Sandbox::with_config("mcp.tool_timeout_ms = 600000");
+    let explain = |rules: &[&str]| {
+        for (number, rule) in rules.iter().enumerate() {
+            let path = sandbox.root.join(format!("policy/policy.d/{number}.toml"));
+            write(&path, format!("policy.allow.'mcp.tool_timeout_ms' = {rule}"));
+        }
+        let explanation =
+            sandbox.registry().snapshot().explain_name("mcp.tool_timeout_ms").unwrap();
+        let replaced = explanation.rows().iter().filter(|row| row.remark().contains("replaced by"));
+        (explanation.value().unwrap().to_string(), replaced.count(), explanation.allows("10"))
+    };
+    assert_eq!(explain(&["{ max = '2m' }", "{ min = 5000 }"]), ("120000".into(), 0, false));
+    assert_eq!(explain(&["{ min = 50, max = 100 }", "{ max = 200 }"]), ("200".into(), 0, false));
+    assert_eq!(explain(&["{ max = 100 }", "{ min = 5000 }"]), ("600000".into(), 1, false));
+    assert_eq!(explain(&["{ max = 100 }", "[10, 7]"]), ("10".into(), 1, true));
+    assert_eq!(
+        explain(&["{ max = 100 }", "{ max = 200 }", "{ min = 5 }"]),
+        ("200".into(), 1, true)
+    );
+}
+
+#[test]
+fn check_fails_for_a_listed_model_that_the_policy_does_not_pin_down() {
+    const CORP: &str = "providers.corp = { type = 'openai', base_url = 'https://eu.test' }";
+    for (listed, model, finding) in [
+        ("lrage", "provider = 'corp'", "which the policy does not define"),
+        ("acme/*", "provider = 'corp'", "a list has no patterns"),
+        ("large", "model = 'm'", "users can send it to any server"),
+        ("large", "provider = 'corp'", ""),
+    ] {
+        let sandbox = Sandbox::new();
+        let policy =
+            format!("{CORP}\nmodels.large.{model}\npolicy.allow.default_model = ['{listed}']");
+        write(&sandbox.root.join("etc/policy.toml"), policy);
+        write(&sandbox.root.join("etc/config.toml"), "default_model = 'large'");
+        sandbox.run("check policy etc").exits(i32::from(!finding.is_empty())).prints(finding);
+        write(&sandbox.root.join("etc/config.d/a.toml"), "telemetry = false");
+        sandbox.run("check policy etc").exits(1).prints("config.d");
     }
 }
 

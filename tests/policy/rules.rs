@@ -259,12 +259,21 @@ fn an_invalid_rule_stops_the_start_and_a_running_process_keeps_the_last_good_one
 }
 
 #[test]
+fn an_unknown_key_under_policy_stops_the_start() {
+    for (text, fix) in [
+        ("policy.stage = ['stable']", "did you mean `stages`?"),
+        ("policy.alow.tools.timeout = []", "did you mean `allow`?"),
+    ] {
+        let error = with_policy(text).builder().build().unwrap_err();
+        assert!(error.fix().unwrap().contains(fix), "{error}");
+    }
+}
+
+#[test]
 fn a_rule_that_names_nothing_gets_a_warning() {
     for (text, fix) in [
         ("policy.allow.tools.timeuot = []", "did you mean `tools.timeout`?"),
         ("policy.allow.ACME_HOME = []", "remove it"),
-        ("policy.stage = ['stable']", "did you mean `stages`?"),
-        ("policy.alow.tools.timeout = []", "did you mean `allow`?"),
     ] {
         let found = with_policy(text).registry().diagnostics();
         let [warning] = &found[..] else { panic!("{text}: {found:?}") };
@@ -362,8 +371,8 @@ fn a_range_gives_no_value_to_a_fraction_that_has_none() {
 
 #[test]
 fn a_rule_that_names_a_secret_among_other_keys_shows_none_of_its_values() {
-    let builder = jarvis_allowing("'providers.*.*' = ['first-value', 'second-value']");
-    // Some of these keys are tables, so the list is also read as the names of their entries.
+    let builder =
+        jarvis_allowing("'providers.*.env.*' = ['http://first-value', 'http://second-value']");
     let snapshot =
         builder.config_text("providers.own.api_key = 'mine'").build().unwrap().snapshot();
     let state = snapshot.explain_key("providers.own.api_key").unwrap().unwrap();

@@ -2,7 +2,7 @@
 
 use jarvis_registry::{ConfigValue, Diagnostic, Problem, Severity, Snapshot};
 
-use crate::doctor::credentials;
+use crate::doctor::{credentials, providers};
 use crate::domains::tables::CONFIG;
 use crate::resolve::model::{ModelSource, choose, configured};
 use crate::resolve::table_names;
@@ -53,7 +53,12 @@ fn check_default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
             // the models.
             let has_models = snapshot.merged(&CONFIG).get("models").is_some();
             let severity = if has_models { Severity::Warning } else { Severity::Note };
-            model.diagnostics.into_iter().map(|finding| finding.with_severity(severity)).collect()
+            let mut findings = Vec::from_iter(model.diagnostics.into_iter().map(|finding| {
+                let severity = severity.min(finding.severity());
+                finding.with_severity(severity)
+            }));
+            findings.extend(model.provider.and_then(|own| providers::missing_key(snapshot, &own)));
+            findings
         }
         _ => Vec::new(),
     }

@@ -3,14 +3,14 @@
 
 use std::collections::BTreeSet;
 
-use jarvis_registry::user_text::{is_typo, quoted};
+use jarvis_registry::user_text::{is_credential, is_typo, quoted, shell_word};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Severity, Snapshot};
 
 use crate::doctor::credentials;
 use crate::domains::tables::CONFIG;
 use crate::resolve::names::normalised;
 use crate::resolve::provider::{Protocol, Provider, named, provider_tables};
-use crate::resolve::{header_rules, proxy, table_names};
+use crate::resolve::{header_rules, keys, proxy, table_names};
 
 /// A provider that was read without an error.
 struct ValidProvider {
@@ -69,12 +69,10 @@ fn misplaced_default_model(snapshot: &Snapshot, table: ConfigValue<'_>) -> Optio
     Some(warning.at(value.location()).with_fix("move it above the first table"))
 }
 
-/// Checks the entry `entry_name`, such as `OPENAI_API_KEY`, in a provider's `env` table. Also warns
-/// if the entry was put directly in the provider's table, where it is not read.
+/// Warns if `entry_name`, such as `OPENAI_API_KEY`, stands directly in the provider's table. It is
+/// read only in the `env` table.
 fn check_env_entry(table: ConfigValue<'_>, entry_name: &str) -> Option<Diagnostic> {
-    let Some(misplaced_value) = table.get(entry_name) else {
-        return credentials::check_value(entry_name, table.get("env")?.get(entry_name)?);
-    };
+    let misplaced_value = table.get(entry_name)?;
     let correct_name = if entry_name.ends_with("_KEY") { "api_key" } else { "base_url" };
     let message = format!("`{entry_name}` is read only in the provider's `env` table");
     let warning = Diagnostic::warning(Problem::UnknownName, message);
@@ -83,7 +81,7 @@ fn check_env_entry(table: ConfigValue<'_>, entry_name: &str) -> Option<Diagnosti
 
 /// If the provider has no API key, looks for the key under a wrong name or in a wrong table.
 fn misplaced_api_key(table: ConfigValue<'_>, provider: &Provider) -> Option<Diagnostic> {
-    if provider.api_key.is_some() {
+    if provider.api_key.is_some() || provider.api_key_env.is_some() {
         return None;
     }
     find_misspelt_api_key_name(table, provider.protocol).or_else(|| find_key_in_inner_table(table))
@@ -131,8 +129,33 @@ impl ValidProvider {
         // A server on this machine usually needs no API key.
         let is_local =
             provider.base_url.as_ref().is_some_and(|url| proxy::is_loopback(url.value.expose()));
-        provider.api_key.is_none() && !has_other_login && !is_local
+        provider.api_key.is_none()
+            && provider.api_key_env.is_none()
+            && !has_other_login
+            && !is_local
     }
+}
+
+/// Warns if `provider`, which serves the chosen model, has nothing to sign in with.
+pub(super) fn missing_key(snapshot: &Snapshot, provider: &Provider) -> Option<Diagnostic> {
+    let name = provider.name.as_deref()?;
+    let table = snapshot.merged(&CONFIG).get("providers")?.get(name)?;
+    let valid =
+        ValidProvider { provider: provider.clone(), has_oauth: table.get("oauth").is_some() };
+    // A header may hold the key, and a key that is withheld has a warning of its own.
+    let may_have_other = provider.custom_headers.keys().any(|name| is_credential(name))
+        || provider.google_application_credentials.is_some()
+        || !provider.diagnostics.is_empty()
+        || table.get("api_key").is_some_and(|key| key.source().is_lock());
+    if may_have_other || !valid.lacks_api_key() {
+        return None;
+    }
+    let key = keys::explain(snapshot, &["providers", name, "api_key"]).ok()?.name();
+    let command = snapshot.catalog().host().command_line(&format!("set {} -", shell_word(&key)));
+    let message =
+        format!("the chosen model's provider {} has no API key and no login", quoted(name));
+    let warning = Diagnostic::warning(Problem::Missing, message).at(snapshot.config().location());
+    Some(warning.with_fix(format!("run `{command}`, and type the key")))
 }
 
 /// Reports that `variable`, such as `OPENAI_API_KEY`, is set in the shell but is not read.

@@ -2,6 +2,7 @@
 
 use jarvis_registry::{Accepts, Unit, setting};
 
+use crate::domains::model::{ALIAS, EFFORT};
 use crate::{LEGACY, V2};
 
 setting! {
@@ -27,14 +28,18 @@ setting! {
     /// The alias, under `[models]`, of the model for images, screenshots and video.
     pub static VISUAL_MODEL: Option<String> = {
         env: "JARVIS_VISUAL_MODEL",
+        accepts: ALIAS,
         config: "visual_model.model",
+        limited_by: "default_model",
         engines: [V2],
     };
 
     /// The visual model's thinking effort, such as `low`.
     pub static VISUAL_EFFORT: Option<String> = {
         env: "JARVIS_VISUAL_EFFORT",
+        accepts: EFFORT,
         config: "visual_model.default_effort",
+        limited_by: "thinking.effort",
         engines: [V2, LEGACY],
     };
 }

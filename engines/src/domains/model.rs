@@ -6,6 +6,13 @@ use jarvis_registry::{Accepts, flag, setting};
 
 use crate::{LEGACY, V2};
 
+/// The name of a model's table.
+pub(crate) const ALIAS: Accepts<String> = Accepts::entry_of("models");
+
+/// Each model has efforts of its own, so any word is one.
+pub(crate) const EFFORT: Accepts<String> =
+    Accepts::parsed("an effort, such as low or high", |text| Some(text.to_lowercase()));
+
 flag! {
     /// Gives subagents models of their own, apart from the main agent's.
     pub static SECONDARY_MODEL = {
@@ -22,7 +29,9 @@ setting! {
     /// The alias, under `[models]`, of the model that new subagents get.
     pub static SECONDARY_ALIAS: Option<String> = {
         env: "JARVIS_SECONDARY_MODEL",
+        accepts: ALIAS,
         config: "secondary_model.model",
+        limited_by: "default_model",
         engines: [LEGACY],
         needs_flag: SECONDARY_MODEL,
     };
@@ -30,7 +39,9 @@ setting! {
     /// The secondary model's thinking effort, such as `low`.
     pub static SECONDARY_EFFORT: Option<String> = {
         env: "JARVIS_SECONDARY_EFFORT",
+        accepts: EFFORT,
         config: "secondary_model.default_effort",
+        limited_by: "thinking.effort",
         engines: [LEGACY],
         needs_flag: SECONDARY_MODEL,
         needs_setting: SECONDARY_ALIAS,
@@ -55,10 +66,11 @@ setting! {
         engines: [V2, LEGACY],
     };
 
-    /// The thinking effort to send to a kimi provider, even if the model does not list it as
-    /// supported. If `JARVIS_MODEL_NAME` is set, it must be low, medium, high, xhigh or max.
+    /// The thinking effort for a kimi provider while thinking is on, even if the model does not list
+    /// it as supported. A temporary model takes it too, and needs low, medium, high, xhigh or max.
     pub static THINKING_EFFORT: Option<String> = {
         env: "JARVIS_MODEL_THINKING_EFFORT",
+        accepts: EFFORT,
         engines: [V2, LEGACY],
     };
 

@@ -3,7 +3,7 @@
 //! They are private, because reading a URL and its API key separately could send the key to the
 //! wrong server.
 
-use jarvis_registry::{Secret, setting};
+use jarvis_registry::{Accepts, Secret, setting};
 
 use crate::{LEGACY, V2};
 
@@ -13,6 +13,7 @@ setting! {
     /// config.toml.
     pub(crate) static SEARCH_URL: Option<String> = {
         env: "JARVIS_WEB_SEARCH_BASE_URL",
+        accepts: Accepts::URL,
         config: "services.moonshot_search.base_url",
         engines: [V2, LEGACY],
     };
@@ -30,6 +31,7 @@ setting! {
     /// receive the credentials or headers that are saved in config.toml.
     pub(crate) static FETCH_URL: Option<String> = {
         env: "JARVIS_WEB_FETCH_BASE_URL",
+        accepts: Accepts::URL,
         config: "services.moonshot_fetch.base_url",
         engines: [V2, LEGACY],
     };
@@ -46,6 +48,7 @@ setting! {
     /// receive the credentials or headers that are saved in config.toml.
     pub(crate) static BRAVE_URL: Option<String> = {
         env: "JARVIS_BRAVE_BASE_URL",
+        accepts: Accepts::URL,
         config: "services.brave.base_url",
         engines: [V2],
     };

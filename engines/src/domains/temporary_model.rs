@@ -3,7 +3,6 @@
 
 use jarvis_registry::{Accepts, Secret, setting};
 
-use crate::address::web_url;
 use crate::{LEGACY, V2};
 
 setting! {
@@ -11,6 +10,7 @@ setting! {
     /// beats `default_model` but not `-m`.
     pub(crate) static NAME: Option<String> = {
         env: "JARVIS_MODEL_NAME",
+        limited_by: "models.*.model",
         engines: [V2, LEGACY],
         fatal: true,
     };
@@ -27,6 +27,7 @@ setting! {
     pub(crate) static PROVIDER_TYPE: String = {
         env: "JARVIS_MODEL_PROVIDER_TYPE",
         accepts: Accepts::one_of(&["kimi", "anthropic", "openai"]),
+        chooses_endpoint: true,
         default: "kimi",
         engines: [V2, LEGACY],
         fatal: true,
@@ -36,7 +37,7 @@ setting! {
     /// The URL of the temporary model's API. Without it, the protocol's default URL is used.
     pub(crate) static BASE_URL: Option<String> = {
         env: "JARVIS_MODEL_BASE_URL",
-        accepts: Accepts::parsed("an http or https URL", web_url),
+        accepts: Accepts::URL,
         engines: [V2, LEGACY],
         fatal: true,
         needs_setting: NAME,
@@ -45,6 +46,7 @@ setting! {
     /// The temporary model's context window, in tokens.
     pub(crate) static MAX_CONTEXT_SIZE: u64 = {
         env: "JARVIS_MODEL_MAX_CONTEXT_SIZE",
+        limited_by: "models.*.max_context_size",
         accepts: Accepts::POSITIVE,
         default: 262_144,
         engines: [V2, LEGACY],
@@ -65,6 +67,7 @@ setting! {
     /// The name that `/model` shows for the temporary model.
     pub(crate) static DISPLAY_NAME: Option<String> = {
         env: "JARVIS_MODEL_DISPLAY_NAME",
+        limited_by: "models.*.display_name",
         engines: [V2, LEGACY],
         fallback: NAME,
         fatal: true,
@@ -75,6 +78,7 @@ setting! {
     /// built-in limit.
     pub(crate) static MAX_OUTPUT_SIZE: Option<u64> = {
         env: "JARVIS_MODEL_MAX_OUTPUT_SIZE",
+        limited_by: "models.*.max_output_size",
         accepts: Accepts::POSITIVE,
         engines: [V2, LEGACY],
         fatal: true,
@@ -85,6 +89,7 @@ setting! {
     /// wrong.
     pub(crate) static REASONING_KEY: Option<String> = {
         env: "JARVIS_MODEL_REASONING_KEY",
+        limited_by: "models.*.reasoning_key",
         engines: [V2, LEGACY],
         fatal: true,
         needs_setting: NAME,
@@ -94,6 +99,7 @@ setting! {
     /// Jarvis works that out from the model's name.
     pub(crate) static ADAPTIVE_THINKING: Option<bool> = {
         env: "JARVIS_MODEL_ADAPTIVE_THINKING",
+        limited_by: "models.*.adaptive_thinking",
         engines: [V2, LEGACY],
         fatal: true,
         needs_setting: NAME,

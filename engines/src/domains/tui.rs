@@ -11,6 +11,7 @@ setting! {
         env: "JARVIS_CODE_TUI_FULL_SCREEN",
         accepts: Accepts::EXACTLY_ONE,
         default: false,
+        stage: experimental,
         engines: [V2, LEGACY],
     };
 }

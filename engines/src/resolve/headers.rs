@@ -69,8 +69,11 @@ pub fn for_request(
         }
         diagnostics.extend_from_slice(&provider.diagnostics);
     }
-    let api_key = provider.and_then(|provider| provider.api_key.as_ref());
-    enforce_locks(&mut all_headers, api_key, &mut diagnostics);
+    enforce_locks(
+        &mut all_headers,
+        provider.is_some_and(Provider::has_locked_key),
+        &mut diagnostics,
+    );
     let mut headers_by_name =
         BTreeMap::from_iter(all_headers.into_iter().map(|header| (header.name.clone(), header)));
 

@@ -2,12 +2,11 @@
 
 pub(crate) mod header_rules;
 pub mod headers;
+pub(crate) mod keys;
 pub(crate) mod model;
 pub(crate) mod names;
-pub(crate) mod policy_rules;
 pub mod provider;
 pub mod proxy;
-pub(crate) mod ranking;
 pub mod service;
 pub(crate) mod sourced;
 pub(crate) mod system;

@@ -14,11 +14,10 @@ use serde::Serialize;
 use crate::domains::auth::{MANAGED_BASE_URL, MANAGED_LOGIN};
 use crate::domains::service::{BRAVE_KEY, BRAVE_URL, FETCH_KEY, FETCH_URL, SEARCH_KEY, SEARCH_URL};
 use crate::domains::tables::CONFIG;
-use crate::resolve::names::normalised;
-use crate::resolve::ranking::strongest_first;
-use crate::resolve::{header_rules, unread_url};
+use crate::resolve::{header_rules, keys, unread_url};
 use crate::{Address, Sourced, V2};
 
+const URL_IS_REFUSED: &str = "the policy does not allow its base URL";
 const KEEP_STORED_URL_FIX: &str = "leave the base URL as it is stored";
 
 /// How to reach a service.
@@ -85,11 +84,20 @@ pub fn brave(snapshot: &Snapshot) -> Service {
         service.disabled("it needs the v2 engine")
     } else if !is_brave_active(snapshot) {
         service.disabled("config.toml needs `active_search_provider = \"brave\"`")
+    } else if let Some(error) = default_url_error(snapshot, &service) {
+        Service { api_key: None, diagnostics: vec![error], ..service }.disabled(URL_IS_REFUSED)
     } else if service.api_key.is_none() {
         service.disabled("it has no API key")
     } else {
         service
     }
+}
+
+/// The error if Brave would use its own default URL, although the policy lists others.
+fn default_url_error(snapshot: &Snapshot, brave: &Service) -> Option<Diagnostic> {
+    let url = snapshot.explain_setting(BRAVE_URL.info())?;
+    let rule = url.list_rule().filter(|_| brave.enabled && brave.base_url.is_none())?;
+    Some(keys::not_allowed("Brave's default URL", url, &rule))
 }
 
 /// Returns the service for the `FetchURL` tool.
@@ -136,17 +144,9 @@ impl Service {
     }
 }
 
-/// Returns the values of `active_search_provider`, from the highest precedence to the lowest. This
-/// config key may be at the top of the config or under `[services]`.
-fn active_search_provider(snapshot: &Snapshot) -> impl Iterator<Item = ConfigValue<'_>> {
-    let config = snapshot.merged(&CONFIG);
-    let tables = [Some(config), config.get("services")];
-    strongest_first(tables.map(|table| table?.get("active_search_provider"))).into_iter()
-}
-
 fn is_brave_active(snapshot: &Snapshot) -> bool {
-    let active_name = active_search_provider(snapshot).find_map(ConfigValue::text);
-    active_name.is_some_and(|name| name.eq_ignore_ascii_case("brave"))
+    snapshot.merged(&CONFIG).get("active_search_provider").and_then(ConfigValue::text)
+        == Some("brave")
 }
 
 /// Reads the service `[services.<name>]`, and keeps only the credentials that the service's URL may
@@ -165,16 +165,24 @@ fn read_service(
         return service;
     };
     let is_read = url.info().engines().contains(&snapshot.engine());
-    if is_read && let Some(error) = unread_url::of_service(snapshot, name, url.info()) {
+    if is_read
+        && let Some(error) = unread_url::of_service(snapshot, name, url.info())
+            .or(url_explanation.ensure_as_asked().err())
+    {
+        let is_refused = error.problem() == Problem::Overridden;
         service.diagnostics.push(error);
-        return service.disabled("its base URL cannot be read");
+        return service.disabled(if is_refused {
+            URL_IS_REFUSED
+        } else {
+            "its base URL cannot be read"
+        });
     }
     service.base_url = Sourced::from_setting(snapshot, url)
         .map(|url| Sourced::new(Address::new(url.value), url.source));
     if key_explanation.may_be_sent_to(url_explanation) {
         service.api_key = Sourced::from_setting(snapshot, api_key_setting);
     } else if key_explanation.source().is_lock() {
-        service.report_withheld("key", KEEP_STORED_URL_FIX);
+        service.report_withheld("key", "leave the base URL to the policy, whose key it is");
     } else {
         service.report_withheld("key", &format!("set {} too", api_key_setting.info().name()));
     }
@@ -198,9 +206,12 @@ fn read_service(
         service.report_withheld("login", KEEP_STORED_URL_FIX);
     }
     let mut headers = header_rules::read_table(entry("custom_headers"), &mut Vec::new());
-    if headers.values().any(|header| !url_explanation.may_receive(header.entry)) {
+    let header_count = headers.len();
+    headers.retain(|name, header| {
+        header_rules::may_receive_header(url_explanation, name, header.entry)
+    });
+    if headers.len() < header_count {
         service.report_withheld("headers", KEEP_STORED_URL_FIX);
-        headers.retain(|_, header| url_explanation.may_receive(header.entry));
     }
     service.custom_headers =
         headers.into_iter().map(|(name, header)| (name, header.value)).collect();
@@ -215,25 +226,9 @@ fn is_given_for_this_run(snapshot: &Snapshot, api_key_setting: &Setting<Option<S
         .is_some_and(|explanation| explanation.value().is_some() && !explanation.is_stored())
 }
 
-fn unknown_search_provider(value: ConfigValue<'_>) -> Option<Diagnostic> {
-    let is_known = match value.text() {
-        Some(name) => ["brave", "moonshot", "moonshot_search"].contains(&normalised(name).as_str()),
-        // `text()` is `None` for a blank string and for a value that is not a string. A blank
-        // string counts as not set. Any other type is a mistake.
-        None => value.is_text(),
-    };
-    if is_known {
-        return None;
-    }
-    let message = "`active_search_provider` names no search service";
-    let fix = "set it to \"brave\", or remove it to use Moonshot's search";
-    Some(Diagnostic::warning(Problem::InvalidValue, message).at(value.location()).with_fix(fix))
-}
-
 /// Finds mistakes in the tables under `[services]`, and API keys that are set but not used.
 pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut findings: Vec<_> =
-        active_search_provider(snapshot).filter_map(unknown_search_provider).collect();
+    let mut findings = Vec::new();
     if snapshot.engine() == &V2 && is_brave_active(snapshot) && snapshot.get(&BRAVE_KEY).is_none() {
         let message = "web search is off: Brave is the active provider, and it has no API key";
         let fix = "run `jarvis-flags set services.brave.api_key -`";

@@ -3,7 +3,7 @@
 //! TOML reads `[models.gpt-4.1]` as a table `1` inside a table `gpt-4`. We call that a split name.
 //! The user meant `[models."gpt-4.1"]`.
 
-use jarvis_registry::user_text::masked_value;
+use jarvis_registry::user_text::{closest, masked_value, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Problem};
 
 /// A table with one of these keys describes a model or a provider.
@@ -32,6 +32,14 @@ pub(crate) fn split_name_warning(
 ) -> Option<Diagnostic> {
     let table = name.split('.').try_fold(config.get(section)?, ConfigValue::get)?;
     if name.contains('.') { Some(warning(section, name, table)) } else { None }
+}
+
+/// Asks whether the user meant another table under `section` by `name`.
+pub(crate) fn similar_name(config: ConfigValue<'_>, section: &str, name: &str) -> Option<String> {
+    // Comparing costs time for each table, and `doctor` may ask once for each model.
+    const MAX_COMPARED: usize = 500;
+    let names = config.get(section)?.entries().map(|(name, _)| name).take(MAX_COMPARED);
+    Some(format!("did you mean {}?", quoted(closest(name, names)?)))
 }
 
 /// Returns a warning for each split name that starts with `name`. `table` is `[section.name]`.

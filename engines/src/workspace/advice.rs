@@ -39,7 +39,7 @@ fn is_declared_secret(name: &str) -> bool {
         let settings = registry.iter().flat_map(|registry| registry.catalog().settings());
         let names = settings
             .filter(|info| info.is_secret())
-            .flat_map(|info| iter::once(info.name()).chain(info.former_env().iter().copied()))
+            .flat_map(|info| iter::once(info.name()).chain(info.variables().skip(1)))
             .filter(|name| !name.is_empty());
         names.map(normalised).collect()
     });

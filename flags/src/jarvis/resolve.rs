@@ -11,7 +11,7 @@ use jarvis_registry::{Diagnostic, Location, Problem, Severity, Snapshot};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::commands::{Context, Outcome, examples};
+use crate::commands::{Context, Failure, Outcome, examples};
 use crate::console::{DIM, PLAIN};
 use crate::table::Table;
 
@@ -81,8 +81,20 @@ impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
             Self::Model { model } => {
-                let model = model::choose(&*context.snapshot()?, model.as_deref())?;
-                print(context, &model, MODEL_FIELDS, &model.diagnostics)
+                let model = match model::choose(&*context.snapshot()?, model.as_deref()) {
+                    // Nothing is wrong in any file or variable: nobody has chosen a model.
+                    Err(error)
+                        if error.problem() == Problem::Missing && error.location().is_none() =>
+                    {
+                        context.report_warnings();
+                        context.console.errors.report(&error);
+                        return Err(Failure::NegativeAnswer);
+                    }
+                    chosen => chosen?,
+                };
+                print(context, &model, MODEL_FIELDS, &model.diagnostics)?;
+                // The model's diagnostics have given the cause.
+                if model.provider.is_some() { Ok(()) } else { Err(Failure::NegativeAnswer) }
             }
             Self::Provider { name } => {
                 let provider = provider::named(&*context.snapshot()?, &name)?;

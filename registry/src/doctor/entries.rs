@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::declare::Type;
-use crate::model::{Diagnostic, Problem, Value};
-use crate::resolve::{EntryName, Snapshot};
+use crate::model::{Diagnostic, Problem, Source, Value};
+use crate::resolve::{EntryName, Row, Snapshot};
 use crate::text::quoted;
 
 const MAX_WARNINGS: usize = 20;
@@ -14,7 +14,9 @@ pub(super) fn unknown_names(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let mut names = Vec::new();
     for setting in &snapshot.settings {
         let Type::EntryOf(table) = setting.declaration().value_type else { continue };
-        for row in setting.rows().iter().filter(|row| row.has_answer() && row.has_entry()) {
+        // A file keeps its mistake for the day on which it counts.
+        let counts = |row: &&Row| row.wins() || (row.has_answer() && row.source() != Source::Env);
+        for row in setting.rows().iter().filter(counts).filter(|row| row.has_entry()) {
             if let (Some(Value::Text(name)), Some(location)) = (row.value(), row.location()) {
                 let (name, location) = (name.clone(), location.clone());
                 names.push(EntryName { key: setting.target(), table, name, location });
@@ -24,9 +26,20 @@ pub(super) fn unknown_names(snapshot: &Snapshot) -> Vec<Diagnostic> {
     for table in &snapshot.tables {
         names.extend(EntryName::all_in(&table.target(), table.root()));
     }
+    names.retain(|name| !is_split_in_a_file(snapshot, name));
     let warning =
         |name: &EntryName<'_>| Some(snapshot.unknown_entry(name)?.at(name.location.clone()));
     names.iter().filter_map(warning).take(MAX_WARNINGS).collect()
+}
+
+/// Whether the entry is there, but with a dot in its name and no quotes. The mistake is then in the
+/// table, and is reported there.
+fn is_split_in_a_file(snapshot: &Snapshot, used: &EntryName<'_>) -> bool {
+    let table = snapshot.catalog().declared_key(used.table).filter(|_| used.name.contains('.'));
+    table.is_some_and(|mut key| {
+        key.path.extend(used.name.split('.').map(str::to_owned));
+        snapshot.table_at(key.index).is_written(&key.path, |_| true)
+    })
 }
 
 /// A rule that lists a name holds nobody back unless a policy also says what the name stands for.

@@ -12,7 +12,7 @@ use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, Secret, Source
 use serde::Serialize;
 
 pub(crate) use self::check::{check_name, check_table};
-pub(crate) use self::locks::enforce_locks;
+pub(crate) use self::locks::{enforce_locks, may_receive_header};
 
 pub(crate) const AUTHORIZATION: &str = "Authorization";
 pub(crate) const USER_AGENT: &str = "User-Agent";

@@ -3,12 +3,12 @@
 //! An alias is the name of a model's table under `[models]`. An administrator's policy can lock a
 //! config key to one value, or limit the key's values with a rule.
 
-use jarvis_registry::{Diagnostic, KeyExplanation, Problem, Severity, Snapshot, Source};
+use jarvis_registry::{Diagnostic, Problem, Severity, Snapshot, Source};
 use serde::Serialize;
 
-use super::{configured, effort, temporary};
+use super::{configured, temporary, thinking};
 use crate::domains::tables::CONFIG;
-use crate::resolve::policy_rules::Rule;
+use crate::resolve::keys;
 use crate::resolve::provider::Provider;
 
 /// The source that chose the model.
@@ -48,7 +48,9 @@ pub struct Model {
     pub max_output_size: Option<u64>,
     /// The field of a reply that holds the model's reasoning.
     pub reasoning_key: Option<String>,
-    /// The thinking effort to ask for.
+    /// Whether the model thinks before it answers.
+    pub thinking_enabled: Option<bool>,
+    /// The thinking effort to ask for. There is none while thinking is off.
     pub thinking_effort: Option<String>,
     /// Whether the model decides by itself how much to think.
     pub adaptive_thinking: Option<bool>,
@@ -76,29 +78,28 @@ pub struct Model {
 ///
 /// # Errors
 /// Fails if the temporary model has no API key or has an invalid value, or if no model is chosen.
-/// Also fails if a mistake in the model or its provider would send an API key to the wrong server.
+/// Also fails if a mistake in the model or its provider would send an API key to the wrong server,
+/// or if the policy does not allow that server.
 pub fn choose(snapshot: &Snapshot, argument: Option<&str>) -> Result<Model, Diagnostic> {
     let temporary = temporary::model(snapshot)?;
-    let default_explanation = snapshot.explain_key("default_model")?;
-    let is_default_locked = default_explanation.as_ref().is_some_and(KeyExplanation::is_locked);
+    let default_key = snapshot.explain_name("default_model")?;
+    let is_default_locked = default_key.is_locked();
 
     let mut argument = argument;
     let mut refusals = Vec::new();
-    if let Some(rule) = Rule::for_key(snapshot, "default_model") {
-        if argument.is_some_and(|alias| !rule.allows(alias)) {
-            argument = None;
-            refusals.push(rule.refusal("`-m`"));
-        }
-        if temporary::is_refused_by_policy(snapshot) {
-            refusals.push(rule.refusal("JARVIS_MODEL_NAME"));
-        }
+    if let Some(rule) = default_key.rule().filter(|_| !is_default_locked)
+        && argument.take_if(|alias| !default_key.allows(alias)).is_some()
+    {
+        refusals.push(keys::no_effect("`-m`", &default_key, &rule));
     }
+    refusals.extend(temporary::refusal(snapshot)?);
     // If a rule refused the only model that the user chose, report the refusal instead of "no model
     // is chosen".
     match (choose_among(snapshot, argument, temporary, is_default_locked), refusals.first()) {
         (Ok(mut model), _) => {
+            model.diagnostics.extend(no_provider_warning(snapshot, &model));
             model.diagnostics.append(&mut refusals);
-            model.diagnostics.extend(effort::warning_if_variable_is_refused(snapshot));
+            thinking::apply(snapshot, &mut model)?;
             Ok(model)
         }
         (Err(_), Some(refusal)) => Err(refusal.clone().with_severity(Severity::Error)),
@@ -158,12 +159,21 @@ fn choose_among(
     }
 }
 
+/// Says that `model` has no provider, unless one of its diagnostics has given a better cause.
+fn no_provider_warning(snapshot: &Snapshot, model: &Model) -> Option<Diagnostic> {
+    if model.provider.is_some() || !model.diagnostics.is_empty() {
+        return None;
+    }
+    let table = snapshot.merged(&CONFIG).get("models")?.get(model.alias.as_deref()?)?;
+    let warning = Diagnostic::warning(Problem::Missing, "the model has no `provider`");
+    Some(warning.at(table.location()).with_fix("add `provider`, or else `base_url` and `protocol`"))
+}
+
 fn no_model_error(snapshot: &Snapshot) -> Diagnostic {
-    let fix = match Rule::for_key(snapshot, "default_model") {
-        Some(rule) => format!(
-            "pass `-m ALIAS`, or put `default_model` in config.toml; {}",
-            rule.note.message()
-        ),
+    let fix = match snapshot.explain_name("default_model").ok().and_then(|key| key.rule()) {
+        Some(rule) => {
+            format!("pass `-m ALIAS`, or put `default_model` in config.toml; {}", rule.message())
+        }
         None => "pass `-m ALIAS`, set JARVIS_MODEL_NAME, or put `default_model` in config.toml"
             .to_owned(),
     };

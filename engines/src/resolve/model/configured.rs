@@ -1,12 +1,11 @@
 //! Reads a model from its table under `[models]`.
 
 use jarvis_registry::user_text::quoted;
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot, Source};
+use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
 
-use super::{Model, ModelSource, effort, model_provider};
+use super::{Model, ModelSource, model_provider};
 use crate::domains::tables::CONFIG;
-use crate::resolve::policy_rules::fix_for_refused_entry;
-use crate::resolve::ranking::{strongest_first, strongest_text};
+use crate::resolve::keys::fix_for_refused_entry;
 use crate::resolve::table_names;
 
 pub(crate) fn model(
@@ -17,7 +16,7 @@ pub(crate) fn model(
     let table = snapshot.merged(&CONFIG).get("models").and_then(|models| models.get(alias));
     let mut diagnostics = Vec::new();
     let provider = match table {
-        Some(table) => model_provider::provider(snapshot, table, &mut diagnostics)?,
+        Some(table) => model_provider::provider(snapshot, alias, table, &mut diagnostics)?,
         None => {
             diagnostics.push(unknown_alias(snapshot, alias, source));
             None
@@ -25,22 +24,10 @@ pub(crate) fn model(
     };
 
     let entry = |key| table?.get(key);
-    let model_id = strongest_text([entry("name"), entry("model")]).and_then(ConfigValue::text);
-    // A key can be in the model's table and in its `overrides` table. The source with the higher
-    // precedence wins. If one source sets both, the value in `overrides` wins.
-    let values_by_precedence = |key| {
-        let override_value = entry("overrides").and_then(|overrides| overrides.get(key));
-        strongest_first([override_value, entry(key)]).into_iter()
-    };
-    let text = |key| values_by_precedence(key).find_map(ConfigValue::text);
-    let size = |key| values_by_precedence(key).find_map(ConfigValue::integer);
-    // Use only the list with the highest precedence. Lists are not combined.
-    let capabilities = values_by_precedence("capabilities").take(1).flat_map(ConfigValue::items);
-    let effort =
-        effort::for_configured_model(snapshot, values_by_precedence("support_efforts").next());
-    let default_effort = values_by_precedence("default_effort")
-        .filter(|&value| effort::is_allowed_default(snapshot, value))
-        .find_map(ConfigValue::text);
+    let text = |key| entry(key).and_then(ConfigValue::text);
+    let size = |key| entry(key).and_then(ConfigValue::integer);
+    let model_id = text("model");
+    let capabilities = entry("capabilities").into_iter().flat_map(ConfigValue::items);
     Ok(Model {
         source,
         alias: Some(alias.to_owned()),
@@ -51,8 +38,9 @@ pub(crate) fn model(
         capabilities: capabilities.filter_map(ConfigValue::text).map(str::to_owned).collect(),
         max_output_size: size("max_output_size"),
         reasoning_key: text("reasoning_key").map(str::to_owned),
-        thinking_effort: effort.or(default_effort.map(str::to_owned)),
-        adaptive_thinking: values_by_precedence("adaptive_thinking").find_map(ConfigValue::boolean),
+        thinking_enabled: None,
+        thinking_effort: text("default_effort").map(str::to_owned),
+        adaptive_thinking: entry("adaptive_thinking").and_then(ConfigValue::boolean),
         diagnostics,
     })
 }
@@ -67,12 +55,11 @@ fn unknown_alias(snapshot: &Snapshot, alias: &str, source: ModelSource) -> Diagn
     let is_from_argument = source == ModelSource::Argument;
     let name = if is_from_argument { quoted(alias) } else { "`default_model`".to_owned() };
     let location = match config.get("default_model") {
-        Some(default_model) if !is_from_argument && default_model.source() != Source::Config => {
-            default_model.location()
-        }
+        Some(default_model) if !is_from_argument => default_model.location(),
         _ => config.location(),
     };
-    let fix = fix_for_refused_entry(snapshot, "models", alias);
+    let fix = fix_for_refused_entry(snapshot, "models", alias)
+        .or_else(|| table_names::similar_name(config, "models", alias));
     Diagnostic::warning(Problem::UnknownName, format!("{name} matches no table under [models]"))
         .at(location)
         .with_fix(fix.as_deref().unwrap_or("correct the alias, or add its table"))

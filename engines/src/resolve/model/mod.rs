@@ -2,9 +2,9 @@
 
 mod choice;
 pub(crate) mod configured;
-mod effort;
 mod model_provider;
 mod temporary;
+mod thinking;
 
 pub use self::choice::{Model, ModelSource, choose};
 pub(crate) use self::temporary::check as check_temporary;

@@ -5,24 +5,25 @@
 //! it is stronger, that is, if its source has higher precedence. A value is locked if it comes from
 //! an administrator's policy.
 
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Snapshot};
+use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Problem, Severity, Snapshot};
 
 use crate::domains::tables::CONFIG;
-use crate::resolve::policy_rules::fix_for_refused_entry;
+use crate::resolve::keys::{self, UNNAMED, fix_for_refused_entry, is_lock_over};
 use crate::resolve::provider::{
     Draft, EndpointKeys, Protocol, Provider, sourced_address, sourced_api_key,
 };
-use crate::resolve::ranking::{is_lock_over, strongest_text};
 use crate::resolve::{table_names, unread_url};
 
 /// Returns the provider of the model in `table`, or `None` if the model has no usable provider.
-/// Fails if an API key would go to a server that it may not be meant for.
+/// Fails if an API key would go to a server that it may not be meant for, or that the policy does
+/// not allow.
 pub(super) fn provider<'a>(
     snapshot: &'a Snapshot,
+    alias: &'a str,
     table: ConfigValue<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Option<Provider>, Diagnostic> {
-    let model_keys = ModelKeys::read(table);
+    let model_keys = ModelKeys::read(snapshot, alias, table)?;
     let mut draft = match model_keys.provider {
         Some(name) => match read_named_provider(snapshot, name) {
             Ok(draft) => draft,
@@ -33,7 +34,15 @@ pub(super) fn provider<'a>(
             }
         },
         None => match (model_keys.base_url, model_keys.known_protocol()) {
-            (Some(_), Some(protocol)) => Draft::unnamed(protocol),
+            (Some(url), Some(protocol)) => {
+                let provider_key = model_keys.explain("provider")?;
+                if let Some(rule) = provider_key.list_rule().filter(|_| !url.source().is_lock()) {
+                    let error =
+                        keys::not_allowed("a model without a provider", &provider_key, &rule);
+                    return Err(error.at(table.location()));
+                }
+                Draft::unnamed(snapshot, protocol)?
+            }
             _ => {
                 model_keys.ensure_key_has_its_server(table, None)?;
                 diagnostics.extend(model_keys.check());
@@ -43,9 +52,9 @@ pub(super) fn provider<'a>(
     };
     model_keys.ensure_key_has_its_server(table, Some(&draft))?;
     diagnostics.extend(model_keys.check());
-    let uses_model_url = model_keys.apply_url(&mut draft, diagnostics);
-    model_keys.apply_protocol(&mut draft, uses_model_url, diagnostics);
-    model_keys.apply_api_key(&mut draft, uses_model_url, diagnostics);
+    let uses_model_url = model_keys.apply_url(&mut draft, diagnostics)?;
+    model_keys.apply_protocol(&mut draft, uses_model_url, diagnostics)?;
+    model_keys.apply_api_key(&mut draft, uses_model_url, diagnostics)?;
     let (provider, withheld_warnings) = draft.finish(snapshot)?;
     diagnostics.extend(withheld_warnings);
     Ok(Some(provider))
@@ -56,16 +65,19 @@ fn read_named_provider<'a>(
     name: ConfigValue<'_>,
 ) -> Result<Draft<'a>, Diagnostic> {
     let text = name.text().unwrap_or_default();
-    if let Ok(draft) = Draft::named(snapshot, text) {
-        return Ok(draft);
+    if snapshot.merged(&CONFIG).get("providers").is_some_and(|all| all.get(text).is_some()) {
+        // This is only a warning, because the model's other values are still of use.
+        return Draft::named(snapshot, text)
+            .map_err(|error| error.with_severity(Severity::Warning));
     }
     if let Some(warning) =
         table_names::split_name_warning(snapshot.merged(&CONFIG), "providers", text)
     {
         return Err(warning);
     }
-    let message = "`provider` names no usable table under [providers]";
-    let fix = fix_for_refused_entry(snapshot, "providers", text);
+    let message = "`provider` matches no table under [providers]";
+    let fix = fix_for_refused_entry(snapshot, "providers", text)
+        .or_else(|| table_names::similar_name(snapshot.merged(&CONFIG), "providers", text));
     Err(Diagnostic::warning(Problem::UnknownName, message)
         .at(name.location())
         .with_fix(fix.as_deref().unwrap_or("correct the name, or add a table with a `type`")))
@@ -74,6 +86,8 @@ fn read_named_provider<'a>(
 /// The config keys in a model's table that concern the model's provider. A key with a blank value
 /// counts as not set.
 struct ModelKeys<'a> {
+    snapshot: &'a Snapshot,
+    alias: &'a str,
     provider: Option<ConfigValue<'a>>,
     protocol: Option<ConfigValue<'a>>,
     base_url: Option<ConfigValue<'a>>,
@@ -81,17 +95,44 @@ struct ModelKeys<'a> {
 }
 
 impl<'a> ModelKeys<'a> {
-    fn read(table: ConfigValue<'a>) -> Self {
-        let non_blank = |keys: &[&str]| {
-            let value = strongest_text(keys.iter().map(|key| table.get(key)));
-            value.filter(|value| value.text().is_some())
+    /// Fails if the model's provider or URL is not valid or is refused, since its requests would then
+    /// go to another.
+    fn read(
+        snapshot: &'a Snapshot,
+        alias: &'a str,
+        table: ConfigValue<'a>,
+    ) -> Result<Self, Diagnostic> {
+        let non_blank = |key| table.get(key).filter(|value| value.text().is_some());
+        let model_keys = Self {
+            snapshot,
+            alias,
+            provider: non_blank("provider"),
+            protocol: keys::ignored(table, "protocol").or(non_blank("protocol")),
+            base_url: non_blank("base_url"),
+            api_key: non_blank("api_key"),
         };
-        Self {
-            provider: non_blank(&["provider_id", "provider"]),
-            protocol: non_blank(&["protocol"]),
-            base_url: non_blank(&["base_url"]),
-            api_key: non_blank(&["api_key"]),
+        for key in ["provider", "base_url"] {
+            if keys::ignored(table, key).is_some() {
+                model_keys.explain(key)?.ensure_as_asked()?;
+            }
         }
+        Ok(model_keys)
+    }
+
+    fn explain(&self, key: &str) -> Result<KeyExplanation, Diagnostic> {
+        keys::explain(self.snapshot, &["models", self.alias, key])
+    }
+
+    /// Fails if the rules for the provider's `provider_key` refuse the model's `key` in its place.
+    fn ensure_allowed(
+        &self,
+        key: &str,
+        draft: &Draft<'_>,
+        provider_key: &str,
+    ) -> Result<(), Diagnostic> {
+        let name = draft.provider.name.as_deref().unwrap_or(UNNAMED);
+        let provider_key = keys::explain(self.snapshot, &["providers", name, provider_key])?;
+        keys::ensure_allowed_as(&provider_key, &self.explain(key)?)
     }
 
     fn known_protocol(&self) -> Option<Protocol> {
@@ -172,21 +213,28 @@ impl<'a> ModelKeys<'a> {
 
     /// Replaces the provider's URL with the model's URL, unless the provider's URL is stronger.
     /// Returns whether the URL was replaced.
-    fn apply_url(&self, draft: &mut Draft<'a>, diagnostics: &mut Vec<Diagnostic>) -> bool {
-        let Some(url) = self.usable_url() else { return false };
+    fn apply_url(
+        &self,
+        draft: &mut Draft<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<bool, Diagnostic> {
+        let Some(url) = self.usable_url() else { return Ok(false) };
         if let Some(stronger_value) =
             draft.base_url.filter(|provider_value| provider_value.beats(url))
         {
             diagnostics.push(overridden_warning("base_url", url, stronger_value));
-            return false;
+            return Ok(false);
         }
+        let url_key = self.explain("base_url")?;
+        keys::ensure_allowed_as(&draft.url_key, &url_key)?;
         draft.provider.base_url = sourced_address(url);
         draft.url_error = None;
         // The config key `provider` decides whose credentials go to this URL. So we also check
         // which source set `provider`.
-        draft.endpoint =
-            EndpointKeys::default().with("base_url", Some(url)).with("provider", self.provider);
-        true
+        draft.endpoint = EndpointKeys::default()
+            .with("base_url", &url_key)
+            .with("provider", &self.explain("provider")?);
+        Ok(true)
     }
 
     /// Replaces the provider's protocol with the model's protocol. If that is not allowed, adds a
@@ -196,10 +244,12 @@ impl<'a> ModelKeys<'a> {
         draft: &mut Draft<'a>,
         uses_model_url: bool,
         diagnostics: &mut Vec<Diagnostic>,
-    ) {
-        let (Some(name), Some(protocol)) = (self.protocol, self.known_protocol()) else { return };
-        if protocol == draft.provider.protocol {
-            return;
+    ) -> Result<(), Diagnostic> {
+        let (Some(name), Some(protocol)) = (self.protocol, self.known_protocol()) else {
+            return Ok(());
+        };
+        if protocol == draft.provider.protocol && draft.provider.name.is_some() {
+            return Ok(());
         }
         // Check whether the provider has a value that wins over the model's protocol.
         let stronger_value = if uses_model_url {
@@ -218,11 +268,13 @@ impl<'a> ModelKeys<'a> {
         if let Some(stronger_value) = stronger_value {
             diagnostics.push(overridden_warning("protocol", name, stronger_value));
         } else if draft.provider.base_url.is_some() {
+            self.ensure_allowed("protocol", draft, "type")?;
             draft.provider.protocol = protocol;
         } else if protocol.is_google() && draft.provider.protocol.is_google() {
             // Both default servers belong to Google, so the API key stays with the same company.
+            self.ensure_allowed("protocol", draft, "type")?;
             draft.provider.protocol = protocol;
-            draft.endpoint = draft.endpoint.clone().with("protocol", Some(name));
+            draft.endpoint = draft.endpoint.clone().with("protocol", &self.explain("protocol")?);
         } else {
             // Without a base URL, each protocol uses its vendor's default server. Changing the
             // protocol would then send the provider's API key to another company.
@@ -231,6 +283,7 @@ impl<'a> ModelKeys<'a> {
             let warning = Diagnostic::warning(Problem::Missing, message).at(name.location());
             diagnostics.push(warning.with_fix("add the `base_url` that serves this protocol"));
         }
+        Ok(())
     }
 
     /// Replaces the provider's API key with the model's API key. If that is not allowed, adds a
@@ -240,8 +293,8 @@ impl<'a> ModelKeys<'a> {
         draft: &mut Draft<'a>,
         uses_model_url: bool,
         diagnostics: &mut Vec<Diagnostic>,
-    ) {
-        let Some(model_api_key) = self.api_key else { return };
+    ) -> Result<(), Diagnostic> {
+        let Some(model_api_key) = self.api_key else { return Ok(()) };
         // The provider's API key was not meant for the model's own URL. So if the model's URL is
         // used, the provider's API key wins only if that key is locked.
         let beats_model_key = |provider_value| {
@@ -251,11 +304,13 @@ impl<'a> ModelKeys<'a> {
                 provider_value.beats(model_api_key)
             }
         };
-        if let Some(stronger_value) =
-            draft.api_key.filter(|&provider_value| beats_model_key(provider_value))
+        if let Some(stronger_value) = draft
+            .api_key
+            .or(draft.api_key_env)
+            .filter(|&provider_value| beats_model_key(provider_value))
         {
             diagnostics.push(overridden_warning("api_key", model_api_key, stronger_value));
-            return;
+            return Ok(());
         }
         // The model's key was meant for the model's URL, so it does not follow the requests to a URL
         // that has replaced that one. A key from a stronger source was chosen with the new URL in view.
@@ -272,30 +327,32 @@ impl<'a> ModelKeys<'a> {
                     .with_fix("remove the model's `base_url`, to send the key to its provider's"),
             );
             if model_api_key.source().is_lock() {
-                draft.api_key = None;
+                draft.drop_api_key();
             }
-            return;
+            return Ok(());
         }
+        self.ensure_allowed("api_key", draft, "api_key")?;
         let endpoint = if uses_model_url {
-            EndpointKeys::default().with("base_url", self.base_url)
+            EndpointKeys::default().with("base_url", &self.explain("base_url")?)
         } else {
-            draft.endpoint.clone().with("provider", self.provider)
+            draft.endpoint.clone().with("provider", &self.explain("provider")?)
         };
         match endpoint.warning_if_withheld("key", model_api_key) {
             None => {
                 draft.provider.api_key = sourced_api_key(model_api_key);
                 // This keeps `Draft::finish` from putting the provider's API key back.
-                draft.api_key = None;
+                draft.drop_api_key();
             }
             Some(warning) => {
                 diagnostics.push(warning);
                 // The model's API key is not sent, so we normally use the provider's API key. But
                 // if the policy locks the model's key, we send no key.
                 if model_api_key.source().is_lock() {
-                    draft.api_key = None;
+                    draft.drop_api_key();
                 }
             }
         }
+        Ok(())
     }
 }
 

@@ -2,16 +2,16 @@
 //! is never saved.
 
 use jarvis_registry::{
-    ConfigValue, Diagnostic, KeyExplanation, Location, Problem, SettingInfo, Snapshot, Source,
+    Diagnostic, KeyExplanation, Location, Problem, Row, SettingInfo, Snapshot, Source,
 };
 
-use super::{Model, ModelSource, effort};
+use super::{Model, ModelSource, thinking};
 use crate::domains::model::THINKING_EFFORT;
 use crate::domains::temporary_model::{
     ADAPTIVE_THINKING, API_KEY, BASE_URL, CAPABILITIES, DISPLAY_NAME, MAX_CONTEXT_SIZE,
     MAX_OUTPUT_SIZE, NAME, PROVIDER_TYPE, REASONING_KEY,
 };
-use crate::resolve::policy_rules::Rule;
+use crate::resolve::keys::{self, UNNAMED};
 use crate::resolve::provider::{Protocol, Provider};
 use crate::resolve::unread_url;
 use crate::{Address, Sourced};
@@ -21,7 +21,7 @@ const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 /// Returns the temporary model, or `None` if `JARVIS_MODEL_NAME` is not set, or if an
 /// administrator's policy forbids a temporary model.
 pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
-    if is_refused_by_policy(snapshot) {
+    if refusal(snapshot)?.is_some() {
         return Ok(None);
     }
     let Some(name) = snapshot.try_get(&NAME)? else {
@@ -71,6 +71,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
             .is_some_and(KeyExplanation::may_receive_stored_credentials),
         ..Provider::without_key(protocol, base_url)
     };
+    ensure_allowed(snapshot, &provider)?;
     let mut capabilities: Vec<String> = Vec::new();
     for tag in
         snapshot.try_get(&CAPABILITIES)?.split(',').map(|tag| tag.trim().to_ascii_lowercase())
@@ -84,7 +85,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     let max_context_size = snapshot.try_get(&MAX_CONTEXT_SIZE)?;
     let max_output_size = snapshot.try_get(&MAX_OUTPUT_SIZE)?;
     let reasoning_key = snapshot.try_get(&REASONING_KEY)?;
-    let thinking_effort = validated_effort(snapshot)?;
+    ensure_valid_effort(snapshot)?;
     let adaptive_thinking = snapshot.try_get(&ADAPTIVE_THINKING)?;
     Ok(Some(Model {
         source: ModelSource::Configured(name_source(snapshot)),
@@ -96,25 +97,63 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         capabilities,
         max_output_size: if protocol == Protocol::Anthropic { max_output_size } else { None },
         reasoning_key: if protocol == Protocol::OpenAi { reasoning_key } else { None },
-        thinking_effort,
+        thinking_enabled: None,
+        thinking_effort: None,
         adaptive_thinking: if protocol == Protocol::Anthropic { adaptive_thinking } else { None },
         diagnostics: Vec::new(),
     }))
 }
 
-/// Returns the source that set `JARVIS_MODEL_NAME`.
+/// The source that asked for a temporary model. A rule that replaces the name does not ask for one,
+/// and must not lend the user's choice the policy's precedence.
 pub(super) fn name_source(snapshot: &Snapshot) -> Source {
-    snapshot.explain_setting(NAME.info()).map_or(Source::Default, KeyExplanation::source)
+    let Some(name) = snapshot.explain_setting(NAME.info()) else { return Source::Default };
+    let mut sources = name.rows().iter().filter(|row| row.value().is_some()).map(Row::source);
+    sources.find(|source| name.is_locked() || !source.is_lock()).unwrap_or(Source::Default)
 }
 
-/// Whether the user has set `JARVIS_MODEL_NAME` although the policy limits the choice of models.
-/// The policy's rule for `default_model` lists the allowed aliases (names under `[models]`). A
-/// temporary model has no alias, so every such rule forbids a temporary model.
-pub(super) fn is_refused_by_policy(snapshot: &Snapshot) -> bool {
-    let Some(name) = snapshot.explain_setting(NAME.info()) else { return false };
-    name.value().is_some()
-        && !name.is_locked()
-        && Rule::for_key(snapshot, "default_model").is_some()
+/// The warning that `JARVIS_MODEL_NAME` has no effect, if the policy lists the models or the providers
+/// that may be used. A temporary model has no name that such a list could have.
+pub(super) fn refusal(snapshot: &Snapshot) -> Result<Option<Diagnostic>, Diagnostic> {
+    let name = snapshot.explain_setting(NAME.info());
+    let Some(name) = name.filter(|name| name.value().is_some()) else { return Ok(None) };
+    let explain = |names: &[&str]| keys::explain(snapshot, names);
+    let (default_model, provider) =
+        (explain(&["default_model"])?, explain(&["models", UNNAMED, "provider"])?);
+    let mut rules = Vec::new();
+    if !name.is_locked() {
+        rules.push((default_model.rule().filter(|_| !default_model.is_locked()), default_model));
+        rules.push((provider.list_rule(), provider));
+    }
+    for section in ["models", "providers"] {
+        let entry = explain(&[section, UNNAMED])?;
+        rules.push((entry.rule_against(name), entry));
+    }
+    Ok(rules
+        .iter()
+        .find_map(|(rule, key)| Some(keys::no_effect(NAME.info().name(), key, rule.as_ref()?))))
+}
+
+/// Fails if the rules for every provider and model refuse a value of the temporary one. None of these
+/// can be replaced by another, as a size can.
+fn ensure_allowed(snapshot: &Snapshot, provider: &Provider) -> Result<(), Diagnostic> {
+    for (setting, section, key) in [
+        (BASE_URL.info(), "providers", "base_url"),
+        (BASE_URL.info(), "models", "base_url"),
+        (PROVIDER_TYPE.info(), "providers", "type"),
+        (PROVIDER_TYPE.info(), "models", "protocol"),
+        (API_KEY.info(), "providers", "api_key"),
+        (API_KEY.info(), "models", "api_key"),
+        (CAPABILITIES.info(), "models", "capabilities"),
+    ] {
+        if let Some(value) = snapshot.explain_setting(setting) {
+            keys::ensure_allowed_as(&keys::explain(snapshot, &[section, UNNAMED, key])?, value)?;
+        }
+    }
+    let url_key = keys::explain(snapshot, &["providers", UNNAMED, "base_url"])?;
+    let mut url_keys = [&url_key].into_iter().chain(snapshot.explain_setting(BASE_URL.info()));
+    let result = url_keys.try_for_each(|key| provider.ensure_default_url_is_allowed(key));
+    result.map_err(|error| error.at(Location::variable(BASE_URL.info().name())))
 }
 
 /// If the policy locks `JARVIS_MODEL_NAME` to a model, returns the warning that `-m` is ignored.
@@ -145,18 +184,13 @@ fn removal_advice(snapshot: &Snapshot, setting: &SettingInfo) -> String {
     cause.as_ref().and_then(Diagnostic::fix).unwrap_or("remove it").to_owned()
 }
 
-/// Returns the temporary model's thinking effort. Fails if the value of
-/// `JARVIS_MODEL_THINKING_EFFORT` is not in [`EFFORTS`].
-fn validated_effort(snapshot: &Snapshot) -> Result<Option<String>, Diagnostic> {
-    if effort::is_variable_ignored(snapshot) {
-        return Ok(effort::config_value(snapshot).and_then(ConfigValue::text).map(str::to_owned));
+/// Fails if the value of `JARVIS_MODEL_THINKING_EFFORT` counts, and is not in [`EFFORTS`].
+fn ensure_valid_effort(snapshot: &Snapshot) -> Result<(), Diagnostic> {
+    let Some(variable) = thinking::variable_in_force(snapshot) else { return Ok(()) };
+    if snapshot.get(&THINKING_EFFORT).is_none_or(|effort| EFFORTS.contains(&&*effort)) {
+        return Ok(());
     }
-    let effort = snapshot.get(&THINKING_EFFORT).map(|effort| effort.to_ascii_lowercase());
-    if effort.as_deref().is_none_or(|effort| EFFORTS.contains(&effort)) {
-        return Ok(effort);
-    }
-    let explanation = snapshot.explain_setting(THINKING_EFFORT.info());
-    let location = explanation.and_then(|explanation| explanation.winner()?.location().cloned());
+    let location = variable.winner().and_then(|row| row.location().cloned());
     Err(Diagnostic::error(
         Problem::InvalidValue,
         format!("its value is not valid with {}", NAME.info().name()),
@@ -174,7 +208,7 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         Err(first_error) => {
             // `model` stops at its first error, which could hide an invalid effort. So check the
             // effort separately.
-            return match validated_effort(snapshot) {
+            return match ensure_valid_effort(snapshot) {
                 Err(effort_error) if effort_error != first_error => vec![effort_error, first_error],
                 _ => vec![first_error],
             };

@@ -4,14 +4,15 @@
 //! URL, protocol or API key with the model's own value. The server is now known, and
 //! [`Draft::finish`] adds the credentials that it may receive.
 
-use jarvis_registry::user_text::{closest, masked_value, quoted};
-use jarvis_registry::{ConfigValue, Diagnostic, Problem, Secret, Severity, Snapshot};
+use jarvis_registry::user_text::{masked_value, quoted};
+use jarvis_registry::{
+    ConfigValue, Diagnostic, KeyExplanation, Problem, Secret, Severity, Snapshot,
+};
 
-use super::{EndpointKeys, Protocol, Provider, provider_tables};
+use super::{EndpointKeys, Protocol, Provider};
 use crate::domains::tables::CONFIG;
 use crate::resolve::header_rules::{self, Header, HeaderSource};
-use crate::resolve::policy_rules::fix_for_refused_entry;
-use crate::resolve::ranking::{is_lock_over, strongest_text};
+use crate::resolve::keys::{self, UNNAMED, fix_for_refused_entry};
 use crate::resolve::{table_names, unread_url};
 use crate::{Address, Sourced};
 
@@ -26,25 +27,31 @@ pub(crate) struct Draft<'a> {
     pub base_url: Option<ConfigValue<'a>>,
     /// The configured API key. A policy can lock the API key to a blank value too.
     pub api_key: Option<ConfigValue<'a>>,
+    /// The name of the variable with the API key. A provider never has both.
+    pub api_key_env: Option<ConfigValue<'a>>,
     /// The config keys that decide which server gets the requests.
-    pub endpoint: EndpointKeys<'a>,
+    pub endpoint: EndpointKeys,
     /// The error for a URL that the user meant to give, but that cannot be read.
     pub url_error: Option<Diagnostic>,
+    /// The provider's `base_url`, with the rules that bind the URL in use.
+    pub url_key: KeyExplanation,
     table: Option<ConfigValue<'a>>,
 }
 
 impl<'a> Draft<'a> {
     /// Creates an empty draft, for a model that has its own URL and names no provider.
-    pub fn unnamed(protocol: Protocol) -> Self {
-        Self {
+    pub fn unnamed(snapshot: &Snapshot, protocol: Protocol) -> Result<Self, Diagnostic> {
+        Ok(Self {
             provider: Provider::without_key(protocol, None),
             type_value: None,
             base_url: None,
             api_key: None,
+            api_key_env: None,
             endpoint: EndpointKeys::default(),
             url_error: None,
+            url_key: keys::explain(snapshot, &["providers", UNNAMED, "base_url"])?,
             table: None,
-        }
+        })
     }
 
     /// Reads the table `[providers.<name>]`.
@@ -53,62 +60,38 @@ impl<'a> Draft<'a> {
         let table = providers
             .and_then(|providers_table| providers_table.get(name))
             .ok_or_else(|| unknown_name_error(snapshot, name))?;
-        let type_value = strongest_text([table.get("type")]);
-        // Falling back to the provider's name would choose a server that the user did not.
-        if let Some((_, invalid)) =
-            table.ignored_entries().find(|(key, _)| key.eq_ignore_ascii_case("type"))
-        {
-            return Err(unknown_type_error(invalid, name));
-        }
-        let protocol = Protocol::named(type_value.and_then(ConfigValue::text).unwrap_or(name))
-            .ok_or_else(|| unknown_type_error(table.get("type").unwrap_or(table), name))?;
-
-        let env_entry = |name: &str| table.get("env")?.get(name);
-        // A value can be set directly in the provider's table under `config_key`, or in the `env`
-        // table under a name that depends on the protocol.
-        let read_value = |config_key: &str, env_names: fn(Protocol) -> Vec<&'static str>| {
-            let mut values = vec![table.get(config_key)];
-            values.extend(env_names(protocol).into_iter().map(env_entry));
-            // A policy may lock an `env` entry such as `OPENAI_API_KEY`. A user must not escape
-            // that lock by changing `type`, so we also read the locked entries of all other
-            // protocols.
-            for value in Protocol::ALL.into_iter().flat_map(env_names).filter_map(env_entry) {
-                if type_value.is_some_and(|type_value| is_lock_over(value, type_value)) {
-                    values.push(Some(value));
-                }
-            }
-            strongest_text(values)
-        };
-        let base_url = read_value("base_url", |protocol| vec![protocol.base_url_name()]);
-        let api_key = read_value("api_key", |protocol| protocol.api_key_names().to_vec());
-        let (mut project, mut location) = (None, None);
+        // A blank value is not set, unless a policy forbids any other with it.
+        let value =
+            |key| table.get(key).filter(|own| own.text().is_some() || own.source().is_lock());
+        let explain = |key| keys::explain(snapshot, &["providers", name, key]);
+        let (type_key, url_key) = (explain("type")?, explain("base_url")?);
+        let protocol = read_protocol(table, name, &type_key)?;
+        let base_url = value("base_url");
+        let mut provider = Provider::without_key(protocol, base_url.and_then(sourced_address));
+        provider.name = Some(name.to_owned());
         if protocol == Protocol::VertexAi {
-            project = read_value("project", |_| vec!["GOOGLE_CLOUD_PROJECT"]);
-            location = read_value("location", |_| vec!["GOOGLE_CLOUD_LOCATION"]);
+            let text = |key| table.get(key)?.text().map(str::to_owned);
+            (provider.project, provider.location) = (text("project"), text("location"));
         }
 
-        let url = base_url.and_then(ConfigValue::text);
-        let is_from_base_url_key =
-            url.is_some() && url == table.get("base_url").and_then(ConfigValue::text);
-        let url_name = if is_from_base_url_key { "base_url" } else { protocol.base_url_name() };
-        let mut endpoint = EndpointKeys::default().with(url_name, base_url);
-        if !is_from_base_url_key {
-            // Without `base_url`, the provider's `type` decides which `env` entry or default URL is
-            // used.
-            endpoint = endpoint.with("type", type_value);
+        let mut endpoint = EndpointKeys::default().with("base_url", &url_key);
+        // The type decides which name in `env`, or which default, gives the URL.
+        if url_key.value().is_none()
+            || url_key.winner().is_some_and(|row| row.other_name().is_some())
+        {
+            endpoint = endpoint.with("type", &type_key);
         }
         // Google's SDK builds the server's name from the location. A location that is not a plain
         // region name, such as `example.com/`, could therefore send requests to any server.
-        let has_unusual_location =
-            location.and_then(ConfigValue::text).is_some_and(|text| !is_region(text));
-        if url.is_none() && has_unusual_location {
-            endpoint = endpoint.with("location", location);
+        if url_key.value().is_none()
+            && provider.location.as_deref().is_some_and(|text| !is_region(text))
+        {
+            let location = explain("location")?;
+            if let Some(rule) = url_key.rule().filter(|_| !location.is_locked()) {
+                return Err(keys::not_allowed("a `location` that is no region", &url_key, &rule));
+            }
+            endpoint = endpoint.with("location", &location);
         }
-
-        let mut provider = Provider::without_key(protocol, base_url.and_then(sourced_address));
-        provider.name = Some(name.to_owned());
-        provider.project = project.and_then(ConfigValue::text).map(str::to_owned);
-        provider.location = location.and_then(ConfigValue::text).map(str::to_owned);
         if protocol.is_google() {
             // The environment variable should hold a file's path. But some users set it to the
             // file's contents, which include a private key. So we mask the value.
@@ -116,26 +99,38 @@ impl<'a> Draft<'a> {
             provider.google_application_credentials =
                 path.map(|path| masked_value(&path.to_string_lossy()));
         }
-        let url_error = unread_url::in_table(table, base_url);
         Ok(Self {
             provider,
-            type_value,
+            type_value: value("type"),
             base_url,
-            api_key,
+            api_key: value("api_key"),
+            api_key_env: value("api_key_env"),
             endpoint,
-            url_error,
+            url_error: unread_url::in_table(table, base_url).or(url_key.ensure_as_asked().err()),
+            url_key,
             table: Some(table),
         })
     }
 
+    /// Leaves out the provider's API key, in either form.
+    pub fn drop_api_key(&mut self) {
+        (self.api_key, self.api_key_env) = (None, None);
+    }
+
     /// Adds the credentials that the chosen server may receive. Returns the provider, and a warning
     /// for each credential that was withheld. The provider's `diagnostics` has those warnings too.
-    /// Fails if it is in doubt which server the user meant.
+    /// Fails if it is in doubt which server the user meant, or if the policy does not allow it.
     pub fn finish(self, snapshot: &Snapshot) -> Result<(Provider, Vec<Diagnostic>), Diagnostic> {
         if let Some(error) = self.url_error {
             return Err(error);
         }
         let Self { mut provider, endpoint, .. } = self;
+        provider.ensure_default_url_is_allowed(&self.url_key).map_err(|error| {
+            match self.table {
+                Some(table) => error.at(table.location()),
+                None => error,
+            }
+        })?;
         let entry = |key| self.table?.get(key);
         let mut withheld_warnings = Vec::new();
         if let Some(key) = self.api_key.filter(|key| key.text().is_some()) {
@@ -144,11 +139,21 @@ impl<'a> Draft<'a> {
                 None => provider.api_key = sourced_api_key(key),
             }
         }
+        if let Some((variable, name)) = self.api_key_env.and_then(|own| Some((own, own.text()?))) {
+            // The variable's value belongs to the user, whoever names the variable.
+            let owners = [variable, snapshot.config()];
+            match owners.into_iter().find_map(|owner| endpoint.warning_if_withheld("key", owner)) {
+                Some(warning) => withheld_warnings.push(warning.at(variable.location())),
+                None => {
+                    provider.api_key_env = Some(Sourced::new(name.to_owned(), variable.source()))
+                }
+            }
+        }
         let mut headers = Vec::new();
         for (name, header) in
             header_rules::read_table(entry("custom_headers"), &mut provider.diagnostics)
         {
-            if let Some(warning) = endpoint.warning_if_withheld("header", header.entry) {
+            if let Some(warning) = endpoint.warning_if_header_withheld(&name, header.entry) {
                 withheld_warnings.push(warning);
                 continue;
             }
@@ -162,7 +167,7 @@ impl<'a> Draft<'a> {
         }
         header_rules::enforce_locks(
             &mut headers,
-            provider.api_key.as_ref(),
+            provider.has_locked_key(),
             &mut provider.diagnostics,
         );
         provider.custom_headers =
@@ -177,6 +182,31 @@ impl<'a> Draft<'a> {
         }
         provider.diagnostics.extend_from_slice(&withheld_warnings);
         Ok((provider, withheld_warnings))
+    }
+}
+
+/// The protocol of the provider `name`. A `type` that cannot be used is an error, since falling back
+/// to the name would choose a server that the user did not.
+fn read_protocol(
+    table: ConfigValue<'_>,
+    name: &str,
+    type_key: &KeyExplanation,
+) -> Result<Protocol, Diagnostic> {
+    match (type_key.ensure_as_asked(), keys::ignored(table, "type")) {
+        (Err(error), Some(invalid)) if error.problem() == Problem::InvalidValue => {
+            return Err(unknown_type_error(invalid, name));
+        }
+        (result, _) => result?,
+    }
+    let given = table.get("type").and_then(ConfigValue::text);
+    let protocol =
+        Protocol::named(given.unwrap_or(name)).ok_or_else(|| unknown_type_error(table, name))?;
+    match type_key.list_rule() {
+        Some(rule) if given.is_none() && !type_key.allows(name) => {
+            let subject = format!("the type that {} has by its name", quoted(name));
+            Err(keys::not_allowed(&subject, type_key, &rule).at(table.location()))
+        }
+        _ => Ok(protocol),
     }
 }
 
@@ -198,12 +228,9 @@ fn unknown_name_error(snapshot: &Snapshot, name: &str) -> Diagnostic {
     {
         return warning.with_severity(Severity::Error);
     }
-    let similar_name = closest(name, provider_tables(snapshot).map(|(name, _)| name));
-    let fix = match (fix_for_refused_entry(snapshot, "providers", name), similar_name) {
-        (Some(fix), _) => fix,
-        (None, Some(similar_name)) => format!("did you mean {}?", quoted(similar_name)),
-        (None, None) => "add its table under [providers]".to_owned(),
-    };
+    let fix = fix_for_refused_entry(snapshot, "providers", name)
+        .or_else(|| table_names::similar_name(snapshot.merged(&CONFIG), "providers", name))
+        .unwrap_or("add its table under [providers]".to_owned());
     Diagnostic::error(Problem::UnknownName, format!("no provider is called {}", quoted(name)))
         .at(snapshot.config().location())
         .with_fix(fix)

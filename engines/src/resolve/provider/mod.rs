@@ -9,13 +9,14 @@ mod protocol;
 
 use std::collections::BTreeMap;
 
-use jarvis_registry::{ConfigValue, Diagnostic, Secret, Snapshot, Source};
+use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Secret, Snapshot, Source};
 use serde::Serialize;
 
 pub(crate) use self::draft::{Draft, sourced_address, sourced_api_key};
 pub(crate) use self::endpoint::EndpointKeys;
 pub use self::protocol::Protocol;
 use crate::domains::tables::CONFIG;
+use crate::resolve::keys;
 use crate::{Address, Sourced};
 
 /// A provider and its credentials.
@@ -31,6 +32,9 @@ pub struct Provider {
     pub protocol: Protocol,
     /// The API key.
     pub api_key: Option<Sourced<Secret>>,
+    /// The name of the variable that holds the API key, if the provider has that in place of
+    /// `api_key`. It is `None` if this provider's URL may not receive that key.
+    pub api_key_env: Option<Sourced<String>>,
     /// The URL of the provider's API. If it is `None`, the protocol's SDK uses its default URL.
     pub base_url: Option<Sourced<Address>>,
     /// The headers from the provider's `custom_headers` table. To get all the headers for a
@@ -56,13 +60,12 @@ pub struct Provider {
 
 /// Reads the provider `[providers.<name>]`, merged from every source.
 ///
-/// Within one source, `api_key` and `base_url` win over the matching entries of the provider's
-/// `env` table. A saved API key or header is left out if the provider's URL [may not receive
+/// A saved API key or header is left out if the provider's URL [may not receive
 /// it](Provider::may_receive_stored_credentials).
 ///
 /// # Errors
-/// Fails if there is no such table, if its `type` is not known, or if its URL is misspelt or is not
-/// text.
+/// Fails if there is no such table, if its `type` is not known, if its URL is misspelt or is not
+/// valid, or if the policy does not allow its type or its URL.
 pub fn named(snapshot: &Snapshot, name: &str) -> Result<Provider, Diagnostic> {
     let (provider, _) = Draft::named(snapshot, name)?.finish(snapshot)?;
     Ok(provider)
@@ -73,10 +76,30 @@ impl Provider {
     /// is no if the URL was chosen by an environment variable, the command line, a session or a
     /// profile's file.
     ///
-    /// Jarvis looks up some credentials by itself: the `oauth` login, the `api_key_env` variable
-    /// and Google's credentials. It must call this method before it sends any of them.
+    /// Jarvis looks up some credentials by itself: the `oauth` login and Google's
+    /// credentials. It must call this method before it sends any of them.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
+    }
+
+    pub(crate) fn has_locked_key(&self) -> bool {
+        self.api_key.as_ref().is_some_and(|key| key.source.is_lock())
+            || self.api_key_env.as_ref().is_some_and(|variable| variable.source.is_lock())
+    }
+
+    /// Fails if the provider has its vendor's URL, although a rule for `url_key` lists only others.
+    pub(crate) fn ensure_default_url_is_allowed(
+        &self,
+        url_key: &KeyExplanation,
+    ) -> Result<(), Diagnostic> {
+        let Some(rule) = url_key.list_rule().filter(|_| self.has_default_url()) else {
+            return Ok(());
+        };
+        if self.base_url.as_ref().is_some_and(|url| url_key.allows(url.value.expose())) {
+            return Ok(());
+        }
+        let subject = format!("the default URL of the type {}", self.protocol.name());
+        Err(keys::not_allowed(&subject, url_key, &rule))
     }
 
     /// Whether requests go to the protocol's own vendor, because nobody has set a URL.
@@ -92,6 +115,7 @@ impl Provider {
             name: None,
             protocol,
             api_key: None,
+            api_key_env: None,
             base_url: base_url.or_else(default),
             custom_headers: BTreeMap::new(),
             project: None,

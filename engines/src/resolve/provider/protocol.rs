@@ -1,6 +1,7 @@
 //! The API protocols that a provider can speak, and the names that each protocol reads from the
 //! provider's `env` table.
 
+use jarvis_registry::CustomType;
 use serde::Serialize;
 
 /// The API protocol of a provider. The provider's config key `type` sets the protocol.
@@ -99,6 +100,24 @@ impl Protocol {
             Self::OpenAi | Self::OpenAiResponses => Some("https://api.openai.com/v1"),
             _ => None,
         }
+    }
+}
+
+impl CustomType for Protocol {
+    fn valid_values() -> String {
+        Self::choices()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        Self::named(text)
+    }
+
+    fn to_text(&self) -> String {
+        self.name().to_owned()
+    }
+
+    fn words() -> Vec<&'static str> {
+        Self::ALL.map(Self::name).to_vec()
     }
 }
 
