@@ -1,6 +1,6 @@
 //! An edit changes its own entry's bytes, and no others.
 
-use jarvis_registry::Toggle;
+use jarvis_registry::{Engine, Host, Registry, Toggle, table};
 
 use crate::support::host::{self, SUBAGENT_FORK};
 use crate::support::write;
@@ -202,5 +202,28 @@ fn comments_inside_a_value_that_goes_stay_above_its_place() {
         let sandbox = crate::support::Sandbox::with_config(before);
         sandbox.run(command).exits(0);
         assert_eq!(sandbox.config_text(), after);
+    }
+}
+
+#[test]
+fn a_number_that_other_readers_would_refuse_is_not_saved() {
+    static ENGINE: Engine = Engine::new("any-value");
+    static HOST: Host = Host::new("any-value", &[&ENGINE]);
+    table! {
+        /// Keys with any value.
+        static ANY: serde_json::Value = { config: "any", engines: [ENGINE] };
+    }
+    let registry = Registry::builder(&HOST).config_text("").build().unwrap();
+    for number in
+        ["18446744073709551616", "-9_223_372_036_854_775_809", "0xf0000000000000000", "1e999"]
+    {
+        for value in [number.to_owned(), format!("{{ a = [{number}] }}")] {
+            let error = registry.set("any.key", &value).unwrap_err();
+            assert!(error.fix().unwrap().contains("64 bits"), "{value}: {error}");
+        }
+    }
+    for value in ["18446744073709551615", "1e308", "-inf", "2030-01-31", "['18446744073709551616']"]
+    {
+        assert!(registry.set("any.key", value).unwrap().changed, "{value}");
     }
 }

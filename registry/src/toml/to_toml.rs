@@ -33,3 +33,27 @@ pub(super) fn node_to_toml(node: &Node) -> String {
         }
     }
 }
+
+impl Node {
+    /// Whether the value holds a number that does not fit in 64 bits. We can open a file that has
+    /// one, but other readers of TOML refuse the whole file.
+    pub fn has_oversized_number(&self) -> bool {
+        match self {
+            Self::Other(text) => is_oversized_number(&text.replace('_', "")),
+            Self::Array(items) => items.iter().any(|item| item.value.has_oversized_number()),
+            Self::Table(table) => table.iter().any(|(_, item)| item.value.has_oversized_number()),
+            Self::Bool(_) | Self::Integer(_) | Self::Text(_) => false,
+        }
+    }
+}
+
+/// `text` is a float, a date, a time, or an integer that does not fit an `i64`.
+fn is_oversized_number(text: &str) -> bool {
+    let is_integer = text.trim_start_matches(['+', '-']).bytes().all(|byte| byte.is_ascii_digit())
+        || ["0x", "0o", "0b"].iter().any(|prefix| text.starts_with(prefix));
+    if is_integer {
+        text.parse::<u64>().is_err()
+    } else {
+        text.parse().is_ok_and(f64::is_infinite) && !text.ends_with("inf")
+    }
+}

@@ -38,6 +38,10 @@ impl<'a> Assignment<'a> {
             return Err(blank_secret_error(&key, target.catalog.host()));
         }
         let (value, node) = target.parse(text)?;
+        if node.has_oversized_number() {
+            let accepted = "a value whose numbers fit in 64 bits, or put such a number in quotes";
+            return Err(target.invalid(&target.name(), accepted));
+        }
         check_value(&target, &node)?;
         assignment.new = Some((value, node));
         if file == Destination::Project {
