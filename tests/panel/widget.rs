@@ -156,6 +156,8 @@ fn one_key_chooses_the_file_and_a_lock_is_about_that_file() {
     assert!(!checkout.sandbox.config.exists());
 
     assert_eq!([open("fork ").change_count(), open("\u{10}fork ").change_count()], [0, 1]);
+    assert!(matches!(press(&mut open("\u{10}\u{10}fork "), "\n"), Outcome::Saved(_)));
+    checkout.run("explain subagent-fork").prints("is off (source: local)");
     checkout.run("project untrust").exits(0);
     let screen = drawn(&mut open("\u{10}fork "), 80, 24);
     assert!(screen.contains("not trusted") && screen.contains("no changes"), "{screen}");

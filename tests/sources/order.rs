@@ -148,6 +148,7 @@ fn registry(sandbox: &Sandbox, subject: Subject, values: &[(Place, String)]) -> 
         path
     };
     file("policy/policy.toml", (Source::Policy, 0));
+    file("work/.acme/config.local.toml", (Source::Local, 0));
     file("work/.acme/config.toml", (Source::Project, 0));
     file(".acme/config.d/b.toml", (Source::DropIn, 0));
     file(".acme/config.d/a.toml", (Source::DropIn, 1));
@@ -178,7 +179,7 @@ fn registry(sandbox: &Sandbox, subject: Subject, values: &[(Place, String)]) -> 
             MasterEnv => builder = builder.variable("ACME_ALL", "1"),
             Rollout => rollout = Some(value == "true"),
             Derived => builder = builder.variable("ACME_CORES", value),
-            Policy | Project | Profile | Config | DropIn | System | Default => {}
+            Policy | Local | Project | Profile | Config | DropIn | System | Default => {}
             other => panic!("this test cannot give `{other}` a value yet"),
         }
     }

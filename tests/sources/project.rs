@@ -1,6 +1,7 @@
 //! A project's file, and the user's trust in it.
 
 mod layouts;
+mod local;
 
 use std::fs;
 use std::path::PathBuf;

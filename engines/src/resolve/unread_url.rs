@@ -29,7 +29,7 @@ pub(crate) fn of_service(snapshot: &Snapshot, name: &str, url: &SettingInfo) -> 
     // project cannot choose a service's URL, so its mistakes do not count.
     let files = snapshot
         .present_layers()
-        .filter(|file| file.source() != Source::Project && file.source().beats(source_in_use));
+        .filter(|file| !file.source().is_in_project() && file.source().beats(source_in_use));
     let tables = files.filter_map(|file| file.whole_file().get("services")?.get(name));
     among_variables(snapshot, url).or_else(|| Some(tables.flat_map(mistakes).next()?.1))
 }

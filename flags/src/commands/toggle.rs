@@ -51,8 +51,8 @@ pub(super) fn file_name(context: &Context, destination: Destination) -> String {
     let snapshot = context.registry.snapshot();
     match (destination, snapshot.project_to_edit()) {
         (Destination::User, _) => snapshot.config_name(),
-        (Destination::Project, Some(project)) => Location::file(project.path()).to_string(),
-        (Destination::Project, None) => "a project's file".to_owned(),
+        (_, Some(project)) => Location::file(project.path_of(destination.source())).to_string(),
+        (_, None) => "a project's file".to_owned(),
     }
 }
 
@@ -123,7 +123,9 @@ pub(super) fn reply(
         let flag = explanation.flag();
         let (value_after_reset, source) = match destination {
             Destination::User => explanation.without_config(),
-            Destination::Project => (explanation.enabled(), explanation.source()),
+            Destination::Project | Destination::Local => {
+                (explanation.enabled(), explanation.source())
+            }
         };
         let reset_description = match source {
             Source::Default => format!("its default is {}", on_off(value_after_reset)),

@@ -37,6 +37,7 @@ Files (`jarvis-flags status` shows those in use):
   ~/.jarvis-code/flags.d/       the flags of plugins
   ~/.jarvis-code/workspaces/    the variables of `env`
   .jarvis-code/config.toml      a project's file, once you trust it
+  config.local.toml beside it   your own choices in that project
   {POLICY_PATH}  what your administrator has locked
   config.toml beside that file  your administrator's defaults
   Set JARVIS_CODE_HOME to use another folder than ~/.jarvis-code.

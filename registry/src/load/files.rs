@@ -43,6 +43,11 @@ impl<'a> PreviousFiles<'a> {
         }
     }
 
+    pub fn and(mut self, other: Self) -> Self {
+        self.files.extend(other.files);
+        self
+    }
+
     pub fn get(&self, path: &Path) -> Option<&'a ConfigFile> {
         self.files.get(path).copied()
     }

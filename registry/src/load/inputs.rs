@@ -99,11 +99,12 @@ impl Inputs {
     }
 
     /// Builds a config layer from `document`, treating the document as the user's config file. If
-    /// `source` is `Source::Project`, the document is treated as a trusted project's file.
+    /// `source` is in a project, the document is treated as that file of a trusted project.
     pub fn layer_of(&self, source: Source, document: &Arc<Document>) -> Layer {
-        let (kind, name) = match source {
-            Source::Project => (&project::KIND, project::NAME.to_owned()),
-            _ => (&files::USER_FILE, self.config_name()),
+        let (kind, name) = if source.is_in_project() {
+            (project::kind(source), project::name(source).to_owned())
+        } else {
+            (&files::USER_FILE, self.config_name())
         };
         Layer::new(kind, Contents::new(self.config.saved(document.clone()), name), self)
     }

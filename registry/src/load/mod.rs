@@ -62,8 +62,9 @@ impl Layers {
     pub fn load(inputs: &Inputs, previous: Option<&Self>) -> Self {
         let files_of = |source| PreviousFiles::of(previous, source);
         let (policies, rejected_policies) = policy::load(inputs, previous);
+        let project_files = files_of(Source::Local).and(files_of(Source::Project));
         let (projects, project_layers) =
-            Projects::load(inputs, previous.map(|all| &all.projects), &files_of(Source::Project));
+            Projects::load(inputs, previous.map(|all| &all.projects), &project_files);
         let (profiles, missing_profiles) = profile::load(inputs, &files_of(Source::Profile));
 
         let rules = Rules::of(&policies, &inputs.catalog);

@@ -28,6 +28,8 @@ pub enum Source {
     KillSwitch,
     /// The master switch, an environment variable that turns on every experimental and beta flag.
     MasterEnv,
+    /// The user's own file in a trusted project, such as `config.local.toml`.
+    Local,
     /// A trusted project's file.
     Project,
     /// A profile: a named set of values that the host has selected.
@@ -82,7 +84,7 @@ const fn info(
 }
 
 /// One line for each variant of [`Source`], in the same order.
-static SOURCES: [SourceInfo; 17] = [
+static SOURCES: [SourceInfo; 18] = [
     info(Source::Engine, "engine", "the engine", Role::Condition, NOT_LOGGED),
     info(Source::Prerequisite, "prerequisite", "its prerequisite", Role::Condition, NOT_LOGGED),
     info(Source::Dependency, "dependency", "a flag it needs", Role::Condition, NOT_LOGGED),
@@ -92,6 +94,7 @@ static SOURCES: [SourceInfo; 17] = [
     info(Source::Env, "env", "a variable", Role::Choice, NOT_LOGGED),
     info(Source::KillSwitch, "kill-switch", "a kill switch", Role::Choice, LOGGED),
     info(Source::MasterEnv, "master-env", "the master switch", Role::Choice, NOT_LOGGED),
+    info(Source::Local, "local", "the local file", Role::Choice, LOGGED),
     info(Source::Project, "project", "the project", Role::Choice, LOGGED),
     info(Source::Profile, "profile", "a profile", Role::Choice, LOGGED),
     info(Source::Config, "config", "the config file", Role::Choice, NOT_LOGGED),
@@ -143,6 +146,11 @@ impl Source {
     /// the value.
     pub fn is_lock(self) -> bool {
         self.info().role == Role::Lock
+    }
+
+    /// Whether the source is a file in a project, which needs trust and may set only some keys.
+    pub fn is_in_project(self) -> bool {
+        matches!(self, Self::Local | Self::Project)
     }
 
     pub(crate) fn is_condition(self) -> bool {

@@ -65,7 +65,7 @@ impl Presence {
         };
         if is_missing(project.root()) {
             Self::Gone
-        } else if is_missing(project.path()) {
+        } else if is_missing(project.main_path()) {
             Self::NoFile
         } else {
             Self::Present

@@ -7,10 +7,10 @@ mod list;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use jarvis_registry::Destination;
 use jarvis_registry::user_text::printable;
-use jarvis_registry::{Diagnostic, Location, Project, Toggle, Value};
+use jarvis_registry::{Diagnostic, Location, Project, Source, Toggle, Value};
 use serde::Serialize;
 use serde_json::{Map, json};
 
@@ -37,41 +37,58 @@ pub(crate) enum Command {
     #[command(after_help = examples!("project list"))]
     List,
     /// Turn flags on in the project's file, which is created if there is none
-    #[command(after_help = examples!("project enable my-flag"))]
-    Enable(Ids),
+    #[command(after_help = examples!("project enable my-flag", "project enable --local my-flag"))]
+    Enable(Edit<Ids>),
     /// Turn flags off in the project's file, which is created if there is none
     #[command(after_help = examples!("project disable my-flag"))]
-    Disable(Ids),
+    Disable(Edit<Ids>),
     /// Remove flags from the project's file
     #[command(after_help = examples!("project reset my-flag"))]
-    Reset(Ids),
+    Reset(Edit<Ids>),
     /// Check a value and save it in the project's file, which is created if there is none
     #[command(after_help = examples!("project set my.setting 90000"))]
-    Set(Assignment),
+    Set(Edit<Assignment>),
     /// Remove a setting or a flag from the project's file
     #[command(after_help = examples!("project unset my.setting"))]
-    Unset(Key),
+    Unset(Edit<Key>),
+}
+
+#[derive(Debug, Args)]
+#[group(skip)]
+pub(crate) struct Edit<Change: Args> {
+    #[command(flatten)]
+    change: Change,
+    /// Use your own file for this project, which stays out of git
+    #[arg(long)]
+    local: bool,
+}
+
+impl<Change: Args> Edit<Change> {
+    fn file(&self) -> Destination {
+        if self.local { Destination::Local } else { Destination::Project }
+    }
 }
 
 impl Command {
     pub fn run(self, context: &mut Context) -> Outcome {
         match self {
-            Self::Set(assignment) => assignment.save(context, Destination::Project),
-            Self::Unset(Key { key }) => values::save(context, &key, None, Destination::Project),
+            Self::Set(edit) => {
+                let file = edit.file();
+                edit.change.save(context, file)
+            }
+            Self::Unset(edit) => values::save(context, &edit.change.key, None, edit.file()),
             Self::Show => show(context, None),
             Self::Trust => set_trust(context, true),
             Self::Untrust { path: None } => set_trust(context, false),
             Self::Untrust { path: Some(path) } => untrust_folder(context, &path),
             Self::List => list::run(context),
-            Self::Enable(Ids { ids }) => {
-                toggle::run(context, &ids, Toggle::Enable, Destination::Project)
+            Self::Enable(edit) => {
+                toggle::run(context, &edit.change.ids, Toggle::Enable, edit.file())
             }
-            Self::Disable(Ids { ids }) => {
-                toggle::run(context, &ids, Toggle::Disable, Destination::Project)
+            Self::Disable(edit) => {
+                toggle::run(context, &edit.change.ids, Toggle::Disable, edit.file())
             }
-            Self::Reset(Ids { ids }) => {
-                toggle::run(context, &ids, Toggle::Reset, Destination::Project)
-            }
+            Self::Reset(edit) => toggle::run(context, &edit.change.ids, Toggle::Reset, edit.file()),
         }
     }
 }
@@ -87,6 +104,8 @@ struct ProjectJson {
     trusted_through: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     values: Option<Map<String, serde_json::Value>>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    local_values: Map<String, serde_json::Value>,
     /// Only the project file nearest to the current directory applies. This holds a note for each
     /// ignored key in the project files further up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -105,6 +124,7 @@ impl ProjectJson {
             trusted: project.is_some_and(Project::is_trusted),
             trusted_through: project.and_then(Project::trusted_through).map(text),
             values: None,
+            local_values: Map::new(),
             hidden: Vec::new(),
             changed,
         }
@@ -176,20 +196,23 @@ fn write_inherited_trust(context: &mut Context, folder: &Path) -> Outcome {
 /// can still review the file.
 fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
     let snapshot = context.registry.snapshot();
-    let (project, contents) = (snapshot.project(), snapshot.project_contents());
+    let project = snapshot.project();
     let trusted = project.is_some_and(Project::is_trusted);
-    let values: &[(String, Value)] = contents.as_ref().map_or(&[], |contents| &contents.values);
-    if changed.is_none() || trusted {
-        context
-            .console
-            .errors
-            .report_warnings(contents.iter().flat_map(|contents| &contents.diagnostics));
-    }
+    let [values, local_values] = [Source::Project, Source::Local].map(|source| {
+        let Some(contents) = snapshot.project_contents(source) else { return Vec::new() };
+        if changed.is_none() || trusted {
+            context.console.errors.report_warnings(&contents.diagnostics);
+        }
+        contents.values
+    });
     let hidden = if trusted { snapshot.hidden_project_keys(None) } else { Vec::new() };
     if context.json {
-        let values = values.iter().map(|(key, value)| (key.clone(), json!(value))).collect();
+        let to_map = |values: &[(String, Value)]| {
+            values.iter().map(|(key, value)| (key.clone(), json!(value))).collect()
+        };
+        let (values, local_values) = (Some(to_map(&values)), to_map(&local_values));
         let reply =
-            ProjectJson { values: Some(values), hidden, ..ProjectJson::new(project, changed) };
+            ProjectJson { values, local_values, hidden, ..ProjectJson::new(project, changed) };
         return Ok(context.console.json(&reply)?);
     }
 
@@ -205,11 +228,19 @@ fn show(context: &mut Context, changed: Option<bool>) -> Outcome {
         (false, Some(true)) => "is no longer trusted",
         (false, _) => "is not trusted",
     };
-    writeln!(console, "{} {state}.", Location::file(project.path()))?;
+    writeln!(console, "{} {state}.", Location::file(project.main_path()))?;
     let verb = if trusted { "sets" } else { "would set" };
-    writeln!(console, "It {verb}{}", if values.is_empty() { " nothing." } else { ":" })?;
-    for (key, value) in values {
-        writeln!(console, "  {} = {value}", printable(key))?;
+    let mut files = vec![("It".to_owned(), values)];
+    if project.main_path() == project.local_path() {
+        files[0].1 = local_values;
+    } else if !local_values.is_empty() {
+        files.push((Location::file(project.local_path()).to_string(), local_values));
+    }
+    for (file, values) in files {
+        writeln!(console, "{file} {verb}{}", if values.is_empty() { " nothing." } else { ":" })?;
+        for (key, value) in values {
+            writeln!(console, "  {} = {value}", printable(&key))?;
+        }
     }
     if !trusted && changed.is_none() {
         writeln!(console, "To let it, run `{}`.", host.command_line("project trust"))?;

@@ -16,6 +16,7 @@ impl File<'_> {
             Destination::User if self.snapshot.catalog().host().has_projects() => {
                 Destination::Project
             }
+            Destination::Project => Destination::Local,
             _ => Destination::User,
         }
     }
@@ -25,6 +26,7 @@ impl File<'_> {
         match self.destination {
             Destination::User => "me",
             Destination::Project => "this project",
+            Destination::Local => "me in this project",
         }
     }
 

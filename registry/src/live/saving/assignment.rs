@@ -31,7 +31,7 @@ impl<'a> Assignment<'a> {
             Self { target: Target { is_variable: false, ..target.clone() }, new: None };
         let Some(text) = text else { return Ok(assignment) };
         let key = target.key_or_variable();
-        if file == Destination::Project && !target.declaration().is_for_projects() {
+        if file.is_in_project() && !target.declaration().is_for_projects() {
             return Err(not_for_projects_error(&key));
         }
         if target.is_secret() && text.trim().is_empty() {
@@ -44,7 +44,7 @@ impl<'a> Assignment<'a> {
         }
         check_value(&target, &node)?;
         assignment.new = Some((value, node));
-        if file == Destination::Project {
+        if file.is_in_project() {
             assignment.ensure_project_may_set()?;
         }
         Ok(assignment)

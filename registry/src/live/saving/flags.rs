@@ -98,7 +98,7 @@ impl Registry {
                 target,
                 new: toggle.config_value().map(|on| (Value::Bool(on), Node::Bool(on))),
             };
-            if file == Destination::Project {
+            if file.is_in_project() {
                 assignment.ensure_project_may_set()?;
             }
             assignments.push(assignment);

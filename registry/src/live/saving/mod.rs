@@ -33,6 +33,8 @@ pub enum Destination {
     User,
     /// The config file of the nearest project. The search stops at the root of the repository.
     Project,
+    /// That project's [local file](crate::Project::local_path). A save keeps the file out of git.
+    Local,
 }
 
 impl Destination {
@@ -41,7 +43,21 @@ impl Destination {
         match self {
             Self::User => Source::Config,
             Self::Project => Source::Project,
+            Self::Local => Source::Local,
         }
+    }
+
+    /// The words of the command `verb` for this file.
+    fn command(self, verb: &str) -> String {
+        match self {
+            Self::User => verb.to_owned(),
+            Self::Project => format!("project {verb}"),
+            Self::Local => format!("project {verb} --local"),
+        }
+    }
+
+    fn is_in_project(self) -> bool {
+        self.source().is_in_project()
     }
 }
 
@@ -190,8 +206,8 @@ impl Registry {
         let old_snapshot = self.snapshot();
         // Write to the disk before `reopen_after_save` takes the registry's lock. Otherwise,
         // waiting for the file's lock would delay reloads.
-        let (save, main_snapshot) = if file == Destination::Project {
-            let save = save_in_project(&old_snapshot.inputs, edit)?;
+        let (save, main_snapshot) = if file.is_in_project() {
+            let save = save_in_project(&old_snapshot.inputs, file, edit)?;
             state.reopen_after_save(keys, |_| Ok(save))?
         } else if state.store.file().is_some() {
             let save = state
@@ -220,8 +236,8 @@ impl Registry {
         let snapshot = self.snapshot();
         match file {
             Destination::User => Some(snapshot.inputs.config.clone()),
-            Destination::Project => {
-                Some(ConfigFile::read(snapshot.project_to_edit()?.path(), None))
+            Destination::Project | Destination::Local => {
+                Some(ConfigFile::read(snapshot.project_to_edit()?.path_of(file.source()), None))
             }
         }
     }
@@ -250,7 +266,7 @@ impl Snapshot {
     ) -> Option<Diagnostic> {
         let untrusted = || match file {
             Destination::User => None,
-            Destination::Project => {
+            Destination::Project | Destination::Local => {
                 self.project_to_edit()?.untrusted_warning(self.catalog().host())
             }
         };

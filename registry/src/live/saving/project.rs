@@ -1,8 +1,11 @@
 //! Saving to a project's config file, and changing which projects the user trusts.
 
+use std::fs;
+use std::io::{self, Write};
 use std::path::{self, Path};
 
-use crate::files::Access;
+use super::Destination;
+use crate::files::{Access, folder_of, read_limited};
 use crate::live::Registry;
 use crate::load::{Inputs, Project, set_trust};
 #[cfg(feature = "logs")]
@@ -69,10 +72,11 @@ impl Registry {
     }
 }
 
-/// Applies `edit` to the project's config file. If the save creates the file, the project becomes
+/// Applies `edit` to a file of the project. If the save creates its first file, the project becomes
 /// trusted. The result says which edits changed the file.
 pub(super) fn save_in_project(
     inputs: &Inputs,
+    file: Destination,
     edit: EditFn<'_>,
 ) -> Result<Save<Vec<bool>>, Diagnostic> {
     let existing_project = Project::find_to_edit(inputs);
@@ -80,17 +84,50 @@ pub(super) fn save_in_project(
         .clone()
         .or_else(|| Project::new(inputs))
         .ok_or_else(|| no_project_error(inputs))?;
-    project.ensure_inside()?;
+    let path = project.path_of(file.source());
+    project.ensure_inside(path)?;
     let home = inputs.options.home.as_deref().map_err(Diagnostic::clone)?;
     // If the trust list is unreadable, fail now, before the save creates a file.
     project.is_listed_in(home)?;
-    let save = toml::save(project.path(), Access::Usual, None, edit)?;
+    let save = toml::save(path, Access::Usual, None, |old| {
+        let (new, changes) = edit(old)?;
+        // This comes before the write, so that git never sees the file.
+        if file == Destination::Local && !new.text.is_empty() {
+            keep_out_of_git(&project)?;
+        }
+        Ok((new, changes))
+    })?;
     if existing_project.is_none() && save.created {
         let changed = set_trust(home, project.root(), true)?;
         #[cfg(feature = "logs")]
         record::trust_saved(project.root(), true, changed, &inputs.options.environment);
     }
     Ok(save)
+}
+
+/// Names the local file in a `.gitignore` beside it. A new `.gitignore` also names itself, so that the
+/// repository shows no change at all.
+fn keep_out_of_git(project: &Project) -> Result<(), Diagnostic> {
+    const MAX_BYTES: u64 = 1 << 20;
+    let path = project.local_path().with_file_name(".gitignore");
+    project.ensure_inside(&path)?;
+    let name = project.local_path().file_name().unwrap_or_default().to_string_lossy();
+    let add_name = || -> io::Result<()> {
+        let old = read_limited(&path, MAX_BYTES)?
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let start = match &old {
+            Some(text) if text.lines().any(|line| line.trim_start_matches('/') == name) => {
+                return Ok(());
+            }
+            Some(text) if text.is_empty() || text.ends_with('\n') => "",
+            Some(_) => "\n",
+            None => "/.gitignore\n",
+        };
+        fs::create_dir_all(folder_of(&path))?;
+        let mut file = fs::File::options().append(true).create(true).open(&path)?;
+        file.write_all(format!("{start}/{name}\n").as_bytes())
+    };
+    add_name().map_err(|error| Diagnostic::io("keep the local file out of git", &path, &error))
 }
 
 fn no_project_error(inputs: &Inputs) -> Diagnostic {

@@ -62,6 +62,6 @@ fn refusal(action: &str, key: &Target<'_>, secret: &Target<'_>) -> Diagnostic {
 }
 
 fn command(host: &Host, file: Destination, verb: &str, key: &str, rest: &str) -> String {
-    let prefix = if file == Destination::Project { "project " } else { "" };
-    format!("`{}`", host.command_line(&format!("{prefix}{verb} {}{rest}", shell_word(key))))
+    let verb = file.command(verb);
+    format!("`{}`", host.command_line(&format!("{verb} {}{rest}", shell_word(key))))
 }

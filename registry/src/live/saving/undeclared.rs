@@ -82,7 +82,7 @@ impl Registry {
         let Some(secret) = entries.find_map(|entry| secret_below(entry, key)) else {
             return Ok(());
         };
-        let verb = if file == Destination::Project { "project unset" } else { "unset" };
+        let verb = file.command("unset");
         let command = self
             .catalog()
             .host()

@@ -5,7 +5,7 @@
 use super::trust::{self, Trust};
 use super::{Project, Projects, search};
 use crate::load::{Inputs, Layer};
-use crate::model::{Diagnostic, Location, Problem, Source, Value};
+use crate::model::{Diagnostic, Location, Problem, Value};
 use crate::text::quoted_key;
 use crate::toml::ConfigFile;
 
@@ -31,9 +31,10 @@ impl Projects {
         };
         let mut hidden_entries = Vec::new();
         for project in self.projects_above(trusted_project, inputs) {
-            let file = ConfigFile::read(project.path(), None);
-            hidden_entries
-                .extend(entries(&inputs.layer_of(Source::Project, &file.document), inputs));
+            for (source, path) in project.files() {
+                let file = ConfigFile::read(path, None);
+                hidden_entries.extend(entries(&inputs.layer_of(source, &file.document), inputs));
+            }
         }
         for applied_entry in layers.iter().flat_map(|layer| entries(layer, inputs)) {
             hidden_entries.retain(|entry| {
@@ -47,7 +48,7 @@ impl Projects {
             });
         }
 
-        let applied_file = Location::file(trusted_project.path());
+        let applied_file = Location::file(trusted_project.main_path());
         let notes = hidden_entries.into_iter().map(|Entry { key, location, .. }| {
             let message =
                 format!("{} is hidden by the nearer file {applied_file}", quoted_key(&key));

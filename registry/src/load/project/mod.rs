@@ -1,7 +1,7 @@
 //! Projects: a config file that a team commits to its repository. The file has no
 //! effect until the user adds the project to the list of trusted projects (the "trust list"). Even
 //! then the file can set only the flags, settings and table keys that are declared safe for
-//! projects.
+//! projects. A local file beside it holds one user's choices, under the same trust and limits.
 
 mod hidden;
 mod search;
@@ -22,7 +22,7 @@ use crate::declare::FileKind;
 use crate::model::{Diagnostic, Location, Severity, Source, Value};
 use crate::toml::ConfigFile;
 
-pub(super) static KIND: LayerKind = LayerKind {
+static KIND: LayerKind = LayerKind {
     source: Source::Project,
     may_set: MaySet::ProjectKeys,
     is_stored: false,
@@ -36,7 +36,21 @@ pub(super) static KIND: LayerKind = LayerKind {
 static CHECK_COMMAND_KIND: LayerKind = LayerKind { reset: None, ..KIND };
 /// The file of a trusted project above the one that applies.
 static OUTER_KIND: LayerKind = LayerKind { may_set: MaySet::ProjectOptOuts, ..CHECK_COMMAND_KIND };
-pub(super) const NAME: &str = "the project's file";
+static LOCAL_KIND: LayerKind =
+    LayerKind { source: Source::Local, reset: Some("project reset --local"), ..KIND };
+static OUTER_LOCAL_KIND: LayerKind = LayerKind { source: Source::Local, ..OUTER_KIND };
+
+pub(super) fn kind(source: Source) -> &'static LayerKind {
+    if source == Source::Local { &LOCAL_KIND } else { &KIND }
+}
+
+fn outer_kind(source: Source) -> &'static LayerKind {
+    if source == Source::Local { &OUTER_LOCAL_KIND } else { &OUTER_KIND }
+}
+
+pub(super) fn name(source: Source) -> &'static str {
+    if source == Source::Local { "the project's local file" } else { "the project's file" }
+}
 
 /// The projects at and above the working directory.
 #[derive(Debug, Default)]
@@ -54,14 +68,14 @@ pub(crate) struct Projects {
 }
 
 impl Projects {
-    /// Finds the projects, and reads their layers, nearest first.
+    /// Finds the projects, and reads their layers: the local files first, and each kind nearest first.
     pub(super) fn load(
         inputs: &Inputs,
         previous: Option<&Self>,
         previous_files: &PreviousFiles<'_>,
     ) -> (Self, Vec<Layer>) {
         if let Some(path) = inputs.options.checked_path(FileKind::Project) {
-            let contents = Contents::new(ConfigFile::read(path, None), NAME);
+            let contents = Contents::new(ConfigFile::read(path, None), name(Source::Project));
             return (Self::default(), vec![Layer::new(&CHECK_COMMAND_KIND, contents, inputs)]);
         }
         // Reread the previously loaded files before the search. An editor may move a file away for
@@ -75,9 +89,11 @@ impl Projects {
             if projects.error.is_none() {
                 projects.warning = nearest.untrusted_warning(inputs.host());
             }
-            let empty_contents = Contents::new(ConfigFile::skipped(nearest.path()), NAME);
-            let contents = Contents { is_trusted: Some(false), ..empty_contents };
-            layers.push(Layer::new(&KIND, contents, inputs));
+            for (source, path) in nearest.files() {
+                let empty_contents = Contents::new(ConfigFile::skipped(path), name(source));
+                let contents = Contents { is_trusted: Some(false), ..empty_contents };
+                layers.push(Layer::new(kind(source), contents, inputs));
+            }
         }
         for (position, project) in projects.trusted.iter().enumerate() {
             let mut untrust_hint =
@@ -86,17 +102,19 @@ impl Projects {
                 let trusted_folder = project.trusted_through().unwrap_or(project.root());
                 untrust_hint += &format!(" in {}", Location::file(trusted_folder));
             }
-            let reread_file = reread_files.iter().find(|file| file.is_at(project.path()));
-            let file =
-                reread_file.cloned().unwrap_or_else(|| previous_files.read_new(project.path()));
-            let contents = Contents {
-                is_trusted: Some(true),
-                other_way_to_unset: Some(untrust_hint),
-                ..Contents::new(file, NAME)
-            };
-            let kind = if position == 0 { &KIND } else { &OUTER_KIND };
-            layers.push(Layer::new(kind, contents, inputs));
+            for (source, path) in project.files() {
+                let reread_file = reread_files.iter().find(|file| file.is_at(path));
+                let file = reread_file.cloned().unwrap_or_else(|| previous_files.read_new(path));
+                let contents = Contents {
+                    is_trusted: Some(true),
+                    other_way_to_unset: Some(untrust_hint.clone()),
+                    ..Contents::new(file, name(source))
+                };
+                let kind = if position == 0 { kind(source) } else { outer_kind(source) };
+                layers.push(Layer::new(kind, contents, inputs));
+            }
         }
+        layers.sort_by_key(|layer| layer.source().rank());
         (projects, layers)
     }
 
@@ -110,7 +128,10 @@ impl Projects {
         };
         let nearer_projects = search::candidates(inputs)
             .take_while(|project| project.root().starts_with(farthest.root()));
-        let mut paths = Vec::from_iter(nearer_projects.map(|project| project.path().to_owned()));
+        let mut paths = Vec::from_iter(
+            nearer_projects
+                .flat_map(|project| [project.path(), project.local_path()].map(PathBuf::from)),
+        );
         paths.extend(inputs.options.home.iter().map(|home| trust::path(home)));
         for project in &self.trusted {
             if let Trust::MainCheckout { pointers, .. } = &project.trust {
@@ -189,12 +210,14 @@ pub struct ProjectContents {
 }
 
 impl ProjectContents {
-    pub(crate) fn read(project: &Project, inputs: &Inputs) -> Self {
+    pub(crate) fn read(project: &Project, source: Source, inputs: &Inputs) -> Self {
         let home = inputs.options.home.as_deref().ok();
-        let contents = Contents::new(ConfigFile::read(project.path(), None), NAME);
-        let layer = Layer::new(&KIND, contents, inputs);
+        let contents = Contents::new(ConfigFile::read(project.path_of(source), None), name(source));
+        let layer = Layer::new(kind(source), contents, inputs);
         let mut diagnostics = [&layer.warnings[..], &layer.errors].concat();
-        diagnostics.extend(home.and_then(|home| project.is_listed_in(home).err()));
+        if source == Source::Project {
+            diagnostics.extend(home.and_then(|home| project.is_listed_in(home).err()));
+        }
         let mut values = Vec::new();
         for value in layer.values(&inputs.catalog) {
             match value {

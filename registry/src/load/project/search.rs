@@ -8,13 +8,14 @@ use super::worktree;
 use crate::declare::Host;
 use crate::files::{canonical, folder_of, follow_links, link_to_nothing, simplified};
 use crate::load::Inputs;
-use crate::model::{Diagnostic, Location, Problem};
+use crate::model::{Diagnostic, Location, Problem, Source};
 
 /// A project's config file, which a team can commit.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Project {
     root: PathBuf,
     path: PathBuf,
+    local_path: PathBuf,
     pub(super) trust: Trust,
 }
 
@@ -27,6 +28,37 @@ impl Project {
     /// The path of the project's config file.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The path of the file for the user's own choices in the project, which is not committed.
+    pub fn local_path(&self) -> &Path {
+        &self.local_path
+    }
+
+    /// The local file's path for [`Source::Local`], and else that of the project's config file.
+    pub fn path_of(&self, source: Source) -> &Path {
+        if source == Source::Local { &self.local_path } else { &self.path }
+    }
+
+    /// The file that stands for the project in messages: the shared one, unless it has only a local one.
+    pub fn main_path(&self) -> &Path {
+        if self.has_local_file() && !self.may_have_shared_file() {
+            &self.local_path
+        } else {
+            &self.path
+        }
+    }
+
+    /// The files to read, strongest first. A project may have only its local file.
+    pub(super) fn files(&self) -> Vec<(Source, &Path)> {
+        let mut files = Vec::new();
+        if self.has_local_file() {
+            files.push((Source::Local, self.local_path()));
+        }
+        if self.main_path() == self.path {
+            files.push((Source::Project, self.path()));
+        }
+        files
     }
 
     /// Whether the user has trusted the project, so that its file can set values.
@@ -51,7 +83,7 @@ impl Project {
         let message = "this project is not trusted, so its file sets nothing";
         let fix = format!("read the file and run `{}`", host.command_line("project trust"));
         let warning = Diagnostic::warning(Problem::Untrusted, message);
-        Some(warning.at(Location::file(&self.path)).with_fix(fix))
+        Some(warning.at(Location::file(self.main_path())).with_fix(fix))
     }
 
     /// The nearest project with a file, at or above the working directory.
@@ -104,7 +136,8 @@ impl Project {
     /// An untrusted project at `root`, or `None` if the program does not support projects.
     fn in_folder(host: &Host, root: &Path) -> Option<Self> {
         let path = root.join(host.project?).join(host.config_file);
-        Some(Self { root: root.to_owned(), path, trust: Trust::None })
+        let local_path = path.with_extension("local.toml");
+        Some(Self { root: root.to_owned(), path, local_path, trust: Trust::None })
     }
 
     /// Every project with a file at or above the working directory, the nearest first.
@@ -115,15 +148,21 @@ impl Project {
     /// Like [`find_all`](Self::find_all), and also each project whose folder cannot be read, since
     /// a file may be in there.
     pub(super) fn find_possible(inputs: &Inputs) -> impl Iterator<Item = Self> {
+        let may_have_file =
+            |project: &Self| project.may_have_shared_file() || project.has_local_file();
         candidates(inputs)
-            .filter(|project| project.may_have_file() && !project.is_user_config(inputs))
+            .filter(move |project| may_have_file(project) && !project.is_user_config(inputs))
     }
 
     pub(super) fn has_file(&self) -> bool {
-        self.path.symlink_metadata().is_ok()
+        self.path.symlink_metadata().is_ok() || self.has_local_file()
     }
 
-    fn may_have_file(&self) -> bool {
+    fn has_local_file(&self) -> bool {
+        self.local_path.symlink_metadata().is_ok()
+    }
+
+    fn may_have_shared_file(&self) -> bool {
         let folder = folder_of(&self.path);
         let is_absent = |path: &Path| {
             let error = path.symlink_metadata().err().map(|error| error.kind());
@@ -157,7 +196,7 @@ impl Project {
         // Skip a folder if its project file is really the user's config file. But keep a project
         // whose file is a link that leads outside, so that the edit fails with an error.
         places.find(|project| {
-            let links_outside = project.ensure_inside().is_err()
+            let links_outside = project.ensure_inside(&project.path).is_err()
                 && !home_folders(inputs).any(|home| project.path.starts_with(home));
             links_outside || !project.is_user_config(inputs)
         })
@@ -173,18 +212,17 @@ impl Project {
         resolved_path.is_some() && user_files.any(|file| real_path(&file) == resolved_path)
     }
 
-    /// Fails if a symbolic link takes the file outside the project. Otherwise a cloned repository
+    /// Fails if a symbolic link takes `file` outside the project. Otherwise a cloned repository
     /// could make an edit overwrite any of the user's files.
-    pub(crate) fn ensure_inside(&self) -> Result<(), Diagnostic> {
-        if real_path(&self.path).is_some_and(|resolved_path| resolved_path.starts_with(&self.root))
-        {
+    pub(crate) fn ensure_inside(&self, file: &Path) -> Result<(), Diagnostic> {
+        if real_path(file).is_some_and(|resolved_path| resolved_path.starts_with(&self.root)) {
             return Ok(());
         }
         Err(Diagnostic::error(
             Problem::Io,
             "a symbolic link leads out of the project, so nothing is saved",
         )
-        .at(Location::file(&self.path))
+        .at(Location::file(file))
         .with_fix("replace the link with a file or a folder, or edit its target yourself"))
     }
 }

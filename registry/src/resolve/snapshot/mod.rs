@@ -291,10 +291,10 @@ impl Snapshot {
         self.layers.projects.hidden_keys(self.layers.of(Source::Project), &self.inputs, name)
     }
 
-    /// Reads the nearest project's file, even if it is not trusted, so that the user can review it.
+    /// Reads one of the nearest project's files, even if it is not trusted, so that the user can review it.
     #[doc(hidden)]
-    pub fn project_contents(&self) -> Option<ProjectContents> {
-        Some(ProjectContents::read(self.project()?, &self.inputs))
+    pub fn project_contents(&self, source: Source) -> Option<ProjectContents> {
+        Some(ProjectContents::read(self.project()?, source, &self.inputs))
     }
 
     /// The host's version, as [passed to the builder](crate::Builder::version). The fallback is the

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::TableState;
 use super::merger::{Explained, Focus, Refusal};
 use crate::load::Layer;
-use crate::model::{Diagnostic, Problem, Source};
+use crate::model::{Diagnostic, Problem};
 use crate::resolve::{KeyExplanation, Reason, Row, winner};
 use crate::text::quoted_key;
 
@@ -87,7 +87,7 @@ impl TableState {
         for group in layers.chunk_by(Layer::is_in_same_policy_as) {
             let weakest = &group[group.len() - 1];
             let may_set_key = weakest.kind.may_set.allows(self.target().declaration())
-                && (weakest.source() != Source::Project
+                && (!weakest.source().is_in_project()
                     || self.table.patterns().may_be_for_projects(path));
             if may_set_key && !group.iter().any(speaks) {
                 rows.push(Row::of_silent(weakest));
