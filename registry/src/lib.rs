@@ -146,7 +146,7 @@ pub use rollout::{RefreshOptions, Refreshed, Refresher};
 pub mod user_text {
     pub use crate::model::{closest, is_typo, leftover_quotes, unexpanded_variable};
     pub use crate::redact::{is_credential, masked_value};
-    pub use crate::text::{printable, quoted, shell_word};
+    pub use crate::text::{ShellQuoting, printable, quoted, shell_word};
 }
 
 /// Recognises repositories and git worktrees as the search for a [`Project`] does, for a host that
@@ -169,5 +169,5 @@ pub mod __private {
         read_limited, replace,
     };
     pub use crate::redact::MASK;
-    pub use crate::text::{needs_escape, parse_duration, shell_word};
+    pub use crate::text::{needs_escape, parse_duration};
 }

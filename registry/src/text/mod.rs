@@ -3,6 +3,7 @@
 
 mod duration;
 mod names;
+mod shell;
 mod url;
 mod words;
 
@@ -11,6 +12,7 @@ pub(crate) use self::names::{NameKey, folded, is_dotted_key, is_variable, key_pa
 pub(crate) use self::names::{
     are_valid_ids, compare_folded, declared_variable, is_same_name, or_empty,
 };
+pub use self::shell::{ShellQuoting, shell_word};
 pub(crate) use self::url::{is_same_url, is_web_url};
 pub(crate) use self::words::{BOOLEAN_WORDS, parse_bool, parse_digits};
 use crate::redact;
@@ -59,15 +61,6 @@ pub(crate) fn quoted_key(key: &str) -> String {
     let shown_text = &masked[..masked.floor_char_boundary(MAX_LEN)];
     let ellipsis = if shown_text.len() < masked.len() { "…" } else { "" };
     format!("`{}{ellipsis}`", printable(shown_text))
-}
-
-/// Quotes a config key such as `mcp."a.b".token`, so that the user can paste it into a shell.
-pub fn shell_word(key: &str) -> String {
-    if key.contains(['"', '\'']) {
-        format!("'{}'", key.replace('\'', r"'\''"))
-    } else {
-        key.to_owned()
-    }
 }
 
 /// Joins the lines of a doc comment into one line.

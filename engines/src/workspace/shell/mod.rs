@@ -6,6 +6,8 @@ mod exports;
 mod hook;
 mod special;
 
+use jarvis_registry::user_text::ShellQuoting;
+
 pub(super) use self::exports::{fish_exports, posix_exports};
 pub use self::hook::is_hook_loaded;
 
@@ -36,22 +38,10 @@ impl Shell {
     /// Quotes `bytes` so that the shell reads them as one word. Bytes that are not valid UTF-8,
     /// which a path may contain, are written as escape sequences.
     pub fn quote(self, bytes: &[u8]) -> String {
-        let mut word = String::new();
-        for chunk in bytes.utf8_chunks() {
-            if self == Self::Fish {
-                word += &format!("'{}'", chunk.valid().replace('\\', r"\\").replace('\'', r"\'"));
-                word.extend(chunk.invalid().iter().map(|byte| format!(r"\X{byte:02x}")));
-            } else {
-                // Leave out empty pieces, because zsh's option RC_QUOTES can read `''` as a literal
-                // quote.
-                let pieces = chunk.valid().split('\'').map(|piece| {
-                    if piece.is_empty() { String::new() } else { format!("'{piece}'") }
-                });
-                word += &pieces.collect::<Vec<_>>().join(r"\'");
-                word.extend(chunk.invalid().iter().map(|byte| format!(r"$'\x{byte:02x}'")));
-            }
+        match self {
+            Self::Bash | Self::Zsh => ShellQuoting::Posix.quote(bytes),
+            Self::Fish => ShellQuoting::Fish.quote(bytes),
         }
-        if word.is_empty() { "''".to_owned() } else { word }
     }
 
     /// Returns the command that exports a variable. If this shell must skip the variable, the
