@@ -126,6 +126,7 @@ fn set_get_and_resolve_agree_whichever_name_the_file_uses() {
     sandbox.run("set models.large.max_context_size 3").cleanly();
     let resolved = sandbox.run("resolve model --json").json();
     assert_eq!((&resolved["model"], &resolved["maxContextSize"]), (&"new".into(), &3.into()));
+    sandbox.run("doctor").exits(0).prints("under a name that wins");
     sandbox.run("get models.large.model").prints("new");
     sandbox.run("explain models.large.model").prints("as `name`").prints("The model's id");
 

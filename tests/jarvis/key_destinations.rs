@@ -121,3 +121,14 @@ fn a_misspelt_variable_for_a_url_is_an_error() {
     ];
     sandbox.run_with(&model, "resolve model").exits(2).warns("set JARVIS_MODEL_BASE_URL");
 }
+
+#[test]
+fn a_variable_that_is_no_url_does_not_send_its_key_to_the_stored_one() {
+    let sandbox = Sandbox::with_config("services.moonshot_fetch.base_url = 'https://stored.test'");
+    let variables = [("JARVIS_WEB_FETCH_BASE_URL", "gw.test"), ("JARVIS_WEB_FETCH_API_KEY", "k")];
+    sandbox
+        .run_with(&variables, "resolve service fetch")
+        .exits(2)
+        .warns("starts with https://")
+        .hides("stored.test");
+}

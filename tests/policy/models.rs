@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jarvis_engines::{HOST, model, provider, tui};
+use jarvis_engines::{HOST, model, provider, service, tui};
 use jarvis_registry::{Registry, Snapshot};
 
 use crate::support::{LEGACY, MASTER, Sandbox, write};
@@ -111,6 +111,29 @@ fn a_policys_key_goes_only_to_an_endpoint_that_the_policy_chose() {
         let has_header = |name| provider.custom_headers.contains_key(name);
         let sent = [provider.api_key.is_some(), has_header("Authorization"), has_header("X-Team")];
         assert_eq!(sent, [is_sent, is_sent, true], "{more} against {config}");
+    }
+}
+
+#[test]
+fn no_header_brings_a_key_of_its_own_where_the_policy_decides_the_key() {
+    let config = "providers.openai = { base_url = 'https://own.test', custom_headers.Authorization = 'own' }";
+    for policy in ["providers.openai.api_key = 'k'", "policy.allow.'providers.*.api_key' = []"] {
+        let provider = provider::named(&load(policy, config, &[]), "openai").unwrap();
+        assert!(provider.api_key.is_none() && provider.custom_headers.is_empty(), "{policy}");
+    }
+}
+
+#[test]
+fn a_list_of_urls_for_fetching_rules_out_fetching_without_one() {
+    let policy = "policy.allow.JARVIS_WEB_FETCH_BASE_URL = ['https://eu.test']";
+    for (url, is_enabled) in [("", false), ("https://own.test", false), ("https://eu.test/", true)]
+    {
+        let fetch = service::fetch(&load(policy, "", &[("JARVIS_WEB_FETCH_BASE_URL", url)]));
+        assert_eq!(
+            (fetch.enabled, fetch.diagnostics.is_empty()),
+            (is_enabled, is_enabled),
+            "{url}"
+        );
     }
 }
 

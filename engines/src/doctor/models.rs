@@ -18,10 +18,12 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
     {
         findings.extend(table_names::split_name_warnings("models", alias, table));
         findings.extend(credentials::check_table(table));
-        match configured::model(snapshot, alias, ModelSource::Argument) {
-            Ok(model) => findings.extend(model.diagnostics),
-            // This is only a warning, because the other models still work.
-            Err(error) => findings.push(error.with_severity(Severity::Warning)),
+        if !has_only_its_providers_endpoint(snapshot, table) {
+            match configured::model(snapshot, alias, ModelSource::Argument) {
+                Ok(model) => findings.extend(model.diagnostics),
+                // This is only a warning, because the other models still work.
+                Err(error) => findings.push(error.with_severity(Severity::Warning)),
+            }
         }
         let Some(overrides) = table.get("overrides") else { continue };
         for key in NON_OVERRIDABLE_KEYS {
@@ -35,6 +37,16 @@ pub(crate) fn check(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
     }
     findings
+}
+
+/// Whether the model adds nothing to a provider that exists. That provider is checked once, and not
+/// again for each of its many models.
+fn has_only_its_providers_endpoint(snapshot: &Snapshot, model: ConfigValue<'_>) -> bool {
+    let provider =
+        || snapshot.merged(&CONFIG).get("providers")?.get(model.get("provider")?.text()?);
+    provider().is_some()
+        && model.ignored_entries().next().is_none()
+        && ["protocol", "base_url", "api_key"].iter().all(|key| model.get(key).is_none())
 }
 
 fn check_default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {

@@ -71,7 +71,7 @@ pub fn for_request(
     }
     enforce_locks(
         &mut all_headers,
-        provider.is_some_and(Provider::has_locked_key),
+        provider.is_some_and(|provider| provider.has_locked_key),
         &mut diagnostics,
     );
     let mut headers_by_name =

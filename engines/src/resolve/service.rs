@@ -84,8 +84,8 @@ pub fn brave(snapshot: &Snapshot) -> Service {
         service.disabled("it needs the v2 engine")
     } else if !is_brave_active(snapshot) {
         service.disabled("config.toml needs `active_search_provider = \"brave\"`")
-    } else if let Some(error) = default_url_error(snapshot, &service) {
-        Service { api_key: None, diagnostics: vec![error], ..service }.disabled(URL_IS_REFUSED)
+    } else if let Some(error) = default_url_error(snapshot, &service, &BRAVE_URL) {
+        service.refused(error)
     } else if service.api_key.is_none() {
         service.disabled("it has no API key")
     } else {
@@ -93,16 +93,23 @@ pub fn brave(snapshot: &Snapshot) -> Service {
     }
 }
 
-/// The error if Brave would use its own default URL, although the policy lists others.
-fn default_url_error(snapshot: &Snapshot, brave: &Service) -> Option<Diagnostic> {
-    let url = snapshot.explain_setting(BRAVE_URL.info())?;
-    let rule = url.list_rule().filter(|_| brave.enabled && brave.base_url.is_none())?;
-    Some(keys::not_allowed("Brave's default URL", url, &rule))
+/// The error if `service` would do without a URL, although the policy lists the ones that it may use.
+fn default_url_error(
+    snapshot: &Snapshot,
+    service: &Service,
+    url: &Setting<Option<String>>,
+) -> Option<Diagnostic> {
+    let url = snapshot.explain_setting(url.info())?;
+    let rule = url.list_rule().filter(|_| service.enabled && service.base_url.is_none())?;
+    Some(keys::not_allowed(&format!("{} without a base URL", service.name), url, &rule))
 }
 
 /// Returns the service for the `FetchURL` tool.
 pub fn fetch(snapshot: &Snapshot) -> Service {
     let service = read_service(snapshot, "moonshot_fetch", &FETCH_URL, &FETCH_KEY);
+    if let Some(error) = default_url_error(snapshot, &service, &FETCH_URL) {
+        return service.refused(error);
+    }
     if service.base_url.is_some() || !service.enabled {
         return service;
     }
@@ -124,6 +131,12 @@ impl Service {
     /// Disables the service. If it is already disabled, the first reason stays.
     fn disabled(self, reason: &'static str) -> Self {
         Self { enabled: false, reason: self.reason.or(Some(reason)), routes: Vec::new(), ..self }
+    }
+
+    /// Disables the service because of the policy's `error`, and drops its credentials.
+    fn refused(self, error: Diagnostic) -> Self {
+        Self { name: self.name, diagnostics: vec![error], ..Self::default() }
+            .disabled(URL_IS_REFUSED)
     }
 
     /// Records that a stored credential is not sent. `noun` names the credential in the message,

@@ -70,6 +70,10 @@ fn note_on(row: &Row, explanation: &KeyExplanation) -> Option<Diagnostic> {
         let advice = winner.advice(&target);
         match &advice {
             Some(advice) if advice.name.is_some() && row.value() == winner.value() => return None,
+            _ if let Some(line) = line_of_other_name(row, winner) => {
+                note(format!("{entry} is also set on line {line}, under a name that wins"))
+                    .with_fix("remove one of the two")
+            }
             Some(advice) if let Some(name) = &advice.name => {
                 note(format!("{entry} is hidden by {name}"))
                     .with_fix(format!("{} to let {holder} decide", advice.undo()))
@@ -78,4 +82,10 @@ fn note_on(row: &Row, explanation: &KeyExplanation) -> Option<Diagnostic> {
         }
     };
     Some(note.at(row.location()?.clone()).about(target.key_or_variable()))
+}
+
+/// The line of `winner`, if it is the same key under another name in the file of `row`.
+fn line_of_other_name(row: &Row, winner: &Row) -> Option<u32> {
+    let (own, other) = (row.location()?, winner.location()?);
+    other.line().filter(|_| row.other_name() != winner.other_name() && own.path() == other.path())
 }

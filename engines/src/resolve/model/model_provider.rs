@@ -295,6 +295,7 @@ impl<'a> ModelKeys<'a> {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let Some(model_api_key) = self.api_key else { return Ok(()) };
+        draft.provider.has_locked_key |= model_api_key.source().is_lock();
         // The provider's API key was not meant for the model's own URL. So if the model's URL is
         // used, the provider's API key wins only if that key is locked.
         let beats_model_key = |provider_value| {

@@ -67,6 +67,7 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
     let key_source = key_explanation.map_or(Source::Default, KeyExplanation::source);
     let provider = Provider {
         api_key: Some(Sourced::new(api_key, key_source)),
+        has_locked_key: key_source.is_lock(),
         may_receive_stored: endpoint_explanation
             .is_some_and(KeyExplanation::may_receive_stored_credentials),
         ..Provider::without_key(protocol, base_url)

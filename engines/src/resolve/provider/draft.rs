@@ -6,7 +6,7 @@
 
 use jarvis_registry::user_text::{masked_value, quoted};
 use jarvis_registry::{
-    ConfigValue, Diagnostic, KeyExplanation, Problem, Secret, Severity, Snapshot,
+    ConfigValue, Diagnostic, KeyExplanation, Problem, Row, Secret, Severity, Snapshot,
 };
 
 use super::{EndpointKeys, Protocol, Provider};
@@ -69,6 +69,10 @@ impl<'a> Draft<'a> {
         let base_url = value("base_url");
         let mut provider = Provider::without_key(protocol, base_url.and_then(sourced_address));
         provider.name = Some(name.to_owned());
+        let api_key = explain("api_key")?;
+        let locks_key = |row: &Row| api_key.is_locked() && row.value().is_some();
+        provider.has_locked_key =
+            api_key.winner().is_some_and(locks_key) || api_key.rule().is_some();
         if protocol == Protocol::VertexAi {
             let text = |key| table.get(key)?.text().map(str::to_owned);
             (provider.project, provider.location) = (text("project"), text("location"));
@@ -167,7 +171,7 @@ impl<'a> Draft<'a> {
         }
         header_rules::enforce_locks(
             &mut headers,
-            provider.has_locked_key(),
+            provider.has_locked_key,
             &mut provider.diagnostics,
         );
         provider.custom_headers =

@@ -56,6 +56,9 @@ pub struct Provider {
     /// Whether credentials that are saved in a file may be sent to `base_url`.
     #[serde(skip)]
     pub(crate) may_receive_stored: bool,
+    /// Whether a policy sets or limits the API key, so that no header may bring another.
+    #[serde(skip)]
+    pub(crate) has_locked_key: bool,
 }
 
 /// Reads the provider `[providers.<name>]`, merged from every source.
@@ -80,11 +83,6 @@ impl Provider {
     /// credentials. It must call this method before it sends any of them.
     pub fn may_receive_stored_credentials(&self) -> bool {
         self.may_receive_stored
-    }
-
-    pub(crate) fn has_locked_key(&self) -> bool {
-        self.api_key.as_ref().is_some_and(|key| key.source.is_lock())
-            || self.api_key_env.as_ref().is_some_and(|variable| variable.source.is_lock())
     }
 
     /// Fails if the provider has its vendor's URL, although a rule for `url_key` lists only others.
@@ -124,6 +122,7 @@ impl Provider {
             diagnostics: Vec::new(),
             header_sources: BTreeMap::new(),
             may_receive_stored: true,
+            has_locked_key: false,
         }
     }
 }

@@ -26,6 +26,8 @@ pub(crate) struct KnownKey {
     /// In the tree of one untyped table, the children that may stand under several names.
     pub groups: Vec<KeyGroup>,
     pub has_groups_within: bool,
+    /// The children that are, or that hold, another name of one of those.
+    pub ways_to_other_names: Vec<&'static str>,
     children: Vec<Self>,
 }
 
@@ -61,6 +63,11 @@ impl KnownKey {
             for name in way.into_iter().flatten() {
                 parent = parent.add(name, false);
                 parent.has_groups_within = true;
+            }
+            for name in group.names.iter().filter(|name| !name.is_main()) {
+                if !parent.ways_to_other_names.contains(&name.path[0]) {
+                    parent.ways_to_other_names.push(name.path[0]);
+                }
             }
             parent.groups.push(group);
         }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::declare::{KeyGroup, KnownKey, TableKey, Type};
-use crate::text::folded;
+use crate::text::{folded, is_same_name};
 use crate::toml::{ConfigValue, Node};
 use crate::typed::{TypeShape, Wanted};
 
@@ -63,6 +63,12 @@ impl Shape {
             Self::Untyped(known_key) => &known_key.groups,
             _ => &[],
         }
+    }
+
+    /// Whether the key `name` of this table is, or holds, another name of such a key.
+    pub fn leads_to_other_name(&self, name: &str) -> bool {
+        matches!(self, Self::Untyped(known_key)
+            if known_key.ways_to_other_names.iter().any(|way| is_same_name(way, name)))
     }
 
     /// Whether this table, or one inside it, has any such key.

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::candidate::{Candidate, Entry, by_key, rule_out};
-use super::other_names::has_other_names;
+use super::other_names::may_have_other_names;
 use super::weigh::{EntryList, RuleScope};
 use crate::declare::{KeyId, Shape, TableInfo, Target};
 use crate::load::{Part, Rule, RuleTree};
@@ -244,7 +244,7 @@ impl<'a> Merger<'a> {
             && self.is_plain(rules)
             && !self.table.patterns().has_entries_below(&self.target.path)
             && self.moved.is_empty()
-            && !has_other_names(only.item, shape)
+            && !may_have_other_names(only.item, shape)
         {
             return Some(only.to_item());
         }

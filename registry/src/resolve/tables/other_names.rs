@@ -19,16 +19,16 @@ pub(super) struct GatheredKey<'a> {
 
 type TableRules<'r, 'a> = (&'r RuleScope<'a>, &'r [EntryList<'a>]);
 
-/// Whether any key at or below `item` is written under another name than its main one.
-pub(super) fn has_other_names(item: &Item, shape: &Shape) -> bool {
+/// A quick test of whether any key at or below `item` may be written under another name.
+pub(super) fn may_have_other_names(item: &Item, shape: &Shape) -> bool {
     let Some(table) = item.value.as_table().filter(|_| shape.has_groups_within()) else {
         return false;
     };
-    shape.groups().iter().any(|group| uses_other_name(item, group))
-        || table.iter().any(|(name, inner)| {
-            inner.value.as_table().is_some()
-                && shape.child(name).is_some_and(|shape| has_other_names(inner, &shape))
-        })
+    table.shared_entries().iter().chain(table.ignored()).any(|(name, inner)| {
+        shape.leads_to_other_name(name)
+            || (inner.value.as_table().is_some()
+                && shape.child(name).is_some_and(|shape| may_have_other_names(inner, &shape)))
+    })
 }
 
 fn uses_other_name(table: &Item, group: &KeyGroup) -> bool {
