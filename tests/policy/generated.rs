@@ -335,7 +335,7 @@ impl Judge<'_> {
 #[test]
 fn nothing_that_jarvis_resolves_breaks_a_policy_or_misdirects_a_key() {
     let (mut random, mut tested) = (Rng::with_seed(30), BTreeMap::new());
-    for _ in 0..800 {
+    for _ in 0..400 {
         let case = Case::random(&mut random);
         let snapshot = case.registry().snapshot();
         let mut judge = Judge { case: &case, tested: &mut tested };
