@@ -42,7 +42,9 @@ pub(crate) fn among_variables(snapshot: &Snapshot, url: &SettingInfo) -> Option<
     let (environment, correct_name) = (snapshot.environment(), url.variable()?);
     let prefix = correct_name.strip_suffix("BASE_URL")?;
     let name = environment.iter().filter_map(|(name, _)| name.to_str()).find(|name| {
-        name.strip_prefix(prefix).is_some_and(is_name_for_url) && environment.is_set(name)
+        *name != correct_name
+            && name.strip_prefix(prefix).is_some_and(is_name_for_url)
+            && environment.is_set(name)
     })?;
     let error = Diagnostic::error(Problem::UnknownName, "it is not read as the base URL");
     Some(

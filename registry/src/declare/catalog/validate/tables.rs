@@ -55,7 +55,7 @@ fn mistake_in_key(key: &TableKey, table: &TableInfo, catalog: &Catalog) -> Optio
     };
     let is_near = pattern
         .strip_prefix(parent)
-        .is_some_and(|rest| !rest.contains('*') && !(key.is_stand_in && rest.contains('.')));
+        .is_some_and(|rest| !(rest.contains('*') || (key.is_stand_in && rest.contains('.'))));
     let mistake = if main_name == "*" || !is_plain_key(main_name) {
         "that is no key with a name and a type of its own"
     } else if !is_near {
