@@ -78,9 +78,8 @@ pub(crate) fn why(explanation: &Explanation) -> String {
 
 /// What a key does. The description of an opt-out is written for its variable.
 pub(crate) fn key_description(key: &KeyExplanation) -> String {
-    let declaration = key.declaration();
-    let is_turned = declaration.is_opt_out() && !key.is_for_variable();
-    format!("{}{}", if is_turned { "When false: " } else { "" }, declaration.description())
+    let is_turned = key.declaration().is_opt_out() && !key.is_for_variable();
+    format!("{}{}", if is_turned { "When false: " } else { "" }, key.description())
 }
 
 /// Sentences to append to a setting's description, such as the setting's requirements and former

@@ -9,7 +9,10 @@ fn tab_completes_flag_ids_and_setting_names() {
     for shell in installed(&["bash", "zsh", "fish"]) {
         let sandbox = Sandbox::new();
         write(&sandbox.root.join("it's $a file.env"), "FROM_FILE=1");
-        write(&sandbox.config, "[providers.\"a b:c\"]\ntype = \"kimi\"\n");
+        write(
+            &sandbox.config,
+            "[providers.\"a b:c\"]\ntype = \"kimi\"\n[models.quick]\nmodel = 'q'\n",
+        );
         let load = match shell.name {
             "bash" => r#"eval "$(jarvis-flags completions bash)""#,
             "zsh" => r#"autoload -U compinit; compinit -u; eval "$(jarvis-flags completions zsh)""#,
@@ -24,6 +27,9 @@ fn tab_completes_flag_ids_and_setting_names() {
             ("resolve service fe", "moonshot_fetch"),
             ("explain thinking.ef", "thinking.effort has no value"),
             ("settings JARVIS_MCP_TO", "is 60000"),
+            ("set log.level deb", "log.level: set to debug"),
+            ("set providers.b.type anth", "set to anthropic"),
+            ("set default_model qui", "set to quick"),
             ("set telemetry f", "telemetry: set to false"),
             ("env import it", "Changed FROM_FILE"),
             ("--set tower=tr\t explain towe", "is on (source: command-line)"),

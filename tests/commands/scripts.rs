@@ -99,3 +99,19 @@ fn log_show_says_when_only_a_session_has_such_lines() {
     sandbox.run("log write --level error global").cleanly();
     sandbox.run("log show --level error").cleanly();
 }
+
+#[test]
+fn resolve_headers_fails_for_a_model_that_jarvis_would_refuse() {
+    let sandbox = Sandbox::new();
+    sandbox.run("resolve headers").exits(0);
+    let reply = sandbox.run_with(&[("JARVIS_MODEL_NAME", "m")], "resolve headers");
+    reply.exits(2).warns("JARVIS_MODEL_API_KEY");
+}
+
+#[test]
+fn explain_leaves_out_the_sources_that_say_nothing_unless_it_prints_json() {
+    let sandbox = Sandbox::with_config("experimental.tower = true");
+    let reply = sandbox.run("explain tower").prints("It is on because config.toml");
+    reply.prints("Variable: JARVIS_CODE_EXPERIMENTAL_TOWER").hides("not set").hides("running v2");
+    sandbox.run("explain tower --json").prints("not set").prints("running v2");
+}

@@ -82,10 +82,7 @@ impl Command {
         match self {
             Self::Model { model } => {
                 let model = match model::choose(&*context.snapshot()?, model.as_deref()) {
-                    // Nothing is wrong in any file or variable: nobody has chosen a model.
-                    Err(error)
-                        if error.problem() == Problem::Missing && error.location().is_none() =>
-                    {
+                    Err(error) if is_no_model_chosen(&error) => {
                         context.report_warnings();
                         context.console.errors.report(&error);
                         return Err(Failure::NegativeAnswer);
@@ -123,6 +120,11 @@ impl Command {
     }
 }
 
+/// Whether `error` only says that nobody has chosen a model, and blames no file or variable.
+fn is_no_model_chosen(error: &Diagnostic) -> bool {
+    error.problem() == Problem::Missing && error.location().is_none()
+}
+
 fn find_service(snapshot: &Snapshot, name: &str) -> Result<service::Service, Diagnostic> {
     match name.to_ascii_lowercase().replace('-', "_").as_str() {
         "search" | "web_search" => Ok(service::search(snapshot)),
@@ -144,7 +146,10 @@ fn find_headers(
 ) -> Result<headers::Headers, Diagnostic> {
     let provider = match provider {
         Some(name) => Some(provider::named(snapshot, name)?),
-        None => model::choose(snapshot, None).ok().and_then(|model| model.provider),
+        None => match model::choose(snapshot, None) {
+            Err(error) if !is_no_model_chosen(&error) => return Err(error),
+            chosen => chosen.ok().and_then(|model| model.provider),
+        },
     };
     // A real request also has Jarvis's version and the `X-Msh-*` headers, but only the running
     // Jarvis agent knows their values.

@@ -96,6 +96,15 @@ impl<'a> Target<'a> {
         self.table_key().map_or(self.declaration().chooses_endpoint, |key| key.chooses_endpoint)
     }
 
+    /// Whether a log or a report may show `value`. A table's text or array may be private, unless its
+    /// key is declared with a type and is no secret.
+    pub fn may_publish(&self, value: &Value) -> bool {
+        let is_declared =
+            self.table().is_none() || self.table_key().is_some_and(|key| key.value_type.is_some());
+        value.text_if_not_private().is_some()
+            || (is_declared && !self.is_secret() && !matches!(value, Value::Table(_)))
+    }
+
     /// Whether the key itself is a secret.
     pub fn is_secret(&self) -> bool {
         self.table().map_or(self.declaration().is_secret(), |table| table.is_secret(&self.path))

@@ -56,6 +56,7 @@ const LEVEL: HostOption = HostOption {
     value_type: Type::Parsed(
         "off, error, warn, info, debug or trace, with any rules such as `info,some::module=debug`",
         normalise_levels,
+        &["off", "error", "warn", "info", "debug", "trace"],
     ),
     unit: None,
     default: Some(&"info"),

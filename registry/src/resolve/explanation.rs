@@ -246,6 +246,12 @@ impl KeyExplanation {
         declaration.is_for_projects() && declaration.table().is_none_or(is_in_reach)
     }
 
+    /// The value, if a log or a bug report may show it: a number, a boolean, or the value of a key that
+    /// is declared with a type and is no secret.
+    pub fn public_value(&self) -> Option<&Value> {
+        self.value().filter(|value| self.target().may_publish(value))
+    }
+
     /// Whether the key itself is a secret.
     pub fn is_secret(&self) -> bool {
         self.target().is_secret()

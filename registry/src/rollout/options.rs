@@ -48,7 +48,11 @@ const PLAIN_TEXT_OPTION: HostOption = HostOption {
 pub(crate) const URL: HostOption = HostOption {
     key: "rollout.url",
     doc: "The URL or path of the rules for roll-outs and kill switches. If this is not set, no rules are fetched.",
-    value_type: Type::Parsed("an https URL, an http URL on loopback, or a path", parse_address),
+    value_type: Type::Parsed(
+        "an https URL, an http URL on loopback, or a path",
+        parse_address,
+        &[],
+    ),
     ..PLAIN_TEXT_OPTION
 };
 pub(crate) const TOKEN: HostOption = HostOption {

@@ -6,19 +6,26 @@
 use std::io::{self, Write};
 
 use jarvis_registry::user_text::{masked_value, printable};
-use jarvis_registry::{Explanation, KeyExplanation, RolloutStatus, Source};
+use jarvis_registry::{
+    Environment, Explanation, KeyExplanation, Location, RolloutStatus, Row, Source,
+};
 
 use crate::commands::{Context, Outcome};
 use crate::console::{BOLD, Console, DIM, PLAIN};
 use crate::table::Table;
-use crate::wording::{on_off, row_detail, setting_notes, unambiguous_text};
+use crate::wording::{on_off, row_detail, setting_notes, unambiguous_text, why};
 
 pub(super) fn flag(context: &mut Context, explanation: &Explanation) -> Outcome {
     let (flag, console) = (explanation.flag(), &mut context.console);
     let value = on_off(explanation.enabled());
     writeln!(console, "{BOLD}{} is {value}{BOLD:#} (source: {})", flag.id(), explanation.source())?;
-    console.paragraph("", &format!("{}: {}\n", flag.title(), flag.summary()))?;
-    print_sources_table(console, explanation)?;
+    console.paragraph("", &format!("{}: {}", flag.title(), flag.summary()))?;
+    console.paragraph("", &why(explanation))?;
+    if let Some(variable) = flag.variable() {
+        writeln!(console, "Variable: {variable}")?;
+    }
+    writeln!(console)?;
+    print_sources_table(console, context.registry.environment(), explanation)?;
     let snapshot = context.registry.snapshot();
     if matches!(explanation.source(), Source::Rollout | Source::KillSwitch)
         && let Some(time) = snapshot.rollout().and_then(|status| status.last_success)
@@ -56,7 +63,7 @@ pub(super) fn key(context: &mut Context, explanation: &KeyExplanation) -> Outcom
     }
     let console = &mut context.console;
     writeln!(console)?;
-    print_sources_table(console, explanation)?;
+    print_sources_table(console, context.registry.environment(), explanation)?;
     for note in explanation.notes() {
         console.paragraph("", &format!("\nNote: {}.", note.message()))?;
     }
@@ -82,13 +89,29 @@ fn describe_setting(context: &mut Context, explanation: &KeyExplanation) -> io::
     if let Some(key) = setting.config_key() {
         writeln!(console, "Key in {file}: {key}")?;
     }
+    if let Some(variable) = setting.variable().filter(|_| !explanation.is_for_variable()) {
+        writeln!(console, "Variable: {variable}")?;
+    }
     Ok(())
 }
 
-/// Prints a row for each source, with that source's value, and marks the source that wins.
-fn print_sources_table(console: &mut Console, explanation: &KeyExplanation) -> io::Result<()> {
+/// Prints a row for each source that says something, and marks the source that wins.
+fn print_sources_table(
+    console: &mut Console,
+    environment: &Environment,
+    explanation: &KeyExplanation,
+) -> io::Result<()> {
+    // A user who has set a variable, such as the master switch, needs to see why it does not apply.
+    let speaks = |row: &&Row| {
+        let variable = row.location().and_then(Location::variable_name);
+        !row.is_silent() || variable.is_some_and(|name| environment.is_set(name))
+    };
+    let rows = Vec::from_iter(explanation.rows().iter().filter(speaks));
+    if rows.is_empty() {
+        return writeln!(console, "No source sets it.");
+    }
     let mut table = Table::new(["SOURCE", "VALUE", "DETAIL"]);
-    for row in explanation.rows() {
+    for row in rows {
         let value = row.value().map(|value| unambiguous_text(explanation, value));
         let (value, style) = match (value, row.wins()) {
             (value, true) => (format!("{} (wins)", value.as_deref().unwrap_or("no value")), BOLD),

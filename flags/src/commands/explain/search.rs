@@ -28,9 +28,8 @@ pub(in crate::commands) fn matches(snapshot: &Snapshot, word: &str) -> Vec<KeyEx
         has_word(&key.name()) || key.declaration().variable().is_some_and(has_word)
     };
     let has_it_in_text = |key: &KeyExplanation| {
-        let declaration = key.declaration();
-        has_word(&declaration.description())
-            || declaration.flag().is_some_and(|flag| has_word(flag.title()))
+        has_word(&key.description())
+            || key.declaration().flag().is_some_and(|flag| has_word(flag.title()))
     };
     let mut keys = settings::all_keys(snapshot);
     keys.retain(|key| has_it_in_name(key) || has_it_in_text(key));

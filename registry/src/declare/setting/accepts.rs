@@ -86,7 +86,7 @@ impl Accepts<String> {
     /// Passes the trimmed text to `parse`, which returns the value, or `None` if the text is not
     /// valid. Error messages use `description` to complete the sentence "set it to ...".
     pub const fn parsed(description: &'static str, parse: fn(&str) -> Option<String>) -> Self {
-        Self::new(Type::Parsed(description, parse))
+        Self::new(Type::Parsed(description, parse, &[]))
     }
 }
 
@@ -119,8 +119,8 @@ pub(crate) enum Type {
     OneOf(&'static [&'static str]),
     /// Any text. The listed words turn the setting off.
     TextOrOff(&'static [&'static str]),
-    /// A description of the valid values, and the function that parses them.
-    Parsed(&'static str, fn(&str) -> Option<String>),
+    /// A description of the valid values, the function that parses them, and the usual ones.
+    Parsed(&'static str, fn(&str) -> Option<String>, &'static [&'static str]),
     Url,
     /// The name of an entry of the table at this dotted key.
     EntryOf(&'static str),
@@ -190,7 +190,7 @@ impl Type {
             | Self::Folder => Some(Value::Text(text.to_owned())),
             Self::Untrimmed => Some(Value::Text(untrimmed.to_owned())),
             Self::OneOf(words) => matching_word(words).map(|word| Value::Text(word.to_owned())),
-            Self::Parsed(_, parse) => parse(text).map(Value::Text),
+            Self::Parsed(_, parse, _) => parse(text).map(Value::Text),
             Self::Duration => parse_duration(text).map(Value::Duration),
             Self::Size => parse_size(text).map(Value::Integer),
             Self::Path => Some(Value::Path(text.into())),
@@ -267,7 +267,7 @@ impl Type {
             Self::Path => "a path".to_owned(),
             Self::List => "a list with commas, such as a,b".to_owned(),
             Self::Custom(rule) => (rule.valid_values)(),
-            Self::Parsed(description, _) => description.to_owned(),
+            Self::Parsed(description, ..) => description.to_owned(),
             Self::Home | Self::Folder => "a folder's path".to_owned(),
         }
     }

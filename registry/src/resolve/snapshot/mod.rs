@@ -136,12 +136,22 @@ impl Snapshot {
     /// name is unknown, or takes any text or number. It leaves out what the policy does not allow.
     pub fn choices(&self, name: &str) -> Vec<String> {
         let Ok(key) = self.explain_name(name) else { return Vec::new() };
-        let words: &[&str] = match key.target().value_type() {
-            Some(Type::Boolean | Type::TrueOnlyIf1 | Type::OptOut) => &["true", "false"],
-            Some(Type::OneOf(words)) => words,
-            _ => &[],
+        let entries;
+        let words = match key.target().value_type() {
+            Some(value_type) if value_type.is_boolean() => vec!["true", "false"],
+            Some(Type::Parsed(_, _, usual)) => usual.to_vec(),
+            Some(Type::EntryOf(table)) => {
+                entries = self.explain_name(table).ok();
+                match entries.as_ref().and_then(KeyExplanation::value) {
+                    Some(Value::Table(entries)) => {
+                        entries.iter().map(|(name, _)| &**name).collect()
+                    }
+                    _ => Vec::new(),
+                }
+            }
+            value_type => value_type.map(Type::words).unwrap_or_default(),
         };
-        words.iter().filter(|word| key.allows(word)).map(|&word| word.to_owned()).collect()
+        words.into_iter().filter(|word| key.allows(word)).map(str::to_owned).collect()
     }
 
     /// Like [`explain_name`](Self::explain_name), but returns `None` for an unknown name.
