@@ -132,12 +132,14 @@ fn in_a_projects_file_the_warning_names_the_projects_command() {
 fn settings_lists_by_key_in_groups_with_the_variables_last() {
     let sandbox = crate::support::Sandbox::with_config("[providers.work]\ntype = 'kimi'");
     let text = sandbox.run("settings").cleanly().hides("JARVIS_DISABLE_TELEMETRY").stdout;
+    assert!(!text.contains("services.active_search_provider"), "{text}");
     let places = [
         "General\n",
         "  default_model ",
         "  telemetry = true ",
         "[mcp]\n",
         "  mcp.tool_timeout_ms = 60000 ",
+        "  providers.work.base_url ",
         "  providers.work.type = kimi (config) ",
         "Variables with no key",
         "  JARVIS_CODE_HOME = ",

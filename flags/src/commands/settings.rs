@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use jarvis_registry::user_text::{masked_value, printable};
-use jarvis_registry::{KeyExplanation, Problem, Severity, Snapshot, Source};
+use jarvis_registry::{KeyExplanation, Problem, Severity, Snapshot, Source, TableInfo, Value};
+use serde_json::json;
 use textwrap::core::display_width;
 
 use super::{Context, Failure, Outcome, explain};
@@ -45,11 +46,33 @@ pub(super) fn run(context: &mut Context, name: Option<&str>) -> Outcome {
 pub(crate) fn all_keys(snapshot: &Snapshot) -> Vec<KeyExplanation> {
     let flags = snapshot.explain_all().iter().filter(|flag| flag.is_listed()).map(|flag| &**flag);
     let mut keys = Vec::from_iter(flags.chain(snapshot.explain_all_settings()).cloned());
-    let fixed_keys = snapshot.catalog().tables().flat_map(|table| table.fixed_keys());
-    keys.extend(fixed_keys.filter_map(|key| snapshot.explain_name(&key).ok()));
+    let table_keys = snapshot.catalog().tables().flat_map(|table| declared_keys(snapshot, table));
+    keys.extend(table_keys.filter_map(|key| snapshot.explain_name(&key).ok()));
     keys.extend(snapshot.explain_all_table_keys());
     keys.sort_by_cached_key(label);
     keys.dedup_by_key(|key| label(key));
+    keys
+}
+
+/// The main names of the keys that `table` declares. A pattern such as `providers.*.type` gives one
+/// key for each entry that exists.
+fn declared_keys(snapshot: &Snapshot, table: &TableInfo) -> Vec<String> {
+    let mut keys = table.fixed_keys();
+    for declared in table.known_keys() {
+        let pattern = match table.config_key() {
+            "" => declared.pattern().to_owned(),
+            table_key => format!("{table_key}.{}", declared.pattern()),
+        };
+        if declared.is_other_name() {
+            keys.retain(|key| *key != pattern);
+        } else if let Some((parent, rest)) = pattern.split_once(".*.")
+            && !rest.contains('*')
+            && let Ok(Some(Value::Table(entries))) = snapshot.get_by_name(parent)
+        {
+            // The quotes of JSON suit any name in a TOML key too.
+            keys.extend(entries.iter().map(|(name, _)| format!("{parent}.{}.{rest}", json!(name))));
+        }
+    }
     keys
 }
 
