@@ -98,6 +98,8 @@ pub mod logs;
 
 mod live;
 
+mod explore;
+
 #[cfg(feature = "rollout")]
 mod rollout;
 
@@ -107,9 +109,10 @@ pub use bytesize::ByteSize;
 pub use declare::{
     Accepts, Catalog, CustomType, Declaration, Engine, FileKind, Flag, Host, Prerequisite,
     RuntimeFlag, Setting, SettingEnum, SettingInfo, SettingType, Stage, Table, TableInfo, TableKey,
-    Unit, Untyped, ValueKind, assert_no_overdue_flags,
+    Unit, Untyped, ValueKind, assert_flags_match, assert_no_overdue_flags,
 };
 pub use environment::{Environment, VariableOrigin};
+pub use explore::Exploration;
 #[cfg(feature = "watch")]
 pub use live::Watcher;
 pub use live::{

@@ -7,6 +7,11 @@ use serde_json::json;
 use crate::support::{Run, Sandbox, write};
 
 #[test]
+fn the_declarations_match_the_committed_list() {
+    jarvis_registry::assert_flags_match(&HOST, "tests/jarvis/flags.lock");
+}
+
+#[test]
 fn each_documented_flag_has_its_default_engines_and_variable() {
     let sandbox = Sandbox::new();
     for (id, default, engines) in [

@@ -75,6 +75,25 @@ fn a_panic_is_logged_and_flushed_before_the_earlier_hook_runs() {
 }
 
 #[test]
+fn a_panic_and_the_report_name_the_experiments_involved_however_long_the_message_is() {
+    child::act(|| {
+        let registry = Registry::load(&HOST).unwrap();
+        let _logs = registry.start_logs().unwrap();
+        let length = std::env::var("LENGTH").unwrap().parse().unwrap();
+        assert!(!registry.enabled(&jarvis_engines::tower::TOWER), "{}", "boom ".repeat(length));
+    });
+    for length in ["1", "1000"] {
+        let sandbox = Sandbox::with_config("[experimental]\ntower = true\nsubagent-fork = true\n");
+        child::command(&sandbox).env("LENGTH", length).env("RUST_BACKTRACE", "0").reply();
+        let report = sandbox.run("report --json").json();
+        let line = report["panics"].as_array().unwrap().last().unwrap().as_str().unwrap();
+        assert!(line.contains(" pid=") && !line.contains("fork"), "{line}");
+        assert!(line.contains("tower is on (source: config), read at tests"), "{line}");
+        assert!(line.contains("start with JARVIS_CODE_EXPERIMENTAL_TOWER=0"), "{line}");
+    }
+}
+
+#[test]
 fn a_warning_and_all_before_it_survive_an_abort() {
     child::act(|| {
         let _logs = start();

@@ -157,7 +157,7 @@ fn the_last_lines_are_masked_again() {
     let registry = sandbox.registry();
     registry.masker().add_secret("abcdefgh");
     assert_eq!(
-        registry.last_log_lines(2).unwrap(),
+        registry.last_log_lines(2, |_| true).unwrap(),
         ["refused [REDACTED]", "ApiKey(\"[REDACTED]\") token=[REDACTED]"]
     );
 }

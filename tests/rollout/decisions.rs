@@ -53,6 +53,21 @@ fn with_no_url_there_is_no_row_and_no_file() {
 }
 
 #[test]
+fn doctor_notes_a_roll_out_that_holds_back_a_flag_which_is_on_by_default() {
+    let off = |name| json!({ "name": name, "enabled": false });
+    let sandbox = refreshed("", &[off("search_worker"), off("subagent-fork")]);
+    let note = "`search_worker` is on by default, but a roll-out still holds it back";
+    sandbox.run("doctor").exits(0).prints(note).hides("subagent-fork");
+}
+
+#[test]
+fn require_names_a_kill_as_the_cause() {
+    let registry = refreshed("[experimental]\ntower = true", &[on("tower.kill")]).registry();
+    let error = registry.require(&TOWER).unwrap_err();
+    assert!(error.message().ends_with("off: the publisher's kill switch keeps it off"), "{error}");
+}
+
+#[test]
 fn a_roll_out_beats_only_the_default_and_applies_only_to_remote_flags() {
     let off = json!({ "name": "search_worker", "enabled": false });
     let sandbox = refreshed("", &[on("subagent-fork"), off, on("secondary-model"), on("unknown")]);

@@ -70,7 +70,7 @@ fn places(subject: Subject) -> Vec<Place> {
     let mut places = Vec::new();
     for source in Source::all() {
         let count = match (source, subject) {
-            (Source::Derived, Subject::Flag) => 0,
+            (Source::Derived, Subject::Flag) | (Source::Implied, _) => 0,
             (
                 Source::Dependency | Source::KillSwitch | Source::MasterEnv | Source::Rollout,
                 Subject::Setting,
@@ -217,6 +217,8 @@ fn the_first_source_that_sets_a_value_wins() {
             }
         }
     }
+    // The tests of `implies` cover the place of this source.
+    winners.insert(Source::Implied);
     assert_eq!(winners, HashSet::from_iter(Source::all()));
 }
 

@@ -180,8 +180,16 @@ impl Context {
     /// Prints all of the registry's diagnostics as warnings. Even an error that is fatal to the
     /// host becomes a warning, because this command can still run.
     pub fn report_warnings(&self) {
+        self.report_warnings_except(None);
+    }
+
+    pub fn report_warnings_except(&self, problem: Option<Problem>) {
         self.has_reported_warnings.set(true);
-        self.console.errors.report_warnings(self.registry.snapshot().diagnostics());
+        let snapshot = self.registry.snapshot();
+        let warnings = snapshot.diagnostics().iter();
+        self.console
+            .errors
+            .report_warnings(warnings.filter(|warning| Some(warning.problem()) != problem));
     }
 
     /// Like [`report_warnings`](Self::report_warnings), and ends by saying so if the host would not

@@ -20,6 +20,9 @@ pub(super) fn docs(context: &mut Context) -> Outcome {
         catalog.host().flags_table_name(),
         catalog.host().config_file_name()
     );
+    if let Some(variable) = catalog.host().flag_list_variable() {
+        page += &format!("`{variable}` sets several at once, as in `a,b=false,all`.\n\n");
+    }
     page += &markdown_table(
         ["Flag", "Variable", "Default", "Stage", "Engines", "Description"],
         catalog.flags().iter().map(|flag| flag_row(flag)),

@@ -84,7 +84,8 @@ pub(super) fn run(
     ensure_can_save(context, destination)?;
     let _logs = context.start_logs();
     let saved = context.registry.toggle_in(destination, &toggles, &unknown_ids)?;
-    context.report_warnings();
+    // The reply itself says which flags stay off, or went off, for want of another.
+    context.report_warnings_except(Some(Problem::Off));
     reply(context, &saved, &unknown_ids, destination)
 }
 

@@ -1,5 +1,6 @@
 //! A flag's declaration.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fmt, ptr};
 
@@ -26,6 +27,9 @@ pub struct Flag {
     engines: &'static [&'static Engine],
     stage: Stage,
     requires: &'static [&'static Flag],
+    implies: &'static [&'static Flag],
+    /// The two lists above as one, since a `const fn` cannot join them.
+    requirements: OnceLock<&'static [&'static Flag]>,
     restart: bool,
     /// Whether a trusted project's config file may set the flag.
     project: bool,
@@ -84,9 +88,18 @@ impl Flag {
         self.stage
     }
 
-    /// The other flags that this flag depends on. This flag is off while any of them is off.
+    /// The other flags that this flag depends on. This flag is off while any of them is off. The
+    /// list includes those that it [implies](Self::implies).
     pub fn requires(&self) -> &'static [&'static Flag] {
-        self.requires
+        if self.implies.is_empty() {
+            return self.requires;
+        }
+        self.requirements.get_or_init(|| [self.requires, self.implies].concat().leak())
+    }
+
+    /// The required flags that this flag turns on with it, where nobody has chosen their values.
+    pub fn implies(&self) -> &'static [&'static Flag] {
+        self.implies
     }
 
     /// The description, the stage unless it is the usual one, and the [notes](Self::notes).
@@ -105,6 +118,9 @@ impl Flag {
         let mut text = String::new();
         for required in self.requires {
             text += &format!(" Needs the flag `{}`.", required.id);
+        }
+        for implied in self.implies {
+            text += &format!(" Turns on the flag `{}`.", implied.id);
         }
         if let Some(prerequisite) = self.prerequisite {
             text += &format!(" Needs {prerequisite}.");
@@ -234,6 +250,7 @@ pub struct FlagFields {
     pub engines: Option<&'static [&'static Engine]>,
     pub stage: Option<Stage>,
     pub requires: Option<&'static [&'static Flag]>,
+    pub implies: Option<&'static [&'static Flag]>,
     pub restart: Option<bool>,
     pub project: Option<bool>,
     pub remote: Option<bool>,
@@ -255,6 +272,7 @@ impl FlagFields {
         engines: None,
         stage: None,
         requires: None,
+        implies: None,
         restart: None,
         project: None,
         remote: None,
@@ -308,6 +326,11 @@ impl FlagFields {
                 Some(flags) => flags,
                 None => &[],
             },
+            implies: match self.implies {
+                Some(flags) => flags,
+                None => &[],
+            },
+            requirements: OnceLock::new(),
             restart: matches!(self.restart, Some(true)),
             project: !matches!(self.project, Some(false)),
             remote: matches!(self.remote, Some(true)),

@@ -41,10 +41,12 @@ pub struct Host {
     pub(crate) profiles: Option<&'static str>,
     pub(crate) manifests: Option<Manifests>,
     /// What users type to reach the registry's commands, such as `acme flags`.
-    command: Option<&'static str>,
+    pub(crate) command: Option<&'static str>,
     pub(crate) config_file: &'static str,
     pub(crate) flags_table: &'static str,
     pub(crate) master_switch: Option<&'static str>,
+    /// The environment variable that lists flags.
+    pub(crate) flag_list: Option<&'static str>,
     pub(crate) log_prefix: Option<&'static str>,
     pub(crate) log_options: &'static [HostOption],
     pub(crate) has_log_table: bool,
@@ -82,6 +84,9 @@ pub(crate) struct Manifests {
 }
 
 impl Host {
+    /// The name that stands for the master switch in a [list of flags](Self::flag_list).
+    pub(crate) const ALL_FLAGS: &str = "all";
+
     /// Creates a host called `name`. The host's log file is `<name>.log`. The first of `engines`
     /// runs by default.
     ///
@@ -107,6 +112,7 @@ impl Host {
             config_file: "config.toml",
             flags_table: "experimental",
             master_switch: None,
+            flag_list: None,
             log_prefix: None,
             log_options: &[],
             has_log_table: false,
@@ -223,6 +229,23 @@ impl Host {
     pub const fn master_switch(mut self, variable: &'static str) -> Self {
         self.master_switch = Some(variable);
         self
+    }
+
+    /// Reads a list of flags from an environment variable, as in `a,b=false,all`. A flag's own
+    /// variable beats the list, and the list beats everything else that the variable beats.
+    ///
+    /// `all` is the [master switch](Self::master_switch), even if the host has no variable for that,
+    /// so no flag may have that id. An unknown name gets a warning.
+    #[must_use]
+    pub const fn flag_list(mut self, variable: &'static str) -> Self {
+        self.flag_list = Some(variable);
+        self
+    }
+
+    /// The variable of the [list of flags](Self::flag_list), if the host has one.
+    #[doc(hidden)]
+    pub fn flag_list_variable(&self) -> Option<&'static str> {
+        self.flag_list
     }
 
     /// Makes [`Snapshot::check`] report each environment variable that starts with `prefix` but is

@@ -30,6 +30,7 @@
 /// | `env` | | The flag's own environment variable. If the flag has no variable, [`child_variables`](crate::Snapshot::child_variables) cannot pass the flag to a child process |
 /// | `stage` | | `internal`, `experimental` (the default), `beta`, `stable` or `deprecated`: see [`Stage`](crate::Stage) |
 /// | `requires` | | Other flags of the same host, as in `[OTHER]`. This flag is off while any of them is off. Turning this flag on does not turn them on |
+/// | `implies` | | Like `requires`, but turning this flag on also turns them on, where nobody has chosen their values |
 /// | `restart` | | `true` if a change takes effect only after the program restarts |
 /// | `project` | | `false` if a project's config file may not set the flag |
 /// | `remote` | | `true` if the program's publisher may turn the flag on or off with roll-out rules |
@@ -264,6 +265,9 @@ macro_rules! __fields {
     };
     ($fields:ident { $($done:tt)* } requires: [$($flag:path),* $(,)?] $(, $($rest:tt)*)?) => {
         $crate::__fields!($fields { $($done)* requires: Some(&[$(&$flag),*]), } $($($rest)*)?)
+    };
+    ($fields:ident { $($done:tt)* } implies: [$($flag:path),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::__fields!($fields { $($done)* implies: Some(&[$(&$flag),*]), } $($($rest)*)?)
     };
     ($fields:ident { $($done:tt)* } keys: [$($key:expr),* $(,)?] $(, $($rest:tt)*)?) => {
         $crate::__fields!($fields { $($done)* keys: Some(const { &[$($crate::__private::KeyForm($key).declare()),*] }), } $($($rest)*)?)

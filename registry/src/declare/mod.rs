@@ -19,7 +19,7 @@ mod table;
 mod target;
 mod value_kind;
 
-pub use self::catalog::{Catalog, assert_no_overdue_flags};
+pub use self::catalog::{Catalog, assert_flags_match, assert_no_overdue_flags};
 pub(crate) use self::catalog::{KnownKey, Plugin, PluginWarning, is_from_plugin};
 pub(crate) use self::checked::CheckedFile;
 pub use self::checked::FileKind;

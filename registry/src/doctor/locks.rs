@@ -21,7 +21,7 @@ pub(super) fn bypassable_locks(snapshot: &Snapshot) -> Vec<Diagnostic> {
                 .about(explanation.declaration().key_or_variable())
         };
         for required_flag in explanation.flag().requires() {
-            if snapshot.explain(required_flag).and_then(lock_that_enables).is_none() {
+            if snapshot.of_flag(required_flag).and_then(lock_that_enables).is_none() {
                 let required_flag = required_flag.id();
                 findings.push(finding(
                     format!("it is off whenever `{required_flag}` is, which is not locked on"),

@@ -65,6 +65,7 @@ impl Snapshot {
         let general_findings = general_findings.into_iter().flatten().map(with_origin);
         findings
             .extend(general_findings.filter(|finding| !reported_places.contains(&place(finding))));
+        findings.extend(values::held_back(self));
         findings.extend(locks::bypassable_locks(self));
         findings.extend(entries::undefined_in_rules(self));
         findings.extend(self.stray_files());

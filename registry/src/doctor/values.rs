@@ -31,7 +31,7 @@ pub(super) fn shell_syntax(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
         Some(finding?.at(place.clone()).about(declaration.key_or_variable()))
     };
-    snapshot.explain_all_settings().iter().filter_map(check_setting).collect()
+    snapshot.settings.iter().filter_map(check_setting).collect()
 }
 
 /// A note for each variable or config key that is set, but has no effect.
@@ -54,6 +54,7 @@ fn note_on(row: &Row, explanation: &KeyExplanation) -> Option<Diagnostic> {
     }
     // Defaults are there to be hidden, and an override without effect has had its warning.
     let (entry, holder) = match row.source() {
+        Source::Env if row.is_from_list() => (quoted_key(&explanation.name()), "the list"),
         Source::Env => ("this variable".to_owned(), "the variable"),
         source if source.beats(Source::System) && row.origin.as_ref()?.is_file() => {
             (quoted_key(&explanation.name()), "the file")
@@ -88,4 +89,22 @@ fn note_on(row: &Row, explanation: &KeyExplanation) -> Option<Diagnostic> {
 fn line_of_other_name(row: &Row, winner: &Row) -> Option<u32> {
     let (own, other) = (row.location()?, winner.location()?);
     other.line().filter(|_| row.other_name() != winner.other_name() && own.path() == other.path())
+}
+
+/// A note for each flag that is on by default, but that a roll-out keeps off. The rule probably
+/// dates from when the flag was off by default.
+pub(super) fn held_back(snapshot: &Snapshot) -> impl Iterator<Item = Diagnostic> {
+    snapshot.flags.iter().filter_map(|explanation| {
+        let flag = explanation.flag();
+        let row = explanation.winner().filter(|row| row.source() == Source::Rollout)?;
+        if row.is_on() || !flag.default_enabled() {
+            return None;
+        }
+        let message =
+            format!("`{}` is on by default, but a roll-out still holds it back", flag.id());
+        let own_way = row.advice(&explanation.target())?.undo();
+        let note = Diagnostic::note(Problem::Overridden, message)
+            .with_fix(format!("{own_way}, or ask the publisher whether the rule is still needed"));
+        Some(note.about(explanation.declaration().key_or_variable()))
+    })
 }

@@ -17,6 +17,7 @@ pub(super) fn unknown(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let (mut current_names, former_names): (Vec<_>, Vec<_>) = flags.chain(settings).unzip();
     current_names.extend(catalog.settings().flat_map(|info| info.also_env()));
     current_names.extend(catalog.host().own_variables);
+    current_names.extend(catalog.host().flag_list);
     let is_known = |name: &str| {
         // On Windows, variable names are case-insensitive, and `environment` stores them in upper
         // case.

@@ -63,6 +63,7 @@ fn influences(catalog: &Catalog, index: usize) -> Vec<usize> {
         found.push(index);
         to_visit.extend(catalog.dependencies(index));
         if let Some(flag) = catalog.declaration(index).flag() {
+            to_visit.extend(catalog.impliers(index));
             to_visit.extend(host.master_switch.and_then(find));
             let rollout_options = host.rollout_options.iter().filter(|_| flag.is_remote());
             to_visit.extend(

@@ -29,13 +29,18 @@ impl Row {
                 | Reason::NeedsSetting(_)
                 | Reason::Requires(..),
             ) => self.need().unwrap_or_default(),
+            (_, Reason::Implies(flag)) => format!("turns on the flag `{}` with it", flag.id()),
+            (_, Reason::ImpliedBy(Some(flag))) => format!("by the flag `{}`", flag.id()),
+            (_, Reason::ImpliedBy(None)) => "no flag that implies it is turned on".to_owned(),
             (_, Reason::Stage(stage)) => format!("does not apply, since the flag is {stage}"),
             (_, Reason::Remote(status, flag, host)) => self.remote_remark(status, flag, host),
             (_, Reason::Fallback(setting)) => return format!("from {}", setting.name()),
             (_, Reason::OptedOutInDoubt) => "not valid, so it counts as opting out".to_owned(),
             (_, Reason::LastGoodValue) => "not valid, so the last good value stays".to_owned(),
             (_, Reason::Unsets) => "unsets it".to_owned(),
-            (_, Reason::Given | Reason::MasterSwitch(_)) => self.status_in_words().to_owned(),
+            (_, Reason::Given | Reason::Listed | Reason::MasterSwitch(_)) => {
+                self.status_in_words().to_owned()
+            }
         };
         match self.label() {
             Some(label) if remark.is_empty() => label,

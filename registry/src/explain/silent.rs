@@ -20,6 +20,9 @@ impl Row {
             | Reason::NeedsFlag(_)
             | Reason::NeedsSetting(_)
             | Reason::Requires(..)
+            | Reason::Implies(_)
+            | Reason::ImpliedBy(_)
+            | Reason::Listed
             | Reason::MasterSwitch(_)
             | Reason::Stage(_)
             | Reason::Remote(..)

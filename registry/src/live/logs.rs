@@ -1,6 +1,7 @@
 //! The methods by which a host starts and finds a registry's logs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tracing::Subscriber;
 use tracing_subscriber::Layer;
@@ -99,14 +100,18 @@ impl Registry {
         prune.run(&self.stored_logs())
     }
 
-    /// The last `count` lines of the global log. Secrets are masked again, because the masker may
-    /// have learnt more secrets since the lines were written.
+    /// The last `count` lines of the global log that `keep` accepts. Secrets are masked again,
+    /// because the masker may have learnt more secrets since the lines were written.
     ///
     /// # Errors
     /// If the environment names no folder for the log, or the log cannot be read.
     #[doc(hidden)]
-    pub fn last_log_lines(&self, count: usize) -> Result<Vec<String>, Diagnostic> {
-        let lines = LogReader::new(self.log_path()?).last_lines(count, |_| true)?;
+    pub fn last_log_lines(
+        &self,
+        count: usize,
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<String>, Diagnostic> {
+        let lines = LogReader::new(self.log_path()?).last_lines(count, keep)?;
         let masker = self.masker();
         let masked = |line: &String| without_wire_dump(line).unwrap_or_else(|| masker.mask(line));
         Ok(lines.iter().map(masked).collect())
@@ -121,6 +126,11 @@ impl Registry {
     fn new_logs(&self) -> Logs {
         let (live, diagnostics) = live_options(&self.snapshot());
         let (name, global_path) = (self.catalog().host().name(), self.log_path().ok());
-        Logs::new(LogOptions { name, global_path, live, diagnostics }, self.state.log_control())
+        // A panic hook stays for good, and must not keep the registry alive.
+        let state = Arc::downgrade(&self.state);
+        let experiments =
+            move || state.upgrade().map_or_else(Vec::new, |state| state.experiments_involved());
+        let options = LogOptions { name, global_path, live, diagnostics };
+        Logs::new(options, self.state.log_control(), Arc::new(experiments))
     }
 }

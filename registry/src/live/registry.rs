@@ -1,20 +1,21 @@
 //! [`Registry`]: querying values, reloading them and subscribing to changes.
 
 use std::fmt;
+use std::panic::Location;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use serde::de::DeserializeOwned;
 
-use super::state::{Published, State};
+use super::state::{ON, Published, State, UNREAD};
 use super::{Builder, Change, Event, Subscription};
 use crate::declare::Catalog;
 use crate::declare::Table;
 use crate::declare::{Flag, Host, Prerequisite, Setting, SettingType};
 use crate::environment::Environment;
 use crate::load::{Assignments, Giver, Inputs, Overrides};
-use crate::model::Diagnostic;
+use crate::model::{Asked, Diagnostic};
 use crate::resolve::{Explanation, Snapshot};
 use crate::toml::Store;
 
@@ -50,7 +51,7 @@ use crate::toml::Store;
 pub struct Registry {
     /// The same array as `published.values`. With this direct reference, a query follows one
     /// pointer fewer.
-    values: Arc<[AtomicBool]>,
+    values: Arc<[AtomicU8]>,
     published: Arc<Published>,
     pub(crate) state: Arc<State>,
 }
@@ -111,13 +112,64 @@ impl Registry {
     ///
     /// A reload may happen between two queries. To read several flags consistently, take a
     /// [`snapshot`](Self::snapshot).
+    ///
+    /// The registry remembers where each flag was first read, for [`Builder::explore`] and
+    /// [`experiments_involved`](Self::experiments_involved). Put `#[track_caller]` on a function
+    /// that only wraps this one.
     #[inline]
+    #[track_caller]
     pub fn enabled(&self, flag: &Flag) -> bool {
-        self.values.get(flag.slot()).is_some_and(|value| value.load(Ordering::Relaxed))
+        let Some(state) = self.values.get(flag.slot()) else { return false };
+        let bits = state.load(Ordering::Relaxed);
+        if bits < UNREAD { bits == ON } else { self.read_first(flag, state) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn read_first(&self, flag: &Flag, state: &AtomicU8) -> bool {
+        if let Some(index) = self.catalog().index_of(flag) {
+            self.state.reads.note(index, Asked::ByName, Location::caller());
+        }
+        state.fetch_and(!UNREAD, Ordering::Relaxed) & ON != 0
+    }
+
+    /// Checks that `flag` is on, at the door of a feature that the user has asked for.
+    ///
+    /// ```
+    /// # use jarvis_registry::{Engine, Host, Registry, flag};
+    /// # static MAIN: Engine = Engine::new("main");
+    /// static HOST: Host = Host::new("acme", &[&MAIN]).command("acme flags");
+    /// flag! {
+    ///     /// Renders pages on the graphics card.
+    ///     static GPU = { id: "gpu", title: "Fast rendering", default: false, engines: [MAIN] };
+    /// }
+    ///
+    /// let error = Registry::builder(&HOST).build()?.require(&GPU).unwrap_err();
+    /// assert_eq!(error.message(), "Fast rendering is experimental and off");
+    /// assert_eq!(error.fix(), Some("run `acme flags enable gpu`"));
+    /// # Ok::<(), jarvis_registry::Diagnostic>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the flag is off. The error is for the user: it names the cause, such as a policy, the
+    /// engine or a pending restart, and every step that turns the flag on.
+    #[track_caller]
+    pub fn require(&self, flag: &Flag) -> Result<(), Diagnostic> {
+        self.published.snapshot.load().require(flag)
+    }
+
+    /// Text for a panic hook to print, with a line for each flag that the program has read and that
+    /// differs from its default, here or in a session. The line gives the flag's source, where it
+    /// was first read, and how to rule it out. Returns `None` if there is no such flag.
+    pub fn experiments_involved(&self) -> Option<String> {
+        let lines = self.state.experiments_involved();
+        if lines.is_empty() { None } else { Some(lines.join("\n")) }
     }
 
     /// The value of `setting`. This takes no lock. Returns the default if the setting belongs to
     /// another host.
+    #[track_caller]
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         self.published.snapshot.load().get(setting)
     }
@@ -140,16 +192,19 @@ impl Registry {
     }
 
     /// Explains why `flag` is on or off. Returns `None` if the flag belongs to another host.
+    #[track_caller]
     pub fn explain(&self, flag: &Flag) -> Option<Explanation> {
         self.snapshot().explain(flag).cloned()
     }
 
     /// Every flag's explanation, sorted by id.
+    #[track_caller]
     pub fn explain_all(&self) -> Vec<Explanation> {
         self.snapshot().explain_all().to_vec()
     }
 
     /// The ids of the flags that are on, sorted.
+    #[track_caller]
     pub fn enabled_ids(&self) -> Vec<&'static str> {
         self.snapshot().enabled_ids()
     }
@@ -286,6 +341,7 @@ impl Registry {
 
     /// The environment variables that pass the current flags to a child process. See
     /// [`Snapshot::child_variables`].
+    #[track_caller]
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
         self.snapshot().child_variables()
     }
@@ -295,7 +351,7 @@ impl fmt::Debug for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Registry")
             .field("host", &self.catalog().host().name())
-            .field("enabled", &self.enabled_ids())
+            .field("enabled", &self.snapshot().ids_that_are_on())
             .finish_non_exhaustive()
     }
 }

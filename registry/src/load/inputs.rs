@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::layer::{Contents, Layer};
-use super::{Assignments, NamedLayer, Profile, files, project};
+use super::{Assignments, FlagList, NamedLayer, Profile, files, project};
 use crate::declare::Catalog;
 use crate::declare::{CheckedFile, Engine, FileKind, Host, Prerequisite};
 use crate::environment::{Environment, VariableOrigin};
 use crate::files::canonical;
 use crate::load::{HostContext, RolloutStatus};
-use crate::model::{Diagnostic, FixKind, Location, Source, Value};
+use crate::model::{Diagnostic, FirstReads, FixKind, Location, Source, Value};
 use crate::toml::{ConfigFile, Document};
 
 #[derive(Debug, Clone)]
@@ -26,6 +26,9 @@ pub(crate) struct Inputs {
     pub session: Arc<Assignments>,
     /// What the roll-out rules decide, or `None` for a program without roll-outs.
     pub rollout: Option<Arc<RolloutStatus>>,
+    /// Where the program has read each flag. Every snapshot of a registry and of its sessions adds
+    /// to this record, and resolution never looks at it.
+    pub reads: Arc<FirstReads>,
 }
 
 /// The inputs that are set when a registry is built, and never change.
@@ -42,6 +45,7 @@ pub(crate) struct Options {
     /// Where the search for a project starts.
     pub directory: Option<PathBuf>,
     pub command_line: Assignments,
+    pub flag_list: FlagList,
     pub profiles: Vec<Profile>,
     /// Defaults that the program supplies as named files or texts, lowest precedence first.
     pub named_defaults: Vec<NamedLayer>,

@@ -2,6 +2,7 @@
 //! files happens here, so that resolution does no I/O.
 
 mod files;
+mod flag_list;
 mod folder;
 mod inputs;
 mod layer;
@@ -20,6 +21,7 @@ mod variables;
 use std::path::PathBuf;
 
 use self::files::PreviousFiles;
+pub(crate) use self::flag_list::FlagList;
 pub(crate) use self::inputs::{Inputs, Options};
 pub(crate) use self::layer::{ASK_ADMINISTRATOR, Entry};
 pub use self::layer::{Layer, Writers};

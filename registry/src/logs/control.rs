@@ -142,6 +142,7 @@ mod tests {
         let logs = Logs::new(
             LogOptions { name: "a", global_path, live, diagnostics: Vec::new() },
             &control,
+            Arc::new(Vec::new),
         );
         let subscriber = tracing_subscriber::registry().with(logs.filtered_layer());
         let _scope = tracing::subscriber::set_default(subscriber);

@@ -69,6 +69,7 @@ use self::log::Log;
 use self::logged_value::LoggedValue;
 use self::options::Retention;
 pub(crate) use self::options::{LogOptions, log_path};
+use self::panics::Experiments;
 pub use self::prune::{Prune, Pruned};
 pub use self::reader::LogReader;
 pub use self::session::SessionLog;
@@ -94,10 +95,11 @@ pub struct Logs {
     global: Option<Arc<Log>>,
     flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
+    experiments: Experiments,
 }
 
 impl Logs {
-    pub(crate) fn new(options: LogOptions, control: &LogControl) -> Self {
+    pub(crate) fn new(options: LogOptions, control: &LogControl, experiments: Experiments) -> Self {
         let mut logs = Self {
             handles: control.start(&options.live),
             options,
@@ -105,6 +107,7 @@ impl Logs {
             global: None,
             flusher: Flusher::new(),
             alarm: Arc::default(),
+            experiments,
         };
         if let Some(path) = logs.options.global_path.clone() {
             let stays_open = !cfg!(windows);
@@ -202,9 +205,10 @@ impl Logs {
 
     /// Logs each panic and flushes every log, then runs the previous panic hook. A panic in a
     /// session is written to the global log too. The backtrace is logged as well if
-    /// `RUST_BACKTRACE` asks for a backtrace.
+    /// `RUST_BACKTRACE` asks for a backtrace. The line names the
+    /// [experiments involved](crate::Registry::experiments_involved).
     pub fn capture_panics(&self) {
-        panics::capture();
+        panics::capture(self.experiments.clone());
     }
 }
 

@@ -1,22 +1,26 @@
 //! Logging a panic.
 
 use std::backtrace::Backtrace;
-use std::{env, panic, thread};
+use std::sync::Arc;
+use std::{env, panic, process, thread};
 
 use tracing::Metadata;
 
 use super::{OWN_TARGET, exit};
 
 const EVENT_NAME: &str = "panic";
-/// How many bytes of a backtrace go in one log line. The limit leaves room for escapes and span
+/// How many bytes of a panic's text go in one log line. The limit leaves room for escapes and span
 /// fields.
-const MAX_BACKTRACE_PIECE_LEN: usize = 2500;
+const MAX_PIECE_LEN: usize = 2500;
+
+/// Gives a line for each experiment that may have a part in a panic.
+pub(crate) type Experiments = Arc<dyn Fn() -> Vec<String> + Send + Sync>;
 
 /// Installs a panic hook that logs the panic, flushes every log, and then runs the previous hook.
-pub(super) fn capture() {
+pub(super) fn capture(experiments: Experiments) {
     let previous_hook = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        log(info);
+        log(info, &experiments());
         exit::flush_all(exit::MAX_WAIT);
         previous_hook(info);
     }));
@@ -27,10 +31,18 @@ pub(super) fn is_panic(metadata: &Metadata<'_>) -> bool {
     metadata.name() == EVENT_NAME && metadata.target() == OWN_TARGET
 }
 
-fn log(info: &panic::PanicHookInfo<'_>) {
+fn log(info: &panic::PanicHookInfo<'_>, experiments: &[String]) {
     let cause = info.payload_as_str().unwrap_or("(not text)");
     let (at, thread) = (info.location().map(tracing::field::display), thread::current());
-    tracing::error!(name: EVENT_NAME, target: OWN_TARGET, at, thread = thread.name(), "panicked: {cause}");
+    let (pid, all) = (process::id(), experiments.join(" | "));
+    let fits = cause.len() + all.len() < MAX_PIECE_LEN;
+    let flags = if fits && !all.is_empty() { Some(all.as_str()) } else { None };
+    tracing::error!(name: EVENT_NAME, target: OWN_TARGET, at, thread = thread.name(), pid, flags, "panicked: {cause}");
+    if !fits {
+        for flags in experiments {
+            tracing::error!(name: EVENT_NAME, target: OWN_TARGET, pid, flags, "panicked: (continued)");
+        }
+    }
     // `Backtrace::capture` would obey the environment variable RUST_LIB_BACKTRACE, which is not
     // meant for panics.
     if env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0") {
@@ -53,7 +65,7 @@ fn split_backtrace(backtrace: &str) -> Vec<String> {
     for line in frames.skip_while(|line| line.starts_with("at ")) {
         match pieces.last_mut() {
             Some(piece) if line.starts_with("at ") => piece.extend([" ", line]),
-            Some(piece) if piece.len() + line.len() < MAX_BACKTRACE_PIECE_LEN => {
+            Some(piece) if piece.len() + line.len() < MAX_PIECE_LEN => {
                 piece.extend(["; ", line]);
             }
             _ => pieces.push((*line).to_owned()),

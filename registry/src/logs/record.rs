@@ -20,7 +20,7 @@ pub(crate) fn start(snapshot: &Snapshot) {
     // Write `id(source)`, not `id=source`. An id such as `x-token` looks like a credential's name,
     // so the log would mask the text after `=`.
     let enabled: Vec<_> = snapshot
-        .explain_all()
+        .flags
         .iter()
         .filter(|explanation| explanation.enabled())
         .map(|explanation| format!("{}({})", explanation.flag().id(), explanation.source()))

@@ -54,7 +54,7 @@ impl<'a> Secrets<'a> {
     /// Adds the secrets in declared settings and tables. Every source is searched, because a value
     /// that is overridden is still a secret.
     fn add_declared(&mut self, snapshot: &Snapshot) {
-        for explanation in snapshot.explain_all_settings() {
+        for explanation in &snapshot.settings {
             for value in explanation.rows().iter().filter_map(|row| row.value()) {
                 self.add_setting(explanation.declaration(), value);
             }

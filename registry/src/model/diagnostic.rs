@@ -95,6 +95,8 @@ pub enum Problem {
     Internal,
     /// The roll-out rules cannot be fetched, or the server's answer is not a valid set of rules.
     Fetch,
+    /// A flag is off, although the program needs it or the user has turned it on.
+    Off,
 }
 
 impl Diagnostic {

@@ -40,6 +40,8 @@ pub enum Source {
     DropIn,
     /// The administrator's defaults, which users may change.
     System,
+    /// Another flag, which is turned on and implies this flag.
+    Implied,
     /// A gradual roll-out by the program's publisher.
     Rollout,
     /// The setting's fallback: another setting that supplies the value.
@@ -84,7 +86,7 @@ const fn info(
 }
 
 /// One line for each variant of [`Source`], in the same order.
-static SOURCES: [SourceInfo; 18] = [
+static SOURCES: [SourceInfo; 19] = [
     info(Source::Engine, "engine", "the engine", Role::Condition, NOT_LOGGED),
     info(Source::Prerequisite, "prerequisite", "its prerequisite", Role::Condition, NOT_LOGGED),
     info(Source::Dependency, "dependency", "a flag it needs", Role::Condition, NOT_LOGGED),
@@ -100,6 +102,7 @@ static SOURCES: [SourceInfo; 18] = [
     info(Source::Config, "config", "the config file", Role::Choice, NOT_LOGGED),
     info(Source::DropIn, "drop-in", "a drop-in", Role::Choice, LOGGED),
     info(Source::System, "system", "the system's file", Role::Choice, LOGGED),
+    info(Source::Implied, "implied", "a flag that implies it", Role::Default, NOT_LOGGED),
     info(Source::Rollout, "rollout", "a roll-out", Role::Default, LOGGED),
     info(Source::Derived, "derived", "another setting", Role::Choice, NOT_LOGGED),
     info(Source::Default, "default", "its default", Role::Default, NOT_LOGGED),
@@ -136,8 +139,8 @@ impl Source {
         self.info().phrase
     }
 
-    /// Whether somebody sets this source's values explicitly. Defaults, roll-outs and unmet
-    /// conditions are not explicit.
+    /// Whether somebody sets this source's values explicitly. Defaults, roll-outs, implied
+    /// values and unmet conditions are not explicit.
     pub fn is_choice(self) -> bool {
         matches!(self.info().role, Role::Choice | Role::Lock)
     }

@@ -1,6 +1,8 @@
 //! Wording why a row overrides a user's choice, and what the user can do about it.
 
-use super::{Reason, Row, Status};
+use std::fmt;
+
+use super::{KeyExplanation, Reason, Row, Status};
 use crate::declare::{Flag, Target};
 use crate::load::RolloutStatus;
 use crate::load::Rule;
@@ -37,6 +39,59 @@ impl Advice {
     }
 }
 
+/// One thing that the user must do to turn a flag on.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Step {
+    /// Turn this flag on in the user's file.
+    Enable(&'static Flag),
+    /// Restart, since this flag waits for that.
+    Restart(&'static Flag),
+    Other(String),
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Enable(flag) => write!(f, "enable `{}`", flag.id()),
+            Self::Restart(flag) => write!(f, "restart, which turns `{}` on", flag.id()),
+            Self::Other(words) => f.write_str(words),
+        }
+    }
+}
+
+impl KeyExplanation {
+    /// All the steps that are needed to turn on a flag that is off. Several sources may be keeping it
+    /// off, and it may itself require flags that are off.
+    pub(crate) fn steps_to_enable(&self) -> Vec<Step> {
+        const MAX_STEPS: usize = 10;
+        let Some(flag) = self.declaration().flag() else { return Vec::new() };
+        let mut steps = Vec::new();
+        let answers = self.rows_after_restart().iter().filter(|row| row.has_answer());
+        for row in answers.take_while(|row| !row.is_on()) {
+            // `enable` writes to the user's file, which overrides this row and all weaker ones.
+            if !row.source.beats(Source::Config) {
+                steps.push(Step::Enable(flag));
+                break;
+            }
+            let own_steps = match (&row.reason, row.advice(&self.target())) {
+                (Reason::Requires(_, steps), _) => steps.clone(),
+                (_, Some(advice)) => advice.steps.into_iter().map(Step::Other).collect(),
+                (_, None) => Vec::new(),
+            };
+            for step in own_steps {
+                if !steps.contains(&step) {
+                    steps.push(step);
+                }
+            }
+        }
+        if steps.is_empty() {
+            steps.push(Step::Restart(flag));
+        }
+        steps.truncate(MAX_STEPS);
+        steps
+    }
+}
+
 impl Row {
     /// Advice on this row of `target`. Returns `None` if the row overrides nothing, or is a default
     /// that the program declares.
@@ -57,7 +112,14 @@ impl Row {
             Reason::Prerequisite(needed) => unmet(format!("set up {needed}")),
             Reason::NeedsFlag(flag) => unmet(format!("turn `{}` on", flag.id())),
             Reason::NeedsSetting(setting) => unmet(format!("set {}", setting.name())),
-            Reason::Requires(_, steps) => Advice { steps: steps.clone(), ..unmet(String::new()) },
+            Reason::Requires(_, steps) => Advice {
+                steps: steps.iter().map(Step::to_string).collect(),
+                ..unmet(String::new())
+            },
+            Reason::ImpliedBy(implier) => {
+                let cause = format!("the flag `{}` implies it", implier.as_ref()?.id());
+                Advice::new(cause, self.command_to_reverse(target.declaration().flag()?, target))
+            }
             Reason::MasterSwitch(switch) => master_switch_advice(switch.as_deref()?, target)?,
             Reason::Remote(status, flag, _) if self.source == Source::KillSwitch => {
                 let name = "the publisher's kill switch";
@@ -72,10 +134,15 @@ impl Row {
                 let cause = format!("the publisher's roll-out turns it {}", self.state());
                 Advice::new(cause, self.command_to_reverse(flag, target))
             }
-            Reason::Fallback(_) | Reason::Stage(_) | Reason::ReplacedRule(_) => return None,
-            Reason::Given | Reason::OptedOutInDoubt | Reason::LastGoodValue | Reason::Unsets => {
-                self.advice_of_origin(target)?
-            }
+            Reason::Fallback(_)
+            | Reason::Stage(_)
+            | Reason::Implies(_)
+            | Reason::ReplacedRule(_) => return None,
+            Reason::Given
+            | Reason::Listed
+            | Reason::OptedOutInDoubt
+            | Reason::LastGoodValue
+            | Reason::Unsets => self.advice_of_origin(target)?,
         })
     }
 
@@ -127,11 +194,13 @@ impl Row {
 
 /// Advice on a flag that the master switch turns on. `switch` is the row that set the switch.
 fn master_switch_advice(switch: &Row, target: &Target<'_>) -> Option<Advice> {
-    let variable = target.catalog.host().master_switch?;
+    let host = target.catalog.host();
+    let variable = if switch.is_from_list() { host.flag_list } else { host.master_switch }?;
     let origin = switch.origin.as_ref()?;
     // A variable's origin has a name that also says what set the variable, such as a .env file.
     let switch_name = if switch.source == Source::Env { &origin.name } else { variable };
-    let cause = format!("the master switch {switch_name} keeps it on");
+    let kind = if switch.is_from_list() { "`all` in" } else { "the master switch" };
+    let cause = format!("{kind} {switch_name} keeps it on");
     Some(Advice {
         name: Some(variable.to_owned()),
         alternative: target.declaration().variable().map(|own| format!("set {own}=0")),

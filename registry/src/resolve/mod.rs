@@ -22,7 +22,7 @@ mod snapshot;
 mod sources;
 mod tables;
 
-pub(crate) use self::advice::{kill_reason, overridden};
+pub(crate) use self::advice::{Step, kill_reason, overridden};
 pub use self::changes::KeyChange;
 pub(crate) use self::engine::RunningEngine;
 pub(crate) use self::entry_names::EntryName;
@@ -33,7 +33,7 @@ pub(crate) use self::publisher::Publisher;
 pub(crate) use self::resolver::resolve_early;
 pub(crate) use self::resolver::{resolve, resolve_session};
 pub use self::row::Row;
-pub(crate) use self::row::{Reason, Status, winner};
+pub(crate) use self::row::{Reason, Status, own_choice, winner};
 pub use self::simulation::{FlagShare, Simulation};
 pub use self::snapshot::Snapshot;
 pub(crate) use self::tables::TableState;

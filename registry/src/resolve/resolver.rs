@@ -8,7 +8,7 @@ use super::engine::Switch;
 use super::review::review;
 use super::sources::Query;
 use super::{Explanation, KeyExplanation, Row, RunningEngine, Snapshot, TableState, winner};
-use crate::declare::{Declaration, Flag, expand_tilde};
+use crate::declare::{Catalog, Declaration, Flag, expand_tilde};
 use crate::load::{Assignments, Inputs, Layers, RuleTree, removed_variables};
 use crate::model::{Diagnostic, Source, Value};
 
@@ -67,13 +67,14 @@ pub(crate) fn resolve_session(
     let mut resolver = Resolver {
         inputs: &inputs,
         layers: &parent.layers,
+        previous: None,
         simulates_restart: false,
         engine: parent.engine.clone(),
         resolved: parent.flags_and_settings().cloned().map(Some).collect(),
     };
     let mut is_affected = vec![false; catalog.order.len()];
     for &index in &catalog.order {
-        let is_overridden = inputs.session.get(index).is_some();
+        let is_overridden = is_overridden(index, &inputs.session, catalog);
         if !is_overridden && !catalog.dependencies(index).any(|needed| is_affected[needed]) {
             continue;
         }
@@ -82,7 +83,7 @@ pub(crate) fn resolve_session(
         // early. So a flag keeps the parent's value, unless the session changes the flag.
         let is_changed_flag = catalog.declaration(index).flag().is_some_and(|flag| {
             let mut requires = flag.requires().iter();
-            is_overridden || requires.any(|needed| resolver.is_on(needed) != parent.enabled(needed))
+            is_overridden || requires.any(|needed| resolver.is_on(needed) != parent.is_on(needed))
         });
         resolver.resolve(index, if is_changed_flag { previous } else { previous.or(Some(parent)) });
     }
@@ -93,10 +94,18 @@ pub(crate) fn resolve_session(
     resolver.finish(tables.collect())
 }
 
+/// Whether `session` sets the flag or setting at `index`, or a flag that implies it.
+fn is_overridden(index: usize, session: &Assignments, catalog: &Catalog) -> bool {
+    session.get(index).is_some()
+        || catalog.impliers(index).any(|implier| is_overridden(implier, session, catalog))
+}
+
 pub(super) struct Resolver<'a> {
     pub inputs: &'a Inputs,
     pub layers: &'a Arc<Layers>,
     pub engine: Arc<RunningEngine>,
+    /// The snapshot that the value being resolved had before.
+    previous: Option<&'a Snapshot>,
     /// While this is true, `is_on` returns the value that a flag would have after a restart.
     simulates_restart: bool,
     /// The flags and settings that are resolved so far, by their indexes in the catalog.
@@ -108,6 +117,7 @@ impl<'a> Resolver<'a> {
         Self {
             inputs,
             layers,
+            previous: None,
             simulates_restart: false,
             engine: Arc::new(RunningEngine::default_of(inputs.host())),
             resolved: vec![None; inputs.catalog.order.len()],
@@ -123,13 +133,15 @@ impl<'a> Resolver<'a> {
         RunningEngine::select(host, self.inputs.options.engine, switches.collect())
     }
 
-    fn resolve(&mut self, index: usize, previous: Option<&Snapshot>) {
+    fn resolve(&mut self, index: usize, previous: Option<&'a Snapshot>) {
+        self.previous = previous;
         let previous = previous.map(|previous| previous.explanation_at(index));
         let mut explanation = self.explain(index, previous.map_or(&[], KeyExplanation::rows));
         if let Some(flag) = self.inputs.catalog.declaration(index).flag() {
             let waits_for_restart =
                 |flag: &&Flag| self.of_flag(flag).is_some_and(KeyExplanation::is_pending);
-            if flag.requires().iter().any(waits_for_restart) {
+            let may_be_held_on = previous.is_some() && explanation.source() == Source::Implied;
+            if may_be_held_on || flag.requires().iter().any(waits_for_restart) {
                 self.simulates_restart = true;
                 explanation = explanation.with_rows_after_restart(self.explain(index, &[]));
                 self.simulates_restart = false;
@@ -141,13 +153,26 @@ impl<'a> Resolver<'a> {
         self.resolved[index] = Some(explanation);
     }
 
-    /// Collects every source's rows for one flag or setting, and decides among them.
     fn explain(&self, index: usize, previous_rows: &[Row]) -> KeyExplanation {
+        let catalog = &self.inputs.catalog;
+        let (rows, mut diagnostics) = self.decided_rows(index, previous_rows, true);
+        diagnostics.append(&mut review(&rows, &catalog.target(index)));
+        KeyExplanation::new(catalog.clone(), index, Vec::new(), rows, diagnostics)
+    }
+
+    /// Collects every source's rows for one flag or setting, and decides among them.
+    fn decided_rows(
+        &self,
+        index: usize,
+        previous_rows: &[Row],
+        checks_required_flags: bool,
+    ) -> (Vec<Row>, Vec<Diagnostic>) {
         let catalog = &self.inputs.catalog;
         let mut query = Query {
             resolver: self,
             target: catalog.target(index),
             previous_rows,
+            checks_required_flags,
             rows: Vec::with_capacity(8),
             diagnostics: Vec::new(),
         };
@@ -171,11 +196,10 @@ impl<'a> Resolver<'a> {
             show_replaced(&mut rows, &rules.replaced);
             diagnostics.extend(refused_endpoint(&rows, &target));
         }
-        diagnostics.append(&mut review(&rows, &target));
-        KeyExplanation::new(catalog.clone(), index, Vec::new(), rows, diagnostics)
+        (rows, diagnostics)
     }
 
-    fn of_flag(&self, flag: &Flag) -> Option<&KeyExplanation> {
+    pub fn of_flag(&self, flag: &Flag) -> Option<&KeyExplanation> {
         self.resolved[self.inputs.catalog.index_of(flag)?].as_ref()
     }
 
@@ -185,32 +209,29 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// All the steps that are needed to turn `flag` on. Several sources may be keeping it off, and it
-    /// may itself require flags that are off.
-    pub fn steps_to_enable(&self, flag: &Flag) -> Vec<String> {
-        const MAX_STEPS: usize = 10;
-        let Some(explanation) = self.of_flag(flag) else { return Vec::new() };
-        let mut steps = Vec::new();
-        let answers = explanation.rows_after_restart().iter().filter(|row| row.has_answer());
-        for row in answers.take_while(|row| !row.is_on()) {
-            // `enable` writes to the user's file, which overrides this row and all weaker ones.
-            if !row.source.beats(Source::Config) {
-                steps.push(format!("enable `{}`", flag.id()));
-                break;
-            }
-            for step in
-                row.advice(&explanation.target()).into_iter().flat_map(|advice| advice.steps)
-            {
-                if !steps.contains(&step) {
-                    steps.push(step);
-                }
-            }
-        }
-        if steps.is_empty() {
-            steps.push(format!("restart, which turns `{}` on", flag.id()));
-        }
-        steps.truncate(MAX_STEPS);
-        steps
+    /// What the sources say of the flag at `index`, whether or not its required flags are on. Those
+    /// need not be resolved yet.
+    pub fn wish(&self, index: usize) -> Option<Row> {
+        winner(&self.decided_rows(index, &[], false).0).cloned()
+    }
+
+    /// A flag that is turned on and implies the flag at `index`. Its declared default does not count,
+    /// since the implied flag is then on by default too, and a roll-out may hold that back.
+    pub fn implier_of(&self, index: usize) -> Option<&'static Flag> {
+        let catalog = &self.inputs.catalog;
+        let is_turned_on = |&implier: &usize| {
+            let Some(wish) = self.wish(implier) else { return false };
+            // A flag that stays on until a restart needs the implied flag for as long.
+            let stays_on = self.previous.is_some_and(|previous| {
+                let before = &previous.flags[implier];
+                before.flag().restart_required()
+                    && before.enabled()
+                    && before.source() != Source::Default
+            });
+            (wish.is_on() && (wish.source != Source::Default || wish.origin.is_some()))
+                || (stays_on && !self.simulates_restart && !wish.source.is_condition())
+        };
+        Some(catalog.flags()[catalog.impliers(index).find(is_turned_on)?])
     }
 
     /// The rows of `setting`. There are none if it belongs to another program.
@@ -243,6 +264,7 @@ impl<'a> Resolver<'a> {
             diagnostics.extend_from_slice(match (source, &inputs.rollout) {
                 (Source::Session, _) => &inputs.session.warnings,
                 (Source::CommandLine, _) => &inputs.options.command_line.warnings,
+                (Source::Env, _) => &inputs.options.flag_list.warnings,
                 (Source::Rollout, Some(status)) => &status.warnings,
                 _ => &[],
             });

@@ -1,7 +1,7 @@
 //! The warnings that depend on which row has won.
 
 use super::advice::kill_reason;
-use super::{Reason, Row, winner};
+use super::{Reason, Row, Step, own_choice, winner};
 use crate::declare::{Flag, Stage, Target};
 use crate::model::{Diagnostic, FixKind, Problem, Source, Value};
 
@@ -11,6 +11,7 @@ pub(super) fn review(rows: &[Row], target: &Target<'_>) -> Vec<Diagnostic> {
     if let Some(flag) = target.declaration().flag() {
         warnings.extend(overridden_kill(rows, target));
         warnings.extend(master_switch_against_file(rows, target));
+        warnings.extend(unmet_requirement(rows, target));
         warnings.extend(unfit_stage(rows, flag, target));
     }
     warnings.into_iter().map(|warning| warning.about(target.key_or_variable())).collect()
@@ -46,16 +47,32 @@ fn overridden_kill(rows: &[Row], target: &Target<'_>) -> Option<Diagnostic> {
 /// The user may not expect the master switch to override a file that turns the flag off.
 fn master_switch_against_file(rows: &[Row], target: &Target<'_>) -> Option<Diagnostic> {
     let own = winner(rows).filter(|row| row.source == Source::MasterEnv)?;
-    let switch = target.catalog.host().master_switch?;
     let hidden = rows.iter().find(|row| row.has_answer() && !row.wins())?;
     if !hidden.source.beats(Source::System) || hidden.value != Some(Value::Bool(false)) {
         return None;
     }
     let advice = own.advice(target)?;
+    let switch = advice.name.as_ref()?;
     let action = advice.alternative.clone().unwrap_or_else(|| advice.undo());
     let message = format!("{switch} turns `{}` on, although the file turns it off", target.name());
     let warning = Diagnostic::warning(Problem::Overridden, message);
     Some(warning.with_fix(format!("{action} to keep it off")).at(hidden.location.clone()?))
+}
+
+/// The user has turned a flag on by name, and may not know that it requires another. An override
+/// has its own warning, and a policy is not the user's to change.
+fn unmet_requirement(rows: &[Row], target: &Target<'_>) -> Option<Diagnostic> {
+    let own = own_choice(rows).filter(|row| row.is_on() && row.source.is_choice())?;
+    if own.source.is_override() || own.source.is_lock() || own.source == Source::MasterEnv {
+        return None;
+    }
+    let needs_more_than_a_restart = |row: &&Row| match &row.reason {
+        Reason::Requires(_, steps) => steps.iter().any(|step| !matches!(step, Step::Restart(_))),
+        _ => false,
+    };
+    let advice = rows.iter().find(needs_more_than_a_restart)?.advice(target)?;
+    let message = format!("`{}` is turned on, but stays off: {}", target.name(), advice.cause);
+    Some(at_row(Diagnostic::warning(Problem::Off, message), own, advice.undo()))
 }
 
 /// A warning if somebody has turned on a deprecated or internal flag.

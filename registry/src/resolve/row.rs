@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::RunningEngine;
+use super::{RunningEngine, Step};
 use crate::declare::{Declaration, Engine, Flag, Host, Prerequisite, Stage, TableKey};
 use crate::load::RolloutStatus;
 use crate::load::Rule;
@@ -64,7 +64,13 @@ pub(crate) enum Reason {
     NeedsFlag(&'static Flag),
     NeedsSetting(&'static Declaration),
     /// A flag requires this one. While it is off, the steps say how to turn it on.
-    Requires(&'static Flag, Vec<String>),
+    Requires(&'static Flag, Vec<Step>),
+    /// A flag implies this one, which is off only until then.
+    Implies(&'static Flag),
+    /// The flag that is turned on and implies this one, if there is one.
+    ImpliedBy(Option<&'static Flag>),
+    /// The row is an entry in the host's list of flags.
+    Listed,
     /// The row of the master switch's own setting that counts, if one does.
     MasterSwitch(Option<Box<Row>>),
     /// The master switch does not apply to a flag at this stage.
@@ -139,6 +145,10 @@ impl Row {
         self.value == Some(Value::Bool(true))
     }
 
+    pub(crate) fn is_from_list(&self) -> bool {
+        matches!(self.reason, Reason::Listed)
+    }
+
     /// The rule, if this is a rule's row.
     pub(crate) fn rule(&self) -> Option<&Arc<Rule>> {
         match &self.reason {
@@ -188,7 +198,7 @@ impl Row {
     }
 
     pub(crate) fn is_chosen(&self) -> bool {
-        self.source.is_choice() || self.source == Source::Rollout
+        self.source.is_choice() || matches!(self.source, Source::Implied | Source::Rollout)
     }
 
     /// The environment variable, or the place in a file, that the source read.
@@ -200,4 +210,9 @@ impl Row {
 /// The row that decided the value.
 pub(crate) fn winner(rows: &[Row]) -> Option<&Row> {
     rows.iter().find(|row| row.wins())
+}
+
+/// The row that would decide a flag if every flag that it requires were on.
+pub(crate) fn own_choice(rows: &[Row]) -> Option<&Row> {
+    rows.iter().find(|row| row.has_answer() && row.source != Source::Dependency)
 }

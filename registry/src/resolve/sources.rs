@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::resolver::Resolver;
-use super::{Reason, Row, Status, winner};
+use super::{KeyExplanation, Reason, Row, Status, winner};
 use crate::declare::{Declaration, Flag, Target, Type};
 use crate::environment::Reading;
 use crate::load::{Assignments, Entry, Layer, variable_origin};
@@ -20,6 +20,7 @@ pub(super) struct Query<'a> {
     pub target: Target<'a>,
     /// The rows from the previous load. They supply the last valid value of a `fatal` setting.
     pub previous_rows: &'a [Row],
+    pub checks_required_flags: bool,
     pub rows: Vec<Row>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -36,10 +37,14 @@ impl<'a> Query<'a> {
             match source {
                 Source::Engine => self.ask_engine(),
                 Source::Prerequisite => self.ask_prerequisites(),
-                Source::Dependency => self.ask_required_flags(),
+                Source::Dependency if self.checks_required_flags => self.ask_required_flags(),
                 Source::Session => self.ask_overrides(source, &inputs.session),
                 Source::CommandLine => self.ask_overrides(source, &inputs.options.command_line),
-                Source::Env => self.ask_variables(),
+                Source::Env => {
+                    self.ask_variables();
+                    self.ask_flag_list();
+                }
+                Source::Implied => self.ask_impliers(),
                 Source::KillSwitch | Source::Rollout => self.ask_publisher(source),
                 Source::MasterEnv => self.ask_master_switch(),
                 Source::Derived | Source::Default => self.ask_fallback(source),
@@ -88,13 +93,66 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// A flag is off while a flag that it requires is off. That flag is never turned on for it.
+    /// A flag is off while a flag that it requires is off.
     fn ask_required_flags(&mut self) {
         for &required in self.declaration().flag().map_or(&[][..], Flag::requires) {
-            let is_on = self.resolver.is_on(required);
-            let steps = if is_on { Vec::new() } else { self.resolver.steps_to_enable(required) };
-            self.add_condition(Source::Dependency, Reason::Requires(required, steps), is_on);
+            let (reason, is_met) = match self.resolver.of_flag(required) {
+                Some(off) if !self.resolver.is_on(required) => {
+                    if self.would_imply(required, off) {
+                        (Reason::Implies(required), true)
+                    } else {
+                        (Reason::Requires(required, off.steps_to_enable()), false)
+                    }
+                }
+                _ => (Reason::Requires(required, Vec::new()), true),
+            };
+            self.add_condition(Source::Dependency, reason, is_met);
         }
+    }
+
+    /// Whether this flag is not turned on, and would bring `required` along if it were. The required
+    /// flag then does not stand in its way.
+    fn would_imply(&self, required: &Flag, explanation: &KeyExplanation) -> bool {
+        self.declaration().flag().is_some_and(|flag| flag.implies().contains(&required))
+            && explanation.winner().is_some_and(|row| Source::Implied.beats(row.source))
+            && !self.resolver.wish(self.target.index).is_some_and(|row| row.is_on())
+    }
+
+    fn ask_impliers(&mut self) {
+        if self.target.catalog.impliers(self.target.index).next().is_none() {
+            return;
+        }
+        let implier = self.resolver.implier_of(self.target.index);
+        let row = Row::new(Source::Implied, Reason::ImpliedBy(implier));
+        self.rows.push(if implier.is_some() {
+            row.answering(Some(Value::Bool(true)))
+        } else {
+            row
+        });
+    }
+
+    /// The list of flags speaks for each flag, and its `all` for the master switch.
+    fn ask_flag_list(&mut self) {
+        let (declaration, host) = (self.declaration(), self.target.catalog.host());
+        if declaration.flag().is_some() {
+            self.rows.extend(self.row_of_list(Some(self.target.index)));
+        } else if host.master_switch.is_some() && declaration.variable() == host.master_switch {
+            self.rows.extend(self.row_of_list(None));
+        }
+    }
+
+    /// The row of the list for the flag at `index`, or for `all` if that is `None`.
+    fn row_of_list(&self, index: Option<usize>) -> Option<Row> {
+        let inputs = self.resolver.inputs;
+        let variable = inputs.host().flag_list?;
+        let Some(entry) = inputs.options.flag_list.entry(index) else {
+            return Some(Row::new(Source::Env, Reason::Listed).at(Location::variable(variable)));
+        };
+        let row = Row::of(&entry.origin(variable, inputs)).because(Reason::Listed);
+        Some(match entry.is_on {
+            Some(is_on) => row.answering(Some(Value::Bool(is_on))),
+            None => row.with_status(Status::Invalid),
+        })
     }
 
     fn ask_layers(&mut self, layers: &[Layer]) {
@@ -270,17 +328,19 @@ impl<'a> Query<'a> {
     }
 
     /// The master switch turns on every experimental and beta flag. It is itself a setting, so a
-    /// policy can set it too.
+    /// policy can set it too. A host that has only a list of flags has only the list's `all`.
     fn ask_master_switch(&mut self) {
-        let switch = self.resolver.inputs.host().master_switch;
+        let host = self.resolver.inputs.host();
+        let switch = host.master_switch.or(host.flag_list);
         let (Some(flag), Some(variable)) = (self.declaration().flag(), switch) else { return };
         let row = Row::new(Source::MasterEnv, Reason::Stage(flag.stage()))
             .at(Location::variable(variable));
         if !flag.stage().is_on_trial() {
             return self.rows.push(row);
         }
-        let choices =
-            || self.resolver.rows_of_switch(variable).iter().filter(|row| row.source.is_choice());
+        let only_all = if host.master_switch.is_none() { self.row_of_list(None) } else { None };
+        let rows = self.resolver.rows_of_switch(variable).iter().chain(&only_all);
+        let choices = || rows.clone().filter(|row| row.source.is_choice());
         let switch =
             choices().find(|row| row.wins()).or_else(|| choices().find(|row| row.has_entry()));
         let mut row = row.because(Reason::MasterSwitch(switch.cloned().map(Box::new)));

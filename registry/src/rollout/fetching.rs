@@ -85,7 +85,7 @@ fn target_of(snapshot: &Snapshot) -> Result<(&RolloutStatus, &Target), Diagnosti
     if let Some(target) = &status.target {
         return Ok((status, target));
     }
-    let mut settings = snapshot.explain_all_settings().iter();
+    let mut settings = snapshot.settings.iter();
     match settings.find(|state| state.declaration().config_key() == Some(ENABLED.key)) {
         Some(enabled) if !status.enabled => {
             let overridden = enabled.overridden();

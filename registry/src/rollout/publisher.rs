@@ -96,7 +96,7 @@ impl Publisher for Rollouts {
         let host_context = &snapshot.inputs.options.host_context;
         let audience = Audience {
             catalog: snapshot.catalog(),
-            defaults: snapshot.explain_all().iter().map(|flag| flag.without_config().0).collect(),
+            defaults: snapshot.flags.iter().map(|flag| flag.without_config().0).collect(),
             has_true_version: host_context.version.is_some() || context.contains_key("version"),
             context: made_up_context(
                 snapshot.catalog().host(),

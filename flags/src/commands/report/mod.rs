@@ -18,6 +18,7 @@ use super::{Context, Outcome, doctor, status};
 use crate::wording::{on_off, unambiguous_text, winning_detail};
 
 const MAX_LOG_LINES: usize = 50;
+const MAX_PANIC_LINES: usize = 20;
 const PRIVACY_WARNING: &str = "Secrets are masked as far as they can be found, but paths, names and log lines may still be private.";
 
 #[derive(Serialize)]
@@ -32,6 +33,7 @@ struct Report {
     settings: Vec<ChangedValue>,
     tables: Vec<ChangedValue>,
     findings: Vec<Diagnostic>,
+    panics: Vec<String>,
     log: Vec<String>,
     session_log: Vec<SessionLine>,
 }
@@ -50,10 +52,12 @@ struct ChangedValue {
 pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outcome {
     let (registry, snapshot) = (&context.registry, context.registry.snapshot());
     let mut findings = doctor::findings(registry, host_findings);
-    let log = registry.last_log_lines(MAX_LOG_LINES).unwrap_or_else(|error| {
+    let log = registry.last_log_lines(MAX_LOG_LINES, |_| true).unwrap_or_else(|error| {
         findings.push(error);
         Vec::new()
     });
+    // A log that cannot be read has just been reported.
+    let panics = registry.last_log_lines(MAX_PANIC_LINES, is_panic).unwrap_or_default();
     let session_log = sessions::latest_problems(registry, &mut findings);
     let report = Report {
         host: context.host().name(),
@@ -65,6 +69,7 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
         settings: changed_settings(&snapshot),
         tables: changed_table_keys(&snapshot),
         findings,
+        panics: panics.iter().map(|line| without_user_field(line)).collect(),
         log: log.iter().map(|line| without_user_field(line)).collect(),
         session_log,
     };
@@ -85,6 +90,10 @@ pub(crate) fn run(context: &mut Context, host_findings: Vec<Diagnostic>) -> Outc
         format!("read the report before you post it. {PRIVACY_WARNING}"),
     ));
     Ok(())
+}
+
+fn is_panic(line: &str) -> bool {
+    line.split_once(' ').is_some_and(|(_time, rest)| rest.starts_with("ERROR panicked: "))
 }
 
 /// Applies `redact` to the strings in `json`. Fields that hold a fixed word, such as `severity`,
@@ -196,6 +205,7 @@ impl Report {
                 [value_lines(&self.settings), value_lines(&self.tables)].concat(),
             ),
             ("Findings of doctor", self.findings.iter().map(finding_line).collect()),
+            ("Latest panics, with the experiments involved", self.panics.clone()),
             ("Last lines of the global log", self.log.clone()),
             (
                 "Latest warnings and errors of the sessions",

@@ -105,6 +105,7 @@ impl Catalog {
     pub(crate) fn has_variable(&self, name: &str) -> bool {
         self.find_variable(name).is_some()
             || self.removed_variable(name).is_some()
+            || self.host.flag_list.is_some_and(|variable| is_same_name(variable, name))
             || self.host.own_variables.iter().any(|variable| is_same_name(variable, name))
     }
 

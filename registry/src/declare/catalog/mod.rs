@@ -2,6 +2,7 @@
 
 mod advice;
 mod known_keys;
+mod lock_file;
 mod lookup;
 mod order;
 mod overdue;
@@ -14,6 +15,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 
 pub(crate) use self::known_keys::KnownKey;
+pub use self::lock_file::assert_flags_match;
 pub(crate) use self::lookup::is_from_plugin;
 pub use self::overdue::assert_no_overdue_flags;
 pub(crate) use self::plugins::{Plugin, PluginWarning};
@@ -35,6 +37,8 @@ pub struct Catalog {
     first_table: usize,
     /// The indexes of the flags and settings, each after those that it depends on.
     pub(crate) order: Vec<usize>,
+    /// The indexes of the flags that imply others.
+    implying_flags: Vec<usize>,
     pub(crate) removed_flags: Vec<&'static RemovedFlag>,
     /// The keys of the settings and of the tables, as a tree.
     pub(crate) keys: KnownKey,
@@ -127,6 +131,9 @@ impl Catalog {
             keys: KnownKey::of_declarations(&declarations),
             declarations,
             by_id: index_by_id(&flags),
+            implying_flags: (0..flags.len())
+                .filter(|&index| !flags[index].implies().is_empty())
+                .collect(),
             flags,
             first_table,
             order: Vec::new(),
@@ -188,6 +195,13 @@ impl Catalog {
         let settings = declaration.fallback().into_iter().chain(declaration.needs_setting());
         let settings = settings.filter_map(|needed| self.index_of_setting(needed));
         flags.filter_map(|needed| self.index_of(needed)).chain(settings)
+    }
+
+    /// The flags that directly imply the flag at `index`. A setting has none.
+    pub(crate) fn impliers(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.implying_flags.iter().copied().filter(move |&implier| {
+            self.flags.get(index).is_some_and(|flag| self.flags[implier].implies().contains(flag))
+        })
     }
 
     fn index_of_name(&self, name: &str) -> Option<usize> {

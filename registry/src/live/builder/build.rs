@@ -14,9 +14,9 @@ use crate::files::canonical;
 use crate::files::system_folder;
 use crate::live::Registry;
 use crate::load::{
-    Assignments, Giver, Inputs, Options, Profile, read_checked_manifests, read_manifests,
+    Assignments, FlagList, Giver, Inputs, Options, Profile, read_checked_manifests, read_manifests,
 };
-use crate::model::{Diagnostic, Problem, Severity};
+use crate::model::{Diagnostic, FirstReads, Problem, Severity};
 use crate::toml::{ConfigFile, Store};
 
 impl Builder {
@@ -148,6 +148,7 @@ impl Builder {
             _ => BTreeMap::new(),
         };
         let options = Options {
+            flag_list: FlagList::read(&catalog, &self.environment),
             environment: self.environment,
             origins,
             home,
@@ -164,6 +165,7 @@ impl Builder {
             notices,
         };
         let mut inputs = Inputs {
+            reads: Arc::new(FirstReads::new(catalog.flags().len())),
             catalog: Arc::new(catalog),
             options: Arc::new(options),
             unmet: Vec::new(),

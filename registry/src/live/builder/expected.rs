@@ -26,7 +26,7 @@ pub(super) fn ensure_applied(
 ) -> Result<(), Diagnostic> {
     for expected in expected_values {
         let (name, has_effect) = match expected {
-            ExpectedValue::Flag(flag, enabled) => (flag.id(), snapshot.enabled(flag) == *enabled),
+            ExpectedValue::Flag(flag, enabled) => (flag.id(), snapshot.is_on(flag) == *enabled),
             ExpectedValue::Setting(info, value) => {
                 (info.name(), is_setting_applied(snapshot, info, value, builder_assignments))
             }

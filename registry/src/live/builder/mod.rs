@@ -67,7 +67,7 @@ pub struct Builder {
     /// The manifests, or folders of them, that a check reads.
     pub(super) given_manifests: Vec<PathBuf>,
     pub(crate) host_context: HostContext,
-    engine: Option<&'static Engine>,
+    pub(crate) engine: Option<&'static Engine>,
     prerequisites: Vec<(&'static Prerequisite, bool)>,
     config_text: Option<String>,
     config_path: Option<PathBuf>,
@@ -168,6 +168,11 @@ impl Builder {
         self.expected_values
             .retain(|value| !matches!(value, ExpectedValue::Flag(expected_flag, _) if *expected_flag == flag));
         self.expected_values.push(ExpectedValue::Flag(flag, enabled));
+        self.with_flag(flag, enabled)
+    }
+
+    /// Like [`flag`](Self::flag), but the value need not take effect.
+    pub(crate) fn with_flag(mut self, flag: &Flag, enabled: bool) -> Self {
         if let Some(variable) = flag.variable() {
             return self.variable(variable, if enabled { "1" } else { "0" });
         }

@@ -119,7 +119,7 @@ impl Event {
                 },
             });
         }
-        for (old, new) in old.explain_all().iter().zip(new.explain_all()) {
+        for (old, new) in old.flags.iter().zip(&new.flags) {
             if old.pending() != new.pending() {
                 events.push(Self::RestartPending { flag: new.flag(), pending: new.pending() });
             }

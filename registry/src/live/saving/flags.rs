@@ -44,7 +44,8 @@ pub struct Saved {
     /// A warning if the saved toggle does not take effect. The warning gives the reason and the
     /// fix.
     pub overridden: Option<Diagnostic>,
-    /// The flags that require this flag, and that turned on or off because of the toggle.
+    /// The flags that turned on or off because of the toggle. They require this flag, or it implies
+    /// them.
     pub followers: Vec<&'static Flag>,
 }
 
@@ -118,8 +119,8 @@ impl Registry {
     }
 }
 
-/// The flags that turned on or off with the toggled flag because they require it, directly or
-/// indirectly. A change that waits for a restart counts too.
+/// The flags that turned on or off with the toggled flag because they require it or it implies
+/// them, directly or indirectly. A change that waits for a restart counts too.
 fn followers(
     toggled_index: usize,
     old_snapshot: &Snapshot,
@@ -131,10 +132,14 @@ fn followers(
     if !has_changed(toggled_index) {
         return Vec::new();
     }
-    // `catalog.order` lists each flag after the flags that it requires, so one pass is enough.
+    // `catalog.order` lists each flag after the flags that it requires. So one pass backwards finds
+    // the implied flags, and one pass forwards those that require any of them.
     let mut changed_flags = vec![toggled_index];
-    for &index in catalog.order.iter().filter(|&&index| index < catalog.flags().len()) {
-        if catalog.dependencies(index).any(|needed| changed_flags.contains(&needed))
+    let order = catalog.order.iter().filter(|&&index| index < catalog.flags().len());
+    for &index in order.clone().rev().chain(order) {
+        let mut leaders = catalog.dependencies(index).chain(catalog.impliers(index));
+        if leaders.any(|leader| changed_flags.contains(&leader))
+            && !changed_flags.contains(&index)
             && has_changed(index)
             && is_on(new_snapshot, index) == is_on(new_snapshot, toggled_index)
         {

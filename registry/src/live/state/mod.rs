@@ -16,15 +16,16 @@
 mod published;
 
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
-pub(super) use self::published::Published;
+pub(super) use self::published::{ON, Published, UNREAD};
 use crate::declare::Catalog;
 use crate::load::{Assignments, Inputs, Layers, Options};
 #[cfg(feature = "logs")]
 use crate::logs::{LogControl, record};
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, FirstReads};
 use crate::resolve::{Publisher, Snapshot, resolve, resolve_session};
 use crate::toml::Store;
 
@@ -33,6 +34,7 @@ pub(crate) struct State {
     pub catalog: Arc<Catalog>,
     pub options: Arc<Options>,
     pub store: Store,
+    pub reads: Arc<FirstReads>,
     /// The values of the main registry, without any session's overrides.
     pub main: Arc<Published>,
     pub publisher: Option<Box<dyn Publisher>>,
@@ -49,6 +51,7 @@ pub(crate) struct State {
 impl State {
     pub fn new(inputs: Inputs, store: Store) -> Self {
         let (catalog, options) = (inputs.catalog.clone(), inputs.options.clone());
+        let reads = inputs.reads.clone();
         let layers = Arc::new(Layers::load(&inputs, None));
         let publisher = inputs.host().new_publisher.map(|new| new());
         let mut initial = resolve_all(inputs, layers, publisher.as_deref(), None);
@@ -62,6 +65,7 @@ impl State {
             catalog,
             options,
             store,
+            reads,
             main,
             publisher,
             #[cfg(feature = "logs")]
@@ -195,6 +199,22 @@ impl State {
             *layers = Arc::new(Layers::load(inputs, Some(layers)));
             Ok(outcome)
         })
+    }
+
+    /// The lines about the experiments that may have a part in a panic, from the main registry and
+    /// from every session. The panicking thread may hold any lock, so this waits only for a moment.
+    pub fn experiments_involved(&self) -> Vec<String> {
+        let mut lines = self.main.snapshot.load().experiments_involved();
+        let sessions =
+            self.sessions.try_lock_for(Duration::from_millis(100)).map(|list| list.clone());
+        for session in sessions.iter().flatten().filter_map(Weak::upgrade) {
+            for line in session.snapshot.load().experiments_involved() {
+                if !lines.contains(&line) {
+                    lines.push(line);
+                }
+            }
+        }
+        lines
     }
 
     /// Delivers the queued events to the subscribers of the main registry and of every session.

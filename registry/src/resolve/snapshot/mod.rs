@@ -1,5 +1,6 @@
 //! [`Snapshot`]: the value of every flag, setting and table at one moment.
 
+mod reads;
 mod tables;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use crate::declare::{
 use crate::environment::Environment;
 use crate::load::{self, Inputs, Layer, Layers, Project, ProjectContents, Writers};
 use crate::load::{RolloutStatus, VersionSource};
-use crate::model::{Diagnostic, Location, Source, Value};
+use crate::model::{Asked, Diagnostic, Location, Source, Value};
 use crate::toml::ConfigValue;
 
 /// The value of every flag, setting and table at one moment, with the reasons for each value.
@@ -60,30 +61,35 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Whether `flag` is on. A flag that belongs to another host is off.
+    #[track_caller]
     pub fn enabled(&self, flag: &Flag) -> bool {
         self.explain(flag).is_some_and(Explanation::enabled)
     }
 
     /// Why `flag` is on or off, or `None` for another host's flag.
+    #[track_caller]
     pub fn explain(&self, flag: &Flag) -> Option<&Explanation> {
-        self.flags.get(self.inputs.catalog.index_of(flag)?)
+        let index = self.catalog().index_of(flag)?;
+        self.note_read(index, Asked::ByName);
+        self.flags.get(index)
     }
 
     /// Every flag's explanation, sorted by id.
+    #[track_caller]
     pub fn explain_all(&self) -> &[Explanation] {
+        self.note_read_of_all(0..self.flags.len());
         &self.flags
     }
 
     /// The ids of the flags that are on, sorted.
+    #[track_caller]
     pub fn enabled_ids(&self) -> Vec<&'static str> {
-        self.flags
-            .iter()
-            .filter(|explanation| explanation.enabled())
-            .map(|explanation| explanation.flag().id())
-            .collect()
+        self.note_read_of_all(0..self.flags.len());
+        self.ids_that_are_on()
     }
 
     /// The value of `setting`. A setting that belongs to another host has its default.
+    #[track_caller]
     pub fn get<T: SettingType>(&self, setting: &Setting<T>) -> T {
         match self.explain_setting(setting.info()) {
             Some(explanation) => explanation.typed(),
@@ -98,6 +104,7 @@ impl Snapshot {
     ///
     /// # Errors
     /// If the setting is declared `fatal` and its value is not valid.
+    #[track_caller]
     pub fn try_get<T: SettingType>(&self, setting: &Setting<T>) -> Result<T, Diagnostic> {
         self.explain_setting(setting.info()).map_or(Ok(()), KeyExplanation::ensure_valid)?;
         Ok(self.get(setting))
@@ -112,6 +119,7 @@ impl Snapshot {
     ///
     /// # Errors
     /// If the name is unknown, or if the setting is declared `fatal` and its value is not valid.
+    #[track_caller]
     pub fn get_by_name(&self, name: &str) -> Result<Option<Value>, Diagnostic> {
         let explanation = self.explain_name(name)?;
         let index = explanation.target().index;
@@ -128,8 +136,11 @@ impl Snapshot {
     ///
     /// # Errors
     /// If nothing has that name. The error suggests a similar one.
+    #[track_caller]
     pub fn explain_name(&self, name: &str) -> Result<KeyExplanation, Diagnostic> {
-        Ok(self.explain_target(&self.catalog().find(name)?))
+        let target = self.catalog().find(name)?;
+        self.note_read(target.index, Asked::ByName);
+        Ok(self.explain_target(&target))
     }
 
     /// The words that `name` takes as its value, for a menu or a completion. The list is empty if the
@@ -158,8 +169,11 @@ impl Snapshot {
     ///
     /// # Errors
     /// If `name` starts with the key of a table, but that table has no such key.
+    #[track_caller]
     pub fn explain_key(&self, name: &str) -> Result<Option<KeyExplanation>, Diagnostic> {
-        Ok(self.catalog().lookup(name)?.map(|target| self.explain_target(&target)))
+        let Some(target) = self.catalog().lookup(name)? else { return Ok(None) };
+        self.note_read(target.index, Asked::ByName);
+        Ok(Some(self.explain_target(&target)))
     }
 
     pub(crate) fn explain_target(&self, target: &Target<'_>) -> KeyExplanation {
@@ -190,7 +204,10 @@ impl Snapshot {
     /// A policy still takes precedence in the child. The child resolves two kinds of flag itself:
     /// one without a variable, and one that a kill switch could still turn off here, since its
     /// variable would beat that kill switch.
+    #[track_caller]
     pub fn child_variables(&self) -> Vec<(&'static str, &'static str)> {
+        let has_variable = |&index: &usize| self.flags[index].flag().variable().is_some();
+        self.note_read_of_all((0..self.flags.len()).filter(has_variable));
         let engines = self.engine_switches();
         let follows_kills = self.rollout().is_some_and(|status| status.target.is_some());
         let flags = self.flags.iter().filter_map(|explanation| {
@@ -219,13 +236,18 @@ impl Snapshot {
     }
 
     /// Why `setting` has its value, or `None` for another host's setting.
+    #[track_caller]
     pub fn explain_setting(&self, setting: &Declaration) -> Option<&KeyExplanation> {
-        Some(self.explanation_at(self.catalog().index_of_setting(setting)?))
+        let index = self.catalog().index_of_setting(setting)?;
+        self.note_read(index, Asked::ByName);
+        Some(self.explanation_at(index))
     }
 
     /// Every setting's explanation, sorted by [name](Declaration::name). This includes the settings
     /// that the library declares for the host, such as its home folder.
+    #[track_caller]
     pub fn explain_all_settings(&self) -> &[KeyExplanation] {
+        self.note_read_of_all(self.catalog().setting_indexes());
         &self.settings
     }
 

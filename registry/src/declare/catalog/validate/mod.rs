@@ -38,6 +38,11 @@ pub(super) fn names(
                 .with_fix("give `Host::rollout_url` an https URL"));
         }
     }
+    if let Some(variable) = host.flag_list {
+        let owner = Owner::Host("list of flags", host.site);
+        variables.claim(variable.into(), &owner)?;
+        ids.claim(Host::ALL_FLAGS.into(), &owner)?;
+    }
     for removed in removed_flags {
         let owner = Owner::Declaration("removed flag", removed.id.into(), removed.site);
         removed.ids().try_for_each(|id| ids.claim(id.into(), &owner))?;
@@ -118,8 +123,11 @@ fn check_requirement(
 
 /// The error for a cycle of dependencies, in which `first` depends directly on `second`.
 pub(super) fn cycle_error(first: &Declaration, second: &Declaration) -> Diagnostic {
-    let fields =
-        if first.flag().is_some() { "`requires`" } else { "`fallback` or `needs_setting`" };
+    let fields = if first.flag().is_some() {
+        "`requires` or `implies`"
+    } else {
+        "`fallback` or `needs_setting`"
+    };
     let message = format!("{first} depends on {second}, which closes a cycle");
     Diagnostic::error(Problem::Declaration, message).with_fix(format!("remove one {fields}"))
 }

@@ -1,7 +1,10 @@
-//! A host with its own terminal interface, which opens the panel on `/experiments`.
+//! A host with its own terminal interface. Each line that you type takes a turn of its
+//! [engine], `/experiments` opens the panel, and `/tower` needs a flag.
 //!
 //! Run it with `cargo run --example tui_host`. It also shows what `jarvis-flags enable` does in
-//! another terminal.
+//! another terminal. With `JARVIS_CODE_LEGACY_FLAG=1` it runs the other engine.
+
+mod engine;
 
 use std::error::Error;
 use std::sync::mpsc;
@@ -12,7 +15,9 @@ use jarvis_flags::panel::{ExperimentsPanel, Outcome};
 use jarvis_registry::Registry;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
-use ratatui::widgets::Paragraph;
+use ratatui::widgets::{Paragraph, Wrap};
+
+use self::engine::Conversation;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let registry = Registry::load(&HOST)?;
@@ -24,7 +29,11 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn chat(terminal: &mut DefaultTerminal, registry: &Registry) -> Result<(), Box<dyn Error>> {
     let (sender, changes) = mpsc::channel();
     let _subscription = registry.subscribe(move |change| _ = sender.send(*change));
-    let mut transcript = String::from("Type /experiments or /quit.\n");
+    let mut transcript = String::from("Type a message, /experiments, /tower or /quit.\n");
+    for problem in registry.diagnostics() {
+        transcript += &format!("{}: {problem}\n", problem.severity());
+    }
+    let mut conversation = Conversation::default();
     let mut input = String::new();
     let mut panel: Option<ExperimentsPanel> = None;
 
@@ -36,7 +45,11 @@ fn chat(terminal: &mut DefaultTerminal, registry: &Registry) -> Result<(), Box<d
         terminal.draw(|frame| match &mut panel {
             Some(panel) => frame.render_widget(panel, frame.area()),
             None => {
-                frame.render_widget(Paragraph::new(format!("{transcript}> {input}")), frame.area())
+                // Half the height leaves room for lines that wrap.
+                let lines = Vec::from_iter(transcript.lines());
+                let first = lines.len().saturating_sub(usize::from(frame.area().height / 2));
+                let text = format!("{}\n> {input}", lines[first..].join("\n"));
+                frame.render_widget(Paragraph::new(text).wrap(Wrap { trim: false }), frame.area())
             }
         })?;
         if !event::poll(Duration::from_millis(100))? {
@@ -66,7 +79,13 @@ fn chat(terminal: &mut DefaultTerminal, registry: &Registry) -> Result<(), Box<d
             KeyCode::Enter => match std::mem::take(&mut input).as_str() {
                 "/experiments" => panel = Some(ExperimentsPanel::new(registry)),
                 "/quit" => return Ok(()),
-                _ => transcript += "Type /experiments or /quit.\n",
+                "/tower" => match conversation.enter_tower_mode(registry) {
+                    Ok(()) => transcript += "Tower mode is on.\n",
+                    Err(error) => transcript += &format!("{error}\n"),
+                },
+                message => {
+                    transcript += &format!("> {message}\n{}\n", conversation.take_turn(registry))
+                }
             },
             _ => {}
         }
