@@ -115,3 +115,20 @@ fn explain_leaves_out_the_sources_that_say_nothing_unless_it_prints_json() {
     reply.prints("Variable: JARVIS_CODE_EXPERIMENTAL_TOWER").hides("not set").hides("running v2");
     sandbox.run("explain tower --json").prints("not set").prints("running v2");
 }
+
+#[test]
+fn the_log_and_the_report_show_an_ordinary_value_and_the_projects_file_but_no_secret() {
+    const MODEL: &str = "vertex:claude-3@20240229";
+    let sandbox = Sandbox::with_config(format!(
+        "[models.'{MODEL}']\nmodel = 'm'\n[providers.a]\ntype = 'kimi'\napi_key = 'plainword'\n\
+         env.OTHER = 'plainword'\ncustom_headers.X-Team = 'plainword'\n"
+    ));
+    let project = sandbox.root.join("work");
+    std::fs::create_dir(&project).unwrap();
+    let run = |arguments: &str| sandbox.command(arguments).current_dir(&project).reply().exits(0);
+    run(&format!("project set --local default_model {MODEL}"));
+    run("get default_model").prints(MODEL);
+    run("report").prints(&format!("default_model is {MODEL}")).hides("plainword");
+    run("unset providers.a");
+    run("log show").prints(&format!("new={MODEL}")).prints("config.local.toml").hides("plainword");
+}

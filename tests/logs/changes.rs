@@ -27,13 +27,13 @@ fn a_save_writes_one_line_with_the_old_and_the_new_value() {
         ("set mcp.startup_timeout_ms 1", "old=(invalid) new=1"),
         ("set telemetry false", "old=(unset) new=false"),
         ("set JARVIS_DISABLE_TELEMETRY false", "setting=telemetry action=set old=false new=true"),
-        ("set thinking.effort low", "old=(unset) new=(hidden)"),
+        ("set thinking.effort low", "old=(unset) new=low"),
         (
             "set thinking.effort high",
-            "setting=thinking.effort action=set old=(hidden) new=(hidden) changed=true",
+            "setting=thinking.effort action=set old=low new=high changed=true",
         ),
         ("set models.a.max_output_size 5", "old=(unset) new=5"),
-        (r#"set providers.work {type="openai"}"#, r#"old=(unset) new="{ type = (hidden) }""#),
+        (r#"set providers.work {type="openai"}"#, r#"old=(unset) new="{ type = openai }""#),
     ];
     for (done, (command, expected)) in cases.into_iter().enumerate() {
         sandbox.run(command).exits(0);
@@ -98,7 +98,7 @@ fn a_running_host_logs_an_edit_by_hand_and_takes_the_old_value_from_the_disk() {
         changes(&sandbox)[1..],
         [
             "setting changed  setting=JARVIS_MCP_TOOL_TIMEOUT_MS old=60000 new=5 source=config",
-            "setting changed  setting=default_model old=(hidden) new=(hidden) source=config",
+            "setting changed  setting=default_model old=a new=b source=config",
             "flag toggled  flag=tower action=disable old=true new=false changed=true file=config",
         ]
     );

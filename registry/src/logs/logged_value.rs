@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::declare::Target;
 use crate::model::Value;
 use crate::redact::masked_value;
 
@@ -12,8 +13,7 @@ pub(crate) enum LoggedValue {
     /// An invalid value is not logged, because it may be a secret that was put under the wrong
     /// config key.
     Invalid,
-    /// A string or an array in a table. Such a value is not logged, because it may be a secret even
-    /// if it is not declared as one.
+    /// A table's secret, or a string or an array that may be one, since its key has no declared type.
     Hidden,
     /// The entries of a table, by key.
     Table(Vec<(String, LoggedValue)>),
@@ -25,16 +25,17 @@ impl LoggedValue {
         value.cloned().map_or(Self::Unset, Self::Value)
     }
 
-    /// Converts a value in a table. Only booleans and numbers are logged.
-    pub fn in_table(value: Option<&Value>) -> Self {
+    /// Converts the value of `key` in a table.
+    pub fn in_table(key: &Target<'_>, value: Option<&Value>) -> Self {
         match value {
             Some(Value::Table(entries)) => {
-                let logged_entries = entries
-                    .iter()
-                    .map(|(name, value)| (masked_value(name), Self::in_table(Some(value))));
+                let logged_entries = entries.iter().map(|(name, value)| {
+                    let inner = key.at(&[&key.path[..], std::slice::from_ref(name)].concat());
+                    (masked_value(name), Self::in_table(&inner, Some(value)))
+                });
                 Self::Table(logged_entries.collect())
             }
-            Some(value) if value.text_if_not_private().is_none() => Self::Hidden,
+            Some(value) if !key.may_publish(value) => Self::Hidden,
             _ => Self::of(value),
         }
     }

@@ -93,6 +93,8 @@ pub(crate) struct Save<'a> {
     pub explanation: &'a KeyExplanation,
     /// The file as it was before the save.
     pub old_file: &'a Layer,
+    /// The path of that file, if it is in a project. The log is shared by all projects.
+    pub project_file: Option<&'a Path>,
     /// The value that the file has now.
     pub value: Option<&'a Value>,
     pub changed: bool,
@@ -105,11 +107,12 @@ pub(crate) fn saved(save: &Save<'_>, environment: &Environment) {
     let (after_restart, file) = (explanation.after_restart(), save.old_file.source().name());
     let [old, new] = old_and_new(save);
     // A field that is `None` is left out of the line.
+    let at = save.project_file.map(|path| tracing::field::display(path.display()));
     let decided_by = if save.is_overridden { Some(after_restart.source().name()) } else { None };
     let Some(flag) = explanation.declaration().flag().map(|flag| flag.id()) else {
         let setting = explanation.target().key_or_variable();
         let action = if save.value.is_some() { "set" } else { "unset" };
-        return tracing::info!(target: OWN_TARGET, setting, action, %old, %new, changed, decided_by, file, program, user, pid, "setting saved");
+        return tracing::info!(target: OWN_TARGET, setting, action, %old, %new, changed, decided_by, file, at, program, user, pid, "setting saved");
     };
     let action = match save.value {
         Some(Value::Bool(true)) => "enable",
@@ -118,7 +121,7 @@ pub(crate) fn saved(save: &Save<'_>, environment: &Environment) {
     };
     let needs_restart =
         if explanation.value() != after_restart.value() { Some(true) } else { None };
-    tracing::info!(target: OWN_TARGET, flag, action, %old, %new, changed, needs_restart, decided_by, file, program, user, pid, "flag toggled");
+    tracing::info!(target: OWN_TARGET, flag, action, %old, %new, changed, needs_restart, decided_by, file, at, program, user, pid, "flag toggled");
 }
 
 /// What the file had for the key before the save, and what it has now.
@@ -135,7 +138,7 @@ fn old_and_new(save: &Save<'_>) -> [LoggedValue; 2] {
     let part = save.old_file.part(target.index);
     let old =
         part.root().and_then(|root| target.read(table.find(root, &target.path)?.node()?).ok()?);
-    [old.as_ref(), save.value].map(LoggedValue::in_table)
+    [old.as_ref(), save.value].map(|value| LoggedValue::in_table(&target, value))
 }
 
 pub(crate) fn unknown_flag_removed(id: &str, file: Source, environment: &Environment) {
@@ -174,9 +177,12 @@ pub(crate) fn changes(
         }
         let (setting, [old, new]) = if declaration.table().is_some() {
             table_key_count += 1;
+            // No key is declared for the table as a whole, so its texts stay hidden.
+            let whole = || new.catalog().target(change.index);
+            let key = new.catalog().find(&change.key).unwrap_or_else(|_| whole());
             (
                 change.key.clone(),
-                [&change.old, &change.new].map(|value| LoggedValue::in_table(value.as_ref())),
+                [&change.old, &change.new].map(|value| LoggedValue::in_table(&key, value.as_ref())),
             )
         } else {
             let [old, new] =

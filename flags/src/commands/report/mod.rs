@@ -160,7 +160,7 @@ fn changed_table_keys(snapshot: &Snapshot) -> Vec<ChangedValue> {
         .filter(|key| status::is_chosen(key))
         .map(|key| ChangedValue {
             name: key.name(),
-            value: key.value().and_then(Value::text_if_not_private).unwrap_or("set".to_owned()),
+            value: key.public_value().map_or("set".to_owned(), Value::to_string),
             source: key.source(),
             detail: winning_detail(key),
         })

@@ -183,6 +183,7 @@ impl Registry {
                 let save = record::Save {
                     explanation: &snapshot.explain_target(&assignment.target),
                     old_file,
+                    project_file: file.is_in_project().then_some(&*old_document.path),
                     value: saved.saved.as_ref(),
                     changed: saved.changed,
                     is_overridden: saved.overridden.is_some(),
