@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstyle::{AnsiColor, Style};
-use jarvis_registry::__private::needs_escape;
+use jarvis_registry::user_text::needs_escape;
 use jarvis_registry::{Diagnostic, Environment, Severity};
 use serde::Serialize;
 

@@ -121,7 +121,7 @@ pub use live::{
 };
 pub use load::{
     Layer, Overrides, Project, ProjectContents, RolloutDecision, RolloutFailure, RolloutStatus,
-    VersionSource, Writers,
+    VersionSource,
 };
 #[cfg(feature = "logs")]
 pub use logs::Actor;
@@ -148,8 +148,10 @@ pub use rollout::{RefreshOptions, Refreshed, Refresher};
 /// ```
 pub mod user_text {
     pub use crate::model::{closest, is_typo, leftover_quotes, unexpanded_variable};
-    pub use crate::redact::{is_credential, masked_value};
-    pub use crate::text::{ShellQuoting, printable, quoted, shell_word};
+    pub use crate::redact::{MASK, is_credential, masked_value};
+    pub use crate::text::{
+        ShellQuoting, needs_escape, parse_duration, printable, quoted, shell_word,
+    };
 }
 
 /// Recognises repositories and git worktrees as the search for a [`Project`] does, for a host that
@@ -158,7 +160,8 @@ pub mod repository {
     pub use crate::load::{Worktree, is_repository};
 }
 
-/// For the macros and this project's other crates. It may change in any release.
+/// For the macros, and for Jarvis's workspace store, which saves files as the registry does.
+/// It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use inventory;
@@ -167,10 +170,5 @@ pub mod __private {
         Declared, FlagFields, KeyForm, RemovedFlag, RemovedFlagFields, SettingFields, Site,
         TableFields, stages,
     };
-    pub use crate::files::{
-        FolderLock, Obstacle, create_private_folder, follow_links, is_mount_point, is_null_device,
-        read_limited, replace,
-    };
-    pub use crate::redact::MASK;
-    pub use crate::text::{needs_escape, parse_duration};
+    pub use crate::files::{FolderLock, create_private_folder, read_limited, replace};
 }

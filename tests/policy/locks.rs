@@ -66,7 +66,8 @@ fn files_apply_in_name_order_and_others_in_the_folder_do_not() {
         (registry.get(&TIMEOUT), registry.get(&SERVER), registry.get(&NO_REPORTS)),
         (3, Some("a".into()), true)
     );
-    assert_eq!((registry.snapshot().policy_files().count(), registry.diagnostics()), (3, vec![]));
+    let policies = registry.snapshot().layers().filter(|layer| layer.source().is_lock()).count();
+    assert_eq!((policies, registry.diagnostics()), (3, vec![]));
 }
 
 #[test]

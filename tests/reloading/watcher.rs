@@ -158,7 +158,7 @@ fn a_broken_save_raises_a_diagnostic_until_it_is_fixed() {
     let _watcher = registry.watch().unwrap();
     write(&sandbox.root.join("broken"), "[experimental");
     rename(&sandbox.root.join("broken"), &sandbox.config);
-    eventually("the diagnostic", || registry.snapshot().config_error().is_some());
+    eventually("the diagnostic", || registry.snapshot().ensure_readable().is_err());
     assert!(registry.enabled(&SUBAGENT_FORK));
     write(&sandbox.config, ON);
     eventually("the diagnostic goes", || registry.diagnostics().is_empty());

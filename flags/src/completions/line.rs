@@ -2,7 +2,7 @@
 //! each shell's script reads.
 
 use clap_complete::CompletionCandidate;
-use jarvis_registry::__private::needs_escape;
+use jarvis_registry::user_text::needs_escape;
 use jarvis_registry::user_text::printable;
 
 use super::Shell;

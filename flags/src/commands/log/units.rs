@@ -2,8 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jarvis_registry::__private::parse_duration;
 use jarvis_registry::ByteSize;
+use jarvis_registry::user_text::parse_duration;
 
 pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
     parse_duration(text).ok_or("give an age with its unit, such as 90m, 30d or 6months")

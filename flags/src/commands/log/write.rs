@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, Read};
 use std::sync::{Arc, OnceLock};
 
-use jarvis_registry::__private::MASK;
+use jarvis_registry::user_text::MASK;
 use jarvis_registry::{Diagnostic, Problem};
 
 use super::{Level, WhichLog};

@@ -39,7 +39,7 @@ pub(crate) enum MaySet {
 /// The users who should be able to write a file. `doctor` warns if any other user can write the
 /// file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Writers {
+pub(crate) enum Writers {
     /// Only root may write the file, but every user must be able to read it.
     Administrator,
     /// Only the user and root.

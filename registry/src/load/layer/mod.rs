@@ -20,8 +20,7 @@ use std::sync::Arc;
 
 pub(super) use self::choose::{WrittenKey, choose};
 pub(crate) use self::entries::Entry;
-pub use self::kind::Writers;
-pub(crate) use self::kind::{ASK_ADMINISTRATOR, LayerKind, MaySet};
+pub(crate) use self::kind::{ASK_ADMINISTRATOR, LayerKind, MaySet, Writers};
 use self::typos::TypoCheck;
 use self::walk::{FoundKey, KeyKind, Route};
 use super::Inputs;

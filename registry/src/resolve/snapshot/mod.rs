@@ -3,7 +3,7 @@
 mod reads;
 mod tables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Explanation, KeyExplanation, RunningEngine, TableState};
@@ -11,7 +11,7 @@ use crate::declare::{
     Catalog, Declaration, Engine, Flag, Prerequisite, Setting, SettingType, Target, Type,
 };
 use crate::environment::Environment;
-use crate::load::{self, Inputs, Layer, Layers, Project, ProjectContents, Writers};
+use crate::load::{Inputs, Layer, Layers, Project, ProjectContents};
 use crate::load::{RolloutStatus, VersionSource};
 use crate::model::{Asked, Diagnostic, Location, Source, Value};
 use crate::toml::ConfigValue;
@@ -265,8 +265,7 @@ impl Snapshot {
 
     /// Advice for a user whose config file is read-only. The advice is to move the file into the
     /// folder for extra config files (drop-ins). Returns `None` if the host has no such folder.
-    #[doc(hidden)]
-    pub fn advice_for_read_only_config(&self) -> Option<String> {
+    pub(crate) fn advice_for_read_only_config(&self) -> Option<String> {
         let (folder, file) = (self.inputs.drop_in_folder()?, self.config_name());
         Some(format!(
             "move the read-only file into {}, and let {file} be a file of your own for keys and toggles. \
@@ -349,14 +348,6 @@ impl Snapshot {
         self.inputs.rollout.as_deref()
     }
 
-    /// The policy files that are in force, from the lowest precedence to the highest.
-    pub fn policy_files(&self) -> impl Iterator<Item = &Path> {
-        let policies = self
-            .layers()
-            .filter(|layer| layer.source() == Source::Policy && layer.contents.file.exists);
-        Vec::from_iter(policies.filter_map(Layer::path)).into_iter().rev()
-    }
-
     /// Every config file and config text that is in force, highest precedence first.
     #[doc(hidden)]
     pub fn layers(&self) -> impl Iterator<Item = &Layer> {
@@ -368,13 +359,6 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn present_layers(&self) -> impl Iterator<Item = &Layer> {
         self.layers.present()
-    }
-
-    /// The folders that are searched for config files, including folders that do not exist. Each
-    /// folder is paired with the users who should be able to write to it.
-    #[doc(hidden)]
-    pub fn layer_folders(&self) -> Vec<(PathBuf, Writers)> {
-        load::folders(&self.inputs)
     }
 
     /// Checks that every config file that counts could be read at the latest load.
@@ -399,11 +383,5 @@ impl Snapshot {
         paths.sort();
         paths.dedup();
         paths
-    }
-
-    /// The error if the user's config file cannot be read or parsed. The file's values then come
-    /// from the last version that this process could read, if there was such a version.
-    pub fn config_error(&self) -> Option<&Diagnostic> {
-        self.inputs.config.error.as_ref()
     }
 }
