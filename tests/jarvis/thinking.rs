@@ -61,3 +61,15 @@ fn an_effort_of_off_does_not_get_round_a_policy_that_keeps_thinking_on() {
         assert_eq!(thinking("kimi", policy, "enabled = false", ""), "max", "{policy}");
     }
 }
+
+#[test]
+fn only_the_policy_turns_thinking_off_where_it_locks_an_effort() {
+    for (policy, expected) in [
+        ("thinking.effort = 'low'", "low!"),
+        ("thinking.effort = 'off'", "off"),
+        ("thinking = { effort = 'low', enabled = false }", "off"),
+        ("policy.allow.'thinking.effort' = ['low']", "off"),
+    ] {
+        assert_eq!(thinking("kimi", policy, "enabled = false", ""), expected, "{policy}");
+    }
+}

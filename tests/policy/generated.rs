@@ -265,7 +265,7 @@ impl Judge<'_> {
         self.require(ListAliases, alias == Some("a"));
         self.require(ListIds, matches!(id, None | Some("listed")));
         self.require(CapSize, model.max_context_size.is_some_and(|size| size <= 1000));
-        self.require(LockEffort, effort == Some("low") || is_off);
+        self.require(LockEffort, effort == Some("low") && !is_off);
         self.require(ListEfforts, matches!(effort, None | Some("low" | "medium")));
         self.require(LockThinking, !is_off && effort != Some("off"));
         if let Some(provider) = &model.provider {

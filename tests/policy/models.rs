@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jarvis_engines::{HOST, model, provider, service, tui};
+use jarvis_engines::{HOST, auth, headers, model, provider, service, tui};
 use jarvis_registry::{Registry, Snapshot};
 
 use crate::support::{LEGACY, MASTER, Sandbox, write};
@@ -216,5 +216,80 @@ fn a_model_or_a_provider_that_a_rule_refuses_is_not_called_missing() {
         let model = model::choose(&snapshot, Some("a")).unwrap();
         let fix = model.diagnostics[0].fix().unwrap();
         assert!(fix.ends_with(&format!("allows only `corp` in `{section}`")), "{fix}");
+    }
+}
+
+#[test]
+fn an_empty_list_on_one_name_gives_way_to_a_choice_under_another() {
+    let config = "providers.own = { type = 'kimi', base_url = 'https://eu.test', api_key = 'key' }\n\
+                  models.a = { provider = 'own', model = 'm', max_context_size = 7 }";
+    let choose = |rules: &str| {
+        let snapshot = load(&format!("[policy.allow]\n{rules}"), config, &[]);
+        model::choose(&snapshot, Some("a")).ok()
+    };
+    let unbound = choose("");
+    assert!(unbound.is_some());
+    for (key, allowed, refused, closed) in [
+        ("models.*.provider", "['own']", "['corp']", "models.*.provider_id"),
+        ("models.*.provider_id", "['own']", "['corp']", "models.a.provider"),
+        ("models.*.model", "['m']", "['n']", "models.*.name"),
+        (
+            "models.*.max_context_size",
+            "{ max = 9 }",
+            "{ max = 5 }",
+            "models.*.overrides.max_context_size",
+        ),
+        (
+            "providers.*.base_url",
+            "['https://eu.test']",
+            "['https://us.test']",
+            "providers.*.env.JARVIS_BASE_URL",
+        ),
+    ] {
+        assert_eq!(choose(&format!("'{key}' = {allowed}\n'{closed}' = []")), unbound, "{key}");
+        assert_ne!(choose(&format!("'{key}' = {refused}\n'{closed}' = []")), unbound, "{key}");
+        assert_ne!(choose(&format!("'{closed}' = []")), unbound, "{closed}");
+    }
+    assert_eq!(choose("'models.b.provider' = ['own']\n'models.*.provider_id' = []"), None);
+
+    let policy = "[policy.allow]\nJARVIS_OAUTH_HOST = []\n\
+                  JARVIS_CODE_OAUTH_HOST = ['https://eu.test', 'https://us.test']";
+    let snapshot = load(policy, "", &[("JARVIS_CODE_OAUTH_HOST", "https://us.test")]);
+    assert_eq!(snapshot.get(&auth::OAUTH_HOST), "https://us.test");
+}
+
+#[test]
+fn an_empty_list_on_the_keys_variable_leaves_the_key_itself() {
+    let config = "providers.kimi.api_key = 'key'\n\
+                  providers.openai = { type = 'openai', api_key_env = 'MINE' }";
+    let snapshot = load("policy.allow.'providers.*.api_key_env' = []", config, &[]);
+    assert!(provider::named(&snapshot, "kimi").unwrap().api_key.is_some());
+    assert_eq!(provider::named(&snapshot, "openai").unwrap().api_key_env, None);
+}
+
+#[test]
+fn a_credential_among_a_policys_headers_goes_only_to_an_endpoint_that_it_chose() {
+    const HEADERS: &str = r#"env.JARVIS_CODE_CUSTOM_HEADERS = "X-Api-Token: secret\nX-Team: a""#;
+    const CONFIG: &str = "providers.own = { type = 'openai', base_url = 'https://eu.test' }";
+    for (more, expected) in [
+        ("", &["X-Team"][..]),
+        ("providers.own.base_url = 'https://us.test'", &["X-Api-Token", "X-Team"]),
+        ("policy.allow.'providers.*.base_url' = ['https://eu.test']", &["X-Api-Token", "X-Team"]),
+    ] {
+        let snapshot = load(&format!("{HEADERS}\n{more}"), CONFIG, &[]);
+        let provider = provider::named(&snapshot, "own").unwrap();
+        let sent = headers::for_request(&snapshot, Some(&provider), headers::Request::Chat, &[]);
+        assert_eq!(Vec::from_iter(sent.headers.iter().map(|own| &own.name)), expected, "{more}");
+        assert_eq!(sent.diagnostics.len(), 2 - expected.len(), "{more}");
+    }
+}
+
+#[test]
+fn doctor_warns_when_a_rule_leaves_the_chosen_model_without_an_endpoint() {
+    let policy = "policy.allow.'providers.*.base_url' = ['https://eu.test']";
+    for (choice, warning_count) in [("default_model = 'a'", 1), ("", 0)] {
+        let findings = load(policy, &format!("{choice}\n{MODELS}"), &[]).check();
+        let warnings = findings.iter().filter(|own| own.message().contains("cannot be used"));
+        assert_eq!(warnings.count(), warning_count, "{findings:?}");
     }
 }

@@ -157,8 +157,16 @@ fn a_source_that_changes_a_defining_key_starts_the_entry_anew() {
 #[test]
 fn a_stored_secret_joins_only_an_entry_whose_source_may_be_sent_it() {
     let quill = Quill::with_config("mcp.docs.url = 'https://mine'");
-    quill.write(POLICY, "mcp.docs = { timeout = 2, env.KEY = 'the-companys-key' }");
-    assert_eq!(quill.registry().table(&CONFIG).mcp["docs"].env.len(), 1);
+    for (more, secret_count) in [
+        ("mcp.docs.url = 'https://mine'", 1),
+        ("policy.allow.'mcp.*.url' = ['https://corp', 'https://mine']", 1),
+        ("policy.allow.'mcp.*.timeout' = [2]", 0),
+        ("", 0),
+    ] {
+        let policy = format!("mcp.docs.timeout = 2\nmcp.docs.env.KEY = 'the-companys-key'\n{more}");
+        quill.write(POLICY, &policy);
+        assert_eq!(quill.registry().table(&CONFIG).mcp["docs"].env.len(), secret_count, "{more}");
+    }
     let registry = with_variables(&quill, &[("QUILL_MCP__DOCS__URL", "https://other")]);
     assert_eq!(
         registry.table(&CONFIG).mcp["docs"],

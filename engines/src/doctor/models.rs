@@ -72,6 +72,14 @@ fn check_default_model(snapshot: &Snapshot) -> Vec<Diagnostic> {
             findings.extend(model.provider.and_then(|own| providers::missing_key(snapshot, &own)));
             findings
         }
+        // A refused value is only a note elsewhere, but this one leaves the user without a model.
+        (Err(refusal), _) if refusal.problem() == Problem::Overridden => {
+            let message = "the chosen model cannot be used, since the policy rules it out";
+            let warning = Diagnostic::warning(Problem::Conflict, message);
+            let command = snapshot.catalog().host().command_line("resolve model");
+            let fix = format!("choose another, or run `{command}` to see the rule");
+            vec![warning.at(snapshot.config().location()).with_fix(fix)]
+        }
         _ => Vec::new(),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jarvis_registry::user_text::is_credential;
 use jarvis_registry::{Diagnostic, Location, Problem, Secret, Snapshot, Source};
 use serde::Serialize;
 
@@ -110,9 +111,22 @@ fn sendable_env_headers(
         diagnostics.push(warning.with_fix("set the endpoint in config.toml"));
         return Vec::new();
     }
-    let source = HeaderSource::Configured(source);
-    let headers = parse_env_headers(snapshot, diagnostics).into_iter();
-    headers.map(|(name, value)| Header { name, value, source }).collect()
+    // A policy's other headers, such as a team's name, must also reach the endpoints that users choose.
+    let withholds_credentials = provider.is_some_and(|own| !own.may_receive_env_credentials);
+    let mut headers = Vec::new();
+    for (name, value) in parse_env_headers(snapshot, diagnostics) {
+        if withholds_credentials && is_credential(&name) {
+            let message = format!(
+                "the policy's header `{name}` is not sent, since the policy did not choose the endpoint"
+            );
+            let warning = Diagnostic::warning(Problem::Overridden, message);
+            diagnostics
+                .push(warning.with_fix("ask your administrator to set the URL in the policy"));
+        } else {
+            headers.push(Header { name, value, source: HeaderSource::Configured(source) });
+        }
+    }
+    headers
 }
 
 fn parse_env_headers(

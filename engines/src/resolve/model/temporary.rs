@@ -12,7 +12,7 @@ use crate::domains::temporary_model::{
     MAX_OUTPUT_SIZE, NAME, PROVIDER_TYPE, REASONING_KEY,
 };
 use crate::resolve::keys::{self, UNNAMED};
-use crate::resolve::provider::{Protocol, Provider};
+use crate::resolve::provider::{EndpointKeys, Protocol, Provider};
 use crate::resolve::unread_url;
 use crate::{Address, Sourced};
 
@@ -70,6 +70,11 @@ pub(super) fn model(snapshot: &Snapshot) -> Result<Option<Model>, Diagnostic> {
         has_locked_key: key_source.is_lock(),
         may_receive_stored: endpoint_explanation
             .is_some_and(KeyExplanation::may_receive_stored_credentials),
+        may_receive_env_credentials: endpoint_explanation.is_some_and(|server| {
+            EndpointKeys::default()
+                .with(endpoint.name(), server)
+                .may_receive_env_credentials(snapshot)
+        }),
         ..Provider::without_key(protocol, base_url)
     };
     ensure_allowed(snapshot, &provider)?;

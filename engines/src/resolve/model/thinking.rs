@@ -17,11 +17,22 @@ const OFF: &str = "off";
 pub(super) fn apply(snapshot: &Snapshot, model: &mut Model) -> Result<(), Diagnostic> {
     let enabled = keys::explain(snapshot, &["thinking", "enabled"])?;
     let is_enabled = enabled.value().map(|value| *value == Value::Bool(true));
-    let must_think =
-        if enabled.is_locked() { is_enabled == Some(true) } else { !enabled.allows("false") };
+    let is_policys_choice = enabled.source().is_lock();
+    // Turning thinking off is the same as an effort of `off`, which a lock on the effort forbids.
+    let defies_lock =
+        is_enabled == Some(false) && !is_policys_choice && has_locked_effort(snapshot);
+    if defies_lock {
+        let message =
+            "`thinking.enabled = false` has no effect: the policy locks `thinking.effort`";
+        model
+            .diagnostics
+            .push(Diagnostic::warning(Problem::Overridden, message).with_fix("remove it"));
+    }
+    let must_think = defies_lock
+        || if enabled.is_locked() { is_enabled == Some(true) } else { !enabled.allows("false") };
     let turns_off = |effort: &Option<String>| !must_think && effort.as_deref() == Some(OFF);
 
-    let mut is_off = is_enabled == Some(false);
+    let mut is_off = is_enabled == Some(false) && !defies_lock;
     if !is_off {
         model.thinking_effort = supported_effort(snapshot, model).or(model.thinking_effort.take());
         is_off = turns_off(&model.thinking_effort);
@@ -41,6 +52,13 @@ pub(super) fn apply(snapshot: &Snapshot, model: &mut Model) -> Result<(), Diagno
         _ => is_enabled,
     };
     Ok(())
+}
+
+/// Whether a policy sets `thinking.effort`, to something other than `off`.
+fn has_locked_effort(snapshot: &Snapshot) -> bool {
+    keys::explain(snapshot, &["thinking", "effort"]).is_ok_and(|effort| {
+        effort.is_locked() && matches!(effort.value(), Some(Value::Text(text)) if text != OFF)
+    })
 }
 
 /// The value of `thinking.effort`. If the model does not support it, the model gets a warning instead.

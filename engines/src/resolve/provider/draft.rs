@@ -184,6 +184,7 @@ impl<'a> Draft<'a> {
                 withheld_warnings.push(warning.at(oauth.location()));
             }
         }
+        provider.may_receive_env_credentials = endpoint.may_receive_env_credentials(snapshot);
         provider.diagnostics.extend_from_slice(&withheld_warnings);
         Ok((provider, withheld_warnings))
     }

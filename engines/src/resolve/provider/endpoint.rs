@@ -3,8 +3,9 @@
 //! A server that is chosen for one run, as with `--set`, gets no saved credential. One that a user
 //! chose gets none of the policy's. Several keys can affect the choice, so each of them is asked.
 
-use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Problem};
+use jarvis_registry::{ConfigValue, Diagnostic, KeyExplanation, Problem, Snapshot, Source};
 
+use crate::domains::headers::CUSTOM_HEADERS;
 use crate::resolve::header_rules::may_receive_header;
 
 /// The keys that decided which server gets the requests, each with its short name.
@@ -27,13 +28,25 @@ impl EndpointKeys {
         noun: &str,
         credential: ConfigValue<'_>,
     ) -> Option<Diagnostic> {
-        // Whatever the type, the requests go to a URL that the policy has set.
-        let is_url_locked = self.0.iter().any(|(name, key)| {
-            *name == "base_url" && key.is_locked() && credential.source().is_lock()
-        });
-        let mut keys = self.0.iter().filter(|(name, _)| !(*name == "type" && is_url_locked));
+        let mut keys = self.keys_that_count_for(credential.source());
         let (name, key) = keys.find(|(_, key)| !key.may_receive(credential))?;
         Some(warning(noun, credential, name, key))
+    }
+
+    /// Whether a credential in `JARVIS_CODE_CUSTOM_HEADERS` may be sent to this server.
+    pub fn may_receive_env_credentials(&self, snapshot: &Snapshot) -> bool {
+        let Some(headers) = snapshot.explain_setting(CUSTOM_HEADERS.info()) else { return true };
+        self.keys_that_count_for(headers.source()).all(|(_, key)| headers.may_be_sent_to(key))
+    }
+
+    fn keys_that_count_for(
+        &self,
+        credential: Source,
+    ) -> impl Iterator<Item = &(&'static str, KeyExplanation)> {
+        // Whatever the type, the requests go to a URL that the policy has set.
+        let is_url_locked = credential.is_lock()
+            && self.0.iter().any(|(name, key)| *name == "base_url" && key.is_locked());
+        self.0.iter().filter(move |(name, _)| !(*name == "type" && is_url_locked))
     }
 
     /// The same for the header `name`, which need not be a credential.

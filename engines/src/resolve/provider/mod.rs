@@ -56,6 +56,9 @@ pub struct Provider {
     /// Whether credentials that are saved in a file may be sent to `base_url`.
     #[serde(skip)]
     pub(crate) may_receive_stored: bool,
+    /// Whether a credential in `JARVIS_CODE_CUSTOM_HEADERS` may be sent to `base_url`.
+    #[serde(skip)]
+    pub(crate) may_receive_env_credentials: bool,
     /// Whether a policy sets or limits the API key, so that no header may bring another.
     #[serde(skip)]
     pub(crate) has_locked_key: bool,
@@ -122,6 +125,7 @@ impl Provider {
             diagnostics: Vec::new(),
             header_sources: BTreeMap::new(),
             may_receive_stored: true,
+            may_receive_env_credentials: true,
             has_locked_key: false,
         }
     }

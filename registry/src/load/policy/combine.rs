@@ -9,7 +9,7 @@ use super::wording::describe;
 use super::{Allowed, PolicyTable, Rule};
 use crate::declare::{Catalog, Stage, Target};
 use crate::load::Layer;
-use crate::model::Value;
+use crate::model::{ANY_NAME, Location, Value};
 use crate::text::{is_same_name, key_parts};
 
 /// The rules of one policy, in the order in which they are applied. `files` are strongest first.
@@ -17,6 +17,7 @@ pub(super) fn rules_of_policy(files: &[Layer], catalog: &Catalog) -> Vec<PlacedR
     let tables = Vec::from_iter(files.iter().filter_map(|layer| layer.policy_table.as_deref()));
     let mut rules = written_rules(&tables);
     if !rules.is_empty() {
+        drop_closings_of_other_names(&mut rules);
         rules.append(&mut borrowed_rules(&rules, catalog));
     }
     // The rules that only refuse come first, so that they cannot refuse what another rule supplies.
@@ -45,7 +46,7 @@ fn written_rules(tables: &[&PolicyTable]) -> Vec<PlacedRule> {
                 let mut rivals = combined.placed.iter_mut().filter(|own| own.is_at(placed));
                 rules.push(match rivals.next().and_then(|rival| add_bound(rival, &placed.rule)) {
                     Some(rest) => PlacedRule { rule: Arc::new(rest), ..placed.clone() },
-                    None => replaced(placed, stronger),
+                    None => replaced(placed, &stronger.location),
                 });
             }
             changes.push((&*written.key, combined));
@@ -80,8 +81,30 @@ fn add_bound(stronger: &mut PlacedRule, weaker: &Rule) -> Option<Rule> {
     Some(Rule { words: describe(&rest), allowed: rest, ..weaker.clone() })
 }
 
-fn replaced(placed: &PlacedRule, by: &AllowRule) -> PlacedRule {
-    let words = format!("{}, but is replaced by {}", placed.rule.words, by.location);
+/// A `[]` on one name of a key, beside a list or a range on another, is there so that nobody gets round
+/// that rule. It gives way, since that rule binds every name, and the `[]` would close the key.
+fn drop_closings_of_other_names(rules: &mut [PlacedRule]) {
+    let closes = |placed: &PlacedRule| matches!(placed.rule.allowed, Allowed::Nothing);
+    let in_force = || rules.iter().enumerate().filter(|(_, placed)| !placed.is_replaced);
+    let (under_other_name, under_main_name): (Vec<_>, Vec<_>) =
+        in_force().partition(|(_, placed)| placed.other_name.is_some());
+    let mut dropped = Vec::new();
+    for (position, closing) in in_force().filter(|(_, placed)| closes(placed)) {
+        let on_main_name = if closing.other_name.is_some() { &under_main_name[..] } else { &[] };
+        let choice = under_other_name.iter().chain(on_main_name).find(|(_, other)| {
+            !closes(other) && other.other_name != closing.other_name && other.covers(closing)
+        });
+        if let Some((_, choice)) = choice {
+            dropped.push((position, replaced(closing, &choice.rule.origin.location)));
+        }
+    }
+    for (position, placed) in dropped {
+        rules[position] = placed;
+    }
+}
+
+fn replaced(placed: &PlacedRule, by: &Location) -> PlacedRule {
+    let words = format!("{}, but is replaced by {by}", placed.rule.words);
     let rule = Arc::new(Rule { words, ..(*placed.rule).clone() });
     PlacedRule { rule, is_replaced: true, ..placed.clone() }
 }
@@ -137,7 +160,16 @@ fn rules_by_stage(
 
 impl PlacedRule {
     pub fn new(target: &Target<'_>, rule: Arc<Rule>) -> Self {
-        Self { index: target.index, pattern: target.path.clone(), rule, is_replaced: false }
+        let pattern = target.path.clone();
+        Self { index: target.index, pattern, rule, other_name: None, is_replaced: false }
+    }
+
+    /// Whether this rule is on every key that `other` is on.
+    fn covers(&self, other: &Self) -> bool {
+        let mut names = self.pattern.iter().zip(&other.pattern);
+        self.index == other.index
+            && self.pattern.len() == other.pattern.len()
+            && names.all(|(own, other)| own == ANY_NAME || is_same_name(own, other))
     }
 
     fn is_on(&self, index: usize, pattern: &[String]) -> bool {

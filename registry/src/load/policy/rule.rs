@@ -126,7 +126,9 @@ pub(super) struct PlacedRule {
     /// For a table, the path below its key. `*` stands for any name that the user chose.
     pub pattern: Vec<String>,
     pub rule: Arc<Rule>,
-    /// Whether a later file of its policy has put another rule in its place.
+    /// The name that the rule was written for, if that is not the key's main one.
+    pub other_name: Option<&'static str>,
+    /// Whether its policy has put another rule in its place.
     pub is_replaced: bool,
 }
 

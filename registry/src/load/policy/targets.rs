@@ -39,7 +39,11 @@ impl Matches {
     }
 
     fn add(&mut self, target: &Target<'_>, rule: Rule) {
-        self.placed.push(PlacedRule::new(target, Arc::new(rule)));
+        self.add_under(None, target, rule);
+    }
+
+    fn add_under(&mut self, other_name: Option<&'static str>, target: &Target<'_>, rule: Rule) {
+        self.placed.push(PlacedRule { other_name, ..PlacedRule::new(target, Arc::new(rule)) });
     }
 }
 
@@ -63,8 +67,13 @@ impl WrittenRule {
             }
         }
         if let Some(target) = named.filter(|_| matches.is_empty()) {
-            key = target.key_or_variable();
+            let other_variables = target.declaration().also_env();
+            let other_name = other_variables.iter().copied().find(|name| is_same_name(name, &key));
+            key = other_name.map_or_else(|| target.key_or_variable(), str::to_owned);
             self.add_value(&target, &mut matches)?;
+            for placed in &mut matches.placed {
+                placed.other_name = other_name;
+            }
         }
         if matches.is_empty() {
             return Err(self.no_match_warning(catalog));
@@ -131,7 +140,8 @@ impl WrittenRule {
     }
 
     /// A rule on any name of a key binds that key. But `"env.*" = []` is about what is written in one
-    /// table, and leaves alone the keys that merely have another name there.
+    /// table, and leaves alone the keys that merely have another name there. And `[]` on a stand-in
+    /// forbids only that way to give the key.
     fn add_table_value(
         &self,
         target: &Target<'_>,
@@ -139,15 +149,19 @@ impl WrittenRule {
         pattern: &[String],
         matches: &mut Matches,
     ) -> Result<(), Diagnostic> {
-        let closes_table = matches!(self.allowed, Allowed::Nothing)
-            && pattern.last().is_some_and(|name| name == ANY_NAME);
+        let closes = matches!(self.allowed, Allowed::Nothing);
+        let closes_table = closes && pattern.last().is_some_and(|name| name == ANY_NAME);
         let Some(member) = table.group_at(&target.path).filter(|_| !closes_table) else {
             return self.add_value(target, matches);
         };
         let main = target.at(&member.main_path());
         let stand_in = Some(member.name.key).filter(|key| key.is_stand_in);
+        if closes && stand_in.is_some() {
+            return self.add_value(target, matches);
+        }
         let rule = self.on_value(if stand_in.is_some() { target } else { &main })?;
-        matches.add(&main, Rule { stand_in, ..rule });
+        let other_name = if member.name.is_main() { None } else { Some(member.name.key.pattern()) };
+        matches.add_under(other_name, &main, Rule { stand_in, ..rule });
         Ok(())
     }
 

@@ -63,8 +63,31 @@ impl<'a> Merger<'a> {
             is_redefined,
         );
         for table in tables.iter_mut().filter(|table| table.counts()) {
-            self.withhold_secrets(table, &origin);
+            let owner = self.origin(table);
+            let is_approved = |key: &&DefiningKey<'a>| {
+                self.is_repeated_for(owner, key, &keys)
+                    || rules.for_entry(key.1.name, shape, false).has_list_for(owner)
+            };
+            let may_have_secrets = owner.may_send_secrets_to(&origin)
+                && (owner.approves_of(&origin) || definition.iter().all(is_approved));
+            if !may_have_secrets {
+                self.withhold_secrets(table, &origin);
+            }
         }
+    }
+
+    /// Whether a source that `owner` stands behind gives the same value as `key`.
+    fn is_repeated_for(
+        &self,
+        owner: &Origin,
+        (id, key): &DefiningKey<'a>,
+        keys: &[DefiningKey<'a>],
+    ) -> bool {
+        keys.iter().any(|(other_id, other)| {
+            other_id == id
+                && other.candidate.item == key.candidate.item
+                && owner.approves_of(self.origin(&other.candidate))
+        })
     }
 
     /// The defining keys of `tables` that count, and any that a rule supplies.
@@ -143,12 +166,7 @@ impl<'a> Merger<'a> {
     }
 
     fn withhold_secrets(&mut self, table: &mut Candidate<'a>, defined_by: &Arc<Origin>) {
-        if self.origin(table).may_send_secrets_to(defined_by)
-            || self
-                .table
-                .secrets_in(&self.target.path, ConfigValue::detached(table.item))
-                .is_empty()
-        {
+        if self.table.secrets_in(&self.target.path, ConfigValue::detached(table.item)).is_empty() {
             return;
         }
         let entry = quoted_key(&self.target.name());
@@ -156,8 +174,12 @@ impl<'a> Merger<'a> {
             "{entry} does not get its stored secrets, since {} defines it",
             defined_by.name
         );
-        let note = Diagnostic::note(Problem::Overridden, message)
-            .with_fix("give the secrets in the same way, or define the entry in your own file");
+        let fix = if self.origin(table).source.is_lock() {
+            "ask your administrator to define the entry in the policy"
+        } else {
+            "give the secrets in the same way, or define the entry in your own file"
+        };
+        let note = Diagnostic::note(Problem::Overridden, message).with_fix(fix);
         table.withholds_secrets = Some(self.add_note(note, table));
     }
 

@@ -8,7 +8,7 @@ use super::candidate::{Candidate, rule_out};
 use super::merger::Merger;
 use crate::declare::{KeyId, Shape, TableKey};
 use crate::load::{Allowed, Rule, RuleTree};
-use crate::model::{Diagnostic, Problem, Source, Value};
+use crate::model::{Diagnostic, Origin, Problem, Source, Value};
 use crate::resolve::decide::{decide, first_bound_by, show_replaced};
 use crate::resolve::{Reason, Row, Status};
 use crate::toml::{ConfigValue, Item, Node};
@@ -56,6 +56,13 @@ impl<'a> RuleScope<'a> {
 
     pub fn lists_entries(&self) -> bool {
         self.own().iter().any(|rule| matches!(rule.allowed, Allowed::OneOf(_)))
+    }
+
+    /// Whether the key's values are listed by a policy that the owner of `credential` stands behind.
+    pub fn has_list_for(&self, credential: &Origin) -> bool {
+        self.own().iter().any(|rule| {
+            matches!(rule.allowed, Allowed::OneOf(_)) && credential.approves_of(&rule.origin)
+        })
     }
 
     /// For a table, each rule that lists its entries, with the listed names.
