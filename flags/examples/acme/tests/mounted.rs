@@ -36,8 +36,8 @@ fn the_commands_show_the_hosts_and_the_plugins_flags_and_none_of_jarviss() {
     assert_eq!(states, [r#""incremental" false"#, r#""spellcheck" false"#]);
 
     for (command, expected) in [
-        ("explain spellcheck", "ACME_EXPERIMENTAL"),
-        ("settings", "ACME_LOG_LEVEL"),
+        ("explain spellcheck --json", "ACME_EXPERIMENTAL"),
+        ("settings --json", "ACME_LOG_LEVEL"),
         ("log path", "acme.log"),
         ("doctor", "No problems"),
         ("schema", "spellcheck"),
