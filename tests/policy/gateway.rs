@@ -11,7 +11,7 @@ const ELSEWHERE: &str = "https://elsewhere.example/v1";
 
 /// Returns the policy that the manual gives as its recipe.
 fn recipe() -> &'static str {
-    let page = include_str!("../../docs/policy.md");
+    let page = include_str!("../../docs/administrators.md");
     let section = page.split_once("## Hold Jarvis to one gateway").unwrap().1;
     section.split_once("```toml").unwrap().1.split_once("```").unwrap().0
 }

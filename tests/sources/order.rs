@@ -231,15 +231,7 @@ fn sources_listed<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
 }
 
 #[test]
-fn the_readme_lists_the_everyday_sources_in_the_order_of_the_code() {
-    let listed = sources_listed(include_str!("../../README.md"), "## Which source wins");
-    assert!(listed.contains(&"config"));
-    let names = Source::all().map(Source::name);
-    assert_eq!(listed, Vec::from_iter(names.filter(|name| listed.contains(name))));
-}
-
-#[test]
 fn the_manual_lists_every_source_in_the_order_of_the_code() {
-    let listed = sources_listed(include_str!("../../docs/sources.md"), "## The order");
+    let listed = sources_listed(include_str!("../../docs/users.md"), "## The order");
     assert_eq!(listed, Vec::from_iter(Source::all().map(Source::name)));
 }

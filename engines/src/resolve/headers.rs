@@ -1,4 +1,8 @@
 //! Works out the HTTP headers for a request to a model.
+//!
+//! A header that HTTP forbids is dropped with a warning. One spelt `Authorization` replaces the
+//! bearer token of the protocols that have one, and that name in another case gets a warning. The
+//! request that lists the models leaves it out.
 
 use std::collections::BTreeMap;
 

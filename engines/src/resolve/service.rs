@@ -3,6 +3,10 @@
 //! A stored credential is a credential that is saved in a file. Such a credential must not be sent
 //! to a URL that comes from the environment, the command line or a session. The functions of this
 //! module enforce that rule.
+//!
+//! A key from a variable replaces the stored key and OAuth, unless the policy sets them. The
+//! managed login also goes to a service that `JARVIS_CODE_BASE_URL` names. Fetch with no URL tries
+//! the managed service, and then the page itself.
 
 use std::collections::BTreeMap;
 

@@ -3,6 +3,13 @@
 //!
 //! Ignoring such a URL would send the API key beside it to another server, usually the vendor's. So
 //! each function here returns an error.
+//!
+//! | In | Mistake |
+//! |---|---|
+//! | a provider, a service, or a model with its own `api_key` | a `base_url` in an inner table; a name such as `baseurl`, `url` or `api_base`; in `env`, the URL of another `type` |
+//! | the variables | a name such as `JARVIS_MODEL_BASEURL` or `JARVIS_BRAVE_URL` |
+//!
+//! A misspelt URL does no harm while the same source or a stronger one gives a good one.
 
 use jarvis_registry::user_text::{is_typo, quoted};
 use jarvis_registry::{ConfigValue, Diagnostic, Location, Problem, SettingInfo, Snapshot, Source};

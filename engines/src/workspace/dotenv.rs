@@ -2,6 +2,16 @@
 //! because it expands `$NAME` in values.
 //!
 //! Each `take_*` function parses the start of `rest`, and advances `rest` past what it has read.
+//!
+//! | In the file | Meaning |
+//! |---|---|
+//! | `export A=1`, `A = 1` | the same as `A=1`; if a name comes twice, the last wins |
+//! | `# text`, `A=1 # text` | comments; in a value, `#` starts one only after a space |
+//! | `A='text'` | exactly that text, which may span lines |
+//! | `A="text"` | likewise, but `\n`, `\r`, `\t`, `\"`, `\\` and `\$` are escapes |
+//! | `A="C:\Users\new"` | a Windows path, kept as it is; `"C:\new"` could be either, and is refused |
+//!
+//! A CR inside quotes is kept only if the file's first line ends with LF alone.
 
 use jarvis_registry::{Diagnostic, Problem};
 

@@ -4,6 +4,9 @@
 //! has a folder under `workspaces/` in Jarvis's home folder. We call that folder the workspace's
 //! store. In a store, the encrypted file `secrets.enc` holds the variables, and the other files in
 //! the folder are generated from that file.
+//!
+//! A save locks the home and replaces each file, `secrets.enc` first. After a crash between the
+//! files, the next save repairs the others.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

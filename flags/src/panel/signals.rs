@@ -4,6 +4,9 @@
 //! A signal handler cannot be removed safely once it is installed. So we block the signals, and a
 //! thread waits for them. If a signal arrives, we raise the signal again after the terminal is
 //! restored.
+//!
+//! A thread that the host started earlier can still receive one. With no handler, that ends the
+//! process with the terminal in raw mode.
 
 use std::io;
 use std::os::unix::thread::JoinHandleExt;

@@ -193,6 +193,49 @@ macro_rules! setting {
 /// `static PROVIDERS = { config: "providers", keys: [("*.url", ValueKind::Text)], .. }`. Read such
 /// a table with [`Snapshot::merged`](crate::Snapshot::merged). The keys of an untyped table are not
 /// case-sensitive. An invalid value stops start-up only if the value is in a policy.
+///
+/// # Merging
+///
+/// - Keys must match exactly, and blank text is kept. A source can replace a weaker one's key, but
+///   only [`Overrides::unset`](crate::Overrides::unset) can remove it.
+/// - Of two aliases of a field, or two variants of an enum, the stronger source's wins. Two aliases
+///   in one file are an error. An alias is a key's only kind of former name.
+/// - A single value converts when the type asks for another kind: `"20"` to a number, `"off"` to a
+///   boolean. A boolean is never a number, and a date is text unless the type asks for the `toml`
+///   crate's `Datetime`.
+/// - The VALUE of `set`, or of a variable, is text where the type asks for text. Elsewhere it is
+///   TOML if it can be. A variable's names match in any case, `_` matches `-`, and a map's new key
+///   is taken in lower case.
+/// - To add a `token` to an entry that a policy defines, a user repeats its `defined_by` keys. A
+///   project may set such a key only if a `project` pattern names that very key.
+/// - A value that a stronger source hides is not checked. When a reload brings an invalid value,
+///   that file's last good version is merged.
+///
+/// The type's own defaults are not a source. `get` and `explain` cannot see them, and serde drops a
+/// field's whole default once a source sets one key inside it. Give such a default with
+/// [`Builder::defaults_text`](crate::Builder::defaults_text), and use
+/// [`Builder::peek`](crate::Builder::peek) for a key that it depends on. To find the file that a
+/// relative path is from, ask [`Snapshot::merged`](crate::Snapshot::merged).
+///
+/// With `schemars`, `schema` is `|| serde_json::to_string(&schemars::schema_for!(T)).unwrap()`.
+/// Only its outermost `required` is removed, so an editor may ask for a key that another source
+/// sets.
+///
+/// # Limits
+///
+/// A pattern that can match no key fails `build`, and so do two tables that overlap. In a command,
+/// a flag's id wins over a table's key of the same name, unless the key is in quotes. `check` finds
+/// only the first invalid value.
+///
+/// Under `flatten`, and in an untagged or internally tagged enum, serde hides the fields from the
+/// library. There:
+///
+/// - Single values do not convert, and a variable matches a field with a `-` only if a file has
+///   that key.
+/// - Two aliases from different sources are an error, and a pattern must list each alias.
+/// - An error names only the entry and its files.
+/// - Only `doctor`, `set` and the check of a policy find a key that nothing reads. They are wrong
+///   where a type swallows errors, as a flattened `Option` does.
 #[macro_export]
 macro_rules! table {
     () => {};

@@ -1,4 +1,8 @@
 //! Selecting the diagnostics that may explain one value.
+//!
+//! Those are about its variable or key, a misspelling of it, what it depends on, a manifest that
+//! may declare it, or an untrusted file that could set it. A command that asks for one name prints
+//! only these.
 
 use crate::declare::Catalog;
 use crate::model::{Diagnostic, Source};

@@ -1,7 +1,22 @@
-//! Reading, creating and safely replacing files.
+//! Reading, creating and safely writing files.
 //!
-//! A shared file is always saved in the same steps: take the lock, read the file again, apply the
-//! change, write a temporary file, sync it to the disk, and rename it into place.
+//! | What is written | How | Why |
+//! |---|---|---|
+//! | a file that only we write, such as the trust list | `replace`: lock the folder, read again, change, write a temporary file, sync, rename | a crash leaves the old file or the new one |
+//! | a config file | `replace_if_unchanged`: the same, but compare and swap, and start again if it has changed | editors take no lock |
+//! | a config file that is mounted alone, or empty with a writer that we cannot see | in place | a rename would fail, or lose that writer's text |
+//! | the roll-out cache | a `Draft` for each writer, with no lock | a stopped process must not keep a kill from the others |
+//! | the record of fetches | in place, under a lock on the file itself, and not synced | losing it costs one early fetch |
+//! | a log | append, under a lock on the file itself | many processes share it |
+//! | a project's `.gitignore` | append one line | the file is the user's |
+//!
+//! A save's temporary file is `.<name>.saving`, and the next save removes one that a killed process
+//! left. A save waits 10 seconds for the lock while nobody else saves the file, and 60 seconds in
+//! all. Locks work only between the processes of one machine.
+//!
+//! On Windows a `.lock` file stands beside the file, and two files cannot be swapped in one step.
+//! So if an editor saves by renaming the file away, and its whole save falls within our last step,
+//! the file keeps its earlier text.
 
 #[cfg(target_os = "linux")]
 mod acl;

@@ -3,6 +3,14 @@
 //!
 //! Where the system can tell that the file has a writer, nothing is guessed. Elsewhere, and for a
 //! file that is missing, the file's size and age decide how long to wait.
+//!
+//! | The file has just been | The wait |
+//! |---|---|
+//! | written in place, and belongs to another user (Unix) | up to 2 s |
+//! | emptied, cut at a multiple of 512 bytes, or renamed to a backup | up to 300 ms |
+//! | written in place in any other way | 20 ms |
+//!
+//! A writer that stalls for longer is taken to have finished.
 
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};

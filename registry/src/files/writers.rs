@@ -3,6 +3,8 @@
 //! Linux refuses a read lease on such a file, and makes new writers wait while a lease is held. So
 //! what is read under a lease is never half-written. Only the file's owner and root may take a
 //! lease. For other files, such as a policy, a watcher reports the writers that it sees.
+//!
+//! Neither works on a network file system.
 
 use std::fs::File;
 

@@ -36,6 +36,10 @@ impl Registry {
     /// Unlike [`start_logs`](Self::start_logs), this does not call
     /// [`record_start`](Self::record_start) or [`Logs::capture_panics`], so call both methods
     /// yourself.
+    ///
+    /// Put the layer on `tracing_subscriber::registry()`. `fmt().finish().with(layer)` panics,
+    /// because that subscriber takes no layer with a filter of its own. A filter of yours around
+    /// the layer can hide a session's span, and the session's lines then go to the global log.
     pub fn log_layer<S>(&self) -> (impl Layer<S> + Send + Sync + use<S>, Logs)
     where
         S: Subscriber + for<'a> LookupSpan<'a>,

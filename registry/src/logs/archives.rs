@@ -1,5 +1,8 @@
 //! Archives are the older files of a log. The active file is the file that is being written, such
 //! as `acme.log`. An archive has the same name with a number added, and `acme.log.1` is the newest.
+//!
+//! The count of files includes the active one, and a rotation removes the archives past it. While
+//! the count is not valid, none is removed.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -2,6 +2,14 @@
 //!
 //! The lock is on the active file itself. Whoever gets the lock checks that the path still leads to
 //! that file, because another process may have rotated or deleted it.
+//!
+//! The writer then appends as many whole lines as fit. If lines are left, it rotates while it holds
+//! the lock, and starts again. A line longer than the limit gets a file to itself, and a line that
+//! a killed writer left unfinished is ended before the next one.
+//!
+//! Only the global log stays open, and on Windows none does. At most 8 writers are at work at once,
+//! so any number of sessions takes at most 17 descriptors. While a viewer on Windows holds a log
+//! open, it grows past its limit.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};

@@ -4,6 +4,8 @@
 //!
 //! `tracing` caches our answer for each call site, so an event that is filtered out never reaches
 //! this code again. When the rules change, we make `tracing` clear that cache.
+//!
+//! With only rules, other targets stay at `info`. `my-crate` also matches `my_crate`.
 
 use std::sync::Arc;
 

@@ -15,6 +15,54 @@
 //! session.close()?;
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
+//!
+//! # When a line reaches the file
+//!
+//! | Case | The line is in the file |
+//! |---|---|
+//! | a warning or an error, and all before it | when the call returns |
+//! | any other line | about 5 ms later |
+//! | return from `main`, a panic, or `process::exit` on Unix | before the process ends, which waits at most 2 s |
+//!
+//! Logs are not synced. A burst slows its caller, and an idle process does not wake. Spans down to
+//! `info` are kept at every level, so that a warning has its context. A panic in a session goes to
+//! the global log too.
+//!
+//! # When a log cannot be written
+//!
+//! The cause may be a full disk, an unwritable folder, or a lock that is held for over a second. A
+//! slow rotation looks like that too, so keep few files on a slow file system.
+//!
+//! Callers stop waiting, and [`Logs::on_failure`] is told once. Lines are kept until the buffer is
+//! full, and then only counted. Each later line tries again, and so does the log itself for a
+//! minute. Once writing works, the kept lines are followed by `dropped N lines while the log could
+//! not be written`.
+//!
+//! # Secrets
+//!
+//! These become `[REDACTED]` in messages, fields and span fields:
+//!
+//! | What | Examples |
+//! |---|---|
+//! | a known secret of 8 characters or more, also escaped, and each of its lines | a declared secret, a value under a credential's name in config.toml, the variable that `api_key_env` names, a URL's password |
+//! | a field whose name ends like a credential's | `api_key`, `authorization`, `cookie`, `STRIPE_KEY` |
+//! | the value after such a name in text | `k=v`, JSON, YAML, XML, query strings, `ApiKey("...")`, `--password v` |
+//! | a value that looks generated, after a doubtful name | `maps_key=...`, `the token is ...` |
+//! | a password on a well-known command line | `curl -u`, `mysql -p`, `IDENTIFIED BY` |
+//! | a login in a header or a URL | `Bearer ...`, `https://user:...@host`, a webhook's path |
+//! | a well-known key | `sk-...`, `ghp_...` and over 100 other prefixes, a JWT, a PEM private key |
+//!
+//! Counts, booleans, UUIDs, commit hashes, paths and references such as `$TOKEN` stay. Beyond the
+//! known secrets, masking is a guess. It misses a secret that reads like a word, and the later
+//! words of an unquoted one, and it sometimes masks a harmless word.
+//!
+//! A known secret stays masked after it is replaced. One that only a session's overrides give is
+//! masked until that session's registry is dropped and 256 more such sessions have ended. So keep
+//! the registry, and not only a snapshot, while you use the secret.
+//!
+//! At `trace` the HTTP client ureq dumps each request in pieces too short to mask. The logs leave
+//! that out unless a rule names it, as `ureq_proto=trace` does. A logger that bypasses `tracing`,
+//! such as `env_logger`, needs the rule `ureq_proto=debug`.
 
 mod actor;
 mod alarm;

@@ -18,6 +18,9 @@
 //! assert!(inside.proxy.is_none());
 //! # Ok::<(), jarvis_registry::Diagnostic>(())
 //! ```
+//!
+//! `socks://` means `socks5://`, a plain `host:port` is http, and a path is ignored. `NO_PROXY`
+//! takes `*`, ports, CIDR ranges, and `x`, `.x` or `*.x` for x and its subdomains.
 
 mod bypass;
 mod check;

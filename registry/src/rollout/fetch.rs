@@ -1,5 +1,9 @@
 //! Getting the roll-out rules from a URL or a file. The rules are evaluated locally, so the request
 //! sends neither the installation's id nor the installation's properties.
+//!
+//! The proxy is chosen again for each redirect, and a SOCKS5 proxy looks up the server's name
+//! itself. A user and password in the URL are percent-decoded, and sent as Basic authorization
+//! unless there is a token.
 
 use std::io::{self, Read};
 use std::path::Path;

@@ -76,6 +76,14 @@ pub struct Model {
 /// - If the policy has a rule that limits `default_model`, then `argument` must follow that rule too,
 ///   and the user cannot define a temporary model.
 ///
+/// A model's own `base_url` with `protocol`, and its `api_key`, beat its provider's, and a model
+/// that has them needs no provider. While its own URL is in use, only a policy's value for the
+/// provider beats its protocol and key. If a stronger source gives the provider another URL, the
+/// model's key does not follow the requests there.
+///
+/// A `thinking.effort` from a source that is stronger than a variable beats
+/// `JARVIS_MODEL_THINKING_EFFORT`.
+///
 /// # Errors
 /// Fails if the temporary model has no API key or has an invalid value, or if no model is chosen.
 /// Also fails if a mistake in the model or its provider would send an API key to the wrong server,

@@ -2,6 +2,32 @@
 //!
 //! A provider's credentials come from config files or from overrides such as `--set`. Credentials
 //! are never read from the shell's environment variables.
+//!
+//! A provider's `env` table can give its key and its URL under the names of its `type`. Within one
+//! file `api_key` and `base_url` beat those, and `api_key_env` comes last.
+//!
+//! | `type` | Keys in the `env` table | Default base URL |
+//! |---|---|---|
+//! | `kimi` | `JARVIS_API_KEY`, `JARVIS_BASE_URL` | `https://api.moonshot.ai/v1` |
+//! | `anthropic` | `ANTHROPIC_API_KEY`, `ANTHROPIC_BASE_URL` | the SDK's |
+//! | `openai`, `openai_responses` | `OPENAI_API_KEY`, `OPENAI_BASE_URL` | `https://api.openai.com/v1` |
+//! | `google-genai` | `GOOGLE_API_KEY`, `GOOGLE_GEMINI_BASE_URL` | the SDK's |
+//! | `vertexai` | `VERTEXAI_API_KEY`, else `GOOGLE_API_KEY`; `GOOGLE_VERTEX_BASE_URL`, `GOOGLE_CLOUD_PROJECT`, `GOOGLE_CLOUD_LOCATION` | the SDK's |
+//!
+//! Across sources, case makes no difference to a name, and `-` is the same as `_`. Within one file
+//! `[providers.Corp]` and `[providers.corp]` are two providers, unless another source names them
+//! too.
+//!
+//! A stored credential is withheld if a variable, the command line or a session gives a key that
+//! chooses the endpoint:
+//!
+//! | Key | Chooses the endpoint |
+//! |---|---|
+//! | a provider's or a model's `base_url` | when it is the URL in use |
+//! | `type` | unless a `base_url` is in use |
+//! | a model's `protocol` | between `google-genai` and `vertexai` with no URL |
+//! | a model's `provider` | when it sends the model's key to a provider's URL, or the reverse |
+//! | `location`, for Vertex AI with no URL | if it has more than letters, digits and `-` |
 
 mod draft;
 mod endpoint;

@@ -6,6 +6,9 @@
 //! run direnv ourselves, in an environment without our variables. Then we apply direnv's changes,
 //! and finally we set our variables again. When direnv's own hook runs afterwards, it has nothing
 //! left to do.
+//!
+//! So the workspace wins if both set a name, an `.envrc` does not see its variables, and each
+//! prompt inside a workspace starts two processes.
 
 use std::path::Path;
 use std::process::{Command, Stdio};

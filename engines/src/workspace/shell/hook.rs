@@ -6,6 +6,10 @@
 //! runs `jarvis-flags env hook` and evaluates the script that this command prints.
 //!
 //! A workspace is a directory for which the user has saved environment variables.
+//!
+//! In bash the hook wraps `cd`, `pushd` and `popd`, and keeps a function of the user's that is
+//! defined before it. After `builtin cd` the variables change at the next prompt. A value that the
+//! user sets by hand lasts until the workspace's variables, or direnv's, next change.
 
 use std::ffi::OsString;
 use std::fs;

@@ -1,4 +1,7 @@
 //! Lists the variables that each shell reserves for itself, and that a workspace must not set.
+//!
+//! fish also treats a name that ends in `PATH` as a list, and turns an empty part of `PATH` or
+//! `CDPATH` into `.`.
 
 use super::Shell;
 

@@ -1,5 +1,8 @@
 //! The `report` command, which prints one document for a bug report. The command works even if the
 //! config files are broken.
+//!
+//! It holds the versions, each value that is set, the findings of `doctor`, the latest panics, the
+//! last 50 lines of the global log, and the last 30 warnings and errors of the 50 latest sessions.
 
 mod identity;
 mod sessions;

@@ -2,6 +2,9 @@
 //!
 //! A draft is a toggle that the user has made but not yet saved. A flag's index is its position in
 //! `Snapshot::explain_all`.
+//!
+//! A filter can have several words, so a space is ambiguous. It toggles at first, and the panel
+//! takes that toggle back when the next word of a match is typed, or at a Backspace.
 
 mod details;
 mod file;

@@ -1,5 +1,8 @@
 //! The state of the panel that edits a workspace's environment variables, and how each key press
 //! changes the state. A workspace is a directory for which the user has saved variables.
+//!
+//! A paste into a name is read as a .env file, and one into a value stays as it is. On Windows a
+//! paste arrives as typed keys, so it is not split into rows.
 
 mod field;
 mod view;

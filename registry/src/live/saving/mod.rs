@@ -1,4 +1,9 @@
 //! Saving changes to the user's config file or to a project's config file.
+//!
+//! A save sets every spelling of its key, and a removal takes them all, with the key's former
+//! names. A toggle changes an entry under a former id in place, so that an older version of the
+//! host still reads it. Several flags are saved together or not at all, and a file that would not
+//! change is left alone.
 
 mod assignment;
 mod flags;

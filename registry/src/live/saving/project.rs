@@ -1,4 +1,9 @@
 //! Saving to a project's config file, and changing which projects the user trusts.
+//!
+//! An edit goes to the nearest project's file, but never to one above the repository's root or
+//! through a link that leads out of the project. If there is none, the edit creates one at the
+//! root, or in the current directory outside a repository, and trusts it. Editing a file that
+//! exists never trusts it.
 
 use std::fs;
 use std::io::{self, Write};

@@ -2,6 +2,11 @@
 //!
 //! Watching the file alone is not enough. A file's *route* lists every path that can affect the
 //! file, such as a symbolic link that leads to it. Each path on a route is a *step*.
+//!
+//! On Linux a write to any file directly in a folder on a route, such as `~`, wakes the watcher for
+//! a moment. On macOS the system reports every write below a watched folder, which costs some time
+//! during a large build. notify's kqueue back end would avoid that, but its cargo feature would
+//! also take FSEvents away from the host's own watchers.
 
 mod route;
 #[cfg(target_os = "linux")]
@@ -43,6 +48,14 @@ impl Registry {
     /// [Reloads](Self::reload) the registry whenever another process or an editor changes one of
     /// its files. The files and their folders need not exist yet. This needs the cargo feature
     /// `watch`.
+    ///
+    /// It follows saves in place, renames, deletion, symbolic links, and folders that appear or are
+    /// replaced. Values are current within 500 ms, even with a subscriber that blocks. A broken
+    /// file keeps its last good values, and a missing or empty config file means the defaults.
+    /// Variables and manifests are read only at the start.
+    ///
+    /// The system sends no events for changes from another machine on NFS or SMB, or from Windows
+    /// under WSL's `/mnt/c`. There, call [`reload`](Self::reload) on a timer.
     ///
     /// # Errors
     /// If the operating system refuses to watch the files, for example because the system's limit

@@ -1,5 +1,16 @@
 //! The rules under a policy's `[policy]`. A rule sets no value. It limits the values that weaker
 //! sources may set, in the same way for a flag, a setting and a table's key.
+//!
+//! - A listed value is compared as a whole, so a rule on an array lists arrays. A URL's final `/`
+//!   makes no difference. A flag or a boolean with one listed value is locked.
+//! - A `[]` on one name of a key gives way to a list or a range on another, which binds both. A
+//!   `[]` on a key that only stands in for another, such as `api_key_env`, leaves the other open.
+//! - A list for an endpoint replaces the program's own default, but never a user's URL.
+//! - In a typed table a rule judges only the values that sources give, and what is no number counts
+//!   as above a range. It cannot see a default in the host's type, so it gets a warning unless a
+//!   named default sets the key.
+//! - No rule covers `[rollout.context]`. The names that a policy sets there are locked, and users
+//!   can add others.
 
 use std::collections::BTreeMap;
 use std::fmt;

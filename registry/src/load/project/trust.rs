@@ -3,6 +3,9 @@
 //!
 //! The file has two keys: `version = 1`, and `projects`, which is an array of canonical paths. In a
 //! path, `%`, `"`, `\`, control characters and bytes that are not UTF-8 are written as `%XX`.
+//!
+//! While the list cannot be read, nothing starts in a folder that has a project. A running process
+//! goes on trusting what it trusted before.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

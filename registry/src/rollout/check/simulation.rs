@@ -1,5 +1,9 @@
 //! Simulating the roll-out rules on many made-up installations, to show what share of the
 //! installations would get each flag.
+//!
+//! The shares assume users who have set nothing, and an engine that has the flag. The made-up ids
+//! are the same in every run. `os`, `arch`, the time and the host's name are this machine's, unless
+//! the context gives them.
 
 use std::env::consts::{ARCH, OS};
 

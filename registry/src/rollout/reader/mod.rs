@@ -7,6 +7,13 @@
 //! Unleash's engine ignores keys that it does not know, and treats what it cannot compile as off, so
 //! a typo could lift a kill or give everybody a flag. It also panics on some rules, and a program
 //! with `panic = "abort"` cannot catch that. So the engine gets only what the reader has found sound.
+//!
+//! | Case | Result |
+//! |---|---|
+//! | one strategy, or one value of a list, has a mistake, and another matches | on |
+//! | the feature is disabled | off, whatever its strategies say |
+//! | a context name that this machine lacks | an ordinary "no", but a misspelling such as `OS` is a mistake |
+//! | an empty list of ids or values | nobody |
 
 mod budget;
 mod constraint;
