@@ -28,11 +28,7 @@ setting! {
     static WORKERS: u64 = { config: "workers", former_config: ["jobs"], default: 1, engines: [CAREFUL] };
 }
 
-const FIRST_LIST: &str = "format 1\r\n\
-    flag id=split default=off stage=experimental engines=main\r\n\
-    flag id=tabs default=off stage=experimental engines=main env=TABS\r\n\
-    host key=experimental\r\n\
-    setting key=jobs engines=main\r\n";
+const FIRST_LIST: &str = include_str!("../fixtures/flags-1.lock");
 
 #[test]
 fn a_change_needs_an_update_and_a_lost_name_cannot_be_updated_away() {
@@ -53,8 +49,10 @@ fn a_change_needs_an_update_and_a_lost_name_cannot_be_updated_away() {
     };
     test(first, "").exits(101).warns("run the test with UPDATE_FLAGS=1");
     assert!(!path.exists());
-    fs::write(path, FIRST_LIST).unwrap();
-    test(first, "").exits(0);
+    for line_end in ["\r\n", "\n"] {
+        fs::write(path, FIRST_LIST.replace('\n', line_end)).unwrap();
+        test(first, "").exits(0);
+    }
 
     let refusal = test(careless, "1").exits(101);
     refusal.warns("id `split`").warns("id `tabs`").warns("variable `TABS`").warns("key `jobs`");
