@@ -194,7 +194,7 @@ macro_rules! setting {
 /// a table with [`Snapshot::merged`](crate::Snapshot::merged). The keys of an untyped table are not
 /// case-sensitive. An invalid value stops start-up only if the value is in a policy.
 ///
-/// # Merging
+/// # Merging a table that has a type
 ///
 /// - Keys must match exactly, and blank text is kept. A source can replace a weaker one's key, but
 ///   only [`Overrides::unset`](crate::Overrides::unset) can remove it.

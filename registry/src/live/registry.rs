@@ -290,9 +290,9 @@ impl Registry {
     /// A flag that is declared `restart` keeps its value until the next start, so changing such a
     /// flag does not call `callback`. See [`Explanation::pending`].
     ///
-    /// Callbacks run one at a time, outside any async runtime. One that blocks delays the others
-    /// and the thread that made the change, though never the watcher or the refresher. Its log
-    /// lines go to the session in whose span it subscribed.
+    /// Callbacks run one at a time, perhaps outside any async runtime. One that blocks delays the
+    /// others and the thread that made the change, though never the watcher or the refresher. Its
+    /// log lines go to the session in whose span it subscribed.
     pub fn subscribe(&self, callback: impl Fn(&Change) + Send + Sync + 'static) -> Subscription {
         self.subscribe_all(move |event| {
             if let Event::Flag(change) = event {

@@ -1,7 +1,7 @@
 //! The providers that serve models, as configured under `[providers]`.
 //!
-//! A provider's credentials come from config files or from overrides such as `--set`. Credentials
-//! are never read from the shell's environment variables.
+//! A provider's credentials come from config files or a session. The shell's `OPENAI_API_KEY` and
+//! the like are not read. Jarvis itself reads the variable that `api_key_env` names.
 //!
 //! A provider's `env` table can give its key and its URL under the names of its `type`. Within one
 //! file `api_key` and `base_url` beat those, and `api_key_env` comes last.
