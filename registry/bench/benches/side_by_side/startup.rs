@@ -74,7 +74,8 @@ fn print_instructions(binary: &Path, folder: &Path) {
         })
     };
     instructions::print("an empty Rust program", count(&folder.join("empty"), &[]));
-    for arguments in [&["--version"][..], &["is-enabled", "tower"], &["list"]] {
+    for arguments in [&["--version"][..], &["is-enabled", "tower"], &["list"], &["list", "--json"]]
+    {
         let name = format!("jarvis-flags {}", arguments.join(" "));
         instructions::print(&name, count(binary, arguments));
     }
