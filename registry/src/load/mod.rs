@@ -143,6 +143,7 @@ impl Layers {
 }
 
 /// The folders that hold config files, each with the users who should be able to write to it.
+#[cfg_attr(not(unix), expect(dead_code, reason = "permissions are checked only on Unix"))]
 pub(crate) fn folders(inputs: &Inputs) -> Vec<(PathBuf, Writers)> {
     let policy = policy::folders(inputs).into_iter().map(|folder| (folder, Writers::Administrator));
     policy.chain(inputs.drop_in_folder().map(|folder| (folder, Writers::User))).collect()
