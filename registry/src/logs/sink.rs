@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::alarm::Alarm;
 use super::file::RotatingFile;
@@ -16,8 +16,8 @@ use crate::model::{Diagnostic, Location, Problem};
 
 /// The flusher is asked to write at once whenever the pending bytes reach a multiple of this size.
 const BATCH_BYTES: usize = 256 << 10;
-/// The limit on pending bytes. At the limit, a logging thread makes room before it adds a line.
-/// The current batch is counted separately, and can be just as large.
+/// The limit on pending bytes. At the limit, the logging thread writes them itself before it adds a
+/// line. The current batch is counted separately, and can be just as large.
 const MAX_PENDING_BYTES: usize = 512 << 10;
 /// While a log is failing, callers wait at least this long between attempts to write it.
 const RETRY_PAUSE: Duration = Duration::from_millis(1);
@@ -25,21 +25,13 @@ const RETRY_PAUSE: Duration = Duration::from_millis(1);
 const MAX_RETRY_TIME: Duration = Duration::from_secs(60);
 
 /// Collects one log's lines in memory, and writes them to its file.
-///
-/// Every thread changes `pending` for every line, so its memory moves between the cores all the
-/// time. This layout puts it in a single cache line, apart from the data that threads only read.
-#[repr(C, align(64))]
 pub(super) struct Sink {
     pending: Mutex<Pending>,
     /// When both locks are needed, `writer` is locked before `pending`.
     writer: Mutex<Writer>,
-    /// Signals that the pending lines have become a batch, so that there is room for more.
-    has_room: Condvar,
     flusher: Arc<Flusher<Sink>>,
     alarm: Arc<Alarm>,
 }
-
-const _: () = assert!(size_of::<Mutex<Pending>>() <= align_of::<Sink>());
 
 #[derive(Default)]
 struct Pending {
@@ -48,7 +40,7 @@ struct Pending {
     dropped_count: u64,
     /// Whether a flush is scheduled.
     is_scheduled: bool,
-    outage: Option<Box<Outage>>,
+    outage: Option<Outage>,
     /// Whether buffering has stopped, so that each line must be written at once.
     is_unbuffered: bool,
 }
@@ -70,13 +62,7 @@ struct Writer {
 impl Sink {
     pub fn new(file: RotatingFile, flusher: Arc<Flusher<Sink>>, alarm: Arc<Alarm>) -> Arc<Self> {
         let writer = Mutex::new(Writer { file, batch: Vec::new(), dropped_since_flush: 0 });
-        Arc::new(Self {
-            pending: Mutex::default(),
-            writer,
-            has_room: Condvar::new(),
-            flusher,
-            alarm,
-        })
+        Arc::new(Self { pending: Mutex::default(), writer, flusher, alarm })
     }
 
     /// Adds a line. If `is_urgent` is true, this line and all pending lines are written before the
@@ -91,7 +77,8 @@ impl Sink {
                 .as_ref()
                 .is_some_and(|outage| outage.last_attempt.elapsed() < RETRY_PAUSE);
             let may_attempt_write = is_urgent || !has_just_failed;
-            if !may_attempt_write || self.make_room(&mut pending).is_err() {
+            let write = || self.write_and_report(self.writer.lock(), None);
+            if !may_attempt_write || MutexGuard::unlocked(&mut pending, write).is_err() {
                 pending.dropped_count += 1;
                 return;
             }
@@ -114,21 +101,6 @@ impl Sink {
         } else if fills_batch {
             // A later flush is scheduled already, so nothing is lost if this request fails.
             let _ = self.flusher.schedule(self.clone(), Duration::ZERO);
-        }
-    }
-
-    /// Writes the pending lines, or waits a moment for the thread that is writing. The caller must
-    /// check again whether there is room.
-    #[cold]
-    fn make_room(&self, pending: &mut MutexGuard<'_, Pending>) -> io::Result<()> {
-        match self.writer.try_lock() {
-            Some(writer) => MutexGuard::unlocked(pending, || self.write_and_report(writer, None)),
-            // There is room as soon as a write starts. A thread that waited for the writer's lock
-            // would stay idle until that write had ended.
-            None => {
-                self.has_room.wait_for(pending, RETRY_PAUSE);
-                Ok(())
-            }
         }
     }
 
@@ -191,7 +163,7 @@ impl Sink {
                 if let Some(outage) = &mut pending.outage {
                     outage.last_attempt = now;
                 } else {
-                    pending.outage = Some(Box::new(Outage { start_time: now, last_attempt: now }));
+                    pending.outage = Some(Outage { start_time: now, last_attempt: now });
                     let failure = writer.failure(error);
                     // Release both locks, because the host's callback may log.
                     drop((pending, writer));
@@ -210,7 +182,6 @@ impl Sink {
         mem::swap(&mut pending.lines, &mut writer.batch);
         let dropped_count = mem::take(&mut pending.dropped_count);
         drop(pending);
-        self.has_room.notify_all();
         if dropped_count > 0 {
             writer.dropped_since_flush += dropped_count;
             writer.batch.extend(line::dropped_notice(dropped_count));
@@ -241,43 +212,5 @@ impl Flush for Sink {
 impl Writer {
     fn failure(&self, error: &io::Error) -> Diagnostic {
         Diagnostic::io("write the log", &self.file.options.path, error)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::mpsc;
-    use std::{fs, thread};
-
-    use arc_swap::ArcSwap;
-
-    use super::*;
-    use crate::logs::file::FileOptions;
-    use crate::logs::options::Retention;
-
-    #[test]
-    fn a_line_that_waits_for_room_does_not_wait_for_the_writer_to_finish() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("acme.log");
-        let retention = Arc::new(ArcSwap::from_pointee(Retention { max_bytes: 1 << 20, files: 1 }));
-        let options = FileOptions { path: path.clone(), retention, stays_open: false };
-        let sink = Sink::new(RotatingFile::new(options), Flusher::new(), Arc::default());
-        let mut writer = sink.writer.lock();
-        let first_lines = "a\n".repeat(MAX_PENDING_BYTES / 2);
-        sink.push(first_lines.as_bytes(), false);
-
-        let (sender, pushed) = mpsc::channel();
-        let same_sink = sink.clone();
-        thread::spawn(move || {
-            same_sink.push(b"b\n", false);
-            sender.send(()).unwrap();
-        });
-        assert!(pushed.recv_timeout(Duration::from_millis(20)).is_err(), "there is no room yet");
-        sink.write_batches(&mut writer, None).unwrap();
-        pushed.recv_timeout(Duration::from_secs(60)).unwrap();
-
-        drop(writer);
-        sink.flush().unwrap();
-        assert!(fs::read_to_string(path).unwrap() == first_lines + "b\n");
     }
 }
