@@ -87,14 +87,12 @@ impl Console {
 fn write_json(out: &mut dyn Write, text: &str) -> io::Result<()> {
     // JSON allows DEL, the C1 control characters and the bidirectional controls without an escape.
     // We escape them anyway, because a terminal would act on them.
-    for c in text.chars() {
-        if c > '~' && needs_escape(c) {
-            write!(out, "\\u{:04x}", u32::from(c))?;
-        } else {
-            out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?;
-        }
+    let mut written = 0;
+    for (position, c) in text.char_indices().filter(|&(_, c)| c > '~' && needs_escape(c)) {
+        write!(out, "{}\\u{:04x}", &text[written..position], u32::from(c))?;
+        written = position + c.len_utf8();
     }
-    writeln!(out)
+    writeln!(out, "{}", &text[written..])
 }
 
 /// Waits until the process that reads stdout closes the pipe, and then returns true. Returns false

@@ -16,6 +16,7 @@ use crate::table::Table;
 use crate::wording::{counted, on_off};
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Show where the rules come from, what they see and what they decide
     #[command(after_help = examples!("rollout status"))]

@@ -7,6 +7,7 @@ mod resolve;
 
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jarvis_engines::HOST;
 use jarvis_registry::{Environment, Registry, Snapshot};
@@ -57,9 +58,11 @@ pub fn main() -> ExitCode {
     };
     // Building the full help text is slow. So we first parse without the help text. We parse again,
     // with the help text, only if clap has to print help or an error.
-    let matches = Program::command()
-        .try_get_matches()
-        .unwrap_or_else(|_| matches_or_exit(&mut help::complete(Program::command().color(color))));
+    let matches = match Program::command().try_get_matches() {
+        Ok(matches) => matches,
+        Err(version) if version.kind() == ErrorKind::DisplayVersion => version.exit(),
+        Err(_) => matches_or_exit(&mut help::complete(Program::command().color(color))),
+    };
     let program = Program::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let builder = Registry::builder(&HOST)
         .environment(environment)

@@ -33,6 +33,7 @@ const SERVICE_FIELDS: &[&str] = &["name", "enabled", "baseUrl", "apiKey"];
 const SYSTEM_FIELDS: &[&str] = &["editor", "tools.fd", "tools.git", "tools.rg", "term"];
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Show the model for a run: -m, else JARVIS_MODEL_NAME, else default_model
     #[command(after_help = examples!("resolve model"))]

@@ -102,7 +102,7 @@ impl Catalog {
         removed_flags.sort_unstable_by_key(|removed| (removed.id, removed.site));
         let settings_from_host = host_settings(host);
         let mut settings = Vec::from_iter(settings_from_host.iter().chain(settings));
-        settings.sort_by_key(|info| (info.name(), info.site));
+        settings.sort_by_cached_key(|info| (info.name(), info.site));
 
         let names = validate::names(host, &flags, &settings, &removed_flags)?;
         if !plugins.is_empty() {
