@@ -4,7 +4,7 @@ mod fitting;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use jarvis_engines::HOST;
 
 use crate::support::{Run, Sandbox, child};
@@ -21,6 +21,10 @@ struct Options {
     engine: String,
     #[arg(long, global = true)]
     json: bool,
+    #[arg(long, global = true)]
+    all: bool,
+    #[arg(long, global = true)]
+    local: bool,
     #[command(subcommand)]
     command: Commands,
 }
@@ -49,4 +53,21 @@ fn a_hosts_global_options_do_not_clash_and_its_logs_can_start_afterwards() {
     let first_words: Vec<_> =
         messages.iter().map(|message| message.split(' ').next().unwrap()).collect();
     assert_eq!(first_words, ["hi", "flag", "started", "flag"]);
+}
+
+#[test]
+fn a_hosts_global_all_is_shared_and_resets_only_the_flags_that_are_named() {
+    child::act(|| {
+        Options::command().debug_assert();
+        let run = |line: &str| {
+            let Commands::Flags(commands) = Options::parse_from(line.split(' ')).command;
+            assert_eq!(commands.run(&HOST), ExitCode::SUCCESS, "{line}");
+            std::fs::read_to_string(".jarvis-code/config.toml").unwrap()
+        };
+        run("host flags enable tower subagent-fork");
+        let config = run("host --all flags reset tower");
+        assert!(config.contains("subagent-fork") && !config.contains("tower"), "{config}");
+        assert!(!run("host flags reset --all").contains("subagent-fork"));
+    });
+    child::command(&Sandbox::new()).reply().exits(0);
 }

@@ -113,16 +113,8 @@ pub(crate) enum Command {
     /// Turn flags off in the config file
     #[command(after_help = examples!("disable my-flag"))]
     Disable(Ids),
-    /// Remove flags from the config file, also unknown ones
-    #[command(after_help = examples!("reset my-flag", "reset --all"))]
-    Reset {
-        /// The flags. If one is refused, none is saved
-        #[arg(id = "flags.id", value_name = "ID", required_unless_present = "all")]
-        ids: Vec<String>,
-        /// Every flag that the file sets
-        #[arg(long, conflicts_with = "flags.id")]
-        all: bool,
-    },
+    #[command(flatten)]
+    Reset(ResetCommand),
     /// Open a panel to browse and toggle the flags
     #[command(after_help = examples!("experiments"))]
     Experiments,
@@ -173,6 +165,22 @@ pub(crate) enum Command {
     Log(log::Command),
 }
 
+// This stands apart because a deferred option cannot be shared with a host's global one, as `--all`
+// must be. For the same reason the commands under `log` and `project` are not deferred.
+#[derive(Debug, Subcommand)]
+pub(crate) enum ResetCommand {
+    /// Remove flags from the config file, also unknown ones
+    #[command(after_help = examples!("reset my-flag", "reset --all"))]
+    Reset {
+        /// The flags. If one is refused, none is saved
+        #[arg(id = "flags.id", value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Every flag that the file sets
+        #[arg(long, conflicts_with = "flags.id")]
+        all: bool,
+    },
+}
+
 #[derive(Debug, Args)]
 #[group(skip)]
 pub(crate) struct Ids {
@@ -209,10 +217,13 @@ impl Command {
             Self::Disable(Ids { ids }) => {
                 toggle::run(context, &ids, Toggle::Disable, Destination::User)
             }
-            Self::Reset { all: true, .. } => {
+            // A host's global `--all` may come with ids, and then only those are meant.
+            Self::Reset(ResetCommand::Reset { all: true, ids }) if ids.is_empty() => {
                 toggle::run(context, &flags_in_config(context), Toggle::Reset, Destination::User)
             }
-            Self::Reset { ids, .. } => toggle::run(context, &ids, Toggle::Reset, Destination::User),
+            Self::Reset(ResetCommand::Reset { ids, .. }) => {
+                toggle::run(context, &ids, Toggle::Reset, Destination::User)
+            }
             Self::Experiments => experiments::run(context),
             Self::Settings { setting } => settings::run(context, setting.as_deref()),
             Self::Get(Key { key }) => values::get(context, &key),

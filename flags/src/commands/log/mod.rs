@@ -22,7 +22,6 @@ use jarvis_registry::{Diagnostic, Registry};
 use super::{Context, Outcome, examples};
 
 #[derive(Debug, Subcommand)]
-#[command(defer = true)]
 pub(crate) enum Command {
     /// Log a message, or each line of standard input
     #[command(after_help = examples!("log write --level warn 'the disk is nearly full'"))]

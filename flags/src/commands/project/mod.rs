@@ -19,7 +19,6 @@ use super::values::{self, Assignment, Key};
 use super::{Context, Failure, Ids, Outcome, examples};
 
 #[derive(Debug, Subcommand)]
-#[command(defer = true)]
 pub(crate) enum Command {
     /// Show the project's file, whether it is trusted, and what it sets
     #[command(after_help = examples!("project show"))]
